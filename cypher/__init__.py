@@ -1,0 +1,1 @@
+"""The graph stores, their schema and the Cypher that runs on both."""

@@ -1,0 +1,1 @@
+"""Word, entity, news and reader encoders: tensors in, tensors out."""

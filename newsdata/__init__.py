@@ -1,0 +1,1 @@
+"""Tables, file readers, the catalogue, settings and errors."""

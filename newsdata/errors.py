@@ -1,0 +1,22 @@
+"""The errors that a user can mend. Each message names the cause and the fix."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+CHOICES_SHOWN = 25
+
+
+class NewskgError(Exception):
+    """A user's error. The command line prints its message alone, with no traceback."""
+
+
+def unknown(kind: str, name: str, choices: Iterable[str]) -> NewskgError:
+    """The error for a name that is not among the valid ones, with the nearest of them."""
+    valid = sorted(choices)
+    message = f"Unknown {kind} '{name}'."
+    if nearest := get_close_matches(name, valid, n=1):
+        message += f" Did you mean '{nearest[0]}'?"
+    if not valid:
+        return NewskgError(f"{message} There are none yet.")
+    more = ", ..." if len(valid) > CHOICES_SHOWN else "."
+    return NewskgError(f"{message} Choices: {', '.join(valid[:CHOICES_SHOWN])}{more}")

@@ -1,0 +1,109 @@
+"""A workspace's `newskg.toml`. Unknown keys are refused; secrets come from the environment."""
+
+import tomllib
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from newsdata.errors import NewskgError, unknown
+from newsdata.files import replacing
+
+FILE_NAME = "newskg.toml"
+FORMAT = 1
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+
+
+class ExtractionSettings(Section):
+    pipelines: dict[str, str] = {}
+    """The spaCy pipeline of a language, by name or folder, where the default will not do."""
+    workers: int | None = Field(None, ge=1)
+    """Processes that run spaCy. By default, one for each core."""
+    rules: str = "rules.toml"
+    """The file with your own names and relation types, relative to the workspace."""
+
+
+class GraphSettings(Section):
+    store: Literal["embedded", "private", "neo4j"] = "embedded"
+    """`private` is the server of `newskg neo4j start`; `neo4j` is your own, at `uri`."""
+    uri: str | None = None
+    """Your own server's address. NEO4J_URI wins over it, and over `store`."""
+    username: str = "neo4j"
+    """NEO4J_USERNAME wins over it. The password comes from NEO4J_PASSWORD alone."""
+    database: str | None = None
+    """By default, the server's home database. NEO4J_DATABASE wins over it."""
+    query_seconds: float = Field(30, gt=0)
+    """A query that runs longer is stopped."""
+    query_rows: int = Field(100_000, ge=1)
+    """A query that returns more rows is refused."""
+
+
+class ModelSettings(Section):
+    default: str = "fusion"
+    """The model that `recommend` uses when none is named."""
+    sentence_encoder: str = "auto"
+    """A hub name, a folder, `none`, or `auto` to choose by the articles' language."""
+
+
+class Settings(Section):
+    format: int = FORMAT
+    """The version of the workspace's layout. newskg sets it."""
+    language: str = "en"
+    """The language of articles that do not state theirs."""
+    extraction: ExtractionSettings = ExtractionSettings()
+    graph: GraphSettings = GraphSettings()
+    models: ModelSettings = ModelSettings()
+
+
+def read_settings(workspace: Path) -> Settings:
+    """The settings of a workspace, or the defaults where it has no file yet."""
+    path = workspace / FILE_NAME
+    if not path.exists():
+        return Settings()
+    try:
+        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise NewskgError(f"{path} is not valid TOML: {error}") from None
+    if isinstance(values.get("format"), int) and values["format"] > FORMAT:
+        raise NewskgError(
+            f"{workspace} has format {values['format']}, and this newskg reads up to {FORMAT}. "
+            "Upgrade newskg."
+        )
+    try:
+        return Settings.model_validate(values)
+    except ValidationError as error:
+        raise NewskgError(f"{path}: {_first_problem(error)}") from None
+
+
+def write_setting(workspace: Path, key: str, value: str | int) -> None:
+    """Set one dotted key, and keep the user's comments and layout."""
+    import tomlkit
+
+    path = workspace / FILE_NAME
+    document = tomlkit.parse(path.read_text(encoding="utf-8-sig") if path.exists() else "")
+    section, _, name = key.rpartition(".")
+    (document.setdefault(section, {}) if section else document)[name] = value
+    with replacing(path) as draft:
+        draft.write_text(tomlkit.dumps(document), encoding="utf-8")
+
+
+def _first_problem(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    key = ".".join(map(str, problem["loc"]))
+    if problem["type"] == "extra_forbidden":
+        return str(unknown("setting", key, setting_names()))
+    return f"{key}: {problem['msg']}."
+
+
+def setting_names() -> list[str]:
+    """Every valid key, dotted."""
+    names = []
+    for name, field in Settings.model_fields.items():
+        if isinstance(field.default, Section):
+            names += [f"{name}.{key}" for key in type(field.default).model_fields]
+        else:
+            names.append(name)
+    return names

@@ -1,0 +1,76 @@
+"""The tables that pass between packages, as polars schemas. Ids are text; times are UTC."""
+
+from dataclasses import dataclass, field
+
+import polars as pl
+
+TIME = pl.Datetime("us", "UTC")
+TEXT_FIELDS = ("title", "abstract", "body")
+OPENING_LENGTH = {"title": 120, "abstract": 400}
+
+# A name that the publisher has linked to Wikidata. `type` is an entity type, or null.
+ANNOTATION = pl.Struct(
+    {
+        "field": pl.String,
+        "start": pl.Int32,
+        "end": pl.Int32,
+        "qid": pl.String,
+        "label": pl.String,
+        "type": pl.String,
+    }
+)
+
+# A missing value is null, never "". Only `id`, `language` and `ingested_at` are always there.
+ARTICLES = pl.Schema(
+    {
+        "id": pl.String(),
+        "title": pl.String(),
+        "abstract": pl.String(),
+        "body": pl.String(),
+        "url": pl.String(),
+        "category": pl.String(),
+        "published_at": TIME,
+        "source": pl.String(),
+        "language": pl.String(),
+        "annotations": pl.List(ANNOTATION),
+        "ingested_at": TIME,
+    }
+)
+
+# `history` is oldest first. `clicked` matches `shown`, and is null in a log without labels.
+IMPRESSIONS = pl.Schema(
+    {
+        "impression_id": pl.String(),
+        "user_id": pl.String(),
+        "time": TIME,
+        "history": pl.List(pl.String),
+        "shown": pl.List(pl.String),
+        "clicked": pl.List(pl.Boolean),
+    }
+)
+
+CLICKS = pl.Schema({"user_id": pl.String(), "article_id": pl.String(), "time": TIME})
+
+# Entity vectors that came with a data set, by Wikidata id.
+VECTORS = pl.Schema({"qid": pl.String(), "vector": pl.List(pl.Float32)})
+
+
+@dataclass(frozen=True)
+class Log:
+    """What readers did: impressions in the order of their file, or clicks alone. Never both."""
+
+    name: str
+    impressions: pl.DataFrame = field(default_factory=IMPRESSIONS.to_frame)
+    clicks: pl.DataFrame = field(default_factory=CLICKS.to_frame)
+
+
+def or_opening(name: str) -> pl.Expr:
+    """An article's `title` or `abstract`, or else its body's opening, cut between words."""
+    limit = OPENING_LENGTH[name]
+    text = pl.col("body").str.strip_chars_start().str.slice(0, 2 * limit)
+    if name == "title":
+        text = text.str.extract(r"^(.*)")
+    text = text.str.replace_all(r"\s+", " ").str.strip_chars()
+    cut = text.str.slice(0, limit).str.replace(r" \S*$", "") + "…"
+    opening = pl.when(text.str.len_chars() > limit).then(cut).otherwise(text)
+    return pl.coalesce(pl.col(name), opening).alias(name)

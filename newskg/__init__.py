@@ -1,0 +1,1 @@
+"""News articles in; a knowledge graph, Cypher and an explained feed out."""

@@ -1,0 +1,1 @@
+"""Models, popularity, training, evaluation and the feed."""
