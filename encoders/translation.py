@@ -1,0 +1,198 @@
+"""Entity and relation vectors by TransE (Bordes et al. 2013) or TransR (Lin et al. 2015).
+
+A triple (h, r, t) is plausible when ||M_r h + r - M_r t|| is small; TransE has no M_r. Training
+follows Ruffinelli et al. (2020): cross-entropy over many negatives, and a second vector for each
+relation read backwards. A batch shares its negatives, so that scoring is one matrix product, and
+only the rows that it touches are updated, so that a step costs the same in a graph of any size.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import torch
+from torch import Tensor
+
+Method = Literal["transe", "transr"]
+
+EXAMPLES_SHOWN = 1_200_000
+FEWEST_EPOCHS, MOST_EPOCHS = 5, 100
+INITIAL_SPREAD = 0.1
+PROJECTION_RATE = 0.02
+
+
+@dataclass(frozen=True)
+class TranslationConfig:
+    method: Method = "transe"
+    width: int = 100
+    """The length of a vector."""
+    epochs: int | None = None
+    """Passes over the triples. By default, fewer as the graph grows: see `epochs_for`."""
+    batch_size: int = 512
+    """Triples in a step. Each is asked in both directions."""
+    negatives: int = 256
+    """Entities drawn for each step, as wrong answers."""
+    learning_rate: float = 0.3
+    """Adagrad's, for vectors."""
+    dropout: float = 0.1
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.method not in ("transe", "transr"):
+            raise ValueError(f"Unknown method '{self.method}'. Choices: transe, transr.")
+        for name in ("width", "epochs", "batch_size", "negatives", "learning_rate"):
+            if (value := getattr(self, name)) is not None and value <= 0:
+                raise ValueError(f"{name} must be above 0, not {value}.")
+        if not 0 <= self.dropout < 1:
+            raise ValueError(f"dropout must be at least 0 and below 1, not {self.dropout}.")
+
+    def epochs_for(self, triples: int) -> int:
+        """The passes made over a graph of this size."""
+        fitting = round(EXAMPLES_SHOWN / max(triples, 1))
+        return self.epochs or min(max(fitting, FEWEST_EPOCHS), MOST_EPOCHS)
+
+
+@dataclass(frozen=True)
+class Translation:
+    """Fitted vectors, as float32 tensors on the CPU. An entity in no triple has a zero vector."""
+
+    entities: Tensor
+    """[entities, width]"""
+    relations: Tensor
+    """[relations, width]: from a head to its tails."""
+    inverses: Tensor
+    """[relations, width]: from a tail to its heads."""
+    projections: Tensor | None = None
+    """[relations, width, width], TransR's alone. A row vector e is projected as `e @ M_r`."""
+
+    def scores(self, known: Tensor, relation: int, backwards: bool = False) -> Tensor:
+        """How well each entity completes (known, relation, ?), or (?, relation, known) if
+        `backwards`: minus the distance. [known] -> [known, entities]."""
+        points = self.entities
+        if self.projections is not None:
+            points = points @ self.projections[relation]
+        shift = (self.inverses if backwards else self.relations)[relation]
+        return -_distances(points[known] + shift, points)
+
+
+def fit_translation(
+    triples: np.ndarray | Tensor,
+    entities: int,
+    relations: int,
+    config: TranslationConfig | None = None,
+    device: str | torch.device = "cpu",
+    on_epoch: Callable[[float], None] | None = None,
+) -> Translation:
+    """Fit vectors to rows of (head, relation, tail). `on_epoch` is given each pass's mean loss."""
+    config = config or TranslationConfig()
+    rows = torch.tensor(np.asarray(triples), dtype=torch.int64).reshape(-1, 3)
+    if ((rows < 0) | (rows >= torch.tensor([entities, relations, entities]))).any():
+        raise ValueError(f"A triple lies outside {entities} entities and {relations} relations.")
+    trainer = _Trainer(rows.to(device), entities, relations, config)
+    for _ in range(config.epochs_for(len(rows)) if len(rows) else 0):
+        loss = trainer.epoch()
+        if on_epoch:
+            on_epoch(loss)
+    return trainer.result()
+
+
+class _Table:
+    """Parameters under row-wise Adagrad, which touches only the rows that a step took."""
+
+    def __init__(self, values: Tensor, rate: float) -> None:
+        self.values, self.rate = values, rate
+        self.squares = values.new_full((len(values),), 1e-10)
+
+    def take(self, index: Tensor) -> Tensor:
+        self.index, self.taken = index, self.values.index_select(0, index).requires_grad_()
+        return self.taken
+
+    def update(self) -> None:
+        assert self.taken.grad is not None
+        rows, places = self.index.unique(return_inverse=True)
+        gradient = self.values.new_zeros(len(rows), self.values.shape[1])
+        gradient.index_add_(0, places, self.taken.grad)
+        self.squares.index_add_(0, rows, gradient.square().mean(dim=1))
+        gradient *= -self.rate * self.squares[rows, None].rsqrt()
+        self.values.index_add_(0, rows, gradient)
+
+
+class _Trainer:
+    def __init__(
+        self, triples: Tensor, entities: int, relations: int, config: TranslationConfig
+    ) -> None:
+        self.triples, self.config, self.device = triples, config, triples.device
+        self.random = torch.Generator(self.device).manual_seed(config.seed)
+        self.linked = triples[:, [0, 2]].unique()
+        points = torch.zeros(entities, config.width, device=self.device)
+        points[self.linked] = (self._uniform(len(self.linked), config.width) - 0.5) * INITIAL_SPREAD
+        self.points = _Table(points, config.learning_rate)
+        self.shifts = _Table(points.new_zeros(2 * relations, config.width), config.learning_rate)
+        self.projections = None
+        if config.method == "transr":
+            identity = torch.eye(config.width, device=self.device).flatten()
+            self.projections = _Table(identity.repeat(relations, 1), PROJECTION_RATE)
+
+    def epoch(self) -> float:
+        with torch.enable_grad():
+            total = torch.stack([self._step(batch) for batch in self._batches()]).sum()
+        return total.item() / (2 * len(self.triples))
+
+    def result(self) -> Translation:
+        width, shifts = self.config.width, self.shifts.values.cpu()
+        return Translation(
+            self.points.values.cpu(),
+            shifts[0::2].clone(),
+            shifts[1::2].clone(),
+            self.projections.values.cpu().view(-1, width, width) if self.projections else None,
+        )
+
+    def _batches(self) -> list[Tensor]:
+        """Shuffled batches. TransR's hold one relation each, and so need one projection."""
+        triples = self.triples[self._shuffle(len(self.triples))]
+        if not self.projections:
+            return list(triples.split(self.config.batch_size))
+        kinds, order = triples[:, 1].sort(stable=True)
+        parts = triples[order].split(kinds.unique(return_counts=True)[1].tolist())
+        batches = [batch for part in parts for batch in part.split(self.config.batch_size)]
+        return [batches[place] for place in self._shuffle(len(batches)).tolist()]
+
+    def _step(self, batch: Tensor) -> Tensor:
+        heads, kinds, tails = batch.T
+        drawn = self._negatives()
+        points = self.points.take(torch.cat([heads, tails, drawn]))
+        if self.config.dropout:
+            keep = 1 - self.config.dropout
+            points = points * (self._uniform(*points.shape).lt_(keep).div_(keep))
+        if self.projections:
+            points = points @ self.projections.take(kinds[:1]).view(self.config.width, -1)
+        known, wrong = points.split([2 * len(batch), len(drawn)])
+        asked = known + self.shifts.take(torch.cat([2 * kinds, 2 * kinds + 1]))
+        right = (asked - known.roll(len(batch), dims=0)).norm(dim=1)
+        others = -_distances(asked, wrong)
+        others = others.masked_fill(torch.cat([tails, heads])[:, None] == drawn, -1e9)
+        loss = torch.nn.functional.softplus(right + others.logsumexp(dim=1)).sum()
+        loss.backward()
+        for table in filter(None, (self.points, self.shifts, self.projections)):
+            table.update()
+        return loss.detach()
+
+    def _negatives(self) -> Tensor:
+        if len(self.linked) <= self.config.negatives:
+            return self.linked
+        size = (self.config.negatives,)
+        places = torch.randint(len(self.linked), size, generator=self.random, device=self.device)
+        return self.linked[places]
+
+    def _uniform(self, *shape: int) -> Tensor:
+        return torch.rand(shape, generator=self.random, device=self.device)
+
+    def _shuffle(self, count: int) -> Tensor:
+        return torch.randperm(count, generator=self.random, device=self.device)
+
+
+def _distances(first: Tensor, second: Tensor) -> Tensor:
+    """Euclidean distances by one matrix product. [m, width], [n, width] -> [m, n]."""
+    lengths = first.square().sum(dim=1, keepdim=True) + second.square().sum(dim=1)
+    return torch.addmm(lengths, first, second.T, alpha=-2).clamp_min(1e-6).sqrt()
