@@ -1,0 +1,42 @@
+"""The entity labels of spaCy's pipelines, and the entity types that they stand for."""
+
+# A name of no known kind.
+UNTYPED = "MISC"
+
+# OntoNotes labels. The first of each type is the one that we give.
+_LABELS = {
+    "Person": ("PERSON",),
+    "Organization": ("ORG",),
+    "Place": ("GPE", "LOC", "FAC"),
+    "Group": ("NORP",),
+    "Event": ("EVENT",),
+    "Work": ("WORK_OF_ART", "LAW"),
+    "Product": ("PRODUCT",),
+    "Concept": (UNTYPED,),
+}
+
+# What the pipelines of other languages call them.
+_OTHER_SCHEMES = {
+    "PERSON": ("PER", "PRS", "PS", "persName", "DERIV_PER"),
+    "ORG": ("OG", "orgName", "ORGANIZATION"),
+    "GPE": ("GPE_LOC", "GPE_ORG", "placeName"),
+    "LOC": ("LC", "geogName"),
+    "FAC": ("FACILITY",),
+    "NORP": ("DRV", "NAT_REL_POL"),
+    "EVENT": ("EVT", "EVN"),
+    "WORK_OF_ART": ("WRK",),
+    "PRODUCT": ("PROD", "OBJ"),
+}
+
+_TYPES = {label: kind for kind, labels in _LABELS.items() for label in labels}
+_TYPES |= {other: _TYPES[label] for label, others in _OTHER_SCHEMES.items() for other in others}
+
+
+def entity_type(label: str) -> str | None:
+    """The entity type of a spaCy label, or None for a date, an amount or the like."""
+    return _TYPES.get(label)
+
+
+def label_of(kind: str) -> str:
+    """The OntoNotes label of an entity type."""
+    return _LABELS[kind][0]
