@@ -55,12 +55,14 @@ LINKS = pl.Schema(
 )
 
 # The graph itself. Analytics fill `story`, `duplicate_of`, `pagerank` and `community`.
+# `dated_at` is never null: it is `published_at`, or the first logged time, or when it was ingested.
 ARTICLES = pl.Schema(
     {
         "id": pl.String(),
         "title": pl.String(),
         "url": pl.String(),
         "published_at": TIME,
+        "dated_at": TIME,
         "category": pl.String(),
         "story": pl.String(),
         "duplicate_of": pl.String(),

@@ -2,15 +2,25 @@
 
 import tomllib
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from newsdata.errors import NewskgError, unknown
 from newsdata.files import replacing
+from newsdata.languages import language_code
 
 FILE_NAME = "newskg.toml"
 FORMAT = 1
+
+
+def _language(spelling: str) -> str:
+    if code := language_code(spelling):
+        return code
+    raise ValueError(f"'{spelling}' is not a code such as en or da")
+
+
+Language = Annotated[str, AfterValidator(_language)]
 
 
 class Section(BaseModel):
@@ -18,7 +28,7 @@ class Section(BaseModel):
 
 
 class ExtractionSettings(Section):
-    pipelines: dict[str, str] = {}
+    pipelines: dict[Language, str] = {}
     """The spaCy pipeline of a language, by name or folder, where the default will not do."""
     workers: int | None = Field(None, ge=1)
     """Processes that run spaCy. By default, one for each core."""
@@ -51,7 +61,7 @@ class ModelSettings(Section):
 class Settings(Section):
     format: int = FORMAT
     """The version of the workspace's layout. newskg sets it."""
-    language: str = "en"
+    language: Language = "en"
     """The language of articles that do not state theirs."""
     extraction: ExtractionSettings = ExtractionSettings()
     graph: GraphSettings = GraphSettings()

@@ -1,11 +1,13 @@
 """The tables that pass between packages, as polars schemas. Ids are text; times are UTC."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import polars as pl
 
 TIME = pl.Datetime("us", "UTC")
 TEXT_FIELDS = ("title", "abstract", "body")
+MAX_ARTICLE_CHARACTERS = 1_000_000
 OPENING_LENGTH = {"title": 120, "abstract": 400}
 
 # A name that the publisher has linked to Wikidata. `type` is an entity type, or null.
@@ -74,3 +76,12 @@ def or_opening(name: str) -> pl.Expr:
     cut = text.str.slice(0, limit).str.replace(r" \S*$", "") + "…"
     opening = pl.when(text.str.len_chars() > limit).then(cut).otherwise(text)
     return pl.coalesce(pl.col(name), opening).alias(name)
+
+
+def first_logged(logs: Iterable[Log]) -> pl.DataFrame:
+    """When each article was first shown or clicked: `article_id`, `time`."""
+    seen = [CLICKS.to_frame().lazy().select("article_id", "time")]
+    for log in logs:
+        shown = log.impressions.lazy().select(article_id="shown", time="time").explode("article_id")
+        seen += [shown, log.clicks.lazy().select("article_id", "time")]
+    return pl.concat(seen).drop_nulls().group_by("article_id").min().collect(engine="streaming")

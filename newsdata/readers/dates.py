@@ -1,0 +1,128 @@
+"""A column of dates, however they are spelled, as UTC times."""
+
+import re
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+import polars as pl
+from dateutil import parser
+
+from newsdata.readers.results import ReadOptions, Rows, UnreadableError
+from newsdata.tables import TIME
+
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+YEARS = range(1600, 2200)
+NO_DATE = ("na", "n/a", "nan", "nat", "null", "none", "-", "\\n")
+
+YEAR_FIRST = re.compile(r"\d{4}[-/.]")
+DAY_AND_MONTH = re.compile(r"(?<![\d:/.-])(\d{1,2}) ?[-/.] ?(\d{1,2}) ?[-/.] ?(?:\d{4}|\d\d)\b")
+COMPACT = {8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
+
+# Hours east of UTC. Abbreviations that several countries use, such as IST, are refused; the
+# American ones are those of RFC 2822.
+ZONES = {"UTC": 0, "GMT": 0, "UT": 0, "Z": 0, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3}
+ZONES |= {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
+ZONES |= {"JST": 9, "AEST": 10, "AEDT": 11}
+
+
+def parse_dates(rows: Rows, column: str, options: ReadOptions) -> None:
+    """Turn a column of text into times, and refuse the rows in which it is none."""
+    text = pl.col(column).str.strip_chars()
+    table = rows.table.with_columns(pl.when(~text.str.to_lowercase().is_in(NO_DATE)).then(text))
+    spellings = table[column].drop_nulls().unique(maintain_order=True)
+    day_first = _day_first(spellings.to_list(), column, options)
+    zone = ZoneInfo(options.timezone)
+    times = pl.Series([_microseconds(s, day_first, zone) for s in spellings], dtype=pl.Int64)
+    parsed = pl.col(column).replace_strict(spellings, times, default=None, return_dtype=pl.Int64)
+    rows.table = table.with_columns(_time=parsed.cast(TIME))
+    rows.refuse(
+        pl.col(column).is_not_null() & pl.col("_time").is_null(),
+        pl.format(
+            f"{column} '{{}}' is not a whole date in a known time zone. "
+            "Write it like 2024-03-28 or 2024-03-28T09:30+01:00.",
+            pl.col(column).str.slice(0, 60),
+        ),
+    )
+    rows.table = rows.table.with_columns(pl.col("_time").alias(column)).drop("_time")
+
+
+def _day_first(spellings: list[str], column: str, options: ReadOptions) -> bool:
+    if options.date_order:
+        return options.date_order == "dmy"
+    examples = {}
+    for spelling in spellings:
+        if found := _day_and_month(spelling):
+            first, second = found
+            if first != second and min(first, second) <= 12 and max(first, second) <= 31:
+                examples["dmy" if first > 12 else "mdy" if second > 12 else "either"] = spelling
+    fix = "Say which with --date-order dmy or --date-order mdy."
+    if {"dmy", "mdy"} <= examples.keys():
+        raise UnreadableError(
+            f"column {column} has the day first in '{examples['dmy']}' and the month first in "
+            f"'{examples['mdy']}'. {fix}"
+        )
+    if examples.keys() == {"either"}:
+        raise UnreadableError(
+            f"nothing in column {column} shows whether '{examples['either']}' has the day or the "
+            f"month first. {fix}"
+        )
+    return "dmy" in examples
+
+
+def _day_and_month(spelling: str) -> tuple[int, int] | None:
+    """The two leading numbers of a date that ends in its year."""
+    found = None if YEAR_FIRST.match(spelling) else DAY_AND_MONTH.search(spelling)
+    return (int(found[1]), int(found[2])) if found else None
+
+
+def _microseconds(spelling: str, day_first: bool, zone: ZoneInfo) -> int | None:
+    try:
+        time = _number(spelling) or _written(spelling, day_first)
+        if time.year not in YEARS:
+            return None
+        return (time.replace(tzinfo=time.tzinfo or zone) - EPOCH) // timedelta(microseconds=1)
+    except (ValueError, OverflowError):
+        return None
+
+
+def _number(spelling: str) -> datetime | None:
+    """20240328, or seconds since 1970 or their thousandths, told apart by the number of digits."""
+    whole, _, fraction = spelling.partition(".")
+    if not (whole + fraction).isdecimal():
+        return None
+    if len(whole) in COMPACT and whole[:2] in ("18", "19", "20"):
+        return datetime.strptime(whole, COMPACT[len(whole)])
+    if len(whole) not in (9, 10, 12, 13, 15, 16, 18, 19):
+        raise ValueError(spelling)
+    digits_of_seconds = 10 if len(whole) % 3 else 9
+    microseconds = (whole + fraction).ljust(16, "0")[: digits_of_seconds + 6]
+    return EPOCH + timedelta(microseconds=int(microseconds))
+
+
+def _written(spelling: str, day_first: bool) -> datetime:
+    try:
+        return datetime.fromisoformat(spelling)
+    except ValueError:
+        pass
+    numbers = _day_and_month(spelling)
+    if numbers and numbers[day_first] > 12:
+        # dateutil would swap the two in silence.
+        raise ValueError(spelling)
+    # dateutil reads GMT+1 as POSIX does, an hour west. People and JavaScript mean east.
+    spelling = re.sub(r"(?:GMT|UTC)(?=[+-]\d)| \(.*\)$", " ", spelling)
+    # dateutil fills gaps from its default, so a date is whole if two defaults agree.
+    first, second = (
+        parser.parse(spelling, default=default, dayfirst=day_first and bool(numbers), tzinfos=_zone)
+        for default in (datetime(2000, 1, 1), datetime(2004, 3, 3))
+    )
+    if first != second:
+        raise ValueError(spelling)
+    return first
+
+
+def _zone(name: str | None, offset: int | None) -> int | None:
+    if offset is not None or name is None:
+        return offset
+    if name not in ZONES:
+        raise ValueError(name)
+    return ZONES[name] * 3600

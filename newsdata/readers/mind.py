@@ -1,0 +1,156 @@
+"""MIND's files (Wu et al. 2020). Cells are split at tabs alone: quotes are part of the text."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import Any
+
+import polars as pl
+
+from newsdata.readers.dates import parse_dates
+from newsdata.readers.records import check_articles
+from newsdata.readers.results import Articles, Part, Problem, ReadOptions, Rows, Vectors
+from newsdata.readers.sources import Source
+from newsdata.tables import ARTICLES, IMPRESSIONS, TIME, VECTORS, Log
+
+BATCH = 50_000
+TIME_FORMAT = "%m/%d/%Y %I:%M:%S %p"
+NEWS_LINE = re.compile(r"(?:[^\t]*\t){6}\[[^\t]*\t\[[^\t]*\t*")
+NEWS_COLUMNS = ("id", "category", "title", "abstract", "url", "language", "annotations")
+BEHAVIOR_COLUMNS = ("impression_id", "user_id", "time", "history", "shown")
+
+# MIND does not document its letters. These are the ones whose entities are plainly of one type.
+ENTITY_TYPES = {"P": "Person", "O": "Organization", "E": "Event", "W": "Work", "J": "Product"}
+ENTITY_TYPES |= dict.fromkeys("GLF", "Place")
+
+Reader = Callable[[Source, ReadOptions], Iterator[Part]]
+
+
+def mind_reader(source: Source, options: ReadOptions) -> Reader | None:
+    """The reader of a file that is MIND's, which has no header to say so."""
+    name = str(source.plain_name).lower()
+    if name in ("entity_embedding.vec", "relation_embedding.vec"):
+        return read_vectors
+    if name == "behaviors.tsv":
+        return read_behaviors
+    if source.suffix == ".tsv":
+        opening = islice(source.lines(options.encoding), 20)
+        if any(NEWS_LINE.fullmatch(line.rstrip("\n")) for line in opening):
+            return read_news
+    return None
+
+
+def read_news(source: Source, options: ReadOptions) -> Iterator[Part]:
+    rows = _read(source, options, _article, {name: ARTICLES[name] for name in NEWS_COLUMNS})
+    yield Articles(check_articles(rows), keep_when_empty=True)
+    yield from rows.sorted_problems()
+
+
+def read_behaviors(source: Source, options: ReadOptions) -> Iterator[Part]:
+    rows = _read(source, options, _impression, dict.fromkeys(BEHAVIOR_COLUMNS, pl.String()))
+    times = rows.table["time"].str.to_datetime(TIME_FORMAT, time_zone="UTC", strict=False)
+    if times.has_nulls() or options.timezone != "UTC":
+        parse_dates(
+            rows, "time", ReadOptions(date_order=options.date_order, timezone=options.timezone)
+        )
+    else:
+        rows.table = rows.table.with_columns(times.cast(TIME))
+    for name in ("impression_id", "time", "shown"):
+        rows.refuse(pl.col(name).is_null(), f"has no {name.replace('shown', 'candidates')}.")
+    candidates = pl.col("shown").str.count_matches(r"\S+")
+    labels = pl.col("shown").str.count_matches(r"\S-[01](\s|$)")
+    rows.refuse(
+        (labels != candidates) & pl.col("shown").str.contains(r"\S-\S?(\s|$)"),
+        "every candidate needs a label, -0 or -1, if one has it.",
+    )
+    rows.one_for_each("impression_id")
+    shown = pl.col("shown").str.extract_all(r"\S+")
+    impressions = rows.table.with_columns(
+        history=pl.col("history").fill_null("").str.extract_all(r"\S+"),
+        shown=shown.list.eval(pl.element().str.replace(r"-[01]$", "")),
+        clicked=pl.when(labels > 0).then(shown.list.eval(pl.element().str.ends_with("-1"))),
+    )
+    yield Log(options.log or source.path.parent.name, impressions=impressions.select(*IMPRESSIONS))
+    yield from rows.sorted_problems()
+
+
+def read_vectors(source: Source, options: ReadOptions) -> Iterator[Part]:
+    rows = _read(source, options, _vector, dict(VECTORS))
+    width = pl.col("vector").list.len()
+    usual = width.mode().max()
+    rows.refuse(width != usual, pl.format("has {} numbers, and the others have {}.", width, usual))
+    rows.one_for_each("qid")
+    yield Vectors(rows.table.drop("line"))
+    yield from rows.sorted_problems()
+
+
+def _read(
+    source: Source,
+    options: ReadOptions,
+    parse: Callable[[list[str]], tuple[Any, ...]],
+    columns: dict[str, pl.DataType],
+) -> Rows:
+    schema = {"line": pl.Int64(), **columns}
+    batches, problems = [pl.DataFrame(schema=schema)], []
+    lines = enumerate(source.lines(options.encoding), 1)
+    while batch := list(islice(lines, BATCH)):
+        parsed = []
+        for number, line in batch:
+            try:
+                if line.strip():
+                    parsed.append((number, *parse(line.rstrip("\n").split("\t"))))
+            except ValueError as error:
+                problems.append(Problem(source.name, number, f"{error}."))
+        batches.append(pl.DataFrame(parsed, schema=schema, orient="row"))
+    return Rows(source.name, pl.concat(batches), problems)
+
+
+def _cells(cells: list[str], count: int) -> list[str | None]:
+    if len(cells) < count or "".join(cells[count:]).strip():
+        raise ValueError(f"has {len(cells)} cells between tabs, and MIND's format has {count}")
+    return [cell if cell.strip() else None for cell in cells[:count]]
+
+
+def _impression(cells: list[str]) -> tuple[str | None, ...]:
+    return tuple(cell and cell.strip() for cell in _cells(cells, len(BEHAVIOR_COLUMNS)))
+
+
+def _vector(cells: list[str]) -> tuple[str, list[float]]:
+    key, *numbers = " ".join(cells).split()
+    return key, [float(number) for number in numbers]
+
+
+def _article(cells: list[str]) -> tuple[Any, ...]:
+    name, category, _, title, abstract, url, in_title, in_abstract = _cells(cells, 8)
+    if not name:
+        raise ValueError("has no id")
+    try:
+        annotations = [
+            *_annotations("title", title or "", in_title),
+            *_annotations("abstract", abstract or "", in_abstract),
+        ]
+    except (ValueError, TypeError, KeyError):
+        raise ValueError("its entities are not MIND's JSON list of annotations") from None
+    return name.strip(), category, title, abstract, url, "en", annotations
+
+
+def _annotations(field: str, text: str, cell: str | None) -> Iterator[dict[str, Any]]:
+    """One annotation for each place in the text, or one with no offsets if it has no place."""
+    for entity in json.loads(cell or "[]"):
+        linked = {
+            "field": field,
+            "qid": str(entity["WikidataId"]),
+            "label": str(entity["Label"]),
+            "type": ENTITY_TYPES.get(entity["Type"]),
+        }
+        places = zip(entity["SurfaceForms"], entity["OccurrenceOffsets"], strict=False)
+        spans = {span for form, offset in places if (span := _nearest(text, form, offset))}
+        for start, end in sorted(spans) or [(None, None)]:
+            yield linked | {"start": start, "end": end}
+
+
+def _nearest(text: str, form: str, offset: int) -> tuple[int, int] | None:
+    """MIND's offsets were counted before its text was cleaned, so some are a little off."""
+    spans = [match.span() for match in re.finditer(re.escape(form), text)] if form else []
+    return min(spans, key=lambda span: abs(span[0] - offset), default=None)

@@ -1,0 +1,103 @@
+"""What a reader is told, and what it yields."""
+
+import codecs
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from zoneinfo import available_timezones
+
+import polars as pl
+
+from newsdata.errors import NewskgError, unknown
+from newsdata.tables import Log
+
+DATE_ORDERS = ("dmy", "mdy")
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """What a file cannot say about itself."""
+
+    encoding: str = "utf-8"
+    columns: dict[str, str] = field(default_factory=dict)
+    """The column of each field whose name is not a usual one. An empty name leaves a field out."""
+    date_order: str | None = None
+    """`dmy` or `mdy`, for dates such as 03/04/2024 that nothing in their column settles."""
+    timezone: str = "UTC"
+    """The zone of times that state none."""
+    log: str | None = None
+    """The log's name, in place of its file's or folder's."""
+
+    def __post_init__(self) -> None:
+        try:
+            codecs.lookup(self.encoding)
+        except LookupError:
+            raise NewskgError(
+                f"Unknown encoding '{self.encoding}'. Usual ones are utf-8, utf-16 and cp1252."
+            ) from None
+        if self.date_order not in (None, *DATE_ORDERS):
+            raise unknown("date order", str(self.date_order), DATE_ORDERS)
+        if self.timezone != "UTC" and self.timezone not in available_timezones():
+            raise unknown("time zone", self.timezone, available_timezones())
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A row that was not taken, or with no `line`, a whole file."""
+
+    file: str
+    line: int | None
+    cause: str
+
+    def __str__(self) -> str:
+        return f"{self.file}{f', line {self.line}' if self.line else ''}: {self.cause}"
+
+
+@dataclass(frozen=True)
+class Articles:
+    """Articles with distinct ids, in those columns of `tables.ARTICLES` that the file has."""
+
+    table: pl.DataFrame
+    keep_when_empty: bool = False
+    """Whether an empty cell means that the value is unknown, rather than removed."""
+
+
+@dataclass(frozen=True)
+class Vectors:
+    table: pl.DataFrame
+
+
+Part = Articles | Log | Vectors | Problem
+
+
+class Rows:
+    """A file's rows, numbered by a `line` column. Checks move the bad ones into `problems`."""
+
+    def __init__(self, file: str, table: pl.DataFrame, problems: list[Problem]) -> None:
+        self.file, self.table, self.problems = file, table, problems
+
+    def refuse(self, bad: pl.Expr, cause: str | pl.Expr) -> None:
+        bad = bad.fill_null(False)
+        why = pl.lit(cause) if isinstance(cause, str) else cause
+        checked = self.table.with_columns(_bad=bad, _why=pl.when(bad).then(why))
+        refused = checked.filter("_bad").select("line", "_why")
+        self.problems += [Problem(self.file, line, text) for line, text in refused.iter_rows()]
+        self.table = checked.filter(~pl.col("_bad")).drop("_bad", "_why")
+
+    def one_for_each(self, key: str) -> None:
+        """Keep the last row of each key. An earlier one is reported, unless it says the same."""
+        if not self.table[key].is_duplicated().any():
+            return
+        content = pl.struct(pl.exclude("line")).hash()
+        last = pl.col("line").last().over(key)
+        self.refuse(
+            content != content.last().over(key),
+            pl.format("line {} has the same id, '{}', and was taken in its place.", last, key),
+        )
+        self.table = self.table.unique(key, keep="last", maintain_order=True)
+
+    def sorted_problems(self) -> Iterator[Problem]:
+        yield from sorted(self.problems, key=lambda problem: problem.line or 0)
+
+
+class UnreadableError(NewskgError):
+    """A whole file cannot be read. The message is the cause, without the file's name."""
