@@ -16,10 +16,10 @@ from torch import Tensor
 
 Method = Literal["transe", "transr"]
 
-EXAMPLES_SHOWN = 1_200_000
+EXAMPLES_SHOWN = 900_000
 FEWEST_EPOCHS, MOST_EPOCHS = 5, 100
-INITIAL_SPREAD = 0.1
-PROJECTION_RATE = 0.02
+INITIAL_RANGE = 0.05
+PROJECTION_RATE = 0.002
 
 
 @dataclass(frozen=True)
@@ -33,9 +33,8 @@ class TranslationConfig:
     """Triples in a step. Each is asked in both directions."""
     negatives: int = 256
     """Entities drawn for each step, as wrong answers."""
-    learning_rate: float = 0.3
+    learning_rate: float = 0.15
     """Adagrad's, for vectors."""
-    dropout: float = 0.1
     seed: int = 0
 
     def __post_init__(self) -> None:
@@ -44,8 +43,6 @@ class TranslationConfig:
         for name in ("width", "epochs", "batch_size", "negatives", "learning_rate"):
             if (value := getattr(self, name)) is not None and value <= 0:
                 raise ValueError(f"{name} must be above 0, not {value}.")
-        if not 0 <= self.dropout < 1:
-            raise ValueError(f"dropout must be at least 0 and below 1, not {self.dropout}.")
 
     def epochs_for(self, triples: int) -> int:
         """The passes made over a graph of this size."""
@@ -126,7 +123,8 @@ class _Trainer:
         self.random = torch.Generator(self.device).manual_seed(config.seed)
         self.linked = triples[:, [0, 2]].unique()
         points = torch.zeros(entities, config.width, device=self.device)
-        points[self.linked] = (self._uniform(len(self.linked), config.width) - 0.5) * INITIAL_SPREAD
+        start = points[self.linked].uniform_(-INITIAL_RANGE, INITIAL_RANGE, generator=self.random)
+        points[self.linked] = start
         self.points = _Table(points, config.learning_rate)
         self.shifts = _Table(points.new_zeros(2 * relations, config.width), config.learning_rate)
         self.projections = None
@@ -162,17 +160,15 @@ class _Trainer:
         heads, kinds, tails = batch.T
         drawn = self._negatives()
         points = self.points.take(torch.cat([heads, tails, drawn]))
-        if self.config.dropout:
-            keep = 1 - self.config.dropout
-            points = points * (self._uniform(*points.shape).lt_(keep).div_(keep))
         if self.projections:
             points = points @ self.projections.take(kinds[:1]).view(self.config.width, -1)
         known, wrong = points.split([2 * len(batch), len(drawn)])
         asked = known + self.shifts.take(torch.cat([2 * kinds, 2 * kinds + 1]))
         right = (asked - known.roll(len(batch), dims=0)).norm(dim=1)
-        others = -_distances(asked, wrong)
-        others = others.masked_fill(torch.cat([tails, heads])[:, None] == drawn, -1e9)
-        loss = torch.nn.functional.softplus(right + others.logsumexp(dim=1)).sum()
+        # Cross-entropy of the right answer among the drawn ones. If it was drawn too, it only
+        # counts twice in the denominator, which is cheaper than a mask and has the same optimum.
+        others = (-_distances(asked, wrong)).logsumexp(dim=1)
+        loss = torch.nn.functional.softplus(right + others).sum()
         loss.backward()
         for table in filter(None, (self.points, self.shifts, self.projections)):
             table.update()
@@ -185,9 +181,6 @@ class _Trainer:
         places = torch.randint(len(self.linked), size, generator=self.random, device=self.device)
         return self.linked[places]
 
-    def _uniform(self, *shape: int) -> Tensor:
-        return torch.rand(shape, generator=self.random, device=self.device)
-
     def _shuffle(self, count: int) -> Tensor:
         return torch.randperm(count, generator=self.random, device=self.device)
 
@@ -195,4 +188,4 @@ class _Trainer:
 def _distances(first: Tensor, second: Tensor) -> Tensor:
     """Euclidean distances by one matrix product. [m, width], [n, width] -> [m, n]."""
     lengths = first.square().sum(dim=1, keepdim=True) + second.square().sum(dim=1)
-    return torch.addmm(lengths, first, second.T, alpha=-2).clamp_min(1e-6).sqrt()
+    return torch.addmm(lengths, first, second.T, alpha=-2).relu_().add(1e-6).sqrt_()
