@@ -14,7 +14,7 @@ import sqlalchemy as sa
 
 from newsdata import schema
 from newsdata.errors import NewskgError
-from newsdata.tables import ARTICLES, TEXT_FIELDS, TIME
+from newsdata.tables import ARTICLES, TIME
 
 FILE_NAME = "catalogue.sqlite"
 BATCH = 2_000
@@ -33,8 +33,10 @@ class Changes:
 
 
 class Catalogue:
-    def __init__(self, workspace: Path) -> None:
+    def __init__(self, workspace: Path, language: str = "en") -> None:
+        """`language` is that of the articles that state none."""
         workspace.mkdir(parents=True, exist_ok=True)
+        self.language = language
         self.path = workspace / FILE_NAME
         self.engine = sa.create_engine(
             sa.URL.create("sqlite", database=str(self.path)),
@@ -60,8 +62,8 @@ class Catalogue:
             query = sa.select(sa.func.count()).select_from(schema.articles)
             return connection.execute(query).scalar_one()
 
-    def articles(self, language: str = "en") -> pl.DataFrame:
-        """Every article, by id. Those that state no language get `language`."""
+    def articles(self) -> pl.DataFrame:
+        """Every article, in the order of their ids."""
         times = ("published_at", "ingested_at")
         stored = {name: pl.Int64 if name in times else pl.String for name in ARTICLES}
         query = sa.select(*schema.articles.c[*ARTICLES]).order_by(schema.articles.c.id)
@@ -73,7 +75,7 @@ class Catalogue:
         return pl.concat([pl.DataFrame(schema=stored), *batches], rechunk=True).with_columns(
             pl.col(times).cast(TIME),
             pl.col("annotations").str.json_decode(ARTICLES["annotations"]),
-            pl.col("language").fill_null(language),
+            pl.col("language").fill_null(self.language),
         )
 
     def store(self, articles: pl.DataFrame, *, keep_when_empty: bool = False) -> Changes:
@@ -175,11 +177,11 @@ def _corrected(old: Row, row: Row) -> Row:
 def _find_place(connection: sa.Connection, row: Row, old: Row | None) -> Row | None:
     """Lengthen a text file's id until it is free or its own, and return what is stored there.
 
-    `feb/001.txt` must not overwrite `jan/001.txt`, so it becomes `feb/001`. The same path, title or
-    body shows the same article, perhaps moved or corrected.
+    `feb/001.txt` must not overwrite `jan/001.txt`, so it becomes `feb/001`. The same path shows
+    a correction, and the same body a file that was moved.
     """
     folders = list(PurePosixPath(row["file"]).parts[1 : -len(PurePosixPath(row["id"]).parts)])
-    while old and not any(row.get(k) and old[k] == row[k] for k in ("file", *TEXT_FIELDS)):
+    while old and not any(row.get(k) and old[k] == row[k] for k in ("file", "body")):
         row["id"] = f"{folders.pop() if folders else '_'}/{row['id']}"
         old = _fetch(connection, [row["id"]]).get(row["id"])
     return old

@@ -7,7 +7,7 @@ from pathlib import Path
 from newsdata.readers.mind import mind_reader
 from newsdata.readers.records import read_table
 from newsdata.readers.results import Part, Problem, ReadOptions, UnreadableError
-from newsdata.readers.sources import Source, sources
+from newsdata.readers.source import Source, sources_at
 from newsdata.readers.tabular import FORMATS
 from newsdata.readers.text import TEXT_SUFFIXES, read_texts
 
@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 def read(path: Path, options: ReadOptions) -> Iterator[Part]:
     """The articles, logs and vectors at a path, and a problem for each bad row or file."""
     try:
-        with sources(path) as files:
+        with sources_at(path) as files:
             yield from _read_all(path, files, options)
     except UnreadableError as error:
         yield Problem(str(path), None, str(error))

@@ -8,7 +8,7 @@ from itertools import chain, islice
 
 from newsdata.readers.columns import fold, recognise
 from newsdata.readers.results import Problem, ReadOptions, UnreadableError
-from newsdata.readers.sources import MAX_LINE_CHARACTERS, Source
+from newsdata.readers.source import MAX_LINE_CHARACTERS, Source
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN_LINES = 50

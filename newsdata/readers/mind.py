@@ -11,7 +11,7 @@ import polars as pl
 from newsdata.readers.dates import parse_dates
 from newsdata.readers.records import check_articles
 from newsdata.readers.results import Articles, Part, Problem, ReadOptions, Rows, Vectors
-from newsdata.readers.sources import Source
+from newsdata.readers.source import Source
 from newsdata.tables import ARTICLES, IMPRESSIONS, TIME, VECTORS, Log
 
 BATCH = 50_000
@@ -21,8 +21,9 @@ NEWS_COLUMNS = ("id", "category", "title", "abstract", "url", "language", "annot
 BEHAVIOR_COLUMNS = ("impression_id", "user_id", "time", "history", "shown")
 
 # MIND does not document its letters. These are the ones whose entities are plainly of one type.
-ENTITY_TYPES = {"P": "Person", "O": "Organization", "E": "Event", "W": "Work", "J": "Product"}
-ENTITY_TYPES |= dict.fromkeys("GLF", "Place")
+ENTITY_TYPES = {"P": "Person", "O": "Organization", "E": "Event", "W": "Work", "Y": "Group"}
+ENTITY_TYPES |= dict.fromkeys("GLFS", "Place") | dict.fromkeys("JV", "Product")
+ENTITY_TYPES |= {"M": "Organization", "H": "Event", "C": "Concept"}
 
 Reader = Callable[[Source, ReadOptions], Iterator[Part]]
 

@@ -8,7 +8,7 @@ import polars as pl
 from newsdata.languages import language_code
 from newsdata.readers.dates import parse_dates
 from newsdata.readers.results import Articles, Part, ReadOptions, Rows, UnreadableError
-from newsdata.readers.sources import Source
+from newsdata.readers.source import Source
 from newsdata.readers.tabular import read_fields
 from newsdata.tables import CLICKS, MAX_ARTICLE_CHARACTERS, TEXT_FIELDS, Log
 

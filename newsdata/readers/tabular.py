@@ -11,7 +11,7 @@ import polars as pl
 from newsdata.readers.columns import fold, recognise
 from newsdata.readers.delimited import Record, no_fields, read_delimited
 from newsdata.readers.results import Problem, ReadOptions, Rows, UnreadableError
-from newsdata.readers.sources import Source
+from newsdata.readers.source import Source
 
 BATCH = 50_000
 # The line numbers' column, under a name that no header has.

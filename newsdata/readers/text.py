@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from newsdata.readers.results import Articles, Part, Problem, ReadOptions, UnreadableError
-from newsdata.readers.sources import Source
+from newsdata.readers.source import Source
 from newsdata.tables import MAX_ARTICLE_CHARACTERS
 
 TEXT_SUFFIXES = (".txt", ".text")

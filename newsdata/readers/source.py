@@ -69,7 +69,7 @@ class Source:
 
 
 @contextmanager
-def sources(path: Path) -> Iterator[list[Source]]:
+def sources_at(path: Path) -> Iterator[list[Source]]:
     """The files at a path, in order. Hidden ones inside a folder or zip are left out."""
     absolute = PurePosixPath(path.absolute().parent.resolve().as_posix()) / path.name
     if path.is_dir():

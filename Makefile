@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/installed
+
+.PHONY: demo test lint install browser
+
+demo: install
+	$(BIN)/newskg demo
+
+test: install browser
+	$(BIN)/pytest
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+install: $(INSTALLED)
+
+# TORCH=cpu takes torch's smaller build, without CUDA.
+$(INSTALLED): pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "newskg needs Python 3.11 or later: make PYTHON=python3.11")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet uv
+	$(BIN)/uv pip install --python $(BIN)/python --compile-bytecode $(if $(TORCH),--torch-backend $(TORCH)) --editable . --group dev
+	touch $@
+
+# The tests open the exported page in Chromium: the system's, or else Playwright's own.
+browser: install
+	@command -v chromium >/dev/null \
+	|| $(BIN)/playwright install --only-shell chromium \
+	|| { test "$$(id -u)" = 0 && apt-get update -qq && apt-get install -qq -y chromium; } \
+	|| { echo "The tests need Chromium. Install it with your system's package manager." >&2; exit 1; }

@@ -1,0 +1,81 @@
+"""Where each part of a workspace lies, and how it is opened."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from filelock import FileLock, Timeout
+
+from newsdata.errors import NewskgError
+from newsdata.settings import FILE_NAME, FORMAT, Settings, read_settings, write_setting
+
+if TYPE_CHECKING:
+    from newsdata.catalogue import Catalogue
+    from newsdata.logs import Logs
+
+log = logging.getLogger(__name__)
+
+
+class Layout:
+    """A workspace's folder. Nothing is written to it until `create`."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.knowledge = root / "knowledge"
+        self.vectors = root / "vectors" / "entities.parquet"
+        self.cache = root / "cache"
+        self.extractions = root / "cache" / "extractions"
+        self.built = root / "graph" / "tables"
+        self.models = root / "models"
+
+    def exists(self) -> bool:
+        return (self.root / FILE_NAME).is_file()
+
+    def create(self) -> None:
+        with self.lock("create"):
+            if not self.exists():
+                write_setting(self.root, "format", FORMAT)
+
+    @property
+    def settings(self) -> Settings:
+        """Read each time, so that a running program sees an edit."""
+        if not self.exists():
+            raise NewskgError(
+                f"There is no workspace at {self.root}. Make one with `newskg ingest PATH` or "
+                "`newskg demo`, or name another with --workspace."
+            )
+        return read_settings(self.root)
+
+    @property
+    def rules(self) -> Path:
+        return self.root / self.settings.extraction.rules
+
+    @property
+    def catalogue(self) -> "Catalogue":
+        from newsdata.catalogue import Catalogue
+
+        return Catalogue(self.root, self.settings.language)
+
+    @property
+    def logs(self) -> "Logs":
+        from newsdata.logs import Logs
+
+        return Logs(self.root / "logs")
+
+    @contextmanager
+    def lock(self, work: str) -> Iterator[None]:
+        """Let one process at a time do this kind of work. A killed process holds no lock."""
+        folder = self.root / "locks"
+        folder.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(folder / f"{work}.lock")
+        try:
+            lock.acquire(timeout=1)
+        except Timeout:
+            log.info("Waiting for another %s in this workspace to finish.", work)
+            lock.acquire()
+        try:
+            yield
+        finally:
+            lock.release()

@@ -1,0 +1,91 @@
+from datetime import UTC, datetime
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from newsdata.readers.dates import _microseconds
+
+MORNING = datetime(2024, 3, 28, 9, 10, tzinfo=UTC)
+
+
+@pytest.fixture
+def dated(saved):
+    def read(*spellings, **options):
+        rows = "".join(f'{n},A,"{spelling}"\n' for n, spelling in enumerate(spellings))
+        return saved("a.csv", "id,title,published_at\n" + rows, **options)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "2024-03-28T09:10:00Z",
+        "2024-03-28 10:10+01:00",
+        "2024/03/28 09:10",
+        "2024-03-28 09:10:00 UTC",
+        "28.03.2024 09:10",
+        "3/28/2024 9:10:00 AM",
+        "March 28th, 2024 9:10am",
+        "28-Mar-24 09:10",
+        "Thu, 28 Mar 2024 05:10:00 EDT",
+        "Thu Mar 28 2024 10:10:00 GMT+0100 (Central European Standard Time)",
+        "20240328091000",
+        "1711617000",
+        "1711617000.0",
+        "1711617000000",
+        "1711617000000000000",
+    ],
+)
+def test_spellings_of_one_moment_agree(dated, spelling):
+    assert dated(spelling).column("published_at") == [MORNING]
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    ["March 2024", "2024", "09:10", "45379", "2024-02-30", "28 Mar 2024 09:10 IST", "1.7E+12"],
+)
+def test_a_partial_or_doubtful_date_is_never_guessed(dated, spelling):
+    result = dated(spelling)
+    assert result.articles == []
+    assert f"'{spelling}' is not a whole date" in result.cause
+
+
+def test_day_or_month_unsettled_names_the_column_and_the_option(dated):
+    result = dated("03/04/2024", "2024-03-28")
+    assert result.articles == []
+    assert "published_at" in result.cause
+    assert "--date-order" in result.cause
+
+
+def test_the_column_or_the_option_settles_day_and_month(dated):
+    april, march = datetime(2024, 4, 3, tzinfo=UTC), datetime(2024, 3, 4, tzinfo=UTC)
+    assert dated("03/04/2024", "28/03/2024").column("published_at")[0] == april
+    assert dated("03/04/2024", date_order="mdy").column("published_at") == [march]
+    assert dated("2024/03/04", date_order="dmy").column("published_at") == [march]
+
+
+def test_a_date_against_the_order_is_not_swapped(dated):
+    assert "day first in '28/03/2024'" in dated("28/03/2024", "03/28/2024").cause
+    assert "not a whole date" in dated("03/28/2024", date_order="dmy").cause
+
+
+def test_the_time_zone_option_applies_only_where_none_is_stated(dated):
+    result = dated("2024-03-28 10:10", "2024-03-28T09:10Z", "1711617000", timezone="Europe/Oslo")
+    assert result.column("published_at") == [MORNING] * 3
+
+
+def test_a_missing_date_leaves_the_article_undated(dated):
+    assert dated("", "NULL", "n/a").column("published_at") == [None] * 3
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(
+    st.datetimes(datetime(1980, 1, 1), datetime(2099, 1, 1), timezones=st.just(UTC)),
+    st.sampled_from(["%d/%m/%Y %H:%M:%S", "%d %B %Y %I:%M:%S %p", "%Y.%m.%d %H:%M:%S"]),
+)
+def test_any_time_comes_back_from_its_spelling(time, layout):
+    seconds = int(time.replace(microsecond=0).timestamp())
+    assert _microseconds(time.strftime(layout), True, UTC) == seconds * 10**6
+    assert _microseconds(str(seconds), True, UTC) == seconds * 10**6
