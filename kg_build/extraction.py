@@ -1,0 +1,155 @@
+"""Mentions and facts for every article, running spaCy only on texts that it has not read."""
+
+import json
+import logging
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from hashlib import blake2b
+from importlib.metadata import version
+from pathlib import Path
+
+import polars as pl
+
+from kg_build.parse_cache import ParseCache
+from kg_build.parse_workers import Job, characters_per_job, count_workers, run_jobs
+from kg_build.pipelines import Pipeline, find_pipeline, no_pipeline
+from kg_build.rules import Rules
+from kg_build.tables import MENTIONS, STATED
+from newsdata.errors import NewskgError
+from newsdata.progress import task
+from newsdata.settings import ExtractionSettings
+from newsdata.tables import TEXT_FIELDS
+
+log = logging.getLogger(__name__)
+
+# The code that decides what a text yields. A change to it makes every cached result stale.
+EXTRACTOR_SOURCES = (
+    "parsing.py",
+    "foreign_text.py",
+    "mentions/*.py",
+    "mentions/*.txt",
+    "relations/*.py",
+)
+UNDETERMINED = "und"
+CONTENT = (*TEXT_FIELDS, "annotations")
+LENGTH = pl.sum_horizontal(pl.col(TEXT_FIELDS).str.len_chars().cast(pl.Int64))
+
+
+@dataclass(frozen=True)
+class Extraction:
+    mentions: pl.DataFrame
+    """MENTIONS, and the columns that alignment needs."""
+    facts: pl.DataFrame
+    """STATED."""
+    parsed: int
+    """Texts that spaCy ran on this time."""
+    unparsed: dict[str, int]
+    """Articles that no pipeline read, by language. `und` is text wrongly marked as English."""
+
+
+def extract(
+    articles: pl.DataFrame, cache: Path, settings: ExtractionSettings, rules: Rules
+) -> Extraction:
+    """Extract from all of a workspace's articles. The cache then holds these texts alone."""
+    counts = Counter(dict(articles["language"].value_counts().sort("language").iter_rows()))
+    pipelines = {}
+    for language in counts:
+        if pipeline := find_pipeline(language, settings):
+            pipelines[language] = pipeline
+        else:
+            _warn_unparsed(counts[language], no_pipeline(language))
+    texts = _keyed(articles.filter(pl.col("language").is_in(list(pipelines))), pipelines, rules)
+
+    store = ParseCache(cache)
+    new = texts.join(store.keys(), on="key", how="anti").unique("key").sort("language", "key")
+    for language in new["language"].unique(maintain_order=True):
+        try:
+            pipelines[language].make_ready()
+        except NewskgError as error:
+            # A few stray articles in another language should not stop a build.
+            if language in settings.pipelines or counts[language] == max(counts.values()):
+                raise
+            _warn_unparsed((new["language"] == language).sum(), str(error))
+            new = new.filter(pl.col("language") != language)
+    if new.height:
+        _parse(new, store, pipelines, settings, rules)
+
+    store.keep_only(texts["key"])
+    results = texts.select("key", "language", article_id="id").join(store.read(), on="key")
+    counts.subtract(dict(results["language"].value_counts().iter_rows()))
+    if (foreign := results.filter("foreign")["article_id"]).len():
+        counts[UNDETERMINED] += foreign.len()
+        _warn_unparsed(
+            foreign.len(),
+            f"Their language is given as English, and their text is not (see '{foreign.min()}'). "
+            "Ingest them again with a `language` field, or after setting `language` in newskg.toml.",
+        )
+    return Extraction(_mentions(results), _facts(results), new.height, dict(+counts))
+
+
+def _warn_unparsed(count: float, reason: str) -> None:
+    noun = "article was" if count == 1 else "articles were"
+    log.warning("%s %s not read for names and facts. %s", f"{count:,}", noun, reason)
+
+
+def _keyed(articles: pl.DataFrame, pipelines: dict[str, Pipeline], rules: Rules) -> pl.DataFrame:
+    """Each article's content, with a key that changes whenever its results could."""
+    here = Path(__file__).parent
+    sources = sorted(path for pattern in EXTRACTOR_SOURCES for path in here.glob(pattern))
+    code = [path.read_text(encoding="utf-8") for path in sources]
+    shared = _digest(code, version("spacy"), rules.names, rules.for_parsing())
+    extractors = {code: _digest(shared, p.name, p.version) for code, p in pipelines.items()}
+    keys = [
+        _digest(extractors[language], *fields, annotations or None)
+        for language, *fields, annotations in articles.select("language", *CONTENT).iter_rows()
+    ]
+    return articles.select("id", "language", *CONTENT, key=pl.Series(keys, dtype=pl.String))
+
+
+def _digest(*values: object) -> str:
+    return blake2b(json.dumps(values, sort_keys=True).encode(), digest_size=16).hexdigest()
+
+
+def _parse(
+    new: pl.DataFrame,
+    store: ParseCache,
+    pipelines: dict[str, Pipeline],
+    settings: ExtractionSettings,
+    rules: Rules,
+) -> None:
+    characters = new.select(LENGTH.sum()).item()
+    workers = count_workers(characters, settings)
+    needs_torch = any(pipelines[language].needs_torch for language in new["language"].unique())
+
+    def jobs() -> Iterator[Job]:
+        number = (LENGTH.cum_sum() - LENGTH) // characters_per_job(characters, workers)
+        start = 0
+        for size in new.select(pl.struct("language", number).rle().struct.field("len"))["len"]:
+            texts = new.slice(start, size)
+            start += size
+            yield Job(
+                texts["language"][0], texts.select("key", *CONTENT).to_dicts(), settings, rules
+            )
+
+    with task("Finding names and facts", total=new.height) as advance:
+        for results in run_jobs(jobs(), workers, needs_torch):
+            store.add(results)
+            advance(results.height)
+
+
+def _rows(results: pl.DataFrame, column: str) -> pl.DataFrame:
+    filled = results.select("article_id", column).filter(pl.col(column).list.len() > 0)
+    return filled.explode(column).unnest(column)
+
+
+def _mentions(results: pl.DataFrame) -> pl.DataFrame:
+    rows = _rows(results, "mentions")
+    rows = rows.select(*MENTIONS.names(), pl.exclude(MENTIONS.names()))
+    return rows.sort("article_id", maintain_order=True)
+
+
+def _facts(results: pl.DataFrame) -> pl.DataFrame:
+    rows = _rows(results, "facts").sort("article_id", maintain_order=True)
+    ids = [_digest(*row)[:16] for row in rows.select("article_id", "statement").iter_rows()]
+    return rows.with_columns(id=pl.Series(ids, dtype=pl.String)).select(STATED.names())

@@ -1,0 +1,168 @@
+"""From articles to Docs, and from Docs to rows whose offsets count in the articles' fields."""
+
+from collections.abc import Iterable, Iterator
+from hashlib import blake2b
+from typing import Any, NamedTuple
+
+import polars as pl
+from spacy.language import Language
+from spacy.tokens import Doc
+
+from kg_build.foreign_text import is_foreign
+from kg_build.mentions import EXTRA_COLUMNS, make_doc, mention_rows
+from kg_build.tables import MENTIONS, STATED
+from newsdata.tables import TEXT_FIELDS
+
+Row = dict[str, Any]
+
+SEPARATOR = "\n\n"
+# spaCy's memory grows with the text that it holds at once; its speed does not.
+LONGEST_DOC = 100_000
+BATCH_CHARACTERS = 20_000
+
+_MENTION = {name: kind for name, kind in MENTIONS.items() if name != "article_id"}
+_FACT = {name: kind for name, kind in STATED.items() if name not in ("id", "article_id")}
+# One row for each text. A fact's `statement` is a digest of what it says, without its offsets.
+RESULTS = pl.Schema(
+    {
+        "key": pl.String(),
+        "foreign": pl.Boolean(),
+        "mentions": pl.List(pl.Struct({**_MENTION, **EXTRA_COLUMNS})),
+        "facts": pl.List(pl.Struct({**_FACT, "statement": pl.String()})),
+    }
+)
+
+
+class Reading:
+    """One article's fields as a single text, and the rows found in it so far."""
+
+    def __init__(self, article: Row) -> None:
+        fields = {name: article[name] for name in TEXT_FIELDS if article[name]}
+        self.text = SEPARATOR.join(fields.values())
+        self.bounds: dict[str, tuple[int, int]] = {}
+        start = 0
+        for name, value in fields.items():
+            self.bounds[name] = start, start + len(value)
+            start += len(value) + len(SEPARATOR)
+        self.annotations = [
+            _shifted(annotation, self.bounds[annotation["field"]][0])
+            for annotation in article["annotations"] or ()
+            if annotation["field"] in fields
+        ]
+        self.sentences = 0
+        self.mentions: list[Row] = []
+        self.facts: dict[str, Row] = {}
+
+    def collect(self, doc: Doc, offset: int) -> None:
+        """Take the rows of the Doc that begins at `offset` in the text."""
+        fields = {}
+        for row in mention_rows(doc):
+            start, end = row["start"] + offset, row["end"] + offset
+            if field := self._field(start, end):
+                fields[row["start"], row["end"]] = field
+                row = _shifted(row, offset - self.bounds[field][0])
+                row["sentence"] += self.sentences
+                self.mentions.append(row | {"field": field, "text": self.text[start:end]})
+        for fact in doc._.facts:
+            field = fields.get(fact.subject)
+            if field and field == fields.get(fact.object):
+                self._add_fact(fact, field, offset)
+        if offset + len(doc.text) < len(self.text):
+            self.sentences += sum(1 for _ in doc.sents)
+
+    def _add_fact(self, fact: Any, field: str, offset: int) -> None:
+        first, last = self.bounds[field]
+
+        def words(span: tuple[int, int]) -> str:
+            start, end = max(first, span[0] + offset), min(last, span[1] + offset)
+            return self.text[start:end].strip()
+
+        sentence = words(fact.sentence)
+        said = (
+            fact.relation,
+            fact.predicate or "",
+            words(fact.subject),
+            words(fact.object),
+            sentence,
+        )
+        statement = blake2b(" ".join("|".join(said).split()).encode(), digest_size=8).hexdigest()
+        shift = offset - first
+        row = {
+            "field": field,
+            "relation": fact.relation,
+            "predicate": fact.predicate,
+            "subject_start": fact.subject[0] + shift,
+            "subject_end": fact.subject[1] + shift,
+            "object_start": fact.object[0] + shift,
+            "object_end": fact.object[1] + shift,
+            "sentence": sentence,
+            "confidence": fact.confidence,
+            "former": fact.former,
+            "statement": statement,
+        }
+        self.facts.setdefault(statement, row)
+
+    def _field(self, start: int, end: int) -> str | None:
+        return next((f for f, (a, b) in self.bounds.items() if a <= start and end <= b), None)
+
+
+class Piece(NamedTuple):
+    reading: Reading
+    start: int
+    end: int
+
+
+def parse(nlp: Language, articles: list[Row]) -> pl.DataFrame:
+    """RESULTS for articles that have a `key`, the text fields and `annotations`."""
+    readings = [Reading(article) for article in articles]
+    foreign = [nlp.lang == "en" and is_foreign(reading.text) for reading in readings]
+    pieces = (p for r, skip in zip(readings, foreign, strict=True) if not skip for p in _pieces(r))
+    for batch in _batches(pieces):
+        docs = nlp.pipe((_doc(nlp, piece) for piece in batch), batch_size=len(batch))
+        for piece, doc in zip(batch, docs, strict=True):
+            piece.reading.collect(doc, piece.start)
+    columns = {
+        "key": [article["key"] for article in articles],
+        "foreign": foreign,
+        "mentions": [reading.mentions for reading in readings],
+        "facts": [list(reading.facts.values()) for reading in readings],
+    }
+    return pl.DataFrame(columns, schema=RESULTS)
+
+
+def _pieces(reading: Reading) -> Iterator[Piece]:
+    """The whole text, or parts of a very long one, cut at the widest break in reach."""
+    text, start = reading.text, 0
+    while start < len(text):
+        end = min(start + LONGEST_DOC, len(text))
+        if end < len(text):
+            middle = start + LONGEST_DOC // 2
+            cuts = (
+                (text.rfind(mark, middle, end), mark) for mark in ("\n\n", "\n", ". ", "。", " ")
+            )
+            end = next((cut + len(mark) for cut, mark in cuts if cut >= 0), end)
+        yield Piece(reading, start, end)
+        start = end
+
+
+def _batches(pieces: Iterable[Piece]) -> Iterator[list[Piece]]:
+    batch: list[Piece] = []
+    characters = 0
+    for piece in pieces:
+        batch.append(piece)
+        characters += piece.end - piece.start
+        if characters >= BATCH_CHARACTERS:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch
+
+
+def _doc(nlp: Language, piece: Piece) -> Doc:
+    reading, start, end = piece
+    inside = [a for a in reading.annotations if start <= a["start"] and a["end"] <= end]
+    return make_doc(nlp, reading.text[start:end], [_shifted(a, -start) for a in inside])
+
+
+def _shifted(row: Row, by: int) -> Row:
+    return row | {"start": row["start"] + by, "end": row["end"] + by}

@@ -1,0 +1,185 @@
+"""Which spaCy pipeline reads a language, where it comes from, and how it is loaded.
+
+Only `load_pipeline` imports spaCy, so a build with nothing to parse never pays for that.
+"""
+
+import asyncio
+import json
+import logging
+import re
+import shutil
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from filelock import FileLock
+
+from kg_build.rules import Rules
+from newsdata.errors import NewskgError, unknown
+from newsdata.files import user_cache
+from newsdata.settings import ExtractionSettings
+
+if TYPE_CHECKING:
+    from spacy.language import Language
+
+log = logging.getLogger(__name__)
+
+CHANNEL = "conda-forge"
+VERSION = "3.8.0"
+_NEWS_LANGUAGES = "ca da de el es fi fr hr it ja ko lt mk nb nl pl pt ro ru sl sv uk"
+DEFAULTS = {
+    "en": "en_core_web_md",
+    "zh": "zh_core_web_md",
+    "no": "nb_core_news_md",
+    **{language: f"{language}_core_news_md" for language in _NEWS_LANGUAGES.split()},
+}
+OFFICIAL_NAME = re.compile(r"[a-z]{2,3}_(core|ent)_(web|news|wiki)_(sm|md|lg|trf)")
+
+# What a pipeline's name says that it imports, and the extra of newskg that installs that.
+EXTRAS = {
+    r"zh_.*": ("spacy_pkuseg", "zh"),
+    r"ja_.*": ("sudachipy", "ja"),
+    r"(ru|uk)_.*": ("pymorphy3", "ru"),
+    r".*_trf": ("spacy_curated_transformers", "accurate"),
+}
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    """A trained spaCy pipeline, which may not have been fetched yet."""
+
+    name: str
+    version: str
+    folder: Path
+
+    def make_ready(self) -> None:
+        """Check that it can run here, and fetch it if need be."""
+        for pattern, (module, extra) in EXTRAS.items():
+            if re.fullmatch(pattern, self.name) and not find_spec(module):
+                raise NewskgError(
+                    f"The spaCy pipeline {self.name} needs the package {module}. "
+                    f"Install newskg with its `{extra}` extra: pip install 'newskg[{extra}]'"
+                )
+        if not self.folder.exists():
+            _fetch(self)
+
+    @property
+    def needs_torch(self) -> bool:
+        """False only for spaCy's own CNN pipelines, which are known to run without it."""
+        return not OFFICIAL_NAME.fullmatch(self.name) or self.name.endswith("_trf")
+
+
+def find_pipeline(language: str, settings: ExtractionSettings) -> Pipeline | None:
+    """The pipeline of a language: a folder, an installed package, or a place in the cache."""
+    name = settings.pipelines.get(language) or DEFAULTS.get(language)
+    if name is None:
+        return None
+    if language in settings.pipelines and (folder := _data_folder(Path(name).expanduser())):
+        # Someone who trains a pipeline again seldom gives it a new version.
+        written = max(path.stat().st_mtime_ns for path in folder.rglob("*") if path.is_file())
+        return _described(folder, f"+{written}")
+    spec = find_spec(name) if name.isidentifier() else None
+    if spec and spec.origin and (folder := _data_folder(Path(spec.origin).parent)):
+        return _described(folder)
+    if OFFICIAL_NAME.fullmatch(name):
+        return Pipeline(name, VERSION, user_cache("pipelines") / f"{name}-{VERSION}")
+    stem = DEFAULTS.get(language, DEFAULTS["en"]).removesuffix("md")
+    choices = [stem + size for size in ("sm", "md", "lg", "trf")]
+    raise NewskgError(
+        f"extraction.pipelines.{language}: {unknown('spaCy pipeline', name, choices)} "
+        "An installed pipeline, or a folder that holds a config.cfg, works too."
+    )
+
+
+def no_pipeline(language: str) -> str:
+    """What to tell someone whose articles are in a language that has no pipeline."""
+    return (
+        f"There is no spaCy pipeline for the language '{language}'. Name one in newskg.toml, "
+        f'under [extraction.pipelines]: {language} = "NAME OR FOLDER"'
+    )
+
+
+def load_pipeline(language: str, settings: ExtractionSettings, rules: Rules) -> "Language":
+    """The pipeline of a language, with the components that find mentions and facts."""
+    pipeline = find_pipeline(language, settings)
+    if pipeline is None:
+        raise NewskgError(no_pipeline(language))
+    pipeline.make_ready()
+
+    import spacy
+
+    from kg_build.mentions import add_mention_steps
+    from kg_build.relations.component import NAME
+
+    try:
+        with warnings.catch_warnings(action="ignore", category=FutureWarning):
+            nlp = spacy.load(pipeline.folder)
+    except (OSError, ValueError, ImportError) as error:
+        raise NewskgError(
+            f"spaCy cannot load the pipeline in {pipeline.folder}: {str(error).strip()}"
+        ) from None
+    if not any(
+        nlp.get_pipe_meta(name).assigns.count("token.is_sent_start") for name in nlp.pipe_names
+    ):
+        nlp.add_pipe("sentencizer", first=True)
+    add_mention_steps(nlp, rules.names)
+    nlp.add_pipe(NAME, config={"relations": rules.for_parsing()})
+    return nlp
+
+
+def _data_folder(folder: Path) -> Path | None:
+    """The folder itself if it holds a pipeline, or the one inside a pipeline's package."""
+    if (folder / "config.cfg").is_file() and (folder / "meta.json").is_file():
+        return folder.resolve()
+    inside = sorted(folder.glob(f"{folder.name}-*/config.cfg")) if folder.name else []
+    return inside[-1].parent.resolve() if inside else None
+
+
+def _described(folder: Path, suffix: str = "") -> Pipeline:
+    meta = json.loads((folder / "meta.json").read_bytes())
+    return Pipeline(f"{meta['lang']}_{meta['name']}", meta["version"] + suffix, folder)
+
+
+def _fetch(pipeline: Pipeline) -> None:
+    folder = pipeline.folder
+    draft = folder.with_name(f"{folder.name}.draft")
+    with FileLock(folder.with_name(f"{folder.name}.lock")):
+        if folder.exists():
+            return
+        log.info("Fetching the spaCy pipeline %s from conda-forge, once.", pipeline.name)
+        shutil.rmtree(draft, ignore_errors=True)
+        try:
+            # A thread of its own, because a notebook's thread already runs an event loop.
+            with ThreadPoolExecutor(1) as thread:
+                thread.submit(asyncio.run, _download(pipeline, draft)).result()
+            next(draft.rglob("config.cfg")).parent.rename(folder)
+        # rattler's errors have no common base class.
+        except Exception as error:
+            raise NewskgError(
+                f"Could not fetch the spaCy pipeline {pipeline.name} from conda-forge: {error}. "
+                f"Check the connection, or run `python -m spacy download {pipeline.name}`, or "
+                "copy the pipeline here and name its folder under [extraction.pipelines] in "
+                "newskg.toml."
+            ) from None
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+
+
+async def _download(pipeline: Pipeline, draft: Path) -> None:
+    from rattler import Client, Gateway
+    from rattler.package_streaming import download_and_extract
+
+    client = Client.default_client()
+    spec = f"spacy-model-{pipeline.name} =={pipeline.version}"
+    gateway = Gateway(cache_dir=user_cache("repodata"), client=client)
+    found = await gateway.query([CHANNEL], ["noarch"], [spec], recursive=False)
+    records = [record for source in found for record in source]
+    if not records:
+        raise LookupError(f"it has no version {pipeline.version}")
+    record = max(records, key=lambda record: record.build_number)
+    digest, _ = await download_and_extract(client, record.url, draft)
+    if digest != record.sha256:
+        raise ValueError("the download does not match its SHA-256 digest")

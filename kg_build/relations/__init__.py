@@ -1,0 +1,1 @@
+"""Finding the facts that a parsed text states. `component` is the way in."""

@@ -1,0 +1,194 @@
+"""Whether a text asserts a clause, or only denies, supposes, plans, alleges or asks it.
+
+A clause inside another counts only where the outer one is known to pass its truth on, so an
+unforeseen construction loses a fact and does not invent one.
+"""
+
+from spacy.tokens import Token
+
+HEDGES = frozenset(
+    """allegedly reportedly supposedly purportedly apparently possibly probably perhaps maybe
+    presumably potentially likely unlikely nearly almost hardly scarcely never neither nor
+    seemingly falsely wrongly unsuccessfully hopefully ideally tomorrow""".split()
+)
+CONDITIONS = frozenset("if unless whether until till lest provided providing assuming".split())
+REPORTING = frozenset(
+    """say tell announce confirm reveal report add note explain state write disclose recall show
+    point acknowledge stress emerge""".split()
+)
+ESTABLISHING = frozenset(
+    "conclude find prove rule admit confess know establish determine discover learn".split()
+)
+# "Went on to found" asserts the founding; "planned to found" does not.
+ACCOMPLISHING = frozenset("manage continue begin start help go come use keep end".split())
+PRESUPPOSING_PREPOSITIONS = frozenset("after since by while upon despite before in".split())
+CONVICTING = frozenset(
+    """convict sentence jail imprison execute hang guilty confess admit conviction serve
+    term""".split()
+)
+DOUBTING = frozenset(
+    """deny denial dismiss refute dispute doubt rumour rumor speculation speculate allege allegation
+    claim suggest suggestion suspect suspicion believe think fear hope imagine suppose pretend
+    untrue false myth hoax lie wonder ask predict if unless whether""".split()
+)
+REFUTING = frozenset("deny denial untrue false falsely hoax incorrect unfounded baseless".split())
+UNCERTAIN_SOURCES = frozenset("rumour rumor speculation claim allegation gossip theory".split())
+
+
+def is_asserted(verb: Token, *, strict: bool = False) -> bool:
+    """Whether the text stands behind a verb. If `strict`, that someone says so is not enough."""
+    return not _doubted_nearby(verb) and _holds(verb, strict)
+
+
+def has_ended(verb: Token, *, by_tense: bool = True) -> bool:
+    """Whether a state is put in the past. The tense shows that only for a verb such as "live"."""
+    words = {child.lower_ for child in verb.children}
+    if words & {"formerly", "previously", "once", "originally", "until"} or _no_longer(verb):
+        return True
+    if words & {"since", "still", "now", "currently", "has", "have", "is", "are"}:
+        return False
+    if verb.dep_ == "xcomp":
+        return verb.head.lemma_ == "use"
+    if not by_tense:
+        return False
+    # Reported speech puts the present in the past: "said she worked for".
+    if verb.dep_ == "ccomp":
+        return "had" in words
+    if verb.dep_ == "conj" and verb.tag_ == "VBN" and not words & {"was", "were"}:
+        return has_ended(verb.head)
+    return verb.tag_ == "VBD" or bool(words & {"was", "were", "had"})
+
+
+def _holds(verb: Token, strict: bool) -> bool:
+    while True:
+        if _is_qualified(verb):
+            return False
+        link, head = verb.dep_, verb.head
+        infinitive = any(child.tag_ == "TO" for child in verb.lefts)
+        if link == "ROOT":
+            return not infinitive and verb.tag_ != "VB" and not _is_question(verb)
+        if link in ("relcl", "amod") or (
+            link == "acl" and verb.tag_ == "VBN" and not _is_finite(verb)
+        ):
+            return not infinitive
+        if link == "acl":
+            if _is_finite(verb):
+                return head.lemma_ in ("fact", "conclusion", "news", "announcement", "finding")
+            return not infinitive
+        if link == "ccomp":
+            lemma = head.lemma_.lower()
+            if lemma not in ESTABLISHING and (strict or lemma not in REPORTING):
+                return False
+            if infinitive or verb.tag_ == "VB":
+                return False
+        elif link == "xcomp":
+            if head.lemma_ not in ACCOMPLISHING and head.lemma_ not in ("admit", "confess"):
+                return False
+            if head.lemma_ == "go" and not any(child.lower_ == "on" for child in head.rights):
+                return False
+        elif link == "pcomp":
+            preposition, head = head.lower_, head.head
+            if head.lemma_ in CONVICTING:
+                return is_conviction(head)
+            if preposition not in PRESUPPOSING_PREPOSITIONS or head.pos_ not in ("VERB", "AUX"):
+                return False
+            if preposition == "in" and head.lemma_ not in ("succeed", "act"):
+                return False
+        elif link == "advcl":
+            if infinitive:
+                return False
+            if _is_finite(verb) and not _is_future(head):
+                return True
+        elif link == "conj":
+            # "Did not win, but leads": a finite verb escapes the first one's auxiliaries.
+            if (_is_finite(verb) or verb.tag_ in ("VBZ", "VBD")) and head.dep_ == "ROOT":
+                return not _is_question(head) and not _has_condition(head)
+            if infinitive or head.pos_ not in ("VERB", "AUX"):
+                return False
+        elif link not in ("parataxis", "prep"):
+            return False
+        verb = head
+
+
+def is_conviction(word: Token) -> bool:
+    """Whether "convicted", "guilty" or the like is itself asserted."""
+    if word.lemma_ not in CONVICTING or _is_qualified(word):
+        return False
+    if word.pos_ == "VERB":
+        return _holds(word, strict=False)
+    return word.head.pos_ in ("VERB", "AUX") and _holds(word.head, strict=False)
+
+
+def _is_qualified(verb: Token) -> bool:
+    for child in verb.children:
+        word, link = child.lower_, child.dep_
+        if link == "neg" and verb.doc[child.i : child.i + 2].text.lower() != "not only":
+            return True
+        if child.tag_ == "MD" or word in HEDGES or (link == "mark" and word in CONDITIONS):
+            return True
+        if link == "mark" and word == "though" and verb.doc[child.i - 1].lower_ == "as":
+            return True
+        if link in ("nsubj", "nsubjpass", "dobj", "attr") and _is_negated_phrase(child):
+            return True
+        if (
+            link == "aux"
+            and word in ("had", "were")
+            and child.i == verb.left_edge.i
+            and any(c.dep_.startswith("nsubj") and c.i > child.i for c in verb.lefts)
+        ):
+            return True
+        if link == "npadvmod" and child.left_edge.lower_ == "next":
+            return True
+        if word == "according" and any(t.lemma_ in UNCERTAIN_SOURCES for t in child.subtree):
+            return True
+    return _has_condition(verb)
+
+
+def _has_condition(verb: Token) -> bool:
+    return any(
+        child.dep_ == "advcl" and any(c.lower_ in ("if", "unless") for c in child.lefts)
+        for child in verb.children
+    )
+
+
+def _is_negated_phrase(noun: Token) -> bool:
+    return any(child.lower_ in ("no", "neither", "not") for child in noun.lefts)
+
+
+def _no_longer(verb: Token) -> bool:
+    return any(
+        child.lower_ == "longer" and verb.doc[child.i - 1].lower_ == "no" for child in verb.children
+    )
+
+
+def _is_finite(verb: Token) -> bool:
+    return any(child.dep_ in ("nsubj", "nsubjpass", "mark") for child in verb.lefts)
+
+
+def _is_future(verb: Token) -> bool:
+    return any(child.tag_ == "MD" for child in verb.lefts)
+
+
+def _is_question(root: Token) -> bool:
+    sentence = root.sent
+    if any("?" in token.text for token in sentence[-3:]):
+        return True
+    # A headline may leave out the question mark.
+    first = sentence[0]
+    return first.pos_ == "AUX" and first.tag_ in ("VBZ", "VBP", "VBD", "MD")
+
+
+def _doubted_nearby(verb: Token) -> bool:
+    """A second line of defence, for clauses that the parser attached to the wrong word."""
+    sentence = verb.sent
+    for token in reversed(verb.doc[sentence.start : verb.i]):
+        if token.text in (",", ";") or token.lower_ in ("but", "who", "which"):
+            break
+        if token.lemma_.lower() in DOUBTING and token.lower_ not in ("lies", "lay"):
+            return True
+    if verb.dep_ in ("relcl", "acl"):
+        return False
+    after = verb.doc[verb.i + 1 : sentence.end]
+    if any("?" in token.text for token in after):
+        return True
+    return any(token.lemma_.lower() in REFUTING | {"claim", "allege"} for token in after[-5:])

@@ -1,0 +1,104 @@
+"""Who does what to whom: a verb's links between names, whatever the clause's shape."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from spacy.tokens import Token
+
+from kg_build.relations.names import SUBJECTS, Name, Names, coordinated
+
+_CONTROLLED = ("conj", "xcomp", "advcl")
+
+
+class Link(NamedTuple):
+    subject: Name
+    phrase: str
+    """The verb's lemma and what follows it: "buy", "take over", "hold stake in", "be base in"."""
+    object: Name
+    verb: Token
+    noun: Token | None = None
+    """The common noun inside the phrase, if there is one."""
+
+
+def links(verb: Token, names: Names) -> Iterator[Link]:
+    """Every pair of names that a verb joins. A passive with an agent is turned to the active."""
+    subjects = subjects_of(verb, names)
+    if not subjects:
+        return
+    particles = [child.lower_ for child in verb.rights if child.dep_ == "prt"]
+    stem = " ".join([verb.lemma_.lower(), *particles])
+    passive = is_passive(verb)
+    objects = _objects(verb)
+
+    def pairs(phrase: str, head: Token, noun: Token | None = None) -> Iterator[Link]:
+        for other in names.all_meant(head):
+            yield from (Link(one, phrase, other, verb, noun) for one in subjects)
+
+    for head in objects:
+        yield from pairs(f"be {stem}" if passive else stem, head)
+    for preposition, head in prepositions(verb):
+        if passive and preposition == "by":
+            for agent in names.all_meant(head):
+                yield from (Link(agent, stem, patient, verb) for patient in subjects)
+        elif passive:
+            yield from pairs(f"be {stem} {preposition}", head)
+        elif not objects:
+            yield from pairs(f"{stem} {preposition}", head)
+    for noun in (part for head in objects for part in coordinated(head)):
+        if not passive and noun.pos_ in ("NOUN", "PROPN") and not names.at(noun.i):
+            for preposition, head in [*prepositions(noun), *prepositions(verb)]:
+                yield from pairs(f"{stem} {noun.lemma_.lower()} {preposition}", head, noun)
+
+
+def subjects_of(verb: Token, names: Names) -> list[Name]:
+    """The names that are a verb's grammatical subject, stated or understood."""
+    while True:
+        own = [child for child in verb.children if child.dep_ in SUBJECTS]
+        if own:
+            return names.all_meant(own[-1])
+        if verb.dep_ in ("acl", "relcl"):
+            name = names.described(verb.head)
+            return [name] if name else []
+        if verb.dep_ == "pcomp":
+            verb = verb.head.head
+        elif verb.dep_ in _CONTROLLED:
+            if verb.dep_ == "xcomp" and _objects(verb.head):
+                return []
+            verb = verb.head
+        else:
+            return []
+        if verb.lower_ == "guilty":
+            verb = verb.head
+        if verb.pos_ not in ("VERB", "AUX"):
+            return []
+
+
+def is_passive(verb: Token) -> bool:
+    links = {child.dep_ for child in verb.children}
+    if links & {"nsubjpass", "auxpass", "agent"}:
+        return True
+    if verb.tag_ != "VBN" or links & {"aux", "nsubj", "dobj"}:
+        return False
+    return is_passive(verb.head) if verb.dep_ == "conj" else verb.dep_ != "ROOT"
+
+
+def prepositions(head: Token) -> Iterator[tuple[str, Token]]:
+    """Each preposition that hangs from a word, with the head of its object."""
+    for child in head.children:
+        if child.dep_ in ("prep", "agent", "dative"):
+            for preposition in coordinated(child):
+                for target in preposition.children:
+                    if target.dep_ == "pobj":
+                        yield preposition.lower_, target
+
+
+def _objects(verb: Token) -> list[Token]:
+    objects = [child for child in verb.children if child.dep_ == "dobj"]
+    if objects or is_passive(verb):
+        return objects
+    # "Founded and runs Norvik": the first verb shares the second one's object.
+    if verb.i + 2 < len(verb.doc) and verb.nbor().lower_ == "and":
+        for child in verb.rights:
+            if child.dep_ == "conj" and child.i <= verb.i + 3:
+                return [other for other in child.rights if other.dep_ == "dobj"]
+    return []

@@ -1,0 +1,137 @@
+"""The spaCy component that finds facts. Importing this module registers it for `nlp.add_pipe`."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from spacy.language import Language
+from spacy.tokens import Doc, Span, Token
+
+from kg_build.relations.assertion import has_ended, is_asserted
+from kg_build.relations.clauses import links
+from kg_build.relations.confidence import CONFIDENCE
+from kg_build.relations.found import PERMANENT, Found
+from kg_build.relations.killings import killing_by_noun, killing_by_verb
+from kg_build.relations.names import Name, Names
+from kg_build.relations.neighbours import neighbour_facts
+from kg_build.relations.nouns import noun_facts, noun_word
+from kg_build.relations.open_relations import open_fact, plain_statement
+from kg_build.relations.own_relations import OwnRelations, rule_name
+from kg_build.relations.verbs import verb_facts
+
+NAME = "newskg_relations"
+# A longer "sentence" is a table or a list, and its parse means nothing.
+LONGEST_SENTENCE = 150
+# Where two rules relate one pair, the relation on the left makes those on the right redundant.
+SAYS_MORE = {
+    "LEADS": ("WORKS_FOR", "MEMBER_OF", "CITIZEN_OF", "LIVES_IN"),
+    "MEMBER_OF": ("WORKS_FOR", "CITIZEN_OF", "LIVES_IN"),
+    "EDUCATED_AT": ("WORKS_FOR",),
+    "WORKS_FOR": ("CITIZEN_OF", "LIVES_IN"),
+}
+
+Doc.set_extension("facts", default=(), force=True)
+
+
+class Fact(NamedTuple):
+    """One entry of `doc._.facts`. Each pair is a start and an end, in characters of the Doc."""
+
+    subject: tuple[int, int]
+    relation: str
+    predicate: str | None
+    object: tuple[int, int]
+    sentence: tuple[int, int]
+    """Where a pronoun was resolved, it reaches back to the sentence that has the name."""
+    confidence: float
+    former: bool
+    rule: str
+
+
+class RelationFinder:
+    """Sets `doc._.facts`. Typed relations are for English; other languages get open ones."""
+
+    def __init__(self, english: bool, relations: dict[str, dict[str, Any]]) -> None:
+        self._english = english
+        self._own = OwnRelations(relations)
+        own = {rule_name(name): rule.get("confidence", 0.7) for name, rule in relations.items()}
+        self._confidence = CONFIDENCE | own
+
+    def __call__(self, doc: Doc) -> Doc:
+        facts = []
+        if doc.has_annotation("DEP"):
+            names = Names(doc)
+            for sentence, named in zip(names.sentences, names.by_sentence, strict=True):
+                if named and len(sentence) <= LONGEST_SENTENCE:
+                    found = self._best(list(self._find(sentence, named, names)))
+                    facts += [self._fact(one, sentence, names) for one in found]
+        doc._.facts = facts
+        return doc
+
+    def _find(self, sentence: Span, named: list[Name], names: Names) -> Iterator[Found]:
+        if not self._english:
+            yield from plain_statement(sentence.root, names)
+            return
+        yield from neighbour_facts(named, names)
+        for token in sentence:
+            if names.at(token.i):
+                continue
+            if token.pos_ in ("NOUN", "PROPN", "ADJ"):
+                word = noun_word(token)
+                yield from noun_facts(token, word, names)
+                yield from killing_by_noun(token, word, names)
+                yield from self._own.by_noun(token, names)
+            if token.pos_ == "VERB" or token.lower_ == "married":
+                yield from self._by_verb(token, names)
+
+    def _by_verb(self, verb: Token, names: Names) -> Iterator[Found]:
+        stated = list(links(verb, names))
+        if stated and is_asserted(verb):
+            for link in stated:
+                typed = [*verb_facts(link), *killing_by_verb(link), *self._own.by_verb(link)]
+                if typed or has_ended(verb, by_tense=False):
+                    yield from typed
+                else:
+                    yield from open_fact(link)
+
+    def _best(self, found: list[Found]) -> list[Found]:
+        """One fact for each thing said, by the most reliable rule that found it."""
+        best: dict[tuple[Name, str, str | None, Name], Found] = {}
+        for one in sorted(
+            found, key=lambda one: (not one.former, -self._confidence.get(one.rule, 0.7))
+        ):
+            if one.subject.text.lower() != one.object.text.lower():
+                best.setdefault((one.subject, one.relation, one.predicate, one.object), one)
+        for subject, relation, _, target in list(best):
+            for weaker in SAYS_MORE.get(relation, ()):
+                best.pop((subject, weaker, None, target), None)
+        return sorted(best.values(), key=lambda one: (one.subject, one.object, one.relation))
+
+    def _fact(self, found: Found, sentence: Span, names: Names) -> Fact:
+        def characters(start: int, end: int) -> tuple[int, int]:
+            span = names.doc[start:end]
+            return span.start_char, span.end_char
+
+        subject, target = found.subject, found.object
+        first = min(sentence.start, names.sentence(min(subject.start, target.start)).start)
+        return Fact(
+            subject=characters(subject.start, subject.end),
+            relation=found.relation,
+            predicate=found.predicate,
+            object=characters(target.start, target.end),
+            sentence=characters(first, max(sentence.end, subject.end, target.end)),
+            confidence=self._confidence.get(found.rule, 0.7),
+            former=found.former and found.relation not in PERMANENT,
+            rule=found.rule,
+        )
+
+
+@Language.factory(
+    NAME,
+    default_config={"relations": {}},
+    requires=["doc.ents", "token.dep", "token.tag", "token.pos", "token.lemma"],
+    assigns=["doc._.facts"],
+)
+def make_relation_finder(
+    nlp: Language, name: str, relations: dict[str, dict[str, Any]]
+) -> RelationFinder:
+    """`relations` are the user's own, as `Rules.for_parsing` gives them."""
+    return RelationFinder(nlp.lang == "en", relations)

@@ -1,0 +1,3 @@
+"""How often each rule is right. `benchmarks/relations.py calibrate` checks these figures."""
+
+CONFIDENCE: dict[str, float] = {}

@@ -1,0 +1,205 @@
+"""The names in a Doc, and which of them a phrase stands for."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from spacy.tokens import Doc, Span, Token
+
+from kg_build.mentions import entity_type
+
+PERSON, ORGANIZATION, PLACE, GROUP = "Person", "Organization", "Place", "Group"
+
+SUBJECTS = ("nsubj", "nsubjpass")
+RELATIVE_PRONOUNS = frozenset(["who", "whom", "whose", "which", "that"])
+GENDER_OF_PRONOUN = {"he": "m", "him": "m", "his": "m", "she": "f", "her": "f"}
+GENDER_OF_TITLE = dict.fromkeys(["mr", "sir", "lord", "king", "prince"], "m") | dict.fromkeys(
+    ["mrs", "ms", "miss", "dame", "lady", "queen", "princess"], "f"
+)
+QUOTES = frozenset(['"', "“", "”", "``", "''", "`"])
+# "The Norvik company" and "the city of Oslo" are the thing named; "the Norvik board" is not.
+COMPANY_NOUNS = frozenset("company firm group corporation conglomerate".split())
+CLASSIFIERS = {
+    ORGANIZATION: COMPANY_NOUNS | set("party newspaper magazine agency union chain band".split()),
+    PLACE: frozenset(
+        """city town village capital port state province region district county area island suburb
+        neighborhood neighbourhood resort republic territory""".split()
+    ),
+}
+# How many sentences back a run of pronouns may reach.
+LONGEST_REACH = 2
+
+
+class Name(NamedTuple):
+    """A mention, by its tokens."""
+
+    start: int
+    end: int
+    kind: str
+    label: str
+    text: str
+
+
+class Names:
+    """Looks up the names of one Doc."""
+
+    def __init__(self, doc: Doc) -> None:
+        self.doc = doc
+        self.sentences = list(doc.sents)
+        self._starts = [sentence.start for sentence in self.sentences]
+        self.by_sentence: list[list[Name]] = [[] for _ in self.sentences]
+        self._at: dict[int, Name] = {}
+        for span in doc.ents:
+            if kind := entity_type(span.label_):
+                name = Name(span.start, span.end, kind, span.label_, span.text)
+                self.by_sentence[self.sentence_number(span.start)].append(name)
+                self._at.update(dict.fromkeys(range(span.start, span.end), name))
+
+    def at(self, index: int) -> Name | None:
+        return self._at.get(index)
+
+    def word(self, index: int) -> str:
+        """A token in lower case, or "" beyond the Doc's ends."""
+        return self.doc[index].lower_ if 0 <= index < len(self.doc) else ""
+
+    def root(self, name: Name) -> Token:
+        return self.doc[name.start : name.end].root
+
+    def sentence_number(self, index: int) -> int:
+        return bisect_right(self._starts, index) - 1
+
+    def sentence(self, index: int) -> Span:
+        return self.sentences[self.sentence_number(index)]
+
+    def all_meant(self, token: Token) -> list[Name]:
+        """The names that a phrase stands for, with those joined to it by "and"."""
+        return [name for part in coordinated(token) if (name := self.meant(part))]
+
+    def meant(self, token: Token, depth: int = 0) -> Name | None:
+        """The name that the phrase headed by a token stands for."""
+        if name := self.at(token.i):
+            # An adjective such as "French" names nobody unless it heads a phrase.
+            return name
+        if depth > LONGEST_REACH + 2:
+            return None
+        word = token.lower_
+        if word in RELATIVE_PRONOUNS:
+            noun = _relative_antecedent(token)
+            return self._described(noun, depth + 1) if noun is not None else None
+        if word in GENDER_OF_PRONOUN:
+            return self._antecedent(token, PERSON, depth)
+        if word in ("it", "its"):
+            return self._antecedent(token, ORGANIZATION, depth)
+        if token.pos_ in ("NOUN", "PROPN"):
+            return self._named_by_noun(token, depth)
+        return None
+
+    def _described(self, noun: Token, depth: int) -> Name | None:
+        """As `meant`, but a noun may also describe a name: "Norvik, a firm", "Norvik is a firm"."""
+        if name := self.meant(noun, depth):
+            return name
+        if noun.dep_ == "appos":
+            return self.meant(noun.head, depth + 1)
+        if noun.dep_ == "attr" and not any(child.dep_ == "neg" for child in noun.head.children):
+            subject = next((c for c in noun.head.children if c.dep_ == "nsubj"), None)
+            return self.meant(subject, depth + 1) if subject is not None else None
+        return None
+
+    def described(self, noun: Token) -> Name | None:
+        return self._described(noun, 0)
+
+    def _named_by_noun(self, noun: Token, depth: int) -> Name | None:
+        for child in noun.rights:
+            name = self.at(child.i)
+            if child.dep_ == "appos" and name and name.kind != GROUP and self._beside(noun, name):
+                return name
+        word = noun.lower_
+        for kind, nouns in CLASSIFIERS.items():
+            if word not in nouns:
+                continue
+            before = self.at(noun.i - 1)
+            after = self.at(noun.i + 2) if self.word(noun.i + 1) == "of" else None
+            if kind == PLACE and after and after.kind == PLACE and word != "capital":
+                return after if self.word(noun.left_edge.i) == "the" else None
+            if before and before.kind == kind and word not in ("suburb", "town", "village", "port"):
+                return before if self.word(noun.left_edge.i) not in ("a", "an") else None
+        if word in COMPANY_NOUNS and [child.lower_ for child in noun.lefts] == ["the"]:
+            return self._antecedent(noun, ORGANIZATION, depth) if not noun.n_rights else None
+        return None
+
+    def _beside(self, noun: Token, name: Name) -> bool:
+        """Parsers often take the next item of a list, or a place, for an apposition."""
+        if name.kind == PLACE and noun.lower_ not in CLASSIFIERS[PLACE]:
+            return name.start == noun.i + 1
+        return not any(self.word(i) in ("and", "or", ";") for i in range(noun.i, name.start))
+
+    def _antecedent(self, pronoun: Token, kind: str, depth: int) -> Name | None:
+        """The last subject, if no other name of its kind could be meant."""
+        number = self.sentence_number(pronoun.i)
+        if self.word(pronoun.i - 1) == "and" and (partner := self.at(pronoun.i - 2)):
+            return partner if partner.kind == kind and pronoun.dep_ == "poss" else None
+        if pronoun.dep_ in ("dobj", "pobj", "dative"):
+            return None
+        found = self._subjects(self.sentences[number], pronoun)
+        earliest = number
+        if not found and number:
+            earliest = number - 1
+            found = self._subjects(self.sentences[earliest], pronoun)
+        meanings = [(subject, self.meant(subject, depth + 1)) for subject in found]
+        if any(name is None or subject.conjuncts for subject, name in meanings):
+            return None
+        fitting = [name for _, name in meanings if name and name.kind == kind]
+        if not fitting or (kind != PERSON and len(fitting) < len(meanings)):
+            return None
+        name = fitting[0]
+        nearby = [n for names in self.by_sentence[earliest : number + 1] for n in names]
+        rivals = [n for n in [*fitting, *nearby] if n.kind == kind and n.start < pronoun.i]
+        if kind != PERSON and earliest == number:
+            rivals = fitting
+        if any(not _same_name(name, rival) for rival in rivals):
+            return None
+        if number - self.sentence_number(name.start) > LONGEST_REACH:
+            return None
+        if sum(token.text in QUOTES for token in self.doc[name.end : pronoun.i]) % 2:
+            return None
+        gender = GENDER_OF_TITLE.get(self.word(name.start - 1).rstrip("."))
+        return None if gender and gender != GENDER_OF_PRONOUN.get(pronoun.lower_) else name
+
+    @staticmethod
+    def _subjects(sentence: Span, pronoun: Token) -> list[Token]:
+        """The subjects that are complete before the pronoun, less those that it cannot mean."""
+        return [
+            token
+            for token in sentence
+            if token.i < pronoun.i
+            and token.dep_ in SUBJECTS
+            and token.lower_ not in RELATIVE_PRONOUNS
+            and token.head.dep_ != "relcl"
+        ]
+
+
+def _same_name(one: Name, other: Name) -> bool:
+    shorter, longer = sorted((one.text.split(), other.text.split()), key=len)
+    return set(shorter) <= set(longer)
+
+
+def _relative_antecedent(pronoun: Token) -> Token | None:
+    for ancestor in pronoun.ancestors:
+        if ancestor.dep_ == "relcl":
+            return ancestor.head
+        if ancestor.pos_ in ("VERB", "AUX") and ancestor.dep_ != "conj":
+            break
+    return None
+
+
+def coordinated(token: Token) -> Iterator[Token]:
+    """A token and those joined to it by "and". Alternatives state nothing, so "or" gives none."""
+    parts = [token]
+    for part in parts:
+        for child in part.rights:
+            if child.dep_ == "cc" and child.lower_ in ("or", "nor"):
+                return
+            if child.dep_ == "conj" and not any(c.lower_ in ("not", "no") for c in child.lefts):
+                if token.doc[child.left_edge.i - 1].lower_ not in ("not", "than", "but"):
+                    parts.append(child)
+    yield from parts

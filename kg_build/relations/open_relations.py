@@ -1,0 +1,107 @@
+"""RELATED_TO: a verb between two names that fits no typed relation."""
+
+from collections.abc import Iterator
+
+from spacy.tokens import Token
+
+from kg_build.relations.clauses import Link
+from kg_build.relations.found import Found
+from kg_build.relations.killings import KILLING, WOUNDING
+from kg_build.relations.names import GROUP, Names
+from newsdata.ontology import OPEN_RELATION
+
+# Verbs that say nothing without the rest of their clause: "gave Norvik", "put Quill".
+INCOMPLETE = frozenset(
+    """be have do say tell add give make put take get keep let see set send bring call find show
+    leave turn hand offer consider describe want need ask think know believe expect help allow force
+    include follow become remain come go look use hold move mean feel like provide cost earn lead
+    deny claim rate regard label brand name declare prove place pull push throw drive run fire
+    head enable prompt urge persuade convince award grant owe promise assure remind inform spare
+    seek plan hope try consider eye target""".split()
+)
+# Prepositions that bring in a party to the event, and not its time or place.
+PARTIES = frozenset(["with", "against"])
+PHRASES = frozenset(
+    """lose to, talk to, speak to, apologise to, apologize to, appeal to, invest in, star in,
+    appear in, compete in, withdraw from, pull out of, split from, vote for, campaign for, sell to,
+    travel to, fly to, return to, move to, arrive in, die in, qualify for, bid for, take on,
+    take over from, set up, knock out, pay tribute to, buy stake in, hold stake in, own stake in,
+    have stake in, sell stake in, take stake in, hold talk with, have talk with, file suit against,
+    make bid for, launch bid for, be nominate for, be arrest in, be link to, be name after,
+    be list on, be ban from, be engage to, be engaged to""".replace("\n   ", "").split(", ")
+)
+DEALINGS = frozenset(
+    """deal agreement contract talk partnership alliance lawsuit suit action complaint case
+    charge meeting merger venture tie relation""".split()
+)
+_FURTHER_ARGUMENTS = ("ccomp", "xcomp", "oprd", "dative", "acomp")
+
+
+def open_fact(link: Link) -> Iterator[Found]:
+    subject, phrase, target, verb, noun = link
+    words = phrase.split()
+    if GROUP in (subject.kind, target.kind) or not words[0].isalpha() or verb.pos_ != "VERB":
+        return
+    if phrase in KILLING or (phrase in WOUNDING and phrase != "beat"):
+        return
+    if phrase in PHRASES:
+        rule = "open phrase"
+    elif words[0] == "be" or (words[0] in INCOMPLETE and noun is None):
+        return
+    elif len(words) == 1:
+        if any(child.dep_ in _FURTHER_ARGUMENTS for child in verb.rights):
+            return
+        rule = "open verb"
+    elif words[-1] in PARTIES and (len(words) == 2 or (noun is not None and words[-2] in DEALINGS)):
+        rule = "open phrase"
+    else:
+        return
+    yield Found(subject, OPEN_RELATION, target, rule, predicate=_readable(words, verb, noun))
+
+
+def _readable(words: list[str], verb: Token, noun: Token | None) -> str:
+    """In a headline's present tense, so that "beat" and "has beaten" are one predicate."""
+    if words[0] == "be":
+        return " ".join(["is", verb.lower_, *words[2:]])
+    if noun is not None:
+        words = [*words[:-2], noun.lower_, words[-1]]
+    return " ".join([_third_person(words[0]), *words[1:]])
+
+
+def _third_person(lemma: str) -> str:
+    if lemma == "have":
+        return "has"
+    if lemma.endswith(("s", "sh", "ch", "x", "z", "o")):
+        return lemma + "es"
+    if lemma.endswith("y") and lemma[-2:-1] not in "aeiou":
+        return lemma[:-1] + "ies"
+    return lemma + "s"
+
+
+# Universal Dependencies, and the German treebank's labels.
+_SUBJECT, _OBJECT = ("nsubj", "sb"), ("obj", "dobj", "oa")
+_HARMLESS = (*_SUBJECT, *_OBJECT, "punct", "obl", "obl:mod", "obl:tmod", "nmod:tmod", "aux:asp")
+
+
+def plain_statement(root: Token, names: Names) -> Iterator[Found]:
+    """For other languages: a main clause of name, verb and name, with the verb as written.
+
+    Without a language's words for denial and doubt, any auxiliary, adverb or further clause
+    could be one of them, and so rules the sentence out.
+    """
+    if root.pos_ != "VERB" or any(mark in root.sent.text for mark in '?？¿:"“«»„'):
+        return
+    form = root.morph.to_dict()
+    if (
+        form.get("Mood", "Ind") != "Ind"
+        or form.get("Tense") == "Fut"
+        or form.get("VerbForm", "Fin") != "Fin"
+    ):
+        return
+    children = [child for child in root.children if not child.is_space]
+    if any(child.dep_ not in _HARMLESS for child in children):
+        return
+    subject = next((names.at(c.i) for c in children if c.dep_ in _SUBJECT), None)
+    target = next((names.at(c.i) for c in children if c.dep_ in _OBJECT), None)
+    if subject and target and not names.at(root.i):
+        yield Found(subject, OPEN_RELATION, target, "open clause", predicate=root.lower_)

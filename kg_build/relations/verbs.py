@@ -1,0 +1,119 @@
+"""Typed relations that a verb states: "works for", "was founded by", "is based in"."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from kg_build.relations.assertion import has_ended
+from kg_build.relations.clauses import Link
+from kg_build.relations.found import Found, fits
+from kg_build.relations.geography import is_school
+from kg_build.relations.names import ORGANIZATION, PLACE
+
+# A state has ended if its verb is in the past; a beginning has not; an end always has.
+Aspect = Literal["state", "beginning", "end"]
+
+
+class Frame(NamedTuple):
+    relation: str
+    aspect: Aspect
+    backwards: bool
+
+
+FRAMES: dict[str, list[Frame]] = defaultdict(list)
+
+
+def _frames(relation: str, aspect: Aspect, phrases: str, backwards: bool = False) -> None:
+    for phrase in phrases.split(","):
+        FRAMES[" ".join(phrase.split())].append(Frame(relation, aspect, backwards))
+
+
+_frames(
+    "WORKS_FOR",
+    "state",
+    """work for, work at, be employ at, be employ with, teach at, lecture at, coach, serve with,
+    serve in, serve at, spend year at, spend year with, spend career at, spend career with,
+    hold position at, hold position with, have job at, have job with, write for""",
+)
+_frames("WORKS_FOR", "state", "employ", backwards=True)
+_frames(
+    "WORKS_FOR",
+    "beginning",
+    "join, rejoin, take job at, take job with, begin career at, start career at, begin career with, start career with",
+)
+_frames("WORKS_FOR", "beginning", "hire, recruit", backwards=True)
+_frames(
+    "WORKS_FOR",
+    "end",
+    "quit, leave, resign from, retire from, step down from, be fire from, be sack from",
+)
+_frames("WORKS_FOR", "end", "sack, fire", backwards=True)
+_frames("LEADS", "state", "lead, head, head up, run, chair, manage, preside over, command")
+_frames("MEMBER_OF", "state", "belong to, play for, sit on, serve on, captain")
+_frames("MEMBER_OF", "beginning", "sign for, be elect to, be appoint to")
+_frames("MEMBER_OF", "end", "be expel from, defect from")
+_frames("FOUNDED", "beginning", "found, cofound, co-found, establish, set up")
+_frames("OWNS", "state", "own, co-own")
+_frames(
+    "OWNS",
+    "beginning",
+    "buy, acquire, purchase, take over, buy out, complete acquisition of, complete purchase of, complete takeover of",
+)
+_frames("OWNS", "beginning", "be sell to", backwards=True)
+_frames("OWNS", "end", "sell, sell off, spin off")
+_frames(
+    "BASED_IN",
+    "state",
+    """be base in, be base at, be base out, be headquarter in, be headquarter at, be locate in,
+    be situate in, have headquarters in, have headquarter in, have base in""",
+)
+_frames("BASED_IN", "beginning", "move headquarters to, move headquarter to, relocate to")
+_frames(
+    "LOCATED_IN", "beginning", "be locate in, be situate in, lie in, be locate on, be situate on"
+)
+_frames(
+    "LIVES_IN",
+    "state",
+    """live in, live at, live on, reside in, reside at, be base in, have home in, make home in,
+    grow up in, be raise in, be bring up in""",
+)
+_frames(
+    "LIVES_IN",
+    "beginning",
+    "settle in, emigrate to, immigrate to, relocate to, retire to, hail from",
+)
+_frames("BORN_IN", "beginning", "be bear in, be bear at, be born in")
+_frames(
+    "EDUCATED_AT",
+    "beginning",
+    "graduate from, graduate at, study at, be educate at, enrol at, enroll at, enroll in, matriculate at",
+)
+_frames("SPOUSE_OF", "beginning", "marry, wed, be marry to, be married to")
+_frames("SPOUSE_OF", "end", "divorce, be divorce from")
+_frames("CHILD_OF", "beginning", "be bear to")
+_frames("CHILD_OF", "beginning", "father, give birth to", backwards=True)
+
+# A company "launches" or "creates" a product, which is often taken for an organization.
+FOUNDING_BY_A_PERSON = frozenset(["start", "create", "form", "launch", "open"])
+DEGREES = frozenset(
+    """degree doctorate diploma phd ph.d ph.d. mba m.b.a. ba b.a. bs b.s. bsc ma m.a. ms m.s. msc
+    md m.d. jd j.d. llb bfa mfa master bachelor education law economics medicine""".split()
+)
+
+
+def verb_facts(link: Link) -> Iterator[Found]:
+    one, phrase, other, verb, noun = link
+    for frame in FRAMES.get(phrase, ()):
+        subject, target = (other, one) if frame.backwards else (one, other)
+        if fits(subject, frame.relation, target):
+            former = frame.aspect == "end" or (frame.aspect == "state" and has_ended(verb))
+            yield Found(subject, frame.relation, target, f"{frame.relation} verb", former)
+    if phrase in FOUNDING_BY_A_PERSON and fits(one, "WORKS_FOR", other):
+        yield Found(one, "FOUNDED", other, "FOUNDED verb")
+    if one.kind == "Person" and other.kind in (ORGANIZATION, PLACE):
+        studied = noun is not None and (
+            noun.lower_ in DEGREES or noun.lemma_ in DEGREES or verb.lemma_ in ("study", "attend")
+        )
+        at_school = phrase in ("attend", "go to", "enter", "train at") and is_school(other)
+        if at_school or (studied and phrase.endswith((" at", " from")) and is_school(other)):
+            yield Found(one, "EDUCATED_AT", other, "EDUCATED_AT verb")

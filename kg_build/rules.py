@@ -1,0 +1,142 @@
+"""A workspace's `rules.toml`: the user's own names and relation types."""
+
+import re
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+
+from newsdata.errors import NewskgError, unknown
+from newsdata.ontology import ENTITY_TYPES, OPEN_RELATION, RELATION_TYPES
+from newsdata.settings import Section
+
+RESERVED = ("MENTIONS", "STATES", "SUBJECT", "OBJECT", "IN_CATEGORY", "CO_OCCURS", OPEN_RELATION)
+RELATION_NAME = re.compile(r"[A-Z][A-Z0-9]*(_[A-Z0-9]+)*")
+LONGEST_RELATION_NAME = 60
+LONGEST_PHRASE = 4
+
+
+def _entity_type(name: str) -> str:
+    if name.capitalize() not in ENTITY_TYPES:
+        raise ValueError(str(unknown("entity type", name, ENTITY_TYPES)))
+    return name.capitalize()
+
+
+def _relation_name(name: str) -> str:
+    if not RELATION_NAME.fullmatch(name) or len(name) > LONGEST_RELATION_NAME:
+        raise ValueError(
+            f"'{name}' cannot name a relation. Use up to {LONGEST_RELATION_NAME} capitals, "
+            "digits and underscores, as in SUPPLIES or PARTNER_OF."
+        )
+    if name in RESERVED:
+        raise ValueError(f"The graph uses {name} for itself. Choose another name.")
+    return name
+
+
+def _phrase(text: str) -> str:
+    words = text.lower().split()
+    if not 1 <= len(words) <= LONGEST_PHRASE:
+        raise ValueError(f"'{text}' must have 1 to {LONGEST_PHRASE} words, as in 'invest in'.")
+    return " ".join(words)
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+EntityType = Annotated[str, AfterValidator(_entity_type)]
+RelationName = Annotated[str, AfterValidator(_relation_name)]
+EntityTypes = Annotated[Sequence[EntityType], BeforeValidator(_listed)]
+Phrases = Annotated[Sequence[Annotated[str, AfterValidator(_phrase)]], BeforeValidator(_listed)]
+
+
+class RelationRule(Section):
+    """The words that state a relation, and what follows from it."""
+
+    subject: EntityTypes = ()
+    """The entity types that the subject may have. By default, any."""
+    object: EntityTypes = ()
+    """The entity types that the object may have. By default, any."""
+    verbs: Phrases = ()
+    """As in "A supplies B" or "A invests in B": `supply`, `invest in`. Passives are understood."""
+    nouns: Phrases = ()
+    """What the subject is to the object: `supplier`, for "A, a supplier of B" or "B's supplier A"."""
+    confidence: float = Field(0.7, gt=0, le=1)
+    """The share of these facts that you expect to be right."""
+    symmetric: bool = False
+    """Whether A -> B gives B -> A."""
+    inverse: RelationName | None = None
+    """The relation that B has to A."""
+    transitive: bool = False
+    """Whether A -> B -> C gives A -> C."""
+
+    @model_validator(mode="after")
+    def _one_way_back(self) -> Self:
+        if self.symmetric and self.inverse:
+            raise ValueError("A symmetric relation is its own inverse. Keep one of the two keys.")
+        return self
+
+
+class Rules(Section):
+    names: dict[str, EntityType] = {}
+    """Names that spaCy misses or mistypes, each with its entity type."""
+    relations: dict[RelationName, RelationRule] = {}
+    """New relation types, or further words for the built-in ones."""
+
+    @field_validator("names")
+    @classmethod
+    def _tidy_names(cls, names: dict[str, str]) -> dict[str, str]:
+        if not all(name.strip() for name in names):
+            raise ValueError("A name is empty. Remove its line.")
+        return {" ".join(name.split()): kind for name, kind in names.items()}
+
+    @model_validator(mode="after")
+    def _every_relation_can_occur(self) -> Self:
+        known = {*RELATION_TYPES, *(rule.inverse for rule in self.relations.values())}
+        for name, rule in self.relations.items():
+            if not (rule.verbs or rule.nouns or name in known):
+                raise ValueError(f"Nothing states {name}. Give it `verbs` or `nouns`.")
+        return self
+
+    def for_parsing(self) -> dict[str, dict[str, Any]]:
+        """The part of `relations` that changes what a text yields, as plain values."""
+        keys = {"subject", "object", "verbs", "nouns", "confidence"}
+        return {
+            name: rule.model_dump(mode="json", include=keys)
+            for name, rule in sorted(self.relations.items())
+            if rule.verbs or rule.nouns
+        }
+
+
+def read_rules(path: Path) -> Rules:
+    """The rules in a file, or none where there is no such file."""
+    if not path.exists():
+        return Rules()
+    try:
+        return Rules.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise NewskgError(f"{path} is not valid TOML: {error}") from None
+    except ValidationError as error:
+        raise NewskgError(f"{path}: {_first_problem(error)}") from None
+
+
+def _first_problem(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    place = [part for part in problem["loc"] if isinstance(part, str) and part != "[key]"]
+    if problem["type"] == "extra_forbidden":
+        choices = (RelationRule if len(place) > 1 else Rules).model_fields
+        message = str(unknown("key", place.pop(), choices))
+    elif place[:1] == ["names"] and isinstance(problem["input"], dict) and len(place) > 1:
+        message = 'Put a name with a dot in quotes, as in "Norvik.com" = "Organization".'
+    else:
+        message = problem["msg"].removeprefix("Value error, ").rstrip(".") + "."
+    return f"{'.'.join(place)}: {message}" if place else message
