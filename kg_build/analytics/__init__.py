@@ -1,0 +1,49 @@
+"""What `build --analytics` adds: PageRank, communities, stories and near-duplicates."""
+
+from dataclasses import replace
+
+import polars as pl
+
+from kg_build.analytics.duplicates import find_originals
+from kg_build.analytics.network import communities, entity_network, pagerank
+from kg_build.analytics.stories import find_stories
+from kg_build.tables import GraphTables
+from newsdata.progress import task
+
+__all__ = ["analyse"]
+
+
+def analyse(graph: GraphTables, articles: pl.DataFrame) -> GraphTables:
+    """The graph with `pagerank`, `community`, `story` and `duplicate_of` filled in.
+
+    `articles` are the catalogue's, with their text. The order of rows makes no difference.
+    """
+    with task("Ranking entities and finding communities"):
+        ids = graph.entities.select("id").sort("id")
+        network = entity_network(graph, ids["id"])
+        ranked = ids.with_columns(
+            pagerank=pl.Series(pagerank(network)).round_sig_figs(3),
+            community=pl.Series(communities(network)),
+        )
+    with task("Grouping stories and duplicates"):
+        dated = articles.join(graph.articles.select("id", "dated_at"), on="id")
+        grouped = _group(dated.sort("dated_at", "id"), graph.mentions)
+    return replace(
+        graph,
+        entities=graph.entities.update(ranked, on="id", include_nulls=True),
+        articles=graph.articles.update(grouped, on="id", include_nulls=True),
+    )
+
+
+def _group(articles: pl.DataFrame, mentions: pl.DataFrame) -> pl.DataFrame:
+    ids = articles["id"]
+    groups = pl.DataFrame({"id": ids, "original": ids.gather(find_originals(articles))})
+    # Copies sit out, so that a much-syndicated article does not outvote the rest of its story.
+    originals = articles.filter(ids == groups["original"])
+    earliest = originals["id"].gather(find_stories(originals, mentions))
+    stories = pl.DataFrame({"original": originals["id"], "story": earliest})
+    return groups.join(stories, on="original").select(
+        "id",
+        story=pl.when(pl.len().over("story") > 1).then("story"),
+        duplicate_of=pl.when(pl.col("original") != pl.col("id")).then("original"),
+    )
