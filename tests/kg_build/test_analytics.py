@@ -125,7 +125,7 @@ def test_one_template_about_other_entities_is_another_story():
 
 
 def test_shared_entities_join_articles_that_words_alone_do_not():
-    first, second = "Quill resigns from Norvik board today", "Norvik board loses Quill"
+    first, second = "Quill quits Norvik board over pay", "Norvik board loses Quill over audit"
     assert found("story", a=first, b=second) == {}
     about = ["quill", "norvik"]
     stories = found(
