@@ -1,0 +1,205 @@
+"""Reading from Neo4j, and saying what went wrong with it."""
+
+import logging
+import re
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import neo4j
+from neo4j import exceptions
+
+from cypher import guard
+from cypher.bolt.values import plain
+from cypher.state import GraphState
+from cypher.statements import statement
+from cypher.store import GraphStore
+from cypher.values import Rows
+from cypher.vocabulary import PROCEDURES
+from newsdata.errors import NewskgError
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from cypher.writing import Writer
+    from newsdata.settings import GraphSettings
+
+CONNECT_SECONDS = 15
+FETCH_ROWS = 20_000
+EXPLAIN = "EXPLAIN "
+
+# The driver logs each failure that it also raises. Without a handler, Python would print it.
+logging.getLogger("neo4j").addHandler(logging.NullHandler())
+
+
+@dataclass(frozen=True)
+class Login:
+    uri: str = field(repr=False)
+    username: str
+    password: str | None = field(repr=False)
+    origin: str
+    """Where the user would mend a wrong password."""
+    database: str | None = None
+
+
+class Neo4jStore(GraphStore):
+    def __init__(self, workspace: Path, settings: "GraphSettings", login: Login) -> None:
+        super().__init__(workspace, settings)
+        self._login = login
+        if "@" in login.uri:
+            raise NewskgError(
+                "The Neo4j address holds a user name or password. Put them in NEO4J_USERNAME and "
+                "NEO4J_PASSWORD instead."
+            )
+        self.description = f"Neo4j at {login.uri.partition('?')[0]}"
+        try:
+            self._driver = neo4j.GraphDatabase.driver(
+                login.uri,
+                auth=(login.username, login.password) if login.password else None,
+                connection_timeout=CONNECT_SECONDS,
+                connection_acquisition_timeout=2 * CONNECT_SECONDS,
+                notifications_min_severity="OFF",
+                telemetry_disabled=True,
+            )
+        except (exceptions.ConfigurationError, ValueError):
+            raise NewskgError(
+                f"'{login.uri.partition('?')[0]}' is not a Neo4j address. Set NEO4J_URI to one "
+                "such as bolt://localhost:7687 or neo4j+s://HOST."
+            ) from None
+
+    def close(self) -> None:
+        self._driver.close()
+
+    def state(self) -> GraphState:
+        with self.session() as session:
+            record = session.run(statement("read_state")).single()
+        return GraphState.from_json(record["state"] if record else None)
+
+    @contextmanager
+    def session(self, mode: str = neo4j.READ_ACCESS) -> Iterator[neo4j.Session]:
+        """A session in which the driver's errors become ours."""
+        try:
+            with self._driver.session(
+                database=self._login.database,
+                default_access_mode=mode,
+                fetch_size=FETCH_ROWS,
+                # In a cluster, a read then waits for this store's own writes.
+                bookmark_manager=self._driver.execute_query_bookmark_manager,
+            ) as session:
+                yield session
+        except exceptions.Neo4jError as error:
+            raise self._explained(error) from None
+        except (exceptions.DriverError, OSError) as error:
+            reason = str(error).splitlines()[0].rstrip(":.")
+            raise NewskgError(
+                f"Cannot reach {self.description} ({reason}). Check that it is running, and that "
+                "NEO4J_URI or graph.uri names its Bolt port."
+            ) from None
+
+    def _explained(self, error: exceptions.Neo4jError) -> Exception:
+        code, message = error.code or "", (error.message or "").strip()
+        if "TransactionTimedOut" in code:
+            return TimeoutError()
+        if isinstance(error, exceptions.AuthError) or "AuthenticationRateLimit" in code:
+            return NewskgError(
+                f"{self.description} refused the password of '{self._login.username}'. "
+                f"Check {self._login.origin}."
+            )
+        if "DatabaseNotFound" in code:
+            return NewskgError(
+                f"{self.description} has no database '{self._login.database}'. "
+                "Check NEO4J_DATABASE, or database under [graph] in newskg.toml."
+            )
+        if "ConstraintValidationFailed" in code:
+            return NewskgError(
+                f"A constraint of yours in {self.description} forbids a node of this graph: "
+                f"{message}. Give newskg a database of its own (NEO4J_DATABASE, or `newskg neo4j "
+                "start`), or drop the constraint; then run `newskg build` again."
+            )
+        if "SyntaxError" in code or "SemanticError" in code:
+            return NewskgError(f"Invalid Cypher: {_without_explain(message)}")
+        if ".Statement." in code:
+            return NewskgError(f"The query failed: {message}")
+        return NewskgError(f"{self.description} answered: {message}")
+
+    def _rows(self, text: str, parameters: dict[str, Any], limit: int, trusted: bool) -> Rows:
+        seconds = self.settings.query_seconds
+
+        def run() -> Rows:
+            with self.session() as session:
+                transaction = session.begin_transaction(timeout=seconds)
+                try:
+                    if not trusted:
+                        _check_plan(transaction.run(EXPLAIN + text, parameters).consume())
+                    result = transaction.run(text, parameters)
+                    columns = result.keys()
+                    records = list(islice(result, limit))
+                finally:
+                    transaction.close()
+            rows = (dict(zip(columns, map(plain, record), strict=True)) for record in records)
+            return Rows(rows, columns)
+
+        return _within(seconds, run)
+
+    def _frame(self, text: str, columns: Mapping[str, Any]) -> "pl.DataFrame":
+        import polars as pl
+
+        schema = pl.DataFrame(schema=dict(columns)).schema
+        parts = [schema.to_frame()]
+        with self.session() as session:
+            records = iter(session.run(text))
+            while batch := list(islice(records, FETCH_ROWS)):
+                values = map(list, zip(*batch, strict=True))
+                parts.append(pl.DataFrame(dict(zip(schema, values, strict=True)), schema))
+        return pl.concat(parts)
+
+    def _writer(self, target: GraphState) -> AbstractContextManager["Writer"]:
+        from cypher.bolt.writer import Neo4jWriter
+
+        return Neo4jWriter(self, target)
+
+
+def _check_plan(summary: neo4j.ResultSummary) -> None:
+    """Refuse by the server's own reading of the query, whatever the guard made of its text."""
+    if summary.query_type != "r":
+        raise guard.refusal("writes")
+    operators = [summary.plan] if summary.plan else []
+    while operators:
+        operator = operators.pop()
+        operators += operator.get("children", [])
+        kind = operator["operatorType"].partition("@")[0]
+        if kind.startswith(("LoadCSV", "Show", "Terminate")):
+            raise guard.refusal(f"needs the operator {kind}")
+        if kind == "ProcedureCall":
+            name = operator["args"]["Details"].partition("(")[0]
+            if name.lower() not in PROCEDURES:
+                raise guard.refusal(f"calls the procedure {name}")
+
+
+def _without_explain(message: str) -> str:
+    """A syntax error as it would read had the query not been explained first."""
+    place = re.search(r" \(line (\d+), column (\d+) \(offset: \d+\)\)", message)
+    if place is None:
+        return message
+    line, column = map(int, place.groups())
+    shift = len(EXPLAIN) if line == 1 else 0
+    return f"{message[: place.start()]} (line {line}, column {column - shift})"
+
+
+def _within(seconds: float, work: Callable[[], Rows]) -> Rows:
+    """The server's own time limit does not stop one long expression, so we stop waiting."""
+    outcome: Future[Rows] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return outcome.result(timeout=seconds)

@@ -1,0 +1,178 @@
+"""The process that runs ArcadeDB. It reads calls from standard input, and ends when that closes."""
+
+import json
+import os
+import pickle
+import queue
+import sys
+import threading
+from typing import Any, BinaryIO
+
+import jpype
+from arcadedb_embedded.jvm import start_jvm
+from jpype import JClass
+
+from cypher import guard
+from cypher.embedded.java import from_java, to_java
+from cypher.values import Rows
+from newsdata.errors import NewskgError
+
+CYPHER = "opencypher"
+JSON_ROWS = 50_000
+JVM_ARGUMENTS = [
+    # Commands are short: the optimising compiler and the parallel collector cost more than they win.
+    "-XX:TieredStopAtLevel=1",
+    "-XX:+UseSerialGC",
+    "-XX:-UsePerfData",
+    "-XX:+ExitOnOutOfMemoryError",
+    "-Duser.timezone=UTC",
+    "-Duser.language=en",
+    "-Duser.country=US",
+]
+SETTINGS = {
+    "OPENCYPHER_LOAD_CSV_ALLOW_FILE_URLS": False,
+    "OPENCYPHER_LOAD_CSV_ALLOW_REMOTE_URLS": False,
+    "POLYGLOT_ENGINE_ENABLED": False,
+    # Writes go to a copy, which is flushed to disk whole or else thrown away.
+    "TX_WAL": False,
+    "DATE_TIME_IMPLEMENTATION": "java.time.ZonedDateTime",
+}
+
+
+class Database:
+    """One open database at a time."""
+
+    def __init__(self) -> None:
+        self._database: Any = None
+        self._result: Any = None
+        self._batch: Any = None
+
+    def open(self, path: str, writable: bool) -> None:
+        self.close()
+        factory = JClass("com.arcadedb.database.DatabaseFactory")(path)
+        modes = JClass("com.arcadedb.engine.ComponentFile$MODE")
+        if not writable:
+            self._database = factory.open(modes.READ_ONLY)
+        else:
+            self._database = factory.open() if factory.exists() else factory.create()
+
+    def close(self) -> None:
+        self._end_batch()
+        database, self._database = self._database, None
+        if database is not None:
+            database.close()
+
+    def rows(self, text: str, parameters: dict[str, Any], limit: int) -> Rows:
+        parsed = self._database.getCypherStatementCache().get(text)
+        if not parsed.isReadOnly() or parsed.isServerControlStatement():
+            raise guard.refusal("writes")
+        returned = parsed.getReturnClause()
+        columns = []
+        if returned is not None and not returned.isReturnAll():
+            columns = [str(item.getOutputName()) for item in returned.getReturnItems()]
+        rows: list[dict[str, Any]] = []
+        with self._database.query(CYPHER, text, to_java(parameters)) as result:
+            while len(rows) < limit and result.hasNext():
+                row = result.next()
+                columns = columns or sorted(map(str, row.getPropertyNames()))
+                rows.append({name: from_java(row.getProperty(name)) for name in columns})
+        return Rows(rows, columns)
+
+    def start_stream(self, text: str) -> None:
+        self._end_batch()
+        self._result = self._database.query(CYPHER, text, to_java({}))
+
+    def next_json(self) -> bytes:
+        """The stream's next rows, serialised in Java: one crossing, not one for each value."""
+        batcher = JClass("com.arcadedb.python.RowBatcher")
+        return str(batcher.nextJsonBatch(self._result, JSON_ROWS)).encode()
+
+    def define(self, language: str, text: str) -> None:
+        self._end_batch()
+        self._database.command(language, text, to_java({})).close()
+
+    def define_labels(self, labels: list[str]) -> str:
+        """The name of ArcadeDB's type for nodes with all of these labels."""
+        self._end_batch()
+        composite = JClass("com.arcadedb.query.opencypher.Labels").ensureCompositeType
+        return str(composite(self._database.getSchema(), to_java(labels)))
+
+    def write(self, text: str, rows: str, parameters: dict[str, Any]) -> None:
+        self._end_batch()
+        document = f'{{"rows": {rows}, "others": {json.dumps(parameters)}}}'
+        values = JClass("com.arcadedb.serializer.json.JSONObject")(document).toMap()
+        values.putAll(values.remove("others"))
+        self._database.begin()
+        with self._database.command(CYPHER, text, values) as result:
+            while result.hasNext():
+                result.next()
+        self._database.commit()
+
+    def create_nodes(self, kind: str, rows: str) -> None:
+        JClass("com.arcadedb.python.VertexBatcher").createVerticesJson(self._bulk(), kind, rows)
+
+    def create_edges(self, kind: str, rows: str) -> None:
+        JClass("com.arcadedb.python.EdgeBatcher").newEdgesJson(self._bulk(), kind, rows)
+
+    def _bulk(self) -> Any:
+        if self._batch is None:
+            builder = JClass("com.arcadedb.graph.GraphBatch").builder(self._database)
+            self._batch = builder.withLightEdges(False).withParallelFlush(False).build()
+        return self._batch
+
+    def _end_batch(self) -> None:
+        batch, self._batch = self._batch, None
+        if batch is not None:
+            batch.close()
+
+
+def serve() -> None:
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # Java logs to standard output.
+    calls: queue.SimpleQueue[tuple[str, tuple]] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(sys.stdin.buffer, calls), daemon=True).start()
+    _start_java()
+    database = Database()
+    while True:
+        method, arguments = calls.get()
+        try:
+            result = getattr(database, method)(*arguments)
+        except jpype.JException as error:
+            result = _explained(error, method)
+        except NewskgError as error:
+            result = error
+        pickle.dump(result, replies)
+        replies.flush()
+
+
+def _listen(requests: BinaryIO, calls: queue.SimpleQueue) -> None:
+    """On a thread of its own, so that even a busy engine ends when its caller is killed."""
+    try:
+        while True:
+            calls.put(pickle.load(requests))
+    finally:
+        os._exit(0)
+
+
+def _start_java() -> None:
+    os.environ.setdefault("ARCADEDB_JVM_ERROR_FILE", os.devnull)
+    start_jvm(jvm_args=JVM_ARGUMENTS)
+    configuration = JClass("com.arcadedb.GlobalConfiguration")
+    for name, value in SETTINGS.items():
+        getattr(configuration, name).setValue(value)
+
+
+def _explained(error: Any, method: str) -> NewskgError:
+    cause = error
+    while cause.getCause() is not None and "Parsing" not in str(cause.getClass().getName()):
+        cause = cause.getCause()
+    kind = str(cause.getClass().getSimpleName())
+    message = str(cause.getMessage() or kind)
+    if method != "rows":
+        return NewskgError(
+            f"The embedded store failed ({kind}: {message}). Check that the disk has room. If the "
+            "store is damaged, delete the workspace's `graph` folder and run `newskg build`."
+        )
+    if "Parsing" in kind or "Semantic" in kind:
+        return NewskgError(f"Invalid Cypher: {message}")
+    return NewskgError(f"The query failed: {message}")

@@ -1,0 +1,86 @@
+"""Reading the embedded store.
+
+A writer locks out every other process, while readers can share. So each load that changes anything
+makes a new version of the `graph` folder, and readers follow the pointer to the current one.
+"""
+
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from cypher.embedded.process import Engine
+from cypher.state import GraphState
+from cypher.store import GraphStore
+from cypher.values import Rows
+from newsdata.errors import NewskgError
+from newsdata.files import current_version
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from cypher.writing import Writer
+
+DATABASE = "database"
+STATE = "state.json"
+
+
+class EmbeddedStore(GraphStore):
+    description = "the embedded store"
+    _engine: Engine | None = None
+    _version: Path | None = None
+
+    def close(self) -> None:
+        engine, self._engine, self._version = self._engine, None, None
+        if engine is not None:
+            engine.release()
+
+    def state(self) -> GraphState:
+        while version := current_version(self.folder):
+            try:
+                return GraphState.from_json((version / STATE).read_text(encoding="utf-8"))
+            except FileNotFoundError:
+                if version == current_version(self.folder):
+                    break
+        return GraphState()
+
+    def _rows(self, text: str, parameters: dict[str, Any], limit: int, trusted: bool) -> Rows:
+        seconds = self.settings.query_seconds
+        return self._reader().call("rows", text, parameters, limit, seconds=seconds)
+
+    def _frame(self, text: str, columns: Mapping[str, Any]) -> "pl.DataFrame":
+        return read_frame(self._reader(), text, columns)
+
+    def _writer(self, target: GraphState) -> AbstractContextManager["Writer"]:
+        from cypher.embedded.writer import embedded_writer
+
+        self.close()
+        return embedded_writer(self.folder, self.state(), target)
+
+    def _reader(self) -> Engine:
+        """An engine with the current version open. Open files outlive a build that deletes them."""
+        if self._engine is None or not self._engine.alive:
+            self._engine, self._version = Engine.take(), None
+        # A build moves the pointer before it deletes, so an unmoved pointer means a whole version.
+        while (version := current_version(self.folder)) != self._version:
+            self._version = None
+            if version is None:
+                raise NewskgError("The embedded store has been deleted. Run `newskg build`.")
+            try:
+                self._engine.call("open", str(version / DATABASE), False)
+                self._version = version
+            except NewskgError:
+                if version == current_version(self.folder) or not self._engine.alive:
+                    raise
+        return self._engine
+
+
+def read_frame(engine: Engine, text: str, columns: Mapping[str, Any]) -> "pl.DataFrame":
+    import polars as pl
+
+    schema = pl.DataFrame(schema=dict(columns)).schema
+    parts = [schema.to_frame()]
+    engine.call("start_stream", text)
+    while (batch := engine.call("next_json")) != b"[]":
+        parts.append(pl.read_json(batch, schema=schema))
+    return pl.concat(parts)

@@ -1,0 +1,149 @@
+"""The first check of a user's query, the same for both stores.
+
+Read mode stops writes, but not files, URLs, procedures or server commands. These are found here
+among the query's tokens, so words in strings and comments do not count. Each engine then checks
+its own parse of the query, and runs it in read mode.
+"""
+
+import re
+from collections.abc import Collection
+from difflib import get_close_matches
+
+from cypher.vocabulary import FUNCTIONS, KEYWORDS, OPENINGS, PROCEDURES
+from newsdata.errors import NewskgError
+
+MAX_CHARACTERS = 100_000
+MAX_NESTING = 60
+
+_TOKEN = re.compile(
+    r"""(?P<skip> \s+ | //[^\r\n]* | /\*.*?\*/ )
+      | (?P<text> '(?:[^'\\]|\\.)*' | "(?:[^"\\]|\\.)*" )
+      | (?P<name> (?:`[^`]*`)+ | \w+ )
+      | (?P<symbol> (?!/\*) [-+*/%^=<>!~|&?.,:;$()\[\]{}] )""",
+    re.VERBOSE | re.DOTALL,
+)
+# Neo4j expands these before it reads the query, so one could end a string or a comment unseen.
+_ASCII_ESCAPE = re.compile(r"\\u+00[0-7][0-9a-fA-F]")
+_TEXT = "''"
+
+
+def refusal(what: str) -> NewskgError:
+    return NewskgError(
+        f"Queries are read-only, and this one {what}. Use MATCH and RETURN; to change the graph, "
+        "use `newskg merge`, `split` or `reject`."
+    )
+
+
+def check(query: str, parameters: Collection[str]) -> None:
+    """Raise unless the query only reads the graph, and has all of its parameters."""
+    tokens = _tokens(query)
+    while tokens[-1:] == [";"]:
+        tokens.pop()
+    if not tokens:
+        raise NewskgError("The query is empty. Try: MATCH (e:Entity) RETURN e.name LIMIT 10")
+    if ";" in tokens:
+        raise NewskgError("The query holds several statements. Run them one at a time.")
+    _check_nesting(tokens)
+    _check_clauses(tokens)
+    _check_calls(tokens)
+    wanted = {_unquoted(tokens[i + 1]) for i, token in enumerate(tokens[:-1]) if token == "$"}
+    if missing := sorted(name for name in wanted - set(parameters) if name != "("):
+        raise NewskgError(
+            f"The query needs a value for {', '.join(f'${name}' for name in missing)}. "
+            f"Give it as a parameter, such as -p {missing[0]}=VALUE."
+        )
+
+
+def _tokens(query: str) -> list[str]:
+    if len(query) > MAX_CHARACTERS:
+        raise NewskgError(
+            f"The query has over {MAX_CHARACTERS:,} characters. Pass long values as parameters."
+        )
+    if escape := _ASCII_ESCAPE.search(query):
+        raise NewskgError(
+            f"The query holds the escape {escape[0]}. Write the character itself, or pass the "
+            "text as a parameter."
+        )
+    tokens, position = [], 0
+    while position < len(query):
+        token = _TOKEN.match(query, position)
+        if token is None:
+            line = query.count("\n", 0, position) + 1
+            found = "/*" if query[position] == "/" else query[position]
+            problem = "is never closed" if found in ("/*", "'", '"', "`") else "is not Cypher"
+            raise NewskgError(
+                f"Invalid Cypher on line {line}: {found!r} {problem}. "
+                "Text goes between straight quotes, or in a parameter."
+            )
+        if token.lastgroup != "skip":
+            tokens.append(_TEXT if token.lastgroup == "text" else token[0])
+        position = token.end()
+    return tokens
+
+
+def _check_nesting(tokens: list[str]) -> None:
+    depth = 0
+    for token in tokens:
+        depth += (token in "([{") - (token in ")]}")
+        if depth > MAX_NESTING:
+            raise NewskgError(f"The query nests brackets over {MAX_NESTING} deep. Simplify it.")
+
+
+def _check_clauses(tokens: list[str]) -> None:
+    words = [token.upper() for token in tokens]
+    for index, word in enumerate(words[:-1]):
+        following = words[index + 1]
+        if word == "CSV" and following in ("FROM", "WITH") and words[index - 1].endswith("LOAD"):
+            raise refusal("reads a file or URL with LOAD CSV")
+        if word not in ("CALL", "SHOW", "TERMINATE", "USE") or not _is_name(following):
+            continue
+        name, _ = _dotted_name(tokens, index + 1)
+        # Before a keyword, as in `RETURN show ORDER BY ...`, the word is only a variable.
+        if name.upper() in KEYWORDS and following != "ALL" and following == name.upper():
+            continue
+        if word != "CALL":
+            raise refusal(f"uses {word}, which is for administering a server")
+        if name.lower() not in PROCEDURES:
+            raise refusal(f"calls the procedure {name}")
+    if words[0] not in OPENINGS:
+        if words[0] in KEYWORDS or not get_close_matches(words[0], OPENINGS):
+            raise refusal(f"starts with {tokens[0]}")
+        nearest = get_close_matches(words[0], OPENINGS)[0]
+        raise NewskgError(f"Invalid Cypher: it starts with {tokens[0]}. Did you mean {nearest}?")
+
+
+def _check_calls(tokens: list[str]) -> None:
+    """Plug-ins and the embedded engine add functions that run SQL or scripts, or read files."""
+    index = 0
+    while index < len(tokens):
+        if not _is_name(tokens[index]):
+            index += 1
+            continue
+        first = tokens[index]
+        name, index = _dotted_name(tokens, index)
+        if tokens[index : index + 1] != ["("] or name.isdigit():
+            continue
+        is_keyword = name == first and name.upper() in KEYWORDS
+        if not is_keyword and name.lower() not in FUNCTIONS | PROCEDURES:
+            nearest = get_close_matches(name.lower(), FUNCTIONS, n=1, cutoff=0.75)
+            raise NewskgError(
+                f"Unknown function '{name}'. Queries are read-only, and may call only Cypher's "
+                "built-in functions." + (f" Did you mean '{nearest[0]}'?" if nearest else "")
+            )
+
+
+def _dotted_name(tokens: list[str], index: int) -> tuple[str, int]:
+    """The name that starts at a token, and the index after it."""
+    parts = [tokens[index]]
+    while index + 2 < len(tokens) and tokens[index + 1] == "." and _is_name(tokens[index + 2]):
+        index += 2
+        parts.append(tokens[index])
+    return ".".join(map(_unquoted, parts)), index + 1
+
+
+def _is_name(token: str) -> bool:
+    return token[0] in "`_" or token[0].isalnum()
+
+
+def _unquoted(token: str) -> str:
+    return token[1:-1].replace("``", "`") if token[0] == "`" else token

@@ -1,0 +1,64 @@
+"""From the name that an analyst types to one entity."""
+
+import logging
+import unicodedata
+from collections.abc import Callable
+
+from cypher.names import fold
+from cypher.values import Rows
+from newsdata.errors import NewskgError
+
+log = logging.getLogger(__name__)
+
+SHOWN = 5
+CANDIDATES = 200
+STEM_LENGTH = 3
+LEAST_LIKENESS = 65
+
+
+def best_match(name: str, run: Callable[..., Rows]) -> str:
+    """The id of the most mentioned entity of that name. `run` runs a named query."""
+    matches = run("lookup", name=name)
+    if not matches:
+        similar = _similar(name, run)
+        hint = f"Did you mean {_listed(similar)}?" if similar else "Try the query 'top_entities'."
+        raise NewskgError(f"No entity is called '{name}'. {hint}")
+    # `Zoe` finds Zoë, but not ahead of someone who is called Zoe.
+    best, *others = sorted(matches, key=lambda row: not _has_spelling(row, name))
+    if others:
+        log.info(
+            "Taking '%s' as %s. To mean another, give its id: %s.",
+            name,
+            _listed([best]),
+            _listed(others),
+        )
+    return best["id"]
+
+
+def _has_spelling(entity: dict, name: str) -> bool:
+    def plain(text: str) -> str:
+        return unicodedata.normalize("NFC", text).casefold().strip()
+
+    return plain(name) in map(plain, [entity["name"], *entity["aliases"]])
+
+
+def _similar(name: str, run: Callable[..., Rows]) -> list[dict]:
+    if containing := run("search", name=name, limit=SHOWN):
+        return containing
+    from rapidfuzz.fuzz import ratio
+
+    # A misspelt name usually keeps the start of one of its words.
+    folded = fold(name)
+    stems = [word[:STEM_LENGTH] for word in sorted(folded.split(), key=len, reverse=True)[:2]]
+    found = {row["id"]: row for stem in stems for row in run("search", name=stem, limit=CANDIDATES)}
+    likeness = {
+        key: max(ratio(folded, fold(other)) for other in [row["name"], *row["aliases"]])
+        for key, row in found.items()
+    }
+    ranked = sorted(likeness, key=lambda key: -likeness[key])
+    return [found[key] for key in ranked[:SHOWN] if likeness[key] >= LEAST_LIKENESS]
+
+
+def _listed(entities: list[dict]) -> str:
+    shown = [f"{row['name']} ({row['type']}, {row['id']})" for row in entities[:SHOWN]]
+    return ", ".join(shown + ["..."] * (len(entities) > SHOWN))

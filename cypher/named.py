@@ -1,0 +1,141 @@
+"""The shipped queries. Each file in `queries` declares itself in its opening comment:
+
+// What the query answers.
+// $entity (entity): a required parameter.
+// $limit (integer = 20): one with a default. `null` makes it optional.
+"""
+
+import math
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time
+from functools import cache
+from importlib.resources import files
+from itertools import takewhile
+from typing import Any
+
+from cypher.names import fold
+from newsdata.errors import NewskgError, unknown
+from newsdata.ontology import ENTITY_TYPES
+
+MAX_NUMBER = 10**9
+_DECLARATION = re.compile(r"\$(\w+) \((\w+)(?: = (\S+))?\): (.+)")
+
+
+def _number(value: Any) -> float:
+    number = float(value)
+    if not (math.isfinite(number) and 0 <= number <= MAX_NUMBER):
+        raise ValueError
+    return number
+
+
+def _integer(value: Any) -> int:
+    if not _number(value).is_integer():
+        raise ValueError
+    return int(float(value))
+
+
+def _time(value: Any) -> datetime:
+    if isinstance(value, date) and not isinstance(value, datetime):
+        value = datetime.combine(value, time())
+    moment = value if isinstance(value, datetime) else datetime.fromisoformat(str(value).strip())
+    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def _name(value: Any) -> str:
+    if not (name := fold(str(value))):
+        raise ValueError
+    return name
+
+
+def _entity_type(value: Any) -> str:
+    name = str(value).strip().capitalize().replace("Organisation", "Organization")
+    if name not in ENTITY_TYPES:
+        raise unknown("entity type", str(value), ENTITY_TYPES)
+    return name
+
+
+# How each kind is read, and what it must look like. The store looks up the first three.
+KINDS: dict[str, tuple[Callable[[Any], Any], str]] = {
+    "entity": (str, "a name or an id"),
+    "article": (str, "an article's id"),
+    "fact": (str, "a fact's id"),
+    "text": (str, "text"),
+    "name": (_name, "a name, or part of one"),
+    "type": (_entity_type, "an entity type"),
+    "integer": (_integer, f"a whole number from 0 to {MAX_NUMBER:,}"),
+    "number": (_number, f"a number from 0 to {MAX_NUMBER:,}"),
+    "time": (_time, "a date or time such as 2025-03-31 or 2025-03-31T18:00+01:00"),
+}
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    kind: str
+    description: str
+    required: bool
+    default: str | None
+
+    def read(self, value: Any) -> Any:
+        """The value in this parameter's kind, whether it came as text or not."""
+        convert, expected = KINDS[self.kind]
+        try:
+            return convert(value)
+        except (ValueError, TypeError, OverflowError):
+            raise NewskgError(f"{self.name} must be {expected}, not '{value}'.") from None
+
+
+@dataclass(frozen=True)
+class NamedQuery:
+    name: str
+    description: str
+    parameters: tuple[Parameter, ...]
+    text: str
+
+    def bind(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """A value for every parameter, from those given and the defaults."""
+        names = [parameter.name for parameter in self.parameters]
+        for name in given:
+            if name not in names:
+                raise unknown(f"{self.name} parameter", name, names)
+        values = {}
+        for parameter in self.parameters:
+            value = given.get(parameter.name)
+            if value is None and parameter.required:
+                raise NewskgError(
+                    f"The query '{self.name}' needs -p {parameter.name}=VALUE: "
+                    f"{parameter.description}"
+                )
+            value = parameter.default if value is None else value
+            values[parameter.name] = None if value is None else parameter.read(value)
+        return values
+
+
+@cache
+def named_queries() -> Mapping[str, NamedQuery]:
+    """Every shipped query, by name."""
+    paths = sorted(files("cypher").joinpath("queries").iterdir(), key=lambda path: path.name)
+    queries = [_parse(path.name, path.read_text(encoding="utf-8")) for path in paths]
+    return {query.name: query for query in queries}
+
+
+def named_query(name: str) -> NamedQuery:
+    queries = named_queries()
+    if query := queries.get(name.replace("-", "_")):
+        return query
+    raise unknown("query", name, queries)
+
+
+def _parse(file_name: str, text: str) -> NamedQuery:
+    description, parameters = [], []
+    for comment in takewhile(lambda line: line.startswith("// "), text.splitlines()):
+        if declared := _DECLARATION.fullmatch(comment[3:]):
+            name, kind, default, meaning = declared.groups()
+            value = None if default == "null" else default
+            parameters.append(Parameter(name, kind, meaning, default is None, value))
+        else:
+            description.append(comment[3:])
+    name = file_name.removesuffix(".cypher")
+    return NamedQuery(name, " ".join(description), tuple(parameters), text)

@@ -1,0 +1,20 @@
+// Every sentence that states a relation between two entities, in either direction.
+// $from (entity): a name or an id.
+// $to (entity): a name or an id.
+// $relation (text = null): only this type, such as WORKS_FOR.
+// $limit (integer = 50): the most rows.
+MATCH (one:Newskg {id: $from})
+WHERE one:Entity
+MATCH (one)<-[:SUBJECT|OBJECT]-(f:Fact)
+WHERE $relation IS NULL OR f.relation = toUpper($relation)
+WITH DISTINCT f
+MATCH (f)-[:SUBJECT]->(s:Entity)
+MATCH (f)-[:OBJECT]->(o:Entity)
+WHERE (s.id = $from AND o.id = $to) OR (s.id = $to AND o.id = $from)
+MATCH (f)<-[:STATES]-(a:Article)
+RETURN f.id AS fact_id, s.name AS subject, f.relation AS relation, f.predicate AS predicate,
+       o.name AS object, f.former AS former, round(f.confidence, 3) AS confidence,
+       f.sentence AS sentence, a.id AS article_id, a.title AS title,
+       a.published_at AS published_at, a.url AS url
+ORDER BY confidence DESC, a.dated_at DESC, fact_id
+LIMIT $limit

@@ -1,0 +1,12 @@
+// The articles of one story, oldest first. Needs `build --analytics`.
+// $article (article): the id of any article in the story.
+// $limit (integer = 100): the most rows.
+MATCH (a:Newskg {id: $article})
+WHERE a:Article
+MATCH (other:Article)
+WHERE other:Newskg AND (other.story = a.story
+   OR coalesce(other.duplicate_of, other.id) = coalesce(a.duplicate_of, a.id))
+RETURN other.published_at AS published_at, other.id AS article_id, other.title AS title,
+       other.duplicate_of AS duplicate_of
+ORDER BY other.dated_at, article_id
+LIMIT $limit

@@ -1,0 +1,6 @@
+UNWIND $rows AS row
+MATCH (source:Newskg {_key: row.source})
+MATCH (target:Newskg {_key: row.target})
+MATCH (source)-[r:<type>]->(target)
+WHERE r._digest = row.held
+DELETE r

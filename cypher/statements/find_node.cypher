@@ -1,0 +1,3 @@
+MATCH (n:Newskg {_key: $key})
+WHERE n._digest IS NOT NULL
+RETURN n.id AS id

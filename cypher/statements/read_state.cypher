@@ -1,0 +1,2 @@
+MATCH (build:Newskg {_key: 'build'})
+RETURN build._state AS state

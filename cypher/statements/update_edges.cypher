@@ -1,0 +1,7 @@
+// The digest tells our relationship from the user's, and from ours with another predicate.
+UNWIND $rows AS row
+MATCH (source:Newskg {_key: row.source})
+MATCH (target:Newskg {_key: row.target})
+MATCH (source)-[r:<type>]->(target)
+WHERE r._digest = row.held
+SET r += row.properties

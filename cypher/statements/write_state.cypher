@@ -1,0 +1,2 @@
+MERGE (build:Newskg:NewskgBuild {_key: 'build'})
+SET build._state = $state

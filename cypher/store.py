@@ -1,0 +1,194 @@
+"""The one interface to a graph, whichever engine holds it."""
+
+import logging
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from datetime import date, time, timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from cypher import guard, lookup
+from cypher.named import named_query
+from cypher.state import GraphState
+from cypher.statements import statement
+from cypher.values import Rows
+from newsdata.errors import NewskgError
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from cypher.writing import Writer
+    from newsdata.settings import GraphSettings
+
+log = logging.getLogger(__name__)
+
+
+class GraphStore(ABC):
+    """A workspace's graph. Get one from `open_store`, and use it from one thread at a time."""
+
+    description: str
+    """Which store this is, for messages. It holds no secret."""
+
+    def __init__(self, workspace: Path, settings: "GraphSettings") -> None:
+        self.folder = workspace.absolute() / "graph"
+        self.settings = settings
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    @abstractmethod
+    def state(self) -> GraphState:
+        """Whether the last load finished, whose it was, and how much it held."""
+
+    def query(self, text: str, parameters: Mapping[str, Any] | None = None) -> Rows:
+        """Run a user's Cypher, which may only read the graph, within the time and row limits."""
+        parameters = dict(parameters or {})
+        guard.check(text, parameters)
+        for name, value in parameters.items():
+            _check_value(name, value)
+        self._require_graph()
+        return self._limited(text, parameters, trusted=False)
+
+    def named(self, name: str, parameters: Mapping[str, Any] | None = None) -> Rows:
+        """Run a shipped query. Values may be text, and an entity may be given by name."""
+        query = named_query(name)
+        values = query.bind(parameters or {})
+        for key, value in values.items():
+            _check_value(key, value)
+        self._require_graph()
+        for parameter in query.parameters:
+            value = values[parameter.name]
+            if parameter.kind == "entity":
+                values[parameter.name] = self._entity_id(value)
+            elif parameter.kind in ("article", "fact") and not self._has(parameter.kind, value):
+                raise NewskgError(
+                    f"The graph has no {parameter.kind} with the id '{value}'. The queries "
+                    "'timeline' and 'relations' show the ids of an entity's articles and facts."
+                )
+        return self._limited(query.text, values)
+
+    def resolve(self, name: str) -> str:
+        """The id of the entity that a name, alias, Wikidata id or id most likely means."""
+        _check_value("entity", name)
+        self._require_graph()
+        return self._entity_id(name)
+
+    def entities(self) -> "pl.DataFrame":
+        """Every entity, by id."""
+        columns = {"id": str, "name": str, "type": str, "qid": str}
+        return self._whole("all_entities", columns).sort("id")
+
+    def edges(self) -> "pl.DataFrame":
+        """Every edge between entities. `count` is sentences for CO_OCCURS, and else articles."""
+        key = dict.fromkeys(("subject_id", "relation", "predicate", "object_id"), str)
+        columns = key | {"confidence": float, "origin": str, "former": bool, "count": int}
+        return self._whole("all_edges", columns).sort(list(key))
+
+    def mentions(self) -> "pl.DataFrame":
+        """Every MENTIONS edge, by article and entity."""
+        key = {"article_id": str, "entity_id": str}
+        columns = key | {"count": int, "salience": float, "names": list[str]}
+        return self._whole("all_mentions", columns).sort(list(key))
+
+    @contextmanager
+    def one_build(self) -> Iterator[GraphState]:
+        """Around several reads: they all see the same finished build, or this raises."""
+        state = self._built_state()
+        if not state.finished:
+            raise NewskgError(
+                f"The last build of {self.description} is unfinished. Wait for it if it is "
+                "running; otherwise run `newskg build` again."
+            )
+        yield state
+        if self.state().writer != state.writer:
+            raise NewskgError("A build changed the graph while it was being read. Try again.")
+
+    @contextmanager
+    def writing(self, target: GraphState) -> Iterator["Writer"]:
+        """A writer, for one load. The state becomes `target` if the block succeeds."""
+        from filelock import FileLock
+
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(self.folder / "lock"), self._writer(target) as writer:
+            yield writer
+
+    @abstractmethod
+    def _writer(self, target: GraphState) -> AbstractContextManager["Writer"]: ...
+
+    @abstractmethod
+    def _rows(self, text: str, parameters: dict[str, Any], limit: int, trusted: bool) -> Rows:
+        """Up to `limit` rows, in read mode. Raises TimeoutError when the time is up."""
+
+    @abstractmethod
+    def _frame(self, text: str, columns: Mapping[str, Any]) -> "pl.DataFrame":
+        """All the rows of one of our own statements, however long they take."""
+
+    def _limited(self, text: str, parameters: dict[str, Any], trusted: bool = True) -> Rows:
+        limit = self.settings.query_rows
+        try:
+            rows = self._rows(text, parameters, limit + 1, trusted)
+        except TimeoutError:
+            raise NewskgError(
+                f"The query was stopped at the time limit of {self.settings.query_seconds:g} s. "
+                "Narrow it, or raise query_seconds under [graph] in newskg.toml."
+            ) from None
+        if len(rows) > limit:
+            raise NewskgError(
+                f"The query returns more than {limit:,} rows. Add a LIMIT, or raise query_rows "
+                "under [graph] in newskg.toml."
+            )
+        return rows
+
+    def _whole(self, name: str, columns: Mapping[str, Any]) -> "pl.DataFrame":
+        with self.one_build():
+            return self._frame(statement(name), columns)
+
+    def _built_state(self) -> GraphState:
+        state = self.state()
+        if state.status == "never built":
+            raise NewskgError(f"There is no graph in {self.description} yet. Run `newskg build`.")
+        return state
+
+    def _require_graph(self) -> None:
+        if not self._built_state().finished:
+            log.warning("The last build is unfinished, so this answer may be incomplete.")
+
+    def _has(self, kind: str, identifier: str) -> bool:
+        key = f"{kind.capitalize()}:{identifier}"
+        return bool(self._limited(statement("find_node"), {"key": key}))
+
+    def _entity_id(self, name: str) -> str:
+        def run(query_name: str, **values: Any) -> Rows:
+            query = named_query(query_name)
+            return self._limited(query.text, query.bind(values))
+
+        return name if self._has("entity", name) else lookup.best_match(name, run)
+
+
+def _check_value(name: str, value: Any, depth: int = 0) -> None:
+    """Refuse a parameter that Cypher has no type for, before either engine words it its own way."""
+    if depth > guard.MAX_NESTING:
+        raise NewskgError(f"The parameter '{name}' nests over {guard.MAX_NESTING} deep.")
+    if isinstance(value, dict) and all(isinstance(key, str) for key in value):
+        value = list(value.values())
+    if isinstance(value, list | tuple):
+        for item in value:
+            _check_value(name, item, depth + 1)
+    elif isinstance(value, int):
+        if not -(2**63) <= value < 2**63:
+            raise NewskgError(f"The parameter '{name}' is too large for Cypher. Pass it as text.")
+    elif isinstance(value, str):
+        if any("\ud800" <= character <= "\udfff" for character in value):
+            raise NewskgError(f"The parameter '{name}' is not valid text. Pass it as UTF-8.")
+    elif not isinstance(value, float | date | time | timedelta | None):
+        raise NewskgError(
+            f"The parameter '{name}' is a {type(value).__name__}. Pass text, a number, a boolean, "
+            "a date or time, or a list or map of them."
+        )

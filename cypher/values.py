@@ -1,0 +1,62 @@
+"""Results as plain Python values, in the one shape that both stores give them."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+OUR_LABEL = "Newskg"
+BOOKKEEPING = frozenset({"_key", "_digest", "_names", "_state"})
+LEADING = {"id": 0, "name": 1, "title": 1}
+
+
+class Rows(list[dict[str, Any]]):
+    """A query's rows. `columns` names them in order, even when there are no rows."""
+
+    def __init__(self, rows: Iterable[dict[str, Any]] = (), columns: Iterable[str] = ()) -> None:
+        super().__init__(rows)
+        self.columns = list(columns)
+
+
+def mapping(values: Mapping[str, Any]) -> dict[str, Any]:
+    """A map without bookkeeping, and in a fixed order, which neither engine keeps."""
+    keys = sorted(values.keys() - BOOKKEEPING, key=lambda key: (LEADING.get(key, 2), key))
+    return {key: values[key] for key in keys}
+
+
+def node(labels: Iterable[str], properties: Mapping[str, Any]) -> dict[str, Any]:
+    return {"labels": sorted(set(labels) - {OUR_LABEL}), **mapping(properties)}
+
+
+def relationship(kind: str, properties: Mapping[str, Any]) -> dict[str, Any]:
+    return {"type": kind, **mapping(properties)}
+
+
+def path(nodes: list[dict], relationships: list[dict], forward: list[bool]) -> list[dict]:
+    """Nodes and relationships in turn. A relationship's `from` and `to` say which way it points."""
+    steps = nodes[:1]
+    for index, step in enumerate(relationships):
+        ends = [end.get("id", end.get("name")) for end in nodes[index : index + 2]]
+        source, target = ends if forward[index] else reversed(ends)
+        steps += [{**step, "from": source, "to": target}, nodes[index + 1]]
+    return steps
+
+
+def point(srid: int, coordinates: list[float]) -> dict[str, Any]:
+    return {"srid": srid, **dict(zip("xyz", coordinates, strict=False))}
+
+
+def duration(months: int, days: int, nanoseconds: int) -> str:
+    """ISO 8601 text, since a `timedelta` cannot hold months."""
+    seconds, fraction = divmod(abs(nanoseconds), 10**9)
+    minutes, seconds = divmod(seconds, 60)
+    hours, minutes = divmod(minutes, 60)
+    years = int(months / 12)
+    date = {"Y": years, "M": months - 12 * years, "D": days}
+    clock = {"H": str(hours), "M": str(minutes), "S": f"{seconds}.{fraction:09}".rstrip("0")}
+    sign = "-" if nanoseconds < 0 else ""
+    date_part = "".join(f"{amount}{unit}" for unit, amount in date.items() if amount)
+    clock_part = "".join(
+        f"{sign}{amount.rstrip('.')}{unit}" for unit, amount in clock.items() if float(amount)
+    )
+    if not date_part and not clock_part:
+        return "PT0S"
+    return f"P{date_part}T{clock_part}".removesuffix("T")
