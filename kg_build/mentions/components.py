@@ -5,8 +5,9 @@ from collections.abc import Callable
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from kg_build.mentions.cleaning import clean_names
+from kg_build.mentions.finding import find_names
 from kg_build.mentions.given import GivenNames
+from kg_build.mentions.headlines import recased
 from kg_build.mentions.layout import unwrapped
 
 PLAIN_TEXT = "newskg_plain_text"
@@ -27,6 +28,8 @@ def make_plain_text(nlp: Language, name: str) -> Callable[[Doc], Doc]:
     def plain_text(doc: Doc) -> Doc:
         written = doc.text
         text = unwrapped(written)
+        if doc.lang_ == "en":
+            text = recased(text)
         if text == written:
             return doc
         plain = nlp.make_doc(text)
@@ -52,7 +55,7 @@ def paragraphs(doc: Doc) -> Doc:
 @Language.component(NAMES, requires=["doc.ents", "token.pos"], assigns=_ENTITIES)
 def names(doc: Doc) -> Doc:
     """Mend the names that the entity recogniser found, and add those that it missed."""
-    clean_names(doc)
+    find_names(doc)
     return doc
 
 

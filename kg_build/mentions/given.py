@@ -6,7 +6,7 @@ from spacy.tokens import Doc, Span
 from spacy.util import filter_spans
 
 from kg_build.mentions.labels import UNTYPED, entity_type, label_of
-from kg_build.mentions.steps import ANNOTATIONS
+from kg_build.mentions.steps import ANNOTATIONS, GIVEN
 
 
 class GivenNames:
@@ -19,7 +19,8 @@ class GivenNames:
 
     def __call__(self, doc: Doc) -> Doc:
         if len(self.matcher):
-            _overrule(doc, filter_spans(self.matcher(doc, as_spans=True)))
+            found = [Span(doc, a, b, label, span_id=GIVEN) for label, a, b in self.matcher(doc)]
+            _overrule(doc, filter_spans(found))
         _overrule(doc, filter_spans(_annotated(doc)))
         return doc
 
@@ -31,7 +32,8 @@ def _annotated(doc: Doc) -> list[Span]:
         if span:
             found = span[-1].ent_type_ if entity_type(span[-1].ent_type_) else UNTYPED
             label = label_of(note["type"]) if note["type"] else found
-            spans.append(Span(doc, span.start, span.end, label, kb_id=note["qid"] or ""))
+            qid, given = note["qid"] or "", GIVEN if note["type"] else ""
+            spans.append(Span(doc, span.start, span.end, label, kb_id=qid, span_id=given))
     return spans
 
 

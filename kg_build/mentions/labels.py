@@ -29,12 +29,18 @@ _OTHER_SCHEMES = {
 }
 
 _TYPES = {label: kind for kind, labels in _LABELS.items() for label in labels}
-_TYPES |= {other: _TYPES[label] for label, others in _OTHER_SCHEMES.items() for other in others}
+_ONTONOTES = {label: label for label in _TYPES}
+_ONTONOTES |= {other: label for label, others in _OTHER_SCHEMES.items() for other in others}
+
+
+def ontonotes_label(label: str) -> str | None:
+    """Any pipeline's label of a name as OntoNotes has it, or None if it is not a name's."""
+    return _ONTONOTES.get(label)
 
 
 def entity_type(label: str) -> str | None:
     """The entity type of a spaCy label, or None for a date, an amount or the like."""
-    return _TYPES.get(label)
+    return _TYPES.get(_ONTONOTES.get(label, label))
 
 
 def label_of(kind: str) -> str:

@@ -8,6 +8,8 @@ if TYPE_CHECKING:
 
 # The key in `Doc.user_data` of the publisher's annotations.
 ANNOTATIONS = "newskg_annotations"
+# The `Span.id_` of a name whose type the user or the publisher gave.
+GIVEN = "given"
 
 
 def add_mention_steps(nlp: "Language", names: dict[str, str]) -> None:

@@ -1,0 +1,96 @@
+"""Alignment across articles. Names are compared only within blocks, so the cost is about linear."""
+
+from collections import Counter, defaultdict
+
+from kg_build.alignment.context import Context
+from kg_build.alignment.people import Bearers, group_full_names, known_name
+from kg_build.alignment.referents import Referent
+from kg_build.alignment.things import group_things
+
+# The share of a group's annotations that must agree before its other mentions follow them.
+AGREED = 2 / 3
+
+
+def group_referents(referents: list[Referent]) -> dict[Referent, str]:
+    """The group of every referent. Referents come sorted by article, so their order says nothing."""
+    context = Context(referents)
+    by_key: dict[str, list[Referent]] = defaultdict(list)
+    for referent in referents:
+        by_key[referent.key].append(referent)
+
+    full = [r for members in by_key.values() for r in _full_names(members)]
+    groups = group_full_names(full, context)
+    labelled = {r: r.qid for r in referents if r.qid and r.type == "Person" and known_name(r).given}
+    bearers = Bearers(
+        _follow_annotations(groups | {r: q for r, q in labelled.items() if r not in groups}),
+        context,
+    )
+
+    bare: dict[str, list[Referent]] = defaultdict(list)
+    for members in by_key.values():
+        for referent in _bare_people([r for r in members if r not in groups], bearers):
+            bare[referent.person.surname + referent.person.generation].append(referent)
+    for surname, members in bare.items():
+        groups |= bearers.group_bare(surname, members)
+
+    groups |= group_things([r for r in referents if r not in groups], context)
+    for referent in referents:
+        if referent not in groups:
+            groups[referent] = _long_form_group(referent, groups)
+    return _follow_annotations(groups)
+
+
+def _full_names(members: list[Referent]) -> list[Referent]:
+    """Of the referents with one key, those that are a person's full name."""
+    votes: Counter[str] = Counter()
+    for referent in members:
+        votes.update(referent.votes if referent.person.given else {})
+    if 2 * votes["Person"] < votes.total():
+        return []
+    return [r for r in members if r.person.given and not r.place]
+
+
+def _bare_people(members: list[Referent], bearers: Bearers) -> list[Referent]:
+    """Of the referents with one key, those that are one word of a person's name.
+
+    The recogniser's guess counts for little against what all the articles say of the word.
+    """
+    members = [r for r in members if not r.person.given and not r.person.rank and not r.place]
+    if not members:
+        return []
+    surname = members[0].person.surname
+    firm = sum(r.firm == ("Person",) for r in members) + bearers.called(surname)
+    against = sum(
+        bool(r.firm and "Person" not in r.firm) or r.short_for is not None for r in members
+    )
+    guessed = sum(r.type == "Person" for r in members)
+    share = (guessed + 2 * firm) / (len(members) + 2 * (firm + against))
+
+    def is_person(referent: Referent) -> bool:
+        if referent.firm or referent.short_for:
+            return referent.type == "Person" and not referent.short_for
+        return share > (0.5 if referent.type == "Person" else 0.65) and not referent.definite
+
+    return list(filter(is_person, members))
+
+
+def _long_form_group(referent: Referent, groups: dict[Referent, str]) -> str:
+    seen = {referent}
+    while referent not in groups and referent.short_for and referent.short_for not in seen:
+        referent = referent.short_for
+        seen.add(referent)
+    return groups.get(referent, min(r.key for r in seen))
+
+
+def _follow_annotations(groups: dict[Referent, str]) -> dict[Referent, str]:
+    """The publisher's qid is a referent's group, and that of the others with its name."""
+    qids: dict[str, Counter[str]] = defaultdict(Counter)
+    for referent, group in groups.items():
+        if referent.qid:
+            qids[group][referent.qid] += 1
+    agreed = {}
+    for group, counts in qids.items():
+        qid, count = counts.most_common(1)[0]
+        if count >= AGREED * counts.total():
+            agreed[group] = qid
+    return {r: r.qid or agreed.get(group, group) for r, group in groups.items()}

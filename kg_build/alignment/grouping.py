@@ -1,0 +1,48 @@
+"""From a table of mentions to groups of them, whatever the order of its rows."""
+
+from itertools import groupby
+from operator import attrgetter
+
+import polars as pl
+
+from kg_build.alignment.across import group_referents
+from kg_build.alignment.naming import describe
+from kg_build.alignment.referents import Mention, Referent
+from kg_build.alignment.within import referents_of
+
+# A headline uses short names before the text introduces them, so it is read last.
+_READING_ORDER = {"body": 0, "abstract": 1, "title": 2}
+
+_ADDED = {"group": pl.String, "head": pl.String, "vote": pl.String, "weight": pl.Int64}
+
+
+def group_mentions(mentions: pl.DataFrame) -> pl.DataFrame:
+    """The mentions, each with its `group` and that group's `group_name` and `group_type`.
+
+    `head` is the fullest name that the mention's own article has for it; `vote` and `weight` are
+    what that article says of its type.
+    """
+    ordered = (
+        mentions.with_row_index("row")
+        .sort("article_id", pl.col("field").replace_strict(_READING_ORDER), "start", "end")
+        .select(Mention._fields)
+    )
+    articles = groupby(map(Mention._make, ordered.iter_rows()), attrgetter("article_id"))
+    referents = [referent for _, rows in articles for referent in referents_of(list(rows))]
+    groups = group_referents(referents)
+
+    added: list[tuple[str, str, str, int] | None] = [None] * mentions.height
+    for referent in referents:
+        kind = referent.type
+        weight = max(referent.votes[kind] // len(referent.rows), 1)
+        values = groups[referent], _head(referent, groups), kind, weight
+        for row in referent.rows:
+            added[row] = values
+    grouped = mentions.hstack(pl.DataFrame(added, schema=_ADDED, orient="row"))
+    described = describe(grouped, "group").rename({"name": "group_name", "type": "group_type"})
+    return grouped.join(described, on="group", how="left", maintain_order="left")
+
+
+def _head(referent: Referent, groups: dict[Referent, str]) -> str:
+    long = referent.short_for
+    return long.name if long and groups[long] == groups[referent] else referent.name

@@ -1,0 +1,76 @@
+"""Comparing the spellings of names."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+from kg_build.mentions import english
+
+REMEMBERED = 1 << 18
+
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_POSSESSIVE = re.compile(r"['’]s$")
+_SILENT = re.compile(r"['’]|(?<=\b\w)\.(?=\w\b)|(?<=\ba)/(?=s$)")
+# Symbols tell C from C++ and C#; other punctuation only separates words.
+_BREAKS = re.compile(r"[\s!-\"$-*,-/:-@\[-`{-~®™©«»·\u2010-\u2027]+")
+_MINOR = english.CONNECTORS - english.PARTICLES | {"de"}
+_SPELLED_OUT = {"st": "saint", "mt": "mount", "ft": "fort", "utd": "united", "dept": "department"}
+
+
+@lru_cache(REMEMBERED)
+def plain_words(name: str) -> tuple[str, ...]:
+    """A name's words without case, accents or punctuation."""
+    text = _ACCENTS.sub("", unicodedata.normalize("NFKD", name.replace("™", ""))).casefold()
+    text = _SILENT.sub("", text).replace("&", " and ")
+    return tuple(filter(None, _BREAKS.split(text))) or (name,)
+
+
+def plain(name: str) -> str:
+    """A name without case, accents or punctuation."""
+    return " ".join(plain_words(name))
+
+
+@lru_cache(REMEMBERED)
+def core_words(name: str) -> tuple[str, ...]:
+    """The words that identify a name: no opening `the`, and no `Inc.` or `and Co`."""
+    words = [_SPELLED_OUT.get(word, word) for word in plain_words(_POSSESSIVE.sub("", name))]
+    if len(words) > 1 and words[0] == "the":
+        del words[0]
+    while len(words) > 1 and (words[-1] in english.LEGAL_FORMS or words[-1] == "and"):
+        words.pop()
+    return tuple(words)
+
+
+def name_key(name: str) -> str:
+    """What the spellings of one name share: `Norvik, Inc.` and `NORVIK` give `norvik`."""
+    return " ".join(core_words(name))
+
+
+def has_legal_form(name: str) -> bool:
+    words = plain_words(name)
+    return len(words) > 1 and words[-1] in english.LEGAL_FORMS
+
+
+def is_acronym(name: str) -> bool:
+    """`FTC`, `U.N.` and `MoD`, but not `Fed`."""
+    letters = name.replace(".", "").replace("&", "")
+    capitals = sum(map(str.isupper, letters))
+    return letters.isalpha() and len(letters) <= 7 and capitals >= max(2, len(letters) - 1)
+
+
+@lru_cache(REMEMBERED)
+def initials(name: str) -> frozenset[str]:
+    """The acronyms that a name could have, in lower case."""
+    found = set()
+    for words in (plain_words(name), core_words(name)):
+        for start in (0, 1) if words[0] in ("us", "uk", "un") else (0,):
+            found.add("".join(word[0] for word in words[start:]))
+            found.add("".join(word[0] for word in words[start:] if word not in _MINOR))
+    return frozenset(letters for letters in found if len(letters) > 1)
+
+
+def abbreviates(short: str, name: str) -> bool:
+    """Whether the letters of `short` run through `name` from its first, as Ofcom's do."""
+    wanted, letters = "".join(core_words(short)), "".join(plain_words(name))
+    remaining = iter(letters)
+    return wanted[0] == letters[0] and all(letter in remaining for letter in wanted)

@@ -1,0 +1,120 @@
+"""Aligning people across articles. A surname alone is never enough."""
+
+from collections import Counter, defaultdict
+
+from kg_build.alignment.context import Candidate, Choice, Context
+from kg_build.alignment.persons import PersonName, may_be_one, person_name
+from kg_build.alignment.referents import Referent
+from kg_build.mentions.people import full_form
+
+# The odds that a bare surname means someone whose full name no article gives, for each known bearer.
+STRANGER = 3.0
+# A shared name must make two articles this much likelier to be about one person.
+LINKED = 4.0
+MOST_VARIANTS = 30
+
+
+def group_full_names(referents: list[Referent], context: Context) -> dict[Referent, str]:
+    """One group for each full name, and one for the variants that can only be the same person."""
+    blocks: dict[tuple[str, ...], dict[str, list[Referent]]] = defaultdict(
+        lambda: defaultdict(list)
+    )
+    for referent in referents:
+        name = referent.person
+        blocks[full_form(name.given[0]), name.surname, name.generation][referent.key].append(
+            referent
+        )
+    groups = {}
+    for variants in blocks.values():
+        usual = _usual_variants(variants, context) if 1 < len(variants) <= MOST_VARIANTS else {}
+        for key, members in variants.items():
+            groups.update(dict.fromkeys(members, usual.get(key, key)))
+    return groups
+
+
+def _usual_variants(variants: dict[str, list[Referent]], context: Context) -> dict[str, str]:
+    """Send `Ada M. Quill` to `Ada Quill`, unless there is an `Ada K. Quill` too."""
+    chosen: dict[str, str] = {}
+    ranked = sorted(variants, key=lambda key: (-len(variants[key]), key))
+    names = {key: variants[key][0].person for key in ranked}
+    for key in ranked:
+        chosen[key] = key
+        for usual in dict.fromkeys(chosen.values()):
+            members = [names[other] for other in chosen if chosen[other] == usual]
+            if usual == key or not all(may_be_one(names[key], member) for member in members):
+                continue
+            rivals = [
+                n
+                for n in names.values()
+                if may_be_one(n, names[key]) != may_be_one(n, names[usual])
+            ]
+            plain = names[key].given[0] == names[usual].given[0] and not rivals
+            candidate = Candidate(variants[usual], context)
+            if plain or any(candidate.fit(referent) >= LINKED for referent in variants[key]):
+                chosen[key] = usual
+                break
+    return chosen
+
+
+class Bearers:
+    """The people of the archive, by surname."""
+
+    def __init__(self, groups: dict[Referent, str], context: Context) -> None:
+        self.context = context
+        self.members: dict[str, dict[str, list[Referent]]] = defaultdict(lambda: defaultdict(list))
+        self.genders: dict[str, Counter[str]] = defaultdict(Counter)
+        for referent, group in groups.items():
+            name = known_name(referent)
+            self.members[name.surname + name.generation][group].append(referent)
+            if referent.gender:
+                self.genders[group][referent.gender] += 1
+
+    def called(self, surname: str) -> int:
+        """In how many articles a full name is followed by this surname alone."""
+        groups = self.members.get(surname, {}).values()
+        return sum(r.shortened for members in groups for r in members)
+
+    def group_bare(self, surname: str, referents: list[Referent]) -> dict[Referent, str]:
+        """Group the referents that are this name and no more."""
+        bearers = self.members.get(surname, {})
+        candidates = {group: Candidate(members, self.context) for group, members in bearers.items()}
+        choice = Choice(candidates, STRANGER * len(candidates))
+        groups, left = {}, []
+        for referent in referents:
+            if group := choice.of(referent, lambda group, r=referent: self._may_be(r, group)):
+                groups[referent] = group
+            else:
+                left.append(referent)
+        # With no bearer and no title it is a name like Madonna's, or was never a person's.
+        if not bearers:
+            groups.update({r: r.key for r in left if r.gender is None})
+        return groups | self._by_company([r for r in left if r not in groups])
+
+    def _may_be(self, referent: Referent, group: str) -> bool:
+        # Its own article's people were ruled out when that was read.
+        genders = self.genders.get(group)
+        return not (referent.gender and genders and not genders[referent.gender])
+
+    def _by_company(self, referents: list[Referent]) -> dict[Referent, str]:
+        """Join those whose articles have the same rarest name in common. The rest stay alone."""
+        context = self.context
+        beside = {r: context.beside(r) - context.places for r in referents}
+        shared = Counter(key for keys in beside.values() for key in keys)
+        groups = {}
+        for referent, keys in beside.items():
+            ties = [
+                key for key in keys if shared[key] > 1 and shared[key] * 10 >= context.articles[key]
+            ]
+            tie = max(ties, key=lambda key: (shared[key], key), default=None)
+            where = f"with {tie}" if tie else f"in {referent.article}"
+            groups[referent] = f"{referent.key}|{referent.gender or ''}|{where}"
+        return groups
+
+
+def known_name(referent: Referent) -> PersonName:
+    """A person's name, completed by the publisher's label where the article gives one word."""
+    if referent.label and not referent.person.given:
+        labelled = person_name(referent.label.partition(" (")[0])
+        if labelled.surname == referent.person.surname:
+            return labelled
+    return referent.person

@@ -1,0 +1,82 @@
+"""From groups of mentions to entities: links, curation and lasting ids."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from kg_build.alignment.identity import identify
+from kg_build.alignment.naming import describe
+from kg_build.tables import ENTITIES
+from newsdata.catalogue import Catalogue
+
+
+@dataclass(frozen=True)
+class Resolved:
+    mentions: pl.DataFrame
+    """The mentions in their order, with `entity_id` and that entity's `type` and `qid`."""
+    entities: pl.DataFrame
+    """ENTITIES, sorted by id."""
+
+
+def resolve(grouped: pl.DataFrame, links: pl.DataFrame, catalogue: Catalogue) -> Resolved:
+    """Join the groups that a knowledge base or the user says are one, and give each its id."""
+    addresses = _addresses(grouped, links)
+    mentions = identify(grouped, _joined(addresses), catalogue)
+    linked = (
+        mentions.filter(~pl.col("split_off"))
+        .group_by("entity_id", "group")
+        .len()
+        .join(addresses, on="group")
+        .sort("len", "group", descending=[True, False])
+        .unique("entity_id", keep="first")
+        .drop("group", "len")
+    )
+    spellings = mentions.group_by("entity_id").agg(aliases=pl.col("name").unique().sort())
+    # A base's label is the name only if the news uses it too, or the publisher made the link.
+    labelled = pl.col("annotated") | pl.col("aliases").list.contains(pl.col("label"))
+    entities = (
+        describe(mentions, "entity_id")
+        .join(spellings, on="entity_id")
+        .join(linked, on="entity_id", how="left")
+        .with_columns(name=pl.coalesce(pl.when(labelled).then("label"), "name"))
+        .with_columns(
+            id="entity_id",
+            aliases=pl.col("aliases").list.set_difference(pl.concat_list("name")).list.sort(),
+            pagerank=None,
+            community=None,
+        )
+        .select(ENTITIES.names())
+        .cast(ENTITIES)
+        .sort("id")
+    )
+    mentions = mentions.drop("type", "qid", "split_off").join(
+        entities.select("type", "qid", entity_id="id"),
+        on="entity_id",
+        how="left",
+        maintain_order="left",
+    )
+    return Resolved(mentions, entities)
+
+
+def _addresses(grouped: pl.DataFrame, links: pl.DataFrame) -> pl.DataFrame:
+    """LINKS, with the publisher's annotations, which overrule a link that disagrees."""
+    annotations = (
+        grouped.filter(pl.col("qid").is_not_null())
+        .group_by("group")
+        .agg(pl.col("qid").first(), pl.col("label").drop_nulls().mode().min())
+    )
+    agreeing = annotations.join(links.drop("label"), on=["group", "qid"], how="left")
+    return pl.concat(
+        [
+            agreeing.with_columns(annotated=True),
+            links.join(annotations, on="group", how="anti").with_columns(annotated=False),
+        ],
+        how="diagonal",
+    )
+
+
+def _joined(addresses: pl.DataFrame) -> dict[str, str]:
+    """For each linked group, the first of the groups that have its address."""
+    address = pl.coalesce("qid", "iri")
+    linked = addresses.filter(address.is_not_null())
+    return dict(linked.select("group", first=pl.col("group").min().over(address)).iter_rows())

@@ -1,0 +1,31 @@
+"""From the recogniser's spans to the names of an article."""
+
+from spacy.tokens import Doc, Span
+
+from kg_build.mentions.cleaning import cleaned, without_junk
+from kg_build.mentions.growing import grown
+from kg_build.mentions.labels import ontonotes_label
+from kg_build.mentions.recovery import repeated, unmarked
+from kg_build.mentions.spans import Name
+
+
+def find_names(doc: Doc) -> None:
+    """Rewrite `doc.ents`. Dates, amounts and the like stay, unless a name overlaps them."""
+    others = [span for span in doc.ents if not ontonotes_label(span.label_)]
+    names = [Name(s.start, s.end, label) for s in doc.ents if (label := ontonotes_label(s.label_))]
+    if doc.lang_ == "en":
+        names = without_junk(doc, [part for name in names for part in cleaned(doc, name)])
+        names = repeated(doc, names)
+        names = grown(doc, sorted(names + unmarked(doc, names)))
+        names = repeated(doc, without_junk(doc, names))
+    else:
+        names = repeated(doc, [part for name in names for part in _without_marks(doc, name)])
+    taken = {index for name in names for index in range(name.start, name.end)}
+    others = [span for span in others if taken.isdisjoint(range(span.start, span.end))]
+    doc.set_ents([Span(doc, *name) for name in names] + others)
+
+
+def _without_marks(doc: Doc, name: Name) -> list[Name]:
+    """A name in any language, without the spaces and punctuation around it."""
+    kept = [t.i for t in doc[name.start : name.end] if any(map(str.isalnum, t.text))]
+    return [Name(kept[0], kept[-1] + 1, name.label)] if kept else []

@@ -1,0 +1,97 @@
+"""Finding the names that the recogniser missed."""
+
+from collections import defaultdict
+
+from spacy.tokens import Doc
+
+from kg_build.mentions import english
+from kg_build.mentions.growing import is_name_part
+from kg_build.mentions.places import known_place
+from kg_build.mentions.spans import Name, guess_label, has_capital, opens_sentence, word
+from kg_build.mentions.spellings import is_common
+
+LONGEST_PLACE = 3
+
+
+def repeated(doc: Doc, names: list[Name]) -> list[Name]:
+    """The names, and the other places where the article spells one of them or a surname.
+
+    A longer name replaces the pieces that it covers, so that an article cuts a name one way.
+    """
+    known: dict[int, dict[tuple[int, ...], str]] = defaultdict(dict)
+    orths = [token.orth for token in doc]
+    for start, end, label in names:
+        known[orths[start]].setdefault(tuple(orths[start:end]), label)
+    for start, end, label in names:
+        if (
+            label == "PERSON"
+            and end - start > 1
+            and doc[end - 1].is_title
+            and len(doc[end - 1]) > 2
+        ):
+            known[orths[end - 1]].setdefault((orths[end - 1],), label)
+    covering = {index: name for name in names for index in range(name.start, name.end)}
+    for start, orth in enumerate(orths):
+        for spelling in sorted(known.get(orth, ()), key=len, reverse=True):
+            end = start + len(spelling)
+            if tuple(orths[start:end]) == spelling and _may_claim(doc, start, end, covering):
+                found = Name(start, end, known[orth][spelling])
+                covering.update(dict.fromkeys(range(start, end), found))
+                break
+    return sorted(set(covering.values()))
+
+
+def _may_claim(doc: Doc, start: int, end: int, covering: dict[int, Name]) -> bool:
+    inside = {covering[index] for index in range(start, end) if index in covering}
+    if any(n.start < start or n.end > end or (n.start, n.end) == (start, end) for n in inside):
+        return False
+    if end - start > 1:
+        return True
+    token = doc[start]
+    if token.ent_type_ in ("DATE", "TIME") and word(token) in english.CALENDAR:
+        return False
+    if doc.lang_ == "en" and opens_sentence(token) and is_common(token.text):
+        return not token.is_stop and (token.pos_ == "PROPN" or token.dep_ == "nsubj")
+    return len(token) > 1
+
+
+def unmarked(doc: Doc, names: list[Name]) -> list[Name]:
+    """English places and runs of proper nouns that lie outside the names."""
+    free = [True] * len(doc) + [False]
+    for name in names:
+        free[name.start : name.end] = [False] * (name.end - name.start)
+    found, start = [], 0
+    while start < len(doc):
+        end = start
+        if free[start] and has_capital(doc[start]):
+            end = _place_end(doc, start, free) or _run_end(doc, start, free)
+        if end > start:
+            found.append(Name(start, end, guess_label(doc, start, end)))
+        start = max(end, start + 1)
+    return found
+
+
+def _place_end(doc: Doc, start: int, free: list[bool]) -> int | None:
+    for end in range(min(start + LONGEST_PLACE, len(doc)), start, -1):
+        if all(free[start:end]) and known_place(doc[start:end].text):
+            ordinary = end - start == 1 and doc[start].is_title and is_common(word(doc[start]))
+            return None if ordinary and opens_sentence(doc[start]) else end
+    return None
+
+
+def _run_end(doc: Doc, start: int, free: list[bool]) -> int:
+    end = start
+    while free[end] and is_name_part(doc[end]) and (end == start or not doc[end].is_sent_start):
+        end += 1
+    run = doc[start:end]
+    if not len(run) or any(
+        token.ent_type_ in ("MONEY", "TIME", "QUANTITY", "LANGUAGE") for token in run
+    ):
+        return start
+    if start and word(doc[start - 1]) in english.HONORIFICS:
+        return end
+    if end < len(doc) and word(doc[end]) in english.TITLES and is_common(run[-1].text):
+        return start
+    nouns = [token for token in run if token.pos_ == "PROPN"]
+    distinctive = any(not is_common(token.text) and len(token) > 2 for token in nouns)
+    return end if distinctive or len(nouns) > 1 else start

@@ -1,0 +1,62 @@
+"""A name while it is being worked on, and the questions that every step asks of a token."""
+
+from typing import NamedTuple
+
+from spacy.tokens import Doc, Token
+
+from kg_build.mentions import english
+from kg_build.mentions.labels import UNTYPED
+from kg_build.mentions.people import is_given_name
+from kg_build.mentions.places import place_named, place_of_demonym
+
+POSSESSIVES = frozenset({"'s", "’s", "'S", "’S", "'", "’"})
+
+
+class Name(NamedTuple):
+    """Tokens `start` to `end` of a Doc, with an OntoNotes label."""
+
+    start: int
+    end: int
+    label: str
+
+
+def word(token: Token) -> str:
+    """A token as the lists of English words have it."""
+    return english.bare(token.text)
+
+
+def has_capital(token: Token) -> bool:
+    return token.text != token.lower_
+
+
+def opens_sentence(token: Token) -> bool:
+    """Whether a capital here may be due to the position alone."""
+    if token.is_sent_start or token.i == 0:
+        return True
+    before = token.nbor(-1)
+    return before.is_space or before.is_quote or before.text in (":", ";", "|", "-", "–", "—")
+
+
+def is_legal_form(token: Token) -> bool:
+    return word(token) in english.LEGAL_FORMS and (
+        has_capital(token) or token.text in ("plc", "inc", "corp", "ltd")
+    )
+
+
+def guess_label(doc: Doc, start: int, end: int) -> str:
+    """The label of an English name that the recogniser did not give one."""
+    text, first, last = doc[start:end].text, word(doc[start]), word(doc[end - 1])
+    if place_named(text):
+        return "GPE"
+    if place_of_demonym(text):
+        return "NORP"
+    if last in english.LEGAL_FORMS or last in english.ORGANIZATION_HEADS:
+        return "ORG"
+    if last in english.PLACE_HEADS:
+        return "LOC"
+    if last in english.EVENT_HEADS or last in english.HOLIDAYS:
+        return "EVENT"
+    titled = start > 0 and word(doc[start - 1]) in english.ROLES
+    if end - start <= 3 and (titled or is_given_name(first) or first in english.ROYAL_TITLES):
+        return "PERSON"
+    return UNTYPED

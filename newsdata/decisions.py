@@ -1,0 +1,54 @@
+"""The user's curation decisions, kept in the catalogue in the order that they were made."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+from sqlalchemy import delete, insert, select
+
+from newsdata.catalogue import Catalogue
+from newsdata.errors import unknown
+from newsdata.schema import decisions
+
+Kind = Literal["merge", "split", "reject"]
+
+
+@dataclass(frozen=True)
+class Decision:
+    id: int
+    kind: Kind
+    details: dict[str, Any]
+    made_at: datetime
+
+    @property
+    def summary(self) -> str:
+        """What was decided, in words."""
+        return str(self.details["summary"])
+
+
+def record(catalogue: Catalogue, kind: Kind, summary: str, **details: Any) -> Decision:
+    values = {
+        "kind": kind,
+        "details": {"summary": summary, **details},
+        "made_at": datetime.now(UTC),
+    }
+    with catalogue.engine.begin() as connection:
+        number = connection.execute(insert(decisions).values(values).returning(decisions.c.id))
+        return Decision(number.scalar_one(), **values)
+
+
+def list_decisions(catalogue: Catalogue) -> list[Decision]:
+    """Oldest first."""
+    with catalogue.engine.connect() as connection:
+        rows = connection.execute(select(decisions).order_by(decisions.c.id))
+        return [Decision(row.id, row.kind, row.details, row.made_at) for row in rows]
+
+
+def undo(catalogue: Catalogue, decision_id: int) -> Decision:
+    """Forget a decision, as if it had never been made."""
+    made = {decision.id: decision for decision in list_decisions(catalogue)}
+    if decision_id not in made:
+        raise unknown("decision", str(decision_id), map(str, made))
+    with catalogue.engine.begin() as connection:
+        connection.execute(delete(decisions).where(decisions.c.id == decision_id))
+    return made[decision_id]
