@@ -1,0 +1,55 @@
+// The graph, as objects. Entities stand in order of how many articles mention them.
+"use strict";
+
+const stored = JSON.parse(document.getElementById("data").textContent);
+const articles = stored.articles.map(([title, url, date]) => ({ title, url, date }));
+const entities = stored.entities.map(
+  ([id, name, type, count, description, qid, aliases, cited, companions], rank) => ({
+    rank, id, name, type, count, description, qid, aliases, companions,
+    articles: cited.map((number) => articles[number]),
+    relations: [],
+  }),
+);
+const entitiesById = new Map(entities.map((entity) => [entity.id, entity]));
+
+for (const [from, phrase, to, typed, origin, former, support, evidence] of stored.relations) {
+  const [subject, object] = [entities[from], entities[to]];
+  const relation = { subject, phrase, object, typed, origin, former, support, evidence };
+  subject.relations.push(relation);
+  if (object !== subject) object.relations.push(relation);
+}
+
+const otherEnd = (relation, entity) =>
+  relation.subject === entity ? relation.object : relation.subject;
+
+// What the news states comes first, then what is best supported and best known.
+function relationsOf(entity) {
+  const unstated = (relation) => relation.origin !== "extracted";
+  return [...entity.relations].sort(
+    (a, b) =>
+      unstated(a) - unstated(b) || b.typed - a.typed || b.support - a.support ||
+      otherEnd(a, entity).rank - otherEnd(b, entity).rank,
+  );
+}
+
+function neighboursOf(entity) {
+  const related = relationsOf(entity).map((relation) => otherEnd(relation, entity));
+  const companions = entity.companions.map(([rank]) => entities[rank]);
+  return [...new Set([...related, ...companions])].filter((other) => other !== entity);
+}
+
+const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
+
+// Everything reaches the page through here. `append` takes a string as text, never as HTML.
+function element(tag, properties, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children.flat().filter(Boolean));
+  return made;
+}
+
+function dot(type) {
+  const made = element("span", { className: "dot" });
+  made.style.background = `var(--${CSS.escape(type)})`;
+  return made;
+}

@@ -1,0 +1,101 @@
+// The side panel: an overview, or one entity with its facts, their sentences and their articles.
+
+const LISTED_AT_ONCE = 12;
+const ALIASES_LISTED = 8;
+
+const faintText = (text) => element("span", { className: "faint" }, text);
+const tag = (text) => element("span", { className: "tag" }, text);
+const entityLink = (entity) =>
+  element("a", { href: `#${encodeURIComponent(entity.id)}` }, entity.name);
+
+function webLink(url, text) {
+  if (!/^https?:\/\//i.test(url ?? "")) return element("span", {}, text);
+  return element("a", { href: url, target: "_blank", rel: "noopener noreferrer" }, text);
+}
+
+const articleLink = ({ title, url, date }) => [webLink(url, title), date && faintText(` · ${date}`)];
+const entityRow = (entity, note) =>
+  element("li", { className: "row" }, dot(entity.type), entityLink(entity), faintText(note));
+
+// A heading and a list that shows more on request, since a country can have thousands of facts.
+function section(title, items, render) {
+  if (!items.length) return null;
+  const list = element("ul", {});
+  const more = element("button", { type: "button" });
+  more.onclick = () => {
+    const listed = list.children.length;
+    list.append(...items.slice(listed, listed * 2 + LISTED_AT_ONCE).map(render));
+    const left = items.length - list.children.length;
+    Object.assign(more, { hidden: !left, textContent: `Show more (${left.toLocaleString("en")} left)` });
+  };
+  more.onclick();
+  return element("section", {}, element("h3", {}, title), list, more);
+}
+
+function withNamesMarked(sentence, ends) {
+  const names = ends.flatMap(({ name, aliases }) => [name, ...aliases]).filter(Boolean);
+  const patterns = names
+    .sort((a, b) => b.length - a.length)
+    .map((name) => name.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&"));
+  const parts = sentence.split(new RegExp(`(?<!\\p{L})(${patterns.join("|")})(?!\\p{L})`, "u"));
+  return parts.map((part, number) => (number % 2 ? element("mark", {}, part) : part));
+}
+
+function relationItem(relation, entity) {
+  const ends = [relation.subject, relation.object];
+  const [subject, object] = ends.map((end) => (end === entity ? end.name : entityLink(end)));
+  const [best, ...others] = relation.evidence.map(([sentence, article]) =>
+    element("blockquote", {}, withNamesMarked(sentence, ends),
+      element("cite", { className: "faint" }, articleLink(articles[article]))));
+  const summary = element("summary", { className: "faint" }, counted(others.length, "more sentence"));
+  return element("li", {},
+    element("div", {}, subject, element("span", { className: "phrase" }, ` ${relation.phrase} `), object,
+      relation.former && tag("former"),
+      relation.support > 1 && tag(counted(relation.support, "article"))),
+    best,
+    others.length > 0 && element("details", {}, summary, others));
+}
+
+function entityPanel(entity, drawing) {
+  const relations = relationsOf(entity);
+  const from = (origin, title) =>
+    section(title, relations.filter((r) => r.origin === origin), (r) => relationItem(r, entity));
+  const expand = element("button", { type: "button", hidden: !drawing.undrawn(entity).length },
+    "Draw more neighbours");
+  expand.onclick = () => {
+    drawing.expand(entity);
+    expand.hidden = !drawing.undrawn(entity).length;
+  };
+  const coverage = entity.count ? `in ${counted(entity.count, "article")}` : "not in the news";
+  return [
+    element("div", { className: "faint" }, dot(entity.type), `${entity.type} · ${coverage}`,
+      entity.qid && [" · ", webLink(`https://www.wikidata.org/wiki/${encodeURIComponent(entity.qid)}`, "Wikidata")]),
+    element("h2", {}, entity.name),
+    entity.description && element("p", {}, entity.description),
+    entity.aliases.length > 0 &&
+      element("p", { className: "faint" }, `Also: ${entity.aliases.slice(0, ALIASES_LISTED).join(", ")}`),
+    expand,
+    from("extracted", "Stated in the news"),
+    from("imported", "From knowledge bases"),
+    from("inferred", "Inferred"),
+    section("Often in the same sentence", entity.companions,
+      ([rank, count]) => entityRow(entities[rank], counted(count, "sentence"))),
+    section("Articles", entity.articles, (article) => element("li", {}, articleLink(article))),
+  ];
+}
+
+function overviewPanel() {
+  const totals = Object.entries(stored.totals).map(([name, number]) =>
+    element("div", { className: "faint" }, element("strong", {}, number.toLocaleString("en")), name));
+  const advice = entities.length
+    ? "Search, or pick an entity, to see its facts and the sentences that state them. " +
+      "A dashed line joins two that only share sentences."
+    : "The graph is empty.";
+  return [
+    element("h2", {}, "Who and what is in the news"),
+    element("div", { className: "totals" }, totals),
+    element("p", { className: "faint" }, advice),
+    section("Most mentioned", entities.filter(({ count }) => count),
+      (entity) => entityRow(entity, counted(entity.count, "article"))),
+  ];
+}

@@ -1,0 +1,37 @@
+"""The graph as one interactive HTML page that needs no other file or host."""
+
+import base64
+import hashlib
+import json
+from importlib.metadata import distribution
+from importlib.resources import files
+from pathlib import Path
+from string import Template
+from typing import IO
+
+from kg_build.exports.page_data import page_data
+from kg_build.tables import GraphTables
+
+VIS_NETWORK = "pyvis/lib/vis-9.1.2/vis-network.min.js"
+SCRIPTS = ("data.js", "drawing.js", "panel.js", "search.js", "main.js")
+
+
+def write_page(graph: GraphTables, file: IO[bytes]) -> None:
+    assets = files(__package__) / "assets"
+    library = Path(str(distribution("pyvis").locate_file(VIS_NETWORK))).read_text(encoding="utf-8")
+    script = "\n".join((assets / name).read_text(encoding="utf-8") for name in SCRIPTS)
+    data = json.dumps(page_data(graph), ensure_ascii=False, separators=(",", ":"))
+    page = Template((assets / "page.html").read_text(encoding="utf-8")).substitute(
+        allowed_scripts=f"{_hash(library)} {_hash(script)}",
+        style=(assets / "page.css").read_text(encoding="utf-8"),
+        # With no `<` in it, no text can close its script element.
+        data=data.replace("<", "\\u003c"),
+        library=library,
+        script=script,
+    )
+    file.write(page.encode())
+
+
+def _hash(script: str) -> str:
+    """How a content security policy names a script that may run."""
+    return f"'sha256-{base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}'"

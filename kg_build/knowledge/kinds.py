@@ -1,0 +1,140 @@
+"""The entity type of a subject, from its classes, its properties or its description."""
+
+import re
+from collections.abc import Iterable
+
+from kg_build.knowledge.lookup import Subject
+from kg_build.knowledge.nouns import NOUN_TYPES
+from kg_build.knowledge.properties import BY_WORDS, TYPED
+from kg_build.knowledge.vocabulary import OWL, RDF, RDFS, SCHEMA, SKOS, TERMS, WD, WDT, local_words
+from newsdata.ontology import ENTITY_TYPES
+
+
+def _by_member(prefix: str, members: dict[str, Iterable[int]]) -> dict[str, str]:
+    return {f"{prefix}{number}": kind for kind, numbers in members.items() for number in numbers}
+
+
+CLASS_TYPES = {TERMS + kind: kind for kind in ENTITY_TYPES} | _by_member(
+    WD + "Q",
+    {
+        "Person": (5,),
+        "Organization": (43229, 4830453, 783794, 891723, 6881511, 7278, 3918, 476028, 215380),
+        "Place": (6256, 3624078, 515, 3957, 532, 486972, 1549591, 5119, 35657, 5107, 23442, 4022),
+        "Group": (41710,),
+        "Event": (1656682, 198, 40231, 178561),
+        "Work": (11424, 5398426, 482994, 571, 7725634, 7366, 134556, 7889),
+    },
+)
+
+# Vocabulary, web pages and Wikimedia's own pages bear names, but the news does not mean them.
+NOT_THINGS = frozenset(
+    {
+        *(RDF + "Property", RDFS + "Class", SKOS + "ConceptScheme", OWL + "Class"),
+        *(OWL + term for term in ("Ontology", "ObjectProperty", "DatatypeProperty")),
+        *(SCHEMA + term for term in ("Article", "NewsArticle", "WebPage", "ListItem")),
+        *(SCHEMA + term for term in ("ImageObject", "VideoObject", "BreadcrumbList")),
+        *(f"{WD}Q{n}" for n in (4167410, 4167836, 11266439, 13406463, 13442814)),
+        *(f"{WD}Q{n}" for n in (101352, 202444, 12308941, 11879590, 3409032)),
+    }
+)
+NOT_A_THING = re.compile(r"Wiki[mp]edia |(?:family|(?:\w+ )?given) name\b|surname\b")
+
+# Properties that only one type has, and then those that mostly one type has.
+SURE_DOMAINS = _by_member(
+    WDT + "P",
+    {
+        "Person": (19, 20, 22, 25, 26, 27, 39, 40, 54, 69, 102, 106, 108, 509, 551, 1412, 3373),
+        "Work": (50, 57, 58, 161, 449, 840),
+        "Place": (36, 47, 190, 530, 1376),
+    },
+)
+LIKELY_DOMAINS = _by_member(
+    WDT + "P",
+    {
+        "Organization": (112, 113, 118, 159, 169, 264, 355, 452, 488, 740, 749),
+        "Product": (176, 178),
+        "Work": (136, 175, 364),
+        "Place": (30, 131),
+    },
+)
+RANGES = _by_member(
+    WDT + "P",
+    {
+        "Concept": (37, 39, 101, 106, 135, 136, 140, 166, 407, 452, 509, 641, 1050, 1303, 1412),
+        "Group": (172,),
+        "Person": (50, 57, 58, 161, 451, 3373),
+        "Organization": (264, 272, 449),
+        "Place": (17, 20, 36, 47, 113, 119, 190, 276, 495, 740, 840, 937, 1001, 1376),
+    },
+)
+# The usual types of a typed relation's subject and object.
+RELATION_ENDS = {
+    "WORKS_FOR": ("Person", "Organization"),
+    "LEADS": ("Person", None),
+    "MEMBER_OF": (None, "Organization"),
+    "FOUNDED": (None, "Organization"),
+    "SUBSIDIARY_OF": ("Organization", "Organization"),
+    "BASED_IN": ("Organization", "Place"),
+    "LOCATED_IN": ("Place", "Place"),
+    "LIVES_IN": ("Person", "Place"),
+    "BORN_IN": ("Person", "Place"),
+    "CITIZEN_OF": ("Person", "Place"),
+    "EDUCATED_AT": ("Person", "Organization"),
+    "SPOUSE_OF": ("Person", "Person"),
+    "CHILD_OF": ("Person", "Person"),
+}
+
+_AFTER_THE_HEAD = re.compile(
+    r"\s(?:in|of|from|by|for|on|at|to|with|that|which|who|between|near|during|about|under|within)\s"
+    r"|\s(?:based|located|founded|headquartered|situated|owned|formed|known|used|serving)\b"
+    r"|[;:.]\s"
+)
+
+
+def is_thing(subject: Subject) -> bool:
+    """Whether the news could mean this subject."""
+    if subject.classes & NOT_THINGS or subject.iri.startswith(WD + "P"):
+        return False
+    return bool(subject.label) and not NOT_A_THING.match(subject.description or "")
+
+
+def type_of(subject: Subject) -> str | None:
+    """The type that the surest kind of evidence gives, or None where there is none."""
+    classes = sorted(subject.classes - {SKOS + "Concept"})
+    class_words = [*sorted(subject.class_labels), *map(local_words, classes)]
+    return (
+        _commonest(map(CLASS_TYPES.get, classes))
+        or _commonest(map(type_in_words, class_words))
+        or _commonest(map(SURE_DOMAINS.get, subject.outgoing))
+        or type_in_words(subject.description or "")
+        or _commonest(map(LIKELY_DOMAINS.get, subject.outgoing))
+        or _commonest(
+            [
+                *(_end_type(iri, is_object=False) for iri in subject.outgoing),
+                *(RANGES.get(iri) or _end_type(iri, is_object=True) for iri in subject.incoming),
+            ]
+        )
+    )
+
+
+def type_in_words(phrase: str) -> str | None:
+    """The type that a phrase's head noun gives: `football club in Leeds` is an Organization."""
+    head = _AFTER_THE_HEAD.split(re.sub(r"\(.*?\)", "", phrase), maxsplit=1)[0].lower()
+    for part in re.split(r",| and ", head):
+        words = re.findall(r"[^\W\d]+", part)
+        for noun in " ".join(words[-2:]), *words[-1:]:
+            if noun in NOUN_TYPES:
+                return NOUN_TYPES[noun]
+    return None
+
+
+def _end_type(iri: str, is_object: bool) -> str | None:
+    meaning = TYPED.get(iri) or BY_WORDS.get(local_words(iri))
+    if meaning is None or meaning.relation not in RELATION_ENDS:
+        return None
+    return RELATION_ENDS[meaning.relation][is_object != meaning.reverse]
+
+
+def _commonest(types: Iterable[str | None]) -> str | None:
+    found = [kind for kind in types if kind]
+    return max(ENTITY_TYPES, key=found.count) if found else None

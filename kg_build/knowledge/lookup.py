@@ -1,0 +1,212 @@
+"""Looking things up in all the imported bases at once. Only the rows asked for are loaded."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+import polars as pl
+
+from kg_build.knowledge.bases import stored_bases
+from kg_build.knowledge.names import tidy
+from kg_build.knowledge.vocabulary import (
+    LABELS,
+    NEWSKG,
+    SITELINKS,
+    WD,
+    Role,
+    qid_of,
+    standard,
+    workspace_namespace,
+)
+
+# Wikidata's tag for a name that is the same in all languages.
+ANY_LANGUAGE = "mul"
+
+
+class Text(NamedTuple):
+    """A label, alias or description."""
+
+    role: str
+    predicate: str
+    text: str
+    language: str | None
+
+
+@dataclass(eq=False)
+class Subject:
+    """One thing, under all the IRIs that the bases call the same."""
+
+    members: list[str]
+    """Its IRIs, the most telling first."""
+    label: str | None = None
+    description: str | None = None
+    aliases: list[str] = field(default_factory=list)
+    classes: set[str] = field(default_factory=set)
+    class_labels: set[str] = field(default_factory=set)
+    outgoing: Counter[str] = field(default_factory=Counter)
+    """How many statements it is the subject of, by property."""
+    incoming: Counter[str] = field(default_factory=Counter)
+    sitelinks: int = 0
+
+    @property
+    def iri(self) -> str:
+        return self.members[0]
+
+    @property
+    def qid(self) -> str | None:
+        return next(filter(None, map(qid_of, self.members)), None)
+
+    @property
+    def only_in_wikidata(self) -> bool:
+        return all(map(qid_of, self.members))
+
+
+class Knowledge:
+    """The imported bases as one. Names are chosen in `languages`, the first where there is one."""
+
+    def __init__(self, triples: pl.LazyFrame, languages: Sequence[str]) -> None:
+        self._triples = triples
+        wanted = [tag for language in languages for tag in _tags(language)]
+        self._languages = list(dict.fromkeys([*wanted, ANY_LANGUAGE, "", "en"]))
+
+    def scan(self, roles: Iterable[Role], column: str, values: Collection[str]) -> pl.LazyFrame:
+        """The triples of some roles that have one of the values in a column."""
+        wanted = pl.Series(list(values), dtype=pl.String).implode()
+        has_role = pl.any_horizontal(pl.col("role") == role.value for role in roles)
+        return self._triples.filter(has_role, pl.col(column).is_in(wanted))
+
+    def named(self, keys: Collection[str]) -> pl.DataFrame:
+        """The `subject`, `role` and `object` of every name that has one of these as its `key`."""
+        names = self.scan((Role.LABEL, Role.ALIAS, Role.DEMONYM), "key", keys)
+        return collect(names.filter(self._readable()).select("key", "subject", "role", "object"))
+
+    def identities(self, nodes: Collection[str]) -> dict[str, list[str]]:
+        """For each node, and each that is the same as one, the list of them that they share."""
+        same: dict[str, set[str]] = defaultdict(set)
+        asked: set[str] = set()
+        new = set(nodes)
+        while new:
+            asked |= new
+            rows = pl.concat(self.scan([Role.SAME], end, new) for end in ("subject", "key"))
+            for one, other in collect(rows.select("subject", "key")).iter_rows():
+                same[one].add(other)
+                same[other].add(one)
+            new = same.keys() - asked
+        groups: dict[str, list[str]] = {}
+        for node in asked:
+            if node not in groups:
+                members, waiting = {node}, [node]
+                while waiting:
+                    waiting += (found := same[waiting.pop()] - members)
+                    members |= found
+                groups |= dict.fromkeys(members, sorted(members, key=_how_telling))
+        return groups
+
+    def subjects(self, nodes: Collection[str]) -> dict[str, Subject]:
+        """What is known of these nodes, by each of their IRIs."""
+        identities = self.identities(nodes)
+        first = {members[0]: Subject(members) for members in identities.values()}
+        subjects = {node: first[members[0]] for node, members in identities.items()}
+        texts = self.texts(subjects, all_languages=False)
+        for subject in first.values():
+            self._name(subject, [text for node in subject.members for text in texts[node]])
+        self._classify(subjects)
+        self._count(subjects)
+        return subjects
+
+    def texts(self, nodes: Collection[str], all_languages: bool) -> dict[str, list[Text]]:
+        """Each node's labels, aliases and descriptions."""
+        rows = self.scan((Role.LABEL, Role.ALIAS, Role.DESCRIPTION), "subject", nodes)
+        rows = rows if all_languages else rows.filter(self._readable())
+        texts = defaultdict(list)
+        columns = "subject", "role", "predicate", "object", "language"
+        for node, role, predicate, text, language in collect(rows.select(columns)).iter_rows():
+            texts[node].append(Text(role, standard(predicate), text, language))
+        return texts
+
+    def labels(self, nodes: Collection[str]) -> dict[str, str]:
+        """The best label of each node that has one."""
+        found = self.texts(nodes, all_languages=False)
+        best = {node: self._best(texts, Role.LABEL) for node, texts in found.items()}
+        return {node: label for node, label in best.items() if label}
+
+    def _readable(self) -> pl.Expr:
+        """Wikidata has names in hundreds of languages, most of which would only mislead."""
+        language = pl.col("language").fill_null("").str.extract(r"^([^-]*)")
+        return language.is_in(self._languages) | ~pl.col("subject").str.starts_with(WD)
+
+    def _best(self, texts: list[Text], role: Role) -> str | None:
+        def preference(text: Text) -> tuple[int, int, bool]:
+            language, _, region = (text.language or "").partition("-")
+            known = language in self._languages
+            rank = self._languages.index(language) if known else len(self._languages)
+            return rank, LABELS.index(text.predicate) if role is Role.LABEL else 0, bool(region)
+
+        # Of equals the first stays, so a newsroom's own label comes before Wikidata's.
+        best = min((text for text in texts if text.role == role), key=preference, default=None)
+        return tidy(best.text) if best else None
+
+    def _name(self, subject: Subject, texts: list[Text]) -> None:
+        subject.label = self._best(texts, Role.LABEL) or self._best(texts, Role.ALIAS)
+        subject.description = self._best(texts, Role.DESCRIPTION)
+        names = {tidy(text.text) for text in texts if text.role != Role.DESCRIPTION}
+        subject.aliases = sorted(name for name in names if name != subject.label)
+
+    def _classify(self, subjects: dict[str, Subject]) -> None:
+        rows = self.scan([Role.CLASS], "subject", subjects).filter(~pl.col("former"))
+        classes = collect(rows.select("subject", "object"))
+        labels = self.labels(set(classes["object"]))
+        for node, iri in classes.iter_rows():
+            subjects[node].classes.add(standard(iri))
+            if iri in labels:
+                subjects[node].class_labels.add(labels[iri])
+
+    def _count(self, subjects: dict[str, Subject]) -> None:
+        for end in "subject", "object":
+            counts = self.scan([Role.LINK], end, subjects).group_by(end, "predicate").len()
+            for node, predicate, count in counts.collect(engine="streaming").iter_rows():
+                subject = subjects[node]
+                side = subject.outgoing if end == "subject" else subject.incoming
+                side[standard(predicate)] += count
+        pages = self.scan([Role.VALUE], "subject", subjects).filter(predicate=SITELINKS)
+        pages = pages.select("subject", pl.col("object").cast(pl.UInt32, strict=False)).drop_nulls()
+        for node, count in collect(pages).iter_rows():
+            subjects[node].sitelinks = max(subjects[node].sitelinks, count)
+
+
+def open_knowledge(
+    folder: Path, workspace_id: str | None = None, languages: Sequence[str] = ("en",)
+) -> Knowledge | None:
+    """The bases in a folder, less what this workspace itself exported; None if there are none."""
+    if not (paths := list(stored_bases(folder))):
+        return None
+    triples = pl.scan_parquet(paths, glob=False, hive_partitioning=False)
+    if workspace_id:
+        own = pl.col("subject").str.starts_with(workspace_namespace(workspace_id))
+        triples = triples.filter(~own)
+    return Knowledge(triples, languages)
+
+
+def collect(rows: pl.LazyFrame) -> pl.DataFrame:
+    """The distinct rows, in an order that does not depend on the files'."""
+    return rows.unique().sort(pl.all()).collect(engine="streaming")
+
+
+def _tags(language: str) -> list[str]:
+    primary = language.lower().replace("_", "-").partition("-")[0]
+    return ["nb", "no", "nn"] if primary in ("nb", "no") else [primary]
+
+
+def _how_telling(node: str) -> tuple[bool, bool, bool, bool, int, str]:
+    """A newsroom's own IRI, then Wikidata's oldest, then those that we made up."""
+    in_wikidata = bool(qid_of(node))
+    return (
+        node.startswith("_:"),
+        node.startswith(NEWSKG),
+        in_wikidata,
+        not node.startswith(WD),
+        len(node) if in_wikidata else 0,
+        node,
+    )

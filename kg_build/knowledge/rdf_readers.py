@@ -1,0 +1,116 @@
+"""Readers of RDF. None of them fetches a URL or opens another file.
+
+Oxigraph reads the Turtle family and JSON-LD: it streams, and is many times quicker than rdflib.
+rdflib reads the rest.
+"""
+
+import json
+import re
+from collections.abc import Callable
+from functools import partial
+from typing import IO, Any
+
+import pyoxigraph as ox
+
+from kg_build.knowledge.reading import (
+    MAX_NESTING,
+    AddTriple,
+    UnreadableError,
+    parse_json,
+    read_whole,
+    too_deep,
+)
+from kg_build.knowledge.vocabulary import RDF, SCHEMA
+
+Reader = Callable[[IO[bytes], str, AddTriple], None]
+
+SCHEMA_CONTEXT_URL = re.compile(
+    r"https?://(?:www\.)?schema\.org(?:/|/docs/jsonldcontext\.json(?:ld)?)?", re.IGNORECASE
+)
+# Stands in for schema.org's published context, which maps each term into one namespace.
+SCHEMA_CONTEXT = {
+    "@vocab": SCHEMA,
+    "schema": SCHEMA,
+    "id": "@id",
+    "type": "@type",
+    **{term: {"@id": SCHEMA + term, "@type": "@id"} for term in ("sameAs", "url", "image", "logo")},
+}
+
+
+def read_json_ld(stream: IO[bytes], base_iri: str, add: AddTriple) -> None:
+    document = _with_local_contexts(parse_json(read_whole(stream)), depth=0)
+    try:
+        _read_with_oxigraph(ox.RdfFormat.JSON_LD, json.dumps(document).encode(), base_iri, add)
+    except UnreadableError as error:
+        # Its line would be one of our rewritten copy.
+        raise UnreadableError(error.cause) from error
+
+
+def _with_local_contexts(value: Any, depth: int) -> Any:
+    if depth > MAX_NESTING:
+        raise too_deep()
+    if isinstance(value, list):
+        return [_with_local_contexts(item, depth + 1) for item in value]
+    if not isinstance(value, dict):
+        return value
+    node = {key: _with_local_contexts(item, depth + 1) for key, item in value.items()}
+    if "@context" in node:
+        context = node["@context"]
+        several = isinstance(context, list)
+        node["@context"] = [_local(part) for part in context] if several else _local(context)
+    if "@import" in node and isinstance(node["@import"], str):
+        node = _local(node.pop("@import")) | node
+    return node
+
+
+def _local(context: Any) -> Any:
+    if not isinstance(context, str):
+        return context
+    if SCHEMA_CONTEXT_URL.fullmatch(context.strip()):
+        return SCHEMA_CONTEXT
+    raise UnreadableError(
+        f"the JSON-LD context {context[:200]!r} is outside the file, and newskg fetches nothing. "
+        "Put the context's content in place of its address (schema.org's is built in)"
+    )
+
+
+def _read_with_oxigraph(
+    syntax: ox.RdfFormat, source: IO[bytes] | bytes, base_iri: str, add: AddTriple
+) -> None:
+    try:
+        # Real files have IRIs with spaces, which strict JSON-LD drops without a word.
+        for quad in ox.parse(source, syntax, base_iri=base_iri, lenient=True):
+            subject, predicate, value = _node(quad.subject), quad.predicate.value, quad.object
+            if isinstance(value, ox.Literal):
+                add(subject, predicate, value.value, value.language, value.datatype.value)
+            elif isinstance(value, ox.Triple):
+                add(subject, predicate, str(value), None, RDF + "Statement")
+            else:
+                add(subject, predicate, _node(value))
+    except SyntaxError as error:
+        cause = re.sub(r"^Parser error (?:at|between) line [^:]*: ", "", error.msg)
+        raise UnreadableError(f"not valid {syntax.name} ({cause})", error.lineno) from error
+
+
+def _node(term: Any) -> str:
+    return f"_:{term.value}" if isinstance(term, ox.BlankNode) else term.value
+
+
+def _read_with_rdflib(syntax: str, stream: IO[bytes], base_iri: str, add: AddTriple) -> None:
+    # Importing rdflib takes longer than `status` should.
+    from kg_build.knowledge.rdflib_reader import read
+
+    read(syntax, stream, base_iri, add)
+
+
+RDF_READERS: dict[str, Reader] = {
+    **dict.fromkeys((".nt", ".ntriples"), partial(_read_with_oxigraph, ox.RdfFormat.N_TRIPLES)),
+    **dict.fromkeys((".nq", ".nquads"), partial(_read_with_oxigraph, ox.RdfFormat.N_QUADS)),
+    **dict.fromkeys((".ttl", ".turtle"), partial(_read_with_oxigraph, ox.RdfFormat.TURTLE)),
+    ".trig": partial(_read_with_oxigraph, ox.RdfFormat.TRIG),
+    **dict.fromkeys((".jsonld", ".json-ld"), read_json_ld),
+    **dict.fromkeys((".rdf", ".owl", ".xml"), partial(_read_with_rdflib, "xml")),
+    ".trix": partial(_read_with_rdflib, "trix"),
+    ".n3": partial(_read_with_rdflib, "n3"),
+    ".hext": partial(_read_with_rdflib, "hext"),
+}

@@ -1,0 +1,167 @@
+"""What the knowledge bases state about the entities in the news."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from kg_build.knowledge.kinds import is_thing, type_of
+from kg_build.knowledge.lookup import Knowledge, Subject, collect
+from kg_build.knowledge.properties import BY_SUBJECT_TYPE, TYPED, is_statement, meaning
+from kg_build.knowledge.vocabulary import RDF, TERMS, WD, WDT, Role, standard
+from kg_build.tables import ENTITIES, RELATIONS
+
+# A property that ties an entity to more things than this brings in none that the news does not
+# mention: a few of a country's thousands of towns would be an arbitrary few.
+MOST_OUTGOING = 50
+MOST_INCOMING = 25
+
+
+class Statement(NamedTuple):
+    subject: str
+    predicate: str
+    object: str
+    former: bool
+    confidence: float
+
+
+def statements_about(
+    entities: pl.DataFrame, knowledge: Knowledge
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The entities that the bases add to the graph, and the imported relations."""
+    ids = _entity_ids(entities, knowledge)
+    statements = _statements(ids.keys(), knowledge)
+    far_ends = {end for found in statements for end in (found.subject, found.object)} - ids.keys()
+    subjects = knowledge.subjects(far_ends)
+    things = {subject for subject in subjects.values() if is_thing(subject)}
+    further = {subject: _entity(subject) for subject in things}
+    ids |= {node: [row["id"]] for subject, row in further.items() for node in subject.members}
+
+    types = dict(entities.select("id", "type").iter_rows())
+    types |= {row["id"]: row["type"] for row in further.values()}
+    relations = _relations(statements, ids, types, knowledge)
+    ends = pl.concat([relations["subject_id"], relations["object_id"]]).implode()
+    added = pl.DataFrame(list(further.values()), schema=ENTITIES).filter(pl.col("id").is_in(ends))
+    return added.sort("id"), relations
+
+
+def _entity_ids(entities: pl.DataFrame, knowledge: Knowledge) -> dict[str, list[str]]:
+    """The entities that each node of the bases stands for."""
+    pairs = [
+        (node, entity)
+        for entity, iri, qid in entities.select("id", "iri", "qid").iter_rows()
+        for node in (iri, qid and WD + qid)
+        if node
+    ]
+    identities = knowledge.identities({node for node, _ in pairs})
+    ids = defaultdict(set)
+    for node, entity in pairs:
+        for member in identities[node]:
+            ids[member].add(entity)
+    return {node: sorted(found) for node, found in ids.items()}
+
+
+def _statements(nodes: Collection[str], knowledge: Knowledge) -> list[Statement]:
+    mentioned = pl.Series(list(nodes), dtype=pl.String).implode()
+    records = _exported_relations(nodes, knowledge)
+    found = []
+    for near, far, most in (
+        ("subject", "object", MOST_OUTGOING),
+        ("object", "subject", MOST_INCOMING),
+    ):
+        links = knowledge.scan([Role.LINK], near, nodes)
+        links = links.select(*Statement._fields[:4], confidence=pl.lit(1.0))
+        # A record stands in for the plain triple beside it, which lacks its confidence.
+        links = links.join(records.lazy(), on=Statement._fields[:3], how="anti")
+        asserted = records.filter(pl.col("origin") != "inferred", pl.col(near).is_in(mentioned))
+        links = pl.concat([links, asserted.lazy().select(Statement._fields)])
+
+        fans = links.group_by(near, "predicate").agg(size=pl.col(far).n_unique())
+        fans = fans.filter(pl.col("size") <= most)
+        if near == "object":
+            # Every film set in a city, or every person of a trade, is not a fact about it.
+            predicate = pl.col("predicate")
+            typed = predicate.is_in([*TYPED, *BY_SUBJECT_TYPE])
+            fans = fans.filter(typed | ~predicate.str.starts_with(WDT))
+        small = links.join(fans, on=(near, "predicate"), how="semi")
+        found += [collect(small), collect(links.filter(pl.col(far).is_in(mentioned)))]
+    return [
+        Statement(subject, standard(predicate), *rest)
+        for subject, predicate, *rest in pl.concat(found).unique().iter_rows()
+        if is_statement(standard(predicate))
+    ]
+
+
+def _exported_relations(nodes: Collection[str], knowledge: Knowledge) -> pl.DataFrame:
+    """The relations of these nodes that a newskg export describes, as reified statements."""
+    predicate = pl.col("predicate")
+    ends = knowledge.scan([Role.LINK], "object", nodes)
+    ends = ends.filter(predicate.is_in([RDF + "subject", RDF + "object"]))
+    records = set(collect(ends.select("subject"))["subject"])
+    columns = {
+        **{name: RDF + name for name in ("subject", "predicate", "object")},
+        **{name: TERMS + name for name in ("former", "confidence", "origin")},
+    }
+    return collect(
+        knowledge.scan([Role.LINK, Role.VALUE], "subject", records)
+        .group_by(record="subject")
+        .agg(pl.col("object").filter(predicate == iri).max().alias(n) for n, iri in columns.items())
+        .drop("record")
+        .with_columns(
+            pl.col("former").is_in(["true", "1"]).fill_null(False),
+            pl.col("confidence").cast(pl.Float64, strict=False).fill_nan(None).fill_null(1.0),
+        )
+        .drop_nulls()
+    )
+
+
+def _entity(subject: Subject) -> dict[str, Any]:
+    """A thing that the news does not mention. Its id is the same in every workspace."""
+    return {
+        "id": f"kb-{subject.qid or hashlib.sha256(subject.iri.encode()).hexdigest()[:16]}",
+        "name": subject.label,
+        "type": type_of(subject) or "Concept",
+        "aliases": subject.aliases,
+        "qid": subject.qid,
+        "iri": subject.iri,
+        "description": subject.description,
+    }
+
+
+def _relations(
+    statements: list[Statement],
+    ids: dict[str, list[str]],
+    types: dict[str, str],
+    knowledge: Knowledge,
+) -> pl.DataFrame:
+    # Wikidata labels the property `wd:P1`, and states with `wdt:P1`.
+    labels = knowledge.labels({found.predicate.replace(WDT, WD) for found in statements})
+    rows = []
+    for found, one, other in _between_entities(statements, ids):
+        label = labels.get(found.predicate.replace(WDT, WD))
+        means = meaning(found.predicate, label, types[one])
+        subject, target = (other, one) if means.reverse else (one, other)
+        rows.append((subject, means.relation, means.predicate, target, *found[3:]))
+    key = ["subject_id", "relation", "predicate", "object_id"]
+    schema = {name: RELATIONS[name] for name in (*key, "former", "confidence")}
+    return (
+        pl.DataFrame(rows, schema=schema, orient="row")
+        .group_by(key)
+        .agg(pl.col("former").all(), pl.col("confidence").max().clip(0, 1))
+        .with_columns(support=0, first_seen=None, last_seen=None, origin=pl.lit("imported"))
+        .select(RELATIONS.names())
+        .cast(RELATIONS)
+        .sort(key)
+    )
+
+
+def _between_entities(
+    statements: Iterable[Statement], ids: dict[str, list[str]]
+) -> Iterator[tuple[Statement, str, str]]:
+    for found in statements:
+        for one in ids.get(found.subject, ()):
+            for other in ids.get(found.object, ()):
+                if one != other:
+                    yield found, one, other

@@ -1,0 +1,43 @@
+import networkx as nx
+
+from kg_build import tables
+from kg_build.exports import export_graph
+from kg_build.tables import GraphTables
+from tests.kg_build.knowledge_samples import entity, sample_graph, table
+
+
+def read_back(graph, tmp_path):
+    export_graph(graph, tmp_path / "graph.graphml", "first")
+    return nx.read_graphml(tmp_path / "graph.graphml", force_multigraph=True)
+
+
+def test_networkx_reads_typed_nodes_and_parallel_edges(tmp_path):
+    graph = read_back(sample_graph(), tmp_path)
+    assert (graph.number_of_nodes(), graph.number_of_edges()) == (4 + 1, 5 + 1 + 3)
+    assert graph.nodes["entity:norvik"] == {
+        "label": "Norvik",
+        "type": "Organization",
+        "qid": "Q901",
+        "pagerank": 0.25,
+        "community": 3,
+    }
+    edges = graph["entity:ada"]["entity:halden"].values()
+    assert {(edge["relation"], edge["former"], edge["sentence"]) for edge in edges} == {
+        ("FOUNDED", False, "Ada Quill founded Halden."),
+        ("LEADS", True, "Ada Quill is the former chief of Halden."),
+    }
+    edges = graph["entity:ada"]["entity:norvik"].values()
+    assert {edge["relation"]: edge["weight"] for edge in edges} == {"WORKS_FOR": 1, "CO_OCCURS": 4}
+
+
+def test_odd_characters_leave_the_file_valid(tmp_path):
+    odd = entity('"<&\x00', "AT&T </data> ]]> Zoë 😀\r\n\x0b\x00", "Organization")
+    graph = GraphTables(
+        entities=table(tables.ENTITIES, odd), articles=table(tables.ARTICLES, {"id": odd["id"]})
+    )
+    labels = [label for _, label in read_back(graph, tmp_path).nodes(data="label")]
+    assert labels == ["AT&T </data> ]]> Zoë 😀\r\n\ufffd\ufffd", '"<&\ufffd']
+
+
+def test_an_empty_graph_is_valid(tmp_path):
+    assert read_back(GraphTables(), tmp_path).number_of_nodes() == 0

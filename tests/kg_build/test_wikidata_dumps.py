@@ -1,0 +1,97 @@
+import gzip
+import json
+
+import pytest
+
+from kg_build.knowledge import import_kb, link, open_knowledge
+from tests.kg_build.knowledge_samples import entity, grouped, imported, linked
+
+
+def item(qid, label, language="en", **claims):
+    labels = {language: {"language": language, "value": label}}
+    return {"type": "item", "id": qid, "labels": labels, "aliases": [], "claims": claims}
+
+
+def claim(number, rank="normal", end=None):
+    value = {"type": "wikibase-entityid", "value": {"entity-type": "item", "numeric-id": number}}
+    made = {"rank": rank, "mainsnak": {"snaktype": "value", "datavalue": value}}
+    if end in ("novalue", "somevalue"):
+        made["qualifiers"] = {"P582": [{"snaktype": end}]}
+    elif end:
+        time = {"type": "time", "value": {"time": f"{end}T00:00:00Z"}}
+        made["qualifiers"] = {"P582": [{"snaktype": "value", "datavalue": time}]}
+    return made
+
+
+def dump(*items):
+    return "[\n" + ",\n".join(map(json.dumps, items)) + "\n]\n"
+
+
+def knowledge_from(tmp_path, text, **options):
+    (tmp_path / "dump.json.gz").write_bytes(gzip.compress(text.encode()))
+    import_kb(tmp_path / "dump.json.gz", tmp_path / "knowledge")
+    return open_knowledge(tmp_path / "knowledge", **options)
+
+
+ADA, NORVIK = item("Q1", "Ada Quill", P108=[claim(2)]), item("Q2", "Norvik")
+ADA_ENTITY = entity("ada", "Ada", "Person", qid="Q1")
+
+
+@pytest.mark.parametrize(
+    ("text", "warning"),
+    [
+        (dump(ADA, NORVIK), ""),
+        (dump(ADA, NORVIK).replace("\n]\n", ",\n"), "ends before its closing bracket"),
+        (dump(ADA, NORVIK, item("Q3", "Halden"))[:-30], "cut off in line 4"),
+        (f"{json.dumps(ADA)}\n{json.dumps(NORVIK)}", ""),
+        (json.dumps([ADA, NORVIK]), ""),
+        (json.dumps([ADA, NORVIK], indent=2), ""),
+        (json.dumps({"entities": {"Q1": ADA, "Q2": NORVIK, "Q3": {"missing": ""}}}, indent=1), ""),
+    ],
+    ids=["dump", "head", "cut in a line", "lines", "one line", "indented", "from the API"],
+)
+def test_each_layout_gives_the_entities_that_are_whole(tmp_path, caplog, text, warning):
+    knowledge = knowledge_from(tmp_path, text)
+    assert imported(knowledge, ADA_ENTITY) == {("Ada", "WORKS_FOR", "Norvik", False)}
+    assert warning in caplog.text if warning else not caplog.text
+
+
+@pytest.mark.parametrize(
+    ("claims", "employers"),
+    [
+        ([claim(2, "deprecated"), claim(3)], {"Halden": False}),
+        ([{"mainsnak": {"snaktype": kind}} for kind in ("novalue", "somevalue")], {}),
+        ([claim(2, end="+2019-00-00"), claim(3, "preferred")], {"Norvik": True, "Halden": False}),
+        ([claim(2), claim(3, "preferred")], {"Halden": False}),
+        (
+            [claim(2, end="-0044-03-15"), claim(3, end="+2999-01-01")],
+            {"Norvik": True, "Halden": False},
+        ),
+        ([claim(2, end="somevalue"), claim(3, end="novalue")], {"Norvik": True, "Halden": False}),
+        ([claim(2, end="+00000002010-01-01"), claim(2)], {"Norvik": False}),
+    ],
+    ids=["deprecated", "no value", "ended", "outranked", "ends later", "unknown end", "came back"],
+)
+def test_ranks_and_end_times_decide_what_holds_now(tmp_path, claims, employers):
+    text = dump(item("Q1", "Ada Quill", P108=claims), NORVIK, item("Q3", "Halden"))
+    found = imported(knowledge_from(tmp_path, text), ADA_ENTITY)
+    assert {name: former for _, _, name, former in found} == employers
+
+
+def test_a_label_for_all_languages_names_an_item(tmp_path):
+    knowledge = knowledge_from(tmp_path, dump(item("Q1", "Ada Quill", "mul", P31=[claim(5)])))
+    assert linked(knowledge, ("Ada Quill", "Person", "1")) == {"Ada Quill": "Q1"}
+
+
+@pytest.mark.parametrize(("languages", "labels"), [(["en"], []), (["no"], ["Det hvite tårn"])])
+def test_names_are_matched_in_the_languages_of_the_news(tmp_path, languages, labels):
+    text = dump(item("Q1", "Det hvite tårn", "nb"))
+    knowledge = knowledge_from(tmp_path, text, languages=languages)
+    assert link(grouped(("Det hvite tårn", "Place", "1")), knowledge)["label"].to_list() == labels
+
+
+def test_a_property_is_read_by_its_label_in_the_dump(tmp_path):
+    mentor = item("P9999", "mentored by") | {"type": "property"}
+    text = dump(item("Q1", "Ada Quill", P9999=[claim(2)]), item("Q2", "Tom Vik"), mentor)
+    found = imported(knowledge_from(tmp_path, text), ADA_ENTITY)
+    assert found == {("Ada", "mentored by", "Tom Vik", False)}
