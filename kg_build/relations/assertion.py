@@ -45,7 +45,7 @@ def has_ended(verb: Token, *, by_tense: bool = True) -> bool:
     words = {child.lower_ for child in verb.children}
     if words & {"formerly", "previously", "once", "originally", "until"} or _no_longer(verb):
         return True
-    if words & {"since", "still", "now", "currently", "has", "have", "is", "are"}:
+    if words & {"since", "now", "currently", "has", "have", "is", "are"}:
         return False
     if verb.dep_ == "xcomp":
         return verb.head.lemma_ == "use"
@@ -61,7 +61,7 @@ def has_ended(verb: Token, *, by_tense: bool = True) -> bool:
 
 def _holds(verb: Token, strict: bool) -> bool:
     while True:
-        if _is_qualified(verb):
+        if is_denied(verb):
             return False
         link, head = verb.dep_, verb.head
         infinitive = any(child.tag_ == "TO" for child in verb.lefts)
@@ -112,14 +112,15 @@ def _holds(verb: Token, strict: bool) -> bool:
 
 def is_conviction(word: Token) -> bool:
     """Whether "convicted", "guilty" or the like is itself asserted."""
-    if word.lemma_ not in CONVICTING or _is_qualified(word):
+    if word.lemma_ not in CONVICTING or is_denied(word):
         return False
     if word.pos_ == "VERB":
         return _holds(word, strict=False)
     return word.head.pos_ in ("VERB", "AUX") and _holds(word.head, strict=False)
 
 
-def _is_qualified(verb: Token) -> bool:
+def is_denied(verb: Token) -> bool:
+    """Whether a verb's own dependents negate it, hedge it or make it conditional."""
     for child in verb.children:
         word, link = child.lower_, child.dep_
         if link == "neg" and verb.doc[child.i : child.i + 2].text.lower() != "not only":

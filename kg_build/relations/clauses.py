@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from spacy.tokens import Token
 
-from kg_build.relations.names import SUBJECTS, Name, Names, coordinated
+from kg_build.relations.names import PLACE, SUBJECTS, Name, Names, coordinated
 
 _CONTROLLED = ("conj", "xcomp", "advcl")
 
@@ -18,6 +18,8 @@ class Link(NamedTuple):
     verb: Token
     noun: Token | None = None
     """The common noun inside the phrase, if there is one."""
+    direct: bool = True
+    """False where the preposition hangs from a noun in between: "lives with her son in Oslo"."""
 
 
 def links(verb: Token, names: Names) -> Iterator[Link]:
@@ -31,7 +33,7 @@ def links(verb: Token, names: Names) -> Iterator[Link]:
     objects = _objects(verb)
 
     def pairs(phrase: str, head: Token, noun: Token | None = None) -> Iterator[Link]:
-        for other in names.all_meant(head):
+        for other in _one_of_each_address(names.all_meant(head), names):
             yield from (Link(one, phrase, other, verb, noun) for one in subjects)
 
     for head in objects:
@@ -44,6 +46,11 @@ def links(verb: Token, names: Names) -> Iterator[Link]:
             yield from pairs(f"be {stem} {preposition}", head)
         elif not objects:
             yield from pairs(f"{stem} {preposition}", head)
+    for _, head in prepositions(verb):
+        if not names.at(head.i) and not objects:
+            for preposition, inner in prepositions(head):
+                phrase = f"{'be ' * passive}{stem} {preposition}"
+                yield from (link._replace(direct=False) for link in pairs(phrase, inner))
     for noun in (part for head in objects for part in coordinated(head)):
         if not passive and noun.pos_ in ("NOUN", "PROPN") and not names.at(noun.i):
             for preposition, head in [*prepositions(noun), *prepositions(verb)]:
@@ -55,7 +62,8 @@ def subjects_of(verb: Token, names: Names) -> list[Name]:
     while True:
         own = [child for child in verb.children if child.dep_ in SUBJECTS]
         if own:
-            return names.all_meant(own[-1])
+            found = names.all_meant(own[-1])
+            return found or _name_before_aside(verb, names)
         if verb.dep_ in ("acl", "relcl"):
             name = names.described(verb.head)
             return [name] if name else []
@@ -66,11 +74,33 @@ def subjects_of(verb: Token, names: Names) -> list[Name]:
                 return []
             verb = verb.head
         else:
-            return []
+            return _name_before_aside(verb, names)
         if verb.lower_ == "guilty":
             verb = verb.head
         if verb.pos_ not in ("VERB", "AUX"):
             return []
+
+
+def _name_before_aside(verb: Token, names: Names) -> list[Name]:
+    """"Ada Quill (born 1970) is": parsers lose the subject behind a bracket."""
+    doc, index = names.doc, verb.i - 1
+    first = names.sentence(verb.i).start
+    while index > first and doc[index].dep_ in ("aux", "auxpass", "advmod"):
+        index -= 1
+    if names.word(index) != ")" or verb.dep_ != "ROOT":
+        return []
+    opening = next((i for i in range(first, index) if doc[i].text == "("), None)
+    name = names.at(opening - 1) if opening else None
+    return [name] if name and name.start - first <= 2 else []
+
+
+def _one_of_each_address(found: list[Name], names: Names) -> list[Name]:
+    """Parsers take "Tromsø, Norway" for a list of two."""
+    if len(found) > 1 and all(name.kind == PLACE for name in found):
+        between = range(found[0].end, found[-1].start)
+        if not any(names.word(index) in ("and", "&") for index in between):
+            return found[:1]
+    return found
 
 
 def is_passive(verb: Token) -> bool:

@@ -10,12 +10,15 @@ from kg_build.relations.assertion import has_ended, is_asserted
 from kg_build.relations.clauses import links
 from kg_build.relations.confidence import CONFIDENCE
 from kg_build.relations.found import PERMANENT, Found
-from kg_build.relations.killings import killing_by_noun, killing_by_verb
+from kg_build.relations.killings import killing_by_word, killing_by_verb
 from kg_build.relations.names import Name, Names
-from kg_build.relations.neighbours import neighbour_facts
-from kg_build.relations.nouns import noun_facts, noun_word
+from kg_build.relations.neighbours import neighbour_facts, wider_addresses
+from kg_build.relations.nouns import noun_facts
 from kg_build.relations.open_relations import open_fact, plain_statement
 from kg_build.relations.own_relations import OwnRelations, rule_name
+from kg_build.relations.homes import home_facts
+from kg_build.relations.retyping import retype
+from kg_build.relations.vocabulary import noun_word
 from kg_build.relations.verbs import verb_facts
 
 NAME = "newskg_relations"
@@ -59,9 +62,12 @@ class RelationFinder:
         facts = []
         if doc.has_annotation("DEP"):
             names = Names(doc)
+            if self._english and retype(names):
+                names = Names(doc)
             for sentence, named in zip(names.sentences, names.by_sentence, strict=True):
                 if named and len(sentence) <= LONGEST_SENTENCE:
-                    found = self._best(list(self._find(sentence, named, names)))
+                    found = list(self._find(sentence, named, names))
+                    found = self._best([*found, *wider_addresses(found)])
                     facts += [self._fact(one, sentence, names) for one in found]
         doc._.facts = facts
         return doc
@@ -74,12 +80,13 @@ class RelationFinder:
         for token in sentence:
             if names.at(token.i):
                 continue
+            word = noun_word(token)
+            yield from home_facts(token, names)
+            yield from killing_by_word(token, word, names)
             if token.pos_ in ("NOUN", "PROPN", "ADJ"):
-                word = noun_word(token)
                 yield from noun_facts(token, word, names)
-                yield from killing_by_noun(token, word, names)
                 yield from self._own.by_noun(token, names)
-            if token.pos_ == "VERB" or token.lower_ == "married":
+            elif token.pos_ == "VERB" or (token.lemma_ == "be" and not token.dep_.startswith("aux")):
                 yield from self._by_verb(token, names)
 
     def _by_verb(self, verb: Token, names: Names) -> Iterator[Found]:
@@ -90,7 +97,7 @@ class RelationFinder:
                 if typed or has_ended(verb, by_tense=False):
                     yield from typed
                 else:
-                    yield from open_fact(link)
+                    yield from open_fact(link, names)
 
     def _best(self, found: list[Found]) -> list[Found]:
         """One fact for each thing said, by the most reliable rule that found it."""
@@ -128,7 +135,7 @@ class RelationFinder:
     NAME,
     default_config={"relations": {}},
     requires=["doc.ents", "token.dep", "token.tag", "token.pos", "token.lemma"],
-    assigns=["doc._.facts"],
+    assigns=["doc._.facts", "doc.ents"],
 )
 def make_relation_finder(
     nlp: Language, name: str, relations: dict[str, dict[str, Any]]

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from kg_build.relations.names import GROUP, ORGANIZATION, PERSON, PLACE, Name
+from kg_build.relations.names import GROUP, ORGANIZATION, PERSON, PLACE, UNTYPED, Name
 
 
 class Found(NamedTuple):
@@ -35,10 +35,19 @@ SIGNATURES = {
     "KILLED": ((PERSON,), (PERSON,)),
 }
 
+# "X is in Oslo" could be a company or a street; "X killed Quill", a person or a disease.
+NEED_BOTH_TYPES = (("LOCATED_IN", PLACE), ("LIVES_IN", PLACE), ("KILLED", PERSON), ("LEADS", ORGANIZATION))
+OF_AN_UNTYPED_OBJECT = ("WORKS_FOR", "FOUNDED", "SUBSIDIARY_OF", "EDUCATED_AT", "SPOUSE_OF")
+
 # What has once happened stays so.
 PERMANENT = frozenset(["FOUNDED", "BORN_IN", "EDUCATED_AT", "CHILD_OF", "KILLED"])
 
 
 def fits(subject: Name, relation: str, target: Name) -> bool:
+    """Whether two names have a relation's types. One of them, not both, may have no known type."""
     subjects, objects = SIGNATURES[relation]
-    return subject.kind in subjects and target.kind in objects
+    if subject.kind == UNTYPED:
+        return target.kind in objects and (relation, target.kind) not in NEED_BOTH_TYPES
+    return subject.kind in subjects and (
+        target.kind in objects or (target.kind == UNTYPED and relation in OF_AN_UNTYPED_OBJECT)
+    )

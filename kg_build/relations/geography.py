@@ -1,60 +1,72 @@
-"""The little that the rules must know of the world: countries, their parts and their peoples."""
+"""The little that the rules must know of places, peoples and schools."""
 
 import re
 
-from kg_build.relations.names import Name
+from kg_build.mentions.places import Place, place_named, place_of_demonym
+from kg_build.relations.names import GROUP, Name
 
-
-def _names(text: str) -> frozenset[str]:
-    return frozenset(_key(name) for name in text.split(","))
-
-
-def _key(name: str) -> str:
-    return re.sub(r"[\s.]", "", name).lower()
-
-
-COUNTRIES = _names(
-    """Afghanistan, Albania, Algeria, America, Angola, Argentina, Armenia, Australia, Austria,
-    Azerbaijan, Bahamas, Bahrain, Bangladesh, Barbados, Belarus, Belgium, Belize, Benin, Bhutan,
-    Bolivia, Bosnia, Botswana, Brazil, Britain, Brunei, Bulgaria, Burkina Faso, Burma, Burundi,
-    Cambodia, Cameroon, Canada, Chad, Chile, China, Colombia, Congo, Costa Rica, Croatia, Cuba, Cyprus,
-    Czech Republic, Czechoslovakia, Denmark, Ecuador, Egypt, El Salvador, England, Eritrea, Estonia, Ethiopia, Fiji,
-    Finland, France, Gabon, Gambia, Georgia, Germany, Ghana, Great Britain, Greece, Guatemala, Guinea,
-    Haiti, Holland, Honduras, Hungary, Iceland, India, Indonesia, Iran, Iraq, Ireland, Israel, Italy,
-    Ivory Coast, Jamaica, Japan, Jordan, Kazakhstan, Kenya, Kosovo, Kuwait, Laos, Latvia, Lebanon, Liberia, Libya,
-    Lithuania, Malaysia, Mali, Malta, Mexico, Moldova, Mongolia, Morocco, Mozambique, Myanmar, Namibia, Nepal,
-    Netherlands, New Zealand, Nicaragua, Niger, Nigeria, North Korea, Northern Ireland, Norway, Oman, Pakistan, Panama,
-    Paraguay, Peru, Philippines, Poland, Portugal, Qatar, Romania, Russia, Rwanda, Saudi Arabia, Scotland,
-    Senegal, Serbia, Singapore, Slovakia, Slovenia, Somalia, South Africa, South Korea, Soviet Union, Spain, Sri Lanka,
-    Sudan, Sweden, Switzerland, Syria, Taiwan, Tanzania, Thailand, Tunisia, Turkey, Uganda, UK, Ukraine,
-    United Kingdom, United States, US, USA, Uruguay, Venezuela, Vietnam, Wales, Yemen, Yugoslavia, Zambia, Zimbabwe"""
-)
-STATES = _names(
-    """Alabama, Alaska, Arizona, Arkansas, California, Colorado, Connecticut, Delaware, Florida,
-    Georgia, Hawaii, Idaho, Illinois, Indiana, Iowa, Kansas, Kentucky, Louisiana, Maine, Maryland,
-    Massachusetts, Michigan, Minnesota, Mississippi, Missouri, Montana, Nebraska, Nevada,
-    New Hampshire, New Jersey, New Mexico, New York, North Carolina, North Dakota, Ohio, Oklahoma,
-    Oregon, Pennsylvania, Rhode Island, South Carolina, South Dakota, Tennessee, Texas, Utah, Vermont,
-    Virginia, Washington, West Virginia, Wisconsin, Wyoming, Ala, Ariz, Ark, Calif, Colo, Conn, Del, DC, Fla, Ga, Ill,
-    Ind, Kan, Ky, La, Md, Mass, Mich, Minn, Miss, Mo, Mont, Neb, Nev, NH, NJ, NM, NY, NC, ND, Okla,
-    Ore, Pa, RI, SC, SD, Tenn, Tex, Vt, Va, Wash, WVa, Wis, Wyo, Alberta, British Columbia, Manitoba,
-    Ontario, Quebec, Nova Scotia, Saskatchewan, New South Wales, Queensland, Victoria, Tasmania"""
+# Countries within a country, which have citizens and teams as far as the news is concerned.
+NATIONS = ("England", "Scotland", "Wales", "Northern Ireland", "Korea")
+# Each is a city as well as a state.
+CITY_STATES = ("New York", "Washington")
+# Parties that are taken for a Group, like a nationality.
+PARTY = re.compile(
+    r"(?i)(tor(y|ies)|conservatives?|labou?r|republicans?|gop|(lib(eral)? |social )?dem(ocrat(ic)?)?s?)"
 )
 SCHOOL = re.compile(
-    r"(?i)universi|college|school|academy|institut|polytechnic|conservato|seminary|[ée]cole|\bstate$"
+    r"(?i)universi|college|school|academy|institut|polytech|politec|conservato|seminary|[ée]cole"
+    r"|\b(state|tech)$|^u\.?c\.? "
 )
+
+
+def _place(name: Name) -> Place | None:
+    # The last full stop of "Vt." may have been taken for the sentence's.
+    return place_named(name.text) or place_named(name.text + ".")
 
 
 def is_country(name: Name) -> bool:
-    return _key(name.text) in COUNTRIES
+    place = _place(name)
+    return bool(place and (place.country == place.name or place.name in NATIONS))
 
 
 def is_state(name: Name) -> bool:
-    return _key(name.text) in STATES
+    place = _place(name)
+    return bool(place and (place.is_state or place.name in CITY_STATES))
+
+
+def is_region(name: Name) -> bool:
+    """A country, a state or a continent: something that no town contains."""
+    place = _place(name)
+    return bool(place and place.name not in (*CITY_STATES, "Los Angeles"))
+
+
+def can_contain(outer: Name, inner: Name) -> bool:
+    """False where the gazetteer knows better: Sweden is not in Norway, nor Texas in Ohio."""
+    large, small = _place(outer), _place(inner)
+    if outer.label == "FAC":
+        return False
+    if not small or not is_region(inner):
+        return not (small and large and large.name == small.name and inner.text == outer.text)
+    if not large:
+        return False
+    if small.is_state:
+        return small.country == large.name
+    if small.name in NATIONS:
+        return large.name == "United Kingdom"
+    return is_country(inner) and large.country is None and is_region(outer) and not is_country(outer)
 
 
 def is_nationality(name: Name) -> bool:
-    return name.kind == "Group"
+    place = place_of_demonym(name.text)
+    return bool(place and (place.country == place.name or place.name in NATIONS))
+
+
+def is_demonym(name: Name) -> bool:
+    return bool(place_of_demonym(name.text))
+
+
+def is_party(name: Name) -> bool:
+    return name.kind == GROUP and bool(PARTY.fullmatch(name.text))
 
 
 def is_school(name: Name) -> bool:

@@ -2,19 +2,20 @@
 
 from collections.abc import Iterator
 
-from spacy.tokens import Span, Token
+from spacy.tokens import Token
 
-from kg_build.relations.assertion import CONVICTING, is_asserted, is_conviction
-from kg_build.relations.clauses import Link, subjects_of
+from kg_build.relations.assertion import CONVICTING, is_asserted, is_conviction, is_denied
+from kg_build.relations.clauses import Link, is_passive, subjects_of
 from kg_build.relations.found import Found
 from kg_build.relations.names import PERSON, Name, Names
 from kg_build.relations.roles import roles
+from kg_build.relations.vocabulary import KILLERS
 
 KILLING = frozenset("kill murder assassinate slay behead".split()) | {"gun down"}
 # These kill only where the clause says so: "shot dead", "stabbed to death", "fatally wounded".
 WOUNDING = frozenset("shoot stab beat strangle wound poison injure bludgeon".split())
 FATAL = frozenset("dead death fatally mortally".split())
-KILLERS = frozenset("assassin killer murderer slayer".split())
+FARTHEST_VERDICT = 12
 DEEDS = frozenset("murder assassination killing slaying manslaughter".split())
 # One of these anywhere in the sentence leaves the matter open, or makes it fiction or sport.
 OPEN_QUESTION = frozenset(
@@ -27,55 +28,88 @@ OPEN_QUESTION = frozenset(
 
 
 def killing_by_verb(link: Link) -> Iterator[Found]:
-    killer, phrase, victim, verb, _ = link
+    killer, phrase, victim, verb = link[:4]
     if killer.kind != PERSON or victim.kind != PERSON:
         return
     if phrase not in KILLING and not (phrase in WOUNDING and _is_fatal(verb)):
         return
-    if _is_settled(verb.sent) and is_asserted(verb, strict=True) and not _is_attributed(verb):
+    if _is_settled(verb, killer) and is_asserted(verb, strict=True) and not _is_attributed(verb):
         yield Found(killer, "KILLED", victim, "KILLED verb")
 
 
-def killing_by_noun(noun: Token, word: str, names: Names) -> Iterator[Found]:
-    if word in KILLERS and _is_settled(noun.sent):
-        for role in roles(noun, names, strict=True):
-            if role.holder.kind == role.target.kind == PERSON and role.how in ("", "'s", "of"):
-                yield Found(role.holder, "KILLED", role.target, "KILLED noun")
-    elif word in DEEDS and _is_settled(noun.sent):
-        for killer in _culprits(noun, names):
-            for victim in _victims(noun, names):
-                if killer.kind == victim.kind == PERSON:
-                    yield Found(killer, "KILLED", victim, "KILLED conviction")
+def killing_by_word(token: Token, word: str, names: Names) -> Iterator[Found]:
+    """As in "Reed's killer", "convicted of murdering Reed", "fired the shot that killed Reed"."""
+    if word in KILLERS:
+        found = roles(token, names, strict=True)
+        pairs = [(role.holder, role.target) for role in found if role.how in ("", "'s", "of")]
+        rule = "KILLED noun"
+    elif word in DEEDS or (token.tag_ == "VBG" and token.lemma_ in KILLING):
+        victims = list(_victims(token, names))
+        pairs = [(killer, victim) for killer in _convicted(token, names) for victim in victims]
+        rule = "KILLED conviction"
+    elif word in ("shot", "bullet"):
+        pairs = list(_shooting(token, names))
+        rule = "KILLED verb"
+    else:
+        return
+    for killer, victim in pairs:
+        if killer.kind == victim.kind == PERSON and _is_settled(token, killer):
+            yield Found(killer, "KILLED", victim, rule)
 
 
-def _culprits(deed: Token, names: Names) -> list[Name]:
-    """Who was convicted of a deed, or jailed for it."""
-    if deed.dep_ != "pobj" or deed.head.lower_ not in ("of", "for", "to", "in"):
+def _convicted(deed: Token, names: Names) -> list[Name]:
+    """Who was found guilty of a deed, or punished for it, by the nearest such word before it."""
+    doc, index = names.doc, deed.i - 1
+    while index > 0 and doc[index].tag_.startswith(("DT", "JJ", "NN", "CD", "POS")):
+        index -= 1
+    if names.word(index) not in ("of", "for", "to", "in"):
         return []
-    for word in list(deed.head.ancestors)[:5]:
+    for word in reversed(doc[max(names.sentence(deed.i).start, index - FARTHEST_VERDICT) : index]):
         if word.lemma_ in CONVICTING and (word.pos_ == "VERB" or word.lower_ == "guilty"):
-            verb = word if word.pos_ == "VERB" else word.head
             if not is_conviction(word):
                 return []
-            objects = [c for c in verb.rights if c.dep_ == "dobj"]
+            if word.lower_ == "guilty" and (name := names.at(word.i - 1)):
+                return [name]
+            verb = word if word.pos_ == "VERB" else word.head
+            objects = [child for child in verb.rights if child.dep_ == "dobj"]
             if objects and verb.lemma_ != "serve":
                 return names.all_meant(objects[0])
             return subjects_of(verb, names)
-        if word.pos_ in ("VERB", "AUX"):
+        # "Convicted of perjury in the murder of" is a conviction for something else.
+        if word.pos_ in ("VERB", "AUX") or (word.lower_ in ("of", "for") and word.head.lemma_ in CONVICTING):
             break
     return []
 
 
+def _shooting(shot: Token, names: Names) -> Iterator[tuple[Name, Name]]:
+    fired = shot.head
+    if fired.lemma_ != "fire" or shot.dep_ != "dobj" or _is_attributed(fired):
+        return
+    for verb in shot.rights:
+        if verb.lemma_ == "kill" and is_asserted(fired, strict=True) and is_asserted(verb):
+            for victim in _victims(verb, names):
+                yield from ((killer, victim) for killer in subjects_of(fired, names))
+
+
 def _victims(deed: Token, names: Names) -> Iterator[Name]:
     for child in deed.children:
-        if child.dep_ == "poss" and (name := names.at(child.i)):
+        # "Quill's murder of Reed" has the killer in the possessive.
+        if child.dep_ == "poss" and names.word(deed.i + 1) != "of" and (name := names.at(child.i)):
             yield name
+        elif child.dep_ == "dobj":
+            yield from names.all_meant(child)
         elif child.lower_ == "of":
             for target in child.rights:
                 yield from names.all_meant(target)
 
 
 def _is_fatal(verb: Token) -> bool:
+    # "Was shot by Quill and killed"
+    for other in verb.rights:
+        same_victim = other.dep_ == "conj" and not any(c.dep_ in ("dobj", "nsubjpass", "nsubj", "agent") for c in other.children)
+        dies = other.lemma_ == "kill" or any(child.lower_ in FATAL for child in other.lefts)
+        if same_victim and dies and is_passive(verb) and not is_denied(other):
+            return True
     return any(
         child.lower_ in FATAL
         or (child.lower_ == "to" and any(c.lower_ == "death" for c in child.rights))
@@ -83,8 +117,15 @@ def _is_fatal(verb: Token) -> bool:
     )
 
 
-def _is_settled(sentence: Span) -> bool:
-    return not any(t.lemma_.lower() in OPEN_QUESTION or t.lower_ in OPEN_QUESTION for t in sentence)
+def _is_settled(word: Token, killer: Name) -> bool:
+    """No word leaves the matter open, unless it only describes someone else: "the accused spy"."""
+    for token in word.sent:
+        if token.lemma_.lower() in OPEN_QUESTION or token.lower_ in OPEN_QUESTION:
+            described = token.head.head if token.head.dep_ == "appos" else token.head
+            aside = token.dep_ == "amod" and token.i > max(word.i, killer.end)
+            if not aside or killer.start <= described.i < killer.end:
+                return False
+    return True
 
 
 def _is_attributed(verb: Token) -> bool:

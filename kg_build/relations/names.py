@@ -7,9 +7,16 @@ from typing import NamedTuple
 from spacy.tokens import Doc, Span, Token
 
 from kg_build.mentions import entity_type
+from kg_build.relations.vocabulary import HONORIFICS, OCCUPATIONS, noun_word
 
 PERSON, ORGANIZATION, PLACE, GROUP = "Person", "Organization", "Place", "Group"
 
+# A name of no known kind.
+UNTYPED = "Concept"
+
+DASHES = ("-", "--", "—", "–", "_")
+POSSESSIVES = ("'s", "’s", "'", "’")
+LINKING = ("of", "for", "at", "with", "to", "in", "on")
 SUBJECTS = ("nsubj", "nsubjpass")
 RELATIVE_PRONOUNS = frozenset(["who", "whom", "whose", "which", "that"])
 GENDER_OF_PRONOUN = {"he": "m", "him": "m", "his": "m", "she": "f", "her": "f"}
@@ -71,6 +78,41 @@ class Names:
     def sentence(self, index: int) -> Span:
         return self.sentences[self.sentence_number(index)]
 
+    def heads_phrase(self, name: Name) -> bool:
+        """False for a name that only qualifies a noun: "the Oslo talks", "Quill's wife"."""
+        after = self.word(name.end)
+        if after in POSSESSIVES[:2] or (after == "-" and not self.doc[name.end - 1].whitespace_):
+            return False
+        root = self.root(name)
+        if root.dep_ in ("compound", "nmod", "amod", "poss") and root.head.i >= name.end:
+            return after in (",", ".", "(", "") or self.meant(root.head) == name
+        return True
+
+    def after_titles(self, index: int) -> Name | None:
+        """The name that begins at a token, or after the honorifics there."""
+        last = index + 4
+        while index < last and not self.at(index):
+            word = self.word(index).rstrip(".")
+            if word not in HONORIFICS and (word or self.word(index - 1) not in HONORIFICS):
+                return None
+            index += 1
+        name = self.at(index)
+        return name if name and name.start == index else None
+
+    def phrase_end(self, noun: Token) -> int:
+        """The first token after a noun and the "of" phrases that follow it."""
+        doc, index = self.doc, noun.i + 1
+        if self.word(index) not in LINKING:
+            return index
+        end = self.sentence(noun.i).end
+        while index < end and (
+            self.at(index)
+            or doc[index].tag_.startswith(("NN", "JJ", "DT", "POS", "HYPH"))
+            or self.word(index) in LINKING
+        ):
+            index += 1
+        return index
+
     def all_meant(self, token: Token) -> list[Name]:
         """The names that a phrase stands for, with those joined to it by "and"."""
         return [name for part in coordinated(token) if (name := self.meant(part))]
@@ -78,14 +120,13 @@ class Names:
     def meant(self, token: Token, depth: int = 0) -> Name | None:
         """The name that the phrase headed by a token stands for."""
         if name := self.at(token.i):
-            # An adjective such as "French" names nobody unless it heads a phrase.
             return name
         if depth > LONGEST_REACH + 2:
             return None
         word = token.lower_
         if word in RELATIVE_PRONOUNS:
-            noun = _relative_antecedent(token)
-            return self._described(noun, depth + 1) if noun is not None else None
+            noun = self._relative_antecedent(token)
+            return self.described(noun, depth + 1) if noun is not None else None
         if word in GENDER_OF_PRONOUN:
             return self._antecedent(token, PERSON, depth)
         if word in ("it", "its"):
@@ -94,7 +135,7 @@ class Names:
             return self._named_by_noun(token, depth)
         return None
 
-    def _described(self, noun: Token, depth: int) -> Name | None:
+    def described(self, noun: Token, depth: int = 0) -> Name | None:
         """As `meant`, but a noun may also describe a name: "Norvik, a firm", "Norvik is a firm"."""
         if name := self.meant(noun, depth):
             return name
@@ -105,14 +146,13 @@ class Names:
             return self.meant(subject, depth + 1) if subject is not None else None
         return None
 
-    def described(self, noun: Token) -> Name | None:
-        return self._described(noun, 0)
-
     def _named_by_noun(self, noun: Token, depth: int) -> Name | None:
         for child in noun.rights:
             name = self.at(child.i)
             if child.dep_ == "appos" and name and name.kind != GROUP and self._beside(noun, name):
                 return name
+        if noun_word(noun) in OCCUPATIONS and (person := self._person_after(noun)):
+            return person
         word = noun.lower_
         for kind, nouns in CLASSIFIERS.items():
             if word not in nouns:
@@ -127,11 +167,32 @@ class Names:
             return self._antecedent(noun, ORGANIZATION, depth) if not noun.n_rights else None
         return None
 
+    def _person_after(self, noun: Token) -> Name | None:
+        """"The chairman of Norvik, Ada Quill, said", however the parser hung the name."""
+        end = self.phrase_end(noun)
+        name = self.after_titles(end + 1) if self.word(end) == "," else None
+        return name if name and name.kind == PERSON and self.word(name.end) == "," else None
+
     def _beside(self, noun: Token, name: Name) -> bool:
         """Parsers often take the next item of a list, or a place, for an apposition."""
         if name.kind == PLACE and noun.lower_ not in CLASSIFIERS[PLACE]:
             return name.start == noun.i + 1
         return not any(self.word(i) in ("and", "or", ";") for i in range(noun.i, name.start))
+
+    def _relative_antecedent(self, pronoun: Token) -> Token | None:
+        for verb in pronoun.ancestors:
+            if verb.dep_ == "relcl":
+                return self.modified(verb.head, human=pronoun.lower_ in ("who", "whom"))
+            if verb.pos_ in ("VERB", "AUX") and verb.dep_ != "conj":
+                break
+        return None
+
+    def modified(self, noun: Token, *, human: bool) -> Token:
+        """In "Quill, a director of Norvik, who", the clause is about Quill, wherever it hangs."""
+        name = self.at(noun.i)
+        if human and name and name.kind != PERSON and noun.dep_ == "pobj":
+            return noun.head.head
+        return noun
 
     def _antecedent(self, pronoun: Token, kind: str, depth: int) -> Name | None:
         """The last subject, if no other name of its kind could be meant."""
@@ -181,15 +242,6 @@ class Names:
 def _same_name(one: Name, other: Name) -> bool:
     shorter, longer = sorted((one.text.split(), other.text.split()), key=len)
     return set(shorter) <= set(longer)
-
-
-def _relative_antecedent(pronoun: Token) -> Token | None:
-    for ancestor in pronoun.ancestors:
-        if ancestor.dep_ == "relcl":
-            return ancestor.head
-        if ancestor.pos_ in ("VERB", "AUX") and ancestor.dep_ != "conj":
-            break
-    return None
 
 
 def coordinated(token: Token) -> Iterator[Token]:

@@ -5,163 +5,211 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from kg_build.relations.found import Found
-from kg_build.relations.geography import is_country, is_nationality, is_state
-from kg_build.relations.names import CLASSIFIERS, GROUP, ORGANIZATION, PERSON, PLACE, Name, Names
+from kg_build.relations.geography import (
+    can_contain,
+    is_country,
+    is_nationality,
+    is_party,
+    is_region,
+    is_state,
+)
+from kg_build.relations.names import (
+    CLASSIFIERS,
+    GROUP,
+    ORGANIZATION,
+    PERSON,
+    PLACE,
+    POSSESSIVES,
+    UNTYPED,
+    Name,
+    Names,
+)
+from kg_build.relations.vocabulary import BUILDING, INSTITUTION, words
 
-# Names of things that stay in one place, unlike a team "in Rome" or a company "in China".
-INSTITUTION = re.compile(
-    r"(?i)\b(universi\w+|college|school|academy|institut\w+|hospital|clinic|cent(er|re)|museum"
-    r"|librar\w+|laborator\w+|court|church|embassy|foundation|theat(er|re)|gallery|hotel|prison"
-    r"|observatory|service|office|department|inc|corp|co|ltd)\b"
+WIDEST_GAP = 6
+FILLERS = words(
+    """the north south east west northern southern eastern western central northeast northwest
+    southeast southwest northeastern northwestern southeastern southwestern downtown suburban
+    nearby rural"""
 )
-COMPASS = frozenset(
-    """north south east west northern southern eastern western central northeast northwest southeast
-    southwest northeastern northwestern southeastern southwestern downtown suburban""".split()
-)
-CITIES_NAMED_AS_STATES = ("new york", "washington")
+# What follows "of" after one of these is part of the title.
+NOBLES = words("king queen prince princess duke duchess earl count baron baroness lord lady bishop")
+_ASIDE = re.compile(r"^(, \d+(?= ,)|\( \S+ \)) ?")
+_PARTY_TAG = re.compile(r"[,(] [dri] ?-")
 
 
 def neighbour_facts(sentence: list[Name], names: Names) -> Iterator[Found]:
-    for left, right in pairwise(sentence):
-        if right.start - left.end <= 6:
+    # An abbreviation in brackets stands between a name and its neighbour.
+    named = [n for n in sentence if (names.word(n.start - 1), names.word(n.end)) != ("(", ")")]
+    for left, right in pairwise(named):
+        if right.start - left.end <= WIDEST_GAP and (rule := _RULES.get((left.kind, right.kind))):
             between = [names.word(index) for index in range(left.end, right.start)]
-            yield from _pair(left, " ".join(_plain(between)), right, names)
+            kept = ["'s" if word in POSSESSIVES else word for word in between if word not in FILLERS]
+            if kept or not between:
+                yield from rule(left, _ASIDE.sub("", " ".join(kept)), right, names)
     for name in sentence:
         if name.kind == PLACE and names.word(name.end) == "-":
             yield from _hyphenated(name, names)
 
 
-def _plain(words: list[str]) -> list[str]:
-    kept = [word.replace("’", "'") for word in words if word != "the" and word not in COMPASS]
-    if kept[:1] == [","] and kept[2:3] == [","] and kept[1].isdigit():
-        return kept[2:]
-    return kept
+def wider_addresses(found: list[Found]) -> Iterator[Found]:
+    """What is in "Tromsø, Norway" is in Norway too."""
+    regions = {one.subject: one.object for one in found if one.rule == "LOCATED_IN address"}
+    for one in found:
+        if one.relation in ("BASED_IN", "LOCATED_IN") and (region := regions.get(one.object)):
+            yield one._replace(object=region, rule=f"{one.relation} wider address")
 
 
-def _pair(left: Name, between: str, right: Name, names: Names) -> Iterator[Found]:
-    kinds = left.kind, right.kind
-    heads_phrase = _heads_phrase(right, names)
-    if kinds == (PLACE, PLACE):
-        if between == "," and _is_address(left, right, names):
-            yield Found(left, "LOCATED_IN", right, "LOCATED_IN address")
-        elif between in ("in", ", in") and heads_phrase and _can_contain(right, left):
-            if (
-                names.word(right.start - 1) != "in"
-                or _hangs_from(right, left, names)
-                or is_state(right)
-                or is_country(right)
-            ):
-                yield Found(left, "LOCATED_IN", right, "LOCATED_IN preposition")
-        elif between in ("'s", "'") and _can_contain(left, right):
-            if heads_phrase or names.word(right.end) in CLASSIFIERS[PLACE]:
-                yield Found(right, "LOCATED_IN", left, "LOCATED_IN possessive")
-    elif kinds == (PERSON, ORGANIZATION):
-        if between in ("of", ", of", ", from") or (
-            between in ("from", "at") and _speaks(left, names)
-        ):
-            if heads_phrase or names.word(right.end) in ("'s", "’s"):
-                for person in _with_partners(left, names):
-                    yield Found(person, "WORKS_FOR", right, "WORKS_FOR preposition")
-    elif kinds == (ORGANIZATION, PERSON):
-        if between in ("'s", "'") and _ends_phrase(right, names):
-            yield Found(right, "WORKS_FOR", left, "WORKS_FOR possessive")
-    elif kinds == (PERSON, PLACE) and heads_phrase:
-        if between in ("of", ", of", ", from") or (between == "from" and _speaks(left, names)):
-            relation = "CITIZEN_OF" if is_country(right) else "LIVES_IN"
+def _place_and_place(left: Name, between: str, right: Name, names: Names) -> Iterator[Found]:
+    first, _, rest = between.partition(" ")
+    if first in CLASSIFIERS[PLACE] | {"provinces", "islands"}:
+        between = "in" if rest in ("in", "of") else between
+    if between == "," and _is_address(left, right, names):
+        yield Found(left, "LOCATED_IN", right, "LOCATED_IN address")
+    elif between in ("in", ", in") and names.heads_phrase(right) and can_contain(right, left):
+        if is_region(right) or left.label == "FAC" or _hangs_from(right, left, names):
+            yield Found(left, "LOCATED_IN", right, "LOCATED_IN preposition")
+    elif between == "'s" and can_contain(left, right):
+        if names.heads_phrase(right) or names.word(right.end) in CLASSIFIERS[PLACE]:
+            yield Found(right, "LOCATED_IN", left, "LOCATED_IN possessive")
+
+
+def _person_and_organization(left: Name, between: str, right: Name, names: Names) -> Iterator[Found]:
+    linked = between in ("of", ", of", ", from") or (between in ("from", "at") and _speaks(left, names))
+    whole = names.heads_phrase(right) or names.word(right.end) in POSSESSIVES
+    if linked and whole and not _is_noble(left, names):
+        for person in _with_partner(left, names):
+            yield Found(person, "WORKS_FOR", right, "WORKS_FOR preposition")
+
+
+def _organization_and_person(left: Name, between: str, right: Name, names: Names) -> Iterator[Found]:
+    if between == "'s" and _is_whole(right, names):
+        yield Found(right, "WORKS_FOR", left, "WORKS_FOR possessive")
+
+
+def _person_and_place(left: Name, between: str, right: Name, names: Names) -> Iterator[Found]:
+    linked = between in ("of", ", of", ", from") or (between == "from" and _speaks(left, names))
+    if _PARTY_TAG.fullmatch(between) and is_state(right):
+        yield Found(left, "LIVES_IN", right, "LIVES_IN office")
+    elif linked and names.heads_phrase(right) and not _is_noble(left, names):
+        relation = "CITIZEN_OF" if is_country(right) else "LIVES_IN"
+        if not INSTITUTION.search(right.text):
             yield Found(left, relation, right, f"{relation} preposition")
-        elif re.fullmatch(r"[,(] [dri] ?-", between) and is_state(right):
-            yield Found(left, "LIVES_IN", right, "LIVES_IN office")
-    elif kinds == (PLACE, PERSON):
-        if between in ("'s", "'") and is_country(left) and _ends_phrase(right, names):
-            yield Found(right, "CITIZEN_OF", left, "CITIZEN_OF possessive")
-    elif kinds == (GROUP, PERSON):
-        if not between and is_nationality(left) and _ends_phrase(right, names):
+    # "Quill of Oslo's Norvik Institute"
+    elif linked and names.word(right.end) in POSSESSIVES:
+        employer = names.at(right.end + 1)
+        if employer and employer.kind == ORGANIZATION:
+            yield Found(left, "WORKS_FOR", employer, "WORKS_FOR preposition")
+
+
+def _place_and_person(left: Name, between: str, right: Name, names: Names) -> Iterator[Found]:
+    if between == "'s" and is_country(left) and _is_whole(right, names):
+        yield Found(right, "CITIZEN_OF", left, "CITIZEN_OF possessive")
+
+
+def _group_and_person(left: Name, between: str, right: Name, names: Names) -> Iterator[Found]:
+    if not between and _is_whole(right, names) and not left.text.endswith("ans"):
+        if is_nationality(left):
             yield Found(right, "CITIZEN_OF", left, "CITIZEN_OF title")
-    elif kinds == (ORGANIZATION, PLACE) and heads_phrase:
-        if between in ("of", ", of") or (
-            between in ("in", ", in", "at") and _is_seated(left, names)
-        ):
-            yield Found(left, "BASED_IN", right, "BASED_IN preposition")
-    elif kinds == (PLACE, ORGANIZATION):
-        if between in ("'s", "'") or (right.start == left.end and _modifies(left, names)):
-            yield Found(right, "BASED_IN", left, "BASED_IN possessive")
+        elif is_party(left):
+            yield Found(right, "MEMBER_OF", left, "MEMBER_OF party")
+
+
+def _organization_and_place(left: Name, between: str, right: Name, names: Names) -> Iterator[Found]:
+    if not names.heads_phrase(right):
+        return
+    fixed = bool(INSTITUTION.search(left.text))
+    # "Norvik Hospital, Salem, Ore."
+    region = names.at(right.end + 1) if names.word(right.end) == "," else right
+    addressed = between == "," and region and is_state(region) and (fixed or region != right)
+    owned = between in ("of", ", of") and left.kind == ORGANIZATION
+    if owned or addressed or (between in ("in", ", in", "at") and fixed):
+        yield _seated(left, right, "preposition")
+
+
+def _place_and_organization(left: Name, between: str, right: Name, names: Names) -> Iterator[Found]:
+    if between == "'s" and right.kind == ORGANIZATION:
+        yield _seated(right, left, "possessive")
+    elif not between and right.start == left.end:
+        # A source line, as in "Oslo NORVIK POST", has no verb for the place to belong to.
+        source = not is_region(left) and not any(t.pos_ == "AUX" or t.tag_ in ("VBD", "VBZ") for t in names.sentence(left.start))
+        modifies = names.root(left).dep_ in ("compound", "nmod", "amod")
+        if (source and right.text.isupper()) or (modifies and right.kind == ORGANIZATION):
+            yield _seated(right, left, "compound")
+
+
+_RULES = {
+    (PLACE, PLACE): _place_and_place,
+    (PERSON, ORGANIZATION): _person_and_organization,
+    (ORGANIZATION, PERSON): _organization_and_person,
+    (PERSON, PLACE): _person_and_place,
+    (PLACE, PERSON): _place_and_person,
+    (GROUP, PERSON): _group_and_person,
+    (ORGANIZATION, PLACE): _organization_and_place,
+    (UNTYPED, PLACE): _organization_and_place,
+    (PLACE, ORGANIZATION): _place_and_organization,
+    (PLACE, UNTYPED): _place_and_organization,
+}
+
+
+def _seated(organization: Name, place: Name, how: str) -> Found:
+    """A hotel or a prison is in a place; it has no headquarters there."""
+    relation = "LOCATED_IN" if BUILDING.search(organization.text) else "BASED_IN"
+    return Found(organization, relation, place, f"{relation} {how}")
 
 
 def _hyphenated(place: Name, names: Names) -> Iterator[Found]:
-    """ "Oslo-based Norvik", "Oslo-born Ada Quill"."""
+    """"Oslo-based Norvik", "Oslo-born Ada Quill"."""
     word = names.word(place.end + 1)
     if word not in ("based", "born", "headquartered"):
         return
     doc, index = names.doc, place.end + 2
-    while (
-        index < len(doc)
-        and not names.at(index)
-        and doc[index].tag_.startswith(("NN", "JJ", "HYPH", "VBG"))
-    ):
+    while index < len(doc) and not names.at(index):
+        if not doc[index].tag_.startswith(("NN", "JJ", "HYPH", "VBG")):
+            break
         index += 1
     name = names.at(index)
-    if name is None or name.kind not in (PERSON, ORGANIZATION):
+    if name is None or name.kind not in (PERSON, ORGANIZATION, UNTYPED):
         noun = doc[place.end + 1].head
         name = names.described(noun) if noun.i > place.end + 1 else None
-    elif not _heads_phrase(name, names) and names.word(name.end) not in ("'s", "’s"):
+    elif not _is_whole(name, names):
         return
     if name and name.kind == PERSON:
         relation = "BORN_IN" if word == "born" else "LIVES_IN"
         yield Found(name, relation, place, f"{relation} compound")
-    elif name and name.kind == ORGANIZATION and word != "born":
+    elif name and name.kind in (ORGANIZATION, UNTYPED) and word != "born":
         yield Found(name, "BASED_IN", place, "BASED_IN compound")
 
 
 def _is_address(town: Name, region: Name, names: Names) -> bool:
-    """ "Tromsø, Norway" is an address; "Sweden, Norway and Finland" is a list."""
-    if not _can_contain(region, town):
+    """"Tromsø, Norway" is an address; "Sweden, Norway and Finland" is a list."""
+    if not can_contain(region, town) or names.word(region.end) in POSSESSIVES[:2]:
         return False
     after = names.word(region.end)
-    if is_state(region) or is_country(region):
-        if names.root(region).dep_ in ("nsubj", "poss", "compound") and after[:1].isalpha():
-            return False
-        following = names.at(region.end + 1)
-        listed = after in ("and", "or") and following and names.word(following.end) != ","
-        return not (listed and region.text.lower() in CITIES_NAMED_AS_STATES)
-    before = names.at(town.start - 2) if names.word(town.start - 1) == "," else None
     following = names.at(region.end + 1) or names.at(region.end + 2)
-    if before or (following and following.kind == PLACE and not is_country(following)):
+    if names.root(region).dep_ in ("nsubj", "nsubjpass", "compound") and after[:1].isalpha():
+        return "." in region.text and is_state(region)
+    if is_region(region) or "." in region.text:
+        # "Oslo, Sweden and Finland"
+        listed = after in ("and", "or", ",") and following and is_country(following)
+        return not (listed and is_country(region))
+    before = names.at(town.start - 2) if names.word(town.start - 1) == "," else None
+    if before or (following and following.kind == PLACE and not is_region(following)):
         return False
     return after not in ("and", "or") and names.root(region).dep_ in ("appos", "conj", "npadvmod")
 
 
-def _can_contain(outer: Name, inner: Name) -> bool:
-    if is_country(inner) or outer.label == "FAC":
-        return False
-    if is_state(inner) and inner.text.lower() not in CITIES_NAMED_AS_STATES:
-        return is_country(outer) and outer.text.replace(".", "") in (
-            "US",
-            "USA",
-            "United States",
-            "Canada",
-            "Australia",
-        )
-    return True
+def _is_whole(name: Name, names: Names) -> bool:
+    """False for the person in "Oslo's Ada Quill museum" or "Norvik's Quill deal"."""
+    return names.heads_phrase(name) or names.word(name.end) in POSSESSIVES
 
 
-def _heads_phrase(name: Name, names: Names) -> bool:
-    root = names.root(name)
-    if root.dep_ in ("compound", "nmod", "amod", "poss") and root.head.i >= name.end:
-        return names.meant(root.head) == name or names.word(name.end) in (",", ".", "")
-    return names.word(name.end) != "-"
-
-
-def _ends_phrase(name: Name, names: Names) -> bool:
-    """False for the person in "Oslo's Ada Quill Museum" or "Norvik's Quill deal"."""
-    return _heads_phrase(name, names) or names.word(name.end) in ("'s", "’s")
+def _is_noble(person: Name, names: Names) -> bool:
+    return not NOBLES.isdisjoint((names.word(person.start), names.word(person.start - 1)))
 
 
 def _hangs_from(name: Name, other: Name, names: Names) -> bool:
     return names.root(other).is_ancestor(names.root(name))
-
-
-def _modifies(name: Name, names: Names) -> bool:
-    return names.root(name).dep_ in ("compound", "nmod", "amod")
 
 
 def _speaks(person: Name, names: Names) -> bool:
@@ -170,15 +218,8 @@ def _speaks(person: Name, names: Names) -> bool:
     return root.dep_ == "nsubj" or root.head.lemma_ == "say"
 
 
-def _is_seated(organization: Name, names: Names) -> bool:
-    if INSTITUTION.search(organization.text):
-        return True
-    # "An analyst at Norvik in Oslo" places an office, which is as near as such a sentence gets.
-    return False
-
-
-def _with_partners(person: Name, names: Names) -> list[Name]:
-    """ "Quill and Reed of Norvik" places both, unless the first has a title or a phrase of her own."""
+def _with_partner(person: Name, names: Names) -> list[Name]:
+    """"Quill and Reed of Norvik" places both, unless the first has a title or a phrase of her own."""
     other = names.at(person.start - 2) if names.word(person.start - 1) == "and" else None
     if other and other.kind == PERSON and names.word(other.start - 1) in ("", "by", "said", "."):
         return [other, person]

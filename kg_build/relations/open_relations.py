@@ -1,5 +1,6 @@
 """RELATED_TO: a verb between two names that fits no typed relation."""
 
+import re
 from collections.abc import Iterator
 
 from spacy.tokens import Token
@@ -7,7 +8,7 @@ from spacy.tokens import Token
 from kg_build.relations.clauses import Link
 from kg_build.relations.found import Found
 from kg_build.relations.killings import KILLING, WOUNDING
-from kg_build.relations.names import GROUP, Names
+from kg_build.relations.names import GROUP, PERSON, Names
 from newsdata.ontology import OPEN_RELATION
 
 # Verbs that say nothing without the rest of their clause: "gave Norvik", "put Quill".
@@ -17,7 +18,7 @@ INCOMPLETE = frozenset(
     include follow become remain come go look use hold move mean feel like provide cost earn lead
     deny claim rate regard label brand name declare prove place pull push throw drive run fire
     head enable prompt urge persuade convince award grant owe promise assure remind inform spare
-    seek plan hope try consider eye target""".split()
+    seek plan hope try eye target quote report cite knock chase""".split()
 )
 # Prepositions that bring in a party to the event, and not its time or place.
 PARTIES = frozenset(["with", "against"])
@@ -34,13 +35,18 @@ DEALINGS = frozenset(
     """deal agreement contract talk partnership alliance lawsuit suit action complaint case
     charge meeting merger venture tie relation""".split()
 )
+QUALIFIED = frozenset("final open title bid deal talks case plan link move".split())
+# Verbs whose past tense or participle is their lemma.
+INVARIANT = re.compile(r"(beat|hit|cut|set|put|quit|shut|split|bid|hurt|cast|read|come|run)$")
 _FURTHER_ARGUMENTS = ("ccomp", "xcomp", "oprd", "dative", "acomp")
 
 
-def open_fact(link: Link) -> Iterator[Found]:
-    subject, phrase, target, verb, noun = link
+def open_fact(link: Link, names: Names) -> Iterator[Found]:
+    subject, phrase, target, verb, noun, direct = link
     words = phrase.split()
     if GROUP in (subject.kind, target.kind) or not words[0].isalpha() or verb.pos_ != "VERB":
+        return
+    if not direct or not _is_plain(link, names):
         return
     if phrase in KILLING or (phrase in WOUNDING and phrase != "beat"):
         return
@@ -59,13 +65,31 @@ def open_fact(link: Link) -> Iterator[Found]:
     yield Found(subject, OPEN_RELATION, target, rule, predicate=_readable(words, verb, noun))
 
 
+def _is_plain(link: Link, names: Names) -> bool:
+    """Rules out the shapes that the parser gets wrong most often."""
+    verb, target = link.verb, link.object
+    has_subject = any(child.dep_.startswith("nsubj") for child in verb.children)
+    if verb.dep_ in ("amod", "compound", "nmod", "advcl", "pcomp") and not has_subject:
+        return False
+    if link.phrase in ("star", "feature") and link.subject.kind == PERSON:
+        return False
+    # "Wins Oslo final": the name only qualifies what was won.
+    if target.start > verb.i and names.word(target.end) in QUALIFIED:
+        return False
+    # A later item of a list must be one: not "faces pressure from Quill, Reed and Lund".
+    root = names.root(target)
+    return root.dep_ != "conj" or root.head.head == verb or root.head.dep_ == "conj" or root.head.head.head == verb
+
+
 def _readable(words: list[str], verb: Token, noun: Token | None) -> str:
     """In a headline's present tense, so that "beat" and "has beaten" are one predicate."""
     if words[0] == "be":
         return " ".join(["is", verb.lower_, *words[2:]])
     if noun is not None:
         words = [*words[:-2], noun.lower_, words[-1]]
-    return " ".join([_third_person(words[0]), *words[1:]])
+    # A past tense that the lemmatizer does not know is better left as written.
+    unknown = verb.tag_ in ("VBD", "VBN") and verb.lower_ == words[0] and not INVARIANT.search(words[0])
+    return " ".join([words[0] if unknown else _third_person(words[0]), *words[1:]])
 
 
 def _third_person(lemma: str) -> str:

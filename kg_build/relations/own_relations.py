@@ -58,7 +58,7 @@ class OwnRelations:
             same = len(wanted) == len(rest) and all(
                 word in _base_forms(typed) for typed, word in zip(wanted, rest, strict=True)
             )
-            if same and self._fits(subject, relation, target):
+            if same and link.direct and self._fits(subject, relation, target):
                 former = has_ended(link.verb, by_tense=False)
                 yield Found(subject, relation, target, rule_name(relation), former)
 

@@ -8,7 +8,7 @@ from kg_build.relations.assertion import has_ended
 from kg_build.relations.clauses import Link
 from kg_build.relations.found import Found, fits
 from kg_build.relations.geography import is_school
-from kg_build.relations.names import ORGANIZATION, PLACE
+from kg_build.relations.names import ORGANIZATION, PERSON, PLACE
 
 # A state has ended if its verb is in the past; a beginning has not; an end always has.
 Aspect = Literal["state", "beginning", "end"]
@@ -33,7 +33,7 @@ _frames(
     "state",
     """work for, work at, be employ at, be employ with, teach at, lecture at, coach, serve with,
     serve in, serve at, spend year at, spend year with, spend career at, spend career with,
-    hold position at, hold position with, have job at, have job with, write for""",
+    hold position at, hold position with, have job at, have job with, write for, report for""",
 )
 _frames("WORKS_FOR", "state", "employ", backwards=True)
 _frames(
@@ -69,7 +69,7 @@ _frames(
 )
 _frames("BASED_IN", "beginning", "move headquarters to, move headquarter to, relocate to")
 _frames(
-    "LOCATED_IN", "beginning", "be locate in, be situate in, lie in, be locate on, be situate on"
+    "LOCATED_IN", "beginning", "be locate in, be situate in, lie in, be locate on, be situate on, be in"
 )
 _frames(
     "LIVES_IN",
@@ -80,19 +80,22 @@ _frames(
 _frames(
     "LIVES_IN",
     "beginning",
-    "settle in, emigrate to, immigrate to, relocate to, retire to, hail from",
+    "settle in, emigrate to, immigrate to, relocate to, retire to, hail from, be from",
 )
-_frames("BORN_IN", "beginning", "be bear in, be bear at, be born in")
 _frames(
     "EDUCATED_AT",
     "beginning",
     "graduate from, graduate at, study at, be educate at, enrol at, enroll at, enroll in, matriculate at",
 )
-_frames("SPOUSE_OF", "beginning", "marry, wed, be marry to, be married to")
+_frames("SPOUSE_OF", "beginning", "marry, wed, be marry to")
 _frames("SPOUSE_OF", "end", "divorce, be divorce from")
 _frames("CHILD_OF", "beginning", "be bear to")
 _frames("CHILD_OF", "beginning", "father, give birth to", backwards=True)
 
+# These hold across a noun in between: "graduated with honours from", "lives with her son in".
+FAR_REACHING = ("LIVES_IN", "EDUCATED_AT", "BASED_IN")
+# Done for an employer, whatever the subject: "covers education for Norvik".
+REPORTING = frozenset(["cover", "follow", "track", "research", "analyse", "analyze"])
 # A company "launches" or "creates" a product, which is often taken for an organization.
 FOUNDING_BY_A_PERSON = frozenset(["start", "create", "form", "launch", "open"])
 DEGREES = frozenset(
@@ -102,17 +105,20 @@ DEGREES = frozenset(
 
 
 def verb_facts(link: Link) -> Iterator[Found]:
-    one, phrase, other, verb, noun = link
+    one, phrase, other, verb, noun, direct = link
     for frame in FRAMES.get(phrase, ()):
         subject, target = (other, one) if frame.backwards else (one, other)
-        if fits(subject, frame.relation, target):
+        if fits(subject, frame.relation, target) and (direct or frame.relation in FAR_REACHING):
             former = frame.aspect == "end" or (frame.aspect == "state" and has_ended(verb))
             yield Found(subject, frame.relation, target, f"{frame.relation} verb", former)
     if phrase in FOUNDING_BY_A_PERSON and fits(one, "WORKS_FOR", other):
         yield Found(one, "FOUNDED", other, "FOUNDED verb")
-    if one.kind == "Person" and other.kind in (ORGANIZATION, PLACE):
+    if verb.lemma_ in REPORTING and noun is not None and phrase.endswith(" for"):
+        if fits(one, "WORKS_FOR", other):
+            yield Found(one, "WORKS_FOR", other, "WORKS_FOR verb", has_ended(verb))
+    if one.kind == PERSON and other.kind in (ORGANIZATION, PLACE):
         studied = noun is not None and (
-            noun.lower_ in DEGREES or noun.lemma_ in DEGREES or verb.lemma_ in ("study", "attend")
+            noun.lower_ in DEGREES or noun.lemma_ in DEGREES or verb.lemma_ in ("study", "attend", "graduate")
         )
         at_school = phrase in ("attend", "go to", "enter", "train at") and is_school(other)
         if at_school or (studied and phrase.endswith((" at", " from")) and is_school(other)):
