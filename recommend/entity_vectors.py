@@ -1,0 +1,106 @@
+"""Start vectors for entities: from the graph's shape, from names, and from imported files."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+import torch
+
+from encoders.translation import Method, TranslationConfig, fit_translation
+from newsdata import progress
+from newsdata.ontology import OPEN_RELATION, RELATION_TYPES
+from recommend.graph import CO_OCCURS, GraphArrays, positions
+from recommend.interest import counts_of, unit
+from recommend.tokens import lengths_of, words_of
+from recommend.words import Vocabulary
+
+MOST_TRIPLES = 1_000_000
+
+
+@dataclass(frozen=True)
+class EntityVectors:
+    keys: pl.Series
+    """Of the entities that had a triple at training time."""
+    points: np.ndarray
+    """[keys, width]"""
+    relations: pl.Series
+    """The first is the open relation, which also stands for any that is added later."""
+    shifts: np.ndarray
+    """[2 * relations, width]: each forwards, then backwards."""
+    axes: np.ndarray
+    """[imported width, width]: the principal axes of the imported vectors."""
+
+    def table(self, graph: GraphArrays, needed: np.ndarray, words: Vocabulary) -> np.ndarray:
+        """[entities, point + name + imported], with only the `needed` rows filled.
+
+        An entity that is new since training takes the mean point of its known neighbours.
+        """
+        known = positions(keys_of(graph), self.keys)
+        points = np.pad(self.points, ((0, 1), (0, 0)))
+        around = graph.neighbours.take(needed)
+        around = around.holding(known[around.values]).where(known[around.values] >= 0)
+        guessed = counts_of(around, len(points)) @ points / np.maximum(around.lengths, 1)[:, None]
+        entities = graph.entities[needed]
+        parts = [
+            np.where(known[needed, None] >= 0, points[known[needed]], guessed),
+            words.gists(entities.select(words_of(pl.col("name"))).to_series()),
+            unit(_imported(entities, graph.vectors, len(self.axes)) @ self.axes),
+        ]
+        table = np.zeros((len(graph), sum(part.shape[1] for part in parts)), dtype=np.float32)
+        table[needed] = np.hstack(parts)
+        return table
+
+    def link_relations(self, graph: GraphArrays) -> np.ndarray:
+        """The row in `shifts` of each of the graph's links."""
+        relations = positions(graph.links["relation"], self.relations).clip(0)
+        return 2 * relations + graph.links["backwards"].to_numpy()
+
+
+def keys_of(graph: GraphArrays) -> pl.Series:
+    """What an entity is known by in any workspace; its id serves only to tell namesakes apart."""
+    name = pl.coalesce("qid", pl.concat_str("type", "name", separator=" ", ignore_nulls=True))
+    key = pl.when(name.is_unique()).then(name).otherwise(name + " " + pl.col("id"))
+    return graph.entities.select(key).to_series()
+
+
+def fit_entities(
+    graph: GraphArrays, method: Method, width: int, seed: int, device: torch.device
+) -> EntityVectors:
+    triples = graph.triples.sort("weight", descending=True, maintain_order=True).head(MOST_TRIPLES)
+    usual = [OPEN_RELATION, CO_OCCURS, *RELATION_TYPES]
+    relations = pl.Series(usual + sorted(set(triples["relation"].unique()) - set(usual)))
+    rows = np.stack(
+        [triples["head"], positions(triples["relation"], relations), triples["tail"]], axis=1
+    )
+    config = TranslationConfig(method=method, width=width, seed=seed)
+    with progress.task("Learning entity vectors", config.epochs_for(len(rows))) as advance:
+        fitted = fit_translation(
+            rows, len(graph), len(relations), config, device, lambda loss: advance(1)
+        )
+    linked = np.unique(rows[:, [0, 2]])
+    points = fitted.entities.numpy()[linked]
+    scale = np.linalg.norm(points, axis=1).mean() if len(points) else 1
+    shifts = torch.stack([fitted.relations, fitted.inverses], dim=1).flatten(0, 1).numpy()
+    lengths = lengths_of(graph.vectors["vector"])
+    imported = _imported(graph.entities, graph.vectors, np.bincount(lengths, minlength=1).argmax())
+    axes = principal_axes(imported[imported.any(axis=1)], width)
+    return EntityVectors(
+        keys_of(graph).gather(linked), points / scale, relations, shifts / scale, axes
+    )
+
+
+def principal_axes(vectors: np.ndarray, count: int) -> np.ndarray:
+    """[width, count]: the directions that hold most of the vectors; zero beyond their width."""
+    axes = np.linalg.eigh(vectors.T @ vectors)[1][:, ::-1][:, :count]
+    return np.pad(axes, ((0, 0), (0, count - axes.shape[1]))).astype(np.float32)
+
+
+def _imported(entities: pl.DataFrame, vectors: pl.DataFrame, width: int) -> np.ndarray:
+    """[entities, width]; zero for one that has no vector of that width."""
+    vectors = vectors.filter(pl.col("vector").list.len() == width).unique("qid", keep="last")
+    found = positions(entities["qid"], vectors["qid"])
+    table = np.zeros((len(entities), width), dtype=np.float32)
+    if width:
+        numbers = vectors["vector"].gather(found[found >= 0]).explode().drop_nulls()
+        table[found >= 0] = numbers.to_numpy().reshape(-1, width)
+    return table

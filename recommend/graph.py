@@ -1,0 +1,162 @@
+"""The knowledge graph as it is read from a store, and as the arrays that models use."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from newsdata.tables import VECTORS
+from recommend.ragged import Ragged
+
+ENTITIES = pl.Schema(dict.fromkeys(("id", "name", "type", "qid"), pl.String()))
+EDGES = pl.Schema(
+    {
+        "subject_id": pl.String(),
+        "relation": pl.String(),
+        "predicate": pl.String(),
+        "object_id": pl.String(),
+        "confidence": pl.Float64(),
+        "origin": pl.String(),
+        "former": pl.Boolean(),
+    }
+)
+CO_OCCURRENCES = pl.Schema(
+    {"source_id": pl.String(), "target_id": pl.String(), "count": pl.Int64()}
+)
+MENTIONS = pl.Schema(
+    {
+        "article_id": pl.String(),
+        "entity_id": pl.String(),
+        "count": pl.Int64(),
+        "salience": pl.Float64(),
+        "names": pl.List(pl.String),
+    }
+)
+
+CO_OCCURS = "CO_OCCURS"
+NEIGHBOURS = 16
+
+
+@dataclass(frozen=True)
+class GraphFrames:
+    entities: pl.DataFrame = field(default_factory=ENTITIES.to_frame)
+    edges: pl.DataFrame = field(default_factory=EDGES.to_frame)
+    co_occurrences: pl.DataFrame = field(default_factory=CO_OCCURRENCES.to_frame)
+    mentions: pl.DataFrame = field(default_factory=MENTIONS.to_frame)
+    vectors: pl.DataFrame = field(default_factory=VECTORS.to_frame)
+
+
+def positions(ids: pl.Series, among: pl.Series) -> np.ndarray:
+    """Where each id stands among distinct others, or -1."""
+    table = among.rename("id").to_frame().with_row_index("position")
+    found = ids.rename("id").to_frame().join(table, on="id", how="left", maintain_order="left")
+    return found["position"].cast(pl.Int64).fill_null(-1).to_numpy()
+
+
+class GraphArrays:
+    """The graph with entities and articles as positions, whatever order the store gave."""
+
+    def __init__(self, frames: GraphFrames, article_ids: pl.Series) -> None:
+        self._frames, self._article_ids = frames, article_ids
+        self.entities = frames.entities.sort("name", "type", "id")
+        self.vectors = frames.vectors
+
+    def __len__(self) -> int:
+        return len(self.entities)
+
+    @cached_property
+    def mentions(self) -> pl.DataFrame:
+        """article, entity, salience, names; an article's most salient entity first."""
+        frame = self._frames.mentions
+        return (
+            frame.select(
+                "names",
+                pl.col("salience").fill_null(1.0),
+                article=positions(frame["article_id"], self._article_ids),
+                entity=self._positions(frame["entity_id"]),
+            )
+            .filter(pl.col("article") >= 0, pl.col("entity") >= 0)
+            .sort("article", "salience", "entity", descending=[False, True, False])
+        )
+
+    @cached_property
+    def mentioned(self) -> Ragged:
+        """Each article's entities, in the order of `mentions`."""
+        articles, entities = (self.mentions[name].to_numpy() for name in ("article", "entity"))
+        return Ragged(entities, np.bincount(articles, minlength=len(self._article_ids)))
+
+    @cached_property
+    def edges(self) -> pl.DataFrame:
+        """The stated, imported and inferred relations, with `head` and `tail` positions."""
+        frame = self._frames.edges
+        return (
+            frame.with_columns(
+                pl.col("confidence").fill_null(1.0),
+                pl.col("former").fill_null(False),
+                head=self._positions(frame["subject_id"]),
+                tail=self._positions(frame["object_id"]),
+            )
+            .filter(pl.min_horizontal("head", "tail") >= 0, pl.col("head") != pl.col("tail"))
+            .sort("head", "tail", "relation", "predicate")
+        )
+
+    @cached_property
+    def triples(self) -> pl.DataFrame:
+        """head, relation, tail, weight: the edges, which outweigh the co-occurrences after them."""
+        pairs = self._frames.co_occurrences
+        one, other = self._positions(pairs["source_id"]), self._positions(pairs["target_id"])
+        together = pairs.select(
+            head=np.minimum(one, other),
+            relation=pl.lit(CO_OCCURS),
+            tail=np.maximum(one, other),
+            weight=pl.col("count") / (pl.col("count") + 2),
+        ).filter(pl.col("head") >= 0)
+        stated = self.edges.select("head", "relation", "tail", weight=1 + pl.col("confidence"))
+        return pl.concat([stated, together.sort("head", "tail")])
+
+    @cached_property
+    def links(self) -> pl.DataFrame:
+        """Each entity's strongest triples, as head; one read from its object is `backwards`."""
+        forwards = self.triples.with_columns(backwards=False)
+        backwards = self.triples.with_columns(
+            head="tail", tail="head", backwards=pl.col("relation") != CO_OCCURS
+        )
+        return (
+            pl.concat([forwards, backwards])
+            .sort("head", "weight", descending=[False, True], maintain_order=True)
+            .unique(["head", "tail"], keep="first", maintain_order=True)
+            .filter(pl.int_range(pl.len()).over("head") < NEIGHBOURS)
+        )
+
+    @cached_property
+    def neighbours(self) -> Ragged:
+        """Each entity's neighbours, in the order of `links`."""
+        heads = self.links["head"].to_numpy()
+        return Ragged(self.links["tail"].to_numpy(), np.bincount(heads, minlength=len(self)))
+
+    @cached_property
+    def adjacency(self) -> sparse.csr_array:
+        """[entities, entities]: the weights of `links`."""
+        places = self.neighbours.rows, self.neighbours.values
+        weights = self.links["weight"].to_numpy()
+        return sparse.csr_array((weights, places), shape=(len(self), len(self)), dtype=np.float32)
+
+    @cached_property
+    def rarity(self) -> np.ndarray:
+        """Each entity's inverse document frequency: a hub says little about an article."""
+        counts = np.bincount(self.mentioned.values, minlength=len(self))
+        return np.log1p(np.count_nonzero(self.mentioned.lengths) / np.maximum(counts, 1))
+
+    @cached_property
+    def subjects(self) -> sparse.csr_array:
+        """[articles, entities]: salience times rarity, in rows of unit length."""
+        mentioned = self.mentioned
+        weights = (0.2 + self.mentions["salience"].to_numpy()) * self.rarity[mentioned.values]
+        weights /= np.sqrt(mentioned.holding(weights**2).sums())[mentioned.rows]
+        places, shape = (mentioned.rows, mentioned.values), (len(mentioned), len(self))
+        return sparse.csr_array((weights, places), shape=shape, dtype=np.float32)
+
+    def _positions(self, ids: pl.Series) -> np.ndarray:
+        return positions(ids, self.entities["id"])

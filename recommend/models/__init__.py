@@ -1,0 +1,34 @@
+"""The table of models. Each is imported when it is asked for, since most need torch."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from recommend.models.base import Model
+
+
+def _popular() -> "type[Model]":
+    from recommend.models.popular import Popular
+
+    return Popular
+
+
+def _ancnn() -> "type[Model]":
+    from recommend.models.ancnn import AncnnModel
+
+    return AncnnModel
+
+
+def _fusion() -> "type[Model]":
+    from recommend.models.fusion import FusionModel
+
+    return FusionModel
+
+
+MODELS: dict[str, Callable[[], "type[Model]"]] = {
+    "ancnn": _ancnn,
+    "fusion": _fusion,
+    "popular": _popular,
+}
+# These work without `train`.
+UNTRAINED = ("popular",)

@@ -1,0 +1,41 @@
+"""The same ranking for everyone: the recent click rate, and then the newest first."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from recommend.models.base import Lesson, Model, Outcome
+from recommend.protocols import Question
+
+# Small enough that age only orders articles whose clicks are alike.
+AGE_WEIGHT = 0.01
+
+
+@dataclass(frozen=True)
+class PopularConfig:
+    """There is nothing to set."""
+
+
+class Popular(Model):
+    """It counts as it scores, so it has nothing to learn or to save."""
+
+    Config = PopularConfig
+    personal = False
+
+    @classmethod
+    def fit(cls, lesson: Lesson, config: PopularConfig) -> tuple[Self, Outcome]:
+        return cls(), Outcome()
+
+    def score(self, question: Question) -> np.ndarray:
+        at, back = question.candidates.distinct()
+        trends = question.trends
+        return (trends.lift(at).mean(axis=1) - AGE_WEIGHT * np.log1p(trends.age(at)))[back]
+
+    def save(self, folder: Path) -> None:
+        pass
+
+    @classmethod
+    def load(cls, folder: Path, config: PopularConfig, device: str) -> Self:
+        return cls()

@@ -1,0 +1,1 @@
+"""Networks and their training loop, on prepared arrays. They need only torch and numpy."""

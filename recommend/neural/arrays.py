@@ -1,0 +1,52 @@
+"""What a network is given. Articles are numbered from 0 among those that the examples need."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from recommend.ragged import Ragged
+
+
+@dataclass(frozen=True)
+class ArticleArrays:
+    words: Ragged
+    """Each article's words; at least one."""
+    named: Ragged
+    """For each of those words, the entity that it names, or -1."""
+    mentioned: Ragged
+    """Each article's most salient entities."""
+    entity_vectors: np.ndarray
+    """[entities, width + side]"""
+    neighbours: Ragged
+    """Each entity's."""
+    relations: np.ndarray
+    """For each of those neighbours, as in `encoders.entities.Subgraph`."""
+    sentences: np.ndarray | None = None
+    """[articles, sentence width]"""
+
+
+@dataclass(frozen=True)
+class ClickArrays:
+    """The click graph around the reads. Its nodes are its own: one article may be several."""
+
+    reads: np.ndarray
+    """The node of each read in the histories."""
+    followers: Ragged
+    """For each node that was read, the nodes that were read next."""
+    weights: np.ndarray
+    """For each of those followers."""
+    articles: np.ndarray
+    """Each node's row in `vectors`."""
+    vectors: np.ndarray
+
+
+@dataclass(frozen=True)
+class Examples:
+    history: Ragged
+    shown: Ragged
+    clicked: Ragged
+    features: np.ndarray | None = None
+    """[heads, articles shown, features]"""
+    popularity: np.ndarray | None = None
+    """Of each read in the histories."""
+    click_graph: ClickArrays | None = None

@@ -1,0 +1,73 @@
+"""ANCNN's encoder and a sentence vector, under PAD-MPFN's gates, beside the counted features."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from encoders.click_graph import ClickGraphEncoder
+from encoders.gates import Gate
+from encoders.readers import AdditivePooling, SequenceEncoder, weighted_mean
+from recommend.neural.ancnn import AncnnConfig, KnowledgeEncoder
+from recommend.neural.batches import ArticleBatch, Batch
+from recommend.neural.heads import Heads
+from recommend.neural.network import Network
+
+
+@dataclass(frozen=True)
+class FusionConfig(AncnnConfig):
+    followers: int = 8
+    """The heaviest edges of the click graph that are followed from each read."""
+
+
+class Fusion(Network):
+    def __init__(
+        self, config: FusionConfig, words: Tensor, shifts: Tensor, axes: Tensor, features: int
+    ) -> None:
+        """`axes` [sentence width, kept] are the sentence vectors' principal axes, or empty."""
+        super().__init__(config.history_weight)
+        self.width = width = config.width + axes.shape[1]
+        self.news = KnowledgeEncoder(config, words, shifts)
+        self.axes = nn.Parameter(axes.clone())
+        self.sequence = SequenceEncoder(width, config.hidden)
+        self.clicks = ClickGraphEncoder(config.width, config.hidden, width)
+        self.knowledge = nn.Linear(config.entity_width, width, bias=False)
+        nn.init.normal_(self.knowledge.weight, std=0.1 / width)
+        self.pools = nn.ModuleList(AdditivePooling(width, config.hidden) for _ in range(3))
+        self.interest_gate = Gate(width, 3)
+        self.perspective_gate = Gate(width, 2)
+        self.appeal = nn.Parameter(torch.zeros(width))
+        self.heads = Heads(features)
+        # The heads already weigh plain similarity, so the reader's vector begins with little say.
+        self.scale = nn.Parameter(torch.tensor(0.1))
+
+    def encode(self, articles: ArticleBatch) -> Tensor:
+        """An article's vector, then the mean of its propagated entities."""
+        news, entities = self.news(articles)
+        if self.axes.numel():
+            news = F.normalize(torch.cat([news, F.normalize(articles.sentences() @ self.axes)], 1))
+        rows, offsets = articles.mentioned()
+        subjects = F.embedding_bag(rows + 1, F.pad(entities, (0, 0, 1, 0)), offsets, mode="mean")
+        return torch.cat([news, subjects], dim=1)
+
+    def content(self, news: Tensor) -> Tensor:
+        return news[:, : self.width]
+
+    def reader(self, news: Tensor, batch: Batch) -> Tensor:
+        """[readers, width]: PAD-MPFN's Eq. 5-12, 19 and 24, with the entity graph as a view."""
+        rows = F.embedding(batch.read, news)
+        read, subjects = rows[:, : self.width], rows[:, self.width :]
+        views = (
+            self.sequence(read, batch.reads),
+            read + self.clicks(batch.click_graph),
+            read + self.knowledge(subjects),
+        )
+        pooled = [pool(view, batch.reads) for pool, view in zip(self.pools, views, strict=True)]
+        popular = weighted_mean(read, batch.popularity, batch.reads)
+        return self.perspective_gate(self.interest_gate(*pooled), popular)
+
+    def forward(self, news: Tensor, batch: Batch) -> Tensor:
+        taste = 10 * self.scale * self.reader(news, batch) + self.appeal
+        candidates = F.embedding(batch.candidates.flatten()[batch.cells], self.content(news))
+        return self.heads(news, batch) + (taste[batch.readers] * candidates).sum(dim=-1)

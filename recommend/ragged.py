@@ -1,0 +1,81 @@
+"""Rows of unequal length, such as histories, without padding and without Python lists."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Ragged:
+    """`values` holds the rows end to end."""
+
+    values: np.ndarray
+    lengths: np.ndarray
+
+    @classmethod
+    def of(cls, rows: Sequence[Sequence[int]]) -> "Ragged":
+        values = np.array([value for row in rows for value in row], dtype=np.int64)
+        return cls(values, np.array([len(row) for row in rows], dtype=np.int64))
+
+    @classmethod
+    def grouped(cls, rows: np.ndarray, values: np.ndarray, count: int) -> "Ragged":
+        """`count` rows from each value's row number. Values keep their order within a row."""
+        return cls(values[np.argsort(rows, kind="stable")], np.bincount(rows, minlength=count))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Ragged"]) -> "Ragged":
+        return cls(
+            np.concatenate([part.values for part in parts]),
+            np.concatenate([part.lengths for part in parts]),
+        )
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    def __getitem__(self, row: int) -> np.ndarray:
+        return self.values[self.starts[row] : self.starts[row] + self.lengths[row]]
+
+    @cached_property
+    def starts(self) -> np.ndarray:
+        return np.cumsum(self.lengths) - self.lengths
+
+    @cached_property
+    def rows(self) -> np.ndarray:
+        """Each value's row."""
+        return np.repeat(np.arange(len(self)), self.lengths)
+
+    @cached_property
+    def columns(self) -> np.ndarray:
+        """Each value's place in its row."""
+        return np.arange(len(self.values)) - self.starts[self.rows]
+
+    def places(self, rows: np.ndarray) -> np.ndarray:
+        """Where the values of these rows lie in `values`."""
+        return spans(self.starts[rows], self.lengths[rows])
+
+    def take(self, rows: np.ndarray) -> "Ragged":
+        return Ragged(self.values[self.places(rows)], self.lengths[rows])
+
+    def where(self, keep: np.ndarray) -> "Ragged":
+        """The same rows, with only the values that `keep` marks."""
+        return Ragged(self.values[keep], np.bincount(self.rows[keep], minlength=len(self)))
+
+    def head(self, count: int) -> "Ragged":
+        return self.where(self.columns < count)
+
+    def tail(self, count: int) -> "Ragged":
+        return self.where(self.columns >= self.lengths[self.rows] - count)
+
+    def holding(self, values: np.ndarray) -> "Ragged":
+        """The same shape, with other values."""
+        return Ragged(values, self.lengths)
+
+    def sums(self) -> np.ndarray:
+        return np.bincount(self.rows, self.values, minlength=len(self))
+
+
+def spans(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """The ranges from each start, end to end."""
+    return np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())

@@ -1,0 +1,56 @@
+"""Cutting logs by time, so that a model is never judged on what it was trained on."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+import numpy as np
+import polars as pl
+
+from newsdata.errors import NewskgError
+from newsdata.tables import Log
+from recommend.corpus import seconds
+from recommend.impressions import Impressions
+
+# Of all that there is, when no log is named.
+HELD_OUT = 0.2
+# Of the training impressions, to stop early on.
+CHECKED = 0.15
+FEWEST_CHECKED = 20
+
+
+def end_starts(times: np.ndarray, share: float) -> float:
+    """The time from which about this share of the times lie; infinite if all are the same."""
+    times = np.sort(times)
+    later = times[times > times[0]]
+    return float(max(times[int(len(times) * (1 - share))], later[0])) if len(later) else np.inf
+
+
+def before(log: Log, end: float) -> Log:
+    """What a log held before a time."""
+    impressions, clicks = (
+        frame.filter(pl.Series(seconds(frame["time"]) < end))
+        for frame in (log.impressions, log.clicks)
+    )
+    return Log(log.name, impressions, clicks)
+
+
+def when(time: float) -> str:
+    return f"{datetime.fromtimestamp(time, UTC):%Y-%m-%d %H:%M:%S} UTC"
+
+
+def telling(impressions: Impressions, logs: Sequence[Log], purpose: str) -> Impressions:
+    """Those that can tell a good ranking from a bad one, or the reason why there are none."""
+    if impressions.telling.any():
+        return impressions.where(impressions.telling)
+    names = ", ".join(f"'{log.name}'" for log in logs)
+    if not len(impressions):
+        raise NewskgError(f"There is no log to {purpose}. Ingest clicks or impressions first.")
+    if not impressions.labelled.any():
+        raise NewskgError(
+            f"The impressions of {names} do not say what was clicked, so there is nothing to "
+            f"{purpose}. Name a log that does with `--log`; `newskg predict` ranks this one."
+        )
+    raise NewskgError(
+        f"No impression of {names} has both a click and an article that was passed over, so "
+        f"there is nothing to {purpose}. Ingest a longer log, or more articles of its time."
+    )

@@ -1,0 +1,53 @@
+"""Articles as words, and the entities that those words name."""
+
+import numpy as np
+import polars as pl
+
+from recommend.corpus import Corpus
+from recommend.ragged import Ragged
+
+# Scripts that are written without spaces are read a character at a time.
+WORD = r"[\p{Han}\p{Hiragana}\p{Katakana}]|[\w--[\p{Han}\p{Hiragana}\p{Katakana}]]+"
+
+
+def words_of(text: pl.Expr) -> pl.Expr:
+    return text.fill_null("").str.normalize("NFKC").str.to_lowercase().str.extract_all(WORD)
+
+
+def category_word() -> pl.Expr:
+    """The category as one word that no text can hold."""
+    return "<" + pl.col("category").str.to_lowercase() + ">"
+
+
+def article_words(corpus: Corpus, articles: np.ndarray, limit: int) -> pl.Series:
+    """Each article's category and first words. One with neither has the empty word."""
+    frame = pl.DataFrame([corpus.texts(articles), corpus.articles["category"].gather(articles)])
+    words = pl.concat_list(category_word(), words_of(pl.col("text"))).list.drop_nulls()
+    return frame.select(
+        words=pl.when(words.list.len() > 0).then(words.list.head(limit)).otherwise(pl.lit([""]))
+    ).to_series()
+
+
+def lengths_of(lists: pl.Series) -> np.ndarray:
+    return lists.list.len().cast(pl.Int64).to_numpy()
+
+
+def align_entities(corpus: Corpus, articles: np.ndarray, words: pl.Series) -> Ragged:
+    """For each word, the entity that it is part of a name of, or -1. The longest name wins."""
+    aligned = Ragged(np.full(lengths_of(words).sum(), -1), lengths_of(words))
+    mentioned = corpus.graph.mentioned
+    names = (
+        corpus.graph.mentions[mentioned.places(articles)]
+        .with_columns(row=mentioned.take(articles).rows)
+        .explode("names")
+        .select("row", "entity", name=words_of(pl.col("names")))
+        .filter(pl.col("name").list.len() > 0)
+        .sort(pl.col("name").list.len(), maintain_order=True)
+    )
+    texts = words.to_list()
+    for row, entity, name in names.iter_rows():
+        text = texts[row]
+        for start, word in enumerate(text):
+            if word == name[0] and text[start : start + len(name)] == name:
+                aligned[row][start : start + len(name)] = entity
+    return aligned

@@ -1,0 +1,90 @@
+"""Training a model on a log, and saving it."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import asdict
+from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
+
+from newsdata.errors import NewskgError, unknown
+from recommend import saved
+from recommend.activity import Activity, named
+from recommend.config import make_config
+from recommend.corpus import Corpus
+from recommend.devices import check_device
+from recommend.impressions import Impressions
+from recommend.models import MODELS, UNTRAINED
+from recommend.models.base import Lesson
+from recommend.newsroom import Newsroom
+from recommend.splits import CHECKED, FEWEST_CHECKED, HELD_OUT, before, end_starts, telling, when
+from recommend.trends import Trends
+
+logger = logging.getLogger(__name__)
+
+
+def train(
+    newsroom: Newsroom,
+    model: str,
+    *,
+    log: str | None = None,
+    config: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    name: str | None = None,
+    device: str = "auto",
+) -> saved.Card:
+    """With no log named, it trains on all of them but for their end, which `evaluate` uses."""
+    if model not in MODELS:
+        raise unknown("model", model, MODELS)
+    if not 0 <= seed < 2**32:
+        raise NewskgError(f"The seed must be from 0 to {2**32 - 1}, not {seed}.")
+    name = model if name is None else name
+    saved.check_name(name, model)
+    check_device(device)
+    logs, kind, corpus = named(newsroom.logs, log), MODELS[model](), Corpus(newsroom)
+    settings = make_config(kind.Config, model, config or {})
+    activity = Activity(corpus, logs)
+    impressions = telling(activity.impressions(logs), logs, "train on")
+    if log is None and np.isfinite(end := end_starts(activity.labelled_times, HELD_OUT)):
+        logger.info("Keeping what happened from %s on for `evaluate`.", when(end))
+        logs = [before(whole, end) for whole in logs]
+        activity = Activity(corpus, logs)
+        impressions = telling(activity.impressions(logs), logs, "train on")
+    if model not in UNTRAINED:
+        _check_articles(corpus, impressions)
+    check_from = end_starts(impressions.times, CHECKED)
+    if np.count_nonzero(impressions.times >= check_from) < FEWEST_CHECKED:
+        check_from = np.inf
+    fitted, outcome = kind.fit(
+        Lesson(Trends(activity), impressions, check_from, seed, device), settings
+    )
+    card = saved.Card(
+        name=name,
+        model=model,
+        logs=impressions.about["log"].unique().sort().to_list(),
+        impressions=len(impressions),
+        trained_until=datetime.fromtimestamp(activity.labelled_times.max(), UTC).isoformat(),
+        trained_at=datetime.now(UTC).isoformat(timespec="seconds"),
+        seed=seed,
+        config=asdict(settings),
+        **asdict(outcome),
+    )
+    saved.save(newsroom.models, card, fitted)
+    return card
+
+
+def _check_articles(corpus: Corpus, impressions: Impressions) -> None:
+    clicked = np.unique(impressions.shown.values[impressions.clicked.values > 0])
+    missing = clicked[clicked >= corpus.stored]
+    if len(missing) == len(clicked):
+        raise NewskgError(
+            f"None of the clicked articles, such as '{corpus.ids[int(missing[0])]}', is in the "
+            "workspace. Ingest the articles, and check that their ids are those of the log."
+        )
+    if len(missing):
+        logger.warning(
+            "%d of the %d clicked articles are not in the workspace, so only their trend counts.",
+            len(missing),
+            len(clicked),
+        )

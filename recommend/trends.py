@@ -1,0 +1,220 @@
+"""How articles were faring at an impression's hour. Nothing here looks past that hour."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from recommend.activity import Activity
+from recommend.impressions import HOUR, Impressions, hour_of
+from recommend.ragged import Ragged
+from recommend.tally import Tally
+
+HALF_LIVES = (1.0, 6.0, 48.0)
+SALIENT_ENTITIES = 8
+
+# A / T for an article of age A, and the mean time of its clicks as a share of A, falling.
+_SPANS = np.geomspace(0.5, 200, 200)
+_MEAN_SHARES = 1 / _SPANS - 1 / np.expm1(_SPANS)
+
+
+@dataclass(frozen=True)
+class Moments:
+    """Articles, each at an hour. Exposure counts before `now`, and clicks before `known`."""
+
+    articles: np.ndarray
+    now: np.ndarray
+    known: np.ndarray
+
+    @classmethod
+    def of(cls, articles: Ragged, impressions: Impressions, known: np.ndarray) -> "Moments":
+        """For the articles in each impression's row, with `known` given for each impression."""
+        return cls(articles.values, impressions.hours[articles.rows], known[articles.rows])
+
+    def distinct(self) -> tuple["Moments", np.ndarray]:
+        """Without repeats, and where each went. The hour settles `known`."""
+        stamps = self.now * (self.articles.max(initial=0) + 1) + self.articles
+        _, first, back = np.unique(stamps, return_index=True, return_inverse=True)
+        return Moments(self.articles[first], self.now[first], self.known[first]), back
+
+
+def lift(counts: np.ndarray, prior: float = 1.0) -> np.ndarray:
+    """A smoothed log click rate: clicks over the clicks that chance would have given.
+
+    [n, (clicks, expected), half-lives] -> [n, half-lives]. Clicks that came with no impression
+    add nothing to `expected`, so there it is the log of the count.
+    """
+    return np.log((counts[:, 0] + prior) / (counts[:, 1] + prior))
+
+
+def saturation(clicks: np.ndarray, mean_time: np.ndarray, age: np.ndarray) -> np.ndarray:
+    """Fit C(t) = eta (1 - exp(-t / T)) by maximum likelihood; gives [(eta, T), articles].
+
+    The likelihood needs only the number of clicks and their mean time, which can be had as of
+    any hour. Clicks that have not begun to slow are given a T of twice the age.
+    """
+    span = np.interp(-mean_time / age, -_MEAN_SHARES, _SPANS)
+    return np.stack([clicks / -np.expm1(-span), age / span])
+
+
+class Trends:
+    def __init__(self, activity: Activity) -> None:
+        self.activity, self.corpus = activity, activity.corpus
+
+    def age(self, at: Moments) -> np.ndarray:
+        """Hours since publication, or else since the first logged time, or else since ingestion."""
+        shown, read = self.activity.first_shown[at.articles], self.activity.first_read[at.articles]
+        logged = np.fmin(
+            np.where(shown < (at.now + 1) * HOUR, shown, np.nan),
+            np.where(read < at.known * HOUR, read, np.nan),
+        )
+        undated = np.where(np.isnan(logged), self.corpus.ingested[at.articles], logged)
+        published = self.corpus.published[at.articles]
+        return np.fmax(at.now - np.where(np.isnan(published), undated, published) / HOUR, 0)
+
+    def lift(self, at: Moments) -> np.ndarray:
+        """[articles, half-lives]"""
+        return lift(self._clicks.at(at.articles, at.known, at.now))
+
+    def clicks(self, at: Moments) -> np.ndarray:
+        """All of each article's clicks so far."""
+        return self._totals.at(at.articles, at.known, at.now)[:, 0, 0]
+
+    def recent_clicks(self, at: Moments) -> np.ndarray:
+        """Faded by the middle half-life."""
+        return self._clicks.at(at.articles, at.known, at.now)[:, 0, 1]
+
+    def clicks_between(self, first: int, before: int) -> np.ndarray:
+        """Of every article, from one hour up to another."""
+        hourly = self._hourly
+        clicks = hourly["clicks"] * (hourly["hour"] >= first) * (hourly["hour"] < before)
+        return np.bincount(hourly["article"], clicks, len(self.corpus))
+
+    def popularity(self, at: Moments) -> np.ndarray:
+        """PAD-MPFN's Eq. 18; for an article with no timed click, ln(1 + readers so far)."""
+        eta, time_constant = self._saturation(at)
+        timed = np.log1p(eta / np.where(eta > 1, 3 * time_constant, 1))
+        return np.where(eta > 0, timed, np.log1p(self._readers(at)))
+
+    def features(self, moments: Moments) -> dict[str, np.ndarray]:
+        """What a model may know of each candidate's own trend."""
+        at, back = moments.distinct()
+        everything = np.zeros_like(at.articles)
+        seen = self._exposure.at(at.articles, at.now, at.now)
+        traffic = self._traffic.at(everything, at.now, at.now)[:, 0]
+        clicks = self._clicks.at(at.articles, at.known, at.now)
+        all_clicks = self._all_clicks.at(everything, at.known, at.now)[:, 0]
+        age, (eta, time_constant) = self.age(at), self._saturation(at)
+        category = self._category_clicks.at(self.corpus.categories[at.articles], at.known, at.now)
+        columns = {
+            "age": np.log1p(age),
+            "fresh": np.exp2(-age / 3),
+            "readers": np.log1p(self._readers(at) - np.minimum(self._readers(at), self.clicks(at))),
+            "saturation": np.log1p(eta / (3 * time_constant)),
+            "clicks_to_come": np.log1p(eta * np.exp(-age / time_constant)),
+            "category_lift": lift(category, prior=10)[:, -1],
+            **self._entity_features(at, all_clicks),
+        }
+        for index, hours in enumerate(HALF_LIVES):
+            views, prominence = seen[:, 0, index], seen[:, 1, index]
+            columns |= {
+                f"exposure_{hours:g}": np.log1p(100 * views / (traffic[:, index] + 10)),
+                f"prominence_{hours:g}": np.log((prominence + 0.1) / (views + 4)),
+                f"lift_{hours:g}": lift(clicks)[:, index],
+                f"click_share_{hours:g}": _share(clicks[:, 0, index], all_clicks[:, index]),
+            }
+        return {name: values.astype(np.float32)[back] for name, values in columns.items()}
+
+    def _entity_features(self, at: Moments, all_clicks: np.ndarray) -> dict[str, np.ndarray]:
+        """The trend of what an article is about, which is all that a brand-new one has."""
+        entities = self._salient.take(at.articles)
+        rows, count = entities.rows, np.maximum(entities.lengths, 1)
+        clicks = self._entity_clicks.at(entities.values, at.known[rows], at.now[rows])
+        share = _share(clicks[:, 0, 1], all_clicks[rows, 1])
+        return {
+            "entity_lift": entities.holding(lift(clicks, prior=3)[:, -1]).sums() / count,
+            "entity_click_share": entities.holding(share).sums() / count,
+        }
+
+    def _saturation(self, at: Moments) -> np.ndarray:
+        clicks, hours = self._totals.at(at.articles, at.known, at.now)[:, :, 0].T
+        age = self.age(at)
+        mean_time = hours / np.maximum(clicks, 1) - (at.now - age)
+        return saturation(clicks, mean_time, np.maximum(age - (at.now - at.known), 1))
+
+    def _readers(self, at: Moments) -> np.ndarray:
+        return self._reads.at(at.articles, at.known, at.now)[:, 0, 0]
+
+    @cached_property
+    def _hourly(self) -> dict[str, np.ndarray]:
+        """article, hour, clicks, expected. Chance gives each of n articles 1/n of the clicks."""
+        listed, alone = self.activity.listed, self.activity.clicks
+        rows, labelled = listed.shown.rows, listed.clicked.values >= 0
+        events = pl.DataFrame(
+            {
+                "article": np.append(listed.shown.values[labelled], alone["article"].to_numpy()),
+                "hour": np.append(listed.hours[rows[labelled]], hour_of(alone["time"].to_numpy())),
+                "clicks": np.append(listed.clicked.values[labelled], np.ones(len(alone))),
+                "expected": np.append(
+                    (listed.clicked.sums() / np.maximum(listed.shown.lengths, 1))[rows[labelled]],
+                    np.zeros(len(alone)),
+                ),
+            }
+        )
+        hourly = events.group_by("article", "hour").sum().sort("article", "hour")
+        return {name: hourly[name].to_numpy() for name in hourly.columns}
+
+    def _clicks_by(self, keys: np.ndarray, rows: np.ndarray | slice = slice(None)) -> Tally:
+        hourly = self._hourly
+        weights = hourly["clicks"][rows], hourly["expected"][rows]
+        return Tally(keys, hourly["hour"][rows], weights, HALF_LIVES)
+
+    @cached_property
+    def _clicks(self) -> Tally:
+        return self._clicks_by(self._hourly["article"])
+
+    @cached_property
+    def _all_clicks(self) -> Tally:
+        return self._clicks_by(np.zeros_like(self._hourly["article"]))
+
+    @cached_property
+    def _category_clicks(self) -> Tally:
+        return self._clicks_by(self.corpus.categories[self._hourly["article"]])
+
+    @cached_property
+    def _salient(self) -> Ragged:
+        return self.corpus.graph.mentioned.head(SALIENT_ENTITIES)
+
+    @cached_property
+    def _entity_clicks(self) -> Tally:
+        entities = self._salient.take(self._hourly["article"])
+        return self._clicks_by(entities.values, entities.rows)
+
+    @cached_property
+    def _totals(self) -> Tally:
+        articles, hours, clicks = (self._hourly[name] for name in ("article", "hour", "clicks"))
+        return Tally(articles, hours, (clicks, clicks * (hours + 0.5)), [np.inf])
+
+    @cached_property
+    def _reads(self) -> Tally:
+        reads = self.activity.reads
+        hours = hour_of(reads["time"].to_numpy())
+        return Tally(reads["article"].to_numpy(), hours, [np.ones(len(reads))], [np.inf])
+
+    @cached_property
+    def _exposure(self) -> Tally:
+        """Views, and prominence: a place in a short list is worth more than one in a long list."""
+        listed = self.activity.listed
+        rows = listed.shown.rows
+        weights = np.ones(len(rows)), 1 / listed.shown.lengths[rows]
+        return Tally(listed.shown.values, listed.hours[rows], weights, HALF_LIVES)
+
+    @cached_property
+    def _traffic(self) -> Tally:
+        hours = self.activity.listed.hours
+        return Tally(np.zeros_like(hours), hours, [np.ones(len(hours))], HALF_LIVES)
+
+
+def _share(clicks: np.ndarray, of: np.ndarray) -> np.ndarray:
+    return np.log1p(200 * clicks / (of + 20))
