@@ -21,7 +21,8 @@ def term_vectors(articles: pl.DataFrame, mentions: pl.DataFrame) -> sparse.csr_a
     """[articles, terms]. The product of two rows is the similarity of two articles, up to 1."""
     parts = [_word_weights(part) for part in articles.iter_slices(ARTICLES_AT_ONCE)]
     vectors = sparse.hstack([sparse.vstack(parts), _entity_weights(articles, mentions)], "csr")
-    articles_with = np.bincount(vectors.indices)[vectors.indices]
+    # A term cannot be shared and yet be rarer than two articles; in a small set that matters.
+    articles_with = np.bincount(vectors.indices)[vectors.indices].clip(min=2)
     vectors.data *= np.log1p(len(articles) / articles_with)
     terms = np.diff(vectors.indptr)
     lengths = np.sqrt(vectors.power(2).sum(axis=1))

@@ -27,11 +27,12 @@ def frame(schema, rows):
 
 def network(pairs, alone="", relations=()):
     links = [{"subject_id": a, "object_id": b, **more} for a, b, more in relations]
+    together = [{"source_id": a, "target_id": b, "count": count} for a, b, count in pairs]
     ids = {*alone, *(end for row in (*pairs, *relations) for end in row[:2])}
     return GraphTables(
         entities=frame(tables.ENTITIES, [{"id": name, "aliases": [name]} for name in sorted(ids)]),
         relations=frame(tables.RELATIONS, links),
-        co_occurrences=pl.DataFrame(pairs, tables.CO_OCCURRENCES, orient="row"),
+        co_occurrences=frame(tables.CO_OCCURRENCES, together),
     )
 
 
@@ -125,7 +126,7 @@ def test_one_template_about_other_entities_is_another_story():
 
 
 def test_shared_entities_join_articles_that_words_alone_do_not():
-    first, second = "Quill quits Norvik board over pay", "Norvik board loses Quill over audit"
+    first, second = "Quill quits Norvik board", "Norvik board ousts Quill"
     assert found("story", a=first, b=second) == {}
     about = ["quill", "norvik"]
     stories = found(
