@@ -10,6 +10,7 @@ from spacy.tokens import Doc
 
 from kg_build.foreign_text import is_foreign
 from kg_build.mentions import EXTRA_COLUMNS, make_doc, mention_rows
+from kg_build.relations.component import Fact
 from kg_build.tables import MENTIONS, STATED
 from newsdata.tables import TEXT_FIELDS
 
@@ -21,6 +22,8 @@ LONGEST_DOC = 100_000
 BATCH_CHARACTERS = 20_000
 
 _MENTION = {name: kind for name, kind in MENTIONS.items() if name != "article_id"}
+# A mention's sentence, as offsets into the same field.
+_MENTION |= {"sentence_start": pl.Int32(), "sentence_end": pl.Int32()}
 _FACT = {name: kind for name, kind in STATED.items() if name not in ("id", "article_id")}
 # One row for each text. A fact's `statement` is a digest of what it says, without its offsets.
 RESULTS = pl.Schema(
@@ -55,38 +58,37 @@ class Reading:
 
     def collect(self, doc: Doc, offset: int) -> None:
         """Take the rows of the Doc that begins at `offset` in the text."""
+        sentences = [(sentence.start_char, sentence.end_char) for sentence in doc.sents]
         fields = {}
         for row in mention_rows(doc):
             start, end = row["start"] + offset, row["end"] + offset
             if field := self._field(start, end):
                 fields[row["start"], row["end"]] = field
-                row = _shifted(row, offset - self.bounds[field][0])
-                row["sentence"] += self.sentences
-                self.mentions.append(row | {"field": field, "text": self.text[start:end]})
+                first = self.bounds[field][0]
+                opens, closes = sentences[row["sentence"]]
+                opens, closes = self._within(field, opens + offset, max(closes + offset, end))
+                found = {
+                    "field": field,
+                    "text": self.text[start:end],
+                    "sentence": row["sentence"] + self.sentences,
+                    "sentence_start": opens - first,
+                    "sentence_end": closes - first,
+                }
+                self.mentions.append(_shifted(row, offset - first) | found)
         for fact in doc._.facts:
             field = fields.get(fact.subject)
             if field and field == fields.get(fact.object):
                 self._add_fact(fact, field, offset)
-        if offset + len(doc.text) < len(self.text):
-            self.sentences += sum(1 for _ in doc.sents)
+        self.sentences += len(sentences)
 
-    def _add_fact(self, fact: Any, field: str, offset: int) -> None:
-        first, last = self.bounds[field]
-
-        def words(span: tuple[int, int]) -> str:
-            start, end = max(first, span[0] + offset), min(last, span[1] + offset)
-            return self.text[start:end].strip()
-
-        sentence = words(fact.sentence)
-        said = (
-            fact.relation,
-            fact.predicate or "",
-            words(fact.subject),
-            words(fact.object),
-            sentence,
+    def _add_fact(self, fact: Fact, field: str, offset: int) -> None:
+        subject, target, sentence = (
+            self.text[slice(*self._within(field, start + offset, end + offset))]
+            for start, end in (fact.subject, fact.object, fact.sentence)
         )
-        statement = blake2b(" ".join("|".join(said).split()).encode(), digest_size=8).hexdigest()
-        shift = offset - first
+        said = "|".join((fact.relation, fact.predicate or "", subject, target, sentence))
+        statement = blake2b(" ".join(said.split()).encode(), digest_size=8).hexdigest()
+        shift = offset - self.bounds[field][0]
         row = {
             "field": field,
             "relation": fact.relation,
@@ -101,6 +103,12 @@ class Reading:
             "statement": statement,
         }
         self.facts.setdefault(statement, row)
+
+    def _within(self, field: str, start: int, end: int) -> tuple[int, int]:
+        """The part of a stretch that lies in a field, without the white space around it."""
+        start, end = max(start, self.bounds[field][0]), min(end, self.bounds[field][1])
+        words = self.text[start:end]
+        return end - len(words.lstrip()), start + len(words.rstrip())
 
     def _field(self, start: int, end: int) -> str | None:
         return next((f for f, (a, b) in self.bounds.items() if a <= start and end <= b), None)
