@@ -90,6 +90,8 @@ def _holds(verb: Token, strict: bool) -> bool:
             preposition, head = head.lower_, head.head
             if head.lemma_ in CONVICTING:
                 return is_conviction(head)
+            if preposition == "for" and head.lemma_ in ("apologize", "apologise", "atone"):
+                return _holds(head, strict)
             if preposition not in PRESUPPOSING_PREPOSITIONS or head.pos_ not in ("VERB", "AUX"):
                 return False
             if preposition == "in" and head.lemma_ not in ("succeed", "act"):

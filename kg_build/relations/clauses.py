@@ -100,6 +100,9 @@ def _one_of_each_address(found: list[Name], names: Names) -> list[Name]:
         between = range(found[0].end, found[-1].start)
         if not any(names.word(index) in ("and", "&") for index in between):
             return found[:1]
+        # "In Oslo and Bergen in May" is a list; "in Oslo and Bergen in Norway" may be two clauses.
+        if names.word(found[-1].end) == "in" and names.at(found[-1].end + 1):
+            return found[:1]
     return found
 
 

@@ -17,7 +17,7 @@ from kg_build.relations.nouns import noun_facts
 from kg_build.relations.open_relations import open_fact, plain_statement
 from kg_build.relations.own_relations import OwnRelations, rule_name
 from kg_build.relations.homes import home_facts
-from kg_build.relations.retyping import retype
+from kg_build.relations.retyping import retype, split_source_lines
 from kg_build.relations.vocabulary import noun_word
 from kg_build.relations.verbs import verb_facts
 
@@ -61,6 +61,8 @@ class RelationFinder:
     def __call__(self, doc: Doc) -> Doc:
         facts = []
         if doc.has_annotation("DEP"):
+            if self._english:
+                split_source_lines(doc)
             names = Names(doc)
             if self._english and retype(names):
                 names = Names(doc)

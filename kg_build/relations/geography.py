@@ -3,6 +3,7 @@
 import re
 
 from kg_build.mentions.places import Place, place_named, place_of_demonym
+from kg_build.relations.cities import CITIES
 from kg_build.relations.names import GROUP, Name
 
 # Countries within a country, which have citizens and teams as far as the news is concerned.
@@ -34,6 +35,10 @@ def is_state(name: Name) -> bool:
     return bool(place and (place.is_state or place.name in CITY_STATES))
 
 
+def is_city(name: Name) -> bool:
+    return name.text.lower() in CITIES
+
+
 def is_region(name: Name) -> bool:
     """A country, a state or a continent: something that no town contains."""
     place = _place(name)
@@ -45,8 +50,10 @@ def can_contain(outer: Name, inner: Name) -> bool:
     large, small = _place(outer), _place(inner)
     if outer.label == "FAC":
         return False
+    if is_city(inner) and is_city(outer):
+        return False
     if not small or not is_region(inner):
-        return not (small and large and large.name == small.name and inner.text == outer.text)
+        return not (small and small == large)
     if not large:
         return False
     if small.is_state:

@@ -8,7 +8,7 @@ from spacy.tokens import Token
 from kg_build.relations.assertion import has_ended, is_asserted
 from kg_build.relations.clauses import is_passive, subjects_of
 from kg_build.relations.geography import is_state
-from kg_build.relations.names import DASHES, GROUP, PERSON, PLACE, SUBJECTS, Name, Names, coordinated
+from kg_build.relations.names import CLASSIFIERS, DASHES, GROUP, PERSON, PLACE, SUBJECTS, Name, Names, coordinated
 from kg_build.relations.vocabulary import OCCUPATIONS, noun_word, words
 
 BEING = words("be become remain")
@@ -30,6 +30,11 @@ def holders(noun: Token, names: Names, strict: bool) -> list[Holder]:
     if name := titled(noun, names):
         others = names.all_meant(names.root(name))[1:] if noun.tag_ in PLURAL else []
         return [Holder(one) for one in (name, *others)]
+    # "Norway's province of Troms"
+    if noun.lower_ in CLASSIFIERS[PLACE] and names.word(noun.i + 1) == "of":
+        name = names.at(noun.i + 2)
+        if name and name.kind == PLACE and any(names.at(t.i) for t in names.doc[noun.left_edge.i : noun.i]):
+            return [Holder(name)]
     qualifies = noun.dep_ in ("compound", "amod", "nmod", "poss")
     if qualifies and names.word(noun.i + 1) not in (",", "and", "&", "of", "for", "at", "with"):
         return []
@@ -145,8 +150,9 @@ def _name_after(noun: Token, names: Names) -> Name | None:
     if names.word(index) not in (",", ":", *DASHES) or index + 1 == len(names.doc):
         return None
     title = names.doc[index + 1]
-    skip = title.dep_ == "compound" and noun_word(title) in OCCUPATIONS and noun.dep_ != "appos"
-    return names.after_titles(index + 1 + (skip and not names.at(title.i)))
+    described = title.dep_ == "compound" and noun_word(title) in OCCUPATIONS and not names.at(title.i)
+    skip = (described and noun.dep_ != "appos") or title.ent_type_ == "NORP"
+    return names.after_titles(index + 1 + skip)
 
 
 def _before_party_tag(index: int, names: Names) -> int:

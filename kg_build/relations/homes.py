@@ -55,8 +55,10 @@ def _birthplace(born: Token, names: Names) -> Name | None:
             return name if (placed or after_date) and names.word(name.end) not in POSSESSIVES[:2] else None
         if name:
             continue
-        stops = token.lower_ in (")", ";", "to", "from", "after", "before", "when", "while", "but", "died")
-        if stops or token.tag_ in ("VBD", "VBZ", "VBP", "VBN", "WP", "WDT") and token.lower_ != "raised":
+        if token.lower_ == "is" and names.word(token.i - 1) == "what":
+            continue
+        stops = token.lower_ in (")", ";", "to", "from", "after", "before", "when", "while", "but", "died", "who")
+        if stops or token.tag_ in ("VBD", "VBZ", "VBP", "VBN", "WDT") and token.lower_ != "raised":
             return None
         if token.lower_ in ("in", "at"):
             placed = True
@@ -67,7 +69,8 @@ def _birthplace(born: Token, names: Names) -> Name | None:
 
 def _person_before_aside(born: Token, names: Names) -> Name | None:
     doc, first = names.doc, names.sentence(born.i).start
-    if names.word(born.i - 1) == "," and (name := names.at(born.i - 2)) and name.kind == PERSON:
+    before = born.i - (4 if names.word(born.i - 2).isdecimal() else 2)
+    if names.word(born.i - 1) == "," and (name := names.at(before)) and name.kind == PERSON:
         return name
     for index in range(born.i - 1, first, -1):
         if doc[index].text == "(" and (name := names.at(index - 1)):

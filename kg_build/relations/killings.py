@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from spacy.tokens import Token
 
 from kg_build.relations.assertion import CONVICTING, is_asserted, is_conviction, is_denied
-from kg_build.relations.clauses import Link, is_passive, subjects_of
+from kg_build.relations.clauses import Link, is_passive, prepositions, subjects_of
 from kg_build.relations.found import Found
 from kg_build.relations.names import PERSON, Name, Names
 from kg_build.relations.roles import roles
-from kg_build.relations.vocabulary import KILLERS
+from kg_build.relations.vocabulary import KILLERS, UNREAL, words
 
 KILLING = frozenset("kill murder assassinate slay behead".split()) | {"gun down"}
 # These kill only where the clause says so: "shot dead", "stabbed to death", "fatally wounded".
@@ -18,13 +18,14 @@ FATAL = frozenset("dead death fatally mortally".split())
 FARTHEST_VERDICT = 12
 DEEDS = frozenset("murder assassination killing slaying manslaughter".split())
 # One of these anywhere in the sentence leaves the matter open, or makes it fiction or sport.
-OPEN_QUESTION = frozenset(
-    """allege allegedly allegation accuse accusation suspect charge indict indictment deny denial
-    claim acquit acquittal clear exonerate innocent innocence wrongly wrongful wrongfully falsely
-    overturn quash rumour rumor prosecutor prosecution reportedly supposedly attempt attempted plot
-    conspire conspiracy threaten try theory film movie episode character novel play game match
-    joke dream""".split()
+OPEN_QUESTION = words(
+    """allege allegedly allegation accuse accusation suspect deny denial claim acquit acquittal clear
+    exonerate innocent innocence wrongly wrongful wrongfully falsely overturn quash rumour rumor
+    reportedly supposedly attempt attempted plot conspire conspiracy threaten theory film movie
+    episode character novel play game match joke dream"""
 )
+# These do too, unless the sentence has a verdict.
+PROCEEDINGS = words("charge indict indictment prosecutor prosecution try trial")
 
 
 def killing_by_verb(link: Link) -> Iterator[Found]:
@@ -47,13 +48,16 @@ def killing_by_word(token: Token, word: str, names: Names) -> Iterator[Found]:
         victims = list(_victims(token, names))
         pairs = [(killer, victim) for killer in _convicted(token, names) for victim in victims]
         rule = "KILLED conviction"
+        if not pairs and word in DEEDS:
+            pairs = [(killer, victim) for killer in _agents(token, names) for victim in victims]
+            rule = "KILLED noun"
     elif word in ("shot", "bullet"):
         pairs = list(_shooting(token, names))
         rule = "KILLED verb"
     else:
         return
     for killer, victim in pairs:
-        if killer.kind == victim.kind == PERSON and _is_settled(token, killer):
+        if killer.kind == victim.kind == PERSON and _is_settled(token, killer, verdict=rule == "KILLED conviction"):
             yield Found(killer, "KILLED", victim, rule)
 
 
@@ -79,6 +83,13 @@ def _convicted(deed: Token, names: Names) -> list[Name]:
         if word.pos_ in ("VERB", "AUX") or (word.lower_ in ("of", "for") and word.head.lemma_ in CONVICTING):
             break
     return []
+
+
+def _agents(deed: Token, names: Names) -> list[Name]:
+    """As in "the murder of Reed by Quill"."""
+    if deed.left_edge.lower_ != "the" or any(child.lower_ in UNREAL for child in deed.lefts):
+        return []
+    return [n for word, head in prepositions(deed) if word == "by" for n in names.all_meant(head)]
 
 
 def _shooting(shot: Token, names: Names) -> Iterator[tuple[Name, Name]]:
@@ -110,6 +121,10 @@ def _is_fatal(verb: Token) -> bool:
         dies = other.lemma_ == "kill" or any(child.lower_ in FATAL for child in other.lefts)
         if same_victim and dies and is_passive(verb) and not is_denied(other):
             return True
+        # "Shot Reed, killing him"
+        him = any(c.dep_ == "dobj" and c.lower_ in ("him", "her") for c in other.rights)
+        if dies and him and other.dep_ in ("advcl", "conj") and other.tag_ != "VB" and not is_denied(other):
+            return True
     return any(
         child.lower_ in FATAL
         or (child.lower_ == "to" and any(c.lower_ == "death" for c in child.rights))
@@ -117,10 +132,11 @@ def _is_fatal(verb: Token) -> bool:
     )
 
 
-def _is_settled(word: Token, killer: Name) -> bool:
+def _is_settled(word: Token, killer: Name, *, verdict: bool = False) -> bool:
     """No word leaves the matter open, unless it only describes someone else: "the accused spy"."""
+    doubts = OPEN_QUESTION if verdict else OPEN_QUESTION | PROCEEDINGS
     for token in word.sent:
-        if token.lemma_.lower() in OPEN_QUESTION or token.lower_ in OPEN_QUESTION:
+        if token.lemma_.lower() in doubts or token.lower_ in doubts:
             described = token.head.head if token.head.dep_ == "appos" else token.head
             aside = token.dep_ == "amod" and token.i > max(word.i, killer.end)
             if not aside or killer.start <= described.i < killer.end:

@@ -7,6 +7,7 @@ from itertools import pairwise
 from kg_build.relations.found import Found
 from kg_build.relations.geography import (
     can_contain,
+    is_city,
     is_country,
     is_nationality,
     is_party,
@@ -24,6 +25,7 @@ from kg_build.relations.names import (
     Name,
     Names,
 )
+from kg_build.relations.source_lines import is_source
 from kg_build.relations.vocabulary import BUILDING, INSTITUTION, words
 
 WIDEST_GAP = 6
@@ -34,6 +36,9 @@ FILLERS = words(
 )
 # What follows "of" after one of these is part of the title.
 NOBLES = words("king queen prince princess duke duchess earl count baron baroness lord lady bishop")
+NESTING = ("LOCATED_IN address", "LOCATED_IN preposition")
+# A name before one of these is the name of a site: "the Halden plant in Norway".
+SITES = CLASSIFIERS[PLACE] | words("provinces islands plant site base hill valley airport river")
 _ASIDE = re.compile(r"^(, \d+(?= ,)|\( \S+ \)) ?")
 _PARTY_TAG = re.compile(r"[,(] [dri] ?-")
 
@@ -47,6 +52,7 @@ def neighbour_facts(sentence: list[Name], names: Names) -> Iterator[Found]:
             kept = ["'s" if word in POSSESSIVES else word for word in between if word not in FILLERS]
             if kept or not between:
                 yield from rule(left, _ASIDE.sub("", " ".join(kept)), right, names)
+    yield from _scene(sentence, names)
     for name in sentence:
         if name.kind == PLACE and names.word(name.end) == "-":
             yield from _hyphenated(name, names)
@@ -54,20 +60,25 @@ def neighbour_facts(sentence: list[Name], names: Names) -> Iterator[Found]:
 
 def wider_addresses(found: list[Found]) -> Iterator[Found]:
     """What is in "Tromsø, Norway" is in Norway too."""
-    regions = {one.subject: one.object for one in found if one.rule == "LOCATED_IN address"}
+    regions = {one.subject: one.object for one in found if one.rule in NESTING}
     for one in found:
-        if one.relation in ("BASED_IN", "LOCATED_IN") and (region := regions.get(one.object)):
+        if one.relation in ("BASED_IN", "LOCATED_IN", "LIVES_IN") and (region := regions.get(one.object)):
             yield one._replace(object=region, rule=f"{one.relation} wider address")
 
 
 def _place_and_place(left: Name, between: str, right: Name, names: Names) -> Iterator[Found]:
     first, _, rest = between.partition(" ")
-    if first in CLASSIFIERS[PLACE] | {"provinces", "islands"}:
-        between = "in" if rest in ("in", "of") else between
+    if first in SITES and (rest == "in" or (rest == "of" and is_region(right))):
+        between = "in"
     if between == "," and _is_address(left, right, names):
         yield Found(left, "LOCATED_IN", right, "LOCATED_IN address")
+        # "Between Salem and Eugene, Ore."
+        other = names.at(left.start - 2) if names.word(left.start - 1) == "and" else None
+        local = other and other.kind == PLACE and not (is_region(other) or is_city(other))
+        if other and local and is_state(right) and names.word(other.start - 1) != ",":
+            yield Found(other, "LOCATED_IN", right, "LOCATED_IN preposition")
     elif between in ("in", ", in") and names.heads_phrase(right) and can_contain(right, left):
-        if is_region(right) or left.label == "FAC" or _hangs_from(right, left, names):
+        if is_region(right) or left.label == "FAC" or first in SITES or _hangs_from(right, left, names):
             yield Found(left, "LOCATED_IN", right, "LOCATED_IN preposition")
     elif between == "'s" and can_contain(left, right):
         if names.heads_phrase(right) or names.word(right.end) in CLASSIFIERS[PLACE]:
@@ -119,22 +130,27 @@ def _organization_and_place(left: Name, between: str, right: Name, names: Names)
     if not names.heads_phrase(right):
         return
     fixed = bool(INSTITUTION.search(left.text))
+    # "A Norwegian Embassy in Oslo" is not yet there.
+    if names.word(left.start - 1) in ("a", "an"):
+        return
     # "Norvik Hospital, Salem, Ore."
     region = names.at(right.end + 1) if names.word(right.end) == "," else right
     addressed = between == "," and region and is_state(region) and (fixed or region != right)
     owned = between in ("of", ", of") and left.kind == ORGANIZATION
+    # "Norvik in Salem, Ore." gives an address, as "Norvik in China" does not.
+    fixed = fixed or bool(region and region != right and is_state(region) and left.kind == ORGANIZATION)
     if owned or addressed or (between in ("in", ", in", "at") and fixed):
         yield _seated(left, right, "preposition")
 
 
 def _place_and_organization(left: Name, between: str, right: Name, names: Names) -> Iterator[Found]:
-    if between == "'s" and right.kind == ORGANIZATION:
+    if between == "'s":
         yield _seated(right, left, "possessive")
     elif not between and right.start == left.end:
-        # A source line, as in "Oslo NORVIK POST", has no verb for the place to belong to.
-        source = not is_region(left) and not any(t.pos_ == "AUX" or t.tag_ in ("VBD", "VBZ") for t in names.sentence(left.start))
         modifies = names.root(left).dep_ in ("compound", "nmod", "amod")
-        if (source and right.text.isupper()) or (modifies and right.kind == ORGANIZATION):
+        if is_city(left) and is_source(names.doc[right.start : right.end]):
+            yield Found(right, "BASED_IN", left, "BASED_IN source line")
+        elif modifies and names.heads_phrase(right):
             yield _seated(right, left, "compound")
 
 
@@ -148,7 +164,6 @@ _RULES = {
     (ORGANIZATION, PLACE): _organization_and_place,
     (UNTYPED, PLACE): _organization_and_place,
     (PLACE, ORGANIZATION): _place_and_organization,
-    (PLACE, UNTYPED): _place_and_organization,
 }
 
 
@@ -156,6 +171,21 @@ def _seated(organization: Name, place: Name, how: str) -> Found:
     """A hotel or a prison is in a place; it has no headquarters there."""
     relation = "LOCATED_IN" if BUILDING.search(organization.text) else "BASED_IN"
     return Found(organization, relation, place, f"{relation} {how}")
+
+
+def _scene(sentence: list[Name], names: Names) -> Iterator[Found]:
+    """"In Oregon, snow closed schools in Salem": the opening sets the scene for the one place."""
+    places = [name for name in sentence if name.kind == PLACE]
+    if len(places) != 2:
+        return
+    scene, town = places
+    opens = scene.start - 1 == names.sentence(scene.start).start and names.word(scene.start - 1) == "in"
+    if not opens or names.word(scene.end) != "," or not is_region(scene) or is_region(town):
+        return
+    # A great city may be elsewhere: "In Norway, officials in Washington are blamed".
+    placed = names.root(town).head.lower_ in ("in", "near", "over", "at") and not is_city(town)
+    if placed and names.heads_phrase(town) and can_contain(scene, town):
+        yield Found(town, "LOCATED_IN", scene, "LOCATED_IN preposition")
 
 
 def _hyphenated(place: Name, names: Names) -> Iterator[Found]:

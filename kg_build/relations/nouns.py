@@ -134,7 +134,9 @@ def _towards_place(word: str, role: Role, employed: bool) -> Reading:
 def _heading_a_place(word: str, role: Role, nation: bool) -> Reading:
     if role.how not in OWN:
         return None
-    rules = word in v.RULERS and (nation or word != "president") and role.modifiers <= v.HARMLESS
+    rules = word in v.RULERS and (nation or word != "president") and not role.modifiers & v.DEPUTIES
+    # A "Norwegian bank governor" rules no place.
+    rules = rules and (role.modifiers <= v.HARMLESS or not role.compound)
     if rules or (word == "minister" and _leads(word, role)):
         return "LEADS", "office"
     # A team goes by the name of its town or country.

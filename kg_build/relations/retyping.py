@@ -1,12 +1,14 @@
-"""Correcting a name's type where its sentence leaves no doubt: "Quill, 52, who", "Norvik, Ore."."""
+"""Correcting a name where its sentence leaves no doubt: "Quill, 52, who", "in Norvik, Ore."."""
 
 from spacy.tokens import Doc, Span
 
+from kg_build.mentions.english import bare
 from kg_build.mentions.labels import label_of
 from kg_build.mentions.places import known_place
 from kg_build.relations import vocabulary
-from kg_build.relations.geography import is_country, is_state
-from kg_build.relations.names import GROUP, ORGANIZATION, PERSON, PLACE, Name, Names
+from kg_build.relations.geography import is_city, is_country, is_state
+from kg_build.relations.names import GROUP, ORGANIZATION, PERSON, PLACE, SUBJECTS, Name, Names
+from kg_build.relations.source_lines import source_lines
 from kg_build.relations.vocabulary import noun_word, words
 
 AGES = range(5, 111)
@@ -22,6 +24,13 @@ HUMANS = (OFFICERS - {"executive", "founder"}) | vocabulary.KILLERS | vocabulary
 OF_A_PERSON = vocabulary.SPOUSES | vocabulary.KILLERS | words("murder assassination")
 BETWEEN_PEOPLE = words("assassinate murder marry")
 BEFORE_A_PLACE = ("born in", "born near", "lives in", "lived in", "based in", "native of", "headquartered in")
+
+
+def split_source_lines(doc: Doc) -> None:
+    for city, source in list(source_lines(doc)):
+        overlapping = [s for s in doc.ents if s.start < source.end and city.start < s.end]
+        if not any(span.id_ or span.kb_id_ for span in overlapping):
+            doc.set_ents([*(s for s in doc.ents if s not in overlapping), city, source])
 
 
 def retype(names: Names) -> bool:
@@ -59,12 +68,22 @@ def _proven(name: Name, names: Names) -> str | None:
 
 def _is_place(name: Name, names: Names) -> bool:
     before = f"{names.word(name.start - 2)} {names.word(name.start - 1)}"
-    if before in BEFORE_A_PLACE and not vocabulary.INSTITUTION.search(name.text):
+    if vocabulary.INSTITUTION.search(name.text):
+        return False
+    if before in BEFORE_A_PLACE or (is_city(name) and names.word(name.start - 1) == "in"):
         return names.heads_phrase(name)
+    if names.word(name.end) in ("native", "resident") and names.word(name.start - 1) in ("a", "an"):
+        return True
+    # "Norvik Inc. of Halden", "Ada Quill, 52, of Halden"
+    if names.word(name.start - 1) == "of" and name.end - name.start == 1 and not name.text.isupper():
+        company = bare(names.word(name.start - 2)) in ("inc", "corp", "co", "ltd")
+        aged = names.word(name.start - 2) == "," and names.word(name.start - 3).isdecimal()
+        if company or aged:
+            return names.heads_phrase(name)
     region = names.at(name.end + 1) if names.word(name.end) == "," else None
     if not region or not (is_state(region) or is_country(region)):
         return False
-    if vocabulary.INSTITUTION.search(name.text) or not names.heads_phrase(region):
+    if not names.heads_phrase(region):
         return False
     # "Ada Quill, Ohio, voted" and "Norvik, Sweden and Halden" are no addresses.
     opens = name.start == names.sentence(name.start).start
@@ -78,10 +97,10 @@ def _is_place(name: Name, names: Names) -> bool:
 
 def _is_organization(name: Name, names: Names) -> bool:
     after = [names.word(index) for index in range(name.end, name.end + 3)]
+    if "headquartered" in after[:2]:
+        return names.root(name).dep_ != "pobj"
     if name.kind == PLACE:
-        return False
-    if "headquartered" in after[:2] or after[:2] == ["is", "headquartered"]:
-        return True
+        return after == [",", "based", "in"] and names.root(name).dep_ == "nsubj"
     # "Norvik president Ada Quill", and not "Quill spokesman Tom Reed", who speaks for a person.
     role = after[0] in OFFICERS | {"president", "boss"} and not after[0].startswith("spokes")
     holder = names.at(name.end + 1)
@@ -98,8 +117,14 @@ def _is_person(name: Name, names: Names) -> bool:
     after = [names.word(index) for index in range(name.end, name.end + 3)]
     if after[0] == after[2] == "," and after[1].isdecimal() and int(after[1][:4]) in AGES:
         return True
-    if after[:2] == ["was", "born"] and after[2] in ("in", "on", "near") and name.kind != ORGANIZATION:
-        return True
+    if root.dep_ in SUBJECTS:
+        verb = root.head
+        born = verb.lower_ == "born" and name.kind != ORGANIZATION
+        jailed = verb.lemma_ in ("jail", "imprison") or (verb.lemma_ == "sentence" and "death" in names.sentence(root.i).text)
+        # A team or a firm is a "who" too, in British news, but one that takes a plural verb.
+        who = after[:2] == [",", "who"] and any(t.tag_ == "VBZ" for t in doc[name.end : name.end + 4])
+        if born or jailed or who:
+            return True
     if after[0] in ("said", "says") and after[1] in ("he", "she"):
         return root.dep_ == "nsubj"
     if after[0] in ("'s", "’s") and after[1] in OF_A_PERSON:
@@ -111,7 +136,7 @@ def _is_person(name: Name, names: Names) -> bool:
     if name.start and noun_word(doc[name.start - 1]) in vocabulary.KILLERS | vocabulary.SPOUSES:
         return names.heads_phrase(name)
     # "Quill, a former professor", where the name does not merely end a longer phrase.
-    if root.dep_ in ("nsubj", "nsubjpass"):
+    if root.dep_ in SUBJECTS:
         described = [c for c in root.rights if c.dep_ == "appos" and after[0] == ","]
         if root.head.lemma_ == "be":
             described += [c for c in root.head.rights if c.dep_ == "attr"]

@@ -35,6 +35,8 @@ class Role(NamedTuple):
     former: bool
     of_a_part: bool
     """Whether the role is in a part of the target: "head of Norvik's mining division"."""
+    compound: bool
+    """Whether a common noun stands directly before this one: "bank governor"."""
 
 
 class Target(NamedTuple):
@@ -53,10 +55,11 @@ def roles(noun: Token, names: Names, strict: bool = False) -> Iterator[Role]:
     targets += _after(noun, names)
     if all(target.name.kind == GROUP for target in targets):
         targets += _shared(noun, names)
+    compound = noun.i > 0 and noun.nbor(-1).tag_[:2] == "NN" and not names.at(noun.i - 1)
     for holder, ended in held:
         for target, how, part in targets:
             former = ended or bool(modifiers & FORMER)
-            yield Role(holder, target, how, frozenset(modifiers), former, part)
+            yield Role(holder, target, how, frozenset(modifiers), former, part, compound)
 
 
 def _before(noun: Token, names: Names) -> tuple[set[str], list[Target]]:

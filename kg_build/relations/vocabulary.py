@@ -35,6 +35,8 @@ LEADERS_WITH = {
     "general": words("secretary director"),
     "minister": words("prime first chief"),
 }
+# A ruler with one of these is not the ruler.
+DEPUTIES = words("vice deputy lieutenant lt assistant shadow junior crown")
 # Any other word before a leader's title narrows it: "vice", "finance", "regional".
 HARMLESS = FORMER | words(
     """new current acting interim outgoing longtime veteran founding chief executive managing
@@ -117,9 +119,9 @@ ROLE_NOUNS = OCCUPATIONS.union(
 # Names of things that stay in one place, unlike a team "in Rome" or a company "in China".
 _BUILDINGS = """hospital|clinic|museum|library|church|cathedral|theat(er|re)|gallery|hotel|prison
     |penitentiary|jail|plant|depot|base|station|stadium|airport|seashore|park|mall"""
-_SEATED = """universi\\w+|college|school|academy|institut\\w+|cent(er|re|ro)|laborator\\w+|labs?|court
+_SEATED = """universi\\w+|college|school|academy|institut\\w+|cent(er|re|ro)s?|laborator\\w+|labs?|court
     |embassy|foundation|observatory|service|office|department|association|society|commission
-    |committee|council|bureau|agency|inc|corp|co|ltd"""
+    |committee|tech|council|bureau|agency|inc|corp|co|ltd"""
 _TRADING = "company|group|bank|party|club|times|post|news|united|city|fc|&"
 BUILDING = re.compile(rf"\b({_BUILDINGS})$", re.IGNORECASE | re.VERBOSE)
 INSTITUTION = re.compile(rf"\b({_BUILDINGS}|{_SEATED})\b", re.IGNORECASE | re.VERBOSE)
