@@ -13,6 +13,7 @@ AGREED = 2 / 3
 
 def group_referents(referents: list[Referent]) -> dict[Referent, str]:
     """The group of every referent. Referents come sorted by article, so their order says nothing."""
+    _join_plurals(referents)
     context = Context(referents)
     by_key: dict[str, list[Referent]] = defaultdict(list)
     for referent in referents:
@@ -38,6 +39,20 @@ def group_referents(referents: list[Referent]) -> dict[Referent, str]:
         if referent not in groups:
             groups[referent] = _long_form_group(referent, groups)
     return _follow_annotations(groups)
+
+
+def _join_plurals(referents: list[Referent]) -> None:
+    """A Tory is one of the Tories, whatever the recogniser made of either in some article."""
+    votes: dict[str, Counter[str]] = defaultdict(Counter)
+    for referent in referents:
+        votes[referent.key].update(referent.votes)
+    for referent in referents:
+        key = referent.key
+        one = key[:-3] + "y" if key.endswith("ies") else key.removesuffix("s")
+        if one != key and one in votes and not referent.place:
+            both = votes[key] + votes[one]
+            if 3 * (both["Group"] + both["Event"]) >= both.total():
+                referent.key = one
 
 
 def _full_names(members: list[Referent]) -> list[Referent]:

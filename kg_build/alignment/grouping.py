@@ -33,9 +33,9 @@ def group_mentions(mentions: pl.DataFrame) -> pl.DataFrame:
 
     added: list[tuple[str, str, str, int] | None] = [None] * mentions.height
     for referent in referents:
-        kind = referent.type
-        weight = max(referent.votes[kind] // len(referent.rows), 1)
-        values = groups[referent], _head(referent, groups), kind, weight
+        head = _fullest(referent, groups)
+        weight = max(head.votes[head.type] // len(head.rows), 1)
+        values = groups[referent], head.name, head.type, weight
         for row in referent.rows:
             added[row] = values
     grouped = mentions.hstack(pl.DataFrame(added, schema=_ADDED, orient="row"))
@@ -43,6 +43,6 @@ def group_mentions(mentions: pl.DataFrame) -> pl.DataFrame:
     return grouped.join(described, on="group", how="left", maintain_order="left")
 
 
-def _head(referent: Referent, groups: dict[Referent, str]) -> str:
+def _fullest(referent: Referent, groups: dict[Referent, str]) -> Referent:
     long = referent.short_for
-    return long.name if long and groups[long] == groups[referent] else referent.name
+    return long if long and groups.get(long) == groups[referent] else referent

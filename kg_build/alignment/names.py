@@ -64,6 +64,7 @@ def initials(name: str) -> frozenset[str]:
     found = set()
     for words in (plain_words(name), core_words(name)):
         for start in (0, 1) if words[0] in ("us", "uk", "un") else (0,):
+            found.add(words[0] * start + "".join(word[0] for word in words[start:]))
             found.add("".join(word[0] for word in words[start:]))
             found.add("".join(word[0] for word in words[start:] if word not in _MINOR))
     return frozenset(letters for letters in found if len(letters) > 1)

@@ -49,6 +49,7 @@ def _usual_variants(variants: dict[str, list[Referent]], context: Context) -> di
                 if may_be_one(n, names[key]) != may_be_one(n, names[usual])
             ]
             plain = names[key].given[0] == names[usual].given[0] and not rivals
+            plain = plain and not any(map(_has_middle_name, (names[key], names[usual])))
             candidate = Candidate(variants[usual], context)
             if plain or any(candidate.fit(referent) >= LINKED for referent in variants[key]):
                 chosen[key] = usual
@@ -109,6 +110,10 @@ class Bearers:
             where = f"with {tie}" if tie else f"in {referent.article}"
             groups[referent] = f"{referent.key}|{referent.gender or ''}|{where}"
         return groups
+
+
+def _has_middle_name(name: PersonName) -> bool:
+    return any(len(word) > 1 for word in name.given[1:])
 
 
 def known_name(referent: Referent) -> PersonName:

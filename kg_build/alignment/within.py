@@ -7,8 +7,9 @@ from itertools import pairwise
 from kg_build.alignment.names import abbreviates, has_legal_form, initials, is_acronym
 from kg_build.alignment.persons import may_be_one, person_name, title_gender
 from kg_build.alignment.referents import Mention, Referent, key_of
-from kg_build.alignment.votes import CERTAIN, FIRM, RECOGNISED, vote
+from kg_build.alignment.votes import CERTAIN, FIRM, vote
 from kg_build.mentions import english
+from kg_build.mentions.people import is_given_name
 from kg_build.mentions.places import Place, place_named, place_of_demonym
 from kg_build.mentions.spellings import is_common
 
@@ -78,12 +79,10 @@ def _same_names(mentions: list[Mention]) -> list[Referent]:
 
 
 def _singular(mention: Mention, keys: set[str]) -> str:
-    """A mention's key, without the `s` of a plural or of a genitive that has no apostrophe."""
+    """A mention's key, without the `s` of a genitive that has no apostrophe."""
     key = key_of(mention.name)
     if not mention.name.endswith("s") or len(key) < 4:
         return key
-    if mention.language == "en" and mention.type == "Group":
-        return key[:-3] + "y" if key.endswith("ies") else key[:-1]
     return key[:-1] if key[:-1] in keys and not mention.definite else key
 
 
@@ -117,16 +116,12 @@ def _read_neighbours(first: Referent, second: Referent, mention: Mention) -> Non
 
 
 def _join_people(referents: list[Referent]) -> None:
+    alone = {r.key: r for r in referents if len(r.words) == 1}
+    for referent in referents:
+        if referent.type != "Person" and _is_used_like_a_person(referent, alone):
+            referent.count("Person", referent.votes[referent.type] + 1)
+            referent.firm = ()
     people = [r for r in referents if r.type == "Person" and (r.person.given or r.person.rank)]
-    ends = {r.key for r in referents if r.type == "Person" and not r.person.given}
-    # The recogniser often takes a full name for a company's, and then its surname for a person's.
-    people += [
-        r
-        for r in referents
-        if r.type != "Person" and not r.firm and not r.place and not r.definite
-        if len(r.words) == 2 and r.person.given and r.person.surname in ends
-        if not is_common(r.words[0]) and max(r.votes.values()) <= RECOGNISED * len(r.rows)
-    ]
     by_name: dict[str, list[Referent]] = defaultdict(list)
     for person in sorted(people, key=lambda r: (-len(r.person.given), -len(r.name), r.position)):
         person.gender = person.gender or person.person.gender
@@ -147,12 +142,28 @@ def _join_people(referents: list[Referent]) -> None:
                 bearer.shortened = True
 
 
+def _is_used_like_a_person(referent: Referent, alone: dict[str, Referent]) -> bool:
+    """The recogniser takes many a full name for a company's, but those go by their first word."""
+    name = referent.person
+    surname = alone.get(name.surname)
+    if not (len(name.given) == 1 and surname) or surname.place or surname.definite:
+        return False
+    if "Person" in surname.firm:
+        return not referent.firm
+    if referent.firm or referent.definite or referent.place or surname.firm:
+        return False
+    first = name.given[0]
+    ordinary = is_common(first) or is_common(name.surname) or place_named(first.title())
+    team = name.surname.endswith("s") and surname.type != "Person"
+    return not (ordinary or team or first in alone or is_acronym(referent.name.split()[0]))
+
+
 def _is_fuller(fuller: Referent, person: Referent) -> bool:
     one, other = fuller.person, person.person
     if not one.given or not fuller.may_join(person):
         return False
     if not other.given:
-        return other.surname == (one.surname if other.rank in ("lord", "lady", "baroness") else "")
+        return other.surname == (one.surname if other.rank in english.PEERAGE else "")
     return may_be_one(one, other)
 
 
@@ -166,6 +177,13 @@ def _bearer(bare: Referent, people: list[Referent]) -> Referent | None:
     ]
     if bare.definite and bare.type != "Person":
         return None
+    if not is_given_name(name.surname):
+        # Norvik is no first name, even if the recogniser took Norvik Messenger for a person.
+        people = [
+            p
+            for p in people
+            if name.surname in (p.person.surname, p.words[-1]) or not is_common(p.person.surname)
+        ]
     return min(
         people,
         key=lambda p: (

@@ -17,6 +17,7 @@ HONORIFICS = _words("mr mister mrs ms miss mx dr prof sir dame madame messrs rev
 ROYAL_TITLES = _words(
     "king queen prince princess duke duchess emperor empress pope lord lady baroness sheikh"
 )
+PEERAGE = _words("lord lady baroness")
 # A capitalised word after one of these is a person, whatever the recogniser thought.
 OFFICES = HONORIFICS | _words(
     """president chairman chairwoman ceo cfo minister secretary senator sen gov governor rep
@@ -29,8 +30,8 @@ OFFICES = HONORIFICS | _words(
 TITLES = OFFICES | _words(
     """general gen major maj colonel captain admiral judge justice chief coach chancellor premier
     speaker leader director officer sheriff deputy attorney representative bishop cardinal father
-    sister rabbi imam doctor executive manager editor founder agent commander cpl pte pvt mp
-    vice prime democrat republican"""
+    sister rabbi imam doctor executive manager editor founder agent commander cpl pte pvt mp vice
+    prime"""
 )
 ROLES = (TITLES | _words(
     """actor actress singer star striker midfielder defender goalkeeper keeper winger skipper boss
@@ -44,8 +45,11 @@ TITLE_PARTS = TITLES | _words(
     defence defense interior home health education trade transport energy culture shadow first
     opposition majority minority press district state police head crown elect of staff"""
 )
+PARTIES = _words("democrat republican conservative liberal socialist tory")
+# The first word of a party or a faith: Social Democrats, Roman Catholic.
+FACTIONS = _words("liberal lib social christian free new roman orthodox sunni shia")
 GENERATIONS = _words("jr sr jnr snr junior ii iii iv")
-DEGREES = _words("md phd mp mps qc kc obe mbe cbe esq mep msp ceo cfo")
+DEGREES = _words("md phd mp mps qc kc obe mbe cbe esq mep meps msp msps")
 PARTICLES = _words("van von der den de del della di da dos du la le bin ibn al el abu ten ter")
 
 LEGAL_FORMS = _words(
@@ -63,7 +67,8 @@ ORGANIZATION_HEADS = _words(
     bureau club college commission committee company congress corporation council court department
     exchange federation force foundation fund group holdings hospital industries institute league
     ministry motors museum navy network office organisation organization parliament partners party
-    police school senate service services society systems technologies trust union university fc"""
+    police school senate service services society systems technologies trust union university fc
+    united rovers wanderers"""
 )
 PLACE_HEADS = _words(
     """airport arena avenue bay beach boulevard bridge canyon city coast county creek desert falls
@@ -72,9 +77,12 @@ PLACE_HEADS = _words(
 )
 EVENT_HEADS = _words(
     """award awards bowl championship championships cup festival games marathon olympics open prix
-    prize series summit war"""
+    prize series slam summit war forum"""
 )
-HOLIDAYS = _words("christmas easter halloween thanksgiving ramadan hanukkah diwali passover")
+EVENTS = _words(
+    """christmas easter halloween thanksgiving ramadan hanukkah diwali passover olympic olympics
+    paralympics oscars grammys emmys baftas"""
+)
 # Alone, these name nothing, unless they are short for a name in the same article.
 GENERIC = (
     (ORGANIZATION_HEADS | PLACE_HEADS | EVENT_HEADS | TRADE_WORDS)
@@ -82,13 +90,17 @@ GENERIC = (
 ) | _words(
     """government state federal national act bill cabinet center centre church district division
     north south east west western eastern northern southern central republic kingdom internet web
-    net tv dvd cd pc gdp ceo ai ok am pm gmt bst est edt et pt q a"""
+    net budget royal star edition metro game week day"""
 )
+# Capitals that name nothing.
+SHORTHAND = _words("tv dvd cd pc gdp ok pm gmt bst est edt et pt agm ipo mvp diy suv dui faq")
 
 # The lower-case words that a name may hold.
 CONNECTORS = PARTICLES | _words("of the for and & on in at upon y et des")
-CALENDAR = _words(
-    """monday tuesday wednesday thursday friday saturday sunday january february march april may june
+OPENERS = _words("the a an this that but and when while if as why how what")
+WEEKDAYS = _words("monday tuesday wednesday thursday friday saturday sunday")
+CALENDAR = WEEKDAYS | _words(
+    """january february march april may june
     july august september october november december jan feb mar apr jun jul aug sep sept oct nov
     dec"""
 )

@@ -2,8 +2,10 @@
 
 from spacy.tokens import Doc, Span
 
-from kg_build.mentions.cleaning import cleaned, without_junk
+from kg_build.mentions.cleaning import cleaned
+from kg_build.mentions.companies import with_companies
 from kg_build.mentions.growing import grown
+from kg_build.mentions.junk import without_junk
 from kg_build.mentions.labels import ontonotes_label
 from kg_build.mentions.recovery import repeated, unmarked
 from kg_build.mentions.spans import Name
@@ -16,7 +18,7 @@ def find_names(doc: Doc) -> None:
     if doc.lang_ == "en":
         names = without_junk(doc, [part for name in names for part in cleaned(doc, name)])
         names = repeated(doc, names)
-        names = grown(doc, sorted(names + unmarked(doc, names)))
+        names = with_companies(doc, grown(doc, sorted(names + unmarked(doc, names))))
         names = repeated(doc, without_junk(doc, names))
     else:
         names = repeated(doc, [part for name in names for part in _without_marks(doc, name)])

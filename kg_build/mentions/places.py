@@ -44,7 +44,7 @@ def _with_capitals(table: dict[str, Place]) -> dict[str, Place]:
 
 def place_named(name: str) -> Place | None:
     """The place of a name such as `U.K.` or `Britain`."""
-    return _tables()[0].get(name)
+    return _tables()[0].get(name.replace(", D", " D"))
 
 
 def place_of_demonym(name: str) -> Place | None:

@@ -2,15 +2,23 @@
 
 from collections import defaultdict
 
-from spacy.tokens import Doc
+from spacy.tokens import Doc, Token
 
 from kg_build.mentions import english
-from kg_build.mentions.growing import is_name_part
 from kg_build.mentions.places import known_place
-from kg_build.mentions.spans import Name, guess_label, has_capital, opens_sentence, word
-from kg_build.mentions.spellings import is_common
+from kg_build.mentions.spans import (
+    Name,
+    guess_label,
+    has_capital,
+    is_name_part,
+    opens_sentence,
+    word,
+)
+from kg_build.mentions.spellings import capitalised, is_common
 
-LONGEST_PLACE = 3
+LONGEST_LISTED = 3
+_NOT_NAMES = ("MONEY", "TIME", "QUANTITY", "LANGUAGE")
+_PLAIN_NAMES = frozenset(english.PLAIN_NAMES)
 
 
 def repeated(doc: Doc, names: list[Name]) -> list[Name]:
@@ -64,34 +72,47 @@ def unmarked(doc: Doc, names: list[Name]) -> list[Name]:
     while start < len(doc):
         end = start
         if free[start] and has_capital(doc[start]):
-            end = _place_end(doc, start, free) or _run_end(doc, start, free)
+            end = _listed_end(doc, start, free) or _run_end(doc, start, free)
         if end > start:
             found.append(Name(start, end, guess_label(doc, start, end)))
         start = max(end, start + 1)
     return found
 
 
-def _place_end(doc: Doc, start: int, free: list[bool]) -> int | None:
-    for end in range(min(start + LONGEST_PLACE, len(doc)), start, -1):
-        if all(free[start:end]) and known_place(doc[start:end].text):
+def _listed_end(doc: Doc, start: int, free: list[bool]) -> int | None:
+    for end in range(min(start + LONGEST_LISTED, len(doc)), start, -1):
+        text = doc[start:end].text
+        if all(free[start:end]) and (known_place(text) or text in _PLAIN_NAMES):
             ordinary = end - start == 1 and doc[start].is_title and is_common(word(doc[start]))
             return None if ordinary and opens_sentence(doc[start]) else end
     return None
 
 
 def _run_end(doc: Doc, start: int, free: list[bool]) -> int:
-    end = start
+    end = start + _opens_headline(doc[start])
     while free[end] and is_name_part(doc[end]) and (end == start or not doc[end].is_sent_start):
         end += 1
     run = doc[start:end]
-    if not len(run) or any(
-        token.ent_type_ in ("MONEY", "TIME", "QUANTITY", "LANGUAGE") for token in run
-    ):
+    if not len(run) or any(token.ent_type_ in _NOT_NAMES for token in run):
         return start
     if start and word(doc[start - 1]) in english.HONORIFICS:
         return end
     if end < len(doc) and word(doc[end]) in english.TITLES and is_common(run[-1].text):
         return start
-    nouns = [token for token in run if token.pos_ == "PROPN"]
-    distinctive = any(not is_common(token.text) and len(token) > 2 for token in nouns)
-    return end if distinctive or len(nouns) > 1 else start
+    nouns = [token for token in run if token.pos_ in ("PROPN", "NOUN") or token.i == 0]
+    return end if len(nouns) > 1 or any(map(_is_distinctive, nouns)) else start
+
+
+def _opens_headline(token: Token) -> bool:
+    """The tagger takes the name that opens a headline for any part of speech."""
+    if token.i or token.is_stop or token.pos_ in ("ADV", "INTJ") or word(token) in english.TITLES:
+        return False
+    return not is_common(token.text) and not token.text.endswith(("ing", "ed", "ly"))
+
+
+def _is_distinctive(token: Token) -> bool:
+    if len(token) <= 2 or not token.is_alpha and token.pos_ != "PROPN":
+        return False
+    # In mid-sentence, a plural with a capital is a team: the Kings, the Bills.
+    team = token.is_title and token.text.endswith("s") and capitalised(token.text) > 0
+    return team or not is_common(token.text)

@@ -8,8 +8,10 @@ from kg_build.mentions import english
 from kg_build.mentions.labels import UNTYPED
 from kg_build.mentions.people import is_given_name
 from kg_build.mentions.places import place_named, place_of_demonym
+from kg_build.mentions.spellings import is_common
 
 POSSESSIVES = frozenset({"'s", "’s", "'S", "’S", "'", "’"})
+_NEVER_PART = english.TITLES | english.CALENDAR | english.DEGREES | english.LEGAL_FORMS
 
 
 class Name(NamedTuple):
@@ -43,18 +45,31 @@ def is_legal_form(token: Token) -> bool:
     )
 
 
+def is_name_part(token: Token) -> bool:
+    """Whether a token could belong to the name beside it."""
+    if not has_capital(token) or word(token) in _NEVER_PART or token.like_url:
+        return False
+    if token.is_stop and not (token.is_upper and len(token) > 1):
+        return False
+    if not opens_sentence(token):
+        return True
+    return token.pos_ == "PROPN" and (
+        token.lower_ in english.NAME_OPENERS or not is_common(token.text)
+    )
+
+
 def guess_label(doc: Doc, start: int, end: int) -> str:
     """The label of an English name that the recogniser did not give one."""
     text, first, last = doc[start:end].text, word(doc[start]), word(doc[end - 1])
     if place_named(text):
         return "GPE"
-    if place_of_demonym(text):
+    if place_of_demonym(text) or text.lower().removesuffix("s") in english.PARTIES:
         return "NORP"
     if last in english.LEGAL_FORMS or last in english.ORGANIZATION_HEADS:
         return "ORG"
     if last in english.PLACE_HEADS:
         return "LOC"
-    if last in english.EVENT_HEADS or last in english.HOLIDAYS:
+    if last in english.EVENT_HEADS or last in english.EVENTS:
         return "EVENT"
     titled = start > 0 and word(doc[start - 1]) in english.ROLES
     if end - start <= 3 and (titled or is_given_name(first) or first in english.ROYAL_TITLES):
