@@ -31,7 +31,7 @@ def open_store(workspace: Path, settings: "GraphSettings") -> GraphStore:
                 'neo4j start`; or set store = "embedded" under [graph] in newskg.toml, and run '
                 "`newskg build`."
             )
-        login = Login(server.uri, server.username, server.password(), str(server.password_file))
+        login = Login(server.uri, server.username, server.password(), None, server.password_file)
         return Neo4jStore(workspace, settings, login)
 
     if not (uri := uri or settings.uri or ""):
@@ -43,7 +43,6 @@ def open_store(workspace: Path, settings: "GraphSettings") -> GraphStore:
         uri,
         os.environ.get("NEO4J_USERNAME") or settings.username,
         os.environ.get("NEO4J_PASSWORD"),
-        "NEO4J_USERNAME and NEO4J_PASSWORD",
         os.environ.get("NEO4J_DATABASE") or settings.database,
     )
     return Neo4jStore(workspace, settings, login)

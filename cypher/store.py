@@ -23,12 +23,16 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+RELEASE = "MATCH (n:Newskg) CALL (n) { DETACH DELETE n } IN TRANSACTIONS"
+
 
 class GraphStore(ABC):
     """A workspace's graph. Get one from `open_store`, and use it from one thread at a time."""
 
     description: str
     """Which store this is, for messages. It holds no secret."""
+    shared = False
+    """Whether it lies outside the workspace, where others may use it."""
 
     def __init__(self, workspace: Path, settings: "GraphSettings") -> None:
         self.folder = workspace.absolute() / "graph"
@@ -47,9 +51,22 @@ class GraphStore(ABC):
     def state(self) -> GraphState:
         """Whether the last load finished, whose it was, and how much it held."""
 
+    def own_state(self, workspace_id: str) -> GraphState:
+        """The state, if the graph is this workspace's. Raises if a shared server holds another."""
+        state = self.state()
+        if state.workspace_id in (None, workspace_id):
+            return state
+        if self.shared:
+            raise NewskgError(
+                f"{self.description} holds the graph of another workspace. Use another database "
+                "(NEO4J_DATABASE) or `newskg neo4j start`. Or release this one by deleting that "
+                f"graph, with any relationships of yours to it, in cypher-shell: {RELEASE}"
+            )
+        return GraphState()
+
     def query(self, text: str, parameters: Mapping[str, Any] | None = None) -> Rows:
         """Run a user's Cypher, which may only read the graph, within the time and row limits."""
-        parameters = dict(parameters or {})
+        text, parameters = text.removeprefix("\N{BYTE ORDER MARK}"), dict(parameters or {})
         guard.check(text, parameters)
         for name, value in parameters.items():
             _check_value(name, value)

@@ -42,15 +42,16 @@ class Login:
     uri: str = field(repr=False)
     username: str
     password: str | None = field(repr=False)
-    origin: str
-    """Where the user would mend a wrong password."""
     database: str | None = None
+    password_file: Path | None = None
+    """Set for the private server alone."""
 
 
 class Neo4jStore(GraphStore):
     def __init__(self, workspace: Path, settings: "GraphSettings", login: Login) -> None:
         super().__init__(workspace, settings)
         self._login = login
+        self.shared = login.password_file is None
         if "@" in login.uri:
             raise NewskgError(
                 "The Neo4j address holds a user name or password. Put them in NEO4J_USERNAME and "
@@ -58,6 +59,9 @@ class Neo4jStore(GraphStore):
             )
         self.description = f"Neo4j at {login.uri.partition('?')[0]}"
         try:
+            # The driver's support for http:// addresses is a preview.
+            if not login.uri.startswith(("bolt", "neo4j")):
+                raise ValueError
             self._driver = neo4j.GraphDatabase.driver(
                 login.uri,
                 auth=(login.username, login.password) if login.password else None,
@@ -108,7 +112,7 @@ class Neo4jStore(GraphStore):
         if isinstance(error, exceptions.AuthError) or "AuthenticationRateLimit" in code:
             return NewskgError(
                 f"{self.description} refused the password of '{self._login.username}'. "
-                f"Check {self._login.origin}."
+                f"Check {self._login.password_file or 'NEO4J_USERNAME and NEO4J_PASSWORD'}."
             )
         if "DatabaseNotFound" in code:
             return NewskgError(

@@ -16,8 +16,6 @@ from newsdata.errors import NewskgError
 if TYPE_CHECKING:
     from cypher.bolt.store import Neo4jStore
 
-RELEASE = "MATCH (n:Newskg) CALL (n) { DETACH DELETE n } IN TRANSACTIONS"
-
 
 class Neo4jWriter(Writer):
     """Each transaction first checks, under a lock, that the state is as this load left it.
@@ -29,14 +27,10 @@ class Neo4jWriter(Writer):
     def __init__(self, store: "Neo4jStore", target: GraphState) -> None:
         self._store = store
         self._target = target
+        # Read first: if another workspace claims the server after the check, `_transact` sees it.
         self._state = store.state()
+        store.own_state(target.workspace_id or "")
         self._claimed = False
-        if self._state.workspace_id not in (None, target.workspace_id):
-            raise NewskgError(
-                f"{store.description} holds the graph of another workspace. Use another database "
-                "(NEO4J_DATABASE) or `newskg neo4j start`. Or release this one by deleting that "
-                f"graph, with any relationships of yours to it, in cypher-shell: {RELEASE}"
-            )
         super().__init__(self._state.edge_types)
 
     def __enter__(self) -> Self:
@@ -62,7 +56,7 @@ class Neo4jWriter(Writer):
 
     def _claim(self) -> None:
         with self._store.session(neo4j.WRITE_ACCESS) as session:
-            for text in [*statement("schema").split(";"), statement("name_index")]:
+            for text in statement("neo4j_schema").split(";"):
                 session.execute_write(lambda tx, text: tx.run(text).consume(), text)
         types = sorted({*self._state.edge_types, *self._target.edge_types})
         self._set_state(

@@ -20,7 +20,7 @@ from newsdata.errors import NewskgError
 CYPHER = "opencypher"
 JSON_ROWS = 50_000
 JVM_ARGUMENTS = [
-    # Commands are short: the optimising compiler and the parallel collector cost more than they win.
+    # Commands are short: the optimising compiler and a parallel collector do not pay.
     "-XX:TieredStopAtLevel=1",
     "-XX:+UseSerialGC",
     "-XX:-UsePerfData",

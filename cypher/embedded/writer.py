@@ -93,7 +93,7 @@ class EmbeddedWriter(Writer):
             engine.call("create_edges", kind, part.write_json())
 
     def _declare(self, family: str, kind: str, columns: Mapping[str, pl.DataType]) -> None:
-        """Rows travel as JSON, so only a declared type tells a time from text that looks like one."""
+        """Rows travel as JSON, so only a declared type tells a time from text."""
         _, engine = self._copy()
         name = f"`{checked(kind)}`"
         commands = [f"CREATE {family} TYPE {name} IF NOT EXISTS"]
@@ -117,7 +117,7 @@ class EmbeddedWriter(Writer):
             engine.call("open", str(version / DATABASE), True)
             if not self._current:
                 self._declare("VERTEX", OUR_LABEL, {"_key": pl.String(), "id": pl.String()})
-                for text in statement("schema").split(";"):
+                for text in statement("embedded_schema").split(";"):
                     engine.call("define", "opencypher", text)
                 # The node that holds the state on Neo4j, so that both stores count the same.
                 engine.call("write", statement("write_state"), "[]", {"state": STATE})

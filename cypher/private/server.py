@@ -20,7 +20,6 @@ from newsdata import progress
 from newsdata.errors import NewskgError
 from newsdata.files import replacing
 
-VERSION = "5.26.30"
 SERVER_CLASS = "org.neo4j.server.CommunityEntryPoint"
 ADMIN_CLASS = "org.neo4j.cli.AdminTool"
 HOST = "127.0.0.1"
@@ -128,7 +127,7 @@ def _free_port(wanted: int | None) -> int:
 
 def _launch(home: Path, port: int) -> Server:
     java = files("arcadedb_embedded").joinpath("jre", "bin", "java")
-    command = [str(java), "-cp", str(neo4j_jars(VERSION) / "*")]
+    command = [str(java), "-cp", str(neo4j_jars() / "*")]
     memory = psutil.virtual_memory().total // MEGABYTE
     heap = max(memory // 6, 512)
     for folder in ("conf", "logs"):

@@ -66,7 +66,8 @@ CALL (x, y) {
   LIMIT 1
 }
 WITH path, hop, r, x, y, type(r) = 'CO_OCCURS' OR startNode(r).id = x.id AS forward
-WITH path, hop, r, CASE WHEN forward THEN x ELSE y END AS s, CASE WHEN forward THEN y ELSE x END AS o
+WITH path, hop, r, CASE WHEN forward THEN x ELSE y END AS s,
+     CASE WHEN forward THEN y ELSE x END AS o
 OPTIONAL MATCH (f:Newskg {_key: 'Fact:' + coalesce(r.fact, '')})
 OPTIONAL MATCH (f)<-[:STATES]-(source:Article)
 RETURN path, hop, s.name AS subject, type(r) AS relation, r.predicate AS predicate,

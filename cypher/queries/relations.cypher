@@ -10,11 +10,14 @@ WHERE r._digest IS NOT NULL AND type(r) <> 'CO_OCCURS'
 WITH DISTINCT r
 WITH r, startNode(r) AS s, endNode(r) AS o
 WITH r, s, o, type(r) = 'RELATED_TO' AS open, coalesce(r.support, 0) AS support,
-     r.confidence AS confidence, s.id + ' ' + type(r) + ' ' + o.id + ' ' + coalesce(r.predicate, '') AS tie
+     r.confidence AS confidence,
+     s.id + ' ' + type(r) + ' ' + o.id + ' ' + coalesce(r.predicate, '') AS tie
 ORDER BY open, support DESC, confidence DESC, tie
 LIMIT $limit
 OPTIONAL MATCH (f:Newskg {_key: 'Fact:' + coalesce(r.fact, '')})
+OPTIONAL MATCH (f)<-[:STATES]-(a:Article)
 RETURN s.name AS subject, type(r) AS relation, r.predicate AS predicate, o.name AS object,
        r.former AS former, round(confidence, 3) AS confidence, support, r.origin AS origin,
-       f.sentence AS sentence, f.id AS fact_id, s.id AS subject_id, o.id AS object_id
+       f.sentence AS sentence, a.id AS article_id, f.id AS fact_id,
+       s.id AS subject_id, o.id AS object_id
 ORDER BY open, support DESC, r.confidence DESC, tie

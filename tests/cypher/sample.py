@@ -82,8 +82,18 @@ def sample_graph() -> GraphTables:
         ]
     ]
     pairs = [
-        {"source_id": source, "target_id": target, "count": count}
-        for source, target, count in [("ada", "norvik", 2), ("ada", "oslo", 1), ("odd3", "tom", 1)]
+        {
+            "source_id": source,
+            "target_id": target,
+            "count": count,
+            "article_id": article,
+            "sentence": sentence,
+        }
+        for source, target, count, article, sentence in [
+            ("ada", "norvik", 2, "007", "Ada Quill heads Norvik."),
+            ("ada", "oslo", 1, "007", "Oslo woke before Ada Quill."),
+            ("odd3", "tom", 1, "ada", "Zoë and Tom Quill sang."),
+        ]
     ]
     return GraphTables(
         frame(tables.ARTICLES, articles),

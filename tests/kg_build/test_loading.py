@@ -1,0 +1,277 @@
+"""Loading, on both stores: what differs is written, and nothing else is touched."""
+
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import polars as pl
+import pytest
+
+from cypher import open_store
+from cypher.store import RELEASE
+from cypher.writing import Changes, Writer
+from kg_build import tables
+from kg_build.loading import load
+from kg_build.tables import GraphTables
+from newsdata.errors import NewskgError
+from newsdata.files import current_version
+from newsdata.settings import GraphSettings
+from tests.cypher.sample import day, frame, sample_graph
+
+# Loads the sample, and kills itself once the nodes and some of the edges are written.
+KILLED_LOAD = """
+import os, signal, sys
+from pathlib import Path
+from cypher import open_store
+from cypher.writing import Writer
+from kg_build.loading import load
+from newsdata.settings import GraphSettings
+from tests.cypher.sample import sample_graph
+
+put_edges = Writer._put_edges
+def dying(self, kind, rows):
+    put_edges(self, kind, rows)
+    if kind == "MENTIONS":
+        os.kill(os.getpid(), signal.SIGKILL)
+Writer._put_edges = dying
+load(sample_graph(), open_store(Path(sys.argv[1]), GraphSettings()), "workspace", "killed")
+"""
+
+
+@pytest.fixture(params=["embedded", "neo4j"])
+def store(request, tmp_path):
+    if request.param == "neo4j":
+        request.getfixturevalue("neo4j_env")
+    with open_store(tmp_path, GraphSettings()) as store:
+        yield store
+
+
+@pytest.fixture
+def shared(neo4j_env, tmp_path):
+    """A store in a Neo4j that the user also writes to."""
+    with open_store(tmp_path, GraphSettings()) as store:
+        yield store
+
+
+def put(graph, store, build="build"):
+    return load(graph, store, "workspace", build)
+
+
+def contents(store):
+    """Every node, and every relationship as seen from each of its ends."""
+    queries = (
+        "MATCH (n) RETURN n",
+        "MATCH (a) WITH a MATCH (a)-[r]->(b) RETURN a._key, r, b._key",
+        "MATCH (b) WITH b MATCH (b)<-[r]-(a) RETURN a._key, r, b._key",
+    )
+    return [sorted(map(repr, store.query(query))) for query in queries]
+
+
+def changed_graph():
+    """The sample without Tom and his article `a3`, with Halden retyped, and with some edits."""
+    graph = sample_graph()
+    halden = pl.col("id") == "halden"
+    new = {"id": "new", "title": "New", "dated_at": day(23), "category": "business"}
+    mention = {"article_id": "new", "entity_id": "halden", "count": 1, "salience": 1.0, "names": []}
+    return GraphTables(
+        pl.concat([graph.articles.filter(pl.col("id") != "a3"), frame(tables.ARTICLES, [new])]),
+        graph.entities.filter(pl.col("id") != "tom").with_columns(
+            type=pl.when(halden).then(pl.lit("Place")).otherwise("type"),
+            qid=pl.lit(None, pl.String),
+        ),
+        pl.concat(
+            [
+                graph.mentions.filter(pl.col("article_id") != "a3", pl.col("entity_id") != "tom"),
+                frame(tables.MENTION_EDGES, [mention]),
+            ]
+        ),
+        graph.facts.filter(~pl.col("id").is_in(["f4", "f6"])),
+        graph.relations.filter(
+            pl.col("relation") != "ADVISES", pl.col("predicate").ne_missing("sue")
+        ).with_columns(last_seen=pl.lit(day(23))),
+        graph.co_occurrences.filter(pl.col("target_id") != "tom"),
+    )
+
+
+@pytest.fixture(scope="module")
+def loaded_afresh(tmp_path_factory):
+    """The changed graph in an embedded store that never held another."""
+    with open_store(tmp_path_factory.mktemp("afresh"), GraphSettings()) as store:
+        put(changed_graph(), store)
+        return contents(store)
+
+
+def test_a_second_load_writes_nothing_whatever_the_order_of_rows(store):
+    graph = sample_graph()
+    assert put(graph, store) == Changes(nodes_written=28, edges_written=43)
+    version, writer = current_version(store.folder), store.state().writer
+    shuffled = GraphTables(*(table.reverse() for table in vars(graph).values()))
+    assert not put(shuffled, store, "second")
+    assert (current_version(store.folder), store.state().writer) == (version, writer)
+    assert store.state().build_id == "second"
+
+
+def test_changes_leave_what_a_fresh_load_would(loaded_afresh, store):
+    put(sample_graph(), store)
+    # Written: `new`, Halden and Oslo; two edges of `new` and the four remaining relations.
+    # Deleted: `a3`, its category, Tom and two facts; 1 + 4 + 6 + 2 + 1 edges.
+    assert put(changed_graph(), store) == Changes(3, 5, 6, 14)
+    assert contents(store) == loaded_afresh
+    assert not put(changed_graph(), store)
+
+
+def test_an_empty_graph_loads_and_empties_a_store(store):
+    assert not put(GraphTables(), store)
+    assert store.named("trending") == store.named("duplicates") == []
+    put(sample_graph(), store)
+    assert put(GraphTables(), store) == Changes(nodes_deleted=28, edges_deleted=43)
+    assert store.query("MATCH (n) RETURN n") == [{"n": {"labels": ["NewskgBuild"]}}]
+    assert store.edges().is_empty()
+
+
+def test_a_killed_load_is_mended_by_the_next_even_with_another_target(
+    loaded_afresh, store, tmp_path, pytestconfig
+):
+    put(changed_graph(), store, "good")
+    command = [sys.executable, "-c", KILLED_LOAD, tmp_path]
+    assert subprocess.run(command, cwd=pytestconfig.rootpath).returncode == -9
+    if current_version(store.folder):
+        assert (store.state().status, store.state().build_id) == ("finished", "good")
+        assert contents(store) == loaded_afresh
+    else:
+        assert store.state().status == "unfinished"
+        with pytest.raises(NewskgError, match="unfinished"):
+            store.entities()
+    put(changed_graph(), store)
+    assert store.state().finished
+    assert contents(store) == loaded_afresh
+
+
+def test_two_loads_at_once_write_each_edge_once(store, tmp_path, monkeypatch):
+    monkeypatch.setattr(Writer, "batch_rows", 1_000)
+    names = [f"e{number:03}" for number in range(142)]
+    pairs = [{"source_id": a, "target_id": b, "count": 1} for a in names for b in names if a < b]
+    graph = GraphTables(
+        entities=frame(tables.ENTITIES, [{"id": n, "name": n, "type": "Person"} for n in names]),
+        co_occurrences=frame(tables.CO_OCCURRENCES, pairs),
+    )
+
+    def build(_):
+        with open_store(tmp_path, GraphSettings()) as own:
+            return put(graph, own).edges_written
+
+    with ThreadPoolExecutor() as pool:
+        assert sorted(pool.map(build, range(2))) == [0, 10_011]
+    assert store.query("MATCH ()-[r]->() RETURN count(r) AS edges") == [{"edges": 10_011}]
+
+
+def test_a_reader_answers_during_a_build_and_then_follows_it(tmp_path, monkeypatch):
+    def answer():
+        return reader.query("MATCH (e:Entity {id: 'halden'}) RETURN e.type AS type")[0]["type"]
+
+    during = []
+    monkeypatch.setattr(Writer, "_remove_nodes", lambda *_: during.append(answer()))
+    with (
+        open_store(tmp_path, GraphSettings()) as reader,
+        open_store(tmp_path, GraphSettings()) as builder,
+    ):
+        with monkeypatch.context() as first:
+            first.setattr(Writer, "_remove_nodes", lambda *_: None)
+            put(sample_graph(), builder)
+        with pytest.raises(NewskgError, match="changed the graph"), reader.one_build():
+            put(changed_graph(), builder)
+        assert (during, answer()) == (["Organization"], "Place")
+    assert len([path for path in (tmp_path / "graph").iterdir() if path.is_dir()]) == 1
+
+
+@pytest.mark.parametrize("name", ["X]->() DELETE n //", "advises", "MENTIONS"])
+def test_a_bad_relation_type_is_refused_before_anything_is_written(tmp_path, name):
+    graph = sample_graph()
+    graph = replace(graph, relations=graph.relations.with_columns(relation=pl.lit(name)))
+    with pytest.raises(NewskgError, match="cannot be a relation type"):
+        put(graph, open_store(tmp_path, GraphSettings()))
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_what_the_user_wrote_survives(shared, neo4j_env):
+    neo4j_env.run(
+        "CREATE (:Person:Entity {id: 'tom', name: 'Tom'})<-[:MENTIONS]-(:Article {id: '7'})"
+    )
+    put(sample_graph(), shared)
+    neo4j_env.run(
+        "MATCH (tom:Newskg {id: 'tom'}), (n:Newskg {id: 'norvik'}), (o:Newskg {id: 'oslo'}), "
+        "(a:Newskg {id: 'a3'}) CREATE (:Note)-[:ABOUT]->(tom), (n)-[:BASED_IN {mine: true}]->(o) "
+        "SET o.desk = 'Nordic', a.checked = true"
+    )
+    put(changed_graph(), shared)
+    assert [row["id"] for row in shared.named("search", {"name": "tom"})] == []
+    assert neo4j_env.run("MATCH (n:Place {desk: 'Nordic'}) RETURN n.id") == [{"n.id": "oslo"}]
+
+    put(GraphTables(), shared)
+    assert neo4j_env.run(
+        "MATCH (a)-[r]->(b) RETURN a.id AS a, type(r) AS r, b.id AS b ORDER BY r"
+    ) == [
+        {"a": None, "r": "ABOUT", "b": "tom"},
+        {"a": "norvik", "r": "BASED_IN", "b": "oslo"},
+        {"a": "7", "r": "MENTIONS", "b": "tom"},
+    ]
+    assert shared.query("MATCH (n {checked: true}) RETURN n") == [
+        {"n": {"labels": ["NewskgRemoved"], "id": "a3", "checked": True}}
+    ]
+
+    put(sample_graph(), shared)
+    assert shared.query("MATCH (:Note)-->(e) RETURN e.name, e:Person, e:NewskgRemoved") == [
+        {"e.name": "Tom Quill", "e:Person": True, "e:NewskgRemoved": False}
+    ]
+
+
+def test_what_the_user_deleted_is_written_again(shared, neo4j_env):
+    put(sample_graph(), shared)
+    neo4j_env.run("MATCH (n:Newskg {id: 'norway'}) DETACH DELETE n")
+    assert put(sample_graph(), shared) == Changes(nodes_written=1, edges_written=1)
+
+
+def test_the_users_constraint_is_named_when_it_forbids_our_node(shared, neo4j_env):
+    neo4j_env.run("CREATE CONSTRAINT theirs FOR (p:Person) REQUIRE p.name IS UNIQUE")
+    try:
+        neo4j_env.run("CREATE (:Person {name: 'Ada Quill'})")
+        with pytest.raises(NewskgError, match=r"constraint of yours.*Ada Quill"):
+            put(sample_graph(), shared)
+    finally:
+        neo4j_env.run("DROP CONSTRAINT theirs")
+
+
+def test_a_second_workspace_is_refused_until_the_first_is_released(shared, neo4j_env):
+    put(sample_graph(), shared)
+    with pytest.raises(NewskgError, match="another workspace") as error:
+        load(GraphTables(), shared, "other", "build")
+    assert RELEASE in str(error.value)
+    assert len(shared.entities()) == 15
+    with neo4j_env.driver.session() as session:
+        session.run(RELEASE).consume()
+    load(GraphTables(), shared, "other", "build")
+    assert shared.state().workspace_id == "other"
+
+
+def test_a_load_from_another_machine_takes_over(loaded_afresh, shared, tmp_path, monkeypatch):
+    put_edges = Writer._put_edges
+
+    def overtaken(writer, kind, rows):
+        monkeypatch.setattr(Writer, "_put_edges", put_edges)
+        with open_store(tmp_path / "elsewhere", GraphSettings()) as other:
+            put(changed_graph(), other)
+        put_edges(writer, kind, rows)
+
+    monkeypatch.setattr(Writer, "_put_edges", overtaken)
+    with pytest.raises(NewskgError, match="taken over"):
+        put(sample_graph(), shared)
+    assert contents(shared) == loaded_afresh
+
+
+def test_an_embedded_graph_of_an_earlier_catalogue_counts_as_never_built(tmp_path):
+    with open_store(tmp_path, GraphSettings()) as store:
+        put(GraphTables(), store)
+        assert store.own_state("other").status == "never built"
+        load(GraphTables(), store, "other", "build")
+        assert store.own_state("other").finished
