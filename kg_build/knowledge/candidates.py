@@ -1,117 +1,99 @@
-"""The subjects that a group of mentions might name, and how well each fits on its own."""
+"""Finding the subjects that a group of mentions might name."""
 
-import math
-from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Iterator
+from enum import Enum, auto
+from typing import NamedTuple
 
-from kg_build.knowledge.kinds import is_thing, type_of
+import polars as pl
+
+from kg_build.alignment.names import is_acronym, name_key
+from kg_build.knowledge.countries import without_country
+from kg_build.knowledge.groups import Group
+from kg_build.knowledge.kinds import is_thing
 from kg_build.knowledge.lookup import Knowledge, Subject
-from kg_build.knowledge.names import LEGAL_FORMS, name_key, words
-from kg_build.knowledge.vocabulary import Role
+from kg_build.mentions.places import known_place
 
-MOST_CANDIDATES = 20
-
-# Scores add up like log-odds against "the base does not have it", which scores zero.
-FULL_NAME = 2.5
-ONE_WORD = 0.5
-BARE_SURNAME = -2.5
-ACRONYM = -0.5
-ALIAS = -0.7
-SHORT_FORM = -4.0
-WRONG_CASE = -4.0
-OTHER_LEGAL_FORM = -0.7
-PROMINENCE = 0.6
-# A newsroom's own base holds only what it writes about, so a match there is seldom chance.
-OWN_BASE = 4.0
-SAME_TYPE = 0.5
-OTHER_TYPE = -3.0
-# The mention's type, then the subject's, where spaCy or the news often has one for the other.
-NEAR_TYPES = {
-    ("Organization", "Place"): -2.5,
-    ("Place", "Organization"): -2.0,
-    ("Person", "Organization"): -1.5,
-    ("Organization", "Work"): -2.0,
-    ("Organization", "Product"): -1.0,
-    ("Product", "Organization"): -1.0,
-    ("Work", "Organization"): -1.0,
-    ("Group", "Organization"): -0.5,
-    ("Group", "Place"): -0.5,
-    ("Group", "Concept"): -1.5,
-}
+# Words that start or end more names than this say nothing of which is meant.
+MOST_BEARERS = 25
+LONGEST_PART = 5
 
 
-@dataclass
-class Group:
-    """What the news says of one entity."""
+class Form(Enum):
+    """How a name in the news stands to a name in a base."""
 
-    id: str
+    WHOLE = auto()
+    START = auto()
+    """`Federal Reserve` for `Federal Reserve System`."""
+    END = auto()
+    """`Lincoln` for `Abraham Lincoln`."""
+    INITIALS = auto()
+
+
+class Match(NamedTuple):
+    subject: Subject
+    form: Form
     name: str
-    type: str
-    names: Counter[str] = field(default_factory=Counter)
-    articles: list[str] = field(default_factory=list)
-    qid: str | None = None
+    """The name in the news."""
+    known_as: str
+    """The name in the base."""
+    role: str
 
 
-def candidates(groups: list[Group], knowledge: Knowledge) -> dict[str, dict[Subject, float]]:
-    """Each group's likeliest subjects, with their scores before context."""
-    keys = {name: name_key(name) for group in groups for name in (group.name, *group.names)}
-    named = knowledge.named(set(keys.values()))
-    subjects = knowledge.subjects(set(named["subject"]))
-    types = {subject: type_of(subject) for subject in set(subjects.values()) if is_thing(subject)}
-    priors = {subject: _prior(subject) for subject in types}
+def find_matches(groups: list[Group], knowledge: Knowledge) -> dict[Group, list[Match]]:
+    """Every way in which each group's names match a name in the bases."""
+    wanted = {group: list(_wanted(group)) for group in groups}
+    keys: dict[Form, set[str]] = {form: set() for form in Form}
+    for lookups in wanted.values():
+        for form, key, _ in lookups:
+            keys[form].add(key)
+    found = {
+        form: knowledge.named(keys[form], spellings, None if form is Form.WHOLE else MOST_BEARERS)
+        for form, spellings in _spellings().items()
+    }
+    subjects = knowledge.subjects({node for rows in found.values() for node in rows["subject"]})
+    things = set(filter(is_thing, set(subjects.values())))
     bearers = defaultdict(list)
-    for key, node, role, known_as in named.iter_rows():
-        if subjects[node] in types:
-            bearers[key].append((subjects[node], role, known_as))
-
-    found = {}
-    for group in groups:
-        scores: dict[Subject, float] = {}
-        for name in {group.name, *group.names}:
-            for subject, role, known_as in bearers.get(keys[name], ()):
-                kind = types[subject]
-                score = _name_fit(group, name, role, known_as, kind) + _type_fit(group.type, kind)
-                scores[subject] = max(score + priors[subject], scores.get(subject, -math.inf))
-        if scores:
-            best = sorted(scores.items(), key=lambda pair: (-pair[1], pair[0].iri))
-            found[group.id] = dict(best[:MOST_CANDIDATES])
-    return found
+    for form, rows in found.items():
+        for key, node, role, known_as in rows.iter_rows():
+            if subjects[node] in things:
+                bearers[form, key].append((subjects[node], known_as, role))
+    matches = {
+        group: [
+            Match(subject, form, name, known_as, role)
+            for form, key, name in lookups
+            for subject, known_as, role in bearers.get((form, key), ())
+        ]
+        for group, lookups in wanted.items()
+    }
+    return {group: found for group, found in matches.items() if found}
 
 
-def _prior(subject: Subject) -> float:
-    """How likely the news is to mean a subject, from how much else refers to it."""
-    references = subject.incoming.total() + len(subject.outgoing) + len(subject.aliases)
-    prominence = PROMINENCE * math.log1p(references + subject.sitelinks)
-    return prominence + (0 if subject.only_in_wikidata else OWN_BASE)
-
-
-def _name_fit(group: Group, name: str, role: str, known_as: str, kind: str | None) -> float:
-    ours, theirs = words(name), words(known_as)
-    key = name_key(name)
-    if " " in key:
-        score = FULL_NAME
-    elif _is_acronym(known_as):
-        score = ACRONYM + (0 if _is_acronym(name) else WRONG_CASE)
+def _wanted(group: Group) -> Iterator[tuple[Form, str, str]]:
+    """The keys to look up, each with the name that it comes from."""
+    for name, key in group.keys.items():
+        yield Form.WHOLE, key, name
+    if known_place(group.name):
+        return
+    name, _ = without_country(group.name)
+    if name != group.name:
+        yield Form.WHOLE, name_key(name), name
+    if is_acronym(name):
+        yield Form.INITIALS, name_key(name), name
     else:
-        score = BARE_SURNAME if kind == "Person" and role != Role.LABEL else ONE_WORD
-    if role == Role.ALIAS:
-        score += ALIAS
-    if ours != theirs:
-        score += OTHER_LEGAL_FORM if kind in ("Organization", None) else WRONG_CASE
-    if known_as.islower() and not name.islower():
-        score += WRONG_CASE / 2
-    if len(key.split()) < len(name_key(group.name).split()):
-        score += SHORT_FORM
-    return score
+        yield Form.START, name_key(name), name
+        yield Form.END, name_key(name), name
 
 
-def _is_acronym(name: str) -> bool:
-    first = [word for word in name.split() if word.lower().strip(".,") not in {"the", *LEGAL_FORMS}]
-    letters = "".join(filter(str.isalpha, "".join(first)))
-    return letters.isupper() and len(letters) <= 5
-
-
-def _type_fit(ours: str, theirs: str | None) -> float:
-    if theirs is None:
-        return 0
-    return SAME_TYPE if ours == theirs else NEAR_TYPES.get((ours, theirs), OTHER_TYPE)
+def _spellings() -> dict[Form, list[pl.Expr]]:
+    """Each form of a stored name, from its key."""
+    key, further = pl.col("key"), range(LONGEST_PART)
+    major = key.str.replace_all(r"\b(?:of|the|and|for|on|in|de) ", "")
+    return {
+        Form.WHOLE: [key],
+        Form.START: [key.str.extract(rf"^(\S+(?: \S+){{{count}}}) ") for count in further],
+        Form.END: [key.str.extract(rf" (\S+(?: \S+){{{count}}})$") for count in further],
+        Form.INITIALS: [
+            major.str.extract(r"^(\S+(?: \S+){2,})").str.replace_all(r"(\S)\S* ?", "$1")
+        ],
+    }

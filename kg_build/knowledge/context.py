@@ -1,77 +1,89 @@
 """How well a candidate fits the other names in the same articles."""
 
 import math
-import re
 from collections import Counter, defaultdict
 
 import polars as pl
 
-from kg_build.knowledge.candidates import Group
+from kg_build.alignment.names import name_key
+from kg_build.knowledge.countries import Whereabouts, capitalised_phrases, places_in
+from kg_build.knowledge.groups import Group
 from kg_build.knowledge.lookup import Knowledge, Subject, collect
-from kg_build.knowledge.names import name_key
 from kg_build.knowledge.properties import UNINFORMATIVE
+from kg_build.knowledge.scoring import Profile
 from kg_build.knowledge.vocabulary import Role
 
-Scores = dict[str, dict[Subject, float]]
+Scores = dict[Group, dict[Subject, float]]
 
 # A group's context is read from this many of its articles, which keeps the cost linear.
 ARTICLES_READ = 30
 # A group that scores this much before context is evidence for the others.
 ANCHOR_SCORE = 2.0
-CONTEXT = 2.5
-
-_CAPITALISED = re.compile(r"[A-Z][\w.'’-]*(?: [A-Z][\w.'’-]*)*")
+CLUES = 2.5
+COUNTRY = 2.0
+# The share of its country in the articles at which a candidate neither gains nor loses.
+EVEN_SHARE = 0.2
 
 
 def in_context(
-    groups: list[Group], scores: Scores, given: dict[str, Subject], knowledge: Knowledge
+    groups: list[Group],
+    scores: Scores,
+    given: dict[Group, Subject],
+    profiles: dict[Subject, Profile],
+    knowledge: Knowledge,
 ) -> Scores:
-    """The scores, raised where an article names a candidate's neighbour or what describes it."""
+    """The scores, raised where the articles name a candidate's neighbours or its country."""
     anchors = dict(given)
-    for group_id, options in scores.items():
+    for group, options in scores.items():
         best = max(options, key=options.__getitem__)
         if options[best] >= ANCHOR_SCORE:
-            anchors[group_id] = best
+            anchors[group] = best
     weighed = {subject for options in scores.values() for subject in options}
     clues = _neighbours(weighed, set(anchors.values()), knowledge)
     for subject in weighed:
-        clues[subject] |= set(map(name_key, _CAPITALISED.findall(subject.description or "")))
-
-    signs = {group.id: _signs(group, anchors.get(group.id)) for group in groups}
-    useful = set().union(*clues.values())
-    shown: dict[str, set[str]] = defaultdict(set)
-    for group in groups:
-        if found := signs[group.id] & useful:
-            for article in group.articles:
-                shown[article] |= found
+        clues[subject] |= _named_in_description(subject)
     weights = _weights(Counter(clue for found in clues.values() for clue in found))
 
+    signs = {group: _signs(group, anchors.get(group)) & weights.keys() for group in groups}
+    shown: dict[str, set[str]] = defaultdict(set)
+    for group in groups:
+        for article in group.articles if signs[group] else ():
+            shown[article] |= signs[group]
+    whereabouts = Whereabouts(groups)
+
     def support(group: Group, subject: Subject) -> float:
-        wanted = clues[subject] - signs[group.id]
-        step = math.ceil(len(group.articles) / ARTICLES_READ)
-        read = group.articles[::step]
+        read = group.articles[:: math.ceil(len(group.articles) / ARTICLES_READ)]
+        wanted = clues[subject] - signs[group]
         each = (math.fsum(weights[clue] for clue in wanted & shown[article]) for article in read)
-        return CONTEXT * math.fsum(map(math.tanh, each)) / len(read)
+        score = CLUES * math.fsum(map(math.tanh, each)) / len(read)
+        if country := profiles[subject].country:
+            score += COUNTRY * (whereabouts.share(read, country) - EVEN_SHARE)
+        return score
 
     return {
-        group.id: {
-            found: score + support(group, found) for found, score in scores[group.id].items()
-        }
-        for group in groups
-        if group.id in scores
+        group: {subject: score + support(group, subject) for subject, score in options.items()}
+        for group, options in scores.items()
     }
+
+
+def _named_in_description(subject: Subject) -> set[str]:
+    """The keys of the names in a description, and of the town that opens `Halden Rovers`."""
+    description, words = subject.description or "", (subject.label or "").split()
+    names = [*capitalised_phrases(description), *(" ".join(words[:n]) for n in (1, 2) if words[n:])]
+    names += [
+        place.name for place in places_in(f"{subject.label}; {description}") if place.is_state
+    ]
+    return set(map(name_key, names))
 
 
 def _signs(group: Group, anchor: Subject | None) -> set[str]:
     """What a group shows of an article's context: its names' keys, and its subject's IRI."""
-    return {name_key(name) for name in (group.name, *group.names)} | (
-        {anchor.iri} if anchor else set()
-    )
+    return {*group.keys.values(), *([anchor.iri] if anchor else [])}
 
 
 def _weights(bearers: Counter[str]) -> dict[str, float]:
     """A clue that many candidates share, such as a large country, says less for each."""
-    return {clue: 1 / (1 + math.log10(count)) for clue, count in bearers.items()}
+    return {clue: 1 / (1 + math.log10(count) ** 2) for clue, count in bearers.items()}
 
 
 def _neighbours(

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from kg_build.alignment.names import has_legal_form
 from kg_build.knowledge.lookup import Subject
 from kg_build.knowledge.nouns import NOUN_TYPES
 from kg_build.knowledge.properties import BY_WORDS, TYPED
@@ -106,8 +107,7 @@ def type_of(subject: Subject) -> str | None:
         _commonest(map(CLASS_TYPES.get, classes))
         or _commonest(map(type_in_words, class_words))
         or _commonest(map(SURE_DOMAINS.get, subject.outgoing))
-        or type_in_words(subject.description or "")
-        or _commonest(map(LIKELY_DOMAINS.get, subject.outgoing))
+        or _described_type(subject)
         or _commonest(
             [
                 *(_end_type(iri, is_object=False) for iri in subject.outgoing),
@@ -117,10 +117,25 @@ def type_of(subject: Subject) -> str | None:
     )
 
 
+def _described_type(subject: Subject) -> str | None:
+    label = subject.label or ""
+    qualifier = label.rpartition("(")[2] if label.endswith(")") else ""
+    described = type_in_words(subject.description or "") or type_in_words(qualifier)
+    likely = _commonest(map(LIKELY_DOMAINS.get, subject.outgoing))
+    # A `producer` with a headquarters is a company.
+    if described in ("Person", None) and (likely == "Organization" or has_legal_form(label)):
+        return "Organization"
+    if described or likely:
+        return described or likely
+    named = type_in_words(label) if " " in label else None
+    return named if named in ("Organization", "Place", "Event") else None
+
+
 def type_in_words(phrase: str) -> str | None:
     """The type that a phrase's head noun gives: `football club in Leeds` is an Organization."""
     head = _AFTER_THE_HEAD.split(re.sub(r"\(.*?\)", "", phrase), maxsplit=1)[0].lower()
-    for part in re.split(r",| and ", head):
+    # In `film and stage actor`, the last noun is the head.
+    for part in (part for clause in head.split(",") for part in clause.split(" and ")[::-1]):
         words = re.findall(r"[^\W\d]+", part)
         for noun in " ".join(words[-2:]), *words[-1:]:
             if noun in NOUN_TYPES:

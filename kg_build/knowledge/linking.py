@@ -1,46 +1,53 @@
 """Linking groups of mentions to the subjects of the knowledge bases."""
 
-from collections import Counter
-
 import polars as pl
 
-from kg_build.knowledge.candidates import Group, candidates
+from kg_build.knowledge.candidates import Match, find_matches
 from kg_build.knowledge.context import in_context
+from kg_build.knowledge.groups import Group, read_groups
 from kg_build.knowledge.lookup import Knowledge, Subject
+from kg_build.knowledge.scoring import Profile, fit
 from kg_build.knowledge.vocabulary import WD
 from kg_build.tables import LINKS
 
+# Context is weighed for this many of a group's candidates, of those that it could lift enough.
+MOST_CANDIDATES = 20
+HOPELESS_SCORE = -3.0
 LEAST_SCORE = 1.0
-LEAST_LEAD = 0.3
+LEAST_LEAD = 0.05
 
 
 def link(grouped: pl.DataFrame, knowledge: Knowledge) -> pl.DataFrame:
     """The subject that each group names. A group that is unknown or ambiguous gets no row."""
-    groups = _groups(grouped)
-    scores = candidates([group for group in groups if not group.qid], knowledge)
+    groups = read_groups(grouped)
     annotated = knowledge.subjects({WD + group.qid for group in groups if group.qid})
-    given = {group.id: annotated[WD + group.qid] for group in groups if group.qid}
-    scores = in_context(groups, scores, given, knowledge)
+    given = {group: annotated[WD + group.qid] for group in groups if group.qid}
+
+    matches = find_matches([group for group in groups if not group.qid], knowledge)
+    subjects = {match.subject for found in matches.values() for match in found}
+    profiles = {subject: Profile.of(subject) for subject in subjects}
+    shortlists = {group: _shortlist(group, found, profiles) for group, found in matches.items()}
+    scores = {group: options for group, options in shortlists.items() if options}
+    scores = in_context(groups, scores, given, profiles, knowledge)
+
     chosen = {group: _clear_winner(options) for group, options in scores.items()} | given
     rows = [
-        (group, subject.iri, subject.qid, subject.label, subject.description)
-        for group, subject in sorted(chosen.items())
+        (group.id, subject.iri, subject.qid, subject.label, subject.description)
+        for group, subject in chosen.items()
         if subject and subject.label
     ]
-    return pl.DataFrame(rows, schema=LINKS, orient="row")
+    return pl.DataFrame(rows, schema=LINKS, orient="row").sort("group")
 
 
-def _groups(grouped: pl.DataFrame) -> list[Group]:
-    rows = grouped.group_by("group").agg(
-        pl.col("group_name", "group_type").min(),
-        pl.col("name").value_counts(),
-        pl.col("article_id").unique().sort(),
-        pl.col("qid").drop_nulls().mode().min(),
-    )
-    return [
-        Group(group, name, kind, Counter({n["name"]: n["count"] for n in names}), articles, qid)
-        for group, name, kind, names, articles, qid in rows.sort("group").iter_rows()
-    ]
+def _shortlist(
+    group: Group, matches: list[Match], profiles: dict[Subject, Profile]
+) -> dict[Subject, float]:
+    scores: dict[Subject, float] = {}
+    for match in matches:
+        score = fit(group, match, profiles[match.subject])
+        if score > scores.get(match.subject, HOPELESS_SCORE):
+            scores[match.subject] = score
+    return dict(sorted(scores.items(), key=lambda pair: (-pair[1], pair[0].iri))[:MOST_CANDIDATES])
 
 
 def _clear_winner(scores: dict[Subject, float]) -> Subject | None:

@@ -12,6 +12,7 @@ from kg_build.knowledge.bases import stored_bases
 from kg_build.knowledge.names import tidy
 from kg_build.knowledge.vocabulary import (
     LABELS,
+    NAME_ROLES,
     NEWSKG,
     SITELINKS,
     WD,
@@ -77,10 +78,24 @@ class Knowledge:
         has_role = pl.any_horizontal(pl.col("role") == role.value for role in roles)
         return self._triples.filter(has_role, pl.col(column).is_in(wanted))
 
-    def named(self, keys: Collection[str]) -> pl.DataFrame:
-        """The `subject`, `role` and `object` of every name that has one of these as its `key`."""
-        names = self.scan((Role.LABEL, Role.ALIAS, Role.DEMONYM), "key", keys)
-        return collect(names.filter(self._readable()).select("key", "subject", "role", "object"))
+    def named(
+        self, keys: Collection[str], spellings: list[pl.Expr], most: int | None
+    ) -> pl.DataFrame:
+        """The `key`, `subject`, `role` and `object` of the names that spell one of the keys.
+
+        Each of `spellings` derives a key from a stored name's. A key that more than `most` names
+        spell is left out.
+        """
+        role, wanted = pl.col("role"), pl.Series(list(keys), dtype=pl.String).implode()
+        names = self._triples.filter(pl.any_horizontal(role == r.value for r in NAME_ROLES))
+        spelled = names.filter(self._readable()).select(
+            pl.concat_list(spellings).alias("key"), "subject", "role", "object"
+        )
+        rows = spelled.explode("key").filter(pl.col("key").is_in(wanted))
+        if most:
+            bearers = rows.filter(role == Role.LABEL).group_by("key").len()
+            rows = rows.join(bearers.filter(pl.col("len") <= most), on="key", how="semi")
+        return collect(rows)
 
     def identities(self, nodes: Collection[str]) -> dict[str, list[str]]:
         """For each node, and each that is the same as one, the list of them that they share."""

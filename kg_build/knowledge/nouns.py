@@ -44,9 +44,11 @@ _NOUNS = {
         video_game television_program tv_program media_franchise film_franchise""",
     "Product": """
         product software application app browser console smartphone computer device aircraft
-        airliner car automobile vehicle ship spacecraft drug brand operating_system car_model""",
+        airliner car automobile vehicle ship spacecraft drug brand operating_system car_model
+        media_player website service platform""",
     "Concept": """
         language religion denomination genre style sport profession occupation instrument disease
+        dialect fruit
         disorder currency award prize ideology discipline science industry topic""",
 }
 

@@ -6,8 +6,9 @@ from pathlib import Path
 import polars as pl
 
 from kg_build.knowledge.bases import TRIPLES
-from kg_build.knowledge.names import name_key
+from kg_build.knowledge.names import lookup_key
 from kg_build.knowledge.vocabulary import (
+    NAME_ROLES,
     RESOURCE_ROLES,
     SCHEMA,
     TEXT_ROLES,
@@ -20,7 +21,6 @@ from kg_build.knowledge.vocabulary import (
 from newsdata.progress import Advance
 
 BATCH_ROWS = 100_000
-NAME_ROLES = (Role.LABEL, Role.ALIAS, Role.DEMONYM)
 
 
 class TripleWriter:
@@ -85,7 +85,7 @@ def _role_and_key(predicate: str, value: str, is_literal: bool) -> tuple[Role, s
     if not is_literal:
         return RESOURCE_ROLES.get(predicate, Role.LINK), value if same else None
     role = TEXT_ROLES.get(predicate, Role.VALUE) if value.strip() else Role.VALUE
-    return role, name_key(value) or None if role in NAME_ROLES else None
+    return role, lookup_key(value) if role in NAME_ROLES else None
 
 
 def _identity(subject: str, iri: str) -> tuple[str | bool | None, ...]:

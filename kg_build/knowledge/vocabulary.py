@@ -38,6 +38,8 @@ class Role(StrEnum):
     VALUE = "value"
 
 
+NAME_ROLES = (Role.LABEL, Role.ALIAS, Role.DEMONYM)
+
 # Where a subject has several labels in one language, the earlier property names it.
 LABELS = (
     SKOS + "prefLabel",

@@ -51,7 +51,8 @@ def grouped(*groups: tuple) -> pl.DataFrame:
         for article in articles.split()
     ]
     columns = "group", "group_name", "group_type", "name", "article_id", "qid"
-    return pl.DataFrame(rows, schema=dict.fromkeys(columns, pl.String), orient="row")
+    mentions = pl.DataFrame(rows, schema=dict.fromkeys(columns, pl.String), orient="row")
+    return mentions.with_columns(type="group_type", title=pl.lit(None, pl.String))
 
 
 def linked(knowledge: Knowledge, *groups: tuple) -> dict[str, str]:

@@ -1,0 +1,69 @@
+"""Which country a name, a description or an article has to do with."""
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from kg_build.knowledge.groups import Group
+from kg_build.mentions.places import Place, known_place
+
+LONGEST_PLACE = 4
+# An article is taken to name the collection's usual countries once, besides those it does name.
+USUAL_COUNTRIES_WEIGHT = 1.0
+
+_CAPITALISED = re.compile(r"[A-Z][\w.'’]*(?: [A-Z][\w.'’]*)*")
+
+
+def capitalised_phrases(text: str) -> list[str]:
+    return _CAPITALISED.findall(text)
+
+
+def places_in(text: str) -> Iterator[Place]:
+    """The countries, states and demonyms in a description or a name."""
+    for phrase in capitalised_phrases(text):
+        words = phrase.split()
+        while words:
+            place, length = _opening_place(words)
+            if place:
+                yield place
+            del words[: max(length, 1)]
+
+
+def without_country(name: str) -> tuple[str, str | None]:
+    """`U.S. Coast Guard` gives `Coast Guard` and the country."""
+    words = name.split()
+    place, length = _opening_place(words)
+    if place and place.country == place.name and len(words) - length > 1:
+        return " ".join(words[length:]), place.country
+    return name, None
+
+
+def _opening_place(words: list[str]) -> tuple[Place | None, int]:
+    for length in range(min(LONGEST_PLACE, len(words)), 0, -1):
+        if place := known_place(" ".join(words[:length])):
+            return place, length
+    return None, 0
+
+
+class Whereabouts:
+    """Where each article is set, as shares of the countries that it names."""
+
+    def __init__(self, groups: list[Group]) -> None:
+        self._named: dict[str, Counter[str]] = defaultdict(Counter)
+        self._everywhere: Counter[str] = Counter()
+        for group in groups:
+            place, _ = _opening_place(group.name.split())
+            if place and place.country and group.type != "Person":
+                self._everywhere[place.country] += len(group.articles)
+                for article in group.articles:
+                    self._named[article][place.country] += 1
+        self._total = max(self._everywhere.total(), 1)
+
+    def share(self, articles: list[str], country: str) -> float:
+        usual = USUAL_COUNTRIES_WEIGHT * self._everywhere[country] / self._total
+        shares = (
+            (named[country] + usual) / (named.total() + USUAL_COUNTRIES_WEIGHT)
+            for named in map(self._named.__getitem__, articles)
+        )
+        return math.fsum(shares) / len(articles)
