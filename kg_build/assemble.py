@@ -1,15 +1,19 @@
 """From aligned mentions and stated facts to the graph's nodes and edges."""
 
+from dataclasses import replace
+
 import polars as pl
 
 from kg_build import tables
-from newsdata.tables import or_opening
+from kg_build.tables import GraphTables
+from newsdata.tables import TEXT_FIELDS, or_opening
 
 # How much a mention adds to an entity's salience in its article.
 FIELD_WEIGHTS = {"title": 3.0, "abstract": 2.0, "body": 1.0}
 # A sentence with more entities is a list, such as a line-up. It says little about any one pair,
 # and its pairs grow as the square of its length.
 MOST_ENTITIES_IN_A_SENTENCE = 15
+LONGEST_QUOTATION = 1_000
 
 EDGE = ["subject_id", "relation", "predicate", "object_id"]
 
@@ -85,19 +89,45 @@ def with_further_edges(edges: pl.DataFrame, further: pl.DataFrame) -> pl.DataFra
     return pl.concat([edges, further]).unique(EDGE, keep="first", maintain_order=True).sort(EDGE)
 
 
-def co_occurrences(mentions: pl.DataFrame) -> pl.DataFrame:
+def co_occurrences(mentions: pl.DataFrame, articles: pl.DataFrame) -> pl.DataFrame:
+    """Pairs named in one sentence, each with the sentence in which they stand closest."""
     sentence = ["article_id", "sentence"]
     named = (
         mentions.lazy()
-        .select(*sentence, source_id="entity_id")
-        .unique()
+        .sort(*sentence, "start")
+        .unique([*sentence, "entity_id"], keep="first")
         .filter(pl.len().over(sentence).is_between(2, MOST_ENTITIES_IN_A_SENTENCE))
     )
-    pairs = named.join(named.rename({"source_id": "target_id"}), on=sentence)
-    return (
-        pairs.filter(pl.col("source_id") < pl.col("target_id"))
+    place = "article_id", "field", "sentence_start", "sentence_end"
+    sources = named.select(*place, "sentence", "start", source_id="entity_id")
+    targets = named.select(*sentence, other_start="start", target_id="entity_id")
+    gap = (pl.col("start") - pl.col("other_start")).abs()
+    pairs = (
+        sources.join(targets, on=sentence)
+        .filter(pl.col("source_id") < pl.col("target_id"))
+        .sort(gap, *sentence)
         .group_by("source_id", "target_id")
-        .agg(count=pl.len().cast(pl.Int64))
-        .sort("source_id", "target_id")
+        .agg(pl.col(place).first(), count=pl.len().cast(pl.Int64))
         .collect()
+    )
+    quoted = pairs.join(_sentences(pairs.select(place).unique(), articles), on=place)
+    return quoted.select(*tables.CO_OCCURRENCES).sort("source_id", "target_id")
+
+
+def _sentences(places: pl.DataFrame, articles: pl.DataFrame) -> pl.DataFrame:
+    texts = articles.unpivot(TEXT_FIELDS, index="id", variable_name="field", value_name="text")
+    length = (pl.col("sentence_end") - pl.col("sentence_start")).clip(0, LONGEST_QUOTATION)
+    quoted = pl.col("text").str.slice("sentence_start", length).str.replace_all(r"\s+", " ")
+    found = places.join(texts, left_on=["article_id", "field"], right_on=["id", "field"])
+    return found.select(*places.columns, sentence=quoted.str.strip_chars())
+
+
+def with_analytics_of(old: GraphTables, new: GraphTables) -> GraphTables:
+    """Carry the last analytics over, for the nodes that were there then."""
+    articles = old.articles.select("id", "story", "duplicate_of")
+    entities = old.entities.select("id", "pagerank", "community")
+    return replace(
+        new,
+        articles=new.articles.update(articles, on="id"),
+        entities=new.entities.update(entities, on="id"),
     )

@@ -114,9 +114,16 @@ RELATIONS = pl.Schema(
     }
 )
 
-# Sentences that name both entities. Each pair stands once, with `source_id` < `target_id`.
+# `count` sentences name both entities, and `sentence` is one of them. Each pair stands once, with
+# `source_id` < `target_id`.
 CO_OCCURRENCES = pl.Schema(
-    {"source_id": pl.String(), "target_id": pl.String(), "count": pl.Int64()}
+    {
+        "source_id": pl.String(),
+        "target_id": pl.String(),
+        "count": pl.Int64(),
+        "article_id": pl.String(),
+        "sentence": pl.String(),
+    }
 )
 
 

@@ -62,6 +62,13 @@ class Catalogue:
             query = sa.select(sa.func.count()).select_from(schema.articles)
             return connection.execute(query).scalar_one()
 
+    def languages(self) -> list[str]:
+        """The articles' languages, the commonest first."""
+        language = sa.func.coalesce(schema.articles.c.language, self.language)
+        query = sa.select(language).group_by(language).order_by(sa.func.count().desc(), language)
+        with self.engine.connect() as connection:
+            return list(connection.scalars(query))
+
     def articles(self) -> pl.DataFrame:
         """Every article, in the order of their ids."""
         times = ("published_at", "ingested_at")

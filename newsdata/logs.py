@@ -28,6 +28,9 @@ class Logs:
         table = pl.read_parquet(self._path(name), glob=False)
         return Log(name, impressions=table) if "shown" in table else Log(name, clicks=table)
 
+    def all(self) -> list[Log]:
+        return [self.read(name) for name in self.names()]
+
     def size(self, name: str) -> tuple[str, int]:
         """Whether a log holds `impressions` or `clicks`, and how many."""
         table = pl.scan_parquet(self._path(name), glob=False)
@@ -53,6 +56,9 @@ class Logs:
                 "Give this one its own name with --log NAME."
             )
         return _merge(path, old, new, ["impression_id"] if "shown" in new else new.columns)
+
+    def remove(self, name: str) -> None:
+        self._path(name).unlink(missing_ok=True)
 
     def _path(self, name: str) -> Path:
         return self.folder / f"{name}.parquet"

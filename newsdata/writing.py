@@ -13,7 +13,8 @@ FORMULA = r"^([\t\r]|\s*[=+\-@])"
 ISO_TIME = "%Y-%m-%dT%H:%M:%S%.fZ"
 
 
-def write_table(table: pl.DataFrame, output: Path) -> None:
+def write_table(table: pl.DataFrame, output: Path) -> int:
+    """Write the whole file or none of it, and return the number of rows."""
     suffix = output.suffix.lower()
     if suffix not in FORMATS:
         raise unknown("file extension", output.suffix, FORMATS)
@@ -26,3 +27,4 @@ def write_table(table: pl.DataFrame, output: Path) -> None:
         else:
             texts = pl.selectors.string().str.replace(FORMULA, "'$1")
             table.with_columns(times, texts).write_csv(draft)
+    return table.height

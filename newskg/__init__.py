@@ -1,1 +1,19 @@
 """News articles in; a knowledge graph, Cypher and an explained feed out."""
+
+from typing import TYPE_CHECKING
+
+from newsdata.errors import NewskgError
+
+if TYPE_CHECKING:
+    from newskg.workspace import Workspace
+
+__all__ = ["NewskgError", "Workspace"]
+
+
+def __getattr__(name: str) -> object:
+    # Imported on first use, so that `newskg --help` pays for none of it.
+    if name == "Workspace":
+        from newskg.workspace import Workspace
+
+        return Workspace
+    raise AttributeError(f"module 'newskg' has no attribute {name!r}")

@@ -1,0 +1,133 @@
+"""A build: extract what is new, align it with the rest, and load what changed."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+import polars as pl
+
+from cypher import GraphStore
+from kg_build import assemble, built
+from kg_build.alignment import group_mentions, resolve
+from kg_build.curation import without_rejected
+from kg_build.extraction import Extraction, extract
+from kg_build.inference import infer
+from kg_build.knowledge import link, open_knowledge, statements_about
+from kg_build.loading import load
+from kg_build.record import BuildRecord, last_record
+from kg_build.rules import Rules, read_rules
+from kg_build.tables import LINKS, GraphTables
+from newsdata.errors import NewskgError
+from newsdata.layout import Layout
+from newsdata.progress import task
+from newsdata.settings import ExtractionSettings
+from newsdata.tables import first_logged
+
+
+@dataclass(frozen=True)
+class BuildReport:
+    articles: int
+    entities: int
+    mentions: int
+    facts: int
+    relations: int
+    parsed: int = 0
+    """Texts that spaCy read this time."""
+    written: int = 0
+    """Nodes and edges that were created or changed."""
+    deleted: int = 0
+
+
+def build(layout: Layout, store: GraphStore, analytics: bool = False) -> BuildReport:
+    catalogue = layout.catalogue
+    if not catalogue.count():
+        raise NewskgError("There are no articles yet. Run `newskg ingest PATH`.")
+    with layout.lock("build"):
+        # A server that is down or taken should say so before the long work, not after it.
+        state = store.own_state(catalogue.workspace_id)
+        # Taken before anything is read: what arrives during the build leaves it stale.
+        inputs, last = built.current_inputs(layout), last_record(layout)
+        articles, rules = catalogue.articles(), read_rules(layout.rules)
+        extraction = extract(_placed(articles), layout.extractions, _pipelines(layout), rules)
+        found = built.digest([t.hash_rows().sum() for t in (extraction.mentions, extraction.facts)])
+        analysed = inputs if analytics else last.analysed if last else None
+
+        if last and (last.inputs, last.extraction, last.analysed) == (inputs, found, analysed):
+            if state.finished and state.build_id == last.id:
+                return BuildReport(**last.counts, parsed=extraction.parsed)
+            record, graph, mentions = last, built.last_graph(layout), built.last_mentions(layout)
+        else:
+            with task("Aligning entities"):
+                graph, mentions = _tables(layout, articles, extraction, rules)
+            if analytics:
+                from kg_build.analytics import analyse
+
+                graph = analyse(graph, articles)
+            elif analysed:
+                graph = assemble.with_analytics_of(built.last_graph(layout), graph)
+            record = BuildRecord(
+                id=f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%S.%fZ}",
+                workspace_id=catalogue.workspace_id,
+                inputs=inputs,
+                extraction=found,
+                analysed=analysed,
+                counts=_counts(graph, mentions),
+                unparsed=sum(extraction.unparsed.values()),
+            )
+        changes = load(graph, store, record.workspace_id, record.id)
+        built.save(layout, record, graph, mentions)
+    return BuildReport(
+        **record.counts,
+        parsed=extraction.parsed,
+        written=changes.nodes_written + changes.edges_written,
+        deleted=changes.nodes_deleted + changes.edges_deleted,
+    )
+
+
+def _counts(graph: GraphTables, mentions: pl.DataFrame) -> dict[str, int]:
+    names = "articles", "entities", "facts", "relations"
+    return {name: len(getattr(graph, name)) for name in names} | {"mentions": len(mentions)}
+
+
+def _tables(
+    layout: Layout, articles: pl.DataFrame, extraction: Extraction, rules: Rules
+) -> tuple[GraphTables, pl.DataFrame]:
+    catalogue = layout.catalogue
+    knowledge = open_knowledge(layout.knowledge, catalogue.workspace_id, catalogue.languages())
+    grouped = group_mentions(extraction.mentions)
+    links = link(grouped, knowledge) if knowledge else LINKS.to_frame()
+    resolved = resolve(grouped, links, catalogue)
+    mentions, entities = resolved.mentions, resolved.entities
+
+    nodes = assemble.article_nodes(articles, first_logged(layout.logs.all()))
+    facts = assemble.facts_between_entities(without_rejected(extraction.facts, catalogue), mentions)
+    relations = assemble.relation_edges(facts, nodes)
+    if knowledge:
+        further, imported = statements_about(entities, knowledge)
+        entities = pl.concat([entities, further])
+        relations = assemble.with_further_edges(relations, imported)
+    graph = GraphTables(
+        articles=nodes,
+        entities=entities.sort("id"),
+        mentions=assemble.mention_edges(mentions),
+        facts=facts,
+        relations=assemble.with_further_edges(relations, infer(relations, rules)),
+        co_occurrences=assemble.co_occurrences(mentions, articles),
+    )
+    columns = "article_id", "field", "start", "end", "text", "type", "entity_id", "qid"
+    return graph, mentions.sort("article_id", "sentence", "start").select(columns)
+
+
+def _placed(articles: pl.DataFrame) -> pl.DataFrame:
+    """Without the annotations that have no place in the text, which cannot be mentions."""
+    has_place = pl.element().struct.field("start").is_not_null()
+    return articles.with_columns(pl.col("annotations").list.filter(has_place))
+
+
+def _pipelines(layout: Layout) -> ExtractionSettings:
+    """The settings, with a pipeline's folder taken from the workspace if it lies there."""
+    settings = layout.settings.extraction
+    pipelines = {
+        language: str((layout.root / name).absolute()) if (layout.root / name).is_dir() else name
+        for language, name in settings.pipelines.items()
+    }
+    return settings.model_copy(update={"pipelines": pipelines})

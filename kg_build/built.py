@@ -1,0 +1,61 @@
+"""The last finished build: its tables, and what it was made from."""
+
+import hashlib
+import json
+from dataclasses import asdict
+from importlib.metadata import version
+from pathlib import Path
+
+import polars as pl
+
+from kg_build.knowledge import fingerprint
+from kg_build.record import FILE_NAME, BuildRecord
+from kg_build.tables import GraphTables
+from newsdata.decisions import list_decisions
+from newsdata.errors import NewskgError
+from newsdata.files import current_version, new_version
+from newsdata.layout import Layout
+
+ALIGNED = "aligned_mentions.parquet"
+
+
+def current_inputs(layout: Layout) -> dict[str, str]:
+    """Digests that are quick to take, under the names by which `status` reports a change."""
+    settings, catalogue = layout.settings, layout.catalogue
+    code = sorted(p for p in Path(__file__).parent.rglob("*") if p.suffix in (".py", ".txt"))
+    inputs = {
+        "articles": catalogue.articles_version,
+        "logs": layout.logs.version(),
+        "curation": [decision.id for decision in list_decisions(catalogue)],
+        "knowledge bases": fingerprint(layout.knowledge),
+        "rules": layout.rules.read_bytes() if layout.rules.is_file() else None,
+        "settings": (settings.language, sorted(settings.extraction.pipelines.items())),
+        "newskg": (version("newskg"), [path.read_bytes() for path in code]),
+    }
+    return {name: digest(value) for name, value in inputs.items()}
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(repr(value).encode()).hexdigest()[:16]
+
+
+def save(layout: Layout, record: BuildRecord, graph: GraphTables, mentions: pl.DataFrame) -> None:
+    with new_version(layout.built) as folder:
+        graph.write(folder)
+        mentions.write_parquet(folder / ALIGNED)
+        (folder / FILE_NAME).write_text(json.dumps(asdict(record), indent=2), encoding="utf-8")
+
+
+def last_graph(layout: Layout) -> GraphTables:
+    return GraphTables.read(_folder(layout))
+
+
+def last_mentions(layout: Layout) -> pl.DataFrame:
+    """Every mention, with its offsets and its entity."""
+    return pl.read_parquet(_folder(layout) / ALIGNED, glob=False)
+
+
+def _folder(layout: Layout) -> Path:
+    if (folder := current_version(layout.built)) is None or not folder.is_dir():
+        raise NewskgError("There is no graph yet. Run `newskg build`.")
+    return folder

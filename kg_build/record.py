@@ -1,0 +1,38 @@
+"""What the last finished build was made from. Quick to import, since every query reads it."""
+
+import json
+from dataclasses import dataclass
+
+from newsdata.files import current_version
+from newsdata.layout import Layout
+
+FILE_NAME = "build.json"
+
+
+@dataclass(frozen=True)
+class BuildRecord:
+    id: str
+    """When its tables were made. A later build has a greater id."""
+    workspace_id: str
+    inputs: dict[str, str]
+    """A digest of each thing that the graph depends on."""
+    extraction: str
+    """A digest of the mentions and facts, which also change with spaCy's pipelines."""
+    analysed: dict[str, str] | None
+    """The inputs when analytics last ran."""
+    counts: dict[str, int]
+    unparsed: int
+    """Articles that no pipeline read."""
+
+    def changes(self, inputs: dict[str, str]) -> list[str]:
+        return [name for name, digest in inputs.items() if self.inputs.get(name) != digest]
+
+
+def last_record(layout: Layout) -> BuildRecord | None:
+    if (folder := current_version(layout.built)) is None:
+        return None
+    try:
+        return BuildRecord(**json.loads((folder / FILE_NAME).read_text(encoding="utf-8")))
+    except FileNotFoundError:
+        # A build that finished just now has replaced this version.
+        return last_record(layout) if current_version(layout.built) != folder else None

@@ -1,0 +1,60 @@
+"""The command line. Commands call the Python API and print; they hold no logic."""
+
+import logging
+import sys
+
+from newsdata import progress
+from newsdata.errors import NewskgError
+from newskg.cli import curation, data, demo, graph, models, neo4j
+from newskg.cli.app import app
+from newskg.cli.output import CONTROL
+
+PACKAGES = ("newskg", "recommend", "encoders", "kg_build", "cypher", "newsdata")
+PANELS = {
+    "Start here": [demo.demo, data.ingest, graph.build, data.status],
+    "Ask the graph": [graph.query, graph.entity, graph.path, graph.suggest, data.export],
+    "Improve the graph": [
+        *(curation.merge, curation.split, curation.reject, curation.decisions, curation.undo),
+        data.import_kb,
+    ],
+    "Recommend": [models.train, models.evaluate, models.predict, models.recommend],
+}
+for panel, commands in PANELS.items():
+    for command in commands:
+        app.command(rich_help_panel=panel)(command)
+app.add_typer(neo4j.app, name="neo4j", rich_help_panel="Servers")
+
+
+class Messages(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        progress.console().print(CONTROL.sub("", record.getMessage()))
+
+
+MESSAGES = Messages()
+
+
+def main(arguments: list[str] | None = None) -> None:
+    progress.show()
+    for package in PACKAGES:
+        logger = logging.getLogger(package)
+        logger.setLevel(logging.INFO)
+        logger.addHandler(MESSAGES)
+        logger.propagate = False
+    try:
+        app(_workspace_first(sys.argv[1:] if arguments is None else arguments), prog_name="newskg")
+    except NewskgError as error:
+        sys.exit(CONTROL.sub("", f"Error: {error}"))
+    except OSError as error:
+        where = f": {error.filename}" if error.filename else ""
+        sys.exit(f"Error: {error.strerror or error}{where}.")
+
+
+def _workspace_first(arguments: list[str]) -> list[str]:
+    """Let `--workspace` stand after the command as well as before it."""
+    for place, argument in enumerate(arguments):
+        if argument == "--":
+            break
+        if argument.partition("=")[0] == "--workspace":
+            end = place + (1 if "=" in argument else 2)
+            return [*arguments[place:end], *arguments[:place], *arguments[end:]]
+    return arguments

@@ -1,0 +1,59 @@
+"""The demo, told step by step."""
+
+import shlex
+import shutil
+import sys
+import textwrap
+from pathlib import Path
+
+from typer import Context
+
+from newskg.cli import prose
+from newskg.cli.app import workspace_of
+from newskg.cli.output import Format, say, show
+
+YOUR_TURN = """
+Explore this graph:
+
+    {demo} entity "Yasser Arafat"
+    {demo} path "John Howard" "Osama bin Laden"
+    {demo} export graph --output graph.html
+
+Do the same with your own files, in a workspace of their own. An article needs a title or a body;
+a click needs user_id, article_id and time. JSON Lines, CSV, Parquet and text files all work.
+
+    export NEWSKG_WORKSPACE=my-news
+    {newskg} ingest articles.csv clicks.csv
+    {newskg} build
+    {newskg} train fusion
+    {newskg} recommend --user ID"""
+
+
+def demo(context: Context) -> None:
+    """Run everything on 300 real stories and simulated readers."""
+    from newskg.demo import readers, steps
+
+    workspace = workspace_of(context)
+    steps.ingest_stories(workspace)
+    say("1. A graph of 300 real stories from ABC News (the Lee corpus, which gensim ships)\n")
+    built = workspace.graph.build()
+    say(f"{built.entities:,} entities, {built.mentions:,} mentions and {built.facts:,} facts.")
+
+    say("\n2. A question in Cypher: who leads what?\n")
+    say(textwrap.indent(steps.LEADERS, "    ") + "\n")
+    show(workspace.graph.query(steps.LEADERS), Format.table)
+
+    say(f"\n3. Training fusion on {readers.READERS} simulated readers\n")
+    say("No real person made these clicks, so the figures show only that the model learns.")
+    reader = steps.simulate_readers(workspace)
+    steps.train(workspace)
+    show([result.row() for result in workspace.models.evaluate("fusion", "popular")], Format.table)
+
+    say(f"\n4. The feed of the reader {reader}\n")
+    prose.feed(workspace.feed.recommend(reader, k=5, model="fusion"))
+
+    # After `make demo`, the program is in a virtual environment that is not on the PATH.
+    program = "newskg" if shutil.which("newskg") else shlex.quote(sys.argv[0])
+    default = workspace.path == Path("workspace")
+    here = program if default else f"{program} --workspace {shlex.quote(str(workspace.path))}"
+    say(YOUR_TURN.format(newskg=program, demo=here))

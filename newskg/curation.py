@@ -1,0 +1,69 @@
+"""Corrections to the graph. Each is recorded, and then a build applies it."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from cypher import GraphStore
+from newsdata.errors import NewskgError
+from newsdata.layout import Layout
+from newskg.stores import built_store, entity_id
+
+if TYPE_CHECKING:
+    from newsdata.decisions import Decision
+
+
+class Curation:
+    def __init__(self, layout: Layout, build: Callable[[], object]) -> None:
+        self._layout, self._build = layout, build
+
+    def merge(self, first: str, second: str) -> "Decision":
+        """Make two entities one."""
+        from kg_build.curation import merge
+
+        with built_store(self._layout) as store:
+            entities = [self._mentioned(store, name) for name in (first, second)]
+        return self._applied(merge(self._layout.catalogue, *entities))
+
+    def split(self, name: str, *aliases: str) -> "Decision":
+        """Take some aliases away from an entity, to be one entity of their own."""
+        from kg_build.curation import split
+
+        with built_store(self._layout) as store:
+            entity = self._mentioned(store, name)
+        return self._applied(split(self._layout.catalogue, entity, aliases))
+
+    def reject(self, *fact_ids: str) -> "Decision":
+        """Take facts out of the graph, with whatever was inferred from them."""
+        from kg_build.curation import reject
+
+        if not fact_ids:
+            raise NewskgError("Give the id of a fact. `newskg entity NAME` shows them.")
+        with built_store(self._layout) as store:
+            facts = [store.named("evidence", {"fact": fact})[0] for fact in fact_ids]
+        claims = {f"{f['subject']} {f['predicate'] or f['relation']} {f['object']}" for f in facts}
+        return self._applied(reject(self._layout.catalogue, fact_ids, "; ".join(sorted(claims))))
+
+    def decisions(self) -> list["Decision"]:
+        """Every merge, split and rejection, oldest first."""
+        from newsdata.decisions import list_decisions
+
+        return list_decisions(self._layout.catalogue)
+
+    def undo(self, decision: int) -> "Decision":
+        """Take a decision back."""
+        from newsdata.decisions import undo
+
+        return self._applied(undo(self._layout.catalogue, decision))
+
+    def _applied(self, decision: "Decision") -> "Decision":
+        self._build()
+        return decision
+
+    def _mentioned(self, store: GraphStore, name: str) -> dict[str, Any]:
+        entity = store.named("profile", {"entity": entity_id(self._layout, store, name)})[0]
+        if not entity["articles"]:
+            raise NewskgError(
+                f"No article mentions '{entity['name']}': it comes from a knowledge base. "
+                "Correct it there, and import the base again."
+            )
+        return entity

@@ -1,0 +1,1 @@
+"""The whole chain, on real stories and simulated readers."""

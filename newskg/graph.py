@@ -1,0 +1,143 @@
+"""`Workspace.graph`: building the graph, asking it, and taking it out."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from cypher import Rows, open_store
+from cypher.named import named_query
+from kg_build.record import last_record
+from newsdata.errors import unknown
+from newsdata.layout import Layout
+from newskg.curation import Curation
+from newskg.server import PrivateNeo4j
+from newskg.stores import built_store, entity_id
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from kg_build.build import BuildReport
+    from kg_build.knowledge import Imported
+
+FACT_COLUMNS = (
+    *("article_id", "field", "relation", "subject_id", "object_id"),
+    *("subject_start", "subject_end", "object_start", "object_end", "sentence", "confidence"),
+    *("id", "predicate", "former"),
+)
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Profile:
+    """One entity, as the news knows it."""
+
+    entity: dict[str, Any]
+    relations: Rows
+    co_occurring: Rows
+    timeline: Rows
+
+
+class Graph:
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self.curation = Curation(layout, self.build)
+        self.neo4j = PrivateNeo4j(layout)
+
+    def build(self, analytics: bool = False) -> "BuildReport":
+        """Bring the graph up to date. `analytics` adds PageRank, communities and stories."""
+        from kg_build.build import build
+
+        with open_store(self._layout.root, self._layout.settings.graph) as store:
+            return build(self._layout, store, analytics)
+
+    def query(self, cypher: str, parameters: Mapping[str, Any] | None = None) -> Rows:
+        """Run read-only Cypher."""
+        with built_store(self._layout) as store:
+            return store.query(cypher, parameters)
+
+    def named(self, query: str, parameters: Mapping[str, Any] | None = None) -> Rows:
+        """Run a shipped query. Entities may be given by name."""
+        values = dict(parameters or {})
+        with built_store(self._layout) as store:
+            for parameter in named_query(query).parameters:
+                if parameter.kind == "entity" and (name := values.get(parameter.name)):
+                    values[parameter.name] = entity_id(self._layout, store, str(name))
+            return store.named(query, values)
+
+    def entity(self, name: str, limit: int = 10) -> Profile:
+        """An entity by name, alias or id, with up to `limit` rows of each kind about it."""
+        with built_store(self._layout) as store:
+            entity = {"entity": entity_id(self._layout, store, name)}
+            lists = ("relations", "co_occurring", "timeline")
+            rows = [store.named(query, entity | {"limit": limit}) for query in lists]
+            return Profile(store.named("profile", entity)[0], *rows)
+
+    def path(self, first: str, second: str, limit: int = 3) -> Rows:
+        """The best paths between two entities: one row for each hop, with its sentence."""
+        return self.named("paths", {"from": first, "to": second, "limit": limit})
+
+    def suggest(self, name: str, k: int = 10, method: str = "transe") -> "pl.DataFrame":
+        """An entity's likeliest missing links. They are guesses, and are never stored."""
+        from newskg.newsroom import read_graph
+        from recommend.suggest import suggest
+
+        with built_store(self._layout) as store:
+            entity = entity_id(self._layout, store, name)
+        graph = read_graph(self._layout)
+        tables = graph.entities, graph.edges, graph.co_occurrences
+        return suggest(entity, *tables, self._layout.cache / "suggestions", method=method, k=k)
+
+    def import_kb(self, path: str | Path) -> "Imported":
+        """Keep an RDF file or a Wikidata dump. The next build links the news to it."""
+        from kg_build.knowledge import import_kb
+
+        self._layout.create()
+        workspace_id = self._layout.catalogue.workspace_id
+        return import_kb(Path(path).expanduser(), self._layout.knowledge, workspace_id)
+
+    def mentions(self) -> "pl.DataFrame":
+        """Every mention of the last build, with its offsets and its entity."""
+        from kg_build.built import last_mentions
+
+        self._warn_if_stale()
+        return last_mentions(self._layout)
+
+    def facts(self) -> "pl.DataFrame":
+        """Every fact of the last build, with its offsets and its sentence."""
+        from kg_build.built import last_graph
+
+        self._warn_if_stale()
+        return last_graph(self._layout).facts.select(FACT_COLUMNS)
+
+    def export(self, what: str, output: str | Path) -> int:
+        """Write `mentions`, `facts` or the `graph`, and return the number of rows or entities."""
+        from newsdata.writing import write_table
+
+        if what == "graph":
+            return self._export_graph(Path(output))
+        tables = {"mentions": self.mentions, "facts": self.facts}
+        if what not in tables:
+            raise unknown("export", what, [*tables, "graph"])
+        return write_table(tables[what](), Path(output))
+
+    def _export_graph(self, output: Path) -> int:
+        from kg_build.built import last_graph
+        from kg_build.exports import export_graph
+        from kg_build.knowledge import open_knowledge
+
+        self._warn_if_stale()
+        graph, catalogue = last_graph(self._layout), self._layout.catalogue
+        workspace_id = catalogue.workspace_id
+        knowledge = open_knowledge(self._layout.knowledge, workspace_id, catalogue.languages())
+        export_graph(graph, output, workspace_id, knowledge)
+        return len(graph.entities)
+
+    def _warn_if_stale(self) -> None:
+        from kg_build.built import current_inputs
+
+        inputs, record = current_inputs(self._layout), last_record(self._layout)
+        if record and (changed := record.changes(inputs)):
+            log.warning("Changed since the last `newskg build`: %s.", ", ".join(changed))

@@ -1,0 +1,93 @@
+"""What a workspace holds, what is stale, and what to run next."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from cypher import open_store
+from kg_build.built import current_inputs
+from kg_build.knowledge import list_bases
+from kg_build.record import BuildRecord, last_record
+from newsdata.errors import NewskgError
+from newsdata.layout import Layout
+from newskg.demo.readers import LOG_NAME as SIMULATED
+from recommend.saved import saved_models
+
+BUILD = "newskg build"
+
+
+@dataclass(frozen=True)
+class Part:
+    part: str
+    state: str
+    """`ready`, `missing`, `stale`, `unfinished` or `unreachable`."""
+    count: int
+    detail: str
+    next: str | None = None
+    """The command to run, if one is due."""
+
+
+def status(layout: Layout) -> list[Part]:
+    if not layout.exists():
+        return [Part("workspace", "missing", 0, f"none at {layout.root}", "newskg ingest PATH")]
+    return [*_inputs(layout), *_graph(layout), *_models(layout)]
+
+
+def _inputs(layout: Layout) -> Iterator[Part]:
+    if count := layout.catalogue.count():
+        yield Part("articles", "ready", count, f"in {', '.join(layout.catalogue.languages())}")
+    else:
+        yield Part("articles", "missing", 0, "none", "newskg ingest PATH")
+    for name in layout.logs.names():
+        kind, rows = layout.logs.size(name)
+        yield Part(
+            f"log {name}", "ready", rows, kind + " of simulated readers" * (name == SIMULATED)
+        )
+    for base in list_bases(layout.knowledge):
+        yield Part(f"knowledge base {base.name}", "ready", base.triples, "triples")
+
+
+def _graph(layout: Layout) -> Iterator[Part]:
+    try:
+        with open_store(layout.root, layout.settings.graph) as store:
+            state, where = store.own_state(layout.catalogue.workspace_id), store.description
+    except NewskgError as error:
+        yield Part("graph", "unreachable", 0, str(error))
+        return
+    record, inputs = last_record(layout), current_inputs(layout)
+    entities = state.counts.get("entities", 0)
+    if state.status == "never built":
+        yield Part(
+            "graph", "missing", 0, f"none in {where}", BUILD if layout.catalogue.count() else None
+        )
+    elif not state.finished:
+        yield Part("graph", "unfinished", 0, f"a build of {where} is running or was stopped", BUILD)
+    elif record is None or record.id != state.build_id:
+        yield Part("graph", "stale", entities, f"entities in {where}, from an older build", BUILD)
+    elif changed := record.changes(inputs):
+        yield Part(
+            "graph", "stale", entities, f"entities; changed since: {', '.join(changed)}", BUILD
+        )
+    else:
+        yield Part("graph", "ready", entities, _contents(record, where))
+    if record and record.analysed:
+        fresh = record.analysed == inputs
+        command = None if fresh else f"{BUILD} --analytics"
+        yield Part("analytics", "ready" if fresh else "stale", entities, "entities", command)
+
+
+def _contents(record: BuildRecord, where: str) -> str:
+    mentions, facts = record.counts["mentions"], record.counts["facts"]
+    unread = f"; {record.unparsed:,} articles had no pipeline" if record.unparsed else ""
+    return f"entities, {mentions:,} mentions and {facts:,} facts, in {where}{unread}"
+
+
+def _models(layout: Layout) -> Iterator[Part]:
+    cards, default = saved_models(layout.models), layout.settings.models.default
+    for card in cards:
+        detail = f"impressions of {', '.join(card.logs)} trained it on {card.trained_at[:10]}"
+        yield Part(f"model {card.name}", "ready", card.impressions, detail)
+    if default not in ["popular", *(card.name for card in cards)]:
+        if layout.logs.names():
+            yield Part(f"model {default}", "missing", 0, "not trained", f"newskg train {default}")
+        else:
+            yield Part(f"model {default}", "missing", 0, "training needs a log of clicks")

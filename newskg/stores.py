@@ -1,0 +1,35 @@
+"""A workspace's graph store."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from cypher import GraphStore, open_store
+from kg_build.record import last_record
+from newsdata.errors import NewskgError
+from newsdata.layout import Layout
+
+ENTITY_ID = re.compile(r"e[0-9a-f]{12}")
+
+
+@contextmanager
+def built_store(layout: Layout) -> Iterator[GraphStore]:
+    """The store, unless it holds another workspace's graph, or an older one than the last built."""
+    record = last_record(layout)
+    with open_store(layout.root, layout.settings.graph) as store:
+        state = store.own_state(record.workspace_id if record else layout.catalogue.workspace_id)
+        if record and state.finished and str(state.build_id) < record.id:
+            raise NewskgError(
+                f"The last build went to another store, and {store.description} holds an older "
+                "graph. Run `newskg build`."
+            )
+        yield store
+
+
+def entity_id(layout: Layout, store: GraphStore, name: str) -> str:
+    """The entity that a name or id means. The id of one that has joined another still works."""
+    if ENTITY_ID.fullmatch(name):
+        from newsdata.entity_ids import current_id
+
+        name = current_id(layout.catalogue, name) or name
+    return store.resolve(name)

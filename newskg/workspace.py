@@ -1,0 +1,44 @@
+"""The Python API's front door."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from newsdata.layout import Layout
+from newsdata.settings import Settings
+from newskg.articles import Articles
+from newskg.feed import Feed
+from newskg.graph import Graph
+from newskg.models import Models
+
+if TYPE_CHECKING:
+    from newskg.status import Part
+
+
+class Workspace:
+    """One folder of articles and logs, with their graph and models. The first ingest creates it.
+
+    Modules here import what a method needs inside that method, so that each command pays only
+    for its own libraries.
+    """
+
+    def __init__(self, path: str | Path | None = None) -> None:
+        self.path = Path(path or os.environ.get("NEWSKG_WORKSPACE") or "workspace").expanduser()
+        self.layout = Layout(self.path)
+        self.articles = Articles(self.layout)
+        self.graph = Graph(self.layout)
+        self.models = Models(self.layout)
+        self.feed = Feed(self.layout)
+
+    def __repr__(self) -> str:
+        return f"Workspace({str(self.path)!r})"
+
+    @property
+    def settings(self) -> Settings:
+        return self.layout.settings
+
+    def status(self) -> list["Part"]:
+        """What is there, what is stale, and what to run next."""
+        from newskg.status import status
+
+        return status(self.layout)

@@ -1,0 +1,15 @@
+import os
+
+import pytest
+
+pytest_plugins = ["tests.cypher.servers"]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_outside_settings():
+    """The tests must never reach a developer's own server or workspace."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith("NEO4J_") or name == "NEWSKG_WORKSPACE":
+                patch.delenv(name)
+        yield

@@ -1,0 +1,87 @@
+from datetime import UTC, datetime
+
+import polars as pl
+
+from kg_build import assemble
+from newsdata.tables import ARTICLES, CLICKS
+
+COLUMNS = "article_id", "field", "sentence", "sentence_start", "sentence_end", "start", "entity_id"
+
+
+def day(number):
+    return datetime(2025, 3, number, tzinfo=UTC)
+
+
+def mentions(*rows):
+    return pl.DataFrame(rows, schema=COLUMNS, orient="row").with_columns(name="entity_id")
+
+
+def articles(*rows):
+    return pl.DataFrame(rows, schema=ARTICLES)
+
+
+def test_salience_is_a_share_of_the_heaviest_entity():
+    edges = assemble.mention_edges(
+        mentions(
+            ("a", "title", 0, 0, 9, 0, "x"),
+            ("a", "body", 1, 0, 9, 0, "x"),
+            ("a", "body", 4, 20, 29, 20, "y"),
+        )
+    )
+    # x weighs 3 * 1.5 + 1.25 = 5.75, and y weighs 1.1.
+    assert edges.select("entity_id", "count", "salience").rows() == [("x", 2, 1.0), ("y", 1, 0.191)]
+
+
+def test_a_pair_counts_once_a_sentence_and_quotes_the_closest():
+    texts = articles({"id": "a", "body": "X and X, then Y. Y\nmet X. Z."})
+    pairs = assemble.co_occurrences(
+        mentions(
+            *(
+                ("a", "body", 0, 0, 16, start, name)
+                for start, name in [(0, "x"), (6, "x"), (14, "y")]
+            ),
+            *(("a", "body", 1, 17, 25, start, name) for start, name in [(17, "y"), (23, "x")]),
+            ("a", "body", 2, 26, 28, 26, "z"),
+        ),
+        texts,
+    )
+    assert pairs.rows() == [("x", "y", 2, "a", "Y met X.")]
+
+
+def test_a_list_of_names_makes_no_pairs():
+    def pairs(count):
+        names = mentions(*(("a", "body", 0, 0, 4, n, f"e{n}") for n in range(count)))
+        return len(assemble.co_occurrences(names, articles({"id": "a", "body": "Team"})))
+
+    assert (pairs(15), pairs(16)) == (105, 0)
+
+
+def test_an_undated_article_counts_from_its_first_click_or_else_its_ingest():
+    texts = articles(
+        {"id": "a", "published_at": day(1), "ingested_at": day(9)},
+        {"id": "b", "ingested_at": day(9)},
+        {"id": "c", "ingested_at": day(9)},
+    )
+    logged = pl.DataFrame([("u", "a", day(5)), ("u", "b", day(5))], schema=CLICKS, orient="row")
+    nodes = assemble.article_nodes(texts, logged.drop("user_id"))
+    assert nodes["dated_at"].to_list() == [day(1), day(5), day(9)]
+    assert nodes["published_at"].to_list() == [day(1), None, None]
+
+
+def test_an_edge_sums_up_its_facts_and_the_latest_says_whether_it_has_ended():
+    facts = pl.DataFrame(
+        {
+            "article_id": ["a", "a", "b"],
+            "confidence": [0.6, 0.9, 0.7],
+            "former": [False, False, True],
+        }
+    ).with_columns(
+        subject_id=pl.lit("x"),
+        relation=pl.lit("LEADS"),
+        predicate=pl.lit(None, pl.String),
+        object_id=pl.lit("y"),
+    )
+    dates = [day(1), day(2)]
+    nodes = pl.DataFrame({"id": ["a", "b"], "published_at": dates, "dated_at": dates})
+    expected = "x", "LEADS", None, "y", 0.9, 2, day(1), day(2), True, "extracted"
+    assert assemble.relation_edges(facts, nodes).rows() == [expected]

@@ -1,0 +1,45 @@
+import re
+import shlex
+
+import polars as pl
+
+from newskg import Workspace
+from tests.newskg.stories import write_clicks
+
+
+def test_the_demo_runs_the_whole_chain_and_its_next_steps_work(run, tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    outcome = run("demo")
+    assert outcome.status == 0, outcome.err
+    assert re.search(r"Yasser Arafat +Palestin", outcome.out)
+    assert "simulated readers" in outcome.out
+    assert outcome.out.count("Why: ") == 5
+    auc = dict(re.findall(r"^(fusion|popular) .* frozen +([\d.]+)", outcome.out, re.MULTILINE))
+    # The readers follow entities, which popularity cannot know.
+    assert float(auc["fusion"]) > float(auc["popular"]) + 5
+
+    explore = outcome.out.split("Explore this graph:")[1].split("Do the same")[0]
+    for line in explore.strip().splitlines():
+        step = run(*shlex.split(line)[1:])
+        assert step.status == 0, step.err
+        assert step.out or (tmp_path / "graph.html").exists()
+
+    workspace = Workspace()
+    log = workspace.layout.logs.read("simulated").impressions
+    assert run("predict", "fusion", "--log", "simulated", "--output", "ranks.txt").status == 0
+    assert len((tmp_path / "ranks.txt").read_text().splitlines()) == len(log)
+    last = log.row(-1, named=True)
+    feed = run("recommend", "--user", last["user_id"], "--format", "json").rows
+    assert [list(item) for item in feed] == [["article_id", "title", "score", "why"]] * 10
+    assert not {item["article_id"] for item in feed} & set(last["history"])
+    assert log.select(pl.col("user_id").str.starts_with("simulated").all()).item()
+
+    workspace.articles.ingest(write_clicks(tmp_path))
+    assert workspace.models.train("popular", name="mine").logs == ["clicks"]
+
+
+def test_the_demo_leaves_a_users_workspace_alone(run, workspace):
+    outcome = run("demo")
+    assert outcome.status == 1
+    assert "holds your own data" in outcome.err
+    assert len(workspace.articles) == 6
