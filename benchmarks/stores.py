@@ -52,7 +52,7 @@ def cases(graph: GraphTables) -> Iterator[tuple[str, dict[str, Any]]]:
 
 
 def edited(graph: GraphTables) -> GraphTables:
-    """The graph without a hundredth of its articles, and with a hundredth of its entities retyped."""
+    """The graph with a hundredth of its articles removed, and of its entities retyped."""
     gone = pl.col("article_id").is_in(graph.articles["id"].gather_every(100).implode())
     retyped = pl.when(pl.int_range(pl.len()) % 100 == 0).then(pl.lit("Concept")).otherwise("type")
     return replace(
@@ -65,7 +65,7 @@ def edited(graph: GraphTables) -> GraphTables:
 
 
 def compare(label: str, stores: list[GraphStore], work: Callable[[GraphStore], Any]) -> tuple:
-    """Print the seconds that each store takes. Returns whether they agree, and the first's result."""
+    """Print the seconds that each store takes. Returns whether they agree, and a result."""
     results, line = [], f"{label[:70]:70}"
     for store in stores:
         start = time.perf_counter()

@@ -171,7 +171,7 @@ def _explained(error: Any, method: str) -> NewskgError:
     if method != "rows":
         return NewskgError(
             f"The embedded store failed ({kind}: {message}). Check that the disk has room. If the "
-            "store is damaged, delete the workspace's `graph` folder and run `newskg build`."
+            "store is damaged, delete the workspace's `graph/store` folder and run `newskg build`."
         )
     if "Parsing" in kind or "Semantic" in kind:
         return NewskgError(f"Invalid Cypher: {message}")

@@ -1,7 +1,7 @@
 """Reading the embedded store.
 
 A writer locks out every other process, while readers can share. So each load that changes anything
-makes a new version of the `graph` folder, and readers follow the pointer to the current one.
+makes a new version of the store's folder, and readers follow the pointer to the current one.
 """
 
 from collections.abc import Mapping

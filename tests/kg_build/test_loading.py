@@ -182,7 +182,7 @@ def test_a_reader_answers_during_a_build_and_then_follows_it(tmp_path, monkeypat
         with pytest.raises(NewskgError, match="changed the graph"), reader.one_build():
             put(changed_graph(), builder)
         assert (during, answer()) == (["Organization"], "Place")
-    assert len([path for path in (tmp_path / "graph").iterdir() if path.is_dir()]) == 1
+    assert len([path for path in reader.folder.iterdir() if path.is_dir()]) == 1
 
 
 @pytest.mark.parametrize("name", ["X]->() DELETE n //", "advises", "MENTIONS"])
