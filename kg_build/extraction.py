@@ -120,7 +120,6 @@ def _parse(
 ) -> None:
     characters = new.select(LENGTH.sum()).item()
     workers = count_workers(characters, settings)
-    needs_torch = any(pipelines[language].needs_torch for language in new["language"].unique())
 
     def jobs() -> Iterator[Job]:
         number = (LENGTH.cum_sum() - LENGTH) // characters_per_job(characters, workers)
@@ -133,7 +132,7 @@ def _parse(
             )
 
     with task("Finding names and facts", total=new.height) as advance:
-        for results in run_jobs(jobs(), workers, needs_torch):
+        for results in run_jobs(jobs(), workers):
             store.add(results)
             advance(results.height)
 

@@ -5,8 +5,9 @@ import the caller's script again, so notebooks and scripts without a main guard 
 """
 
 import os
-import sys
+import signal
 import threading
+import time
 from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, wait
 from itertools import islice
@@ -71,7 +72,7 @@ def characters_per_job(characters: int, workers: int) -> int:
     return min(LARGEST_JOB, max(characters // (workers * JOBS_PER_WORKER), LARGEST_JOB // 10))
 
 
-def run_jobs(jobs: Iterator[Job], workers: int, needs_torch: bool) -> Iterator[pl.DataFrame]:
+def run_jobs(jobs: Iterator[Job], workers: int) -> Iterator[pl.DataFrame]:
     """The results of the jobs, as they finish. One worker means this process."""
     if workers == 1:
         yield from map(Parser(), jobs)
@@ -82,7 +83,7 @@ def run_jobs(jobs: Iterator[Job], workers: int, needs_torch: bool) -> Iterator[p
     pool = loky.ProcessPoolExecutor(
         workers,
         initializer=_start_worker,
-        initargs=(os.getpid(), needs_torch),
+        initargs=(os.getpid(),),
         env=dict.fromkeys(THREAD_LIMITS, "1"),
     )
     try:
@@ -101,21 +102,14 @@ def run_jobs(jobs: Iterator[Job], workers: int, needs_torch: bool) -> Iterator[p
         pool.shutdown(kill_workers=True)
 
 
-def _start_worker(parent: int, needs_torch: bool) -> None:
-    import signal
-
+def _start_worker(parent: int) -> None:
     # Ctrl-C reaches every process of a terminal. The parent answers it, and ends the workers.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
-    if not needs_torch:
-        # spaCy imports torch wherever it is installed, which costs each worker time and memory.
-        sys.modules.setdefault("torch", None)  # type: ignore[arg-type]
 
 
 def _end_with(parent: int) -> None:
     """A parent that is killed outright cannot end its workers."""
-    import time
-
     import psutil
 
     while psutil.Process().ppid() == parent and psutil.pid_exists(parent):

@@ -66,11 +66,6 @@ class Pipeline:
         if not self.folder.exists():
             _fetch(self)
 
-    @property
-    def needs_torch(self) -> bool:
-        """False only for spaCy's own CNN pipelines, which are known to run without it."""
-        return not OFFICIAL_NAME.fullmatch(self.name) or self.name.endswith("_trf")
-
 
 def find_pipeline(language: str, settings: ExtractionSettings) -> Pipeline | None:
     """The pipeline of a language: a folder, an installed package, or a place in the cache."""
