@@ -59,6 +59,11 @@ def has_ended(verb: Token, *, by_tense: bool = True) -> bool:
     return verb.tag_ == "VBD" or bool(words & {"was", "were", "had"})
 
 
+def is_under_way(verb: Token) -> bool:
+    """Whether a verb is in the progressive."""
+    return verb.tag_ == "VBG" and any(child.lemma_ == "be" for child in verb.lefts)
+
+
 def _holds(verb: Token, strict: bool) -> bool:
     while True:
         if is_denied(verb):
@@ -102,6 +107,9 @@ def _holds(verb: Token, strict: bool) -> bool:
             if _is_finite(verb) and not _is_future(head):
                 return True
         elif link == "conj":
+            # In "claims that she left, but married Reed", whose verb the last one is stays open.
+            if not _is_finite(verb) and any(c.dep_ == "ccomp" and c.i < verb.i for c in head.rights):
+                return head.lemma_ in REPORTING and not strict and _holds(head, strict)
             # "Did not win, but leads": a finite verb escapes the first one's auxiliaries.
             if (_is_finite(verb) or verb.tag_ in ("VBZ", "VBD")) and head.dep_ == "ROOT":
                 return not _is_question(head) and not _has_condition(head)
@@ -155,6 +163,8 @@ def _has_condition(verb: Token) -> bool:
 
 
 def _is_negated_phrase(noun: Token) -> bool:
+    if noun.lower_ in ("nobody", "none", "nothing", "neither", "few"):
+        return True
     return any(child.lower_ in ("no", "neither", "not") for child in noun.lefts)
 
 

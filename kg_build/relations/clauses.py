@@ -52,7 +52,7 @@ def links(verb: Token, names: Names) -> Iterator[Link]:
                 phrase = f"{'be ' * passive}{stem} {preposition}"
                 yield from (link._replace(direct=False) for link in pairs(phrase, inner))
     for noun in (part for head in objects for part in coordinated(head)):
-        if not passive and noun.pos_ in ("NOUN", "PROPN") and not names.at(noun.i):
+        if not passive and noun.pos_ in ("NOUN", "PROPN"):
             for preposition, head in [*prepositions(noun), *prepositions(verb)]:
                 yield from pairs(f"{stem} {noun.lemma_.lower()} {preposition}", head, noun)
 

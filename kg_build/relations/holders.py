@@ -28,8 +28,16 @@ class Holder(NamedTuple):
 
 def holders(noun: Token, names: Names, strict: bool) -> list[Holder]:
     if name := titled(noun, names):
+        # "League leaders Norvik" lead no organization.
+        if noun.lower_ == "leaders" and not names.root(name).conjuncts:
+            return []
         others = names.all_meant(names.root(name))[1:] if noun.tag_ in PLURAL else []
         return [Holder(one) for one in (name, *others)]
+    # "Named Ada Quill chairman of"
+    if (name := names.at(noun.i - 1)) and name.kind == PERSON and name.start:
+        verb = names.doc[name.start - 1]
+        if verb.pos_ == "VERB" and verb.lemma_ in APPOINTING:
+            return [Holder(name)] if is_asserted(verb, strict=strict) else []
     # "Norway's province of Troms"
     if noun.lower_ in CLASSIFIERS[PLACE] and names.word(noun.i + 1) == "of":
         name = names.at(noun.i + 2)
@@ -108,14 +116,15 @@ def _apposed(noun: Token, names: Names) -> list[Name]:
     if following and following.kind == PERSON and names.root(following).dep_ == "appos":
         return names.all_meant(names.root(following)) if noun.tag_ in PLURAL else [following]
     if name := _name_before(noun, names):
-        if noun.tag_ not in PLURAL:
+        if noun.tag_ not in PLURAL or names.word(name.end + 1) == "one":
             return [name]
         together = [names.root(name), *names.root(name).conjuncts]
         return [one for token in together if (one := names.at(token.i))] if together[1:] else []
     if not following:
         return []
     root = names.root(following)
-    closed = names.word(following.end) == "," and noun.dep_ in SUBJECTS
+    closed = names.word(following.end) in (",", ".", ";", "") and (noun.dep_ in SUBJECTS or root.dep_ not in SUBJECTS)
+    closed = closed and (noun.dep_ in SUBJECTS or (following.kind == PERSON and not _in_list(root)))
     if root.dep_ == "appos" or closed or (root.dep_ == "conj" and not _in_list(root)):
         return names.all_meant(root) if noun.tag_ in PLURAL else [following]
     # "A professor at Oslo University, Quill helped"
@@ -126,7 +135,12 @@ def _apposed(noun: Token, names: Names) -> list[Name]:
 def _name_before(noun: Token, names: Names) -> Name | None:
     """As in "Ada Quill, 52, the chairman"."""
     parsed = names.at(noun.head.i) if noun.dep_ == "appos" else None
+    # With nothing between them, this is "Is Quill the chairman?"
+    if parsed and parsed.end == noun.left_edge.i:
+        parsed = None
     start = _phrase_start(noun, names)
+    if (names.word(start - 2), names.word(start - 1)) == ("one", "of"):
+        start -= 2
     if names.word(start - 1) not in (",", "(", *DASHES):
         return parsed
     index = _before_party_tag(start - 2, names)

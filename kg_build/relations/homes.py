@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from spacy.tokens import Token
 
 from kg_build.relations.assertion import is_asserted, is_denied
-from kg_build.relations.clauses import subjects_of
+from kg_build.relations.clauses import prepositions, subjects_of
 from kg_build.relations.found import Found
 from kg_build.relations.geography import is_country
 from kg_build.relations.names import ORGANIZATION, PERSON, PLACE, POSSESSIVES, UNTYPED, Name, Names
@@ -88,7 +88,7 @@ def _first_subject(born: Token, names: Names) -> list[Name]:
 
 def _possessed(noun: Token, names: Names) -> Iterator[Found]:
     """"Her home in Oslo", "his native Norway", "Norvik's Oslo headquarters"."""
-    index = noun.i - 1
+    index = noun.i - 1 - (names.word(noun.i - 1) == "," and noun.lower_ in SEATS)
     place = None
     while (name := names.at(index)) and name.kind == PLACE:
         place, index = name, name.start - 1
@@ -106,7 +106,9 @@ def _possessed(noun: Token, names: Names) -> Iterator[Found]:
         owner = names.at(index) if noun.lower_ in SEATS else None
     if place is None:
         linked = noun.lower_ == "native" or names.word(noun.i + 1) in ("in", "of")
-        place = names.at(noun.i + 1 + (noun.lower_ != "native")) if linked else None
+        place = names.at(noun.i + 1) if noun.lower_ == "native" else None
+        for _, head in prepositions(noun) if linked and not place else ():
+            place = place or names.meant(head)
     if not owner or not place or place.kind != PLACE or _is_planned(noun):
         return
     if noun.lower_ in SEATS:

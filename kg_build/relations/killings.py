@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from spacy.tokens import Token
 
+from kg_build.mentions.english import OFFICES
 from kg_build.relations.assertion import CONVICTING, is_asserted, is_conviction, is_denied
 from kg_build.relations.clauses import Link, is_passive, prepositions, subjects_of
 from kg_build.relations.found import Found
-from kg_build.relations.names import PERSON, Name, Names
+from kg_build.relations.names import DASHES, PERSON, Name, Names
 from kg_build.relations.roles import roles
 from kg_build.relations.vocabulary import KILLERS, UNREAL, words
 
@@ -19,12 +20,15 @@ FARTHEST_VERDICT = 12
 DEEDS = frozenset("murder assassination killing slaying manslaughter".split())
 # One of these anywhere in the sentence leaves the matter open, or makes it fiction or sport.
 OPEN_QUESTION = words(
-    """allege allegedly allegation accuse accusation suspect deny denial claim acquit acquittal clear
+    """allege allegedly allegation accuse accusation suspect suspicion deny denial claim acquit acquittal clear
     exonerate innocent innocence wrongly wrongful wrongfully falsely overturn quash rumour rumor
     reportedly supposedly attempt attempted plot conspire conspiracy threaten theory film movie
-    episode character novel play game match joke dream"""
+    episode character novel play game match debate poll joke dream"""
 )
-# These do too, unless the sentence has a verdict.
+SOURCES = words(
+    "police cops sheriff deputies authorities officials report source sources witness lawsuit da fbi"
+)
+# These leave it open too, unless the sentence has a verdict.
 PROCEEDINGS = words("charge indict indictment prosecutor prosecution try trial")
 
 
@@ -51,13 +55,13 @@ def killing_by_word(token: Token, word: str, names: Names) -> Iterator[Found]:
         if not pairs and word in DEEDS:
             pairs = [(killer, victim) for killer in _agents(token, names) for victim in victims]
             rule = "KILLED noun"
-    elif word in ("shot", "bullet"):
+    elif word in ("shot", "bullet", "gun", "shotgun", "rifle", "pistol", "revolver"):
         pairs = list(_shooting(token, names))
         rule = "KILLED verb"
     else:
         return
     for killer, victim in pairs:
-        if killer.kind == victim.kind == PERSON and _is_settled(token, killer, verdict=rule == "KILLED conviction"):
+        if killer.kind == victim.kind == PERSON and _is_settled(token, killer, verdict=rule == "KILLED conviction" or word in KILLERS):
             yield Found(killer, "KILLED", victim, rule)
 
 
@@ -66,11 +70,13 @@ def _convicted(deed: Token, names: Names) -> list[Name]:
     doc, index = names.doc, deed.i - 1
     while index > 0 and doc[index].tag_.startswith(("DT", "JJ", "NN", "CD", "POS")):
         index -= 1
-    if names.word(index) not in ("of", "for", "to", "in"):
+    link = names.word(index)
+    if link not in ("of", "for", "to", "in"):
         return []
     for word in reversed(doc[max(names.sentence(deed.i).start, index - FARTHEST_VERDICT) : index]):
         if word.lemma_ in CONVICTING and (word.pos_ == "VERB" or word.lower_ == "guilty"):
-            if not is_conviction(word):
+            # In America, someone "jailed in" a killing is awaiting trial.
+            if not is_conviction(word) or (link == "in" and word.lemma_ in ("jail", "imprison")):
                 return []
             if word.lower_ == "guilty" and (name := names.at(word.i - 1)):
                 return [name]
@@ -94,6 +100,12 @@ def _agents(deed: Token, names: Names) -> list[Name]:
 
 def _shooting(shot: Token, names: Names) -> Iterator[tuple[Name, Name]]:
     fired = shot.head
+    # "The gun Quill used to kill Reed"
+    killer = names.after_titles(shot.i + 1 + (names.word(shot.i + 1) == "that"))
+    if killer and names.doc[killer.end : killer.end + 3].text in ("used to kill", "used to murder"):
+        victim = names.after_titles(killer.end + 3 + (names.word(killer.end + 3) in OFFICES))
+        if victim and names.heads_phrase(victim) and not _is_attributed(names.doc[killer.end]):
+            yield killer, victim
     if fired.lemma_ != "fire" or shot.dep_ != "dobj" or _is_attributed(fired):
         return
     for verb in shot.rights:
@@ -146,6 +158,10 @@ def _is_settled(word: Token, killer: Name, *, verdict: bool = False) -> bool:
 
 def _is_attributed(verb: Token) -> bool:
     """ "..., police said" and "according to a witness" report a charge, however they are parsed."""
-    if verb.dep_ == "relcl":
+    sentence = verb.sent
+    # "Police: Quill killed Reed"
+    if any(t.text in (":", *DASHES) for t in sentence) and any(t.lower_ in SOURCES for t in sentence):
+        return True
+    if verb.dep_ == "relcl" and not any(child.dep_ == "parataxis" for child in verb.children):
         return False
     return any(t.lower_ == "according" or t.lemma_.lower() in ("say", "tell") for t in verb.sent)

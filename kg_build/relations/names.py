@@ -7,6 +7,8 @@ from typing import NamedTuple
 from spacy.tokens import Doc, Span, Token
 
 from kg_build.mentions import entity_type
+from kg_build.mentions.english import FEMALE_TITLES, MALE_TITLES
+from kg_build.mentions.people import usual_gender
 from kg_build.relations.vocabulary import HONORIFICS, OCCUPATIONS, noun_word
 
 PERSON, ORGANIZATION, PLACE, GROUP = "Person", "Organization", "Place", "Group"
@@ -19,10 +21,8 @@ POSSESSIVES = ("'s", "’s", "'", "’")
 LINKING = ("of", "for", "at", "with", "to", "in", "on")
 SUBJECTS = ("nsubj", "nsubjpass")
 RELATIVE_PRONOUNS = frozenset(["who", "whom", "whose", "which", "that"])
-GENDER_OF_PRONOUN = {"he": "m", "him": "m", "his": "m", "she": "f", "her": "f"}
-GENDER_OF_TITLE = dict.fromkeys(["mr", "sir", "lord", "king", "prince"], "m") | dict.fromkeys(
-    ["mrs", "ms", "miss", "dame", "lady", "queen", "princess"], "f"
-)
+GENDER_OF_PRONOUN = {"he": "male", "him": "male", "his": "male", "she": "female", "her": "female"}
+GENDER_OF_TITLE = dict.fromkeys(MALE_TITLES, "male") | dict.fromkeys(FEMALE_TITLES, "female")
 QUOTES = frozenset(['"', "“", "”", "``", "''", "`"])
 # "The Norvik company" and "the city of Oslo" are the thing named; "the Norvik board" is not.
 COMPANY_NOUNS = frozenset("company firm group corporation conglomerate".split())
@@ -30,7 +30,7 @@ CLASSIFIERS = {
     ORGANIZATION: COMPANY_NOUNS | set("party newspaper magazine agency union chain band".split()),
     PLACE: frozenset(
         """city town village capital port state province region district county area island suburb
-        neighborhood neighbourhood resort republic territory""".split()
+        neighborhood neighbourhood resort republic territory section""".split()
     ),
 }
 # How many sentences back a run of pronouns may reach.
@@ -161,7 +161,7 @@ class Names:
             after = self.at(noun.i + 2) if self.word(noun.i + 1) == "of" else None
             if kind == PLACE and after and after.kind == PLACE and word != "capital":
                 return after if self.word(noun.left_edge.i) == "the" else None
-            if before and before.kind == kind and word not in ("suburb", "town", "village", "port"):
+            if before and before.kind in (kind, UNTYPED) and word not in ("suburb", "town", "village", "port"):
                 return before if self.word(noun.left_edge.i) not in ("a", "an") else None
         if word in COMPANY_NOUNS and [child.lower_ for child in noun.lefts] == ["the"]:
             return self._antecedent(noun, ORGANIZATION, depth) if not noun.n_rights else None
@@ -224,6 +224,8 @@ class Names:
         if sum(token.text in QUOTES for token in self.doc[name.end : pronoun.i]) % 2:
             return None
         gender = GENDER_OF_TITLE.get(self.word(name.start - 1).rstrip("."))
+        if not gender and kind == PERSON and name.end - name.start > 1:
+            gender = usual_gender(self.word(name.start))
         return None if gender and gender != GENDER_OF_PRONOUN.get(pronoun.lower_) else name
 
     @staticmethod

@@ -26,19 +26,21 @@ from kg_build.relations.names import (
     Names,
 )
 from kg_build.relations.source_lines import is_source
-from kg_build.relations.vocabulary import BUILDING, INSTITUTION, words
+from kg_build.relations.vocabulary import BUILDING, COMPANIES, INSTITUTION, words
 
 WIDEST_GAP = 6
 FILLERS = words(
     """the north south east west northern southern eastern western central northeast northwest
     southeast southwest northeastern northwestern southeastern southwestern downtown suburban
-    nearby rural"""
+    nearby rural upstate far extreme"""
 )
 # What follows "of" after one of these is part of the title.
 NOBLES = words("king queen prince princess duke duchess earl count baron baroness lord lady bishop")
+PLACING = ("BASED_IN", "LOCATED_IN", "LIVES_IN")
 NESTING = ("LOCATED_IN address", "LOCATED_IN preposition")
 # A name before one of these is the name of a site: "the Halden plant in Norway".
-SITES = CLASSIFIERS[PLACE] | words("provinces islands plant site base hill valley airport river")
+SITES = CLASSIFIERS[PLACE] | words("provinces islands plant site base hill valley airport river cave")
+PARTS_OF_A_PLACE = words("region province district area section islands neighborhood neighbourhood")
 _ASIDE = re.compile(r"^(, \d+(?= ,)|\( \S+ \)) ?")
 _PARTY_TAG = re.compile(r"[,(] [dri] ?-")
 
@@ -62,35 +64,48 @@ def wider_addresses(found: list[Found]) -> Iterator[Found]:
     """What is in "Tromsø, Norway" is in Norway too."""
     regions = {one.subject: one.object for one in found if one.rule in NESTING}
     for one in found:
-        if one.relation in ("BASED_IN", "LOCATED_IN", "LIVES_IN") and (region := regions.get(one.object)):
+        region = one.object
+        # Each region follows its town, so this ends.
+        while one.relation in PLACING and (wider := regions.get(region)) and wider > region:
+            region = wider
             yield one._replace(object=region, rule=f"{one.relation} wider address")
 
 
 def _place_and_place(left: Name, between: str, right: Name, names: Names) -> Iterator[Found]:
-    first, _, rest = between.partition(" ")
-    if first in SITES and (rest == "in" or (rest == "of" and is_region(right))):
+    *site, link = between.split() or [""]
+    sited = bool(site) and site[-1] in SITES and "," not in site
+    if sited and (link == "in" or (link == "of" and site[-1] in PARTS_OF_A_PLACE)):
         between = "in"
     if between == "," and _is_address(left, right, names):
         yield Found(left, "LOCATED_IN", right, "LOCATED_IN address")
-        # "Between Salem and Eugene, Ore."
-        other = names.at(left.start - 2) if names.word(left.start - 1) == "and" else None
-        local = other and other.kind == PLACE and not (is_region(other) or is_city(other))
-        if other and local and is_state(right) and names.word(other.start - 1) != ",":
-            yield Found(other, "LOCATED_IN", right, "LOCATED_IN preposition")
-    elif between in ("in", ", in") and names.heads_phrase(right) and can_contain(right, left):
-        if is_region(right) or left.label == "FAC" or first in SITES or _hangs_from(right, left, names):
-            yield Found(left, "LOCATED_IN", right, "LOCATED_IN preposition")
+        for other in _with_nearby(left, names)[1:] if is_state(right) else ():
+            if not is_city(other) and can_contain(right, other):
+                yield Found(other, "LOCATED_IN", right, "LOCATED_IN preposition")
+    elif between in ("in", ", in") and _is_whole_place(right, names) and can_contain(right, left):
+        if is_region(right) or left.label == "FAC" or sited or _hangs_from(right, left, names):
+            for place in _with_nearby(left, names):
+                if can_contain(right, place):
+                    yield Found(place, "LOCATED_IN", right, "LOCATED_IN preposition")
     elif between == "'s" and can_contain(left, right):
-        if names.heads_phrase(right) or names.word(right.end) in CLASSIFIERS[PLACE]:
+        if _is_whole_place(right, names):
             yield Found(right, "LOCATED_IN", left, "LOCATED_IN possessive")
 
 
 def _person_and_organization(left: Name, between: str, right: Name, names: Names) -> Iterator[Found]:
+    # "Quill of the smaller Norvik", "Quill of the drug maker Norvik"
+    first, *middle = between.removeprefix(", ").split() or [""]
+    described = names.doc[right.start - len(middle) : right.start]
+    if first == "of" and middle and all(token.tag_[:2] in ("JJ", "NN") for token in described):
+        between = "of" if middle[-1] in COMPANIES or described[-1].tag_[:2] == "JJ" else between
     linked = between in ("of", ", of", ", from") or (between in ("from", "at") and _speaks(left, names))
-    whole = names.heads_phrase(right) or names.word(right.end) in POSSESSIVES
+    whole = _is_whole(right, names) or names.word(right.end) in COMPANIES
     if linked and whole and not _is_noble(left, names):
         for person in _with_partner(left, names):
             yield Found(person, "WORKS_FOR", right, "WORKS_FOR preposition")
+            # "Quill of Norvik University's Halden School"
+            part = names.at(right.end + 1) if names.word(right.end) in POSSESSIVES else None
+            if part and part.kind == ORGANIZATION:
+                yield Found(person, "WORKS_FOR", part, "WORKS_FOR preposition")
 
 
 def _organization_and_person(left: Name, between: str, right: Name, names: Names) -> Iterator[Found]:
@@ -133,6 +148,10 @@ def _organization_and_place(left: Name, between: str, right: Name, names: Names)
     # "A Norwegian Embassy in Oslo" is not yet there.
     if names.word(left.start - 1) in ("a", "an"):
         return
+    # "The Norvik company in Halden"
+    *noun, link = between.split() or [""]
+    if link == "in" and 0 < len(noun) <= 2 and noun[-1] in ("company", "institute", "firm"):
+        fixed, between = names.word(left.start - 1) == "the", link
     # "Norvik Hospital, Salem, Ore."
     region = names.at(right.end + 1) if names.word(right.end) == "," else right
     addressed = between == "," and region and is_state(region) and (fixed or region != right)
@@ -180,10 +199,10 @@ def _scene(sentence: list[Name], names: Names) -> Iterator[Found]:
         return
     scene, town = places
     opens = scene.start - 1 == names.sentence(scene.start).start and names.word(scene.start - 1) == "in"
-    if not opens or names.word(scene.end) != "," or not is_region(scene) or is_region(town):
+    if not opens or names.word(scene.end) != "," or not (is_region(scene) or scene.text.endswith("County")) or is_region(town) or is_state(town):
         return
     # A great city may be elsewhere: "In Norway, officials in Washington are blamed".
-    placed = names.root(town).head.lower_ in ("in", "near", "over", "at") and not is_city(town)
+    placed = names.root(town).head.lower_ in ("in", "near", "over", "at") and (is_state(scene) or not is_city(town))
     if placed and names.heads_phrase(town) and can_contain(scene, town):
         yield Found(town, "LOCATED_IN", scene, "LOCATED_IN preposition")
 
@@ -213,7 +232,7 @@ def _hyphenated(place: Name, names: Names) -> Iterator[Found]:
 
 def _is_address(town: Name, region: Name, names: Names) -> bool:
     """"Tromsø, Norway" is an address; "Sweden, Norway and Finland" is a list."""
-    if not can_contain(region, town) or names.word(region.end) in POSSESSIVES[:2]:
+    if is_country(town) or not can_contain(region, town) or names.word(region.end) in POSSESSIVES[:2]:
         return False
     after = names.word(region.end)
     following = names.at(region.end + 1) or names.at(region.end + 2)
@@ -232,6 +251,21 @@ def _is_address(town: Name, region: Name, names: Names) -> bool:
 def _is_whole(name: Name, names: Names) -> bool:
     """False for the person in "Oslo's Ada Quill museum" or "Norvik's Quill deal"."""
     return names.heads_phrase(name) or names.word(name.end) in POSSESSIVES
+
+
+def _is_whole_place(name: Name, names: Names) -> bool:
+    return names.heads_phrase(name) or names.word(name.end) in CLASSIFIERS[PLACE]
+
+
+def _with_nearby(place: Name, names: Names) -> list[Name]:
+    """One region may serve two places: "Salem and Eugene, Ore.", "Halden near Salem, Ore."."""
+    if names.word(place.start - 1) not in ("and", "or", "near", "outside"):
+        return [place]
+    other = names.at(place.start - 2 - (names.word(place.start - 2) in SITES))
+    if not other or other.kind != PLACE or is_region(other):
+        return [place]
+    # In "Oslo, Norway and Salem, Ore." the one before already has its own.
+    return [place] if names.word(other.start - 1) == "," else [place, other]
 
 
 def _is_noble(person: Name, names: Names) -> bool:

@@ -29,6 +29,7 @@ ABOUT_A_PLACE = v.words("correspondent editor expert specialist champion teacher
 CREATORS = v.words("director producer writer host presenter developer designer critic expert")
 # "Home Affairs Minister" names a portfolio, however much it looks like an organization.
 PORTFOLIOS = v.words("affairs justice home finance agriculture trade health education state circuit")
+PERSONAL_STAFF = v.words("spokesman spokeswoman spokesperson employee attorney lawyer aide adviser")
 VISITORS = v.words("prisoner customer visitor passenger shopper supporter protester demonstrator")
 
 
@@ -51,9 +52,12 @@ def noun_facts(noun: Token, word: str, names: Names) -> Iterator[Found]:
 
 def _read(word: str, role: Role, employed: bool) -> Reading:
     holder, target = role.holder, role.target
+    last = target.text.lower().replace("-", " ").split()[-1:]
+    if word in v.OFFICIALS and not role.how and not PORTFOLIOS.isdisjoint(last):
+        return None
     unsure = holder.kind == UNTYPED and word not in THINGS and target.kind != UNTYPED
     if holder.kind == PERSON or unsure:
-        if target.kind in (PLACE, GROUP):
+        if target.kind in (PLACE, GROUP) and target.label != "FAC":
             return _towards_place(word, role, employed)
         if _is_employer(target, word):
             relation = _towards_organization(word, role)
@@ -80,9 +84,12 @@ def _by_unknown_noun(word: str, role: Role) -> Reading:
 
 
 def _is_employer(target: Name, word: str) -> bool:
-    if target.kind == UNTYPED:
+    if target.kind == PERSON:
+        return word in PERSONAL_STAFF
+    # A title, a building or a product is often the recogniser's guess at a firm or a paper.
+    if target.kind != ORGANIZATION:
         return word in v.LEADERS | v.FOUNDERS | (v.STAFF - CREATORS - v.OFFICIALS)
-    return target.kind == ORGANIZATION
+    return True
 
 
 def _leads(word: str, role: Role) -> bool:
@@ -94,7 +101,7 @@ def _leads(word: str, role: Role) -> bool:
 def _towards_organization(word: str, role: Role) -> str | None:
     if role.how not in (*OWN, "at", "for", "with", "in", "from", "on"):
         return None
-    if word in v.OFFICIALS and role.target.text.lower().replace("-", " ").split()[-1] in PORTFOLIOS:
+    if role.target.kind == PERSON and role.how not in (*OWN, "for"):
         return None
     if word in v.FOUNDERS or word in v.OWNERS:
         whole = role.how in OWN and not role.of_a_part
@@ -126,7 +133,7 @@ def _towards_place(word: str, role: Role, employed: bool) -> Reading:
         return ("BORN_IN" if word == "native" else "LIVES_IN"), "noun"
     if word in v.GRADUATES and is_school(target):
         return "EDUCATED_AT", "title"
-    if employed or role.how not in (*OWN, "from", "for"):
+    if employed or role.how not in (*OWN, "from", "for", "in"):
         return None
     return _heading_a_place(word, role, nation) or _coming_from_a_place(word, role, nation)
 
@@ -152,13 +159,13 @@ def _coming_from_a_place(word: str, role: Role, nation: bool) -> Reading:
     target, how = role.target, role.how
     if not (word in v.OCCUPATIONS or v.is_profession(word)):
         return None
-    regional = word in v.STAFF - v.OFFICIALS and target.kind == PLACE and nation
+    regional = word in v.STAFF - v.OFFICIALS and target.kind == PLACE and nation and not how
     if how != "from" and (word in ABOUT_A_PLACE or regional):
         return None
     rule = "office" if word in v.OFFICIALS else "title"
     if nation:
-        return ("CITIZEN_OF", rule) if how != "for" else None
-    local = how == "" and word not in v.PLAYERS | v.LEADERS | v.MEMBERS and "spokes" not in word
+        return ("CITIZEN_OF", rule) if how not in ("for", "in") else None
+    local = how in ("", "in") and word not in v.PLAYERS | v.LEADERS | v.MEMBERS and "spokes" not in word
     if target.label == "GPE" and (rule == "office" or how == "from" or local):
         return "LIVES_IN", rule
     return None
@@ -185,6 +192,6 @@ def _between_others(word: str, role: Role) -> str | None:
         placed = target.kind == PLACE or (is_demonym(target) and "language" not in role.modifiers)
         return "BASED_IN" if placed and how in ("", "'s", "in", "from") else None
     if word in v.SETTLEMENTS and holder.kind == PLACE and how in (*OWN, "in"):
-        placed = is_nationality(target) or (target.kind == PLACE and (how or is_region(target)))
+        placed = is_demonym(target) or (target.kind == PLACE and (how or is_region(target)))
         return "LOCATED_IN" if placed and can_contain(target, holder) else None
     return None

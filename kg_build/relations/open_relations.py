@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from spacy.tokens import Token
 
+from kg_build.relations.assertion import is_under_way
 from kg_build.relations.clauses import Link
 from kg_build.relations.found import Found
 from kg_build.relations.killings import KILLING, WOUNDING
@@ -50,6 +51,8 @@ def open_fact(link: Link, names: Names) -> Iterator[Found]:
         return
     if phrase in KILLING or (phrase in WOUNDING and phrase != "beat"):
         return
+    if noun is not None and names.at(noun.i):
+        return
     if phrase in PHRASES:
         rule = "open phrase"
     elif words[0] == "be" or (words[0] in INCOMPLETE and noun is None):
@@ -71,6 +74,9 @@ def _is_plain(link: Link, names: Names) -> bool:
     has_subject = any(child.dep_.startswith("nsubj") for child in verb.children)
     if verb.dep_ in ("amod", "compound", "nmod", "advcl", "pcomp") and not has_subject:
         return False
+    helped = any(child.dep_ in ("aux", "auxpass", "agent") for child in verb.children)
+    if (verb.tag_ == "VBN" and not helped and verb.dep_ not in ("ROOT", "conj")) or is_under_way(verb):
+        return False
     if link.phrase in ("star", "feature") and link.subject.kind == PERSON:
         return False
     # "Wins Oslo final": the name only qualifies what was won.
@@ -78,7 +84,11 @@ def _is_plain(link: Link, names: Names) -> bool:
         return False
     # A later item of a list must be one: not "faces pressure from Quill, Reed and Lund".
     root = names.root(target)
-    return root.dep_ != "conj" or root.head.head == verb or root.head.dep_ == "conj" or root.head.head.head == verb
+    while root.dep_ == "conj":
+        if root.i - root.head.i > 10 or any(c.dep_ == "prep" for c in root.head.rights):
+            return False
+        root = root.head
+    return True
 
 
 def _readable(words: list[str], verb: Token, noun: Token | None) -> str:

@@ -1,16 +1,20 @@
 """Correcting a name where its sentence leaves no doubt: "Quill, 52, who", "in Norvik, Ore."."""
 
-from spacy.tokens import Doc, Span
+import re
+
+from spacy.tokens import Doc, Span, Token
 
 from kg_build.mentions.english import bare
 from kg_build.mentions.labels import label_of
 from kg_build.mentions.places import known_place
 from kg_build.relations import vocabulary
-from kg_build.relations.geography import is_city, is_country, is_state
-from kg_build.relations.names import GROUP, ORGANIZATION, PERSON, PLACE, SUBJECTS, Name, Names
+from kg_build.relations.geography import is_city, is_country, is_region, is_state
+from kg_build.relations.names import GROUP, LINKING, ORGANIZATION, PERSON, PLACE, SUBJECTS, Name, Names
 from kg_build.relations.source_lines import source_lines
 from kg_build.relations.vocabulary import noun_word, words
 
+BODY = re.compile(r"\b(Univer\w+|College|School of|Institute|Patrol|Committee|Ministry)\b(?! (Park|Station|Avenue|Street|Road|City))")
+FEATURE = re.compile(r"^(Fort|Camp|Mount|Lake|Port|Cape) \w+$|\w (Forest|Falls|Springs|County|Island|Beach)$")
 AGES = range(5, 111)
 # Roles that only a person has, and only in an organization.
 OFFICERS = words(
@@ -19,7 +23,8 @@ OFFICERS = words(
 )
 HUMANS = (OFFICERS - {"executive", "founder"}) | vocabulary.KILLERS | vocabulary.SPOUSES | words(
     """professor president candidate ambassador minister senator reporter editor lawyer attorney
-    actor actress singer businessman businesswoman politician researcher scientist judge"""
+    actor actress singer businessman businesswoman politician researcher scientist judge
+    native resident author"""
 )
 OF_A_PERSON = vocabulary.SPOUSES | vocabulary.KILLERS | words("murder assassination")
 BETWEEN_PEOPLE = words("assassinate murder marry")
@@ -57,6 +62,8 @@ def retype(names: Names) -> bool:
 
 
 def _proven(name: Name, names: Names) -> str | None:
+    if name.kind != ORGANIZATION and BODY.search(name.text) and name.kind in (PERSON, PLACE):
+        return ORGANIZATION
     if name.kind != PLACE and _is_place(name, names):
         return PLACE
     if name.kind != ORGANIZATION and _is_organization(name, names):
@@ -70,8 +77,17 @@ def _is_place(name: Name, names: Names) -> bool:
     before = f"{names.word(name.start - 2)} {names.word(name.start - 1)}"
     if vocabulary.INSTITUTION.search(name.text):
         return False
-    if before in BEFORE_A_PLACE or (is_city(name) and names.word(name.start - 1) == "in"):
+    preposition = names.word(name.start - 1 - (names.word(name.start - 1) == "the"))
+    if preposition in ("in", "near", "of") and FEATURE.search(name.text):
         return names.heads_phrase(name)
+    if before in BEFORE_A_PLACE or (is_city(name) and preposition == "in"):
+        return names.heads_phrase(name)
+    # "In the province of Troms", "in Troms province"
+    settlement = vocabulary.SETTLEMENTS - {"state", "capital", "peak"}
+    if names.word(name.start - 1) == "of" and names.word(name.start - 2) in settlement:
+        return names.heads_phrase(name)
+    if names.word(name.end).removesuffix("s") in ("province", "county", "region", "settlement"):
+        return name.kind != ORGANIZATION or not name.text.isupper()
     if names.word(name.end) in ("native", "resident") and names.word(name.start - 1) in ("a", "an"):
         return True
     # "Norvik Inc. of Halden", "Ada Quill, 52, of Halden"
@@ -81,18 +97,26 @@ def _is_place(name: Name, names: Names) -> bool:
         if company or aged:
             return names.heads_phrase(name)
     region = names.at(name.end + 1) if names.word(name.end) == "," else None
+    # "Fort Halden, Salem, Ore."
+    if region and not is_region(region) and names.word(region.end) == "," and _opens(name, names):
+        region = names.at(region.end + 1)
     if not region or not (is_state(region) or is_country(region)):
         return False
     if not names.heads_phrase(region):
         return False
     # "Ada Quill, Ohio, voted" and "Norvik, Sweden and Halden" are no addresses.
-    opens = name.start == names.sentence(name.start).start
     placed = names.word(name.start - 1) in ("in", "near", "at", "of", "from", "to")
     after = names.word(region.end)
-    if opens:
+    if _opens(name, names):
         return after in ("", ".", ";", "(", "-", "--", "—", "–", "_") or after.isspace()
     abbreviated = is_state(region) and "." in region.text
     return placed and (abbreviated or (names.word(name.start - 1) in ("in", "near") and after != "and"))
+
+
+def _opens(name: Name, names: Names) -> bool:
+    """At the start of a sentence, or of an item in a list of addresses."""
+    start = name.start - (names.word(name.start - 1) == "and")
+    return start == names.sentence(name.start).start or names.word(start - 1) in (";", ":")
 
 
 def _is_organization(name: Name, names: Names) -> bool:
@@ -122,7 +146,7 @@ def _is_person(name: Name, names: Names) -> bool:
         born = verb.lower_ == "born" and name.kind != ORGANIZATION
         jailed = verb.lemma_ in ("jail", "imprison") or (verb.lemma_ == "sentence" and "death" in names.sentence(root.i).text)
         # A team or a firm is a "who" too, in British news, but one that takes a plural verb.
-        who = after[:2] == [",", "who"] and any(t.tag_ == "VBZ" for t in doc[name.end : name.end + 4])
+        who = after[:2] == [",", "who"] and any(t.tag_ == "VBZ" or t.lower_ == "was" for t in doc[name.end : name.end + 4])
         if born or jailed or who:
             return True
     if after[0] in ("said", "says") and after[1] in ("he", "she"):
@@ -136,9 +160,25 @@ def _is_person(name: Name, names: Names) -> bool:
     if name.start and noun_word(doc[name.start - 1]) in vocabulary.KILLERS | vocabulary.SPOUSES:
         return names.heads_phrase(name)
     # "Quill, a former professor", where the name does not merely end a longer phrase.
-    if root.dep_ in SUBJECTS:
-        described = [c for c in root.rights if c.dep_ == "appos" and after[0] == ","]
-        if root.head.lemma_ == "be":
-            described += [c for c in root.head.rights if c.dep_ == "attr"]
-        return any(c.lower_ in HUMANS for c in described)
+    if after[0] == "," and names.word(name.start - 1) not in (*LINKING, "the", "from"):
+        described = next((t for t in doc[name.end + 1 : name.end + 8] if _ends_title(t, names)), None)
+        if described is not None and described.lower_ in HUMANS and not names.after_titles(described.i + 1):
+            return not _introduces_someone(described, names)
+    if root.dep_ in SUBJECTS and root.head.lemma_ == "be":
+        return any(c.dep_ == "attr" and c.lower_ in HUMANS for c in root.head.rights)
     return False
+
+
+def _ends_title(token: Token, names: Names) -> bool:
+    """The last noun of a run of modifiers, or else the word that breaks the run."""
+    if names.at(token.i) or token.tag_.startswith(("DT", "JJ", "HYPH", "CD")):
+        return False
+    following = token.doc[token.i + 1 : token.i + 2]
+    return not (token.tag_.startswith("NN") and len(following) and following[0].tag_.startswith("NN"))
+
+
+def _introduces_someone(noun: Token, names: Names) -> bool:
+    """"At Norvik, the chairman said": the noun begins a clause or another name."""
+    end = names.phrase_end(noun)
+    other = names.after_titles(end + 1) if names.word(end) == "," else None
+    return noun.dep_ in SUBJECTS or bool(other and other.kind == PERSON)

@@ -11,7 +11,7 @@ from spacy.tokens import Token
 
 from kg_build.relations.clauses import prepositions
 from kg_build.relations.holders import MODIFIER_TAGS, holders, titled
-from kg_build.relations.names import GROUP, ORGANIZATION, PERSON, Name, Names, coordinated
+from kg_build.relations.names import GROUP, ORGANIZATION, PERSON, UNTYPED, Name, Names, coordinated
 from kg_build.relations.vocabulary import FORMER, UNREAL, words
 
 # Parts of an organization: whoever serves one of them serves the whole.
@@ -19,7 +19,7 @@ UNITS = words(
     """board division unit department office service committee subcommittee panel team staff bureau
     arm branch business operation program programme project centre center laboratory lab faculty
     school council wing section group campaign administration squad side chapter force
-    headquarters"""
+    headquarters company institute delegation"""
 )
 NOT_YET = words("elect designate hopeful nominee candidate to")
 MOST_MODIFIERS = 7
@@ -81,8 +81,11 @@ def _before(noun: Token, names: Names) -> tuple[set[str], list[Target]]:
             index = name.start
         elif token.tag_ in ("POS", "PRP$", "WP$"):
             owner = names.meant(token.nbor(-1) if token.tag_ == "POS" and index else token)
-            if owner and all(target.name.kind != ORGANIZATION for target in targets):
+            own = not targets or (owner and owner.kind == ORGANIZATION)
+            if owner and (own or all(target.name.kind == GROUP for target in targets)):
                 targets.append(Target(owner, "'s"))
+            break
+        elif word == "fellow" and targets:
             break
         elif word == ")":
             index = next((i for i in range(index, index - 8, -1) if names.word(i) == "("), -1)
@@ -126,9 +129,14 @@ def _after(noun: Token, names: Names) -> Iterator[Target]:
     # The parser may have hung the phrase that follows from some other word.
     link = names.word(noun.i + 1)
     if not heads and (link == "of" or (link in ("for", "at", "with") and noun.dep_ != "dobj")):
-        name = names.at(noun.i + 2 + (names.word(noun.i + 2) == "the"))
+        index = noun.i + 2
+        while index < min(len(noun.doc) - 1, noun.i + 5) and not names.at(index) and noun.doc[index].tag_[:2] in ("DT", "JJ"):
+            index += 1
+        name = names.at(index)
         if name and names.heads_phrase(name):
             yield Target(name, link)
+        elif name and name.kind == ORGANIZATION and names.word(name.end) in UNITS:
+            yield Target(name, link, True)
 
 
 def _targets(how: str, head: Token, names: Names, depth: int) -> Iterator[Target]:
@@ -143,7 +151,7 @@ def _targets(how: str, head: Token, names: Names, depth: int) -> Iterator[Target
     elif head.pos_ in ("NOUN", "PROPN") and depth < 2:
         unit = head.lemma_.lower() in UNITS or head.lower_ == "directors"
         for owner in _before(head, names)[1] if unit else ():
-            if owner.name.kind == ORGANIZATION:
+            if owner.name.kind in (ORGANIZATION, UNTYPED):
                 yield Target(owner.name, how, True)
         # "Professor of law at Oslo University", "a member of the board of Norvik"
         for preposition, inner in prepositions(head):

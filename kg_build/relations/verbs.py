@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from kg_build.relations.assertion import has_ended
+from kg_build.relations.assertion import has_ended, is_under_way
 from kg_build.relations.clauses import Link
 from kg_build.relations.found import Found, fits
 from kg_build.relations.geography import is_school
@@ -108,14 +108,16 @@ def verb_facts(link: Link) -> Iterator[Found]:
     one, phrase, other, verb, noun, direct = link
     for frame in FRAMES.get(phrase, ()):
         subject, target = (other, one) if frame.backwards else (one, other)
+        # "Is buying" and "is joining" announce what has yet to happen.
+        if frame.aspect != "state" and is_under_way(verb):
+            continue
         if fits(subject, frame.relation, target) and (direct or frame.relation in FAR_REACHING):
             former = frame.aspect == "end" or (frame.aspect == "state" and has_ended(verb))
             yield Found(subject, frame.relation, target, f"{frame.relation} verb", former)
     if phrase in FOUNDING_BY_A_PERSON and fits(one, "WORKS_FOR", other):
         yield Found(one, "FOUNDED", other, "FOUNDED verb")
-    if verb.lemma_ in REPORTING and noun is not None and phrase.endswith(" for"):
-        if fits(one, "WORKS_FOR", other):
-            yield Found(one, "WORKS_FOR", other, "WORKS_FOR verb", has_ended(verb))
+    if verb.lemma_ in REPORTING and phrase.endswith(" for") and fits(one, "WORKS_FOR", other):
+        yield Found(one, "WORKS_FOR", other, "WORKS_FOR verb", has_ended(verb))
     if one.kind == PERSON and other.kind in (ORGANIZATION, PLACE):
         studied = noun is not None and (
             noun.lower_ in DEGREES or noun.lemma_ in DEGREES or verb.lemma_ in ("study", "attend", "graduate")

@@ -51,7 +51,7 @@ OFFICIALS = words(
     """minister secretary ambassador envoy diplomat senator sen rep representative congressman
     congresswoman lawmaker legislator commissioner chancellor official general speaker judge
     prosecutor sheriff councilman councilwoman councillor assemblyman treasurer president leader
-    politician delegate negotiator superintendent supervisor"""
+    politician delegate negotiator superintendent supervisor attorney"""
 )
 STAFF = words(
     """spokesman spokeswoman spokesperson employee worker staffer executive exec officer official
@@ -100,7 +100,7 @@ PARTS = words("subsidiary unit division arm affiliate branch part offshoot")
 SETTLEMENTS = words(
     """capital city town village suburb district province region county state port island resort
     municipality borough neighborhood neighbourhood township hamlet commune area territory peak
-    mountain lake river"""
+    mountain lake river republic section"""
 )
 SPOUSES = words("wife husband spouse widow widower")
 CHILDREN = words("son daughter child")
@@ -118,8 +118,8 @@ ROLE_NOUNS = OCCUPATIONS.union(
 
 # Names of things that stay in one place, unlike a team "in Rome" or a company "in China".
 _BUILDINGS = """hospital|clinic|museum|library|church|cathedral|theat(er|re)|gallery|hotel|prison
-    |penitentiary|jail|plant|depot|base|station|stadium|airport|seashore|park|mall"""
-_SEATED = """universi\\w+|college|school|academy|institut\\w+|cent(er|re|ro)s?|laborator\\w+|labs?|court
+    |penitentiary|jail|plant|depot|base|station|stadium|airport|factory|seashore|park|mall"""
+_SEATED = """univer\\w+|college|school|academy|institut\\w+|cent(er|re|ro)s?|laborator\\w+|labs?|court
     |embassy|foundation|observatory|service|office|department|association|society|commission
     |committee|tech|council|bureau|agency|inc|corp|co|ltd"""
 _TRADING = "company|group|bank|party|club|times|post|news|united|city|fc|&"
