@@ -17,6 +17,8 @@ from kg_build.mentions.places import known_place
 # Words that start or end more names than this say nothing of which is meant.
 MOST_BEARERS = 25
 LONGEST_PART = 5
+# British papers respell the names of international and American bodies.
+SPELLINGS = {"isation": "ization", "centre": "center", "defence": "defense", "labour": "labor"}
 
 
 class Form(Enum):
@@ -72,12 +74,16 @@ def find_matches(groups: list[Group], knowledge: Knowledge) -> dict[Group, list[
 def _wanted(group: Group) -> Iterator[tuple[Form, str, str]]:
     """The keys to look up, each with the name that it comes from."""
     for name, key in group.keys.items():
-        yield Form.WHOLE, key, name
+        for spelling in {key, _american(key) if " " in key else key}:
+            yield Form.WHOLE, spelling.replace(" ", ""), name
+        stem, _, last = key.rpartition(" ")
+        if stem and last in ("group", "holding", "holdings"):
+            yield Form.WHOLE, stem.replace(" ", ""), name
     if known_place(group.name):
         return
     name, _ = without_country(group.name)
     if name != group.name:
-        yield Form.WHOLE, name_key(name), name
+        yield Form.WHOLE, name_key(name).replace(" ", ""), name
     if is_acronym(name):
         yield Form.INITIALS, name_key(name), name
     else:
@@ -85,12 +91,19 @@ def _wanted(group: Group) -> Iterator[tuple[Form, str, str]]:
         yield Form.END, name_key(name), name
 
 
+def _american(key: str) -> str:
+    for british, american in SPELLINGS.items():
+        key = key.replace(british, american)
+    return key
+
+
 def _spellings() -> dict[Form, list[pl.Expr]]:
     """Each form of a stored name, from its key."""
     key, further = pl.col("key"), range(LONGEST_PART)
     major = key.str.replace_all(r"\b(?:of|the|and|for|on|in|de) ", "")
     return {
-        Form.WHOLE: [key],
+        # `Air Lines` is `Airlines`.
+        Form.WHOLE: [key.str.replace_all(" ", "", literal=True)],
         Form.START: [key.str.extract(rf"^(\S+(?: \S+){{{count}}}) ") for count in further],
         Form.END: [key.str.extract(rf" (\S+(?: \S+){{{count}}})$") for count in further],
         Form.INITIALS: [

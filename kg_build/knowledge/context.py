@@ -1,7 +1,9 @@
 """How well a candidate fits the other names in the same articles."""
 
 import math
+import re
 from collections import Counter, defaultdict
+from statistics import fmean
 
 import polars as pl
 
@@ -9,20 +11,28 @@ from kg_build.alignment.names import name_key
 from kg_build.knowledge.countries import Whereabouts, capitalised_phrases, places_in
 from kg_build.knowledge.groups import Group
 from kg_build.knowledge.lookup import Knowledge, Subject, collect
+from kg_build.knowledge.place_ranks import rank_support
 from kg_build.knowledge.properties import UNINFORMATIVE
 from kg_build.knowledge.scoring import Profile
 from kg_build.knowledge.vocabulary import Role
 
 Scores = dict[Group, dict[Subject, float]]
 
-# A group's context is read from this many of its articles, which keeps the cost linear.
-ARTICLES_READ = 30
 # A group that scores this much before context is evidence for the others.
 ANCHOR_SCORE = 2.0
 CLUES = 2.5
-COUNTRY = 2.0
+WORDS = 1.5
+COUNTRY = 3.0
 # The share of its country in the articles at which a candidate neither gains nor loses.
-EVEN_SHARE = 0.2
+EVEN_SHARE = 0.15
+# A country tells candidates apart better than it tells whether the base has the entity at all.
+OF_BEST_SHARE = 0.65
+
+_WORD = re.compile(r"[^\W\d_]{4,}")
+_COMMON = frozenset(
+    """that thi with from which also were their most more other first former part base based into
+    about after over since betwee known name used larges united state americ""".split()
+)
 
 
 def in_context(
@@ -49,21 +59,35 @@ def in_context(
     for group in groups:
         for article in group.articles if signs[group] else ():
             shown[article] |= signs[group]
-    whereabouts = Whereabouts(groups)
+    whereabouts, ranked = Whereabouts(groups), rank_support(groups, scores)
+    described = {subject: _content_words(subject.description or "") for subject in weighed}
 
-    def support(group: Group, subject: Subject) -> float:
-        read = group.articles[:: math.ceil(len(group.articles) / ARTICLES_READ)]
-        wanted = clues[subject] - signs[group]
-        each = (math.fsum(weights[clue] for clue in wanted & shown[article]) for article in read)
-        score = CLUES * math.fsum(map(math.tanh, each)) / len(read)
-        if country := profiles[subject].country:
-            score += COUNTRY * (whereabouts.share(read, country) - EVEN_SHARE)
-        return score
+    def rescored(group: Group, options: dict[Subject, float]) -> dict[Subject, float]:
+        read = sorted({passage.article for passage in group.passages})
+        around = [_content_words(f"{p.before} {p.after}") for p in group.passages]
+        countries = {country for subject in options if (country := profiles[subject].country)}
+        shares = {country: whereabouts.share(group, read, country) for country in countries}
+        even = max(EVEN_SHARE, OF_BEST_SHARE * max(shares.values(), default=0))
+        result = {}
+        for subject, score in options.items():
+            wanted = clues[subject] - signs[group]
+            named = [math.fsum(weights[clue] for clue in wanted & shown[at]) for at in read]
+            worded = [len(described[subject] & words) for words in around]
+            result[subject] = (
+                score
+                + CLUES * fmean(map(math.tanh, named))
+                + WORDS * math.sqrt(fmean(map(math.tanh, worded)))
+                + COUNTRY * (shares.get(profiles[subject].country or "", even) - even)
+                + ranked.get((group, subject), 0)
+            )
+        return result
 
-    return {
-        group: {subject: score + support(group, subject) for subject, score in options.items()}
-        for group, options in scores.items()
-    }
+    return {group: rescored(group, options) for group, options in scores.items()}
+
+
+def _content_words(text: str) -> set[str]:
+    """The longer words, cut so that `footballer` and `football` or `banks` and `bank` agree."""
+    return {word.removesuffix("s")[:6] for word in _WORD.findall(text.lower())} - _COMMON
 
 
 def _named_in_description(subject: Subject) -> set[str]:

@@ -9,8 +9,6 @@ from kg_build.knowledge.groups import Group
 from kg_build.mentions.places import Place, known_place
 
 LONGEST_PLACE = 4
-# An article is taken to name the collection's usual countries once, besides those it does name.
-USUAL_COUNTRIES_WEIGHT = 1.0
 
 _CAPITALISED = re.compile(r"[A-Z][\w.'’]*(?: [A-Z][\w.'’]*)*")
 
@@ -47,23 +45,34 @@ def _opening_place(words: list[str]) -> tuple[Place | None, int]:
 
 
 class Whereabouts:
-    """Where each article is set, as shares of the countries that it names."""
+    """Where each article is set, as shares of the countries that it names.
+
+    The countries of the whole collection count as one more name in every article.
+    """
 
     def __init__(self, groups: list[Group]) -> None:
         self._named: dict[str, Counter[str]] = defaultdict(Counter)
         self._everywhere: Counter[str] = Counter()
         for group in groups:
-            place, _ = _opening_place(group.name.split())
-            if place and place.country and group.type != "Person":
-                self._everywhere[place.country] += len(group.articles)
+            if country := _country_of(group):
+                self._everywhere[country] += len(group.articles)
                 for article in group.articles:
-                    self._named[article][place.country] += 1
-        self._total = max(self._everywhere.total(), 1)
+                    self._named[article][country] += 1
+        self._total = self._everywhere.total()
 
-    def share(self, articles: list[str], country: str) -> float:
-        usual = USUAL_COUNTRIES_WEIGHT * self._everywhere[country] / self._total
+    def share(self, group: Group, articles: list[str], country: str) -> float:
+        """A country's share around a group. `Georgia` is no evidence for which Georgia it is."""
+        own = _country_of(group)
+        itself, for_country = int(own is not None), int(own == country)
+        elsewhere = self._everywhere[country] - for_country * len(group.articles)
+        usual = elsewhere / max(self._total - itself * len(group.articles), 1)
         shares = (
-            (named[country] + usual) / (named.total() + USUAL_COUNTRIES_WEIGHT)
+            (named[country] - for_country + usual) / (named.total() - itself + 1)
             for named in map(self._named.__getitem__, articles)
         )
         return math.fsum(shares) / len(articles)
+
+
+def _country_of(group: Group) -> str | None:
+    place, _ = _opening_place(group.name.split())
+    return place.country if place and group.type != "Person" else None

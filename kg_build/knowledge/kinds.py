@@ -1,7 +1,7 @@
 """The entity type of a subject, from its classes, its properties or its description."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from kg_build.alignment.names import has_legal_form
 from kg_build.knowledge.lookup import Subject
@@ -133,14 +133,17 @@ def _described_type(subject: Subject) -> str | None:
 
 def type_in_words(phrase: str) -> str | None:
     """The type that a phrase's head noun gives: `football club in Leeds` is an Organization."""
+    return next((NOUN_TYPES[noun] for noun in head_words(phrase) if noun in NOUN_TYPES), None)
+
+
+def head_words(phrase: str) -> Iterator[str]:
+    """The nouns, of one word or two, that may be a phrase's head. The likeliest comes first."""
     head = _AFTER_THE_HEAD.split(re.sub(r"\(.*?\)", "", phrase), maxsplit=1)[0].lower()
-    # In `film and stage actor`, the last noun is the head.
-    for part in (part for clause in head.split(",") for part in clause.split(" and ")[::-1]):
-        words = re.findall(r"[^\W\d]+", part)
-        for noun in " ".join(words[-2:]), *words[-1:]:
-            if noun in NOUN_TYPES:
-                return NOUN_TYPES[noun]
-    return None
+    for clause in head.split(","):
+        # In `film and stage actor`, the last noun is the head.
+        for part in reversed(clause.split(" and ")):
+            words = re.findall(r"[^\W\d]+", part)
+            yield from (" ".join(words[-2:]), *words[-1:])
 
 
 def _end_type(iri: str, is_object: bool) -> str | None:

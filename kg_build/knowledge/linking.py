@@ -15,11 +15,19 @@ MOST_CANDIDATES = 20
 HOPELESS_SCORE = -3.0
 LEAST_SCORE = 1.0
 LEAST_LEAD = 0.05
+# A name that several little-known subjects bear is likely borne by others that no base has.
+WELL_KNOWN_SCORE = 4.0
+LEAST_LEAD_IF_LITTLE_KNOWN = 0.5
 
 
-def link(grouped: pl.DataFrame, knowledge: Knowledge) -> pl.DataFrame:
-    """The subject that each group names. A group that is unknown or ambiguous gets no row."""
-    groups = read_groups(grouped)
+def link(
+    grouped: pl.DataFrame, knowledge: Knowledge, articles: pl.DataFrame | None = None
+) -> pl.DataFrame:
+    """The subject that each group names. A group that is unknown or ambiguous gets no row.
+
+    With `articles`, the words around each mention count too.
+    """
+    groups = read_groups(grouped, articles)
     annotated = knowledge.subjects({WD + group.qid for group in groups if group.qid})
     given = {group: annotated[WD + group.qid] for group in groups if group.qid}
 
@@ -43,8 +51,9 @@ def _shortlist(
     group: Group, matches: list[Match], profiles: dict[Subject, Profile]
 ) -> dict[Subject, float]:
     scores: dict[Subject, float] = {}
+    rivals = len({match.subject for match in matches}) - 1
     for match in matches:
-        score = fit(group, match, profiles[match.subject])
+        score = fit(group, match, profiles[match.subject], rivals)
         if score > scores.get(match.subject, HOPELESS_SCORE):
             scores[match.subject] = score
     return dict(sorted(scores.items(), key=lambda pair: (-pair[1], pair[0].iri))[:MOST_CANDIDATES])
@@ -52,5 +61,6 @@ def _shortlist(
 
 def _clear_winner(scores: dict[Subject, float]) -> Subject | None:
     best, *others = sorted(scores, key=scores.__getitem__, reverse=True)
-    clear = not others or scores[best] - scores[others[0]] >= LEAST_LEAD
+    lead = LEAST_LEAD if scores[best] >= WELL_KNOWN_SCORE else LEAST_LEAD_IF_LITTLE_KNOWN
+    clear = not others or scores[best] - scores[others[0]] >= lead
     return best if clear and scores[best] >= LEAST_SCORE else None

@@ -7,35 +7,49 @@ import math
 import re
 from dataclasses import dataclass
 
+from rapidfuzz.fuzz import token_set_ratio
+
 from kg_build.alignment.names import has_legal_form, is_acronym, name_key, plain_words
 from kg_build.knowledge.candidates import Form, Match
 from kg_build.knowledge.countries import places_in, without_country
 from kg_build.knowledge.groups import Group
 from kg_build.knowledge.kinds import type_of
 from kg_build.knowledge.lookup import Subject
-from kg_build.knowledge.names import lookup_key, unqualified
+from kg_build.knowledge.names import lookup_key, tidy, unqualified
+from kg_build.knowledge.place_ranks import REGION_WORDS
 from kg_build.knowledge.vocabulary import WDT, Role
 from kg_build.mentions import english
 from kg_build.mentions.places import known_place
 
 FULL_NAME = 2.0
-ONE_WORD = 0.3
+ONE_WORD = 0.4
+ONE_WORD_TITLE = -0.8
 ACRONYM = -0.3
-SURNAME = -2.2
+SURNAME = -1.7
+# Where many bear a surname, a little-known bearer is as likely as any in the base.
+RIVALS = -0.6
 ALIAS = -1.0
+# An alias with no word of the label, which is often an old or a borrowed name.
+NICKNAME = -2.0
 # The group has a longer name, which this subject does not bear.
-SHORT_FORM = -4.0
+SHORT_FORM = -6.0
+SHORT_FORM_OF_LIKE_NAME = -3.0
+ALIKE = 90
+# A base adds `(film)` to a name that others bear too.
+QUALIFIED = -1.0
+FEW_LETTERS = -3.0
 WRONG_CASE = -3.0
 OTHER_LEGAL_FORM = -0.3
 NOT_A_COMPANY = -3.0
+FOREIGN_LEGAL_FORM = -5.0
 
 # What a shortened name leaves out: a word such as `Motors`, its town, its country, or anything.
 LACKS_TRADE_WORD = -1.3
-LACKS_PLACE = -1.5
-LACKS_COUNTRY = -2.5
+LACKS_PLACE = -1.2
+LACKS_COUNTRY = -1.2
+LACKS_REGION_WORD = -2.0
 LACKS_WORDS = -3.5
-INITIALS = -3.0
-TITLE_DESCRIBED = 1.0
+INITIALS = -1.2
 
 REFERENCES = 0.5
 EARLY_ITEM = 0.4
@@ -67,6 +81,7 @@ _INSTITUTION = re.compile(
     r"\b(?:Administration|Agency|Association|Authority|Bureau|Centers|Commission|Committee|Council"
     r"|Department|Federation|Fund|League|Organi[sz]ation|Service|Union)\b"
 )
+_NOT_AMERICAN = frozenset(("plc", "ag", "gmbh", "ab", "asa", "oyj", "spa", "pty"))
 _SPARE_WORDS = english.TRADE_WORDS | {"system", "conference", "united", "city", "football", "club"}
 
 
@@ -85,8 +100,8 @@ class Profile:
         return cls(type_of(subject), _prior(subject), country)
 
 
-def fit(group: Group, match: Match, profile: Profile) -> float:
-    """A match's score before context."""
+def fit(group: Group, match: Match, profile: Profile, rivals: int) -> float:
+    """A match's score before context, where `rivals` other subjects match the group too."""
     if match.form is Form.WHOLE:
         score = _whole_name(group, match, profile)
     elif match.form is Form.INITIALS:
@@ -94,18 +109,21 @@ def fit(group: Group, match: Match, profile: Profile) -> float:
         score = INITIALS if institution else -math.inf
     else:
         score = _part_of_name(group, match, profile)
+    if profile.type == "Person" and " " not in group.key:
+        score += RIVALS * math.log1p(rivals)
     if has_legal_form(group.name) and profile.type not in ("Organization", None):
         score += NOT_A_COMPANY
+    if profile.country == "United States" and plain_words(group.name)[-1] in _NOT_AMERICAN:
+        score += FOREIGN_LEGAL_FORM
     if match.name not in group.keys and without_country(group.name)[1] != profile.country:
         score += SHORT_FORM
-    if group.titles & set(plain_words(match.subject.description or "")):
-        score += TITLE_DESCRIBED
     return score + _type_fit(group, profile.type) + profile.prior
 
 
 def _prior(subject: Subject) -> float:
-    references = len(subject.outgoing) + len(subject.aliases) + subject.sitelinks
-    references += sum(n for iri, n in subject.incoming.items() if iri not in ROUTINE_PROPERTIES)
+    # A thousand references of one kind, as a language has from its speakers, are not a thousand.
+    cited = (n**0.7 for iri, n in subject.incoming.items() if iri not in ROUTINE_PROPERTIES)
+    references = math.fsum(cited) + len(subject.outgoing) + len(subject.aliases) + subject.sitelinks
     score = REFERENCES * math.log1p(references)
     if subject.qid:
         # Wikidata began with the best-known things, so a low number is a sign of fame.
@@ -116,25 +134,31 @@ def _prior(subject: Subject) -> float:
 
 
 def _whole_name(group: Group, match: Match, profile: Profile) -> float:
-    known_as, length = unqualified(match.known_as), len(name_key(match.name).split())
-    if length > 1:
-        score = FULL_NAME
-    elif is_acronym(known_as) and match.role == Role.ALIAS:
-        score = (
-            ACRONYM - ALIAS + (0 if match.name[:2].isupper() or "." in match.name else WRONG_CASE)
-        )
-    elif profile.type == "Person" and match.role == Role.ALIAS:
-        score = SURNAME - ALIAS
+    known_as, words = unqualified(match.known_as), name_key(match.name).split()
+    length, is_alias = len(words), match.role == Role.ALIAS
+    distinctive = length > 1 and " " in name_key(known_as)
+    if is_alias and is_acronym(known_as):
+        score = ACRONYM + (0 if is_acronym(match.name) else WRONG_CASE)
+    elif is_alias and length == 1 and profile.type == "Person":
+        score = SURNAME
     else:
-        score = ONE_WORD
-    if match.role == Role.ALIAS:
-        score += ALIAS
-    if (known_as.islower() and not match.name.islower()) or (is_acronym(match.name) and len(match.name) < 5 and not known_as[:2].isupper()):
+        score = FULL_NAME if distinctive else ONE_WORD_TITLE if profile.type == "Work" else ONE_WORD
+        if is_alias:
+            in_label = any(word in lookup_key(match.subject.label or "") for word in words)
+            score += ALIAS if in_label else NICKNAME
+    common_noun = known_as.islower() and not match.name.islower()
+    spelled_out = is_acronym(match.name) and len(match.name) < 5 and not is_acronym(known_as)
+    if common_noun or spelled_out:
         score += WRONG_CASE / 2
     if has_legal_form(known_as) != has_legal_form(match.name):
         score += OTHER_LEGAL_FORM
+    if known_as != tidy(match.known_as):
+        score += QUALIFIED
+    if len("".join(words)) <= (1 if profile.type == "Organization" else 2):
+        score += FEW_LETTERS
     if match.name in group.keys and length < len(group.key.split()):
-        score += SHORT_FORM / length
+        alike = token_set_ratio(group.key, lookup_key(match.subject.label or "")) >= ALIKE
+        score += (SHORT_FORM_OF_LIKE_NAME if alike else SHORT_FORM) / length
     return score
 
 
@@ -147,15 +171,17 @@ def _part_of_name(group: Group, match: Match, profile: Profile) -> float:
         return -math.inf
     if profile.type == "Person":
         alone = len(ours) == 1 and not at_start
-        return SURNAME + ALIAS / 2 if alone else -math.inf
+        return SURNAME if alone else -math.inf
     if at_start and name_key(match.known_as.partition(", ")[0]) == " ".join(ours):
         return LACKS_PLACE / 2 + bonus if profile.type in ("Place", None) else -math.inf
+    if at_start and group.type == "Place" and " ".join(left_out) in REGION_WORDS:
+        return LACKS_REGION_WORD + bonus
     if profile.type not in ("Organization", None):
         return -math.inf
     if at_start and set(left_out) <= _SPARE_WORDS and group.type != "Place":
         return LACKS_TRADE_WORD + bonus
     if _is_country(left_out):
-        return LACKS_COUNTRY + bonus
+        return LACKS_COUNTRY + bonus if match.name in group.keys else FULL_NAME
     if not at_start and len(ours) <= 2 and _TEAM.search(match.subject.description or ""):
         return LACKS_PLACE
     return LACKS_WORDS + bonus if group.type == "Organization" else -math.inf
@@ -178,4 +204,4 @@ def _type_fit(group: Group, theirs: str | None) -> float:
         return math.exp(SAME_TYPE if ours == theirs else near)
 
     votes = math.fsum(likelihood(kind) * count for kind, count in group.types.items())
-    return math.log((likelihood(group.type) + votes / group.mentions) / 2)
+    return math.log((likelihood(group.type) + votes / group.types.total()) / 2)

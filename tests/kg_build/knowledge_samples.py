@@ -52,7 +52,9 @@ def grouped(*groups: tuple) -> pl.DataFrame:
     ]
     columns = "group", "group_name", "group_type", "name", "article_id", "qid"
     mentions = pl.DataFrame(rows, schema=dict.fromkeys(columns, pl.String), orient="row")
-    return mentions.with_columns(type="group_type", title=pl.lit(None, pl.String))
+    return mentions.with_columns(
+        type="group_type", sentence=0, field=pl.lit("body"), start=0, end=1
+    )
 
 
 def linked(knowledge: Knowledge, *groups: tuple) -> dict[str, str]:
