@@ -40,7 +40,7 @@ def path(nodes: list[dict], relationships: list[dict], forward: list[bool]) -> l
     return steps
 
 
-def point(srid: int, coordinates: list[float]) -> dict[str, Any]:
+def point(srid: int | None, coordinates: list[float]) -> dict[str, Any]:
     return {"srid": srid, **dict(zip("xyz", coordinates, strict=False))}
 
 

@@ -23,6 +23,10 @@ JVM_ARGUMENTS = [
     # Commands are short: the optimising compiler and a parallel collector do not pay.
     "-XX:TieredStopAtLevel=1",
     "-XX:+UseSerialGC",
+    # Verifying the classes of our own dependency would take a sixth of a query's time.
+    "-XX:+UnlockDiagnosticVMOptions",
+    "-XX:-BytecodeVerificationRemote",
+    "-Xms256m",
     "-XX:-UsePerfData",
     "-XX:+ExitOnOutOfMemoryError",
     "-Duser.timezone=UTC",
@@ -88,7 +92,6 @@ class Database:
         return str(batcher.nextJsonBatch(self._result, JSON_ROWS)).encode()
 
     def define(self, language: str, text: str) -> None:
-        self._end_batch()
         self._database.command(language, text, to_java({})).close()
 
     def define_labels(self, labels: list[str]) -> str:

@@ -49,7 +49,8 @@ def to_java(value: Any) -> Any:
 
 
 def from_java(value: Any) -> Any:
-    return None if value is None else _reader(type(value))(value)
+    kind: type = type(value)
+    return None if value is None else _reader(kind)(value)
 
 
 @cache

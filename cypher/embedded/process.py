@@ -17,6 +17,15 @@ from typing import Any
 
 from newsdata.errors import NewskgError
 
+# JPype imports numpy if it can, which costs every query a tenth of a second and is of no use here.
+_START = """
+import sys
+sys.path.append(sys.argv[1])
+sys.modules["numpy"] = None
+from cypher.embedded.engine import serve
+serve()
+"""
+
 _idle: list["Engine"] = []
 
 
@@ -26,9 +35,8 @@ class Engine:
     def __init__(self) -> None:
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         package_root = str(Path(__file__).parents[2])
-        start = "import sys; sys.path.append(sys.argv[1]); from cypher.embedded.engine import serve"
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-c", f"{start}; serve()", package_root],
+            [sys.executable, "-P", "-c", _START, package_root],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,

@@ -190,3 +190,16 @@ def test_stories_and_near_duplicates(store):
     assert ids(store.named("story", {"article": "a3"}), "article_id") == ["a3"]
     assert pick(store.named("stories"), "article_id", "articles") == [("007", 3)]
     assert pick(store.named("duplicate_articles"), "article_id", "duplicate_of") == [("a4", "7")]
+
+
+def test_the_manual_lists_every_query_with_its_parameters(pytestconfig):
+    manual = (pytestconfig.rootpath / "docs" / "graph.md").read_text(encoding="utf-8")
+    for query in named_queries().values():
+        listed = ", ".join(f"**{p.name}**" if p.required else p.name for p in query.parameters)
+        assert re.search(rf"\| `{query.name}` \|.*\| {re.escape(listed)} \|", manual), query.name
+
+
+def test_the_cookbook_finds_something(store, pytestconfig):
+    manual = (pytestconfig.rootpath / "docs" / "graph.md").read_text(encoding="utf-8")
+    recipes = re.findall(r"```cypher\n(.*?)```", manual, re.DOTALL)
+    assert [len(store.query(recipe)) for recipe in recipes] == [1, 2, 2, 1]
