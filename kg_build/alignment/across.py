@@ -75,16 +75,18 @@ def _bare_people(members: list[Referent], bearers: Bearers) -> list[Referent]:
         return []
     surname = members[0].person.surname
     firm = sum(r.firm == ("Person",) for r in members) + bearers.called(surname)
-    against = sum(
-        bool(r.firm and "Person" not in r.firm) or r.short_for is not None for r in members
-    )
+    against = sum(bool(r.short_for or (r.firm and "Person" not in r.firm)) for r in members)
+    against += sum(r.definite and not r.firm for r in members) // 2
     guessed = sum(r.type == "Person" for r in members)
     share = (guessed + 2 * firm) / (len(members) + 2 * (firm + against))
+    borne = surname in bearers.members
+    proven = borne and (firm > 3 * against + 1 or (not against and guessed > 1 and share >= 0.3))
 
     def is_person(referent: Referent) -> bool:
-        if referent.firm or referent.short_for:
+        if referent.short_for or referent.firm:
             return referent.type == "Person" and not referent.short_for
-        return share > (0.5 if referent.type == "Person" else 0.65) and not referent.definite
+        likely = share > (0.5 if referent.type == "Person" else 0.65)
+        return (proven or likely) and not referent.definite
 
     return list(filter(is_person, members))
 

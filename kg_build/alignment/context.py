@@ -28,8 +28,11 @@ class Context:
         self.names: dict[str, set[str]] = defaultdict(set)
         self.places: set[str] = set()
         self.countries: set[str] = set()
+        self.with_teams: set[str] = set()
         for referent in referents:
             self.names[referent.article].add(referent.key)
+            if referent.team:
+                self.with_teams.add(referent.article)
             if referent.place:
                 self.places.add(referent.key)
                 if referent.place.country == referent.place.name:
@@ -73,16 +76,19 @@ class Candidate:
 class Choice:
     """The entities that an ambiguous name may mean."""
 
-    def __init__(self, candidates: Mapping[str, Candidate], stranger: float) -> None:
-        """`stranger` is the odds that it means none, against 1 for a candidate of one article."""
+    def __init__(self, candidates: Mapping[str, Candidate]) -> None:
         likeliest = nlargest(
             MOST_CANDIDATES, candidates, key=lambda g: (len(candidates[g].articles), g)
         )
         self.candidates = {group: candidates[group] for group in likeliest}
-        self.stranger = stranger
 
-    def of(self, referent: Referent, allowed: Callable[[str], bool] = bool) -> str | None:
-        """The group that a referent surely means, if any."""
+    def of(
+        self, referent: Referent, stranger: float, allowed: Callable[[str], bool] = bool
+    ) -> str | None:
+        """The group that a referent surely means, if any.
+
+        `stranger` is the odds that it means none, against 1 for a candidate of one article.
+        """
         # Squared, since a writer leaves out the full name only of those who are well known.
         odds = {
             group: len(candidate.articles) ** 2 * candidate.fit(referent)
@@ -90,4 +96,4 @@ class Choice:
             if allowed(group)
         }
         best = max(odds, key=odds.__getitem__, default=None)
-        return best if best and odds[best] >= SURE * (self.stranger + sum(odds.values())) else None
+        return best if best and odds[best] >= SURE * (stranger + sum(odds.values())) else None

@@ -6,9 +6,11 @@ from operator import attrgetter
 import polars as pl
 
 from kg_build.alignment.across import group_referents
+from kg_build.alignment.mention import Mention
 from kg_build.alignment.naming import describe
-from kg_build.alignment.referents import Mention, Referent
+from kg_build.alignment.referents import Referent
 from kg_build.alignment.within import referents_of
+from kg_build.mentions.places import place_named
 
 # A headline uses short names before the text introduces them, so it is read last.
 _READING_ORDER = {"body": 0, "abstract": 1, "title": 2}
@@ -35,7 +37,11 @@ def group_mentions(mentions: pl.DataFrame) -> pl.DataFrame:
     for referent in referents:
         head = _fullest(referent, groups)
         weight = max(head.votes[head.type] // len(head.rows), 1)
-        values = groups[referent], head.name, head.type, weight
+        if head.type == "Person" and len(head.words) == 1 and not head.firm:
+            # This is the recogniser's guess for any word that it does not know.
+            weight = weight // 4 + 1
+        name = f"{head.name} (team)" if head.team and place_named(head.name) else head.name
+        values = groups[referent], name, head.type, weight
         for row in referent.rows:
             added[row] = values
     grouped = mentions.hstack(pl.DataFrame(added, schema=_ADDED, orient="row"))

@@ -70,6 +70,15 @@ def initials(name: str) -> frozenset[str]:
     return frozenset(letters for letters in found if len(letters) > 1)
 
 
+def clippings(name: str) -> set[str]:
+    """How a name of two words may be clipped, in lower case and as one word: Lib Dems, Man City."""
+    words = core_words(name)
+    if len(words) != 2 or len(words[0]) < 6:
+        return set()
+    first, second = words
+    return {first[:n] + end for n in (3, 4) for end in (second, second[:3], second[:3] + "s")}
+
+
 def abbreviates(short: str, name: str) -> bool:
     """Whether the letters of `short` run through `name` from its first, as Ofcom's do."""
     wanted, letters = "".join(core_words(short)), "".join(plain_words(name))

@@ -6,6 +6,8 @@ from kg_build.alignment.names import core_words, is_acronym, name_key
 
 # A fuller name wins unless the short one is used this many times as often: BBC, but not Quill.
 FULLER = {"Person": 1e9, "other": 8.0}
+# A group goes by its plural, the Tories, unless the singular is this many times as common.
+PLURAL = 4.0
 # An organization that is followed by 's every time, and at least this often, has it in its name.
 ALWAYS_POSSESSIVE = 3
 
@@ -30,6 +32,7 @@ def describe(mentions: pl.DataFrame, by: str) -> pl.DataFrame:
         schema={"head": pl.String, "key": pl.String, "full": pl.Boolean, "shouted": pl.Boolean},
     )
     fuller = pl.when(pl.col("type") == "Person").then(FULLER["Person"]).otherwise(FULLER["other"])
+    members = (pl.col("type") == "Group") & pl.col("head").str.ends_with("s")
     names = (
         mentions.group_by(by, "head")
         .agg(articles=pl.col("article_id").n_unique())
@@ -37,7 +40,8 @@ def describe(mentions: pl.DataFrame, by: str) -> pl.DataFrame:
         .join(types, on=by)
         .with_columns(
             score=pl.col("articles").sum().over(by, "key")
-            * pl.when("full").then(fuller).otherwise(1.0),
+            * pl.when("full").then(fuller).otherwise(1.0)
+            * pl.when(members).then(PLURAL).otherwise(1.0),
             length=pl.col("head").str.len_chars(),
         )
         .sort(

@@ -1,6 +1,7 @@
 """Aligning people across articles. A surname alone is never enough."""
 
 from collections import Counter, defaultdict
+from functools import partial
 
 from kg_build.alignment.context import Candidate, Choice, Context
 from kg_build.alignment.persons import PersonName, may_be_one, person_name
@@ -9,6 +10,8 @@ from kg_build.mentions.people import full_form
 
 # The odds that a bare surname means someone whose full name no article gives, for each known bearer.
 STRANGER = 3.0
+# Headlines use the surnames of those who are in the news.
+STRANGER_IN_HEADLINE = 0.3
 # A shared name must make two articles this much likelier to be about one person.
 LINKED = 4.0
 MOST_VARIANTS = 30
@@ -79,10 +82,13 @@ class Bearers:
         """Group the referents that are this name and no more."""
         bearers = self.members.get(surname, {})
         candidates = {group: Candidate(members, self.context) for group, members in bearers.items()}
-        choice = Choice(candidates, STRANGER * len(candidates))
+        choice = Choice(candidates)
         groups, left = {}, []
         for referent in referents:
-            if group := choice.of(referent, lambda group, r=referent: self._may_be(r, group)):
+            stranger = len(candidates) * (
+                STRANGER if referent.in_text or referent.gender else STRANGER_IN_HEADLINE
+            )
+            if group := choice.of(referent, stranger, partial(self._may_be, referent)):
                 groups[referent] = group
             else:
                 left.append(referent)
@@ -92,7 +98,6 @@ class Bearers:
         return groups | self._by_company([r for r in left if r not in groups])
 
     def _may_be(self, referent: Referent, group: str) -> bool:
-        # Its own article's people were ruled out when that was read.
         genders = self.genders.get(group)
         return not (referent.gender and genders and not genders[referent.gender])
 

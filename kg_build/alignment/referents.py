@@ -1,33 +1,15 @@
 """What an article refers to, before we know which articles refer to the same thing."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from functools import lru_cache
 
-from kg_build.alignment.names import core_words
-from kg_build.alignment.persons import PersonName, person_name
+from kg_build.alignment.mention import Mention
+from kg_build.alignment.names import REMEMBERED, core_words, name_key
+from kg_build.alignment.persons import PersonName, person_name, title_gender
 from kg_build.alignment.votes import FIRM
 from kg_build.mentions.places import Place
-
-
-class Mention(NamedTuple):
-    """A row of the mentions table, as alignment reads it."""
-
-    row: int
-    article_id: str
-    field: str
-    start: int
-    end: int
-    name: str
-    type: str
-    qid: str | None
-    label: str | None
-    language: str
-    title: str | None
-    cue: str | None
-    definite: bool
-    bracketed: bool
-    given: bool
 
 
 @dataclass(slots=True, eq=False)
@@ -50,6 +32,9 @@ class Referent:
     label: str | None = None
     gender: str | None = None
     definite: bool = False
+    team: bool = False
+    in_text: bool = False
+    """Whether it is named outside the headline."""
     shortened: bool = False
     """Whether the article also calls this person by one name alone."""
     place: Place | None = None
@@ -71,6 +56,15 @@ class Referent:
     def type(self) -> str:
         return max(sorted(self.votes), key=self.votes.__getitem__)
 
+    def add(self, mention: Mention, kind: str, weight: int) -> None:
+        """Take in a mention, and its vote."""
+        self.rows.append(mention.row)
+        self.count(kind, weight)
+        self.gender = self.gender or title_gender(mention.title)
+        self.label = self.label or mention.label
+        self.definite |= mention.definite
+        self.in_text |= mention.field != "title"
+
     def count(self, kind: str, weight: int) -> None:
         self.votes[kind] = self.votes.get(kind, 0) + weight
         if weight >= FIRM and kind not in self.firm:
@@ -91,14 +85,12 @@ class Referent:
         self.firm = tuple(sorted({*self.firm, *other.firm}))
         self.position = min(self.position, other.position)
         self.gender = self.gender or other.gender
+        self.in_text |= other.in_text
         if other.qid:
             self.qid, self.label = other.qid, other.label
 
 
+@lru_cache(REMEMBERED)
 def key_of(name: str) -> str:
-    """Spaces do not count: Wal-Mart is Walmart. Those between digits do."""
-    words = core_words(name)
-    return "".join(
-        f" {word}" if word[0].isdigit() and words[i - 1][-1].isdigit() and i else word
-        for i, word in enumerate(words)
-    )
+    """What blocks a name. Only spaces between digits count, so that Wal-Mart is Walmart."""
+    return re.sub(r"(?<!\d) | (?!\d)", "", name_key(name))

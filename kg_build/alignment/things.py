@@ -1,17 +1,22 @@
 """Aligning everything but people across articles: equal names, short names and acronyms."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 
 from kg_build.alignment.context import Candidate, Choice, Context
-from kg_build.alignment.names import core_words, has_legal_form, initials, is_acronym
-from kg_build.alignment.referents import Referent, key_of
+from kg_build.alignment.names import clippings, core_words, initials, is_acronym
+from kg_build.alignment.namesakes import group_namesakes
+from kg_build.alignment.referents import Referent
 from kg_build.alignment.within import only_trade_words
 from kg_build.mentions import english
-from kg_build.mentions.places import Place
 from kg_build.mentions.spellings import is_common
 
 # The odds that a short name means none of its known long forms, by the kind of evidence for those.
-DEFINED_ACRONYM, SHORT_NAME, MATCHING_INITIALS = 0.02, 1.0, 3.0
+DEFINED_ACRONYM, SHORT_NAME, UNATTESTED = 0.02, 1.0, 3.0
+# The share of the evidence that must be for one long form before the undecided follow it.
+AGREED = 0.8
+# No article troubles to define these.
+WELL_KNOWN = {"eu": "europeanunion", "un": "unitednations"}
 
 
 def group_things(referents: list[Referent], context: Context) -> dict[Referent, str]:
@@ -24,8 +29,8 @@ def group_things(referents: list[Referent], context: Context) -> dict[Referent, 
     groups: dict[Referent, str] = {}
     for key, members in by_key.items():
         free = [referent for referent in members if not referent.short_for]
-        groups |= _group_namesakes(free, context)
-        groups |= long_forms.meant_by(key, [r for r in free if groups[r] == key and not r.place])
+        groups |= group_namesakes(free, context)
+        groups |= long_forms.meant_by(key, [r for r in free if not r.place and not r.state])
     # A long form may have turned out to be short for something itself.
     onward = {r.key: group for r, group in groups.items() if group in by_key and group != r.key}
     settled = {group for r, group in groups.items() if group == r.key}
@@ -58,93 +63,64 @@ class _LongForms:
 
     def __init__(self, by_key: dict[str, list[Referent]], context: Context) -> None:
         self.by_key, self.context = by_key, context
-        self.attested: dict[str, set[str]] = defaultdict(set)
-        self.possible: dict[str, set[str]] = defaultdict(set)
+        self.attested: dict[str, list[str]] = defaultdict(list)
+        self.spelled: dict[str, set[str]] = defaultdict(set)
+        self.shortened: dict[str, set[str]] = defaultdict(set)
         for key, members in by_key.items():
             for referent in members:
                 if referent.short_for and referent.short_for.key in by_key:
-                    self.attested[key].add(referent.short_for.key)
-            for name in {r.name for r in members if r.type == "Organization" and len(r.words) > 1}:
-                for short in _possible_keys(name):
-                    self.possible[short].add(key)
+                    self.attested[key].append(referent.short_for.key)
+            for name in {
+                r.name for r in members if r.type in ("Organization", "Group") and len(r.words) > 1
+            }:
+                for letters in initials(name):
+                    self.spelled[letters].add(key)
+                for short in {*_shortenings(name), *clippings(name)}:
+                    self.shortened[short].add(key)
 
     def meant_by(self, key: str, referents: list[Referent]) -> dict[Referent, str]:
         """The long forms that these referents, which their articles do not explain, stand for."""
+        referents = [
+            referent for referent in referents if not {"Place", "Concept"} & {*referent.firm}
+        ]
         if not referents:
             return {}
         acronym = any(is_acronym(referent.name) for referent in referents)
-        if key in self.attested:
-            keys, stranger = self.attested[key], DEFINED_ACRONYM if acronym else SHORT_NAME
-        else:
-            keys, stranger = self.possible.get(key, set()), MATCHING_INITIALS
-            keys = {k for k in keys if k.startswith(key) or acronym}
-        if not keys:
+        ordinary = not acronym and all(map(is_common, referents[0].words))
+        votes = Counter(self.attested.get(key, ()))
+        if acronym and key in WELL_KNOWN:
+            votes[WELL_KNOWN[key]] += 1
+        if ordinary and (votes.total() < 2 or key in english.GENERIC):
             return {}
-        choice = Choice({k: Candidate(self.by_key[k], self.context) for k in keys}, stranger)
-        chosen = {r: long for r in referents if "Place" not in r.firm and (long := choice.of(r))}
-        # One name is seldom two things: where the evidence agrees, the undecided follow it.
-        votes = Counter(chosen.values())
-        votes.update(
-            r.short_for.key for r in self.by_key[key] if r.short_for and r.short_for.key in keys
+        if votes:
+            keys, stranger = set(votes), DEFINED_ACRONYM if acronym else SHORT_NAME
+        else:
+            keys, stranger = set(self.shortened.get(key, ())), UNATTESTED
+            # Two letters match too many names, unless the archive uses them often.
+            if acronym and (len(key) > 2 or len(referents) > 2):
+                keys |= self.spelled.get(key, set())
+        choice = Choice(
+            {k: Candidate(self.by_key[k], self.context) for k in keys if k in self.by_key}
         )
-        if votes and not english.GENERIC.issuperset(referents[0].words):
-            long, count = max(votes.items(), key=lambda item: (item[1], item[0]))
-            distinctive = acronym or not all(map(is_common, referents[0].words)) or count > 1
-            if distinctive and count >= 0.8 * votes.total() and count * 3 >= len(referents):
-                return {r: chosen.get(r, long) for r in referents if "Place" not in r.firm}
-            if len(votes) == 1:
-                return {}
-        return chosen
+        chosen = {r: long for r in referents if (long := choice.of(r, stranger))}
+        # One name is seldom two things: where the evidence agrees, the undecided follow it.
+        votes.update([] if ordinary else chosen.values())
+        if not votes:
+            return {}
+        long = max(sorted(votes), key=votes.__getitem__)
+        if votes[long] < AGREED * votes.total():
+            return chosen
+        if votes[long] * 3 < len(referents) or long not in self.by_key:
+            return {}
+        return {referent: chosen.get(referent, long) for referent in referents}
 
 
-def _possible_keys(name: str) -> set[str]:
-    """The acronyms of an organization's name, and the name without `Holdings` or the like."""
-    keys = {letters for letters in initials(name) if len(letters) > 1}
-    words = key_words = list(core_words(name))
-    while len(key_words) > 1 and key_words[-1] in english.TRADE_WORDS:
-        key_words = key_words[:-1]
-    if key_words != words:
-        keys.add("".join(key_words))
-    return keys
-
-
-def _group_namesakes(referents: list[Referent], context: Context) -> dict[Referent, str]:
-    """One name is one thing, but a company is not a place, and a town has one state."""
-    places = [
-        r for r in referents if r.place or r.state or (r.type == "Place" and "Place" in r.firm)
-    ]
-    groups = {referent: referent.key for referent in referents}
-    companies = [r for r in referents if has_legal_form(r.name)]
-    if any(r.place for r in places):
-        groups.update({r: f"{r.key}|company" for r in companies})
-    elif places and companies:
-        groups.update({r: f"{r.key}|place" for r in referents if r.type == "Place"})
-    states = Counter(r.state for r in places if r.state)
-    if states:
-        home = _usual_state([r for r in referents if not r.state], states, context)
-        for referent in referents:
-            nearby = [s for s in states if key_of(s.name) in context.names[referent.article]]
-            state = referent.state or (
-                nearby[0] if len(nearby) == 1 and referent.type == "Place" else home
-            )
-            if state and state != home:
-                groups[referent] = f"{referent.key}|{state.name}"
-    return groups
-
-
-def _usual_state(
-    unqualified: list[Referent], states: Counter[Place], context: Context
-) -> Place | None:
-    """The state that a town is in when none is given. None for Paris, despite Paris, Texas."""
-    beside = Counter(key for r in unqualified for key in context.beside(r) & context.places)
-    state = max(states, key=lambda s: (beside[key_of(s.name)], states[s], s.name))
-    support = beside[key_of(state.name)] + beside[key_of(state.country or "")]
-    abroad = max(
-        (
-            count
-            for key, count in beside.items()
-            if key in context.countries and key != key_of(state.country or "")
-        ),
-        default=0,
-    )
-    return None if abroad > support else state
+def _shortenings(name: str) -> Iterator[str]:
+    """The keys of an organization's name without `Holdings`, or of a team's without its town."""
+    words = core_words(name)
+    for size in range(len(words) - 1, 0, -1):
+        if words[size] not in english.TRADE_WORDS:
+            break
+        yield "".join(words[:size])
+    if words[-1].endswith("s") and words[-1] not in english.GENERIC and "of" not in words:
+        yield words[-1]

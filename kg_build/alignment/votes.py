@@ -2,35 +2,56 @@
 
 from functools import lru_cache
 
-from kg_build.alignment.names import REMEMBERED, core_words, has_legal_form, is_acronym
+from kg_build.alignment.mention import Mention
+from kg_build.alignment.names import REMEMBERED, core_words, has_legal_form, is_acronym, plain_words
 from kg_build.mentions import english
+from kg_build.mentions.labels import TEAM
 from kg_build.mentions.people import is_given_name
+from kg_build.mentions.places import place_of_demonym
 from kg_build.mentions.spellings import is_common
+from kg_build.relations.cities import CITIES
 
 # The recogniser's word counts 10. A vote of FIRM or more rests on something better.
-UNSURE, RECOGNISED, FIRM, CERTAIN, GIVEN = 1, 10, 30, 100, 10_000
+UNSURE, RECOGNISED, SHAPED, FIRM, CERTAIN, GIVEN = 1, 10, 20, 30, 100, 10_000
 _HEADS = english.ORGANIZATION_HEADS | english.PLACE_HEADS | english.EVENT_HEADS
 
 
-def vote(name: str, kind: str, cue: str | None, definite: bool, given: bool) -> tuple[str, int]:
-    """A type and a weight, from a mention's columns."""
-    if given:
+def vote(mention: Mention) -> tuple[str, int]:
+    """A type, and its weight."""
+    name, kind = mention.name, mention.type
+    if mention.given:
         return kind, GIVEN
-    if has_legal_form(name) and (kind != "Person" or len(core_words(name)[-1]) > 2):
+    # Ada Sa is no company.
+    if has_legal_form(name) and (kind != "Person" or len(plain_words(name)[-1]) > 2):
         return "Organization", CERTAIN
-    if cue == "Person":
-        return cue, FIRM
-    if shape := _by_shape(name):
-        return shape, 2 * RECOGNISED
-    if cue:
-        return cue, FIRM
-    if kind == "Person" and (definite or is_acronym(name)):
+    if mention.cue in ("Person", "Concept", TEAM):
+        return "Organization" if mention.cue == TEAM else mention.cue, FIRM
+    if mention.language == "en" and (shape := type_by_shape(name) or _mistaken(mention)):
+        return shape, SHAPED
+    if mention.cue:
+        return mention.cue, FIRM
+    if kind == "Person" and (mention.definite or is_acronym(name)):
         return "Organization", UNSURE
     return kind, UNSURE if kind == "Concept" else RECOGNISED
 
 
+def _mistaken(mention: Mention) -> str | None:
+    """The recogniser takes a people, a city or a team for anything."""
+    name, kind = mention.name, mention.type
+    if kind == "Organization":
+        return None
+    if name.endswith("s") and place_of_demonym(name):
+        return "Group"
+    if name.lower() in CITIES:
+        return None if mention.cue else "Place"
+    plural = mention.plural and name.endswith("s") and name.istitle()
+    as_given = kind in ("Group", "Event", "Work") or (kind == "Place" and mention.definite)
+    return "Organization" if plural and not as_given else None
+
+
 @lru_cache(REMEMBERED)
-def _by_shape(name: str) -> str | None:
+def type_by_shape(name: str) -> str | None:
+    """The type that an English name shows in its own words."""
     words = core_words(name)
     if len(words) < 2:
         return "Event" if words[0] in english.EVENTS else None
@@ -38,6 +59,8 @@ def _by_shape(name: str) -> str | None:
     personal = is_given_name(words[0]) or (len(words[0]) == 1 and not is_common(words[-1]))
     if personal and (len(words) == 2 or (len(words) == 3 and len(words[1]) == 1)):
         return None if head in _HEADS else "Person"
+    if head.removesuffix("s") in english.PARTIES:
+        return "Group"
     if head in english.ORGANIZATION_HEADS:
         return "Organization"
     if head in english.EVENT_HEADS:

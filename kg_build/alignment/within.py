@@ -4,11 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 
-from kg_build.alignment.names import abbreviates, has_legal_form, initials, is_acronym
+from kg_build.alignment.mention import Mention
+from kg_build.alignment.names import abbreviates, clippings, has_legal_form, initials, is_acronym
 from kg_build.alignment.persons import may_be_one, person_name, title_gender
-from kg_build.alignment.referents import Mention, Referent, key_of
-from kg_build.alignment.votes import CERTAIN, FIRM, vote
+from kg_build.alignment.referents import Referent, key_of
+from kg_build.alignment.votes import CERTAIN, FIRM, type_by_shape, vote
 from kg_build.mentions import english
+from kg_build.mentions.labels import TEAM
 from kg_build.mentions.people import is_given_name
 from kg_build.mentions.places import Place, place_named, place_of_demonym
 from kg_build.mentions.spellings import is_common
@@ -29,78 +31,65 @@ def referents_of(mentions: list[Mention]) -> list[Referent]:
 
 def _same_names(mentions: list[Mention]) -> list[Referent]:
     """The referent of each mention, by spelling alone."""
-    surnames = {
-        person_name(m.name).surname for m in mentions if m.type == "Person" and " " in m.name
-    }
-    as_person = {m.name for m in mentions if m.type == "Person"}
-    keys = {key_of(m.name) for m in mentions}
+    people = [m for m in mentions if m.type == "Person"]
+    surnames = {person_name(m.name).surname for m in people if " " in m.name}
+    called = {m.name for m in people if key_of(m.name) in surnames}
+    teams = {m.name for m in mentions if m.cue == TEAM} - called
     qids = defaultdict(set)
     for mention in mentions:
         if mention.qid:
             qids[mention.name].add(mention.qid)
     found: dict[tuple[object, ...], Referent] = {}
+    keys: set[str] = set()
     result = []
     for position, mention in enumerate(mentions):
-        name = mention.name
-        key = _singular(mention, keys)
-        is_surname = key in surnames
-        place = _place(mention, is_surname and name in as_person)
-        qid = mention.qid or (min(qids[name]) if len(qids[name]) == 1 else None)
-        kind, weight = vote(name, mention.type, mention.cue, mention.definite, mention.given)
-        if place and not mention.given:
-            key, kind, weight = key_of(place.name), "Place", CERTAIN
-        gender = title_gender(mention.title) if " " not in name else None
+        key = _key(mention, keys)
+        keys.add(key)
+        name = mention.name if key == key_of(mention.name) else mention.name[:-1]
+        team = name in teams and mention.cue != "Place" and not place_of_demonym(name)
+        kind, weight = vote(mention._replace(cue=TEAM) if team else mention)
+        place = _place(mention, name, name in called)
+        if place:
+            name, key = place.name, key_of(place.name)
+        if team or (mention.given and kind != "Place" and not place_of_demonym(mention.name)):
+            place = None
+        elif place:
+            kind, weight = "Place", max(weight, CERTAIN)
+        qid = mention.qid or (min(qids[mention.name]) if len(qids[mention.name]) == 1 else None)
+        gender = title_gender(mention.title)
         # With Ada Ford in the article, `Ford Inc` and `in Ford` are still not her.
-        apart = is_surname and kind != "Person" and weight >= FIRM
-        identity = key, place, qid, gender, apart
+        apart = key in surnames and kind != "Person" and weight >= FIRM
+        identity = key, place, team, qid, apart, None if " " in name else gender
         if identity not in found:
             found[identity] = Referent(
-                mention.article_id,
-                place.name if place else name,
-                key,
-                position,
-                qid=qid,
-                place=place,
+                mention.article_id, name, key, position, qid=qid, place=place, team=team
             )
         referent = found[identity]
-        referent.rows.append(mention.row)
-        referent.count(kind, weight)
-        referent.gender = referent.gender or title_gender(mention.title)
-        referent.label = referent.label or mention.label
-        referent.definite |= mention.definite
-        if (
-            not place
-            and key_of(name) == key
-            and (key_of(referent.name) != key or has_legal_form(name))
-        ):
+        referent.add(mention, kind, weight)
+        if has_legal_form(name):
             referent.name = name
         result.append(referent)
     return result
 
 
-def _singular(mention: Mention, keys: set[str]) -> str:
-    """A mention's key, without the `s` of a genitive that has no apostrophe."""
+def _key(mention: Mention, earlier: set[str]) -> str:
+    """A mention's key, without the `s` of a plural or of a genitive that has no apostrophe."""
     key = key_of(mention.name)
-    if not mention.name.endswith("s") or len(key) < 4:
+    if len(key) < 4 or not mention.name.endswith("s") or key in earlier:
         return key
-    return key[:-1] if key[:-1] in keys and not mention.definite else key
+    # The Quills are a family.
+    same = key[:-1] in earlier and not mention.definite and not place_of_demonym(mention.name)
+    return key[:-1] if same else key
 
 
-def _place(mention: Mention, named_like_a_person: bool) -> Place | None:
-    name = mention.name
-    if (
-        mention.language != "en"
-        or mention.cue == "Person"
-        or (mention.given and mention.type == "Person")
-    ):
+def _place(mention: Mention, name: str, named_like_a_person: bool) -> Place | None:
+    if mention.language != "en" or mention.cue == "Person":
         return None
     if named_like_a_person and mention.cue != "Place":
         return None
-    if place := place_named(name):
-        return place
-    if name.endswith("s") and mention.type == "Organization" and not place_named(name[:-1]):
-        return None  # The Indians are a team.
-    return place_of_demonym(name) or (place_named(name[:-1]) if name.endswith("s") else None)
+    # Norwegians are people, and what befalls them does not befall Norway.
+    people = name.endswith("s") and not name.endswith("ss")
+    return place_named(name) or (None if people else place_of_demonym(name))
 
 
 def _read_neighbours(first: Referent, second: Referent, mention: Mention) -> None:
@@ -146,7 +135,9 @@ def _is_used_like_a_person(referent: Referent, alone: dict[str, Referent]) -> bo
     """The recogniser takes many a full name for a company's, but those go by their first word."""
     name = referent.person
     surname = alone.get(name.surname)
-    if not (len(name.given) == 1 and surname) or surname.place or surname.definite:
+    if len(name.given) != 1 or not surname or type_by_shape(referent.name):
+        return False
+    if surname.place or surname.definite:
         return False
     if "Person" in surname.firm:
         return not referent.firm
@@ -221,10 +212,8 @@ def _short_keys(referent: Referent) -> Iterator[str]:
     for cut in range(1, len(words)):
         yield "".join(words[:cut])
         yield "".join(words[cut:])
-    # The Fed, Pru, Lib Dems.
-    for length in (3, 4):
-        yield words[0][:length]
-        yield "".join(word[:length] for word in words)
+    yield from (words[0][:3], words[0][:4])  # The Fed.
+    yield from clippings(referent.name)
 
 
 def only_trade_words(long: Referent, short: Referent) -> bool:
@@ -241,8 +230,10 @@ def _may_shorten(long: Referent, short: Referent) -> bool:
     if long.place or long.type == "Person":
         return False
     size = len(short.words)
+    if size > 1 and short.key in clippings(long.name):
+        return True
     if only_trade_words(long, short):
-        return "Place" not in short.firm
+        return "Place" not in short.firm and (short.type != "Place" or long.type == "Organization")
     introduced = long.position < short.position
     if has_legal_form(short.name) or not introduced:
         return False

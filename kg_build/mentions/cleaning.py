@@ -1,5 +1,6 @@
 """Cutting the recogniser's English spans down to the names in them."""
 
+import re
 from collections.abc import Iterator
 
 from spacy.tokens import Doc, Span, Token
@@ -23,6 +24,7 @@ from kg_build.mentions.titles import without_title
 # The title of a work or a law may hold any word.
 FREE_FORM = ("WORK_OF_ART", "LAW")
 _BREAKS = frozenset({"(", ")", "[", "]", ":", ";", "|", "--", "?"})
+_SCORE = re.compile(r"\d{1,2}[-–]\d{1,2}")
 _PREFIXES = frozenset({"ex", "non", "pre", "post", "then"})
 
 
@@ -77,7 +79,8 @@ def _separates(before: Span, token: Token, rest: Span, label: str) -> bool:
         spaced = bool(token.whitespace_ and token.nbor(-1).whitespace_)
         listed = text == "/" and before.text.istitle() and rest.text.istitle() and len(rest[0]) > 1
         places = known_place(before.text) and (known_place(rest.text) or rest.text.islower())
-        return spaced or listed or bool(places)
+        party = before.text in ("D", "R") and place_named(rest.text)
+        return spaced or listed or bool(places or party)
     if text == "and":
         person = guess_label(token.doc, rest.start, rest.end) == "PERSON" and len(rest) > 1
         places = known_place(before.text) and known_place(rest.text)
@@ -95,23 +98,11 @@ def _ends_company(last: Token, following: Token) -> bool:
 
 def _only_says_where(before: Span, rest: Span, label: str) -> bool:
     """`Swiss Norvik` and `Scot Ada Quill`, but not `Swiss Re` or `British Airways`."""
-    if not before[-1:].text_with_ws.endswith(" "):
+    if not len(before) or not before[-1].whitespace_ or not place_of_demonym(before.text):
         return False
-    if place_of_demonym(before.text):
-        if label == "PERSON" or is_given_name(rest[0].lower_):
-            return len(rest) > 1
-        return (
-            len(rest) == 1 and len(rest[0]) > 3 and capitalised(rest.text) == 9 and label == "ORG"
-        )
-    # After `U.S.` a capital may only mean that the full stop was taken for a sentence's end.
-    dotted = before.text.endswith(".") and place_named(before.text)
-    heads = english.ORGANIZATION_HEADS | english.EVENT_HEADS
-    return (
-        bool(dotted)
-        and len(rest) == 1
-        and capitalised(rest.text) == 0
-        and word(rest[0]) not in heads
-    )
+    if label == "PERSON" or is_given_name(rest[0].lower_):
+        return len(rest) > 1
+    return label == "ORG" and len(rest) == 1 and len(rest[0]) > 3 and capitalised(rest.text) == 9
 
 
 def _relabelled(doc: Doc, piece: Name) -> Name:
@@ -130,7 +121,7 @@ def _trimmed(doc: Doc, name: Name) -> Name:
 
 def _is_stray_opening(token: Token, rest: Span, label: str) -> bool:
     if token.text in english.PARTICLES:
-        return not len(rest)
+        return not len(rest) or token.text in ("do", "ten")
     if not has_capital(token):
         return label == "PERSON" or not token.text[0].isdigit()
     if label == "WORK_OF_ART" or not len(rest):
@@ -145,10 +136,25 @@ def _is_stray_opening(token: Token, rest: Span, label: str) -> bool:
         return position or (ordinary and not is_given_name(token.lower_))
     # A capital that only opens the sentence: "Visiting Norwegian".
     ordinary = opens_sentence(token) and token.is_title and capitalised(token.text) == 0
-    return ordinary and (token.pos_ in ("VERB", "ADV", "ADP") or bool(place_of_demonym(rest.text)))
+    describes = token.pos_ in ("NOUN", "ADJ") and capitalised(rest[0].text) == 9 and len(rest) == 1
+    return ordinary and (
+        describes or token.pos_ in ("VERB", "ADV", "ADP") or bool(place_of_demonym(rest.text))
+    )
+
+
+def _is_sports_figure(number: Token) -> bool:
+    """Part of a score, "Norvik 2-1", or a scorer's minute, "(Quill 87)"."""
+    doc, index = number.doc, number.i
+    around = (doc[max(start, 0) : start + 3].text for start in (index - 2, index))
+    if any(_SCORE.fullmatch(text) for text in around):
+        return True
+    return doc[max(index - 2, 0)].text == "(" and doc[index + 1 : index + 2].text in (")", ",")
 
 
 def _is_stray_ending(token: Token, alone: bool, label: str) -> bool:
+    if not alone and token.nbor(-1).text in ("U.S.", "U.K.") and capitalised(token.text) == 0:
+        # The capital may only mean that a sentence ended with the full stop.
+        return word(token) not in english.GENERIC | english.ORGANIZATION_HEADS
     if has_capital(token):
         return (
             not alone
@@ -156,12 +162,7 @@ def _is_stray_ending(token: Token, alone: bool, label: str) -> bool:
             and (token.text == "I" or word(token) in english.DEGREES)
         )
     if token.text[0].isdigit():
-        # A scorer's minute: "(Quill 87)".
-        bracketed = (
-            token.doc[token.i + 1 : token.i + 2].text in (")", ",")
-            and token.doc[max(token.i - 2, 0)].text == "("
-        )
-        return label in ("PERSON", "GPE", "NORP") or bracketed
+        return label in ("PERSON", "GPE", "NORP") or _is_sports_figure(token)
     if token.text == "+" or is_legal_form(token):
         return False
     if not alone and token.is_alpha and token.nbor(-1).text_with_ws == "-":

@@ -1,7 +1,9 @@
 """A legal form, such as `Inc`, makes one company of the capitalised words before it."""
 
+from spacy.strings import hash_string
 from spacy.tokens import Doc, Token
 
+from kg_build.mentions import english
 from kg_build.mentions.places import known_place
 from kg_build.mentions.spans import Name, is_legal_form, is_name_part, word
 
@@ -9,12 +11,22 @@ from kg_build.mentions.spans import Name, is_legal_form, is_name_part, word
 UNMISTAKABLE = frozenset(
     {"inc", "incorporated", "corp", "corporation", "ltd", "llc", "llp", "plc", "gmbh"}
 )
+_FORMS = frozenset(
+    hash_string(spelling)
+    for form in english.LEGAL_FORMS
+    for spelling in (form, form + ".", ".".join(form), ".".join(form) + ".")
+)
 
 
 def with_companies(doc: Doc, names: list[Name]) -> list[Name]:
     covering = {index: name for name in names for index in range(name.start, name.end)}
-    for form in doc[1:]:
-        if is_legal_form(form) and _ends_a_company(form, covering):
+    for index, lower in enumerate(doc.to_array("LOWER").tolist()):
+        if (
+            index
+            and lower in _FORMS
+            and is_legal_form(form := doc[index])
+            and _ends_a_company(form, covering)
+        ):
             own = covering.get(form.i, Name(form.i, form.i + 1, "ORG"))
             start = min(_first_word(form, covering), own.start)
             if start < form.i and own.label != "WORK_OF_ART":

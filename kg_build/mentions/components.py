@@ -9,6 +9,7 @@ from kg_build.mentions.finding import find_names
 from kg_build.mentions.given import GivenNames
 from kg_build.mentions.headlines import recased
 from kg_build.mentions.layout import unwrapped
+from kg_build.mentions.sentences import mark_sentences
 
 PLAIN_TEXT = "newskg_plain_text"
 PARAGRAPHS = "newskg_paragraphs"
@@ -43,12 +44,8 @@ def make_plain_text(nlp: Language, name: str) -> Callable[[Doc], Doc]:
 
 @Language.component(PARAGRAPHS, assigns=["token.is_sent_start"])
 def paragraphs(doc: Doc) -> Doc:
-    """Start a sentence after each line break. It goes before the parser, which keeps to that."""
-    breaks = [token.i for token in doc[:-1] if token.is_space and "\n" in token.text]
-    for index in breaks:
-        if index:
-            doc[index].is_sent_start = False
-            doc[index + 1].is_sent_start = True
+    """Start sentences at line breaks, and never without punctuation. It goes before the parser."""
+    mark_sentences(doc)
     return doc
 
 

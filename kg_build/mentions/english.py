@@ -45,12 +45,12 @@ TITLE_PARTS = TITLES | _words(
     defence defense interior home health education trade transport energy culture shadow first
     opposition majority minority press district state police head crown elect of staff"""
 )
-PARTIES = _words("democrat republican conservative liberal socialist tory")
+PARTIES = _words("democrat republican conservative liberal socialist tory dem")
 # The first word of a party or a faith: Social Democrats, Roman Catholic.
 FACTIONS = _words("liberal lib social christian free new roman orthodox sunni shia")
 GENERATIONS = _words("jr sr jnr snr junior ii iii iv")
 DEGREES = _words("md phd mp mps qc kc obe mbe cbe esq mep meps msp msps")
-PARTICLES = _words("van von der den de del della di da dos du la le bin ibn al el abu ten ter")
+PARTICLES = _words("van von der den de del della di da do dos du la le bin ibn al el abu ten ter")
 
 LEGAL_FORMS = _words(
     """inc incorporated corp corporation co company cos ltd limited llc llp lp plc ag gmbh sa nv bv
@@ -105,6 +105,13 @@ CALENDAR = WEEKDAYS | _words(
     dec"""
 )
 
+# After one of these a nationality says nothing of its country: Canadian dollars, French fries.
+NOT_NATIONAL = _words(
+    """dollar dlr franc peso rupee krone kroner krona kronor dinar dirham riyal lira
+    lire yen yuan rand rouble ruble shilling guilder cent fries toast oven cheese flu
+    shepherd bulldog yogurt sausage"""
+)
+
 # Words beside a name that tell its type.
 BEFORE_ORGANIZATION = _words(
     """firm company giant maker group retailer carmaker automaker airline lender bank insurer
@@ -115,6 +122,22 @@ AFTER_ORGANIZATION = _words(
 )
 BEFORE_PLACE = _words("in near across throughout outside northern southern eastern western")
 TRAVEL = _words("visit fly travel go move return flee trip flight arrive tour border")
+
+# "Halden striker" shows a team anywhere; the others, in an article with TEAM_SPORT words.
+PLAYERS = _words(
+    """striker midfielder defender goalkeeper keeper winger skipper flanker prop hooker batsman
+    bowler wicketkeeper quarterback linebacker pitcher"""
+)
+OF_A_TEAM = _words(
+    """coach captain manager boss squad side team player players fans international debut star
+    forward centre defence midfield v vs versus"""
+)
+PLAYING = _words("beat defeat play face win lose draw sign thrash score host")
+TEAM_SPORT = _words(
+    """football rugby cricket soccer basketball baseball hockey coach squad league goal goals scored
+    match cup referee penalty scrum innings wicket wickets touchdown halftime playoff playoffs
+    fixture substitute championship premiership"""
+)
 
 # In a headline, these keep their capital before a name, and those after one.
 NAME_OPENERS = ROYAL_TITLES | _words(

@@ -19,7 +19,7 @@ def find_names(doc: Doc) -> None:
         names = without_junk(doc, [part for name in names for part in cleaned(doc, name)])
         names = repeated(doc, names)
         names = with_companies(doc, grown(doc, sorted(names + unmarked(doc, names))))
-        names = repeated(doc, without_junk(doc, names))
+        names = without_junk(doc, repeated(doc, without_junk(doc, names)))
     else:
         names = repeated(doc, [part for name in names for part in _without_marks(doc, name)])
     taken = {index for name in names for index in range(name.start, name.end)}

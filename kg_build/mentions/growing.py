@@ -43,6 +43,9 @@ def _extended(doc: Doc, name: Name, floor: int, ceiling: int) -> Name:
         if titled or doc[name.end - 1].text.endswith("."):
             return name
         label = guess_label(doc, start, end)
+    if label == "NORP" and start > floor and not known_place(doc[start:end].text):
+        before = doc[start - 1]
+        start -= before.is_title and before.lower_ in english.FACTIONS
     while start > floor and not is_place and _leads_in(doc[start - 1], Name(start, end, label)):
         start -= 1
     return Name(start, end, label)

@@ -20,13 +20,19 @@ MINOR_WORDS = frozenset(
 _WORD = re.compile(r"(?<![\w.])(?:[^\W\d_]\.){2,}|\w+(?:['’](?![sS]\b)[^\W\d_]+)?")
 _LINE = re.compile(r"[^\n]+")
 _OPENS_SENTENCE = re.compile(r"(?:^|(?:[!?:|]|(?<![A-Z])\.)[\"'”’]? |\n|[\"“‘]| ')[ \"'“‘(]*$")
+# The town of "OSLO, Norway (AP) -" and of "NEW YORK (Reuters) -".
+_DATELINE = re.compile(
+    r"^[A-Z][A-Z .'-]{2,30}(?=(?:, [A-Z][\w. ]{1,30})?,? \(\w+\) ?[-–—_]|, [A-Z][\w. ]{1,30} [-–—])",
+    re.MULTILINE,
+)
 _PLAIN_NAME = re.compile(rf"\b(?:{'|'.join(english.PLAIN_NAMES)})\b", re.IGNORECASE)
 
 
 def recased(text: str) -> str:
-    """The text with its Title Case headlines and its lines in capitals recased. Same length."""
+    """The text with Title Case headlines, lines in capitals and datelines recased. Same length."""
     usage = _Usage(text)
-    return _LINE.sub(lambda line: _recase(line[0], usage) if _is_styled(line[0]) else line[0], text)
+    text = _LINE.sub(lambda line: _recase(line[0], usage) if _is_styled(line[0]) else line[0], text)
+    return _DATELINE.sub(lambda town: town[0] if len(town[0]) < 4 else town[0].title(), text)
 
 
 def _is_styled(line: str) -> bool:
@@ -34,19 +40,16 @@ def _is_styled(line: str) -> bool:
         return True
     if len(line) > LONGEST_HEADLINE:
         return False
-    words = [word for word in line.split()[1:] if word[0].isalpha()]
-    upper = [word for word in words if word[0].isupper()]
+    words = [word.strip(",.:;?!'") for word in line.split()[1:] if word[0].isalpha()]
+    upper = [word for word in words if word.istitle() and len(word) > 1]
     lower = [word for word in words if word.islower() and word not in MINOR_WORDS]
-    if line.rstrip().endswith("."):
-        # A short sentence, such as "Ada Quill is at Norvik Bank.", has capitals enough.
-        upper = (
-            upper if any(word.lower() in STOP_WORDS or _is_plain(word) for word in upper) else []
-        )
-    return len(lower) <= len(upper) // 8 and any(is_common(word.strip(",.:?!'")) for word in upper)
-
-
-def _is_plain(word: str) -> bool:
-    return capitalised(word.strip(",.")) == 0 and word.strip(",.").endswith(("s", "ed", "ing"))
+    if len(lower) > len(upper) // 8:
+        return False
+    # Names alone give a line capitals enough: "Ada Quill is at Norvik Bank."
+    ordinary = [word.lower() for word in upper if capitalised(word) == 0]
+    if line.rstrip().endswith((".", ";")):
+        return any(word in STOP_WORDS or word.endswith(("s", "ed", "ing")) for word in ordinary)
+    return any(is_common(word) and word.lower() not in english.NAME_CLOSERS for word in upper)
 
 
 def _words(line: str) -> list[re.Match[str]]:
@@ -67,6 +70,7 @@ class _Usage:
 
     def __init__(self, text: str) -> None:
         self.text = text
+        self.seen: dict[str, set[str]] = {}
 
     @cached_property
     def prose(self) -> str:
@@ -77,19 +81,22 @@ class _Usage:
         return "".join(map(_lower, self.prose)) if "İ" in self.prose else self.prose.lower()
 
     def spellings(self, words: str) -> set[str]:
-        """How it writes these words, leaving out capitals that only open a sentence."""
-        found = set()
+        """How it writes these words. A capital that opens a sentence counts only as a last resort."""
         wanted = words.lower()
-        start = self.lowered.find(wanted)
-        while start >= 0:
-            end = start + len(wanted)
-            before, written = self.prose[start - 1 : start], self.prose[start:end]
-            whole = not before.isalnum() and not self.prose[end : end + 1].isalnum()
-            opening = written == written.capitalize() and _opens_sentence(self.prose, start)
-            if whole and not opening:
-                found.add(written)
-            start = self.lowered.find(wanted, end)
-        return found
+        if wanted not in self.seen:
+            inner, opening = set(), set()
+            start = self.lowered.find(wanted)
+            while start >= 0:
+                end = start + len(wanted)
+                written = self.prose[start:end]
+                if not (
+                    self.prose[start - 1 : start].isalnum() or self.prose[end : end + 1].isalnum()
+                ):
+                    first = written == written.capitalize() and _opens_sentence(self.prose, start)
+                    (opening if first else inner).add(written)
+                start = self.lowered.find(wanted, end)
+            self.seen[wanted] = inner or (opening if capitalised(wanted) else inner)
+        return self.seen[wanted]
 
 
 def _recase(line: str, usage: _Usage) -> str:
@@ -139,7 +146,10 @@ def _complete_names(
     for index in range(len(words) - 1):
         left, right = words[index], words[index + 1]
         first, second = left[0].lower(), right[0].lower()
-        if line[left.end() : right.start()] not in (" ", ". ") or second in STOP_WORDS:
+        between = line[left.end() : right.start()]
+        if between == ", " and known_place(line[right.start() : right.end() + 1].title()):
+            named[index + 1] = True  # Springfield, Ill.
+        if between not in (" ", ". ") or second in STOP_WORDS:
             continue
         pair = line[left.start() : right.end()]
         if written := usage.spellings(pair):
@@ -148,15 +158,12 @@ def _complete_names(
         elif known_place(pair.title()) or second in ("inc", "corp", "ltd", "plc"):
             named[index] = named[index + 1] = True
         elif named[index] and not named[index + 1]:
-            surname = (is_given_name(first) or first in english.HONORIFICS) and capitalised(
-                second
-            ) >= 1
-            named[index + 1] = surname or second in english.NAME_CLOSERS or not is_common(second)
+            surname = first in english.HONORIFICS or (
+                is_given_name(first) and capitalised(second) > 0
+            )
+            named[index + 1] = surname or second in english.NAME_CLOSERS
         elif alone[index + 1] and not named[index]:
-            opens = first in english.NAME_OPENERS or first in english.OFFICES
-            named[index] = opens or (not is_common(first) and first not in STOP_WORDS)
-        elif not is_common(first) and first not in STOP_WORDS and second in english.NAME_CLOSERS:
-            named[index] = named[index + 1] = True
+            named[index] = first in english.NAME_OPENERS or first in english.OFFICES
 
 
 def _name_in_capitals(word: str, usage: _Usage) -> str:

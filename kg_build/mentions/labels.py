@@ -2,6 +2,8 @@
 
 # A name of no known kind.
 UNTYPED = "MISC"
+# A cue that is no entity type: a name, usually a place's, stands for its team.
+TEAM = "Team"
 
 # OntoNotes labels. The first of each type is the one that we give.
 _LABELS = {

@@ -8,7 +8,7 @@ WRAP_WIDTHS = range(40, 133)
 # A line is full if its next word would pass this share of the width.
 FULL = 0.85
 
-_BLOCK = re.compile(r"\S[^\n]*(?:\n[^\S\n]*\S[^\n]*)+")
+_BLOCK = re.compile(r"^ *+\S.*+(?:\n *+\S.*+)+", re.MULTILINE)
 _ODD_SPACE = re.compile(r"[^\S\n ]")
 _LINE_END = re.compile("\r(?!\n)|[\f\v\x85\u2028\u2029]")
 _BULLET = re.compile(r"[-*•–]\s|\d{1,2}[.)]\s")

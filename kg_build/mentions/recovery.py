@@ -9,7 +9,6 @@ from kg_build.mentions.places import known_place
 from kg_build.mentions.spans import (
     Name,
     guess_label,
-    has_capital,
     is_name_part,
     opens_sentence,
     word,
@@ -27,7 +26,7 @@ def repeated(doc: Doc, names: list[Name]) -> list[Name]:
     A longer name replaces the pieces that it covers, so that an article cuts a name one way.
     """
     known: dict[int, dict[tuple[int, ...], str]] = defaultdict(dict)
-    orths = [token.orth for token in doc]
+    orths = doc.to_array("ORTH").tolist()
     for start, end, label in names:
         known[orths[start]].setdefault(tuple(orths[start:end]), label)
     for start, end, label in names:
@@ -40,7 +39,7 @@ def repeated(doc: Doc, names: list[Name]) -> list[Name]:
             known[orths[end - 1]].setdefault((orths[end - 1],), label)
     covering = {index: name for name in names for index in range(name.start, name.end)}
     for start, orth in enumerate(orths):
-        for spelling in sorted(known.get(orth, ()), key=len, reverse=True):
+        for spelling in sorted(known[orth], key=len, reverse=True) if orth in known else ():
             end = start + len(spelling)
             if tuple(orths[start:end]) == spelling and _may_claim(doc, start, end, covering):
                 found = Name(start, end, known[orth][spelling])
@@ -68,21 +67,19 @@ def unmarked(doc: Doc, names: list[Name]) -> list[Name]:
     free = [True] * len(doc) + [False]
     for name in names:
         free[name.start : name.end] = [False] * (name.end - name.start)
-    found, start = [], 0
-    while start < len(doc):
-        end = start
-        if free[start] and has_capital(doc[start]):
+    found, end = [], 0
+    for start in (doc.to_array("ORTH") != doc.to_array("LOWER")).nonzero()[0].tolist():
+        if start >= end and free[start]:
             end = _listed_end(doc, start, free) or _run_end(doc, start, free)
-        if end > start:
-            found.append(Name(start, end, guess_label(doc, start, end)))
-        start = max(end, start + 1)
+            if end > start:
+                found.append(Name(start, end, guess_label(doc, start, end)))
     return found
 
 
 def _listed_end(doc: Doc, start: int, free: list[bool]) -> int | None:
     for end in range(min(start + LONGEST_LISTED, len(doc)), start, -1):
-        text = doc[start:end].text
-        if all(free[start:end]) and (known_place(text) or text in _PLAIN_NAMES):
+        text = doc[start:end].text if all(free[start:end]) else ""
+        if known_place(text) or text in _PLAIN_NAMES:
             ordinary = end - start == 1 and doc[start].is_title and is_common(word(doc[start]))
             return None if ordinary and opens_sentence(doc[start]) else end
     return None

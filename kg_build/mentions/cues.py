@@ -1,0 +1,91 @@
+"""What the English words around a name say about it."""
+
+from spacy.strings import hash_string
+from spacy.tokens import Doc, Span
+
+from kg_build.mentions import english
+from kg_build.mentions.labels import TEAM
+
+# An article is about a team sport if it has this many different words of one.
+SPORT_WORDS_NEEDED = 3
+
+_SPORT = frozenset(map(hash_string, english.TEAM_SPORT | english.PLAYERS))
+_QUOTES = "\"'“”‘’"
+
+
+def is_about_team_sport(doc: Doc) -> bool:
+    return len(_SPORT.intersection(doc.to_array("LOWER").tolist())) >= SPORT_WORDS_NEEDED
+
+
+class Surroundings:
+    """The three words on each side of a name, in lower case, without quotes."""
+
+    def __init__(self, span: Span) -> None:
+        self.span = span
+        doc = span.doc
+        sides = doc[max(span.start - 3, 0) : span.start], doc[span.end : span.end + 3]
+        before, after = ([t.lower_ for t in side if t.text not in _QUOTES] for side in sides)
+        self.before, self.after = ["", "", *before], [*after, "", "", ""]
+
+    @property
+    def bracketed(self) -> bool:
+        return self.before[-1] in ("(", "（") and self.after[0] in (")", "）")
+
+    @property
+    def definite(self) -> bool:
+        return self.before[-1] == "the" and self.span.root.dep_ not in ("compound", "nmod", "amod")
+
+    @property
+    def possessive(self) -> bool:
+        return self.after[0] in ("'s", "’s")
+
+    @property
+    def title(self) -> str | None:
+        before = self.before
+        # The tokenizer leaves the full stop on `Mr.` but takes it off `Sgt.`
+        abbreviated = before[-1] == "." and before[-2] in english.OFFICES and len(before[-2]) <= 4
+        title = english.bare(before[-2] if abbreviated else before[-1])
+        # In "will miss Norvik" the word is a verb.
+        return title if title in english.ROLES and self.span[0].nbor(-1).pos_ != "VERB" else None
+
+    def cue(self, sport: bool) -> str | None:
+        """The entity type that the words point to, or TEAM."""
+        label, title, before, after = self.span.label_, self.title, self.before[-1], self.after
+        if title in english.OFFICES or (title and label == "PERSON"):
+            return "Person"
+        if self.bracketed and self._abbreviates_ordinary_words():
+            return "Concept"
+        if label != "NORP" and self._is_team(sport):
+            return TEAM
+        aged = after[0] == after[2] == "," and after[1].isdigit() and len(after[1]) <= 2
+        if label not in ("GPE", "LOC", "NORP", "ORG") and (aged or "who" in after[:2]):
+            return "Person"
+        if before in english.BEFORE_ORGANIZATION or after[0] in english.AFTER_ORGANIZATION:
+            return "Organization"
+        return "Place" if self._is_place() else None
+
+    def _abbreviates_ordinary_words(self) -> bool:
+        """As in "gross domestic product (GDP)"."""
+        span = self.span
+        words = span.doc[max(span.start - 1 - len(span.text), 0) : span.start - 1]
+        letters = "".join(token.text[0] for token in words)
+        return letters.upper() == span.text and letters[1:].islower()
+
+    def _is_team(self, sport: bool) -> bool:
+        span, following = self.span, self.after[self.possessive]
+        if following in english.PLAYERS:
+            return span.label_ != "PERSON" or not self.possessive
+        if not sport or span.label_ not in ("GPE", "LOC", "ORG"):
+            return False
+        if following in english.OF_A_TEAM or self.before[-1] in ("against", "v", "vs", "versus"):
+            return True
+        root = span.root
+        return root.dep_ in ("nsubj", "nsubjpass", "dobj") and root.head.lemma_ in english.PLAYING
+
+    def _is_place(self) -> bool:
+        span, root = self.span, self.span.root
+        if root.dep_ not in ("pobj", "dobj") or span.label_ not in ("GPE", "LOC", "PERSON"):
+            return False
+        verb = root.head.head if root.head.lower_ in ("to", "from") else root.head
+        travelled = verb.lemma_ in english.TRAVEL and span.label_ != "PERSON"
+        return travelled or self.before[-1] in english.BEFORE_PLACE
