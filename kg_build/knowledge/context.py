@@ -29,10 +29,10 @@ EVEN_SHARE = 0.15
 OF_BEST_SHARE = 0.65
 
 _WORD = re.compile(r"[^\W\d_]{4,}")
-_COMMON = frozenset(
-    """that thi with from which also were their most more other first former part base based into
-    about after over since betwee known name used larges united state americ""".split()
-)
+# In the form that `_content_words` gives them.
+_COMMON = """that thi with from which also were their most more other first former part based into
+    about after over since betwee known name used larges united state americ"""
+_COMMON_WORDS = frozenset(_COMMON.split())
 
 
 def in_context(
@@ -87,7 +87,7 @@ def in_context(
 
 def _content_words(text: str) -> set[str]:
     """The longer words, cut so that `footballer` and `football` or `banks` and `bank` agree."""
-    return {word.removesuffix("s")[:6] for word in _WORD.findall(text.lower())} - _COMMON
+    return {word.removesuffix("s")[:6] for word in _WORD.findall(text.lower())} - _COMMON_WORDS
 
 
 def _named_in_description(subject: Subject) -> set[str]:

@@ -12,12 +12,9 @@ from kg_build.tables import LINKS
 
 # Context is weighed for this many of a group's candidates, of those that it could lift enough.
 MOST_CANDIDATES = 20
-HOPELESS_SCORE = -3.0
-LEAST_SCORE = 1.0
-LEAST_LEAD = 0.05
-# A name that several little-known subjects bear is likely borne by others that no base has.
-WELL_KNOWN_SCORE = 4.0
-LEAST_LEAD_IF_LITTLE_KNOWN = 0.5
+HOPELESS_SCORE = -2.0
+LEAST_SCORE = 2.0
+LEAST_LEAD = 1.0
 
 
 def link(
@@ -61,6 +58,6 @@ def _shortlist(
 
 def _clear_winner(scores: dict[Subject, float]) -> Subject | None:
     best, *others = sorted(scores, key=scores.__getitem__, reverse=True)
-    lead = LEAST_LEAD if scores[best] >= WELL_KNOWN_SCORE else LEAST_LEAD_IF_LITTLE_KNOWN
-    clear = not others or scores[best] - scores[others[0]] >= lead
-    return best if clear and scores[best] >= LEAST_SCORE else None
+    # Two bases that both have an entity seldom say so. Only within a base is a namesake a rival.
+    rivals = [scores[other] + LEAST_LEAD for other in others if other.bases & best.bases]
+    return best if scores[best] >= max([LEAST_SCORE, *rivals]) else None

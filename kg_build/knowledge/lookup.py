@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from kg_build.knowledge.bases import stored_bases
+from kg_build.knowledge.bases import Base, stored_bases
 from kg_build.knowledge.names import tidy
 from kg_build.knowledge.vocabulary import (
     LABELS,
@@ -33,6 +33,7 @@ class Text(NamedTuple):
     predicate: str
     text: str
     language: str | None
+    base: Base
 
 
 @dataclass(eq=False)
@@ -50,6 +51,8 @@ class Subject:
     """How many statements it is the subject of, by property."""
     incoming: Counter[str] = field(default_factory=Counter)
     sitelinks: int = 0
+    bases: set[Base] = field(default_factory=set)
+    """The bases that name it."""
 
     @property
     def iri(self) -> str:
@@ -67,8 +70,9 @@ class Subject:
 class Knowledge:
     """The imported bases as one. Names are chosen in `languages`, the first where there is one."""
 
-    def __init__(self, triples: pl.LazyFrame, languages: Sequence[str]) -> None:
-        self._triples = triples
+    def __init__(self, triples: pl.LazyFrame, bases: list[Base], languages: Sequence[str]) -> None:
+        """A triple's `base` is a position in `bases`."""
+        self._triples, self._bases = triples, bases
         wanted = [tag for language in languages for tag in _tags(language)]
         self._languages = list(dict.fromkeys([*wanted, ANY_LANGUAGE, "", "en"]))
 
@@ -136,9 +140,11 @@ class Knowledge:
         rows = self.scan((Role.LABEL, Role.ALIAS, Role.DESCRIPTION), "subject", nodes)
         rows = rows if all_languages else rows.filter(self._readable())
         texts = defaultdict(list)
-        columns = "subject", "role", "predicate", "object", "language"
-        for node, role, predicate, text, language in collect(rows.select(columns)).iter_rows():
-            texts[node].append(Text(role, standard(predicate), text, language))
+        columns = "subject", "role", "predicate", "object", "language", "base"
+        for node, role, predicate, text, language, base in collect(
+            rows.select(columns)
+        ).iter_rows():
+            texts[node].append(Text(role, standard(predicate), text, language, self._bases[base]))
         return texts
 
     def labels(self, nodes: Collection[str]) -> dict[str, str]:
@@ -167,6 +173,7 @@ class Knowledge:
         subject.label = self._best(texts, Role.LABEL) or self._best(texts, Role.ALIAS)
         subject.description = self._best(texts, Role.DESCRIPTION)
         names = {tidy(text.text) for text in texts if text.role != Role.DESCRIPTION}
+        subject.bases = {text.base for text in texts}
         subject.aliases = sorted(name for name in names if name != subject.label)
 
     def _classify(self, subjects: dict[str, Subject]) -> None:
@@ -195,13 +202,16 @@ def open_knowledge(
     folder: Path, workspace_id: str | None = None, languages: Sequence[str] = ("en",)
 ) -> Knowledge | None:
     """The bases in a folder, less what this workspace itself exported; None if there are none."""
-    if not (paths := list(stored_bases(folder))):
+    if not (bases := stored_bases(folder)):
         return None
-    triples = pl.scan_parquet(paths, glob=False, hive_partitioning=False)
+    triples = pl.concat(
+        pl.scan_parquet(path, glob=False, hive_partitioning=False).with_columns(base=number)
+        for number, path in enumerate(bases)
+    )
     if workspace_id:
         own = pl.col("subject").str.starts_with(workspace_namespace(workspace_id))
         triples = triples.filter(~own)
-    return Knowledge(triples, languages)
+    return Knowledge(triples, list(bases.values()), languages)
 
 
 def collect(rows: pl.LazyFrame) -> pl.DataFrame:

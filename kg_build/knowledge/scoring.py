@@ -54,8 +54,13 @@ INITIALS = -1.2
 REFERENCES = 0.5
 EARLY_ITEM = 0.4
 BYGONE = -0.8
-# A newsroom's own base holds only what it writes about, so a match there is seldom chance.
-OWN_BASE = 3.5
+# What many articles name is likelier to be in a base.
+MUCH_COVERED, MUCH_COVERED_ARTICLES = 0.35, 10
+# A base of few subjects was chosen for this news, so a match there is seldom chance. One that is
+# not Wikidata's also shows little of how well known a subject is.
+OWN_BASE, OWN_BASE_SUBJECTS = 4.0, 200_000
+SMALL_BASE, SMALL_BASE_SUBJECTS = 2.0, 5_000
+OTHER_LARGE_BASE = 1.0
 
 SAME_TYPE = 0.5
 OTHER_TYPE = -3.0
@@ -82,7 +87,8 @@ _INSTITUTION = re.compile(
     r"|Department|Federation|Fund|League|Organi[sz]ation|Service|Union)\b"
 )
 _NOT_AMERICAN = frozenset(("plc", "ag", "gmbh", "ab", "asa", "oyj", "spa", "pty"))
-_SPARE_WORDS = english.TRADE_WORDS | {"system", "conference", "united", "city", "football", "club"}
+_CLUB_WORDS = frozenset(("fc", "afc", "cf", "football", "club"))
+_SPARE_WORDS = english.TRADE_WORDS | {"system", "conference", "united", "city"}
 
 
 @dataclass(frozen=True)
@@ -91,13 +97,15 @@ class Profile:
 
     type: str | None
     prior: float
+    relevance: float
+    """What the kind of base adds. It counts in full only for a name written in full."""
     country: str | None
 
     @classmethod
     def of(cls, subject: Subject) -> "Profile":
-        places = places_in(f"{subject.label}; {subject.description}")
+        places = places_in(f"{subject.description}; {subject.label}")
         country = next((place.country for place in places if place.country), None)
-        return cls(type_of(subject), _prior(subject), country)
+        return cls(type_of(subject), _prior(subject), _relevance(subject), country)
 
 
 def fit(group: Group, match: Match, profile: Profile, rivals: int) -> float:
@@ -117,6 +125,9 @@ def fit(group: Group, match: Match, profile: Profile, rivals: int) -> float:
         score += FOREIGN_LEGAL_FORM
     if match.name not in group.keys and without_country(group.name)[1] != profile.country:
         score += SHORT_FORM
+    in_full = match.form is Form.WHOLE and not _is_short_form(group, match)
+    score += profile.relevance * (1 if in_full else 0.5)
+    score += MUCH_COVERED * math.log(min(len(group.articles), MUCH_COVERED_ARTICLES))
     return score + _type_fit(group, profile.type) + profile.prior
 
 
@@ -130,7 +141,14 @@ def _prior(subject: Subject) -> float:
         score += EARLY_ITEM * max(0, 7 - math.log10(max(int(subject.qid[1:]), 1000)))
     if _BYGONE.search(subject.description or "") and type_of(subject) != "Person":
         score += BYGONE
-    return score + (0 if subject.only_in_wikidata else OWN_BASE)
+    return score
+
+
+def _relevance(subject: Subject) -> float:
+    size = min(base.subjects for base in subject.bases)
+    if subject.only_in_wikidata:
+        return SMALL_BASE if size <= SMALL_BASE_SUBJECTS else 0
+    return OWN_BASE if size <= OWN_BASE_SUBJECTS else OTHER_LARGE_BASE
 
 
 def _whole_name(group: Group, match: Match, profile: Profile) -> float:
@@ -156,10 +174,15 @@ def _whole_name(group: Group, match: Match, profile: Profile) -> float:
         score += QUALIFIED
     if len("".join(words)) <= (1 if profile.type == "Organization" else 2):
         score += FEW_LETTERS
-    if match.name in group.keys and length < len(group.key.split()):
+    if _is_short_form(group, match):
         alike = token_set_ratio(group.key, lookup_key(match.subject.label or "")) >= ALIKE
         score += (SHORT_FORM_OF_LIKE_NAME if alike else SHORT_FORM) / length
     return score
+
+
+def _is_short_form(group: Group, match: Match) -> bool:
+    key = group.keys.get(match.name, group.key)
+    return len(key.split()) < len(group.key.split()) and len(key) < len(group.key) - 1
 
 
 def _part_of_name(group: Group, match: Match, profile: Profile) -> float:
@@ -178,6 +201,8 @@ def _part_of_name(group: Group, match: Match, profile: Profile) -> float:
         return LACKS_REGION_WORD + bonus
     if profile.type not in ("Organization", None):
         return -math.inf
+    if at_start and set(left_out) <= _CLUB_WORDS:
+        return ONE_WORD + OTHER_LEGAL_FORM + bonus
     if at_start and set(left_out) <= _SPARE_WORDS and group.type != "Place":
         return LACKS_TRADE_WORD + bonus
     if _is_country(left_out):
