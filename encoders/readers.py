@@ -61,7 +61,7 @@ class CandidateAttention(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.sharpness = nn.Parameter(torch.tensor(1.0))
+        self.sharpness = nn.Parameter(torch.tensor(2.0))
 
     def forward(self, values: Tensor, reads: Reads, candidates: Tensor) -> Tensor:
         """The attended reader's product with each candidate; zero with no history.

@@ -28,7 +28,9 @@ class Corpus:
         unknown = pl.DataFrame({"id": pl.concat(logged).drop_nulls().unique().sort()}).join(
             newsroom.articles.select("id"), on="id", how="anti", maintain_order="left"
         )
-        self.articles = pl.concat([newsroom.articles.sort("id"), unknown], how="diagonal")
+        self.articles = pl.concat(
+            [newsroom.articles.drop("annotations").sort("id"), unknown], how="diagonal"
+        )
         self.ids = self.articles["id"]
         self.published = seconds(self.articles["published_at"])
         self.ingested = seconds(self.articles["ingested_at"])

@@ -74,7 +74,7 @@ class Impressions:
 
     @cached_property
     def labelled(self) -> np.ndarray:
-        return self.clicked.sums() >= 0
+        return (self.clicked.sums() >= 0) & (self.clicked.lengths > 0)
 
     @cached_property
     def telling(self) -> np.ndarray:

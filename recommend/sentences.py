@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import uuid
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,7 +13,9 @@ import polars as pl
 from newsdata import progress
 from newsdata.errors import NewskgError
 from newsdata.files import replacing
+from recommend.corpus import Corpus
 from recommend.graph import positions
+from recommend.interest import unit
 
 if TYPE_CHECKING:
     from sentence_transformers import SentenceTransformer
@@ -22,6 +25,29 @@ MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 # The most that a killed command loses.
 TEXTS_IN_A_FILE = 4096
 TEXTS_AT_ONCE = 64
+
+
+@dataclass(frozen=True)
+class SentenceEncoder:
+    name: str
+    centre: list[float]
+    """The mean vector in training. All news shares it, so cosines tell more without it."""
+
+    @classmethod
+    def fit(cls, name: str, corpus: Corpus, articles: np.ndarray, device: str) -> "SentenceEncoder":
+        texts = corpus.texts(articles[articles < corpus.stored])
+        vectors = sentence_vectors(texts, name, corpus.newsroom.cache, device)
+        return cls(name, vectors.mean(axis=0, dtype=np.float64).tolist())
+
+    def vectors(self, corpus: Corpus, articles: np.ndarray, device: str) -> np.ndarray:
+        """[articles, width], of unit length; zero for an article that only a log names."""
+        stored = articles < corpus.stored
+        vectors = np.zeros((len(articles), len(self.centre)), dtype=np.float32)
+        if stored.any():
+            texts = corpus.texts(articles[stored])
+            found = sentence_vectors(texts, self.name, corpus.newsroom.cache, device)
+            vectors[stored] = unit(found - np.array(self.centre, dtype=np.float32))
+        return vectors
 
 
 def choose_encoder(setting: str, articles: pl.DataFrame) -> str | None:

@@ -13,7 +13,14 @@ from recommend.devices import choose_device
 from recommend.impressions import Impressions
 from recommend.lexicon import Lexicon
 from recommend.models.base import Lesson, Model, Outcome
-from recommend.models.neural import WEIGHTS, examples_of, finish, seeded
+from recommend.models.neural import (
+    WEIGHTS,
+    catch_up,
+    examples_of,
+    learn_from_histories,
+    seeded,
+    teach,
+)
 from recommend.neural import loop
 from recommend.neural.ancnn import Ancnn, AncnnConfig
 from recommend.neural.batches import Data
@@ -36,9 +43,14 @@ class AncnnModel(Model):
         corpus, device = lesson.trends.corpus, choose_device(lesson.device)
         lexicon = Lexicon.fit(corpus, config, lesson.seed, device)
         with seeded(lesson.seed, device):
-            model = cls(config, lexicon, Ancnn(config, *lexicon.start_vectors()), device)
+            network = Ancnn(config, *lexicon.start_vectors()).to(device)
+            model = cls(config, lexicon, network, device)
             data = model.data(corpus, lesson.impressions)
-            return model, finish(model.network, data, lesson, config)
+            learn_from_histories(network, data, lesson, config)
+            fitted = teach("Training", network, data, lesson, config)
+            if fitted.epochs:
+                catch_up(network, data, lesson, config)
+        return model, Outcome(fitted.epochs, fitted.auc, str(device))
 
     def data(self, corpus: Corpus, impressions: Impressions) -> Data:
         articles, examples = examples_of(impressions, self.config.history)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -20,19 +20,33 @@ from recommend.impressions import HOUR
 from recommend.interest import interest_features
 from recommend.lexicon import Lexicon
 from recommend.models.base import Lesson, Model, Outcome
-from recommend.models.neural import WEIGHTS, examples_of, finish, seeded, teach
+from recommend.models.neural import (
+    WEIGHTS,
+    catch_up,
+    examples_of,
+    learn_from_histories,
+    seeded,
+    split_of,
+    teach,
+)
 from recommend.neural import loop
 from recommend.neural.batches import Data
-from recommend.neural.fusion import Fusion, FusionConfig
+from recommend.neural.fusion import MATCHES, TOPICS, Fusion, FusionConfig
+from recommend.neural.stages import Readers, find_directions, solve_heads
 from recommend.protocols import PROTOCOLS, Question
-from recommend.sentences import choose_encoder, sentence_vectors
+from recommend.sentences import SentenceEncoder, choose_encoder
 from recommend.tokens import article_words
 from recommend.trends import Moments
 
 # The click graph is drawn afresh this often in training, each time from earlier reads only.
 CLICK_GRAPHS = 6
+# Of the learning rate, once the news encoder learns from clicks too.
+GENTLE = 0.15
 # Where the heads start, and so what a log too small to learn from is ranked by.
 START_WEIGHTS = {
+    "reader": 1.0,
+    "attended": 1.0,
+    "typical": -2.0,
     "sentences_centre": 2.0,
     "words_centre": 0.5,
     "terms": 2.0,
@@ -52,7 +66,7 @@ class Preparer:
 
     config: FusionConfig
     lexicon: Lexicon
-    encoder: str | None
+    encoder: SentenceEncoder | None
     device: torch.device
 
     def data(
@@ -66,9 +80,7 @@ class Preparer:
         words = article_words(corpus, articles, config.words)
         vectors = {"words": vocabulary.gists(words)}
         if self.encoder:
-            texts, cache = corpus.texts(articles), corpus.newsroom.cache
-            vectors["sentences"] = sentence_vectors(texts, self.encoder, cache, str(self.device))
-            vectors["sentences"][(texts == "").to_numpy()] = 0
+            vectors["sentences"] = self.encoder.vectors(corpus, articles, str(self.device))
         with progress.task("Counting trends and interests"):
             interest = interest_features(
                 corpus, articles, vectors, vocabulary.terms(words), examples.history, examples.shown
@@ -110,14 +122,12 @@ class FusionModel(Model):
     def fit(cls, lesson: Lesson, config: FusionConfig) -> tuple[Self, Outcome]:
         trends, impressions = lesson.trends, lesson.impressions
         corpus, reads, device = trends.corpus, trends.activity.reads, choose_device(lesson.device)
-        encoder = choose_encoder(corpus.newsroom.sentence_encoder, corpus.newsroom.articles)
-        if encoder:
-            # An encoder that cannot be had should fail before the long work, not after it.
-            first = corpus.texts(impressions.shown[0])
-            sentence_vectors(first, encoder, corpus.newsroom.cache, str(device))
-        preparer = Preparer(
-            config, Lexicon.fit(corpus, config, lesson.seed, device), encoder, device
-        )
+        # First, so that an encoder that cannot be had fails before any long work.
+        name = choose_encoder(corpus.newsroom.sentence_encoder, corpus.newsroom.articles)
+        needed = examples_of(impressions, config.history)[0]
+        encoder = SentenceEncoder.fit(name, corpus, needed, str(device)) if name else None
+        lexicon = Lexicon.fit(corpus, config, lesson.seed, device)
+        preparer = Preparer(config, lexicon, encoder, device)
         hours = np.sort(impressions.hours)
         drawn = np.unique(hours[np.arange(CLICK_GRAPHS) * len(hours) // CLICK_GRAPHS])
         data, names = preparer.data(
@@ -131,10 +141,9 @@ class FusionModel(Model):
             np.searchsorted(drawn, impressions.hours, side="right") - 1,
         )
         with seeded(lesson.seed, device):
-            network = _started(preparer, data, names)
-            quick = replace(config, epochs=20, patience=4, negatives=64)
-            teach(network.heads, data, lesson, quick, "Weighing trends and interests")
-            outcome = finish(network, data, lesson, config)
+            axes = _principal_axes(data.articles.sentences, config.width)
+            network = Fusion(config, *lexicon.start_vectors(), axes, len(names)).to(device)
+            outcome = _train(network, data, names, lesson, config)
         article, follower, count = click_edges(reads, np.inf, config.followers)
         ids = corpus.ids
         clicks = {"article": ids.gather(article), "follower": ids.gather(follower), "count": count}
@@ -155,7 +164,7 @@ class FusionModel(Model):
         self.preparer.lexicon.save(folder)
         save_file(self.network.state_dict(), folder / WEIGHTS)
         details = {
-            "sentence_encoder": self.preparer.encoder,
+            "sentence_encoder": self.preparer.encoder and asdict(self.preparer.encoder),
             "click_graph": self.clicks.to_dict(as_series=False),
         }
         (folder / "fusion.json").write_text(json.dumps(details), encoding="utf-8")
@@ -164,8 +173,9 @@ class FusionModel(Model):
     def load(cls, folder: Path, config: FusionConfig, device: str) -> Self:
         details = json.loads((folder / "fusion.json").read_text(encoding="utf-8"))
         lexicon, weights = Lexicon.load(folder), load_file(folder / WEIGHTS)
-        preparer = Preparer(config, lexicon, details["sentence_encoder"], choose_device(device))
-        features = weights["heads.linear"].shape[1]
+        encoder = details["sentence_encoder"] and SentenceEncoder(**details["sentence_encoder"])
+        preparer = Preparer(config, lexicon, encoder, choose_device(device))
+        features = weights["heads.linear"].shape[1] - len(MATCHES) - TOPICS
         network = Fusion(config, *lexicon.start_vectors(), weights["axes"], features)
         network.load_state_dict(weights)
         schema = {"article": pl.String, "follower": pl.String, "count": pl.Int64}
@@ -178,12 +188,30 @@ class FusionModel(Model):
         return edges[:, (edges >= 0).all(axis=0)]
 
 
-def _started(preparer: Preparer, data: Data, names: list[str]) -> Fusion:
-    config, sentences = preparer.config, data.articles.sentences
-    axes = np.zeros((0, 0)) if sentences is None else principal_axes(sentences, config.width)
-    start = preparer.lexicon.start_vectors()
-    network = Fusion(config, *start, torch.tensor(axes, dtype=torch.float32), len(names))
-    assert data.examples.features is not None
-    weights = np.array([START_WEIGHTS.get(name, 0) for name in names], dtype=np.float32)
-    network.heads.start(data.examples.features, weights)
-    return network
+def _train(
+    network: Fusion, data: Data, names: list[str], lesson: Lesson, config: FusionConfig
+) -> Outcome:
+    """From what needs least data to what needs most. A later stage stays only if it helps."""
+    split, everything = split_of(lesson), np.arange(len(lesson.impressions))
+    start = np.array([START_WEIGHTS.get(name, 0) for name in [*names, *MATCHES]], np.float32)
+    start = np.pad(start, (0, TOPICS))
+    learn_from_histories(network, data, lesson, config)
+    with progress.task("Weighing the evidence"):
+        news = loop.encode(network, data, np.arange(len(data.articles.words)))
+        find_directions(network, news, data)
+        solve_heads(network, news, data, split.learn, start, lesson.seed)
+    readers = Readers(network, news)
+    gated = teach("Training the gates", readers, data, lesson, config)
+    gentle = replace(config, learning_rate=GENTLE * config.learning_rate, patience=1)
+    whole = teach("Training the whole network", network, data, lesson, gentle)
+    if gated.epochs or whole.epochs:
+        catch_up(network if whole.epochs else readers, data, lesson, gentle)
+    elif len(split.check):
+        solve_heads(network, news, data, everything, start, lesson.seed)
+    return Outcome(gated.epochs + whole.epochs, whole.auc, str(data.device))
+
+
+def _principal_axes(sentences: np.ndarray | None, count: int) -> torch.Tensor:
+    return (
+        torch.zeros(0, 0) if sentences is None else torch.tensor(principal_axes(sentences, count))
+    )

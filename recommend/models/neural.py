@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 import numpy as np
 import torch
 
 from newsdata import progress
 from recommend.impressions import Impressions
-from recommend.models.base import Lesson, Outcome
+from recommend.models.base import Lesson
 from recommend.neural import loop
 from recommend.neural.arrays import Examples
 from recommend.neural.batches import Data
 from recommend.neural.network import Network, NetworkConfig
+from recommend.neural.stages import Histories
 
 WEIGHTS = "network.safetensors"
 
@@ -33,20 +35,35 @@ def seeded(seed: int, device: torch.device) -> Iterator[None]:
         yield
 
 
+def split_of(lesson: Lesson) -> loop.Split:
+    late = lesson.impressions.times >= lesson.check_from
+    return loop.Split(np.flatnonzero(~late), np.flatnonzero(late))
+
+
 def teach(
-    network: Network, data: Data, lesson: Lesson, config: NetworkConfig, doing: str = "Training"
+    doing: str, network: Network, data: Data, lesson: Lesson, config: NetworkConfig
 ) -> loop.Fitted:
     """Train on the start of the log for as long as that helps on its end."""
-    late = lesson.impressions.times >= lesson.check_from
-    learn, check = np.flatnonzero(~late), np.flatnonzero(late)
-    with progress.task(doing, config.epochs * len(learn)) as advance:
-        return loop.fit(network.to(data.device), data, learn, check, config, lesson.seed, advance)
+    split = split_of(lesson)
+    with progress.task(doing, config.epochs * len(split.learn)) as advance:
+        return loop.fit(network, data, split, config, lesson.seed, advance)
 
 
-def finish(network: Network, data: Data, lesson: Lesson, config: NetworkConfig) -> Outcome:
-    """Train, and then learn from the end of the log too, which is most like what comes next."""
-    fitted = teach(network, data, lesson, config)
-    late = np.flatnonzero(lesson.impressions.times >= lesson.check_from)
-    if fitted.epochs and len(late):
-        loop.Trainer(network, data, config, lesson.seed).epoch(late)
-    return Outcome(fitted.epochs, fitted.auc and round(fitted.auc, 2), str(data.device))
+def learn_from_histories(
+    network: Network, data: Data, lesson: Lesson, config: NetworkConfig
+) -> None:
+    """One pass over each reader's latest history. A second would begin to learn them by heart."""
+    learn = split_of(lesson).learn
+    about = lesson.impressions.about.with_row_index("row")[learn]
+    latest = about.sort("time", maintain_order=True).unique("reader", keep="last")["row"].sort()
+    rows = latest.to_numpy().astype(np.int64)
+    rows = rows[data.examples.history.lengths[rows] > 1]
+    if config.history_weight:
+        with progress.task("Learning from histories", len(rows)) as advance:
+            few = replace(config, negatives=1)
+            loop.Trainer(Histories(network), data, few, lesson.seed, advance).epoch(rows)
+
+
+def catch_up(network: Network, data: Data, lesson: Lesson, config: NetworkConfig) -> None:
+    """Learn from the end of the log too, which is most like what follows it."""
+    loop.Trainer(network, data, config, lesson.seed).epoch(split_of(lesson).check)

@@ -129,11 +129,6 @@ class Batch:
         return self.data.send(self.shown.rows * self._shown_grid.shape[1] + self.shown.columns)
 
     @cached_property
-    def readers(self) -> Tensor:
-        """[candidates]: whose each is."""
-        return self.data.send(self.shown.rows)
-
-    @cached_property
     def labels(self) -> Tensor:
         """[readers, most]: 1 for a click, 0 for an article passed over, -1 for an empty cell."""
         clicked = self.data.examples.clicked.values[self.shown.values]

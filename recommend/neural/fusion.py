@@ -8,11 +8,15 @@ from torch.nn import functional as F
 
 from encoders.click_graph import ClickGraphEncoder
 from encoders.gates import Gate
-from encoders.readers import AdditivePooling, SequenceEncoder, weighted_mean
+from encoders.readers import AdditivePooling, CandidateAttention, SequenceEncoder, weighted_mean
 from recommend.neural.ancnn import AncnnConfig, KnowledgeEncoder
 from recommend.neural.batches import ArticleBatch, Batch
-from recommend.neural.heads import Heads
+from recommend.neural.heads import HEADS, Heads
 from recommend.neural.network import Network
+
+TOPICS = 24
+# What the network adds to the counted features. The topics are the rest.
+MATCHES = ("reader", "attended", "typical")
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,9 @@ class FusionConfig(AncnnConfig):
 
 
 class Fusion(Network):
+    directions: Tensor
+    """[width, 1 + TOPICS]: the mean of all reads, then the principal axes of the articles."""
+
     def __init__(
         self, config: FusionConfig, words: Tensor, shifts: Tensor, axes: Tensor, features: int
     ) -> None:
@@ -37,10 +44,9 @@ class Fusion(Network):
         self.pools = nn.ModuleList(AdditivePooling(width, config.hidden) for _ in range(3))
         self.interest_gate = Gate(width, 3)
         self.perspective_gate = Gate(width, 2)
-        self.appeal = nn.Parameter(torch.zeros(width))
-        self.heads = Heads(features)
-        # The heads already weigh plain similarity, so the reader's vector begins with little say.
-        self.scale = nn.Parameter(torch.tensor(0.1))
+        self.attention = CandidateAttention()
+        self.register_buffer("directions", torch.zeros(width, 1 + TOPICS))
+        self.heads = Heads(features + len(MATCHES) + TOPICS)
 
     def encode(self, articles: ArticleBatch) -> Tensor:
         """An article's vector, then the mean of its propagated entities."""
@@ -54,10 +60,8 @@ class Fusion(Network):
     def content(self, news: Tensor) -> Tensor:
         return news[:, : self.width]
 
-    def reader(self, news: Tensor, batch: Batch) -> Tensor:
+    def reader(self, read: Tensor, subjects: Tensor, batch: Batch) -> Tensor:
         """[readers, width]: PAD-MPFN's Eq. 5-12, 19 and 24, with the entity graph as a view."""
-        rows = F.embedding(batch.read, news)
-        read, subjects = rows[:, : self.width], rows[:, self.width :]
         views = (
             self.sequence(read, batch.reads),
             read + self.clicks(batch.click_graph),
@@ -67,7 +71,19 @@ class Fusion(Network):
         popular = weighted_mean(read, batch.popularity, batch.reads)
         return self.perspective_gate(self.interest_gate(*pooled), popular)
 
+    def evidence(self, news: Tensor, batch: Batch) -> Tensor:
+        """[heads, candidates, the features, then the matches and the topics]"""
+        rows = F.embedding(batch.read, news)
+        read, subjects = rows[:, : self.width], rows[:, self.width :]
+        candidates = F.embedding(batch.candidates, news)[..., : self.width]
+        reader = F.normalize(self.reader(read, subjects, batch))
+        matches = (
+            candidates @ reader[..., None],
+            self.attention(read, batch.reads, candidates)[..., None],
+            candidates @ self.directions,
+        )
+        own = torch.cat([match.float() for match in matches], dim=-1).flatten(0, 1)[batch.cells]
+        return torch.cat([batch.features.expand(HEADS, -1, -1), own.expand(HEADS, -1, -1)], dim=-1)
+
     def forward(self, news: Tensor, batch: Batch) -> Tensor:
-        taste = 10 * self.scale * self.reader(news, batch) + self.appeal
-        candidates = F.embedding(batch.candidates.flatten()[batch.cells], self.content(news))
-        return self.heads(news, batch) + (taste[batch.readers] * candidates).sum(dim=-1)
+        return self.heads(self.evidence(news, batch))

@@ -1,19 +1,18 @@
-"""Scores from counted features: one head for stale click counts, and one for fresh ones."""
+"""Scores from evidence: one head for stale click counts, and one for fresh ones."""
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
-from recommend.neural.batches import ArticleBatch, Batch
-from recommend.neural.losses import click_loss
-from recommend.neural.network import Network
-
 HEADS = 2
 HIDDEN = 32
+# The start weights count for about as much as this many impressions.
+PRIOR = 250.0
+NEWTON_STEPS = 8
+LEAST_SPREAD = 0.02
 
 
-class Heads(Network):
-    """A linear score that starts from sensible weights, and a small network that corrects it."""
+class Heads(nn.Module):
+    """A linear score, and a small network that begins at zero and may learn to bend it."""
 
     mean: Tensor
     spread: Tensor
@@ -27,23 +26,30 @@ class Heads(Network):
         self.bias = nn.Parameter(torch.zeros(HEADS, 1, HIDDEN))
         self.output = nn.Parameter(torch.zeros(HEADS, HIDDEN, 1))
 
-    @torch.no_grad()
-    def start(self, features: np.ndarray, weights: np.ndarray) -> None:
-        """Take the scale of [heads, candidates, features], and a first weight for each feature."""
-        self.mean[:, 0] = torch.from_numpy(features.mean(axis=1, dtype=np.float64))
-        spread = torch.from_numpy(features.std(axis=1))
-        self.spread[:, 0] = torch.where(spread > 1e-4, spread.clamp(min=0.01), 1)
-        self.linear[:] = torch.from_numpy(weights)[:, None] * self.spread.mT
-
-    def encode(self, articles: ArticleBatch) -> Tensor:
-        return self.mean.new_zeros(len(articles.articles), 0)
-
-    def forward(self, news: Tensor, batch: Batch) -> Tensor:
+    def forward(self, evidence: Tensor) -> Tensor:
+        """[heads, candidates, features] -> [heads, candidates]"""
         # In bfloat16, close scores would tie.
-        with torch.autocast("cuda", enabled=False), torch.autocast("cpu", enabled=False):
-            scaled = (batch.features - self.mean) / self.spread
+        with torch.autocast(evidence.device.type, enabled=False):
+            scaled = (evidence.float() - self.mean) / self.spread
             bent = torch.tanh(scaled @ self.hidden + self.bias)
             return (scaled @ self.linear + bent @ self.output)[..., 0]
 
-    def loss(self, batch: Batch) -> Tensor:
-        return click_loss(self(self.mean, batch), batch)
+    @torch.no_grad()
+    def solve(self, clicked: Tensor, passed: Tensor, weights: Tensor, start: Tensor) -> None:
+        """Set the linear part by logistic regression on pairs, drawn towards `start` [features].
+
+        `clicked` and `passed` are [heads, pairs, features]. The `weights` of an impression's
+        pairs sum to 1. The problem is convex, so there is no step size and no luck in it.
+        """
+        self.mean[:] = passed.mean(dim=1, keepdim=True)
+        self.spread[:] = passed.std(dim=1, keepdim=True, correction=0).clamp(min=LEAST_SPREAD)
+        gaps, weights = (clicked - passed) / self.spread, weights[:, None]
+        prior = start[:, None] * self.spread.mT
+        ridge = 2 * PRIOR * torch.eye(len(start), device=start.device)
+        linear = torch.zeros_like(prior)
+        for _ in range(NEWTON_STEPS):
+            wrong = torch.sigmoid(-gaps @ linear)
+            slope = ridge @ (linear - prior) - gaps.mT @ (weights * wrong)
+            curvature = ridge + gaps.mT @ (gaps * (weights * wrong * (1 - wrong)))
+            linear -= torch.linalg.solve(curvature, slope)
+        self.linear[:] = linear

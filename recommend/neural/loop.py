@@ -16,6 +16,15 @@ IMPRESSIONS_AT_ONCE = 128
 
 
 @dataclass(frozen=True)
+class Split:
+    """Rows of the examples."""
+
+    learn: np.ndarray
+    check: np.ndarray
+    """The end of the log. Empty if the log is too short to spare any."""
+
+
+@dataclass(frozen=True)
 class Fitted:
     epochs: int
     """Those that were kept. 0 means that the network was best as it started."""
@@ -30,15 +39,21 @@ def precision(device: torch.device) -> torch.autocast:
 
 
 @torch.no_grad()
-def score(network: Network, data: Data, rows: np.ndarray) -> np.ndarray:
-    """[heads, candidates of these impressions], in float32 on any device, so that all agree."""
+def encode(network: Network, data: Data, needed: np.ndarray) -> torch.Tensor:
+    """[articles, width], with only the `needed` rows filled."""
     network.eval()
-    history, shown = data.examples.history, data.examples.shown
-    needed = np.union1d(history.take(rows).values, shown.take(rows).values)
     parts = np.split(needed, range(ARTICLES_AT_ONCE, len(needed), ARTICLES_AT_ONCE))
     encoded = torch.cat([network.encode(ArticleBatch(data, part)) for part in parts])
     news = encoded.new_zeros(len(data.articles.words), encoded.shape[1])
     news[data.send(needed)] = encoded
+    return news
+
+
+@torch.no_grad()
+def score(network: Network, data: Data, rows: np.ndarray) -> np.ndarray:
+    """[heads, candidates of these impressions], in float32 on any device, so that all agree."""
+    history, shown = data.examples.history, data.examples.shown
+    news = encode(network, data, np.union1d(history.take(rows).values, shown.take(rows).values))
     # Impressions of like size go together, which leaves few empty cells in a batch's grid.
     by_size = rows[np.argsort(shown.lengths[rows], kind="stable")]
     places, scores = [], []
@@ -54,21 +69,20 @@ def score(network: Network, data: Data, rows: np.ndarray) -> np.ndarray:
 def fit(
     network: Network,
     data: Data,
-    learn: np.ndarray,
-    check: np.ndarray,
+    split: Split,
     config: NetworkConfig,
     seed: int,
     advance: Callable[[int], None] = lambda impressions: None,
 ) -> Fitted:
-    """Learn from some impressions for as long as it helps on others, and keep the best epoch."""
+    """Learn for as long as it helps on the end of the log, and keep the best epoch."""
+    if not len(split.check):
+        return Fitted(0, None)
     trainer = Trainer(network, data, config, seed, advance)
-    if not len(check):
-        trainer.epoch(learn)
-        return Fitted(1, None)
-    best, state = Fitted(0, _auc(network, data, check)), copy.deepcopy(network.state_dict())
+    best = Fitted(0, _auc(network, data, split.check))
+    state = copy.deepcopy(network.state_dict())
     for epoch in range(1, config.epochs + 1):
-        trainer.epoch(learn)
-        reached = _auc(network, data, check)
+        trainer.epoch(split.learn)
+        reached = _auc(network, data, split.check)
         if reached > (best.auc or 0):
             best, state = Fitted(epoch, reached), copy.deepcopy(network.state_dict())
         elif epoch - best.epochs >= config.patience:
@@ -95,7 +109,7 @@ class Trainer:
     def epoch(self, rows: np.ndarray) -> None:
         self.network.train()
         steps = -(-len(rows) // self.config.batch_size)
-        for part in np.array_split(self.draws.permutation(rows), steps):
+        for part in np.array_split(self.draws.permutation(rows), steps) if steps else []:
             self.step(Batch(self.data, part).sample(self.config.negatives, self.draws))
             self.advance(len(part))
 
@@ -111,4 +125,4 @@ def _auc(network: Network, data: Data, rows: np.ndarray) -> float:
     """The mean over the heads."""
     clicked = data.examples.clicked.take(rows)
     heads = [auc(ranks_of(clicked.holding(head)), clicked) for head in score(network, data, rows)]
-    return 100 * float(np.mean(heads))
+    return round(100 * float(np.mean(heads)), 2)

@@ -1,0 +1,76 @@
+"""The stages of training that need little data, and so come before the rest."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from recommend.neural.batches import ArticleBatch, Batch, Data
+from recommend.neural.fusion import TOPICS, Fusion
+from recommend.neural.losses import click_loss, history_loss
+from recommend.neural.network import Network
+
+MOST_IMPRESSIONS = 20_000
+PAIRS = 20
+
+
+class Histories(Network):
+    """A network's news encoder, to be trained on histories alone."""
+
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self.network = network
+
+    def loss(self, batch: Batch) -> Tensor:
+        news = self.network.encode(batch.articles())
+        return history_loss(self.network.content(news), batch)
+
+
+class Readers(Network):
+    """A network with its news vectors held fixed, to train all that comes after them."""
+
+    def __init__(self, network: Network, news: Tensor) -> None:
+        super().__init__()
+        self.network, self.news = network, news
+
+    def encode(self, articles: ArticleBatch) -> Tensor:
+        return self.news[articles.data.send(articles.articles)]
+
+    def forward(self, news: Tensor, batch: Batch) -> Tensor:
+        return self.network(news, batch)
+
+    def loss(self, batch: Batch) -> Tensor:
+        return click_loss(self(self.news, batch), batch)
+
+
+@torch.no_grad()
+def find_directions(network: Fusion, news: Tensor, data: Data) -> None:
+    """A few directions are all that a small log can learn the appeal of."""
+    content, examples = network.content(news), data.examples
+    reads = np.bincount(examples.history.values, minlength=len(content)).astype(np.float32)
+    network.directions[:, 0] = data.send(reads) @ content / max(reads.sum(), 1)
+    shown = content[data.send(np.unique(examples.shown.values))]
+    centred = shown - shown.mean(dim=0)
+    axes = torch.linalg.eigh(centred.T @ centred).eigenvectors.flip(1)[:, :TOPICS]
+    network.directions[:, 1 : 1 + axes.shape[1]] = axes
+
+
+@torch.no_grad()
+def solve_heads(
+    network: Fusion, news: Tensor, data: Data, rows: np.ndarray, start: np.ndarray, seed: int
+) -> None:
+    """Weigh the evidence on pairs of a click and an article passed over in its impression."""
+    network.eval()
+    draws, clicked, passed, weights = np.random.default_rng(seed), [], [], []
+    rows = draws.permutation(rows)[:MOST_IMPRESSIONS]
+    for part in np.array_split(rows, -(-len(rows) // 256)):
+        batch = Batch(data, part).sample(PAIRS, draws)
+        cells = batch.shown.holding(np.arange(len(batch.shown.values)))
+        labels = data.examples.clicked.values[batch.shown.values]
+        clicks, others = cells.where(labels > 0), cells.where(labels == 0)
+        partners = clicks.starts[others.rows] + draws.integers(clicks.lengths[others.rows])
+        evidence = network.evidence(news, batch)
+        clicked.append(evidence[:, data.send(clicks.values[partners])])
+        passed.append(evidence[:, data.send(others.values)])
+        weights.append(1 / others.lengths[others.rows])
+    pairs = torch.cat(clicked, dim=1), torch.cat(passed, dim=1)
+    network.heads.solve(*pairs, data.send(np.concatenate(weights)).float(), data.send(start))

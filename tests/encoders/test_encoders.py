@@ -1,0 +1,113 @@
+"""Each encoder against its equation, worked one item at a time."""
+
+import pytest
+import torch
+from torch.nn import functional as F
+
+from encoders.entities import EntityEncoder, Subgraph
+from encoders.gates import Gate
+from encoders.news import Convolution, KnowledgeCNN, Text
+from encoders.propagation import AttentionPropagation
+from encoders.readers import (
+    AdditivePooling,
+    CandidateAttention,
+    Reads,
+    SequenceEncoder,
+    weighted_mean,
+)
+
+close = torch.testing.assert_close
+
+# Three readers, with the reads [0, 2, 3], [1] and none.
+READS = Reads(
+    readers=torch.tensor([0, 1, 0, 0]),
+    steps=torch.tensor([2, 1, 1]),
+    grid=torch.tensor([[0, 2, 3], [1, 0, 0], [0, 0, 0]]),
+    present=torch.tensor([[1, 1, 1], [1, 0, 0], [0, 0, 0]], dtype=torch.bool),
+)
+
+
+@pytest.fixture(autouse=True)
+def _seeded():
+    torch.manual_seed(0)
+
+
+def scrambled(module):
+    """Start values are near the identity, which would hide a transposed matrix."""
+    for parameter in module.parameters():
+        torch.nn.init.normal_(parameter, std=0.5)
+    return module.eval()
+
+
+@pytest.mark.parametrize("aggregator", ["gcn", "graphsage"])
+def test_propagation_follows_equations_14_to_17(aggregator):
+    layer = scrambled(AttentionPropagation(3, 2, aggregator))
+    nodes, shifts, w = torch.randn(4, 3), torch.randn(2, 3), layer.projections
+    pi = [(w[r] @ nodes[t]) @ torch.tanh(w[r] @ nodes[0] + shifts[r]) for r, t in ((0, 2), (1, 3))]
+    around = torch.stack([torch.stack(pi).softmax(dim=0) @ nodes[2:], torch.zeros(3)])
+    joined = nodes[:2] + around if aggregator == "gcn" else torch.cat([nodes[:2], around], dim=1)
+    found = layer(nodes, torch.tensor([[2, 3], [0, 0]]), torch.tensor([0, 1]), shifts, heads=2)
+    close(found, F.leaky_relu(joined @ layer.combine.weight.T, 0.2))
+
+
+def test_the_context_is_the_mean_of_the_neighbours_and_two_hops_reach_further():
+    encoder = EntityEncoder(torch.randn(2, 2), side=1, hops=2)
+    vectors = F.pad(torch.tensor([[9.0, 9], [1, 2], [3, 6], [5, 5]]), (0, 1))
+    edges = torch.tensor([[1, 2, 3], [0, 0, 1]])
+    graph = Subgraph(vectors, edges, torch.tensor([0, 1, 0]), [(1, 2), (3, 3)])
+    entity, context = encoder(graph)
+    close(context, torch.tensor([[2.0, 4]]))
+    far = vectors * torch.tensor([[1], [1], [1], [2]])
+    assert not torch.allclose(encoder(graph._replace(vectors=far))[0], entity)
+
+
+@pytest.mark.parametrize("window", [1, 2, 3, 5])
+def test_the_convolution_agrees_with_torchs(window):
+    layer, words = scrambled(Convolution(4, 3, window)), torch.randn(7, 4)
+    kernel = layer.taps.weight.view(window, 3, 4).permute(1, 2, 0)
+    close(layer(words), F.conv1d(words.T, kernel, layer.bias, padding=window // 2).T[:7])
+
+
+def test_an_article_is_not_touched_by_the_one_beside_it():
+    cnn = KnowledgeCNN(F.pad(torch.randn(5, 4), (0, 0, 1, 0)), 2, (1, 3), 3, 0.5).eval()
+    torch.nn.init.normal_(cnn.dense.weight)
+    knowledge = torch.randn(2, 1, 2)
+
+    def encode(*parts):
+        return cnn(Text(*map(torch.tensor, parts)), *knowledge)
+
+    both = encode([1, 2, 0, 3, 4], [0, 1, 0, 0, 0], [0, 1, 3, 4], [0, 2])
+    close(both[:1], encode([1, 2], [0, 1], [0, 1], [0]))
+    close(both[1:], encode([3, 4], [0, 0], [0, 1], [0]))
+
+
+def test_the_gru_runs_over_each_history_by_itself():
+    encoder, news = scrambled(SequenceEncoder(3, 2)), torch.randn(4, 3)
+    for rows in ([0, 2, 3], [1]):
+        close(encoder(news, READS)[rows], news[rows] + encoder.output(encoder.gru(news[rows])[0]))
+
+
+def test_attention_depends_on_the_candidate():
+    values, candidates = torch.randn(4, 3), torch.randn(3, 2, 3)
+    scores = CandidateAttention()(values, READS, candidates)
+    read = values[[0, 2, 3]]
+    readers = (torch.e**2 * candidates[0] @ read.T).softmax(dim=1) @ read
+    close(scores[0], (readers * candidates[0]).sum(dim=1))
+    close(scores[1:], torch.stack([candidates[1] @ values[1], torch.zeros(2)]))
+
+
+def test_pooling_one_read_gives_it_and_none_gives_zero():
+    values = torch.randn(4, 3)
+    close(AdditivePooling(3, 2)(values, READS)[1:], torch.stack([values[1], torch.zeros(3)]))
+
+
+def test_popularity_weights_that_are_all_zero_give_the_plain_mean():
+    values = torch.tensor([[3.0], [7], [6], [9]])
+    close(weighted_mean(values, torch.zeros(4), READS), torch.tensor([[6.0], [7], [0]]))
+    close(weighted_mean(values, torch.tensor([3.0, 1, 0, 1]), READS)[0], torch.tensor([4.5]))
+
+
+def test_a_gate_blends_by_the_softmax_of_its_weights():
+    gate = Gate(1, 2)
+    gate.weigh.bias.data = torch.tensor([3.0, 1]).log()
+    close(gate(torch.tensor([[4.0]]), torch.tensor([[8.0]])), torch.tensor([[5.0]]))

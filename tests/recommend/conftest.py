@@ -1,0 +1,21 @@
+import pytest
+
+from recommend.models import MODELS, UNTRAINED
+from recommend.training import train
+from tests.recommend.simulated import SMALL, simulate
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory):
+    """The simulated newsroom, with every model trained on `train`. Do not train into it."""
+    newsroom = simulate(tmp_path_factory.mktemp("news [room]*"))
+    for model in MODELS:
+        train(
+            newsroom, model, log="train", config={} if model in UNTRAINED else SMALL, device="cpu"
+        )
+    return newsroom
+
+
+@pytest.fixture
+def untrained(tmp_path):
+    return simulate(tmp_path)
