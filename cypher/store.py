@@ -35,7 +35,7 @@ class GraphStore(ABC):
     """Whether it lies outside the workspace, where others may use it."""
 
     def __init__(self, workspace: Path, settings: "GraphSettings") -> None:
-        self.folder = workspace.absolute() / "graph" / "store"
+        self.folder = workspace.resolve() / "graph" / "store"
         self.settings = settings
 
     def __enter__(self) -> Self:

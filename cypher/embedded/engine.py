@@ -6,6 +6,7 @@ import pickle
 import queue
 import sys
 import threading
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import jpype
@@ -29,6 +30,7 @@ JVM_ARGUMENTS = [
     "-Xms256m",
     "-XX:-UsePerfData",
     "-XX:+ExitOnOutOfMemoryError",
+    f"-Djava.util.logging.config.file={Path(__file__).with_name('logging.properties')}",
     "-Duser.timezone=UTC",
     "-Duser.language=en",
     "-Duser.country=US",

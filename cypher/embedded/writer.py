@@ -81,13 +81,13 @@ class EmbeddedWriter(Writer):
         _, engine = self._copy()
         if self._addresses is None:
             columns = {"_key": str, "address": str}
-            self._addresses = read_frame(engine, statement("node_addresses"), columns)
+            self._addresses = read_frame(engine, statement("node_addresses"), columns).sort("_key")
         keys, addresses = self._addresses
         properties = rows["properties"].struct.unnest()
         self._declare("EDGE", kind, properties.schema)
         rows = properties.with_columns(
-            _src=rows["source"].replace_strict(keys, addresses),
-            _dst=rows["target"].replace_strict(keys, addresses),
+            _src=addresses.gather(keys.search_sorted(rows["source"])),
+            _dst=addresses.gather(keys.search_sorted(rows["target"])),
         )
         for part in _without_nulls(rows):
             engine.call("create_edges", kind, part.write_json())

@@ -110,7 +110,8 @@ def stop(workspace: Path) -> bool:
 
 
 def _home(workspace: Path) -> Path:
-    return workspace.absolute() / "neo4j"
+    # Neo4j refuses a path with `..` in it.
+    return workspace.resolve() / "neo4j"
 
 
 def _free_port(wanted: int | None) -> int:

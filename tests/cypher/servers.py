@@ -41,7 +41,8 @@ def pytest_configure() -> None:
 @pytest.fixture(scope="session")
 def neo4j_workspace(tmp_path_factory):
     """The workspace whose private server the tests share."""
-    return tmp_path_factory.mktemp("neo4j [server]")
+    folder = tmp_path_factory.mktemp("neo4j [server]")
+    return folder / ".." / folder.name
 
 
 @pytest.fixture(scope="session")

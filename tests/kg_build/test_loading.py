@@ -4,11 +4,13 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 
 import polars as pl
 import pytest
 
 from cypher import open_store
+from cypher.embedded.process import Engine
 from cypher.store import RELEASE
 from cypher.writing import Changes, Writer
 from kg_build import tables
@@ -275,3 +277,12 @@ def test_an_embedded_graph_of_an_earlier_catalogue_counts_as_never_built(tmp_pat
         assert store.own_state("other").status == "never built"
         load(GraphTables(), store, "other", "build")
         assert store.own_state("other").finished
+
+
+def test_the_engine_leaves_nothing_in_the_current_folder(tmp_path, monkeypatch, capfd):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(Engine, "take", Engine)
+    with open_store(Path("Zoë *"), GraphSettings()) as store:
+        put(GraphTables(), store)
+    assert [path.name for path in tmp_path.iterdir()] == ["Zoë *"]
+    assert capfd.readouterr() == ("", "")
