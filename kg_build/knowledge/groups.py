@@ -33,6 +33,8 @@ class Group:
     """The key of each of its names."""
     types: Counter[str]
     """How often each type was given to its mentions."""
+    is_team: bool
+    """Whether a town's or a country's name stands here for its team."""
     articles: list[str]
     passages: list[Passage]
     """An even sample of its mentions."""
@@ -50,6 +52,7 @@ def read_groups(grouped: pl.DataFrame, articles: pl.DataFrame | None) -> list[Gr
         pl.col("group_name", "group_type").min(),
         pl.col("name", "article_id").unique().sort(),
         pl.col("type").value_counts(),
+        pl.col("cue").eq_missing("Team").any(),
         pl.col("qid").drop_nulls().mode().min(),
     )
     rows = rows.join(_passages(grouped, articles), on="group").sort("group")
@@ -60,6 +63,7 @@ def read_groups(grouped: pl.DataFrame, articles: pl.DataFrame | None) -> list[Gr
             type=row["group_type"],
             keys={name: name_key(name) for name in (row["group_name"], *row["name"])},
             types=Counter({vote["type"]: vote["count"] for vote in row["type"]}),
+            is_team=row["group_type"] == "Organization" and row["cue"],
             articles=row["article_id"],
             passages=[Passage(**passage) for passage in row["passages"]],
             qid=row["qid"],

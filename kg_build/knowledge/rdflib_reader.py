@@ -57,9 +57,8 @@ def read(syntax: str, stream: IO[bytes], base_iri: str, add: AddTriple) -> None:
 def _parse(syntax: str, source: InputSource, graph: rdflib.Graph) -> None:
     if syntax in ("xml", "trix"):
         parser = _BufferedXmlParser(namespaceHandling=1)
-        parser.setContentHandler(
-            RDFXMLHandler(graph) if syntax == "xml" else TriXHandler(graph.store)
-        )
+        handler: Any = RDFXMLHandler(graph) if syntax == "xml" else TriXHandler(graph.store)
+        parser.setContentHandler(handler)
         parser.parse(source)
     else:
         rdflib.plugin.get(syntax, Parser)().parse(source, graph)

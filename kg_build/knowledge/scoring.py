@@ -24,6 +24,8 @@ from kg_build.mentions.places import known_place
 FULL_NAME = 2.0
 ONE_WORD = 0.4
 ONE_WORD_TITLE = -0.8
+# The longer a word, the fewer things bear it by chance.
+PER_LETTER, SHORT_WORD, LONG_WORD = 0.15, 4, 9
 ACRONYM = -0.3
 SURNAME = -1.7
 # Where many bear a surname, a little-known bearer is as likely as any in the base.
@@ -35,6 +37,8 @@ NICKNAME = -2.0
 SHORT_FORM = -6.0
 SHORT_FORM_OF_LIKE_NAME = -3.0
 ALIKE = 90
+# Only a lesser name of the group matches, which alignment may have put there wrongly.
+OTHER_NAME = -0.7
 # A base adds `(film)` to a name that others bear too.
 QUALIFIED = -1.0
 FEW_LETTERS = -3.0
@@ -81,7 +85,7 @@ ROUTINE_PROPERTIES = (WDT + "P47", WDT + "P190")
 _BYGONE = re.compile(
     r"^(?:former|historic|ancient|fictional)|\b1\d{3}\s?(?:[-–]|to|and)\s?1\d{3}\b"
 )
-_TEAM = re.compile(r"\b(?:team|franchise|club)\b")
+_TEAM = re.compile(r"\b(?:team|franchise|club|side|squad)\b")
 _INSTITUTION = re.compile(
     r"\b(?:Administration|Agency|Association|Authority|Bureau|Centers|Commission|Committee|Council"
     r"|Department|Federation|Fund|League|Organi[sz]ation|Service|Union)\b"
@@ -110,6 +114,8 @@ class Profile:
 
 def fit(group: Group, match: Match, profile: Profile, rivals: int) -> float:
     """A match's score before context, where `rivals` other subjects match the group too."""
+    if group.is_team and not _may_be_team(match.subject, profile):
+        return -math.inf
     if match.form is Form.WHOLE:
         score = _whole_name(group, match, profile)
     elif match.form is Form.INITIALS:
@@ -161,6 +167,8 @@ def _whole_name(group: Group, match: Match, profile: Profile) -> float:
         score = SURNAME
     else:
         score = FULL_NAME if distinctive else ONE_WORD_TITLE if profile.type == "Work" else ONE_WORD
+        if not distinctive:
+            score += PER_LETTER * (min(len(known_as), LONG_WORD) - SHORT_WORD)
         if is_alias:
             in_label = any(word in lookup_key(match.subject.label or "") for word in words)
             score += ALIAS if in_label else NICKNAME
@@ -175,9 +183,19 @@ def _whole_name(group: Group, match: Match, profile: Profile) -> float:
     if len("".join(words)) <= (1 if profile.type == "Organization" else 2):
         score += FEW_LETTERS
     if _is_short_form(group, match):
-        alike = token_set_ratio(group.key, lookup_key(match.subject.label or "")) >= ALIKE
+        label = lookup_key(match.subject.label or "")
+        only_spare = set(group.key.split()) - set(label.split()) <= _SPARE_WORDS
+        alike = only_spare or (" " in label and token_set_ratio(group.key, label) >= ALIKE)
         score += (SHORT_FORM_OF_LIKE_NAME if alike else SHORT_FORM) / length
+    elif group.keys.get(match.name, group.key) != group.key:
+        score += OTHER_NAME
     return score
+
+
+def _may_be_team(subject: Subject, profile: Profile) -> bool:
+    if profile.type not in ("Organization", None):
+        return False
+    return not subject.description or bool(_TEAM.search(subject.description))
 
 
 def _is_short_form(group: Group, match: Match) -> bool:

@@ -53,7 +53,12 @@ def grouped(*groups: tuple) -> pl.DataFrame:
     columns = "group", "group_name", "group_type", "name", "article_id", "qid"
     mentions = pl.DataFrame(rows, schema=dict.fromkeys(columns, pl.String), orient="row")
     return mentions.with_columns(
-        type="group_type", sentence=0, field=pl.lit("body"), start=0, end=1
+        type="group_type",
+        cue=pl.lit(None, pl.String),
+        sentence=0,
+        field=pl.lit("body"),
+        start=0,
+        end=1,
     )
 
 

@@ -155,6 +155,12 @@ def test_a_stated_rank_holds_for_a_whole_list_of_places(wide, body, qids):
     assert linked_in(wide, body, "Place", "Velmar", "Tarn", "Ise") == qids
 
 
+def test_a_team_is_not_linked_to_the_town_whose_name_it_bears(wide):
+    mentions = grouped(("Velmar", "Organization", "1 2 3 4"), ("Norway", "Place", "1 2 3 4"))
+    assert link(mentions, wide)["qid"].to_list() == ["Q101"]
+    assert link(mentions.with_columns(cue=pl.lit("Team")), wide).is_empty()
+
+
 def test_the_order_of_mentions_does_not_matter(wide):
     mentions = grouped(
         ("Senate", "Organization", " ".join(map(str, range(70)))),
