@@ -94,7 +94,7 @@ def _tables(
     catalogue = layout.catalogue
     knowledge = open_knowledge(layout.knowledge, catalogue.workspace_id, catalogue.languages())
     grouped = group_mentions(extraction.mentions)
-    links = link(grouped, knowledge) if knowledge else LINKS.to_frame()
+    links = link(grouped, knowledge, articles) if knowledge else LINKS.to_frame()
     resolved = resolve(grouped, links, catalogue)
     mentions, entities = resolved.mentions, resolved.entities
 
