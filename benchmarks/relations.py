@@ -68,6 +68,8 @@ class Sentence(NamedTuple):
 
 class Outcome(NamedTuple):
     judged: list[tuple[Fact, bool]]
+    testable: list[tuple[Fact, bool]]
+    """Those of them that the set would have labelled if they were right."""
     found: list[Label]
     missed: list[Label]
 
@@ -109,7 +111,7 @@ def _lines(path: Path) -> list[dict]:
 
 def judge(sentence: Sentence, facts: Iterable[Fact]) -> Outcome:
     """Match facts to labels. Each label confirms one fact at most."""
-    outcome = Outcome([], [], list(sentence.labels))
+    outcome = Outcome([], [], [], list(sentence.labels))
     seen = set()
     for fact in facts:
         answers = sentence.answers.get(fact.relation)
@@ -128,7 +130,17 @@ def judge(sentence: Sentence, facts: Iterable[Fact]) -> Outcome:
             outcome.found.append(label)
         if answers[0] in sentence.judged:
             outcome.judged.append((fact, bool(matches)))
+            if not (sentence.answers is CONLL04 and _beyond_conll04(fact, sentence)):
+                outcome.testable.append((fact, bool(matches)))
     return outcome
+
+
+def _beyond_conll04(fact: Fact, sentence: Sentence) -> bool:
+    """It has no label for ruling a place or for an adjective, and may take "Town, State" whole."""
+    if fact.rule in ("LEADS office", "LEADS party", "MEMBER_OF party", "CITIZEN_OF title"):
+        return True
+    spans = [label.object for label in sentence.labels]
+    return any(_overlap(span, fact.subject) and _overlap(span, fact.object) for span in spans)
 
 
 def _overlap(one: Span, other: Span) -> bool:
@@ -152,7 +164,7 @@ def print_scores(title: str, outcomes: list[Outcome]) -> None:
 def print_calibration(outcomes: list[Outcome]) -> None:
     by_rule: dict[tuple[str, float], list[bool]] = defaultdict(list)
     for outcome in outcomes:
-        for fact, ok in outcome.judged:
+        for fact, ok in outcome.testable:
             by_rule[fact.rule, fact.confidence].append(ok)
     print(f"{'rule':<26}{'facts':>6}{'confidence':>12}{'precision':>11}")
     for (rule, confidence), row in sorted(by_rule.items()):

@@ -35,7 +35,7 @@ def is_foreign(text: str) -> bool:
     if not sample.isascii() and 2 * len(LATIN_LETTER.findall(sample)) < len(LETTER.findall(sample)):
         return True
     words = LOWER_CASE_WORD.findall(sample)
-    foreign = [word for word in words if word in FOREIGN]
+    foreign = [word for word in words if word in FOREIGN or not word.isascii()]
     if len(set(foreign)) < FEWEST_FOREIGN_WORDS or 10 * len(foreign) < len(words):
         return False
     return len(foreign) > 3 * sum(word in ENGLISH for word in words)

@@ -6,33 +6,34 @@ unforeseen construction loses a fact and does not invent one.
 
 from spacy.tokens import Token
 
-HEDGES = frozenset(
+from kg_build.relations.vocabulary import words
+
+HEDGES = words(
     """allegedly reportedly supposedly purportedly apparently possibly probably perhaps maybe
-    presumably potentially likely unlikely nearly almost hardly scarcely never neither nor
-    seemingly falsely wrongly unsuccessfully hopefully ideally tomorrow""".split()
+    presumably potentially likely unlikely nearly almost hardly scarcely never neither nor seemingly
+    falsely wrongly unsuccessfully hopefully ideally tomorrow"""
 )
-CONDITIONS = frozenset("if unless whether until till lest provided providing assuming".split())
-REPORTING = frozenset(
+CONDITIONS = words("if unless whether until till lest provided providing assuming")
+REPORTING = words(
     """say tell announce confirm reveal report add note explain state write disclose recall show
-    point acknowledge stress emerge""".split()
+    point acknowledge stress emerge"""
 )
-ESTABLISHING = frozenset(
-    "conclude find prove rule admit confess know establish determine discover learn".split()
+ESTABLISHING = words(
+    "conclude find prove rule admit confess know establish determine discover learn"
 )
 # "Went on to found" asserts the founding; "planned to found" does not.
-ACCOMPLISHING = frozenset("manage continue begin start help go come use keep end".split())
-PRESUPPOSING_PREPOSITIONS = frozenset("after since by while upon despite before in".split())
-CONVICTING = frozenset(
-    """convict sentence jail imprison execute hang guilty confess admit conviction serve
-    term""".split()
+ACCOMPLISHING = words("manage continue begin start help go come use keep end")
+PRESUPPOSING_PREPOSITIONS = words("after since by while upon despite before in")
+CONVICTING = words(
+    "convict sentence jail imprison execute hang guilty confess admit conviction serve term"
 )
-DOUBTING = frozenset(
+DOUBTING = words(
     """deny denial dismiss refute dispute doubt rumour rumor speculation speculate allege allegation
     claim suggest suggestion suspect suspicion believe think fear hope imagine suppose pretend
-    untrue false myth hoax lie wonder ask predict if unless whether""".split()
+    untrue false myth hoax lie wonder ask predict if unless whether"""
 )
-REFUTING = frozenset("deny denial untrue false falsely hoax incorrect unfounded baseless".split())
-UNCERTAIN_SOURCES = frozenset("rumour rumor speculation claim allegation gossip theory".split())
+REFUTING = words("deny denial untrue false falsely hoax incorrect unfounded baseless")
+UNCERTAIN_SOURCES = words("rumour rumor speculation claim allegation gossip theory")
 
 
 def is_asserted(verb: Token, *, strict: bool = False) -> bool:
@@ -42,10 +43,10 @@ def is_asserted(verb: Token, *, strict: bool = False) -> bool:
 
 def has_ended(verb: Token, *, by_tense: bool = True) -> bool:
     """Whether a state is put in the past. The tense shows that only for a verb such as "live"."""
-    words = {child.lower_ for child in verb.children}
-    if words & {"formerly", "previously", "once", "originally", "until"} or _no_longer(verb):
+    details = {child.lower_ for child in verb.children}
+    if details & {"formerly", "previously", "once", "originally", "until"} or _no_longer(verb):
         return True
-    if words & {"since", "now", "currently", "has", "have", "is", "are"}:
+    if details & {"since", "now", "currently", "has", "have", "is", "are"}:
         return False
     if verb.dep_ == "xcomp":
         return verb.head.lemma_ == "use"
@@ -53,10 +54,10 @@ def has_ended(verb: Token, *, by_tense: bool = True) -> bool:
         return False
     # Reported speech puts the present in the past: "said she worked for".
     if verb.dep_ == "ccomp":
-        return "had" in words
-    if verb.dep_ == "conj" and verb.tag_ == "VBN" and not words & {"was", "were"}:
+        return "had" in details
+    if verb.dep_ == "conj" and verb.tag_ == "VBN" and not details & {"was", "were"}:
         return has_ended(verb.head)
-    return verb.tag_ == "VBD" or bool(words & {"was", "were", "had"})
+    return verb.tag_ == "VBD" or bool(details & {"was", "were", "had"})
 
 
 def is_under_way(verb: Token) -> bool:
@@ -93,6 +94,8 @@ def _holds(verb: Token, strict: bool) -> bool:
                 return False
         elif link == "pcomp":
             preposition, head = head.lower_, head.head
+            if (preposition, head.lower_) == ("to", "prior"):
+                preposition, head = "before", head.head
             if head.lemma_ in CONVICTING:
                 return is_conviction(head)
             if preposition == "for" and head.lemma_ in ("apologize", "apologise", "atone"):
@@ -108,16 +111,23 @@ def _holds(verb: Token, strict: bool) -> bool:
                 return True
         elif link == "conj":
             # In "claims that she left, but married Reed", whose verb the last one is stays open.
-            if not _is_finite(verb) and any(c.dep_ == "ccomp" and c.i < verb.i for c in head.rights):
+            if not _is_finite(verb) and any(
+                c.dep_ == "ccomp" and c.i < verb.i for c in head.rights
+            ):
                 return head.lemma_ in REPORTING and not strict and _holds(head, strict)
             # "Did not win, but leads": a finite verb escapes the first one's auxiliaries.
             if (_is_finite(verb) or verb.tag_ in ("VBZ", "VBD")) and head.dep_ == "ROOT":
                 return not _is_question(head) and not _has_condition(head)
             if infinitive or head.pos_ not in ("VERB", "AUX"):
                 return False
-        elif link not in ("parataxis", "prep"):
+        elif link not in ("parataxis", "prep", "acomp") and not _is_split(verb):
             return False
         verb = head
+
+
+def _is_split(verb: Token) -> bool:
+    """The parser takes each part of "co-founded" for a verb."""
+    return verb.i > 1 and verb.doc[verb.i - 2 : verb.i].text.lower() == "co-"
 
 
 def is_conviction(word: Token) -> bool:

@@ -7,7 +7,7 @@ from spacy.tokens import Token
 
 from kg_build.relations.names import PLACE, SUBJECTS, Name, Names, coordinated
 
-_CONTROLLED = ("conj", "xcomp", "advcl")
+_CONTROLLED = ("conj", "xcomp", "advcl", "acomp")
 
 
 class Link(NamedTuple):
@@ -28,8 +28,10 @@ def links(verb: Token, names: Names) -> Iterator[Link]:
     if not subjects:
         return
     particles = [child.lower_ for child in verb.rights if child.dep_ == "prt"]
-    stem = " ".join([verb.lemma_.lower(), *particles])
-    passive = is_passive(verb)
+    # "Is married to" may be tagged as an adjective.
+    adjective = verb.dep_ == "acomp"
+    stem = " ".join(["marry" if verb.lower_ == "married" else verb.lemma_.lower(), *particles])
+    passive = adjective or is_passive(verb)
     objects = _objects(verb)
 
     def pairs(phrase: str, head: Token, noun: Token | None = None) -> Iterator[Link]:
@@ -38,7 +40,7 @@ def links(verb: Token, names: Names) -> Iterator[Link]:
 
     for head in objects:
         yield from pairs(f"be {stem}" if passive else stem, head)
-    for preposition, head in prepositions(verb):
+    for preposition, head in prepositions(_sharing(verb)):
         if passive and preposition == "by":
             for agent in names.all_meant(head):
                 yield from (Link(agent, stem, patient, verb) for patient in subjects)
@@ -59,6 +61,9 @@ def links(verb: Token, names: Names) -> Iterator[Link]:
 
 def subjects_of(verb: Token, names: Names) -> list[Name]:
     """The names that are a verb's grammatical subject, stated or understood."""
+    # "Quill co-founded"
+    if names.word(verb.i - 2) == "co" and (name := names.at(verb.i - 3)):
+        return [name] if names.root(name).dep_ != "pobj" else []
     while True:
         own = [child for child in verb.children if child.dep_ in SUBJECTS]
         if own:
@@ -69,6 +74,7 @@ def subjects_of(verb: Token, names: Names) -> list[Name]:
             return [name] if name else []
         if verb.dep_ == "pcomp":
             verb = verb.head.head
+            verb = verb.head if verb.lower_ == "prior" else verb
         elif verb.dep_ in _CONTROLLED:
             if verb.dep_ == "xcomp" and _objects(verb.head):
                 return []
@@ -82,7 +88,7 @@ def subjects_of(verb: Token, names: Names) -> list[Name]:
 
 
 def _name_before_aside(verb: Token, names: Names) -> list[Name]:
-    """"Ada Quill (born 1970) is": parsers lose the subject behind a bracket."""
+    """As in "Ada Quill (born 1970) is": parsers lose the subject behind a bracket."""
     doc, index = names.doc, verb.i - 1
     first = names.sentence(verb.i).start
     while index > first and doc[index].dep_ in ("aux", "auxpass", "advmod"):
@@ -125,13 +131,13 @@ def prepositions(head: Token) -> Iterator[tuple[str, Token]]:
                         yield preposition.lower_, target
 
 
+def _sharing(verb: Token) -> Token:
+    """In "lives and works in Oslo" and "founded and runs Norvik", the second verb has the rest."""
+    rest = [child for child in verb.rights if child.dep_ != "punct"]
+    if [child.dep_ for child in rest] == ["cc", "conj"] and rest[0].lower_ == "and":
+        return rest[1] if rest[1].i <= verb.i + 3 else verb
+    return verb
+
+
 def _objects(verb: Token) -> list[Token]:
-    objects = [child for child in verb.children if child.dep_ == "dobj"]
-    if objects or is_passive(verb):
-        return objects
-    # "Founded and runs Norvik": the first verb shares the second one's object.
-    if verb.i + 2 < len(verb.doc) and verb.nbor().lower_ == "and":
-        for child in verb.rights:
-            if child.dep_ == "conj" and child.i <= verb.i + 3:
-                return [other for other in child.rights if other.dep_ == "dobj"]
-    return []
+    return [child for child in _sharing(verb).children if child.dep_ == "dobj"]

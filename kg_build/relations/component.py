@@ -8,18 +8,19 @@ from spacy.tokens import Doc, Span, Token
 
 from kg_build.relations.assertion import has_ended, is_asserted
 from kg_build.relations.clauses import links
-from kg_build.relations.confidence import CONFIDENCE
+from kg_build.relations.confidence import CONFIDENCE, UNMEASURED
 from kg_build.relations.found import PERMANENT, Found
-from kg_build.relations.killings import killing_by_word, killing_by_verb
+from kg_build.relations.homes import home_facts
+from kg_build.relations.killings import killing_by_verb, killing_by_word
 from kg_build.relations.names import Name, Names
-from kg_build.relations.neighbours import neighbour_facts, wider_addresses
+from kg_build.relations.neighbours import neighbour_facts
 from kg_build.relations.nouns import noun_facts
 from kg_build.relations.open_relations import open_fact, plain_statement
 from kg_build.relations.own_relations import OwnRelations, rule_name
-from kg_build.relations.homes import home_facts
-from kg_build.relations.retyping import retype, split_source_lines
-from kg_build.relations.vocabulary import noun_word
+from kg_build.relations.retyping import mark_opening_lines, retype
 from kg_build.relations.verbs import verb_facts
+from kg_build.relations.vocabulary import noun_word
+from kg_build.relations.whereabouts import wider_addresses
 
 NAME = "newskg_relations"
 # A longer "sentence" is a table or a list, and its parse means nothing.
@@ -55,14 +56,16 @@ class RelationFinder:
     def __init__(self, english: bool, relations: dict[str, dict[str, Any]]) -> None:
         self._english = english
         self._own = OwnRelations(relations)
-        own = {rule_name(name): rule.get("confidence", 0.7) for name, rule in relations.items()}
-        self._confidence = CONFIDENCE | own
+        own = {
+            rule_name(name): rule.get("confidence", UNMEASURED) for name, rule in relations.items()
+        }
+        self._confidences = CONFIDENCE | own
 
     def __call__(self, doc: Doc) -> Doc:
         facts = []
         if doc.has_annotation("DEP"):
             if self._english:
-                split_source_lines(doc)
+                mark_opening_lines(doc)
             names = Names(doc)
             if self._english and retype(names):
                 names = Names(doc)
@@ -85,10 +88,12 @@ class RelationFinder:
             word = noun_word(token)
             yield from home_facts(token, names)
             yield from killing_by_word(token, word, names)
-            if token.pos_ in ("NOUN", "PROPN", "ADJ"):
+            if token.pos_ in ("NOUN", "PROPN", "ADJ") and word != "married":
                 yield from noun_facts(token, word, names)
                 yield from self._own.by_noun(token, names)
-            elif token.pos_ == "VERB" or (token.lemma_ == "be" and not token.dep_.startswith("aux")):
+            elif token.pos_ in ("VERB", "ADJ") or (
+                token.lemma_ == "be" and "aux" not in token.dep_
+            ):
                 yield from self._by_verb(token, names)
 
     def _by_verb(self, verb: Token, names: Names) -> Iterator[Found]:
@@ -101,12 +106,13 @@ class RelationFinder:
                 else:
                     yield from open_fact(link, names)
 
+    def _confidence(self, found: Found) -> float:
+        return self._confidences.get(found.rule, UNMEASURED)
+
     def _best(self, found: list[Found]) -> list[Found]:
         """One fact for each thing said, by the most reliable rule that found it."""
         best: dict[tuple[Name, str, str | None, Name], Found] = {}
-        for one in sorted(
-            found, key=lambda one: (not one.former, -self._confidence.get(one.rule, 0.7))
-        ):
+        for one in sorted(found, key=lambda one: (not one.former, -self._confidence(one))):
             if one.subject.text.lower() != one.object.text.lower():
                 best.setdefault((one.subject, one.relation, one.predicate, one.object), one)
         for subject, relation, _, target in list(best):
@@ -127,7 +133,7 @@ class RelationFinder:
             predicate=found.predicate,
             object=characters(target.start, target.end),
             sentence=characters(first, max(sentence.end, subject.end, target.end)),
-            confidence=self._confidence.get(found.rule, 0.7),
+            confidence=self._confidence(found),
             former=found.former and found.relation not in PERMANENT,
             rule=found.rule,
         )

@@ -36,7 +36,12 @@ SIGNATURES = {
 }
 
 # "X is in Oslo" could be a company or a street; "X killed Quill", a person or a disease.
-NEED_BOTH_TYPES = (("LOCATED_IN", PLACE), ("LIVES_IN", PLACE), ("KILLED", PERSON), ("LEADS", ORGANIZATION))
+NEED_BOTH_TYPES = (
+    ("LOCATED_IN", PLACE),
+    ("LIVES_IN", PLACE),
+    ("KILLED", PERSON),
+    ("LEADS", ORGANIZATION),
+)
 OF_AN_UNTYPED_OBJECT = ("WORKS_FOR", "FOUNDED", "SUBSIDIARY_OF", "EDUCATED_AT", "SPOUSE_OF")
 
 # What has once happened stays so.

@@ -12,7 +12,8 @@ NATIONS = ("England", "Scotland", "Wales", "Northern Ireland", "Korea")
 CITY_STATES = ("New York", "Washington")
 # Parties that are taken for a Group, like a nationality.
 PARTY = re.compile(
-    r"(?i)(tor(y|ies)|conservatives?|labou?r|republicans?|gop|(lib(eral)? |social )?dem(ocrat(ic)?)?s?)"
+    r"(?i)tor(y|ies)|conservatives?|labou?r|republicans?|gop"
+    r"|(lib(eral)? |social )?dem(ocrat(ic)?)?s?"
 )
 SCHOOL = re.compile(
     r"(?i)universi|college|school|academy|institut|polytech|politec|conservato|seminary|[ée]cole"
@@ -22,7 +23,7 @@ SCHOOL = re.compile(
 
 def _place(name: Name) -> Place | None:
     # The last full stop of "Vt." may have been taken for the sentence's.
-    return place_named(name.text) or place_named(name.text + ".")
+    return place_named(name.text) or place_named(name.text.rstrip(".").capitalize() + ".")
 
 
 def is_country(name: Name) -> bool:
@@ -60,7 +61,9 @@ def can_contain(outer: Name, inner: Name) -> bool:
         return small.country == large.name
     if small.name in NATIONS:
         return large.name == "United Kingdom"
-    return is_country(inner) and large.country is None and is_region(outer) and not is_country(outer)
+    return (
+        is_country(inner) and large.country is None and is_region(outer) and not is_country(outer)
+    )
 
 
 def is_nationality(name: Name) -> bool:

@@ -8,7 +8,16 @@ from spacy.tokens import Token
 from kg_build.relations.assertion import has_ended, is_asserted
 from kg_build.relations.clauses import is_passive, subjects_of
 from kg_build.relations.geography import is_state
-from kg_build.relations.names import CLASSIFIERS, DASHES, GROUP, PERSON, PLACE, SUBJECTS, Name, Names, coordinated
+from kg_build.relations.names import (
+    CLASSIFIERS,
+    DASHES,
+    GROUP,
+    PERSON,
+    PLACE,
+    SUBJECTS,
+    Name,
+    Names,
+)
 from kg_build.relations.vocabulary import OCCUPATIONS, noun_word, words
 
 BEING = words("be become remain")
@@ -41,7 +50,11 @@ def holders(noun: Token, names: Names, strict: bool) -> list[Holder]:
     # "Norway's province of Troms"
     if noun.lower_ in CLASSIFIERS[PLACE] and names.word(noun.i + 1) == "of":
         name = names.at(noun.i + 2)
-        if name and name.kind == PLACE and any(names.at(t.i) for t in names.doc[noun.left_edge.i : noun.i]):
+        if (
+            name
+            and name.kind == PLACE
+            and any(names.at(t.i) for t in names.doc[noun.left_edge.i : noun.i])
+        ):
             return [Holder(name)]
     qualifies = noun.dep_ in ("compound", "amod", "nmod", "poss")
     if qualifies and names.word(noun.i + 1) not in (",", "and", "&", "of", "for", "at", "with"):
@@ -51,11 +64,14 @@ def holders(noun: Token, names: Names, strict: bool) -> list[Holder]:
     first = _first_of_its_list(noun, names)
     if first == noun:
         return list(_predicated(noun, names, strict))
-    if noun not in coordinated(first):
+    if any(
+        child.lower_ in ("or", "nor", "not", "but")
+        for child in (*first.rights, *noun.head.rights, *noun.lefts)
+    ):
         return []
     # "Quill, a lawyer, and the chairman of Norvik met" has two people.
     apart = names.word(noun.left_edge.i - 2) == "," and noun.left_edge.lower_ in ("the", "a")
-    if first.dep_ != "attr" and (named := _apposed(first, names)):
+    if first.dep_ != "attr" and (named := _apposed(first, names)) and not titled(first, names):
         return [] if apart else [Holder(one) for one in named]
     return list(_predicated(first, names, strict))
 
@@ -77,7 +93,12 @@ def titled(noun: Token, names: Names) -> Name | None:
 
 
 def _first_of_its_list(noun: Token, names: Names) -> Token:
-    while noun.dep_ == "conj" and noun.head.pos_ in ("NOUN", "PROPN") and not names.at(noun.head.i):
+    """As in "Is a painter, founder and chairman of": each role belongs to whoever has the first."""
+    while (
+        noun.dep_ in ("conj", "appos")
+        and noun.head.pos_ in ("NOUN", "PROPN")
+        and not names.at(noun.head.i)
+    ):
         noun = noun.head
     return noun
 
@@ -97,7 +118,7 @@ def _predicated(noun: Token, names: Names, strict: bool) -> Iterator[Holder]:
         or (link == "dobj" and lemma in APPOINTING and is_passive(verb))
     ):
         objects = [child for child in verb.rights if child.dep_ == "dobj"]
-        if lemma in APPOINTING | DISMISSING and not is_passive(verb):
+        if lemma in APPOINTING | DISMISSING and objects and not is_passive(verb):
             found = [name for head in objects for name in names.all_meant(head)]
         else:
             found = subjects_of(verb, names)
@@ -123,7 +144,9 @@ def _apposed(noun: Token, names: Names) -> list[Name]:
     if not following:
         return []
     root = names.root(following)
-    closed = names.word(following.end) in (",", ".", ";", "") and (noun.dep_ in SUBJECTS or root.dep_ not in SUBJECTS)
+    closed = names.word(following.end) in (",", ".", ";", "") and (
+        noun.dep_ in SUBJECTS or root.dep_ not in SUBJECTS
+    )
     closed = closed and (noun.dep_ in SUBJECTS or (following.kind == PERSON and not _in_list(root)))
     if root.dep_ == "appos" or closed or (root.dep_ == "conj" and not _in_list(root)):
         return names.all_meant(root) if noun.tag_ in PLURAL else [following]
@@ -164,7 +187,9 @@ def _name_after(noun: Token, names: Names) -> Name | None:
     if names.word(index) not in (",", ":", *DASHES) or index + 1 == len(names.doc):
         return None
     title = names.doc[index + 1]
-    described = title.dep_ == "compound" and noun_word(title) in OCCUPATIONS and not names.at(title.i)
+    described = (
+        title.dep_ == "compound" and noun_word(title) in OCCUPATIONS and not names.at(title.i)
+    )
     skip = (described and noun.dep_ != "appos") or title.ent_type_ == "NORP"
     return names.after_titles(index + 1 + skip)
 

@@ -11,7 +11,7 @@ from spacy.tokens import Token
 from kg_build.relations.assertion import is_asserted, is_denied
 from kg_build.relations.clauses import prepositions, subjects_of
 from kg_build.relations.found import Found
-from kg_build.relations.geography import is_country
+from kg_build.relations.geography import is_country, is_region
 from kg_build.relations.names import ORGANIZATION, PERSON, PLACE, POSSESSIVES, UNTYPED, Name, Names
 from kg_build.relations.vocabulary import FORMER, UNREAL
 
@@ -51,19 +51,42 @@ def _birthplace(born: Token, names: Names) -> Name | None:
     for token in doc[born.i + 1 : end]:
         name = names.at(token.i)
         if name and name.kind == PLACE:
-            after_date = doc[token.i - 1].text == "," and doc[token.i - 2].like_num
-            return name if (placed or after_date) and names.word(name.end) not in POSSESSIVES[:2] else None
+            after_date = token.i == born.i + 1 or any(
+                t.like_num for t in doc[token.i - 2 : token.i]
+            )
+            return (
+                name
+                if (placed or after_date) and names.word(name.end) not in POSSESSIVES[:2]
+                else None
+            )
         if name:
             continue
         if token.lower_ == "is" and names.word(token.i - 1) == "what":
             continue
-        stops = token.lower_ in (")", ";", "to", "from", "after", "before", "when", "while", "but", "died", "who")
-        if stops or token.tag_ in ("VBD", "VBZ", "VBP", "VBN", "WDT") and token.lower_ != "raised":
+        stops = token.lower_ in (
+            ")",
+            ";",
+            "to",
+            "from",
+            "after",
+            "before",
+            "when",
+            "while",
+            "but",
+            "died",
+            "who",
+        )
+        if stops or (
+            token.tag_ in ("VBD", "VBZ", "VBP", "VBN", "WDT") and token.lower_ != "raised"
+        ):
             return None
-        if token.lower_ in ("in", "at"):
+        if token.lower_ in ("in", "at", "on"):
             placed = True
         elif token.lower_ in ("near", "outside"):
-            return None
+            # Not in that town, but in its region.
+            town = names.at(token.i + 1)
+            region = names.at(town.end + 1) if town and names.word(town.end) == "," else None
+            return region if region and is_region(region) else None
     return None
 
 
@@ -81,13 +104,13 @@ def _person_before_aside(born: Token, names: Names) -> Name | None:
 
 
 def _first_subject(born: Token, names: Names) -> list[Name]:
-    """"Born in Oslo, Quill studied"."""
+    """As in "Born in Oslo, Quill studied"."""
     subject = next((t for t in born.sent if t.dep_ in ("nsubj", "nsubjpass")), None)
     return names.all_meant(subject) if subject is not None else []
 
 
 def _possessed(noun: Token, names: Names) -> Iterator[Found]:
-    """"Her home in Oslo", "his native Norway", "Norvik's Oslo headquarters"."""
+    """As in "Her home in Oslo", "his native Norway", "Norvik's Oslo headquarters"."""
     index = noun.i - 1 - (names.word(noun.i - 1) == "," and noun.lower_ in SEATS)
     place = None
     while (name := names.at(index)) and name.kind == PLACE:
@@ -123,5 +146,5 @@ def _possessed(noun: Token, names: Names) -> Iterator[Found]:
 
 
 def _is_planned(noun: Token) -> bool:
-    """"Will build its headquarters in Oslo" places nothing yet."""
+    """As in "Will build its headquarters in Oslo" places nothing yet."""
     return noun.dep_ == "dobj" and not is_asserted(noun.head)

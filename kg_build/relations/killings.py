@@ -12,21 +12,22 @@ from kg_build.relations.names import DASHES, PERSON, Name, Names
 from kg_build.relations.roles import roles
 from kg_build.relations.vocabulary import KILLERS, UNREAL, words
 
-KILLING = frozenset("kill murder assassinate slay behead".split()) | {"gun down"}
+KILLING = words("kill murder assassinate slay behead") | {"gun down"}
 # These kill only where the clause says so: "shot dead", "stabbed to death", "fatally wounded".
-WOUNDING = frozenset("shoot stab beat strangle wound poison injure bludgeon".split())
-FATAL = frozenset("dead death fatally mortally".split())
+WOUNDING = words("shoot stab beat strangle wound poison injure bludgeon")
+FATAL = words("dead death fatally mortally")
 FARTHEST_VERDICT = 12
-DEEDS = frozenset("murder assassination killing slaying manslaughter".split())
+DEEDS = words("murder assassination killing slaying manslaughter")
 # One of these anywhere in the sentence leaves the matter open, or makes it fiction or sport.
 OPEN_QUESTION = words(
-    """allege allegedly allegation accuse accusation suspect suspicion deny denial claim acquit acquittal clear
-    exonerate innocent innocence wrongly wrongful wrongfully falsely overturn quash rumour rumor
-    reportedly supposedly attempt attempted plot conspire conspiracy threaten theory film movie
-    episode character novel play game match debate poll joke dream"""
+    """allege allegedly allegation accuse accusation suspect suspicion deny denial claim acquit
+    acquittal clear exonerate innocent innocence wrongly wrongful wrongfully falsely overturn quash
+    rumour rumor reportedly supposedly attempt attempted plot conspire conspiracy threaten theory
+    film movie episode character novel play game match debate poll joke dream"""
 )
 SOURCES = words(
-    "police cops sheriff deputies authorities officials report source sources witness lawsuit da fbi"
+    """police cops sheriff deputies authorities officials report source sources witness lawsuit da
+    fbi"""
 )
 # These leave it open too, unless the sentence has a verdict.
 PROCEEDINGS = words("charge indict indictment prosecutor prosecution try trial")
@@ -61,7 +62,9 @@ def killing_by_word(token: Token, word: str, names: Names) -> Iterator[Found]:
     else:
         return
     for killer, victim in pairs:
-        if killer.kind == victim.kind == PERSON and _is_settled(token, killer, verdict=rule == "KILLED conviction" or word in KILLERS):
+        if killer.kind == victim.kind == PERSON and _is_settled(
+            token, killer, verdict=rule == "KILLED conviction" or word in KILLERS
+        ):
             yield Found(killer, "KILLED", victim, rule)
 
 
@@ -75,8 +78,13 @@ def _convicted(deed: Token, names: Names) -> list[Name]:
         return []
     for word in reversed(doc[max(names.sentence(deed.i).start, index - FARTHEST_VERDICT) : index]):
         if word.lemma_ in CONVICTING and (word.pos_ == "VERB" or word.lower_ == "guilty"):
+            hearsay = word.lemma_ in ("admit", "confess") and _is_attributed(word)
             # In America, someone "jailed in" a killing is awaiting trial.
-            if not is_conviction(word) or (link == "in" and word.lemma_ in ("jail", "imprison")):
+            if (
+                hearsay
+                or not is_conviction(word)
+                or (link == "in" and word.lemma_ in ("jail", "imprison"))
+            ):
                 return []
             if word.lower_ == "guilty" and (name := names.at(word.i - 1)):
                 return [name]
@@ -86,7 +94,9 @@ def _convicted(deed: Token, names: Names) -> list[Name]:
                 return names.all_meant(objects[0])
             return subjects_of(verb, names)
         # "Convicted of perjury in the murder of" is a conviction for something else.
-        if word.pos_ in ("VERB", "AUX") or (word.lower_ in ("of", "for") and word.head.lemma_ in CONVICTING):
+        if word.pos_ in ("VERB", "AUX") or (
+            word.lower_ in ("of", "for") and word.head.lemma_ in CONVICTING
+        ):
             break
     return []
 
@@ -129,13 +139,21 @@ def _victims(deed: Token, names: Names) -> Iterator[Name]:
 def _is_fatal(verb: Token) -> bool:
     # "Was shot by Quill and killed"
     for other in verb.rights:
-        same_victim = other.dep_ == "conj" and not any(c.dep_ in ("dobj", "nsubjpass", "nsubj", "agent") for c in other.children)
+        same_victim = other.dep_ == "conj" and not any(
+            c.dep_ in ("dobj", "nsubjpass", "nsubj", "agent") for c in other.children
+        )
         dies = other.lemma_ == "kill" or any(child.lower_ in FATAL for child in other.lefts)
         if same_victim and dies and is_passive(verb) and not is_denied(other):
             return True
         # "Shot Reed, killing him"
         him = any(c.dep_ == "dobj" and c.lower_ in ("him", "her") for c in other.rights)
-        if dies and him and other.dep_ in ("advcl", "conj") and other.tag_ != "VB" and not is_denied(other):
+        if (
+            dies
+            and him
+            and other.dep_ in ("advcl", "conj")
+            and other.tag_ != "VB"
+            and not is_denied(other)
+        ):
             return True
     return any(
         child.lower_ in FATAL
@@ -157,10 +175,12 @@ def _is_settled(word: Token, killer: Name, *, verdict: bool = False) -> bool:
 
 
 def _is_attributed(verb: Token) -> bool:
-    """ "..., police said" and "according to a witness" report a charge, however they are parsed."""
+    """A charge with "police said" or "according to" is a report, however it is parsed."""
     sentence = verb.sent
     # "Police: Quill killed Reed"
-    if any(t.text in (":", *DASHES) for t in sentence) and any(t.lower_ in SOURCES for t in sentence):
+    if any(t.text in (":", *DASHES) for t in sentence) and any(
+        t.lower_ in SOURCES for t in sentence
+    ):
         return True
     if verb.dep_ == "relcl" and not any(child.dep_ == "parataxis" for child in verb.children):
         return False

@@ -9,7 +9,7 @@ from spacy.tokens import Doc, Span, Token
 from kg_build.mentions import entity_type
 from kg_build.mentions.english import FEMALE_TITLES, MALE_TITLES
 from kg_build.mentions.people import usual_gender
-from kg_build.relations.vocabulary import HONORIFICS, OCCUPATIONS, noun_word
+from kg_build.relations.vocabulary import HONORIFICS, OCCUPATIONS, noun_word, words
 
 PERSON, ORGANIZATION, PLACE, GROUP = "Person", "Organization", "Place", "Group"
 
@@ -20,17 +20,17 @@ DASHES = ("-", "--", "—", "–", "_")
 POSSESSIVES = ("'s", "’s", "'", "’")
 LINKING = ("of", "for", "at", "with", "to", "in", "on")
 SUBJECTS = ("nsubj", "nsubjpass")
-RELATIVE_PRONOUNS = frozenset(["who", "whom", "whose", "which", "that"])
+RELATIVE_PRONOUNS = words("who whom whose which that")
 GENDER_OF_PRONOUN = {"he": "male", "him": "male", "his": "male", "she": "female", "her": "female"}
 GENDER_OF_TITLE = dict.fromkeys(MALE_TITLES, "male") | dict.fromkeys(FEMALE_TITLES, "female")
 QUOTES = frozenset(['"', "“", "”", "``", "''", "`"])
 # "The Norvik company" and "the city of Oslo" are the thing named; "the Norvik board" is not.
-COMPANY_NOUNS = frozenset("company firm group corporation conglomerate".split())
+COMPANY_NOUNS = words("company firm group corporation conglomerate")
 CLASSIFIERS = {
-    ORGANIZATION: COMPANY_NOUNS | set("party newspaper magazine agency union chain band".split()),
-    PLACE: frozenset(
+    ORGANIZATION: COMPANY_NOUNS | words("party newspaper magazine agency union chain band"),
+    PLACE: words(
         """city town village capital port state province region district county area island suburb
-        neighborhood neighbourhood resort republic territory section""".split()
+    neighborhood neighbourhood resort republic territory section"""
     ),
 }
 # How many sentences back a run of pronouns may reach.
@@ -87,6 +87,10 @@ class Names:
         if root.dep_ in ("compound", "nmod", "amod", "poss") and root.head.i >= name.end:
             return after in (",", ".", "(", "") or self.meant(root.head) == name
         return True
+
+    def is_whole(self, name: Name) -> bool:
+        """As `heads_phrase`, but true before a possessive too: "Norvik's Ada Quill's plan"."""
+        return self.heads_phrase(name) or self.word(name.end) in POSSESSIVES
 
     def after_titles(self, index: int) -> Name | None:
         """The name that begins at a token, or after the honorifics there."""
@@ -161,14 +165,18 @@ class Names:
             after = self.at(noun.i + 2) if self.word(noun.i + 1) == "of" else None
             if kind == PLACE and after and after.kind == PLACE and word != "capital":
                 return after if self.word(noun.left_edge.i) == "the" else None
-            if before and before.kind in (kind, UNTYPED) and word not in ("suburb", "town", "village", "port"):
+            if (
+                before
+                and before.kind in (kind, UNTYPED)
+                and word not in ("suburb", "town", "village", "port")
+            ):
                 return before if self.word(noun.left_edge.i) not in ("a", "an") else None
         if word in COMPANY_NOUNS and [child.lower_ for child in noun.lefts] == ["the"]:
             return self._antecedent(noun, ORGANIZATION, depth) if not noun.n_rights else None
         return None
 
     def _person_after(self, noun: Token) -> Name | None:
-        """"The chairman of Norvik, Ada Quill, said", however the parser hung the name."""
+        """As in "The chairman of Norvik, Ada Quill, said", however the parser hung the name."""
         end = self.phrase_end(noun)
         name = self.after_titles(end + 1) if self.word(end) == "," else None
         return name if name and name.kind == PERSON and self.word(name.end) == "," else None
@@ -253,7 +261,8 @@ def coordinated(token: Token) -> Iterator[Token]:
         for child in part.rights:
             if child.dep_ == "cc" and child.lower_ in ("or", "nor"):
                 return
-            if child.dep_ == "conj" and not any(c.lower_ in ("not", "no") for c in child.lefts):
-                if token.doc[child.left_edge.i - 1].lower_ not in ("not", "than", "but"):
-                    parts.append(child)
+            denied = any(word.lower_ in ("not", "no") for word in child.lefts)
+            opposed = token.doc[child.left_edge.i - 1].lower_ in ("not", "than", "but")
+            if child.dep_ == "conj" and not denied and not opposed:
+                parts.append(child)
     yield from parts

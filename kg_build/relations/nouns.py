@@ -16,7 +16,7 @@ from kg_build.relations.geography import (
     is_school,
 )
 from kg_build.relations.names import GROUP, ORGANIZATION, PERSON, PLACE, UNTYPED, Name, Names
-from kg_build.relations.roles import Role, roles
+from kg_build.relations.roles import UNDERSTOOD, Role, roles
 
 # A relation and the kind of rule that found it. A leading "-" turns the relation around.
 Reading = tuple[str, str] | None
@@ -24,12 +24,21 @@ Reading = tuple[str, str] | None
 OWN = ("", "'s", "of")
 THINGS = v.COMPANIES | v.PARTS | v.SETTLEMENTS
 # The place is what these cover or have won, not where they are from.
-ABOUT_A_PLACE = v.words("correspondent editor expert specialist champion teacher coach manager boss")
+ABOUT_A_PLACE = v.words(
+    "correspondent editor expert specialist champion teacher coach manager boss"
+)
 # What these are "of" may be a work or a subject, so it must be known for an organization.
 CREATORS = v.words("director producer writer host presenter developer designer critic expert")
 # "Home Affairs Minister" names a portfolio, however much it looks like an organization.
-PORTFOLIOS = v.words("affairs justice home finance agriculture trade health education state circuit")
+PORTFOLIOS = v.words(
+    "affairs justice home finance agriculture trade health education state circuit"
+)
+CHANCELLORIES = ("Germany", "German", "Austria", "Austrian")
 PERSONAL_STAFF = v.words("spokesman spokeswoman spokesperson employee attorney lawyer aide adviser")
+# Before one of these, a "place" is more likely a team or a firm that the recogniser mistook.
+CORPORATE = v.PLAYERS.union(
+    v.LEADERS, v.MEMBERS, v.words("executive director analyst employee worker star cfo engineer")
+)
 VISITORS = v.words("prisoner customer visitor passenger shopper supporter protester demonstrator")
 
 
@@ -52,6 +61,9 @@ def noun_facts(noun: Token, word: str, names: Names) -> Iterator[Found]:
 
 def _read(word: str, role: Role, employed: bool) -> Reading:
     holder, target = role.holder, role.target
+    if role.how == UNDERSTOOD:
+        staff = holder.kind == PERSON and (word in v.STAFF or word in v.LEADERS)
+        return ("WORKS_FOR", "context") if staff else None
     last = target.text.lower().replace("-", " ").split()[-1:]
     if word in v.OFFICIALS and not role.how and not PORTFOLIOS.isdisjoint(last):
         return None
@@ -144,13 +156,14 @@ def _heading_a_place(word: str, role: Role, nation: bool) -> Reading:
     rules = word in v.RULERS and (nation or word != "president") and not role.modifiers & v.DEPUTIES
     # A "Norwegian bank governor" rules no place.
     rules = rules and (role.modifiers <= v.HARMLESS or not role.compound)
-    if rules or (word == "minister" and _leads(word, role)):
+    governs = word == "minister" or (word == "chancellor" and role.target.text in CHANCELLORIES)
+    if rules or (governs and _leads(word, role)):
         return "LEADS", "office"
     # A team goes by the name of its town or country.
     if role.target.kind == PLACE:
         if word in v.COACHES or (word == "chairman" and not is_region(role.target)):
             return "WORKS_FOR", "team"
-        if word in v.PLAYERS and word != "star":
+        if word in v.PLAYERS:
             return "MEMBER_OF", "team"
     return None
 
@@ -165,7 +178,9 @@ def _coming_from_a_place(word: str, role: Role, nation: bool) -> Reading:
     rule = "office" if word in v.OFFICIALS else "title"
     if nation:
         return ("CITIZEN_OF", rule) if how not in ("for", "in") else None
-    local = how in ("", "in") and word not in v.PLAYERS | v.LEADERS | v.MEMBERS and "spokes" not in word
+    if word == "officer" and "police" not in role.modifiers:
+        return None
+    local = how in ("", "in") and word not in CORPORATE and "spokes" not in word
     if target.label == "GPE" and (rule == "office" or how == "from" or local):
         return "LIVES_IN", rule
     return None
@@ -176,7 +191,7 @@ def _between_others(word: str, role: Role) -> str | None:
     if role.of_a_part:
         return None
     kinds = {holder.kind, target.kind} - {UNTYPED}
-    if kinds == {PERSON} and how in ("'s", "of"):
+    if kinds == {PERSON} and how in ("'s", "of") and not is_demonym(holder):
         if role.modifiers & {"step", "god", "grand", "foster", "founding", "spiritual"}:
             return None
         if word in v.SPOUSES:

@@ -3,26 +3,27 @@
 import re
 from collections.abc import Iterator
 
+from newsdata.ontology import OPEN_RELATION
 from spacy.tokens import Token
 
 from kg_build.relations.assertion import is_under_way
 from kg_build.relations.clauses import Link
 from kg_build.relations.found import Found
 from kg_build.relations.killings import KILLING, WOUNDING
-from kg_build.relations.names import GROUP, PERSON, Names
-from newsdata.ontology import OPEN_RELATION
+from kg_build.relations.names import GROUP, PERSON, UNTYPED, Names
+from kg_build.relations.vocabulary import words
 
 # Verbs that say nothing without the rest of their clause: "gave Norvik", "put Quill".
-INCOMPLETE = frozenset(
+INCOMPLETE = words(
     """be have do say tell add give make put take get keep let see set send bring call find show
     leave turn hand offer consider describe want need ask think know believe expect help allow force
     include follow become remain come go look use hold move mean feel like provide cost earn lead
-    deny claim rate regard label brand name declare prove place pull push throw drive run fire
-    head enable prompt urge persuade convince award grant owe promise assure remind inform spare
-    seek plan hope try eye target quote report cite knock chase""".split()
+    deny claim rate regard label brand name declare prove place pull push throw drive run fire head
+    enable prompt urge persuade convince award grant owe promise assure remind inform spare seek
+    plan hope try eye target quote report cite knock chase"""
 )
 # Prepositions that bring in a party to the event, and not its time or place.
-PARTIES = frozenset(["with", "against"])
+PARTIES = words("with against")
 PHRASES = frozenset(
     """lose to, talk to, speak to, apologise to, apologize to, appeal to, invest in, star in,
     appear in, compete in, withdraw from, pull out of, split from, vote for, campaign for, sell to,
@@ -32,11 +33,11 @@ PHRASES = frozenset(
     make bid for, launch bid for, be nominate for, be arrest in, be link to, be name after,
     be list on, be ban from, be engage to, be engaged to""".replace("\n   ", "").split(", ")
 )
-DEALINGS = frozenset(
-    """deal agreement contract talk partnership alliance lawsuit suit action complaint case
-    charge meeting merger venture tie relation""".split()
+DEALINGS = words(
+    """deal agreement contract talk partnership alliance lawsuit suit action complaint case charge
+    meeting merger venture tie relation"""
 )
-QUALIFIED = frozenset("final open title bid deal talks case plan link move".split())
+QUALIFIED = words("final open title bid deal talks case plan link move")
 # Verbs whose past tense or participle is their lemma.
 INVARIANT = re.compile(r"(beat|hit|cut|set|put|quit|shut|split|bid|hurt|cast|read|come|run)$")
 _FURTHER_ARGUMENTS = ("ccomp", "xcomp", "oprd", "dative", "acomp")
@@ -44,8 +45,8 @@ _FURTHER_ARGUMENTS = ("ccomp", "xcomp", "oprd", "dative", "acomp")
 
 def open_fact(link: Link, names: Names) -> Iterator[Found]:
     subject, phrase, target, verb, noun, direct = link
-    words = phrase.split()
-    if GROUP in (subject.kind, target.kind) or not words[0].isalpha() or verb.pos_ != "VERB":
+    parts = phrase.split()
+    if GROUP in (subject.kind, target.kind) or not parts[0].isalpha() or verb.pos_ != "VERB":
         return
     if not direct or not _is_plain(link, names):
         return
@@ -55,17 +56,17 @@ def open_fact(link: Link, names: Names) -> Iterator[Found]:
         return
     if phrase in PHRASES:
         rule = "open phrase"
-    elif words[0] == "be" or (words[0] in INCOMPLETE and noun is None):
+    elif parts[0] == "be" or (parts[0] in INCOMPLETE and noun is None):
         return
-    elif len(words) == 1:
+    elif len(parts) == 1:
         if any(child.dep_ in _FURTHER_ARGUMENTS for child in verb.rights):
             return
         rule = "open verb"
-    elif words[-1] in PARTIES and (len(words) == 2 or (noun is not None and words[-2] in DEALINGS)):
+    elif parts[-1] in PARTIES and (len(parts) == 2 or (noun is not None and parts[-2] in DEALINGS)):
         rule = "open phrase"
     else:
         return
-    yield Found(subject, OPEN_RELATION, target, rule, predicate=_readable(words, verb, noun))
+    yield Found(subject, OPEN_RELATION, target, rule, predicate=_readable(parts, verb, noun))
 
 
 def _is_plain(link: Link, names: Names) -> bool:
@@ -75,12 +76,19 @@ def _is_plain(link: Link, names: Names) -> bool:
     if verb.dep_ in ("amod", "compound", "nmod", "advcl", "pcomp") and not has_subject:
         return False
     helped = any(child.dep_ in ("aux", "auxpass", "agent") for child in verb.children)
-    if (verb.tag_ == "VBN" and not helped and verb.dep_ not in ("ROOT", "conj")) or is_under_way(verb):
+    if (verb.tag_ == "VBN" and not helped and verb.dep_ not in ("ROOT", "conj")) or is_under_way(
+        verb
+    ):
         return False
     if link.phrase in ("star", "feature") and link.subject.kind == PERSON:
         return False
     # "Wins Oslo final": the name only qualifies what was won.
-    if target.start > verb.i and names.word(target.end) in QUALIFIED:
+    after = names.doc[target.end : target.end + 1]
+    qualifies = any(t.lower_ in QUALIFIED or (t.tag_ == "NN" and not t.ent_type_) for t in after)
+    if qualifies and target.start > verb.i:
+        return False
+    # "Hauled back" does not mean "hauled".
+    if any(c.dep_ == "advmod" and c.lower_ in ("back", "away", "off", "down") for c in verb.rights):
         return False
     # A later item of a list must be one: not "faces pressure from Quill, Reed and Lund".
     root = names.root(target)
@@ -91,15 +99,17 @@ def _is_plain(link: Link, names: Names) -> bool:
     return True
 
 
-def _readable(words: list[str], verb: Token, noun: Token | None) -> str:
+def _readable(parts: list[str], verb: Token, noun: Token | None) -> str:
     """In a headline's present tense, so that "beat" and "has beaten" are one predicate."""
-    if words[0] == "be":
-        return " ".join(["is", verb.lower_, *words[2:]])
+    if parts[0] == "be":
+        return " ".join(["is", verb.lower_, *parts[2:]])
     if noun is not None:
-        words = [*words[:-2], noun.lower_, words[-1]]
+        parts = [*parts[:-2], noun.lower_, parts[-1]]
     # A past tense that the lemmatizer does not know is better left as written.
-    unknown = verb.tag_ in ("VBD", "VBN") and verb.lower_ == words[0] and not INVARIANT.search(words[0])
-    return " ".join([words[0] if unknown else _third_person(words[0]), *words[1:]])
+    unknown = (
+        verb.tag_ in ("VBD", "VBN") and verb.lower_ == parts[0] and not INVARIANT.search(parts[0])
+    )
+    return " ".join([parts[0] if unknown else _third_person(parts[0]), *parts[1:]])
 
 
 def _third_person(lemma: str) -> str:
@@ -137,5 +147,11 @@ def plain_statement(root: Token, names: Names) -> Iterator[Found]:
         return
     subject = next((names.at(c.i) for c in children if c.dep_ in _SUBJECT), None)
     target = next((names.at(c.i) for c in children if c.dep_ in _OBJECT), None)
-    if subject and target and not names.at(root.i):
+    # The recognisers of these languages put adjectives and stray nouns among the untyped.
+    if (
+        subject
+        and target
+        and not names.at(root.i)
+        and not {subject.kind, target.kind} & {GROUP, UNTYPED}
+    ):
         yield Found(subject, OPEN_RELATION, target, "open clause", predicate=root.lower_)

@@ -18,9 +18,11 @@ from kg_build.relations.vocabulary import FORMER, UNREAL, words
 UNITS = words(
     """board division unit department office service committee subcommittee panel team staff bureau
     arm branch business operation program programme project centre center laboratory lab faculty
-    school council wing section group campaign administration squad side chapter force
-    headquarters company institute delegation"""
+    school council wing section group campaign administration squad side chapter force headquarters
+    company institute delegation"""
 )
+EMPLOYERS = words("company agency department bank party union airline ministry university club")
+UNDERSTOOD = "understood"
 NOT_YET = words("elect designate hopeful nominee candidate to")
 MOST_MODIFIERS = 7
 
@@ -56,6 +58,8 @@ def roles(noun: Token, names: Names, strict: bool = False) -> Iterator[Role]:
     if all(target.name.kind == GROUP for target in targets):
         targets += _shared(noun, names)
     compound = noun.i > 0 and noun.nbor(-1).tag_[:2] == "NN" and not names.at(noun.i - 1)
+    if not targets:
+        targets += _understood(noun, modifiers, names)
     for holder, ended in held:
         for target, how, part in targets:
             former = ended or bool(modifiers & FORMER)
@@ -85,6 +89,8 @@ def _before(noun: Token, names: Names) -> tuple[set[str], list[Target]]:
             if owner and (own or all(target.name.kind == GROUP for target in targets)):
                 targets.append(Target(owner, "'s"))
             break
+        elif word == "shadow" and targets:
+            return modifiers, []
         elif word == "fellow" and targets:
             break
         elif word == ")":
@@ -130,7 +136,11 @@ def _after(noun: Token, names: Names) -> Iterator[Target]:
     link = names.word(noun.i + 1)
     if not heads and (link == "of" or (link in ("for", "at", "with") and noun.dep_ != "dobj")):
         index = noun.i + 2
-        while index < min(len(noun.doc) - 1, noun.i + 5) and not names.at(index) and noun.doc[index].tag_[:2] in ("DT", "JJ"):
+        while (
+            index < min(len(noun.doc) - 1, noun.i + 5)
+            and not names.at(index)
+            and noun.doc[index].tag_[:2] in ("DT", "JJ")
+        ):
             index += 1
         name = names.at(index)
         if name and names.heads_phrase(name):
@@ -158,6 +168,20 @@ def _targets(how: str, head: Token, names: Names, depth: int) -> Iterator[Target
             after_a_field = preposition in ("at", "for", "with") and how in ("of", "in", "for")
             if after_a_field or (unit and preposition in ("of", "at")):
                 yield from _targets(preposition, inner, names, depth + 1)
+
+
+def _understood(noun: Token, modifiers: set[str], names: Names) -> Iterator[Target]:
+    """A "company official" or a bare "spokesman" serves the sentence's only organization."""
+    speaks = noun.lower_.startswith("spokes") and not modifiers
+    if (speaks or (len(modifiers) == 1 and modifiers <= EMPLOYERS)) and not list(
+        prepositions(noun)
+    ):
+        named = names.by_sentence[names.sentence_number(noun.i)]
+        found = {name.text: name for name in named if name.kind == ORGANIZATION}
+        # The other one in "Norvik will appeal, spokesman Ada Quill told the Post" is the hearer.
+        for name in found.values() if len(found) == 1 else ():
+            if name.start < noun.i and names.root(name).dep_ != "dobj":
+                yield Target(name, UNDERSTOOD)
 
 
 def _shared(noun: Token, names: Names) -> Iterator[Target]:

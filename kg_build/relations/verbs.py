@@ -7,8 +7,9 @@ from typing import Literal, NamedTuple
 from kg_build.relations.assertion import has_ended, is_under_way
 from kg_build.relations.clauses import Link
 from kg_build.relations.found import Found, fits
-from kg_build.relations.geography import is_school
+from kg_build.relations.geography import is_region, is_school
 from kg_build.relations.names import ORGANIZATION, PERSON, PLACE
+from kg_build.relations.vocabulary import words
 
 # A state has ended if its verb is in the past; a beginning has not; an end always has.
 Aspect = Literal["state", "beginning", "end"]
@@ -39,7 +40,8 @@ _frames("WORKS_FOR", "state", "employ", backwards=True)
 _frames(
     "WORKS_FOR",
     "beginning",
-    "join, rejoin, take job at, take job with, begin career at, start career at, begin career with, start career with",
+    """join, rejoin, take job at, take job with, begin career at, start career at, begin career
+    with, start career with""",
 )
 _frames("WORKS_FOR", "beginning", "hire, recruit", backwards=True)
 _frames(
@@ -57,7 +59,8 @@ _frames("OWNS", "state", "own, co-own")
 _frames(
     "OWNS",
     "beginning",
-    "buy, acquire, purchase, take over, buy out, complete acquisition of, complete purchase of, complete takeover of",
+    """buy, acquire, purchase, take over, buy out, complete acquisition of, complete purchase of,
+    complete takeover of""",
 )
 _frames("OWNS", "beginning", "be sell to", backwards=True)
 _frames("OWNS", "end", "sell, sell off, spin off")
@@ -69,7 +72,9 @@ _frames(
 )
 _frames("BASED_IN", "beginning", "move headquarters to, move headquarter to, relocate to")
 _frames(
-    "LOCATED_IN", "beginning", "be locate in, be situate in, lie in, be locate on, be situate on, be in"
+    "LOCATED_IN",
+    "beginning",
+    "be locate in, be situate in, lie in, be locate on, be situate on, be in",
 )
 _frames(
     "LIVES_IN",
@@ -80,12 +85,14 @@ _frames(
 _frames(
     "LIVES_IN",
     "beginning",
-    "settle in, emigrate to, immigrate to, relocate to, retire to, hail from, be from",
+    """settle in, settle at, emigrate to, immigrate to, migrate to, relocate to, retire to, hail
+    from, be from""",
 )
 _frames(
     "EDUCATED_AT",
     "beginning",
-    "graduate from, graduate at, study at, be educate at, enrol at, enroll at, enroll in, matriculate at",
+    """graduate from, graduate at, study at, be educate at, enrol at, enroll at, enroll in,
+    matriculate at""",
 )
 _frames("SPOUSE_OF", "beginning", "marry, wed, be marry to")
 _frames("SPOUSE_OF", "end", "divorce, be divorce from")
@@ -95,12 +102,12 @@ _frames("CHILD_OF", "beginning", "father, give birth to", backwards=True)
 # These hold across a noun in between: "graduated with honours from", "lives with her son in".
 FAR_REACHING = ("LIVES_IN", "EDUCATED_AT", "BASED_IN")
 # Done for an employer, whatever the subject: "covers education for Norvik".
-REPORTING = frozenset(["cover", "follow", "track", "research", "analyse", "analyze"])
+REPORTING = words("cover follow track research analyse analyze")
 # A company "launches" or "creates" a product, which is often taken for an organization.
-FOUNDING_BY_A_PERSON = frozenset(["start", "create", "form", "launch", "open"])
-DEGREES = frozenset(
-    """degree doctorate diploma phd ph.d ph.d. mba m.b.a. ba b.a. bs b.s. bsc ma m.a. ms m.s. msc
-    md m.d. jd j.d. llb bfa mfa master bachelor education law economics medicine""".split()
+FOUNDING_BY_A_PERSON = words("start create form launch open")
+DEGREES = words(
+    """degree doctorate diploma phd ph.d ph.d. mba m.b.a. ba b.a. bs b.s. bsc ma m.a. ms m.s. msc md
+    m.d. jd j.d. llb bfa mfa master bachelor education law economics medicine"""
 )
 
 
@@ -114,13 +121,18 @@ def verb_facts(link: Link) -> Iterator[Found]:
         if fits(subject, frame.relation, target) and (direct or frame.relation in FAR_REACHING):
             former = frame.aspect == "end" or (frame.aspect == "state" and has_ended(verb))
             yield Found(subject, frame.relation, target, f"{frame.relation} verb", former)
+    # A player who "moves to" a town may only have changed clubs.
+    if phrase == "move to" and fits(one, "LIVES_IN", other) and is_region(other):
+        yield Found(one, "LIVES_IN", other, "LIVES_IN verb")
     if phrase in FOUNDING_BY_A_PERSON and fits(one, "WORKS_FOR", other):
         yield Found(one, "FOUNDED", other, "FOUNDED verb")
     if verb.lemma_ in REPORTING and phrase.endswith(" for") and fits(one, "WORKS_FOR", other):
         yield Found(one, "WORKS_FOR", other, "WORKS_FOR verb", has_ended(verb))
     if one.kind == PERSON and other.kind in (ORGANIZATION, PLACE):
         studied = noun is not None and (
-            noun.lower_ in DEGREES or noun.lemma_ in DEGREES or verb.lemma_ in ("study", "attend", "graduate")
+            noun.lower_ in DEGREES
+            or noun.lemma_ in DEGREES
+            or verb.lemma_ in ("study", "attend", "graduate")
         )
         at_school = phrase in ("attend", "go to", "enter", "train at") and is_school(other)
         if at_school or (studied and phrase.endswith((" at", " from")) and is_school(other)):

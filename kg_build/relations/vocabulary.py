@@ -13,7 +13,8 @@ HONORIFICS = words(
     "mr mrs ms miss dr sir dame lord lady prof professor rev lt col gen maj capt sgt cmdr adm"
 )
 FORMER = words(
-    "former formerly ex late onetime erstwhile retired ousted sacked deposed previous then past fired"
+    """former formerly ex late onetime erstwhile retired ousted sacked deposed previous then past
+    fired"""
 )
 # With one of these, the role is not held: "the would-be president", "her alleged killer".
 UNREAL = words(
@@ -45,7 +46,7 @@ HARMLESS = FORMER | words(
     union club democratic republican"""
 )
 RULERS = words(
-    "president premier king queen emperor emir sultan ruler dictator governor gov mayor monarch"
+    """president premier king queen emperor emir sultan ruler dictator governor gov mayor monarch"""
 )
 OFFICIALS = words(
     """minister secretary ambassador envoy diplomat senator sen rep representative congressman
@@ -73,7 +74,7 @@ PLAYERS = words(
     """player captain skipper striker forward midfielder defender goalkeeper keeper winger wing back
     half prop hooker flanker lock centre center quarterback qb receiver linebacker cornerback tackle
     guard pitcher catcher outfielder infielder shortstop baseman goalie batsman bowler rookie
-    international star ace playmaker"""
+    international playmaker"""
 )
 MEMBERS = words(
     """member mp mep msp peer senator sen congressman congresswoman lawmaker legislator councillor
@@ -85,7 +86,7 @@ PEOPLE = words(
     musician rapper filmmaker comedian businessman businesswoman billionaire tycoon entrepreneur
     magnate investor athlete sprinter runner swimmer cyclist driver golfer boxer wrestler footballer
     cricketer champion seed teenager veteran soldier astronaut cosmonaut dissident philosopher
-    inventor model farmer rancher man woman"""
+    inventor model farmer rancher man woman star"""
 )
 OCCUPATIONS = LEADERS | RULERS | OFFICIALS | STAFF | COACHES | PLAYERS | MEMBERS | PEOPLE
 
@@ -112,20 +113,31 @@ RESIDENTS = words("resident native")
 KILLERS = words("assassin killer murderer slayer")
 
 ROLE_NOUNS = OCCUPATIONS.union(
-    COMPANIES, PARTS, SETTLEMENTS, SPOUSES, CHILDREN, PARENTS, GRADUATES, FOUNDERS, OWNERS, RESIDENTS
+    COMPANIES,
+    PARTS,
+    SETTLEMENTS,
+    SPOUSES,
+    CHILDREN,
+    PARENTS,
+    GRADUATES,
+    FOUNDERS,
+    OWNERS,
+    RESIDENTS,
 )
 
 
 # Names of things that stay in one place, unlike a team "in Rome" or a company "in China".
 _BUILDINGS = """hospital|clinic|museum|library|church|cathedral|theat(er|re)|gallery|hotel|prison
     |penitentiary|jail|plant|depot|base|station|stadium|airport|factory|seashore|park|mall"""
-_SEATED = """univer\\w+|college|school|academy|institut\\w+|cent(er|re|ro)s?|laborator\\w+|labs?|court
-    |embassy|foundation|observatory|service|office|department|association|society|commission
+_SEATED = r"""univer\w+|college|school|academy|institut\w+|cent(er|re|ro)s?|laborator\w+|labs?
+    |court|embassy|foundation|observatory|service|office|department|association|society|commission
     |committee|tech|council|bureau|agency|inc|corp|co|ltd"""
 _TRADING = "company|group|bank|party|club|times|post|news|united|city|fc|&"
 BUILDING = re.compile(rf"\b({_BUILDINGS})$", re.IGNORECASE | re.VERBOSE)
 INSTITUTION = re.compile(rf"\b({_BUILDINGS}|{_SEATED})\b", re.IGNORECASE | re.VERBOSE)
-ORGANIZATION_WORD = re.compile(rf"\b({_BUILDINGS}|{_SEATED}|{_TRADING})\b", re.IGNORECASE | re.VERBOSE)
+ORGANIZATION_WORD = re.compile(
+    rf"\b({_BUILDINGS}|{_SEATED}|{_TRADING})\b", re.IGNORECASE | re.VERBOSE
+)
 
 
 def is_profession(word: str) -> bool:
