@@ -8,10 +8,13 @@ import polars as pl
 from kg_build.alignment.names import plain
 from newsdata.catalogue import Catalogue
 from newsdata.decisions import Decision, list_decisions, record
+from newsdata.entity_ids import some_keys
 from newsdata.errors import NewskgError, unknown
 
 Entity = Mapping[str, Any]
 """A row of ENTITIES."""
+
+MOST_WITNESSES = 200
 
 
 def merge(catalogue: Catalogue, first: Entity, second: Entity) -> Decision:
@@ -21,26 +24,36 @@ def merge(catalogue: Catalogue, first: Entity, second: Entity) -> Decision:
             f"Both names mean '{first['name']}' already, so there is nothing to merge."
         )
     summary = f"'{first['name']}' and '{second['name']}' are one entity"
-    return record(catalogue, "merge", summary, ids=[first["id"], second["id"]])
+    return record(
+        catalogue, "merge", summary, entities=[_known_by(catalogue, e) for e in (first, second)]
+    )
 
 
 def split(catalogue: Catalogue, entity: Entity, aliases: Sequence[str]) -> Decision:
-    """Take some of an entity's other names away from it, to be one entity of their own."""
+    """Take some of an entity's names away from it, to be one entity of their own."""
     name = entity["name"]
-    others = {plain(alias): alias for alias in entity["aliases"] if plain(alias) != plain(name)}
-    if not others:
+    names = {plain(spelling): spelling for spelling in entity["aliases"]} | {plain(name): name}
+    if len(names) == 1:
         raise NewskgError(f"'{name}' has no other names, so there is nothing to split off.")
-    choices = ", ".join(sorted(others.values()))
-    if not aliases:
-        raise NewskgError(f"Name the aliases that are not '{name}'. It has: {choices}.")
     for alias in aliases:
-        if plain(alias) == plain(name):
-            raise NewskgError(f"'{alias}' is the entity's own name. Split off others: {choices}.")
-        if plain(alias) not in others:
-            raise unknown("alias", alias, others.values())
-    leaving = sorted({others[plain(alias)] for alias in aliases})
-    summary = f"'{name}' is not " + " or ".join(f"'{alias}'" for alias in leaving)
-    return record(catalogue, "split", summary, id=entity["id"], name=name, aliases=leaving)
+        if plain(alias) not in names:
+            raise unknown("alias", alias, names.values())
+    leaving = sorted({names[plain(alias)] for alias in aliases})
+    staying = sorted(
+        set(names.values()) - set(leaving), key=lambda other: (other != name, -len(other), other)
+    )
+    if not leaving or not staying:
+        choices = ", ".join(sorted(names.values()))
+        raise NewskgError(f"Split off some names of '{name}', but not all. It has: {choices}.")
+    summary = f"'{staying[0]}' is not " + " or ".join(f"'{alias}'" for alias in leaving)
+    entities = [_known_by(catalogue, entity)]
+    return record(catalogue, "split", summary, entities=entities, aliases=leaving)
+
+
+def _known_by(catalogue: Catalogue, entity: Entity) -> dict[str, Any]:
+    """What later builds find an entity by. See `kg_build.alignment.replay`."""
+    witnesses = some_keys(catalogue, entity["id"], MOST_WITNESSES)
+    return {"id": entity["id"], "name": entity["name"], "witnesses": witnesses}
 
 
 def reject(catalogue: Catalogue, fact_ids: Sequence[str], what: str) -> Decision:

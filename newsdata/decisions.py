@@ -41,7 +41,8 @@ def list_decisions(catalogue: Catalogue) -> list[Decision]:
     """Oldest first."""
     with catalogue.engine.connect() as connection:
         rows = connection.execute(select(decisions).order_by(decisions.c.id))
-        return [Decision(row.id, row.kind, row.details, row.made_at) for row in rows]
+        # The column has no time zone.
+        return [Decision(r.id, r.kind, r.details, r.made_at.replace(tzinfo=UTC)) for r in rows]
 
 
 def undo(catalogue: Catalogue, decision_id: int) -> Decision:

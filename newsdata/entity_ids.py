@@ -39,6 +39,15 @@ def read_keys(catalogue: Catalogue) -> pl.DataFrame:
     return pl.concat([KEYS.to_frame(), *parts])
 
 
+def some_keys(catalogue: Catalogue, entity_id: str, most: int) -> list[str]:
+    """Keys of an entity and of those that it has absorbed. Keys are hashes, so these are a sample."""
+    absorbed = select(entities.c.id).where(entities.c.redirect == entity_id)
+    owner = entity_keys.c.entity_id
+    query = select(entity_keys.c.key).where((owner == entity_id) | owner.in_(absorbed))
+    with catalogue.engine.connect() as connection:
+        return list(connection.scalars(query.order_by(entity_keys.c.key).limit(most)))
+
+
 def write_ids(
     catalogue: Catalogue, redirects: Mapping[str, str | None], keys: pl.DataFrame
 ) -> None:

@@ -1,4 +1,4 @@
-"""Replaying the user's decisions over the groups, and finding each entity's id from before.
+"""Finding each entity's id from earlier builds.
 
 The catalogue remembers which id each name in each article had. An old id goes to the entity that
 holds most of those names now, so that an id lasts while groups grow, shrink and change names.
@@ -6,27 +6,15 @@ holds most of those names now, so that an id lasts while groups grow, shrink and
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
 from hashlib import blake2b
 
 import polars as pl
 
 from kg_build.alignment.names import plain
+from kg_build.alignment.replay import Unit, replay, witnesses_of
 from newsdata.catalogue import Catalogue
-from newsdata.decisions import Decision, list_decisions
+from newsdata.decisions import list_decisions
 from newsdata.entity_ids import read_ids, read_keys, write_ids
-
-
-@dataclass(slots=True, eq=False)
-class _Unit:
-    """The mentions that no decision can part: one group's, with one name and one fullest name."""
-
-    group: str
-    head: str
-    name: str
-    old_ids: Counter[str] = field(default_factory=Counter)
-    """How many of its keys had each id."""
-    split_off: bool = False
 
 
 def identify(
@@ -35,7 +23,7 @@ def identify(
     """The mentions with `entity_id` and `split_off`. `joined` sends groups to those they are one with."""
     unit_columns = ["group", "head", "name"]
     table = grouped.select(unit_columns).unique().sort(unit_columns).with_row_index("unit")
-    units = [_Unit(group, plain(head), plain(name)) for _, group, head, name in table.iter_rows()]
+    units = [Unit(group, plain(head), plain(name)) for _, group, head, name in table.iter_rows()]
     mentions = grouped.join(table, on=unit_columns, how="left", maintain_order="left")
     keys = _keys(mentions).join(read_keys(catalogue), on="key", how="left")
     for unit, old_id, count in keys.drop_nulls().group_by("unit", "entity_id").len().iter_rows():
@@ -46,10 +34,10 @@ def identify(
         if (own := _new_id(unit.group)) in known:
             unit.old_ids[own] += 0
 
-    entities = _Entities(units, joined)
-    for decision in list_decisions(catalogue):
-        entities.apply(decision)
-    entity_ids, key_ids, redirects = _assign(entities.sets(), known)
+    decisions = list_decisions(catalogue)
+    seen = keys.filter(pl.col("key").is_in(witnesses_of(decisions))).select("key", "unit")
+    witnesses = {key: units[unit] for key, unit in seen.iter_rows()}
+    entity_ids, key_ids, redirects = _assign(replay(units, joined, decisions, witnesses), known)
 
     table = table.select(
         "unit",
@@ -85,63 +73,9 @@ def _new_id(seed: str) -> str:
     return "e" + blake2b(seed.encode(), digest_size=6).hexdigest()
 
 
-class _Entities:
-    """Sets of units, as links and then decisions join and part them."""
-
-    def __init__(self, units: list[_Unit], joined: Mapping[str, str]) -> None:
-        by_group: dict[str, list[_Unit]] = defaultdict(list)
-        self.holders: dict[str, list[_Unit]] = defaultdict(list)
-        self.entity: dict[_Unit, list[_Unit]] = {}
-        for unit in units:
-            self.entity[unit] = by_group[joined.get(unit.group, unit.group)]
-            self.entity[unit].append(unit)
-            for old_id in unit.old_ids:
-                self.holders[old_id].append(unit)
-
-    def sets(self) -> list[list[_Unit]]:
-        return list({id(units): units for units in self.entity.values()}.values())
-
-    def apply(self, decision: Decision) -> None:
-        details = decision.details
-        if decision.kind == "merge":
-            self._merge(*details["ids"])
-        elif decision.kind == "split" and (units := self._owner(details["id"])):
-            self._split(units, plain(details["name"]), set(map(plain, details["aliases"])))
-
-    def _owner(self, entity_id: str) -> list[_Unit] | None:
-        """The set that has most of what had this id."""
-        holders = self.holders.get(entity_id, [])
-        weights: Counter[int] = Counter()
-        for unit in holders:
-            weights[id(self.entity[unit])] += unit.old_ids[entity_id]
-        sets = (self.entity[unit] for unit in holders)
-        return max(sets, key=lambda units: weights[id(units)], default=None)
-
-    def _merge(self, first_id: str, second_id: str) -> None:
-        first, second = self._owner(first_id), self._owner(second_id)
-        if first and second and first is not second:
-            first += second
-            self.entity.update(dict.fromkeys(second, first))
-            for unit in second:
-                unit.split_off = False
-        elif present := first or second:
-            # The other has left the news. Later decisions about it go to this one.
-            self.holders[second_id if first else first_id].append(present[0])
-
-    def _split(self, units: list[_Unit], name: str, aliases: set[str]) -> None:
-        # `Quill` goes where its article's `Tom Quill` goes.
-        leaving = [u for u in units if u.name in aliases or (u.head in aliases and u.name != name)]
-        if len(leaving) < len(units):
-            self.entity.update(dict.fromkeys(leaving, leaving))
-            units[:] = [unit for unit in units if self.entity[unit] is units]
-            staying = {unit.group for unit in units}
-            for unit in leaving:
-                unit.split_off = unit.group in staying
-
-
 def _assign(
-    entities: list[list[_Unit]], known: Mapping[str, str | None]
-) -> tuple[dict[_Unit, str], dict[_Unit, str], dict[str, str | None]]:
+    entities: list[list[Unit]], known: Mapping[str, str | None]
+) -> tuple[dict[Unit, str], dict[Unit, str], dict[str, str | None]]:
     """Each unit's entity id, the id for its new keys, and where each id in use now leads."""
     age = {entity_id: serial for serial, entity_id in enumerate(known)}
     won = _winnings(entities, known)
@@ -168,7 +102,7 @@ def _assign(
 
 
 def _winnings(
-    entities: Iterable[list[_Unit]], known: Mapping[str, str | None]
+    entities: Iterable[list[Unit]], known: Mapping[str, str | None]
 ) -> dict[int, set[str]]:
     """The old ids that go to each entity. What was split off has the last claim."""
     claims: dict[str, tuple[tuple[bool, int], int]] = {}

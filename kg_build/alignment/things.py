@@ -90,7 +90,7 @@ class _LongForms:
         votes = Counter(self.attested.get(key, ()))
         if acronym and key in WELL_KNOWN:
             votes[WELL_KNOWN[key]] += 1
-        if ordinary and (votes.total() < 2 or key in english.GENERIC):
+        if key in english.EVENTS or (ordinary and (votes.total() < 2 or key in english.GENERIC)):
             return {}
         if votes:
             keys, stranger = set(votes), DEFINED_ACRONYM if acronym else SHORT_NAME

@@ -74,7 +74,8 @@ def _separates(before: Span, token: Token, rest: Span, label: str) -> bool:
         # Moody's Investors Service is one name; Norvik's Ada Quill and Norway's Navy are two.
         if before.text.startswith(("St ", "St. ")) or not token.whitespace_:
             return False
-        return bool(place_named(before.text)) or label == "PERSON" or not is_common(rest[-1].text)
+        ordinary = is_common(rest[-1].text) or word(rest[-1]) in english.ORGANIZATION_HEADS
+        return bool(place_named(before.text)) or label == "PERSON" or not ordinary
     if text in ("-", "–", "—", "/"):
         spaced = bool(token.whitespace_ and token.nbor(-1).whitespace_)
         listed = text == "/" and before.text.istitle() and rest.text.istitle() and len(rest[0]) > 1

@@ -38,7 +38,8 @@ def _ends_a_company(form: Token, covering: dict[int, Name]) -> bool:
     if word(form) in UNMISTAKABLE:
         return True
     following = form.doc[form.i + 1 : form.i + 2].text
-    if following == "-" or (following.istitle() and form.i not in covering):
+    continues = following.istitle() and english.bare(following) not in english.LEGAL_FORMS
+    if following == "-" or (continues and form.i not in covering):
         return False  # Co-operative, Co Durham.
     before = covering.get(form.i - 1 - (form.nbor(-1).text in ("and", "&")))
     return before is not None and before.label in ("ORG", "PERSON")

@@ -7,7 +7,7 @@ from spacy.tokens import Doc
 
 from kg_build.mentions.finding import find_names
 from kg_build.mentions.given import GivenNames
-from kg_build.mentions.headlines import recased
+from kg_build.mentions.headlines import ListedNames, recased
 from kg_build.mentions.layout import unwrapped
 from kg_build.mentions.sentences import mark_sentences
 
@@ -19,18 +19,20 @@ GIVEN_NAMES = "newskg_given_names"
 _ENTITIES = ["doc.ents", "token.ent_iob", "token.ent_type"]
 
 
-@Language.factory(PLAIN_TEXT, retokenizes=True)
-def make_plain_text(nlp: Language, name: str) -> Callable[[Doc], Doc]:
+@Language.factory(PLAIN_TEXT, default_config={"names": []}, retokenizes=True)
+def make_plain_text(nlp: Language, name: str, names: list[str]) -> Callable[[Doc], Doc]:
     """Give the pipeline text like its training text: unwrapped, with headlines in sentence case.
 
-    It goes first, since it makes a new Doc. Every character keeps its offset.
+    It goes first, since it makes a new Doc. Every character keeps its offset, and
+    `names` keep their spelling.
     """
+    listed = ListedNames(names)
 
     def plain_text(doc: Doc) -> Doc:
         written = doc.text
         text = unwrapped(written)
         if doc.lang_ == "en":
-            text = recased(text)
+            text = recased(text, listed)
         if text == written:
             return doc
         plain = nlp.make_doc(text)
@@ -49,7 +51,7 @@ def paragraphs(doc: Doc) -> Doc:
     return doc
 
 
-@Language.component(NAMES, requires=["doc.ents", "token.pos"], assigns=_ENTITIES)
+@Language.component(NAMES, requires=["doc.ents", "token.tag"], assigns=_ENTITIES)
 def names(doc: Doc) -> Doc:
     """Mend the names that the entity recogniser found, and add those that it missed."""
     find_names(doc)

@@ -62,7 +62,18 @@ class Surroundings:
             return "Person"
         if before in english.BEFORE_ORGANIZATION or after[0] in english.AFTER_ORGANIZATION:
             return "Organization"
+        if label not in ("GPE", "LOC", "NORP") and self._is_called_it():
+            return "Organization"
         return "Place" if self._is_place() else None
+
+    def _is_called_it(self) -> bool:
+        """As in "Norvik sold its ships"."""
+        root = self.span.root
+        if root.dep_ != "nsubj" or self.span.label_ in ("PRODUCT", "WORK_OF_ART", "EVENT", "LAW"):
+            return False
+        following = root.doc[root.head.i + 1 : root.head.i + 2].text
+        # A person may speak of something else's affairs: "Quill praised its staff".
+        return following == "its" and root.head.lemma_ not in english.COMMENTING
 
     def _abbreviates_ordinary_words(self) -> bool:
         """As in "gross domestic product (GDP)"."""

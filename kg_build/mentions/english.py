@@ -93,7 +93,7 @@ GENERIC = (
     net budget royal star edition metro game week day"""
 )
 # Capitals that name nothing.
-SHORTHAND = _words("tv dvd cd pc gdp ok pm gmt bst est edt et pt agm ipo mvp diy suv dui faq")
+SHORTHAND = _words("tv dj dvd cd pc gdp ok pm gmt bst est edt et pt agm ipo mvp diy suv dui faq")
 
 # The lower-case words that a name may hold.
 CONNECTORS = PARTICLES | _words("of the for and & on in at upon y et des")
@@ -120,6 +120,7 @@ BEFORE_ORGANIZATION = _words(
 AFTER_ORGANIZATION = _words(
     "shares stock shareholders employees customers executives ceo chairman subsidiary profits"
 )
+COMMENTING = _words("say praise criticise criticize describe call defend blame welcome urge")
 BEFORE_PLACE = _words("in near across throughout outside northern southern eastern western")
 TRAVEL = _words("visit fly travel go move return flee trip flight arrive tour border")
 

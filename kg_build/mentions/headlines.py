@@ -1,6 +1,8 @@
 """Rewriting English headlines in sentence case, which is what pipelines were trained on."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from spacy.lang.en.stop_words import STOP_WORDS
@@ -25,13 +27,35 @@ _DATELINE = re.compile(
     r"^[A-Z][A-Z .'-]{2,30}(?=(?:, [A-Z][\w. ]{1,30})?,? \(\w+\) ?[-–—_]|, [A-Z][\w. ]{1,30} [-–—])",
     re.MULTILINE,
 )
-_PLAIN_NAME = re.compile(rf"\b(?:{'|'.join(english.PLAIN_NAMES)})\b", re.IGNORECASE)
 
 
-def recased(text: str) -> str:
+class ListedNames:
+    """Names whose spelling is known, however a headline writes them: the user's, and some of ours."""
+
+    def __init__(self, names: Iterable[str] = ()) -> None:
+        self.by_first_word: dict[str, list[str]] = defaultdict(list)
+        for name in sorted({*names, *english.PLAIN_NAMES}, key=lambda name: (len(name), name)):
+            if first := _WORD.match(name):
+                self.by_first_word[first[0].lower()].append(name)
+
+    def within(self, line: str, words: list[re.Match[str]]) -> Iterator[tuple[int, str]]:
+        """Each name in a line, after its offset. Of two at one offset, the longer comes last."""
+        for word in words:
+            for name in self.by_first_word.get(word[0].lower(), ()):
+                end = word.start() + len(name)
+                if (
+                    line[word.start() : end].lower() == name.lower()
+                    and not line[end : end + 1].isalnum()
+                ):
+                    yield word.start(), name
+
+
+def recased(text: str, listed: ListedNames) -> str:
     """The text with Title Case headlines, lines in capitals and datelines recased. Same length."""
     usage = _Usage(text)
-    text = _LINE.sub(lambda line: _recase(line[0], usage) if _is_styled(line[0]) else line[0], text)
+    text = _LINE.sub(
+        lambda line: _recase(line[0], usage, listed) if _is_styled(line[0]) else line[0], text
+    )
     return _DATELINE.sub(lambda town: town[0] if len(town[0]) < 4 else town[0].title(), text)
 
 
@@ -99,7 +123,7 @@ class _Usage:
         return self.seen[wanted]
 
 
-def _recase(line: str, usage: _Usage) -> str:
+def _recase(line: str, usage: _Usage, listed: ListedNames) -> str:
     capitals = line.isupper()
     words = _words(line)
     named = [_is_name(word[0], capitals, usage) for word in words]
@@ -115,6 +139,8 @@ def _recase(line: str, usage: _Usage) -> str:
             spelling = _name_in_capitals(spelling, usage)
         if len(spelling) == len(word[0]):
             letters[word.start() : word.end()] = spelling
+    for start, name in listed.within(line, words):
+        letters[start : start + len(name)] = name
     return "".join(letters)
 
 
@@ -138,10 +164,6 @@ def _complete_names(
     line: str, words: list[re.Match[str]], named: list[bool], usage: _Usage
 ) -> None:
     """Give a capital back to the ordinary words in names: New York, Orange County, Tom Cotton."""
-    for phrase in _PLAIN_NAME.finditer(line):
-        for index, word in enumerate(words):
-            if phrase.start() <= word.start() < phrase.end() and word[0].lower() != "of":
-                named[index] = True
     alone = list(named)
     for index in range(len(words) - 1):
         left, right = words[index], words[index + 1]

@@ -22,6 +22,11 @@ def mark_sentences(doc: Doc) -> None:
     starts = np.array([1, *after], dtype=np.int64)
     if len(doc) > LONGEST_SENTENCE * np.count_nonzero(starts >= 0):
         starts[starts < 0] = 0
+    # The tokenizer takes the end of "$400m." for an abbreviation, and the parser follows it.
+    for index in np.flatnonzero(doc.to_array("ORTH")[1:-1] == strings.add("m.")).tolist():
+        amount, unit, following = doc[index : index + 3]
+        if amount.text[-1].isdigit() and unit.whitespace_ and not following.is_lower:
+            starts[following.i] = 1
     # White space belongs to the sentence before it, or at the very start to the one after it.
     spaces = doc.to_array("IS_SPACE").astype(bool)
     starts[spaces] = -1

@@ -11,6 +11,7 @@ from kg_build.mentions.places import place_named, place_of_demonym
 from kg_build.mentions.spellings import is_common
 
 POSSESSIVES = frozenset({"'s", "’s", "'S", "’S", "'", "’"})
+_BEFORE_A_CLAUSE = frozenset({": ", "| ", "- ", "-- ", "– ", "— ", "—"})
 _NEVER_PART = english.TITLES | english.CALENDAR | english.DEGREES | english.LEGAL_FORMS
 
 
@@ -36,7 +37,7 @@ def opens_sentence(token: Token) -> bool:
     if token.is_sent_start or token.i == 0:
         return True
     before = token.nbor(-1)
-    return before.is_space or before.is_quote or before.text in (":", ";", "|", "-", "–", "—")
+    return before.is_space or before.is_quote or before.text_with_ws in _BEFORE_A_CLAUSE
 
 
 def is_legal_form(token: Token) -> bool:

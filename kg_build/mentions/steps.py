@@ -20,7 +20,7 @@ def add_mention_steps(nlp: "Language", names: dict[str, str]) -> None:
     from kg_build.mentions import components
 
     nlp.add_pipe(components.PARAGRAPHS, first=True)
-    nlp.add_pipe(components.PLAIN_TEXT, first=True)
+    nlp.add_pipe(components.PLAIN_TEXT, first=True, config={"names": list(names)})
     nlp.add_pipe(components.NAMES)
     nlp.add_pipe(components.GIVEN_NAMES, config={"names": list(names.items())})
 

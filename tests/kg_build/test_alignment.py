@@ -1,0 +1,191 @@
+"""Which mentions are one entity, from real text through the real pipeline."""
+
+from collections.abc import Callable
+
+import polars as pl
+import pytest
+
+from kg_build.alignment import group_mentions
+from kg_build.extraction import Extraction
+
+Grouped = Callable[..., pl.DataFrame]
+
+
+@pytest.fixture
+def grouped(extracted: Callable[..., Extraction]) -> Grouped:
+    return lambda *texts: group_mentions(extracted(*texts).mentions)
+
+
+def names_of(mentions: pl.DataFrame, part: str) -> list[str]:
+    """The entity's name for each mention with `part` in it, in reading order."""
+    found = mentions.filter(pl.col("text").str.contains(part)).sort("article_id", "field", "start")
+    assert found["group"].n_unique() == found["group_name"].n_unique()
+    return found["group_name"].to_list()
+
+
+def count(mentions: pl.DataFrame, part: str) -> tuple[int, int]:
+    """How many mentions have `part` in them, and how many entities those are."""
+    found = mentions.filter(pl.col("text").str.contains(part))
+    return found.height, found["group"].n_unique()
+
+
+def test_company_suffixes_make_no_difference(grouped: Grouped) -> None:
+    mentions = grouped(
+        "Norvik reported a loss.", "She sued Norvik Inc. in May.", "Norvik Incorporated grew."
+    )
+    assert names_of(mentions, "Norvik") == ["Norvik"] * 3
+    assert set(mentions["group_type"]) == {"Organization"}
+
+
+def test_a_title_a_surname_and_a_possessive_are_the_person(grouped: Grouped) -> None:
+    mentions = grouped("Ada Quill spoke. Ms. Quill was calm. Quill left, and Quill's aide stayed.")
+    assert names_of(mentions, "Quill") == ["Ada Quill"] * 4
+    assert set(mentions["group_type"]) == {"Person"}
+
+
+def test_a_surname_stays_with_its_own_articles_person(grouped: Grouped) -> None:
+    mentions = grouped("Ada Quill spoke. Quill left.", "Tom Quill sang. Quill bowed.")
+    assert names_of(mentions, "Quill") == ["Ada Quill"] * 2 + ["Tom Quill"] * 2
+
+
+def test_a_title_chooses_between_two_people_of_one_surname(grouped: Grouped) -> None:
+    mentions = grouped("Tom Quill met Ada Quill. Mrs Quill spoke first, and Mr Quill agreed.")
+    assert names_of(mentions, "Quill") == ["Tom Quill", "Ada Quill", "Ada Quill", "Tom Quill"]
+
+
+def test_mrs_quill_is_not_the_only_man_of_that_name(grouped: Grouped) -> None:
+    assert count(grouped("Tom Quill spoke, while Mrs Quill waited outside."), "Quill") == (2, 2)
+
+
+def test_a_bare_surname_joins_nobody_without_evidence(grouped: Grouped) -> None:
+    mentions = grouped("Ada Quill spoke.", "Mr Quill mends pipes.", "Mr Quill sells fish.")
+    assert count(mentions, "Quill") == (3, 3)
+
+
+def test_the_other_names_in_an_article_choose_a_bare_surnames_owner(grouped: Grouped) -> None:
+    mentions = grouped(
+        "Ada Quill runs Norvik Inc. with Ola Berg.",
+        "Tom Quill sang in Lisbon.",
+        "Ola Berg said that Dr Quill would leave Norvik Inc. soon.",
+    )
+    assert names_of(mentions, "Quill") == ["Ada Quill", "Tom Quill", "Ada Quill"]
+
+
+def test_a_headlines_surname_means_the_person_in_the_news(grouped: Grouped) -> None:
+    mentions = grouped(
+        {"title": "Senator Ada Zorvath wins vote"}, {"title": "Sen. Zorvath promises tax cuts"}
+    )
+    assert names_of(mentions, "Zorvath") == ["Ada Zorvath"] * 2
+
+
+def test_a_middle_initial_is_one_person_until_there_are_two(grouped: Grouped) -> None:
+    texts = "Ada Quill spoke.", "Ada M. Quill spoke.", "Ada K. Quill spoke.", "Tom Quill Jr. spoke."
+    assert count(grouped(*texts[:2]), "Quill") == (2, 1)
+    assert count(grouped(*texts, "Tom Quill spoke."), "Quill") == (5, 5)
+
+
+def test_an_acronym_defined_once_is_known_everywhere(grouped: Grouped) -> None:
+    mentions = grouped(
+        "The Federal Trade Commission (FTC) sued.",
+        "The FTC lost.",
+        "Ada Quill joined the FTC.",
+        "A judge praised the F.T.C. in Ohio.",
+    )
+    assert names_of(mentions, "F") == ["Federal Trade Commission"] * 5
+
+
+def test_an_acronym_with_two_meanings_goes_by_its_context(grouped: Grouped) -> None:
+    mentions = grouped(
+        "The Halden Port Authority (HPA) hired Ada Quill.",
+        "The Health Planning Agency (HPA) hired Tom Reed.",
+        "Tom Reed has left the HPA.",
+    )
+    assert names_of(mentions, "HPA")[-1] == "Health Planning Agency"
+
+
+def test_an_acronym_of_ordinary_words_is_not_the_organization(grouped: Grouped) -> None:
+    mentions = grouped(
+        "The Halden Port Authority (HPA) met.", "They measured the heat pump angle (HPA) twice."
+    )
+    assert count(mentions, "HPA") == (2, 2)
+
+
+@pytest.mark.parametrize(
+    ("texts", "part"),
+    [
+        (("The ZX1603 was recalled.", "The ZX1605 was recalled."), "ZX"),
+        (("North Korea warned South Korea.",), "Korea"),
+        (("Michael Jordan scored twice.", "Jordan signed the treaty with Egypt."), "Jordan"),
+        (("Michael Jordan flew to Jordan last week.",), "Jordan"),
+        (("Ada Ford sued Ford Inc. last week.",), "Ford"),
+        (("She was born in Portland, Maine.", "He was born in Portland, Oregon."), "Portland"),
+        (("Norvik Bank lent money to Norvik Airlines.",), "Norvik"),
+        (("The Bank of Lisbon opened in Lisbon.",), "Lisbon"),
+        (("It rained in Wales.", "The Wales striker Tom Reed retired."), "Wales"),
+    ],
+)
+def test_similar_names_stay_two(grouped: Grouped, texts: tuple[str, ...], part: str) -> None:
+    assert count(grouped(*texts), part) == (2, 2)
+
+
+def test_a_surname_that_is_a_country_goes_to_the_person_who_speaks(grouped: Grouped) -> None:
+    mentions = grouped("Michael Jordan retired on Monday. Jordan said he was tired.")
+    assert names_of(mentions, "Jordan") == ["Michael Jordan"] * 2
+
+
+def test_a_company_is_one_whatever_the_recogniser_calls_it(
+    extracted: Callable[..., Extraction],
+) -> None:
+    mentions = extracted("She joined Norvik.", "He left Norvik.").mentions.sort("article_id")
+    grouped = group_mentions(mentions.with_columns(type=pl.Series(["Organization", "Person"])))
+    assert grouped.select("group_name", "group_type").unique().rows() == [
+        ("Norvik", "Organization")
+    ]
+    assert grouped["group"].n_unique() == 1
+
+
+def test_a_country_has_its_variants_and_its_adjective_but_not_its_people(grouped: Grouped) -> None:
+    mentions = grouped("The U.S. and the UK met.", "American ships left Britain with two Britons.")
+    expected = ["United States", "United Kingdom"] * 2 + ["Britons"]
+    assert names_of(mentions, "") == expected
+
+
+def test_a_short_name_is_the_organization_introduced_before_it(grouped: Grouped) -> None:
+    mentions = grouped(
+        "Norvik Marine Supply Ltd wrote to the Halden Fisheries Commission. "
+        "Norvik said the Commission had not replied."
+    )
+    assert names_of(mentions, "") == ["Norvik Marine Supply Ltd", "Halden Fisheries Commission"] * 2
+
+
+def test_a_name_that_stands_alone_in_many_articles_is_not_its_subsidiarys(grouped: Grouped) -> None:
+    mentions = grouped(
+        "Norvik Music Corp signed a band. Norvik shares rose.",
+        "Norvik shares fell.",
+        "Norvik employees went on strike.",
+    )
+    assert names_of(mentions, "Norvik") == ["Norvik Music Corp", "Norvik", "Norvik", "Norvik"]
+
+
+def test_a_headline_in_any_case_names_the_bodys_entities(grouped: Grouped) -> None:
+    body = "Ada Quill has left Norvik Inc. for the U.S. after a year."
+    titles = "Quill Quits Norvik For US Job", "QUILL QUITS NORVIK FOR U.S. JOB\n"
+    mentions = grouped(*({"title": title, "body": body} for title in titles))
+    assert names_of(mentions, "") == ["Ada Quill", "Norvik Inc.", "United States"] * 4
+
+
+def test_a_name_that_always_ends_in_a_possessive_keeps_it(grouped: Grouped) -> None:
+    texts = [f"The retailer Zorvath's {verb}." for verb in ("grew", "shrank", "closed")]
+    assert names_of(grouped(*texts), "Zorvath") == ["Zorvath's"] * 3
+
+
+def test_the_publishers_qids_part_and_join(grouped: Grouped) -> None:
+    def article(name: str, qid: str) -> dict[str, object]:
+        note = {"field": "title", "start": 0, "end": len(name), "qid": qid, "type": "Person"}
+        return {"title": f"{name} resigns", "annotations": [note | {"label": None}]}
+
+    mentions = grouped(
+        article("Ada Quill", "Q1"), article("Ada Quill", "Q2"), article("Ada Reed", "Q2")
+    )
+    first, second, third = mentions.sort("article_id")["group"]
+    assert first != second == third

@@ -1,0 +1,60 @@
+"""Tables of mentions written out by hand, and builds of them, with no spaCy."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import polars as pl
+
+from kg_build.alignment import Resolved, group_mentions, resolve
+from kg_build.mentions import EXTRA_COLUMNS
+from kg_build.tables import LINKS, MENTIONS
+from newsdata.catalogue import Catalogue
+
+TYPES = {"p": "Person", "o": "Organization", "l": "Place", "g": "Group"}
+Articles = Mapping[str, Sequence[str]]
+"""By id, each article's mentions: `Ada Quill/p`, or with a title, `Quill/p/mrs`."""
+
+
+def mentions_of(articles: Articles) -> pl.DataFrame:
+    rows = []
+    for article_id, written in articles.items():
+        for index, mention in enumerate(written):
+            name, kind, *title = mention.split("/")
+            rows.append(
+                {name: False for name, dtype in EXTRA_COLUMNS.items() if dtype == pl.Boolean}
+                | {"article_id": article_id, "field": "body", "sentence": index, "language": "en"}
+                | {"start": 100 * index, "end": 100 * index + len(name), "type": TYPES[kind]}
+                | {"text": name, "name": name}
+                | ({"title": title[0], "cue": "Person"} if title else {})
+            )
+    return pl.DataFrame(rows, schema={**MENTIONS, **EXTRA_COLUMNS})
+
+
+def build(
+    catalogue: Catalogue, articles: Articles, qids: Mapping[str, str] | None = None
+) -> Resolved:
+    """`qids` stand for a knowledge base: the qid of each group's name."""
+    grouped = group_mentions(mentions_of(articles))
+    links = [
+        {
+            "group": group,
+            "iri": f"https://kb.example/{qids[name]}",
+            "qid": qids[name],
+            "label": name,
+        }
+        for group, name in grouped.select("group", "group_name").unique().iter_rows()
+        if qids and name in qids
+    ]
+    return resolve(grouped, pl.DataFrame(links, schema=LINKS), catalogue)
+
+
+def entity(resolved: Resolved, name: str) -> dict[str, Any]:
+    """The one entity with this name or alias."""
+    named = (pl.col("name") == name) | pl.col("aliases").list.contains(name)
+    return resolved.entities.row(by_predicate=named, named=True)
+
+
+def partition(mentions: pl.DataFrame, by: str = "entity_id") -> set[frozenset[tuple[str, int]]]:
+    """Which mentions are together, whatever their groups are called."""
+    parts = mentions.partition_by(by)
+    return {frozenset(part.select("article_id", "start").iter_rows()) for part in parts}
