@@ -1,5 +1,6 @@
 """The command line. Commands call the Python API and print; they hold no logic."""
 
+import io
 import logging
 import sys
 
@@ -34,6 +35,9 @@ MESSAGES = Messages()
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Names come in every script, and JSON must be UTF-8 whatever the locale.
+        sys.stdout.reconfigure(encoding="utf-8")
     progress.show()
     for package in PACKAGES:
         logger = logging.getLogger(package)
