@@ -15,6 +15,13 @@ def fold(name: str) -> str:
     return " ".join(name.casefold().split())
 
 
-def search_text(names: Iterable[str | None]) -> str:
-    """An entity's `_names`: each between line breaks, so that CONTAINS finds a whole or a part."""
-    return "\n".join(["", *dict.fromkeys(fold(name) for name in names if name), ""])
+def search_text(names: Iterable[str], identifiers: Iterable[str | None]) -> str:
+    """An entity's `_names`: its names, a tab, then its ids, each between line breaks.
+
+    So CONTAINS finds either a whole one or a part.
+    """
+
+    def lines(texts: Iterable[str | None]) -> str:
+        return "\n".join(["", *dict.fromkeys(fold(text) for text in texts if text), ""])
+
+    return f"{lines(names)}\t{lines(identifiers)}"

@@ -56,7 +56,7 @@ def _entities(graph: GraphTables) -> pl.DataFrame:
         pl.col("articles").fill_null(0), pl.col("aliases").fill_null([])
     )
     spellings = entities.select("name", "aliases", "id", "qid").iter_rows()
-    names = [search_text([name, *aliases, *ids]) for name, aliases, *ids in spellings]
+    names = [search_text([name, *aliases], ids) for name, aliases, *ids in spellings]
     return entities.with_columns(
         _key=_key("Entity", "id"), _names=pl.Series(names, dtype=pl.String)
     )

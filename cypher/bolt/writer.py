@@ -31,6 +31,7 @@ class Neo4jWriter(Writer):
         self._state = store.state()
         store.own_state(target.workspace_id or "")
         self._claimed = False
+        self._was_empty = False
         super().__init__(self._state.edge_types)
 
     def __enter__(self) -> Self:
@@ -46,7 +47,11 @@ class Neo4jWriter(Writer):
 
     def _held(self, kind: str | None) -> pl.DataFrame:
         if kind is None:
-            return self._store._frame(statement("held_nodes"), HELD_NODES)
+            nodes = self._store._frame(statement("held_nodes"), HELD_NODES)
+            self._was_empty = nodes.is_empty()
+            return nodes
+        if self._was_empty:
+            return HELD_EDGES.to_frame()
         return self._store._frame(statement("held_edges", type=(kind,)), HELD_EDGES)
 
     def _write(self, text: str, rows: pl.DataFrame, **parameters: Any) -> None:

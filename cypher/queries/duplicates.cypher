@@ -5,11 +5,10 @@ MATCH (e:Entity)
 WHERE e:Newskg AND e.articles > 0
 
 // Entities meet only if they have a key in common, so the cost grows linearly.
-// `_names` holds the folded name, then the aliases, then the ids.
-WITH e, split(e._names, '\n')[1..-1] AS names
-WITH e, [name IN names WHERE name <> toLower(e.id)] AS names, names[0] AS own,
-     split(names[0], ' ') AS words
-UNWIND [[own, 0]] + [name IN names WHERE name <> own | [name, 1]] + CASE
+// `_names` holds the folded name, then the aliases; ids follow a tab.
+WITH e, split(split(e._names, '\t')[0], '\n')[1..-1] AS names
+WITH e, names, names[0] AS own, split(names[0], ' ') AS words
+UNWIND [[own, 0]] + [name IN tail(names) | [name, 1]] + CASE
   WHEN e.type = 'Person' AND size(words) > 2 THEN [[words[0] + words[-1], 2], [words[-1], 3]]
   WHEN e.type = 'Person' AND size(words) = 2 THEN [[words[1], 3]]
   WHEN e.type = 'Organization' AND size(words) > 1 THEN [[left(own, size(own) - size(words[-1])), 3]]

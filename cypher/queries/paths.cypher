@@ -21,26 +21,28 @@ UNWIND [[a, b], [b, a]] AS ends
 WITH ends[0] AS side, ends[1] AS far, close
 WITH side, NOT close AND (side.articles <= 50 OR side.articles <= far.articles) AS deep
 CALL (side, deep) {
-  RETURN [side.id] AS route, [] AS edges
+  RETURN [side.id] AS route, [] AS edges, [] AS touched
   UNION ALL
   MATCH (side)-[r]-(n:Entity)
   WHERE r._digest IS NOT NULL
-  RETURN [side.id, n.id] AS route, [r] AS edges
+  RETURN [side.id, n.id] AS route, [r] AS edges, [side.articles, n.articles] AS touched
   UNION ALL
   UNWIND CASE WHEN deep THEN [side] ELSE [] END AS origin
   MATCH (origin)-[r]-(n:Entity)
   WHERE r._digest IS NOT NULL
   MATCH (n)-[s]-(m:Entity)
   WHERE s._digest IS NOT NULL AND m.id <> origin.id
-  RETURN [origin.id, n.id, m.id] AS route, [r, s] AS edges
+  RETURN [origin.id, n.id, m.id] AS route, [r, s] AS edges,
+         [origin.articles, n.articles, n.articles, m.articles] AS touched
 }
 
-// Two typed relations cost less than one shared sentence, and support lowers any cost.
+// Two typed relations cost less than one shared sentence, and support lowers any cost. A hop also
+// pays for the fame of its ends, since a link by way of a country says little.
 WITH route, min(reduce(cost = 0, r IN edges | cost + CASE type(r)
   WHEN 'CO_OCCURS' THEN 300 + 100 / r.count
   WHEN 'RELATED_TO' THEN 160 + 40 / (1 + coalesce(r.support, 0))
   ELSE 100 + 40 / (1 + coalesce(r.support, 0))
-END)) AS cost
+END) + reduce(toll = 0, articles IN touched | toll + toInteger(10 * log(1 + articles)))) AS cost
 WITH route[-1] AS middle, collect({route: route, cost: cost}) AS halves
 WHERE size(halves) > 1
 UNWIND [half IN halves WHERE half.route[0] = $from] AS outward

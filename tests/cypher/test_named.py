@@ -76,6 +76,7 @@ def test_a_wrong_name_or_value_is_explained(store, name, parameters, message):
 
 def test_search_finds_part_of_a_name(store):
     assert ids(store.named("search", {"name": "NORV"})) == ["norvik", "holdings"]
+    assert store.named("search", {"name": "odd"}) == [], "part of an id is not part of a name"
 
 
 def test_top_entities_go_by_articles(store):
