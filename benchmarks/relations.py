@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 from kg_build.pipelines import load_pipeline
 from kg_build.relations.component import Fact
+from kg_build.relations.vocabulary import words
 from kg_build.rules import Rules
 from newsdata.settings import ExtractionSettings
 
@@ -46,9 +47,9 @@ KNOWLEDGENET = {
 }
 BACKWARDS = ("CEO", "FOUNDED_BY")
 # KnowledgeNet labels pronouns too. A lone sentence seldom has their names, so they are left out.
-PRONOUNS = frozenset(
+PRONOUNS = words(
     """i me my we us our you your he him his she her it its they them their who whom whose which
-    that where himself herself myself itself""".split()
+    that where himself herself myself itself"""
 )
 
 

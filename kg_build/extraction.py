@@ -83,7 +83,8 @@ def extract(
         _warn_unparsed(
             foreign.len(),
             f"Their language is given as English, and their text is not (see '{foreign.min()}'). "
-            "Ingest them again with a `language` field, or after setting `language` in newskg.toml.",
+            "Ingest them again with a `language` field, or after setting `language` in "
+            "newskg.toml.",
         )
     return Extraction(_mentions(results), _facts(results), new.height, dict(+counts))
 
@@ -99,7 +100,7 @@ def _keyed(articles: pl.DataFrame, pipelines: dict[str, Pipeline], rules: Rules)
     sources = sorted(path for pattern in EXTRACTOR_SOURCES for path in here.glob(pattern))
     code = [path.read_text(encoding="utf-8") for path in sources]
     shared = _digest(code, version("spacy"), rules.names, rules.for_parsing())
-    extractors = {code: _digest(shared, p.name, p.version) for code, p in pipelines.items()}
+    extractors = {name: _digest(shared, p.name, p.version) for name, p in pipelines.items()}
     keys = [
         _digest(extractors[language], *fields, annotations or None)
         for language, *fields, annotations in articles.select("language", *CONTENT).iter_rows()

@@ -23,7 +23,7 @@ from newsdata.settings import ExtractionSettings
 if TYPE_CHECKING:
     from spacy.language import Language
 
-# A worker takes about as long to start as to read this much.
+# Less text than this is not worth a further worker, which takes seconds to start.
 CHARACTERS_PER_WORKER = 60_000
 LARGEST_JOB = 100_000
 JOBS_PER_WORKER = 8

@@ -69,7 +69,7 @@ class RelationRule(Section):
     verbs: Phrases = ()
     """As in "A supplies B" or "A invests in B": `supply`, `invest in`. Passives are understood."""
     nouns: Phrases = ()
-    """What the subject is to the object: `supplier`, for "A, a supplier of B" or "B's supplier A"."""
+    """What the subject is to the object: `supplier`, for "A, a supplier of B"."""
     confidence: float = Field(0.7, gt=0, le=1)
     """The share of these facts that you expect to be right."""
     symmetric: bool = False
@@ -87,9 +87,9 @@ class RelationRule(Section):
 
 
 class Rules(Section):
-    names: dict[str, EntityType] = {}
+    names: dict[str, EntityType] = Field(default_factory=dict)
     """Names that spaCy misses or mistypes, each with its entity type."""
-    relations: dict[RelationName, RelationRule] = {}
+    relations: dict[RelationName, RelationRule] = Field(default_factory=dict)
     """New relation types, or further words for the built-in ones."""
 
     @field_validator("names")
