@@ -12,17 +12,17 @@ from kg_build.knowledge.countries import Whereabouts, capitalised_phrases, place
 from kg_build.knowledge.groups import Group
 from kg_build.knowledge.lookup import Knowledge, Subject, collect
 from kg_build.knowledge.place_ranks import rank_support
+from kg_build.knowledge.profiles import Profile
 from kg_build.knowledge.properties import UNINFORMATIVE
-from kg_build.knowledge.scoring import Profile
 from kg_build.knowledge.vocabulary import Role
 
 Scores = dict[Group, dict[Subject, float]]
 
 # A group that scores this much before context is evidence for the others.
 ANCHOR_SCORE = 2.0
-CLUES = 2.5
+CLUES = 2.2
 WORDS = 1.5
-COUNTRY = 3.0
+COUNTRY = 4.0
 # The share of its country in the articles at which a candidate neither gains nor loses.
 EVEN_SHARE = 0.15
 # A country tells candidates apart better than it tells whether the base has the entity at all.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from kg_build.alignment.names import name_key
+from kg_build.knowledge.names import lookup_key
 from newsdata.tables import TEXT_FIELDS
 
 # A group's context is read from this many of its mentions, which keeps the cost linear.
@@ -61,7 +61,7 @@ def read_groups(grouped: pl.DataFrame, articles: pl.DataFrame | None) -> list[Gr
             id=row["group"],
             name=row["group_name"],
             type=row["group_type"],
-            keys={name: name_key(name) for name in (row["group_name"], *row["name"])},
+            keys={name: lookup_key(name) for name in (row["group_name"], *row["name"])},
             types=Counter({vote["type"]: vote["count"] for vote in row["type"]}),
             is_team=row["group_type"] == "Organization" and row["cue"],
             articles=row["article_id"],

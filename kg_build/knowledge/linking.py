@@ -6,7 +6,8 @@ from kg_build.knowledge.candidates import Match, find_matches
 from kg_build.knowledge.context import in_context
 from kg_build.knowledge.groups import Group, read_groups
 from kg_build.knowledge.lookup import Knowledge, Subject
-from kg_build.knowledge.scoring import Profile, fit
+from kg_build.knowledge.profiles import Profile
+from kg_build.knowledge.scoring import fit
 from kg_build.knowledge.vocabulary import WD
 from kg_build.tables import LINKS
 
@@ -14,7 +15,7 @@ from kg_build.tables import LINKS
 MOST_CANDIDATES = 20
 HOPELESS_SCORE = -2.0
 LEAST_SCORE = 2.0
-LEAST_LEAD = 1.0
+LEAST_LEAD = 1.25
 
 
 def link(

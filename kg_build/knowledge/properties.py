@@ -51,7 +51,7 @@ _FORWARDS = {
     "MEMBER_OF": (WDT + "P102", WDT + "P54", ORG + "memberOf"),
     "LEADS": (ORG + "headOf",),
     "SUBSIDIARY_OF": (ORG + "subOrganizationOf", SCHEMA + "branchOf"),
-    "LOCATED_IN": (WDT + "P30", SCHEMA + "containedIn"),
+    "LOCATED_IN": (SCHEMA + "containedIn",),
     "CHILD_OF": (WDT + "P22", WDT + "P25", WDT + "P8810"),
 }
 _BACKWARDS = {
@@ -126,7 +126,8 @@ STRUCTURAL_NAMESPACES = (RDF, RDFS, OWL, PROV, TERMS, "http://wikiba.se/")
 
 # For dumps and slices that do not label their properties.
 WIKIDATA_WORDS = {
-    17: "country", 20: "place of death", 36: "capital", 37: "official language", 38: "currency",
+    17: "country", 20: "place of death", 30: "continent", 36: "capital",
+    37: "official language", 38: "currency",
     39: "position held", 47: "shares border with", 50: "author", 57: "director",
     58: "screenwriter", 86: "composer", 101: "field of work", 103: "native language",
     106: "occupation", 113: "airline hub", 115: "home venue", 118: "league",

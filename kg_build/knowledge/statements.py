@@ -1,7 +1,7 @@
 """What the knowledge bases state about the entities in the news."""
 
 import hashlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -15,8 +15,11 @@ from kg_build.tables import ENTITIES, RELATIONS
 
 # A property that ties an entity to more things than this brings in none that the news does not
 # mention: a few of a country's thousands of towns would be an arbitrary few.
-MOST_OUTGOING = 50
-MOST_INCOMING = 25
+MOST_FAR_ENDS = 50
+# Wikidata's, by the end at which the entity stands: for a typed relation, and for another. That a
+# film is set in a city, or that a person has a trade, is not a fact about the city or the trade.
+MOST_IN_WIKIDATA = {"subject": (MOST_FAR_ENDS, 5), "object": (10, 0)}
+COUNTRY = WDT + "P17"
 
 
 class Statement(NamedTuple):
@@ -67,10 +70,7 @@ def _statements(nodes: Collection[str], knowledge: Knowledge) -> list[Statement]
     mentioned = pl.Series(list(nodes), dtype=pl.String).implode()
     records = _exported_relations(nodes, knowledge)
     found = []
-    for near, far, most in (
-        ("subject", "object", MOST_OUTGOING),
-        ("object", "subject", MOST_INCOMING),
-    ):
+    for near, far in ("subject", "object"), ("object", "subject"):
         links = knowledge.scan([Role.LINK], near, nodes)
         links = links.select(*Statement._fields[:4], confidence=pl.lit(1.0))
         # A record stands in for the plain triple beside it, which lacks its confidence.
@@ -79,12 +79,7 @@ def _statements(nodes: Collection[str], knowledge: Knowledge) -> list[Statement]
         links = pl.concat([links, asserted.lazy().select(Statement._fields)])
 
         fans = links.group_by(near, "predicate").agg(size=pl.col(far).n_unique())
-        fans = fans.filter(pl.col("size") <= most)
-        if near == "object":
-            # Every film set in a city, or every person of a trade, is not a fact about it.
-            predicate = pl.col("predicate")
-            typed = predicate.is_in([*TYPED, *BY_SUBJECT_TYPE])
-            fans = fans.filter(typed | ~predicate.str.starts_with(WDT))
+        fans = fans.filter(pl.col("size") <= _most_far_ends(near))
         small = links.join(fans, on=(near, "predicate"), how="semi")
         found += [collect(small), collect(links.filter(pl.col(far).is_in(mentioned)))]
     return [
@@ -92,6 +87,12 @@ def _statements(nodes: Collection[str], knowledge: Knowledge) -> list[Statement]
         for subject, predicate, *rest in pl.concat(found).unique().iter_rows()
         if is_statement(standard(predicate))
     ]
+
+
+def _most_far_ends(near: str) -> pl.Expr:
+    predicate, (typed, other) = pl.col("predicate"), MOST_IN_WIKIDATA[near]
+    in_wikidata = pl.when(predicate.is_in([*TYPED, *BY_SUBJECT_TYPE])).then(typed).otherwise(other)
+    return pl.when(predicate.str.starts_with(WDT)).then(in_wikidata).otherwise(MOST_FAR_ENDS)
 
 
 def _exported_relations(nodes: Collection[str], knowledge: Knowledge) -> pl.DataFrame:
@@ -138,10 +139,13 @@ def _relations(
 ) -> pl.DataFrame:
     # Wikidata labels the property `wd:P1`, and states with `wdt:P1`.
     labels = knowledge.labels({found.predicate.replace(WDT, WD) for found in statements})
+    # A river through three countries is in none of them, and nor is all that lies on it.
+    countries = Counter(s.subject for s in statements if s.predicate == COUNTRY and not s.former)
     rows = []
     for found, one, other in _between_entities(statements, ids):
         label = labels.get(found.predicate.replace(WDT, WD))
-        means = meaning(found.predicate, label, types[one])
+        spread = found.predicate == COUNTRY and countries[found.subject] > 1
+        means = meaning(found.predicate, label, None if spread else types[one])
         subject, target = (other, one) if means.reverse else (one, other)
         rows.append((subject, means.relation, means.predicate, target, *found[3:]))
     key = ["subject_id", "relation", "predicate", "object_id"]

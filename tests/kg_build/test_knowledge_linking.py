@@ -34,6 +34,7 @@ ITEMS = {
     112: ("Norvik Airlines", "American airline", "wdt:P17 wd:Q30"),
     113: ("Lan\\\\u0161kov", "town in Czechia", "wdt:P17 wd:Q213"),
     114: ("Ostwick", "family name", "wdt:P17 wd:Q30"),
+    115: ("青岚", "city", "wdt:P17 wd:Q148"),
     90000001: ("Sable", "village in France", "wdt:P17 wd:Q142"),
 }
 WIDE = " ".join(
@@ -119,6 +120,7 @@ def test_no_mentions_give_no_links(newsroom):
         ("Norvik Air Lines Inc.", "Organization", "Kenya", "Q112"),
         ("Norvik Airlines Plc", "Organization", "Kenya", None),
         ("Lanškov", "Place", "Kenya", "Q113"),
+        ("青岚", "Place", "Kenya", "Q115"),
         ("Ostwick", "Person", "Kenya", None),
         ("Sable", "Organization", "Kenya", None),
     ],

@@ -77,12 +77,23 @@ def test_statements_come_from_every_base_that_knows_the_entity(tmp_path):
 
 
 def test_a_hub_brings_in_only_what_the_news_mentions(tmp_path):
-    towns = " ".join(f'ex:t{n} rdfs:label "Town {n}" ; wdt:P131 ex:norway .' for n in range(26))
+    towns = " ".join(f'ex:t{n} rdfs:label "Town {n}" ; wdt:P131 ex:norway .' for n in range(11))
     film = 'ex:film rdfs:label "A film" ; wdt:P840 ex:norway .'
     norway = entity("norway", "Norway", "Place", iri=EX + "norway")
     town = entity("town", "Town 3", "Place", iri=EX + "t3")
     found = imported(knowledge_of(tmp_path, towns + film), norway, town)
     assert found == {("Town 3", "LOCATED_IN", "Norway", False)}
+
+
+def test_a_place_in_several_countries_is_located_in_none(tmp_path):
+    base = """ex:river wdt:P17 ex:a, ex:b . ex:town wdt:P17 ex:a .
+              ex:a rdfs:label "A" . ex:b rdfs:label "B" ."""
+    places = [entity(name, name, "Place", iri=EX + name) for name in ("river", "town")]
+    assert {row[:3] for row in imported(knowledge_of(tmp_path, base), *places)} == {
+        ("river", "country", "A"),
+        ("river", "country", "B"),
+        ("town", "LOCATED_IN", "A"),
+    }
 
 
 def test_no_linked_entity_gives_empty_tables(tmp_path):

@@ -3,6 +3,8 @@
 const NARROW = matchMedia("(max-width: 760px)").matches;
 const FIRST_SHOWN = NARROW ? 16 : 48;
 const NEIGHBOURS_AT_ONCE = NARROW ? 8 : 14;
+// Opening an entity keeps what is drawn, unless there is more of it than the screen can hold.
+const MOST_KEPT = NARROW ? 0 : 120;
 const LABEL_LENGTH = 26;
 
 class Drawing {
@@ -36,10 +38,14 @@ class Drawing {
     this.container = container;
   }
 
-  startOver() {
+  clear() {
     this.nodes.clear();
     this.edges.clear();
     this.shown.clear();
+  }
+
+  startOver() {
+    this.clear();
     this.selected = null;
     this.add(this.allowed(entities).slice(0, FIRST_SHOWN), { x: 0, y: 0 });
   }
@@ -48,11 +54,7 @@ class Drawing {
     const isNew = entity && entity !== this.selected;
     this.selected = entity;
     if (!isNew) return this.paint();
-    if (!this.shown.has(entity)) {
-      this.nodes.clear();
-      this.edges.clear();
-      this.shown.clear();
-    }
+    if (!this.shown.has(entity) || this.shown.size > MOST_KEPT) this.clear();
     const nearest = this.allowed(neighboursOf(entity)).slice(0, NEIGHBOURS_AT_ONCE);
     this.add([entity, ...nearest], this.positionOf(entity));
   }
