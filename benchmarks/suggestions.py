@@ -32,14 +32,14 @@ def pair(first: str, second: str) -> pl.Expr:
 
 
 def baselines(graph: LinkGraph, subject: str) -> dict[str, list[tuple[str, str]]]:
-    head = graph.ids.index_of(subject)
+    ids, head = graph.ids.to_list(), graph.ids.index_of(subject)
     others = graph.candidates(head)
     sentences = graph.sentences[[head]].toarray()[0]
     rows = []
     for relation in graph.relations.values():
         for tail in others[relation.allows(head, others)].tolist():
             together = sentences[tail] * relation.lacking[head]
-            rows.append((relation.subjects_of[tail], together, relation.name, graph.ids[tail]))
+            rows.append((relation.subjects_of[tail], together, relation.name, ids[tail]))
     return {
         "most frequent": [row[2:] for row in sorted(rows, reverse=True)[:K]],
         "shared sentences": [row[2:] for row in sorted(rows, key=lambda r: (r[1], r))[::-1][:K]],

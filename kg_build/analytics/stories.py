@@ -9,7 +9,7 @@ from scipy import sparse
 from kg_build.analytics.terms import WORD_COLUMNS, term_vectors
 from kg_build.analytics.words import published_days
 
-LEAST_SIMILARITY = 0.35
+LEAST_SIMILARITY = 0.38
 HALVED_AFTER_DAYS = 10
 
 # Articles are compared if two of their heaviest terms are the same, each with the next few such
