@@ -7,8 +7,8 @@ tenth of the linked pairs lose their relations, and all inferred ones go, since 
 hidden ones away. A hit is the hidden relation and object among the subject's ten suggestions.
 With --unmentioned the pairs lose their co-occurrence too, as if no sentence had named both.
 
-The baselines choose among the same candidates: by the commonest (relation, object), and by the
-sentences that the pair shares, times the relation's frequency.
+The baselines choose among the same candidates, one relation for a pair: by the commonest (relation,
+object), and by the sentences that the pair shares, times the relation's frequency.
 """
 
 import argparse
@@ -41,9 +41,16 @@ def baselines(graph: LinkGraph, subject: str) -> dict[str, list[tuple[str, str]]
             together = sentences[tail] * relation.lacking[head]
             rows.append((relation.subjects_of[tail], together, relation.name, ids[tail]))
     return {
-        "most frequent": [row[2:] for row in sorted(rows, reverse=True)[:K]],
-        "shared sentences": [row[2:] for row in sorted(rows, key=lambda r: (r[1], r))[::-1][:K]],
+        "most frequent": best(sorted(rows, reverse=True)),
+        "shared sentences": best(sorted(rows, key=lambda row: (row[1], row), reverse=True)),
     }
+
+
+def best(rows: list[tuple]) -> list[tuple[str, str]]:
+    relations: dict[str, str] = {}
+    for *_, relation, entity in rows:
+        relations.setdefault(entity, relation)
+    return [(relation, entity) for entity, relation in relations.items()][:K]
 
 
 def main() -> None:

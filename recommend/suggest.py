@@ -30,7 +30,7 @@ SUGGESTIONS = pl.Schema(
 # A country is near thousands of possible subjects; only those closest to it are scored in full.
 SUBJECTS_SCORED = 200
 # Added to counts, so that a link with no shared sentence, or a first-time object, stays possible.
-SMOOTHING = 0.1
+NO_SENTENCE, NO_SUBJECT = 0.01, 0.1
 # Below this, hardly any suggestion is right.
 LEAST_SCORE = 0.01
 
@@ -102,8 +102,8 @@ class Suggester:
         """
         relation = self.graph.relations[kind]
         scores = self._model.scores(torch.tensor(heads), kind).numpy().astype(np.float64)
-        scores += np.log(self.graph.sentences[heads].toarray() + SMOOTHING)
-        scores += np.log(relation.subjects_of + SMOOTHING) / 2
+        scores += np.log(self.graph.sentences[heads].toarray() + NO_SENTENCE)
+        scores += np.log(relation.subjects_of + NO_SUBJECT) / 2
         scores[~relation.allows(heads[:, None], np.arange(scores.shape[1]))] = -np.inf
         scores[np.arange(len(heads)), heads] = -np.inf
         return relation.lacking[heads, None] * softmax(scores, axis=1)
