@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import torch
 from torch import Tensor, nn
 
 from encoders.geometric import GatedGraphConv
@@ -28,5 +29,8 @@ class ClickGraphEncoder(nn.Module):
 
     def forward(self, graph: ClickSubgraph) -> Tensor:
         """What the graph adds to each read's vector: [reads, output]."""
-        nodes = self.convolution(self.narrow(graph.vectors), graph.edges, graph.weights)
+        nodes = self.narrow(graph.vectors).float()
+        # Like the GRU over the history, this one keeps to float32.
+        with torch.autocast("cuda", enabled=False):
+            nodes = self.convolution(nodes, graph.edges, graph.weights)
         return self.output(nodes.index_select(0, graph.reads))

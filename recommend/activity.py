@@ -34,7 +34,9 @@ class Activity:
         logs = sorted(logs, key=lambda log: log.name) or [Log("")]
         self.listed = Impressions.joined([Impressions.of(log, corpus) for log in logs])
         """The impressions that the logs list."""
-        self.clicks = pl.concat([self._clicks_of(log) for log in logs])
+        # A reload is no new interest, and would be far too easy to predict.
+        first = pl.col("time") == pl.col("time").min().over("reader", "article")
+        self.clicks = pl.concat([self._clicks_of(log) for log in logs]).filter(first)
         """log, id, reader, time, article: the clicks that came with no impression."""
 
     @cached_property
@@ -93,10 +95,6 @@ class Activity:
     @cached_property
     def labelled_times(self) -> np.ndarray:
         return self.times[np.append(self.listed.labelled, np.ones(len(self.clicks), dtype=bool))]
-
-    def history(self, reader: str) -> np.ndarray:
-        """All that a reader has read, oldest first."""
-        return self.reads.filter(pl.col("reader") == reader)["article"].to_numpy()
 
     def impressions(self, logs: Sequence[Log], reads_until: float = np.inf) -> Impressions:
         """Those that the logs list, then one for each of their clicks that came alone.

@@ -12,7 +12,7 @@ from recommend.newsroom import Newsroom
 
 def seconds(times: pl.Series) -> np.ndarray:
     """Since 1970; NaN where there is no time."""
-    return (times.dt.epoch("us") / 1e6).to_numpy()
+    return times.dt.epoch("us").to_numpy() / 1e6
 
 
 class Corpus:

@@ -82,7 +82,8 @@ def fit_entities(
     scale = np.linalg.norm(points, axis=1).mean() if len(points) else 1
     shifts = torch.stack([fitted.relations, fitted.inverses], dim=1).flatten(0, 1).numpy()
     lengths = lengths_of(graph.vectors["vector"])
-    imported = _imported(graph.entities, graph.vectors, np.bincount(lengths, minlength=1).argmax())
+    usual_width = int(np.bincount(lengths, minlength=1).argmax())
+    imported = _imported(graph.entities, graph.vectors, usual_width)
     axes = principal_axes(imported[imported.any(axis=1)], width)
     return EntityVectors(
         keys_of(graph).gather(linked), points / scale, relations, shifts / scale, axes

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from newsdata.errors import NewskgError
+from newsdata.tables import Log
 from recommend import saved
 from recommend.activity import Activity
 from recommend.corpus import Corpus
@@ -71,7 +72,8 @@ def feed(
     corpus = Corpus(newsroom)
     logs = [before(log, until + 1e-6) for log in newsroom.logs]
     activity = Activity(corpus, logs)
-    read = _read(activity, user_id, history)
+    # A click stamped by a clock that runs ahead was still made.
+    read = _read(corpus, logs if at else newsroom.logs, user_id, history)
     out = np.flatnonzero(activity.available[: corpus.stored] <= until)
     if not len(out):
         raise NewskgError(
@@ -96,13 +98,17 @@ def feed(
     return [Recommendation(id, title, round(score, 4), why) for id, title, score, why in rows]
 
 
-def _read(activity: Activity, user_id: str | None, history: Sequence[str] | None) -> np.ndarray:
+def _read(
+    corpus: Corpus, logs: Sequence[Log], user_id: str | None, history: Sequence[str] | None
+) -> np.ndarray:
     if user_id is not None:
-        if not len(read := activity.history(user_id)):
+        own = pl.col("user_id") == user_id
+        logs = [Log(log.name, log.impressions.filter(own), log.clicks.filter(own)) for log in logs]
+        if not len(read := Activity(corpus, logs).reads["article"].to_numpy()):
             logger.warning("No click by '%s' is known, so this is a new reader's feed.", user_id)
         return read
     ids = pl.Series(list(history or []), dtype=pl.String).unique(maintain_order=True)
-    read = activity.corpus.positions(ids)
+    read = corpus.positions(ids)
     if len(missing := ids.filter(read < 0)):
         logger.warning(
             "Left out of the history, as there is no such article: %s.", ", ".join(missing.head(10))

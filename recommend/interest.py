@@ -44,7 +44,7 @@ def vector_features(
 ) -> dict[str, np.ndarray]:
     """Cosines with the history: to its centre, its latest reads and its nearest ones."""
     columns = np.zeros((5, len(shown.values)), dtype=np.float32)
-    for row in np.flatnonzero(history.lengths):
+    for row in np.flatnonzero(history.lengths).tolist():
         read = vectors[history[row]]
         cosines = vectors[shown[row]] @ read.T
         nearest = np.sort(cosines, axis=1)[:, -NEAREST_READS:]

@@ -86,7 +86,7 @@ def fit_words(corpus: Corpus, width: int, seed: int, start_from: Path | None = N
     model.build_vocab_from_freq(dict(counts.iter_rows()))
     if start_from:
         _start(model, start_from)
-    epochs = int(np.clip(WORDS_SHOWN // counts["count"].sum(), FEWEST_EPOCHS, MOST_EPOCHS))
+    epochs = int(np.clip(WORDS_SHOWN // int(counts["count"].sum()), FEWEST_EPOCHS, MOST_EPOCHS))
     with progress.task("Learning word vectors", epochs * len(texts)) as advance:
         model.train(_Sentences(texts, advance), total_examples=len(texts), epochs=epochs)
     words = counts["word"]

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file
 
 from recommend.corpus import Corpus
 from recommend.devices import choose_device
@@ -18,6 +18,7 @@ from recommend.models.neural import (
     catch_up,
     examples_of,
     learn_from_histories,
+    save_weights,
     seeded,
     teach,
 )
@@ -65,7 +66,7 @@ class AncnnModel(Model):
 
     def save(self, folder: Path) -> None:
         self.lexicon.save(folder)
-        save_file(self.network.state_dict(), folder / WEIGHTS)
+        save_weights(self.network, folder)
 
     @classmethod
     def load(cls, folder: Path, config: AncnnConfig, device: str) -> Self:

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file
 
 from newsdata import progress
 from recommend.click_graph import around_reads, click_edges
@@ -25,6 +25,7 @@ from recommend.models.neural import (
     catch_up,
     examples_of,
     learn_from_histories,
+    save_weights,
     seeded,
     split_of,
     teach,
@@ -162,7 +163,7 @@ class FusionModel(Model):
 
     def save(self, folder: Path) -> None:
         self.preparer.lexicon.save(folder)
-        save_file(self.network.state_dict(), folder / WEIGHTS)
+        save_weights(self.network, folder)
         details = {
             "sentence_encoder": self.preparer.encoder and asdict(self.preparer.encoder),
             "click_graph": self.clicks.to_dict(as_series=False),

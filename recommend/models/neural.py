@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import torch
+from safetensors.torch import save_file
 
 from newsdata import progress
 from recommend.impressions import Impressions
@@ -33,6 +35,12 @@ def seeded(seed: int, device: torch.device) -> Iterator[None]:
     with torch.random.fork_rng(range(torch.cuda.device_count()) if device.type == "cuda" else []):
         torch.manual_seed(seed)
         yield
+
+
+def save_weights(network: Network, folder: Path) -> None:
+    # On a GPU a GRU's weights are views of one buffer, which safetensors may refuse.
+    weights = {name: values.cpu().contiguous() for name, values in network.state_dict().items()}
+    save_file(weights, folder / WEIGHTS)
 
 
 def split_of(lesson: Lesson) -> loop.Split:

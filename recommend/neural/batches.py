@@ -28,7 +28,8 @@ class Data:
         self.sentences = self._resident(articles.sentences)
         self.features = self._resident(examples.features)
         self.popularity = self._resident(examples.popularity)
-        self.click_vectors = self._resident(examples.click_graph and examples.click_graph.vectors)
+        graph = examples.click_graph
+        self.click_vectors = self._resident(graph.vectors if graph else None)
 
     def send(self, array: np.ndarray) -> Tensor:
         tensor = torch.from_numpy(np.require(array, requirements=["C", "W"]))

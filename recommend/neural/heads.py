@@ -42,7 +42,10 @@ class Heads(nn.Module):
         pairs sum to 1. The problem is convex, so there is no step size and no luck in it.
         """
         self.mean[:] = passed.mean(dim=1, keepdim=True)
-        self.spread[:] = passed.std(dim=1, keepdim=True, correction=0).clamp(min=LEAST_SPREAD)
+        spread = passed.std(dim=1, keepdim=True, correction=0)
+        self.spread[:] = spread.clamp(min=LEAST_SPREAD)
+        # Nothing can be learnt of a feature that does not vary here, though it may later.
+        self.hidden.mul_(spread.mT > 1e-6)
         gaps, weights = (clicked - passed) / self.spread, weights[:, None]
         prior = start[:, None] * self.spread.mT
         ridge = 2 * PRIOR * torch.eye(len(start), device=start.device)

@@ -8,7 +8,7 @@ from encoders.readers import total
 from recommend.neural.batches import Batch
 
 HELD_OUT = 512
-SHARPNESS = 10.0
+SHARPNESS = 5.0
 
 
 def click_loss(scores: Tensor, batch: Batch) -> Tensor:
@@ -33,7 +33,7 @@ def history_loss(news: Tensor, batch: Batch) -> Tensor:
     reads, read = batch.reads, F.embedding(batch.read, news)
     chosen = torch.randperm(len(read), device=read.device)[:HELD_OUT]
     held, readers = read[chosen], reads.readers[chosen]
-    rest = F.normalize(total(read, reads)[readers] - held)
+    rest = F.normalize(F.embedding(readers, total(read, reads)) - held)
     logits = SHARPNESS * (rest @ held.T).float()
     own = readers[:, None] == readers
     others = logits.masked_fill(own, -1e4).logsumexp(dim=1)

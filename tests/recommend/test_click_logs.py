@@ -38,6 +38,11 @@ def test_a_history_is_the_readers_strictly_earlier_clicks(small):
     assert made(small)[0] == [["a", "b", "gone"], [], [], ["a"], ["a"]]
 
 
+def test_a_reload_is_not_another_click(small):
+    again = clicks_of("log", ("u", "a", 1), ("u", "b", 2), ("u", "a", 3))
+    assert made(replace(small, logs=[again]))[0] == [[], ["a"]]
+
+
 def test_a_frozen_history_stops_at_the_cut(small):
     assert made(small, reads_until=at(2).timestamp())[0][0] == ["a"]
 
@@ -57,7 +62,8 @@ def test_a_model_that_cannot_tell_articles_apart_scores_as_chance(tmp_path):
 
 def test_fusion_learns_from_clicks_alone_and_is_judged_on_their_end(untrained, caplog):
     draws = np.random.default_rng(0)
-    rows = [(f"u{n % 40}", f"a{4 * draws.integers(30) + n % 4}", n / 4) for n in range(400)]
+    orders = [draws.permutation(30) for _ in range(40)]
+    rows = [(f"u{n % 40}", f"a{4 * orders[n % 40][n // 40] + n % 4}", n / 4) for n in range(400)]
     newsroom = replace(untrained, logs=[clicks_of("clicks", *rows, ("u1", "gone", 2))])
     card = train(newsroom, "fusion", config=SMALL)
     fusion, popular = evaluate(newsroom, ["fusion", "popular"])

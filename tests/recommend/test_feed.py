@@ -60,6 +60,11 @@ def test_a_future_article_is_not_served_and_does_not_move_the_clock(room):
     assert feed(more, "popular") == feed(room, "popular")
 
 
+def test_a_click_stamped_in_the_future_still_counts_as_read(room):
+    ahead = clicks_of("clicks", ("u", "d", 24 * 365 * 200))
+    assert ids(feed(replace(room, logs=[ahead]), "popular", user_id="u")) == ["c", "b", "a"]
+
+
 def test_a_text_stands_once_and_not_at_all_if_it_was_read(tmp_path):
     body = "The harbour bridge reopened on Monday. " * 20
     articles = articles_of(
