@@ -23,15 +23,17 @@ BATCH_CHARACTERS = 20_000
 
 _MENTION = {name: kind for name, kind in MENTIONS.items() if name != "article_id"}
 # A mention's sentence, as offsets into the same field.
-_MENTION |= {"sentence_start": pl.Int32(), "sentence_end": pl.Int32()}
+_MENTION |= {"sentence_start": pl.Int32(), "sentence_end": pl.Int32()} | EXTRA_COLUMNS
 _FACT = {name: kind for name, kind in STATED.items() if name not in ("id", "article_id")}
-# One row for each text. A fact's `statement` is a digest of what it says, without its offsets.
+# A digest of what a fact says, without its offsets.
+_FACT |= {"statement": pl.String()}
+# One row for each text.
 RESULTS = pl.Schema(
     {
         "key": pl.String(),
         "foreign": pl.Boolean(),
-        "mentions": pl.List(pl.Struct({**_MENTION, **EXTRA_COLUMNS})),
-        "facts": pl.List(pl.Struct({**_FACT, "statement": pl.String()})),
+        "mentions": pl.List(pl.Struct(_MENTION)),
+        "facts": pl.List(pl.Struct(_FACT)),
     }
 )
 
@@ -132,10 +134,22 @@ def parse(nlp: Language, articles: list[Row]) -> pl.DataFrame:
     columns = {
         "key": [article["key"] for article in articles],
         "foreign": foreign,
-        "mentions": [reading.mentions for reading in readings],
-        "facts": [list(reading.facts.values()) for reading in readings],
+        "mentions": _nested([reading.mentions for reading in readings], _MENTION),
+        "facts": _nested([list(reading.facts.values()) for reading in readings], _FACT),
     }
     return pl.DataFrame(columns, schema=RESULTS)
+
+
+def _nested(groups: list[list[Row]], schema: dict[str, pl.DataType]) -> pl.Series:
+    """A list of structs for each group. polars is far slower to build that from nested lists."""
+    columns = {name: [row[name] for rows in groups for row in rows] for name in schema}
+    numbers = [number for number, rows in enumerate(groups) for _ in rows]
+    flat = pl.DataFrame(columns, schema=schema).select(
+        number=pl.Series(numbers, dtype=pl.Int64), rows=pl.struct(pl.all())
+    )
+    every = pl.DataFrame({"number": range(len(groups))})
+    lists = every.join(flat.group_by("number").agg("rows"), "number", "left", maintain_order="left")
+    return lists.select(pl.col("rows").fill_null([])).to_series()
 
 
 def _pieces(reading: Reading) -> Iterator[Piece]:

@@ -49,7 +49,9 @@ def neighbour_facts(sentence: list[Name], names: Names) -> Iterator[Found]:
             kept = [
                 "'s" if word in POSSESSIVES else word for word in between if word not in FILLERS
             ]
-            if kept or not between:
+            # An apostrophe that touches the next name opens a quotation.
+            quoted = kept[-1:] == ["'s"] and not names.doc[right.start - 1].whitespace_
+            if (kept or not between) and not quoted:
                 yield from rule(left, _ASIDE.sub("", " ".join(kept)), right, names)
     yield from whereabouts.scene(sentence, names)
     for name in sentence:

@@ -22,6 +22,7 @@ from kg_build.relations.roles import UNDERSTOOD, Role, roles
 Reading = tuple[str, str] | None
 
 OWN = ("", "'s", "of")
+LONGEST_PERSONAL_NAME = 3
 THINGS = v.COMPANIES | v.PARTS | v.SETTLEMENTS
 # The place is what these cover or have won, not where they are from.
 ABOUT_A_PLACE = v.words(
@@ -68,6 +69,7 @@ def _read(word: str, role: Role, employed: bool) -> Reading:
     if word in v.OFFICIALS and not role.how and not PORTFOLIOS.isdisjoint(last):
         return None
     unsure = holder.kind == UNTYPED and word not in THINGS and target.kind != UNTYPED
+    unsure = unsure and holder.end - holder.start <= LONGEST_PERSONAL_NAME
     if holder.kind == PERSON or unsure:
         if target.kind in (PLACE, GROUP) and target.label != "FAC":
             return _towards_place(word, role, employed)

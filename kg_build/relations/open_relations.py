@@ -9,7 +9,7 @@ from kg_build.relations.assertion import is_under_way
 from kg_build.relations.clauses import Link
 from kg_build.relations.found import Found
 from kg_build.relations.killings import KILLING, WOUNDING
-from kg_build.relations.names import GROUP, PERSON, UNTYPED, Names
+from kg_build.relations.names import GROUP, UNTYPED, Names
 from kg_build.relations.vocabulary import words
 from newsdata.ontology import OPEN_RELATION
 
@@ -80,12 +80,19 @@ def _is_plain(link: Link, names: Names) -> bool:
         verb
     ):
         return False
-    if link.phrase in ("star", "feature") and link.subject.kind == PERSON:
+    if link.phrase in ("star", "feature") and link.subject.kind != "Work":
         return False
     # "Wins Oslo final": the name only qualifies what was won.
     after = names.doc[target.end : target.end + 1]
     qualifies = any(t.lower_ in QUALIFIED or (t.tag_ == "NN" and not t.ent_type_) for t in after)
     if qualifies and target.start > verb.i:
+        return False
+    # A later "with" or "against", or an object after "and", belongs as often to another word.
+    following = [child for child in verb.rights if child.dep_ != "punct"]
+    if following and following[0].dep_ == "cc":
+        return False
+    first = next((child.lower_ for child in following if child.dep_ == "prep"), None)
+    if link.noun is None and link.phrase.split()[-1] in PARTIES - {first}:
         return False
     # "Hauled back" does not mean "hauled".
     if any(c.dep_ == "advmod" and c.lower_ in ("back", "away", "off", "down") for c in verb.rights):

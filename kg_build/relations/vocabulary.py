@@ -14,7 +14,7 @@ HONORIFICS = words(
 )
 FORMER = words(
     """former formerly ex late onetime erstwhile retired ousted sacked deposed previous then past
-    fired"""
+    fired slain"""
 )
 # With one of these, the role is not held: "the would-be president", "her alleged killer".
 UNREAL = words(
