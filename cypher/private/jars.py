@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     import requests
 
 VERSION = "5.26.30"
-REPOSITORY = __import__("jgo.constants").constants.MAVEN_CENTRAL_URL
 DOWNLOADS_AT_ONCE = 6
 
 
@@ -49,12 +48,14 @@ def _session() -> "requests.Session":
 
     retries = Retry(total=3, backoff_factor=1, status_forcelist=(429, 500, 502, 503, 504))
     session = Session()
-    session.mount(REPOSITORY, HTTPAdapter(max_retries=retries))
+    session.mount("https://", HTTPAdapter(max_retries=retries))
     return session
 
 
 def _fetch(session: "requests.Session", folder: Path, digest: str, path: str) -> None:
-    url = f"{REPOSITORY}/{path}"
+    from jgo.constants import MAVEN_CENTRAL_URL
+
+    url = f"{MAVEN_CENTRAL_URL}/{path}"
     try:
         response = session.get(url, timeout=60)
         response.raise_for_status()
