@@ -27,14 +27,11 @@ class Decision:
 
 
 def record(catalogue: Catalogue, kind: Kind, summary: str, **details: Any) -> Decision:
-    values = {
-        "kind": kind,
-        "details": {"summary": summary, **details},
-        "made_at": datetime.now(UTC),
-    }
+    details["summary"], now = summary, datetime.now(UTC)
+    query = insert(decisions).values(kind=kind, details=details, made_at=now)
     with catalogue.engine.begin() as connection:
-        number = connection.execute(insert(decisions).values(values).returning(decisions.c.id))
-        return Decision(number.scalar_one(), **values)
+        number = connection.execute(query.returning(decisions.c.id)).scalar_one()
+    return Decision(number, kind, details, now)
 
 
 def list_decisions(catalogue: Catalogue) -> list[Decision]:

@@ -40,7 +40,7 @@ def read_keys(catalogue: Catalogue) -> pl.DataFrame:
 
 
 def some_keys(catalogue: Catalogue, entity_id: str, most: int) -> list[str]:
-    """Keys of an entity and of those that it has absorbed. Keys are hashes, so these are a sample."""
+    """A sample of the keys of an entity and of those that it has absorbed."""
     absorbed = select(entities.c.id).where(entities.c.redirect == entity_id)
     owner = entity_keys.c.entity_id
     query = select(entity_keys.c.key).where((owner == entity_id) | owner.in_(absorbed))

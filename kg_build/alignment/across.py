@@ -9,10 +9,12 @@ from kg_build.alignment.things import group_things
 
 # The share of a group's annotations that must agree before its other mentions follow them.
 AGREED = 2 / 3
+BARE_GENITIVE = frozenset({"da", "de", "nb", "nl", "nn", "no", "sv"})
 
 
 def group_referents(referents: list[Referent]) -> dict[Referent, str]:
-    """The group of every referent. Referents come sorted by article, so their order says nothing."""
+    """The group of every referent. They come sorted by article and position."""
+    _join_genitives(referents)
     _join_plurals(referents)
     context = Context(referents)
     by_key: dict[str, list[Referent]] = defaultdict(list)
@@ -39,6 +41,15 @@ def group_referents(referents: list[Referent]) -> dict[Referent, str]:
         if referent not in groups:
             groups[referent] = _long_form_group(referent, groups)
     return _follow_annotations(groups)
+
+
+def _join_genitives(referents: list[Referent]) -> None:
+    """`Danmarks` is `Danmark`, in a language that writes no apostrophe."""
+    speakers = [referent for referent in referents if referent.language in BARE_GENITIVE]
+    keys = {referent.key for referent in speakers}
+    for referent in speakers:
+        if len(referent.key) > 4 and referent.name.endswith("s") and referent.key[:-1] in keys:
+            referent.name, referent.key = referent.name[:-1].rstrip("'’"), referent.key[:-1]
 
 
 def _join_plurals(referents: list[Referent]) -> None:

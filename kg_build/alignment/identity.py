@@ -20,7 +20,7 @@ from newsdata.entity_ids import read_ids, read_keys, write_ids
 def identify(
     grouped: pl.DataFrame, joined: Mapping[str, str], catalogue: Catalogue
 ) -> pl.DataFrame:
-    """The mentions with `entity_id` and `split_off`. `joined` sends groups to those they are one with."""
+    """The mentions with `entity_id` and `split_off`. See `replay` for `joined`."""
     unit_columns = ["group", "head", "name"]
     table = grouped.select(unit_columns).unique().sort(unit_columns).with_row_index("unit")
     units = [Unit(group, plain(head), plain(name)) for _, group, head, name in table.iter_rows()]

@@ -36,8 +36,8 @@ def core_words(name: str) -> tuple[str, ...]:
     words = [_SPELLED_OUT.get(word, word) for word in plain_words(_POSSESSIVE.sub("", name))]
     if len(words) > 1 and words[0] == "the":
         del words[0]
-    while len(words) > 1 and (words[-1] in english.LEGAL_FORMS or words[-1] == "and"):
-        words.pop()
+    while len(words) > 1 and words[-1] in english.LEGAL_FORMS:
+        del words[-2 if words[-2] == "and" and len(words) > 2 else -1 :]
     return tuple(words)
 
 

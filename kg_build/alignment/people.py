@@ -8,7 +8,7 @@ from kg_build.alignment.persons import PersonName, may_be_one, person_name
 from kg_build.alignment.referents import Referent
 from kg_build.mentions.people import full_form
 
-# The odds that a bare surname means someone whose full name no article gives, for each known bearer.
+# The odds that a bare surname means someone whose full name no article gives, for each bearer.
 STRANGER = 3.0
 # Headlines use the surnames of those who are in the news.
 STRANGER_IN_HEADLINE = 0.3

@@ -17,6 +17,7 @@ class Referent:
     """The mentions in one article that name one thing."""
 
     article: str
+    language: str
     name: str
     """The fullest spelling."""
     key: str

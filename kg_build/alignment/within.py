@@ -62,7 +62,14 @@ def _same_names(mentions: list[Mention]) -> list[Referent]:
         identity = key, place, team, qid, apart, None if " " in name else gender
         if identity not in found:
             found[identity] = Referent(
-                mention.article_id, name, key, position, qid=qid, place=place, team=team
+                mention.article_id,
+                mention.language,
+                name,
+                key,
+                position,
+                qid=qid,
+                place=place,
+                team=team,
             )
         referent = found[identity]
         referent.add(mention, kind, weight)

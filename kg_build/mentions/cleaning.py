@@ -51,10 +51,9 @@ def _pieces(doc: Doc, name: Name) -> Iterator[Name]:
         if _separates(before, token, doc[index + 1 : name.end], name.label):
             yield Name(start, index, name.label)
             start = index + 1
-        elif len(before) > 1 and _ends_company(before[-1], token):
-            yield Name(start, index, name.label)
-            start = index
-        elif start == name.start and _only_says_where(before, doc[index : name.end], name.label):
+        elif _ends_company(before, token) or (
+            start == name.start and _only_says_where(before, doc[index : name.end], name.label)
+        ):
             yield Name(start, index, name.label)
             start = index
     yield Name(start, name.end, name.label)
@@ -91,10 +90,11 @@ def _separates(before: Span, token: Token, rest: Span, label: str) -> bool:
     return False
 
 
-def _ends_company(last: Token, following: Token) -> bool:
-    if word(last) not in ("inc", "corp", "co", "ltd", "plc", "llc") or is_legal_form(following):
+def _ends_company(before: Span, following: Token) -> bool:
+    form = word(before[-1]) if len(before) > 1 else None
+    if form not in ("inc", "corp", "co", "ltd", "plc", "llc") or is_legal_form(following):
         return False
-    return following.is_alpha and not (following.text == "of" and word(last) in ("co", "corp"))
+    return following.is_alpha and not (following.text == "of" and form in ("co", "corp"))
 
 
 def _only_says_where(before: Span, rest: Span, label: str) -> bool:

@@ -1,6 +1,6 @@
 """A legal form, such as `Inc`, makes one company of the capitalised words before it."""
 
-from spacy.strings import hash_string
+from spacy.strings import get_string_id
 from spacy.tokens import Doc, Token
 
 from kg_build.mentions import english
@@ -12,7 +12,7 @@ UNMISTAKABLE = frozenset(
     {"inc", "incorporated", "corp", "corporation", "ltd", "llc", "llp", "plc", "gmbh"}
 )
 _FORMS = frozenset(
-    hash_string(spelling)
+    get_string_id(spelling)
     for form in english.LEGAL_FORMS
     for spelling in (form, form + ".", ".".join(form), ".".join(form) + ".")
 )

@@ -1,6 +1,6 @@
 """What the English words around a name say about it."""
 
-from spacy.strings import hash_string
+from spacy.strings import get_string_id
 from spacy.tokens import Doc, Span
 
 from kg_build.mentions import english
@@ -9,7 +9,7 @@ from kg_build.mentions.labels import TEAM
 # An article is about a team sport if it has this many different words of one.
 SPORT_WORDS_NEEDED = 3
 
-_SPORT = frozenset(map(hash_string, english.TEAM_SPORT | english.PLAYERS))
+_SPORT = frozenset(map(get_string_id, english.TEAM_SPORT | english.PLAYERS))
 _QUOTES = "\"'“”‘’"
 
 

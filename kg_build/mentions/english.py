@@ -63,12 +63,12 @@ TRADE_WORDS = _words(
     electronics stores brands partners associates resources networks party fc"""
 )
 ORGANIZATION_HEADS = _words(
-    """academy administration agency airlines airways alliance army association authority bank board
-    bureau club college commission committee company congress corporation council court department
-    exchange federation force foundation fund group holdings hospital industries institute league
-    ministry motors museum navy network office organisation organization parliament partners party
-    police school senate service services society systems technologies trust union university fc
-    united rovers wanderers"""
+    """academy administration agency airlines airways alliance army association authority bank
+    board bureau club college commission committee company congress corporation council court
+    department exchange federation force foundation fund group holdings hospital industries
+    institute league ministry motors museum navy network office organisation organization
+    parliament partners party police school senate service services society systems technologies
+    trust union university fc united rovers wanderers"""
 )
 PLACE_HEADS = _words(
     """airport arena avenue bay beach boulevard bridge canyon city coast county creek desert falls
@@ -135,15 +135,16 @@ OF_A_TEAM = _words(
 )
 PLAYING = _words("beat defeat play face win lose draw sign thrash score host")
 TEAM_SPORT = _words(
-    """football rugby cricket soccer basketball baseball hockey coach squad league goal goals scored
-    match cup referee penalty scrum innings wicket wickets touchdown halftime playoff playoffs
-    fixture substitute championship premiership"""
+    """football rugby cricket soccer basketball baseball hockey coach squad league goal goals
+    scored match cup referee penalty scrum innings wicket wickets touchdown halftime playoff
+    playoffs fixture substitute championship premiership"""
 )
 
 # In a headline, these keep their capital before a name, and those after one.
 NAME_OPENERS = ROYAL_TITLES | _words(
     """new north south east west fort lake mount port saint st red white blue green golden long
-    little grand great united general central royal las los la el de van bill mark will rob pat ray frank jack"""
+    little grand great united general central royal las los la el de van bill mark will rob pat ray
+    frank jack"""
 )
 NAME_CLOSERS = (
     (ORGANIZATION_HEADS | PLACE_HEADS | EVENT_HEADS | LEGAL_FORMS)

@@ -28,6 +28,8 @@ def find_names(doc: Doc) -> None:
 
 
 def _without_marks(doc: Doc, name: Name) -> list[Name]:
-    """A name in any language, without the spaces and punctuation around it."""
+    """A name in any language, without the marks around it. Danish `svensk` is no name."""
     kept = [t.i for t in doc[name.start : name.end] if any(map(str.isalnum, t.text))]
-    return [Name(kept[0], kept[-1] + 1, name.label)] if kept else []
+    if not kept or doc[name.start : name.end].text.islower():
+        return []
+    return [Name(kept[0], kept[-1] + 1, name.label)]

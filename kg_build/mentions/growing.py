@@ -12,6 +12,7 @@ from kg_build.mentions.spans import (
     has_capital,
     is_legal_form,
     is_name_part,
+    opens_sentence,
     word,
 )
 from kg_build.mentions.spellings import is_common
@@ -76,7 +77,8 @@ def _leads_in(token: Token, name: Name) -> bool:
     if not token.whitespace_ or token.nbor().is_sent_start or known_place(token.text):
         return False
     if name.label != "PERSON":
-        return is_name_part(token) and token.pos_ == "PROPN"
+        number = token.like_num and token.is_title and not opens_sentence(token)  # Six Nations.
+        return number or (is_name_part(token) and token.pos_ == "PROPN")
     alone = name.end - name.start == 1
     if alone and token.is_title and token.lower_ in english.ROYAL_TITLES:
         return True

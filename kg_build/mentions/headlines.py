@@ -24,13 +24,14 @@ _LINE = re.compile(r"[^\n]+")
 _OPENS_SENTENCE = re.compile(r"(?:^|(?:[!?:|]|(?<![A-Z])\.)[\"'”’]? |\n|[\"“‘]| ')[ \"'“‘(]*$")
 # The town of "OSLO, Norway (AP) -" and of "NEW YORK (Reuters) -".
 _DATELINE = re.compile(
-    r"^[A-Z][A-Z .'-]{2,30}(?=(?:, [A-Z][\w. ]{1,30})?,? \(\w+\) ?[-–—_]|, [A-Z][\w. ]{1,30} [-–—])",
+    r"^[A-Z][A-Z .'-]{2,30}"
+    r"(?=(?:, [A-Z][\w. ]{1,30})?,? \(\w+\) ?[-–—_]|, [A-Z][\w. ]{1,30} [-–—])",
     re.MULTILINE,
 )
 
 
 class ListedNames:
-    """Names whose spelling is known, however a headline writes them: the user's, and some of ours."""
+    """Names whose spelling is known, however a headline writes them: the user's, and ours."""
 
     def __init__(self, names: Iterable[str] = ()) -> None:
         self.by_first_word: dict[str, list[str]] = defaultdict(list)
@@ -105,10 +106,11 @@ class _Usage:
         return "".join(map(_lower, self.prose)) if "İ" in self.prose else self.prose.lower()
 
     def spellings(self, words: str) -> set[str]:
-        """How it writes these words. A capital that opens a sentence counts only as a last resort."""
+        """How it writes these words. A capital that opens a sentence is the last resort."""
         wanted = words.lower()
         if wanted not in self.seen:
-            inner, opening = set(), set()
+            inner: set[str] = set()
+            opening: set[str] = set()
             start = self.lowered.find(wanted)
             while start >= 0:
                 end = start + len(wanted)

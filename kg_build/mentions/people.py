@@ -1,41 +1,41 @@
 """Common given names: their usual gender and their short forms. Lower case."""
 
 _MALE = """aaron abdul abdullah adam adrian ahmad ahmed al alan albert alberto alejandro alexander
-alexei alfred ali alistair allan allen anders andre andreas andrei andrew andy angus anthony antoine
-antonio arnold arthur barack barry ben benjamin bernard bernie bill billy bob bobby boris brad
-bradley brandon brendan brett brian bruce bruno bryan carl carlo carlos charles charlie christian
-christopher chuck clive colin craig dan daniel danny darren dave david dean dennis derek dick diego
-dmitry dominic don donald doug douglas duncan dwayne dylan ed eddie eduardo edward elijah elon
-emmanuel eric erik ethan eugene fernando francisco francois frank fred frederick gabriel gareth gary
-gavin geoff geoffrey george gerald gerard gerhard gerry giovanni glenn gordon graham greg gregory
-hans harold harry harvey hassan henry howard hugh hugo ian ibrahim igor isaac ivan jack jacob jacques
-jake james jan jared jason javier jay jeff jeffrey jens jeremy jerome jerry jim jimmy joe joel johan
-john johnny jon jonathan jorge jose joseph josh joshua juan julian justin karl keith ken kenneth
-kenny kevin klaus kurt kyle larry lars lawrence leo leonard lewis liam lionel louis luca lucas luis
-luke malcolm manuel marc marco marcus mario mark martin matt matthew max michael michel mick miguel
-mike mikhail mitch mohamed mohammad mohammed muhammad nathan neil nicholas nick nicolas nigel noah
-norman oliver omar oscar owen pablo paolo patrick paul pedro pete peter phil philip philippe phillip
-pierre rafael rahul ralph randy ray raymond ricardo richard rick ricky rob robbie robert roberto rod
-rodney roger ron ronald ross roy rudy rupert russell ryan samuel scott sean sebastian sergei sergio
-seth shane simon stanley stefan stephen steve steven stuart ted terry theodore thomas tim timothy
-todd tom tommy tony travis trevor tyler victor viktor vincent vladimir walter wayne will william
-wolfgang zach zachary"""
+alexei alfred ali alistair allan allen anders andre andreas andrei andrew andy angus anthony
+antoine antonio arnold arthur barack barry ben benjamin bernard bernie bill billy bob bobby boris
+brad bradley brandon brendan brett brian bruce bruno bryan carl carlo carlos charles charlie
+christian christopher chuck clive colin craig dan daniel danny darren dave david dean dennis derek
+dick diego dmitry dominic don donald doug douglas duncan dwayne dylan ed eddie eduardo edward
+elijah elon emmanuel eric erik ethan eugene fernando francisco francois frank fred frederick
+gabriel gareth gary gavin geoff geoffrey george gerald gerard gerhard gerry giovanni glenn gordon
+graham greg gregory hans harold harry harvey hassan henry howard hugh hugo ian ibrahim igor isaac
+ivan jack jacob jacques jake james jan jared jason javier jay jeff jeffrey jens jeremy jerome jerry
+jim jimmy joe joel johan john johnny jon jonathan jorge jose joseph josh joshua juan julian justin
+karl keith ken kenneth kenny kevin klaus kurt kyle larry lars lawrence leo leonard lewis liam
+lionel louis luca lucas luis luke malcolm manuel marc marco marcus mario mark martin matt matthew
+max michael michel mick miguel mike mikhail mitch mohamed mohammad mohammed muhammad nathan neil
+nicholas nick nicolas nigel noah norman oliver omar oscar owen pablo paolo patrick paul pedro pete
+peter phil philip philippe phillip pierre rafael rahul ralph randy ray raymond ricardo richard rick
+ricky rob robbie robert roberto rod rodney roger ron ronald ross roy rudy rupert russell ryan
+samuel scott sean sebastian sergei sergio seth shane simon stanley stefan stephen steve steven
+stuart ted terry theodore thomas tim timothy todd tom tommy tony travis trevor tyler victor viktor
+vincent vladimir walter wayne will william wolfgang zach zachary"""
 
-_FEMALE = """abigail ada alexandra alexandria alice alicia alison amanda amber amelia amy ana andrea
-angela angelina ann anna anne annie ashley barbara becky beth betty brenda bridget britney camilla
-carla carmen carol caroline carolyn carrie catherine charlotte cherie cheryl chloe christina
-christine cindy claire clara clare claudia cynthia daniela debbie deborah debra denise diana diane
-donna dorothy elaine eleanor elena elizabeth ella ellen emily emma erica erin eva fatima fiona
-frances gloria grace greta hannah heather heidi helen hilary hillary holly ingrid irene isabel
-isabella ivanka jackie jacqueline jane janet jen jenna jennifer jenny jessica jill joan joanna joanne
-josephine joyce judith judy julia julie kamala karen kate katherine kathleen kathryn kathy katie katy
-kirsten kristen kristin kylie laura lauren lena linda lindsay lisa liz lori louise lucy lydia lynn
-maggie margaret maria marie marilyn marion martha mary maureen megan meghan melania melanie melissa
-michelle miranda molly monica nancy naomi natalie natasha nicola nicole nikki nina nora olga olivia
-pam pamela patricia paula penelope priya rachel rebecca rita rosa rose ruth sally samantha sandra
-sara sarah serena sharon sheila shirley sofia sonia sophia sophie stacey stephanie sue susan suzanne
-sylvia tanya tara teresa tessa theresa tiffany tina ursula valerie vanessa veronica victoria wendy
-yvonne zoe"""
+_FEMALE = """abigail ada alexandra alexandria alice alicia alison amanda amber amelia amy ana
+andrea angela angelina ann anna anne annie ashley barbara becky beth betty brenda bridget britney
+camilla carla carmen carol caroline carolyn carrie catherine charlotte cherie cheryl chloe
+christina christine cindy claire clara clare claudia cynthia daniela debbie deborah debra denise
+diana diane donna dorothy elaine eleanor elena elizabeth ella ellen emily emma erica erin eva
+fatima fiona frances gloria grace greta hannah heather heidi helen hilary hillary holly ingrid
+irene isabel isabella ivanka jackie jacqueline jane janet jen jenna jennifer jenny jessica jill
+joan joanna joanne josephine joyce judith judy julia julie kamala karen kate katherine kathleen
+kathryn kathy katie katy kirsten kristen kristin kylie laura lauren lena linda lindsay lisa liz
+lori louise lucy lydia lynn maggie margaret maria marie marilyn marion martha mary maureen megan
+meghan melania melanie melissa michelle miranda molly monica nancy naomi natalie natasha nicola
+nicole nikki nina nora olga olivia pam pamela patricia paula penelope priya rachel rebecca rita
+rosa rose ruth sally samantha sandra sara sarah serena sharon sheila shirley sofia sonia sophia
+sophie stacey stephanie sue susan suzanne sylvia tanya tara teresa tessa theresa tiffany tina
+ursula valerie vanessa veronica victoria wendy yvonne zoe"""
 
 _EITHER = "alex cameron casey chris dana jamie jean jesse kelly kim lee leslie pat robin sam taylor"
 

@@ -16,6 +16,8 @@ from kg_build.mentions.spans import (
 from kg_build.mentions.spellings import capitalised, is_common
 
 LONGEST_LISTED = 3
+# A word that opens a sentence is a name only if it has a capital in this many tenths of its uses.
+MOSTLY = 6
 _NOT_NAMES = ("MONEY", "TIME", "QUANTITY", "LANGUAGE")
 _PLAIN_NAMES = frozenset(english.PLAIN_NAMES)
 
@@ -108,8 +110,10 @@ def _opens_headline(token: Token) -> bool:
 
 
 def _is_distinctive(token: Token) -> bool:
-    if len(token) <= 2 or not token.is_alpha and token.pos_ != "PROPN":
+    if len(token) <= 2 or not (token.is_alpha or token.pos_ == "PROPN"):
         return False
+    if token.i and token.is_title and opens_sentence(token):
+        return capitalised(token.text) >= MOSTLY
     # In mid-sentence, a plural with a capital is a team: the Kings, the Bills.
     team = token.is_title and token.text.endswith("s") and capitalised(token.text) > 0
     return team or not is_common(token.text)

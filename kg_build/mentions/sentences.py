@@ -1,10 +1,12 @@
 """Where a sentence must start, and where it cannot."""
 
 from functools import lru_cache
+from typing import cast
 
 import numpy as np
 from spacy.pipeline import Sentencizer
 from spacy.tokens import Doc
+from thinc.types import Ints2d
 
 # A text with fewer stops than one in this many tokens is a transcript: the parser must guess.
 LONGEST_SENTENCE = 150
@@ -31,7 +33,7 @@ def mark_sentences(doc: Doc) -> None:
     spaces = doc.to_array("IS_SPACE").astype(bool)
     starts[spaces] = -1
     starts[:2] = 1, -1 if spaces[0] else starts[1]
-    doc.from_array(["SENT_START"], starts.view(np.uint64).reshape(-1, 1))
+    doc.from_array(["SENT_START"], cast(Ints2d, starts.view(np.uint64).reshape(-1, 1)))
 
 
 @lru_cache(1 << 16)

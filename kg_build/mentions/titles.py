@@ -10,7 +10,7 @@ from kg_build.mentions.spans import Name, guess_label, has_capital, word
 
 def without_title(doc: Doc, name: Name) -> list[Name]:
     """`Norvik Chairman Ada Quill` is a company and a person."""
-    start, end, label = name
+    start, end, _ = name
     if end - start > 1 and word(doc[end - 1]) in english.OFFICES:
         return _before_title(doc, start, end)
     for index in range(end - 2, start - 1, -1):

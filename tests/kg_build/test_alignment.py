@@ -7,6 +7,7 @@ import pytest
 
 from kg_build.alignment import group_mentions
 from kg_build.extraction import Extraction
+from tests.kg_build.written_mentions import mentions_of
 
 Grouped = Callable[..., pl.DataFrame]
 
@@ -189,3 +190,10 @@ def test_the_publishers_qids_part_and_join(grouped: Grouped) -> None:
     )
     first, second, third = mentions.sort("article_id")["group"]
     assert first != second == third
+
+
+def test_a_genitive_with_no_apostrophe_joins_its_name_in_danish_alone() -> None:
+    mentions = mentions_of({"a": ["Norviks/o"], "b": ["Norvik/o"]})
+    danish = group_mentions(mentions.with_columns(language=pl.lit("da")))
+    assert danish["group_name"].to_list() == ["Norvik", "Norvik"]
+    assert group_mentions(mentions)["group"].n_unique() == 2

@@ -18,9 +18,11 @@ from newsdata.entity_ids import current_id, read_ids, read_keys
 from newsdata.errors import NewskgError
 from tests.kg_build.written_mentions import Articles, build, entity, mentions_of, partition
 
-TANGLED = """Ada Quill/p,Ada M. Quill/p,A. Quill/p,Tom Quill/p,Quill/p,Quill/o,Quill/p/mrs,Quill/p/mr
+TANGLED = """Ada Quill/p,Ada M. Quill/p,A. Quill/p,Tom Quill/p
+Quill/p,Quill/o,Quill/p/mrs,Quill/p/mr
 Quill Inc/o,Norvik/o,Norvik/p,Norvik Inc./o,Norvik Bank/o,Norvik Holdings/o,NB/o,Bank/o,Norviks/o
-Halden Port Authority/o,Health Planning Agency/o,HPA/o,Jordan/l,Jordan/p,Ada Jordan/p,Jordanian/g"""
+Halden Port Authority/o,Health Planning Agency/o,HPA/o,Jordan/l,Jordan/p,Ada Jordan/p
+Jordanian/g"""
 ARCHIVES = st.lists(
     st.lists(st.sampled_from(TANGLED.replace("\n", ",").split(",")), min_size=1, max_size=6),
     min_size=2,

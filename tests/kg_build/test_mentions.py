@@ -122,7 +122,7 @@ def test_a_paragraph_ends_a_sentence_and_a_name(nlp: Language) -> None:
 
 
 def test_a_wrapped_line_ends_neither(nlp: Language) -> None:
-    text = "The complaint was sent last week to the Federal Trade\r\nCommission, which has not replied."
+    text = "The complaint was sent last week to the Federal Trade\r\nCommission, which is silent."
     assert len(list(nlp(text).sents)) == 1
     [row] = mention_rows(nlp(text))
     assert row["name"] == "Federal Trade Commission"
@@ -186,8 +186,8 @@ def test_the_components_declare_their_needs_and_keep_the_callers_context(nlp: La
 
 
 def test_english_rules_leave_other_languages_alone() -> None:
-    text = "Dr Bank mødte «Ada Quill» i Halden. Quill gik."
-    spans = ("Dr Bank", "ORG"), ("«Ada Quill»", "PER"), ("Halden", "GPE_LOC")
+    text = "Dr Bank mødte svenske «Ada Quill» i Halden. Quill gik."
+    spans = ("Dr Bank", "ORG"), ("svenske", "MISC"), ("«Ada Quill»", "PER"), ("Halden", "GPE_LOC")
     assert mended(text, *spans, language="da") == [
         ("Dr Bank", "ORG"),
         ("Ada Quill", "PERSON"),
