@@ -16,7 +16,7 @@ RIVALS = -0.6
 NOT_A_COMPANY = -3.0
 FOREIGN_LEGAL_FORM = -5.0
 
-# What many articles name is likelier to be in a base.
+# What many articles name is likelier to be in a base, under the name that they use for it.
 MUCH_COVERED, MUCH_COVERED_ARTICLES = 0.35, 10
 SAME_TYPE = 0.5
 OTHER_TYPE = -3.0
@@ -46,7 +46,8 @@ def fit(group: Group, match: Match, profile: Profile, rivals: int) -> float:
         score += FOREIGN_LEGAL_FORM
     in_full = match.form is Form.WHOLE and not is_short_form(group, match)
     score += profile.relevance * (1 if in_full else 0.5)
-    score += MUCH_COVERED * math.log(min(len(group.articles), MUCH_COVERED_ARTICLES))
+    if group.keys.get(match.name, group.key) == group.key:
+        score += MUCH_COVERED * math.log(min(len(group.articles), MUCH_COVERED_ARTICLES))
     return score + _type_fit(group, profile.type) + profile.prior
 
 
