@@ -82,11 +82,13 @@ class Suggester:
     def _scored(self, entity: int) -> Iterator[tuple[float, int, str, int]]:
         others = self.graph.candidates(entity)
         for kind, relation in self.graph.relations.items():
-            if len(tails := others[relation.allows(entity, others)]):
+            # No score is above its head's `lacking`, which spares most of the work.
+            worthy = relation.lacking >= LEAST_SCORE
+            if len(tails := others[relation.allows(entity, others) & worthy[entity]]):
                 scores = self._chances(np.array([entity]), kind)[0, tails]
                 for tail, score in zip(tails.tolist(), scores.tolist(), strict=True):
                     yield score, entity, relation.name, tail
-            if len(heads := others[relation.allows(others, entity)]):
+            if len(heads := others[relation.allows(others, entity) & worthy[others]]):
                 fit = self._model.scores(torch.tensor([entity]), kind, backwards=True)[0].numpy()
                 heads = heads[np.argsort(-fit[heads], kind="stable")[:SUBJECTS_SCORED]]
                 scores = self._chances(heads, kind)[:, entity]
@@ -101,7 +103,7 @@ class Suggester:
         links keep their share: one that fits well leaves little for the runners-up.
         """
         relation = self.graph.relations[kind]
-        scores = self._model.scores(torch.tensor(heads), kind).numpy().astype(np.float64)
+        scores = self._model.scores(torch.tensor(heads), kind).numpy()
         scores += np.log(self.graph.sentences[heads].toarray() + NO_SENTENCE)
         scores += np.log(relation.subjects_of + NO_SUBJECT) / 2
         scores[~relation.allows(heads[:, None], np.arange(scores.shape[1]))] = -np.inf
