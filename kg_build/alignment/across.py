@@ -6,16 +6,15 @@ from kg_build.alignment.context import Context
 from kg_build.alignment.people import Bearers, group_full_names, known_name
 from kg_build.alignment.referents import Referent
 from kg_build.alignment.things import group_things
+from kg_build.alignment.variants import join_variants
 
 # The share of a group's annotations that must agree before its other mentions follow them.
 AGREED = 2 / 3
-BARE_GENITIVE = frozenset({"da", "de", "nb", "nl", "nn", "no", "sv"})
 
 
 def group_referents(referents: list[Referent]) -> dict[Referent, str]:
     """The group of every referent. They come sorted by article and position."""
-    _join_genitives(referents)
-    _join_plurals(referents)
+    join_variants(referents)
     context = Context(referents)
     by_key: dict[str, list[Referent]] = defaultdict(list)
     for referent in referents:
@@ -41,29 +40,6 @@ def group_referents(referents: list[Referent]) -> dict[Referent, str]:
         if referent not in groups:
             groups[referent] = _long_form_group(referent, groups)
     return _follow_annotations(groups)
-
-
-def _join_genitives(referents: list[Referent]) -> None:
-    """`Danmarks` is `Danmark`, in a language that writes no apostrophe."""
-    speakers = [referent for referent in referents if referent.language in BARE_GENITIVE]
-    keys = {referent.key for referent in speakers}
-    for referent in speakers:
-        if len(referent.key) > 4 and referent.name.endswith("s") and referent.key[:-1] in keys:
-            referent.name, referent.key = referent.name[:-1].rstrip("'’"), referent.key[:-1]
-
-
-def _join_plurals(referents: list[Referent]) -> None:
-    """A Tory is one of the Tories, whatever the recogniser made of either in some article."""
-    votes: dict[str, Counter[str]] = defaultdict(Counter)
-    for referent in referents:
-        votes[referent.key].update(referent.votes)
-    for referent in referents:
-        key = referent.key
-        one = key[:-3] + "y" if key.endswith("ies") else key.removesuffix("s")
-        if one != key and one in votes and not referent.place:
-            both = votes[key] + votes[one]
-            if 3 * (both["Group"] + both["Event"]) >= both.total():
-                referent.key = one
 
 
 def _full_names(members: list[Referent]) -> list[Referent]:

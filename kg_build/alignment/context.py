@@ -18,6 +18,9 @@ UNSEEN_ARTICLES = 100
 MOST_BY_NAME, MOST_BY_PLACE = 30.0, 2.5
 # What each name that is not shared multiplies them by, and the least that all of those do.
 UNSHARED, LEAST = 0.7, 0.1
+# A fit that shows two articles to be about the same affairs.
+LINKED = 4.0
+# The share of the odds that the best candidate needs.
 SURE = 0.75
 
 

@@ -24,29 +24,48 @@ def group_mentions(mentions: pl.DataFrame) -> pl.DataFrame:
     `head` is the fullest name that the mention's own article has for it; `vote` and `weight` are
     what that article says of its type.
     """
+    grouped = mentions.hstack(_aligned(mentions))
+    described = describe(grouped, "group").rename({"name": "group_name", "type": "group_type"})
+    return grouped.join(described, on="group", how="left", maintain_order="left")
+
+
+def _aligned(mentions: pl.DataFrame) -> pl.DataFrame:
     ordered = (
         mentions.with_row_index("row")
-        .sort("article_id", pl.col("field").replace_strict(_READING_ORDER), "start", "end")
         .select(Mention._fields)
+        .sort("article_id", pl.col("field").replace_strict(_READING_ORDER), "start", "end")
     )
     articles = groupby(map(Mention._make, ordered.iter_rows()), attrgetter("article_id"))
     referents = [referent for _, rows in articles for referent in referents_of(list(rows))]
     groups = group_referents(referents)
 
-    added: list[tuple[str, str, str, int] | None] = [None] * mentions.height
-    for referent in referents:
-        head = _fullest(referent, groups)
-        weight = max(head.votes[head.type] // len(head.rows), 1)
-        if head.type == "Person" and len(head.words) == 1 and not head.firm:
-            # This is the recogniser's guess for any word that it does not know.
-            weight = weight // 4 + 1
-        name = f"{head.name} (team)" if head.team and place_named(head.name) else head.name
-        values = groups[referent], name, head.type, weight
+    heads = [_fullest(referent, groups) for referent in referents]
+    columns = {
+        "group": [groups[referent] for referent in referents],
+        "head": list(map(_name, heads)),
+        "vote": [head.type for head in heads],
+        "weight": [_weight(head, groups[head]) for head in heads],
+    }
+    of_row = [0] * mentions.height
+    for index, referent in enumerate(referents):
         for row in referent.rows:
-            added[row] = values
-    grouped = mentions.hstack(pl.DataFrame(added, schema=_ADDED, orient="row"))
-    described = describe(grouped, "group").rename({"name": "group_name", "type": "group_type"})
-    return grouped.join(described, on="group", how="left", maintain_order="left")
+            of_row[row] = index
+    return pl.DataFrame(columns, schema=_ADDED)[pl.Series(of_row, dtype=pl.UInt32)]
+
+
+def _name(referent: Referent) -> str:
+    national = referent.team and place_named(referent.name)
+    return f"{referent.name} (team)" if national else referent.name
+
+
+def _weight(referent: Referent, group: str) -> int:
+    """What each of its mentions counts for, as evidence of its type."""
+    weight = max(referent.votes[referent.type] // len(referent.rows), 1)
+    if len(referent.words) > 1 or referent.type in referent.firm:
+        return weight
+    # The recogniser knows little of a word that is short for a name, and guesses that any word
+    # that it does not know is a person.
+    return weight // 4 + 1 if referent.type == "Person" or group != referent.key else weight
 
 
 def _fullest(referent: Referent, groups: dict[Referent, str]) -> Referent:

@@ -14,7 +14,17 @@ _SILENT = re.compile(r"['’]|(?<=\b\w)\.(?=\w\b)|(?<=\ba)/(?=s$)")
 # Symbols tell C from C++ and C#; other punctuation only separates words.
 _BREAKS = re.compile(r"[\s!-\"$-*,-/:-@\[-`{-~®™©«»·\u2010-\u2027]+")
 _MINOR = english.CONNECTORS - english.PARTICLES | {"de"}
-_SPELLED_OUT = {"st": "saint", "mt": "mount", "ft": "fort", "utd": "united", "dept": "department"}
+_SAME_WORD = {
+    "st": "saint",
+    "mt": "mount",
+    "ft": "fort",
+    "utd": "united",
+    "dept": "department",
+    "for": "of",
+    "centre": "center",
+    "defence": "defense",
+    "organisation": "organization",
+}
 
 
 @lru_cache(REMEMBERED)
@@ -33,7 +43,7 @@ def plain(name: str) -> str:
 @lru_cache(REMEMBERED)
 def core_words(name: str) -> tuple[str, ...]:
     """The words that identify a name: no opening `the`, and no `Inc.` or `and Co`."""
-    words = [_SPELLED_OUT.get(word, word) for word in plain_words(_POSSESSIVE.sub("", name))]
+    words = [_SAME_WORD.get(word, word) for word in plain_words(_POSSESSIVE.sub("", name))]
     if len(words) > 1 and words[0] == "the":
         del words[0]
     while len(words) > 1 and words[-1] in english.LEGAL_FORMS:
@@ -56,6 +66,11 @@ def is_acronym(name: str) -> bool:
     letters = name.replace(".", "").replace("&", "")
     capitals = sum(map(str.isupper, letters))
     return letters.isalpha() and len(letters) <= 7 and capitals >= max(2, len(letters) - 1)
+
+
+def is_pairing(name: str) -> bool:
+    """Whether two plurals are set against each other, as in a fixture: `Otters-Ravens`."""
+    return bool(re.search(r"s[-/]\w+s\b", name))
 
 
 @lru_cache(REMEMBERED)

@@ -3,18 +3,18 @@
 from collections import Counter, defaultdict
 from functools import partial
 
-from kg_build.alignment.context import Candidate, Choice, Context
+from kg_build.alignment.context import LINKED, Candidate, Choice, Context
 from kg_build.alignment.persons import PersonName, may_be_one, person_name
 from kg_build.alignment.referents import Referent
 from kg_build.mentions.people import full_form
 
 # The odds that a bare surname means someone whose full name no article gives, for each bearer.
 STRANGER = 3.0
-# Headlines use the surnames of those who are in the news.
+# Headlines and abstracts use the surnames of those who are in the news.
 STRANGER_IN_HEADLINE = 0.3
-# A shared name must make two articles this much likelier to be about one person.
-LINKED = 4.0
 MOST_VARIANTS = 30
+# Someone named in full in this many articles may be named by surname alone in another.
+FAMOUS = 20
 
 
 def group_full_names(referents: list[Referent], context: Context) -> dict[Referent, str]:
@@ -85,10 +85,9 @@ class Bearers:
         choice = Choice(candidates)
         groups, left = {}, []
         for referent in referents:
-            stranger = len(candidates) * (
-                STRANGER if referent.in_text or referent.gender else STRANGER_IN_HEADLINE
-            )
-            if group := choice.of(referent, stranger, partial(self._may_be, referent)):
+            stranger = STRANGER if referent.in_body or referent.gender else STRANGER_IN_HEADLINE
+            allowed = partial(self._may_be, referent, candidates)
+            if group := choice.of(referent, stranger * len(candidates), allowed):
                 groups[referent] = group
             else:
                 left.append(referent)
@@ -97,12 +96,18 @@ class Bearers:
             groups.update({r: r.key for r in left if r.gender is None})
         return groups | self._by_company([r for r in left if r not in groups])
 
-    def _may_be(self, referent: Referent, group: str) -> bool:
-        genders = self.genders.get(group)
-        return not (referent.gender and genders and not genders[referent.gender])
+    def _may_be(self, referent: Referent, candidates: dict[str, Candidate], group: str) -> bool:
+        genders, candidate = self.genders.get(group), candidates[group]
+        if referent.gender and genders and not genders[referent.gender]:
+            return False
+        if not referent.in_body:
+            return True
+        # Fame alone will do only if nothing in the article speaks against it.
+        fit = candidate.fit(referent)
+        return fit > 1 or (fit == 1 and len(candidate.articles) >= FAMOUS)
 
     def _by_company(self, referents: list[Referent]) -> dict[Referent, str]:
-        """Join those whose articles have the same rarest name in common. The rest stay alone."""
+        """Join those whose articles share a name that is rare elsewhere. The rest stay alone."""
         context = self.context
         beside = {r: context.beside(r) - context.places for r in referents}
         shared = Counter(key for keys in beside.values() for key in keys)

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import lru_cache
+from sys import intern
 
 from kg_build.alignment.mention import Mention
 from kg_build.alignment.names import REMEMBERED, core_words, name_key
@@ -34,8 +35,8 @@ class Referent:
     gender: str | None = None
     definite: bool = False
     team: bool = False
-    in_text: bool = False
-    """Whether it is named outside the headline."""
+    in_body: bool = False
+    """Whether it is named in the body, where a writer has room to say who is meant."""
     shortened: bool = False
     """Whether the article also calls this person by one name alone."""
     place: Place | None = None
@@ -44,6 +45,11 @@ class Referent:
     """The state that follows it, as in `Portland, Maine`."""
     short_for: "Referent | None" = None
     """The longer name in the article that it seems to stand for. Other articles may disagree."""
+
+    def __post_init__(self) -> None:
+        # An archive has millions of referents, and few different strings.
+        self.article, self.language = intern(self.article), intern(self.language)
+        self.name, self.key = intern(self.name), intern(self.key)
 
     @property
     def words(self) -> tuple[str, ...]:
@@ -55,6 +61,8 @@ class Referent:
 
     @property
     def type(self) -> str:
+        if self.firm == ("Organization",):
+            return "Organization"
         return max(sorted(self.votes), key=self.votes.__getitem__)
 
     def add(self, mention: Mention, kind: str, weight: int) -> None:
@@ -64,10 +72,10 @@ class Referent:
         self.gender = self.gender or title_gender(mention.title)
         self.label = self.label or mention.label
         self.definite |= mention.definite
-        self.in_text |= mention.field != "title"
+        self.in_body |= mention.field == "body"
 
     def count(self, kind: str, weight: int) -> None:
-        self.votes[kind] = self.votes.get(kind, 0) + weight
+        self.votes[intern(kind)] = self.votes.get(kind, 0) + weight
         if weight >= FIRM and kind not in self.firm:
             self.firm += (kind,)
 
@@ -86,7 +94,7 @@ class Referent:
         self.firm = tuple(sorted({*self.firm, *other.firm}))
         self.position = min(self.position, other.position)
         self.gender = self.gender or other.gender
-        self.in_text |= other.in_text
+        self.in_body |= other.in_body
         if other.qid:
             self.qid, self.label = other.qid, other.label
 

@@ -2,14 +2,16 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from statistics import median_low
 
-from kg_build.alignment.context import Candidate, Choice, Context
-from kg_build.alignment.names import clippings, core_words, initials, is_acronym
+from kg_build.alignment.context import LINKED, Candidate, Choice, Context
+from kg_build.alignment.names import clippings, core_words, initials, is_acronym, is_pairing
 from kg_build.alignment.namesakes import group_namesakes
 from kg_build.alignment.referents import Referent
 from kg_build.alignment.within import only_trade_words
 from kg_build.mentions import english
 from kg_build.mentions.spellings import is_common
+from kg_build.relations.cities import CITIES
 
 # The odds that a short name means none of its known long forms, by the kind of evidence for those.
 DEFINED_ACRONYM, SHORT_NAME, UNATTESTED = 0.02, 1.0, 3.0
@@ -17,6 +19,10 @@ DEFINED_ACRONYM, SHORT_NAME, UNATTESTED = 0.02, 1.0, 3.0
 AGREED = 0.8
 # No article troubles to define these.
 WELL_KNOWN = {"eu": "europeanunion", "un": "unitednations"}
+TELLING_LETTERS = 4
+SAMPLE = 20
+# Each country has its Parliament, each year its Oscars, and a city is not its airport.
+_NEVER_ONE_THING = english.GENERIC | english.ORGANIZATION_HEADS | english.EVENTS | CITIES
 
 
 def group_things(referents: list[Referent], context: Context) -> dict[Referent, str]:
@@ -70,9 +76,8 @@ class _LongForms:
             for referent in members:
                 if referent.short_for and referent.short_for.key in by_key:
                     self.attested[key].append(referent.short_for.key)
-            for name in {
-                r.name for r in members if r.type in ("Organization", "Group") and len(r.words) > 1
-            }:
+            bodies = [r for r in members if r.type in ("Organization", "Group")]
+            for name in {body.name for body in bodies if len(body.words) > 1}:
                 for letters in initials(name):
                     self.spelled[letters].add(key)
                 for short in {*_shortenings(name), *clippings(name)}:
@@ -80,28 +85,21 @@ class _LongForms:
 
     def meant_by(self, key: str, referents: list[Referent]) -> dict[Referent, str]:
         """The long forms that these referents, which their articles do not explain, stand for."""
-        referents = [
-            referent for referent in referents if not {"Place", "Concept"} & {*referent.firm}
-        ]
-        if not referents:
+        referents = [r for r in referents if "Place" not in r.firm and "Concept" not in r.firm]
+        if not referents or key in _NEVER_ONE_THING:
             return {}
         acronym = any(is_acronym(referent.name) for referent in referents)
         ordinary = not acronym and all(map(is_common, referents[0].words))
         votes = Counter(self.attested.get(key, ()))
         if acronym and key in WELL_KNOWN:
             votes[WELL_KNOWN[key]] += 1
-        if key in english.EVENTS or (ordinary and (votes.total() < 2 or key in english.GENERIC)):
+        if ordinary and votes.total() < 2:
             return {}
         if votes:
             keys, stranger = set(votes), DEFINED_ACRONYM if acronym else SHORT_NAME
         else:
-            keys, stranger = set(self.shortened.get(key, ())), UNATTESTED
-            # Two letters match too many names, unless the archive uses them often.
-            if acronym and (len(key) > 2 or len(referents) > 2):
-                keys |= self.spelled.get(key, set())
-        choice = Choice(
-            {k: Candidate(self.by_key[k], self.context) for k in keys if k in self.by_key}
-        )
+            keys, stranger = self._possible(key, referents, acronym), UNATTESTED
+        choice = Choice({k: self._candidate(k) for k in keys if k in self.by_key})
         chosen = {r: long for r in referents if (long := choice.of(r, stranger))}
         # One name is seldom two things: where the evidence agrees, the undecided follow it.
         votes.update([] if ordinary else chosen.values())
@@ -114,6 +112,19 @@ class _LongForms:
             return {}
         return {referent: chosen.get(referent, long) for referent in referents}
 
+    def _possible(self, key: str, referents: list[Referent], acronym: bool) -> set[str]:
+        """The long forms that no article gives for a name, but that have its letters."""
+        spelled = self.spelled.get(key, set()) if acronym else set()
+        if len(key) < TELLING_LETTERS:
+            # So few letters match many names by chance. Most articles must share other names too.
+            sample = referents[:: len(referents) // SAMPLE + 1]
+            fits = {k: list(map(self._candidate(k).fit, sample)) for k in spelled}
+            spelled = {k for k in spelled if median_low(fits[k]) >= LINKED}
+        return spelled | self.shortened.get(key, set())
+
+    def _candidate(self, key: str) -> Candidate:
+        return Candidate(self.by_key[key], self.context)
+
 
 def _shortenings(name: str) -> Iterator[str]:
     """The keys of an organization's name without `Holdings`, or of a team's without its town."""
@@ -122,5 +133,5 @@ def _shortenings(name: str) -> Iterator[str]:
         if words[size] not in english.TRADE_WORDS:
             break
         yield "".join(words[:size])
-    if words[-1].endswith("s") and words[-1] not in english.GENERIC and "of" not in words:
+    if words[-1].endswith("s") and "of" not in words and not is_pairing(name):
         yield words[-1]

@@ -5,7 +5,14 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from kg_build.alignment.mention import Mention
-from kg_build.alignment.names import abbreviates, clippings, has_legal_form, initials, is_acronym
+from kg_build.alignment.names import (
+    abbreviates,
+    clippings,
+    has_legal_form,
+    initials,
+    is_acronym,
+    is_pairing,
+)
 from kg_build.alignment.persons import may_be_one, person_name, title_gender
 from kg_build.alignment.referents import Referent, key_of
 from kg_build.alignment.votes import CERTAIN, FIRM, type_by_shape, vote
@@ -234,13 +241,15 @@ def _may_shorten(long: Referent, short: Referent) -> bool:
         return False
     if is_acronym(short.name) and short.key in initials(long.name):
         return long.type != "Person" or len(short.key) > 2
-    if long.place or long.type == "Person":
+    if long.place or long.type == "Person" or is_pairing(long.name):
         return False
     size = len(short.words)
     if size > 1 and short.key in clippings(long.name):
         return True
     if only_trade_words(long, short):
-        return "Place" not in short.firm and (short.type != "Place" or long.type == "Organization")
+        # Halden International is an airport or a tournament.
+        named_after_place = short.type == "Place" and long.words[-1] == "international"
+        return "Place" not in short.firm and not named_after_place
     introduced = long.position < short.position
     if has_legal_form(short.name) or not introduced:
         return False
@@ -257,5 +266,5 @@ def _may_shorten(long: Referent, short: Referent) -> bool:
         attached = long.words[-size - 1] in english.CONNECTORS
         if long.type == "Place" or short.type == "Place":
             return not attached and short.key in english.GENERIC
-        return not attached and long.type in ("Organization", "Event", "Group")
+        return not attached and long.type in ("Organization", "Event")
     return short.definite and long.type == "Organization" and not is_acronym(short.name)

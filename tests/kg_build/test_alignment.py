@@ -197,3 +197,35 @@ def test_a_genitive_with_no_apostrophe_joins_its_name_in_danish_alone() -> None:
     danish = group_mentions(mentions.with_columns(language=pl.lit("da")))
     assert danish["group_name"].to_list() == ["Norvik", "Norvik"]
     assert group_mentions(mentions)["group"].n_unique() == 2
+
+
+def test_fame_does_not_win_a_surname_from_an_article_about_other_things() -> None:
+    articles = {f"n{number}": ["Tom Quill/p", "Norvik/o"] for number in range(30)}
+    articles |= {"x": ["Quill/p/mr", "Halden Plumbing/o"], "y": ["Quill/p/mr", "Norvik/o"]}
+    bare = group_mentions(mentions_of(articles)).filter(name="Quill").sort("article_id")
+    assert bare["group_name"].to_list() == ["Quill", "Tom Quill"]
+
+
+@pytest.mark.parametrize(
+    ("articles", "groups"),
+    [
+        ([["US Harbour Safety Board/o"], ["Harbour Safety Board/o"]], 1),
+        ([["US Harbour Board/o"], ["UK Harbour Board/o"], ["Harbour Board/o"]], 3),
+        (
+            [
+                ["Liberal Democrats/g"],
+                ["Liberal Democrats/g"],
+                ["Liberal Democrats/g"],
+                ["Lib Dem/p"],
+            ],
+            1,
+        ),
+        ([["Halden Port Authority/o"]] * 9 + [["HPA/o"]], 2),
+        ([["Halden Port Authority/o", "Ada Quill/p"], ["HPA/o", "Ada Quill/p"]], 2),
+        ([["Halden Parliament/o", "Parliament/o"]] * 9 + [["Parliament/o"]], 2),
+    ],
+    ids=["one country's", "two countries'", "clipped", "initials alone", "in company", "generic"],
+)
+def test_a_name_that_its_article_leaves_open(articles: list[list[str]], groups: int) -> None:
+    mentions = mentions_of({str(number): names for number, names in enumerate(articles)})
+    assert group_mentions(mentions)["group"].n_unique() == groups

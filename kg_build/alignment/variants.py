@@ -1,0 +1,55 @@
+"""Giving one key to the forms of a name that only the whole archive shows to be forms of it."""
+
+from collections import Counter, defaultdict
+
+from kg_build.alignment.referents import Referent, key_of
+from kg_build.mentions.places import known_place
+
+BARE_GENITIVE = frozenset({"da", "de", "nb", "nl", "nn", "no", "sv"})
+
+
+def join_variants(referents: list[Referent]) -> None:
+    _join_genitives(referents)
+    _join_plurals(referents)
+    _join_national_bodies(referents)
+
+
+def _join_genitives(referents: list[Referent]) -> None:
+    """`Danmarks` is `Danmark`, in a language that writes no apostrophe."""
+    speakers = [referent for referent in referents if referent.language in BARE_GENITIVE]
+    keys = {referent.key for referent in speakers}
+    for referent in speakers:
+        if len(referent.key) > 4 and referent.name.endswith("s") and referent.key[:-1] in keys:
+            referent.name, referent.key = referent.name[:-1].rstrip("'’"), referent.key[:-1]
+
+
+def _join_plurals(referents: list[Referent]) -> None:
+    """A Tory is one of the Tories, whatever the recogniser made of either in some article."""
+    votes: dict[str, Counter[str]] = defaultdict(Counter)
+    for referent in referents:
+        votes[referent.key].update(referent.votes)
+    for referent in referents:
+        key = referent.key
+        one = key[:-3] + "y" if key.endswith("ies") else key.removesuffix("s")
+        if one != key and one in votes and not referent.place:
+            both = votes[key] + votes[one]
+            if 3 * (both["Group"] + both["Event"]) >= both.total():
+                referent.key = one
+
+
+def _join_national_bodies(referents: list[Referent]) -> None:
+    """The US Federal Reserve is the Federal Reserve, as long as no other country has one."""
+    keys = {referent.key for referent in referents}
+    national: dict[str, dict[str, list[Referent]]] = defaultdict(lambda: defaultdict(list))
+    for referent in referents:
+        if referent.type == "Organization" and len(referent.words) > 2:
+            first, _, rest = referent.name.partition(" ")
+            place = known_place(first)
+            if place and place.country == place.name and key_of(rest) in keys:
+                national[key_of(rest)][place.name].append(referent)
+    for key, by_country in national.items():
+        if len(by_country) == 1:
+            for referent in next(iter(by_country.values())):
+                # "British" may be part of the name itself; "UK" and "US" are the writer's.
+                if referent.name.split()[0].isupper():
+                    referent.key = key
