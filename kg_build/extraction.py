@@ -82,7 +82,7 @@ def extract(
         counts[UNDETERMINED] += foreign.len()
         _warn_unparsed(
             foreign.len(),
-            f"Their language is given as English, and their text is not (see '{foreign.min()}'). "
+            f"Their language is given as English, and their text is not (see '{foreign.sort()[0]}'). "
             "Ingest them again with a `language` field, or after setting `language` in "
             "newskg.toml.",
         )

@@ -38,12 +38,13 @@ DEFAULTS = {
 }
 OFFICIAL_NAME = re.compile(r"[a-z]{2,3}_(core|ent)_(web|news|wiki)_(sm|md|lg|trf)")
 
-# What a pipeline's name says that it imports, and the extra of newskg that installs that.
-EXTRAS = {
-    r"zh_.*": ("spacy_pkuseg", "zh"),
-    r"ja_.*": ("sudachipy", "ja"),
-    r"(ru|uk)_.*": ("pymorphy3", "ru"),
-    r".*_trf": ("spacy_curated_transformers", "accurate"),
+# By a pipeline's name: a module that it imports, and the packages that provide it.
+FURTHER_PACKAGES = {
+    r"zh_.*": ("spacy_pkuseg", "spacy-pkuseg"),
+    r"ja_.*": ("sudachipy", "sudachipy sudachidict-core"),
+    r"ru_.*": ("pymorphy3", "pymorphy3"),
+    r"uk_.*": ("pymorphy3_dicts_uk", "pymorphy3 pymorphy3-dicts-uk"),
+    r".*_trf": ("spacy_curated_transformers", "'spacy-curated-transformers<0.4'"),
 }
 
 
@@ -57,11 +58,11 @@ class Pipeline:
 
     def make_ready(self) -> None:
         """Check that it can run here, and fetch it if need be."""
-        for pattern, (module, extra) in EXTRAS.items():
+        for pattern, (module, packages) in FURTHER_PACKAGES.items():
             if re.fullmatch(pattern, self.name) and not find_spec(module):
                 raise NewskgError(
-                    f"The spaCy pipeline {self.name} needs the package {module}. "
-                    f"Install newskg with its `{extra}` extra: pip install 'newskg[{extra}]'"
+                    f"The spaCy pipeline {self.name} needs more than newskg installs. "
+                    f"Run: pip install {packages}"
                 )
         if not self.folder.exists():
             _fetch(self)
@@ -116,9 +117,8 @@ def load_pipeline(language: str, settings: ExtractionSettings, rules: Rules) -> 
         raise NewskgError(
             f"spaCy cannot load the pipeline in {pipeline.folder}: {str(error).strip()}"
         ) from None
-    if not any(
-        nlp.get_pipe_meta(name).assigns.count("token.is_sent_start") for name in nlp.pipe_names
-    ):
+    assigned = {key for name in nlp.pipe_names for key in nlp.get_pipe_meta(name).assigns}
+    if "token.is_sent_start" not in assigned:
         nlp.add_pipe("sentencizer", first=True)
     add_mention_steps(nlp, rules.names)
     nlp.add_pipe(NAME, config={"relations": rules.for_parsing()})

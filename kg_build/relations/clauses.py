@@ -55,6 +55,9 @@ def links(verb: Token, names: Names) -> Iterator[Link]:
                 yield from (link._replace(direct=False) for link in pairs(phrase, inner))
     for noun in (part for head in objects for part in coordinated(head)):
         if not passive and noun.pos_ in ("NOUN", "PROPN"):
+            # "Rejected Norvik's bid" reads "rejects bid of".
+            for owner in (c for c in noun.lefts if c.dep_ == "poss" and names.at(c.i)):
+                yield from pairs(f"{stem} {noun.lemma_.lower()} 's", owner, noun)
             for preposition, head in [*prepositions(noun), *prepositions(verb)]:
                 yield from pairs(f"{stem} {noun.lemma_.lower()} {preposition}", head, noun)
 

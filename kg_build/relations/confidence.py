@@ -18,7 +18,7 @@ CONFIDENCE = {
     "BORN_IN noun": 0.9,
     "BORN_IN verb": 0.95,
     "CHILD_OF noun": 0.9,
-    "CITIZEN_OF office": 0.9,
+    "CITIZEN_OF office": 0.85,
     "CITIZEN_OF possessive": 0.9,
     "CITIZEN_OF preposition": 0.8,
     "CITIZEN_OF title": 0.9,

@@ -56,6 +56,7 @@ def noun_facts(noun: Token, word: str, names: Names) -> Iterator[Found]:
             subject, target = role[:2] if relation == reading[0] else (role.target, role.holder)
             # "The former Swiss champion" is still Swiss.
             lasting = relation in ("CITIZEN_OF", "BASED_IN") and word not in ("citizen", "national")
+            lasting = lasting or role.how == "from"
             former = (role.former and not lasting) or word in ("widow", "widower")
             yield Found(subject, relation, target, f"{relation} {rule}", former)
 
@@ -137,9 +138,11 @@ def _towards_place(word: str, role: Role, employed: bool) -> Reading:
     if "born" in role.modifiers or role.of_a_part:
         return None
     if is_party(target) and role.how in OWN:
-        if word in ("leader", "chairman", "chairwoman") and _leads(word, role):
+        if word == "leader" and _leads(word, role):
             return "LEADS", "party"
-        political = word in v.OFFICIALS | v.MEMBERS | v.RULERS or word.startswith("spokes")
+        political = word in v.OFFICIALS | v.MEMBERS | v.RULERS | v.LEADERS or word.startswith(
+            "spokes"
+        )
         return ("MEMBER_OF", "party") if political else None
     if target.kind == GROUP and not nation:
         return None
@@ -209,6 +212,6 @@ def _between_others(word: str, role: Role) -> str | None:
         placed = target.kind == PLACE or (is_demonym(target) and "language" not in role.modifiers)
         return "BASED_IN" if placed and how in ("", "'s", "in", "from") else None
     if word in v.SETTLEMENTS and holder.kind == PLACE and how in (*OWN, "in"):
-        placed = is_demonym(target) or (target.kind == PLACE and (how or is_region(target)))
+        placed = is_demonym(target) or (target.kind == PLACE and (bool(how) or is_region(target)))
         return "LOCATED_IN" if placed and can_contain(target, holder) else None
     return None

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from newsdata.ontology import OPEN_RELATION
 from spacy.tokens import Token
 
 from kg_build.relations.assertion import is_under_way
@@ -11,7 +12,6 @@ from kg_build.relations.found import Found
 from kg_build.relations.killings import KILLING, WOUNDING
 from kg_build.relations.names import GROUP, UNTYPED, Names
 from kg_build.relations.vocabulary import words
-from newsdata.ontology import OPEN_RELATION
 
 # Verbs that say nothing without the rest of their clause: "gave Norvik", "put Quill".
 INCOMPLETE = words(
@@ -20,7 +20,7 @@ INCOMPLETE = words(
     include follow become remain come go look use hold move mean feel like provide cost earn lead
     deny claim rate regard label brand name declare prove place pull push throw drive run fire head
     enable prompt urge persuade convince award grant owe promise assure remind inform spare seek
-    plan hope try eye target quote report cite knock chase"""
+    plan hope try eye target quote report cite knock chase decide tip"""
 )
 # Prepositions that bring in a party to the event, and not its time or place.
 PARTIES = words("with against")
@@ -37,6 +37,18 @@ DEALINGS = words(
     """deal agreement contract talk partnership alliance lawsuit suit action complaint case charge
     meeting merger venture tie relation"""
 )
+_DEALINGS_WITH = """
+win over, victory over, defeat by, defeat to, bid for, offer for, stake in, share in, attack on,
+visit to, trip to, support for, criticism of, loan from, investigation into, inquiry into, ban on,
+letter to, role in, takeover of, purchase of, control of, order from, order for, nomination for,
+apology to, donation to, sanction on, tariff on, appeal to, goal for, debut for,
+investment in, link to, offer from, bid from, approach from, backing of, support of
+"""
+DEALINGS_WITH = frozenset(" ".join(phrase.split()) for phrase in _DEALINGS_WITH.split(","))
+# An open relation takes "police say" on trust, which will not do for a crime.
+CRIMES = (KILLING | WOUNDING) | words(
+    "rape molest abuse assault harass grope kidnap abduct torture rob defraud bribe blackmail"
+)
 QUALIFIED = words("final open title bid deal talks case plan link move")
 # Verbs whose past tense or participle is their lemma.
 INVARIANT = re.compile(r"(beat|hit|cut|set|put|quit|shut|split|bid|hurt|cast|read|come|run)$")
@@ -50,7 +62,7 @@ def open_fact(link: Link, names: Names) -> Iterator[Found]:
         return
     if not direct or not _is_plain(link, names):
         return
-    if phrase in KILLING or (phrase in WOUNDING and phrase != "beat"):
+    if parts[0] in CRIMES and phrase != "beat":
         return
     if noun is not None and names.at(noun.i):
         return
@@ -58,6 +70,10 @@ def open_fact(link: Link, names: Names) -> Iterator[Found]:
         rule = "open phrase"
     elif parts[0] == "be" or (parts[0] in INCOMPLETE and noun is None):
         return
+    elif noun is not None and (parts[-1] == "'s" or " ".join(parts[-2:]) in DEALINGS_WITH):
+        if not _is_whole_object(link, noun):
+            return
+        rule = "open noun"
     elif len(parts) == 1:
         if any(child.dep_ in _FURTHER_ARGUMENTS for child in verb.rights):
             return
@@ -72,8 +88,14 @@ def open_fact(link: Link, names: Names) -> Iterator[Found]:
 def _is_plain(link: Link, names: Names) -> bool:
     """Rules out the shapes that the parser gets wrong most often."""
     verb, target = link.verb, link.object
+    # "Quill went through after beating Reed"
+    sequel = verb.head.lower_ == "after" and verb.head.head.dep_ == "ROOT"
     has_subject = any(child.dep_.startswith("nsubj") for child in verb.children)
-    if verb.dep_ in ("amod", "compound", "nmod", "advcl", "pcomp") and not has_subject:
+    if (
+        verb.dep_ in ("amod", "compound", "nmod", "advcl", "pcomp")
+        and not has_subject
+        and not sequel
+    ):
         return False
     helped = any(child.dep_ in ("aux", "auxpass", "agent") for child in verb.children)
     if (verb.tag_ == "VBN" and not helped and verb.dep_ not in ("ROOT", "conj")) or is_under_way(
@@ -106,12 +128,24 @@ def _is_plain(link: Link, names: Names) -> bool:
     return True
 
 
+def _is_whole_object(link: Link, noun: Token) -> bool:
+    """Whether the verb and its noun say enough alone: not "gave Norvik's shares a lift"."""
+    verb = link.verb
+    if any(child.dep_ in _FURTHER_ARGUMENTS for child in verb.rights):
+        return False
+    if not link.phrase.endswith("'s"):
+        return True
+    # "Scored Norway's first goal" would mislead with "first" left out.
+    more = any(child.dep_ in ("prep", "appos", "amod") for child in noun.children)
+    return link.phrase.split()[0] not in INCOMPLETE and not more and link.object.kind != "Place"
+
+
 def _readable(parts: list[str], verb: Token, noun: Token | None) -> str:
     """In a headline's present tense, so that "beat" and "has beaten" are one predicate."""
     if parts[0] == "be":
         return " ".join(["is", verb.lower_, *parts[2:]])
     if noun is not None:
-        parts = [*parts[:-2], noun.lower_, parts[-1]]
+        parts = [*parts[:-2], noun.lower_, parts[-1].replace("'s", "of")]
     # A past tense that the lemmatizer does not know is better left as written.
     unknown = (
         verb.tag_ in ("VBD", "VBN") and verb.lower_ == parts[0] and not INVARIANT.search(parts[0])

@@ -129,8 +129,14 @@ def _after(noun: Token, names: Names) -> Iterator[Target]:
         heads += [pair for pair in prepositions(names.root(name)) if pair[0] == "of"]
     if noun.dep_ == "pobj" and noun.head.lower_ == "as":
         heads += [pair for pair in prepositions(noun.head.head) if pair[0] in ("at", "for", "with")]
+    # "Head of sales at Norvik" heads a part of it.
+    narrowed = any(word == "of" and not names.meant(head) for word, head in heads)
     for preposition, head in heads:
-        yield from _targets(preposition, head, names, depth=0)
+        # In the headline "Water firm Norvik in Oslo row", the name is no object.
+        if preposition == "in" and names.at(head.i) and titled(noun, names):
+            continue
+        for target in _targets(preposition, head, names, depth=0):
+            yield target._replace(of_a_part=True) if narrowed else target
 
     # The parser may have hung the phrase that follows from some other word.
     link = names.word(noun.i + 1)
@@ -160,9 +166,9 @@ def _targets(how: str, head: Token, names: Names, depth: int) -> Iterator[Target
                 yield Target(owner, how, True)
     elif head.pos_ in ("NOUN", "PROPN") and depth < 2:
         unit = head.lemma_.lower() in UNITS or head.lower_ == "directors"
-        for owner in _before(head, names)[1] if unit else ():
-            if owner.name.kind in (ORGANIZATION, UNTYPED):
-                yield Target(owner.name, how, True)
+        for whole, _, _ in _before(head, names)[1] if unit else ():
+            if whole.kind in (ORGANIZATION, UNTYPED):
+                yield Target(whole, how, True)
         # "Professor of law at Oslo University", "a member of the board of Norvik"
         for preposition, inner in prepositions(head):
             after_a_field = preposition in ("at", "for", "with") and how in ("of", "in", "for")

@@ -8,7 +8,7 @@ from kg_build.relations.assertion import has_ended, is_under_way
 from kg_build.relations.clauses import Link
 from kg_build.relations.found import Found, fits
 from kg_build.relations.geography import is_region, is_school
-from kg_build.relations.names import ORGANIZATION, PERSON, PLACE
+from kg_build.relations.names import GROUP, ORGANIZATION, PERSON, PLACE
 from kg_build.relations.vocabulary import words
 
 # A state has ended if its verb is in the past; a beginning has not; an end always has.
@@ -79,14 +79,14 @@ _frames(
 _frames(
     "LIVES_IN",
     "state",
-    """live in, live at, live on, reside in, reside at, be base in, have home in, make home in,
-    grow up in, be raise in, be bring up in""",
+    """live in, live at, be from, live on, reside in, reside at, be base in, have home in, make
+    home in, grow up in, be raise in, be bring up in""",
 )
 _frames(
     "LIVES_IN",
     "beginning",
     """settle in, settle at, emigrate to, immigrate to, migrate to, relocate to, retire to, hail
-    from, be from""",
+    from""",
 )
 _frames(
     "EDUCATED_AT",
@@ -103,6 +103,7 @@ _frames("CHILD_OF", "beginning", "father, give birth to", backwards=True)
 FAR_REACHING = ("LIVES_IN", "EDUCATED_AT", "BASED_IN")
 # Done for an employer, whatever the subject: "covers education for Norvik".
 REPORTING = words("cover follow track research analyse analyze")
+UNAMBIGUOUS = {"found": "FOUNDED", "own": "OWNS"}
 # A company "launches" or "creates" a product, which is often taken for an organization.
 FOUNDING_BY_A_PERSON = words("start create form launch open")
 DEGREES = words(
@@ -121,6 +122,17 @@ def verb_facts(link: Link) -> Iterator[Found]:
         if fits(subject, frame.relation, target) and (direct or frame.relation in FAR_REACHING):
             former = frame.aspect == "end" or (frame.aspect == "state" and has_ended(verb))
             yield Found(subject, frame.relation, target, f"{frame.relation} verb", former)
+    # Whatever the recogniser took them for, these verbs mean just one thing.
+    relation = UNAMBIGUOUS.get(phrase)
+    if (
+        relation
+        and one.kind != PLACE
+        and not {one.kind, other.kind} & {GROUP}
+        and other.kind != PLACE
+    ):
+        yield Found(
+            one, relation, other, f"{relation} verb", relation == "OWNS" and has_ended(verb)
+        )
     # A player who "moves to" a town may only have changed clubs.
     if phrase == "move to" and fits(one, "LIVES_IN", other) and is_region(other):
         yield Found(one, "LIVES_IN", other, "LIVES_IN verb")

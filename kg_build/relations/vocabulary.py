@@ -101,7 +101,7 @@ PARTS = words("subsidiary unit division arm affiliate branch part offshoot")
 SETTLEMENTS = words(
     """capital city town village suburb district province region county state port island resort
     municipality borough neighborhood neighbourhood township hamlet commune area territory peak
-    mountain lake river republic section"""
+    mountain lake river republic section hotel park"""
 )
 SPOUSES = words("wife husband spouse widow widower")
 CHILDREN = words("son daughter child")

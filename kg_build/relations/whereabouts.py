@@ -175,11 +175,15 @@ def _is_address(town: Name, region: Name, names: Names) -> bool:
     if is_region(region) or "." in region.text:
         # "Oslo, Sweden and Finland"
         listed = after in ("and", "or", ",") and following and is_country(following)
+        # "Toronto, Korea and Madrid", and not "Toronto, Canada and Madrid, Spain"
+        if after in ("and", "or") and following and following.kind == PLACE:
+            listed = listed or not names.at(following.end + 1)
         return not (listed and is_country(region))
     before = names.at(town.start - 2) if names.word(town.start - 1) == "," else None
-    if before or (following and following.kind == PLACE and not is_region(following)):
+    nested = bool(following and (is_region(following) or is_state(following)))
+    if before or (following and following.kind == PLACE and not nested):
         return False
-    placed = names.root(town).dep_ == "pobj" or town.text.isupper() or bool(following)
+    placed = names.root(town).dep_ == "pobj" or town.text.isupper() or nested
     return placed and after not in ("and", "or") and names.root(region).dep_ in APPOSED
 
 

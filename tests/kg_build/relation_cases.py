@@ -60,6 +60,9 @@ STATED = {
     "Siemens said that it had bought Halden Corp. in May.": ["Siemens | OWNS | Halden Corp."],
     "Siemens was sued by Microsoft on Monday.": ["Microsoft | sues | Siemens"],
     "Tom Reed met with Anna Lund on Monday.": ["Tom Reed | meets with | Anna Lund"],
+    "Siemens rejected Microsoft's bid.": ["Siemens | rejects bid of | Microsoft"],
+    "Siemens has made an offer for Nokia.": ["Siemens | makes offer for | Nokia"],
+    "Tom Reed, head of retail services at Siemens, spoke.": ["Tom Reed | WORKS_FOR | Siemens"],
     "Siemens signed a deal with Microsoft.": ["Siemens | signs deal with | Microsoft"],
     "Anna Lund spoke on Monday. She lives in Bergen.": ["Anna Lund | LIVES_IN | Bergen"],
 }
@@ -120,6 +123,7 @@ NOT_STATED = [
     # No relation at all
     "They toured Sweden, Norway and Finland.",
     "They toured London, Paris and Rome.",
+    "They played in Toronto, South Korea and Madrid.",
     "They toured Ohio, Texas and Maine.",
     "Tom Reed is the son-in-law of Anna Lund.",
     "Tom Reed, UK",
@@ -166,5 +170,7 @@ NO_KILLING = [
     "John Halden killed Tom Reed in the debate.",
     "John Halden testified that Anna Lund killed Tom Reed.",
     "Police said John Halden confessed to killing Tom Reed.",
+    "Police said John Halden killed Tom Reed's son.",
+    "Police said John Halden assaulted Tom Reed.",
     "A lawsuit says John Halden killed Tom Reed.",
 ]

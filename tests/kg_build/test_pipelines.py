@@ -114,9 +114,9 @@ def test_only_the_main_language_stops_a_build(
         extract(articles_of(danish), tmp_path / "c", settings, Rules())
 
 
-def test_a_missing_package_names_its_extra(monkeypatch: pytest.MonkeyPatch) -> None:
+def test_a_missing_package_is_named(monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.setattr(pipelines, "find_spec", lambda name: None)
-    with pytest.raises(NewskgError, match=r"newskg\[zh\]"):
+    with pytest.raises(NewskgError, match="pip install spacy-pkuseg"):
         load_pipeline("zh", ExtractionSettings(), Rules())
 
 
