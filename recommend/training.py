@@ -51,6 +51,7 @@ def train(
         logs = [before(whole, end) for whole in logs]
         activity = Activity(corpus, logs)
         impressions = telling(activity.impressions(logs), logs, "train on")
+    impressions = _latest(impressions, kind.capacity(settings))
     if model not in UNTRAINED:
         _check_articles(corpus, impressions)
     check_from = end_starts(impressions.times, CHECKED)
@@ -72,6 +73,20 @@ def train(
     )
     saved.save(newsroom.models, card, fitted)
     return card
+
+
+def _latest(impressions: Impressions, candidates: float) -> Impressions:
+    newest_first = np.argsort(-impressions.times, kind="stable")
+    count = max(np.count_nonzero(impressions.shown.lengths[newest_first].cumsum() <= candidates), 1)
+    if count == len(impressions):
+        return impressions
+    logger.warning(
+        "Training on the latest %s of %s impressions, to bound memory. To use more, raise "
+        "`candidates` in a file for `--config`.",
+        f"{count:,}",
+        f"{len(impressions):,}",
+    )
+    return impressions.take(np.sort(newest_first[:count]))
 
 
 def _check_articles(corpus: Corpus, impressions: Impressions) -> None:

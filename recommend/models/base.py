@@ -41,6 +41,11 @@ class Model(ABC):
     """Whether the history has a say in the score."""
 
     @classmethod
+    def capacity(cls, config: Any) -> float:
+        """How many articles shown it can be trained on. Of a longer log, it gets the latest."""
+        return np.inf
+
+    @classmethod
     @abstractmethod
     def fit(cls, lesson: Lesson, config: Any) -> tuple[Self, Outcome]: ...
 

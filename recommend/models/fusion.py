@@ -82,16 +82,15 @@ class Preparer:
         vectors = {"words": vocabulary.gists(words)}
         if self.encoder:
             vectors["sentences"] = self.encoder.vectors(corpus, articles, str(self.device))
-        with progress.task("Counting trends and interests"):
-            interest = interest_features(
-                corpus, articles, vectors, vocabulary.terms(words), examples.history, examples.shown
-            )
-            for head, question in enumerate(questions):
-                columns = interest | question.trends.features(question.candidates)
-                if not head:
-                    shape = len(questions), len(examples.shown.values), len(columns)
-                    features = np.empty(shape, dtype=np.float32)
-                np.stack(list(columns.values()), axis=1, out=features[head])
+        interest = interest_features(
+            corpus, articles, vectors, vocabulary.terms(words), examples.history, examples.shown
+        )
+        for head, question in enumerate(questions):
+            columns = interest | question.trends.features(question.candidates)
+            if not head:
+                shape = len(questions), len(examples.shown.values), len(columns)
+                features = np.empty(shape, dtype=np.float32)
+            np.stack(list(columns.values()), axis=1, out=features[head])
         history = impressions.history.tail(config.history)
         reads, back = Moments.of(history, impressions, first.known).distinct()
         click_graph = around_reads(
@@ -120,6 +119,10 @@ class FusionModel(Model):
     """The click graph of the training logs: article, follower (both ids) and count."""
 
     @classmethod
+    def capacity(cls, config: FusionConfig) -> float:
+        return config.candidates
+
+    @classmethod
     def fit(cls, lesson: Lesson, config: FusionConfig) -> tuple[Self, Outcome]:
         trends, impressions = lesson.trends, lesson.impressions
         corpus, reads, device = trends.corpus, trends.activity.reads, choose_device(lesson.device)
@@ -131,16 +134,17 @@ class FusionModel(Model):
         preparer = Preparer(config, lexicon, encoder, device)
         hours = np.sort(impressions.hours)
         drawn = np.unique(hours[np.arange(CLICK_GRAPHS) * len(hours) // CLICK_GRAPHS])
-        data, names = preparer.data(
-            [
-                Question.stale(
-                    trends, impressions, min(lesson.check_from, impressions.times.max())
-                ),
-                Question.live(trends, impressions),
-            ],
-            [click_edges(reads, hour * HOUR, config.followers) for hour in drawn],
-            np.searchsorted(drawn, impressions.hours, side="right") - 1,
-        )
+        with progress.task("Counting trends and interests"):
+            data, names = preparer.data(
+                [
+                    Question.stale(
+                        trends, impressions, min(lesson.check_from, impressions.times.max())
+                    ),
+                    Question.live(trends, impressions),
+                ],
+                [click_edges(reads, hour * HOUR, config.followers) for hour in drawn],
+                np.searchsorted(drawn, impressions.hours, side="right") - 1,
+            )
         with seeded(lesson.seed, device):
             axes = _principal_axes(data.articles.sentences, config.width)
             network = Fusion(config, *lexicon.start_vectors(), axes, len(names)).to(device)

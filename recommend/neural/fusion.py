@@ -23,6 +23,8 @@ MATCHES = ("reader", "attended", "typical")
 class FusionConfig(AncnnConfig):
     followers: int = 8
     """The heaviest edges of the click graph that are followed from each read."""
+    candidates: int = 6_000_000
+    """Articles shown, over all impressions, whose features are held in memory for training."""
 
 
 class Fusion(Network):

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 HEADS = 2
 HIDDEN = 32
-# The start weights count for about as much as this many impressions.
+# The pull towards the start weights, which about a thousand impressions match.
 PRIOR = 250.0
 NEWTON_STEPS = 8
 LEAST_SPREAD = 0.02

@@ -1,14 +1,18 @@
 import json
 import subprocess
 import sys
-from dataclasses import replace
+import tomllib
+from dataclasses import asdict, replace
+from pathlib import Path
 
 import pytest
 
 from newsdata.errors import NewskgError
 from newsdata.files import current_version
+from recommend.config import make_config
 from recommend.evaluation import evaluate, predict
 from recommend.models.ancnn import AncnnModel
+from recommend.neural.fusion import FusionConfig
 from recommend.saved import saved_models
 from recommend.training import train
 from tests.recommend.simulated import SMALL, articles_of, impressions_of, with_dev
@@ -58,6 +62,19 @@ def test_with_no_log_named_the_end_is_kept_for_evaluation(untrained):
     assert (card.impressions, result.impressions, result.log) == (288, 72, "dev, train")
     assert evaluate(untrained, ["popular"])[0].impressions == 72
     assert evaluate(untrained, ["ancnn"], log="train")[0].impressions == 12
+
+
+def test_of_a_log_too_long_for_memory_the_latest_impressions_are_used(untrained, caplog):
+    card = train(untrained, "fusion", log="train", config=SMALL | {"candidates": 60})
+    assert card.impressions == 10
+    assert "latest 10 of 300 impressions" in caplog.text
+
+
+def test_the_documented_settings_are_all_there_with_their_defaults():
+    page = (Path(__file__).parents[2] / "docs" / "models.md").read_text(encoding="utf-8")
+    values = tomllib.loads(page.split("```toml")[1].split("```")[0])
+    assert make_config(FusionConfig, "fusion", values) == FusionConfig()
+    assert {*values, "word_vectors"} == set(asdict(FusionConfig()))
 
 
 def test_a_model_is_not_evaluated_on_what_it_was_trained_on(trained):
