@@ -10,6 +10,8 @@ from kg_build.alignment.variants import join_variants
 
 # The share of a group's annotations that must agree before its other mentions follow them.
 AGREED = 2 / 3
+# One article's firm evidence that a word is a surname settles it for this many others.
+FEW = 3
 
 
 def group_referents(referents: list[Referent]) -> dict[Referent, str]:
@@ -32,6 +34,8 @@ def group_referents(referents: list[Referent]) -> dict[Referent, str]:
     for members in by_key.values():
         for referent in _bare_people([r for r in members if r not in groups], bearers):
             bare[referent.person.surname + referent.person.generation].append(referent)
+            if referent.person.surname in bearers.members:
+                referent.votes = {"Person": referent.votes[referent.type]}
     for surname, members in bare.items():
         groups |= bearers.group_bare(surname, members)
 
@@ -66,8 +70,9 @@ def _bare_people(members: list[Referent], bearers: Bearers) -> list[Referent]:
     against += sum(r.definite and not r.firm for r in members) // 2
     guessed = sum(r.type == "Person" for r in members)
     share = (guessed + 2 * firm) / (len(members) + 2 * (firm + against))
-    borne = surname in bearers.members
-    proven = borne and (firm > 3 * against + 1 or (not against and guessed > 1 and share >= 0.3))
+    shown = firm > 3 * against + (len(members) > FEW)
+    unopposed = not against and guessed > 1 and share >= 0.3
+    proven = surname in bearers.members and (shown or unopposed)
 
     def is_person(referent: Referent) -> bool:
         if referent.short_for or referent.firm:
@@ -79,11 +84,12 @@ def _bare_people(members: list[Referent], bearers: Bearers) -> list[Referent]:
 
 
 def _long_form_group(referent: Referent, groups: dict[Referent, str]) -> str:
+    """The group at the end of a chain of short names."""
     seen = {referent}
     while referent not in groups and referent.short_for and referent.short_for not in seen:
         referent = referent.short_for
         seen.add(referent)
-    return groups.get(referent, min(r.key for r in seen))
+    return referent.qid or groups.get(referent, min(r.key for r in seen))
 
 
 def _follow_annotations(groups: dict[Referent, str]) -> dict[Referent, str]:

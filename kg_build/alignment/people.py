@@ -24,9 +24,8 @@ def group_full_names(referents: list[Referent], context: Context) -> dict[Refere
     )
     for referent in referents:
         name = referent.person
-        blocks[full_form(name.given[0]), name.surname, name.generation][referent.key].append(
-            referent
-        )
+        block = full_form(name.given[0]), name.surname, name.generation
+        blocks[block][referent.key].append(referent)
     groups = {}
     for variants in blocks.values():
         usual = _usual_variants(variants, context) if 1 < len(variants) <= MOST_VARIANTS else {}

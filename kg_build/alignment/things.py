@@ -8,7 +8,7 @@ from kg_build.alignment.context import LINKED, Candidate, Choice, Context
 from kg_build.alignment.names import clippings, core_words, initials, is_acronym, is_pairing
 from kg_build.alignment.namesakes import group_namesakes
 from kg_build.alignment.referents import Referent
-from kg_build.alignment.within import only_trade_words
+from kg_build.alignment.short_names import only_trade_words
 from kg_build.mentions import english
 from kg_build.mentions.spellings import is_common
 from kg_build.relations.cities import CITIES
@@ -17,8 +17,8 @@ from kg_build.relations.cities import CITIES
 DEFINED_ACRONYM, SHORT_NAME, UNATTESTED = 0.02, 1.0, 3.0
 # The share of the evidence that must be for one long form before the undecided follow it.
 AGREED = 0.8
-# No article troubles to define these.
-WELL_KNOWN = {"eu": "europeanunion", "un": "unitednations"}
+# Articles seldom define the first two, and the recogniser takes the last for a pronoun.
+WELL_KNOWN = {"eu": "europeanunion", "un": "unitednations", "who": "worldhealthorganization"}
 TELLING_LETTERS = 4
 SAMPLE = 20
 # Each country has its Parliament, each year its Oscars, and a city is not its airport.

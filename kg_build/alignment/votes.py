@@ -1,5 +1,6 @@
 """What each mention says about its entity's type, and how much that counts."""
 
+import re
 from functools import lru_cache
 
 from kg_build.alignment.mention import Mention
@@ -13,6 +14,7 @@ from kg_build.relations.cities import CITIES
 
 # The recogniser's word counts 10. A vote of FIRM or more rests on something better.
 UNSURE, RECOGNISED, SHAPED, FIRM, CERTAIN, GIVEN = 1, 10, 20, 30, 100, 10_000
+_MODEL_NUMBER = re.compile(r"[a-z]{1,3}\d{3,}[a-z]*")
 _HEADS = english.ORGANIZATION_HEADS | english.PLACE_HEADS | english.EVENT_HEADS
 
 
@@ -54,6 +56,8 @@ def type_by_shape(name: str) -> str | None:
     """The type that an English name shows in its own words."""
     words = core_words(name)
     if len(words) < 2:
+        if _MODEL_NUMBER.fullmatch(words[0]):
+            return "Product"
         return "Event" if words[0] in english.EVENTS else None
     head = words[words.index("of") - 1] if "of" in words[1:] else words[-1]
     personal = is_given_name(words[0]) or (len(words[0]) == 1 and not is_common(words[-1]))

@@ -229,3 +229,8 @@ def test_fame_does_not_win_a_surname_from_an_article_about_other_things() -> Non
 def test_a_name_that_its_article_leaves_open(articles: list[list[str]], groups: int) -> None:
     mentions = mentions_of({str(number): names for number, names in enumerate(articles)})
     assert group_mentions(mentions)["group"].n_unique() == groups
+
+
+def test_a_surname_mistaken_for_a_company_still_joins_no_strangers() -> None:
+    mentions = mentions_of({"a": ["Ada Quill/p", "Quill/p"], "b": ["Quill/o"], "c": ["Quill/o"]})
+    assert group_mentions(mentions)["group"].n_unique() == 3
