@@ -1,13 +1,14 @@
 """A build: extract what is new, align it with the rest, and load what changed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 import polars as pl
 
 from cypher import GraphStore
-from kg_build import assemble, built
+from kg_build import assemble
 from kg_build.alignment import group_mentions, resolve
+from kg_build.built import Built, current_inputs, digest, last_built, save
 from kg_build.curation import without_rejected
 from kg_build.extraction import Extraction, extract
 from kg_build.inference import infer
@@ -45,36 +46,37 @@ def build(layout: Layout, store: GraphStore, analytics: bool = False) -> BuildRe
         # A server that is down or taken should say so before the long work, not after it.
         state = store.own_state(catalogue.workspace_id)
         # Taken before anything is read: what arrives during the build leaves it stale.
-        inputs, last = built.current_inputs(layout), last_record(layout)
+        inputs, last = current_inputs(layout), last_record(layout)
         articles, rules = catalogue.articles(), read_rules(layout.rules)
         extraction = extract(_placed(articles), layout.extractions, _pipelines(layout), rules)
-        found = built.digest([t.hash_rows().sum() for t in (extraction.mentions, extraction.facts)])
+        found = digest([t.hash_rows().sum() for t in (extraction.mentions, extraction.facts)])
         analysed = inputs if analytics else last.analysed if last else None
 
         if last and (last.inputs, last.extraction, last.analysed) == (inputs, found, analysed):
             if state.finished and state.build_id == last.id:
                 return BuildReport(**last.counts, parsed=extraction.parsed)
-            record, graph, mentions = last, built.last_graph(layout), built.last_mentions(layout)
+            record, built = last, last_built(layout)
         else:
             with task("Aligning entities"):
-                graph, mentions = _tables(layout, articles, extraction, rules)
+                built = _tables(layout, articles, extraction, rules)
             if analytics:
                 from kg_build.analytics import analyse
 
-                graph = analyse(graph, articles)
+                built = replace(built, graph=analyse(built.graph, articles))
             elif analysed:
-                graph = assemble.with_analytics_of(built.last_graph(layout), graph)
+                graph = assemble.with_analytics_of(last_built(layout).graph, built.graph)
+                built = replace(built, graph=graph)
             record = BuildRecord(
                 id=f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%S.%fZ}",
                 workspace_id=catalogue.workspace_id,
                 inputs=inputs,
                 extraction=found,
                 analysed=analysed,
-                counts=_counts(graph, mentions),
+                counts=_counts(built),
                 unparsed=sum(extraction.unparsed.values()),
             )
-        changes = load(graph, store, record.workspace_id, record.id)
-        built.save(layout, record, graph, mentions)
+        changes = load(built.graph, store, record.workspace_id, record.id)
+        save(layout, record, built)
     return BuildReport(
         **record.counts,
         parsed=extraction.parsed,
@@ -83,14 +85,13 @@ def build(layout: Layout, store: GraphStore, analytics: bool = False) -> BuildRe
     )
 
 
-def _counts(graph: GraphTables, mentions: pl.DataFrame) -> dict[str, int]:
+def _counts(built: Built) -> dict[str, int]:
     names = "articles", "entities", "facts", "relations"
-    return {name: len(getattr(graph, name)) for name in names} | {"mentions": len(mentions)}
+    counts = {name: len(getattr(built.graph, name)) for name in names}
+    return counts | {"mentions": len(built.mentions)}
 
 
-def _tables(
-    layout: Layout, articles: pl.DataFrame, extraction: Extraction, rules: Rules
-) -> tuple[GraphTables, pl.DataFrame]:
+def _tables(layout: Layout, articles: pl.DataFrame, extraction: Extraction, rules: Rules) -> Built:
     catalogue = layout.catalogue
     knowledge = open_knowledge(layout.knowledge, catalogue.workspace_id, catalogue.languages())
     grouped = group_mentions(extraction.mentions)
@@ -99,7 +100,8 @@ def _tables(
     mentions, entities = resolved.mentions, resolved.entities
 
     nodes = assemble.article_nodes(articles, first_logged(layout.logs.all()))
-    facts = assemble.facts_between_entities(without_rejected(extraction.facts, catalogue), mentions)
+    stated = assemble.facts_between_entities(extraction.facts, mentions)
+    facts = without_rejected(stated, catalogue)
     relations = assemble.relation_edges(facts, nodes)
     if knowledge:
         further, imported = statements_about(entities, knowledge)
@@ -114,7 +116,8 @@ def _tables(
         co_occurrences=assemble.co_occurrences(mentions, articles),
     )
     columns = "article_id", "field", "start", "end", "text", "type", "entity_id", "qid"
-    return graph, mentions.sort("article_id", "sentence", "start").select(columns)
+    in_order = mentions.sort("article_id", "sentence", "start").select(columns)
+    return Built(graph, in_order, rejected=stated.join(facts, on="id", how="anti"))
 
 
 def _placed(articles: pl.DataFrame) -> pl.DataFrame:

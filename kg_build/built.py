@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from pathlib import Path
 
@@ -17,6 +17,16 @@ from newsdata.files import current_version, new_version
 from newsdata.layout import Layout
 
 ALIGNED = "aligned_mentions.parquet"
+REJECTED = "rejected_facts.parquet"
+
+
+@dataclass(frozen=True)
+class Built:
+    graph: GraphTables
+    mentions: pl.DataFrame
+    """Every mention, with its offsets and its entity."""
+    rejected: pl.DataFrame
+    """The facts that curation kept out of the graph."""
 
 
 def current_inputs(layout: Layout) -> dict[str, str]:
@@ -39,23 +49,21 @@ def digest(value: object) -> str:
     return hashlib.sha256(repr(value).encode()).hexdigest()[:16]
 
 
-def save(layout: Layout, record: BuildRecord, graph: GraphTables, mentions: pl.DataFrame) -> None:
+def save(layout: Layout, record: BuildRecord, built: Built) -> None:
     with new_version(layout.built) as folder:
-        graph.write(folder)
-        mentions.write_parquet(folder / ALIGNED)
+        built.graph.write(folder)
+        built.mentions.write_parquet(folder / ALIGNED)
+        built.rejected.write_parquet(folder / REJECTED)
         (folder / FILE_NAME).write_text(json.dumps(asdict(record), indent=2), encoding="utf-8")
 
 
-def last_graph(layout: Layout) -> GraphTables:
-    return GraphTables.read(_folder(layout))
-
-
-def last_mentions(layout: Layout) -> pl.DataFrame:
-    """Every mention, with its offsets and its entity."""
-    return pl.read_parquet(_folder(layout) / ALIGNED, glob=False)
-
-
-def _folder(layout: Layout) -> Path:
-    if (folder := current_version(layout.built)) is None or not folder.is_dir():
-        raise NewskgError("There is no graph yet. Run `newskg build`.")
-    return folder
+def last_built(layout: Layout) -> Built:
+    while folder := current_version(layout.built):
+        try:
+            extras = [pl.read_parquet(folder / name, glob=False) for name in (ALIGNED, REJECTED)]
+            return Built(GraphTables.read(folder), *extras)
+        except FileNotFoundError:
+            # Unless a build that finished just now has replaced this version, it was deleted.
+            if current_version(layout.built) == folder:
+                break
+    raise NewskgError("There is no graph yet. Run `newskg build`.")

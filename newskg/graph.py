@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     import polars as pl
 
     from kg_build.build import BuildReport
+    from kg_build.built import Built
     from kg_build.knowledge import Imported
 
 FACT_COLUMNS = (
@@ -88,7 +89,8 @@ class Graph:
             entity = entity_id(self._layout, store, name)
         graph = read_graph(self._layout)
         tables = graph.entities, graph.edges, graph.co_occurrences
-        return suggest(entity, *tables, self._layout.cache / "suggestions", method=method, k=k)
+        cache, rejected = self._layout.cache / "suggestions", self._built().rejected
+        return suggest(entity, *tables, cache, rejected=rejected, method=method, k=k)
 
     def import_kb(self, path: str | Path) -> "Imported":
         """Keep an RDF file or a Wikidata dump. The next build links the news to it."""
@@ -100,17 +102,11 @@ class Graph:
 
     def mentions(self) -> "pl.DataFrame":
         """Every mention of the last build, with its offsets and its entity."""
-        from kg_build.built import last_mentions
-
-        self._warn_if_stale()
-        return last_mentions(self._layout)
+        return self._built().mentions
 
     def facts(self) -> "pl.DataFrame":
         """Every fact of the last build, with its offsets and its sentence."""
-        from kg_build.built import last_graph
-
-        self._warn_if_stale()
-        return last_graph(self._layout).facts.select(FACT_COLUMNS)
+        return self._built().graph.facts.select(FACT_COLUMNS)
 
     def export(self, what: str, output: str | Path) -> int:
         """Write `mentions`, `facts` or the `graph`, and return the number of rows or entities."""
@@ -124,20 +120,19 @@ class Graph:
         return write_table(tables[what](), Path(output))
 
     def _export_graph(self, output: Path) -> int:
-        from kg_build.built import last_graph
         from kg_build.exports import export_graph
         from kg_build.knowledge import open_knowledge
 
-        self._warn_if_stale()
-        graph, catalogue = last_graph(self._layout), self._layout.catalogue
+        graph, catalogue = self._built().graph, self._layout.catalogue
         workspace_id = catalogue.workspace_id
         knowledge = open_knowledge(self._layout.knowledge, workspace_id, catalogue.languages())
         export_graph(graph, output, workspace_id, knowledge)
         return len(graph.entities)
 
-    def _warn_if_stale(self) -> None:
-        from kg_build.built import current_inputs
+    def _built(self) -> "Built":
+        from kg_build.built import current_inputs, last_built
 
         inputs, record = current_inputs(self._layout), last_record(self._layout)
         if record and (changed := record.changes(inputs)):
             log.warning("Changed since the last `newskg build`: %s.", ", ".join(changed))
+        return last_built(self._layout)

@@ -1,6 +1,6 @@
 """Links that an entity probably lacks, ranked by TransE or TransR. They are guesses, not facts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from functools import cached_property
 from pathlib import Path
 from typing import cast, get_args
@@ -31,8 +31,8 @@ SUGGESTIONS = pl.Schema(
 SUBJECTS_SCORED = 200
 # Added to counts, so that a link with no shared sentence, or a first-time object, stays possible.
 NO_SENTENCE, NO_SUBJECT = 0.01, 0.1
-# Below this, hardly any suggestion is right.
-LEAST_SCORE = 0.01
+# Vectors fitted to a sparse graph are too sure of themselves.
+TEMPERATURE = 2.0
 
 
 def suggest(
@@ -42,6 +42,7 @@ def suggest(
     co_occurrences: pl.DataFrame,
     cache: Path,
     *,
+    rejected: pl.DataFrame | None = None,
     method: str = "transe",
     k: int = 10,
 ) -> pl.DataFrame:
@@ -49,9 +50,12 @@ def suggest(
 
     `entities` has id, name and type; `edges` has subject_id, relation, object_id and origin;
     `co_occurrences` has source_id, target_id and count. Vectors are kept in the folder `cache`.
+    The pairs in `rejected`, by subject_id and object_id, are not offered again.
     """
     graph = LinkGraph(entities, edges, co_occurrences)
-    return Suggester(graph, cache, method).suggest(entity_id, k)
+    pairs = [] if rejected is None else rejected.select("subject_id", "object_id").rows()
+    refused = {other for pair in pairs if entity_id in pair for other in pair}
+    return Suggester(graph, cache, method).suggest(entity_id, k, refused - {entity_id})
 
 
 class Suggester:
@@ -63,7 +67,7 @@ class Suggester:
         self.graph, self.cache = graph, cache
         self.config = TranslationConfig(cast(Method, method))
 
-    def suggest(self, entity_id: str, k: int = 10) -> pl.DataFrame:
+    def suggest(self, entity_id: str, k: int = 10, without: Set[str] = frozenset()) -> pl.DataFrame:
         if k < 1:
             raise NewskgError(f"The number of suggestions must be at least 1, not {k}.")
         ids, names = self.graph.ids, self.graph.names
@@ -72,9 +76,11 @@ class Suggester:
             raise NewskgError(f"No entity has the id '{entity_id}'. Look it up by name.")
         rows: dict[frozenset[int], tuple] = {}
         for score, head, relation, tail in sorted(self._scored(entity), reverse=True):
-            if len(rows) == k or score < LEAST_SCORE:
+            if len(rows) == k:
                 break
-            if (pair := frozenset((head, tail))) not in rows:
+            if (pair := frozenset((head, tail))) not in rows and without.isdisjoint(
+                ids[[head, tail]]
+            ):
                 link = ids[head], names[head], relation, ids[tail], names[tail]
                 rows[pair] = *link, float(f"{score:.3g}"), self.graph.evidence(head, tail)
         return pl.DataFrame(list(rows.values()), SUGGESTIONS, orient="row")
@@ -82,13 +88,11 @@ class Suggester:
     def _scored(self, entity: int) -> Iterator[tuple[float, int, str, int]]:
         others = self.graph.candidates(entity)
         for kind, relation in self.graph.relations.items():
-            # No score is above its head's `lacking`, which spares most of the work.
-            worthy = relation.lacking >= LEAST_SCORE
-            if len(tails := others[relation.allows(entity, others) & worthy[entity]]):
+            if len(tails := others[relation.allows(entity, others)]):
                 scores = self._chances(np.array([entity]), kind)[0, tails]
                 for tail, score in zip(tails.tolist(), scores.tolist(), strict=True):
                     yield score, entity, relation.name, tail
-            if len(heads := others[relation.allows(others, entity) & worthy[others]]):
+            if len(heads := others[relation.allows(others, entity)]):
                 fit = self._model.scores(torch.tensor([entity]), kind, backwards=True)[0].numpy()
                 heads = heads[np.argsort(-fit[heads], kind="stable")[:SUBJECTS_SCORED]]
                 scores = self._chances(heads, kind)[:, entity]
@@ -103,7 +107,7 @@ class Suggester:
         links keep their share: one that fits well leaves little for the runners-up.
         """
         relation = self.graph.relations[kind]
-        scores = self._model.scores(torch.tensor(heads), kind).numpy()
+        scores = self._model.scores(torch.tensor(heads), kind).numpy() / TEMPERATURE
         scores += np.log(self.graph.sentences[heads].toarray() + NO_SENTENCE)
         scores += np.log(relation.subjects_of + NO_SUBJECT) / 2
         scores[~relation.allows(heads[:, None], np.arange(scores.shape[1]))] = -np.inf

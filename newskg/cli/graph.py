@@ -102,7 +102,7 @@ def suggest(
 ) -> None:
     """Rank an entity's likely missing links. They are guesses, never stored."""
     table = workspace_of(context).graph.suggest(name, k, method)
-    note("These are guesses from the graph's shape. No article states them.")
+    note("These are guesses from the graph's shape, not facts that were extracted.")
     shown = table.drop("subject_id", "object_id") if form is Format.table else table
     show(shown.to_dicts(), form, shown.columns)
 

@@ -47,6 +47,11 @@ def test_a_missing_link_comes_first_from_either_end(cache, method):
     assert links("B", graph(), cache, method=method, k=1) == [("b0", "WORKS_FOR", "B")]
 
 
+def test_a_rejected_pair_is_not_offered_again(cache):
+    rejected = pl.DataFrame({"subject_id": ["a0"], "object_id": ["A"]})
+    assert {link[2] for link in links("a0", graph(), cache, rejected=rejected)} == {"B", "C"}
+
+
 def test_a_suggestion_says_what_the_two_share(cache):
     best = suggest("a0", *graph(), cache).row(0, named=True)
     assert best["why"] == "named together in 2 sentences; both linked to a1, a2, a3 and 2 more"
