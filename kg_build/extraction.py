@@ -78,11 +78,11 @@ def extract(
     store.keep_only(texts["key"])
     results = texts.select("key", "language", article_id="id").join(store.read(), on="key")
     counts.subtract(dict(results["language"].value_counts().iter_rows()))
-    if (foreign := results.filter("foreign")["article_id"]).len():
+    if (foreign := results.filter("foreign")["article_id"].sort()).len():
         counts[UNDETERMINED] += foreign.len()
         _warn_unparsed(
             foreign.len(),
-            f"Their language is given as English, and their text is not (see '{foreign.sort()[0]}'). "
+            f"Their language is given as English, and their text is not (see '{foreign[0]}'). "
             "Ingest them again with a `language` field, or after setting `language` in "
             "newskg.toml.",
         )

@@ -1,8 +1,8 @@
 """How often each rule is right. `benchmarks/relations.py` prints these beside fresh measurements.
 
 A figure is the rule's precision on the training part of CoNLL04 and on folds 1 and 2 of
-KnowledgeNet, drawn towards UNMEASURED where there are few facts, and lowered where the rule did
-worse on news stories. The rules that neither set labels rest on model-labelled facts from news.
+KnowledgeNet, drawn towards UNMEASURED where there are few facts, and moved where the rule did
+otherwise on news stories. The rules that neither set labels rest on model-labelled facts from news.
 """
 
 # For a rule with too few labelled facts to tell.

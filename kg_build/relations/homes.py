@@ -146,5 +146,5 @@ def _possessed(noun: Token, names: Names) -> Iterator[Found]:
 
 
 def _is_planned(noun: Token) -> bool:
-    """As in "Will build its headquarters in Oslo" places nothing yet."""
+    """True of "will build its headquarters in Oslo", which places nothing yet."""
     return noun.dep_ == "dobj" and not is_asserted(noun.head)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from newsdata.ontology import OPEN_RELATION
 from spacy.tokens import Token
 
 from kg_build.relations.assertion import is_under_way
@@ -12,6 +11,7 @@ from kg_build.relations.found import Found
 from kg_build.relations.killings import KILLING, WOUNDING
 from kg_build.relations.names import GROUP, UNTYPED, Names
 from kg_build.relations.vocabulary import words
+from newsdata.ontology import OPEN_RELATION
 
 # Verbs that say nothing without the rest of their clause: "gave Norvik", "put Quill".
 INCOMPLETE = words(
