@@ -4,13 +4,13 @@ import re
 
 from kg_build.mentions.places import Place, place_named, place_of_demonym
 from kg_build.relations.cities import CITIES
-from kg_build.relations.names import GROUP, Name
+from kg_build.relations.names import GROUP, UNTYPED, Name
 
 # Countries within a country, which have citizens and teams as far as the news is concerned.
 NATIONS = ("England", "Scotland", "Wales", "Northern Ireland", "Korea")
 # Each is a city as well as a state.
 CITY_STATES = ("New York", "Washington")
-# Parties that are taken for a Group, like a nationality.
+# Parties that are taken for a Group, like a nationality, or for nothing.
 PARTY = re.compile(
     r"(?i)tor(y|ies)|conservatives?|labou?r|republicans?|gop"
     r"|(lib(eral)? |social )?dem(ocrat(ic)?)?s?"
@@ -76,7 +76,7 @@ def is_demonym(name: Name) -> bool:
 
 
 def is_party(name: Name) -> bool:
-    return name.kind == GROUP and bool(PARTY.fullmatch(name.text))
+    return name.kind in (GROUP, UNTYPED) and bool(PARTY.fullmatch(name.text))
 
 
 def is_school(name: Name) -> bool:

@@ -72,7 +72,7 @@ def _read(word: str, role: Role, employed: bool) -> Reading:
     unsure = holder.kind == UNTYPED and word not in THINGS and target.kind != UNTYPED
     unsure = unsure and holder.end - holder.start <= LONGEST_PERSONAL_NAME
     if holder.kind == PERSON or unsure:
-        if target.kind in (PLACE, GROUP) and target.label != "FAC":
+        if is_party(target) or (target.kind in (PLACE, GROUP) and target.label != "FAC"):
             return _towards_place(word, role, employed)
         if _is_employer(target, word):
             relation = _towards_organization(word, role)

@@ -15,6 +15,7 @@ STATED = {
     "Siemens, which is led by Tom Reed, cut its forecast.": ["Tom Reed | LEADS | Siemens"],
     "President Tom Reed of Kenya spoke.": ["Tom Reed | LEADS | Kenya"],
     "Tom Reed is a member of the Labour Party.": ["Tom Reed | MEMBER_OF | Labour Party"],
+    "Labour MP Anna Lund spoke on Monday.": ["Anna Lund | MEMBER_OF | Labour"],
     "Arsenal striker Tom Reed scored twice.": ["Tom Reed | MEMBER_OF | Arsenal"],
     "Norvik Inc. was founded by Tom Reed and Anna Lund.": [
         "Tom Reed | FOUNDED | Norvik Inc.",
