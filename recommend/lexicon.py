@@ -13,7 +13,7 @@ from recommend.corpus import Corpus
 from recommend.entity_vectors import EntityVectors, fit_entities
 from recommend.neural.ancnn import AncnnConfig
 from recommend.neural.arrays import ArticleArrays
-from recommend.tokens import align_entities, article_words
+from recommend.tokens import align_entities, article_words, words_of
 from recommend.trends import SALIENT_ENTITIES
 from recommend.words import Vocabulary, fit_words
 
@@ -60,7 +60,8 @@ class Lexicon:
         """For each article, the read that shares most of its rare words, if any shares enough."""
         if not len(read):
             return np.full(len(articles), -1)
-        terms = self.words.terms(article_words(corpus, np.append(articles, read), words))
+        texts = corpus.texts(np.append(articles, read)).to_frame()
+        terms = self.words.terms(texts.select(words_of(pl.first()).list.head(words)).to_series())
         cosines = (terms[: len(articles)] @ terms[len(articles) :].T).toarray()
         return np.where(cosines.max(axis=1) >= ALIKE, read[cosines.argmax(axis=1)], -1)
 

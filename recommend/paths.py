@@ -15,8 +15,9 @@ SAFE_RELATIONS = [name for name, kind in RELATION_TYPES.items() if not kind.dama
 LEAST_CONFIDENCE = 0.6
 # A fact is a weaker tie than an entity in common.
 ONE_STEP = 0.6
-# An entity in more than this share of the articles, and this many, ties anything to anything.
-HUB_SHARE, HUB_ARTICLES = 0.08, 10
+# An entity in more articles than this times the square root of their number, and than the floor,
+# ties anything to anything. A fixed share would find no hub in a large newsroom.
+HUB_FACTOR, HUB_FLOOR = 1.5, 10
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class PathFinder:
         mentioned = graph.mentioned
         articles = np.count_nonzero(mentioned.lengths)
         counts = np.bincount(mentioned.values, minlength=len(graph))
-        self.hubs = counts > max(HUB_SHARE * articles, HUB_ARTICLES)
+        self.hubs = counts > max(HUB_FACTOR * articles**0.5, HUB_FLOOR)
         self.salience = graph.mentions["salience"].to_numpy()
         self.followed: dict[int, tuple[float, int]] = {}
         """For each entity, its weight and the read in which it is most salient; the latest such."""
