@@ -124,7 +124,7 @@ class Names:
     def meant(self, token: Token, depth: int = 0) -> Name | None:
         """The name that the phrase headed by a token stands for."""
         if name := self.at(token.i):
-            return name
+            return self._spelled_out(name)
         if depth > LONGEST_REACH + 2:
             return None
         word = token.lower_
@@ -138,6 +138,12 @@ class Names:
         if token.pos_ in ("NOUN", "PROPN"):
             return self._named_by_noun(token, depth)
         return None
+
+    def _spelled_out(self, name: Name) -> Name:
+        """Parsers make the abbreviation in "the Norvik Institute (NI)" the head of the phrase."""
+        bracketed = (self.word(name.start - 1), self.word(name.end)) == ("(", ")")
+        full = self.at(name.start - 2) if bracketed and name.text.isupper() else None
+        return full if full and full.kind == ORGANIZATION else name
 
     def described(self, noun: Token, depth: int = 0) -> Name | None:
         """As `meant`, but a noun may also describe a name: "Norvik, a firm", "Norvik is a firm"."""

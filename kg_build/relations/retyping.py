@@ -6,6 +6,7 @@ from spacy.tokens import Doc, Span, Token
 
 from kg_build.mentions.english import bare
 from kg_build.mentions.labels import label_of
+from kg_build.mentions.people import is_given_name
 from kg_build.mentions.places import known_place
 from kg_build.relations import vocabulary
 from kg_build.relations.datelines import addresses
@@ -17,6 +18,7 @@ from kg_build.relations.names import (
     ORGANIZATION,
     PERSON,
     PLACE,
+    POSSESSIVES,
     SUBJECTS,
     Name,
     Names,
@@ -44,9 +46,22 @@ HUMANS = (vocabulary.KILLERS | vocabulary.SPOUSES) | words(
     ambassador minister senator reporter editor lawyer attorney actor actress singer businessman
     businesswoman politician researcher scientist judge native resident author son"""
 )
+# No team or firm does these: "Quill, who headed".
+CAREER = words("headed chaired studied taught died retired resigned")
+OF_PEOPLE_ALONE = words("graduate emigrate resign teach testify")
+OWN_PRONOUNS = words("he his him himself she her herself")
+# Whoever has one of these is a person, and whatever has one of those is an organization.
+KIN = vocabulary.SPOUSES | words("son daughter father mother brother career")
+HEADS = words("ceo cfo chairman chairwoman founder co-founder subsidiary shareholders")
+FIRMS = words("company firm corporation conglomerate manufacturer retailer airline subsidiary")
 TIES = vocabulary.SPOUSES | vocabulary.KILLERS
 AREAS = words("province city town village region county suburb island")
-BEFORE_A_PLACE = re.compile(r"born (in|near)|(live[sd]|based|headquartered) in|native of")
+BEFORE_A_PLACE = re.compile(
+    r"(born|raised|live[sd]?|living|reside[sd]|settled|based|headquartered|home) (in|near)"
+    r"|(native|resident|mayor|north|south|east|west|outskirts) of"
+    r"|(his|her|'s) native|(in|of|to) (downtown|suburban|northern|southern|eastern|western)"
+)
+AFTER_A_PLACE = re.compile(r"(a|another) native|(his|her) home(town)?")
 
 
 def mark_opening_lines(doc: Doc) -> None:
@@ -99,9 +114,11 @@ def _is_place(name: Name, names: Names) -> bool:
         return False
     earlier, before, after = (names.word(i) for i in (name.start - 2, name.start - 1, name.end))
     # "In Troms province", "a Halden native"
-    if after.removesuffix("s") in ("province", "county") or (before, after) == ("a", "native"):
+    if after.removesuffix("s") in ("province", "county") or AFTER_A_PLACE.fullmatch(
+        f"{before} {after}"
+    ):
         return not name.text.isupper()
-    if _has_a_region(name, names):
+    if _has_a_region(name, names) or _is_in_an_address(name, names):
         return True
     preposition = earlier if before == "the" else before
     # "Norvik Inc. of Halden", "Ada Quill, 52, of Halden"
@@ -134,6 +151,23 @@ def _has_a_region(name: Name, names: Names) -> bool:
     return abbreviated and before in ("at", "of", "from", "to")
 
 
+def _is_in_an_address(name: Name, names: Names) -> bool:
+    """As in "near Halden in southern Norway" and "born in Halden, Viken."."""
+    if names.word(name.start - 1) in ("near", "in", "outside") and names.word(name.end) == "in":
+        region = next(filter(None, map(names.at, range(name.end + 1, name.end + 4))), None)
+        return bool(region and is_region(region) and " " not in name.text and name.text.istitle())
+    town = names.at(name.start - 2) if names.word(name.start - 1) == "," else None
+    if (
+        not town
+        or town.kind != PLACE
+        or is_region(town)
+        or names.word(name.end) not in (".", ",", ")")
+    ):
+        return False
+    opening = f"{names.word(town.start - 2)} {names.word(town.start - 1)}"
+    return bool(BEFORE_A_PLACE.fullmatch(opening)) and names.root(name).dep_ not in SUBJECTS
+
+
 def _opens(name: Name, names: Names) -> bool:
     """At the start of a sentence, or of an item in a list of addresses."""
     start = name.start - (names.word(name.start - 1) == "and")
@@ -144,6 +178,8 @@ def _is_organization(name: Name, names: Names) -> bool:
     after = [names.word(index) for index in range(name.end, name.end + 3)]
     if "headquartered" in after[:2]:
         return names.root(name).dep_ != "pobj"
+    if _is_called_a_firm(name, names):
+        return True
     if name.kind == PLACE:
         return after == [",", "based", "in"] and names.root(name).dep_ == "nsubj"
     if names.word(name.start - 1) == "based" and name.end - name.start == 1:
@@ -152,6 +188,27 @@ def _is_organization(name: Name, names: Names) -> bool:
         return True
     holder = names.at(name.end + 1)
     return after[0] in OFFICERS and holder is not None and holder.kind == PERSON
+
+
+def _is_called_a_firm(name: Name, names: Names) -> bool:
+    """As in "the chairman of Norvik", "Norvik's founder" and "Norvik is a shipping company"."""
+    if is_given_name(names.word(name.start)):
+        return False
+    if names.word(name.end) in POSSESSIVES:
+        return names.word(name.end + 1) in HEADS
+    if names.word(name.start - 1) == "of" and names.word(name.start - 2) in HEADS:
+        # The chairman of a town is its club's, and the town stays a town.
+        return name.kind != PLACE and names.heads_phrase(name)
+    return any(noun.lower_ in FIRMS for noun in _descriptions(name, names))
+
+
+def _descriptions(name: Name, names: Names) -> list[Token]:
+    """The nouns of "Norvik is a firm" and of "Norvik, a firm"."""
+    root = names.root(name)
+    said_to_be = root.head.rights if root.dep_ == "nsubj" and root.head.lemma_ == "be" else ()
+    beside = root.rights if root.dep_ in SUBJECTS else ()
+    nouns = [t for t in said_to_be if t.dep_ == "attr"] + [t for t in beside if t.dep_ == "appos"]
+    return [noun for noun in nouns if not names.at(noun.i)]
 
 
 def _could_be_a_person(name: Name) -> bool:
@@ -164,7 +221,27 @@ def _could_be_a_person(name: Name) -> bool:
 
 
 def _is_person(name: Name, names: Names) -> bool:
-    return _acts_as_a_person(name, names) or _is_called_a_person(name, names)
+    checks = _acts_as_a_person, _is_called_a_person, _is_he_or_she
+    return any(check(name, names) for check in checks)
+
+
+def _is_he_or_she(name: Name, names: Names) -> bool:
+    """As in "Quill sold her shares", where nobody else is in sight for the pronoun to mean."""
+    root, number = names.root(name), names.sentence_number(name.start)
+    if root.dep_ not in SUBJECTS or root.conjuncts or names.word(name.start - 1) == "the":
+        return False
+    nearby = [
+        other for named in names.by_sentence[max(number - 1, 0) : number + 1] for other in named
+    ]
+    if any(other.kind == PERSON for other in nearby):
+        return False
+    for token in names.doc[name.end : names.sentences[number].end]:
+        if token.lower_ in OWN_PRONOUNS:
+            return token.dep_ in ("poss", *SUBJECTS)
+        # "Norvik dismissed a driver after he"
+        if token.pos_ == "NOUN" and token.dep_ in ("dobj", "appos", *SUBJECTS):
+            return False
+    return False
 
 
 def _acts_as_a_person(name: Name, names: Names) -> bool:
@@ -181,22 +258,25 @@ def _acts_as_a_person(name: Name, names: Names) -> bool:
     # A team or a firm is a "who" too, in British news, but one that takes a plural verb.
     singular = any(t.tag_ == "VBZ" or t.lower_ == "was" for t in root.doc[name.end : name.end + 4])
     return (
-        verb.lemma_ in ("marry", "graduate", "emigrate")
-        or (verb.lower_ in ("lives", "resides") and "in" in details)
+        (verb.lemma_ in OF_PEOPLE_ALONE and not any(c.dep_ == "dobj" for c in verb.rights))
+        or verb.lemma_ == "marry"
+        or (verb.lower_ in ("lives", "lived", "resides", "resided") and "in" in details)
         or (verb.lower_ == "sentenced" and "death" in names.sentence(root.i).text)
         or ((verb.lower_ == "born" or shot_dead) and name.kind != ORGANIZATION)
-        or (after == [",", "who"] and singular)
+        or (after == [",", "who"] and (singular or names.word(name.end + 2) in CAREER))
         or (after[0] in ("said", "says") and after[1] in ("he", "she"))
     )
 
 
 def _is_called_a_person(name: Name, names: Names) -> bool:
-    doc, root = names.doc, names.root(name)
+    doc = names.doc
     after = [names.word(index) for index in range(name.end, name.end + 3)]
     if after[0] == after[2] == "," and after[1].isdecimal() and int(after[1][:4]) in AGES:
         return True
     # "Quill's killer", and not "Norvik's killer app"
-    if after[0] in ("'s", "’s") and (after[1] in TIES or after[1] in ("murder", "assassination")):
+    if after[0] in ("'s", "’s") and (
+        after[1] in TIES | KIN or after[1] in ("murder", "assassination")
+    ):
         return not any(t.tag_ in ("NN", "NNS") for t in doc[name.end + 2 : name.end + 3])
     # "Her husband Quill", "the widow of Quill"
     if names.word(name.start - 1 - (names.word(name.start - 1) == "of")) in TIES:
@@ -206,8 +286,7 @@ def _is_called_a_person(name: Name, names: Names) -> bool:
         noun = next((t for t in doc[name.end + 1 : name.end + 8] if _ends_title(t, names)), None)
         if noun is not None and noun.lower_ in HUMANS and not names.after_titles(noun.i + 1):
             return not _introduces_someone(noun, names)
-    said_to_be = root.head.rights if root.dep_ == "nsubj" and root.head.lemma_ == "be" else ()
-    return any(child.dep_ == "attr" and child.lower_ in HUMANS for child in said_to_be)
+    return any(noun.lower_ in HUMANS for noun in _descriptions(name, names))
 
 
 def _ends_title(token: Token, names: Names) -> bool:

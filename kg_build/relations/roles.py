@@ -24,6 +24,7 @@ UNITS = words(
 EMPLOYERS = words("company agency department bank party union airline ministry university club")
 UNDERSTOOD = "understood"
 NOT_YET = words("elect designate hopeful nominee candidate to")
+DEGREES = words("most best highly")
 MOST_MODIFIERS = 7
 
 
@@ -112,7 +113,7 @@ def _modifies(token: Token) -> bool:
         return False
     if token.tag_.startswith("VB") and token.dep_ not in ("amod", "compound", "nmod"):
         return False
-    return token.tag_.startswith(MODIFIER_TAGS)
+    return token.tag_.startswith(MODIFIER_TAGS) or token.lower_ in DEGREES
 
 
 def _is_object(name: Name, noun: Token, names: Names) -> bool:
@@ -157,8 +158,8 @@ def _after(noun: Token, names: Names) -> Iterator[Target]:
 
 def _targets(how: str, head: Token, names: Names, depth: int) -> Iterator[Target]:
     if name := names.meant(head):
-        for other in (names.at(token.i) or name for token in coordinated(head)):
-            if other.kind == name.kind:
+        for other in (names.meant(t) if names.at(t.i) else name for t in coordinated(head)):
+            if other and other.kind == name.kind:
                 yield Target(other, how, depth > 0)
         # "An inspector at Norvik's Oslo Office"
         for owner in (names.at(child.i) for child in head.lefts if child.dep_ == "poss"):

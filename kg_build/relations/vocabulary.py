@@ -127,11 +127,12 @@ ROLE_NOUNS = OCCUPATIONS.union(
 
 
 # Names of things that stay in one place, unlike a team "in Rome" or a company "in China".
-_BUILDINGS = """hospital|clinic|museum|library|church|cathedral|theat(er|re)|gallery|hotel|prison
-    |penitentiary|jail|plant|depot|base|station|stadium|airport|factory|seashore|park|mall"""
+_BUILDINGS = """church|cathedral|hotel|prison|penitentiary|jail|plant|depot|base|station|stadium
+    |airport|factory|seashore|park|mall"""
 _SEATED = r"""univer\w+|college|school|academy|institut\w+|cent(er|re|ro)s?|laborator\w+|labs?
     |court|embassy|foundation|observatory|service|office|department|association|society|commission
-    |committee|tech|council|bureau|agency|inc|corp|co|ltd"""
+    |committee|tech|council|bureau|agency|inc|corp|co|ltd|hospital|clinic|museum|library|gallery
+    |theat(er|re)"""
 _TRADING = "company|group|bank|party|club|times|post|news|united|city|fc|&"
 BUILDING = re.compile(rf"\b({_BUILDINGS})$", re.IGNORECASE | re.VERBOSE)
 INSTITUTION = re.compile(rf"\b({_BUILDINGS}|{_SEATED})\b", re.IGNORECASE | re.VERBOSE)

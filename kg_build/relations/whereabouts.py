@@ -54,9 +54,8 @@ def place_and_place(left: Name, between: str, right: Name, names: Names) -> Iter
     elif between in ("in", ", in") and _is_whole_place(right, names) and can_contain(right, left):
         # In "approval for Norvik in Canada", the first name is no place.
         party = names.word(left.start - 1) in ("for", "with", "against", "by")
-        if not party and (
-            is_region(right) or left.label == "FAC" or sited or _hangs_from(right, left, names)
-        ):
+        wide = is_region(right) or names.word(right.end) in PARTS_OF_A_PLACE
+        if not party and (wide or left.label == "FAC" or sited or _hangs_from(right, left, names)):
             for place in _with_nearby(left, names):
                 if can_contain(right, place):
                     yield Found(place, "LOCATED_IN", right, "LOCATED_IN preposition")
@@ -155,7 +154,7 @@ def wider_addresses(found: list[Found]) -> Iterator[Found]:
 
 
 def _seated(organization: Name, place: Name, how: str) -> Found:
-    """A hotel or a prison is in a place; it has no headquarters there."""
+    """A hotel or a prison is in a place; a hospital or a museum is an institution based there."""
     relation = "LOCATED_IN" if BUILDING.search(organization.text) else "BASED_IN"
     return Found(organization, relation, place, f"{relation} {how}")
 

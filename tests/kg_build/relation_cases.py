@@ -1,6 +1,12 @@
 """Sentences, and what each states. A fact is written "subject | relation or predicate | object"."""
 
 STATED = {
+    "Ada Quill, the chairman of the Norvik Shipping Association (NSA), spoke.": [
+        "Ada Quill | LEADS | Norvik Shipping Association"
+    ],
+    "He was treated at Halden Memorial Hospital in Leeds.": [
+        "Halden Memorial Hospital | BASED_IN | Leeds"
+    ],
     "Ada Quill works for Norvik Inc. as a chemist.": ["Ada Quill | WORKS_FOR | Norvik Inc."],
     "Siemens spokeswoman Ada Quill declined to comment.": ["Ada Quill | WORKS_FOR | Siemens"],
     "Prices will rise, said Tom Reed, an economist at Barclays.": [

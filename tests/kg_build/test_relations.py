@@ -105,3 +105,23 @@ def test_a_users_own_relation_is_found(nlp: Language, text: str, expected: list[
     facts = finder(nlp(text))._.facts
     assert written(text, facts) == expected
     assert all(fact.confidence == 0.5 for fact in facts if fact.relation == "BACKS")
+
+
+@pytest.mark.parametrize(
+    ("text", "given", "right"),
+    [
+        ("Halden sold her shares.", "ORG", "PERSON"),
+        ("Halden resigned on Monday.", "GPE", "PERSON"),
+        ("Halden, who chaired the inquiry, spoke.", "ORG", "PERSON"),
+        ("Halden is a shipping company.", "PERSON", "ORG"),
+        ("We met the chairman of Halden.", "PERSON", "ORG"),
+        ("She went back to her native Halden.", "ORG", "GPE"),
+        ("The farm lies north of Halden.", "PERSON", "GPE"),
+        ("Halden dismissed a driver after he crashed.", "ORG", "ORG"),
+        ("Halden sold its shares.", "ORG", "ORG"),
+    ],
+)
+def test_a_wrong_type_gives_way_to_what_the_sentence_shows(nlp, text, given, right):
+    doc, start = nlp(text), text.index("Halden")
+    doc.set_ents([doc.char_span(start, start + len("Halden"), given)])
+    assert [span.label_ for span in RelationFinder(True, {})(doc).ents] == [right]
