@@ -20,7 +20,12 @@ def best_match(name: str, run: Callable[..., Rows]) -> str:
     """The id of the most mentioned entity of that name. `run` runs a named query."""
     matches = run("lookup", name=name)
     if not matches:
-        similar = _similar(name, run)
+        containing = run("search", name=name, limit=SHOWN)
+        # "Norvik" for Norvik Inc., if nothing else has that word in its name.
+        if len(containing) == 1 and f" {fold(name)} " in f" {fold(containing[0]['name'])} ":
+            log.info("Taking '%s' as %s.", name, _listed(containing))
+            return containing[0]["id"]
+        similar = containing or _similar(name, run)
         hint = f"Did you mean {_listed(similar)}?" if similar else "Try the query 'top_entities'."
         raise NewskgError(f"No entity is called '{name}'. {hint}")
     # `Zoe` finds Zoë, but not ahead of someone who is called Zoe.
@@ -43,8 +48,6 @@ def _has_spelling(entity: dict, name: str) -> bool:
 
 
 def _similar(name: str, run: Callable[..., Rows]) -> list[dict]:
-    if containing := run("search", name=name, limit=SHOWN):
-        return containing
     from rapidfuzz.fuzz import ratio
 
     # A misspelt name usually keeps the start of one of its words.

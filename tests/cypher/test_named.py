@@ -39,6 +39,7 @@ def test_a_header_declares_exactly_the_parameters_of_a_read_only_query(query):
         ("ZOE\N{COMBINING DIAERESIS}", "odd3"),
         ("ZOE", "zoe"),
         ("Nórway", "norway"),
+        ("detach delete", "odd4"),
     ],
 )
 def test_an_entity_is_found_as_people_type_it(store, typed, expected):
