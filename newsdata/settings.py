@@ -30,7 +30,7 @@ class Section(BaseModel):
 class ExtractionSettings(Section):
     pipelines: dict[Language, str] = {}
     """The spaCy pipeline of a language, by name or folder, where the default will not do."""
-    workers: int | None = Field(None, ge=1)
+    workers: int | None = Field(default=None, ge=1)
     """Processes that run spaCy. By default, one for each core."""
     rules: str = "rules.toml"
     """The file with your own names and relation types, relative to the workspace."""
@@ -45,9 +45,9 @@ class GraphSettings(Section):
     """NEO4J_USERNAME wins over it. The password comes from NEO4J_PASSWORD alone."""
     database: str | None = None
     """By default, the server's home database. NEO4J_DATABASE wins over it."""
-    query_seconds: float = Field(30, gt=0)
+    query_seconds: float = Field(default=30, gt=0)
     """A query that runs longer is stopped."""
-    query_rows: int = Field(100_000, ge=1)
+    query_rows: int = Field(default=100_000, ge=1)
     """A query that returns more rows is refused."""
 
 

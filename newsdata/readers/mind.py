@@ -147,8 +147,9 @@ def _annotations(field: str, text: str, cell: str | None) -> Iterator[dict[str, 
         }
         places = zip(entity["SurfaceForms"], entity["OccurrenceOffsets"], strict=False)
         spans = {span for form, offset in places if (span := _nearest(text, form, offset))}
-        for start, end in sorted(spans) or [(None, None)]:
-            yield linked | {"start": start, "end": end}
+        yield from (linked | {"start": start, "end": end} for start, end in sorted(spans))
+        if not spans:
+            yield linked | {"start": None, "end": None}
 
 
 def _nearest(text: str, form: str, offset: int) -> tuple[int, int] | None:

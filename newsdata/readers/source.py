@@ -80,7 +80,7 @@ def sources_at(path: Path) -> Iterator[list[Source]]:
         with _open_zip(path) as archive:
             yield _in_zip(archive, path, absolute.with_suffix(""))
     else:
-        yield [Source(str(path), absolute, PurePosixPath(path.name), partial(path.open, "rb"))]
+        yield [Source(str(path), absolute, PurePosixPath(path.name), partial(_open_file, path))]
 
 
 def _in_folder(folder: Path) -> list[Source]:
@@ -89,8 +89,12 @@ def _in_folder(folder: Path) -> list[Source]:
     for path in sorted(folder.rglob("*")):
         relative = PurePosixPath(path.relative_to(folder).as_posix())
         if path.is_file() and not _hidden(relative):
-            found.append(Source(str(path), root / relative, relative, partial(path.open, "rb")))
+            found.append(Source(str(path), root / relative, relative, partial(_open_file, path)))
     return found
+
+
+def _open_file(path: Path) -> IO[bytes]:
+    return path.open("rb")
 
 
 def _open_zip(path: Path) -> zipfile.ZipFile:

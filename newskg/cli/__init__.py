@@ -3,6 +3,7 @@
 import io
 import logging
 import sys
+from collections.abc import Callable
 
 from newsdata import progress
 from newsdata.errors import NewskgError
@@ -11,7 +12,7 @@ from newskg.cli.app import app
 from newskg.cli.output import CONTROL
 
 PACKAGES = ("newskg", "recommend", "encoders", "kg_build", "cypher", "newsdata")
-PANELS = {
+PANELS: dict[str, list[Callable[..., None]]] = {
     "Start here": [demo.demo, data.ingest, graph.build, data.status],
     "Ask the graph": [graph.query, graph.entity, graph.path, graph.suggest, data.export],
     "Improve the graph": [

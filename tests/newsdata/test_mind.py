@@ -42,9 +42,16 @@ def test_a_folder_gives_articles_vectors_and_a_log_of_its_name(saved, reading, t
     assert result.vectors[0].rows() == [("Q20", [0.5, -1.0]), ("Q30", [0.0, 1.0])]
     assert "has 1 numbers" in result.cause
     assert result.logs["train"].impressions.rows() == [
-        ("1", "U1", datetime(2019, 11, 12, 13, 5, 58, tzinfo=UTC), ["N2", "N9"], ["N1", "N2"], [True, False]),
+        (
+            "1",
+            "U1",
+            datetime(2019, 11, 12, 13, 5, 58, tzinfo=UTC),
+            ["N2", "N9"],
+            ["N1", "N2"],
+            [True, False],
+        ),
         ("2", "U2", datetime(2019, 11, 12, tzinfo=UTC), [], ["N2", "N1"], None),
-    ]  # fmt: skip
+    ]
 
 
 def test_bad_impressions_are_reported_by_line(saved):

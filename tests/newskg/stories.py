@@ -4,13 +4,21 @@ import csv
 from datetime import datetime, timedelta
 
 STORIES = [
-    ("a1", "Norvik names a new chief", "Ada Quill, the chief executive of Norvik Inc., spoke on Monday. Norvik is based in Oslo."),
+    (
+        "a1",
+        "Norvik names a new chief",
+        "Ada Quill, the chief executive of Norvik Inc., spoke on Monday. Norvik is based in Oslo.",
+    ),
     ("a2", "Profits rise", "Tom Weller works for Norvik. Weller said that profits had risen."),
     ("a3", "A new start", "Tom Weller founded Halden Corp. in 1999. He lives in Bergen."),
-    ("a4", "Talks go on", "Ada Quill was born in Leeds. She denied that Maria Santos works for Norvik."),
+    (
+        "a4",
+        "Talks go on",
+        "Ada Quill was born in Leeds. She denied that Maria Santos works for Norvik.",
+    ),
     ("a5", "=1+1", "Rain fell on Lisbon and Madrid for a week."),
     ("a6", "Port reopens", "The port of Lisbon reopened, Maria Santos said."),
-]  # fmt: skip
+]
 
 
 def write_csv(path, header, rows):
