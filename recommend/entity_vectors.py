@@ -44,7 +44,7 @@ class EntityVectors:
         parts = [
             np.where(known[needed, None] >= 0, points[known[needed]], guessed),
             words.gists(entities.select(words_of(pl.col("name"))).to_series()),
-            unit(_imported(entities, graph.vectors, len(self.axes)) @ self.axes),
+            unit(imported_or_translated(graph, needed, len(self.axes)) @ self.axes),
         ]
         table = np.zeros((len(graph), sum(part.shape[1] for part in parts)), dtype=np.float32)
         table[needed] = np.hstack(parts)
@@ -83,7 +83,7 @@ def fit_entities(
     shifts = torch.stack([fitted.relations, fitted.inverses], dim=1).flatten(0, 1).numpy()
     lengths = lengths_of(graph.vectors["vector"])
     usual_width = int(np.bincount(lengths, minlength=1).argmax())
-    imported = _imported(graph.entities, graph.vectors, usual_width)
+    imported = _imported(graph.entities["qid"], graph.vectors, usual_width)
     axes = principal_axes(imported[imported.any(axis=1)], width)
     return EntityVectors(
         keys_of(graph).gather(linked), points / scale, relations, shifts / scale, axes
@@ -96,11 +96,34 @@ def principal_axes(vectors: np.ndarray, count: int) -> np.ndarray:
     return np.pad(axes, ((0, 0), (0, count - axes.shape[1]))).astype(np.float32)
 
 
-def _imported(entities: pl.DataFrame, vectors: pl.DataFrame, width: int) -> np.ndarray:
-    """[entities, width]; zero for one that has no vector of that width."""
+def imported_or_translated(graph: GraphArrays, needed: np.ndarray, width: int) -> np.ndarray:
+    """[needed, width]: the imported vector of each of these entities, which are in order.
+
+    MIND's are TransE's, so an entity without one is placed by head = tail - relation, over its
+    edges whose other end and Wikidata property both have a vector.
+    """
+    qids = graph.entities["qid"]
+    own = _imported(qids.gather(needed), graph.vectors, width)
+    properties = {name: kind.wikidata for name, kind in RELATION_TYPES.items()}
+    links = graph.links.filter(
+        pl.col("head").is_in(needed[~own.any(axis=1)]), pl.col("relation").is_in(list(properties))
+    )
+    tails = _imported(qids.gather(links["tail"]), graph.vectors, width)
+    kinds = links["relation"].replace_strict(properties, return_dtype=pl.String)
+    shifts = _imported(kinds, graph.vectors, width)
+    turned = [name for name, kind in RELATION_TYPES.items() if kind.reversed_in_wikidata]
+    signs = np.where(links["backwards"] ^ links["relation"].is_in(turned), -1, 1)[:, None]
+    known = tails.any(axis=1) & shifts.any(axis=1)
+    rows = np.searchsorted(needed, links["head"].to_numpy()[known])
+    np.add.at(own, rows, (tails - signs * shifts)[known])
+    return own / np.bincount(rows, minlength=len(needed)).clip(1)[:, None]
+
+
+def _imported(qids: pl.Series, vectors: pl.DataFrame, width: int) -> np.ndarray:
+    """[qids, width]; zero for one that has no vector of that width."""
     vectors = vectors.filter(pl.col("vector").list.len() == width).unique("qid", keep="last")
-    found = positions(entities["qid"], vectors["qid"])
-    table = np.zeros((len(entities), width), dtype=np.float32)
+    found = positions(qids, vectors["qid"])
+    table = np.zeros((len(qids), width), dtype=np.float32)
     if width:
         numbers = vectors["vector"].gather(found[found >= 0]).explode().drop_nulls()
         table[found >= 0] = numbers.to_numpy().reshape(-1, width)

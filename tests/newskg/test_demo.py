@@ -11,7 +11,7 @@ def test_the_demo_runs_the_whole_chain_and_its_next_steps_work(run, tmp_path, mo
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     outcome = run("demo")
     assert outcome.status == 0, outcome.err
-    assert re.search(r"Yasser Arafat +Palestin", outcome.out)
+    assert re.search(r"Ariel Sharon +Israel", outcome.out)
     assert "simulated readers" in outcome.out
     assert outcome.out.count("Why: ") == 5
     auc = dict(re.findall(r"^(fusion|popular) .* frozen +([\d.]+)", outcome.out, re.MULTILINE))

@@ -11,8 +11,9 @@ from newsdata.errors import NewskgError
 from newsdata.tables import VECTORS
 from recommend import sentences
 from recommend.corpus import Corpus
-from recommend.entity_vectors import fit_entities
+from recommend.entity_vectors import fit_entities, imported_or_translated
 from recommend.evaluation import evaluate
+from recommend.graph import GraphArrays
 from recommend.tokens import align_entities, article_words
 from recommend.training import train
 from recommend.words import fit_words
@@ -123,3 +124,18 @@ def test_auto_chooses_by_language():
     english, danish = ({"id": "a", "title": "x", "language": code} for code in ("en", "da"))
     assert sentences.choose_encoder("auto", articles_of(english)) == sentences.ENGLISH
     assert sentences.choose_encoder("auto", articles_of(english, danish)) == sentences.MULTILINGUAL
+
+
+def test_an_entity_without_an_imported_vector_is_placed_by_its_edges():
+    edges = [("Ada", "WORKS_FOR", "Norvik", {}), ("Tom", "FOUNDED", "Norvik", {})]
+    frames = graph_of({"a": ["Ada", "Norvik", "Tom"]}, edges)
+    qid = pl.when(pl.col("name") == "Norvik").then(pl.lit("Q1"))
+    imported = {"qid": ["Q1", "P108", "P112"], "vector": [[5.0, 5.0], [1.0, 0.0], [0.0, 2.0]]}
+    frames = replace(
+        frames,
+        entities=frames.entities.with_columns(qid=qid),
+        vectors=pl.DataFrame(imported, VECTORS),
+    )
+    vectors = imported_or_translated(GraphArrays(frames, pl.Series(["a"])), np.arange(3), 2)
+    # Wikidata has Ada + employer = Norvik, and Norvik + founded by = Tom.
+    assert vectors.tolist() == [[4, 5], [5, 5], [5, 7]]
