@@ -30,9 +30,17 @@ CONVICTING = words(
 DOUBTING = words(
     """deny denial dismiss refute dispute doubt rumour rumor speculation speculate allege allegation
     claim suggest suggestion suspect suspicion believe think fear hope imagine suppose pretend
-    untrue false myth hoax lie wonder ask predict if unless whether"""
+    untrue false myth hoax lie wonder ask predict if unless whether fake forge forged forgery bogus
+    fabricate fabricated spoof satire satirical erroneous erroneously mistakenly incorrectly wrongly
+    falsely"""
 )
-REFUTING = words("deny denial untrue false falsely hoax incorrect unfounded baseless")
+REFUTING = words(
+    """deny denial untrue false falsely hoax incorrect unfounded baseless fake forgery bogus
+    fabricated inaccurate debunk refute retract"""
+)
+# "The news that Norvik bought Halden" holds; "the story that" leaves it open.
+SAYINGS = words("story report idea notion view belief impression statement assertion line")
+FACTUAL_NOUNS = words("fact conclusion news announcement finding")
 UNCERTAIN_SOURCES = words("rumour rumor speculation claim allegation gossip theory")
 
 
@@ -73,13 +81,15 @@ def _holds(verb: Token, strict: bool) -> bool:
         infinitive = any(child.tag_ == "TO" for child in verb.lefts)
         if link == "ROOT":
             return not infinitive and verb.tag_ != "VB" and not _is_question(verb)
+        if link == "relcl" and _is_content_clause(verb):
+            return head.lemma_ in FACTUAL_NOUNS
         if link in ("relcl", "amod") or (
             link == "acl" and verb.tag_ == "VBN" and not _is_finite(verb)
         ):
             return not infinitive
         if link == "acl":
             if _is_finite(verb):
-                return head.lemma_ in ("fact", "conclusion", "news", "announcement", "finding")
+                return head.lemma_ in FACTUAL_NOUNS
             return not infinitive
         if link == "ccomp":
             lemma = head.lemma_.lower()
@@ -123,6 +133,13 @@ def _holds(verb: Token, strict: bool) -> bool:
         elif link not in ("parataxis", "prep", "acomp") and not _is_split(verb):
             return False
         verb = head
+
+
+def _is_content_clause(verb: Token) -> bool:
+    """A true relative clause has a gap. "The story that Norvik owns Halden" has none."""
+    subject = any(c.dep_.startswith("nsubj") and c.lower_ != "that" for c in verb.lefts)
+    complete = verb.head.lemma_ in SAYINGS or any(c.dep_ == "dobj" for c in verb.rights)
+    return verb.left_edge.lower_ == "that" and subject and complete
 
 
 def _is_split(verb: Token) -> bool:
@@ -213,5 +230,7 @@ def _doubted_nearby(verb: Token) -> bool:
         return False
     after = verb.doc[verb.i + 1 : sentence.end]
     if any("?" in token.text for token in after):
+        return True
+    if verb.dep_ in ("ccomp", "csubj") and any(t.lemma_.lower() in REFUTING for t in after):
         return True
     return any(token.lemma_.lower() in REFUTING | {"claim", "allege"} for token in after[-5:])

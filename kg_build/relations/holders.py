@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from spacy.tokens import Token
 
-from kg_build.relations.assertion import has_ended, is_asserted
+from kg_build.relations.assertion import has_ended, is_asserted, is_under_way
 from kg_build.relations.clauses import is_passive, subjects_of
 from kg_build.relations.geography import is_state
 from kg_build.relations.names import (
@@ -74,6 +74,24 @@ def holders(noun: Token, names: Names, strict: bool) -> list[Holder]:
     if first.dep_ != "attr" and (named := _apposed(first, names)) and not titled(first, names):
         return [] if apart else [Holder(one) for one in named]
     return list(_predicated(first, names, strict))
+
+
+def has_left(name: Name, noun: Token, names: Names) -> bool:
+    """As in "Quill, the chairman of Norvik, resigned": the sentence itself ends the role."""
+    for subject in (names.root(name), noun):
+        verb = subject.head
+        details = {child.lower_ for child in verb.rights} | {c.dep_ for c in verb.rights}
+        if subject.dep_ == "nsubjpass":
+            leaves = verb.lemma_ in DISMISSING | {"replace", "kill", "murder", "assassinate"}
+        elif subject.dep_ == "nsubj" and verb.lemma_ in ("step", "stand"):
+            leaves = "down" in details
+        else:
+            leaves = subject.dep_ == "nsubj" and verb.lemma_ in ("resign", "retire", "quit", "die")
+        # Whoever resigns "from" or "as" something may be giving up another role.
+        other = verb.lemma_ != "die" and details & {"from", "as", "dobj", "at"}
+        if leaves and not other and not is_under_way(verb) and is_asserted(verb):
+            return True
+    return False
 
 
 def titled(noun: Token, names: Names) -> Name | None:

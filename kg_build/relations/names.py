@@ -65,6 +65,11 @@ class Names:
     def at(self, index: int) -> Name | None:
         return self._at.get(index)
 
+    def kinds_of(self, name: Name) -> set[str]:
+        """The types of the Doc's mentions of a name, in full or by its first words."""
+        mentions = {other for named in self.by_sentence for other in named}
+        return {other.kind for other in mentions if f"{other.text} ".startswith(f"{name.text} ")}
+
     def word(self, index: int) -> str:
         """A token in lower case, or "" beyond the Doc's ends."""
         return self.doc[index].lower_ if 0 <= index < len(self.doc) else ""

@@ -9,7 +9,7 @@ from spacy.tokens import Token
 from kg_build.relations.assertion import has_ended
 from kg_build.relations.clauses import Link
 from kg_build.relations.found import SIGNATURES, Found
-from kg_build.relations.names import Name, Names
+from kg_build.relations.names import UNTYPED, Name, Names
 from kg_build.relations.roles import roles
 from kg_build.relations.vocabulary import words
 
@@ -57,7 +57,7 @@ class OwnRelations:
                 prepositions = (parts.pop(),) if linked else PREPOSITIONS
                 self._nouns[parts[-1]].append(NounPhrase(relation, parts[:-1], prepositions))
 
-    def by_verb(self, link: Link) -> Iterator[Found]:
+    def by_verb(self, link: Link, names: Names) -> Iterator[Found]:
         parts = link.phrase.split()
         passive = parts[0] == "be" and len(parts) > 1
         lemma, *rest = parts[passive:]
@@ -71,7 +71,7 @@ class OwnRelations:
                 continue
             pairs = zip(wanted, rest, strict=False)
             same = len(wanted) == len(rest) and all(b in _base_forms(a) for a, b in pairs)
-            if same and self._fits(subject, relation, target):
+            if same and self._fits(subject, relation, target, names):
                 former = has_ended(link.verb, by_tense=False)
                 yield Found(subject, relation, target, rule_name(relation), former)
 
@@ -80,15 +80,16 @@ class OwnRelations:
         for relation, modifiers, prepositions in phrases:
             for role in roles(noun, names):
                 linked = role.how in ("", "'s", *prepositions) and not role.of_a_part
-                fits = self._fits(role.holder, relation, role.target)
+                fits = self._fits(role.holder, relation, role.target, names)
                 if linked and fits and role.modifiers.issuperset(modifiers):
                     yield Found(
                         role.holder, relation, role.target, rule_name(relation), role.former
                     )
 
-    def _fits(self, subject: Name, relation: str, target: Name) -> bool:
+    def _fits(self, subject: Name, relation: str, target: Name, names: Names) -> bool:
+        """The recogniser often slips on one mention, so a name has any type that it has nearby."""
         sides = zip((subject, target), self._types[relation], strict=True)
-        return all(not kinds or name.kind in kinds for name, kinds in sides)
+        return all(not kinds or names.kinds_of(name) & {*kinds, UNTYPED} for name, kinds in sides)
 
 
 def _base_forms(word: str) -> set[str]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from spacy.tokens import Token
 
 from kg_build.relations.clauses import prepositions
-from kg_build.relations.holders import MODIFIER_TAGS, holders, titled
+from kg_build.relations.holders import MODIFIER_TAGS, has_left, holders, titled
 from kg_build.relations.names import GROUP, ORGANIZATION, PERSON, UNTYPED, Name, Names, coordinated
 from kg_build.relations.vocabulary import FORMER, UNREAL, words
 
@@ -63,7 +63,7 @@ def roles(noun: Token, names: Names, strict: bool = False) -> Iterator[Role]:
         targets += _understood(noun, modifiers, names)
     for holder, ended in held:
         for target, how, part in targets:
-            former = ended or bool(modifiers & FORMER)
+            former = ended or bool(modifiers & FORMER) or has_left(holder, noun, names)
             yield Role(holder, target, how, frozenset(modifiers), former, part, compound)
 
 

@@ -120,7 +120,7 @@ def verb_facts(link: Link) -> Iterator[Found]:
         if frame.aspect != "state" and is_under_way(verb):
             continue
         if fits(subject, frame.relation, target) and (direct or frame.relation in FAR_REACHING):
-            former = frame.aspect == "end" or (frame.aspect == "state" and has_ended(verb))
+            former = frame.aspect == "end" or has_ended(verb, by_tense=frame.aspect == "state")
             yield Found(subject, frame.relation, target, f"{frame.relation} verb", former)
     # Whatever the recogniser took them for, these verbs mean just one thing.
     relation = UNAMBIGUOUS.get(phrase)

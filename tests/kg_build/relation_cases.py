@@ -1,6 +1,8 @@
 """Sentences, and what each states. A fact is written "subject | relation or predicate | object"."""
 
 STATED = {
+    "Siemens chairman Tom Reed will resign in May.": ["Tom Reed | LEADS | Siemens"],
+    "Siemens chairman Tom Reed resigned from the golf club.": ["Tom Reed | LEADS | Siemens"],
     "Ada Quill, the chairman of the Norvik Shipping Association (NSA), spoke.": [
         "Ada Quill | LEADS | Norvik Shipping Association"
     ],
@@ -75,6 +77,10 @@ STATED = {
 }
 
 ENDED = {
+    "Anna Lund, the chairman of Siemens, resigned on Monday.": ["Anna Lund | LEADS | Siemens"],
+    "Siemens chairman Tom Reed has stepped down.": ["Tom Reed | LEADS | Siemens"],
+    "Microsoft's chief executive, Tom Reed, was fired.": ["Tom Reed | LEADS | Microsoft"],
+    "Anna Lund was married to Tom Reed until 2015.": ["Anna Lund | SPOUSE_OF | Tom Reed"],
     "Tom Reed, the former chairman of Siemens, spoke.": ["Tom Reed | LEADS | Siemens"],
     "Tom Reed worked for Siemens until 2001.": ["Tom Reed | WORKS_FOR | Siemens"],
     "Tom Reed no longer works for Siemens.": ["Tom Reed | WORKS_FOR | Siemens"],
@@ -84,6 +90,12 @@ ENDED = {
 
 NOT_STATED = [
     # Denied
+    "The story that Siemens owns Microsoft was denied by the company.",
+    "The report that Nokia bought Siemens is untrue.",
+    "The idea that Tom Reed works for Siemens amused them.",
+    "Hackers posted a fake statement saying that Siemens had bought Microsoft.",
+    "A forged letter said that Anna Lund founded Nokia.",
+    "The paper reported that Siemens owns Nokia, but retracted the story within a day or two.",
     "She denied that Ada Quill works for Norvik.",
     "Tom Reed does not work for Siemens.",
     "Tom Reed has never lived in Leeds.",

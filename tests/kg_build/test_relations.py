@@ -125,3 +125,13 @@ def test_a_wrong_type_gives_way_to_what_the_sentence_shows(nlp, text, given, rig
     doc, start = nlp(text), text.index("Halden")
     doc.set_ents([doc.char_span(start, start + len("Halden"), given)])
     assert [span.label_ for span in RelationFinder(True, {})(doc).ents] == [right]
+
+
+def test_your_own_relation_survives_one_mistyped_mention(nlp):
+    text = "Halden Ltd grew. Halden supplies Siemens. Bergen supplies Siemens."
+    doc = nlp(text)
+    marks = [(0, 10, "ORG"), (17, 23, "GPE"), (33, 40, "ORG"), (42, 48, "GPE"), (58, 65, "ORG")]
+    doc.set_ents([doc.char_span(*mark) for mark in marks])
+    rule = {"verbs": ["supply"], "subject": ["Organization"], "object": ["Organization"]}
+    facts = RelationFinder(True, {"SUPPLIES": rule})(doc)._.facts
+    assert [text[slice(*f.subject)] for f in facts if f.relation == "SUPPLIES"] == ["Halden"]
