@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from cypher import Rows, open_store
 from cypher.named import named_query
 from kg_build.record import last_record
-from newsdata.errors import unknown
+from newsdata.errors import NewskgError, unknown
 from newsdata.layout import Layout
 from newskg.curation import Curation
 from newskg.server import PrivateNeo4j
@@ -61,11 +61,16 @@ class Graph:
 
     def named(self, query: str, parameters: Mapping[str, Any] | None = None) -> Rows:
         """Run a shipped query. Entities may be given by name."""
-        values = dict(parameters or {})
+        values, shipped = dict(parameters or {}), named_query(query)
+        record = last_record(self._layout)
+        if "--analytics" in shipped.description and record and not record.analysed:
+            log.warning("The query '%s' needs `newskg build --analytics` first.", query)
         with built_store(self._layout) as store:
-            for parameter in named_query(query).parameters:
+            for parameter in shipped.parameters:
                 if parameter.kind == "entity" and (name := values.get(parameter.name)):
                     values[parameter.name] = entity_id(self._layout, store, str(name))
+            if values.get("from") and values["from"] == values.get("to"):
+                raise NewskgError("Both names mean the same entity. Name two different ones.")
             return store.named(query, values)
 
     def entity(self, name: str, limit: int = 10) -> Profile:

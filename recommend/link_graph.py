@@ -34,7 +34,8 @@ class Relation:
 
     def allows(self, heads: np.ndarray | int, tails: np.ndarray | int) -> np.ndarray:
         """Whether the types fit, and the head has room for another object."""
-        return self.type_pairs[self.types[heads], self.types[tails]] & (self.lacking[heads] > 0)
+        fits = self.type_pairs[self.types[heads], self.types[tails]] & (self.lacking[heads] > 0)
+        return fits & (self.lacking[tails] > 0) if self.name == "SPOUSE_OF" else fits
 
 
 class LinkGraph:

@@ -13,7 +13,7 @@ from newsdata.readers.text import TEXT_SUFFIXES, read_texts
 
 READABLE = (
     "newskg reads .jsonl, .csv, .tsv, .parquet and .txt files, MIND's files, "
-    "and folders and zips of them."
+    "and folders and zips of them. For RDF or a Wikidata dump, use `newskg import-kb`."
 )
 SKIPPED_SHOWN = 5
 

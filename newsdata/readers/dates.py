@@ -30,7 +30,8 @@ def parse_dates(rows: Rows, column: str, options: ReadOptions) -> None:
     text = pl.col(column).str.strip_chars()
     table = rows.table.with_columns(pl.when(~text.str.to_lowercase().is_in(NO_DATE)).then(text))
     spellings = table[column].drop_nulls().unique(maintain_order=True)
-    day_first = _day_first(spellings.to_list(), column, options)
+    header = rows.headers.get(column, column)
+    day_first = _day_first(spellings.to_list(), header, options)
     zone = ZoneInfo(options.timezone)
     times = pl.Series([_microseconds(s, day_first, zone) for s in spellings], dtype=pl.Int64)
     parsed = pl.col(column).replace_strict(spellings, times, default=None, return_dtype=pl.Int64)
@@ -38,8 +39,9 @@ def parse_dates(rows: Rows, column: str, options: ReadOptions) -> None:
     rows.refuse(
         pl.col(column).is_not_null() & pl.col("_time").is_null(),
         pl.format(
-            f"{column} '{{}}' is not a whole date in a known time zone. "
+            "{} '{}' is not a whole date in a known time zone. "
             "Write it like 2024-03-28 or 2024-03-28T09:30+01:00.",
+            pl.lit(header),
             pl.col(column).str.slice(0, 60),
         ),
     )

@@ -74,6 +74,8 @@ class Rows:
 
     def __init__(self, file: str, table: pl.DataFrame, problems: list[Problem]) -> None:
         self.file, self.table, self.problems = file, table, problems
+        self.headers: dict[str, str] = {}
+        """What the file calls a field, for messages."""
 
     def refuse(self, bad: pl.Expr, cause: str | pl.Expr) -> None:
         bad = bad.fill_null(False)

@@ -40,6 +40,7 @@ def read_fields(source: Source, options: ReadOptions) -> Rows:
         log.info("%s: columns not used: %s.", source.name, ", ".join(unused))
     fields = {field: pl.coalesce(table[c] for c in columns) for field, columns in matched.items()}
     rows = Rows(source.name, table.select(line=LINE, **fields), problems)
+    rows.headers = {field: columns[0] for field, columns in matched.items()}
     for field in matched:
         cause = f"{field} is a list or an object, not text. To leave it out, pass --column {field}="
         rows.refuse(pl.col(field) == NESTED, cause)

@@ -16,7 +16,9 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 FormatOption = Annotated[
     Format, typer.Option("--format", case_sensitive=False, help="How to print the results.")
 ]
-OutputOption = Annotated[Path, typer.Option("--output", "-o", help="The file to write.")]
+OutputOption = Annotated[
+    Path, typer.Option("--output", "-o", dir_okay=False, help="The file to write.")
+]
 
 
 def _print_version(asked: bool) -> None:

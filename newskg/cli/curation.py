@@ -6,7 +6,7 @@ from typer import Argument, Context
 
 from newskg.cli.app import FormatOption, workspace_of
 from newskg.cli.graph import NameArgument
-from newskg.cli.output import Format, show
+from newskg.cli.output import Format, note, show
 
 if TYPE_CHECKING:
     from newsdata.decisions import Decision
@@ -49,7 +49,9 @@ def undo(
     form: FormatOption = Format.table,
 ) -> None:
     """Take a merge, split or rejection back."""
-    _show([workspace_of(context).graph.curation.undo(decision)], form)
+    undone = workspace_of(context).graph.curation.undo(decision)
+    note("This no longer holds:")
+    _show([undone], form)
 
 
 def _show(made: list["Decision"], form: Format) -> None:

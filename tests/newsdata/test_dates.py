@@ -13,7 +13,7 @@ MORNING = datetime(2024, 3, 28, 9, 10, tzinfo=UTC)
 def dated(saved):
     def read(*spellings, **options):
         rows = "".join(f'{n},A,"{spelling}"\n' for n, spelling in enumerate(spellings))
-        return saved("a.csv", "id,title,published_at\n" + rows, **options)
+        return saved("a.csv", "id,title,Pub Date\n" + rows, **options)
 
     return read
 
@@ -55,7 +55,7 @@ def test_a_partial_or_doubtful_date_is_never_guessed(dated, spelling):
 def test_day_or_month_unsettled_names_the_column_and_the_option(dated):
     result = dated("03/04/2024", "2024-03-28")
     assert result.articles == []
-    assert "published_at" in result.cause
+    assert "column Pub Date" in result.cause
     assert "--date-order" in result.cause
 
 

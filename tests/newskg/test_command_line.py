@@ -59,6 +59,7 @@ def test_the_workspace_may_be_named_anywhere(run, tmp_path, monkeypatch):
         (["query", "--file", "absent.cypher"], "No such file or directory: absent.cypher"),
         (["query", "MATCH (n) DETACH DELETE n"], "read"),
         (["entity", "Ada Qill"], "Did you mean Ada Quill"),
+        (["path", "Norvik", "Norvik Inc."], "the same entity"),
         (["train", "ancn"], "Did you mean 'ancnn'"),
         (["train", "fusion", "--config", "absent.toml"], "Cannot read absent.toml"),
         (["recommend", "--user", "u", "--at", "noon"], "'noon' is not a time"),

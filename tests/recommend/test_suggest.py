@@ -52,6 +52,12 @@ def test_a_rejected_pair_is_not_offered_again(cache):
     assert {link[2] for link in links("a0", graph(), cache, rejected=rejected)} == {"B", "C"}
 
 
+def test_someone_married_is_offered_no_second_spouse_from_either_end(tmp_path):
+    tables = graph(("a1", "SPOUSE_OF", "a2"), ("a2", "SPOUSE_OF", "a1"))
+    assert "SPOUSE_OF" in {link[1] for link in links("a3", tables, tmp_path)}
+    assert "SPOUSE_OF" not in {link[1] for link in links("a1", tables, tmp_path)}
+
+
 def test_a_suggestion_says_what_the_two_share(cache):
     best = suggest("a0", *graph(), cache).row(0, named=True)
     assert best["why"] == "named together in 2 sentences; both linked to a1, a2, a3 and 2 more"
