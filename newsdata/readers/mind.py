@@ -16,7 +16,7 @@ from newsdata.tables import ARTICLES, IMPRESSIONS, TIME, VECTORS, Log
 
 BATCH = 50_000
 TIME_FORMAT = "%m/%d/%Y %I:%M:%S %p"
-NEWS_LINE = re.compile(r"(?:[^\t]*\t){6}\[[^\t]*\t\[[^\t]*\t*")
+NEWS_LINE = re.compile(r"(?:[^\t]*\t){6}\[[^\t]*\t\[[^\t]*\t*|N\d+(?:\t[^\t]*){7}")
 NEWS_COLUMNS = ("id", "category", "title", "abstract", "url", "language", "annotations")
 BEHAVIOR_COLUMNS = ("impression_id", "user_id", "time", "history", "shown")
 
@@ -133,7 +133,7 @@ def _article(cells: list[str]) -> tuple[Any, ...]:
         ]
     except (ValueError, TypeError, KeyError):
         raise ValueError("its entities are not MIND's JSON list of annotations") from None
-    return name.strip(), category, title, abstract, url, "en", annotations
+    return name.strip(), category and category.strip(), title, abstract, url, "en", annotations
 
 
 def _annotations(field: str, text: str, cell: str | None) -> Iterator[dict[str, Any]]:

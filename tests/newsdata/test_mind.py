@@ -19,6 +19,11 @@ def test_quotes_in_titles_are_text(saved):
     assert result.column("title") == titles
 
 
+def test_news_without_annotations_is_still_minds(saved):
+    result = saved("news.tsv", "N1\t sport \t\tSnow\t\t\t\t\n")
+    assert (result.column("title"), result.column("category")) == (["Snow"], ["sport"])
+
+
 def test_annotations_are_kept_at_their_true_place(saved):
     lines = news("N1", "Snow in Norway", [entity(["Norway"], [10])]) + news(
         "N2", "Snow", [entity([], [])]
