@@ -3,15 +3,21 @@
 from collections import Counter, defaultdict
 
 from kg_build.alignment.context import Context
+from kg_build.alignment.names import has_legal_form
 from kg_build.alignment.people import Bearers, group_full_names, known_name
 from kg_build.alignment.referents import Referent
 from kg_build.alignment.things import group_things
 from kg_build.alignment.variants import join_variants
+from kg_build.alignment.votes import UNSURE
+from kg_build.mentions import english
+from kg_build.mentions.people import is_given_name
 
 # The share of a group's annotations that must agree before its other mentions follow them.
 AGREED = 2 / 3
 # One article's firm evidence that a word is a surname settles it for this many others.
 FEW = 3
+# A word that this many articles never treat as a person's name is not one: Twitter.
+MANY = 8
 
 
 def group_referents(referents: list[Referent]) -> dict[Referent, str]:
@@ -24,6 +30,8 @@ def group_referents(referents: list[Referent]) -> dict[Referent, str]:
 
     full = [r for members in by_key.values() for r in _full_names(members)]
     groups = group_full_names(full, context)
+    shared = {key for key in set(groups.values()) if _names_a_company_too(by_key[key])}
+    groups = {r: f"{group}|person" if group in shared else group for r, group in groups.items()}
     labelled = {r: r.qid for r in referents if r.qid and r.type == "Person" and known_name(r).given}
     bearers = Bearers(
         _follow_annotations(groups | {r: q for r, q in labelled.items() if r not in groups}),
@@ -32,6 +40,10 @@ def group_referents(referents: list[Referent]) -> dict[Referent, str]:
 
     bare: dict[str, list[Referent]] = defaultdict(list)
     for members in by_key.values():
+        if _is_never_treated_as_a_person(members, bearers):
+            for referent in members:
+                guessed = referent.votes.pop("Person", 0)
+                referent.votes = referent.votes or {"Organization": min(guessed, UNSURE)}
         for referent in _bare_people([r for r in members if r not in groups], bearers):
             bare[referent.person.surname + referent.person.generation].append(referent)
             if referent.person.surname in bearers.members:
@@ -48,12 +60,40 @@ def group_referents(referents: list[Referent]) -> dict[Referent, str]:
 
 def _full_names(members: list[Referent]) -> list[Referent]:
     """Of the referents with one key, those that are a person's full name."""
+    if _names_a_company_too(members):
+        return [r for r in members if r.person.given and _is_the_founder(r)]
     votes: Counter[str] = Counter()
     for referent in members:
         votes.update(referent.votes if referent.person.given else {})
     if 2 * votes["Person"] < votes.total():
         return []
     return [r for r in members if r.person.given and not r.place]
+
+
+def _names_a_company_too(members: list[Referent]) -> bool:
+    """Whether there is firm evidence of both Ralph Lauren and Ralph Lauren Corp."""
+    return any(r.firm == ("Person",) and r.person.given for r in members) and any(
+        r.type == "Organization" and has_legal_form(r.name) for r in members
+    )
+
+
+def _is_the_founder(referent: Referent) -> bool:
+    return referent.type == "Person" and (bool(referent.firm) or is_given_name(referent.words[0]))
+
+
+def _is_never_treated_as_a_person(members: list[Referent], bearers: Bearers) -> bool:
+    """Whether only the recogniser takes an English word for a person, though bodies often use it.
+
+    A headline has no room for the title, first name or pronoun that would show one.
+    """
+    key, bodies = members[0].key, sum(r.in_body and r.language == "en" for r in members)
+    if bodies < MANY or is_given_name(key) or key in english.ROYAL_TITLES:
+        return False
+    if any(len(r.words) > 1 or r.label or "Person" in r.firm for r in members):
+        return False
+    # A stray "Bronx Instagram" makes no surname of it.
+    in_full = sum(map(len, bearers.members.get(key, {}).values()))
+    return not bearers.called(key) and in_full * 2 * MANY <= bodies
 
 
 def _bare_people(members: list[Referent], bearers: Bearers) -> list[Referent]:

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from kg_build.alignment.names import plain
+from kg_build.alignment.names import has_legal_form, plain
 from newsdata.decisions import Decision
 
 
@@ -79,7 +79,8 @@ class _Entities:
         leaving = [
             u
             for u in units
-            if u.name in names or (u.head in names and (u.name != own or own in names))
+            if u.name in names
+            or (u.head in names and (u.name != own or own in names) and not has_legal_form(u.name))
         ]
         if len(leaving) == len(units):
             leaving = [unit for unit in units if unit.name in names]

@@ -6,6 +6,7 @@ import polars as pl
 
 from kg_build.alignment.identity import identify
 from kg_build.alignment.naming import describe
+from kg_build.alignment.parting import on_their_own
 from kg_build.tables import ENTITIES
 from newsdata.catalogue import Catalogue
 
@@ -35,7 +36,7 @@ def resolve(grouped: pl.DataFrame, links: pl.DataFrame, catalogue: Catalogue) ->
     # A base's label is the name only if the news uses it too, or the publisher made the link.
     labelled = pl.col("annotated") | pl.col("aliases").list.contains(pl.col("label"))
     entities = (
-        describe(mentions, "entity_id")
+        describe(on_their_own(mentions), "entity_id")
         .join(spellings, on="entity_id")
         .join(linked, on="entity_id", how="left")
         .with_columns(name=pl.coalesce(pl.when(labelled).then("label"), "name"))

@@ -28,6 +28,8 @@ def vote(mention: Mention) -> tuple[str, int]:
         return "Organization", CERTAIN
     if mention.cue in ("Person", "Concept", TEAM):
         return "Organization" if mention.cue == TEAM else mention.cue, FIRM
+    if mention.cue == kind == "Organization" and type_by_shape(name) == "Person":
+        return kind, FIRM
     if mention.language == "en" and (shape := type_by_shape(name) or _mistaken(mention)):
         return shape, SHAPED
     if mention.cue:

@@ -40,6 +40,9 @@ def _same_names(mentions: list[Mention]) -> list[Referent]:
     # Where `Jordan` is plainly a place too, each mention goes by its own type.
     both = {m.name for m in mentions if m.cue == "Place"}
     teams = {m.name for m in mentions if m.cue == TEAM} - called
+    # Walt Disney is not the Walt Disney Company, if the words around him show a person.
+    companies = {key_of(m.name) for m in mentions if m.type != "Person" and has_legal_form(m.name)}
+    shared = surnames | (companies & {key_of(m.name) for m in people if m.cue == "Person"})
     qids = defaultdict(set)
     for mention in mentions:
         if mention.qid:
@@ -65,7 +68,7 @@ def _same_names(mentions: list[Mention]) -> list[Referent]:
         qid = mention.qid or (min(qids[mention.name]) if len(qids[mention.name]) == 1 else None)
         gender = title_gender(mention.title)
         # With Ada Ford in the article, `Ford Inc` and `in Ford` are still not her.
-        apart = key in surnames and kind != "Person" and weight >= FIRM
+        apart = key in shared and kind != "Person" and weight >= FIRM
         identity = key, place, team, qid, apart, None if " " in name else gender
         if identity not in found:
             found[identity] = Referent(

@@ -14,6 +14,7 @@ from kg_build.mentions.spans import (
     Name,
     guess_label,
     has_capital,
+    is_full_stop,
     is_legal_form,
     opens_sentence,
     word,
@@ -64,6 +65,8 @@ def _separates(before: Span, token: Token, rest: Span, label: str) -> bool:
     text = token.text
     if token.is_space:
         return "\n" in text
+    if is_full_stop(token):
+        return True
     if text in _BREAKS or not len(rest):
         return text in _BREAKS
     if text == ",":

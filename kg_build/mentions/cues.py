@@ -4,7 +4,7 @@ from spacy.strings import get_string_id
 from spacy.tokens import Doc, Span
 
 from kg_build.mentions import english
-from kg_build.mentions.labels import TEAM
+from kg_build.mentions.labels import TEAM, UNTYPED
 
 # An article is about a team sport if it has this many different words of one.
 SPORT_WORDS_NEEDED = 3
@@ -45,8 +45,23 @@ class Surroundings:
         # The tokenizer leaves the full stop on `Mr.` but takes it off `Sgt.`
         abbreviated = before[-1] == "." and before[-2] in english.OFFICES and len(before[-2]) <= 4
         title = english.bare(before[-2] if abbreviated else before[-1])
+        if title == "dame" and before[-2] == "notre":
+            return None
         # In "will miss Norvik" the word is a verb.
         return title if title in english.ROLES and self.span[0].nbor(-1).pos_ != "VERB" else None
+
+    @property
+    def personal(self) -> bool:
+        """As in "Quill said she" and "Quill sold her shares"."""
+        root = self.span.root
+        following = root.doc[root.head.i + 1 : root.head.i + 2].text
+        if root.dep_ != "nsubj" or root.head.i < root.i:
+            return False
+        if following in ("he", "she"):
+            return root.head.lemma_ in ("say", "add", "admit", "insist")
+        # In "Norvik hired her" and "Norvik rejected his claim" the pronoun is someone else.
+        own = following in ("his", "her") and root.head.nbor().dep_ == "poss"
+        return own and root.head.lemma_ not in english.COMMENTING | english.ANSWERING
 
     def cue(self, sport: bool) -> str | None:
         """The entity type that the words point to, or TEAM."""
@@ -60,9 +75,13 @@ class Surroundings:
         aged = after[0] == after[2] == "," and after[1].isdigit() and len(after[1]) <= 2
         if label not in ("GPE", "LOC", "NORP", "ORG") and (aged or "who" in after[:2]):
             return "Person"
+        if label == "PERSON" and self.personal:
+            return "Person"
         if before in english.BEFORE_ORGANIZATION or after[0] in english.AFTER_ORGANIZATION:
             return "Organization"
         if label not in ("GPE", "LOC", "NORP") and self._is_called_it():
+            return "Organization"
+        if label in ("PERSON", UNTYPED) and self._is_platform():
             return "Organization"
         return "Place" if self._is_place() else None
 
@@ -74,6 +93,16 @@ class Surroundings:
         following = root.doc[root.head.i + 1 : root.head.i + 2].text
         # A person may speak of something else's affairs: "Quill praised its staff".
         return following == "its" and root.head.lemma_ not in english.COMMENTING
+
+    def _is_platform(self) -> bool:
+        """As in "posted on Chirp" and "her Chirp account"."""
+        if len(self.span) > 1:
+            return False
+        if self.after[0] in ("account", "app", "users", "feed"):
+            return True
+        root = self.span.root
+        through = root.dep_ == "pobj" and self.before[-1] in ("on", "via")
+        return through and root.head.head.lemma_ in english.POSTING
 
     def _abbreviates_ordinary_words(self) -> bool:
         """As in "gross domestic product (GDP)"."""

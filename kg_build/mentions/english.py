@@ -59,16 +59,16 @@ LEGAL_FORMS = _words(
 # Words that a company's short name leaves out.
 TRADE_WORDS = _words(
     """group holding holdings international industries enterprises systems technologies technology
-    motor motors airlines airways communications pharmaceuticals laboratories platforms computer
-    electronics stores brands partners associates resources networks party fc"""
+    motor motors airlines airways communications pharmaceuticals laboratories labs platforms
+    computer electronics stores brands partners associates resources networks party fc"""
 )
 ORGANIZATION_HEADS = _words(
     """academy administration agency airlines airways alliance army association authority bank
     board bureau club college commission committee company congress corporation council court
     department exchange federation force foundation fund group holdings hospital industries
-    institute league ministry motors museum navy network office organisation organization
-    parliament partners party police school senate service services society systems technologies
-    trust union university fc united rovers wanderers"""
+    institute labs laboratories league ministry motors museum navy network office organisation
+    organization parliament partners party police school senate service services society systems
+    technologies trust union university fc united rovers wanderers"""
 )
 PLACE_HEADS = _words(
     """airport arena avenue bay beach boulevard bridge canyon city coast county creek desert falls
@@ -94,6 +94,13 @@ GENERIC = (
 )
 # Capitals that name nothing.
 SHORTHAND = _words("tv dj dvd cd pc gdp ok pm gmt bst est edt et pt agm ipo mvp diy suv dui faq")
+
+# A full stop after one of these need not end a sentence.
+ABBREVIATIONS = LEGAL_FORMS | _words(
+    """mrs messrs mme mlle prof profs rev hon sen sens rep reps gov govs pres gen maj col capt adm
+    lieut cmdr brig det supt insp const atty amb asst sec ste bros dept univ assn assoc natl intl
+    inst comm ave ind mfg elec amer tex calif penn wash mass conn fla ore ill vol fig"""
+)
 
 # The lower-case words that a name may hold.
 CONNECTORS = PARTICLES | _words("of the for and & on in at upon y et des")
@@ -121,6 +128,24 @@ AFTER_ORGANIZATION = _words(
     "shares stock shareholders employees customers executives ceo chairman subsidiary profits"
 )
 COMMENTING = _words("say praise criticise criticize describe call defend blame welcome urge")
+POSTING = _words("post say write share announce tweet stream upload follower photo video message")
+ANSWERING = _words("accept reject deny dismiss confirm publish pay hire fire sue back thank")
+# These choose between a person and a company of one name.
+OF_A_PERSON = _words(
+    "wife husband widow son daughter father mother brother sister childhood career death birthday"
+)
+OF_A_COMPANY = _words(
+    "ceo cfo chairman chairwoman executive executives founder shareholders subsidiary"
+)
+OF_A_BUSINESS = _words(
+    """headquarters employee employees shares stock unit division revenue earnings sales profit
+    profits factory plant spokesman spokeswoman board products customers"""
+)
+LIVING = _words("born died dies married marries divorced graduated lives lived resigned")
+TRADING = _words("buy acquire own sell make manufacture employ hire recall launch report close")
+BEHAVING = _words(
+    "speak tell think believe feel smile laugh sing write study retire found lead chair meet"
+)
 BEFORE_PLACE = _words("in near across throughout outside northern southern eastern western")
 TRAVEL = _words("visit fly travel go move return flee trip flight arrive tour border")
 

@@ -8,6 +8,7 @@ from kg_build.mentions.growing import grown
 from kg_build.mentions.junk import without_junk
 from kg_build.mentions.labels import ontonotes_label
 from kg_build.mentions.recovery import repeated, unmarked
+from kg_build.mentions.shared_names import settle_shared_names
 from kg_build.mentions.spans import Name
 
 
@@ -25,6 +26,8 @@ def find_names(doc: Doc) -> None:
     taken = {index for name in names for index in range(name.start, name.end)}
     others = [span for span in others if taken.isdisjoint(range(span.start, span.end))]
     doc.set_ents([Span(doc, *name) for name in names] + others)
+    if doc.lang_ == "en":
+        settle_shared_names(doc)
 
 
 def _without_marks(doc: Doc, name: Name) -> list[Name]:

@@ -4,7 +4,7 @@ from spacy.tokens import Doc, Span, Token
 
 from kg_build.mentions import english
 from kg_build.mentions.labels import UNTYPED
-from kg_build.mentions.people import is_given_name
+from kg_build.mentions.people import is_given_name, is_place_and_given_name
 from kg_build.mentions.places import known_place
 from kg_build.mentions.spans import (
     Name,
@@ -15,7 +15,7 @@ from kg_build.mentions.spans import (
     opens_sentence,
     word,
 )
-from kg_build.mentions.spellings import is_common
+from kg_build.mentions.spellings import capitalised, is_common
 
 
 def grown(doc: Doc, names: list[Name]) -> list[Name]:
@@ -27,8 +27,19 @@ def grown(doc: Doc, names: list[Name]) -> list[Name]:
         name = _extended(doc, name, floor, ceiling)
         if result and (label := _joint_label(doc, result[-1], name)):
             name = Name(result.pop().start, name.end, label)
-        result.append(name)
+        result.append(name._replace(label="PERSON") if _is_named_like_a_place(doc, name) else name)
     return result
+
+
+def _is_named_like_a_place(doc: Doc, name: Name) -> bool:
+    """`Paris Hilton opened a shop`, but not `the Paris Hilton` or `Georgia Power said`."""
+    span = doc[name.start : name.end]
+    if len(span) != 2 or not is_place_and_given_name(span[0].lower_) or known_place(span.text):
+        return False
+    last = span[1]
+    surname = last.is_title and capitalised(last.text) >= 8 and not last.text.endswith("s")
+    acts = last.dep_ == "nsubj" and last.n_lefts == 1
+    return surname and acts and guess_label(doc, name.start, name.end) == UNTYPED
 
 
 def _extended(doc: Doc, name: Name, floor: int, ceiling: int) -> Name:
@@ -74,7 +85,11 @@ def _continuation(doc: Doc, name: Name, ceiling: int) -> int:
 
 
 def _leads_in(token: Token, name: Name) -> bool:
-    if not token.whitespace_ or token.nbor().is_sent_start or known_place(token.text):
+    if not token.whitespace_ or token.nbor().is_sent_start:
+        return False
+    if name.label == "PERSON" and name.end - name.start == 1 and _is_place_as_first_name(token):
+        return True
+    if known_place(token.text):
         return False
     if name.label != "PERSON":
         number = token.like_num and token.is_title and not opens_sentence(token)  # Six Nations.
@@ -84,6 +99,10 @@ def _leads_in(token: Token, name: Name) -> bool:
         return True
     given = is_given_name(token.lower_) or (alone and not is_common(token.text))
     return given and token.is_title and is_name_part(token)
+
+
+def _is_place_as_first_name(token: Token) -> bool:
+    return token.is_title and token.dep_ == "compound" and is_place_and_given_name(token.lower_)
 
 
 def _is_hyphen(token: Token) -> bool:
@@ -123,6 +142,8 @@ def _adjoining_label(first: Span, left: str, second: Span, right: str) -> str | 
         and not (place and place.country == place.name)
     ):
         return None if right == "NORP" or known_place(second.text) else "ORG"  # A team.
+    if len(first) == len(second) == 1 and right == "PERSON" and _is_place_as_first_name(first[0]):
+        return "PERSON"
     if place:
         return None
     if all(is_given_name(token.lower_) for token in first) and len(first) + len(second) <= 3:

@@ -15,6 +15,7 @@ _NOR_IN_PLURAL = english.SHORTHAND | english.WEEKDAYS
 _ORDINARY = english.GENERIC | english.CALENDAR | english.TITLE_PARTS | english.LEGAL_FORMS
 # Addresses, tickers with their exchange, and credit ratings.
 _CODE = re.compile(r".*(@|://|www\.).*|[A-Z]{2,}\.[A-Z]{1,2}|(Aa|Baa?|Caa|Prime)-?[1-3]|AAA?[+-]")
+_RATINGS = re.compile(r"(A{1,3}|BB{1,2})[+-]?(/(A{1,3}|B{1,3})[+-]?)+")
 
 
 def without_junk(doc: Doc, names: list[Name]) -> list[Name]:
@@ -47,6 +48,8 @@ def _follows_honorific(span: Span) -> bool:
 
 def _is_never_a_name(span: Span, text: str) -> bool:
     if len(span) > MOST_TOKENS or len(text) < 2 or text == text.lower() or _CODE.fullmatch(text):
+        return True
+    if _RATINGS.fullmatch(text):
         return True
     words = english.bare(text).split()
     if len(words) > 1:

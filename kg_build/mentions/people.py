@@ -39,6 +39,9 @@ ursula valerie vanessa veronica victoria wendy yvonne zoe"""
 
 _EITHER = "alex cameron casey chris dana jamie jean jesse kelly kim lee leslie pat robin sam taylor"
 
+_ALSO_PLACES = """adelaide austin brooklyn chad chelsea dakota florence georgia jordan orlando paris
+savannah sydney virginia"""
+
 # The full form comes first.
 _SHORT_FORMS = """alexander alex,andrew andy,anthony tony,benjamin ben,bernard bernie,bradley brad
 charles charlie chuck,christopher chris,daniel dan danny,david dave,deborah debbie,donald don
@@ -64,6 +67,10 @@ _FULL_FORMS = {
 
 def is_given_name(word: str) -> bool:
     return word in _GENDERS
+
+
+def is_place_and_given_name(word: str) -> bool:
+    return word in _ALSO_PLACES.split()
 
 
 def usual_gender(given_name: str) -> str | None:

@@ -9,6 +9,7 @@ from kg_build.mentions.places import known_place
 from kg_build.mentions.spans import (
     Name,
     guess_label,
+    is_model_number,
     is_name_part,
     opens_sentence,
     word,
@@ -19,6 +20,7 @@ LONGEST_LISTED = 3
 # A word that opens a sentence is a name only if it has a capital in this many tenths of its uses.
 MOSTLY = 6
 _NOT_NAMES = ("MONEY", "TIME", "QUANTITY", "LANGUAGE")
+_COMPANY_HEADS = english.TRADE_WORDS | english.ORGANIZATION_HEADS - {"police"}
 _PLAIN_NAMES = frozenset(english.PLAIN_NAMES)
 
 
@@ -88,16 +90,20 @@ def _listed_end(doc: Doc, start: int, free: list[bool]) -> int | None:
 
 
 def _run_end(doc: Doc, start: int, free: list[bool]) -> int:
-    end = start + _opens_headline(doc[start])
+    end = start + (_opens_headline(doc[start]) or (free[start + 1] and _opens_name(doc[start])))
     while free[end] and is_name_part(doc[end]) and (end == start or not doc[end].is_sent_start):
         end += 1
     run = doc[start:end]
+    if len(run) == 1 and is_model_number(run.text) and run[0].ent_type_ != "MONEY":
+        return end
     if not len(run) or any(token.ent_type_ in _NOT_NAMES for token in run):
         return start
     if start and word(doc[start - 1]) in english.HONORIFICS:
         return end
     if end < len(doc) and word(doc[end]) in english.TITLES and is_common(run[-1].text):
         return start
+    if len(run) > 1 and _opens_name(run[0]):
+        return end
     nouns = [token for token in run if token.pos_ in ("PROPN", "NOUN") or token.i == 0]
     return end if len(nouns) > 1 or any(map(_is_distinctive, nouns)) else start
 
@@ -107,6 +113,20 @@ def _opens_headline(token: Token) -> bool:
     if token.i or token.is_stop or token.pos_ in ("ADV", "INTJ") or word(token) in english.TITLES:
         return False
     return not is_common(token.text) and not token.text.endswith(("ing", "ed", "ly"))
+
+
+def _opens_name(token: Token) -> bool:
+    """An ordinary word that opens both a sentence and a name: `Tidal Labs`, `Dairy Queen`."""
+    if not token.is_title or token.is_stop or not opens_sentence(token):
+        return False
+    if token.head.i != token.i + 1 or word(token) in english.TITLE_PARTS | english.CALENDAR:
+        return False
+    if not token.whitespace_ or not token.head.is_title or not is_name_part(token.head):
+        return False
+    head = word(token.head)
+    if token.dep_ == "compound" and head in english.ROYAL_TITLES:
+        return token.head.dep_ != "compound"
+    return token.dep_ in ("amod", "compound") and head in _COMPANY_HEADS
 
 
 def _is_distinctive(token: Token) -> bool:

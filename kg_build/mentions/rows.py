@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from kg_build.mentions.labels import entity_type
-from kg_build.mentions.steps import ANNOTATIONS, GIVEN
+from kg_build.mentions.labels import TEAM, entity_type
+from kg_build.mentions.steps import ANNOTATIONS, GIVEN, SETTLED
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc
@@ -40,6 +40,7 @@ def mention_rows(doc: "Doc") -> list[dict[str, Any]]:
     for span in doc.ents:
         if kind := entity_type(span.label_):
             around = Surroundings(span)
+            cue = around.cue(sport) if english else None
             rows.append(
                 {
                     "start": span.start_char,
@@ -51,7 +52,7 @@ def mention_rows(doc: "Doc") -> list[dict[str, Any]]:
                     "name": " ".join(span.text.split()),
                     "language": doc.lang_,
                     "title": around.title if english else None,
-                    "cue": around.cue(sport) if english else None,
+                    "cue": kind if span.id_ == SETTLED and cue != TEAM else cue,
                     "definite": english and around.definite,
                     "possessive": english and around.possessive,
                     "bracketed": around.bracketed,

@@ -8,6 +8,8 @@ from spacy.pipeline import Sentencizer
 from spacy.tokens import Doc
 from thinc.types import Ints2d
 
+from kg_build.mentions.spans import has_capital, is_full_stop
+
 # A text with fewer stops than one in this many tokens is a transcript: the parser must guess.
 LONGEST_SENTENCE = 150
 
@@ -29,6 +31,12 @@ def mark_sentences(doc: Doc) -> None:
         amount, unit, following = doc[index : index + 3]
         if amount.text[-1].isdigit() and unit.whitespace_ and not following.is_lower:
             starts[following.i] = 1
+    # The parser may read two names on either side of a full stop as one.
+    if doc.lang_ == "en":
+        for index in np.flatnonzero(doc.to_array("ORTH")[1:-1] == strings.add(".")).tolist():
+            last, stop, following = doc[index : index + 3]
+            if has_capital(last) and has_capital(following) and is_full_stop(stop):
+                starts[following.i] = 1
     # White space belongs to the sentence before it, or at the very start to the one after it.
     spaces = doc.to_array("IS_SPACE").astype(bool)
     starts[spaces] = -1

@@ -1,5 +1,6 @@
 """A name while it is being worked on, and the questions that every step asks of a token."""
 
+import re
 from typing import NamedTuple
 
 from spacy.tokens import Doc, Token
@@ -12,6 +13,7 @@ from kg_build.mentions.spellings import is_common
 
 POSSESSIVES = frozenset({"'s", "’s", "'S", "’S", "'", "’"})
 _BEFORE_A_CLAUSE = frozenset({": ", "| ", "- ", "-- ", "– ", "— ", "—"})
+_MODEL_NUMBER = re.compile(r"(?!FY|USD|EUR|GBP|RM|R\d)[A-Z]{1,3}\d{3,}[A-Z]*")
 _NEVER_PART = english.TITLES | english.CALENDAR | english.DEGREES | english.LEGAL_FORMS
 
 
@@ -40,6 +42,23 @@ def opens_sentence(token: Token) -> bool:
     return before.is_space or before.is_quote or before.text_with_ws in _BEFORE_A_CLAUSE
 
 
+def is_full_stop(token: Token) -> bool:
+    """Whether a token is a stop after a whole word, as in `Siemens. Tidal` but not `Sgt. Quill`."""
+    if token.text_with_ws != ". " or not token.i:
+        return False
+    before = token.nbor(-1)
+    if before.whitespace_ or not before.is_alpha or word(before) in english.ABBREVIATIONS:
+        return False
+    if before.is_upper:
+        return len(before) > 1 and word(before) not in english.TITLES
+    return len(before) > 2 and not set("aeiouy").isdisjoint(before.lower_)
+
+
+def is_model_number(text: str) -> bool:
+    """`QT4415`, but not the financial year `FY2019` or the sum `USD500`."""
+    return bool(_MODEL_NUMBER.fullmatch(text))
+
+
 def is_legal_form(token: Token) -> bool:
     return word(token) in english.LEGAL_FORMS and (
         has_capital(token) or token.text in ("plc", "inc", "corp", "ltd")
@@ -66,6 +85,8 @@ def guess_label(doc: Doc, start: int, end: int) -> str:
         return "GPE"
     if place_of_demonym(text) or text.lower().removesuffix("s") in english.PARTIES:
         return "NORP"
+    if is_model_number(text):
+        return "PRODUCT"
     if last in english.LEGAL_FORMS or last in english.ORGANIZATION_HEADS:
         return "ORG"
     if last in english.PLACE_HEADS:

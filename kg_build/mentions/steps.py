@@ -10,6 +10,8 @@ if TYPE_CHECKING:
 ANNOTATIONS = "newskg_annotations"
 # The `Span.id_` of a name whose type the user or the publisher gave.
 GIVEN = "given"
+# The `Span.id_` of a name that two things in the article share, once we have chosen between them.
+SETTLED = "settled"
 
 
 def add_mention_steps(nlp: "Language", names: dict[str, str]) -> None:

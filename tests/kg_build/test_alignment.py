@@ -234,3 +234,26 @@ def test_a_name_that_its_article_leaves_open(articles: list[list[str]], groups: 
 def test_a_surname_mistaken_for_a_company_still_joins_no_strangers() -> None:
     mentions = mentions_of({"a": ["Ada Quill/p", "Quill/p"], "b": ["Quill/o"], "c": ["Quill/o"]})
     assert group_mentions(mentions)["group"].n_unique() == 3
+
+
+def test_a_bare_name_goes_to_the_founder_or_the_company_by_its_own_words(grouped: Grouped) -> None:
+    mentions = grouped("Ada Reed founded Reed LP. Reed employs Tom Quill. Reed was born in Oslo.")
+    assert names_of(mentions, "Reed") == ["Ada Reed", "Reed LP", "Reed LP", "Ada Reed"]
+
+
+def test_a_founder_is_not_the_company_with_his_whole_name(grouped: Grouped) -> None:
+    mentions = grouped("Tom Reed founded the Tom Reed Company. Reed died. Reed owns Norvik Inc.")
+    assert names_of(mentions, "Reed") == ["Tom Reed", "Tom Reed Company"] * 2
+    assert mentions.sort("start")["group_type"][:2].to_list() == ["Person", "Organization"]
+
+
+def test_a_word_that_many_articles_never_treat_as_a_person_is_not_one() -> None:
+    articles = {f"a{number}": ["Zorvath/p"] for number in range(8)}
+    assert set(group_mentions(mentions_of(articles))["group_type"]) == {"Organization"}
+    titled = articles | {"b": ["Zorvath/p/singer"]}
+    assert set(group_mentions(mentions_of(titled))["group_type"]) == {"Person"}
+
+
+def test_what_people_post_on_is_no_person(grouped: Grouped) -> None:
+    mentions = grouped("Ada Quill posted on Instagram. Her Twitter account was silent.")
+    assert mentions.sort("start")["group_type"].to_list() == ["Person", *["Organization"] * 2]

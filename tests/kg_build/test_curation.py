@@ -145,3 +145,32 @@ def test_a_rejected_fact_stays_out_until_that_is_undone(catalogue: Catalogue) ->
 def test_curation_and_alignment_do_not_import_spacy() -> None:
     code = "import sys, kg_build.curation; sys.exit('spacy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("written", "leaving", "expected"),
+    [
+        (["Ada Quill/p", "Quill/o"], "Quill", {"Ada Quill": "Person", "Quill": "Organization"}),
+        (["Ada Quill/p", "Quill/o"], "Ada Quill", {"Ada Quill": "Person", "Quill": "Organization"}),
+        (
+            ["Norvik Inc./o", "Norvik Ltd/o"],
+            "Norvik Ltd",
+            {"Norvik Inc.": "Organization", "Norvik Ltd": "Organization"},
+        ),
+    ],
+)
+def test_each_part_of_a_split_is_named_and_typed_by_its_own_mentions(
+    catalogue: Catalogue, written: list[str], leaving: str, expected: dict[str, str]
+) -> None:
+    split(catalogue, entity(build(catalogue, {"a": written}), leaving), [leaving])
+    entities = build(catalogue, {"a": written}).entities
+    assert sorted(entities.select("name", "type").rows()) == sorted(expected.items())
+
+
+def test_a_part_takes_no_borrowed_name_into_a_later_merge(catalogue: Catalogue) -> None:
+    articles = {"a": ["Ada Quill/p", "Quill/o"], "b": ["Norvik/o"], "c": ["Norvik/o"]}
+    split(catalogue, entity(build(catalogue, articles), "Ada Quill"), ["Quill"])
+    built = build(catalogue, articles)
+    merge(catalogue, entity(built, "Quill"), entity(built, "Norvik"))
+    company = entity(build(catalogue, articles), "Quill")
+    assert (company["name"], company["type"]) == ("Norvik", "Organization")

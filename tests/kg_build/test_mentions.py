@@ -3,7 +3,7 @@
 import pytest
 import spacy
 from spacy.language import Language
-from spacy.tokens import Doc
+from spacy.tokens import Doc, Span
 
 from kg_build.mentions import EXTRA_COLUMNS, add_mention_steps, entity_type, make_doc, mention_rows
 from kg_build.mentions.finding import find_names
@@ -207,3 +207,81 @@ def test_every_pipelines_labels_have_a_type() -> None:
     labels = "PERSON", "PER", "GPE_ORG", "LOC", "MISC", "PROD", "DATE"
     expected = "Person", "Person", "Place", "Place", "Concept", "Product", None
     assert tuple(map(entity_type, labels)) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "labels"),
+    [
+        (
+            "Ada Quill set up Quill Inc. in May. Quill is based in Oslo. Quill was born in Bergen.",
+            "Quill",
+            ["ORG", "PERSON"],
+        ),
+        (
+            "Ada Reed runs Reed Holdings. Reed said she was tired. Reed cut its dividend.",
+            "Reed",
+            ["PERSON", "ORG"],
+        ),
+        ("Reed Motor Co. lost money. Reed struggled. Tom Reed, an actor, sang.", "Reed", ["ORG"]),
+        ("Tom Reed, an actor, sang. Reed struggled. Reed Motor Co. grew.", "Reed", ["PERSON"]),
+        (
+            "Tom Washington lives in Washington. Washington said he was glad.",
+            "Washington",
+            ["GPE", "PERSON"],
+        ),
+    ],
+)
+def test_each_use_of_a_shared_name_has_its_own_label(
+    nlp: Language, text: str, name: str, labels: list[str]
+) -> None:
+    assert [span.label_ for span in nlp(text).ents if span.text == name] == labels
+
+
+def test_no_name_runs_over_a_full_stop(nlp: Language) -> None:
+    text = "Norvik is supplied by Siemens. Tidal Freight Inc., a unit of Norvik, is small."
+    assert names(nlp, text)[-3:] == ["Siemens", "Tidal Freight Inc.", "Norvik"]
+    assert len(list(nlp(text).sents)) == 2
+    joined = mended("We met Norvik. Halden Freight left.", ("Norvik. Halden Freight", "ORG"))
+    assert [name for name, _ in joined] == ["Norvik", "Halden Freight"]
+
+
+@pytest.mark.parametrize(
+    ("name", "label"),
+    [
+        ("Notre Dame", "ORG"),
+        ("Notre Dame Law School", "ORG"),
+        ("Mira Sen", "PERSON"),
+        ("Tom Constable", "PERSON"),
+        ("Ft. Halden", "GPE"),
+        ("Quill Mfg. Group", "ORG"),
+    ],
+)
+def test_what_only_looks_like_a_title_or_a_full_stop_stays(name: str, label: str) -> None:
+    assert mended(f"We saw {name} there.", (name, label)) == [(name, label)]
+
+
+@pytest.mark.parametrize("spans", [[("Paris", "GPE"), ("Quill", "PERSON")], [("Quill", "PERSON")]])
+def test_a_first_name_may_be_a_places(nlp: Language, spans: list[tuple[str, str]]) -> None:
+    doc = nlp("Paris Quill opened a shop.")
+    starts = {token.text: token.i for token in doc}
+    doc.set_ents([Span(doc, starts[word], starts[word] + 1, label) for word, label in spans])
+    find_names(doc)
+    assert [(span.text, span.label_) for span in doc.ents] == [("Paris Quill", "PERSON")]
+
+
+def test_a_missed_name_keeps_the_ordinary_word_that_opens_it(nlp: Language) -> None:
+    doc = nlp("Bright Labs, a young firm, is small.")
+    doc.set_ents([])
+    find_names(doc)
+    assert [(span.text, span.label_) for span in doc.ents] == [("Bright Labs", "ORG")]
+
+
+def test_a_model_number_is_a_product_and_a_financial_year_is_not() -> None:
+    assert mended("The ZX1605 will follow in 2031.") == [("ZX1605", "PRODUCT")]
+    assert mended("It will follow in FY2031.") == []
+
+
+@pytest.mark.parametrize("space", ["\u00a0", "\u202f"])
+def test_no_break_spaces_change_nothing(nlp: Language, space: str) -> None:
+    text = "Ms. Ada Quill left Norvik Marine Inc. for New York. Tom Reed joined Siemens. Oslo won."
+    assert mention_rows(nlp(text.replace(" ", space))) == mention_rows(nlp(text)) != []
