@@ -5,7 +5,9 @@ from dataclasses import replace
 import polars as pl
 
 from kg_build import tables
+from kg_build.rules import Rules
 from kg_build.tables import GraphTables
+from newsdata.ontology import RELATION_TYPES
 from newsdata.tables import TEXT_FIELDS, or_opening
 
 # How much a mention adds to an entity's salience in its article.
@@ -60,6 +62,20 @@ def facts_between_entities(stated: pl.DataFrame, mentions: pl.DataFrame) -> pl.D
     facts = facts.filter(pl.col("subject_id") != pl.col("object_id")).select(*tables.FACTS)
     order = "article_id", "field", "subject_start", "object_start", "id"
     return facts.sort(order).unique("id", keep="first", maintain_order=True)
+
+
+def sensible(facts: pl.DataFrame, entities: pl.DataFrame, rules: Rules) -> pl.DataFrame:
+    """Without the facts that the subject's type rules out, such as a company's citizenship.
+
+    A rule sees one sentence's guess at a type, and the entity's type weighs every mention.
+    """
+    retyped = {name for name, rule in rules.relations.items() if rule.subject}
+    needs = {name: kind.of_people for name, kind in RELATION_TYPES.items() if name not in retyped}
+    person = pl.col("relation").replace_strict(needs, default=None, return_dtype=pl.Boolean)
+    kind = pl.col("subject_id").replace_strict(entities["id"], entities["type"], default=None)
+    # `Concept` is also the type of a name that nothing has typed.
+    wrong = (kind != "Concept") & (person != (kind == "Person"))
+    return facts.filter(~wrong.fill_null(False))
 
 
 def relation_edges(facts: pl.DataFrame, articles: pl.DataFrame) -> pl.DataFrame:

@@ -18,24 +18,28 @@ class RelationType:
     """The Wikidata property that says the same."""
     reversed_in_wikidata: bool = False
     """Whether that property runs from our object to our subject."""
+    of_people: bool | None = None
+    """Whether the subject must be a person, or cannot be one. None if either will do."""
     damaging: bool = False
     """Whether a wrong fact could harm someone. Such a fact is never a recommendation's reason."""
 
 
 RELATION_TYPES = {
-    "WORKS_FOR": RelationType("works for", "P108"),
-    "LEADS": RelationType("leads", "P1037", reversed_in_wikidata=True),
+    "WORKS_FOR": RelationType("works for", "P108", of_people=True),
+    "LEADS": RelationType("leads", "P1037", reversed_in_wikidata=True, of_people=True),
     "MEMBER_OF": RelationType("is a member of", "P463"),
     "FOUNDED": RelationType("founded", "P112", reversed_in_wikidata=True),
     "OWNS": RelationType("owns", "P1830"),
-    "SUBSIDIARY_OF": RelationType("is a subsidiary of", "P749"),
-    "BASED_IN": RelationType("is based in", "P159"),
-    "LOCATED_IN": RelationType("is in", "P131"),
-    "LIVES_IN": RelationType("lives in", "P551"),
-    "BORN_IN": RelationType("was born in", "P19"),
-    "CITIZEN_OF": RelationType("is a citizen of", "P27"),
-    "EDUCATED_AT": RelationType("studied at", "P69"),
-    "SPOUSE_OF": RelationType("is married to", "P26"),
-    "CHILD_OF": RelationType("is a child of", "P40", reversed_in_wikidata=True),
-    "KILLED": RelationType("killed", "P157", reversed_in_wikidata=True, damaging=True),
+    "SUBSIDIARY_OF": RelationType("is a subsidiary of", "P749", of_people=False),
+    "BASED_IN": RelationType("is based in", "P159", of_people=False),
+    "LOCATED_IN": RelationType("is in", "P131", of_people=False),
+    "LIVES_IN": RelationType("lives in", "P551", of_people=True),
+    "BORN_IN": RelationType("was born in", "P19", of_people=True),
+    "CITIZEN_OF": RelationType("is a citizen of", "P27", of_people=True),
+    "EDUCATED_AT": RelationType("studied at", "P69", of_people=True),
+    "SPOUSE_OF": RelationType("is married to", "P26", of_people=True),
+    "CHILD_OF": RelationType("is a child of", "P40", reversed_in_wikidata=True, of_people=True),
+    "KILLED": RelationType(
+        "killed", "P157", reversed_in_wikidata=True, damaging=True, of_people=True
+    ),
 }

@@ -100,7 +100,11 @@ class RelationFinder:
         stated = list(links(verb, names))
         if stated and is_asserted(verb):
             for link in stated:
-                typed = [*verb_facts(link), *killing_by_verb(link), *self._own.by_verb(link, names)]
+                typed = [
+                    *verb_facts(link),
+                    *killing_by_verb(link, names),
+                    *self._own.by_verb(link, names),
+                ]
                 if typed or has_ended(verb, by_tense=False):
                     yield from typed
                 else:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from spacy.tokens import Token
 
+from kg_build.mentions.cues import is_about_team_sport
 from kg_build.mentions.english import OFFICES
 from kg_build.relations.assertion import CONVICTING, is_asserted, is_conviction, is_denied
 from kg_build.relations.clauses import Link, is_passive, prepositions, subjects_of
@@ -33,11 +34,17 @@ SOURCES = words(
 PROCEEDINGS = words("charge indict indictment prosecutor prosecution try trial")
 
 
-def killing_by_verb(link: Link) -> Iterator[Found]:
+def killing_by_verb(link: Link, names: Names) -> Iterator[Found]:
     killer, phrase, victim, verb = link[:4]
     if killer.kind != PERSON or victim.kind != PERSON:
         return
     if phrase not in KILLING and not (phrase in WOUNDING and _is_fatal(verb)):
+        return
+    # "Killed the ball and Reed scored": the first object shows what sense the verb has.
+    if any(child.dep_ == "dobj" and not names.meant(child) for child in verb.rights):
+        return
+    # In a report on a match, only the plainest words mean a death.
+    if phrase in ("kill", "slay", "murder") and is_about_team_sport(names.doc):
         return
     if _is_settled(verb, killer) and is_asserted(verb, strict=True) and not _is_attributed(verb):
         yield Found(killer, "KILLED", victim, "KILLED verb")
@@ -129,7 +136,7 @@ def _victims(deed: Token, names: Names) -> Iterator[Name]:
         # "Quill's murder of Reed" has the killer in the possessive.
         if child.dep_ == "poss" and names.word(deed.i + 1) != "of" and (name := names.at(child.i)):
             yield name
-        elif child.dep_ == "dobj":
+        elif child.dep_ == "dobj" and names.meant(child):
             yield from names.all_meant(child)
         elif child.lower_ == "of":
             for target in child.rights:

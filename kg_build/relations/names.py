@@ -155,6 +155,11 @@ class Names:
         if name := self.meant(noun, depth):
             return name
         if noun.dep_ == "appos":
+            # In "Norvik will join Halden, the firm that", parsers often pick the subject.
+            comma = noun.left_edge.i - 1
+            nearest = self.at(comma - 1) if self.word(comma) == "," else None
+            if nearest and any(t.pos_ == "VERB" for t in self.doc[noun.head.i : nearest.start]):
+                return nearest
             return self.meant(noun.head, depth + 1)
         if noun.dep_ == "attr" and not any(child.dep_ == "neg" for child in noun.head.children):
             subject = next((c for c in noun.head.children if c.dep_ == "nsubj"), None)

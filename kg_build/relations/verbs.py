@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from spacy.tokens import Token
+
 from kg_build.relations.assertion import has_ended, is_under_way
 from kg_build.relations.clauses import Link
 from kg_build.relations.found import Found, fits
@@ -106,6 +108,7 @@ REPORTING = words("cover follow track research analyse analyze")
 UNAMBIGUOUS = {"found": "FOUNDED", "own": "OWNS"}
 # A company "launches" or "creates" a product, which is often taken for an organization.
 FOUNDING_BY_A_PERSON = words("start create form launch open")
+GOODS = words("copy copies cd dvd album single song book ticket tickets shirt phone share shares")
 DEGREES = words(
     """degree doctorate diploma phd ph.d ph.d. mba m.b.a. ba b.a. bs b.s. bsc ma m.a. ms m.s. msc md
     m.d. jd j.d. llb bfa mfa master bachelor education law economics medicine"""
@@ -118,6 +121,8 @@ def verb_facts(link: Link) -> Iterator[Found]:
         subject, target = (other, one) if frame.backwards else (one, other)
         # "Is buying" and "is joining" announce what has yet to happen.
         if frame.aspect != "state" and is_under_way(verb):
+            continue
+        if frame.relation == "OWNS" and subject.kind == PERSON and _is_shopping(verb):
             continue
         if fits(subject, frame.relation, target) and (direct or frame.relation in FAR_REACHING):
             former = frame.aspect == "end" or has_ended(verb, by_tense=frame.aspect == "state")
@@ -149,3 +154,8 @@ def verb_facts(link: Link) -> Iterator[Found]:
         at_school = phrase in ("attend", "go to", "enter", "train at") and is_school(other)
         if at_school or (studied and phrase.endswith((" at", " from")) and is_school(other)):
             yield Found(one, "EDUCATED_AT", other, "EDUCATED_AT verb")
+
+
+def _is_shopping(verb: Token) -> bool:
+    """Whoever buys a band's album does not own the band."""
+    return any(token.lower_ in GOODS for token in verb.doc[verb.i : verb.sent.end])

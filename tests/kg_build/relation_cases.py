@@ -154,6 +154,7 @@ NOT_STATED = [
 ]
 
 NO_KILLING = [
+    "Tom Reed was sent off after killing the ball and Anna Lund scored the penalty.",
     "John Halden allegedly killed Tom Reed.",
     "John Halden is accused of killing Tom Reed.",
     "John Halden was charged with the murder of Tom Reed.",

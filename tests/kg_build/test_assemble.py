@@ -3,6 +3,7 @@ from datetime import UTC, datetime
 import polars as pl
 
 from kg_build import assemble
+from kg_build.rules import Rules
 from newsdata.tables import ARTICLES, CLICKS
 
 COLUMNS = "article_id", "field", "sentence", "sentence_start", "sentence_end", "start", "entity_id"
@@ -85,3 +86,12 @@ def test_an_edge_sums_up_its_facts_and_the_latest_says_whether_it_has_ended():
     nodes = pl.DataFrame({"id": ["a", "b"], "published_at": dates, "dated_at": dates})
     expected = "x", "LEADS", None, "y", 0.9, 2, day(1), day(2), True, "extracted"
     assert assemble.relation_edges(facts, nodes).rows() == [expected]
+
+
+def test_a_fact_that_the_subjects_type_rules_out_is_dropped():
+    kinds = ["Person", "Organization", "Concept"]
+    entities = pl.DataFrame({"id": kinds, "type": kinds})
+    rows = [(kind, relation) for kind in kinds for relation in ("CITIZEN_OF", "BASED_IN", "OWNS")]
+    facts = pl.DataFrame(rows, schema=["subject_id", "relation"], orient="row")
+    kept = assemble.sensible(facts, entities, Rules()).rows()
+    assert set(rows) - set(kept) == {("Person", "BASED_IN"), ("Organization", "CITIZEN_OF")}

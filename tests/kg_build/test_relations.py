@@ -135,3 +135,17 @@ def test_your_own_relation_survives_one_mistyped_mention(nlp):
     rule = {"verbs": ["supply"], "subject": ["Organization"], "object": ["Organization"]}
     facts = RelationFinder(True, {"SUPPLIES": rule})(doc)._.facts
     assert [text[slice(*f.subject)] for f in facts if f.relation == "SUPPLIES"] == ["Halden"]
+
+
+@pytest.mark.parametrize(
+    ("text", "relation"),
+    [
+        ("Tom Reed bought two copies of the new Siemens album.", "OWNS"),
+        (
+            "A striker, a winger, a goalkeeper and a midfielder ran. Tom Reed killed Ben Lund.",
+            "KILLED",
+        ),
+    ],
+)
+def test_a_verb_in_another_sense_gives_no_typed_fact(nlp, text, relation):
+    assert relation not in [fact.relation for fact in nlp(text)._.facts]
