@@ -9,6 +9,7 @@ from kg_build.alignment.across import group_referents
 from kg_build.alignment.mention import Mention
 from kg_build.alignment.naming import describe
 from kg_build.alignment.referents import Referent
+from kg_build.alignment.votes import FIRM
 from kg_build.alignment.within import referents_of
 from kg_build.mentions.places import place_named
 
@@ -61,7 +62,10 @@ def _name(referent: Referent) -> str:
 def _weight(referent: Referent, group: str) -> int:
     """What each of its mentions counts for, as evidence of its type."""
     weight = max(referent.votes[referent.type] // len(referent.rows), 1)
-    if len(referent.words) > 1 or referent.type in referent.firm:
+    if referent.type in referent.firm:
+        # "Gas firm Norvik" speaks for every Norvik in its article.
+        return max(weight, FIRM)
+    if len(referent.words) > 1:
         return weight
     # The recogniser knows little of a word that is short for a name, and guesses that any word
     # that it does not know is a person.

@@ -14,6 +14,7 @@ _SILENT = re.compile(r"['’]|(?<=\b\w)\.(?=\w\b)|(?<=\ba)/(?=s$)")
 # Symbols tell C from C++ and C#; other punctuation only separates words.
 _BREAKS = re.compile(r"[\s!-\"$-*,-/:-@\[-`{-~®™©«»·\u2010-\u2027]+")
 _MINOR = english.CONNECTORS - english.PARTICLES | {"de"}
+_COUNTRY_CODES = ("us", "uk", "un")
 _SAME_WORD = {
     "st": "saint",
     "mt": "mount",
@@ -76,9 +77,13 @@ def is_pairing(name: str) -> bool:
 @lru_cache(REMEMBERED)
 def initials(name: str) -> frozenset[str]:
     """The acronyms that a name could have, in lower case."""
-    found = set()
+    found: set[str] = set()
+    # An acronym is not abbreviated again: ABC Partners is not AP.
+    first = name.split()[0] if " " in name and not name.isupper() else ""
+    if is_acronym(first) and plain(first) not in _COUNTRY_CODES:
+        return frozenset()
     for words in (plain_words(name), core_words(name)):
-        for start in (0, 1) if words[0] in ("us", "uk", "un") else (0,):
+        for start in (0, 1) if words[0] in _COUNTRY_CODES else (0,):
             found.add(words[0] * start + "".join(word[0] for word in words[start:]))
             found.add("".join(word[0] for word in words[start:]))
             found.add("".join(word[0] for word in words[start:] if word not in _MINOR))

@@ -114,7 +114,7 @@ class _LongForms:
 
     def _possible(self, key: str, referents: list[Referent], acronym: bool) -> set[str]:
         """The long forms that no article gives for a name, but that have its letters."""
-        spelled = self.spelled.get(key, set()) if acronym else set()
+        spelled = self.spelled.get(key, set()) if acronym and len(key) > 2 else set()
         if len(key) < TELLING_LETTERS:
             # So few letters match many names by chance. Most articles must share other names too.
             sample = referents[:: len(referents) // SAMPLE + 1]

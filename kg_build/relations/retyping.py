@@ -198,7 +198,8 @@ def _is_called_a_firm(name: Name, names: Names) -> bool:
         return names.word(name.end + 1) in HEADS
     if names.word(name.start - 1) == "of" and names.word(name.start - 2) in HEADS:
         # The chairman of a town is its club's, and the town stays a town.
-        return name.kind != PLACE and names.heads_phrase(name)
+        owned = names.word(name.start - 2) == "subsidiary"
+        return (owned or name.kind != PLACE) and names.heads_phrase(name)
     return any(noun.lower_ in FIRMS for noun in _descriptions(name, names))
 
 

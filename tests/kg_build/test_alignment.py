@@ -257,3 +257,17 @@ def test_a_word_that_many_articles_never_treat_as_a_person_is_not_one() -> None:
 def test_what_people_post_on_is_no_person(grouped: Grouped) -> None:
     mentions = grouped("Ada Quill posted on Instagram. Her Twitter account was silent.")
     assert mentions.sort("start")["group_type"].to_list() == ["Person", *["Organization"] * 2]
+
+
+@pytest.mark.parametrize(
+    "articles",
+    [
+        {"a": ["NVK Partners/o", "NP/o"]},
+        {
+            "a": ["Norvik Partners/o", "Halden/l", "Ada Quill/p"],
+            "b": ["NP/o", "Halden/l", "Ada Quill/p"],
+        },
+    ],
+)
+def test_two_letters_are_not_joined_to_a_name_that_happens_to_fit(articles) -> None:
+    assert count(group_mentions(mentions_of(articles)), "^N") == (2, 2)
