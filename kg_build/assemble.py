@@ -16,6 +16,8 @@ FIELD_WEIGHTS = {"title": 3.0, "abstract": 2.0, "body": 1.0}
 # and its pairs grow as the square of its length.
 MOST_ENTITIES_IN_A_SENTENCE = 15
 LONGEST_QUOTATION = 1_000
+# With fewer, the type is as likely to be wrong as a fact that contradicts it.
+ARTICLES_THAT_SETTLE_A_TYPE = 3
 
 EDGE = ["subject_id", "relation", "predicate", "object_id"]
 
@@ -64,7 +66,7 @@ def facts_between_entities(stated: pl.DataFrame, mentions: pl.DataFrame) -> pl.D
     return facts.sort(order).unique("id", keep="first", maintain_order=True)
 
 
-def sensible(facts: pl.DataFrame, entities: pl.DataFrame, rules: Rules) -> pl.DataFrame:
+def sensible(facts: pl.DataFrame, mentions: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     """Without the facts that the subject's type rules out, such as a company's citizenship.
 
     A rule sees one sentence's guess at a type, and the entity's type weighs every mention.
@@ -72,7 +74,14 @@ def sensible(facts: pl.DataFrame, entities: pl.DataFrame, rules: Rules) -> pl.Da
     retyped = {name for name, rule in rules.relations.items() if rule.subject}
     needs = {name: kind.of_people for name, kind in RELATION_TYPES.items() if name not in retyped}
     person = pl.col("relation").replace_strict(needs, default=None, return_dtype=pl.Boolean)
-    kind = pl.col("subject_id").replace_strict(entities["id"], entities["type"], default=None)
+    known = (
+        mentions.group_by("entity_id", "type")
+        .agg(pl.col("article_id").n_unique())
+        .filter(pl.col("article_id") >= ARTICLES_THAT_SETTLE_A_TYPE)
+    )
+    kind = pl.col("subject_id").replace_strict(
+        known["entity_id"], known["type"], default=None, return_dtype=pl.String
+    )
     # `Concept` is also the type of a name that nothing has typed.
     wrong = (kind != "Concept") & (person != (kind == "Person"))
     return facts.filter(~wrong.fill_null(False))

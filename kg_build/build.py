@@ -101,7 +101,7 @@ def _tables(layout: Layout, articles: pl.DataFrame, extraction: Extraction, rule
 
     nodes = assemble.article_nodes(articles, first_logged(layout.logs.all()))
     stated = assemble.facts_between_entities(extraction.facts, mentions)
-    stated = assemble.sensible(stated, entities, rules)
+    stated = assemble.sensible(stated, mentions, rules)
     facts = without_rejected(stated, catalogue)
     relations = assemble.relation_edges(facts, nodes)
     if knowledge:

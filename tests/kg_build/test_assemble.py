@@ -90,8 +90,9 @@ def test_an_edge_sums_up_its_facts_and_the_latest_says_whether_it_has_ended():
 
 def test_a_fact_that_the_subjects_type_rules_out_is_dropped():
     kinds = ["Person", "Organization", "Concept"]
-    entities = pl.DataFrame({"id": kinds, "type": kinds})
+    named = pl.DataFrame({"entity_id": kinds * 3, "type": kinds * 3, "article_id": [*"aaabbbccc"]})
     rows = [(kind, relation) for kind in kinds for relation in ("CITIZEN_OF", "BASED_IN", "OWNS")]
     facts = pl.DataFrame(rows, schema=["subject_id", "relation"], orient="row")
-    kept = assemble.sensible(facts, entities, Rules()).rows()
+    kept = assemble.sensible(facts, named, Rules()).rows()
     assert set(rows) - set(kept) == {("Person", "BASED_IN"), ("Organization", "CITIZEN_OF")}
+    assert assemble.sensible(facts, named.head(6), Rules()).rows() == rows
