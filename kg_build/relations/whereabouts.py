@@ -204,7 +204,10 @@ def _with_nearby(place: Name, names: Names) -> list[Name]:
     if not other or other.kind != PLACE or is_region(other):
         return [place]
     # In "Oslo, Norway and Salem, Ore." the one before already has its own.
-    return [place] if names.word(other.start - 1) == "," else [place, other]
+    # So it has in "Halden Park in Essex and Norvik Park in Kent", where it is a region itself.
+    before = names.word(other.start - 1)
+    placed = before == "," or (before == "in" and names.at(other.start - 2))
+    return [place] if placed else [place, other]
 
 
 def _hangs_from(name: Name, other: Name, names: Names) -> bool:

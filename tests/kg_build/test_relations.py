@@ -149,3 +149,14 @@ def test_your_own_relation_survives_one_mistyped_mention(nlp):
 )
 def test_a_verb_in_another_sense_gives_no_typed_fact(nlp, text, relation):
     assert relation not in [fact.relation for fact in nlp(text)._.facts]
+
+
+def test_two_addresses_in_a_list_stay_apart(nlp):
+    text = "Bands play Halden Park in Essex and Norvik Park in Kent."
+    doc = nlp(text)
+    places = re.finditer(r"(\w+ Park)|Essex|Kent", text)
+    doc.set_ents([doc.char_span(*place.span(), "FAC" if place[1] else "GPE") for place in places])
+    assert written(text, RelationFinder(True, {})(doc)._.facts) == [
+        "Halden Park | LOCATED_IN | Essex",
+        "Norvik Park | LOCATED_IN | Kent",
+    ]
