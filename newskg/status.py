@@ -77,7 +77,7 @@ def _graph(layout: Layout) -> Iterator[Part]:
 
 def _contents(record: BuildRecord, where: str) -> str:
     mentions, facts = record.counts["mentions"], record.counts["facts"]
-    unread = f"; {record.unparsed:,} articles had no pipeline" if record.unparsed else ""
+    unread = f"; articles that no pipeline read: {record.unparsed:,}" if record.unparsed else ""
     return f"entities, {mentions:,} mentions and {facts:,} facts, in {where}{unread}"
 
 

@@ -75,6 +75,8 @@ def sources_at(path: Path) -> Iterator[list[Source]]:
     if path.is_dir():
         yield _in_folder(path)
     elif not path.exists():
+        if path.parts[:1] in (("http:",), ("https:",)):
+            raise UnreadableError("is a URL. Download it, and ingest the file.")
         raise UnreadableError("no such file or folder.")
     elif path.suffix.lower() == ".zip":
         with _open_zip(path) as archive:

@@ -1,4 +1,5 @@
 import zipfile
+from pathlib import Path
 
 from newsdata.readers import source
 
@@ -63,4 +64,5 @@ def test_a_zip_past_the_limit_is_refused(reading, tmp_path, monkeypatch):
 
 def test_a_missing_path_and_an_empty_folder_are_named(reading, tmp_path):
     assert "no such file" in reading(tmp_path / "absent.csv").cause
+    assert "is a URL" in reading(Path("https://example.org/news.csv")).cause
     assert "holds nothing" in reading(tmp_path).cause
