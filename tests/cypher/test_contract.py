@@ -186,7 +186,11 @@ def test_too_many_rows_are_refused_rather_than_cut(built):
 
 
 def test_a_long_query_is_stopped_and_the_store_still_answers(built):
-    endless = "MATCH (a), (b), (c), (d), (e), (f), (g) WHERE a.id + d.id + g.id = 'x' RETURN b"
+    # The filter needs all eight nodes, so no plan can apply it early.
+    endless = """
+        MATCH (a), (b), (c), (d), (e), (f), (g), (h)
+        WHERE size(a.id + b.id + c.id + d.id + e.id + f.id + g.id + h.id) = 1
+        RETURN a"""
     with open_store(built, GraphSettings(query_seconds=0.5)) as store:
         with pytest.raises(NewskgError, match=r"time limit of 0\.5 s"):
             store.query(endless)
