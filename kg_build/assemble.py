@@ -6,7 +6,7 @@ import polars as pl
 
 from kg_build import tables
 from kg_build.rules import Rules
-from kg_build.tables import GraphTables
+from kg_build.tables import RELATION_KEY, GraphTables
 from newsdata.ontology import RELATION_TYPES
 from newsdata.tables import TEXT_FIELDS, or_opening
 
@@ -18,8 +18,6 @@ MOST_ENTITIES_IN_A_SENTENCE = 15
 LONGEST_QUOTATION = 1_000
 # With fewer, the type is as likely to be wrong as a fact that contradicts it.
 ARTICLES_THAT_SETTLE_A_TYPE = 3
-
-EDGE = ["subject_id", "relation", "predicate", "object_id"]
 
 
 def article_nodes(articles: pl.DataFrame, first_logged: pl.DataFrame) -> pl.DataFrame:
@@ -97,7 +95,7 @@ def relation_edges(facts: pl.DataFrame, articles: pl.DataFrame) -> pl.DataFrame:
     latest = pl.col("dated_at") == pl.col("dated_at").max()
     edges = (
         facts.join(dates, on="article_id")
-        .group_by(EDGE)
+        .group_by(RELATION_KEY)
         .agg(
             confidence=pl.col("confidence").max(),
             support=pl.col("article_id").n_unique().cast(pl.Int64),
@@ -106,12 +104,18 @@ def relation_edges(facts: pl.DataFrame, articles: pl.DataFrame) -> pl.DataFrame:
             former=pl.col("former").filter(latest).mean() >= 0.5,
         )
     )
-    return edges.with_columns(origin=pl.lit("extracted")).select(*tables.RELATIONS).sort(EDGE)
+    return (
+        edges.with_columns(origin=pl.lit("extracted")).select(*tables.RELATIONS).sort(RELATION_KEY)
+    )
 
 
 def with_further_edges(edges: pl.DataFrame, further: pl.DataFrame) -> pl.DataFrame:
     """Add the edges that are not there yet. One that the news states keeps its evidence."""
-    return pl.concat([edges, further]).unique(EDGE, keep="first", maintain_order=True).sort(EDGE)
+    return (
+        pl.concat([edges, further])
+        .unique(RELATION_KEY, keep="first", maintain_order=True)
+        .sort(RELATION_KEY)
+    )
 
 
 def co_occurrences(mentions: pl.DataFrame, articles: pl.DataFrame) -> pl.DataFrame:

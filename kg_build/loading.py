@@ -10,13 +10,12 @@ import polars as pl
 from cypher import GraphState, GraphStore
 from cypher.names import search_text
 from cypher.writing import Changes, Labels
-from kg_build.tables import GraphTables
+from kg_build.tables import RELATION_KEY, GraphTables
 from newsdata import progress
 from newsdata.errors import NewskgError
 from newsdata.ontology import ENTITY_TYPES
 
 STRUCTURE = ("IN_CATEGORY", "MENTIONS", "STATES", "SUBJECT", "OBJECT", "CO_OCCURS")
-RELATION_KEY = ["subject_id", "relation", "predicate", "object_id"]
 
 
 def load(graph: GraphTables, store: GraphStore, workspace_id: str, build_id: str) -> Changes:

@@ -97,7 +97,9 @@ MENTION_EDGES = pl.Schema(
 
 FACTS = pl.Schema({**STATED, "subject_id": pl.String(), "object_id": pl.String()})
 
-# One row for each subject, relation, predicate and object. `support` counts articles; `origin` is
+RELATION_KEY = ["subject_id", "relation", "predicate", "object_id"]
+
+# One row for each RELATION_KEY. `support` counts articles; `origin` is
 # `extracted`, `imported` or `inferred`; `former` says that the relation has ended.
 RELATIONS = pl.Schema(
     {

@@ -1,7 +1,7 @@
 """`Workspace.feed`: what a reader should read next, and why."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import TYPE_CHECKING
 
 from newsdata.errors import NewskgError
@@ -38,15 +38,14 @@ class Feed:
             user_id=user,
             history=history,
             k=k,
-            at=None if at is None else _moment(at),
+            at=_moment(at) if isinstance(at, str) else at,
             device=device,
             fall_back=model is None,
         )
 
 
-def _moment(at: datetime | str) -> datetime:
+def _moment(at: str) -> datetime:
     try:
-        time = datetime.fromisoformat(at.strip()) if isinstance(at, str) else at
+        return datetime.fromisoformat(at.strip())
     except ValueError:
         raise NewskgError(f"'{at}' is not a time such as 2024-03-28T09:30+01:00.") from None
-    return time.replace(tzinfo=time.tzinfo or UTC).astimezone(UTC)

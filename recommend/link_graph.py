@@ -5,8 +5,8 @@ import polars as pl
 from scipy import sparse
 
 from newsdata.ontology import OPEN_RELATION, RELATION_TYPES
+from recommend.graph import CO_OCCURS
 
-CO_OCCURS = "CO_OCCURS"
 NEVER_SUGGESTED = {OPEN_RELATION, *(name for name, kind in RELATION_TYPES.items() if kind.damaging)}
 # A second object of these would contradict the first, or be a wider place around it.
 ONE_OBJECT = {"BASED_IN", "BORN_IN", "LIVES_IN", "LOCATED_IN", "SPOUSE_OF", "SUBSIDIARY_OF"}

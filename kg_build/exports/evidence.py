@@ -2,9 +2,7 @@
 
 import polars as pl
 
-from kg_build.tables import GraphTables
-
-RELATION_KEY = ["subject_id", "relation", "predicate", "object_id"]
+from kg_build.tables import RELATION_KEY, GraphTables
 
 
 def relations_with_evidence(graph: GraphTables) -> pl.DataFrame:

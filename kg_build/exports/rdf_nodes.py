@@ -11,7 +11,7 @@ from urllib.parse import quote
 import polars as pl
 from pyoxigraph import Literal, NamedNode
 
-from kg_build.exports.evidence import RELATION_KEY, relations_with_evidence
+from kg_build.exports.evidence import relations_with_evidence
 from kg_build.knowledge import Knowledge
 from kg_build.knowledge.lookup import Text
 from kg_build.knowledge.properties import IN_SCHEMA
@@ -30,7 +30,7 @@ from kg_build.knowledge.vocabulary import (
     Role,
     workspace_namespace,
 )
-from kg_build.tables import GraphTables
+from kg_build.tables import RELATION_KEY, GraphTables
 from newsdata.ontology import OPEN_RELATION
 
 TYPE = RDF + "type"
