@@ -39,7 +39,8 @@ ARTICLES = pl.Schema(
     }
 )
 
-# `history` is oldest first. `clicked` matches `shown`, and is null in a log without labels.
+# `history` is oldest first; null stands for that of the reader's previous impression by time in the
+# same log, so a long one is stored once. `clicked` matches `shown`, and is null without labels.
 IMPRESSIONS = pl.Schema(
     {
         "impression_id": pl.String(),

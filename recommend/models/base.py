@@ -1,6 +1,7 @@
 """What every model does."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -11,6 +12,10 @@ from recommend.corpus import Corpus
 from recommend.impressions import Impressions
 from recommend.protocols import Question
 from recommend.trends import Trends
+
+# Like the reader's reads in text, by entities or in category; read by similar readers or after the
+# same reads; clicked lately; new; liked by readers at large.
+SIGNALS = ("text", "graph", "category", "readers", "trend", "fresh", "appeal")
 
 
 @dataclass(frozen=True)
@@ -34,11 +39,23 @@ class Outcome:
     device: str = "cpu"
 
 
+@dataclass(frozen=True)
+class Scored:
+    scores: np.ndarray
+    signals: dict[str, np.ndarray]
+    """What each kind of evidence adds to the scores, by the names in `SIGNALS`.
+
+    Only differences between the candidates of one impression mean anything.
+    """
+
+
 class Model(ABC):
     Config: ClassVar[type]
     """A frozen dataclass with a default for every field."""
     personal: ClassVar[bool] = True
     """Whether the history has a say in the score."""
+    ablations: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+    """For each part that can be left out, such as `no-graph`, the settings that do so."""
 
     @classmethod
     def capacity(cls, config: Any) -> float:
@@ -52,6 +69,14 @@ class Model(ABC):
     @abstractmethod
     def score(self, question: Question) -> np.ndarray:
         """For each article shown, end to end; higher is better."""
+
+    def explain(self, question: Question) -> Scored:
+        """The scores, and what raised them."""
+        scores = self.score(question)
+        return Scored(scores, {"text" if self.personal else "trend": scores})
+
+    def prepare(self, corpus: Corpus, articles: np.ndarray) -> None:  # noqa: B027
+        """Encode these articles ahead, so that small questions about this corpus are quick."""
 
     def nearest_reads(self, corpus: Corpus, articles: np.ndarray, read: np.ndarray) -> np.ndarray:
         """For each article, the read whose text the model finds clearly like it, or -1."""
