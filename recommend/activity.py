@@ -10,10 +10,9 @@ from newsdata.errors import unknown
 from newsdata.tables import Log
 from recommend.corpus import Corpus, seconds
 from recommend.graph import positions
-from recommend.impressions import HOUR, Impressions, hour_of
+from recommend.impressions import HOUR, LONGEST_HISTORY, Impressions, hour_of
 from recommend.ragged import Ragged, spans
 
-LONGEST_HISTORY = 200
 NEGATIVES = 20
 LIVE_HOURS = 48
 # Some negatives are old articles. Without them every stale candidate would be a click.

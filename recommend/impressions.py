@@ -13,6 +13,7 @@ from recommend.ragged import Ragged
 
 HOUR = 3600
 UNLABELLED = -1
+LONGEST_HISTORY = 200
 
 
 def hour_of(times: np.ndarray) -> np.ndarray:
@@ -50,7 +51,13 @@ class Impressions:
             reader=pl.coalesce("user_id", nameless),
             time=seconds(frame["time"]),
         )
-        return cls(about, articles("history"), shown, shown.holding(labels))
+        history = articles("history")
+        if frame["history"].has_nulls():
+            told = pl.when(frame["history"].is_not_null()).then(pl.int_range(pl.len()))
+            latest = pl.col("told").forward_fill().over("reader", order_by="time")
+            rows = about.with_columns(told=told).select(latest.fill_null(pl.int_range(pl.len())))
+            history = history.tail(LONGEST_HISTORY).take(rows.to_series().to_numpy())
+        return cls(about, history, shown, shown.holding(labels))
 
     @classmethod
     def joined(cls, parts: Sequence["Impressions"]) -> "Impressions":

@@ -1,5 +1,6 @@
 """How articles were faring at an impression's hour. Nothing here looks past that hour."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -58,13 +59,32 @@ def saturation(clicks: np.ndarray, mean_time: np.ndarray, age: np.ndarray) -> np
     return np.stack([clicks / -np.expm1(-span), age / span])
 
 
+def _counted(count: "Callable[[Trends], Tally]") -> "cached_property[Tally]":
+    """A tally of a `Trends`' own events, made on first use, on top of the earlier ones."""
+
+    def tally(trends: "Trends") -> Tally:
+        own = count(trends)
+        own.earlier = trends._earlier and getattr(trends._earlier, count.__name__)
+        return own
+
+    return cached_property(tally)
+
+
 class Trends:
-    def __init__(self, activity: Activity) -> None:
-        self.activity, self.corpus = activity, activity.corpus
+    def __init__(self, activity: Activity, earlier: "Trends | None" = None) -> None:
+        self.activity: Activity = earlier.activity if earlier else activity
+        self.corpus, self._own, self._earlier = activity.corpus, activity, earlier
+
+    def plus(self, recent: Activity) -> "Trends":
+        """With further events of the same corpus, at the cost of counting those alone.
+
+        `activity` stays that of the first events.
+        """
+        return Trends(recent, self)
 
     def age(self, at: Moments) -> np.ndarray:
         """Hours since publication, or else since the first logged time, or else since ingestion."""
-        shown, read = self.activity.first_shown[at.articles], self.activity.first_read[at.articles]
+        shown, read = self._firsts[:, at.articles]
         logged = np.fmin(
             np.where(shown < (at.now + 1) * HOUR, shown, np.nan),
             np.where(read < at.known * HOUR, read, np.nan),
@@ -89,7 +109,8 @@ class Trends:
         """Of every article, from one hour up to another."""
         hourly = self._hourly
         clicks = hourly["clicks"] * (hourly["hour"] >= first) * (hourly["hour"] < before)
-        return np.bincount(hourly["article"], clicks, len(self.corpus))
+        own = np.bincount(hourly["article"], clicks, len(self.corpus))
+        return own + self._earlier.clicks_between(first, before) if self._earlier else own
 
     def popularity(self, at: Moments) -> np.ndarray:
         """PAD-MPFN's Eq. 18; for an article with no timed click, ln(1 + readers so far)."""
@@ -147,9 +168,15 @@ class Trends:
         return self._reads.at(at.articles, at.known, at.now)[:, 0, 0]
 
     @cached_property
+    def _firsts(self) -> np.ndarray:
+        """[(shown, read), articles]"""
+        own = np.stack([self._own.first_shown, self._own.first_read])
+        return np.minimum(own, self._earlier._firsts) if self._earlier else own
+
+    @cached_property
     def _hourly(self) -> dict[str, np.ndarray]:
         """article, hour, clicks, expected. Chance gives each of n articles 1/n of the clicks."""
-        listed, alone = self.activity.listed, self.activity.clicks
+        listed, alone = self._own.listed, self._own.clicks
         rows, labelled = listed.shown.rows, listed.clicked.values >= 0
         events = pl.DataFrame(
             {
@@ -170,15 +197,15 @@ class Trends:
         weights = hourly["clicks"][rows], hourly["expected"][rows]
         return Tally(keys, hourly["hour"][rows], weights, HALF_LIVES)
 
-    @cached_property
+    @_counted
     def _clicks(self) -> Tally:
         return self._clicks_by(self._hourly["article"])
 
-    @cached_property
+    @_counted
     def _all_clicks(self) -> Tally:
         return self._clicks_by(np.zeros_like(self._hourly["article"]))
 
-    @cached_property
+    @_counted
     def _category_clicks(self) -> Tally:
         return self._clicks_by(self.corpus.categories[self._hourly["article"]])
 
@@ -186,33 +213,33 @@ class Trends:
     def _salient(self) -> Ragged:
         return self.corpus.graph.mentioned.head(SALIENT_ENTITIES)
 
-    @cached_property
+    @_counted
     def _entity_clicks(self) -> Tally:
         entities = self._salient.take(self._hourly["article"])
         return self._clicks_by(entities.values, entities.rows)
 
-    @cached_property
+    @_counted
     def _totals(self) -> Tally:
         articles, hours, clicks = (self._hourly[name] for name in ("article", "hour", "clicks"))
         return Tally(articles, hours, (clicks, clicks * (hours + 0.5)), [np.inf])
 
-    @cached_property
+    @_counted
     def _reads(self) -> Tally:
-        reads = self.activity.reads
+        reads = self._own.reads
         hours = hour_of(reads["time"].to_numpy())
         return Tally(reads["article"].to_numpy(), hours, [np.ones(len(reads))], [np.inf])
 
-    @cached_property
+    @_counted
     def _exposure(self) -> Tally:
         """Views, and prominence: a place in a short list is worth more than one in a long list."""
-        listed = self.activity.listed
+        listed = self._own.listed
         rows = listed.shown.rows
         weights = np.ones(len(rows)), 1 / listed.shown.lengths[rows]
         return Tally(listed.shown.values, listed.hours[rows], weights, HALF_LIVES)
 
-    @cached_property
+    @_counted
     def _traffic(self) -> Tally:
-        hours = self.activity.listed.hours
+        hours = self._own.listed.hours
         return Tally(np.zeros_like(hours), hours, [np.ones(len(hours))], HALF_LIVES)
 
 

@@ -82,6 +82,10 @@ class Model(ABC):
         """For each article, the read whose text the model finds clearly like it, or -1."""
         return np.full(len(articles), -1)
 
+    def without(self, readers: set[str], articles: set[str]) -> Self | None:
+        """The model with no trace of these ids in its tables, or None if it has none."""
+        return None
+
     @abstractmethod
     def save(self, folder: Path) -> None: ...
 

@@ -5,11 +5,12 @@ import polars as pl
 import pytest
 
 from newsdata.tables import Log
+from recommend.activity import Activity
 from recommend.click_graph import around_reads, click_edges
 from recommend.protocols import Question
 from recommend.ragged import Ragged
 from recommend.tally import Tally
-from recommend.trends import saturation
+from recommend.trends import Trends, saturation
 from tests.recommend.simulated import (
     articles_of,
     at,
@@ -117,3 +118,21 @@ def test_each_history_follows_the_click_graph_of_its_own_time():
     ]
     assert followers == [[5], [7, 5]]
     assert arrays.weights.tolist() == [1, 0.75, 0.25]
+
+
+def test_recent_events_on_top_of_earlier_ones_count_as_one_log(tmp_path):
+    rows = [("u", 0.5, "", "a b c", "a"), ("v", 1.6, "", "a b", "b"), ("w", 3.2, "", "a b d", "d")]
+    logs = [impressions_of("old", *rows[:1]), impressions_of("dev", *rows[1:])]
+    whole = question_of(newsroom_of(tmp_path, articles_of(), logs), protocol="live")
+    corpus = whole.trends.corpus
+    layered = Trends(Activity(corpus, logs[:1])).plus(Activity(corpus, logs[1:]))
+    for name, values in whole.trends.features(whole.candidates).items():
+        assert layered.features(whole.candidates)[name] == pytest.approx(values), name
+
+
+def test_a_missing_history_is_that_of_the_readers_previous_impression(tmp_path):
+    rows = [("u", 2, "", "x", "x"), ("u", 1, "a b", "x", "x"), ("v", 3, "", "x", "x")]
+    frame = impressions_of("dev", *rows).impressions
+    frame = frame.with_columns(pl.when(pl.col("history").list.len() > 0).then("history"))
+    question = question_of(newsroom_of(tmp_path, articles_of(), [Log("dev", frame)]))
+    assert question.impressions.history.lengths.tolist() == [2, 2, 0]
