@@ -1,0 +1,12 @@
+// Back may restore a page from memory, whatever its headers say. A feed would then still show the
+// article that was just read.
+addEventListener("pageshow", (event) => {
+  if (event.persisted && document.querySelector("[data-always-fresh]")) location.reload();
+});
+
+// htmx shows nothing when a request fails. Following the link itself shows the reader why.
+for (const failure of ["htmx:responseError", "htmx:sendError"]) {
+  addEventListener(failure, ({ detail }) => {
+    if (detail.elt.href) location.assign(detail.elt.href);
+  });
+}
