@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator
 from pathlib import Path
 
+from newsdata.readers import ebnerd
 from newsdata.readers.mind import mind_reader
 from newsdata.readers.records import read_table
 from newsdata.readers.results import Part, Problem, ReadOptions, UnreadableError
@@ -32,10 +33,12 @@ def read(path: Path, options: ReadOptions) -> Iterator[Part]:
 def _read_all(path: Path, files: list[Source], options: ReadOptions) -> Iterator[Part]:
     yield from read_texts([file for file in files if file.suffix in TEXT_SUFFIXES], options)
     skipped = []
-    for file in files:
+    for file in [*ebnerd.articles_beside(files), *files]:
         try:
             if reader := mind_reader(file, options):
                 yield from reader(file, options)
+            elif kind := ebnerd.kind_of(file):
+                yield from ebnerd.READERS[kind](file, options)
             elif file.suffix in FORMATS:
                 yield from read_table(file, options)
             elif file.suffix not in TEXT_SUFFIXES:

@@ -27,6 +27,14 @@ ZONES |= {"JST": 9, "AEST": 10, "AEDT": 11}
 
 def parse_dates(rows: Rows, column: str, options: ReadOptions) -> None:
     """Turn a column of text into times, and refuse the rows in which it is none."""
+    if isinstance(kind := rows.table.schema[column], pl.Datetime):
+        time = pl.col(column)
+        if kind.time_zone is None:
+            time = time.dt.replace_time_zone(
+                options.timezone, ambiguous="earliest", non_existent="null"
+            )
+        rows.table = rows.table.with_columns(time.dt.convert_time_zone("UTC").cast(TIME))
+        return
     text = pl.col(column).str.strip_chars()
     table = rows.table.with_columns(pl.when(~text.str.to_lowercase().is_in(NO_DATE)).then(text))
     spellings = table[column].drop_nulls().unique(maintain_order=True)

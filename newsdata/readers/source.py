@@ -3,11 +3,13 @@
 import codecs
 import gzip
 import io
+import os
+import posixpath
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
@@ -29,6 +31,16 @@ class Source:
     relative: PurePosixPath
     """Its path below the folder or zip that the user named."""
     opener: Callable[[], IO[bytes]]
+    archive: Mapping[PurePosixPath, "Source"] | None = field(default=None, repr=False)
+    """The files of the zip that holds it."""
+
+    def near(self, name: str) -> "Source | None":
+        """The file at a path from this one's folder, if there is one."""
+        path = PurePosixPath(posixpath.normpath(self.path.parent / name))
+        if self.archive is not None:
+            return self.archive.get(path)
+        shown = Path(os.path.normpath(Path(self.name).parent / name))
+        return _on_disk(Path(path), str(shown)) if Path(path).is_file() else None
 
     @property
     def plain_name(self) -> PurePosixPath:
@@ -82,7 +94,12 @@ def sources_at(path: Path) -> Iterator[list[Source]]:
         with _open_zip(path) as archive:
             yield _in_zip(archive, path, absolute.with_suffix(""))
     else:
-        yield [Source(str(path), absolute, PurePosixPath(path.name), partial(_open_file, path))]
+        yield [_on_disk(Path(absolute), str(path))]
+
+
+def _on_disk(path: Path, name: str) -> Source:
+    absolute = PurePosixPath(path.as_posix())
+    return Source(name, absolute, PurePosixPath(path.name), partial(_open_file, path))
 
 
 def _in_folder(folder: Path) -> list[Source]:
@@ -122,10 +139,13 @@ def _in_zip(archive: zipfile.ZipFile, path: Path, root: PurePosixPath) -> list[S
     # A zip of one folder reads as that folder does.
     tops = {name.parts[0] if len(name.parts) > 1 else "" for name, _ in members}
     top = tops.pop() if len(tops) == 1 else ""
-    return [
-        Source(f"{path}/{name}", root / name, name.relative_to(top), partial(archive.open, member))
-        for name, member in sorted(members, key=lambda pair: pair[0].parts)
-    ]
+    files: dict[PurePosixPath, Source] = {}
+    for name, member in sorted(members, key=lambda pair: pair[0].parts):
+        opener = partial(archive.open, member)
+        files[root / name] = Source(
+            f"{path}/{name}", root / name, name.relative_to(top), opener, files
+        )
+    return list(files.values())
 
 
 def _hidden(path: PurePosixPath) -> bool:

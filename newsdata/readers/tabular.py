@@ -10,6 +10,7 @@ import polars as pl
 
 from newsdata.readers.columns import fold, recognise
 from newsdata.readers.delimited import Record, no_fields, read_delimited
+from newsdata.readers.parquet import read_parquet
 from newsdata.readers.results import Problem, ReadOptions, Rows, UnreadableError
 from newsdata.readers.source import Source
 
@@ -32,7 +33,7 @@ def read_fields(source: Source, options: ReadOptions) -> Rows:
         raise no_fields(header)
     _check_choices(header, matched, options)
     table = table.with_columns(
-        _as_text(table[column]) for column in {c for columns in matched.values() for c in columns}
+        as_text(table[column]) for column in {c for columns in matched.values() for c in columns}
     )
     matched = {field: _agreeing(table, field, columns) for field, columns in matched.items()}
     used = {column for columns in matched.values() for column in columns}
@@ -82,7 +83,7 @@ def _split_time(cells: pl.DataFrame) -> bool:
     return any(fold(c.name) == "time" and c.str.contains(clock).any() for c in cells)
 
 
-def _as_text(column: pl.Series) -> pl.Series:
+def as_text(column: pl.Series) -> pl.Series:
     """A column as it would be typed, with null for a blank cell."""
     if column.dtype.is_nested():
         return column.is_not_null().replace_strict({True: NESTED, False: None})
@@ -96,12 +97,7 @@ def _as_text(column: pl.Series) -> pl.Series:
 
 
 def _parquet(source: Source, options: ReadOptions, problems: list[Problem]) -> pl.DataFrame:
-    try:
-        with source.open() as file:
-            table = pl.read_parquet(file.read())
-    except pl.exceptions.PolarsError:
-        raise UnreadableError("is not a Parquet file, or is cut off.") from None
-    return table.with_row_index(LINE, offset=1)
+    return read_parquet(source).with_row_index(LINE, offset=1)
 
 
 def _json_lines(source: Source, options: ReadOptions) -> Iterator[Record | Problem]:

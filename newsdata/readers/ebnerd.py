@@ -1,0 +1,161 @@
+"""EB-NeRD's files (Kruse et al. 2024): `articles.parquet`, beside a folder for each split.
+
+Only the columns named here are ever read. The others include `next_read_time` and
+`total_pageviews`, which were counted after the impressions that a model would predict.
+"""
+
+import logging
+from collections.abc import Iterator
+
+import polars as pl
+
+from newsdata.readers.dates import parse_dates
+from newsdata.readers.parquet import parquet_columns, read_parquet
+from newsdata.readers.records import check_articles
+from newsdata.readers.results import Articles, Part, ReadOptions, Rows, UnreadableError
+from newsdata.readers.source import Source
+from newsdata.readers.tabular import as_text
+from newsdata.tables import IMPRESSIONS, Log
+
+# Each field's columns, the better one first: `category` is a number.
+ARTICLE_COLUMNS = {
+    "id": ["article_id"],
+    "title": ["title"],
+    "abstract": ["subtitle"],
+    "body": ["body"],
+    "url": ["url"],
+    "category": ["category_str", "category"],
+    "published_at": ["published_time"],
+}
+BEHAVIOR_COLUMNS = {
+    "impression_id": "impression_id",
+    "user_id": "user_id",
+    "time": "impression_time",
+    "shown": "article_ids_inview",
+}
+LABELS = "article_ids_clicked"
+HISTORY_COLUMNS = ["user_id", "article_id_fixed", "impression_time_fixed"]
+IDS = pl.List(pl.String)
+
+log = logging.getLogger(__name__)
+
+
+def kind_of(source: Source) -> str | None:
+    """Whether a file is EB-NeRD's `articles`, `behaviors` or `history`, by its columns."""
+    if source.suffix != ".parquet":
+        return None
+    try:
+        columns = parquet_columns(source)
+    except UnreadableError:
+        return None
+    if {*BEHAVIOR_COLUMNS.values()} <= columns.keys():
+        return "behaviors"
+    if {*HISTORY_COLUMNS} <= columns.keys():
+        return "history"
+    # A newsroom's own table may well have these names, but not a list of numbers under the last.
+    numbered = isinstance(sub := columns.get("subcategory"), pl.List) and sub.inner.is_integer()
+    return "articles" if numbered and {"article_id", "title", "subtitle"} <= {*columns} else None
+
+
+def articles_beside(files: list[Source]) -> list[Source]:
+    """The articles of a split that was named without them."""
+    splits = [file for file in files if file.path.name == "behaviors.parquet"]
+    found = (file.near("../articles.parquet") for file in splits if kind_of(file) == "behaviors")
+    missing = {file.path: file for file in found if file and kind_of(file) == "articles"}
+    named = {file.path for file in files}
+    return [file for path, file in missing.items() if path not in named]
+
+
+def read_articles(source: Source, options: ReadOptions) -> Iterator[Part]:
+    present = parquet_columns(source)
+    fields = {field: [c for c in cs if c in present] for field, cs in ARTICLE_COLUMNS.items()}
+    table = read_parquet(source, [column for columns in fields.values() for column in columns])
+    texts = {f: pl.coalesce(as_text(table[c]) for c in cs) for f, cs in fields.items() if cs}
+    table = table.select(**texts).with_columns(language=pl.lit("da"))
+    table = table.with_row_index("line", offset=1)
+    # The published set has a few such rows, and nobody who downloads it can mend them.
+    textless = pl.all_horizontal(pl.col(c).is_null() for c in ("title", "body") if c in table)
+    if count := table.select(textless.sum()).item():
+        log.info("%s: %d articles have no text, and are skipped.", source.name, count)
+    rows = Rows(source.name, table.filter(~textless), [])
+    rows.refuse(pl.col("id").is_null(), "has no article_id.")
+    if "published_at" in rows.table:
+        parse_dates(rows, "published_at", options)
+    yield Articles(check_articles(rows), keep_when_empty=True)
+    yield from rows.sorted_problems()
+
+
+def read_behaviors(source: Source, options: ReadOptions) -> Iterator[Part]:
+    labelled = LABELS in parquet_columns(source)
+    table = read_parquet(source, [*BEHAVIOR_COLUMNS.values(), *[LABELS] * labelled])
+    try:
+        table = table.select(
+            impression_id=as_text(table["impression_id"]),
+            user_id=as_text(table["user_id"]),
+            time="impression_time",
+            shown=pl.col("article_ids_inview").cast(IDS).list.drop_nulls(),
+            chosen=pl.col(LABELS).cast(IDS) if labelled else pl.lit(None, IDS),
+        )
+    except pl.exceptions.PolarsError:
+        raise UnreadableError("its article ids are not lists, as EB-NeRD's are.") from None
+    rows = Rows(source.name, table.with_row_index("line", offset=1), [])
+    parse_dates(rows, "time", options)
+    for name in ("impression_id", "user_id", "time"):
+        rows.refuse(pl.col(name).is_null(), f"has no {BEHAVIOR_COLUMNS[name]}.")
+    rows.refuse(pl.col("shown").list.len().fill_null(0) == 0, "has no candidates.")
+    # The test split gives the id 0 to each of its impressions for measures beyond accuracy.
+    name = pl.col("impression_id")
+    repeat = pl.int_range(1, pl.len() + 1).over(name)
+    numbered = pl.when((name == "0") & (repeat > 1)).then(pl.format("0#{}", repeat))
+    rows.table = rows.table.with_columns(impression_id=numbered.otherwise(name))
+    rows.one_for_each("impression_id")
+    earliest = pl.col("time") == pl.col("time").min().over("user_id")
+    firsts = rows.table.filter(earliest).join(_histories(source), on="user_id", how="left")
+    histories = firsts.select("line", pl.col("history").fill_null(pl.lit([], IDS)))
+    impressions = rows.table.join(histories, on="line", how="left", maintain_order="left")
+    impressions = impressions.with_columns(clicked=_labels(impressions))
+    yield Log(options.log or source.path.parent.name, impressions=impressions.select(*IMPRESSIONS))
+    yield from rows.sorted_problems()
+
+
+def read_history(source: Source, options: ReadOptions) -> Iterator[Part]:
+    """A history is read with its split's impressions, so alone it gives nothing."""
+    if source.relative.name == str(source.relative) and not source.near("behaviors.parquet"):
+        raise UnreadableError("is an EB-NeRD history with no behaviors.parquet beside it.")
+    yield from ()
+
+
+def _labels(impressions: pl.DataFrame) -> pl.Series:
+    """Whether each article shown is among those chosen. Null where there are no labels."""
+    chosen = impressions.select("line", shown="chosen", hit=True).explode("shown").unique()
+    flags = (
+        impressions.lazy()
+        .select("line", "shown", labelled=pl.col("chosen").is_not_null())
+        .explode("shown")
+        .join(chosen.lazy(), on=["line", "shown"], how="left", maintain_order="left")
+        .group_by("line", maintain_order=True)
+        .agg(pl.col("hit").fill_null(False), pl.col("labelled").first())
+    )
+    return flags.select(pl.when("labelled").then("hit")).collect().to_series()
+
+
+def _histories(behaviors: Source) -> pl.DataFrame:
+    source = behaviors.near("history.parquet")
+    if source is None or kind_of(source) != "history":
+        raise UnreadableError("needs its split's history.parquet beside it. Download it again.")
+    table = read_parquet(source, HISTORY_COLUMNS)
+    order = pl.col("impression_time_fixed").list.eval(
+        pl.int_range(pl.len()).sort_by(pl.element(), maintain_order=True)
+    )
+    try:
+        return table.select(
+            user_id=as_text(table["user_id"]),
+            history=pl.col("article_id_fixed").list.gather(order).cast(IDS).list.drop_nulls(),
+        ).unique("user_id", keep="last")
+    except pl.exceptions.PolarsError:
+        raise UnreadableError(
+            "the history.parquet beside it lacks a list of articles, each with its time."
+        ) from None
+
+
+READERS = {"articles": read_articles, "behaviors": read_behaviors, "history": read_history}

@@ -1,0 +1,28 @@
+"""Parquet files, with a message for a broken one."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import polars as pl
+
+from newsdata.readers.results import UnreadableError
+from newsdata.readers.source import Source
+
+
+def parquet_columns(source: Source) -> dict[str, pl.DataType]:
+    with _opened(source) as file:
+        return dict(pl.read_parquet_schema(file))
+
+
+def read_parquet(source: Source, columns: list[str] | None = None) -> pl.DataFrame:
+    with _opened(source) as file:
+        return pl.read_parquet(file, columns=columns)
+
+
+@contextmanager
+def _opened(source: Source) -> Iterator[bytes]:
+    try:
+        with source.open() as file:
+            yield file.read()
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
+        raise UnreadableError("is not a Parquet file, or is cut off.") from None
