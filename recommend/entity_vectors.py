@@ -1,6 +1,7 @@
 """Start vectors for entities: from the graph's shape, from names, and from imported files."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -9,6 +10,7 @@ import torch
 from encoders.translation import Method, TranslationConfig, fit_translation
 from newsdata import progress
 from newsdata.ontology import OPEN_RELATION, RELATION_TYPES
+from recommend.fit_cache import Arrays, fingerprint, fitted_once
 from recommend.graph import CO_OCCURS, GraphArrays, positions
 from recommend.interest import counts_of, unit
 from recommend.tokens import lengths_of, words_of
@@ -64,7 +66,7 @@ def keys_of(graph: GraphArrays) -> pl.Series:
 
 
 def fit_entities(
-    graph: GraphArrays, method: Method, width: int, seed: int, device: torch.device
+    graph: GraphArrays, method: Method, width: int, seed: int, device: torch.device, cache: Path
 ) -> EntityVectors:
     triples = graph.triples.sort("weight", descending=True, maintain_order=True).head(MOST_TRIPLES)
     usual = [OPEN_RELATION, CO_OCCURS, *RELATION_TYPES]
@@ -73,14 +75,20 @@ def fit_entities(
         [triples["head"], positions(triples["relation"], relations), triples["tail"]], axis=1
     )
     config = TranslationConfig(method=method, width=width, seed=seed)
-    with progress.task("Learning entity vectors", config.epochs_for(len(rows))) as advance:
-        fitted = fit_translation(
-            rows, len(graph), len(relations), config, device, lambda loss: advance(1)
-        )
     linked = np.unique(rows[:, [0, 2]])
-    points = fitted.entities.numpy()[linked]
+
+    def translate() -> Arrays:
+        with progress.task("Learning entity vectors", config.epochs_for(len(rows))) as advance:
+            fitted = fit_translation(
+                rows, len(graph), len(relations), config, device, lambda loss: advance(1)
+            )
+        shifts = torch.stack([fitted.relations, fitted.inverses], dim=1).flatten(0, 1)
+        return {"points": fitted.entities.numpy()[linked], "shifts": shifts.numpy()}
+
+    key = fingerprint(rows, len(relations), config, config.epochs_for(len(rows)), device.type)
+    arrays = fitted_once(cache / "entities", key, translate)
+    points, shifts = arrays["points"], arrays["shifts"]
     scale = np.linalg.norm(points, axis=1).mean() if len(points) else 1
-    shifts = torch.stack([fitted.relations, fitted.inverses], dim=1).flatten(0, 1).numpy()
     lengths = lengths_of(graph.vectors["vector"])
     usual_width = int(np.bincount(lengths, minlength=1).argmax())
     imported = _imported(graph.entities["qid"], graph.vectors, usual_width)

@@ -29,9 +29,10 @@ class Lexicon:
     @classmethod
     def fit(cls, corpus: Corpus, config: AncnnConfig, seed: int, device: torch.device) -> "Lexicon":
         start = Path(config.word_vectors).expanduser() if config.word_vectors else None
+        method, cache = config.translation, corpus.newsroom.cache
         return cls(
             fit_words(corpus, config.width, seed, start),
-            fit_entities(corpus.graph, config.translation, config.entity_width, seed, device),
+            fit_entities(corpus.graph, method, config.entity_width, seed, device, cache),
         )
 
     def start_vectors(self) -> tuple[torch.Tensor, torch.Tensor]:

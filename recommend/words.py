@@ -13,6 +13,7 @@ from newsdata import progress
 from newsdata.errors import NewskgError
 from newsdata.tables import TEXT_FIELDS
 from recommend.corpus import Corpus
+from recommend.fit_cache import fingerprint, fitted_once
 from recommend.graph import positions
 from recommend.interest import counts_of, unit, unit_rows
 from recommend.ragged import Ragged
@@ -71,33 +72,54 @@ class _Sentences:
 
 
 def fit_words(corpus: Corpus, width: int, seed: int, start_from: Path | None = None) -> Vocabulary:
-    """The same articles and seed give the same vectors, which is why one thread does the work."""
-    from gensim.models import Word2Vec
-
+    """The same articles and seed give the same vectors, so they are fitted once."""
     texts = _texts(corpus, seed)
     counts = _counted(texts.explode())
     if (counts["count"] > 1).sum() > 100:
         counts = counts.filter(pl.col("count") > 1).head(MOST_WORDS)
     if counts.is_empty():
         raise NewskgError("The articles have no words to learn from. Ingest some with text.")
-    model = Word2Vec(
-        vector_size=width, window=WINDOW, min_count=1, alpha=0.05, workers=1, seed=seed % 2**32
-    )
-    model.build_vocab_from_freq(dict(counts.iter_rows()))
-    if start_from:
-        _start(model, start_from)
     epochs = int(np.clip(WORDS_SHOWN // int(counts["count"].sum()), FEWEST_EPOCHS, MOST_EPOCHS))
-    with progress.task("Learning word vectors", epochs * len(texts)) as advance:
-        model.train(_Sentences(texts, advance), total_examples=len(texts), epochs=epochs)
+    settings = {"vector_size": width, "window": WINDOW, "alpha": 0.05, "seed": seed}
+    key = fingerprint(
+        texts.list.join(" ").hash().to_numpy(), len(counts), epochs, settings, _stamp(start_from)
+    )
+    fitted = fitted_once(
+        corpus.newsroom.cache / "words",
+        key,
+        lambda: {"vectors": _word2vec(texts, counts, epochs, settings, start_from)},
+    )
     words = counts["word"]
     articles = _counted(texts.list.unique().explode())
     holding = articles["count"].to_numpy()[positions(words, articles["word"])]
     rarity = np.log1p(len(texts) / np.append(1, holding)).astype(np.float32)
     # All of Word2Vec's vectors share a direction, which says nothing of any word.
-    vectors = unit(model.wv[words.to_list()])
+    vectors = unit(fitted["vectors"])
     vectors = unit(vectors - vectors.mean(axis=0)) * (rarity[1:, None] / rarity.mean())
     empty = pl.Series([""])
     return Vocabulary(empty.append(words), np.pad(vectors, ((1, 0), (0, 0))), rarity)
+
+
+def _word2vec(
+    texts: pl.Series, counts: pl.DataFrame, epochs: int, settings: dict, start_from: Path | None
+) -> np.ndarray:
+    """[words, width]. More threads than one would give other vectors each time."""
+    from gensim.models import Word2Vec
+
+    model = Word2Vec(min_count=1, workers=1, **settings)
+    model.build_vocab_from_freq(dict(counts.iter_rows()))
+    if start_from:
+        _start(model, start_from)
+    with progress.task("Learning word vectors", epochs * len(texts)) as advance:
+        model.train(_Sentences(texts, advance), total_examples=len(texts), epochs=epochs)
+    return model.wv[counts["word"].to_list()]
+
+
+def _stamp(path: Path | None) -> object:
+    """Tells a file from another that is later saved in its place."""
+    if path is None or not path.is_file():
+        return path
+    return path.resolve(), path.stat().st_size, path.stat().st_mtime_ns
 
 
 def _texts(corpus: Corpus, seed: int) -> pl.Series:

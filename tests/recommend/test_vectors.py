@@ -49,7 +49,7 @@ def test_word2vec_starts_from_a_glove_file(tmp_path):
 def test_a_new_entity_takes_its_vector_from_its_neighbours_and_its_name(untrained):
     corpus = Corpus(untrained)
     words = fit_words(corpus, 8, 0)
-    vectors = fit_entities(corpus.graph, "transe", 4, 0, torch.device("cpu"))
+    vectors = fit_entities(corpus.graph, "transe", 4, 0, torch.device("cpu"), untrained.cache)
     edges = [("Rocket Bank", "OWNS", "Norvik"), ("Rocket Bank", "OWNS", "Skyreach")]
     graph = Corpus(replace(untrained, read_graph=lambda: graph_of({}, edges))).graph
     norvik, new, skyreach = vectors.table(graph, np.arange(3), words)
