@@ -1,10 +1,12 @@
 """A workspace's `newskg.toml`. Unknown keys are refused; secrets come from the environment."""
 
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Literal
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, IPvAnyAddress, ValidationError
 
 from newsdata.errors import NewskgError, unknown
 from newsdata.files import replacing
@@ -18,6 +20,19 @@ def _language(spelling: str) -> str:
     if code := language_code(spelling):
         return code
     raise ValueError(f"'{spelling}' is not a code such as en or da")
+
+
+def _time_zone(name: str) -> str:
+    try:
+        return ZoneInfo(name).key
+    except (ZoneInfoNotFoundError, OSError, ValueError):
+        raise ValueError(f"'{name}' is not a time zone such as Europe/Oslo") from None
+
+
+def _origin(url: str) -> str:
+    if re.fullmatch(r"https?://([\w.-]+|\[[\da-f:]+\])(:\d+)?/?", url.lower()):
+        return url.lower().rstrip("/")
+    raise ValueError("give a scheme and a host with no path, such as https://news.example.org")
 
 
 Language = Annotated[str, AfterValidator(_language)]
@@ -58,6 +73,21 @@ class ModelSettings(Section):
     """A hub name, a folder, `none`, or `auto` to choose by the articles' language."""
 
 
+class ServingSettings(Section):
+    name: str = "The Daily Graph"
+    """The site's masthead."""
+    notice: str | None = None
+    """A line above every page of the site."""
+    timezone: Annotated[str, AfterValidator(_time_zone)] = "UTC"
+    """The zone in which the site shows times."""
+    public_url: Annotated[str, AfterValidator(_origin)] | None = None
+    """The address that people type, where it is not the one that newskg listens on."""
+    proxy: IPvAnyAddress | Literal["*"] | None = None
+    """The reverse proxy, whose X-Forwarded-For is believed. `*` believes whoever connects."""
+    requests_per_minute: int = Field(default=120_000, ge=1)
+    """What one API key may ask."""
+
+
 class Settings(Section):
     format: int = FORMAT
     """The version of the workspace's layout. newskg sets it."""
@@ -66,6 +96,7 @@ class Settings(Section):
     extraction: ExtractionSettings = ExtractionSettings()
     graph: GraphSettings = GraphSettings()
     models: ModelSettings = ModelSettings()
+    serving: ServingSettings = ServingSettings()
 
 
 def read_settings(workspace: Path) -> Settings:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from newsdata import progress
 from newsdata.errors import NewskgError
-from newskg.cli import curation, data, demo, graph, models, neo4j
+from newskg.cli import curation, data, demo, graph, models, neo4j, serve
 from newskg.cli.app import app
 from newskg.cli.output import CONTROL
 
@@ -20,6 +20,7 @@ PANELS: dict[str, list[Callable[..., None]]] = {
         data.import_kb,
     ],
     "Recommend": [models.train, models.evaluate, models.predict, models.recommend],
+    "Serve": [serve.serve, serve.create_admin, serve.create_key, serve.list_keys, serve.revoke_key],
 }
 for panel, commands in PANELS.items():
     for command in commands:

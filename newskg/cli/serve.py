@@ -1,0 +1,109 @@
+"""Commands that serve the site and the REST API, and say who may use them."""
+
+import os
+import signal
+import sys
+import threading
+from enum import StrEnum
+from typing import Annotated
+
+from typer import Argument, Context, Option, prompt
+
+from newsdata.errors import NewskgError
+from newskg.cli.app import FormatOption, workspace_of
+from newskg.cli.output import Format, note, say, show
+
+
+class Scope(StrEnum):
+    feed = "feed"
+    graph = "graph"
+    edit = "edit"
+
+
+def serve(
+    context: Context,
+    port: Annotated[int, Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
+    host: Annotated[
+        str, Option(help="The address to listen on. 0.0.0.0 opens it to other machines.")
+    ] = "127.0.0.1",
+) -> None:
+    """Serve the site, the explorer and the REST API."""
+    from newskg.web.server import serving
+
+    stop = threading.Event()
+    with serving(workspace_of(context), host, port) as url:
+        for ending in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(ending, lambda *_: stop.set())
+        say(url)
+        note(f"The explorer is at {url}/explore/ and the API at {url}/api/v1/docs. Ctrl+C stops.")
+        stop.wait()
+        # A second Ctrl+C does not wait.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+def create_admin(
+    context: Context,
+    name: Annotated[str, Argument(help="The name to log in with.")],
+    reset: Annotated[
+        bool, Option("--reset", help="Make an existing account staff, with a new password.")
+    ] = False,
+) -> None:
+    """Make a staff account. Scripts give the password on stdin or in NEWSKG_ADMIN_PASSWORD."""
+    _set_up(context)
+    from newskg.web.accounts import lifecycle
+
+    lifecycle.admin_named(name, reset)
+    account = lifecycle.create_admin(name, _password(), reset)
+    note(f"'{account.username}' can now log in, and open /desk/.")
+
+
+def create_key(
+    context: Context,
+    name: Annotated[str, Argument(help="What will use it, for the audit log.")],
+    scope: Annotated[
+        Scope, Option(case_sensitive=False, help="Each allows all that the one before allows.")
+    ] = Scope.feed,
+) -> None:
+    """Make a key for the REST API, and print it, once."""
+    _set_up(context)
+    from newskg.web.accounts import keys
+
+    say(keys.create_key(name, scope.value))
+    note("Send it as `Authorization: Bearer KEY`. It cannot be shown again.")
+
+
+def list_keys(context: Context, form: FormatOption = Format.table) -> None:
+    """List the API keys' names and scopes."""
+    _set_up(context)
+    from newskg.web.accounts import keys
+
+    show(keys.list_keys(), form)
+
+
+def revoke_key(
+    context: Context, name: Annotated[str, Argument(help="As `list-keys` shows it.")]
+) -> None:
+    """End an API key, at once."""
+    _set_up(context)
+    from newskg.web.accounts import keys
+
+    keys.revoke_key(name)
+    note(f"The key '{name}' no longer works.")
+
+
+def _set_up(context: Context) -> None:
+    from newskg.web.project import set_up
+
+    set_up(workspace_of(context))
+
+
+def _password() -> str:
+    if given := os.environ.get("NEWSKG_ADMIN_PASSWORD"):
+        return given
+    if sys.stdin.isatty():
+        return prompt("Password", hide_input=True, confirmation_prompt=True, err=True)
+    if line := sys.stdin.readline().rstrip("\r\n"):
+        return line
+    raise NewskgError(
+        "There is no password. Run this in a terminal, pipe one in, or set NEWSKG_ADMIN_PASSWORD."
+    )

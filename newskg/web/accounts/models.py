@@ -1,0 +1,97 @@
+"""The tables. Articles and what readers did with them are in the catalogue."""
+
+import hashlib
+import secrets
+from typing import Any, ClassVar
+
+from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.contrib.auth.validators import UnicodeUsernameValidator
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from newskg.web.storage import ACCOUNTS
+
+
+def new_reader_id() -> str:
+    """Random, so that nobody can register as a reader of an imported log, or guess another's."""
+    return f"site-{secrets.token_hex(12)}"
+
+
+class Accounts(BaseUserManager):
+    def get_by_natural_key(self, username: str) -> "Account":
+        return self.get(username=Account.normalize_username(username))
+
+    def create_user(self, username: str, password: str | None = None, **fields: Any) -> "Account":
+        account = self.model(username=username, **fields)
+        account.set_password(password)
+        account.save()
+        return account
+
+
+class Account(AbstractBaseUser):
+    """A reader of the site, or one of the staff. No other table points at this one."""
+
+    username = models.CharField(
+        max_length=150,
+        unique=True,
+        validators=[UnicodeUsernameValidator()],
+        error_messages={"unique": "That name is taken."},
+    )
+    nickname = models.CharField(max_length=60, blank=True)
+    avatar = models.BinaryField(null=True)
+    topics = models.JSONField(default=list, blank=True)
+    reader_id = models.CharField(max_length=64, unique=True, default=new_reader_id, editable=False)
+    is_staff = models.BooleanField(default=False)
+    date_joined = models.DateTimeField(default=timezone.now)
+
+    objects = Accounts()
+
+    USERNAME_FIELD = "username"
+
+    class Meta:
+        db_table = ACCOUNTS
+
+    @classmethod
+    def normalize_username(cls, username: str) -> str:
+        """A phone capitalises the first letter, and `Ada` must not pass for `ada`."""
+        return (super().normalize_username(username) or "").lower()
+
+    def save(self, **options: Any) -> None:
+        self.username = self.normalize_username(self.username)
+        super().save(**options)
+
+    @property
+    def display_name(self) -> str:
+        return self.nickname or self.username
+
+    @property
+    def avatar_url(self) -> str | None:
+        """It shows each reader their own picture, so there is no id in it to change."""
+        if not self.avatar:
+            return None
+        return f"{reverse('accounts:avatar')}?v={hashlib.sha256(self.avatar).hexdigest()[:12]}"
+
+
+class ApiKey(models.Model):
+    name = models.CharField(max_length=100, unique=True)
+    scope = models.CharField(max_length=10)
+    digest = models.CharField(max_length=64, unique=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        db_table = "newskg_api_keys"
+        ordering: ClassVar = ["name"]
+
+
+class AuditEntry(models.Model):
+    """Who changed what. `actor` is text, so an entry outlives the account or key that made it."""
+
+    time = models.DateTimeField(default=timezone.now)
+    actor = models.CharField(max_length=160)
+    action = models.CharField(max_length=100)
+    subject = models.TextField()
+
+    class Meta:
+        db_table = "newskg_audit"
+        ordering: ClassVar = ["-id"]

@@ -1,0 +1,180 @@
+"""Django's settings, made from a workspace and the environment."""
+
+import hashlib
+import os
+import socket
+from importlib.util import find_spec
+from ipaddress import ip_address
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+from newskg.web import limits, storage
+
+if TYPE_CHECKING:
+    from newskg.workspace import Workspace
+
+LOOPBACK = "127.0.0.1"
+VALIDATORS = "django.contrib.auth.password_validation"
+
+
+def settings_for(workspace: "Workspace", host: str) -> dict[str, Any]:
+    serving = workspace.settings.serving
+    secret = storage.secret(workspace.layout)
+    secure = (serving.public_url or "").startswith("https:")
+    return {
+        "WORKSPACE": workspace,
+        "SERVING": serving,
+        "SITE_NAME": serving.name,
+        "DEBUG": False,
+        "SECRET_KEY": secret,
+        "ALLOWED_HOSTS": allowed_hosts(host, serving.public_url),
+        "ROOT_URLCONF": "newskg.web.urls",
+        "INSTALLED_APPS": [
+            "newskg.web.accounts",
+            "newskg.web.site",
+            *(a for a in ("newskg.web.explorer", "newskg.web.desk") if find_spec(a)),
+            "django.contrib.auth",
+            "django.contrib.contenttypes",
+            "django.contrib.humanize",
+            "django.contrib.messages",
+            "django.contrib.sessions",
+            "django.contrib.staticfiles",
+            "django_htmx",
+            "bootstrap",
+            "ninja",
+        ],
+        "MIDDLEWARE": [
+            "newskg.web.middleware.guard",
+            "django.middleware.security.SecurityMiddleware",
+            "whitenoise.middleware.WhiteNoiseMiddleware",
+            "django.contrib.sessions.middleware.SessionMiddleware",
+            "django.middleware.common.CommonMiddleware",
+            "django.middleware.csrf.CsrfViewMiddleware",
+            "django.contrib.auth.middleware.AuthenticationMiddleware",
+            "django.contrib.messages.middleware.MessageMiddleware",
+            "django_htmx.middleware.HtmxMiddleware",
+        ],
+        "TEMPLATES": [
+            {
+                "BACKEND": "django.template.backends.django.DjangoTemplates",
+                "APP_DIRS": True,
+                "OPTIONS": {
+                    "context_processors": [
+                        "django.template.context_processors.request",
+                        "django.contrib.auth.context_processors.auth",
+                        "django.contrib.messages.context_processors.messages",
+                    ]
+                },
+            }
+        ],
+        "DATABASES": {"default": _database(workspace)},
+        "CACHES": {"default": _cache(secret)},
+        "DEFAULT_AUTO_FIELD": "django.db.models.BigAutoField",
+        "TIME_ZONE": serving.timezone,
+        "USE_I18N": False,
+        "LOGGING_CONFIG": None,
+        "STATIC_URL": "/static/",
+        "STATICFILES_DIRS": [("vis", _vis_network())],
+        # Assets are served from the packages that hold them, so there is nothing to collect.
+        "WHITENOISE_USE_FINDERS": True,
+        "WHITENOISE_ALLOW_ALL_ORIGINS": False,
+        "DATA_UPLOAD_MAX_MEMORY_SIZE": limits.BODY_BYTES,
+        "DATA_UPLOAD_MAX_NUMBER_FIELDS": 3 * limits.LIST_LENGTH,
+        "FILE_UPLOAD_MAX_MEMORY_SIZE": limits.BODY_BYTES,
+        "AUTH_USER_MODEL": "accounts.Account",
+        "AUTHENTICATION_BACKENDS": ["newskg.web.accounts.throttling.ThrottledBackend"],
+        "PASSWORD_HASHERS": ["django.contrib.auth.hashers.ScryptPasswordHasher"],
+        "AUTH_PASSWORD_VALIDATORS": [
+            {"NAME": f"{VALIDATORS}.UserAttributeSimilarityValidator"},
+            {"NAME": f"{VALIDATORS}.MinimumLengthValidator"},
+            {"NAME": f"{VALIDATORS}.CommonPasswordValidator"},
+            {"NAME": f"{VALIDATORS}.NumericPasswordValidator"},
+        ],
+        "LOGIN_URL": "site:login",
+        "LOGIN_REDIRECT_URL": "site:home",
+        "LOGOUT_REDIRECT_URL": "site:home",
+        "SESSION_COOKIE_NAME": "newskg_session",
+        "SESSION_COOKIE_SECURE": secure,
+        "CSRF_COOKIE_SECURE": secure,
+        "CSRF_TRUSTED_ORIGINS": [serving.public_url] if serving.public_url else [],
+        "SECURE_HSTS_SECONDS": 180 * 24 * 3600 if secure else 0,
+    }
+
+
+def allowed_hosts(host: str, public_url: str | None) -> list[str]:
+    """The names that requests may use. Any other may be a stranger's, pointed at this machine."""
+    names = ["localhost", LOOPBACK, "::1", host]
+    if public_url:
+        names.append(urlsplit(public_url).hostname or "")
+    if _is_every_address(host):
+        import psutil
+
+        names += [socket.gethostname(), f"{socket.gethostname()}.local"]
+        names += [
+            address.address.partition("%")[0]
+            for addresses in psutil.net_if_addrs().values()
+            for address in addresses
+            if address.family in (socket.AF_INET, socket.AF_INET6)
+        ]
+    return [f"[{name}]" if ":" in name else name for name in dict.fromkeys(names)]
+
+
+def _is_every_address(host: str) -> bool:
+    try:
+        return ip_address(host).is_unspecified
+    except ValueError:
+        return False
+
+
+def _database(workspace: "Workspace") -> dict[str, Any]:
+    url = storage.database_url(workspace.layout)
+    if url.drivername == "sqlite":
+        Path(str(url.database)).touch(mode=0o600)
+        return {
+            "ENGINE": "django.db.backends.sqlite3",
+            "NAME": url.database,
+            "CONN_MAX_AGE": None,
+            "OPTIONS": {
+                "timeout": 30,
+                "transaction_mode": "IMMEDIATE",
+                "init_command": storage.OVERWRITE_DELETED,
+            },
+        }
+    return {
+        "ENGINE": "django.db.backends.postgresql",
+        "NAME": url.database or url.username,
+        "USER": url.username or "",
+        "PASSWORD": url.password or "",
+        "HOST": url.host or "",
+        "PORT": url.port or "",
+        "CONN_MAX_AGE": None,
+        "CONN_HEALTH_CHECKS": True,
+        "OPTIONS": {"connect_timeout": 10, **url.query},
+    }
+
+
+def _cache(secret: str) -> dict[str, Any]:
+    if url := os.environ.get("NEWSKG_CACHE_URL"):
+        return {
+            "BACKEND": "django.core.cache.backends.redis.RedisCache",
+            "LOCATION": [url],
+            # Two workspaces may share a Redis, and two servers of one workspace share its secret.
+            "KEY_PREFIX": "newskg-" + hashlib.sha256(secret.encode()).hexdigest()[:8],
+            "OPTIONS": {
+                "serializer": "newskg.web.cache.JsonSerializer",
+                "socket_timeout": 2,
+                "socket_connect_timeout": 2,
+            },
+        }
+    return {
+        "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
+        "OPTIONS": {"MAX_ENTRIES": 100_000},
+    }
+
+
+def _vis_network() -> Path:
+    """pyvis carries vis-network. Importing it would import IPython too."""
+    package = find_spec("pyvis")
+    assert package is not None
+    return max((Path(str(package.origin)).parent / "lib").glob("vis-*"))
