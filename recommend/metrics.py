@@ -32,3 +32,17 @@ def ndcg(ranks: Ragged, clicked: Ragged, k: int) -> np.ndarray:
         return hits.holding((places <= k) / np.log2(places + 1)).sums()
 
     return gain(hits.values) / gain(hits.columns + 1)
+
+
+def pooled(scores: np.ndarray, clicked: np.ndarray) -> tuple[float, float]:
+    """The AUC and the F1 of one classifier over all impressions' candidates; ties count half.
+
+    Scores are no probabilities, so F1 has no threshold at 0.5. Both classes weigh the same, and
+    the upper half is called clicks; precision, recall and F1 are then one number.
+    """
+    levels, which = np.unique(-scores, return_inverse=True)
+    found, mistaken = (
+        np.append(0, np.bincount(which[kind], minlength=len(levels)).cumsum() / kind.sum())
+        for kind in (clicked, ~clicked)
+    )
+    return float(np.trapezoid(found, mistaken)), float(np.interp(1, found + mistaken, found))

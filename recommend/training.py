@@ -33,8 +33,12 @@ def train(
     seed: int = 0,
     name: str | None = None,
     device: str = "auto",
+    until: float | None = None,
 ) -> saved.Card:
-    """With no log named, it trains on all of them but for their end, which `evaluate` uses."""
+    """With no log named, it trains on all of them but for their end, which `evaluate` uses.
+
+    With `until`, which is another model's `Card.until`, it trains on the same span as that model.
+    """
     if model not in MODELS:
         raise unknown("model", model, MODELS)
     if not 0 <= seed < 2**32:
@@ -44,15 +48,18 @@ def train(
     check_device(device)
     logs, kind, corpus = named(newsroom.logs, log), MODELS[model](), Corpus(newsroom)
     settings = make_config(kind.Config, model, config or {})
+    if until is not None:
+        logs = [before(whole, np.nextafter(until, np.inf)) for whole in logs]
     activity = Activity(corpus, logs)
     impressions = telling(activity.impressions(logs), logs, "train on")
-    if log is None and np.isfinite(end := end_starts(activity.labelled_times, HELD_OUT)):
+    end = end_starts(activity.labelled_times, HELD_OUT)
+    if log is None and until is None and np.isfinite(end):
         logger.info("Keeping what happened from %s on for `evaluate`.", when(end))
         logs = [before(whole, end) for whole in logs]
         activity = Activity(corpus, logs)
         impressions = telling(activity.impressions(logs), logs, "train on")
     impressions = _latest(impressions, kind.capacity(settings))
-    if model not in UNTRAINED:
+    if kind.reads_text and model not in UNTRAINED:
         _check_articles(corpus, impressions)
     check_from = end_starts(impressions.times, CHECKED)
     if np.count_nonzero(impressions.times >= check_from) < FEWEST_CHECKED:

@@ -54,6 +54,8 @@ class Model(ABC):
     """A frozen dataclass with a default for every field."""
     personal: ClassVar[bool] = True
     """Whether the history has a say in the score."""
+    reads_text: ClassVar[bool] = True
+    """Whether training needs the articles, and not just their ids in a log."""
     ablations: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
     """For each part that can be left out, such as `no-graph`, the settings that do so."""
 
