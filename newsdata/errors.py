@@ -10,6 +10,14 @@ class NewskgError(Exception):
     """A user's error. The command line prints its message alone, with no traceback."""
 
 
+class NotFound(NewskgError):
+    """What was named is not there. The REST API answers 404."""
+
+
+class Unavailable(NewskgError):
+    """The request was sound, and may work later. The REST API answers 503."""
+
+
 def unknown(kind: str, name: str, choices: Iterable[str]) -> NewskgError:
     """The error for a name that is not among the valid ones, with the nearest of them."""
     valid = sorted(choices)

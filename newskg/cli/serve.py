@@ -26,12 +26,13 @@ def serve(
     host: Annotated[
         str, Option(help="The address to listen on. 0.0.0.0 opens it to other machines.")
     ] = "127.0.0.1",
+    build: Annotated[bool, Option(help="Build the graph again when articles change.")] = True,
 ) -> None:
     """Serve the site, the explorer and the REST API."""
     from newskg.web.server import serving
 
     stop = threading.Event()
-    with serving(workspace_of(context), host, port) as url:
+    with serving(workspace_of(context), host, port, build=build) as url:
         for ending in (signal.SIGINT, signal.SIGTERM):
             signal.signal(ending, lambda *_: stop.set())
         say(url)

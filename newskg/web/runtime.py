@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 _open = ExitStack()
 _opening = threading.Lock()
 _feed: "LiveFeed | None" = None
+_build = True
 
 
 def workspace() -> "Workspace":
@@ -24,13 +25,15 @@ def live_feed() -> "LiveFeed":
     global _feed
     with _opening:
         if _feed is None:
-            _feed = _open.enter_context(workspace().feed.live())
+            _feed = _open.enter_context(workspace().feed.live(build=_build))
         return _feed
 
 
 @contextmanager
-def running() -> Iterator[None]:
+def running(build: bool) -> Iterator[None]:
     """Keep the graph store and the feed open for as long as requests come."""
+    global _build
+    _build = build
     with _open:
         if hasattr(workspace().graph, "keep_open"):
             _open.enter_context(workspace().graph.keep_open())

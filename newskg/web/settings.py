@@ -9,6 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
+from font_source_serif_pro import font_directory
+
+from newsdata.errors import NewskgError
 from newskg.web import limits, storage
 
 if TYPE_CHECKING:
@@ -45,7 +48,7 @@ def settings_for(workspace: "Workspace", host: str) -> dict[str, Any]:
             "ninja",
         ],
         "MIDDLEWARE": [
-            "newskg.web.middleware.guard",
+            "newskg.web.middleware.Guard",
             "django.middleware.security.SecurityMiddleware",
             "whitenoise.middleware.WhiteNoiseMiddleware",
             "django.contrib.sessions.middleware.SessionMiddleware",
@@ -73,14 +76,15 @@ def settings_for(workspace: "Workspace", host: str) -> dict[str, Any]:
         "DEFAULT_AUTO_FIELD": "django.db.models.BigAutoField",
         "TIME_ZONE": serving.timezone,
         "USE_I18N": False,
+        # Django's own set-up would hide faults unless DEBUG is on.
         "LOGGING_CONFIG": None,
         "STATIC_URL": "/static/",
-        "STATICFILES_DIRS": [("vis", _vis_network())],
+        "STATICFILES_DIRS": [("vis", _vis_network()), ("fonts", font_directory)],
         # Assets are served from the packages that hold them, so there is nothing to collect.
         "WHITENOISE_USE_FINDERS": True,
         "WHITENOISE_ALLOW_ALL_ORIGINS": False,
         "DATA_UPLOAD_MAX_MEMORY_SIZE": limits.BODY_BYTES,
-        "DATA_UPLOAD_MAX_NUMBER_FIELDS": 3 * limits.LIST_LENGTH,
+        "DATA_UPLOAD_MAX_NUMBER_FIELDS": limits.FIELDS,
         "FILE_UPLOAD_MAX_MEMORY_SIZE": limits.BODY_BYTES,
         "AUTH_USER_MODEL": "accounts.Account",
         "AUTHENTICATION_BACKENDS": ["newskg.web.accounts.throttling.ThrottledBackend"],
@@ -156,8 +160,9 @@ def _database(workspace: "Workspace") -> dict[str, Any]:
 
 def _cache(secret: str) -> dict[str, Any]:
     if url := os.environ.get("NEWSKG_CACHE_URL"):
+        _check_redis(url)
         return {
-            "BACKEND": "django.core.cache.backends.redis.RedisCache",
+            "BACKEND": "newskg.web.cache.RedisOrMemory",
             "LOCATION": [url],
             # Two workspaces may share a Redis, and two servers of one workspace share its secret.
             "KEY_PREFIX": "newskg-" + hashlib.sha256(secret.encode()).hexdigest()[:8],
@@ -171,6 +176,21 @@ def _cache(secret: str) -> dict[str, Any]:
         "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
         "OPTIONS": {"MAX_ENTRIES": 100_000},
     }
+
+
+def _check_redis(url: str) -> None:
+    if not find_spec("redis"):
+        raise NewskgError("NEWSKG_CACHE_URL needs Redis's client: `pip install 'newskg[redis]'`.")
+    from redis.connection import parse_url
+
+    try:
+        parse_url(url)
+    except ValueError:
+        # Its own message may quote a piece of the password.
+        raise NewskgError(
+            "NEWSKG_CACHE_URL must be like redis://:password@host:6379/0, with any of @ : / ? # "
+            "in the password percent-encoded."
+        ) from None
 
 
 def _vis_network() -> Path:

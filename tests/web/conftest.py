@@ -46,12 +46,20 @@ def served(workspace):
 
     from newskg.web.server import serving
 
-    with pytest.MonkeyPatch.context() as patch, serving(workspace, port=0) as url:
+    with pytest.MonkeyPatch.context() as patch, serving(workspace, port=0, build=False) as url:
         # Playwright keeps an event loop in this thread, which Django takes for async code.
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
         # A real hash takes a quarter of a second, by design.
         with override_settings(PASSWORD_HASHERS=["django.contrib.auth.hashers.MD5PasswordHasher"]):
             yield url
+
+
+@pytest.fixture
+def building(served, workspace, monkeypatch):
+    """The served feed starts no builds, since each takes seconds, except in a test with this."""
+    with workspace.feed.live() as live:
+        monkeypatch.setattr("newskg.web.runtime._feed", live)
+        yield live
 
 
 @pytest.fixture(autouse=True)

@@ -1,5 +1,6 @@
 """Turning an upload into a small picture that holds nothing but its pixels."""
 
+import threading
 import warnings
 from io import BytesIO
 
@@ -12,6 +13,9 @@ from newskg.web.limits import AVATAR_BYTES, AVATAR_PIXELS
 FORMATS = ("JPEG", "PNG", "WEBP", "GIF")
 SIDE = 192
 
+# A small file can open into hundreds of megabytes.
+_one_at_a_time = threading.Lock()
+
 # Our own limit is lower, and refuses with a message.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
@@ -22,7 +26,7 @@ def checked_avatar(upload: File) -> bytes:
         raise ValidationError(f"A picture may be up to {AVATAR_BYTES // 2**20} MB.")
     too_large = ValidationError(f"A picture may have up to {AVATAR_PIXELS // 10**6} megapixels.")
     try:
-        with Image.open(upload, formats=FORMATS) as image:
+        with _one_at_a_time, Image.open(upload, formats=FORMATS) as image:
             if image.width * image.height > AVATAR_PIXELS:
                 raise too_large
             image.draft(None, (2 * SIDE, 2 * SIDE))

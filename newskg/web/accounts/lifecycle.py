@@ -54,6 +54,9 @@ def export_account(account: Account) -> dict[str, Any]:
 
 
 def delete_account(account: Account) -> None:
-    """The account goes last, so that after a failure its owner can still ask again."""
-    runtime.live_feed().forget(account.reader_id)
-    Account.objects.filter(pk=account.pk).delete()
+    delete_reader(account.reader_id)
+
+
+def delete_reader(reader_id: str) -> None:
+    """What they were shown and clicked, and their account if they have one."""
+    runtime.live_feed().forget(reader_id)

@@ -1,6 +1,7 @@
 """The tables. Articles and what readers did with them are in the catalogue."""
 
 import hashlib
+import re
 import secrets
 from typing import Any, ClassVar
 
@@ -11,6 +12,9 @@ from django.urls import reverse
 from django.utils import timezone
 
 from newskg.web.storage import ACCOUNTS
+
+# The API refuses ids of this form, so none of its readers is ever one of the site's.
+READER_ID = re.compile("site-[0-9a-f]{24}")
 
 
 def new_reader_id() -> str:
