@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cypher.store import GraphStore
-from newsdata.errors import NewskgError
+from newsdata.errors import NewskgError, Unavailable
 
 if TYPE_CHECKING:
     from newsdata.settings import GraphSettings
@@ -26,7 +26,7 @@ def open_store(workspace: Path, settings: "GraphSettings") -> GraphStore:
 
         server = private.status(workspace)
         if server is None:
-            raise NewskgError(
+            raise Unavailable(
                 "This workspace's graph is in its private Neo4j, which is stopped. Run `newskg "
                 'neo4j start`; or set store = "embedded" under [graph] in newskg.toml, and run '
                 "`newskg build`."

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from cypher.names import fold
 from cypher.values import Rows
-from newsdata.errors import NewskgError
+from newsdata.errors import NotFound
 
 log = logging.getLogger(__name__)
 
@@ -25,9 +25,9 @@ def best_match(name: str, run: Callable[..., Rows]) -> str:
         if len(containing) == 1 and f" {fold(name)} " in f" {fold(containing[0]['name'])} ":
             log.info("Taking '%s' as %s.", name, _listed(containing))
             return containing[0]["id"]
-        similar = containing or _similar(name, run)
+        similar = containing or similar_names(name, run)
         hint = f"Did you mean {_listed(similar)}?" if similar else "Try the query 'top_entities'."
-        raise NewskgError(f"No entity is called '{name}'. {hint}")
+        raise NotFound(f"No entity is called '{name}'. {hint}")
     # `Zoe` finds Zoë, but not ahead of someone who is called Zoe.
     best, *others = sorted(matches, key=lambda row: not _has_spelling(row, name))
     if others:
@@ -47,7 +47,7 @@ def _has_spelling(entity: dict, name: str) -> bool:
     return plain(name) in map(plain, [entity["name"], *entity["aliases"]])
 
 
-def _similar(name: str, run: Callable[..., Rows]) -> list[dict]:
+def similar_names(name: str, run: Callable[..., Rows]) -> list[dict]:
     from rapidfuzz.fuzz import ratio
 
     # A misspelt name usually keeps the start of one of its words.

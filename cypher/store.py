@@ -2,9 +2,9 @@
 
 import logging
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
-from datetime import date, time, timedelta
+from datetime import date, datetime, time, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -13,7 +13,7 @@ from cypher.named import named_query
 from cypher.state import GraphState
 from cypher.statements import statement
 from cypher.values import Rows
-from newsdata.errors import NewskgError
+from newsdata.errors import NewskgError, NotFound, Unavailable
 
 if TYPE_CHECKING:
     import polars as pl
@@ -57,7 +57,7 @@ class GraphStore(ABC):
         if state.workspace_id in (None, workspace_id):
             return state
         if self.shared:
-            raise NewskgError(
+            raise Unavailable(
                 f"{self.description} holds the graph of another workspace. Use another database "
                 "(NEO4J_DATABASE) or `newskg neo4j start`. Or release this one by deleting that "
                 f"graph, with any relationships of yours to it, in cypher-shell: {RELEASE}"
@@ -85,7 +85,7 @@ class GraphStore(ABC):
             if parameter.kind == "entity":
                 values[parameter.name] = self._entity_id(value)
             elif parameter.kind in ("article", "fact") and not self._has(parameter.kind, value):
-                raise NewskgError(
+                raise NotFound(
                     f"The graph has no {parameter.kind} with the id '{value}'. The queries "
                     "'timeline' and 'relations' show the ids of an entity's articles and facts."
                 )
@@ -96,6 +96,13 @@ class GraphStore(ABC):
         _check_value("entity", name)
         self._require_graph()
         return self._entity_id(name)
+
+    def witnesses(self, entity_ids: Iterable[str], until: datetime | None = None) -> Rows:
+        """For each id that is an entity's: its number of `articles`, and a few as `witnesses`."""
+        keys = [f"Entity:{entity_id}" for entity_id in entity_ids]
+        _check_value("entity", keys)
+        self._require_graph()
+        return self._limited(statement("witnesses"), {"keys": keys, "until": until})
 
     def entities(self) -> "pl.DataFrame":
         """Every entity, by id."""
@@ -170,7 +177,7 @@ class GraphStore(ABC):
     def _built_state(self) -> GraphState:
         state = self.state()
         if state.status == "never built":
-            raise NewskgError(f"There is no graph in {self.description} yet. Run `newskg build`.")
+            raise Unavailable(f"There is no graph in {self.description} yet. Run `newskg build`.")
         return state
 
     def _require_graph(self) -> None:

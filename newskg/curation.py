@@ -1,4 +1,7 @@
-"""Corrections to the graph. Each is recorded, and then a build applies it."""
+"""Corrections to the graph. Each is recorded, and then a build applies it.
+
+With `wait=False` a correction is only recorded, and it is for the caller to have it built.
+"""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
@@ -6,42 +9,44 @@ from typing import TYPE_CHECKING, Any
 from cypher import GraphStore
 from newsdata.errors import NewskgError
 from newsdata.layout import Layout
-from newskg.stores import built_store, entity_id
+from newskg.lanes import Lanes
+from newskg.stores import entity_id
 
 if TYPE_CHECKING:
     from newsdata.decisions import Decision
 
 
 class Curation:
-    def __init__(self, layout: Layout, build: Callable[[], object]) -> None:
-        self._layout, self._build = layout, build
+    def __init__(self, layout: Layout, lanes: Lanes, build: Callable[[], object]) -> None:
+        self._layout, self._lanes, self._build = layout, lanes, build
 
-    def merge(self, first: str, second: str) -> "Decision":
+    def merge(self, first: str, second: str, *, wait: bool = True) -> "Decision":
         """Make two entities one."""
         from kg_build.curation import merge
 
-        with built_store(self._layout) as store:
+        with self._lanes.store("exploring") as store:
             entities = [self._mentioned(store, name) for name in (first, second)]
-        return self._applied(merge(self._layout.catalogue, *entities))
+        return self._applied(merge(self._layout.catalogue, *entities), wait)
 
-    def split(self, name: str, *aliases: str) -> "Decision":
+    def split(self, name: str, *aliases: str, wait: bool = True) -> "Decision":
         """Take some aliases away from an entity, to be one entity of their own."""
         from kg_build.curation import split
 
-        with built_store(self._layout) as store:
+        with self._lanes.store("exploring") as store:
             entity = self._mentioned(store, name)
-        return self._applied(split(self._layout.catalogue, entity, aliases))
+        return self._applied(split(self._layout.catalogue, entity, aliases), wait)
 
-    def reject(self, *fact_ids: str) -> "Decision":
+    def reject(self, *fact_ids: str, wait: bool = True) -> "Decision":
         """Take facts out of the graph, with whatever was inferred from them."""
         from kg_build.curation import reject
 
         if not fact_ids:
             raise NewskgError("Give the id of a fact. `newskg entity NAME` shows them.")
-        with built_store(self._layout) as store:
+        with self._lanes.store("exploring") as store:
             facts = [store.named("evidence", {"fact": fact})[0] for fact in fact_ids]
         claims = {f"{f['subject']} {f['predicate'] or f['relation']} {f['object']}" for f in facts}
-        return self._applied(reject(self._layout.catalogue, fact_ids, "; ".join(sorted(claims))))
+        decision = reject(self._layout.catalogue, fact_ids, "; ".join(sorted(claims)))
+        return self._applied(decision, wait)
 
     def decisions(self) -> list["Decision"]:
         """Every merge, split and rejection, oldest first."""
@@ -49,14 +54,15 @@ class Curation:
 
         return list_decisions(self._layout.catalogue)
 
-    def undo(self, decision: int) -> "Decision":
+    def undo(self, decision: int, *, wait: bool = True) -> "Decision":
         """Take a decision back."""
         from newsdata.decisions import undo
 
-        return self._applied(undo(self._layout.catalogue, decision))
+        return self._applied(undo(self._layout.catalogue, decision), wait)
 
-    def _applied(self, decision: "Decision") -> "Decision":
-        self._build()
+    def _applied(self, decision: "Decision", wait: bool) -> "Decision":
+        if wait:
+            self._build()
         return decision
 
     def _mentioned(self, store: GraphStore, name: str) -> dict[str, Any]:

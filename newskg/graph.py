@@ -2,18 +2,22 @@
 
 import logging
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cypher import Rows, open_store
+from cypher import GraphStore, Rows, open_store
 from cypher.named import named_query
+from cypher.names import fold
 from kg_build.record import last_record
-from newsdata.errors import NewskgError, unknown
+from newsdata.errors import NewskgError, NotFound, unknown
 from newsdata.layout import Layout
 from newskg.curation import Curation
+from newskg.lanes import Lanes
 from newskg.server import PrivateNeo4j
-from newskg.stores import built_store, entity_id
+from newskg.stores import ENTITY_ID, entity_id
 
 if TYPE_CHECKING:
     import polars as pl
@@ -44,7 +48,8 @@ class Profile:
 class Graph:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
-        self.curation = Curation(layout, self.build)
+        self._lanes = Lanes(layout)
+        self.curation = Curation(layout, self._lanes, self.build)
         self.neo4j = PrivateNeo4j(layout)
 
     def build(self, analytics: bool = False) -> "BuildReport":
@@ -54,9 +59,13 @@ class Graph:
         with open_store(self._layout.root, self._layout.settings.graph) as store:
             return build(self._layout, store, analytics)
 
+    def keep_open(self) -> AbstractContextManager[None]:
+        """For a server: within this block stores stay open, for any thread, and follow builds."""
+        return self._lanes.keep_open()
+
     def query(self, cypher: str, parameters: Mapping[str, Any] | None = None) -> Rows:
         """Run read-only Cypher."""
-        with built_store(self._layout) as store:
+        with self._lanes.store("cypher") as store:
             return store.query(cypher, parameters)
 
     def named(self, query: str, parameters: Mapping[str, Any] | None = None) -> Rows:
@@ -65,7 +74,7 @@ class Graph:
         record = last_record(self._layout)
         if "--analytics" in shipped.description and record and not record.analysed:
             log.warning("The query '%s' needs `newskg build --analytics` first.", query)
-        with built_store(self._layout) as store:
+        with self._lanes.store("exploring") as store:
             for parameter in shipped.parameters:
                 if parameter.kind == "entity" and (name := values.get(parameter.name)):
                     values[parameter.name] = entity_id(self._layout, store, str(name))
@@ -73,24 +82,66 @@ class Graph:
                 raise NewskgError("Both names mean the same entity. Name two different ones.")
             return store.named(query, values)
 
+    def search(self, text: str, limit: int = 20, scheduled: bool = False) -> Rows:
+        """The entities with this text in a name, the best match first.
+
+        One that only future-dated articles mention is left out, unless `scheduled` is set.
+        """
+        if not fold(text):
+            return Rows()
+        with self._lanes.store("pages") as store:
+            rows = store.named("search", {"name": text, "limit": limit})
+            known = self._in_the_news(store, [row["id"] for row in rows], scheduled)
+        return Rows((row for row in rows if row["id"] in known), rows.columns)
+
+    def get(self, identifier: str, scheduled: bool = False) -> dict[str, Any] | None:
+        """The profile of the entity that has this id, or has absorbed it. See `search`."""
+        from newsdata.entity_ids import current_id
+
+        with self._lanes.store("pages") as store:
+            ids = [identifier]
+            if ENTITY_ID.fullmatch(identifier):
+                ids.append(current_id(self._layout.catalogue, identifier) or identifier)
+            # A running build redirects an id before the store has the merged entity.
+            known = self._in_the_news(store, ids, scheduled)
+            found = next((each for each in ids if each in known), None)
+            return store.named("profile", {"entity": found})[0] if found else None
+
+    def of_article(self, article_id: str) -> Rows:
+        """An article's entities, with its `names` for each. Empty until a build reads it."""
+        with self._lanes.store("pages") as store:
+            try:
+                return store.named("article_entities", {"article": article_id})
+            except NotFound:
+                return Rows()
+
+    def neighbours(self, name: str, limit: int = 20, skip: int = 0) -> Rows:
+        """The `limit` entities closest to this one: a row for each edge, with its sentence."""
+        rows = self.named("neighbours", {"entity": name, "limit": limit, "skip": skip})
+        return self._without_removed(rows)
+
     def entity(self, name: str, limit: int = 10) -> Profile:
         """An entity by name, alias or id, with up to `limit` rows of each kind about it."""
-        with built_store(self._layout) as store:
+        with self._lanes.store("exploring") as store:
             entity = {"entity": entity_id(self._layout, store, name)}
             lists = ("relations", "co_occurring", "timeline")
             rows = [store.named(query, entity | {"limit": limit}) for query in lists]
-            return Profile(store.named("profile", entity)[0], *rows)
+            profile = store.named("profile", entity)[0]
+        return Profile(profile, *map(self._without_removed, rows))
 
     def path(self, first: str, second: str, limit: int = 3) -> Rows:
         """The best paths between two entities: one row for each hop, with its sentence."""
-        return self.named("paths", {"from": first, "to": second, "limit": limit})
+        hops = self.named("paths", {"from": first, "to": second, "limit": limit})
+        kept = self._without_removed(hops)
+        broken = {hop["path"] for hop in hops if hop not in kept}
+        return Rows((hop for hop in hops if hop["path"] not in broken), hops.columns)
 
     def suggest(self, name: str, k: int = 10, method: str = "transe") -> "pl.DataFrame":
         """An entity's likeliest missing links. They are guesses, and are never stored."""
         from newskg.newsroom import read_graph
         from recommend.suggest import suggest
 
-        with built_store(self._layout) as store:
+        with self._lanes.store("exploring") as store:
             entity = entity_id(self._layout, store, name)
         graph = read_graph(self._layout)
         tables = graph.entities, graph.edges, graph.co_occurrences
@@ -123,6 +174,18 @@ class Graph:
         if what not in tables:
             raise unknown("export", what, [*tables, "graph"])
         return write_table(tables[what](), Path(output))
+
+    def _without_removed(self, rows: Rows) -> Rows:
+        """A removed article stays in the store until the next build, but is not quoted."""
+        cited = {row.get("article_id") for row in rows} - {None}
+        gone = cited - self._layout.catalogue.present(cited) if cited else cited
+        return Rows((row for row in rows if row.get("article_id") not in gone), rows.columns)
+
+    def _in_the_news(self, store: GraphStore, ids: list[str], scheduled: bool) -> set[str]:
+        """Those of the entities that a stored article mentions, or a knowledge base gave."""
+        rows = store.witnesses(ids, None if scheduled else datetime.now(UTC))
+        present = self._layout.catalogue.present({a for row in rows for a in row["witnesses"]})
+        return {r["id"] for r in rows if not r["articles"] or present.intersection(r["witnesses"])}
 
     def _export_graph(self, output: Path) -> int:
         from kg_build.exports import export_graph

@@ -1,25 +1,29 @@
 """A workspace's graph store."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
 
 from cypher import GraphStore, open_store
 from kg_build.record import last_record
-from newsdata.errors import NewskgError
+from newsdata.errors import Unavailable
 from newsdata.layout import Layout
+from newsdata.settings import GraphSettings
 
 ENTITY_ID = re.compile(r"e[0-9a-f]{12}")
 
+Opener = Callable[[Path, GraphSettings], AbstractContextManager[GraphStore]]
+
 
 @contextmanager
-def built_store(layout: Layout) -> Iterator[GraphStore]:
+def built_store(layout: Layout, opener: Opener = open_store) -> Iterator[GraphStore]:
     """The store, unless it holds another workspace's graph, or an older one than the last built."""
     record = last_record(layout)
-    with open_store(layout.root, layout.settings.graph) as store:
+    with opener(layout.root, layout.settings.graph) as store:
         state = store.own_state(record.workspace_id if record else layout.catalogue.workspace_id)
         if record and state.finished and str(state.build_id) < record.id:
-            raise NewskgError(
+            raise Unavailable(
                 f"The last build went to another store, and {store.description} holds an older "
                 "graph. Run `newskg build`."
             )

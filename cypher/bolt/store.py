@@ -21,7 +21,7 @@ from cypher.statements import statement
 from cypher.store import GraphStore
 from cypher.values import Rows
 from cypher.vocabulary import PROCEDURES
-from newsdata.errors import NewskgError
+from newsdata.errors import NewskgError, Unavailable
 
 if TYPE_CHECKING:
     import polars as pl
@@ -100,7 +100,7 @@ class Neo4jStore(GraphStore):
             raise self._explained(error) from None
         except (exceptions.DriverError, OSError) as error:
             reason = str(error).splitlines()[0].rstrip(":.")
-            raise NewskgError(
+            raise Unavailable(
                 f"Cannot reach {self.description} ({reason}). Check that it is running, and that "
                 "NEO4J_URI or graph.uri names its Bolt port."
             ) from None
@@ -110,12 +110,12 @@ class Neo4jStore(GraphStore):
         if "TransactionTimedOut" in code:
             return TimeoutError()
         if isinstance(error, exceptions.AuthError) or "AuthenticationRateLimit" in code:
-            return NewskgError(
+            return Unavailable(
                 f"{self.description} refused the password of '{self._login.username}'. "
                 f"Check {self._login.password_file or 'NEO4J_USERNAME and NEO4J_PASSWORD'}."
             )
         if "DatabaseNotFound" in code:
-            return NewskgError(
+            return Unavailable(
                 f"{self.description} has no database '{self._login.database}'. "
                 "Check NEO4J_DATABASE, or database under [graph] in newskg.toml."
             )

@@ -13,7 +13,7 @@ from cypher.embedded.process import Engine
 from cypher.state import GraphState
 from cypher.store import GraphStore
 from cypher.values import Rows
-from newsdata.errors import NewskgError
+from newsdata.errors import NewskgError, Unavailable
 from newsdata.files import current_version
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ class EmbeddedStore(GraphStore):
         while (version := current_version(self.folder)) != self._version:
             self._version = None
             if version is None:
-                raise NewskgError("The embedded store has been deleted. Run `newskg build`.")
+                raise Unavailable("The embedded store has been deleted. Run `newskg build`.")
             try:
                 self._engine.call("open", str(version / DATABASE), False)
                 self._version = version

@@ -1,0 +1,79 @@
+"""Stores that stay open for a server, each lent to one thread at a time."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cypher.choice import open_store
+from cypher.store import GraphStore
+from newsdata.errors import Unavailable
+
+if TYPE_CHECKING:
+    from newsdata.settings import GraphSettings
+
+# Opening the embedded store starts Java, so a store that is about to come back is worth a wait.
+SECONDS_BEFORE_OPENING = 0.5
+
+
+class StorePool:
+    """Up to `size` stores. Up to `queue` more callers wait, each for `seconds` at most."""
+
+    def __init__(self, size: int, queue: int, seconds: float) -> None:
+        self._size, self._seconds = size, seconds
+        self._places = threading.BoundedSemaphore(size + queue)
+        self._returned = threading.Condition()
+        self._idle: list[GraphStore] = []
+        self._lent = 0
+        self._closed = False
+
+    @contextmanager
+    def lend(self, workspace: Path, settings: "GraphSettings") -> Iterator[GraphStore]:
+        """Like `open_store`, but the store is kept afterwards."""
+        store = self._take()
+        try:
+            if store is not None and store.settings != settings:
+                store.close()
+                store = None
+            store = store or open_store(workspace, settings)
+            yield store
+        except Unavailable:
+            # A private server that is started again has another port.
+            if store is not None:
+                store.close()
+            store = None
+            raise
+        finally:
+            self._give_back(store)
+
+    def close(self) -> None:
+        """Close the idle stores now, and the others as they come back."""
+        with self._returned:
+            self._closed, idle, self._idle = True, self._idle, []
+        for store in idle:
+            store.close()
+
+    def _take(self) -> GraphStore | None:
+        """An idle store, or None as leave to open one."""
+        if self._places.acquire(blocking=False):
+            with self._returned:
+                self._returned.wait_for(
+                    lambda: self._idle or not self._lent, SECONDS_BEFORE_OPENING
+                )
+                if self._returned.wait_for(lambda: self._lent < self._size, self._seconds):
+                    self._lent += 1
+                    return self._idle.pop() if self._idle else None
+            self._places.release()
+        raise Unavailable("The graph is busy with other queries. Try again in a moment.")
+
+    def _give_back(self, store: GraphStore | None) -> None:
+        with self._returned:
+            if store is not None and not self._closed:
+                self._idle.append(store)
+                store = None
+            self._lent -= 1
+            self._returned.notify_all()
+        self._places.release()
+        if store is not None:
+            store.close()

@@ -1,0 +1,11 @@
+// A few articles that mention each entity: enough to tell whether any that may be shown does.
+UNWIND $keys AS key
+MATCH (e:Newskg {_key: key})
+CALL (e) {
+  MATCH (e)<-[m:MENTIONS]-(a:Article)
+  WHERE m._digest IS NOT NULL AND ($until IS NULL OR a.dated_at <= $until)
+  WITH a.id AS article
+  LIMIT 5
+  RETURN collect(article) AS witnesses
+}
+RETURN e.id AS id, e.articles AS articles, witnesses

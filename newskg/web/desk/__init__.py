@@ -1,0 +1,1 @@
+"""The desk: where staff manage articles and readers, and watch the feed."""
