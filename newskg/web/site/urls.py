@@ -1,23 +1,27 @@
 """The reading site's addresses."""
 
+from django.contrib.auth.views import LogoutView
 from django.urls import path
-from django.views.generic import TemplateView
 
 from newskg.web.site import converters  # noqa: F401
+from newskg.web.site.views import account, article, browsing, entry, feed
 
 app_name = "site"
-page = TemplateView.as_view(template_name="site/base.html")
 urlpatterns = [
-    path("", page, name="home"),
-    path("latest/", page, name="latest"),
-    path("sections/", page, name="sections"),
-    path("sections/<key:name>/", page, name="section"),
-    path("search/", page, name="search"),
-    path("articles/<key:id>/", page, name="article"),
-    path("history/", page, name="history"),
-    path("register/", page, name="register"),
-    path("login/", page, name="login"),
-    path("logout/", page, name="logout"),
-    path("account/", page, name="account"),
-    path("account/avatar/", page, name="avatar"),
+    path("", feed.home, name="home"),
+    path("more/", feed.more, name="more"),
+    path("latest/", browsing.latest, name="latest"),
+    path("sections/", browsing.sections, name="sections"),
+    path("sections/<key:name>/", browsing.section, name="section"),
+    path("search/", browsing.search, name="search"),
+    path("articles/<key:id>/", article.article, name="article"),
+    path("register/", entry.Register.as_view(), name="register"),
+    path("login/", entry.LogIn.as_view(), name="login"),
+    path("logout/", LogoutView.as_view(), name="logout"),
+    path("history/", account.history, name="history"),
+    path("account/", account.Profile.as_view(), name="account"),
+    path("account/topics/", account.choose_topics, name="topics"),
+    path("account/password/", account.Password.as_view(), name="password"),
+    path("account/data/", account.Data.as_view(), name="data"),
+    path("account/data/export/", account.export, name="export"),
 ]

@@ -1,20 +1,25 @@
 """`{% load newspaper %}`: the masthead, and how fields, dates and names are printed."""
 
+from datetime import datetime, timedelta
 from typing import Any
 
 from django import template
 from django.conf import settings
 from django.forms import BoundField
 from django.urls import reverse
+from django.utils import timezone
+from django.utils.formats import date_format
 from django.utils.html import format_html
 from django.utils.text import capfirst
 
 from newskg.web.runtime import workspace
+from newskg.web.site.teasers import shortened
 
 SECTIONS_SHOWN = 8
 CONTROLS = {"checkbox": "form-check-input", "select": "form-select"}
 
 register = template.Library()
+register.filter(shortened)
 
 
 @register.simple_tag
@@ -22,14 +27,19 @@ def site_name() -> str:
     return settings.SITE_NAME
 
 
+@register.simple_tag
+def site_notice() -> str:
+    return settings.SERVING.notice or ""
+
+
 @register.inclusion_tag("site/parts/masthead.html", takes_context=True)
 def masthead(context: template.Context) -> dict[str, Any]:
-    largest = sorted(workspace().articles.categories(), key=lambda row: -row[1])
+    sections = list(workspace().articles.categories())
     return {
         "request": context["request"],
         "user": context["user"],
-        "sections": [name for name, _ in largest[:SECTIONS_SHOWN]],
-        "more_sections": len(largest) > SECTIONS_SHOWN,
+        "sections": sections[:SECTIONS_SHOWN],
+        "more_sections": len(sections) > SECTIONS_SHOWN,
     }
 
 
@@ -60,3 +70,17 @@ def styled(field: BoundField) -> str:
 @register.filter
 def section_name(category: str) -> str:
     return capfirst(category.replace("_", " "))
+
+
+@register.filter
+def when(moment: datetime) -> str:
+    """How long ago, within a day, and otherwise the date."""
+    age, local = timezone.now() - moment, timezone.localtime(moment)
+    if timedelta(0) <= age < timedelta(days=1):
+        hours, minutes = divmod(age.seconds // 60, 60)
+        recent = f"{minutes} min ago" if minutes else "Just now"
+        words = f"{hours} hour{'s' * (hours > 1)} ago" if hours else recent
+    else:
+        words = date_format(local, "j M Y")
+    exact = date_format(local, "j F Y, H:i T")
+    return format_html('<time datetime="{}" title="{}">{}</time>', local.isoformat(), exact, words)

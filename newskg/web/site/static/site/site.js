@@ -10,3 +10,12 @@ for (const failure of ["htmx:responseError", "htmx:sendError"]) {
     if (detail.elt.href) location.assign(detail.elt.href);
   });
 }
+
+// The server refuses a very large upload before any page can explain why.
+addEventListener("change", ({ target }) => {
+  const most = Number(target.dataset.mostBytes);
+  if (!most) return;
+  const tooLarge = target.files[0]?.size > most;
+  target.setCustomValidity(tooLarge ? `A picture may be up to ${most / 2 ** 20} MB.` : "");
+  target.reportValidity();
+});

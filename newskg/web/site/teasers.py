@@ -1,0 +1,78 @@
+"""An article as a list shows it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from django.urls import reverse
+
+from newskg.web.runtime import workspace
+from newskg.web.site.text import headline_and_body
+
+if TYPE_CHECKING:
+    from newsdata.listing import Article
+    from newskg.live import Read
+    from recommend.feed import Recommendation
+
+LONGEST_HEADLINE = 260
+LONGEST_SUMMARY = 400
+
+
+@dataclass(frozen=True)
+class Teaser:
+    id: str
+    address: str
+    headline: str
+    titled: bool
+    summary: str
+    category: str | None
+    language: str
+    time: datetime | None
+    why: str | None = None
+
+
+def teaser(article: "Article") -> Teaser:
+    headline, body = headline_and_body(article)
+    return Teaser(
+        id=article.id,
+        address=reverse("site:article", args=[article.id]),
+        headline=shortened(headline or article.headline, LONGEST_HEADLINE),
+        titled=bool(article.title),
+        summary=shortened(article.abstract or (body if headline else ""), LONGEST_SUMMARY),
+        category=article.category,
+        language=article.language,
+        time=article.published_at,
+    )
+
+
+def recommended(
+    items: Iterable["Recommendation"], impression_id: str | None = None
+) -> list[Teaser]:
+    """With their reasons, and with links that tie a click to the impression."""
+    why = {item.article_id: item.why for item in items}
+    query = {"impression": impression_id} if impression_id else None
+    return [
+        replace(
+            teaser(article),
+            address=reverse("site:article", args=[article.id], query=query),
+            why=why[article.id],
+        )
+        for article in workspace().articles.many(list(why))
+    ]
+
+
+def already_read(reads: Sequence["Read"]) -> list[Teaser]:
+    """Dated by when they were read."""
+    times = {read.article_id: read.time for read in reversed(reads)}
+    articles = workspace().articles.many([read.article_id for read in reads])
+    return [replace(teaser(article), time=times[article.id]) for article in articles]
+
+
+def shortened(text: str, length: int) -> str:
+    """Cut after a word or, in a text without spaces, anywhere."""
+    text = " ".join(text[: 2 * length].split())
+    if len(text) <= length:
+        return text
+    words = text[:length].rpartition(" ")[0]
+    return (words if len(words) > length / 2 else text[:length]).rstrip(",.;:") + "…"

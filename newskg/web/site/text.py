@@ -1,0 +1,88 @@
+"""An article's text as paragraphs, in which the first mention of each entity is a link."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    from newsdata.listing import Article
+
+WORDS_A_MINUTE = 230
+# Chinese and Japanese put no space around a name, so only other scripts' letters bound one.
+LETTER = r"[^\W\u3040-\u9fff]"
+# It ends with its line, or at a stop after a word that is too long to be "Mr." or "Inc.".
+FIRST_SENTENCE = re.compile(r'\s*(.{1,240}?(?:[^\sA-Z.]{3}[.!?]["”]?(?= +["“]?[A-Z])|。|$))', re.M)
+
+
+class Run(NamedTuple):
+    """A stretch of text, and the entity that it names, if it is a link."""
+
+    text: str
+    entity_id: str | None = None
+
+
+@dataclass(frozen=True)
+class Text:
+    headline: list[Run]
+    standfirst: list[list[Run]]
+    body: list[list[Run]]
+    minutes: int
+
+
+def typeset(article: "Article", entities: Sequence[Mapping[str, Any]]) -> Text:
+    """`entities` have an `id`, and the `names` that the text may call them."""
+    headline, body = headline_and_body(article)
+    abstract = (article.abstract or "").strip()
+    # Feeds often give the body's opening as the abstract.
+    repeated = (article.body or "").lstrip().startswith(abstract.rstrip(".… "))
+    standfirst = [] if repeated else paragraphs(abstract)
+    # A title is marked up only where there is no other text to carry the links.
+    plain = [[Run(headline)]] if article.title and (body or standfirst) else []
+    texts = [headline, *standfirst, *paragraphs(body)]
+    first, *rest = plain + linked(texts[len(plain) :], entities)
+    return Text(
+        headline=first if headline else [],
+        standfirst=rest[: len(standfirst)],
+        body=rest[len(standfirst) :],
+        minutes=round(len(body.split()) / WORDS_A_MINUTE),
+    )
+
+
+def headline_and_body(article: "Article") -> tuple[str, str]:
+    """Where there is no title, a short first sentence leaves the body to stand in for it."""
+    body = article.body or ""
+    if not article.title and (opening := FIRST_SENTENCE.match(body)):
+        return opening[1].strip(), body[opening.end() :].strip()
+    return article.title or "", body
+
+
+def paragraphs(text: str) -> list[str]:
+    """Split at empty lines or, in a text that has none, at every line."""
+    parts = re.split(r"\n\s*\n", text.strip())
+    return list(filter(None, map(str.strip, parts if len(parts) > 1 else text.splitlines())))
+
+
+def linked(texts: Iterable[str], entities: Iterable[Mapping[str, Any]]) -> list[list[Run]]:
+    """Each text as runs. A name that two of the entities bear links to neither."""
+    bearers = defaultdict(set)
+    for entity in entities:
+        for name in filter(None, entity["names"]):
+            bearers[name].add(entity["id"])
+    if not bearers:
+        return [[Run(text)] for text in texts]
+    longest_first = "|".join(map(re.escape, sorted(bearers, key=len, reverse=True)))
+    names = re.compile(f"(?<!{LETTER})(?:{longest_first})(?!{LETTER})")
+    done: set[str] = set()
+    result = []
+    for text in texts:
+        runs, position = [], 0
+        for found in names.finditer(text):
+            ids = bearers[found[0]]
+            if len(ids) == 1 and not ids <= done:
+                done |= ids
+                runs += [Run(text[position : found.start()]), Run(found[0], *ids)]
+                position = found.end()
+        result.append([*runs, Run(text[position:])])
+    return result

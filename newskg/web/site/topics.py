@@ -1,0 +1,63 @@
+"""The graph's entities and the articles' categories, as the pages group and offer them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from newsdata.errors import NewskgError
+from newskg.web.runtime import live_feed, workspace
+
+if TYPE_CHECKING:
+    from newskg.live import Topic
+
+HEADINGS = {
+    "Category": "Sections",
+    "Person": "People",
+    "Organization": "Organisations",
+    "Place": "Places",
+    "Group": "Groups",
+    "Event": "Events",
+    "Work": "Works",
+    "Product": "Products",
+    "Concept": "Subjects",
+}
+OFFERED = 48
+NAMES_SHOWN = 12
+
+T = TypeVar("T")
+
+
+def grouped(things: Iterable[tuple[str, T]]) -> list[tuple[str, list[T]]]:
+    """Pairs of a kind and a thing, as a list under each kind's heading."""
+    groups: dict[str, list[T]] = {kind: [] for kind in HEADINGS}
+    for kind, thing in things:
+        groups[kind].append(thing)
+    return [(HEADINGS[kind], members) for kind, members in groups.items() if members]
+
+
+def on_offer(ticked: Sequence[str], matches: list["Topic"]) -> list[tuple[str, list["Topic"]]]:
+    """What a search found, then the usual topics and any others that are ticked. Each comes once."""
+    rest = {t.id: t for t in [*live_feed().topics(OFFERED), *live_feed().named_topics(ticked)]}
+    matched = {topic.id for topic in matches}
+    groups = grouped((topic.kind, topic) for topic in rest.values() if topic.id not in matched)
+    return [("Found", matches), *groups] if matches else groups
+
+
+def in_the_news() -> list["Topic"]:
+    names = [topic for topic in live_feed().topics(OFFERED) if topic.kind != "Category"]
+    return names[:NAMES_SHOWN]
+
+
+def found(text: str) -> list["Topic"]:
+    """Articles can be read before there is a graph, and while it is out of reach."""
+    try:
+        rows = workspace().graph.search(text, limit=NAMES_SHOWN)
+    except NewskgError:
+        return []
+    return live_feed().named_topics([row["id"] for row in rows])
+
+
+def named_in(article_id: str) -> list[Mapping[str, Any]]:
+    try:
+        return list(workspace().graph.of_article(article_id))
+    except NewskgError:
+        return []

@@ -1,0 +1,51 @@
+"""Registering and logging in."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.contrib.auth import login
+from django.contrib.auth.views import LoginView
+from django.db import IntegrityError
+from django.forms import BaseForm
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.views.generic import FormView
+
+from newskg.web.site.forms import LoginForm, RegistrationForm
+
+
+class GuardedForm(FormView):
+    """A form that is given the request, and whose tries may be throttled."""
+
+    def get_form_kwargs(self) -> dict[str, Any]:
+        return super().get_form_kwargs() | {"request": self.request}
+
+    def form_invalid(self, form: BaseForm) -> HttpResponse:
+        response = super().form_invalid(form)
+        if any(form.has_error(field, "throttled") for field in form.errors):
+            response.status_code = 429
+        return response
+
+
+class LogIn(GuardedForm, LoginView):
+    form_class = LoginForm
+    template_name = "site/login.html"
+
+
+class Register(GuardedForm):
+    form_class = RegistrationForm
+    template_name = "site/register.html"
+
+    def dispatch(self, request: HttpRequest) -> HttpResponse:
+        return redirect("site:home") if request.user.is_authenticated else super().dispatch(request)
+
+    def form_valid(self, form: RegistrationForm) -> HttpResponse:
+        try:
+            account = form.save()
+        except IntegrityError:
+            # A double click sends the form twice, and both pass the check for a free name.
+            form.add_error("username", "That name is taken.")
+            return self.form_invalid(form)
+        login(self.request, account)
+        messages.success(self.request, f"Welcome, {account.display_name}.")
+        return redirect("site:topics")

@@ -1,0 +1,63 @@
+"""The front page: a reader's feed or, for a visitor, one that knows nothing of them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.views.decorators.http import require_safe
+from django.views.decorators.vary import vary_on_headers
+
+from newskg.web.runtime import live_feed, workspace
+from newskg.web.site import topics
+from newskg.web.site.teasers import Teaser, recommended, teaser
+
+FIRST_PART = 12
+LATER_PARTS = 10
+LATEST_SHOWN = 5
+# The link to more names every article shown so far. Proxies refuse addresses of about 8 KB.
+LONGEST_ADDRESS = 4_000
+
+
+def served(request: HttpRequest, k: int, **filters: Any) -> list[Teaser]:
+    reader = request.user.reader_id if request.user.is_authenticated else None
+    feed = live_feed().serve(reader, k=k, topics=getattr(request.user, "topics", ()), **filters)
+    return recommended(feed.items, feed.impression_id)
+
+
+@require_safe
+def home(request: HttpRequest) -> HttpResponse:
+    teasers = served(request, FIRST_PART)
+    shown = [item.id for item in teasers]
+    reads = live_feed().history(request.user.reader_id) if request.user.is_authenticated else []
+    seen = {*shown, *(read.article_id for read in reads)}
+    newest = workspace().articles.page(limit=FIRST_PART + 4 * LATEST_SHOWN)
+    context = {
+        "teasers": teasers,
+        "more": _more(shown) if len(shown) == FIRST_PART else None,
+        "exists": newest.total,
+        "latest": [teaser(item) for item in newest.articles if item.id not in seen][:LATEST_SHOWN],
+        "followed": live_feed().named_topics(getattr(request.user, "topics", ())),
+        "in_the_news": topics.in_the_news(),
+    }
+    return render(request, "site/home.html", context)
+
+
+@require_safe
+@vary_on_headers("HX-Request")
+def more(request: HttpRequest) -> HttpResponse:
+    shown = request.GET.getlist("shown")
+    teasers = served(request, LATER_PARTS, exclude=shown)
+    shown += [item.id for item in teasers]
+    context = {
+        "teasers": teasers,
+        "more": _more(shown) if len(teasers) == LATER_PARTS else None,
+        "continued": bool(request.htmx),
+    }
+    return render(request, "site/parts/more.html" if request.htmx else "site/more.html", context)
+
+
+def _more(shown: Sequence[str]) -> str | None:
+    address = reverse("site:more", query={"shown": shown})
+    return address if len(address) <= LONGEST_ADDRESS else None
