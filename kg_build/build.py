@@ -99,7 +99,7 @@ def _tables(layout: Layout, articles: pl.DataFrame, extraction: Extraction, rule
     resolved = resolve(grouped, links, catalogue)
     mentions, entities = resolved.mentions, resolved.entities
 
-    nodes = assemble.article_nodes(articles, first_logged(layout.logs.all()))
+    nodes = assemble.article_nodes(articles, first_logged(layout.logs.imported.all()))
     stated = assemble.facts_between_entities(extraction.facts, mentions)
     stated = assemble.sensible(stated, mentions, rules)
     facts = without_rejected(stated, catalogue)

@@ -35,7 +35,7 @@ def current_inputs(layout: Layout) -> dict[str, str]:
     code = sorted(p for p in Path(__file__).parent.rglob("*") if p.suffix in (".py", ".txt"))
     inputs = {
         "articles": catalogue.articles_version,
-        "logs": layout.logs.version(),
+        "logs": layout.logs.imported.version(),
         "curation": [decision.id for decision in list_decisions(catalogue)],
         "knowledge bases": fingerprint(layout.knowledge),
         "rules": layout.rules.read_bytes() if layout.rules.is_file() else None,

@@ -1,10 +1,10 @@
-"""The catalogue: the user's articles, with entity ids and curation beside them, in SQLite."""
+"""The catalogue: the user's articles, with live events, entity ids and curation beside them."""
 
 import json
+import logging
 import time
-import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -12,15 +12,20 @@ from typing import Any
 import polars as pl
 import sqlalchemy as sa
 
-from newsdata import schema
-from newsdata.errors import NewskgError
+from newsdata import schema, tombstones
+from newsdata.database import BATCH, new_revision
+from newsdata.events import Events
+from newsdata.listing import Listing, enter
+from newsdata.moving import open_databases
+from newsdata.removals import Removals
 from newsdata.tables import ARTICLES, TIME
 
 FILE_NAME = "catalogue.sqlite"
-BATCH = 2_000
-SECONDS_WAITED_FOR_A_WRITER = 600
+PRESENT = sa.select(schema.articles.c.id).where(schema.articles.c.id.in_(sa.bindparam("ids")))
 
 Row = dict[str, Any]
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -30,6 +35,8 @@ class Changes:
     added: int = 0
     updated: int = 0
     unchanged: int = 0
+    skipped: int = 0
+    """Removed articles that were kept out."""
 
 
 class Catalogue:
@@ -38,65 +45,82 @@ class Catalogue:
         workspace.mkdir(parents=True, exist_ok=True)
         self.language = language
         self.path = workspace / FILE_NAME
-        self.engine = sa.create_engine(
-            sa.URL.create("sqlite", database=str(self.path)),
-            connect_args={"timeout": SECONDS_WAITED_FOR_A_WRITER},
-            poolclass=sa.NullPool,
-        )
-        try:
-            self._migrate()
-        except sa.exc.DatabaseError as error:
-            raise NewskgError(f"Cannot open the catalogue {self.path}: {error.orig}.") from None
+        databases = open_databases(self.path)
+        self.database = databases[0]
+        self.listing = Listing(self.database, language)
+        self.events = Events(self.database)
+        self.removals = Removals(databases)
+
+    @property
+    def engine(self) -> sa.Engine:
+        return self.database.engine
 
     @property
     def workspace_id(self) -> str:
-        return self._property("workspace_id")
+        return self.database.property("workspace_id")
 
     @property
     def articles_version(self) -> str:
         """A token that changes whenever an article does."""
-        return self._property("articles_version")
+        return self.database.property("articles_version")
+
+    @property
+    def revision(self) -> int:
+        """A number that grows whenever an article changes."""
+        return int(self.database.property("revision"))
 
     def count(self) -> int:
-        with self.engine.connect() as connection:
-            query = sa.select(sa.func.count()).select_from(schema.articles)
-            return connection.execute(query).scalar_one()
+        return self.database.value(sa.select(sa.func.count()).select_from(schema.articles))
 
     def languages(self) -> list[str]:
         """The articles' languages, the commonest first."""
-        language = sa.func.coalesce(schema.articles.c.language, self.language)
-        query = sa.select(language).group_by(language).order_by(sa.func.count().desc(), language)
-        with self.engine.connect() as connection:
-            return list(connection.scalars(query))
+        stated, counts = schema.articles.c.language, Counter[str]()
+        for language, count in self.database.rows(
+            sa.select(stated, sa.func.count()).group_by(stated)
+        ):
+            counts[language or self.language] += count
+        return sorted(counts, key=lambda language: (-counts[language], language))
 
-    def articles(self) -> pl.DataFrame:
-        """Every article, in the order of their ids."""
+    def ids(self) -> list[str]:
+        return [row[0] for row in self.database.rows(sa.select(schema.articles.c.id))]
+
+    def present(self, ids: Iterable[str]) -> set[str]:
+        """Those of these articles that are stored."""
+        ids = list(ids)
+        parts = (ids[start : start + BATCH] for start in range(0, len(ids), BATCH))
+        return {row[0] for part in parts for row in self.database.rows(PRESENT, ids=part)}
+
+    def articles(self, changed_after: int | None = None) -> pl.DataFrame:
+        """Every article, or those stored since a `revision`, in the order of their ids."""
         times = ("published_at", "ingested_at")
         stored = {name: pl.Int64 if name in times else pl.String for name in ARTICLES}
-        query = sa.select(*schema.articles.c[*ARTICLES]).order_by(schema.articles.c.id)
-        with self.engine.connect() as connection:
-            batches = [
-                pl.DataFrame(list(map(tuple, rows)), schema=stored, orient="row")
-                for rows in connection.execute(query).partitions(BATCH)
-            ]
-        return pl.concat([pl.DataFrame(schema=stored), *batches], rechunk=True).with_columns(
+        query = sa.select(*schema.articles.c[*ARTICLES])
+        if changed_after is not None:
+            later = sa.select(schema.listing.c.id).where(schema.listing.c.revision > changed_after)
+            query = query.where(schema.articles.c.id.in_(later))
+        # Sorted here, since a server's order follows its locale.
+        table = self.database.frame(query, stored).sort("id")
+        return table.with_columns(
             pl.col(times).cast(TIME),
             pl.col("annotations").str.json_decode(ARTICLES["annotations"]),
             pl.col("language").fill_null(self.language),
         )
 
-    def store(self, articles: pl.DataFrame, *, keep_when_empty: bool = False) -> Changes:
+    def store(
+        self, articles: pl.DataFrame, *, keep_when_empty: bool = False, skip_removed: bool = False
+    ) -> Changes:
         """Add and correct articles, all or none. Ids must be distinct.
 
         A column that the table lacks keeps its stored value; so does an empty cell, with
-        `keep_when_empty`. Articles with a `file` get a longer id where theirs is taken.
+        `keep_when_empty`. Articles with a `file` get a longer id where theirs is taken. An article
+        that was removed comes back, unless `skip_removed`.
         """
-        changes, now = Changes(), time.time_ns() // 1000
+        changes, now, restored = Changes(), time.time_ns() // 1000, 0
         articles = articles.with_columns(pl.selectors.datetime().dt.epoch("us"))
-        with self._writing() as connection:
+        with self.database.writing() as connection:
             for batch in articles.iter_slices(BATCH):
                 stored = _fetch(connection, batch["id"].to_list())
-                written = []
+                written, added = [], []
                 for row in batch.iter_rows(named=True):
                     if "annotations" in row:
                         row["annotations"] = _encode(row["annotations"])
@@ -106,47 +130,37 @@ class Catalogue:
                     if "file" in row:
                         old = _find_place(connection, row, old)
                     if old is None:
-                        changes.added += 1
                         blank = dict.fromkeys(schema.articles.c.keys())
-                        written.append(blank | row | {"ingested_at": now})
+                        added.append(blank | row | {"ingested_at": now})
                     elif _same(old, row):
                         changes.unchanged += 1
                     else:
                         changes.updated += 1
                         written.append(_corrected(old, row))
-                _replace(connection, written)
+                removed = tombstones.buried(connection, added)
+                if skip_removed:
+                    changes.skipped += len(removed)
+                    added = [row for row in added if row["id"] not in removed]
+                else:
+                    restored += len(removed)
+                    tombstones.lift(connection, removed.values())
+                changes.added += len(added)
+                _replace(connection, written + added)
+        if restored:
+            log.warning("Articles that had been removed, and are now back: %d.", restored)
         return changes
 
-    @contextmanager
-    def _writing(self) -> Iterator[sa.Connection]:
-        # Python's sqlite3 begins a transaction only at the first write, and never for DDL.
-        with self.engine.begin() as connection:
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
-            yield connection
+    def followed(self, feed: str) -> dict[str, Any]:
+        """What `follow` last noted of a feed."""
+        query = sa.select(schema.followed.c.state).filter_by(digest=tombstones.digest(feed))
+        return self.database.value(query) or {}
 
-    def _property(self, name: str) -> str:
-        query = sa.select(schema.properties.c.value).where(schema.properties.c.name == name)
-        with self.engine.connect() as connection:
-            return str(connection.execute(query).scalar_one())
-
-    def _migrate(self) -> None:
-        with self.engine.connect() as connection:
-            if sa.inspect(connection).has_table("alembic_version"):
-                found = connection.exec_driver_sql("SELECT version_num FROM alembic_version")
-                if (revision := found.scalar_one()) == schema.REVISION:
-                    return
-                if revision > schema.REVISION:
-                    raise NewskgError(f"A newer newskg wrote {self.path}. Upgrade newskg.")
-            # With a write-ahead log, readers go on while a long ingest writes.
-            connection.exec_driver_sql("PRAGMA journal_mode=WAL")
-
-        from alembic import command, config
-
-        settings = config.Config()
-        settings.set_main_option("script_location", "newsdata:migrations")
-        with self._writing() as connection:
-            settings.attributes["connection"] = connection
-            command.upgrade(settings, "head")
+    def set_followed(self, feed: str, state: dict[str, Any]) -> None:
+        # A feed's address may hold a password.
+        digest = tombstones.digest(feed)
+        with self.database.writing() as connection:
+            connection.execute(schema.followed.delete().filter_by(digest=digest))
+            connection.execute(schema.followed.insert().values(digest=digest, state=state))
 
 
 def _fetch(connection: sa.Connection, ids: list[str]) -> dict[str, Row]:
@@ -160,8 +174,7 @@ def _replace(connection: sa.Connection, rows: list[Row]) -> None:
     ids = [row["id"] for row in rows]
     connection.execute(schema.articles.delete().where(schema.articles.c.id.in_(ids)))
     connection.execute(schema.articles.insert(), rows)
-    version = schema.properties.update().where(schema.properties.c.name == "articles_version")
-    connection.execute(version.values(value=uuid.uuid4().hex))
+    enter(connection, rows, new_revision(connection))
 
 
 def _encode(annotations: list[Row] | None) -> str | None:

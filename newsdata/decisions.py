@@ -28,7 +28,7 @@ class Decision:
 
 def record(catalogue: Catalogue, kind: Kind, summary: str, **details: Any) -> Decision:
     details["summary"], now = summary, datetime.now(UTC)
-    query = insert(decisions).values(kind=kind, details=details, made_at=now)
+    query = insert(decisions).values(kind=kind, details=details, made_at=now.replace(tzinfo=None))
     with catalogue.engine.begin() as connection:
         number = connection.execute(query.returning(decisions.c.id)).scalar_one()
     return Decision(number, kind, details, now)

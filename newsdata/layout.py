@@ -1,6 +1,8 @@
 """Where each part of a workspace lies, and how it is opened."""
 
 import logging
+import os
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,8 +14,8 @@ from newsdata.errors import NewskgError
 from newsdata.settings import FILE_NAME, FORMAT, Settings, read_settings, write_setting
 
 if TYPE_CHECKING:
+    from newsdata.all_logs import AllLogs
     from newsdata.catalogue import Catalogue
-    from newsdata.logs import Logs
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +31,8 @@ class Layout:
         self.extractions = root / "cache" / "extractions"
         self.built = root / "graph" / "tables"
         self.models = root / "models"
+        self._opened: tuple[object, Catalogue] | None = None
+        self._opening = threading.Lock()
 
     def exists(self) -> bool:
         return (self.root / FILE_NAME).is_file()
@@ -54,15 +58,30 @@ class Layout:
 
     @property
     def catalogue(self) -> "Catalogue":
+        """Opened once, and again if the settings or the file have been replaced."""
         from newsdata.catalogue import Catalogue
 
-        return Catalogue(self.root, self.settings.language)
+        with self._opening:
+            if not self._opened or self._opened[0] != self._catalogue_source():
+                catalogue = Catalogue(self.root, self.settings.language)
+                self._opened = self._catalogue_source(), catalogue
+            return self._opened[1]
+
+    def _catalogue_source(self) -> object:
+        from newsdata import catalogue, database
+
+        try:
+            settings, file = ((self.root / n).stat() for n in (FILE_NAME, catalogue.FILE_NAME))
+        except FileNotFoundError:
+            return None
+        return settings.st_mtime_ns, file.st_ino, os.environ.get(database.URL_VARIABLE)
 
     @property
-    def logs(self) -> "Logs":
+    def logs(self) -> "AllLogs":
+        from newsdata.all_logs import AllLogs
         from newsdata.logs import Logs
 
-        return Logs(self.root / "logs")
+        return AllLogs(Logs(self.root / "logs"), self.catalogue)
 
     @contextmanager
     def lock(self, work: str) -> Iterator[None]:

@@ -25,15 +25,38 @@ class Logs:
     def read(self, name: str) -> Log:
         if name not in self.names():
             raise unknown("log", name, self.names())
-        table = pl.read_parquet(self._path(name), glob=False)
-        return Log(name, impressions=table) if "shown" in table else Log(name, clicks=table)
+        return _log(name, pl.read_parquet(self._path(name), glob=False))
 
     def all(self) -> list[Log]:
         return [self.read(name) for name in self.names()]
 
+    def of_readers(self, user_ids: list[str]) -> list[Log]:
+        """Each log, with these readers' rows alone."""
+        theirs = pl.col("user_id").is_in(pl.Series(user_ids, dtype=pl.String).implode())
+        return [_log(name, self._scan(name).filter(theirs).collect()) for name in self.names()]
+
+    def mention(self, readers: set[str], articles: set[str]) -> list[str]:
+        """The logs that hold any of these."""
+
+        def holds(table: pl.LazyFrame) -> bool:
+            found = table.filter(_of(readers) | _naming(articles, table.collect_schema()))
+            return not found.select("time").head(1).collect(engine="streaming").is_empty()
+
+        return [name for name in self.names() if holds(self._scan(name))]
+
+    def erase(self, readers: set[str], articles: set[str]) -> None:
+        """Write the logs again without these. One that has nothing left goes."""
+        for name in self.mention(readers, articles):
+            log = without(self.read(name), readers, articles)
+            if (rest := log.clicks if log.impressions.is_empty() else log.impressions).is_empty():
+                self.remove(name)
+            else:
+                with replacing(self._path(name)) as draft:
+                    rest.write_parquet(draft)
+
     def size(self, name: str) -> tuple[str, int]:
         """Whether a log holds `impressions` or `clicks`, and how many."""
-        table = pl.scan_parquet(self._path(name), glob=False)
+        table = self._scan(name)
         kind = "impressions" if "shown" in table.collect_schema() else "clicks"
         return kind, table.select(pl.len()).collect().item()
 
@@ -60,8 +83,43 @@ class Logs:
     def remove(self, name: str) -> None:
         self._path(name).unlink(missing_ok=True)
 
+    def _scan(self, name: str) -> pl.LazyFrame:
+        return pl.scan_parquet(self._path(name), glob=False)
+
     def _path(self, name: str) -> Path:
         return self.folder / f"{name}.parquet"
+
+
+def without(log: Log, readers: set[str], articles: set[str]) -> Log:
+    """An impression keeps its place when it loses an article, for the history that it tells."""
+    if not readers and not articles:
+        return log
+    clicks = log.clicks.filter(~(_of(readers) | _naming(articles, log.clicks.schema)))
+    impressions = log.impressions.filter(~_of(readers))
+    if articles:
+        kept = ~pl.element().is_in(list(articles))
+        places = pl.col("shown").list.eval(kept.arg_true())
+        impressions = impressions.with_columns(
+            pl.col("history", "shown").list.filter(kept), pl.col("clicked").list.gather(places)
+        )
+    return Log(log.name, impressions, clicks)
+
+
+def _log(name: str, table: pl.DataFrame) -> Log:
+    return Log(name, impressions=table) if "shown" in table else Log(name, clicks=table)
+
+
+def _of(readers: set[str]) -> pl.Expr:
+    return pl.col("user_id").is_in(list(readers)).fill_null(False) if readers else pl.lit(False)
+
+
+def _naming(articles: set[str], columns: pl.Schema) -> pl.Expr:
+    if not articles:
+        return pl.lit(False)
+    if "shown" not in columns:
+        return pl.col("article_id").is_in(list(articles))
+    named = pl.col("history", "shown").list.eval(pl.element().is_in(list(articles))).list.any()
+    return pl.any_horizontal(named.fill_null(False))
 
 
 def read_vectors(path: Path) -> pl.DataFrame:

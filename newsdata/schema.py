@@ -1,11 +1,36 @@
 """The catalogue's SQL tables. A change here needs a migration in `migrations/versions`."""
 
-from sqlalchemy import JSON, BigInteger, Column, DateTime, Integer, MetaData, Table, Text
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Column,
+    DateTime,
+    Dialect,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    TypeDecorator,
+    types,
+)
 
 # The newest migration. Knowing it here spares every command the import of Alembic.
-REVISION = "0001"
+REVISION = "0002"
 
 metadata = MetaData()
+
+
+class _TextWithoutNul(TypeDecorator[str]):
+    """PostgreSQL refuses the NUL character. One for one keeps offsets right."""
+
+    impl = types.Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and value.replace("\0", "\ufffd")
+
+
+Text = types.Text().with_variant(_TextWithoutNul(), "postgresql")
 
 properties = Table(
     "properties",
@@ -56,4 +81,54 @@ decisions = Table(
     Column("details", JSON, nullable=False),
     Column("made_at", DateTime, nullable=False),
     sqlite_autoincrement=True,
+)
+
+# What paging and searching read, so that they never go through the bodies.
+listing = Table(
+    "listing",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("time", BigInteger, nullable=False),
+    Column("category", Text),
+    Column("revision", BigInteger, nullable=False),
+    Column("title_words", Text, nullable=False),
+    Column("words", Text, nullable=False),
+    Index("listing_by_time", "time", "id"),
+    Index("listing_by_category", "category", "time", "id"),
+    Index("listing_by_revision", "revision"),
+)
+
+# A served impression has `shown`, a JSON array of ids. A click has `article_id`.
+events = Table(
+    "events",
+    metadata,
+    Column("serial", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
+    Column("user_id", Text, nullable=False),
+    Column("time", BigInteger, nullable=False),
+    Column("impression_id", Text),
+    Column("article_id", Text),
+    Column("shown", Text),
+    Index("events_by_reader", "user_id", "time"),
+    Index("events_by_time", "time"),
+    Index("events_by_impression", "impression_id"),
+    sqlite_autoincrement=True,
+)
+
+# Digests of the ids and URLs of removed articles.
+tombstones = Table("tombstones", metadata, Column("digest", Text, primary_key=True))
+
+# Removals that have not yet reached every part of the workspace.
+owed = Table(
+    "owed",
+    metadata,
+    Column("number", BigInteger, primary_key=True, autoincrement=False),
+    Column("reader_id", Text),
+    Column("article_id", Text),
+)
+
+followed = Table(
+    "followed",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("state", JSON, nullable=False),
 )

@@ -1,14 +1,16 @@
 """`Workspace.articles`: what goes in."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from newsdata.layout import Layout
 from newskg.ingesting import IngestReport, ingest
 
 if TYPE_CHECKING:
     import polars as pl
+
+    from newsdata.listing import Article, Page
 
 
 class Articles:
@@ -32,6 +34,58 @@ class Articles:
 
         options = ReadOptions(encoding, dict(columns or {}), date_order, timezone, log)
         return ingest(self._layout, paths, options)
+
+    def put(self, fields: Mapping[str, Any]) -> "Article":
+        """Add or correct one article. A field that is not given keeps its stored value."""
+        from newskg.editing import put
+
+        return put(self._layout, fields)
+
+    def get(self, article_id: str) -> "Article | None":
+        return next(iter(self.many([article_id])), None)
+
+    def many(self, ids: Iterable[str]) -> list["Article"]:
+        """In the order asked, without those that are not stored."""
+        return self._layout.catalogue.listing.many(ids)
+
+    def page(
+        self,
+        category: str | None = None,
+        search: str | None = None,
+        offset: int = 0,
+        limit: int = 20,
+        scheduled: bool = False,
+    ) -> "Page":
+        """Newest first. Future-dated articles are left out, unless `scheduled`.
+
+        Each word of `search` must begin a word of the article, whatever its case and accents.
+        Those with all of them in the title come first.
+        """
+        return self._layout.catalogue.listing.page(category, search, offset, limit, scheduled)
+
+    def categories(self) -> dict[str, int]:
+        """How many articles of each are out, the commonest first."""
+        return self._layout.catalogue.listing.categories()
+
+    def remove(self, article_id: str, wait: bool = True) -> bool:
+        """Leave nothing of an article, and say whether there was anything.
+
+        Without `wait` it is gone from the catalogue and the feed on return, and the next build
+        erases the rest.
+        """
+        from newskg.removal import remove_article
+
+        return remove_article(self._layout, article_id, wait)
+
+    def remove_reader(self, user_id: str, wait: bool = True) -> bool:
+        """As `remove`, for a reader's clicks, impressions and account."""
+        from newskg.removal import remove_reader
+
+        return remove_reader(self._layout, user_id, wait)
+
+    def reader_data(self, user_id: str) -> dict[str, Any]:
+        """A reader's `history`, `clicks` and `impressions`, ready to be written as JSON."""
+        return self._layout.logs.of_reader(user_id)
 
     def table(self) -> "pl.DataFrame":
         """Every article's fields."""

@@ -23,7 +23,7 @@ def read_table(source: Source, options: ReadOptions) -> Iterator[Part]:
         if "user_id" in rows.table:
             yield Log(options.log or source.plain_name.stem, clicks=_clicks(rows, options))
         else:
-            yield Articles(_articles(rows, options))
+            yield Articles(as_articles(rows, options))
     elif not rows.problems:
         raise UnreadableError("has no rows.")
     yield from rows.sorted_problems()
@@ -46,7 +46,7 @@ def check_articles(rows: Rows) -> pl.DataFrame:
     return rows.table.drop("line")
 
 
-def _articles(rows: Rows, options: ReadOptions) -> pl.DataFrame:
+def as_articles(rows: Rows, options: ReadOptions) -> pl.DataFrame:
     if "published_at" in rows.table:
         parse_dates(rows, "published_at", options)
     if "language" in rows.table:

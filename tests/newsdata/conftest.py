@@ -1,9 +1,11 @@
 import polars as pl
 import pytest
 
+from newsdata.catalogue import Catalogue
 from newsdata.readers import read
 from newsdata.readers.results import Articles, Problem, ReadOptions, Vectors
 from newsdata.tables import Log
+from tests.newsdata import servers
 
 
 class Reading:
@@ -42,3 +44,22 @@ def saved(tmp_path):
         return Reading(path, **options)
 
     return save
+
+
+@pytest.fixture(scope="session")
+def postgresql():
+    with servers.postgresql() as url:
+        yield url
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database(request, monkeypatch):
+    """Makes each new catalogue of a test lie in one kind of database, then the other."""
+    if request.param == "postgresql":
+        url = servers.new_database(request.getfixturevalue("postgresql"))
+        monkeypatch.setenv("NEWSKG_DATABASE_URL", url)
+
+
+@pytest.fixture
+def catalogue(database, tmp_path):
+    return Catalogue(tmp_path / "odd ?name%", "da")

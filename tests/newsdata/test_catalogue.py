@@ -15,11 +15,6 @@ from newsdata.tables import ARTICLES, or_opening
 NOON = datetime(2024, 3, 4, 12, tzinfo=UTC)
 
 
-@pytest.fixture
-def catalogue(tmp_path):
-    return Catalogue(tmp_path / "odd ?name%", "da")
-
-
 def table(*rows):
     return pl.DataFrame(rows, schema={name: ARTICLES.get(name, pl.String) for name in rows[0]})
 
@@ -81,13 +76,14 @@ def test_the_migrations_give_the_declared_schema(catalogue):
         assert context.get_current_revision() == schema.REVISION
 
 
-def test_a_newer_or_damaged_catalogue_is_refused(catalogue):
+def test_a_newer_or_damaged_catalogue_is_refused(tmp_path):
+    catalogue = Catalogue(tmp_path)
     with closing(sqlite3.connect(catalogue.path)) as connection, connection:
         connection.execute("UPDATE alembic_version SET version_num = '9999'")
     with pytest.raises(NewskgError, match="Upgrade newskg"):
         Catalogue(catalogue.path.parent)
     catalogue.path.write_text("no database" * 100)
-    with pytest.raises(NewskgError, match="Cannot open the catalogue"):
+    with pytest.raises(NewskgError, match=r"Cannot use the catalogue .* not a database"):
         Catalogue(catalogue.path.parent)
 
 

@@ -1,0 +1,91 @@
+"""Every log of a workspace: the imported ones, and those that the live feed records."""
+
+from typing import Any
+
+import polars as pl
+
+from newsdata import served
+from newsdata.catalogue import Catalogue, Changes
+from newsdata.errors import NewskgError, unknown
+from newsdata.events import SERVED, SERVED_CLICKS
+from newsdata.logs import Logs, without
+from newsdata.tables import CLICKS, Log
+from newsdata.writing import ISO_TIME
+
+LIVE = (SERVED, SERVED_CLICKS)
+
+
+class AllLogs:
+    """What is read here lacks removed readers and articles, even before the files do."""
+
+    def __init__(self, imported: Logs, catalogue: Catalogue) -> None:
+        self.imported = imported
+        self._events, self._removals = catalogue.events, catalogue.removals
+
+    def names(self) -> list[str]:
+        return sorted({*self.imported.names(), *self._events.log_names()})
+
+    def read(self, name: str, until: int | None = None) -> Log:
+        """`until` is the cursor of the last live event to take."""
+        if name not in self.names():
+            raise unknown("log", name, self.names())
+        owed = self._removals.owed()
+        log = self._live(name, self._events_until(until)) if name in LIVE else None
+        return without(log or self.imported.read(name), owed.readers, owed.articles)
+
+    def all(self, until: int | None = None) -> list[Log]:
+        until = self._events.cursor() if until is None else until
+        return [self.read(name, until) for name in self.names()]
+
+    def size(self, name: str) -> tuple[str, int]:
+        """Whether a log holds `impressions` or `clicks`, and how many."""
+        if name not in LIVE:
+            return self.imported.size(name)
+        return "impressions" if name == SERVED else "clicks", self._events.log_size(name)
+
+    def add(self, log: Log) -> Changes:
+        if log.name in LIVE:
+            raise NewskgError(
+                f"The live feed writes the log '{log.name}'. Give this one its own name with "
+                "--log NAME."
+            )
+        return self.imported.add(log)
+
+    def remove(self, name: str) -> None:
+        self.imported.remove(name)
+
+    def of_reader(self, user_id: str) -> dict[str, Any]:
+        """Everything that the logs hold of one reader, as JSON would."""
+        self._events.flush()
+        owed, events = self._removals.owed(), self._events.since(user_id=user_id)
+        logs = [] if user_id in owed.readers else self.imported.of_readers([user_id])
+        columns = "impression_id", "time", "shown"
+        impressions = [log.impressions.select(*columns, log=pl.lit(log.name)) for log in logs]
+        impressions.append(events.drop_nulls("shown").select(*columns, log=pl.lit(SERVED)))
+        clicks = [served.clicks_in(log).with_columns(log=pl.lit(log.name)) for log in logs]
+        own = events.drop_nulls("article_id")
+        alone = pl.col("impression_id").is_null()
+        name = pl.when(alone).then(pl.lit(SERVED_CLICKS)).otherwise(pl.lit(SERVED))
+        clicks.append(own.select(*CLICKS, log=name))
+
+        def listed(parts: list[pl.DataFrame]) -> list[dict[str, Any]]:
+            table = pl.concat(parts).sort("time", maintain_order=True).drop("user_id", strict=False)
+            return table.with_columns(pl.col("time").dt.to_string(ISO_TIME)).to_dicts()
+
+        history = served.reads([*logs, Log(SERVED, clicks=own[[*CLICKS]])])
+        return {
+            "user_id": user_id,
+            "history": history["article_id"].to_list(),
+            "clicks": listed(clicks),
+            "impressions": listed(impressions),
+        }
+
+    def _events_until(self, cursor: int | None) -> pl.DataFrame:
+        events = self._events.since()
+        return events if cursor is None else events.filter(pl.col("serial") <= cursor)
+
+    def _live(self, name: str, events: pl.DataFrame) -> Log:
+        if name == SERVED_CLICKS:
+            return served.clicks_log(events)
+        earlier = self.imported.of_readers(events["user_id"].unique().to_list())
+        return served.impressions_log(events, served.reads(earlier))

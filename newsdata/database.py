@@ -1,0 +1,198 @@
+"""The SQL database under a catalogue: a SQLite file, or PostgreSQL by URL."""
+
+import os
+import sqlite3
+import uuid
+import weakref
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import polars as pl
+import sqlalchemy as sa
+
+from newsdata import schema
+from newsdata.errors import NewskgError, Unavailable
+
+URL_VARIABLE = "NEWSKG_DATABASE_URL"
+SECONDS_WAITED_FOR_A_WRITER = 600
+SECONDS_WAITED_FOR_A_SERVER = 10
+# Our tables have plain names, so on a server they stand apart from the user's.
+SERVER_SCHEMA = "newskg"
+KEPT_CONNECTIONS = 16
+BATCH = 2_000
+
+PROPERTY = sa.select(schema.properties.c.value).filter_by(name=sa.bindparam("name"))
+
+
+def server_url() -> sa.URL | None:
+    """The PostgreSQL database that the environment names, if any."""
+    if not (given := os.environ.get(URL_VARIABLE)):
+        return None
+    try:
+        url = sa.make_url(given)
+    except (sa.exc.ArgumentError, ValueError):
+        url = None
+    # An @ left as typed in a password puts the rest of it in the host, which messages show.
+    if not url or url.get_backend_name() not in ("postgres", "postgresql") or "@" in str(url.host):
+        raise NewskgError(
+            f"{URL_VARIABLE} must be like postgresql://user:password@host/name. "
+            "Write an @ in the password as %40."
+        )
+    return url.set(drivername="postgresql+psycopg")
+
+
+class Database:
+    """Opening it brings its tables up to date."""
+
+    def __init__(self, url: sa.URL) -> None:
+        self._url = url
+        self.in_file = url.drivername == "sqlite"
+        self.name = str(url.database) if self.in_file else f"'{url.database}' in PostgreSQL"
+        # With no connection left open, a SQLite file is whole by itself and can be copied.
+        self.engine = self._engine(pooled=not self.in_file)
+        weakref.finalize(self, self.engine.dispose)
+        self._migrate()
+
+    @contextmanager
+    def kept_open(self) -> Iterator[None]:
+        """Reuse connections while the block runs, as a server should."""
+        usual, pooled = self.engine, self._engine(pooled=True)
+        self.engine = pooled
+        try:
+            yield
+        finally:
+            if self.engine is pooled:
+                self.engine = usual
+            pooled.dispose()
+
+    @contextmanager
+    def writing(self, what: str = "articles") -> Iterator[sa.Connection]:
+        """A transaction, which waits for other writers. On a server, only for those of `what`."""
+        with self.engine.begin() as connection:
+            if self.in_file:
+                # Python's sqlite3 begins a transaction only at the first write, and never for DDL.
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            else:
+                key = zlib.crc32(f"newskg {what}".encode())
+                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(key)))
+            yield connection
+
+    def rows(self, query: sa.Executable, **parameters: object) -> list[Any]:
+        with self.engine.connect() as connection:
+            return list(connection.execute(query, parameters).all())
+
+    def value(self, query: sa.Executable, **parameters: object) -> Any:
+        with self.engine.connect() as connection:
+            return connection.scalar(query, parameters)
+
+    def frame(
+        self, query: sa.Executable, columns: dict[str, Any], **values: object
+    ) -> pl.DataFrame:
+        """A result as a table, without ever holding all of it as Python objects."""
+        with self.engine.connect() as connection:
+            parts = [
+                pl.DataFrame(list(map(tuple, rows)), schema=columns, orient="row")
+                for rows in connection.execute(query, values).partitions(BATCH)
+            ]
+        return pl.concat(parts, rechunk=True) if parts else pl.DataFrame(schema=columns)
+
+    def property(self, name: str) -> str:
+        return str(self.value(PROPERTY, name=name))
+
+    def compact(self) -> None:
+        """Leave no bytes of deleted rows in a SQLite file, or in its write-ahead log."""
+        if self.in_file:
+            with self.engine.connect() as connection:
+                connection.exec_driver_sql("VACUUM")
+                if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
+                    raise Unavailable(f"Another program is reading {self.name}. Close it first.")
+
+    def _engine(self, pooled: bool) -> sa.Engine:
+        options: dict[str, Any] = {"poolclass": sa.NullPool}
+        if pooled:
+            options = {"pool_size": KEPT_CONNECTIONS, "max_overflow": -1, "pool_use_lifo": True}
+        if self.in_file:
+            options["connect_args"] = {"timeout": SECONDS_WAITED_FOR_A_WRITER}
+        else:
+            options["connect_args"] = {"connect_timeout": SECONDS_WAITED_FOR_A_SERVER}
+            options["pool_pre_ping"] = True
+        try:
+            engine = sa.create_engine(self._url, hide_parameters=True, **options)
+        except ModuleNotFoundError:
+            raise NewskgError("PostgreSQL needs `pip install 'newskg[postgres]'`.") from None
+        sa.event.listen(engine, "connect", _set_up_file if self.in_file else _set_up_server)
+        sa.event.listen(engine, "handle_error", partial(_explain, self.name))
+        return engine
+
+    def _migrate(self) -> None:
+        with self.engine.connect() as connection:
+            if self.in_file:
+                _refuse_programs(connection, self.name)
+            if sa.inspect(connection).has_table("alembic_version"):
+                found = connection.exec_driver_sql("SELECT version_num FROM alembic_version")
+                if (revision := str(found.scalar())) == schema.REVISION:
+                    return
+                if revision > schema.REVISION:
+                    raise NewskgError(f"A newer newskg wrote {self.name}. Upgrade newskg.")
+            if self.in_file:
+                # With a write-ahead log, readers go on while a long ingest writes.
+                connection.exec_driver_sql("PRAGMA journal_mode=WAL")
+
+        from alembic import command, config
+
+        settings = config.Config()
+        settings.set_main_option("script_location", "newsdata:migrations")
+        with self.writing() as connection:
+            if not self.in_file and not sa.inspect(connection).has_schema(SERVER_SCHEMA):
+                connection.execute(sa.schema.CreateSchema(SERVER_SCHEMA))
+            settings.attributes["connection"] = connection
+            command.upgrade(settings, "head")
+
+
+def count_up(connection: sa.Connection, name: str) -> int:
+    """Add one to a property that counts, and return it."""
+    count = int(connection.execute(PROPERTY, {"name": name}).scalar_one()) + 1
+    connection.execute(schema.properties.update().filter_by(name=name).values(value=str(count)))
+    return count
+
+
+def new_revision(connection: sa.Connection) -> int:
+    """Note that the articles have changed."""
+    version = schema.properties.update().filter_by(name="articles_version")
+    connection.execute(version.values(value=uuid.uuid4().hex))
+    return count_up(connection, "revision")
+
+
+def _set_up_file(connection: sqlite3.Connection, _: object) -> None:
+    connection.execute("PRAGMA trusted_schema = OFF")
+    connection.execute("PRAGMA synchronous = FULL")
+
+
+def _set_up_server(connection: Any, _: object) -> None:
+    connection.execute(f"SET search_path = {SERVER_SCHEMA}")
+    connection.commit()
+
+
+def _refuse_programs(connection: sa.Connection, name: str) -> None:
+    """A trigger, or a view in the place of a table, would run whatever SQL it was given."""
+    ours = [*schema.metadata.tables, "alembic_version"]
+    listed = "SELECT type, name FROM sqlite_master WHERE type IN ('trigger', 'view')"
+    for kind, called in connection.exec_driver_sql(listed):
+        if kind == "trigger" or called.lower() in ours:
+            raise NewskgError(
+                f"{name} holds the {kind} '{called}', which newskg did not write and will not "
+                f"run. Remove it with DROP {kind.upper()}."
+            )
+
+
+def _explain(name: str, context: sa.engine.ExceptionContext) -> None:
+    """Say in one line what is wrong with the disk or the server. Our own faults pass."""
+    error, cause = context.sqlalchemy_exception, context.original_exception
+    theirs = isinstance(error, sa.exc.OperationalError) or type(error) is sa.exc.DatabaseError
+    if (theirs or type(cause).__name__ == "InsufficientPrivilege") and not context.is_pre_ping:
+        reason = str(cause).partition("\n")[0].rstrip(".")
+        fix = " Free some space and run the command again." if "full" in reason else ""
+        raise Unavailable(f"Cannot use the catalogue {name}: {reason}.{fix}") from None

@@ -1,0 +1,89 @@
+"""What the live feed served and what readers clicked, in the order of recording."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Any
+
+import polars as pl
+import sqlalchemy as sa
+
+from newsdata.database import Database
+from newsdata.recorder import Click, Recorder, showing
+from newsdata.schema import events
+from newsdata.tables import TIME
+from newsdata.times import microseconds
+
+__all__ = ["EVENTS", "SERVED", "SERVED_CLICKS", "Click", "Events", "Recorder"]
+
+# The names under which they appear among the logs.
+SERVED = "served"
+SERVED_CLICKS = "served-clicks"
+
+# An impression has `shown`. A click has `article_id`, and the id of its impression if it has one.
+EVENTS = pl.Schema(
+    {
+        "serial": pl.Int64(),
+        "user_id": pl.String(),
+        "time": TIME,
+        "impression_id": pl.String(),
+        "article_id": pl.String(),
+        "shown": pl.List(pl.String),
+    }
+)
+STORED: dict[str, Any] = {**EVENTS, "time": pl.Int64, "shown": pl.String}
+IN_LOG = {SERVED: events.c.shown.is_not(None), SERVED_CLICKS: events.c.impression_id.is_(None)}
+SINCE = events.select().where(events.c.serial > sa.bindparam("cursor"))
+NEWEST = sa.select(sa.func.max(events.c.serial))
+
+
+class Events:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._recorders: list[Recorder] = []
+
+    @contextmanager
+    def recording(self) -> Iterator[Recorder]:
+        with self._database.kept_open():
+            self._recorders.append(recorder := Recorder(self._database))
+            try:
+                yield recorder
+            finally:
+                self._recorders.remove(recorder)
+                recorder.close()
+
+    def flush(self) -> None:
+        """Store the impressions that this catalogue's recorders still hold."""
+        for recorder in list(self._recorders):
+            recorder.flush()
+
+    def cursor(self) -> int:
+        """The newest event's serial. No event with a smaller one can appear later."""
+        return self._database.value(NEWEST) or 0
+
+    def since(self, cursor: int = 0, user_id: str | None = None) -> pl.DataFrame:
+        """EVENTS after a serial: everyone's, or one reader's."""
+        return self._read(SINCE if user_id is None else SINCE.filter_by(user_id=user_id), cursor)
+
+    def after(self, time: datetime) -> pl.DataFrame:
+        """EVENTS from a time on."""
+        return self._read(events.select().where(events.c.time >= microseconds(time)))
+
+    def mention(self, article_id: str) -> bool:
+        named = (events.c.article_id == article_id) | showing(article_id)
+        return bool(self._database.value(sa.select(events.c.serial).where(named).limit(1)))
+
+    def log_names(self) -> list[str]:
+        """Those of the two logs that hold anything."""
+        first = sa.select(events.c.serial).limit(1)
+        return [name for name, held in IN_LOG.items() if self._database.value(first.where(held))]
+
+    def log_size(self, name: str) -> int:
+        return self._database.value(sa.select(sa.func.count()).where(IN_LOG[name]))
+
+    def _read(self, query: sa.Executable, cursor: int = 0) -> pl.DataFrame:
+        rows = self._database.frame(query, STORED, cursor=cursor)
+        if rows.is_empty():
+            return EVENTS.to_frame()
+        shown = pl.col("shown").str.json_decode(EVENTS["shown"])
+        return rows.sort("serial").with_columns(pl.col("time").cast(TIME), shown)

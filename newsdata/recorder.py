@@ -1,0 +1,145 @@
+"""Writing live events. A click is on disk before it is acknowledged; a feed waits for nothing."""
+
+import json
+import logging
+import threading
+import uuid
+from collections import deque
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+import sqlalchemy as sa
+
+from newsdata import tombstones
+from newsdata.database import Database
+from newsdata.errors import NewskgError, Unavailable
+from newsdata.schema import events
+from newsdata.times import microseconds
+
+SECONDS_BETWEEN_WRITES = 0.1
+# Impressions held while the database cannot be written. Past it, the oldest are dropped.
+MOST_WAITING = 200_000
+HOUR = 3_600_000_000
+RECENT_IMPRESSIONS = 200
+
+SERVED_TO = sa.select(events.c.impression_id, events.c.shown).where(
+    events.c.user_id == sa.bindparam("user"), events.c.shown.is_not(None)
+)
+NAMED = SERVED_TO.where(events.c.impression_id == sa.bindparam("impression"))
+RECENT = (
+    SERVED_TO.where(events.c.time.between(sa.bindparam("start"), sa.bindparam("end")))
+    .order_by(events.c.time.desc())
+    .limit(RECENT_IMPRESSIONS)
+)
+
+Row = dict[str, Any]
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Click:
+    user_id: str
+    article_id: str
+    time: datetime | None = None
+    """By default, now."""
+    impression_id: str | None = None
+
+
+class Recorder:
+    """Safe to share between threads. Get one from `Events.recording`."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._waiting: deque[Row] = deque(maxlen=MOST_WAITING)
+        self._writing = threading.Lock()
+        self._closed = threading.Event()
+        self._thread = threading.Thread(target=self._write_behind, name="events", daemon=True)
+        self._thread.start()
+
+    def served(self, user_id: str, article_ids: Sequence[str], time: datetime | None = None) -> str:
+        """Note an impression, and return its id. One that showed nothing is not kept."""
+        impression_id = uuid.uuid4().hex
+        if len(article_ids):
+            row = _row(user_id, time, shown=encode(article_ids))
+            self._waiting.append(row | {"impression_id": impression_id})
+        return impression_id
+
+    def clicked(self, clicks: Iterable[Click]) -> None:
+        """Store all of these or none, after every impression served so far."""
+        self._write([(c, _row(c.user_id, c.time, article_id=c.article_id)) for c in clicks])
+
+    def flush(self) -> None:
+        self._write([])
+
+    def close(self) -> None:
+        self._closed.set()
+        self._thread.join()
+        self.flush()
+
+    def _write(self, clicks: list[tuple[Click, Row]]) -> None:
+        with self._writing:
+            served = [self._waiting.popleft() for _ in range(len(self._waiting))]
+            if not served and not clicks:
+                return
+            try:
+                with self._database.writing("events") as connection:
+                    if served:
+                        connection.execute(events.insert(), served)
+                    # A page left open can still be clicked after its article was removed.
+                    removed = tombstones.among(connection, (c.article_id for c, _ in clicks))
+                    rows = [
+                        row | {"impression_id": _impression(connection, click, row["time"])}
+                        for click, row in clicks
+                        if click.article_id not in removed
+                    ]
+                    if rows:
+                        connection.execute(events.insert(), rows)
+            except Unavailable:
+                self._waiting.extendleft(reversed(served))
+                raise
+
+    def _write_behind(self) -> None:
+        failing = False
+        while not self._closed.wait(SECONDS_BETWEEN_WRITES):
+            try:
+                self.flush()
+                failing = False
+            except Exception as error:
+                if not failing:
+                    log.warning("Served impressions are not being stored. %s", error)
+                failing = True
+
+
+def encode(article_ids: Iterable[str]) -> str:
+    return json.dumps(list(article_ids), ensure_ascii=False)
+
+
+def showing(article_id: str) -> sa.ColumnElement[bool]:
+    """Picks out the impressions that showed an article. LIKE would ignore case in SQLite."""
+    return sa.func.replace(events.c.shown, encode([article_id])[1:-1], "") != events.c.shown
+
+
+def _row(user_id: str, time: datetime | None, **own: str) -> Row:
+    """Checked here, since one bad row would fail the others that are written with it."""
+    if not all([user_id, *own.values()]):
+        raise NewskgError("An event needs a user_id, and a click an article_id too.")
+    try:
+        "".join([user_id, *own.values()]).encode()
+    except UnicodeEncodeError:
+        raise NewskgError("An id has half of a surrogate pair, which is no text.") from None
+    return {"user_id": user_id, "time": microseconds(time), "article_id": None, "shown": None} | own
+
+
+def _impression(connection: sa.Connection, click: Click, time: int) -> str | None:
+    """The one named, or else the last within the hour, that showed the reader the article."""
+    asked: Row = {"user": click.user_id, "impression": click.impression_id}
+    # A client's clock may count whole seconds, or be a little behind.
+    asked |= {"start": time - HOUR, "end": time + HOUR // 60}
+    for query in (NAMED, RECENT) if click.impression_id else (RECENT,):
+        for impression_id, shown in connection.execute(query, asked).all():
+            if click.article_id in json.loads(shown):
+                return impression_id
+    return None

@@ -1,0 +1,102 @@
+"""The catalogue's part in removing an article or a reader, and its note of what is still owed.
+
+Taking something out is one quick transaction. Its traces elsewhere are erased afterwards, and
+the note stays until they are, so that a killed removal can be finished.
+"""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import sqlalchemy as sa
+
+from newsdata import tombstones
+from newsdata.database import Database, count_up, new_revision
+from newsdata.recorder import encode, showing
+from newsdata.schema import articles, events, listing, owed
+
+
+@dataclass(frozen=True)
+class Owed:
+    """False when nothing is."""
+
+    readers: set[str] = field(default_factory=set)
+    articles: set[str] = field(default_factory=set)
+    numbers: list[int] = field(default_factory=list)
+
+    def __bool__(self) -> bool:
+        return bool(self.numbers)
+
+
+class Removals:
+    def __init__(self, databases: list[Database]) -> None:
+        """The database in use, then any older copy of it."""
+        self._database, self._all = databases[0], databases
+
+    def count(self) -> int:
+        """How many there have ever been."""
+        return int(self._database.property("removals"))
+
+    def removed(self, names: Iterable[str]) -> set[str]:
+        """Those of these ids and URLs that belonged to a removed article."""
+        with self._database.engine.connect() as connection:
+            return tombstones.among(connection, names)
+
+    def owed(self) -> Owed:
+        rows = self._database.rows(owed.select())
+        return Owed(
+            {row.reader_id for row in rows} - {None},
+            {row.article_id for row in rows} - {None},
+            [row.number for row in rows],
+        )
+
+    def take_article(self, article_id: str) -> None:
+        for database in self._all:
+            with database.writing() as connection:
+                stored = articles.delete().filter_by(id=article_id).returning(articles.c.url)
+                url = connection.scalar(stored)
+                connection.execute(listing.delete().filter_by(id=article_id))
+                tombstones.add(connection, {article_id, url or article_id})
+                new_revision(connection)
+                if database is self._database:
+                    _owe(connection, article_id=article_id)
+
+    def take_reader(self, user_id: str) -> None:
+        for database in self._all:
+            with database.writing() as connection:
+                connection.execute(events.delete().filter_by(user_id=user_id))
+                if database is self._database:
+                    _owe(connection, reader_id=user_id)
+
+    def erase_from_events(self, article_ids: set[str]) -> None:
+        for database in self._all:
+            for article_id in article_ids:
+                with database.writing("events") as connection:
+                    _erase_from_events(connection, article_id)
+
+    def settle(self, done: Owed) -> None:
+        """Drop the notes, which hold the last copy of each id, and all bytes of deleted rows."""
+        settled = owed.c.number.in_(done.numbers)
+        with self._database.writing() as connection:
+            connection.execute(owed.update().where(settled).values(reader_id=None, article_id=None))
+        for database in self._all:
+            database.compact()
+        with self._database.writing() as connection:
+            connection.execute(owed.delete().where(settled))
+
+
+def _owe(connection: sa.Connection, **what: str) -> None:
+    connection.execute(owed.insert().values(number=count_up(connection, "removals"), **what))
+
+
+def _erase_from_events(connection: sa.Connection, article_id: str) -> None:
+    connection.execute(events.delete().filter_by(article_id=article_id))
+    found = connection.execute(
+        sa.select(events.c.serial, events.c.shown).where(showing(article_id))
+    )
+    rest = {row.serial: [a for a in json.loads(row.shown) if a != article_id] for row in found}
+    one = events.c.serial == sa.bindparam("which")
+    if kept := [{"which": serial, "shown": encode(ids)} for serial, ids in rest.items() if ids]:
+        connection.execute(events.update().where(one), kept)
+    if emptied := [{"which": serial} for serial, ids in rest.items() if not ids]:
+        connection.execute(events.delete().where(one), emptied)

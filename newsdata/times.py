@@ -1,0 +1,16 @@
+"""Times as the catalogue stores them: microseconds since 1970, in UTC."""
+
+from datetime import UTC, datetime, timedelta
+
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+MICROSECOND = timedelta(microseconds=1)
+
+
+def microseconds(time: datetime | None = None) -> int:
+    """By default, now. A time with no zone is in UTC."""
+    time = time or datetime.now(UTC)
+    return (time.replace(tzinfo=time.tzinfo or UTC) - EPOCH) // MICROSECOND
+
+
+def from_microseconds(count: int) -> datetime:
+    return EPOCH + count * MICROSECOND

@@ -1,0 +1,109 @@
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
+
+import polars as pl
+import pytest
+
+from newsdata.errors import NewskgError
+from newsdata.events import Click
+from newsdata.tables import IMPRESSIONS, Log
+from newskg import Workspace
+
+
+def at(minute):
+    return datetime(2024, 3, 4, tzinfo=UTC) + timedelta(minutes=minute)
+
+
+@pytest.fixture
+def workspace(database, tmp_path):
+    workspace = Workspace(tmp_path)
+    workspace.layout.create()
+    return workspace
+
+
+def test_events_become_logs_with_the_history_of_the_moment(workspace):
+    layout = workspace.layout
+    old = [("1", "ann", at(-99), ["h"], ["i", "j"], [False, True])]
+    layout.logs.add(Log("old", pl.DataFrame(old, IMPRESSIONS, orient="row")))
+    with layout.catalogue.events.recording() as recorder:
+        first = recorder.served("ann", ["a", "b"], at(0))
+        recorder.served("bo", ["a"], at(1))
+        # Its clock is behind the server's.
+        recorder.clicked([Click("ann", "b", at(-1), first)])
+        recorder.served("ann", ["a", "c"], at(2))
+        recorder.served("ann", ["a", "d"], at(3))
+        recorder.clicked([Click("ann", "c", at(4)), Click("bo", "b", at(5), first)])
+        cursor = layout.catalogue.events.cursor()
+        recorder.clicked([Click("ann", "d", at(64))])
+        recorder.served("ann", ["e"], at(65))
+        recorder.served("ann", [], at(66))
+
+    rows = layout.logs.read("served").impressions.drop("impression_id").rows()
+    assert rows == [
+        ("ann", at(0), ["h", "j"], ["a", "b"], [False, True]),
+        ("bo", at(1), [], ["a"], [False]),
+        ("ann", at(2), ["h", "j", "b"], ["a", "c"], [False, True]),
+        ("ann", at(3), None, ["a", "d"], [False, False]),
+        ("ann", at(65), ["h", "j", "b", "c", "d"], ["e"], [False]),
+    ]
+    alone = [("bo", "b", at(5)), ("ann", "d", at(64))]
+    assert layout.logs.read("served-clicks").clicks.rows() == alone
+    assert [len(log.impressions) + len(log.clicks) for log in layout.logs.all(cursor)] == [1, 4, 1]
+    assert layout.logs.size("served") == ("impressions", 5)
+    assert layout.catalogue.events.since(cursor)["time"].to_list() == [at(64), at(65)]
+
+    data = workspace.articles.reader_data("ann")
+    assert data["history"] == ["h", "j", "b", "c", "d"]
+    assert data["clicks"][0] == {"article_id": "j", "time": "2024-03-03T22:21:00Z", "log": "old"}
+    assert len(data["impressions"]) == 5
+
+
+def test_a_first_impression_alone_is_a_log(workspace):
+    with workspace.layout.catalogue.events.recording() as recorder:
+        recorder.served("ann", ["a"])
+    (log,) = workspace.layout.logs.all()
+    assert log.impressions.select("history", "clicked").rows() == [([], [False])]
+    with pytest.raises(NewskgError, match="--log NAME"):
+        workspace.layout.logs.add(log)
+
+
+def test_a_cursor_misses_nothing_that_many_threads_record(catalogue):
+    def read(number):
+        user = f"reader {number}"
+        recorder.clicked([Click(user, "a", impression_id=recorder.served(user, ["a"]))])
+
+    seen, cursor = [], 0
+    with catalogue.events.recording() as recorder, ThreadPoolExecutor(16) as threads:
+        for _ in threads.map(read, range(48)):
+            seen.append(catalogue.events.since(cursor))
+            cursor = seen[-1]["serial"].max() or cursor
+    assert pl.concat(seen)["impression_id"].value_counts()["count"].to_list() == [2] * 48
+
+
+def test_a_bad_click_stores_none_of_its_batch(catalogue):
+    with catalogue.events.recording() as recorder, pytest.raises(NewskgError, match="user_id"):
+        recorder.clicked([Click("ann", "a"), Click("", "a")])
+    assert catalogue.events.since().is_empty()
+
+
+CLICKING = """
+import itertools, pathlib, sys
+from newsdata.catalogue import Catalogue
+from newsdata.events import Click
+with Catalogue(pathlib.Path(sys.argv[1])).events.recording() as recorder:
+    for article in map(str, itertools.count()):
+        recorder.clicked([Click("ann", article, None, recorder.served("ann", [article]))])
+        print(article, flush=True)
+"""
+
+
+def test_an_acknowledged_click_survives_a_kill_with_its_impression(workspace):
+    command = [sys.executable, "-c", CLICKING, workspace.path]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        acknowledged = [process.stdout.readline().strip() for _ in range(20)]
+        process.kill()
+        acknowledged += process.stdout.read().split()
+    served = workspace.layout.logs.read("served").impressions.explode("shown", "clicked")
+    assert set(acknowledged) <= set(served.filter("clicked")["shown"])

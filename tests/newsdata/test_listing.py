@@ -1,0 +1,85 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from newsdata.errors import NewskgError
+from newskg import Workspace
+
+ARTICLES = [
+    {"id": "a", "title": "Zoë wins in Oslo", "category": "sport", "published_at": "2024-03-01"},
+    {"id": "b", "title": "Rates", "body": "ZOE Quill, of Oslo.", "published_at": "2024-03-02"},
+    {"id": "c", "title": "北京下雪了", "category": "world", "published_at": "2024-03-03"},
+    {"id": "d", "body": "Up 100%\nand rising", "category": "world", "published_at": "2024-03-04"},
+    {"id": "e", "title": "Oslo in 2199", "category": "future", "published_at": "2199-01-01"},
+]
+
+
+@pytest.fixture
+def articles(database, tmp_path):
+    articles = Workspace(tmp_path).articles
+    for fields in ARTICLES:
+        articles.put(fields)
+    return articles
+
+
+def ids(page):
+    return "".join(article.id for article in page.articles), page.total
+
+
+def test_pages_are_newest_first_and_hide_what_is_not_out_yet(articles):
+    assert ids(articles.page()) == ("dcba", 4)
+    assert ids(articles.page(offset=1, limit=2)) == ("cb", 4)
+    assert ids(articles.page(offset=10**30)) == ("", 4)
+    assert ids(articles.page(category="world")) == ("dc", 2)
+    assert ids(articles.page(scheduled=True, limit=1)) == ("e", 5)
+    assert list(articles.categories().items()) == [("world", 2), ("sport", 1)]
+    articles.put({"id": "e", "published_at": datetime.now(UTC) - timedelta(seconds=1)})
+    assert list(articles.categories()) == ["world", "future", "sport"]
+    assert [article.id for article in articles.many(["d", "x\0", "a"])] == ["d", "a"]
+    assert articles.get("d").headline == "Up 100%"
+
+
+def test_a_search_matches_the_beginnings_of_words_and_puts_titles_first(articles):
+    found = {
+        "oslo, zoe": ("ab", 2),
+        "OSL": ("ab", 2),
+        "slo": ("", 0),
+        "quill oslo": ("b", 1),
+        "下雪": ("c", 1),
+        "100%": ("d", 1),
+        "%": ("", 0),
+        "_' OR 1=1 --": ("", 0),
+    }
+    assert {text: ids(articles.page(search=text)) for text in found} == found
+    assert ids(articles.page(search="oslo", offset=5)) == ("", 2)
+    articles.put({"id": "b", "body": "Of Bergen."})
+    assert ids(articles.page(search="oslo")) == ("a", 1)
+
+
+def test_a_correction_keeps_what_it_does_not_name(articles, tmp_path):
+    catalogue = Workspace(tmp_path).layout.catalogue
+    revision = catalogue.revision
+    article = articles.put({"id": "b", "title": "", "category": " money "})
+    assert (article.title, article.body) == (None, "ZOE Quill, of Oslo.")
+    assert (article.category, article.published_at) == ("money", datetime(2024, 3, 2, tzinfo=UTC))
+    assert catalogue.articles(changed_after=revision)["id"].to_list() == ["b"]
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ({"id": "a", "title": " "}, "neither a title nor a body"),
+        ({"titel": "A"}, "Did you mean 'title'"),
+        ({"title": ["A"]}, "must be text"),
+        ({"title": "\ud800"}, "surrogate"),
+        ({"title": "A", "published_at": "soon"}, "'soon' is not a whole date"),
+        ({"title": "A", "published_at": "03/04/2024"}, "ambiguous"),
+        ({"id": "a", "body": "x" * 1_000_000}, "limit of 1,000,000"),
+    ],
+)
+def test_a_bad_article_is_refused_with_its_cause(tmp_path, fields, cause):
+    articles = Workspace(tmp_path).articles
+    stored = articles.put(ARTICLES[0])
+    with pytest.raises(NewskgError, match=cause):
+        articles.put(fields)
+    assert articles.page().articles == [stored]
