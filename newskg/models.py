@@ -1,7 +1,8 @@
 """`Workspace.models`: training and measuring recommenders."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,7 @@ from newsdata.layout import Layout
 
 if TYPE_CHECKING:
     from recommend.evaluation import Evaluation
+    from recommend.newsroom import Newsroom
     from recommend.saved import Card
 
 
@@ -27,27 +29,60 @@ class Models:
         name: str | None = None,
         device: str = "auto",
     ) -> "Card":
-        """Train a model and save it, under `name` if given. `config` is settings or a TOML file."""
-        from newskg.newsroom import open_newsroom
+        """Train a model and save it, under `name` if given.
+
+        `config` is settings, a TOML file of them, or `paper` for the set-up of the model's paper.
+        """
         from recommend.training import train
 
+        if config == "paper":
+            config = {"preset": "paper"}
         values = _read_config(Path(config)) if isinstance(config, str | Path) else config
-        newsroom = open_newsroom(self._layout, log)
-        with self._layout.lock("training"):
+        with self._training(log) as newsroom:
             return train(
                 newsroom, model, log=log, config=values, seed=seed, name=name, device=device
             )
 
     def evaluate(
-        self, *names: str, log: str | None = None, protocol: str = "frozen", device: str = "auto"
+        self,
+        *names: str,
+        log: str | None = None,
+        protocol: str = "frozen",
+        cutoffs: Sequence[int] = (5, 10),
+        ablations: bool = False,
+        seeds: int = 1,
+        lists: int | None = None,
+        report: str | Path | None = None,
+        device: str = "auto",
     ) -> list["Evaluation"]:
-        """AUC, MRR and nDCG of each model on a log, or on what it was not trained on."""
+        """A result for each protocol and model, or for all models if none is named.
+
+        `ablations` and `seeds` train what they lack. `lists` is how many visits of a log of clicks
+        get a top N of all live articles. `report` is an HTML file to draw the results in.
+        """
         from newskg.newsroom import open_newsroom
         from recommend.evaluation import evaluate
+        from recommend.evaluation.entrants import every_model
+        from recommend.evaluation.report import check_report, write_report
 
-        newsroom = open_newsroom(self._layout, log)
-        names = names or (self._layout.settings.models.default,)
-        return evaluate(newsroom, names, log=log, protocol=protocol, device=device)
+        if report is not None:
+            check_report(Path(report))
+        with self._training(log) if ablations or seeds > 1 else nullcontext() as held:
+            newsroom = held or open_newsroom(self._layout, log)
+            results = evaluate(
+                newsroom,
+                names or every_model(newsroom, first=self._layout.settings.models.default),
+                log=log,
+                protocol=protocol,
+                cutoffs=cutoffs,
+                ablations=ablations,
+                seeds=seeds,
+                lists=lists,
+                device=device,
+            )
+        if report is not None:
+            write_report(results, Path(report))
+        return results
 
     def predict(
         self,
@@ -58,7 +93,10 @@ class Models:
         protocol: str = "frozen",
         device: str = "auto",
     ) -> int:
-        """Write each impression's ranks as MIND's leaderboard takes them, and return how many."""
+        """Write each impression's ranks as MIND's leaderboard takes them, and return how many.
+
+        An `output` that ends in `.zip` is an archive that holds `prediction.txt`.
+        """
         from newskg.newsroom import open_newsroom
         from recommend.evaluation import predict
 
@@ -72,6 +110,16 @@ class Models:
         from recommend.saved import saved_models
 
         return saved_models(self._layout.models)
+
+    @contextmanager
+    def _training(self, log: str | None) -> Iterator["Newsroom"]:
+        """The data is read under the locks, so what is removed meanwhile stays out of the model."""
+        from newskg.newsroom import open_newsroom
+        from recommend import saved
+
+        self._layout.settings  # noqa: B018 (refuses a missing workspace before a lock creates it)
+        with self._layout.lock("training"), saved.training(self._layout.models):
+            yield open_newsroom(self._layout, log)
 
 
 def _read_config(path: Path) -> dict[str, Any]:

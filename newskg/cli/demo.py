@@ -11,6 +11,7 @@ from typer import Context
 from newskg.cli import prose
 from newskg.cli.app import workspace_of
 from newskg.cli.output import Format, say, show
+from newskg.cli.results import print_results
 
 YOUR_TURN = """
 Explore this graph:
@@ -47,7 +48,7 @@ def demo(context: Context) -> None:
     say("No real person made these clicks, so the figures show only that the model learns.")
     reader = steps.simulate_readers(workspace)
     steps.train(workspace)
-    show([result.row() for result in workspace.models.evaluate("fusion", "popular")], Format.table)
+    print_results(workspace.models.evaluate("fusion", "popular"), brief=True)
 
     say(f"\n4. The feed of the reader {reader}\n")
     prose.feed(workspace.feed.recommend(reader, k=5, model="fusion"))

@@ -9,19 +9,21 @@ from typer import Argument, Context, Option
 from newskg.cli import prose
 from newskg.cli.app import FormatOption, OutputOption, workspace_of
 from newskg.cli.output import Format, note, show
+from newskg.cli.results import print_results
+from recommend.models import MODELS
 
 LogOption = Annotated[str | None, Option(help="A log's name; by default, all logs, split by time.")]
-ProtocolOption = Annotated[
-    str, Option(help="frozen uses no click of the log; live uses those of earlier hours.")
-]
+PROTOCOL_HELP = "frozen uses no click of the log; live uses those of earlier hours."
 DeviceOption = Annotated[str, Option(help="auto, cpu, cuda or cuda:N.")]
 
 
 def train(
     context: Context,
-    model: Annotated[str, Argument(help="fusion, ancnn or popular.")],
+    model: Annotated[str, Argument(help=f"One of {', '.join(MODELS)}.")],
     log: LogOption = None,
-    config: Annotated[Path | None, Option(help="A TOML file of the model's settings.")] = None,
+    config: Annotated[
+        str | None, Option(help="A TOML file of the model's settings, or paper for its paper's.")
+    ] = None,
     seed: int = 0,
     name: Annotated[str | None, Option(help="The name to save it under.")] = None,
     device: DeviceOption = "auto",
@@ -36,27 +38,58 @@ def train(
 
 def evaluate(
     context: Context,
-    models: Annotated[list[str], Argument(help="Trained models, or popular.")],
+    models: Annotated[
+        list[str] | None,
+        Argument(help="Trained models, popular or content; by default, all. Each meets the first."),
+    ] = None,
     log: LogOption = None,
-    protocol: ProtocolOption = "frozen",
+    protocol: Annotated[str, Option(help=f"{PROTOCOL_HELP} Or both.")] = "frozen",
+    cutoff: Annotated[
+        list[int] | None,
+        Option(help="N of nDCG@N and the top N; may be repeated. By default, 5 and 10."),
+    ] = None,
+    ablations: Annotated[
+        bool, Option("--ablations", help="Also each model without each of its parts; trains them.")
+    ] = False,
+    seeds: Annotated[int, Option(help="Give means of this many seeds; trains them.")] = 1,
+    lists: Annotated[
+        int | None, Option(help="For clicks alone: how many visits rank all live articles.")
+    ] = None,
+    report: Annotated[
+        Path | None, Option(dir_okay=False, help="An HTML file to draw the results in.")
+    ] = None,
     device: DeviceOption = "auto",
     form: FormatOption = Format.table,
 ) -> None:
-    """Measure AUC, MRR and nDCG, in percent."""
-    workspace = workspace_of(context)
-    results = workspace.models.evaluate(*models, log=log, protocol=protocol, device=device)
-    show([result.row() for result in results], form)
+    """Compare models: AUC, MRR, nDCG and more, with intervals."""
+    results = workspace_of(context).models.evaluate(
+        *models or (),
+        log=log,
+        protocol=protocol,
+        cutoffs=cutoff or (5, 10),
+        ablations=ablations,
+        seeds=seeds,
+        lists=lists,
+        report=report,
+        device=device,
+    )
+    if form is Format.table:
+        print_results(results)
+    else:
+        show([result.row() for result in results], form)
+    if report:
+        note(f"Wrote the report to {report}.")
 
 
 def predict(
     context: Context,
-    model: Annotated[str, Argument(help="A trained model, or popular.")],
+    model: Annotated[str, Argument(help="A trained model, popular or content.")],
     log: Annotated[str, Option(help="The log whose impressions are ranked.")],
     output: OutputOption,
-    protocol: ProtocolOption = "frozen",
+    protocol: Annotated[str, Option(help=PROTOCOL_HELP)] = "frozen",
     device: DeviceOption = "auto",
 ) -> None:
-    """Rank each impression's candidates, in MIND's format."""
+    """Rank each impression's candidates for MIND's leaderboard, as .txt or .zip."""
     models = workspace_of(context).models
     count = models.predict(model, log=log, output=output, protocol=protocol, device=device)
     note(f"Wrote {count:,} impressions to {output}.")

@@ -13,6 +13,18 @@ def _popular() -> "type[Model]":
     return Popular
 
 
+def _content() -> "type[Model]":
+    from recommend.models.content import Content
+
+    return Content
+
+
+def _usercf() -> "type[Model]":
+    from recommend.models.usercf import UserCf
+
+    return UserCf
+
+
 def _ancnn() -> "type[Model]":
     from recommend.models.ancnn import AncnnModel
 
@@ -29,6 +41,8 @@ MODELS: dict[str, Callable[[], "type[Model]"]] = {
     "ancnn": _ancnn,
     "fusion": _fusion,
     "popular": _popular,
+    "content": _content,
+    "usercf": _usercf,
 }
 # These work without `train`.
-UNTRAINED = ("popular",)
+UNTRAINED = ("popular", "content")

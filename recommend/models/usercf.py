@@ -9,7 +9,7 @@ readers are counted from the logs as of each impression's hour, so a saved model
 
 import json
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -20,6 +20,7 @@ from scipy import sparse
 
 from newsdata import progress
 from recommend.activity import Activity
+from recommend.batching import batches
 from recommend.graph import positions
 from recommend.impressions import HOUR, Impressions
 from recommend.metrics import auc, ranks_of
@@ -118,7 +119,9 @@ class Neighbourhood:
         history, shown = _distinct(impressions.history), impressions.shown
         own = positions(impressions.about["reader"], self.readership.ids)
         scores = np.zeros((len(ks), len(shown.values)))
-        for rows in _batches(history.holding(self._counts[history.values]).sums()):
+        pairs = history.holding(self._counts[history.values]).sums()
+        accompanied = np.flatnonzero(pairs)
+        for rows in batches(accompanied, pairs[accompanied], PAIRS_AT_ONCE, IMPRESSIONS_AT_ONCE):
             readers, weights = _nearest(self._alike(history.take(rows), own[rows]), own[rows], ks)
             candidates = shown.take(rows)
             distinct, back = np.unique(candidates.values, return_inverse=True)
@@ -216,14 +219,6 @@ def _distinct(history: Ragged) -> Ragged:
     keep = np.zeros(len(keys), dtype=bool)
     keep[np.unique(keys, return_index=True)[1]] = True
     return history.where(keep)
-
-
-def _batches(pairs: np.ndarray) -> Iterator[np.ndarray]:
-    """The impressions that can have a neighbour, in groups of bounded cost."""
-    rows = np.flatnonzero(pairs)
-    cost = np.cumsum(np.maximum(pairs[rows] / PAIRS_AT_ONCE, 1 / IMPRESSIONS_AT_ONCE))
-    if len(rows):
-        yield from np.split(rows, np.flatnonzero(np.diff(cost.astype(np.int64))) + 1)
 
 
 def _nearest(

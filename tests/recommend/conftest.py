@@ -11,7 +11,11 @@ def trained(tmp_path_factory):
     newsroom = simulate(tmp_path_factory.mktemp("news [room]*"))
     for model in MODELS:
         train(
-            newsroom, model, log="train", config={} if model in UNTRAINED else SMALL, device="cpu"
+            newsroom,
+            model,
+            log="train",
+            config={} if model in (*UNTRAINED, "usercf") else SMALL,
+            device="cpu",
         )
     return newsroom
 

@@ -1,0 +1,70 @@
+"""A log's impressions ranked, in the file that MIND's leaderboard takes."""
+
+import zipfile
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+import polars as pl
+
+from newsdata import progress
+from newsdata.errors import NewskgError
+from newsdata.files import replacing
+from recommend import saved
+from recommend.activity import Activity, named
+from recommend.corpus import Corpus
+from recommend.devices import check_device
+from recommend.evaluation.scoring import Ranker
+from recommend.evaluation.trial import has_hindsight, question_of
+from recommend.newsroom import Newsroom
+from recommend.protocols import check_protocol
+from recommend.ragged import Ragged
+from recommend.trends import Trends
+
+IN_ARCHIVE = "prediction.txt"
+
+
+def predict(
+    newsroom: Newsroom,
+    name: str,
+    *,
+    log: str,
+    output: Path,
+    protocol: str = "frozen",
+    device: str = "auto",
+) -> int:
+    """Write `impression_id [rank,rank,...]` for each impression, in the log's order."""
+    check_protocol(protocol)
+    check_device(device)
+    card = saved.find(newsroom.models, name)
+    if named(newsroom.logs, log)[0].impressions.is_empty():
+        raise NewskgError(
+            f"The log '{log}' lists no impressions, so there are no candidates to rank. "
+            "`newskg evaluate` and `newskg recommend` work with clicks alone."
+        )
+    activity = Activity(Corpus(newsroom), newsroom.logs)
+    impressions = activity.listed.where((activity.listed.about["log"] == log).to_numpy())
+    alone = activity.clicks.filter(log=log)["time"].to_numpy()
+    start = float(np.append(impressions.times, alone).min())
+    if card:
+        has_hindsight(card, log, start)
+    question = question_of(Trends(activity), impressions, start, protocol)
+    ranker = Ranker(name, saved.load(newsroom.models, name, device))
+    with progress.task(f"Ranking with {name}, {protocol}", len(impressions)) as advance:
+        ranks = ranker.rank(question, advance)[1]
+    with replacing(output) as draft:
+        if output.suffix.lower() == ".zip":
+            with (
+                zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive,
+                archive.open(IN_ARCHIVE, "w") as file,
+            ):
+                _write(file, impressions.about["id"], ranks)
+        else:
+            with draft.open("wb") as file:
+                _write(file, impressions.about["id"], ranks)
+    return len(ranks)
+
+
+def _write(file: IO[bytes], ids: pl.Series, ranks: Ragged) -> None:
+    for row, impression in enumerate(ids):
+        file.write(f"{impression} [{','.join(map(str, ranks[row].tolist()))}]\n".encode())

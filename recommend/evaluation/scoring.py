@@ -1,0 +1,47 @@
+"""Asking a model about any number of impressions, in bounded memory."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from newsdata.errors import NewskgError
+from newsdata.progress import Advance
+from recommend.batching import batches
+from recommend.metrics import ranks_of
+from recommend.models.base import Model
+from recommend.protocols import Question
+from recommend.ragged import Ragged
+
+CANDIDATES_AT_ONCE = 1_000_000
+IMPRESSIONS_AT_ONCE = 30_000
+
+
+@dataclass(frozen=True)
+class Ranker:
+    name: str
+    model: Model
+
+    def rank(self, question: Question, advance: Advance) -> tuple[np.ndarray, Ragged]:
+        """The scores of the articles shown, end to end, and their ranks."""
+        shown = question.impressions.shown
+        scores, ranks = np.empty(len(shown.values)), np.empty(len(shown.values), dtype=np.int32)
+        # In order of time, a step holds few hours and few distinct articles.
+        order = np.argsort(question.impressions.times, kind="stable")
+        order = order[shown.lengths[order] > 0]
+        for rows in batches(order, shown.lengths[order], CANDIDATES_AT_ONCE, IMPRESSIONS_AT_ONCE):
+            part, places = self.model.score(question.take(rows)), shown.places(rows)
+            if not np.isfinite(part).all():
+                raise NewskgError(
+                    f"'{self.name}' gives scores that are not numbers, so its training diverged. "
+                    "Train it again with a lower learning rate."
+                )
+            scores[places], ranks[places] = part, ranks_of(Ragged(part, shown.lengths[rows])).values
+            advance(len(rows))
+        return scores, shown.holding(ranks)
+
+
+def top_of(articles: Ragged, ranks: Ragged, count: int) -> Ragged:
+    """The best of each row, best first."""
+    ordered = np.empty_like(articles.values)
+    ordered[articles.starts[articles.rows] + ranks.values - 1] = articles.values
+    return articles.holding(ordered).head(count)

@@ -1,0 +1,113 @@
+"""Which impressions are evaluated, and what a model may know of each."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from newsdata.errors import NewskgError
+from newsdata.events import SERVED
+from recommend.activity import Activity, named
+from recommend.corpus import Corpus
+from recommend.impressions import Impressions
+from recommend.newsroom import Newsroom
+from recommend.protocols import Question
+from recommend.saved import Card
+from recommend.splits import HELD_OUT, end_starts, telling, when
+from recommend.trends import Trends
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """What every model is asked under one protocol."""
+
+    question: Question
+    """Each impression has a click and an article passed over."""
+    start: float
+    skipped: int
+    sampled: np.ndarray
+    """Which impressions were made from a click alone."""
+
+    @cached_property
+    def readers(self) -> np.ndarray:
+        """A number for each impression's reader."""
+        return self.question.impressions.about["reader"].rank("dense").cast(pl.Int64).to_numpy()
+
+
+class Period:
+    """The part of the logs that lies after the training of all the models."""
+
+    def __init__(self, newsroom: Newsroom, log: str | None, cards: Sequence[Card]) -> None:
+        self._logs = named(newsroom.logs, log)
+        self._trends = Trends(Activity(Corpus(newsroom), newsroom.logs))
+        activity = self._trends.activity
+        whole = activity.impressions(self._logs)
+        if not whole.telling.any():
+            telling(whole, self._logs, "evaluate")
+        self.start = _first_unseen(activity, whole, cards, log)
+        self._rows = np.flatnonzero(whole.times >= self.start)
+        self._impressions = whole.take(self._rows)
+        telling(self._impressions, self._logs, "evaluate")
+        names = [log.name for log in self._logs]
+        self._sampled = self._rows >= activity.listed.about["log"].is_in(names).sum()
+
+    def trial(self, protocol: str) -> Trial:
+        impressions = self._impressions
+        if protocol == "frozen" and self._sampled.any():
+            whole = self._trends.activity.impressions(self._logs, reads_until=self.start)
+            impressions = whole.take(self._rows)
+        rows = np.flatnonzero(impressions.telling)
+        question = question_of(self._trends, impressions, self.start, protocol).take(rows)
+        return Trial(question, self.start, len(impressions) - len(rows), self._sampled[rows])
+
+
+def question_of(trends: Trends, impressions: Impressions, start: float, protocol: str) -> Question:
+    if protocol == "live":
+        return Question.live(trends, impressions)
+    # The histories of served feeds are made from their clicks, so each reader keeps the first.
+    first = pl.col("row").sort_by("time", "row").first().over("reader", "log")
+    told = pl.when(pl.col("log") == SERVED).then(first).otherwise("row")
+    if SERVED in impressions.about["log"]:
+        rows = impressions.about.with_row_index("row").select(told).to_series().to_numpy()
+        impressions = replace(impressions, history=impressions.history.take(rows))
+    return Question.frozen(trends, impressions, start)
+
+
+def has_hindsight(card: Card, log: str | None, start: float) -> bool:
+    """Whether the model has seen the impressions from `start` on, or their future. It warns."""
+    if card.until < start or (card.until == start and log not in card.logs):
+        return False
+    logger.warning(
+        "'%s' was trained on %s up to %s, and '%s' starts at %s. It has seen these "
+        "impressions or their future, so its figures will be too good.",
+        *(card.name, ", ".join(card.logs), when(card.until), log, when(start)),
+    )
+    return True
+
+
+def _first_unseen(
+    activity: Activity, impressions: Impressions, cards: Sequence[Card], log: str | None
+) -> float:
+    """The time from which impressions are evaluated."""
+    times = impressions.times
+    if taught := [card for card in cards if log is None or log in card.logs]:
+        last = max(taught, key=lambda card: card.until)
+        unseen = times > last.until
+        if not (unseen & impressions.telling).any():
+            raise NewskgError(
+                f"'{last.name}' was trained on {', '.join(last.logs)} up to {when(last.until)}, "
+                "which leaves nothing later to evaluate it on. Name another log with `--log`, or "
+                "train with no `--log`, which keeps the end back."
+            )
+        start = float(times[unseen].min())
+        logger.info("Evaluating from %s on: '%s' was trained until then.", when(start), last.name)
+        return start
+    if log is None and np.isfinite(start := end_starts(activity.labelled_times, HELD_OUT)):
+        logger.info("Evaluating on the end of what there is, from %s on.", when(start))
+        return start
+    return float(times.min())
