@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 import django
 from django.conf import settings
 from django.core.management import call_command
-from django.db import OperationalError, connection
+from django.db import OperationalError, connections
 from django.db.migrations.executor import MigrationExecutor
 
 from newsdata.errors import NewskgError
-from newskg.web.settings import LOOPBACK, settings_for
+from newskg.web.settings import EARLIER, LOOPBACK, settings_for
 
 if TYPE_CHECKING:
     from newskg.workspace import Workspace
@@ -24,18 +24,24 @@ def set_up(workspace: "Workspace", host: str = LOOPBACK) -> None:
             f"This process already serves {settings.WORKSPACE.path}, and can serve only one "
             "workspace. Start another process."
         )
-    # Read first: where there is no workspace, the lock must not make a folder.
-    workspace.settings  # noqa: B018
+    # This refuses a missing workspace before the lock makes a folder, and a wrong or forgotten
+    # NEWSKG_DATABASE_URL before accounts are written to the wrong place.
+    workspace.layout.catalogue  # noqa: B018
     with workspace.layout.lock("set-up"):
         settings.configure(**settings_for(workspace, host))
         django.setup()
         try:
-            _migrate()
+            for name in settings.DATABASES:
+                _migrate(name)
+            if EARLIER in settings.DATABASES:
+                from newskg.web.accounts.moving import copy_once
+
+                copy_once(EARLIER)
         except OperationalError as error:
             raise NewskgError(f"The accounts' database cannot be opened: {error}") from None
 
 
-def _migrate() -> None:
-    executor = MigrationExecutor(connection)
+def _migrate(database: str) -> None:
+    executor = MigrationExecutor(connections[database])
     if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-        call_command("migrate", verbosity=0, skip_checks=True)
+        call_command("migrate", database=database, verbosity=0, skip_checks=True)

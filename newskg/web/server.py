@@ -23,7 +23,7 @@ from newskg.web.settings import LOOPBACK
 if TYPE_CHECKING:
     from newskg.workspace import Workspace
 
-THREADS = 8
+THREADS = 16
 FEED_THREADS = 4
 FEED_PATHS = ("/api/v1/feed", "/api/v1/events", "/healthz")
 # A browser holds up to six open, and waitress's own limit is 100.
@@ -50,10 +50,9 @@ class Application(WSGIHandler):
 class Workers:
     """Feeds and clicks have threads of their own, so that slow queries cannot take them all."""
 
-    def __init__(self) -> None:
-        self._feeds, self._others = ThreadedTaskDispatcher(), ThreadedTaskDispatcher()
+    def __init__(self, others: ThreadedTaskDispatcher) -> None:
+        self._feeds, self._others = ThreadedTaskDispatcher(), others
         self._feeds.set_thread_count(FEED_THREADS)
-        self._others.set_thread_count(THREADS)
 
     def add_task(self, channel: HTTPChannel) -> None:
         # A request that could not be parsed has no path.
@@ -85,13 +84,14 @@ def serving(
                 Application(),
                 channels,
                 sockets=[listener],
-                _dispatcher=Workers(),
+                threads=THREADS,
                 max_request_body_size=limits.RECEIVED_BYTES,
                 connection_limit=CONNECTIONS,
                 channel_timeout=IDLE_SECONDS,
                 asyncore_use_poll=True,
                 **_proxy(host),
             )
+            server.task_dispatcher = Workers(server.task_dispatcher)
             loop = threading.Thread(target=server.run, name="http", daemon=True)
             loop.start()
             try:

@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 
 from font_source_serif_pro import font_directory
 
+from newsdata.database import SECONDS_WAITED_FOR_A_SERVER, SERVER_SCHEMA, server_url
 from newsdata.errors import NewskgError
 from newskg.web import limits, storage
 
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
     from newskg.workspace import Workspace
 
 LOOPBACK = "127.0.0.1"
+# The SQLite file that held the accounts before PostgreSQL did.
+EARLIER = "earlier"
 VALIDATORS = "django.contrib.auth.password_validation"
 
 
@@ -36,7 +39,8 @@ def settings_for(workspace: "Workspace", host: str) -> dict[str, Any]:
         "INSTALLED_APPS": [
             "newskg.web.accounts",
             "newskg.web.site",
-            *(a for a in ("newskg.web.explorer", "newskg.web.desk") if find_spec(a)),
+            "newskg.web.explorer",
+            "newskg.web.desk",
             "django.contrib.auth",
             "django.contrib.contenttypes",
             "django.contrib.humanize",
@@ -71,7 +75,7 @@ def settings_for(workspace: "Workspace", host: str) -> dict[str, Any]:
                 },
             }
         ],
-        "DATABASES": {"default": _database(workspace)},
+        "DATABASES": _databases(workspace),
         "CACHES": {"default": _cache(secret)},
         "DEFAULT_AUTO_FIELD": "django.db.models.BigAutoField",
         "TIME_ZONE": serving.timezone,
@@ -131,21 +135,22 @@ def _is_every_address(host: str) -> bool:
         return False
 
 
-def _database(workspace: "Workspace") -> dict[str, Any]:
-    url = storage.database_url(workspace.layout)
-    if url.drivername == "sqlite":
-        Path(str(url.database)).touch(mode=0o600)
-        return {
-            "ENGINE": "django.db.backends.sqlite3",
-            "NAME": url.database,
-            "CONN_MAX_AGE": None,
-            "OPTIONS": {
-                "timeout": 30,
-                "transaction_mode": "IMMEDIATE",
-                "init_command": storage.OVERWRITE_DELETED,
-            },
-        }
-    return {
+def _databases(workspace: "Workspace") -> dict[str, Any]:
+    file = storage.accounts_file(workspace.layout)
+    in_file = {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": file,
+        "CONN_MAX_AGE": None,
+        "OPTIONS": {
+            "timeout": 30,
+            "transaction_mode": "IMMEDIATE",
+            "init_command": storage.OVERWRITE_DELETED,
+        },
+    }
+    if not (url := server_url()):
+        file.touch(mode=0o600)
+        return {"default": in_file}
+    on_server = {
         "ENGINE": "django.db.backends.postgresql",
         "NAME": url.database or url.username,
         "USER": url.username or "",
@@ -154,8 +159,14 @@ def _database(workspace: "Workspace") -> dict[str, Any]:
         "PORT": url.port or "",
         "CONN_MAX_AGE": None,
         "CONN_HEALTH_CHECKS": True,
-        "OPTIONS": {"connect_timeout": 10, **url.query},
+        "OPTIONS": {
+            "connect_timeout": SECONDS_WAITED_FOR_A_SERVER,
+            **url.query,
+            # The database may hold another Django project, with tables of the same names.
+            "options": f"{url.query.get('options', '')} -c search_path={SERVER_SCHEMA}",
+        },
     }
+    return {"default": on_server} | ({EARLIER: in_file} if file.exists() else {})
 
 
 def _cache(secret: str) -> dict[str, Any]:

@@ -4,10 +4,10 @@ import os
 import secrets
 from pathlib import Path
 
-from sqlalchemy import URL, create_engine, inspect, make_url, text
-from sqlalchemy.exc import ArgumentError
+from sqlalchemy import URL, column, create_engine, inspect, table
 from sqlalchemy.pool import NullPool
 
+from newsdata.database import SERVER_SCHEMA, server_url
 from newsdata.errors import NewskgError
 from newsdata.files import replacing
 from newsdata.layout import Layout
@@ -38,17 +38,8 @@ def secret(layout: Layout) -> str:
     return path.read_text(encoding="utf-8").strip()
 
 
-def database_url(layout: Layout) -> URL:
-    given = os.environ.get("NEWSKG_DATABASE_URL")
-    if not given:
-        return URL.create("sqlite", database=str(layout.root.resolve() / "web" / "accounts.sqlite"))
-    try:
-        url = make_url(given)
-    except (ArgumentError, ValueError):
-        url = None
-    if not url or url.get_backend_name() not in ("postgres", "postgresql"):
-        raise NewskgError("NEWSKG_DATABASE_URL must be like postgresql://user:password@host/name.")
-    return url.set(drivername="postgresql+psycopg")
+def accounts_file(layout: Layout) -> Path:
+    return layout.root.resolve() / "web" / "accounts.sqlite"
 
 
 def remove_account(layout: Layout, reader_id: str) -> bool:
@@ -56,14 +47,20 @@ def remove_account(layout: Layout, reader_id: str) -> bool:
 
     This is plain SQL because Django serves one workspace a process, and Python may open many.
     """
-    url = database_url(layout)
-    in_file = url.drivername == "sqlite"
-    if in_file and not Path(str(url.database)).exists():
-        return False
+    deleted = 0
+    # The file stays behind when accounts move to a server, and must lose the reader too.
+    if (file := accounts_file(layout)).exists():
+        deleted += _delete(URL.create("sqlite", database=str(file)), None, reader_id)
+    if url := server_url():
+        deleted += _delete(url, SERVER_SCHEMA, reader_id)
+    return deleted > 0
+
+
+def _delete(url: URL, schema: str | None, reader_id: str) -> int:
+    accounts = table(ACCOUNTS, column("reader_id"), schema=schema)
     with create_engine(url, poolclass=NullPool).begin() as connection:
-        if not inspect(connection).has_table(ACCOUNTS):
-            return False
-        if in_file:
-            connection.execute(text(OVERWRITE_DELETED))
-        delete = text(f"DELETE FROM {ACCOUNTS} WHERE reader_id = :id")
-        return connection.execute(delete, {"id": reader_id}).rowcount > 0
+        if not inspect(connection).has_table(ACCOUNTS, schema):
+            return 0
+        if url.drivername == "sqlite":
+            connection.exec_driver_sql(OVERWRITE_DELETED)
+        return connection.execute(accounts.delete().filter_by(reader_id=reader_id)).rowcount
