@@ -28,10 +28,13 @@ class EntityEncoder(nn.Module):
     def __init__(
         self, shifts: Tensor, side: int, hops: int = 1, aggregator: Aggregator = "gcn"
     ) -> None:
-        """`shifts` [2 * relations, width] are the start vectors of the relations, both ways."""
+        """`shifts` [2 * relations, width] are the start vectors of the relations, both ways.
+
+        With no hops nothing propagates, but the context still needs a subgraph of one.
+        """
         super().__init__()
         self.width = shifts.shape[1]
-        self.shifts = nn.Embedding.from_pretrained(shifts.clone(), freeze=False)
+        self.shifts = nn.Embedding.from_pretrained(shifts.clone(), freeze=not hops)
         self.side = nn.Linear(side, self.width, bias=False)
         self.layers = nn.ModuleList(
             AttentionPropagation(self.width, len(shifts) // 2, aggregator) for _ in range(hops)
@@ -44,6 +47,6 @@ class EntityEncoder(nn.Module):
         tails, heads = graph.edges[:, :own_edges]
         context = scatter(nodes.index_select(0, tails), heads, dim_size=asked, reduce="mean")
         shifts, relations = self.shifts(graph.relations), torch.floor_divide(graph.relations, 2)
-        for layer, (count, edges) in zip(self.layers, reversed(graph.hops), strict=True):
+        for layer, (count, edges) in zip(self.layers, reversed(graph.hops), strict=False):
             nodes = layer(nodes, graph.edges[:, :edges], relations[:edges], shifts[:edges], count)
-        return nodes.float(), context
+        return nodes[:asked].float(), context

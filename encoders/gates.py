@@ -18,5 +18,9 @@ class Gate(nn.Module):
 
         Scores are inner products, so blending the views also blends their scores (Eq. 20-24).
         """
+        return self.weighted(*views).sum(dim=1)
+
+    def weighted(self, *views: Tensor) -> Tensor:
+        """Each view times its weight: [readers, views, width]."""
         weights = self.weigh(torch.cat(views, dim=-1)).float().softmax(dim=-1)
-        return (weights[:, :, None] * torch.stack(views, dim=1)).sum(dim=1)
+        return weights[:, :, None] * torch.stack(views, dim=1)

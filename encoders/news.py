@@ -7,6 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from encoders.dropout import Dropout
+
 
 class Text(NamedTuple):
     """Articles end to end, apart by just enough blanks that no window holds words of two."""
@@ -19,6 +21,12 @@ class Text(NamedTuple):
     """[words]: where the articles' words lie."""
     offsets: Tensor
     """[articles]: where each article starts in `places`."""
+    owners: Tensor
+    """[words]: each one's article."""
+
+
+def word_table(start: Tensor) -> nn.Embedding:
+    return nn.Embedding.from_pretrained(start.clone(), freeze=False, padding_idx=0)
 
 
 class Convolution(nn.Module):
@@ -30,6 +38,17 @@ class Convolution(nn.Module):
         self.taps = nn.Linear(width, window * filters, bias=False)
         self.bias = nn.Parameter(torch.zeros(filters))
 
+    @torch.no_grad()
+    def start_from_words(self, width: int, gain: float) -> None:
+        """Make each filter read mostly its own word's vector, the first `width` channels.
+
+        Filters come in opposite pairs, so that ReLU loses nothing.
+        """
+        filters = len(self.bias)
+        turn = nn.init.orthogonal_(torch.empty(-(-filters // 2), width), gain)
+        centre = self.taps.weight.view(self.window, filters, -1)[self.window // 2]
+        centre[:, :width] = torch.cat([turn, -turn])[:filters]
+
     def forward(self, channels: Tensor) -> Tensor:
         """[length, width] -> [length, filters], each window centred on its word."""
         first, *taps = self.taps(channels).chunk(self.window, dim=1)
@@ -39,34 +58,65 @@ class Convolution(nn.Module):
         return sum(moved, F.pad(first, (0, 0, reach, -reach))) + self.bias
 
 
+def three_channels(words: Tensor, text: Text, entities: Tensor, contexts: Tensor) -> Tensor:
+    """Each word's vector, then those of the entity that it names and of its context, or zeros."""
+    knowledge = F.pad(torch.cat([entities, contexts], dim=-1), (0, 0, 1, 0))
+    return torch.cat([words, F.embedding(text.entities, knowledge)], dim=-1)
+
+
+def max_over_text(features: Tensor, text: Text) -> Tensor:
+    """[length, filters] -> [articles, filters], after ReLU."""
+    return F.embedding_bag(text.places, features.float(), text.offsets, mode="max").relu()
+
+
+def max_over_pairs(features: Tensor, text: Text, pairs: int) -> Tensor:
+    """ANCNN's Eq. 11-12. [length, filters] -> [articles, pairs * filters], after ReLU."""
+    features = features.float().index_select(0, text.places)
+    columns = torch.arange(len(features), device=features.device) - text.offsets[text.owners]
+    cells = (text.owners * pairs + torch.floor_divide(columns, 2))[:, None].expand_as(features)
+    pooled = features.new_zeros(len(text.offsets) * pairs, features.shape[1])
+    return pooled.scatter_reduce(0, cells, features, "amax").view(len(text.offsets), -1)
+
+
 class KnowledgeCNN(nn.Module):
-    """The CNN's output is added to the direction of the summed word vectors.
+    """With `shortcut`, the CNN's output is added to the direction of the summed word vectors.
 
     So articles on one subject are near each other before any training, and a small log only has
-    to teach a correction.
+    to teach a correction. With `pairs`, pooling is over that many pairs of words, not the whole.
     """
 
     def __init__(
-        self, words: Tensor, entity_width: int, windows: Sequence[int], filters: int, dropout: float
+        self,
+        words: Tensor,
+        entity_width: int,
+        windows: Sequence[int],
+        filters: int,
+        dropout: float,
+        shortcut: bool = True,
+        pairs: int = 0,
     ) -> None:
         super().__init__()
-        width = words.shape[1]
-        self.words = nn.Embedding.from_pretrained(words.clone(), freeze=False, padding_idx=0)
+        width, self.shortcut, self.pairs = words.shape[1], shortcut, pairs
+        self.words = word_table(words)
         self.convolutions = nn.ModuleList(
             Convolution(width + 2 * entity_width, filters, window) for window in windows
         )
-        self.dropout = nn.Dropout(dropout)
-        self.dense = nn.Linear(filters * len(windows), width, bias=False)
-        nn.init.normal_(self.dense.weight, std=0.1 / width)
+        self.dropout = Dropout(dropout)
+        self.dense = nn.Linear(filters * len(windows) * max(pairs, 1), width, bias=False)
+        if shortcut:
+            nn.init.normal_(self.dense.weight, std=0.1 / width)
 
     def forward(self, text: Text, entities: Tensor, contexts: Tensor) -> Tensor:
         """`entities` and `contexts` are [entities, entity width]; gives [articles, width]."""
         words = self.words(text.words)
-        knowledge = F.pad(torch.cat([entities, contexts], dim=-1), (0, 0, 1, 0))
-        channels = torch.cat([words, F.embedding(text.entities, knowledge)], dim=-1)
-        pooled = [
-            F.embedding_bag(text.places, convolve(channels).float(), text.offsets, mode="max")
-            for convolve in self.convolutions
-        ]
-        gist = F.normalize(F.embedding_bag(text.places, words, text.offsets, mode="sum"))
-        return gist + self.dense(self.dropout(torch.cat(pooled, dim=-1).relu()))
+        channels = three_channels(words, text, entities, contexts)
+        pooled = [self._pool(convolve(channels), text) for convolve in self.convolutions]
+        news = self.dense(self.dropout(torch.cat(pooled, dim=-1))).float()
+        if not self.shortcut:
+            return news
+        return news + F.normalize(F.embedding_bag(text.places, words, text.offsets, mode="sum"))
+
+    def _pool(self, features: Tensor, text: Text) -> Tensor:
+        if self.pairs:
+            return max_over_pairs(features, text, self.pairs)
+        return max_over_text(features, text)

@@ -7,7 +7,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from torch.nn.utils.rnn import PackedSequence
 
-from encoders.geometric import scatter, softmax
+from encoders.attention import AdditiveAttention, attend
+from encoders.geometric import scatter
 
 
 class Reads(NamedTuple):
@@ -23,37 +24,63 @@ class Reads(NamedTuple):
     """[readers, longest history]: which places of `grid` hold a read."""
 
 
-class SequenceEncoder(nn.Module):
-    """Each read's own vector, plus what a GRU has made of the history up to it."""
+def recur(network: nn.RNNBase, news: Tensor, reads: Reads) -> Tensor:
+    """A GRU's or an LSTM's state after each read: [reads, width] -> [reads, hidden]."""
+    if not len(reads.steps):
+        return news.new_zeros(0, network.hidden_size)
+    # Autocast would give cuDNN's cells float16, whose gradients underflow without a scaler.
+    with torch.autocast("cuda", enabled=False):
+        return network(PackedSequence(news.float(), reads.steps))[0].data
 
-    def __init__(self, width: int, hidden: int) -> None:
+
+class SequenceEncoder(nn.Module):
+    """What a GRU has made of the history up to each read; with `shortcut`, added to the read."""
+
+    def __init__(self, width: int, hidden: int, shortcut: bool = True) -> None:
         super().__init__()
+        self.shortcut = shortcut
         self.gru = nn.GRU(width, hidden)
         self.output = nn.Linear(hidden, width, bias=False)
-        nn.init.normal_(self.output.weight, std=0.1 / width)
+        if shortcut:
+            nn.init.normal_(self.output.weight, std=0.1 / width)
 
     def forward(self, news: Tensor, reads: Reads) -> Tensor:
         """[reads, width] -> [reads, width]"""
-        if not len(reads.steps):
-            return news
-        # Autocast would give cuDNN's GRU float16, whose gradients underflow without a scaler.
-        with torch.autocast("cuda", enabled=False):
-            states, _ = self.gru(PackedSequence(news.float(), reads.steps))
-        return news + self.output(states.data)
+        states = self.output(recur(self.gru, news, reads))
+        return news + states if self.shortcut else states
 
 
-class AdditivePooling(nn.Module):
-    """Attention that does not depend on the candidate (PAD-MPFN, Eq. 9-10)."""
+class LongTermInterest(nn.Module):
+    """An LSTM, and attention over each read beside its state (PAD-MPFN, Eq. 5-7).
+
+    It starts near the mean of the reads.
+    """
 
     def __init__(self, width: int, hidden: int) -> None:
         super().__init__()
-        self.key = nn.Linear(width, hidden)
+        self.lstm = nn.LSTM(width, width)
+        self.read_value, self.state_value = (nn.Linear(width, width, bias=False) for _ in range(2))
+        self.read_key, self.state_key = (nn.Linear(width, hidden, bias=False) for _ in range(2))
         self.query = nn.Linear(hidden, 1, bias=False)
+        nn.init.eye_(self.read_value.weight)
+        nn.init.normal_(self.state_value.weight, std=0.1 / width)
+
+    def forward(self, news: Tensor, reads: Reads) -> Tensor:
+        """[reads, width] -> [readers, width]"""
+        states = recur(self.lstm, news, reads)
+        scores = self.query(torch.tanh(self.read_key(news)) + torch.tanh(self.state_key(states)))
+        # W_2 and W_3 are linear, so they can follow the sum, where there are far fewer rows.
+        both = attend(torch.cat([news, states], dim=1), scores, reads.readers, len(reads.grid))
+        read, state = both.chunk(2, dim=1)
+        return (self.read_value(read) + self.state_value(state)).float()
+
+
+class AdditivePooling(AdditiveAttention):
+    """Attention that does not depend on the candidate."""
 
     def forward(self, values: Tensor, reads: Reads) -> Tensor:
         """[reads, width] -> [readers, width]; zero for a reader with no history."""
-        scores = self.query(torch.tanh(self.key(values))).float()
-        return total(softmax(scores, reads.readers, num_nodes=len(reads.grid)) * values, reads)
+        return self.pool(values, reads.readers, len(reads.grid))
 
 
 class CandidateAttention(nn.Module):
@@ -77,6 +104,11 @@ class CandidateAttention(nn.Module):
 def total(values: Tensor, reads: Reads) -> Tensor:
     """[reads, width] -> [readers, width]"""
     return scatter(values, reads.readers, dim_size=len(reads.grid))
+
+
+def mean(values: Tensor, reads: Reads) -> Tensor:
+    """[reads, width] -> [readers, width]; zero for a reader with no history."""
+    return total(values, reads) / reads.present.sum(dim=1, keepdim=True).clamp(min=1)
 
 
 def weighted_mean(values: Tensor, weights: Tensor, reads: Reads) -> Tensor:

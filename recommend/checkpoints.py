@@ -2,6 +2,7 @@
 
 import json
 import logging
+import shutil
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -36,7 +37,7 @@ class Stage:
                 if (about := file.metadata())["key"] != self.key:
                     return None
                 arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-        except (OSError, SafetensorError):
+        except (OSError, SafetensorError, KeyError, TypeError):
             return None
         notes = json.loads(about["notes"])
         if not notes["finished"]:
@@ -64,3 +65,7 @@ class Checkpoints:
             return None
         self.stages, self._key = self.stages + 1, fingerprint(self._key, *inputs)
         return Stage(self.folder / f"{self.stages}.safetensors", self._key)
+
+    def clear(self) -> None:
+        if self.folder:
+            shutil.rmtree(self.folder, ignore_errors=True)

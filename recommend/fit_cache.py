@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import fields, is_dataclass
 from pathlib import Path
 
 import numpy as np
@@ -18,12 +19,14 @@ KEPT = 12
 
 
 def fingerprint(*inputs: object) -> str:
-    """Of arrays, and of plain values whose `repr` says all about them."""
+    """Of arrays, of plain values whose `repr` says all about them, and of dataclasses of both."""
     digest = hashlib.blake2b(digest_size=12)
     for value in inputs:
         if isinstance(value, np.ndarray):
             digest.update(f"{value.dtype}{value.shape}".encode())
             digest.update(np.ascontiguousarray(value).reshape(-1).view(np.uint8).data)
+        elif is_dataclass(value):
+            digest.update(fingerprint(*(getattr(value, f.name) for f in fields(value))).encode())
         else:
             digest.update(f"{value!r}\n".encode())
     return digest.hexdigest()

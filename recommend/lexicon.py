@@ -11,9 +11,10 @@ from safetensors.numpy import load_file, save_file
 
 from recommend.corpus import Corpus
 from recommend.entity_vectors import EntityVectors, fit_entities
-from recommend.neural.ancnn import AncnnConfig
 from recommend.neural.arrays import ArticleArrays
-from recommend.tokens import align_entities, article_words, words_of
+from recommend.neural.knowledge import ChannelConfig
+from recommend.neural.settings import NetworkConfig
+from recommend.tokens import align_entities, article_fields, words_of
 from recommend.trends import SALIENT_ENTITIES
 from recommend.words import Vocabulary, fit_words
 
@@ -24,27 +25,36 @@ ALIKE = 0.2
 @dataclass(frozen=True)
 class Lexicon:
     words: Vocabulary
-    entities: EntityVectors
+    entities: EntityVectors | None
+    """None for a model that never reads the graph."""
 
     @classmethod
-    def fit(cls, corpus: Corpus, config: AncnnConfig, seed: int, device: torch.device) -> "Lexicon":
+    def fit(
+        cls, corpus: Corpus, config: NetworkConfig, seed: int, device: torch.device
+    ) -> "Lexicon":
         start = Path(config.word_vectors).expanduser() if config.word_vectors else None
-        method, cache = config.translation, corpus.newsroom.cache
-        return cls(
-            fit_words(corpus, config.width, seed, start),
-            fit_entities(corpus.graph, method, config.entity_width, seed, device, cache),
-        )
+        entities = None
+        # First, so that a graph that is not built is said before any long work.
+        if isinstance(config, ChannelConfig) and config.graph:
+            method, width, cache = config.translation, config.entity_width, corpus.newsroom.cache
+            entities = fit_entities(corpus.graph, method, width, seed, device, cache)
+        return cls(fit_words(corpus, config.width, seed, start), entities)
 
     def start_vectors(self) -> tuple[torch.Tensor, torch.Tensor]:
         """Of words and of relations."""
-        return torch.tensor(self.words.vectors), torch.tensor(self.entities.shifts)
+        shifts = torch.tensor(self.entities.shifts) if self.entities else torch.empty(0, 0)
+        return torch.tensor(self.words.vectors), shifts
 
-    def arrays(self, corpus: Corpus, articles: np.ndarray, config: AncnnConfig) -> ArticleArrays:
-        graph, words = corpus.graph, article_words(corpus, articles, config.words)
-        named = align_entities(corpus, articles, words)
+    def arrays(self, corpus: Corpus, articles: np.ndarray, config: NetworkConfig) -> ArticleArrays:
+        words, fields = article_fields(
+            corpus, articles, config.words, config.category, config.abstract
+        )
+        if self.entities is None or not isinstance(config, ChannelConfig):
+            return ArticleArrays.of_words(self.words.numbers(words), fields)
+        graph, named = corpus.graph, align_entities(corpus, articles, words)
         mentioned = graph.mentioned.take(articles).head(SALIENT_ENTITIES)
         needed = np.union1d(named.values[named.values >= 0], mentioned.values)
-        for _ in range(config.hops):
+        for _ in range(config.reach):
             needed = np.union1d(needed, graph.neighbours.take(needed).values)
         return ArticleArrays(
             self.words.numbers(words),
@@ -67,17 +77,17 @@ class Lexicon:
         return np.where(cosines.max(axis=1) >= ALIKE, read[cosines.argmax(axis=1)], -1)
 
     def save(self, folder: Path) -> None:
-        words, entities = self.words, self.entities
-        names = {"words": words.words, "entities": entities.keys, "relations": entities.relations}
+        names = {"words": self.words.words}
+        arrays = {"words": self.words.vectors, "rarity": self.words.rarity}
+        if known := self.entities:
+            names |= {"entities": known.keys, "relations": known.relations}
+            arrays |= {
+                "entities": known.points,
+                "relations": known.shifts,
+                "imported_axes": known.axes,
+            }
         text = json.dumps({key: values.to_list() for key, values in names.items()})
         (folder / "vocabulary.json").write_text(text, encoding="utf-8")
-        arrays = {
-            "words": words.vectors,
-            "rarity": words.rarity,
-            "entities": entities.points,
-            "relations": entities.shifts,
-            "imported_axes": entities.axes,
-        }
         contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
         save_file(contiguous, folder / "vocabulary.safetensors")
 
@@ -86,13 +96,29 @@ class Lexicon:
         lists = json.loads((folder / "vocabulary.json").read_text(encoding="utf-8"))
         names = {key: pl.Series(values, dtype=pl.String) for key, values in lists.items()}
         arrays = load_file(folder / "vocabulary.safetensors")
-        return cls(
-            Vocabulary(names["words"], arrays["words"], arrays["rarity"]),
-            EntityVectors(
-                names["entities"],
-                arrays["entities"],
-                names["relations"],
-                arrays["relations"],
-                arrays["imported_axes"],
-            ),
-        )
+        _check(names, arrays)
+        words = Vocabulary(names["words"], arrays["words"], arrays["rarity"])
+        if "entities" not in names:
+            return cls(words, None)
+        points, shifts, axes = (arrays[name] for name in ("entities", "relations", "imported_axes"))
+        entities = EntityVectors(names["entities"], points, names["relations"], shifts, axes)
+        return cls(words, entities)
+
+
+def _check(names: dict[str, pl.Series], arrays: dict[str, np.ndarray]) -> None:
+    """What the network's weights cannot show to be wrong when they are loaded."""
+    words = len(names["words"])
+    shapes = {"words": (words, arrays["words"].shape[1]), "rarity": (words,)}
+    if "entities" in names:
+        imported, width = arrays["imported_axes"].shape
+        shapes |= {
+            "entities": (len(names["entities"]), width),
+            "relations": (2 * len(names["relations"]), width),
+            "imported_axes": (imported, width),
+        }
+    if (
+        shapes != {name: array.shape for name, array in arrays.items()}
+        or any(listed.is_duplicated().any() for listed in names.values())
+        or not all(np.isfinite(array).all() for array in arrays.values())
+    ):
+        raise ValueError("its vocabulary and its vectors do not fit together")

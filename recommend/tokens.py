@@ -3,11 +3,13 @@
 import numpy as np
 import polars as pl
 
+from newsdata.tables import or_opening
 from recommend.corpus import Corpus
 from recommend.ragged import Ragged
 
 # Scripts that are written without spaces are read a character at a time.
 WORD = r"[\p{Han}\p{Hiragana}\p{Katakana}]|[\w--[\p{Han}\p{Hiragana}\p{Katakana}]]+"
+FIELDS = ("category", "title", "abstract")
 
 
 def words_of(text: pl.Expr) -> pl.Expr:
@@ -21,11 +23,27 @@ def category_word() -> pl.Expr:
 
 def article_words(corpus: Corpus, articles: np.ndarray, limit: int) -> pl.Series:
     """Each article's category and first words. One with neither has the empty word."""
-    frame = pl.DataFrame([corpus.texts(articles), corpus.articles["category"].gather(articles)])
-    words = pl.concat_list(category_word(), words_of(pl.col("text"))).list.drop_nulls()
-    return frame.select(
+    return article_fields(corpus, articles, limit)[0]
+
+
+def article_fields(
+    corpus: Corpus, articles: np.ndarray, limit: int, category: bool = True, abstract: bool = True
+) -> tuple[pl.Series, np.ndarray]:
+    """Those words, and how many are of the category, the title and the abstract: [articles, 3]."""
+    nothing = pl.lit(None, pl.String)
+    title = pl.col("title") if abstract else or_opening("title")
+    parts = corpus.articles[articles].with_columns(
+        category=pl.concat_list(category_word() if category else nothing).list.drop_nulls(),
+        title=words_of(title),
+        abstract=words_of(or_opening("abstract") if abstract else nothing),
+    )
+    words = pl.concat_list(FIELDS)
+    texts = parts.select(
         words=pl.when(words.list.len() > 0).then(words.list.head(limit)).otherwise(pl.lit([""]))
     ).to_series()
+    ends = np.cumsum([lengths_of(parts[name]) for name in FIELDS], axis=0).T.clip(max=limit)
+    ends[:, -1] = lengths_of(texts)
+    return texts, np.diff(ends, prepend=0)
 
 
 def lengths_of(lists: pl.Series) -> np.ndarray:

@@ -11,6 +11,7 @@ import numpy as np
 from newsdata.errors import NewskgError, unknown
 from recommend import saved
 from recommend.activity import Activity, named
+from recommend.checkpoints import Checkpoints
 from recommend.config import make_config
 from recommend.corpus import Corpus
 from recommend.devices import check_device
@@ -64,9 +65,9 @@ def train(
     check_from = end_starts(impressions.times, CHECKED)
     if np.count_nonzero(impressions.times >= check_from) < FEWEST_CHECKED:
         check_from = np.inf
-    fitted, outcome = kind.fit(
-        Lesson(Trends(activity), impressions, check_from, seed, device), settings
-    )
+    checkpoints = Checkpoints(newsroom.models / saved.CHECKPOINTS / name)
+    lesson = Lesson(Trends(activity), impressions, check_from, seed, device, checkpoints)
+    fitted, outcome = kind.fit(lesson, settings)
     card = saved.Card(
         name=name,
         model=model,
@@ -79,6 +80,7 @@ def train(
         **asdict(outcome),
     )
     saved.save(newsroom.models, card, fitted)
+    checkpoints.clear()
     return card
 
 

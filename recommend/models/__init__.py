@@ -37,9 +37,44 @@ def _fusion() -> "type[Model]":
     return FusionModel
 
 
+def _pad_mpfn() -> "type[Model]":
+    from recommend.models.pad_mpfn import PadMpfnModel
+
+    return PadMpfnModel
+
+
+def _sub_attention() -> "type[Model]":
+    from recommend.models.sub_attention import SubAttentionModel
+
+    return SubAttentionModel
+
+
+def _nrms() -> "type[Model]":
+    from recommend.models.nrms import NrmsModel
+
+    return NrmsModel
+
+
+def _naml() -> "type[Model]":
+    from recommend.models.naml import NamlModel
+
+    return NamlModel
+
+
+def _dkn() -> "type[Model]":
+    from recommend.models.dkn import DknModel
+
+    return DknModel
+
+
 MODELS: dict[str, Callable[[], "type[Model]"]] = {
     "ancnn": _ancnn,
     "fusion": _fusion,
+    "pad-mpfn": _pad_mpfn,
+    "sub-attention": _sub_attention,
+    "nrms": _nrms,
+    "naml": _naml,
+    "dkn": _dkn,
     "popular": _popular,
     "content": _content,
     "usercf": _usercf,

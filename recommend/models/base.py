@@ -2,12 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from recommend.checkpoints import Checkpoints
 from recommend.corpus import Corpus
 from recommend.impressions import Impressions
 from recommend.protocols import Question
@@ -30,6 +31,7 @@ class Lesson:
     """The impressions from this time on decide when to stop. Infinite if there are too few."""
     seed: int
     device: str
+    checkpoints: Checkpoints = field(default_factory=Checkpoints)
 
 
 @dataclass(frozen=True)

@@ -7,16 +7,17 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors.torch import save_file
+from safetensors.torch import load_file, save_file
 
 from newsdata import progress
+from newsdata.errors import NewskgError
 from recommend.impressions import Impressions
 from recommend.models.base import Lesson
 from recommend.neural import loop
 from recommend.neural.arrays import Examples
 from recommend.neural.batches import Data
-from recommend.neural.network import Network, NetworkConfig
-from recommend.neural.stages import Histories
+from recommend.neural.network import Histories, Network
+from recommend.neural.settings import NetworkConfig
 
 WEIGHTS = "network.safetensors"
 
@@ -37,10 +38,19 @@ def seeded(seed: int, device: torch.device) -> Iterator[None]:
         yield
 
 
-def save_weights(network: Network, folder: Path) -> None:
+def save_weights(network: torch.nn.Module, folder: Path) -> None:
     # On a GPU a GRU's weights are views of one buffer, which safetensors may refuse.
     weights = {name: values.cpu().contiguous() for name, values in network.state_dict().items()}
+    if not all(values.isfinite().all() for values in weights.values()):
+        raise NewskgError("Training diverged, so nothing was saved. Lower `learning_rate`.")
     save_file(weights, folder / WEIGHTS)
+
+
+def load_weights(folder: Path) -> dict[str, torch.Tensor]:
+    weights = load_file(folder / WEIGHTS)
+    if not all(values.isfinite().all() for values in weights.values()):
+        raise ValueError("some weights are not numbers")
+    return weights
 
 
 def split_of(lesson: Lesson) -> loop.Split:
@@ -54,7 +64,7 @@ def teach(
     """Train on the start of the log for as long as that helps on its end."""
     split = split_of(lesson)
     with progress.task(doing, config.epochs * len(split.learn)) as advance:
-        return loop.fit(network, data, split, config, lesson.seed, advance)
+        return _trainer(network, data, lesson, config, advance).fit(split)
 
 
 def learn_from_histories(
@@ -68,10 +78,24 @@ def learn_from_histories(
     rows = rows[data.examples.history.lengths[rows] > 1]
     if config.history_weight:
         with progress.task("Learning from histories", len(rows)) as advance:
-            few = replace(config, negatives=1)
-            loop.Trainer(Histories(network), data, few, lesson.seed, advance).epoch(rows)
+            few = replace(config, negatives=1, per_click=False, warmup=0.0)
+            _trainer(Histories(network), data, lesson, few, advance).once(rows)
 
 
 def catch_up(network: Network, data: Data, lesson: Lesson, config: NetworkConfig) -> None:
     """Learn from the end of the log too, which is most like what follows it."""
-    loop.Trainer(network, data, config, lesson.seed).epoch(split_of(lesson).check)
+    rows = split_of(lesson).check
+    with progress.task("Learning from the end of the log", len(rows)) as advance:
+        _trainer(network, data, lesson, replace(config, warmup=0.0), advance).once(rows)
+
+
+def _trainer(
+    network: Network, data: Data, lesson: Lesson, config: NetworkConfig, advance: progress.Advance
+) -> loop.Trainer:
+    """It goes on from the state that an earlier run of the very same stage left, if any."""
+    checkpoints, weights = lesson.checkpoints, network.state_dict()
+    # A later stage's start follows from the earlier ones, and on a GPU not to the last bit.
+    start = [part.shape if checkpoints.stages else part.cpu().numpy() for part in weights.values()]
+    inputs = data.articles, data.examples, str(data.device), config, lesson.seed, lesson.check_from
+    stage = checkpoints.stage(list(weights), *start, *inputs)
+    return loop.Trainer(network, data, config, lesson.seed, advance, stage)

@@ -6,6 +6,8 @@ import numpy as np
 
 from recommend.ragged import Ragged
 
+NO_ROWS = Ragged.of([])
+
 
 @dataclass(frozen=True)
 class ArticleArrays:
@@ -23,6 +25,15 @@ class ArticleArrays:
     """For each of those neighbours, as in `encoders.entities.Subgraph`."""
     sentences: np.ndarray | None = None
     """[articles, sentence width]"""
+    fields: np.ndarray | None = None
+    """[articles, 3]: how many of the words are of the category, the title and the abstract."""
+
+    @classmethod
+    def of_words(cls, words: Ragged, fields: np.ndarray | None = None) -> "ArticleArrays":
+        """With nothing of the graph."""
+        named = words.holding(np.full(len(words.values), -1))
+        mentioned = Ragged(NO_ROWS.values, np.zeros_like(words.lengths))
+        return cls(words, named, mentioned, np.empty((0, 0)), NO_ROWS, NO_ROWS.values, None, fields)
 
 
 @dataclass(frozen=True)
@@ -38,6 +49,7 @@ class ClickArrays:
     articles: np.ndarray
     """Each node's row in `vectors`."""
     vectors: np.ndarray
+    """Empty for a network that encodes the nodes itself; `articles` are then its articles."""
 
 
 @dataclass(frozen=True)
@@ -50,3 +62,11 @@ class Examples:
     popularity: np.ndarray | None = None
     """Of each read in the histories."""
     click_graph: ClickArrays | None = None
+    readers: np.ndarray | None = None
+    """Each reader's row in a network's table of readers, or -1."""
+    times: np.ndarray | None = None
+
+
+# For encoding alone, and for scoring from vectors that are encoded already.
+NO_EXAMPLES = Examples(NO_ROWS, NO_ROWS, NO_ROWS)
+NO_ARTICLES = ArticleArrays.of_words(NO_ROWS)

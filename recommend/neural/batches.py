@@ -10,13 +10,16 @@ from functools import cached_property
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
+from encoders.attention import Runs
 from encoders.click_graph import ClickSubgraph
 from encoders.entities import Subgraph
 from encoders.news import Text
 from encoders.readers import Reads
+from encoders.words import Wording
 from recommend.neural.arrays import ArticleArrays, Examples
-from recommend.ragged import Ragged
+from recommend.ragged import Ragged, spans
 
 
 class Data:
@@ -47,17 +50,28 @@ class ArticleBatch:
 
     def __init__(self, data: Data, articles: np.ndarray) -> None:
         self.data, self.articles = data, articles
-        self._named = data.articles.named.take(articles).values
-        self._mentioned = data.articles.mentioned.take(articles)
-        self._entities = np.union1d(self._named[self._named >= 0], self._mentioned.values)
 
     def text(self, gap: int) -> Text:
-        words = self.data.articles.words.take(self.articles)
-        places = np.arange(len(words.values)) + gap * words.rows
-        stream = np.zeros((2, places[-1] + 1), dtype=np.int64)
-        stream[0, places] = words.values
-        stream[1, places] = np.searchsorted(self._entities, self._named, side="right")
-        return Text(*map(self.data.send, (stream[0], stream[1], places, words.starts)))
+        named = np.searchsorted(self._entities, self._named, side="right")
+        return self._text(self._words, named, gap)
+
+    def field(self, index: int, gap: int) -> tuple[Text, Tensor] | None:
+        """The category, title or abstract of the articles that have one, and which those are."""
+        assert self.data.articles.fields is not None
+        fields, words = self.data.articles.fields[self.articles], self._words
+        having = np.flatnonzero(fields[:, index])
+        if not len(having):
+            return None
+        starts, lengths = (
+            (words.starts + fields[:, :index].sum(axis=1))[having],
+            fields[having, index],
+        )
+        part = Ragged(words.values[spans(starts, lengths)], lengths)
+        return self._text(part, 0, gap), self.data.send(having)
+
+    def wording(self) -> Wording:
+        distinct, rows = np.unique(self._words.values, return_inverse=True)
+        return Wording(self.data.send(distinct), _runs(self._words.holding(rows), self.data))
 
     def subgraph(self, hops: int) -> Subgraph:
         neighbours, nodes, sizes = self.data.articles.neighbours, self._entities, []
@@ -79,13 +93,36 @@ class ArticleBatch:
     def sentences(self) -> Tensor:
         return self.data.sentences[self.data.send(self.articles)]
 
+    def _text(self, words: Ragged, named: np.ndarray | int, gap: int) -> Text:
+        places = np.arange(len(words.values)) + gap * words.rows
+        stream = np.zeros((2, places[-1] + 1), dtype=np.int64)
+        stream[0, places], stream[1, places] = words.values, named
+        return Text(*map(self.data.send, (stream[0], stream[1], places, words.starts, words.rows)))
+
+    @cached_property
+    def _words(self) -> Ragged:
+        return self.data.articles.words.take(self.articles)
+
+    @cached_property
+    def _named(self) -> np.ndarray:
+        return self.data.articles.named.take(self.articles).values
+
+    @cached_property
+    def _mentioned(self) -> Ragged:
+        return self.data.articles.mentioned.take(self.articles)
+
+    @cached_property
+    def _entities(self) -> np.ndarray:
+        return np.union1d(self._named[self._named >= 0], self._mentioned.values)
+
 
 class Batch:
     """Impressions, with the longest history first. Candidates lie in a [readers, most] grid."""
 
     def __init__(self, data: Data, rows: np.ndarray) -> None:
         self.data, examples = data, data.examples
-        self.rows = rows[np.argsort(-examples.history.lengths[rows], kind="stable")]
+        self._order = np.argsort(-examples.history.lengths[rows], kind="stable")
+        self.rows = rows[self._order]
         self.shown = Ragged(examples.shown.places(self.rows), examples.shown.lengths[self.rows])
         """The candidates' places among all that were shown."""
         self._history = examples.history.take(self.rows)
@@ -101,10 +138,18 @@ class Batch:
         self.shown = self.shown.where(np.isin(np.arange(len(groups)), kept))
         return self
 
-    def articles(self) -> ArticleBatch:
+    def one_click(self, clicks: np.ndarray) -> "Batch":
+        """Keep one click of each row, given by its place among all that were shown."""
+        passed = self.data.examples.clicked.values[self.shown.values] == 0
+        chosen = self.shown.values == clicks[self._order][self.shown.rows]
+        self.shown = self.shown.where(passed | chosen)
+        return self
+
+    def articles(self, followers: bool = False) -> ArticleBatch:
         """Each article of the batch once. `read` and `candidates` then refer to these."""
         shown = self.data.examples.shown.values[self.shown.values]
-        self._encoded = np.union1d(self._history.values, shown)
+        others = np.append(shown, self._click_nodes[0]) if followers else shown
+        self._encoded = np.union1d(self._history.values, others)
         return ArticleBatch(self.data, self._encoded)
 
     @cached_property
@@ -123,6 +168,17 @@ class Batch:
         grid = _grid(history.holding(np.argsort(self._by_step)), fill=-1)
         steps = torch.from_numpy(np.bincount(history.columns))
         return Reads(send(history.rows[self._by_step]), steps, send(grid.clip(0)), send(grid >= 0))
+
+    @cached_property
+    def histories(self) -> Runs:
+        """Reader by reader, as rows of the reads."""
+        return _runs(self._history.holding(np.argsort(self._by_step)), self.data)
+
+    @cached_property
+    def readers(self) -> np.ndarray:
+        """[readers], on the host: each one's row in the network's table of readers, or -1."""
+        assert self.data.examples.readers is not None
+        return self.data.examples.readers[self.rows]
 
     @cached_property
     def cells(self) -> Tensor:
@@ -147,16 +203,28 @@ class Batch:
 
     @cached_property
     def click_graph(self) -> ClickSubgraph:
+        """With the vectors that came with the graph."""
+        nodes, graph = self._click_nodes
+        return graph._replace(vectors=self.data.click_vectors[self.data.send(nodes)])
+
+    def click_graph_of(self, news: Tensor) -> ClickSubgraph:
+        """With the network's own vectors."""
+        nodes, graph = self._click_nodes
+        return graph._replace(vectors=F.embedding(self._rows_of(nodes), news))
+
+    @cached_property
+    def _click_nodes(self) -> tuple[np.ndarray, ClickSubgraph]:
         graph, send = self.data.examples.click_graph, self.data.send
         assert graph is not None
         read, reads = np.unique(graph.reads[self._read_places], return_inverse=True)
         followers = graph.followers.take(read)
         following, sources = np.unique(followers.values, return_inverse=True)
-        return ClickSubgraph(
-            self.data.click_vectors[send(graph.articles[np.concatenate([read, following])])],
+        return graph.articles[np.concatenate([read, following])], ClickSubgraph(
+            torch.empty(0),
             send(np.stack([len(read) + sources, followers.rows])),
             send(graph.weights[graph.followers.places(read)]),
             send(reads),
+            len(read),
         )
 
     @cached_property
@@ -166,6 +234,13 @@ class Batch:
     def _rows_of(self, articles: np.ndarray) -> Tensor:
         rows = articles if self._encoded is None else np.searchsorted(self._encoded, articles)
         return self.data.send(rows)
+
+
+def _runs(rows: Ragged, data: Data) -> Runs:
+    order = np.argsort(rows.lengths, kind="stable")
+    lengths, counts = np.unique(rows.lengths[rows.lengths > 0], return_counts=True)
+    ordered, blocks = rows.take(order), list(zip(counts.tolist(), lengths.tolist(), strict=True))
+    return Runs(data.send(ordered.values), data.send(order[ordered.rows]), blocks, len(rows))
 
 
 def _grid(rows: Ragged, fill: int) -> np.ndarray:

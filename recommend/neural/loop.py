@@ -1,18 +1,20 @@
-"""Training with early stopping, and scoring from vectors that are encoded once."""
+"""Training that stops early, and that can go on from any step where it was saved."""
 
-import copy
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass
+from typing import Any, Protocol
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from recommend.metrics import auc, ranks_of
-from recommend.neural.batches import ArticleBatch, Batch, Data
-from recommend.neural.network import Network, NetworkConfig
+from recommend.neural.batches import Batch, Data
+from recommend.neural.network import Network
+from recommend.neural.scoring import encode, rank, score
+from recommend.neural.settings import NetworkConfig
 
-ARTICLES_AT_ONCE = 1024
-IMPRESSIONS_AT_ONCE = 128
+__all__ = ["Fitted", "Split", "Stage", "Trainer", "encode", "precision", "rank", "score"]
 
 
 @dataclass(frozen=True)
@@ -32,66 +34,35 @@ class Fitted:
     """On the end of the log, in percent, before the network learnt from that too."""
 
 
+class Stage(Protocol):
+    """Where a trainer keeps its state."""
+
+    def due(self) -> bool: ...
+    def load(self) -> tuple[dict[str, np.ndarray], dict[str, Any]] | None: ...
+    def save(self, arrays: dict[str, np.ndarray], notes: dict[str, Any]) -> None: ...
+
+
+@dataclass
+class Place:
+    """How far a trainer has come."""
+
+    epochs: int = 0
+    steps: int = 0
+    """Of the epoch under way."""
+    best_epochs: int = 0
+    best_auc: float | None = None
+    finished: bool = False
+
+
 def precision(device: torch.device) -> torch.autocast:
     """bfloat16 on a GPU that has it in hardware; otherwise float32."""
     mixed = device.type == "cuda" and torch.cuda.get_device_capability(device)[0] >= 8
     return torch.autocast(device.type, torch.bfloat16, enabled=mixed)
 
 
-@torch.no_grad()
-def encode(network: Network, data: Data, needed: np.ndarray) -> torch.Tensor:
-    """[articles, width], with only the `needed` rows filled."""
-    network.eval()
-    parts = np.split(needed, range(ARTICLES_AT_ONCE, len(needed), ARTICLES_AT_ONCE))
-    encoded = torch.cat([network.encode(ArticleBatch(data, part)) for part in parts])
-    news = encoded.new_zeros(len(data.articles.words), encoded.shape[1])
-    news[data.send(needed)] = encoded
-    return news
-
-
-@torch.no_grad()
-def score(network: Network, data: Data, rows: np.ndarray) -> np.ndarray:
-    """[heads, candidates of these impressions], in float32 on any device, so that all agree."""
-    history, shown = data.examples.history, data.examples.shown
-    news = encode(network, data, np.union1d(history.take(rows).values, shown.take(rows).values))
-    # Impressions of like size go together, which leaves few empty cells in a batch's grid.
-    by_size = rows[np.argsort(shown.lengths[rows], kind="stable")]
-    places, scores = [], []
-    for first in range(0, len(rows), IMPRESSIONS_AT_ONCE):
-        batch = Batch(data, by_size[first : first + IMPRESSIONS_AT_ONCE])
-        places.append(batch.shown.values)
-        scores.append(network(news, batch))
-    everything = np.zeros((len(scores[0]), len(shown.values)), dtype=np.float32)
-    everything[:, np.concatenate(places)] = torch.cat(scores, dim=1).cpu().numpy()
-    return everything[:, shown.places(rows)]
-
-
-def fit(
-    network: Network,
-    data: Data,
-    split: Split,
-    config: NetworkConfig,
-    seed: int,
-    advance: Callable[[int], None] = lambda impressions: None,
-) -> Fitted:
-    """Learn for as long as it helps on the end of the log, and keep the best epoch."""
-    if not len(split.check):
-        return Fitted(0, None)
-    trainer = Trainer(network, data, config, seed, advance)
-    best = Fitted(0, _auc(network, data, split.check))
-    state = copy.deepcopy(network.state_dict())
-    for epoch in range(1, config.epochs + 1):
-        trainer.epoch(split.learn)
-        reached = _auc(network, data, split.check)
-        if reached > (best.auc or 0):
-            best, state = Fitted(epoch, reached), copy.deepcopy(network.state_dict())
-        elif epoch - best.epochs >= config.patience:
-            break
-    network.load_state_dict(state)
-    return best
-
-
 class Trainer:
+    """For one call of `fit` or `once`. What it draws depends on the seed and the step alone."""
+
     def __init__(
         self,
         network: Network,
@@ -99,19 +70,54 @@ class Trainer:
         config: NetworkConfig,
         seed: int,
         advance: Callable[[int], None] = lambda impressions: None,
+        stage: Stage | None = None,
     ) -> None:
-        self.network, self.data, self.config, self.advance = network, data, config, advance
-        self.draws = np.random.default_rng(seed)
+        self.network, self.data, self.config, self.seed = network, data, config, seed
+        self.advance, self.stage = advance, stage
+        self.place, self._best = Place(), dict[str, Tensor]()
         self.optimizer = torch.optim.AdamW(
             network.parameters(), config.learning_rate, weight_decay=config.weight_decay, fused=True
         )
+        if stage and (saved := stage.load()):
+            self._restore(*saved)
+
+    def fit(self, split: Split) -> Fitted:
+        """Learn for as long as it helps on the end of the log, and keep the best epoch."""
+        place, config = self.place, self.config
+        if len(split.check) and not place.finished:
+            if place.best_auc is None:
+                self._check(split)
+            self.advance(place.epochs * len(split.learn))
+            while place.epochs < min(config.epochs, place.best_epochs + config.patience):
+                self.epoch(split.learn)
+                self._check(split)
+            self.network.load_state_dict(self._best)
+            self._finish()
+        return Fitted(place.best_epochs, place.best_auc)
+
+    def once(self, rows: np.ndarray) -> None:
+        """One pass, with no check."""
+        if not self.place.finished:
+            self.epoch(rows)
+            self._finish()
 
     def epoch(self, rows: np.ndarray) -> None:
         self.network.train()
-        steps = -(-len(rows) // self.config.batch_size)
-        for part in np.array_split(self.draws.permutation(rows), steps) if steps else []:
-            self.step(Batch(self.data, part).sample(self.config.negatives, self.draws))
-            self.advance(len(part))
+        config, place = self.config, self.place
+        parts = list(self._parts(rows))
+        for step, (part, clicks) in enumerate(parts):
+            if step == place.steps:
+                batch = Batch(self.data, part)
+                batch = batch if clicks is None else batch.one_click(clicks)
+                rising = config.warmup * config.epochs * len(parts)
+                warmth = min((place.epochs * len(parts) + step + 1) / max(rising, 1), 1)
+                self.optimizer.param_groups[0]["lr"] = warmth * config.learning_rate
+                self.step(batch.sample(config.negatives, self._draws(step + 1)))
+                place.steps += 1
+                if self.stage and self.stage.due():
+                    self._save()
+            self.advance((step + 1) * len(rows) // len(parts) - step * len(rows) // len(parts))
+        place.epochs, place.steps = place.epochs + 1, 0
 
     def step(self, batch: Batch) -> None:
         with precision(self.data.device):
@@ -120,9 +126,61 @@ class Trainer:
         loss.backward()
         self.optimizer.step()
 
+    def _draws(self, number: int) -> np.random.Generator:
+        return np.random.default_rng([self.seed, self.place.epochs, number])
 
-def _auc(network: Network, data: Data, rows: np.ndarray) -> float:
-    """The mean over the heads."""
-    clicked = data.examples.clicked.take(rows)
-    heads = [auc(ranks_of(clicked.holding(head)), clicked) for head in score(network, data, rows)]
-    return round(100 * float(np.mean(heads)), 2)
+    def _parts(self, rows: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray | None]]:
+        """Each step's impressions and, where a sample is one click, those clicks' places."""
+        clicks, clicked = None, self.data.examples.clicked
+        if self.config.per_click:
+            places = clicked.places(rows)
+            clicks = places[clicked.values[places] > 0]
+            rows = clicked.rows[clicks]
+        steps = -(-len(rows) // self.config.batch_size)
+        for part in np.array_split(self._draws(0).permutation(len(rows)), steps) if steps else []:
+            yield rows[part], None if clicks is None else clicks[part]
+
+    def _check(self, split: Split) -> None:
+        """The AUC is the mean over the heads."""
+        self.network.remember(self.data, split.learn)
+        clicked, place = self.data.examples.clicked.take(split.check), self.place
+        heads = score(self.network, self.data, split.check)
+        aucs = [auc(ranks_of(clicked.holding(head)), clicked) for head in heads]
+        reached = round(100 * float(np.mean(aucs)), 2)
+        if place.best_auc is None or reached > place.best_auc:
+            place.best_epochs, place.best_auc = place.epochs, reached
+            self._best = {name: part.clone() for name, part in self.network.state_dict().items()}
+
+    def _finish(self) -> None:
+        self.place.finished, self._best = True, {}
+        self.optimizer.state.clear()
+        self._save()
+
+    def _save(self) -> None:
+        if self.stage is None:
+            return
+        random = {"cpu": torch.get_rng_state()}
+        if self.data.device.type == "cuda":
+            random["cuda"] = torch.cuda.get_rng_state(self.data.device)
+        groups = {"network": self.network.state_dict(), "best": self._best, "random": random}
+        groups |= {str(n): state for n, state in self.optimizer.state_dict()["state"].items()}
+        arrays = {
+            f"{group}/{name}": tensor.cpu().contiguous().numpy()
+            for group, tensors in groups.items()
+            for name, tensor in tensors.items()
+        }
+        self.stage.save(arrays, asdict(self.place))
+
+    def _restore(self, arrays: dict[str, np.ndarray], notes: dict[str, Any]) -> None:
+        groups: dict[str, dict[str, Tensor]] = {}
+        for key, array in arrays.items():
+            group, name = key.split("/")
+            groups.setdefault(group, {})[name] = torch.tensor(array)
+        self.place, self._best = Place(**notes), groups.pop("best", {})
+        self.network.load_state_dict(groups.pop("network"))
+        random = groups.pop("random")
+        torch.set_rng_state(random["cpu"])
+        if "cuda" in random:
+            torch.cuda.set_rng_state(random["cuda"], self.data.device)
+        moments = {int(number): state for number, state in groups.items()}
+        self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})

@@ -24,6 +24,12 @@ def click_loss(scores: Tensor, batch: Batch) -> Tensor:
     return ((F.softplus(others - grid) * clicks).sum(dim=-1) / clicks.sum(dim=-1)).mean()
 
 
+def binary_loss(scores: Tensor, batch: Batch) -> Tensor:
+    """Cross-entropy of each candidate by itself (ANCNN, Eq. 13); [heads, candidates] -> []."""
+    labels = batch.labels.flatten()[batch.cells].float()
+    return F.binary_cross_entropy_with_logits(scores.float(), labels.expand_as(scores))
+
+
 def history_loss(news: Tensor, batch: Batch) -> Tensor:
     """Tell a read from other readers' reads, by the rest of its history; [articles, width] -> [].
 

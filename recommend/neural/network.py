@@ -1,56 +1,23 @@
-"""What all networks share: their settings, their start vectors and their two steps."""
-
-from dataclasses import dataclass, fields
+"""What all networks share: they encode articles, then score candidates from those vectors."""
 
 import numpy as np
+import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
-from recommend.neural.batches import ArticleBatch, Batch
-from recommend.neural.losses import click_loss, history_loss
-
-
-@dataclass(frozen=True)
-class NetworkConfig:
-    history: int = 50
-    """The latest reads that are used."""
-    words: int = 60
-    """The first words of the title and abstract that are used."""
-    width: int = 100
-    """Of a word vector and of an article's."""
-    word_vectors: str | None = None
-    """A GloVe text file of that width, from which Word2Vec starts."""
-    epochs: int = 8
-    """At most; training stops early."""
-    patience: int = 2
-    """Epochs without a better AUC on the end of the log, after which it stops."""
-    batch_size: int = 64
-    """Impressions in a step."""
-    negatives: int = 16
-    """Articles passed over that are drawn from each impression, at most."""
-    learning_rate: float = 0.002
-    weight_decay: float = 0.01
-    """AdamW's."""
-    dropout: float = 0.3
-    history_weight: float = 1.0
-    """Of the loss that learns from the histories themselves; 0 turns it off."""
-
-    def __post_init__(self) -> None:
-        for field in fields(self):
-            value = getattr(self, field.name)
-            if type(value) is int and value < 1:
-                raise ValueError(f"{field.name} must be at least 1, not {value}.")
-            if type(value) is float and not 0 <= value < np.inf:
-                raise ValueError(f"{field.name} must be a number from 0 up, not {value}.")
-        if self.dropout >= 1:
-            raise ValueError(f"dropout must be below 1, not {self.dropout}.")
+from recommend.neural.batches import ArticleBatch, Batch, Data
+from recommend.neural.losses import binary_loss, click_loss, history_loss
 
 
 class Network(nn.Module):
     """Articles are encoded apart from readers, so that each is encoded once."""
 
-    def __init__(self, history_weight: float = 0.0) -> None:
+    follows = False
+    """Whether it also needs the vectors of the reads' followers in the click graph."""
+
+    def __init__(self, history_weight: float = 0.0, binary: bool = False) -> None:
         super().__init__()
-        self.history_weight = history_weight
+        self.history_weight, self.binary = history_weight, binary
 
     def encode(self, articles: ArticleBatch) -> Tensor:
         """[articles, width]"""
@@ -61,12 +28,66 @@ class Network(nn.Module):
         raise NotImplementedError
 
     def content(self, news: Tensor) -> Tensor:
-        """The columns of `encode` that say what an article is about."""
-        return news
+        """What in `encode` says what an article is about, at unit length."""
+        return F.normalize(news - news.mean(dim=0))
+
+    def remember(self, data: Data, rows: np.ndarray) -> None:
+        """Bring up to date whatever it keeps of these training examples."""
 
     def loss(self, batch: Batch) -> Tensor:
-        news = self.encode(batch.articles())
-        loss = click_loss(self(news, batch), batch)
+        news = self.encode(batch.articles(self.follows))
+        loss = (binary_loss if self.binary else click_loss)(self(news, batch), batch)
         if self.history_weight and len(batch.read):
             loss = loss + self.history_weight * history_loss(self.content(news), batch)
         return loss
+
+
+class Ranker(Network):
+    """A network with one head, whose score is a sum of signals."""
+
+    signals: tuple[str, ...] = ("text", "appeal")
+
+    def parts(self, read: Tensor, candidates: Tensor, news: Tensor, batch: Batch) -> list[Tensor]:
+        """For each signal: [reads, width], [readers, most, width] -> [readers, most]."""
+        raise NotImplementedError
+
+    def explain(self, news: Tensor, batch: Batch) -> Tensor:
+        """[signals, candidates]"""
+        read, candidates = F.embedding(batch.read, news), F.embedding(batch.candidates, news)
+        parts = [part.float() for part in self.parts(read, candidates, news, batch)]
+        return torch.stack(parts).flatten(1)[:, batch.cells]
+
+    def forward(self, news: Tensor, batch: Batch) -> Tensor:
+        return self.explain(news, batch).sum(dim=0, keepdim=True)
+
+
+class Newcomer(nn.Module):
+    """The one reader vector for all who have no history, which padding gives in the papers."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.reader = nn.Parameter(torch.randn(width) / 100)
+
+    def forward(self, candidates: Tensor, batch: Batch) -> Tensor:
+        """[readers, most, width] -> [readers, most]; zero for a reader with a history."""
+        return (candidates @ self.reader) * ~batch.reads.present.any(dim=1, keepdim=True)
+
+
+def match(readers: Tensor, candidates: Tensor) -> Tensor:
+    """Inner products: [readers, width], [readers, most, width] -> [readers, most].
+
+    As a matrix product it would run in bfloat16 on a GPU, where close scores tie.
+    """
+    return (readers[:, None] * candidates).sum(dim=-1)
+
+
+class Histories(Network):
+    """A network's news encoder, to be trained on histories alone."""
+
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self.network = network
+
+    def loss(self, batch: Batch) -> Tensor:
+        news = self.network.encode(batch.articles())
+        return history_loss(self.network.content(news), batch)

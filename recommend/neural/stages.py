@@ -6,23 +6,11 @@ from torch import Tensor
 
 from recommend.neural.batches import ArticleBatch, Batch, Data
 from recommend.neural.fusion import TOPICS, Fusion
-from recommend.neural.losses import click_loss, history_loss
+from recommend.neural.losses import click_loss
 from recommend.neural.network import Network
 
 MOST_IMPRESSIONS = 20_000
 PAIRS = 20
-
-
-class Histories(Network):
-    """A network's news encoder, to be trained on histories alone."""
-
-    def __init__(self, network: Network) -> None:
-        super().__init__()
-        self.network = network
-
-    def loss(self, batch: Batch) -> Tensor:
-        news = self.network.encode(batch.articles())
-        return history_loss(self.network.content(news), batch)
 
 
 class Readers(Network):

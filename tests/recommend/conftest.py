@@ -1,8 +1,8 @@
 import pytest
 
-from recommend.models import MODELS, UNTRAINED
+from recommend.models import MODELS
 from recommend.training import train
-from tests.recommend.simulated import SMALL, simulate
+from tests.recommend.simulated import simulate, small
 
 
 @pytest.fixture(scope="session")
@@ -10,13 +10,7 @@ def trained(tmp_path_factory):
     """The simulated newsroom, with every model trained on `train`. Do not train into it."""
     newsroom = simulate(tmp_path_factory.mktemp("news [room]*"))
     for model in MODELS:
-        train(
-            newsroom,
-            model,
-            log="train",
-            config={} if model in (*UNTRAINED, "usercf") else SMALL,
-            device="cpu",
-        )
+        train(newsroom, model, log="train", config=small(model), device="cpu")
     return newsroom
 
 

@@ -1,6 +1,6 @@
 """A small simulated newsroom, whose readers each follow one topic."""
 
-from dataclasses import replace
+from dataclasses import fields, replace
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
@@ -11,6 +11,7 @@ from recommend import saved
 from recommend.activity import Activity, named
 from recommend.corpus import Corpus
 from recommend.graph import CO_OCCURRENCES, EDGES, ENTITIES, MENTIONS, GraphFrames
+from recommend.models import MODELS
 from recommend.newsroom import Newsroom
 from recommend.protocols import Question
 from recommend.trends import Trends
@@ -24,6 +25,12 @@ TOPICS = {
     "space": ("rocket orbit launch moon probe comet crew lander", "Omar Lind", "Skyreach"),
 }
 ARTICLE_COUNT = 120
+
+
+def small(model):
+    """The smallest sizes at which a model still learns."""
+    sizes = SMALL | {"heads": 2, "head_width": 8} | ({"filters": 32} if model == "naml" else {})
+    return {f.name: sizes[f.name] for f in fields(MODELS[model]().Config) if f.name in sizes}
 
 
 def at(hours):

@@ -1,0 +1,76 @@
+"""Attention within sequences that lie end to end: an article's words, or a reader's reads."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from encoders.geometric import scatter, softmax
+
+
+class Runs(NamedTuple):
+    """Sequences in the order of their lengths, so that those of one length are a dense block."""
+
+    rows: Tensor
+    """[items]: each item's row in a table of vectors."""
+    owners: Tensor
+    """[items]: the sequence that each belongs to."""
+    blocks: list[tuple[int, int]]
+    """How many sequences each block has, and their length."""
+    sequences: int
+    """How many there are, with the empty ones."""
+
+
+class SelfAttention(nn.Module):
+    """Multi-head self-attention with no output matrix, as in NRMS.
+
+    It starts near the sequence's plain mean times `gain`; where the width changes, turned.
+    """
+
+    def __init__(self, width: int, heads: int, head_width: int, gain: float = 1.0) -> None:
+        super().__init__()
+        self.heads, self.head_width = heads, head_width
+        self.query, self.key, self.value = (
+            nn.Linear(width, heads * head_width, bias=False) for _ in range(3)
+        )
+        same = width == heads * head_width
+        with torch.no_grad():
+            (nn.init.eye_ if same else nn.init.orthogonal_)(self.value.weight).mul_(gain)
+
+    def forward(self, table: Tensor, runs: Runs) -> Tensor:
+        """[rows, width] -> [items, heads * head width]. A row is projected once for all its uses."""
+        projected = self.query(table) * self.head_width**-0.5, self.key(table), self.value(table)
+        if not runs.blocks:
+            return projected[2][:0]
+        sizes = [count * length for count, length in runs.blocks]
+        parts = (F.embedding(runs.rows, rows).split(sizes) for rows in projected)
+        attended = []
+        for block, *vectors in zip(runs.blocks, *parts, strict=True):
+            query, key, value = (v.view(*block, self.heads, -1).transpose(1, 2) for v in vectors)
+            if table.is_cuda:
+                mixed = F.scaled_dot_product_attention(query, key, value, scale=1.0)
+            else:
+                # On sequences this short, the CPU's fused kernel takes twice as long.
+                mixed = (query @ key.mT).softmax(dim=-1) @ value
+            attended.append(mixed.transpose(1, 2).reshape(len(vectors[0]), -1))
+        return torch.cat(attended)
+
+
+class AdditiveAttention(nn.Module):
+    """A sequence's items, weighted by softmax(q . tanh(W x + b)) (PAD-MPFN, Eq. 2 and 9-10)."""
+
+    def __init__(self, width: int, hidden: int) -> None:
+        super().__init__()
+        self.key = nn.Linear(width, hidden)
+        self.query = nn.Linear(hidden, 1, bias=False)
+
+    def pool(self, values: Tensor, owners: Tensor, sequences: int) -> Tensor:
+        """[items, width] -> [sequences, width]; zero for an empty one."""
+        return attend(values, self.query(torch.tanh(self.key(values))), owners, sequences)
+
+
+def attend(values: Tensor, scores: Tensor, owners: Tensor, sequences: int) -> Tensor:
+    """Each sequence's `values` [items, width], summed by the softmax of `scores` [items, 1]."""
+    weights = softmax(scores.float(), owners, num_nodes=sequences)
+    return scatter(weights * values, owners, dim_size=sequences)

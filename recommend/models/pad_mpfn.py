@@ -1,0 +1,143 @@
+"""`pad-mpfn`: its network, with the click graph and the bank of readers that it keeps."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, ClassVar, Self
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import polars as pl
+import torch
+
+from recommend.click_graph import around_reads, click_edges
+from recommend.corpus import Corpus
+from recommend.devices import choose_device
+from recommend.graph import positions
+from recommend.impressions import HOUR
+from recommend.lexicon import Lexicon
+from recommend.models.base import Lesson
+from recommend.models.neural import examples_of, load_weights
+from recommend.models.ranker import RankerModel
+from recommend.neural.arrays import Examples
+from recommend.neural.pad_mpfn import PadMpfn, PadMpfnConfig
+from recommend.protocols import Question
+from recommend.trends import Moments
+
+TABLES = "tables.json"
+CLICKS = pl.Schema({"article": pl.String(), "follower": pl.String(), "count": pl.Int64()})
+# The click graph is drawn afresh this often in training, each time from earlier reads only. One
+# graph would hold the edge to the very click that is being predicted.
+CLICK_GRAPHS = 6
+
+
+class PadMpfnModel(RankerModel):
+    Config = PadMpfnConfig
+    ablations: ClassVar[dict[str, dict[str, Any]]] = {
+        "no-neighbours": {"neighbours": 0},
+        "no-popularity": {"popularity": False},
+        "no-click-graph": {"followers": 0},
+        "no-fusion": {"fusion": False},
+    }
+
+    def __init__(
+        self,
+        config: PadMpfnConfig,
+        lexicon: Lexicon,
+        device: torch.device,
+        readers: pl.Series,
+        clicks: pl.DataFrame,
+    ) -> None:
+        """`readers` are the ids of the bank's rows. `clicks` is the click graph, as `CLICKS`."""
+        self.readers, self.clicks = readers, clicks
+        self._edges: WeakKeyDictionary[Corpus, np.ndarray] = WeakKeyDictionary()
+        super().__init__(config, lexicon, device)
+
+    def build(self) -> PadMpfn:
+        return PadMpfn(self.config, self.lexicon.start_vectors()[0], len(self.readers))
+
+    @classmethod
+    def untrained(
+        cls, lesson: Lesson, config: PadMpfnConfig, lexicon: Lexicon, device: torch.device
+    ) -> Self:
+        by_time = lesson.impressions.about.sort("time", descending=True, maintain_order=True)
+        readers = by_time["reader"].unique(maintain_order=True).head(config.bank * config.remembers)
+        reads, ids = lesson.trends.activity.reads, lesson.trends.corpus.ids
+        article, follower, count = click_edges(reads, np.inf, config.followers * config.follows)
+        clicks = {"article": ids.gather(article), "follower": ids.gather(follower), "count": count}
+        return cls(config, lexicon, device, readers, pl.DataFrame(clicks, CLICKS))
+
+    def training_examples(self, lesson: Lesson) -> tuple[np.ndarray, Examples]:
+        impressions, reads = lesson.impressions, lesson.trends.activity.reads
+        hours = np.sort(impressions.hours)
+        drawn = np.unique(hours[np.arange(CLICK_GRAPHS) * len(hours) // CLICK_GRAPHS])
+        return self._examples(
+            Question.live(lesson.trends, impressions),
+            [click_edges(reads, hour * HOUR, self.config.followers) for hour in drawn],
+            np.searchsorted(drawn, impressions.hours, side="right") - 1,
+        )
+
+    def examples(self, question: Question) -> tuple[np.ndarray, Examples]:
+        edges = self._edges_in(question.trends.corpus)
+        read = np.isin(edges[0], question.impressions.history.values, kind="table")
+        return self._examples(question, [edges[:, read]], np.zeros(len(question.known), np.int64))
+
+    def prepare(self, corpus: Corpus, articles: np.ndarray) -> None:
+        edges = self._edges_in(corpus)
+        super().prepare(corpus, np.append(articles, edges[1, np.isin(edges[0], articles)]))
+
+    def without(self, readers: set[str], articles: set[str]) -> Self | None:
+        kept = ~self.readers.is_in(list(readers))
+        gone = pl.col("article", "follower").is_in(list(articles))
+        clicks = self.clicks.filter(~pl.any_horizontal(gone))
+        if kept.all() and len(clicks) == len(self.clicks):
+            return None
+        rest = type(self)(self.config, self.lexicon, self.device, self.readers.filter(kept), clicks)
+        weights = self.network.state_dict()
+        weights["bank.vectors"] = weights["bank.vectors"][np.flatnonzero(kept)]
+        rest.network.load_state_dict(weights)
+        return rest
+
+    def save(self, folder: Path) -> None:
+        super().save(folder)
+        tables = {"readers": self.readers.to_list(), "clicks": self.clicks.to_dict(as_series=False)}
+        (folder / TABLES).write_text(json.dumps(tables), encoding="utf-8")
+
+    @classmethod
+    def load(cls, folder: Path, config: PadMpfnConfig, device: str) -> Self:
+        tables = json.loads((folder / TABLES).read_text(encoding="utf-8"))
+        readers = pl.Series(tables["readers"], dtype=pl.String)
+        clicks = pl.DataFrame(tables["clicks"], CLICKS)
+        if readers.is_duplicated().any() or not (clicks["count"].fill_null(0) > 0).all():
+            raise ValueError(f"{TABLES} is not as training writes it")
+        model = cls(config, Lexicon.load(folder), choose_device(device), readers, clicks)
+        model.network.load_state_dict(load_weights(folder))
+        return model
+
+    def _examples(
+        self, question: Question, graphs: list[np.ndarray], graph_of: np.ndarray
+    ) -> tuple[np.ndarray, Examples]:
+        impressions = question.impressions
+        history = impressions.history.tail(self.config.history)
+        # In place of vectors, the nodes get their articles, which the network encodes itself.
+        graph = around_reads(graphs, graph_of, history, lambda articles: articles)
+        needed, examples = examples_of(impressions, self.config.history)
+        articles = np.union1d(needed, graph.vectors)
+        rows, nodes = np.searchsorted(articles, needed), np.searchsorted(articles, graph.vectors)
+        reads, back = Moments.of(history, impressions, question.known).distinct()
+        return articles, replace(
+            examples,
+            history=history.holding(rows[examples.history.values]),
+            shown=examples.shown.holding(rows[examples.shown.values]),
+            popularity=question.trends.popularity(reads)[back],
+            click_graph=replace(graph, articles=nodes[graph.articles], vectors=np.empty(0)),
+            readers=positions(impressions.about["reader"], self.readers),
+            times=impressions.times,
+        )
+
+    def _edges_in(self, corpus: Corpus) -> np.ndarray:
+        if (edges := self._edges.get(corpus)) is None:
+            ends = [corpus.positions(self.clicks[name]) for name in ("article", "follower")]
+            edges = np.stack([*ends, self.clicks["count"].to_numpy()])
+            edges = self._edges[corpus] = edges[:, (edges >= 0).all(axis=0)]
+        return edges

@@ -1,0 +1,60 @@
+"""The settings that all networks share."""
+
+from dataclasses import dataclass, field, fields
+from math import inf
+from typing import Any
+
+# No size is of any use beyond this, and a saved model's settings must not exhaust memory.
+WIDEST = 1024
+
+
+def within(least: float, most: float, *, default: float) -> Any:
+    """A setting's range. Without one, a whole number is from 1 up and any other from 0 up."""
+    return field(default=default, metadata={"range": (least, most)})
+
+
+@dataclass(frozen=True)
+class NetworkConfig:
+    history: int = within(1, WIDEST, default=50)
+    """The latest reads that are used."""
+    words: int = within(1, WIDEST, default=60)
+    """The first words of an article that are used."""
+    category: bool = True
+    """Whether the category is an article's first word."""
+    abstract: bool = True
+    """Whether the abstract, or else the body's opening, follows the title."""
+    width: int = within(1, WIDEST, default=100)
+    """Of a word vector."""
+    word_vectors: str | None = None
+    """A GloVe text file of that width, from which Word2Vec starts."""
+    epochs: int = 8
+    """At most; training stops early."""
+    patience: int = 2
+    """Epochs without a better AUC on the end of the log, after which it stops."""
+    batch_size: int = 64
+    """Samples in a step."""
+    per_click: bool = False
+    """Whether a sample is one click, as in the papers, or an impression with all its clicks."""
+    negatives: int = 16
+    """Articles passed over that are drawn for each sample, at most."""
+    learning_rate: float = 0.002
+    warmup: float = within(0, 1, default=0.0)
+    """The share of all epochs' steps over which the learning rate rises from zero."""
+    weight_decay: float = 0.01
+    """AdamW's."""
+    dropout: float = 0.3
+    history_weight: float = 1.0
+    """Of the loss that learns from the histories themselves; 0 turns it off."""
+
+    def __post_init__(self) -> None:
+        for setting in fields(self):
+            name, value = setting.name, getattr(self, setting.name)
+            if type(value) not in (int, float):
+                continue
+            least, most = setting.metadata.get("range", (int(setting.type is int), inf))
+            if not least <= value < inf:
+                raise ValueError(f"{name} must be at least {least} and finite, not {value}.")
+            if value > most:
+                raise ValueError(f"{name} must be at most {most}, not {value}.")
+        if self.dropout >= 1:
+            raise ValueError(f"dropout must be below 1, not {self.dropout}.")

@@ -1,0 +1,66 @@
+"""The sub-attention model: a CNN with word attention; a GRU, then self-attention, over the reads."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from encoders.attention import AdditiveAttention, SelfAttention
+from encoders.news import word_table
+from encoders.readers import recur
+from encoders.words import AttentiveCNN
+from recommend.neural.batches import ArticleBatch, Batch
+from recommend.neural.knowledge import LONGEST_WINDOW
+from recommend.neural.network import Newcomer, Ranker, match
+from recommend.neural.nrms import NrmsConfig
+from recommend.neural.settings import within
+
+# The update gate's bias at the start: a state keeps about an eighth of the one before.
+FORGETFUL = -2.0
+
+
+@dataclass(frozen=True)
+class SubAttentionConfig(NrmsConfig):
+    window: int = within(1, LONGEST_WINDOW, default=3)
+    """The width of the convolution, in words."""
+    gru: bool = True
+    self_attention: bool = True
+    """Whether the reads attend to each other."""
+
+
+class SubAttention(Ranker):
+    def __init__(self, config: SubAttentionConfig, words: Tensor) -> None:
+        super().__init__(config.history_weight)
+        heads, width = (config.heads, config.head_width), config.heads * config.head_width
+        self.words, self.gap = word_table(words), config.window // 2
+        self.news = AttentiveCNN(config.width, width, config.window, config.hidden, config.dropout)
+        self.gru = _passing_gru(width) if config.gru else None
+        self.context = SelfAttention(width, *heads) if config.self_attention else None
+        self.attention = AdditiveAttention(width, config.hidden)
+        self.newcomer = Newcomer(width)
+
+    def encode(self, articles: ArticleBatch) -> Tensor:
+        """Eq. 1-6."""
+        text = articles.text(self.gap)
+        return self.news(self.words(text.words), text)
+
+    def parts(self, read: Tensor, candidates: Tensor, news: Tensor, batch: Batch) -> list[Tensor]:
+        """Eq. 7-16, with the standard GRU in place of the misprinted one."""
+        runs = batch.histories
+        states = recur(self.gru, read, batch.reads) if self.gru else read
+        states = self.context(states, runs) if self.context else F.embedding(runs.rows, states)
+        readers = self.attention.pool(states, runs.owners, runs.sequences)
+        return [match(readers, candidates), self.newcomer(candidates, batch)]
+
+
+@torch.no_grad()
+def _passing_gru(width: int) -> nn.GRU:
+    """Its state starts near the latest read, and so can be compared with a candidate."""
+    gru = nn.GRU(width, width)
+    for weights in gru.parameters():
+        weights.mul_(0.1)
+    # Torch stacks the reset gate, the update gate and the new state.
+    gru.bias_ih_l0[width : 2 * width] += FORGETFUL
+    gru.weight_ih_l0[2 * width :] += torch.eye(width)
+    return gru
