@@ -6,7 +6,6 @@ from typing import Annotated
 
 from typer import Argument, Context, Option
 
-from newskg.cli import prose
 from newskg.cli.app import FormatOption, OutputOption, workspace_of
 from newskg.cli.output import Format, note, show
 from newskg.cli.results import print_results
@@ -93,27 +92,3 @@ def predict(
     models = workspace_of(context).models
     count = models.predict(model, log=log, output=output, protocol=protocol, device=device)
     note(f"Wrote {count:,} impressions to {output}.")
-
-
-def recommend(
-    context: Context,
-    user: Annotated[str | None, Option(help="A reader's id in the logs.")] = None,
-    history: Annotated[
-        str | None, Option(help="Ids of articles read, oldest first: ID,ID.")
-    ] = None,
-    k: Annotated[int, Option("-k", min=1, help="How many.")] = 10,
-    model: Annotated[str | None, Option(help="By default, the workspace's own.")] = None,
-    at: Annotated[str | None, Option(help="As of this time, not the latest data's.")] = None,
-    device: DeviceOption = "auto",
-    form: FormatOption = Format.table,
-) -> None:
-    """Print a reader's feed, with a reason for each article."""
-    read = (
-        None if history is None else [part.strip() for part in history.split(",") if part.strip()]
-    )
-    feed = workspace_of(context).feed
-    items = feed.recommend(user, history=read, k=k, model=model, at=at, device=device)
-    if form is Format.table and items:
-        prose.feed(items)
-    else:
-        show([asdict(item) for item in items], form, ["article_id", "title", "score", "why"])

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from sklearn.metrics import ndcg_score, roc_auc_score
+from sklearn.metrics import f1_score, ndcg_score, roc_auc_score
 
-from recommend.metrics import auc, mrr, ndcg, ranks_of
+from recommend.metrics import auc, mrr, ndcg, pooled, ranks_of
 from recommend.ragged import Ragged
 
 
@@ -22,3 +22,20 @@ def test_auc_and_ndcg_agree_with_scikit_learn():
     pairs = list(zip(labels, scores, strict=True))
     assert auc(ranks, clicked) == pytest.approx([roc_auc_score(y, s) for y, s in pairs])
     assert ndcg(ranks, clicked, 5) == pytest.approx([ndcg_score([y], [s], k=5) for y, s in pairs])
+
+
+def test_pooled_auc_agrees_with_scikit_learn_ties_included():
+    draws = np.random.default_rng(0)
+    clicked = draws.random(500) < 0.1
+    scores = draws.integers(8, size=500) + 2.0 * clicked
+    assert pooled(scores, clicked)[0] == pytest.approx(roc_auc_score(clicked, scores))
+
+
+def test_pooled_f1_is_that_of_calling_the_upper_half_clicks_when_the_classes_are_even():
+    draws = np.random.default_rng(0)
+    clicked = np.arange(200) < 100
+    scores = draws.normal(size=200) + clicked
+    expected = f1_score(clicked, scores > np.median(scores))
+    assert pooled(scores, clicked)[1] == pytest.approx(expected)
+    thrice = np.append(np.arange(200), np.arange(100, 200).repeat(2))
+    assert pooled(scores[thrice], clicked[thrice])[1] == pytest.approx(expected)

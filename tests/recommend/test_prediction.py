@@ -1,0 +1,90 @@
+"""The file that `predict` writes, and that nothing in it comes from an impression's future."""
+
+import json
+import zipfile
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+import pytest
+from sklearn.metrics import ndcg_score, roc_auc_score
+
+from newsdata.tables import Log
+from recommend.evaluation import evaluate, predict
+from recommend.evaluation.trial import Period
+from recommend.models.usercf import UserCf, UserCfConfig
+from recommend.protocols import PROTOCOLS
+from tests.recommend.simulated import at, clicks_of, impressions_of, with_dev
+
+counting_models = pytest.mark.parametrize("model", ["popular", "usercf", "fusion"])
+
+
+@pytest.fixture
+def ranks(tmp_path):
+    def ranks(newsroom, impressions, model, protocol):
+        newsroom, output = with_dev(newsroom, Log("dev", impressions)), tmp_path / "out.txt"
+        predict(newsroom, model, log="dev", output=output, protocol=protocol, device="cpu")
+        lines = (line.split(" ") for line in output.read_text().splitlines())
+        return {id: json.loads(listed) for id, listed in lines}
+
+    return ranks
+
+
+def test_evaluate_gives_scikit_learns_figures_for_the_file(untrained, ranks):
+    dev = untrained.logs[1].impressions.reverse()
+    written = ranks(untrained, dev, "content", "frozen")
+    assert list(written) == dev["impression_id"].to_list()
+    pairs = list(zip(dev["clicked"].to_list(), -np.array([*written.values()]), strict=True))
+    result = evaluate(untrained, ["content"], log="dev", cutoffs=[2])[0]
+    assert result.auc == round(100 * np.mean([roc_auc_score(*pair) for pair in pairs]), 2)
+    assert result["ndcg@2"] == round(100 * ndcg_score(*zip(*pairs, strict=True), k=2), 2)
+
+
+def test_a_zip_holds_prediction_txt_and_clicks_alone_get_no_line(untrained, tmp_path):
+    log = impressions_of("dev", ("u", 80, "a1", "a2 a5", None), ("v", 79, "", "", None))
+    log = replace(log, clicks=clicks_of("dev", ("w", "a3", 81)).clicks)
+    output = tmp_path / "entry.ZIP"
+    assert predict(with_dev(untrained, log), "content", log="dev", output=output) == 2
+    with zipfile.ZipFile(output) as archive:
+        held = {name: archive.read(name) for name in archive.namelist()}
+    assert held == {"prediction.txt": b"1 [2,1]\n2 []\n"}
+
+
+@counting_models
+def test_other_labels_or_none_move_no_frozen_prediction(trained, ranks, model):
+    dev, clicked = trained.logs[1].impressions, pl.col("clicked")
+    expected = ranks(trained, dev, model, "frozen")
+    for labels in (clicked.list.eval(~pl.element()), pl.when(False).then(clicked)):
+        assert ranks(trained, dev.with_columns(clicked=labels), model, "frozen") == expected
+
+
+@counting_models
+def test_other_labels_move_live_predictions_only_from_the_next_hour(trained, ranks, model):
+    dev, clicked = trained.logs[1].impressions, pl.col("clicked")
+    flipped = pl.when(pl.col("time") >= at(84)).then(clicked.list.eval(~pl.element()))
+    before = ranks(trained, dev, model, "live")
+    after = ranks(trained, dev.with_columns(clicked=flipped.otherwise(clicked)), model, "live")
+    moved = dev.filter(pl.Series([before[id] != after[id] for id in before]))
+    assert len(moved)
+    assert moved["time"].min() >= at(85)
+
+
+@counting_models
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_dropping_later_impressions_moves_no_earlier_prediction(trained, ranks, model, protocol):
+    dev = trained.logs[1].impressions
+    early = ranks(trained, dev.head(25), model, protocol)
+    assert early.items() < ranks(trained, dev, model, protocol).items()
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_of_clicks_alone_frozen_knows_none_and_live_only_the_earlier_ones(untrained, protocol):
+    past = clicks_of("past", ("u", "a1", 1), ("v", "a1", 1), ("v", "a2", 1))
+    dev = [("v", "a3", 5), ("v", "a4", 7.1), ("u", "a3", 7.2), ("u", "a4", 7.3), ("u", "a2", 7.4)]
+    newsroom = replace(untrained, logs=[past, clicks_of("dev", *dev)])
+    question = Period(newsroom, "dev", []).trial(protocol).question
+    impressions = question.impressions
+    votes = UserCf(UserCfConfig(), 5).explain(question).signals["readers"]
+    live = protocol == "live"
+    assert (votes[impressions.clicked.values > 0][2:] > 0).tolist() == [live, False, True]
+    assert impressions.history.lengths[2:].tolist() == ([1, 2, 3] if live else [1, 1, 1])
