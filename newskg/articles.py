@@ -1,6 +1,6 @@
 """`Workspace.articles`: what goes in."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     import polars as pl
 
     from newsdata.listing import Article, Page
+    from newskg.following import Visit
 
 
 class Articles:
@@ -34,6 +35,30 @@ class Articles:
 
         options = ReadOptions(encoding, dict(columns or {}), date_order, timezone, log)
         return ingest(self._layout, paths, options)
+
+    def follow(
+        self,
+        *urls: str,
+        file: str | Path | None = None,
+        once: bool = False,
+        every: float = 600,
+        pages: bool = True,
+        intranet: bool = False,
+        build: bool = True,
+        date_order: str | None = None,
+        timezone: str = "UTC",
+        report: Callable[[list["Visit"]], None] = lambda visits: None,
+    ) -> list["Visit"]:
+        """Ingest from feeds and build, round after round. It returns only with `once`."""
+        from newsdata.readers.polling import PollOptions
+        from newsdata.readers.results import ReadOptions
+        from newskg.following import Follower, listed_in
+
+        options = PollOptions(
+            ReadOptions(date_order=date_order, timezone=timezone), pages, intranet
+        )
+        feeds = [*urls, *(listed_in(Path(file)) if file else [])]
+        return Follower(self._layout, feeds, options).run(None if once else every, build, report)
 
     def put(self, fields: Mapping[str, Any]) -> "Article":
         """Add or correct one article. A field that is not given keeps its stored value."""

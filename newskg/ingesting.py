@@ -10,7 +10,10 @@ from newsdata.layout import Layout
 from newsdata.progress import task
 
 if TYPE_CHECKING:
-    from newsdata.readers.results import Part, Problem, ReadOptions
+    from newsdata.catalogue import Changes
+    from newsdata.readers.results import Articles, Part, Problem, ReadOptions
+
+PROBLEMS_SHOWN = 1_000
 
 log = logging.getLogger(__name__)
 
@@ -34,15 +37,41 @@ class IngestReport:
 
 def ingest(layout: Layout, paths: Iterable[str | Path], options: "ReadOptions") -> IngestReport:
     from newsdata.readers import read
+    from newsdata.readers.places import name_of
 
     report = IngestReport()
     for path in paths:
-        with task(f"Reading {path}"):
-            for part in read(Path(path).expanduser(), options):
+        with task(f"Reading {name_of(path)}"):
+            for part in read(path, options):
                 _take(layout, part, report)
-    if report.problems:
-        log.warning("%s", "\n".join(map(str, report.problems)))
+    log_problems(report.problems)
     return report
+
+
+def log_problems(problems: list["Problem"]) -> None:
+    """A whole file's problem is never lost among those of rows."""
+    rows = [problem for problem in problems if problem.line]
+    lines = [*map(str, rows[:PROBLEMS_SHOWN])]
+    if len(rows) > PROBLEMS_SHOWN:
+        lines.append(f"... and {len(rows) - PROBLEMS_SHOWN:,} more bad rows.")
+    if lines := lines + [str(problem) for problem in problems if not problem.line]:
+        log.warning("%s", "\n".join(lines))
+
+
+def store_articles(layout: Layout, part: "Articles", skip_removed: bool = False) -> "Changes":
+    """The caller holds the `ingest` lock."""
+    import polars as pl
+
+    table, catalogue = part.table, layout.catalogue
+    if part.teasers:
+        # A teaser leaves alone the text that came from its page. But where the feed's summary was
+        # the whole text, a shorter summary corrects it.
+        abstracts = dict(table.filter(pl.col("body").is_null()).select("id", "abstract").rows())
+        stored = catalogue.listing.many(abstracts)
+        bodies = {a.id: a.body for a in stored if a.abstract or not abstracts[a.id]}
+        old = pl.Series([bodies.get(name) for name in table["id"]], dtype=pl.String)
+        table = table.with_columns(pl.col("body").fill_null(old))
+    return catalogue.store(table, keep_when_empty=part.keep_when_empty, skip_removed=skip_removed)
 
 
 def _take(layout: Layout, part: "Part", report: IngestReport) -> None:
@@ -55,8 +84,7 @@ def _take(layout: Layout, part: "Part", report: IngestReport) -> None:
     layout.create()
     with layout.lock("ingest"):
         if isinstance(part, results.Articles):
-            what = "articles"
-            changes = layout.catalogue.store(part.table, keep_when_empty=part.keep_when_empty)
+            what, changes = "articles", store_articles(layout, part)
         elif isinstance(part, results.Vectors):
             what, changes = "vectors", add_vectors(layout.vectors, part.table)
         else:

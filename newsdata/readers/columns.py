@@ -26,6 +26,13 @@ CLICK_NAMES = {
     "clicked": "clicked click isclick isclicked",
 }
 FIELDS = [*ARTICLE_NAMES, "user_id", "article_id", "time", "clicked"]
+USUAL = {
+    name for names in (*ARTICLE_NAMES.values(), *CLICK_NAMES.values()) for name in names.split()
+}
+
+
+def may_be_used(column: str, chosen: dict[str, str]) -> bool:
+    return fold(column) in USUAL or fold(column) in map(fold, chosen.values())
 
 
 def fold(name: str) -> str:
@@ -39,15 +46,17 @@ def match(
     for field in chosen:
         if field not in FIELDS:
             raise unknown("field", field, FIELDS)
-    folded = {column: fold(column) for column in header}
+    spelled: dict[str, list[str]] = {}
+    for column in dict.fromkeys(header):
+        spelled.setdefault(fold(column), []).append(column)
     taken = {fold(chosen[field]) for field in names if chosen.get(field)}
     matched = {}
     for field, usual in names.items():
         if chosen.get(field) == "":
             continue
-        columns = [c for c in folded if field in chosen and folded[c] == fold(chosen[field])]
+        columns = spelled.get(fold(chosen[field]), []) if field in chosen else []
         spellings = [name for name in dict.fromkeys(usual.split()) if name not in taken]
-        if columns := columns or [c for name in spellings for c in folded if folded[c] == name]:
+        if columns := columns or [c for name in spellings for c in spelled.get(name, [])]:
             matched[field] = columns
     return matched
 

@@ -1,12 +1,14 @@
 """A column of dates, however they are spelled, as UTC times."""
 
 import re
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from functools import cache, partial
 from zoneinfo import ZoneInfo
 
 import polars as pl
 from dateutil import parser
 
+from newsdata.languages import CODES
 from newsdata.readers.results import ReadOptions, Rows, UnreadableError
 from newsdata.tables import TIME
 
@@ -16,6 +18,11 @@ NO_DATE = ("na", "n/a", "nan", "nat", "null", "none", "-", "\\n")
 
 YEAR_FIRST = re.compile(r"\d{4}[-/.]")
 DAY_AND_MONTH = re.compile(r"(?<![\d:/.-])(\d{1,2}) ?[-/.] ?(\d{1,2}) ?[-/.] ?(?:\d{4}|\d\d)\b")
+NAMED_MONTH = re.compile(r"\b(\d{1,2})\.?(?: de)? ([^\W\d]{3,})\.?(?: de)? (\d{4})\b(.*)")
+# Ten digits are seconds and thirteen are milliseconds. Logs have millions, so they skip Python.
+EPOCH_DIGITS = r"^[1-6][0-9]{9}([0-9]{3})?$"
+LONGEST_DATE = 100
+ENGLISH = parser.parserinfo()
 COMPACT = {8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 
 # Hours east of UTC. Abbreviations that several countries use, such as IST, are refused; the
@@ -35,15 +42,17 @@ def parse_dates(rows: Rows, column: str, options: ReadOptions) -> None:
             )
         rows.table = rows.table.with_columns(time.dt.convert_time_zone("UTC").cast(TIME))
         return
-    text = pl.col(column).str.strip_chars()
+    text = pl.col(column).cast(pl.String).str.strip_chars()
     table = rows.table.with_columns(pl.when(~text.str.to_lowercase().is_in(NO_DATE)).then(text))
-    spellings = table[column].drop_nulls().unique(maintain_order=True)
+    counted = pl.col(column).str.contains(EPOCH_DIGITS)
+    spellings = table.select(column).filter(~counted)[column].unique(maintain_order=True)
     header = rows.headers.get(column, column)
     day_first = _day_first(spellings.to_list(), header, options)
     zone = ZoneInfo(options.timezone)
     times = pl.Series([_microseconds(s, day_first, zone) for s in spellings], dtype=pl.Int64)
     parsed = pl.col(column).replace_strict(spellings, times, default=None, return_dtype=pl.Int64)
-    rows.table = table.with_columns(_time=parsed.cast(TIME))
+    count = pl.col(column).str.pad_end(16, "0").cast(pl.Int64, strict=False)
+    rows.table = table.with_columns(_time=pl.when(counted).then(count).otherwise(parsed).cast(TIME))
     rows.refuse(
         pl.col(column).is_not_null() & pl.col("_time").is_null(),
         pl.format(
@@ -86,12 +95,14 @@ def _day_and_month(spelling: str) -> tuple[int, int] | None:
 
 
 def _microseconds(spelling: str, day_first: bool, zone: ZoneInfo) -> int | None:
+    if len(spelling) > LONGEST_DATE:
+        return None
     try:
-        time = _number(spelling) or _written(spelling, day_first)
+        time = _number(spelling) or _written(spelling, day_first, zone)
         if time.year not in YEARS:
             return None
         return (time.replace(tzinfo=time.tzinfo or zone) - EPOCH) // timedelta(microseconds=1)
-    except (ValueError, OverflowError):
+    except (ValueError, ArithmeticError):
         return None
 
 
@@ -109,7 +120,7 @@ def _number(spelling: str) -> datetime | None:
     return EPOCH + timedelta(microseconds=int(microseconds))
 
 
-def _written(spelling: str, day_first: bool) -> datetime:
+def _written(spelling: str, day_first: bool, zone: tzinfo) -> datetime:
     try:
         return datetime.fromisoformat(spelling)
     except ValueError:
@@ -120,19 +131,49 @@ def _written(spelling: str, day_first: bool) -> datetime:
         raise ValueError(spelling)
     # dateutil reads GMT+1 as POSIX does, an hour west. People and JavaScript mean east.
     spelling = re.sub(r"(?:GMT|UTC)(?=[+-]\d)| \(.*\)$", " ", spelling)
-    # dateutil fills gaps from its default, so a date is whole if two defaults agree.
-    first, second = (
-        parser.parse(spelling, default=default, dayfirst=day_first and bool(numbers), tzinfos=_zone)
-        for default in (datetime(2000, 1, 1), datetime(2004, 3, 3))
+    parse = partial(
+        parser.parse,
+        _in_english(spelling),
+        dayfirst=day_first and bool(numbers),
+        tzinfos=partial(_zone, zone),
     )
+    # dateutil fills gaps from its default, so a date is whole if two defaults agree.
+    first, second = parse(default=datetime(2000, 1, 1)), parse(default=datetime(2004, 3, 3))
     if first != second:
         raise ValueError(spelling)
     return first
 
 
-def _zone(name: str | None, offset: int | None) -> int | None:
+def _in_english(spelling: str) -> str:
+    """`24 September 2018` for `Seg, 24 Set 2018`. Feeds often use their server's language."""
+    found = NAMED_MONTH.search(spelling)
+    if not found or re.search(r"\d", spelling[: found.start()]):
+        return spelling
+    day, word, year, rest = found.groups()
+    month = word if ENGLISH.month(word) else _months().get(word.lower(), word)
+    return f"{day} {month} {year}{rest}"
+
+
+@cache
+def _months() -> dict[str, str]:
+    """Months' names in English. A name that is two months in two languages is left out."""
+    from dateparser.languages.loader import default_loader
+
+    meanings: dict[str, set[str]] = {}
+    for locale in default_loader.get_locales(languages=sorted(set(CODES.values()))):
+        for *_, month in ENGLISH.MONTHS:
+            for name in locale.info[month.lower()]:
+                meanings.setdefault(name.lower(), set()).add(month)
+    return {name: min(months) for name, months in meanings.items() if len(months) == 1}
+
+
+def _zone(own: tzinfo, name: str | None, offset: int | None) -> tzinfo | int | None:
     if offset is not None or name is None:
         return offset
+    # --timezone settles whose IST or CST it is.
+    for season in (datetime(2024, month, 1, tzinfo=own) for month in (1, 7)):
+        if season.tzname() == name:
+            return timezone(season.utcoffset() or timedelta())
     if name not in ZONES:
         raise ValueError(name)
     return ZONES[name] * 3600

@@ -41,9 +41,7 @@ log = logging.getLogger(__name__)
 
 
 def kind_of(source: Source) -> str | None:
-    """Whether a file is EB-NeRD's `articles`, `behaviors` or `history`, by its columns."""
-    if source.suffix != ".parquet":
-        return None
+    """Whether a Parquet file is EB-NeRD's `articles`, `behaviors` or `history`, by its columns."""
     try:
         columns = parquet_columns(source)
     except UnreadableError:
@@ -77,7 +75,7 @@ def read_articles(source: Source, options: ReadOptions) -> Iterator[Part]:
     textless = pl.all_horizontal(pl.col(c).is_null() for c in ("title", "body") if c in table)
     if count := table.select(textless.sum()).item():
         log.info("%s: %d articles have no text, and are skipped.", source.name, count)
-    rows = Rows(source.name, table.filter(~textless), [])
+    rows = Rows(source.name, table.filter(~textless), [], "row")
     rows.refuse(pl.col("id").is_null(), "has no article_id.")
     if "published_at" in rows.table:
         parse_dates(rows, "published_at", options)
@@ -98,7 +96,7 @@ def read_behaviors(source: Source, options: ReadOptions) -> Iterator[Part]:
         )
     except pl.exceptions.PolarsError:
         raise UnreadableError("its article ids are not lists, as EB-NeRD's are.") from None
-    rows = Rows(source.name, table.with_row_index("line", offset=1), [])
+    rows = Rows(source.name, table.with_row_index("line", offset=1), [], "row")
     parse_dates(rows, "time", options)
     for name in ("impression_id", "user_id", "time"):
         rows.refuse(pl.col(name).is_null(), f"has no {BEHAVIOR_COLUMNS[name]}.")

@@ -17,6 +17,7 @@ from newsdata.tables import ARTICLES, IMPRESSIONS, TIME, VECTORS, Log
 BATCH = 50_000
 TIME_FORMAT = "%m/%d/%Y %I:%M:%S %p"
 NEWS_LINE = re.compile(r"(?:[^\t]*\t){6}\[[^\t]*\t\[[^\t]*\t*|N\d+(?:\t[^\t]*){7}")
+BEHAVIOR_LINE = re.compile(r"\d+\tU\d+\t[^\t]+\t[^\t]*\tN\d[^\t]*")
 NEWS_COLUMNS = ("id", "category", "title", "abstract", "url", "language", "annotations")
 BEHAVIOR_COLUMNS = ("impression_id", "user_id", "time", "history", "shown")
 
@@ -29,17 +30,12 @@ Reader = Callable[[Source, ReadOptions], Iterator[Part]]
 
 
 def mind_reader(source: Source, options: ReadOptions) -> Reader | None:
-    """The reader of a file that is MIND's, which has no header to say so."""
-    name = str(source.plain_name).lower()
-    if name in ("entity_embedding.vec", "relation_embedding.vec"):
-        return read_vectors
-    if name == "behaviors.tsv":
+    """The reader of a table that is MIND's, which has no header to say so."""
+    opening = [line.rstrip("\n") for line in islice(source.lines(options.encoding), 20)]
+    named = str(source.plain_name).lower() == "behaviors.tsv"
+    if named or any(BEHAVIOR_LINE.fullmatch(line) for line in opening):
         return read_behaviors
-    if source.suffix == ".tsv":
-        opening = islice(source.lines(options.encoding), 20)
-        if any(NEWS_LINE.fullmatch(line.rstrip("\n")) for line in opening):
-            return read_news
-    return None
+    return read_news if any(NEWS_LINE.fullmatch(line) for line in opening) else None
 
 
 def read_news(source: Source, options: ReadOptions) -> Iterator[Part]:
@@ -131,7 +127,7 @@ def _article(cells: list[str]) -> tuple[Any, ...]:
             *_annotations("title", title or "", in_title),
             *_annotations("abstract", abstract or "", in_abstract),
         ]
-    except (ValueError, TypeError, KeyError):
+    except (ValueError, TypeError, KeyError, RecursionError):
         raise ValueError("its entities are not MIND's JSON list of annotations") from None
     return name.strip(), category and category.strip(), title, abstract, url, "en", annotations
 

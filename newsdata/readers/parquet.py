@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 import polars as pl
 
+from newsdata.readers import limits
 from newsdata.readers.results import UnreadableError
 from newsdata.readers.source import Source
 
@@ -16,13 +17,15 @@ def parquet_columns(source: Source) -> dict[str, pl.DataType]:
 
 def read_parquet(source: Source, columns: list[str] | None = None) -> pl.DataFrame:
     with _opened(source) as file:
+        # Parquet can say "a billion more of the same" in a few bytes. A row takes 8 at least.
+        rows = pl.scan_parquet(file).select(pl.len()).collect().item()
+        limits.check_size(8 * rows, len(file), limits.FILE_BYTES)
         return pl.read_parquet(file, columns=columns)
 
 
 @contextmanager
 def _opened(source: Source) -> Iterator[bytes]:
     try:
-        with source.open() as file:
-            yield file.read()
+        yield source.whole(limits.FILE_BYTES)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
         raise UnreadableError("is not a Parquet file, or is cut off.") from None

@@ -6,22 +6,26 @@ from collections.abc import Iterator
 import polars as pl
 
 from newsdata.languages import language_code
+from newsdata.readers import limits
 from newsdata.readers.dates import parse_dates
 from newsdata.readers.results import Articles, Part, ReadOptions, Rows, UnreadableError
-from newsdata.readers.source import Source
-from newsdata.readers.tabular import read_fields
 from newsdata.tables import CLICKS, MAX_ARTICLE_CHARACTERS, TEXT_FIELDS, Log
 
-MAX_ID_CHARACTERS = 2_000
+LOGIN = r"^([A-Za-z][A-Za-z0-9+.-]*://)[^/?#]*@"
+# What a spreadsheet makes of a long number.
+ROUNDED = r"^\d([.,]\d+)?E\+\d\d$"
 
 
-def read_table(source: Source, options: ReadOptions) -> Iterator[Part]:
-    rows = read_fields(source, options)
+def read_rows(rows: Rows, log: str, options: ReadOptions) -> Iterator[Part]:
+    """A table's articles, or its clicks as a log of that name."""
     if not rows.table.is_empty():
         # The body stays as given, so that offsets into it hold for the user's copy too.
         rows.table = rows.table.with_columns(pl.exclude("line", "body").str.strip_chars())
+        for name in [name for name in ("id", "user_id", "article_id") if name in rows.table]:
+            cause = "a spreadsheet has rounded the id {}. Export that column as text."
+            rows.refuse(pl.col(name).str.contains(ROUNDED), pl.format(cause, name))
         if "user_id" in rows.table:
-            yield Log(options.log or source.plain_name.stem, clicks=_clicks(rows, options))
+            yield Log(options.log or log, clicks=as_clicks(rows, options))
         else:
             yield Articles(as_articles(rows, options))
     elif not rows.problems:
@@ -39,14 +43,16 @@ def check_articles(rows: Rows) -> pl.DataFrame:
         f"is past the limit of {MAX_ARTICLE_CHARACTERS:,} characters for an article.",
     )
     rows.refuse(
-        pl.col("id").str.len_chars() > MAX_ID_CHARACTERS,
-        f"has an id past the limit of {MAX_ID_CHARACTERS:,} characters.",
+        pl.col("id").str.len_chars() > limits.ID_CHARACTERS,
+        f"has an id past the limit of {limits.ID_CHARACTERS:,} characters.",
     )
     rows.one_for_each("id")
     return rows.table.drop("line")
 
 
 def as_articles(rows: Rows, options: ReadOptions) -> pl.DataFrame:
+    if "url" in rows.table:
+        rows.table = rows.table.with_columns(pl.col("url").str.replace(LOGIN, "$1"))
     if "published_at" in rows.table:
         parse_dates(rows, "published_at", options)
     if "language" in rows.table:
@@ -67,11 +73,14 @@ def _id(row: dict[str, object]) -> str:
     if row.get("id"):
         return str(row["id"])
     names = ["url"] if row.get("url") else [*TEXT_FIELDS, "published_at", "source"]
-    content = "\0".join(str(row.get(name) or "").strip() for name in names)
-    return hashlib.sha256(content.encode()).hexdigest()[:16]
+    return digest("\0".join(str(row.get(name) or "").strip() for name in names))
 
 
-def _clicks(rows: Rows, options: ReadOptions) -> pl.DataFrame:
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def as_clicks(rows: Rows, options: ReadOptions) -> pl.DataFrame:
     if "time" not in rows.table:
         raise UnreadableError("has clicks with no time. Name its column with --column time=NAME.")
     if "clicked" in rows.table:
@@ -82,4 +91,8 @@ def _clicks(rows: Rows, options: ReadOptions) -> pl.DataFrame:
     parse_dates(rows, "time", options)
     for name in CLICKS:
         rows.refuse(pl.col(name).is_null(), f"has no {name}.")
+    rows.refuse(
+        pl.max_horizontal(pl.col("user_id", "article_id").str.len_chars()) > limits.ID_CHARACTERS,
+        f"has an id past the limit of {limits.ID_CHARACTERS:,} characters.",
+    )
     return rows.table.select(*CLICKS)

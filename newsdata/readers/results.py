@@ -1,8 +1,7 @@
 """What a reader is told, and what it yields."""
 
-import codecs
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from zoneinfo import available_timezones
 
 import polars as pl
@@ -11,6 +10,11 @@ from newsdata.errors import NewskgError, unknown
 from newsdata.tables import Log
 
 DATE_ORDERS = ("dmy", "mdy")
+# Stands in a cell for a list or an object, which is an error only in a column that is used.
+NESTED = "\0nested"
+
+# A row's number, and its cells by the name of their column.
+Record = tuple[int, Mapping[str, str | None]]
 
 
 @dataclass(frozen=True)
@@ -29,8 +33,8 @@ class ReadOptions:
 
     def __post_init__(self) -> None:
         try:
-            codecs.lookup(self.encoding)
-        except LookupError:
+            "a".encode(self.encoding)
+        except (LookupError, ValueError):
             raise NewskgError(
                 f"Unknown encoding '{self.encoding}'. Usual ones are utf-8, utf-16 and cp1252."
             ) from None
@@ -47,9 +51,11 @@ class Problem:
     file: str
     line: int | None
     cause: str
+    unit: str = "line"
+    """What `line` counts: lines of text, rows of a sheet, or items of an array or a feed."""
 
     def __str__(self) -> str:
-        return f"{self.file}{f', line {self.line}' if self.line else ''}: {self.cause}"
+        return f"{self.file}{f', {self.unit} {self.line}' if self.line else ''}: {self.cause}"
 
 
 @dataclass(frozen=True)
@@ -59,6 +65,10 @@ class Articles:
     table: pl.DataFrame
     keep_when_empty: bool = False
     """Whether an empty cell means that the value is unknown, rather than removed."""
+    teasers: bool = False
+    """Whether an article with no body may have one elsewhere, as a feed's items do."""
+    revised: Mapping[str, str] = field(default_factory=dict)
+    """By id, when a feed says that an article last changed, which only its page may show."""
 
 
 @dataclass(frozen=True)
@@ -72,8 +82,10 @@ Part = Articles | Log | Vectors | Problem
 class Rows:
     """A file's rows, numbered by a `line` column. Checks move the bad ones into `problems`."""
 
-    def __init__(self, file: str, table: pl.DataFrame, problems: list[Problem]) -> None:
-        self.file, self.table, self.problems = file, table, problems
+    def __init__(
+        self, file: str, table: pl.DataFrame, problems: list[Problem], unit: str = "line"
+    ) -> None:
+        self.file, self.table, self.problems, self.unit = file, table, problems, unit
         self.headers: dict[str, str] = {}
         """What the file calls a field, for messages."""
 
@@ -91,14 +103,13 @@ class Rows:
             return
         content = pl.struct(pl.exclude("line")).hash()
         last = pl.col("line").last().over(key)
-        self.refuse(
-            content != content.last().over(key),
-            pl.format("line {} has the same id, '{}', and was taken in its place.", last, key),
-        )
+        cause = self.unit + " {} has the same id, '{}', and was taken in its place."
+        self.refuse(content != content.last().over(key), pl.format(cause, last, key))
         self.table = self.table.unique(key, keep="last", maintain_order=True)
 
     def sorted_problems(self) -> Iterator[Problem]:
-        yield from sorted(self.problems, key=lambda problem: problem.line or 0)
+        for problem in sorted(self.problems, key=lambda problem: problem.line or 0):
+            yield replace(problem, unit=self.unit)
 
 
 class UnreadableError(NewskgError):

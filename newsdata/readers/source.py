@@ -1,4 +1,4 @@
-"""The files behind a path: itself, or what a folder or a zip holds."""
+"""One file to read, wherever it lies."""
 
 import codecs
 import gzip
@@ -10,20 +10,19 @@ import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
+from newsdata.readers import limits
 from newsdata.readers.results import UnreadableError
 
-MAX_ZIP_BYTES = 32 * 2**30
-MAX_LINE_CHARACTERS = 20_000_000
+GZIP = b"\x1f\x8b"
+OPENING_BYTES = 2**16
 
 
 @dataclass(frozen=True)
 class Source:
-    """One file, wherever it lies."""
-
     name: str
     """What messages call it."""
     path: PurePosixPath
@@ -31,8 +30,15 @@ class Source:
     relative: PurePosixPath
     """Its path below the folder or zip that the user named."""
     opener: Callable[[], IO[bytes]]
+    size: int
+    packed_size: int | None = None
+    """The bytes that it takes in its zip."""
     archive: Mapping[PurePosixPath, "Source"] | None = field(default=None, repr=False)
     """The files of the zip that holds it."""
+    url: str | None = field(default=None, repr=False)
+    """Where it was downloaded from. It may hold a password."""
+    charset: str | None = None
+    """The encoding that its server declared."""
 
     def near(self, name: str) -> "Source | None":
         """The file at a path from this one's folder, if there is one."""
@@ -40,113 +46,89 @@ class Source:
         if self.archive is not None:
             return self.archive.get(path)
         shown = Path(os.path.normpath(Path(self.name).parent / name))
-        return _on_disk(Path(path), str(shown)) if Path(path).is_file() else None
+        return on_disk(Path(path), str(shown)) if Path(path).is_file() else None
 
     @property
     def plain_name(self) -> PurePosixPath:
         """The file's name without `.gz`."""
-        return PurePosixPath(self.path.stem if self._gzipped else self.path.name)
+        packed = self.path.suffix.lower() == ".gz"
+        return PurePosixPath(self.path.stem if packed else self.path.name)
 
     @property
     def suffix(self) -> str:
         return self.plain_name.suffix.lower()
 
-    @property
-    def _gzipped(self) -> bool:
-        return self.path.suffix.lower() == ".gz"
+    @cached_property
+    def opening(self) -> str:
+        """How it begins, well enough to tell formats apart in any encoding."""
+        with self.open() as file:
+            start = file.read(OPENING_BYTES)
+        return start.replace(b"\0", b"").decode(errors="ignore").lstrip("\ufeff \t\r\n")
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes] | gzip.GzipFile]:
-        try:
-            with self.opener() as file:
-                yield gzip.GzipFile(fileobj=file) if self._gzipped else file
-        except (OSError, EOFError, zlib.error, zipfile.BadZipFile) as error:
-            raise UnreadableError(f"cannot be read: {error}.") from None
+        # By content: browsers and servers unpack a download and leave its name as it was.
+        with self._raw() as (file, packed):
+            yield gzip.GzipFile(fileobj=file) if packed else file
 
-    def lines(self, encoding: str) -> Iterator[str]:
-        """The decoded lines, each ending in a plain newline if in any."""
+    def check_size(self, limit: int) -> None:
+        """Refuse a file past the limits before any of it is parsed. Only unpacking can tell."""
+        with self._raw() as (file, packed):
+            if not packed:
+                limits.check_size(self.size, self.packed_size or self.size, limit)
+                return
+            size, unpacked = 0, gzip.GzipFile(fileobj=file)
+            while chunk := unpacked.read(limits.MIB):
+                size += len(chunk)
+                limits.check_size(size, min(file.tell(), self.packed_size or self.size), limit)
+
+    def whole(self, limit: int) -> bytes:
+        self.check_size(limit)
+        with self.open() as file:
+            return file.read()
+
+    @contextmanager
+    def text(self, encoding: str) -> Iterator[IO[str]]:
         codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
         try:
             with self.open() as file, io.TextIOWrapper(file, encoding=codec) as text:
-                while line := text.readline(MAX_LINE_CHARACTERS):
-                    if len(line) == MAX_LINE_CHARACTERS:
-                        limit = f"{MAX_LINE_CHARACTERS:,}"
-                        raise UnreadableError(f"has a line past the limit of {limit} characters.")
-                    yield line
+                yield text
         except UnicodeError:
-            raise UnreadableError(
-                f"is not {encoding} text. Name its encoding with --encoding, "
-                "such as cp1252 or utf-16."
-            ) from None
+            raise wrong_encoding(encoding) from None
+
+    def lines(self, encoding: str) -> Iterator[str]:
+        """The decoded lines, each ending in a plain newline if in any."""
+        with self.text(encoding) as text:
+            while line := text.readline(limits.LINE_CHARACTERS):
+                if len(line) == limits.LINE_CHARACTERS:
+                    limit = f"{limits.LINE_CHARACTERS:,}"
+                    raise UnreadableError(f"has a line past the limit of {limit} characters.")
+                yield line
+
+    @contextmanager
+    def _raw(self) -> Iterator[tuple[IO[bytes], bool]]:
+        try:
+            with self.opener() as file:
+                packed = file.read(len(GZIP)) == GZIP
+                file.seek(0)
+                yield file, packed
+        except EOFError:
+            raise UnreadableError("cannot be read: it is cut off. Get it again.") from None
+        except (OSError, zlib.error, zipfile.BadZipFile) as error:
+            cause = getattr(error, "strerror", None) or error
+            raise UnreadableError(f"cannot be read: {cause}.") from None
 
 
-@contextmanager
-def sources_at(path: Path) -> Iterator[list[Source]]:
-    """The files at a path, in order. Hidden ones inside a folder or zip are left out."""
-    absolute = PurePosixPath(path.absolute().parent.resolve().as_posix()) / path.name
-    if path.is_dir():
-        yield _in_folder(path)
-    elif not path.exists():
-        if path.parts[:1] in (("http:",), ("https:",)):
-            raise UnreadableError("is a URL. Download it, and ingest the file.")
-        raise UnreadableError("no such file or folder.")
-    elif path.suffix.lower() == ".zip":
-        with _open_zip(path) as archive:
-            yield _in_zip(archive, path, absolute.with_suffix(""))
-    else:
-        yield [_on_disk(Path(absolute), str(path))]
-
-
-def _on_disk(path: Path, name: str) -> Source:
-    absolute = PurePosixPath(path.as_posix())
-    return Source(name, absolute, PurePosixPath(path.name), partial(_open_file, path))
-
-
-def _in_folder(folder: Path) -> list[Source]:
-    root = PurePosixPath(folder.resolve().as_posix())
-    found = []
-    for path in sorted(folder.rglob("*")):
-        relative = PurePosixPath(path.relative_to(folder).as_posix())
-        if path.is_file() and not _hidden(relative):
-            found.append(Source(str(path), root / relative, relative, partial(_open_file, path)))
-    return found
+def on_disk(path: Path, name: str) -> Source:
+    absolute, opener = PurePosixPath(path.as_posix()), partial(_open_file, path)
+    return Source(name, absolute, PurePosixPath(path.name), opener, path.stat().st_size)
 
 
 def _open_file(path: Path) -> IO[bytes]:
     return path.open("rb")
 
 
-def _open_zip(path: Path) -> zipfile.ZipFile:
-    try:
-        return zipfile.ZipFile(path)
-    except zipfile.BadZipFile:
-        with path.open("rb") as file:
-            start = file.read(200).lstrip()
-        if start.startswith(b"<"):
-            cause = f"is an XML or HTML page, not a zip: it begins {repr(start[:100])[1:]}"
-        else:
-            cause = "is not a zip, or is cut off"
-        raise UnreadableError(f"{cause}. Download it again.") from None
-
-
-def _in_zip(archive: zipfile.ZipFile, path: Path, root: PurePosixPath) -> list[Source]:
-    members = [(PurePosixPath(m.filename.lstrip("/")), m) for m in archive.infolist()]
-    members = [(name, m) for name, m in members if not m.is_dir() and not _hidden(name)]
-    if sum(member.file_size for _, member in members) > MAX_ZIP_BYTES:
-        raise UnreadableError(f"unpacks to more than the limit of {MAX_ZIP_BYTES >> 30} GiB.")
-    if any(member.flag_bits & 1 for _, member in members):
-        raise UnreadableError("needs a password. Unpack it, and ingest the folder.")
-    # A zip of one folder reads as that folder does.
-    tops = {name.parts[0] if len(name.parts) > 1 else "" for name, _ in members}
-    top = tops.pop() if len(tops) == 1 else ""
-    files: dict[PurePosixPath, Source] = {}
-    for name, member in sorted(members, key=lambda pair: pair[0].parts):
-        opener = partial(archive.open, member)
-        files[root / name] = Source(
-            f"{path}/{name}", root / name, name.relative_to(top), opener, files
-        )
-    return list(files.values())
-
-
-def _hidden(path: PurePosixPath) -> bool:
-    return any(part.startswith(".") or part == "__MACOSX" for part in path.parts)
+def wrong_encoding(encoding: str) -> UnreadableError:
+    return UnreadableError(
+        f"is not {encoding} text. Name its encoding with --encoding, such as cp1252 or utf-16."
+    )

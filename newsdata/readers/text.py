@@ -8,7 +8,6 @@ from newsdata.readers.results import Articles, Part, Problem, ReadOptions, Unrea
 from newsdata.readers.source import Source
 from newsdata.tables import MAX_ARTICLE_CHARACTERS
 
-TEXT_SUFFIXES = (".txt", ".text")
 LONGEST_TITLE = 200
 COLUMNS = dict.fromkeys(["id", "title", "body", "category", "file"], pl.String)
 

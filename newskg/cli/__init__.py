@@ -7,19 +7,19 @@ from collections.abc import Callable
 
 from newsdata import progress
 from newsdata.errors import NewskgError
-from newskg.cli import curation, data, demo, graph, models, neo4j, serve
+from newskg.cli import curation, data, demo, feed, follow, graph, models, neo4j, serve
 from newskg.cli.app import app
 from newskg.cli.output import CONTROL
 
 PACKAGES = ("newskg", "recommend", "encoders", "kg_build", "cypher", "newsdata")
 PANELS: dict[str, list[Callable[..., None]]] = {
-    "Start here": [demo.demo, data.ingest, graph.build, data.status],
+    "Start here": [demo.demo, data.ingest, follow.follow, graph.build, data.status],
     "Ask the graph": [graph.query, graph.entity, graph.path, graph.suggest, data.export],
     "Improve the graph": [
         *(curation.merge, curation.split, curation.reject, curation.decisions, curation.undo),
         data.import_kb,
     ],
-    "Recommend": [models.train, models.evaluate, models.predict, models.recommend],
+    "Recommend": [models.train, models.evaluate, models.predict, feed.recommend],
     "Serve": [serve.serve, serve.create_admin, serve.create_key, serve.list_keys, serve.revoke_key],
 }
 for panel, commands in PANELS.items():

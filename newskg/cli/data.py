@@ -11,6 +11,9 @@ from typer import Argument, Context, Option
 from newskg.cli.app import FormatOption, OutputOption, pairs, workspace_of
 from newskg.cli.output import Format, note, show
 
+DateOrderOption = Annotated[str | None, Option(help="dmy or mdy, for dates like 03/04/2024.")]
+TimezoneOption = Annotated[str, Option(help="The zone of times that state none.")]
+
 
 class Export(StrEnum):
     articles = "articles"
@@ -21,18 +24,23 @@ class Export(StrEnum):
 
 def ingest(
     context: Context,
-    paths: Annotated[list[str], Argument(help="Files, folders or zips.", metavar="PATH...")],
+    paths: Annotated[
+        list[str],
+        Argument(
+            help="Files, folders, zips, URLs, or - for standard input.", metavar="PATH|URL..."
+        ),
+    ],
     encoding: Annotated[str, Option(help="The text's encoding, such as cp1252.")] = "utf-8",
     column: Annotated[
         list[str] | None,
         Option(help="The column of a field, as in body=Story.", metavar="FIELD=NAME"),
     ] = None,
-    date_order: Annotated[str | None, Option(help="dmy or mdy, for dates like 03/04/2024.")] = None,
-    timezone: Annotated[str, Option(help="The zone of times that state none.")] = "UTC",
+    date_order: DateOrderOption = None,
+    timezone: TimezoneOption = "UTC",
     log: Annotated[str | None, Option(help="The log's name; by default, its file's.")] = None,
     form: FormatOption = Format.table,
 ) -> None:
-    """Read articles and clicks: JSON Lines, CSV, Parquet, text files or MIND."""
+    """Read articles and clicks: tables, feeds, pages, text files, MIND, EB-NeRD or Adressa."""
     report = workspace_of(context).articles.ingest(
         *paths,
         encoding=encoding,

@@ -1,0 +1,1 @@
+"""Fetching over HTTP, within limits, from servers that are not trusted."""

@@ -1,0 +1,129 @@
+"""URLs, and the credentials in them, which are sent to their server and go nowhere else."""
+
+import re
+from base64 import b64encode
+from dataclasses import dataclass, field
+from urllib.parse import quote, unquote_to_bytes, urljoin, urlsplit
+
+from newsdata.errors import NewskgError
+
+PORTS = {"http": 80, "https": 443}
+SECRET_NAME = re.compile(r"token|secret|passw|pwd|credential|signature|api.?key|jwt", re.I)
+# Some sites name an article with these, so only a long value that the user typed is a secret.
+DOUBTFUL_NAME = re.compile(r"(?:^|[-_.])(?:auth|sig|pass|pw|code)$|key$", re.I)
+SHORTEST_SECRET = 8
+LONGEST_VALUE_SHOWN = 15
+SCHEME = r"[A-Za-z][A-Za-z0-9+.-]{0,20}://"
+LONGEST_URL = 8_000
+UNESCAPED = "/%:=&?~+!$,;'@()*[]"
+
+
+class FetchError(NewskgError):
+    """A URL gave nothing. The message is the cause, without the URL."""
+
+    def __init__(
+        self, cause: str, *, passing: bool = False, status: int = 0, wait: float | None = None
+    ) -> None:
+        super().__init__(cause)
+        self.passing = passing
+        """Whether a later try may succeed."""
+        self.status = status
+        self.wait = wait
+        """The seconds for which the server asked to be left alone."""
+
+
+@dataclass(frozen=True)
+class Target:
+    """What a request needs of a URL."""
+
+    scheme: str
+    host: str
+    port: int
+    path: str = field(repr=False)
+    authorization: str | None = field(repr=False)
+
+    @property
+    def origin(self) -> str:
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        return f"{self.scheme}://{host}" + f":{self.port}" * (self.port != PORTS[self.scheme])
+
+
+def target_of(url: str) -> Target:
+    try:
+        parts = urlsplit(url.strip())
+        if parts.scheme not in PORTS:
+            raise FetchError("is not an http:// or https:// URL.")
+        host = (parts.hostname or "").encode("idna").decode()
+        if len(url) > LONGEST_URL or not re.fullmatch(r"[\w.:%-]+", host) or _cut_password(url):
+            raise ValueError(host)
+        path = quote((parts.path or "/") + f"?{parts.query}" * bool(parts.query), safe=UNESCAPED)
+        login = unquote_to_bytes(f"{parts.username}:{parts.password or ''}")
+        basic = None if parts.username is None else f"Basic {b64encode(login).decode()}"
+        return Target(parts.scheme, host, parts.port or PORTS[parts.scheme], path, basic)
+    except ValueError:
+        raise FetchError(
+            "is not a valid URL. In a password, write / as %2F, ? as %3F and # as %23."
+        ) from None
+
+
+def is_url(text: object) -> bool:
+    return isinstance(text, str) and re.match(SCHEME, text.strip()) is not None
+
+
+def web_link(link: str | None, base: str | None = None) -> str | None:
+    """A link in a document as a whole http or https URL, if it is one."""
+    try:
+        url = urljoin(base or "", link.strip()) if link and link.strip() else ""
+        target_of(url)
+    except (ValueError, FetchError):
+        return None
+    return url
+
+
+def stored(url: str, typed: str) -> str:
+    """The URL without its user, its password, and the parameters that hold a secret.
+
+    `typed` is the user's own URL, whose secrets a server may repeat in its links.
+    """
+    start, parameters, fragment = _pieces(url)
+    kept = [pair for pair in parameters if not _is_secret(pair, typed)]
+    return start + f"?{'&'.join(kept)}" * bool(kept) + fragment
+
+
+def shown(url: str) -> str:
+    """The URL for a message, where anything that might be a secret can be left out."""
+    start, parameters, _ = _pieces(url)
+    masked = []
+    for pair in parameters:
+        name, equals, value = pair.partition("=")
+        doubtful = SECRET_NAME.search(name) or DOUBTFUL_NAME.search(name)
+        hidden = doubtful or len(value if equals else name) > LONGEST_VALUE_SHOWN
+        masked.append(f"{name}=" * bool(equals) + "***" if hidden else pair)
+    return start + f"?{'&'.join(masked)}" * bool(masked)
+
+
+def _is_secret(parameter: str, typed: str) -> bool:
+    name, _, value = parameter.partition("=")
+    own = len(value) >= SHORTEST_SECRET and value in typed
+    return bool(SECRET_NAME.search(name) or (own and DOUBTFUL_NAME.search(name)))
+
+
+def without_login(url: str) -> str:
+    login = ".*@" if _cut_password(url) else "[^/?#]*@"
+    return re.sub(rf"(?s)^({SCHEME}|//)?{login}", r"\1", url.strip())
+
+
+def _pieces(url: str) -> tuple[str, list[str], str]:
+    rest, mark, fragment = without_login(url).partition("#")
+    start, asked, query = rest.partition("?")
+    return start, query.split("&") if asked else [], mark + fragment
+
+
+def _cut_password(url: str) -> bool:
+    """Whether a / ? or # in a password makes `user:pass` look like a host and its port."""
+    authority, *rest = re.split("[/?#]", re.sub(f"^{SCHEME}", "", url.strip()), maxsplit=1)
+    host, colon, port = authority.rpartition("@")[2].rpartition(":")
+    plausible = port.endswith("]") or (port.isdigit() and re.search(r"[.\]]|^localhost$", host))
+    if port.isdigit() and rest and rest[0].startswith("@"):
+        return False
+    return bool(colon and rest and "@" in rest[0] and not plausible)

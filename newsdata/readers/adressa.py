@@ -1,0 +1,93 @@
+"""Adressa's logs (Gulla et al. 2017): a file for each day, with one JSON event on each line.
+
+An event with an `id` is a click on that article, and carries what is known of the article.
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+import polars as pl
+
+from newsdata.readers.dates import parse_dates
+from newsdata.readers.json_text import is_text, objects_on_lines
+from newsdata.readers.records import as_clicks, check_articles
+from newsdata.readers.results import Articles, Part, Problem, ReadOptions, Rows
+from newsdata.readers.source import Source
+from newsdata.tables import ARTICLES, CLICKS, Log
+
+BATCH = 50_000
+KEYS = ("userId", "eventId", "sessionStart")
+CLICK_KEYS = ("userId", "id", "time")
+ENTITY_TYPES = {"person": "Person", "location": "Place", "company": "Organization"}
+CLICK_ROWS = {"line": pl.Int64(), **dict.fromkeys(CLICKS, pl.String())}
+ARTICLE_ROWS = {
+    "line": pl.Int64(),
+    **dict.fromkeys(("id", "title", "url", "category", "published_at", "language"), pl.String()),
+    "annotations": ARTICLES["annotations"],
+}
+
+Event = dict[str, Any]
+
+
+def is_adressa(source: Source) -> bool:
+    first = source.opening.partition("\n")[0]
+    return first.startswith("{") and all(f'"{key}"' in first for key in KEYS)
+
+
+def read_adressa(source: Source, options: ReadOptions) -> Iterator[Part]:
+    batches, problems = [pl.DataFrame(schema=CLICK_ROWS)], []
+    latest: dict[str, tuple[int, Event]] = {}
+    events = objects_on_lines(source, options)
+    while batch := list(islice(events, BATCH)):
+        views = []
+        for item in batch:
+            if isinstance(item, Problem):
+                problems.append(item)
+            elif not isinstance(event := item[1], dict):
+                problems.append(Problem(source.name, item[0], "is not a JSON object."))
+            elif name := _text(event, "id"):
+                views.append((item[0], *(_text(event, key) for key in CLICK_KEYS)))
+                if _text(event, "title"):
+                    latest[name] = item[0], latest.get(name, (0, {}))[1] | event
+        batches.append(pl.DataFrame(views, schema=CLICK_ROWS, orient="row"))
+    found = [(line, *_article(event)) for line, event in latest.values()]
+    articles = Rows(source.name, pl.DataFrame(found, schema=ARTICLE_ROWS, orient="row"), problems)
+    articles.headers["published_at"] = "publishtime"
+    parse_dates(articles, "published_at", options)
+    yield Articles(check_articles(articles), keep_when_empty=True)
+    clicks = Rows(source.name, pl.concat(batches), problems)
+    # The days of one folder are one log.
+    daily = source.plain_name.stem.isdigit() and source.path.parent.name
+    yield Log(options.log or daily or source.plain_name.stem, clicks=as_clicks(clicks, options))
+    yield from clicks.sorted_problems()
+
+
+def _article(event: Event) -> tuple[Any, ...]:
+    title = _text(event, "title") or ""
+    url = _text(event, "canonicalUrl") or _text(event, "url")
+    section = (_text(event, "category1") or "").partition("|")[0] or None
+    published, names = _text(event, "publishtime"), list(_annotations(title, event.get("profile")))
+    return _text(event, "id"), title, url, section, published, "nb", names
+
+
+def _annotations(title: str, profile: object) -> Iterator[dict[str, Any]]:
+    """Where the title has a name that the profile types. The profile's are in lower case."""
+    for entry in _objects(profile):
+        groups = (_text(group, "group") or "" for group in _objects(entry.get("groups")))
+        kind = next((ENTITY_TYPES[group] for group in groups if group in ENTITY_TYPES), None)
+        if kind and (name := _text(entry, "item")) and name.lower() in title.lower():
+            for found in re.finditer(rf"(?<!\w){re.escape(name)}(?!\w)", title, re.IGNORECASE):
+                if not found[0].islower():
+                    place = {"field": "title", "start": found.start(), "end": found.end()}
+                    yield place | {"qid": None, "label": None, "type": kind}
+
+
+def _objects(value: object) -> list[Event]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def _text(event: Event, key: str) -> str | None:
+    value = event.get(key)
+    return (value.strip() or None) if isinstance(value, str) and is_text(value) else None

@@ -1,0 +1,176 @@
+"""RSS, Atom and JSON Feed."""
+
+import codecs
+import html
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from newsdata.fetching.urls import stored, web_link
+from newsdata.readers import limits
+from newsdata.readers.formats import refuse_error_page
+from newsdata.readers.items import Item, read_items
+from newsdata.readers.markup import one_line, paragraphs, plain
+from newsdata.readers.results import Part, Problem, ReadOptions, UnreadableError
+from newsdata.readers.source import Source
+
+# A description this long is the article itself, as many feeds give it.
+LONGEST_ABSTRACT = 1_000
+ROOT = re.compile(rb"<(?:\w{1,30}:)?(rss|feed|RDF)[\s>]")
+ITEM = re.compile(rb"<(/?)(?:\w{1,30}:)?(?:item|entry)[\s>]")
+ENTITY = re.compile(rb"""<!ENTITY\s+(\w+)\s+(?:"([^"<%]*)"|'([^"'<%]*)')\s*>""")
+UTF8 = {"content-type": "application/xml; charset=utf-8"}
+
+
+def read_feed(source: Source, options: ReadOptions) -> Iterator[Part]:
+    import feedparser
+    from feedparser.encodings import convert_to_utf8
+
+    charset = charset_of(source, options)
+    headers = {"content-type": "application/xml" + f"; charset={charset}" * bool(charset)}
+    data = source.whole(limits.DOCUMENT_BYTES)
+    try:
+        # A blank line before the XML declaration would hide the encoding that it names.
+        data = convert_to_utf8(headers, data.lstrip(b" \t\r\n"), {})
+        if not (root := ROOT.search(data)):
+            refuse_error_page(source, "a feed")
+            raise UnreadableError("is not an RSS or Atom feed." if source.opening else "is empty.")
+        body, whole = _whole_items(data[root.start() :], root[1])
+        # A stream, because feedparser takes bytes for the name of a file to open.
+        stream = io.BytesIO(_entities(data[: root.start()], body) + body)
+        feed = feedparser.parse(
+            stream, response_headers=UTF8, sanitize_html=False, resolve_relative_uris=False
+        )
+    except (ValueError, LookupError, AttributeError, TypeError, OverflowError, AssertionError):
+        raise UnreadableError("is XML too broken to read as a feed.") from None
+    items = [_entry(entry, feed.feed, source) for entry in feed.entries]
+    yield from read_items(source.name, items, options)
+    if not whole:
+        yield Problem(source.name, None, f"is cut off after {len(items)} items. Get it again.")
+
+
+def is_json_feed(value: object) -> bool:
+    return isinstance(value, dict) and "jsonfeed.org/version" in str(value.get("version"))
+
+
+def read_json_feed(source: Source, feed: dict[str, Any], options: ReadOptions) -> Iterator[Part]:
+    source.check_size(limits.DOCUMENT_BYTES)
+    if not isinstance(entries := feed.get("items"), list):
+        raise UnreadableError("is a JSON Feed with no list of items.")
+    items = [_json_item(e if isinstance(e, dict) else {}, feed, source) for e in entries]
+    yield from read_items(source.name, items, options)
+
+
+def charset_of(source: Source, options: ReadOptions) -> str | None:
+    """The encoding that overrules the one which a feed or a page names itself."""
+    return source.charset if codecs.lookup(options.encoding).name == "utf-8" else options.encoding
+
+
+def link_in(source: Source, link: str, base: str = "") -> str:
+    """A document's link as it is stored: whole, on the web, and with no password."""
+    url = web_link(one_line(link), source.url or base)
+    return stored(url, source.url or "") if url else ""
+
+
+def _entities(prolog: bytes, body: bytes) -> bytes:
+    """The prolog again, with nothing but entities that stand for a little plain text."""
+    declared = {name: one or other for name, one, other in ENTITY.findall(prolog)}
+    if len(ENTITY.findall(prolog)) < prolog.count(b"<!ENTITY") or any(
+        len(text) > limits.ENTITY_CHARACTERS or re.search(rb"&(?!#\w+;)", text) or b"&#38;" in text
+        for text in declared.values()
+    ):
+        raise UnreadableError(
+            "declares an XML entity that names a file, markup or another entity, or is past the "
+            f"limit of {limits.ENTITY_CHARACTERS} characters. Take out its <!DOCTYPE>."
+        )
+    if not declared:
+        return b""
+    uses = Counter(re.findall(rb"&(\w+);", body))
+    size = len(body) + sum(uses[name] * len(text) for name, text in declared.items())
+    limits.check_size(size, len(body), limits.DOCUMENT_BYTES)
+    lines = [b'<!ENTITY %s "%s">\n' % pair for pair in declared.items()]
+    return b"<!DOCTYPE feed [\n%s]>\n" % b"".join(lines)
+
+
+def _whole_items(body: bytes, root: bytes) -> tuple[bytes, bool]:
+    """A feed without its last item if that is cut off, since it would pass for a correction."""
+    tags = list(ITEM.finditer(body))
+    closing = re.compile(rb"</(?:\w{1,30}:)?%s\s*>" % root)
+    if closing.search(body, tags[-1].end() if tags else 0):
+        return body, True
+    return (body[: tags[-1].start()] if tags and not tags[-1][1] else body), False
+
+
+def _entry(entry: Any, feed: Any, source: Source) -> Item:
+    guid, link = _text(entry, "id"), _text(entry, "link")
+    # feedparser offers a guid as the link, even one such as 42.
+    link = "" if link == guid and "://" not in link else link
+    contents = [_typed(content) for content in entry.get("content", [])]
+    # It also copies the content to a missing summary, but gives that copy no details.
+    summary = _typed(entry["summary_detail"]) if "summary_detail" in entry else ""
+    title = _typed(entry["title_detail"]) if "title_detail" in entry else ""
+    details = entry.get("title_detail") or entry.get("summary_detail") or {}
+    tags = [_text(tag, "label") or _text(tag, "term") for tag in entry.get("tags", [])]
+    name = one_line(html.unescape(_text(feed, "title")))
+    item = Item(
+        title=one_line(title),
+        url=link_in(source, link, _text(feed, "link")),
+        category=one_line(html.unescape(next(filter(None, tags), ""))),
+        published_at=_text(entry, "published") or _text(entry, "updated"),
+        revised=_text(entry, "updated"),
+        source=one_line(_text(entry.get("source"), "title")) or name,
+        language=_text(entry, "language") or _text(details, "language") or _text(feed, "language"),
+        guid=stored(guid, source.url or "") if "://" in guid else guid,
+        site=_text(feed, "link") or _text(feed, "id") or name,
+    )
+    return _with_text(item, summary, max(contents, key=len, default=""))
+
+
+def _json_item(entry: dict[str, Any], feed: dict[str, Any], source: Source) -> Item:
+    guid, home, tags = _text(entry, "id"), _text(feed, "home_page_url"), entry.get("tags")
+    link = _text(entry, "url") or (guid if "://" in guid else "")
+    first = tags[0] if isinstance(tags, list) and tags else ""
+    item = Item(
+        title=one_line(_text(entry, "title")),
+        url=link_in(source, link, home),
+        category=one_line(first) if isinstance(first, str) else "",
+        published_at=_text(entry, "date_published") or _text(entry, "date_modified"),
+        revised=_text(entry, "date_modified"),
+        source=_text(feed, "title"),
+        language=_text(entry, "language") or _text(feed, "language"),
+        guid=stored(guid, source.url or "") if "://" in guid else guid,
+        site=home or _text(feed, "title"),
+    )
+    content = plain(_raw(entry, "content_html")) or paragraphs(_raw(entry, "content_text"))
+    return _with_text(item, _text(entry, "summary"), content)
+
+
+def _with_text(item: Item, summary: str, content: str) -> Item:
+    """Tell a teaser from the whole article. Feeds put either in both places."""
+    if content and content != summary:
+        item.abstract, item.body = summary, content
+    elif len(summary) > LONGEST_ABSTRACT or not item.title:
+        item.body = summary
+    else:
+        item.abstract = summary
+    return item
+
+
+def _typed(details: Any) -> str:
+    """The text of a title, summary or content, by the type that feedparser found it to have."""
+    kind, value = _text(details, "type"), _raw(details, "value")
+    if "html" in kind:
+        return plain(value)
+    return paragraphs(value) if kind.startswith("text") else ""
+
+
+def _text(record: object, key: str) -> str:
+    return one_line(_raw(record, key))
+
+
+def _raw(record: object, key: str) -> str:
+    # dict.get, because feedparser's own answers for one key with another's value, and warns.
+    value = dict.get(record, key) if isinstance(record, dict) else None
+    return value if isinstance(value, str) else ""

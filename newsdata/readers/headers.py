@@ -1,0 +1,61 @@
+"""Finding a table's header among its first rows."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from newsdata.readers import limits
+from newsdata.readers.columns import fold, recognise
+from newsdata.readers.results import ReadOptions, UnreadableError
+
+WITHIN_ROWS = 50
+
+log = logging.getLogger(__name__)
+
+
+def best_header(readings: Sequence[tuple[int, list[str]]], options: ReadOptions) -> int:
+    """Which of these rows, each with its number, is the first that names the most fields."""
+    if not readings:
+        raise UnreadableError("is empty.")
+    narrow = [place for place, (_, cells) in enumerate(readings) if len(cells) <= limits.COLUMNS]
+
+    def merit(place: int) -> tuple[int, int, int]:
+        number, cells = readings[place]
+        return len(recognise(cells, options.columns)), -number, len(cells)
+
+    best = max(narrow, key=merit, default=None)
+    if best is None or not (matched := recognise(readings[best][1], options.columns)):
+        first = max((cells for number, cells in readings if number == readings[0][0]), key=len)
+        raise too_wide() if len(first) > limits.COLUMNS else no_fields(first)
+    used = {column for columns in matched.values() for column in columns}
+    counts = Counter(fold(name) for name in readings[best][1] if name in used)
+    if twice := [name for name in readings[best][1] if counts[fold(name)] > 1]:
+        raise UnreadableError(f"has two columns named '{twice[0]}'. Rename one.")
+    return best
+
+
+def note_skipped(file: str, unit: str, number: int) -> None:
+    log.info("%s: the header is on %s %d; the %ss above are skipped.", file, unit, number, unit)
+
+
+def trimmed(cells: Iterable[str | None]) -> list[str]:
+    names = [(cell or "").strip(" \t\xa0\ufeff") for cell in cells]
+    while names and not names[-1]:
+        names.pop()
+    return names
+
+
+class NoFieldsError(UnreadableError):
+    """A table holds something else than articles or clicks."""
+
+
+def no_fields(columns: list[str]) -> NoFieldsError:
+    found = ", ".join(repr(column[:40]) for column in columns[:20]) or "none"
+    return NoFieldsError(
+        "has neither articles (a title or a body column) nor clicks (user_id, article_id, time). "
+        f"Its columns are: {found}. Add a header, or name a column with --column title=NAME."
+    )
+
+
+def too_wide() -> UnreadableError:
+    return UnreadableError(f"has more than the limit of {limits.COLUMNS:,} columns.")

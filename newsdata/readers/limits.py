@@ -1,0 +1,38 @@
+"""What a reader refuses. Each limit is well above what newsrooms and the public data sets bring."""
+
+from newsdata.readers.results import UnreadableError
+
+MIB = 2**20
+# One file, unpacked. MIND-large's and EB-NeRD's largest are under 2 GiB.
+FILE_BYTES = 16 * 1024 * MIB
+# A zip, unpacked.
+ZIP_BYTES = 32 * 1024 * MIB
+# A JSON array or an unpacked workbook, which are held in memory whole.
+WHOLE_BYTES = 2 * 1024 * MIB
+# A feed or a page.
+DOCUMENT_BYTES = 64 * MIB
+# Text shrinks to a third and logs to a thirtieth. A bomb shrinks to a thousandth.
+EXPANSION = 200
+EXPANSION_FREE_BYTES = 64 * MIB
+LINE_CHARACTERS = 20_000_000
+ID_CHARACTERS = 2_000
+COLUMNS = 5_000
+SHEET_CELLS = 50_000_000
+JSON_DEPTH = 100
+ENTITY_CHARACTERS = 500
+PAGE_ELEMENTS = 100_000
+
+
+def spelled(size: int) -> str:
+    return f"{size / 1024 / MIB:g} GiB" if size >= 1024 * MIB else f"{size / MIB:g} MiB"
+
+
+def check_size(unpacked: int, packed: int, limit: int) -> None:
+    if unpacked > limit:
+        verb = "is larger" if unpacked == packed else "unpacks to more"
+        raise UnreadableError(f"{verb} than the limit of {spelled(limit)}. Split it.")
+    if unpacked > max(EXPANSION_FREE_BYTES, EXPANSION * packed):
+        raise UnreadableError(
+            f"unpacks to more than the limit of {EXPANSION} times its size, as real data does not. "
+            "If you trust it, unpack it and ingest the result."
+        )

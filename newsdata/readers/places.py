@@ -1,0 +1,119 @@
+"""The files behind what a user names: a file, a folder, a zip, a URL or standard input."""
+
+import re
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+from typing import IO
+from urllib.parse import unquote, urlsplit
+
+from newsdata.fetching.urls import FetchError, is_url, shown, stored
+from newsdata.readers import limits
+from newsdata.readers.archives import WORKBOOK, in_zip, open_zip, wanted
+from newsdata.readers.formats import SUFFIXES, refuse_error_page
+from newsdata.readers.results import UnreadableError
+from newsdata.readers.source import Source, on_disk
+
+STANDARD_INPUT = "-"
+ZIP = "PK\x03\x04"
+
+
+def name_of(place: str | Path) -> str:
+    """What messages call a place. A mistyped URL counts as a path, and still holds its password."""
+    if place == STANDARD_INPUT:
+        return "standard input"
+    if is_url(place):
+        return shown(str(place))
+    if re.search(r":.*@|\?.*=", str(place)) and not _exists(Path(place)):
+        return shown(str(place).rpartition("@")[2])
+    return str(place)
+
+
+@contextmanager
+def sources_at(place: str | Path) -> Iterator[tuple[list[Source], bool]]:
+    """The files at a place, in order, and whether it is one file that the user named."""
+    with ExitStack() as stack:
+        if is_url(place):
+            source = _downloaded(str(place), _scratch(stack))
+        elif place == STANDARD_INPUT:
+            if sys.stdin.isatty():
+                raise UnreadableError("is a terminal. Pipe a file into it.")
+            source = _copied(sys.stdin.buffer, _scratch(stack), name_of(place), "stdin")
+        elif not _exists(Path(place)):
+            raise UnreadableError("no such file or folder.")
+        elif (path := Path(place).expanduser()).is_dir():
+            yield _in_folder(path), False
+            return
+        elif path.is_file():
+            source = on_disk(path.absolute().parent.resolve() / path.name, str(path))
+        else:
+            pipe = stack.enter_context(path.open("rb"))
+            source = _copied(pipe, _scratch(stack), str(path), path.name)
+        if source.suffix == ".zip" or (source.suffix not in SUFFIXES and source.opening[:4] == ZIP):
+            refuse_error_page(source, "a zip")
+            archive = open_zip(stack.enter_context(source.opener()), source.size, limits.ZIP_BYTES)
+            if WORKBOOK not in archive.namelist():
+                yield in_zip(archive, source), False
+                return
+        yield [source], True
+
+
+def fetched(file: Path, typed: str, final: str, charset: str | None) -> Source:
+    """A download, named after the URL that the user typed. `final` is where redirects ended."""
+    parts = urlsplit(stored(typed, typed))
+    path = PurePosixPath("/", parts.hostname or "_", unquote(parts.path).strip("/") or "index")
+    return replace(_detached(file, shown(typed), path), url=final, charset=charset)
+
+
+def _downloaded(url: str, file: Path) -> Source:
+    from newsdata.fetching.client import Client
+
+    try:
+        with file.open("wb") as into:
+            answer = Client(robot=False).get(url, into, limits.FILE_BYTES)
+    except FetchError as error:
+        raise UnreadableError(str(error)) from None
+    return fetched(file, url, answer.url, answer.headers.get_content_charset())
+
+
+def _copied(stream: IO[bytes], file: Path, name: str, stem: str) -> Source:
+    """Readers go through a file more than once, and a pipe can be read only once."""
+    with file.open("wb") as copy:
+        while chunk := stream.read(limits.MIB):
+            copy.write(chunk)
+            limits.check_size(copy.tell(), copy.tell(), limits.FILE_BYTES)
+    return _detached(file, name, PurePosixPath("/", stem, stem))
+
+
+def _detached(file: Path, name: str, path: PurePosixPath) -> Source:
+    """A temporary copy, under the path of its original and with no neighbours."""
+    return replace(on_disk(file, name), path=path, relative=PurePosixPath(path.name), archive={})
+
+
+def _scratch(stack: ExitStack) -> Path:
+    return Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="newskg-"))) / "input"
+
+
+def _exists(path: Path) -> bool:
+    try:
+        return path.expanduser().exists()
+    except (OSError, RuntimeError):
+        return False
+
+
+def _in_folder(folder: Path) -> list[Source]:
+    root = PurePosixPath(folder.resolve().as_posix())
+    paths = {
+        PurePosixPath(path.relative_to(folder).as_posix()): path
+        for path in sorted(folder.rglob("*"))
+        if path.is_file()
+    }
+    kept = wanted(list(paths))
+    return [
+        replace(on_disk(path, str(path)), path=root / relative, relative=relative)
+        for relative, path in paths.items()
+        if relative in kept
+    ]

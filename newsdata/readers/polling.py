@@ -1,0 +1,164 @@
+"""One visit to a feed: what is new or corrected since the last, with its pages' text."""
+
+import logging
+import tempfile
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from newsdata.fetching.addresses import NOWHERE
+from newsdata.fetching.client import Answer, Client, Referrer
+from newsdata.fetching.urls import FetchError, shown, target_of
+from newsdata.readers import json_text, limits
+from newsdata.readers.feeds import is_json_feed, read_feed, read_json_feed
+from newsdata.readers.formats import Format, format_of
+from newsdata.readers.pages import feed_named_by, page_item
+from newsdata.readers.places import fetched
+from newsdata.readers.records import digest
+from newsdata.readers.results import Articles, Part, Problem, ReadOptions, UnreadableError
+from newsdata.readers.source import Source
+from newsdata.tables import MAX_ARTICLE_CHARACTERS
+
+VALIDATORS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
+PAGE_TRIES = 3
+# After this long, a feed's other pages wait for the next round, so that the graph does not.
+SECONDS_FOR_PAGES = 120
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class PollOptions:
+    reading: ReadOptions = field(default_factory=ReadOptions)
+    pages: bool = True
+    """Whether an item that is only a teaser gets its text from the page that it links to."""
+    intranet: bool = False
+    """Whether a feed at a private address may link to pages on its own server."""
+
+
+@dataclass
+class Memory:
+    """What one visit leaves for the next. It holds no address, id or text."""
+
+    options: str = ""
+    conditions: dict[str, str] = field(default_factory=dict)
+    items: dict[str, int] = field(default_factory=dict)
+    """By each item's digest, the tries left for its page."""
+    not_before: float = 0
+
+
+@dataclass(frozen=True)
+class Found:
+    memory: Memory
+    articles: Articles | None = None
+    problems: list[Problem] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Poller:
+    url: str = field(repr=False)
+    client: Client
+    options: PollOptions
+    removed: Callable[[Iterable[str]], set[str]]
+    """Which of some ids and URLs belong to removed articles."""
+
+    def visit(self, last: Memory) -> Found:
+        """Raises FetchError or UnreadableError if the feed gives nothing."""
+        options = digest(repr(self.options))
+        last = last if last.options == options else Memory(options)
+        with tempfile.TemporaryDirectory(prefix="newskg-") as folder:
+            file = Path(folder) / "download"
+            source, answer = self._get(self.url, file, last.conditions, None)
+            if not answer.changed:
+                return Found(last)
+            parts = _feed_parts(source, self.options.reading)
+            (articles,) = (part for part in parts if isinstance(part, Articles))
+            rows = {
+                digest(repr((row, articles.revised.get(row["id"])))): row
+                for row in articles.table.iter_rows(named=True)
+            }
+            tries = {mark: last.items.get(mark, PAGE_TRIES) for mark in rows}
+            due = {mark: row for mark, row in rows.items() if tries[mark]}
+            referrer = Referrer(self.url, answer.typed if self.options.intranet else NOWHERE)
+            self._add_bodies(due, tries, file, referrer)
+        # An item that is stored, and still waits for its page, has nothing new.
+        news = [row for mark, row in due.items() if mark not in last.items or row["body"]]
+        problems = [part for part in parts if isinstance(part, Problem)]
+        # With work left, the next visit needs the whole feed again.
+        conditions = {} if any(tries.values()) else _conditions(answer)
+        table = pl.DataFrame(news, schema=articles.table.schema)
+        return Found(Memory(options, conditions, tries), Articles(table, teasers=True), problems)
+
+    def _add_bodies(
+        self, rows: dict[str, dict[str, Any]], tries: dict[str, int], file: Path, referrer: Referrer
+    ) -> None:
+        gone = self.removed(row[key] for row in rows.values() for key in ("id", "url") if row[key])
+        until, silent, failures = time.monotonic() + SECONDS_FOR_PAGES, set(), []
+        for mark, row in rows.items():
+            teaser = row["url"] and not row["body"] and gone.isdisjoint((row["id"], row["url"]))
+            if not (teaser and self.options.pages):
+                tries[mark] = 0
+            elif time.monotonic() < until and (site := target_of(row["url"]).origin) not in silent:
+                try:
+                    row["body"], tries[mark] = self._body(row, file, referrer), 0
+                except (FetchError, UnreadableError) as error:
+                    passing = isinstance(error, FetchError) and error.passing
+                    tries[mark] = tries[mark] - 1 if passing else 0
+                    if (
+                        isinstance(error, FetchError)
+                        and passing
+                        and (error.wait or not error.status)
+                    ):
+                        silent.add(site)
+                    failures.append(f"{shown(row['url'])}: {error}")
+        if failures:
+            summary = "%s: %d of its pages gave no text, so the feed's own stands. The first, %s"
+            log.warning(summary, shown(self.url), len(failures), failures[0])
+
+    def _body(self, row: dict[str, Any], file: Path, referrer: Referrer) -> str:
+        source, _ = self._get(row["url"], file, {}, referrer)
+        if format_of(source, ReadOptions(), named=True) is not Format.PAGE:
+            raise UnreadableError("is not an HTML page.")
+        body = page_item(source, ReadOptions()).body
+        if (
+            len(body) + len(row["title"] or "") + len(row["abstract"] or "")
+            > MAX_ARTICLE_CHARACTERS
+        ):
+            raise UnreadableError(f"is past the limit of {MAX_ARTICLE_CHARACTERS:,} characters.")
+        if len(body) <= len(row["abstract"] or ""):
+            raise UnreadableError("has no more text than the feed.")
+        return body
+
+    def _get(
+        self, url: str, file: Path, conditions: dict[str, str], referrer: Referrer | None
+    ) -> tuple[Source, Answer]:
+        with file.open("wb") as into:
+            answer = self.client.get(url, into, limits.DOCUMENT_BYTES, conditions, referrer)
+        source = fetched(file, url, answer.url, answer.headers.get_content_charset())
+        source.check_size(limits.DOCUMENT_BYTES)
+        return source, answer
+
+
+def _feed_parts(source: Source, options: ReadOptions) -> list[Part]:
+    """Feeds alone: a table would let a server choose ids, and so overwrite any article."""
+    kind = format_of(source, options, named=True)
+    if kind is Format.FEED:
+        return list(read_feed(source, options))
+    if kind is Format.JSON and is_json_feed(value := json_text.document(source, options)):
+        return list(read_json_feed(source, value, options))
+    if kind is Format.PAGE and (feed := feed_named_by(source)):
+        raise UnreadableError(f"is a page, not a feed. It names one: follow {shown(feed)}")
+    raise UnreadableError("is not an RSS, Atom or JSON feed. For anything else, use `ingest`.")
+
+
+def _conditions(answer: Answer) -> dict[str, str]:
+    values = {asked: str(answer.headers.get(given, "")) for given, asked in VALIDATORS.items()}
+    return {
+        name: text
+        for name, text in values.items()
+        if text.isascii() and text.isprintable() and text
+    }

@@ -1,0 +1,133 @@
+"""Keeping a workspace current from feeds."""
+
+import logging
+import re
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import asdict, dataclass, replace
+from multiprocessing.pool import ThreadPool
+from pathlib import Path
+
+from newsdata.errors import NewskgError
+from newsdata.fetching.client import Client
+from newsdata.fetching.urls import FetchError, shown, target_of, without_login
+from newsdata.layout import Layout
+from newsdata.readers.polling import Found, Memory, Poller, PollOptions
+from newskg.ingesting import log_problems, store_articles
+
+SITES_AT_ONCE = 8
+SECONDS_BETWEEN_ROUNDS = 1, 30 * 86_400
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Visit:
+    """What one round got from one feed."""
+
+    feed: str
+    state: str
+    """`read`, `unchanged`, `waiting` as its server asked, or `failed`."""
+    added: int = 0
+    updated: int = 0
+    skipped: int = 0
+    """Articles that were removed here, and stay so."""
+    problem: str | None = None
+
+
+def listed_in(file: Path) -> list[str]:
+    """A file's URLs: one on each line, and notes after a #."""
+    lines = file.expanduser().read_text(encoding="utf-8-sig", errors="replace").splitlines()
+    return [url for line in lines if (url := re.sub(r"(^|\s)#.*", "", line).strip())]
+
+
+class Follower:
+    def __init__(self, layout: Layout, urls: Iterable[str], options: PollOptions) -> None:
+        urls = list(dict.fromkeys(url.strip() for url in urls))
+        if not urls:
+            raise NewskgError("Name the feeds to follow, as URLs or in a --file.")
+        sites = defaultdict(list)
+        for url in urls:
+            try:
+                sites[target_of(url).origin].append(url)
+            except FetchError as error:
+                raise NewskgError(f"{shown(url)} {error}") from None
+        layout.create()
+        self._layout, self._urls = layout, urls
+        # One client for each site, so that it gets one request at a time.
+        self._sites = [
+            [Poller(url, client, options, layout.catalogue.removals.removed) for url in feeds]
+            for feeds in sites.values()
+            for client in [Client(robot=True)]
+        ]
+
+    def run(
+        self, every: float | None, build: bool, report: Callable[[list[Visit]], None]
+    ) -> list[Visit]:
+        """A round every so many seconds, for ever; or with None, one."""
+        shortest, longest = SECONDS_BETWEEN_ROUNDS
+        if every is not None and not shortest <= every <= longest:
+            raise NewskgError(f"--every takes from {shortest} to {longest:,} seconds.")
+        while True:
+            started = time.monotonic()
+            try:
+                report(visits := self._round())
+                if build:
+                    self._build()
+            except (NewskgError, OSError) as error:
+                if every is None:
+                    raise
+                log.error("%s The next round tries again.", error)
+            if every is None:
+                return visits
+            time.sleep(max(started + every - time.monotonic(), 0))
+
+    def _round(self) -> list[Visit]:
+        # These threads are daemons, so Ctrl-C does not wait for a slow server.
+        with ThreadPool(min(len(self._sites), SITES_AT_ONCE)) as pool:
+            sites = pool.map(lambda site: {p.url: self._visit(p) for p in site}, self._sites, 1)
+        visits = {url: visit for site in sites for url, visit in site.items()}
+        return [visits[url] for url in self._urls]
+
+    def _visit(self, poller: Poller) -> Visit:
+        # Even a digest of a password would let it be guessed.
+        name, key, catalogue = shown(poller.url), without_login(poller.url), self._layout.catalogue
+        last = Memory(**catalogue.followed(key))
+        if (wait := last.not_before - time.time()) > 0:
+            cause = f"its server asked to be left alone for {wait:,.0f} more seconds."
+            return Visit(name, "waiting", problem=cause)
+        try:
+            found = poller.visit(last)
+        except NewskgError as error:
+            if isinstance(error, FetchError) and error.wait:
+                paused = replace(last, not_before=time.time() + error.wait)
+                catalogue.set_followed(key, asdict(paused))
+            return Visit(name, "failed", problem=str(error))
+        except Exception as error:
+            # Whatever one server's bytes do to a parser, the other feeds go on.
+            cause = getattr(error, "strerror", None) or type(error).__name__
+            return Visit(name, "failed", problem=f"could not be read ({cause}).")
+        visit = self._store(name, found)
+        # Only now: if this is killed before, the next visit finds the same items new.
+        if found.memory != last:
+            catalogue.set_followed(key, asdict(found.memory))
+        return visit
+
+    def _store(self, name: str, found: Found) -> Visit:
+        log_problems(found.problems)
+        if found.articles is None or found.articles.table.is_empty():
+            return Visit(name, "unchanged")
+        with self._layout.lock("ingest"):
+            changes = store_articles(self._layout, found.articles, skip_removed=True)
+        return Visit(name, "read", changes.added, changes.updated, changes.skipped)
+
+    def _build(self) -> None:
+        from kg_build.built import current_inputs
+        from kg_build.record import last_record
+        from newskg.graph import Graph
+
+        record, catalogue = last_record(self._layout), self._layout.catalogue
+        if catalogue.count() and (record is None or record.changes(current_inputs(self._layout))):
+            built = Graph(self._layout).build()
+            log.info("The graph has %s articles.", f"{built.articles:,}")
