@@ -1,6 +1,8 @@
 """`Workspace.feed`: what a reader should read next, and why."""
 
+import logging
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from datetime import datetime
 from typing import TYPE_CHECKING
 
@@ -8,7 +10,10 @@ from newsdata.errors import NewskgError
 from newsdata.layout import Layout
 
 if TYPE_CHECKING:
+    from newskg.live import LiveFeed
     from recommend.feed import Recommendation
+
+log = logging.getLogger(__name__)
 
 
 class Feed:
@@ -21,27 +26,53 @@ class Feed:
         *,
         history: Sequence[str] | None = None,
         k: int = 10,
+        topics: Sequence[str] = (),
+        category: str | None = None,
+        exclude: Sequence[str] = (),
+        max_age: float | None = None,
         model: str | None = None,
         at: datetime | str | None = None,
         device: str = "auto",
     ) -> list["Recommendation"]:
         """The feed of a logged reader, or of anyone with this history, oldest first.
 
-        Until the default model is trained, `popular` stands in for it.
+        It reads the workspace each time and logs nothing. For many feeds, use `live`.
         """
-        from newskg.newsroom import open_newsroom
-        from recommend.feed import feed
+        from kg_build.record import last_record
+        from newsdata.all_logs import LIVE
+        from newskg.newsroom import feed_newsroom, read_graph, read_stories
+        from recommend import saved
+        from recommend.devices import check_device
+        from recommend.feed import Request
+        from recommend.feed.once import feed_once
+        from recommend.feed.rank import default_model
+        from recommend.graph import GraphFrames
 
-        return feed(
-            open_newsroom(self._layout),
-            model or self._layout.settings.models.default,
+        layout, request = self._layout, Request(k, topics, category, exclude, max_age)
+        name, moment = layout.settings.models.default, _moment(at) if isinstance(at, str) else at
+        check_device(device)
+        ranker = (saved.load if model else default_model)(layout.models, model or name, device)
+        built = last_record(layout) is not None
+        served = [layout.logs.read(name) for name in layout.logs.names() if name in LIVE]
+        items = feed_once(
+            feed_newsroom(layout, read_graph(layout) if built else GraphFrames(), served),
+            ranker,
+            request,
             user_id=user,
             history=history,
-            k=k,
-            at=_moment(at) if isinstance(at, str) else at,
-            device=device,
-            fall_back=model is None,
+            at=moment,
+            stories=read_stories(layout),
         )
+        if ranker is None:
+            steps = "`newskg build` and " * (not built) + f"`newskg train {name}`"
+            log.info("No model is trained, so fixed weights rank this feed. Run %s.", steps)
+        return items
+
+    def live(self, *, build: bool = True) -> AbstractContextManager["LiveFeed"]:
+        """A feed that stays open. Without `build`, it leaves building the graph to others."""
+        from newskg.live import LiveFeed
+
+        return LiveFeed.open(self._layout, build)
 
 
 def _moment(at: str) -> datetime:

@@ -1,13 +1,16 @@
 """What the models are given: the articles, the logs, and the graph as the store holds it."""
 
 import logging
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import polars as pl
 
+from kg_build.record import last_record
 from newsdata.errors import NewskgError
 from newsdata.layout import Layout
 from newsdata.logs import read_vectors
+from newsdata.tables import Log
 from newskg.demo.readers import LOG_NAME as SIMULATED
 from newskg.stores import built_store
 from recommend.graph import GraphFrames
@@ -27,14 +30,32 @@ def open_newsroom(layout: Layout, log_name: str | None = None) -> Newsroom:
     elif len(names) > 1 and SIMULATED in names:
         names.remove(SIMULATED)
         log.info("The log '%s' is left out, now that there are others.", SIMULATED)
-    return Newsroom(
-        articles,
-        [layout.logs.read(name) for name in names],
-        partial(read_graph, layout),
-        layout.models,
-        layout.cache,
-        layout.settings.models.sentence_encoder,
-    )
+    logs = [layout.logs.read(name) for name in names]
+    return _newsroom(layout, articles, logs, partial(read_graph, layout))
+
+
+def feed_newsroom(layout: Layout, graph: GraphFrames, served: Sequence[Log]) -> Newsroom:
+    """With the imported logs, and `served`. The demo keeps its trends while it is being tried."""
+    names = layout.logs.imported.names()
+    logs = [layout.logs.read(name) for name in names if name != SIMULATED or len(names) == 1]
+    return _newsroom(layout, layout.catalogue.articles(), [*logs, *served], lambda: graph)
+
+
+def _newsroom(
+    layout: Layout, articles: pl.DataFrame, logs: list[Log], graph: Callable[[], GraphFrames]
+) -> Newsroom:
+    encoder = layout.settings.models.sentence_encoder
+    return Newsroom(articles, logs, graph, layout.models, layout.cache, encoder)
+
+
+def read_stories(layout: Layout) -> dict[str, str]:
+    """The story of each article that `build --analytics` has placed in one."""
+    from kg_build.built import last_built
+
+    record = last_record(layout)
+    if record is None or record.analysed is None:
+        return {}
+    return dict(last_built(layout).graph.articles.select("id", "story").drop_nulls().iter_rows())
 
 
 def read_graph(layout: Layout) -> GraphFrames:

@@ -1,0 +1,8 @@
+"""`Workspace.feed.live()`: a feed that logs what it serves, and keeps itself current."""
+
+from newskg.live.feed import LiveFeed
+from newskg.live.results import Click, Read, Served, State
+from recommend.feed.health import Health, Period
+from recommend.feed.topics import Topic
+
+__all__ = ["Click", "Health", "LiveFeed", "Period", "Read", "Served", "State", "Topic"]

@@ -1,0 +1,216 @@
+"""The live feed's front. Every method is safe to call from any thread."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from newsdata import events
+from newsdata.entity_ids import current_id
+from newsdata.errors import NewskgError
+from newsdata.layout import Layout
+from newsdata.times import EPOCH
+from newskg.articles import Articles
+from newskg.live.events import logs_of
+from newskg.live.removed import Removals, Removed
+from newskg.live.results import Click, Read, Served, State
+from newskg.live.upkeep import Upkeep
+from newskg.stores import ENTITY_ID
+from recommend.activity import Activity
+from recommend.feed import Recommendation, Request, lists, pipeline
+from recommend.feed.edition import Edition
+from recommend.feed.health import DAY, Health, health
+from recommend.feed.readers import Reader
+from recommend.feed.topics import Topic
+
+# Threads that work on feeds at once. More only take Python's lock from each other.
+AT_ONCE = 2
+
+
+class LiveFeed:
+    def __init__(self, layout: Layout, recorder: events.Recorder, upkeep: Upkeep) -> None:
+        self._layout, self._recorder, self._upkeep = layout, recorder, upkeep
+        self._catalogue, self._press = layout.catalogue, upkeep.press
+        self._removals, self._turn = Removals(self._catalogue), threading.Semaphore(AT_ONCE)
+
+    @classmethod
+    @contextmanager
+    def open(cls, layout: Layout, build: bool) -> Iterator[Self]:
+        with (
+            layout.catalogue.events.recording() as recorder,
+            closing(Upkeep(layout, build)) as upkeep,
+        ):
+            yield cls(layout, recorder, upkeep)
+
+    def serve(
+        self,
+        user: str | None,
+        *,
+        k: int = 10,
+        topics: Sequence[str] = (),
+        category: str | None = None,
+        exclude: Sequence[str] = (),
+        max_age: float | None = None,
+    ) -> Served:
+        """A reader's feed, logged as an impression. With no reader, nothing is logged."""
+        request = Request(k, topics, category, exclude, max_age)
+        with self._turn:
+            edition, removed = self._now()
+            request = replace(request, topics=self._followed(edition, topics))
+            read = list(self._reads(edition, removed, user)) if user is not None else []
+            reader = Reader(user or "", np.array(read, dtype=np.int64))
+            try:
+                items = pipeline.feed(edition, reader, request, removed.articles)
+            except NewskgError as error:
+                self._press.drop_model(error)
+                items = pipeline.feed(
+                    replace(edition, model=None), reader, request, removed.articles
+                )
+        if user is None or not items:
+            return Served(None, items)
+        return Served(self._recorder.served(user, [item.article_id for item in items]), items)
+
+    def click(
+        self,
+        user: str,
+        article_id: str,
+        *,
+        impression_id: str | None = None,
+        time: datetime | None = None,
+    ) -> None:
+        self.clicks([Click(user, article_id, impression_id, time)])
+
+    def clicks(self, clicks: Sequence[Click]) -> None:
+        """Store all of them or none. They are on disk when this returns."""
+        self._recorder.clicked(
+            [events.Click(c.user_id, c.article_id, _past(c.time), c.impression_id) for c in clicks]
+        )
+        self._press.uncounted_clicks = True
+
+    def related(self, article_id: str, *, k: int = 5) -> list[Recommendation]:
+        edition, removed = self._now()
+        request, article = Request(k), edition.archive.position.get(article_id)
+        if article is None or article >= len(edition.archive) or article in removed.articles:
+            return []
+        return lists.related(edition, article, request.k, removed.articles)
+
+    def trending(self, k: int = 5, category: str | None = None) -> list[Recommendation]:
+        """The most read of the last day. The score is the number of readers."""
+        edition, removed = self._now()
+        return lists.most_read(edition, Request(k, category=category), removed.articles)
+
+    def history(self, user: str) -> list[Read]:
+        """The latest first."""
+        edition, removed = self._now()
+        archive = edition.archive
+        return [
+            Read(archive.ids[article], archive.titles[article], datetime.fromtimestamp(time, UTC))
+            for article, time in reversed(self._reads(edition, removed, user).items())
+            if article < len(archive)
+        ]
+
+    def topics(self, count: int = 30) -> list[Topic]:
+        """Good ones to offer a new reader."""
+        return self._press.current.base.edition.offered(count)
+
+    def named_topics(self, topics: Sequence[str]) -> list[Topic]:
+        """Those of these ids or names that are still in the graph or among the categories."""
+        edition = self._press.current.edition
+        known = edition.archive.topics
+        return [known[number] for number in known.numbers(self._followed(edition, topics))]
+
+    def health(self, days: float = 14) -> Health:
+        """Of what was served in the last days or, until anything is, of the last imported log."""
+        if not days > 0:
+            raise NewskgError(f"days must be above 0, not {days}.")
+        self._recorder.flush()
+        self._press.count(must=True)
+        current = self._press.current
+        edition, archive = current.edition, current.edition.archive
+        live = logs_of(pl.concat([current.base.events, current.recent]))
+        if len(served := Activity(archive.corpus, archive.known(live)).listed):
+            return health(edition, served, "live", edition.now - days * DAY)
+        listed = edition.trends.activity.listed
+        if not len(listed := listed.where(listed.labelled)):
+            return Health(None, "day", [], None)
+        last = int(listed.times.argmax())
+        name, end = listed.about["log"][last], archive.timeline.true(listed.times)[last]
+        own = listed.where((listed.about["log"] == name).to_numpy())
+        return health(edition, own, name, end - days * DAY)
+
+    def changed(self) -> None:
+        """Say that an article or the curation has changed, so that the graph is built again."""
+        self._upkeep.changed()
+
+    def forget(self, user: str) -> None:
+        """Remove a reader. Their traces in files and models go with the next build."""
+        self._recorder.flush()
+        if Articles(self._layout).remove_reader(user, wait=False):
+            self._now()
+            self.changed()
+
+    def settle(self, timeout: float = 120) -> None:
+        """Wait until the graph and the feed have caught up with everything so far."""
+        self._recorder.flush()
+        self._upkeep.settle(timeout)
+
+    @property
+    def state(self) -> State:
+        base, upkeep = self._press.current.base, self._upkeep
+        return State(
+            base.versions.model[0] if base.edition.model else "untrained",
+            len(base.edition.archive),
+            base.graph.build,
+            upkeep.building,
+            datetime.fromtimestamp(base.read_at, UTC),
+            upkeep.problem,
+        )
+
+    def _now(self) -> tuple[Edition, Removed]:
+        if self._press.uncounted_clicks:
+            self._press.count()
+        current = self._press.current
+        return current.edition, self._removals.since(current.base)
+
+    def _reads(self, edition: Edition, removed: Removed, user: str) -> dict[int, float]:
+        """When the reader last opened each article, in that order.
+
+        Clicks are asked of the store each time: no reader is held in memory, or seen late.
+        """
+        archive, (articles, times) = edition.archive, edition.readership.of(user)
+        reads = list(zip(archive.timeline.true(times).tolist(), articles.tolist(), strict=True))
+        if user in removed.readers:
+            reads.clear()
+        clicks = self._catalogue.events.clicks_of(user)
+        reads += [(time, archive.position[id]) for id, time in clicks if id in archive.position]
+        latest: dict[int, float] = {}
+        for time, article in sorted(reads, key=lambda read: read[0]):
+            latest.pop(article, None)
+            latest[article] = time
+        for article in removed.articles.tolist():
+            latest.pop(article, None)
+        return latest
+
+    def _followed(self, edition: Edition, topics: Sequence[str]) -> list[str]:
+        """An entity that has joined another is followed under its new id."""
+        find = edition.archive.topics.find
+        return [
+            current_id(self._catalogue, topic) or topic
+            if ENTITY_ID.fullmatch(topic) and find(topic) is None
+            else topic
+            for topic in topics
+        ]
+
+
+def _past(time: datetime | None) -> datetime:
+    """A clock that runs ahead must not keep an article trending for years."""
+    now = datetime.now(UTC)
+    time = time.replace(tzinfo=time.tzinfo or UTC) if time else now
+    if time < EPOCH:
+        raise NewskgError(f"A click's time must be after 1970, not {time.isoformat()}.")
+    return min(time, now).astimezone(UTC)

@@ -1,0 +1,136 @@
+"""Keeps an edition current. Requests only ever pick up a finished one."""
+
+import threading
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from newsdata.errors import NewskgError
+from newsdata.events import EVENTS
+from newsdata.layout import Layout
+from newskg.live.events import logs_of, without_rereads
+from newskg.live.sources import MOST_EVENTS, Base, Versions, preparing, read_base, with_events
+from recommend.feed.edition import Edition
+from recommend.feed.pipeline import warm
+
+# Recent events are counted on top of a base, and join it when there are this many.
+MOST_RECENT = 5_000
+# They also join it after a time, for the sake of similar readers: the first of these in seconds,
+# or the second times as long as that took.
+JOINED_AFTER, JOINED_AFTER_COSTS = 10, 100
+# Counting recent events may take this share of the time, and this many seconds in a burst.
+COUNTING_SHARE, COUNTING_BURST = 0.05, 2.0
+# All in seconds.
+CLOCK_STEP = 10
+READ_AGAIN_AFTER, RETRY_AFTER = 6 * 3600, 60
+PREPARING_AT_START, PREPARING_BEFORE_A_SWAP = 90, 15
+
+
+@dataclass(frozen=True)
+class Current:
+    base: Base
+    edition: Edition
+    """The base's, with `recent` on top."""
+    recent: pl.DataFrame
+    cursor: int
+
+
+class Press:
+    """`renew` is for one thread; the rest is for any."""
+
+    def __init__(self, layout: Layout, closed: threading.Event) -> None:
+        self._layout, self._closed, self._counting = layout, closed, threading.Lock()
+        self._credit, self._credited_at = COUNTING_BURST, time.monotonic()
+        self._unprepared: Iterator[None] = iter(())
+        self._join_at = 0.0
+        self.uncounted_clicks = False
+        self.current: Current
+        self._swap(read_base(layout, None), PREPARING_AT_START)
+
+    def count(self, *, must: bool = False) -> None:
+        """Bring the trends and the clock up to date, unless that has been taking too much time."""
+        if not self._counting.acquire(blocking=must):
+            return
+        try:
+            began = time.monotonic()
+            earned = COUNTING_SHARE * (began - self._credited_at)
+            self._credit, self._credited_at = min(self._credit + earned, COUNTING_BURST), began
+            # Impressions alone leave some credit for the next click.
+            if must or self._credit > (0 if self.uncounted_clicks else COUNTING_BURST / 2):
+                self.current = self._counted(self.current)
+                self._credit -= time.monotonic() - began
+        finally:
+            self._counting.release()
+
+    @property
+    def stale(self) -> bool:
+        return Versions.of(self._layout) != self.current.base.versions
+
+    def renew(self) -> bool:
+        """Do the most pressing piece of slow work, and say whether more is waiting."""
+        current = self.current
+        base, waited = current.base, time.time() - current.base.read_at
+        if self.stale or waited > (RETRY_AFTER if base.problem else READ_AGAIN_AFTER):
+            self._swap(read_base(self._layout, base), PREPARING_BEFORE_A_SWAP)
+        elif len(current.recent) >= (1 if time.monotonic() > self._join_at else MOST_RECENT):
+            began = time.monotonic()
+            self._publish(with_events(self._layout, base))
+            self._rest_after(began)
+        try:
+            return next(self._unprepared, False) is None
+        except NewskgError as error:
+            self.drop_model(error)
+            return False
+
+    def drop_model(self, error: NewskgError) -> None:
+        """Rank without it, until it is tried again."""
+        with self._counting:
+            current, self._unprepared = self.current, iter(())
+            base = _without_model(current.base, error)
+            self.current = replace(current, base=base, edition=replace(current.edition, model=None))
+
+    def _swap(self, base: Base, seconds: float) -> None:
+        began, steps = time.monotonic(), preparing(base.edition)
+        try:
+            for _ in steps:
+                if time.monotonic() - began > seconds or self._closed.is_set():
+                    break
+            self._publish(base)
+        except NewskgError as error:
+            if base.edition.model is None:
+                raise
+            steps = iter(())
+            self._publish(_without_model(base, error))
+        self._unprepared = steps
+        self._rest_after(began)
+
+    def _publish(self, base: Base) -> None:
+        warm(base.edition)
+        with self._counting:
+            self.current = self._counted(
+                Current(base, base.edition, EVENTS.to_frame(), base.cursor)
+            )
+
+    def _rest_after(self, began: float) -> None:
+        now = time.monotonic()
+        self._join_at = now + max(JOINED_AFTER, JOINED_AFTER_COSTS * (now - began))
+
+    def _counted(self, current: Current) -> Current:
+        self.uncounted_clicks = False
+        base, edition = current.base, current.edition
+        new, now = self._layout.catalogue.events.since(current.cursor), time.time()
+        if len(new):
+            recent = pl.concat([current.recent, without_rereads(new, base.edition)], rechunk=True)
+            current = replace(current, recent=recent.tail(MOST_EVENTS), cursor=new["serial"][-1])
+            edition = base.edition.plus(logs_of(current.recent))
+        elif now < min(edition.now + CLOCK_STEP, edition.next_out):
+            return current
+        warm(edition := edition.at(now))
+        return replace(current, edition=edition)
+
+
+def _without_model(base: Base, error: NewskgError) -> Base:
+    edition = replace(base.edition, model=None)
+    return replace(base, edition=edition, problem=str(error), read_at=time.time())

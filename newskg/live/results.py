@@ -1,0 +1,42 @@
+"""What a live feed takes and gives."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from recommend.feed import Recommendation
+
+
+@dataclass(frozen=True)
+class Served:
+    impression_id: str | None
+    """None if nothing was logged: there was no reader, or nothing to show."""
+    items: list[Recommendation]
+
+
+@dataclass(frozen=True)
+class Click:
+    user_id: str
+    article_id: str
+    impression_id: str | None = None
+    time: datetime | None = None
+    """In UTC unless it has a zone. By default, and at the latest, now."""
+
+
+@dataclass(frozen=True)
+class Read:
+    article_id: str
+    title: str
+    time: datetime
+
+
+@dataclass(frozen=True)
+class State:
+    model: str
+    """The name of the model that ranks, or `untrained`."""
+    articles: int
+    build: str | None
+    """The id of the build whose graph is in use."""
+    building: bool
+    renewed_at: datetime
+    problem: str | None
+    """What is keeping the feed from being current. It goes on serving meanwhile."""

@@ -1,0 +1,135 @@
+"""Reading a workspace into an edition, as little of it as has changed."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from kg_build.record import last_record
+from newsdata.errors import NewskgError
+from newsdata.events import EVENTS, SERVED, SERVED_CLICKS
+from newsdata.layout import Layout
+from newsdata.tables import Log
+from newskg.live.events import logs_of
+from newskg.newsroom import feed_newsroom, read_graph, read_stories
+from recommend import saved
+from recommend.activity import Activity
+from recommend.feed.archive import open_archive
+from recommend.feed.edition import Edition
+from recommend.feed.rank import default_model
+from recommend.graph import GraphFrames
+
+# Only the latest live events count for trends and similar readers. That bounds the memory.
+MOST_EVENTS = 300_000
+PREPARED_AT_ONCE = 2_000
+MOST_PREPARED = 200_000
+
+
+@dataclass(frozen=True)
+class Versions:
+    """Of everything but live events that an edition is made from. Quick to take."""
+
+    articles: int
+    removals: int
+    logs: object
+    build: str | None
+    model: tuple[str, str | None]
+
+    @classmethod
+    def of(cls, layout: Layout) -> Self:
+        catalogue, record, name = (
+            layout.catalogue,
+            last_record(layout),
+            layout.settings.models.default,
+        )
+        return cls(
+            catalogue.revision,
+            catalogue.removals.count(),
+            layout.logs.imported.version(),
+            record and record.id,
+            (name, saved.version(layout.models, name)),
+        )
+
+
+@dataclass(frozen=True)
+class Graph:
+    build: str | None
+    frames: GraphFrames
+    stories: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Base:
+    """An edition of the live events up to `cursor`, and what the next one can reuse."""
+
+    edition: Edition
+    versions: Versions
+    graph: Graph
+    imported: list[Log]
+    """By the feed's clock."""
+    events: pl.DataFrame
+    cursor: int
+    problem: str | None
+    """Why the graph or the model is not the latest."""
+    read_at: float
+
+
+def read_base(layout: Layout, last: Base | None) -> Base:
+    """A graph or a model that cannot be had is done without."""
+    # Taken first: what arrives while the rest is read leaves this base stale.
+    versions, problem = Versions.of(layout), None
+    graph = last.graph if last else Graph(None, GraphFrames(), {})
+    if versions.build != graph.build:
+        try:
+            graph = Graph(versions.build, read_graph(layout), read_stories(layout))
+        except NewskgError as error:
+            problem = str(error)
+    try:
+        # Loaded afresh, since a model keeps what it has prepared for one corpus.
+        model = default_model(layout.models, versions.model[0], "auto")
+    except NewskgError as error:
+        model, problem = None, str(error)
+    store = layout.catalogue.events
+    if last and last.versions.removals == versions.removals:
+        events, cursor = _latest(last.events, store.since(last.cursor), last.cursor)
+    else:
+        start = max(store.cursor() - MOST_EVENTS, 0)
+        events, cursor = _latest(EVENTS.to_frame(), store.since(start), start)
+    newsroom, now = feed_newsroom(layout, graph.frames, logs_of(events)), time.time()
+    archive, activity = open_archive(newsroom, now, graph.stories, serving=True)
+    edition = Edition.of(archive, activity, model, now, now)
+    imported = [
+        log for log in archive.corpus.newsroom.logs if log.name not in (SERVED, SERVED_CLICKS)
+    ]
+    return Base(edition, versions, graph, imported, events, cursor, problem, now)
+
+
+def with_events(layout: Layout, base: Base) -> Base:
+    """The same articles, graph and model, with the live events up to now."""
+    events, cursor = _latest(base.events, layout.catalogue.events.since(base.cursor), base.cursor)
+    archive, now = base.edition.archive, time.time()
+    activity = Activity(archive.corpus, [*base.imported, *archive.known(logs_of(events))])
+    edition = Edition.of(archive, activity, base.edition.model, now, now)
+    return replace(base, edition=edition, events=events, cursor=cursor)
+
+
+def preparing(edition: Edition) -> Iterator[None]:
+    """Have the model encode articles, a few at each step: the current ones, then the most read."""
+    if edition.model is None:
+        return
+    need = edition.readership.counts.astype(np.float64)
+    need[edition.shelf.articles] = np.inf
+    articles = np.argsort(-need, kind="stable")[:MOST_PREPARED]
+    first = len(edition.shelf.articles)
+    for part in np.split(articles, range(first, len(articles), PREPARED_AT_ONCE)):
+        if len(part):
+            edition.model.prepare(edition.archive.corpus, np.sort(part))
+            yield
+
+
+def _latest(earlier: pl.DataFrame, new: pl.DataFrame, cursor: int) -> tuple[pl.DataFrame, int]:
+    events = pl.concat([earlier, new]).tail(MOST_EVENTS).rechunk()
+    return events, new["serial"][-1] if len(new) else cursor

@@ -1,0 +1,97 @@
+"""The threads that keep a live feed current."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+
+from newsdata.errors import NewskgError
+from newsdata.layout import Layout
+from newskg.live.builds import Builds
+from newskg.live.press import Press
+
+log = logging.getLogger(__name__)
+
+SECONDS_BETWEEN_LOOKS = 1.0
+SECONDS_AFTER_A_FAULT = 10.0
+
+
+class Chore:
+    """Does a piece of work again and again: at once if it returns True, or else after a pause."""
+
+    def __init__(self, name: str, work: Callable[[], bool | None], closed: threading.Event) -> None:
+        self._work, self._closed, self._woken = work, closed, threading.Event()
+        self.problem: str | None = None
+        self._thread = threading.Thread(target=self._run, name=name, daemon=True)
+        self._thread.start()
+
+    def wake(self) -> None:
+        self._woken.set()
+
+    def join(self) -> None:
+        self.wake()
+        self._thread.join()
+
+    def _run(self) -> None:
+        while not self._closed.is_set():
+            try:
+                pause, self.problem = 0 if self._work() else SECONDS_BETWEEN_LOOKS, None
+            # Whatever went wrong, the last good edition goes on being served.
+            except Exception as error:
+                problem = str(error) or type(error).__name__
+                if problem != self.problem and not isinstance(error, NewskgError | OSError):
+                    log.exception("The feed's %s failed.", self._thread.name)
+                pause, self.problem = SECONDS_AFTER_A_FAULT, problem
+            self._woken.wait(pause)
+            self._woken.clear()
+
+
+class Upkeep:
+    def __init__(self, layout: Layout, build: bool) -> None:
+        self._closed = threading.Event()
+        self.press = Press(layout, self._closed)
+        self._builds = Builds(layout) if build else None
+        self._told: str | None = None
+        self._chores: list[Chore] = []
+        self._chores += [Chore("renewal", self.press.renew, self._closed)]
+        # Apart from renewal, which can take many seconds.
+        self._chores += [Chore("counting", self._count, self._closed)]
+        if self._builds:
+            self._chores += [Chore("building", self._builds.tend, self._closed)]
+
+    @property
+    def building(self) -> bool:
+        return bool(self._builds and self._builds.busy)
+
+    @property
+    def problem(self) -> str | None:
+        problems = [self.press.current.base.problem, *(chore.problem for chore in self._chores)]
+        return next(filter(None, [*problems, self._builds and self._builds.problem]), None)
+
+    def changed(self) -> None:
+        # The build starts at the next look, so changes that come together share one.
+        if self._builds:
+            self._builds.want()
+        self._chores[0].wake()
+
+    def settle(self, timeout: float) -> None:
+        deadline = time.monotonic() + timeout
+        while (self._builds and self._builds.unaware) or self.building or self.press.stale:
+            if time.monotonic() > deadline:
+                cause = self.problem or "It is still building or reading the workspace."
+                raise NewskgError(f"The feed has not caught up in {timeout:g} s. {cause}")
+            time.sleep(0.05)
+        self.press.count(must=True)
+
+    def close(self) -> None:
+        self._closed.set()
+        for chore in self._chores:
+            chore.join()
+        if self._builds:
+            self._builds.close()
+
+    def _count(self) -> None:
+        told, self._told = self._told, self.problem
+        if self._told and self._told != told:
+            log.warning("%s The feed goes on with what it has.", self._told)
+        self.press.count()

@@ -1,0 +1,73 @@
+"""Lists that are the same for every reader: related articles, and the most read."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+
+from recommend.feed.edition import Edition
+from recommend.feed.likeness import REWRITE, Comparer
+from recommend.feed.paths import PathFinder
+from recommend.feed.pipeline import NOTHING, item
+from recommend.feed.reasons import ALIKE, Reasons
+from recommend.feed.recall import NEIGHBOUR_WEIGHT, best_of
+from recommend.feed.request import Recommendation, Request
+from recommend.feed.texts import summed
+from recommend.feed.wording import Writer
+
+CANDIDATES_A_PLACE = 10
+LEAST_RELATED = 0.05
+# An article this many days from the one at hand needs twice the likeness.
+RELATED_DAYS = 90
+
+
+def related(edition: Edition, article: int, k: int, gone: np.ndarray) -> list[Recommendation]:
+    """From the whole archive, by words and by the graph."""
+    archive, source, one = edition.archive, np.array([article]), np.ones(1)
+    words = archive.words @ summed(archive.words, source, one)
+    interest = summed(archive.subjects, source, one)
+    entities = np.flatnonzero(interest > 0)
+    adjacency = archive.corpus.graph.adjacency
+    interest += summed(adjacency, entities, NEIGHBOUR_WEIGHT * interest[entities])
+    scores = 0.6 * words + 0.4 * np.minimum(archive.subjects @ interest, 1)
+    other = (archive.originals != archive.originals[article]) & (words < REWRITE)
+    scores *= edition.out & other & (scores >= LEAST_RELATED)
+    scores /= 1 + np.abs(edition.dates - edition.dates[article]) / (RELATED_DAYS * 86_400)
+    scores[gone] = 0
+    paths, write = PathFinder(archive.facts, source, NOTHING), Writer()
+
+    def told() -> Iterator[Recommendation]:
+        for found in _one_a_story(edition, best_of(scores, CANDIDATES_A_PLACE * k)):
+            path = paths.best(found)
+            if path and not (path.through_hub and words[found] >= ALIKE):
+                kind = "related fact" if path.fact else "related entity"
+                why = write(kind, start=path.start, fact=path.fact)
+                yield item(edition, found, scores[found], why)
+            elif words[found] >= ALIKE / 2:
+                yield item(edition, found, scores[found], write("related text"))
+
+    return list(islice(told(), k))
+
+
+def most_read(edition: Edition, request: Request, gone: np.ndarray) -> list[Recommendation]:
+    """By the clicks of the last day."""
+    archive, clicks = edition.archive, edition.clicks_today * edition.out
+    clicks[gone] = 0
+    if request.category is not None:
+        wanted = archive.topics.filed_as(request.category)
+        clicks *= np.isin(archive.corpus.categories[: len(archive)], wanted)
+    reasons = Reasons(edition, NOTHING, ())
+    found = _one_a_story(edition, best_of(clicks, CANDIDATES_A_PLACE * request.k))
+    return [
+        item(edition, article, clicks[article], reasons.told(evidence))
+        for article in islice(found, request.k)
+        if (evidence := reasons.trend(article))
+    ]
+
+
+def _one_a_story(edition: Edition, articles: np.ndarray) -> Iterator[int]:
+    compare, told = Comparer(edition, articles), np.zeros(len(articles), dtype=bool)
+    for place, article in enumerate(articles.tolist()):
+        if not told[place]:
+            told |= compare(article).same_story
+            yield article

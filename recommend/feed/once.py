@@ -1,0 +1,98 @@
+"""One feed, from a newsroom as it stands or stood. Nothing is kept, and nothing is logged."""
+
+import logging
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+
+import numpy as np
+import polars as pl
+
+from newsdata.errors import NewskgError, unknown
+from newsdata.tables import Log
+from recommend.activity import Activity
+from recommend.feed.archive import Archive, open_archive
+from recommend.feed.edition import Edition
+from recommend.feed.pipeline import feed
+from recommend.feed.readers import Reader
+from recommend.feed.request import Recommendation, Request
+from recommend.models.base import Model
+from recommend.newsroom import Newsroom
+from recommend.splits import before, when
+
+logger = logging.getLogger(__name__)
+
+
+def feed_once(
+    newsroom: Newsroom,
+    model: Model | None,
+    request: Request,
+    *,
+    user_id: str | None = None,
+    history: Sequence[str] | None = None,
+    at: datetime | None = None,
+    stories: Mapping[str, str] | None = None,
+) -> list[Recommendation]:
+    """For a reader, or for a history of ids, oldest first.
+
+    With `at` (UTC unless it has a zone), nothing later is known.
+    """
+    if user_id is not None and history is not None:
+        raise NewskgError("Give a reader's id or a history, not both.")
+    if newsroom.articles.is_empty():
+        raise NewskgError("There are no articles to recommend. Run `newskg ingest` first.")
+    now = (at if at.tzinfo else at.replace(tzinfo=UTC)).timestamp() if at else time.time()
+    known = replace(newsroom, logs=[before(log, now + 1e-6) for log in newsroom.logs])
+    archive, activity = open_archive(known, now, stories or {}, serving=False)
+    dates = activity.available[: len(archive)]
+    if not (dates <= now).any():
+        raise NewskgError(
+            f"No article was out by {when(now)}; the first is of {when(dates.min())}. "
+            "Give a later `--at`."
+        )
+    edition = Edition.of(
+        archive, activity, model, now, now if at else _latest(archive, activity, now)
+    )
+    _check(archive, request)
+    if user_id is not None:
+        # A click stamped by a clock that runs ahead was still made.
+        later = [] if at else [id for log in newsroom.logs for id in _clicked(log, user_id, now)]
+        read = np.append(edition.readership.of(user_id)[0], archive.places(later))
+        if not len(read):
+            logger.warning("No click by '%s' is known, so this is a new reader's feed.", user_id)
+    else:
+        read = archive.places(history or [])
+        if missing := [id for id in history or [] if id not in archive.position]:
+            names = ", ".join(missing[:10])
+            logger.warning("Left out of the history, as there is no such article: %s.", names)
+    if not (items := feed(edition, Reader(user_id or "", read), request)):
+        logger.warning("Every article is read already, or ruled out by the options.")
+    return items
+
+
+def _check(archive: Archive, request: Request) -> None:
+    """A live feed passes over what it does not know. Someone who typed it wants to be told."""
+    topics = archive.topics
+    if request.category is not None and not topics.filed_as(request.category):
+        raise unknown("category", request.category, topics.categories)
+    for topic in request.topics:
+        if topics.find(topic) is None:
+            raise NewskgError(
+                f"'{topic}' is neither a category nor the name or id of an entity. "
+                "`newskg entity NAME` finds an entity's full name and its id."
+            )
+
+
+def _clicked(log: Log, user_id: str, after: float) -> list[str]:
+    own = pl.col("user_id") == user_id, pl.col("time").dt.epoch("us") > after * 1e6
+    shown = log.impressions.filter(*own, pl.col("clicked").is_not_null())
+    listed = shown.explode("shown", "clicked").filter("clicked")["shown"]
+    return [*listed, *log.clicks.filter(*own)["article_id"]]
+
+
+def _latest(archive: Archive, activity: Activity, now: float) -> float:
+    """The time of the latest data. Times of ingestion count only if there is no other."""
+    dates = activity.available[: len(archive)]
+    times = np.append(activity.times, dates[archive.dated & (dates <= now)])
+    return float((times if len(times) else dates[dates <= now]).max())

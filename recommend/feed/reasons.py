@@ -1,0 +1,171 @@
+"""Why an article is in a feed: the evidence behind a signal that raised its score."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from recommend.feed.edition import TREND_HOURS, Edition
+from recommend.feed.paths import PathFinder
+from recommend.feed.recall import Candidates
+from recommend.feed.rerank import Pick
+from recommend.feed.topics import CATEGORY
+from recommend.feed.wording import Writer, counted, quoted, section
+from recommend.impressions import HOUR
+
+# A signal may be the reason if it added this much, in standard deviations of the scores, and this
+# share of what the strongest one added.
+LEAST_RISE, LEAST_SHARE = 0.02, 0.2
+# Among those, one counts for less each time that it has been given, and if its evidence is vague.
+REPEATED, VAGUE = 0.6, 0.3
+# The cosine of words from which a person would agree that two texts are alike.
+ALIKE = 0.15
+FEWEST_TRENDING = 3
+# With fewer, a reason would give away what one other person has read.
+FEWEST_READERS_IN_COMMON = 3
+OFTEN = 3
+ARCHIVE_HOURS = 7 * 24
+
+
+@dataclass(frozen=True)
+class Evidence:
+    wording: str
+    values: dict[str, object] = field(default_factory=dict)
+    vague: bool = False
+
+
+class Reasons:
+    """For one feed, from its top."""
+
+    def __init__(self, edition: Edition, read: np.ndarray, topics: Sequence[int]) -> None:
+        self._edition, self._archive, self._read = edition, edition.archive, read
+        self._topics, self._write, self._given = topics, Writer(), Counter[str]()
+
+    def why(self, pick: Pick, candidates: Candidates, signals: dict[str, np.ndarray]) -> str:
+        article = int(candidates.articles[pick.candidate])
+        rises = {name: float(values[pick.candidate]) for name, values in signals.items()}
+        rises["topic"] = pick.followed
+        least = max(LEAST_RISE, LEAST_SHARE * max(rises.values()))
+        weights = {n: r * REPEATED ** self._given[n] for n, r in rises.items() if r >= least}
+        if rises["topic"] == max(rises.values()) > 0:
+            weights = {"topic": rises["topic"]}
+        best, given, chosen = 0.0, "", None
+        for name in sorted(weights, key=weights.__getitem__, reverse=True):
+            if weights[name] <= best:
+                break
+            evidence = self._evidence(name, article, pick, int(candidates.topics[pick.candidate]))
+            if evidence and (weight := weights[name] * (VAGUE if evidence.vague else 1)) > best:
+                best, given, chosen = weight, name, evidence
+        self._given[given] += 1
+        return self.told(chosen or self._filler(article))
+
+    def told(self, evidence: Evidence) -> str:
+        return self._write(evidence.wording, **evidence.values)
+
+    def trend(self, article: int) -> Evidence | None:
+        edition = self._edition
+        if not (clicks := edition.clicks_today[article]):
+            return self._all_readers(article)
+        began = self._archive.timeline.true(np.array([(edition.hour - TREND_HOURS) * HOUR]))[0]
+        today = edition.now - began <= (TREND_HOURS + 1) * HOUR
+        values: dict[str, object] = {"readers": counted(clicks, "reader")}
+        if clicks >= max(edition.trending_from, FEWEST_TRENDING):
+            return Evidence("trending" if today else "trending, then", values)
+        return Evidence("being read", values, True) if today else self._all_readers(article)
+
+    def _evidence(self, signal: str, article: int, pick: Pick, topic: int) -> Evidence | None:
+        match signal:
+            case "topic":
+                followed = self._archive.topics[topic]
+                if followed.kind == CATEGORY:
+                    return Evidence("followed category", {"name": section(followed.name)})
+                return Evidence("followed entity", {"name": followed.name})
+            case "graph":
+                return self._path(article)
+            case "text" if len(self._read):
+                if pick.like_reads.max() < ALIKE:
+                    return Evidence("taste", vague=True)
+                return Evidence("text", {"read": self._title(self._read[pick.like_reads.argmax()])})
+            case "category":
+                return self._category(article)
+            case "readers" if len(self._read):
+                return self._readers(article)
+            case "trend":
+                return self.trend(article)
+            case "fresh":
+                return self._fresh(article)
+            # With no reads, all that a text can be like is what readers at large have chosen.
+            case "appeal" | "text":
+                return self._all_readers(article) or Evidence("appeal", vague=True)
+        return None
+
+    @cached_property
+    def _paths(self) -> PathFinder:
+        entities = [topic for topic in self._topics if topic < self._archive.topics.entities]
+        return PathFinder(self._archive.facts, self._read, np.array(entities, dtype=np.int64))
+
+    def _path(self, article: int) -> Evidence | None:
+        if (path := self._paths.best(article)) is None:
+            return None
+        values: dict[str, object] = {"start": path.start, "end": path.end, "fact": path.fact}
+        if path.read is None:
+            kind = "fact, followed" if path.fact else "followed entity"
+            return Evidence(kind, values | {"name": path.start})
+        kind = "fact" if path.fact else "entity, often" if path.reads >= OFTEN else "entity"
+        values |= {"read": self._title(path.read), "reads": path.reads}
+        return Evidence(kind, values, vague=path.through_hub and kind != "entity, often")
+
+    def _category(self, article: int) -> Evidence | None:
+        categories = self._archive.corpus.categories
+        same = self._read[categories[self._read] == categories[article]]
+        if not (name := self._section(article)) or not len(same):
+            return None
+        if len(same) < OFTEN:
+            return Evidence("category, once", {"name": name, "read": self._title(same[-1])})
+        return Evidence("category", {"name": name, "same": len(same), "reads": len(self._read)})
+
+    def _readers(self, article: int) -> Evidence | None:
+        readership = self._edition.readership
+        shared = readership.in_common(article, self._read)
+        shared[shared < FEWEST_READERS_IN_COMMON] = 0
+        if not shared.any():
+            return None
+        # Everything has readers in common with what everyone has read.
+        telling = np.argmax(shared / np.sqrt(readership.counts[self._read] + 1))
+        return Evidence("readers", {"read": self._title(self._read[telling])})
+
+    def _all_readers(self, article: int) -> Evidence | None:
+        count = max(self._edition.readership.counts[article], self._edition.clicks_today[article])
+        return Evidence("read", {"readers": counted(count, "reader")}, True) if count else None
+
+    def _fresh(self, article: int) -> Evidence | None:
+        edition = self._edition
+        age = float(edition.true_age(np.array([article]))[0])
+        if age < TREND_HOURS:
+            ago = f"{counted(int(age), 'hour')} ago" if age >= 1 else "within the hour"
+            verb = "published" if self._archive.dated[article] else "added"
+            return Evidence("new", {"published": verb, "ago": ago})
+        if edition.dates[article] < edition.shelf.newest - TREND_HOURS * HOUR:
+            return None
+        return Evidence("latest", {"filed": self._filed(article)}, vague=True)
+
+    def _filler(self, article: int) -> Evidence:
+        """For an article that nothing which can be told has raised. It claims no cause."""
+        edition, categories = self._edition, self._archive.corpus.categories
+        name = self._section(article)
+        if name and len(self._read) >= OFTEN and categories[article] not in categories[self._read]:
+            return Evidence("different", {"name": name})
+        old = edition.dates[article] < edition.shelf.newest - ARCHIVE_HOURS * HOUR
+        return Evidence("archive" if old else "other", {"filed": self._filed(article)})
+
+    def _section(self, article: int) -> str | None:
+        number = self._archive.corpus.categories[article]
+        return section(self._archive.topics.categories[number - 1]) if number else None
+
+    def _filed(self, article: int) -> str:
+        return f", in {name}" if (name := self._section(article)) else ""
+
+    def _title(self, article: int) -> str:
+        return quoted(self._archive.titles[int(article)])

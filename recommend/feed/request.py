@@ -1,0 +1,42 @@
+"""What is asked of a feed, and what it answers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from newsdata.errors import NewskgError
+
+LONGEST_FEED = 1000
+MOST_TOPICS = 100
+MOST_EXCLUDED = 5000
+
+
+@dataclass(frozen=True)
+class Request:
+    k: int = 10
+    topics: Sequence[str] = ()
+    """Ids or names of entities and categories that the reader follows."""
+    category: str | None = None
+    exclude: Sequence[str] = ()
+    """Ids of articles to leave out, with the other articles on their stories."""
+    max_age: float | None = None
+    """In hours."""
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.k <= LONGEST_FEED:
+            raise NewskgError(f"k must be from 1 to {LONGEST_FEED}, not {self.k}.")
+        if self.max_age is not None and not self.max_age > 0:
+            raise NewskgError(f"max_age must be a number of hours above 0, not {self.max_age}.")
+        for name, most in ("topics", MOST_TOPICS), ("exclude", MOST_EXCLUDED):
+            if isinstance(values := getattr(self, name), str):
+                raise NewskgError(f"Give {name} as a list, such as [{values!r}].")
+            if len(values) > most:
+                raise NewskgError(f"{name} takes at most {most:,} values, not {len(values):,}.")
+
+
+@dataclass(frozen=True)
+class Recommendation:
+    article_id: str
+    title: str
+    score: float
+    """It orders one feed, and means nothing beside another feed's."""
+    why: str

@@ -1,0 +1,104 @@
+"""What a reader can follow: categories, and the graph's entities."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from newsdata.ontology import RELATION_TYPES
+from recommend.corpus import Corpus
+from recommend.ragged import Ragged
+
+CATEGORY = "Category"
+PREFIX = "category:"
+# Of the topics on offer. Nationalities and abstractions make poor ones.
+SHARES = {CATEGORY: 0.35, "Person": 0.25, "Organization": 0.3, "Place": 0.15}
+SHARES |= dict.fromkeys(("Event", "Work", "Product"), 0.07)
+FEWEST_ARTICLES = 2
+# A topic is not offered beside one with this share of their articles in common.
+MOST_OVERLAP = 0.7
+CONSIDERED, MOST_OFFERED, TYPICAL = 1000, 100, 40
+
+
+@dataclass(frozen=True)
+class Topic:
+    id: str
+    name: str
+    kind: str
+    """`Category`, or an entity's type."""
+    articles: int
+
+
+class Topics:
+    """A topic's number is its entity's position, or else follows the entities."""
+
+    def __init__(self, corpus: Corpus) -> None:
+        graph, filed = corpus.graph, np.flatnonzero(corpus.categories)
+        self._graph, self.entities = graph, len(graph)
+        self.categories: list[str] = (
+            corpus.articles["category"].drop_nulls().unique().sort().to_list()
+        )
+        """Category n of the corpus stands at n - 1."""
+        self._ids = [*graph.entities["id"], *(PREFIX + name for name in self.categories)]
+        self._names = [*graph.entities["name"], *self.categories]
+        self._kinds = [*graph.entities["type"], *[CATEGORY] * len(self.categories)]
+        topics = np.append(graph.mentioned.values, self.entities + corpus.categories[filed] - 1)
+        self.articles = Ragged.grouped(
+            topics, np.append(graph.mentioned.rows, filed), len(self._ids)
+        )
+        salience = np.append(graph.mentions["salience"].to_numpy(), np.ones(len(filed)))
+        self.salience = Ragged.grouped(topics, salience, len(self._ids))
+        # Of two with one name, a category wins, and else the one in more articles.
+        weight = self.articles.lengths + len(corpus) * (np.arange(len(self._ids)) >= self.entities)
+        self._numbers = {self._names[n].casefold(): n for n in np.argsort(weight).tolist()}
+        self._numbers |= {id: number for number, id in enumerate(self._ids)}
+
+    def __getitem__(self, number: int) -> Topic:
+        count = int(self.articles.lengths[number])
+        return Topic(self._ids[number], self._names[number], self._kinds[number], count)
+
+    def find(self, topic: str) -> int | None:
+        """By id, or by name in any case."""
+        return self._numbers.get(topic, self._numbers.get(topic.strip().casefold()))
+
+    def numbers(self, topics: Iterable[str]) -> list[int]:
+        return list(dict.fromkeys(n for topic in topics if (n := self.find(topic)) is not None))
+
+    def filed_as(self, category: str) -> list[int]:
+        """The corpus's numbers for a category, however it is capitalised."""
+        wanted = category.strip().casefold()
+        return [n for n, name in enumerate(self.categories, 1) if name.casefold() == wanted]
+
+    def offered(self, current: np.ndarray) -> list[int]:
+        """Those that the `current` articles (a mask) are most about, in a mix of kinds."""
+        among = current[self.articles.values]
+        merit = self.articles.holding(among * self.salience.values**2).sums()
+        merit[self.articles.holding(among).sums() < FEWEST_ARTICLES] = 0
+        # Nobody should be asked to follow a killer, least of all one who is named so by mistake.
+        damaging = [name for name, kind in RELATION_TYPES.items() if kind.damaging]
+        merit[self._graph.edges.filter(pl.col("relation").is_in(damaging))["head"].to_numpy()] = 0
+        best = np.argsort(-merit, kind="stable")[: min(np.count_nonzero(merit), CONSIDERED)]
+        typical = merit[best[:TYPICAL]].min(initial=np.inf)
+        turns, ahead = {}, Counter[str]()
+        for number in best.tolist():
+            if (kind := self._kinds[number]) in SHARES:
+                turns[number] = (ahead[kind] + 0.5) / SHARES[kind]
+                # A kind's turn does not make up for a topic that is hardly in the news.
+                turns[number] *= max(typical / merit[number], 1)
+                ahead[kind] += 1
+        chosen: dict[int, set[int]] = {}
+        for number in sorted(turns, key=turns.__getitem__):
+            own = set(self.articles[number].tolist())
+            if len(chosen) == MOST_OFFERED:
+                break
+            if not any(self._same(number, own, *other) for other in chosen.items()):
+                chosen[number] = own
+        return list(chosen)
+
+    def _same(self, one: int, own: set[int], other: int, theirs: set[int]) -> bool:
+        shared = len(own & theirs)
+        return self._names[one].casefold() == self._names[other].casefold() or (
+            shared > MOST_OVERLAP * (len(own) + len(theirs) - shared)
+        )
