@@ -66,8 +66,12 @@ def test_logging_in_returns_only_to_a_page_of_this_site(client, reader):
 
 @pytest.mark.parametrize(
     ("address", "field"),
-    [("/login/", "password"), ("/account/password/", "old_password"), ("/account/data/", "password")],
-)  # fmt: skip
+    [
+        ("/login/", "password"),
+        ("/account/password/", "old_password"),
+        ("/account/data/", "password"),
+    ],
+)
 def test_no_form_lets_a_password_be_guessed_without_limit(client, me, address, field):
     def attempt(password):
         return client.post(address, {"username": me.username, field: password})

@@ -35,7 +35,7 @@ def grouped(things: Iterable[tuple[str, T]]) -> list[tuple[str, list[T]]]:
 
 
 def on_offer(ticked: Sequence[str], matches: list["Topic"]) -> list[tuple[str, list["Topic"]]]:
-    """What a search found, then the usual topics and any others that are ticked. Each comes once."""
+    """What a search found, then the usual topics and any others that are ticked, once each."""
     rest = {t.id: t for t in [*live_feed().topics(OFFERED), *live_feed().named_topics(ticked)]}
     matched = {topic.id for topic in matches}
     groups = grouped((topic.kind, topic) for topic in rest.values() if topic.id not in matched)

@@ -4,9 +4,10 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
+from newsdata.errors import NewskgError, Unavailable
 from newskg.web.runtime import workspace
 from newskg.web.site import topics
-from newskg.web.site.forms import LONGEST_SEARCH, SearchForm
+from newskg.web.site.forms import SearchForm
 from newskg.web.site.paging import listing
 from newskg.web.site.views.feed import served
 
@@ -41,11 +42,15 @@ def section(request: HttpRequest, name: str) -> HttpResponse:
 @require_safe
 def search(request: HttpRequest) -> HttpResponse:
     form = SearchForm(request.GET)
-    if not form.is_valid():
-        context = {"problem": form.errors["q"][0]}
-    elif query := form.cleaned_data["q"]:
-        context = listing(request, search=query) | {"query": query, "entities": topics.found(query)}
+    query = form.cleaned_data["q"] if form.is_valid() else ""
+    context = {"form": form, "query": query}
+    if not query:
+        context["entities"] = topics.in_the_news()
     else:
-        context = {"entities": topics.in_the_news()}
-    context["longest"] = LONGEST_SEARCH
+        try:
+            context |= listing(request, search=query) | {"entities": topics.found(query)}
+        except Unavailable:
+            raise
+        except NewskgError as error:
+            form.add_error("q", str(error))
     return render(request, "site/search.html", context, status=400 if form.errors else 200)

@@ -15,7 +15,7 @@ from newskg.web.site.teasers import Teaser, recommended, teaser
 
 FIRST_PART = 12
 LATER_PARTS = 10
-LATEST_SHOWN = 5
+RAIL = 5
 # The link to more names every article shown so far. Proxies refuse addresses of about 8 KB.
 LONGEST_ADDRESS = 4_000
 
@@ -31,13 +31,17 @@ def home(request: HttpRequest) -> HttpResponse:
     teasers = served(request, FIRST_PART)
     shown = [item.id for item in teasers]
     reads = live_feed().history(request.user.reader_id) if request.user.is_authenticated else []
-    seen = {*shown, *(read.article_id for read in reads)}
-    newest = workspace().articles.page(limit=FIRST_PART + 4 * LATEST_SHOWN)
+    read = {item.article_id for item in reads}
+    trending = live_feed().trending(FIRST_PART + RAIL)
+    most_read = recommended([item for item in trending if item.article_id not in read][:RAIL])
+    seen = {*shown, *read, *(item.id for item in most_read)}
+    newest = workspace().articles.page(limit=FIRST_PART + 4 * RAIL)
     context = {
         "teasers": teasers,
         "more": _more(shown) if len(shown) == FIRST_PART else None,
         "exists": newest.total,
-        "latest": [teaser(item) for item in newest.articles if item.id not in seen][:LATEST_SHOWN],
+        "latest": [teaser(item) for item in newest.articles if item.id not in seen][:RAIL],
+        "most_read": most_read,
         "followed": live_feed().named_topics(getattr(request.user, "topics", ())),
         "in_the_news": topics.in_the_news(),
     }
