@@ -1,8 +1,7 @@
 """What the views of one process share: its workspace, and that workspace's live feed."""
 
-import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from django.conf import settings
@@ -11,10 +10,7 @@ if TYPE_CHECKING:
     from newskg.live import LiveFeed
     from newskg.workspace import Workspace
 
-_open = ExitStack()
-_opening = threading.Lock()
-_feed: "LiveFeed | None" = None
-_build = True
+_feed: "LiveFeed"
 
 
 def workspace() -> "Workspace":
@@ -22,19 +18,12 @@ def workspace() -> "Workspace":
 
 
 def live_feed() -> "LiveFeed":
-    global _feed
-    with _opening:
-        if _feed is None:
-            _feed = _open.enter_context(workspace().feed.live(build=_build))
-        return _feed
+    return _feed
 
 
 @contextmanager
 def running(build: bool) -> Iterator[None]:
     """Keep the graph store and the feed open for as long as requests come."""
-    global _build
-    _build = build
-    with _open:
-        if hasattr(workspace().graph, "keep_open"):
-            _open.enter_context(workspace().graph.keep_open())
+    global _feed
+    with workspace().graph.keep_open(), workspace().feed.live(build=build) as _feed:
         yield

@@ -6,6 +6,7 @@ import socket
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
@@ -78,6 +79,8 @@ def serving(
     with _listening(host, port) as listener:
         set_up(workspace, host)
         call_command("clearsessions")
+        # Every view is imported now, so that the first request does not wait for that.
+        import_module(settings.ROOT_URLCONF)
         with runtime.running(build):
             channels: dict = {}
             server = create_server(

@@ -1,13 +1,12 @@
-from pathlib import Path
-
 from django.urls import include, path
 
+from newskg.web.health import healthz
+
 urlpatterns = [
+    path("api/", include("newskg.web.api.urls")),
+    path("healthz", healthz),
+    path("explore/", include("newskg.web.explorer.urls")),
+    path("desk/", include("newskg.web.desk.urls")),
     path("", include("newskg.web.accounts.urls")),
-    *(
-        path(prefix, include(f"newskg.web.{app}.urls"))
-        for prefix, app in (("explore/", "explorer"), ("desk/", "desk"))
-        if (Path(__file__).parent / app / "urls.py").exists()
-    ),
     path("", include("newskg.web.site.urls")),
 ]

@@ -1,0 +1,146 @@
+"""Reading, publishing, correcting and deleting articles."""
+
+from datetime import datetime
+
+from django.http import HttpRequest
+from django.utils import timezone
+from ninja import Body, Query, Router, Status
+from ninja.errors import HttpError
+from pydantic import Field
+
+from newsdata import listing
+from newskg.web import limits
+from newskg.web.accounts.audit import audit
+from newskg.web.api.access import EDIT, FEED
+from newskg.web.api.answers import Answer, answers
+from newskg.web.api.feed import Recommendation
+from newskg.web.api.parsing import Asked, Id, Sent
+from newskg.web.runtime import live_feed, workspace
+
+router = Router(auth=FEED, tags=["Articles"])
+
+
+class Draft(Sent):
+    """An article needs a title or a body."""
+
+    id: Id | None = Field(None, description="If absent, it is made from the URL or the text.")
+    title: str | None = None
+    abstract: str | None = None
+    body: str | None = None
+    url: str | None = None
+    category: str | None = None
+    published_at: str | int | None = Field(None, examples=["2024-03-28T09:30:00+01:00"])
+    source: str | None = None
+    language: str | None = Field(None, examples=["en"])
+
+
+class Listed(Answer):
+    id: str
+    title: str | None
+    abstract: str | None
+    url: str | None
+    category: str | None
+    published_at: datetime | None
+    source: str | None
+    language: str | None
+
+
+class Article(Listed):
+    body: str | None
+
+
+class Page(Answer):
+    items: list[Listed]
+    total: int
+
+
+class Related(Answer):
+    items: list[Recommendation]
+
+
+class PageQuery(Asked):
+    q: Id | None = Field(None, description="Words that must all be in the article.")
+    category: Id | None = None
+    offset: int = Field(0, ge=0, lt=2**31)
+    limit: int = Field(20, ge=1, le=limits.PAGE_LENGTH)
+
+
+class RelatedQuery(Asked):
+    k: int = Field(5, ge=1, le=limits.FEED_LENGTH, description="How many articles.")
+
+
+@router.get("/articles", response=answers(Page))
+def list_articles(request: HttpRequest, asked: Query[PageQuery]) -> object:
+    """The newest first, without their bodies. Only an edit key sees those dated in the future."""
+    page = workspace().articles.page(
+        search=asked.q, scheduled=_edits(request), **asked.model_dump(exclude={"q"})
+    )
+    return {"items": page.articles, "total": page.total}
+
+
+@router.post("/articles", auth=EDIT, response=answers({201: Article}, 400, 409, 413))
+def publish_article(request: HttpRequest, article: Body[Draft]) -> object:
+    """Add an article. Scope: edit."""
+    if article.id and workspace().articles.get(article.id):
+        raise HttpError(409, f"The id '{article.id}' is taken. Use PUT to replace that article.")
+    return Status(201, _store(request, "publish article", article.model_dump(exclude_unset=True)))
+
+
+# This stands first, since an id may hold slashes.
+@router.get("/articles/{escaped:id}/related", response=answers(Related, 404))
+def related_articles(request: HttpRequest, id: Id, asked: Query[RelatedQuery]) -> object:
+    """Articles to offer beside this one, with reasons."""
+    return {"items": live_feed().related(_found(request, id).id, k=asked.k)}
+
+
+@router.get("/articles/{escaped:id}", response=answers(Article, 404))
+def get_article(request: HttpRequest, id: Id) -> object:
+    """One article. Only an edit key sees one that is dated in the future."""
+    return _found(request, id)
+
+
+@router.put(
+    "/articles/{escaped:id}",
+    auth=EDIT,
+    response=answers({200: Article, 201: Article}, 400, 404, 413),
+)
+def put_article(request: HttpRequest, id: Id, article: Body[Draft]) -> object:
+    """Correct or add an article. An absent field keeps its value; null clears it. Scope: edit."""
+    if article.id not in (None, id):
+        raise HttpError(422, f"The body's id is '{article.id}', and the address's is '{id}'.")
+    fields = article.model_dump(exclude_unset=True) | {"id": id}
+    if workspace().articles.get(id):
+        return Status(200, _store(request, "edit article", fields))
+    return Status(201, _store(request, "publish article", fields))
+
+
+@router.delete("/articles/{escaped:id}", auth=EDIT, response=answers({204: None}, 404))
+def delete_article(request: HttpRequest, id: Id) -> object:
+    """It leaves the feeds at once, and the graph with the next build. Scope: edit."""
+    if not workspace().articles.remove(id, wait=False):
+        raise _missing(id)
+    live_feed().changed()
+    audit(request, "delete article", id)
+    return Status(204, None)
+
+
+def _store(request: HttpRequest, action: str, fields: dict) -> listing.Article:
+    article = workspace().articles.put(fields)
+    live_feed().changed()
+    audit(request, action, article.id)
+    return article
+
+
+def _found(request: HttpRequest, article_id: str) -> listing.Article:
+    article = workspace().articles.get(article_id)
+    if article is None or (article.time > timezone.now() and not _edits(request)):
+        raise _missing(article_id)
+    return article
+
+
+def _missing(article_id: str) -> HttpError:
+    return HttpError(404, f"There is no article with the id '{article_id}'.")
+
+
+def _edits(request: HttpRequest) -> bool:
+    return request.auth.allows(EDIT.scope)

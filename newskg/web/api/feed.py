@@ -1,0 +1,127 @@
+"""Feeds, clicks and readers."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from django.http import HttpRequest
+from ninja import Body, Query, Router, Status
+from ninja.errors import HttpError
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from newskg.live import Click
+from newskg.web import limits
+from newskg.web.accounts import lifecycle
+from newskg.web.accounts.audit import audit, pseudonym
+from newskg.web.accounts.models import READER_ID
+from newskg.web.api.access import EDIT, FEED
+from newskg.web.api.answers import Answer, answers
+from newskg.web.api.parsing import Asked, Id, Sent
+from newskg.web.runtime import live_feed, workspace
+
+router = Router(auth=FEED, tags=["Feeds"])
+
+
+def _not_an_account(user_id: str) -> str:
+    if READER_ID.fullmatch(user_id):
+        raise HttpError(403, "That id is of the form kept for the site's accounts. Use another.")
+    return user_id
+
+
+UserId = Annotated[Id, AfterValidator(_not_an_account)]
+
+
+class FeedQuery(Asked):
+    user_id: UserId | None = Field(None, description="Without one, the feed is not logged.")
+    k: int = Field(10, ge=1, le=limits.FEED_LENGTH, description="How many articles.")
+    topics: list[Id] = Field([], description="Ids from /topics, or entities' or categories' names.")
+    category: Id | None = None
+    exclude: list[Id] = Field([], description="Article ids, such as those of earlier pages.")
+    max_age: float | None = Field(None, gt=0, allow_inf_nan=False, description="In hours.")
+
+
+class TopicsQuery(Asked):
+    k: int = Field(30, ge=1, le=limits.PAGE_LENGTH, description="How many topics.")
+
+
+class Event(Sent):
+    type: Literal["click"]
+    user_id: UserId
+    article_id: Id
+    impression_id: Id | None = Field(None, description="That of the feed which showed it.")
+    time: datetime | None = Field(None, description="Now, by default and at the latest.")
+
+
+Events = Annotated[
+    list[Event],
+    Field(max_length=limits.EVENTS),
+    BeforeValidator(lambda sent: [sent] if isinstance(sent, dict) else sent),
+]
+
+
+class Recommendation(Answer):
+    article_id: str
+    title: str
+    score: float
+    why: str
+
+
+class Feed(Answer):
+    impression_id: str | None = Field(description="Null if there is no reader, or no item.")
+    items: list[Recommendation]
+
+
+class Topic(Answer):
+    id: str
+    name: str
+    kind: str
+    articles: int
+
+
+class Topics(Answer):
+    items: list[Topic]
+
+
+class Accepted(Answer):
+    accepted: int
+
+
+class Reader(Answer):
+    user_id: str
+    clicks: list[dict[str, Any]]
+    impressions: list[dict[str, Any]]
+    history: list[str]
+
+
+@router.get("/feed", response=answers(Feed))
+def get_feed(request: HttpRequest, asked: Query[FeedQuery]) -> object:
+    """What a reader should read next, and why. The feed is logged as an impression."""
+    return live_feed().serve(asked.user_id, **asked.model_dump(exclude={"user_id"}))
+
+
+@router.post("/events", response=answers(Accepted, 400, 413))
+def record_events(request: HttpRequest, events: Body[Events]) -> object:
+    """Store clicks, all or none. They are on disk before this answers."""
+    live_feed().clicks([Click(**event.model_dump(exclude={"type"})) for event in events])
+    return {"accepted": len(events)}
+
+
+@router.get("/topics", response=answers(Topics))
+def list_topics(request: HttpRequest, asked: Query[TopicsQuery]) -> object:
+    """Topics to offer a new reader."""
+    return {"items": live_feed().topics(asked.k)}
+
+
+@router.get("/readers/{escaped:id}", auth=EDIT, response=answers(Reader, 404))
+def export_reader(request: HttpRequest, id: Id) -> object:
+    """All that a reader was shown and clicked. Scope: edit."""
+    data = workspace().articles.reader_data(id)
+    audit(request, "export reader", pseudonym(id))
+    return data
+
+
+@router.delete("/readers/{escaped:id}", auth=EDIT, response=answers({204: None}, 404))
+def delete_reader(request: HttpRequest, id: Id) -> object:
+    """Forget a reader, whether or not anything is known of them. Scope: edit."""
+    lifecycle.delete_reader(id)
+    audit(request, "delete reader", pseudonym(id))
+    return Status(204, None)

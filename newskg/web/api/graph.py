@@ -1,0 +1,112 @@
+"""Entities, how they connect, and Cypher."""
+
+from datetime import datetime
+from typing import Any
+
+from django.http import HttpRequest
+from ninja import Body, Query, Router
+from pydantic import Field
+
+from newskg.web import limits
+from newskg.web.api.access import GRAPH
+from newskg.web.api.answers import Answer, answers
+from newskg.web.api.parsing import Asked, Id, Sent
+from newskg.web.runtime import workspace
+
+router = Router(auth=GRAPH, tags=["Graph"])
+
+Row = dict[str, Any]
+
+
+class LimitQuery(Asked):
+    limit: int = Field(20, ge=1, le=limits.PAGE_LENGTH, description="The most rows of each kind.")
+
+
+class SearchQuery(LimitQuery):
+    q: Id = Field(description="Part of a name or an alias.")
+
+
+class PathsQuery(Asked):
+    first: Id = Field(alias="from", description="An entity's id or name.")
+    to: Id = Field(description="Another's.")
+    limit: int = Field(3, ge=1, le=limits.PATHS, description="The most paths.")
+
+
+class Cypher(Sent):
+    query: str = Field(examples=["MATCH (p:Person) RETURN p.name AS name LIMIT $n"])
+    parameters: Row | None = Field(None, examples=[{"n": 5}])
+
+
+class Entity(Answer):
+    id: str
+    name: str
+    type: str
+    aliases: list[str]
+    qid: str | None
+    articles: int
+
+
+class Entities(Answer):
+    items: list[Entity]
+
+
+class Profile(Entity):
+    description: str | None
+    mentions: int
+    first_seen: datetime | None
+    last_seen: datetime | None
+    relations: list[Row]
+    co_occurring: list[Row]
+    timeline: list[Row]
+
+
+class Hop(Answer):
+    path: int = Field(description="1 is the best.")
+    hop: int
+    subject: str
+    subject_id: str
+    relation: str
+    predicate: str | None
+    object: str
+    object_id: str
+    former: bool | None
+    origin: str | None
+    support: int | None
+    sentence: str | None
+    article_id: str | None
+    fact_id: str | None
+
+
+class Paths(Answer):
+    items: list[Hop]
+
+
+class Table(Answer):
+    columns: list[str]
+    rows: list[Row]
+
+
+@router.get("/entities", response=answers(Entities))
+def search_entities(request: HttpRequest, asked: Query[SearchQuery]) -> object:
+    """The most mentioned first. Scope: graph."""
+    return {"items": workspace().graph.search(asked.q, limit=asked.limit)}
+
+
+@router.get("/entities/{escaped:id}", response=answers(Profile, 404))
+def get_entity(request: HttpRequest, id: Id, asked: Query[LimitQuery]) -> object:
+    """An entity by id or name, with its facts and their sentences. Scope: graph."""
+    profile = workspace().graph.entity(id, asked.limit)
+    return vars(profile) | profile.entity
+
+
+@router.get("/paths", response=answers(Paths, 404))
+def find_paths(request: HttpRequest, asked: Query[PathsQuery]) -> object:
+    """How two entities connect: an item for each hop, with its sentence. Scope: graph."""
+    return {"items": workspace().graph.path(asked.first, asked.to, asked.limit)}
+
+
+@router.post("/cypher", response=answers(Table, 400, 413))
+def run_cypher(request: HttpRequest, cypher: Body[Cypher]) -> object:
+    """A query that only reads. Scope: graph."""
+    rows = workspace().graph.query(cypher.query, cypher.parameters)
+    return {"columns": rows.columns, "rows": rows}

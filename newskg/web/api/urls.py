@@ -1,0 +1,48 @@
+"""The API's parts, put together."""
+
+from typing import Any
+
+from django.http import HttpRequest
+from django.urls import re_path
+from ninja import NinjaAPI, Swagger
+from ninja.operation import Operation
+from ninja.renderers import BaseRenderer
+from pydantic_core import to_json
+
+from newskg.web.api import articles, errors, feed, graph
+from newskg.web.api.parsing import Parser
+
+
+class Api(NinjaAPI):
+    def get_openapi_operation_id(self, operation: Operation) -> str:
+        """Generated clients name their methods after this."""
+        return operation.view_func.__name__
+
+
+class Renderer(BaseRenderer):
+    media_type = "application/json"
+
+    def render(self, request: HttpRequest, data: Any, *, response_status: int) -> bytes:
+        # JSON has no NaN or infinity, and Cypher does.
+        return to_json(data, inf_nan_mode="null")
+
+
+api = Api(
+    title="newskg",
+    version="1",
+    description=(
+        "Feeds with reasons, articles and the knowledge graph. Make a key with `newskg create-key "
+        "NAME --scope feed|graph|edit`: each scope allows all that the one before it allows."
+    ),
+    urls_namespace="api",
+    parser=Parser(),
+    renderer=Renderer(),
+    # Swagger's badge would otherwise send this server's address to validator.swagger.io.
+    docs=Swagger({"validatorUrl": None, "tryItOutEnabled": True}),
+)
+for part in (feed, articles, graph):
+    api.add_router("", part.router)
+for kind, handler in errors.HANDLERS.items():
+    api.add_exception_handler(kind, handler)
+
+urlpatterns = [re_path("^v1/", api.urls), re_path("", errors.unknown_address)]
