@@ -50,7 +50,7 @@ def check(query: str, parameters: Collection[str]) -> None:
     if missing := sorted(name for name in wanted - set(parameters) if name != "("):
         raise NewskgError(
             f"The query needs a value for {', '.join(f'${name}' for name in missing)}. "
-            f"Give it as a parameter, such as -p {missing[0]}=VALUE."
+            f"Give it as a parameter (on the command line, -p {missing[0]}=VALUE)."
         )
 
 

@@ -2,11 +2,13 @@
 
 import logging
 import unicodedata
-from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from cypher.names import fold
-from cypher.values import Rows
 from newsdata.errors import NotFound
+
+if TYPE_CHECKING:
+    from cypher.store import GraphStore
 
 log = logging.getLogger(__name__)
 
@@ -16,16 +18,16 @@ STEM_LENGTH = 3
 LEAST_LIKENESS = 65
 
 
-def best_match(name: str, run: Callable[..., Rows]) -> str:
-    """The id of the most mentioned entity of that name. `run` runs a named query."""
-    matches = run("lookup", name=name)
+def best_match(name: str, store: "GraphStore") -> str:
+    """The id of the most mentioned entity of that name."""
+    matches = store.named("lookup", {"name": name})
     if not matches:
-        containing = run("search", name=name, limit=SHOWN)
+        containing = store.named("search", {"name": name, "limit": SHOWN})
         # "Norvik" for Norvik Inc., if nothing else has that word in its name.
         if len(containing) == 1 and f" {fold(name)} " in f" {fold(containing[0]['name'])} ":
             log.info("Taking '%s' as %s.", name, _listed(containing))
             return containing[0]["id"]
-        similar = containing or similar_names(name, run)
+        similar = containing or similar_names(name, store)
         hint = f"Did you mean {_listed(similar)}?" if similar else "Try the query 'top_entities'."
         raise NotFound(f"No entity is called '{name}'. {hint}")
     # `Zoe` finds Zoë, but not ahead of someone who is called Zoe.
@@ -47,13 +49,14 @@ def _has_spelling(entity: dict, name: str) -> bool:
     return plain(name) in map(plain, [entity["name"], *entity["aliases"]])
 
 
-def similar_names(name: str, run: Callable[..., Rows]) -> list[dict]:
+def similar_names(name: str, store: "GraphStore") -> list[dict]:
     from rapidfuzz.fuzz import ratio
 
     # A misspelt name usually keeps the start of one of its words.
     folded = fold(name)
     stems = [word[:STEM_LENGTH] for word in sorted(folded.split(), key=len, reverse=True)[:2]]
-    found = {row["id"]: row for stem in stems for row in run("search", name=stem, limit=CANDIDATES)}
+    searches = (store.named("search", {"name": stem, "limit": CANDIDATES}) for stem in stems)
+    found = {row["id"]: row for rows in searches for row in rows}
     likeness = {
         key: max(ratio(folded, fold(other)) for other in [row["name"], *row["aliases"]])
         for key, row in found.items()

@@ -117,7 +117,10 @@ class NamedQuery:
 def named_queries() -> Mapping[str, NamedQuery]:
     """Every shipped query, by name."""
     paths = sorted(files("cypher").joinpath("queries").iterdir(), key=lambda path: path.name)
-    queries = [_parse(path.name, path.read_text(encoding="utf-8")) for path in paths]
+    queries = [
+        parse_query(path.name.removesuffix(".cypher"), path.read_text(encoding="utf-8"))
+        for path in paths
+    ]
     return {query.name: query for query in queries}
 
 
@@ -128,14 +131,14 @@ def named_query(name: str) -> NamedQuery:
     raise unknown("query", name, queries)
 
 
-def _parse(file_name: str, text: str) -> NamedQuery:
+def parse_query(name: str, text: str) -> NamedQuery:
+    """A query, with what its opening comment declares."""
     description, parameters = [], []
     for comment in takewhile(lambda line: line.startswith("// "), text.splitlines()):
-        if declared := _DECLARATION.fullmatch(comment[3:]):
-            name, kind, default, meaning = declared.groups()
+        if (declared := _DECLARATION.fullmatch(comment[3:])) and declared[2] in KINDS:
+            key, kind, default, meaning = declared.groups()
             value = None if default == "null" else default
-            parameters.append(Parameter(name, kind, meaning, default is None, value))
+            parameters.append(Parameter(key, kind, meaning, default is None, value))
         else:
             description.append(comment[3:])
-    name = file_name.removesuffix(".cypher")
     return NamedQuery(name, " ".join(description), tuple(parameters), text)

@@ -64,14 +64,19 @@ class GraphStore(ABC):
             )
         return GraphState()
 
-    def query(self, text: str, parameters: Mapping[str, Any] | None = None) -> Rows:
-        """Run a user's Cypher, which may only read the graph, within the time and row limits."""
+    def query(
+        self, text: str, parameters: Mapping[str, Any] | None = None, first: int | None = None
+    ) -> Rows:
+        """Run a user's Cypher, which may only read the graph, within the limits.
+
+        With `first` it stops after that many rows.
+        """
         text, parameters = text.removeprefix("\N{BYTE ORDER MARK}"), dict(parameters or {})
         guard.check(text, parameters)
         for name, value in parameters.items():
             _check_value(name, value)
         self._require_graph()
-        return self._limited(text, parameters, trusted=False)
+        return self._limited(text, parameters, trusted=False, first=first)
 
     def named(self, name: str, parameters: Mapping[str, Any] | None = None) -> Rows:
         """Run a shipped query. Values may be text, and an entity may be given by name."""
@@ -98,7 +103,7 @@ class GraphStore(ABC):
         return self._entity_id(name)
 
     def witnesses(self, entity_ids: Iterable[str], until: datetime | None = None) -> Rows:
-        """For each id that is an entity's: its number of `articles`, and a few as `witnesses`."""
+        """Those that are entities, each with a few articles that mention it as `witnesses`."""
         keys = [f"Entity:{entity_id}" for entity_id in entity_ids]
         _check_value("entity", keys)
         self._require_graph()
@@ -148,20 +153,27 @@ class GraphStore(ABC):
 
     @abstractmethod
     def _rows(self, text: str, parameters: dict[str, Any], limit: int, trusted: bool) -> Rows:
-        """Up to `limit` rows, in read mode. Raises TimeoutError when the time is up."""
+        """Up to `limit` rows, in read mode. Raises TimeoutError or MemoryError at a limit."""
 
     @abstractmethod
     def _frame(self, text: str, columns: Mapping[str, Any]) -> "pl.DataFrame":
         """All the rows of one of our own statements, however long they take."""
 
-    def _limited(self, text: str, parameters: dict[str, Any], trusted: bool = True) -> Rows:
+    def _limited(
+        self, text: str, parameters: dict[str, Any], trusted: bool = True, first: int | None = None
+    ) -> Rows:
         limit = self.settings.query_rows
         try:
-            rows = self._rows(text, parameters, limit + 1, trusted)
+            rows = self._rows(text, parameters, min(first or limit + 1, limit + 1), trusted)
         except TimeoutError:
             raise NewskgError(
                 f"The query was stopped at the time limit of {self.settings.query_seconds:g} s. "
                 "Narrow it, or raise query_seconds under [graph] in newskg.toml."
+            ) from None
+        except MemoryError:
+            raise NewskgError(
+                f"The query was stopped at the memory limit of {self.settings.query_megabytes:,} "
+                "MB. Narrow it, or raise query_megabytes under [graph] in newskg.toml."
             ) from None
         if len(rows) > limit:
             raise NewskgError(
@@ -189,11 +201,7 @@ class GraphStore(ABC):
         return bool(self._limited(statement("find_node"), {"key": key}))
 
     def _entity_id(self, name: str) -> str:
-        def run(query_name: str, **values: Any) -> Rows:
-            query = named_query(query_name)
-            return self._limited(query.text, query.bind(values))
-
-        return name if self._has("entity", name) else lookup.best_match(name, run)
+        return name if self._has("entity", name) else lookup.best_match(name, self)
 
 
 def _check_value(name: str, value: Any, depth: int = 0) -> None:

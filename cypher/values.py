@@ -22,21 +22,29 @@ def mapping(values: Mapping[str, Any]) -> dict[str, Any]:
     return {key: values[key] for key in keys}
 
 
-def node(labels: Iterable[str], properties: Mapping[str, Any]) -> dict[str, Any]:
-    return {"labels": sorted(set(labels) - {OUR_LABEL}), **mapping(properties)}
+class Node(dict[str, Any]):
+    """A node's labels and properties. `element` is the engine's own id, good within one result."""
+
+    def __init__(self, element: str, labels: Iterable[str], properties: Mapping[str, Any]) -> None:
+        super().__init__({"labels": sorted(set(labels) - {OUR_LABEL}), **mapping(properties)})
+        self.element = element
 
 
-def relationship(kind: str, properties: Mapping[str, Any]) -> dict[str, Any]:
-    return {"type": kind, **mapping(properties)}
+class Relationship(dict[str, Any]):
+    """A relationship's type and properties. `ends` are the `element`s of its start and its end."""
+
+    def __init__(self, ends: tuple[str, str], kind: str, properties: Mapping[str, Any]) -> None:
+        super().__init__({"type": kind, **mapping(properties)})
+        self.ends, self.kind = ends, kind
 
 
-def path(nodes: list[dict], relationships: list[dict], forward: list[bool]) -> list[dict]:
+def path(nodes: list[Node], relationships: list[Relationship]) -> list[dict]:
     """Nodes and relationships in turn. A relationship's `from` and `to` say which way it points."""
-    steps = nodes[:1]
-    for index, step in enumerate(relationships):
-        ends = [end.get("id", end.get("name")) for end in nodes[index : index + 2]]
-        source, target = ends if forward[index] else reversed(ends)
-        steps += [{**step, "from": source, "to": target}, nodes[index + 1]]
+    names = {node.element: node.get("id", node.get("name")) for node in nodes}
+    steps: list[dict] = [*nodes[:1]]
+    for step, node in zip(relationships, nodes[1:], strict=False):
+        step["from"], step["to"] = map(names.get, step.ends)
+        steps += [step, node]
     return steps
 
 

@@ -69,6 +69,9 @@ class Writer(ABC):
         self._remove_nodes(gone, nodes)
         return self.changes
 
+    def start_afresh(self) -> None:  # noqa: B027
+        """Where the files are ours, write new ones: old ones keep the bytes of deleted nodes."""
+
     @abstractmethod
     def _held(self, kind: str | None) -> pl.DataFrame:
         """The keys and digests of our edges of one type, or else of our nodes."""

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Literal
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -64,6 +65,8 @@ class GraphSettings(Section):
     """A query that runs longer is stopped."""
     query_rows: int = Field(default=100_000, ge=1)
     """A query that returns more rows is refused."""
+    query_megabytes: int = Field(default=1024, ge=64)
+    """A query that takes more memory is stopped."""
 
 
 class ModelSettings(Section):
@@ -104,8 +107,15 @@ def read_settings(workspace: Path) -> Settings:
     path = workspace / FILE_NAME
     if not path.exists():
         return Settings()
+    return _parsed(workspace, path.read_bytes())
+
+
+# A server reads the file several times for each request.
+@lru_cache(maxsize=8)
+def _parsed(workspace: Path, content: bytes) -> Settings:
+    path = workspace / FILE_NAME
     try:
-        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        values = tomllib.loads(content.decode("utf-8-sig"))
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise NewskgError(f"{path} is not valid TOML: {error}") from None
     if isinstance(values.get("format"), int) and values["format"] > FORMAT:

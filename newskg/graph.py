@@ -1,7 +1,7 @@
 """`Workspace.graph`: building the graph, asking it, and taking it out."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cypher import GraphStore, Rows, open_store
+from cypher.lookup import similar_names
 from cypher.named import named_query
 from cypher.names import fold
 from kg_build.record import last_record
@@ -54,19 +55,25 @@ class Graph:
 
     def build(self, analytics: bool = False) -> "BuildReport":
         """Bring the graph up to date. `analytics` adds PageRank, communities and stories."""
-        from kg_build.build import build
+        from newskg.removal import build_and_erase
 
-        with open_store(self._layout.root, self._layout.settings.graph) as store:
-            return build(self._layout, store, analytics)
+        return build_and_erase(self._layout, analytics)
+
+    def built_at(self) -> datetime | None:
+        """When the last finished build made its graph."""
+        record = last_record(self._layout)
+        return datetime.fromisoformat(record.id) if record else None
 
     def keep_open(self) -> AbstractContextManager[None]:
         """For a server: within this block stores stay open, for any thread, and follow builds."""
         return self._lanes.keep_open()
 
-    def query(self, cypher: str, parameters: Mapping[str, Any] | None = None) -> Rows:
-        """Run read-only Cypher."""
+    def query(
+        self, cypher: str, parameters: Mapping[str, Any] | None = None, first: int | None = None
+    ) -> Rows:
+        """Run read-only Cypher. With `first`, stop after that many rows."""
         with self._lanes.store("cypher") as store:
-            return store.query(cypher, parameters)
+            return store.query(cypher, parameters, first)
 
     def named(self, query: str, parameters: Mapping[str, Any] | None = None) -> Rows:
         """Run a shipped query. Entities may be given by name."""
@@ -93,6 +100,17 @@ class Graph:
             rows = store.named("search", {"name": text, "limit": limit})
             known = self._in_the_news(store, [row["id"] for row in rows], scheduled)
         return Rows((row for row in rows if row["id"] in known), rows.columns)
+
+    def similar(self, text: str, scheduled: bool = False) -> list[dict[str, Any]]:
+        """The few entities that a misspelt name may mean. See `search`."""
+        with self._lanes.store("exploring") as store:
+            ids = [row["id"] for row in similar_names(text, store)]
+        return list(self.many(ids, scheduled).values())
+
+    def many(self, ids: Iterable[str], scheduled: bool = False) -> dict[str, dict[str, Any]]:
+        """The name, type, aliases and number of articles of these entities, by id. See `search`."""
+        with self._lanes.store("pages") as store:
+            return self._in_the_news(store, list(dict.fromkeys(ids)), scheduled)
 
     def get(self, identifier: str, scheduled: bool = False) -> dict[str, Any] | None:
         """The profile of the entity that has this id, or has absorbed it. See `search`."""
@@ -181,11 +199,16 @@ class Graph:
         gone = cited - self._layout.catalogue.present(cited) if cited else cited
         return Rows((row for row in rows if row.get("article_id") not in gone), rows.columns)
 
-    def _in_the_news(self, store: GraphStore, ids: list[str], scheduled: bool) -> set[str]:
+    def _in_the_news(self, store: GraphStore, ids: list[str], scheduled: bool) -> dict[str, Any]:
         """Those of the entities that a stored article mentions, or a knowledge base gave."""
         rows = store.witnesses(ids, None if scheduled else datetime.now(UTC))
         present = self._layout.catalogue.present({a for row in rows for a in row["witnesses"]})
-        return {r["id"] for r in rows if not r["articles"] or present.intersection(r["witnesses"])}
+        shown = {
+            row["id"]: row
+            for row in rows
+            if present.intersection(row.pop("witnesses")) or not row["articles"]
+        }
+        return {each: shown[each] for each in ids if each in shown}
 
     def _export_graph(self, output: Path) -> int:
         from kg_build.exports import export_graph

@@ -15,7 +15,7 @@ import neo4j
 from neo4j import exceptions
 
 from cypher import guard
-from cypher.bolt.values import plain
+from cypher.bolt.values import plain, size
 from cypher.state import GraphState
 from cypher.statements import statement
 from cypher.store import GraphStore
@@ -109,6 +109,16 @@ class Neo4jStore(GraphStore):
         code, message = error.code or "", (error.message or "").strip()
         if "TransactionTimedOut" in code:
             return TimeoutError()
+        if "OutOfMemory" in code:
+            return NewskgError(
+                f"The query was stopped at the memory limit of {self.description}. Narrow it, or "
+                "raise "
+                + (
+                    "the server's db.memory.transaction.max."
+                    if self.shared
+                    else "query_megabytes under [graph] in newskg.toml and restart that server."
+                )
+            )
         if isinstance(error, exceptions.AuthError) or "AuthenticationRateLimit" in code:
             return Unavailable(
                 f"{self.description} refused the password of '{self._login.username}'. "
@@ -142,10 +152,10 @@ class Neo4jStore(GraphStore):
                         _check_plan(transaction.run(EXPLAIN + text, parameters).consume())
                     result = transaction.run(text, parameters)
                     columns = result.keys()
-                    records = list(islice(result, limit))
+                    records = _held(islice(result, limit), self.settings.query_megabytes)
                 finally:
                     transaction.close()
-            rows = (dict(zip(columns, map(plain, record), strict=True)) for record in records)
+            rows = (dict(zip(columns, record, strict=True)) for record in records)
             return Rows(rows, columns)
 
         return _within(seconds, run)
@@ -166,6 +176,16 @@ class Neo4jStore(GraphStore):
         from cypher.bolt.writer import Neo4jWriter
 
         return Neo4jWriter(self, target)
+
+
+def _held(records: Iterator[neo4j.Record], megabytes: int) -> list[list[Any]]:
+    """The records as plain values. The server streams them, so its own limit does not see them."""
+    rows, room = [], megabytes * 2**20
+    for record in records:
+        rows.append([plain(value) for value in record])
+        if (room := room - size(rows[-1])) < 0:
+            raise MemoryError
+    return rows
 
 
 def _check_plan(summary: neo4j.ResultSummary) -> None:

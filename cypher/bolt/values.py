@@ -1,5 +1,6 @@
 """The driver's values, as plain ones."""
 
+import sys
 from datetime import timezone
 from typing import Any
 
@@ -14,13 +15,12 @@ def plain(value: Any) -> Any:
         case None | str() | int() | float():
             return value
         case graph.Node():
-            return values.node(value.labels, _properties(value))
+            return values.Node(value.element_id, value.labels, _properties(value))
         case graph.Relationship():
-            return values.relationship(value.type, _properties(value))
+            start, end = (node.element_id for node in value.nodes if node is not None)
+            return values.Relationship((start, end), value.type, _properties(value))
         case graph.Path():
-            steps = zip(value.relationships, value.nodes, strict=False)
-            forward = [step.start_node == origin for step, origin in steps]
-            return values.path(plain(value.nodes), plain(value.relationships), forward)
+            return values.path(plain(value.nodes), plain(value.relationships))
         case time.Duration():
             nanoseconds = value.seconds * 10**9 + value.nanoseconds
             return values.duration(value.months, value.days, nanoseconds)
@@ -35,6 +35,12 @@ def plain(value: Any) -> Any:
     raise NewskgError(
         f"The query returns a {type(value).__name__}, which has no plain form. Use toString()."
     )
+
+
+def size(value: Any) -> int:
+    """Roughly how many bytes a plain value takes."""
+    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return sys.getsizeof(value) + sum(map(size, inner))
 
 
 def _native(value: Any) -> Any:

@@ -15,6 +15,7 @@ from jpype import JClass
 
 from cypher import guard
 from cypher.embedded.java import from_java, to_java
+from cypher.embedded.programs import refuse_programs
 from cypher.values import Rows
 from newsdata.errors import NewskgError
 
@@ -55,6 +56,7 @@ class Database:
 
     def open(self, path: str, writable: bool) -> None:
         self.close()
+        refuse_programs(Path(path))
         factory = JClass("com.arcadedb.database.DatabaseFactory")(path)
         modes = JClass("com.arcadedb.engine.ComponentFile$MODE")
         if not writable:

@@ -108,18 +108,18 @@ def _map(value: Any) -> dict[str, Any]:
 
 def _node(vertex: Any) -> dict[str, Any]:
     labels = JClass(f"{CYPHER}.Labels").getLabels(vertex)
-    return values.node(map(str, labels), _entries(vertex.propertiesAsMap()))
+    return values.Node(
+        str(vertex.getIdentity()), map(str, labels), _entries(vertex.propertiesAsMap())
+    )
 
 
 def _relationship(edge: Any) -> dict[str, Any]:
-    return values.relationship(str(edge.getTypeName()), _entries(edge.propertiesAsMap()))
+    ends = str(edge.getOut()), str(edge.getIn())
+    return values.Relationship(ends, str(edge.getTypeName()), _entries(edge.propertiesAsMap()))
 
 
 def _path(path: Any) -> list[dict]:
-    vertices, edges = path.getVertices(), path.getEdges()
-    steps = zip(edges, vertices, strict=False)
-    forward = [bool(edge.getOut().equals(origin.getIdentity())) for edge, origin in steps]
-    return values.path(_items(vertices), _items(edges), forward)
+    return values.path(_items(path.getVertices()), _items(path.getEdges()))
 
 
 def _duration(value: Any) -> str:

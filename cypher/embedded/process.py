@@ -11,11 +11,15 @@ import subprocess
 import sys
 import tempfile
 import threading
-from contextlib import suppress
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from newsdata.errors import NewskgError
+import psutil
+
+from newsdata.errors import NewskgError, Unavailable
 
 # JPype imports numpy if it can, which costs every query a tenth of a second and is of no use here.
 _START = """
@@ -26,7 +30,16 @@ from cypher.embedded.engine import serve
 serve()
 """
 
+WATCH_SECONDS = 0.02
+
 _idle: list["Engine"] = []
+
+
+class Allowance(NamedTuple):
+    """How long a call may take, and by how much the engine's memory may grow meanwhile."""
+
+    seconds: float
+    megabytes: int
 
 
 class Engine:
@@ -72,42 +85,76 @@ class Engine:
             with suppress(BrokenPipeError):
                 stream.close()
 
-    def call(self, method: str, *arguments: Any, seconds: float | None = None) -> Any:
-        """The method's result. After `seconds` the engine is killed, and TimeoutError raised."""
+    def call(self, method: str, *arguments: Any, allowed: Allowance | None = None) -> Any:
+        """The method's result. Past what is `allowed`: a kill, and TimeoutError or MemoryError."""
         requests, replies = self._process.stdin, self._process.stdout
         assert requests is not None
         assert replies is not None
-        late = threading.Event()
-
-        def stop() -> None:
-            late.set()
-            self._process.kill()
-
-        timer = threading.Timer(min(seconds or 0, threading.TIMEOUT_MAX), stop)
-        try:
-            if seconds is not None:
-                timer.start()
-            pickle.dump((method, arguments), requests)
-            requests.flush()
-            result = pickle.load(replies)
-        except (EOFError, BrokenPipeError, pickle.UnpicklingError):
-            self._log.seek(0)
-            said = self._log.read().decode(errors="replace").strip().splitlines()
+        with self._watched(allowed) as breaches:
+            try:
+                pickle.dump((method, arguments), requests)
+                requests.flush()
+                result = pickle.load(replies)
+            except (EOFError, BrokenPipeError, pickle.UnpicklingError):
+                self._log.seek(0)
+                said = self._log.read().decode(errors="replace").strip().splitlines()
+                self.kill()
+                raise breaches[0] if breaches else _stopped(said[-1] if said else "") from None
+            except BaseException:
+                self.kill()
+                raise
+        if breaches:
+            # The answer came just as the engine was killed.
             self.kill()
-            if late.is_set():
-                raise TimeoutError from None
-            raise NewskgError(
-                f"The embedded store's engine stopped ({said[-1] if said else 'killed'}). If it "
-                "ran out of memory, narrow the query, or use Neo4j: `newskg neo4j start`."
-            ) from None
-        except BaseException:
-            self.kill()
-            raise
-        finally:
-            timer.cancel()
         if isinstance(result, NewskgError):
             raise result
         return result
+
+    @contextmanager
+    def _watched(self, allowed: Allowance | None) -> Iterator[list[Exception]]:
+        breaches: list[Exception] = []
+        if allowed is None:
+            yield breaches
+            return
+        done, deadline = threading.Event(), time.monotonic() + allowed.seconds
+        # Java's heap is not the measure: an answer takes more room as Python's values.
+        process = psutil.Process(self._process.pid)
+        ceiling = _resident(process) + allowed.megabytes * 2**20
+
+        def watch() -> None:
+            while not breaches and not done.wait(WATCH_SECONDS):
+                if _resident(process) > ceiling:
+                    breaches.append(MemoryError())
+                elif time.monotonic() > deadline:
+                    breaches.append(TimeoutError())
+            if breaches:
+                self._process.kill()
+
+        watcher = threading.Thread(target=watch, daemon=True)
+        watcher.start()
+        try:
+            yield breaches
+        finally:
+            done.set()
+            watcher.join()
+
+
+def _resident(process: psutil.Process) -> int:
+    try:
+        return process.memory_info().rss
+    except psutil.NoSuchProcess:
+        return 0
+
+
+def _stopped(last_words: str) -> NewskgError:
+    if "OutOfMemoryError" in last_words:
+        return NewskgError(
+            "The embedded store's engine ran out of memory. Narrow the query, or give it more "
+            "with ARCADEDB_JVM_ARGS=-Xmx8g, or use Neo4j: `newskg neo4j start`."
+        )
+    return Unavailable(
+        f"The embedded store's engine stopped ({last_words or 'killed'}). Try again."
+    )
 
 
 @atexit.register

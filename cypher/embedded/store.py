@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cypher.embedded.process import Engine
+from cypher.embedded.process import Allowance, Engine
 from cypher.state import GraphState
 from cypher.store import GraphStore
 from cypher.values import Rows
@@ -45,8 +45,8 @@ class EmbeddedStore(GraphStore):
         return GraphState()
 
     def _rows(self, text: str, parameters: dict[str, Any], limit: int, trusted: bool) -> Rows:
-        seconds = self.settings.query_seconds
-        return self._reader().call("rows", text, parameters, limit, seconds=seconds)
+        allowed = Allowance(self.settings.query_seconds, self.settings.query_megabytes)
+        return self._reader().call("rows", text, parameters, limit, allowed=allowed)
 
     def _frame(self, text: str, columns: Mapping[str, Any]) -> "pl.DataFrame":
         return read_frame(self._reader(), text, columns)

@@ -46,6 +46,9 @@ class EmbeddedWriter(Writer):
         self._declared: set[str] = set()
         self._addresses: pl.DataFrame | None = None
 
+    def start_afresh(self) -> None:
+        self._current = None
+
     def finish(self, target: GraphState) -> None:
         if self._current and not self._draft:
             if (state := replace(target, writer=self._state.writer)) != self._state:

@@ -3,6 +3,7 @@
 import json
 import os
 import secrets
+import shutil
 import socket
 import subprocess
 import time
@@ -19,6 +20,7 @@ from cypher.private.jars import neo4j_jars
 from newsdata import progress
 from newsdata.errors import NewskgError
 from newsdata.files import replacing
+from newsdata.settings import read_settings
 
 SERVER_CLASS = "org.neo4j.server.CommunityEntryPoint"
 ADMIN_CLASS = "org.neo4j.cli.AdminTool"
@@ -34,6 +36,7 @@ server.default_listen_address={host}
 server.bolt.enabled=true
 server.bolt.listen_address={host}:{port}
 server.http.enabled=false
+server.directories.plugins=conf/no-plugins
 dbms.security.auth_enabled=true
 dbms.usage_report.enabled=false
 server.bolt.telemetry.enabled=false
@@ -131,10 +134,14 @@ def _launch(home: Path, port: int) -> Server:
     command = [str(java), "-cp", str(neo4j_jars() / "*")]
     memory = psutil.virtual_memory().total // MEGABYTE
     heap = max(memory // 6, 512)
+    transaction = min(read_settings(home.parent).graph.query_megabytes, heap // 2)
+    # The workspace may be someone else's, so the server gets no plug-in or setting from it.
+    if (home / "conf").exists():
+        shutil.rmtree(home / "conf")
     for folder in ("conf", "logs"):
         (home / folder).mkdir(exist_ok=True)
     (home / "conf" / "neo4j.conf").write_text(
-        CONFIGURATION.format(host=HOST, port=port, cache=memory // 8, transaction=heap // 2),
+        CONFIGURATION.format(host=HOST, port=port, cache=memory // 8, transaction=transaction),
         encoding="utf-8",
     )
     environment = {key: value for key, value in os.environ.items() if not key.startswith("NEO4J_")}

@@ -3,6 +3,7 @@
 // $since (time = null): from this time on.
 // $until (time = null): before this time.
 // $limit (integer = 50): the most rows.
+// $skip (integer = 0): how many rows to pass over.
 MATCH (e:Newskg {id: $entity})
 WHERE e:Entity
 MATCH (e)<-[m:MENTIONS]-(a:Article)
@@ -11,6 +12,7 @@ WHERE m._digest IS NOT NULL
   AND ($until IS NULL OR a.dated_at < $until)
 WITH e, m, a
 ORDER BY a.dated_at DESC, m.salience DESC, a.id
+SKIP $skip
 LIMIT $limit
 CALL (e, a) {
   MATCH (a)-[:STATES]->(f:Fact)-[:SUBJECT|OBJECT]->(party:Entity)

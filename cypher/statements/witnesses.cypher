@@ -8,4 +8,5 @@ CALL (e) {
   LIMIT 5
   RETURN collect(article) AS witnesses
 }
-RETURN e.id AS id, e.articles AS articles, witnesses
+RETURN e.id AS id, e.name AS name, e.type AS type, e.aliases AS aliases, e.articles AS articles,
+       witnesses
