@@ -153,7 +153,19 @@ def _sentences(places: pl.DataFrame, articles: pl.DataFrame) -> pl.DataFrame:
 
 def with_analytics_of(old: GraphTables, new: GraphTables) -> GraphTables:
     """Carry the last analytics over, for the nodes that were there then."""
-    articles = old.articles.select("id", "story", "duplicate_of")
+    # Stories and copies are named after their earliest article, which may have been removed.
+    earliest = pl.col("id").first()
+    original = earliest.over(pl.coalesce("duplicate_of", "id"))
+    in_story = pl.col("story").is_not_null() & (pl.len().over("story") > 1)
+    articles = (
+        old.articles.join(new.articles, on="id", how="semi")
+        .sort("dated_at", "id")
+        .select(
+            "id",
+            story=pl.when(in_story).then(earliest.over("story")),
+            duplicate_of=pl.when(original != pl.col("id")).then(original),
+        )
+    )
     entities = old.entities.select("id", "pagerank", "community")
     return replace(
         new,

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from pathlib import Path
 
 import polars as pl
 
@@ -18,6 +19,7 @@ from kg_build.record import BuildRecord, last_record
 from kg_build.rules import Rules, read_rules
 from kg_build.tables import LINKS, GraphTables
 from newsdata.errors import NewskgError
+from newsdata.files import drop_old_versions
 from newsdata.layout import Layout
 from newsdata.progress import task
 from newsdata.settings import ExtractionSettings
@@ -40,15 +42,18 @@ class BuildReport:
 
 def build(layout: Layout, store: GraphStore, analytics: bool = False) -> BuildReport:
     catalogue = layout.catalogue
-    if not catalogue.count():
+    # With its last article removed, a graph is still to be emptied.
+    if not catalogue.count() and not catalogue.revision:
         raise NewskgError("There are no articles yet. Run `newskg ingest PATH`.")
     with layout.lock("build"):
+        for folder in (layout.built, store.folder):
+            drop_old_versions(folder)
         # A server that is down or taken should say so before the long work, not after it.
         state = store.own_state(catalogue.workspace_id)
         # Taken before anything is read: what arrives during the build leaves it stale.
         inputs, last = current_inputs(layout), last_record(layout)
         articles, rules = catalogue.articles(), read_rules(layout.rules)
-        extraction = extract(_placed(articles), layout.extractions, _pipelines(layout), rules)
+        extraction = extract(placed(articles), layout.extractions, pipeline_settings(layout), rules)
         found = digest([t.hash_rows().sum() for t in (extraction.mentions, extraction.facts)])
         analysed = inputs if analytics else last.analysed if last else None
 
@@ -121,17 +126,20 @@ def _tables(layout: Layout, articles: pl.DataFrame, extraction: Extraction, rule
     return Built(graph, in_order, rejected=stated.join(facts, on="id", how="anti"))
 
 
-def _placed(articles: pl.DataFrame) -> pl.DataFrame:
+def placed(articles: pl.DataFrame) -> pl.DataFrame:
     """Without the annotations that have no place in the text, which cannot be mentions."""
     has_place = pl.element().struct.field("start").is_not_null()
     return articles.with_columns(pl.col("annotations").list.filter(has_place))
 
 
-def _pipelines(layout: Layout) -> ExtractionSettings:
-    """The settings, with a pipeline's folder taken from the workspace if it lies there."""
+def pipeline_settings(layout: Layout) -> ExtractionSettings:
+    """The settings, if no pipeline lies in the workspace, which may be someone else's."""
     settings = layout.settings.extraction
-    pipelines = {
-        language: str((layout.root / name).absolute()) if (layout.root / name).is_dir() else name
-        for language, name in settings.pipelines.items()
-    }
-    return settings.model_copy(update={"pipelines": pipelines})
+    for name in settings.pipelines.values():
+        folder = Path(name).expanduser()
+        if folder.is_dir() and folder.resolve().is_relative_to(layout.root.resolve()):
+            raise NewskgError(
+                f"The spaCy pipeline {name} lies in the workspace, and a pipeline can run code. "
+                "If you trust it, move it elsewhere and name it there in newskg.toml."
+            )
+    return settings

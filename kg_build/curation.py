@@ -1,5 +1,6 @@
 """The user's corrections to the graph. They are recorded here, and every build applies them."""
 
+import copy
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -7,7 +8,7 @@ import polars as pl
 
 from kg_build.alignment.names import plain
 from newsdata.catalogue import Catalogue
-from newsdata.decisions import Decision, list_decisions, record
+from newsdata.decisions import Decision, list_decisions, record, rewrite
 from newsdata.entity_ids import some_keys
 from newsdata.errors import NewskgError, unknown
 
@@ -15,6 +16,7 @@ Entity = Mapping[str, Any]
 """A row of ENTITIES."""
 
 MOST_WITNESSES = 200
+REMOVED = "(removed)"
 
 
 def merge(catalogue: Catalogue, first: Entity, second: Entity) -> Decision:
@@ -66,3 +68,20 @@ def without_rejected(facts: pl.DataFrame, catalogue: Catalogue) -> pl.DataFrame:
     rejections = [decision for decision in list_decisions(catalogue) if decision.kind == "reject"]
     rejected = [fact for decision in rejections for fact in decision.details["facts"]]
     return facts.filter(~pl.col("id").is_in(rejected))
+
+
+def forget(catalogue: Catalogue, fact_ids: set[str], names: set[str]) -> None:
+    """Take these facts and names out of the wording of decisions, which go on applying."""
+    gone = set(map(plain, names))
+    for decision in list_decisions(catalogue):
+        details = copy.deepcopy(decision.details)
+        if fact_ids.intersection(details.get("facts", ())):
+            details["summary"] = "facts of a removed article, and perhaps of others"
+        for name in names:
+            details["summary"] = details["summary"].replace(f"'{name}'", REMOVED)
+        for entity in details.get("entities", ()):
+            entity["name"] = "" if plain(entity["name"]) in gone else entity["name"]
+        if "aliases" in details:
+            details["aliases"] = [a for a in details["aliases"] if plain(a) not in gone]
+        if details != decision.details:
+            rewrite(catalogue, decision.id, details)

@@ -89,6 +89,16 @@ def extract(
     return Extraction(_mentions(results), _facts(results), new.height, dict(+counts))
 
 
+def keep_only(
+    articles: pl.DataFrame, cache: Path, settings: ExtractionSettings, rules: Rules
+) -> None:
+    """Delete what was found in any other text than these articles', and read nothing new."""
+    languages = articles["language"].unique()
+    pipelines = {name: found for name in languages if (found := find_pipeline(name, settings))}
+    texts = _keyed(articles.filter(pl.col("language").is_in(list(pipelines))), pipelines, rules)
+    ParseCache(cache).keep_only(texts["key"])
+
+
 def _warn_unparsed(count: float, reason: str) -> None:
     noun = "article was" if count == 1 else "articles were"
     log.warning("%s %s not read for names and facts. %s", f"{count:,}", noun, reason)

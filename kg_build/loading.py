@@ -18,14 +18,18 @@ from newsdata.ontology import ENTITY_TYPES
 STRUCTURE = ("IN_CATEGORY", "MENTIONS", "STATES", "SUBJECT", "OBJECT", "CO_OCCURS")
 
 
-def load(graph: GraphTables, store: GraphStore, workspace_id: str, build_id: str) -> Changes:
-    """Make the store hold this graph, by writing only what differs."""
+def load(
+    graph: GraphTables, store: GraphStore, workspace_id: str, build_id: str, afresh: bool = False
+) -> Changes:
+    """Make the store hold this graph, by writing only what differs, or else `afresh`."""
     nodes, edges = _nodes(graph), _edges(graph)
     counts = {table.name: len(getattr(graph, table.name)) for table in fields(graph)}
     target = GraphState("finished", build_id, workspace_id, counts, sorted(edges))
     steps = sum(counts.values()) + 3 * len(graph.facts) + graph.articles["category"].count()
     steps += len(nodes["Category",])
     with store.writing(target) as writer, progress.task("Loading the graph", steps) as advance:
+        if afresh:
+            writer.start_afresh()
         return writer.synchronise(nodes, edges, advance)
 
 

@@ -43,13 +43,16 @@ class Catalogue:
     def __init__(self, workspace: Path, language: str = "en") -> None:
         """`language` is that of the articles that state none."""
         workspace.mkdir(parents=True, exist_ok=True)
-        self.language = language
         self.path = workspace / FILE_NAME
-        databases = open_databases(self.path)
-        self.database = databases[0]
+        self.databases = open_databases(self.path)
+        self.database = self.databases[0]
         self.listing = Listing(self.database, language)
         self.events = Events(self.database)
-        self.removals = Removals(databases)
+        self.removals = Removals(self.databases)
+
+    @property
+    def language(self) -> str:
+        return self.listing.language
 
     @property
     def engine(self) -> sa.Engine:
@@ -57,17 +60,17 @@ class Catalogue:
 
     @property
     def workspace_id(self) -> str:
-        return self.database.property("workspace_id")
+        return self.database.read_property("workspace_id")
 
     @property
     def articles_version(self) -> str:
         """A token that changes whenever an article does."""
-        return self.database.property("articles_version")
+        return self.database.read_property("articles_version")
 
     @property
     def revision(self) -> int:
         """A number that grows whenever an article changes."""
-        return int(self.database.property("revision"))
+        return int(self.database.read_property("revision"))
 
     def count(self) -> int:
         return self.database.value(sa.select(sa.func.count()).select_from(schema.articles))

@@ -52,20 +52,22 @@ class Database:
         self.in_file = url.drivername == "sqlite"
         self.name = str(url.database) if self.in_file else f"'{url.database}' in PostgreSQL"
         # With no connection left open, a SQLite file is whole by itself and can be copied.
-        self.engine = self._engine(pooled=not self.in_file)
+        self._engines = [self._engine(pooled=not self.in_file)]
         weakref.finalize(self, self.engine.dispose)
         self._migrate()
+
+    @property
+    def engine(self) -> sa.Engine:
+        return self._engines[-1]
 
     @contextmanager
     def kept_open(self) -> Iterator[None]:
         """Reuse connections while the block runs, as a server should."""
-        usual, pooled = self.engine, self._engine(pooled=True)
-        self.engine = pooled
+        self._engines.append(pooled := self._engine(pooled=True))
         try:
             yield
         finally:
-            if self.engine is pooled:
-                self.engine = usual
+            self._engines.remove(pooled)
             pooled.dispose()
 
     @contextmanager
@@ -99,7 +101,7 @@ class Database:
             ]
         return pl.concat(parts, rechunk=True) if parts else pl.DataFrame(schema=columns)
 
-    def property(self, name: str) -> str:
+    def read_property(self, name: str) -> str:
         return str(self.value(PROPERTY, name=name))
 
     def compact(self) -> None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Literal
 
-from sqlalchemy import delete, insert, select
+from sqlalchemy import delete, insert, select, update
 
 from newsdata.catalogue import Catalogue
 from newsdata.errors import unknown
@@ -40,6 +40,12 @@ def list_decisions(catalogue: Catalogue) -> list[Decision]:
         rows = connection.execute(select(decisions).order_by(decisions.c.id))
         # The column has no time zone.
         return [Decision(r.id, r.kind, r.details, r.made_at.replace(tzinfo=UTC)) for r in rows]
+
+
+def rewrite(catalogue: Catalogue, decision_id: int, details: dict[str, Any]) -> None:
+    for database in catalogue.databases:
+        with database.engine.begin() as connection:
+            connection.execute(update(decisions).filter_by(id=decision_id).values(details=details))
 
 
 def undo(catalogue: Catalogue, decision_id: int) -> Decision:

@@ -34,6 +34,11 @@ EVENTS = pl.Schema(
 STORED: dict[str, Any] = {**EVENTS, "time": pl.Int64, "shown": pl.String}
 IN_LOG = {SERVED: events.c.shown.is_not(None), SERVED_CLICKS: events.c.impression_id.is_(None)}
 SINCE = events.select().where(events.c.serial > sa.bindparam("cursor"))
+CLICKS_OF = (
+    sa.select(events.c.article_id, events.c.time)
+    .where(events.c.user_id == sa.bindparam("user"), events.c.article_id.is_not(None))
+    .order_by(events.c.time, events.c.serial)
+)
 NEWEST = sa.select(sa.func.max(events.c.serial))
 
 
@@ -64,6 +69,12 @@ class Events:
     def since(self, cursor: int = 0, user_id: str | None = None) -> pl.DataFrame:
         """EVENTS after a serial: everyone's, or one reader's."""
         return self._read(SINCE if user_id is None else SINCE.filter_by(user_id=user_id), cursor)
+
+    def clicks_of(self, user_id: str) -> list[tuple[str, float]]:
+        """A reader's articles, each with its time in seconds, oldest first."""
+        return [
+            (article, time / 1e6) for article, time in self._database.rows(CLICKS_OF, user=user_id)
+        ]
 
     def after(self, time: datetime) -> pl.DataFrame:
         """EVENTS from a time on."""

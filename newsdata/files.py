@@ -1,15 +1,22 @@
 """Writing so that a killed command leaves the last good state, and where downloads are kept."""
 
+import errno
 import os
 import shutil
+import sys
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from platformdirs import user_cache_path
 
+from newsdata.errors import NewskgError, Unavailable
+
 POINTER = "CURRENT"
+ID = "[0-9a-f]" * 12
+DRAFTS = f".{ID}.draft"
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def user_cache(name: str) -> Path:
@@ -23,13 +30,26 @@ def user_cache(name: str) -> Path:
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a temporary path, which takes the place of `path` if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex[:12]}.draft")
-    try:
-        yield draft
-        _flush(draft)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    drop_drafts(path.parent)
+    # A folder, since some libraries write a temporary file of their own beside the one asked for.
+    folder = path.with_name(f".{uuid.uuid4().hex[:12]}.draft")
+    with _room_for(path), _holding(path.parent, alone=False):
+        folder.mkdir()
+        try:
+            yield (draft := folder / path.name)
+            _flush(draft)
+            draft.replace(path)
+            _flush_folder(path.parent)
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def drop_drafts(folder: Path) -> None:
+    """Delete what killed writers left in a folder, unless a live one is at work there."""
+    if drafts := list(folder.glob(DRAFTS)):
+        with _holding(folder, alone=True) as held:
+            for draft in drafts if held else []:
+                shutil.rmtree(draft, ignore_errors=True)
 
 
 def current_version(folder: Path) -> Path | None:
@@ -47,23 +67,68 @@ def new_version(folder: Path) -> Iterator[Path]:
     Older versions, and those of killed writers, are then deleted. One writer at a time: the
     caller holds the workspace's lock.
     """
+    drop_old_versions(folder)
     version = folder / uuid.uuid4().hex[:12]
-    version.mkdir(parents=True)
     try:
-        yield version
-        for path in version.rglob("*"):
-            if path.is_file():
-                _flush(path)
-    except BaseException:
-        shutil.rmtree(version, ignore_errors=True)
-        raise
-    with replacing(folder / POINTER) as pointer:
-        pointer.write_text(version.name, encoding="utf-8")
-    for old in folder.iterdir():
-        if old.is_dir() and old != version:
+        with _room_for(folder):
+            version.mkdir(parents=True)
+            yield version
+            for path in [*version.rglob("*"), version]:
+                (_flush if path.is_file() else _flush_folder)(path)
+        with replacing(folder / POINTER) as pointer:
+            pointer.write_text(version.name, encoding="utf-8")
+    finally:
+        drop_old_versions(folder)
+
+
+def drop_old_versions(folder: Path) -> None:
+    """Leave only the current version. The caller holds the lock of those who write there."""
+    current = current_version(folder)
+    for old in folder.glob(ID):
+        if old != current:
             shutil.rmtree(old, ignore_errors=True)
+    drop_drafts(folder)
+
+
+@contextmanager
+def _room_for(path: Path) -> Iterator[None]:
+    """Each library has its own error for a full disk, but all of them quote the system."""
+    try:
+        yield
+    except Exception as error:
+        causes = [cause for code in NO_ROOM if (cause := os.strerror(code)) in str(error)]
+        if not causes or isinstance(error, NewskgError):
+            raise
+        raise Unavailable(
+            f"Cannot write {path}: {causes[0]}. Free some space and run the command again."
+        ) from None
+
+
+@contextmanager
+def _holding(folder: Path, alone: bool) -> Iterator[bool]:
+    """Lock a folder, where the system can. Writers share the lock, and lose it when killed."""
+    with ExitStack() as stack:
+        held = False
+        if sys.platform != "win32":
+            import fcntl
+
+            with suppress(OSError):
+                stack.callback(os.close, handle := os.open(folder, os.O_RDONLY))
+                fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB if alone else fcntl.LOCK_SH)
+                held = True
+        yield held
 
 
 def _flush(path: Path) -> None:
     with path.open("rb+") as file:
         os.fsync(file.fileno())
+
+
+def _flush_folder(folder: Path) -> None:
+    """So that a name outlasts a power cut. Windows and some network disks cannot."""
+    with suppress(OSError):
+        handle = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(handle)
+        finally:
+            os.close(handle)

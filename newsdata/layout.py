@@ -31,7 +31,7 @@ class Layout:
         self.extractions = root / "cache" / "extractions"
         self.built = root / "graph" / "tables"
         self.models = root / "models"
-        self._opened: tuple[object, Catalogue] | None = None
+        self._opened: tuple[str | None, Catalogue] | None = None
         self._opening = threading.Lock()
 
     def exists(self) -> bool:
@@ -58,23 +58,17 @@ class Layout:
 
     @property
     def catalogue(self) -> "Catalogue":
-        """Opened once, and again if the settings or the file have been replaced."""
+        """The same one each time, so that a server's threads share its connections."""
         from newsdata.catalogue import Catalogue
+        from newsdata.database import URL_VARIABLE
 
+        language, url = self.settings.language, os.environ.get(URL_VARIABLE)
         with self._opening:
-            if not self._opened or self._opened[0] != self._catalogue_source():
-                catalogue = Catalogue(self.root, self.settings.language)
-                self._opened = self._catalogue_source(), catalogue
-            return self._opened[1]
-
-    def _catalogue_source(self) -> object:
-        from newsdata import catalogue, database
-
-        try:
-            settings, file = ((self.root / n).stat() for n in (FILE_NAME, catalogue.FILE_NAME))
-        except FileNotFoundError:
-            return None
-        return settings.st_mtime_ns, file.st_ino, os.environ.get(database.URL_VARIABLE)
+            if not self._opened or self._opened[0] != url or not self._opened[1].path.exists():
+                self._opened = url, Catalogue(self.root)
+            catalogue = self._opened[1]
+        catalogue.listing.language = language
+        return catalogue
 
     @property
     def logs(self) -> "AllLogs":
@@ -82,6 +76,14 @@ class Layout:
         from newsdata.logs import Logs
 
         return AllLogs(Logs(self.root / "logs"), self.catalogue)
+
+    def is_busy(self, work: str) -> bool:
+        """Whether anyone holds that `lock` now."""
+        try:
+            with FileLock(self.root / "locks" / f"{work}.lock", blocking=False):
+                return False
+        except Timeout:
+            return True
 
     @contextmanager
     def lock(self, work: str) -> Iterator[None]:

@@ -71,7 +71,7 @@ SCHEDULED = sa.select(sa.func.count()).where(listing.c.time > sa.bindparam("now"
 
 class Listing:
     def __init__(self, database: Database, language: str) -> None:
-        self._database, self._language = database, language
+        self._database, self.language = database, language
         self._counted: tuple[object, dict[str, int]] = None, {}
 
     def many(self, ids: Iterable[str]) -> list[Article]:
@@ -114,7 +114,10 @@ class Listing:
     def categories(self) -> dict[str, int]:
         """How many articles of each are out, the commonest first."""
         now = microseconds()
-        state = self._database.property("revision"), self._database.value(SCHEDULED, now=now)
+        state = (
+            self._database.read_property("articles_version"),
+            self._database.value(SCHEDULED, now=now),
+        )
         if self._counted[0] != state:
             named = listing.c.category
             query = sa.select(named, sa.func.count()).where(named.is_not(None)).group_by(named)
@@ -125,7 +128,7 @@ class Listing:
     def _article(self, row: dict[str, Any]) -> Article:
         for name in ("published_at", "ingested_at"):
             row[name] = None if row[name] is None else from_microseconds(row[name])
-        row["language"] = row["language"] or self._language
+        row["language"] = row["language"] or self.language
         return Article(**row)
 
 

@@ -31,7 +31,7 @@ def open_databases(file: Path) -> list[Database]:
         _copy(home, server)
         with replacing(mark) as draft:
             draft.write_text(f"The catalogue is at {URL_VARIABLE}.\n", encoding="utf-8")
-    elif len({d.property("workspace_id") for d in (home, server)}) > 1:
+    elif len({d.read_property("workspace_id") for d in (home, server)}) > 1:
         raise NewskgError(
             f"The catalogue of {file.parent} is in another database than {server.name}. "
             f"Correct {URL_VARIABLE}."

@@ -19,7 +19,8 @@ from newsdata.schema import events
 from newsdata.times import microseconds
 
 SECONDS_BETWEEN_WRITES = 0.1
-# Impressions held while the database cannot be written. Past it, the oldest are dropped.
+SECONDS_WAITED = 20
+# Impressions held while the database cannot be written. Any more are lost.
 MOST_WAITING = 200_000
 HOUR = 3_600_000_000
 RECENT_IMPRESSIONS = 200
@@ -80,26 +81,19 @@ class Recorder:
         self.flush()
 
     def _write(self, clicks: list[tuple[Click, Row]]) -> None:
-        with self._writing:
-            served = [self._waiting.popleft() for _ in range(len(self._waiting))]
-            if not served and not clicks:
-                return
-            try:
+        # Behind a long ingest, callers must not pile up until a server has no thread left.
+        if not self._writing.acquire(timeout=SECONDS_WAITED):
+            raise Unavailable("The catalogue is busy with a long write. Try again.")
+        served = [self._waiting.popleft() for _ in range(len(self._waiting))]
+        try:
+            if served or clicks:
                 with self._database.writing("events") as connection:
-                    if served:
-                        connection.execute(events.insert(), served)
-                    # A page left open can still be clicked after its article was removed.
-                    removed = tombstones.among(connection, (c.article_id for c, _ in clicks))
-                    rows = [
-                        row | {"impression_id": _impression(connection, click, row["time"])}
-                        for click, row in clicks
-                        if click.article_id not in removed
-                    ]
-                    if rows:
-                        connection.execute(events.insert(), rows)
-            except Unavailable:
-                self._waiting.extendleft(reversed(served))
-                raise
+                    _insert(connection, served, clicks)
+        except Unavailable:
+            self._waiting.extendleft(reversed(served))
+            raise
+        finally:
+            self._writing.release()
 
     def _write_behind(self) -> None:
         failing = False
@@ -131,6 +125,20 @@ def _row(user_id: str, time: datetime | None, **own: str) -> Row:
     except UnicodeEncodeError:
         raise NewskgError("An id has half of a surrogate pair, which is no text.") from None
     return {"user_id": user_id, "time": microseconds(time), "article_id": None, "shown": None} | own
+
+
+def _insert(connection: sa.Connection, served: list[Row], clicks: list[tuple[Click, Row]]) -> None:
+    if served:
+        connection.execute(events.insert(), served)
+    # A page left open can still be clicked after its article was removed.
+    removed = tombstones.among(connection, (click.article_id for click, _ in clicks))
+    rows = [
+        row | {"impression_id": _impression(connection, click, row["time"])}
+        for click, row in clicks
+        if click.article_id not in removed
+    ]
+    if rows:
+        connection.execute(events.insert(), rows)
 
 
 def _impression(connection: sa.Connection, click: Click, time: int) -> str | None:

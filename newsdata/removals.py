@@ -35,7 +35,7 @@ class Removals:
 
     def count(self) -> int:
         """How many there have ever been."""
-        return int(self._database.property("removals"))
+        return int(self._database.read_property("removals"))
 
     def removed(self, names: Iterable[str]) -> set[str]:
         """Those of these ids and URLs that belonged to a removed article."""

@@ -108,6 +108,12 @@ class Articles:
 
         return remove_reader(self._layout, user_id, wait)
 
+    def remove_all(self, article_ids: Iterable[str] = (), user_ids: Iterable[str] = ()) -> None:
+        """Remove many for the cost of one. Ends with `NotFound` if any was never there."""
+        from newskg.removal import remove_all
+
+        remove_all(self._layout, list(article_ids), list(user_ids))
+
     def reader_data(self, user_id: str) -> dict[str, Any]:
         """A reader's `history`, `clicks` and `impressions`, ready to be written as JSON."""
         return self._layout.logs.of_reader(user_id)

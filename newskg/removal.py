@@ -1,7 +1,29 @@
-"""Removing an article or a reader: out of the catalogue at once, then out of everything else."""
+"""Removing an article or a reader: out of the catalogue at once, then out of everything else.
 
+The catalogue notes each removal as owed. Every later step can be repeated, and the note goes last,
+so the next removal or build finishes one that was killed.
+"""
+
+import logging
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cypher import GraphStore, open_store
+from kg_build.record import last_record
+from newsdata.errors import NewskgError, NotFound
+from newsdata.files import drop_drafts
 from newsdata.layout import Layout
+from newsdata.progress import task
+from newsdata.removals import Owed
 from newskg.web.storage import remove_account
+
+if TYPE_CHECKING:
+    from kg_build.build import BuildReport
+
+log = logging.getLogger(__name__)
 
 
 def remove_article(layout: Layout, article_id: str, wait: bool) -> bool:
@@ -26,18 +48,140 @@ def remove_reader(layout: Layout, user_id: str, wait: bool) -> bool:
         len(catalogue.events.since(user_id=user_id))
         or layout.logs.imported.mention({user_id} - catalogue.removals.owed().readers, set())
     )
-    if found:
+    # The account goes first, so that its reader can add no more.
+    if found := remove_account(layout, user_id) or found:
         catalogue.removals.take_reader(user_id)
-    found = remove_account(layout, user_id) or found
     if wait:
         finish(layout)
     return found
 
 
-def finish(layout: Layout) -> None:
+def remove_all(layout: Layout, article_ids: Sequence[str], user_ids: Sequence[str]) -> None:
+    """Remove these in one pass. Then raise if any was never here, which is most likely a slip."""
     removals = layout.catalogue.removals
-    if owed := removals.owed():
-        with layout.lock("ingest"):
+    owed, earlier = removals.owed(), removals.removed(article_ids)
+    # A removal that was killed in its last step no longer says whose it was.
+    nameless = owed and not (owed.readers or owed.articles)
+    missing = [
+        f"article '{name}'"
+        for name in dict.fromkeys(article_ids)
+        if not (remove_article(layout, name, wait=False) or name in earlier)
+    ] + [
+        f"reader '{name}'"
+        for name in dict.fromkeys(user_ids)
+        if not (remove_reader(layout, name, wait=False) or name in owed.readers or nameless)
+    ]
+    finish(layout)
+    if missing:
+        raise NotFound(
+            f"This workspace has no {' and no '.join(missing)}. Check the id, unless you have "
+            "removed it already."
+        )
+
+
+def finish(layout: Layout) -> None:
+    """Erase what is owed. It builds only if a graph may hold a removed article."""
+    from kg_build import erasing
+    from kg_build.build import build
+
+    with _erasing(layout) as owed:
+        if not owed.articles:
+            return
+        try:
+            with open_store(layout.root, layout.settings.graph) as store:
+                # A first build that is running may have read the article.
+                with layout.lock("build"):
+                    state = store.own_state(layout.catalogue.workspace_id)
+                if last_record(layout) or state.status != "never built":
+                    build(layout, store)
+                else:
+                    erasing.without_build(layout, store)
+                _erase_from_store(layout, store)
+        except NewskgError as error:
+            raise type(error)(
+                "The article is out of the catalogue and the feed, but not yet out of the graph. "
+                f"{error} The next `newskg build` finishes the removal."
+            ) from None
+
+
+def build_and_erase(layout: Layout, analytics: bool) -> "BuildReport":
+    from kg_build.build import build
+
+    with _erasing(layout) as owed, open_store(layout.root, layout.settings.graph) as store:
+        report = build(layout, store, analytics)
+        if owed.articles:
+            _erase_from_store(layout, store)
+    return report
+
+
+@contextmanager
+def _erasing(layout: Layout) -> Iterator[Owed]:
+    """Erase what is owed from everything but the graph, which the block brings up to date."""
+    from kg_build import erasing
+
+    removals = layout.catalogue.removals
+    if not removals.owed():
+        yield Owed()
+        return
+    with layout.lock("removal"):
+        owed, training = removals.owed(), layout.is_busy("training")
+        # The logs come first, since they date the graph's undated articles.
+        with task("Erasing from the logs"), layout.lock("ingest"):
             layout.logs.imported.erase(owed.readers, owed.articles)
-        removals.erase_from_events(owed.articles)
-        removals.settle(owed)
+            removals.erase_from_events(owed.articles)
+        if owed.articles:
+            erasing.before_build(layout, owed.articles)
+        try:
+            yield owed
+        except NewskgError:
+            # A graph's server that is down need not hold up the rest.
+            _erase_from_models(layout, owed)
+            raise
+        _erase_from_models(layout, owed)
+        if training:
+            log.warning(
+                "A training is running, and may cache what was removed. Run `newskg build` after "
+                "it, to finish the removal."
+            )
+        elif owed:
+            with task("Compacting the catalogue"):
+                removals.settle(owed)
+
+
+def _erase_from_store(layout: Layout, store: GraphStore) -> None:
+    from kg_build import erasing
+
+    erasing.after_build(layout, store)
+    if (home := layout.root / "neo4j").exists():
+        log.info(
+            "Neo4j keeps deleted data in its files until it reuses the space. To be rid of it now, "
+            "stop the private server, delete %s with all that it holds, then start it and build.",
+            home,
+        )
+
+
+def _erase_from_models(layout: Layout, owed: Owed) -> None:
+    from recommend import saved
+
+    with task("Erasing from models and caches"):
+        saved.forget(layout.models, owed.readers, owed.articles)
+        if owed.articles:
+            _erase_from_caches(layout)
+        for folder, _, _ in os.walk(layout.root):
+            drop_drafts(Path(folder))
+
+
+def _erase_from_caches(layout: Layout) -> None:
+    from recommend import sentences
+    from recommend.corpus import Corpus
+    from recommend.graph import GraphFrames
+    from recommend.newsroom import Newsroom
+
+    # Word and entity vectors, each fitted to all of the articles at once.
+    for path in layout.cache.glob("*/*.safetensors"):
+        path.unlink(missing_ok=True)
+    if (layout.cache / "sentences").is_dir():
+        articles = layout.catalogue.articles()
+        sentences.keep_only(
+            Corpus(Newsroom(articles, [], GraphFrames, layout.models, layout.cache))
+        )

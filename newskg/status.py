@@ -44,6 +44,8 @@ def _inputs(layout: Layout) -> Iterator[Part]:
         )
     for base in list_bases(layout.knowledge):
         yield Part(f"knowledge base {base.name}", "ready", base.triples, "triples")
+    if owed := layout.catalogue.removals.owed():
+        yield Part("removals", "unfinished", len(owed.numbers), "not yet erased everywhere", BUILD)
 
 
 def _graph(layout: Layout) -> Iterator[Part]:

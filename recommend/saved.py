@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from filelock import FileLock, Timeout
 
 from newsdata.errors import NewskgError, unknown
-from newsdata.files import current_version, new_version, replacing
+from newsdata.files import current_version, drop_old_versions, new_version, replacing
 from recommend.models import MODELS, UNTRAINED
 
 if TYPE_CHECKING:
@@ -94,6 +94,7 @@ def forget(models: Path, readers: set[str], articles: set[str]) -> None:
                 lists = sorted(earlier[0] | readers), sorted(earlier[1] | articles)
                 draft.write_text(json.dumps(lists), encoding="utf-8")
         for folder in _folders(models):
+            drop_old_versions(folder)
             try:
                 card = _card(folder)
                 if card and (rest := load(models, card.name, "cpu").without(readers, articles)):

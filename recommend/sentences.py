@@ -78,6 +78,17 @@ def sentence_vectors(texts: pl.Series, encoder: str, cache: Path, device: str) -
     return known["vector"].to_numpy()[positions(keys, known["key"])]
 
 
+def keep_only(corpus: Corpus) -> None:
+    """Delete the cached vectors of every text that is no longer an article's."""
+    keys = pl.Series([_hash(text) for text in corpus.texts(np.arange(corpus.stored))], dtype=str)
+    for path in corpus.newsroom.cache.glob("sentences/*/*.parquet"):
+        kept = pl.read_parquet(path, columns=["key"], glob=False)["key"].is_in(keys.implode())
+        if not kept.all():
+            # Even an emptied file stays, since another process may have listed it.
+            with replacing(path) as draft:
+                pl.read_parquet(path, glob=False).filter(kept).write_parquet(draft)
+
+
 def _encode(texts: pl.DataFrame, model: "SentenceTransformer", folder: Path) -> list[pl.DataFrame]:
     parts = []
     # Texts of like length go together, so that little is padding.

@@ -88,8 +88,6 @@ def _scratch(folder: Path) -> Iterator[Path]:
     scratch = folder / ".importing"
     with FileLock(folder / ".lock"):
         shutil.rmtree(scratch, ignore_errors=True)
-        for draft in folder.glob(".*.draft"):
-            draft.unlink()
         scratch.mkdir()
         try:
             yield scratch

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from newsdata import progress
 from newsdata.errors import NewskgError
-from newskg.cli import curation, data, demo, feed, follow, graph, models, neo4j, serve
+from newskg.cli import curation, data, demo, feed, follow, graph, models, neo4j, removal, serve
 from newskg.cli.app import app
 from newskg.cli.output import CONTROL
 
@@ -18,6 +18,7 @@ PANELS: dict[str, list[Callable[..., None]]] = {
     "Improve the graph": [
         *(curation.merge, curation.split, curation.reject, curation.decisions, curation.undo),
         data.import_kb,
+        removal.remove,
     ],
     "Recommend": [models.train, models.evaluate, models.predict, feed.recommend],
     "Serve": [serve.serve, serve.create_admin, serve.create_key, serve.list_keys, serve.revoke_key],

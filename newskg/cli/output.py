@@ -9,6 +9,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from datetime import date, datetime, time
 from enum import StrEnum
+from types import SimpleNamespace
 from typing import Any
 
 Row = Mapping[str, Any]
@@ -61,7 +62,9 @@ def _csv(rows: Sequence[Row], columns: Sequence[str]) -> None:
         return re.sub(FORMULA, r"'\1", _spelled(value))
 
     if columns:
-        writer = csv.writer(sys.stdout, lineterminator="\n")
+        # Told to end rows with \n alone, it would leave a \r unquoted, which starts a new row.
+        lines = SimpleNamespace(write=lambda line: print(line.removesuffix("\r\n")))
+        writer = csv.writer(lines)
         writer.writerow(map(cell, columns))
         writer.writerows([cell(row.get(name)) for name in columns] for row in rows)
 

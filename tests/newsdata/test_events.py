@@ -8,6 +8,7 @@ import pytest
 
 from newsdata.errors import NewskgError
 from newsdata.events import Click
+from newsdata.served import logs_of
 from newsdata.tables import IMPRESSIONS, Log
 from newskg import Workspace
 
@@ -54,6 +55,8 @@ def test_events_become_logs_with_the_history_of_the_moment(workspace):
     assert layout.logs.size("served") == ("impressions", 5)
     assert layout.catalogue.events.since(cursor)["time"].to_list() == [at(64), at(65)]
 
+    assert layout.catalogue.events.clicks_of("bo") == [("b", at(5).timestamp())]
+
     data = workspace.articles.reader_data("ann")
     assert data["history"] == ["h", "j", "b", "c", "d"]
     assert data["clicks"][0] == {"article_id": "j", "time": "2024-03-03T22:21:00Z", "log": "old"}
@@ -67,6 +70,16 @@ def test_a_first_impression_alone_is_a_log(workspace):
     assert log.impressions.select("history", "clicked").rows() == [([], [False])]
     with pytest.raises(NewskgError, match="--log NAME"):
         workspace.layout.logs.add(log)
+
+
+def test_a_span_of_events_keeps_clicks_on_earlier_impressions(catalogue):
+    with catalogue.events.recording() as recorder:
+        recorder.clicked([Click("ann", "a", at(1), recorder.served("ann", ["a"], at(0)))])
+    served, alone = logs_of(catalogue.events.since(1))
+    assert (served.impressions.rows(), alone.clicks.rows()) == ([], [("ann", "a", at(1))])
+    assert [
+        log.impressions.height + log.clicks.height for log in logs_of(catalogue.events.since(2))
+    ] == [0, 0]
 
 
 def test_a_cursor_misses_nothing_that_many_threads_record(catalogue):

@@ -88,6 +88,11 @@ def test_text_stays_text_in_a_terminal_and_a_spreadsheet(run, workspace, tmp_pat
     assert rows[4]["title"] == "'=1+1"
 
 
+def test_a_carriage_return_starts_no_row_in_a_spreadsheet(run, workspace):
+    out = run("query", "RETURN $text AS cell", "-p", "text=a\r=1+1", "--format", "csv").out
+    assert out.replace("\r", "\n") == 'cell\n"a\n=1+1"\n'
+
+
 def test_a_profile_and_a_path_quote_their_sentences(run, workspace):
     profile = run("entity", "norvik").out
     assert "is based in Oslo" in profile
