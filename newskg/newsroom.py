@@ -25,9 +25,12 @@ def open_newsroom(layout: Layout, log_name: str | None = None) -> Newsroom:
     if articles.is_empty() and not names:
         raise NewskgError("There are no articles yet. Run `newskg ingest PATH`.")
     # The demo's readers must never be mixed with real ones.
-    if log_name == SIMULATED and SIMULATED in names:
+    alone = log_name is None and layout.logs.imported.names() == [SIMULATED]
+    if SIMULATED in names and (log_name == SIMULATED or alone):
+        if alone and len(names) > 1:
+            log.info("Using the demo's simulated readers. For the site's own, add `--log served`.")
         names = [SIMULATED]
-    elif len(names) > 1 and SIMULATED in names:
+    elif SIMULATED in names:
         names.remove(SIMULATED)
         log.info("The log '%s' is left out, now that there are others.", SIMULATED)
     logs = [layout.logs.read(name) for name in names]

@@ -4,6 +4,7 @@ import shlex
 import shutil
 import sys
 import textwrap
+from datetime import UTC, datetime
 from pathlib import Path
 
 from typer import Context
@@ -16,8 +17,8 @@ from newskg.cli.results import print_results
 YOUR_TURN = """
 Explore this graph:
 
-    {demo} entity "Yasser Arafat"
-    {demo} path "John Howard" "Osama bin Laden"
+    {demo} entity "Ada Quill"
+    {demo} path "Maggie Doyle" "Tom Weller"
     {demo} export graph --output graph.html
 
 Do the same with your own files, in a workspace of their own. An article needs a title or a body;
@@ -27,16 +28,20 @@ a click needs user_id, article_id and time. JSON Lines, CSV, Parquet and text fi
     {newskg} ingest articles.csv clicks.csv
     {newskg} build
     {newskg} train fusion
-    {newskg} recommend --user ID"""
+    {newskg} recommend --user ID
+
+Now read the demo's newspaper in a browser, with its feed, its graph explorer and its API:
+
+    {demo} serve"""
 
 
 def demo(context: Context) -> None:
-    """Run everything on 300 real stories and simulated readers."""
+    """Run everything on an invented newspaper and simulated readers."""
     from newskg.demo import readers, steps
 
-    workspace = workspace_of(context)
-    steps.ingest_stories(workspace)
-    say("1. A graph of 300 real stories from ABC News (the Lee corpus, which gensim ships)\n")
+    workspace, now = workspace_of(context), datetime.now(UTC).replace(microsecond=0)
+    steps.ingest_stories(workspace, now)
+    say(f"1. A graph of {len(workspace.articles)} stories from an invented country's newspaper\n")
     built = workspace.graph.build()
     say(f"{built.entities:,} entities, {built.mentions:,} mentions and {built.facts:,} facts.")
 
@@ -46,7 +51,7 @@ def demo(context: Context) -> None:
 
     say(f"\n3. Training fusion on {readers.READERS} simulated readers\n")
     say("No real person made these clicks, so the figures show only that the model learns.")
-    reader = steps.simulate_readers(workspace)
+    reader = steps.simulate_readers(workspace, now)
     steps.train(workspace)
     print_results(workspace.models.evaluate("fusion", "popular"), brief=True)
 
