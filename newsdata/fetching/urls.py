@@ -62,7 +62,7 @@ def target_of(url: str) -> Target:
         return Target(parts.scheme, host, parts.port or PORTS[parts.scheme], path, basic)
     except ValueError:
         raise FetchError(
-            "is not a valid URL. In a password, write / as %2F, ? as %3F and # as %23."
+            "is not a valid URL. In a password, write / as %2F, ? as %3F, # as %23 and @ as %40."
         ) from None
 
 
@@ -121,7 +121,11 @@ def _pieces(url: str) -> tuple[str, list[str], str]:
 
 def _cut_password(url: str) -> bool:
     """Whether a / ? or # in a password makes `user:pass` look like a host and its port."""
-    authority, *rest = re.split("[/?#]", re.sub(f"^{SCHEME}", "", url.strip()), maxsplit=1)
+    authority, *rest = re.split("[/?#]", after := re.sub(f"^{SCHEME}", "", url.strip()), maxsplit=1)
+    if "@" in authority and rest:
+        # A second @ may be the one that ends the password, unless it begins a name in the path.
+        path, *query = re.split("[?#]", after[len(authority) :], maxsplit=1)
+        return "@" in path.replace("/@", "") + "".join(query)
     host, colon, port = authority.rpartition("@")[2].rpartition(":")
     plausible = port.endswith("]") or (port.isdigit() and re.search(r"[.\]]|^localhost$", host))
     if port.isdigit() and rest and rest[0].startswith("@"):

@@ -76,9 +76,10 @@ def link_in(source: Source, link: str, base: str = "") -> str:
 
 def _entities(prolog: bytes, body: bytes) -> bytes:
     """The prolog again, with nothing but entities that stand for a little plain text."""
-    declared = {name: one or other for name, one, other in ENTITY.findall(prolog)}
-    if len(ENTITY.findall(prolog)) < prolog.count(b"<!ENTITY") or any(
-        len(text) > limits.ENTITY_CHARACTERS or re.search(rb"&(?!#\w+;)", text) or b"&#38;" in text
+    found = ENTITY.findall(prolog)
+    declared = {name: html.unescape((one or other).decode()).encode() for name, one, other in found}
+    if len(found) < prolog.count(b"<!ENTITY") or any(
+        len(text.decode()) > limits.ENTITY_CHARACTERS or re.search(rb'[&<>"%]', text)
         for text in declared.values()
     ):
         raise UnreadableError(

@@ -36,6 +36,9 @@ def page_item(source: Source, options: ReadOptions) -> Item:
     tree, misread = _tree(source, options)
     scripts = " ".join(tree.xpath("//script[@type='application/ld+json']/text()"))
     stated = [*tree.xpath(PUBLISHED[0]), *LINKED_DATA.findall(scripts), *tree.xpath(PUBLISHED[1])]
+    # With several times on a page, any may belong to a teaser for another article.
+    if len(times := set(tree.xpath("//time/@datetime"))) == 1:
+        stated += [time for time in times if re.search(r"\d{4}", time)]
     section = _first(tree.xpath(SECTION))
     page: Any = _trafilatura().bare_extraction(
         tree,

@@ -18,7 +18,6 @@ from newsdata.readers.results import UnreadableError
 from newsdata.readers.source import Source, on_disk
 
 STANDARD_INPUT = "-"
-ZIP = "PK\x03\x04"
 
 
 def name_of(place: str | Path) -> str:
@@ -52,7 +51,7 @@ def sources_at(place: str | Path) -> Iterator[tuple[list[Source], bool]]:
         else:
             pipe = stack.enter_context(path.open("rb"))
             source = _copied(pipe, _scratch(stack), str(path), path.name)
-        if source.suffix == ".zip" or (source.suffix not in SUFFIXES and source.opening[:4] == ZIP):
+        if source.suffix == ".zip" or (source.suffix not in SUFFIXES and _is_zip(source)):
             refuse_error_page(source, "a zip")
             archive = open_zip(stack.enter_context(source.opener()), source.size, limits.ZIP_BYTES)
             if WORKBOOK not in archive.namelist():
@@ -91,6 +90,11 @@ def _copied(stream: IO[bytes], file: Path, name: str, stem: str) -> Source:
 def _detached(file: Path, name: str, path: PurePosixPath) -> Source:
     """A temporary copy, under the path of its original and with no neighbours."""
     return replace(on_disk(file, name), path=path, relative=PurePosixPath(path.name), archive={})
+
+
+def _is_zip(source: Source) -> bool:
+    with source.opener() as file:
+        return file.read(4) == b"PK\x03\x04"
 
 
 def _scratch(stack: ExitStack) -> Path:

@@ -31,6 +31,10 @@ def dated(saved):
         "28-Mar-24 09:10",
         "Thu, 28 Mar 2024 05:10:00 EDT",
         "Thu Mar 28 2024 10:10:00 GMT+0100 (Central European Standard Time)",
+        "Qui, 28 Mar 2024 06:10:00 -0300",
+        "jeu., 28 mars 2024 10:10:00 +0100",
+        "28. März 2024 09:10",
+        "28 de marzo de 2024 09:10",
         "20240328091000",
         "1711617000",
         "1711617000.0",
@@ -74,6 +78,17 @@ def test_a_date_against_the_order_is_not_swapped(dated):
 def test_the_time_zone_option_applies_only_where_none_is_stated(dated):
     result = dated("2024-03-28 10:10", "2024-03-28T09:10Z", "1711617000", timezone="Europe/Oslo")
     assert result.column("published_at") == [MORNING] * 3
+
+
+def test_the_time_zone_option_settles_whose_abbreviation_it_is(dated):
+    india = dated("28 Mar 2024 14:40 IST", timezone="Asia/Kolkata")
+    china = dated("28 Mar 2024 17:10 CST", timezone="Asia/Shanghai")
+    assert india.column("published_at") == china.column("published_at") == [MORNING]
+
+
+def test_a_month_that_two_languages_disagree_on_is_not_guessed(dated):
+    # October in Croatian, November in Polish.
+    assert "not a whole date" in dated("5 listopada 2024").cause
 
 
 def test_a_missing_date_leaves_the_article_undated(dated):

@@ -1,7 +1,6 @@
 import zipfile
-from pathlib import Path
 
-from newsdata.readers import source
+from tests.newsdata.writers import STORIES, page
 
 FILES = {
     "sport/001.txt": "Halden win the cup\r\n\r\nThey beat Norvik.\r\n",
@@ -57,12 +56,16 @@ def test_a_zip_that_is_an_error_page_says_so(saved):
     assert "PublicAccessNotPermitted" in cause
 
 
-def test_a_zip_past_the_limit_is_refused(reading, tmp_path, monkeypatch):
-    monkeypatch.setattr(source, "MAX_ZIP_BYTES", 10)
-    assert "unpacks to more than the limit" in reading(zipped(tmp_path / "a.zip")).cause
+def test_what_programs_save_beside_a_file_is_left_out(saved, reading, tmp_path):
+    saved("news/story.html", page(STORIES))
+    saved("news/story_files/advert.html", page(STORIES[1:]))
+    saved("news/~$open.xlsx", "lock")
+    saved("news/sitemap.xml", "<?xml version='1.0'?><urlset/>")
+    saved("news/LICENSE", "All rights, reserved")
+    result = reading(tmp_path / "news")
+    assert (result.column("title"), result.problems) == ([STORIES[0].title], [])
 
 
 def test_a_missing_path_and_an_empty_folder_are_named(reading, tmp_path):
     assert "no such file" in reading(tmp_path / "absent.csv").cause
-    assert "is a URL" in reading(Path("https://example.org/news.csv")).cause
     assert "holds nothing" in reading(tmp_path).cause

@@ -1,10 +1,13 @@
 import gzip
 import json
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, time
 
 import polars as pl
 import pytest
 
+from tests.newsdata.writers import workbook
+
+MORNING = datetime(2024, 3, 28, 9, 10, tzinfo=UTC)
 ARTICLES = [
     {
         "id": "007",
@@ -133,8 +136,11 @@ def test_an_article_past_the_limit_is_refused(saved):
         ("a.csv", "text,content\nA,B\n", "both 'text' and 'content' could be the body"),
         ("a.csv", "title\nZoë\n".encode("cp1252"), "--encoding"),
         ("a.csv", "user_id,article_id\n1,2\n", "--column time="),
-        ("a.csv", "user_id,article_id,date,time\n1,2,2024-03-04,09:30\n", "time of day in another"),
-        ("a.json", '[\n{"title": "A"}]', "not JSON Lines"),
+        ("a.csv", "id,title\n1.23457E+18,A\n", "a spreadsheet has rounded the id 1.23457E+18"),
+        ("a.csv", "<!DOCTYPE html><title>Sign in</title>", "an XML or HTML page, not a table"),
+        ("a.json", '[\n{"title": "A"},\n{"title": ', "is not JSON, or is cut off"),
+        ("a.json", '{"a": [{"title": "A"}], "b": [{"title": "B"}]}', "in both 'a' and 'b'"),
+        ("a.xlsx", "id,title\n", "is not an xlsx workbook"),
         ("a.parquet", "not Parquet", "is not a Parquet file"),
         ("a.csv.gz", gzip.compress(CLEAN.encode())[:-12], "cannot be read"),
         ("a.pdf", "%PDF", "newskg reads .jsonl"),
@@ -162,8 +168,7 @@ def test_languages_become_codes(saved):
 def test_clicks_become_a_log_named_after_their_file(saved):
     content = "User ID;Article;Timestamp;Title\n007;a;1711617000;A\n;a;1711617000;A\n"
     result = saved("monday.csv", content)
-    time = datetime(2024, 3, 28, 9, 10, tzinfo=UTC)
-    assert result.logs["monday"].clicks.rows() == [("007", "a", time)]
+    assert result.logs["monday"].clicks.rows() == [("007", "a", MORNING)]
     assert (result.problems[0].line, result.cause) == (3, "has no user_id.")
 
 
@@ -172,3 +177,72 @@ def test_a_row_marked_as_not_clicked_is_no_click(saved):
     result = saved("c.csv", content)
     assert result.logs["c"].clicks["article_id"].to_list() == ["a"]
     assert "not clicked" in result.cause
+
+
+def test_a_date_and_a_time_of_day_in_two_columns_are_joined(saved):
+    header = ["user", "article", "Date", "Time"]
+    text = saved("c.csv", ",".join(header) + "\nu,a,28/03/2024,9:10 AM\n")
+    sheet = saved("c.xlsx", workbook(c=[header, ["u", "a", date(2024, 3, 28), time(9, 10)]]))
+    assert text.logs["c"].clicks.rows() == sheet.logs["c"].clicks.rows() == [("u", "a", MORNING)]
+
+
+def test_stray_quotes_between_tabs_join_no_rows(saved):
+    titles = ['"Never closed', "Plain", 'Snow reaches 12"', '"First words" and the rest']
+    rows = "".join(f"{n}\t{title}\n" for n, title in enumerate(titles))
+    assert saved("a.tsv", "id\ttitle\n" + rows).column("title") == titles
+
+
+def test_a_spreadsheets_unicode_text_is_a_table_and_not_one_article(saved):
+    content = separated_by("\t").encode("utf-16")
+    assert saved("export.txt", content, encoding="utf-16").articles == ARTICLES
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "[%s, %s]",
+        '{"title": "Export", "articles": [%s,\n%s]}',
+        '{"response": {"total": 2, "results": [%s, %s]}}',
+        "%s\n%s",
+    ],
+)
+def test_json_is_read_bare_wrapped_or_as_jq_prints_it(saved, layout):
+    objects = tuple(json.dumps(article, default=str, indent=2) for article in ARTICLES)
+    assert saved("a.json", layout % objects).articles == ARTICLES
+
+
+def test_an_article_with_a_list_of_related_ones_is_still_one_article(saved):
+    assert saved("a.json", '{"title": "A", "related": [{"title": "B"}]}').column("title") == ["A"]
+
+
+def test_the_message_about_an_inner_object_names_the_option_that_reads_it(saved):
+    content = '[{"title": "A", "source": {"id": 1, "name": "Daily"}}]'
+    assert "item 1: source is" in str(saved("a.json", content).problems[0])
+    assert "--column source=source.name" in saved("a.json", content).cause
+    assert saved("a.json", content, columns={"source": "source.name"}).column("source") == ["Daily"]
+
+
+def test_each_visible_sheet_is_read_below_its_title(saved, caplog):
+    content = workbook(
+        notes=[["Made on Monday"]],
+        stories=[[], [None, "All stories"], [None, "ID", "Headline"], [None, 7, 1984], [None, 8]],
+        hidden=[["id", "title"], [9, "Draft"]],
+        clicks=[["user", "article", "time"], [1, 7, 1711617000000]],
+    )
+    result = saved("week.xlsx", content)
+    assert result.articles == [{"id": "7", "title": "1984"}]
+    assert result.logs["week"].clicks.rows() == [("1", "7", MORNING)]
+    assert str(*result.problems).endswith("sheet stories, row 5: has neither a title nor a body.")
+    assert "sheet notes: skipped" in caplog.text
+
+
+def test_an_id_that_a_workbook_has_rounded_is_refused(saved):
+    rows = [["id", "title"], [1234567890123456789, "Number"], ["1234567890123456789", "Text"]]
+    result = saved("a.xlsx", workbook(a=rows))
+    assert result.articles == [{"id": "1234567890123456789", "title": "Text"}]
+    assert "has rounded the id" in result.cause
+
+
+def test_a_password_in_an_articles_url_is_not_stored(saved):
+    result = saved("a.csv", "title,url\nA,https://desk:hunter2@example.org/a@b\n")
+    assert result.column("url") == ["https://example.org/a@b"]

@@ -1,0 +1,200 @@
+"""What `fuzz.py` runs: for each parser, a check of one input, and inputs to start from."""
+
+import gzip
+import io
+import json
+import zipfile
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import polars as pl
+
+from cypher import guard
+from kg_build.knowledge.sources import read_triples
+from newsdata.errors import NewskgError
+from newsdata.fetching import urls
+from newsdata.fetching.client import retry_after
+from newsdata.readers import read
+from newsdata.readers.dates import parse_dates
+from newsdata.readers.results import Articles, ReadOptions, Rows
+from newsdata.tables import ARTICLES, CLICKS, IMPRESSIONS, TIME, Log
+from tests.newsdata import writers
+from tests.newsdata.writers import STORIES, WRITERS
+
+WORDS = [
+    *("title", "body", "url", "language", "date", "time", "user_id", "article_id", "clicked"),
+    *("null", "true", "[]", "{}", '""', "\\ud83d", "\\u0000", "1e999", "-1", "9" * 20, "^.*$", "*"),
+    *("<![CDATA[", "]]>", "<!--", "&#0;", "&#xD800;", "&#99999999999;", "&amp;", "</item>"),
+    *(
+        "http://",
+        "//",
+        "[::1]",
+        "@",
+        "%2F",
+        "?token=",
+        "\ufeff",
+        "\u2028",
+        "İ",
+        "٣",
+        "²",
+        "\r",
+        "\t",
+    ),
+    *("03/04/2024", "09:30", "+0100", "GMT", "PM", "Set", "E+18"),
+]
+PASSWORD = "hunter2hunter2"
+
+
+def reading(name: str, folder: Path, data: bytes) -> None:
+    (folder / name).write_bytes(data)
+    for part in read(folder / name, ReadOptions()):
+        if isinstance(part, Articles):
+            table = part.table
+            assert all(table.schema[c] == ARTICLES[c] for c in table.columns if c != "file")
+            assert table["id"].is_unique().all()
+            for row in table.iter_rows(named=True):
+                assert row["id"]
+                assert row.get("title") or row.get("body")
+                assert "" not in row.values()
+        elif isinstance(part, Log):
+            assert (part.clicks.schema, part.impressions.schema) == (CLICKS, IMPRESSIONS)
+            assert not any(part.clicks.null_count().row(0))
+
+
+def workbook(folder: Path, data: bytes) -> None:
+    """The input is a sheet's XML, since a changed zip would only fail its checksum."""
+    reading("a.xlsx", folder, zipped(WORKBOOK | {SHEET: data}))
+
+
+def ebnerd(folder: Path, data: bytes) -> None:
+    """The input is the files' columns as JSON, for the same reason."""
+    try:
+        files = [writers.parquet(columns) for columns in json.loads(data)]
+        articles, history, behaviors = files
+    except BaseException:
+        return
+    (folder / "train").mkdir(exist_ok=True)
+    (folder / "articles.parquet").write_bytes(articles)
+    (folder / "train/history.parquet").write_bytes(history)
+    reading("train/behaviors.parquet", folder, behaviors)
+
+
+def dates(folder: Path, data: bytes) -> None:
+    text = data.decode(errors="replace")
+    rows = Rows("", pl.DataFrame({"time": text.split("\n")}).with_row_index("line"), [])
+    with suppress(NewskgError):
+        parse_dates(rows, "time", ReadOptions(timezone="Europe/Oslo"))
+        assert rows.table.schema["time"] == TIME
+    assert (wait := retry_after(text)) is None or wait >= 0
+
+
+def addresses(folder: Path, data: bytes) -> None:
+    """Parsing alone: nothing is fetched."""
+    text = data.decode(errors="replace")
+    if link := urls.web_link(text, "https://example.org/a/b"):
+        assert urls.target_of(link).scheme in ("http", "https")
+        assert urls.target_of(urls.stored(link, "")).authorization is None
+    if PASSWORD not in text:
+        typed = f"https://reader:{PASSWORD}{text}@example.org/feed?token={PASSWORD}"
+        assert PASSWORD not in urls.shown(typed) + urls.stored(typed, typed)
+
+
+def query(folder: Path, data: bytes) -> None:
+    with suppress(NewskgError):
+        guard.check(data.decode(errors="replace"), ["name"])
+
+
+def dump(folder: Path, data: bytes) -> None:
+    (folder / "dump.json").write_bytes(data)
+    with suppress(NewskgError):
+        read_triples(folder / "dump.json", lambda *triple: None)
+
+
+def zipped(files: dict[str, bytes]) -> bytes:
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return file.getvalue()
+
+
+def file_target(name: str, *seeds: bytes | str):
+    return partial(reading, name), [s if isinstance(s, bytes) else s.encode() for s in seeds]
+
+
+FILES = {name: write(STORIES) for name, write in WRITERS.items()}
+SHEET = "xl/worksheets/sheet1.xml"
+with zipfile.ZipFile(io.BytesIO(FILES["a.xlsx"])) as book:
+    WORKBOOK = {name: book.read(name) for name in book.namelist()}
+ENTITY = {"Label": "Norway", "Type": "G", "WikidataId": "Q20", "SurfaceForms": ["Norway"]}
+PROFILE = [{"item": "tromsø", "groups": [{"group": "location", "count": 1}]}]
+CLAIM = {"rank": "normal", "mainsnak": {"snaktype": "value", "datavalue": {"value": {"id": "Q2"}}}}
+SPLIT = [
+    {"article_id": [1], "title": ["A"], "subtitle": [""], "subcategory": [[1]], "category": [9]},
+    {"user_id": [5], "article_id_fixed": [[2, 1]], "impression_time_fixed": [[9, 8]]},
+    {"impression_id": [1, 2], "user_id": [5, 6], "impression_time": ["2023-05-18", "2023-05-19"]}
+    | {"article_ids_inview": [[1, 2], [2]], "article_ids_clicked": [[2], []]},
+]
+TARGETS = {
+    "delimited": file_target(
+        "a.csv",
+        FILES["a.csv"],
+        FILES["a.tsv"],
+        "Export\n\nUser;Article;Date;Time;Clicked\nu;a;28/03/2024;09:30;1\n",
+        "headline|text|content|url|lang\nA|B||http://u:p@example.org/|en-GB\n",
+    ),
+    "json": file_target(
+        "a.json",
+        FILES["a.jsonl"],
+        FILES["a.json"],
+        FILES["feed.json"],
+        '{"status": 1, "articles": [{"title": "A", "source": {"name": "B"}, "lang": "da"}]}',
+    ),
+    "feed": file_target(
+        "a.xml",
+        FILES["a.rss"],
+        FILES["a.atom"],
+        '<!DOCTYPE rss [<!ENTITY p "Daily">]>'
+        + writers.channel("<title>&p;</title><guid>1</guid><description>&lt;p>A</description>"),
+    ),
+    "page": file_target("a.html", FILES["a.html"]),
+    "mind": file_target(
+        "a.tsv",
+        f"N1\tnews\tx\tIn Norway\t\t\t{json.dumps([ENTITY | {'OccurrenceOffsets': [3]}])}\t[]\n",
+        "1\tU1\t11/12/2019 1:05:58 PM\tN2 N9\tN1-1 N2-0\n2\tU2\t11/13/2019 1:00:00 AM\t\tN2 N1\n",
+    ),
+    "vectors": file_target("entity_embedding.vec", "Q20\t0.5\t-1\t\nQ30\t0\t1e-3\t\n"),
+    "adressa": file_target(
+        "20170101",
+        FILES["20240328"],
+        writers.lines([writers.event("u", 1483225202, id="a", title="Tromsø", profile=PROFILE)]),
+    ),
+    "archive": file_target(
+        "download",
+        zipped({"news/a.txt": FILES["a.txt"], "news/b.csv.gz": gzip.compress(FILES["a.csv"])}),
+        gzip.compress(FILES["a.jsonl"]),
+    ),
+    "workbook": (workbook, [WORKBOOK[SHEET]]),
+    "ebnerd": (ebnerd, [json.dumps(SPLIT).encode()]),
+    "dates": (
+        dates,
+        [
+            b"2024-03-28T09:10:00.5+01:00\n1711617000000\n28.03.24 9:10 PM\n20240328",
+            b"Seg, 24 Set 2018 19:42:40 -0300",
+            b"Thu, 28 Mar 2024 05:10:00 GMT",
+        ],
+    ),
+    "urls": (addresses, [b"https://u:p@example.org:8080/a?key=abcdefgh&x=1#y", b"../c", b"a/b"]),
+    "cypher": (query, [b"MATCH (e:`A b` {name: $name}) /* x */ RETURN toLower('a\\''), [1] // y"]),
+    "wikidata": (
+        dump,
+        [
+            b"[\n%s\n]"
+            % json.dumps(
+                {"id": "Q1", "type": "item", "labels": {"en": {"language": "en", "value": "A"}}}
+                | {"aliases": {"en": [{"value": "B"}]}, "claims": {"P31": [CLAIM]}}
+            ).encode()
+        ],
+    ),
+}

@@ -1,0 +1,187 @@
+"""Every feed here, and every link that is followed, is on a server that the test starts."""
+
+import json
+from types import SimpleNamespace
+
+import pytest
+
+from newsdata.fetching import client
+from newskg import Workspace, following
+from tests.newsdata.sites import site
+from tests.newsdata.writers import STORIES, channel, page
+
+
+@pytest.fixture
+def server(monkeypatch):
+    monkeypatch.setattr(client, "SECONDS_BEFORE_RETRIES", (0, 0))
+    with site() as running:
+        yield running
+
+
+@pytest.fixture
+def articles(tmp_path):
+    return Workspace(tmp_path / "workspace").articles
+
+
+@pytest.fixture
+def follow(articles, server):
+    """One round, by a follower that knows only what the workspace remembers."""
+
+    def once(**options):
+        (visit,) = articles.follow(server.url("/feed"), once=True, build=False, **options)
+        return visit
+
+    return once
+
+
+def teaser(link, more=""):
+    return f"<title>Port</title><link>{link}</link><description>Teaser</description>{more}"
+
+
+def story(name, text):
+    return f"<title>{name}</title><guid>{name}</guid><content:encoded>{text}</content:encoded>"
+
+
+def bodies(articles):
+    return articles.table().sort("title")["body"].to_list()
+
+
+def test_a_second_run_asks_only_for_what_changed(server, follow):
+    headers = {"ETag": '"v1"', "Last-Modified": "Thu, 28 Mar 2024 09:10:00 GMT"}
+    server.pages["/feed"] = [(200, headers, channel(story("A", "Text"))), (304, {})]
+    assert (follow().added, follow().state) == (1, "unchanged")
+    asked = server.requests[-1].headers
+    assert [asked["If-None-Match"], asked["If-Modified-Since"]] == list(headers.values())
+
+
+def test_a_correction_reaches_the_graph(server, run):
+    def leaders(text):
+        server.pages["/feed"] = channel(story("A new chief", text))
+        (visit,) = run("follow", server.url("/feed"), "--once", "--format", "json").rows
+        rows = Workspace().graph.query("MATCH (p:Person)-[:LEADS]->() RETURN p.name AS who")
+        return visit["added"], visit["updated"], [row["who"] for row in rows]
+
+    text = "%s, the chief executive of Norvik Inc., spoke on Monday."
+    assert leaders(text % "Maria Lopez") == (1, 0, ["Maria Lopez"])
+    assert leaders(text % "Peter Hansen") == (0, 1, ["Peter Hansen"])
+
+
+def test_an_edit_lasts_until_the_publisher_makes_one(server, follow, articles):
+    server.pages["/feed"] = channel(story("A", "First"))
+    follow()
+    articles.put({"id": articles.table()["id"][0], "body": "Edited"})
+    server.pages["/feed"] = channel(story("B", "Other"), story("A", "First"))
+    follow()
+    assert bodies(articles) == ["Edited", "Other"]
+    server.pages["/feed"] = channel(story("A", "Second"))
+    follow()
+    assert bodies(articles) == ["Second", "Other"]
+
+
+def test_a_long_description_that_is_retracted_goes(server, follow, articles):
+    item = "<title>A</title><guid>a</guid><description>%s</description>"
+    server.pages["/feed"] = [channel(item % ("Wrong. " * 200)), channel(item % "Retracted.")]
+    follow()
+    follow()
+    assert articles.table().select("abstract", "body").rows() == [("Retracted.", None)]
+
+
+def test_a_removed_article_does_not_come_back_nor_is_its_page_fetched(server, follow, articles):
+    server.pages["/feed"] = channel(teaser("/port"))
+    follow(pages=False)
+    articles.remove(articles.table()["id"][0], wait=False)
+    server.pages["/feed"] = channel(teaser("/port", "<guid>new</guid>"))
+    assert (follow(intranet=True).skipped, len(articles)) == (1, 0)
+    assert "/port" not in server.asked
+
+
+def test_a_teaser_gets_its_pages_text_once_and_again_when_it_is_revised(server, follow, articles):
+    server.pages |= {"/feed": channel(teaser("/port")), "/port": [page(STORIES), page(STORIES[1:])]}
+    follow(intranet=True)
+    follow(intranet=True)
+    articles.ingest(server.url("/feed"))
+    assert (bodies(articles), server.asked.count("/port")) == ([STORIES[0].body], 1)
+    server.pages["/feed"] = channel(teaser("/port", "<updated>2024-03-29T00:00Z</updated>"))
+    assert follow(intranet=True).updated == 1
+    assert bodies(articles) == [STORIES[1].body]
+
+
+def test_a_busy_page_is_tried_in_three_rounds_and_its_teaser_stands(server, follow, articles):
+    server.pages |= {"/feed": channel(teaser("/port")), "/port": (503, {})}
+    states = [follow(intranet=True).state for _ in range(4)]
+    assert states == ["read", "unchanged", "unchanged", "unchanged"]
+    assert (articles.table()["abstract"][0], server.asked.count("/port")) == ("Teaser", 3)
+
+
+@pytest.mark.parametrize("intranet", [False, True])
+def test_links_reach_no_file_and_no_private_address(server, follow, articles, tmp_path, intranet):
+    (tmp_path / "secret.html").write_bytes(page(STORIES))
+    with site() as inner:
+        inner.pages["/"] = page(STORIES)
+        links = [(tmp_path / "secret.html").as_uri(), inner.url(), "/hop"]
+        server.pages["/feed"] = channel(*map(teaser, links))
+        server.pages["/hop"] = 302, {"Location": inner.url()}
+        assert follow(intranet=intranet).added == 3
+    assert (inner.requests, bodies(articles)) == ([], [None] * 3)
+    assert ("/hop" in server.asked) == intranet
+
+
+def test_a_long_retry_after_holds_for_later_runs(server, follow):
+    server.pages["/feed"] = 429, {"Retry-After": 3600}
+    assert (follow().state, follow().state) == ("failed", "waiting")
+    assert server.asked.count("/feed") == 1
+
+
+def test_bad_feeds_do_not_stop_a_good_one(server, run, tmp_path):
+    server.pages |= {
+        "/robots.txt": "User-agent: *\nDisallow: /private",
+        "/broken": lambda request: None,
+        "/table": "id,title\n1,Overwritten",
+        "/front": '<html><head><link rel="alternate" type="application/rss+xml" href="/feed">',
+        "/feed": channel(story("A", "Text")),
+    }
+    causes = {
+        "/broken": "cut off",
+        "/gone": "404",
+        "/private": "robots.txt",
+        "/table": "not an RSS",
+        "/front": f"follow {server.url('/feed')}",
+    }
+    listed = "".join(f"{server.url(path)}  # a note\n\n" for path in [*causes, "/feed"])
+    (tmp_path / "feeds.txt").write_text(listed)
+    outcome = run("follow", "--file", "feeds.txt", "--once", "--no-build", "--format", "json")
+    *bad, good = json.loads(outcome.out)
+    assert (outcome.status, good["added"]) == (1, 1)
+    for visit, cause in zip(bad, causes.values(), strict=True):
+        assert cause in visit["problem"]
+
+
+def test_rounds_go_on_after_a_failure(server, articles, monkeypatch):
+    server.pages["/feed"] = [(404, {}), channel(story("A", "Text"))]
+    pauses, rounds = [], []
+
+    def sleep(seconds):
+        pauses.append(seconds)
+        if len(pauses) == 3:
+            raise KeyboardInterrupt
+
+    clock = SimpleNamespace(sleep=sleep, monotonic=lambda: 0, time=lambda: 0)
+    monkeypatch.setattr(following, "time", clock)
+    with pytest.raises(KeyboardInterrupt):
+        articles.follow(server.url("/feed"), every=60, build=False, report=rounds.extend)
+    assert [visit.state for visit in rounds] == ["failed", "read", "unchanged"]
+    assert pauses == [60] * 3
+
+
+def test_passwords_reach_no_message_and_no_file(server, run, tmp_path):
+    server.pages["/feed"] = channel(teaser("/port?token=hunter2hunter2"), teaser(""), "")
+    urls = [server.url(f"{p}?key=hunter2hunter2", "desk:hunter2") for p in ("/feed", "/gone")]
+    outcomes = [
+        run("follow", *urls, "--once", "--no-build", "--intranet"),
+        run("ingest", *urls, "desk:hunter2@127.0.0.1/feed"),
+        run("follow", server.url("/feed", "desk:hunter2/x")),
+    ]
+    assert len(Workspace().articles) == 2
+    assert all(o.status == 1 and "hunter2" not in o.out + o.err for o in outcomes)
+    files = [path for path in (tmp_path / "workspace").rglob("*") if path.is_file()]
+    assert not any(b"hunter2" in path.read_bytes() for path in files)
