@@ -43,3 +43,10 @@ RELATION_TYPES = {
         "killed", "P157", reversed_in_wikidata=True, damaging=True, of_people=True
     ),
 }
+
+
+def relation_phrase(relation: str, predicate: str | None = None) -> str:
+    """How a relation reads between its subject and its object."""
+    if relation in RELATION_TYPES:
+        return RELATION_TYPES[relation].phrase
+    return predicate or relation.lower().replace("_", " ")

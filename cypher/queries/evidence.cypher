@@ -8,4 +8,4 @@ MATCH (f)-[:OBJECT]->(o:Entity)
 RETURN f.id AS fact_id, s.name AS subject, f.relation AS relation, f.predicate AS predicate,
        o.name AS object, f.former AS former, round(f.confidence, 3) AS confidence,
        f.sentence AS sentence, a.id AS article_id, a.title AS title,
-       a.published_at AS published_at, a.url AS url
+       a.published_at AS published_at, a.url AS url, s.id AS subject_id, o.id AS object_id

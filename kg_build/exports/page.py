@@ -13,7 +13,8 @@ from kg_build.exports.page_data import page_data
 from kg_build.tables import GraphTables
 
 VIS_NETWORK = "pyvis/lib/vis-9.1.2/vis-network.min.js"
-SCRIPTS = ("data.js", "drawing.js", "panel.js", "search.js", "main.js")
+SCRIPTS = ("shared/canvas.js", "data.js", "drawing.js", "panel.js", "search.js", "main.js")
+STYLES = ("shared/types.css", "page.css")
 
 
 def write_page(graph: GraphTables, file: IO[bytes]) -> None:
@@ -23,7 +24,7 @@ def write_page(graph: GraphTables, file: IO[bytes]) -> None:
     data = json.dumps(page_data(graph), ensure_ascii=False, separators=(",", ":"))
     page = Template((assets / "page.html").read_text(encoding="utf-8")).substitute(
         allowed_scripts=f"{_hash(library)} {_hash(script)}",
-        style=(assets / "page.css").read_text(encoding="utf-8"),
+        style="\n".join((assets / name).read_text(encoding="utf-8") for name in STYLES),
         # With no `<` in it, no text can close its script element.
         data=data.replace("<", "\\u003c"),
         library=library,

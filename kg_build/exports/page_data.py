@@ -8,7 +8,7 @@ import polars as pl
 
 from kg_build.exports.evidence import relations_with_evidence
 from kg_build.tables import GraphTables
-from newsdata.ontology import RELATION_TYPES
+from newsdata.ontology import relation_phrase
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +45,7 @@ def page_data(graph: GraphTables) -> dict[str, Any]:
     relation_rows = [
         [
             position[row["subject_id"]],
-            _phrase(row["relation"], row["predicate"]),
+            relation_phrase(row["relation"], row["predicate"]),
             position[row["object_id"]],
             row["predicate"] is None,
             *(row[name] for name in ("origin", "former", "support")),
@@ -95,9 +95,3 @@ def _companions(graph: GraphTables, position: dict[str, int]) -> dict[str, list[
         if other in position:
             companions[one].append([position[other], count])
     return companions
-
-
-def _phrase(relation: str, predicate: str | None) -> str:
-    if relation in RELATION_TYPES:
-        return RELATION_TYPES[relation].phrase
-    return predicate or relation.lower().replace("_", " ")

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import socket
+from importlib.resources import files
 from importlib.util import find_spec
 from ipaddress import ip_address
 from pathlib import Path
@@ -83,7 +84,11 @@ def settings_for(workspace: "Workspace", host: str) -> dict[str, Any]:
         # Django's own set-up would hide faults unless DEBUG is on.
         "LOGGING_CONFIG": None,
         "STATIC_URL": "/static/",
-        "STATICFILES_DIRS": [("vis", _vis_network()), ("fonts", font_directory)],
+        "STATICFILES_DIRS": [
+            ("vis", _vis_network()),
+            ("drawing", Path(str(files("kg_build"))) / "exports" / "assets" / "shared"),
+            ("fonts", font_directory),
+        ],
         # Assets are served from the packages that hold them, so there is nothing to collect.
         "WHITENOISE_USE_FINDERS": True,
         "WHITENOISE_ALLOW_ALL_ORIGINS": False,

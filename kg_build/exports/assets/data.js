@@ -39,7 +39,6 @@ function neighboursOf(entity) {
 }
 
 const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
-const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 
 // Everything reaches the page through here. `append` takes a string as text, never as HTML.
 function element(tag, properties, ...children) {

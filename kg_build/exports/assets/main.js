@@ -36,6 +36,5 @@ byId("reset").onclick = () => {
 };
 setUpSearch(byId("search"), byId("matches"), openEntity);
 addEventListener("hashchange", showAddressed);
-matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => drawing.paint());
 drawing.startOver();
 showAddressed();

@@ -1,8 +1,19 @@
-from django.urls import path
-from django.views.generic import TemplateView
+"""The desk's addresses."""
 
+from django.urls import path
+
+from newskg.web.desk.access import staff_only
+from newskg.web.desk.views import articles, readers, watching
 from newskg.web.site import converters  # noqa: F401
 
 app_name = "desk"
-page = TemplateView.as_view(template_name="site/base.html")
-urlpatterns = [path("", page, name="home"), path("articles/<key:id>/", page, name="edit_article")]
+urlpatterns = staff_only(
+    path("", watching.home, name="home"),
+    path("audit/", watching.audit_log, name="audit"),
+    path("articles/", articles.index, name="articles"),
+    path("publish/", articles.write, name="new_article"),
+    path("articles/<key:id>/", articles.write, name="edit_article"),
+    path("articles/<key:id>/delete/", articles.delete, name="delete_article"),
+    path("readers/", readers.index, name="readers"),
+    path("readers/<key:id>/delete/", readers.delete, name="delete_reader"),
+)

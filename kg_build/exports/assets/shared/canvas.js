@@ -1,0 +1,90 @@
+// How a graph is laid out and how it looks, for the exported page and the explorer alike.
+// Names are painted on a canvas, so none is ever read as HTML.
+"use strict";
+
+const NARROW = matchMedia("(max-width: 760px)").matches;
+const LABEL_LENGTH = 26;
+
+class Canvas {
+  constructor(container, onPick) {
+    this.container = container;
+    this.nodes = new vis.DataSet();
+    this.edges = new vis.DataSet();
+    this.network = new vis.Network(container, { nodes: this.nodes, edges: this.edges }, {
+      layout: { randomSeed: 1, improvedLayout: false },
+      nodes: { shape: "dot", borderWidth: 2 },
+      edges: { smooth: false, arrowStrikethrough: false, chosen: false },
+      interaction: { hover: true, selectConnectedEdges: false },
+      physics: {
+        solver: "forceAtlas2Based",
+        forceAtlas2Based: { gravitationalConstant: -90, centralGravity: 0.02, springLength: 110, springConstant: 0.04, damping: 0.6 },
+        stabilization: { fit: false },
+      },
+    });
+    this.network.on("click", ({ nodes }) => onPick(nodes[0]));
+    this.network.on("hoverNode", () => (container.style.cursor = "pointer"));
+    this.network.on("blurNode", () => (container.style.cursor = ""));
+    this.network.on("resize", () => this.frame());
+    // Laid out unseen and then left still, so that nothing moves from under a finger.
+    this.network.on("stabilizationIterationsDone", () => {
+      this.network.setOptions({ physics: { enabled: false } });
+      this.frame();
+      container.setAttribute("aria-busy", "false");
+    });
+    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.paint());
+  }
+
+  // A subclass gives `paint()`, and `inFocus()`: the ids of the nodes to keep in view.
+  frame() {
+    const nodes = this.inFocus();
+    if (nodes.length) this.network.fit({ nodes, maxZoomLevel: 1.1 });
+  }
+
+  // New nodes start in a spiral around the node `near`.
+  place(ids, near) {
+    const known = near !== undefined && this.nodes.get(near);
+    const centre = known ? this.network.getPosition(near) : { x: 0, y: 0 };
+    ids.forEach((id, number) => {
+      const [angle, radius] = [number * 2.4, 50 * Math.sqrt(number + 1)];
+      this.nodes.add({ id, x: centre.x + radius * Math.cos(angle), y: centre.y + radius * Math.sin(angle) });
+    });
+    this.paint();
+    if (!ids.length) return this.frame();
+    this.container.setAttribute("aria-busy", "true");
+    this.network.setOptions({ physics: { enabled: true } });
+    this.network.stabilize(250);
+  }
+
+  palette() {
+    const style = getComputedStyle(this.container);
+    return { colour: (name) => style.getPropertyValue(`--${name}`), face: style.fontFamily };
+  }
+
+  // `share` is the node's weight, from 0 to 1.
+  nodeLook({ name, type, share, selected, dimmed }) {
+    const { colour, face } = this.palette();
+    const [fill, ink, paper] = [colour(type) || colour("Concept"), colour("ink"), colour("paper")];
+    const [lit, letters] = [{ background: fill, border: ink }, [...name]];
+    return {
+      label: letters.length > LABEL_LENGTH ? `${letters.slice(0, LABEL_LENGTH - 1).join("")}…` : name,
+      size: 8 + 22 * Math.sqrt(share),
+      opacity: dimmed ? 0.2 : 1,
+      color: { background: fill, border: selected ? ink : paper, hover: lit, highlight: lit },
+      font: { face, size: NARROW ? 20 : 16, color: dimmed ? colour("edge") : ink, strokeWidth: 4, strokeColor: paper },
+    };
+  }
+
+  // A line with no phrase joins two that only share sentences.
+  lineLook({ phrase, lit, dimmed }) {
+    const { colour, face } = this.palette();
+    return {
+      // vis-network keeps the old label when given an empty one.
+      label: (lit && phrase) || " ",
+      dashes: phrase ? false : [3, 5],
+      width: lit ? 1.6 : 1,
+      arrows: { to: { enabled: Boolean(phrase), scaleFactor: 0.45 } },
+      color: { color: colour(lit ? "accent" : "edge"), opacity: dimmed ? 0.25 : 0.7 },
+      font: { face, size: NARROW ? 15 : 12, color: colour("faint"), strokeWidth: 4, strokeColor: colour("paper"), align: "middle" },
+    };
+  }
+}

@@ -1,0 +1,78 @@
+"""How two entities connect, and the sentences that prove it."""
+
+from dataclasses import dataclass
+from itertools import groupby
+from typing import NamedTuple
+
+from newsdata.listing import Article
+from newskg.web.explorer import drawings
+from newskg.web.explorer.claims import Claim, Row, Viewer
+
+PATHS = 4
+# Some of the best paths may not be for this viewer.
+PATHS_TRIED = 10
+SENTENCES = 50
+ARTICLES = 10
+ALTERNATIVES = 4
+
+
+class Named(NamedTuple):
+    """What was typed, the entity that it was taken for, and others that it may mean."""
+
+    text: str
+    entity: Row | None
+    others: list[Row]
+
+
+class Path(NamedTuple):
+    stops: list[Row]
+    hops: list[Claim]
+
+
+@dataclass(frozen=True)
+class Connection:
+    paths: list[Path]
+    drawing: str
+    sentences: list[Claim]
+    articles: list[Article]
+
+
+def named(viewer: Viewer, text: str, before: str = "") -> Named:
+    """By id, or else the best match. A misspelt name is only given suggestions.
+
+    `before` is the id that the field last meant. It holds over a namesake until the text changes.
+    """
+    if not text:
+        return Named(text, None, [])
+    if entity := viewer.graph.get(text, viewer.staff):
+        return Named(text, entity, [])
+    if before and (entity := viewer.graph.get(before, viewer.staff)) and entity["name"] == text:
+        return Named(text, entity, [])
+    if found := viewer.graph.search(text, 1 + ALTERNATIVES, viewer.staff):
+        return Named(text, found[0], list(found[1:]))
+    return Named(text, None, list(viewer.graph.similar(text, viewer.staff)))
+
+
+def connection(viewer: Viewer, first: Row, second: Row) -> Connection:
+    pair = {"from": first["id"], "to": second["id"]}
+    rows = viewer.graph.named("paths", pair | {"limit": PATHS_TRIED})
+    paths = []
+    for _, group in groupby(zip(rows, viewer.claims(rows), strict=True), lambda h: h[0]["path"]):
+        hops = [claim for _, claim in group]
+        if all(hops):
+            paths.append(_path(first, list(filter(None, hops))))
+    del paths[PATHS:]
+    shared = viewer.graph.named("shared_articles", pair | {"limit": ARTICLES})
+    return Connection(
+        paths,
+        drawings.of_claims((hop for path in paths for hop in path.hops), first, second),
+        viewer.evidence(first["id"], second["id"], None, SENTENCES),
+        list(viewer.articles(row["article_id"] for row in shared).values()),
+    )
+
+
+def _path(start: Row, hops: list[Claim]) -> Path:
+    stops = [start]
+    for hop in hops:
+        stops.append(hop.object if hop.subject["id"] == stops[-1]["id"] else hop.subject)
+    return Path(stops, hops)

@@ -1,0 +1,94 @@
+"""The staff's Cypher console: its examples, and a query's result as a table and a drawing."""
+
+import json
+import time
+from dataclasses import dataclass
+from datetime import date
+from typing import Any, NamedTuple
+
+from cypher import NamedQuery
+from cypher.named import parse_query
+from cypher.values import Node
+from newsdata.errors import NewskgError
+from newskg.graph import Graph
+from newskg.web.explorer import drawings
+
+ROWS_SHOWN = 500
+LONGEST_CELL = 1_000
+# A result may be as wide as a query is long.
+COLUMNS_SHOWN = 50
+OPENING = """\
+MATCH (p:Person)-[r:LEADS]->(o:Organization)
+WHERE NOT r.former
+RETURN p, r, o
+ORDER BY r.support DESC
+LIMIT 25"""
+
+
+class Cell(NamedTuple):
+    text: str
+    kind: str
+    entity_id: str | None = None
+
+
+@dataclass(frozen=True)
+class Result:
+    columns: list[str]
+    rows: list[list[Cell]]
+    cut: bool
+    milliseconds: int
+    drawing: str | None
+    undrawn: int
+
+
+def example(query: NamedQuery) -> dict[str, str]:
+    """The form's fields for a shipped query. A parameter with no default is left to fill in."""
+    values = {
+        each.name: "" if each.required else each.default and each.read(each.default)
+        for each in query.parameters
+    }
+    return {"query": query.text, "parameters": json.dumps(values) if values else ""}
+
+
+def summary(text: str, parameters: dict[str, Any]) -> str:
+    """For the audit log, which cuts a long entry: so the parameters come first."""
+    return f"{json.dumps(parameters)}\n{text}" if parameters else text
+
+
+def run(graph: Graph, text: str, parameters: dict[str, Any]) -> Result:
+    parameters = parameters | _declared(graph, text, parameters)
+    started = time.perf_counter()
+    rows = graph.query(text, parameters, first=ROWS_SHOWN + 1)
+    milliseconds = round(1000 * (time.perf_counter() - started))
+    cut, columns = len(rows) > ROWS_SHOWN, rows.columns[:COLUMNS_SHOWN]
+    del rows[ROWS_SHOWN:]
+    table = [[_cell(row[column]) for column in columns] for row in rows]
+    return Result(
+        columns, table, cut or columns != rows.columns, milliseconds, *drawings.of_result(rows)
+    )
+
+
+def _declared(graph: Graph, text: str, given: dict[str, Any]) -> dict[str, Any]:
+    """Parameters that the opening comment declares are read as a shipped query's are."""
+    values = {}
+    for parameter in parse_query("console", text).parameters:
+        value = given.get(parameter.name)
+        if value in (None, ""):
+            if parameter.required:
+                raise NewskgError(f'Fill in "{parameter.name}": {parameter.description}')
+            value = parameter.default
+        if value is not None and parameter.kind == "entity":
+            value = graph.named("profile", {"entity": value})[0]["id"]
+        values[parameter.name] = None if value is None else parameter.read(value)
+    return values
+
+
+def _cell(value: Any) -> Cell:
+    if isinstance(value, Node) and "Entity" in value["labels"] and value.get("id"):
+        return Cell(str(value.get("name")), "entity", str(value["id"]))
+    if isinstance(value, str | date):
+        text, kind = str(value), "text"
+    else:
+        text = json.dumps(value, ensure_ascii=False, default=str)
+        kind = "number" if type(value) in (int, float) else "code"
+    return Cell(text[:LONGEST_CELL] + "…" * (len(text) > LONGEST_CELL), kind)

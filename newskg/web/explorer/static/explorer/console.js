@@ -1,0 +1,22 @@
+// The Cypher console: its shortcut, and the switch between the table and the graph.
+"use strict";
+
+const form = document.getElementById("console");
+form.addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
+});
+
+const views = document.querySelectorAll("[data-view]");
+for (const button of views) {
+  button.onclick = () => {
+    for (const other of views) {
+      other.setAttribute("aria-pressed", other === button);
+      document.getElementById(other.dataset.view).hidden = other !== button;
+    }
+    // Not before: a hidden element has no size to draw in.
+    if (button.dataset.view === "graph" && !picture) {
+      picture = new Picture();
+      picture.add(drawingOf(document.getElementById("graph")));
+    }
+  };
+}
