@@ -45,7 +45,7 @@ class Series:
 def intervals(title: str, rows: Sequence[Series], from_zero: bool) -> str:
     """A dot and its interval for each row. Against zero, one that reaches zero is hollow."""
     drawn = [(row, row.figures[0]) for row in rows if row.figures[0].value is not None]
-    ends = [end for _, figure in drawn for end in _ends(figure)]
+    ends = [end for _, figure in drawn for end in _ends(figure, from_zero)]
     x, bottom = Axis.over([*ends, *[0] * from_zero], LABELS, WIDTH - EDGE), ROW * len(drawn) + 6
     parts = [
         _line(x(tick), 0, x(tick), bottom, "zero" if from_zero and not tick else "grid")
@@ -53,13 +53,13 @@ def intervals(title: str, rows: Sequence[Series], from_zero: bool) -> str:
         for tick in x.ticks
     ]
     for place, (row, figure) in enumerate(drawn):
-        (low, high), y = _ends(figure), ROW * place + 15
+        (low, middle, high), y = map(x, _ends(figure, from_zero)), ROW * place + 15
         hollow = " hollow" if from_zero and not figure.beyond_zero else ""
         parts += [
             f'<g class="c{row.colour % COLOURS}{hollow}">{_tip(row.name, figure)}',
             _text(LABELS - 10, y + 4, _short(row.name), "name"),
-            _line(x(low), y, x(high), y, "interval"),
-            f'<circle cx="{x((low + high) / 2)}" cy="{y}" r="4.5"/></g>',
+            _line(low, y, high, y, "interval"),
+            f'<circle cx="{middle}" cy="{y}" r="4.5"/></g>',
         ]
     return _figure(title, WIDTH, bottom + 20, parts)
 
@@ -91,9 +91,10 @@ def lines(title: str, steps: Sequence[str], series: Sequence[Series]) -> str:
     return _figure(title, width, bottom + 28, parts, "wide")
 
 
-def _ends(figure: Estimate) -> tuple[float, float]:
+def _ends(figure: Estimate, signed: bool) -> tuple[float, float, float]:
+    """The interval's ends and middle, within what a percentage can be."""
     value, margin = figure.value or 0, figure.margin or 0
-    return value - margin, value + margin
+    return max(value - margin, -100 * signed), value, min(value + margin, 100)
 
 
 def _short(name: str) -> str:

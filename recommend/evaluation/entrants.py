@@ -5,10 +5,12 @@ Those are saved models like any other, such as `fusion.no-graph.seed-1`, so each
 
 import json
 import logging
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from newsdata.errors import NewskgError
 from recommend import saved
 from recommend.models import MODELS, UNTRAINED
 from recommend.newsroom import Newsroom
@@ -18,6 +20,7 @@ from recommend.training import train
 logger = logging.getLogger(__name__)
 
 BASELINES = ("popular", "content", "nrms", "naml", "dkn")
+SEEDED = re.compile(r"\.seed-\d+$")
 
 
 @dataclass(frozen=True)
@@ -31,8 +34,9 @@ class Entrant:
 
 def every_model(newsroom: Newsroom, first: str) -> list[str]:
     """Those that are trained, but for ablations and seeds, and those that need no training."""
-    trained = [card.name for card in saved.saved_models(newsroom.models)]
-    whole = [name for name in trained if not any(name.startswith(f"{n}.") for n in trained)]
+    cards = saved.saved_models(newsroom.models)
+    ablated = {name for card in cards for name in _ablations(card)}
+    whole = [c.name for c in cards if c.name not in ablated and not SEEDED.search(c.name)]
     untrained = [name for name in UNTRAINED if name != "content" or len(newsroom.articles)]
     return sorted(dict.fromkeys([*whole, *untrained]), key=lambda name: name != first)
 
@@ -42,8 +46,7 @@ def entrants_of(
 ) -> list[Entrant]:
     """Trains whichever of them is not there yet."""
 
-    def variants(card: Card, name: str, changes: Mapping[str, Any]) -> list[str]:
-        config = json.loads(json.dumps(card.config | dict(changes)))
+    def seeded(card: Card, name: str, config: dict[str, Any]) -> list[str]:
         return [
             _variant(newsroom, card, f"{name}.seed-{seed}" if step else name, config, seed, device)
             for step, seed in enumerate(range(card.seed, card.seed + seeds))
@@ -53,27 +56,39 @@ def entrants_of(
     for name, card in cards.items():
         if card is None:
             entrants[name] = Entrant(name, [name], name in BASELINES)
-            continue
-        entrants.setdefault(name, Entrant(name, variants(card, name, {}), card.model in BASELINES))
-        for part, changes in MODELS[card.model]().ablations.items() if ablations else ():
-            if json.loads(json.dumps(card.config | dict(changes))) != card.config:
-                label = f"{name}.{part}"
-                entrants[label] = Entrant(label, variants(card, label, changes), ablation_of=name)
+        elif name not in entrants:
+            entrants[name] = Entrant(name, seeded(card, name, card.config), card.model in BASELINES)
+            for label, config in _ablations(card).items() if ablations else ():
+                entrants[label] = Entrant(label, seeded(card, label, config), ablation_of=name)
     if ablations and not any(entrant.ablation_of for entrant in entrants.values()):
         logger.warning("None of these models has a part that can be left out.")
     return list(entrants.values())
+
+
+def _ablations(card: Card) -> dict[str, dict[str, Any]]:
+    """The name and the settings of the model without each part that it has."""
+    parts = MODELS[card.model]().ablations if card.model in MODELS else {}
+    # Through JSON, as a card's own settings have come.
+    configs = {
+        f"{card.name}.{part}": card.config | json.loads(json.dumps(dict(changes)))
+        for part, changes in parts.items()
+    }
+    return {name: config for name, config in configs.items() if config != card.config}
 
 
 def _variant(
     newsroom: Newsroom, whole: Card, name: str, config: dict[str, Any], seed: int, device: str
 ) -> str:
     card = saved.find(newsroom.models, name) if saved.is_ready(newsroom.models, name) else None
-    if (
-        card is None
-        or card.trained_at < whole.trained_at
-        or (card.model, card.logs, card.until) != (whole.model, whole.logs, whole.until)
-        or (card.config, card.seed, card.format) != (config, seed, whole.format)
-    ):
+    recipe = whole.model, whole.logs, whole.until, config, seed
+    if card and (card.model, card.logs, card.until, card.config, card.seed) != recipe:
+        if card.trained_at > whole.trained_at:
+            raise NewskgError(
+                f"The name '{name}' is needed for a variant of '{whole.name}', but a model with "
+                f"other settings or data has it. Rename or delete {newsroom.models / name}."
+            )
+        card = None
+    if card is None or card.trained_at < whole.trained_at:
         logger.info("Training '%s', which is kept for the next time.", name)
         log = whole.logs[0] if len(whole.logs) == 1 else None
         options: dict[str, Any] = {"log": log, "until": whole.until, "device": device}

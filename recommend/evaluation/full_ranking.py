@@ -45,7 +45,7 @@ class FullRanking:
         order = np.random.default_rng(0).permutation(len(visits))
         if lists is None:
             affordable = self._pools.lengths[pool_of[order]].cumsum() <= SCORES
-            lists = max(np.count_nonzero(affordable), FEWEST_LISTS)
+            lists = max(int(affordable.sum()), FEWEST_LISTS)
         chosen = np.sort(order[:lists])
         firsts, wanted = visits["row"].to_numpy()[chosen], visits["article"].gather(chosen)
         self._pool_of, self._question = pool_of[chosen], trial.question.take(firsts)

@@ -36,7 +36,7 @@ class TopLists:
     def measure(self, top: Ragged, hits: np.ndarray, clicks: np.ndarray) -> Measures:
         """`hits` marks the clicked ones in `top`, and `clicks` counts all of each list's clicks."""
         ages = np.maximum(self._times[top.rows] - self._available[top.values], 0) / HOUR
-        measures = {}
+        measures: Measures = {}
         for n in self._cutoffs:
             within = top.columns < n
             head, found = top.where(within), top.holding(hits & within).sums()
@@ -48,7 +48,7 @@ class TopLists:
                 f"ilmd@{n}": 100 * self._least_distances(head),
                 f"tail_coverage@{n}": np.array(100 * np.isin(self._tail, head.values).mean()),
                 f"freshness@{n}": 100 * fresh / np.where(head.lengths, head.lengths, np.nan),
-                f"median_age@{n}": np.array(np.median(ages[within])),
+                f"median_age@{n}": np.array(np.median(ages[within]) if len(ages) else np.nan),
             }
         return measures
 

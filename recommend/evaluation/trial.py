@@ -54,7 +54,7 @@ class Period:
         self._impressions = whole.take(self._rows)
         telling(self._impressions, self._logs, "evaluate")
         names = [log.name for log in self._logs]
-        self._sampled = self._rows >= activity.listed.about["log"].is_in(names).sum()
+        self._sampled = self._rows >= int(activity.listed.about["log"].is_in(names).sum())
 
     def trial(self, protocol: str) -> Trial:
         impressions = self._impressions

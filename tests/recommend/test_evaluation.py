@@ -166,6 +166,16 @@ def test_ablations_and_seeds_are_trained_once_on_their_models_own_data(untrained
     assert saved.find(newsroom.models, "usercf.no-decay").config["neighbours"] == [7]
 
 
+def test_an_ablation_does_not_overwrite_the_users_own_model_of_that_name(untrained):
+    train(untrained, "usercf", log="train")
+    own = train(untrained, "usercf", log="train", name="usercf.no-decay", config={"alpha": 1})
+    own = replace(own, trained_at="9999-01-01T00:00:00+00:00")
+    saved.save(untrained.models, own, saved.load(untrained.models, own.name, "cpu"))
+    with pytest.raises(NewskgError, match="Rename or delete"):
+        evaluate(untrained, ["usercf"], log="dev", ablations=True)
+    assert saved.find(untrained.models, own.name).config["alpha"] == 1
+
+
 def test_several_seeds_give_their_mean(untrained, monkeypatch):
     train(untrained, "usercf", log="train")
     load = saved.load
