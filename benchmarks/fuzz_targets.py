@@ -105,10 +105,11 @@ def query(folder: Path, data: bytes) -> None:
         guard.check(data.decode(errors="replace"), ["name"])
 
 
-def dump(folder: Path, data: bytes) -> None:
-    (folder / "dump.json").write_bytes(data)
+def knowledge(name: str, folder: Path, data: bytes) -> None:
+    """Whatever is read must be text that a table can hold."""
+    (folder / name).write_bytes(data)
     with suppress(NewskgError):
-        read_triples(folder / "dump.json", lambda *triple: None)
+        read_triples(folder / name, lambda *triple: "".join(filter(None, triple[:5])).encode())
 
 
 def zipped(files: dict[str, bytes]) -> bytes:
@@ -187,8 +188,26 @@ TARGETS = {
     ),
     "urls": (addresses, [b"https://u:p@example.org:8080/a?key=abcdefgh&x=1#y", b"../c", b"a/b"]),
     "cypher": (query, [b"MATCH (e:`A b` {name: $name}) /* x */ RETURN toLower('a\\''), [1] // y"]),
+    "json-ld": (
+        partial(knowledge, "a.jsonld"),
+        [
+            b'{"@context": ["https://schema.org", {"@import": "http://schema.org/", "a": "b:"}],'
+            b'"@graph": [{"id": "a:1", "name": {"@value": "A", "@language": "en"}, "url": "_:b"}]}'
+        ],
+    ),
+    "rdflib": (
+        lambda folder, data: [
+            knowledge(f"a.{kind}", folder, data) for kind in ("rdf", "n3", "hext")
+        ],
+        [
+            b'<r:RDF xmlns:r="http://www.w3.org/1999/02/22-rdf-syntax-ns#" xmlns="a:">'
+            b'<r:Description r:about="b"><name xml:lang="en">A</name></r:Description></r:RDF>',
+            b'@prefix : <a:> . :b :name "A\\u00e9"@en, 1 ; :p [ :q (:c) ] . { :b :p :c } => {} .',
+            b'["a:b", "a:name", "A", "http://www.w3.org/2001/XMLSchema#string", "", ""]',
+        ],
+    ),
     "wikidata": (
-        dump,
+        partial(knowledge, "dump.json"),
         [
             b"[\n%s\n]"
             % json.dumps(

@@ -90,6 +90,9 @@ def _models(layout: Layout) -> Iterator[Part]:
         yield Part(f"model {card.name}", "ready", card.impressions, detail)
     if default not in ["popular", *(card.name for card in cards)]:
         if layout.logs.names():
-            yield Part(f"model {default}", "missing", 0, "not trained", f"newskg train {default}")
+            # With clicks and no articles, only similar readers can be learnt from.
+            model = default if layout.catalogue.count() else "usercf"
+            command = None if model in (card.name for card in cards) else f"newskg train {model}"
+            yield Part(f"model {default}", "missing", 0, "not trained", command)
         else:
             yield Part(f"model {default}", "missing", 0, "training needs a log of clicks")

@@ -30,6 +30,8 @@ if TYPE_CHECKING:
     from newsdata.settings import GraphSettings
 
 CONNECT_SECONDS = 15
+# A load outlasts a server that is back within this time.
+RETRY_SECONDS = 30
 FETCH_ROWS = 20_000
 EXPLAIN = "EXPLAIN "
 
@@ -66,6 +68,7 @@ class Neo4jStore(GraphStore):
                 login.uri,
                 auth=(login.username, login.password) if login.password else None,
                 connection_timeout=CONNECT_SECONDS,
+                max_transaction_retry_time=RETRY_SECONDS,
                 connection_acquisition_timeout=2 * CONNECT_SECONDS,
                 notifications_min_severity="OFF",
                 telemetry_disabled=True,

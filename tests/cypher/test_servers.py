@@ -95,6 +95,11 @@ def test_the_server_is_private(neo4j_server, neo4j_workspace):
     assert os.getsid(server.pid) == server.pid
 
 
+def test_the_server_takes_no_plug_in_from_the_workspace(neo4j_server):
+    (setting,) = neo4j_server.run("SHOW SETTINGS 'server.directories.plugins' YIELD value")
+    assert setting["value"].endswith("no-plugins")
+
+
 def test_a_copied_workspace_does_not_own_the_server(neo4j_server, neo4j_workspace, tmp_path):
     (tmp_path / "neo4j").mkdir()
     shutil.copy(neo4j_workspace / "neo4j" / "server.json", tmp_path / "neo4j")

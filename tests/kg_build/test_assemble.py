@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import polars as pl
 
-from kg_build import assemble
+from kg_build import assemble, tables
 from kg_build.rules import Rules
 from newsdata.tables import ARTICLES, CLICKS
 
@@ -96,3 +96,21 @@ def test_a_fact_that_the_subjects_type_rules_out_is_dropped():
     kept = assemble.sensible(facts, named, Rules()).rows()
     assert set(rows) - set(kept) == {("Person", "BASED_IN"), ("Organization", "CITIZEN_OF")}
     assert assemble.sensible(facts, named.head(6), Rules()).rows() == rows
+
+
+def test_stories_and_copies_are_renamed_when_their_earliest_article_goes():
+    def graph(*rows):
+        columns = "id", "story", "duplicate_of"
+        rows = [dict(zip(columns, row, strict=False)) for row in rows]
+        dated = [r | {"dated_at": datetime(2025, 3, 1 + n, tzinfo=UTC)} for n, r in enumerate(rows)]
+        return tables.GraphTables(articles=pl.DataFrame(dated, tables.ARTICLES))
+
+    old = graph("aa", "zaa", "ca", "daa", "xx", "yxx", "q")
+    carried = assemble.with_analytics_of(old, graph(*"zcdyq")).articles
+    assert carried.select("id", "story", "duplicate_of").rows() == [
+        ("z", "z", None),
+        ("c", "z", None),
+        ("d", "z", "z"),
+        ("y", None, None),
+        ("q", None, None),
+    ]

@@ -20,6 +20,7 @@ from newsdata.errors import NewskgError
 from newsdata.files import current_version
 from newsdata.settings import GraphSettings
 from tests.cypher.sample import day, frame, sample_graph
+from tests.kg_build.line import Line
 
 # Loads the sample, and kills itself once the nodes and some of the edges are written.
 KILLED_LOAD = """
@@ -148,6 +149,32 @@ def test_a_killed_load_is_mended_by_the_next_even_with_another_target(
     put(changed_graph(), store)
     assert store.state().finished
     assert contents(store) == loaded_afresh
+
+
+def test_a_load_that_loses_its_server_says_so_and_is_mended_by_the_next(
+    loaded_afresh, shared, neo4j_env, tmp_path, monkeypatch
+):
+    put(sample_graph(), shared)
+    put_edges = Writer._put_edges
+
+    def cut_off(writer, kind, rows):
+        if kind == "MENTIONS":
+            line.cut()
+        put_edges(writer, kind, rows)
+
+    with monkeypatch.context() as patch, Line(neo4j_env.uri) as line:
+        patch.setenv("NEO4J_URI", line.uri)
+        patch.setattr("cypher.bolt.store.RETRY_SECONDS", 0)
+        patch.setattr(Writer, "_put_edges", cut_off)
+        with (
+            pytest.raises(NewskgError, match="Cannot reach Neo4j"),
+            open_store(tmp_path, GraphSettings()) as store,
+        ):
+            put(changed_graph(), store)
+    assert shared.state().status == "unfinished"
+    assert shared.named("search", {"name": "norvik"})
+    put(changed_graph(), shared)
+    assert contents(shared) == loaded_afresh
 
 
 def test_two_loads_at_once_write_each_edge_once(store, tmp_path, monkeypatch):

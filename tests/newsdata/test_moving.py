@@ -1,0 +1,107 @@
+"""The catalogue in PostgreSQL."""
+
+import socket
+
+import polars as pl
+import pytest
+import sqlalchemy as sa
+
+from newsdata import decisions, entity_ids
+from newsdata.database import URL_VARIABLE
+from newsdata.errors import NewskgError
+from newsdata.events import Click
+from newskg import Workspace
+from tests.newsdata.servers import new_database
+from tests.newskg.traces import traces
+
+
+def use(workspace, name):
+    """Write to every table."""
+    catalogue = workspace.layout.catalogue
+    workspace.articles.put({"id": f"article-{name}", "title": f"About {name}"})
+    with catalogue.events.recording() as recorder:
+        reader, shown = f"reader-{name}", catalogue.ids()
+        recorder.clicked([Click(reader, f"article-{name}", None, recorder.served(reader, shown))])
+    decisions.record(catalogue, "reject", name, facts=[])
+    keys = pl.DataFrame({"key": [name], "entity_id": [name]})
+    entity_ids.write_ids(catalogue, {name: None}, keys)
+    catalogue.set_followed("feed", {"last": name})
+
+
+@pytest.fixture
+def moved(postgresql, tmp_path, monkeypatch):
+    workspace = Workspace(tmp_path / "workspace")
+    workspace.layout.create()
+    use(workspace, "old")
+    monkeypatch.setenv(URL_VARIABLE, new_database(postgresql))
+    use(workspace, "new")
+    return workspace
+
+
+def test_a_catalogue_moves_whole_and_goes_on_counting(moved):
+    catalogue = moved.layout.catalogue
+    assert catalogue.engine.name == "postgresql"
+    assert catalogue.articles()["title"].to_list() == ["About new", "About old"]
+    assert catalogue.events.since()["serial"].to_list() == [1, 2, 3, 4]
+    assert [(d.id, d.summary) for d in decisions.list_decisions(catalogue)] == [
+        (1, "old"),
+        (2, "new"),
+    ]
+    assert list(entity_ids.read_ids(catalogue)) == ["old", "new"]
+    assert catalogue.followed("feed") == {"last": "new"}
+
+
+def test_a_removal_reaches_the_server_and_the_file_left_behind(moved):
+    gone = "article-old", "About old", "reader-old"
+    assert len(traces(moved.path, *gone)) == 3
+    moved.articles.remove_all(["article-old"], ["reader-old"])
+    assert traces(moved.path, *gone) == set()
+    assert moved.layout.catalogue.ids() == ["article-new"]
+    assert moved.layout.logs.read("served").impressions["shown"].to_list() == [["article-new"]]
+
+
+def test_a_workspace_never_answers_from_the_wrong_catalogue(
+    moved, postgresql, tmp_path, monkeypatch
+):
+    with pytest.raises(NewskgError, match="already holds another catalogue"):
+        Workspace(tmp_path / "other").articles.put({"title": "Other"})
+    monkeypatch.setenv(URL_VARIABLE, new_database(postgresql))
+    with pytest.raises(NewskgError, match="in another database"):
+        len(moved.articles)
+    monkeypatch.delenv(URL_VARIABLE)
+    with pytest.raises(NewskgError, match=f"Set {URL_VARIABLE}"):
+        len(moved.articles)
+    (moved.path / "catalogue.moved").unlink()
+    assert moved.layout.catalogue.ids() == ["article-old"]
+
+
+def test_dropped_connections_are_replaced(moved):
+    engine = moved.layout.catalogue.engine
+    others = "pid <> pg_backend_pid() AND datname = current_database()"
+    with sa.create_engine(engine.url, poolclass=sa.NullPool).connect() as connection:
+        ending = f"SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE {others}"
+        assert connection.exec_driver_sql(ending).all()
+    assert len(moved.articles) == 2
+
+
+@pytest.mark.parametrize(
+    ("url", "cause"),
+    [
+        ("postgresql://newskg:hunter2@127.0.0.1:{server}/postgres", "authentication failed"),
+        ("postgresql://newskg@127.0.0.1:{server}/postgres?password=hunter2", "authentication"),
+        ("postgresql://newskg:hunter2@127.0.0.1:{closed}/postgres", "refused"),
+        ("postgresql://newskg:a@hunter2@127.0.0.1:{closed}/postgres", "%40"),
+        ("mysql://newskg:hunter2@127.0.0.1:{closed}/news", "must be like"),
+    ],
+)
+def test_a_bad_address_is_explained_without_its_password(
+    postgresql, tmp_path, monkeypatch, url, cause
+):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        ports = {"server": sa.make_url(postgresql).port, "closed": closed.getsockname()[1]}
+        monkeypatch.setenv(URL_VARIABLE, url.format(**ports))
+        with pytest.raises(NewskgError, match=cause) as error:
+            Workspace(tmp_path).articles.put({"title": "A"})
+    assert "hunter2" not in str(error.value)
+    assert traces(tmp_path, "hunter2") == set()
