@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from django.urls import reverse
 
 from newskg.web.runtime import workspace
-from newskg.web.site.text import headline_and_body
+from newskg.web.site.text import headline_and_body, own_abstract, paragraphs
 
 if TYPE_CHECKING:
     from newsdata.listing import Article
@@ -26,6 +26,8 @@ class Teaser:
     headline: str
     titled: bool
     summary: str
+    opening: list[str]
+    """The first paragraphs after the summary, for a lead story."""
     category: str | None
     language: str
     time: datetime | None
@@ -40,6 +42,7 @@ def teaser(article: "Article") -> Teaser:
         headline=shortened(headline or article.headline, LONGEST_HEADLINE),
         titled=bool(article.title),
         summary=shortened(article.abstract or (body if headline else ""), LONGEST_SUMMARY),
+        opening=paragraphs(body[: 4 * LONGEST_SUMMARY])[:2] if own_abstract(article) else [],
         category=article.category,
         language=article.language,
         time=article.published_at,

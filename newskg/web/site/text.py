@@ -34,10 +34,7 @@ class Text:
 def typeset(article: "Article", entities: Sequence[Mapping[str, Any]]) -> Text:
     """`entities` have an `id`, and the `names` that the text may call them."""
     headline, body = headline_and_body(article)
-    abstract = (article.abstract or "").strip()
-    # Feeds often give the body's opening as the abstract.
-    repeated = (article.body or "").lstrip().startswith(abstract.rstrip(".… "))
-    standfirst = [] if repeated else paragraphs(abstract)
+    standfirst = paragraphs(own_abstract(article))
     # A title is marked up only where there is no other text to carry the links.
     plain = [[Run(headline)]] if article.title and (body or standfirst) else []
     texts = [headline, *standfirst, *paragraphs(body)]
@@ -56,6 +53,14 @@ def headline_and_body(article: "Article") -> tuple[str, str]:
     if not article.title and (opening := FIRST_SENTENCE.match(body)):
         return opening[1].strip(), body[opening.end() :].strip()
     return article.title or "", body
+
+
+def own_abstract(article: "Article") -> str:
+    """The abstract, unless it is only the body's opening, as it often is in a feed."""
+    abstract = article.abstract or ""
+    start = abstract.rstrip(".…[] \n").split()
+    body = (article.body or "")[: 2 * len(abstract)].split()
+    return "" if " ".join(body).startswith(" ".join(start)) else abstract
 
 
 def paragraphs(text: str) -> list[str]:

@@ -21,7 +21,8 @@ HEADINGS = {
     "Concept": "Subjects",
 }
 OFFERED = 48
-NAMES_SHOWN = 12
+IN_THE_NEWS = 18
+NAMES_FOUND = 12
 
 T = TypeVar("T")
 
@@ -43,14 +44,13 @@ def on_offer(ticked: Sequence[str], matches: list["Topic"]) -> list[tuple[str, l
 
 
 def in_the_news() -> list["Topic"]:
-    names = [topic for topic in live_feed().topics(OFFERED) if topic.kind != "Category"]
-    return names[:NAMES_SHOWN]
+    return [topic for topic in live_feed().topics(IN_THE_NEWS) if topic.kind != "Category"]
 
 
 def found(text: str) -> list["Topic"]:
     """Articles can be read before there is a graph, and while it is out of reach."""
     try:
-        rows = workspace().graph.search(text, limit=NAMES_SHOWN)
+        rows = workspace().graph.search(text, limit=NAMES_FOUND)
     except NewskgError:
         return []
     return live_feed().named_topics([row["id"] for row in rows])

@@ -15,7 +15,7 @@ from django.utils.text import capfirst
 from newskg.web.runtime import workspace
 from newskg.web.site.teasers import shortened
 
-SECTIONS_SHOWN = 8
+SECTIONS_SHOWN = 9
 CONTROLS = {"checkbox": "form-check-input", "select": "form-select"}
 
 register = template.Library()

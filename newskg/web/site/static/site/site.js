@@ -19,3 +19,11 @@ addEventListener("change", ({ target }) => {
   target.setCustomValidity(tooLarge ? `A picture may be up to ${most / 2 ** 20} MB.` : "");
   target.reportValidity();
 });
+
+// On a phone the sections scroll sideways, and the open one may be out of sight.
+// `scrollIntoView` would also move where Tab starts, past the skip link.
+const openSection = document.querySelector(".masthead-sections [aria-current]");
+if (openSection) {
+  const centred = openSection.offsetLeft - (innerWidth - openSection.offsetWidth) / 2;
+  openSection.parentElement.scrollLeft = centred;
+}
