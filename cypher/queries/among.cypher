@@ -1,4 +1,4 @@
-// The edges among some entities, each with its sentence. Relations come first, best supported first.
+// The edges among some entities, each with its sentence. The best supported come first.
 // $ids (text): the entities' ids, with commas between them.
 // $limit (integer = 50): the most rows.
 WITH split($ids, ',') AS ids
@@ -7,9 +7,8 @@ MATCH (s:Newskg {_key: 'Entity:' + id})
 MATCH (s)-[r]->(o)
 WHERE o.id IN ids AND o:Entity AND r._digest IS NOT NULL
 WITH s, r, o, coalesce(r.support, r.count) AS support,
-     CASE type(r) WHEN 'CO_OCCURS' THEN 1 WHEN 'RELATED_TO' THEN 2 ELSE 0 END AS kind,
      s.id + ' ' + type(r) + ' ' + o.id + ' ' + coalesce(r.predicate, '') AS tie
-ORDER BY kind, support DESC, tie
+ORDER BY support DESC, tie
 LIMIT $limit
 OPTIONAL MATCH (f:Newskg {_key: 'Fact:' + coalesce(r.fact, '')})
 OPTIONAL MATCH (f)<-[:STATES]-(a:Article)
@@ -17,4 +16,4 @@ RETURN s.name AS subject, type(r) AS relation, r.predicate AS predicate, o.name 
        r.former AS former, r.origin AS origin, support,
        coalesce(f.sentence, r.sentence) AS sentence, coalesce(a.id, r.article_id) AS article_id,
        f.id AS fact_id, s.id AS subject_id, o.id AS object_id
-ORDER BY kind, support DESC, tie
+ORDER BY support DESC, tie

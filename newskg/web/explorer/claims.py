@@ -20,6 +20,7 @@ Row = Mapping[str, Any]
 
 TOGETHER = "CO_OCCURS"
 HARMLESS = frozenset(name for name, kind in RELATION_TYPES.items() if not kind.damaging)
+DETAILS = ("relation", "predicate", "former", "origin", "support", "sentence", "fact_id")
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Claim:
     object: Row
     relation: str
     predicate: str | None = None
-    former: bool = False
+    former: bool | None = None
     origin: str | None = None
     support: int | None = None
     sentence: str | None = None
@@ -43,6 +44,12 @@ class Claim:
     @property
     def staff_only(self) -> bool:
         return not self.together and (self.relation not in HARMLESS or self.origin == "inferred")
+
+    def vague(self) -> "Claim":
+        """Only that the two share its sentence."""
+        return Claim(
+            self.subject, self.object, TOGETHER, sentence=self.sentence, article=self.article
+        )
 
     @property
     def phrase(self) -> str:
@@ -92,18 +99,21 @@ class Viewer:
         """The rows that this viewer may see as relations."""
         return [claim for claim in self.claims(rows, recheck) if claim and not claim.together]
 
+    def ties(self, rows: Sequence[Row]) -> list[Claim]:
+        """For lines that are drawn with no sentence at hand, and so must assert nothing."""
+        return [claim.vague() for claim in self.claims(rows) if claim and claim.article]
+
     def evidence(self, first: str, second: str, relation: str | None, limit: int) -> list[Claim]:
         """The sentences that state a relation between two entities, the surest first."""
         asked = {"from": first, "to": second, "relation": relation, "limit": limit}
         return self.relations(self.graph.named("evidence_between", asked), recheck=False)
 
     def _claim(self, row: Row, subject: Row, other: Row, article: Article | None) -> Claim | None:
-        quoted = {"sentence": row["sentence"], "article": article}
-        details = {key: row.get(key) for key in ("predicate", "origin", "support", "fact_id")}
-        claim = Claim(subject, other, row["relation"], former=row["former"], **quoted, **details)
+        details: dict[str, Any] = {key: row.get(key) for key in DETAILS}
+        claim = Claim(subject, other, article=article, **details)
         if self.staff or not claim.staff_only:
             return claim
-        return Claim(subject, other, TOGETHER, **quoted) if article else None
+        return claim.vague() if article else None
 
     def _stands(self, row: Row, article: Article | None) -> bool:
         rejected = row["fact_id"] and row["fact_id"] in self._rejected

@@ -1,19 +1,25 @@
 """How two entities connect, and the sentences that prove it."""
 
+import re
 from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
 from newsdata.listing import Article
 from newskg.web.explorer import drawings
-from newskg.web.explorer.claims import Claim, Row, Viewer
+from newskg.web.explorer.claims import Claim, Row, Viewer, marked
+from newskg.web.site.text import Run
 
 PATHS = 4
 # Some of the best paths may not be for this viewer.
 PATHS_TRIED = 10
 SENTENCES = 50
-ARTICLES = 10
+ARTICLES = 8
+ARTICLES_TRIED = 30
 ALTERNATIVES = 4
+# A line's end, or a stop after a word that is too long to be "Mr." or "Inc.".
+SENTENCE_END = re.compile(r'\n|(?<=[^\sA-Z.]{3}[.!?]) +|(?<=[.!?]["”]) +')
+LONGEST_QUOTATION = 600
 
 
 class Named(NamedTuple):
@@ -34,7 +40,8 @@ class Connection:
     paths: list[Path]
     drawing: str
     sentences: list[Claim]
-    articles: list[Article]
+    articles: list[tuple[Article, list[Run]]]
+    """The latest that mention both. Those with a sentence that names both come first, with it."""
 
 
 def named(viewer: Viewer, text: str, before: str = "") -> Named:
@@ -62,13 +69,24 @@ def connection(viewer: Viewer, first: Row, second: Row) -> Connection:
         if all(hops):
             paths.append(_path(first, list(filter(None, hops))))
     del paths[PATHS:]
-    shared = viewer.graph.named("shared_articles", pair | {"limit": ARTICLES})
+    shared = viewer.graph.named("shared_articles", pair | {"limit": ARTICLES_TRIED})
+    articles = viewer.articles(row["article_id"] for row in shared).values()
+    quoted = [(article, _naming_both(article, first, second)) for article in articles]
     return Connection(
         paths,
         drawings.of_claims((hop for path in paths for hop in path.hops), first, second),
         viewer.evidence(first["id"], second["id"], None, SENTENCES),
-        list(viewer.articles(row["article_id"] for row in shared).values()),
+        sorted(quoted, key=lambda pair: not pair[1])[:ARTICLES],
     )
+
+
+def _naming_both(article: Article, first: Row, second: Row) -> list[Run]:
+    for sentence in SENTENCE_END.split(f"{article.abstract or ''}\n{article.body or ''}"):
+        if len(sentence) <= LONGEST_QUOTATION:
+            runs = marked(sentence, first, second)
+            if sum(bool(run.entity_id) for run in runs) == 2:
+                return runs
+    return []
 
 
 def _path(start: Row, hops: list[Claim]) -> Path:

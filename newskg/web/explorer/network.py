@@ -33,8 +33,7 @@ def surroundings(viewer: Viewer, centre: Row, skip: int = 0) -> Surroundings:
     best = {key: min(claims, key=_vagueness) for key, claims in known.items()}
     ties = [(c.subject if c.subject["id"] == key else c.object, c) for key, c in best.items()]
     among = viewer.graph.named("among", {"ids": ",".join(best), "limit": CROSS_LINES})
-    crossing = filter(None, viewer.claims(among))
-    drawing = drawings.of_claims([*best.values(), *crossing], centre)
+    drawing = drawings.of_claims([*best.values(), *viewer.ties(among)], centre)
     return Surroundings(centre, ties, drawing, skip, skip + AT_ONCE if ids[AT_ONCE:] else None)
 
 

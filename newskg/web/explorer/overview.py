@@ -1,18 +1,25 @@
 """The explorer's first page: what is rising, what was just said, and who is covered most."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import lru_cache
+from itertools import chain
+from typing import NamedTuple
 
 from cypher import Rows
 from newskg.graph import Graph
+from newskg.web.explorer import drawings
 from newskg.web.explorer.claims import Claim, Row, Viewer
 
 LISTED = 8
+TRENDS_TRIED = 100
+TIES_TRIED = 120
+TIES_OF_ONE_ENTITY = 2
 FACTS = 8
 FACTS_OF_ONE_ARTICLE = 2
-HEADINGS = {"Person": "People", "Organization": "Organisations", "Place": "Places"}
+HEADINGS = {"Person": "People", "Organization": "Organizations", "Place": "Places"}
 # One more article than expected is not a trend.
 LEAST_RECENT = 2
 
@@ -20,33 +27,60 @@ LEAST_RECENT = 2
 @dataclass(frozen=True)
 class Overview:
     rising: list[Row]
-    latest: list[Claim]
     covered: dict[str, list[Row]]
+    latest: list[Claim]
+    drawing: str | None
+
+
+class Scans(NamedTuple):
+    rising: list[Row]
+    covered: dict[str, Rows]
+    latest: Rows
+    among: Rows
 
 
 def overview(viewer: Viewer) -> Overview:
     now = datetime.now(UTC)
     quarter_hour = now.replace(minute=now.minute // 15 * 15, second=0, microsecond=0)
-    trending, latest, top = _scanned(viewer.graph, viewer.graph.built_at(), quarter_hour)
-    shown = viewer.entities(row["id"] for rows in (trending, *top.values()) for row in rows)
-
-    def listed(rows: list) -> list[Row]:
-        return [row for row in rows if row["id"] in shown][:LISTED]
-
-    # With no earlier articles to compare with, everything would seem to rise.
-    compared = any(row["earlier"] for row in trending)
+    scans = _scans(viewer.graph, viewer.graph.built_at(), quarter_hour)
+    shown = viewer.entities(row["id"] for row in chain(scans.rising, *scans.covered.values()))
+    ties = _few_ties(viewer.ties(scans.among))
     return Overview(
-        rising=listed([row for row in trending if compared and row["recent"] >= LEAST_RECENT]),
-        latest=_varied(viewer.relations(latest, recheck=False)),
-        covered={HEADINGS[kind]: listed(rows) for kind, rows in top.items() if rows},
+        rising=[row for row in scans.rising if row["id"] in shown],
+        covered={
+            HEADINGS[kind]: [row for row in rows if row["id"] in shown]
+            for kind, rows in scans.covered.items()
+            if rows
+        },
+        latest=_varied(viewer.relations(scans.latest, recheck=False)),
+        drawing=drawings.of_claims(ties) if ties else None,
     )
 
 
 @lru_cache(maxsize=1)
-def _scanned(graph: Graph, *_changes: datetime | None) -> tuple[Rows, Rows, dict[str, Rows]]:
+def _scans(graph: Graph, *_changes: datetime | None) -> Scans:
     """These read the whole graph. They change with a build, or as scheduled articles come out."""
-    top = {kind: graph.named("top_entities", {"type": kind}) for kind in HEADINGS}
-    return graph.named("trending", {"limit": 40}), graph.named("latest_facts"), top
+    covered = {k: graph.named("top_entities", {"type": k, "limit": LISTED}) for k in HEADINGS}
+    trending = graph.named("trending", {"limit": TRENDS_TRIED})
+    # With no earlier articles to compare with, everything would seem to rise.
+    compared = any(row["earlier"] for row in trending)
+    rising: list[Row] = [row for row in trending if compared and row["recent"] >= LEAST_RECENT]
+    del rising[LISTED:]
+    ids = ",".join({row["id"] for row in chain(rising, *covered.values())})
+    among = graph.named("among", {"ids": ids, "limit": TIES_TRIED})
+    return Scans(rising, covered, graph.named("latest_facts"), among)
+
+
+def _few_ties(claims: Iterable[Claim]) -> list[Claim]:
+    """Each entity's best two. The main names are nearly all tied to one another in some way."""
+    pairs: dict[frozenset[str], Claim] = {}
+    drawn: Counter[str] = Counter()
+    for claim in claims:
+        ends = frozenset((claim.subject["id"], claim.object["id"]))
+        if ends not in pairs and min(drawn[end] for end in ends) < TIES_OF_ONE_ENTITY:
+            pairs[ends] = claim
+            drawn.update(ends)
+    return list(pairs.values())
 
 
 def _varied(claims: list[Claim]) -> list[Claim]:

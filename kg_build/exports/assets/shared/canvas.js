@@ -28,7 +28,7 @@ class Canvas {
     // Laid out unseen and then left still, so that nothing moves from under a finger.
     this.network.on("stabilizationIterationsDone", () => {
       this.network.setOptions({ physics: { enabled: false } });
-      this.frame();
+      this.settled();
       container.setAttribute("aria-busy", "false");
     });
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.paint());
@@ -38,6 +38,10 @@ class Canvas {
   frame() {
     const nodes = this.inFocus();
     if (nodes.length) this.network.fit({ nodes, maxZoomLevel: 1.1 });
+  }
+
+  settled() {
+    this.frame();
   }
 
   // New nodes start in a spiral around the node `near`.

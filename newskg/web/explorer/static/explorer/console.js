@@ -16,7 +16,7 @@ for (const button of views) {
     // Not before: a hidden element has no size to draw in.
     if (button.dataset.view === "graph" && !picture) {
       picture = new Picture();
-      picture.add(drawingOf(document.getElementById("graph")));
+      picture.scatter(drawingOf(document.getElementById("graph")));
     }
   };
 }
