@@ -90,7 +90,7 @@ class LiveFeed:
         self._recorder.clicked(
             [events.Click(c.user_id, c.article_id, _past(c.time), c.impression_id) for c in clicks]
         )
-        self._press.uncounted_clicks = True
+        self._press.clicked()
 
     def related(self, article_id: str, *, k: int = 5) -> list[Recommendation]:
         edition, removed = self._now()
@@ -111,7 +111,7 @@ class LiveFeed:
         return [
             Read(archive.ids[article], archive.titles[article], datetime.fromtimestamp(time, UTC))
             for article, time in reversed(self._reads(edition, removed, user).items())
-            if article < len(archive)
+            if article < len(archive) and edition.out[article]
         ]
 
     def topics(self, count: int = 30) -> list[Topic]:
@@ -172,9 +172,7 @@ class LiveFeed:
         )
 
     def _now(self) -> tuple[Edition, Removed]:
-        if self._press.uncounted_clicks:
-            self._press.count()
-        current = self._press.current
+        current = self._press.latest()
         return current.edition, self._removals.since(current.base)
 
     def _reads(self, edition: Edition, removed: Removed, user: str) -> dict[int, float]:

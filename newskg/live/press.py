@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import polars as pl
@@ -23,7 +24,7 @@ JOINED_AFTER, JOINED_AFTER_COSTS = 10, 100
 # Counting recent events may take this share of the time, and this many seconds in a burst.
 COUNTING_SHARE, COUNTING_BURST = 0.05, 2.0
 # All in seconds.
-CLOCK_STEP = 10
+CLOCK_STEP, LONGEST_REST = 10, 5
 READ_AGAIN_AFTER, RETRY_AFTER = 6 * 3600, 60
 PREPARING_AT_START, PREPARING_BEFORE_A_SWAP = 90, 15
 
@@ -35,6 +36,7 @@ class Current:
     """The base's, with `recent` on top."""
     recent: pl.DataFrame
     cursor: int
+    last_click: object = None
 
 
 class Press:
@@ -44,25 +46,31 @@ class Press:
         self._layout, self._closed, self._counting = layout, closed, threading.Lock()
         self._credit, self._credited_at = COUNTING_BURST, time.monotonic()
         self._unprepared: Iterator[None] = iter(())
-        self._join_at = 0.0
-        self.uncounted_clicks = False
+        self._join_at = self._rested_at = 0.0
+        self._last_click: object = None
         self.current: Current
         self._swap(read_base(layout, None), PREPARING_AT_START)
 
+    def clicked(self) -> None:
+        self._last_click = object()
+
+    def latest(self) -> Current:
+        """With every click that `clicked` has told of, unless counting is taking too much time."""
+        if self.current.last_click is not self._last_click and self._credit > 0:
+            with self._counting:
+                if self.current.last_click is not self._last_click:
+                    self._count()
+        return self.current
+
     def count(self, *, must: bool = False) -> None:
-        """Bring the trends and the clock up to date, unless that has been taking too much time."""
-        if not self._counting.acquire(blocking=must):
-            return
-        try:
-            began = time.monotonic()
-            earned = COUNTING_SHARE * (began - self._credited_at)
-            self._credit, self._credited_at = min(self._credit + earned, COUNTING_BURST), began
-            # Impressions alone leave some credit for the next click.
-            if must or self._credit > (0 if self.uncounted_clicks else COUNTING_BURST / 2):
-                self.current = self._counted(self.current)
-                self._credit -= time.monotonic() - began
-        finally:
-            self._counting.release()
+        """Bring the trends and the clock up to date."""
+        with self._counting:
+            now = time.monotonic()
+            earned, self._credited_at = COUNTING_SHARE * (now - self._credited_at), now
+            self._credit = min(self._credit + earned, COUNTING_BURST)
+            # Some credit is left for the next click.
+            if must or self._credit > COUNTING_BURST / 2:
+                self._count()
 
     @property
     def stale(self) -> bool:
@@ -72,11 +80,19 @@ class Press:
         """Do the most pressing piece of slow work, and say whether more is waiting."""
         current = self.current
         base, waited = current.base, time.time() - current.base.read_at
-        if self.stale or waited > (RETRY_AFTER if base.problem else READ_AGAIN_AFTER):
+        due = self.stale or waited > (RETRY_AFTER if base.problem else READ_AGAIN_AFTER)
+        if due and (began := time.monotonic()) >= self._rested_at:
             self._swap(read_base(self._layout, base), PREPARING_BEFORE_A_SWAP)
-        elif len(current.recent) >= (1 if time.monotonic() > self._join_at else MOST_RECENT):
+            # A stream of changes must not keep a core from the readers.
+            self._rested_at = time.monotonic() + min(time.monotonic() - began, LONGEST_REST)
+        elif not due and len(current.recent) >= (
+            1 if time.monotonic() > self._join_at else MOST_RECENT
+        ):
             began = time.monotonic()
-            self._publish(with_events(self._layout, base))
+            base = with_events(self._layout, base)
+            with suppress(NewskgError):
+                warm(base.edition)
+            self._publish(base)
             self._rest_after(began)
         try:
             return next(self._unprepared, False) is None
@@ -97,17 +113,19 @@ class Press:
             for _ in steps:
                 if time.monotonic() - began > seconds or self._closed.is_set():
                     break
-            self._publish(base)
+            warm(base.edition)
         except NewskgError as error:
-            if base.edition.model is None:
-                raise
-            steps = iter(())
-            self._publish(_without_model(base, error))
+            base, steps = _without_model(base, error), iter(())
+        self._publish(base)
         self._unprepared = steps
         self._rest_after(began)
 
+    def _count(self) -> None:
+        began = time.monotonic()
+        self.current = self._counted(self.current)
+        self._credit = max(self._credit - (time.monotonic() - began), -COUNTING_BURST / 4)
+
     def _publish(self, base: Base) -> None:
-        warm(base.edition)
         with self._counting:
             self.current = self._counted(
                 Current(base, base.edition, EVENTS.to_frame(), base.cursor)
@@ -118,7 +136,7 @@ class Press:
         self._join_at = now + max(JOINED_AFTER, JOINED_AFTER_COSTS * (now - began))
 
     def _counted(self, current: Current) -> Current:
-        self.uncounted_clicks = False
+        current = replace(current, last_click=self._last_click)
         base, edition = current.base, current.edition
         new, now = self._layout.catalogue.events.since(current.cursor), time.time()
         if len(new):
@@ -127,7 +145,10 @@ class Press:
             edition = base.edition.plus(logs_of(current.recent))
         elif now < min(edition.now + CLOCK_STEP, edition.next_out):
             return current
-        warm(edition := edition.at(now))
+        edition = edition.at(now)
+        # The request that meets the model's error drops the model.
+        with suppress(NewskgError):
+            warm(edition)
         return replace(current, edition=edition)
 
 

@@ -9,7 +9,7 @@ from recommend.feed.edition import Edition
 
 # Cosines of words from which two articles tell one story: alone, and if they are about the same
 # entities too. From the last, one is a light rewrite of the other.
-SAME_STORY, SAME_STORY_AND_NAMES, REWRITE = 0.4, 0.3, 0.85
+SAME_STORY, SAME_STORY_AND_NAMES, REWRITE = 0.35, 0.25, 0.85
 SAME_NAMES = 0.5
 HALVED_AFTER_DAYS = 10
 

@@ -9,11 +9,11 @@ from recommend.feed.edition import Edition
 from recommend.feed.likeness import REWRITE, Comparer
 from recommend.feed.paths import PathFinder
 from recommend.feed.pipeline import NOTHING, item
-from recommend.feed.reasons import ALIKE, Reasons
+from recommend.feed.reasons import ALIKE, Evidence, Reasons
 from recommend.feed.recall import NEIGHBOUR_WEIGHT, best_of
 from recommend.feed.request import Recommendation, Request
 from recommend.feed.texts import summed
-from recommend.feed.wording import Writer
+from recommend.feed.wording import Writer, counted
 
 CANDIDATES_A_PLACE = 10
 LEAST_RELATED = 0.05
@@ -58,11 +58,12 @@ def most_read(edition: Edition, request: Request, gone: np.ndarray) -> list[Reco
         clicks *= np.isin(archive.corpus.categories[: len(archive)], wanted)
     reasons = Reasons(edition, NOTHING, ())
     found = _one_a_story(edition, best_of(clicks, CANDIDATES_A_PLACE * request.k))
-    return [
-        item(edition, article, clicks[article], reasons.told(evidence))
-        for article in islice(found, request.k)
-        if (evidence := reasons.trend(article))
-    ]
+    items = []
+    for article in islice(found, request.k):
+        few = Evidence("read", {"readers": counted(clicks[article], "reader")})
+        why = reasons.told(reasons.trend(article) or few)
+        items.append(item(edition, article, clicks[article], why))
+    return items
 
 
 def _one_a_story(edition: Edition, articles: np.ndarray) -> Iterator[int]:

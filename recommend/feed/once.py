@@ -41,7 +41,7 @@ def feed_once(
     if user_id is not None and history is not None:
         raise NewskgError("Give a reader's id or a history, not both.")
     if newsroom.articles.is_empty():
-        raise NewskgError("There are no articles to recommend. Run `newskg ingest` first.")
+        raise NewskgError("There are no articles yet. Run `newskg ingest PATH`.")
     now = (at if at.tzinfo else at.replace(tzinfo=UTC)).timestamp() if at else time.time()
     known = replace(newsroom, logs=[before(log, now + 1e-6) for log in newsroom.logs])
     archive, activity = open_archive(known, now, stories or {}, serving=False)

@@ -33,7 +33,9 @@ def feed(
     topics = archive.topics.numbers(request.topics)
     barred = _Barred(edition, request, np.append(read, excluded), gone)
     # A model that takes no notice of the history is given no candidates or reasons from it.
-    recent = read[-RECENT_READS:] if edition.model is None or edition.model.personal else NOTHING
+    personal = edition.model is None or edition.model.personal
+    # A click on an article that is not out yet must not put its title in a reason.
+    recent = read[edition.out[read]][-RECENT_READS:] if personal else NOTHING
     items: list[Recommendation] = []
     for shelf, count in _attempts(
         edition, request.k, barred, topics if len(read) < NEW_READER else []
@@ -104,7 +106,7 @@ def _attempts(
     for topic in topics:
         articles = edition.archive.topics.articles[topic]
         extra.append(edition.liveliest(articles[barred.allows(articles)], 2 * k // len(topics) + 2))
-    if not np.isin(more := np.concatenate(extra), shelf.articles).all():
+    if topics and not np.isin(more := np.concatenate(extra), shelf.articles).all():
         shelf = Shelf(edition, np.union1d(shelf.articles, more))
     yield shelf, count
     rest = barred.everything_else()

@@ -19,14 +19,15 @@ from recommend.ragged import Ragged
 UNTRAINED_WEIGHTS = {
     "text": 2.0,
     "graph": 1.5,
-    "trend": 1.5,
-    "category": 0.7,
+    "trend": 1.0,
+    "category": 1.0,
     "readers": 0.7,
     "fresh": 0.5,
     "appeal": 0.3,
 }
-# In standard deviations of the candidates' scores, whatever the model's own scale.
-FRESHNESS = 0.5
+# In standard deviations of the candidates' scores, whatever the model's own scale. The second
+# is added for a reader who has read nothing, and wears off: a front page should be today's.
+FRESHNESS, FRONT_PAGE = 1.0, 3.0
 
 
 def default_model(models: Path, name: str, device: str) -> Model | None:
@@ -49,7 +50,8 @@ def rank(edition: Edition, reader: Reader, candidates: Candidates) -> Scored:
     # A few candidates that are all but tied must not have their difference blown up.
     spread = max(float(scored.scores.std()), 1e-9 if edition.model else 0.1)
     signals = {name: (part - part.mean()) / spread for name, part in scored.signals.items()}
-    fresh = FRESHNESS * (merits["fresh"] - merits["fresh"].mean())
+    weight = FRESHNESS + FRONT_PAGE / (1 + len(reader.read))
+    fresh = weight * (merits["fresh"] - merits["fresh"].mean())
     signals["fresh"] = signals.get("fresh", 0) + fresh
     return Scored((scored.scores - scored.scores.mean()) / spread + fresh, signals)
 

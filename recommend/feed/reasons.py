@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from recommend.feed.edition import TREND_HOURS, Edition
-from recommend.feed.paths import PathFinder
+from recommend.feed.paths import GraphPath, PathFinder
 from recommend.feed.recall import Candidates
 from recommend.feed.rerank import Pick
 from recommend.feed.topics import CATEGORY
@@ -22,7 +22,7 @@ LEAST_RISE, LEAST_SHARE = 0.02, 0.2
 REPEATED, VAGUE = 0.6, 0.3
 # The cosine of words from which a person would agree that two texts are alike.
 ALIKE = 0.15
-FEWEST_TRENDING = 3
+FEWEST_TRENDING, FEWEST_WORTH_TELLING = 3, 5
 # With fewer, a reason would give away what one other person has read.
 FEWEST_READERS_IN_COMMON = 3
 OFTEN = 3
@@ -83,11 +83,10 @@ class Reasons:
                     return Evidence("followed category", {"name": section(followed.name)})
                 return Evidence("followed entity", {"name": followed.name})
             case "graph":
-                return self._path(article)
+                path = self._paths.best(article)
+                return self._path(path) if path else None
             case "text" if len(self._read):
-                if pick.like_reads.max() < ALIKE:
-                    return Evidence("taste", vague=True)
-                return Evidence("text", {"read": self._title(self._read[pick.like_reads.argmax()])})
+                return self._text(article, pick)
             case "category":
                 return self._category(article)
             case "readers" if len(self._read):
@@ -106,9 +105,16 @@ class Reasons:
         entities = [topic for topic in self._topics if topic < self._archive.topics.entities]
         return PathFinder(self._archive.facts, self._read, np.array(entities, dtype=np.int64))
 
-    def _path(self, article: int) -> Evidence | None:
-        if (path := self._paths.best(article)) is None:
-            return None
+    def _text(self, article: int, pick: Pick) -> Evidence:
+        if pick.like_reads.max() >= ALIKE:
+            return Evidence("text", {"read": self._title(self._read[pick.like_reads.argmax()])})
+        # A name that two texts share is a likeness of texts. A fact between two names is not.
+        path = self._paths.best(article)
+        if path and path.reads and not path.fact:
+            return self._path(path)
+        return Evidence("taste", vague=True)
+
+    def _path(self, path: GraphPath) -> Evidence:
         values: dict[str, object] = {"start": path.start, "end": path.end, "fact": path.fact}
         if path.read is None:
             kind = "fact, followed" if path.fact else "followed entity"
@@ -138,7 +144,9 @@ class Reasons:
 
     def _all_readers(self, article: int) -> Evidence | None:
         count = max(self._edition.readership.counts[article], self._edition.clicks_today[article])
-        return Evidence("read", {"readers": counted(count, "reader")}, True) if count else None
+        if count < FEWEST_WORTH_TELLING:
+            return None
+        return Evidence("read", {"readers": counted(count, "reader")}, vague=True)
 
     def _fresh(self, article: int) -> Evidence | None:
         edition = self._edition

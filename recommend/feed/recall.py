@@ -17,7 +17,7 @@ FRESH_HOURS, RELATED_HOURS = 24, 72
 # How many candidates each source brings, for each one that the others bring.
 SOURCES = {
     "topic": 2,
-    "trend": 1.5,
+    "trend": 2,
     "graph": 1,
     "text": 1,
     "readers": 1,

@@ -80,7 +80,7 @@ class Topics:
         damaging = [name for name, kind in RELATION_TYPES.items() if kind.damaging]
         merit[self._graph.edges.filter(pl.col("relation").is_in(damaging))["head"].to_numpy()] = 0
         best = np.argsort(-merit, kind="stable")[: min(np.count_nonzero(merit), CONSIDERED)]
-        typical = merit[best[:TYPICAL]].min(initial=np.inf)
+        typical = merit[best[:TYPICAL][-1]] if len(best) else 0
         turns, ahead = {}, Counter[str]()
         for number in best.tolist():
             if (kind := self._kinds[number]) in SHARES:

@@ -46,7 +46,11 @@ WORDINGS = {
         "Among the most read of the past day.",
         "Drawing a crowd: {readers} since this time yesterday.",
     ),
-    "trending, then": ("Much read: {readers} in a day.", "One of the most read stories."),
+    "trending, then": (
+        "Trending, with {readers} in a day.",
+        "One of the most read stories.",
+        "Widely read: {readers} opened it in a day.",
+    ),
     "being read": (
         "Being read: {readers} in the last 24 hours.",
         "Opened by {readers} in the past day.",
@@ -62,7 +66,7 @@ WORDINGS = {
         "For a change: something from {name}.",
         "Beyond your usual reading, from {name}.",
     ),
-    "other": ("Also in the news{filed}.", "Another story{filed}."),
+    "other": ("Also in the news{filed}.", "Elsewhere in the paper{filed}."),
     "archive": ("From the archive{filed}.", "An earlier story{filed}."),
     "related entity": ("Also about {start}.", "More on {start}.", "{start} is in this story too."),
     "related fact": ("{fact}.",),

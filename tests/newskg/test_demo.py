@@ -1,5 +1,6 @@
 import re
 import shlex
+from datetime import UTC, datetime, timedelta
 
 import polars as pl
 
@@ -11,10 +12,11 @@ def test_the_demo_runs_the_whole_chain_and_its_next_steps_work(run, tmp_path, mo
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     outcome = run("demo")
     assert outcome.status == 0, outcome.err
-    assert re.search(r"Ariel Sharon +Israel", outcome.out)
+    assert re.search(r"Ada Quill +Norvik Shipping", outcome.out)
     assert "simulated readers" in outcome.out
     assert outcome.out.count("Why: ") == 5
-    auc = dict(re.findall(r"^(fusion|popular) .* frozen +([\d.]+)", outcome.out, re.MULTILINE))
+    assert outcome.out.endswith(" serve\n")
+    auc = dict(re.findall(r"^(fusion|popular) +([\d.]+) ±", outcome.out, re.MULTILINE))
     # The readers follow entities, which popularity cannot know.
     assert float(auc["fusion"]) > float(auc["popular"]) + 5
 
@@ -25,6 +27,9 @@ def test_the_demo_runs_the_whole_chain_and_its_next_steps_work(run, tmp_path, mo
         assert step.out or (tmp_path / "graph.html").exists()
 
     workspace = Workspace()
+    newest = workspace.articles.page(limit=1).articles[0]
+    assert timedelta(0) < datetime.now(UTC) - newest.published_at < timedelta(hours=2)
+    assert "invented" in workspace.settings.serving.notice
     log = workspace.layout.logs.read("simulated").impressions
     assert run("predict", "fusion", "--log", "simulated", "--output", "ranks.txt").status == 0
     assert len((tmp_path / "ranks.txt").read_text().splitlines()) == len(log)

@@ -1,13 +1,13 @@
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
-import numpy as np
 import pytest
 
 from newsdata.errors import NewskgError
-from recommend import shortlist
-from recommend.feed import feed
-from recommend.models.fusion import FusionModel
+from recommend.feed import Request, pipeline
+from recommend.feed.once import feed_once
+from recommend.models.popular import Popular
+from tests.recommend.feeds import Dictated, feed, ids
 from tests.recommend.simulated import (
     articles_of,
     at,
@@ -15,11 +15,8 @@ from tests.recommend.simulated import (
     graph_of,
     impressions_of,
     newsroom_of,
+    topic_of,
 )
-
-
-def ids(items):
-    return [item.article_id for item in items]
 
 
 @pytest.fixture
@@ -27,42 +24,39 @@ def room(tmp_path):
     articles = articles_of(
         *({"id": id, "title": f"Story {id}", "published_at": at(n)} for n, id in enumerate("abcd"))
     )
-    clicks = [(f"u{n}", "a", 5) for n in range(4)] + [(f"u{n}", "b", 60) for n in range(3)]
-    return newsroom_of(tmp_path, articles, [clicks_of("clicks", *clicks, ("x", "gone", 60))])
+    clicks = [(f"u{n}", "a", 5) for n in range(4)] + [(f"u{n}", "b", 48) for n in range(3)]
+    return newsroom_of(tmp_path, articles, [clicks_of("clicks", *clicks, ("x", "gone", 48))])
 
 
-def test_before_any_model_the_feed_is_the_trend_and_then_the_newest(room):
-    items = feed(room, "fusion", fall_back=True)
-    assert ids(items) == ["b", "a", "d", "c"]
-    assert [item.why for item in items[:3]] == [
-        "Trending: 3 clicks in the 24 hours to 2024-03-03 13:00 UTC.",
-        "Read by others earlier: 4 clicks so far.",
-        "Published on 2024-03-01. It has no clicks yet, so it is ranked by its age.",
-    ]
-    with pytest.raises(NewskgError, match="has not been trained"):
-        feed(room, "fusion")
+def test_before_any_model_a_new_reader_gets_the_trend_and_then_the_newest(room):
+    order = ids(feed(room))
+    assert order[0] == "b"
+    assert order.index("d") < order.index("c")
+
+
+def test_before_any_model_a_feed_follows_the_history(untrained):
+    items = feed(untrained, history=["a2", "a6", "a10"], k=5)
+    assert [topic_of(id) for id in ids(items)] == [2] * 5
 
 
 def test_at_hides_later_articles_and_later_clicks(room):
-    assert ids(feed(room, "popular", at=at(1.5))) == ["b", "a"]
-    assert ids(feed(room, "popular", user_id="u0", at=at(5).replace(tzinfo=None))) == [
-        "d",
-        "c",
-        "b",
-    ]
+    assert ids(feed(room, at=at(1.5))) == ["b", "a"]
+    assert ids(feed(room, Popular(), user_id="u0", at=at(5).replace(tzinfo=None))) == list("dcb")
     with pytest.raises(NewskgError, match="No article was out by 2024-02-29"):
-        feed(room, "popular", at=at(-1))
+        feed(room, at=at(-1))
 
 
 def test_a_future_article_is_not_served_and_does_not_move_the_clock(room):
     later = {"id": "embargoed", "title": "Soon", "published_at": datetime.now(UTC) + timedelta(1)}
     more = replace(room, articles=room.articles.vstack(articles_of(later)))
-    assert feed(more, "popular") == feed(room, "popular")
+    assert [(i.article_id, i.why) for i in feed(more)] == [
+        (i.article_id, i.why) for i in feed(room)
+    ]
 
 
 def test_a_click_stamped_in_the_future_still_counts_as_read(room):
     ahead = clicks_of("clicks", ("u", "d", 24 * 365 * 200))
-    assert ids(feed(replace(room, logs=[ahead]), "popular", user_id="u")) == ["c", "b", "a"]
+    assert ids(feed(replace(room, logs=[ahead]), user_id="u")) == ["c", "b", "a"]
 
 
 def test_a_text_stands_once_and_not_at_all_if_it_was_read(tmp_path):
@@ -76,94 +70,141 @@ def test_a_text_stands_once_and_not_at_all_if_it_was_read(tmp_path):
         {"id": "c2", "title": "Weather", "body": "Sun."},
     )
     newsroom = newsroom_of(tmp_path, articles)
-    assert ids(feed(newsroom, "popular")) == ["a", "b", "c", "c2"]
-    assert ids(feed(newsroom, "popular", history=["a", "b2"])) == ["c", "c2"]
-    assert feed(newsroom, "popular", history=["a", "b", "c", "c2"]) == []
+    assert sorted(ids(feed(newsroom))) == ["a", "b", "c", "c2"]
+    assert sorted(ids(feed(newsroom, history=["a", "b2"]))) == ["c", "c2"]
+    assert feed(newsroom, history=["a", "b", "c", "c2"]) == []
 
 
-def test_what_only_histories_hold_is_the_archive(tmp_path):
-    names = [f"n{n}" for n in range(5)]
+def one_story(folder, hours=0, names=("Norvik", "Norvik")):
+    told = "buys the Halden shipyard for two billion crowns and guarantees every job"
     articles = articles_of(
-        *({"id": id, "title": id, "published_at": None} for id in ["old", *names])
+        {"id": "first", "title": f"{names[0]} {told}"},
+        {"id": "second", "title": f"Deal done: {names[1]} {told}", "published_at": at(hours)},
+        {"id": "rain", "title": "Rain closes mountain passes"},
+        {"id": "cup", "title": "Rovers lift cup"},
     )
-    log = impressions_of("log", ("u", 1, "", " ".join(names), ""), ("v", 9, "old", "n0", ""))
-    assert ids(feed(newsroom_of(tmp_path, articles, [log]), "popular", k=1)) == ["n0"]
+    graph = graph_of({"first": [names[0]], "second": [names[1]]})
+    return newsroom_of(folder, articles, graph=graph)
+
+
+FIRST_IS_BEST = Dictated(appeal={"first": 9, "second": 3, "rain": 2})
+
+
+def test_a_story_stands_once_with_no_analytics_and_an_excluded_one_not_at_all(tmp_path):
+    assert ids(feed(one_story(tmp_path), FIRST_IS_BEST)) == ["first", "rain", "cup"]
+    assert ids(feed(one_story(tmp_path), FIRST_IS_BEST, exclude=["first"])) == ["rain", "cup"]
+
+
+def test_a_story_is_told_by_its_latest_article(tmp_path):
+    assert ids(feed(one_story(tmp_path, hours=13), FIRST_IS_BEST)) == ["second", "rain", "cup"]
+
+
+@pytest.mark.parametrize("other", [{"hours": 24 * 60}, {"names": ("Norvik", "Skyreach")}])
+def test_the_same_words_months_later_or_of_other_names_are_another_story(tmp_path, other):
+    assert len(feed(one_story(tmp_path, **other))) == 4
+
+
+def test_a_story_that_analytics_found_stands_once(tmp_path):
+    stories = {"rain": "s", "cup": "s", "deleted": "s"}
+    items = feed_once(one_story(tmp_path), FIRST_IS_BEST, Request(), stories=stories)
+    assert ids(items) == ["first", "rain"]
+
+
+def test_a_close_second_of_another_category_goes_first(tmp_path):
+    filed = {"goal": "sport", "race": "sport", "rates": "money", "dull": "money"}
+    articles = articles_of(*({"id": id, "title": id, "category": c} for id, c in filed.items()))
+    model = Dictated(appeal={"goal": 10, "race": 9.9, "rates": 9.8})
+    items = feed(newsroom_of(tmp_path, articles), model)
+    assert ids(items) == ["goal", "rates", "race", "dull"]
+    assert [item.score for item in items] == sorted((item.score for item in items), reverse=True)
+
+
+def test_a_new_reader_gets_only_their_topics_and_each_of_them(untrained):
+    model = Dictated(appeal={f"a{n}": 100 for n in range(0, 120, 4)})
+    items = feed(untrained, model, topics=["ines varga", "category:space"], k=6)
+    topics = [topic_of(id) for id in ids(items)]
+    assert set(topics) == set(topics[:2]) == {2, 3}
+    assert all("Ines Varga" in item.why or "Space" in item.why for item in items)
+
+
+@pytest.fixture
+def long_running(tmp_path):
+    """300 articles of this week, and three of last year."""
+    new = [{"id": f"n{n}", "title": f"n{n}", "published_at": at(n / 4)} for n in range(300)]
+    old = [
+        {"id": f"chess{n}", "title": f"c{n}", "category": "Chess", "published_at": at(-9000)}
+        for n in range(3)
+    ]
+    return newsroom_of(tmp_path, articles_of(*new, *old))
+
+
+def test_a_quiet_category_or_topic_is_served_from_the_archive(long_running):
+    chess = ["chess0", "chess1", "chess2"]
+    assert not set(chess) & set(ids(feed(long_running, k=50)))
+    assert sorted(ids(feed(long_running, category="chess"))) == chess
+    assert sorted(ids(feed(long_running, topics=["chess"]))[:3]) == chess
+    assert len(feed(long_running, k=1000)) == 303
+
+
+def test_max_age_is_in_hours(long_running):
+    assert ids(feed(long_running, max_age=0.6, at=at(10))) == ["n40", "n39", "n38"]
+
+
+def test_the_model_scores_only_what_was_recalled(long_running):
+    model = Dictated()
+    assert len(feed(long_running, model)) == 10
+    assert model.asked == [pipeline.CANDIDATES]
+
+
+def test_each_source_recalls_what_no_other_would(long_running):
+    """The five are the week's oldest, so freshness passes them over."""
+    articles = long_running.articles.vstack(
+        articles_of(
+            {"id": "read", "title": "Harbour pilots strike"},
+            {"id": "text", "title": "Harbour pilots return"},
+            *({"id": id, "title": id} for id in ("graph", "readers", "trend", "none")),
+        )
+    )
+    graph = graph_of({"read": ["Norvik"], "graph": ["Ada"]}, [("Ada", "LEADS", "Norvik")])
+    log = impressions_of("log", ("v", 70, "read readers", "trend n1", "trend"))
+    newsroom = replace(long_running, articles=articles, logs=[log], read_graph=lambda: graph)
+    wanted = ("text", "graph", "readers", "trend", "none")
+    items = feed(newsroom, Dictated(appeal=dict.fromkeys(wanted, 1)), history=["read"])
+    assert set(ids(items)) & set(wanted) == set(wanted) - {"none"}
+
+
+def test_an_undated_article_is_as_old_as_the_archive_that_it_came_with(tmp_path):
+    now = datetime.now(UTC)
+    undated = {"published_at": None, "ingested_at": now - timedelta(hours=2)}
+    articles = articles_of(
+        *(undated | {"id": id, "title": id} for id in ("first", "last", "never logged")),
+        undated | {"id": "added", "title": "added", "ingested_at": now - timedelta(hours=1)},
+    )
+    log = impressions_of("log", ("u", 1, "", "first", ""), ("v", 30, "", "last", ""))
+    newsroom = newsroom_of(tmp_path, articles, [log])
+    assert ids(feed(newsroom, max_age=24)) == ["added"]
+    assert ids(feed(newsroom, at=now))[:2] == ["added", "last"]
 
 
 def test_unknown_readers_and_articles_are_reported(room, caplog):
-    assert feed(room, "popular", user_id="nobody") == feed(room, "popular", history=["typo"])
+    assert feed(room, user_id="nobody") == feed(room, history=["typo"])
     assert "No click by 'nobody'" in caplog.text
     assert "no such article: typo" in caplog.text
 
 
-@pytest.mark.parametrize("options", [{"k": 0}, {"k": 10**6}, {"user_id": "u", "history": ["a"]}])
-def test_a_senseless_request_is_refused(room, options):
-    with pytest.raises(NewskgError):
-        feed(room, "popular", **options)
-
-
-def test_the_network_scores_only_a_shortlist(trained, monkeypatch):
-    sizes = []
-
-    def score(self, question):
-        sizes.append(len(question.impressions.shown.values))
-        return np.zeros(sizes[-1])
-
-    monkeypatch.setattr(shortlist, "FROM_EACH_SOURCE", 10)
-    monkeypatch.setattr(FusionModel, "score", score)
-    assert len(feed(trained, "fusion", user_id="u1", k=10)) == 10
-    assert sizes[0] <= 40
-
-
-def reason(trained, mentions, edges=(), model="fusion", titles=("Harbour talks", "Dock vote")):
-    """Of `new`, for a reader of `old`. Twenty other articles mention the hub Erewhon."""
-    filler = {f"f{n}": ["Erewhon"] for n in range(20)}
-    articles = articles_of(
-        *({"id": id, "title": title} for id, title in zip(("old", "new"), titles, strict=True)),
-        *({"id": id, "title": id} for id in filler),
-    )
-    graph = graph_of(filler | dict(zip(("old", "new"), mentions, strict=True)), edges)
-    newsroom = replace(trained, articles=articles, logs=[], read_graph=lambda: graph)
-    items = feed(newsroom, model, history=["old"], k=30)
-    return next(item.why for item in items if item.article_id == "new")
-
-
-def test_a_reason_names_an_entity_in_common(trained):
-    assert reason(trained, (["Erewhon", "Norvik"], ["Erewhon", "Norvik"])) == (
-        "You read “Harbour talks”, which mentions Norvik; so does this."
-    )
-
-
-def test_a_fact_beats_a_hub_and_is_told_the_right_way_round(trained):
-    mentions = ["Erewhon", "Norvik"], ["Erewhon", "Ada Quill"]
-    assert reason(trained, mentions, [("Ada Quill", "LEADS", "Norvik")]) == (
-        "You read “Harbour talks”, which mentions Norvik; Ada Quill leads Norvik; "
-        "this mentions Ada Quill."
-    )
-    assert "mentions Erewhon" in reason(trained, mentions)
-
-
 @pytest.mark.parametrize(
-    ("relation", "details"),
+    ("options", "cause"),
     [
-        ("KILLED", {}),
-        ("RELATED_TO", {"predicate": "defraud"}),
-        ("CONVICTED_BY", {}),
-        ("LEADS", {"former": True}),
-        ("LEADS", {"confidence": 0.3}),
+        ({"k": 0}, "from 1 to 1000"),
+        ({"k": 10**6}, "from 1 to 1000"),
+        ({"max_age": float("nan")}, "hours above 0"),
+        ({"topics": "sport"}, "as a list"),
+        ({"exclude": ["a"] * 5001}, "at most 5,000"),
+        ({"user_id": "u", "history": ["a"]}, "not both"),
+        ({"category": "sprot"}, "Did you mean 'sport'"),
+        ({"topics": ["Nobody"]}, "neither a category nor"),
     ],
 )
-def test_a_damaging_ended_or_doubtful_fact_is_never_a_reason(trained, relation, details):
-    why = reason(
-        trained, (["Ada Quill"], ["Tom Reyes"]), [("Ada Quill", relation, "Tom Reyes", details)]
-    )
-    assert why.startswith("Published on")
-
-
-def test_a_like_text_is_a_reason(trained):
-    titles = "Harbour pilots strike", "Harbour pilots return"
-    assert "“Harbour pilots strike”, which you read" in reason(trained, ([], []), titles=titles)
-
-
-def test_popular_claims_no_reason_from_the_history(trained):
-    assert "You read" not in reason(trained, (["Norvik"], ["Norvik"]), model="popular")
+def test_a_senseless_request_is_refused(untrained, options, cause):
+    with pytest.raises(NewskgError, match=cause):
+        feed(untrained, **options)
