@@ -91,8 +91,10 @@ def commands(source: Workspace, folder: Path, reader: str) -> dict[str, list[str
     )
     changed.write_ndjson(folder / "new.jsonl")
     start = first_logged(source.layout.logs.all())["time"].max().timestamp()
+    # Each reader keeps to one category, so that there is something to learn.
+    tastes = changed.group_by("category", maintain_order=True).agg("id")["id"].to_list()
     clicks = [
-        {"user_id": f"made-up-{n % 200}", "article_id": draws.choice(changed["id"].to_list())}
+        {"user_id": f"made-up-{n % 200}", "article_id": draws.choice(tastes[n % 200 % len(tastes)])}
         | {"time": int(start) + 60 * n}
         for n in range(1_500)
     ]
@@ -124,6 +126,7 @@ def faults_after(trial: Path, command: list[str], states: list[dict], said: Path
             faults.append("the feed is empty")
     except Exception as error:
         faults = [f"the last good state does not answer: {error!r}"]
+    trial.with_name("filler").unlink(missing_ok=True)
     # A reader who is wholly gone is reported as unknown.
     if run(trial, command, said) and "has no reader" not in said.read_text():
         return [*faults, f"it fails when run again: {said.read_text()[-500:]}"]
@@ -160,11 +163,11 @@ def main() -> None:
         while counts.total() < options.times:
             step, start, seconds, states = plans[counts.total() % len(plans)]
             shutil.rmtree(trial, ignore_errors=True)
+            trial.with_name("filler").unlink(missing_ok=True)
             shutil.copytree(start, trial)
             if options.full_disk:
-                fill(Path(place), spare := int(2 ** draws.uniform(12, 25)))
+                fill(Path(place), spare := int(2 ** draws.uniform(10, 22)))
                 status, moment = run(trial, steps[step], said), f"with {spare:,} bytes free"
-                Path(place, "filler").unlink()
             else:
                 delay = draws.uniform(0, seconds)
                 status, moment = run(trial, steps[step], said, delay), f"after {delay:.2f} s"

@@ -117,7 +117,7 @@ class Database:
         if pooled:
             options = {"pool_size": KEPT_CONNECTIONS, "max_overflow": -1, "pool_use_lifo": True}
         if self.in_file:
-            options["connect_args"] = {"timeout": SECONDS_WAITED_FOR_A_WRITER}
+            options["creator"] = partial(_connect_to_file, str(self._url.database), pooled)
         else:
             options["connect_args"] = {"connect_timeout": SECONDS_WAITED_FOR_A_SERVER}
             options["pool_pre_ping"] = True
@@ -125,7 +125,8 @@ class Database:
             engine = sa.create_engine(self._url, hide_parameters=True, **options)
         except ModuleNotFoundError:
             raise NewskgError("PostgreSQL needs `pip install 'newskg[postgres]'`.") from None
-        sa.event.listen(engine, "connect", _set_up_file if self.in_file else _set_up_server)
+        if not self.in_file:
+            sa.event.listen(engine, "connect", _set_up_server)
         sa.event.listen(engine, "handle_error", partial(_explain, self.name))
         return engine
 
@@ -168,9 +169,19 @@ def new_revision(connection: sa.Connection) -> int:
     return count_up(connection, "revision")
 
 
-def _set_up_file(connection: sqlite3.Connection, _: object) -> None:
-    connection.execute("PRAGMA trusted_schema = OFF")
-    connection.execute("PRAGMA synchronous = FULL")
+def _connect_to_file(path: str, pooled: bool, locking: str = "NORMAL") -> sqlite3.Connection:
+    connection = sqlite3.connect(path, timeout=SECONDS_WAITED_FOR_A_WRITER, check_same_thread=False)
+    try:
+        for pragma in (f"locking_mode = {locking}", "trusted_schema = OFF", "synchronous = FULL"):
+            connection.execute(f"PRAGMA {pragma}")
+    except sqlite3.Error as error:
+        connection.close()
+        # Readers share the log's index through a file, for which a full disk has no room. One
+        # that locks the others out for a moment keeps it in memory.
+        if error.sqlite_errorname.startswith("SQLITE_IOERR_SHM") and not pooled:
+            return _connect_to_file(path, pooled, "EXCLUSIVE")
+        raise
+    return connection
 
 
 def _set_up_server(connection: Any, _: object) -> None:
@@ -193,8 +204,11 @@ def _refuse_programs(connection: sa.Connection, name: str) -> None:
 def _explain(name: str, context: sa.engine.ExceptionContext) -> None:
     """Say in one line what is wrong with the disk or the server. Our own faults pass."""
     error, cause = context.sqlalchemy_exception, context.original_exception
+    if isinstance(cause, UnicodeEncodeError):
+        raise NewskgError(f"{cause.object[:80]!a} is not valid text. Give it as UTF-8.") from None
     theirs = isinstance(error, sa.exc.OperationalError) or type(error) is sa.exc.DatabaseError
     if (theirs or type(cause).__name__ == "InsufficientPrivilege") and not context.is_pre_ping:
         reason = str(cause).partition("\n")[0].rstrip(".")
-        fix = " Free some space and run the command again." if "full" in reason else ""
+        no_room = "disk is full" in reason or "disk I/O" in reason
+        fix = " Check that the disk has room, and try again." if no_room else ""
         raise Unavailable(f"Cannot use the catalogue {name}: {reason}.{fix}") from None

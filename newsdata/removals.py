@@ -56,7 +56,10 @@ class Removals:
                 stored = articles.delete().filter_by(id=article_id).returning(articles.c.url)
                 url = connection.scalar(stored)
                 connection.execute(listing.delete().filter_by(id=article_id))
-                tombstones.add(connection, {article_id, url or article_id})
+                # Some feeds give every item the same link, and their next items must get in.
+                others = sa.select(articles.c.id).filter_by(url=url).limit(1)
+                own = url and not connection.scalar(others)
+                tombstones.add(connection, {article_id, url} if own else {article_id})
                 new_revision(connection)
                 if database is self._database:
                     _owe(connection, article_id=article_id)

@@ -32,14 +32,6 @@ def clicks_log(events: pl.DataFrame) -> Log:
     return Log(SERVED_CLICKS, clicks=events.filter(pl.col("impression_id").is_null())[[*CLICKS]])
 
 
-def logs_of(events: pl.DataFrame) -> list[Log]:
-    """Both logs of a span of events. A click on an impression from before it stands alone."""
-    impression = pl.col("impression_id")
-    within = impression.is_in(events.drop_nulls("shown")["impression_id"].implode())
-    events = events.with_columns(pl.when(within).then(impression))
-    return [impressions_log(events, CLICKS.to_frame()), clicks_log(events)]
-
-
 def impressions_log(events: pl.DataFrame, earlier: pl.DataFrame) -> Log:
     """`earlier` is what the same readers read in the imported logs."""
     served = events.drop_nulls("shown").sort("time", "serial").drop("article_id")

@@ -51,5 +51,7 @@ def _cell(name: str, value: object) -> str | None:
         text.encode()
     except UnicodeEncodeError:
         raise NewskgError(f"The article's {name} has half of a surrogate pair.") from None
+    if name == "id" and "\0" in text:
+        raise NewskgError("An article's id cannot hold the NUL character.")
     # The body stays as given, so that offsets into it hold for the user's copy too.
     return (text if name == "body" else text.strip()) if text.strip() else None

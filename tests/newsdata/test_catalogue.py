@@ -93,3 +93,20 @@ def test_a_missing_title_is_the_opening_of_the_body():
     )
     titles = articles.select(or_opening("title"))["title"].to_list()
     assert titles == ["Given", "First", " ".join(["word"] * 24) + "…"]
+
+
+def test_a_removed_article_is_kept_from_follow_but_not_from_ingest(catalogue, caplog):
+    def items(*links):
+        return table(*({"id": i, "title": "T", "url": url} for i, url in links))
+
+    catalogue.store(items(("a", "/a"), ("b", "/home"), ("c", "/home")))
+    catalogue.removals.take_article("a")
+    catalogue.removals.take_article("b")
+    again = items(("b", "/moved"), ("new id", "/a"), ("d", "/home"))
+    assert catalogue.store(again, skip_removed=True) == Changes(added=1, skipped=2)
+    assert sorted(catalogue.ids()) == ["c", "d"]
+    assert catalogue.store(items(("a", "/a"))) == Changes(added=1)
+    assert "now back: 1" in caplog.text
+    assert catalogue.removals.removed(["a", "/a", "b"]) == {"b"}
+    with pytest.raises(NewskgError, match="not valid text"):
+        catalogue.present(["\udcff"])

@@ -8,7 +8,6 @@ import pytest
 
 from newsdata.errors import NewskgError
 from newsdata.events import Click
-from newsdata.served import logs_of
 from newsdata.tables import IMPRESSIONS, Log
 from newskg import Workspace
 
@@ -70,16 +69,6 @@ def test_a_first_impression_alone_is_a_log(workspace):
     assert log.impressions.select("history", "clicked").rows() == [([], [False])]
     with pytest.raises(NewskgError, match="--log NAME"):
         workspace.layout.logs.add(log)
-
-
-def test_a_span_of_events_keeps_clicks_on_earlier_impressions(catalogue):
-    with catalogue.events.recording() as recorder:
-        recorder.clicked([Click("ann", "a", at(1), recorder.served("ann", ["a"], at(0)))])
-    served, alone = logs_of(catalogue.events.since(1))
-    assert (served.impressions.rows(), alone.clicks.rows()) == ([], [("ann", "a", at(1))])
-    assert [
-        log.impressions.height + log.clicks.height for log in logs_of(catalogue.events.since(2))
-    ] == [0, 0]
 
 
 def test_a_cursor_misses_nothing_that_many_threads_record(catalogue):

@@ -25,10 +25,10 @@ with replacing(pathlib.Path(sys.argv[1])) as draft:
 
 
 @contextmanager
-def full_disk():
-    """No file of this process can grow past a megabyte. Python ignores the signal for that."""
+def full_disk(room=2**20):
+    """No file of this process can grow past `room` bytes. Python ignores the signal for that."""
     usual = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (2**20, usual[1]))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, usual[1]))
     try:
         yield
     finally:
@@ -79,3 +79,10 @@ def test_a_full_disk_takes_nothing_from_the_catalogue_and_acknowledges_no_click(
                 recorder.clicked([Click("ann", "0")])
         assert catalogue.articles()["title"].to_list() == ["Old"]
     assert catalogue.events.since()["article_id"].to_list() == [None]
+
+
+def test_the_catalogue_is_read_on_a_disk_with_no_room_at_all(tmp_path):
+    Catalogue(tmp_path).store(pl.DataFrame({"id": ["0"], "title": ["Old"]}))
+    with full_disk(room=0):
+        ids = Catalogue(tmp_path).ids()
+    assert ids == ["0"]
