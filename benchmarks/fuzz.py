@@ -13,6 +13,8 @@ import importlib
 import json
 import logging
 import os
+import random
+import re
 import sys
 import tempfile
 import time
@@ -23,6 +25,21 @@ import atheris
 
 SLOW_SECONDS = 5
 OURS = ["newsdata", "cypher", "kg_build"]
+VALUE = re.compile(rb'"[^"\n]*"|\[[^][]*\]|\{[^{}]*\}|<[^<>]*>|(?<=>)[^<>]+|[\w.:+-]+')
+ODD_VALUES = [
+    *(b"", b"null", b"true", b"0", b"-1", b"1e999", b"9" * 20, b"1.5", b"[]", b"[null]", b"[[1]]"),
+    *(b"{}", b'{"a": 1}', b'[{"a": 1}]', b'""', b'" "', b'"\\ud83d"', b'"\\u0000"', b'["a"]'),
+]
+
+
+def mutate(data: bytes, longest: int, seed: int) -> bytes:
+    """Changing bytes seldom leaves valid JSON or XML, so half the time one whole value changes."""
+    chance = random.Random(seed)
+    if chance.random() < 0.5 or not (values := list(VALUE.finditer(data))):
+        return atheris.Mutate(data, longest)
+    start, end = chance.choice(values).span()
+    new = chance.choice(ODD_VALUES) if chance.random() < 0.7 else chance.choice(values)[0]
+    return (data[:start] + new + data[end:])[:longest]
 
 
 class Run:
@@ -86,8 +103,10 @@ def main() -> None:
     spelled = ("".join(f"\\x{byte:02x}" for byte in word.encode()) for word in targets.WORDS)
     words.write_text("".join(f'"{word}"\n' for word in spelled))
     flags = ["-seed=1", "-max_len=8192", f"-dict={words}", f"-artifact_prefix={folder}/{name}-"]
+    # libFuzzer's own idea of slow is by the wall clock, which a busy machine stretches.
+    flags += ["-verbosity=0", "-report_slow_units=1200"]
     run = Run(name, lambda data: check(scratch, data), folder, arguments.seconds)
-    atheris.Setup([sys.argv[0], str(corpus), "-verbosity=0", *flags], run.__call__)
+    atheris.Setup([sys.argv[0], str(corpus), *flags], run.__call__, custom_mutator=mutate)
     atheris.Fuzz()
 
 

@@ -2,10 +2,11 @@
 
 import logging
 from collections.abc import Callable, Iterator
+from itertools import chain, islice
 from pathlib import Path
 
 from newsdata.readers import ebnerd, json_text, limits
-from newsdata.readers.adressa import is_adressa, read_adressa
+from newsdata.readers.adressa import is_event, read_adressa
 from newsdata.readers.delimited import read_delimited
 from newsdata.readers.feeds import is_json_feed, read_feed, read_json_feed
 from newsdata.readers.formats import Format, format_of
@@ -75,14 +76,16 @@ def _parquet(source: Source, options: ReadOptions) -> Iterator[Part]:
 
 
 def _json(source: Source, options: ReadOptions) -> Iterator[Part]:
-    if is_adressa(source):
-        return read_adressa(source, options)
     if json_text.is_lines(source):
         unit, items = "line", json_text.objects_on_lines(source, options)
     elif is_json_feed(value := json_text.document(source, options)):
         return read_json_feed(source, value, options)
     else:
         unit, items = "item", enumerate(json_text.items_in(value, options), 1)
+    opening = list(islice(items, 5))
+    items = chain(opening, items)
+    if any(is_event(item[1], options) for item in opening if not isinstance(item, Problem)):
+        return read_adressa(source, items, options)
     rows = from_records(source.name, json_text.records(source.name, items), options, unit)
     return read_rows(rows, source.plain_name.stem, options)
 

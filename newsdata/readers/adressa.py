@@ -10,10 +10,11 @@ from typing import Any
 
 import polars as pl
 
+from newsdata.readers.columns import recognise
 from newsdata.readers.dates import parse_dates
-from newsdata.readers.json_text import is_text, objects_on_lines
+from newsdata.readers.json_text import is_text
 from newsdata.readers.records import as_clicks, check_articles
-from newsdata.readers.results import Articles, Part, Problem, ReadOptions, Rows
+from newsdata.readers.results import Articles, Part, Problem, ReadOptions, Rows, UnreadableError
 from newsdata.readers.source import Source
 from newsdata.tables import ARTICLES, CLICKS, Log
 
@@ -31,15 +32,18 @@ ARTICLE_ROWS = {
 Event = dict[str, Any]
 
 
-def is_adressa(source: Source) -> bool:
-    first = source.opening.partition("\n")[0]
-    return first.startswith("{") and all(f'"{key}"' in first for key in KEYS)
+def is_event(value: object, options: ReadOptions) -> bool:
+    """A newsroom's own log may have the same keys, but it names its article as such."""
+    if not isinstance(value, dict) or not all(key in value for key in KEYS):
+        return False
+    return "article_id" not in recognise(value, options.columns)
 
 
-def read_adressa(source: Source, options: ReadOptions) -> Iterator[Part]:
+def read_adressa(
+    source: Source, events: Iterator[tuple[int, Any] | Problem], options: ReadOptions
+) -> Iterator[Part]:
     batches, problems = [pl.DataFrame(schema=CLICK_ROWS)], []
     latest: dict[str, tuple[int, Event]] = {}
-    events = objects_on_lines(source, options)
     while batch := list(islice(events, BATCH)):
         views = []
         for item in batch:
@@ -52,6 +56,8 @@ def read_adressa(source: Source, options: ReadOptions) -> Iterator[Part]:
                 if _text(event, "title"):
                     latest[name] = item[0], latest.get(name, (0, {}))[1] | event
         batches.append(pl.DataFrame(views, schema=CLICK_ROWS, orient="row"))
+    if not (problems or any(map(len, batches))):
+        raise UnreadableError("has no event with an article's `id`, as Adressa's views have.")
     found = [(line, *_article(event)) for line, event in latest.values()]
     articles = Rows(source.name, pl.DataFrame(found, schema=ARTICLE_ROWS, orient="row"), problems)
     articles.headers["published_at"] = "publishtime"

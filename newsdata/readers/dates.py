@@ -21,6 +21,7 @@ DAY_AND_MONTH = re.compile(r"(?<![\d:/.-])(\d{1,2}) ?[-/.] ?(\d{1,2}) ?[-/.] ?(?
 NAMED_MONTH = re.compile(r"\b(\d{1,2})\.?(?: de)? ([^\W\d]{3,})\.?(?: de)? (\d{4})\b(.*)")
 # Ten digits are seconds and thirteen are milliseconds. Logs have millions, so they skip Python.
 EPOCH_DIGITS = r"^[1-6][0-9]{9}([0-9]{3})?$"
+DAY_NUMBER = r"^[0-9]{5}([.,][0-9]{1,20})?$"
 LONGEST_DATE = 100
 ENGLISH = parser.parserinfo()
 COMPACT = {8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
@@ -53,6 +54,15 @@ def parse_dates(rows: Rows, column: str, options: ReadOptions) -> None:
     parsed = pl.col(column).replace_strict(spellings, times, default=None, return_dtype=pl.Int64)
     count = pl.col(column).str.pad_end(16, "0").cast(pl.Int64, strict=False)
     rows.table = table.with_columns(_time=pl.when(counted).then(count).otherwise(parsed).cast(TIME))
+    rows.refuse(
+        pl.col(column).str.contains(DAY_NUMBER),
+        pl.format(
+            "{} '{}' is not a whole date. If it is a spreadsheet's number for a day, "
+            "format that column as dates and save it again.",
+            pl.lit(header),
+            column,
+        ),
+    )
     rows.refuse(
         pl.col(column).is_not_null() & pl.col("_time").is_null(),
         pl.format(

@@ -21,6 +21,8 @@ SHEET_CELLS = 50_000_000
 JSON_DEPTH = 100
 ENTITY_CHARACTERS = 500
 PAGE_ELEMENTS = 100_000
+# libxml2 stops reading a page, in silence, a little deeper than this.
+PAGE_DEPTH = 250
 
 
 def spelled(size: int) -> str:

@@ -10,7 +10,15 @@ import polars as pl
 
 from newsdata.readers.dates import parse_dates
 from newsdata.readers.records import check_articles
-from newsdata.readers.results import Articles, Part, Problem, ReadOptions, Rows, Vectors
+from newsdata.readers.results import (
+    Articles,
+    Part,
+    Problem,
+    ReadOptions,
+    Rows,
+    UnreadableError,
+    Vectors,
+)
 from newsdata.readers.source import Source
 from newsdata.tables import ARTICLES, IMPRESSIONS, TIME, VECTORS, Log
 
@@ -100,7 +108,9 @@ def _read(
             except ValueError as error:
                 problems.append(Problem(source.name, number, f"{error}."))
         batches.append(pl.DataFrame(parsed, schema=schema, orient="row"))
-    return Rows(source.name, pl.concat(batches), problems)
+    if (table := pl.concat(batches)).is_empty() and not problems:
+        raise UnreadableError("is empty.")
+    return Rows(source.name, table, problems)
 
 
 def _cells(cells: list[str], count: int) -> list[str | None]:

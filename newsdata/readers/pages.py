@@ -85,6 +85,8 @@ def _tree(source: Source, options: ReadOptions) -> tuple[Any, str | None]:
         raise UnreadableError(f"has more than the limit of {limits.PAGE_ELEMENTS:,} elements.")
     if (tree := _trafilatura().load_html(text)) is None:
         raise UnreadableError("is not an HTML page." if text.strip() else "is empty.")
+    if tree.xpath("/*" * (limits.PAGE_DEPTH + 1)):
+        raise UnreadableError(f"is nested past the limit of {limits.PAGE_DEPTH} levels.")
     return tree, encoding if text.count("\ufffd") > data.count("\ufffd".encode()) else None
 
 

@@ -21,6 +21,7 @@ from newsdata.readers.places import fetched
 from newsdata.readers.records import digest
 from newsdata.readers.results import Articles, Part, Problem, ReadOptions, UnreadableError
 from newsdata.readers.source import Source
+from newsdata.readers.worker import in_worker
 from newsdata.tables import MAX_ARTICLE_CHARACTERS
 
 VALIDATORS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
@@ -75,7 +76,7 @@ class Poller:
             source, answer = self._get(self.url, file, last.conditions, None)
             if not answer.changed:
                 return Found(last)
-            parts = _feed_parts(source, self.options.reading)
+            parts = in_worker(_feed_parts, source, self.options.reading)
             (articles,) = (part for part in parts if isinstance(part, Articles))
             rows = {
                 digest(repr((row, articles.revised.get(row["id"])))): row
@@ -123,7 +124,7 @@ class Poller:
         source, _ = self._get(row["url"], file, {}, referrer)
         if format_of(source, ReadOptions(), named=True) is not Format.PAGE:
             raise UnreadableError("is not an HTML page.")
-        body = page_item(source, ReadOptions()).body
+        body = in_worker(page_item, source, ReadOptions()).body
         if (
             len(body) + len(row["title"] or "") + len(row["abstract"] or "")
             > MAX_ARTICLE_CHARACTERS

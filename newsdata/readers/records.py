@@ -51,6 +51,9 @@ def check_articles(rows: Rows) -> pl.DataFrame:
 
 
 def as_articles(rows: Rows, options: ReadOptions) -> pl.DataFrame:
+    # These are compared as wholes, so a no-break space must not make a second category.
+    names = pl.selectors.by_name("category", "source", require_all=False)
+    rows.table = rows.table.with_columns(names.str.replace_all(r"\s+", " "))
     if "url" in rows.table:
         rows.table = rows.table.with_columns(pl.col("url").str.replace(LOGIN, "$1"))
     if "published_at" in rows.table:

@@ -11,7 +11,7 @@ from newsdata.tables import Log
 
 DATE_ORDERS = ("dmy", "mdy")
 # Stands in a cell for a list or an object, which is an error only in a column that is used.
-NESTED = "\0nested"
+NESTED = "\ufdd0nested"
 
 # A row's number, and its cells by the name of their column.
 Record = tuple[int, Mapping[str, str | None]]

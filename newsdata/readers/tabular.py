@@ -117,5 +117,6 @@ def as_text(column: pl.Series) -> pl.Series:
     elif column.dtype.is_float():
         # pandas stores whole numbers as floats as soon as one is missing.
         column = column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
-    text = column.cast(pl.String)
+    # Fixed-width exports pad with NUL, which PostgreSQL cannot store. A space keeps the offsets.
+    text = column.cast(pl.String).str.replace_all("\0", " ", literal=True)
     return text.set((text.str.strip_chars() == "").fill_null(False), None)

@@ -53,6 +53,11 @@ def test_views_are_clicks_and_describe_their_article(saved):
     assert [problem.line for problem in result.problems] == [5]
 
 
+def test_a_newsrooms_own_log_with_the_same_keys_is_a_table_of_clicks(saved):
+    result = saved("own.jsonl", lines([event("u", NEW_YEAR, id="event-1", articleId="a")]))
+    assert result.logs["own"].clicks["article_id"].to_list() == ["a"]
+
+
 def test_a_folders_days_are_one_log_and_a_second_ingest_adds_nothing(tmp_path):
     (week := tmp_path / "one_week").mkdir()
     for day in (1, 2):

@@ -106,5 +106,9 @@ def test_too_many_columns_or_elements_are_refused(saved):
     assert "limit of 100,000 elements" in saved("a.html", "<p>a</p>" * 100_001).cause
 
 
+def test_a_page_too_deep_to_be_read_whole_is_refused(saved):
+    assert "limit of 250 levels" in saved("a.html", "<html>" + "<div>Some words. " * 300).cause
+
+
 def test_quotes_that_never_close_are_refused_rather_than_read_in_quadratic_time(saved):
     assert "in many rows" in saved("a.csv", "title,body\n" + 'a","b\n' * 3_000).cause

@@ -76,6 +76,12 @@ def test_bad_impressions_are_reported_by_line(saved):
     assert [problem.line for problem in result.problems] == [2, 3, 4, 5, 6]
 
 
+def test_an_empty_download_is_reported(saved):
+    assert (
+        saved("behaviors.tsv", "").cause == saved("entity_embedding.vec", "").cause == "is empty."
+    )
+
+
 def test_bad_news_rows_are_reported_by_line(saved):
     lines = news("N1", "A") + "N2\tnews\n" + news("N3", "") + news("N4", "D", [{"Label": "x"}])
     result = saved("news.tsv", lines)

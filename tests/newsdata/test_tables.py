@@ -44,6 +44,7 @@ SAVED_AS = {
     "Excel's separator hint": "sep=;\n" + separated_by(";"),
     "trailing separators": CLEAN.replace("_at\n", "_at,,\n").replace("-28\n", "-28,,\n"),
     "a repeated header": CLEAN.replace("\n7,", "\nid,title,body,published_at\n7,"),
+    "padding with NUL": CLEAN.replace("wins", "wins\0\0"),
     "day first": CLEAN.replace("2024-03-28", "28/03/2024").replace("2024-03-04", "04/03/2024"),
     "month first": CLEAN.replace("2024-03-28", "3/28/24").replace("2024-03-04", "3/4/24"),
 }

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from newsdata.fetching import client
+from newsdata.readers import worker
 from newskg import Workspace, following
 from tests.newsdata.sites import site
 from tests.newsdata.writers import STORIES, channel, page
@@ -154,6 +155,18 @@ def test_bad_feeds_do_not_stop_a_good_one(server, run, tmp_path):
     assert (outcome.status, good["added"]) == (1, 1)
     for visit, cause in zip(bad, causes.values(), strict=True):
         assert cause in visit["problem"]
+
+
+def test_a_feed_that_hangs_its_parser_is_given_up_and_the_next_is_read(
+    server, follow, monkeypatch, caplog
+):
+    undated = channel(story("A", "Text") + "<pubDate>soon</pubDate>")
+    server.pages["/feed"] = ["<?xml " + "encoding='a' " * 4_000 + "\n" + undated, undated]
+    with monkeypatch.context() as patch:
+        patch.setattr(worker, "SECONDS", 0.5)
+        assert "seconds to parse" in follow().problem
+    assert follow().added == 1
+    assert "1 left undated" in caplog.text
 
 
 def test_rounds_go_on_after_a_failure(server, articles, monkeypatch):
