@@ -8,11 +8,11 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.web.conftest import PASSWORD, PATIENCE
+from tests.web.conftest import PASSWORD
 from tests.web.newsroom import HTML_NAME, STORIES
 
 pytestmark = pytest.mark.browser
-expect.set_options(timeout=PATIENCE * 1000)
+expect.set_options(timeout=30_000)
 
 HEADLINES = "#feed .headline a"
 # WCAG 2's contrast ratio of each piece of text to the nearest background behind it.

@@ -5,6 +5,8 @@ import uuid
 import pytest
 from lxml import html
 
+from newsdata.settings import write_setting
+from newskg import Workspace
 from tests.web.newsroom import HTML_NAME, HTML_TITLE, ODD_ID, STORIES
 
 FEED_LINKS = "//*[@id='feed']//h3/a"
@@ -191,3 +193,23 @@ def test_markup_is_text_on_every_page(client, new_account, publish):
         assert not page.xpath("//img | //script[not(@src)] | //@onerror"), address
         for text in (markup, *expected.get(address, ())):
             assert text in page.text_content(), address
+
+
+def test_a_workspace_with_no_graph_is_readable_from_its_first_article(
+    client, reader, tmp_path, monkeypatch
+):
+    from django.test import override_settings
+
+    new = Workspace(tmp_path)
+    new.layout.create()
+    write_setting(new.path, "serving.notice", "All of this is simulated.")
+    client.force_login(reader)
+    serving = Workspace(tmp_path).settings.serving
+    with new.feed.live(build=False) as live, override_settings(WORKSPACE=new, SERVING=serving):
+        monkeypatch.setattr("newskg.web.runtime._feed", live)
+        assert "Nothing has been published" in read(client, "/").text_content()
+        for address in ("/latest/", "/sections/", "/search/?q=a", "/history/", "/account/topics/"):
+            assert texts(read(client, address), "//*[@class='site-notice']") == [serving.notice]
+        new.articles.put({"id": "first", "title": "Hello"})
+        assert "Hello" in texts(read(client, "/"), "//h3")
+        assert texts(read(client, "/articles/first/"), "//h1") == ["Hello"]

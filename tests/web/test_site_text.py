@@ -4,8 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from newskg.web.site.teasers import shortened
-from newskg.web.site.text import headline_and_body, linked, paragraphs, typeset
+from newskg.web.site.text import headline_and_body, linked, paragraphs, shortened, typeset
 
 ADA = {"id": "ada", "names": ["Ada Quill", "Quill"]}
 
@@ -68,7 +67,8 @@ def test_wrapped_lines_stay_in_their_paragraph():
     assert paragraphs("one\ntwo") == ["one", "two"]
 
 
-def test_long_text_is_cut_after_a_word_if_there_is_one():
+def test_long_text_is_cut_after_a_sentence_or_a_word_if_there_is_one():
+    assert shortened("The port closed. Then Mr. Lund came home.", 30) == "The port closed."
     assert shortened("one two, three", 11) == "one two…"
     assert shortened("a " + "x" * 30, 10) == "a xxxxxxxx…"
     assert shortened("one\n two", 11) == "one two"

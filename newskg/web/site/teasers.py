@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from django.urls import reverse
 
 from newskg.web.runtime import workspace
-from newskg.web.site.text import headline_and_body, own_abstract, paragraphs
+from newskg.web.site.text import headline_and_body, own_abstract, paragraphs, shortened
 
 if TYPE_CHECKING:
     from newsdata.listing import Article
@@ -70,12 +70,3 @@ def already_read(reads: Sequence["Read"]) -> list[Teaser]:
     times = {read.article_id: read.time for read in reversed(reads)}
     articles = workspace().articles.many([read.article_id for read in reads])
     return [replace(teaser(article), time=times[article.id]) for article in articles]
-
-
-def shortened(text: str, length: int) -> str:
-    """Cut after a word or, in a text without spaces, anywhere."""
-    text = " ".join(text[: 2 * length].split())
-    if len(text) <= length:
-        return text
-    words = text[:length].rpartition(" ")[0]
-    return (words if len(words) > length / 2 else text[:length]).rstrip(",.;:") + "…"

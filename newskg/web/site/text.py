@@ -12,8 +12,10 @@ if TYPE_CHECKING:
 WORDS_A_MINUTE = 230
 # Chinese and Japanese put no space around a name, so only other scripts' letters bound one.
 LETTER = r"[^\W\u3040-\u9fff]"
-# It ends with its line, or at a stop after a word that is too long to be "Mr." or "Inc.".
-FIRST_SENTENCE = re.compile(r'\s*(.{1,240}?(?:[^\sA-Z.]{3}[.!?]["”]?(?= +["“]?[A-Z])|。|$))', re.M)
+# A stop after a word that is too long to be "Mr." or "Inc.", and before a capital.
+SENTENCE_END = r'(?:[^\sA-Z.]{3}[.!?]["”]?(?= +["“]?[A-Z])|。)'
+FIRST_SENTENCE = re.compile(rf"\s*(.{{1,240}}?(?:{SENTENCE_END}|$))", re.MULTILINE)
+WHOLE_SENTENCES = re.compile(f".*{SENTENCE_END}")
 
 
 class Run(NamedTuple):
@@ -67,6 +69,17 @@ def paragraphs(text: str) -> list[str]:
     """Split at empty lines or, in a text that has none, at every line."""
     parts = re.split(r"\n\s*\n", text.strip())
     return list(filter(None, map(str.strip, parts if len(parts) > 1 else text.splitlines())))
+
+
+def shortened(text: str, length: int) -> str:
+    """Cut after a sentence, or else a word, or else anywhere: whichever leaves enough."""
+    text = " ".join(text[: 2 * length].split())
+    if len(text) <= length:
+        return text
+    if (sentences := WHOLE_SENTENCES.match(text[:length])) and sentences.end() > length / 3:
+        return sentences[0]
+    words = text[:length].rpartition(" ")[0]
+    return (words if len(words) > length / 2 else text[:length]).rstrip(",.;:") + "…"
 
 
 def linked(texts: Iterable[str], entities: Iterable[Mapping[str, Any]]) -> list[list[Run]]:

@@ -53,7 +53,9 @@ def found(text: str) -> list["Topic"]:
         rows = workspace().graph.search(text, limit=NAMES_FOUND)
     except NewskgError:
         return []
-    return live_feed().named_topics([row["id"] for row in rows])
+    # A name that only one article uses is often a slip of the parser's.
+    sound = [row for row in rows if row["articles"] > 1 or row["name"].lower() == text.lower()]
+    return live_feed().named_topics([row["id"] for row in sound or rows])
 
 
 def named_in(article_id: str) -> list[Mapping[str, Any]]:

@@ -13,7 +13,7 @@ from django.utils.html import format_html
 from django.utils.text import capfirst
 
 from newskg.web.runtime import workspace
-from newskg.web.site.teasers import shortened
+from newskg.web.site.text import shortened
 
 SECTIONS_SHOWN = 9
 CONTROLS = {"checkbox": "form-check-input", "select": "form-select"}
