@@ -5,7 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
-from newsdata.files import drop_drafts, replacing
+from newsdata.files import replacing
 
 FULL_SHARD = 10_000
 MOST_SMALL_SHARDS = 8
@@ -20,7 +20,6 @@ class ParseCache:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._keys: dict[Path, pl.DataFrame] = {}
-        drop_drafts(folder)
         for shard in sorted(folder.glob("*.parquet")):
             try:
                 self._keys[shard] = pl.read_parquet(shard, columns=["key"], glob=False)

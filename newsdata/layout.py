@@ -1,5 +1,6 @@
 """Where each part of a workspace lies, and how it is opened."""
 
+import fnmatch
 import logging
 import os
 import threading
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING
 from filelock import FileLock, Timeout
 
 from newsdata.errors import NewskgError
+from newsdata.files import DRAFTS, drop_drafts
 from newsdata.settings import FILE_NAME, FORMAT, Settings, read_settings, write_setting
 
 if TYPE_CHECKING:
@@ -97,6 +99,15 @@ class Layout:
             log.info("Waiting for another %s in this workspace to finish.", work)
             lock.acquire()
         try:
+            self.sweep()
             yield
         finally:
             lock.release()
+
+    def sweep(self) -> None:
+        """Delete the half-written files of killed commands."""
+        drop_drafts(self.root)
+        for part in ("logs", "vectors", "knowledge", "cache", "graph", "models"):
+            for folder, inside, _ in os.walk(self.root / part):
+                if fnmatch.filter(inside, DRAFTS):
+                    drop_drafts(Path(folder))

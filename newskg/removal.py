@@ -5,16 +5,13 @@ so the next removal or build finishes one that was killed.
 """
 
 import logging
-import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import TYPE_CHECKING
 
 from cypher import GraphStore, open_store
 from kg_build.record import last_record
 from newsdata.errors import NewskgError, NotFound
-from newsdata.files import drop_drafts
 from newsdata.layout import Layout
 from newsdata.progress import task
 from newsdata.removals import Owed
@@ -107,7 +104,13 @@ def finish(layout: Layout) -> None:
 def build_and_erase(layout: Layout, analytics: bool) -> "BuildReport":
     from kg_build.build import build
 
-    with _erasing(layout) as owed, open_store(layout.root, layout.settings.graph) as store:
+    if not layout.catalogue.removals.owed().articles:
+        # Readers are not in the graph, so their removal must not depend on a build that may fail.
+        finish(layout)
+        erasing: AbstractContextManager[Owed] = nullcontext(Owed())
+    else:
+        erasing = _erasing(layout)
+    with erasing as owed, open_store(layout.root, layout.settings.graph) as store:
         report = build(layout, store, analytics)
         if owed.articles:
             _erase_from_store(layout, store)
@@ -167,8 +170,7 @@ def _erase_from_models(layout: Layout, owed: Owed) -> None:
         saved.forget(layout.models, owed.readers, owed.articles)
         if owed.articles:
             _erase_from_caches(layout)
-        for folder, _, _ in os.walk(layout.root):
-            drop_drafts(Path(folder))
+        layout.sweep()
 
 
 def _erase_from_caches(layout: Layout) -> None:
