@@ -49,7 +49,7 @@ class Versions:
             catalogue.revision,
             catalogue.removals.count(),
             layout.logs.imported.version(),
-            record and record.id,
+            record.id if record else None,
             (name, saved.version(layout.models, name)),
         )
 

@@ -66,7 +66,7 @@ class Upkeep:
     @property
     def problem(self) -> str | None:
         problems = [self.press.current.base.problem, *(chore.problem for chore in self._chores)]
-        return next(filter(None, [*problems, self._builds and self._builds.problem]), None)
+        return next(filter(None, [*problems, self._builds.problem if self._builds else None]), None)
 
     def changed(self) -> None:
         # The build starts at the next look, so changes that come together share one.

@@ -87,7 +87,7 @@ class Edition:
         """The current articles."""
         alive = self.last_live[self.out]
         recent = np.count_nonzero(alive >= alive.max(initial=-np.inf) - CURRENT_HOURS * HOUR)
-        count = min(max(recent, FEWEST_CURRENT), MOST_CURRENT)
+        count = min(max(int(recent), FEWEST_CURRENT), MOST_CURRENT)
         return Shelf(self, self.liveliest(np.flatnonzero(self.out), count))
 
     @cached_property

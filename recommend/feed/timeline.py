@@ -49,7 +49,7 @@ class Timeline:
         """From the feed's clock back to the world's."""
         if not len(self.times):
             return times
-        return times - np.interp(times, self.times + self.shifts, self.shifts)
+        return (times - np.interp(times, self.times + self.shifts, self.shifts)).round(3)
 
     def newsroom(self, newsroom: Newsroom) -> Newsroom:
         articles = self._moved(newsroom.articles, "published_at", "ingested_at")
