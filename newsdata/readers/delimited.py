@@ -11,6 +11,7 @@ from newsdata.readers.results import Problem, ReadOptions, Record, UnreadableErr
 from newsdata.readers.source import Source
 
 SEPARATORS = ",;\t|"
+HEADER_LINES = 10
 BAD_QUOTE = 'a quote is not closed, or stands inside a cell without being doubled ("").'
 # How often over a file's lines may be read again after bad quotes, so that time stays linear.
 REREADINGS = 20
@@ -21,16 +22,15 @@ def read_delimited(source: Source, options: ReadOptions) -> Iterator[Record | Pr
     lines = source.lines(options.encoding)
     opening = list(islice(lines, WITHIN_ROWS))
     tries = [(n, s) for n, line in enumerate(opening) if line.strip() for s in SEPARATORS]
-    readings = [
-        (n, trimmed(next(csv.reader([opening[n]], delimiter=s, skipinitialspace=True))))
-        for n, s in tries
-    ]
-    best = best_header(readings, options)
-    (above, separator), header = tries[best], readings[best][1]
+    readings = [_first_row(opening[n : n + HEADER_LINES], s) for n, s in tries]
+    best = best_header(
+        [(n, row) for (n, _), (row, _) in zip(tries, readings, strict=True)], options
+    )
+    (above, separator), (header, height) = tries[best], readings[best]
     if any(line.strip(SEPARATORS + ' \n"') for line in opening[:above]):
         note_skipped(source.name, "line", above + 1)
-    below = chain(opening[above + 1 :], lines)
-    for line, cells in _rows(below, separator, above + 2, len(header)):
+    below = chain(opening[above + height :], lines)
+    for line, cells in _rows(below, separator, above + height + 1, len(header)):
         if cells is None:
             yield Problem(source.name, line, BAD_QUOTE)
         elif not "".join(cells).strip() or (header[0] in cells[0] and trimmed(cells) == header):
@@ -41,6 +41,15 @@ def read_delimited(source: Source, options: ReadOptions) -> Iterator[Record | Pr
             yield Problem(source.name, line, cause + fix * (len(cells) > len(header)))
         else:
             yield line, dict(zip(header, cells, strict=False))
+
+
+def _first_row(lines: list[str], separator: str) -> tuple[list[str], int]:
+    """Its cells, and the lines that it takes: a spreadsheet's heading may hold a line break."""
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    try:
+        return trimmed(next(reader)), reader.line_num
+    except csv.Error:
+        return trimmed(next(csv.reader(lines[:1], delimiter=separator, skipinitialspace=True))), 1
 
 
 def _rows(

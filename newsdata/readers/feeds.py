@@ -4,6 +4,7 @@ import codecs
 import html
 import io
 import re
+import sys
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -21,6 +22,8 @@ LONGEST_ABSTRACT = 1_000
 ROOT = re.compile(rb"<(?:\w{1,30}:)?(rss|feed|RDF)[\s>]")
 ITEM = re.compile(rb"<(/?)(?:\w{1,30}:)?(?:item|entry)[\s>]")
 ENTITY = re.compile(rb"""<!ENTITY\s+(\w+)\s+(?:"([^"<%]*)"|'([^"'<%]*)')\s*>""")
+MEDIA = re.compile(rb"(</?media:)(?=(?:title|description|category|keywords)[\s/>])")
+REFERENCES = re.compile(rb"(?:&#(?:[0-9]{1,20}|[xX][0-9a-fA-F]{1,20});)+")
 UTF8 = {"content-type": "application/xml; charset=utf-8"}
 
 
@@ -37,7 +40,7 @@ def read_feed(source: Source, options: ReadOptions) -> Iterator[Part]:
         if not (root := ROOT.search(data)):
             refuse_error_page(source, "a feed")
             raise UnreadableError("is not an RSS or Atom feed." if source.opening else "is empty.")
-        body, whole = _whole_items(data[root.start() :], root[1])
+        body, whole = _whole_items(_mended(data[root.start() :]), root[1])
         # A stream, because feedparser takes bytes for the name of a file to open.
         stream = io.BytesIO(_entities(data[: root.start()], body) + body)
         feed = feedparser.parse(
@@ -71,7 +74,7 @@ def charset_of(source: Source, options: ReadOptions) -> str | None:
 def link_in(source: Source, link: str, base: str = "") -> str:
     """A document's link as it is stored: whole, on the web, and with no password."""
     url = web_link(one_line(link), source.url or base)
-    return stored(url, source.url or "") if url else ""
+    return stored(url, source.typed) if url else ""
 
 
 def _entities(prolog: bytes, body: bytes) -> bytes:
@@ -93,6 +96,20 @@ def _entities(prolog: bytes, body: bytes) -> bytes:
     limits.check_size(size, len(body), limits.DOCUMENT_BYTES)
     lines = [b'<!ENTITY %s "%s">\n' % pair for pair in declared.items()]
     return b"<!DOCTYPE feed [\n%s]>\n" % b"".join(lines)
+
+
+def _mended(body: bytes) -> bytes:
+    """Without what feedparser gets wrong: it takes a photo's caption for the article's text, and
+    gives up at a reference to no character, such as either half of an emoji."""
+    return REFERENCES.sub(_characters, MEDIA.sub(rb"\1unused-", body))
+
+
+def _characters(references: re.Match[bytes]) -> bytes:
+    numbers = references[0].lower().replace(b"&#", b"").split(b";")[:-1]
+    codes = (int(n[1:], 16) if n.startswith(b"x") else int(n) for n in numbers)
+    halves = "".join(chr(code) for code in codes if code <= sys.maxunicode)
+    text = halves.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "ignore")
+    return b"".join(b"&#%d;" % ord(character) for character in text)
 
 
 def _whole_items(body: bytes, root: bytes) -> tuple[bytes, bool]:
@@ -123,7 +140,7 @@ def _entry(entry: Any, feed: Any, source: Source) -> Item:
         revised=_text(entry, "updated"),
         source=one_line(_text(entry.get("source"), "title")) or name,
         language=_text(entry, "language") or _text(details, "language") or _text(feed, "language"),
-        guid=stored(guid, source.url or "") if "://" in guid else guid,
+        guid=stored(guid, source.typed) if "://" in guid else guid,
         site=_text(feed, "link") or _text(feed, "id") or name,
     )
     return _with_text(item, summary, max(contents, key=len, default=""))
@@ -141,7 +158,7 @@ def _json_item(entry: dict[str, Any], feed: dict[str, Any], source: Source) -> I
         revised=_text(entry, "date_modified"),
         source=_text(feed, "title"),
         language=_text(entry, "language") or _text(feed, "language"),
-        guid=stored(guid, source.url or "") if "://" in guid else guid,
+        guid=stored(guid, source.typed) if "://" in guid else guid,
         site=home or _text(feed, "title"),
     )
     content = plain(_raw(entry, "content_html")) or paragraphs(_raw(entry, "content_text"))

@@ -16,6 +16,8 @@ def plain(html: str) -> str:
     """Paragraphs with an empty line between them, so that no sentence runs over two."""
     if not (html := clean(html)):
         return ""
+    if "<" not in html:
+        html = re.sub(r"\n[ \t\r]*\n", "<p>", html)
     # A target builds no tree, so deep nesting loses no text.
     parser = etree.HTMLParser(target=_Paragraphs(), encoding="utf-8", huge_tree=True)
     parser.feed(f"<div>{html}".encode())

@@ -85,6 +85,8 @@ def read_vectors(source: Source, options: ReadOptions) -> Iterator[Part]:
     width = pl.col("vector").list.len()
     usual = width.mode().max()
     rows.refuse(width != usual, pl.format("has {} numbers, and the others have {}.", width, usual))
+    finite = pl.col("vector").list.eval(pl.element().is_finite()).list.all()
+    rows.refuse((width == 0) | ~finite, "needs an id and then finite numbers.")
     rows.one_for_each("qid")
     yield Vectors(rows.table.drop("line"))
     yield from rows.sorted_problems()
@@ -151,6 +153,8 @@ def _annotations(field: str, text: str, cell: str | None) -> Iterator[dict[str, 
             "label": str(entity["Label"]),
             "type": ENTITY_TYPES.get(entity["Type"]),
         }
+        # Half of a surrogate pair raises here, rather than when the whole table is made.
+        f"{linked['qid']}{linked['label']}".encode()
         places = zip(entity["SurfaceForms"], entity["OccurrenceOffsets"], strict=False)
         spans = {span for form, offset in places if (span := _nearest(text, form, offset))}
         yield from (linked | {"start": start, "end": end} for start, end in sorted(spans))

@@ -101,7 +101,7 @@ def _trafilatura() -> Any:
 
 def _address(source: Source, canonical: str) -> str:
     """The page's own word for its address, unless that is a front page or on another site."""
-    own = stored(source.url, source.url) if source.url else ""
+    own = stored(source.url, source.typed) if source.url else ""
     claimed = urlsplit(canonical)
     front = claimed.path in ("", "/") and not claimed.query
     return own if front or (own and claimed.hostname != urlsplit(own).hostname) else canonical

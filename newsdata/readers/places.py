@@ -64,7 +64,7 @@ def fetched(file: Path, typed: str, final: str, charset: str | None) -> Source:
     """A download, named after the URL that the user typed. `final` is where redirects ended."""
     parts = urlsplit(stored(typed, typed))
     path = PurePosixPath("/", parts.hostname or "_", unquote(parts.path).strip("/") or "index")
-    return replace(_detached(file, shown(typed), path), url=final, charset=charset)
+    return replace(_detached(file, shown(typed), path), url=final, typed=typed, charset=charset)
 
 
 def _downloaded(url: str, file: Path) -> Source:

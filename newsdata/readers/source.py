@@ -37,6 +37,8 @@ class Source:
     """The files of the zip that holds it."""
     url: str | None = field(default=None, repr=False)
     """Where it was downloaded from. It may hold a password."""
+    typed: str = field(default="", repr=False)
+    """The URL as the user gave it, whose secrets the document's links may repeat."""
     charset: str | None = None
     """The encoding that its server declared."""
 

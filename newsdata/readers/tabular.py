@@ -12,8 +12,7 @@ from newsdata.readers.headers import no_fields, too_wide
 from newsdata.readers.results import NESTED, Problem, ReadOptions, Record, Rows, UnreadableError
 
 BATCH = 50_000
-# The line numbers' column, under a name that no header has.
-LINE = "\0line"
+LINE = "line"
 CLOCK = r"(?i)^\s*\d{1,2}:\d\d(:\d\d(\.\d+)?)? ?([ap]m)? ?([a-z]{1,4}|[+-][\d:]+)?\s*$"
 COLUMNS_SHOWN = 30
 
@@ -24,38 +23,42 @@ def from_records(
     file: str, items: Iterator[Record | Problem], options: ReadOptions, unit: str = "line"
 ) -> Rows:
     batches, problems = [pl.DataFrame(schema={LINE: pl.Int64})], []
-    header: dict[str, None] = {}
+    places: dict[str, str] = {}
     while batch := list(islice(items, BATCH)):
         problems += [item for item in batch if isinstance(item, Problem)]
         records = [item for item in batch if not isinstance(item, Problem)]
-        names = dict.fromkeys(name for _, cells in records for name in cells if name != LINE)
-        if len(header := header | names) > limits.COLUMNS:
+        names = dict.fromkeys(name for _, cells in records for name in cells if name)
+        for name in names:
+            places.setdefault(name, str(len(places)))
+        if len(places) > limits.COLUMNS:
             raise too_wide()
-        used = [name for name in names if name and may_be_used(name, options.columns)]
-        columns = [pl.Series(n, [cells.get(n) for _, cells in records], pl.String) for n in used]
+        used = [name for name in names if may_be_used(name, options.columns)]
+        columns = [pl.Series(places[n], [c.get(n) for _, c in records], pl.String) for n in used]
         lines = pl.Series(LINE, [line for line, _ in records], pl.Int64)
         batches.append(pl.DataFrame([lines, *columns]))
     rows = Rows(file, pl.concat(batches, how="diagonal"), problems, unit)
-    return _as_fields(rows, [name for name in header if name], options)
+    return _as_fields(rows, places, options)
 
 
 def from_frame(file: str, table: pl.DataFrame, options: ReadOptions) -> Rows:
-    rows = Rows(file, table.with_row_index(LINE, offset=1), [], "row")
-    return _as_fields(rows, table.columns, options)
+    places = {name: str(place) for place, name in enumerate(table.columns)}
+    table = pl.DataFrame([column.alias(places[column.name]) for column in table.get_columns()])
+    return _as_fields(Rows(file, table.with_row_index(LINE, offset=1), [], "row"), places, options)
 
 
-def _as_fields(rows: Rows, header: list[str], options: ReadOptions) -> Rows:
+def _as_fields(rows: Rows, places: dict[str, str], options: ReadOptions) -> Rows:
+    """The columns go by their places, since polars takes a name such as ^id$ for a pattern."""
+    header = list(places)
     if rows.table.is_empty():
         rows.table = pl.DataFrame(schema={"line": pl.Int64})
         return rows
     if not (matched := recognise(header, options.columns)):
         raise no_fields(header)
     _check_choices(header, matched, options)
-    # Series, never names: polars reads a column named ^...$ or * as a pattern.
-    cells = {c: as_text(rows.table.get_column(c)) for cs in matched.values() for c in cs}
     fields, used = {}, set()
     for field, columns in matched.items():
-        fields[field], taken = _one_column(field, [cells[column] for column in columns])
+        cells = [as_text(rows.table[places[column]], column) for column in columns]
+        fields[field], taken = _one_column(field, columns, cells)
         rows.headers[field] = taken[0]
         used.update(taken)
     if unused := [column[:40] for column in header if column.strip() and column not in used]:
@@ -84,9 +87,10 @@ def _check_choices(header: list[str], matched: dict[str, list[str]], options: Re
             )
 
 
-def _one_column(field: str, columns: list[pl.Series]) -> tuple[pl.Series, list[str]]:
+def _one_column(
+    field: str, names: list[str], columns: list[pl.Series]
+) -> tuple[pl.Series, list[str]]:
     """A field's values, and the columns they came from. Several may fill it if they never clash."""
-    names = [column.name for column in columns]
     if len(columns) == 1:
         return columns[0], names
     cells = pl.DataFrame({str(place): column for place, column in enumerate(columns)})
@@ -108,8 +112,16 @@ def _one_column(field: str, columns: list[pl.Series]) -> tuple[pl.Series, list[s
     )
 
 
-def as_text(column: pl.Series) -> pl.Series:
+def as_text(column: pl.Series, name: str | None = None) -> pl.Series:
     """A column as it would be typed, with null for a blank cell."""
+    try:
+        return _typed(column)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
+        cause = f"column {name or column.name} holds {column.dtype} values that are not text"
+        raise UnreadableError(f"{cause}, numbers or dates.") from None
+
+
+def _typed(column: pl.Series) -> pl.Series:
     if column.dtype.is_nested():
         return column.is_not_null().replace_strict({True: NESTED, False: None})
     if isinstance(column.dtype, pl.Datetime):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from newsdata.readers.json_text import is_text
 from newsdata.readers.results import Articles, Part, Problem, ReadOptions, UnreadableError
 from newsdata.readers.source import Source
 from newsdata.tables import MAX_ARTICLE_CHARACTERS
@@ -22,7 +23,9 @@ def read_texts(sources: list[Source], options: ReadOptions) -> Iterator[Part]:
             continue
         folder = source.relative.parent
         name = str(folder / source.plain_name.stem)
-        if name in articles:
+        if not is_text(str(source.path)):
+            yield Problem(ascii(source.name), None, "has a name that is not UTF-8. Rename it.")
+        elif name in articles:
             yield Problem(source.name, None, f"would share the id '{name}'. Rename the file.")
         else:
             articles[name] = name, title, body, folder.name or None, str(source.path)

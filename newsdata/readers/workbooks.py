@@ -17,7 +17,7 @@ from newsdata.readers.tabular import from_records
 from newsdata.readers.workbook_survey import DAMAGED, Survey
 
 # A spreadsheet keeps a time of day as a time on its day zero.
-DAY_ZERO = r"^(1899-12-3[01]|1904-01-01) "
+DAY_ZERO = r"^(1899-12-3[01]|1904-01-01) (\d\d:\d\d:[\d.]+)$"
 
 log = logging.getLogger(__name__)
 
@@ -60,7 +60,7 @@ def _sheets(source: Source) -> dict[str, pl.DataFrame]:
         if type(error).__name__ != "PanicException":
             raise
         raise UnreadableError(DAMAGED) from None
-    cells = pl.all().str.replace(DAY_ZERO, "").str.replace_all("\r\n", "\n", literal=True)
+    cells = pl.all().str.replace(DAY_ZERO, "$2").str.replace_all("\r\n", "\n", literal=True)
     return {name: sheet.select(cells.replace(rounded)) for name, sheet in sheets.items()}
 
 

@@ -43,12 +43,12 @@ def in_worker(parse: Callable[..., Result], *arguments: object) -> Result:
 
 @cache
 def _executor() -> ProcessPoolExecutor:
-    return ProcessPoolExecutor(1, timeout=IDLE_SECONDS, initializer=_deaf)
+    return ProcessPoolExecutor(1, timeout=IDLE_SECONDS, initializer=_end_on_interrupt)
 
 
-def _deaf() -> None:
-    """Ctrl-C reaches the worker too, which would print a traceback."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+def _end_on_interrupt() -> None:
+    """Ctrl-C reaches the worker too, and should end it with no traceback."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def _logged(parse: Callable[..., Any], *arguments: object) -> tuple[Any, list[str]]:

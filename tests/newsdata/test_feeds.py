@@ -32,6 +32,23 @@ def test_a_description_is_the_abstract_unless_it_is_the_whole_article(saved):
     assert result.column("body") == [None, long, "No title", None]
 
 
+def test_a_photos_caption_is_not_the_articles_text(saved):
+    photo = (
+        '<media:content xmlns:media="http://search.yahoo.com/mrss/"><media:title>Crane</media:title>'
+        "<media:description>A crane at dawn</media:description></media:content>"
+    )
+    own = "<title>Port</title><description>It opened.\n\nShips came.</description>"
+    for inside in (own + photo, photo + own):
+        (article,) = saved("a.rss", channel(inside)).articles
+        texts = [article[field] for field in ("title", "abstract", "body")]
+        assert texts == ["Port", "It opened.\n\nShips came.", None]
+
+
+def test_an_emoji_in_two_halves_or_a_reference_to_nothing_loses_no_feed(saved):
+    title = "<title>Won &#xD83D;&#56832;&#99999999999; &#38; lost&#xD800;</title>"
+    assert saved("a.rss", channel(title)).column("title") == ["Won \U0001f600 & lost"]
+
+
 def test_rss_1_is_a_feed_and_other_rdf_is_not(saved):
     rdf = '<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#" %s>%s</rdf:RDF>'
     spaces = 'xmlns="http://purl.org/rss/1.0/" xmlns:dc="http://purl.org/dc/elements/1.1/"'

@@ -76,6 +76,11 @@ def test_bad_impressions_are_reported_by_line(saved):
     assert [problem.line for problem in result.problems] == [2, 3, 4, 5, 6]
 
 
+def test_a_vector_that_is_not_finite_is_refused(saved):
+    result = saved("entity_embedding.vec", "Q1\tnan\t1\nQ2\t1e99\t1\nQ3\t1\t1\n")
+    assert (result.vectors[0]["qid"].to_list(), len(result.problems)) == (["Q3"], 2)
+
+
 def test_an_empty_download_is_reported(saved):
     assert (
         saved("behaviors.tsv", "").cause == saved("entity_embedding.vec", "").cause == "is empty."

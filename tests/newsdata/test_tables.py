@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime, time
 import polars as pl
 import pytest
 
-from tests.newsdata.writers import workbook
+from tests.newsdata.writers import parquet, workbook
 
 MORNING = datetime(2024, 3, 28, 9, 10, tzinfo=UTC)
 ARTICLES = [
@@ -38,6 +38,8 @@ SAVED_AS = {
     "header case and spaces": CLEAN.replace(
         "id,title,body,published_at", "ID, Title ,BODY,Published At"
     ),
+    "a line break in a heading": CLEAN.replace("published_at", '"Published\nat"'),
+    "headings that look like patterns": CLEAN.replace("id,title", "^id$,*title*"),
     "usual names": CLEAN.replace("id,title,body,published_at", "article_id,headline,text,date"),
     "empty rows": "\n" + CLEAN.replace("\n7,", "\n\n,,,\n7,") + ",,,\n\n",
     "a title above the header": "Title\nExported on Monday, by the desk\n\n" + CLEAN,
@@ -142,6 +144,8 @@ def test_an_article_past_the_limit_is_refused(saved):
         ("a.json", '[\n{"title": "A"},\n{"title": ', "is not JSON, or is cut off"),
         ("a.json", '{"a": [{"title": "A"}], "b": [{"title": "B"}]}', "in both 'a' and 'b'"),
         ("a.xlsx", "id,title\n", "is not an xlsx workbook"),
+        ("a.parquet", parquet({"title": [b"\xff"]}), "column title holds Binary values"),
+        ("caf\udce9.txt", "Title\nBody", "a name that is not UTF-8"),
         ("a.parquet", "not Parquet", "is not a Parquet file"),
         ("a.csv.gz", gzip.compress(CLEAN.encode())[:-12], "cannot be read"),
         ("a.pdf", "%PDF", "newskg reads .jsonl"),
