@@ -32,6 +32,7 @@ from newskg import Workspace
 
 K = 10
 PATIENCE = 600
+IDLE_PERCENT = 10
 ARTICLE = {
     "title": "Norvik names a new chief",
     "body": "Ada Quill, the chief executive of Norvik Inc., met staff in Oslo on Monday.",
@@ -78,6 +79,15 @@ def server(workspace: Path) -> Iterator[tuple[Callable[[], Client], psutil.Proce
             yield lambda: Client(url, key), psutil.Process(process.pid)
         finally:
             process.terminate()
+
+
+def wait_until_idle(process: psutil.Process) -> None:
+    """A server answers before its model has encoded every article, and is slower until it has."""
+    started = time.perf_counter()
+    while process.cpu_percent(interval=2) > IDLE_PERCENT:
+        if time.perf_counter() - started > PATIENCE:
+            sys.exit(f"With no requests, the server is still busy after {PATIENCE} s.")
+    print(f"idle after another {time.perf_counter() - started - 2:.0f} s")
 
 
 def readers_of(workspace: Path, count: int) -> list[str]:
@@ -167,6 +177,7 @@ def main() -> None:
     parser.add_argument("--clients", type=int, default=16)
     parser.add_argument("--no-changes", action="store_true", help="Time only feeds.")
     options = parser.parse_args()
+    sys.stdout.reconfigure(line_buffering=True)
     for name in ("NEO4J_URI", "NEWSKG_DATABASE_URL", "NEWSKG_CACHE_URL"):
         # The copy must not write to the original's servers.
         os.environ.pop(name, None)
@@ -175,6 +186,7 @@ def main() -> None:
         write_setting(workspace, "graph.store", "embedded")
         readers = readers_of(workspace, 2 * options.feeds)
         with server(workspace) as (connect, process):
+            wait_until_idle(process)
             model = connect().call("GET", "/healthz")["model"]
             articles = connect().call("GET", "/api/v1/articles?limit=1")["total"]
             print(f"{model}, {articles:,} articles, {os.cpu_count()} cores")

@@ -25,8 +25,8 @@ if TYPE_CHECKING:
     from newskg.workspace import Workspace
 
 THREADS = 16
-FEED_THREADS = 4
-FEED_PATHS = ("/api/v1/feed", "/api/v1/events", "/healthz")
+# Slow queries, or clicks that wait for an ingest, must not take the threads that feeds need.
+OWN_THREADS = {"/api/v1/feed": 4, "/api/v1/events": 8, "/healthz": 1}
 # A browser holds up to six open, and waitress's own limit is 100.
 CONNECTIONS = 800
 IDLE_SECONDS = 30
@@ -49,21 +49,23 @@ class Application(WSGIHandler):
 
 
 class Workers:
-    """Feeds and clicks have threads of their own, so that slow queries cannot take them all."""
+    """Hands each request to its own path's threads, or else to those that the rest share."""
 
-    def __init__(self, others: ThreadedTaskDispatcher) -> None:
-        self._feeds, self._others = ThreadedTaskDispatcher(), others
-        self._feeds.set_thread_count(FEED_THREADS)
+    def __init__(self, shared: ThreadedTaskDispatcher) -> None:
+        self._shared = shared
+        self._own = {path: ThreadedTaskDispatcher() for path in OWN_THREADS}
+        for path, threads in self._own.items():
+            threads.set_thread_count(OWN_THREADS[path])
 
     def add_task(self, channel: HTTPChannel) -> None:
         # A request that could not be parsed has no path.
-        path = getattr(channel.requests[0], "path", None)
-        (self._feeds if path in FEED_PATHS else self._others).add_task(channel)
+        path = getattr(channel.requests[0], "path", "")
+        self._own.get(path, self._shared).add_task(channel)
 
     def shutdown(self) -> None:
         """Requests that are being answered get five seconds to finish."""
-        self._feeds.shutdown()
-        self._others.shutdown()
+        for threads in (self._shared, *self._own.values()):
+            threads.shutdown()
 
 
 @contextmanager
@@ -81,7 +83,9 @@ def serving(
         call_command("clearsessions")
         # Every view is imported now, so that the first request does not wait for that.
         import_module(settings.ROOT_URLCONF)
+        log.info("Reading the articles, the logs and the model...")
         with runtime.running(build):
+            _say_what_is_missing()
             channels: dict = {}
             server = create_server(
                 Application(),
@@ -103,6 +107,14 @@ def serving(
                 server.task_dispatcher.shutdown()
                 server.trigger.pull_trigger(lambda: wasyncore.close_all(channels))
                 loop.join()
+
+
+def _say_what_is_missing() -> None:
+    state = runtime.live_feed().state
+    if not state.articles:
+        log.warning("There are no articles yet. Run `newskg ingest PATH`, or publish at /desk/.")
+    elif not state.build and not state.problem:
+        log.warning("There is no graph yet, so nothing has entities. Run `newskg build`.")
 
 
 def _proxy(host: str) -> dict[str, Any]:

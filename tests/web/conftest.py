@@ -16,6 +16,7 @@ import requests
 
 from newskg import Workspace
 from tests.web.newsroom import build_newsroom
+from tests.web.process import newskg
 
 PASSWORD = "correct horse battery"
 PATIENCE = 120
@@ -32,6 +33,17 @@ def pristine(tmp_path_factory):
         folder.mkdir(exist_ok=True)
         build_newsroom(folder)
     return folder / "workspace"
+
+
+@pytest.fixture(scope="session")
+def staffed(pristine, tmp_path_factory):
+    """To copy and serve in a process: a workspace with the admin `ada`, and its `edit` key."""
+    path = shutil.copytree(pristine, tmp_path_factory.mktemp("staffed") / "workspace")
+    key = newskg(path, "create-key", "app", "--scope", "edit").stdout.strip()
+    made = newskg(path, "create-admin", "Ada", typed=f"{PASSWORD}\r\n")
+    assert made.returncode == 0, made.stderr
+    assert PASSWORD not in made.stdout + made.stderr
+    return path, key
 
 
 @pytest.fixture(scope="session")

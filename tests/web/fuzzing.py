@@ -33,7 +33,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         workspace = build_newsroom(Path(folder)).path
         key = newskg(workspace, "create-key", "fuzzing", "--scope", "edit").stdout.strip()
-        with serve(workspace, key) as server:
+        with serve(workspace, key, "--no-build") as server:
             result = fuzz(server, folder, *sys.argv[1:], "examples,coverage,fuzzing,stateful")
         print(server.log.read_text())
     sys.exit(result.returncode)

@@ -14,9 +14,9 @@ def _command(workspace, *arguments):
     return [sys.executable, "-m", "newskg", "--workspace", str(workspace), *arguments]
 
 
-def newskg(workspace, *arguments, typed="", **environment):
-    command, env = _command(workspace, *arguments), os.environ | environment
-    return subprocess.run(command, input=typed, env=env, capture_output=True, text=True)
+def newskg(workspace, *arguments, typed=""):
+    command = _command(workspace, *arguments)
+    return subprocess.run(command, input=typed, capture_output=True, text=True)
 
 
 class Server:
@@ -47,9 +47,9 @@ class Server:
 
 
 @contextmanager
-def serve(workspace, key, **environment):
+def serve(workspace, key, *options, **environment):
     command, env = (
-        _command(workspace, "serve", "--port", "0", "--no-build"),
+        _command(workspace, "serve", "--port", "0", *options),
         os.environ | environment,
     )
     log = workspace.parent / "server.log"

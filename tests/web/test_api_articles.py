@@ -4,8 +4,6 @@ import pytest
 
 from tests.web.newsroom import HTML_TITLE
 
-LEADER = "MATCH (:Article {id: $id})-[:STATES]->(:Fact)-[:SUBJECT]->(p) RETURN DISTINCT p.name AS n"
-
 
 def address(article_id):
     return f"/articles/{quote(article_id, safe='')}"
@@ -76,19 +74,3 @@ def test_a_faulty_article_is_refused_and_changes_nothing(api, method, path, body
     assert response.status_code == status
     assert cause in response.json()["detail"]
     assert api("GET", "/articles/cod").json()["title"] == "Cod move north as the sea warms"
-
-
-def test_publishing_editing_and_deleting_reach_the_feed_and_the_graph(api, building, eventually):
-    def state():
-        feed = api("GET", "/feed?category=shipping").json()["items"]
-        query = {"query": LEADER, "parameters": {"id": "line"}}
-        rows = api("POST", "/cypher", json=query).json()["rows"]
-        return [item["title"] for item in feed], [row["n"] for row in rows]
-
-    for name in ("Karen Voss", "Peter Dahl"):
-        body = f"{name}, the chief executive of Skarv Lines Inc., spoke on Monday."
-        api("PUT", "/articles/line", json={"title": name, "body": body, "category": "shipping"})
-        eventually(lambda name=name: state() == ([name], [name]))
-    api("DELETE", "/articles/line")
-    assert state()[0] == []
-    eventually(lambda: state() == ([], []))

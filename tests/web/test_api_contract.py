@@ -93,7 +93,7 @@ def test_a_fault_of_the_server_is_logged_and_not_shown(api, workspace, monkeypat
 
 @pytest.mark.browser
 def test_the_openapi_page_makes_a_call_with_nothing_from_other_hosts(page, key):
-    page.goto("/api/v1/docs")
+    page.goto("/api/v1/")
     page.get_by_role("button", name="Authorize").first.click()
     page.locator(".auth-container input").fill(key)
     page.get_by_role("button", name="Apply credentials").click()

@@ -12,7 +12,6 @@ from newskg import Workspace
 from newskg.web.server import THREADS, serving
 from newskg.web.settings import allowed_hosts
 from tests.web.conftest import PASSWORD
-from tests.web.fuzzing import fuzz
 from tests.web.process import newskg, serve
 
 
@@ -71,15 +70,15 @@ def test_slow_queries_keep_no_feed_waiting(served, key, api, workspace, monkeypa
 
 
 @pytest.fixture(scope="module")
-def after_a_kill(pristine, tmp_path_factory):
+def after_a_kill(staffed, tmp_path_factory):
     """A server behind a proxy, started again after `kill -9`, and the clicks it had accepted."""
-    path = shutil.copytree(pristine, tmp_path_factory.mktemp("killed") / "workspace")
+    path, key = staffed
+    path = shutil.copytree(path, tmp_path_factory.mktemp("killed") / "workspace")
     write_setting(path, "serving.public_url", "https://news.example.org")
     write_setting(path, "serving.proxy", "127.0.0.1")
     write_setting(path, "models.default", "mine")
-    key = newskg(path, "create-key", "app", "--scope", "edit").stdout.strip()
     clicks = {}
-    with serve(path, key) as server:
+    with serve(path, key, "--no-build") as server:
         for user in map(str, range(20)):
             feed = server.api("GET", f"/feed?user_id={user}").json()
             clicks[user] = feed["items"][int(user) % 3]["article_id"]
@@ -112,10 +111,7 @@ def test_what_was_served_trains_a_model_that_serves_without_a_restart(after_a_ki
 
 
 def test_behind_a_proxy_each_reader_has_their_own_limit_and_a_secure_cookie(after_a_kill):
-    server, workspace, _ = after_a_kill
-    made = newskg(workspace.path, "create-admin", "Ada", typed=f"{PASSWORD}\r\n")
-    assert made.returncode == 0, made.stderr
-    origin = "news.example.org"
+    server, origin = after_a_kill[0], "news.example.org"
     proxied = {"Host": origin, "Origin": f"https://{origin}", "X-Forwarded-Proto": "https"}
 
     def log_in(password, forwarded_for):
@@ -128,8 +124,30 @@ def test_behind_a_proxy_each_reader_has_their_own_limit_and_a_secure_cookie(afte
     assert owner.status_code == 302
     assert all(cookie.secure for cookie in owner.cookies)
     assert "Strict-Transport-Security" in owner.headers
-    assert PASSWORD not in made.stderr + made.stdout + server.log.read_text()
+    assert PASSWORD not in server.log.read_text()
 
 
-def test_schemathesis_finds_no_fault(after_a_kill, tmp_path):
-    assert fuzz(after_a_kill[0], tmp_path, 8, 0, "examples,fuzzing").returncode == 0
+def test_publishing_editing_and_deleting_reach_the_feed_and_the_graph(after_a_kill, eventually):
+    api = after_a_kill[0].api
+    leaders = (
+        "MATCH (a:Article)-[:STATES]->(:Fact {relation: 'LEADS'})-[:SUBJECT]->(p) "
+        "WHERE a.id IN ['line', 'bank', 'vote'] RETURN p.name AS name ORDER BY name"
+    )
+
+    def graph():
+        return [
+            row["name"] for row in api("POST", "/cypher", json={"query": leaders}).json()["rows"]
+        ]
+
+    def feed(category):
+        return {item["title"] for item in api("GET", f"/feed?category={category}").json()["items"]}
+
+    assert graph() == ["Erik Lund", "Maria Santos"]
+    assert "Parliament passes the energy bill" in feed("politics")
+    for article, name in {"line": "Karen Voss", "bank": "Peter Dahl"}.items():
+        body = f"{name}, the chief executive of Skarv Lines Inc., spoke on Monday."
+        api("PUT", f"/articles/{article}", json={"title": name, "body": body, "category": "ships"})
+    api("DELETE", "/articles/vote")
+    assert "Parliament passes the energy bill" not in feed("politics")
+    eventually(lambda: feed("ships") == {"Karen Voss", "Peter Dahl"})
+    eventually(lambda: graph() == ["Karen Voss", "Peter Dahl"])

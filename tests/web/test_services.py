@@ -13,20 +13,21 @@ from newsdata.errors import NewskgError
 from newskg.web.settings import settings_for
 from tests.newsdata import servers
 from tests.web.conftest import PASSWORD
-from tests.web.process import newskg, serve
+from tests.web.fuzzing import fuzz
+from tests.web.process import serve
 
 
 @pytest.fixture(scope="module")
-def moved(pristine, tmp_path_factory):
-    path = shutil.copytree(pristine, tmp_path_factory.mktemp("moved") / "workspace")
-    key = newskg(path, "create-key", "app", "--scope", "edit").stdout.strip()
-    newskg(path, "create-admin", "ada", NEWSKG_ADMIN_PASSWORD=PASSWORD).check_returncode()
+def moved(staffed, tmp_path_factory):
+    path, key = staffed
+    path = shutil.copytree(path, tmp_path_factory.mktemp("moved") / "workspace")
     with servers.postgresql() as postgres, ExitStack() as redis_server:
         database = servers.new_database(postgres)
         cache = redis_server.enter_context(servers.redis())
         with psycopg.connect(database) as connection:
             connection.execute("CREATE TABLE django_migrations (of_another_project text)")
-        with serve(path, key, NEWSKG_DATABASE_URL=database, NEWSKG_CACHE_URL=cache) as server:
+        urls = {"NEWSKG_DATABASE_URL": database, "NEWSKG_CACHE_URL": cache}
+        with serve(path, key, "--no-build", **urls) as server:
             yield SimpleNamespace(
                 server=server,
                 path=path,
@@ -67,6 +68,10 @@ def test_requests_are_told_to_retry_while_the_database_is_down_and_work_after(mo
     assert [answer.status_code for answer in answers] == [503] * 3
     assert server.api("POST", "/events", json=click).ok
     assert server.api("GET", "/readers/patient").json()["history"] == ["cod"]
+
+
+def test_schemathesis_finds_no_fault(moved, tmp_path):
+    assert fuzz(moved.server, tmp_path, 8, 0, "examples,fuzzing").returncode == 0
 
 
 def test_guesses_are_counted_in_redis_and_still_counted_when_it_is_down(moved):

@@ -23,6 +23,7 @@ from newskg.web import limits
 
 # PostgreSQL cannot store a NUL.
 NO_NUL = r"^[^\x00]*$"
+MOST_COMMAS_IN_AN_ITEM = 8
 
 
 def _digits(value: object) -> object:
@@ -86,7 +87,7 @@ class Parser(parser.Parser):
 def _items(values: list[str]) -> list[str]:
     """Commas part a list's items. An id or a name may hold one too, so the whole also counts."""
     items = [item.strip() for value in values for item in value.split(",")]
-    items += [value for value in values if "," in value and len(value) <= limits.ID_LENGTH]
+    items += [value for value in values if 0 < value.count(",") <= MOST_COMMAS_IN_AN_ITEM]
     return [item for item in dict.fromkeys(items) if item]
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.http import HttpRequest
 from django.urls import re_path
+from django.views.generic import RedirectView
 from ninja import NinjaAPI, Swagger
 from ninja.operation import Operation
 from ninja.renderers import BaseRenderer
@@ -45,4 +46,8 @@ for part in (feed, articles, graph):
 for kind, handler in errors.HANDLERS.items():
     api.add_exception_handler(kind, handler)
 
-urlpatterns = [re_path("^v1/", api.urls), re_path("", errors.unknown_address)]
+urlpatterns = [
+    re_path("^(?:v1/?)?$", RedirectView.as_view(pattern_name="api:openapi-view")),
+    re_path("^v1/", api.urls),
+    re_path("", errors.unknown_address),
+]
