@@ -25,7 +25,7 @@ JOINED_AFTER, JOINED_AFTER_COSTS = 10, 100
 COUNTING_SHARE, COUNTING_BURST = 0.05, 2.0
 # All in seconds.
 CLOCK_STEP, LONGEST_REST = 10, 5
-READ_AGAIN_AFTER, RETRY_AFTER = 6 * 3600, 60
+READ_AGAIN, RETRY_AFTER = 6 * 3600, 60
 PREPARING_AT_START, PREPARING_BEFORE_A_SWAP = 90, 15
 
 
@@ -78,21 +78,13 @@ class Press:
 
     def renew(self) -> bool:
         """Do the most pressing piece of slow work, and say whether more is waiting."""
-        current = self.current
-        base, waited = current.base, time.time() - current.base.read_at
-        due = self.stale or waited > (RETRY_AFTER if base.problem else READ_AGAIN_AFTER)
-        if due and (began := time.monotonic()) >= self._rested_at:
-            self._swap(read_base(self._layout, base), PREPARING_BEFORE_A_SWAP)
-            # A stream of changes must not keep a core from the readers.
-            self._rested_at = time.monotonic() + min(time.monotonic() - began, LONGEST_REST)
-        elif not due and len(current.recent) >= (
-            1 if time.monotonic() > self._join_at else MOST_RECENT
-        ):
-            began = time.monotonic()
-            base = with_events(self._layout, base)
-            with suppress(NewskgError):
-                warm(base.edition)
-            self._publish(base)
+        base, recent, began = self.current.base, len(self.current.recent), time.monotonic()
+        if self.stale or time.time() - base.read_at > (RETRY_AFTER if base.problem else READ_AGAIN):
+            if began >= self._rested_at:
+                self._swap(read_base(self._layout, base), PREPARING_BEFORE_A_SWAP)
+                self._rest_after(began)
+        elif recent >= MOST_RECENT or (recent and began > self._join_at):
+            self._publish(with_events(self._layout, base))
             self._rest_after(began)
         try:
             return next(self._unprepared, False) is None
@@ -113,12 +105,10 @@ class Press:
             for _ in steps:
                 if time.monotonic() - began > seconds or self._closed.is_set():
                     break
-            warm(base.edition)
         except NewskgError as error:
             base, steps = _without_model(base, error), iter(())
         self._publish(base)
         self._unprepared = steps
-        self._rest_after(began)
 
     def _count(self) -> None:
         began = time.monotonic()
@@ -126,13 +116,16 @@ class Press:
         self._credit = max(self._credit - (time.monotonic() - began), -COUNTING_BURST / 4)
 
     def _publish(self, base: Base) -> None:
+        _warm(base.edition)
         with self._counting:
             self.current = self._counted(
                 Current(base, base.edition, EVENTS.to_frame(), base.cursor)
             )
 
     def _rest_after(self, began: float) -> None:
+        """A stream of changes must not keep a core from the readers."""
         now = time.monotonic()
+        self._rested_at = now + min(now - began, LONGEST_REST)
         self._join_at = now + max(JOINED_AFTER, JOINED_AFTER_COSTS * (now - began))
 
     def _counted(self, current: Current) -> Current:
@@ -145,11 +138,14 @@ class Press:
             edition = base.edition.plus(logs_of(current.recent))
         elif now < min(edition.now + CLOCK_STEP, edition.next_out):
             return current
-        edition = edition.at(now)
-        # The request that meets the model's error drops the model.
-        with suppress(NewskgError):
-            warm(edition)
+        _warm(edition := edition.at(now))
         return replace(current, edition=edition)
+
+
+def _warm(edition: Edition) -> None:
+    # The request that meets the model's error drops the model.
+    with suppress(NewskgError):
+        warm(edition)
 
 
 def _without_model(base: Base, error: NewskgError) -> Base:

@@ -19,7 +19,9 @@ from recommend import saved
 from recommend.activity import Activity
 from recommend.feed.archive import open_archive
 from recommend.feed.edition import Edition
+from recommend.feed.pipeline import CANDIDATES
 from recommend.feed.rank import default_model
+from recommend.feed.recall import best_of
 from recommend.graph import GraphFrames
 
 # Only the latest live events count for trends and similar readers. That bounds the memory.
@@ -117,16 +119,22 @@ def with_events(layout: Layout, base: Base) -> Base:
 
 
 def preparing(edition: Edition) -> Iterator[None]:
-    """Have the model encode articles, a few at each step: the current ones, then the most read."""
+    """Have the model encode articles, a few at each step.
+
+    First the current ones, then each category's latest, then those in histories, the most read
+    first. Any other is encoded when a feed needs it.
+    """
     if edition.model is None:
         return
-    need = edition.readership.counts.astype(np.float64)
-    need[edition.shelf.articles] = np.inf
-    articles = np.argsort(-need, kind="stable")[:MOST_PREPARED]
-    first = len(edition.shelf.articles)
+    corpus, need = edition.archive.corpus, edition.readership.counts.astype(np.float64)
+    most, filed = need.max(initial=0), edition.archive.topics
+    for topic in range(filed.entities, len(filed.articles)):
+        need[edition.liveliest(filed.articles[topic], CANDIDATES)] = most + 1
+    need[edition.shelf.articles] = most + 2
+    articles, first = best_of(need, MOST_PREPARED), len(edition.shelf.articles)
     for part in np.split(articles, range(first, len(articles), PREPARED_AT_ONCE)):
         if len(part):
-            edition.model.prepare(edition.archive.corpus, np.sort(part))
+            edition.model.prepare(corpus, np.sort(part))
             yield
 
 

@@ -47,6 +47,7 @@ class Reasons:
         article = int(candidates.articles[pick.candidate])
         rises = {name: float(values[pick.candidate]) for name, values in signals.items()}
         rises["topic"] = pick.followed
+        rises.pop("other", None)
         least = max(LEAST_RISE, LEAST_SHARE * max(rises.values()))
         weights = {n: r * REPEATED ** self._given[n] for n, r in rises.items() if r >= least}
         if rises["topic"] == max(rises.values()) > 0:
