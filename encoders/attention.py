@@ -39,7 +39,7 @@ class SelfAttention(nn.Module):
             (nn.init.eye_ if same else nn.init.orthogonal_)(self.value.weight).mul_(gain)
 
     def forward(self, table: Tensor, runs: Runs) -> Tensor:
-        """[rows, width] -> [items, heads * head width]. A row is projected once for all its uses."""
+        """[rows, width] -> [items, heads * head width]. Each row is projected only once."""
         projected = self.query(table) * self.head_width**-0.5, self.key(table), self.value(table)
         if not runs.blocks:
             return projected[2][:0]

@@ -14,6 +14,7 @@ class Dropout(nn.Dropout):
             return super().forward(values)
         draws = torch.empty(-(-values.numel() // 4), dtype=torch.int64).random_(-(1 << 63), None)
         levels = draws.view(torch.int16)[: values.numel()].view(values.shape)
-        # Each step works in place: a comparison's booleans would take longer to convert.
-        kept = levels.to(torch.float32).sub_(self.p * LEVELS - LEVELS / 2 - 1).floor_().clamp_(0, 1)
-        return values * kept.div_(1 - self.p)
+        last_dropped = max(int(self.p * LEVELS), 1) - LEVELS // 2 - 1
+        # A comparison's booleans would take longer to turn into floats.
+        kept = levels.clamp_(last_dropped, last_dropped + 1).sub_(last_dropped)
+        return values * kept.to(values.dtype).div_(1 - self.p)

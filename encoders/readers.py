@@ -29,8 +29,20 @@ def recur(network: nn.RNNBase, news: Tensor, reads: Reads) -> Tensor:
     if not len(reads.steps):
         return news.new_zeros(0, network.hidden_size)
     # Autocast would give cuDNN's cells float16, whose gradients underflow without a scaler.
-    with torch.autocast("cuda", enabled=False):
-        return network(PackedSequence(news.float(), reads.steps))[0].data
+    with torch.autocast(news.device.type, enabled=False):
+        if news.is_cuda:
+            return network(PackedSequence(news.float(), reads.steps))[0].data
+        # On a CPU, a packed sequence's backward pass fills a copy of all reads at every step.
+        state = memory = torch.zeros(len(reads.grid), network.hidden_size)
+        weights, states = list(network.parameters()), []
+        for read in news.float().split(reads.steps.tolist()):
+            state, memory = state[: len(read)], memory[: len(read)]
+            if isinstance(network, nn.LSTM):
+                state, memory = torch.lstm_cell(read, (state, memory), *weights)
+            else:
+                state = torch.gru_cell(read, state, *weights)
+            states.append(state)
+        return torch.cat(states)
 
 
 class SequenceEncoder(nn.Module):

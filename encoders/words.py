@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-import torch
 from torch import Tensor, nn
 
 from encoders.attention import AdditiveAttention, Runs, SelfAttention
@@ -10,7 +9,7 @@ from encoders.dropout import Dropout
 from encoders.news import Convolution, Text, word_table
 
 # Word vectors are about 1 long, and a mean of them far less. Scores would start all but equal.
-GAIN = 4.0
+GAIN = 8.0
 
 
 class Wording(NamedTuple):
@@ -51,6 +50,6 @@ class AttentiveCNN(nn.Module):
     def forward(self, words: Tensor, text: Text) -> Tensor:
         """`words` [length, width] are the vectors of `text.words`; gives [articles, filters]."""
         contexts = self.convolution(self.dropout(words)).index_select(0, text.places)
-        return self.attention.pool(
-            self.dropout(torch.relu(contexts)), text.owners, len(text.offsets)
-        )
+        news = self.attention.pool(self.dropout(contexts.relu()), text.owners, len(text.offsets))
+        # After ReLU all features are positive, and products would tell mostly of vectors' lengths.
+        return news - news.mean(dim=1, keepdim=True)

@@ -4,17 +4,20 @@ import json
 import logging
 import re
 import shutil
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from pathlib import Path
+from textwrap import shorten
 from typing import TYPE_CHECKING, Any
 
 from filelock import FileLock, Timeout
 
 from newsdata.errors import NewskgError, unknown
 from newsdata.files import current_version, drop_old_versions, new_version, replacing
+from recommend.devices import check_device, choose_device
 from recommend.models import MODELS, UNTRAINED
 
 if TYPE_CHECKING:
@@ -105,8 +108,10 @@ def forget(models: Path, readers: set[str], articles: set[str]) -> None:
 
 def version(models: Path, name: str) -> str | None:
     """Changes whenever the model is written again. None if it has not been trained."""
-    folder = current_version(models / name) if NAME.fullmatch(name) else None
-    return folder.name if folder else None
+    with suppress(OSError, ValueError):
+        if NAME.fullmatch(name) and (folder := current_version(models / name)):
+            return folder.name
+    return None
 
 
 def _lock(models: Path, work: str) -> FileLock:
@@ -126,16 +131,28 @@ def _folders(models: Path) -> list[Path]:
 def _write(models: Path, card: Card, model: "Model") -> None:
     with new_version(models / card.name) as folder:
         model.save(folder)
-        (folder / CARD).write_text(json.dumps(asdict(card), indent=2), encoding="utf-8")
+        values = asdict(card) | {"checksums": _checksums(folder)}
+        (folder / CARD).write_text(json.dumps(values, indent=2), encoding="utf-8")
+
+
+def _checksums(folder: Path) -> dict[str, int]:
+    files = sorted(path for path in folder.iterdir() if path.name != CARD)
+    return {path.name: zlib.crc32(path.read_bytes()) for path in files}
 
 
 def saved_models(models: Path) -> list[Card]:
-    """The finished ones, by name."""
-    return [card for folder in _folders(models) if (card := _card(folder))]
+    """The finished ones, by name. A damaged one does not hide the others."""
+    cards = []
+    for folder in _folders(models):
+        try:
+            cards.append(_card(folder))
+        except NewskgError as error:
+            logger.warning("%s", error)
+    return [card for card in cards if card]
 
 
 def is_ready(models: Path, name: str) -> bool:
-    return name in UNTRAINED or current_version(models / name) is not None
+    return name in UNTRAINED or version(models, name) is not None
 
 
 def find(models: Path, name: str) -> Card | None:
@@ -150,32 +167,67 @@ def find(models: Path, name: str) -> Card | None:
 
 
 def load(models: Path, name: str, device: str) -> "Model":
-    from safetensors import SafetensorError
+    """Only JSON and safetensors are read, so nothing in a model's folder is ever run."""
+    check_device(device)
+    if name in UNTRAINED:
+        kind = MODELS[name]()
+        return kind.load(models / name, kind.Config(), device)
+    while True:
+        read = version(models, name)
+        try:
+            return _load(models, name, device)
+        except NewskgError:
+            # Saving a model again deletes the version that was being read.
+            if version(models, name) == read:
+                raise
 
+
+def _load(models: Path, name: str, device: str) -> "Model":
     from recommend.config import make_config
 
     card = find(models, name)
-    if card is None:
-        kind = MODELS[name]()
-        return kind.load(models / name, kind.Config(), device)
+    assert card is not None
     again = f"Train it again: `newskg train {card.model} --name {name}`."
     if card.format != FORMAT or card.model not in MODELS:
         raise NewskgError(f"The model '{name}' was saved by another version of newskg. {again}")
-    kind, folder = MODELS[card.model](), current_version(models / name)
-    assert folder is not None
+    kind = MODELS[card.model]()
+    if device not in ("auto", "cpu"):
+        choose_device(device)
     try:
+        folder = current_version(models / name)
+        assert folder is not None
+        written = json.loads((folder / CARD).read_bytes()).get("checksums", {})
+        if changed := sorted(dict(written.items() - _checksums(folder).items())):
+            raise ValueError(f"{changed[0]} is missing or has changed since it was saved")
         return kind.load(folder, make_config(kind.Config, card.model, card.config), device)
-    except (OSError, ValueError, SafetensorError) as error:
-        raise NewskgError(f"The model '{name}' cannot be read: {error}. {again}") from None
+    # Each library that reads a part of it has its own errors for contents that it did not expect.
+    except Exception as error:
+        raise NewskgError(f"The model '{name}' cannot be read: {_cause(error)}. {again}") from None
 
 
 def _card(folder: Path) -> Card | None:
-    if (current := current_version(folder)) is None:
-        return None
+    from pydantic import TypeAdapter
+
     try:
-        values = json.loads((current / CARD).read_text(encoding="utf-8"))
-        return Card(**values | {"name": folder.name})
-    except (OSError, ValueError, TypeError) as error:
+        if (current := current_version(folder)) is None:
+            return None
+        if current.parent != folder or not all(map(_is_plain, current.iterdir())):
+            raise ValueError("it refers to something outside itself")
+        card = TypeAdapter(Card).validate_json((current / CARD).read_bytes(), strict=True)
+        datetime.fromisoformat(card.trained_until), datetime.fromisoformat(card.trained_at)
+        return replace(card, name=folder.name)
+    except (OSError, ValueError) as error:
         raise NewskgError(
-            f"The model in {folder} cannot be read: {error}. Delete the folder and train again."
+            f"The model in {folder} cannot be read: {_cause(error)}. Delete the folder and train "
+            "again."
         ) from None
+
+
+def _is_plain(path: Path) -> bool:
+    """A link could lead to any file, and a pipe or a device might never end."""
+    return path.is_file() and not path.is_symlink()
+
+
+def _cause(error: Exception) -> str:
+    text = " ".join(str(error).split()).rstrip(".")
+    return shorten(f"it lacks {text}" if isinstance(error, KeyError) else text, 200)

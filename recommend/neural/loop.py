@@ -130,14 +130,17 @@ class Trainer:
         return np.random.default_rng([self.seed, self.place.epochs, number])
 
     def _parts(self, rows: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray | None]]:
-        """Each step's impressions and, where a sample is one click, those clicks' places."""
-        clicks, clicked = None, self.data.examples.clicked
+        """Each step's impressions and, where a sample is one click, those clicks' places.
+
+        An impression's clicks stay together, so that its history is encoded once for them all.
+        """
+        rows, clicks, clicked = self._draws(0).permutation(rows), None, self.data.examples.clicked
         if self.config.per_click:
             places = clicked.places(rows)
             clicks = places[clicked.values[places] > 0]
             rows = clicked.rows[clicks]
-        steps = -(-len(rows) // self.config.batch_size)
-        for part in np.array_split(self._draws(0).permutation(len(rows)), steps) if steps else []:
+        steps = -(-len(rows) // self.config.batch_for(len(rows)))
+        for part in np.array_split(np.arange(len(rows)), steps) if steps else []:
             yield rows[part], None if clicks is None else clicks[part]
 
     def _check(self, split: Split) -> None:

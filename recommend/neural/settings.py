@@ -6,6 +6,7 @@ from typing import Any
 
 # No size is of any use beyond this, and a saved model's settings must not exhaust memory.
 WIDEST = 1024
+STEPS, SMALLEST_BATCH, LARGEST_BATCH = 64, 64, 256
 
 
 def within(least: float, most: float, *, default: float) -> Any:
@@ -27,17 +28,17 @@ class NetworkConfig:
     """Of a word vector."""
     word_vectors: str | None = None
     """A GloVe text file of that width, from which Word2Vec starts."""
-    epochs: int = 8
+    epochs: int = 5
     """At most; training stops early."""
     patience: int = 2
     """Epochs without a better AUC on the end of the log, after which it stops."""
-    batch_size: int = 64
-    """Samples in a step."""
+    batch_size: int | None = None
+    """Samples in a step. By default it grows with the log: see `batch_for`."""
     per_click: bool = False
     """Whether a sample is one click, as in the papers, or an impression with all its clicks."""
     negatives: int = 16
     """Articles passed over that are drawn for each sample, at most."""
-    learning_rate: float = 0.002
+    learning_rate: float = within(0, 1, default=0.002)
     warmup: float = within(0, 1, default=0.0)
     """The share of all epochs' steps over which the learning rate rises from zero."""
     weight_decay: float = 0.01
@@ -51,10 +52,16 @@ class NetworkConfig:
             name, value = setting.name, getattr(self, setting.name)
             if type(value) not in (int, float):
                 continue
-            least, most = setting.metadata.get("range", (int(setting.type is int), inf))
+            least, most = setting.metadata.get(
+                "range", (int(setting.type in (int, int | None)), inf)
+            )
             if not least <= value < inf:
                 raise ValueError(f"{name} must be at least {least} and finite, not {value}.")
             if value > most:
                 raise ValueError(f"{name} must be at most {most}, not {value}.")
         if self.dropout >= 1:
             raise ValueError(f"dropout must be below 1, not {self.dropout}.")
+
+    def batch_for(self, samples: int) -> int:
+        """Readers share articles, so a batch four times as large costs less than twice as much."""
+        return self.batch_size or min(max(samples // STEPS, SMALLEST_BATCH), LARGEST_BATCH)

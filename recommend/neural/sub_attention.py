@@ -1,4 +1,4 @@
-"""The sub-attention model: a CNN with word attention; a GRU, then self-attention, over the reads."""
+"""The sub-attention model: a CNN with word attention; a GRU and self-attention over reads."""
 
 from dataclasses import dataclass
 

@@ -4,17 +4,24 @@ import pytest
 import torch
 from torch.nn import functional as F
 
+from encoders.attention import Runs, SelfAttention
+from encoders.click_graph import ClickSubgraph, FollowerConvolution
+from encoders.dropout import Dropout
 from encoders.entities import EntityEncoder, Subgraph
 from encoders.gates import Gate
-from encoders.news import Convolution, KnowledgeCNN, Text
+from encoders.geometric import GatedGraphConv
+from encoders.neighbours import NeighbourBank
+from encoders.news import Convolution, KnowledgeCNN, Text, max_over_pairs
 from encoders.propagation import AttentionPropagation
 from encoders.readers import (
     AdditivePooling,
     CandidateAttention,
+    LongTermInterest,
     Reads,
     SequenceEncoder,
     weighted_mean,
 )
+from encoders.words import AttentionEncoder, Wording
 
 close = torch.testing.assert_close
 
@@ -76,9 +83,9 @@ def test_an_article_is_not_touched_by_the_one_beside_it():
     def encode(*parts):
         return cnn(Text(*map(torch.tensor, parts)), *knowledge)
 
-    both = encode([1, 2, 0, 3, 4], [0, 1, 0, 0, 0], [0, 1, 3, 4], [0, 2])
-    close(both[:1], encode([1, 2], [0, 1], [0, 1], [0]))
-    close(both[1:], encode([3, 4], [0, 0], [0, 1], [0]))
+    both = encode([1, 2, 0, 3, 4], [0, 1, 0, 0, 0], [0, 1, 3, 4], [0, 2], [0, 0, 1, 1])
+    close(both[:1], encode([1, 2], [0, 1], [0, 1], [0], [0, 0]))
+    close(both[1:], encode([3, 4], [0, 0], [0, 1], [0], [0, 0]))
 
 
 def test_the_gru_runs_over_each_history_by_itself():
@@ -111,3 +118,69 @@ def test_a_gate_blends_by_the_softmax_of_its_weights():
     gate = Gate(1, 2)
     gate.weigh.bias.data = torch.tensor([3.0, 1]).log()
     close(gate(torch.tensor([[4.0]]), torch.tensor([[8.0]])), torch.tensor([[5.0]]))
+
+
+def test_self_attention_agrees_with_torchs_on_each_sequence_alone():
+    layer, table = scrambled(SelfAttention(6, 2, 3)), torch.randn(4, 6)
+    torchs = torch.nn.MultiheadAttention(6, 2, bias=False)
+    torchs.in_proj_weight.data = torch.cat(
+        [layer.query.weight, layer.key.weight, layer.value.weight]
+    )
+    torchs.out_proj.weight.data = torch.eye(6)
+    sequences = [table[rows] for rows in ([3, 0], [1, 1], [0, 2, 3])]
+    runs = Runs(torch.tensor([3, 0, 1, 1, 0, 2, 3]), torch.empty(0), [(2, 2), (1, 3)], 3)
+    close(layer(table, runs), torch.cat([torchs(one, one, one)[0] for one in sequences]))
+
+
+def test_the_news_encoder_pools_by_pad_mpfns_equation_2():
+    encoder = scrambled(AttentionEncoder(torch.randn(5, 4), 2, 3, 2, dropout=0.5))
+    runs = Runs(torch.tensor([0, 1, 0]), torch.tensor([0, 0, 0]), [(1, 3)], 1)
+    x, attention = encoder.context(encoder.words.weight[[2, 4]], runs), encoder.attention
+    kappa = (torch.tanh(attention.key(x)) @ attention.query.weight[0]).softmax(dim=0)
+    close(encoder(Wording(torch.tensor([2, 4]), runs))[0], kappa @ x)
+
+
+def test_long_term_interest_follows_equations_5_to_7():
+    encoder, news = scrambled(LongTermInterest(3, 2)), torch.randn(4, 3)
+    r = news[[0, 2, 3]]
+    h = encoder.lstm(r)[0]
+    keys = torch.tanh(encoder.read_key(r)) + torch.tanh(encoder.state_key(h))
+    alpha = (keys @ encoder.query.weight[0]).softmax(dim=0)
+    found = encoder(news, READS)
+    close(found[0], alpha @ (encoder.read_value(r) + encoder.state_value(h)))
+    close(found[2], torch.zeros(3))
+
+
+def test_the_click_graphs_layer_agrees_with_torch_geometrics():
+    layer, whole, nodes = FollowerConvolution(3), GatedGraphConv(3, 1), torch.randn(5, 3)
+    whole.load_state_dict(layer.state_dict())
+    edges, weights = torch.tensor([[2, 3, 4], [0, 0, 1]]), torch.tensor([0.75, 0.25, 1])
+    graph = ClickSubgraph(nodes, edges, weights, torch.tensor([1, 0, 1]), heads=2)
+    close(layer(nodes, graph), whole(nodes, edges, weights)[[1, 0, 1]])
+
+
+def test_neighbours_are_the_nearest_others_weighted_by_cosine():
+    bank = NeighbourBank(4, 2, neighbours=2)
+    bank.vectors[:] = torch.tensor([[10.0, 0], [3, 4], [4, 3], [-1, 0]])
+    found = bank(torch.tensor([[1.0, 0], [1, 0], [0, 0]]), torch.tensor([0, -1, -1]))
+    # The cosines with [1, 0] are 1, 0.6, 0.8 and -1.
+    close(found, torch.tensor([[5 / 1.4, 4.8 / 1.4], [13.2 / 1.8, 2.4 / 1.8], [0, 0]]))
+
+
+def test_a_reader_who_is_alone_in_the_bank_has_no_neighbour():
+    bank = NeighbourBank(1, 2, neighbours=5)
+    bank.vectors[:] = 1
+    close(bank(torch.ones(1, 2), torch.tensor([0])), torch.zeros(1, 2))
+
+
+def test_pooling_in_pairs_halves_each_article():
+    features = torch.tensor([[1.0], [4], [2], [99], [-5], [-3]])
+    parts = [], [], [0, 1, 2, 4, 5], [0, 3], [0, 0, 0, 1, 1]
+    found = max_over_pairs(features, Text(*map(torch.tensor, parts)), pairs=2)
+    assert found.tolist() == [[4, 2], [0, 0]]
+
+
+def test_dropout_drops_its_share_and_keeps_the_mean():
+    kept = Dropout(0.2)(torch.ones(301, 333))
+    assert kept.unique().tolist() == [0, 1.25]
+    assert (kept == 0).float().mean().item() == pytest.approx(0.2, abs=0.005)

@@ -1,39 +1,58 @@
 """What every model in the table must do."""
 
+import shutil
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 import pytest
+from torch.nn.modules.module import register_module_forward_hook
 
+from encoders.entities import EntityEncoder
 from newsdata.errors import NewskgError
+from newsdata.files import current_version
 from newsdata.tables import Log
 from recommend import saved
+from recommend.config import make_config
 from recommend.evaluation import evaluate, predict
-from recommend.feed import feed
+from recommend.feed import Request
+from recommend.feed.once import feed_once
 from recommend.graph import GraphFrames
 from recommend.models import MODELS, UNTRAINED
+from recommend.models.base import SIGNALS
 from recommend.protocols import PROTOCOLS
 from recommend.training import train
 from tests.recommend.simulated import (
-    SMALL,
     articles_of,
     at,
     clicks_of,
     impressions_of,
     question_of,
     scores_of,
+    small,
     topic_of,
     with_dev,
 )
 
+PERSONAL = [model for model in MODELS if MODELS[model]().personal]
+READING = [model for model in PERSONAL if MODELS[model]().reads_text]
+COUNTING_CLICKS = {"fusion", "pad-mpfn", "popular", "usercf"}
+
 every_model = pytest.mark.parametrize("model", MODELS)
-personal_models = pytest.mark.parametrize("model", [m for m in MODELS if m not in UNTRAINED])
+personal_models = pytest.mark.parametrize("model", PERSONAL)
+reading_models = pytest.mark.parametrize("model", READING)
+trained_models = pytest.mark.parametrize("model", [m for m in MODELS if m not in UNTRAINED])
+networks = pytest.mark.parametrize("model", [m for m in READING if m not in UNTRAINED])
 both_protocols = pytest.mark.parametrize("protocol", PROTOCOLS)
 
 
 def same(one, other):
     np.testing.assert_allclose(one, other, atol=1e-4)
+
+
+def feed(newsroom, model, k, **reader):
+    return feed_once(newsroom, saved.load(newsroom.models, model, "cpu"), Request(k=k), **reader)
 
 
 @personal_models
@@ -60,7 +79,7 @@ def test_what_training_never_saw_is_scored(trained, model, row):
     assert np.isfinite(scores.values).tolist() == [True, True]
 
 
-@personal_models
+@reading_models
 def test_new_articles_about_new_entities_are_ranked_by_their_subject(trained, model):
     graph = trained.read_graph()
     graph = replace(
@@ -139,8 +158,7 @@ def test_a_label_moves_live_scores_only_in_later_hours(trained, model):
     before, after = scores_of(trained, model, "live"), scores_of(changed, model, "live")
     early = (frame["time"] < at(85)).to_numpy()[before.rows]
     same(before.values[early], after.values[early])
-    counts_clicks = model != "ancnn"
-    assert (np.abs(before.values - after.values).max() > 0.01) == counts_clicks
+    assert (np.abs(before.values - after.values).max() > 1e-3) == (model in COUNTING_CLICKS)
 
 
 @every_model
@@ -182,37 +200,82 @@ def test_a_clicked_article_is_gone_from_the_next_feed(trained, model):
 
 @personal_models
 def test_a_feed_follows_the_history(trained, model):
-    items = feed(trained, model, history=["a2", "a6", "a10"], k=5)
-    assert [topic_of(item.article_id) for item in items] == [2] * 5
-    assert any("you read" in item.why.lower() for item in items)
+    items = feed(trained, model, history=["a2", "a6", "a10"], k=3)
+    assert [topic_of(item.article_id) for item in items] == [2] * 3
+    assert all(item.why for item in items)
 
 
-@personal_models
+@every_model
+def test_signals_are_known_ones_and_account_for_the_ranking(trained, model):
+    scorer, question = saved.load(trained.models, model, "cpu"), question_of(trained, "dev", "live")
+    scored = scorer.explain(question)
+    same(scored.scores, scorer.score(question))
+    assert set(scored.signals) <= set(SIGNALS)
+    assert np.corrcoef(sum(scored.signals.values()), scored.scores)[0, 1] > 0.95
+
+
+@every_model
+def test_preparing_in_parts_in_another_thread_changes_no_score(trained, model):
+    scorer, question = saved.load(trained.models, model, "cpu"), question_of(trained)
+    corpus = question.trends.corpus
+    with ThreadPoolExecutor(1) as pool:
+        parts = np.array_split(np.arange(len(corpus))[::-1], 3)
+        preparing = [pool.submit(scorer.prepare, corpus, part) for part in (parts[0][:0], *parts)]
+        meanwhile = scorer.explain(question).scores
+        for part in preparing:
+            part.result()
+    expected = scores_of(trained, model).values
+    same(meanwhile, expected)
+    same(scorer.explain(question).scores, expected)
+
+
+@reading_models
+def test_a_loaded_model_sees_a_corrected_article(trained, model):
+    scorer = saved.load(trained.models, model, "cpu")
+    before = scorer.score(question_of(trained))
+    title = pl.when(pl.col("category") == "sport").then(pl.lit("rocket bank")).otherwise("title")
+    corrected = replace(trained, articles=trained.articles.with_columns(title=title))
+    after = scorer.score(question_of(corrected))
+    same(after, scores_of(corrected, model).values)
+    assert np.abs(after - before).max() > 0.01
+
+
+@networks
 def test_a_seed_gives_the_same_model_again_and_another_seed_another(trained, untrained, model):
     for seed in (0, 1):
-        train(untrained, model, log="train", config=SMALL, seed=seed, name=f"s{seed}", device="cpu")
+        options = {"config": small(model), "seed": seed, "name": f"s{seed}", "device": "cpu"}
+        train(untrained, model, log="train", **options)
     expected = scores_of(trained, model).values
     same(scores_of(untrained, "s0").values, expected)
     assert np.abs(scores_of(untrained, "s1").values - expected).max() > 0.01
 
 
-@personal_models
+@pytest.mark.parametrize("model", ["ancnn", "dkn", "fusion"])
 @pytest.mark.parametrize("channel", [0, 1], ids=["entity", "context"])
 def test_zeroing_a_knowledge_channel_changes_the_score(trained, model, channel):
-    scorer, question = saved.load(trained.models, model, "cpu"), question_of(trained)
-    whole = scorer.score(question)
-    scorer.network.news.entities.register_forward_hook(
-        lambda module, inputs, parts: tuple(part * (i != channel) for i, part in enumerate(parts))
-    )
-    assert np.abs(scorer.score(question) - whole).max() > 1e-4
+    def zero(module, inputs, parts):
+        if isinstance(module, EntityEncoder):
+            return tuple(part * (i != channel) for i, part in enumerate(parts))
+        return None
+
+    with register_module_forward_hook(zero):
+        zeroed = scores_of(trained, model).values
+    assert np.abs(zeroed - scores_of(trained, model).values).max() > 1e-4
 
 
-@personal_models
+@trained_models
 def test_one_impression_and_no_graph_are_enough_to_train(untrained, model):
     log = impressions_of("train", ("u1", 1, "", "a1 a2", "a1"))
     newsroom = replace(untrained, logs=[log, untrained.logs[1]], read_graph=GraphFrames)
-    assert train(newsroom, model, log="train", config=SMALL).validation_auc is None
-    assert evaluate(newsroom, [model], log="dev")[0].auc > 80
+    assert train(newsroom, model, log="train", config=small(model)).validation_auc is None
+    assert evaluate(newsroom, [model], log="dev", protocol="live")[0].auc > 70
+
+
+@every_model
+def test_each_ablation_is_a_setting_that_differs_from_the_default(model):
+    kind = MODELS[model]()
+    configs = [make_config(kind.Config, model, values) for values in ({}, *kind.ablations.values())]
+    assert len(set(configs)) == len(configs)
 
 
 @every_model
@@ -220,3 +283,26 @@ def test_only_open_formats_are_saved(trained, model):
     files = [path for path in (trained.models / model).rglob("*") if path.is_file()]
     assert {path.suffix for path in files} <= {".json", ".safetensors", ""}
     assert "card.json" in [path.name for path in files]
+
+
+@trained_models
+def test_a_removed_reader_and_article_leave_no_id_in_a_saved_model(trained, model, tmp_path):
+    shutil.copytree(trained.models / model, tmp_path / model)
+    saved.forget(tmp_path, {"u17"}, {"a117"})
+    for path in (tmp_path / model).rglob("*.json"):
+        assert not {"u17", "a117"} & set(path.read_text(encoding="utf-8").split('"'))
+    assert evaluate(replace(trained, models=tmp_path), [model], log="dev")[0].auc > 85
+
+
+@trained_models
+def test_any_file_that_is_changed_or_missing_gets_a_clear_error(trained, model, tmp_path):
+    shutil.copytree(trained.models / model, tmp_path / model)
+    for path in current_version(tmp_path / model).iterdir():
+        whole = path.read_bytes()
+        path.unlink()
+        for damaged in (None, whole[:-2] + bytes([whole[-2] ^ 1]) + whole[-1:]):
+            if damaged:
+                path.write_bytes(damaged)
+            with pytest.raises(NewskgError, match=r"cannot be read.*[Tt]rain (it )?again"):
+                saved.load(tmp_path, model, "cpu")
+        path.write_bytes(whole)

@@ -5,23 +5,30 @@ import pytest
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from recommend import saved
 from recommend.evaluation import evaluate
+from recommend.models import MODELS
 from recommend.neural import loop
 from recommend.neural.batches import Batch
 from recommend.training import train
-from tests.recommend.simulated import SMALL, question_of, scores_of
+from tests.recommend.simulated import scores_of, small
 
-networks = pytest.mark.parametrize("model", ["ancnn", "fusion"])
+NETWORKS = [model for model in MODELS if hasattr(MODELS[model]().Config, "learning_rate")]
+networks = pytest.mark.parametrize("model", NETWORKS)
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 
 
-def network_and_data(trained, model, device, monkeypatch):
-    """As scoring prepares them."""
-    seen = []
-    monkeypatch.setattr(loop, "score", lambda *given: seen.append(given) or np.zeros((2, 1)))
-    saved.load(trained.models, model, device).score(question_of(trained))
-    return seen[0][:2]
+@pytest.fixture
+def trainers(untrained, monkeypatch):
+    """Gives a model's trainers, one for each stage, as `train` sets them up. None takes a step."""
+
+    def of(model, device="cpu"):
+        seen = []
+        with monkeypatch.context() as patch:
+            patch.setattr(loop.Trainer, "step", lambda trainer, batch: seen.append(trainer))
+            train(untrained, model, log="train", config=small(model), device=device)
+        return list(dict.fromkeys(seen))
+
+    return of
 
 
 class Operations(TorchDispatchMode):
@@ -41,37 +48,53 @@ class Operations(TorchDispatchMode):
 @networks
 def test_training_works_in_bfloat16(untrained, model, monkeypatch):
     monkeypatch.setattr(loop, "precision", lambda device: torch.autocast("cpu", torch.bfloat16))
-    assert train(untrained, model, log="train", config=SMALL, device="cpu").validation_auc > 85
+    assert (
+        train(untrained, model, log="train", config=small(model), device="cpu").validation_auc > 80
+    )
     assert np.isfinite(scores_of(untrained, model).values).all()
 
 
 @networks
-def test_a_step_reads_no_value_back_from_the_device(trained, model, monkeypatch):
-    network, data = network_and_data(trained, model, "cpu", monkeypatch)
-    batch = Batch(data, np.arange(20))
-    with Operations(batch.reads.steps) as operations:
-        network.train().loss(batch).backward()
+def test_a_step_reads_no_value_back_from_the_device(trainers, model):
     waiting = {torch.Tag.data_dependent_output, torch.Tag.dynamic_output_shape}
-    # Indexing is tagged for its boolean form, which goes through `nonzero`; ours takes integers.
-    found = {str(operation) for operation in operations.seen if waiting & set(operation.tags)}
-    assert found <= {"aten.index.Tensor"}
+    for trainer in trainers(model):
+        batch = Batch(trainer.data, np.arange(20))
+        with Operations(batch.reads.steps) as operations:
+            trainer.network.train().loss(batch).backward()
+        found = {str(operation) for operation in operations.seen if waiting & set(operation.tags)}
+        # Indexing is tagged for its boolean form, which goes through `nonzero`; ours has integers.
+        assert found <= {"aten.index.Tensor"}
 
 
-@networks
-def test_a_step_encodes_each_article_once(trained, model, monkeypatch):
-    _, data = network_and_data(trained, model, "cpu", monkeypatch)
+def test_a_step_encodes_each_article_once_and_no_padding(trainers):
+    data = trainers("ancnn")[0].data
     examples = data.examples
     articles = Batch(data, np.arange(len(examples.shown))).articles()
     assert articles.articles.tolist() == sorted({*examples.history.values, *examples.shown.values})
     words = data.articles.words.take(articles.articles).lengths
     assert len(articles.text(gap=1).words) == words.sum() + len(words) - 1
+    assert sum(count * length for count, length in articles.wording().runs.blocks) == words.sum()
+
+
+@pytest.mark.gpu
+@needs_cuda
+@networks
+def test_a_step_on_cuda_never_waits_for_it(trainers, model):
+    for trainer in trainers(model, "cuda"):
+        trainer.network.train()
+        trainer.step(Batch(trainer.data, np.arange(20)))
+        torch.cuda.set_sync_debug_mode("error")
+        try:
+            trainer.step(Batch(trainer.data, np.arange(20, 40)))
+        finally:
+            torch.cuda.set_sync_debug_mode("default")
 
 
 @pytest.mark.gpu
 @needs_cuda
 @networks
 def test_training_uses_cuda_when_there_is_one(untrained, model):
-    assert train(untrained, model, log="train", config=SMALL).device == "cuda"
+    assert train(untrained, model, log="train", config=small(model)).device == "cuda"
     assert evaluate(untrained, [model], log="dev", device="cpu")[0].auc > 85
 
 

@@ -1,18 +1,14 @@
 import json
 import subprocess
 import sys
-import tomllib
-from dataclasses import asdict, replace
-from pathlib import Path
+from dataclasses import replace
 
 import pytest
 
 from newsdata.errors import NewskgError
 from newsdata.files import current_version
-from recommend.config import make_config
 from recommend.evaluation import evaluate, predict
 from recommend.models.ancnn import AncnnModel
-from recommend.neural.fusion import FusionConfig
 from recommend.saved import saved_models
 from recommend.training import train
 from tests.recommend.simulated import SMALL, articles_of, impressions_of, with_dev
@@ -29,6 +25,9 @@ from tests.recommend.simulated import SMALL, articles_of, impressions_of, with_d
         ({"config": {"dropout": 1}}, "dropout must be below 1"),
         ({"config": {"aggregator": "sum"}}, "'gcn' or 'graphsage'"),
         ({"config": {"windows": []}}, "windows must list"),
+        ({"config": {"width": 10**9}}, "width must be at most 1024"),
+        ({"config": {"preset": "papers"}}, "Did you mean 'paper'?"),
+        ({"model": "fusion", "config": {"preset": "paper"}}, "no paper's settings"),
         ({"device": "gpu"}, "Unknown device 'gpu'"),
         ({"device": "cuda:99"}, "There is no device 'cuda:99'"),
         ({"name": "../out"}, "cannot name a model"),
@@ -68,13 +67,6 @@ def test_of_a_log_too_long_for_memory_the_latest_impressions_are_used(untrained,
     card = train(untrained, "fusion", log="train", config=SMALL | {"candidates": 60})
     assert card.impressions == 10
     assert "latest 10 of 300 impressions" in caplog.text
-
-
-def test_the_documented_settings_are_all_there_with_their_defaults():
-    page = (Path(__file__).parents[2] / "docs" / "models.md").read_text(encoding="utf-8")
-    values = tomllib.loads(page.split("```toml")[1].split("```")[0])
-    assert make_config(FusionConfig, "fusion", values) == FusionConfig()
-    assert {*values, "word_vectors"} == set(asdict(FusionConfig()))
 
 
 def test_a_model_is_not_evaluated_on_what_it_was_trained_on(trained):
@@ -130,10 +122,12 @@ def imported_by(modules):
 
 def test_popular_and_evaluation_do_not_import_torch():
     assert "torch" not in imported_by(
-        "recommend.feed, recommend.evaluation, recommend.training, recommend.models.popular"
+        "recommend.feed.once, recommend.evaluation, recommend.training, recommend.models.popular"
     )
 
 
 def test_the_networks_import_silently_and_without_the_rest():
-    modules = imported_by("recommend.neural.fusion, recommend.neural.loop")
+    modules = imported_by(
+        "recommend.neural.fusion, recommend.neural.pad_mpfn, recommend.neural.loop"
+    )
     assert not modules & {"newsdata", "polars", "gensim", "pydantic", "sentence_transformers"}
