@@ -50,6 +50,9 @@ def test_a_reader_registers_reads_and_leaves(page, tmp_path):
 
     page.get_by_label("Sport", exact=True).check()
     page.get_by_role("button", name="Save topics").click()
+    expect(page.get_by_role("status")).to_contain_text("topics are saved")
+    # Without the message's cookie, so that Back could use the browser's copy of the page.
+    page.reload()
     lead = page.locator(".lead-story")
     expect(lead.locator(".why")).to_contain_text(re.compile("sport", re.I))
     title = lead.get_by_role("link").inner_text()

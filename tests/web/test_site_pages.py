@@ -43,11 +43,15 @@ def publish(workspace):
 
 
 def test_a_visitor_gets_a_front_page_with_reasons_and_leaves_no_trace(client, workspace):
+    from newskg.web.runtime import live_feed
+
     events = workspace.layout.catalogue.events
+    live_feed().settle()
     before = events.cursor()
     page = read(client, "/")
     assert len(page.xpath(FEED_LINKS)) == len(texts(page, "//*[@id='feed']//*[@class='why']")) == 12
     read(client, page.xpath(FEED_LINKS)[0].get("href"))
+    live_feed().settle()
     assert events.cursor() == before
     assert not client.cookies
 
@@ -63,6 +67,17 @@ def test_opening_an_article_is_a_click_on_its_impression(client, reader, workspa
     assert click["article_id"] == impression["shown"][2]
     assert link.text not in texts(read(client, "/"), "//h3")
     assert texts(read(client, "/history/"), "//h3") == [link.text]
+
+
+def test_a_shared_or_mangled_link_is_a_click_on_no_impression(client, new_account, workspace):
+    client.force_login(new_account())
+    shared = read(client, "/").xpath(FEED_LINKS)[0].get("href")
+    client.force_login(friend := new_account())
+    for address in (shared, *(f"/articles/comet/?impression={x}" for x in ("%00", "x" * 5000))):
+        read(client, address)
+    data = workspace.articles.reader_data(friend.reader_id)
+    assert "comet" in data["history"]
+    assert data["impressions"] == []
 
 
 def test_a_page_that_the_browser_fetches_ahead_is_not_a_click(client, reader):
@@ -91,11 +106,15 @@ def test_a_section_lists_its_articles_newest_first(client):
 
 
 def test_pages_of_the_latest_hold_every_published_article_once(client, workspace):
-    first, second = (texts(read(client, f"/latest/?page={n}"), "//h3") for n in (1, 2))
-    assert len(first) == 20
-    assert len({*first, *second}) == len(first + second) == workspace.articles.page().total
+    pages = [read(client, "/latest/")]
+    while following := pages[-1].xpath("//a[@rel='next']/@href"):
+        pages.append(read(client, f"/latest/{following[0]}"))
+    links = [page.xpath("//h3/a/@href") for page in pages]
+    every = [link for page in links for link in page]
+    assert len(links[0]) == 20
+    assert len(set(every)) == len(every) == workspace.articles.page().total
     for nonsense in ("x", "-1", "9" * 30):
-        assert texts(read(client, f"/latest/?page={nonsense}"), "//h3") in (first, second)
+        assert read(client, f"/latest/?page={nonsense}").xpath("//h3/a/@href") in links
 
 
 def test_search_finds_articles_and_names(client):

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from django.urls import reverse
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 LONGEST_HEADLINE = 260
 LONGEST_SUMMARY = 400
+LONGEST_OPENING = 520
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ def teaser(article: "Article") -> Teaser:
         headline=shortened(headline or article.headline, LONGEST_HEADLINE),
         titled=bool(article.title),
         summary=shortened(article.abstract or (body if headline else ""), LONGEST_SUMMARY),
-        opening=paragraphs(body[: 4 * LONGEST_SUMMARY])[:2] if own_abstract(article) else [],
+        opening=_opening(body) if own_abstract(article) else [],
         category=article.category,
         language=article.language,
         time=article.published_at,
@@ -70,3 +72,10 @@ def already_read(reads: Sequence["Read"]) -> list[Teaser]:
     times = {read.article_id: read.time for read in reversed(reads)}
     articles = workspace().articles.many([read.article_id for read in reads])
     return [replace(teaser(article), time=times[article.id]) for article in articles]
+
+
+def _opening(body: str) -> list[str]:
+    """Whole paragraphs while they fit, or else as much of the first as does."""
+    parts = paragraphs(body[: 2 * LONGEST_OPENING])
+    fitting = sum(length <= LONGEST_OPENING for length in accumulate(map(len, parts)))
+    return [shortened(part, LONGEST_OPENING) for part in parts[: max(fitting, 1)]]

@@ -1,4 +1,5 @@
-"""A reader's own pages. None takes an id, so none can show another reader."""
+"""A reader's own pages. None takes an id, so none can show another reader, and none is stored by the
+browser, so Back shows none after logging out."""
 
 from typing import Any
 
@@ -69,6 +70,7 @@ def export(request: HttpRequest) -> HttpResponse:
 
 @login_required
 @require_safe
+@never_cache
 def history(request: HttpRequest) -> HttpResponse:
     reads = live_feed().history(request.user.reader_id)
     page = Paginator(reads, PAGE_LENGTH).get_page(request.GET.get("page"))
@@ -77,6 +79,7 @@ def history(request: HttpRequest) -> HttpResponse:
 
 
 @login_required
+@never_cache
 def choose_topics(request: HttpRequest) -> HttpResponse:
     form = TopicsForm(request.POST if request.method == "POST" else None)
     ticked, finding = request.user.topics, ""

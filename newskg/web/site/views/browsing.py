@@ -1,4 +1,4 @@
-"""The same for everyone: the latest articles, the sections, and search."""
+"""The latest articles, the sections, and search."""
 
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -32,7 +32,8 @@ def sections(request: HttpRequest) -> HttpResponse:
 def section(request: HttpRequest, name: str) -> HttpResponse:
     if name not in workspace().articles.categories():
         raise Http404
-    context = listing(request, category=name) | {"section": name}
+    context = listing(request, category=name)
+    context["section"] = name
     if context["page"].number == 1:
         prominent = [teaser.id for teaser in context["teasers"][:PROMINENT]]
         context["picks"] = served(request, PICKS, category=name, exclude=prominent)

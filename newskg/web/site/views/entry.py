@@ -9,11 +9,14 @@ from django.db import IntegrityError
 from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.utils.decorators import method_decorator
+from django.views.decorators.cache import never_cache
 from django.views.generic import FormView
 
 from newskg.web.site.forms import LoginForm, RegistrationForm
 
 
+@method_decorator(never_cache, name="dispatch")
 class GuardedForm(FormView):
     """A form that is given the request, and whose tries may be throttled."""
 

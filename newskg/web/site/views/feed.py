@@ -6,6 +6,7 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
+from django.utils.cache import add_never_cache_headers
 from django.views.decorators.http import require_safe
 from django.views.decorators.vary import vary_on_headers
 
@@ -45,7 +46,11 @@ def home(request: HttpRequest) -> HttpResponse:
         "followed": live_feed().named_topics(getattr(request.user, "topics", ())),
         "in_the_news": topics.in_the_news(),
     }
-    return render(request, "site/home.html", context)
+    response = render(request, "site/home.html", context)
+    if request.user.is_authenticated:
+        # Back shows a stored copy, unasked, and that would still hold the article just read.
+        add_never_cache_headers(response)
+    return response
 
 
 @require_safe
