@@ -1,5 +1,8 @@
-"""A reader's own pages. None takes an id, so none can show another reader, and none is stored by the
-browser, so Back shows none after logging out."""
+"""A reader's own pages.
+
+None takes an id, so none can show another reader. The browser stores none, so Back shows none
+after logging out.
+"""
 
 from typing import Any
 

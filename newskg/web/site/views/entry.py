@@ -16,9 +16,12 @@ from django.views.generic import FormView
 from newskg.web.site.forms import LoginForm, RegistrationForm
 
 
-@method_decorator(never_cache, name="dispatch")
 class GuardedForm(FormView):
     """A form that is given the request, and whose tries may be throttled."""
+
+    @method_decorator(never_cache)
+    def dispatch(self, request: HttpRequest) -> HttpResponse:
+        return super().dispatch(request)
 
     def get_form_kwargs(self) -> dict[str, Any]:
         return super().get_form_kwargs() | {"request": self.request}
