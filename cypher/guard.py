@@ -7,13 +7,18 @@ its own parse of the query, and runs it in read mode.
 
 import re
 from collections.abc import Collection
+from dataclasses import dataclass
 from difflib import get_close_matches
+from itertools import pairwise
 
 from cypher.vocabulary import FUNCTIONS, KEYWORDS, OPENINGS, PROCEDURES
 from newsdata.errors import NewskgError
 
 MAX_CHARACTERS = 100_000
 MAX_NESTING = 60
+# Neo4j takes minutes to plan thousands of either, and its time limit does not stop the planner.
+MAX_CLAUSES = 100
+MAX_CHAIN = 200
 
 _TOKEN = re.compile(
     r"""(?P<skip> \s+ | //[^\r\n]* | /\*.*?\*/ )
@@ -25,6 +30,10 @@ _TOKEN = re.compile(
 # Neo4j expands these before it reads the query, so one could end a string or a comment unseen.
 _ASCII_ESCAPE = re.compile(r"\\u+00[0-7][0-9a-fA-F]")
 _TEXT = "''"
+_CLAUSES = OPENINGS - {"OPTIONAL"}
+_BREAKS = _CLAUSES | {",", "WHERE", "WHEN", "THEN", "ELSE", "UNION"}
+_LOGIC = frozenset({"AND", "OR", "XOR", "NOT"})
+_OPERATORS = frozenset({*"+-*/%^=<>|.[", "IS", "IN"})
 
 
 def refusal(what: str) -> NewskgError:
@@ -43,7 +52,7 @@ def check(query: str, parameters: Collection[str]) -> None:
         raise NewskgError("The query is empty. Try: MATCH (e:Entity) RETURN e.name LIMIT 10")
     if ";" in tokens:
         raise NewskgError("The query holds several statements. Run them one at a time.")
-    _check_nesting(tokens)
+    _check_size(tokens)
     _check_clauses(tokens)
     _check_calls(tokens)
     wanted = {_unquoted(tokens[i + 1]) for i, token in enumerate(tokens[:-1]) if token == "$"}
@@ -81,12 +90,44 @@ def _tokens(query: str) -> list[str]:
     return tokens
 
 
-def _check_nesting(tokens: list[str]) -> None:
-    depth = 0
-    for token in tokens:
-        depth += (token in "([{") - (token in ")]}")
-        if depth > MAX_NESTING:
-            raise NewskgError(f"The query nests brackets over {MAX_NESTING} deep. Simplify it.")
+@dataclass
+class _Level:
+    """An open bracket or CASE: its conditions in a row, and the operators of the last of them."""
+
+    opener: str
+    conditions: int = 0
+    operators: int = 0
+
+
+def _check_size(tokens: list[str]) -> None:
+    levels, clauses = [_Level("")], 0
+    for before, word in pairwise(["", *map(str.upper, tokens)]):
+        if (before == "." and _is_name(word)) or (word == "WITH" and before in ("STARTS", "ENDS")):
+            continue
+        level = levels[-1]
+        clauses += word in _CLAUSES
+        if word in _BREAKS:
+            level.conditions = level.operators = 0
+        elif word in _LOGIC and before != "IS":
+            level.conditions, level.operators = level.conditions + 1, 0
+        level.operators += word in _OPERATORS
+        if word in ("(", "[", "{", "CASE"):
+            levels.append(_Level(word))
+        elif word == "END" and level.opener == "CASE":
+            levels.pop()
+        elif word in (")", "]", "}"):
+            # A map's key may be called `case`, and then has no END.
+            while len(levels) > 1 and levels.pop().opener == "CASE":
+                pass
+        if len(levels) > 1 + MAX_NESTING:
+            raise NewskgError(f"The query nests over {MAX_NESTING} deep. Simplify it.")
+        if max(level.conditions, level.operators) > MAX_CHAIN:
+            raise NewskgError(
+                f"The query has over {MAX_CHAIN} operators in a row. For many values, use IN "
+                "with a list."
+            )
+    if clauses > MAX_CLAUSES:
+        raise NewskgError(f"The query has over {MAX_CLAUSES} clauses. Use UNWIND with a list.")
 
 
 def _check_clauses(tokens: list[str]) -> None:

@@ -74,7 +74,7 @@ class GraphStore(ABC):
         text, parameters = text.removeprefix("\N{BYTE ORDER MARK}"), dict(parameters or {})
         guard.check(text, parameters)
         for name, value in parameters.items():
-            _check_value(name, value)
+            check_value(name, value)
         self._require_graph()
         return self._limited(text, parameters, trusted=False, first=first)
 
@@ -83,7 +83,7 @@ class GraphStore(ABC):
         query = named_query(name)
         values = query.bind(parameters or {})
         for key, value in values.items():
-            _check_value(key, value)
+            check_value(key, value)
         self._require_graph()
         for parameter in query.parameters:
             value = values[parameter.name]
@@ -98,14 +98,14 @@ class GraphStore(ABC):
 
     def resolve(self, name: str) -> str:
         """The id of the entity that a name, alias, Wikidata id or id most likely means."""
-        _check_value("entity", name)
+        check_value("entity", name)
         self._require_graph()
         return self._entity_id(name)
 
     def witnesses(self, entity_ids: Iterable[str], until: datetime | None = None) -> Rows:
         """Those that are entities, each with a few articles that mention it as `witnesses`."""
         keys = [f"Entity:{entity_id}" for entity_id in entity_ids]
-        _check_value("entity", keys)
+        check_value("entity", keys)
         self._require_graph()
         return self._limited(statement("witnesses"), {"keys": keys, "until": until})
 
@@ -204,7 +204,7 @@ class GraphStore(ABC):
         return name if self._has("entity", name) else lookup.best_match(name, self)
 
 
-def _check_value(name: str, value: Any, depth: int = 0) -> None:
+def check_value(name: str, value: Any, depth: int = 0) -> None:
     """Refuse a parameter that Cypher has no type for, before either engine words it its own way."""
     if depth > guard.MAX_NESTING:
         raise NewskgError(f"The parameter '{name}' nests over {guard.MAX_NESTING} deep.")
@@ -212,7 +212,7 @@ def _check_value(name: str, value: Any, depth: int = 0) -> None:
         value = list(value.values())
     if isinstance(value, list | tuple):
         for item in value:
-            _check_value(name, item, depth + 1)
+            check_value(name, item, depth + 1)
     elif isinstance(value, int):
         if not -(2**63) <= value < 2**63:
             raise NewskgError(f"The parameter '{name}' is too large for Cypher. Pass it as text.")

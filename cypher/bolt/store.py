@@ -5,7 +5,7 @@ import re
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -33,6 +33,8 @@ CONNECT_SECONDS = 15
 # A load outlasts a server that is back within this time.
 RETRY_SECONDS = 30
 FETCH_ROWS = 20_000
+# The server sends a whole batch before it can be told to stop, and a query's rows may be large.
+QUERY_FETCH_ROWS = 500
 EXPLAIN = "EXPLAIN "
 
 # The driver logs each failure that it also raises. Without a handler, Python would print it.
@@ -88,13 +90,15 @@ class Neo4jStore(GraphStore):
         return GraphState.from_json(record["state"] if record else None)
 
     @contextmanager
-    def session(self, mode: str = neo4j.READ_ACCESS) -> Iterator[neo4j.Session]:
+    def session(
+        self, mode: str = neo4j.READ_ACCESS, fetch: int = FETCH_ROWS
+    ) -> Iterator[neo4j.Session]:
         """A session in which the driver's errors become ours."""
         try:
             with self._driver.session(
                 database=self._login.database,
                 default_access_mode=mode,
-                fetch_size=FETCH_ROWS,
+                fetch_size=fetch,
                 # In a cluster, a read then waits for this store's own writes.
                 bookmark_manager=self._driver.execute_query_bookmark_manager,
             ) as session:
@@ -148,7 +152,7 @@ class Neo4jStore(GraphStore):
         seconds = self.settings.query_seconds
 
         def run() -> Rows:
-            with self.session() as session:
+            with self.session(fetch=QUERY_FETCH_ROWS) as session:
                 transaction = session.begin_transaction(timeout=seconds)
                 try:
                     if not trusted:
@@ -157,7 +161,9 @@ class Neo4jStore(GraphStore):
                     columns = result.keys()
                     records = _held(islice(result, limit), self.settings.query_megabytes)
                 finally:
-                    transaction.close()
+                    # Nothing was written, and a failure here would hide why the query ended.
+                    with suppress(exceptions.DriverError):
+                        transaction.close()
             rows = (dict(zip(columns, record, strict=True)) for record in records)
             return Rows(rows, columns)
 

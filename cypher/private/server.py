@@ -149,7 +149,8 @@ def _launch(home: Path, port: int) -> Server:
     if not (home / "data").exists() or not (home / "password").exists():
         _set_password(home, command, environment)
 
-    command += [f"-Xmx{heap}m", "-XX:+ExitOnOutOfMemoryError", SERVER_CLASS]
+    # Not ExitOnOutOfMemoryError: Neo4j fails the one query that built too long a string, and lives.
+    command += [f"-Xmx{heap}m", SERVER_CLASS]
     command += [f"--home-dir={home}", f"--config-dir={home / 'conf'}"]
     with (home / "logs" / "console.log").open("wb") as log, warnings.catch_warnings():
         # Python warns of a child that is still running, which is the very point here.

@@ -196,3 +196,24 @@ def test_a_long_query_is_stopped_and_the_store_still_answers(built):
             store.query(endless)
         store.settings = GraphSettings()
         assert value(store, "1") == 1
+
+
+def test_a_query_can_be_stopped_after_its_first_rows(store):
+    assert store.query("UNWIND range(1, 1000000) AS n RETURN n", first=2) == [{"n": 1}, {"n": 2}]
+
+
+def test_an_answer_too_large_for_memory_is_refused_and_the_store_still_answers(built):
+    # 4,000 different texts of 64 kB are 256 MB.
+    large = """
+        WITH reduce(text = 'x', i IN range(1, 16) | text + text) AS text
+        UNWIND range(1, 4000) AS n RETURN text + toString(n) AS text"""
+    with open_store(built, GraphSettings(query_megabytes=64)) as store:
+        with pytest.raises(NewskgError, match="memory limit of 64 MB"):
+            store.query(large)
+        assert value(store, "1") == 1
+
+
+def test_a_returned_relationship_knows_its_ends(store):
+    [row] = store.query("MATCH (o:Organization)<-[r:LEADS]-(p) RETURN o, r, p")
+    assert row["r"].ends == (row["p"].element, row["o"].element)
+    assert row["p"].element != row["o"].element

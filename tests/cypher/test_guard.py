@@ -35,6 +35,11 @@ from newsdata.errors import NewskgError
         ("RETURN\n“Oslo”", "line 2.*straight quotes"),
         ("RETURN " + "[" * 61 + "]" * 61, "60 deep"),
         pytest.param("RETURN " + "1" * 100_000, "100,000 characters", id="long"),
+        pytest.param("RETURN " + "CASE WHEN true THEN " * 61 + "1" + " END" * 61, "60", id="case"),
+        pytest.param("RETURN " + "NOT " * 201 + "true", "200 operators", id="conditions"),
+        pytest.param("RETURN " + "[end, " * 61 + "1" + "]" * 61, "60 deep", id="end"),
+        pytest.param("RETURN 1" + " + size([1, 2])" * 201, "200 operators", id="terms"),
+        pytest.param("WITH 1 AS a " * 100 + "RETURN a", "100 clauses", id="clauses"),
     ],
 )
 def test_refused(query, message):
@@ -52,6 +57,12 @@ def test_refused(query, message):
         "MATCH (a) CALL (a) { RETURN 1 AS x } RETURN duration.inDays(date(), date()).days",
         "RETURN 'it\\'s; LOAD CSV FROM x', \"https://example.org // no comment\", '\\u00eb'",
         "RETURN '$unset' AS `$neither` // nor $this",
+        pytest.param("RETURN " + "[" * 60 + "]" * 60, id="deep"),
+        pytest.param(
+            "MATCH (n) WHERE " + "n.a STARTS WITH 'x' OR " * 200 + "n.b RETURN n", id="or"
+        ),
+        pytest.param("RETURN [" + "-1.5, {case: n.case}, " * 2000 + "0]", id="list"),
+        pytest.param("RETURN CASE " + "WHEN 1 = 2 THEN 3 " * 1000 + "END", id="branches"),
     ],
 )
 def test_allowed(query):

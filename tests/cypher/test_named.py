@@ -80,6 +80,69 @@ def test_search_finds_part_of_a_name(store):
     assert store.named("search", {"name": "odd"}) == [], "part of an id is not part of a name"
 
 
+def test_search_puts_the_beginning_of_a_word_before_its_middle(store):
+    # Norvik is in more articles than O'Brien.
+    assert ids(store.named("search", {"name": "o", "limit": 3})) == ["oslo", "odd2", "norvik"]
+
+
+def test_an_articles_entities_come_with_its_spellings(store):
+    rows = store.named("article_entities", {"article": "a4"})
+    assert pick(rows, "id", "type", "names") == [
+        ("ada", "Person", ["Ada Quill"]),
+        ("holdings", "Organization", ["Norvik Holdings"]),
+    ]
+
+
+def test_neighbours_are_counted_as_entities_and_listed_as_edges(store):
+    # Ada: 1 + 3 x 2 and two sentences. Oslo: 1 + 3 x 1. Halden: two verbs.
+    rows = store.named("neighbours", {"entity": "Norvik", "limit": 2})
+    assert pick(rows, "id", "relation", "sentence", "article_id") == [
+        ("ada", "LEADS", "Norvik's chief is Ada Quill.", "7"),
+        ("ada", "CO_OCCURS", "Ada Quill heads Norvik.", "007"),
+        ("oslo", "BASED_IN", "Norvik is based in Oslo.", "007"),
+    ]
+    rest = store.named("neighbours", {"entity": "Norvik", "skip": 2})
+    assert pick(rest, "id", "predicate") == [("halden", "pay"), ("halden", "sue")]
+
+
+def test_edges_among_entities_stay_among_them(store):
+    rows = store.named("among", {"ids": "oslo,norway,ada,nobody"})
+    assert pick(rows, "subject_id", "relation", "object_id") == [
+        ("ada", "CO_OCCURS", "oslo"),
+        ("oslo", "LOCATED_IN", "norway"),
+    ]
+
+
+def test_relations_can_be_counted_chosen_and_paged(store):
+    counts = store.named("relation_counts", {"entity": "Norvik"})
+    assert pick(counts, "relation", "relations") == [
+        ("BASED_IN", 1),
+        ("LEADS", 1),
+        ("RELATED_TO", 2),
+    ]
+    chosen = {"entity": "Norvik", "relation": "leads,based_in", "skip": 1}
+    assert ids(store.named("relations", chosen), "relation") == ["BASED_IN"]
+
+
+def test_activity_is_by_the_quarter_of_an_hour(store):
+    rows = store.named("activity", {"entity": "Ada Quill", "until": day(21)})
+    assert pick(rows, "epoch_seconds", "articles") == [(int(day(n).timestamp()), 1) for n in (1, 2)]
+
+
+def test_shared_articles_mention_both(store):
+    rows = store.named("shared_articles", {"from": "Ada Quill", "to": "Norvik"})
+    assert ids(rows, "article_id") == ["7", "007"]
+
+
+def test_the_latest_facts_are_typed(store):
+    assert ids(store.named("latest_facts", {"articles": 2}), "fact_id") == ["f6", "f2"]
+
+
+def test_witnesses_are_articles_that_are_out_by_then(store):
+    rows = store.witnesses(["tom", "norway", "007"], until=day(21))
+    assert sorted(pick(rows, "id", "witnesses")) == [("norway", []), ("tom", ["a3"])]
+
+
 def test_top_entities_go_by_articles(store):
     rows = store.named("top_entities", {"type": "person", "limit": "5"})
     assert pick(rows, "id", "articles") == [("ada", 3), ("tom", 2)]

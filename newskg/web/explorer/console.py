@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from cypher import NamedQuery
 from cypher.named import parse_query
+from cypher.store import check_value
 from cypher.values import Node
 from newsdata.errors import NewskgError
 from newskg.graph import Graph
@@ -35,7 +36,8 @@ class Cell(NamedTuple):
 class Result:
     columns: list[str]
     rows: list[list[Cell]]
-    cut: bool
+    more_rows: bool
+    more_columns: bool
     milliseconds: int
     drawing: str | None
     undrawn: int
@@ -56,16 +58,17 @@ def summary(text: str, parameters: dict[str, Any]) -> str:
 
 
 def run(graph: Graph, text: str, parameters: dict[str, Any]) -> Result:
+    for name, value in parameters.items():
+        check_value(name, value)
     parameters = parameters | _declared(graph, text, parameters)
     started = time.perf_counter()
     rows = graph.query(text, parameters, first=ROWS_SHOWN + 1)
     milliseconds = round(1000 * (time.perf_counter() - started))
-    cut, columns = len(rows) > ROWS_SHOWN, rows.columns[:COLUMNS_SHOWN]
+    columns = rows.columns[:COLUMNS_SHOWN]
+    cut = len(rows) > ROWS_SHOWN, columns != rows.columns
     del rows[ROWS_SHOWN:]
     table = [[_cell(row[column]) for column in columns] for row in rows]
-    return Result(
-        columns, table, cut or columns != rows.columns, milliseconds, *drawings.of_result(rows)
-    )
+    return Result(columns, table, *cut, milliseconds, *drawings.of_result(rows))
 
 
 def _declared(graph: Graph, text: str, given: dict[str, Any]) -> dict[str, Any]:

@@ -4,7 +4,6 @@ from datetime import datetime
 from functools import lru_cache
 from typing import NamedTuple
 
-from cypher import Rows
 from newsdata.decisions import Decision
 from newskg.graph import Graph
 from newskg.web.explorer.claims import Claim, Row, Viewer
@@ -40,8 +39,10 @@ def duplicates(graph: Graph) -> list[Row]:
 
 
 @lru_cache(maxsize=1)
-def _likely_pairs(graph: Graph, _built: datetime | None) -> Rows:
-    return graph.named("duplicates", {"limit": 5 * DUPLICATES})
+def _likely_pairs(graph: Graph, _built: datetime | None) -> list[dict]:
+    pairs = graph.named("duplicates", {"limit": 10 * DUPLICATES})
+    # Namesakes of two types, such as a town and its club, are usually rightly apart.
+    return sorted(pairs, key=lambda pair: pair["type"] != pair["other_type"])
 
 
 def sentences(viewer: Viewer, fact_id: str) -> list[Claim]:

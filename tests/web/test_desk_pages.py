@@ -1,0 +1,157 @@
+"""The desk, and who may use it."""
+
+import re
+from datetime import UTC, datetime
+
+import pytest
+
+from newskg.web.charts import Point, chart
+
+OPEN_TO_ALL = {"home", "suggestions", "connect", "entity", "neighbours", "facts", "timeline"}
+
+
+@pytest.fixture
+def editor(client, staff):
+    client.force_login(staff)
+    return client
+
+
+@pytest.fixture
+def article(workspace):
+    moment = datetime(2024, 3, 1, 12, 30, 45, tzinfo=UTC)
+    fields = {"id": "a/../draft?", "title": "A draft", "body": "One.\r\n\r\nTwo.\n"}
+    yield workspace.articles.put(fields | {"published_at": moment, "source": "The wire"})
+    workspace.articles.remove(fields["id"], wait=False)
+
+
+def address(name, *arguments):
+    from django.urls import reverse
+
+    return reverse(name, args=arguments)
+
+
+def filled(client, page):
+    """The form as a browser would send it back untouched."""
+    text = client.get(page).text
+    fields = dict(re.findall(r'<input[^>]* name="(\w+)" value="(.*?)"', text))
+    areas = re.findall(r'<textarea name="(\w+)".*?>\n(.*?)</textarea>', text, re.S)
+    return fields | {name: re.sub(r"\r?\n", "\r\n", value) for name, value in areas}
+
+
+def logged(staff):
+    from newskg.web.accounts.models import AuditEntry
+
+    return list(AuditEntry.objects.filter(actor=staff.username).values_list("action", "subject"))
+
+
+def test_every_staff_address_is_closed_to_visitors_and_readers(client, reader):
+    from newskg.web.desk.urls import urlpatterns as desk
+    from newskg.web.explorer.urls import urlpatterns as explorer
+
+    closed = [("desk", each) for each in desk]
+    closed += [("explorer", each) for each in explorer if each.name not in OPEN_TO_ALL]
+    pages = [address(f"{app}:{p.name}", *[1] * len(p.pattern.converters)) for app, p in closed]
+    assert len(pages) == 16
+    for page in pages:
+        for send in (client.get, client.post):
+            assert send(page).url.startswith("/login/?next="), page
+    client.force_login(reader)
+    for page in pages:
+        assert (client.get(page).status_code, client.post(page).status_code) == (403, 403), page
+
+
+def test_another_site_cannot_delete_through_an_editors_browser(staff, workspace, article):
+    from django.test import Client
+
+    client = Client(enforce_csrf_checks=True, headers={"host": "localhost"})
+    client.force_login(staff)
+    page = address("desk:delete_article", article.id)
+    assert (client.get(page).status_code, client.post(page).status_code) == (200, 403)
+    assert workspace.articles.get(article.id)
+
+
+def test_an_edit_changes_only_what_was_touched(editor, staff, workspace, article):
+    page = address("desk:edit_article", article.id)
+    assert editor.post(page, filled(editor, page) | {"title": "Final", "source": ""}).url == page
+    saved = workspace.articles.get(article.id)
+    assert (saved.title, saved.source) == ("Final", None)
+    assert (saved.body, saved.published_at) == (article.body, article.published_at)
+    assert logged(staff) == [("edit article", article.id)]
+
+
+def test_an_edit_does_not_silently_replace_a_colleagues(editor, workspace, article):
+    page = address("desk:edit_article", article.id)
+    mine = filled(editor, page) | {"title": "Mine"}
+    workspace.articles.put({"id": article.id, "title": "Theirs"})
+    refused = editor.post(page, mine)
+    assert ("Someone else saved" in refused.text, "Mine" in refused.text) == (True, True)
+    assert workspace.articles.get(article.id).title == "Theirs"
+    editor.post(page, mine | {"token": re.search(r'name="token" value="(\w+)"', refused.text)[1]})
+    assert workspace.articles.get(article.id).title == "Mine"
+
+
+def test_publishing_twice_makes_one_article_dated_in_the_sites_zone(editor, workspace):
+    from django.utils import timezone
+
+    form = filled(editor, "/desk/publish/") | {"title": "Twice", "published_at": "2024-07-01T12:00"}
+    with timezone.override("Europe/Oslo"):
+        assert editor.post("/desk/publish/", form).url == editor.post("/desk/publish/", form).url
+    [article] = workspace.articles.page(search="Twice").articles
+    workspace.articles.remove(article.id, wait=False)
+    assert article.published_at == datetime(2024, 7, 1, 10, tzinfo=UTC)
+
+
+def test_a_refused_article_keeps_what_was_typed(editor, staff):
+    response = editor.post(
+        "/desk/publish/", filled(editor, "/desk/publish/") | {"abstract": "Kept"}
+    )
+    assert response.status_code == 400
+    assert ("neither a title nor a body" in response.text, "Kept" in response.text) == (True, True)
+    assert logged(staff) == []
+
+
+def test_staff_see_what_is_scheduled(editor):
+    listed = editor.get("/desk/articles/", {"q": "embargoed", "section": "culture"}).text
+    assert ("embargoed award" in listed, "Scheduled" in listed) == (True, True)
+
+
+def test_a_reader_with_no_account_is_found_by_id_and_leaves_no_trace(editor, staff, workspace):
+    from newskg.web.runtime import live_feed
+
+    live_feed().click("crm/0042", "chief")
+    assert "1 article read" in editor.get("/desk/readers/", {"q": "crm/0042"}).text
+    editor.post(address("desk:delete_reader", "crm/0042"))
+    assert workspace.articles.reader_data("crm/0042")["clicks"] == []
+    assert [action for action, _ in logged(staff)] == ["delete reader", "search readers"]
+    assert "0042" not in str(logged(staff))
+
+
+def test_staff_cannot_delete_themselves_here(editor, staff):
+    refused = editor.post(address("desk:delete_reader", staff.reader_id), follow=True)
+    assert "your own account" in refused.text
+
+
+def test_the_charts_show_the_feeds_own_figures(editor):
+    from newskg.web.runtime import live_feed
+
+    served = live_feed().serve("charted")
+    live_feed().click("charted", served.items[0].article_id, impression_id=served.impression_id)
+    page = editor.get("/desk/", {"days": "2"}).text
+    shown = re.findall(r'class="figure-value">([\d.]+)', page)
+    total = live_feed().health(2).total
+    measured = (
+        100 * total.click_rate,
+        total.freshness,
+        100 * total.popularity_bias,
+        100 * total.coverage,
+    )
+    assert list(map(float, shown)) == pytest.approx(measured, rel=0.01, abs=0.1)
+    assert page.count("<svg") == 4
+
+
+def test_a_chart_is_scaled_to_a_round_number_and_breaks_at_a_gap():
+    values = [30, 15, None, 0]
+    drawn = chart([Point(f"day {n}", value) for n, value in enumerate(values)], "{:g}".format)
+    assert drawn.levels == [(100, "0"), (50, "20"), (0, "40")]
+    assert [(mark.x, mark.y) for mark in drawn.marks] == [(12.5, 25), (37.5, 62.5), (87.5, 100)]
+    assert [(one.text, two.text) for one, two in drawn.segments] == [("30", "15")]

@@ -1,0 +1,239 @@
+"""The explorer's pages, for visitors and for staff."""
+
+import html
+import json
+import re
+import shutil
+import threading
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from django.utils.html import strip_tags
+
+from newskg import Workspace
+from tests.web.newsroom import HTML_NAME
+
+KILLING = "Victor Crane murdered Paul Mercer in Bergen last spring."
+
+
+def words(response):
+    assert response.status_code == 200
+    return " ".join(html.unescape(strip_tags(response.text)).split())
+
+
+def drawn(response):
+    return json.loads(html.unescape(re.search(r'data-drawing="(.*?)"', response.text)[1]))
+
+
+@pytest.fixture
+def at(workspace):
+    """An entity's address, by its name."""
+    return lambda name: f"/explore/entities/{workspace.graph.search(name)[0]['id']}/"
+
+
+@pytest.fixture
+def editor(client, staff):
+    client.force_login(staff)
+    return client
+
+
+@pytest.fixture
+def own(served, pristine, tmp_path, monkeypatch):
+    """A copy of the workspace to change, whose graph no build will bring up to date."""
+    copy = Workspace(shutil.copytree(pristine, tmp_path / "workspace"))
+    monkeypatch.setattr("newskg.web.explorer.views.workspace", lambda: copy)
+    with copy.graph.keep_open():
+        yield copy
+
+
+def test_a_fact_comes_with_its_sentence_and_its_article(client, at):
+    response = client.get(at("Halden Marine") + "facts/", {"relation": "BASED_IN"})
+    shown = words(response)
+    assert "is based in Bergen Halden Marine Ltd. is based in Bergen. The shipyard hires" in shown
+    assert 'href="/articles/yard/"' in response.text
+    assert "Tom Brandt" not in shown
+
+
+def test_only_staff_are_told_of_a_killing(client, staff, at):
+    crane = at("Victor Crane")
+    pages = [
+        crane,
+        f"{crane}facts/",
+        f"{crane}neighbours/",
+        "/explore/connect/?from=Crane&to=Mercer",
+    ]
+    for page in ["/explore/", *pages]:
+        assert "killed" not in client.get(page).text.lower(), page
+    assert f"Victor Crane is named with Paul Mercer {KILLING}" in words(client.get(pages[-1]))
+    client.force_login(staff)
+    for page in pages:
+        assert "Victor Crane killed Paul Mercer" in words(client.get(page)), page
+
+
+def test_an_inferred_relation_is_for_staff_alone(client, staff, at):
+    inferred = "Tom Brandt is married to Zoë Marsh"
+    assert inferred not in words(client.get(at("Tom Brandt") + "facts/"))
+    client.force_login(staff)
+    assert f"{inferred} staff only Inferred" in words(client.get(at("Tom Brandt") + "facts/"))
+
+
+def test_what_is_deleted_corrected_or_put_back_is_not_quoted_before_the_next_build(client, own, at):
+    pages = [at("Bergen") + page for page in ("", "facts/", "timeline/", "neighbours/")]
+    pages += ["/explore/", "/explore/connect/?from=Halden&to=Ingrid+Moe", "/explore/?q=Crane"]
+    pages += [at("Ingrid Moe") + "facts/", at("Paul Mercer") + "neighbours/"]
+
+    def everything():
+        return " ".join(strip_tags(client.get(page).text) for page in pages)
+
+    gone = ["Halden Marine Ltd. is based", "Ingrid Moe lives in", "Victor Crane", "shipyard hires"]
+    before = everything()
+    assert [text for text in gone if text not in before] == []
+    own.articles.put({"id": "yard", "published_at": datetime.now(UTC) + timedelta(days=1)})
+    own.articles.put({"id": "mayor", "body": "Ingrid Moe won the election in Bergen."})
+    own.articles.remove("verdict", wait=False)
+    after = everything()
+    assert [text for text in gone if text in after] == []
+    assert client.get(at("Victor Crane")).status_code == 404
+    assert own.graph.path("Victor Crane", "Bergen") == []
+    assert own.graph.neighbours("Victor Crane") == own.graph.entity("Victor Crane").relations == []
+
+
+def test_a_relation_outlives_a_rejected_sentence_while_it_has_another(client, own, at):
+    asked = {"from": "Ada Quill", "to": "Norvik", "relation": "LEADS"}
+    facts = own.graph.named("evidence_between", asked)
+    best = own.graph.named("relations", {"entity": "Ada Quill", "relation": "LEADS"})[0]
+    [other] = [fact for fact in facts if fact["fact_id"] != best["fact_id"]]
+    own.graph.curation.reject(best["fact_id"], wait=False)
+    shown = words(client.get(at("Ada Quill") + "facts/"))
+    assert (other["sentence"] in shown, best["sentence"] in shown) == (True, False)
+    own.graph.curation.reject(other["fact_id"], wait=False)
+    assert "Ada Quill leads" not in words(client.get(at("Ada Quill") + "facts/"))
+
+
+def test_a_timeline_can_be_narrowed_to_some_days(client, workspace, at):
+    day = workspace.articles.get("marathon").published_at.date()
+    address = at("Grace Otieno") + "timeline/"
+    assert "Thousands run" in words(client.get(address, {"first": day, "last": day}))
+    assert "in that period" in words(client.get(address, {"last": day - timedelta(days=1)}))
+    assert "in that period" in words(client.get(address, {"first": day + timedelta(days=1)}))
+
+
+def test_a_timelines_bars_add_up_to_its_articles(client, at):
+    # Oslo is in chief, vote, ski, html and opera.
+    bars = re.findall(r"<title>[^<]*: (\d+)</title>", client.get(at("Oslo") + "timeline/").text)
+    assert sum(map(int, bars)) == 5
+
+
+def test_a_misspelt_name_gets_a_suggestion(client):
+    assert "Did you mean Ada Quill" in words(client.get("/explore/", {"q": "Ada Qiull"}))
+    asked = {"from": "Ada Qiull", "to": "Oslo"}
+    assert "Did you mean Ada Quill" in words(client.get("/explore/connect/", asked))
+
+
+def test_a_newly_typed_name_replaces_the_entity_chosen_before(client, workspace):
+    oslo = workspace.graph.search("Oslo")[0]["id"]
+    asked = {"from": "Bergen", "from_was": oslo, "to": "Norway"}
+    assert "Bergen and Norway" in words(client.get("/explore/connect/", asked))
+
+
+@pytest.mark.parametrize(
+    "text", ["\0", "x'}) DETACH DELETE n //", "\N{COMBINING TILDE}", "é" * 999]
+)
+def test_odd_input_is_never_a_fault(client, at, text):
+    for page, names in {
+        "/explore/": ["q"],
+        "/explore/suggestions/": ["q"],
+        "/explore/connect/": ["from", "to", "to_was"],
+        at("Oslo") + "neighbours/": ["skip"],
+        at("Oslo") + "facts/": ["relation", "page"],
+    }.items():
+        assert client.get(page, dict.fromkeys(names, text)).status_code == 200, page
+    assert (
+        client.get(at("Oslo") + "timeline/", {"first": text, "last": "9999-12-31"}).status_code
+        == 400
+    )
+    assert client.get(f"/explore/entities/{text.replace('/', '')}/").status_code == 404
+
+
+def test_a_workspace_with_no_graph_tells_only_staff_why(client, staff, tmp_path, monkeypatch):
+    unbuilt = Workspace(tmp_path)
+    unbuilt.layout.create()
+    monkeypatch.setattr("newskg.web.explorer.views.workspace", lambda: unbuilt)
+    response = client.get("/explore/")
+    assert (response.status_code, "newskg build" in response.text) == (503, False)
+    client.force_login(staff)
+    assert "newskg build" in client.get("/explore/").text
+
+
+def test_full_slow_lanes_do_not_hold_up_a_readers_page(editor, workspace, monkeypatch):
+    from cypher.pool import StorePool
+
+    pool = StorePool(size=1, queue=0, seconds=threading.TIMEOUT_MAX)
+    for lane in ("cypher", "exploring"):
+        monkeypatch.setitem(workspace.graph._lanes._pools, lane, pool)
+    with pool.lend(workspace.path, workspace.settings.graph):
+        assert "busy" in editor.post("/explore/console/", {"query": "RETURN 1"}).text
+        assert editor.get("/explore/connect/?from=Oslo&to=Bergen").status_code == 503
+        assert "/explore/entities/" in editor.get("/articles/chief/").text
+
+
+def test_an_example_runs_with_a_name_for_its_entity(editor):
+    example = editor.get("/explore/console/?example=timeline").text
+    query = html.unescape(re.search(r"<textarea.*?>(.*?)</textarea>", example, re.S)[1])
+    blank = html.unescape(re.search(r'name="parameters" value="(.*?)"', example)[1])
+    unfilled = editor.post("/explore/console/", {"query": query, "parameters": blank})
+    assert "Fill in &quot;entity&quot;" in unfilled.text
+    given = json.dumps(json.loads(blank) | {"entity": "grace otieno", "since": "2020-01-01"})
+    shown = words(editor.post("/explore/console/", {"query": query, "parameters": given}))
+    assert "1 row " in shown
+    assert "Thousands run the marathon" in shown
+
+
+def test_the_console_draws_a_relationship_the_way_it_points(editor):
+    query = "MATCH (o {name: $name})<-[r:FOUNDED]-(p) RETURN o, r, p"
+    asked = {"query": query, "parameters": json.dumps({"name": HTML_NAME})}
+    response = editor.post("/explore/console/", asked)
+    drawing = drawn(response)
+    names = {node["id"]: node["name"] for node in drawing["nodes"]}
+    lines = [(names[line["from"]], line["phrase"], names[line["to"]]) for line in drawing["lines"]]
+    assert lines == [("Zoë Marsh", "FOUNDED", HTML_NAME)]
+    assert HTML_NAME not in response.text
+
+
+def test_the_console_says_when_it_cuts_a_result(editor):
+    query = "UNWIND range(1, 200000) AS n RETURN n"
+    assert "first 500 rows" in words(editor.post("/explore/console/", {"query": query}))
+
+
+@pytest.mark.parametrize(
+    ("asked", "message"),
+    [
+        ({"query": "MATCH (n) DETACH DELETE n"}, "read-only"),
+        ({"query": "RETURN $a", "parameters": "[1]"}, "JSON object"),
+        ({"query": "RETURN $a", "parameters": "[" * 100_000}, "JSON object"),
+        ({"query": "// $a (name): x\nRETURN $a", "parameters": '{"a": "\\ud800"}'}, "valid text"),
+        (
+            {"query": "// $a (integer): x\nRETURN $a", "parameters": '{"a": "\\ud800"}'},
+            "valid text",
+        ),
+    ],
+)
+def test_the_console_refuses_with_the_reason(editor, asked, message):
+    response = editor.post("/explore/console/", asked)
+    assert (response.status_code, message in response.text) == (400, True)
+
+
+def test_a_split_and_its_undoing_are_recorded_without_a_build(editor, staff, workspace):
+    from newskg.web.accounts.models import AuditEntry
+
+    [ada], built = workspace.graph.search("Ada Quill"), workspace.graph.built_at()
+    asked = {"entity": ada["id"], "alias": ada["aliases"][0]}
+    summary = f"'Ada Quill' is not '{ada['aliases'][0]}'"
+    shown = words(editor.post("/explore/corrections/split/", asked, follow=True))
+    assert f"{summary} Just nowWaiting for the next build" in shown
+    undo = f"/explore/corrections/{workspace.graph.curation.decisions()[-1].id}/undo/"
+    assert "Waiting" not in words(editor.post(undo, follow=True))
+    assert "Unknown decision" in words(editor.post(undo, follow=True))
+    assert workspace.graph.built_at() == built
+    done = AuditEntry.objects.filter(actor=staff.username).values_list("action", "subject")
+    assert list(done) == [("undo split", summary), ("split", summary)]
