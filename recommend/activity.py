@@ -12,6 +12,7 @@ from recommend.corpus import Corpus, seconds
 from recommend.graph import positions
 from recommend.impressions import HOUR, LONGEST_HISTORY, Impressions, hour_of
 from recommend.ragged import Ragged, spans
+from recommend.tally import HOURS
 
 NEGATIVES = 20
 LIVE_HOURS = 48
@@ -95,12 +96,34 @@ class Activity:
     def labelled_times(self) -> np.ndarray:
         return self.times[np.append(self.listed.labelled, np.ones(len(self.clicks), dtype=bool))]
 
-    def impressions(self, logs: Sequence[Log], reads_until: float = np.inf) -> Impressions:
+    def visits(self, impressions: Impressions, most: int) -> Ragged:
+        """For each impression, its reader's latest ones of earlier hours, as rows of `listed`."""
+        readers, stamps, rows = self._by_reader
+        if readers.is_empty():
+            return Ragged(rows, np.zeros(len(impressions), dtype=np.int64))
+        asked = impressions.about["reader"].cast(pl.String).fill_null("")
+        numbers = readers.search_sorted(asked).to_numpy().clip(max=len(readers) - 1)
+        known, keys = (readers.gather(numbers) == asked).to_numpy(), numbers * np.int64(HOURS)
+        firsts, ends = np.searchsorted(stamps, [keys - HOURS // 2, keys + impressions.hours])
+        lengths = np.minimum(ends - firsts, most) * known
+        return Ragged(rows[spans(ends - lengths, lengths)], lengths)
+
+    @cached_property
+    def _by_reader(self) -> tuple[pl.Series, np.ndarray, np.ndarray]:
+        """The readers in order; then by reader and time, each impression's stamp and its row."""
+        readers = self.listed.about["reader"].unique().sort()
+        keys = positions(self.listed.about["reader"], readers) * HOURS
+        rows = np.lexsort([self.listed.times, keys])
+        return readers, (keys + self.listed.hours)[rows], rows
+
+    def impressions(
+        self, logs: Sequence[Log], reads_until: float = np.inf, since: float = -np.inf
+    ) -> Impressions:
         """Those that the logs list, then one for each of their clicks that came alone.
 
         The history of the latter is the reader's earlier clicks, of those before `reads_until`.
         """
-        chosen = pl.col("log").is_in([log.name for log in logs])
+        chosen = pl.col("log").is_in([log.name for log in logs]) & (pl.col("time") >= since)
         listed = self.listed.where(self.listed.about.select(chosen).to_series().to_numpy())
         clicks = self.clicks.filter(chosen)
         if clicks.is_empty():

@@ -89,6 +89,16 @@ class Impressions:
         clicks = self.clicked.sums()
         return (clicks > 0) & (clicks < self.shown.lengths)
 
+    def latest(self, candidates: float) -> np.ndarray:
+        """The rows of the latest impressions that show no more than this many; at least one."""
+        newest_first = np.argsort(-self.times, kind="stable")
+        count = np.count_nonzero(self.shown.lengths[newest_first].cumsum() <= candidates)
+        return np.sort(newest_first[: max(count, 1)])
+
+    def latest_of_each_reader(self) -> np.ndarray:
+        about = self.about.with_row_index("row").sort("time", maintain_order=True)
+        return about.unique("reader", keep="last")["row"].sort().to_numpy().astype(np.int64)
+
     def take(self, rows: np.ndarray) -> "Impressions":
         return Impressions(
             self.about[rows],

@@ -1,45 +1,73 @@
 """How near each candidate is to what its reader has read, by measures that need no training."""
 
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 from scipy import sparse
 
-from recommend.corpus import Corpus
-from recommend.ragged import Ragged
+from recommend.ragged import Ragged, spans
 
-READERS_AT_ONCE = 256
 RECENT_READS = 5
 NEAREST_READS = 3
+# A row and an item share one integer.
+ITEMS = 1 << 40
 
 
-def interest_features(
-    corpus: Corpus,
-    articles: np.ndarray,
-    vectors: dict[str, np.ndarray],
-    terms: sparse.csr_array,
-    history: Ragged,
-    shown: Ragged,
-) -> dict[str, np.ndarray]:
-    """`vectors`, `terms`, `history` and `shown` number articles by their place in `articles`."""
-    graph, categories = corpus.graph, corpus.categories[articles]
-    subjects = graph.subjects[articles]
-    filed = Ragged(categories[categories > 0], (categories > 0).astype(np.int64))
-    filed_under = counts_of(filed, categories.max() + 1)
-    reads = history.lengths[shown.rows]
-    sums = {
-        "terms": overlap(terms, history, shown),
-        "entities": overlap(subjects, history, shown),
-        "paths": overlap(subjects, history, shown, through=unit_rows(graph.adjacency)),
-        "category": overlap(filed_under, history, shown),
-    }
-    columns = {name: np.sqrt(values / (reads + 2)) for name, values in sums.items()}
-    columns["history"] = np.log1p(reads)
-    columns["read_before"] = overlap(sparse.eye_array(len(articles), format="csr"), history, shown)
-    for name, table in vectors.items():
-        columns |= vector_features(name, table, history, shown)
-    return columns
+@dataclass(frozen=True)
+class Bags:
+    """Rows of weighted items, such as an article's terms or entities."""
+
+    items: Ragged
+    weights: np.ndarray
+
+    @classmethod
+    def rows_of(cls, matrix: sparse.csr_array, rows: np.ndarray) -> Self:
+        starts = matrix.indptr[rows].astype(np.int64)
+        lengths = matrix.indptr[rows + 1] - starts
+        places = spans(starts, lengths)
+        return cls(Ragged(matrix.indices[places], lengths), matrix.data[places])
+
+    def of_unit_length(self) -> "Bags":
+        lengths = np.sqrt(self.items.holding(self.weights**2).sums())
+        return Bags(self.items, self.weights / np.maximum(lengths, 1e-9)[self.items.rows])
+
+    def summed(self, groups: Ragged) -> "Bags":
+        """For each group of rows, their items once each and in order, with the weights added."""
+        parts = self.items.take(groups.values)
+        weights = self.weights[self.items.places(groups.values)]
+        return _merged(groups.rows[parts.rows], parts.values, weights, len(groups))
+
+    def through(self, links: sparse.csr_array) -> "Bags":
+        """Each item's weight passed on to its neighbours."""
+        steps = Bags.rows_of(links, self.items.values).of_unit_length()
+        rows, weights = self.items.rows[steps.items.rows], self.weights[steps.items.rows]
+        return _merged(rows, steps.items.values, weights * steps.weights, len(self.items))
+
+    def products(self, offered: "Bags", shown: Ragged) -> np.ndarray:
+        """Of each of these summed rows with the rows of `offered` that it was shown."""
+        keys = np.append(self.items.rows * ITEMS + self.items.values, np.iinfo(np.int64).max)
+        parts = offered.items.take(shown.values)
+        asked = shown.rows[parts.rows] * ITEMS + parts.values
+        found = np.searchsorted(keys, asked)
+        own = np.append(self.weights, 0)[found] * (keys[found] == asked)
+        return parts.holding(own * offered.weights[offered.items.places(shown.values)]).sums()
 
 
-def vector_features(
+def _merged(rows: np.ndarray, items: np.ndarray, weights: np.ndarray, count: int) -> Bags:
+    keys, back = np.unique(rows * ITEMS + items, return_inverse=True)
+    merged = Ragged(keys % ITEMS, np.bincount(keys // ITEMS, minlength=count))
+    return Bags(merged, np.bincount(back, weights, len(keys)))
+
+
+def count_alike(kinds: np.ndarray, history: Ragged, shown: Ragged) -> np.ndarray:
+    """For each candidate, how many reads of its history are of its kind."""
+    read = np.sort(history.rows * ITEMS + kinds[history.values])
+    asked = shown.rows * ITEMS + kinds[shown.values]
+    return np.searchsorted(read, asked, side="right") - np.searchsorted(read, asked)
+
+
+def cosine_features(
     name: str, vectors: np.ndarray, history: Ragged, shown: Ragged
 ) -> dict[str, np.ndarray]:
     """Cosines with the history: to its centre, its latest reads and its nearest ones."""
@@ -60,33 +88,11 @@ def vector_features(
     return {f"{name}_{kind}": column for kind, column in zip(kinds, columns, strict=True)}
 
 
-def overlap(
-    offered: sparse.csr_array,
-    history: Ragged,
-    shown: Ragged,
-    through: sparse.csr_array | None = None,
-) -> np.ndarray:
-    """For each candidate, the sum over the history of the products of their rows of `offered`.
-
-    With `through`, the history's terms first take one step along those links.
-    """
-    sums = np.zeros(len(shown.values), dtype=np.float32)
-    for first in range(0, len(shown), READERS_AT_ONCE):
-        rows = np.arange(first, min(first + READERS_AT_ONCE, len(shown)))
-        read, candidates = history.take(rows), shown.take(rows)
-        profiles = counts_of(read, offered.shape[0]) @ offered
-        if through is not None:
-            profiles = profiles @ through
-        distinct, back = np.unique(candidates.values, return_inverse=True)
-        products = (profiles @ offered[distinct].T).toarray()
-        sums[shown.places(rows)] = products[candidates.rows, back]
-    return sums
-
-
 def counts_of(items: Ragged, width: int) -> sparse.csr_array:
     """[rows, width]: how often each row holds each item."""
     ones = np.ones(len(items.values), dtype=np.float32)
-    return sparse.csr_array((ones, (items.rows, items.values)), shape=(len(items), width))
+    ends = np.append(0, np.cumsum(items.lengths))
+    return sparse.csr_array((ones, items.values.copy(), ends), shape=(len(items), width))
 
 
 def unit_rows(matrix: sparse.csr_array) -> sparse.csr_array:

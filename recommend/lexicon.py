@@ -14,12 +14,9 @@ from recommend.entity_vectors import EntityVectors, fit_entities
 from recommend.neural.arrays import ArticleArrays
 from recommend.neural.knowledge import ChannelConfig
 from recommend.neural.settings import NetworkConfig
-from recommend.tokens import align_entities, article_fields, words_of
+from recommend.tokens import align_entities, article_fields
 from recommend.trends import SALIENT_ENTITIES
 from recommend.words import Vocabulary, fit_words
-
-# The cosine of TF-IDF vectors from which a person would agree that two texts are alike.
-ALIKE = 0.2
 
 
 @dataclass(frozen=True)
@@ -64,17 +61,6 @@ class Lexicon:
             graph.neighbours,
             self.entities.link_relations(graph),
         )
-
-    def nearest_reads(
-        self, corpus: Corpus, articles: np.ndarray, read: np.ndarray, words: int
-    ) -> np.ndarray:
-        """For each article, the read that shares most of its rare words, if any shares enough."""
-        if not len(read):
-            return np.full(len(articles), -1)
-        texts = corpus.texts(np.append(articles, read)).to_frame()
-        terms = self.words.terms(texts.select(words_of(pl.first()).list.head(words)).to_series())
-        cosines = (terms[: len(articles)] @ terms[len(articles) :].T).toarray()
-        return np.where(cosines.max(axis=1) >= ALIKE, read[cosines.argmax(axis=1)], -1)
 
     def save(self, folder: Path) -> None:
         names = {"words": self.words.words}

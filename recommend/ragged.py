@@ -72,6 +72,13 @@ class Ragged:
         """The same shape, with other values."""
         return Ragged(values, self.lengths)
 
+    def pairs(self, draws: np.random.Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Of labels: for each 0, the place of a 1 in its row, its own, and its share of the row."""
+        places = self.holding(np.arange(len(self.values)))
+        ones, zeros = places.where(self.values > 0), places.where(self.values == 0)
+        partners = ones.starts[zeros.rows] + draws.integers(ones.lengths[zeros.rows])
+        return ones.values[partners], zeros.values, 1 / zeros.lengths[zeros.rows]
+
     def sums(self) -> np.ndarray:
         return np.bincount(self.rows, self.values, minlength=len(self))
 

@@ -4,7 +4,9 @@ import hashlib
 import logging
 import uuid
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
+from threading import Lock
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -25,6 +27,11 @@ MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 # The most that a killed command loses.
 TEXTS_IN_A_FILE = 4096
 TEXTS_AT_ONCE = 64
+# A server asks again for nearly all vectors whenever an article is published.
+FILES_HELD = 64
+
+# A tokenizer serves one thread at a time.
+_encoding = Lock()
 
 
 @dataclass(frozen=True)
@@ -65,15 +72,14 @@ def sentence_vectors(texts: pl.Series, encoder: str, cache: Path, device: str) -
     """[texts, width], of unit length. The encoder is not loaded if the cache has them all."""
     folder = cache / "sentences" / _hash(encoder + _contents(Path(encoder)))
     keys = pl.Series("key", [_hash(text) for text in texts], pl.String)
-    parts = [
-        pl.scan_parquet(path, glob=False).filter(pl.col("key").is_in(keys.implode())).collect()
-        for path in sorted(folder.glob("*.parquet"))
-    ]
+    files = (_stored(path, path.stat().st_mtime_ns) for path in sorted(folder.glob("*.parquet")))
+    parts = [file.filter(pl.col("key").is_in(keys.implode())) for file in files]
     missing = pl.DataFrame({"key": keys, "text": texts}).unique("key")
     if parts:
         missing = missing.join(pl.concat(parts), on="key", how="anti")
     if len(missing):
-        parts += _encode(missing, _load(encoder, device), folder)
+        with _encoding:
+            parts += _encode(missing, _load(encoder, device, folder), folder)
     known = pl.concat(parts).unique("key", keep="first", maintain_order=True)
     return known["vector"].to_numpy()[positions(keys, known["key"])]
 
@@ -87,6 +93,11 @@ def keep_only(corpus: Corpus) -> None:
             # Even an emptied file stays, since another process may have listed it.
             with replacing(path) as draft:
                 pl.read_parquet(path, glob=False).filter(kept).write_parquet(draft)
+
+
+@lru_cache(FILES_HELD)
+def _stored(path: Path, changed: int) -> pl.DataFrame:
+    return pl.read_parquet(path, glob=False)
 
 
 def _encode(texts: pl.DataFrame, model: "SentenceTransformer", folder: Path) -> list[pl.DataFrame]:
@@ -108,7 +119,8 @@ def _encode(texts: pl.DataFrame, model: "SentenceTransformer", folder: Path) -> 
     return parts
 
 
-def _load(encoder: str, device: str) -> "SentenceTransformer":
+@lru_cache(1)
+def _load(encoder: str, device: str, version: Path) -> "SentenceTransformer":
     import transformers
     from sentence_transformers import SentenceTransformer
 

@@ -13,6 +13,7 @@ from recommend.ragged import Ragged
 from recommend.tally import Tally
 
 HALF_LIVES = (1.0, 6.0, 48.0)
+EXPOSURE_HALF_LIVES = (0.25, *HALF_LIVES, np.inf)
 SALIENT_ENTITIES = 8
 
 # A / T for an article of age A, and the mean time of its clicks as a share of A, falling.
@@ -82,6 +83,11 @@ class Trends:
         """
         return Trends(recent, self)
 
+    @property
+    def activities(self) -> list[Activity]:
+        """Of the first events, then of any further ones."""
+        return [*(self._earlier.activities if self._earlier else []), self._own]
+
     def age(self, at: Moments) -> np.ndarray:
         """Hours since publication, or else since the first logged time, or else since ingestion."""
         shown, read = self._firsts[:, at.articles]
@@ -118,34 +124,52 @@ class Trends:
         timed = np.log1p(eta / np.where(eta > 1, 3 * time_constant, 1))
         return np.where(eta > 0, timed, np.log1p(self._readers(at)))
 
-    def features(self, moments: Moments) -> dict[str, np.ndarray]:
+    def category_share(self, at: Moments) -> np.ndarray:
+        """Of all reads so far, smoothed."""
+        filed = self._category_reads.at(self.corpus.categories[at.articles], at.known, at.now)
+        every = self._all_reads.at(np.zeros_like(at.articles), at.known, at.now)
+        return (filed[:, 0, 0] + 1) / (every[:, 0, 0] + 10)
+
+    def features(self, moments: Moments, graph: bool = True) -> dict[str, np.ndarray]:
         """What a model may know of each candidate's own trend."""
         at, back = moments.distinct()
-        everything = np.zeros_like(at.articles)
-        seen = self._exposure.at(at.articles, at.now, at.now)
-        traffic = self._traffic.at(everything, at.now, at.now)[:, 0]
         clicks = self._clicks.at(at.articles, at.known, at.now)
-        all_clicks = self._all_clicks.at(everything, at.known, at.now)[:, 0]
+        all_clicks = self._all_clicks.at(np.zeros_like(at.articles), at.known, at.now)[:, 0]
         age, (eta, time_constant) = self.age(at), self._saturation(at)
         category = self._category_clicks.at(self.corpus.categories[at.articles], at.known, at.now)
         columns = {
             "age": np.log1p(age),
             "fresh": np.exp2(-age / 3),
-            "readers": np.log1p(self._readers(at) - np.minimum(self._readers(at), self.clicks(at))),
+            "readers": np.log1p(np.maximum(self._readers(at) - self.clicks(at), 0)),
             "saturation": np.log1p(eta / (3 * time_constant)),
             "clicks_to_come": np.log1p(eta * np.exp(-age / time_constant)),
             "category_lift": lift(category, prior=10)[:, -1],
-            **self._entity_features(at, all_clicks),
+            "staleness": np.log1p(at.now - at.known),
+            **self._exposure_features(at),
+            **(self._entity_features(at, all_clicks) if graph else {}),
         }
+        rates, last_known = lift(clicks), lift(self._clicks.at(at.articles, at.known, at.known))
         for index, hours in enumerate(HALF_LIVES):
-            views, prominence = seen[:, 0, index], seen[:, 1, index]
             columns |= {
-                f"exposure_{hours:g}": np.log1p(100 * views / (traffic[:, index] + 10)),
-                f"prominence_{hours:g}": np.log((prominence + 0.1) / (views + 4)),
-                f"lift_{hours:g}": lift(clicks)[:, index],
+                f"lift_{hours:g}": rates[:, index],
+                f"lift_as_known_{hours:g}": last_known[:, index],
                 f"click_share_{hours:g}": _share(clicks[:, 0, index], all_clicks[:, index]),
             }
         return {name: values.astype(np.float32)[back] for name, values in columns.items()}
+
+    def _exposure_features(self, at: Moments) -> dict[str, np.ndarray]:
+        views, prominence = self._exposure.at(at.articles, at.now, at.now).transpose(1, 2, 0)
+        traffic = self._traffic.at(np.zeros_like(at.articles), at.now, at.now)[:, 0].T
+        columns = {
+            "views": np.log1p(views[-1]),
+            "views_as_known": np.log1p(self._exposure.at(at.articles, at.known, at.now)[:, 0, -1]),
+        }
+        for index, hours in enumerate(EXPOSURE_HALF_LIVES[:-1]):
+            columns |= {
+                f"exposure_{hours:g}": np.log1p(100 * views[index] / (traffic[index] + 10)),
+                f"prominence_{hours:g}": np.log((prominence[index] + 0.1) / (views[index] + 4)),
+            }
+        return columns
 
     def _entity_features(self, at: Moments, all_clicks: np.ndarray) -> dict[str, np.ndarray]:
         """The trend of what an article is about, which is all that a brand-new one has."""
@@ -223,11 +247,23 @@ class Trends:
         articles, hours, clicks = (self._hourly[name] for name in ("article", "hour", "clicks"))
         return Tally(articles, hours, (clicks, clicks * (hours + 0.5)), [np.inf])
 
-    @_counted
-    def _reads(self) -> Tally:
+    def _reads_by(self, keys: np.ndarray) -> Tally:
+        """`keys` has one for each article of the corpus."""
         reads = self._own.reads
         hours = hour_of(reads["time"].to_numpy())
-        return Tally(reads["article"].to_numpy(), hours, [np.ones(len(reads))], [np.inf])
+        return Tally(keys[reads["article"].to_numpy()], hours, [np.ones(len(reads))], [np.inf])
+
+    @_counted
+    def _reads(self) -> Tally:
+        return self._reads_by(np.arange(len(self.corpus)))
+
+    @_counted
+    def _category_reads(self) -> Tally:
+        return self._reads_by(self.corpus.categories)
+
+    @_counted
+    def _all_reads(self) -> Tally:
+        return self._reads_by(np.zeros_like(self.corpus.categories))
 
     @_counted
     def _exposure(self) -> Tally:
@@ -235,12 +271,12 @@ class Trends:
         listed = self._own.listed
         rows = listed.shown.rows
         weights = np.ones(len(rows)), 1 / listed.shown.lengths[rows]
-        return Tally(listed.shown.values, listed.hours[rows], weights, HALF_LIVES)
+        return Tally(listed.shown.values, listed.hours[rows], weights, EXPOSURE_HALF_LIVES)
 
     @_counted
     def _traffic(self) -> Tally:
         hours = self._own.listed.hours
-        return Tally(np.zeros_like(hours), hours, [np.ones(len(hours))], HALF_LIVES)
+        return Tally(np.zeros_like(hours), hours, [np.ones(len(hours))], EXPOSURE_HALF_LIVES)
 
 
 def _share(clicks: np.ndarray, of: np.ndarray) -> np.ndarray:

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
-from scipy import sparse
 
 from newsdata import progress
 from newsdata.errors import NewskgError
@@ -15,7 +14,7 @@ from newsdata.tables import TEXT_FIELDS
 from recommend.corpus import Corpus
 from recommend.fit_cache import fingerprint, fitted_once
 from recommend.graph import positions
-from recommend.interest import counts_of, unit, unit_rows
+from recommend.interest import counts_of, unit
 from recommend.ragged import Ragged
 from recommend.tokens import category_word, lengths_of, words_of
 
@@ -48,14 +47,6 @@ class Vocabulary:
     def gists(self, texts: pl.Series) -> np.ndarray:
         """[texts, width], of unit length, or zero where no word is known."""
         return unit(counts_of(self.numbers(texts), len(self.words)) @ self.vectors)
-
-    def terms(self, texts: pl.Series) -> sparse.csr_array:
-        """TF-IDF in rows of unit length. An unknown word is a term too, of the rarest kind."""
-        numbers, terms = self.numbers(texts), texts.explode().drop_nulls()
-        columns = terms.rank("dense").to_numpy().astype(np.int64)
-        weights = self.rarity[numbers.values] * (terms != "").to_numpy()
-        shape = len(texts), columns.max(initial=0) + 1
-        return unit_rows(sparse.csr_array((weights, (numbers.rows, columns)), shape=shape))
 
 
 class _Sentences:

@@ -10,6 +10,6 @@ def _no_outside_settings():
     """The tests must never reach a developer's own server or workspace."""
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
-            if name.startswith("NEO4J_") or name == "NEWSKG_WORKSPACE":
+            if name.startswith(("NEO4J_", "NEWSKG_")) and not name.startswith("NEWSKG_TEST_"):
                 patch.delenv(name)
         yield

@@ -15,8 +15,8 @@ from recommend.protocols import Question
 from recommend.trends import Trends
 
 # Like the reader's reads in text, by entities or in category; read by similar readers or after the
-# same reads; clicked lately; new; liked by readers at large.
-SIGNALS = ("text", "graph", "category", "readers", "trend", "fresh", "appeal")
+# same reads; clicked lately; new; liked by readers at large; and what is never given as a reason.
+SIGNALS = ("text", "graph", "category", "readers", "trend", "fresh", "appeal", "other")
 
 
 @dataclass(frozen=True)
@@ -81,10 +81,6 @@ class Model(ABC):
 
     def prepare(self, corpus: Corpus, articles: np.ndarray) -> None:  # noqa: B027
         """Encode these articles ahead, so that small questions about this corpus are quick."""
-
-    def nearest_reads(self, corpus: Corpus, articles: np.ndarray, read: np.ndarray) -> np.ndarray:
-        """For each article, the read whose text the model finds clearly like it, or -1."""
-        return np.full(len(articles), -1)
 
     def without(self, readers: set[str], articles: set[str]) -> Self | None:
         """The model with no trace of these ids in its tables, or None if it has none."""

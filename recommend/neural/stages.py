@@ -52,13 +52,11 @@ def solve_heads(
     rows = draws.permutation(rows)[:MOST_IMPRESSIONS]
     for part in np.array_split(rows, -(-len(rows) // 256)):
         batch = Batch(data, part).sample(PAIRS, draws)
-        cells = batch.shown.holding(np.arange(len(batch.shown.values)))
-        labels = data.examples.clicked.values[batch.shown.values]
-        clicks, others = cells.where(labels > 0), cells.where(labels == 0)
-        partners = clicks.starts[others.rows] + draws.integers(clicks.lengths[others.rows])
+        labels = batch.shown.holding(data.examples.clicked.values[batch.shown.values])
+        clicks, others, shares = labels.pairs(draws)
         evidence = network.evidence(news, batch)
-        clicked.append(evidence[:, data.send(clicks.values[partners])])
-        passed.append(evidence[:, data.send(others.values)])
-        weights.append(1 / others.lengths[others.rows])
+        clicked.append(evidence[:, data.send(clicks)])
+        passed.append(evidence[:, data.send(others)])
+        weights.append(shares)
     pairs = torch.cat(clicked, dim=1), torch.cat(passed, dim=1)
     network.heads.solve(*pairs, data.send(np.concatenate(weights)).float(), data.send(start))

@@ -1,0 +1,102 @@
+"""From a newsroom to what `fusion`'s network, heads and trees read."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import torch
+
+from recommend.corpus import Corpus
+from recommend.devices import choose_device
+from recommend.evidence import (
+    Columns,
+    Describer,
+    counted_features,
+    graph_features,
+    taste_features,
+)
+from recommend.impressions import LONGEST_HISTORY, Impressions
+from recommend.lexicon import Lexicon
+from recommend.models.base import Lesson
+from recommend.models.encoded import Encoded
+from recommend.models.neural import examples_of
+from recommend.neural.arrays import ArticleArrays
+from recommend.neural.fusion import FusionConfig
+from recommend.protocols import Question
+from recommend.ragged import Ragged
+from recommend.sentences import SentenceEncoder, choose_encoder
+from recommend.tastes import Tastes
+from recommend.tokens import article_words
+from recommend.trends import Moments
+
+
+@dataclass(frozen=True)
+class Lists:
+    """Histories and candidates, as places in `articles`."""
+
+    articles: np.ndarray
+    whole: Ragged
+    history: Ragged
+    """The end of the `whole` one."""
+    shown: Ragged
+
+
+def numbered(impressions: Impressions, history: int) -> Lists:
+    articles, examples = examples_of(impressions, max(history, LONGEST_HISTORY))
+    return Lists(articles, examples.history, examples.history.tail(history), examples.shown)
+
+
+@dataclass
+class Inputs:
+    config: FusionConfig
+    lexicon: Lexicon
+    encoder: SentenceEncoder | None
+    device: torch.device
+
+    def __post_init__(self) -> None:
+        describer = Describer(self.lexicon.words, self.encoder, self.config.words, str(self.device))
+        self._describer = describer
+        self._vectors = Encoded(lambda *which: torch.from_numpy(describer.vectors(*which)))
+        self.terms = Encoded(lambda *which: torch.from_numpy(describer.terms(*which)))
+
+    @classmethod
+    def fit(cls, lesson: Lesson, config: FusionConfig) -> Self:
+        corpus, device = lesson.trends.corpus, choose_device(lesson.device)
+        # First, so that an encoder that cannot be had fails before any long work.
+        name = choose_encoder(corpus.newsroom.sentence_encoder, corpus.newsroom.articles)
+        encoder = None
+        if name and config.sentences:
+            needed = numbered(lesson.impressions, config.history).articles
+            encoder = SentenceEncoder.fit(name, corpus, needed, str(device))
+        return cls(config, Lexicon.fit(corpus, config, lesson.seed, device), encoder, device)
+
+    def vectors(self, corpus: Corpus, articles: np.ndarray) -> np.ndarray:
+        return self._vectors.of(corpus, articles).numpy()
+
+    def gists(self, corpus: Corpus, articles: np.ndarray) -> np.ndarray:
+        """Of the click graph's nodes, which are too many to give each a sentence vector."""
+        return self.lexicon.words.gists(article_words(corpus, articles, self.config.words))
+
+    def arrays(self, corpus: Corpus, articles: np.ndarray) -> ArticleArrays:
+        sentences = self._describer.sentences(self.vectors(corpus, articles))
+        return replace(self.lexicon.arrays(corpus, articles, self.config), sentences=sentences)
+
+    def interests(self, corpus: Corpus, lists: Lists, tastes: Tastes | None) -> Columns:
+        """How the candidates match the history, which no hour or protocol changes."""
+        articles, history, shown = lists.articles, lists.history, lists.shown
+        vectors, terms = self.vectors(corpus, articles), self.terms.of(corpus, articles).numpy()
+        columns = self._describer.text_features(vectors, terms, history, shown)
+        if tastes:
+            columns |= taste_features(tastes, vectors, lists.whole, history, shown)
+        if self.config.graph:
+            columns |= graph_features(corpus, articles, history, shown)
+        return columns
+
+    def counts(self, question: Question) -> Columns:
+        return counted_features(question, self.config.trend, self.config.graph)
+
+    def popularity(self, question: Question) -> np.ndarray:
+        """Of each read that the network is given."""
+        history = question.impressions.history.tail(self.config.history)
+        reads, back = Moments.of(history, question.impressions, question.known).distinct()
+        return question.trends.popularity(reads)[back]

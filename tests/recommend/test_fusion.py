@@ -1,0 +1,145 @@
+"""The parts that only `fusion` has: tastes, habits, overlaps and trees."""
+
+import tomllib
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import sparse
+from sklearn.metrics import roc_auc_score
+
+from recommend import saved
+from recommend.activity import Activity
+from recommend.evaluation import evaluate
+from recommend.habits import category_features, habit_features
+from recommend.interest import Bags
+from recommend.models.fusion import FusionModel
+from recommend.neural.fusion import FusionConfig
+from recommend.neural.knowledge import KnowledgeConfig
+from recommend.protocols import Question
+from recommend.ragged import Ragged
+from recommend.tastes import Tastes
+from recommend.training import train
+from recommend.trees import Pairs, Trees, grow_trees, useful_trees
+from recommend.trends import Trends
+from tests.recommend.simulated import (
+    articles_of,
+    impressions_of,
+    newsroom_of,
+    question_of,
+    small,
+)
+
+
+def test_tastes_are_the_axes_that_part_readers_and_not_those_that_vary_most():
+    draws, readers, reads = np.random.default_rng(0), 400, 8
+    vectors = draws.normal(size=(readers * reads, 4)) * [3, 1, 1, 1]
+    vectors[:, 2] += draws.normal(size=readers).repeat(reads)
+    histories = Ragged(np.arange(len(vectors)), np.full(readers, reads))
+    tastes = Tastes.fit(vectors.astype(np.float32), histories, kept=1)
+    assert abs(tastes.axes[2, 0]) > 0.95 * np.linalg.norm(tastes.axes)
+    # Tastes vary by 1, reads by 2, and the ridge is 4 times the mean variance of 13 / 4.
+    assert tastes.shares[0] == pytest.approx(1 / (2 + 13), rel=0.2)
+
+
+def test_a_taste_is_trusted_more_as_reads_add_up():
+    tastes = Tastes(np.zeros(1), np.ones((1, 1)), np.array([0.25]))
+    history, shown = Ragged.of([[], [0], [0, 0, 0]]), Ragged.of([[0], [0], [0]])
+    assert tastes.matches(np.ones((1, 1)), history, shown) == pytest.approx([0, 1 / 4, 1 / 2])
+
+
+def test_overlaps_agree_with_dense_products():
+    draws = np.random.default_rng(0)
+    subjects, links = (draws.random(size) * (draws.random(size) < 0.3) for size in [(9, 7), (7, 7)])
+    bags = Bags.rows_of(sparse.csr_array(subjects), np.arange(9))
+    history, shown = Ragged.of([[0, 1, 1], [], [8]]), Ragged.of([[2, 1], [3], [4, 5, 8]])
+    profiles = np.stack([subjects[history[row]].sum(axis=0) for row in range(3)])
+    steps = links / np.maximum(np.linalg.norm(links, axis=1, keepdims=True), 1e-9)
+    followed = bags.summed(history)
+    for found, dense in [
+        (followed, profiles),
+        (followed.through(sparse.csr_array(links)), profiles @ steps),
+    ]:
+        expected = (dense[shown.rows] * subjects[shown.values]).sum(axis=1)
+        assert found.products(bags, shown) == pytest.approx(expected)
+
+
+@pytest.fixture
+def visits(tmp_path):
+    articles = articles_of(
+        *({"id": id, "title": id, "category": "news" if id < "c" else "sport"} for id in "abcd")
+    )
+    log = impressions_of(
+        "dev",
+        ("u", 0.5, "", "a c", "a"),
+        ("v", 0.6, "", "b d", "b"),
+        ("u", 7.1, "", "c d", "d"),
+        ("u", 7.2, "", "a b c d", "b"),
+    )
+    return newsroom_of(tmp_path, articles, [log])
+
+
+@pytest.mark.parametrize("protocol", ["live", "frozen"])
+def test_habits_come_from_the_readers_own_visits_of_earlier_hours(visits, protocol):
+    last = {k: v[-4:] for k, v in habit_features(question_of(visits, "dev", protocol)).items()}
+    assert np.expm1(last["seen"]) == pytest.approx([1, 0, 1, 0])
+    assert np.expm1(last["seen_lately"]) == pytest.approx([0.5, 0, 0.5, 0])
+    live = protocol == "live"
+    assert last["read_before"].tolist() == [live, False, False, False]
+    rates = [3 / 2.5, 3 / 2.5, 2 / 2.5, 2 / 2.5] if live else [1] * 4
+    assert np.exp(last["category_clicked"]) == pytest.approx(rates)
+
+
+def test_events_counted_on_top_give_the_same_evidence_as_all_at_once(visits):
+    whole = question_of(visits, "dev", "live")
+    corpus, frame = whole.trends.corpus, visits.logs[0].impressions
+    first, rest = (
+        Activity(corpus, [replace(visits.logs[0], impressions=part)])
+        for part in (frame[1:], frame[:1])
+    )
+    layered = Question.live(Trends(first).plus(rest), whole.impressions)
+    for count in (habit_features, category_features, lambda q: q.trends.features(q.candidates)):
+        for name, expected in count(whole).items():
+            np.testing.assert_allclose(count(layered)[name], expected, atol=1e-6, err_msg=name)
+
+
+def pairs_of(seed, count, rule):
+    features = np.random.default_rng(seed).normal(size=(count, 2, 3)).astype(np.float32)
+    clicked = np.eye(2, dtype=np.int8)[rule(features).argmax(axis=1)]
+    labels = Ragged(clicked.ravel(), np.full(count, 2))
+    return Pairs.of(features.reshape(-1, 3), np.zeros(2 * count), labels, seed), labels.values
+
+
+def test_trees_find_what_no_line_can_and_credit_the_feature_behind_it():
+    def middling(features):
+        return -np.abs(features[..., 1])
+
+    (learn, _), (check, labels) = pairs_of(0, 1500, middling), pairs_of(1, 300, middling)
+    count, added = useful_trees(learn, check, most=40, seed=0)
+    trees = Trees(grow_trees(learn, count, seed=0), np.eye(3))
+    np.testing.assert_allclose(trees.added(check.features), added, atol=1e-6)
+    assert roc_auc_score(labels, added) > 0.8
+    parts = trees.parts(check.features)
+    np.testing.assert_allclose(parts.sum(axis=0), added, atol=1e-5)
+    assert parts[1].std() > 5 * max(parts[0].std(), parts[2].std())
+
+
+def test_a_small_log_grows_no_tree():
+    learn, check = (pairs_of(seed, 12, lambda features: features[..., 0])[0] for seed in (0, 1))
+    assert useful_trees(learn, check, most=40, seed=0)[0] == 0
+
+
+def test_with_every_part_left_out_it_still_learns_and_never_reads_the_graph(untrained):
+    newsroom = replace(untrained, read_graph=lambda: pytest.fail("The graph was read."))
+    off = {k: v for settings in FusionModel.ablations.values() for k, v in settings.items()}
+    train(newsroom, "fusion", log="train", config=small("fusion") | off)
+    assert evaluate(newsroom, ["fusion"], log="dev")[0].auc > 85
+    signals = saved.load(newsroom.models, "fusion", "cpu").explain(question_of(newsroom)).signals
+    assert [signals[name].any() for name in ("graph", "trend", "text")] == [False, False, True]
+
+
+def test_the_documented_settings_are_the_defaults():
+    page = (Path(__file__).parents[2] / "docs/fusion.md").read_text(encoding="utf-8")
+    values = tomllib.loads(page.split("```toml")[1].split("```")[0])
+    assert {**asdict(KnowledgeConfig()), **values} == asdict(FusionConfig())
