@@ -14,6 +14,8 @@ DOUBTFUL_NAME = re.compile(r"(?:^|[-_.])(?:auth|sig|pass|pw|code)$|key$", re.I)
 SHORTEST_SECRET = 8
 LONGEST_VALUE_SHOWN = 15
 SCHEME = r"[A-Za-z][A-Za-z0-9+.-]{0,20}://"
+# What stands before the path when there is plainly no login.
+HOST_AND_PORT = re.compile(r"[^:@]*|(\[[^]@]*\]|localhost|[^:@.]*\.[^:@]*)(:\d+)?")
 LONGEST_URL = 8_000
 UNESCAPED = "/%:=&?~+!$,;'@()*[]"
 
@@ -121,13 +123,13 @@ def _pieces(url: str) -> tuple[str, list[str], str]:
 
 def _cut_password(url: str) -> bool:
     """Whether a / ? or # in a password makes `user:pass` look like a host and its port."""
-    authority, *rest = re.split("[/?#]", after := re.sub(f"^{SCHEME}", "", url.strip()), maxsplit=1)
-    if "@" in authority and rest:
-        # A second @ may be the one that ends the password, unless it begins a name in the path.
-        path, *query = re.split("[?#]", after[len(authority) :], maxsplit=1)
-        return "@" in path.replace("/@", "") + "".join(query)
-    host, colon, port = authority.rpartition("@")[2].rpartition(":")
-    plausible = port.endswith("]") or (port.isdigit() and re.search(r"[.\]]|^localhost$", host))
-    if port.isdigit() and rest and rest[0].startswith("@"):
+    after = re.sub(f"^{SCHEME}", "", url.strip())
+    authority = re.split("[/?#]", after, maxsplit=1)[0]
+    rest = after[len(authority) :]
+    if "@" not in rest or HOST_AND_PORT.fullmatch(authority):
         return False
-    return bool(colon and rest and "@" in rest[0] and not plausible)
+    if not re.fullmatch(r"(?s)(.*@)?([^:]+|\[[^]]*\])(:\d+)?", authority):
+        return True
+    # A later @ may be the one that ends the password, unless it begins a name in the path.
+    path, *query = re.split("[?#]", rest, maxsplit=1)
+    return "@" in path.replace("/@", "") + "".join(query)

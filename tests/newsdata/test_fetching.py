@@ -196,6 +196,8 @@ def test_a_login_is_sent_as_basic_authentication(server):
         "https://desk:hunter2/x@example.org/feed",
         "https://desk:x@y#hunter2@example.org/feed",
         "https://desk:x@hunter2/y@example.org/feed",
+        "https://desk:hunter2:8/@example.org/feed",
+        "https://desk:hunter2]/x@example.org/feed",
         "https://hunter2@example.org/feed",
         "https://example.org/feed?page=2&api_key=hunter2",
         "https://example.org/feed?key=hunter2hunter2",
