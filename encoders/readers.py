@@ -30,7 +30,7 @@ def recur(network: nn.RNNBase, news: Tensor, reads: Reads) -> Tensor:
         return news.new_zeros(0, network.hidden_size)
     # Autocast would give cuDNN's cells float16, whose gradients underflow without a scaler.
     with torch.autocast(news.device.type, enabled=False):
-        if news.is_cuda:
+        if news.is_cuda or not torch.is_grad_enabled():
             return network(PackedSequence(news.float(), reads.steps))[0].data
         # On a CPU, a packed sequence's backward pass fills a copy of all reads at every step.
         state = memory = torch.zeros(len(reads.grid), network.hidden_size)

@@ -98,23 +98,21 @@ class Activity:
 
     def visits(self, impressions: Impressions, most: int) -> Ragged:
         """For each impression, its reader's latest ones of earlier hours, as rows of `listed`."""
-        readers, stamps, rows = self._by_reader
-        if readers.is_empty():
-            return Ragged(rows, np.zeros(len(impressions), dtype=np.int64))
-        asked = impressions.about["reader"].cast(pl.String).fill_null("")
-        numbers = readers.search_sorted(asked).to_numpy().clip(max=len(readers) - 1)
-        known, keys = (readers.gather(numbers) == asked).to_numpy(), numbers * np.int64(HOURS)
+        numbers, stamps, rows = self._by_reader
+        readers = impressions.about["reader"].to_list()
+        keys = HOURS * np.array([numbers.get(reader, -1) for reader in readers], dtype=np.int64)
         firsts, ends = np.searchsorted(stamps, [keys - HOURS // 2, keys + impressions.hours])
-        lengths = np.minimum(ends - firsts, most) * known
+        lengths = np.minimum(ends - firsts, most)
         return Ragged(rows[spans(ends - lengths, lengths)], lengths)
 
     @cached_property
-    def _by_reader(self) -> tuple[pl.Series, np.ndarray, np.ndarray]:
-        """The readers in order; then by reader and time, each impression's stamp and its row."""
-        readers = self.listed.about["reader"].unique().sort()
-        keys = positions(self.listed.about["reader"], readers) * HOURS
+    def _by_reader(self) -> tuple[dict[str, int], np.ndarray, np.ndarray]:
+        """A number for each reader; then by reader and time, each impression's stamp and row."""
+        readers = self.listed.about["reader"].to_list()
+        numbers = {reader: number for number, reader in enumerate(readers)}
+        keys = HOURS * np.array([numbers[reader] for reader in readers], dtype=np.int64)
         rows = np.lexsort([self.listed.times, keys])
-        return readers, (keys + self.listed.hours)[rows], rows
+        return numbers, (keys + self.listed.hours)[rows], rows
 
     def impressions(
         self, logs: Sequence[Log], reads_until: float = np.inf, since: float = -np.inf
