@@ -19,6 +19,8 @@ CATEGORY_STEP = 0.3
 TOPIC_READS, TOPIC_FLOOR = 2, 0.5
 # An article gives its place to one on the same story that was published this much later.
 SEQUEL_HOURS = 12
+# One that is no later, and has this cosine of words with a read, tells its reader nothing new.
+TWIN = 0.55
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,7 @@ def rerank(
     reads, others = slice(count, count + len(read)), slice(count + len(read), None)
     categories = edition.archive.corpus.categories[articles]
     dates = np.where(edition.archive.dated[articles], edition.dates[articles], np.nan)
+    read_dates = edition.dates[read]
     pull = 2 * (np.ptp(scores) + LIKENESS + CATEGORY) / (1 + len(read) / TOPIC_READS) ** 2
     # Half of the pull wears off as a topic is served, so that topics take turns.
     steady = max(pull, TOPIC_FLOOR) * candidates.merits.get("topic", np.zeros(count))
@@ -60,7 +63,9 @@ def rerank(
         if gains[best] == -np.inf:
             break
         like, score, scores[best] = compare(articles[best]), scores[best], -np.inf
-        if like.same_story[others].any() or (like.words[reads] >= REWRITE).any():
+        same_day = np.abs(read_dates - edition.dates[articles[best]]) <= SEQUEL_HOURS * HOUR
+        twins = like.words[reads] >= np.where(same_day & like.same_story[reads], TWIN, REWRITE)
+        if like.same_story[others].any() or twins.any():
             continue
         sequels = like.same_story[:count] & (dates > dates[best] + SEQUEL_HOURS * HOUR)
         sequels &= np.isfinite(scores) & (candidates.topics == candidates.topics[best])

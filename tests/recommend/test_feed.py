@@ -95,6 +95,11 @@ def test_a_story_stands_once_with_no_analytics_and_an_excluded_one_not_at_all(tm
     assert ids(feed(one_story(tmp_path), FIRST_IS_BEST, exclude=["first"])) == ["rain", "cup"]
 
 
+def test_a_second_account_of_what_was_read_is_left_out_but_a_sequel_is_not(tmp_path):
+    assert "second" not in ids(feed(one_story(tmp_path, hours=1), history=["first"]))
+    assert "second" in ids(feed(one_story(tmp_path, hours=13), history=["first"]))
+
+
 def test_a_story_is_told_by_its_latest_article(tmp_path):
     assert ids(feed(one_story(tmp_path, hours=13), FIRST_IS_BEST)) == ["second", "rain", "cup"]
 
