@@ -50,8 +50,8 @@ def _copy(home: Database, server: Database) -> None:
             )
         for table in schema.metadata.sorted_tables:
             target.execute(table.delete())
-            for rows in source.execute(table.select()).mappings().partitions(BATCH):
-                target.execute(table.insert(), rows)
+            for rows in source.execute(table.select()).partitions(BATCH):
+                target.execute(table.insert(), [row._asdict() for row in rows])
             if (serial := table.autoincrement_column) is not None:
                 sequence = sa.func.pg_get_serial_sequence(table.name, serial.name)
                 target.execute(sa.select(sa.func.setval(sequence, sa.func.max(serial))))

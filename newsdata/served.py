@@ -75,8 +75,19 @@ def _histories(served: pl.DataFrame, read: pl.DataFrame) -> pl.Series:
     )
     start, end = pl.col("start").fill_null(0), pl.col("end").fill_null(0)
     changed = end.ne_missing(end.shift().over("user_id"))
-    rows = pl.int_ranges(
-        pl.when(changed).then(pl.max_horizontal(start, end - LONGEST_HISTORY)), end
+    told = (
+        spans.select(start=pl.max_horizontal(start, end - LONGEST_HISTORY), end=end, told=changed)
+        .with_row_index("row")
+        .filter("told")
+        .select("row", place=pl.int_ranges("start", "end"))
     )
-    articles = pl.lit(read["article_id"]).gather(pl.element())
-    return spans.select(rows.list.eval(articles)).to_series()
+    flat = told.explode("place").drop_nulls()
+    histories = (
+        flat.select("row", history=read["article_id"].gather(flat["place"]))
+        .group_by("row", maintain_order=True)
+        .agg("history")
+    )
+    told = told.select("row").join(histories, on="row", how="left")
+    told = told.with_columns(pl.col("history").fill_null([]))
+    rows = spans.with_row_index("row").select("row")
+    return rows.join(told, on="row", how="left", maintain_order="left")["history"]

@@ -31,7 +31,8 @@ def put(layout: Layout, fields: Mapping[str, Any]) -> Article:
     except UnreadableError:
         raise NewskgError("published_at is ambiguous. Write it like 2024-03-28T09:30Z.") from None
     if rows.problems:
-        raise NewskgError(f"The article was refused: {rows.problems[0].cause}")
+        cause = rows.problems[0].cause
+        raise NewskgError(f"The article{' ' if cause.startswith(('is ', 'has ')) else ': '}{cause}")
     layout.create()
     layout.catalogue.store(table)
     for article in layout.catalogue.listing.many(table["id"]):
@@ -51,7 +52,7 @@ def _cell(name: str, value: object) -> str | None:
         text.encode()
     except UnicodeEncodeError:
         raise NewskgError(f"The article's {name} has half of a surrogate pair.") from None
-    if name == "id" and "\0" in text:
-        raise NewskgError("An article's id cannot hold the NUL character.")
+    if name in ("id", "category") and "\0" in text:
+        raise NewskgError(f"An article's {name} cannot hold the NUL character.")
     # The body stays as given, so that offsets into it hold for the user's copy too.
     return (text if name == "body" else text.strip()) if text.strip() else None

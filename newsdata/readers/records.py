@@ -42,10 +42,12 @@ def check_articles(rows: Rows) -> pl.DataFrame:
         pl.sum_horizontal(text.str.len_chars() for text in texts) > MAX_ARTICLE_CHARACTERS,
         f"is past the limit of {MAX_ARTICLE_CHARACTERS:,} characters for an article.",
     )
-    rows.refuse(
-        pl.col("id").str.len_chars() > limits.ID_CHARACTERS,
-        f"has an id past the limit of {limits.ID_CHARACTERS:,} characters.",
-    )
+    for name, called in (("id", "an id"), ("category", "a category")):
+        if name in rows.table:
+            rows.refuse(
+                pl.col(name).str.len_chars() > limits.ID_CHARACTERS,
+                f"has {called} past the limit of {limits.ID_CHARACTERS:,} characters.",
+            )
     rows.one_for_each("id")
     return rows.table.drop("line")
 

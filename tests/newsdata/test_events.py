@@ -7,8 +7,9 @@ import polars as pl
 import pytest
 
 from newsdata.errors import NewskgError
-from newsdata.events import Click
-from newsdata.tables import IMPRESSIONS, Log
+from newsdata.events import EVENTS, Click
+from newsdata.served import impressions_log
+from newsdata.tables import CLICKS, IMPRESSIONS, Log
 from newskg import Workspace
 
 
@@ -69,6 +70,21 @@ def test_a_first_impression_alone_is_a_log(workspace):
     assert log.impressions.select("history", "clicked").rows() == [([], [False])]
     with pytest.raises(NewskgError, match="--log NAME"):
         workspace.layout.logs.add(log)
+
+
+def test_a_long_log_keeps_the_last_two_hundred_reads_of_each_history():
+    """Long enough that work for each impression times each click would not fit in memory."""
+    count, number = 70_000, pl.int_range(70_000)
+    ids = number.cast(pl.String)
+    reader = pl.when(number < 300).then(pl.lit("keen")).otherwise(ids)
+    common = {"serial": number, "user_id": reader, "time": number, "impression_id": ids}
+    shown = pl.select(**common, article_id=None, shown=pl.concat_list(ids)).cast(EVENTS)
+    clicks = pl.select(**common, article_id=ids, shown=None).cast(EVENTS)
+    histories = impressions_log(pl.concat([shown, clicks]), CLICKS.to_frame()).impressions[
+        "history"
+    ]
+    assert histories[299].to_list() == [str(n) for n in range(99, 299)]
+    assert histories[300:].to_list() == [[]] * (count - 300)
 
 
 def test_a_cursor_misses_nothing_that_many_threads_record(catalogue):

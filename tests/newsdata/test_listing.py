@@ -74,7 +74,8 @@ def test_a_correction_keeps_what_it_does_not_name(articles, tmp_path):
         ({"title": "\ud800"}, "surrogate"),
         ({"title": "A", "published_at": "soon"}, "'soon' is not a whole date"),
         ({"title": "A", "published_at": "03/04/2024"}, "ambiguous"),
-        ({"id": "a", "body": "x" * 1_000_000}, "limit of 1,000,000"),
+        ({"id": "a", "body": "x" * 1_000_000}, "article is past the limit of 1,000,000"),
+        ({"id": "a", "category": "x" * 2_001}, "article has a category past the limit"),
     ],
 )
 def test_a_bad_article_is_refused_with_its_cause(tmp_path, fields, cause):
