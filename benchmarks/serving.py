@@ -187,9 +187,11 @@ def main() -> None:
         readers = readers_of(workspace, 2 * options.feeds)
         with server(workspace) as (connect, process):
             wait_until_idle(process)
-            model = connect().call("GET", "/healthz")["model"]
+            health = connect().call("GET", "/healthz")
+            if health["failing"]:
+                sys.exit("The server is degraded, so its timings would mislead. See above.")
             articles = connect().call("GET", "/api/v1/articles?limit=1")["total"]
-            print(f"{model}, {articles:,} articles, {os.cpu_count()} cores")
+            print(f"{health['model']}, {articles:,} articles, {os.cpu_count()} cores")
             before = sum(process.cpu_times()[:2])
             one_client(connect(), readers[: options.feeds])
             errors = many_clients(connect, readers[options.feeds :], options.clients)

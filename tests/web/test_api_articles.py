@@ -65,7 +65,8 @@ def test_a_correction_changes_only_the_fields_that_it_sends(api):
         ("POST", "/articles", {"id": "cod", "title": "Over it"}, 409, "PUT"),
         ("POST", "/articles", {"category": "sport"}, 422, "title"),
         ("PUT", "/articles/cod", {"id": "comet", "title": "Over it"}, 422, "comet"),
-        ("PUT", "/articles/cod", {"headline": "Over it"}, 422, "headline"),
+        ("PUT", "/articles/cod", {"headline": "Over it"}, 422, "headline: There is no such"),
+        ("PUT", "/articles/cod", [{"title": "Over it"}], 422, "one JSON object"),
         ("PUT", "/articles/cod", {"title": "Over it", "published_at": "soon"}, 422, "soon"),
     ],
 )

@@ -12,6 +12,11 @@ from newskg.web import limits
 from newskg.web.accounts.throttling import Throttled
 
 FAULTS_SHOWN = 5
+# Pydantic words these in Python's terms.
+WORDING = {
+    "extra_forbidden": "There is no such field",
+    "model_type": "Input should be one JSON object",
+}
 
 
 def refusal(status: int, detail: str, headers: dict[str, str] | None = None) -> HttpResponse:
@@ -44,7 +49,7 @@ def _refused(request: HttpRequest, error: HttpError) -> HttpResponse:
 
 def _invalid(request: HttpRequest, error: ValidationError) -> HttpResponse:
     faults = [
-        f"{_place(fault['loc'])}: {fault['msg'].removeprefix('Value error, ').rstrip('.')}."
+        f"{_place(fault['loc'])}: {WORDING.get(fault['type'], fault['msg'])}."
         for fault in error.errors[:FAULTS_SHOWN]
     ]
     if more := len(error.errors) - len(faults):
