@@ -240,3 +240,18 @@ def test_a_new_graph_and_model_are_picked_up_and_a_broken_model_done_without(wor
         live.settle()
         assert (live.state.model, len(live.serve("new").items)) == ("untrained", 7)
         assert "cannot be read" in live.state.problem
+
+
+def test_the_command_gives_the_live_feed_and_takes_its_options(run, paper, live):
+    def printed(*options):
+        rows = run("--workspace", paper.path, "recommend", *options, "--format", "json").rows
+        return [row["article_id"] for row in rows]
+
+    for id in "harps", "islands":
+        paper.articles.put({"id": id, "category": "Travel"})
+    live.click("u", "apples")
+    live.settle()
+    assert printed("--user", "u") == ids(live.serve("u").items)
+    assert printed("--topics", "travel", "-k", 3) == ["harps", "islands", "apples"]
+    assert printed("--category", "Travel", "--exclude", "harps") == ["islands"]
+    assert printed("--max-age", 2.9) == ["apples", "bridges"]
