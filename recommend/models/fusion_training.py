@@ -1,5 +1,6 @@
 """Training `fusion`, from what needs least data to what needs most."""
 
+from copy import deepcopy
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -18,6 +19,7 @@ from recommend.models.neural import catch_up, learn_from_histories, seeded, spli
 from recommend.neural.arrays import Examples
 from recommend.neural.batches import Data
 from recommend.neural.fusion import MATCHES, Fusion, FusionConfig
+from recommend.neural.network import Network
 from recommend.neural.scoring import encode, score
 from recommend.neural.stages import Readers, find_directions, solve_heads
 from recommend.protocols import Question
@@ -33,6 +35,11 @@ FOLDS = 4
 CANDIDATES_AT_ONCE, IMPRESSIONS_AT_ONCE, CANDIDATES_FOR_TREES = 200_000, 4000, 1_000_000
 # Of the learning rate, once the news encoder learns from clicks too.
 GENTLE = 0.15
+# A network's stage is kept if it gains this many standard errors. Less is most often luck.
+SURE = 2.0
+# Towards the start weights; about a thousand impressions match the first. Which topics appeal
+# changes from day to day, so that needs a longer log.
+PULL, TOPIC_PULL = 250.0, 1000.0
 # Where the heads start, and so what a log too small to learn from is ranked by.
 START_WEIGHTS = {
     "reader_match": 1.0,
@@ -141,18 +148,18 @@ def _train(
 ) -> tuple[list[str | None], Outcome]:
     """A later stage stays only if it helps on the end of the log."""
     split, everything = split_of(lesson), np.arange(len(lesson.impressions))
-    start = np.array([START_WEIGHTS.get(name, 0) for name in [*names, *MATCHES]], np.float32)
+    priors = np.array([_prior(name) for name in [*names, *MATCHES]], np.float32).T
     learn_from_histories(network, data, lesson, config)
     with progress.task("Weighing the evidence"):
         news = encode(network, data, np.arange(len(data.articles.words)))
         find_directions(network, news, data)
-        solve_heads(network, news, data, split.learn, start, lesson.seed)
+        solve_heads(network, news, data, split.learn, priors, lesson.seed)
     if not len(split.check):
         return [None, None], Outcome(device=str(data.device))
     readers = Readers(network, news)
     gentle = replace(config, learning_rate=GENTLE * config.learning_rate, patience=1)
-    gated = teach("Training the gates", readers, data, lesson, config)
-    whole = teach("Training the whole network", network, data, lesson, gentle)
+    gated = _surely("Training the gates", readers, data, lesson, config)
+    whole = _surely("Training the whole network", network, data, lesson, gentle)
     with progress.task("Growing trees"):
         pairs = [_pairs(network, data, lesson, rows) for rows in (split.learn, split.check)]
         clicked = data.examples.clicked.take(_latest(lesson, split.check))
@@ -161,17 +168,41 @@ def _train(
             count, added = useful_trees(early, late, config.trees, lesson.seed)
             counts.append(count)
             aucs.append(auc(ranks_of(clicked.holding(late.start + added)), clicked))
-    if gated.epochs or whole.epochs:
-        catch_up(network if whole.epochs else readers, data, lesson, gentle)
+    if gated or whole:
+        catch_up(network if whole else readers, data, lesson, gentle)
     else:
-        solve_heads(network, news, data, everything, start, lesson.seed)
+        solve_heads(network, news, data, everything, priors, lesson.seed)
     trees: list[str | None] = [None, None]
     if any(counts):
         with progress.task("Growing trees on the whole log"):
             heads = zip(_pairs(network, data, lesson, everything), counts, strict=True)
             trees = [grow_trees(head, n, lesson.seed) if n else None for head, n in heads]
     reached = round(100 * float(np.mean(aucs)), 2)
-    return trees, Outcome(gated.epochs + whole.epochs, reached, str(data.device))
+    return trees, Outcome(gated + whole, reached, str(data.device))
+
+
+def _prior(feature: str) -> tuple[float, float]:
+    return START_WEIGHTS.get(feature, 0), TOPIC_PULL if feature.startswith("topic") else PULL
+
+
+def _surely(doing: str, network: Network, data: Data, lesson: Lesson, config: FusionConfig) -> int:
+    """Train, and undo that unless it clearly helps on the end of the log. Gives the epochs kept."""
+    rows, start = split_of(lesson).check, deepcopy(network.state_dict())
+    clicked = data.examples.clicked.take(rows)
+
+    def aucs() -> np.ndarray:
+        heads = score(network, data, rows)
+        return np.mean([auc(ranks_of(clicked.holding(head)), clicked) for head in heads], axis=0)
+
+    if not (epochs := teach(doing, network, data, lesson, config).epochs):
+        return 0
+    trained, reached = deepcopy(network.state_dict()), aucs()
+    network.load_state_dict(start)
+    gains = reached - aucs()
+    if gains.mean() <= SURE * gains.std() / np.sqrt(len(gains)):
+        return 0
+    network.load_state_dict(trained)
+    return epochs
 
 
 def _latest(lesson: Lesson, rows: np.ndarray) -> np.ndarray:

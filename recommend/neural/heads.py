@@ -4,8 +4,6 @@ import torch
 from torch import Tensor, nn
 
 HEADS = 2
-# The pull towards the start weights, which a few hundred impressions match.
-PRIOR = 100.0
 NEWTON_STEPS = 6
 LEAST_SPREAD = 0.02
 
@@ -25,8 +23,8 @@ class Heads(nn.Module):
         return (evidence.float() - self.mean) * (self.linear / self.spread)
 
     @torch.no_grad()
-    def solve(self, clicked: Tensor, passed: Tensor, weights: Tensor, start: Tensor) -> None:
-        """Logistic regression on pairs, drawn towards `start` [features].
+    def solve(self, clicked: Tensor, passed: Tensor, weights: Tensor, priors: Tensor) -> None:
+        """Logistic regression on pairs, drawn towards `priors` [(weight, pull), features].
 
         `clicked` and `passed` are [heads, pairs, features]. The `weights` of an impression's
         pairs sum to 1. The problem is convex, so there is no step size and no luck in it.
@@ -34,8 +32,7 @@ class Heads(nn.Module):
         self.mean[:] = passed.mean(dim=1, keepdim=True)
         self.spread[:] = passed.std(dim=1, keepdim=True, correction=0).clamp(min=LEAST_SPREAD)
         gaps, weights = (clicked - passed) / self.spread, weights[:, None]
-        prior = start[:, None] * self.spread.mT
-        ridge = 2 * PRIOR * torch.eye(len(start), device=start.device)
+        prior, ridge = priors[0, :, None] * self.spread.mT, torch.diag(2 * priors[1])
         linear = torch.zeros_like(prior)
         for _ in range(NEWTON_STEPS):
             wrong = torch.sigmoid(-gaps @ linear)

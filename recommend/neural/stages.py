@@ -44,7 +44,7 @@ def find_directions(network: Fusion, news: Tensor, data: Data) -> None:
 
 @torch.no_grad()
 def solve_heads(
-    network: Fusion, news: Tensor, data: Data, rows: np.ndarray, start: np.ndarray, seed: int
+    network: Fusion, news: Tensor, data: Data, rows: np.ndarray, priors: np.ndarray, seed: int
 ) -> None:
     """Weigh the evidence on pairs of a click and an article passed over in its impression."""
     network.eval()
@@ -59,4 +59,4 @@ def solve_heads(
         passed.append(evidence[:, data.send(others)])
         weights.append(shares)
     pairs = torch.cat(clicked, dim=1), torch.cat(passed, dim=1)
-    network.heads.solve(*pairs, data.send(np.concatenate(weights)).float(), data.send(start))
+    network.heads.solve(*pairs, data.send(np.concatenate(weights)).float(), data.send(priors))
