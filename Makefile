@@ -8,7 +8,7 @@ demo: install
 	$(BIN)/newskg demo
 
 test: install browser
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
 
 lint: install
 	$(BIN)/ruff check .

@@ -13,3 +13,10 @@ def _no_outside_settings():
             if name.startswith(("NEO4J_", "NEWSKG_")) and not name.startswith("NEWSKG_TEST_"):
                 patch.delenv(name)
         yield
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A folder's tests share servers and trained models, so one worker takes them all."""
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(item.path.parent.name))
