@@ -39,6 +39,7 @@ def train(
     """With no log named, it trains on all of them but for their end, which `evaluate` uses.
 
     With `until`, which is another model's `Card.until`, it trains on the same span as that model.
+    If the same training was cut off before, it goes on from there.
     """
     if model not in MODELS:
         raise unknown("model", model, MODELS)
@@ -85,17 +86,16 @@ def train(
 
 
 def _latest(impressions: Impressions, candidates: float) -> Impressions:
-    newest_first = np.argsort(-impressions.times, kind="stable")
-    count = max(np.count_nonzero(impressions.shown.lengths[newest_first].cumsum() <= candidates), 1)
-    if count == len(impressions):
+    rows = impressions.latest(candidates)
+    if len(rows) == len(impressions):
         return impressions
     logger.warning(
         "Training on the latest %s of %s impressions, to bound memory. To use more, raise "
         "`candidates` in a file for `--config`.",
-        f"{count:,}",
+        f"{len(rows):,}",
         f"{len(impressions):,}",
     )
-    return impressions.take(np.sort(newest_first[:count]))
+    return impressions.take(rows)
 
 
 def _check_articles(corpus: Corpus, impressions: Impressions) -> None:

@@ -72,9 +72,7 @@ def learn_from_histories(
 ) -> None:
     """One pass over each reader's latest history. A second would begin to learn them by heart."""
     learn = split_of(lesson).learn
-    about = lesson.impressions.about.with_row_index("row")[learn]
-    latest = about.sort("time", maintain_order=True).unique("reader", keep="last")["row"].sort()
-    rows = latest.to_numpy().astype(np.int64)
+    rows = learn[lesson.impressions.take(learn).latest_of_each_reader()]
     rows = rows[data.examples.history.lengths[rows] > 1]
     if config.history_weight:
         with progress.task("Learning from histories", len(rows)) as advance:

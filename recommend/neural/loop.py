@@ -11,10 +11,8 @@ from torch import Tensor
 from recommend.metrics import auc, ranks_of
 from recommend.neural.batches import Batch, Data
 from recommend.neural.network import Network
-from recommend.neural.scoring import encode, rank, score
+from recommend.neural.scoring import score
 from recommend.neural.settings import NetworkConfig
-
-__all__ = ["Fitted", "Split", "Stage", "Trainer", "encode", "precision", "rank", "score"]
 
 
 @dataclass(frozen=True)

@@ -55,7 +55,7 @@ class Ranker(Network):
         """[signals, candidates]"""
         read, candidates = F.embedding(batch.read, news), F.embedding(batch.candidates, news)
         parts = [part.float() for part in self.parts(read, candidates, news, batch)]
-        return torch.stack(parts).flatten(1)[:, batch.cells]
+        return torch.stack(parts).flatten(1).index_select(1, batch.cells)
 
     def forward(self, news: Tensor, batch: Batch) -> Tensor:
         return self.explain(news, batch).sum(dim=0, keepdim=True)
