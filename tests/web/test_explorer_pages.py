@@ -10,6 +10,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from django.utils.html import strip_tags
 
+from cypher import named_queries
 from newskg import Workspace
 from tests.web.newsroom import HTML_NAME
 
@@ -198,6 +199,18 @@ def test_the_console_draws_a_relationship_the_way_it_points(editor):
     lines = [(names[line["from"]], line["phrase"], names[line["to"]]) for line in drawing["lines"]]
     assert lines == [("Zoë Marsh", "FOUNDED", HTML_NAME)]
     assert HTML_NAME not in response.text
+
+
+def test_the_console_draws_a_shipped_querys_edges(editor):
+    asked = {"query": named_queries()["relations"].text, "parameters": '{"entity": "Nairobi"}'}
+    drawing = drawn(editor.post("/explore/console/", asked))
+    assert [node["name"] for node in drawing["nodes"]] == ["Grace Otieno", "Nairobi"]
+    assert [line["phrase"] for line in drawing["lines"]] == ["LIVES_IN"]
+
+
+def test_articles_with_both_quote_the_sentence_that_names_both(client):
+    shown = words(client.get("/explore/connect/", {"from": "Erik Lund", "to": "Copenhagen"}))
+    assert "Neighbours sign a fishing treaty Erik Lund flew to Copenhagen to sign." in shown
 
 
 def test_the_console_says_when_it_cuts_a_result(editor):

@@ -9,6 +9,7 @@ from newsdata.ontology import ENTITY_TYPES
 from newskg.web.explorer.claims import TOGETHER, Claim, Row
 
 MOST_NODES = 200
+EDGE_COLUMNS = {"subject_id", "subject", "relation", "object_id", "object"}
 
 
 def of_claims(claims: Iterable[Claim], *entities: Row) -> str:
@@ -26,10 +27,13 @@ def of_claims(claims: Iterable[Claim], *entities: Row) -> str:
 
 
 def of_result(rows: Rows) -> tuple[str | None, int]:
-    """A query's nodes, relationships and paths, if it has any, and how many nodes are left out."""
+    """A query's nodes, relationships and paths, if it has any, and how many nodes are left out.
+
+    The shipped queries give edges as columns, and those are drawn too.
+    """
     nodes: dict[str, dict[str, Any]] = {}
     kinds: dict[tuple[str, str], dict[str, None]] = {}
-    for element in _elements(rows):
+    for element in _edge_columns(rows) if set(rows.columns) >= EDGE_COLUMNS else _elements(rows):
         if isinstance(element, Node):
             labels = element["labels"] or ["Node"]
             kind = next((label for label in labels if label in ENTITY_TYPES), labels[0])
@@ -46,6 +50,14 @@ def of_result(rows: Rows) -> tuple[str | None, int]:
     ]
     drawing = json.dumps({"nodes": list(drawn.values()), "lines": lines}) if drawn else None
     return drawing, len(nodes) - len(drawn)
+
+
+def _edge_columns(rows: Rows) -> Iterator[Node | Relationship]:
+    for row in rows:
+        ends = str(row["subject_id"]), str(row["object_id"])
+        for key, name in zip(ends, (row["subject"], row["object"]), strict=True):
+            yield Node(key, ["Entity"], {"name": name})
+        yield Relationship(ends, str(row["relation"]), {"predicate": row.get("predicate")})
 
 
 def _elements(value: Any) -> Iterator[Node | Relationship]:

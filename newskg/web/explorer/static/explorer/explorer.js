@@ -122,7 +122,8 @@ class Picture extends Canvas {
       const lit = this.centre ? [from, to].includes(this.centre) : phrase && this.lines.size <= MOST_LABELLED_LINES;
       const look = this.lineLook({ phrase, lit });
       look.font.size = 15;
-      look.color.opacity = this.centre && !lit ? 0.45 : 0.8;
+      look.width = 1.6;
+      look.color.opacity = this.centre && !lit ? 0.35 : 0.9;
       return { id, from, to, ...look };
     }));
   }
