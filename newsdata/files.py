@@ -16,7 +16,8 @@ from newsdata.errors import NewskgError, Unavailable
 POINTER = "CURRENT"
 ID = "[0-9a-f]" * 12
 DRAFTS = f".{ID}.draft"
-NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+# The system's words for a full disk, and those of polars when it cannot write a page's header.
+NO_ROOM = (*map(os.strerror, (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)), "transport error")
 
 
 def user_cache(name: str) -> Path:
@@ -92,15 +93,15 @@ def drop_old_versions(folder: Path) -> None:
 
 @contextmanager
 def _room_for(path: Path) -> Iterator[None]:
-    """Each library has its own error for a full disk, but all of them quote the system."""
+    """Each library has its own kind of error for a full disk."""
     try:
         yield
     except Exception as error:
-        causes = [cause for code in NO_ROOM if (cause := os.strerror(code)) in str(error)]
+        causes = [cause for cause in NO_ROOM if cause in str(error)]
         if not causes or isinstance(error, NewskgError):
             raise
         raise Unavailable(
-            f"Cannot write {path}: {causes[0]}. Free some space and run the command again."
+            f"Cannot write {path} ({causes[0]}). Free some disk space and run the command again."
         ) from None
 
 

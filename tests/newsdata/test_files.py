@@ -53,6 +53,7 @@ def test_a_killed_writers_draft_is_swept_and_a_live_ones_is_not(tmp_path):
     "write",
     [
         pl.DataFrame(NOISE).write_parquet,
+        pl.DataFrame({str(column): [1] for column in range(300)}).write_parquet,
         pl.DataFrame(NOISE).write_csv,
         pl.LazyFrame(NOISE).sink_parquet,
         lambda path: save_file({"noise": NOISE}, path),
@@ -61,7 +62,11 @@ def test_a_killed_writers_draft_is_swept_and_a_live_ones_is_not(tmp_path):
 )
 def test_a_full_disk_is_one_message_and_leaves_the_old_file(tmp_path, write):
     (path := tmp_path / "file").write_text("old")
-    with pytest.raises(Unavailable, match="Free some space"), full_disk(), replacing(path) as draft:
+    with (
+        pytest.raises(Unavailable, match="Free some disk space"),
+        full_disk(room=6),
+        replacing(path) as draft,
+    ):
         write(draft)
     assert [found.read_text() for found in tmp_path.iterdir()] == ["old"]
 
