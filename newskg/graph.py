@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cypher import GraphStore, Rows, open_store
+from cypher import GraphStore, Rows
 from cypher.lookup import similar_names
 from cypher.named import named_query
 from cypher.names import fold
@@ -195,7 +195,7 @@ class Graph:
 
     def _without_removed(self, rows: Rows) -> Rows:
         """A removed article stays in the store until the next build, but is not quoted."""
-        cited = {row.get("article_id") for row in rows} - {None}
+        cited = {row["article_id"] for row in rows if row.get("article_id")}
         gone = cited - self._layout.catalogue.present(cited) if cited else cited
         return Rows((row for row in rows if row.get("article_id") not in gone), rows.columns)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from newsdata.decisions import Decision
 from newskg.graph import Graph
-from newskg.web.explorer.claims import Claim, Row, Viewer
+from newskg.web.explorer.claims import Claim, Viewer
 
 DUPLICATES = 20
 MOST_SENTENCES = 1_000
@@ -25,7 +25,7 @@ def made(graph: Graph) -> list[Made]:
     return [Made(each, built is None or each.made_at > built) for each in decisions]
 
 
-def duplicates(graph: Graph) -> list[Row]:
+def duplicates(graph: Graph) -> list[dict]:
     """Likely pairs, without those that were split, or are merged and waiting for a build."""
     decisions = graph.curation.decisions()
     merged = [{e["id"] for e in d.details["entities"]} for d in decisions if d.kind == "merge"]

@@ -40,9 +40,8 @@ class Scans(NamedTuple):
 
 
 def overview(viewer: Viewer) -> Overview:
-    now = datetime.now(UTC)
-    quarter_hour = now.replace(minute=now.minute // 15 * 15, second=0, microsecond=0)
-    scans = _scans(viewer.graph, viewer.graph.built_at(), quarter_hour)
+    hour = datetime.now(UTC).replace(minute=0, second=0, microsecond=0)
+    scans = _scans(viewer.graph, viewer.graph.built_at(), hour)
     shown = viewer.entities(row["id"] for row in chain(scans.rising, *scans.covered.values()))
     ties = _few_ties(viewer.ties(scans.among))
     return Overview(

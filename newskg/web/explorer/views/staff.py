@@ -39,8 +39,13 @@ def console(request: HttpRequest) -> HttpResponse:
             result = cypher_console.run(workspace().graph, query, parameters)
         except NewskgError as error:
             form.add_error(None, str(error))
-    context = {"form": form, "result": result, "examples": examples.values(), "chosen": chosen}
-    context |= {"limits": workspace().settings.graph}
+    context = {
+        "form": form,
+        "result": result,
+        "examples": examples.values(),
+        "chosen": chosen,
+        "limits": workspace().settings.graph,
+    }
     return render(request, "explorer/console.html", context, status=400 if form.errors else 200)
 
 
