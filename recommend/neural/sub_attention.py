@@ -61,6 +61,6 @@ def _passing_gru(width: int) -> nn.GRU:
     for weights in gru.parameters():
         weights.mul_(0.1)
     # Torch stacks the reset gate, the update gate and the new state.
-    gru.bias_ih_l0[width : 2 * width] += FORGETFUL
-    gru.weight_ih_l0[2 * width :] += torch.eye(width)
+    gru.get_parameter("bias_ih_l0")[width : 2 * width] += FORGETFUL
+    gru.get_parameter("weight_ih_l0")[2 * width :] += torch.eye(width)
     return gru
