@@ -25,7 +25,9 @@ class Corpus:
         for log in newsroom.logs:
             lists = (log.impressions[name].explode() for name in ("history", "shown"))
             logged += [ids.unique() for ids in (log.clicks["article_id"], *lists)]
-        unknown = pl.DataFrame({"id": pl.concat(logged).drop_nulls().unique().sort()}).join(
+        self.logged = pl.concat(logged).drop_nulls().unique().sort()
+        """The ids that any log names."""
+        unknown = pl.DataFrame({"id": self.logged}).join(
             newsroom.articles.select("id"), on="id", how="anti", maintain_order="left"
         )
         self.articles = pl.concat(

@@ -68,6 +68,8 @@ class Inputs:
         if name and config.sentences:
             needed = numbered(lesson.impressions, config.history).articles
             encoder = SentenceEncoder.fit(name, corpus, needed, str(device))
+            # Or else the first feeds would each wait for their reader's history to be encoded.
+            encoder.vectors(corpus, corpus.positions(corpus.logged), str(device))
         return cls(config, Lexicon.fit(corpus, config, lesson.seed, device), encoder, device)
 
     def vectors(self, corpus: Corpus, articles: np.ndarray) -> np.ndarray:
