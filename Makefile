@@ -2,12 +2,12 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo test lint install browser
+.PHONY: demo test lint install browser servers
 
 demo: install
 	$(BIN)/newskg demo
 
-test: install browser
+test: install browser servers
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
 
 lint: install
@@ -26,9 +26,15 @@ $(INSTALLED): pyproject.toml
 	$(BIN)/uv pip install --python $(BIN)/python --compile-bytecode $(if $(TORCH),--torch-backend $(TORCH)) --editable . --group dev
 	touch $@
 
-# The tests open the exported page in Chromium: the system's, or else Playwright's own.
+# The tests drive Chromium: the system's, or else Playwright's own.
 browser: install
 	@command -v chromium >/dev/null \
 	|| $(BIN)/playwright install --only-shell chromium \
 	|| { test "$$(id -u)" = 0 && apt-get update -qq && apt-get install -qq -y chromium; } \
 	|| { echo "The tests need Chromium. Install it with your system's package manager." >&2; exit 1; }
+
+# The tests start a PostgreSQL and a Redis of their own. Debian keeps initdb off the PATH.
+servers:
+	@{ command -v redis-server && { command -v initdb || ls /usr/lib/postgresql/*/bin/initdb; }; } >/dev/null 2>&1 \
+	|| { test "$$(id -u)" = 0 && apt-get update -qq && apt-get install -qq -y --no-install-recommends postgresql redis-server; } \
+	|| { echo "The tests need PostgreSQL and Redis. On Debian: sudo apt-get install postgresql redis-server" >&2; exit 1; }
