@@ -19,8 +19,8 @@ from recommend.feed.pipeline import warm
 # Recent events are counted on top of a base, and join it when there are this many.
 MOST_RECENT = 5_000
 # They also join it after a time, for the sake of similar readers: the first of these in seconds,
-# or the second times as long as that took.
-JOINED_AFTER, JOINED_AFTER_COSTS = 10, 100
+# or the second times as long as the last renewal took, up to the third.
+JOINED_AFTER, JOINED_AFTER_COSTS, JOINED_BY = 10, 100, 300
 # Counting recent events may take this share of the time, and this many seconds in a burst.
 COUNTING_SHARE, COUNTING_BURST = 0.05, 2.0
 # All in seconds.
@@ -49,7 +49,9 @@ class Press:
         self._join_at = self._rested_at = 0.0
         self._last_click: object = None
         self.current: Current
+        began = time.monotonic()
         self._swap(read_base(layout, None), PREPARING_AT_START)
+        self._rest_after(began)
 
     def clicked(self) -> None:
         self._last_click = object()
@@ -126,7 +128,7 @@ class Press:
         """A stream of changes must not keep a core from the readers."""
         now = time.monotonic()
         self._rested_at = now + min(now - began, LONGEST_REST)
-        self._join_at = now + max(JOINED_AFTER, JOINED_AFTER_COSTS * (now - began))
+        self._join_at = now + min(max(JOINED_AFTER, JOINED_AFTER_COSTS * (now - began)), JOINED_BY)
 
     def _counted(self, current: Current) -> Current:
         current = replace(current, last_click=self._last_click)

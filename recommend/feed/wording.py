@@ -44,12 +44,12 @@ WORDINGS = {
     "trending": (
         "Trending: {readers} in the last 24 hours.",
         "Among the most read of the past day.",
-        "Drawing a crowd: {readers} since this time yesterday.",
+        "Catching on: {readers} since this time yesterday.",
     ),
     "trending, then": (
         "Trending, with {readers} in a day.",
         "One of the most read stories.",
-        "Widely read: {readers} opened it in a day.",
+        "Picked by {readers} in a day.",
     ),
     "being read": (
         "Being read: {readers} in the last 24 hours.",
