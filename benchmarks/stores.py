@@ -35,6 +35,7 @@ def cases(graph: GraphTables) -> Iterator[tuple[str, dict[str, Any]]]:
     names = dict(graph.entities.select("id", "name").rows())
     values = {
         "entity": entities,
+        "ids": [",".join(ids[:20])],
         "name": [names[entity] for entity in entities],
         "article": graph.articles["id"].sort().sample(3, seed=0).to_list(),
         "fact": graph.facts["id"].sort().sample(3, seed=0).to_list(),
