@@ -21,9 +21,9 @@ DESKTOP = {"viewport": {"width": 1280, "height": 960}}
 TALL = {"viewport": {"width": 1280, "height": 1200}}
 PHONE = {"viewport": {"width": 390, "height": 844}, "device_scale_factor": 1.5, "is_mobile": True}
 PASSWORD = secrets.token_urlsafe()
-TOPICS = ["Science", "Helena Marsh", "Norvik Shipping"]
-ARTICLE = "Norvik completes its takeover"
-ENTITY = "Norvik Shipping"
+TOPICS = ["Sport", "Business", "Qantas"]
+ARTICLE = "Qantas unveils Australian Airlines"
+ENTITY = "Qantas"
 
 
 def save(page: Page, name: str) -> None:

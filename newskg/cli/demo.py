@@ -17,8 +17,8 @@ from newskg.cli.results import print_results
 YOUR_TURN = """
 Explore this graph:
 
-    {demo} entity "Ada Quill"
-    {demo} path "Maggie Doyle" "Tom Weller"
+    {demo} entity Qantas
+    {demo} path "Steve Waugh" "Shaun Pollock"
     {demo} export graph --output graph.html
 
 Do the same with your own files, in a workspace of their own. An article needs a title or a body;
@@ -30,18 +30,19 @@ a click needs user_id, article_id and time. JSON Lines, CSV, Parquet and text fi
     {newskg} train fusion
     {newskg} recommend --user ID
 
-Now read the demo's newspaper in a browser, with its feed, its graph explorer and its API:
+Now read the stories in a browser, with the feed, the graph explorer and the API:
 
     {demo} serve"""
 
 
 def demo(context: Context) -> None:
-    """Run everything on an invented newspaper and simulated readers."""
+    """Run everything on 300 real news stories and simulated readers."""
     from newskg.demo import readers, steps
 
     workspace, now = workspace_of(context), datetime.now(UTC).replace(microsecond=0)
     steps.ingest_stories(workspace, now)
-    say(f"1. A graph of {len(workspace.articles)} stories from an invented country's newspaper\n")
+    say(f"1. A graph of {len(workspace.articles)} real news stories\n")
+    say(textwrap.fill(steps.NOTICE, 100) + "\n")
     built = workspace.graph.build()
     say(f"{built.entities:,} entities, {built.mentions:,} mentions and {built.facts:,} facts.")
 

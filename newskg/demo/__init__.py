@@ -1,1 +1,1 @@
-"""The whole chain, on an invented newspaper and simulated readers."""
+"""The whole chain, on real news stories and simulated readers."""

@@ -11,7 +11,10 @@ from newskg.demo.readers import LOG_NAME, simulate
 from newskg.demo.stories import SOURCE, stories
 from newskg.workspace import Workspace
 
-NOTICE = "A demo: the stories and everyone in them are invented, and the readers are simulated."
+NOTICE = (
+    "A demo on real ABC News stories from 2001 (the Lee corpus: Lee, Pincombe and Welsh, 2005). "
+    "A language model wrote the headlines and sections. The dates and readers are simulated."
+)
 
 LEADERS = """\
 MATCH (p:Person)-[r:LEADS]->(led:Entity)
@@ -23,7 +26,7 @@ FOLLOWED = """
 MATCH (a:Newskg:Article)-[:MENTIONS]->(e:Entity)
 WHERE e:Person OR e:Organization
 WITH e, collect(a.id) AS articles
-WHERE size(articles) >= 4
+WHERE size(articles) >= 6
 RETURN e.name AS name, articles ORDER BY size(articles) DESC, name LIMIT 40"""
 
 

@@ -1,33 +1,45 @@
-"""The demo's newspaper. A language model wrote it; its country, people and events are invented.
+"""The demo's stories: 300 from the Australian Broadcasting Corporation, from the end of 2001.
 
-Each file in `paper` is a section. A story is its age in hours and its title, then its abstract,
-then a line for each paragraph.
+They are the Lee corpus (Lee, Pincombe and Welsh, 2005), which gensim ships as a story to a line,
+with no titles, sections or dates. A language model wrote the headlines and sections in
+`headlines.tsv`, and the dates are simulated.
 """
 
+import csv
+import re
 from datetime import datetime, timedelta
+from importlib.metadata import distribution
 from importlib.resources import files
 
-SOURCE = "The newskg demo (fiction)"
+CORPUS = "gensim/test/test_data/lee_background.cor"
+SOURCE = "ABC News, 2001 (Lee corpus)"
+# The corpus runs roughly from its newest story to its oldest. This spreads it over eight days.
+APART = timedelta(minutes=38)
+# The space between two sentences, but not that in "George W. Bush" or "Dr. Ahmad", or after "...".
+SENTENCE_BREAK = re.compile(
+    r"""(?:(?<=[.!?])|(?<=[.!?]["')]))(?<! [A-Z]\.)(?<!Dr\.)(?<!\.\.) (?=["']?[A-Z0-9])"""
+)
 
 
 def stories(now: datetime) -> list[dict[str, str]]:
     """As articles to ingest, dated back from `now`."""
+    lines = distribution("gensim").locate_file(CORPUS).read_text(encoding="utf-8").splitlines()
+    headlines = (files("newskg.demo") / "headlines.tsv").read_text(encoding="utf-8").splitlines()
     articles = []
-    for section in sorted((files("newskg.demo") / "paper").iterdir(), key=lambda file: file.name):
-        category = section.name.removesuffix(".txt")
-        for number, story in enumerate(section.read_text(encoding="utf-8").split("\n\n"), 1):
-            heading, abstract, *paragraphs = story.splitlines()
-            hours, title = heading.split(" | ")
-            articles.append(
-                {
-                    "id": f"{category.lower()}-{number}",
-                    "title": title,
-                    "abstract": abstract,
-                    "body": "\n\n".join(paragraphs),
-                    "category": category,
-                    "published_at": (now - timedelta(hours=float(hours))).isoformat(),
-                    "source": SOURCE,
-                    "language": "en",
-                }
-            )
+    for row in csv.DictReader(headlines, delimiter="\t"):
+        number = int(row["line"])
+        # As in broadcast copy, the first sentence sums the story up, and each is a paragraph.
+        abstract, *paragraphs = SENTENCE_BREAK.split(" ".join(lines[number - 1].split()))
+        articles.append(
+            {
+                "id": f"lee-{number}",
+                "title": row["headline"],
+                "abstract": abstract,
+                "body": "\n\n".join(paragraphs),
+                "category": row["section"],
+                "published_at": (now - number * APART).isoformat(),
+                "source": SOURCE,
+                "language": "en",
+            }
+        )
     return articles

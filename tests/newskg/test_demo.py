@@ -1,10 +1,13 @@
 import re
 import shlex
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import polars as pl
+from gensim.test.utils import datapath
 
 from newskg import Workspace
+from newskg.demo.stories import stories
 from tests.newskg.stories import write_clicks
 
 
@@ -12,7 +15,8 @@ def test_the_demo_runs_the_whole_chain_and_its_next_steps_work(run, tmp_path, mo
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     outcome = run("demo")
     assert outcome.status == 0, outcome.err
-    assert re.search(r"Ada Quill +Norvik Shipping", outcome.out)
+    assert re.search(r"Ariel Sharon +Israel", outcome.out)
+    assert "300 real news stories" in outcome.out
     assert "simulated readers" in outcome.out
     assert outcome.out.count("Why: ") == 5
     assert outcome.out.endswith(" serve\n")
@@ -29,7 +33,7 @@ def test_the_demo_runs_the_whole_chain_and_its_next_steps_work(run, tmp_path, mo
     workspace = Workspace()
     newest = workspace.articles.page(limit=1).articles[0]
     assert timedelta(0) < datetime.now(UTC) - newest.published_at < timedelta(hours=2)
-    assert "invented" in workspace.settings.serving.notice
+    assert "dates and readers are simulated" in workspace.settings.serving.notice
     log = workspace.layout.logs.read("simulated").impressions
     assert run("predict", "fusion", "--log", "simulated", "--output", "ranks.txt").status == 0
     assert len((tmp_path / "ranks.txt").read_text().splitlines()) == len(log)
@@ -41,6 +45,14 @@ def test_the_demo_runs_the_whole_chain_and_its_next_steps_work(run, tmp_path, mo
 
     workspace.articles.ingest(write_clicks(tmp_path))
     assert workspace.models.train("popular", name="mine").logs == ["clicks"]
+
+
+def test_every_story_of_the_corpus_keeps_its_words_and_breaks_only_between_sentences():
+    lines = Path(datapath("lee_background.cor")).read_text(encoding="utf-8").splitlines()
+    texts = [f"{story['abstract']}\n\n{story['body']}" for story in stories(datetime.now(UTC))]
+    assert [text.split() for text in texts] == [line.split() for line in lines]
+    assert [texts[line - 1].count("\n\n") + 1 for line in (3, 8)] == [3, 5]
+    assert "W. Bush" in texts[284]
 
 
 def test_the_demo_leaves_a_users_workspace_alone(run, workspace):
