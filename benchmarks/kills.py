@@ -150,29 +150,31 @@ def main() -> None:
     with TemporaryDirectory() as name, TemporaryDirectory(dir=options.full_disk) as place:
         folder, said, trial = Path(name), Path(name, "said"), Path(place, "trial")
         last = shutil.copytree(options.workspace, folder / "start")
-        steps, plans = commands(Workspace(last), folder, "made-up-1"), []
+        steps, plans, seconds = commands(Workspace(last), folder, "made-up-1"), [], {}
         for command in (steps["build"], [*steps["train"], "--seed", "1"]):
             assert not run(last, command, said), said.read_text()
         for step, command in steps.items():
             after, started = shutil.copytree(last, folder / step), time.monotonic()
             assert not run(after, command, said), said.read_text()
-            seconds = time.monotonic() - started
-            plans.append((step, last, seconds, [contents(last), contents(after)]))
+            seconds[step] = time.monotonic() - started
+            plans.append((step, last, [contents(last), contents(after)]))
             last = after
 
         while counts.total() < options.times:
-            step, start, seconds, states = plans[counts.total() % len(plans)]
+            step, start, states = plans[counts.total() % len(plans)]
             shutil.rmtree(trial, ignore_errors=True)
             trial.with_name("filler").unlink(missing_ok=True)
             shutil.copytree(start, trial)
+            started = time.monotonic()
             if options.full_disk:
                 fill(Path(place), spare := int(2 ** draws.uniform(10, 22)))
                 status, moment = run(trial, steps[step], said), f"with {spare:,} bytes free"
             else:
-                delay = draws.uniform(0, seconds)
+                delay = draws.uniform(0, seconds[step])
                 status, moment = run(trial, steps[step], said, delay), f"after {delay:.2f} s"
             if not status:
-                # It got through, which is no trial.
+                # It got through, which is no trial, and shows how long it takes now.
+                seconds[step] = time.monotonic() - started
                 continue
             message = said.read_text().strip()
             faults = faults_after(trial, steps[step], states, said)
