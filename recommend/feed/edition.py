@@ -71,6 +71,12 @@ class Edition:
         return self.trends.clicks_between(self.hour - TREND_HOURS, self.hour)[: len(self.archive)]
 
     @cached_property
+    def trend_is_todays(self) -> bool:
+        """Whether `clicks_today` were made in the last day by the world's clock too."""
+        began = self.archive.timeline.true(np.array([(self.hour - TREND_HOURS) * HOUR]))[0]
+        return bool(self.now - began <= (TREND_HOURS + 1) * HOUR)
+
+    @cached_property
     def trending_from(self) -> float:
         """The clicks in a day that put an article in the top quarter of those that had any."""
         clicks = self.clicks_today[self.clicks_today > 0]

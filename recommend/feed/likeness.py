@@ -20,7 +20,8 @@ class Likeness:
 
     words: np.ndarray
     names: np.ndarray
-    same_story: np.ndarray
+    same_story: list[int]
+    """The places of those on its story."""
 
 
 class Comparer:
@@ -28,19 +29,28 @@ class Comparer:
 
     def __init__(self, edition: Edition, others: np.ndarray) -> None:
         self._archive = archive = edition.archive
-        self._dates, self._other_dates = edition.dates, edition.dates[others]
+        self._dates, self._others, self._stories = edition.dates, others, archive.stories[others]
         self._words, self._names = _Rows(archive.words, others), _Rows(archive.subjects, others)
-        self._named, self._stories = archive.named[others], archive.stories[others]
 
     def __call__(self, article: int) -> Likeness:
         words, names = self._words.times(article), self._names.times(article)
-        days = (self._other_dates - self._dates[article]) / 86_400
-        near = words * np.exp2(-((days / HALVED_AFTER_DAYS) ** 2))
-        same = near >= np.where(names >= SAME_NAMES, SAME_STORY_AND_NAMES, SAME_STORY)
-        if self._archive.named[article]:
-            # One template filled with other names, such as two towns' forecasts, is not one story.
-            same &= (names > 0) | ~self._named
-        return Likeness(words, names, same | (self._stories == self._archive.stories[article]))
+        known = self._stories == self._archive.stories[article]
+        # There are seldom more than two, and so few are quicker one by one than as arrays.
+        near = (known | (words >= SAME_STORY_AND_NAMES)).nonzero()[0].tolist()
+        same = [
+            n
+            for n in near
+            if known[n] or self._one_story(article, self._others[n], words[n], names[n])
+        ]
+        return Likeness(words, names, same)
+
+    def _one_story(self, one: int, other: int, words: float, names: float) -> bool:
+        # One template filled with other names, such as two towns' forecasts, is not one story.
+        if not names and self._archive.named[one] and self._archive.named[other]:
+            return False
+        days = float(self._dates[other] - self._dates[one]) / 86_400
+        least = SAME_STORY_AND_NAMES if names >= SAME_NAMES else SAME_STORY
+        return float(words) * 0.5 ** ((days / HALVED_AFTER_DAYS) ** 2) >= least
 
 
 class _Rows:
@@ -49,7 +59,7 @@ class _Rows:
         self._dense = np.zeros(matrix.shape[1], dtype=matrix.dtype)
 
     def times(self, row: int) -> np.ndarray:
-        cells = slice(*self._matrix.indptr[row : row + 2])
+        cells = slice(self._matrix.indptr[row], self._matrix.indptr[row + 1])
         columns = self._matrix.indices[cells]
         self._dense[columns] = self._matrix.data[cells]
         products = self._rows @ self._dense

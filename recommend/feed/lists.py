@@ -70,5 +70,5 @@ def _one_a_story(edition: Edition, articles: np.ndarray) -> Iterator[int]:
     compare, told = Comparer(edition, articles), np.zeros(len(articles), dtype=bool)
     for place, article in enumerate(articles.tolist()):
         if not told[place]:
-            told |= compare(article).same_story
+            told[compare(article).same_story] = True
             yield article

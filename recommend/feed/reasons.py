@@ -66,11 +66,9 @@ class Reasons:
         return self._write(evidence.wording, **evidence.values)
 
     def trend(self, article: int) -> Evidence | None:
-        edition = self._edition
+        edition, today = self._edition, self._edition.trend_is_todays
         if not (clicks := edition.clicks_today[article]):
             return self._all_readers(article)
-        began = self._archive.timeline.true(np.array([(edition.hour - TREND_HOURS) * HOUR]))[0]
-        today = edition.now - began <= (TREND_HOURS + 1) * HOUR
         values: dict[str, object] = {"readers": counted(clicks, "reader")}
         if clicks >= max(edition.trending_from, FEWEST_TRENDING):
             return Evidence("trending" if today else "trending, then", values)

@@ -113,7 +113,7 @@ def _followed(
 
 def best_of(values: np.ndarray, count: int) -> np.ndarray:
     """The places of the greatest values above zero, the greatest first."""
-    places = np.flatnonzero(values > 0)
+    places = (values > 0).nonzero()[0]
     if len(places) > count:
         places = np.sort(places[np.argpartition(-values[places], count)[:count]])
     return places[np.argsort(-values[places], kind="stable")]

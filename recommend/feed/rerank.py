@@ -43,40 +43,44 @@ def rerank(
     k: int,
 ) -> list[Pick]:
     """Maximal marginal relevance: each pick is the best, given those above it."""
-    articles, count = candidates.articles, len(candidates.articles)
-    compare = Comparer(edition, np.concatenate([articles, read, excluded]))
-    reads, others = slice(count, count + len(read)), slice(count + len(read), None)
-    categories = edition.archive.corpus.categories[articles]
-    dates = np.where(edition.archive.dated[articles], edition.dates[articles], np.nan)
-    read_dates = edition.dates[read]
+    articles, count, topics = candidates.articles, len(candidates.articles), candidates.topics
+    compared = np.concatenate([articles, read, excluded])
+    compare, hours = Comparer(edition, compared), edition.dates[compared] / HOUR
+    dated, categories = edition.archive.dated[articles], edition.archive.corpus.categories[articles]
     pull = 2 * (np.ptp(scores) + LIKENESS + CATEGORY) / (1 + len(read) / TOPIC_READS) ** 2
     # Half of the pull wears off as a topic is served, so that topics take turns.
     steady = max(pull, TOPIC_FLOOR) * candidates.merits.get("topic", np.zeros(count))
     turn, scores = steady.copy(), scores.astype(np.float64)
     # Someone who reads nothing but sport does not tire of it.
-    crowding = CATEGORY * (1 - candidates.merits.get("category", 0))
+    crowding = CATEGORY * (1 - candidates.merits.get("category", np.zeros(count)))
     likeness, repeats = np.zeros(count), np.zeros(count)
     picks: list[Pick] = []
     while len(picks) < k:
-        gains = scores + steady + turn - LIKENESS * likeness - crowding * repeats
-        best = int(np.argmax(gains))
+        gains = scores + steady + turn - likeness - repeats
+        best = int(gains.argmax())
         if gains[best] == -np.inf:
             break
         like, score, scores[best] = compare(articles[best]), scores[best], -np.inf
-        same_day = np.abs(read_dates - edition.dates[articles[best]]) <= SEQUEL_HOURS * HOUR
-        twins = like.words[reads] >= np.where(same_day & like.same_story[reads], TWIN, REWRITE)
-        if like.same_story[others].any() or twins.any():
+        like_reads = like.words[count : count + len(read)]
+        rivals = [n for n in like.same_story if n < count and scores[n] > -np.inf]
+        if like_reads.max(initial=0) >= REWRITE or any(
+            n >= count + len(read)
+            or (like.words[n] >= TWIN and abs(hours[n] - hours[best]) <= SEQUEL_HOURS)
+            for n in like.same_story
+            if n >= count
+        ):
             continue
-        sequels = like.same_story[:count] & (dates > dates[best] + SEQUEL_HOURS * HOUR)
-        sequels &= np.isfinite(scores) & (candidates.topics == candidates.topics[best])
-        if sequels.any():
+        later = [n for n in rivals if dated[n] and hours[n] > hours[best] + SEQUEL_HOURS]
+        if dated[best] and (sequels := [n for n in later if topics[n] == topics[best]]):
             scores[sequels] = np.maximum(scores[sequels], score)
             continue
         gain = min(gains[best], picks[-1].score if picks else np.inf)
-        picks.append(Pick(best, gain, steady[best] + turn[best], like.words[reads]))
-        scores[like.same_story[:count]] = -np.inf
-        likeness = np.maximum(likeness, (like.words[:count] + like.names[:count]) / 2)
+        picks.append(Pick(best, gain, steady[best] + turn[best], like_reads))
+        for rival in rivals:
+            scores[rival] = -np.inf
+        np.maximum(likeness, LIKENESS / 2 * (like.words[:count] + like.names[:count]), out=likeness)
         if categories[best]:
-            repeats += CATEGORY_STEP * (1 - repeats) * (categories == categories[best])
-        turn[candidates.topics == candidates.topics[best]] /= 2
+            repeats += CATEGORY_STEP * (crowding - repeats) * (categories == categories[best])
+        if topics[best] >= 0:
+            turn[topics == topics[best]] /= 2
     return picks
