@@ -46,21 +46,35 @@ class Period:
         self._logs = named(newsroom.logs, log)
         self._trends = Trends(Activity(Corpus(newsroom), newsroom.logs))
         activity = self._trends.activity
-        whole = activity.impressions(self._logs)
-        if not whole.telling.any():
-            telling(whole, self._logs, "evaluate")
-        self.start = _first_unseen(activity, whole, cards, log)
-        self._rows = np.flatnonzero(whole.times >= self.start)
-        self._impressions = whole.take(self._rows)
+        chosen = pl.col("log").is_in([log.name for log in self._logs])
+        listed, alone = (
+            frame.filter(chosen)["time"].to_numpy()
+            for frame in (activity.listed.about, activity.clicks)
+        )
+        taught = [card for card in cards if log is None or log in card.logs]
+        last = max(taught, key=lambda card: card.until, default=None)
+        times = np.append(listed, alone)
+        self.start = float(times[times > (last.until if last else -np.inf)].min(initial=np.inf))
+        if not last and log is None and len(labelled := activity.labelled_times):
+            end = end_starts(labelled, HELD_OUT)
+            self.start = end if np.isfinite(end) else self.start
+        self._impressions = activity.impressions(self._logs, since=self.start)
+        if last and not self._impressions.telling.any():
+            raise NewskgError(
+                f"'{last.name}' was trained on {', '.join(last.logs)} up to {when(last.until)}, "
+                "which leaves nothing later to evaluate it on. Name another log with `--log`, or "
+                "train with no `--log`, which keeps the end back."
+            )
         telling(self._impressions, self._logs, "evaluate")
-        names = [log.name for log in self._logs]
-        self._sampled = self._rows >= int(activity.listed.about["log"].is_in(names).sum())
+        if last or log is None:
+            why = f"'{last.name}' was trained until then" if last else "the end of what there is"
+            logger.info("Evaluating from %s on: %s.", when(self.start), why)
+        self._sampled = np.arange(len(self._impressions)) >= np.count_nonzero(listed >= self.start)
 
     def trial(self, protocol: str) -> Trial:
-        impressions = self._impressions
+        impressions, activity = self._impressions, self._trends.activity
         if protocol == "frozen" and self._sampled.any():
-            whole = self._trends.activity.impressions(self._logs, reads_until=self.start)
-            impressions = whole.take(self._rows)
+            impressions = activity.impressions(self._logs, reads_until=self.start, since=self.start)
         rows = np.flatnonzero(impressions.telling)
         question = question_of(self._trends, impressions, self.start, protocol).take(rows)
         return Trial(question, self.start, len(impressions) - len(rows), self._sampled[rows])
@@ -88,26 +102,3 @@ def has_hindsight(card: Card, log: str | None, start: float) -> bool:
         *(card.name, ", ".join(card.logs), when(card.until), log, when(start)),
     )
     return True
-
-
-def _first_unseen(
-    activity: Activity, impressions: Impressions, cards: Sequence[Card], log: str | None
-) -> float:
-    """The time from which impressions are evaluated."""
-    times = impressions.times
-    if taught := [card for card in cards if log is None or log in card.logs]:
-        last = max(taught, key=lambda card: card.until)
-        unseen = times > last.until
-        if not (unseen & impressions.telling).any():
-            raise NewskgError(
-                f"'{last.name}' was trained on {', '.join(last.logs)} up to {when(last.until)}, "
-                "which leaves nothing later to evaluate it on. Name another log with `--log`, or "
-                "train with no `--log`, which keeps the end back."
-            )
-        start = float(times[unseen].min())
-        logger.info("Evaluating from %s on: '%s' was trained until then.", when(start), last.name)
-        return start
-    if log is None and np.isfinite(start := end_starts(activity.labelled_times, HELD_OUT)):
-        logger.info("Evaluating on the end of what there is, from %s on.", when(start))
-        return start
-    return float(times.min())
