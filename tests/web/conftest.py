@@ -154,7 +154,7 @@ def eventually():
     return eventually
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def browser():
     from playwright.sync_api import sync_playwright
 
