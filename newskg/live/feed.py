@@ -28,8 +28,8 @@ from recommend.feed.health import DAY, Health, health
 from recommend.feed.readers import Reader
 from recommend.feed.topics import Topic
 
-# Threads that work on feeds at once. More only take Python's lock from each other.
-AT_ONCE = 2
+# Threads that work on feeds at once, and so the most readers that share one call of the model.
+AT_ONCE = 8
 
 
 class LiveFeed:

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 THREADS = 16
 # Slow queries, or clicks that wait for an ingest, must not take the threads that feeds need.
-OWN_THREADS = {"/api/v1/feed": 4, "/api/v1/events": 8, "/healthz": 1}
+OWN_THREADS = {"/api/v1/feed": 8, "/api/v1/events": 8, "/healthz": 1}
 # A browser holds up to six open, and waitress's own limit is 100.
 CONNECTIONS = 800
 IDLE_SECONDS = 30

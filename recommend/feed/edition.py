@@ -9,6 +9,7 @@ import numpy as np
 from newsdata.tables import Log
 from recommend.activity import Activity
 from recommend.feed.archive import Archive
+from recommend.feed.asking import Asking
 from recommend.feed.readers import Readership
 from recommend.feed.topics import SHARES, Topic
 from recommend.impressions import HOUR
@@ -52,6 +53,10 @@ class Edition:
     def hour(self) -> int:
         """Trends count whole earlier hours, so they are asked as of the next."""
         return int(self.clock // HOUR) + 1
+
+    @cached_property
+    def asking(self) -> Asking | None:
+        return self.model and Asking(self.model, self.trends, self.hour)
 
     @cached_property
     def dates(self) -> np.ndarray:

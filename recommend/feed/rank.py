@@ -3,17 +3,13 @@
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 
 from recommend import saved
 from recommend.feed.edition import Edition
 from recommend.feed.readers import Reader
 from recommend.feed.recall import Candidates
-from recommend.impressions import HOUR, LONGEST_HISTORY, UNLABELLED, Impressions
 from recommend.models import MODELS
 from recommend.models.base import Model, Scored
-from recommend.protocols import Question
-from recommend.ragged import Ragged
 
 # What ranks until a model is trained.
 UNTRAINED_WEIGHTS = {
@@ -40,13 +36,13 @@ def default_model(models: Path, name: str, device: str) -> Model | None:
 def rank(edition: Edition, reader: Reader, candidates: Candidates) -> Scored:
     """Scores and signals have a mean of 0 over the candidates."""
     merits = candidates.merits
-    if edition.model is None:
+    if edition.asking is None:
         signals = {
             name: w * merits[name] for name, w in UNTRAINED_WEIGHTS.items() if name in merits
         }
         scored = Scored(np.sum(list(signals.values()), axis=0), signals)
     else:
-        scored = _ask(edition.model, edition, reader, candidates.articles)
+        scored = edition.asking.ask(reader, candidates.articles)
     # A few candidates that are all but tied must not have their difference blown up.
     spread = max(float(scored.scores.std()), 1e-9 if edition.model else 0.1)
     signals = {name: (part - part.mean()) / spread for name, part in scored.signals.items()}
@@ -54,14 +50,3 @@ def rank(edition: Edition, reader: Reader, candidates: Candidates) -> Scored:
     fresh = weight * (merits["fresh"] - merits["fresh"].mean())
     signals["fresh"] = signals.get("fresh", 0) + fresh
     return Scored((scored.scores - scored.scores.mean()) / spread + fresh, signals)
-
-
-def _ask(model: Model, edition: Edition, reader: Reader, articles: np.ndarray) -> Scored:
-    time = float(edition.hour * HOUR)
-    about = pl.DataFrame({"log": [""], "id": [""], "reader": [reader.id], "time": [time]})
-    history, shown = (
-        Ragged(values, np.array([len(values)]))
-        for values in (reader.read[-LONGEST_HISTORY:], articles)
-    )
-    labels = shown.holding(np.full(len(articles), UNLABELLED))
-    return model.explain(Question.live(edition.trends, Impressions(about, history, shown, labels)))
