@@ -1,4 +1,4 @@
-"""Commands that train, measure and recommend."""
+"""Commands that train and measure models."""
 
 from dataclasses import asdict
 from pathlib import Path
