@@ -49,7 +49,7 @@ def photograph(workspace: Workspace, url: str, browser: Browser) -> None:
     (article,) = workspace.articles.page(search=ARTICLE, limit=1).articles
     page = log_in(browser, url, "reader", DESKTOP, f"/articles/{article.id}/")
     save(page, "article")
-    entity = page.locator(".article-text").get_by_role("link", name=ENTITY).get_attribute("href")
+    entity = page.locator(".story").get_by_role("link", name=ENTITY).first.get_attribute("href")
     page.goto("/")
     save(page, "front-page")
     save(log_in(browser, url, "reader", TALL, entity), "explorer")

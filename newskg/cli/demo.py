@@ -18,7 +18,7 @@ YOUR_TURN = """
 Explore this graph:
 
     {demo} entity Qantas
-    {demo} path "Steve Waugh" "Shaun Pollock"
+    {demo} path "Geoff Dixon" "Doug Cameron"
     {demo} export graph --output graph.html
 
 Do the same with your own files, in a workspace of their own. An article needs a title or a body;
