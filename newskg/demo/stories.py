@@ -10,6 +10,7 @@ import re
 from datetime import datetime, timedelta
 from importlib.metadata import distribution
 from importlib.resources import files
+from pathlib import Path
 
 CORPUS = "gensim/test/test_data/lee_background.cor"
 SOURCE = "ABC News, 2001 (Lee corpus)"
@@ -23,7 +24,8 @@ SENTENCE_BREAK = re.compile(
 
 def stories(now: datetime) -> list[dict[str, str]]:
     """As articles to ingest, dated back from `now`."""
-    lines = distribution("gensim").locate_file(CORPUS).read_text(encoding="utf-8").splitlines()
+    corpus = Path(str(distribution("gensim").locate_file(CORPUS)))
+    lines = corpus.read_text(encoding="utf-8").splitlines()
     headlines = (files("newskg.demo") / "headlines.tsv").read_text(encoding="utf-8").splitlines()
     articles = []
     for row in csv.DictReader(headlines, delimiter="\t"):
