@@ -86,7 +86,9 @@ def sentence_vectors(texts: pl.Series, encoder: str, cache: Path, device: str) -
 
 def keep_only(corpus: Corpus) -> None:
     """Delete the cached vectors of every text that is no longer an article's."""
-    keys = pl.Series([_hash(text) for text in corpus.texts(np.arange(corpus.stored))], dtype=str)
+    keys = pl.Series(
+        [_hash(text) for text in corpus.texts(np.arange(corpus.stored))], dtype=pl.String
+    )
     for path in corpus.newsroom.cache.glob("sentences/*/*.parquet"):
         kept = pl.read_parquet(path, columns=["key"], glob=False)["key"].is_in(keys.implode())
         if not kept.all():

@@ -65,7 +65,7 @@ def _counted(count: "Callable[[Trends], Tally]") -> "cached_property[Tally]":
 
     def tally(trends: "Trends") -> Tally:
         own = count(trends)
-        own.earlier = trends._earlier and getattr(trends._earlier, count.__name__)
+        own.earlier = getattr(trends._earlier, count.__name__) if trends._earlier else None
         return own
 
     return cached_property(tally)

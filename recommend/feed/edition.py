@@ -56,7 +56,7 @@ class Edition:
 
     @cached_property
     def asking(self) -> Asking | None:
-        return self.model and Asking(self.model, self.trends, self.hour)
+        return Asking(self.model, self.trends, self.hour) if self.model else None
 
     @cached_property
     def dates(self) -> np.ndarray:

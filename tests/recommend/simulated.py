@@ -29,7 +29,7 @@ ARTICLE_COUNT = 120
 
 def small(model):
     """The smallest sizes at which a model still learns."""
-    sizes = SMALL | {"heads": 2, "head_width": 8} | ({"filters": 32} if model in ("naml", "dkn") else {})
+    sizes = SMALL | {"heads": 2, "head_width": 8, "filters": 32 if model in ("naml", "dkn") else 8}
     return {f.name: sizes[f.name] for f in fields(MODELS[model]().Config) if f.name in sizes}
 
 
