@@ -71,7 +71,11 @@ class RelationFinder:
                 names = Names(doc)
             for sentence, named in zip(names.sentences, names.by_sentence, strict=True):
                 if named and len(sentence) <= LONGEST_SENTENCE:
-                    found = list(self._find(sentence, named, names))
+                    found = [
+                        one
+                        for one in self._find(sentence, named, names)
+                        if not (names.is_stance(one.subject) or names.is_stance(one.object))
+                    ]
                     found = self._best([*found, *wider_addresses(found)])
                     facts += [self._fact(one, sentence, names) for one in found]
         doc._.facts = facts

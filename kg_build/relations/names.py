@@ -1,5 +1,6 @@
 """The names in a Doc, and which of them a phrase stands for."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -35,6 +36,7 @@ CLASSIFIERS = {
 }
 # How many sentences back a run of pronouns may reach.
 LONGEST_REACH = 2
+STANCE = re.compile(r"([Aa]nti|[Pp]ro|[Nn]on)[-‐‑–]")
 
 
 class Name(NamedTuple):
@@ -96,6 +98,12 @@ class Names:
     def is_whole(self, name: Name) -> bool:
         """As `heads_phrase`, but true before a possessive too: "Norvik's Ada Quill's plan"."""
         return self.heads_phrase(name) or self.word(name.end) in POSSESSIVES
+
+    def is_stance(self, name: Name) -> bool:
+        """As in "anti-Norvik leader". With a capital, it may be the name's own: "Anti-Drug Unit"."""
+        before = "".join(t.text_with_ws for t in self.doc[max(name.start - 2, 0) : name.start])
+        own = name.text[0].islower() and STANCE.match(name.text)
+        return bool(own or STANCE.fullmatch(before.rpartition(" ")[2]))
 
     def after_titles(self, index: int) -> Name | None:
         """The name that begins at a token, or after the honorifics there."""

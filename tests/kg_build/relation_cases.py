@@ -89,6 +89,10 @@ ENDED = {
 }
 
 NOT_STATED = [
+    # A stance
+    "The council will be headed by the royalist anti-Taliban commander Tom Reed.",
+    "Pro-Microsoft leader Anna Lund spoke on Monday.",
+    "The anti-NATO spokesman Tom Reed resigned.",
     # Denied
     "The story that Siemens owns Microsoft was denied by the company.",
     "The report that Nokia bought Siemens is untrue.",
