@@ -100,7 +100,7 @@ class Names:
         return self.heads_phrase(name) or self.word(name.end) in POSSESSIVES
 
     def is_stance(self, name: Name) -> bool:
-        """As in "anti-Norvik leader". With a capital, it may be the name's own: "Anti-Drug Unit"."""
+        """As in "anti-Norvik leader". With a capital it may be part of one: "Anti-Drug Unit"."""
         before = "".join(t.text_with_ws for t in self.doc[max(name.start - 2, 0) : name.start])
         own = name.text[0].islower() and STANCE.match(name.text)
         return bool(own or STANCE.fullmatch(before.rpartition(" ")[2]))
