@@ -29,6 +29,10 @@ _TOKEN = re.compile(
 )
 # Neo4j expands these before it reads the query, so one could end a string or a comment unseen.
 _ASCII_ESCAPE = re.compile(r"\\u+00[0-7][0-9a-fA-F]")
+# An escape of half a character. An escaped backslash and a whole pair match first, and pass.
+_HALF_ESCAPE = re.compile(
+    r"\\\\ | \\ud[89ab]\w\w\\ud[c-f]\w\w | (\\ud[89a-f][0-9a-f]{2})", re.VERBOSE | re.IGNORECASE
+)
 _TEXT = "''"
 _CLAUSES = OPENINGS - {"OPTIONAL"}
 _BREAKS = _CLAUSES | {",", "WHERE", "WHEN", "THEN", "ELSE", "UNION"}
@@ -41,6 +45,13 @@ def refusal(what: str) -> NewskgError:
         f"Queries are read-only, and this one {what}. Use MATCH and RETURN; to change the graph, "
         "use `newskg merge`, `split` or `reject`."
     )
+
+
+def check_text(text: str, what: str) -> None:
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise NewskgError(f"{what} is not valid text. Pass it as UTF-8.") from None
 
 
 def check(query: str, parameters: Collection[str]) -> None:
@@ -73,6 +84,9 @@ def _tokens(query: str) -> list[str]:
             f"The query holds the escape {escape[0]}. Write the character itself, or pass the "
             "text as a parameter."
         )
+    check_text(query, "The query")
+    if half := next(filter(None, _HALF_ESCAPE.findall(query)), None):
+        raise NewskgError(f"The query's {half} is half of a character. Write the character itself.")
     tokens, position = [], 0
     while position < len(query):
         token = _TOKEN.match(query, position)

@@ -74,6 +74,7 @@ class GraphStore(ABC):
         text, parameters = text.removeprefix("\N{BYTE ORDER MARK}"), dict(parameters or {})
         guard.check(text, parameters)
         for name, value in parameters.items():
+            guard.check_text(name, "A parameter's name")
             check_value(name, value)
         self._require_graph()
         return self._limited(text, parameters, trusted=False, first=first)
@@ -209,7 +210,7 @@ def check_value(name: str, value: Any, depth: int = 0) -> None:
     if depth > guard.MAX_NESTING:
         raise NewskgError(f"The parameter '{name}' nests over {guard.MAX_NESTING} deep.")
     if isinstance(value, dict) and all(isinstance(key, str) for key in value):
-        value = list(value.values())
+        value = [*value, *value.values()]
     if isinstance(value, list | tuple):
         for item in value:
             check_value(name, item, depth + 1)
@@ -217,8 +218,7 @@ def check_value(name: str, value: Any, depth: int = 0) -> None:
         if not -(2**63) <= value < 2**63:
             raise NewskgError(f"The parameter '{name}' is too large for Cypher. Pass it as text.")
     elif isinstance(value, str):
-        if any("\ud800" <= character <= "\udfff" for character in value):
-            raise NewskgError(f"The parameter '{name}' is not valid text. Pass it as UTF-8.")
+        guard.check_text(value, f"The parameter '{name}'")
     elif not isinstance(value, float | date | time | timedelta | None):
         raise NewskgError(
             f"The parameter '{name}' is a {type(value).__name__}. Pass text, a number, a boolean, "

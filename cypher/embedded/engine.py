@@ -146,6 +146,8 @@ def serve() -> None:
             result = getattr(database, method)(*arguments)
         except jpype.JException as error:
             result = _explained(error, method)
+        except UnicodeError:
+            result = NewskgError("The query cuts a character, such as an emoji, in half.")
         except NewskgError as error:
             result = error
         pickle.dump(result, replies)

@@ -156,6 +156,10 @@ def test_the_labels_can_be_listed(store):
         ("RETURN $a, $b", {"a": 1}, r"needs a value for \$b\."),
         ("RETURN $a", {"a": 10**19}, "too large"),
         ("RETURN $a", {"a": {1, 2}}, "is a set"),
+        pytest.param("RETURN '\ud83d'", {}, "query is not valid text", id="half in the text"),
+        pytest.param("RETURN 1", {"\ud83d": 1}, "name is not valid text", id="half in a name"),
+        ("RETURN $a", {"a": {"\ud83d": 1}}, "'a' is not valid text"),
+        (r"RETURN '\uD83D'", {}, "half of a character"),
     ],
 )
 def test_a_mistake_is_one_clear_error(store, query, parameters, message):

@@ -56,6 +56,7 @@ def test_refused(query, message):
         "MATCH p = SHORTEST 1 (a)--+(b) RETURN p",
         "MATCH (a) CALL (a) { RETURN 1 AS x } RETURN duration.inDays(date(), date()).days",
         "RETURN 'it\\'s; LOAD CSV FROM x', \"https://example.org // no comment\", '\\u00eb'",
+        r"RETURN '\ud83d\uDE00', 'C:\\ud83d'",
         "RETURN '$unset' AS `$neither` // nor $this",
         pytest.param("RETURN " + "[" * 60 + "]" * 60, id="deep"),
         pytest.param(
