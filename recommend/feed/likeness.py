@@ -6,12 +6,16 @@ import numpy as np
 from scipy import sparse
 
 from recommend.feed.edition import Edition
+from recommend.impressions import HOUR
 
 # Cosines of words from which two articles tell one story: alone, and if they are about the same
 # entities too. From the last, one is a light rewrite of the other.
 SAME_STORY, SAME_STORY_AND_NAMES, REWRITE = 0.35, 0.25, 0.85
 SAME_NAMES = 0.5
 HALVED_AFTER_DAYS = 10
+# Of two on one story, the second is a sequel if it was published this much later. If it was not,
+# and they have this cosine of words, it tells a reader of the first nothing new.
+SEQUEL_HOURS, TWIN = 12, 0.55
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,8 @@ class Likeness:
     names: np.ndarray
     same_story: list[int]
     """The places of those on its story."""
+    twins: list[int]
+    """The places of those among them that are a second account of the same news."""
 
 
 class Comparer:
@@ -42,7 +48,13 @@ class Comparer:
             for n in near
             if known[n] or self._one_story(article, self._others[n], words[n], names[n])
         ]
-        return Likeness(words, names, same)
+        twins = [
+            n
+            for n in same
+            if words[n] >= TWIN
+            and abs(self._dates[self._others[n]] - self._dates[article]) <= SEQUEL_HOURS * HOUR
+        ]
+        return Likeness(words, names, same, twins)
 
     def _one_story(self, one: int, other: int, words: float, names: float) -> bool:
         # One template filled with other names, such as two towns' forecasts, is not one story.

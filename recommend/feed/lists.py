@@ -34,14 +34,16 @@ def related(edition: Edition, article: int, k: int, gone: np.ndarray) -> list[Re
     scores *= edition.out & other & (scores >= LEAST_RELATED)
     scores /= 1 + np.abs(edition.dates - edition.dates[article]) / (RELATED_DAYS * 86_400)
     scores[gone] = 0
+    best = best_of(scores, CANDIDATES_A_PLACE * k)
+    best = np.delete(best, Comparer(edition, best)(article).twins)
     paths, write = PathFinder(archive.facts, source, NOTHING), Writer()
 
     def told() -> Iterator[Recommendation]:
-        for found in _one_a_story(edition, best_of(scores, CANDIDATES_A_PLACE * k)):
+        for found in _one_a_story(edition, best):
             path = paths.best(found)
             if path and not (path.through_hub and words[found] >= ALIKE):
-                kind = "related fact" if path.fact else "related entity"
-                why = write(kind, start=path.start, fact=path.fact)
+                kind = "fact" if path.fact else "mention" if path.in_passing else "entity"
+                why = write(f"related {kind}", start=path.start, end=path.end, fact=path.fact)
                 yield item(edition, found, scores[found], why)
             elif words[found] >= ALIKE / 2:
                 yield item(edition, found, scores[found], write("related text"))

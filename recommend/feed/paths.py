@@ -11,6 +11,13 @@ from recommend.ragged import Ragged
 
 # A relation that is not listed, whether open or a user's own, may say anything about a person.
 SAFE_RELATIONS = [name for name, kind in RELATION_TYPES.items() if not kind.damaging]
+# Everything is somewhere: that Oslo is in Norway is no reason to read about either.
+WHEREABOUTS = ["BASED_IN", "LOCATED_IN", "LIVES_IN", "BORN_IN", "CITIZEN_OF"]
+# A nationality, a faith or a leaning. Its name is often an adjective, and a reader would not care
+# to be told that they keep reading about one.
+GROUP = "Group"
+# An article is not about an entity whose salience is below this.
+PASSING = 0.3
 LEAST_CONFIDENCE = 0.6
 # A fact is a weaker tie than an entity in common.
 ONE_STEP = 0.6
@@ -32,6 +39,8 @@ class GraphPath:
     fact: str | None
     """What joins them, unless they are the same."""
     through_hub: bool
+    in_passing: bool
+    """Whether either article only mentions its end of the path."""
 
 
 class Facts:
@@ -40,12 +49,16 @@ class Facts:
     def __init__(self, graph: GraphArrays) -> None:
         self.mentioned, self.rarity = graph.mentioned, graph.rarity
         self.names: list[str] = graph.entities["name"].to_list()
-        self.weights = 0.2 + graph.mentions["salience"].to_numpy()
+        self.salience = graph.mentions["salience"].to_numpy()
+        self.weights = 0.2 + self.salience
+        self.groups = np.flatnonzero(graph.entities["type"].to_numpy() == GROUP)
         counts = np.bincount(self.mentioned.values, minlength=len(graph))
         articles = np.count_nonzero(self.mentioned.lengths)
         self.hubs = counts > max(HUB_FACTOR * articles**0.5, HUB_FLOOR)
         self._told = graph.edges.filter(
             pl.col("relation").is_in(SAFE_RELATIONS),
+            ~pl.col("relation").is_in(WHEREABOUTS),
+            ~pl.any_horizontal(pl.col("head", "tail").is_in(self.groups.tolist())),
             pl.col("confidence") >= LEAST_CONFIDENCE,
             # The phrases are in the present tense.
             ~pl.col("former"),
@@ -71,9 +84,10 @@ class PathFinder:
     def __init__(self, facts: Facts, history: np.ndarray, followed: np.ndarray) -> None:
         self._facts, mentioned = facts, facts.mentioned
         places = mentioned.places(history)
-        self._entities, self._weights = mentioned.values[places], facts.weights[places]
+        self._entities, self._salience = mentioned.values[places], facts.salience[places]
         self._reads = history.repeat(mentioned.lengths[history])
-        self._interest = np.bincount(self._entities, self._weights, len(facts.names))
+        self._interest = np.bincount(self._entities, facts.weights[places], len(facts.names))
+        self._interest[facts.groups] = 0
         self._interest[followed] += 1
 
     def best(self, candidate: int) -> GraphPath | None:
@@ -93,7 +107,8 @@ class PathFinder:
         best = np.argmax(np.where(hub, THROUGH_HUB * strengths, strengths))
         # The read in which it is most salient; the latest such.
         about = np.flatnonzero(self._entities == starts[best])[::-1]
-        read = int(self._reads[about[np.argmax(self._weights[about])]]) if len(about) else None
+        read = int(self._reads[about[np.argmax(self._salience[about])]]) if len(about) else None
+        there = self._salience[about].max() if len(about) else 1
         row = int(facts.rows[places[best]])
         return GraphPath(
             read,
@@ -102,4 +117,5 @@ class PathFinder:
             facts.names[ends[best]],
             facts.sentence(row) if row >= 0 else None,
             bool(hub[best]),
+            bool(min(there, facts.salience[first + which[best]]) < PASSING),
         )

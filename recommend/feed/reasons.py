@@ -120,6 +120,8 @@ class Reasons:
             return Evidence(kind, values | {"name": path.start})
         kind = "fact" if path.fact else "entity, often" if path.reads >= OFTEN else "entity"
         values |= {"read": self._title(path.read), "reads": path.reads}
+        if path.in_passing and not path.fact:
+            return Evidence("mention", values, vague=True)
         return Evidence(kind, values, vague=path.through_hub and kind != "entity, often")
 
     def _category(self, article: int) -> Evidence | None:
@@ -127,9 +129,10 @@ class Reasons:
         same = self._read[categories[self._read] == categories[article]]
         if not (name := self._section(article)) or not len(same):
             return None
+        values: dict[str, object] = {"name": name, "read": self._title(same[-1])}
         if len(same) < OFTEN:
-            return Evidence("category, once", {"name": name, "read": self._title(same[-1])})
-        return Evidence("category", {"name": name, "same": len(same), "reads": len(self._read)})
+            return Evidence("category, once", values)
+        return Evidence("category", values | {"same": len(same), "reads": len(self._read)})
 
     def _readers(self, article: int) -> Evidence | None:
         readership = self._edition.readership

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from recommend.feed.edition import Edition
-from recommend.feed.likeness import REWRITE, Comparer
+from recommend.feed.likeness import REWRITE, SEQUEL_HOURS, Comparer
 from recommend.feed.recall import Candidates
 from recommend.impressions import HOUR
 
@@ -17,10 +17,6 @@ CATEGORY_STEP = 0.3
 # A followed topic outweighs everything for a new reader. After this many reads it weighs a quarter
 # as much, and it never weighs less than the floor.
 TOPIC_READS, TOPIC_FLOOR = 2, 0.5
-# An article gives its place to one on the same story that was published this much later.
-SEQUEL_HOURS = 12
-# One that is no later, and has this cosine of words with a read, tells its reader nothing new.
-TWIN = 0.55
 
 
 @dataclass(frozen=True)
@@ -64,10 +60,7 @@ def rerank(
         like_reads = like.words[count : count + len(read)]
         rivals = [n for n in like.same_story if n < count and scores[n] > -np.inf]
         if like_reads.max(initial=0) >= REWRITE or any(
-            n >= count + len(read)
-            or (like.words[n] >= TWIN and abs(hours[n] - hours[best]) <= SEQUEL_HOURS)
-            for n in like.same_story
-            if n >= count
+            n >= count + len(read) or n in like.twins for n in like.same_story if n >= count
         ):
             continue
         later = [n for n in rivals if dated[n] and hours[n] > hours[best] + SEQUEL_HOURS]

@@ -44,7 +44,11 @@ class Topics:
         self._ids = [*graph.entities["id"], *(PREFIX + name for name in self.categories)]
         self._names = [*graph.entities["name"], *self.categories]
         self._kinds = [*graph.entities["type"], *[CATEGORY] * len(self.categories)]
-        topics = np.append(graph.mentioned.values, self.entities + corpus.categories[filed] - 1)
+        # "Sport" and "sport" are one topic, under the first of their numbers.
+        firsts: dict[str, int] = {}
+        spellings = enumerate(self.categories, self.entities)
+        sections = np.array([firsts.setdefault(name.casefold(), n) for n, name in spellings], int)
+        topics = np.append(graph.mentioned.values, sections[corpus.categories[filed] - 1])
         self.articles = Ragged.grouped(
             topics, np.append(graph.mentioned.rows, filed), len(self._ids)
         )
@@ -53,7 +57,7 @@ class Topics:
         # Of two with one name, a category wins, and else the one in more articles.
         weight = self.articles.lengths + len(corpus) * (np.arange(len(self._ids)) >= self.entities)
         self._numbers = {self._names[n].casefold(): n for n in np.argsort(weight).tolist()}
-        self._numbers |= {id: number for number, id in enumerate(self._ids)}
+        self._numbers |= zip(self._ids, [*range(self.entities), *sections.tolist()], strict=True)
 
     def __getitem__(self, number: int) -> Topic:
         count = int(self.articles.lengths[number])
@@ -88,8 +92,11 @@ class Topics:
                 # A kind's turn does not make up for a topic that is hardly in the news.
                 turns[number] *= max(typical / merit[number], 1)
                 ahead[kind] += 1
+        sections = {self._names[n].casefold() for n in turns if n >= self.entities}
         chosen: dict[int, set[int]] = {}
         for number in sorted(turns, key=turns.__getitem__):
+            if number < self.entities and self._names[number].casefold() in sections:
+                continue
             own = set(self.articles[number].tolist())
             if len(chosen) == MOST_OFFERED:
                 break

@@ -9,9 +9,9 @@ WORDINGS = {
         "You asked for news of {name}.",
     ),
     "followed category": (
-        "From {name}, which you follow.",
-        "You asked for {name}.",
-        "More from {name}, one of your topics.",
+        "From the {name} section, which you follow.",
+        "You asked for the {name} section.",
+        "More from the {name} section, one of your topics.",
     ),
     "fact, followed": ("You follow {start}, and {fact}.", "{fact}, and you follow {start}."),
     "fact": (
@@ -28,6 +28,7 @@ WORDINGS = {
         "More on {start}, after {read}.",
         "{start} keeps coming up in your reading.",
     ),
+    "mention": ("Mentions {start}, as does {read}.", "{start} comes up here, as in {read}."),
     "text": (
         "Similar to {read}, which you read.",
         "Because you read {read}.",
@@ -36,8 +37,8 @@ WORDINGS = {
     "taste": ("Close to what you have been reading.", "In keeping with your recent reading."),
     "category": (
         "From {name}, like {same} of your last {reads} stories.",
-        "You keep coming back to {name}.",
-        "More from {name}, which you often read.",
+        "You have read {same} stories in the {name} section lately.",
+        "From the {name} section, like {read}.",
     ),
     "category, once": ("More from {name}, like {read}.", "Also in {name}, where you read {read}."),
     "readers": ("Readers of {read} also read this.", "Read by people who, like you, read {read}."),
@@ -69,7 +70,8 @@ WORDINGS = {
     "other": ("Also in the news{filed}.", "Elsewhere in the paper{filed}."),
     "archive": ("From the archive{filed}.", "An earlier story{filed}."),
     "related entity": ("Also about {start}.", "More on {start}.", "{start} is in this story too."),
-    "related fact": ("{fact}.",),
+    "related mention": ("Also mentions {start}.", "{start} comes up in both."),
+    "related fact": ("{fact}, and {end} is in this story.",),
     "related text": ("On a similar subject.", "In the same vein."),
 }
 

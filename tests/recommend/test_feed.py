@@ -1,11 +1,18 @@
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
+import numpy as np
+import polars as pl
 import pytest
 
 from newsdata.errors import NewskgError
+from recommend.corpus import Corpus
 from recommend.feed import Request, pipeline
+from recommend.feed.archive import open_archive
+from recommend.feed.edition import Edition
+from recommend.feed.lists import related
 from recommend.feed.once import feed_once
+from recommend.feed.topics import Topics
 from recommend.models.popular import Popular
 from tests.recommend.feeds import Dictated, feed, ids
 from tests.recommend.simulated import (
@@ -100,6 +107,14 @@ def test_a_second_account_of_what_was_read_is_left_out_but_a_sequel_is_not(tmp_p
     assert "second" in ids(feed(one_story(tmp_path, hours=13), history=["first"]))
 
 
+@pytest.mark.parametrize(("hours", "expected"), [(1, []), (13, ["second"])])
+def test_an_article_is_related_to_its_sequel_but_not_to_a_second_account(tmp_path, hours, expected):
+    now = at(24).timestamp()
+    archive, activity = open_archive(one_story(tmp_path, hours), now, {}, serving=False)
+    edition = Edition.of(archive, activity, None, now, now)
+    assert ids(related(edition, archive.position["first"], 5, pipeline.NOTHING)) == expected
+
+
 def test_a_story_is_told_by_its_latest_article(tmp_path):
     assert ids(feed(one_story(tmp_path, hours=13), FIRST_IS_BEST)) == ["second", "rain", "cup"]
 
@@ -122,6 +137,17 @@ def test_a_close_second_of_another_category_goes_first(tmp_path):
     items = feed(newsroom_of(tmp_path, articles), model)
     assert ids(items) == ["goal", "rates", "race", "dull"]
     assert [item.score for item in items] == sorted((item.score for item in items), reverse=True)
+
+
+def test_a_category_is_one_topic_in_any_case_and_is_offered_before_its_namesake(tmp_path):
+    filed = {"a": "World", "b": "World", "c": "World", "d": "Sport", "e": "sport"}
+    articles = articles_of(*({"id": id, "title": id, "category": c} for id, c in filed.items()))
+    graph = graph_of({id: ["Sport"] for id in "abc"})
+    graph = replace(graph, entities=graph.entities.with_columns(type=pl.lit("Organization")))
+    topics = Topics(Corpus(newsroom_of(tmp_path, articles, graph=graph)))
+    offered = [topics[number] for number in topics.offered(np.ones(len(filed), dtype=bool))]
+    assert [(t.id, t.articles) for t in offered] == [("category:World", 3), ("category:Sport", 2)]
+    assert topics.find("category:sport") == topics.find("sport") == topics.find("category:Sport")
 
 
 def test_a_new_reader_gets_only_their_topics_and_each_of_them(untrained):

@@ -1,5 +1,7 @@
 import itertools
+from dataclasses import replace
 
+import polars as pl
 import pytest
 
 from recommend.models.popular import Popular
@@ -7,7 +9,7 @@ from tests.recommend.feeds import Dictated, feed
 from tests.recommend.simulated import articles_of, at, clicks_of, graph_of, newsroom_of
 
 
-def reason(folder, model, mentions=([], []), edges=(), readers=0):
+def reason(folder, model, mentions=([], []), edges=(), readers=0, kind="Concept", salience=0.5):
     """Of `new`, for a reader of `old`. Twenty other articles mention the hub Erewhon."""
     filler = {f"f{n}": ["Erewhon"] for n in range(20)}
     articles = articles_of(
@@ -16,6 +18,11 @@ def reason(folder, model, mentions=([], []), edges=(), readers=0):
         *({"id": id, "title": id} for id in filler),
     )
     graph = graph_of(filler | dict(zip(("old", "new"), mentions, strict=True)), edges)
+    graph = replace(
+        graph,
+        entities=graph.entities.with_columns(type=pl.lit(kind)),
+        mentions=graph.mentions.with_columns(salience=salience),
+    )
     clicks = [(f"u{n}", id, 1) for n in range(readers) for id in ("old", "new")]
     newsroom = newsroom_of(folder, articles, [clicks_of("clicks", *clicks)], graph)
     items = feed(newsroom, model, history=["old"], k=30, at=at(3))
@@ -62,14 +69,26 @@ def test_a_fact_beats_a_hub_and_is_told_the_right_way_round(tmp_path):
         ("KILLED", {}),
         ("RELATED_TO", {"predicate": "defraud"}),
         ("CONVICTED_BY", {}),
+        ("LOCATED_IN", {}),
+        ("BORN_IN", {}),
         ("LEADS", {"former": True}),
         ("LEADS", {"confidence": 0.3}),
     ],
 )
-def test_a_damaging_ended_or_doubtful_fact_is_never_a_reason(tmp_path, relation, details):
+def test_a_damaging_hollow_ended_or_doubtful_fact_is_never_a_reason(tmp_path, relation, details):
     edges = [("Ada Quill", relation, "Tom Reyes", details)]
     why = reason(tmp_path, raised_by("graph"), (["Ada Quill"], ["Tom Reyes"]), edges)
     assert why == "Also in the news, in Business."
+
+
+def test_a_nationality_or_a_faith_is_no_reason(tmp_path):
+    why = reason(tmp_path, raised_by("graph"), (["Islamic"], ["Islamic"]), kind="Group")
+    assert why == "Also in the news, in Business."
+
+
+def test_an_article_is_not_said_to_be_about_what_it_only_mentions(tmp_path):
+    why = reason(tmp_path, raised_by("graph"), (["Norvik"], ["Norvik"]), salience=0.1)
+    assert why == "Mentions Norvik, as does “Harbour pilots strike”."
 
 
 def test_a_reason_does_not_give_away_what_one_or_two_others_read(tmp_path):
