@@ -1,6 +1,7 @@
 """Articles as pages show them: one by one, newest first, by category, or by their words."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime
@@ -92,7 +93,9 @@ class Listing:
         time = listing.c.time + 0 if searching else listing.c.time
         chosen = [] if scheduled else [time <= microseconds()]
         if category:
-            chosen.append(listing.c.category == category)
+            wanted = category.strip().casefold()
+            spellings = [name for name in self._spellings() if name.casefold() == wanted]
+            chosen.append(listing.c.category.in_(spellings))
         order: list[Any] = [listing.c.time.desc(), listing.c.id.desc()]
         total = sa.select(sa.func.count()).select_from(listing)
         query: sa.Select[Any] = sa.select(listing.c.id)
@@ -112,7 +115,15 @@ class Listing:
         return Page(self.many(row.id for row in rows), count)
 
     def categories(self) -> dict[str, int]:
-        """How many articles of each are out, the commonest first."""
+        """How many articles of each are out, the commonest first, in its commonest letter case."""
+        names: dict[str, str] = {}
+        counts = Counter[str]()
+        for name, count in self._spellings().items():
+            counts[names.setdefault(name.casefold(), name)] += count
+        return dict((+counts).most_common())
+
+    def _spellings(self) -> dict[str, int]:
+        """Every category as it is stored, with how many of its articles are out."""
         now = microseconds()
         state = (
             self._database.read_property("articles_version"),
@@ -120,10 +131,11 @@ class Listing:
         )
         if self._counted[0] != state:
             named = listing.c.category
-            query = sa.select(named, sa.func.count()).where(named.is_not(None)).group_by(named)
-            rows = self._database.rows(query.where(listing.c.time <= now))
+            out = sa.func.count().filter(listing.c.time <= now)
+            query = sa.select(named, out).where(named.is_not(None)).group_by(named)
+            rows = self._database.rows(query)
             self._counted = state, dict(sorted(map(tuple, rows), key=lambda r: (-r[1], r[0])))
-        return dict(self._counted[1])
+        return self._counted[1]
 
     def _article(self, row: dict[str, Any]) -> Article:
         for name in ("published_at", "ingested_at"):

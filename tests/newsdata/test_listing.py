@@ -39,6 +39,12 @@ def test_pages_are_newest_first_and_hide_what_is_not_out_yet(articles):
     assert articles.get("d").headline == "Up 100%"
 
 
+def test_a_category_is_one_in_any_letter_case(articles):
+    articles.put({"id": "a", "category": "World"})
+    assert articles.categories() == {"world": 3}
+    assert ids(articles.page(category="WORLD")) == ("dca", 3)
+
+
 def test_a_search_matches_the_beginnings_of_words_and_puts_titles_first(articles):
     found = {
         "oslo, zoe": ("ab", 2),

@@ -30,7 +30,7 @@ def sections(request: HttpRequest) -> HttpResponse:
 
 @require_safe
 def section(request: HttpRequest, name: str) -> HttpResponse:
-    if name not in workspace().articles.categories():
+    if name.casefold() not in map(str.casefold, workspace().articles.categories()):
         raise Http404
     context = listing(request, category=name)
     context["section"] = name
