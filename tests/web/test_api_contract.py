@@ -66,6 +66,7 @@ FAULTS = {
     "NaN": ("POST /events", "[NaN]", 400, "NaN is not a number"),
     "Latin-1": ("POST /articles", b'{"title": "Zo\xeb"}', 400, "UTF-8"),
     "half a character": ("POST /articles", r'{"title": "\ud83d"}', 422, "surrogate"),
+    "a compact date": ("POST /events", json.dumps([CLICK | {"time": "20240328"}]), 422, "1970"),
     "nesting": ("POST /events", "[" * 33 + "]" * 33, 400, "over 32 deep"),
     "endless nesting": ("POST /events", "[" * 100_000, 400, "over 32 deep"),
     "a batch": ("POST /events", json.dumps([CLICK] * 1_001), 422, "at most 1000 items"),

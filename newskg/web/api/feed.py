@@ -1,5 +1,6 @@
 """Feeds, clicks and readers."""
 
+import re
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
@@ -30,6 +31,17 @@ def _not_an_account(user_id: str) -> str:
 UserId = Annotated[Id, AfterValidator(_not_an_account)]
 
 
+def _no_other_number(time: object) -> object:
+    """pydantic would take 20240328 for a count of seconds, and so for a day in 1970."""
+    number = re.fullmatch(r"\s*([-+]?\d+)(\.\d*)?\s*", str(time))
+    if number and len(number[1]) not in (10, 13):
+        raise ValueError("write it like 2024-03-28T09:30Z, or as seconds since 1970")
+    return time
+
+
+Time = Annotated[datetime, BeforeValidator(_no_other_number)]
+
+
 class FeedQuery(Asked):
     user_id: UserId | None = Field(None, description="Without one, the feed is not logged.")
     k: int = Field(10, ge=1, le=limits.FEED_LENGTH, description="How many articles.")
@@ -48,7 +60,7 @@ class Event(Sent):
     user_id: UserId
     article_id: Id
     impression_id: Id | None = Field(None, description="That of the feed which showed it.")
-    time: datetime | None = Field(None, description="Now, by default and at the latest.")
+    time: Time | None = Field(None, description="Now, by default and at the latest.")
 
 
 Events = Annotated[
