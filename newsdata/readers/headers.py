@@ -26,7 +26,12 @@ def best_header(readings: Sequence[tuple[int, list[str]]], options: ReadOptions)
     best = max(narrow, key=merit, default=None)
     if best is None or not (matched := recognise(readings[best][1], options.columns)):
         first = max((cells for number, cells in readings if number == readings[0][0]), key=len)
-        raise too_wide() if len(first) > limits.COLUMNS else no_fields(first)
+        if len(first) > limits.COLUMNS:
+            raise too_wide()
+        # Notes above a header are one cell wide, and the user needs to see the header.
+        wider = (readings[place] for place in narrow if len(readings[place][1]) > 1)
+        number = next(wider, readings[0])[0]
+        raise no_fields(max((cells for n, cells in readings if n == number), key=len))
     used = {column for columns in matched.values() for column in columns}
     counts = Counter(fold(name) for name in readings[best][1] if name in used)
     if twice := [name for name in readings[best][1] if counts[fold(name)] > 1]:

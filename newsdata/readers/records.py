@@ -40,7 +40,7 @@ def check_articles(rows: Rows) -> pl.DataFrame:
     rows.refuse(pl.all_horizontal(needed), "has neither a title nor a body.")
     rows.refuse(
         pl.sum_horizontal(text.str.len_chars() for text in texts) > MAX_ARTICLE_CHARACTERS,
-        f"is past the limit of {MAX_ARTICLE_CHARACTERS:,} characters for an article.",
+        f"is past the limit of {MAX_ARTICLE_CHARACTERS:,} characters of text.",
     )
     for name, called in (("id", "an id"), ("category", "a category")):
         if name in rows.table:

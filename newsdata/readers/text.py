@@ -39,7 +39,7 @@ def _title_and_body(source: Source, options: ReadOptions) -> tuple[str | None, s
         lines.append(line)
         if (length := length + len(line)) > MAX_ARTICLE_CHARACTERS:
             limit = f"{MAX_ARTICLE_CHARACTERS:,}"
-            raise UnreadableError(f"is past the limit of {limit} characters for an article.")
+            raise UnreadableError(f"is past the limit of {limit} characters of text.")
     if not (text := "".join(lines).strip()):
         raise UnreadableError("is empty.")
     first, _, rest = text.partition("\n")

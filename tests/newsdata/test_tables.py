@@ -135,6 +135,7 @@ def test_an_article_past_the_limit_is_refused(saved):
         ("a.csv", "", "is empty"),
         ("a.csv", "id,title\n", "has no rows"),
         ("a.csv", "key,rubrik\n1,A\n", "Its columns are: 'key', 'rubrik'"),
+        ("a.csv", "# Export\n\nkey,rubrik\n1,A\n", "Its columns are: 'key', 'rubrik'"),
         ("a.csv", "title,Title\nA,B\n", "two columns named"),
         ("a.csv", "text,content\nA,B\n", "both 'text' and 'content' could be the body"),
         ("a.csv", "title\nZoë\n".encode("cp1252"), "--encoding"),
