@@ -60,11 +60,15 @@ class Period:
             self.start = end if np.isfinite(end) else self.start
         self._impressions = activity.impressions(self._logs, since=self.start)
         if last and not self._impressions.telling.any():
-            raise NewskgError(
-                f"'{last.name}' was trained on {', '.join(last.logs)} up to {when(last.until)}, "
-                "which leaves nothing later to evaluate it on. Name another log with `--log`, or "
-                "train with no `--log`, which keeps the end back."
+            trained = f"'{last.name}' was trained on {', '.join(last.logs)} up to"
+            rest = (
+                "and nothing later has both a click and an article that was passed over. "
+                "Evaluate it when more clicks have come in."
+                if np.isfinite(self.start)
+                else "which leaves nothing later to evaluate it on. Name another log with `--log`, "
+                "or train with no `--log`, which keeps the end back."
             )
+            raise NewskgError(f"{trained} {when(last.until)}, {rest}")
         telling(self._impressions, self._logs, "evaluate")
         if last or log is None:
             why = f"'{last.name}' was trained until then" if last else "the end of what there is"

@@ -58,6 +58,15 @@ def test_figures_at_any_cutoff_and_the_impressions_that_are_skipped(tmp_path):
     assert {name: row[name] for name in expected} == expected
 
 
+def test_an_end_that_was_kept_back_but_has_no_click_is_named_as_the_cause(tmp_path):
+    rows = [("u", hour, "", "p q", "p" if hour < 4 else "") for hour in range(5)]
+    articles = articles_of({"id": "p", "title": "Rain"}, {"id": "q", "title": "Sun"})
+    newsroom = newsroom_of(tmp_path, articles, [impressions_of("feeds", *rows)])
+    train(newsroom, "usercf")
+    with pytest.raises(NewskgError, match="nothing later has both a click"):
+        evaluate(newsroom, ["usercf"])
+
+
 def test_variety_tail_and_freshness_of_the_top(tmp_path):
     titles = {"a": "red fox", "b": "red fox", "c": "blue owl", "d": "old hen", "e": "shy elk"}
     articles = articles_of(
