@@ -29,6 +29,8 @@ def serve(
     build: Annotated[bool, Option(help="Build the graph again when articles change.")] = True,
 ) -> None:
     """Serve the site, the explorer and the REST API."""
+    # A feed's sums are small. More threads would only spin, at twice the CPU for the same feeds.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
     from newskg.web.server import serving
 
     stop = threading.Event()
