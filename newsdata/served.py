@@ -43,17 +43,21 @@ def impressions_log(events: pl.DataFrame, earlier: pl.DataFrame) -> Log:
         how="left",
         maintain_order="left",
     ).select("user_id", "article_id", time=pl.max_horizontal("time", "served"))
+    history = _histories(served, _first_of_each(pl.concat([earlier, timed])))
+    table = served.with_columns(labels(served, clicks), history=history)
+    return Log(SERVED, impressions=table[[*IMPRESSIONS]].cast(IMPRESSIONS))
+
+
+def labels(served: pl.DataFrame, clicks: pl.DataFrame) -> pl.Series:
+    """`clicked`: for each served impression, whether each article shown was clicked in it."""
     chosen = clicks.select("impression_id", shown="article_id", clicked=True).unique()
-    labels = (
+    return (
         served.select("impression_id", "shown")
         .explode("shown")
         .join(chosen, on=["impression_id", "shown"], how="left", maintain_order="left")
         .group_by("impression_id", maintain_order=True)
-        .agg(pl.col("clicked").fill_null(False))
+        .agg(pl.col("clicked").fill_null(False))["clicked"]
     )
-    history = _histories(served, _first_of_each(pl.concat([earlier, timed])))
-    table = served.with_columns(labels["clicked"], history=history)
-    return Log(SERVED, impressions=table[[*IMPRESSIONS]].cast(IMPRESSIONS))
 
 
 def _first_of_each(clicks: pl.DataFrame) -> pl.DataFrame:

@@ -5,8 +5,16 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import polars as pl
 
+from recommend.corpus import Corpus
+from recommend.impressions import HOUR
 from recommend.neural.arrays import ClickArrays
 from recommend.ragged import Ragged
+
+# The graph as a model keeps it, by articles' ids.
+CLICKS = pl.Schema({"article": pl.String(), "follower": pl.String(), "count": pl.Int64()})
+# The click graph is drawn afresh this often in training, each time from earlier reads only. One
+# graph would hold the edge to the very click that is being predicted.
+CLICK_GRAPHS = 6
 
 
 def click_edges(reads: pl.DataFrame, before: float, followers: int) -> np.ndarray:
@@ -23,6 +31,33 @@ def click_edges(reads: pl.DataFrame, before: float, followers: int) -> np.ndarra
         .to_numpy()
         .T
     )
+
+
+def training_graphs(
+    reads: pl.DataFrame, hours: np.ndarray, followers: int
+) -> tuple[list[np.ndarray], np.ndarray]:
+    """Graphs for impressions at these hours, and which of them each impression may know."""
+    drawn = np.unique(np.sort(hours)[np.arange(CLICK_GRAPHS) * len(hours) // CLICK_GRAPHS])
+    graphs = [click_edges(reads, hour * HOUR, followers) for hour in drawn]
+    return graphs, np.searchsorted(drawn, hours, side="right") - 1
+
+
+def clicks_to_keep(corpus: Corpus, reads: pl.DataFrame, followers: int) -> pl.DataFrame:
+    """The graph of all the reads, as `CLICKS`."""
+    article, follower, count = click_edges(reads, np.inf, followers)
+    ends = {"article": corpus.ids.gather(article), "follower": corpus.ids.gather(follower)}
+    return pl.DataFrame({**ends, "count": count}, CLICKS)
+
+
+def edges_in(corpus: Corpus, clicks: pl.DataFrame) -> np.ndarray:
+    """`CLICKS` as `click_edges` gives them, less the articles that this corpus lacks."""
+    ends = [corpus.positions(clicks[name]) for name in ("article", "follower")]
+    edges = np.stack([*ends, clicks["count"].to_numpy()])
+    return edges[:, (edges >= 0).all(axis=0)]
+
+
+def clicks_without(clicks: pl.DataFrame, articles: set[str]) -> pl.DataFrame:
+    return clicks.filter(~pl.any_horizontal(pl.col("article", "follower").is_in(list(articles))))
 
 
 def around_reads(

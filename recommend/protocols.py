@@ -6,6 +6,7 @@ import numpy as np
 
 from newsdata.errors import unknown
 from recommend.impressions import HOUR, Impressions
+from recommend.ragged import Ragged
 from recommend.trends import Moments, Trends
 
 PROTOCOLS = ("frozen", "live")
@@ -44,6 +45,11 @@ class Question:
 
     def take(self, rows: np.ndarray) -> "Question":
         return Question(self.trends, self.impressions.take(rows), self.protocol, self.known[rows])
+
+    def popularity(self, history: Ragged) -> np.ndarray:
+        """Of each read in a history for each impression, as of that impression."""
+        reads, back = Moments.of(history, self.impressions, self.known).distinct()
+        return self.trends.popularity(reads)[back]
 
     @property
     def candidates(self) -> Moments:

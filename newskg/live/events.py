@@ -3,6 +3,7 @@
 import polars as pl
 
 from newsdata.events import SERVED, SERVED_CLICKS
+from newsdata.served import labels
 from newsdata.tables import CLICKS, IMPRESSIONS, Log
 from recommend.feed.edition import Edition
 
@@ -16,15 +17,7 @@ def logs_of(events: pl.DataFrame) -> list[Log]:
     clicks = events.drop_nulls("article_id").unique(
         ["user_id", "article_id"], keep="first", maintain_order=True
     )
-    chosen = clicks.select("impression_id", shown="article_id", clicked=True)
-    labels = (
-        served.select("impression_id", "shown")
-        .explode("shown")
-        .join(chosen, on=["impression_id", "shown"], how="left", maintain_order="left")
-        .group_by("impression_id", maintain_order=True)
-        .agg(pl.col("clicked").fill_null(False))
-    )
-    impressions = served.with_columns(labels["clicked"], history=pl.col("shown").list.head(0))
+    impressions = served.with_columns(labels(served, clicks), history=pl.col("shown").list.head(0))
     alone = clicks.join(served, on="impression_id", how="anti", maintain_order="left")
     return [
         Log(SERVED, impressions=impressions.select(*IMPRESSIONS)),

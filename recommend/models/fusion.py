@@ -11,7 +11,7 @@ import torch
 from safetensors.numpy import load_file, save_file
 from torch import Tensor
 
-from recommend.click_graph import around_reads
+from recommend.click_graph import CLICKS, around_reads, clicks_without, edges_in
 from recommend.corpus import Corpus
 from recommend.devices import choose_device
 from recommend.evidence import signal_of
@@ -30,8 +30,6 @@ from recommend.ragged import Ragged
 from recommend.sentences import SentenceEncoder
 from recommend.tastes import Tastes
 from recommend.trees import Trees
-
-CLICKS = pl.Schema({"article": pl.String(), "follower": pl.String(), "count": pl.Int64()})
 
 
 @dataclass
@@ -83,8 +81,7 @@ class FusionModel(Model):
         self._news.add(corpus, articles)
 
     def without(self, readers: set[str], articles: set[str]) -> Self | None:
-        gone = pl.any_horizontal(pl.col("article", "follower").is_in(list(articles)))
-        clicks = self.learnt.clicks.filter(~gone)
+        clicks = clicks_without(self.learnt.clicks, articles)
         if len(clicks) == len(self.learnt.clicks):
             return None
         return replace(self, learnt=replace(self.learnt, clicks=clicks))
@@ -144,11 +141,9 @@ class FusionModel(Model):
         """The network's vector of each article, then what the click graph adds to a read of it."""
         inputs, clicks = self.inputs, self.learnt.clicks
         clicks = clicks.filter(pl.col("article").is_in(corpus.ids.gather(articles).implode()))
-        ends = [corpus.positions(clicks[name]) for name in ("article", "follower")]
-        edges = np.stack([*ends, clicks["count"].to_numpy()])
         all_read, row = Ragged(articles, np.array([len(articles)])), np.zeros(1, dtype=np.int64)
         graph = around_reads(
-            [edges[:, edges[1] >= 0]], row, all_read, lambda nodes: inputs.gists(corpus, nodes)
+            [edges_in(corpus, clicks)], row, all_read, lambda nodes: inputs.gists(corpus, nodes)
         )
         examples = replace(NO_EXAMPLES, history=all_read, shown=all_read, click_graph=graph)
         data = Data(inputs.arrays(corpus, articles), examples, inputs.device)

@@ -27,7 +27,6 @@ from recommend.ragged import Ragged
 from recommend.sentences import SentenceEncoder, choose_encoder
 from recommend.tastes import Tastes
 from recommend.tokens import article_words
-from recommend.trends import Moments
 
 
 @dataclass(frozen=True)
@@ -99,6 +98,4 @@ class Inputs:
 
     def popularity(self, question: Question) -> np.ndarray:
         """Of each read that the network is given."""
-        history = question.impressions.history.tail(self.config.history)
-        reads, back = Moments.of(history, question.impressions, question.known).distinct()
-        return question.trends.popularity(reads)[back]
+        return question.popularity(question.impressions.history.tail(self.config.history))

@@ -9,9 +9,8 @@ import torch
 
 from newsdata import progress
 from recommend.batching import batches
-from recommend.click_graph import around_reads, click_edges
+from recommend.click_graph import around_reads, clicks_to_keep, training_graphs
 from recommend.entity_vectors import principal_axes
-from recommend.impressions import HOUR
 from recommend.metrics import auc, ranks_of
 from recommend.models.base import Lesson, Outcome
 from recommend.models.fusion_inputs import Inputs, Lists, numbered
@@ -26,8 +25,6 @@ from recommend.protocols import Question
 from recommend.tastes import Tastes
 from recommend.trees import Pairs, grow_trees, useful_trees
 
-# The click graph is drawn afresh this often in training, each time from earlier reads only.
-CLICK_GRAPHS = 6
 # A history may hold the clicks of its reader's earlier impressions. So in training, each of this
 # many groups of readers is measured by the tastes found in the others.
 FOLDS = 4
@@ -82,10 +79,8 @@ def learn(inputs: Inputs, lesson: Lesson) -> tuple[Learnt, Outcome]:
         start = *inputs.lexicon.start_vectors(), torch.tensor(axes, dtype=torch.float32)
         network = Fusion(config, *start, len(names)).to(inputs.device)
         trees, outcome = _train(network, data, names, lesson, config)
-    article, follower, count = click_edges(reads, np.inf, config.followers)
-    ids = corpus.ids
-    clicks = {"article": ids.gather(article), "follower": ids.gather(follower), "count": count}
-    return Learnt(network, tastes, names, trees, pl.DataFrame(clicks)), outcome
+    clicks = clicks_to_keep(corpus, reads, config.followers)
+    return Learnt(network, tastes, names, trees, clicks), outcome
 
 
 def _folds(lesson: Lesson) -> np.ndarray:
@@ -116,8 +111,9 @@ def _data(
     corpus, shown = trends.corpus, impressions.shown
     stale = Question.stale(trends, impressions, min(lesson.check_from, impressions.times.max()))
     questions, features = (stale, Question.live(trends, impressions)), None
+    folds = _folds(lesson)
     for fold, others in enumerate(tastes):
-        own = np.flatnonzero(_folds(lesson) == fold)
+        own = np.flatnonzero(folds == fold)
         for rows in batches(own, shown.lengths[own], CANDIDATES_AT_ONCE, IMPRESSIONS_AT_ONCE):
             part = numbered(impressions.take(rows), config.history)
             interests = inputs.interests(corpus, part, others)
@@ -128,11 +124,8 @@ def _data(
                     features = np.empty(shape, dtype=np.float32)
                 features[head, shown.places(rows)] = np.stack(list(columns.values()), axis=1)
             advance(len(rows))
-    hours = np.sort(impressions.hours)
-    drawn = np.unique(hours[np.arange(CLICK_GRAPHS) * len(hours) // CLICK_GRAPHS])
     click_graph = around_reads(
-        [click_edges(trends.activity.reads, hour * HOUR, config.followers) for hour in drawn],
-        np.searchsorted(drawn, impressions.hours, side="right") - 1,
+        *training_graphs(trends.activity.reads, impressions.hours, config.followers),
         impressions.history.tail(config.history),
         lambda nodes: inputs.gists(corpus, nodes),
     )

@@ -10,11 +10,17 @@ import numpy as np
 import polars as pl
 import torch
 
-from recommend.click_graph import around_reads, click_edges
+from recommend.click_graph import (
+    CLICKS,
+    around_reads,
+    clicks_to_keep,
+    clicks_without,
+    edges_in,
+    training_graphs,
+)
 from recommend.corpus import Corpus
 from recommend.devices import choose_device
 from recommend.graph import positions
-from recommend.impressions import HOUR
 from recommend.lexicon import Lexicon
 from recommend.models.base import Lesson
 from recommend.models.neural import examples_of, load_weights
@@ -22,13 +28,8 @@ from recommend.models.ranker import RankerModel
 from recommend.neural.arrays import Examples
 from recommend.neural.pad_mpfn import PadMpfn, PadMpfnConfig
 from recommend.protocols import Question
-from recommend.trends import Moments
 
 TABLES = "tables.json"
-CLICKS = pl.Schema({"article": pl.String(), "follower": pl.String(), "count": pl.Int64()})
-# The click graph is drawn afresh this often in training, each time from earlier reads only. One
-# graph would hold the edge to the very click that is being predicted.
-CLICK_GRAPHS = 6
 
 
 class PadMpfnModel(RankerModel):
@@ -62,20 +63,14 @@ class PadMpfnModel(RankerModel):
     ) -> Self:
         by_time = lesson.impressions.about.sort("time", descending=True, maintain_order=True)
         readers = by_time["reader"].unique(maintain_order=True).head(config.bank * config.remembers)
-        reads, ids = lesson.trends.activity.reads, lesson.trends.corpus.ids
-        article, follower, count = click_edges(reads, np.inf, config.followers * config.follows)
-        clicks = {"article": ids.gather(article), "follower": ids.gather(follower), "count": count}
-        return cls(config, lexicon, device, readers, pl.DataFrame(clicks, CLICKS))
+        corpus, reads = lesson.trends.corpus, lesson.trends.activity.reads
+        clicks = clicks_to_keep(corpus, reads, config.followers * config.follows)
+        return cls(config, lexicon, device, readers, clicks)
 
     def training_examples(self, lesson: Lesson) -> tuple[np.ndarray, Examples]:
         impressions, reads = lesson.impressions, lesson.trends.activity.reads
-        hours = np.sort(impressions.hours)
-        drawn = np.unique(hours[np.arange(CLICK_GRAPHS) * len(hours) // CLICK_GRAPHS])
-        return self._examples(
-            Question.live(lesson.trends, impressions),
-            [click_edges(reads, hour * HOUR, self.config.followers) for hour in drawn],
-            np.searchsorted(drawn, impressions.hours, side="right") - 1,
-        )
+        graphs, graph_of = training_graphs(reads, impressions.hours, self.config.followers)
+        return self._examples(Question.live(lesson.trends, impressions), graphs, graph_of)
 
     def examples(self, question: Question) -> tuple[np.ndarray, Examples]:
         edges = self._edges_in(question.trends.corpus)
@@ -88,8 +83,7 @@ class PadMpfnModel(RankerModel):
 
     def without(self, readers: set[str], articles: set[str]) -> Self | None:
         kept = ~self.readers.is_in(list(readers))
-        gone = pl.col("article", "follower").is_in(list(articles))
-        clicks = self.clicks.filter(~pl.any_horizontal(gone))
+        clicks = clicks_without(self.clicks, articles)
         if kept.all() and len(clicks) == len(self.clicks):
             return None
         rest = type(self)(self.config, self.lexicon, self.device, self.readers.filter(kept), clicks)
@@ -124,12 +118,11 @@ class PadMpfnModel(RankerModel):
         needed, examples = examples_of(impressions, self.config.history)
         articles = np.union1d(needed, graph.vectors)
         rows, nodes = np.searchsorted(articles, needed), np.searchsorted(articles, graph.vectors)
-        reads, back = Moments.of(history, impressions, question.known).distinct()
         return articles, replace(
             examples,
             history=history.holding(rows[examples.history.values]),
             shown=examples.shown.holding(rows[examples.shown.values]),
-            popularity=question.trends.popularity(reads)[back],
+            popularity=question.popularity(history),
             click_graph=replace(graph, articles=nodes[graph.articles], vectors=np.empty(0)),
             readers=positions(impressions.about["reader"], self.readers),
             times=impressions.times,
@@ -137,7 +130,5 @@ class PadMpfnModel(RankerModel):
 
     def _edges_in(self, corpus: Corpus) -> np.ndarray:
         if (edges := self._edges.get(corpus)) is None:
-            ends = [corpus.positions(self.clicks[name]) for name in ("article", "follower")]
-            edges = np.stack([*ends, self.clicks["count"].to_numpy()])
-            edges = self._edges[corpus] = edges[:, (edges >= 0).all(axis=0)]
+            edges = self._edges[corpus] = edges_in(corpus, self.clicks)
         return edges
