@@ -134,6 +134,8 @@ def test_staff_cannot_delete_themselves_here(editor, staff):
 def test_the_charts_show_the_feeds_own_figures(editor):
     from newskg.web.runtime import live_feed
 
+    # An article that another test removed must not leave the feed between the two readings.
+    live_feed().settle()
     served = live_feed().serve("charted")
     live_feed().click("charted", served.items[0].article_id, impression_id=served.impression_id)
     page = editor.get("/desk/", {"days": "2"}).text
