@@ -26,7 +26,7 @@ class Cost:
 
 
 def run_python(*arguments: object, beside: Iterable[int] = ()) -> Cost:
-    """Run `python ARGUMENTS`. The memory of the processes `beside` it, such as Neo4j, counts too."""
+    """Run `python ARGUMENTS`. The memory of processes `beside` it, such as Neo4j, counts too."""
     command = [sys.executable, *map(str, arguments)]
     peak, ended = 0, threading.Event()
 

@@ -1,1 +1,1 @@
-"""The speeds that newskg holds itself to. Each module has `measure(bench)`, and times its peer too."""
+"""The speeds that newskg holds itself to. Each module has `measure(bench)`."""
