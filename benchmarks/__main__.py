@@ -68,8 +68,8 @@ def main() -> None:
     if unknown := set(options.names) - {*USUAL, *LONG}:
         parser.error(f"unknown: {', '.join(unknown)}. Choose from {', '.join(USUAL + LONG)}")
     # The benchmarks start stores of their own, and must never write to the user's.
-    for name in [name for name in os.environ if name.startswith(("NEO4J_", "NEWSKG_"))]:
-        del os.environ[name]
+    for name in ("NEO4J_URI", "NEWSKG_DATABASE_URL"):
+        os.environ.pop(name, None)
     with tempfile.TemporaryDirectory() as temporary:
         scratch = (options.scratch or Path(temporary)).resolve()
         scratch.mkdir(parents=True, exist_ok=True)
