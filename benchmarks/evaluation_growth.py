@@ -15,7 +15,7 @@ import polars as pl
 from newsdata.tables import Log
 from newskg import Workspace
 from newskg.newsroom import open_newsroom
-from recommend.activity import named
+from recommend.behaviour.activity import named
 from recommend.evaluation import evaluate
 
 

@@ -17,7 +17,9 @@ import numpy as np
 from newskg import Workspace
 from newskg.newsroom import open_newsroom
 from recommend import saved
-from recommend.activity import Activity, named
+from recommend.behaviour.activity import Activity, named
+from recommend.behaviour.impressions import HOUR
+from recommend.behaviour.splits import before
 from recommend.corpus import Corpus
 from recommend.feed import Request
 from recommend.feed.archive import open_archive
@@ -26,8 +28,6 @@ from recommend.feed.pipeline import CANDIDATES, RECENT_READS, feed
 from recommend.feed.rank import rank
 from recommend.feed.readers import Reader
 from recommend.feed.recall import recall
-from recommend.impressions import HOUR
-from recommend.splits import before
 
 K = 10
 READERS_AN_HOUR = 200

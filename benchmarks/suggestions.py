@@ -19,8 +19,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from recommend.link_graph import NEVER_SUGGESTED, LinkGraph
-from recommend.suggest import Suggester
+from recommend.links.graph import NEVER_SUGGESTED, LinkGraph
+from recommend.links.suggest import Suggester
 
 K = 10
 

@@ -26,7 +26,9 @@ import torch
 
 from newskg import Workspace
 from newskg.newsroom import open_newsroom
-from recommend.activity import Activity, named
+from recommend.behaviour.activity import Activity, named
+from recommend.behaviour.protocols import Question
+from recommend.behaviour.trends import Trends
 from recommend.config import make_config
 from recommend.corpus import Corpus
 from recommend.devices import choose_device
@@ -35,8 +37,6 @@ from recommend.metrics import auc, ranks_of
 from recommend.models import MODELS
 from recommend.models.base import Lesson
 from recommend.neural.loop import Trainer
-from recommend.protocols import Question
-from recommend.trends import Trends
 
 
 def copy_of(source: Path, folder: Path, impressions: int | None) -> list[Path]:

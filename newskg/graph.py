@@ -157,7 +157,7 @@ class Graph:
     def suggest(self, name: str, k: int = 10, method: str = "transe") -> "pl.DataFrame":
         """An entity's likeliest missing links. They are guesses, and are never stored."""
         from newskg.newsroom import read_graph
-        from recommend.suggest import suggest
+        from recommend.links.suggest import suggest
 
         with self._lanes.store("exploring") as store:
             entity = entity_id(self._layout, store, name)

@@ -174,10 +174,10 @@ def _erase_from_models(layout: Layout, owed: Owed) -> None:
 
 
 def _erase_from_caches(layout: Layout) -> None:
-    from recommend import sentences
     from recommend.corpus import Corpus
     from recommend.graph import GraphFrames
     from recommend.newsroom import Newsroom
+    from recommend.text import sentences
 
     # Word and entity vectors, each fitted to all of the articles at once.
     for path in layout.cache.glob("*/*.safetensors"):

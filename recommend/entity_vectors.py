@@ -12,7 +12,7 @@ from newsdata import progress
 from newsdata.ontology import OPEN_RELATION, RELATION_TYPES
 from recommend.fit_cache import Arrays, fingerprint, fitted_once
 from recommend.graph import CO_OCCURS, GraphArrays, positions
-from recommend.interest import counts_of, unit
+from recommend.matrices import counts_of, unit
 from recommend.tokens import lengths_of, words_of
 from recommend.words import Vocabulary
 

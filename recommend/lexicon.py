@@ -9,13 +9,13 @@ import polars as pl
 import torch
 from safetensors.numpy import load_file, save_file
 
+from recommend.behaviour.trends import SALIENT_ENTITIES
 from recommend.corpus import Corpus
 from recommend.entity_vectors import EntityVectors, fit_entities
 from recommend.neural.arrays import ArticleArrays
 from recommend.neural.knowledge import ChannelConfig
 from recommend.neural.settings import NetworkConfig
 from recommend.tokens import align_entities, article_fields
-from recommend.trends import SALIENT_ENTITIES
 from recommend.words import Vocabulary, fit_words
 
 

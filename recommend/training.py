@@ -10,17 +10,25 @@ import numpy as np
 
 from newsdata.errors import NewskgError, unknown
 from recommend import saved
-from recommend.activity import Activity, named
+from recommend.behaviour.activity import Activity, named
+from recommend.behaviour.impressions import Impressions
+from recommend.behaviour.splits import (
+    CHECKED,
+    FEWEST_CHECKED,
+    HELD_OUT,
+    before,
+    end_starts,
+    telling,
+    when,
+)
+from recommend.behaviour.trends import Trends
 from recommend.checkpoints import Checkpoints
 from recommend.config import make_config
 from recommend.corpus import Corpus
 from recommend.devices import check_device
-from recommend.impressions import Impressions
 from recommend.models import MODELS, UNTRAINED
 from recommend.models.base import Lesson
 from recommend.newsroom import Newsroom
-from recommend.splits import CHECKED, FEWEST_CHECKED, HELD_OUT, before, end_starts, telling, when
-from recommend.trends import Trends
 
 logger = logging.getLogger(__name__)
 

@@ -14,7 +14,7 @@ from newsdata.tables import TEXT_FIELDS
 from recommend.corpus import Corpus
 from recommend.fit_cache import fingerprint, fitted_once
 from recommend.graph import positions
-from recommend.interest import counts_of, unit
+from recommend.matrices import counts_of, unit
 from recommend.ragged import Ragged
 from recommend.tokens import category_word, lengths_of, words_of
 

@@ -21,7 +21,7 @@ from newskg.live.removed import Removals, Removed
 from newskg.live.results import Click, Read, Served, State
 from newskg.live.upkeep import Upkeep
 from newskg.stores import ENTITY_ID
-from recommend.activity import Activity
+from recommend.behaviour.activity import Activity
 from recommend.feed import Recommendation, Request, lists, pipeline
 from recommend.feed.edition import Edition
 from recommend.feed.health import DAY, Health, health

@@ -16,7 +16,7 @@ from newsdata.tables import Log
 from newskg.live.events import logs_of
 from newskg.newsroom import feed_newsroom, read_graph, read_stories
 from recommend import saved
-from recommend.activity import Activity
+from recommend.behaviour.activity import Activity
 from recommend.feed.archive import open_archive
 from recommend.feed.edition import Edition
 from recommend.feed.pipeline import CANDIDATES

@@ -7,6 +7,8 @@ import numpy as np
 
 from newsdata.errors import NewskgError, unknown
 from recommend import saved
+from recommend.behaviour.protocols import PROTOCOLS
+from recommend.behaviour.splits import when
 from recommend.devices import check_device
 from recommend.evaluation.entrants import Entrant, entrants_of
 from recommend.evaluation.full_ranking import FullRanking
@@ -15,8 +17,6 @@ from recommend.evaluation.results import Estimate, Evaluation, Measures
 from recommend.evaluation.scoring import Ranker
 from recommend.evaluation.trial import Period, Trial, has_hindsight
 from recommend.newsroom import Newsroom
-from recommend.protocols import PROTOCOLS
-from recommend.splits import when
 
 BOTH = "both"
 MOST_CUTOFFS, LONGEST_CUTOFF, MOST_SEEDS = 20, 1_000_000, 100

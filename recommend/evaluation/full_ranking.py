@@ -10,14 +10,14 @@ import numpy as np
 import polars as pl
 
 from newsdata import progress
-from recommend.activity import LIVE_HOURS, Activity
 from recommend.batching import batches
+from recommend.behaviour.activity import LIVE_HOURS, Activity
+from recommend.behaviour.impressions import HOUR, UNLABELLED
+from recommend.behaviour.protocols import Question
 from recommend.evaluation.results import Measures
 from recommend.evaluation.scoring import CANDIDATES_AT_ONCE, IMPRESSIONS_AT_ONCE, Ranker, top_of
 from recommend.evaluation.top_lists import TopLists
 from recommend.evaluation.trial import Trial
-from recommend.impressions import HOUR, UNLABELLED
-from recommend.protocols import Question
 from recommend.ragged import Ragged
 
 FULL = "full"

@@ -11,15 +11,15 @@ from newsdata import progress
 from newsdata.errors import NewskgError
 from newsdata.files import replacing
 from recommend import saved
-from recommend.activity import Activity, named
+from recommend.behaviour.activity import Activity, named
+from recommend.behaviour.protocols import check_protocol
+from recommend.behaviour.trends import Trends
 from recommend.corpus import Corpus
 from recommend.devices import check_device
 from recommend.evaluation.scoring import Ranker
 from recommend.evaluation.trial import has_hindsight, question_of
 from recommend.newsroom import Newsroom
-from recommend.protocols import check_protocol
 from recommend.ragged import Ragged
-from recommend.trends import Trends
 
 IN_ARCHIVE = "prediction.txt"
 

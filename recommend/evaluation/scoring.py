@@ -7,9 +7,9 @@ import numpy as np
 from newsdata.errors import NewskgError
 from newsdata.progress import Advance
 from recommend.batching import batches
+from recommend.behaviour.protocols import Question
 from recommend.metrics import ranks_of
 from recommend.models.base import Model
-from recommend.protocols import Question
 from recommend.ragged import Ragged
 
 CANDIDATES_AT_ONCE = 1_000_000

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from recommend.activity import Activity
+from recommend.behaviour.activity import Activity
+from recommend.behaviour.impressions import HOUR
 from recommend.evaluation.results import Measures
-from recommend.impressions import HOUR
 from recommend.ragged import Ragged
-from recommend.terms import term_vectors
+from recommend.text.terms import term_vectors
 
 TAIL = 0.8
 FRESH_HOURS = 24

@@ -10,14 +10,14 @@ import polars as pl
 
 from newsdata.errors import NewskgError
 from newsdata.events import SERVED
-from recommend.activity import Activity, named
+from recommend.behaviour.activity import Activity, named
+from recommend.behaviour.impressions import Impressions
+from recommend.behaviour.protocols import Question
+from recommend.behaviour.splits import HELD_OUT, end_starts, telling, when
+from recommend.behaviour.trends import Trends
 from recommend.corpus import Corpus
-from recommend.impressions import Impressions
 from recommend.newsroom import Newsroom
-from recommend.protocols import Question
 from recommend.saved import Card
-from recommend.splits import HELD_OUT, end_starts, telling, when
-from recommend.trends import Trends
 
 logger = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from newsdata.logs import without
 from newsdata.tables import Log, or_opening
-from recommend.activity import Activity
+from recommend.behaviour.activity import Activity
 from recommend.corpus import Corpus
 from recommend.feed.paths import Facts
 from recommend.feed.texts import originals, word_vectors

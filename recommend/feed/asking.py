@@ -6,12 +6,12 @@ from threading import Lock
 import numpy as np
 import polars as pl
 
+from recommend.behaviour.impressions import HOUR, LONGEST_HISTORY, UNLABELLED, Impressions
+from recommend.behaviour.protocols import Question
+from recommend.behaviour.trends import Trends
 from recommend.feed.readers import Reader
-from recommend.impressions import HOUR, LONGEST_HISTORY, UNLABELLED, Impressions
 from recommend.models.base import Model, Scored
-from recommend.protocols import Question
 from recommend.ragged import Ragged
-from recommend.trends import Trends
 
 # A longer list is scored by itself, so that nobody waits for it.
 MOST_SHARED = 500

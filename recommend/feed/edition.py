@@ -7,14 +7,14 @@ from functools import cached_property
 import numpy as np
 
 from newsdata.tables import Log
-from recommend.activity import Activity
+from recommend.behaviour.activity import Activity
+from recommend.behaviour.impressions import HOUR
+from recommend.behaviour.trends import Moments, Trends
 from recommend.feed.archive import Archive
 from recommend.feed.asking import Asking
 from recommend.feed.readers import Readership
 from recommend.feed.topics import SHARES, Topic
-from recommend.impressions import HOUR
 from recommend.models.base import Model
-from recommend.trends import Moments, Trends
 
 TREND_HOURS = 24
 # Feeds draw on what came out, was shown or was clicked in this time, within these numbers.

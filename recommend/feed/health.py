@@ -6,8 +6,8 @@ from typing import Literal
 
 import numpy as np
 
+from recommend.behaviour.impressions import HOUR, Impressions
 from recommend.feed.edition import CURRENT_HOURS, FEWEST_CURRENT, Edition
-from recommend.impressions import HOUR, Impressions
 
 DAY = 24 * HOUR
 BY_THE_HOUR_UP_TO = 2 * DAY

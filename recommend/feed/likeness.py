@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from recommend.behaviour.impressions import HOUR
 from recommend.feed.edition import Edition
-from recommend.impressions import HOUR
 
 # Cosines of words from which two articles tell one story: alone, and if they are about the same
 # entities too. From the last, one is a light rewrite of the other.

@@ -11,7 +11,8 @@ import polars as pl
 
 from newsdata.errors import NewskgError, unknown
 from newsdata.tables import Log
-from recommend.activity import Activity
+from recommend.behaviour.activity import Activity
+from recommend.behaviour.splits import before, when
 from recommend.feed.archive import Archive, open_archive
 from recommend.feed.edition import Edition
 from recommend.feed.pipeline import feed
@@ -19,7 +20,6 @@ from recommend.feed.readers import Reader
 from recommend.feed.request import Recommendation, Request
 from recommend.models.base import Model
 from recommend.newsroom import Newsroom
-from recommend.splits import before, when
 
 logger = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from recommend.activity import Activity
+from recommend.behaviour.activity import Activity
 from recommend.ragged import Ragged, spans
 
 # These bound the work for one feed, however many readers there are.

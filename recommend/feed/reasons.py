@@ -7,13 +7,13 @@ from functools import cached_property
 
 import numpy as np
 
+from recommend.behaviour.impressions import HOUR
 from recommend.feed.edition import TREND_HOURS, Edition
 from recommend.feed.paths import GraphPath, PathFinder
 from recommend.feed.recall import Candidates
 from recommend.feed.rerank import Pick
 from recommend.feed.topics import CATEGORY
 from recommend.feed.wording import Writer, counted, quoted, section
-from recommend.impressions import HOUR
 
 # A signal may be the reason if it added this much, in standard deviations of the scores, and this
 # share of what the strongest one added.

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from recommend.behaviour.impressions import HOUR
 from recommend.feed.edition import Edition
 from recommend.feed.likeness import REWRITE, SEQUEL_HOURS, Comparer
 from recommend.feed.recall import Candidates
-from recommend.impressions import HOUR
 
 # What a candidate loses, in standard deviations of the scores: times its greatest likeness to an
 # article above it, and at most for those above it in its category.

@@ -5,7 +5,7 @@ import polars as pl
 from scipy import sparse
 
 from newsdata.tables import TEXT_FIELDS
-from recommend.interest import unit_rows
+from recommend.matrices import unit_rows
 from recommend.ragged import spans
 from recommend.tokens import words_of
 

@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 
 from newsdata.tables import TIME, Log
-from recommend.activity import Activity
+from recommend.behaviour.activity import Activity
+from recommend.behaviour.impressions import HOUR
 from recommend.corpus import seconds
-from recommend.impressions import HOUR
 from recommend.newsroom import Newsroom
 
 LONGEST_SILENCE = 48 * HOUR

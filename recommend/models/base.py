@@ -8,11 +8,11 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from recommend.behaviour.impressions import Impressions
+from recommend.behaviour.protocols import Question
+from recommend.behaviour.trends import Trends
 from recommend.checkpoints import Checkpoints
 from recommend.corpus import Corpus
-from recommend.impressions import Impressions
-from recommend.protocols import Question
-from recommend.trends import Trends
 
 # Like the reader's reads in text, by entities or in category; read by similar readers or after the
 # same reads; clicked lately; new; liked by readers at large; and what is never given as a reason.

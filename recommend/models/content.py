@@ -9,12 +9,12 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from scipy import sparse
 
+from recommend.behaviour.protocols import Question
 from recommend.corpus import Corpus
-from recommend.interest import counts_of
+from recommend.matrices import counts_of
 from recommend.models.base import Lesson, Model, Outcome
-from recommend.protocols import Question
-from recommend.sentences import choose_encoder, sentence_vectors
-from recommend.terms import term_vectors
+from recommend.text.sentences import choose_encoder, sentence_vectors
+from recommend.text.terms import term_vectors
 
 HISTORY = 50
 READERS_AT_ONCE = 256

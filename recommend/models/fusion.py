@@ -11,25 +11,25 @@ import torch
 from safetensors.numpy import load_file, save_file
 from torch import Tensor
 
-from recommend.click_graph import CLICKS, around_reads, clicks_without, edges_in
+from recommend.behaviour.click_graph import CLICKS, around_reads, clicks_without, edges_in
+from recommend.behaviour.protocols import PROTOCOLS, Question
 from recommend.corpus import Corpus
 from recommend.devices import choose_device
-from recommend.evidence import signal_of
+from recommend.evidence.features import signal_of
+from recommend.evidence.tastes import Tastes
 from recommend.lexicon import Lexicon
 from recommend.models.base import SIGNALS, Lesson, Model, Outcome, Scored
 from recommend.models.encoded import Encoded
 from recommend.models.fusion_inputs import Inputs, numbered
 from recommend.models.fusion_training import Learnt, learn
 from recommend.models.neural import load_weights, save_weights
+from recommend.models.trees import Trees
 from recommend.neural.arrays import NO_ARTICLES, NO_EXAMPLES, Examples
 from recommend.neural.batches import Batch, Data
 from recommend.neural.fusion import MATCHES, Fusion, FusionConfig
 from recommend.neural.scoring import encode, rank
-from recommend.protocols import PROTOCOLS, Question
 from recommend.ragged import Ragged
-from recommend.sentences import SentenceEncoder
-from recommend.tastes import Tastes
-from recommend.trees import Trees
+from recommend.text.sentences import SentenceEncoder
 
 
 @dataclass

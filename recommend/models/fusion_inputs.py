@@ -6,26 +6,26 @@ from typing import Self
 import numpy as np
 import torch
 
+from recommend.behaviour.impressions import LONGEST_HISTORY, Impressions
+from recommend.behaviour.protocols import Question
 from recommend.corpus import Corpus
 from recommend.devices import choose_device
-from recommend.evidence import (
+from recommend.evidence.features import (
     Columns,
     Describer,
     counted_features,
     graph_features,
     taste_features,
 )
-from recommend.impressions import LONGEST_HISTORY, Impressions
+from recommend.evidence.tastes import Tastes
 from recommend.lexicon import Lexicon
 from recommend.models.base import Lesson
 from recommend.models.encoded import Encoded
 from recommend.models.neural import examples_of
 from recommend.neural.arrays import ArticleArrays
 from recommend.neural.fusion import FusionConfig
-from recommend.protocols import Question
 from recommend.ragged import Ragged
-from recommend.sentences import SentenceEncoder, choose_encoder
-from recommend.tastes import Tastes
+from recommend.text.sentences import SentenceEncoder, choose_encoder
 from recommend.tokens import article_words
 
 

@@ -9,21 +9,21 @@ import torch
 
 from newsdata import progress
 from recommend.batching import batches
-from recommend.click_graph import around_reads, clicks_to_keep, training_graphs
+from recommend.behaviour.click_graph import around_reads, clicks_to_keep, training_graphs
+from recommend.behaviour.protocols import Question
 from recommend.entity_vectors import principal_axes
+from recommend.evidence.tastes import Tastes
 from recommend.metrics import auc, ranks_of
 from recommend.models.base import Lesson, Outcome
 from recommend.models.fusion_inputs import Inputs, Lists, numbered
 from recommend.models.neural import catch_up, learn_from_histories, seeded, split_of, teach
+from recommend.models.trees import Pairs, grow_trees, useful_trees
 from recommend.neural.arrays import Examples
 from recommend.neural.batches import Data
 from recommend.neural.fusion import MATCHES, Fusion, FusionConfig
 from recommend.neural.network import Network
 from recommend.neural.scoring import encode, score
 from recommend.neural.stages import Readers, find_directions, solve_heads
-from recommend.protocols import Question
-from recommend.tastes import Tastes
-from recommend.trees import Pairs, grow_trees, useful_trees
 
 # A history may hold the clicks of its reader's earlier impressions. So in training, each of this
 # many groups of readers is measured by the tastes found in the others.

@@ -11,7 +11,7 @@ from safetensors.torch import load_file, save_file
 
 from newsdata import progress
 from newsdata.errors import NewskgError
-from recommend.impressions import Impressions
+from recommend.behaviour.impressions import Impressions
 from recommend.models.base import Lesson
 from recommend.neural import loop
 from recommend.neural.arrays import Examples

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 import torch
 
-from recommend.click_graph import (
+from recommend.behaviour.click_graph import (
     CLICKS,
     around_reads,
     clicks_to_keep,
@@ -18,6 +18,7 @@ from recommend.click_graph import (
     edges_in,
     training_graphs,
 )
+from recommend.behaviour.protocols import Question
 from recommend.corpus import Corpus
 from recommend.devices import choose_device
 from recommend.graph import positions
@@ -27,7 +28,6 @@ from recommend.models.neural import examples_of, load_weights
 from recommend.models.ranker import RankerModel
 from recommend.neural.arrays import Examples
 from recommend.neural.pad_mpfn import PadMpfn, PadMpfnConfig
-from recommend.protocols import Question
 
 TABLES = "tables.json"
 

@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
+from recommend.behaviour.protocols import Question
 from recommend.models.base import Lesson, Model, Outcome
-from recommend.protocols import Question
 
 # Small enough that age only orders articles whose clicks are alike.
 AGE_WEIGHT = 0.01

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from recommend.behaviour.protocols import Question
 from recommend.corpus import Corpus
 from recommend.devices import choose_device
 from recommend.lexicon import Lexicon
@@ -27,7 +28,6 @@ from recommend.neural.batches import Data
 from recommend.neural.knowledge import ChannelConfig
 from recommend.neural.network import Ranker
 from recommend.neural.scoring import encode, rank
-from recommend.protocols import Question
 
 
 class RankerModel(Model):

@@ -13,12 +13,12 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from newsdata import progress
-from recommend.activity import Activity
+from recommend.behaviour.activity import Activity
+from recommend.behaviour.protocols import Question
 from recommend.metrics import auc, ranks_of
 from recommend.models.base import Lesson, Model, Outcome, Scored
+from recommend.models.neighbourhood import Neighbourhood, Readership
 from recommend.models.popular import Popular
-from recommend.neighbourhood import Neighbourhood, Readership
-from recommend.protocols import Question
 
 FILE = "usercf.json"
 MOST_CHECKED = 10_000

@@ -10,7 +10,8 @@ from newsdata.errors import NewskgError
 from newsdata.events import Click
 from newsdata.files import current_version
 from newskg import Workspace
-from recommend import saved, sentences
+from recommend import saved
+from recommend.text import sentences
 from tests.newskg.stories import write_clicks, write_csv
 from tests.newskg.traces import traces
 from tests.recommend.simulated import small

@@ -8,13 +8,13 @@ import polars as pl
 
 from newsdata.tables import ARTICLES, CLICKS, IMPRESSIONS, Log
 from recommend import saved
-from recommend.activity import Activity, named
+from recommend.behaviour.activity import Activity, named
+from recommend.behaviour.protocols import Question
+from recommend.behaviour.trends import Trends
 from recommend.corpus import Corpus
 from recommend.graph import CO_OCCURRENCES, EDGES, ENTITIES, MENTIONS, GraphFrames
 from recommend.models import MODELS
 from recommend.newsroom import Newsroom
-from recommend.protocols import Question
-from recommend.trends import Trends
 
 START = datetime(2024, 3, 1, tzinfo=UTC)
 SMALL = {"width": 16, "entity_width": 8, "filters": 8, "hidden": 8, "epochs": 2}

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from newsdata.errors import NewskgError
-from recommend.activity import Activity
+from recommend.behaviour.activity import Activity
 from recommend.corpus import Corpus
 from recommend.evaluation import evaluate, predict
 from recommend.training import train

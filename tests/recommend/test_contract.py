@@ -14,6 +14,7 @@ from newsdata.errors import NewskgError
 from newsdata.files import current_version
 from newsdata.tables import Log
 from recommend import saved
+from recommend.behaviour.protocols import PROTOCOLS
 from recommend.config import make_config
 from recommend.evaluation import evaluate, predict
 from recommend.feed import Request
@@ -21,7 +22,6 @@ from recommend.feed.once import feed_once
 from recommend.graph import GraphFrames
 from recommend.models import MODELS, UNTRAINED
 from recommend.models.base import SIGNALS
-from recommend.protocols import PROTOCOLS
 from recommend.training import train
 from tests.recommend.simulated import (
     articles_of,

@@ -10,19 +10,19 @@ from scipy import sparse
 from sklearn.metrics import roc_auc_score
 
 from recommend import saved
-from recommend.activity import Activity
+from recommend.behaviour.activity import Activity
+from recommend.behaviour.protocols import Question
+from recommend.behaviour.trends import Trends
 from recommend.evaluation import evaluate
-from recommend.habits import category_features, habit_features
-from recommend.interest import Bags
+from recommend.evidence.habits import category_features, habit_features
+from recommend.evidence.interest import Bags
+from recommend.evidence.tastes import Tastes
 from recommend.models.fusion import FusionModel
+from recommend.models.trees import Pairs, Trees, grow_trees, useful_trees
 from recommend.neural.fusion import FusionConfig
 from recommend.neural.knowledge import KnowledgeConfig
-from recommend.protocols import Question
 from recommend.ragged import Ragged
-from recommend.tastes import Tastes
 from recommend.training import train
-from recommend.trees import Pairs, Trees, grow_trees, useful_trees
-from recommend.trends import Trends
 from tests.recommend.simulated import (
     articles_of,
     impressions_of,

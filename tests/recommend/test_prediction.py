@@ -10,10 +10,10 @@ import pytest
 from sklearn.metrics import ndcg_score, roc_auc_score
 
 from newsdata.tables import Log
+from recommend.behaviour.protocols import PROTOCOLS
 from recommend.evaluation import evaluate, predict
 from recommend.evaluation.trial import Period
 from recommend.models.usercf import UserCf, UserCfConfig
-from recommend.protocols import PROTOCOLS
 from tests.recommend.simulated import at, clicks_of, impressions_of, with_dev
 
 counting_models = pytest.mark.parametrize("model", ["popular", "usercf", "fusion"])

@@ -5,12 +5,12 @@ import polars as pl
 import pytest
 
 from newsdata.tables import Log
-from recommend.activity import Activity
-from recommend.click_graph import around_reads, click_edges
-from recommend.protocols import Question
+from recommend.behaviour.activity import Activity
+from recommend.behaviour.click_graph import around_reads, click_edges
+from recommend.behaviour.protocols import Question
+from recommend.behaviour.tally import Tally
+from recommend.behaviour.trends import Trends, saturation
 from recommend.ragged import Ragged
-from recommend.tally import Tally
-from recommend.trends import Trends, saturation
 from tests.recommend.simulated import (
     articles_of,
     at,

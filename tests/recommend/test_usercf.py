@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from newsdata.errors import NewskgError
-from recommend import neighbourhood, saved
+from recommend import saved
+from recommend.models import neighbourhood
 from recommend.models.usercf import UserCf, UserCfConfig
 from recommend.training import train
 from tests.recommend.simulated import (

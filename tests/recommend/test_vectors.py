@@ -9,11 +9,11 @@ import torch
 
 from newsdata.errors import NewskgError
 from newsdata.tables import VECTORS
-from recommend import sentences
 from recommend.corpus import Corpus
 from recommend.entity_vectors import fit_entities, imported_or_translated
 from recommend.evaluation import evaluate
 from recommend.graph import GraphArrays
+from recommend.text import sentences
 from recommend.tokens import align_entities, article_words
 from recommend.training import train
 from recommend.words import fit_words

@@ -12,8 +12,8 @@ from scipy.special import softmax
 
 from encoders.translation import Method, Translation, TranslationConfig
 from newsdata.errors import NewskgError, unknown
-from recommend.link_graph import LinkGraph
-from recommend.link_vectors import cached_translation
+from recommend.links.graph import LinkGraph
+from recommend.links.vectors import cached_translation
 
 SUGGESTIONS = pl.Schema(
     {

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from newsdata.errors import unknown
-from recommend.impressions import HOUR, Impressions
+from recommend.behaviour.impressions import HOUR, Impressions
+from recommend.behaviour.trends import Moments, Trends
 from recommend.ragged import Ragged
-from recommend.trends import Moments, Trends
 
 PROTOCOLS = ("frozen", "live")
 STALE_HOURS = 24

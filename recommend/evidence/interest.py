@@ -86,19 +86,3 @@ def cosine_features(
         )
     kinds = "mean", "centre", "recent", "nearest", "near"
     return {f"{name}_{kind}": column for kind, column in zip(kinds, columns, strict=True)}
-
-
-def counts_of(items: Ragged, width: int) -> sparse.csr_array:
-    """[rows, width]: how often each row holds each item."""
-    ones = np.ones(len(items.values), dtype=np.float32)
-    ends = np.append(0, np.cumsum(items.lengths))
-    return sparse.csr_array((ones, items.values.copy(), ends), shape=(len(items), width))
-
-
-def unit_rows(matrix: sparse.csr_array) -> sparse.csr_array:
-    lengths = np.sqrt((matrix * matrix).sum(axis=1))
-    return sparse.csr_array(matrix * (1 / np.maximum(lengths, 1e-9))[:, None])
-
-
-def unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)

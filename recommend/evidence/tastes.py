@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 from scipy import linalg
 
-from recommend.interest import counts_of, unit
+from recommend.matrices import counts_of, unit
 from recommend.ragged import Ragged
 
 # Added to the covariance of all reads, in multiples of its mean eigenvalue.

@@ -8,8 +8,8 @@ import polars as pl
 
 from newsdata.errors import NewskgError
 from newsdata.tables import Log
+from recommend.behaviour.impressions import Impressions
 from recommend.corpus import seconds
-from recommend.impressions import Impressions
 
 # Of all that there is, when no log is named.
 HELD_OUT = 0.2

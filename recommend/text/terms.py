@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from recommend.corpus import Corpus
-from recommend.interest import unit_rows
+from recommend.matrices import unit_rows
 from recommend.tokens import article_words, lengths_of
 
 WORDS = 60

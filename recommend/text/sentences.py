@@ -17,7 +17,7 @@ from newsdata.errors import NewskgError
 from newsdata.files import replacing
 from recommend.corpus import Corpus
 from recommend.graph import positions
-from recommend.interest import unit
+from recommend.matrices import unit
 
 if TYPE_CHECKING:
     from sentence_transformers import SentenceTransformer

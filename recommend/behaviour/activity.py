@@ -8,11 +8,11 @@ import polars as pl
 
 from newsdata.errors import unknown
 from newsdata.tables import Log
+from recommend.behaviour.impressions import HOUR, LONGEST_HISTORY, Impressions, hour_of
+from recommend.behaviour.tally import HOURS
 from recommend.corpus import Corpus, seconds
 from recommend.graph import positions
-from recommend.impressions import HOUR, LONGEST_HISTORY, Impressions, hour_of
 from recommend.ragged import Ragged, spans
-from recommend.tally import HOURS
 
 NEGATIVES = 20
 LIVE_HOURS = 48

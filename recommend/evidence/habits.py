@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from recommend.interest import ITEMS, count_alike
-from recommend.protocols import Question
+from recommend.behaviour.protocols import Question
+from recommend.evidence.interest import ITEMS, count_alike
 
 VISITS = 30
 HALF_LIFE = 6.0

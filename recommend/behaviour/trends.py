@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from recommend.activity import Activity
-from recommend.impressions import HOUR, Impressions, hour_of
+from recommend.behaviour.activity import Activity
+from recommend.behaviour.impressions import HOUR, Impressions, hour_of
+from recommend.behaviour.tally import Tally
 from recommend.ragged import Ragged
-from recommend.tally import Tally
 
 HALF_LIVES = (1.0, 6.0, 48.0)
 EXPOSURE_HALF_LIVES = (0.25, *HALF_LIVES, np.inf)

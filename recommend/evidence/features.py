@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from recommend.behaviour.protocols import Question
 from recommend.corpus import Corpus
-from recommend.habits import category_features, habit_features
-from recommend.interest import Bags, cosine_features, unit
-from recommend.protocols import Question
+from recommend.evidence.habits import category_features, habit_features
+from recommend.evidence.interest import Bags, cosine_features
+from recommend.evidence.tastes import Tastes
+from recommend.matrices import unit
 from recommend.ragged import Ragged
-from recommend.sentences import SentenceEncoder
-from recommend.tastes import Tastes
+from recommend.text.sentences import SentenceEncoder
 from recommend.tokens import article_fields
 from recommend.words import Vocabulary
 

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import polars as pl
 
+from recommend.behaviour.impressions import HOUR
 from recommend.corpus import Corpus
-from recommend.impressions import HOUR
 from recommend.neural.arrays import ClickArrays
 from recommend.ragged import Ragged
 

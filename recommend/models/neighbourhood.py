@@ -13,10 +13,10 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from recommend.activity import Activity
 from recommend.batching import batches
+from recommend.behaviour.activity import Activity
+from recommend.behaviour.impressions import HOUR, Impressions
 from recommend.graph import positions
-from recommend.impressions import HOUR, Impressions
 from recommend.ragged import Ragged
 
 # These bound the memory of one step: impressions, and (read, other reader of it) pairs.

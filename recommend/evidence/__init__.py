@@ -1,0 +1,1 @@
+"""What `fusion` counts and measures about a candidate, with no network."""

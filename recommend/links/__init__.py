@@ -1,0 +1,1 @@
+"""Suggesting the links that a graph probably lacks."""
