@@ -11,10 +11,10 @@ import polars as pl
 from kg_build.knowledge import fingerprint
 from kg_build.record import FILE_NAME, BuildRecord
 from kg_build.tables import GraphTables
-from newsdata.decisions import list_decisions
 from newsdata.errors import NewskgError
 from newsdata.files import current_version, new_version
 from newsdata.layout import Layout
+from newsdata.sql.decisions import list_decisions
 
 ALIGNED = "aligned_mentions.parquet"
 REJECTED = "rejected_facts.parquet"

@@ -8,9 +8,9 @@ import polars as pl
 
 from kg_build.alignment.names import plain
 from newsdata.catalogue import Catalogue
-from newsdata.decisions import Decision, list_decisions, record, rewrite
 from newsdata.entity_ids import some_keys
 from newsdata.errors import NewskgError, unknown
+from newsdata.sql.decisions import Decision, list_decisions, record, rewrite
 
 Entity = Mapping[str, Any]
 """A row of ENTITIES."""

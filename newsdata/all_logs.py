@@ -7,8 +7,8 @@ import polars as pl
 from newsdata import served
 from newsdata.catalogue import Catalogue, Changes
 from newsdata.errors import NewskgError, unknown
-from newsdata.events import SERVED, SERVED_CLICKS
 from newsdata.logs import Logs, without
+from newsdata.sql.events import SERVED, SERVED_CLICKS
 from newsdata.tables import CLICKS, Log
 from newsdata.writing import ISO_TIME
 

@@ -12,12 +12,12 @@ from typing import Any
 import polars as pl
 import sqlalchemy as sa
 
-from newsdata import schema, tombstones
-from newsdata.database import BATCH, new_revision
-from newsdata.events import Events
-from newsdata.listing import Listing, enter
-from newsdata.moving import open_databases
-from newsdata.removals import Removals
+from newsdata.sql import schema, tombstones
+from newsdata.sql.database import BATCH, new_revision
+from newsdata.sql.events import Events
+from newsdata.sql.listing import Listing, enter
+from newsdata.sql.moving import open_databases
+from newsdata.sql.removals import Removals
 from newsdata.tables import ARTICLES, TIME
 
 FILE_NAME = "catalogue.sqlite"

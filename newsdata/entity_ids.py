@@ -6,7 +6,7 @@ import polars as pl
 from sqlalchemy import bindparam, delete, insert, select, update
 
 from newsdata.catalogue import Catalogue
-from newsdata.schema import entities, entity_keys
+from newsdata.sql.schema import entities, entity_keys
 
 KEYS = pl.Schema({"key": pl.String(), "entity_id": pl.String()})
 

@@ -62,7 +62,7 @@ class Layout:
     def catalogue(self) -> "Catalogue":
         """The same one each time, so that a server's threads share its connections."""
         from newsdata.catalogue import Catalogue
-        from newsdata.database import URL_VARIABLE
+        from newsdata.sql.database import URL_VARIABLE
 
         language, url = self.settings.language, os.environ.get(URL_VARIABLE)
         with self._opening:

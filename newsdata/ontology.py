@@ -6,6 +6,8 @@ ENTITY_TYPES = ("Person", "Organization", "Place", "Group", "Event", "Work", "Pr
 
 # A verb or an imported property that fits no typed relation; its `predicate` says which.
 OPEN_RELATION = "RELATED_TO"
+# Joins two entities that a sentence names, whatever it says of them.
+CO_OCCURS = "CO_OCCURS"
 
 
 @dataclass(frozen=True)
@@ -43,10 +45,15 @@ RELATION_TYPES = {
         "killed", "P157", reversed_in_wikidata=True, damaging=True, of_people=True
     ),
 }
+DAMAGING = tuple(name for name, kind in RELATION_TYPES.items() if kind.damaging)
+# A relation that is in neither, whether open or a user's own, may say anything about a person.
+HARMLESS = tuple(name for name in RELATION_TYPES if name not in DAMAGING)
 
 
 def relation_phrase(relation: str, predicate: str | None = None) -> str:
     """How a relation reads between its subject and its object."""
     if relation in RELATION_TYPES:
         return RELATION_TYPES[relation].phrase
+    if relation == CO_OCCURS:
+        return "is named with"
     return predicate or relation.lower().replace("_", " ")

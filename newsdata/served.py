@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import polars as pl
 
-from newsdata.events import SERVED, SERVED_CLICKS
+from newsdata.sql.events import SERVED, SERVED_CLICKS
 from newsdata.tables import CLICKS, IMPRESSIONS, Log
 
 LONGEST_HISTORY = 200

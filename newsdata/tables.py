@@ -9,6 +9,9 @@ TIME = pl.Datetime("us", "UTC")
 TEXT_FIELDS = ("title", "abstract", "body")
 MAX_ARTICLE_CHARACTERS = 1_000_000
 OPENING_LENGTH = {"title": 120, "abstract": 400}
+# Scripts that are written without spaces are read one character at a time.
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
+WORD = rf"[{UNSPACED}]|[\w--[{UNSPACED}]]+"
 
 # A name that the publisher has linked to Wikidata. `type` is an entity type, or null.
 ANNOTATION = pl.Struct(
@@ -77,6 +80,11 @@ def or_opening(name: str) -> pl.Expr:
     cut = text.str.slice(0, limit).str.replace(r" \S*$", "") + "…"
     opening = pl.when(text.str.len_chars() > limit).then(cut).otherwise(text)
     return pl.coalesce(pl.col(name), opening).alias(name)
+
+
+def words_of(text: pl.Expr) -> pl.Expr:
+    """The list of a text's words, in lower case."""
+    return text.fill_null("").str.normalize("NFKC").str.to_lowercase().str.extract_all(WORD)
 
 
 def first_logged(logs: Iterable[Log]) -> pl.DataFrame:

@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from newsdata.layout import Layout
-from newskg.ingesting import IngestReport, ingest
+from newskg.intake.ingesting import IngestReport, ingest
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from newsdata.listing import Article, Page
-    from newskg.following import Visit
+    from newsdata.sql.listing import Article, Page
+    from newskg.intake.following import Visit
 
 
 class Articles:
@@ -52,7 +52,7 @@ class Articles:
         """Ingest from feeds and build, round after round. It returns only with `once`."""
         from newsdata.readers.polling import PollOptions
         from newsdata.readers.results import ReadOptions
-        from newskg.following import Follower, listed_in
+        from newskg.intake.following import Follower, listed_in
 
         options = PollOptions(
             ReadOptions(date_order=date_order, timezone=timezone), pages, intranet
@@ -62,7 +62,7 @@ class Articles:
 
     def put(self, fields: Mapping[str, Any]) -> "Article":
         """Add or correct one article. A field that is not given keeps its stored value."""
-        from newskg.editing import put
+        from newskg.intake.editing import put
 
         return put(self._layout, fields)
 

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 from cypher import GraphStore
 from newsdata.errors import NewskgError
 from newsdata.layout import Layout
-from newskg.lanes import Lanes
 from newskg.stores import entity_id
+from newskg.stores.lanes import Lanes
 
 if TYPE_CHECKING:
-    from newsdata.decisions import Decision
+    from newsdata.sql.decisions import Decision
 
 
 class Curation:
@@ -50,13 +50,13 @@ class Curation:
 
     def decisions(self) -> list["Decision"]:
         """Every merge, split and rejection, oldest first."""
-        from newsdata.decisions import list_decisions
+        from newsdata.sql.decisions import list_decisions
 
         return list_decisions(self._layout.catalogue)
 
     def undo(self, decision: int, *, wait: bool = True) -> "Decision":
         """Take a decision back."""
-        from newsdata.decisions import undo
+        from newsdata.sql.decisions import undo
 
         return self._applied(undo(self._layout.catalogue, decision), wait)
 

@@ -16,9 +16,9 @@ from kg_build.record import last_record
 from newsdata.errors import NewskgError, NotFound, unknown
 from newsdata.layout import Layout
 from newskg.curation import Curation
-from newskg.lanes import Lanes
-from newskg.server import PrivateNeo4j
 from newskg.stores import ENTITY_ID, entity_id
+from newskg.stores.lanes import Lanes
+from newskg.stores.private import PrivateNeo4j
 
 if TYPE_CHECKING:
     import polars as pl

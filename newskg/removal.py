@@ -14,7 +14,7 @@ from kg_build.record import last_record
 from newsdata.errors import NewskgError, NotFound
 from newsdata.layout import Layout
 from newsdata.progress import task
-from newsdata.removals import Owed
+from newsdata.sql.removals import Owed
 from newskg.web.storage import remove_account
 
 if TYPE_CHECKING:

@@ -13,8 +13,8 @@ import polars as pl
 from kg_build.alignment.names import plain
 from kg_build.alignment.replay import Unit, replay, witnesses_of
 from newsdata.catalogue import Catalogue
-from newsdata.decisions import list_decisions
 from newsdata.entity_ids import read_ids, read_keys, write_ids
+from newsdata.sql.decisions import list_decisions
 
 
 def identify(

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from kg_build.alignment.names import has_legal_form, plain
-from newsdata.decisions import Decision
+from newsdata.sql.decisions import Decision
 
 
 @dataclass(slots=True, eq=False)

@@ -9,7 +9,7 @@ from newskg.cli.graph import NameArgument
 from newskg.cli.output import Format, note, show
 
 if TYPE_CHECKING:
-    from newsdata.decisions import Decision
+    from newsdata.sql.decisions import Decision
 
 
 def merge(

@@ -13,7 +13,7 @@ from newskg.cli.data import DateOrderOption, TimezoneOption
 from newskg.cli.output import Format, show
 
 if TYPE_CHECKING:
-    from newskg.following import Visit
+    from newskg.intake.following import Visit
 
 
 def follow(

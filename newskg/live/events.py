@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from newsdata.events import SERVED, SERVED_CLICKS
 from newsdata.served import labels
+from newsdata.sql.events import SERVED, SERVED_CLICKS
 from newsdata.tables import CLICKS, IMPRESSIONS, Log
 from recommend.feed.edition import Edition
 

@@ -10,15 +10,15 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from newsdata import events
 from newsdata.entity_ids import current_id
 from newsdata.errors import NewskgError
 from newsdata.layout import Layout
+from newsdata.sql.events import Click, Recorder
 from newsdata.times import EPOCH
 from newskg.articles import Articles
 from newskg.live.events import logs_of
 from newskg.live.removed import Removals, Removed
-from newskg.live.results import Click, Read, Served, State
+from newskg.live.results import Read, Served, State
 from newskg.live.upkeep import Upkeep
 from newskg.stores import ENTITY_ID
 from recommend.behaviour.activity import Activity
@@ -33,7 +33,7 @@ AT_ONCE = 8
 
 
 class LiveFeed:
-    def __init__(self, layout: Layout, recorder: events.Recorder, upkeep: Upkeep) -> None:
+    def __init__(self, layout: Layout, recorder: Recorder, upkeep: Upkeep) -> None:
         self._layout, self._recorder, self._upkeep = layout, recorder, upkeep
         self._catalogue, self._press = layout.catalogue, upkeep.press
         self._removals, self._turn = Removals(self._catalogue), threading.Semaphore(AT_ONCE)
@@ -87,9 +87,7 @@ class LiveFeed:
 
     def clicks(self, clicks: Sequence[Click]) -> None:
         """Store all of them or none. They are on disk when this returns."""
-        self._recorder.clicked(
-            [events.Click(c.user_id, c.article_id, _past(c.time), c.impression_id) for c in clicks]
-        )
+        self._recorder.clicked([replace(click, time=_past(click.time)) for click in clicks])
         self._press.clicked()
 
     def related(self, article_id: str, *, k: int = 5) -> list[Recommendation]:

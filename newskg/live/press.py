@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from newsdata.errors import NewskgError
-from newsdata.events import EVENTS
 from newsdata.layout import Layout
+from newsdata.sql.events import EVENTS
 from newskg.live.events import logs_of, without_rereads
 from newskg.live.sources import MOST_EVENTS, Base, Versions, preparing, read_base, with_events
 from recommend.feed.edition import Edition

@@ -1,4 +1,4 @@
-"""What a live feed takes and gives."""
+"""What a live feed gives."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -11,15 +11,6 @@ class Served:
     impression_id: str | None
     """None if nothing was logged: there was no reader, or nothing to show."""
     items: list[Recommendation]
-
-
-@dataclass(frozen=True)
-class Click:
-    user_id: str
-    article_id: str
-    impression_id: str | None = None
-    time: datetime | None = None
-    """In UTC unless it has a zone. By default, and at the latest, now."""
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ import polars as pl
 
 from kg_build.record import last_record
 from newsdata.errors import NewskgError
-from newsdata.events import EVENTS, SERVED, SERVED_CLICKS
 from newsdata.layout import Layout
+from newsdata.sql.events import EVENTS, SERVED, SERVED_CLICKS
 from newsdata.tables import Log
 from newskg.live.events import logs_of
 from newskg.newsroom import feed_newsroom, read_graph, read_stories

@@ -12,8 +12,8 @@ from urllib.parse import urlsplit
 
 from font_source_serif_pro import font_directory
 
-from newsdata.database import SECONDS_WAITED_FOR_A_SERVER, SERVER_SCHEMA, server_url
 from newsdata.errors import NewskgError
+from newsdata.sql.database import SECONDS_WAITED_FOR_A_SERVER, SERVER_SCHEMA, server_url
 from newskg.web import limits, storage
 
 if TYPE_CHECKING:

@@ -7,10 +7,10 @@ from pathlib import Path
 from sqlalchemy import URL, column, create_engine, inspect, table
 from sqlalchemy.pool import NullPool
 
-from newsdata.database import SERVER_SCHEMA, server_url
 from newsdata.errors import NewskgError
 from newsdata.files import replacing
 from newsdata.layout import Layout
+from newsdata.sql.database import SERVER_SCHEMA, server_url
 
 SHORTEST_SECRET = 32
 ACCOUNTS = "newskg_accounts"

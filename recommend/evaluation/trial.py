@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from newsdata.errors import NewskgError
-from newsdata.events import SERVED
+from newsdata.sql.events import SERVED
 from recommend.behaviour.activity import Activity, named
 from recommend.behaviour.impressions import Impressions
 from recommend.behaviour.protocols import Question

@@ -7,9 +7,9 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from newsdata import schema
 from newsdata.catalogue import Catalogue, Changes
 from newsdata.errors import NewskgError
+from newsdata.sql import schema
 from newsdata.tables import ARTICLES, or_opening
 
 NOON = datetime(2024, 3, 4, 12, tzinfo=UTC)

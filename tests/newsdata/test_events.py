@@ -7,8 +7,8 @@ import polars as pl
 import pytest
 
 from newsdata.errors import NewskgError
-from newsdata.events import EVENTS, Click
 from newsdata.served import impressions_log
+from newsdata.sql.events import EVENTS, Click
 from newsdata.tables import CLICKS, IMPRESSIONS, Log
 from newskg import Workspace
 
@@ -32,12 +32,12 @@ def test_events_become_logs_with_the_history_of_the_moment(workspace):
         first = recorder.served("ann", ["a", "b"], at(0))
         recorder.served("bo", ["a"], at(1))
         # Its clock is behind the server's.
-        recorder.clicked([Click("ann", "b", at(-1), first)])
+        recorder.clicked([Click("ann", "b", first, at(-1))])
         recorder.served("ann", ["a", "c"], at(2))
         recorder.served("ann", ["a", "d"], at(3))
-        recorder.clicked([Click("ann", "c", at(4)), Click("bo", "b", at(5), first)])
+        recorder.clicked([Click("ann", "c", time=at(4)), Click("bo", "b", first, at(5))])
         cursor = layout.catalogue.events.cursor()
-        recorder.clicked([Click("ann", "d", at(64))])
+        recorder.clicked([Click("ann", "d", time=at(64))])
         recorder.served("ann", ["e"], at(65))
         recorder.served("ann", [], at(66))
 
@@ -109,10 +109,10 @@ def test_a_bad_click_stores_none_of_its_batch(catalogue):
 CLICKING = """
 import itertools, pathlib, sys
 from newsdata.catalogue import Catalogue
-from newsdata.events import Click
+from newsdata.sql.events import Click
 with Catalogue(pathlib.Path(sys.argv[1])).events.recording() as recorder:
     for article in map(str, itertools.count()):
-        recorder.clicked([Click("ann", article, None, recorder.served("ann", [article]))])
+        recorder.clicked([Click("ann", article, recorder.served("ann", [article]))])
         print(article, flush=True)
 """
 

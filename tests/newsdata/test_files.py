@@ -10,8 +10,8 @@ from safetensors.numpy import save_file
 
 from newsdata.catalogue import Catalogue
 from newsdata.errors import Unavailable
-from newsdata.events import Click
 from newsdata.files import replacing
+from newsdata.sql.events import Click
 
 NOISE = np.random.default_rng(0).random(300_000)
 WRITING = """

@@ -6,10 +6,11 @@ import polars as pl
 import pytest
 import sqlalchemy as sa
 
-from newsdata import decisions, entity_ids
-from newsdata.database import URL_VARIABLE
+from newsdata import entity_ids
 from newsdata.errors import NewskgError
-from newsdata.events import Click
+from newsdata.sql import decisions
+from newsdata.sql.database import URL_VARIABLE
+from newsdata.sql.events import Click
 from newskg import Workspace
 from tests.newsdata.servers import new_database
 from tests.newskg.traces import traces
@@ -21,7 +22,7 @@ def use(workspace, name):
     workspace.articles.put({"id": f"article-{name}", "title": f"About {name}"})
     with catalogue.events.recording() as recorder:
         reader, shown = f"reader-{name}", catalogue.ids()
-        recorder.clicked([Click(reader, f"article-{name}", None, recorder.served(reader, shown))])
+        recorder.clicked([Click(reader, f"article-{name}", recorder.served(reader, shown))])
     decisions.record(catalogue, "reject", name, facts=[])
     keys = pl.DataFrame({"key": [name], "entity_id": [name]})
     entity_ids.write_ids(catalogue, {name: None}, keys)

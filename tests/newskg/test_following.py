@@ -7,7 +7,8 @@ import pytest
 
 from newsdata.fetching import client
 from newsdata.readers import worker
-from newskg import Workspace, following
+from newskg import Workspace
+from newskg.intake import following
 from tests.newsdata.sites import site
 from tests.newsdata.writers import STORIES, channel, page
 

@@ -5,10 +5,10 @@ import numpy as np
 import polars as pl
 import pytest
 
-from newsdata.database import Database
 from newsdata.errors import NewskgError
-from newsdata.events import Click
 from newsdata.files import current_version
+from newsdata.sql.database import Database
+from newsdata.sql.events import Click
 from newskg import Workspace
 from recommend import saved
 from recommend.text import sentences
@@ -55,7 +55,7 @@ def exposed(exposed_once, tmp_path):
     with workspace.layout.catalogue.events.recording() as recorder:
         for user in (READER, "u1"):
             recorder.served(user, [ARTICLE])
-            recorder.clicked([Click(user, ARTICLE, None, recorder.served(user, ["a2", ARTICLE]))])
+            recorder.clicked([Click(user, ARTICLE, recorder.served(user, ["a2", ARTICLE]))])
     return workspace
 
 

@@ -10,8 +10,8 @@ import pytest
 
 from newsdata.errors import NewskgError
 from newsdata.files import current_version
-from newsdata.schema import REVISION
 from newsdata.settings import FORMAT, write_setting
+from newsdata.sql.schema import REVISION
 from newskg import Workspace
 from tests.newskg.stories import STORIES
 

@@ -9,7 +9,7 @@ import pytest
 from scipy import stats
 
 from newsdata.errors import NewskgError
-from newsdata.events import SERVED
+from newsdata.sql.events import SERVED
 from recommend import saved
 from recommend.evaluation import evaluate, scoring
 from recommend.evaluation.entrants import every_model

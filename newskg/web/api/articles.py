@@ -8,7 +8,7 @@ from ninja import Body, Query, Router, Status
 from ninja.errors import HttpError
 from pydantic import Field
 
-from newsdata import listing
+from newsdata.sql import listing
 from newskg.web import limits
 from newskg.web.accounts.audit import audit
 from newskg.web.api.access import EDIT, FEED

@@ -8,7 +8,7 @@ from django import forms
 from django.utils import timezone
 
 from newsdata.errors import NewskgError
-from newsdata.listing import Article
+from newsdata.sql.listing import Article
 from newskg.articles import Articles
 
 CHANGED_MEANWHILE = (

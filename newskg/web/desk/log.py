@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from django.db.models import Q, QuerySet
 
-from newsdata.listing import Article
+from newsdata.sql.listing import Article
 from newskg.articles import Articles
 from newskg.web.accounts.models import AuditEntry
 

@@ -11,8 +11,8 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
 
-from newsdata.listing import Article
 from newsdata.ontology import RELATION_TYPES, relation_phrase
+from newsdata.sql.listing import Article
 from newskg.web.site.text import Run, linked
 from newskg.workspace import Workspace
 

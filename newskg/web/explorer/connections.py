@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
-from newsdata.listing import Article
+from newsdata.sql.listing import Article
 from newskg.web.explorer import drawings
 from newskg.web.explorer.claims import Claim, Row, Viewer, marked
 from newskg.web.site.text import Run

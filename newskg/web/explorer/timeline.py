@@ -11,7 +11,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.formats import date_format
 
-from newsdata.listing import Article
+from newsdata.sql.listing import Article
 from newskg.web.charts import Chart, Point, chart
 from newskg.web.explorer.claims import Row, Viewer, marked, says
 from newskg.web.site.text import Run

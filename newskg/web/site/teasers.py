@@ -12,7 +12,7 @@ from newskg.web.runtime import workspace
 from newskg.web.site.text import headline_and_body, own_abstract, paragraphs, shortened
 
 if TYPE_CHECKING:
-    from newsdata.listing import Article
+    from newsdata.sql.listing import Article
     from newskg.live import Read
     from recommend.feed import Recommendation
 

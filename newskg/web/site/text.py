@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
-    from newsdata.listing import Article
+    from newsdata.sql.listing import Article
 
 WORDS_A_MINUTE = 230
 # Chinese and Japanese put no space around a name, so only other scripts' letters bound one.

@@ -11,10 +11,10 @@ from tempfile import TemporaryDirectory
 
 import polars as pl
 
-from newsdata.events import Click
 from newsdata.logs import add_vectors
-from newsdata.schema import REVISION
 from newsdata.settings import FORMAT, write_setting
+from newsdata.sql.events import Click
+from newsdata.sql.schema import REVISION
 from newsdata.tables import IMPRESSIONS, VECTORS, Log
 from newskg import Workspace
 from tests.newskg.stories import write_clicks, write_stories
@@ -41,7 +41,7 @@ def make(folder: Path) -> Path:
     workspace.graph.import_kb(folder / "places.ttl")
     with layout.catalogue.events.recording() as recorder:
         later = NOON.replace(hour=13)
-        recorder.clicked([Click("ann", "a4", later, recorder.served("ann", ["a4", "a5"], later))])
+        recorder.clicked([Click("ann", "a4", recorder.served("ann", ["a4", "a5"], later), later)])
     layout.catalogue.set_followed("https://news.example/feed", {"etag": "7"})
     workspace.articles.put({"id": "gone", "title": "Withdrawn"})
     workspace.articles.remove("gone")

@@ -7,7 +7,7 @@ from django.utils import timezone
 from django.views.decorators.http import require_http_methods, require_safe
 
 from newsdata.errors import NewskgError
-from newsdata.listing import Article
+from newsdata.sql.listing import Article
 from newskg.web.accounts.audit import audit
 from newskg.web.desk.forms import ArticleForm
 from newskg.web.desk.views import searched

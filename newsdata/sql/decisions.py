@@ -8,7 +8,7 @@ from sqlalchemy import delete, insert, select, update
 
 from newsdata.catalogue import Catalogue
 from newsdata.errors import unknown
-from newsdata.schema import decisions
+from newsdata.sql.schema import decisions
 
 Kind = Literal["merge", "split", "reject"]
 

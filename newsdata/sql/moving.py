@@ -5,10 +5,10 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from newsdata import schema
-from newsdata.database import BATCH, URL_VARIABLE, Database, server_url
 from newsdata.errors import NewskgError
 from newsdata.files import replacing
+from newsdata.sql import schema
+from newsdata.sql.database import BATCH, URL_VARIABLE, Database, server_url
 
 MARK = "catalogue.moved"
 

@@ -10,9 +10,9 @@ from typing import Any
 import polars as pl
 import sqlalchemy as sa
 
-from newsdata.database import BATCH, Database
 from newsdata.errors import NewskgError
-from newsdata.schema import articles, listing
+from newsdata.sql.database import BATCH, Database
+from newsdata.sql.schema import articles, listing
 from newsdata.tables import TEXT_FIELDS, or_opening
 from newsdata.times import from_microseconds, microseconds
 

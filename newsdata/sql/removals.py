@@ -10,10 +10,10 @@ from dataclasses import dataclass, field
 
 import sqlalchemy as sa
 
-from newsdata import tombstones
-from newsdata.database import Database, count_up, new_revision
-from newsdata.recorder import encode, showing
-from newsdata.schema import articles, events, listing, owed
+from newsdata.sql import tombstones
+from newsdata.sql.database import Database, count_up, new_revision
+from newsdata.sql.recorder import encode, showing
+from newsdata.sql.schema import articles, events, listing, owed
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ from typing import Any
 import polars as pl
 import sqlalchemy as sa
 
-from newsdata.database import Database
-from newsdata.recorder import Click, Recorder, showing
-from newsdata.schema import events
+from newsdata.sql.database import Database
+from newsdata.sql.recorder import Click, Recorder, showing
+from newsdata.sql.schema import events
 from newsdata.tables import TIME
 from newsdata.times import microseconds
 

@@ -12,10 +12,10 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from newsdata import tombstones
-from newsdata.database import Database
 from newsdata.errors import NewskgError, Unavailable
-from newsdata.schema import events
+from newsdata.sql import tombstones
+from newsdata.sql.database import Database
+from newsdata.sql.schema import events
 from newsdata.times import microseconds
 
 SECONDS_BETWEEN_WRITES = 0.1
@@ -44,9 +44,9 @@ log = logging.getLogger(__name__)
 class Click:
     user_id: str
     article_id: str
-    time: datetime | None = None
-    """By default, now."""
     impression_id: str | None = None
+    time: datetime | None = None
+    """In UTC unless it has a zone. By default, now."""
 
 
 class Recorder:

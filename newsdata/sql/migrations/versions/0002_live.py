@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 from alembic import op
 
-from newsdata.listing import enter
+from newsdata.sql.listing import enter
 
 revision = "0002"
 down_revision = "0001"

@@ -13,8 +13,8 @@ from typing import Any
 import polars as pl
 import sqlalchemy as sa
 
-from newsdata import schema
 from newsdata.errors import NewskgError, Unavailable
+from newsdata.sql import schema
 
 URL_VARIABLE = "NEWSKG_DATABASE_URL"
 SECONDS_WAITED_FOR_A_WRITER = 600
@@ -147,7 +147,7 @@ class Database:
         from alembic import command, config
 
         settings = config.Config()
-        settings.set_main_option("script_location", "newsdata:migrations")
+        settings.set_main_option("script_location", "newsdata.sql:migrations")
         with self.writing() as connection:
             if not self.in_file and not sa.inspect(connection).has_schema(SERVER_SCHEMA):
                 connection.execute(sa.schema.CreateSchema(SERVER_SCHEMA))

@@ -6,8 +6,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from newsdata.database import BATCH
-from newsdata.schema import tombstones
+from newsdata.sql.database import BATCH
+from newsdata.sql.schema import tombstones
 
 FOUND = tombstones.select().where(tombstones.c.digest.in_(sa.bindparam("digests")))
 

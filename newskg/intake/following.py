@@ -14,7 +14,7 @@ from newsdata.fetching.client import Client
 from newsdata.fetching.urls import FetchError, shown, target_of, without_login
 from newsdata.layout import Layout
 from newsdata.readers.polling import Found, Memory, Poller, PollOptions
-from newskg.ingesting import log_problems, store_articles
+from newskg.intake.ingesting import log_problems, store_articles
 
 SITES_AT_ONCE = 8
 SECONDS_BETWEEN_ROUNDS = 1, 30 * 86_400

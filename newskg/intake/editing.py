@@ -8,9 +8,9 @@ import polars as pl
 
 from newsdata.errors import NewskgError, unknown
 from newsdata.layout import Layout
-from newsdata.listing import Article
 from newsdata.readers.records import as_articles
 from newsdata.readers.results import ReadOptions, Rows, UnreadableError
+from newsdata.sql.listing import Article
 from newsdata.tables import ARTICLES
 
 FIELDS = [name for name in ARTICLES if name not in ("annotations", "ingested_at")]

@@ -1,0 +1,1 @@
+"""The three ways in for articles: files, followed feeds, and one at a time."""
