@@ -86,3 +86,12 @@ class Ragged:
 def spans(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """The ranges from each start, end to end."""
     return np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
+
+
+def renumbered(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """`np.unique` with its inverse, for row numbers. A table of them is quicker than a sort."""
+    seen = np.zeros(values.max(initial=-1) + 1, dtype=bool)
+    seen[values] = True
+    found, places = np.flatnonzero(seen), np.empty(len(seen), dtype=values.dtype)
+    places[found] = np.arange(len(found))
+    return found, places[values]
