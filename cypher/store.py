@@ -72,6 +72,8 @@ class GraphStore(ABC):
         With `first` it stops after that many rows.
         """
         text, parameters = text.removeprefix("\N{BYTE ORDER MARK}"), dict(parameters or {})
+        if first is not None and first < 1:
+            raise NewskgError(f"first must be 1 or more, not {first}.")
         guard.check(text, parameters)
         for name, value in parameters.items():
             guard.check_text(name, "A parameter's name")
@@ -165,7 +167,7 @@ class GraphStore(ABC):
     ) -> Rows:
         limit = self.settings.query_rows
         try:
-            rows = self._rows(text, parameters, min(first or limit + 1, limit + 1), trusted)
+            rows = self._rows(text, parameters, min(first or limit, limit) + 1, trusted)
         except TimeoutError:
             raise NewskgError(
                 f"The query was stopped at the time limit of {self.settings.query_seconds:g} s. "
@@ -176,7 +178,10 @@ class GraphStore(ABC):
                 f"The query was stopped at the memory limit of {self.settings.query_megabytes:,} "
                 "MB. Narrow it, or raise query_megabytes under [graph] in newskg.toml."
             ) from None
-        if len(rows) > limit:
+        if first and len(rows) > first:
+            del rows[first:]
+            rows.truncated = True
+        elif len(rows) > limit:
             raise NewskgError(
                 f"The query returns more than {limit:,} rows. Add a LIMIT, or raise query_rows "
                 "under [graph] in newskg.toml."

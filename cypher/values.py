@@ -14,6 +14,8 @@ class Rows(list[dict[str, Any]]):
     def __init__(self, rows: Iterable[dict[str, Any]] = (), columns: Iterable[str] = ()) -> None:
         super().__init__(rows)
         self.columns = list(columns)
+        self.truncated = False
+        """Whether more rows followed, which the caller did not ask for."""
 
 
 def mapping(values: Mapping[str, Any]) -> dict[str, Any]:

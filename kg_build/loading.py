@@ -22,7 +22,7 @@ def load(
     graph: GraphTables, store: GraphStore, workspace_id: str, build_id: str, afresh: bool = False
 ) -> Changes:
     """Make the store hold this graph, by writing only what differs, or else `afresh`."""
-    nodes, edges = _nodes(graph), _edges(graph)
+    nodes, edges = nodes_of(graph), edges_of(graph)
     counts = {table.name: len(getattr(graph, table.name)) for table in fields(graph)}
     target = GraphState("finished", build_id, workspace_id, counts, sorted(edges))
     steps = sum(counts.values()) + 3 * len(graph.facts) + graph.articles["category"].count()
@@ -38,7 +38,7 @@ def _key(label: str, column: str) -> pl.Expr:
     return pl.lit(f"{label}:") + pl.col(column)
 
 
-def _nodes(graph: GraphTables) -> dict[Labels, pl.DataFrame]:
+def nodes_of(graph: GraphTables) -> dict[Labels, pl.DataFrame]:
     categories = graph.articles.select(name="category").drop_nulls().unique(maintain_order=True)
     facts = graph.facts.select("id", "relation", "predicate", "sentence", "confidence", "former")
     entities = _entities(graph)
@@ -65,7 +65,7 @@ def _entities(graph: GraphTables) -> pl.DataFrame:
     )
 
 
-def _edges(graph: GraphTables) -> dict[str, Callable[[], pl.DataFrame]]:
+def edges_of(graph: GraphTables) -> dict[str, Callable[[], pl.DataFrame]]:
     def between(
         rows: pl.DataFrame, source: tuple[str, str], target: tuple[str, str], *properties: str
     ) -> Callable[[], pl.DataFrame]:

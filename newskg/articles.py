@@ -1,17 +1,18 @@
 """`Workspace.articles`: what goes in."""
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from newsdata.layout import Layout
 from newskg.intake.ingesting import IngestReport, ingest
+from newskg.results import Results
 
 if TYPE_CHECKING:
-    import polars as pl
-
     from newsdata.sql.listing import Article, Page
     from newskg.intake.following import Visit
+    from newskg.results.tables import Frame
 
 
 class Articles:
@@ -69,9 +70,11 @@ class Articles:
     def get(self, article_id: str) -> "Article | None":
         return next(iter(self.many([article_id])), None)
 
-    def many(self, ids: Iterable[str]) -> list["Article"]:
+    def many(self, ids: Iterable[str]) -> Results["Article"]:
         """In the order asked, without those that are not stored."""
-        return self._layout.catalogue.listing.many(ids)
+        from newsdata.sql.listing import Article
+
+        return Results.of(Article, self._layout.catalogue.listing.many(ids))
 
     def page(
         self,
@@ -86,7 +89,10 @@ class Articles:
         Each word of `search` must begin a word of the article, whatever its case and accents.
         Those with all of them in the title come first.
         """
-        return self._layout.catalogue.listing.page(category, search, offset, limit, scheduled)
+        from newsdata.sql.listing import Article
+
+        page = self._layout.catalogue.listing.page(category, search, offset, limit, scheduled)
+        return replace(page, articles=Results.of(Article, page.articles))
 
     def categories(self) -> dict[str, int]:
         """How many articles of each are out, the commonest first."""
@@ -118,9 +124,11 @@ class Articles:
         """A reader's `history`, `clicks` and `impressions`, ready to be written as JSON."""
         return self._layout.logs.of_reader(user_id)
 
-    def table(self) -> "pl.DataFrame":
+    def table(self) -> "Frame":
         """Every article's fields."""
-        return self._layout.catalogue.articles().drop("annotations", "ingested_at")
+        from newskg.results.tables import Frame
+
+        return Frame.of(self._layout.catalogue.articles().drop("annotations", "ingested_at"))
 
     def export(self, output: str | Path) -> int:
         """Write the articles as .jsonl, .csv or .parquet, and return how many there are."""

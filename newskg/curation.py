@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from cypher import GraphStore
 from newsdata.errors import NewskgError
 from newsdata.layout import Layout
+from newskg.results import Results
 from newskg.stores import entity_id
 from newskg.stores.lanes import Lanes
 
@@ -48,11 +49,11 @@ class Curation:
         decision = reject(self._layout.catalogue, fact_ids, "; ".join(sorted(claims)))
         return self._applied(decision, wait)
 
-    def decisions(self) -> list["Decision"]:
+    def decisions(self) -> Results["Decision"]:
         """Every merge, split and rejection, oldest first."""
-        from newsdata.sql.decisions import list_decisions
+        from newsdata.sql.decisions import Decision, list_decisions
 
-        return list_decisions(self._layout.catalogue)
+        return Results.of(Decision, list_decisions(self._layout.catalogue))
 
     def undo(self, decision: int, *, wait: bool = True) -> "Decision":
         """Take a decision back."""

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from newsdata.errors import NewskgError
 from newsdata.layout import Layout
+from newskg.results import Results
 
 if TYPE_CHECKING:
     from newskg.live import LiveFeed
@@ -33,7 +34,7 @@ class Feed:
         model: str | None = None,
         at: datetime | str | None = None,
         device: str = "auto",
-    ) -> list["Recommendation"]:
+    ) -> Results["Recommendation"]:
         """The feed of a logged reader, or of anyone with this history, oldest first.
 
         It reads the workspace each time and logs nothing. For many feeds, use `live`.
@@ -43,7 +44,7 @@ class Feed:
         from newskg.newsroom import feed_newsroom, read_graph, read_stories
         from recommend import saved
         from recommend.devices import check_device
-        from recommend.feed import Request
+        from recommend.feed import Recommendation, Request
         from recommend.feed.once import feed_once
         from recommend.feed.rank import default_model
         from recommend.graph import GraphFrames
@@ -66,7 +67,7 @@ class Feed:
         if ranker is None:
             steps = "`newskg build` and " * (not built) + f"`newskg train {name}`"
             log.info("No model is trained, so fixed weights rank this feed. Run %s.", steps)
-        return items
+        return Results.of(Recommendation, items)
 
     def live(self, *, build: bool = True) -> AbstractContextManager["LiveFeed"]:
         """A feed that stays open. Without `build`, it leaves building the graph to others."""

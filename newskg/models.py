@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from newsdata.errors import NewskgError
 from newsdata.layout import Layout
+from newskg.results.lists import Evaluations, Results
 
 if TYPE_CHECKING:
     from recommend.evaluation import Evaluation
@@ -54,7 +55,7 @@ class Models:
         lists: int | None = None,
         report: str | Path | None = None,
         device: str = "auto",
-    ) -> list["Evaluation"]:
+    ) -> Results["Evaluation"]:
         """A result for each protocol and model, or for all models if none is named.
 
         `ablations` and `seeds` train what they lack. `lists` is how many visits of a log of clicks
@@ -82,7 +83,7 @@ class Models:
             )
         if report is not None:
             write_report(results, Path(report))
-        return results
+        return Evaluations(results)
 
     def predict(
         self,
@@ -105,11 +106,11 @@ class Models:
             newsroom, name, log=log, output=Path(output), protocol=protocol, device=device
         )
 
-    def saved(self) -> list["Card"]:
+    def saved(self) -> Results["Card"]:
         """The trained models, and how each was made."""
-        from recommend.saved import saved_models
+        from recommend.saved import Card, saved_models
 
-        return saved_models(self._layout.models)
+        return Results.of(Card, saved_models(self._layout.models))
 
     @contextmanager
     def _training(self, log: str | None) -> Iterator["Newsroom"]:

@@ -10,6 +10,7 @@ from newskg.articles import Articles
 from newskg.feed import Feed
 from newskg.graph import Graph
 from newskg.models import Models
+from newskg.results import Results
 
 if TYPE_CHECKING:
     from newskg.status import Part
@@ -37,8 +38,8 @@ class Workspace:
     def settings(self) -> Settings:
         return self.layout.settings
 
-    def status(self) -> list["Part"]:
+    def status(self) -> Results["Part"]:
         """What is there, what is stale, and what to run next."""
-        from newskg.status import status
+        from newskg.status import Part, status
 
-        return status(self.layout)
+        return Results.of(Part, status(self.layout))

@@ -53,7 +53,7 @@ def demo(context: Context) -> None:
     say(f"\n3. Training fusion on {readers.READERS} simulated readers\n")
     say("No real person made these clicks, so the figures show only that the model learns.")
     reader = steps.simulate_readers(workspace, now)
-    steps.train(workspace)
+    workspace.models.train("fusion")
     print_results(workspace.models.evaluate("fusion", "popular"), brief=True)
 
     say(f"\n4. The feed of the reader {reader}\n")

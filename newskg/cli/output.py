@@ -7,10 +7,11 @@ import re
 import shutil
 import sys
 from collections.abc import Mapping, Sequence
-from datetime import date, datetime, time
 from enum import StrEnum
 from types import SimpleNamespace
 from typing import Any
+
+from newskg.readable import readable, spelled
 
 Row = Mapping[str, Any]
 
@@ -31,7 +32,7 @@ class Format(StrEnum):
 def show(rows: Sequence[Row], form: Format, columns: Sequence[str] | None = None) -> None:
     columns = columns or list(dict.fromkeys(name for row in rows for name in row))
     if form is Format.json:
-        print(json.dumps([_finite(row) for row in rows], ensure_ascii=False, default=_spelled))
+        print(json.dumps([_finite(row) for row in rows], ensure_ascii=False, default=spelled))
     elif form is Format.csv:
         _csv(rows, columns)
     else:
@@ -58,8 +59,8 @@ def _csv(rows: Sequence[Row], columns: Sequence[str]) -> None:
         if value is None or isinstance(value, int | float):
             return value
         if isinstance(value, list | dict):
-            return json.dumps(value, ensure_ascii=False, default=_spelled)
-        return re.sub(FORMULA, r"'\1", _spelled(value))
+            return json.dumps(value, ensure_ascii=False, default=spelled)
+        return re.sub(FORMULA, r"'\1", spelled(value))
 
     if columns:
         # Told to end rows with \n alone, it would leave a \r unquoted, which starts a new row.
@@ -79,7 +80,7 @@ def _table(rows: Sequence[Row], columns: Sequence[str]) -> None:
         note("No rows.")
         return
     shown = rows[:MOST_ROWS_IN_A_TABLE]
-    cells = {name: [CONTROL.sub("", _readable(row.get(name))) for row in shown] for name in columns}
+    cells = {name: [CONTROL.sub("", readable(row.get(name))) for row in shown] for name in columns}
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     # Ids and numbers get copied, so only prose wraps, for as long as there is room for that.
     longest = {name: max(map(len, [name, *cells[name]])) for name in columns}
@@ -97,26 +98,6 @@ def _table(rows: Sequence[Row], columns: Sequence[str]) -> None:
     Console(width=width()).print(table)
     if len(rows) > len(shown):
         note(f"{len(rows) - len(shown):,} more rows. --format csv or json gives them all.")
-
-
-def _readable(value: object) -> str:
-    if value is None:
-        return ""
-    if isinstance(value, float):
-        return str(round(value, 4) if abs(value) >= 0.01 else float(f"{value:.3g}"))
-    if isinstance(value, datetime):
-        return value.strftime("%Y-%m-%d %H:%M")
-    if isinstance(value, list):
-        return ", ".join(
-            f"[{_readable(v)}]" if isinstance(v, list) else _readable(v) for v in value
-        )
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{key}: {_readable(item)}" for key, item in value.items()) + "}"
-    return _spelled(value)
-
-
-def _spelled(value: object) -> str:
-    return value.isoformat() if isinstance(value, date | time) else str(value)
 
 
 def _finite(value: object) -> object:

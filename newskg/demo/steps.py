@@ -30,7 +30,7 @@ WHERE size(articles) >= 6
 RETURN e.name AS name, articles ORDER BY size(articles) DESC, name LIMIT 40"""
 
 
-def ingest_stories(workspace: Workspace, now: datetime) -> None:
+def refuse_own_data(workspace: Workspace) -> None:
     layout = workspace.layout
     if layout.exists():
         others = (workspace.articles.table()["source"].fill_null("") != SOURCE).any()
@@ -39,11 +39,17 @@ def ingest_stories(workspace: Workspace, now: datetime) -> None:
                 f"{workspace.path} holds your own data, and the demo would mix its own in. "
                 "Give it a new folder: newskg --workspace demo-workspace demo"
             )
+
+
+def ingest_stories(workspace: Workspace, now: datetime) -> None:
+    refuse_own_data(workspace)
     with TemporaryDirectory() as folder:
         path = Path(folder, "stories.jsonl")
         path.write_text("\n".join(map(json.dumps, stories(now))), encoding="utf-8")
         workspace.articles.ingest(path)
     write_setting(workspace.path, "serving.notice", NOTICE)
+    # The sentence encoder would need a model hub.
+    write_setting(workspace.path, "models.sentence_encoder", "none")
 
 
 def simulate_readers(workspace: Workspace, now: datetime) -> str:
@@ -56,9 +62,3 @@ def simulate_readers(workspace: Workspace, now: datetime) -> str:
     # A build is stale until it has seen every log.
     workspace.graph.build()
     return str(log.impressions["user_id"][-1])
-
-
-def train(workspace: Workspace) -> None:
-    """Train without the sentence encoder, which would need a model hub."""
-    write_setting(workspace.path, "models.sentence_encoder", "none")
-    workspace.models.train("fusion")

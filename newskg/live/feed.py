@@ -20,6 +20,7 @@ from newskg.live.events import logs_of
 from newskg.live.removed import Removals, Removed
 from newskg.live.results import Read, Served, State
 from newskg.live.upkeep import Upkeep
+from newskg.results import Results
 from newskg.stores import ENTITY_ID
 from recommend.behaviour.activity import Activity
 from recommend.feed import Recommendation, Request, lists, pipeline
@@ -71,6 +72,7 @@ class LiveFeed:
                 items = pipeline.feed(
                     replace(edition, model=None), reader, request, removed.articles
                 )
+        items = Results.of(Recommendation, items)
         if user is None or not items:
             return Served(None, items)
         return Served(self._recorder.served(user, [item.article_id for item in items]), items)
@@ -90,17 +92,19 @@ class LiveFeed:
         self._recorder.clicked([replace(click, time=_past(click.time)) for click in clicks])
         self._press.clicked()
 
-    def related(self, article_id: str, *, k: int = 5) -> list[Recommendation]:
+    def related(self, article_id: str, *, k: int = 5) -> Results[Recommendation]:
         edition, removed = self._now()
         request, article = Request(k), edition.archive.position.get(article_id)
         if article is None or article >= len(edition.archive) or article in removed.articles:
-            return []
-        return lists.related(edition, article, request.k, removed.articles)
+            return Results.of(Recommendation, [])
+        items = lists.related(edition, article, request.k, removed.articles)
+        return Results.of(Recommendation, items)
 
-    def trending(self, k: int = 5, category: str | None = None) -> list[Recommendation]:
+    def trending(self, k: int = 5, category: str | None = None) -> Results[Recommendation]:
         """The most read of the last day. The score is the number of readers."""
         edition, removed = self._now()
-        return lists.most_read(edition, Request(k, category=category), removed.articles)
+        items = lists.most_read(edition, Request(k, category=category), removed.articles)
+        return Results.of(Recommendation, items)
 
     def history(self, user: str) -> list[Read]:
         """The latest first."""

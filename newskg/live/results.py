@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from newskg.results import Results
 from recommend.feed import Recommendation
 
 
@@ -10,7 +11,7 @@ from recommend.feed import Recommendation
 class Served:
     impression_id: str | None
     """None if nothing was logged: there was no reader, or nothing to show."""
-    items: list[Recommendation]
+    items: Results[Recommendation]
 
 
 @dataclass(frozen=True)

@@ -62,11 +62,10 @@ def run(graph: Graph, text: str, parameters: dict[str, Any]) -> Result:
         check_value(name, value)
     parameters = parameters | _declared(graph, text, parameters)
     started = time.perf_counter()
-    rows = graph.query(text, parameters, first=ROWS_SHOWN + 1)
+    rows = graph.query(text, parameters, first=ROWS_SHOWN)
     milliseconds = round(1000 * (time.perf_counter() - started))
     columns = rows.columns[:COLUMNS_SHOWN]
-    cut = len(rows) > ROWS_SHOWN, columns != rows.columns
-    del rows[ROWS_SHOWN:]
+    cut = rows.truncated, columns != rows.columns
     table = [[_cell(row[column]) for column in columns] for row in rows]
     return Result(columns, table, *cut, milliseconds, *drawings.of_result(rows))
 

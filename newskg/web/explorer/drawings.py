@@ -1,15 +1,17 @@
 """What `explorer.js` draws: nodes, and the lines between them."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
-from cypher.values import Node, Relationship, Rows
+from cypher.values import Node
 from newsdata.ontology import ENTITY_TYPES
+from newskg.results import Results
+from newskg.results.elements import elements
+from newskg.results.text import name_of
 from newskg.web.explorer.claims import TOGETHER, Claim, Row
 
 MOST_NODES = 200
-EDGE_COLUMNS = {"subject_id", "subject", "relation", "object_id", "object"}
 
 
 def of_claims(claims: Iterable[Claim], *entities: Row) -> str:
@@ -26,18 +28,18 @@ def of_claims(claims: Iterable[Claim], *entities: Row) -> str:
     return json.dumps({"nodes": drawn, "lines": list(lines.values())})
 
 
-def of_result(rows: Rows) -> tuple[str | None, int]:
+def of_result(rows: Results[Row]) -> tuple[str | None, int]:
     """A query's nodes, relationships and paths, if it has any, and how many nodes are left out.
 
     The shipped queries give edges as columns, and those are drawn too.
     """
     nodes: dict[str, dict[str, Any]] = {}
     kinds: dict[tuple[str, str], dict[str, None]] = {}
-    for element in _edge_columns(rows) if set(rows.columns) >= EDGE_COLUMNS else _elements(rows):
+    for element in elements(rows, rows.columns):
         if isinstance(element, Node):
             labels = element["labels"] or ["Node"]
             kind = next((label for label in labels if label in ENTITY_TYPES), labels[0])
-            name = next(filter(None, map(element.get, ("name", "title", "relation", "id"))), kind)
+            name = name_of(element) or kind
             nodes[element.element] = _node(element.element, name, kind, element.get("articles"))
         else:
             phrase = element.get("predicate") or element.kind
@@ -50,22 +52,6 @@ def of_result(rows: Rows) -> tuple[str | None, int]:
     ]
     drawing = json.dumps({"nodes": list(drawn.values()), "lines": lines}) if drawn else None
     return drawing, len(nodes) - len(drawn)
-
-
-def _edge_columns(rows: Rows) -> Iterator[Node | Relationship]:
-    for row in rows:
-        ends = str(row["subject_id"]), str(row["object_id"])
-        for key, name in zip(ends, (row["subject"], row["object"]), strict=True):
-            yield Node(key, ["Entity"], {"name": name})
-        yield Relationship(ends, str(row["relation"]), {"predicate": row.get("predicate")})
-
-
-def _elements(value: Any) -> Iterator[Node | Relationship]:
-    if isinstance(value, Node | Relationship):
-        yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _elements(item)
 
 
 def _node(key: str, name: Any, kind: str, articles: Any) -> dict[str, Any]:

@@ -8,7 +8,6 @@ from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
-from cypher import Rows
 from newskg.graph import Graph
 from newskg.web.explorer import drawings
 from newskg.web.explorer.claims import Claim, Row, Viewer
@@ -34,9 +33,9 @@ class Overview:
 
 class Scans(NamedTuple):
     rising: list[Row]
-    covered: dict[str, Rows]
-    latest: Rows
-    among: Rows
+    covered: dict[str, list[Row]]
+    latest: list[Row]
+    among: list[Row]
 
 
 def overview(viewer: Viewer) -> Overview:

@@ -1,0 +1,91 @@
+"""Rows as a notebook shows them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from html import escape
+from typing import Any
+
+from cypher.values import Node, Relationship
+from newskg.readable import readable
+
+ROWS_SHOWN = 50
+COLUMNS_SHOWN = 30
+LONGEST_CELL = 300
+
+
+def name_of(node: Mapping[str, Any]) -> str:
+    """What an entity, a category, an article or a fact is called."""
+    return str(next(filter(None, map(node.get, ("name", "title", "relation", "id"))), ""))
+
+
+@dataclass(frozen=True)
+class Table:
+    """The top of a result, for a notebook."""
+
+    rows: Sequence[Mapping[str, Any]]
+    columns: Sequence[str]
+    height: int
+    width: int
+    truncated: bool
+
+    def html(self) -> str:
+        names = self.columns[:COLUMNS_SHOWN]
+        head = "".join(f'<th style="text-align:left">{escape(name)}</th>' for name in names)
+        body = "".join(
+            f"<tr>{''.join(_html_cell(row.get(name)) for name in names)}</tr>" for row in self.rows
+        )
+        # Without these classes, what stands between two dollar signs is typeset as a formula.
+        return (
+            f'<table class="tex2jax_ignore mathjax_ignore"><thead><tr>{head}</tr></thead>'
+            f"<tbody>{body}</tbody></table><small>{self._size()}</small>"
+        )
+
+    def plain(self) -> str:
+        names = self.columns[:COLUMNS_SHOWN]
+        lines = [names, *([_cell(row.get(name)) for name in names] for row in self.rows)]
+        texts = (" | ".join(line) for line in lines)
+        # Escape sequences in an article must not reach a terminal.
+        printable = ("".join(c if c.isprintable() else " " for c in text) for text in texts)
+        return "\n".join([*printable, self._size()])
+
+    def _size(self) -> str:
+        size = f"{self.height:,} row{'s' * (self.height != 1)}"
+        if len(self.rows) < self.height:
+            size = f"{len(self.rows)} of {size}"
+        if (shown := len(self.columns[:COLUMNS_SHOWN])) < self.width:
+            size += f", {shown} of {self.width:,} columns"
+        return size + "; the query has more rows" * self.truncated
+
+
+def _html_cell(value: Any) -> str:
+    side = "right" if type(value) in (int, float) else "left"
+    return f'<td style="text-align:{side}">{escape(_cell(value))}</td>'
+
+
+def _cell(value: Any) -> str:
+    text = readable(_brief(value))
+    return text[:LONGEST_CELL] + "…" * (len(text) > LONGEST_CELL)
+
+
+def _brief(value: Any) -> Any:
+    """With nodes, relationships and paths as Cypher draws them."""
+    match value:
+        case Node():
+            return f"({name_of(value)})"
+        case Relationship():
+            return f"[{value.get('predicate') or value.kind}]"
+        case [Node(), Relationship(), *_] if _is_path(value):
+            text = _brief(value[0])
+            for step, node in zip(value[1::2], value[2::2], strict=True):
+                arrow = "-{}->" if step.ends[1] == node.element else "<-{}-"
+                text += arrow.format(_brief(step)) + _brief(node)
+            return text
+        case list():
+            return [_brief(item) for item in value]
+        case dict():
+            return {key: _brief(item) for key, item in value.items()}
+    return value
+
+
+def _is_path(steps: list[Any]) -> bool:
+    return [type(step) for step in steps] == [Node, Relationship] * (len(steps) // 2) + [Node]
