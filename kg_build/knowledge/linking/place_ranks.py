@@ -6,8 +6,8 @@ The text often says so (`Quebec province`), and then says it of every place in t
 import re
 from collections import Counter, defaultdict
 
-from kg_build.knowledge.groups import Group, Passage
 from kg_build.knowledge.kinds import head_words
+from kg_build.knowledge.linking.groups import Group, Passage
 from kg_build.knowledge.lookup import Subject
 
 SHORTEST_LIST = 3

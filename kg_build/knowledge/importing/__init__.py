@@ -14,8 +14,8 @@ import polars as pl
 from filelock import FileLock
 
 from kg_build.knowledge.bases import Base, stored_bases
-from kg_build.knowledge.sources import read_triples
-from kg_build.knowledge.triple_writer import TripleWriter
+from kg_build.knowledge.importing.sources import read_triples
+from kg_build.knowledge.importing.triple_writer import TripleWriter
 from kg_build.knowledge.vocabulary import Role, workspace_namespace
 from newsdata.errors import NewskgError
 from newsdata.files import replacing

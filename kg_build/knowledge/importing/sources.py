@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import IO, Any
 from urllib.parse import quote
 
-from kg_build.knowledge.rdf_readers import RDF_READERS, read_json_ld
-from kg_build.knowledge.reading import AddTriple, UnreadableError
-from kg_build.knowledge.wikidata_dumps import read_dump
+from kg_build.knowledge.importing.rdf_readers import RDF_READERS, read_json_ld
+from kg_build.knowledge.importing.reading import AddTriple, UnreadableError
+from kg_build.knowledge.importing.wikidata_dumps import read_dump
 from newsdata.errors import NewskgError
 
 DECOMPRESSORS: dict[str, Callable[[Path, str], Any]] = {

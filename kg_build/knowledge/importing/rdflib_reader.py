@@ -21,7 +21,13 @@ from rdflib.plugins.parsers.rdfxml import RDFXMLHandler
 from rdflib.plugins.parsers.trix import TriXHandler
 from rdflib.plugins.stores.memory import Memory
 
-from kg_build.knowledge.reading import AddTriple, UnreadableError, not_utf8, read_whole, too_deep
+from kg_build.knowledge.importing.reading import (
+    AddTriple,
+    UnreadableError,
+    not_utf8,
+    read_whole,
+    too_deep,
+)
 from kg_build.knowledge.vocabulary import RDF, XSD
 
 NAMES = {"xml": "RDF/XML", "trix": "TriX", "n3": "N3", "hext": "HexTuples"}

@@ -12,7 +12,7 @@ from typing import IO, Any
 
 import pyoxigraph as ox
 
-from kg_build.knowledge.reading import (
+from kg_build.knowledge.importing.reading import (
     MAX_NESTING,
     AddTriple,
     UnreadableError,
@@ -98,7 +98,7 @@ def _node(term: Any) -> str:
 
 def _read_with_rdflib(syntax: str, stream: IO[bytes], base_iri: str, add: AddTriple) -> None:
     # Importing rdflib takes longer than `status` should.
-    from kg_build.knowledge.rdflib_reader import read
+    from kg_build.knowledge.importing.rdflib_reader import read
 
     read(syntax, stream, base_iri, add)
 

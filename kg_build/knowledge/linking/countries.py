@@ -5,7 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from kg_build.knowledge.groups import Group
+from kg_build.knowledge.linking.groups import Group
 from kg_build.mentions.places import Place, known_place
 
 LONGEST_PLACE = 4

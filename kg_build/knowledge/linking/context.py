@@ -8,11 +8,11 @@ from statistics import fmean
 import polars as pl
 
 from kg_build.alignment.names import name_key
-from kg_build.knowledge.countries import Whereabouts, capitalised_phrases, places_in
-from kg_build.knowledge.groups import Group
+from kg_build.knowledge.linking.countries import Whereabouts, capitalised_phrases, places_in
+from kg_build.knowledge.linking.groups import Group
+from kg_build.knowledge.linking.place_ranks import rank_support
+from kg_build.knowledge.linking.profiles import Profile
 from kg_build.knowledge.lookup import Knowledge, Subject, collect
-from kg_build.knowledge.place_ranks import rank_support
-from kg_build.knowledge.profiles import Profile
 from kg_build.knowledge.properties import UNINFORMATIVE
 from kg_build.knowledge.vocabulary import Role
 

@@ -7,8 +7,8 @@ import math
 import re
 from dataclasses import dataclass
 
-from kg_build.knowledge.countries import places_in
 from kg_build.knowledge.kinds import type_of
+from kg_build.knowledge.linking.countries import places_in
 from kg_build.knowledge.lookup import Subject
 from kg_build.knowledge.vocabulary import WDT
 

@@ -2,12 +2,12 @@
 
 import polars as pl
 
-from kg_build.knowledge.candidates import Match, find_matches
-from kg_build.knowledge.context import in_context
-from kg_build.knowledge.groups import Group, read_groups
+from kg_build.knowledge.linking.candidates import Match, find_matches
+from kg_build.knowledge.linking.context import in_context
+from kg_build.knowledge.linking.groups import Group, read_groups
+from kg_build.knowledge.linking.profiles import Profile
+from kg_build.knowledge.linking.scoring import fit
 from kg_build.knowledge.lookup import Knowledge, Subject
-from kg_build.knowledge.profiles import Profile
-from kg_build.knowledge.scoring import fit
 from kg_build.knowledge.vocabulary import WD
 from kg_build.tables import LINKS
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import IO, Any
 
-from kg_build.knowledge.reading import AddTriple, UnreadableError, parse_json, read_whole
+from kg_build.knowledge.importing.reading import AddTriple, UnreadableError, parse_json, read_whole
 from kg_build.knowledge.vocabulary import (
     RDF,
     RDFS,
