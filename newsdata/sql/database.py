@@ -107,6 +107,9 @@ class Database:
     def compact(self) -> None:
         """Leave no bytes of deleted rows in a SQLite file, or in its write-ahead log."""
         if self.in_file:
+            with self.writing() as connection:
+                # FTS5 only notes a deletion, and keeps the words until its parts are merged.
+                connection.exec_driver_sql("INSERT INTO search (search) VALUES ('optimize')")
             with self.engine.connect() as connection:
                 connection.exec_driver_sql("VACUUM")
                 if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():

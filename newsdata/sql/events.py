@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime
 from typing import Any
 
 import polars as pl
@@ -12,7 +11,6 @@ from newsdata.sql.database import Database
 from newsdata.sql.recorder import Click, Recorder, showing
 from newsdata.sql.schema import events
 from newsdata.tables import TIME
-from newsdata.times import microseconds
 
 __all__ = ["EVENTS", "SERVED", "SERVED_CLICKS", "Click", "Events", "Recorder"]
 
@@ -68,17 +66,18 @@ class Events:
 
     def since(self, cursor: int = 0, user_id: str | None = None) -> pl.DataFrame:
         """EVENTS after a serial: everyone's, or one reader's."""
-        return self._read(SINCE if user_id is None else SINCE.filter_by(user_id=user_id), cursor)
+        query = SINCE if user_id is None else SINCE.filter_by(user_id=user_id)
+        rows = self._database.frame(query, STORED, cursor=cursor)
+        if rows.is_empty():
+            return EVENTS.to_frame()
+        shown = pl.col("shown").str.json_decode(EVENTS["shown"])
+        return rows.sort("serial").with_columns(pl.col("time").cast(TIME), shown)
 
     def clicks_of(self, user_id: str) -> list[tuple[str, float]]:
         """A reader's articles, each with its time in seconds, oldest first."""
         return [
             (article, time / 1e6) for article, time in self._database.rows(CLICKS_OF, user=user_id)
         ]
-
-    def after(self, time: datetime) -> pl.DataFrame:
-        """EVENTS from a time on."""
-        return self._read(events.select().where(events.c.time >= microseconds(time)))
 
     def mention(self, article_id: str) -> bool:
         named = (events.c.article_id == article_id) | showing(article_id)
@@ -91,10 +90,3 @@ class Events:
 
     def log_size(self, name: str) -> int:
         return self._database.value(sa.select(sa.func.count()).where(IN_LOG[name]))
-
-    def _read(self, query: sa.Executable, cursor: int = 0) -> pl.DataFrame:
-        rows = self._database.frame(query, STORED, cursor=cursor)
-        if rows.is_empty():
-            return EVENTS.to_frame()
-        shown = pl.col("shown").str.json_decode(EVENTS["shown"])
-        return rows.sort("serial").with_columns(pl.col("time").cast(TIME), shown)

@@ -1,6 +1,5 @@
 """Articles as pages show them: one by one, newest first, by category, or by their words."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
@@ -12,15 +11,13 @@ import sqlalchemy as sa
 
 from newsdata.errors import NewskgError
 from newsdata.sql.database import BATCH, Database
-from newsdata.sql.schema import articles, listing
+from newsdata.sql.schema import articles, listing, search
+from newsdata.sql.search import entries, hits, searched_words
 from newsdata.tables import TEXT_FIELDS, or_opening
 from newsdata.times import from_microseconds, microseconds
 
-MOST_SEARCHED_WORDS = 50
 # SQL counts rows in 64 bits.
 LAST_ROW = 2**62
-# Scripts that put no spaces between words, so that a search may begin anywhere.
-UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
 
 
 @dataclass(frozen=True)
@@ -68,12 +65,19 @@ BY_ID = sa.select(*articles.c[*(field.name for field in fields(Article))]).where
     articles.c.id.in_(sa.bindparam("ids"))
 )
 SCHEDULED = sa.select(sa.func.count()).where(listing.c.time > sa.bindparam("now"))
+COUNTS = sa.select(
+    listing.c.category,
+    sa.func.count().filter(listing.c.time <= sa.bindparam("now")).label("out"),
+    sa.func.count().label("stored"),
+).group_by(listing.c.category)
+TOTAL = sa.func.count().over().label("total")
+NEWEST_FIRST = listing.c.time.desc(), listing.c.id.desc()
 
 
 class Listing:
     def __init__(self, database: Database, language: str) -> None:
         self._database, self.language = database, language
-        self._counted: tuple[object, dict[str, int]] = None, {}
+        self._counted: tuple[object, list[Any]] = None, []
 
     def many(self, ids: Iterable[str]) -> list[Article]:
         """In the order asked, without those that are not stored."""
@@ -88,53 +92,47 @@ class Listing:
     ) -> Page:
         if offset < 0 or limit < 0:
             raise NewskgError("A page's offset and limit cannot be negative.")
-        searching = bool(search and search.strip())
-        # The sum keeps a search off the index of times, through which a scan is much slower.
-        time = listing.c.time + 0 if searching else listing.c.time
-        chosen = [] if scheduled else [time <= microseconds()]
+        offset, limit, counts = min(offset, LAST_ROW), min(limit, LAST_ROW), self._counts()
+        chosen = [] if scheduled else [listing.c.time <= microseconds()]
         if category:
             wanted = category.strip().casefold()
-            spellings = [name for name in self._spellings() if name.casefold() == wanted]
-            chosen.append(listing.c.category.in_(spellings))
-        order: list[Any] = [listing.c.time.desc(), listing.c.id.desc()]
-        total = sa.select(sa.func.count()).select_from(listing)
-        query: sa.Select[Any] = sa.select(listing.c.id)
-        if searching:
-            if not (patterns := _patterns(str(search))):
-                return Page([], 0)
-            chosen += [listing.c.words.like(pattern) for pattern in patterns]
-            order.insert(0, sa.and_(*map(listing.c.title_words.like, patterns)).desc())
-            # One scan gives both the page and the total.
-            query = query.add_columns(sa.func.count().over())
-        query = query.where(*chosen).order_by(*order)
-        rows = self._database.rows(query.offset(min(offset, LAST_ROW)).limit(min(limit, LAST_ROW)))
-        if searching and (rows or (limit and not offset)):
-            count = rows[0][1] if rows else 0
-        else:
-            count = self._database.value(total.where(*chosen))
-        return Page(self.many(row.id for row in rows), count)
+            counts = [row for row in counts if row.category and row.category.casefold() == wanted]
+            chosen.append(listing.c.category.in_([row.category for row in counts]))
+        query = sa.select(listing.c.id).where(*chosen)
+        if search and search.strip():
+            return self._search(query, searched_words(search), offset, limit)
+        rows = self._database.rows(query.order_by(*NEWEST_FIRST).offset(offset).limit(limit))
+        total = sum(row.stored if scheduled else row.out for row in counts)
+        return Page(self.many(row.id for row in rows), total)
 
     def categories(self) -> dict[str, int]:
         """How many articles of each are out, the commonest first, in its commonest letter case."""
         names: dict[str, str] = {}
         counts = Counter[str]()
-        for name, count in self._spellings().items():
-            counts[names.setdefault(name.casefold(), name)] += count
+        for name, out, _ in self._counts():
+            if name:
+                counts[names.setdefault(name.casefold(), name)] += out
         return dict((+counts).most_common())
 
-    def _spellings(self) -> dict[str, int]:
-        """Every category as it is stored, with how many of its articles are out."""
-        now = microseconds()
-        state = (
-            self._database.read_property("articles_version"),
-            self._database.value(SCHEDULED, now=now),
-        )
+    def _search(self, query: sa.Select, words: list[str], offset: int, limit: int) -> Page:
+        """It costs as much as there are articles that match."""
+        if not words:
+            return Page([], 0)
+        found = hits(words, self._database.in_file)
+        # One pass gives both the page and the total.
+        query = query.join(found, found.c.serial == listing.c.serial).add_columns(TOTAL)
+        ordered = query.order_by(found.c.titled.desc(), *NEWEST_FIRST)
+        rows = self._database.rows(ordered.offset(offset).limit(limit))
+        counted = rows or self._database.rows(query.limit(1))
+        return Page(self.many(row.id for row in rows), counted[0].total if counted else 0)
+
+    def _counts(self) -> list[Any]:
+        """COUNTS, the commonest first. They hold until an article changes or comes out."""
+        now, database = microseconds(), self._database
+        state = database.read_property("articles_version"), database.value(SCHEDULED, now=now)
         if self._counted[0] != state:
-            named = listing.c.category
-            out = sa.func.count().filter(listing.c.time <= now)
-            query = sa.select(named, out).where(named.is_not(None)).group_by(named)
-            rows = self._database.rows(query)
-            self._counted = state, dict(sorted(map(tuple, rows), key=lambda r: (-r[1], r[0])))
+            rows = database.rows(COUNTS, now=now)
+            self._counted = state, sorted(rows, key=lambda row: (-row.out, row.category or ""))
         return self._counted[1]
 
     def _article(self, row: dict[str, Any]) -> Article:
@@ -150,28 +148,17 @@ def enter(connection: sa.Connection, rows: Sequence[Mapping[Any, Any]], revision
     columns_of_times = dict.fromkeys(["published_at", "ingested_at"], pl.Int64)
     schema: dict[str, Any] = {**columns, **columns_of_times}
     table = pl.DataFrame({name: [row[name] for row in rows] for name in schema}, schema=schema)
-    text = pl.concat_str(TEXT_FIELDS, separator=" ", ignore_nulls=True)
-    entries = table.select(
-        "id",
-        "category",
-        time=pl.coalesce(*columns_of_times),
-        revision=pl.lit(revision),
-        title_words=" " + _words(or_opening("title")).list.join(" "),
-        words=" " + _words(text).list.join(" "),
-    )
-    connection.execute(listing.delete().where(listing.c.id.in_(table["id"].to_list())))
-    connection.execute(listing.insert(), entries.to_dicts())
+    strike(connection, table["id"].to_list())
+    last = connection.scalar(sa.select(sa.func.max(listing.c.serial))) or 0
+    serial = last + 1 + pl.int_range(pl.len())
+    time = pl.coalesce(*columns_of_times)
+    listed = table.select("id", "category", serial=serial, time=time, revision=pl.lit(revision))
+    connection.execute(listing.insert(), listed.to_dicts())
+    connection.execute(search.insert(), table.select(rowid=serial, words=entries(table)).to_dicts())
 
 
-def _words(text: pl.Expr) -> pl.Expr:
-    """Each word once, in small letters and without accents."""
-    plain = text.fill_null("").str.normalize("NFKD").str.replace_all("[\u0300-\u036f]", "")
-    words = plain.str.to_lowercase().str.extract_all(r"[\p{L}\p{M}\p{N}]+")
-    return words.list.unique(maintain_order=True)
-
-
-def _patterns(search: str) -> list[str]:
-    words = pl.select(_words(pl.lit(search))).item()
-    if len(words) > MOST_SEARCHED_WORDS:
-        raise NewskgError(f"A search takes up to {MOST_SEARCHED_WORDS} words.")
-    return [f"%{word}%" if UNSPACED.match(word) else f"% {word}%" for word in words]
+def strike(connection: sa.Connection, ids: list[str]) -> None:
+    """Take these articles off the list."""
+    struck = listing.delete().where(listing.c.id.in_(ids)).returning(listing.c.serial)
+    if serials := connection.scalars(struck).all():
+        connection.execute(search.delete().where(search.c.rowid.in_(serials)))

@@ -12,8 +12,9 @@ import sqlalchemy as sa
 
 from newsdata.sql import tombstones
 from newsdata.sql.database import Database, count_up, new_revision
+from newsdata.sql.listing import strike
 from newsdata.sql.recorder import encode, showing
-from newsdata.sql.schema import articles, events, listing, owed
+from newsdata.sql.schema import articles, events, owed
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class Removals:
             with database.writing() as connection:
                 stored = articles.delete().filter_by(id=article_id).returning(articles.c.url)
                 url = connection.scalar(stored)
-                connection.execute(listing.delete().filter_by(id=article_id))
+                strike(connection, [article_id])
                 # Some feeds give every item the same link, and their next items must get in.
                 others = sa.select(articles.c.id).filter_by(url=url).limit(1)
                 own = url and not connection.scalar(others)

@@ -15,7 +15,7 @@ from sqlalchemy import (
 )
 
 # The newest migration. Knowing it here spares every command the import of Alembic.
-REVISION = "0002"
+REVISION = "0003"
 
 metadata = MetaData()
 
@@ -31,6 +31,8 @@ class _TextWithoutNul(TypeDecorator[str]):
 
 
 Text = types.Text().with_variant(_TextWithoutNul(), "postgresql")
+# Only a key that is declared INTEGER is the number of its row in SQLite.
+Serial = BigInteger().with_variant(Integer, "sqlite")
 
 properties = Table(
     "properties",
@@ -56,6 +58,9 @@ articles = Table(
     Column("ingested_at", BigInteger, nullable=False),
     # The text file that it came from, to tell a correction from another file of the same name.
     Column("file", Text),
+    Index("articles_by_language", "language"),
+    # A B-tree in PostgreSQL refuses a long value.
+    Index("articles_by_url", "url", postgresql_using="hash"),
 )
 
 entities = Table(
@@ -83,33 +88,39 @@ decisions = Table(
     sqlite_autoincrement=True,
 )
 
-# What paging and searching read, so that they never go through the bodies.
+# What paging reads, so that it never goes through the bodies.
 listing = Table(
     "listing",
     metadata,
-    Column("id", Text, primary_key=True),
+    Column("serial", Serial, primary_key=True, autoincrement=False),
+    Column("id", Text, nullable=False, unique=True),
     Column("time", BigInteger, nullable=False),
     Column("category", Text),
     Column("revision", BigInteger, nullable=False),
-    Column("title_words", Text, nullable=False),
-    Column("words", Text, nullable=False),
     Index("listing_by_time", "time", "id"),
     Index("listing_by_category", "category", "time", "id"),
     Index("listing_by_revision", "revision"),
+)
+
+# An article's words, by its serial in the listing. Each database indexes them in its own way.
+search = Table(
+    "search",
+    metadata,
+    Column("rowid", Serial, primary_key=True, autoincrement=False),
+    Column("words", Text, nullable=False),
 )
 
 # A served impression has `shown`, a JSON array of ids. A click has `article_id`.
 events = Table(
     "events",
     metadata,
-    Column("serial", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
+    Column("serial", Serial, primary_key=True),
     Column("user_id", Text, nullable=False),
     Column("time", BigInteger, nullable=False),
     Column("impression_id", Text),
     Column("article_id", Text),
     Column("shown", Text),
     Index("events_by_reader", "user_id", "time"),
-    Index("events_by_time", "time"),
     Index("events_by_impression", "impression_id"),
     sqlite_autoincrement=True,
 )

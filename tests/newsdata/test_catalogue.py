@@ -71,7 +71,9 @@ def test_text_files_of_one_name_in_two_folders_are_both_kept(catalogue):
 
 def test_the_migrations_give_the_declared_schema(catalogue):
     with catalogue.engine.connect() as connection:
-        context = MigrationContext.configure(connection)
+        # Alembic cannot compare the index of words, which each database keeps in its own way.
+        plain = {"include_object": lambda _, name, *__: not (name or "").startswith("search")}
+        context = MigrationContext.configure(connection, opts=plain)
         assert compare_metadata(context, schema.metadata) == []
         assert context.get_current_revision() == schema.REVISION
 

@@ -52,6 +52,10 @@ def test_a_search_matches_the_beginnings_of_words_and_puts_titles_first(articles
         "slo": ("", 0),
         "quill oslo": ("b", 1),
         "下雪": ("c", 1),
+        "京下雪了": ("c", 1),
+        "北京下雪了": ("c", 1),
+        "了": ("c", 1),
+        "北下": ("", 0),
         "100%": ("d", 1),
         "%": ("", 0),
         "_' OR 1=1 --": ("", 0),
@@ -60,6 +64,17 @@ def test_a_search_matches_the_beginnings_of_words_and_puts_titles_first(articles
     assert ids(articles.page(search="oslo", offset=5)) == ("", 2)
     articles.put({"id": "b", "body": "Of Bergen."})
     assert ids(articles.page(search="oslo")) == ("a", 1)
+
+
+def test_a_search_is_within_a_category_and_takes_any_article(articles):
+    distinct = "".join(map(chr, range(0x4E00, 0x9FFF)))
+    articles.put({"id": "a", "body": " ".join(["x" * 5_000, *(distinct[n::7] for n in range(7))])})
+    articles.put({"id": "f", "title": "!", "category": "sport"})
+    assert ids(articles.page(search="oslo", category="Sport")) == ("a", 1)
+    assert ids(articles.page(search="x" * 5_000)) == ("a", 1)
+    assert ids(articles.page(search="oslo", scheduled=True)) == ("eab", 3)
+    articles.remove("a", wait=False)
+    assert ids(articles.page(search="oslo")) == ("b", 1)
 
 
 def test_a_correction_keeps_what_it_does_not_name(articles, tmp_path):

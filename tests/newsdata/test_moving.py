@@ -5,12 +5,14 @@ import socket
 import polars as pl
 import pytest
 import sqlalchemy as sa
+from alembic import command
 
 from newsdata import entity_ids
 from newsdata.errors import NewskgError
-from newsdata.sql import decisions
-from newsdata.sql.database import URL_VARIABLE
+from newsdata.sql import decisions, schema
+from newsdata.sql.database import URL_VARIABLE, Database, server_url
 from newsdata.sql.events import Click
+from newsdata.sql.listing import Listing
 from newskg import Workspace
 from tests.newsdata.servers import new_database
 from tests.newskg.traces import traces
@@ -106,3 +108,14 @@ def test_a_bad_address_is_explained_without_its_password(
             Workspace(tmp_path).articles.put({"title": "A"})
     assert "hunter2" not in str(error.value)
     assert traces(tmp_path, "hunter2") == set()
+
+
+def test_an_older_catalogue_on_a_server_has_its_words_indexed(postgresql, monkeypatch):
+    monkeypatch.setenv(URL_VARIABLE, new_database(postgresql))
+    upgrade = command.upgrade
+    with monkeypatch.context() as patch:
+        patch.setattr(command, "upgrade", lambda settings, _: upgrade(settings, "0002"))
+        older = Database(server_url())
+    with older.writing() as connection:
+        connection.execute(schema.articles.insert().values(id="a", title="Zoë", ingested_at=0))
+    assert Listing(Database(server_url()), "en").page(None, "zoe", 0, 1, False).total == 1

@@ -3,8 +3,6 @@
 import sqlalchemy as sa
 from alembic import op
 
-from newsdata.sql.listing import enter
-
 revision = "0002"
 down_revision = "0001"
 
@@ -46,6 +44,3 @@ def upgrade() -> None:
         sa.Column("digest", sa.Text, primary_key=True),
         sa.Column("state", sa.JSON, nullable=False),
     )
-    connection = op.get_bind()
-    for rows in connection.exec_driver_sql("SELECT * FROM articles").mappings().partitions(2_000):
-        enter(connection, rows, revision=0)
