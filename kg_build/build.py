@@ -40,7 +40,9 @@ class BuildReport:
     deleted: int = 0
 
 
-def build(layout: Layout, store: GraphStore, analytics: bool = False) -> BuildReport:
+def build(
+    layout: Layout, store: GraphStore, analytics: bool = False, ray: str | None = None
+) -> BuildReport:
     catalogue = layout.catalogue
     # With its last article removed, a graph is still to be emptied.
     if not catalogue.count() and not catalogue.revision:
@@ -53,7 +55,8 @@ def build(layout: Layout, store: GraphStore, analytics: bool = False) -> BuildRe
         # Taken before anything is read: what arrives during the build leaves it stale.
         inputs, last = current_inputs(layout), last_record(layout)
         articles, rules = catalogue.articles(), read_rules(layout.rules)
-        extraction = extract(placed(articles), layout.extractions, pipeline_settings(layout), rules)
+        settings = pipeline_settings(layout)
+        extraction = extract(placed(articles), layout.extractions, settings, rules, ray)
         found = digest([t.hash_rows().sum() for t in (extraction.mentions, extraction.facts)])
         analysed = inputs if analytics else last.analysed if last else None
 

@@ -3,7 +3,6 @@
 import json
 import logging
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
 from hashlib import blake2b
 from importlib.metadata import version
@@ -12,10 +11,10 @@ from pathlib import Path
 import polars as pl
 
 from kg_build.parse_cache import ParseCache
-from kg_build.parse_workers import Job, characters_per_job, count_workers, run_jobs
-from kg_build.pipelines import Pipeline, find_pipeline, no_pipeline
+from kg_build.pipelines import Pipeline, extractor_code, find_pipeline, no_pipeline
 from kg_build.rules import Rules
 from kg_build.tables import MENTIONS, STATED
+from kg_build.workers import parse_texts
 from newsdata.errors import NewskgError
 from newsdata.progress import task
 from newsdata.settings import ExtractionSettings
@@ -23,14 +22,6 @@ from newsdata.tables import TEXT_FIELDS
 
 log = logging.getLogger(__name__)
 
-# The code that decides what a text yields. A change to it makes every cached result stale.
-EXTRACTOR_SOURCES = (
-    "parsing.py",
-    "foreign_text.py",
-    "mentions/*.py",
-    "mentions/*.txt",
-    "relations/*.py",
-)
 UNDETERMINED = "und"
 CONTENT = (*TEXT_FIELDS, "annotations")
 LENGTH = pl.sum_horizontal(pl.col(TEXT_FIELDS).str.len_chars().cast(pl.Int64))
@@ -49,7 +40,11 @@ class Extraction:
 
 
 def extract(
-    articles: pl.DataFrame, cache: Path, settings: ExtractionSettings, rules: Rules
+    articles: pl.DataFrame,
+    cache: Path,
+    settings: ExtractionSettings,
+    rules: Rules,
+    ray: str | None = None,
 ) -> Extraction:
     """Extract from all of a workspace's articles. The cache then holds these texts alone."""
     counts = Counter(dict(articles["language"].value_counts().sort("language").iter_rows()))
@@ -73,7 +68,11 @@ def extract(
             _warn_unparsed((new["language"] == language).sum(), str(error))
             new = new.filter(pl.col("language") != language)
     if new.height:
-        _parse(new, store, pipelines, settings, rules)
+        characters = new.select(LENGTH.sum()).item()
+        with task("Finding names and facts", total=new.height) as advance:
+            for found in parse_texts([new], characters, settings, rules, ray):
+                store.add(found)
+                advance(found.height)
 
     store.keep_only(texts["key"])
     results = texts.select("key", "language", article_id="id").join(store.read(), on="key")
@@ -106,10 +105,7 @@ def _warn_unparsed(count: float, reason: str) -> None:
 
 def _keyed(articles: pl.DataFrame, pipelines: dict[str, Pipeline], rules: Rules) -> pl.DataFrame:
     """Each article's content, with a key that changes whenever its results could."""
-    here = Path(__file__).parent
-    sources = sorted(path for pattern in EXTRACTOR_SOURCES for path in here.glob(pattern))
-    code = [path.read_text(encoding="utf-8") for path in sources]
-    shared = _digest(code, version("spacy"), rules.names, rules.for_parsing())
+    shared = _digest(extractor_code(), version("spacy"), rules.names, rules.for_parsing())
     extractors = {name: _digest(shared, p.name, p.version) for name, p in pipelines.items()}
     keys = [
         _digest(extractors[language], *fields, annotations or None)
@@ -120,32 +116,6 @@ def _keyed(articles: pl.DataFrame, pipelines: dict[str, Pipeline], rules: Rules)
 
 def _digest(*values: object) -> str:
     return blake2b(json.dumps(values, sort_keys=True).encode(), digest_size=16).hexdigest()
-
-
-def _parse(
-    new: pl.DataFrame,
-    store: ParseCache,
-    pipelines: dict[str, Pipeline],
-    settings: ExtractionSettings,
-    rules: Rules,
-) -> None:
-    characters = new.select(LENGTH.sum()).item()
-    workers = count_workers(characters, settings)
-
-    def jobs() -> Iterator[Job]:
-        number = (LENGTH.cum_sum() - LENGTH) // characters_per_job(characters, workers)
-        start = 0
-        for size in new.select(pl.struct("language", number).rle().struct.field("len"))["len"]:
-            texts = new.slice(start, size)
-            start += size
-            yield Job(
-                texts["language"][0], texts.select("key", *CONTENT).to_dicts(), settings, rules
-            )
-
-    with task("Finding names and facts", total=new.height) as advance:
-        for results in run_jobs(jobs(), workers):
-            store.add(results)
-            advance(results.height)
 
 
 def _rows(results: pl.DataFrame, column: str) -> pl.DataFrame:

@@ -11,6 +11,7 @@ import shutil
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from hashlib import blake2b, file_digest
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -46,6 +47,14 @@ FURTHER_PACKAGES = {
     r"uk_.*": ("pymorphy3_dicts_uk", "pymorphy3 pymorphy3-dicts-uk"),
     r".*_trf": ("spacy_curated_transformers", "'spacy-curated-transformers<0.4'"),
 }
+# The code that decides what a text yields. A change to it makes every cached result stale.
+EXTRACTOR_SOURCES = (
+    "parsing.py",
+    "foreign_text.py",
+    "mentions/*.py",
+    "mentions/*.txt",
+    "relations/*.py",
+)
 
 
 @dataclass(frozen=True)
@@ -55,6 +64,19 @@ class Pipeline:
     name: str
     version: str
     folder: Path
+    own: bool = False
+    """Whether it is a folder that the user named. Its version then ends in its files' last time."""
+
+    def identity(self) -> str:
+        """Its name and version, in a form that a copy on another machine shares."""
+        if not self.own:
+            return f"{self.name} {self.version}"
+        contents = []
+        for path in filter(Path.is_file, self.folder.rglob("*")):
+            with path.open("rb") as file:
+                contents.append(file_digest(file, "blake2b").digest())
+        digest = blake2b(b"".join(sorted(contents)), digest_size=4).hexdigest()
+        return f"{self.name}, contents {digest}"
 
     def make_ready(self) -> None:
         """Check that it can run here, and fetch it if need be."""
@@ -88,6 +110,18 @@ def find_pipeline(language: str, settings: ExtractionSettings) -> Pipeline | Non
         f"extraction.pipelines.{language}: {unknown('spaCy pipeline', name, choices)} "
         "An installed pipeline, or a folder that holds a config.cfg, works too."
     )
+
+
+def extractor_code() -> list[str]:
+    here = Path(__file__).parent
+    sources = sorted(path for pattern in EXTRACTOR_SOURCES for path in here.glob(pattern))
+    return [path.read_text(encoding="utf-8") for path in sources]
+
+
+def may_need_torch(settings: ExtractionSettings) -> bool:
+    """Whether any pipeline is another than spaCy's own small, middle and large ones."""
+    names = settings.pipelines.values()
+    return any(name.endswith("_trf") or not OFFICIAL_NAME.fullmatch(name) for name in names)
 
 
 def no_pipeline(language: str) -> str:
@@ -135,7 +169,9 @@ def _data_folder(folder: Path) -> Path | None:
 
 def _described(folder: Path, suffix: str = "") -> Pipeline:
     meta = json.loads((folder / "meta.json").read_bytes())
-    return Pipeline(f"{meta['lang']}_{meta['name']}", meta["version"] + suffix, folder)
+    return Pipeline(
+        f"{meta['lang']}_{meta['name']}", meta["version"] + suffix, folder, bool(suffix)
+    )
 
 
 def _fetch(pipeline: Pipeline) -> None:

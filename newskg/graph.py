@@ -63,11 +63,14 @@ class Graph:
         self.curation = Curation(layout, self._lanes, self.build)
         self.neo4j = PrivateNeo4j(layout)
 
-    def build(self, analytics: bool = False) -> "BuildReport":
-        """Bring the graph up to date. `analytics` adds PageRank, communities and stories."""
+    def build(self, analytics: bool = False, ray: str | None = None) -> "BuildReport":
+        """Bring the graph up to date. `analytics` adds PageRank, communities and stories.
+
+        `ray` is the address of a Ray cluster, which then reads the new articles.
+        """
         from newskg.removal import build_and_erase
 
-        return build_and_erase(self._layout, analytics)
+        return build_and_erase(self._layout, analytics, ray)
 
     def built_at(self) -> datetime | None:
         """When the last finished build made its graph."""

@@ -101,7 +101,7 @@ def finish(layout: Layout) -> None:
             ) from None
 
 
-def build_and_erase(layout: Layout, analytics: bool) -> "BuildReport":
+def build_and_erase(layout: Layout, analytics: bool, ray: str | None = None) -> "BuildReport":
     from kg_build.build import build
 
     if not layout.catalogue.removals.owed().articles:
@@ -111,7 +111,7 @@ def build_and_erase(layout: Layout, analytics: bool) -> "BuildReport":
     else:
         erasing = _erasing(layout)
     with erasing as owed, open_store(layout.root, layout.settings.graph) as store:
-        report = build(layout, store, analytics)
+        report = build(layout, store, analytics, ray)
         if owed.articles:
             _erase_from_store(layout, store)
     return report

@@ -21,10 +21,16 @@ def build(
     analytics: Annotated[
         bool, Option("--analytics", help="Also find PageRank, communities and stories.")
     ] = False,
+    ray: Annotated[
+        str | None,
+        Option(
+            metavar="ADDRESS", help="Extract on a Ray cluster: auto, HOST:PORT or ray://HOST:PORT."
+        ),
+    ] = None,
     form: FormatOption = Format.table,
 ) -> None:
     """Extract, align and load whatever is new."""
-    report = workspace_of(context).graph.build(analytics)
+    report = workspace_of(context).graph.build(analytics, ray)
     if not (report.parsed or report.written or report.deleted):
         note("The graph is up to date.")
     show([asdict(report)], form)

@@ -5,10 +5,10 @@ from collections.abc import Callable
 import pytest
 from spacy.language import Language
 
-from kg_build import parse_workers
 from kg_build.extraction import Extraction, extract
 from kg_build.pipelines import load_pipeline
 from kg_build.rules import Rules
+from kg_build.workers import jobs
 from newsdata.settings import ExtractionSettings
 from tests.kg_build.sample_articles import articles_of
 
@@ -24,7 +24,7 @@ def extracted(nlp: Language, tmp_path_factory: pytest.TempPathFactory) -> Callab
 
     def run(*texts: str | dict[str, object]) -> Extraction:
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(parse_workers, "load_pipeline", lambda *_: nlp)
+            patch.setattr(jobs, "load_pipeline", lambda *_: nlp)
             cache = tmp_path_factory.mktemp("extractions")
             return extract(articles_of(*texts), cache, ExtractionSettings(workers=1), Rules())
 

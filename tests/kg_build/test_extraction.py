@@ -7,11 +7,12 @@ import polars as pl
 import pytest
 from spacy.language import Language
 
-from kg_build import parse_cache, parse_workers, parsing
+from kg_build import parse_cache, parsing
 from kg_build.extraction import Extraction, extract
 from kg_build.foreign_text import is_foreign
 from kg_build.rules import Rules
 from kg_build.tables import MENTIONS, STATED
+from kg_build.workers import jobs
 from newsdata.settings import ExtractionSettings
 from tests.kg_build import relation_cases
 from tests.kg_build.sample_articles import articles_of
@@ -29,7 +30,7 @@ def cache(tmp_path: Path) -> Path:
 @pytest.fixture
 def again(nlp: Language, cache: Path, monkeypatch: pytest.MonkeyPatch) -> Extract:
     """As `extracted`, with one cache for all calls."""
-    monkeypatch.setattr(parse_workers, "load_pipeline", lambda *_: nlp)
+    monkeypatch.setattr(jobs, "load_pipeline", lambda *_: nlp)
 
     def run(*texts: str | dict[str, object], **rules: object) -> Extraction:
         settings = ExtractionSettings(workers=1)
@@ -137,7 +138,7 @@ def test_an_interrupted_build_keeps_its_work(again: Extract) -> None:
         return parse(nlp, texts)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(parse_workers, "LARGEST_JOB", 10)
+        patch.setattr(jobs, "LARGEST_JOB", 10)
         patch.setattr(parsing, "parse", interrupted)
         with pytest.raises(KeyboardInterrupt):
             again(WORKS, LIVES)
@@ -156,14 +157,14 @@ def test_a_text_yields_the_same_alone_and_among_others(extracted: Extract) -> No
 SCRIPT = """
 import sys
 from pathlib import Path
-from kg_build import parse_workers
 from kg_build.extraction import extract
 from kg_build.rules import Rules
+from kg_build.workers import jobs, local
 from newsdata.settings import ExtractionSettings
 from tests.kg_build.relation_cases import STATED
 from tests.kg_build.sample_articles import articles_of
 
-parse_workers.CHARACTERS_PER_WORKER = parse_workers.LARGEST_JOB = 500
+local.CHARACTERS_PER_WORKER = jobs.LARGEST_JOB = 500
 for _ in range(2):
     result = extract(articles_of(*STATED), Path("cache"), ExtractionSettings(workers=2), Rules())
     print(result.parsed, "spacy" in sys.modules)

@@ -1,0 +1,49 @@
+"""Running jobs on this machine's cores."""
+
+import sys
+from collections.abc import Iterator
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+
+import polars as pl
+
+from kg_build.workers.jobs import BYTES_PER_WORKER, Parser, Texts
+from kg_build.workers.processes import ONE_THREAD, processes, work
+from newsdata.errors import NewskgError
+
+# Less text than this is not worth a further worker, which takes seconds to start.
+CHARACTERS_PER_WORKER = 60_000
+
+
+def run_locally(texts: Texts) -> Iterator[pl.DataFrame]:
+    """The results of the jobs, as they finish."""
+    workers = _count_workers(texts)
+    # A new process starts sooner than this one would import spaCy, since it can leave torch out.
+    if workers == 1 and "spacy" in sys.modules:
+        parser = Parser()
+        while jobs := texts.take(1, workers):
+            yield from map(parser, jobs)
+        return
+    running: set[Future[pl.DataFrame]] = set()
+    try:
+        with processes(workers, ONE_THREAD) as pool:
+            while running := running | {
+                pool.submit(work, job) for job in texts.take(2 * workers - len(running), workers)
+            }:
+                done, running = wait(running, return_when=FIRST_COMPLETED)
+                yield from (future.result() for future in done)
+    except BrokenExecutor:
+        fewer = f"Set `workers` under [extraction] in newskg.toml below {workers}"
+        raise NewskgError(
+            "A process that ran spaCy was killed, most likely for lack of memory. "
+            f"{fewer if workers > 1 else 'Free some'} and build again; what was read so far is "
+            "kept."
+        ) from None
+
+
+def _count_workers(texts: Texts) -> int:
+    """As many as were asked for, or as cores and memory allow, if there is work for them."""
+    import loky
+    import psutil
+
+    allowed = min(loky.cpu_count(), psutil.virtual_memory().available // BYTES_PER_WORKER)
+    return max(1, min(texts.settings.workers or allowed, texts.characters // CHARACTERS_PER_WORKER))

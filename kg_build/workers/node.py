@@ -1,0 +1,46 @@
+"""Running jobs on a Ray cluster: a node's side. It shares no disk with the build."""
+
+import io
+import socket
+from hashlib import blake2b
+from importlib.metadata import version
+from typing import NamedTuple
+
+from kg_build.pipelines import extractor_code, find_pipeline
+from kg_build.workers.jobs import Job
+from kg_build.workers.processes import work
+from newsdata.errors import NewskgError
+from newsdata.settings import ExtractionSettings
+
+# By language. Ray gives each build worker processes of its own.
+_versions: dict[str, dict[str, str]] = {}
+
+
+class Answer(NamedTuple):
+    node: str
+    language: str
+    versions: dict[str, str]
+    parquet: bytes
+    """The results. A pickled frame would tie the nodes to one version of polars."""
+
+
+def answer(job: Job) -> Answer:
+    name, parquet = socket.gethostname(), io.BytesIO()
+    try:
+        if job.language not in _versions:
+            _versions[job.language] = versions(job.language, job.settings)
+        work(job).write_parquet(parquet)
+    except NewskgError as error:
+        raise NewskgError(f"On the Ray node {name}: {error}") from None
+    return Answer(name, job.language, _versions[job.language], parquet.getvalue())
+
+
+def versions(language: str, settings: ExtractionSettings) -> dict[str, str]:
+    """Whatever on this machine decides what a text yields."""
+    pipeline = find_pipeline(language, settings)
+    code = blake2b("".join(extractor_code()).encode(), digest_size=4).hexdigest()
+    return {
+        "newskg": f"{version('newskg')}, extractor {code}",
+        "spaCy": version("spacy"),
+        "spaCy pipeline": pipeline.identity() if pipeline else "none",
+    }
