@@ -2,7 +2,7 @@
 
 import shlex
 import shutil
-import sys
+import sysconfig
 import textwrap
 from datetime import UTC, datetime
 from pathlib import Path
@@ -60,7 +60,8 @@ def demo(context: Context) -> None:
     prose.feed(workspace.feed.recommend(reader, k=5, model="fusion"))
 
     # After `make demo`, the program is in a virtual environment that is not on the PATH.
-    program = "newskg" if shutil.which("newskg") else shlex.quote(sys.argv[0])
+    installed = Path(sysconfig.get_path("scripts"), "newskg")
+    program = "newskg" if shutil.which("newskg") else shlex.quote(str(installed))
     default = workspace.path == Path("workspace")
     here = program if default else f"{program} --workspace {shlex.quote(str(workspace.path))}"
     say(YOUR_TURN.format(newskg=program, demo=here))

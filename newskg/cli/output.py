@@ -95,7 +95,10 @@ def _table(rows: Sequence[Row], columns: Sequence[str]) -> None:
         )
     for texts in zip(*cells.values(), strict=True):
         table.add_row(*map(Text, texts))
-    Console(width=width()).print(table)
+    console = Console(width=width())
+    with console.capture() as laid_out:
+        console.print(table)
+    print(*map(str.rstrip, laid_out.get().splitlines()), sep="\n", flush=True)
     if len(rows) > len(shown):
         note(f"{len(rows) - len(shown):,} more rows. --format csv or json gives them all.")
 

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING
 
+from newsdata.ontology import CO_OCCURS, relation_phrase
 from newskg.cli.output import Row, say, width
+from recommend.feed.wording import counted
 
 if TYPE_CHECKING:
     from newskg.graph import Profile
@@ -24,8 +26,8 @@ def profile(about: "Profile") -> None:
         _line(f"Also called: {', '.join(entity['aliases'])}")
     first, last = entity["first_seen"], entity["last_seen"]
     dates = f", from {first:%Y-%m-%d} to {last:%Y-%m-%d}" if first else ""
-    articles = _counted(entity["articles"], "article")
-    _line(f"{_counted(entity['mentions'], 'mention')} in {articles}{dates}")
+    articles = counted(entity["articles"], "article")
+    _line(f"{counted(entity['mentions'], 'mention')} in {articles}{dates}")
     if about.relations:
         say("\nRelations")
         for relation in about.relations:
@@ -54,26 +56,18 @@ def feed(items: Sequence["Recommendation"]) -> None:
 
 
 def _edge(row: Row) -> None:
-    from newsdata.ontology import RELATION_TYPES
-
-    phrases = {name: kind.phrase for name, kind in RELATION_TYPES.items()}
-    phrases["CO_OCCURS"] = "is named with"
-    verb = row["predicate"] or phrases.get(row["relation"], row["relation"])
+    verb = relation_phrase(row["relation"], row["predicate"])
     notes = ["no longer"] if row["former"] else []
     if row["origin"] in ("imported", "inferred"):
         notes.append(row["origin"])
     elif row["support"] > 1:
         notes.append(
-            _counted(row["support"], "sentence" if row["relation"] == "CO_OCCURS" else "article")
+            counted(row["support"], "sentence" if row["relation"] == CO_OCCURS else "article")
         )
     _line(f"{row['subject']} {verb} {row['object']}" + f" ({', '.join(notes)})" * bool(notes))
     if row["sentence"]:
         sources = [row.get("article_id"), row["fact_id"] and f"fact {row['fact_id']}"]
         _line(f"> {row['sentence']} [{', '.join(filter(None, sources))}]", 4, 6)
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _line(text: str, indent: int = 2, hanging: int = 4) -> None:

@@ -1,4 +1,4 @@
-"""Charts over time, for `parts/chart.html` to draw as SVG.
+"""Charts over time, for `site/parts/chart.html` to draw as SVG.
 
 Places are percentages of the plot, so a chart fills any width while its lettering keeps its size.
 """

@@ -13,3 +13,5 @@ FEED_LENGTH = 100
 PAGE_LENGTH = 200
 PATHS = 20
 ID_LENGTH = 2_048
+# Of what is typed into a page's search field.
+SEARCH_LENGTH = 200

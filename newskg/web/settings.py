@@ -32,7 +32,6 @@ def settings_for(workspace: "Workspace", host: str) -> dict[str, Any]:
     return {
         "WORKSPACE": workspace,
         "SERVING": serving,
-        "SITE_NAME": serving.name,
         "DEBUG": False,
         "SECRET_KEY": secret,
         "ALLOWED_HOSTS": allowed_hosts(host, serving.public_url),

@@ -5,12 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from newsdata.ontology import RELATION_TYPES
+from newsdata.ontology import HARMLESS, relation_phrase
 from recommend.graph import GraphArrays
 from recommend.ragged import Ragged
 
-# A relation that is not listed, whether open or a user's own, may say anything about a person.
-SAFE_RELATIONS = [name for name, kind in RELATION_TYPES.items() if not kind.damaging]
 # Everything is somewhere: that Oslo is in Norway is no reason to read about either.
 WHEREABOUTS = ["BASED_IN", "LOCATED_IN", "LIVES_IN", "BORN_IN", "CITIZEN_OF"]
 # A nationality, a faith or a leaning. Its name is often an adjective, and a reader would not care
@@ -56,7 +54,7 @@ class Facts:
         articles = np.count_nonzero(self.mentioned.lengths)
         self.hubs = counts > max(HUB_FACTOR * articles**0.5, HUB_FLOOR)
         self._told = graph.edges.filter(
-            pl.col("relation").is_in(SAFE_RELATIONS),
+            pl.col("relation").is_in(HARMLESS),
             ~pl.col("relation").is_in(WHEREABOUTS),
             ~pl.any_horizontal(pl.col("head", "tail").is_in(self.groups.tolist())),
             pl.col("confidence") >= LEAST_CONFIDENCE,
@@ -77,7 +75,7 @@ class Facts:
 
     def sentence(self, row: int) -> str:
         head, relation, tail, _ = self._told.row(row)
-        return f"{self.names[head]} {RELATION_TYPES[relation].phrase} {self.names[tail]}"
+        return f"{self.names[head]} {relation_phrase(relation)} {self.names[tail]}"
 
 
 class PathFinder:

@@ -4,10 +4,9 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from newsdata.tables import TEXT_FIELDS
+from newsdata.tables import TEXT_FIELDS, words_of
 from recommend.matrices import unit_rows
 from recommend.ragged import spans
-from recommend.tokens import words_of
 
 # News says what happened first; the end of an article is background.
 OPENING_CHARACTERS = 1000

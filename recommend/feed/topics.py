@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from newsdata.ontology import RELATION_TYPES
+from newsdata.ontology import DAMAGING
 from recommend.corpus import Corpus
 from recommend.ragged import Ragged
 
@@ -81,8 +81,7 @@ class Topics:
         merit = self.articles.holding(among * self.salience.values**2).sums()
         merit[self.articles.holding(among).sums() < FEWEST_ARTICLES] = 0
         # Nobody should be asked to follow a killer, least of all one who is named so by mistake.
-        damaging = [name for name, kind in RELATION_TYPES.items() if kind.damaging]
-        merit[self._graph.edges.filter(pl.col("relation").is_in(damaging))["head"].to_numpy()] = 0
+        merit[self._graph.edges.filter(pl.col("relation").is_in(DAMAGING))["head"].to_numpy()] = 0
         best = np.argsort(-merit, kind="stable")[: min(np.count_nonzero(merit), CONSIDERED)]
         typical = merit[best[:TYPICAL][-1]] if len(best) else 0
         turns, ahead = {}, Counter[str]()

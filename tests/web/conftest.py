@@ -16,10 +16,9 @@ import requests
 
 from newskg import Workspace
 from tests.web.newsroom import build_newsroom
-from tests.web.process import newskg
+from tests.web.process import PATIENCE, newskg
 
 PASSWORD = "correct horse battery"
-PATIENCE = 120
 
 
 @pytest.fixture(scope="session")
@@ -66,14 +65,6 @@ def served(workspace):
             yield url
 
 
-@pytest.fixture
-def building(served, workspace, monkeypatch):
-    """The served feed starts no builds, since each takes seconds, except in a test with this."""
-    with workspace.feed.live() as live:
-        monkeypatch.setattr("newskg.web.runtime._feed", live)
-        yield live
-
-
 @pytest.fixture(autouse=True)
 def _unthrottled(request):
     """Every test comes from one address."""
@@ -113,6 +104,12 @@ def client(served):
     return Client(headers={"host": "localhost"})
 
 
+@pytest.fixture
+def editor(client, staff):
+    client.force_login(staff)
+    return client
+
+
 @pytest.fixture(scope="session")
 def keys(served):
     """An API key of each scope."""
@@ -148,7 +145,7 @@ def eventually():
         deadline = time.monotonic() + 3 * PATIENCE
         while not (result := condition()):
             assert time.monotonic() < deadline, "It never happened."
-            time.sleep(0.5)
+            time.sleep(0.1)
         return result
 
     return eventually

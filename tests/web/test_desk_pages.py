@@ -11,12 +11,6 @@ OPEN_TO_ALL = {"home", "suggestions", "connect", "entity", "neighbours", "facts"
 
 
 @pytest.fixture
-def editor(client, staff):
-    client.force_login(staff)
-    return client
-
-
-@pytest.fixture
 def article(workspace):
     moment = datetime(2024, 3, 1, 12, 30, 45, tzinfo=UTC)
     fields = {"id": "a/../draft?", "title": "A draft", "body": "One.\r\n\r\nTwo.\n"}
@@ -131,16 +125,17 @@ def test_staff_cannot_delete_themselves_here(editor, staff):
     assert "your own account" in refused.text
 
 
-def test_the_charts_show_the_feeds_own_figures(editor):
+def test_the_charts_show_the_feeds_own_figures(editor, monkeypatch):
     from newskg.web.runtime import live_feed
 
-    # An article that another test removed must not leave the feed between the two readings.
-    live_feed().settle()
+    # The very reading that the page was made from: the feed goes on changing in the background.
+    health, readings = live_feed().health, {}
+    monkeypatch.setattr(live_feed(), "health", lambda n: readings.setdefault(n, health(n)))
     served = live_feed().serve("charted")
     live_feed().click("charted", served.items[0].article_id, impression_id=served.impression_id)
     page = editor.get("/desk/", {"days": "2"}).text
     shown = re.findall(r'class="figure-value">([\d.]+)', page)
-    total = live_feed().health(2).total
+    total = readings[2].total
     measured = (
         100 * total.click_rate,
         total.freshness,

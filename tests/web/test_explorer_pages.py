@@ -11,7 +11,7 @@ import pytest
 from django.utils.html import strip_tags
 
 from cypher import named_queries
-from newskg import Workspace
+from newskg import NewskgError, Workspace
 from tests.web.newsroom import HTML_NAME
 
 KILLING = "Victor Crane murdered Paul Mercer in Bergen last spring."
@@ -30,12 +30,6 @@ def drawn(response):
 def at(workspace):
     """An entity's address, by its name."""
     return lambda name: f"/explore/entities/{workspace.graph.search(name)[0]['id']}/"
-
-
-@pytest.fixture
-def editor(client, staff):
-    client.force_login(staff)
-    return client
 
 
 @pytest.fixture
@@ -109,6 +103,29 @@ def test_a_relation_outlives_a_rejected_sentence_while_it_has_another(client, ow
     assert (other["sentence"] in shown, best["sentence"] in shown) == (True, False)
     own.graph.curation.reject(other["fact_id"], wait=False)
     assert "Ada Quill leads" not in words(client.get(at("Ada Quill") + "facts/"))
+
+
+def test_the_first_page_goes_without_a_part_that_runs_out_of_time(client, own, monkeypatch):
+    named, stopped = own.graph.named, []
+
+    def slow_trends(query, *parameters):
+        if query != "trending":
+            return named(query, *parameters)
+        stopped.append(query)
+        raise NewskgError("The query was stopped at the time limit.")
+
+    monkeypatch.setattr(own.graph, "named", slow_trends)
+    assert all("People in most articles Ada" in words(client.get("/explore/")) for _ in range(2))
+    assert len(stopped) == 1
+
+
+def test_the_first_page_is_served_as_it_was_while_another_request_renews_it(client, monkeypatch):
+    from newskg.web.explorer import overview
+
+    before = words(client.get("/explore/")).partition("Who is named")[2]
+    monkeypatch.setattr("newskg.graph.Graph.built_at", lambda _: datetime.now(UTC))
+    with overview._scanner._renewing:
+        assert words(client.get("/explore/")).partition("Who is named")[2] == before != ""
 
 
 def test_a_timeline_can_be_narrowed_to_some_days(client, workspace, at):

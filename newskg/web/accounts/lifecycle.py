@@ -1,4 +1,4 @@
-"""Making an administrator, and exporting or deleting all that is known of an account."""
+"""Making an administrator, and exporting all that is known of an account."""
 
 from base64 import b64encode
 from typing import Any
@@ -51,12 +51,3 @@ def export_account(account: Account) -> dict[str, Any]:
         "account": {name: getattr(account, name) for name in fields} | {"avatar": picture},
         **runtime.workspace().articles.reader_data(account.reader_id),
     }
-
-
-def delete_account(account: Account) -> None:
-    delete_reader(account.reader_id)
-
-
-def delete_reader(reader_id: str) -> None:
-    """What they were shown and clicked, and their account if they have one."""
-    runtime.live_feed().forget(reader_id)

@@ -9,8 +9,7 @@ from ninja.errors import HttpError
 from pydantic import Field
 
 from newsdata.sql import listing
-from newskg.web import limits
-from newskg.web.accounts.audit import audit
+from newskg.web import changes, limits
 from newskg.web.api.access import EDIT, FEED
 from newskg.web.api.answers import Answer, answers
 from newskg.web.api.feed import Recommendation
@@ -117,17 +116,14 @@ def put_article(request: HttpRequest, id: Id, article: Body[Draft]) -> object:
 @router.delete("/articles/{escaped:id}", auth=EDIT, response=answers({204: None}, 404))
 def delete_article(request: HttpRequest, id: Id) -> object:
     """It leaves the feeds at once, and the graph with the next build. Scope: edit."""
-    if not workspace().articles.remove(id, wait=False):
+    if not changes.delete_article(request, id):
         raise _missing(id)
-    live_feed().changed()
-    audit(request, "delete article", id)
     return Status(204, None)
 
 
 def _store(request: HttpRequest, action: str, fields: dict) -> listing.Article:
     article = workspace().articles.put(fields)
-    live_feed().changed()
-    audit(request, action, article.id)
+    changes.changed(request, action, article.id)
     return article
 
 

@@ -10,8 +10,7 @@ from ninja.errors import HttpError
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from newskg.live import Click
-from newskg.web import limits
-from newskg.web.accounts import lifecycle
+from newskg.web import changes, limits
 from newskg.web.accounts.audit import audit, pseudonym
 from newskg.web.accounts.models import READER_ID
 from newskg.web.api.access import EDIT, FEED
@@ -134,6 +133,5 @@ def export_reader(request: HttpRequest, id: Id) -> object:
 @router.delete("/readers/{escaped:id}", auth=EDIT, response=answers({204: None}, 404))
 def delete_reader(request: HttpRequest, id: Id) -> object:
     """Forget a reader, whether or not anything is known of them. Scope: edit."""
-    lifecycle.delete_reader(id)
-    audit(request, "delete reader", pseudonym(id))
+    changes.delete_reader(request, id)
     return Status(204, None)

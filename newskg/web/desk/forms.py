@@ -10,6 +10,7 @@ from django.utils import timezone
 from newsdata.errors import NewskgError
 from newsdata.sql.listing import Article
 from newskg.articles import Articles
+from newskg.web.inputs import Lines
 
 CHANGED_MEANWHILE = (
     "Someone else saved this article while you were editing it. Your text is below: open the "
@@ -17,13 +18,9 @@ CHANGED_MEANWHILE = (
 )
 
 
-class Text(forms.CharField):
+class Text(Lines):
     def __init__(self, **options: Any) -> None:
         super().__init__(required=False, **options)
-
-    def to_python(self, value: Any) -> str:
-        """A browser sends each line break as two characters."""
-        return str(super().to_python(value)).replace("\r\n", "\n")
 
     def has_changed(self, initial: Any, data: Any) -> bool:
         return super().has_changed(self.to_python(initial), data)

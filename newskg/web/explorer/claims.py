@@ -11,15 +11,13 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
 
-from newsdata.ontology import RELATION_TYPES, relation_phrase
+from newsdata.ontology import CO_OCCURS, HARMLESS, relation_phrase
 from newsdata.sql.listing import Article
 from newskg.web.site.text import Run, linked
 from newskg.workspace import Workspace
 
 Row = Mapping[str, Any]
 
-TOGETHER = "CO_OCCURS"
-HARMLESS = frozenset(name for name, kind in RELATION_TYPES.items() if not kind.damaging)
 DETAILS = ("relation", "predicate", "former", "origin", "support", "sentence", "fact_id")
 
 
@@ -39,7 +37,7 @@ class Claim:
     @property
     def together(self) -> bool:
         """Whether all that it says is that the two share a sentence."""
-        return self.relation == TOGETHER
+        return self.relation == CO_OCCURS
 
     @property
     def staff_only(self) -> bool:
@@ -48,12 +46,12 @@ class Claim:
     def vague(self) -> "Claim":
         """Only that the two share its sentence."""
         return Claim(
-            self.subject, self.object, TOGETHER, sentence=self.sentence, article=self.article
+            self.subject, self.object, CO_OCCURS, sentence=self.sentence, article=self.article
         )
 
     @property
     def phrase(self) -> str:
-        return "is named with" if self.together else relation_phrase(self.relation, self.predicate)
+        return relation_phrase(self.relation, self.predicate)
 
     @property
     def runs(self) -> list[Run]:

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from typing import Any
 
 from cypher.values import Node
-from newsdata.ontology import ENTITY_TYPES
+from newsdata.ontology import CO_OCCURS, ENTITY_TYPES
 from newskg.results import Results
 from newskg.results.elements import elements
 from newskg.results.text import name_of
-from newskg.web.explorer.claims import TOGETHER, Claim, Row
+from newskg.web.explorer.claims import Claim, Row
 
 MOST_NODES = 200
 
@@ -46,7 +46,7 @@ def of_result(rows: Results[Row]) -> tuple[str | None, int]:
             kinds.setdefault(element.ends, {})[str(phrase)] = None
     drawn = dict(list(nodes.items())[:MOST_NODES])
     lines = [
-        {"from": start, "to": end, "phrase": ", ".join(k for k in names if k != TOGETHER) or None}
+        {"from": start, "to": end, "phrase": ", ".join(k for k in names if k != CO_OCCURS) or None}
         for (start, end), names in kinds.items()
         if start in drawn and end in drawn
     ]

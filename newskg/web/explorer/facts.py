@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from django.core.paginator import Page, Paginator
 
-from newsdata.ontology import OPEN_RELATION, relation_phrase
-from newskg.web.explorer.claims import HARMLESS, Claim, Viewer
+from newsdata.ontology import HARMLESS, OPEN_RELATION, relation_phrase
+from newskg.web.explorer.claims import Claim, Viewer
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from django import forms
 from django.core.validators import MaxValueValidator, MinValueValidator
 
 from newskg.web.explorer.timeline import FIRST_DAY, LAST_DAY
+from newskg.web.inputs import Lines
 
 CODE = {"class": "code", "spellcheck": "false", "autocapitalize": "off", "autocomplete": "off"}
 
@@ -33,14 +34,8 @@ class Parameters(forms.CharField):
         return parameters
 
 
-class Cypher(forms.CharField):
-    def to_python(self, value: Any) -> str:
-        """A browser sends each line break as two characters, inside the query's strings too."""
-        return str(super().to_python(value)).replace("\r\n", "\n")
-
-
 class ConsoleForm(forms.Form):
-    query = Cypher(widget=forms.Textarea({**CODE, "rows": 9, "wrap": "off"}))
+    query = Lines(widget=forms.Textarea({**CODE, "rows": 9, "wrap": "off"}))
     parameters = Parameters(
         required=False,
         widget=forms.TextInput({**CODE, "placeholder": '{"name": "Oslo"}'}),

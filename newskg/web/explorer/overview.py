@@ -1,16 +1,19 @@
 """The explorer's first page: what is rising, what was just said, and who is covered most."""
 
+import logging
+import threading
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
+from newsdata.errors import NewskgError, Unavailable
 from newskg.graph import Graph
 from newskg.web.explorer import drawings
 from newskg.web.explorer.claims import Claim, Row, Viewer
+from newskg.web.site.topics import HEADINGS
 
 LISTED = 8
 TRENDS_TRIED = 100
@@ -18,9 +21,12 @@ TIES_TRIED = 120
 TIES_OF_ONE_ENTITY = 2
 FACTS = 8
 FACTS_OF_ONE_ARTICLE = 2
-HEADINGS = {"Person": "People", "Organization": "Organizations", "Place": "Places"}
+COVERED = ("Person", "Organization", "Place")
 # One more article than expected is not a trend.
 LEAST_RECENT = 2
+SECONDS_WAITED = 15
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -38,9 +44,34 @@ class Scans(NamedTuple):
     among: list[Row]
 
 
+class Scanner:
+    """Scans change with a build, and hourly as scheduled articles come out. They read the whole
+    graph, so one request renews them while the others are given the last."""
+
+    def __init__(self) -> None:
+        self._last: tuple[Graph, object, Scans] | None = None
+        self._renewing = threading.Lock()
+
+    def __call__(self, graph: Graph) -> Scans:
+        as_of = graph.built_at(), datetime.now(UTC).strftime("%F %H")
+        last = self._last if self._last and self._last[0] is graph else None
+        if last and (last[1] == as_of or self._renewing.locked()):
+            return last[2]
+        if not self._renewing.acquire(timeout=SECONDS_WAITED):
+            raise Unavailable("The graph's overview is being made. Try again in a moment.")
+        try:
+            if not self._last or self._last[:2] != (graph, as_of):
+                self._last = graph, as_of, _scans(graph)
+            return self._last[2]
+        finally:
+            self._renewing.release()
+
+
+_scanner = Scanner()
+
+
 def overview(viewer: Viewer) -> Overview:
-    hour = datetime.now(UTC).replace(minute=0, second=0, microsecond=0)
-    scans = _scans(viewer.graph, viewer.graph.built_at(), hour)
+    scans = _scanner(viewer.graph)
     shown = viewer.entities(row["id"] for row in chain(scans.rising, *scans.covered.values()))
     ties = _few_ties(viewer.ties(scans.among))
     return Overview(
@@ -55,18 +86,27 @@ def overview(viewer: Viewer) -> Overview:
     )
 
 
-@lru_cache(maxsize=1)
-def _scans(graph: Graph, *_changes: datetime | None) -> Scans:
-    """These read the whole graph. They change with a build, or as scheduled articles come out."""
-    covered = {k: graph.named("top_entities", {"type": k, "limit": LISTED}) for k in HEADINGS}
-    trending = graph.named("trending", {"limit": TRENDS_TRIED})
+def _scans(graph: Graph) -> Scans:
+    covered = {k: graph.named("top_entities", {"type": k, "limit": LISTED}) for k in COVERED}
+    trending = _within_limits(graph, "trending", {"limit": TRENDS_TRIED})
     # With no earlier articles to compare with, everything would seem to rise.
     compared = any(row["earlier"] for row in trending)
     rising: list[Row] = [row for row in trending if compared and row["recent"] >= LEAST_RECENT]
     del rising[LISTED:]
     ids = ",".join({row["id"] for row in chain(rising, *covered.values())})
-    among = graph.named("among", {"ids": ids, "limit": TIES_TRIED})
-    return Scans(rising, covered, graph.named("latest_facts"), among)
+    among = _within_limits(graph, "among", {"ids": ids, "limit": TIES_TRIED})
+    return Scans(rising, covered, _within_limits(graph, "latest_facts", {}), among)
+
+
+def _within_limits(graph: Graph, query: str, parameters: dict[str, object]) -> list[Row]:
+    """A part that a large graph cannot give in its time or memory is left off the page."""
+    try:
+        return list(graph.named(query, parameters))
+    except Unavailable:
+        raise
+    except NewskgError as error:
+        log.warning("The explorer's first page goes without '%s'. %s", query, error)
+        return []
 
 
 def _few_ties(claims: Iterable[Claim]) -> list[Claim]:

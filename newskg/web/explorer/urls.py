@@ -2,9 +2,9 @@
 
 from django.urls import path
 
-from newskg.web.desk.access import staff_only
+from newskg.web import converters  # noqa: F401
+from newskg.web.accounts.access import staff_only
 from newskg.web.explorer.views import entities, finding, staff
-from newskg.web.site import converters  # noqa: F401
 
 app_name = "explorer"
 urlpatterns = [

@@ -11,11 +11,10 @@ from django.http import HttpRequest
 from newskg.web.accounts.avatars import checked_avatar
 from newskg.web.accounts.models import Account
 from newskg.web.accounts.throttling import REGISTRATIONS, address
-from newskg.web.limits import AVATAR_BYTES
+from newskg.web.limits import AVATAR_BYTES, SEARCH_LENGTH
 from newskg.web.runtime import live_feed
+from recommend.feed.request import MOST_TOPICS
 
-MOST_TOPICS = 100
-LONGEST_SEARCH = 200
 PASSWORD_HELP = "At least 8 characters. Not only digits, not a common password, not like your name."
 
 
@@ -115,11 +114,11 @@ class TopicsField(forms.Field):
 
 class TopicsForm(forms.Form):
     topics = TopicsField(required=False)
-    name = forms.CharField(required=False, max_length=LONGEST_SEARCH)
+    name = forms.CharField(required=False, max_length=SEARCH_LENGTH)
 
 
 class SearchForm(forms.Form):
-    q = forms.CharField(required=False, max_length=LONGEST_SEARCH)
+    q = forms.CharField(required=False, max_length=SEARCH_LENGTH)
 
 
 def _own_password(request: HttpRequest, password: str) -> str:

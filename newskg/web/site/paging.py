@@ -13,9 +13,10 @@ PAGE_LENGTH = 20
 
 def listing(request: HttpRequest, **filters: Any) -> dict[str, Any]:
     """The `page` asked for, and its `teasers`. Past the last page comes the last page."""
-    articles, number = workspace().articles, request.GET.get("page")
-    found = articles.page(limit=PAGE_LENGTH, **filters)
-    page = Paginator(range(found.total), PAGE_LENGTH).get_page(number)
-    if page.number > 1:
-        found = articles.page(offset=page[0], limit=PAGE_LENGTH, **filters)
+    articles, asked = workspace().articles, request.GET.get("page", "")
+    offset = PAGE_LENGTH * max(int(asked) - 1, 0) if asked.isdecimal() and len(asked) < 9 else 0
+    found = articles.page(offset=offset, limit=PAGE_LENGTH, **filters)
+    page = Paginator(range(found.total), PAGE_LENGTH).get_page(asked)
+    if (start := PAGE_LENGTH * (page.number - 1)) != offset:
+        found = articles.page(offset=start, limit=PAGE_LENGTH, **filters)
     return {"page": page, "teasers": [teaser(article) for article in found.articles]}

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 HEADINGS = {
     "Category": "Sections",
     "Person": "People",
-    "Organization": "Organisations",
+    "Organization": "Organizations",
     "Place": "Places",
     "Group": "Groups",
     "Event": "Events",

@@ -3,7 +3,7 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from newskg.web.site import converters  # noqa: F401
+from newskg.web import converters  # noqa: F401
 from newskg.web.site.views import account, article, browsing, entry, feed
 
 app_name = "site"

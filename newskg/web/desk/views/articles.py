@@ -8,10 +8,10 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from newsdata.errors import NewskgError
 from newsdata.sql.listing import Article
-from newskg.web.accounts.audit import audit
+from newskg.web import changes
 from newskg.web.desk.forms import ArticleForm
-from newskg.web.desk.views import searched
-from newskg.web.runtime import live_feed, workspace
+from newskg.web.inputs import typed
+from newskg.web.runtime import workspace
 from newskg.web.site.paging import listing
 
 form_page = require_http_methods(["GET", "HEAD", "POST"])
@@ -19,7 +19,7 @@ form_page = require_http_methods(["GET", "HEAD", "POST"])
 
 @require_safe
 def index(request: HttpRequest) -> HttpResponse:
-    query, section = searched(request), request.GET.get("section")
+    query, section = typed(request), request.GET.get("section")
     sections = workspace().articles.categories()
     context = {"query": query, "section": section, "sections": sections, "now": timezone.now()}
     filters = {"search": query or None, "category": section if section in sections else None}
@@ -35,8 +35,7 @@ def write(request: HttpRequest, id: str | None = None) -> HttpResponse:
     articles, article = workspace().articles, None if id is None else _stored(id)
     form = ArticleForm(articles, article, request.POST or None)
     if saved := form.save():
-        audit(request, "edit article" if article else "publish article", saved.id)
-        live_feed().changed()
+        changes.changed(request, "edit article" if article else "publish article", saved.id)
         done = "Scheduled" if saved.time > timezone.now() else "Saved" if article else "Published"
         messages.success(request, f"{done}. The graph and the feed will follow.")
         return redirect("desk:edit_article", saved.id)
@@ -49,9 +48,7 @@ def delete(request: HttpRequest, id: str) -> HttpResponse:
     article = _stored(id)
     if request.method != "POST":
         return render(request, "desk/delete_article.html", {"article": article})
-    workspace().articles.remove(id, wait=False)
-    audit(request, "delete article", id)
-    live_feed().changed()
+    changes.delete_article(request, id)
     messages.success(request, "The article is deleted.")
     return redirect("desk:articles")
 

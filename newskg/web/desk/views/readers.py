@@ -6,16 +6,17 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
 
-from newskg.web.accounts.audit import audit, pseudonym
-from newskg.web.accounts.lifecycle import delete_reader
+from newskg.web.accounts.audit import audit
+from newskg.web.changes import delete_reader
 from newskg.web.desk.readers import accounts, reader
-from newskg.web.desk.views import PAGE_LENGTH, searched
+from newskg.web.desk.views import PAGE_LENGTH
+from newskg.web.inputs import typed
 from newskg.web.runtime import workspace
 
 
 @require_safe
 def index(request: HttpRequest) -> HttpResponse:
-    query = searched(request)
+    query = typed(request)
     page = Paginator(accounts(query), PAGE_LENGTH).get_page(request.GET.get("page"))
     logged = reader(workspace().articles, query) if query else None
     logged = None if logged and logged.account else logged
@@ -34,7 +35,6 @@ def delete(request: HttpRequest, id: str) -> HttpResponse:
     elif request.method != "POST":
         return render(request, "desk/delete_reader.html", {"reader": found})
     else:
-        delete_reader(id)
-        audit(request, "delete reader", pseudonym(id))
+        delete_reader(request, id)
         messages.success(request, "The reader is deleted.")
     return redirect("desk:readers")

@@ -6,7 +6,8 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from newskg.web.desk import health, log
-from newskg.web.desk.views import PAGE_LENGTH, searched
+from newskg.web.desk.views import PAGE_LENGTH
+from newskg.web.inputs import typed
 from newskg.web.runtime import live_feed, workspace
 
 LATEST_ENTRIES = 5
@@ -32,7 +33,7 @@ def home(request: HttpRequest) -> HttpResponse:
 
 @require_safe
 def audit_log(request: HttpRequest) -> HttpResponse:
-    query = searched(request)
+    query = typed(request)
     page = Paginator(log.entries(query), 2 * PAGE_LENGTH).get_page(request.GET.get("page"))
     entries = log.with_articles(workspace().articles, page)
     return render(request, "desk/audit.html", {"query": query, "page": page, "entries": entries})

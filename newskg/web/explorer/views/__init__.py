@@ -11,8 +11,6 @@ from newsdata.errors import NewskgError, NotFound
 from newskg.web.explorer.claims import Row, Viewer
 from newskg.web.runtime import workspace
 
-LONGEST_NAME = 200
-
 
 def exploring(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
     """Gives a view its Viewer, and a page of its own to a graph that cannot answer."""
@@ -35,7 +33,3 @@ def found(viewer: Viewer, entity_id: str) -> Row:
     if entity := viewer.graph.get(entity_id, viewer.staff):
         return entity
     raise Http404
-
-
-def typed(request: HttpRequest, name: str) -> str:
-    return request.GET.get(name, "").strip()[:LONGEST_NAME]

@@ -7,7 +7,8 @@ from django.views.decorators.http import require_safe
 from newskg.web.explorer.claims import Viewer
 from newskg.web.explorer.connections import connection, named
 from newskg.web.explorer.overview import overview
-from newskg.web.explorer.views import exploring, typed
+from newskg.web.explorer.views import exploring
+from newskg.web.inputs import typed
 
 MATCHES = 50
 SUGGESTIONS = 8

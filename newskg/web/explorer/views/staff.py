@@ -13,11 +13,13 @@ from cypher import named_queries
 from newsdata.errors import NewskgError
 from newsdata.sql.decisions import Decision
 from newskg.web.accounts.audit import audit
+from newskg.web.changes import changed
 from newskg.web.explorer import console as cypher_console
 from newskg.web.explorer import corrections
 from newskg.web.explorer.claims import Viewer
 from newskg.web.explorer.forms import ConsoleForm
-from newskg.web.explorer.views import exploring, found, typed
+from newskg.web.explorer.views import exploring, found
+from newskg.web.inputs import typed
 from newskg.web.runtime import live_feed, workspace
 
 DECISIONS = 25
@@ -110,8 +112,7 @@ def _decide(request: HttpRequest, action: str, record: Callable[..., Decision]) 
         messages.error(request, str(error))
     else:
         label = action if action == decision.kind else f"{action} {decision.kind}"
-        audit(request, label, decision.summary)
-        live_feed().changed()
+        changed(request, label, decision.summary)
         messages.success(
             request, f"{label.capitalize()}: {decision.summary}. The graph will follow."
         )

@@ -24,7 +24,7 @@ register.filter(shortened)
 
 @register.simple_tag
 def site_name() -> str:
-    return settings.SITE_NAME
+    return settings.SERVING.name
 
 
 @register.simple_tag

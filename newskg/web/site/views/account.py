@@ -19,7 +19,7 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from newskg.web.accounts.lifecycle import delete_account, export_account
+from newskg.web.accounts.lifecycle import export_account
 from newskg.web.accounts.models import Account
 from newskg.web.runtime import live_feed
 from newskg.web.site import topics
@@ -54,7 +54,7 @@ class Data(LoginRequiredMixin, GuardedForm):
     template_name = "site/account/data.html"
 
     def form_valid(self, form: DeletionForm) -> HttpResponse:
-        delete_account(self.request.user)
+        live_feed().forget(self.request.user.reader_id)
         logout(self.request)
         messages.success(self.request, "Your account and your reading history are deleted.")
         return redirect("site:home")

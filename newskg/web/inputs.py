@@ -1,0 +1,19 @@
+"""Text as browsers send it."""
+
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest
+
+from newskg.web.limits import SEARCH_LENGTH
+
+
+class Lines(forms.CharField):
+    def to_python(self, value: Any) -> str:
+        """A browser sends each line break as two characters."""
+        return str(super().to_python(value)).replace("\r\n", "\n")
+
+
+def typed(request: HttpRequest, name: str = "q") -> str:
+    """What a search field holds. PostgreSQL refuses a NUL in text."""
+    return request.GET.get(name, "").replace("\0", "").strip()[:SEARCH_LENGTH]
