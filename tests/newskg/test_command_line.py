@@ -81,6 +81,7 @@ def test_parameters_are_json_or_else_text(run, workspace):
 def test_text_stays_text_in_a_terminal_and_a_spreadsheet(run, workspace, tmp_path):
     table = run("query", "RETURN $t AS t", "-p", "t=[red]x\x1b[2J :smile:").out
     assert "[red]x[2J :smile:" in table
+    assert " \n" not in table
     query = "MATCH (a:Article {id: 'a5'}) RETURN a.title AS title, -1 AS n"
     assert run("query", query, "--format", "csv").out == "title,n\n'=1+1,-1\n"
     run("export", "articles", "--output", "a.csv")
