@@ -5,8 +5,18 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from encoders.geometric import scatter, softmax
+
+
+class Padding(NamedTuple):
+    """The sequences that are not empty, as the rows of one grid."""
+
+    cells: Tensor
+    """[items]: where each lies in the flattened grid."""
+    present: Tensor
+    """[sequences, longest]: which cells hold an item."""
 
 
 class Runs(NamedTuple):
@@ -20,6 +30,8 @@ class Runs(NamedTuple):
     """How many sequences each block has, and their length."""
     sequences: int
     """How many there are, with the empty ones."""
+    padding: Padding | None = None
+    """With it, all attend at once and not block by block."""
 
 
 class SelfAttention(nn.Module):
@@ -43,18 +55,33 @@ class SelfAttention(nn.Module):
         projected = self.query(table) * self.head_width**-0.5, self.key(table), self.value(table)
         if not runs.blocks:
             return projected[2][:0]
+        if runs.padding:
+            return self._padded(torch.cat(projected, dim=1), runs.rows, runs.padding)
         sizes = [count * length for count, length in runs.blocks]
         parts = (F.embedding(runs.rows, rows).split(sizes) for rows in projected)
         attended = []
         for block, *vectors in zip(runs.blocks, *parts, strict=True):
             query, key, value = (v.view(*block, self.heads, -1).transpose(1, 2) for v in vectors)
-            if table.is_cuda:
-                mixed = F.scaled_dot_product_attention(query, key, value, scale=1.0)
-            else:
-                # On sequences this short, the CPU's fused kernel takes twice as long.
-                mixed = (query @ key.mT).softmax(dim=-1) @ value
+            # On sequences this short, the CPU's fused kernel takes twice as long.
+            mixed = (query @ key.mT).softmax(dim=-1) @ value
             attended.append(mixed.transpose(1, 2).reshape(len(vectors[0]), -1))
         return torch.cat(attended)
+
+    def _padded(self, projected: Tensor, rows: Tensor, padding: Padding) -> Tensor:
+        """`projected` is [rows, 3 * heads * head width]: queries, keys and values."""
+        cells, present = padding
+        # The fused kernel takes only heads whose width is a multiple of 8. Zeros change nothing.
+        heads = F.pad(projected.unflatten(1, (-1, self.head_width)), (0, -self.head_width % 8))
+        items = F.embedding(rows, heads.flatten(1))
+        grid = items.new_zeros(present.numel(), items.shape[1]).index_copy_(0, cells, items)
+        parts = grid.view(*present.shape, 3, self.heads, -1).unbind(2)
+        query, key, value = (part.transpose(1, 2) for part in parts)
+        # Not cuDNN's kernel, which is planned anew for each shape, and so for each batch.
+        with sdpa_kernel([SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]):
+            mask = present[:, None, None]
+            mixed = F.scaled_dot_product_attention(query, key, value, mask, scale=1.0)
+        mixed = mixed.transpose(1, 2).flatten(0, 1).index_select(0, cells)
+        return mixed[..., : self.head_width].flatten(1)
 
 
 class AdditiveAttention(nn.Module):

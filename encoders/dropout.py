@@ -10,7 +10,7 @@ class Dropout(nn.Dropout):
     """On a CPU torch draws one number for each value, on one thread. Here a draw serves four."""
 
     def forward(self, values: Tensor) -> Tensor:
-        if values.is_cuda or not (self.training and self.p):
+        if not values.is_cpu or not (self.training and self.p):
             return super().forward(values)
         draws = torch.empty(-(-values.numel() // 4), dtype=torch.int64).random_(-(1 << 63), None)
         levels = draws.view(torch.int16)[: values.numel()].view(values.shape)

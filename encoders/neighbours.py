@@ -17,7 +17,7 @@ class NeighbourBank(nn.Module):
 
     def forward(self, readers: Tensor, own: Tensor) -> Tensor:
         """[readers, width] -> [readers, width]. `own` is each one's row, or -1."""
-        with torch.no_grad(), torch.autocast(readers.device.type, enabled=False):
+        with torch.no_grad(), torch.autocast("cuda", enabled=False):
             itself = own[:, None] == torch.arange(len(self.vectors), device=own.device)
             alike = readers @ self.vectors.T / self.vectors.norm(dim=1).clamp(min=1e-9)
             count = min(self.neighbours, len(self.vectors))

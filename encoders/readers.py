@@ -28,14 +28,16 @@ def recur(network: nn.RNNBase, news: Tensor, reads: Reads) -> Tensor:
     """A GRU's or an LSTM's state after each read: [reads, width] -> [reads, hidden]."""
     if not len(reads.steps):
         return news.new_zeros(0, network.hidden_size)
+    news, learning = news.float(), torch.is_grad_enabled()
     # Autocast would give cuDNN's cells float16, whose gradients underflow without a scaler.
-    with torch.autocast(news.device.type, enabled=False):
-        if news.is_cuda or not torch.is_grad_enabled():
-            return network(PackedSequence(news.float(), reads.steps))[0].data
-        # On a CPU, a packed sequence's backward pass fills a copy of all reads at every step.
-        state = memory = torch.zeros(len(reads.grid), network.hidden_size)
+    with torch.autocast("cpu" if news.is_cpu else "cuda", enabled=False):
+        # A packed sequence is quickest, but on a CPU its backward pass fills a copy of all reads
+        # at every step, and on a GPU cuDNN rounds to TF32, so scores would not be the CPU's.
+        if learning != news.is_cpu:
+            return network(PackedSequence(news, reads.steps))[0].data
+        state = memory = news.new_zeros(len(reads.grid), network.hidden_size)
         weights, states = list(network.parameters()), []
-        for read in news.float().split(reads.steps.tolist()):
+        for read in news.split(reads.steps.tolist()):
             state, memory = state[: len(read)], memory[: len(read)]
             if isinstance(network, nn.LSTM):
                 state, memory = torch.lstm_cell(read, (state, memory), *weights)

@@ -12,6 +12,7 @@ from newskg.results.lists import Evaluations, Results
 
 if TYPE_CHECKING:
     from recommend.evaluation import Evaluation
+    from recommend.neural.team import Team
     from recommend.newsroom import Newsroom
     from recommend.saved import Card
 
@@ -33,16 +34,18 @@ class Models:
         """Train a model and save it, under `name` if given.
 
         `config` is settings, a TOML file of them, or `paper` for the set-up of the model's paper.
+        Under torchrun, only the first worker reads and writes the workspace; all get the card.
         """
         from recommend.training import train
+        from recommend.workers import together
 
-        if config == "paper":
-            config = {"preset": "paper"}
-        values = _read_config(Path(config)) if isinstance(config, str | Path) else config
-        with self._training(log) as newsroom:
-            return train(
-                newsroom, model, log=log, config=values, seed=seed, name=name, device=device
-            )
+        def lead(team: "Team | None") -> "Card":
+            options: dict[str, Any] = {"log": log, "seed": seed, "name": name, "device": device}
+            values = _read_config(config) if isinstance(config, str | Path) else config
+            with self._training(log) as newsroom:
+                return train(newsroom, model, config=values, team=team, **options)
+
+        return together(lead, device)
 
     def evaluate(
         self,
@@ -123,8 +126,10 @@ class Models:
             yield open_newsroom(self._layout, log)
 
 
-def _read_config(path: Path) -> dict[str, Any]:
+def _read_config(path: str | Path) -> dict[str, Any]:
+    if path == "paper":
+        return {"preset": "paper"}
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
     except (OSError, ValueError) as error:
         raise NewskgError(f"Cannot read {path} as TOML: {error}.") from None

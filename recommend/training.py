@@ -4,7 +4,7 @@ import logging
 from collections.abc import Mapping
 from dataclasses import asdict
 from datetime import UTC, datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -30,6 +30,9 @@ from recommend.models import MODELS, UNTRAINED
 from recommend.models.base import Lesson
 from recommend.newsroom import Newsroom
 
+if TYPE_CHECKING:
+    from recommend.neural.team import Team
+
 logger = logging.getLogger(__name__)
 
 
@@ -43,6 +46,7 @@ def train(
     name: str | None = None,
     device: str = "auto",
     until: float | None = None,
+    team: "Team | None" = None,
 ) -> saved.Card:
     """With no log named, it trains on all of them but for their end, which `evaluate` uses.
 
@@ -74,8 +78,14 @@ def train(
     check_from = end_starts(impressions.times, CHECKED)
     if np.count_nonzero(impressions.times >= check_from) < FEWEST_CHECKED:
         check_from = np.inf
+        if model not in UNTRAINED:
+            logger.warning(
+                "With %d impressions, too few fall at the end of the log to check on, so the model "
+                "stays near its start. Train it again when the log is longer.",
+                len(impressions),
+            )
     checkpoints = Checkpoints(newsroom.models / saved.CHECKPOINTS / name)
-    lesson = Lesson(Trends(activity), impressions, check_from, seed, device, checkpoints)
+    lesson = Lesson(Trends(activity), impressions, check_from, seed, device, checkpoints, team)
     fitted, outcome = kind.fit(lesson, settings)
     card = saved.Card(
         name=name,

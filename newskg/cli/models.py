@@ -29,10 +29,13 @@ def train(
     form: FormatOption = Format.table,
 ) -> None:
     """Train a recommender on what readers clicked."""
+    from recommend.workers import leads
+
     models = workspace_of(context).models
     card = asdict(models.train(model, log=log, config=config, seed=seed, name=name, device=device))
     brief = "name", "model", "logs", "impressions", "epochs", "validation_auc", "device"
-    show([card], form, brief if form is Format.table else None)
+    if leads():
+        show([card], form, brief if form is Format.table else None)
 
 
 def evaluate(

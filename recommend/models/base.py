@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from recommend.behaviour.protocols import Question
 from recommend.behaviour.trends import Trends
 from recommend.checkpoints import Checkpoints
 from recommend.corpus import Corpus
+
+if TYPE_CHECKING:
+    from recommend.neural.team import Team
 
 # Like the reader's reads in text, by entities or in category; read by similar readers or after the
 # same reads; clicked lately; new; liked by readers at large; and what is never given as a reason.
@@ -32,6 +35,8 @@ class Lesson:
     seed: int
     device: str
     checkpoints: Checkpoints = field(default_factory=Checkpoints)
+    team: "Team | None" = None
+    """The processes that share a network's steps, if there are several."""
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ from recommend.neural.arrays import Examples
 from recommend.neural.batches import Data
 from recommend.neural.network import Histories, Network
 from recommend.neural.settings import NetworkConfig
+from recommend.neural.team import ALONE
 
 WEIGHTS = "network.safetensors"
 
@@ -96,4 +97,4 @@ def _trainer(
     start = [part.shape if checkpoints.stages else part.cpu().numpy() for part in weights.values()]
     inputs = data.articles, data.examples, str(data.device), config, lesson.seed, lesson.check_from
     stage = checkpoints.stage(list(weights), *start, *inputs)
-    return loop.Trainer(network, data, config, lesson.seed, advance, stage)
+    return loop.Trainer(network, data, config, lesson.seed, advance, stage, lesson.team or ALONE)

@@ -12,14 +12,14 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from encoders.attention import Runs
+from encoders.attention import Padding, Runs
 from encoders.click_graph import ClickSubgraph
 from encoders.entities import Subgraph
 from encoders.news import Text
 from encoders.readers import Reads
 from encoders.words import Wording
 from recommend.neural.arrays import ArticleArrays, Examples
-from recommend.ragged import Ragged, spans
+from recommend.ragged import Ragged, renumbered, spans
 
 
 class Data:
@@ -27,6 +27,8 @@ class Data:
 
     def __init__(self, articles: ArticleArrays, examples: Examples, device: torch.device) -> None:
         self.articles, self.examples, self.device = articles, examples, device
+        self.padded = device.type != "cpu"
+        """A GPU spends longer on starting a kernel for each length of sequence than on padding."""
         self.entity_vectors = self._resident(articles.entity_vectors)
         self.sentences = self._resident(articles.sentences)
         self.features = self._resident(examples.features)
@@ -70,7 +72,7 @@ class ArticleBatch:
         return self._text(part, 0, gap), self.data.send(having)
 
     def wording(self) -> Wording:
-        distinct, rows = np.unique(self._words.values, return_inverse=True)
+        distinct, rows = renumbered(self._words.values)
         return Wording(self.data.send(distinct), _runs(self._words.holding(rows), self.data))
 
     def subgraph(self, hops: int) -> Subgraph:
@@ -78,9 +80,10 @@ class ArticleBatch:
         for _ in range(hops):
             heads, tails = nodes, neighbours.take(nodes)
             sizes.append((len(heads), len(tails.values)))
-            nodes = np.concatenate([heads, np.setdiff1d(tails.values, heads)])
-        order = np.argsort(nodes)
-        edges = np.stack([order[np.searchsorted(nodes, tails.values, sorter=order)], tails.rows])
+            new = np.zeros(len(neighbours), dtype=bool)
+            new[tails.values], new[heads] = True, False
+            nodes = np.concatenate([heads, np.flatnonzero(new)])
+        edges = np.stack([_places_in(nodes, tails.values), tails.rows])
         relations = self.data.articles.relations[neighbours.places(heads)]
         send = self.data.send
         return Subgraph(self.data.entity_vectors[send(nodes)], send(edges), send(relations), sizes)
@@ -113,7 +116,7 @@ class ArticleBatch:
 
     @cached_property
     def _entities(self) -> np.ndarray:
-        return np.union1d(self._named[self._named >= 0], self._mentioned.values)
+        return renumbered(np.append(self._named[self._named >= 0], self._mentioned.values))[0]
 
 
 class Batch:
@@ -121,8 +124,9 @@ class Batch:
 
     def __init__(self, data: Data, rows: np.ndarray) -> None:
         self.data, examples = data, data.examples
-        self._order = np.argsort(-examples.history.lengths[rows], kind="stable")
-        self.rows = rows[self._order]
+        self.order = np.argsort(-examples.history.lengths[rows], kind="stable")
+        """Where each of its rows stood among those given."""
+        self.rows = rows[self.order]
         self.shown = Ragged(examples.shown.places(self.rows), examples.shown.lengths[self.rows])
         """The candidates' places among all that were shown."""
         self._history = examples.history.take(self.rows)
@@ -135,21 +139,27 @@ class Batch:
         groups = 2 * self.shown.rows + self.data.examples.clicked.values[self.shown.values]
         order = draws.permutation(len(groups))
         kept = Ragged.grouped(groups[order], order, 2 * len(self.rows)).head(negatives).values
-        self.shown = self.shown.where(np.isin(np.arange(len(groups)), kept))
+        self.shown = self.shown.where(np.bincount(kept, minlength=len(groups)) > 0)
         return self
 
     def one_click(self, clicks: np.ndarray) -> "Batch":
         """Keep one click of each row, given by its place among all that were shown."""
         passed = self.data.examples.clicked.values[self.shown.values] == 0
-        chosen = self.shown.values == clicks[self._order][self.shown.rows]
+        chosen = self.shown.values == clicks[self.order][self.shown.rows]
         self.shown = self.shown.where(passed | chosen)
         return self
+
+    def part(self, rows: np.ndarray) -> "Batch":
+        """These of its rows, in their order, with the candidates kept and the same articles."""
+        part = Batch(self.data, self.rows[rows])
+        part.shown, part._encoded = self.shown.take(rows), self._encoded
+        return part
 
     def articles(self, followers: bool = False) -> ArticleBatch:
         """Each article of the batch once. `read` and `candidates` then refer to these."""
         shown = self.data.examples.shown.values[self.shown.values]
         others = np.append(shown, self._click_nodes[0]) if followers else shown
-        self._encoded = np.union1d(self._history.values, others)
+        self._encoded = renumbered(np.append(self._history.values, others))[0]
         return ArticleBatch(self.data, self._encoded)
 
     @cached_property
@@ -218,7 +228,7 @@ class Batch:
         assert graph is not None
         read, reads = np.unique(graph.reads[self._read_places], return_inverse=True)
         followers = graph.followers.take(read)
-        following, sources = np.unique(followers.values, return_inverse=True)
+        following, sources = renumbered(followers.values)
         return graph.articles[np.concatenate([read, following])], ClickSubgraph(
             torch.empty(0),
             send(np.stack([len(read) + sources, followers.rows])),
@@ -232,7 +242,7 @@ class Batch:
         return _grid(self.shown, fill=self.shown.values[0])
 
     def _rows_of(self, articles: np.ndarray) -> Tensor:
-        rows = articles if self._encoded is None else np.searchsorted(self._encoded, articles)
+        rows = articles if self._encoded is None else _places_in(self._encoded, articles)
         return self.data.send(rows)
 
 
@@ -240,7 +250,20 @@ def _runs(rows: Ragged, data: Data) -> Runs:
     order = np.argsort(rows.lengths, kind="stable")
     lengths, counts = np.unique(rows.lengths[rows.lengths > 0], return_counts=True)
     ordered, blocks = rows.take(order), list(zip(counts.tolist(), lengths.tolist(), strict=True))
-    return Runs(data.send(ordered.values), data.send(order[ordered.rows]), blocks, len(rows))
+    padding = None
+    if data.padded and blocks:
+        filled = ordered.lengths[ordered.lengths > 0]
+        # The fused kernel would pad its mask to a multiple of 8 itself.
+        present = np.arange(-(-filled[-1] // 8) * 8) < filled[:, None]
+        padding = Padding(data.send(np.flatnonzero(present)), data.send(present))
+    owners = np.repeat(order, ordered.lengths)
+    return Runs(data.send(ordered.values), data.send(owners), blocks, len(rows), padding)
+
+
+def _places_in(distinct: np.ndarray, values: np.ndarray) -> np.ndarray:
+    places = np.empty(distinct.max(initial=-1) + 1, dtype=np.int64)
+    places[distinct] = np.arange(len(distinct))
+    return places[values]
 
 
 def _grid(rows: Ragged, fill: int) -> np.ndarray:

@@ -93,7 +93,8 @@ class Fusion(Network):
             self.attention(read, batch.reads, candidates)[..., None],
             candidates @ self.directions,
         )
-        own = torch.cat([match.float() for match in matches], dim=-1).flatten(0, 1)[batch.cells]
+        own = torch.cat([match.float() for match in matches], dim=-1).flatten(0, 1)
+        own = own.index_select(0, batch.cells)
         return torch.cat([batch.features.expand(HEADS, -1, -1), own.expand(HEADS, -1, -1)], dim=-1)
 
     def forward(self, news: Tensor, batch: Batch) -> Tensor:

@@ -1,7 +1,8 @@
 """Training that stops early, and that can go on from any step where it was saved."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
+from io import BytesIO
 from typing import Any, Protocol
 
 import numpy as np
@@ -9,10 +10,13 @@ import torch
 from torch import Tensor
 
 from recommend.metrics import auc, ranks_of
+from recommend.neural.arrays import ArticleArrays, Examples
 from recommend.neural.batches import Batch, Data
 from recommend.neural.network import Network
 from recommend.neural.scoring import score
 from recommend.neural.settings import NetworkConfig
+from recommend.neural.team import ALONE, Team
+from recommend.ragged import Ragged
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,21 @@ class Place:
     finished: bool = False
 
 
+@dataclass(frozen=True)
+class Order:
+    """All that the rest of a team needs to take an epoch's steps with its leader."""
+
+    learner: np.ndarray
+    """The bytes of the network and of its optimiser's state, as `torch.save` writes them."""
+    articles: ArticleArrays
+    examples: Examples
+    device: str
+    config: NetworkConfig
+    seed: int
+    place: Place
+    rows: np.ndarray
+
+
 def precision(device: torch.device) -> torch.autocast:
     """bfloat16 on a GPU that has it in hardware; otherwise float32."""
     mixed = device.type == "cuda" and torch.cuda.get_device_capability(device)[0] >= 8
@@ -69,9 +88,10 @@ class Trainer:
         seed: int,
         advance: Callable[[int], None] = lambda impressions: None,
         stage: Stage | None = None,
+        team: Team = ALONE,
     ) -> None:
         self.network, self.data, self.config, self.seed = network, data, config, seed
-        self.advance, self.stage = advance, stage
+        self.advance, self.stage, self.team = advance, stage, team
         self.place, self._best = Place(), dict[str, Tensor]()
         self.optimizer = torch.optim.AdamW(
             network.parameters(), config.learning_rate, weight_decay=config.weight_decay, fused=True
@@ -101,45 +121,63 @@ class Trainer:
 
     def epoch(self, rows: np.ndarray) -> None:
         self.network.train()
-        config, place = self.config, self.place
-        parts = list(self._parts(rows))
-        for step, (part, clicks) in enumerate(parts):
-            if step == place.steps:
-                batch = Batch(self.data, part)
-                batch = batch if clicks is None else batch.one_click(clicks)
-                rising = config.warmup * config.epochs * len(parts)
-                warmth = min((place.epochs * len(parts) + step + 1) / max(rising, 1), 1)
-                self.optimizer.param_groups[0]["lr"] = warmth * config.learning_rate
-                self.step(batch.sample(config.negatives, self._draws(step + 1)))
-                place.steps += 1
-                if self.stage and self.stage.due():
-                    self._save()
-            self.advance((step + 1) * len(rows) // len(parts) - step * len(rows) // len(parts))
+        config, place, team = self.config, self.place, self.team
+        if team.size > 1 and team.leads:
+            team.announce(self._order(rows))
+        samples, clicks = self._samples(rows)
+        steps = -(-len(samples) // config.batch_for(len(samples)))
+        size, larger = divmod(len(samples), max(steps, 1))
+        self.advance(place.steps * len(rows) // max(steps, 1))
+        for step in range(place.steps, steps):
+            part = slice(*(size * n + min(n, larger) for n in (step, step + 1)))
+            batch = Batch(self.data, samples[part])
+            batch = batch if clicks is None else batch.one_click(clicks[part])
+            rising = config.warmup * config.epochs * steps
+            warmth = min((place.epochs * steps + step + 1) / max(rising, 1), 1)
+            self.optimizer.param_groups[0]["lr"] = warmth * config.learning_rate
+            draws = self._draws(step + 1)
+            batch.sample(config.negatives, draws)
+            if not team.leads:
+                # A checkpoint has only the leader's random state, so dropout's follows the step.
+                torch.manual_seed(draws.integers(1 << 62) + team.rank)
+            self.step(batch)
+            place.steps += 1
+            if self.stage and self.stage.due():
+                self._save()
+            self.advance((step + 1) * len(rows) // steps - step * len(rows) // steps)
         place.epochs, place.steps = place.epochs + 1, 0
 
     def step(self, batch: Batch) -> None:
         with precision(self.data.device):
-            loss = self.network.loss(batch)
+            loss = self.network.loss(batch, self.team)
         self.optimizer.zero_grad()
         loss.backward()
+        if self.team.size > 1:
+            self.team.sum_gradients(self.network.parameters())
+            self.network.agree(batch, self.team)
         self.optimizer.step()
 
     def _draws(self, number: int) -> np.random.Generator:
         return np.random.default_rng([self.seed, self.place.epochs, number])
 
-    def _parts(self, rows: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray | None]]:
-        """Each step's impressions and, where a sample is one click, those clicks' places.
+    def _samples(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+        """Each sample's impression, shuffled, and where a sample is one click, that click's place.
 
         An impression's clicks stay together, so that its history is encoded once for them all.
         """
-        rows, clicks, clicked = self._draws(0).permutation(rows), None, self.data.examples.clicked
-        if self.config.per_click:
-            places = clicked.places(rows)
-            clicks = places[clicked.values[places] > 0]
-            rows = clicked.rows[clicks]
-        steps = -(-len(rows) // self.config.batch_for(len(rows)))
-        for part in np.array_split(np.arange(len(rows)), steps) if steps else []:
-            yield rows[part], None if clicks is None else clicks[part]
+        rows, clicked = self._draws(0).permutation(rows), self.data.examples.clicked
+        if not self.config.per_click:
+            return rows, None
+        places = np.flatnonzero(clicked.values)
+        counts = np.diff(np.searchsorted(places, clicked.starts), append=len(places))
+        clicks = Ragged(places, counts).take(rows)
+        return rows[clicks.rows], clicks.values
+
+    def _order(self, rows: np.ndarray) -> Order:
+        torch.save((self.network, self.optimizer.state_dict()), saved := BytesIO())
+        data, learner = self.data, np.frombuffer(saved.getbuffer(), np.uint8)
+        settings = data.device.type, self.config, self.seed, self.place
+        return Order(learner, data.articles, data.examples, *settings, rows)
 
     def _check(self, split: Split) -> None:
         """The AUC is the mean over the heads."""
@@ -185,3 +223,22 @@ class Trainer:
             torch.cuda.set_rng_state(random["cuda"], self.data.device)
         moments = {int(number): state for number, state in groups.items()}
         self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
+
+
+def follow(team: Team) -> Any:
+    """Take each epoch that the leader orders, until it announces anything else. Gives that."""
+    while isinstance(order := team.hear(), Order):
+        _obey(order, team)
+        # Or else two epochs' arrays would be held at once.
+        del order
+    return order
+
+
+def _obey(order: Order, team: Team) -> None:
+    device = torch.device(order.device)
+    network, moments = torch.load(BytesIO(order.learner.data), "cpu", weights_only=False)
+    data = Data(order.articles, order.examples, device)
+    trainer = Trainer(network.to(device), data, order.config, order.seed, team=team)
+    trainer.optimizer.load_state_dict(moments)
+    trainer.place = order.place
+    trainer.epoch(order.rows)

@@ -38,7 +38,7 @@ def history_loss(news: Tensor, batch: Batch) -> Tensor:
     """
     reads, read = batch.reads, F.embedding(batch.read, news)
     chosen = torch.randperm(len(read), device=read.device)[:HELD_OUT]
-    held, readers = read[chosen], reads.readers[chosen]
+    held, readers = read.index_select(0, chosen), reads.readers[chosen]
     rest = F.normalize(F.embedding(readers, total(read, reads)) - held)
     logits = SHARPNESS * (rest @ held.T).float()
     own = readers[:, None] == readers

@@ -7,6 +7,7 @@ from torch.nn import functional as F
 
 from recommend.neural.batches import ArticleBatch, Batch, Data
 from recommend.neural.losses import binary_loss, click_loss, history_loss
+from recommend.neural.team import ALONE, Team
 
 
 class Network(nn.Module):
@@ -34,12 +35,35 @@ class Network(nn.Module):
     def remember(self, data: Data, rows: np.ndarray) -> None:
         """Bring up to date whatever it keeps of these training examples."""
 
-    def loss(self, batch: Batch) -> Tensor:
-        news = self.encode(batch.articles(self.follows))
-        loss = (binary_loss if self.binary else click_loss)(self(news, batch), batch)
+    def agree(self, batch: Batch, team: Team) -> None:
+        """After a team's step, give all what each has kept of its share of the batch."""
+
+    def loss(self, batch: Batch, team: Team = ALONE) -> Tensor:
+        """This process's part of the batch's loss."""
+        news = self.news_of(batch.articles(self.follows), team)
+        loss = self.loss_of_clicks(news, batch, team)
         if self.history_weight and len(batch.read):
-            loss = loss + self.history_weight * history_loss(self.content(news), batch)
+            # It sets all readers against each other, so it is not divided: the leader's counts.
+            weight = self.history_weight * team.leads
+            loss = loss + weight * history_loss(self.content(news), batch)
         return loss
+
+    def news_of(self, articles: ArticleBatch, team: Team) -> Tensor:
+        """As `encode`, with each of the team encoding its share."""
+        if team.size == 1:
+            return self.encode(articles)
+        own = articles.articles[team.share(len(articles.articles))[0]]
+        return team.joined(self.encode(ArticleBatch(articles.data, own)), len(articles.articles))
+
+    def loss_of_clicks(self, news: Tensor, batch: Batch, team: Team) -> Tensor:
+        loss_of = binary_loss if self.binary else click_loss
+        if team.size == 1:
+            return loss_of(self(news, batch), batch)
+        rows, counted = team.share(len(batch.rows))
+        # One loss is a mean over candidates, and the other over impressions.
+        sizes = batch.shown.lengths if self.binary else np.ones(len(batch.rows))
+        own = batch.part(rows)
+        return loss_of(self(news, own), own) * float(sizes[rows[:counted]].sum() / sizes.sum())
 
 
 class Ranker(Network):
@@ -88,6 +112,6 @@ class Histories(Network):
         super().__init__()
         self.network = network
 
-    def loss(self, batch: Batch) -> Tensor:
-        news = self.network.encode(batch.articles())
-        return history_loss(self.network.content(news), batch)
+    def loss(self, batch: Batch, team: Team = ALONE) -> Tensor:
+        news = self.network.news_of(batch.articles(), team)
+        return history_loss(self.network.content(news), batch) * team.leads

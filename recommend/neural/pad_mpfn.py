@@ -17,6 +17,7 @@ from recommend.neural.network import Newcomer, Ranker, match
 from recommend.neural.nrms import NrmsConfig
 from recommend.neural.scoring import IMPRESSIONS_AT_ONCE, encode
 from recommend.neural.settings import within
+from recommend.neural.team import Team
 
 # The update gate's bias at the start: a read keeps about nine tenths of its own vector.
 RETENTIVE = 2.0
@@ -109,8 +110,22 @@ class PadMpfn(Ranker):
             batch = Batch(data, latest[first : first + IMPRESSIONS_AT_ONCE])
             self._store(self.interest(F.embedding(batch.read, news), news, batch), batch)
 
+    def agree(self, batch: Batch, team: Team) -> None:
+        """A reader's row in the bank comes from whoever had their first place in the batch."""
+        rows, places = _first_places(batch)
+        own, counted = team.share(len(batch.rows))
+        if self.config.remembers and len(rows):
+            send, vectors = batch.data.send, self.bank.vectors
+            stored = vectors[send(rows)] * send(np.isin(places, own[:counted]))[:, None]
+            vectors.index_copy_(0, send(rows), team.summed(stored))
+
     def _store(self, interest: Tensor, batch: Batch) -> None:
         """Steps do this too: over a long epoch, the bank would fall far behind the encoder."""
-        rows, places = np.unique(batch.readers, return_index=True)
-        send, known = batch.data.send, rows >= 0
-        self.bank.vectors[send(rows[known])] = interest.detach()[send(places[known])]
+        rows, places = map(batch.data.send, _first_places(batch))
+        self.bank.vectors.index_copy_(0, rows, interest.detach()[places].float())
+
+
+def _first_places(batch: Batch) -> tuple[np.ndarray, np.ndarray]:
+    """The bank's rows of a batch's readers, and where in the batch each first stands."""
+    rows, places = np.unique(batch.readers.astype(np.int64), return_index=True)
+    return rows[rows >= 0], places[rows >= 0]

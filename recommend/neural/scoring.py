@@ -8,6 +8,7 @@ from torch import Tensor
 
 from recommend.neural.batches import ArticleBatch, Batch, Data
 from recommend.neural.network import Network
+from recommend.ragged import spans
 
 ARTICLES_AT_ONCE = 1024
 IMPRESSIONS_AT_ONCE = 128
@@ -30,7 +31,9 @@ def score(network: Network, data: Data, rows: np.ndarray) -> np.ndarray:
     if network.follows:
         needed = np.arange(len(data.articles.words))
     else:
-        needed = np.union1d(history.take(rows).values, shown.take(rows).values)
+        used = np.zeros(len(data.articles.words), dtype=bool)
+        used[history.take(rows).values] = used[shown.take(rows).values] = True
+        needed = np.flatnonzero(used)
     news = encode(network, data, needed)
     return rank(lambda batch: network(news, batch), data, rows)
 
@@ -38,15 +41,17 @@ def score(network: Network, data: Data, rows: np.ndarray) -> np.ndarray:
 @torch.no_grad()
 def rank(scores_of: Callable[[Batch], Tensor], data: Data, rows: np.ndarray) -> np.ndarray:
     """[any, candidates of these impressions], from what `scores_of` gives for a batch's."""
-    shown = data.examples.shown
+    lengths = data.examples.shown.lengths[rows]
     # Impressions of like size go together, which leaves few empty cells in a batch's grid.
-    by_size = rows[np.argsort(shown.lengths[rows], kind="stable")]
-    by_size = by_size[shown.lengths[by_size] > 0]
+    by_size, starts = np.argsort(lengths, kind="stable"), np.cumsum(lengths) - lengths
+    by_size = by_size[lengths[by_size] > 0]
     places, scores = [], []
     for first in range(0, len(by_size), IMPRESSIONS_AT_ONCE):
-        batch = Batch(data, by_size[first : first + IMPRESSIONS_AT_ONCE])
-        places.append(batch.shown.values)
+        part = by_size[first : first + IMPRESSIONS_AT_ONCE]
+        batch = Batch(data, rows[part])
+        places.append(spans(starts[part[batch.order]], batch.shown.lengths))
         scores.append(scores_of(batch))
-    everything = np.zeros((len(scores[0]), len(shown.values)), dtype=np.float32)
-    everything[:, np.concatenate(places)] = torch.cat(scores, dim=1).cpu().numpy()
-    return everything[:, shown.places(rows)]
+    found = torch.cat(scores, dim=1).float().cpu().numpy()
+    ordered = np.empty_like(found)
+    ordered[:, np.concatenate(places)] = found
+    return ordered

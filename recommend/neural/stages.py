@@ -6,8 +6,8 @@ from torch import Tensor
 
 from recommend.neural.batches import ArticleBatch, Batch, Data
 from recommend.neural.fusion import TOPICS, Fusion
-from recommend.neural.losses import click_loss
 from recommend.neural.network import Network
+from recommend.neural.team import ALONE, Team
 
 MOST_IMPRESSIONS = 20_000
 PAIRS = 20
@@ -16,9 +16,12 @@ PAIRS = 20
 class Readers(Network):
     """A network with its news vectors held fixed, to train all that comes after them."""
 
+    news: Tensor
+
     def __init__(self, network: Network, news: Tensor) -> None:
         super().__init__()
-        self.network, self.news = network, news
+        self.network = network
+        self.register_buffer("news", news, persistent=False)
 
     def encode(self, articles: ArticleBatch) -> Tensor:
         return self.news[articles.data.send(articles.articles)]
@@ -26,8 +29,8 @@ class Readers(Network):
     def forward(self, news: Tensor, batch: Batch) -> Tensor:
         return self.network(news, batch)
 
-    def loss(self, batch: Batch) -> Tensor:
-        return click_loss(self(self.news, batch), batch)
+    def loss(self, batch: Batch, team: Team = ALONE) -> Tensor:
+        return self.loss_of_clicks(self.news, batch, team)
 
 
 @torch.no_grad()
@@ -36,7 +39,7 @@ def find_directions(network: Fusion, news: Tensor, data: Data) -> None:
     content, examples = network.content(news), data.examples
     reads = np.bincount(examples.history.values, minlength=len(content)).astype(np.float32)
     network.directions[:, 0] = data.send(reads) @ content / max(reads.sum(), 1)
-    shown = content[data.send(np.unique(examples.shown.values))]
+    shown = content[data.send(np.flatnonzero(np.bincount(examples.shown.values)))]
     centred = shown - shown.mean(dim=0)
     axes = torch.linalg.eigh(centred.T @ centred).eigenvectors.flip(1)[:, :TOPICS]
     network.directions[:, 1 : 1 + axes.shape[1]] = axes

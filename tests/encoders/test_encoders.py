@@ -4,7 +4,7 @@ import pytest
 import torch
 from torch.nn import functional as F
 
-from encoders.attention import Runs, SelfAttention
+from encoders.attention import Padding, Runs, SelfAttention
 from encoders.click_graph import ClickSubgraph, FollowerConvolution
 from encoders.dropout import Dropout
 from encoders.entities import EntityEncoder, Subgraph
@@ -129,7 +129,11 @@ def test_self_attention_agrees_with_torchs_on_each_sequence_alone():
     torchs.out_proj.weight.data = torch.eye(6)
     sequences = [table[rows] for rows in ([3, 0], [1, 1], [0, 2, 3])]
     runs = Runs(torch.tensor([3, 0, 1, 1, 0, 2, 3]), torch.empty(0), [(2, 2), (1, 3)], 3)
-    close(layer(table, runs), torch.cat([torchs(one, one, one)[0] for one in sequences]))
+    expected = torch.cat([torchs(one, one, one)[0] for one in sequences])
+    close(layer(table, runs), expected)
+    present = torch.arange(8) < torch.tensor([[2], [2], [3]])
+    padding = Padding(torch.tensor([0, 1, 8, 9, 16, 17, 18]), present)
+    close(layer(table, runs._replace(padding=padding)), expected)
 
 
 def test_the_news_encoder_pools_by_pad_mpfns_equation_2():

@@ -25,6 +25,7 @@ TOPICS = {
     "space": ("rocket orbit launch moon probe comet crew lander", "Omar Lind", "Skyreach"),
 }
 ARTICLE_COUNT = 120
+NETWORKS = ("ancnn", "fusion", "pad-mpfn", "sub-attention", "nrms", "naml", "dkn")
 
 
 def small(model):

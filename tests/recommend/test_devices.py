@@ -1,29 +1,33 @@
 """The training step on other devices and at other precisions."""
 
+from copy import copy, deepcopy
+from functools import cache
+
 import numpy as np
 import pytest
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from recommend.evaluation import evaluate
-from recommend.models import MODELS
 from recommend.neural import loop
-from recommend.neural.batches import Batch
+from recommend.neural.batches import Batch, Data
+from recommend.neural.scoring import score
 from recommend.training import train
-from tests.recommend.simulated import scores_of, small
+from tests.recommend.simulated import NETWORKS, scores_of, simulate, small
 
-NETWORKS = [model for model in MODELS if hasattr(MODELS[model]().Config, "learning_rate")]
 networks = pytest.mark.parametrize("model", NETWORKS)
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 
 
-@pytest.fixture
-def trainers(untrained, monkeypatch):
+@pytest.fixture(scope="module")
+def trainers(tmp_path_factory):
     """Gives a model's trainers, one for each stage, as `train` sets them up. None takes a step."""
+    untrained = simulate(tmp_path_factory.mktemp("trainers"))
 
+    @cache
     def of(model, device="cpu"):
         seen = []
-        with monkeypatch.context() as patch:
+        with pytest.MonkeyPatch.context() as patch:
             patch.setattr(loop.Trainer, "step", lambda trainer, batch: seen.append(trainer))
             train(untrained, model, log="train", config=small(model), device=device)
         return list(dict.fromkeys(seen))
@@ -76,10 +80,30 @@ def test_a_step_encodes_each_article_once_and_no_padding(trainers):
     assert sum(count * length for count, length in articles.wording().runs.blocks) == words.sum()
 
 
+@networks
+def test_a_step_on_another_device_leaves_no_tensor_on_the_cpu(trainers, model):
+    """The meta device takes the GPU's branches, holds no values, and refuses the CPU's tensors."""
+    for trainer in trainers(model):
+        data = Data(trainer.data.articles, trainer.data.examples, torch.device("meta"))
+        network = deepcopy(trainer.network).to("meta").train()
+        network.loss(Batch(data, np.arange(4))).backward()
+        assert {p.grad.device.type for p in network.parameters() if p.grad is not None} == {"meta"}
+
+
+@pytest.mark.parametrize("model", ["nrms", "pad-mpfn", "sub-attention"])
+def test_the_padding_that_a_gpu_takes_changes_no_score(trainers, model):
+    trainer, rows = trainers(model)[1], np.arange(30)
+    padded = copy(trainer.data)
+    padded.padded = True
+    found, expected = (score(trainer.network, data, rows) for data in (padded, trainer.data))
+    np.testing.assert_allclose(found, expected, atol=1e-4)
+
+
 @pytest.mark.gpu
 @needs_cuda
 @networks
 def test_a_step_on_cuda_never_waits_for_it(trainers, model):
+    """In this mode, torch raises at any operation that waits."""
     for trainer in trainers(model, "cuda"):
         trainer.network.train()
         trainer.step(Batch(trainer.data, np.arange(20)))
@@ -103,4 +127,4 @@ def test_training_uses_cuda_when_there_is_one(untrained, model):
 @networks
 def test_cuda_gives_the_scores_of_the_cpu(trained, model):
     on_cuda = scores_of(trained, model, device="cuda:0").values
-    np.testing.assert_allclose(on_cuda, scores_of(trained, model).values, atol=5e-3)
+    np.testing.assert_allclose(on_cuda, scores_of(trained, model).values, atol=1e-3)

@@ -1,7 +1,9 @@
 import json
+import os
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -113,21 +115,28 @@ def test_a_failed_save_leaves_the_last_model(untrained, monkeypatch):
         evaluate(untrained, ["ancnn"], log="dev")
 
 
-def imported_by(modules):
-    code = f"import sys, {modules}; print(*sys.modules)"
-    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+def imported_by(modules, given="sys", then="pass", **variables):
+    """The packages that these modules import, beyond those that `given` does."""
+    code = (
+        f"import sys, {given}; before = set(sys.modules); import {modules}; {then}; "
+        "print(*set(sys.modules) - before)"
+    )
+    options = {"cwd": Path(__file__).parents[2], "env": os.environ | variables, "check": True}
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, **options)
     assert done.stderr == ""
-    return set(done.stdout.split())
+    return {name.partition(".")[0] for name in done.stdout.split()} - sys.stdlib_module_names
 
 
 def test_popular_and_evaluation_do_not_import_torch():
     assert "torch" not in imported_by(
-        "recommend.feed.once, recommend.evaluation, recommend.training, recommend.models.popular"
+        "recommend.feed.once, recommend.evaluation, recommend.training, recommend.workers, "
+        "recommend.models.popular"
     )
 
 
-def test_the_networks_import_silently_and_without_the_rest():
-    modules = imported_by(
-        "recommend.neural.fusion, recommend.neural.pad_mpfn, recommend.neural.loop"
-    )
-    assert not modules & {"newsdata", "polars", "gensim", "pydantic", "sentence_transformers"}
+def test_the_gpu_benchmark_needs_only_a_bare_node_and_its_networks_leave_no_file(tmp_path):
+    build = "gpu.mind.WORDS = gpu.mind.READERS = 9; list(gpu.networks(numpy.random.default_rng(0)))"
+    given = "numpy, encoders.geometric"
+    found = imported_by("benchmarks.gpu as gpu", given, build, TMPDIR=str(tmp_path))
+    assert found - {"torch", "numpy"} == {"benchmarks", "encoders", "recommend"}
+    assert not list(tmp_path.glob("*.py"))

@@ -1,0 +1,106 @@
+"""Training under `torchrun`. The first worker trains as it would alone; the others share its steps.
+
+They get the network and the arrays from it, so they need no workspace, and cannot disagree with it.
+"""
+
+import atexit
+import os
+from collections.abc import Callable
+from datetime import timedelta
+from functools import cache
+from importlib.metadata import version
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from newsdata.errors import NewskgError
+from recommend.devices import choose_device
+
+if TYPE_CHECKING:
+    from recommend.neural.team import Team
+
+Result = TypeVar("Result")
+
+# For the leader's preparation, or its wait for the workspace's lock. A leader that ends is noticed
+# at once, by its closed connections.
+PATIENCE = timedelta(days=14)
+
+
+def leads() -> bool:
+    """Whether this process is the first of torchrun's, or alone."""
+    return not _launched() or os.environ["RANK"] == "0"
+
+
+def together(train: Callable[["Team | None"], Result], device: str) -> Result:
+    """Only the leader calls `train`. All get its result, or end with it."""
+    if not _launched():
+        return train(None)
+    import torch.distributed as dist
+
+    from recommend.neural.loop import follow
+    from recommend.neural.team import WorkerLost
+
+    team, workers = _join()
+    # After a failure NCCL's group may never finish its work, and closing it would wait for that.
+    atexit.unregister(dist.destroy_process_group)
+    try:
+        if team.leads:
+            _check(workers, device)
+            team.announce(result := train(team))
+        else:
+            result = follow(team)
+    except WorkerLost:
+        if os.environ["LOCAL_RANK"] != "0":
+            raise SystemExit(1) from None
+        raise NewskgError(
+            "Another worker has stopped or cannot be reached; its machine's output says why. The "
+            "same command goes on from the last checkpoint."
+        ) from None
+    atexit.register(dist.destroy_process_group)
+    return result
+
+
+def _launched() -> bool:
+    return "TORCHELASTIC_RUN_ID" in os.environ and os.environ["WORLD_SIZE"] != "1"
+
+
+@cache
+def _join() -> tuple["Team", list[dict[str, Any]]]:
+    """The team, and what each worker has."""
+    import torch
+    import torch.distributed as dist
+
+    from recommend.neural.team import Team
+
+    dist.init_process_group("gloo")
+    local = int(os.environ["LOCAL_RANK"])
+    own = {
+        "versions": f"newskg {version('newskg')} and torch {torch.__version__.partition('+')[0]}",
+        "gpu": torch.cuda.is_available() and local < torch.cuda.device_count(),
+    }
+    workers = [own] * dist.get_world_size()
+    dist.all_gather_object(workers, own)
+    orders, gpus = dist.new_group(timeout=PATIENCE), None
+    if all(worker["gpu"] for worker in workers):
+        # From here on, plain `cuda` is this worker's own GPU.
+        torch.cuda.set_device(local)
+        gpus = dist.new_group(backend="nccl")
+    return Team(dist.get_rank(), len(workers), orders, gpus), workers
+
+
+def _check(workers: list[dict[str, Any]], device: str) -> None:
+    if device.startswith("cuda:"):
+        raise NewskgError(
+            f"Under torchrun each worker takes a GPU of its own, so not all can have '{device}'. "
+            "Leave out `--device`, and choose the GPUs with CUDA_VISIBLE_DEVICES."
+        )
+    on_gpus = choose_device(device).type == "cuda"
+    for rank, worker in enumerate(workers):
+        if worker["versions"] != workers[0]["versions"]:
+            raise NewskgError(
+                f"Worker {rank} has {worker['versions']}, and worker 0 has "
+                f"{workers[0]['versions']}. Install the same on every machine."
+            )
+        if on_gpus and not worker["gpu"]:
+            raise NewskgError(
+                f"Worker {rank} has no GPU of its own. Start one worker for each GPU, with "
+                "`--nproc-per-node gpu`, or train with `--device cpu`."
+            )
