@@ -15,9 +15,9 @@ from kg_build.knowledge.importing.sources import read_triples
 from newsdata.errors import NewskgError
 from newsdata.fetching import urls
 from newsdata.fetching.client import retry_after
-from newsdata.readers import read
+from newsdata.readers import read, worker
 from newsdata.readers.dates import parse_dates
-from newsdata.readers.results import Articles, ReadOptions, Rows
+from newsdata.readers.results import Articles, Batches, ReadOptions, Rows
 from newsdata.tables import ARTICLES, CLICKS, IMPRESSIONS, TIME, Log
 from tests.newsdata import writers
 from tests.newsdata.writers import STORIES, WRITERS
@@ -44,13 +44,15 @@ WORDS = [
     *("03/04/2024", "09:30", "+0100", "GMT", "PM", "Set", "E+18"),
 ]
 PASSWORD = "hunter2hunter2"
+# The fuzzer sees the coverage of this process alone.
+worker.in_worker = lambda parse, *arguments: parse(*arguments)
 
 
 def reading(name: str, folder: Path, data: bytes) -> None:
     (folder / name).write_bytes(data)
     for part in read(folder / name, ReadOptions()):
-        if isinstance(part, Articles):
-            table = part.table
+        if isinstance(part, Articles | Batches):
+            table = part.table if isinstance(part, Articles) else pl.concat(part.tables)
             assert all(table.schema[c] == ARTICLES[c] for c in table.columns if c != "file")
             assert table["id"].is_unique().all()
             for row in table.iter_rows(named=True):

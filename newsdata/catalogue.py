@@ -110,18 +110,23 @@ class Catalogue:
         )
 
     def store(
-        self, articles: pl.DataFrame, *, keep_when_empty: bool = False, skip_removed: bool = False
+        self,
+        articles: pl.DataFrame | Iterable[pl.DataFrame],
+        *,
+        keep_when_empty: bool = False,
+        skip_removed: bool = False,
     ) -> Changes:
-        """Add and correct articles, all or none. Ids must be distinct.
+        """Add and correct articles, of one table or several, all or none. Ids must be distinct.
 
         A column that the table lacks keeps its stored value; so does an empty cell, with
         `keep_when_empty`. Articles with a `file` get a longer id where theirs is taken. An article
         that was removed comes back, unless `skip_removed`.
         """
         changes, now, restored = Changes(), time.time_ns() // 1000, 0
-        articles = articles.with_columns(pl.selectors.datetime().dt.epoch("us"))
+        tables = [articles] if isinstance(articles, pl.DataFrame) else articles
+        tables = (table.with_columns(pl.selectors.datetime().dt.epoch("us")) for table in tables)
         with self.database.writing() as connection:
-            for batch in articles.iter_slices(BATCH):
+            for batch in (batch for table in tables for batch in table.iter_slices(BATCH)):
                 stored = _fetch(connection, batch["id"].to_list())
                 written, added = [], []
                 for row in batch.iter_rows(named=True):

@@ -51,8 +51,8 @@ class Articles:
         report: Callable[[list["Visit"]], None] = lambda visits: None,
     ) -> list["Visit"]:
         """Ingest from feeds and build, round after round. It returns only with `once`."""
-        from newsdata.readers.polling import PollOptions
         from newsdata.readers.results import ReadOptions
+        from newsdata.readers.web.polling import PollOptions
         from newskg.intake.following import Follower, listed_in
 
         options = PollOptions(

@@ -2,6 +2,7 @@
 
 import re
 from base64 import b64encode
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from urllib.parse import quote, unquote_to_bytes, urljoin, urlsplit
 
@@ -13,6 +14,11 @@ SECRET_NAME = re.compile(r"token|secret|passw|pwd|credential|signature|api.?key|
 DOUBTFUL_NAME = re.compile(r"(?:^|[-_.])(?:auth|sig|pass|pw|code)$|key$", re.I)
 SHORTEST_SECRET = 8
 LONGEST_VALUE_SHOWN = 15
+# No word is like these: letters and digits in turns, or an unbroken run of many.
+TOKEN = re.compile(
+    r"(?=[a-z0-9]{8})[a-z0-9]*?([a-z][0-9]+[a-z]|[0-9][a-z]+[0-9])|[a-z0-9]{20}", re.I
+)
+ENDING = re.compile(r"(\.[a-z]{2,7}){0,2}$", re.I)
 SCHEME = r"[A-Za-z][A-Za-z0-9+.-]{0,20}://"
 # What stands before the path when there is plainly no login.
 HOST_AND_PORT = re.compile(r"[^:@]*|(\[[^]@]*\]|localhost|[^:@.]*\.[^:@]*)(:\d+)?")
@@ -95,6 +101,8 @@ def stored(url: str, typed: str) -> str:
 def shown(url: str) -> str:
     """The URL for a message, where anything that might be a secret can be left out."""
     start, parameters, _ = _pieces(url)
+    site = re.match(f"(?:{SCHEME})?[^/]*", start).end()  # type: ignore[union-attr]
+    start = start[:site] + without_secret(start[site:], lambda _: "***")
     masked = []
     for pair in parameters:
         name, equals, value = pair.partition("=")
@@ -102,6 +110,18 @@ def shown(url: str) -> str:
         hidden = doubtful or len(value if equals else name) > LONGEST_VALUE_SHOWN
         masked.append(f"{name}=" * bool(equals) + "***" if hidden else pair)
     return start + f"?{'&'.join(masked)}" * bool(masked)
+
+
+def without_secret(path: str, stand_in: Callable[[str], str]) -> str:
+    """A URL's path, with something else for each step that looks like a key or follows `token`."""
+    steps = path.split("/")
+    kept = []
+    for before, step in zip(["", *steps], steps, strict=False):
+        stem = ENDING.sub("", step)
+        announced = SECRET_NAME.fullmatch(before) or DOUBTFUL_NAME.fullmatch(before)
+        secret = stem and (announced or TOKEN.search(re.sub("%..", " ", stem)))
+        kept.append(stand_in(stem) + step[len(stem) :] if secret else step)
+    return "/".join(kept)
 
 
 def _is_secret(parameter: str, typed: str) -> bool:

@@ -1,5 +1,6 @@
 """Zips, of which a workbook is one."""
 
+import re
 import zipfile
 from functools import partial
 from pathlib import PurePosixPath
@@ -7,11 +8,12 @@ from typing import IO
 
 from newsdata.readers import limits
 from newsdata.readers.results import UnreadableError
-from newsdata.readers.source import Source
+from newsdata.readers.source import Files, Source
 
 WORKBOOK = "xl/workbook.xml"
 # Python unpacks bzip2 and LZMA with no bound on what one read gives, and Deflate64 not at all.
 METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+HIDDEN = re.compile(r"(^|/)(\.|~\$|__MACOSX(/|$))")
 ENCRYPTED = 0b100_0001
 BROKEN = (zipfile.BadZipFile, NotImplementedError, ValueError, OSError, OverflowError)
 
@@ -39,35 +41,45 @@ def open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:
         raise UnreadableError("cannot be read: the zip is damaged. Get it again.") from None
 
 
-def in_zip(archive: zipfile.ZipFile, outer: Source) -> list[Source]:
-    named = [(PurePosixPath(m.filename.lstrip("/")), m) for m in archive.infolist()]
-    named = [(name, member) for name, member in named if name.name and not member.is_dir()]
-    kept = wanted([name for name, _ in named])
+def in_zip(archive: zipfile.ZipFile, outer: Source) -> Files:
+    files = (member for member in archive.infolist() if not member.is_dir())
+    members = {str(PurePosixPath(member.filename.lstrip("/"))): member for member in files}
+    members = {name: members[name] for name in wanted(list(members))}
     # A zip of one folder reads as that folder does.
-    tops = {name.parts[0] if len(name.parts) > 1 else "" for name in kept}
+    tops = {name.partition("/")[0] if "/" in name else "" for name in members}
     top = tops.pop() if len(tops) == 1 else ""
     root = outer.path.parent / outer.path.stem
-    files: dict[PurePosixPath, Source] = {}
-    for name, member in sorted(named, key=lambda pair: pair[0].parts):
-        if name in kept:
-            files[root / name] = Source(
-                f"{outer.name}/{name}",
-                root / name,
-                name.relative_to(top),
-                partial(open_member, archive, member),
-                member.file_size,
-                member.compress_size,
-                files,
-            )
-    return list(files.values())
+
+    def source(name: str) -> Source:
+        member = members[name]
+        return Source(
+            f"{outer.name}/{name}",
+            root / name,
+            PurePosixPath(name).relative_to(top),
+            partial(open_member, archive, member),
+            member.file_size,
+            member.compress_size,
+            find,
+        )
+
+    def find(path: PurePosixPath) -> Source | None:
+        name = str(path.relative_to(root)) if path.is_relative_to(root) else ""
+        return source(name) if name in members else None
+
+    return Files(list(members), source)
 
 
-def wanted(paths: list[PurePosixPath]) -> set[PurePosixPath]:
-    """Those that are not hidden, Excel's lock files, or what a browser saved beside a page."""
-    beside = {p.parent / f"{p.stem}_files" for p in paths if p.suffix.lower() in (".html", ".htm")}
-    return {
+def wanted(paths: list[str]) -> list[str]:
+    """Those that are not hidden, Excel's lock files, or what a browser saved beside a page.
+
+    They come in the order of their names, folder by folder.
+    """
+    pages = (path.rpartition(".") for path in paths)
+    beside = {f"{stem}_files" for stem, _, suffix in pages if suffix.lower() in ("html", "htm")}
+    kept = [
         path
         for path in paths
-        if not any(part.startswith((".", "~$")) or part == "__MACOSX" for part in path.parts)
-        and not (beside and beside.intersection(path.parents))
-    }
+        if not HIDDEN.search(path)
+        and not any(path[: slash.start()] in beside for slash in re.finditer("/", path))
+    ]
+    return sorted(kept, key=lambda path: path.replace("/", "\0"))

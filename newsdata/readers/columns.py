@@ -25,7 +25,7 @@ CLICK_NAMES = {
     "time": f"time clickedat clicktime clicktimestamp eventtime ts {TIMES}",
     "clicked": "clicked click isclick isclicked",
 }
-FIELDS = [*ARTICLE_NAMES, "user_id", "article_id", "time", "clicked"]
+FIELDS = [*ARTICLE_NAMES, *CLICK_NAMES]
 USUAL = {
     name for names in (*ARTICLE_NAMES.values(), *CLICK_NAMES.values()) for name in names.split()
 }

@@ -1,7 +1,8 @@
 """A column of dates, however they are spelled, as UTC times."""
 
 import re
-from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from collections.abc import Iterable
+from datetime import datetime, timedelta, timezone, tzinfo
 from functools import cache, partial
 from zoneinfo import ZoneInfo
 
@@ -11,8 +12,8 @@ from dateutil import parser
 from newsdata.languages import CODES
 from newsdata.readers.results import ReadOptions, Rows, UnreadableError
 from newsdata.tables import TIME
+from newsdata.times import EPOCH, microseconds
 
-EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 YEARS = range(1600, 2200)
 NO_DATE = ("na", "n/a", "nan", "nat", "null", "none", "-", "\\n")
 
@@ -48,7 +49,7 @@ def parse_dates(rows: Rows, column: str, options: ReadOptions) -> None:
     counted = pl.col(column).str.contains(EPOCH_DIGITS)
     spellings = table.select(column).filter(~counted)[column].unique(maintain_order=True)
     header = rows.headers.get(column, column)
-    day_first = _day_first(spellings.to_list(), header, options)
+    day_first = date_order([spellings], header, options) == "dmy"
     zone = ZoneInfo(options.timezone)
     times = pl.Series([_microseconds(s, day_first, zone) for s in spellings], dtype=pl.Int64)
     parsed = pl.col(column).replace_strict(spellings, times, default=None, return_dtype=pl.Int64)
@@ -75,11 +76,17 @@ def parse_dates(rows: Rows, column: str, options: ReadOptions) -> None:
     rows.table = rows.table.with_columns(pl.col("_time").alias(column)).drop("_time")
 
 
-def _day_first(spellings: list[str], column: str, options: ReadOptions) -> bool:
+def date_order(batches: Iterable[pl.Series], column: str, options: ReadOptions) -> str:
+    """`dmy` or `mdy`: the user's word, or else what any date in a column shows."""
     if options.date_order:
-        return options.date_order == "dmy"
+        return options.date_order
     examples = {}
-    for spelling in spellings:
+    # Most columns have no such date, which polars sees quicker than Python.
+    doubtful = (
+        dates.filter(~dates.str.contains(r"^\s*(\d{4}[-/.]|\d+$)")).unique(maintain_order=True)
+        for dates in batches
+    )
+    for spelling in (text.strip() for dates in doubtful for text in dates):
         if found := _day_and_month(spelling):
             first, second = found
             if first != second and min(first, second) <= 12 and max(first, second) <= 31:
@@ -95,7 +102,7 @@ def _day_first(spellings: list[str], column: str, options: ReadOptions) -> bool:
             f"nothing in column {column} shows whether '{examples['either']}' has the day or the "
             f"month first. {fix}"
         )
-    return "dmy" in examples
+    return "dmy" if "dmy" in examples else "mdy"
 
 
 def _day_and_month(spelling: str) -> tuple[int, int] | None:
@@ -111,7 +118,7 @@ def _microseconds(spelling: str, day_first: bool, zone: ZoneInfo) -> int | None:
         time = _number(spelling) or _written(spelling, day_first, zone)
         if time.year not in YEARS:
             return None
-        return (time.replace(tzinfo=time.tzinfo or zone) - EPOCH) // timedelta(microseconds=1)
+        return microseconds(time.replace(tzinfo=time.tzinfo or zone))
     except (ValueError, ArithmeticError):
         return None
 

@@ -17,7 +17,7 @@ BAD_QUOTE = 'a quote is not closed, or stands inside a cell without being double
 REREADINGS = 20
 
 
-def read_delimited(source: Source, options: ReadOptions) -> Iterator[Record | Problem]:
+def delimited_records(source: Source, options: ReadOptions) -> Iterator[Record | Problem]:
     csv.field_size_limit(limits.LINE_CHARACTERS)
     lines = source.lines(options.encoding)
     opening = list(islice(lines, WITHIN_ROWS))

@@ -43,6 +43,51 @@ def objects_on_lines(source: Source, options: ReadOptions) -> Iterator[tuple[int
                 yield Problem(source.name, number, TOO_DEEP)
 
 
+def array_items(source: Source, options: ReadOptions) -> Iterator[Any]:
+    """The items of a file's array, or of several in a row, without holding them all."""
+    with source.text(options.encoding) as file:
+        text, at, inside, more = "", 0, False, True
+        # Where `text` begins in the file.
+        line = column = 0
+        try:
+            while True:
+                # So that the decoder sees the whole of any item within the limit.
+                if more and len(text) - at < limits.LINE_CHARACTERS:
+                    breaks = text.count("\n", 0, at)
+                    line += breaks
+                    column = at - text.rfind("\n", 0, at) - 1 if breaks else column + at
+                    chunk = file.read(limits.LINE_CHARACTERS)
+                    text, at, more = text[at:] + chunk, 0, bool(chunk)
+                elif (start := _after_space(text, at)) > at:
+                    at = start
+                elif at == len(text) and not inside:
+                    return
+                elif text.startswith("]" if inside else "[", at):
+                    at, inside = at + 1, not inside
+                else:
+                    value, at = DECODER.raw_decode(text, at)
+                    if _too_deep([value]):
+                        raise UnreadableError(TOO_DEEP)
+                    yield value
+                    at = _after_space(text, at)
+                    if inside and not text.startswith((",", "]"), at):
+                        raise json.JSONDecodeError("Expecting ',' delimiter", text, at)
+                    at += inside and text[at] == ","
+        except json.JSONDecodeError as error:
+            raise _not_json(error, line, column) from None
+        except RecursionError:
+            raise UnreadableError(TOO_DEEP) from None
+
+
+def _after_space(text: str, at: int) -> int:
+    return SPACE.match(text, at).end()  # type: ignore[union-attr]
+
+
+def _not_json(error: json.JSONDecodeError, line: int = 0, column: int = 0) -> UnreadableError:
+    where = f"line {line + error.lineno}, column {error.colno + column * (error.lineno == 1)}"
+    return UnreadableError(f"is not JSON, or is cut off: {error.msg}: {where}.")
+
+
 def document(source: Source, options: ReadOptions) -> Any:
     """A file's value, or a list of them where several follow one another, as jq prints them."""
     source.check_size(limits.WHOLE_BYTES)
@@ -50,14 +95,13 @@ def document(source: Source, options: ReadOptions) -> Any:
         text = file.read()
     values, end = [], 0
     try:
-        while (start := SPACE.match(text, end).end()) < len(text):  # type: ignore[union-attr]
+        while (start := _after_space(text, end)) < len(text):
             value, end = DECODER.raw_decode(text, start)
             if _too_deep(value):
                 raise UnreadableError(TOO_DEEP)
             values.append(value)
     except json.JSONDecodeError as error:
-        where = f"line {error.lineno}, column {error.colno}"
-        raise UnreadableError(f"is not JSON, or is cut off: {error.msg}: {where}.") from None
+        raise _not_json(error) from None
     except RecursionError:
         raise UnreadableError(TOO_DEEP) from None
     if not values:

@@ -7,7 +7,7 @@ MIB = 2**20
 FILE_BYTES = 16 * 1024 * MIB
 # A zip, unpacked.
 ZIP_BYTES = 32 * 1024 * MIB
-# A JSON array or an unpacked workbook, which are held in memory whole.
+# A JSON object that wraps its rows, or an unpacked workbook: these are held in memory whole.
 WHOLE_BYTES = 2 * 1024 * MIB
 # A feed or a page.
 DOCUMENT_BYTES = 64 * MIB

@@ -1,5 +1,6 @@
 """The files behind what a user names: a file, a folder, a zip, a URL or standard input."""
 
+import os
 import re
 import sys
 import tempfile
@@ -10,12 +11,13 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 from urllib.parse import unquote, urlsplit
 
-from newsdata.fetching.urls import FetchError, is_url, shown, stored
+from newsdata.fetching.urls import FetchError, is_url, shown, stored, without_secret
 from newsdata.readers import limits
 from newsdata.readers.archives import WORKBOOK, in_zip, open_zip, wanted
-from newsdata.readers.formats import SUFFIXES, refuse_error_page
+from newsdata.readers.formats import SUFFIXES
+from newsdata.readers.records import digest
 from newsdata.readers.results import UnreadableError
-from newsdata.readers.source import Source, on_disk
+from newsdata.readers.source import Files, Source, alone, on_disk
 
 STANDARD_INPUT = "-"
 
@@ -32,8 +34,7 @@ def name_of(place: str | Path) -> str:
 
 
 @contextmanager
-def sources_at(place: str | Path) -> Iterator[tuple[list[Source], bool]]:
-    """The files at a place, in order, and whether it is one file that the user named."""
+def sources_at(place: str | Path) -> Iterator[Files]:
     with ExitStack() as stack:
         if is_url(place):
             source = _downloaded(str(place), _scratch(stack))
@@ -44,7 +45,7 @@ def sources_at(place: str | Path) -> Iterator[tuple[list[Source], bool]]:
         elif not _exists(Path(place)):
             raise UnreadableError("no such file or folder.")
         elif (path := Path(place).expanduser()).is_dir():
-            yield _in_folder(path), False
+            yield _in_folder(path)
             return
         elif path.is_file():
             source = on_disk(path.absolute().parent.resolve() / path.name, str(path))
@@ -52,18 +53,20 @@ def sources_at(place: str | Path) -> Iterator[tuple[list[Source], bool]]:
             pipe = stack.enter_context(path.open("rb"))
             source = _copied(pipe, _scratch(stack), str(path), path.name)
         if source.suffix == ".zip" or (source.suffix not in SUFFIXES and _is_zip(source)):
-            refuse_error_page(source, "a zip")
+            source.refuse_error_page("a zip")
             archive = open_zip(stack.enter_context(source.opener()), source.size, limits.ZIP_BYTES)
             if WORKBOOK not in archive.namelist():
-                yield in_zip(archive, source), False
+                yield in_zip(archive, source)
                 return
-        yield [source], True
+        yield Files([source.path.name], lambda _: source, named=True)
 
 
 def fetched(file: Path, typed: str, final: str, charset: str | None) -> Source:
     """A download, named after the URL that the user typed. `final` is where redirects ended."""
     parts = urlsplit(stored(typed, typed))
-    path = PurePosixPath("/", parts.hostname or "_", unquote(parts.path).strip("/") or "index")
+    # The path names a log or a text's article, and a digest keeps two of them apart.
+    steps = unquote(without_secret(parts.path, lambda secret: digest(secret)[:8])).strip("/")
+    path = PurePosixPath("/", parts.hostname or "_", steps or "index")
     return replace(_detached(file, shown(typed), path), url=final, typed=typed, charset=charset)
 
 
@@ -89,7 +92,7 @@ def _copied(stream: IO[bytes], file: Path, name: str, stem: str) -> Source:
 
 def _detached(file: Path, name: str, path: PurePosixPath) -> Source:
     """A temporary copy, under the path of its original and with no neighbours."""
-    return replace(on_disk(file, name), path=path, relative=PurePosixPath(path.name), archive={})
+    return replace(on_disk(file, name), path=path, relative=PurePosixPath(path.name), find=alone)
 
 
 def _is_zip(source: Source) -> bool:
@@ -108,16 +111,13 @@ def _exists(path: Path) -> bool:
         return False
 
 
-def _in_folder(folder: Path) -> list[Source]:
+def _in_folder(folder: Path) -> Files:
     root = PurePosixPath(folder.resolve().as_posix())
-    paths = {
-        PurePosixPath(path.relative_to(folder).as_posix()): path
-        for path in sorted(folder.rglob("*"))
-        if path.is_file()
-    }
-    kept = wanted(list(paths))
-    return [
-        replace(on_disk(path, str(path)), path=root / relative, relative=relative)
-        for relative, path in paths.items()
-        if relative in kept
-    ]
+
+    def source(name: str) -> Source:
+        path, relative = folder / name, PurePosixPath(name)
+        return replace(on_disk(path, str(path)), path=root / relative, relative=relative)
+
+    # Not `rglob`, which keeps every path that it has given.
+    paths = (Path(inner, name) for inner, _, names in os.walk(folder) for name in names)
+    return Files(wanted([p.relative_to(folder).as_posix() for p in paths if p.is_file()]), source)

@@ -69,6 +69,15 @@ class Articles:
     """Whether an article with no body may have one elsewhere, as a feed's items do."""
     revised: Mapping[str, str] = field(default_factory=dict)
     """By id, when a feed says that an article last changed, which only its page may show."""
+    guessed: frozenset[str] = frozenset()
+    """The ids of those whose language nobody stated."""
+
+
+@dataclass(frozen=True)
+class Batches:
+    """Articles as in `Articles.table`, too many to hold at once. They can be gone through once."""
+
+    tables: Iterator[pl.DataFrame]
 
 
 @dataclass(frozen=True)
@@ -76,7 +85,7 @@ class Vectors:
     table: pl.DataFrame
 
 
-Part = Articles | Log | Vectors | Problem
+Part = Articles | Batches | Log | Vectors | Problem
 
 
 class Rows:
@@ -108,8 +117,11 @@ class Rows:
         self.table = self.table.unique(key, keep="last", maintain_order=True)
 
     def sorted_problems(self) -> Iterator[Problem]:
-        for problem in sorted(self.problems, key=lambda problem: problem.line or 0):
-            yield replace(problem, unit=self.unit)
+        return in_order(self.problems, self.unit)
+
+
+def in_order(problems: list[Problem], unit: str) -> Iterator[Problem]:
+    return (replace(p, unit=unit) for p in sorted(problems, key=lambda p: p.line or 0))
 
 
 class UnreadableError(NewskgError):

@@ -5,11 +5,12 @@ import gzip
 import io
 import os
 import posixpath
+import re
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 from typing import IO
@@ -19,6 +20,7 @@ from newsdata.readers.results import UnreadableError
 
 GZIP = b"\x1f\x8b"
 OPENING_BYTES = 2**16
+MARKUP = re.compile(r"<(?:\?xml|!doctype|!--|html|head|body|error)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -33,8 +35,8 @@ class Source:
     size: int
     packed_size: int | None = None
     """The bytes that it takes in its zip."""
-    archive: Mapping[PurePosixPath, "Source"] | None = field(default=None, repr=False)
-    """The files of the zip that holds it."""
+    find: Callable[[PurePosixPath], "Source | None"] | None = field(default=None, repr=False)
+    """Gives its neighbours by their paths, unless they are on disk."""
     url: str | None = field(default=None, repr=False)
     """Where it was downloaded from. It may hold a password."""
     typed: str = field(default="", repr=False)
@@ -45,12 +47,12 @@ class Source:
     def near(self, name: str) -> "Source | None":
         """The file at a path from this one's folder, if there is one."""
         path = PurePosixPath(posixpath.normpath(self.path.parent / name))
-        if self.archive is not None:
-            return self.archive.get(path)
+        if self.find:
+            return self.find(path)
         shown = Path(os.path.normpath(Path(self.name).parent / name))
         return on_disk(Path(path), str(shown)) if Path(path).is_file() else None
 
-    @property
+    @cached_property
     def plain_name(self) -> PurePosixPath:
         """The file's name without `.gz`."""
         packed = self.path.suffix.lower() == ".gz"
@@ -89,6 +91,21 @@ class Source:
         with self.open() as file:
             return file.read()
 
+    def in_memory(self, limit: int) -> "Source":
+        """A copy that can be sent to another process."""
+        data = self.whole(limit)
+        opener = partial(io.BytesIO, data)
+        return replace(self, opener=opener, size=len(data), packed_size=None, find=alone)
+
+    def refuse_error_page(self, expected: str) -> None:
+        """Servers answer a refused download with a page, which gets saved under the file's name."""
+        if MARKUP.match(self.opening):
+            start = " ".join(self.opening[:150].split())
+            raise UnreadableError(
+                f"is an XML or HTML page, not {expected}: it begins {start!r}. "
+                "Check that its address needs no log-in, and download it again."
+            )
+
     @contextmanager
     def text(self, encoding: str) -> Iterator[IO[str]]:
         codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
@@ -121,13 +138,23 @@ class Source:
             raise UnreadableError(f"cannot be read: {cause}.") from None
 
 
+@dataclass(frozen=True)
+class Files:
+    """The files at one place. A folder may hold millions, so each is made when its turn comes."""
+
+    names: list[str]
+    source: Callable[[str], Source]
+    named: bool = False
+    """Whether it is one file that the user named."""
+
+
 def on_disk(path: Path, name: str) -> Source:
-    absolute, opener = PurePosixPath(path.as_posix()), partial(_open_file, path)
+    absolute, opener = PurePosixPath(path.as_posix()), partial(open, path, "rb")
     return Source(name, absolute, PurePosixPath(path.name), opener, path.stat().st_size)
 
 
-def _open_file(path: Path) -> IO[bytes]:
-    return path.open("rb")
+def alone(path: PurePosixPath) -> None:
+    """`find` for a copy, which has no neighbours."""
 
 
 def wrong_encoding(encoding: str) -> UnreadableError:

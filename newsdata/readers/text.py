@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from newsdata.readers import spool
 from newsdata.readers.json_text import is_text
-from newsdata.readers.results import Articles, Part, Problem, ReadOptions, UnreadableError
+from newsdata.readers.results import Batches, Problem, ReadOptions, UnreadableError
 from newsdata.readers.source import Source
 from newsdata.tables import MAX_ARTICLE_CHARACTERS
 
@@ -13,24 +14,38 @@ LONGEST_TITLE = 200
 COLUMNS = dict.fromkeys(["id", "title", "body", "category", "file"], pl.String)
 
 
-def read_texts(sources: list[Source], options: ReadOptions) -> Iterator[Part]:
-    articles: dict[str, tuple[str | None, ...]] = {}
-    for source in sources:
-        try:
-            title, body = _title_and_body(source, options)
-        except UnreadableError as error:
-            yield Problem(source.name, None, str(error))
-            continue
+class Texts:
+    """Gathers a folder's text files, since a transaction for each would take far longer."""
+
+    def __init__(self, options: ReadOptions) -> None:
+        self._options, self._spool = options, spool.Spool()
+        self._ids: set[str] = set()
+        self._rows: list[tuple[str | None, ...]] = []
+        self._characters = 0
+
+    def add(self, source: Source) -> Iterator[Problem]:
+        title, body = _title_and_body(source, self._options)
         folder = source.relative.parent
         name = str(folder / source.plain_name.stem)
         if not is_text(str(source.path)):
             yield Problem(ascii(source.name), None, "has a name that is not UTF-8. Rename it.")
-        elif name in articles:
+        elif name in self._ids:
             yield Problem(source.name, None, f"would share the id '{name}'. Rename the file.")
         else:
-            articles[name] = name, title, body, folder.name or None, str(source.path)
-    if articles:
-        yield Articles(pl.DataFrame(list(articles.values()), schema=COLUMNS, orient="row"))
+            self._ids.add(name)
+            self._rows.append((name, title, body, folder.name or None, str(source.path)))
+            self._characters += len(body)
+            if len(self._rows) == spool.BATCH_ROWS or self._characters > spool.BATCH_CHARACTERS:
+                self._set_aside()
+
+    def articles(self) -> Iterator[Batches]:
+        if self._ids:
+            self._set_aside()
+            yield Batches(iter(self._spool))
+
+    def _set_aside(self) -> None:
+        self._spool.add(pl.DataFrame(self._rows, schema=COLUMNS, orient="row"))
+        self._rows, self._characters = [], 0
 
 
 def _title_and_body(source: Source, options: ReadOptions) -> tuple[str | None, str]:

@@ -10,7 +10,7 @@ import polars as pl
 from newsdata.readers import limits
 from newsdata.readers.archives import open_zip
 from newsdata.readers.headers import WITHIN_ROWS, NoFieldsError, best_header, note_skipped, trimmed
-from newsdata.readers.records import read_rows
+from newsdata.readers.records import read_table
 from newsdata.readers.results import Part, Problem, ReadOptions, Record, UnreadableError
 from newsdata.readers.source import Source
 from newsdata.readers.tabular import from_records
@@ -28,8 +28,8 @@ def read_workbook(source: Source, options: ReadOptions) -> Iterator[Part]:
     for title, sheet in sheets.items():
         name = source.name if len(sheets) == 1 else f"{source.name}, sheet {title}"
         try:
-            rows = from_records(name, _records(name, sheet, options), options, "row")
-            yield from read_rows(rows, source.plain_name.stem, options)
+            table = from_records(name, _records(name, sheet, options), options, "row")
+            yield from read_table(table, source.plain_name.stem, options)
         except NoFieldsError as error:
             others.append(Problem(name, None, str(error)))
         except UnreadableError as error:

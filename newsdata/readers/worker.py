@@ -1,7 +1,7 @@
 """Parsing in another process, which can be stopped.
 
 A few crafted kilobytes keep one of feedparser's regular expressions busy for hours, and it holds
-the interpreter all the while. A program that runs unattended on strangers' bytes must outlast that.
+the interpreter all the while. A program that reads strangers' bytes must outlast that.
 """
 
 import logging

@@ -13,7 +13,7 @@ from newsdata.errors import NewskgError
 from newsdata.fetching.client import Client
 from newsdata.fetching.urls import FetchError, shown, target_of, without_login
 from newsdata.layout import Layout
-from newsdata.readers.polling import Found, Memory, Poller, PollOptions
+from newsdata.readers.web.polling import Found, Memory, Poller, PollOptions
 from newskg.intake.ingesting import log_problems, store_articles
 
 SITES_AT_ONCE = 8

@@ -85,6 +85,8 @@ def _take(layout: Layout, part: "Part", report: IngestReport) -> None:
     with layout.lock("ingest"):
         if isinstance(part, results.Articles):
             what, changes = "articles", store_articles(layout, part)
+        elif isinstance(part, results.Batches):
+            what, changes = "articles", layout.catalogue.store(part.tables)
         elif isinstance(part, results.Vectors):
             what, changes = "vectors", add_vectors(layout.vectors, part.table)
         else:

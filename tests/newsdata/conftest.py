@@ -3,7 +3,7 @@ import pytest
 
 from newsdata.catalogue import Catalogue
 from newsdata.readers import read
-from newsdata.readers.results import Articles, Problem, ReadOptions, Vectors
+from newsdata.readers.results import Articles, Batches, Problem, ReadOptions, Vectors
 from newsdata.tables import Log
 from tests.newsdata import servers
 
@@ -14,6 +14,7 @@ class Reading:
     def __init__(self, path, **options):
         parts = list(read(path, ReadOptions(**options)))
         tables = [part.table for part in parts if isinstance(part, Articles)]
+        tables += [table for part in parts if isinstance(part, Batches) for table in part.tables]
         self.articles = pl.concat(tables, how="diagonal").to_dicts() if tables else []
         self.logs = {part.name: part for part in parts if isinstance(part, Log)}
         self.vectors = [part.table for part in parts if isinstance(part, Vectors)]

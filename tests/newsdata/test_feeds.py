@@ -163,3 +163,31 @@ def test_a_page_in_another_encoding_is_read_if_it_says_so(saved):
 
 def test_a_page_with_no_text_says_so(saved):
     assert "no article's text" in saved("a.html", "<html><body><div id=app></body></html>").cause
+
+
+DANISH = [
+    "Havnen i Aarhus åbner igen efter stormen",
+    "Regeringen vil sætte skatten ned for de ældre",
+    "Politiet efterlyser vidner til ulykken på motorvejen",
+    "Landsholdet vandt kampen mod Sverige i aftes",
+    "Mange børn har ikke fået plads i en børnehave",
+    "Nu bliver det dyrere at køre med tog til København",
+]
+
+
+def test_a_feed_that_states_no_language_is_known_by_its_headlines_together(saved):
+    items = [f"<title>{title}</title>" for title in DANISH]
+    assert set(saved("a.rss", channel(*items)).column("language")) == {"da"}
+    assert saved("a.rss", channel("<title>Port</title>")).column("language") == [None]
+
+
+def test_a_long_item_keeps_its_own_language_in_a_feed_of_another(saved):
+    english = f"<description>{STORIES[0].body} {STORIES[1].body.replace('<', '')}</description>"
+    feed = channel(english, *(f"<title>{title}</title>" for title in DANISH))
+    assert saved("a.rss", feed).column("language") == ["en", *["da"] * len(DANISH)]
+
+
+def test_a_stated_language_is_believed(saved):
+    feed = channel(*(f"<title>{t}</title>" for t in DANISH), head="<language>nb-NO</language>")
+    assert set(saved("a.rss", feed).column("language")) == {"nb"}
+    assert saved("a.html", page(STORIES).replace(b"en-GB", b"cy")).column("language") == ["cy"]

@@ -214,3 +214,26 @@ def test_no_password_is_shown_or_stored_even_from_a_mistyped_url(url):
 def test_an_at_sign_in_a_path_is_no_login():
     url = "https://example.org/feed/@desk?key=20240328-port"
     assert (stored(url, ""), target_of(url).authorization) == (url, None)
+
+
+@pytest.mark.parametrize(
+    ("path", "as_shown"),
+    [
+        ("/feeds/3f9a1c0e7b2d/world.rss", "/feeds/***/world.rss"),
+        ("/f/123e4567-e89b-12d3-a456-426614174000.xml", "/f/***.xml"),
+        ("/private/ZxQwErTyUiOpAsDfGhJkLm", "/private/***"),
+        ("/token/opensesame/feed", "/token/***/feed"),
+        ("/MINDsmall_train.zip", None),
+        ("/2024/03/28/port-reopens/clicks20240328.csv.gz", None),
+        ("/%D0%BD%D0%BE%D0%B2%D0%BE%D1%81%D1%82%D0%B8.rss", None),
+    ],
+)
+def test_a_key_in_a_path_is_not_shown_and_words_are(path, as_shown):
+    site = "https://h1n1news.example.org"
+    assert shown(site + path) == site + (as_shown or path)
+
+
+def test_a_key_in_a_path_names_no_log(server, reading):
+    server.pages["/3f9a1c0e7b2d.csv"] = "user_id,article_id,time\nu,a,2024-03-28\n"
+    (name,) = reading(server.url("/3f9a1c0e7b2d.csv")).logs
+    assert "3f9a1c" not in name

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 import xlsxwriter
 
-from newsdata.readers import limits
+from newsdata.readers import limits, worker
 from tests.newsdata.writers import STORIES, WRITERS, channel, parquet, workbook
 
 
@@ -40,9 +40,9 @@ def test_a_bomb_is_refused(saved, small_allowance, name):
 @pytest.mark.parametrize(
     ("limit", "name"),
     [
-        *(("FILE_BYTES", name) for name in ("a.csv", "a.jsonl", "a.parquet", "20240328")),
+        *(("FILE_BYTES", name) for name in ("a.csv", "a.jsonl", "a.json", "a.parquet", "20240328")),
         *(("DOCUMENT_BYTES", name) for name in ("a.rss", "feed.json", "a.html")),
-        *(("WHOLE_BYTES", name) for name in ("a.json", "a.xlsx")),
+        *(("WHOLE_BYTES", name) for name in ("feed.json", "a.xlsx")),
     ],
 )
 def test_a_file_past_its_limit_is_refused_packed_or_not(saved, monkeypatch, limit, name):
@@ -112,3 +112,9 @@ def test_a_page_too_deep_to_be_read_whole_is_refused(saved):
 
 def test_quotes_that_never_close_are_refused_rather_than_read_in_quadratic_time(saved):
     assert "in many rows" in saved("a.csv", "title,body\n" + 'a","b\n' * 3_000).cause
+
+
+def test_a_feed_that_hangs_its_parser_is_given_up(saved, monkeypatch):
+    monkeypatch.setattr(worker, "SECONDS", 0.2)
+    crafted = "<?xml " + "encoding='a' " * 4_000 + "\n" + channel("<title>A</title>")
+    assert "limit of 0.2 seconds" in saved("a.rss", crafted).cause

@@ -11,13 +11,15 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from newsdata.readers.formats import Format, format_of
+from newsdata.readers.formats import FORMATS, format_of
 from newsdata.readers.results import ReadOptions
 from newsdata.readers.source import on_disk
 from tests.newsdata.sites import site
 from tests.newsdata.writers import STORIES, WRITERS, Story
 
 ONE_TO_A_FILE = ("a.html", "a.txt")
+# The formats that are known by their content, which is all that a pipe has.
+PIPED = ("delimited", "json", "parquet", "workbook", "feed", "page")
 UNDATED = ("a.txt", "news.tsv")
 quick = settings(
     derandomize=True,
@@ -57,7 +59,7 @@ def test_every_format_of_articles_is_in_this_suite(tmp_path):
     for name, write in WRITERS.items():
         (tmp_path / name).write_bytes(write(STORIES))
     found = {format_of(on_disk(tmp_path / name, name), ReadOptions(), True) for name in WRITERS}
-    assert found == set(Format) - {Format.VECTORS}
+    assert found == {*FORMATS, "text"} - {"vectors"}
 
 
 def test_it_gives_each_title_text_and_time(saved, name):
@@ -84,7 +86,7 @@ def test_it_reads_the_same_packed_piped_or_downloaded(
         reading(tmp_path / "all.zip"),
         reading(server.url(f"/{name}")),
     ]
-    if name != "a.txt":
+    if format_of(on_disk(tmp_path / f"{name}.gz", name), ReadOptions(), True) in PIPED:
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(gzip.compress(content))))
         results.append(reading("-"))
     for result in results:

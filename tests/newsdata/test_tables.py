@@ -149,7 +149,7 @@ def test_an_article_past_the_limit_is_refused(saved):
         ("caf\udce9.txt", "Title\nBody", "a name that is not UTF-8"),
         ("a.parquet", "not Parquet", "is not a Parquet file"),
         ("a.csv.gz", gzip.compress(CLEAN.encode())[:-12], "cannot be read"),
-        ("a.pdf", "%PDF", "newskg reads .jsonl"),
+        ("a.pdf", "%PDF", "newskg reads .csv"),
     ],
 )
 def test_an_unreadable_file_gets_one_message_with_the_cause(saved, name, content, cause):

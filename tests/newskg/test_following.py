@@ -80,6 +80,15 @@ def test_an_edit_lasts_until_the_publisher_makes_one(server, follow, articles):
     assert bodies(articles) == ["Second", "Other"]
 
 
+def test_an_edit_outlasts_a_new_guess_at_the_feeds_language(server, follow, articles):
+    server.pages["/feed"] = channel(story("A", "Text"))
+    follow()
+    articles.put({"id": articles.table()["id"][0], "body": "Edited"})
+    english = "The port reopened on Monday, after all of its cranes had been mended. " * 3
+    server.pages["/feed"] = channel(story("A", "Text"), story("B", english))
+    assert (follow().updated, bodies(articles)[0]) == (0, "Edited")
+
+
 def test_a_long_description_that_is_retracted_goes(server, follow, articles):
     item = "<title>A</title><guid>a</guid><description>%s</description>"
     server.pages["/feed"] = [channel(item % ("Wrong. " * 200)), channel(item % "Retracted.")]

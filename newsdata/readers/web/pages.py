@@ -9,11 +9,11 @@ from urllib.parse import urlsplit
 
 from newsdata.fetching.urls import stored
 from newsdata.readers import limits
-from newsdata.readers.feeds import charset_of, link_in
-from newsdata.readers.items import Item, read_items
-from newsdata.readers.markup import one_line, paragraphs
 from newsdata.readers.results import Part, ReadOptions, UnreadableError
 from newsdata.readers.source import Source, wrong_encoding
+from newsdata.readers.web.feeds import charset_of, link_in
+from newsdata.readers.web.items import Item, read_items
+from newsdata.readers.web.markup import one_line, paragraphs
 
 # trafilatura gives a date without its time of day, so the page's own statement comes first.
 PUBLISHED = (
@@ -22,6 +22,8 @@ PUBLISHED = (
 )
 LINKED_DATA = re.compile(r'"datePublished"\s*:\s*"([^"]{10,40})"')
 SECTION = "//meta[@property='article:section' or @itemprop='articleSection']/@content"
+# trafilatura gives its own guess, however short the text and whatever the page states.
+LANGUAGE = "/html/@lang | //meta[@property='og:locale' or @http-equiv='content-language']/@content"
 FEED = (
     "//link[@rel='alternate'][contains(@type, 'rss') or contains(@type, 'atom') "
     "or contains(@type, 'feed+json')]/@href"
@@ -39,7 +41,7 @@ def page_item(source: Source, options: ReadOptions) -> Item:
     # With several times on a page, any may belong to a teaser for another article.
     if len(times := set(tree.xpath("//time/@datetime"))) == 1:
         stated += [time for time in times if re.search(r"\d{4}", time)]
-    section = _first(tree.xpath(SECTION))
+    section, language = _first(tree.xpath(SECTION)), _first(tree.xpath(LANGUAGE))
     page: Any = _trafilatura().bare_extraction(
         tree,
         with_metadata=True,
@@ -63,7 +65,7 @@ def page_item(source: Source, options: ReadOptions) -> Item:
         category=section,
         published_at=_first(stated) or page.date or "",
         source=one_line(page.sitename or ""),
-        language=page.language or "",
+        language=language,
     )
 
 

@@ -14,13 +14,13 @@ from newsdata.fetching.addresses import NOWHERE
 from newsdata.fetching.client import Answer, Client, Referrer
 from newsdata.fetching.urls import FetchError, shown, target_of
 from newsdata.readers import json_text, limits
-from newsdata.readers.feeds import is_json_feed, read_feed, read_json_feed
-from newsdata.readers.formats import Format, format_of
-from newsdata.readers.pages import feed_named_by, page_item
+from newsdata.readers.formats import format_of
 from newsdata.readers.places import fetched
 from newsdata.readers.records import digest
 from newsdata.readers.results import Articles, Part, Problem, ReadOptions, UnreadableError
 from newsdata.readers.source import Source
+from newsdata.readers.web.feeds import is_json_feed, read_feed, read_json_feed
+from newsdata.readers.web.pages import feed_named_by, page_item
 from newsdata.readers.worker import in_worker
 from newsdata.tables import MAX_ARTICLE_CHARACTERS
 
@@ -78,10 +78,7 @@ class Poller:
                 return Found(last)
             parts = in_worker(_feed_parts, source, self.options.reading)
             (articles,) = (part for part in parts if isinstance(part, Articles))
-            rows = {
-                digest(repr((row, articles.revised.get(row["id"])))): row
-                for row in articles.table.iter_rows(named=True)
-            }
+            rows = {_mark(row, articles): row for row in articles.table.iter_rows(named=True)}
             tries = {mark: last.items.get(mark, PAGE_TRIES) for mark in rows}
             due = {mark: row for mark, row in rows.items() if tries[mark]}
             referrer = Referrer(self.url, answer.typed if self.options.intranet else NOWHERE)
@@ -122,7 +119,7 @@ class Poller:
 
     def _body(self, row: dict[str, Any], file: Path, referrer: Referrer) -> str:
         source, _ = self._get(row["url"], file, {}, referrer)
-        if format_of(source, ReadOptions(), named=True) is not Format.PAGE:
+        if format_of(source, ReadOptions(), named=True) != "page":
             raise UnreadableError("is not an HTML page.")
         body = in_worker(page_item, source, ReadOptions()).body
         if (
@@ -144,14 +141,20 @@ class Poller:
         return source, answer
 
 
+def _mark(row: dict[str, Any], articles: Articles) -> str:
+    """Changes when the publisher changes an item. A guessed language turns on the other items."""
+    stated = row | {"language": None} if row["id"] in articles.guessed else row
+    return digest(repr((stated, articles.revised.get(row["id"]))))
+
+
 def _feed_parts(source: Source, options: ReadOptions) -> list[Part]:
     """Feeds alone: a table would let a server choose ids, and so overwrite any article."""
     kind = format_of(source, options, named=True)
-    if kind is Format.FEED:
+    if kind == "feed":
         return list(read_feed(source, options))
-    if kind is Format.JSON and is_json_feed(value := json_text.document(source, options)):
+    if kind == "json" and is_json_feed(value := json_text.document(source, options)):
         return list(read_json_feed(source, value, options))
-    if kind is Format.PAGE and (feed := feed_named_by(source)):
+    if kind == "page" and (feed := feed_named_by(source)):
         raise UnreadableError(f"is a page, not a feed. It names one: follow {shown(feed)}")
     raise UnreadableError("is not an RSS, Atom or JSON feed. For anything else, use `ingest`.")
 

@@ -11,11 +11,10 @@ from typing import Any
 
 from newsdata.fetching.urls import stored, web_link
 from newsdata.readers import limits
-from newsdata.readers.formats import refuse_error_page
-from newsdata.readers.items import Item, read_items
-from newsdata.readers.markup import one_line, paragraphs, plain
 from newsdata.readers.results import Part, Problem, ReadOptions, UnreadableError
 from newsdata.readers.source import Source
+from newsdata.readers.web.items import Item, read_items
+from newsdata.readers.web.markup import one_line, paragraphs, plain
 
 # A description this long is the article itself, as many feeds give it.
 LONGEST_ABSTRACT = 1_000
@@ -38,7 +37,7 @@ def read_feed(source: Source, options: ReadOptions) -> Iterator[Part]:
         # A blank line before the XML declaration would hide the encoding that it names.
         data = convert_to_utf8(headers, data.lstrip(b" \t\r\n"), {})
         if not (root := ROOT.search(data)):
-            refuse_error_page(source, "a feed")
+            source.refuse_error_page("a feed")
             raise UnreadableError("is not an RSS or Atom feed." if source.opening else "is empty.")
         body, whole = _whole_items(_mended(data[root.start() :]), root[1])
         # A stream, because feedparser takes bytes for the name of a file to open.

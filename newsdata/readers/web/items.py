@@ -10,22 +10,12 @@ from urllib.parse import urlsplit
 import polars as pl
 
 from newsdata.languages import language_code
+from newsdata.readers.columns import ARTICLE_NAMES
 from newsdata.readers.dates import parse_dates
 from newsdata.readers.records import check_articles, digest
 from newsdata.readers.results import Articles, Part, ReadOptions, Rows, UnreadableError
+from newsdata.readers.web.guessing import guess_languages
 from newsdata.tables import TIME
-
-FIELDS = (
-    "id",
-    "title",
-    "abstract",
-    "body",
-    "url",
-    "category",
-    "published_at",
-    "source",
-    "language",
-)
 
 log = logging.getLogger(__name__)
 
@@ -53,13 +43,18 @@ def read_items(file: str, items: list[Item], options: ReadOptions) -> Iterator[P
         vars(item) | {"id": name, "language": language_code(item.language)}
         for item, name in zip(items, _ids(items), strict=True)
     ]
-    columns = {field: [row[field] or None for row in cells] for field in FIELDS}
-    table = pl.DataFrame(columns, schema=dict.fromkeys(FIELDS, pl.String))
+    unstated = [row for row in cells if not row["language"]]
+    texts = [f"{row['title']}\n{row['abstract']}\n{row['body']}" for row in unstated]
+    for row, language in zip(unstated, guess_languages(texts), strict=True):
+        row["language"] = language
+    columns = {field: [row[field] or None for row in cells] for field in ARTICLE_NAMES}
+    table = pl.DataFrame(columns, schema=dict.fromkeys(ARTICLE_NAMES, pl.String))
     # A feed has its newest item first, so of two with one id that is the correction.
     table = table.with_row_index("line", offset=1).unique("id", keep="first", maintain_order=True)
     rows = Rows(file, _dated(file, table, options), [], "item")
     revised = {row["id"]: row["revised"] for row in reversed(cells)}
-    yield Articles(check_articles(rows), teasers=True, revised=revised)
+    guessed = frozenset(row["id"] for row in unstated)
+    yield Articles(check_articles(rows), teasers=True, revised=revised, guessed=guessed)
     yield from rows.sorted_problems()
 
 

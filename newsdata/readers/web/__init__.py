@@ -1,0 +1,1 @@
+"""Feeds and pages: articles as publishers serve them."""
