@@ -64,21 +64,18 @@ def facts_between_entities(stated: pl.DataFrame, mentions: pl.DataFrame) -> pl.D
     return facts.sort(order).unique("id", keep="first", maintain_order=True)
 
 
-def sensible(facts: pl.DataFrame, mentions: pl.DataFrame, rules: Rules) -> pl.DataFrame:
+def sensible(facts: pl.DataFrame, entities: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     """Without the facts that the subject's type rules out, such as a company's citizenship.
 
     A rule sees one sentence's guess at a type, and the entity's type weighs every mention.
+    `entities` have `id`, `type` and their number of `articles`.
     """
     retyped = {name for name, rule in rules.relations.items() if rule.subject}
     needs = {name: kind.of_people for name, kind in RELATION_TYPES.items() if name not in retyped}
     person = pl.col("relation").replace_strict(needs, default=None, return_dtype=pl.Boolean)
-    known = (
-        mentions.group_by("entity_id", "type")
-        .agg(pl.col("article_id").n_unique())
-        .filter(pl.col("article_id") >= ARTICLES_THAT_SETTLE_A_TYPE)
-    )
+    known = entities.filter(pl.col("articles") >= ARTICLES_THAT_SETTLE_A_TYPE)
     kind = pl.col("subject_id").replace_strict(
-        known["entity_id"], known["type"], default=None, return_dtype=pl.String
+        known["id"], known["type"], default=None, return_dtype=pl.String
     )
     # `Concept` is also the type of a name that nothing has typed.
     wrong = (kind != "Concept") & (person != (kind == "Person"))
@@ -118,8 +115,8 @@ def with_further_edges(edges: pl.DataFrame, further: pl.DataFrame) -> pl.DataFra
     )
 
 
-def co_occurrences(mentions: pl.DataFrame, articles: pl.DataFrame) -> pl.DataFrame:
-    """Pairs named in one sentence, each with the sentence in which they stand closest."""
+def pairs(mentions: pl.DataFrame, articles: pl.DataFrame) -> pl.DataFrame:
+    """Pairs named in one sentence, each with the sentence in which the `gap` is least."""
     sentence = ["article_id", "sentence"]
     named = (
         mentions.lazy()
@@ -131,16 +128,27 @@ def co_occurrences(mentions: pl.DataFrame, articles: pl.DataFrame) -> pl.DataFra
     sources = named.select(*place, "sentence", "start", source_id="entity_id")
     targets = named.select(*sentence, other_start="start", target_id="entity_id")
     gap = (pl.col("start") - pl.col("other_start")).abs()
-    pairs = (
+    closest = (
         sources.join(targets, on=sentence)
         .filter(pl.col("source_id") < pl.col("target_id"))
-        .sort(gap, *sentence)
+        .with_columns(gap=gap)
+        .sort("gap", *sentence)
         .group_by("source_id", "target_id")
-        .agg(pl.col(place).first(), count=pl.len().cast(pl.Int64))
+        .agg(pl.col(*place, "gap").first(), count=pl.len().cast(pl.Int64))
         .collect()
     )
-    quoted = pairs.join(_sentences(pairs.select(place).unique(), articles), on=place)
-    return quoted.select(*tables.CO_OCCURRENCES).sort("source_id", "target_id")
+    quoted = closest.join(_sentences(closest.select(place).unique(), articles), on=place)
+    return quoted.select(*tables.CO_OCCURRENCES, "gap")
+
+
+def co_occurrences(pairs: pl.DataFrame) -> pl.DataFrame:
+    """One edge for each pair, from the `pairs` of different articles."""
+    pair = "source_id", "target_id"
+    return (
+        pairs.sort(*pair, "gap", "article_id")
+        .group_by(pair, maintain_order=True)
+        .agg(pl.col("count").sum(), pl.col("article_id", "sentence").first())
+    )
 
 
 def _sentences(places: pl.DataFrame, articles: pl.DataFrame) -> pl.DataFrame:

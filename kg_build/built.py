@@ -1,38 +1,63 @@
 """The last finished build: its tables, and what it was made from."""
 
 import hashlib
-import json
-from dataclasses import asdict, dataclass
+from collections.abc import Callable
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
+from typing import TypeVar
 
 import polars as pl
 
 from kg_build.knowledge import fingerprint
-from kg_build.record import FILE_NAME, BuildRecord
-from kg_build.tables import GraphTables
+from kg_build.tables import GraphTables, table_path
 from newsdata.errors import NewskgError
-from newsdata.files import current_version, new_version
+from newsdata.files import current_version
 from newsdata.layout import Layout
 from newsdata.sql.decisions import list_decisions
 
-ALIGNED = "aligned_mentions.parquet"
-REJECTED = "rejected_facts.parquet"
+T = TypeVar("T")
 
 
-@dataclass(frozen=True)
 class Built:
-    graph: GraphTables
-    mentions: pl.DataFrame
-    """Every mention, with its offsets and its entity."""
-    rejected: pl.DataFrame
-    """The facts that curation kept out of the graph."""
+    """The last build's tables. Each is read when it is asked for, since some are very large."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._versions = layout.built
+
+    @property
+    def folder(self) -> Path:
+        """It lasts while the caller holds the lock of builds."""
+        if folder := current_version(self._versions):
+            return folder
+        raise NewskgError("There is no graph yet. Run `newskg build`.")
+
+    @property
+    def graph(self) -> GraphTables:
+        return self._read(GraphTables.read)
+
+    def table(self, name: str, *columns: str) -> pl.DataFrame:
+        """One of the graph's tables, ALIGNED or REJECTED, with these columns or all."""
+        return self.use(name, lambda rows: rows.select(columns or pl.all()).collect())
+
+    def use(self, name: str, work: Callable[[pl.LazyFrame], T]) -> T:
+        """Do some work on a table, which need not hold all of it at once."""
+        return self._read(lambda at: work(pl.scan_parquet(table_path(at, name), glob=False)))
+
+    def _read(self, read: Callable[[Path], T]) -> T:
+        while True:
+            folder = self.folder
+            try:
+                return read(folder)
+            except FileNotFoundError:
+                # Unless a build that finished just now has replaced this version, it was deleted.
+                if self.folder == folder:
+                    raise NewskgError("There is no graph yet. Run `newskg build`.") from None
 
 
 def current_inputs(layout: Layout) -> dict[str, str]:
     """Digests that are quick to take, under the names by which `status` reports a change."""
     settings, catalogue = layout.settings, layout.catalogue
-    code = sorted(p for p in Path(__file__).parent.rglob("*") if p.suffix in (".py", ".txt"))
     inputs = {
         "articles": catalogue.articles_version,
         "logs": layout.logs.imported.version(),
@@ -40,30 +65,17 @@ def current_inputs(layout: Layout) -> dict[str, str]:
         "knowledge bases": fingerprint(layout.knowledge),
         "rules": layout.rules.read_bytes() if layout.rules.is_file() else None,
         "settings": (settings.language, sorted(settings.extraction.pipelines.items())),
-        "newskg": (version("newskg"), [path.read_bytes() for path in code]),
+        "newskg": code_digest(),
     }
-    return {name: digest(value) for name, value in inputs.items()}
+    return {name: _digest(value) for name, value in inputs.items()}
 
 
-def digest(value: object) -> str:
+@cache
+def code_digest() -> str:
+    """It changes with the code that makes a graph."""
+    code = sorted(p for p in Path(__file__).parent.rglob("*") if p.suffix in (".py", ".txt"))
+    return _digest([version("newskg"), *(hashlib.sha256(p.read_bytes()).digest() for p in code)])
+
+
+def _digest(value: object) -> str:
     return hashlib.sha256(repr(value).encode()).hexdigest()[:16]
-
-
-def save(layout: Layout, record: BuildRecord, built: Built) -> None:
-    with new_version(layout.built) as folder:
-        built.graph.write(folder)
-        built.mentions.write_parquet(folder / ALIGNED)
-        built.rejected.write_parquet(folder / REJECTED)
-        (folder / FILE_NAME).write_text(json.dumps(asdict(record), indent=2), encoding="utf-8")
-
-
-def last_built(layout: Layout) -> Built:
-    while folder := current_version(layout.built):
-        try:
-            extras = [pl.read_parquet(folder / name, glob=False) for name in (ALIGNED, REJECTED)]
-            return Built(GraphTables.read(folder), *extras)
-        except FileNotFoundError:
-            # Unless a build that finished just now has replaced this version, it was deleted.
-            if current_version(layout.built) == folder:
-                break
-    raise NewskgError("There is no graph yet. Run `newskg build`.")

@@ -5,12 +5,10 @@ import polars as pl
 from cypher import GraphStore
 from cypher.embedded.store import EmbeddedStore
 from kg_build import curation
-from kg_build.build import pipeline_settings, placed
-from kg_build.built import last_built
-from kg_build.extraction import keep_only
+from kg_build.build import open_archive
+from kg_build.built import Built
 from kg_build.loading import load
-from kg_build.record import last_record
-from kg_build.rules import read_rules
+from kg_build.record import REJECTED, last_record
 from newsdata.files import POINTER, drop_old_versions
 from newsdata.layout import Layout
 
@@ -19,10 +17,17 @@ def before_build(layout: Layout, article_ids: set[str]) -> None:
     """Decisions quote names and facts. Only the last build knows which articles those were from."""
     if not last_record(layout):
         return
-    built, theirs = last_built(layout), pl.col("article_id").is_in(list(article_ids))
-    names = built.graph.mentions.select("names", theirs=theirs).explode("names").drop_nulls()
-    alone = names.group_by("names").agg(pl.col("theirs").all()).filter("theirs")["names"]
-    curation.forget(layout.catalogue, set(built.rejected.filter(theirs)["id"]), set(alone))
+    built, theirs = Built(layout), pl.col("article_id").is_in(list(article_ids))
+
+    def theirs_alone(edges: pl.LazyFrame) -> pl.DataFrame:
+        names = edges.select("article_id", "names").explode("names").drop_nulls()
+        own = names.filter(theirs).collect(engine="streaming")["names"]
+        shared = names.filter(~theirs, pl.col("names").is_in(own.implode())).unique("names")
+        return own.to_frame().join(shared.collect(engine="streaming"), on="names", how="anti")
+
+    rejected = built.table(REJECTED).filter(theirs)["id"]
+    alone = built.use("mentions", theirs_alone)["names"]
+    curation.forget(layout.catalogue, set(rejected), set(alone))
 
 
 def after_build(layout: Layout, store: GraphStore) -> None:
@@ -32,7 +37,7 @@ def after_build(layout: Layout, store: GraphStore) -> None:
             (store.folder / POINTER).unlink(missing_ok=True)
             drop_old_versions(store.folder)
         elif record := last_record(layout):
-            load(last_built(layout).graph, store, record.workspace_id, record.id, afresh=True)
+            load(Built(layout).graph, store, record.workspace_id, record.id, afresh=True)
 
 
 def without_build(layout: Layout, store: GraphStore) -> None:
@@ -41,5 +46,4 @@ def without_build(layout: Layout, store: GraphStore) -> None:
         for folder in (layout.built, store.folder):
             drop_old_versions(folder)
         if layout.extractions.is_dir():
-            articles, rules = placed(layout.catalogue.articles()), read_rules(layout.rules)
-            keep_only(articles, layout.extractions, pipeline_settings(layout), rules)
+            open_archive(layout).forget_others()

@@ -3,6 +3,7 @@
 import json
 import logging
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from hashlib import blake2b
 from importlib.metadata import version
@@ -10,7 +11,8 @@ from pathlib import Path
 
 import polars as pl
 
-from kg_build.parse_cache import ParseCache
+from kg_build.parse_cache import Notes, ParseCache
+from kg_build.parts import Parts
 from kg_build.pipelines import Pipeline, extractor_code, find_pipeline, no_pipeline
 from kg_build.rules import Rules
 from kg_build.tables import MENTIONS, STATED
@@ -25,6 +27,8 @@ log = logging.getLogger(__name__)
 UNDETERMINED = "und"
 CONTENT = (*TEXT_FIELDS, "annotations")
 LENGTH = pl.sum_horizontal(pl.col(TEXT_FIELDS).str.len_chars().cast(pl.Int64))
+# Of articles, in a part. Later steps need about twenty times as much memory for it.
+PART_BYTES = 32 << 20
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,7 @@ class Extraction:
     parsed: int
     """Texts that spaCy ran on this time."""
     unparsed: dict[str, int]
-    """Articles that no pipeline read, by language. `und` is text wrongly marked as English."""
+    """See `Archive.unparsed`."""
 
 
 def extract(
@@ -46,56 +50,118 @@ def extract(
     rules: Rules,
     ray: str | None = None,
 ) -> Extraction:
-    """Extract from all of a workspace's articles. The cache then holds these texts alone."""
-    counts = Counter(dict(articles["language"].value_counts().sort("language").iter_rows()))
-    pipelines = {}
-    for language in counts:
-        if pipeline := find_pipeline(language, settings):
-            pipelines[language] = pipeline
-        else:
-            _warn_unparsed(counts[language], no_pipeline(language))
-    texts = _keyed(articles.filter(pl.col("language").is_in(list(pipelines))), pipelines, rules)
-
-    store = ParseCache(cache)
-    new = texts.join(store.keys(), on="key", how="anti").unique("key").sort("language", "key")
-    for language in new["language"].unique(maintain_order=True):
-        try:
-            pipelines[language].make_ready()
-        except NewskgError as error:
-            # A few stray articles in another language should not stop a build.
-            if language in settings.pipelines or counts[language] == max(counts.values()):
-                raise
-            _warn_unparsed((new["language"] == language).sum(), str(error))
-            new = new.filter(pl.col("language") != language)
-    if new.height:
-        characters = new.select(LENGTH.sum()).item()
-        with task("Finding names and facts", total=new.height) as advance:
-            for found in parse_texts([new], characters, settings, rules, ray):
-                store.add(found)
-                advance(found.height)
-
-    store.keep_only(texts["key"])
-    results = texts.select("key", "language", article_id="id").join(store.read(), on="key")
-    counts.subtract(dict(results["language"].value_counts().iter_rows()))
-    if (foreign := results.filter("foreign")["article_id"].sort()).len():
-        counts[UNDETERMINED] += foreign.len()
-        _warn_unparsed(
-            foreign.len(),
-            f"Their language is given as English, and their text is not (see '{foreign[0]}'). "
-            "Ingest them again with a `language` field, or after setting `language` in "
-            "newskg.toml.",
-        )
-    return Extraction(_mentions(results), _facts(results), new.height, dict(+counts))
+    """Extract from articles that fit in memory. The cache then holds these texts alone."""
+    archive = Archive([articles], cache, settings, rules)
+    parsed, found = archive.parse_new(ray), archive.found()
+    mentions, facts = (parts.whole().sort("article_id", maintain_order=True) for parts in found)
+    return Extraction(mentions, facts, parsed, archive.unparsed)
 
 
-def keep_only(
-    articles: pl.DataFrame, cache: Path, settings: ExtractionSettings, rules: Rules
-) -> None:
-    """Delete what was found in any other text than these articles', and read nothing new."""
-    languages = articles["language"].unique()
-    pipelines = {name: found for name in languages if (found := find_pipeline(name, settings))}
-    texts = _keyed(articles.filter(pl.col("language").is_in(list(pipelines))), pipelines, rules)
-    ParseCache(cache).keep_only(texts["key"])
+class Archive:
+    """All of a workspace's articles as they were at one moment, and what was found in them."""
+
+    def __init__(
+        self,
+        batches: Iterable[pl.DataFrame],
+        cache: Path,
+        settings: ExtractionSettings,
+        rules: Rules,
+    ) -> None:
+        """Parts follow the order of the batches, of which there is at least one."""
+        cache.mkdir(parents=True, exist_ok=True)
+        self.settings, self.rules = settings, rules
+        self.articles = Parts(cache)
+        self.unparsed: dict[str, int] = {}
+        """Articles that no pipeline read, by language. `und` is text wrongly marked as English."""
+        self._store = ParseCache(cache)
+        self._pipelines: dict[str, Pipeline] = {}
+        self._extractors: dict[str, str | None] = {}
+        rows, size = [], 0
+        for batch in batches:
+            part, size = size // PART_BYTES, size + int(min(batch.estimated_size(), PART_BYTES))
+            self.articles.add(part, batch)
+            keys = pl.Series(self._keys(batch), dtype=pl.String)
+            rows.append(batch.select("id", "language", key=keys, length=LENGTH, part=part))
+        self._rows = pl.concat(rows, rechunk=True)
+
+    def parse_new(self, ray: str | None = None) -> int:
+        """Run spaCy on the texts that it has not read, and return their number."""
+        counts = Counter(dict(self._rows["language"].value_counts().sort("language").iter_rows()))
+        for language in counts:
+            if language not in self._pipelines:
+                _warn_unparsed(counts[language], no_pipeline(language))
+        new = self._rows.drop_nulls("key").join(self._store.index(), on="key", how="anti")
+        new = new.unique("key")
+        for language in new["language"].unique().sort():
+            try:
+                self._pipelines[language].make_ready()
+            except NewskgError as error:
+                # A few stray articles in another language should not stop a build.
+                if language in self.settings.pipelines or counts[language] == max(counts.values()):
+                    raise
+                _warn_unparsed((new["language"] == language).sum(), str(error))
+                new = new.filter(pl.col("language") != language)
+        if new.height:
+            texts, characters = self._texts(new), int(new["length"].sum())
+            with task("Finding names and facts", total=new.height) as advance:
+                for found in parse_texts(texts, characters, self.settings, self.rules, ray):
+                    self._store.add(found)
+                    advance(found.height)
+        self.forget_others()
+        self._count_unparsed(counts)
+        return new.height
+
+    def forget_others(self) -> None:
+        """Delete from the cache what was found in any other text than these articles'."""
+        self._store.keep_only(self._rows["key"])
+
+    def digest(self) -> str:
+        """It changes whenever what was found could."""
+        return _digest(self._store.index().hash_rows().sum())
+
+    def found(self, notes: Notes | None = None) -> tuple[Parts, Parts]:
+        """The mentions and the STATED facts, in the parts of their articles."""
+        mentions, facts = self.articles.another(), self.articles.another()
+        rows = self._rows.select("key", "part", article_id="id")
+        with task("Gathering names and facts", len(self._store.index())) as advance:
+            for shard in self._store.shards(notes):
+                texts = shard.keys.to_frame().with_row_index("text_number").join(rows, on="key")
+                named = _for_each(texts, shard.mentions)
+                mentions.scatter(named.select(*MENTIONS.names(), pl.exclude(MENTIONS.names())))
+                facts.scatter(_with_ids(_for_each(texts, shard.facts)))
+                advance(len(shard.keys))
+        return mentions, facts
+
+    def _keys(self, articles: pl.DataFrame) -> Iterator[str | None]:
+        """A key that changes whenever an article's results could. None without a pipeline."""
+        for language in set(articles["language"].unique()) - set(self._extractors):
+            self._extractors[language] = None
+            if pipeline := find_pipeline(language, self.settings):
+                self._pipelines[language] = pipeline
+                self._extractors[language] = _extractor(pipeline, self.rules)
+        for language, *fields, annotations in articles.select("language", *CONTENT).iter_rows():
+            extractor = self._extractors[language]
+            yield extractor and _digest(extractor, *fields, annotations or None)
+
+    def _texts(self, new: pl.DataFrame) -> Iterator[pl.DataFrame]:
+        for _, rows in new.sort("language", "part").group_by(
+            "language", "part", maintain_order=True
+        ):
+            articles = self.articles.read(rows["part"][0], ("id", *CONTENT))
+            yield rows.select("id", "language", "key").join(articles, on="id").sort("key")
+
+    def _count_unparsed(self, counts: Counter[str]) -> None:
+        read = self._rows.join(self._store.index(), on="key")
+        counts.subtract(dict(read["language"].value_counts().iter_rows()))
+        if (foreign := read.filter("foreign")["id"].sort()).len():
+            counts[UNDETERMINED] += foreign.len()
+            _warn_unparsed(
+                foreign.len(),
+                f"Their language is given as English, and their text is not (see '{foreign[0]}'). "
+                "Ingest them again with a `language` field, or after setting `language` in "
+                "newskg.toml.",
+            )
+        self.unparsed = dict(+counts)
 
 
 def _warn_unparsed(count: float, reason: str) -> None:
@@ -103,33 +169,25 @@ def _warn_unparsed(count: float, reason: str) -> None:
     log.warning("%s %s not read for names and facts. %s", f"{count:,}", noun, reason)
 
 
-def _keyed(articles: pl.DataFrame, pipelines: dict[str, Pipeline], rules: Rules) -> pl.DataFrame:
-    """Each article's content, with a key that changes whenever its results could."""
+def _extractor(pipeline: Pipeline, rules: Rules) -> str:
+    """A digest of all that decides what a text yields."""
     shared = _digest(extractor_code(), version("spacy"), rules.names, rules.for_parsing())
-    extractors = {name: _digest(shared, p.name, p.version) for name, p in pipelines.items()}
-    keys = [
-        _digest(extractors[language], *fields, annotations or None)
-        for language, *fields, annotations in articles.select("language", *CONTENT).iter_rows()
-    ]
-    return articles.select("id", "language", *CONTENT, key=pl.Series(keys, dtype=pl.String))
+    return _digest(shared, pipeline.name, pipeline.version)
 
 
 def _digest(*values: object) -> str:
     return blake2b(json.dumps(values, sort_keys=True).encode(), digest_size=16).hexdigest()
 
 
-def _rows(results: pl.DataFrame, column: str) -> pl.DataFrame:
-    filled = results.select("article_id", column).filter(pl.col(column).list.len() > 0)
-    return filled.explode(column).unnest(column)
+def _for_each(texts: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
+    """A text's rows for each article that has the text, together and in their order."""
+    return (
+        texts.drop("key")
+        .join(rows, on="text_number", maintain_order="left_right")
+        .drop("text_number")
+    )
 
 
-def _mentions(results: pl.DataFrame) -> pl.DataFrame:
-    rows = _rows(results, "mentions")
-    rows = rows.select(*MENTIONS.names(), pl.exclude(MENTIONS.names()))
-    return rows.sort("article_id", maintain_order=True)
-
-
-def _facts(results: pl.DataFrame) -> pl.DataFrame:
-    rows = _rows(results, "facts").sort("article_id", maintain_order=True)
-    ids = [_digest(*row)[:16] for row in rows.select("article_id", "statement").iter_rows()]
-    return rows.with_columns(id=pl.Series(ids, dtype=pl.String)).select(STATED.names())
+def _with_ids(facts: pl.DataFrame) -> pl.DataFrame:
+    ids = [_digest(*row)[:16] for row in facts.select("article_id", "statement").iter_rows()]
+    return facts.with_columns(id=pl.Series(ids, dtype=pl.String)).select(*STATED, "part")

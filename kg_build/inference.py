@@ -136,6 +136,8 @@ def _reach(first: list[Edge], onward: Onward) -> list[Edge]:
     limit = len(reached) + MOST_FROM_ONE_ENTITY
     level = first
     for _ in range(LONGEST_CHAIN - 1):
+        if len(reached) == limit:
+            break
         longer = [
             _joined(chain, link)
             for chain in level

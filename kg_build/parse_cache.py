@@ -1,7 +1,10 @@
 """What spaCy found in each text, as Parquet shards with one row for each text's key."""
 
 import uuid
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
 
@@ -9,6 +12,23 @@ from newsdata.files import replacing
 
 FULL_SHARD = 10_000
 MOST_SMALL_SHARDS = 8
+INDEX = pl.Schema({"key": pl.String(), "foreign": pl.Boolean()})
+
+
+class Notes(NamedTuple):
+    """Further work on each text's mentions, which is kept beside its shard."""
+
+    version: str
+    take: Callable[[pl.DataFrame], pl.DataFrame]
+    """From mentions, with a number for `article_id`, to new columns for them."""
+
+
+class Shard(NamedTuple):
+    """Its tables have the column `text_number`, which counts the rows of `keys`."""
+
+    keys: pl.Series
+    mentions: pl.DataFrame
+    facts: pl.DataFrame
 
 
 class ParseCache:
@@ -19,57 +39,104 @@ class ParseCache:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._keys: dict[Path, pl.DataFrame] = {}
+        self._index: dict[Path, pl.DataFrame] = {}
         for shard in sorted(folder.glob("*.parquet")):
             try:
-                self._keys[shard] = pl.read_parquet(shard, columns=["key"], glob=False)
+                self._index[shard] = pl.read_parquet(shard, columns=INDEX.names(), glob=False)
             except pl.exceptions.PolarsError:
-                shard.unlink()
+                _delete(shard)
 
-    def keys(self) -> pl.DataFrame:
-        return pl.concat([pl.DataFrame(schema={"key": pl.String}), *self._keys.values()])
+    def index(self) -> pl.DataFrame:
+        """INDEX, with a row for each text."""
+        return pl.concat([INDEX.to_frame(), *self._index.values()])
 
     def add(self, results: pl.DataFrame) -> None:
         shard = self._folder / f"{uuid.uuid4().hex}.parquet"
         with replacing(shard) as draft:
             results.write_parquet(draft)
-        self._keys[shard] = results.select("key")
+        self._index[shard] = results.select(INDEX.names())
 
-    def read(self) -> pl.DataFrame:
-        """All results. Call `keep_only` first: those of other versions may have other columns."""
-        if not self._keys:
+    def shards(self, notes: Notes | None = None) -> Iterator[Shard]:
+        """At least one. Call `keep_only` first: other versions' results may have other columns."""
+        if not self._index:
             from kg_build.parsing import RESULTS
 
-            return RESULTS.to_frame()
-        # A build killed while it merged shards leaves some rows twice.
-        shards = [pl.read_parquet(shard, glob=False) for shard in self._keys]
-        return pl.concat(shards).filter(pl.col("key").is_first_distinct())
+            empty = _flat(RESULTS.to_frame())
+            yield _with(empty, _taken(empty, notes)) if notes else empty
+        for path in self._index:
+            shard = _flat(pl.read_parquet(path, glob=False))
+            yield _with(shard, _kept(path, shard, notes)) if notes else shard
 
     def keep_only(self, keys: pl.Series) -> None:
         """Delete every other text's results, and merge small shards once there are many."""
-        wanted = set(keys)
-        live = {shard: [key in wanted for key in rows["key"]] for shard, rows in self._keys.items()}
-        small = [shard for shard, kept in live.items() if len(kept) < FULL_SHARD]
-        untidy = {shard for shard, kept in live.items() if not all(kept)}
-        if len(small) > MOST_SMALL_SHARDS:
-            untidy.update(small)
+        # A build killed while it merged shards leaves some rows twice.
+        key = pl.col("key")
+        wanted = self.index().select(key.is_in(keys.implode()) & key.is_first_distinct())["key"]
+        live, start = {}, 0
+        for shard, rows in self._index.items():
+            live[shard] = wanted.slice(start, rows.height)
+            start += rows.height
 
-        group: dict[Path, list[bool]] = {}
-        rows = 0
-        for shard in sorted(untidy):
+        group: dict[Path, pl.Series] = {}
+        for shard in sorted({s for s, kept in live.items() if not kept.all()} | self._crowd()):
             group[shard] = live[shard]
-            rows += sum(live[shard])
-            if rows >= FULL_SHARD:
+            if sum(kept.sum() for kept in group.values()) >= FULL_SHARD:
                 self._merge(group)
-                group, rows = {}, 0
+                group = {}
         self._merge(group)
 
-    def _merge(self, live: dict[Path, list[bool]]) -> None:
+    def _crowd(self) -> set[Path]:
+        """The small shards, if they are many. One that outweighs the rest keeps its notes."""
+        sizes = {shard: len(rows) for shard, rows in self._index.items() if len(rows) < FULL_SHARD}
+        if len(sizes) <= MOST_SMALL_SHARDS:
+            return set()
+        return {shard for shard, size in sizes.items() if 2 * size <= sum(sizes.values())}
+
+    def _merge(self, live: dict[Path, pl.Series]) -> None:
         parts = [
-            pl.read_parquet(s, glob=False).filter(kept) for s, kept in live.items() if any(kept)
+            pl.read_parquet(s, glob=False).filter(kept) for s, kept in live.items() if kept.any()
         ]
         if parts:
-            self.add(pl.concat(parts).filter(pl.col("key").is_first_distinct()))
+            self.add(pl.concat(parts))
         for shard in live:
-            shard.unlink()
-            del self._keys[shard]
+            _delete(shard)
+            del self._index[shard]
+
+
+def _flat(results: pl.DataFrame) -> Shard:
+    numbered = results.with_row_index("text_number")
+    mentions, facts = (
+        numbered.select("text_number", name).explode(name, keep_nulls=False).unnest(name)
+        for name in ("mentions", "facts")
+    )
+    return Shard(results["key"], mentions, facts)
+
+
+def _with(shard: Shard, columns: pl.DataFrame) -> Shard:
+    return shard._replace(mentions=shard.mentions.hstack(columns))
+
+
+def _taken(shard: Shard, notes: Notes) -> pl.DataFrame:
+    return notes.take(shard.mentions.rename({"text_number": "article_id"}))
+
+
+def _kept(path: Path, shard: Shard, notes: Notes) -> pl.DataFrame:
+    """A shard never changes, so its notes hold until the code that takes them does."""
+    kept = path.with_suffix(f".{notes.version}.notes")
+    with suppress(FileNotFoundError, pl.exceptions.PolarsError):
+        return pl.read_parquet(kept, glob=False)
+    _delete_notes(path)
+    columns = _taken(shard, notes)
+    with replacing(kept) as draft:
+        columns.write_parquet(draft)
+    return columns
+
+
+def _delete_notes(shard: Path) -> None:
+    for notes in shard.parent.glob(f"{shard.stem}.*.notes"):
+        notes.unlink()
+
+
+def _delete(shard: Path) -> None:
+    _delete_notes(shard)
+    shard.unlink()

@@ -1,12 +1,16 @@
 """What the last finished build was made from. Quick to import, since every query reads it."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from pathlib import Path
 
 from newsdata.files import current_version
 from newsdata.layout import Layout
 
 FILE_NAME = "build.json"
+# Beside the graph's tables: every mention with its offsets and its entity, and the facts that
+# curation kept out of the graph.
+ALIGNED, REJECTED = "aligned_mentions", "rejected_facts"
 
 
 @dataclass(frozen=True)
@@ -17,7 +21,7 @@ class BuildRecord:
     inputs: dict[str, str]
     """A digest of each thing that the graph depends on."""
     extraction: str
-    """A digest of the mentions and facts, which also change with spaCy's pipelines."""
+    """A digest of the keys of the parsed texts, which also change with spaCy's pipelines."""
     analysed: dict[str, str] | None
     """The inputs when analytics last ran."""
     counts: dict[str, int]
@@ -26,6 +30,9 @@ class BuildRecord:
 
     def changes(self, inputs: dict[str, str]) -> list[str]:
         return [name for name, digest in inputs.items() if self.inputs.get(name) != digest]
+
+    def write(self, folder: Path) -> None:
+        (folder / FILE_NAME).write_text(json.dumps(asdict(self), indent=2), encoding="utf-8")
 
 
 def last_record(layout: Layout) -> BuildRecord | None:

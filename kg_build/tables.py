@@ -1,5 +1,6 @@
 """The tables that a build passes from step to step, as polars schemas."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 
@@ -142,10 +143,14 @@ class GraphTables:
 
     def write(self, folder: Path) -> None:
         for table in fields(self):
-            getattr(self, table.name).write_parquet(folder / f"{table.name}.parquet")
+            getattr(self, table.name).write_parquet(table_path(folder, table.name))
 
     @classmethod
-    def read(cls, folder: Path) -> "GraphTables":
-        return cls(
-            *(pl.read_parquet(folder / f"{t.name}.parquet", glob=False) for t in fields(cls))
-        )
+    def read(cls, folder: Path, names: Iterable[str] = ()) -> "GraphTables":
+        """All the tables, or only these."""
+        names = names or [table.name for table in fields(cls)]
+        return cls(**{n: pl.read_parquet(table_path(folder, n), glob=False) for n in names})
+
+
+def table_path(folder: Path, name: str) -> Path:
+    return folder / f"{name}.parquet"

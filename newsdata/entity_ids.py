@@ -1,14 +1,16 @@
 """The entity ids that a workspace has given out, where they lead, and what they were given to."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
 import polars as pl
-from sqlalchemy import bindparam, delete, insert, select, update
+from sqlalchemy import select
 
 from newsdata.catalogue import Catalogue
 from newsdata.sql.schema import entities, entity_keys
 
 KEYS = pl.Schema({"key": pl.String(), "entity_id": pl.String()})
+KEYS_AT_ONCE = 200_000
 
 
 def current_id(catalogue: Catalogue, entity_id: str) -> str | None:
@@ -24,19 +26,12 @@ def current_id(catalogue: Catalogue, entity_id: str) -> str | None:
 def read_ids(catalogue: Catalogue) -> dict[str, str | None]:
     """Every id, oldest first, with the id that it redirects to."""
     query = select(entities.c.id, entities.c.redirect).order_by(entities.c.serial)
-    with catalogue.engine.connect() as connection:
-        return {row.id: row.redirect for row in connection.execute(query)}
+    return dict(catalogue.database.rows(query))
 
 
-def read_keys(catalogue: Catalogue) -> pl.DataFrame:
-    """KEYS: the id that each name in each article was given."""
-    with catalogue.engine.connect() as connection:
-        result = connection.execute(select(entity_keys.c.key, entity_keys.c.entity_id))
-        parts = [
-            pl.DataFrame(list(map(tuple, rows)), schema=KEYS, orient="row")
-            for rows in result.partitions(100_000)
-        ]
-    return pl.concat([KEYS.to_frame(), *parts])
+def read_keys(catalogue: Catalogue) -> Iterator[pl.DataFrame]:
+    """KEYS, in batches: the id that each name in each article was given."""
+    return catalogue.database.frames(select(*entity_keys.c[*KEYS]), KEYS, KEYS_AT_ONCE)
 
 
 def some_keys(catalogue: Catalogue, entity_id: str, most: int) -> list[str]:
@@ -44,23 +39,27 @@ def some_keys(catalogue: Catalogue, entity_id: str, most: int) -> list[str]:
     absorbed = select(entities.c.id).where(entities.c.redirect == entity_id)
     owner = entity_keys.c.entity_id
     query = select(entity_keys.c.key).where((owner == entity_id) | owner.in_(absorbed))
-    with catalogue.engine.connect() as connection:
-        return list(connection.scalars(query.order_by(entity_keys.c.key).limit(most)))
+    return [
+        row.key for row in catalogue.database.rows(query.order_by(entity_keys.c.key).limit(most))
+    ]
 
 
 def write_ids(
-    catalogue: Catalogue, redirects: Mapping[str, str | None], keys: pl.DataFrame
+    catalogue: Catalogue, redirects: Mapping[str, str | None], keys: Iterable[pl.DataFrame]
 ) -> None:
-    """Add or change ids and KEYS, all or none. New ids are aged in the order given."""
-    if not redirects and keys.is_empty():
-        return
+    """Add or change ids and batches of KEYS, all or none. New ids are aged in the order given."""
+    # Straight to the driver, which takes millions of rows in a third of the time.
+    marks = "?, ?" if catalogue.database.in_file else "%s, %s"
     with catalogue.engine.begin() as connection:
-        known = set(connection.scalars(select(entities.c.id)))
-        if new := [{"id": i, "redirect": to} for i, to in redirects.items() if i not in known]:
-            connection.execute(insert(entities), new)
-        if moved := [{"old": i, "redirect": to} for i, to in redirects.items() if i in known]:
-            connection.execute(update(entities).where(entities.c.id == bindparam("old")), moved)
-        for part in keys.iter_slices(10_000):
-            stale = entity_keys.c.key.in_(part["key"].to_list())
-            connection.execute(delete(entity_keys).where(stale))
-            connection.execute(insert(entity_keys), part.to_dicts())
+
+        def put(table: str, key: str, value: str, rows: list[tuple[Any, ...]]) -> None:
+            if rows:
+                connection.exec_driver_sql(
+                    f"INSERT INTO {table} ({key}, {value}) VALUES ({marks}) "
+                    f"ON CONFLICT ({key}) DO UPDATE SET {value} = excluded.{value}",
+                    rows,
+                )
+
+        put(entities.name, "id", "redirect", list(redirects.items()))
+        for batch in keys:
+            put(entity_keys.name, "key", "entity_id", batch.rows())

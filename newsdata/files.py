@@ -34,7 +34,7 @@ def replacing(path: Path) -> Iterator[Path]:
     drop_drafts(path.parent)
     # A folder, since some libraries write a temporary file of their own beside the one asked for.
     folder = path.with_name(f".{uuid.uuid4().hex[:12]}.draft")
-    with _room_for(path), _holding(path.parent, alone=False):
+    with room_for(path), _holding(path.parent, alone=False):
         folder.mkdir()
         try:
             yield (draft := folder / path.name)
@@ -71,7 +71,7 @@ def new_version(folder: Path) -> Iterator[Path]:
     drop_old_versions(folder)
     version = folder / uuid.uuid4().hex[:12]
     try:
-        with _room_for(folder):
+        with room_for(folder):
             version.mkdir(parents=True)
             yield version
             for path in [*version.rglob("*"), version]:
@@ -92,7 +92,7 @@ def drop_old_versions(folder: Path) -> None:
 
 
 @contextmanager
-def _room_for(path: Path) -> Iterator[None]:
+def room_for(path: Path) -> Iterator[None]:
     """Each library has its own kind of error for a full disk."""
     try:
         yield

@@ -13,18 +13,19 @@ FORMULA = r"^([\t\r]|\s*[=+\-@])"
 ISO_TIME = "%Y-%m-%dT%H:%M:%S%.fZ"
 
 
-def write_table(table: pl.DataFrame, output: Path) -> int:
+def write_table(table: pl.DataFrame | pl.LazyFrame, output: Path) -> int:
     """Write the whole file or none of it, and return the number of rows."""
     suffix = output.suffix.lower()
     if suffix not in FORMATS:
         raise unknown("file extension", output.suffix, FORMATS)
     times = pl.selectors.datetime().dt.to_string(ISO_TIME)
+    rows = table.lazy()
     with replacing(output) as draft:
         if suffix == ".parquet":
-            table.write_parquet(draft)
+            rows.sink_parquet(draft)
         elif suffix == ".jsonl":
-            table.with_columns(times).write_ndjson(draft)
+            rows.with_columns(times).sink_ndjson(draft)
         else:
             texts = pl.selectors.string().str.replace(FORMULA, "'$1")
-            table.with_columns(times, texts).write_csv(draft)
-    return table.height
+            rows.with_columns(times, texts).sink_csv(draft)
+        return int(rows.select(pl.len()).collect().item())

@@ -13,7 +13,7 @@ from cypher import Rows
 from cypher.lookup import similar_names
 from cypher.named import named_query
 from cypher.names import fold
-from kg_build.record import last_record
+from kg_build.record import ALIGNED, REJECTED, last_record
 from newsdata.errors import NewskgError, NotFound, unknown
 from newsdata.layout import Layout
 from newskg.curation import Curation
@@ -167,7 +167,7 @@ class Graph:
             entity = entity_id(self._layout, store, name)
         graph = read_graph(self._layout)
         tables = graph.entities, graph.edges, graph.co_occurrences
-        cache, rejected = self._layout.cache / "suggestions", self._built().rejected
+        cache, rejected = self._layout.cache / "suggestions", self._built().table(REJECTED)
         found = suggest(entity, *tables, cache, rejected=rejected, method=method, k=k)
         return Frame.of(found, self._describe)
 
@@ -183,13 +183,13 @@ class Graph:
         """Every mention of the last build, with its offsets and its entity."""
         from newskg.results.tables import Frame
 
-        return Frame.of(self._built().mentions)
+        return Frame.of(self._built().table(ALIGNED))
 
     def facts(self) -> "Frame":
         """Every fact of the last build, with its offsets and its sentence."""
         from newskg.results.tables import Frame
 
-        return Frame.of(self._built().graph.facts.select(FACT_COLUMNS), self._describe)
+        return Frame.of(self._built().table("facts", *FACT_COLUMNS), self._describe)
 
     def to_networkx(self) -> "nx.MultiDiGraph":
         """Every node and relationship of the last build, under keys such as `Article:007`."""
@@ -209,10 +209,11 @@ class Graph:
 
         if what == "graph":
             return self._export_graph(Path(output))
-        tables = {"mentions": self.mentions, "facts": self.facts}
+        tables = {"mentions": (ALIGNED, ["*"]), "facts": ("facts", FACT_COLUMNS)}
         if what not in tables:
             raise unknown("export", what, [*tables, "graph"])
-        return write_table(tables[what](), Path(output))
+        name, columns = tables[what]
+        return self._built().use(name, lambda rows: write_table(rows.select(columns), Path(output)))
 
     def _results(self, rows: Rows) -> Results[Row]:
         return Results(rows, rows.columns, truncated=rows.truncated, describe=self._describe)
@@ -241,12 +242,12 @@ class Graph:
         return len(graph.entities)
 
     def _built(self) -> "Built":
-        from kg_build.built import current_inputs, last_built
+        from kg_build.built import Built, current_inputs
 
         inputs, record = current_inputs(self._layout), last_record(self._layout)
         if record and (changed := record.changes(inputs)):
             log.warning("Changed since the last `newskg build`: %s.", ", ".join(changed))
-        return last_built(self._layout)
+        return Built(self._layout)
 
 
 def _describe(root: Path, ids: list[str]) -> dict[str, Row]:

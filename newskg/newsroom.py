@@ -53,12 +53,12 @@ def _newsroom(
 
 def read_stories(layout: Layout) -> dict[str, str]:
     """The story of each article that `build --analytics` has placed in one."""
-    from kg_build.built import last_built
+    from kg_build.built import Built
 
     record = last_record(layout)
     if record is None or record.analysed is None:
         return {}
-    return dict(last_built(layout).graph.articles.select("id", "story").drop_nulls().iter_rows())
+    return dict(Built(layout).table("articles", "id", "story").drop_nulls().iter_rows())
 
 
 def read_graph(layout: Layout) -> GraphFrames:

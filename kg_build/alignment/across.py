@@ -1,6 +1,8 @@
 """Alignment across articles. Names are compared only within blocks, so the cost is about linear."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
+from itertools import chain
 
 from kg_build.alignment.context import Context
 from kg_build.alignment.names import has_legal_form
@@ -20,54 +22,59 @@ FEW = 3
 MANY = 8
 
 
-def group_referents(referents: list[Referent]) -> dict[Referent, str]:
-    """The group of every referent. They come sorted by article and position."""
+def group_referents(referents: list[Referent]) -> None:
+    """Set the group of every referent. They come sorted by article and turn."""
     join_variants(referents)
     context = Context(referents)
+    _group_people(referents, context)
+    group_things([referent for referent in referents if not referent.group], context)
+    for referent in referents:
+        if not referent.group:
+            referent.group = _long_form_group(referent)
+    agreed = _agreed_qids((r.group, r.qid) for r in referents if r.qid)
+    for referent in referents:
+        referent.group = referent.qid or agreed.get(referent.group, referent.group)
+
+
+def _group_people(referents: list[Referent], context: Context) -> None:
     by_key: dict[str, list[Referent]] = defaultdict(list)
     for referent in referents:
         by_key[referent.key].append(referent)
 
-    full = [r for members in by_key.values() for r in _full_names(members)]
-    groups = group_full_names(full, context)
-    shared = {key for key in set(groups.values()) if _names_a_company_too(by_key[key])}
-    groups = {r: f"{group}|person" if group in shared else group for r, group in groups.items()}
-    labelled = {r: r.qid for r in referents if r.qid and r.type == "Person" and known_name(r).given}
-    bearers = Bearers(
-        _follow_annotations(groups | {r: q for r, q in labelled.items() if r not in groups}),
-        context,
-    )
+    full = group_full_names([r for same in by_key.values() for r in _full_names(same)], context)
+    shared = {key for key in set(full.values()) if _names_a_company_too(by_key[key])}
+    for referent, group in full.items():
+        referent.group = f"{group}|person" if group in shared else group
+    labelled = (r for r in referents if r.qid and r.type == "Person" and known_name(r).given)
+    agreed = _agreed_qids((r.group, r.qid) for r in full if r.qid)
+    named = chain(full, (r for r in labelled if not r.group))
+    bearers = Bearers(((r, r.qid or agreed.get(r.group, r.group)) for r in named), context)
 
     bare: dict[str, list[Referent]] = defaultdict(list)
     for members in by_key.values():
         if _is_never_treated_as_a_person(members, bearers):
-            for referent in members:
-                guessed = referent.votes.pop("Person", 0)
-                referent.votes = referent.votes or {"Organization": min(guessed, UNSURE)}
-        for referent in _bare_people([r for r in members if r not in groups], bearers):
+            for referent in (r for r in members if "Person" in r.votes):
+                others = {kind: n for kind, n in referent.votes.items() if kind != "Person"}
+                referent.weigh(others or {"Organization": UNSURE}, referent.firm)
+        for referent in _bare_people([r for r in members if not r.group], bearers):
             bare[referent.person.surname + referent.person.generation].append(referent)
             if referent.person.surname in bearers.members:
-                referent.votes = {"Person": referent.votes[referent.type]}
+                referent.weigh({"Person": referent.votes[referent.type]}, referent.firm)
     for surname, members in bare.items():
-        groups |= bearers.group_bare(surname, members)
-
-    groups |= group_things([r for r in referents if r not in groups], context)
-    for referent in referents:
-        if referent not in groups:
-            groups[referent] = _long_form_group(referent, groups)
-    return _follow_annotations(groups)
+        for referent, group in bearers.group_bare(surname, members).items():
+            referent.group = group
 
 
 def _full_names(members: list[Referent]) -> list[Referent]:
     """Of the referents with one key, those that are a person's full name."""
-    if _names_a_company_too(members):
-        return [r for r in members if r.person.given and _is_the_founder(r)]
-    votes: Counter[str] = Counter()
-    for referent in members:
-        votes.update(referent.votes if referent.person.given else {})
-    if 2 * votes["Person"] < votes.total():
+    full = [referent for referent in members if referent.person.given]
+    if not full:
         return []
-    return [r for r in members if r.person.given and not r.place]
+    if _names_a_company_too(members):
+        return list(filter(_is_the_founder, full))
+    if 2 * sum(r.votes.get("Person", 0) for r in full) < sum(sum(r.votes.values()) for r in full):
+        return []
+    return [referent for referent in full if not referent.place]
 
 
 def _names_a_company_too(members: list[Referent]) -> bool:
@@ -86,6 +93,8 @@ def _is_never_treated_as_a_person(members: list[Referent], bearers: Bearers) -> 
 
     A headline has no room for the title, first name or pronoun that would show one.
     """
+    if len(members) < MANY:
+        return False
     key, bodies = members[0].key, sum(r.in_body and r.language == "en" for r in members)
     if bodies < MANY or is_given_name(key) or key in english.ROYAL_TITLES:
         return False
@@ -93,7 +102,7 @@ def _is_never_treated_as_a_person(members: list[Referent], bearers: Bearers) -> 
         return False
     # A stray "Bronx Instagram" makes no surname of it.
     in_full = sum(map(len, bearers.members.get(key, {}).values()))
-    return not bearers.called(key) and in_full * 2 * MANY <= bodies
+    return not bearers.called[key] and in_full * 2 * MANY <= bodies
 
 
 def _bare_people(members: list[Referent], bearers: Bearers) -> list[Referent]:
@@ -105,7 +114,7 @@ def _bare_people(members: list[Referent], bearers: Bearers) -> list[Referent]:
     if not members:
         return []
     surname = members[0].person.surname
-    firm = sum(r.firm == ("Person",) for r in members) + bearers.called(surname)
+    firm = sum(r.firm == ("Person",) for r in members) + bearers.called[surname]
     against = sum(bool(r.short_for or (r.firm and "Person" not in r.firm)) for r in members)
     against += sum(r.definite and not r.firm for r in members) // 2
     guessed = sum(r.type == "Person" for r in members)
@@ -123,24 +132,18 @@ def _bare_people(members: list[Referent], bearers: Bearers) -> list[Referent]:
     return list(filter(is_person, members))
 
 
-def _long_form_group(referent: Referent, groups: dict[Referent, str]) -> str:
+def _long_form_group(referent: Referent) -> str:
     """The group at the end of a chain of short names."""
     seen = {referent}
-    while referent not in groups and referent.short_for and referent.short_for not in seen:
+    while not referent.group and referent.short_for and referent.short_for not in seen:
         referent = referent.short_for
         seen.add(referent)
-    return referent.qid or groups.get(referent, min(r.key for r in seen))
+    return referent.qid or referent.group or min(r.key for r in seen)
 
 
-def _follow_annotations(groups: dict[Referent, str]) -> dict[Referent, str]:
-    """The publisher's qid is a referent's group, and that of the others with its name."""
-    qids: dict[str, Counter[str]] = defaultdict(Counter)
-    for referent, group in groups.items():
-        if referent.qid:
-            qids[group][referent.qid] += 1
-    agreed = {}
-    for group, counts in qids.items():
-        qid, count = counts.most_common(1)[0]
-        if count >= AGREED * counts.total():
-            agreed[group] = qid
-    return {r: r.qid or agreed.get(group, group) for r, group in groups.items()}
+def _agreed_qids(annotations: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """Of pairs of a group and a publisher's qid, the qids that a group's other mentions follow."""
+    counts, totals = Counter(annotations), Counter[str]()
+    for (group, _), count in counts.items():
+        totals[group] += count
+    return {group: qid for (group, qid), n in counts.items() if n >= AGREED * totals[group]}

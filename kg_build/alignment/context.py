@@ -1,9 +1,11 @@
 """Evidence from the company that a name keeps: the other names in its articles."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Mapping
 from heapq import nlargest, nsmallest
+from itertools import chain, groupby
 from math import prod
+from operator import attrgetter
 from zlib import crc32
 
 from kg_build.alignment.referents import Referent
@@ -16,6 +18,8 @@ MOST_CANDIDATES = 12
 UNSEEN_ARTICLES = 100
 # The most that one shared name, or one shared country or state, multiplies the odds by.
 MOST_BY_NAME, MOST_BY_PLACE = 30.0, 2.5
+# The least that one must multiply them by to count.
+TELLING = 1.5
 # What each name that is not shared multiplies them by, and the least that all of those do.
 UNSHARED, LEAST = 0.7, 0.1
 # A fit that shows two articles to be about the same affairs.
@@ -28,22 +32,28 @@ class Context:
     """The names of every article, by their keys."""
 
     def __init__(self, referents: Iterable[Referent]) -> None:
-        self.names: dict[str, set[str]] = defaultdict(set)
+        """The referents come article by article."""
+        self.names: dict[str, tuple[str, ...]] = {}
         self.places: set[str] = set()
         self.countries: set[str] = set()
         self.with_teams: set[str] = set()
-        for referent in referents:
-            self.names[referent.article].add(referent.key)
-            if referent.team:
-                self.with_teams.add(referent.article)
-            if referent.place:
-                self.places.add(referent.key)
-                if referent.place.country == referent.place.name:
-                    self.countries.add(referent.key)
-        self.articles = Counter(key for keys in self.names.values() for key in keys)
+        for article, own in groupby(referents, attrgetter("article")):
+            keys = set()
+            for referent in own:
+                keys.add(referent.key)
+                if referent.team:
+                    self.with_teams.add(article)
+                if referent.place:
+                    self.places.add(referent.key)
+                    if referent.place.country == referent.place.name:
+                        self.countries.add(referent.key)
+            self.names[article] = tuple(keys)
+        self.articles = Counter(chain.from_iterable(self.names.values()))
 
     def beside(self, referent: Referent) -> set[str]:
-        return self.names[referent.article] - {referent.key}
+        keys = set(self.names[referent.article])
+        keys.remove(referent.key)
+        return keys
 
 
 class Candidate:
@@ -54,26 +64,30 @@ class Candidate:
         self.articles = {referent.article for referent in referents}
         self._profile: Counter[str] | None = None
 
-    def fit(self, referent: Referent) -> float:
-        """How many times likelier this entity makes the other names in a referent's article."""
+    def fit(self, beside: set[str]) -> float:
+        """How many times likelier this entity makes the names beside a referent."""
         context = self.context
-        if self._profile is None:
-            sample = nsmallest(
-                PROFILE_ARTICLES, self.articles, key=lambda a: (crc32(a.encode()), a)
-            )
-            self._profile = Counter(key for article in sample for key in context.names[article])
+        if (profile := self._profile) is None:
+            profile = self._profile = self._sample()
+        shared = profile.keys() & beside
+        penalty = max(UNSHARED ** (len(beside) - len(shared)), LEAST)
+        if not shared:
+            return penalty
         size = min(len(self.articles), PROFILE_ARTICLES)
         total = len(context.names) + UNSEEN_ARTICLES
-        beside = context.beside(referent)
-        lifts = [
-            min(
-                self._profile[key] / size * total / context.articles[key],
-                MOST_BY_PLACE if key in context.places else MOST_BY_NAME,
-            )
-            for key in beside & self._profile.keys()
+        telling = [
+            min(lift, MOST_BY_PLACE if key in context.places else MOST_BY_NAME)
+            for key in shared
+            if (lift := profile[key] / size * total / context.articles[key]) > TELLING
         ]
-        telling = nlargest(2, (lift for lift in lifts if lift > 1.5))
-        return prod(telling) * max(UNSHARED ** (len(beside) - len(lifts)), LEAST)
+        return prod(sorted(telling)[-2:]) * penalty
+
+    def _sample(self) -> Counter[str]:
+        """How many of a fixed sample of its articles have each name."""
+        sample: Collection[str] = self.articles
+        if len(sample) > PROFILE_ARTICLES:
+            sample = nsmallest(PROFILE_ARTICLES, sample, key=lambda a: (crc32(a.encode()), a))
+        return Counter(chain.from_iterable(map(self.context.names.__getitem__, sample)))
 
 
 class Choice:
@@ -86,17 +100,18 @@ class Choice:
         self.candidates = {group: candidates[group] for group in likeliest}
 
     def of(
-        self, referent: Referent, stranger: float, allowed: Callable[[str], bool] = bool
+        self, beside: set[str], stranger: float, allowed: Callable[[str, float], bool] | None = None
     ) -> str | None:
-        """The group that a referent surely means, if any.
+        """The group that a referent with these names beside it surely means, if any.
 
         `stranger` is the odds that it means none, against 1 for a candidate of one article.
+        `allowed` is asked of each group, with its fit.
         """
         # Squared, since a writer leaves out the full name only of those who are well known.
-        odds = {
-            group: len(candidate.articles) ** 2 * candidate.fit(referent)
-            for group, candidate in self.candidates.items()
-            if allowed(group)
-        }
+        odds = {}
+        for group, candidate in self.candidates.items():
+            fit = candidate.fit(beside)
+            if not allowed or allowed(group, fit):
+                odds[group] = len(candidate.articles) ** 2 * fit
         best = max(odds, key=odds.__getitem__, default=None)
         return best if best and odds[best] >= SURE * (stranger + sum(odds.values())) else None

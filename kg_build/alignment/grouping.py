@@ -1,67 +1,74 @@
 """From a table of mentions to groups of them, whatever the order of its rows."""
 
-from itertools import groupby
-from operator import attrgetter
+import gc
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 import polars as pl
 
 from kg_build.alignment.across import group_referents
-from kg_build.alignment.mention import Mention
-from kg_build.alignment.naming import describe
+from kg_build.alignment.naming import describe, tally
+from kg_build.alignment.notes import Reader, take_notes
 from kg_build.alignment.referents import Referent
 from kg_build.alignment.votes import FIRM
-from kg_build.alignment.within import referents_of
 from kg_build.mentions.places import place_named
 
-# A headline uses short names before the text introduces them, so it is read last.
-_READING_ORDER = {"body": 0, "abstract": 1, "title": 2}
-
-_ADDED = {"group": pl.String, "head": pl.String, "vote": pl.String, "weight": pl.Int64}
+# `head` is the fullest name that the mention's own article has for it; `vote` and `weight` are
+# what that article says of its type.
+GROUPS = pl.Schema(
+    {"group": pl.String(), "head": pl.String(), "vote": pl.String(), "weight": pl.Int64()}
+)
 
 
 def group_mentions(mentions: pl.DataFrame) -> pl.DataFrame:
-    """The mentions, each with its `group` and that group's `group_name` and `group_type`.
-
-    `head` is the fullest name that the mention's own article has for it; `vote` and `weight` are
-    what that article says of its type.
-    """
-    grouped = mentions.hstack(_aligned(mentions))
-    described = describe(grouped, "group").rename({"name": "group_name", "type": "group_type"})
-    return grouped.join(described, on="group", how="left", maintain_order="left")
+    """Mentions that fit in memory, with GROUPS and each group's name and type."""
+    (groups,) = group_parts([mentions.hstack(take_notes(mentions))])
+    return described(mentions.hstack(groups))
 
 
-def _aligned(mentions: pl.DataFrame) -> pl.DataFrame:
-    ordered = (
-        mentions.with_row_index("row")
-        .select(Mention._fields)
-        .sort("article_id", pl.col("field").replace_strict(_READING_ORDER), "start", "end")
-    )
-    articles = groupby(map(Mention._make, ordered.iter_rows()), attrgetter("article_id"))
-    referents = [referent for _, rows in articles for referent in referents_of(list(rows))]
-    groups = group_referents(referents)
-
-    heads = [_fullest(referent, groups) for referent in referents]
-    columns = {
-        "group": [groups[referent] for referent in referents],
-        "head": list(map(_name, heads)),
-        "vote": [head.type for head in heads],
-        "weight": [_weight(head, groups[head]) for head in heads],
-    }
-    of_row = [0] * mentions.height
-    for index, referent in enumerate(referents):
-        for row in referent.rows:
-            of_row[row] = index
-    return pl.DataFrame(columns, schema=_ADDED)[pl.Series(of_row, dtype=pl.UInt32)]
+def described(grouped: pl.DataFrame) -> pl.DataFrame:
+    """The mentions with `group_name` and `group_type`."""
+    groups = describe(tally(grouped, "group"), "group")
+    groups = groups.rename({"name": "group_name", "type": "group_type"})
+    return grouped.join(groups, on="group", how="left", maintain_order="left")
 
 
-def _name(referent: Referent) -> str:
-    national = referent.team and place_named(referent.name)
-    return f"{referent.name} (team)" if national else referent.name
+def group_parts(noted: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """GROUPS for each table of `article_id` and NOTES. A later table has greater ids."""
+    with without_collector():
+        parts = list(map(Reader().read, noted))
+        group_referents([referent for referents, _ in parts for referent in referents])
+        while parts:
+            referents, of_mentions = parts.pop(0)
+            yield _groups(referents)[of_mentions]
 
 
-def _weight(referent: Referent, group: str) -> int:
+@contextmanager
+def without_collector() -> Iterator[None]:
+    """Python's search for cycles would walk millions of objects again and again, and find none."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+def _groups(referents: list[Referent]) -> pl.DataFrame:
+    heads = [r.short_for if r.short_for and r.short_for.group == r.group else r for r in referents]
+    columns = [
+        [referent.group for referent in referents],
+        [f"{h.name} (team)" if h.team and place_named(h.name) else h.name for h in heads],
+        [head.type for head in heads],
+        list(map(_weight, heads)),
+    ]
+    return pl.DataFrame(columns, schema=GROUPS, orient="col")
+
+
+def _weight(referent: Referent) -> int:
     """What each of its mentions counts for, as evidence of its type."""
-    weight = max(referent.votes[referent.type] // len(referent.rows), 1)
+    weight = referent.votes[referent.type] // referent.size or 1
     if referent.type in referent.firm:
         # "Gas firm Norvik" speaks for every Norvik in its article.
         return max(weight, FIRM)
@@ -69,9 +76,5 @@ def _weight(referent: Referent, group: str) -> int:
         return weight
     # The recogniser knows little of a word that is short for a name, and guesses that any word
     # that it does not know is a person.
-    return weight // 4 + 1 if referent.type == "Person" or group != referent.key else weight
-
-
-def _fullest(referent: Referent, groups: dict[Referent, str]) -> Referent:
-    long = referent.short_for
-    return long if long and groups.get(long) == groups[referent] else referent
+    doubtful = referent.type == "Person" or referent.group != referent.key
+    return weight // 4 + 1 if doubtful else weight

@@ -7,54 +7,102 @@ holds most of those names now, so that an id lasts while groups grow, shrink and
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from hashlib import blake2b
+from itertools import groupby
+from operator import attrgetter
+from sys import intern
 
 import polars as pl
 
+from kg_build.alignment.grouping import without_collector
 from kg_build.alignment.names import plain
 from kg_build.alignment.replay import Unit, replay, witnesses_of
+from kg_build.parts import Parts
 from newsdata.catalogue import Catalogue
 from newsdata.entity_ids import read_ids, read_keys, write_ids
 from newsdata.sql.decisions import list_decisions
 
+UNIT = "group", "head", "name"
+
 
 def identify(
-    grouped: pl.DataFrame, joined: Mapping[str, str], catalogue: Catalogue
-) -> pl.DataFrame:
-    """The mentions with `entity_id` and `split_off`. See `replay` for `joined`."""
-    unit_columns = ["group", "head", "name"]
-    table = grouped.select(unit_columns).unique().sort(unit_columns).with_row_index("unit")
-    units = [Unit(group, plain(head), plain(name)) for _, group, head, name in table.iter_rows()]
-    mentions = grouped.join(table, on=unit_columns, how="left", maintain_order="left")
-    keys = _keys(mentions).join(read_keys(catalogue), on="key", how="left")
-    for unit, old_id, count in keys.drop_nulls().group_by("unit", "entity_id").len().iter_rows():
-        units[unit].old_ids[old_id] = count
-    known = read_ids(catalogue)
-    for unit in units:
-        # A name that comes back after all its articles were removed finds its id by itself.
-        if (own := _new_id(unit.group)) in known:
-            unit.old_ids[own] += 0
+    grouped: Parts, joined: Mapping[str, str], catalogue: Catalogue
+) -> tuple[Parts, pl.DataFrame]:
+    """The mentions with their `unit`, and a row for each unit. See `replay` for `joined`.
 
-    decisions = list_decisions(catalogue)
-    seen = keys.filter(pl.col("key").is_in(witnesses_of(decisions))).select("key", "unit")
-    witnesses = {key: units[unit] for key, unit in seen.iter_rows()}
-    entity_ids, key_ids, redirects = _assign(replay(units, joined, decisions, witnesses), known)
+    A row has UNIT, the `len` of its mentions, `entity_id` and `split_off`.
+    """
+    table = pl.concat(part.group_by(UNIT).len() for part in grouped.each(*UNIT))
+    table = table.group_by(UNIT).sum().sort(UNIT).with_row_index("unit")
+    mentions = grouped.with_columns(_units(part, table) for part in grouped.each(*UNIT))
+    keys = _with_old_ids(mentions, catalogue)
+    with without_collector():
+        ids, redirects, changed = _decide(table, keys, joined, catalogue)
 
-    table = table.select(
-        "unit",
-        new_id=pl.Series([key_ids[unit] for unit in units], dtype=pl.String),
-        surviving=pl.Series([entity_ids[unit] for unit in units], dtype=pl.String),
-        split_off=pl.Series([unit.split_off for unit in units], dtype=pl.Boolean),
-    )
     # A key keeps an id that redirects to its entity: that id comes back if the two are parted.
-    leads_to = pl.col("entity_id").replace({old: new for old, new in redirects.items() if new})
-    changed = keys.join(table, on="unit").filter(leads_to.ne_missing(pl.col("surviving")))
+    leads_to = pl.col("old_id").replace(redirects)
     write_ids(
         catalogue,
-        {old: new for old, new in redirects.items() if old not in known or known[old] != new},
-        changed.select("key", entity_id="new_id").sort("key"),
+        changed,
+        (
+            part.hstack(ids[part["unit"]])
+            .filter(leads_to.ne_missing(pl.col("entity_id")))
+            .select("key", entity_id="key_id")
+            .sort("key")
+            for part in keys.each()
+        ),
     )
-    ids = table.select("unit", "split_off", entity_id="surviving")
-    return mentions.join(ids, on="unit", how="left", maintain_order="left").drop("unit")
+    return mentions, table.hstack(ids.drop("key_id"))
+
+
+def _units(mentions: pl.DataFrame, table: pl.DataFrame) -> pl.DataFrame:
+    present = table.join(mentions.select("group").unique(), on="group", how="semi")
+    return mentions.join(present, on=UNIT, how="left", maintain_order="left").select("unit")
+
+
+def _with_old_ids(mentions: Parts, catalogue: Catalogue) -> Parts:
+    """Each `key` with its `unit` and `old_id`, in parts by key."""
+    new, old = mentions.another(), mentions.another()
+    part = new.by_digest(pl.col("key"))
+    for rows in mentions.each("article_id", "field", "start", "name", "unit"):
+        new.scatter(_keys(rows).with_columns(part))
+    for rows in read_keys(catalogue):
+        old.scatter(rows.with_columns(part))
+    return new.with_columns(
+        keys.join(stored, on="key", how="left", maintain_order="left").select(old_id="entity_id")
+        for keys, stored in zip(new.each("key"), old.each(), strict=True)
+    )
+
+
+def _decide(
+    table: pl.DataFrame, keys: Parts, joined: Mapping[str, str], catalogue: Catalogue
+) -> tuple[pl.DataFrame, dict[str, str], dict[str, str | None]]:
+    """The ids of each unit, all redirects, and the ids that are new or lead elsewhere now."""
+    units = [
+        Unit(intern(group), intern(plain(head)), intern(plain(name)))
+        for group, head, name in table.select(UNIT).iter_rows()
+    ]
+    held = ["unit", "old_id"]
+    counts = pl.concat(part.drop_nulls().group_by(held).len() for part in keys.each(*held))
+    for number, old_id, count in counts.group_by(held).sum().iter_rows():
+        units[number].old_ids[intern(old_id)] = count
+    known = read_ids(catalogue)
+    for group, members in groupby(units, attrgetter("group")):
+        # A name that comes back after all its articles were removed finds its id by itself.
+        if (own := _new_id(group)) in known:
+            for unit in members:
+                unit.old_ids.setdefault(intern(own), 0)
+
+    decisions = list_decisions(catalogue)
+    wanted = pl.col("key").is_in(witnesses_of(decisions))
+    seen = pl.concat(part.filter(wanted) for part in keys.each("key", "unit"))
+    witnesses = {key: units[number] for key, number in seen.iter_rows()}
+    leads = _assign(replay(units, joined, decisions, witnesses), known)
+    ids = {"entity_id": pl.String, "key_id": pl.String, "split_off": pl.Boolean}
+    return (
+        pl.DataFrame({name: list(map(attrgetter(name), units)) for name in ids}, schema=ids),
+        {old: new for old, new in leads.items() if new},
+        {old: new for old, new in leads.items() if old not in known or known[old] != new},
+    )
 
 
 def _keys(mentions: pl.DataFrame) -> pl.DataFrame:
@@ -64,7 +112,7 @@ def _keys(mentions: pl.DataFrame) -> pl.DataFrame:
     )
     nth = pl.int_range(pl.len()).over("article_id", "name")
     texts = firsts.select(pl.concat_str("article_id", "name", nth, separator="\n")).to_series()
-    digests = [blake2b(text.encode(), digest_size=12).hexdigest() for text in texts]
+    digests = [blake2b(text.encode(), digest_size=12).hexdigest() for text in texts.to_list()]
     return firsts.select("unit", key=pl.Series(digests, dtype=pl.String))
 
 
@@ -73,53 +121,53 @@ def _new_id(seed: str) -> str:
     return "e" + blake2b(seed.encode(), digest_size=6).hexdigest()
 
 
-def _assign(
-    entities: list[list[Unit]], known: Mapping[str, str | None]
-) -> tuple[dict[Unit, str], dict[Unit, str], dict[str, str | None]]:
-    """Each unit's entity id, the id for its new keys, and where each id in use now leads."""
+def _assign(entities: list[list[Unit]], known: Mapping[str, str | None]) -> dict[str, str | None]:
+    """Set each unit's ids, and return where each id in use now leads."""
     age = {entity_id: serial for serial, entity_id in enumerate(known)}
     won = _winnings(entities, known)
-    entity_ids, key_ids = {}, {}
     redirects: dict[str, str | None] = {}
     for index, units in enumerate(entities):
-        ids = sorted(won[index], key=age.__getitem__)
+        ids = sorted(won.get(index, ()), key=age.__getitem__)
         if not ids:
             fresh = _new_id(units[0].group)
             while fresh in known or fresh in redirects:
                 fresh = _new_id(fresh)
             ids = [fresh]
         redirects |= {ids[0]: None} | dict.fromkeys(ids[1:], ids[0])
-        # New keys take their own group's id, so that undoing a merge parts them rightly.
-        own: dict[str, Counter[str]] = defaultdict(Counter)
+        own = _own_ids(units, set(ids)) if len(ids) > 1 else {}
         for unit in units:
-            own[unit.group].update({i: n for i, n in unit.old_ids.items() if i in won[index]})
-        for unit in units:
-            entity_ids[unit] = ids[0]
-            key_ids[unit] = max(
-                sorted(own[unit.group]), key=own[unit.group].__getitem__, default=ids[0]
-            )
-    return entity_ids, key_ids, redirects
+            unit.entity_id, unit.key_id = ids[0], own.get(unit.group, ids[0])
+    return redirects
+
+
+def _own_ids(units: list[Unit], ids: set[str]) -> dict[str, str]:
+    """Each group's commonest id. Its new keys take it, so undoing a merge parts them rightly."""
+    own: dict[str, Counter[str]] = defaultdict(Counter)
+    for unit in units:
+        own[unit.group].update({i: n for i, n in unit.old_ids.items() if i in ids})
+    return {group: max(sorted(held), key=held.__getitem__) for group, held in own.items() if held}
 
 
 def _winnings(
     entities: Iterable[list[Unit]], known: Mapping[str, str | None]
-) -> dict[int, set[str]]:
+) -> dict[int, list[str]]:
     """The old ids that go to each entity. What was split off has the last claim."""
     claims: dict[str, tuple[tuple[bool, int], int]] = {}
     for index, units in enumerate(entities):
-        counts: Counter[str] = Counter()
+        counts: dict[str, int] = {}
         for unit in units:
-            counts.update(unit.old_ids)
+            for old_id, count in unit.old_ids.items():
+                counts[old_id] = counts.get(old_id, 0) + count
         stayed = not all(unit.split_off for unit in units)
         for old_id, count in counts.items():
             strength = stayed and count > 0, count
             if old_id not in claims or strength > claims[old_id][0]:
                 claims[old_id] = strength, index
-    won: dict[int, set[str]] = defaultdict(set)
+    won: dict[int, list[str]] = defaultdict(list)
     for old_id, (_, index) in sorted(claims.items()):
-        won[index].add(old_id)
+        won[index].append(old_id)
         # The id that survived a join stays, even once its own articles are gone.
         if (survivor := known[old_id]) and survivor not in claims:
             claims[survivor] = claims[old_id]
-            won[index].add(survivor)
+            won[index].append(survivor)
     return won

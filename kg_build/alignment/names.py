@@ -13,6 +13,7 @@ _POSSESSIVE = re.compile(r"['’]s$")
 _SILENT = re.compile(r"['’]|(?<=\b\w)\.(?=\w\b)|(?<=\ba)/(?=s$)")
 # Symbols tell C from C++ and C#; other punctuation only separates words.
 _BREAKS = re.compile(r"[\s!-\"$-*,-/:-@\[-`{-~®™©«»·\u2010-\u2027]+")
+_SPACES = re.compile(r"(?<!\d) | (?!\d)")
 _MINOR = english.CONNECTORS - english.PARTICLES | {"de"}
 _COUNTRY_CODES = ("us", "uk", "un")
 _SAME_WORD = {
@@ -31,6 +32,8 @@ _SAME_WORD = {
 @lru_cache(REMEMBERED)
 def plain_words(name: str) -> tuple[str, ...]:
     """A name's words without case, accents or punctuation."""
+    if name.isascii() and name.replace(" ", "").isalnum():
+        return tuple(name.lower().split())
     text = _ACCENTS.sub("", unicodedata.normalize("NFKD", name.replace("™", ""))).casefold()
     text = _SILENT.sub("", text).replace("&", " and ")
     return tuple(filter(None, _BREAKS.split(text))) or (name,)
@@ -57,6 +60,13 @@ def name_key(name: str) -> str:
     return " ".join(core_words(name))
 
 
+@lru_cache(REMEMBERED)
+def key_of(name: str) -> str:
+    """What blocks a name. Only spaces between digits count, so that Wal-Mart is Walmart."""
+    return _SPACES.sub("", name_key(name))
+
+
+@lru_cache(REMEMBERED)
 def has_legal_form(name: str) -> bool:
     words = plain_words(name)
     return len(words) > 1 and words[-1] in english.LEGAL_FORMS

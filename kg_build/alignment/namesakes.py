@@ -3,8 +3,8 @@
 from collections import Counter
 
 from kg_build.alignment.context import Context
-from kg_build.alignment.names import has_legal_form
-from kg_build.alignment.referents import Referent, key_of
+from kg_build.alignment.names import has_legal_form, key_of
+from kg_build.alignment.referents import Referent
 from kg_build.mentions.places import Place
 
 
@@ -12,10 +12,12 @@ def group_namesakes(referents: list[Referent], context: Context) -> dict[Referen
     """The groups of referents with one key. Without firm evidence of two things there is one."""
     groups = {r: f"{r.key}|concept" if "Concept" in r.firm else r.key for r in referents}
     places = [r for r in referents if r.place or r.state or (r.type == "Place" and r.firm)]
+    if not places:
+        return groups
     bodies = [r for r in referents if r.team or has_legal_form(r.name)]
     if any(r.place for r in places):
         groups.update({r: f"{r.key}|organization" for r in bodies})
-    elif places and bodies:
+    elif bodies:
         sport = any(r.team for r in bodies)
         for referent in set(referents) - set(places):
             playing = sport and referent.article in context.with_teams

@@ -12,30 +12,34 @@ PLURAL = 4.0
 ALWAYS_POSSESSIVE = 3
 
 
-def describe(mentions: pl.DataFrame, by: str) -> pl.DataFrame:
-    """`by`, `name` and `type`, one row for each value of the column `by` of grouped mentions."""
+def tally(mentions: pl.DataFrame, by: str) -> pl.DataFrame:
+    """What `describe` needs of grouped mentions. Tallies of different articles can be stacked."""
+    return (
+        mentions.with_columns(articles=pl.struct(by, "head", "article_id").is_first_distinct())
+        .group_by(by, "head", "vote")
+        .agg(pl.col("weight", "articles", "possessive").sum(), mentions=pl.len())
+    )
+
+
+def describe(tallies: pl.DataFrame, by: str) -> pl.DataFrame:
+    """`by`, `name` and `type`, one row for each value of the column `by`."""
     types = (
-        mentions.group_by(by, "vote")
+        tallies.group_by(by, "vote")
         .agg(pl.col("weight").sum())
         .sort("weight", "vote", descending=[True, False])
         .unique(by, keep="first")
         .select(by, type="vote")
     )
-    heads = mentions["head"].unique().to_list()
     spellings = pl.DataFrame(
-        {
-            "head": heads,
-            "key": [name_key(head) for head in heads],
-            "full": [len(core_words(head)) > 1 and not is_acronym(head) for head in heads],
-            "shouted": [head.isupper() and not is_acronym(head) for head in heads],
-        },
+        map(_spelling, tallies["head"].unique()),
         schema={"head": pl.String, "key": pl.String, "full": pl.Boolean, "shouted": pl.Boolean},
+        orient="row",
     )
     fuller = pl.when(pl.col("type") == "Person").then(FULLER["Person"]).otherwise(FULLER["other"])
     members = (pl.col("type") == "Group") & pl.col("head").str.ends_with("s")
     names = (
-        mentions.group_by(by, "head")
-        .agg(articles=pl.col("article_id").n_unique())
+        tallies.group_by(by, "head")
+        .agg(pl.col("articles").sum())
         .join(spellings, on="head")
         .join(types, on=by)
         .with_columns(
@@ -54,9 +58,17 @@ def describe(mentions: pl.DataFrame, by: str) -> pl.DataFrame:
         )
         .unique(by, keep="first")
     )
-    owned = mentions.group_by(by).agg(
-        owned=pl.col("possessive").all() & (pl.len() >= ALWAYS_POSSESSIVE)
+    mentions = pl.col("mentions").sum()
+    owned = tallies.group_by(by).agg(
+        owned=(pl.col("possessive").sum() == mentions) & (mentions >= ALWAYS_POSSESSIVE)
     )
     possessive = pl.col("owned") & (pl.col("type") == "Organization")
     name = pl.when(possessive).then(pl.col("head") + "'s").otherwise("head")
     return names.join(owned, on=by).select(by, name.alias("name"), "type").sort(by)
+
+
+def _spelling(head: str) -> tuple[str, str, bool, bool]:
+    full, shouted = len(core_words(head)) > 1, head.isupper()
+    if (full or shouted) and is_acronym(head):
+        full = shouted = False
+    return head, name_key(head), full, shouted

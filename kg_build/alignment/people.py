@@ -1,7 +1,8 @@
 """Aligning people across articles. A surname alone is never enough."""
 
 from collections import Counter, defaultdict
-from functools import partial
+from collections.abc import Iterable
+from functools import cache, partial
 
 from kg_build.alignment.context import LINKED, Candidate, Choice, Context
 from kg_build.alignment.persons import PersonName, may_be_one, person_name
@@ -39,6 +40,7 @@ def _usual_variants(variants: dict[str, list[Referent]], context: Context) -> di
     chosen: dict[str, str] = {}
     ranked = sorted(variants, key=lambda key: (-len(variants[key]), key))
     names = {key: variants[key][0].person for key in ranked}
+    candidate = cache(lambda key: Candidate(variants[key], context))
     for key in ranked:
         chosen[key] = key
         for usual in dict.fromkeys(chosen.values()):
@@ -52,8 +54,8 @@ def _usual_variants(variants: dict[str, list[Referent]], context: Context) -> di
             ]
             plain = names[key].given[0] == names[usual].given[0] and not rivals
             plain = plain and not any(map(_has_middle_name, (names[key], names[usual])))
-            candidate = Candidate(variants[usual], context)
-            if plain or any(candidate.fit(referent) >= LINKED for referent in variants[key]):
+            fits = (candidate(usual).fit(context.beside(referent)) for referent in variants[key])
+            if plain or any(fit >= LINKED for fit in fits):
                 chosen[key] = usual
                 break
     return chosen
@@ -62,20 +64,19 @@ def _usual_variants(variants: dict[str, list[Referent]], context: Context) -> di
 class Bearers:
     """The people of the archive, by surname."""
 
-    def __init__(self, groups: dict[Referent, str], context: Context) -> None:
+    def __init__(self, groups: Iterable[tuple[Referent, str]], context: Context) -> None:
         self.context = context
         self.members: dict[str, dict[str, list[Referent]]] = defaultdict(lambda: defaultdict(list))
         self.genders: dict[str, Counter[str]] = defaultdict(Counter)
-        for referent, group in groups.items():
+        self.called: Counter[str] = Counter()
+        """In how many articles a full name is followed by each surname alone."""
+        for referent, group in groups:
             name = known_name(referent)
+            if referent.shortened:
+                self.called[name.surname + name.generation] += 1
             self.members[name.surname + name.generation][group].append(referent)
             if referent.gender:
                 self.genders[group][referent.gender] += 1
-
-    def called(self, surname: str) -> int:
-        """In how many articles a full name is followed by this surname alone."""
-        groups = self.members.get(surname, {}).values()
-        return sum(r.shortened for members in groups for r in members)
 
     def group_bare(self, surname: str, referents: list[Referent]) -> dict[Referent, str]:
         """Group the referents that are this name and no more."""
@@ -86,7 +87,8 @@ class Bearers:
         for referent in referents:
             stranger = STRANGER if referent.in_body or referent.gender else STRANGER_IN_HEADLINE
             allowed = partial(self._may_be, referent, candidates)
-            if group := choice.of(referent, stranger * len(candidates), allowed):
+            beside = self.context.beside(referent)
+            if group := choice.of(beside, stranger * len(candidates), allowed):
                 groups[referent] = group
             else:
                 left.append(referent)
@@ -95,14 +97,15 @@ class Bearers:
             groups.update({r: r.key for r in left if r.gender is None})
         return groups | self._by_company([r for r in left if r not in groups])
 
-    def _may_be(self, referent: Referent, candidates: dict[str, Candidate], group: str) -> bool:
+    def _may_be(
+        self, referent: Referent, candidates: dict[str, Candidate], group: str, fit: float
+    ) -> bool:
         genders, candidate = self.genders.get(group), candidates[group]
         if referent.gender and genders and not genders[referent.gender]:
             return False
         if not referent.in_body:
             return True
         # Fame alone will do only if nothing in the article speaks against it.
-        fit = candidate.fit(referent)
         return fit > 1 or (fit == 1 and len(candidate.articles) >= FAMOUS)
 
     def _by_company(self, referents: list[Referent]) -> dict[Referent, str]:

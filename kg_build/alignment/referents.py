@@ -1,13 +1,10 @@
 """What an article refers to, before we know which articles refer to the same thing."""
 
-import re
 from collections import Counter
-from dataclasses import dataclass, field
-from functools import lru_cache
-from sys import intern
+from dataclasses import dataclass
 
 from kg_build.alignment.mention import Mention
-from kg_build.alignment.names import REMEMBERED, core_words, name_key
+from kg_build.alignment.names import core_words
 from kg_build.alignment.persons import PersonName, person_name, title_gender
 from kg_build.alignment.votes import FIRM
 from kg_build.mentions.places import Place
@@ -15,19 +12,25 @@ from kg_build.mentions.places import Place
 
 @dataclass(slots=True, eq=False)
 class Referent:
-    """The mentions in one article that name one thing."""
+    """The mentions in one article that name one thing.
+
+    An archive has millions of referents and few different values, so they share their values.
+    Replace one; never change it.
+    """
 
     article: str
-    language: str
-    name: str
-    """The fullest spelling."""
     key: str
     """What it shares with referents of the same name. See `key_of`."""
-    position: int
-    """How many of the article's mentions come before its first; headline mentions come last."""
-    rows: list[int] = field(default_factory=list)
-    votes: dict[str, int] = field(default_factory=dict)
+    name: str
+    """The fullest spelling."""
+    words: tuple[str, ...]
+    person: PersonName
+    language: str
+    size: int
+    """Its mentions. One that was absorbed has none, and may still be another's `short_for`."""
+    votes: dict[str, int]
     """The weight of the evidence for each type."""
+    type: str
     firm: tuple[str, ...] = ()
     """The types that more than the recogniser speaks for."""
     qid: str | None = None
@@ -45,39 +48,21 @@ class Referent:
     """The state that follows it, as in `Portland, Maine`."""
     short_for: "Referent | None" = None
     """The longer name in the article that it seems to stand for. Other articles may disagree."""
+    group: str = ""
+    """Empty until alignment across articles has decided."""
 
-    def __post_init__(self) -> None:
-        # An archive has millions of referents, and few different strings.
-        self.article, self.language = intern(self.article), intern(self.language)
-        self.name, self.key = intern(self.name), intern(self.key)
+    def rename(self, name: str) -> None:
+        self.name, self.words, self.person = name, core_words(name), person_name(name)
 
-    @property
-    def words(self) -> tuple[str, ...]:
-        return core_words(self.name)
-
-    @property
-    def person(self) -> PersonName:
-        return person_name(self.name)
-
-    @property
-    def type(self) -> str:
-        if self.firm == ("Organization",):
-            return "Organization"
-        return max(sorted(self.votes), key=self.votes.__getitem__)
-
-    def add(self, mention: Mention, kind: str, weight: int) -> None:
-        """Take in a mention, and its vote."""
-        self.rows.append(mention.row)
-        self.count(kind, weight)
-        self.gender = self.gender or title_gender(mention.title)
-        self.label = self.label or mention.label
-        self.definite |= mention.definite
-        self.in_body |= mention.field == "body"
-
-    def count(self, kind: str, weight: int) -> None:
-        self.votes[intern(kind)] = self.votes.get(kind, 0) + weight
-        if weight >= FIRM and kind not in self.firm:
-            self.firm += (kind,)
+    def weigh(self, votes: dict[str, int], firm: tuple[str, ...]) -> None:
+        """Replace the evidence, and the type that follows from it."""
+        self.votes, self.firm = votes, firm
+        if firm == ("Organization",):
+            self.type = "Organization"
+        elif len(votes) == 1:
+            (self.type,) = votes
+        else:
+            self.type = max(sorted(votes), key=votes.__getitem__)
 
     def may_join(self, other: "Referent") -> bool:
         """Whether neither the publisher nor a title tells the two apart."""
@@ -86,20 +71,42 @@ class Referent:
             for pair in ((self.qid, other.qid), (self.gender, other.gender))
         )
 
-    def absorb(self, other: "Referent") -> None:
+
+class Draft(Referent):
+    """A referent while its article is being read."""
+
+    __slots__ = "first_row", "position", "rows"
+
+    def __init__(self, first: Mention, position: int, name: str, key: str) -> None:
+        """`position` counts the article's mentions before its first. A headline's come last."""
+        words, person = core_words(name), person_name(name)
+        super().__init__(first.article_id, key, name, words, person, first.language, 0, {}, "")
+        self.first_row, self.position = first.row, position
+        self.rows: list[int] = []
+
+    def add(self, mention: Mention, kind: str, weight: int) -> None:
+        """Take in a mention, and its vote."""
+        self.rows.append(mention.row)
+        self.size += 1
+        self.count(kind, weight)
+        self.gender = self.gender or title_gender(mention.title)
+        self.label = self.label or mention.label
+        self.definite |= mention.definite
+        self.in_body |= mention.field == "body"
+
+    def count(self, kind: str, weight: int) -> None:
+        firm = (*self.firm, kind) if weight >= FIRM and kind not in self.firm else self.firm
+        self.weigh(self.votes | {kind: self.votes.get(kind, 0) + weight}, firm)
+
+    def absorb(self, other: "Draft") -> None:
         """Take over another's mentions and evidence, which leaves it empty."""
-        self.rows += other.rows
-        other.rows = []
-        self.votes = dict(Counter(self.votes) + Counter(other.votes))
-        self.firm = tuple(sorted({*self.firm, *other.firm}))
+        self.rows, self.size = self.rows + other.rows, self.size + other.size
+        other.rows, other.size = [], 0
+        votes = Counter(self.votes)
+        votes.update(other.votes)
+        self.weigh(dict(votes), tuple(sorted({*self.firm, *other.firm})))
         self.position = min(self.position, other.position)
         self.gender = self.gender or other.gender
         self.in_body |= other.in_body
         if other.qid:
             self.qid, self.label = other.qid, other.label
-
-
-@lru_cache(REMEMBERED)
-def key_of(name: str) -> str:
-    """What blocks a name. Only spaces between digits count, so that Wal-Mart is Walmart."""
-    return re.sub(r"(?<!\d) | (?!\d)", "", name_key(name))

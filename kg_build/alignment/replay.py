@@ -5,7 +5,7 @@ when the decision was made. Its id serves only once all of those articles are go
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -20,25 +20,31 @@ class Unit:
     group: str
     head: str
     name: str
-    old_ids: Counter[str] = field(default_factory=Counter)
+    old_ids: dict[str, int] = field(default_factory=dict)
     """How many of its keys had each id."""
     split_off: bool = False
     """Whether it was split from the rest of its group, which keeps the id and the link."""
+    entity_id: str = ""
+    key_id: str = ""
+    """The id for its new keys, which leads to `entity_id`."""
 
 
 def witnesses_of(decisions: Iterable[Decision]) -> list[str]:
-    entities = (entity for decision in decisions for entity in decision.details.get("entities", ()))
-    return [key for entity in entities for key in entity["witnesses"]]
+    return [key for entity in _named(decisions) for key in entity["witnesses"]]
+
+
+def _named(decisions: Iterable[Decision]) -> Iterator[Mapping[str, Any]]:
+    return (entity for decision in decisions for entity in decision.details.get("entities", ()))
 
 
 def replay(
     units: list[Unit],
     joined: Mapping[str, str],
-    decisions: Iterable[Decision],
+    decisions: Sequence[Decision],
     witnesses: Mapping[str, Unit],
 ) -> list[list[Unit]]:
     """The units of each entity. `joined` sends a group to one that a knowledge base says it is."""
-    entities = _Entities(units, joined, witnesses)
+    entities = _Entities(units, joined, witnesses, {e["id"] for e in _named(decisions)})
     for decision in decisions:
         if decision.kind == "merge":
             entities.merge(*decision.details["entities"])
@@ -49,8 +55,13 @@ def replay(
 
 class _Entities:
     def __init__(
-        self, units: list[Unit], joined: Mapping[str, str], witnesses: Mapping[str, Unit]
+        self,
+        units: list[Unit],
+        joined: Mapping[str, str],
+        witnesses: Mapping[str, Unit],
+        ids: set[str],
     ) -> None:
+        """`ids` are those that decisions name."""
         self.joined, self.witnesses = joined, witnesses
         self.of: dict[Unit, list[Unit]] = {}
         self.holders: dict[str, list[Unit]] = defaultdict(list)
@@ -58,7 +69,7 @@ class _Entities:
         for unit in units:
             self.of[unit] = by_origin[self._origin(unit)]
             self.of[unit].append(unit)
-            for old_id in unit.old_ids:
+            for old_id in ids.intersection(unit.old_ids):
                 self.holders[old_id].append(unit)
 
     def merge(self, one: Mapping[str, Any], other: Mapping[str, Any]) -> None:

@@ -4,39 +4,42 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from kg_build.alignment.grouping import GROUPS
 from kg_build.alignment.identity import identify
-from kg_build.alignment.naming import describe
-from kg_build.alignment.parting import on_their_own
+from kg_build.alignment.mention import Mention
+from kg_build.alignment.naming import describe, tally
+from kg_build.alignment.parting import loans, on_their_own
+from kg_build.parts import Parts
 from kg_build.tables import ENTITIES
 from newsdata.catalogue import Catalogue
 
 
 @dataclass(frozen=True)
 class Resolved:
-    mentions: pl.DataFrame
+    mentions: Parts
     """The mentions in their order, with `entity_id` and that entity's `type` and `qid`."""
     entities: pl.DataFrame
     """ENTITIES, sorted by id."""
 
 
-def resolve(grouped: pl.DataFrame, links: pl.DataFrame, catalogue: Catalogue) -> Resolved:
+def resolve(grouped: Parts, links: pl.DataFrame, catalogue: Catalogue) -> Resolved:
     """Join the groups that a knowledge base or the user says are one, and give each its id."""
     addresses = _addresses(grouped, links)
-    mentions = identify(grouped, _joined(addresses), catalogue)
+    mentions, units = identify(grouped, _joined(addresses), catalogue)
     linked = (
-        mentions.filter(~pl.col("split_off"))
+        units.filter(~pl.col("split_off"))
         .group_by("entity_id", "group")
-        .len()
+        .agg(pl.col("len").sum())
         .join(addresses, on="group")
         .sort("len", "group", descending=[True, False])
         .unique("entity_id", keep="first")
         .drop("group", "len")
     )
-    spellings = mentions.group_by("entity_id").agg(aliases=pl.col("name").unique().sort())
+    spellings = units.group_by("entity_id").agg(aliases=pl.col("name").unique().sort())
     # A base's label is the name only if the news uses it too, or the publisher made the link.
     labelled = pl.col("annotated") | pl.col("aliases").list.contains(pl.col("label"))
     entities = (
-        describe(on_their_own(mentions), "entity_id")
+        describe(_tallies(mentions, units), "entity_id")
         .join(spellings, on="entity_id")
         .join(linked, on="entity_id", how="left")
         .with_columns(name=pl.coalesce(pl.when(labelled).then("label"), "name"))
@@ -50,19 +53,25 @@ def resolve(grouped: pl.DataFrame, links: pl.DataFrame, catalogue: Catalogue) ->
         .cast(ENTITIES)
         .sort("id")
     )
-    mentions = mentions.drop("type", "qid", "split_off").join(
-        entities.select("type", "qid", entity_id="id"),
-        on="entity_id",
-        how="left",
-        maintain_order="left",
+    of_units = units.select("entity_id").join(
+        entities.select("type", "qid", entity_id="id"), "entity_id", "left", maintain_order="left"
     )
-    return Resolved(mentions, entities)
+    resolved = (of_units[part["unit"]] for part in mentions.each("unit"))
+    return Resolved(mentions.with_columns(resolved), entities)
 
 
-def _addresses(grouped: pl.DataFrame, links: pl.DataFrame) -> pl.DataFrame:
+def _tallies(mentions: Parts, units: pl.DataFrame) -> pl.DataFrame:
+    lent, tallies = loans(units), []
+    for part in mentions.each(*Mention._fields[1:], *GROUPS, "possessive", "unit"):
+        named = part.with_columns(units["entity_id"][part["unit"]])
+        tallies.append(tally(on_their_own(named, lent), "entity_id"))
+    return pl.concat(tallies).group_by("entity_id", "head", "vote").sum()
+
+
+def _addresses(grouped: Parts, links: pl.DataFrame) -> pl.DataFrame:
     """LINKS, with the publisher's annotations, which overrule a link that disagrees."""
     annotations = (
-        grouped.filter(pl.col("qid").is_not_null())
+        pl.concat(part.drop_nulls("qid") for part in grouped.each("group", "qid", "label"))
         .group_by("group")
         .agg(pl.col("qid").first(), pl.col("label").drop_nulls().mode().min())
     )

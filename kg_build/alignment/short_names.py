@@ -1,46 +1,47 @@
 """Within one article, which longer name an acronym or a clipped name seems to stand for."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from functools import lru_cache
 
 from kg_build.alignment.names import (
+    REMEMBERED,
     clippings,
+    core_words,
     has_legal_form,
     initials,
     is_acronym,
     is_pairing,
 )
-from kg_build.alignment.referents import Referent
+from kg_build.alignment.referents import Draft, Referent
 from kg_build.mentions import english
 
 
-def find_short_names(referents: list[Referent]) -> None:
+def find_short_names(referents: list[Draft]) -> None:
     """Set `short_for`. People have been joined already."""
-    longer: dict[str, list[Referent]] = defaultdict(list)
+    longer: dict[str, list[Draft]] = defaultdict(list)
     for referent in referents:
         person = "Person" in referent.firm and referent.type == "Person"
         if len(referent.words) > 1 and not person:
-            for key in set(_short_keys(referent)):
+            for key in _short_keys(referent.name):
                 longer[key].append(referent)
     for short in referents:
-        if short.short_for or short.place or "Person" in short.firm:
+        if short.key not in longer or short.short_for or short.place or "Person" in short.firm:
             continue
-        candidates = [r for r in longer.get(short.key, ()) if _may_shorten(r, short)]
+        candidates = [r for r in longer[short.key] if _may_shorten(r, short)]
         if candidates:
             short.short_for = min(
                 candidates, key=lambda r: (not only_trade_words(r, short), r.position)
             )
 
 
-def _short_keys(referent: Referent) -> Iterator[str]:
+@lru_cache(REMEMBERED)
+def _short_keys(name: str) -> tuple[str, ...]:
     """The keys of the names that could be short for this one."""
-    words = referent.words
-    yield from initials(referent.name)
+    words = core_words(name)
+    keys = {*initials(name), *clippings(name), words[0][:3], words[0][:4]}  # The Fed.
     for cut in range(1, len(words)):
-        yield "".join(words[:cut])
-        yield "".join(words[cut:])
-    yield from (words[0][:3], words[0][:4])  # The Fed.
-    yield from clippings(referent.name)
+        keys.update(("".join(words[:cut]), "".join(words[cut:])))
+    return tuple(keys)
 
 
 def only_trade_words(long: Referent, short: Referent) -> bool:
@@ -49,7 +50,7 @@ def only_trade_words(long: Referent, short: Referent) -> bool:
     return long.words[:size] == short.words and english.TRADE_WORDS.issuperset(long.words[size:])
 
 
-def _may_shorten(long: Referent, short: Referent) -> bool:
+def _may_shorten(long: Draft, short: Draft) -> bool:
     if long is short or long.key == short.key or long.short_for or not long.may_join(short):
         return False
     if is_acronym(short.name) and short.key in initials(long.name):

@@ -2,11 +2,9 @@
 
 from collections import defaultdict
 
-from kg_build.alignment.names import (
-    is_acronym,
-)
+from kg_build.alignment.names import is_acronym
 from kg_build.alignment.persons import may_be_one
-from kg_build.alignment.referents import Referent
+from kg_build.alignment.referents import Draft
 from kg_build.alignment.votes import FIRM, type_by_shape
 from kg_build.mentions import english
 from kg_build.mentions.people import is_given_name
@@ -14,15 +12,15 @@ from kg_build.mentions.places import place_named
 from kg_build.mentions.spellings import is_common
 
 
-def join_people(referents: list[Referent]) -> None:
+def join_people(referents: list[Draft]) -> None:
     """Let each person absorb their shorter names, which are left with no rows."""
     alone = {r.key: r for r in referents if len(r.words) == 1}
     for referent in referents:
         if referent.type != "Person" and _is_used_like_a_person(referent, alone):
             referent.count("Person", referent.votes[referent.type] + 1)
-            referent.firm = ()
+            referent.weigh(referent.votes, ())
     people = [r for r in referents if r.type == "Person" and (r.person.given or r.person.rank)]
-    by_name: dict[str, list[Referent]] = defaultdict(list)
+    by_name: dict[str, list[Draft]] = defaultdict(list)
     for person in sorted(people, key=lambda r: (-len(r.person.given), -len(r.name), r.position)):
         person.gender = person.gender or person.person.gender
         fuller = [p for p in by_name[person.person.surname] if _is_fuller(p, person)]
@@ -33,16 +31,15 @@ def join_people(referents: list[Referent]) -> None:
                 by_name[word].append(person)
     # Those with a title choose first, since they tell the gender of the one they choose.
     for bare in sorted(referents, key=lambda r: r.gender is None):
-        if bare.rows and not bare.place and not bare.person.given and not bare.person.rank:
-            bearer = _bearer(bare, by_name.get(bare.person.surname, []))
-            if bearer:
-                bare.votes = {"Person": FIRM * len(bare.rows)}
-                bare.firm = ("Person",)
+        if bare.size and not bare.place and not bare.person.given and not bare.person.rank:
+            namesakes = by_name.get(bare.person.surname)
+            if namesakes and (bearer := _bearer(bare, namesakes)):
+                bare.weigh({"Person": FIRM * bare.size}, ("Person",))
                 bearer.absorb(bare)
                 bearer.shortened = True
 
 
-def _is_used_like_a_person(referent: Referent, alone: dict[str, Referent]) -> bool:
+def _is_used_like_a_person(referent: Draft, alone: dict[str, Draft]) -> bool:
     """The recogniser takes many a full name for a company's, but those go by their first word."""
     name = referent.person
     surname = alone.get(name.surname)
@@ -60,7 +57,7 @@ def _is_used_like_a_person(referent: Referent, alone: dict[str, Referent]) -> bo
     return not (ordinary or team or first in alone or is_acronym(referent.name.split()[0]))
 
 
-def _is_fuller(fuller: Referent, person: Referent) -> bool:
+def _is_fuller(fuller: Draft, person: Draft) -> bool:
     one, other = fuller.person, person.person
     if not one.given or not fuller.may_join(person):
         return False
@@ -69,7 +66,7 @@ def _is_fuller(fuller: Referent, person: Referent) -> bool:
     return may_be_one(one, other)
 
 
-def _bearer(bare: Referent, people: list[Referent]) -> Referent | None:
+def _bearer(bare: Draft, people: list[Draft]) -> Draft | None:
     """Who in the article a single name means."""
     if bare.firm and "Person" not in bare.firm:
         return None

@@ -25,30 +25,38 @@ SAMPLE = 20
 _NEVER_ONE_THING = english.GENERIC | english.ORGANIZATION_HEADS | english.EVENTS | CITIES
 
 
-def group_things(referents: list[Referent], context: Context) -> dict[Referent, str]:
+def group_things(referents: list[Referent], context: Context) -> None:
+    """Set the group of each referent that is not short for another."""
     by_key: dict[str, list[Referent]] = defaultdict(list)
     for referent in referents:
         by_key[referent.key].append(referent)
     for members in by_key.values():
         _doubt_short_names(members, by_key)
     long_forms = _LongForms(by_key, context)
-    groups: dict[Referent, str] = {}
+    onward, settled = {}, set()
     for key, members in by_key.items():
         free = [referent for referent in members if not referent.short_for]
-        groups |= group_namesakes(free, context)
+        groups = group_namesakes(free, context)
         groups |= long_forms.meant_by(key, [r for r in free if not r.place and not r.state])
+        for referent, group in groups.items():
+            referent.group = group
+            if group == key:
+                settled.add(key)
+            elif group in by_key:
+                onward[key] = group
     # A long form may have turned out to be short for something itself.
-    onward = {r.key: group for r, group in groups.items() if group in by_key and group != r.key}
-    settled = {group for r, group in groups.items() if group == r.key}
-    return {r: g if g in settled else onward.get(g, g) for r, g in groups.items()}
+    onward = {key: group for key, group in onward.items() if key not in settled}
+    for referent in referents:
+        referent.group = onward.get(referent.group, referent.group)
 
 
 def _doubt_short_names(members: list[Referent], by_key: dict[str, list[Referent]]) -> None:
     """`Sony` is not short for `Sony Music` in one article if it stands alone in many."""
-    alone = sum(not r.short_for or only_trade_words(r.short_for, r) for r in members)
-    for short in members:
-        long = short.short_for
-        if not long or short.key in initials(long.name) or only_trade_words(long, short):
+    shorts = [(r, r.short_for) for r in members if r.short_for]
+    shorts = [(short, long) for short, long in shorts if not only_trade_words(long, short)]
+    alone = len(members) - len(shorts)
+    for short, long in shorts:
+        if short.key in initials(long.name):
             continue
         ordinary = all(map(is_common, short.words)) and short.type != "Place"
         if (
@@ -88,7 +96,7 @@ class _LongForms:
         referents = [r for r in referents if "Place" not in r.firm and "Concept" not in r.firm]
         if not referents or key in _NEVER_ONE_THING:
             return {}
-        acronym = any(is_acronym(referent.name) for referent in referents)
+        acronym = any(map(is_acronym, {referent.name for referent in referents}))
         ordinary = not acronym and all(map(is_common, referents[0].words))
         votes = Counter(self.attested.get(key, ()))
         if acronym and key in WELL_KNOWN:
@@ -99,8 +107,12 @@ class _LongForms:
             keys, stranger = set(votes), DEFINED_ACRONYM if acronym else SHORT_NAME
         else:
             keys, stranger = self._possible(key, referents, acronym), UNATTESTED
+        if not keys:
+            return {}
         choice = Choice({k: self._candidate(k) for k in keys if k in self.by_key})
-        chosen = {r: long for r in referents if (long := choice.of(r, stranger))}
+        chosen = {
+            r: long for r in referents if (long := choice.of(self.context.beside(r), stranger))
+        }
         # One name is seldom two things: where the evidence agrees, the undecided follow it.
         votes.update([] if ordinary else chosen.values())
         if not votes:
@@ -115,9 +127,9 @@ class _LongForms:
     def _possible(self, key: str, referents: list[Referent], acronym: bool) -> set[str]:
         """The long forms that no article gives for a name, but that have its letters."""
         spelled = self.spelled.get(key, set()) if acronym and len(key) > 2 else set()
-        if len(key) < TELLING_LETTERS:
+        if spelled and len(key) < TELLING_LETTERS:
             # So few letters match many names by chance. Most articles must share other names too.
-            sample = referents[:: len(referents) // SAMPLE + 1]
+            sample = list(map(self.context.beside, referents[:: len(referents) // SAMPLE + 1]))
             fits = {k: list(map(self._candidate(k).fit, sample)) for k in spelled}
             spelled = {k for k in spelled if median_low(fits[k]) >= LINKED}
         return spelled | self.shortened.get(key, set())

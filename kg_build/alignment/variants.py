@@ -1,8 +1,10 @@
 """Giving one key to the forms of a name that only the whole archive shows to be forms of it."""
 
 from collections import Counter, defaultdict
+from sys import intern
 
-from kg_build.alignment.referents import Referent, key_of
+from kg_build.alignment.names import key_of
+from kg_build.alignment.referents import Referent
 from kg_build.mentions.places import known_place
 
 BARE_GENITIVE = frozenset({"da", "de", "nb", "nl", "nn", "no", "sv"})
@@ -20,20 +22,30 @@ def _join_genitives(referents: list[Referent]) -> None:
     keys = {referent.key for referent in speakers}
     for referent in speakers:
         if len(referent.key) > 4 and referent.name.endswith("s") and referent.key[:-1] in keys:
-            referent.name, referent.key = referent.name[:-1].rstrip("'’"), referent.key[:-1]
+            referent.rename(intern(referent.name[:-1].rstrip("'’")))
+            referent.key = intern(referent.key[:-1])
 
 
 def _join_plurals(referents: list[Referent]) -> None:
     """A Tory is one of the Tories, whatever the recogniser made of either in some article."""
-    votes: dict[str, Counter[str]] = defaultdict(Counter)
+    keys = {referent.key for referent in referents}
+    singular = {
+        key: one
+        for key in keys
+        if (one := key[:-3] + "y" if key.endswith("ies") else key.removesuffix("s")) != key
+        and one in keys
+    }
+    paired = {*singular, *singular.values()}
+    referents = [referent for referent in referents if referent.key in paired]
+    collective, every = Counter[str](), Counter[str]()
     for referent in referents:
-        votes[referent.key].update(referent.votes)
+        votes = referent.votes
+        collective[referent.key] += votes.get("Group", 0) + votes.get("Event", 0)
+        every[referent.key] += sum(votes.values())
     for referent in referents:
-        key = referent.key
-        one = key[:-3] + "y" if key.endswith("ies") else key.removesuffix("s")
-        if one != key and one in votes and not referent.place:
-            both = votes[key] + votes[one]
-            if 3 * (both["Group"] + both["Event"]) >= both.total():
+        if (key := referent.key) in singular and not referent.place:
+            one = singular[key]
+            if 3 * (collective[key] + collective[one]) >= every[key] + every[one]:
                 referent.key = one
 
 

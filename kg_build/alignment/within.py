@@ -1,6 +1,5 @@
 """Alignment within one article: which mentions are the same name, or short for another."""
 
-from collections import defaultdict
 from itertools import pairwise
 
 from kg_build.alignment.mention import Mention
@@ -9,9 +8,10 @@ from kg_build.alignment.names import (
     has_legal_form,
     initials,
     is_acronym,
+    key_of,
 )
 from kg_build.alignment.persons import person_name, title_gender
-from kg_build.alignment.referents import Referent, key_of
+from kg_build.alignment.referents import Draft
 from kg_build.alignment.short_names import find_short_names
 from kg_build.alignment.surnames import join_people
 from kg_build.alignment.votes import CERTAIN, FIRM, vote
@@ -19,20 +19,22 @@ from kg_build.mentions.labels import TEAM
 from kg_build.mentions.places import Place, place_named, place_of_demonym
 
 
-def referents_of(mentions: list[Mention]) -> list[Referent]:
-    """Group the mentions of one article, which come in reading order with the headline's last."""
+def referents_of(mentions: list[Mention]) -> list[Draft]:
+    """Group the mentions of one article, which come in reading order with the headline's last.
+
+    The result includes the drafts that others absorbed.
+    """
     by_mention = _same_names(mentions)
     referents = list(dict.fromkeys(by_mention))
     for (left, first), (right, second) in pairwise(zip(mentions, by_mention, strict=True)):
         if left.field == right.field and 1 <= right.start - left.end <= 3:
             _read_neighbours(first, second, right)
     join_people(referents)
-    referents = [referent for referent in referents if referent.rows]
-    find_short_names(referents)
+    find_short_names([referent for referent in referents if referent.size])
     return referents
 
 
-def _same_names(mentions: list[Mention]) -> list[Referent]:
+def _same_names(mentions: list[Mention]) -> list[Draft]:
     """The referent of each mention, by spelling alone."""
     people = [m for m in mentions if m.type == "Person"]
     surnames = {person_name(m.name).surname for m in people if " " in m.name}
@@ -43,11 +45,11 @@ def _same_names(mentions: list[Mention]) -> list[Referent]:
     # Walt Disney is not the Walt Disney Company, if the words around him show a person.
     companies = {key_of(m.name) for m in mentions if m.type != "Person" and has_legal_form(m.name)}
     shared = surnames | (companies & {key_of(m.name) for m in people if m.cue == "Person"})
-    qids = defaultdict(set)
-    for mention in mentions:
-        if mention.qid:
-            qids[mention.name].add(mention.qid)
-    found: dict[tuple[object, ...], Referent] = {}
+    qids: dict[str, str | None] = {}
+    for m in mentions:
+        if m.qid:
+            qids[m.name] = m.qid if qids.get(m.name, m.qid) == m.qid else None
+    found: dict[tuple[object, ...], Draft] = {}
     keys: set[str] = set()
     result = []
     for position, mention in enumerate(mentions):
@@ -65,26 +67,17 @@ def _same_names(mentions: list[Mention]) -> list[Referent]:
             place = None
         elif place:
             kind, weight = "Place", max(weight, CERTAIN)
-        qid = mention.qid or (min(qids[mention.name]) if len(qids[mention.name]) == 1 else None)
+        qid = mention.qid or qids.get(mention.name)
         gender = title_gender(mention.title)
         # With Ada Ford in the article, `Ford Inc` and `in Ford` are still not her.
         apart = key in shared and kind != "Person" and weight >= FIRM
         identity = key, place, team, qid, apart, None if " " in name else gender
-        if identity not in found:
-            found[identity] = Referent(
-                mention.article_id,
-                mention.language,
-                name,
-                key,
-                position,
-                qid=qid,
-                place=place,
-                team=team,
-            )
-        referent = found[identity]
+        if (referent := found.get(identity)) is None:
+            referent = found[identity] = Draft(mention, position, name, key)
+            referent.qid, referent.place, referent.team = qid, place, team
+        elif has_legal_form(name):
+            referent.rename(name)
         referent.add(mention, kind, weight)
-        if has_legal_form(name):
-            referent.name = name
         result.append(referent)
     return result
 
@@ -109,7 +102,7 @@ def _place(mention: Mention, name: str, named_like_a_person: bool) -> Place | No
     return place_named(name) or (None if people else place_of_demonym(name))
 
 
-def _read_neighbours(first: Referent, second: Referent, mention: Mention) -> None:
+def _read_neighbours(first: Draft, second: Draft, mention: Mention) -> None:
     """`Federal Trade Commission (FTC)` defines a name, and `Portland, Maine` narrows one."""
     if mention.bracketed and len(second.key) < len(first.key) and not second.place:
         if abbreviates(second.name, first.name) and first.may_join(second):

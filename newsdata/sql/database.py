@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import polars as pl
@@ -94,12 +95,18 @@ class Database:
         self, query: sa.Executable, columns: dict[str, Any], **values: object
     ) -> pl.DataFrame:
         """A result as a table, without ever holding all of it as Python objects."""
+        return pl.concat(self.frames(query, columns, BATCH, **values), rechunk=True)
+
+    def frames(
+        self, query: sa.Executable, columns: dict[str, Any], rows: int, **values: object
+    ) -> Iterator[pl.DataFrame]:
+        """A result in tables of so many rows, all as of one moment. There is at least one."""
         with self.engine.connect() as connection:
-            parts = [
-                pl.DataFrame(list(map(tuple, rows)), schema=columns, orient="row")
-                for rows in connection.execute(query, values).partitions(BATCH)
-            ]
-        return pl.concat(parts, rechunk=True) if parts else pl.DataFrame(schema=columns)
+            result = connection.execute(query, values, execution_options={"yield_per": rows})
+            parts = result.partitions()
+            for part in chain([next(parts, [])], parts):
+                cells = list(zip(*part, strict=True)) or None
+                yield pl.DataFrame(cells, schema=columns, orient="col")
 
     def read_property(self, name: str) -> str:
         return str(self.value(PROPERTY, name=name))

@@ -35,7 +35,7 @@ def test_salience_is_a_share_of_the_heaviest_entity():
 
 def test_a_pair_counts_once_a_sentence_and_quotes_the_closest():
     texts = articles({"id": "a", "body": "X and X, then Y. Y\nmet X. Z."})
-    pairs = assemble.co_occurrences(
+    pairs = assemble.pairs(
         mentions(
             *(
                 ("a", "body", 0, 0, 16, start, name)
@@ -46,13 +46,19 @@ def test_a_pair_counts_once_a_sentence_and_quotes_the_closest():
         ),
         texts,
     )
-    assert pairs.rows() == [("x", "y", 2, "a", "Y met X.")]
+    assert assemble.co_occurrences(pairs).rows() == [("x", "y", 2, "a", "Y met X.")]
+
+
+def test_a_pair_in_several_parts_is_summed_and_quotes_the_first_of_the_closest():
+    rows = [("x", "y", 2, "a", "Far", 9), ("x", "y", 1, "c", "Late", 4), ("x", "y", 3, "b", "B", 4)]
+    pairs = pl.DataFrame(rows, schema=[*tables.CO_OCCURRENCES, "gap"], orient="row")
+    assert assemble.co_occurrences(pairs).rows() == [("x", "y", 6, "b", "B")]
 
 
 def test_a_list_of_names_makes_no_pairs():
     def pairs(count):
         names = mentions(*(("a", "body", 0, 0, 4, n, f"e{n}") for n in range(count)))
-        return len(assemble.co_occurrences(names, articles({"id": "a", "body": "Team"})))
+        return len(assemble.pairs(names, articles({"id": "a", "body": "Team"})))
 
     assert (pairs(15), pairs(16)) == (105, 0)
 
@@ -90,12 +96,12 @@ def test_an_edge_sums_up_its_facts_and_the_latest_says_whether_it_has_ended():
 
 def test_a_fact_that_the_subjects_type_rules_out_is_dropped():
     kinds = ["Person", "Organization", "Concept"]
-    named = pl.DataFrame({"entity_id": kinds * 3, "type": kinds * 3, "article_id": [*"aaabbbccc"]})
+    named = pl.DataFrame({"id": kinds, "type": kinds, "articles": 3})
     rows = [(kind, relation) for kind in kinds for relation in ("CITIZEN_OF", "BASED_IN", "OWNS")]
     facts = pl.DataFrame(rows, schema=["subject_id", "relation"], orient="row")
     kept = assemble.sensible(facts, named, Rules()).rows()
     assert set(rows) - set(kept) == {("Person", "BASED_IN"), ("Organization", "CITIZEN_OF")}
-    assert assemble.sensible(facts, named.head(6), Rules()).rows() == rows
+    assert assemble.sensible(facts, named.with_columns(articles=2), Rules()).rows() == rows
 
 
 def test_stories_and_copies_are_renamed_when_their_earliest_article_goes():

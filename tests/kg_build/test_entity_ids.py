@@ -4,6 +4,7 @@ import tempfile
 from pathlib import Path
 from random import Random
 
+import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -131,7 +132,7 @@ def test_groups_with_one_address_are_one_entity(catalogue: Catalogue) -> None:
 
 def test_a_build_that_dies_while_writing_leaves_the_ids_as_they_were(catalogue: Catalogue) -> None:
     build(catalogue, {"a": ["Norvik/o"]})
-    ids, keys = read_ids(catalogue), read_keys(catalogue)
+    ids, keys = read_ids(catalogue), pl.concat(read_keys(catalogue))
 
     @event.listens_for(catalogue.engine, "before_cursor_execute")
     def die(_connection: object, _cursor: object, statement: str, *_: object) -> None:
@@ -141,4 +142,4 @@ def test_a_build_that_dies_while_writing_leaves_the_ids_as_they_were(catalogue: 
     with pytest.raises(KeyboardInterrupt):
         build(catalogue, {"a": ["Norvik/o"], "b": ["Ada Quill/p"]})
     assert read_ids(catalogue) == ids
-    assert_frame_equal(read_keys(catalogue), keys)
+    assert_frame_equal(pl.concat(read_keys(catalogue)), keys)

@@ -1,18 +1,24 @@
 """Tables of mentions written out by hand, and builds of them, with no spaCy."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
-from kg_build.alignment import Resolved, group_mentions, resolve
+from kg_build.alignment import group_mentions, resolve
 from kg_build.mentions import EXTRA_COLUMNS
+from kg_build.parts import Parts
 from kg_build.tables import LINKS, MENTIONS
 from newsdata.catalogue import Catalogue
 
 TYPES = {"p": "Person", "o": "Organization", "l": "Place", "g": "Group"}
 Articles = Mapping[str, Sequence[str]]
 """By id, each article's mentions: `Ada Quill/p`, or with a title, `Quill/p/mrs`."""
+
+
+class Resolved(NamedTuple):
+    mentions: pl.DataFrame
+    entities: pl.DataFrame
 
 
 def mentions_of(articles: Articles) -> pl.DataFrame:
@@ -33,7 +39,7 @@ def mentions_of(articles: Articles) -> pl.DataFrame:
 def build(
     catalogue: Catalogue, articles: Articles, qids: Mapping[str, str] | None = None
 ) -> Resolved:
-    """`qids` stand for a knowledge base: the qid of each group's name."""
+    """`qids` stand for a knowledge base: the qid of each group's name. There are two parts."""
     grouped = group_mentions(mentions_of(articles))
     links = [
         {
@@ -45,7 +51,11 @@ def build(
         for group, name in grouped.select("group", "group_name").unique().iter_rows()
         if qids and name in qids
     ]
-    return resolve(grouped, pl.DataFrame(links, schema=LINKS), catalogue)
+    parts = Parts(catalogue.path.parent)
+    half = pl.col("article_id").is_in(list(articles)[len(articles) // 2 :])
+    parts.scatter(grouped.with_columns(part=half.cast(pl.Int8)))
+    resolved = resolve(parts, pl.DataFrame(links, schema=LINKS), catalogue)
+    return Resolved(resolved.mentions.whole(), resolved.entities)
 
 
 def entity(resolved: Resolved, name: str) -> dict[str, Any]:

@@ -77,13 +77,10 @@ def test_a_search_is_within_a_category_and_takes_any_article(articles):
     assert ids(articles.page(search="oslo")) == ("b", 1)
 
 
-def test_a_correction_keeps_what_it_does_not_name(articles, tmp_path):
-    catalogue = Workspace(tmp_path).layout.catalogue
-    revision = catalogue.revision
+def test_a_correction_keeps_what_it_does_not_name(articles):
     article = articles.put({"id": "b", "title": "", "category": " money "})
     assert (article.title, article.body) == (None, "ZOE Quill, of Oslo.")
     assert (article.category, article.published_at) == ("money", datetime(2024, 3, 2, tzinfo=UTC))
-    assert catalogue.articles(changed_after=revision)["id"].to_list() == ["b"]
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,7 @@ def use(workspace, name):
         recorder.clicked([Click(reader, f"article-{name}", recorder.served(reader, shown))])
     decisions.record(catalogue, "reject", name, facts=[])
     keys = pl.DataFrame({"key": [name], "entity_id": [name]})
-    entity_ids.write_ids(catalogue, {name: None}, keys)
+    entity_ids.write_ids(catalogue, {name: None}, [keys])
     catalogue.set_followed("feed", {"last": name})
 
 

@@ -1,0 +1,99 @@
+"""From the parse cache to the tables of a build, for one part of the articles at a time."""
+
+from pathlib import Path
+
+import polars as pl
+
+from kg_build import assemble
+from kg_build.alignment import GROUPS, NOTES, Resolved, described, group_parts, resolve, take_notes
+from kg_build.built import code_digest
+from kg_build.curation import without_rejected
+from kg_build.extraction import Archive
+from kg_build.inference import infer
+from kg_build.knowledge import Knowledge, link, open_knowledge, statements_about
+from kg_build.parse_cache import Notes
+from kg_build.parts import ROW_GROUP, Parts, writing_parquet
+from kg_build.record import ALIGNED, REJECTED
+from kg_build.tables import LINKS, table_path
+from newsdata.catalogue import Catalogue
+from newsdata.layout import Layout
+from newsdata.progress import task
+from newsdata.tables import TEXT_FIELDS, first_logged
+
+EXPORTED = "article_id", "field", "start", "end", "text", "type", "entity_id", "qid"
+ASSEMBLED = *EXPORTED, "name", "sentence", "sentence_start", "sentence_end"
+LINKED = "article_id", "field", "start", "end", "sentence", "name", "type", "cue", "qid"
+
+
+def write_tables(layout: Layout, archive: Archive, folder: Path) -> dict[str, int]:
+    """Write the graph's tables, every mention and the rejected facts. Return how many of each."""
+    catalogue, rules = layout.catalogue, archive.rules
+    knowledge = open_knowledge(layout.knowledge, catalogue.workspace_id, catalogue.languages())
+    mentions, stated = archive.found(Notes(code_digest(), take_notes))
+    resolved = _align(mentions, archive.articles, knowledge, catalogue)
+
+    with task("Assembling the graph"):
+        logged = first_logged(layout.logs.imported.all())
+        nodes = pl.concat(assemble.article_nodes(part, logged) for part in archive.articles.each())
+        candidates, seen = _write_by_article(resolved.mentions, stated, archive.articles, folder)
+        entities = resolved.entities
+        candidates = assemble.sensible(candidates, entities.join(seen, on="id"), rules)
+        facts = without_rejected(candidates, catalogue)
+        relations = assemble.relation_edges(facts, nodes)
+        if knowledge:
+            further, imported = statements_about(entities, knowledge)
+            entities = pl.concat([entities, further])
+            relations = assemble.with_further_edges(relations, imported)
+        tables = {
+            "articles": nodes,
+            "entities": entities.sort("id"),
+            "facts": facts,
+            "relations": assemble.with_further_edges(relations, infer(relations, rules)),
+        }
+        rejected = candidates.join(facts, on="id", how="anti")
+        for name, table in (tables | {REJECTED: rejected}).items():
+            table.write_parquet(table_path(folder, name), row_group_size=ROW_GROUP)
+    counts = {name: len(table) for name, table in tables.items()}
+    return counts | {"mentions": int(seen["mentions"].sum())}
+
+
+def _align(
+    mentions: Parts, articles: Parts, knowledge: Knowledge | None, catalogue: Catalogue
+) -> Resolved:
+    with task("Aligning entities"):
+        grouped = mentions.with_columns(group_parts(mentions.each("article_id", *NOTES)))
+    links = LINKS.to_frame()
+    if knowledge:
+        with task("Linking to the knowledge bases"):
+            groups = described(grouped.whole(*LINKED, "possessive", *GROUPS))
+            links = link(groups, knowledge, articles.whole("id", *TEXT_FIELDS))
+            del groups
+    with task("Naming entities"):
+        return resolve(grouped, links, catalogue)
+
+
+def _write_by_article(
+    mentions: Parts, stated: Parts, articles: Parts, folder: Path
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Write the tables that grow with the mentions.
+
+    Return the facts between entities, and each entity's number of `articles` and `mentions`.
+    """
+    facts, seen, pairs = [], [], mentions.another()
+    parts = mentions.each(*ASSEMBLED), stated.each(), articles.each("id", *TEXT_FIELDS)
+    with (
+        writing_parquet(table_path(folder, ALIGNED)) as add_mentions,
+        writing_parquet(table_path(folder, "mentions")) as add_edges,
+    ):
+        for named, said, texts in zip(*parts, strict=True):
+            add_mentions(named.sort("article_id", "sentence", "start").select(EXPORTED))
+            add_edges(edges := assemble.mention_edges(named))
+            counts = {"articles": pl.len(), "mentions": pl.col("count").sum()}
+            seen.append(edges.group_by(id="entity_id").agg(**counts))
+            facts.append(assemble.facts_between_entities(said, named))
+            by_source = pairs.by_digest(pl.col("source_id").str.slice(1))
+            pairs.scatter(assemble.pairs(named, texts).with_columns(by_source))
+    with writing_parquet(table_path(folder, "co_occurrences")) as add_pairs:
+        for part in pairs.each():
+            add_pairs(assemble.co_occurrences(part))
+    return pl.concat(facts), pl.concat(seen).group_by("id").sum()
