@@ -5,8 +5,8 @@ from collections import defaultdict
 import numpy as np
 import polars as pl
 
-from kg_build.analytics.words import ARTICLES_AT_ONCE, joined, published_days, words
-from newsdata.tables import TEXT_FIELDS
+from kg_build.analytics.columns import ARTICLES_AT_ONCE, joined, published_days
+from newsdata.tables import TEXT_FIELDS, words_of
 
 LEAST_OVERLAP = 0.7
 # Two texts at that overlap share a band 99.6% of the time: 1 - (1 - 0.7^4)^20.
@@ -56,7 +56,7 @@ def _runs(articles: pl.DataFrame) -> list[np.ndarray]:
     """The distinct hashes of each article's runs of three words. A short text is a single run."""
     runs = []
     for part in articles.iter_slices(ARTICLES_AT_ONCE):
-        texts = part.select(words(joined(*TEXT_FIELDS))).to_series()
+        texts = part.select(words_of(joined(*TEXT_FIELDS))).to_series()
         whole = texts.list.join(" ").hash().to_numpy()
         each = texts.list.eval(pl.element().hash())
         for row, text in enumerate(each):

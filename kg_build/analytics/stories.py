@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
+from kg_build.analytics.columns import published_days
 from kg_build.analytics.terms import WORD_COLUMNS, term_vectors
-from kg_build.analytics.words import published_days
 
 LEAST_SIMILARITY = 0.38
 HALVED_AFTER_DAYS = 10

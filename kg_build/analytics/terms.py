@@ -4,7 +4,8 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from kg_build.analytics.words import ARTICLES_AT_ONCE, joined, words
+from kg_build.analytics.columns import ARTICLES_AT_ONCE, joined
+from newsdata.tables import words_of
 
 # News says what happened first; the end of an article is background.
 OPENING_CHARACTERS = 2_000
@@ -34,7 +35,7 @@ def _word_weights(articles: pl.DataFrame) -> sparse.csr_array:
     title = [pl.col("title")] * TITLE_COUNT
     opening = joined("abstract", "body").str.slice(0, OPENING_CHARACTERS)
     counts = (
-        articles.select(word=words(joined(*title, opening)))
+        articles.select(word=words_of(joined(*title, opening)))
         .with_row_index("row")
         .explode("word")
         .drop_nulls()

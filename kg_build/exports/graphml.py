@@ -11,6 +11,7 @@ import polars as pl
 
 from kg_build.exports.evidence import relations_with_evidence
 from kg_build.tables import GraphTables
+from newsdata.ontology import CO_OCCURS
 
 # Gephi shows `label`, and takes an edge's `weight`. It reserves `Type` and `Kind` on edges.
 ATTRIBUTES = {
@@ -77,7 +78,7 @@ def _edges(graph: GraphTables) -> Iterator[tuple[str, pl.DataFrame]]:
     )
     yield "entity", relations.drop("evidence")
     for kind, table, relation, source, target in (
-        ("entity", graph.co_occurrences, "CO_OCCURS", "source_id", "target_id"),
+        ("entity", graph.co_occurrences, CO_OCCURS, "source_id", "target_id"),
         ("article", graph.mentions, "MENTIONS", "article_id", "entity_id"),
     ):
         edges = table.rename({source: "source", target: "target", "count": "weight"})
