@@ -52,6 +52,6 @@ def rank(scores_of: Callable[[Batch], Tensor], data: Data, rows: np.ndarray) -> 
         places.append(spans(starts[part[batch.order]], batch.shown.lengths))
         scores.append(scores_of(batch))
     found = torch.cat(scores, dim=1).float().cpu().numpy()
-    ordered = np.empty_like(found)
+    ordered = np.empty_like(found, order="F")
     ordered[:, np.concatenate(places)] = found
     return ordered
