@@ -3,7 +3,7 @@
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import date, datetime, time, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -14,10 +14,12 @@ from cypher.state import GraphState
 from cypher.statements import statement
 from cypher.values import Rows
 from newsdata.errors import NewskgError, NotFound, Unavailable
+from newsdata.files import drop_old_versions
 
 if TYPE_CHECKING:
     import polars as pl
 
+    from cypher.ledger import Ledger
     from cypher.writing import Writer
     from newsdata.settings import GraphSettings
 
@@ -35,7 +37,9 @@ class GraphStore(ABC):
     """Whether it lies outside the workspace, where others may use it."""
 
     def __init__(self, workspace: Path, settings: "GraphSettings") -> None:
-        self.folder = workspace.resolve() / "graph" / "store"
+        self.workspace = workspace.resolve()
+        self.folder = self.workspace / "graph" / "store"
+        self.ledger_folder = self.folder / "ledger"
         self.settings = settings
 
     def __enter__(self) -> Self:
@@ -46,6 +50,9 @@ class GraphStore(ABC):
 
     @abstractmethod
     def close(self) -> None: ...
+
+    def warm_up(self) -> None:  # noqa: B027
+        """Get ready in the background, for a load that will follow."""
 
     @abstractmethod
     def state(self) -> GraphState:
@@ -147,20 +154,34 @@ class GraphStore(ABC):
         """A writer, for one load. The state becomes `target` if the block succeeds."""
         from filelock import FileLock
 
+        from cypher.ledger import open_ledger
+
         self.folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(self.folder / "lock"), self._writer(target) as writer:
-            yield writer
+        with FileLock(self.folder / "lock"):
+            # Read first: if another workspace claims a server after the check, the writer sees it.
+            state = self.state()
+            self.own_state(target.workspace_id or "")
+            with open_ledger(self.ledger_folder, state.writer) as ledger, ExitStack() as cleanup:
+                yield (writer := self._writer(state, target, ledger, cleanup))
+                ledger.close(writer.finish().writer)
+
+    def drop_drafts(self) -> None:
+        """Delete what killed loads left in the workspace. The caller holds the build's lock."""
+        for folder in (self.folder, self.ledger_folder):
+            drop_old_versions(folder)
 
     @abstractmethod
-    def _writer(self, target: GraphState) -> AbstractContextManager["Writer"]: ...
+    def _writer(
+        self, state: GraphState, target: GraphState, ledger: "Ledger", cleanup: ExitStack
+    ) -> "Writer": ...
 
     @abstractmethod
     def _rows(self, text: str, parameters: dict[str, Any], limit: int, trusted: bool) -> Rows:
         """Up to `limit` rows, in read mode. Raises TimeoutError or MemoryError at a limit."""
 
     @abstractmethod
-    def _frame(self, text: str, columns: Mapping[str, Any]) -> "pl.DataFrame":
-        """All the rows of one of our own statements, however long they take."""
+    def _frames(self, text: str, columns: "pl.Schema") -> Iterator["pl.DataFrame"]:
+        """All the rows of one of our own statements, in parts, however long they take."""
 
     def _limited(
         self, text: str, parameters: dict[str, Any], trusted: bool = True, first: int | None = None
@@ -189,8 +210,11 @@ class GraphStore(ABC):
         return rows
 
     def _whole(self, name: str, columns: Mapping[str, Any]) -> "pl.DataFrame":
+        import polars as pl
+
+        none = pl.DataFrame(schema=dict(columns))
         with self.one_build():
-            return self._frame(statement(name), columns)
+            return pl.concat([none, *self._frames(statement(name), none.schema)])
 
     def _built_state(self) -> GraphState:
         state = self.state()

@@ -1,36 +1,106 @@
-"""The graph's tables as nodes and edges, and loading them into a store."""
+"""The graph's tables as nodes and edges, and loading them into a store, a slice at a time."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Iterable, Iterator
 from dataclasses import fields
-from functools import partial
+from pathlib import Path
 
 import polars as pl
 
 from cypher import GraphState, GraphStore
 from cypher.names import search_text
-from cypher.writing import Changes, Labels
+from cypher.writing import Changes, Nodes
 from kg_build.tables import RELATION_KEY, GraphTables
 from newsdata import progress
 from newsdata.errors import NewskgError
-from newsdata.ontology import ENTITY_TYPES
+from newsdata.ontology import CO_OCCURS, ENTITY_TYPES, STRUCTURAL_EDGES
 
-STRUCTURE = ("IN_CATEGORY", "MENTIONS", "STATES", "SUBJECT", "OBJECT", "CO_OCCURS")
+SLICE_ROWS = 250_000
 
 
 def load(
-    graph: GraphTables, store: GraphStore, workspace_id: str, build_id: str, afresh: bool = False
+    graph: GraphTables | Path,
+    store: GraphStore,
+    workspace_id: str,
+    build_id: str,
+    afresh: bool = False,
 ) -> Changes:
-    """Make the store hold this graph, by writing only what differs, or else `afresh`."""
-    nodes, edges = nodes_of(graph), edges_of(graph)
-    counts = {table.name: len(getattr(graph, table.name)) for table in fields(graph)}
+    """Make the store hold this graph, by writing only what differs, or else `afresh`.
+
+    The graph may be a folder that `GraphTables.write` filled, which is never read whole.
+    """
+    tables = _scanned(graph)
+    edges = edges_of(graph)
+    counts = {name: _length(table) for name, table in tables.items()}
     target = GraphState("finished", build_id, workspace_id, counts, sorted(edges))
-    steps = sum(counts.values()) + 3 * len(graph.facts) + graph.articles["category"].count()
-    steps += len(nodes["Category",])
-    with store.writing(target) as writer, progress.task("Loading the graph", steps) as advance:
+    categories = tables["articles"].select("category").drop_nulls()
+    steps = sum(counts.values()) + 3 * counts["facts"]
+    steps += _length(categories) + _length(categories.unique())
+    with progress.task("Loading the graph", steps) as advance, store.writing(target) as writer:
         if afresh:
             writer.start_afresh()
-        return writer.synchronise(nodes, edges, advance)
+        return writer.synchronise(nodes_of(graph), edges, advance)
+
+
+def nodes_of(graph: GraphTables | Path) -> Iterator[Nodes]:
+    """The nodes, under their labels, in slices."""
+    tables = _scanned(graph)
+    names = tables["articles"].select(name="category").drop_nulls().unique(maintain_order=True)
+    yield {("Category",): names.with_columns(_key=_key("Category", "name")).collect()}
+    for rows in _slices(tables["articles"].drop("category")):
+        yield {("Article",): rows.with_columns(_key=_key("Article", "id"))}
+    columns = "id", "relation", "predicate", "sentence", "confidence", "former"
+    for rows in _slices(tables["facts"].select(columns)):
+        yield {("Fact",): rows.with_columns(_key=_key("Fact", "id"))}
+    mentioned = tables["mentions"].group_by(id="entity_id").agg(articles=pl.len().cast(pl.Int64))
+    articles = mentioned.collect(engine="streaming")
+    for rows in _slices(tables["entities"]):
+        entities = _entities(rows, articles)
+        yield {("Entity", kind): entities.filter(type=kind) for kind in ENTITY_TYPES}
+
+
+def edges_of(graph: GraphTables | Path) -> dict[str, Iterable[pl.DataFrame]]:
+    """The edges, by type, in slices."""
+    tables = _scanned(graph)
+    article, fact = ("Article", "article_id"), ("Fact", "id")
+    subject, object_ = ("Entity", "subject_id"), ("Entity", "object_id")
+    in_category = tables["articles"].select("category", article_id="id").drop_nulls()
+    facts = tables["facts"]
+    edges = {
+        "IN_CATEGORY": _between(in_category, article, ("Category", "category")),
+        "MENTIONS": _between(tables["mentions"], article, ("Entity", "entity_id")),
+        "STATES": _between(facts.select("article_id", "id"), article, fact),
+        "SUBJECT": _between(facts.select("id", "subject_id"), fact, subject),
+        "OBJECT": _between(facts.select("id", "object_id"), fact, object_),
+        CO_OCCURS: _between(
+            tables["co_occurrences"], ("Entity", "source_id"), ("Entity", "target_id")
+        ),
+    }
+    for (kind,), rows in _with_best_fact(tables["relations"], facts).group_by("relation"):
+        if kind in STRUCTURAL_EDGES or not re.fullmatch(r"[A-Z][A-Z0-9_]*", kind):
+            raise NewskgError(
+                f"'{kind}' cannot be a relation type. Name it in capitals and underscores, such "
+                f"as ADVISES, and not {', '.join(STRUCTURAL_EDGES)}."
+            )
+        edges[kind] = _between(rows.drop("relation").lazy(), subject, object_)
+    return edges
+
+
+def _scanned(graph: GraphTables | Path) -> dict[str, pl.LazyFrame]:
+    names = [table.name for table in fields(GraphTables)]
+    if isinstance(graph, Path):
+        return {name: pl.scan_parquet(graph / f"{name}.parquet", glob=False) for name in names}
+    return {name: getattr(graph, name).lazy() for name in names}
+
+
+def _length(table: pl.LazyFrame) -> int:
+    return table.select(pl.len()).collect().item()
+
+
+def _slices(table: pl.LazyFrame) -> Iterator[pl.DataFrame]:
+    """At least one, since even an empty one says which labels and properties are ours."""
+    for start in range(0, _length(table) or 1, SLICE_ROWS):
+        yield table.slice(start, SLICE_ROWS).collect()
 
 
 def _key(label: str, column: str) -> pl.Expr:
@@ -38,24 +108,20 @@ def _key(label: str, column: str) -> pl.Expr:
     return pl.lit(f"{label}:") + pl.col(column)
 
 
-def nodes_of(graph: GraphTables) -> dict[Labels, pl.DataFrame]:
-    categories = graph.articles.select(name="category").drop_nulls().unique(maintain_order=True)
-    facts = graph.facts.select("id", "relation", "predicate", "sentence", "confidence", "former")
-    entities = _entities(graph)
-    if strays := set(entities["type"]) - set(ENTITY_TYPES):
+def _between(
+    table: pl.LazyFrame, source: tuple[str, str], target: tuple[str, str]
+) -> Iterator[pl.DataFrame]:
+    """Each end is a label and the column with its id. The other columns are properties."""
+    for rows in _slices(table):
+        yield rows.select(
+            pl.exclude(source[1], target[1]), source=_key(*source), target=_key(*target)
+        )
+
+
+def _entities(entities: pl.DataFrame, articles: pl.DataFrame) -> pl.DataFrame:
+    if strays := set(entities["type"].unique()) - set(ENTITY_TYPES):
         raise ValueError(f"Unknown entity types: {strays}")
-    return {
-        ("Category",): categories.with_columns(_key=_key("Category", "name")),
-        ("Article",): graph.articles.drop("category").with_columns(_key=_key("Article", "id")),
-        ("Fact",): facts.with_columns(_key=_key("Fact", "id")),
-        **{("Entity", kind): entities.filter(type=kind) for kind in ENTITY_TYPES},
-    }
-
-
-def _entities(graph: GraphTables) -> pl.DataFrame:
-    articles = graph.mentions.group_by(id="entity_id").agg(articles=pl.len().cast(pl.Int64))
-    entities = graph.entities.join(articles, on="id", how="left", maintain_order="left")
-    entities = entities.with_columns(
+    entities = entities.join(articles, on="id", how="left", maintain_order="left").with_columns(
         pl.col("articles").fill_null(0), pl.col("aliases").fill_null([])
     )
     spellings = entities.select("name", "aliases", "id", "qid").iter_rows()
@@ -65,54 +131,20 @@ def _entities(graph: GraphTables) -> pl.DataFrame:
     )
 
 
-def edges_of(graph: GraphTables) -> dict[str, Callable[[], pl.DataFrame]]:
-    def between(
-        rows: pl.DataFrame, source: tuple[str, str], target: tuple[str, str], *properties: str
-    ) -> Callable[[], pl.DataFrame]:
-        return partial(rows.select, *properties, source=_key(*source), target=_key(*target))
-
-    fact = "Fact", "id"
-    edges = {
-        "IN_CATEGORY": between(
-            graph.articles.drop_nulls("category"), ("Article", "id"), ("Category", "category")
-        ),
-        "MENTIONS": between(
-            graph.mentions,
-            ("Article", "article_id"),
-            ("Entity", "entity_id"),
-            *("count", "salience", "names"),
-        ),
-        "STATES": between(graph.facts, ("Article", "article_id"), fact),
-        "SUBJECT": between(graph.facts, fact, ("Entity", "subject_id")),
-        "OBJECT": between(graph.facts, fact, ("Entity", "object_id")),
-        "CO_OCCURS": between(
-            graph.co_occurrences,
-            ("Entity", "source_id"),
-            ("Entity", "target_id"),
-            *graph.co_occurrences.drop("source_id", "target_id").columns,
-        ),
-    }
-    for (kind,), rows in _with_best_fact(graph).group_by("relation"):
-        if kind in STRUCTURE or not re.fullmatch(r"[A-Z][A-Z0-9_]*", kind):
-            raise NewskgError(
-                f"'{kind}' cannot be a relation type. Name it in capitals and underscores, such "
-                f"as ADVISES, and not {', '.join(STRUCTURE)}."
-            )
-        properties = rows.drop("subject_id", "relation", "object_id").columns
-        edges[kind] = between(rows, ("Entity", "subject_id"), ("Entity", "object_id"), *properties)
-    return edges
-
-
-def _with_best_fact(graph: GraphTables) -> pl.DataFrame:
+def _with_best_fact(relations: pl.LazyFrame, facts: pl.LazyFrame) -> pl.DataFrame:
     """Each relation with the id of the fact that shows it best, so evidence is one look-up."""
+    length = pl.col("sentence").str.len_chars()
     best = (
-        graph.facts.sort(-pl.col("confidence"), pl.col("sentence").str.len_chars(), "id")
+        facts.select(*RELATION_KEY, "former", "confidence", length, fact="id")
+        .collect(engine="streaming")
+        .sort(-pl.col("confidence"), "sentence", "fact")
         .unique([*RELATION_KEY, "former"], keep="first")
-        .select(*RELATION_KEY, "former", fact="id")
+        .select(*RELATION_KEY, "former", "fact")
     )
     either = best.sort("former").unique(RELATION_KEY, keep="first").drop("former")
     return (
-        graph.relations.join(best, on=[*RELATION_KEY, "former"], how="left", nulls_equal=True)
+        relations.collect()
+        .join(best, on=[*RELATION_KEY, "former"], how="left", nulls_equal=True)
         .join(either, on=RELATION_KEY, how="left", nulls_equal=True)
         .with_columns(fact=pl.coalesce("fact", "fact_right"))
         .drop("fact_right")

@@ -3,9 +3,9 @@
 import logging
 import re
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -26,6 +26,7 @@ from newsdata.errors import NewskgError, Unavailable
 if TYPE_CHECKING:
     import polars as pl
 
+    from cypher.ledger import Ledger
     from cypher.writing import Writer
     from newsdata.settings import GraphSettings
 
@@ -94,13 +95,14 @@ class Neo4jStore(GraphStore):
         self, mode: str = neo4j.READ_ACCESS, fetch: int = FETCH_ROWS
     ) -> Iterator[neo4j.Session]:
         """A session in which the driver's errors become ours."""
+        # In a cluster, a read then waits for this store's own writes. An import would void them.
+        bookmarks = self._driver.execute_query_bookmark_manager if self.shared else None
         try:
             with self._driver.session(
                 database=self._login.database,
                 default_access_mode=mode,
                 fetch_size=fetch,
-                # In a cluster, a read then waits for this store's own writes.
-                bookmark_manager=self._driver.execute_query_bookmark_manager,
+                bookmark_manager=bookmarks,
             ) as session:
                 yield session
         except exceptions.Neo4jError as error:
@@ -169,22 +171,24 @@ class Neo4jStore(GraphStore):
 
         return _within(seconds, run)
 
-    def _frame(self, text: str, columns: Mapping[str, Any]) -> "pl.DataFrame":
+    def _frames(self, text: str, columns: "pl.Schema") -> Iterator["pl.DataFrame"]:
         import polars as pl
 
-        schema = pl.DataFrame(schema=dict(columns)).schema
-        parts = [schema.to_frame()]
         with self.session() as session:
             records = iter(session.run(text))
             while batch := list(islice(records, FETCH_ROWS)):
                 values = map(list, zip(*batch, strict=True))
-                parts.append(pl.DataFrame(dict(zip(schema, values, strict=True)), schema))
-        return pl.concat(parts)
+                yield pl.DataFrame(dict(zip(columns, values, strict=True)), columns)
 
-    def _writer(self, target: GraphState) -> AbstractContextManager["Writer"]:
+    def _writer(
+        self, state: GraphState, target: GraphState, ledger: "Ledger", cleanup: ExitStack
+    ) -> "Writer":
         from cypher.bolt.writer import Neo4jWriter
+        from cypher.private import importer
 
-        return Neo4jWriter(self, target)
+        if importer.suits(self, target):
+            return importer.ImportingWriter(self, state, target, ledger, cleanup)
+        return Neo4jWriter(self, state, target, ledger)
 
 
 def _held(records: Iterator[neo4j.Record], megabytes: int) -> list[list[Any]]:

@@ -1,16 +1,18 @@
 """Loading Neo4j, where a load is many transactions and the database may be shared."""
 
 import uuid
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 import neo4j
 import polars as pl
 
+from cypher.ledger import Ledger
 from cypher.state import GraphState
 from cypher.statements import statement
-from cypher.writing import HELD_EDGES, HELD_NODES, Writer
+from cypher.writing import ENDS, Labels, Writer
 from newsdata.errors import NewskgError
 
 if TYPE_CHECKING:
@@ -24,45 +26,69 @@ class Neo4jWriter(Writer):
     stops. Nothing is written twice, not even by a killed load's last transaction.
     """
 
-    def __init__(self, store: "Neo4jStore", target: GraphState) -> None:
+    def __init__(
+        self, store: "Neo4jStore", state: GraphState, target: GraphState, ledger: Ledger
+    ) -> None:
+        super().__init__(state, target, ledger)
         self._store = store
-        self._target = target
-        # Read first: if another workspace claims the server after the check, `_transact` sees it.
-        self._state = store.state()
-        store.own_state(target.workspace_id or "")
         self._claimed = False
-        self._was_empty = False
-        super().__init__(self._state.edge_types)
-
-    def __enter__(self) -> Self:
         # An unfinished load may still be writing. Stop it before reading what the store holds.
-        if not self._state.finished:
+        if not state.finished:
             self._claim()
-        return self
+        self._retired = self._number(statement("count_retired"))
 
-    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+    def finish(self) -> GraphState:
+        if self._claimed:
+            # Filling an index at one go is quicker than keeping it up with each batch.
+            self._define("neo4j_indexes")
         finished = replace(self._target, writer=self._state.writer)
-        if error is None and finished != self._state:
+        if finished != self._state:
             self._set_state(finished)
+        return finished
 
-    def _held(self, kind: str | None) -> pl.DataFrame:
-        if kind is None:
-            nodes = self._store._frame(statement("held_nodes"), HELD_NODES)
-            self._was_empty = nodes.is_empty()
-            return nodes
-        if self._was_empty:
-            return HELD_EDGES.to_frame()
-        return self._store._frame(statement("held_edges", type=(kind,)), HELD_EDGES)
+    def _count(self, kind: str | None) -> int:
+        if kind:
+            return self._number(statement("count_edges", type=(kind,)))
+        # One node holds the state.
+        return self._number(statement("count_nodes")) - self._retired - 1
+
+    def _read(self, text: str, columns: pl.Schema) -> Iterator[pl.DataFrame]:
+        return self._store._frames(text, columns)
 
     def _write(self, text: str, rows: pl.DataFrame, **parameters: Any) -> None:
+        self._change(text, rows=_records(rows), **parameters)
+
+    def _create_nodes(self, labels: Labels, others: Labels, rows: pl.DataFrame) -> None:
+        if self._retired:
+            self._write(statement("put_nodes", labels=labels, others=others), rows)
+            return
+        columns = _columns(rows)
+        text = statement("create_nodes", labels=labels, columns=tuple(columns))
+        self._change(text, **columns)
+
+    def _create_edges(self, kind: str, rows: pl.DataFrame) -> None:
+        keys = pl.concat([rows[end] for end in ENDS]).unique().sort()
+        ends = {f"{end}s": keys.search_sorted(rows[end]).to_list() for end in ENDS}
+        columns = _columns(rows.drop(ENDS))
+        text = statement("create_edges", type=(kind,), columns=tuple(columns))
+        self._change(text, keys=keys.to_list(), **ends, **columns)
+
+    def _number(self, text: str) -> int:
+        with self._store.session() as session:
+            return session.run(text).single(strict=True).value()
+
+    def _change(self, text: str, /, **parameters: Any) -> None:
         if not self._claimed:
             self._claim()
-        self._transact(text, {"rows": _records(rows), **parameters})
+        self._transact(text, parameters)
+
+    def _define(self, name: str) -> None:
+        with self._store.session(neo4j.WRITE_ACCESS) as session:
+            for text in statement(name).split(";"):
+                session.execute_write(lambda tx, text: tx.run(text).consume(), text)
 
     def _claim(self) -> None:
-        with self._store.session(neo4j.WRITE_ACCESS) as session:
-            for text in statement("neo4j_schema").split(";"):
-                session.execute_write(lambda tx, text: tx.run(text).consume(), text)
+        self._define("neo4j_schema")
         types = sorted({*self._state.edge_types, *self._target.edge_types})
         self._set_state(
             replace(
@@ -93,13 +119,19 @@ class Neo4jWriter(Writer):
             session.execute_write(work)
 
 
-def _records(rows: pl.DataFrame) -> list[dict[str, Any]]:
+def _values(column: pl.Series) -> list[Any]:
     """With times at offset zero. To Neo4j, one in the zone named UTC never equals `...T12:00Z`."""
-    records = rows.to_dicts()
-    holders = records
-    if "properties" in rows.columns:
-        rows, holders = rows["properties"].struct.unnest(), [row["properties"] for row in records]
-    for name in rows.select(pl.selectors.datetime()).columns:
-        for holder in holders:
-            holder[name] = holder[name] and holder[name].replace(tzinfo=UTC)
-    return records
+    if column.dtype == pl.Struct:
+        return _records(column.struct.unnest())
+    if column.dtype == pl.Datetime:
+        return [time and time.replace(tzinfo=UTC) for time in column.to_list()]
+    return column.to_list()
+
+
+def _columns(rows: pl.DataFrame) -> dict[str, list[Any]]:
+    return {column.name: _values(column) for column in rows}
+
+
+def _records(rows: pl.DataFrame) -> list[dict[str, Any]]:
+    columns = _columns(rows)
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]

@@ -86,9 +86,9 @@ class Database:
                 rows.append({name: from_java(row.getProperty(name)) for name in columns})
         return Rows(rows, columns)
 
-    def start_stream(self, text: str) -> None:
+    def start_stream(self, text: str, parameters: dict[str, Any]) -> None:
         self._end_batch()
-        self._result = self._database.query(CYPHER, text, to_java({}))
+        self._result = self._database.query(CYPHER, text, _from_json(json.dumps(parameters)))
 
     def next_json(self) -> bytes:
         """The stream's next rows, serialised in Java: one crossing, not one for each value."""
@@ -106,8 +106,7 @@ class Database:
 
     def write(self, text: str, rows: str, parameters: dict[str, Any]) -> None:
         self._end_batch()
-        document = f'{{"rows": {rows}, "others": {json.dumps(parameters)}}}'
-        values = JClass("com.arcadedb.serializer.json.JSONObject")(document).toMap()
+        values = _from_json(f'{{"rows": {rows}, "others": {json.dumps(parameters)}}}')
         values.putAll(values.remove("others"))
         self._database.begin()
         with self._database.command(CYPHER, text, values) as result:
@@ -131,6 +130,11 @@ class Database:
         batch, self._batch = self._batch, None
         if batch is not None:
             batch.close()
+
+
+def _from_json(text: str) -> Any:
+    """A Java map, at one crossing."""
+    return JClass("com.arcadedb.serializer.json.JSONObject")(text).toMap()
 
 
 def serve() -> None:

@@ -4,8 +4,8 @@ A writer locks out every other process, while readers can share. So each load th
 makes a new version of the store's folder, and readers follow the pointer to the current one.
 """
 
-from collections.abc import Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +19,7 @@ from newsdata.files import current_version
 if TYPE_CHECKING:
     import polars as pl
 
+    from cypher.ledger import Ledger
     from cypher.writing import Writer
 
 DATABASE = "database"
@@ -35,6 +36,9 @@ class EmbeddedStore(GraphStore):
         if engine is not None:
             engine.release()
 
+    def warm_up(self) -> None:
+        self._engine = self._engine or Engine.take()
+
     def state(self) -> GraphState:
         while version := current_version(self.folder):
             try:
@@ -48,14 +52,16 @@ class EmbeddedStore(GraphStore):
         allowed = Allowance(self.settings.query_seconds, self.settings.query_megabytes)
         return self._reader().call("rows", text, parameters, limit, allowed=allowed)
 
-    def _frame(self, text: str, columns: Mapping[str, Any]) -> "pl.DataFrame":
-        return read_frame(self._reader(), text, columns)
+    def _frames(self, text: str, columns: "pl.Schema") -> Iterator["pl.DataFrame"]:
+        return read_frames(self._reader(), text, columns)
 
-    def _writer(self, target: GraphState) -> AbstractContextManager["Writer"]:
-        from cypher.embedded.writer import embedded_writer
+    def _writer(
+        self, state: GraphState, target: GraphState, ledger: "Ledger", cleanup: ExitStack
+    ) -> "Writer":
+        from cypher.embedded.writer import EmbeddedWriter
 
         self.close()
-        return embedded_writer(self.folder, self.state(), target)
+        return EmbeddedWriter(self.folder, state, target, ledger, cleanup)
 
     def _reader(self) -> Engine:
         """An engine with the current version open. Open files outlive a build that deletes them."""
@@ -75,12 +81,11 @@ class EmbeddedStore(GraphStore):
         return self._engine
 
 
-def read_frame(engine: Engine, text: str, columns: Mapping[str, Any]) -> "pl.DataFrame":
+def read_frames(
+    engine: Engine, text: str, columns: "pl.Schema", **parameters: Any
+) -> Iterator["pl.DataFrame"]:
     import polars as pl
 
-    schema = pl.DataFrame(schema=dict(columns)).schema
-    parts = [schema.to_frame()]
-    engine.call("start_stream", text)
+    engine.call("start_stream", text, parameters)
     while (batch := engine.call("next_json")) != b"[]":
-        parts.append(pl.read_json(batch, schema=schema))
-    return pl.concat(parts)
+        yield pl.read_json(batch, schema=columns)

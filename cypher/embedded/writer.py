@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,65 +10,62 @@ from typing import Any
 import polars as pl
 
 from cypher.embedded.process import Engine
-from cypher.embedded.store import DATABASE, STATE, read_frame
+from cypher.embedded.store import DATABASE, STATE, read_frames
+from cypher.ledger import Ledger
 from cypher.state import GraphState
 from cypher.statements import checked, statement
 from cypher.values import OUR_LABEL
-from cypher.writing import HELD_EDGES, HELD_NODES, Labels, Writer
+from cypher.writing import ENDS, Labels, Writer
 from newsdata.files import current_version, new_version, replacing
 
-
-@contextmanager
-def embedded_writer(folder: Path, state: GraphState, target: GraphState) -> Iterator[Writer]:
-    with ExitStack() as cleanup:
-        writer = EmbeddedWriter(folder, state, cleanup)
-        yield writer
-        writer.finish(target)
+ADDRESSES = pl.Schema({"_key": pl.String(), "address": pl.String()})
 
 
 class EmbeddedWriter(Writer):
-    """Nobody else writes here, so digests are kept in Parquet files, and read without Java.
+    """New nodes and edges go through ArcadeDB's bulk loader, which is faster than its Cypher.
 
-    New nodes and edges go through ArcadeDB's bulk loader, which is several times faster than its
-    Cypher. Changes and deletions run the same statements as on Neo4j.
+    Changes and deletions run the same statements as on Neo4j.
     """
 
     batch_rows = 20_000
 
-    def __init__(self, folder: Path, state: GraphState, cleanup: ExitStack) -> None:
-        super().__init__(state.edge_types)
+    def __init__(
+        self,
+        folder: Path,
+        state: GraphState,
+        target: GraphState,
+        ledger: Ledger,
+        cleanup: ExitStack,
+    ) -> None:
+        super().__init__(state, target, ledger)
         self._folder = folder
-        self._state = state
         self._cleanup = cleanup
         self._current = current_version(folder) if state.finished else None
         self._draft: tuple[Path, Engine] | None = None
-        self._digests: dict[str | None, pl.DataFrame] = {}
         self._declared: set[str] = set()
-        self._addresses: pl.DataFrame | None = None
+        self._addresses = ADDRESSES.to_frame()
 
     def start_afresh(self) -> None:
         self._current = None
 
-    def finish(self, target: GraphState) -> None:
+    def finish(self) -> GraphState:
         if self._current and not self._draft:
-            if (state := replace(target, writer=self._state.writer)) != self._state:
+            if (state := replace(self._target, writer=self._state.writer)) != self._state:
                 with replacing(self._current / STATE) as draft:
                     draft.write_text(state.to_json(), encoding="utf-8")
-            return
+            return state
         version, engine = self._copy()
         engine.call("close")
-        for kind, digests in self._digests.items():
-            digests.write_parquet(_digest_file(version, kind))
-        state = replace(target, writer=version.name)
+        state = replace(self._target, writer=version.name)
         (version / STATE).write_text(state.to_json(), encoding="utf-8")
+        return state
 
-    def _held(self, kind: str | None) -> pl.DataFrame:
-        if self._current and (kind is None or kind in self._held_types):
-            return pl.read_parquet(_digest_file(self._current, kind), glob=False)
-        return (HELD_NODES if kind is None else HELD_EDGES).to_frame()
+    def _count(self, kind: str | None) -> int | None:
+        # Nobody else writes here, so the ledger needs no check, and an unchanged graph no Java.
+        return None if self._current else 0
 
-    def _will_hold(self, kind: str | None, digests: pl.DataFrame) -> None:
-        self._digests[kind] = digests
+    def _read(self, text: str, columns: pl.Schema) -> Iterator[pl.DataFrame]:
+        return read_frames(self._copy()[1], text, columns)
 
     def _write(self, text: str, rows: pl.DataFrame, **parameters: Any) -> None:
         self._copy()[1].call("write", text, rows.write_json(), parameters)
@@ -82,15 +79,15 @@ class EmbeddedWriter(Writer):
 
     def _create_edges(self, kind: str, rows: pl.DataFrame) -> None:
         _, engine = self._copy()
-        if self._addresses is None:
-            columns = {"_key": str, "address": str}
-            self._addresses = read_frame(engine, statement("node_addresses"), columns).sort("_key")
-        keys, addresses = self._addresses
-        properties = rows["properties"].struct.unnest()
-        self._declare("EDGE", kind, properties.schema)
-        rows = properties.with_columns(
-            _src=addresses.gather(keys.search_sorted(rows["source"])),
-            _dst=addresses.gather(keys.search_sorted(rows["target"])),
+        ends = pl.concat([rows[end] for end in ENDS]).unique()
+        if keys := ends.filter(~ends.is_in(self._addresses["_key"].implode())).to_list():
+            found = read_frames(engine, statement("node_addresses"), ADDRESSES, keys=keys)
+            self._addresses = pl.concat([self._addresses, *found]).sort("_key")
+        known, addresses = self._addresses
+        self._declare("EDGE", kind, rows.drop(ENDS).schema)
+        rows = rows.drop(ENDS).with_columns(
+            _src=addresses.gather(known.search_sorted(rows["source"])),
+            _dst=addresses.gather(known.search_sorted(rows["target"])),
         )
         for part in _without_nulls(rows):
             engine.call("create_edges", kind, part.write_json())
@@ -125,10 +122,6 @@ class EmbeddedWriter(Writer):
                 # The node that holds the state on Neo4j, so that both stores count the same.
                 engine.call("write", statement("write_state"), "[]", {"state": STATE})
         return self._draft
-
-
-def _digest_file(version: Path, kind: str | None) -> Path:
-    return version / (f"edges.{kind}.parquet" if kind else "nodes.parquet")
 
 
 def _without_nulls(rows: pl.DataFrame) -> Iterator[pl.DataFrame]:

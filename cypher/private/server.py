@@ -10,25 +10,24 @@ import time
 import warnings
 from contextlib import suppress
 from dataclasses import dataclass
-from importlib.resources import files
 from pathlib import Path
 
 import psutil
 from filelock import FileLock
 
-from cypher.private.jars import neo4j_jars
+from cypher.private import java
 from newsdata import progress
 from newsdata.errors import NewskgError
 from newsdata.files import replacing
 from newsdata.settings import read_settings
 
 SERVER_CLASS = "org.neo4j.server.CommunityEntryPoint"
-ADMIN_CLASS = "org.neo4j.cli.AdminTool"
 HOST = "127.0.0.1"
 USERNAME = "neo4j"
 START_SECONDS = 300
 STOP_SECONDS = 120
 MEGABYTE = 2**20
+IMPORTED = "imported"
 
 CONFIGURATION = """\
 # Written by `newskg neo4j start`, each time.
@@ -46,6 +45,8 @@ server.memory.pagecache.size={cache}m
 db.memory.transaction.max={transaction}m
 db.tx_log.rotation.retention_policy=keep_none
 db.tx_log.preallocate=false
+db.checkpoint=VOLUME
+db.checkpoint.interval.volume=1g
 """
 
 
@@ -68,7 +69,7 @@ class Server:
 
 def status(workspace: Path) -> Server | None:
     """The workspace's server, or None while it is stopped."""
-    home = _home(workspace)
+    home = home_of(workspace)
     try:
         record = json.loads((home / "server.json").read_text(encoding="utf-8"))
         # After a crash the number may be another program's; in a copied workspace, the original's.
@@ -82,7 +83,7 @@ def status(workspace: Path) -> Server | None:
 
 def start(workspace: Path, port: int | None = None) -> Server:
     """Start the server unless it is running, and return once it answers. It outlives the caller."""
-    home = _home(workspace)
+    home = home_of(workspace)
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
     with FileLock(home / "lock"):
         server = status(workspace)
@@ -100,7 +101,7 @@ def start(workspace: Path, port: int | None = None) -> Server:
 
 def stop(workspace: Path) -> bool:
     """Stop the server, and say whether it was running. Its data stays."""
-    home = _home(workspace)
+    home = home_of(workspace)
     if not home.exists():
         return False
     with FileLock(home / "lock"):
@@ -112,7 +113,24 @@ def stop(workspace: Path) -> bool:
         return server is not None
 
 
-def _home(workspace: Path) -> Path:
+def replace_database(workspace: Path, data: Path) -> None:
+    """Restart the server on the same port, with the database of another `data` folder."""
+    running = status(workspace)
+    stop(workspace)
+    data.rename(home_of(workspace) / IMPORTED)
+    start(workspace, running.port if running else None)
+
+
+def _adopt_import(home: Path) -> None:
+    """Its two folders cannot move at once, so a start finishes what a killed one began."""
+    for part in ("databases", "transactions"):
+        if (new := home / IMPORTED / part / "neo4j").exists():
+            shutil.rmtree(old := home / "data" / part / "neo4j", ignore_errors=True)
+            new.rename(old)
+    shutil.rmtree(home / IMPORTED, ignore_errors=True)
+
+
+def home_of(workspace: Path) -> Path:
     # Neo4j refuses a path with `..` in it.
     return workspace.resolve() / "neo4j"
 
@@ -130,11 +148,10 @@ def _free_port(wanted: int | None) -> int:
 
 
 def _launch(home: Path, port: int) -> Server:
-    java = files("arcadedb_embedded").joinpath("jre", "bin", "java")
-    command = [str(java), "-cp", str(neo4j_jars() / "*")]
     memory = psutil.virtual_memory().total // MEGABYTE
-    heap = max(memory // 6, 512)
-    transaction = min(read_settings(home.parent).graph.query_megabytes, heap // 2)
+    allowed = read_settings(home.parent).graph.query_megabytes
+    heap = max(min(memory // 6, 2 * allowed), 512)
+    transaction = min(allowed, heap // 2)
     # The workspace may be someone else's, so the server gets no plug-in or setting from it.
     if (home / "conf").exists():
         shutil.rmtree(home / "conf")
@@ -144,21 +161,20 @@ def _launch(home: Path, port: int) -> Server:
         CONFIGURATION.format(host=HOST, port=port, cache=memory // 8, transaction=transaction),
         encoding="utf-8",
     )
-    environment = {key: value for key, value in os.environ.items() if not key.startswith("NEO4J_")}
-    environment |= {"NEO4J_HOME": str(home), "NEO4J_CONF": str(home / "conf")}
     if not (home / "data").exists() or not (home / "password").exists():
-        _set_password(home, command, environment)
+        _set_password(home)
+    _adopt_import(home)
 
     # Not ExitOnOutOfMemoryError: Neo4j fails the one query that built too long a string, and lives.
-    command += [f"-Xmx{heap}m", SERVER_CLASS]
-    command += [f"--home-dir={home}", f"--config-dir={home / 'conf'}"]
+    folders = f"--home-dir={home}", f"--config-dir={home / 'conf'}"
+    command = java.command(f"-Xmx{heap}m", SERVER_CLASS, *folders)
     with (home / "logs" / "console.log").open("wb") as log, warnings.catch_warnings():
         # Python warns of a child that is still running, which is the very point here.
         warnings.simplefilter("ignore", ResourceWarning)
         pid = subprocess.Popen(
             command,
             cwd=home,
-            env=environment,
+            env=java.environment(home),
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,
@@ -169,7 +185,7 @@ def _launch(home: Path, port: int) -> Server:
     return Server(pid, port, home / "password")
 
 
-def _set_password(home: Path, java: list[str], environment: dict[str, str]) -> None:
+def _set_password(home: Path) -> None:
     if (home / "data" / "databases" / "system").exists():
         raise NewskgError(
             f"{home / 'password'} is gone, and the server's data cannot be opened without it. "
@@ -178,20 +194,14 @@ def _set_password(home: Path, java: list[str], environment: dict[str, str]) -> N
     password = secrets.token_hex(16)
     # Other users can read a command line, so Java gets the password in a file.
     arguments = home / "arguments"
-    _write_secret(arguments, f"{ADMIN_CLASS} dbms set-initial-password {password}")
+    _write_secret(arguments, f"{java.ADMIN_CLASS} dbms set-initial-password {password}")
     (home / "password").unlink(missing_ok=True)
     try:
-        done = subprocess.run(
-            [*java, "-XX:TieredStopAtLevel=1", "@arguments"],
-            cwd=home,
-            env=environment,
-            capture_output=True,
-            text=True,
-        )
+        said = java.failure_of(home, "-XX:TieredStopAtLevel=1", "@arguments")
     finally:
         arguments.unlink()
-    if done.returncode:
-        said = (done.stderr + done.stdout).replace(password, "***").strip()
+    if said is not None:
+        said = said.replace(password, "***")
         raise NewskgError(f"Neo4j could not be set up in {home}: {said}")
     _write_secret(home / "password", password)
 
@@ -206,7 +216,7 @@ def _wait_for(server: Server, workspace: Path) -> None:
     from neo4j import GraphDatabase
     from neo4j.exceptions import AuthError, DriverError, Neo4jError
 
-    logs = _home(workspace) / "logs"
+    logs = home_of(workspace) / "logs"
     deadline = time.monotonic() + START_SECONDS
     while time.monotonic() < deadline:
         try:

@@ -1,2 +1,3 @@
-MATCH (n:Newskg)
-RETURN n._key AS _key, elementId(n) AS address
+UNWIND $keys AS key
+MATCH (n:Newskg {_key: key})
+RETURN key AS _key, elementId(n) AS address

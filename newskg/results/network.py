@@ -39,11 +39,12 @@ class Network:
         from kg_build.loading import edges_of, nodes_of
 
         parts = defaultdict(list)
-        for labels, table in nodes_of(graph).items():
-            kept = table.drop(BOOKKEEPING - {"_key"}, strict=False)
-            parts[labels[0]].append(kept.with_columns(labels=pl.lit(sorted(labels))))
+        for groups in nodes_of(graph):
+            for labels, table in groups.items():
+                kept = table.drop(BOOKKEEPING - {"_key"}, strict=False)
+                parts[labels[0]].append(kept.with_columns(labels=pl.lit(sorted(labels))))
         ends = {"source": "_from", "target": "_to"}
-        edges = {kind: table().rename(ends) for kind, table in edges_of(graph).items()}
+        edges = {kind: pl.concat(slices).rename(ends) for kind, slices in edges_of(graph).items()}
         return cls._sorted({kind: pl.concat(tables) for kind, tables in parts.items()}, edges)
 
     @classmethod

@@ -21,7 +21,9 @@ class Neo4j:
     driver: neo4j.Driver
 
     def run(self, text: str, **parameters: object) -> list[dict]:
-        return [row.data() for row in self.driver.execute_query(text, parameters).records]
+        # A bookmark would not outlast an import.
+        result = self.driver.execute_query(text, parameters, bookmark_manager_=None)
+        return [row.data() for row in result.records]
 
     def empty(self) -> None:
         self.run("MATCH (n) DETACH DELETE n")

@@ -1,5 +1,6 @@
 """Loading, on both stores: what differs is written, and nothing else is touched."""
 
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -9,7 +10,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from cypher import open_store
+from cypher import open_store, private
 from cypher.embedded.process import Engine
 from cypher.store import RELEASE
 from cypher.writing import Changes, Writer
@@ -19,8 +20,8 @@ from kg_build.tables import GraphTables
 from newsdata.errors import NewskgError
 from newsdata.files import current_version
 from newsdata.settings import GraphSettings
+from tests.cypher.line import Line
 from tests.cypher.sample import day, frame, sample_graph
-from tests.kg_build.line import Line
 
 # Loads the sample, and kills itself once the nodes and some of the edges are written.
 KILLED_LOAD = """
@@ -124,6 +125,37 @@ def test_changes_leave_what_a_fresh_load_would(loaded_afresh, store):
     assert not put(changed_graph(), store)
 
 
+def test_tables_on_disk_load_in_slices_what_those_in_memory_would(
+    loaded_afresh, store, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("kg_build.loading.SLICE_ROWS", 4)
+    put(sample_graph(), store)
+    changed_graph().write(tmp_path)
+    assert put(tmp_path, store) == Changes(3, 5, 6, 14)
+    assert contents(store) == loaded_afresh
+
+
+def test_a_store_is_read_back_only_when_the_ledger_is_not_its_own(
+    loaded_afresh, store, tmp_path, monkeypatch
+):
+    put(changed_graph(), store)
+    older = shutil.copytree(store.ledger_folder, tmp_path / "older")
+    with monkeypatch.context() as patch:
+        patch.setattr("cypher.bolt.writer.Neo4jWriter._read", None)
+        patch.setattr("cypher.embedded.writer.EmbeddedWriter._read", None)
+        assert put(sample_graph(), store) == Changes(7, 1, 18, 2)
+    shutil.copytree(older, store.ledger_folder, dirs_exist_ok=True)
+    assert put(changed_graph(), store) == Changes(3, 5, 6, 14)
+    assert contents(store) == loaded_afresh
+
+
+def test_an_edge_that_ends_at_no_node_is_refused(tmp_path):
+    graph = sample_graph()
+    graph = replace(graph, entities=graph.entities.filter(pl.col("id") != "norway"))
+    with pytest.raises(ValueError, match="LOCATED_IN edge ends at no node: Entity:norway"):
+        put(graph, open_store(tmp_path, GraphSettings()))
+
+
 def test_an_empty_graph_loads_and_empties_a_store(store):
     assert not put(GraphTables(), store)
     assert store.named("trending") == store.named("duplicates") == []
@@ -211,7 +243,7 @@ def test_a_reader_answers_during_a_build_and_then_follows_it(tmp_path, monkeypat
         with pytest.raises(NewskgError, match="changed the graph"), reader.one_build():
             put(changed_graph(), builder)
         assert (during, answer()) == (["Organization"], "Place")
-    assert len([path for path in reader.folder.iterdir() if path.is_dir()]) == 1
+    assert len(list(reader.folder.glob("*/database"))) == 1
 
 
 @pytest.mark.parametrize("name", ["X]->() DELETE n //", "advises", "MENTIONS"])
@@ -304,6 +336,32 @@ def test_an_embedded_graph_of_an_earlier_catalogue_counts_as_never_built(tmp_pat
         assert store.own_state("other").status == "never built"
         load(GraphTables(), store, "other", "build")
         assert store.own_state("other").finished
+
+
+def test_a_large_first_load_is_imported_unless_the_user_has_data_there(
+    neo4j_server, neo4j_workspace, monkeypatch
+):
+    monkeypatch.setattr("cypher.private.importer.LEAST_ROWS", 0)
+    graph, before = sample_graph(), private.status(neo4j_workspace)
+    awkward = pl.lit(['a;b\n"c"', " é\\ "])
+    graph = replace(graph, mentions=graph.mentions.with_columns(names=awkward))
+    neo4j_server.empty()
+    neo4j_server.run("CREATE (:Note)")
+    with open_store(neo4j_workspace, GraphSettings(store="private")) as store:
+        put(graph, store)
+        neo4j_server.run("MATCH (n:Note) DELETE n")
+        assert private.status(neo4j_workspace) == before
+        over_bolt = contents(store)
+
+        neo4j_server.empty()
+        assert put(graph, store) == Changes(nodes_written=28, edges_written=43)
+        after = private.status(neo4j_workspace)
+        assert (after.port, after.pid != before.pid) == (before.port, True)
+        assert contents(store) == over_bolt
+        dated = "MATCH (a {dated_at: datetime('2024-03-01T12:00:00.00025Z')}) RETURN a.id"
+        assert neo4j_server.run(dated) == [{"a.id": "007"}]
+        assert not put(graph, store)
+    assert not list(neo4j_workspace.glob("neo4j/import*"))
 
 
 def test_the_engine_leaves_nothing_in_the_current_folder(tmp_path, monkeypatch, capfd):

@@ -1,0 +1,2 @@
+MATCH (n:Newskg)
+RETURN count(n)

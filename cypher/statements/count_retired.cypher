@@ -1,0 +1,2 @@
+MATCH (n:NewskgRemoved)
+RETURN count(n)

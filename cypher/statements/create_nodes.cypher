@@ -1,0 +1,3 @@
+// Each property comes as one list, which is much quicker to send and to read than a map a row.
+UNWIND range(0, size($_key) - 1) AS row
+CREATE (:Newskg:<labels> {<columns>})
