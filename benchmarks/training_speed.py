@@ -1,6 +1,6 @@
 """Training speed at the papers' sizes, on a folder with MIND's `train` and `dev`.
 
-    python benchmarks/training_speed.py FOLDER [--peer SCRIPT --peer-python PYTHON]
+    python -m benchmarks.training_speed FOLDER [--peer SCRIPT --peer-python PYTHON]
 
 `nrms` trains for one epoch and is scored on `dev`: from Word2Vec's vectors, and again from random
 ones. A sample is one click with four articles passed over. The clock covers making the batches and
@@ -32,11 +32,11 @@ from recommend.behaviour.trends import Trends
 from recommend.config import make_config
 from recommend.corpus import Corpus
 from recommend.devices import choose_device
-from recommend.lexicon import Lexicon
 from recommend.metrics import auc, ranks_of
 from recommend.models import MODELS
 from recommend.models.base import Lesson
 from recommend.neural.loop import Trainer
+from recommend.text.lexicon import Lexicon
 
 
 def copy_of(source: Path, folder: Path, impressions: int | None) -> list[Path]:

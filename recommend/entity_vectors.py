@@ -9,12 +9,13 @@ import torch
 
 from encoders.translation import Method, TranslationConfig, fit_translation
 from newsdata import progress
-from newsdata.ontology import OPEN_RELATION, RELATION_TYPES
+from newsdata.ontology import CO_OCCURS, OPEN_RELATION, RELATION_TYPES
+from newsdata.tables import words_of
 from recommend.fit_cache import Arrays, fingerprint, fitted_once
-from recommend.graph import CO_OCCURS, GraphArrays, positions
+from recommend.graph import GraphArrays, positions
 from recommend.matrices import counts_of, unit
-from recommend.tokens import lengths_of, words_of
-from recommend.words import Vocabulary
+from recommend.text.tokens import lengths_of
+from recommend.text.words import Vocabulary
 
 MOST_TRIPLES = 1_000_000
 

@@ -14,8 +14,8 @@ from recommend.evidence.tastes import Tastes
 from recommend.matrices import unit
 from recommend.ragged import Ragged
 from recommend.text.sentences import SentenceEncoder
-from recommend.tokens import article_fields
-from recommend.words import Vocabulary
+from recommend.text.tokens import article_fields
+from recommend.text.words import Vocabulary
 
 Columns = dict[str, np.ndarray]
 

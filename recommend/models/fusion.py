@@ -17,7 +17,6 @@ from recommend.corpus import Corpus
 from recommend.devices import choose_device
 from recommend.evidence.features import signal_of
 from recommend.evidence.tastes import Tastes
-from recommend.lexicon import Lexicon
 from recommend.models.base import SIGNALS, Lesson, Model, Outcome, Scored
 from recommend.models.encoded import Encoded
 from recommend.models.fusion_inputs import Inputs, numbered
@@ -29,6 +28,7 @@ from recommend.neural.batches import Batch, Data
 from recommend.neural.fusion import MATCHES, Fusion, FusionConfig
 from recommend.neural.scoring import encode, rank
 from recommend.ragged import Ragged
+from recommend.text.lexicon import Lexicon
 from recommend.text.sentences import SentenceEncoder
 
 

@@ -18,15 +18,15 @@ from recommend.evidence.features import (
     taste_features,
 )
 from recommend.evidence.tastes import Tastes
-from recommend.lexicon import Lexicon
 from recommend.models.base import Lesson
 from recommend.models.encoded import Encoded
 from recommend.models.neural import examples_of
 from recommend.neural.arrays import ArticleArrays
 from recommend.neural.fusion import FusionConfig
 from recommend.ragged import Ragged
+from recommend.text.lexicon import Lexicon
 from recommend.text.sentences import SentenceEncoder, choose_encoder
-from recommend.tokens import article_words
+from recommend.text.tokens import article_words
 
 
 @dataclass(frozen=True)

@@ -22,12 +22,12 @@ from recommend.behaviour.protocols import Question
 from recommend.corpus import Corpus
 from recommend.devices import choose_device
 from recommend.graph import positions
-from recommend.lexicon import Lexicon
 from recommend.models.base import Lesson
 from recommend.models.neural import examples_of, load_weights
 from recommend.models.ranker import RankerModel
 from recommend.neural.arrays import Examples
 from recommend.neural.pad_mpfn import PadMpfn, PadMpfnConfig
+from recommend.text.lexicon import Lexicon
 
 TABLES = "tables.json"
 

@@ -11,7 +11,6 @@ from torch import Tensor
 from recommend.behaviour.protocols import Question
 from recommend.corpus import Corpus
 from recommend.devices import choose_device
-from recommend.lexicon import Lexicon
 from recommend.models.base import Lesson, Model, Outcome, Scored
 from recommend.models.encoded import Encoded
 from recommend.models.neural import (
@@ -28,6 +27,7 @@ from recommend.neural.batches import Data
 from recommend.neural.knowledge import ChannelConfig
 from recommend.neural.network import Ranker
 from recommend.neural.scoring import encode, rank
+from recommend.text.lexicon import Lexicon
 
 
 class RankerModel(Model):

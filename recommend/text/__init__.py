@@ -1,1 +1,1 @@
-"""Articles' text as vectors."""
+"""Articles' text as words and as vectors."""

@@ -5,7 +5,7 @@ from scipy import sparse
 
 from recommend.corpus import Corpus
 from recommend.matrices import unit_rows
-from recommend.tokens import article_words, lengths_of
+from recommend.text.tokens import article_words, lengths_of
 
 WORDS = 60
 

@@ -16,7 +16,7 @@ from recommend.corpus import Corpus
 from recommend.evaluation import evaluate
 from recommend.models import MODELS
 from recommend.neural import loop
-from recommend.tokens import article_fields
+from recommend.text.tokens import article_fields
 from recommend.training import train
 from tests.recommend.simulated import (
     articles_of,

@@ -14,9 +14,9 @@ from recommend.entity_vectors import fit_entities, imported_or_translated
 from recommend.evaluation import evaluate
 from recommend.graph import GraphArrays
 from recommend.text import sentences
-from recommend.tokens import align_entities, article_words
+from recommend.text.tokens import align_entities, article_words
+from recommend.text.words import fit_words
 from recommend.training import train
-from recommend.words import fit_words
 from tests.recommend.simulated import SMALL, TOPICS, articles_of, graph_of, newsroom_of, scores_of
 
 

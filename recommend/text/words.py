@@ -10,13 +10,13 @@ import polars as pl
 
 from newsdata import progress
 from newsdata.errors import NewskgError
-from newsdata.tables import TEXT_FIELDS
+from newsdata.tables import TEXT_FIELDS, words_of
 from recommend.corpus import Corpus
 from recommend.fit_cache import fingerprint, fitted_once
 from recommend.graph import positions
 from recommend.matrices import counts_of, unit
 from recommend.ragged import Ragged
-from recommend.tokens import category_word, lengths_of, words_of
+from recommend.text.tokens import category_word, lengths_of
 
 if TYPE_CHECKING:
     from gensim.models import Word2Vec

@@ -15,8 +15,8 @@ from recommend.entity_vectors import EntityVectors, fit_entities
 from recommend.neural.arrays import ArticleArrays
 from recommend.neural.knowledge import ChannelConfig
 from recommend.neural.settings import NetworkConfig
-from recommend.tokens import align_entities, article_fields
-from recommend.words import Vocabulary, fit_words
+from recommend.text.tokens import align_entities, article_fields
+from recommend.text.words import Vocabulary, fit_words
 
 
 @dataclass(frozen=True)

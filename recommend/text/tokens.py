@@ -3,17 +3,11 @@
 import numpy as np
 import polars as pl
 
-from newsdata.tables import or_opening
+from newsdata.tables import or_opening, words_of
 from recommend.corpus import Corpus
 from recommend.ragged import Ragged
 
-# Scripts that are written without spaces are read a character at a time.
-WORD = r"[\p{Han}\p{Hiragana}\p{Katakana}]|[\w--[\p{Han}\p{Hiragana}\p{Katakana}]]+"
 FIELDS = ("category", "title", "abstract")
-
-
-def words_of(text: pl.Expr) -> pl.Expr:
-    return text.fill_null("").str.normalize("NFKC").str.to_lowercase().str.extract_all(WORD)
 
 
 def category_word() -> pl.Expr:
