@@ -44,12 +44,14 @@ def build(
     if not catalogue.count() and not catalogue.revision:
         raise NewskgError("There are no articles yet. Run `newskg ingest PATH`.")
     with layout.lock("build"):
-        for folder in (layout.built, store.folder):
-            drop_old_versions(folder)
+        drop_old_versions(layout.built)
+        store.drop_drafts()
         # A server that is down or taken should say so before the long work, not after it.
         state = store.own_state(catalogue.workspace_id)
         # Taken before anything is read: what arrives during the build leaves it stale.
         inputs, last = current_inputs(layout), last_record(layout)
+        if not last or last.inputs != inputs:
+            store.warm_up()
         archive = open_archive(layout)
         parsed = archive.parse_new(ray)
         analysed = inputs if analytics else last.analysed if last else None
@@ -59,9 +61,7 @@ def build(
             if state.finished and state.build_id == last.id:
                 return BuildReport(**last.counts, parsed=parsed)
             record = last
-            changes = load(
-                GraphTables.read(Built(layout).folder), store, record.workspace_id, record.id
-            )
+            changes = load(Built(layout).folder, store, record.workspace_id, record.id)
         else:
             with new_version(layout.built) as folder:
                 counts = write_tables(layout, archive, folder)
@@ -77,7 +77,7 @@ def build(
                     unparsed=sum(archive.unparsed.values()),
                 )
                 del archive
-                changes = load(GraphTables.read(folder), store, record.workspace_id, record.id)
+                changes = load(folder, store, record.workspace_id, record.id)
                 record.write(folder)
     return BuildReport(
         **record.counts,

@@ -37,13 +37,13 @@ def after_build(layout: Layout, store: GraphStore) -> None:
             (store.folder / POINTER).unlink(missing_ok=True)
             drop_old_versions(store.folder)
         elif record := last_record(layout):
-            load(Built(layout).graph, store, record.workspace_id, record.id, afresh=True)
+            load(Built(layout).folder, store, record.workspace_id, record.id, afresh=True)
 
 
 def without_build(layout: Layout, store: GraphStore) -> None:
     """Where there is no graph, a killed build may still have left its work."""
     with layout.lock("build"):
-        for folder in (layout.built, store.folder):
-            drop_old_versions(folder)
+        drop_old_versions(layout.built)
+        store.drop_drafts()
         if layout.extractions.is_dir():
             open_archive(layout).forget_others()
