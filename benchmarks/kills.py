@@ -29,7 +29,6 @@ from tempfile import TemporaryDirectory
 import polars as pl
 
 from newsdata.files import DRAFTS, ID, current_version
-from newsdata.tables import first_logged
 from newskg import Workspace
 from newskg.stores import built_store
 
@@ -90,7 +89,7 @@ def commands(source: Workspace, folder: Path, reader: str) -> dict[str, list[str
         id=pl.when(pl.int_range(pl.len()) < 15).then("id").otherwise(pl.col("id") + "-new"),
     )
     changed.write_ndjson(folder / "new.jsonl")
-    start = first_logged(source.layout.logs.all())["time"].max().timestamp()
+    start = source.layout.logs.imported.first_logged()["time"].max().timestamp()
     # Each reader keeps to one category, so that there is something to learn.
     tastes = changed.group_by("category", maintain_order=True).agg("id")["id"].to_list()
     clicks = [

@@ -18,7 +18,7 @@ from kg_build.tables import LINKS, table_path
 from newsdata.catalogue import Catalogue
 from newsdata.layout import Layout
 from newsdata.progress import task
-from newsdata.tables import TEXT_FIELDS, first_logged
+from newsdata.tables import TEXT_FIELDS
 
 EXPORTED = "article_id", "field", "start", "end", "text", "type", "entity_id", "qid"
 ASSEMBLED = *EXPORTED, "name", "sentence", "sentence_start", "sentence_end"
@@ -33,7 +33,7 @@ def write_tables(layout: Layout, archive: Archive, folder: Path) -> dict[str, in
     resolved = _align(mentions, archive.articles, knowledge, catalogue)
 
     with task("Assembling the graph"):
-        logged = first_logged(layout.logs.imported.all())
+        logged = layout.logs.imported.first_logged()
         nodes = pl.concat(assemble.article_nodes(part, logged) for part in archive.articles.each())
         candidates, seen = _write_by_article(resolved.mentions, stated, archive.articles, folder)
         entities = resolved.entities

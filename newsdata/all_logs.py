@@ -62,6 +62,7 @@ class AllLogs:
         columns = "impression_id", "time", "shown"
         impressions = [log.impressions.select(*columns, log=pl.lit(log.name)) for log in logs]
         impressions.append(events.drop_nulls("shown").select(*columns, log=pl.lit(SERVED)))
+        impressions = [part.cast({"shown": pl.List(pl.String)}) for part in impressions]
         clicks = [served.clicks_in(log).with_columns(log=pl.lit(log.name)) for log in logs]
         own = events.drop_nulls("article_id")
         alone = pl.col("impression_id").is_null()

@@ -8,9 +8,12 @@ import polars as pl
 from newsdata.catalogue import Changes
 from newsdata.errors import NewskgError, unknown
 from newsdata.files import replacing
-from newsdata.tables import VECTORS, Log
+from newsdata.tables import ARTICLE_IDS, CLICKS, LONGEST_HISTORY, VECTORS, Log
 
 LOG_NAME = re.compile(r"[^./\\\x00][^/\\\x00]{0,199}")
+LISTS = pl.col("^(history|shown)$")
+# Reading a log holds a few such groups of rows as text at a time.
+ROW_GROUP = 20_000
 
 
 class Logs:
@@ -25,7 +28,7 @@ class Logs:
     def read(self, name: str) -> Log:
         if name not in self.names():
             raise unknown("log", name, self.names())
-        return _log(name, pl.read_parquet(self._path(name), glob=False))
+        return _log(name, _coded(self._scan(name)))
 
     def all(self) -> list[Log]:
         return [self.read(name) for name in self.names()]
@@ -33,7 +36,7 @@ class Logs:
     def of_readers(self, user_ids: list[str]) -> list[Log]:
         """Each log, with these readers' rows alone."""
         theirs = pl.col("user_id").is_in(pl.Series(user_ids, dtype=pl.String).implode())
-        return [_log(name, self._scan(name).filter(theirs).collect()) for name in self.names()]
+        return [_log(name, _coded(self._scan(name).filter(theirs))) for name in self.names()]
 
     def mention(self, readers: set[str], articles: set[str]) -> list[str]:
         """The logs that hold any of these."""
@@ -51,8 +54,16 @@ class Logs:
             if (rest := log.clicks if log.impressions.is_empty() else log.impressions).is_empty():
                 self.remove(name)
             else:
-                with replacing(self._path(name)) as draft:
-                    rest.write_parquet(draft)
+                _write(self._path(name), rest)
+
+    def first_logged(self) -> pl.DataFrame:
+        """When each article was first shown or clicked: `article_id`, `time`."""
+        seen = [CLICKS.to_frame().lazy().select("article_id", "time")]
+        for table in map(self._scan, self.names()):
+            if "shown" in table.collect_schema():
+                table = table.select("time", article_id="shown").explode("article_id")
+            seen.append(table.select("article_id", "time"))
+        return pl.concat(seen).drop_nulls().group_by("article_id").min().collect(engine="streaming")
 
     def size(self, name: str) -> tuple[str, int]:
         """Whether a log holds `impressions` or `clicks`, and how many."""
@@ -72,7 +83,7 @@ class Logs:
         if new.is_empty():
             return Changes()
         path = self._path(log.name)
-        old = pl.read_parquet(path, glob=False) if path.exists() else new.clear()
+        old = _coded(self._scan(log.name)) if path.exists() else new.clear()
         if old.columns != new.columns or _ids_clash(old, new):
             raise NewskgError(
                 f"This workspace already has another log named '{log.name}'. "
@@ -103,6 +114,32 @@ def without(log: Log, readers: set[str], articles: set[str]) -> Log:
             pl.col("history", "shown").list.filter(kept), pl.col("clicked").list.gather(places)
         )
     return Log(log.name, impressions, clicks)
+
+
+def told_once(log: Log) -> Log:
+    """With the same reads, but an empty history wherever a reader's earlier one said the same.
+
+    That is enough to count trends from, and MIND's histories shrink to a third.
+    """
+    history = pl.col("history")
+    if log.impressions["history"].has_nulls():
+        history = history.list.tail(LONGEST_HISTORY)
+    first = pl.col("time") == pl.col("time").min().over("user_id", pl.col("history").hash())
+    told = (first | pl.col("user_id").is_null()) & pl.col("history").is_not_null()
+    histories = pl.when(told).then(history).otherwise(pl.lit([], ARTICLE_IDS))
+    return Log(log.name, log.impressions.with_columns(history=histories), log.clicks)
+
+
+def _coded(table: pl.LazyFrame) -> pl.DataFrame:
+    return table.with_columns(LISTS.cast(ARTICLE_IDS)).collect(engine="streaming")
+
+
+def _write(path: Path, table: pl.DataFrame) -> None:
+    """With ids as plain text, which any tool reads, and which leaves no removed id in a table."""
+    parts = [part.lazy() for part in table.iter_slices(ROW_GROUP)]
+    with replacing(path) as draft:
+        text = pl.concat(parts).with_columns(LISTS.cast(pl.List(pl.String)))
+        text.sink_parquet(draft, row_group_size=ROW_GROUP)
 
 
 def _log(name: str, table: pl.DataFrame) -> Log:
@@ -150,10 +187,9 @@ def _merge(path: Path, old: pl.DataFrame, new: pl.DataFrame, key: list[str]) -> 
     both = pl.concat([old, new]).with_row_index("row")
     # A corrected row keeps the place of the one that it corrects.
     kept = both.group_by(key).agg(place=pl.col("row").min(), row=pl.col("row").max()).sort("place")
-    merged = both[kept["row"]].drop("row")
+    merged = (both if len(kept) == len(both) else both[kept["row"]]).drop("row")
     updated = int((merged.head(old.height).hash_rows() != old.hash_rows()).sum())
     added = merged.height - old.height
     if added or updated:
-        with replacing(path) as draft:
-            merged.write_parquet(draft)
+        _write(path, merged)
     return Changes(added, updated, new.height - added - updated)

@@ -5,9 +5,7 @@ from collections.abc import Iterable
 import polars as pl
 
 from newsdata.sql.events import SERVED, SERVED_CLICKS
-from newsdata.tables import CLICKS, IMPRESSIONS, Log
-
-LONGEST_HISTORY = 200
+from newsdata.tables import CLICKS, IMPRESSIONS, LONGEST_HISTORY, Log
 
 
 def reads(logs: Iterable[Log]) -> pl.DataFrame:
@@ -18,14 +16,15 @@ def reads(logs: Iterable[Log]) -> pl.DataFrame:
     parts = [CLICKS.to_frame()]
     for log in logs:
         told = log.impressions.select("user_id", article_id="history", time="time")
-        parts += [told.explode("article_id"), clicks_in(log)]
+        parts += [told.explode("article_id").cast(CLICKS), clicks_in(log)]
     return _first_of_each(pl.concat(parts))
 
 
 def clicks_in(log: Log) -> pl.DataFrame:
     """CLICKS. One in an impression has that impression's time."""
     shown = log.impressions.drop_nulls("clicked").explode("shown", "clicked").filter("clicked")
-    return pl.concat([shown.select("user_id", article_id="shown", time="time"), log.clicks])
+    listed = shown.select("user_id", article_id="shown", time="time").cast(CLICKS)
+    return pl.concat([listed, log.clicks])
 
 
 def clicks_log(events: pl.DataFrame) -> Log:

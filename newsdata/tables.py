@@ -1,6 +1,5 @@
 """The tables that pass between packages, as polars schemas. Ids are text; times are UTC."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import polars as pl
@@ -42,6 +41,11 @@ ARTICLES = pl.Schema(
     }
 )
 
+# A log names each article thousands of times. Coded, an id takes 4 bytes in memory, and not 16.
+ARTICLE_IDS = pl.List(pl.Categorical())
+# Of a history that is made from clicks, or carried over from an earlier impression.
+LONGEST_HISTORY = 200
+
 # `history` is oldest first; null stands for that of the reader's previous impression by time in the
 # same log, so a long one is stored once. `clicked` matches `shown`, and is null without labels.
 IMPRESSIONS = pl.Schema(
@@ -49,8 +53,8 @@ IMPRESSIONS = pl.Schema(
         "impression_id": pl.String(),
         "user_id": pl.String(),
         "time": TIME,
-        "history": pl.List(pl.String),
-        "shown": pl.List(pl.String),
+        "history": ARTICLE_IDS,
+        "shown": ARTICLE_IDS,
         "clicked": pl.List(pl.Boolean),
     }
 )
@@ -85,12 +89,3 @@ def or_opening(name: str) -> pl.Expr:
 def words_of(text: pl.Expr) -> pl.Expr:
     """The list of a text's words, in lower case."""
     return text.fill_null("").str.normalize("NFKC").str.to_lowercase().str.extract_all(WORD)
-
-
-def first_logged(logs: Iterable[Log]) -> pl.DataFrame:
-    """When each article was first shown or clicked: `article_id`, `time`."""
-    seen = [CLICKS.to_frame().lazy().select("article_id", "time")]
-    for log in logs:
-        shown = log.impressions.lazy().select(article_id="shown", time="time").explode("article_id")
-        seen += [shown, log.clicks.lazy().select("article_id", "time")]
-    return pl.concat(seen).drop_nulls().group_by("article_id").min().collect(engine="streaming")

@@ -1,13 +1,15 @@
 """A newsroom's articles by position, which is how every array here refers to them."""
 
+import weakref
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
-from newsdata.tables import or_opening
+from newsdata.tables import ARTICLE_IDS, TEXT_FIELDS, or_opening
 from recommend.graph import GraphArrays, positions
 from recommend.newsroom import Newsroom
+from recommend.ragged import Ragged
 
 
 def seconds(times: pl.Series) -> np.ndarray:
@@ -24,7 +26,7 @@ class Corpus:
         logged = [pl.Series(dtype=pl.String)]
         for log in newsroom.logs:
             lists = (log.impressions[name].explode() for name in ("history", "shown"))
-            logged += [ids.unique() for ids in (log.clicks["article_id"], *lists)]
+            logged += [ids.unique().cast(pl.String) for ids in (log.clicks["article_id"], *lists)]
         self.logged = pl.concat(logged).drop_nulls().unique().sort()
         """The ids that any log names."""
         unknown = pl.DataFrame({"id": self.logged}).join(
@@ -36,6 +38,8 @@ class Corpus:
         self.ids = self.articles["id"]
         self.published = seconds(self.articles["published_at"])
         self.ingested = seconds(self.articles["ingested_at"])
+        self.earlier: weakref.ref[Corpus] | None = None
+        """A corpus with the same graph. A model need not encode again the articles they share."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -43,6 +47,30 @@ class Corpus:
     def positions(self, ids: pl.Series) -> np.ndarray:
         """Where these articles stand, or -1."""
         return positions(ids, self.ids)
+
+    def shared_with(self, other: "Corpus") -> np.ndarray:
+        """Where each article stands in the other, or -1 if it is not there with this text."""
+        places = other.positions(self.ids)
+        same, theirs = places >= 0, np.maximum(places, 0)
+        for name in ("category", *TEXT_FIELDS):
+            same &= self.articles[name].eq_missing(other.articles[name].gather(theirs)).to_numpy()
+        return np.where(same, places, -1)
+
+    def listed(self, lists: pl.Series) -> Ragged:
+        """A log's lists of ids as rows of positions, or -1. They are int32, to halve the memory."""
+        table = self._by_code[1]
+        codes = lists.cast(ARTICLE_IDS).explode().drop_nulls().to_physical().to_numpy()
+        lengths = lists.list.len().fill_null(0).cast(pl.Int64).to_numpy()
+        return Ragged(table[np.minimum(codes, len(table) - 1)], lengths)
+
+    @cached_property
+    def _by_code(self) -> tuple[pl.Series, np.ndarray]:
+        """The ids as polars codes them, which holds while they are kept; each code's position."""
+        coded = self.ids.cast(pl.Categorical)
+        codes = coded.to_physical().to_numpy()
+        table = np.full(int(codes.max(initial=0)) + 2, -1, dtype=np.int32)
+        table[codes] = np.arange(len(codes))
+        return coded, table
 
     @cached_property
     def graph(self) -> GraphArrays:

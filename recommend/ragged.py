@@ -3,8 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
+
+# Indices take 8 bytes each, so those of a whole log are never made at once.
+VALUES_AT_ONCE = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,19 @@ class Ragged:
             np.concatenate([part.lengths for part in parts]),
         )
 
+    @classmethod
+    def cut(cls, values: np.ndarray, starts: np.ndarray, lengths: np.ndarray) -> "Ragged":
+        """A row of so many of the values from each start."""
+        ends = np.cumsum(lengths)
+        if not len(ends) or ends[-1] <= VALUES_AT_ONCE:
+            return cls(values[spans(starts, lengths)], lengths)
+        taken = np.empty(ends[-1], dtype=values.dtype)
+        cuts = np.searchsorted(ends, np.arange(0, ends[-1], VALUES_AT_ONCE)).tolist()
+        for first, end in pairwise(sorted({*cuts, len(ends)})):
+            places = spans(starts[first:end], lengths[first:end])
+            taken[ends[first] - lengths[first] : ends[end - 1]] = values[places]
+        return cls(taken, lengths)
+
     def __len__(self) -> int:
         return len(self.lengths)
 
@@ -56,17 +73,20 @@ class Ragged:
         return spans(self.starts[rows], self.lengths[rows])
 
     def take(self, rows: np.ndarray) -> "Ragged":
-        return Ragged(self.values[self.places(rows)], self.lengths[rows])
+        return Ragged.cut(self.values, self.starts[rows], self.lengths[rows])
 
     def where(self, keep: np.ndarray) -> "Ragged":
         """The same rows, with only the values that `keep` marks."""
-        return Ragged(self.values[keep], np.bincount(self.rows[keep], minlength=len(self)))
+        kept = np.flatnonzero(keep)
+        ends = np.searchsorted(kept, self.starts + self.lengths)
+        return Ragged(self.values[kept], ends - np.searchsorted(kept, self.starts))
 
     def head(self, count: int) -> "Ragged":
-        return self.where(self.columns < count)
+        return Ragged.cut(self.values, self.starts, np.minimum(self.lengths, count))
 
     def tail(self, count: int) -> "Ragged":
-        return self.where(self.columns >= self.lengths[self.rows] - count)
+        lengths = np.minimum(self.lengths, count)
+        return Ragged.cut(self.values, self.starts + self.lengths - lengths, lengths)
 
     def holding(self, values: np.ndarray) -> "Ragged":
         """The same shape, with other values."""
@@ -85,7 +105,9 @@ class Ragged:
 
 def spans(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """The ranges from each start, end to end."""
-    return np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
+    places = np.arange(lengths.sum())
+    places += np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
+    return places
 
 
 def renumbered(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -95,3 +117,9 @@ def renumbered(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     found, places = np.flatnonzero(seen), np.empty(len(seen), dtype=values.dtype)
     places[found] = np.arange(len(found))
     return found, places[values]
+
+
+def among(values: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """`np.isin`, but quicker for keys that lie far apart and come nearly in order."""
+    others = np.append(np.sort(others), np.iinfo(np.int64).max)
+    return others[np.searchsorted(others, values)] == values

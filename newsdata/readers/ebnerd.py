@@ -15,7 +15,7 @@ from newsdata.readers.records import check_articles
 from newsdata.readers.results import Articles, Part, ReadOptions, Rows, UnreadableError
 from newsdata.readers.source import Source
 from newsdata.readers.tabular import as_text
-from newsdata.tables import IMPRESSIONS, Log
+from newsdata.tables import ARTICLE_IDS, IMPRESSIONS, Log
 
 # Each field's columns, the better one first: `category` is a number.
 ARTICLE_COLUMNS = {
@@ -35,7 +35,6 @@ BEHAVIOR_COLUMNS = {
 }
 LABELS = "article_ids_clicked"
 HISTORY_COLUMNS = ["user_id", "article_id_fixed", "impression_time_fixed"]
-IDS = pl.List(pl.String)
 
 log = logging.getLogger(__name__)
 
@@ -91,8 +90,8 @@ def read_behaviors(source: Source, options: ReadOptions) -> Iterator[Part]:
             impression_id=as_text(table["impression_id"]),
             user_id=as_text(table["user_id"]),
             time="impression_time",
-            shown=pl.col("article_ids_inview").cast(IDS).list.drop_nulls(),
-            chosen=pl.col(LABELS).cast(IDS) if labelled else pl.lit(None, IDS),
+            shown=_ids(pl.col("article_ids_inview")),
+            chosen=_ids(pl.col(LABELS)) if labelled else pl.lit(None, ARTICLE_IDS),
         )
     except pl.exceptions.PolarsError:
         raise UnreadableError("its article ids are not lists, as EB-NeRD's are.") from None
@@ -109,10 +108,10 @@ def read_behaviors(source: Source, options: ReadOptions) -> Iterator[Part]:
     rows.one_for_each("impression_id")
     earliest = pl.col("time") == pl.col("time").min().over("user_id")
     firsts = rows.table.filter(earliest).join(_histories(source), on="user_id", how="left")
-    histories = firsts.select("line", pl.col("history").fill_null(pl.lit([], IDS)))
+    histories = firsts.select("line", pl.col("history").fill_null(pl.lit([], ARTICLE_IDS)))
     impressions = rows.table.join(histories, on="line", how="left", maintain_order="left")
-    impressions = impressions.with_columns(clicked=_labels(impressions))
-    yield Log(options.log or source.path.parent.name, impressions=impressions.select(*IMPRESSIONS))
+    impressions = impressions.with_columns(clicked=_labels(impressions)).select(*IMPRESSIONS)
+    yield Log(options.log or source.path.parent.name, impressions=impressions)
     yield from rows.sorted_problems()
 
 
@@ -121,6 +120,10 @@ def read_history(source: Source, options: ReadOptions) -> Iterator[Part]:
     if source.relative.name == str(source.relative) and not source.near("behaviors.parquet"):
         raise UnreadableError("is an EB-NeRD history with no behaviors.parquet beside it.")
     yield from ()
+
+
+def _ids(numbers: pl.Expr) -> pl.Expr:
+    return numbers.cast(pl.List(pl.String)).list.drop_nulls().cast(ARTICLE_IDS)
 
 
 def _labels(impressions: pl.DataFrame) -> pl.Series:
@@ -148,7 +151,7 @@ def _histories(behaviors: Source) -> pl.DataFrame:
     try:
         return table.select(
             user_id=as_text(table["user_id"]),
-            history=pl.col("article_id_fixed").list.gather(order).cast(IDS).list.drop_nulls(),
+            history=_ids(pl.col("article_id_fixed").list.gather(order)),
         ).unique("user_id", keep="last")
     except pl.exceptions.PolarsError:
         raise UnreadableError(

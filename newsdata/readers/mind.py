@@ -20,9 +20,9 @@ from newsdata.readers.results import (
     Vectors,
 )
 from newsdata.readers.source import Source
-from newsdata.tables import ARTICLES, IMPRESSIONS, TIME, VECTORS, Log
+from newsdata.tables import ARTICLE_IDS, ARTICLES, IMPRESSIONS, TIME, VECTORS, Log
 
-BATCH = 50_000
+BATCH = 20_000
 TIME_FORMAT = "%m/%d/%Y %I:%M:%S %p"
 NEWS_LINE = re.compile(r"(?:[^\t]*\t){6}\[[^\t]*\t\[[^\t]*\t*|N\d+(?:\t[^\t]*){7}")
 BEHAVIOR_LINE = re.compile(r"\d+\tU\d+\t[^\t]+\t[^\t]*\tN\d[^\t]*")
@@ -53,7 +53,8 @@ def read_news(source: Source, options: ReadOptions) -> Iterator[Part]:
 
 
 def read_behaviors(source: Source, options: ReadOptions) -> Iterator[Part]:
-    rows = _read(source, options, _impression, dict.fromkeys(BEHAVIOR_COLUMNS, pl.String()))
+    columns = dict.fromkeys(BEHAVIOR_COLUMNS, pl.String())
+    rows = _read(source, options, _impression, columns, _with_lists)
     times = rows.table["time"].str.to_datetime(TIME_FORMAT, time_zone="UTC", strict=False)
     if times.has_nulls() or options.timezone != "UTC":
         parse_dates(
@@ -63,21 +64,32 @@ def read_behaviors(source: Source, options: ReadOptions) -> Iterator[Part]:
         rows.table = rows.table.with_columns(times.cast(TIME))
     for name in ("impression_id", "time", "shown"):
         rows.refuse(pl.col(name).is_null(), f"has no {name.replace('shown', 'candidates')}.")
-    candidates = pl.col("shown").str.count_matches(r"\S+")
-    labels = pl.col("shown").str.count_matches(r"\S-[01](\s|$)")
-    rows.refuse(
-        (labels != candidates) & pl.col("shown").str.contains(r"\S-\S?(\s|$)"),
-        "every candidate needs a label, -0 or -1, if one has it.",
-    )
+    rows.refuse(pl.col("mixed"), "every candidate needs a label, -0 or -1, if one has it.")
     rows.one_for_each("impression_id")
-    shown = pl.col("shown").str.extract_all(r"\S+")
-    impressions = rows.table.with_columns(
-        history=pl.col("history").fill_null("").str.extract_all(r"\S+"),
-        shown=shown.list.eval(pl.element().str.replace(r"-[01]$", "")),
-        clicked=pl.when(labels > 0).then(shown.list.eval(pl.element().str.ends_with("-1"))),
-    )
-    yield Log(options.log or source.path.parent.name, impressions=impressions.select(*IMPRESSIONS))
+    impressions = rows.table.select(*IMPRESSIONS)
+    yield Log(options.log or source.path.parent.name, impressions=impressions)
     yield from rows.sorted_problems()
+
+
+def _with_lists(rows: pl.DataFrame) -> pl.DataFrame:
+    """The articles' cells as coded lists, and whether a row's labels are `mixed`."""
+
+    def words(name: str) -> pl.Expr:
+        # Splitting at a plain space takes a fraction of the time that finding each word does.
+        return pl.col(name).str.replace_all(r"\s\s+|[^\S ]", " ").str.split(" ")
+
+    word, shown = pl.element(), pl.col("words")
+    labelled = pl.col("shown").str.contains(r"^(\S+-[01](\s+|$))+$")
+    return rows.with_columns(labelled=labelled, words=words("shown")).select(
+        pl.exclude("history", "shown", "words", "labelled"),
+        history=words("history").fill_null([]).cast(ARTICLE_IDS),
+        shown=pl.when("labelled")
+        .then(shown.list.eval(word.str.head(-2)))
+        .otherwise(shown)
+        .cast(ARTICLE_IDS),
+        clicked=pl.when("labelled").then(shown.list.eval(word.str.ends_with("1"))),
+        mixed=~pl.col("labelled") & pl.col("shown").str.contains(r"\S-\S?(\s|$)"),
+    )
 
 
 def read_vectors(source: Source, options: ReadOptions) -> Iterator[Part]:
@@ -97,9 +109,11 @@ def _read(
     options: ReadOptions,
     parse: Callable[[list[str]], tuple[Any, ...]],
     columns: dict[str, pl.DataType],
+    compact: Callable[[pl.DataFrame], pl.DataFrame] = lambda batch: batch,
 ) -> Rows:
+    """Each batch goes through `compact`, so that the file's text is never held whole."""
     schema = {"line": pl.Int64(), **columns}
-    batches, problems = [pl.DataFrame(schema=schema)], []
+    batches, problems = [compact(pl.DataFrame(schema=schema))], []
     lines = enumerate(source.lines(options.encoding), 1)
     while batch := list(islice(lines, BATCH)):
         parsed = []
@@ -109,7 +123,7 @@ def _read(
                     parsed.append((number, *parse(line.rstrip("\n").split("\t"))))
             except ValueError as error:
                 problems.append(Problem(source.name, number, f"{error}."))
-        batches.append(pl.DataFrame(parsed, schema=schema, orient="row"))
+        batches.append(compact(pl.DataFrame(parsed, schema=schema, orient="row")))
     if (table := pl.concat(batches)).is_empty() and not problems:
         raise UnreadableError("is empty.")
     return Rows(source.name, table, problems)

@@ -7,12 +7,13 @@ import numpy as np
 import polars as pl
 
 from newsdata.errors import unknown
-from newsdata.tables import Log
-from recommend.behaviour.impressions import HOUR, LONGEST_HISTORY, Impressions, hour_of
+from newsdata.tables import LONGEST_HISTORY, Log
+from recommend.behaviour.events import by_hour, first_reads
+from recommend.behaviour.impressions import HOUR, Impressions, hour_of
 from recommend.behaviour.tally import HOURS
 from recommend.corpus import Corpus, seconds
 from recommend.graph import positions
-from recommend.ragged import Ragged, spans
+from recommend.ragged import Ragged, among
 
 NEGATIVES = 20
 LIVE_HOURS = 48
@@ -40,29 +41,46 @@ class Activity:
         """log, id, reader, time, article: the clicks that came with no impression."""
 
     @cached_property
+    def readers(self) -> pl.Series:
+        """Every reader's id, in order. A reader's number is their place here."""
+        return pl.concat([self.listed.about["reader"], self.clicks["reader"]]).unique().sort()
+
+    def numbers(self, readers: pl.Series) -> np.ndarray:
+        """Of some readers, or -1. Unlike a join, it takes no longer for there being many others."""
+        if self.readers.is_empty():
+            return np.full(len(readers), -1)
+        places = self.readers.search_sorted(readers).clip(upper_bound=len(self.readers) - 1)
+        known = self.readers.gather(places).eq_missing(readers).to_numpy()
+        return np.where(known, places.cast(pl.Int64).to_numpy(), -1)
+
+    @cached_property
+    def listed_readers(self) -> np.ndarray:
+        """The number of each impression's reader."""
+        return positions(self.listed.about["reader"], self.readers)
+
+    @cached_property
     def reads(self) -> pl.DataFrame:
-        """reader, article, time: each reader's articles, once each, in the order of reading.
+        """reader (a number), time, article: each reader's articles, once each, as they were read.
 
         An article in a history has the time of the first impression that told of it.
         """
-        listed = self.listed
-        clicked = listed.shown.where(listed.clicked.values > 0)
-        parts = [
-            listed.about.select("reader", "time")[articles.rows].with_columns(
-                article=articles.values
-            )
-            for articles in (listed.history, clicked)
-        ]
-        return (
-            pl.concat([*parts, self.clicks.select("reader", "time", "article")])
-            .sort("reader", "time", maintain_order=True)
-            .unique(["reader", "article"], keep="first", maintain_order=True)
+        listed, alone, own = self.listed, self.clicks, self.listed_readers
+        articles = alone["article"].cast(pl.Int32).to_numpy()
+        clicks = Ragged(articles, np.ones(len(alone), dtype=np.int64))
+        return first_reads(
+            Ragged.joined([listed.history, listed.chosen, clicks]),
+            np.concatenate([own, own, positions(alone["reader"], self.readers)]),
+            np.concatenate([listed.times, self.times]),
         )
 
     @cached_property
+    def hourly(self) -> pl.DataFrame:
+        return by_hour(self.listed, self.clicks)
+
+    @cached_property
     def first_shown(self) -> np.ndarray:
-        shown = self.listed.shown
-        return self._earliest(shown.values, self.listed.times[shown.rows])
+        shown = self.hourly.drop_nulls("first")
+        return self._earliest(shown["article"].to_numpy(), shown["first"].to_numpy())
 
     @cached_property
     def first_read(self) -> np.ndarray:
@@ -82,8 +100,8 @@ class Activity:
         A history does not tell when its articles were read, so that is no sign of life.
         """
         historic = np.isnan(self.corpus.published) & np.isfinite(self.first_read)
-        latest, shown = np.where(historic, -np.inf, self.available), self.listed.shown
-        np.maximum.at(latest, shown.values, self.listed.times[shown.rows])
+        latest, shown = np.where(historic, -np.inf, self.available), self.hourly.drop_nulls("last")
+        np.maximum.at(latest, shown["article"].to_numpy(), shown["last"].to_numpy())
         np.maximum.at(latest, self.clicks["article"].to_numpy(), self.clicks["time"].to_numpy())
         return latest
 
@@ -98,21 +116,17 @@ class Activity:
 
     def visits(self, impressions: Impressions, most: int) -> Ragged:
         """For each impression, its reader's latest ones of earlier hours, as rows of `listed`."""
-        numbers, stamps, rows = self._by_reader
-        readers = impressions.about["reader"].to_list()
-        keys = HOURS * np.array([numbers.get(reader, -1) for reader in readers], dtype=np.int64)
+        stamps, rows = self._by_reader
+        keys = HOURS * self.numbers(impressions.about["reader"])
         firsts, ends = np.searchsorted(stamps, [keys - HOURS // 2, keys + impressions.hours])
         lengths = np.minimum(ends - firsts, most)
-        return Ragged(rows[spans(ends - lengths, lengths)], lengths)
+        return Ragged.cut(rows, ends - lengths, lengths)
 
     @cached_property
-    def _by_reader(self) -> tuple[dict[str, int], np.ndarray, np.ndarray]:
-        """A number for each reader; then by reader and time, each impression's stamp and row."""
-        readers = self.listed.about["reader"].to_list()
-        numbers = {reader: number for number, reader in enumerate(readers)}
-        keys = HOURS * np.array([numbers[reader] for reader in readers], dtype=np.int64)
-        rows = np.lexsort([self.listed.times, keys])
-        return numbers, (keys + self.listed.hours)[rows], rows
+    def _by_reader(self) -> tuple[np.ndarray, np.ndarray]:
+        """By reader and time, each impression's stamp and row."""
+        rows = np.lexsort([self.listed.times, self.listed_readers])
+        return (HOURS * self.listed_readers + self.listed.hours)[rows], rows
 
     def impressions(
         self, logs: Sequence[Log], reads_until: float = np.inf, since: float = -np.inf
@@ -151,20 +165,15 @@ class Activity:
         np.minimum.at(earliest, articles, times)
         return earliest
 
-    def _readers(self, frame: pl.DataFrame) -> np.ndarray:
-        return positions(frame["reader"], self.reads["reader"].unique(maintain_order=True))
-
     def _histories(self, clicks: pl.DataFrame, until: float) -> Ragged:
-        moments = np.unique(self.reads["time"].to_numpy())
-
-        def keys(frame: pl.DataFrame, times: np.ndarray) -> np.ndarray:
-            return self._readers(frame) * (len(moments) + 1) + np.searchsorted(moments, times)
-
-        reads, times = keys(self.reads, self.reads["time"].to_numpy()), clicks["time"].to_numpy()
-        firsts = np.searchsorted(reads, keys(clicks, np.full(len(clicks), -np.inf)))
-        ends = np.searchsorted(reads, keys(clicks, np.minimum(times, until)))
-        lengths = np.minimum(ends - firsts, LONGEST_HISTORY)
-        return Ragged(self.reads["article"].to_numpy()[spans(ends - lengths, lengths)], lengths)
+        read_at, times = self.reads["time"].to_numpy(), clicks["time"].to_numpy()
+        moments = np.unique(read_at)
+        width = np.int64(len(moments) + 1)
+        reads = self.reads["reader"].to_numpy() * width + np.searchsorted(moments, read_at)
+        own = positions(clicks["reader"], self.readers) * width
+        ends = np.searchsorted(reads, own + np.searchsorted(moments, np.minimum(times, until)))
+        lengths = np.minimum(ends - np.searchsorted(reads, own), LONGEST_HISTORY)
+        return Ragged.cut(self.reads["article"].to_numpy(), ends - lengths, lengths)
 
     def _negatives(self, clicks: pl.DataFrame) -> Ragged:
         """For each click, articles that were live and that its reader never read.
@@ -189,8 +198,9 @@ class Activity:
                 stale = draws.integers(out, size=(len(rows), STALE_NEGATIVES))
                 drawn[rows, :STALE_NEGATIVES] = by_age[stale]
         drawn.sort(axis=1)
-        read = self._readers(self.reads) * len(self.corpus) + self.reads["article"].to_numpy()
-        keep = ~np.isin(self._readers(clicks)[:, None] * len(self.corpus) + drawn, read)
+        width, own = np.int64(len(self.corpus)), positions(clicks["reader"], self.readers)
+        read = self.reads["reader"].to_numpy() * width + self.reads["article"].to_numpy()
+        keep = ~among(own[:, None] * width + drawn, read)
         keep &= ~(self.corpus.published[drawn] > times[:, None])
         keep[:, 1:] &= drawn[:, 1:] != drawn[:, :-1]
         return Ragged(drawn[keep], keep.sum(axis=1))

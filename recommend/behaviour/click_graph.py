@@ -8,7 +8,7 @@ import polars as pl
 from recommend.behaviour.impressions import HOUR
 from recommend.corpus import Corpus
 from recommend.neural.arrays import ClickArrays
-from recommend.ragged import Ragged
+from recommend.ragged import Ragged, renumbered
 
 # The graph as a model keeps it, by articles' ids.
 CLICKS = pl.Schema({"article": pl.String(), "follower": pl.String(), "count": pl.Int64()})
@@ -19,18 +19,15 @@ CLICK_GRAPHS = 6
 
 def click_edges(reads: pl.DataFrame, before: float, followers: int) -> np.ndarray:
     """[(article, follower, count), edges]: each article's heaviest, from reads before a time."""
-    return (
-        reads.filter(pl.col("time") < before)
-        .select("article", follower=pl.col("article").shift(-1).over("reader"))
-        .drop_nulls()
-        .group_by("article", "follower")
-        .len()
-        .sort("article", "len", "follower", descending=[False, True, False])
-        .filter(pl.int_range(pl.len()).over("article") < followers)
-        .cast(pl.Int64)
-        .to_numpy()
-        .T
-    )
+    readers, times, articles = (reads[name].to_numpy() for name in ("reader", "time", "article"))
+    # Reads stand by reader and time, so an edge joins two neighbours, and the later one dates it.
+    joined = (readers[1:] == readers[:-1]) & (times[1:] < before)
+    pairs = (articles[:-1][joined].astype(np.int64) << 32) + articles[1:][joined]
+    pairs, counts = np.unique(pairs, return_counts=True)
+    sources = pairs >> 32
+    order = np.argsort((sources << 32) - counts, kind="stable")
+    kept = Ragged(order, np.bincount(sources)).head(followers).values
+    return np.stack([sources[kept], pairs[kept] & 0xFFFFFFFF, counts[kept]])
 
 
 def training_graphs(
@@ -67,9 +64,8 @@ def around_reads(
     vectors_of: Callable[[np.ndarray], np.ndarray],
 ) -> ClickArrays:
     """What lies one edge from the histories, each in the graph that `graph_of` gives it."""
-    keys, reads = np.unique(
-        history.values * len(graphs) + graph_of[history.rows], return_inverse=True
-    )
+    graph_of_read = graph_of.astype(np.int32).repeat(history.lengths)
+    keys, reads = renumbered(history.values * len(graphs) + graph_of_read)
     sources = np.concatenate([edges[0] * len(graphs) + i for i, edges in enumerate(graphs)])
     used = np.isin(sources, keys)
     _, followers, counts = np.hstack(graphs)[:, used]

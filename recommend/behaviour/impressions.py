@@ -7,13 +7,13 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from newsdata.tables import Log
+from newsdata.tables import LONGEST_HISTORY, Log
+from recommend.batching import batches
 from recommend.corpus import Corpus, seconds
 from recommend.ragged import Ragged
 
 HOUR = 3600
 UNLABELLED = -1
-LONGEST_HISTORY = 200
 
 
 def hour_of(times: np.ndarray) -> np.ndarray:
@@ -34,15 +34,10 @@ class Impressions:
     def of(cls, log: Log, corpus: Corpus) -> "Impressions":
         """A log's own impressions, in its order."""
         frame = log.impressions
-
-        def articles(name: str) -> Ragged:
-            lengths = frame[name].list.len().fill_null(0).cast(pl.Int64).to_numpy()
-            return Ragged(corpus.positions(frame[name].explode().drop_nulls()), lengths)
-
-        shown = articles("shown")
+        shown, history = corpus.listed(frame["shown"]), corpus.listed(frame["history"])
         labels = np.full(len(shown.values), UNLABELLED, dtype=np.int8)
-        labelled = frame["clicked"].is_not_null().to_numpy()
-        labels[labelled[shown.rows]] = frame["clicked"].explode().drop_nulls().to_numpy()
+        labelled = frame["clicked"].is_not_null().to_numpy().repeat(shown.lengths)
+        labels[labelled] = frame["clicked"].explode().drop_nulls().to_numpy()
         # A history with no reader's id is a reader of its own.
         nameless = pl.concat_str(pl.lit(log.name), "impression_id", separator="\t")
         about = frame.select(
@@ -51,7 +46,6 @@ class Impressions:
             reader=pl.coalesce("user_id", nameless),
             time=seconds(frame["time"]),
         )
-        history = articles("history")
         if frame["history"].has_nulls():
             told = pl.when(frame["history"].is_not_null()).then(pl.int_range(pl.len()))
             latest = pl.col("told").forward_fill().over("reader", order_by="time")
@@ -61,8 +55,10 @@ class Impressions:
 
     @classmethod
     def joined(cls, parts: Sequence["Impressions"]) -> "Impressions":
+        if len(parts) == 1:
+            return parts[0]
         return cls(
-            pl.concat([part.about for part in parts]),
+            pl.concat([part.about for part in parts], rechunk=True),
             Ragged.joined([part.history for part in parts]),
             Ragged.joined([part.shown for part in parts]),
             Ragged.joined([part.clicked for part in parts]),
@@ -80,14 +76,27 @@ class Impressions:
         return hour_of(self.times)
 
     @cached_property
+    def chosen(self) -> Ragged:
+        """The articles that were clicked."""
+        return self.shown.where(self.clicked.values > 0)
+
+    @cached_property
     def labelled(self) -> np.ndarray:
-        return (self.clicked.sums() >= 0) & (self.clicked.lengths > 0)
+        first = self.clicked.head(1)
+        return first.where(first.values != UNLABELLED).lengths > 0
 
     @cached_property
     def telling(self) -> np.ndarray:
         """Which have both a click and an article passed over, so that a ranking can be wrong."""
-        clicks = self.clicked.sums()
-        return (clicks > 0) & (clicks < self.shown.lengths)
+        return (self.chosen.lengths > 0) & (self.chosen.lengths < self.shown.lengths)
+
+    def steps(self, sizes: np.ndarray, most: int) -> list[np.ndarray]:
+        """The rows, in groups whose sizes add up to about `most`.
+
+        They go by time, so that a group holds few hours and few distinct articles.
+        """
+        order = np.argsort(self.times, kind="stable")
+        return [np.sort(rows) for rows in batches(order, sizes[order], most, most)]
 
     def latest(self, candidates: float) -> np.ndarray:
         """The rows of the latest impressions that show no more than this many; at least one."""
@@ -108,4 +117,4 @@ class Impressions:
         )
 
     def where(self, keep: np.ndarray) -> "Impressions":
-        return self.take(np.flatnonzero(keep))
+        return self if keep.all() else self.take(np.flatnonzero(keep))

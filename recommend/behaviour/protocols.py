@@ -7,7 +7,7 @@ import numpy as np
 from newsdata.errors import unknown
 from recommend.behaviour.impressions import HOUR, Impressions
 from recommend.behaviour.trends import Moments, Trends
-from recommend.ragged import Ragged
+from recommend.ragged import VALUES_AT_ONCE, Ragged
 
 PROTOCOLS = ("frozen", "live")
 STALE_HOURS = 24
@@ -48,9 +48,18 @@ class Question:
 
     def popularity(self, history: Ragged) -> np.ndarray:
         """Of each read in a history for each impression, as of that impression."""
-        reads, back = Moments.of(history, self.impressions, self.known).distinct()
-        return self.trends.popularity(reads)[back]
+        popularity = np.empty(len(history.values), dtype=np.float32)
+        for rows in self.impressions.steps(history.lengths, VALUES_AT_ONCE):
+            at, back = self._moments(history.take(rows), rows).distinct()
+            popularity[history.places(rows)] = self.trends.popularity(at)[back]
+        return popularity
 
     @property
     def candidates(self) -> Moments:
-        return Moments.of(self.impressions.shown, self.impressions, self.known)
+        return self._moments(self.impressions.shown, slice(None))
+
+    def _moments(self, articles: Ragged, rows: np.ndarray | slice) -> Moments:
+        now, known = self.impressions.hours[rows], self.known[rows]
+        return Moments(
+            articles.values, now.repeat(articles.lengths), known.repeat(articles.lengths)
+        )

@@ -8,7 +8,7 @@ import polars as pl
 
 from newsdata.errors import NewskgError
 from newsdata.tables import Log
-from recommend.behaviour.impressions import Impressions
+from recommend.behaviour.impressions import HOUR, Impressions
 from recommend.corpus import seconds
 
 # Of all that there is, when no log is named.
@@ -32,6 +32,21 @@ def before(log: Log, end: float) -> Log:
         for frame in (log.impressions, log.clicks)
     )
     return Log(log.name, impressions, clicks)
+
+
+def bearing_on(logs: Sequence[Log], asked: Sequence[Log]) -> list[Log]:
+    """Without the logs of impressions that begin after the last hour of those asked about.
+
+    No score may know of those, so counting them is waste. Clicks alone do need them: the negatives
+    drawn for one are articles that its reader never reads.
+    """
+    if any(len(log.clicks) for log in asked):
+        return list(logs)
+    ends = (seconds(log.impressions["time"]).max(initial=-np.inf) for log in asked)
+    end = max(ends, default=-np.inf) + HOUR
+    return [
+        log for log in logs if len(log.clicks) or (seconds(log.impressions["time"]) < end).any()
+    ]
 
 
 def when(time: float) -> str:

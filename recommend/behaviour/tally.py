@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 # A key and an hour share one integer. Hours count from 1970, either way, and need 27 bits.
-HOURS = 1 << 28
+HOURS = np.int64(1 << 28)
 
 
 class Tally:

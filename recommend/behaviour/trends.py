@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from recommend.behaviour.activity import Activity
-from recommend.behaviour.impressions import HOUR, Impressions, hour_of
+from recommend.behaviour.impressions import HOUR, hour_of
 from recommend.behaviour.tally import Tally
 from recommend.ragged import Ragged
 
@@ -28,11 +28,6 @@ class Moments:
     articles: np.ndarray
     now: np.ndarray
     known: np.ndarray
-
-    @classmethod
-    def of(cls, articles: Ragged, impressions: Impressions, known: np.ndarray) -> "Moments":
-        """For the articles in each impression's row, with `known` given for each impression."""
-        return cls(articles.values, impressions.hours[articles.rows], known[articles.rows])
 
     def distinct(self) -> tuple["Moments", np.ndarray]:
         """Without repeats, and where each went. The hour settles `known`."""
@@ -199,22 +194,9 @@ class Trends:
 
     @cached_property
     def _hourly(self) -> dict[str, np.ndarray]:
-        """article, hour, clicks, expected. Chance gives each of n articles 1/n of the clicks."""
-        listed, alone = self._own.listed, self._own.clicks
-        rows, labelled = listed.shown.rows, listed.clicked.values >= 0
-        events = pl.DataFrame(
-            {
-                "article": np.append(listed.shown.values[labelled], alone["article"].to_numpy()),
-                "hour": np.append(listed.hours[rows[labelled]], hour_of(alone["time"].to_numpy())),
-                "clicks": np.append(listed.clicked.values[labelled], np.ones(len(alone))),
-                "expected": np.append(
-                    (listed.clicked.sums() / np.maximum(listed.shown.lengths, 1))[rows[labelled]],
-                    np.zeros(len(alone)),
-                ),
-            }
-        )
-        hourly = events.group_by("article", "hour").sum().sort("article", "hour")
-        return {name: hourly[name].to_numpy() for name in hourly.columns}
+        """Of the hours whose clicks are known."""
+        hourly = self._own.hourly.filter("labelled")
+        return {name: hourly[name].to_numpy() for name in ("article", "hour", "clicks", "expected")}
 
     def _clicks_by(self, keys: np.ndarray, rows: np.ndarray | slice = slice(None)) -> Tally:
         hourly = self._hourly
@@ -247,11 +229,19 @@ class Trends:
         articles, hours, clicks = (self._hourly[name] for name in ("article", "hour", "clicks"))
         return Tally(articles, hours, (clicks, clicks * (hours + 0.5)), [np.inf])
 
+    @cached_property
+    def _hourly_reads(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Articles, hours, and how many read each in that hour."""
+        reads = self._own.reads
+        stamps = hour_of(reads["time"].to_numpy()) * len(self.corpus) + reads["article"].to_numpy()
+        stamps, counts = np.unique(stamps, return_counts=True)
+        hours, articles = np.divmod(stamps, len(self.corpus))
+        return articles, hours, counts
+
     def _reads_by(self, keys: np.ndarray) -> Tally:
         """`keys` has one for each article of the corpus."""
-        reads = self._own.reads
-        hours = hour_of(reads["time"].to_numpy())
-        return Tally(keys[reads["article"].to_numpy()], hours, [np.ones(len(reads))], [np.inf])
+        articles, hours, counts = self._hourly_reads
+        return Tally(keys[articles], hours, [counts], [np.inf])
 
     @_counted
     def _reads(self) -> Tally:
@@ -268,10 +258,11 @@ class Trends:
     @_counted
     def _exposure(self) -> Tally:
         """Views, and prominence: a place in a short list is worth more than one in a long list."""
-        listed = self._own.listed
-        rows = listed.shown.rows
-        weights = np.ones(len(rows)), 1 / listed.shown.lengths[rows]
-        return Tally(listed.shown.values, listed.hours[rows], weights, EXPOSURE_HALF_LIVES)
+        shown = self._own.hourly.filter(pl.col("views") > 0)
+        articles, hours, *weights = (
+            shown[name].to_numpy() for name in ("article", "hour", "views", "prominence")
+        )
+        return Tally(articles, hours, weights, EXPOSURE_HALF_LIVES)
 
     @_counted
     def _traffic(self) -> Tally:

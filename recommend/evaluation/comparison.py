@@ -89,7 +89,7 @@ def _run(
     for seed in entrant.seeds:
         ranker = Ranker(seed, saved.load(newsroom.models, seed, device))
         for judge, mean in zip(judges, means, strict=True):
-            for name, values in judge.measure(ranker).items():
+            for name, values in judge.measure(ranker, whole=entrant is not FLOOR).items():
                 mean[name] = mean.get(name, 0) + values / len(entrant.seeds)
                 if name == "auc":
                     run.auc_by_seed.append(round(float(values.mean()), 2))

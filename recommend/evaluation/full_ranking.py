@@ -18,7 +18,7 @@ from recommend.evaluation.results import Measures
 from recommend.evaluation.scoring import CANDIDATES_AT_ONCE, IMPRESSIONS_AT_ONCE, Ranker, top_of
 from recommend.evaluation.top_lists import TopLists
 from recommend.evaluation.trial import Trial
-from recommend.ragged import Ragged
+from recommend.ragged import Ragged, among
 
 FULL = "full"
 # Unless the number of lists is given, it is what this many scores allow.
@@ -33,9 +33,7 @@ class FullRanking:
         rows, activity = np.flatnonzero(trial.sampled), trial.question.trends.activity
         clicks = trial.question.impressions.take(rows)
         visits = (
-            clicks.about.with_columns(
-                row=rows, hour=clicks.hours, article=clicks.shown.values[clicks.clicked.values > 0]
-            )
+            clicks.about.with_columns(row=rows, hour=clicks.hours, article=clicks.chosen.values)
             .sort("time", "reader", "article")
             .group_by("reader", "hour", maintain_order=True)
             .agg(pl.col("row").first(), "article")
@@ -57,7 +55,7 @@ class FullRanking:
         times = self._question.impressions.times
         self._lists = TopLists(activity, offered, times, cutoffs) if len(offered) else None
 
-    def measure(self, ranker: Ranker) -> Measures:
+    def measure(self, ranker: Ranker, whole: bool) -> Measures:
         if self._lists is None:
             return {}
         visits, sizes, tops = np.arange(len(self.readers)), self._pools.lengths[self._pool_of], []
@@ -65,10 +63,11 @@ class FullRanking:
         with progress.task(doing, len(visits)) as advance:
             for rows in batches(visits, sizes, CANDIDATES_AT_ONCE, IMPRESSIONS_AT_ONCE):
                 question = self._asking(rows)
-                ranks = ranker.rank(question, advance)[1]
+                ranks = ranker.ranks(question, advance)
                 tops.append(top_of(question.impressions.shown, ranks, self._longest))
         top = Ragged.joined(tops)
-        measures = self._lists.measure(top, _among(top, self._wanted), self._wanted.lengths)
+        hits = _among(top, self._wanted)
+        measures = self._lists.measure(top, hits, self._wanted.lengths, whole)
         return {f"{FULL}.{name}": values for name, values in measures.items()}
 
     def _asking(self, rows: np.ndarray) -> Question:
@@ -97,4 +96,4 @@ def _live_articles(activity: Activity, hours: np.ndarray) -> Ragged:
 def _among(articles: Ragged, others: Ragged) -> np.ndarray:
     """Which articles are in the same row of `others`."""
     width = max(articles.values.max(initial=0), others.values.max(initial=0)) + 1
-    return np.isin(articles.rows * width + articles.values, others.rows * width + others.values)
+    return among(articles.rows * width + articles.values, others.rows * width + others.values)

@@ -40,20 +40,21 @@ class InView:
             f"clicks_{count}": reads == count for count in range(COLD_CLICKS + 1)
         }
 
-    def measure(self, ranker: Ranker) -> Measures:
-        shown, clicked = self._question.impressions.shown, self._question.impressions.clicked
+    def measure(self, ranker: Ranker, whole: bool) -> Measures:
+        """Unless `whole`, it leaves out the costly measures that are never `paired`."""
+        impressions = self._question.impressions
+        shown, clicked = impressions.shown, impressions.clicked
         doing = f"Ranking with {ranker.name}, {self._question.protocol}"
+        scores = np.empty(len(shown.values))
         with progress.task(doing, len(shown)) as advance:
-            scores, ranks = ranker.rank(self._question, advance)
+            ranks = ranker.ranks(self._question, advance, scores)
         _warn_of_ties(ranker.name, shown.holding(scores))
         ranking = self._ranking(ranks, clicked)
-        pooled_auc, pooled_f1 = metrics.pooled(scores, clicked.values > 0)
         top, hits = (top_of(values, ranks, max(self._cutoffs)) for values in (shown, clicked))
         return {
             **ranking,
-            **self._lists.measure(top, hits.values > 0, clicked.sums()),
-            "pooled_auc": np.array(100 * pooled_auc),
-            "pooled_f1": np.array(100 * pooled_f1),
+            **self._lists.measure(top, hits.values > 0, impressions.chosen.lengths, whole),
+            **(_pooled(scores, clicked) if whole else {}),
             **self._among_unseen(ranks, clicked),
             **{
                 f"{scope}.{name}": np.where(inside, values, np.nan)
@@ -72,7 +73,7 @@ class InView:
     def _among_unseen(self, ranks: Ragged, clicked: Ragged) -> Measures:
         """Only unseen articles compete. Otherwise a liking for all new ones would score well."""
         ranks, clicked = ranks.where(self._unseen), clicked.where(self._unseen)
-        clicks = clicked.sums()
+        clicks = clicked.where(clicked.values > 0).lengths
         rows = np.flatnonzero((clicks > 0) & (clicks < clicked.lengths))
         ranks = metrics.ranks_of(ranks.holding(-ranks.values).take(rows))
         measures = {}
@@ -80,6 +81,11 @@ class InView:
             measures[f"{UNSEEN}.{name}"] = everywhere = np.full(len(clicked), np.nan)
             everywhere[rows] = values
         return measures
+
+
+def _pooled(scores: np.ndarray, clicked: Ragged) -> Measures:
+    auc, f1 = metrics.pooled(scores, clicked.values > 0)
+    return {"pooled_auc": np.array(100 * auc), "pooled_f1": np.array(100 * f1)}
 
 
 def _warn_of_ties(name: str, scores: Ragged) -> None:

@@ -4,7 +4,6 @@ import zipfile
 from pathlib import Path
 from typing import IO
 
-import numpy as np
 import polars as pl
 
 from newsdata import progress
@@ -13,6 +12,7 @@ from newsdata.files import replacing
 from recommend import saved
 from recommend.behaviour.activity import Activity, named
 from recommend.behaviour.protocols import check_protocol
+from recommend.behaviour.splits import bearing_on
 from recommend.behaviour.trends import Trends
 from recommend.corpus import Corpus
 from recommend.devices import check_device
@@ -37,21 +37,21 @@ def predict(
     check_protocol(protocol)
     check_device(device)
     card = saved.find(newsroom.models, name)
-    if named(newsroom.logs, log)[0].impressions.is_empty():
+    asked = named(newsroom.logs, log)
+    if asked[0].impressions.is_empty():
         raise NewskgError(
             f"The log '{log}' lists no impressions, so there are no candidates to rank. "
             "`newskg evaluate` and `newskg recommend` work with clicks alone."
         )
-    activity = Activity(Corpus(newsroom), newsroom.logs)
+    activity = Activity(Corpus(newsroom), bearing_on(newsroom.logs, asked))
     impressions = activity.listed.where((activity.listed.about["log"] == log).to_numpy())
-    alone = activity.clicks.filter(log=log)["time"].to_numpy()
-    start = float(np.append(impressions.times, alone).min())
+    start = float(impressions.times.min())
     if card:
         has_hindsight(card, log, start)
     question = question_of(Trends(activity), impressions, start, protocol)
     ranker = Ranker(name, saved.load(newsroom.models, name, device))
     with progress.task(f"Ranking with {name}, {protocol}", len(impressions)) as advance:
-        ranks = ranker.rank(question, advance)[1]
+        ranks = ranker.ranks(question, advance)
     with replacing(output) as draft:
         if output.suffix.lower() == ".zip":
             with (

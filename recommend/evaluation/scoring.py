@@ -21,10 +21,12 @@ class Ranker:
     name: str
     model: Model
 
-    def rank(self, question: Question, advance: Advance) -> tuple[np.ndarray, Ragged]:
-        """The scores of the articles shown, end to end, and their ranks."""
+    def ranks(
+        self, question: Question, advance: Advance, scores: np.ndarray | None = None
+    ) -> Ragged:
+        """Of the articles shown. Their scores are kept only if there is an array to fill."""
         shown = question.impressions.shown
-        scores, ranks = np.empty(len(shown.values)), np.empty(len(shown.values), dtype=np.int32)
+        ranks = np.empty(len(shown.values), dtype=np.int32)
         # In order of time, a step holds few hours and few distinct articles.
         order = np.argsort(question.impressions.times, kind="stable")
         order = order[shown.lengths[order] > 0]
@@ -35,13 +37,17 @@ class Ranker:
                     f"'{self.name}' gives scores that are not numbers, so its training diverged. "
                     "Train it again with a lower learning rate."
                 )
-            scores[places], ranks[places] = part, ranks_of(Ragged(part, shown.lengths[rows])).values
+            ranks[places] = ranks_of(Ragged(part, shown.lengths[rows])).values
+            if scores is not None:
+                scores[places] = part
             advance(len(rows))
-        return scores, shown.holding(ranks)
+        return shown.holding(ranks)
 
 
 def top_of(articles: Ragged, ranks: Ragged, count: int) -> Ragged:
     """The best of each row, best first."""
-    ordered = np.empty_like(articles.values)
-    ordered[articles.starts[articles.rows] + ranks.values - 1] = articles.values
-    return articles.holding(ordered).head(count)
+    best = ranks.values <= count
+    top, places = articles.where(best), ranks.values[best] - 1
+    ordered = np.empty_like(top.values)
+    ordered[top.starts[top.rows] + places] = top.values
+    return top.holding(ordered)

@@ -13,7 +13,7 @@ from newsdata.sql.events import SERVED
 from recommend.behaviour.activity import Activity, named
 from recommend.behaviour.impressions import Impressions
 from recommend.behaviour.protocols import Question
-from recommend.behaviour.splits import HELD_OUT, end_starts, telling, when
+from recommend.behaviour.splits import HELD_OUT, bearing_on, end_starts, telling, when
 from recommend.behaviour.trends import Trends
 from recommend.corpus import Corpus
 from recommend.newsroom import Newsroom
@@ -44,7 +44,7 @@ class Period:
 
     def __init__(self, newsroom: Newsroom, log: str | None, cards: Sequence[Card]) -> None:
         self._logs = named(newsroom.logs, log)
-        self._trends = Trends(Activity(Corpus(newsroom), newsroom.logs))
+        self._trends = Trends(Activity(Corpus(newsroom), bearing_on(newsroom.logs, self._logs)))
         activity = self._trends.activity
         chosen = pl.col("log").is_in([log.name for log in self._logs])
         listed, alone = (

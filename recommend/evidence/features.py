@@ -21,6 +21,7 @@ Columns = dict[str, np.ndarray]
 
 TERMS = 32
 NO_TERM = -1
+ROWS_AT_ONCE = 2048
 # Beside a sentence vector of unit length.
 GIST, CATEGORY = 0.5, 0.4
 
@@ -91,7 +92,7 @@ class Describer:
         # Word 0 stands for the unknown ones, which are of the rarest kind.
         weights = rarity[listed.values * (listed.values < len(rarity))]
         bags = Bags(listed, weights).of_unit_length()
-        columns = {"terms": _per_read(bags.summed(history).products(bags, shown), history, shown)}
+        columns = {"terms": _per_read(bags.overlap(bags, history, shown), history, shown)}
         columns |= cosine_features("words", self.gists(vectors), history, shown)
         if (sentences := self.sentences(vectors)) is not None:
             columns |= cosine_features("sentences", sentences, history, shown)
@@ -110,11 +111,10 @@ def taste_features(
 def graph_features(corpus: Corpus, articles: np.ndarray, history: Ragged, shown: Ragged) -> Columns:
     """Entities in common, and entities one edge apart, by salience and rarity."""
     subjects = Bags.rows_of(corpus.graph.subjects, articles)
-    followed = subjects.summed(history)
-    sums = {"entities": followed, "paths": followed.through(corpus.graph.adjacency)}
+    read = {"entities": subjects, "paths": subjects.through(corpus.graph.adjacency)}
     return {
-        name: _per_read(bags.products(subjects, shown), history, shown)
-        for name, bags in sums.items()
+        name: _per_read(bags.overlap(subjects, history, shown), history, shown)
+        for name, bags in read.items()
     }
 
 
@@ -129,6 +129,15 @@ def counted_features(question: Question, trend: bool, graph: bool) -> Columns:
         **habit_features(question),
         **(question.trends.features(question.candidates, graph) if trend else {}),
     }
+
+
+def side_by_side(columns: list[np.ndarray]) -> np.ndarray:
+    """[candidates, columns] of float32. Whole columns at a time would miss the cache each time."""
+    table = np.empty((len(columns[0]), len(columns)), dtype=np.float32)
+    for first in range(0, len(table), ROWS_AT_ONCE):
+        rows = slice(first, first + ROWS_AT_ONCE)
+        np.stack([column[rows] for column in columns], axis=1, out=table[rows])
+    return table
 
 
 def _per_read(sums: np.ndarray, history: Ragged, shown: Ragged) -> np.ndarray:

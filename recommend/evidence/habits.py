@@ -4,6 +4,7 @@ import numpy as np
 
 from recommend.behaviour.protocols import Question
 from recommend.evidence.interest import ITEMS, count_alike
+from recommend.ragged import among
 
 VISITS = 30
 HALF_LIFE = 6.0
@@ -37,9 +38,8 @@ def habit_features(question: Question) -> dict[str, np.ndarray]:
     expected, clicks = _sums(
         rows + categories[articles], events[2:], asked + categories[shown.values]
     )
-    read = np.isin(
-        asked + shown.values, impressions.history.rows * ITEMS + impressions.history.values
-    )
+    history = impressions.history
+    read = among(asked + shown.values, history.rows * ITEMS + history.values)
     return {
         "seen": np.log1p(seen),
         "seen_lately": np.log1p(lately),
@@ -65,6 +65,6 @@ def category_features(question: Question) -> dict[str, np.ndarray]:
 
 def _sums(keys: np.ndarray, weights: np.ndarray, asked: np.ndarray) -> list[np.ndarray]:
     """Of each row of `weights`, over the keys that equal each asked one."""
-    distinct, back = np.unique(np.append(asked, keys), return_inverse=True)
-    places, back = back[: len(asked)], back[len(asked) :]
-    return [np.bincount(back, row, len(distinct))[places] for row in weights]
+    distinct, back = np.unique(keys, return_inverse=True)
+    places = np.where(among(asked, distinct), np.searchsorted(distinct, asked), len(distinct))
+    return [np.bincount(back, row, len(distinct) + 1)[places] for row in weights]

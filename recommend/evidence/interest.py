@@ -6,12 +6,15 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from recommend.ragged import Ragged, spans
+from recommend.batching import batches
+from recommend.ragged import Ragged, among, renumbered, spans
 
 RECENT_READS = 5
 NEAREST_READS = 3
 # A row and an item share one integer.
-ITEMS = 1 << 40
+ITEMS = np.int64(1 << 40)
+# Sizes of step whose numbers stay in a processor's cache.
+CELLS_AT_ONCE, READS_AT_ONCE = 1 << 20, 512
 
 
 @dataclass(frozen=True)
@@ -32,32 +35,44 @@ class Bags:
         lengths = np.sqrt(self.items.holding(self.weights**2).sums())
         return Bags(self.items, self.weights / np.maximum(lengths, 1e-9)[self.items.rows])
 
-    def summed(self, groups: Ragged) -> "Bags":
-        """For each group of rows, their items once each and in order, with the weights added."""
-        parts = self.items.take(groups.values)
-        weights = self.weights[self.items.places(groups.values)]
-        return _merged(groups.rows[parts.rows], parts.values, weights, len(groups))
-
     def through(self, links: sparse.csr_array) -> "Bags":
         """Each item's weight passed on to its neighbours."""
         steps = Bags.rows_of(links, self.items.values).of_unit_length()
-        rows, weights = self.items.rows[steps.items.rows], self.weights[steps.items.rows]
-        return _merged(rows, steps.items.values, weights * steps.weights, len(self.items))
+        weights = self.weights[steps.items.rows].astype(np.float64) * steps.weights
+        lengths = self.items.holding(steps.items.lengths).sums().astype(np.int64)
+        return Bags(Ragged(steps.items.values, lengths), weights)
 
-    def products(self, offered: "Bags", shown: Ragged) -> np.ndarray:
-        """Of each of these summed rows with the rows of `offered` that it was shown."""
-        keys = np.append(self.items.rows * ITEMS + self.items.values, np.iinfo(np.int64).max)
-        parts = offered.items.take(shown.values)
-        asked = shown.rows[parts.rows] * ITEMS + parts.values
-        found = np.searchsorted(keys, asked)
-        own = np.append(self.weights, 0)[found] * (keys[found] == asked)
-        return parts.holding(own * offered.weights[offered.items.places(shown.values)]).sums()
+    def overlap(self, offered: "Bags", history: Ragged, shown: Ragged) -> np.ndarray:
+        """The product of each candidate's bag in `offered` with the sum of these for its history.
 
+        A few histories at a time are added up in a dense table, which needs no sort or search.
+        """
+        items = np.unique_counts(offered.items.take(renumbered(shown.values)[0]).values).values
+        read, offered = self._of(items), offered._of(items)
+        width, rows = len(items), np.arange(len(shown))
+        table = np.zeros(min(width * len(rows), CELLS_AT_ONCE + 2 * width))
+        sizes = history.holding(read.items.lengths[history.values]).sums() + width
+        products = [np.zeros(0)]
+        for part in batches(rows, sizes, CELLS_AT_ONCE, CELLS_AT_ONCE):
+            filled, weights = read._cells(history.take(part), width)
+            np.add.at(table, filled.values, weights)
+            asked, weights = offered._cells(shown.take(part), width)
+            products.append(asked.holding(table[asked.values] * weights).sums())
+            table[filled.values] = 0
+        return np.concatenate(products)
 
-def _merged(rows: np.ndarray, items: np.ndarray, weights: np.ndarray, count: int) -> Bags:
-    keys, back = np.unique(rows * ITEMS + items, return_inverse=True)
-    merged = Ragged(keys % ITEMS, np.bincount(keys // ITEMS, minlength=count))
-    return Bags(merged, np.bincount(back, weights, len(keys)))
+    def _of(self, items: np.ndarray) -> "Bags":
+        """With only these items, each as its place among them."""
+        kept = self.items.holding(np.arange(len(self.weights)))
+        kept = kept.where(among(self.items.values, items))
+        places = np.searchsorted(items, self.items.values[kept.values])
+        return Bags(kept.holding(places), self.weights[kept.values].astype(np.float64))
+
+    def _cells(self, lists: Ragged, width: int) -> tuple[Ragged, np.ndarray]:
+        """Each listed bag's cells in a table with a row for each list, and their weights."""
+        places, lengths = self.items.places(lists.values), self.items.lengths[lists.values]
+        cells = (lists.rows * width).repeat(lengths) + self.items.values[places]
+        return Ragged(cells, lengths), self.weights[places]
 
 
 def count_alike(kinds: np.ndarray, history: Ragged, shown: Ragged) -> np.ndarray:
@@ -72,17 +87,35 @@ def cosine_features(
 ) -> dict[str, np.ndarray]:
     """Cosines with the history: to its centre, its latest reads and its nearest ones."""
     columns = np.zeros((5, len(shown.values)), dtype=np.float32)
-    for row in np.flatnonzero(history.lengths).tolist():
-        read = vectors[history[row]]
-        cosines = vectors[shown[row]] @ read.T
-        nearest = np.sort(cosines, axis=1)[:, -NEAREST_READS:]
-        mean = cosines.mean(axis=1)
-        columns[:, shown.starts[row] : shown.starts[row] + shown.lengths[row]] = (
-            mean,
-            mean / (np.linalg.norm(read.mean(axis=0)) + 1e-6),
-            cosines[:, -RECENT_READS:].mean(axis=1),
-            nearest[:, -1],
-            nearest.mean(axis=1),
-        )
+    vectors = np.ascontiguousarray(vectors)
+    # With histories of one length, the cosines of many impressions are one matrix.
+    by_length = Ragged.grouped(history.lengths, np.arange(len(history)), 0)
+    for length in (np.flatnonzero(by_length.lengths[1:]) + 1).tolist():
+        alike, step = by_length[length], -(-READS_AT_ONCE // length)
+        for first in range(0, len(alike), step):
+            rows = alike[first : first + step]
+            places = shown.places(rows)
+            read = vectors[history.take(rows).values.reshape(len(rows), -1)]
+            candidates = Ragged(shown.values[places], shown.lengths[rows])
+            columns[:, places] = _cosine_summaries(vectors, read, candidates)
     kinds = "mean", "centre", "recent", "nearest", "near"
     return {f"{name}_{kind}": column for kind, column in zip(kinds, columns, strict=True)}
+
+
+def _cosine_summaries(vectors: np.ndarray, read: np.ndarray, shown: Ragged) -> list[np.ndarray]:
+    """`read` is [impressions, reads, width]."""
+    cosines, end = np.empty((len(shown.values), read.shape[1]), dtype=vectors.dtype), 0
+    for own, count in zip(read, shown.lengths.tolist(), strict=True):
+        rows, end = slice(end, end + count), end + count
+        np.matmul(vectors.take(shown.values[rows], axis=0), own.T, out=cosines[rows])
+    centres, mean = read.mean(axis=1), cosines.mean(axis=1)
+    lengths = np.sqrt(np.vecdot(centres, centres)) + 1e-6
+    nearest = np.sort(cosines, axis=1)[:, -NEAREST_READS:]
+    recent = cosines[:, -RECENT_READS:].mean(axis=1)
+    return [
+        mean,
+        mean / lengths.repeat(shown.lengths),
+        recent,
+        nearest[:, -1],
+        nearest.mean(axis=1),
+    ]

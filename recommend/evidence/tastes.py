@@ -17,6 +17,8 @@ from recommend.ragged import Ragged
 # Added to the covariance of all reads, in multiples of its mean eigenvalue.
 RIDGE = 4.0
 LEAST_SHARE, MOST_SHARE = 1e-4, 0.9
+# Their vectors stay in a processor's cache.
+CANDIDATES_AT_ONCE = 1024
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,12 @@ class Tastes:
         """Each candidate's product with its reader's expected taste, which few reads shrink."""
         trust = self.shares / (1 + (history.lengths[:, None] - 1) * self.shares)
         tastes = (counts_of(history, len(places)) @ places * trust).astype(np.float32)
-        return np.einsum("ij,ij->i", tastes[shown.rows], places[shown.values])
+        matches = np.empty(len(shown.values), dtype=np.float32)
+        for first in range(0, len(matches), CANDIDATES_AT_ONCE):
+            part = slice(first, first + CANDIDATES_AT_ONCE)
+            own, offered = tastes[shown.rows[part]], places[shown.values[part]]
+            matches[part] = np.einsum("ij,ij->i", own, offered)
+        return matches
 
 
 def _scatter(rows: np.ndarray, weights: np.ndarray) -> np.ndarray:

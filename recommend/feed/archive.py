@@ -53,7 +53,7 @@ class Archive:
 
     def known(self, logs: Sequence[Log]) -> list[Log]:
         """Later logs with no histories: by the feed's clock, and without articles it lacks."""
-        named = [log.impressions["shown"].explode() for log in logs]
+        named = [log.impressions["shown"].explode().cast(pl.String) for log in logs]
         named += [log.clicks["article_id"] for log in logs]
         strange = {id for id in pl.concat(named).drop_nulls().unique() if id not in self.position}
         return self.timeline.logs([without(log, set(), strange) for log in logs])

@@ -6,7 +6,8 @@ from threading import Lock
 import numpy as np
 import polars as pl
 
-from recommend.behaviour.impressions import HOUR, LONGEST_HISTORY, UNLABELLED, Impressions
+from newsdata.tables import LONGEST_HISTORY
+from recommend.behaviour.impressions import HOUR, UNLABELLED, Impressions
 from recommend.behaviour.protocols import Question
 from recommend.behaviour.trends import Trends
 from recommend.feed.readers import Reader

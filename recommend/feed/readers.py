@@ -1,5 +1,6 @@
 """Who has read what, arranged to answer for one reader at once."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,20 +24,20 @@ class Reader:
 
 class Readership:
     def __init__(self, activity: Activity) -> None:
-        runs = activity.reads["reader"].rle()
-        self._rows = {id: row for row, id in enumerate(runs.struct.field("value"))}
-        lengths = runs.struct.field("len").to_numpy().astype(np.int64)
+        self._ids = activity.readers
+        lengths = np.bincount(activity.reads["reader"].to_numpy(), minlength=len(self._ids))
         self._reads = reads = Ragged(activity.reads["article"].to_numpy(), lengths)
         self._times = reads.holding(activity.reads["time"].to_numpy())
         by_time = np.argsort(self._times.values, kind="stable")
-        readers = Ragged.grouped(reads.values[by_time], reads.rows[by_time], len(activity.corpus))
+        whose = activity.reads["reader"].to_numpy()[by_time]
+        readers = Ragged.grouped(reads.values[by_time], whose, len(activity.corpus))
         self.counts = readers.lengths
         """How many have read each article."""
         self._readers = readers.tail(READERS_OF_EACH)
 
     def of(self, reader: str) -> tuple[np.ndarray, np.ndarray]:
         """The articles that a reader has read, oldest first, and when."""
-        if (row := self._rows.get(reader)) is None:
+        if (row := self._row(reader)) is None:
             return np.zeros(0, dtype=np.int64), np.zeros(0)
         return self._reads[row], self._times[row]
 
@@ -47,7 +48,7 @@ class Readership:
         others, back = np.unique(theirs.values, return_inverse=True)
         shared = np.bincount(back, (1 / np.log(2 + self.counts[read])).repeat(theirs.lengths))
         likeness = shared / np.sqrt(self._reads.lengths[others])
-        likeness[others == self._rows.get(reader.id)] = 0
+        likeness[others == self._row(reader.id)] = 0
         nearest = np.argsort(-likeness, kind="stable")[:NEIGHBOURS]
         ends = self._reads.starts[others[nearest]] + self._reads.lengths[others[nearest]]
         lengths = np.minimum(self._reads.lengths[others[nearest]], READS_OF_EACH)
@@ -58,3 +59,7 @@ class Readership:
         """For each of `read`, how many of the article's latest readers read that too."""
         theirs = np.sort(self._reads.take(self._readers[article]).values)
         return np.searchsorted(theirs, read, side="right") - np.searchsorted(theirs, read)
+
+    def _row(self, reader: str) -> int | None:
+        row = bisect_left(self._ids, reader)
+        return row if row < len(self._ids) and self._ids[row] == reader else None

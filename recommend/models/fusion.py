@@ -15,7 +15,7 @@ from recommend.behaviour.click_graph import CLICKS, around_reads, clicks_without
 from recommend.behaviour.protocols import PROTOCOLS, Question
 from recommend.corpus import Corpus
 from recommend.devices import choose_device
-from recommend.evidence.features import signal_of
+from recommend.evidence.features import side_by_side, signal_of
 from recommend.evidence.tastes import Tastes
 from recommend.models.base import SIGNALS, Lesson, Model, Outcome, Scored
 from recommend.models.encoded import Encoded
@@ -30,6 +30,10 @@ from recommend.neural.scoring import encode, rank
 from recommend.ragged import Ragged
 from recommend.text.lexicon import Lexicon
 from recommend.text.sentences import SentenceEncoder
+from recommend.threads import across_cores
+
+# A little over a quarter of an evaluation's step, so that up to four cores have equal shares.
+CANDIDATES_FOR_A_CORE = 251_000
 
 
 @dataclass
@@ -61,14 +65,24 @@ class FusionModel(Model):
 
     @classmethod
     def fit(cls, lesson: Lesson, config: FusionConfig) -> tuple[Self, Outcome]:
-        inputs = Inputs.fit(lesson, config)
-        learnt, outcome = learn(inputs, lesson)
+        lists = numbered(lesson.impressions, config.history)
+        inputs = Inputs.fit(lesson, config, lists.articles)
+        learnt, outcome = learn(inputs, lesson, lists)
         return cls(inputs, learnt), outcome
 
     def score(self, question: Question) -> np.ndarray:
-        parts, features = self._linear(question)
-        trees = self._trees[PROTOCOLS.index(question.protocol)]
-        return parts.sum(axis=0) + (trees.added(features) if trees and len(features) else 0)
+        impressions, corpus = question.impressions, question.trends.corpus
+        shown = impressions.shown
+        steps = impressions.steps(shown.lengths, CANDIDATES_FOR_A_CORE)
+        if len(steps) < 2:
+            return self._score(question)
+        # What the threads share is made first, and so only once.
+        self.prepare(corpus, numbered(impressions, self.inputs.config.history).articles)
+        self.inputs.counts(question.take(steps[0][:1]))
+        scores = np.empty(len(shown.values))
+        parts = across_cores(lambda rows: self._score(question.take(rows)), steps)
+        scores[shown.places(np.concatenate(steps))] = np.concatenate(parts)
+        return scores
 
     def explain(self, question: Question) -> Scored:
         parts, features = self._linear(question)
@@ -113,6 +127,11 @@ class FusionModel(Model):
             inputs, Learnt(network.to(inputs.device), tastes, names, details["trees"], clicks)
         )
 
+    def _score(self, question: Question) -> np.ndarray:
+        parts, features = self._linear(question)
+        trees = self._trees[PROTOCOLS.index(question.protocol)]
+        return parts.sum(axis=0) + (trees.added(features) if trees and len(features) else 0)
+
     def _linear(self, question: Question) -> tuple[np.ndarray, np.ndarray]:
         """[signals, candidates], and the [candidates, features] that the trees read."""
         inputs, network, corpus = self.inputs, self.network, question.trends.corpus
@@ -120,7 +139,7 @@ class FusionModel(Model):
             return np.zeros((len(SIGNALS), 0), dtype=np.float32), np.empty(0)
         lists = numbered(question.impressions, inputs.config.history)
         columns = inputs.interests(corpus, lists, self.learnt.tastes) | inputs.counts(question)
-        features = np.stack([columns[n] for n in self.learnt.features], axis=1, dtype=np.float32)
+        features = side_by_side([columns[name] for name in self.learnt.features])
         news, followed = self._news.of(corpus, lists.articles).tensor_split([-network.width], 1)
         examples = Examples(
             lists.history,

@@ -6,7 +6,8 @@ from typing import Self
 import numpy as np
 import torch
 
-from recommend.behaviour.impressions import LONGEST_HISTORY, Impressions
+from newsdata.tables import LONGEST_HISTORY
+from recommend.behaviour.impressions import Impressions
 from recommend.behaviour.protocols import Question
 from recommend.corpus import Corpus
 from recommend.devices import choose_device
@@ -59,14 +60,14 @@ class Inputs:
         self.terms = Encoded(lambda *which: torch.from_numpy(describer.terms(*which)))
 
     @classmethod
-    def fit(cls, lesson: Lesson, config: FusionConfig) -> Self:
+    def fit(cls, lesson: Lesson, config: FusionConfig, articles: np.ndarray) -> Self:
+        """`articles` are those of the lesson's lists."""
         corpus, device = lesson.trends.corpus, choose_device(lesson.device)
         # First, so that an encoder that cannot be had fails before any long work.
         name = choose_encoder(corpus.newsroom.sentence_encoder, corpus.newsroom.articles)
         encoder = None
         if name and config.sentences:
-            needed = numbered(lesson.impressions, config.history).articles
-            encoder = SentenceEncoder.fit(name, corpus, needed, str(device))
+            encoder = SentenceEncoder.fit(name, corpus, articles, str(device))
             # Or else the first feeds would each wait for their reader's history to be encoded.
             encoder.vectors(corpus, corpus.positions(corpus.logged), str(device))
         return cls(config, Lexicon.fit(corpus, config, lesson.seed, device), encoder, device)

@@ -12,6 +12,7 @@ from recommend.batching import batches
 from recommend.behaviour.click_graph import around_reads, clicks_to_keep, training_graphs
 from recommend.behaviour.protocols import Question
 from recommend.entity_vectors import principal_axes
+from recommend.evidence.features import side_by_side
 from recommend.evidence.tastes import Tastes
 from recommend.metrics import auc, ranks_of
 from recommend.models.base import Lesson, Outcome
@@ -67,9 +68,8 @@ class Learnt:
     """The click graph of the training logs: article, follower (both ids) and count."""
 
 
-def learn(inputs: Inputs, lesson: Lesson) -> tuple[Learnt, Outcome]:
+def learn(inputs: Inputs, lesson: Lesson, lists: Lists) -> tuple[Learnt, Outcome]:
     config, corpus, reads = inputs.config, lesson.trends.corpus, lesson.trends.activity.reads
-    lists = numbered(lesson.impressions, config.history)
     with progress.task("Counting trends and interests", len(lesson.impressions)) as advance:
         tastes, *others = _tastes(inputs, lesson, lists)
         data, names = _data(inputs, lesson, lists, others, advance)
@@ -122,7 +122,7 @@ def _data(
                 if features is None:
                     shape = len(questions), len(shown.values), len(columns)
                     features = np.empty(shape, dtype=np.float32)
-                features[head, shown.places(rows)] = np.stack(list(columns.values()), axis=1)
+                features[head, shown.places(rows)] = side_by_side(list(columns.values()))
             advance(len(rows))
     click_graph = around_reads(
         *training_graphs(trends.activity.reads, impressions.hours, config.followers),

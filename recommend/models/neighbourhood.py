@@ -29,22 +29,22 @@ class Readership:
 
     def __init__(self, activity: Activity) -> None:
         self.activity = activity
-        listed, reads = activity.listed, activity.reads
+        listed, reads, chosen = activity.listed, activity.reads, activity.listed.chosen
         # Of equally near readers the highest numbers are taken. Ids often follow the time of a
         # first visit, so numbering by them would bring in a time decay of its own.
-        ids = reads["reader"].unique().sort()
-        self.ids = ids.gather(np.argsort([zlib.crc32(id.encode()) for id in ids], kind="stable"))
-        clicked = listed.shown.where(listed.clicked.values > 0)
+        order = np.argsort([zlib.crc32(id.encode()) for id in activity.readers], kind="stable")
+        self.ids, numbers = activity.readers.gather(order), np.argsort(order)
         keys = ["reader", "article", "time"]
-        in_lists = listed.about[clicked.rows].with_columns(article=clicked.values)
+        in_lists = listed.about[chosen.rows].with_columns(article=chosen.values.astype(np.int64))
         clicks = pl.concat(
             frame.select(*keys, alone=alone)
             for frame, alone in ((activity.clicks, True), (in_lists, False))
         ).unique(keys, keep="first")
+        clicks = clicks.with_columns(reader=positions(clicks["reader"], self.ids))
         reads = (
-            reads.select(keys)
-            .join(clicks, on=keys, how="left", maintain_order="left")
-            .with_columns(reader=positions(reads["reader"], self.ids))
+            reads.cast({"article": pl.Int64})
+            .with_columns(reader=numbers[reads["reader"].to_numpy()])
+            .join(clicks, on=keys, how="left")
             .sort("reader", "article")
         )
         self.readers, self.articles, self.times = (reads[key].to_numpy() for key in keys)

@@ -19,6 +19,7 @@ from recommend.neural.batches import Data
 from recommend.neural.network import Histories, Network
 from recommend.neural.settings import NetworkConfig
 from recommend.neural.team import ALONE
+from recommend.ragged import renumbered
 
 WEIGHTS = "network.safetensors"
 
@@ -26,7 +27,7 @@ WEIGHTS = "network.safetensors"
 def examples_of(impressions: Impressions, history: int) -> tuple[np.ndarray, Examples]:
     """The articles that the impressions need, and the impressions numbered among those."""
     read, shown = impressions.history.tail(history), impressions.shown
-    articles, numbers = np.unique(np.append(read.values, shown.values), return_inverse=True)
+    articles, numbers = renumbered(np.append(read.values, shown.values))
     reads, candidates = np.split(numbers, [len(read.values)])
     return articles, Examples(read.holding(reads), shown.holding(candidates), impressions.clicked)
 

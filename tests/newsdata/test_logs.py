@@ -5,8 +5,9 @@ import pytest
 
 from newsdata.catalogue import Changes
 from newsdata.errors import NewskgError
-from newsdata.logs import Logs, add_vectors, read_vectors
-from newsdata.tables import CLICKS, IMPRESSIONS, VECTORS, Log, first_logged
+from newsdata.logs import Logs, add_vectors, read_vectors, told_once
+from newsdata.served import reads
+from newsdata.tables import CLICKS, IMPRESSIONS, VECTORS, Log
 
 
 def at(hour):
@@ -65,6 +66,24 @@ def test_vectors_of_two_widths_do_not_mix(tmp_path):
     assert read_vectors(path).rows() == [("Q1", [1.0, 2.0])]
 
 
-def test_an_article_is_first_logged_when_first_shown_or_clicked():
-    logs = [impressions(("1", "u", None)), clicks(("u", "a", at(1)), ("u", "b", at(12)))]
-    assert first_logged(logs).sort("article_id").rows() == [("a", at(1)), ("b", at(9))]
+def test_an_article_is_first_logged_when_first_shown_or_clicked(tmp_path):
+    logs = Logs(tmp_path)
+    logs.add(impressions(("1", "u", None)))
+    logs.add(clicks(("u", "a", at(1)), ("u", "b", at(12)), name="app"))
+    assert logs.first_logged().sort("article_id").rows() == [("a", at(1)), ("b", at(9))]
+
+
+def test_a_file_holds_ids_as_text_and_none_that_was_erased(tmp_path):
+    logs = Logs(tmp_path)
+    logs.add(impressions(("1", "u", None)))
+    logs.erase(set(), {"b"})
+    stored = pl.read_parquet(tmp_path / "site.parquet")["shown"]
+    assert (stored.dtype, stored.to_list()) == (pl.List(pl.String), [["a"]])
+
+
+def test_a_history_that_is_told_again_is_dropped_and_no_read_with_it():
+    told = [("u", 3, "ab"), ("u", 1, "ab"), ("v", 2, "ab"), ("u", 4, "abc"), ("u", 5, None)]
+    rows = [("1", user, at(hour), read and [*read], ["z"], None) for user, hour, read in told]
+    log = Log("site", pl.DataFrame(rows, IMPRESSIONS, orient="row"))
+    assert told_once(log).impressions["history"].list.len().to_list() == [0, 2, 2, 3, 0]
+    assert reads([told_once(log)]).equals(reads([log]))

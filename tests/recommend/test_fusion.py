@@ -14,6 +14,7 @@ from recommend.behaviour.activity import Activity
 from recommend.behaviour.protocols import Question
 from recommend.behaviour.trends import Trends
 from recommend.evaluation import evaluate
+from recommend.evidence import interest
 from recommend.evidence.habits import category_features, habit_features
 from recommend.evidence.interest import Bags
 from recommend.evidence.tastes import Tastes
@@ -49,20 +50,21 @@ def test_a_taste_is_trusted_more_as_reads_add_up():
     assert tastes.matches(np.ones((1, 1)), history, shown) == pytest.approx([0, 1 / 4, 1 / 2])
 
 
-def test_overlaps_agree_with_dense_products():
+@pytest.mark.parametrize("cells", [5, 1000])
+def test_overlaps_agree_with_dense_products(monkeypatch, cells):
+    monkeypatch.setattr(interest, "CELLS_AT_ONCE", cells)
     draws = np.random.default_rng(0)
     subjects, links = (draws.random(size) * (draws.random(size) < 0.3) for size in [(9, 7), (7, 7)])
     bags = Bags.rows_of(sparse.csr_array(subjects), np.arange(9))
     history, shown = Ragged.of([[0, 1, 1], [], [8]]), Ragged.of([[2, 1], [3], [4, 5, 8]])
     profiles = np.stack([subjects[history[row]].sum(axis=0) for row in range(3)])
     steps = links / np.maximum(np.linalg.norm(links, axis=1, keepdims=True), 1e-9)
-    followed = bags.summed(history)
     for found, dense in [
-        (followed, profiles),
-        (followed.through(sparse.csr_array(links)), profiles @ steps),
+        (bags, profiles),
+        (bags.through(sparse.csr_array(links)), profiles @ steps),
     ]:
         expected = (dense[shown.rows] * subjects[shown.values]).sum(axis=1)
-        assert found.products(bags, shown) == pytest.approx(expected)
+        assert found.overlap(bags, history, shown) == pytest.approx(expected)
 
 
 @pytest.fixture
