@@ -82,15 +82,16 @@ class Archive:
             self.articles.add(part, batch)
             keys = pl.Series(self._keys(batch), dtype=pl.String)
             rows.append(batch.select("id", "language", key=keys, length=LENGTH, part=part))
-        self._rows = pl.concat(rows, rechunk=True)
+        self.rows = pl.concat(rows, rechunk=True)
+        """Each article's `id`, `language`, `length`, `part`, and the `key` of its text."""
 
     def parse_new(self, ray: str | None = None) -> int:
         """Run spaCy on the texts that it has not read, and return their number."""
-        counts = Counter(dict(self._rows["language"].value_counts().sort("language").iter_rows()))
+        counts = Counter(dict(self.rows["language"].value_counts().sort("language").iter_rows()))
         for language in counts:
             if language not in self._pipelines:
                 _warn_unparsed(counts[language], no_pipeline(language))
-        new = self._rows.drop_nulls("key").join(self._store.index(), on="key", how="anti")
+        new = self.rows.drop_nulls("key").join(self._store.index(), on="key", how="anti")
         new = new.unique("key")
         for language in new["language"].unique().sort():
             try:
@@ -113,7 +114,7 @@ class Archive:
 
     def forget_others(self) -> None:
         """Delete from the cache what was found in any other text than these articles'."""
-        self._store.keep_only(self._rows["key"])
+        self._store.keep_only(self.rows["key"])
 
     def digest(self) -> str:
         """It changes whenever what was found could."""
@@ -122,7 +123,7 @@ class Archive:
     def found(self, notes: Notes | None = None) -> tuple[Parts, Parts]:
         """The mentions and the STATED facts, in the parts of their articles."""
         mentions, facts = self.articles.another(), self.articles.another()
-        rows = self._rows.select("key", "part", article_id="id")
+        rows = self.rows.select("key", "part", article_id="id")
         with task("Gathering names and facts", len(self._store.index())) as advance:
             for shard in self._store.shards(notes):
                 texts = shard.keys.to_frame().with_row_index("text_number").join(rows, on="key")
@@ -151,7 +152,7 @@ class Archive:
             yield rows.select("id", "language", "key").join(articles, on="id").sort("key")
 
     def _count_unparsed(self, counts: Counter[str]) -> None:
-        read = self._rows.join(self._store.index(), on="key")
+        read = self.rows.join(self._store.index(), on="key")
         counts.subtract(dict(read["language"].value_counts().iter_rows()))
         if (foreign := read.filter("foreign")["id"].sort()).len():
             counts[UNDETERMINED] += foreign.len()

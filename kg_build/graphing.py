@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import polars as pl
+from loky import cpu_count
 
 from kg_build import assemble
 from kg_build.alignment import GROUPS, NOTES, Resolved, described, group_parts, resolve, take_notes
@@ -20,6 +21,8 @@ from newsdata.layout import Layout
 from newsdata.progress import task
 from newsdata.tables import TEXT_FIELDS
 
+# This process could not keep up with more.
+MOST_WORKERS = 4
 EXPORTED = "article_id", "field", "start", "end", "text", "type", "entity_id", "qid"
 ASSEMBLED = *EXPORTED, "name", "sentence", "sentence_start", "sentence_end"
 LINKED = "article_id", "field", "start", "end", "sentence", "name", "type", "cue", "qid"
@@ -29,7 +32,8 @@ def write_tables(layout: Layout, archive: Archive, folder: Path) -> dict[str, in
     """Write the graph's tables, every mention and the rejected facts. Return how many of each."""
     catalogue, rules = layout.catalogue, archive.rules
     knowledge = open_knowledge(layout.knowledge, catalogue.workspace_id, catalogue.languages())
-    mentions, stated = archive.found(Notes(code_digest(), take_notes))
+    workers = min(archive.settings.workers or cpu_count(), MOST_WORKERS)
+    mentions, stated = archive.found(Notes(code_digest(), take_notes, workers))
     resolved = _align(mentions, archive.articles, knowledge, catalogue)
 
     with task("Assembling the graph"):

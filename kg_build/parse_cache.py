@@ -2,12 +2,14 @@
 
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from concurrent.futures import Future, wait
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import polars as pl
 
+from kg_build.workers.processes import ONE_THREAD, processes
 from newsdata.files import replacing
 
 FULL_SHARD = 10_000
@@ -21,6 +23,7 @@ class Notes(NamedTuple):
     version: str
     take: Callable[[pl.DataFrame], pl.DataFrame]
     """From mentions, with a number for `article_id`, to new columns for them."""
+    workers: int = 1
 
 
 class Shard(NamedTuple):
@@ -40,6 +43,7 @@ class ParseCache:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._index: dict[Path, pl.DataFrame] = {}
+        self._added: dict[Path, pl.Series] = {}
         for shard in sorted(folder.glob("*.parquet")):
             try:
                 self._index[shard] = pl.read_parquet(shard, columns=INDEX.names(), glob=False)
@@ -51,10 +55,12 @@ class ParseCache:
         return pl.concat([INDEX.to_frame(), *self._index.values()])
 
     def add(self, results: pl.DataFrame) -> None:
-        shard = self._folder / f"{uuid.uuid4().hex}.parquet"
-        with replacing(shard) as draft:
-            results.write_parquet(draft)
-        self._index[shard] = results.select(INDEX.names())
+        """Results come a few at a time, and are merged as soon as they fill a shard."""
+        shard = self._write(results)
+        if len(results) < FULL_SHARD:
+            self._added[shard] = pl.repeat(True, len(results), eager=True)
+        if sum(map(len, self._added.values())) >= FULL_SHARD:
+            self._merge(self._added)
 
     def shards(self, notes: Notes | None = None) -> Iterator[Shard]:
         """At least one. Call `keep_only` first: other versions' results may have other columns."""
@@ -63,9 +69,23 @@ class ParseCache:
 
             empty = _flat(RESULTS.to_frame())
             yield _with(empty, _taken(empty, notes)) if notes else empty
-        for path in self._index:
-            shard = _flat(pl.read_parquet(path, glob=False))
-            yield _with(shard, _kept(path, shard, notes)) if notes else shard
+        with self._noting(notes) as begun:
+            for path in self._index:
+                shard = _read(path)
+                # If a worker failed or was killed, this process does its work.
+                wait(begun.get(path, ()))
+                yield _with(shard, _kept(path, shard, notes)) if notes else shard
+
+    @contextmanager
+    def _noting(self, notes: Notes | None) -> Iterator[dict[Path, list[Future[None]]]]:
+        """Have workers take the notes that are missing, if they are worth starting."""
+        missing = [path for path in self._index if notes and not _notes_of(path, notes).exists()]
+        worth = sum(len(self._index[path]) for path in missing) // FULL_SHARD
+        if not notes or (workers := min(worth, notes.workers)) < 2:
+            yield {}
+            return
+        with processes(workers, ONE_THREAD) as pool:
+            yield {path: [pool.submit(_take_notes, path, notes)] for path in missing}
 
     def keep_only(self, keys: pl.Series) -> None:
         """Delete every other text's results, and merge small shards once there are many."""
@@ -90,17 +110,30 @@ class ParseCache:
         sizes = {shard: len(rows) for shard, rows in self._index.items() if len(rows) < FULL_SHARD}
         if len(sizes) <= MOST_SMALL_SHARDS:
             return set()
-        return {shard for shard, size in sizes.items() if 2 * size <= sum(sizes.values())}
+        half = sum(sizes.values()) / 2
+        return {shard for shard, size in sizes.items() if size <= half}
+
+    def _write(self, results: pl.DataFrame) -> Path:
+        shard = self._folder / f"{uuid.uuid4().hex}.parquet"
+        with replacing(shard) as draft:
+            results.write_parquet(draft)
+        self._index[shard] = results.select(INDEX.names())
+        return shard
 
     def _merge(self, live: dict[Path, pl.Series]) -> None:
         parts = [
             pl.read_parquet(s, glob=False).filter(kept) for s, kept in live.items() if kept.any()
         ]
         if parts:
-            self.add(pl.concat(parts))
+            self._write(pl.concat(parts))
         for shard in live:
             _delete(shard)
             del self._index[shard]
+        self._added = {}
+
+
+def _read(path: Path) -> Shard:
+    return _flat(pl.read_parquet(path, glob=False))
 
 
 def _flat(results: pl.DataFrame) -> Shard:
@@ -120,9 +153,17 @@ def _taken(shard: Shard, notes: Notes) -> pl.DataFrame:
     return notes.take(shard.mentions.rename({"text_number": "article_id"}))
 
 
+def _notes_of(path: Path, notes: Notes) -> Path:
+    return path.with_suffix(f".{notes.version}.notes")
+
+
+def _take_notes(path: Path, notes: Notes) -> None:
+    _kept(path, _read(path), notes)
+
+
 def _kept(path: Path, shard: Shard, notes: Notes) -> pl.DataFrame:
     """A shard never changes, so its notes hold until the code that takes them does."""
-    kept = path.with_suffix(f".{notes.version}.notes")
+    kept = _notes_of(path, notes)
     with suppress(FileNotFoundError, pl.exceptions.PolarsError):
         return pl.read_parquet(kept, glob=False)
     _delete_notes(path)

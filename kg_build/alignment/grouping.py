@@ -1,12 +1,11 @@
 """From a table of mentions to groups of them, whatever the order of its rows."""
 
-import gc
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 
 import polars as pl
 
 from kg_build.alignment.across import group_referents
+from kg_build.alignment.collector import without_collector
 from kg_build.alignment.naming import describe, tally
 from kg_build.alignment.notes import Reader, take_notes
 from kg_build.alignment.referents import Referent
@@ -41,18 +40,6 @@ def group_parts(noted: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
         while parts:
             referents, of_mentions = parts.pop(0)
             yield _groups(referents)[of_mentions]
-
-
-@contextmanager
-def without_collector() -> Iterator[None]:
-    """Python's search for cycles would walk millions of objects again and again, and find none."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
 
 
 def _groups(referents: list[Referent]) -> pl.DataFrame:

@@ -13,7 +13,7 @@ from sys import intern
 
 import polars as pl
 
-from kg_build.alignment.grouping import without_collector
+from kg_build.alignment.collector import without_collector
 from kg_build.alignment.names import plain
 from kg_build.alignment.replay import Unit, replay, witnesses_of
 from kg_build.parts import Parts
@@ -35,8 +35,7 @@ def identify(
     table = table.group_by(UNIT).sum().sort(UNIT).with_row_index("unit")
     mentions = grouped.with_columns(_units(part, table) for part in grouped.each(*UNIT))
     keys = _with_old_ids(mentions, catalogue)
-    with without_collector():
-        ids, redirects, changed = _decide(table, keys, joined, catalogue)
+    ids, redirects, changed = _decide(table, keys, joined, catalogue)
 
     # A key keeps an id that redirects to its entity: that id comes back if the two are parted.
     leads_to = pl.col("old_id").replace(redirects)
@@ -73,6 +72,7 @@ def _with_old_ids(mentions: Parts, catalogue: Catalogue) -> Parts:
     )
 
 
+@without_collector()
 def _decide(
     table: pl.DataFrame, keys: Parts, joined: Mapping[str, str], catalogue: Catalogue
 ) -> tuple[pl.DataFrame, dict[str, str], dict[str, str | None]]:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from kg_build.alignment.collector import without_collector
 from kg_build.alignment.mention import Mention
 from kg_build.alignment.names import REMEMBERED, core_words
 from kg_build.alignment.persons import PersonName, person_name
@@ -40,6 +41,7 @@ _EVIDENCE = attrgetter(
 )
 
 
+@without_collector()
 def take_notes(mentions: pl.DataFrame) -> pl.DataFrame:
     """NOTES for the mentions of some articles. Those of one article depend on it alone."""
     columns: list[list[Any]] = [[None] * mentions.height for _ in NOTES]
@@ -64,7 +66,7 @@ def _articles(mentions: pl.DataFrame) -> Iterator[list[Mention]]:
         .select(Mention._fields)
         .sort("article_id", pl.col("field").replace_strict(_READING_ORDER), "start", "end")
     )
-    rows = map(Mention, *(column.to_list() for column in ordered))
+    rows = map(Mention._make, ordered.iter_rows())
     return (list(article) for _, article in groupby(rows, attrgetter("article_id")))
 
 

@@ -89,7 +89,8 @@ class Draft(Referent):
         self.rows.append(mention.row)
         self.size += 1
         self.count(kind, weight)
-        self.gender = self.gender or title_gender(mention.title)
+        if mention.title:
+            self.gender = self.gender or title_gender(mention.title)
         self.label = self.label or mention.label
         self.definite |= mention.definite
         self.in_body |= mention.field == "body"

@@ -62,7 +62,8 @@ def resolve(grouped: Parts, links: pl.DataFrame, catalogue: Catalogue) -> Resolv
 
 def _tallies(mentions: Parts, units: pl.DataFrame) -> pl.DataFrame:
     lent, tallies = loans(units), []
-    for part in mentions.each(*Mention._fields[1:], *GROUPS, "possessive", "unit"):
+    voting = Mention._fields[1:] if lent.height else ["article_id"]
+    for part in mentions.each(*voting, *GROUPS, "possessive", "unit"):
         named = part.with_columns(units["entity_id"][part["unit"]])
         tallies.append(tally(on_their_own(named, lent), "entity_id"))
     return pl.concat(tallies).group_by("entity_id", "head", "vote").sum()

@@ -19,10 +19,11 @@ from kg_build.mentions import english
 def find_short_names(referents: list[Draft]) -> None:
     """Set `short_for`. People have been joined already."""
     longer: dict[str, list[Draft]] = defaultdict(list)
+    keys = {referent.key for referent in referents}
     for referent in referents:
         person = "Person" in referent.firm and referent.type == "Person"
         if len(referent.words) > 1 and not person:
-            for key in _short_keys(referent.name):
+            for key in keys.intersection(_short_keys(referent.name)):
                 longer[key].append(referent)
     for short in referents:
         if short.key not in longer or short.short_for or short.place or "Person" in short.firm:

@@ -53,9 +53,10 @@ def _same_names(mentions: list[Mention]) -> list[Draft]:
     keys: set[str] = set()
     result = []
     for position, mention in enumerate(mentions):
-        key = _key(mention, keys)
+        name, key = mention.name, key_of(mention.name)
+        if name.endswith("s") and _adds_an_s(mention, key, keys):
+            name, key = name[:-1], key[:-1]
         keys.add(key)
-        name = mention.name if key == key_of(mention.name) else mention.name[:-1]
         team = name in teams and mention.cue != "Place" and not place_of_demonym(name)
         kind, weight = vote(mention._replace(cue=TEAM) if team else mention)
         place = _place(
@@ -82,14 +83,12 @@ def _same_names(mentions: list[Mention]) -> list[Draft]:
     return result
 
 
-def _key(mention: Mention, earlier: set[str]) -> str:
-    """A mention's key, without the `s` of a plural or of a genitive that has no apostrophe."""
-    key = key_of(mention.name)
-    if len(key) < 4 or not mention.name.endswith("s") or key in earlier:
-        return key
+def _adds_an_s(mention: Mention, key: str, earlier: set[str]) -> bool:
+    """Whether it is the plural of an earlier name, or a genitive that has no apostrophe."""
+    if len(key) < 4 or key in earlier or key[:-1] not in earlier:
+        return False
     # The Quills are a family.
-    same = key[:-1] in earlier and not mention.definite and not place_of_demonym(mention.name)
-    return key[:-1] if same else key
+    return not mention.definite and not place_of_demonym(mention.name)
 
 
 def _place(mention: Mention, name: str, named_like_a_person: bool) -> Place | None:
