@@ -93,17 +93,20 @@ class Catalogue:
         parts = (ids[start : start + BATCH] for start in range(0, len(ids), BATCH))
         return {row[0] for part in parts for row in self.database.rows(PRESENT, ids=part)}
 
-    def articles(self) -> pl.DataFrame:
-        """Every article, in the order of their ids."""
-        return pl.concat(self.batches(), rechunk=True)
+    def articles(self, changed_after: int | None = None) -> pl.DataFrame:
+        """Every article, or those stored since a `revision`, in the order of their ids."""
+        return pl.concat(self.batches(changed_after), rechunk=True)
 
-    def batches(self) -> Iterator[pl.DataFrame]:
+    def batches(self, changed_after: int | None = None) -> Iterator[pl.DataFrame]:
         """The same, a few at a time. There is at least one batch."""
         times = ("published_at", "ingested_at")
         stored = {name: pl.Int64 if name in times else pl.String for name in ARTICLES}
         # A server's own order follows its locale.
         by_bytes = schema.articles.c.id.collate("BINARY" if self.database.in_file else "C")
         query = sa.select(*schema.articles.c[*ARTICLES]).order_by(by_bytes)
+        if changed_after is not None:
+            later = sa.select(schema.listing.c.id).where(schema.listing.c.revision > changed_after)
+            query = query.where(schema.articles.c.id.in_(later))
         for table in self.database.frames(query, stored, BATCH):
             yield table.with_columns(
                 pl.col(times).cast(TIME),

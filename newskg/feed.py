@@ -55,8 +55,9 @@ class Feed:
         ranker = (saved.load if model else default_model)(layout.models, model or name, device)
         built = last_record(layout) is not None
         served = [layout.logs.read(name) for name in layout.logs.names() if name in LIVE]
+        graph = read_graph(layout) if built else GraphFrames()
         items = feed_once(
-            feed_newsroom(layout, read_graph(layout) if built else GraphFrames(), served),
+            feed_newsroom(layout, layout.catalogue.articles(), graph, served),
             ranker,
             request,
             user_id=user,

@@ -9,7 +9,8 @@ import polars as pl
 from kg_build.record import last_record
 from newsdata.errors import NewskgError
 from newsdata.layout import Layout
-from newsdata.logs import read_vectors
+from newsdata.logs import read_vectors, told_once
+from newsdata.ontology import CO_OCCURS
 from newsdata.tables import Log
 from newskg.demo.readers import LOG_NAME as SIMULATED
 from newskg.stores import built_store
@@ -37,11 +38,14 @@ def open_newsroom(layout: Layout, log_name: str | None = None) -> Newsroom:
     return _newsroom(layout, articles, logs, partial(read_graph, layout))
 
 
-def feed_newsroom(layout: Layout, graph: GraphFrames, served: Sequence[Log]) -> Newsroom:
+def feed_newsroom(
+    layout: Layout, articles: pl.DataFrame, graph: GraphFrames, served: Sequence[Log]
+) -> Newsroom:
     """With the imported logs, and `served`. The demo keeps its trends while it is being tried."""
     names = layout.logs.imported.names()
-    logs = [layout.logs.read(name) for name in names if name != SIMULATED or len(names) == 1]
-    return _newsroom(layout, layout.catalogue.articles(), [*logs, *served], lambda: graph)
+    names = [name for name in names if name != SIMULATED or len(names) == 1]
+    logs = [told_once(layout.logs.read(name)) for name in names]
+    return _newsroom(layout, articles, [*logs, *served], lambda: graph)
 
 
 def _newsroom(
@@ -64,7 +68,7 @@ def read_stories(layout: Layout) -> dict[str, str]:
 def read_graph(layout: Layout) -> GraphFrames:
     with built_store(layout) as store, store.one_build():
         entities, edges, mentions = store.entities(), store.edges(), store.mentions()
-    together = pl.col("relation") == "CO_OCCURS"
+    together = pl.col("relation") == CO_OCCURS
     return GraphFrames(
         entities=entities,
         edges=edges.filter(~together),

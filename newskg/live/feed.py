@@ -15,11 +15,11 @@ from newsdata.errors import NewskgError
 from newsdata.layout import Layout
 from newsdata.sql.events import Click, Recorder
 from newsdata.times import EPOCH
-from newskg.articles import Articles
 from newskg.live.events import logs_of
 from newskg.live.removed import Removals, Removed
 from newskg.live.results import Read, Served, State
 from newskg.live.upkeep import Upkeep
+from newskg.removal import remove_reader
 from newskg.results import Results
 from newskg.stores import ENTITY_ID
 from recommend.behaviour.activity import Activity
@@ -152,7 +152,7 @@ class LiveFeed:
     def forget(self, user: str) -> None:
         """Remove a reader. Their traces in files and models go with the next build."""
         self._recorder.flush()
-        if Articles(self._layout).remove_reader(user, wait=False):
+        if remove_reader(self._layout, user, wait=False):
             self._now()
             self.changed()
 

@@ -1,6 +1,7 @@
 """Reading a workspace into an edition, as little of it as has changed."""
 
 import time
+import weakref
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
@@ -69,6 +70,7 @@ class Base:
 
     edition: Edition
     versions: Versions
+    articles: pl.DataFrame
     graph: Graph
     imported: list[Log]
     """By the feed's clock."""
@@ -89,24 +91,29 @@ def read_base(layout: Layout, last: Base | None) -> Base:
             graph = Graph(versions.build, read_graph(layout), read_stories(layout))
         except NewskgError as error:
             problem = str(error)
+    prepared = last.edition if last and _only_articles_changed(last, versions) else None
     try:
-        # Loaded afresh, since a model keeps what it has prepared for one corpus.
-        model = default_model(layout.models, versions.model[0], "auto")
+        name = versions.model[0]
+        model = prepared.model if prepared else default_model(layout.models, name, "auto")
     except NewskgError as error:
         model, problem = None, str(error)
-    store = layout.catalogue.events
+    catalogue = layout.catalogue
     if last and last.versions.removals == versions.removals:
-        events, cursor = _latest(last.events, store.since(last.cursor), last.cursor)
+        changed = catalogue.articles(changed_after=last.versions.articles)
+        articles = pl.concat([last.articles.join(changed, on="id", how="anti"), changed]).sort("id")
+        events, cursor = _latest(last.events, catalogue.events.since(last.cursor), last.cursor)
     else:
-        start = max(store.cursor() - MOST_EVENTS, 0)
-        events, cursor = _latest(EVENTS.to_frame(), store.since(start), start)
-    newsroom, now = feed_newsroom(layout, graph.frames, logs_of(events)), time.time()
+        articles, start = catalogue.articles(), max(catalogue.events.cursor() - MOST_EVENTS, 0)
+        events, cursor = _latest(EVENTS.to_frame(), catalogue.events.since(start), start)
+    newsroom, now = feed_newsroom(layout, articles, graph.frames, logs_of(events)), time.time()
     archive, activity = open_archive(newsroom, now, graph.stories, serving=True)
+    if prepared:
+        archive.corpus.earlier = weakref.ref(prepared.archive.corpus)
     edition = Edition.of(archive, activity, model, now, now)
     imported = [
         log for log in archive.corpus.newsroom.logs if log.name not in (SERVED, SERVED_CLICKS)
     ]
-    return Base(edition, versions, graph, imported, events, cursor, problem, now)
+    return Base(edition, versions, articles, graph, imported, events, cursor, problem, now)
 
 
 def with_events(layout: Layout, base: Base) -> Base:
@@ -136,6 +143,13 @@ def preparing(edition: Edition) -> Iterator[None]:
         if len(part):
             edition.model.prepare(corpus, np.sort(part))
             yield
+
+
+def _only_articles_changed(last: Base, versions: Versions) -> bool:
+    """Then the model stays, with what it has encoded of the other articles."""
+    if last.problem or versions == last.versions:
+        return False
+    return replace(versions, articles=last.versions.articles) == last.versions
 
 
 def _latest(earlier: pl.DataFrame, new: pl.DataFrame, cursor: int) -> tuple[pl.DataFrame, int]:

@@ -103,12 +103,15 @@ def _followed(
 ) -> tuple[np.ndarray, np.ndarray]:
     """How much each article is about a followed topic, and which. A narrow one comes first."""
     topics = edition.archive.topics
-    merit, about = np.zeros(len(edition.archive)), np.full(len(edition.archive), -1)
+    merit, about = np.zeros(len(shelf.articles)), np.full(len(shelf.articles), -1)
     for number in sorted(numbers, key=lambda number: -topics.articles.lengths[number]):
-        articles = topics.articles[number]
-        articles, salience = (a[articles < len(merit)] for a in (articles, topics.salience[number]))
-        merit[articles], about[articles] = np.maximum(merit[articles], 0.5 + salience / 2), number
-    return merit[shelf.articles], about[shelf.articles]
+        if not len(articles := topics.articles[number]):
+            continue
+        places = np.searchsorted(articles, shelf.articles).clip(max=len(articles) - 1)
+        found = articles[places] == shelf.articles
+        merit[found] = np.maximum(merit[found], 0.5 + topics.salience[number][places[found]] / 2)
+        about[found] = number
+    return merit, about
 
 
 def best_of(values: np.ndarray, count: int) -> np.ndarray:

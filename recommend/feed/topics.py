@@ -52,6 +52,7 @@ class Topics:
         self.articles = Ragged.grouped(
             topics, np.append(graph.mentioned.rows, filed), len(self._ids)
         )
+        """Each topic's articles, in the order of their positions."""
         salience = np.append(graph.mentions["salience"].to_numpy(), np.ones(len(filed)))
         self.salience = Ragged.grouped(topics, salience, len(self._ids))
         # Of two with one name, a category wins, and else the one in more articles.

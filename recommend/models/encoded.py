@@ -30,7 +30,7 @@ class Encoded:
         self._tables: WeakKeyDictionary[Corpus, _Table] = WeakKeyDictionary()
 
     def add(self, corpus: Corpus, articles: np.ndarray) -> None:
-        table = self._tables.get(corpus)
+        table = self._tables.get(corpus) or self._carried_over(corpus)
         missing = np.unique(articles if table is None else articles[~table.filled[articles]])
         for first in range(0, len(missing), ARTICLES_AT_ONCE):
             part = missing[first : first + ARTICLES_AT_ONCE]
@@ -47,3 +47,13 @@ class Encoded:
         self.add(corpus, articles)
         vectors = self._tables[corpus].vectors
         return vectors[torch.tensor(articles, device=vectors.device)]
+
+    def _carried_over(self, corpus: Corpus) -> _Table | None:
+        earlier = corpus.earlier() if corpus.earlier else None
+        if earlier is None or (table := self._tables.get(earlier)) is None:
+            return None
+        places = corpus.shared_with(earlier)
+        with self._lock:
+            vectors = table.vectors[torch.tensor(places, device=table.vectors.device)]
+            carried = _Table(vectors, table.filled[places] & (places >= 0))
+            return self._tables.setdefault(corpus, carried)

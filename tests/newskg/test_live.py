@@ -4,14 +4,18 @@ import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
+import torch
 
 from newsdata.errors import NewskgError
 from newsdata.files import current_version
 from newsdata.settings import write_setting
 from newskg import Workspace
 from newskg.live import Click, press, sources
+from recommend.models.encoded import Encoded
 from tests.newskg.stories import write_clicks, write_csv, write_stories
 
 NAMES = [
@@ -238,8 +242,34 @@ def test_a_new_graph_and_model_are_picked_up_and_a_broken_model_done_without(wor
         (current_version(workspace.layout.models / "usercf") / "card.json").write_text("{")
         workspace.articles.put({"id": "a7", "title": "Calm returns"})
         live.settle()
-        assert (live.state.model, len(live.serve("new").items)) == ("untrained", 7)
+        assert (live.state.model, len(live.serve("new").items)) == ("usercf", 7)
+        # A removal may have changed the model's files, so they are read again.
+        workspace.articles.remove("a7", wait=False)
+        live.settle()
+        assert (live.state.model, len(live.serve("new").items)) == ("untrained", 6)
         assert "cannot be read" in live.state.problem
+
+
+def test_after_a_publication_the_model_encodes_only_what_changed(paper, monkeypatch):
+    encoded = []
+
+    def title_lengths(corpus, articles):
+        encoded.extend(corpus.ids.gather(articles))
+        return torch.tensor(corpus.titles(articles).str.len_chars().to_list())[:, None].float()
+
+    vectors = Encoded(title_lengths)
+    monkeypatch.setattr(sources, "default_model", lambda *_: SimpleNamespace(prepare=vectors.add))
+    monkeypatch.setattr(press, "warm", lambda edition: None)
+    with paper.feed.live(build=False) as live:
+        assert sorted(encoded) == NAMES
+        paper.articles.put({"id": "comets", "title": "A comet"})
+        paper.articles.put({"id": "ants", "title": "Ants"})
+        paper.articles.put({"id": "drums", "url": "https://news.example/drums"})
+        live.settle()
+        corpus = live._press.current.edition.archive.corpus
+    lengths = vectors.of(corpus, np.arange(11))[:, 0].tolist()
+    assert lengths == [4, 6, 7, 7, 5, 6, 7, 8, 5, 7, 7]
+    assert sorted(encoded[10:]) == ["ants", "comets"]
 
 
 def test_the_command_gives_the_live_feed_and_takes_its_options(run, paper, live):
