@@ -1,6 +1,7 @@
 """An analyst's morning and an editor's, in Chromium. `page` fails if any markup in a name runs."""
 
 from datetime import UTC, datetime, timedelta
+from urllib.parse import urlencode
 
 import pytest
 from playwright.sync_api import expect
@@ -27,9 +28,7 @@ def follow(page, name):
 
 
 def look_up(page, name):
-    page.goto("/explore/")
-    page.get_by_label("Find an entity").fill(name)
-    page.keyboard.press("Enter")
+    page.goto(f"/explore/?{urlencode({'q': name})}")
     follow(page, name)
     expect(page.get_by_role("heading", level=1)).to_have_text(name)
 
@@ -106,7 +105,6 @@ def test_an_editor_publishes_corrects_and_deletes(
     look_up(page, "Petra Wilkins")
     assert client.get(page.url).status_code == 404
     assert "Petra" not in client.get("/explore/?q=Wilkins").text
-    workspace.articles.remove(embargoed.id, wait=False)
 
     look_up(page, "Margaret Hollis")
     hollis = page.url
@@ -140,6 +138,7 @@ def test_an_editor_publishes_corrects_and_deletes(
     press(page, "Delete the article")
     expect(page.get_by_role("status")).to_contain_text("deleted")
     assert page.goto(stanton).status == 404
+    workspace.articles.remove(embargoed.id, wait=False)
 
     reader = new_account(nickname=HTML_NAME)
     page.goto("/desk/readers/")

@@ -32,13 +32,18 @@ def at(workspace):
     return lambda name: f"/explore/entities/{workspace.graph.search(name)[0]['id']}/"
 
 
-@pytest.fixture
-def own(served, pristine, tmp_path, monkeypatch):
-    """A copy of the workspace to change, whose graph no build will bring up to date."""
-    copy = Workspace(shutil.copytree(pristine, tmp_path / "workspace"))
-    monkeypatch.setattr("newskg.web.explorer.views.workspace", lambda: copy)
+@pytest.fixture(scope="module")
+def spare(pristine, tmp_path_factory):
+    copy = Workspace(shutil.copytree(pristine, tmp_path_factory.mktemp("spare") / "workspace"))
     with copy.graph.keep_open():
         yield copy
+
+
+@pytest.fixture
+def own(served, spare, monkeypatch):
+    """A copy to change, whose graph no build brings up to date. Each test takes other articles."""
+    monkeypatch.setattr("newskg.web.explorer.views.workspace", lambda: spare)
+    return spare
 
 
 def test_a_fact_comes_with_its_sentence_and_its_article(client, at):
@@ -105,8 +110,10 @@ def test_a_relation_outlives_a_rejected_sentence_while_it_has_another(client, ow
     assert "Ada Quill leads" not in words(client.get(at("Ada Quill") + "facts/"))
 
 
-def test_the_first_page_goes_without_a_part_that_runs_out_of_time(client, own, monkeypatch):
-    named, stopped = own.graph.named, []
+def test_the_first_page_goes_without_a_part_that_runs_out_of_time(client, workspace, monkeypatch):
+    from newskg.web.explorer import overview
+
+    named, stopped = workspace.graph.named, []
 
     def slow_trends(query, *parameters):
         if query != "trending":
@@ -114,7 +121,8 @@ def test_the_first_page_goes_without_a_part_that_runs_out_of_time(client, own, m
         stopped.append(query)
         raise NewskgError("The query was stopped at the time limit.")
 
-    monkeypatch.setattr(own.graph, "named", slow_trends)
+    monkeypatch.setattr(workspace.graph, "named", slow_trends)
+    monkeypatch.setattr(overview, "_scanner", overview.Scanner())
     assert all("People in most articles Ada" in words(client.get("/explore/")) for _ in range(2))
     assert len(stopped) == 1
 
