@@ -17,11 +17,11 @@ def add_stories(workspace: "Workspace") -> None:
 
 
 def add_readers(workspace: "Workspace") -> None:
-    """Add the stories, build the graph and simulate readers, unless their log is there."""
+    """Add the stories, their graph and simulated readers: whichever of them is not there."""
     from newskg.demo import readers, steps, stories
 
     add_stories(workspace)
+    workspace.graph.build()
     if readers.LOG_NAME not in workspace.layout.logs.names():
-        workspace.graph.build()
         newest = workspace.articles.page(limit=1).articles[0]
         steps.simulate_readers(workspace, newest.time + stories.APART)

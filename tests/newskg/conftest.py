@@ -1,6 +1,9 @@
 import json
 import logging
+import os
 import shutil
+import subprocess
+import sys
 from dataclasses import dataclass
 
 import pytest
@@ -30,6 +33,20 @@ def built_once(tmp_path_factory):
     workspace.articles.ingest(write_stories(folder))
     workspace.graph.build()
     return workspace.path
+
+
+@pytest.fixture(scope="session")
+def demo_once(tmp_path_factory):
+    """The folder in which `newskg demo` ran, and its outcome. Copy its `workspace` to use it."""
+    folder = tmp_path_factory.mktemp("demo")
+    done = subprocess.run(
+        [sys.executable, "-m", "newskg", "demo"],
+        cwd=folder,
+        env=os.environ | {"HF_HUB_OFFLINE": "1"},
+        capture_output=True,
+        encoding="utf-8",
+    )
+    return folder, Outcome(done.returncode, done.stdout, done.stderr)
 
 
 @pytest.fixture

@@ -1,20 +1,22 @@
 import re
 import shlex
+import shutil
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import polars as pl
+import pytest
 from gensim.test.utils import datapath
 
-from newskg import Workspace
+from newskg import NewskgError, Workspace, demo
 from newskg.demo.stories import stories
 from tests.newskg.stories import write_clicks
 
 
-def test_the_demo_runs_the_whole_chain_and_its_next_steps_work(run, tmp_path, monkeypatch):
-    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
-    outcome = run("demo")
+def test_the_demo_runs_the_whole_chain_and_its_next_steps_work(demo_once, run, tmp_path):
+    folder, outcome = demo_once
     assert outcome.status == 0, outcome.err
+    shutil.copytree(folder / "workspace", tmp_path / "workspace")
     assert re.search(r"Ariel Sharon +Israel", outcome.out)
     assert "300 real news stories" in outcome.out
     assert "simulated readers" in outcome.out
@@ -59,4 +61,15 @@ def test_the_demo_leaves_a_users_workspace_alone(run, workspace):
     outcome = run("demo")
     assert outcome.status == 1
     assert "holds your own data" in outcome.err
+    with pytest.raises(NewskgError, match="holds your own data"):
+        demo.add_readers(workspace)
     assert len(workspace.articles) == 6
+
+
+def test_the_stories_are_added_once_and_keep_their_dates(tmp_path):
+    workspace = Workspace(tmp_path / "new")
+    demo.add_stories(workspace)
+    workspace.articles.put({"id": "lee-1", "published_at": "2001-12-31"})
+    demo.add_stories(workspace)
+    assert len(workspace.articles) == 300
+    assert workspace.articles.get("lee-1").published_at.year == 2001
