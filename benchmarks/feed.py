@@ -1,6 +1,6 @@
 """What recall keeps and what reranking costs, by replaying some hours of a log of impressions.
 
-    python benchmarks/feed.py WORKSPACE --log dev [--model fusion] [--hours 3]
+    python -m benchmarks.feed WORKSPACE --log dev [--model fusion] [--hours 3]
 
 For each of the log's busiest hours, feeds are made from what was known when the hour began, for the
 readers who clicked in it. A click counts if its article was out by then. The log's readers could

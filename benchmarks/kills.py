@@ -28,6 +28,7 @@ from tempfile import TemporaryDirectory
 
 import polars as pl
 
+from benchmarks.copies import copy_of
 from newsdata.files import DRAFTS, ID, current_version
 from newskg import Workspace
 from newskg.stores import built_store
@@ -146,9 +147,8 @@ def main() -> None:
     PROCESSES.set_forkserver_preload(LIBRARIES)
     draws, counts, failed = random.Random(options.seed), Counter(), 0
 
-    with TemporaryDirectory() as name, TemporaryDirectory(dir=options.full_disk) as place:
-        folder, said, trial = Path(name), Path(name, "said"), Path(place, "trial")
-        last = shutil.copytree(options.workspace, folder / "start")
+    with copy_of(options.workspace) as last, TemporaryDirectory(dir=options.full_disk) as place:
+        folder, said, trial = last.parent, last.with_name("said"), Path(place, "trial")
         steps, plans, seconds = commands(Workspace(last), folder, "made-up-1"), [], {}
         for command in (steps["build"], [*steps["train"], "--seed", "1"]):
             assert not run(last, command, said), said.read_text()

@@ -1,6 +1,6 @@
 """Filtered MRR of TransE or TransR on a folder of train.txt, valid.txt and test.txt, such as CoDEx.
 
-    python benchmarks/link_prediction.py FOLDER [--split test] [--method transr]
+    python -m benchmarks.link_prediction FOLDER [--split test] [--method transr]
 
 Every triple is asked in both directions, against all entities. Other true answers, from any
 split, are left out, and an answer that ties takes the mean of the tied ranks.

@@ -1,6 +1,6 @@
 """Precision and recall of links to Wikidata, for each half of a labelled set and for the whole.
 
-    python benchmarks/linking.py wikidata.nt.gz labelled.jsonl news.tsv
+    python -m benchmarks.linking wikidata.nt.gz labelled.jsonl news.tsv
 
 A labelled line is {id, body, mentions: [{start, end, entity}]}, where `entity` is a Wikidata id or
 null. A .tsv file is MIND's news, whose annotations are hidden from the linker and serve as labels.

@@ -1,6 +1,6 @@
 """Token F1 of the bodies that newskg reads from saved pages, against the expected ones.
 
-    python benchmarks/pages.py FOLDER EXPECTED.json
+    python -m benchmarks.pages FOLDER EXPECTED.json
 
 EXPECTED maps each file's name to an object with `articleBody`, as in Zyte's article extraction
 benchmark. Tokens are runs of word characters, compared as bags. That benchmark's own measure,

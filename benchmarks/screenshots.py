@@ -1,6 +1,6 @@
 """Make the pictures in docs/images from a copy of the demo's workspace.
 
-python benchmarks/screenshots.py WORKSPACE
+python -m benchmarks.screenshots WORKSPACE
 """
 
 import argparse
@@ -8,11 +8,11 @@ import secrets
 import shutil
 from io import BytesIO
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from PIL import Image
 from playwright.sync_api import Browser, Page, sync_playwright
 
+from benchmarks.copies import copy_of
 from newskg import Workspace
 from newskg.web.server import serving
 
@@ -61,8 +61,8 @@ def main() -> None:
     parser.add_argument("workspace", type=Path)
     demo = parser.parse_args().workspace
     IMAGES.mkdir(exist_ok=True)
-    with TemporaryDirectory() as folder:
-        workspace = Workspace(shutil.copytree(demo, Path(folder, "demo")))
+    with copy_of(demo) as copy:
+        workspace = Workspace(copy)
         with serving(workspace, port=0, build=False) as url:
             from newskg.web.accounts.models import Account
 

@@ -1,6 +1,6 @@
 """How fast `newskg serve` gives feeds, and how soon a changed article reaches the feed and graph.
 
-    python benchmarks/serving.py WORKSPACE
+    python -m benchmarks.serving WORKSPACE
 
 The workspace needs a built graph and a log. A copy of it is served, with the embedded store and
 SQLite, so it is not changed. Every feed is for another reader of the log, so none could come from
@@ -10,10 +10,8 @@ a cache. The clients run on the same machine, and take a little of its time.
 import argparse
 import json
 import os
-import shutil
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -27,7 +25,8 @@ from urllib.parse import urlencode, urlsplit
 import numpy as np
 import psutil
 
-from newsdata.settings import write_setting
+from benchmarks.bench import newskg
+from benchmarks.copies import copy_of
 from newskg import Workspace
 
 K = 10
@@ -68,11 +67,10 @@ class Client:
 
 @contextmanager
 def server(workspace: Path) -> Iterator[tuple[Callable[[], Client], psutil.Process]]:
-    command = [sys.executable, "-m", "newskg", "--workspace", str(workspace)]
-    create_key = [*command, "create-key", "benchmark", "--scope", "edit"]
-    key = subprocess.run(create_key, capture_output=True, text=True, check=True).stdout.strip()
+    key = newskg(workspace, "create-key", "benchmark", "--scope", "edit").output.strip()
+    command = [sys.executable, "-m", "newskg", "--workspace", workspace, "serve", "--port", "0"]
     started = time.perf_counter()
-    with subprocess.Popen([*command, "serve", "--port", "0"], stdout=subprocess.PIPE) as process:
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         try:
             url = process.stdout.readline().decode().strip() or sys.exit("It did not start.")
             print(f"start-up: {time.perf_counter() - started:.1f} s")
@@ -178,12 +176,7 @@ def main() -> None:
     parser.add_argument("--no-changes", action="store_true", help="Time only feeds.")
     options = parser.parse_args()
     sys.stdout.reconfigure(line_buffering=True)
-    for name in ("NEO4J_URI", "NEWSKG_DATABASE_URL", "NEWSKG_CACHE_URL"):
-        # The copy must not write to the original's servers.
-        os.environ.pop(name, None)
-    with tempfile.TemporaryDirectory() as folder:
-        workspace = shutil.copytree(options.workspace, Path(folder) / "workspace")
-        write_setting(workspace, "graph.store", "embedded")
+    with copy_of(options.workspace) as workspace:
         readers = readers_of(workspace, 2 * options.feeds)
         with server(workspace) as (connect, process):
             wait_until_idle(process)

@@ -1,10 +1,10 @@
 """How often `suggest` finds a typed link that was hidden from it.
 
-    python benchmarks/suggestions.py GRAPH_FOLDER [--seed N] [--unmentioned]
+    python -m benchmarks.suggestions WORKSPACE [--seed N] [--unmentioned]
 
-GRAPH_FOLDER holds a build's entities.parquet, relations.parquet and co_occurrences.parquet. A
-tenth of the linked pairs lose their relations, and all inferred ones go, since they would give the
-hidden ones away. A hit is the hidden relation and object among the subject's ten suggestions.
+A tenth of the linked pairs of its last build lose their relations, and all inferred ones go, since
+they would give the hidden ones away.
+A hit is the hidden relation and object among the subject's ten suggestions.
 With --unmentioned the pairs lose their co-occurrence too, as if no sentence had named both.
 
 The baselines choose among the same candidates, one relation for a pair: by the commonest (relation,
@@ -19,6 +19,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from kg_build.built import Built
+from newsdata.layout import Layout
 from recommend.links.graph import NEVER_SUGGESTED, LinkGraph
 from recommend.links.suggest import Suggester
 
@@ -55,16 +57,14 @@ def best(rows: list[tuple]) -> list[tuple[str, str]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
+    parser.add_argument("workspace", type=Path)
     parser.add_argument("--method", default="transe")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--unmentioned", action="store_true")
     options = parser.parse_args()
 
-    entities, edges, together = (
-        pl.read_parquet(options.folder / f"{name}.parquet", glob=False)
-        for name in ("entities", "relations", "co_occurrences")
-    )
+    built = Built(Layout(options.workspace))
+    entities, edges, together = map(built.table, ("entities", "relations", "co_occurrences"))
     edges = edges.filter(pl.col("origin") != "inferred").with_columns(
         pair=pair("subject_id", "object_id")
     )
