@@ -13,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from hashlib import blake2b, file_digest
 from importlib.util import find_spec
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -37,6 +38,7 @@ DEFAULTS = {
     "no": "nb_core_news_md",
     **{language: f"{language}_core_news_md" for language in _NEWS_LANGUAGES.split()},
 }
+WITH_SHORTCUTS = ("en_core_web_sm", "en_core_web_md", "en_core_web_lg")
 OFFICIAL_NAME = re.compile(r"[a-z]{2,3}_(core|ent)_(web|news|wiki)_(sm|md|lg|trf)")
 
 # By a pipeline's name: a module that it imports, and the packages that provide it.
@@ -143,14 +145,22 @@ def load_pipeline(language: str, settings: ExtractionSettings, rules: Rules) -> 
 
     from kg_build.mentions import add_mention_steps
     from kg_build.relations.component import NAME
+    from kg_build.shortcuts import add_shortcuts
 
+    known = pipeline.name in WITH_SHORTCUTS and pipeline.version == VERSION
     try:
         with warnings.catch_warnings(action="ignore", category=FutureWarning):
-            nlp = spacy.load(pipeline.folder)
+            # The spellings of all words that have a vector take half of the loading, and these
+            # components need none but their labels. Other languages' lemmatizers need more.
+            nlp = spacy.load(pipeline.folder, exclude=["strings"] if known else [])
     except (OSError, ValueError, ImportError) as error:
         raise NewskgError(
             f"spaCy cannot load the pipeline in {pipeline.folder}: {str(error).strip()}"
         ) from None
+    if known:
+        for label in chain.from_iterable(nlp.pipe_labels.values()):
+            nlp.vocab.strings.add(label)
+        add_shortcuts(nlp)
     assigned = {key for name in nlp.pipe_names for key in nlp.get_pipe_meta(name).assigns}
     if "token.is_sent_start" not in assigned:
         nlp.add_pipe("sentencizer", first=True)

@@ -16,10 +16,10 @@ from pydantic import (
 )
 
 from newsdata.errors import NewskgError, unknown
-from newsdata.ontology import ENTITY_TYPES, OPEN_RELATION, RELATION_TYPES
+from newsdata.ontology import ENTITY_TYPES, OPEN_RELATION, RELATION_TYPES, STRUCTURAL_EDGES
 from newsdata.settings import Section
 
-RESERVED = ("MENTIONS", "STATES", "SUBJECT", "OBJECT", "IN_CATEGORY", "CO_OCCURS", OPEN_RELATION)
+RESERVED = (*STRUCTURAL_EDGES, OPEN_RELATION)
 RELATION_NAME = re.compile(r"[A-Z][A-Z0-9]*(_[A-Z0-9]+)*")
 LONGEST_RELATION_NAME = 60
 LONGEST_PHRASE = 4
