@@ -34,7 +34,7 @@ def add_shortcuts(nlp: Language) -> None:
 
 
 class _Memory(Generic[T]):
-    """A value for each token of some Docs, worked out once for all that agree in some attributes."""
+    """A value for each token, worked out once for all that agree in some attributes."""
 
     def __init__(self, attributes: list[Any], work_out: Callable[[list[Token]], list[T]]) -> None:
         self._attributes, self._work_out = attributes, work_out
