@@ -140,8 +140,7 @@ class Writer(ABC):
         self, kind: str | None, rows: pl.DataFrame, held: Held
     ) -> tuple[pl.DataFrame, pl.DataFrame]:
         """With their digests: the rows that changed, with the old one as `held`, and the new."""
-        # Another release of polars may hash differently. Then every row is written again, once.
-        rows = rows.with_columns(_digest=rows.hash_rows(seed=0).reinterpret(signed=True))
+        rows = with_digest(rows)
         self._ledger.next.add(kind, rows)
         old = held.digests_of(rows)
         changed = rows.with_columns(held=old).filter(old != rows["_digest"])
@@ -170,3 +169,8 @@ class Writer(ABC):
         for batch in rows.iter_slices(self.batch_rows):
             yield batch
             self._advance(len(batch))
+
+
+def with_digest(rows: pl.DataFrame) -> pl.DataFrame:
+    # Another release of polars may hash differently. Then every row is written again, once.
+    return rows.with_columns(_digest=rows.hash_rows(seed=0).reinterpret(signed=True))

@@ -56,7 +56,7 @@ class Neo4jWriter(Writer):
         return self._store._frames(text, columns)
 
     def _write(self, text: str, rows: pl.DataFrame, **parameters: Any) -> None:
-        self._change(text, rows=_records(rows), **parameters)
+        self._change(text, rows=records(rows), **parameters)
 
     def _create_nodes(self, labels: Labels, others: Labels, rows: pl.DataFrame) -> None:
         if self._retired:
@@ -122,7 +122,7 @@ class Neo4jWriter(Writer):
 def _values(column: pl.Series) -> list[Any]:
     """With times at offset zero. To Neo4j, one in the zone named UTC never equals `...T12:00Z`."""
     if column.dtype == pl.Struct:
-        return _records(column.struct.unnest())
+        return records(column.struct.unnest())
     if column.dtype == pl.Datetime:
         return [time and time.replace(tzinfo=UTC) for time in column.to_list()]
     return column.to_list()
@@ -132,6 +132,6 @@ def _columns(rows: pl.DataFrame) -> dict[str, list[Any]]:
     return {column.name: _values(column) for column in rows}
 
 
-def _records(rows: pl.DataFrame) -> list[dict[str, Any]]:
+def records(rows: pl.DataFrame) -> list[dict[str, Any]]:
     columns = _columns(rows)
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]

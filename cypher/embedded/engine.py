@@ -95,12 +95,29 @@ class Database:
         batcher = JClass("com.arcadedb.python.RowBatcher")
         return str(batcher.nextJsonBatch(self._result, JSON_ROWS)).encode()
 
-    def define(self, language: str, text: str) -> None:
-        self._database.command(language, text, to_java({})).close()
+    def rehearse(self, path: str, texts: list[str]) -> None:
+        """Java loads classes and builds its parser on first use, which takes most of a second."""
+        self.open(path, writable=False)
+        for text in texts:
+            self._database.getCypherStatementCache().get(text)
+        self.close()
+
+    def define(self, text: str) -> None:
+        self._database.command(CYPHER, text, to_java({})).close()
+
+    def declare(self, family: str, kind: str, properties: dict[str, str]) -> None:
+        """Make sure of a `Vertex` or `Edge` type, and of its properties' types."""
+        schema = self._database.getSchema()
+
+        def change() -> None:
+            declared = getattr(schema, f"getOrCreate{family}Type")(kind)
+            for name, value_type in properties.items():
+                declared.getOrCreateProperty(name, value_type)
+
+        schema.bulkChange(change)
 
     def define_labels(self, labels: list[str]) -> str:
         """The name of ArcadeDB's type for nodes with all of these labels."""
-        self._end_batch()
         composite = JClass("com.arcadedb.query.opencypher.Labels").ensureCompositeType
         return str(composite(self._database.getSchema(), to_java(labels)))
 
@@ -114,8 +131,10 @@ class Database:
                 result.next()
         self._database.commit()
 
-    def create_nodes(self, kind: str, rows: str) -> None:
-        JClass("com.arcadedb.python.VertexBatcher").createVerticesJson(self._bulk(), kind, rows)
+    def create_nodes(self, kind: str, rows: str) -> list[str]:
+        """Returns their addresses."""
+        batcher = JClass("com.arcadedb.python.VertexBatcher")
+        return str(batcher.createVerticesJson(self._bulk(), kind, rows)).split(";")
 
     def create_edges(self, kind: str, rows: str) -> None:
         JClass("com.arcadedb.python.EdgeBatcher").newEdgesJson(self._bulk(), kind, rows)
@@ -140,12 +159,12 @@ def _from_json(text: str) -> Any:
 def serve() -> None:
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # Java logs to standard output.
-    calls: queue.SimpleQueue[tuple[str, tuple]] = queue.SimpleQueue()
+    calls: queue.SimpleQueue[tuple[str, tuple, bool]] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(sys.stdin.buffer, calls), daemon=True).start()
     _start_java()
     database = Database()
     while True:
-        method, arguments = calls.get()
+        method, arguments, answered = calls.get()
         try:
             result = getattr(database, method)(*arguments)
         except jpype.JException as error:
@@ -154,8 +173,9 @@ def serve() -> None:
             result = NewskgError("The query cuts a character, such as an emoji, in half.")
         except NewskgError as error:
             result = error
-        pickle.dump(result, replies)
-        replies.flush()
+        if answered:
+            pickle.dump(result, replies)
+            replies.flush()
 
 
 def _listen(requests: BinaryIO, calls: queue.SimpleQueue) -> None:

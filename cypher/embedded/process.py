@@ -85,6 +85,13 @@ class Engine:
             with suppress(BrokenPipeError):
                 stream.close()
 
+    def send(self, method: str, *arguments: Any) -> None:
+        """Start a method without waiting for it. Its result or error is dropped."""
+        assert self._process.stdin is not None
+        with suppress(BrokenPipeError):
+            pickle.dump((method, arguments, False), self._process.stdin)
+            self._process.stdin.flush()
+
     def call(self, method: str, *arguments: Any, allowed: Allowance | None = None) -> Any:
         """The method's result. Past what is `allowed`: a kill, and TimeoutError or MemoryError."""
         requests, replies = self._process.stdin, self._process.stdout
@@ -92,7 +99,7 @@ class Engine:
         assert replies is not None
         with self._watched(allowed) as breaches:
             try:
-                pickle.dump((method, arguments), requests)
+                pickle.dump((method, arguments, True), requests)
                 requests.flush()
                 result = pickle.load(replies)
             except (EOFError, BrokenPipeError, pickle.UnpicklingError):

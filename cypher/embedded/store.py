@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from cypher.embedded.process import Allowance, Engine
 from cypher.state import GraphState
+from cypher.statements import statement
 from cypher.store import GraphStore
 from cypher.values import Rows
 from newsdata.errors import NewskgError, Unavailable
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 DATABASE = "database"
 STATE = "state.json"
+REHEARSED = ("put_nodes", "update_edges", "delete_edges", "node_addresses")
 
 
 class EmbeddedStore(GraphStore):
@@ -37,7 +39,12 @@ class EmbeddedStore(GraphStore):
             engine.release()
 
     def warm_up(self) -> None:
-        self._engine = self._engine or Engine.take()
+        self.close()
+        self._engine = Engine.take()
+        if version := current_version(self.folder):
+            name = ("Any",)
+            texts = [statement(text, type=name, labels=name, others=name) for text in REHEARSED]
+            self._engine.send("rehearse", str(version / DATABASE), texts)
 
     def state(self) -> GraphState:
         while version := current_version(self.folder):

@@ -19,6 +19,7 @@ from cypher.writing import ENDS, Labels, Writer
 from newsdata.files import current_version, new_version, replacing
 
 ADDRESSES = pl.Schema({"_key": pl.String(), "address": pl.String()})
+TYPES = {pl.String: "STRING", pl.Datetime: "DATETIME_MICROS"}
 
 
 class EmbeddedWriter(Writer):
@@ -42,7 +43,7 @@ class EmbeddedWriter(Writer):
         self._cleanup = cleanup
         self._current = current_version(folder) if state.finished else None
         self._draft: tuple[Path, Engine] | None = None
-        self._declared: set[str] = set()
+        self._declared: set[tuple[str, ...]] = set()
         self._addresses = ADDRESSES.to_frame()
 
     def start_afresh(self) -> None:
@@ -72,19 +73,20 @@ class EmbeddedWriter(Writer):
 
     def _create_nodes(self, labels: Labels, others: Labels, rows: pl.DataFrame) -> None:
         _, engine = self._copy()
-        self._declare("VERTEX", OUR_LABEL, rows.schema)
+        self._declare("Vertex", OUR_LABEL, rows.schema)
         kind = engine.call("define_labels", [OUR_LABEL, *labels])
         for part in _without_nulls(rows):
-            engine.call("create_nodes", kind, part.write_json())
+            addresses = pl.Series(engine.call("create_nodes", kind, part.write_json()))
+            self._addresses = pl.concat([self._addresses, part.select("_key", address=addresses)])
 
     def _create_edges(self, kind: str, rows: pl.DataFrame) -> None:
         _, engine = self._copy()
-        ends = pl.concat([rows[end] for end in ENDS]).unique()
-        if keys := ends.filter(~ends.is_in(self._addresses["_key"].implode())).to_list():
+        ends = pl.concat([rows[end] for end in ENDS]).unique().to_frame("_key")
+        if keys := ends.join(self._addresses, on="_key", how="anti")["_key"].to_list():
             found = read_frames(engine, statement("node_addresses"), ADDRESSES, keys=keys)
-            self._addresses = pl.concat([self._addresses, *found]).sort("_key")
-        known, addresses = self._addresses
-        self._declare("EDGE", kind, rows.drop(ENDS).schema)
+            self._addresses = pl.concat([self._addresses, *found])
+        known, addresses = ends.join(self._addresses, on="_key").sort("_key")
+        self._declare("Edge", kind, rows.drop(ENDS).schema)
         rows = rows.drop(ENDS).with_columns(
             _src=addresses.gather(known.search_sorted(rows["source"])),
             _dst=addresses.gather(known.search_sorted(rows["target"])),
@@ -94,17 +96,10 @@ class EmbeddedWriter(Writer):
 
     def _declare(self, family: str, kind: str, columns: Mapping[str, pl.DataType]) -> None:
         """Rows travel as JSON, so only a declared type tells a time from text."""
-        _, engine = self._copy()
-        name = f"`{checked(kind)}`"
-        commands = [f"CREATE {family} TYPE {name} IF NOT EXISTS"]
-        for column, dtype in columns.items():
-            declared = {pl.String: "STRING", pl.Datetime: "DATETIME_MICROS"}.get(type(dtype))
-            if declared:
-                commands.append(f"CREATE PROPERTY {name}.`{column}` IF NOT EXISTS {declared}")
-        for command in commands:
-            if command not in self._declared:
-                engine.call("define", "sql", command)
-                self._declared.add(command)
+        if (kind, *columns) not in self._declared:
+            types = {name: TYPES[type(t)] for name, t in columns.items() if type(t) in TYPES}
+            self._copy()[1].call("declare", family, checked(kind), types)
+            self._declared.add((kind, *columns))
 
     def _copy(self) -> tuple[Path, Engine]:
         if self._draft is None:
@@ -116,9 +111,9 @@ class EmbeddedWriter(Writer):
                 shutil.copytree(self._current / DATABASE, version / DATABASE)
             engine.call("open", str(version / DATABASE), True)
             if not self._current:
-                self._declare("VERTEX", OUR_LABEL, {"_key": pl.String(), "id": pl.String()})
+                self._declare("Vertex", OUR_LABEL, {"_key": pl.String(), "id": pl.String()})
                 for text in statement("embedded_schema").split(";"):
-                    engine.call("define", "opencypher", text)
+                    engine.call("define", text)
                 # The node that holds the state on Neo4j, so that both stores count the same.
                 engine.call("write", statement("write_state"), "[]", {"state": STATE})
         return self._draft
