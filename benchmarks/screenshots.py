@@ -6,6 +6,7 @@ python -m benchmarks.screenshots WORKSPACE
 import argparse
 import secrets
 import shutil
+import sys
 from io import BytesIO
 from pathlib import Path
 
@@ -28,6 +29,9 @@ ENTITY = "Qantas"
 
 def save(page: Page, name: str) -> None:
     page.wait_for_load_state("networkidle")
+    status = page.evaluate("performance.getEntriesByType('navigation')[0].responseStatus")
+    if status != 200:
+        sys.exit(f"{page.url} answered {status}, so {name}.png is left as it was.")
     picture = Image.open(BytesIO(page.screenshot())).convert("RGB")
     picture.save(IMAGES / f"{name}.png", optimize=True)
 

@@ -125,9 +125,9 @@ class Follower:
     def _build(self) -> None:
         from kg_build.built import current_inputs
         from kg_build.record import last_record
-        from newskg.graph import Graph
+        from newskg.removal import build_and_erase
 
         record, catalogue = last_record(self._layout), self._layout.catalogue
         if catalogue.count() and (record is None or record.changes(current_inputs(self._layout))):
-            built = Graph(self._layout).build()
+            built = build_and_erase(self._layout, analytics=False)
             log.info("The graph has %s articles.", f"{built.articles:,}")

@@ -25,8 +25,9 @@ from newskg.stores import ENTITY_ID
 from recommend.behaviour.activity import Activity
 from recommend.feed import Recommendation, Request, lists, pipeline
 from recommend.feed.edition import Edition
-from recommend.feed.health import DAY, Health, health
+from recommend.feed.health import Health, health
 from recommend.feed.readers import Reader
+from recommend.feed.timeline import DAY
 from recommend.feed.topics import Topic
 
 # Threads that work on feeds at once, and so the most readers that share one call of the model.

@@ -8,8 +8,8 @@ import numpy as np
 
 from recommend.behaviour.impressions import HOUR, Impressions
 from recommend.feed.edition import CURRENT_HOURS, FEWEST_CURRENT, Edition
+from recommend.feed.timeline import DAY
 
-DAY = 24 * HOUR
 BY_THE_HOUR_UP_TO = 2 * DAY
 HEAD = 0.1
 

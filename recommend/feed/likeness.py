@@ -7,6 +7,7 @@ from scipy import sparse
 
 from recommend.behaviour.impressions import HOUR
 from recommend.feed.edition import Edition
+from recommend.feed.timeline import DAY
 
 # Cosines of words from which two articles tell one story: alone, and if they are about the same
 # entities too. From the last, one is a light rewrite of the other.
@@ -60,7 +61,7 @@ class Comparer:
         # One template filled with other names, such as two towns' forecasts, is not one story.
         if not names and self._archive.named[one] and self._archive.named[other]:
             return False
-        days = float(self._dates[other] - self._dates[one]) / 86_400
+        days = float(self._dates[other] - self._dates[one]) / DAY
         least = SAME_STORY_AND_NAMES if names >= SAME_NAMES else SAME_STORY
         return float(words) * 0.5 ** ((days / HALVED_AFTER_DAYS) ** 2) >= least
 

@@ -13,6 +13,7 @@ from recommend.feed.reasons import ALIKE, Evidence, Reasons
 from recommend.feed.recall import NEIGHBOUR_WEIGHT, best_of
 from recommend.feed.request import Recommendation, Request
 from recommend.feed.texts import summed
+from recommend.feed.timeline import DAY
 from recommend.feed.wording import Writer, counted
 
 CANDIDATES_A_PLACE = 10
@@ -32,7 +33,7 @@ def related(edition: Edition, article: int, k: int, gone: np.ndarray) -> list[Re
     scores = 0.6 * words + 0.4 * np.minimum(archive.subjects @ interest, 1)
     other = (archive.originals != archive.originals[article]) & (words < REWRITE)
     scores *= edition.out & other & (scores >= LEAST_RELATED)
-    scores /= 1 + np.abs(edition.dates - edition.dates[article]) / (RELATED_DAYS * 86_400)
+    scores /= 1 + np.abs(edition.dates - edition.dates[article]) / (RELATED_DAYS * DAY)
     scores[gone] = 0
     best = best_of(scores, CANDIDATES_A_PLACE * k)
     best = np.delete(best, Comparer(edition, best)(article).twins)

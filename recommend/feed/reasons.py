@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from recommend.behaviour.impressions import HOUR
-from recommend.feed.edition import TREND_HOURS, Edition
+from recommend.feed.edition import CURRENT_HOURS, TREND_HOURS, Edition
 from recommend.feed.paths import GraphPath, PathFinder
 from recommend.feed.recall import Candidates
 from recommend.feed.rerank import Pick
@@ -26,7 +26,6 @@ FEWEST_TRENDING, FEWEST_WORTH_TELLING = 3, 5
 # With fewer, a reason would give away what one other person has read.
 FEWEST_READERS_IN_COMMON = 3
 OFTEN = 3
-ARCHIVE_HOURS = 7 * 24
 
 
 @dataclass(frozen=True)
@@ -167,7 +166,7 @@ class Reasons:
         name = self._section(article)
         if name and len(self._read) >= OFTEN and categories[article] not in categories[self._read]:
             return Evidence("different", {"name": name})
-        old = edition.dates[article] < edition.shelf.newest - ARCHIVE_HOURS * HOUR
+        old = edition.dates[article] < edition.shelf.newest - CURRENT_HOURS * HOUR
         return Evidence("archive" if old else "other", {"filed": self._filed(article)})
 
     def _section(self, article: int) -> str | None:

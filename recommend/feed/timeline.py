@@ -12,7 +12,8 @@ from recommend.behaviour.impressions import HOUR
 from recommend.corpus import seconds
 from recommend.newsroom import Newsroom
 
-LONGEST_SILENCE = 48 * HOUR
+DAY = 24 * HOUR
+LONGEST_SILENCE = 2 * DAY
 
 
 @dataclass(frozen=True)

@@ -181,12 +181,15 @@ def test_odd_input_is_never_a_fault(client, at, text):
     assert client.get(f"/explore/entities/{text.replace('/', '')}/").status_code == 404
 
 
-def test_a_workspace_with_no_graph_tells_only_staff_why(client, staff, tmp_path, monkeypatch):
+def test_a_workspace_with_no_graph_tells_only_staff_why(
+    client, staff, tmp_path, monkeypatch, caplog
+):
     unbuilt = Workspace(tmp_path)
     unbuilt.layout.create()
     monkeypatch.setattr("newskg.web.explorer.views.workspace", lambda: unbuilt)
     response = client.get("/explore/")
     assert (response.status_code, "newskg build" in response.text) == (503, False)
+    assert "newskg build" in caplog.text
     client.force_login(staff)
     assert "newskg build" in client.get("/explore/").text
 

@@ -1,5 +1,6 @@
 """What every view of the explorer starts from."""
 
+import logging
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
@@ -10,6 +11,8 @@ from django.shortcuts import render
 from newsdata.errors import NewskgError, NotFound
 from newskg.web.explorer.claims import Row, Viewer
 from newskg.web.runtime import workspace
+
+log = logging.getLogger(__name__)
 
 
 def exploring(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
@@ -22,6 +25,7 @@ def exploring(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
         except NotFound:
             raise Http404 from None
         except NewskgError as error:
+            log.error("The explorer cannot answer: %s", error)
             response = render(request, "explorer/unavailable.html", {"error": error}, status=503)
             response["Retry-After"] = "5"
             return response
