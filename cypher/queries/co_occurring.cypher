@@ -12,9 +12,9 @@ CALL (e) {
   WHERE c._digest IS NOT NULL
   RETURN other, c.count AS sentences, 0 AS shared
   UNION ALL
-  MATCH (e)<-[m:MENTIONS]-(:Article)-[n:MENTIONS]->(other:Entity)
+  MATCH (e)<-[m:MENTIONS]-(:Article)-[n:MENTIONS]->(other)
   WHERE m._digest IS NOT NULL AND n._digest IS NOT NULL
-  RETURN other, 0 AS sentences, 1 AS shared
+  RETURN other, 0 AS sentences, count(*) AS shared
 }
 WITH total, e.articles AS own, other, sum(sentences) AS sentences, sum(shared) AS articles
 WHERE sentences > 0 AND sentences >= $min_sentences AND articles > 0

@@ -3,8 +3,13 @@
 // $to (entity): a name or an id.
 // $relation (text = null): only this type, such as WORKS_FOR.
 // $limit (integer = 50): the most rows.
-MATCH (one:Newskg {id: $from})
-WHERE one:Entity
+UNWIND [$from, $to] AS id
+MATCH (one:Newskg {_key: 'Entity:' + id})
+
+// From the less mentioned end, since the other may be a hub.
+WITH one
+ORDER BY one.articles
+LIMIT 1
 MATCH (one)<-[:SUBJECT|OBJECT]-(f:Fact)
 WHERE $relation IS NULL OR f.relation = toUpper($relation)
 WITH DISTINCT f

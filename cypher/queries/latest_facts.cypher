@@ -1,8 +1,9 @@
 // The typed facts of the latest articles, the surest of each article first.
 // $articles (integer = 100): how many articles to look through.
 // $limit (integer = 50): the most rows.
-MATCH (a:Article)
-WHERE a:Newskg AND a.dated_at <= datetime() AND a.duplicate_of IS NULL
+MATCH (a:Article:Newskg)
+USING INDEX a:Newskg(dated_at)
+WHERE a.dated_at <= datetime() AND a.duplicate_of IS NULL
   AND EXISTS { (a)-[:STATES]->() }
 WITH a
 ORDER BY a.dated_at DESC, a.id

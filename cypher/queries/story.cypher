@@ -3,9 +3,9 @@
 // $limit (integer = 100): the most rows.
 MATCH (a:Newskg {id: $article})
 WHERE a:Article
+WITH a.story AS story, coalesce(a.duplicate_of, a.id) AS original
 MATCH (other:Article)
-WHERE other:Newskg AND (other.story = a.story
-   OR coalesce(other.duplicate_of, other.id) = coalesce(a.duplicate_of, a.id))
+WHERE other:Newskg AND (other.story = story OR coalesce(other.duplicate_of, other.id) = original)
 RETURN other.published_at AS published_at, other.id AS article_id, other.title AS title,
        other.duplicate_of AS duplicate_of
 ORDER BY other.dated_at, article_id

@@ -4,14 +4,22 @@
 // $at (time = null): where the recent window ends; by default, at the latest article.
 // $type (type = null): only this type, such as Person.
 // $limit (integer = 20): the most rows.
-MATCH (a:Article)
-WHERE a:Newskg AND a.dated_at <= datetime()
-WITH max(a.dated_at) AS latest
+MATCH (a:Article:Newskg)
+USING INDEX a:Newskg(dated_at)
+WHERE a.dated_at <= datetime()
+WITH a.dated_at AS latest
+ORDER BY latest DESC
+LIMIT 1
 WITH coalesce($at, latest) AS finish
 WITH finish, finish.epochSeconds - $days * 86400 AS turn
-MATCH (a:Article)
-WHERE a:Newskg AND a.duplicate_of IS NULL AND a.dated_at <= finish
-  AND a.dated_at.epochSeconds > turn - $earlier_days * 86400
+WITH finish, turn, toInteger(floor(turn - $earlier_days * 86400)) + 1 AS first
+
+// An index needs the bound as a time, and none lies before the year 1.
+WITH finish, turn,
+     datetime({epochSeconds: CASE WHEN first < -62135596800 THEN -62135596800 ELSE first END}) AS start
+MATCH (a:Article:Newskg)
+USING INDEX a:Newskg(dated_at)
+WHERE a.dated_at >= start AND a.dated_at <= finish AND a.duplicate_of IS NULL
 WITH a, CASE WHEN a.dated_at.epochSeconds > turn THEN 1 ELSE 0 END AS is_recent
 WITH collect({article: a, is_recent: is_recent}) AS window,
      sum(is_recent) AS all_recent, sum(1 - is_recent) AS all_earlier
