@@ -18,7 +18,7 @@ def run_locally(texts: Texts) -> Iterator[pl.DataFrame]:
     """The results of the jobs, as they finish."""
     workers = _count_workers(texts)
     # A new process starts sooner than this one would import spaCy, since it can leave torch out.
-    if workers == 1 and "spacy" in sys.modules:
+    if texts.settings.workers == 1 or (workers == 1 and "spacy" in sys.modules):
         parser = Parser()
         while jobs := texts.take(1, workers):
             yield from map(parser, jobs)
