@@ -252,7 +252,8 @@ class Graph:
 
 def _describe(root: Path, ids: list[str]) -> dict[str, Row]:
     """For results that give entities by id. It holds no store, so that they can be pickled."""
-    layout, known = Layout(root), {}
+    layout = Layout(root)
+    known: dict[str, Row] = {}
     step = layout.settings.graph.query_rows
     for start in range(0, len(ids), step):
         known |= Graph(layout).many(ids[start : start + step], scheduled=True)

@@ -28,7 +28,7 @@ def of_claims(claims: Iterable[Claim], *entities: Row) -> str:
     return json.dumps({"nodes": drawn, "lines": list(lines.values())})
 
 
-def of_result(rows: Results[Row]) -> tuple[str | None, int]:
+def of_result(rows: Results[dict[str, Any]]) -> tuple[str | None, int]:
     """A query's nodes, relationships and paths, if it has any, and how many nodes are left out.
 
     The shipped queries give edges as columns, and those are drawn too.

@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import chain
@@ -39,9 +39,9 @@ class Overview:
 
 class Scans(NamedTuple):
     rising: list[Row]
-    covered: dict[str, list[Row]]
-    latest: list[Row]
-    among: list[Row]
+    covered: Mapping[str, Sequence[Row]]
+    latest: Sequence[Row]
+    among: Sequence[Row]
 
 
 class Scanner:
