@@ -70,20 +70,24 @@ def _join() -> tuple["Team", list[dict[str, Any]]]:
 
     from recommend.neural.team import Team
 
-    dist.init_process_group("gloo")
+    store, rank, size = next(dist.rendezvous("env://"))
+    # torchrun keeps its store when it restarts workers, with the dead ones' addresses in it.
+    attempt = store.add(f"newskg/{size}/joins/{rank}", 1)
+    store = dist.PrefixStore(f"newskg/{size}/{attempt}", store)
+    dist.init_process_group("gloo", store=store, rank=rank, world_size=size)
     local = int(os.environ["LOCAL_RANK"])
     own = {
         "versions": f"newskg {version('newskg')} and torch {torch.__version__.partition('+')[0]}",
         "gpu": torch.cuda.is_available() and local < torch.cuda.device_count(),
     }
-    workers = [own] * dist.get_world_size()
+    workers = [own] * size
     dist.all_gather_object(workers, own)
     orders, gpus = dist.new_group(timeout=PATIENCE), None
     if all(worker["gpu"] for worker in workers):
         # From here on, plain `cuda` is this worker's own GPU.
         torch.cuda.set_device(local)
         gpus = dist.new_group(backend="nccl")
-    return Team(dist.get_rank(), len(workers), orders, gpus), workers
+    return Team(rank, size, orders, gpus), workers
 
 
 def _check(workers: list[dict[str, Any]], device: str) -> None:
