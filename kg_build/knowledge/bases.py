@@ -52,6 +52,11 @@ def stored_bases(folder: Path) -> dict[Path, Base]:
     return {path: _describe(path) for path in sorted(folder.glob("*.parquet"))}
 
 
+def scan(files: Path | list[Path]) -> pl.LazyFrame:
+    """Their paths are taken as they are, whatever `*` or `=` a workspace's may hold."""
+    return pl.scan_parquet(files, glob=False, hive_partitioning=False)
+
+
 def list_bases(folder: Path) -> list[Base]:
     """The bases that have been imported into a folder."""
     return list(stored_bases(folder).values())

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from kg_build.knowledge.bases import Base, stored_bases
+from kg_build.knowledge.bases import Base, scan, stored_bases
 from kg_build.knowledge.names import tidy
 from kg_build.knowledge.vocabulary import (
     LABELS,
@@ -78,9 +78,7 @@ class Knowledge:
 
     def scan(self, roles: Iterable[Role], column: str, values: Collection[str]) -> pl.LazyFrame:
         """The triples of some roles that have one of the values in a column."""
-        wanted = pl.Series(list(values), dtype=pl.String).implode()
-        has_role = pl.any_horizontal(pl.col("role") == role.value for role in roles)
-        return self._triples.filter(has_role, pl.col(column).is_in(wanted))
+        return self._triples.filter(_has_role(roles), among(column, values))
 
     def named(
         self, keys: Collection[str], spellings: list[pl.Expr], most: int | None
@@ -90,14 +88,12 @@ class Knowledge:
         Each of `spellings` derives a key from a stored name's. A key that more than `most` names
         spell is left out.
         """
-        role, wanted = pl.col("role"), pl.Series(list(keys), dtype=pl.String).implode()
-        names = self._triples.filter(pl.any_horizontal(role == r.value for r in NAME_ROLES))
-        spelled = names.filter(self._readable()).select(
+        spelled = self._triples.filter(_has_role(NAME_ROLES), self._readable()).select(
             pl.concat_list(spellings).alias("key"), "subject", "role", "object"
         )
-        rows = spelled.explode("key").filter(pl.col("key").is_in(wanted))
+        rows = spelled.explode("key").filter(among("key", keys))
         if most:
-            bearers = rows.filter(role == Role.LABEL).group_by("key").len()
+            bearers = rows.filter(_has_role([Role.LABEL])).group_by("key").len()
             rows = rows.join(bearers.filter(pl.col("len") <= most), on="key", how="semi")
         return collect(rows)
 
@@ -204,10 +200,7 @@ def open_knowledge(
     """The bases in a folder, less what this workspace itself exported; None if there are none."""
     if not (bases := stored_bases(folder)):
         return None
-    triples = pl.concat(
-        pl.scan_parquet(path, glob=False, hive_partitioning=False).with_columns(base=number)
-        for number, path in enumerate(bases)
-    )
+    triples = pl.concat(scan(path).with_columns(base=number) for number, path in enumerate(bases))
     if workspace_id:
         own = pl.col("subject").str.starts_with(workspace_namespace(workspace_id))
         triples = triples.filter(~own)
@@ -217,6 +210,15 @@ def open_knowledge(
 def collect(rows: pl.LazyFrame) -> pl.DataFrame:
     """The distinct rows, in an order that does not depend on the files'."""
     return rows.unique().sort(pl.all()).collect(engine="streaming")
+
+
+def among(column: str, values: Collection[str]) -> pl.Expr:
+    return pl.col(column).is_in(pl.Series(list(values), dtype=pl.String).implode())
+
+
+def _has_role(roles: Iterable[Role]) -> pl.Expr:
+    # Equalities, which a Parquet file's statistics can answer for a whole row group.
+    return pl.any_horizontal(pl.col("role") == role.value for role in roles)
 
 
 def _tags(language: str) -> list[str]:

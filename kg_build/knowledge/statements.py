@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from kg_build.knowledge.kinds import is_thing, type_of
-from kg_build.knowledge.lookup import Knowledge, Subject, collect
+from kg_build.knowledge.lookup import Knowledge, Subject, among, collect
 from kg_build.knowledge.properties import BY_SUBJECT_TYPE, TYPED, is_statement, meaning
 from kg_build.knowledge.vocabulary import RDF, TERMS, WD, WDT, Role, standard
 from kg_build.tables import ENTITIES, RELATIONS
@@ -67,7 +67,6 @@ def _entity_ids(entities: pl.DataFrame, knowledge: Knowledge) -> dict[str, list[
 
 
 def _statements(nodes: Collection[str], knowledge: Knowledge) -> list[Statement]:
-    mentioned = pl.Series(list(nodes), dtype=pl.String).implode()
     records = _exported_relations(nodes, knowledge)
     found = []
     for near, far in ("subject", "object"), ("object", "subject"):
@@ -75,13 +74,13 @@ def _statements(nodes: Collection[str], knowledge: Knowledge) -> list[Statement]
         links = links.select(*Statement._fields[:4], confidence=pl.lit(1.0))
         # A record stands in for the plain triple beside it, which lacks its confidence.
         links = links.join(records.lazy(), on=Statement._fields[:3], how="anti")
-        asserted = records.filter(pl.col("origin") != "inferred", pl.col(near).is_in(mentioned))
+        asserted = records.filter(pl.col("origin") != "inferred", among(near, nodes))
         links = pl.concat([links, asserted.lazy().select(Statement._fields)])
 
         fans = links.group_by(near, "predicate").agg(size=pl.col(far).n_unique())
         fans = fans.filter(pl.col("size") <= _most_far_ends(near))
         small = links.join(fans, on=(near, "predicate"), how="semi")
-        found += [collect(small), collect(links.filter(pl.col(far).is_in(mentioned)))]
+        found += [collect(small), collect(links.filter(among(far, nodes)))]
     return [
         Statement(subject, standard(predicate), *rest)
         for subject, predicate, *rest in pl.concat(found).unique().iter_rows()

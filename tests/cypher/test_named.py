@@ -9,6 +9,7 @@ import pytest
 from cypher import guard, named_queries
 from newsdata.errors import NewskgError
 from tests.cypher.sample import ODD_NAMES, day
+from tests.newskg.manual.blocks import ROOT, blocks_of
 
 
 def pick(rows, *columns):
@@ -264,7 +265,8 @@ def test_the_manual_lists_every_query_with_its_parameters(pytestconfig):
         assert re.search(rf"\| `{query.name}` \|.*\| {re.escape(listed)} \|", manual), query.name
 
 
-def test_the_cookbook_finds_something(store, pytestconfig):
-    manual = (pytestconfig.rootpath / "docs" / "graph.md").read_text(encoding="utf-8")
-    recipes = re.findall(r"```cypher\n(.*?)```", manual, re.DOTALL)
-    assert [len(store.query(recipe)) for recipe in recipes] == [1, 2, 2, 1]
+def test_the_cookbook_finds_the_same_in_either_store(store):
+    recipes = [b.code for b in blocks_of(ROOT / "docs" / "graph.md") if b.language == "cypher"]
+    names = {"name": "Ada Quill", "other": "Tom Quill", "who": "ada"}
+    found = [len(store.query(recipe, names)) for recipe in recipes]
+    assert found == [1, 2, 4, 0, 0, 0, 2, 2, 0, 1, 2]

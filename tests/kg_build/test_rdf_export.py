@@ -71,15 +71,6 @@ def test_sparql_follows_a_relation_to_its_sentence_and_article(tmp_path, extensi
     ]
 
 
-def test_the_manuals_query_finds_the_sentence(tmp_path):
-    manual = (Path(__file__).parents[2] / "docs" / "exports.md").read_text(encoding="utf-8")
-    query = manual.split("```sparql")[1].split("```")[0]
-    rows = exported(sample_graph(), tmp_path / "graph.ttl").query(query)
-    assert [tuple(map(str, row)) for row in rows] == [
-        ("Ada Quill", "Norvik", "Ada Quill works for Norvik.")
-    ]
-
-
 def test_only_what_is_stated_and_current_is_a_plain_triple(tmp_path):
     rdf = exported(sample_graph(), tmp_path / "graph.ttl")
     names = {subject: str(name) for subject, name in rdf.subject_objects(SCHEMA.name)}

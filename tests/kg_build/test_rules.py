@@ -22,11 +22,6 @@ def test_a_file_as_people_type_it_is_read(tmp_path: Path) -> None:
     assert rules.relations["BACKS"].verbs == ["invest in"]
 
 
-def test_the_example_in_the_docs_is_valid(tmp_path: Path) -> None:
-    page = (Path(__file__).parents[2] / "docs" / "relations.md").read_text(encoding="utf-8")
-    assert "SUPPLIES" in read(tmp_path, page.split("```toml")[1].split("```")[0]).relations
-
-
 @pytest.mark.parametrize(
     ("text", "message"),
     [

@@ -13,7 +13,7 @@ from typing import Literal
 import polars as pl
 from filelock import FileLock
 
-from kg_build.knowledge.bases import Base, stored_bases
+from kg_build.knowledge.bases import Base, scan, stored_bases
 from kg_build.knowledge.importing.sources import read_triples
 from kg_build.knowledge.importing.triple_writer import TripleWriter
 from kg_build.knowledge.vocabulary import Role, workspace_namespace
@@ -113,7 +113,7 @@ def _older_version(
 ) -> tuple[Path | None, int]:
     """The stored base that these triples replace, if any, and how many of its triples they lack."""
     for at in [in_place] if in_place else namesakes:
-        old = _hashes(pl.scan_parquet(at, glob=False, hive_partitioning=False))
+        old = _hashes(scan(at))
         lost = _length(old.join(_hashes(triples), on="hash", how="anti"))
         if in_place or 1 - lost / namesakes[at].triples > SHARE_OF_A_NEW_VERSION:
             return at, lost

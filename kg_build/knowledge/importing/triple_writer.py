@@ -5,7 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
-from kg_build.knowledge.bases import TRIPLES
+from kg_build.knowledge.bases import TRIPLES, scan
 from kg_build.knowledge.names import lookup_key
 from kg_build.knowledge.vocabulary import (
     NAME_ROLES,
@@ -72,9 +72,7 @@ class TripleWriter:
 
     def _scan(self) -> pl.LazyFrame:
         parts = [part for of_role in self._parts.values() for part in of_role]
-        if not parts:
-            return TRIPLES.to_frame().lazy()
-        return pl.scan_parquet(parts, glob=False, hive_partitioning=False)
+        return scan(parts) if parts else TRIPLES.to_frame().lazy()
 
 
 def _role_and_key(predicate: str, value: str, is_literal: bool) -> tuple[Role, str | None]:

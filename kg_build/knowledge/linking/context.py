@@ -12,7 +12,7 @@ from kg_build.knowledge.linking.countries import Whereabouts, capitalised_phrase
 from kg_build.knowledge.linking.groups import Group
 from kg_build.knowledge.linking.place_ranks import rank_support
 from kg_build.knowledge.linking.profiles import Profile
-from kg_build.knowledge.lookup import Knowledge, Subject, collect
+from kg_build.knowledge.lookup import Knowledge, Subject, among, collect
 from kg_build.knowledge.properties import UNINFORMATIVE
 from kg_build.knowledge.vocabulary import Role
 
@@ -118,7 +118,7 @@ def _neighbours(
     anchor_at = {node: anchor.iri for anchor in anchors for node in anchor.members}
     nodes = subject_at.keys() | anchor_at.keys()
     links = knowledge.scan([Role.LINK], "subject", nodes).filter(
-        pl.col("object").is_in(pl.Series(list(nodes), dtype=pl.String).implode()),
+        among("object", nodes),
         ~pl.col("predicate").is_in(list(UNINFORMATIVE)),
     )
     neighbours = defaultdict(set)
