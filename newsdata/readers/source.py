@@ -149,8 +149,12 @@ class Files:
 
 
 def on_disk(path: Path, name: str) -> Source:
-    absolute, opener = PurePosixPath(path.as_posix()), partial(open, path, "rb")
+    absolute, opener = PurePosixPath(path.as_posix()), partial(_open_file, path)
     return Source(name, absolute, PurePosixPath(path.name), opener, path.stat().st_size)
+
+
+def _open_file(path: Path) -> IO[bytes]:
+    return path.open("rb")
 
 
 def alone(path: PurePosixPath) -> None:

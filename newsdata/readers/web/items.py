@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 from urllib.parse import urlsplit
 
 import polars as pl
@@ -39,7 +40,7 @@ class Item:
 
 
 def read_items(file: str, items: list[Item], options: ReadOptions) -> Iterator[Part]:
-    cells = [
+    cells: list[dict[str, Any]] = [
         vars(item) | {"id": name, "language": language_code(item.language)}
         for item, name in zip(items, _ids(items), strict=True)
     ]
