@@ -26,7 +26,7 @@ from kg_build.tables import GraphTables
 from newsdata.layout import Layout
 from newsdata.settings import GraphSettings
 
-WARM_LOADS, MEASURED_LOADS = 3, 3
+WARM_LOADS, MEASURED_LOADS = 4, 3
 WARM_EVERY = 4
 
 Statement = tuple[str, dict[str, Any]]
@@ -34,6 +34,8 @@ Statement = tuple[str, dict[str, Any]]
 
 def measure(bench: Bench) -> Iterator[Figure]:
     graph = GraphTables.read(Built(Layout(bench.graph_workspace)).folder)
+    if bench.scale < 1:
+        graph = _part(graph, bench.scaled(len(graph.articles)))
     workspace = bench.folder("neo4j")
     try:
         server = private.start(workspace)
@@ -45,7 +47,7 @@ def measure(bench: Bench) -> Iterator[Figure]:
             loads = [_ours(graph, store, session) for _ in range(WARM_LOADS + MEASURED_LOADS)]
             written = _contents(session)
             merges = list(_merges(graph))
-            # On the loaded graph every MERGE would match, and compile the wrong paths.
+            # To warm up: every node, and some of the edges.
             _peer(
                 [m for n, m in enumerate(merges) if "key" in m[1] or n % WARM_EVERY == 0], session
             )
@@ -59,6 +61,24 @@ def measure(bench: Bench) -> Iterator[Figure]:
     detail += f"; the server's first load, cold, {loads[0]:.1f} s"
     yield Figure(
         "loading Neo4j", peer / ours, "× the speed of a MERGE a row", "at least", 15, detail
+    )
+
+
+def _part(graph: GraphTables, articles: int) -> GraphTables:
+    """The first articles, and what lies among their entities."""
+    theirs = pl.col("article_id").is_in(graph.articles["id"].head(articles).implode())
+    ids = graph.mentions.filter(theirs)["entity_id"].implode()
+
+    def among(table: pl.DataFrame, *ends: str) -> pl.DataFrame:
+        return table.filter(pl.col(end).is_in(ids) for end in ends)
+
+    return GraphTables(
+        graph.articles.head(articles),
+        among(graph.entities, "id"),
+        graph.mentions.filter(theirs),
+        graph.facts.filter(theirs),
+        among(graph.relations, "subject_id", "object_id"),
+        among(graph.co_occurrences, "source_id", "target_id"),
     )
 
 

@@ -188,7 +188,7 @@ class Neo4jStore(GraphStore):
 
         if importer.suits(self, target):
             return importer.ImportingWriter(self, state, target, ledger, cleanup)
-        return Neo4jWriter(self, state, target, ledger)
+        return Neo4jWriter(self, state, target, ledger, cleanup)
 
 
 def _held(records: Iterator[neo4j.Record], megabytes: int) -> list[list[Any]]:

@@ -2,6 +2,8 @@
 
 import uuid
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import replace
 from datetime import UTC
 from typing import TYPE_CHECKING, Any
@@ -27,17 +29,26 @@ class Neo4jWriter(Writer):
     """
 
     def __init__(
-        self, store: "Neo4jStore", state: GraphState, target: GraphState, ledger: Ledger
+        self,
+        store: "Neo4jStore",
+        state: GraphState,
+        target: GraphState,
+        ledger: Ledger,
+        cleanup: ExitStack,
     ) -> None:
         super().__init__(state, target, ledger)
         self._store = store
         self._claimed = False
+        # The next batch is made while the server writes the last.
+        self._sender = cleanup.enter_context(ThreadPoolExecutor(1))
+        self._sent: Future[None] | None = None
         # An unfinished load may still be writing. Stop it before reading what the store holds.
         if not state.finished:
             self._claim()
         self._retired = self._number(statement("count_retired"))
 
     def finish(self) -> GraphState:
+        self._wait()
         if self._claimed:
             # Filling an index at one go is quicker than keeping it up with each batch.
             self._define("neo4j_indexes")
@@ -80,7 +91,12 @@ class Neo4jWriter(Writer):
     def _change(self, text: str, /, **parameters: Any) -> None:
         if not self._claimed:
             self._claim()
-        self._transact(text, parameters)
+        self._wait()
+        self._sent = self._sender.submit(self._transact, text, parameters)
+
+    def _wait(self) -> None:
+        if self._sent:
+            self._sent.result()
 
     def _define(self, name: str) -> None:
         with self._store.session(neo4j.WRITE_ACCESS) as session:

@@ -57,7 +57,7 @@ class ImportingWriter(Neo4jWriter):
         ledger: Ledger,
         cleanup: ExitStack,
     ) -> None:
-        super().__init__(store, state, target, ledger)
+        super().__init__(store, state, target, ledger, cleanup)
         home = server.home_of(store.workspace)
         for left in home.glob("importing-*"):
             shutil.rmtree(left, ignore_errors=True)
