@@ -1,6 +1,6 @@
 """Load one built graph into both stores, and check that every named query gives the same rows.
 
-    python benchmarks/stores.py WORKSPACE [--show]
+    python -m benchmarks.stores WORKSPACE [--show]
 
 WORKSPACE is only read. The stores, and a private Neo4j, live in a temporary folder. The graph is
 loaded, loaded again, then edited and restored, so the queries also run on updated stores.

@@ -19,8 +19,7 @@ from newsdata.files import drop_old_versions
 if TYPE_CHECKING:
     import polars as pl
 
-    from cypher.ledger import Ledger
-    from cypher.writing import Writer
+    from cypher.writing import Load, Writer
     from newsdata.settings import GraphSettings
 
 log = logging.getLogger(__name__)
@@ -155,6 +154,7 @@ class GraphStore(ABC):
         from filelock import FileLock
 
         from cypher.ledger import open_ledger
+        from cypher.writing import Load
 
         self.folder.mkdir(parents=True, exist_ok=True)
         with FileLock(self.folder / "lock"):
@@ -162,7 +162,7 @@ class GraphStore(ABC):
             state = self.state()
             self.own_state(target.workspace_id or "")
             with open_ledger(self.ledger_folder, state.writer) as ledger, ExitStack() as cleanup:
-                yield (writer := self._writer(state, target, ledger, cleanup))
+                yield (writer := self._writer(Load(state, target, ledger, cleanup)))
                 ledger.close(writer.finish().writer)
 
     def drop_drafts(self) -> None:
@@ -171,9 +171,7 @@ class GraphStore(ABC):
             drop_old_versions(folder)
 
     @abstractmethod
-    def _writer(
-        self, state: GraphState, target: GraphState, ledger: "Ledger", cleanup: ExitStack
-    ) -> "Writer": ...
+    def _writer(self, load: "Load") -> "Writer": ...
 
     @abstractmethod
     def _rows(self, text: str, parameters: dict[str, Any], limit: int, trusted: bool) -> Rows:

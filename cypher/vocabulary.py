@@ -1,15 +1,12 @@
 """The words of Cypher that the guard knows."""
 
+from newsdata.word_sets import words
 
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-OPENINGS = _words("MATCH OPTIONAL WITH UNWIND RETURN CALL")
+OPENINGS = words("MATCH OPTIONAL WITH UNWIND RETURN CALL")
 
 # Words that may stand before a bracket, or after a variable. Those that write are among them:
 # the engines refuse writes themselves, by their own parse.
-KEYWORDS = OPENINGS | _words(
+KEYWORDS = OPENINGS | words(
     """
     ALL AND ANY AS ASC ASCENDING BY CASE CONTAINS CREATE DELETE DESC DESCENDING DETACH DISTINCT ELSE
     END ENDS FILTER FOREACH FROM GROUP GROUPS IN INSERT IS LIMIT MERGE NOT OFFSET OR ORDER PATH
@@ -17,12 +14,12 @@ KEYWORDS = OPENINGS | _words(
     """
 )
 
-PROCEDURES = _words("db.labels db.relationshiptypes db.propertykeys")
+PROCEDURES = words("db.labels db.relationshiptypes db.propertykeys")
 
 _TEMPORAL = ("date", "datetime", "localdatetime", "localtime", "time")
 
 # Cypher 5's built-in functions, but for those about files (`file`, `linenumber`) and databases.
-FUNCTIONS = _words(
+FUNCTIONS = words(
     """
     all any exists isempty none single allshortestpaths shortestpath
     char_length character_length coalesce elementid endnode head id last length nullif properties

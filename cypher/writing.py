@@ -7,6 +7,7 @@ store, so it is right whatever an interrupted load left behind.
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any
 
@@ -38,15 +39,26 @@ class Changes:
         return any(vars(self).values())
 
 
+@dataclass(frozen=True)
+class Load:
+    """What a writer starts from."""
+
+    state: GraphState
+    target: GraphState
+    ledger: Ledger
+    cleanup: ExitStack
+    """It unwinds when the load ends, well or badly, before the new ledger counts."""
+
+
 class Writer(ABC):
     """One load. A subclass says what its store holds, and writes a batch."""
 
     batch_rows = 10_000
 
-    def __init__(self, state: GraphState, target: GraphState, ledger: Ledger) -> None:
+    def __init__(self, load: Load) -> None:
         self.changes = Changes()
-        self._state, self._target, self._ledger = state, target, ledger
-        self._held_types = state.edge_types
+        self._state, self._target, self._ledger = load.state, load.target, load.ledger
+        self._held_types = load.state.edge_types
         self._labels: set[str] = set()
         self._properties: set[str] = set()
 

@@ -12,11 +12,13 @@ import polars as pl
 from kg_build.knowledge import fingerprint
 from kg_build.tables import GraphTables, table_path
 from newsdata.errors import NewskgError
-from newsdata.files import current_version
+from newsdata.files import current_version, read_current
 from newsdata.layout import Layout
 from newsdata.sql.decisions import list_decisions
 
 T = TypeVar("T")
+
+NO_GRAPH = "There is no graph yet. Run `newskg build`."
 
 
 class Built:
@@ -30,7 +32,7 @@ class Built:
         """It lasts while the caller holds the lock of builds."""
         if folder := current_version(self._versions):
             return folder
-        raise NewskgError("There is no graph yet. Run `newskg build`.")
+        raise NewskgError(NO_GRAPH)
 
     @property
     def graph(self) -> GraphTables:
@@ -45,14 +47,10 @@ class Built:
         return self._read(lambda at: work(pl.scan_parquet(table_path(at, name), glob=False)))
 
     def _read(self, read: Callable[[Path], T]) -> T:
-        while True:
-            folder = self.folder
-            try:
-                return read(folder)
-            except FileNotFoundError:
-                # Unless a build that finished just now has replaced this version, it was deleted.
-                if self.folder == folder:
-                    raise NewskgError("There is no graph yet. Run `newskg build`.") from None
+        # In a tuple, since the work may itself give None.
+        if found := read_current(self._versions, lambda folder: (read(folder),)):
+            return found[0]
+        raise NewskgError(NO_GRAPH)
 
 
 def current_inputs(layout: Layout) -> dict[str, str]:

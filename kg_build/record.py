@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from newsdata.files import current_version
+from newsdata.files import read_current
 from newsdata.layout import Layout
 
 FILE_NAME = "build.json"
@@ -36,10 +36,5 @@ class BuildRecord:
 
 
 def last_record(layout: Layout) -> BuildRecord | None:
-    if (folder := current_version(layout.built)) is None:
-        return None
-    try:
-        return BuildRecord(**json.loads((folder / FILE_NAME).read_text(encoding="utf-8")))
-    except FileNotFoundError:
-        # A build that finished just now has replaced this version.
-        return last_record(layout) if current_version(layout.built) != folder else None
+    text = read_current(layout.built, lambda folder: (folder / FILE_NAME).read_bytes())
+    return BuildRecord(**json.loads(text)) if text else None

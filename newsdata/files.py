@@ -5,13 +5,16 @@ import os
 import shutil
 import sys
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
 from platformdirs import user_cache_path
 
 from newsdata.errors import NewskgError, Unavailable
+
+T = TypeVar("T")
 
 POINTER = "CURRENT"
 ID = "[0-9a-f]" * 12
@@ -59,6 +62,17 @@ def current_version(folder: Path) -> Path | None:
         return folder / (folder / POINTER).read_text(encoding="utf-8")
     except FileNotFoundError:
         return None
+
+
+def read_current(folder: Path, read: Callable[[Path], T]) -> T | None:
+    """Read the current version, or the one that replaces it meanwhile. None if there is none."""
+    while version := current_version(folder):
+        try:
+            return read(version)
+        except FileNotFoundError:
+            if current_version(folder) == version:
+                break
+    return None
 
 
 @contextmanager

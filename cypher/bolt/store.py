@@ -5,7 +5,7 @@ import re
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -26,8 +26,7 @@ from newsdata.errors import NewskgError, Unavailable
 if TYPE_CHECKING:
     import polars as pl
 
-    from cypher.ledger import Ledger
-    from cypher.writing import Writer
+    from cypher.writing import Load, Writer
     from newsdata.settings import GraphSettings
 
 CONNECT_SECONDS = 15
@@ -180,15 +179,13 @@ class Neo4jStore(GraphStore):
                 values = map(list, zip(*batch, strict=True))
                 yield pl.DataFrame(dict(zip(columns, values, strict=True)), columns)
 
-    def _writer(
-        self, state: GraphState, target: GraphState, ledger: "Ledger", cleanup: ExitStack
-    ) -> "Writer":
+    def _writer(self, load: "Load") -> "Writer":
         from cypher.bolt.writer import Neo4jWriter
         from cypher.private import importer
 
-        if importer.suits(self, target):
-            return importer.ImportingWriter(self, state, target, ledger, cleanup)
-        return Neo4jWriter(self, state, target, ledger, cleanup)
+        if importer.suits(self, load.target):
+            return importer.ImportingWriter(self, load)
+        return Neo4jWriter(self, load)
 
 
 def _held(records: Iterator[neo4j.Record], megabytes: int) -> list[list[Any]]:

@@ -3,7 +3,6 @@
 import uuid
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack
 from dataclasses import replace
 from datetime import UTC
 from typing import TYPE_CHECKING, Any
@@ -11,10 +10,9 @@ from typing import TYPE_CHECKING, Any
 import neo4j
 import polars as pl
 
-from cypher.ledger import Ledger
 from cypher.state import GraphState
 from cypher.statements import statement
-from cypher.writing import ENDS, Labels, Writer
+from cypher.writing import ENDS, Labels, Load, Writer
 from newsdata.errors import NewskgError
 
 if TYPE_CHECKING:
@@ -28,22 +26,15 @@ class Neo4jWriter(Writer):
     stops. Nothing is written twice, not even by a killed load's last transaction.
     """
 
-    def __init__(
-        self,
-        store: "Neo4jStore",
-        state: GraphState,
-        target: GraphState,
-        ledger: Ledger,
-        cleanup: ExitStack,
-    ) -> None:
-        super().__init__(state, target, ledger)
+    def __init__(self, store: "Neo4jStore", load: Load) -> None:
+        super().__init__(load)
         self._store = store
         self._claimed = False
         # The next batch is made while the server writes the last.
-        self._sender = cleanup.enter_context(ThreadPoolExecutor(1))
+        self._sender = load.cleanup.enter_context(ThreadPoolExecutor(1))
         self._sent: Future[None] | None = None
         # An unfinished load may still be writing. Stop it before reading what the store holds.
-        if not state.finished:
+        if not load.state.finished:
             self._claim()
         self._retired = self._number(statement("count_retired"))
 

@@ -5,7 +5,6 @@ makes a new version of the store's folder, and readers follow the pointer to the
 """
 
 from collections.abc import Iterator
-from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,13 +14,12 @@ from cypher.statements import statement
 from cypher.store import GraphStore
 from cypher.values import Rows
 from newsdata.errors import NewskgError, Unavailable
-from newsdata.files import current_version
+from newsdata.files import current_version, read_current
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from cypher.ledger import Ledger
-    from cypher.writing import Writer
+    from cypher.writing import Load, Writer
 
 DATABASE = "database"
 STATE = "state.json"
@@ -47,13 +45,8 @@ class EmbeddedStore(GraphStore):
             self._engine.send("rehearse", str(version / DATABASE), texts)
 
     def state(self) -> GraphState:
-        while version := current_version(self.folder):
-            try:
-                return GraphState.from_json((version / STATE).read_text(encoding="utf-8"))
-            except FileNotFoundError:
-                if version == current_version(self.folder):
-                    break
-        return GraphState()
+        text = read_current(self.folder, lambda version: (version / STATE).read_text("utf-8"))
+        return GraphState.from_json(text)
 
     def _rows(self, text: str, parameters: dict[str, Any], limit: int, trusted: bool) -> Rows:
         allowed = Allowance(self.settings.query_seconds, self.settings.query_megabytes)
@@ -62,13 +55,11 @@ class EmbeddedStore(GraphStore):
     def _frames(self, text: str, columns: "pl.Schema") -> Iterator["pl.DataFrame"]:
         return read_frames(self._reader(), text, columns)
 
-    def _writer(
-        self, state: GraphState, target: GraphState, ledger: "Ledger", cleanup: ExitStack
-    ) -> "Writer":
+    def _writer(self, load: "Load") -> "Writer":
         from cypher.embedded.writer import EmbeddedWriter
 
         self.close()
-        return EmbeddedWriter(self.folder, state, target, ledger, cleanup)
+        return EmbeddedWriter(self.folder, load)
 
     def _reader(self) -> Engine:
         """An engine with the current version open. Open files outlive a build that deletes them."""

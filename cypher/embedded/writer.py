@@ -2,7 +2,6 @@
 
 import shutil
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,11 +10,10 @@ import polars as pl
 
 from cypher.embedded.process import Engine
 from cypher.embedded.store import DATABASE, STATE, read_frames
-from cypher.ledger import Ledger
 from cypher.state import GraphState
 from cypher.statements import checked, statement
 from cypher.values import OUR_LABEL
-from cypher.writing import ENDS, Labels, Writer
+from cypher.writing import ENDS, Labels, Load, Writer
 from newsdata.files import current_version, new_version, replacing
 
 ADDRESSES = pl.Schema({"_key": pl.String(), "address": pl.String()})
@@ -30,18 +28,11 @@ class EmbeddedWriter(Writer):
 
     batch_rows = 20_000
 
-    def __init__(
-        self,
-        folder: Path,
-        state: GraphState,
-        target: GraphState,
-        ledger: Ledger,
-        cleanup: ExitStack,
-    ) -> None:
-        super().__init__(state, target, ledger)
+    def __init__(self, folder: Path, load: Load) -> None:
+        super().__init__(load)
         self._folder = folder
-        self._cleanup = cleanup
-        self._current = current_version(folder) if state.finished else None
+        self._cleanup = load.cleanup
+        self._current = current_version(folder) if load.state.finished else None
         self._draft: tuple[Path, Engine] | None = None
         self._declared: set[tuple[str, ...]] = set()
         self._addresses = ADDRESSES.to_frame()

@@ -6,18 +6,16 @@ then, a killed load has changed nothing.
 
 import shutil
 import uuid
-from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
 import polars as pl
 
 from cypher.bolt.writer import Neo4jWriter
-from cypher.ledger import Ledger
 from cypher.private import java, server
 from cypher.state import GraphState
 from cypher.statements import checked, statement
 from cypher.values import OUR_LABEL
-from cypher.writing import Labels
+from cypher.writing import Labels, Load
 from newsdata import progress
 from newsdata.errors import NewskgError
 from newsdata.files import room_for
@@ -49,15 +47,8 @@ def _is_empty(store: "Neo4jStore") -> bool:
 class ImportingWriter(Neo4jWriter):
     batch_rows = 250_000
 
-    def __init__(
-        self,
-        store: "Neo4jStore",
-        state: GraphState,
-        target: GraphState,
-        ledger: Ledger,
-        cleanup: ExitStack,
-    ) -> None:
-        super().__init__(store, state, target, ledger, cleanup)
+    def __init__(self, store: "Neo4jStore", load: Load) -> None:
+        super().__init__(store, load)
         home = server.home_of(store.workspace)
         for left in home.glob("importing-*"):
             shutil.rmtree(left, ignore_errors=True)
@@ -65,7 +56,7 @@ class ImportingWriter(Neo4jWriter):
         self._folder = home / f"importing-{uuid.uuid4().hex[:12]}"
         (self._folder / "conf").mkdir(parents=True)
         (self._folder / "conf" / "neo4j.conf").write_text("db.tx_log.preallocate=false\n", "utf-8")
-        cleanup.callback(shutil.rmtree, self._folder, ignore_errors=True)
+        load.cleanup.callback(shutil.rmtree, self._folder, ignore_errors=True)
         self._inputs: list[str] = []
 
     def finish(self) -> GraphState:

@@ -49,12 +49,16 @@ def neo4j_workspace(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def neo4j_server(neo4j_workspace) -> Iterator[Neo4j]:
-    try:
-        server = private.start(neo4j_workspace)
-        with neo4j.GraphDatabase.driver(server.uri, auth=("neo4j", server.password())) as driver:
-            yield Neo4j(server.uri, server.password(), driver)
-    finally:
-        private.stop(neo4j_workspace)
+    with pytest.MonkeyPatch.context() as patch:
+        # On tiny graphs, Java's optimising compiler would take more time than the server itself.
+        patch.setenv("JDK_JAVA_OPTIONS", "-XX:TieredStopAtLevel=1")
+        try:
+            server = private.start(neo4j_workspace)
+            login = "neo4j", server.password()
+            with neo4j.GraphDatabase.driver(server.uri, auth=login) as driver:
+                yield Neo4j(server.uri, server.password(), driver)
+        finally:
+            private.stop(neo4j_workspace)
 
 
 @pytest.fixture

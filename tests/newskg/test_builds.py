@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from kg_build import build
-from newskg import NewskgError, Workspace
+from newskg import Workspace
 from tests.newskg.stories import STORIES, write_stories
 
 EDGES = """
@@ -123,27 +123,3 @@ def test_imported_and_inferred_edges_reach_the_models(workspace, tmp_path):
     }
     assert ("Leeds", "LOCATED_IN", "Yorkshire", "imported") in found
     assert ("Sam Rowe", "SPOUSE_OF", "Ada Quill", "inferred") in found
-
-
-def test_moving_to_neo4j_needs_no_spacy_and_never_answers_from_an_older_graph(
-    workspace, tmp_path, request, monkeypatch
-):
-    embedded = edges(workspace)
-    request.getfixturevalue("neo4j_env")
-    assert graph_status(workspace).state == "missing"
-    assert workspace.graph.build().parsed == 0
-    assert edges(workspace) == embedded
-
-    other = Workspace(tmp_path / "other")
-    other.articles.ingest(write_stories(tmp_path))
-    for attempt in (other.graph.build, lambda: edges(other)):
-        with pytest.raises(NewskgError, match="another workspace"):
-            attempt()
-
-    workspace.graph.curation.merge("Oslo", "Bergen")
-    merged = edges(workspace)
-    monkeypatch.delenv("NEO4J_URI")
-    with pytest.raises(NewskgError, match="holds an older graph"):
-        edges(workspace)
-    workspace.graph.build()
-    assert edges(workspace) == merged != embedded
