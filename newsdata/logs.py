@@ -135,7 +135,7 @@ def _coded(table: pl.LazyFrame) -> pl.DataFrame:
 
 
 def _write(path: Path, table: pl.DataFrame) -> None:
-    """With ids as plain text, which any tool reads, and which leaves no removed id in a table."""
+    """With ids as plain text, which any tool reads, and which leaves no erased id among codes."""
     parts = [part.lazy() for part in table.iter_slices(ROW_GROUP)]
     with replacing(path) as draft:
         text = pl.concat(parts).with_columns(LISTS.cast(pl.List(pl.String)))

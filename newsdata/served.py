@@ -11,7 +11,8 @@ from newsdata.tables import CLICKS, IMPRESSIONS, LONGEST_HISTORY, Log
 def reads(logs: Iterable[Log]) -> pl.DataFrame:
     """CLICKS: each reader's articles, once each, in the order of reading.
 
-    An article in a history has the time of the first impression that told of it.
+    An article in a history has the time of the first impression that told of it. This is for a
+    few readers and by ids; for whole logs, `recommend` keeps the same rule in numbers.
     """
     parts = [CLICKS.to_frame()]
     for log in logs:

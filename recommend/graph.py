@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
+from newsdata.ontology import CO_OCCURS
 from newsdata.tables import VECTORS
 from recommend.ragged import Ragged
 
@@ -35,7 +36,6 @@ MENTIONS = pl.Schema(
     }
 )
 
-CO_OCCURS = "CO_OCCURS"
 NEIGHBOURS = 16
 
 

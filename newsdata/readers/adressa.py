@@ -16,9 +16,9 @@ from newsdata.readers.json_text import is_text
 from newsdata.readers.records import as_clicks, check_articles
 from newsdata.readers.results import Articles, Part, Problem, ReadOptions, Rows, UnreadableError
 from newsdata.readers.source import Source
+from newsdata.readers.spool import BATCH_ROWS
 from newsdata.tables import ARTICLES, CLICKS, Log
 
-BATCH = 50_000
 KEYS = ("userId", "eventId", "sessionStart")
 CLICK_KEYS = ("userId", "id", "time")
 ENTITY_TYPES = {"person": "Person", "location": "Place", "company": "Organization"}
@@ -44,7 +44,7 @@ def read_adressa(
 ) -> Iterator[Part]:
     batches, problems = [pl.DataFrame(schema=CLICK_ROWS)], []
     latest: dict[str, tuple[int, Event]] = {}
-    while batch := list(islice(events, BATCH)):
+    while batch := list(islice(events, BATCH_ROWS)):
         views = []
         for item in batch:
             if isinstance(item, Problem):

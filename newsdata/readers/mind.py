@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
@@ -22,6 +22,7 @@ from newsdata.readers.results import (
 from newsdata.readers.source import Source
 from newsdata.tables import ARTICLE_IDS, ARTICLES, IMPRESSIONS, TIME, VECTORS, Log
 
+# Of lines. One of impressions holds some seventy ids.
 BATCH = 20_000
 TIME_FORMAT = "%m/%d/%Y %I:%M:%S %p"
 NEWS_LINE = re.compile(r"(?:[^\t]*\t){6}\[[^\t]*\t\[[^\t]*\t*|N\d+(?:\t[^\t]*){7}")
@@ -108,7 +109,7 @@ def _read(
     source: Source,
     options: ReadOptions,
     parse: Callable[[list[str]], tuple[Any, ...]],
-    columns: dict[str, pl.DataType],
+    columns: Mapping[str, pl.DataType],
     compact: Callable[[pl.DataFrame], pl.DataFrame] = lambda batch: batch,
 ) -> Rows:
     """Each batch goes through `compact`, so that the file's text is never held whole."""

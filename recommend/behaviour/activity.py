@@ -54,7 +54,7 @@ class Activity:
         return np.where(known, places.cast(pl.Int64).to_numpy(), -1)
 
     @cached_property
-    def listed_readers(self) -> np.ndarray:
+    def _listed_readers(self) -> np.ndarray:
         """The number of each impression's reader."""
         return positions(self.listed.about["reader"], self.readers)
 
@@ -64,7 +64,7 @@ class Activity:
 
         An article in a history has the time of the first impression that told of it.
         """
-        listed, alone, own = self.listed, self.clicks, self.listed_readers
+        listed, alone, own = self.listed, self.clicks, self._listed_readers
         articles = alone["article"].cast(pl.Int32).to_numpy()
         clicks = Ragged(articles, np.ones(len(alone), dtype=np.int64))
         return first_reads(
@@ -75,6 +75,7 @@ class Activity:
 
     @cached_property
     def hourly(self) -> pl.DataFrame:
+        """How each article fared in each hour, as `by_hour` gives it."""
         return by_hour(self.listed, self.clicks)
 
     @cached_property
@@ -106,6 +107,14 @@ class Activity:
         return latest
 
     @cached_property
+    def signs_of_life(self) -> tuple[np.ndarray, np.ndarray]:
+        """When an article came out or was clicked with no impression, and which; by time."""
+        moments = np.append(self.available, self.clicks["time"].to_numpy())
+        articles = np.append(np.arange(len(self.corpus)), self.clicks["article"].to_numpy())
+        order = np.argsort(moments, kind="stable")
+        return moments[order], articles[order]
+
+    @cached_property
     def times(self) -> np.ndarray:
         """Of every impression and click."""
         return np.concatenate([self.listed.times, self.clicks["time"].to_numpy()])
@@ -125,8 +134,8 @@ class Activity:
     @cached_property
     def _by_reader(self) -> tuple[np.ndarray, np.ndarray]:
         """By reader and time, each impression's stamp and row."""
-        rows = np.lexsort([self.listed.times, self.listed_readers])
-        return (HOURS * self.listed_readers + self.listed.hours)[rows], rows
+        rows = np.lexsort([self.listed.times, self._listed_readers])
+        return (HOURS * self._listed_readers + self.listed.hours)[rows], rows
 
     def impressions(
         self, logs: Sequence[Log], reads_until: float = np.inf, since: float = -np.inf
@@ -181,10 +190,7 @@ class Activity:
         Live means published or clicked in that hour or the `LIVE_HOURS` before it.
         """
         times, draws = clicks["time"].to_numpy(), np.random.default_rng(0)
-        moments = np.concatenate([self.available, self.clicks["time"].to_numpy()])
-        articles = np.concatenate([np.arange(len(self.corpus)), self.clicks["article"].to_numpy()])
-        order = np.argsort(moments, kind="stable")
-        moments, articles = moments[order], articles[order]
+        moments, articles = self.signs_of_life
         by_age = np.argsort(self.available, kind="stable")
         ages = self.available[by_age]
         hours, which = np.unique(hour_of(times), return_inverse=True)

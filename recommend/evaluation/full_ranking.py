@@ -56,6 +56,7 @@ class FullRanking:
         self._lists = TopLists(activity, offered, times, cutoffs) if len(offered) else None
 
     def measure(self, ranker: Ranker, whole: bool) -> Measures:
+        """`whole` is as in `InView.measure`."""
         if self._lists is None:
             return {}
         visits, sizes, tops = np.arange(len(self.readers)), self._pools.lengths[self._pool_of], []
@@ -81,13 +82,11 @@ class FullRanking:
 
 def _live_articles(activity: Activity, hours: np.ndarray) -> Ragged:
     """What came out or was clicked shortly before each hour. The hour's own clicks have no say."""
-    moments = np.append(activity.available, activity.clicks["time"].to_numpy())
-    articles = np.append(np.arange(len(activity.corpus)), activity.clicks["article"].to_numpy())
-    order, draws = np.argsort(moments, kind="stable"), np.random.default_rng(0)
-    firsts, ends = np.searchsorted(moments[order], np.stack([hours - LIVE_HOURS, hours]) * HOUR)
+    (moments, articles), draws = activity.signs_of_life, np.random.default_rng(0)
+    firsts, ends = np.searchsorted(moments, np.stack([hours - LIVE_HOURS, hours]) * HOUR)
     # Shuffled, since a tie goes to the article listed first and ids often follow age.
     pools = [
-        draws.permutation(np.flatnonzero(np.bincount(articles[order[first:end]])))
+        draws.permutation(np.flatnonzero(np.bincount(articles[first:end])))
         for first, end in zip(firsts, ends, strict=True)
     ]
     return Ragged(np.concatenate(pools), np.array([len(pool) for pool in pools]))

@@ -4,10 +4,9 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from newsdata.ontology import OPEN_RELATION, RELATION_TYPES
-from recommend.graph import CO_OCCURS
+from newsdata.ontology import CO_OCCURS, DAMAGING, OPEN_RELATION
 
-NEVER_SUGGESTED = {OPEN_RELATION, *(name for name, kind in RELATION_TYPES.items() if kind.damaging)}
+NEVER_SUGGESTED = {OPEN_RELATION, *DAMAGING}
 # A second object of these would contradict the first, or be a wider place around it.
 ONE_OBJECT = {"BASED_IN", "BORN_IN", "LIVES_IN", "LOCATED_IN", "SPOUSE_OF", "SUBSIDIARY_OF"}
 # A pair of types with less of a relation's links than this is taken for a mistake in extraction.
