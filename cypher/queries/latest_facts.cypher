@@ -2,7 +2,6 @@
 // $articles (integer = 100): how many articles to look through.
 // $limit (integer = 50): the most rows.
 MATCH (a:Article:Newskg)
-USING INDEX a:Newskg(dated_at)
 WHERE a.dated_at <= datetime() AND a.duplicate_of IS NULL
   AND EXISTS { (a)-[:STATES]->() }
 WITH a

@@ -2,7 +2,6 @@
 // $type (type = null): only this type, such as Person.
 // $limit (integer = 20): the most rows.
 MATCH (e:Entity:Newskg)
-USING INDEX e:Newskg(articles)
 WHERE e.articles > 0 AND ($type IS NULL OR e.type = $type)
 WITH e
 ORDER BY e.articles DESC, e.id

@@ -5,7 +5,6 @@
 // $type (type = null): only this type, such as Person.
 // $limit (integer = 20): the most rows.
 MATCH (a:Article:Newskg)
-USING INDEX a:Newskg(dated_at)
 WHERE a.dated_at <= datetime()
 WITH a.dated_at AS latest
 ORDER BY latest DESC
@@ -18,7 +17,6 @@ WITH finish, turn, toInteger(floor(turn - $earlier_days * 86400)) + 1 AS first
 WITH finish, turn,
      datetime({epochSeconds: CASE WHEN first < -62135596800 THEN -62135596800 ELSE first END}) AS start
 MATCH (a:Article:Newskg)
-USING INDEX a:Newskg(dated_at)
 WHERE a.dated_at >= start AND a.dated_at <= finish AND a.duplicate_of IS NULL
 WITH a, CASE WHEN a.dated_at.epochSeconds > turn THEN 1 ELSE 0 END AS is_recent
 WITH collect({article: a, is_recent: is_recent}) AS window,
