@@ -82,12 +82,12 @@ def _join() -> tuple["Team", list[dict[str, Any]]]:
     }
     workers = [own] * size
     dist.all_gather_object(workers, own)
-    orders, gpus = dist.new_group(timeout=PATIENCE), None
+    groups: dict[str, Any] = {"orders": dist.new_group(timeout=PATIENCE)}
     if all(worker["gpu"] for worker in workers):
         # From here on, plain `cuda` is this worker's own GPU.
         torch.cuda.set_device(local)
-        gpus = dist.new_group(backend="nccl")
-    return Team(rank, size, orders, gpus), workers
+        groups["gpus"] = dist.new_group(backend="nccl")
+    return Team(rank, size, **groups), workers
 
 
 def _check(workers: list[dict[str, Any]], device: str) -> None:

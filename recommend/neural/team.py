@@ -77,7 +77,7 @@ class Team:
     def announce(self, order: object) -> None:
         """From the leader to the others, who `hear` it. Arrays go as they lie, with no copy."""
         arrays: list[pickle.PickleBuffer] = []
-        rest = pickle.dumps(order, protocol=5, buffer_callback=arrays.append)
+        rest = memoryview(pickle.dumps(order, protocol=5, buffer_callback=arrays.append))
         parts = [np.frombuffer(part, np.uint8) for part in (rest, *(a.raw() for a in arrays))]
         with _reaching():
             dist.broadcast_object_list([[len(part) for part in parts]], src=0, group=self.orders)

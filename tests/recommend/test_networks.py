@@ -19,6 +19,7 @@ from recommend.neural import loop
 from recommend.text.tokens import article_fields
 from recommend.training import train
 from tests.recommend.simulated import (
+    NETWORKS,
     articles_of,
     impressions_of,
     newsroom_of,
@@ -28,7 +29,7 @@ from tests.recommend.simulated import (
     with_dev,
 )
 
-NETWORKS = ("ancnn", "pad-mpfn", "sub-attention", "nrms", "naml", "dkn")
+PAPERS = [model for model in NETWORKS if model != "fusion"]
 
 
 def config_of(model, **values):
@@ -47,7 +48,7 @@ def test_the_papers_files_hold_the_papers_numbers():
     assert (ancnn.pooling, ancnn.epochs, ancnn.weight_decay) == ("pairs", 30, 0.001)
 
 
-@pytest.mark.parametrize("model", NETWORKS)
+@pytest.mark.parametrize("model", PAPERS)
 def test_a_papers_set_up_learns_at_small_sizes(untrained, model):
     quick = {"preset": "paper", "learning_rate": 0.01, "batch_size": 32, "epochs": 4}
     train(untrained, model, log="train", config=small(model) | quick)
@@ -59,7 +60,7 @@ def test_a_papers_set_up_learns_at_small_sizes(untrained, model):
     [
         *(
             pytest.param(model, values, id=f"{model}.{name}")
-            for model in NETWORKS
+            for model in PAPERS
             for name, values in MODELS[model]().ablations.items()
         ),
         pytest.param("ancnn", {"aggregator": "graphsage"}, id="graphsage"),
@@ -167,7 +168,7 @@ def test_pad_mpfn_trains_on_no_edge_to_the_click_that_it_predicts(untrained, mon
     assert not any(examples.shown[row][0] in after for row, after in enumerate(followers))
 
 
-@pytest.mark.parametrize("model", NETWORKS)
+@pytest.mark.parametrize("model", PAPERS)
 def test_the_documented_settings_are_all_there_with_their_defaults(model):
     page = (Path(__file__).parents[2] / "docs" / "models.md").read_text(encoding="utf-8")
     values = {}

@@ -69,6 +69,7 @@ def test_of_a_log_too_long_for_memory_the_latest_impressions_are_used(untrained,
     card = train(untrained, "fusion", log="train", config=SMALL | {"candidates": 60})
     assert card.impressions == 10
     assert "latest 10 of 300 impressions" in caplog.text
+    assert "With 10 impressions, too few" in caplog.text
 
 
 def test_a_model_is_not_evaluated_on_what_it_was_trained_on(trained):

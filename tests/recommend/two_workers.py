@@ -29,7 +29,11 @@ def newsroom_with_newcomers(folder):
     newsroom = simulate(folder)
     log = newsroom.logs[0]
     history = pl.when(pl.int_range(pl.len()) % 3 > 0).then("history").otherwise([])
-    frame = log.impressions.with_columns(history=history)
+    # Impressions of unequal size weigh differently in the two losses.
+    length = pl.max_horizontal(pl.col("clicked").list.arg_max() + 1, 2)
+    frame = log.impressions.with_columns(
+        pl.col("shown", "clicked").list.head(length), history=history
+    )
     return replace(newsroom, logs=[replace(log, impressions=frame)])
 
 
