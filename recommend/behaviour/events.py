@@ -5,7 +5,7 @@ import polars as pl
 
 from recommend.batching import batches
 from recommend.behaviour.impressions import Impressions, hour_of
-from recommend.behaviour.tally import HOURS
+from recommend.behaviour.tally import HOURS, unstamped
 from recommend.ragged import Ragged
 
 READS_AT_ONCE, VIEWS_AT_ONCE = 250_000, 1_000_000
@@ -47,10 +47,8 @@ def by_hour(listed: Impressions, alone: pl.DataFrame) -> pl.DataFrame:
     steps = listed.steps(listed.shown.lengths, VIEWS_AT_ONCE) or [np.arange(0)]
     parts = [_views(listed, rows).group_by("stamp").agg(*totals) for rows in steps]
     hourly = pl.concat([*parts, clicks], how="diagonal").group_by("stamp").agg(*totals)
-    article = (pl.col("stamp") + HOURS // 2) // HOURS
-    return hourly.sort("stamp").with_columns(
-        article=article, hour=pl.col("stamp") - article * HOURS
-    )
+    articles, hours = unstamped(hourly["stamp"].to_numpy())
+    return hourly.with_columns(article=articles, hour=hours).sort("stamp")
 
 
 def _views(listed: Impressions, rows: np.ndarray) -> pl.DataFrame:

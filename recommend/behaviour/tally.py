@@ -8,6 +8,12 @@ import numpy as np
 HOURS = np.int64(1 << 28)
 
 
+def unstamped(stamps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The keys and the hours of `keys * HOURS + hours`."""
+    keys = (stamps + HOURS // 2) // HOURS
+    return keys, stamps - keys * HOURS
+
+
 class Tally:
     """Running sums of weights for each key, under several half-lives at once."""
 
@@ -24,8 +30,7 @@ class Tally:
         self._rates = 1 / np.array(half_lives)
         # A row that no question reaches as its own spares `at` the case of nothing before.
         self._stamps, rows = np.unique(np.append(keys * HOURS + hours, -HOURS), return_inverse=True)
-        self._keys = (self._stamps + HOURS // 2) // HOURS
-        self._hours = self._stamps - self._keys * HOURS
+        self._keys, self._hours = unstamped(self._stamps)
         hourly = np.stack([np.bincount(rows[:-1], w, len(self._stamps)) for w in weights], axis=1)
         self._sums = np.repeat(hourly[:, :, None].astype(np.float64), len(half_lives), axis=2)
         # A prefix scan: after the pass with a step of n, each row sums its key's last 2n rows.

@@ -76,6 +76,13 @@ def test_bad_impressions_are_reported_by_line(saved):
     assert [problem.line for problem in result.problems] == [2, 3, 4, 5, 6]
 
 
+def test_any_white_space_parts_ids_and_only_a_last_dash_starts_a_label(saved):
+    cells = " N1  a-b\u00a0N3 \ta-1-0 \u2003N2-1 "
+    log = saved("dev/behaviors.tsv", f"1\tU1\t11/15/2019 9:05:58 AM\t{cells}\n").logs["dev"]
+    lists = log.impressions.select("history", "shown", "clicked")
+    assert lists.rows() == [(["N1", "a-b", "N3"], ["a-1", "N2"], [False, True])]
+
+
 def test_a_vector_that_is_not_finite_is_refused(saved):
     result = saved("entity_embedding.vec", "Q1\tnan\t1\nQ2\t1e99\t1\nQ3\t1\t1\n")
     assert (result.vectors[0]["qid"].to_list(), len(result.problems)) == (["Q3"], 2)
