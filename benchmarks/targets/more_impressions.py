@@ -45,8 +45,10 @@ def measure(bench: Bench) -> Iterator[Figure | Growth]:
 def _costs(bench: Bench, audience: Audience, size: int) -> dict[str, Cost]:
     log = audience.write(bench.folder("longer"), size, round(size * READERS_SHARE), range(1))
     workspace = bench.copy(bench.model_workspace, "more-impressions")
+    output = "--output", bench.scratch / "prediction.txt"
     return {
         "ingest a log": newskg(workspace, "ingest", log),
         EVALUATE: newskg(workspace, "evaluate", "fusion", "--log", log.name, "--device", "cpu"),
+        "predict popular": newskg(workspace, "predict", "popular", "--log", log.name, *output),
         "prepare pad-mpfn": preparation(workspace, "pad-mpfn", log.name),
     }
