@@ -50,6 +50,9 @@ class Held:
         none = self._columns.to_frame().select(self._identity(), "_digest")
         self._rows = pl.concat([none, *pages]).with_row_index("place").sort("identity").rechunk()
         self._asked_for = np.zeros(len(self._rows), dtype=bool)
+        # A user's copy of our edge has its digest, so deleting the copy would delete both.
+        copies = self._rows.filter(pl.col("identity") == pl.col("identity").shift())
+        self._asked_for[copies["place"].to_numpy()] = True
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -59,8 +62,8 @@ class Held:
         if not len(self):
             return pl.repeat(None, len(rows), dtype=pl.Int64, eager=True)
         identities = rows.select(self._identity()).to_series()
-        places = self._rows["identity"].search_sorted(identities).clip(upper_bound=len(self) - 1)
-        nearest = self._rows[places]
+        places = self._rows["identity"].search_sorted(identities, "left")
+        nearest = self._rows[places.clip(upper_bound=len(self) - 1)]
         found = nearest["identity"] == identities
         self._asked_for[nearest["place"].filter(found).to_numpy()] = True
         return nearest["_digest"].set(~found, None)
@@ -104,4 +107,4 @@ def open_ledger(folder: Path, writer: str | None) -> Iterator[Ledger]:
     if last and not ((last / WRITER).is_file() and (last / WRITER).read_text("utf-8") == writer):
         last = None
     with new_version(folder) as draft:
-        yield Ledger(last and Pages(last), draft)
+        yield Ledger(Pages(last) if last else None, draft)

@@ -1,7 +1,7 @@
 """The graph's tables as nodes and edges, and loading them into a store, a slice at a time."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import fields
 from pathlib import Path
 
@@ -59,7 +59,7 @@ def nodes_of(graph: GraphTables | Path) -> Iterator[Nodes]:
         yield {("Entity", kind): entities.filter(type=kind) for kind in ENTITY_TYPES}
 
 
-def edges_of(graph: GraphTables | Path) -> dict[str, Iterable[pl.DataFrame]]:
+def edges_of(graph: GraphTables | Path) -> dict[str, Iterator[pl.DataFrame]]:
     """The edges, by type, in slices."""
     tables = _scanned(graph)
     article, fact = ("Article", "article_id"), ("Fact", "id")
