@@ -8,7 +8,7 @@ import polars as pl
 
 from newsdata.errors import unknown
 from newsdata.tables import LONGEST_HISTORY, Log
-from recommend.behaviour.events import by_hour, first_reads
+from recommend.behaviour.counting import by_hour, first_reads
 from recommend.behaviour.impressions import HOUR, Impressions, hour_of
 from recommend.behaviour.tally import HOURS
 from recommend.corpus import Corpus, seconds

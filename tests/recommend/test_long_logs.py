@@ -9,7 +9,7 @@ import torch
 
 from newsdata import served
 from recommend import ragged
-from recommend.behaviour import events, protocols
+from recommend.behaviour import counting, protocols
 from recommend.behaviour.activity import Activity
 from recommend.behaviour.splits import bearing_on
 from recommend.corpus import Corpus
@@ -30,8 +30,8 @@ def in_small_parts(monkeypatch):
     def shrink():
         monkeypatch.setattr(ragged, "VALUES_AT_ONCE", 50)
         monkeypatch.setattr(protocols, "VALUES_AT_ONCE", 50)
-        monkeypatch.setattr(events, "READS_AT_ONCE", 50)
-        monkeypatch.setattr(events, "VIEWS_AT_ONCE", 200)
+        monkeypatch.setattr(counting, "READS_AT_ONCE", 50)
+        monkeypatch.setattr(counting, "VIEWS_AT_ONCE", 200)
 
     return shrink
 
