@@ -33,6 +33,8 @@ _ASCII_ESCAPE = re.compile(r"\\u+00[0-7][0-9a-fA-F]")
 _HALF_ESCAPE = re.compile(
     r"\\\\ | \\ud[89ab]\w\w\\ud[c-f]\w\w | (\\ud[89a-f][0-9a-f]{2})", re.VERBOSE | re.IGNORECASE
 )
+# What stands before the label in `USING INDEX e:Entity(id)`, which is no call.
+_INDEX_HINT = re.compile(r"(^| )USING ((RANGE|TEXT|POINT) )?INDEX (SEEK )?\w+ :$", re.IGNORECASE)
 _TEXT = "''"
 _CLAUSES = OPENINGS - {"OPTIONAL"}
 _BREAKS = _CLAUSES | {",", "WHERE", "WHEN", "THEN", "ELSE", "UNION"}
@@ -174,12 +176,12 @@ def _check_calls(tokens: list[str]) -> None:
         if not _is_name(tokens[index]):
             index += 1
             continue
-        first = tokens[index]
+        first, before = tokens[index], " ".join(tokens[max(index - 6, 0) : index])
         name, index = _dotted_name(tokens, index)
         if tokens[index : index + 1] != ["("] or name.isdigit():
             continue
-        is_keyword = name == first and name.upper() in KEYWORDS
-        if not is_keyword and name.lower() not in FUNCTIONS | PROCEDURES:
+        is_syntax = name == first and (name.upper() in KEYWORDS or _INDEX_HINT.search(before))
+        if not is_syntax and name.lower() not in FUNCTIONS | PROCEDURES:
             nearest = get_close_matches(name.lower(), FUNCTIONS, n=1, cutoff=0.75)
             raise NewskgError(
                 f"Unknown function '{name}'. Queries are read-only, and may call only Cypher's "
