@@ -32,7 +32,7 @@ def fingerprint(*inputs: object) -> str:
     return digest.hexdigest()
 
 
-def fitted_once(folder: Path, key: str, fit: Callable[[], Arrays]) -> Arrays:
+def fitted_once(folder: Path, key: str, fit: Callable[[], Arrays], kept: int = KEPT) -> Arrays:
     """What `fit` gave for this key before, or gives now."""
     path = folder / f"{key}.safetensors"
     with suppress(OSError, SafetensorError):
@@ -42,6 +42,6 @@ def fitted_once(folder: Path, key: str, fit: Callable[[], Arrays]) -> Arrays:
     arrays = {name: np.ascontiguousarray(array) for name, array in fit().items()}
     with replacing(path) as draft:
         save_file(arrays, draft)
-    for unused in sorted(folder.glob("*.safetensors"), key=lambda p: -p.stat().st_mtime)[KEPT:]:
+    for unused in sorted(folder.glob("*.safetensors"), key=lambda p: -p.stat().st_mtime)[kept:]:
         unused.unlink()
     return arrays

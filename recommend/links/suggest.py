@@ -10,10 +10,11 @@ import polars as pl
 import torch
 from scipy.special import softmax
 
-from encoders.translation import Method, Translation, TranslationConfig
+from encoders.translation import Method, Translation, TranslationConfig, fit_translation
 from newsdata.errors import NewskgError, unknown
+from newsdata.progress import task
+from recommend.fit_cache import Arrays, fingerprint, fitted_once
 from recommend.links.graph import LinkGraph
-from recommend.links.vectors import cached_translation
 
 SUGGESTIONS = pl.Schema(
     {
@@ -116,6 +117,13 @@ class Suggester:
 
     @cached_property
     def _model(self) -> Translation:
-        graph = self.graph
-        sizes = len(graph.ids), len(graph.kinds)
-        return cached_translation(graph.triples, *sizes, self.config, self.cache)
+        graph, config = self.graph, self.config
+        inputs = graph.triples, len(graph.ids), len(graph.kinds), config
+
+        def fit() -> Arrays:
+            with task("Fitting entity vectors", config.epochs_for(len(graph.triples))) as advance:
+                model = fit_translation(*inputs, on_epoch=lambda _: advance(1))
+            return {name: part.numpy() for name, part in vars(model).items() if part is not None}
+
+        arrays = fitted_once(self.cache, fingerprint(*inputs), fit, kept=len(get_args(Method)))
+        return Translation(**{name: torch.from_numpy(array) for name, array in arrays.items()})

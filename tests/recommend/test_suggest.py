@@ -83,12 +83,13 @@ def test_damaging_and_open_relations_are_never_suggested(tmp_path, relation):
 def test_vectors_are_reused_in_any_row_order_and_replaced_when_the_graph_changes(tmp_path):
     first = suggest("a0", *graph(), tmp_path)
     (file,) = tmp_path.iterdir()
-    written = file.stat().st_mtime_ns
+    written = file.stat().st_ino
     assert_frame_equal(first, suggest("a0", *(table.reverse() for table in graph()), tmp_path))
-    assert file.stat().st_mtime_ns == written
-    suggest("a0", *graph(("b0", "WORKS_FOR", "B")), tmp_path)
-    (newer,) = tmp_path.iterdir()
-    assert newer != file
+    assert [path.stat().st_ino for path in tmp_path.iterdir()] == [written]
+    for firm in "BC":
+        suggest("a0", *graph((f"{firm.lower()}0", "WORKS_FOR", firm)), tmp_path)
+    assert len(list(tmp_path.iterdir())) == 2
+    assert not file.exists()
 
 
 def test_nothing_is_fitted_when_nothing_can_be_suggested(tmp_path):
