@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import polars as pl
 
 from kg_build.alignment.across import group_referents
-from kg_build.alignment.collector import without_collector
+from kg_build.alignment.memory import in_bulk
 from kg_build.alignment.naming import describe, tally
 from kg_build.alignment.notes import Reader, take_notes
 from kg_build.alignment.referents import Referent
@@ -34,15 +34,14 @@ def described(grouped: pl.DataFrame) -> pl.DataFrame:
 
 def group_parts(noted: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
     """GROUPS for each table of `article_id` and NOTES. A later table has greater ids."""
-    with without_collector():
+    with in_bulk():
         parts = list(map(Reader().read, noted))
         group_referents([referent for referents, _ in parts for referent in referents])
         while parts:
-            referents, of_mentions = parts.pop(0)
-            yield _groups(referents)[of_mentions]
+            yield _groups(*parts.pop(0))
 
 
-def _groups(referents: list[Referent]) -> pl.DataFrame:
+def _groups(referents: list[Referent], of_mentions: pl.Series) -> pl.DataFrame:
     heads = [r.short_for if r.short_for and r.short_for.group == r.group else r for r in referents]
     columns = [
         [referent.group for referent in referents],
@@ -50,7 +49,7 @@ def _groups(referents: list[Referent]) -> pl.DataFrame:
         [head.type for head in heads],
         list(map(_weight, heads)),
     ]
-    return pl.DataFrame(columns, schema=GROUPS, orient="col")
+    return pl.DataFrame(columns, schema=GROUPS, orient="col")[of_mentions]
 
 
 def _weight(referent: Referent) -> int:

@@ -13,7 +13,7 @@ from sys import intern
 
 import polars as pl
 
-from kg_build.alignment.collector import without_collector
+from kg_build.alignment.memory import in_bulk
 from kg_build.alignment.names import plain
 from kg_build.alignment.replay import Unit, replay, witnesses_of
 from kg_build.parts import Parts
@@ -72,7 +72,7 @@ def _with_old_ids(mentions: Parts, catalogue: Catalogue) -> Parts:
     )
 
 
-@without_collector()
+@in_bulk()
 def _decide(
     table: pl.DataFrame, keys: Parts, joined: Mapping[str, str], catalogue: Catalogue
 ) -> tuple[pl.DataFrame, dict[str, str], dict[str, str | None]]:

@@ -2,11 +2,9 @@
 
 import re
 import unicodedata
-from functools import lru_cache
 
+from kg_build.alignment.memory import remembered
 from kg_build.mentions import english
-
-REMEMBERED = 1 << 18
 
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _POSSESSIVE = re.compile(r"['’]s$")
@@ -29,7 +27,7 @@ _SAME_WORD = {
 }
 
 
-@lru_cache(REMEMBERED)
+@remembered
 def plain_words(name: str) -> tuple[str, ...]:
     """A name's words without case, accents or punctuation."""
     if name.isascii() and name.replace(" ", "").isalnum():
@@ -44,7 +42,7 @@ def plain(name: str) -> str:
     return " ".join(plain_words(name))
 
 
-@lru_cache(REMEMBERED)
+@remembered
 def core_words(name: str) -> tuple[str, ...]:
     """The words that identify a name: no opening `the`, and no `Inc.` or `and Co`."""
     words = [_SAME_WORD.get(word, word) for word in plain_words(_POSSESSIVE.sub("", name))]
@@ -60,13 +58,13 @@ def name_key(name: str) -> str:
     return " ".join(core_words(name))
 
 
-@lru_cache(REMEMBERED)
+@remembered
 def key_of(name: str) -> str:
     """What blocks a name. Only spaces between digits count, so that Wal-Mart is Walmart."""
     return _SPACES.sub("", name_key(name))
 
 
-@lru_cache(REMEMBERED)
+@remembered
 def has_legal_form(name: str) -> bool:
     words = plain_words(name)
     return len(words) > 1 and words[-1] in english.LEGAL_FORMS
@@ -84,7 +82,7 @@ def is_pairing(name: str) -> bool:
     return bool(re.search(r"s[-/]\w+s\b", name))
 
 
-@lru_cache(REMEMBERED)
+@remembered
 def initials(name: str) -> frozenset[str]:
     """The acronyms that a name could have, in lower case."""
     found: set[str] = set()

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from kg_build.alignment.memory import in_bulk
 from kg_build.alignment.names import core_words, is_acronym, name_key
 
 # A fuller name wins unless the short one is used this many times as often: BBC, but not Quill.
@@ -21,6 +22,7 @@ def tally(mentions: pl.DataFrame, by: str) -> pl.DataFrame:
     )
 
 
+@in_bulk()
 def describe(tallies: pl.DataFrame, by: str) -> pl.DataFrame:
     """`by`, `name` and `type`, one row for each value of the column `by`."""
     types = (

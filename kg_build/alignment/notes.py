@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import cache
 from itertools import groupby
 from operator import attrgetter
 from sys import intern
@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from kg_build.alignment.collector import without_collector
+from kg_build.alignment.memory import in_bulk, remembered
 from kg_build.alignment.mention import Mention
-from kg_build.alignment.names import REMEMBERED, core_words
+from kg_build.alignment.names import core_words
 from kg_build.alignment.persons import PersonName, person_name
 from kg_build.alignment.referents import Draft, Referent
 from kg_build.alignment.within import referents_of
@@ -41,7 +41,7 @@ _EVIDENCE = attrgetter(
 )
 
 
-@without_collector()
+@in_bulk()
 def take_notes(mentions: pl.DataFrame) -> pl.DataFrame:
     """NOTES for the mentions of some articles. Those of one article depend on it alone."""
     columns: list[list[Any]] = [[None] * mentions.height for _ in NOTES]
@@ -70,7 +70,7 @@ def _articles(mentions: pl.DataFrame) -> Iterator[list[Mention]]:
     return (list(article) for _, article in groupby(rows, attrgetter("article_id")))
 
 
-@lru_cache(REMEMBERED)
+@remembered
 def _encoded(*evidence: object) -> str:
     return json.dumps(evidence, default=lambda place: (place.name, place.country))
 
@@ -91,7 +91,7 @@ class Reader:
     def __init__(self) -> None:
         self._spelling, self._decoded = cache(_spelling), cache(_decoded)
 
-    def read(self, noted: pl.DataFrame) -> tuple[list[Referent], np.ndarray]:
+    def read(self, noted: pl.DataFrame) -> tuple[list[Referent], pl.Series]:
         """The referents by article and turn, and the index among them of each mention's."""
         row = pl.int_range(pl.len())
         noted = noted.with_columns(pl.col("referent", "short_for") + row, row=row)
@@ -109,4 +109,5 @@ class Reader:
             drafts[short].short_for = drafts[long]
         kept = np.array([draft.size > 0 for draft in drafts], dtype=bool)
         index[rows] = kept.cumsum() - kept
-        return [draft for draft in drafts if draft.size], index[noted["referent"].to_numpy()]
+        of_mentions = pl.Series(index[noted["referent"].to_numpy()])
+        return [draft for draft in drafts if draft.size], of_mentions

@@ -1,9 +1,9 @@
 """The parts of a person's name, and when two names can be one person's."""
 
-from functools import lru_cache
 from typing import NamedTuple
 
-from kg_build.alignment.names import REMEMBERED, plain_words
+from kg_build.alignment.memory import remembered
+from kg_build.alignment.names import plain_words
 from kg_build.mentions import english
 from kg_build.mentions.people import full_form, usual_gender
 
@@ -24,7 +24,7 @@ class PersonName(NamedTuple):
         return title_gender(self.rank) or (usual_gender(self.given[0]) if self.given else None)
 
 
-@lru_cache(REMEMBERED)
+@remembered
 def person_name(name: str) -> PersonName:
     # Each initial is a word, and a double-barrelled name is one.
     words = ["".join(plain_words(word)) for word in name.replace(".", ". ").split()]

@@ -1,10 +1,9 @@
 """Within one article, which longer name an acronym or a clipped name seems to stand for."""
 
 from collections import defaultdict
-from functools import lru_cache
 
+from kg_build.alignment.memory import remembered
 from kg_build.alignment.names import (
-    REMEMBERED,
     clippings,
     core_words,
     has_legal_form,
@@ -35,7 +34,7 @@ def find_short_names(referents: list[Draft]) -> None:
             )
 
 
-@lru_cache(REMEMBERED)
+@remembered
 def _short_keys(name: str) -> tuple[str, ...]:
     """The keys of the names that could be short for this one."""
     words = core_words(name)

@@ -1,10 +1,10 @@
 """What each mention says about its entity's type, and how much that counts."""
 
 import re
-from functools import lru_cache
 
+from kg_build.alignment.memory import remembered
 from kg_build.alignment.mention import Mention
-from kg_build.alignment.names import REMEMBERED, core_words, has_legal_form, is_acronym, plain_words
+from kg_build.alignment.names import core_words, has_legal_form, is_acronym, plain_words
 from kg_build.mentions import english
 from kg_build.mentions.labels import TEAM
 from kg_build.mentions.people import is_given_name
@@ -53,7 +53,7 @@ def _mistaken(mention: Mention) -> str | None:
     return "Organization" if plural and not as_given else None
 
 
-@lru_cache(REMEMBERED)
+@remembered
 def type_by_shape(name: str) -> str | None:
     """The type that an English name shows in its own words."""
     words = core_words(name)
