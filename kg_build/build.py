@@ -76,7 +76,7 @@ def build(
                     counts=counts,
                     unparsed=sum(archive.unparsed.values()),
                 )
-                del archive
+                del archive  # Loading needs the disk and the memory.
                 changes = load(folder, store, record.workspace_id, record.id)
                 record.write(folder)
     return BuildReport(

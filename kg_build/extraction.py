@@ -114,7 +114,7 @@ class Archive:
 
     def forget_others(self) -> None:
         """Delete from the cache what was found in any other text than these articles'."""
-        self._store.keep_only(self.rows["key"])
+        self._store.keep_only(self.rows["key"].drop_nulls())
 
     def digest(self) -> str:
         """It changes whenever what was found could."""
@@ -145,9 +145,8 @@ class Archive:
             yield extractor and _digest(extractor, *fields, annotations or None)
 
     def _texts(self, new: pl.DataFrame) -> Iterator[pl.DataFrame]:
-        for _, rows in new.sort("language", "part").group_by(
-            "language", "part", maintain_order=True
-        ):
+        together = "language", "part"
+        for rows in new.sort(together).partition_by(together):
             articles = self.articles.read(rows["part"][0], ("id", *CONTENT))
             yield rows.select("id", "language", "key").join(articles, on="id").sort("key")
 
@@ -182,11 +181,8 @@ def _digest(*values: object) -> str:
 
 def _for_each(texts: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
     """A text's rows for each article that has the text, together and in their order."""
-    return (
-        texts.drop("key")
-        .join(rows, on="text_number", maintain_order="left_right")
-        .drop("text_number")
-    )
+    joined = texts.join(rows, on="text_number", maintain_order="left_right")
+    return joined.drop("key", "text_number")
 
 
 def _with_ids(facts: pl.DataFrame) -> pl.DataFrame:

@@ -4,9 +4,10 @@ import os
 import weakref
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import SpooledTemporaryFile, TemporaryDirectory
+from typing import IO
 
 import polars as pl
 
@@ -24,8 +25,8 @@ class Parts:
 
     def __init__(self, folder: Path, count: int = 1) -> None:
         self.folder, self.count = folder, count
-        self._file = SpooledTemporaryFile(BYTES_IN_MEMORY, dir=folder)  # noqa: SIM115
-        weakref.finalize(self, self._file.close)
+        self._file = SpooledTemporaryFile(BYTES_IN_MEMORY, dir=str(folder))  # noqa: SIM115
+        weakref.finalize(self, _discard, self._file)
         self._pieces: dict[int, list[tuple[int, int]]] = defaultdict(list)
         self._empty = pl.DataFrame()
         self._under: Parts | None = None
@@ -86,6 +87,12 @@ class Parts:
     def by_digest(self, digest: pl.Expr) -> pl.Expr:
         """The `part` for a hexadecimal digest. Lower digests go to earlier parts."""
         return (digest.str.head(4).str.to_integer(base=16) * self.count // 16**4).alias("part")
+
+
+def _discard(file: IO[bytes]) -> None:
+    # On a full disk, closing fails as the last write did, which has been reported.
+    with suppress(OSError):
+        file.close()
 
 
 @contextmanager

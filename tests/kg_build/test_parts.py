@@ -1,0 +1,123 @@
+"""A build in parts, and what it keeps of each text for the next."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+from spacy.language import Language
+
+from kg_build import extraction, parse_cache
+from kg_build.build import open_archive
+from kg_build.graphing import write_tables
+from kg_build.parse_cache import Notes, ParseCache
+from kg_build.parts import Parts
+from kg_build.workers import jobs
+from newsdata import catalogue
+from newsdata.layout import Layout
+
+STORIES = {
+    "é": "Ada Quill leads Norvik Inc. in Oslo. Ms Quill met Tom Reed.",
+    "Z": "The Halden Port Authority (HPA) sued Norvik. Tom Reed works for the HPA.",
+    "a": "It rained.",
+    "b": "Mr Reed left the HPA for Norvik, and lives in Oslo.",
+    "c": "Ada Quill leads Norvik Inc. in Oslo. Ms Quill met Tom Reed.",
+}
+
+
+def test_rows_come_back_by_part_in_order_and_no_file_is_named(tmp_path: Path) -> None:
+    parts = Parts(tmp_path, count=3)
+    parts.scatter(pl.DataFrame({"n": [1, 2, 3], "name": [*"abc"], "part": [2, 0, 2]}))
+    large = os.urandom(9 << 20).hex()
+    parts.add(2, pl.DataFrame({"n": [4], "name": [large]}))
+    wider = parts.with_columns(p.select(-pl.col("n"), half=pl.col("n") / 2) for p in parts.each())
+    assert [part.rows() for part in wider.each("half", "n")] == [
+        [(1.0, -2)],
+        [],
+        [(0.5, -1), (1.5, -3), (2.0, -4)],
+    ]
+    assert wider.whole()["name"].to_list() == ["b", "a", "c", large]
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_part_for_each_article_gives_the_tables_of_one_part(
+    nlp: Language, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    def tables(name: str, parts: int) -> dict[str, pl.DataFrame]:
+        layout = Layout(tmp_path / name)
+        layout.create()
+        articles = pl.DataFrame({"id": list(STORIES), "body": list(STORIES.values())})
+        layout.catalogue.store(
+            articles.with_columns(published_at=pl.datetime(2025, 3, 1, time_zone="UTC"))
+        )
+        archive = open_archive(layout)
+        archive.parse_new()
+        assert archive.articles.count == parts
+        write_tables(layout, archive, layout.root)
+        return {path.stem: pl.read_parquet(path) for path in layout.root.glob("*.parquet")}
+
+    monkeypatch.setattr(jobs, "load_pipeline", lambda *_: nlp)
+    whole = tables("whole", 1)
+    monkeypatch.setattr(catalogue, "BATCH", 1)
+    monkeypatch.setattr(extraction, "PART_BYTES", 1)
+    for name, table in tables("parts", len(STORIES)).items():
+        assert_frame_equal(table, whole[name])
+    assert whole["articles"]["id"].to_list() == ["Z", "a", "b", "c", "é"]
+    assert whole["co_occurrences"]["count"].max() > 1
+
+
+def results(*keys: str) -> pl.DataFrame:
+    named = [[{"name": key}] for key in keys]
+    return pl.DataFrame({"key": keys, "foreign": False, "mentions": named, "facts": named})
+
+
+def by_whom(mentions: pl.DataFrame) -> pl.DataFrame:
+    return mentions.select(note=pl.col("name").str.to_uppercase(), process=os.getpid())
+
+
+def noted(cache: ParseCache, notes: Notes) -> pl.DataFrame:
+    return pl.concat(shard.mentions for shard in cache.shards(notes)).sort("name")
+
+
+def watched(seen: list[str]) -> Callable[[pl.DataFrame], pl.DataFrame]:
+    return lambda mentions: seen.extend(mentions["name"]) or by_whom(mentions)
+
+
+def test_notes_are_taken_once_for_each_version_and_go_with_their_text(tmp_path: Path) -> None:
+    cache, seen = ParseCache(tmp_path), []
+    cache.add(results("a", "b"))
+    noted(cache, Notes("1", watched(seen)))
+    cache.add(results("c"))
+    assert noted(cache, Notes("1", watched(seen)))["note"].to_list() == [*"ABC"]
+    assert seen == [*"abc"]
+    noted(cache, Notes("2", watched(seen)))
+    assert seen == [*"abcabc"]
+    cache.keep_only(pl.Series(["b", "c"]))
+    assert [pl.read_parquet(path)["note"].item() for path in tmp_path.glob("*.notes")] == ["C"]
+
+
+def test_a_long_parse_merges_as_it_goes_and_workers_take_its_notes(
+    tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    monkeypatch.setattr(parse_cache, "FULL_SHARD", 2)
+    cache = ParseCache(tmp_path)
+    for key in "abcd":
+        cache.add(results(key))
+    assert len(list(tmp_path.iterdir())) == 2
+
+    def take(mentions: pl.DataFrame) -> pl.DataFrame:
+        return mentions.select(note=pl.col("name").str.to_uppercase(), process=os.getpid())
+
+    found = noted(cache, Notes("1", take, workers=2))
+    assert found["note"].to_list() == [*"ABCD"]
+    assert os.getpid() not in found["process"]
+
+
+def test_rows_that_a_killed_merge_left_twice_are_read_once(tmp_path: Path) -> None:
+    cache = ParseCache(tmp_path)
+    cache.add(results("a"))
+    cache.add(results("a", "b"))
+    cache.keep_only(pl.Series(["a", "b"]))
+    assert noted(cache, Notes("1", by_whom))["name"].to_list() == ["a", "b"]
