@@ -16,9 +16,9 @@ from typing import NamedTuple
 
 from kg_build.pipelines import load_pipeline
 from kg_build.relations.component import Fact
-from kg_build.relations.vocabulary import words
 from kg_build.rules import Rules
 from newsdata.settings import ExtractionSettings
+from newsdata.word_sets import words
 
 Span = tuple[int, int]
 

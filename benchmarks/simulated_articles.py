@@ -17,11 +17,11 @@ import polars as pl
 
 from kg_build.build import open_archive
 from kg_build.extraction import Archive
+from kg_build.mentions.cities import CITIES
 from kg_build.mentions.people import is_given_name
 from kg_build.mentions.places import known_place
 from kg_build.mentions.spellings import is_common
 from kg_build.parse_cache import FULL_SHARD, ParseCache
-from kg_build.relations.cities import CITIES
 from newsdata.layout import Layout
 from newsdata.sql import schema
 from newsdata.sql.database import new_revision

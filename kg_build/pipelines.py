@@ -55,7 +55,7 @@ EXTRACTOR_SOURCES = (
     "foreign_text.py",
     "mentions/*.py",
     "mentions/*.txt",
-    "relations/*.py",
+    "relations/**/*.py",
 )
 
 

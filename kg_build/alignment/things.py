@@ -10,8 +10,8 @@ from kg_build.alignment.namesakes import group_namesakes
 from kg_build.alignment.referents import Referent
 from kg_build.alignment.short_names import only_trade_words
 from kg_build.mentions import english
+from kg_build.mentions.cities import CITIES
 from kg_build.mentions.spellings import is_common
-from kg_build.relations.cities import CITIES
 
 # The odds that a short name means none of its known long forms, by the kind of evidence for those.
 DEFINED_ACRONYM, SHORT_NAME, UNATTESTED = 0.02, 1.0, 3.0

@@ -6,11 +6,11 @@ from kg_build.alignment.memory import remembered
 from kg_build.alignment.mention import Mention
 from kg_build.alignment.names import core_words, has_legal_form, is_acronym, plain_words
 from kg_build.mentions import english
+from kg_build.mentions.cities import CITIES
 from kg_build.mentions.labels import TEAM
 from kg_build.mentions.people import is_given_name
 from kg_build.mentions.places import place_of_demonym
 from kg_build.mentions.spellings import is_common
-from kg_build.relations.cities import CITIES
 
 # The recogniser's word counts 10. A vote of FIRM or more rests on something better.
 UNSURE, RECOGNISED, SHAPED, FIRM, CERTAIN, GIVEN = 1, 10, 20, 30, 100, 10_000

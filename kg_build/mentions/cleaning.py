@@ -10,7 +10,6 @@ from kg_build.mentions.labels import UNTYPED
 from kg_build.mentions.people import is_given_name
 from kg_build.mentions.places import known_place, place_named, place_of_demonym
 from kg_build.mentions.spans import (
-    POSSESSIVES,
     Name,
     guess_label,
     has_capital,
@@ -72,7 +71,7 @@ def _separates(before: Span, token: Token, rest: Span, label: str) -> bool:
     if text == ",":
         partners = label == "ORG" and any(t.text in ("and", "&") for t in rest)
         return not (partners or is_legal_form(rest[0]) or word(rest[0]) in english.GENERATIONS)
-    if text in POSSESSIVES:
+    if token.lower_ in english.POSSESSIVES:
         # Moody's Investors Service is one name; Norvik's Ada Quill and Norway's Navy are two.
         if before.text.startswith(("St ", "St. ")) or not token.whitespace_:
             return False

@@ -5,7 +5,6 @@ from spacy.tokens import Span, Token
 from kg_build.mentions import english
 from kg_build.mentions.cues import Surroundings
 
-_SUBJECTS = ("nsubj", "nsubjpass")
 _OWNED = ("poss", "compound", "nmod")
 
 
@@ -28,7 +27,7 @@ def shown_type(span: Span, likely: bool = False) -> str | None:
 def _is_person(root: Token, around: Surroundings) -> bool:
     if around.possessive:
         return around.after[1] in english.OF_A_PERSON
-    if root.dep_ not in _SUBJECTS:
+    if root.dep_ not in english.SUBJECTS:
         return False
     verb = root.head
     founds = verb.lower_ == "founded" and root.dep_ == "nsubj" and _has_namesake_object(root)
@@ -44,7 +43,7 @@ def _is_organization(root: Token, around: Surroundings) -> bool:
     before, after, verb = around.before, around.after, root.head
     if before[-2] in ("shares", "stake") and before[-1] in ("in", "of"):
         return True
-    if around.span.label_ in ("GPE", "LOC") and root.dep_ not in _SUBJECTS:
+    if around.span.label_ in ("GPE", "LOC") and root.dep_ not in english.SUBJECTS:
         return False
     if root.dep_ in _OWNED:
         return after[around.possessive] in english.OF_A_COMPANY
@@ -52,7 +51,7 @@ def _is_organization(root: Token, around: Surroundings) -> bool:
         return True
     if root.dep_ in ("dobj", "nsubjpass") and verb.lower_ in ("founded", "incorporated"):
         return True
-    if root.dep_ not in _SUBJECTS:
+    if root.dep_ not in english.SUBJECTS:
         return False
     seated = not {"based", "headquartered"}.isdisjoint(after[:2])
     return seated or verb.lower_ == "employs"
@@ -68,7 +67,7 @@ def _suggested(root: Token, around: Surroundings) -> str | None:
         return "Organization"
     if root.dep_ in ("dobj", "nsubjpass") and verb.lemma_ in ("acquire", "buy", "join", "own"):
         return "Organization"
-    if root.dep_ not in _SUBJECTS:
+    if root.dep_ not in english.SUBJECTS:
         return None
     objects = [child for child in verb.rights if child.dep_ == "dobj"]
     # A person says "it was"; a company says "it will".

@@ -37,7 +37,7 @@ class Surroundings:
 
     @property
     def possessive(self) -> bool:
-        return self.after[0] in ("'s", "’s")
+        return self.after[0] in english.POSSESSIVE_S
 
     @property
     def title(self) -> str | None:

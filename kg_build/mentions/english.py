@@ -1,8 +1,6 @@
 """The English words that stand before, after and inside names. Lower case, with no full stops."""
 
-
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
+from newsdata.word_sets import words
 
 
 def bare(word: str) -> str:
@@ -10,16 +8,21 @@ def bare(word: str) -> str:
     return word.lower().replace(".", "")
 
 
-MALE_TITLES = _words("mr mister sir lord king prince duke emperor sheikh pope")
-FEMALE_TITLES = _words("mrs ms miss dame lady baroness queen princess duchess empress madame")
-HONORIFICS = _words("mr mister mrs ms miss mx dr prof sir dame madame messrs rev")
+POSSESSIVE_S = ("'s", "’s")
+POSSESSIVES = (*POSSESSIVE_S, "'", "’")
+# The parser's labels for a verb's subject.
+SUBJECTS = ("nsubj", "nsubjpass")
+
+MALE_TITLES = words("mr mister sir lord king prince duke emperor sheikh pope")
+FEMALE_TITLES = words("mrs ms miss dame lady baroness queen princess duchess empress madame")
+HONORIFICS = words("mr mister mrs ms miss mx dr prof sir dame madame messrs rev")
 # Part of the name, where one name follows: Prince Charles, Pope Francis.
-ROYAL_TITLES = _words(
+ROYAL_TITLES = words(
     "king queen prince princess duke duchess emperor empress pope lord lady baroness sheikh"
 )
-PEERAGE = _words("lord lady baroness")
+PEERAGE = words("lord lady baroness")
 # A capitalised word after one of these is a person, whatever the recogniser thought.
-OFFICES = HONORIFICS | _words(
+OFFICES = HONORIFICS | words(
     """president chairman chairwoman ceo cfo minister secretary senator sen gov governor rep
     congressman congresswoman mayor ambassador commissioner spokesman spokeswoman spokesperson
     professor sgt sergeant lt lieutenant col capt adm det detective supt superintendent insp
@@ -27,42 +30,42 @@ OFFICES = HONORIFICS | _words(
     treasurer prosecutor reverend qb rb wr"""
 )
 # These also begin other names (General Motors, Major League), so they count for less.
-TITLES = OFFICES | _words(
+TITLES = OFFICES | words(
     """general gen major maj colonel captain admiral judge justice chief coach chancellor premier
     speaker leader director officer sheriff deputy attorney representative bishop cardinal father
     sister rabbi imam doctor executive manager editor founder agent commander cpl pte pvt mp vice
     prime"""
 )
-ROLES = (TITLES | _words(
+ROLES = (TITLES | words(
     """actor actress singer star striker midfielder defender goalkeeper keeper winger skipper boss
     analyst economist strategist author writer lawyer rapper quarterback pitcher player champion
     host presenter comedian reporter correspondent researcher scientist candidate lawmaker wife
     husband son daughter mother brother friend colleague teammate billionaire activist"""
-)) - _words("vice prime general major justice")  # fmt: skip
+)) - words("vice prime general major justice")  # fmt: skip
 # What stands before an office in a longer title: Foreign Minister, Managing Director.
-TITLE_PARTS = TITLES | _words(
+TITLE_PARTS = TITLES | words(
     """former acting senior assistant associate managing foreign finance financial operating
     defence defense interior home health education trade transport energy culture shadow first
     opposition majority minority press district state police head crown elect of staff"""
 )
-PARTIES = _words("democrat republican conservative liberal socialist tory dem")
+PARTIES = words("democrat republican conservative liberal socialist tory dem")
 # The first word of a party or a faith: Social Democrats, Roman Catholic.
-FACTIONS = _words("liberal lib social christian free new roman orthodox sunni shia")
-GENERATIONS = _words("jr sr jnr snr junior ii iii iv")
-DEGREES = _words("md phd mp mps qc kc obe mbe cbe esq mep meps msp msps")
-PARTICLES = _words("van von der den de del della di da do dos du la le bin ibn al el abu ten ter")
+FACTIONS = words("liberal lib social christian free new roman orthodox sunni shia")
+GENERATIONS = words("jr sr jnr snr junior ii iii iv")
+DEGREES = words("md phd mp mps qc kc obe mbe cbe esq mep meps msp msps")
+PARTICLES = words("van von der den de del della di da do dos du la le bin ibn al el abu ten ter")
 
-LEGAL_FORMS = _words(
+LEGAL_FORMS = words(
     """inc incorporated corp corporation co company cos ltd limited llc llp lp plc ag gmbh sa nv bv
     ab asa a/s aps oyj spa pty pte kk se"""
 )
 # Words that a company's short name leaves out.
-TRADE_WORDS = _words(
+TRADE_WORDS = words(
     """group holding holdings international industries enterprises systems technologies technology
     motor motors airlines airways communications pharmaceuticals laboratories labs platforms
     computer electronics stores brands partners associates resources networks party fc"""
 )
-ORGANIZATION_HEADS = _words(
+ORGANIZATION_HEADS = words(
     """academy administration agency airlines airways alliance army association authority bank
     board bureau club college commission committee company congress corporation council court
     department exchange federation force foundation fund group holdings hospital industries
@@ -70,111 +73,111 @@ ORGANIZATION_HEADS = _words(
     organization parliament partners party police school senate service services society systems
     technologies trust union university fc united rovers wanderers"""
 )
-PLACE_HEADS = _words(
+PLACE_HEADS = words(
     """airport arena avenue bay beach boulevard bridge canyon city coast county creek desert falls
     harbor harbour heights highway hills island islands lake mountain mountains ocean park province
     river road sea springs square stadium strait street township valley"""
 )
-EVENT_HEADS = _words(
+EVENT_HEADS = words(
     """award awards bowl championship championships cup festival games marathon olympics open prix
     prize series slam summit war forum"""
 )
-EVENTS = _words(
+EVENTS = words(
     """christmas easter halloween thanksgiving ramadan hanukkah diwali passover olympic olympics
     paralympics oscars grammys emmys baftas"""
 )
 # Alone, these name nothing, unless they are short for a name in the same article.
 GENERIC = (
     (ORGANIZATION_HEADS | PLACE_HEADS | EVENT_HEADS | TRADE_WORDS)
-    - _words("congress senate parliament olympics army navy")
-) | _words(
+    - words("congress senate parliament olympics army navy")
+) | words(
     """government state federal national act bill cabinet center centre church district division
     north south east west western eastern northern southern central republic kingdom internet web
     net budget royal star edition metro game week day"""
 )
 # Capitals that name nothing.
-SHORTHAND = _words("tv dj dvd cd pc gdp ok pm gmt bst est edt et pt agm ipo mvp diy suv dui faq")
+SHORTHAND = words("tv dj dvd cd pc gdp ok pm gmt bst est edt et pt agm ipo mvp diy suv dui faq")
 
 # A full stop after one of these need not end a sentence.
-ABBREVIATIONS = LEGAL_FORMS | _words(
+ABBREVIATIONS = LEGAL_FORMS | words(
     """mrs messrs mme mlle prof profs rev hon sen sens rep reps gov govs pres gen maj col capt adm
     lieut cmdr brig det supt insp const atty amb asst sec ste bros dept univ assn assoc natl intl
     inst comm ave ind mfg elec amer tex calif penn wash mass conn fla ore ill vol fig"""
 )
 
 # The lower-case words that a name may hold.
-CONNECTORS = PARTICLES | _words("of the for and & on in at upon y et des")
-OPENERS = _words("the a an this that but and when while if as why how what")
-WEEKDAYS = _words("monday tuesday wednesday thursday friday saturday sunday")
-CALENDAR = WEEKDAYS | _words(
+CONNECTORS = PARTICLES | words("of the for and & on in at upon y et des")
+OPENERS = words("the a an this that but and when while if as why how what")
+WEEKDAYS = words("monday tuesday wednesday thursday friday saturday sunday")
+CALENDAR = WEEKDAYS | words(
     """january february march april may june
     july august september october november december jan feb mar apr jun jul aug sep sept oct nov
     dec"""
 )
 
 # After one of these a nationality says nothing of its country: Canadian dollars, French fries.
-NOT_NATIONAL = _words(
+NOT_NATIONAL = words(
     """dollar dlr franc peso rupee krone kroner krona kronor dinar dirham riyal lira
     lire yen yuan rand rouble ruble shilling guilder cent fries toast oven cheese flu
     shepherd bulldog yogurt sausage"""
 )
 
 # Words beside a name that tell its type.
-BEFORE_ORGANIZATION = _words(
+BEFORE_ORGANIZATION = words(
     """firm company giant maker group retailer carmaker automaker airline lender bank insurer
     manufacturer broadcaster operator subsidiary startup charity agency club conglomerate"""
 )
-AFTER_ORGANIZATION = _words(
+AFTER_ORGANIZATION = words(
     "shares stock shareholders employees customers executives ceo chairman subsidiary profits"
 )
-COMMENTING = _words("say praise criticise criticize describe call defend blame welcome urge")
-POSTING = _words("post say write share announce tweet stream upload follower photo video message")
-ANSWERING = _words("accept reject deny dismiss confirm publish pay hire fire sue back thank")
+COMMENTING = words("say praise criticise criticize describe call defend blame welcome urge")
+POSTING = words("post say write share announce tweet stream upload follower photo video message")
+ANSWERING = words("accept reject deny dismiss confirm publish pay hire fire sue back thank")
 # These choose between a person and a company of one name.
-OF_A_PERSON = _words(
+OF_A_PERSON = words(
     "wife husband widow son daughter father mother brother sister childhood career death birthday"
 )
-OF_A_COMPANY = _words(
+OF_A_COMPANY = words(
     "ceo cfo chairman chairwoman executive executives founder shareholders subsidiary"
 )
-OF_A_BUSINESS = _words(
+OF_A_BUSINESS = words(
     """headquarters employee employees shares stock unit division revenue earnings sales profit
     profits factory plant spokesman spokeswoman board products customers"""
 )
-LIVING = _words("born died dies married marries divorced graduated lives lived resigned")
-TRADING = _words("buy acquire own sell make manufacture employ hire recall launch report close")
-BEHAVING = _words(
+LIVING = words("born died dies married marries divorced graduated lives lived resigned")
+TRADING = words("buy acquire own sell make manufacture employ hire recall launch report close")
+BEHAVING = words(
     "speak tell think believe feel smile laugh sing write study retire found lead chair meet"
 )
-BEFORE_PLACE = _words("in near across throughout outside northern southern eastern western")
-TRAVEL = _words("visit fly travel go move return flee trip flight arrive tour border")
+BEFORE_PLACE = words("in near across throughout outside northern southern eastern western")
+TRAVEL = words("visit fly travel go move return flee trip flight arrive tour border")
 
 # "Halden striker" shows a team anywhere; the others, in an article with TEAM_SPORT words.
-PLAYERS = _words(
+PLAYERS = words(
     """striker midfielder defender goalkeeper keeper winger skipper flanker prop hooker batsman
     bowler wicketkeeper quarterback linebacker pitcher"""
 )
-OF_A_TEAM = _words(
+OF_A_TEAM = words(
     """coach captain manager boss squad side team player players fans international debut star
     forward centre defence midfield v vs versus"""
 )
-PLAYING = _words("beat defeat play face win lose draw sign thrash score host")
-TEAM_SPORT = _words(
+PLAYING = words("beat defeat play face win lose draw sign thrash score host")
+TEAM_SPORT = words(
     """football rugby cricket soccer basketball baseball hockey coach squad league goal goals
     scored match cup referee penalty scrum innings wicket wickets touchdown halftime playoff
     playoffs fixture substitute championship premiership"""
 )
 
 # In a headline, these keep their capital before a name, and those after one.
-NAME_OPENERS = ROYAL_TITLES | _words(
+NAME_OPENERS = ROYAL_TITLES | words(
     """new north south east west fort lake mount port saint st red white blue green golden long
     little grand great united general central royal las los la el de van bill mark will rob pat ray
     frank jack"""
 )
 NAME_CLOSERS = (
     (ORGANIZATION_HEADS | PLACE_HEADS | EVENT_HEADS | LEGAL_FORMS)
-    - _words("police open series games war service services office board force company limited")
-) | _words("state tech center centre house palace tower united day times post news act")
+    - words("police open series games war service services office board force company limited")
+) | words("state tech center centre house palace tower united day times post news act")
 
 # Names made of ordinary words alone, which a headline in Title Case would otherwise hide.
 _PLAIN_NAMES = """White House,Wall Street,Downing Street,Supreme Court,High Court,Capitol Hill

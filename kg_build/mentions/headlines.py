@@ -11,12 +11,13 @@ from kg_build.mentions import english
 from kg_build.mentions.people import is_given_name
 from kg_build.mentions.places import known_place
 from kg_build.mentions.spellings import as_name, capitalised, is_common
+from newsdata import word_sets
 
 LONGEST_HEADLINE = 250
 # Title Case leaves these in lower case.
-MINOR_WORDS = frozenset(
+MINOR_WORDS = word_sets.words(
     """a an the and but or nor for so yet as at by in of off on out per to up via vs v with from
-    into over after about amid than is are be it its if""".split()  # noqa: SIM905
+    into over after about amid than is are be it its if"""
 )
 
 _WORD = re.compile(r"(?<![\w.])(?:[^\W\d_]\.){2,}|\w+(?:['’](?![sS]\b)[^\W\d_]+)?")

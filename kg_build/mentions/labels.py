@@ -1,6 +1,8 @@
 """The entity labels of spaCy's pipelines, and the entity types that they stand for."""
 
-# A name of no known kind.
+PERSON, ORGANIZATION, PLACE, GROUP = "Person", "Organization", "Place", "Group"
+# The type and the label of a name of no known kind.
+CONCEPT = "Concept"
 UNTYPED = "MISC"
 # A cue that is no entity type: a name, usually a place's, stands for its team.
 TEAM = "Team"

@@ -1,6 +1,9 @@
 """Common given names: their usual gender and their short forms. Lower case."""
 
-_MALE = """aaron abdul abdullah adam adrian ahmad ahmed al alan albert alberto alejandro alexander
+from newsdata.word_sets import words
+
+# `Al` is left out: it is as often the Arabic article, as in Al Jazeera.
+_MALE = """aaron abdul abdullah adam adrian ahmad ahmed alan albert alberto alejandro alexander
 alexei alfred ali alistair allan allen anders andre andreas andrei andrew andy angus anthony
 antoine antonio arnold arthur barack barry ben benjamin bernard bernie bill billy bob bobby boris
 brad bradley brandon brendan brett brian bruce bruno bryan carl carlo carlos charles charlie
@@ -39,8 +42,10 @@ ursula valerie vanessa veronica victoria wendy yvonne zoe"""
 
 _EITHER = "alex cameron casey chris dana jamie jean jesse kelly kim lee leslie pat robin sam taylor"
 
-_ALSO_PLACES = """adelaide austin brooklyn chad chelsea dakota florence georgia jordan orlando paris
-savannah sydney virginia"""
+_ALSO_PLACES = words(
+    """adelaide austin brooklyn chad chelsea dakota florence georgia jordan orlando paris savannah
+    sydney virginia"""
+)
 
 # The full form comes first.
 _SHORT_FORMS = """alexander alex,andrew andy,anthony tony,benjamin ben,bernard bernie,bradley brad
@@ -70,7 +75,7 @@ def is_given_name(word: str) -> bool:
 
 
 def is_place_and_given_name(word: str) -> bool:
-    return word in _ALSO_PLACES.split()
+    return word in _ALSO_PLACES
 
 
 def usual_gender(given_name: str) -> str | None:

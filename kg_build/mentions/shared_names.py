@@ -7,12 +7,10 @@ from spacy.tokens import Doc, Span
 
 from kg_build.mentions import english
 from kg_build.mentions.conduct import shown_type
-from kg_build.mentions.labels import TEAM, entity_type, label_of
+from kg_build.mentions.labels import ORGANIZATION, PERSON, PLACE, TEAM, entity_type, label_of
 from kg_build.mentions.places import place_named
 from kg_build.mentions.spans import is_legal_form, word
 from kg_build.mentions.steps import SETTLED
-
-PERSON, ORGANIZATION, PLACE = "Person", "Organization", "Place"
 
 
 @dataclass

@@ -11,7 +11,6 @@ from kg_build.mentions.people import is_given_name
 from kg_build.mentions.places import place_named, place_of_demonym
 from kg_build.mentions.spellings import is_common
 
-POSSESSIVES = frozenset({"'s", "’s", "'S", "’S", "'", "’"})
 _BEFORE_A_CLAUSE = frozenset({": ", "| ", "- ", "-- ", "– ", "— ", "—"})
 _MODEL_NUMBER = re.compile(r"(?!FY|USD|EUR|GBP|RM|R\d)[A-Z]{1,3}\d{3,}[A-Z]*")
 _NEVER_PART = english.TITLES | english.CALENDAR | english.DEGREES | english.LEGAL_FORMS

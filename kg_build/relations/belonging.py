@@ -3,26 +3,13 @@
 import re
 from collections.abc import Iterator
 
+from kg_build.mentions.english import POSSESSIVES, SUBJECTS
+from kg_build.mentions.labels import ORGANIZATION, PERSON
 from kg_build.relations.found import Found
-from kg_build.relations.geography import (
-    is_country,
-    is_nationality,
-    is_party,
-    is_state,
-)
-from kg_build.relations.names import (
-    ORGANIZATION,
-    PERSON,
-    POSSESSIVES,
-    SUBJECTS,
-    Name,
-    Names,
-)
-from kg_build.relations.vocabulary import (
-    COMPANIES,
-    INSTITUTION,
-    words,
-)
+from kg_build.relations.geography import is_country, is_nationality, is_party, is_state
+from kg_build.relations.names import Name, Names
+from kg_build.relations.vocabulary import COMPANIES, INSTITUTION
+from newsdata.word_sets import words
 
 # What follows "of" after one of these is part of the title.
 NOBLES = words("king queen prince princess duke duchess earl count baron baroness lord lady bishop")

@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 from spacy.tokens import Token
 
-from kg_build.relations.names import PLACE, SUBJECTS, Name, Names, coordinated
+from kg_build.mentions.english import SUBJECTS
+from kg_build.mentions.labels import PLACE
+from kg_build.relations.names import Name, Names, coordinated
 
 _CONTROLLED = ("conj", "xcomp", "advcl", "acomp")
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from spacy.language import Language
 from spacy.tokens import Doc, Span, Token
 
+from kg_build.mentions.sentences import LONGEST_SENTENCE
 from kg_build.relations.assertion import has_ended, is_asserted
 from kg_build.relations.clauses import links
 from kg_build.relations.confidence import CONFIDENCE, UNMEASURED
@@ -23,8 +24,6 @@ from kg_build.relations.vocabulary import noun_word
 from kg_build.relations.whereabouts import wider_addresses
 
 NAME = "newskg_relations"
-# A longer "sentence" is a table or a list, and its parse means nothing.
-LONGEST_SENTENCE = 150
 # Where two rules relate one pair, the relation on the left makes those on the right redundant.
 SAYS_MORE = {
     "LEADS": ("WORKS_FOR", "MEMBER_OF", "CITIZEN_OF", "LIVES_IN"),
@@ -70,6 +69,7 @@ class RelationFinder:
             if self._english and retype(names):
                 names = Names(doc)
             for sentence, named in zip(names.sentences, names.by_sentence, strict=True):
+                # A longer "sentence" is a table or a list, and its parse means nothing.
                 if named and len(sentence) <= LONGEST_SENTENCE:
                     found = [
                         one

@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from kg_build.relations.names import GROUP, ORGANIZATION, PERSON, PLACE, UNTYPED, Name
+from kg_build.mentions.labels import CONCEPT, GROUP, ORGANIZATION, PERSON, PLACE
+from kg_build.relations.names import Name
 
 
 class Found(NamedTuple):
@@ -51,8 +52,8 @@ PERMANENT = frozenset(["FOUNDED", "BORN_IN", "EDUCATED_AT", "CHILD_OF", "KILLED"
 def fits(subject: Name, relation: str, target: Name) -> bool:
     """Whether two names have a relation's types. One of them, not both, may have no known type."""
     subjects, objects = SIGNATURES[relation]
-    if subject.kind == UNTYPED:
+    if subject.kind == CONCEPT:
         return target.kind in objects and (relation, target.kind) not in NEED_BOTH_TYPES
     return subject.kind in subjects and (
-        target.kind in objects or (target.kind == UNTYPED and relation in OF_AN_UNTYPED_OBJECT)
+        target.kind in objects or (target.kind == CONCEPT and relation in OF_AN_UNTYPED_OBJECT)
     )

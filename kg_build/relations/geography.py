@@ -2,9 +2,10 @@
 
 import re
 
+from kg_build.mentions.cities import CITIES
+from kg_build.mentions.labels import CONCEPT, GROUP
 from kg_build.mentions.places import Place, place_named, place_of_demonym
-from kg_build.relations.cities import CITIES
-from kg_build.relations.names import GROUP, UNTYPED, Name
+from kg_build.relations.names import Name
 
 # Countries within a country, which have citizens and teams as far as the news is concerned.
 NATIONS = ("England", "Scotland", "Wales", "Northern Ireland", "Korea")
@@ -76,7 +77,7 @@ def is_demonym(name: Name) -> bool:
 
 
 def is_party(name: Name) -> bool:
-    return name.kind in (GROUP, UNTYPED) and bool(PARTY.fullmatch(name.text))
+    return name.kind in (GROUP, CONCEPT) and bool(PARTY.fullmatch(name.text))
 
 
 def is_school(name: Name) -> bool:

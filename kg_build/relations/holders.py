@@ -5,20 +5,14 @@ from typing import NamedTuple
 
 from spacy.tokens import Token
 
+from kg_build.mentions.english import SUBJECTS
+from kg_build.mentions.labels import GROUP, PERSON, PLACE
 from kg_build.relations.assertion import has_ended, is_asserted, is_under_way
 from kg_build.relations.clauses import is_passive, subjects_of
 from kg_build.relations.geography import is_state
-from kg_build.relations.names import (
-    CLASSIFIERS,
-    DASHES,
-    GROUP,
-    PERSON,
-    PLACE,
-    SUBJECTS,
-    Name,
-    Names,
-)
-from kg_build.relations.vocabulary import OCCUPATIONS, noun_word, words
+from kg_build.relations.names import CLASSIFIERS, DASHES, Name, Names
+from kg_build.relations.vocabulary import OCCUPATIONS, noun_word
+from newsdata.word_sets import words
 
 BEING = words("be become remain")
 APPOINTING = words("name appoint elect make reelect promote swear confirm hire")

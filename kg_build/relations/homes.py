@@ -8,11 +8,13 @@ from collections.abc import Iterator
 
 from spacy.tokens import Token
 
+from kg_build.mentions.english import POSSESSIVE_S, POSSESSIVES, SUBJECTS
+from kg_build.mentions.labels import CONCEPT, ORGANIZATION, PERSON, PLACE
 from kg_build.relations.assertion import is_asserted, is_denied
 from kg_build.relations.clauses import prepositions, subjects_of
 from kg_build.relations.found import Found
 from kg_build.relations.geography import is_country, is_region
-from kg_build.relations.names import ORGANIZATION, PERSON, PLACE, POSSESSIVES, UNTYPED, Name, Names
+from kg_build.relations.names import Name, Names
 from kg_build.relations.vocabulary import FORMER, UNREAL
 
 FARTHEST_BIRTHPLACE = 18
@@ -40,7 +42,7 @@ def _births(born: Token, names: Names) -> Iterator[Found]:
     else:
         people = subjects_of(born, names) if is_asserted(born) else []
     for person in people:
-        if person.kind in (PERSON, UNTYPED):
+        if person.kind in (PERSON, CONCEPT):
             yield Found(person, "BORN_IN", place, "BORN_IN verb")
 
 
@@ -56,7 +58,7 @@ def _birthplace(born: Token, names: Names) -> Name | None:
             )
             return (
                 name
-                if (placed or after_date) and names.word(name.end) not in POSSESSIVES[:2]
+                if (placed or after_date) and names.word(name.end) not in POSSESSIVE_S
                 else None
             )
         if name:
@@ -97,7 +99,7 @@ def _person_before_aside(born: Token, names: Names) -> Name | None:
         return name
     for index in range(born.i - 1, first, -1):
         if doc[index].text == "(" and (name := names.at(index - 1)):
-            return name if name.kind in (PERSON, UNTYPED) else None
+            return name if name.kind in (PERSON, CONCEPT) else None
         if doc[index].pos_ in ("VERB", "AUX"):
             break
     return None
@@ -105,7 +107,7 @@ def _person_before_aside(born: Token, names: Names) -> Name | None:
 
 def _first_subject(born: Token, names: Names) -> list[Name]:
     """As in "Born in Oslo, Quill studied"."""
-    subject = next((t for t in born.sent if t.dep_ in ("nsubj", "nsubjpass")), None)
+    subject = next((t for t in born.sent if t.dep_ in SUBJECTS), None)
     return names.all_meant(subject) if subject is not None else []
 
 

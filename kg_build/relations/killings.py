@@ -6,12 +6,14 @@ from spacy.tokens import Token
 
 from kg_build.mentions.cues import is_about_team_sport
 from kg_build.mentions.english import OFFICES
+from kg_build.mentions.labels import PERSON
 from kg_build.relations.assertion import CONVICTING, is_asserted, is_conviction, is_denied
 from kg_build.relations.clauses import Link, is_passive, prepositions, subjects_of
 from kg_build.relations.found import Found
-from kg_build.relations.names import DASHES, PERSON, Name, Names
+from kg_build.relations.names import DASHES, Name, Names
 from kg_build.relations.roles import roles
-from kg_build.relations.vocabulary import KILLERS, UNREAL, words
+from kg_build.relations.vocabulary import KILLERS, UNREAL
+from newsdata.word_sets import words
 
 KILLING = words("kill murder assassinate slay behead") | {"gun down"}
 # These kill only where the clause says so: "shot dead", "stabbed to death", "fatally wounded".

@@ -8,23 +8,19 @@ from typing import NamedTuple
 from spacy.tokens import Doc, Span, Token
 
 from kg_build.mentions import entity_type
-from kg_build.mentions.english import FEMALE_TITLES, MALE_TITLES
-from kg_build.mentions.people import usual_gender
-from kg_build.relations.vocabulary import HONORIFICS, OCCUPATIONS, noun_word, words
-
-PERSON, ORGANIZATION, PLACE, GROUP = "Person", "Organization", "Place", "Group"
-
-# A name of no known kind.
-UNTYPED = "Concept"
+from kg_build.mentions.english import POSSESSIVE_S, POSSESSIVES
+from kg_build.mentions.labels import CONCEPT, GROUP, ORGANIZATION, PERSON, PLACE
+from kg_build.relations.pronouns import (
+    GENDER_OF_PRONOUN,
+    LONGEST_REACH,
+    RELATIVE_PRONOUNS,
+    antecedent,
+)
+from kg_build.relations.vocabulary import HONORIFICS, OCCUPATIONS, noun_word
+from newsdata.word_sets import words
 
 DASHES = ("-", "--", "—", "–", "_")
-POSSESSIVES = ("'s", "’s", "'", "’")
 LINKING = ("of", "for", "at", "with", "to", "in", "on")
-SUBJECTS = ("nsubj", "nsubjpass")
-RELATIVE_PRONOUNS = words("who whom whose which that")
-GENDER_OF_PRONOUN = {"he": "male", "him": "male", "his": "male", "she": "female", "her": "female"}
-GENDER_OF_TITLE = dict.fromkeys(MALE_TITLES, "male") | dict.fromkeys(FEMALE_TITLES, "female")
-QUOTES = frozenset(['"', "“", "”", "``", "''", "`"])
 # "The Norvik company" and "the city of Oslo" are the thing named; "the Norvik board" is not.
 COMPANY_NOUNS = words("company firm group corporation conglomerate")
 CLASSIFIERS = {
@@ -34,8 +30,6 @@ CLASSIFIERS = {
     neighborhood neighbourhood resort republic territory section"""
     ),
 }
-# How many sentences back a run of pronouns may reach.
-LONGEST_REACH = 2
 STANCE = re.compile(r"([Aa]nti|[Pp]ro|[Nn]on)[-‐‑–]")
 
 
@@ -88,7 +82,7 @@ class Names:
     def heads_phrase(self, name: Name) -> bool:
         """False for a name that only qualifies a noun: "the Oslo talks", "Quill's wife"."""
         after = self.word(name.end)
-        if after in POSSESSIVES[:2] or (after == "-" and not self.doc[name.end - 1].whitespace_):
+        if after in POSSESSIVE_S or (after == "-" and not self.doc[name.end - 1].whitespace_):
             return False
         root = self.root(name)
         if root.dep_ in ("compound", "nmod", "amod", "poss") and root.head.i >= name.end:
@@ -145,9 +139,9 @@ class Names:
             noun = self._relative_antecedent(token)
             return self.described(noun, depth + 1) if noun is not None else None
         if word in GENDER_OF_PRONOUN:
-            return self._antecedent(token, PERSON, depth)
+            return antecedent(self, token, PERSON, depth)
         if word in ("it", "its"):
-            return self._antecedent(token, ORGANIZATION, depth)
+            return antecedent(self, token, ORGANIZATION, depth)
         if token.pos_ in ("NOUN", "PROPN"):
             return self._named_by_noun(token, depth)
         return None
@@ -191,12 +185,12 @@ class Names:
                 return after if self.word(noun.left_edge.i) == "the" else None
             if (
                 before
-                and before.kind in (kind, UNTYPED)
+                and before.kind in (kind, CONCEPT)
                 and word not in ("suburb", "town", "village", "port")
             ):
                 return before if self.word(noun.left_edge.i) not in ("a", "an") else None
         if word in COMPANY_NOUNS and [child.lower_ for child in noun.lefts] == ["the"]:
-            return self._antecedent(noun, ORGANIZATION, depth) if not noun.n_rights else None
+            return antecedent(self, noun, ORGANIZATION, depth) if not noun.n_rights else None
         return None
 
     def _person_after(self, noun: Token) -> Name | None:
@@ -225,57 +219,6 @@ class Names:
         if human and name and name.kind != PERSON and noun.dep_ == "pobj":
             return noun.head.head
         return noun
-
-    def _antecedent(self, pronoun: Token, kind: str, depth: int) -> Name | None:
-        """The last subject, if no other name of its kind could be meant."""
-        number = self.sentence_number(pronoun.i)
-        if self.word(pronoun.i - 1) == "and" and (partner := self.at(pronoun.i - 2)):
-            return partner if partner.kind == kind and pronoun.dep_ == "poss" else None
-        if pronoun.dep_ in ("dobj", "pobj", "dative"):
-            return None
-        found = self._subjects(self.sentences[number], pronoun)
-        earliest = number
-        if not found and number:
-            earliest = number - 1
-            found = self._subjects(self.sentences[earliest], pronoun)
-        meanings = [(subject, self.meant(subject, depth + 1)) for subject in found]
-        if any(name is None or subject.conjuncts for subject, name in meanings):
-            return None
-        fitting = [name for _, name in meanings if name and name.kind == kind]
-        if not fitting or (kind != PERSON and len(fitting) < len(meanings)):
-            return None
-        name = fitting[0]
-        nearby = [n for names in self.by_sentence[earliest : number + 1] for n in names]
-        rivals = [n for n in [*fitting, *nearby] if n.kind == kind and n.start < pronoun.i]
-        if kind != PERSON and earliest == number:
-            rivals = fitting
-        if any(not _same_name(name, rival) for rival in rivals):
-            return None
-        if number - self.sentence_number(name.start) > LONGEST_REACH:
-            return None
-        if sum(token.text in QUOTES for token in self.doc[name.end : pronoun.i]) % 2:
-            return None
-        gender = GENDER_OF_TITLE.get(self.word(name.start - 1).rstrip("."))
-        if not gender and kind == PERSON and name.end - name.start > 1:
-            gender = usual_gender(self.word(name.start))
-        return None if gender and gender != GENDER_OF_PRONOUN.get(pronoun.lower_) else name
-
-    @staticmethod
-    def _subjects(sentence: Span, pronoun: Token) -> list[Token]:
-        """The subjects that are complete before the pronoun, less those that it cannot mean."""
-        return [
-            token
-            for token in sentence
-            if token.i < pronoun.i
-            and token.dep_ in SUBJECTS
-            and token.lower_ not in RELATIVE_PRONOUNS
-            and token.head.dep_ != "relcl"
-        ]
-
-
-def _same_name(one: Name, other: Name) -> bool:
-    shorter, longer = sorted((one.text.split(), other.text.split()), key=len)
-    return set(shorter) <= set(longer)
 
 
 def coordinated(token: Token) -> Iterator[Token]:

@@ -4,21 +4,12 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from kg_build.mentions.english import POSSESSIVES
+from kg_build.mentions.labels import CONCEPT, GROUP, ORGANIZATION, PERSON, PLACE
 from kg_build.relations import belonging, whereabouts
 from kg_build.relations.found import Found
-from kg_build.relations.names import (
-    GROUP,
-    ORGANIZATION,
-    PERSON,
-    PLACE,
-    POSSESSIVES,
-    UNTYPED,
-    Name,
-    Names,
-)
-from kg_build.relations.vocabulary import (
-    words,
-)
+from kg_build.relations.names import Name, Names
+from newsdata.word_sets import words
 
 WIDEST_GAP = 6
 FILLERS = words(
@@ -35,7 +26,7 @@ _RULES = {
     (PLACE, PERSON): belonging.place_and_person,
     (GROUP, PERSON): belonging.group_and_person,
     (ORGANIZATION, PLACE): whereabouts.organization_and_place,
-    (UNTYPED, PLACE): whereabouts.organization_and_place,
+    (CONCEPT, PLACE): whereabouts.organization_and_place,
     (PLACE, ORGANIZATION): whereabouts.place_and_organization,
 }
 

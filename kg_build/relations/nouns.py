@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from spacy.tokens import Token
 
+from kg_build.mentions.labels import CONCEPT, GROUP, ORGANIZATION, PERSON, PLACE
 from kg_build.relations import vocabulary as v
 from kg_build.relations.found import Found
 from kg_build.relations.geography import (
@@ -15,8 +16,9 @@ from kg_build.relations.geography import (
     is_region,
     is_school,
 )
-from kg_build.relations.names import GROUP, ORGANIZATION, PERSON, PLACE, UNTYPED, Name, Names
+from kg_build.relations.names import Name, Names
 from kg_build.relations.roles import UNDERSTOOD, Role, roles
+from newsdata.word_sets import words
 
 # A relation and the kind of rule that found it. A leading "-" turns the relation around.
 Reading = tuple[str, str] | None
@@ -25,22 +27,18 @@ OWN = ("", "'s", "of")
 LONGEST_PERSONAL_NAME = 3
 THINGS = v.COMPANIES | v.PARTS | v.SETTLEMENTS
 # The place is what these cover or have won, not where they are from.
-ABOUT_A_PLACE = v.words(
-    "correspondent editor expert specialist champion teacher coach manager boss"
-)
+ABOUT_A_PLACE = words("correspondent editor expert specialist champion teacher coach manager boss")
 # What these are "of" may be a work or a subject, so it must be known for an organization.
-CREATORS = v.words("director producer writer host presenter developer designer critic expert")
+CREATORS = words("director producer writer host presenter developer designer critic expert")
 # "Home Affairs Minister" names a portfolio, however much it looks like an organization.
-PORTFOLIOS = v.words(
-    "affairs justice home finance agriculture trade health education state circuit"
-)
+PORTFOLIOS = words("affairs justice home finance agriculture trade health education state circuit")
 CHANCELLORIES = ("Germany", "German", "Austria", "Austrian")
-PERSONAL_STAFF = v.words("spokesman spokeswoman spokesperson employee attorney lawyer aide adviser")
+PERSONAL_STAFF = words("spokesman spokeswoman spokesperson employee attorney lawyer aide adviser")
 # Before one of these, a "place" is more likely a team or a firm that the recogniser mistook.
 CORPORATE = v.PLAYERS.union(
-    v.LEADERS, v.MEMBERS, v.words("executive director analyst employee worker star cfo engineer")
+    v.LEADERS, v.MEMBERS, words("executive director analyst employee worker star cfo engineer")
 )
-VISITORS = v.words("prisoner customer visitor passenger shopper supporter protester demonstrator")
+VISITORS = words("prisoner customer visitor passenger shopper supporter protester demonstrator")
 
 
 def noun_facts(noun: Token, word: str, names: Names) -> Iterator[Found]:
@@ -69,7 +67,7 @@ def _read(word: str, role: Role, employed: bool) -> Reading:
     last = target.text.lower().replace("-", " ").split()[-1:]
     if word in v.OFFICIALS and not role.how and not PORTFOLIOS.isdisjoint(last):
         return None
-    unsure = holder.kind == UNTYPED and word not in THINGS and target.kind != UNTYPED
+    unsure = holder.kind == CONCEPT and word not in THINGS and target.kind != CONCEPT
     unsure = unsure and holder.end - holder.start <= LONGEST_PERSONAL_NAME
     if holder.kind == PERSON or unsure:
         if is_party(target) or (target.kind in (PLACE, GROUP) and target.label != "FAC"):
@@ -195,7 +193,7 @@ def _between_others(word: str, role: Role) -> str | None:
     holder, target, how = role.holder, role.target, role.how
     if role.of_a_part:
         return None
-    kinds = {holder.kind, target.kind} - {UNTYPED}
+    kinds = {holder.kind, target.kind} - {CONCEPT}
     if kinds == {PERSON} and how in ("'s", "of") and not is_demonym(holder):
         if role.modifiers & {"step", "god", "grand", "foster", "founding", "spiritual"}:
             return None
@@ -208,7 +206,7 @@ def _between_others(word: str, role: Role) -> str | None:
         if word == "parent" or (word in v.COMPANIES and role.modifiers & {"parent", "holding"}):
             return "-SUBSIDIARY_OF"
         return "OWNS" if word in v.OWNERS else None
-    if holder.kind in (ORGANIZATION, UNTYPED) and word in v.COMPANIES:
+    if holder.kind in (ORGANIZATION, CONCEPT) and word in v.COMPANIES:
         placed = target.kind == PLACE or (is_demonym(target) and "language" not in role.modifiers)
         return "BASED_IN" if placed and how in ("", "'s", "in", "from") else None
     if word in v.SETTLEMENTS and holder.kind == PLACE and how in (*OWN, "in"):

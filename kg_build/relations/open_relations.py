@@ -5,13 +5,14 @@ from collections.abc import Iterator
 
 from spacy.tokens import Token
 
+from kg_build.mentions.labels import CONCEPT, GROUP
 from kg_build.relations.assertion import is_under_way
 from kg_build.relations.clauses import Link
 from kg_build.relations.found import Found
 from kg_build.relations.killings import KILLING, WOUNDING
-from kg_build.relations.names import GROUP, UNTYPED, Names
-from kg_build.relations.vocabulary import words
+from kg_build.relations.names import Names
 from newsdata.ontology import OPEN_RELATION
+from newsdata.word_sets import phrases, words
 
 # Verbs that say nothing without the rest of their clause: "gave Norvik", "put Quill".
 INCOMPLETE = words(
@@ -24,27 +25,26 @@ INCOMPLETE = words(
 )
 # Prepositions that bring in a party to the event, and not its time or place.
 PARTIES = words("with against")
-PHRASES = frozenset(
+PHRASES = phrases(
     """lose to, talk to, speak to, apologise to, apologize to, appeal to, invest in, star in,
     appear in, compete in, withdraw from, pull out of, split from, vote for, campaign for, sell to,
     travel to, fly to, return to, move to, arrive in, die in, qualify for, bid for, take on,
     take over from, set up, knock out, pay tribute to, buy stake in, hold stake in, own stake in,
     have stake in, sell stake in, take stake in, hold talk with, have talk with, file suit against,
     make bid for, launch bid for, be nominate for, be arrest in, be link to, be name after,
-    be list on, be ban from, be engage to, be engaged to""".replace("\n   ", "").split(", ")
+    be list on, be ban from, be engage to, be engaged to"""
 )
 DEALINGS = words(
     """deal agreement contract talk partnership alliance lawsuit suit action complaint case charge
     meeting merger venture tie relation"""
 )
-_DEALINGS_WITH = """
+DEALINGS_WITH = phrases("""
 win over, victory over, defeat by, defeat to, bid for, offer for, stake in, share in, attack on,
 visit to, trip to, support for, criticism of, loan from, investigation into, inquiry into, ban on,
 letter to, role in, takeover of, purchase of, control of, order from, order for, nomination for,
 apology to, donation to, sanction on, tariff on, appeal to, goal for, debut for,
 investment in, link to, offer from, bid from, approach from, backing of, support of
-"""
-DEALINGS_WITH = frozenset(" ".join(phrase.split()) for phrase in _DEALINGS_WITH.split(","))
+""")
 # An open relation takes "police say" on trust, which will not do for a crime.
 CRIMES = (KILLING | WOUNDING) | words(
     "rape molest abuse assault harass grope kidnap abduct torture rob defraud bribe blackmail"
@@ -193,6 +193,6 @@ def plain_statement(root: Token, names: Names) -> Iterator[Found]:
         subject
         and target
         and not names.at(root.i)
-        and not {subject.kind, target.kind} & {GROUP, UNTYPED}
+        and not {subject.kind, target.kind} & {GROUP, CONCEPT}
     ):
         yield Found(subject, OPEN_RELATION, target, "open clause", predicate=root.lower_)

@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 
 from spacy.tokens import Token
 
+from kg_build.mentions.labels import CONCEPT
 from kg_build.relations.assertion import has_ended
 from kg_build.relations.clauses import Link
 from kg_build.relations.found import SIGNATURES, Found
-from kg_build.relations.names import UNTYPED, Name, Names
+from kg_build.relations.names import Name, Names
 from kg_build.relations.roles import roles
-from kg_build.relations.vocabulary import words
+from newsdata.word_sets import words
 
 FORMS_OF_BE = words("be is are was were")
 ARTICLES = words("a an the")
@@ -89,7 +90,7 @@ class OwnRelations:
     def _fits(self, subject: Name, relation: str, target: Name, names: Names) -> bool:
         """The recogniser often slips on one mention, so a name has any type that it has nearby."""
         sides = zip((subject, target), self._types[relation], strict=True)
-        return all(not kinds or names.kinds_of(name) & {*kinds, UNTYPED} for name, kinds in sides)
+        return all(not kinds or names.kinds_of(name) & {*kinds, CONCEPT} for name, kinds in sides)
 
 
 def _base_forms(word: str) -> set[str]:

@@ -9,10 +9,12 @@ from typing import NamedTuple
 
 from spacy.tokens import Token
 
+from kg_build.mentions.labels import CONCEPT, GROUP, ORGANIZATION, PERSON
 from kg_build.relations.clauses import prepositions
 from kg_build.relations.holders import MODIFIER_TAGS, has_left, holders, titled
-from kg_build.relations.names import GROUP, ORGANIZATION, PERSON, UNTYPED, Name, Names, coordinated
-from kg_build.relations.vocabulary import FORMER, UNREAL, words
+from kg_build.relations.names import Name, Names, coordinated
+from kg_build.relations.vocabulary import FORMER, UNREAL
+from newsdata.word_sets import words
 
 # Parts of an organization: whoever serves one of them serves the whole.
 UNITS = words(
@@ -168,7 +170,7 @@ def _targets(how: str, head: Token, names: Names, depth: int) -> Iterator[Target
     elif head.pos_ in ("NOUN", "PROPN") and depth < 2:
         unit = head.lemma_.lower() in UNITS or head.lower_ == "directors"
         for whole, _, _ in _before(head, names)[1] if unit else ():
-            if whole.kind in (ORGANIZATION, UNTYPED):
+            if whole.kind in (ORGANIZATION, CONCEPT):
                 yield Target(whole, how, True)
         # "Professor of law at Oslo University", "a member of the board of Norvik"
         for preposition, inner in prepositions(head):

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 
 from spacy.tokens import Doc, Span, Token
 
-from kg_build.relations.cities import CITIES, LONGEST_CITY
-from kg_build.relations.vocabulary import words
+from kg_build.mentions.cities import CITIES, LONGEST_CITY
+from newsdata.word_sets import words
 
 LONGEST_SOURCE = 10
 BROADCASTERS = words("radio television tv network networks channel")

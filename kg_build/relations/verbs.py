@@ -6,12 +6,12 @@ from typing import Literal, NamedTuple
 
 from spacy.tokens import Token
 
+from kg_build.mentions.labels import GROUP, ORGANIZATION, PERSON, PLACE
 from kg_build.relations.assertion import has_ended, is_under_way
 from kg_build.relations.clauses import Link
 from kg_build.relations.found import Found, fits
 from kg_build.relations.geography import is_region, is_school
-from kg_build.relations.names import GROUP, ORGANIZATION, PERSON, PLACE
-from kg_build.relations.vocabulary import words
+from newsdata.word_sets import phrases, words
 
 # A state has ended if its verb is in the past; a beginning has not; an end always has.
 Aspect = Literal["state", "beginning", "end"]
@@ -26,9 +26,9 @@ class Frame(NamedTuple):
 FRAMES: dict[str, list[Frame]] = defaultdict(list)
 
 
-def _frames(relation: str, aspect: Aspect, phrases: str, backwards: bool = False) -> None:
-    for phrase in phrases.split(","):
-        FRAMES[" ".join(phrase.split())].append(Frame(relation, aspect, backwards))
+def _frames(relation: str, aspect: Aspect, text: str, backwards: bool = False) -> None:
+    for phrase in phrases(text):
+        FRAMES[phrase].append(Frame(relation, aspect, backwards))
 
 
 _frames(

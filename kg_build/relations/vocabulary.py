@@ -4,10 +4,7 @@ import re
 
 from spacy.tokens import Token
 
-
-def words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
+from newsdata.word_sets import words
 
 HONORIFICS = words(
     "mr mrs ms miss dr sir dame lord lady prof professor rev lt col gen maj capt sgt cmdr adm"

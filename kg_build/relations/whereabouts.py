@@ -2,34 +2,14 @@
 
 from collections.abc import Iterator
 
+from kg_build.mentions.english import POSSESSIVE_S
+from kg_build.mentions.labels import CONCEPT, ORGANIZATION, PERSON, PLACE
 from kg_build.relations.found import Found
-from kg_build.relations.geography import (
-    can_contain,
-    is_city,
-    is_country,
-    is_region,
-    is_state,
-)
-from kg_build.relations.names import (
-    CLASSIFIERS,
-    LINKING,
-    ORGANIZATION,
-    PERSON,
-    PLACE,
-    POSSESSIVES,
-    UNTYPED,
-    Name,
-    Names,
-)
+from kg_build.relations.geography import can_contain, is_city, is_country, is_region, is_state
+from kg_build.relations.names import CLASSIFIERS, LINKING, Name, Names
 from kg_build.relations.source_lines import is_source
-from kg_build.relations.vocabulary import (
-    BUILDING,
-    COMPANIES,
-    INSTITUTION,
-    OCCUPATIONS,
-    noun_word,
-    words,
-)
+from kg_build.relations.vocabulary import BUILDING, COMPANIES, INSTITUTION, OCCUPATIONS, noun_word
+from newsdata.word_sets import words
 
 PLACING = ("BASED_IN", "LOCATED_IN", "LIVES_IN")
 APPOSED = ("appos", "conj", "npadvmod")
@@ -130,7 +110,7 @@ def hyphenated(place: Name, names: Names) -> Iterator[Found]:
             break
         index += 1
     name = names.at(index)
-    if name is None or name.kind not in (PERSON, ORGANIZATION, UNTYPED):
+    if name is None or name.kind not in (PERSON, ORGANIZATION, CONCEPT):
         noun = doc[place.end + 1].head
         name = names.described(noun) if noun.i > place.end + 1 else None
     elif not names.is_whole(name):
@@ -138,7 +118,7 @@ def hyphenated(place: Name, names: Names) -> Iterator[Found]:
     if name and name.kind == PERSON:
         relation = "BORN_IN" if word == "born" else "LIVES_IN"
         yield Found(name, relation, place, f"{relation} compound")
-    elif name and name.kind in (ORGANIZATION, UNTYPED) and word != "born":
+    elif name and name.kind in (ORGANIZATION, CONCEPT) and word != "born":
         yield Found(name, "BASED_IN", place, "BASED_IN compound")
 
 
@@ -161,11 +141,7 @@ def _seated(organization: Name, place: Name, how: str) -> Found:
 
 def _is_address(town: Name, region: Name, names: Names) -> bool:
     """True of "Tromsø, Norway", and not of the list "Sweden, Norway and Finland"."""
-    if (
-        is_country(town)
-        or not can_contain(region, town)
-        or names.word(region.end) in POSSESSIVES[:2]
-    ):
+    if is_country(town) or not can_contain(region, town) or names.word(region.end) in POSSESSIVE_S:
         return False
     after = names.word(region.end)
     following = names.at(region.end + 1) or names.at(region.end + 2)

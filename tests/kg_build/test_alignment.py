@@ -271,3 +271,9 @@ def test_what_people_post_on_is_no_person(grouped: Grouped) -> None:
 )
 def test_two_letters_are_not_joined_to_a_name_that_happens_to_fit(articles) -> None:
     assert count(group_mentions(mentions_of(articles)), "^N") == (2, 2)
+
+
+def test_al_alone_makes_no_name_a_persons(grouped: Grouped) -> None:
+    mentions = grouped("Al Qaeda claimed the attack on Monday.", "Al Gore lost the election.")
+    types = dict(mentions.select("text", "group_type").rows())
+    assert types == {"Al Qaeda": "Organization", "Al Gore": "Person"}

@@ -1,5 +1,7 @@
 """The world's capitals and largest cities, by their English names, old spellings included."""
 
+from newsdata.word_sets import phrases
+
 _NAMES = """
 Abu Dhabi, Abuja, Accra, Addis Ababa, Algiers, Amman, Amsterdam, Ankara, Antananarivo, Ashgabat,
 Asmara, Astana, Asuncion, Athens, Baghdad, Baku, Bamako, Bangkok, Bangui, Banjul, Beijing, Beirut,
@@ -28,5 +30,5 @@ Rotterdam, San Diego, San Francisco, Sao Paulo, Seattle, Shanghai, Shenzhen, St.
 Petersburg, Sydney, Tel Aviv, The Hague, Toronto, Turin, Vancouver, Wuhan, Yangon, Zurich
 """
 
-CITIES = frozenset(" ".join(name.split()).lower() for name in _NAMES.split(","))
+CITIES = phrases(_NAMES.lower())
 LONGEST_CITY = 5
