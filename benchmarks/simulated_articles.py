@@ -22,6 +22,7 @@ from kg_build.mentions.people import is_given_name
 from kg_build.mentions.places import known_place
 from kg_build.mentions.spellings import is_common
 from kg_build.parse_cache import FULL_SHARD, ParseCache
+from kg_build.rules import Rules
 from newsdata.layout import Layout
 from newsdata.sql import schema
 from newsdata.sql.database import new_revision
@@ -78,7 +79,7 @@ class Originals:
         """
         layout, mentions, shard = Layout(workspace), 0, []
         layout.create()
-        cache, settings = ParseCache(layout.extractions), open_archive(layout)
+        cache, settings, rules = ParseCache(layout.extractions), layout.settings.extraction, Rules()
         with layout.catalogue.database.writing() as connection:
             for number, start in enumerate(range(0, size, len(self))):
                 spellings = self._spellings(number)
@@ -89,7 +90,7 @@ class Originals:
 
                 with tempfile.TemporaryDirectory() as empty:
                     texts = rows.drop("mentions", "facts")
-                    keyed = Archive([texts], Path(empty), settings.settings, settings.rules)
+                    keyed = Archive([texts], Path(empty), settings, rules)
                 found = rows.with_columns(
                     keyed.rows["key"],
                     _respelt_in("mentions", ("name", "text"), spellings),
@@ -105,13 +106,14 @@ class Originals:
 
     def _copy(self, number: int, spellings: dict[str, str]) -> pl.DataFrame:
         ids = [shake_128(f"{number} {old}".encode()).hexdigest(8) for old in self._rows["id"]]
+        # Even an article with no name that changes is a new text.
+        ending = f"\n\nThis is simulated copy {number}."
         return self._rows.with_columns(
             _respelt(pl.col(TEXT_FIELDS), spellings),
             id=pl.Series(ids),
             published_at=FIRST_DAY + number * BETWEEN_COPIES,
             annotations=pl.lit(None, self._rows["annotations"].dtype),
-            # Even an article with no name that changes is a new text.
-        ).with_columns(body=pl.col("body").fill_null("") + f"\n\nThis is simulated copy {number}.")
+        ).with_columns(body=pl.col("body").fill_null("") + ending)
 
     def _spellings(self, number: int) -> dict[str, str]:
         random, spellings = Random(number), self._unchanged.copy()

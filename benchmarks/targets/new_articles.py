@@ -20,7 +20,7 @@ NEW, RUNS = 100, 3
 def measure(bench: Bench) -> Iterator[Figure]:
     full, originals = bench.full_build, Originals(bench.graph_workspace)
     costs = [
-        add_articles(bench.copy(bench.graph_workspace, "new_articles"), originals, number)
+        _add_articles(bench.copy(bench.graph_workspace, "new_articles"), originals, number)
         for number in range(RUNS)
     ]
     median = sorted(costs, key=lambda cost: cost.seconds)[RUNS // 2]
@@ -30,18 +30,16 @@ def measure(bench: Bench) -> Iterator[Figure]:
         "× the full build's time",
         "at most",
         0.15,
-        f"{NEW} simulated articles: {median}; the first {len(originals):,}: {full}",
+        f"Simulated ones: {median}; the first {len(originals):,}: {full}",
     )
 
 
-def add_articles(
-    workspace: Path, originals: Originals, copy: int, beside: tuple[int, ...] = ()
-) -> Cost:
+def _add_articles(workspace: Path, originals: Originals, copy: int) -> Cost:
     """Ingest NEW different texts of a copy, and return the cost of the build that follows."""
     new = originals.copy(copy).unique("body", maintain_order=True).head(NEW)
     new.write_ndjson(file := workspace.with_suffix(".jsonl"))
     newskg(workspace, "ingest", file)
-    cost = newskg(workspace, "build", "--format", "json", beside=beside)
+    cost = newskg(workspace, "build", "--format", "json")
     if (parsed := json.loads(cost.output)[0]["parsed"]) != len(new):
         raise RuntimeError(f"The build read {parsed} texts, not {len(new)}.")
     return cost

@@ -35,11 +35,14 @@ def in_bulk() -> Iterator[None]:
     known_place("")
     enabled = gc.isenabled()
     gc.disable()
+    # So that the collection does not walk all that the program held before.
+    gc.freeze()
     try:
         yield
     finally:
         for forget in _forgetters:
             forget()
         gc.collect()
+        gc.unfreeze()
         if enabled:
             gc.enable()
