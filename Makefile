@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo test lint install browser servers
+.PHONY: demo test lint benchmarks notebooks install browser servers
 
 demo: install
 	$(BIN)/newskg demo
@@ -15,6 +15,15 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# make benchmarks ARTICLES=bbc-news.zip MIND=FOLDER; see docs/figures.md.
+benchmarks: install
+	$(BIN)/python -m benchmarks --articles "$(ARTICLES)" --mind "$(MIND)" --plots docs/images $(ONLY)
+
+# Runs the notebooks, and saves their outputs in them.
+notebooks: install
+	scratch=$$(mktemp -d) && trap 'rm -r $$scratch' EXIT \
+	&& NEWSKG_WORKSPACE=$$scratch $(BIN)/jupyter-execute --inplace notebooks/*.ipynb
 
 install: $(INSTALLED)
 
