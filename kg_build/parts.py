@@ -67,16 +67,16 @@ class Parts:
     def read(self, number: int, columns: Sequence[str] = ()) -> pl.DataFrame:
         """One part, with these columns or all."""
         columns = columns or self.columns
-        found = []
+        found: dict[str, pl.Series] = {}
         if own := [name for name in self._empty.columns if name in columns]:
-            pieces = [self._empty.select(own)]
+            pieces = []
             for start, size in self._pieces[number]:
                 self._file.seek(start)
                 pieces.append(pl.read_ipc(self._file.read(size), columns=own))
-            found += pl.concat(pieces, rechunk=True).get_columns()
+            found = pl.concat(pieces or [self._empty], rechunk=True).to_dict()
         if self._under and (others := [name for name in columns if name not in own]):
-            found += self._under.read(number, others).get_columns()
-        return pl.DataFrame(found).select(columns)
+            found |= self._under.read(number, others).to_dict()
+        return pl.DataFrame([found[name] for name in columns])
 
     def each(self, *columns: str) -> Iterator[pl.DataFrame]:
         return (self.read(number, columns) for number in range(self.count))
