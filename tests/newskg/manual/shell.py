@@ -86,7 +86,8 @@ export -n RELAY PWD; export -p >{saved}"""
             if arguments == ["serve"]:
                 workspace = Path(os.environ.get("NEWSKG_WORKSPACE", "workspace")).absolute()
                 self._address = self.enter_context(serve(workspace, key=None)).url
-                print(ADDRESS, file=stdout)
+                # It took a free port, where the pages have the default.
+                print(self._address.rpartition(":")[0] + ":8000", file=stdout)
                 return 0
             assert not {"serve", "neo4j", "--ray"} & {*arguments}, "It would outlast the page."
             if APART & {*arguments}:
