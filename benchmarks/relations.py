@@ -1,6 +1,6 @@
 """Precision and recall of the typed relations, and each rule's confidence beside its precision.
 
-    python benchmarks/relations.py --conll04 relations.jsonl --knowledgenet fold3.jsonl fold4.jsonl
+    python -m benchmarks.relations --conll04 FILE.jsonl --knowledgenet fold3.jsonl fold4.jsonl
 
 A CoNLL04 line is {body, facts: [{relation, subject: [start, end], object: [start, end]}]}. A
 KnowledgeNet line is {text, annotated_properties, facts: [{property, subject, object}]}, with
