@@ -16,6 +16,8 @@ FIELD_WEIGHTS = {"title": 3.0, "abstract": 2.0, "body": 1.0}
 # and its pairs grow as the square of its length.
 MOST_ENTITIES_IN_A_SENTENCE = 15
 LONGEST_QUOTATION = 1_000
+# Any white space but one plain space. Replacing those too would take four times as long.
+ODD_SPACE = r"\s{2,}|[^\S ]"
 # With fewer, the type is as likely to be wrong as a fact that contradicts it.
 ARTICLES_THAT_SETTLE_A_TYPE = 3
 
@@ -154,7 +156,7 @@ def co_occurrences(pairs: pl.DataFrame) -> pl.DataFrame:
 def _sentences(places: pl.DataFrame, articles: pl.DataFrame) -> pl.DataFrame:
     texts = articles.unpivot(TEXT_FIELDS, index="id", variable_name="field", value_name="text")
     length = (pl.col("sentence_end") - pl.col("sentence_start")).clip(0, LONGEST_QUOTATION)
-    quoted = pl.col("text").str.slice("sentence_start", length).str.replace_all(r"\s+", " ")
+    quoted = pl.col("text").str.slice("sentence_start", length).str.replace_all(ODD_SPACE, " ")
     found = places.join(texts, left_on=["article_id", "field"], right_on=["id", "field"])
     return found.select(*places.columns, sentence=quoted.str.strip_chars())
 
