@@ -10,6 +10,7 @@ from typing import TypeVar
 import polars as pl
 
 from kg_build.knowledge import fingerprint
+from kg_build.record import digest
 from kg_build.tables import GraphTables, table_path
 from newsdata.errors import NewskgError
 from newsdata.files import current_version, read_current
@@ -63,17 +64,13 @@ def current_inputs(layout: Layout) -> dict[str, str]:
         "knowledge bases": fingerprint(layout.knowledge),
         "rules": layout.rules.read_bytes() if layout.rules.is_file() else None,
         "settings": (settings.language, sorted(settings.extraction.pipelines.items())),
-        "newskg": code_digest(),
+        "newskg's version": code_digest(),
     }
-    return {name: _digest(value) for name, value in inputs.items()}
+    return {name: digest(value) for name, value in inputs.items()}
 
 
 @cache
 def code_digest() -> str:
     """It changes with the code that makes a graph."""
     code = sorted(p for p in Path(__file__).parent.rglob("*") if p.suffix in (".py", ".txt"))
-    return _digest([version("newskg"), *(hashlib.sha256(p.read_bytes()).digest() for p in code)])
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(repr(value).encode()).hexdigest()[:16]
+    return digest([version("newskg"), *(hashlib.sha256(p.read_bytes()).digest() for p in code)])

@@ -1,5 +1,6 @@
 """What the last finished build was made from. Quick to import, since every query reads it."""
 
+import hashlib
 import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -33,6 +34,16 @@ class BuildRecord:
 
     def write(self, folder: Path) -> None:
         (folder / FILE_NAME).write_text(json.dumps(asdict(self), indent=2), encoding="utf-8")
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(repr(value).encode()).hexdigest()[:16]
+
+
+def articles_changed(layout: Layout) -> bool:
+    """Since the last build. Quicker to tell than a change in any other input."""
+    record = last_record(layout)
+    return bool(record and record.changes({"articles": digest(layout.catalogue.articles_version)}))
 
 
 def last_record(layout: Layout) -> BuildRecord | None:

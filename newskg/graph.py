@@ -9,17 +9,17 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cypher import Rows
+from cypher import GraphStore, Rows
 from cypher.lookup import similar_names
 from cypher.named import named_query
 from cypher.names import fold
-from kg_build.record import ALIGNED, REJECTED, last_record
+from kg_build.record import ALIGNED, REJECTED, articles_changed, last_record
 from newsdata.errors import NewskgError, NotFound, unknown
 from newsdata.layout import Layout
 from newskg.curation import Curation
 from newskg.results.lists import Results, Row
 from newskg.stores import ENTITY_ID, entity_id
-from newskg.stores.lanes import Lanes
+from newskg.stores.lanes import Lane, Lanes
 from newskg.stores.private import PrivateNeo4j
 from newskg.stores.visible import in_the_news, without_removed
 
@@ -41,6 +41,7 @@ FACT_COLUMNS = (
 FOUND_COLUMNS = "id", "name", "type", "articles", "qid", "aliases"
 KNOWN_COLUMNS = "id", "name", "type", "aliases", "articles"
 MENTIONED_COLUMNS = "id", "name", "type", "articles", "mentions", "salience", "names"
+CHANGED = "Changed since the last `newskg build`: %s."
 
 log = logging.getLogger(__name__)
 
@@ -85,7 +86,7 @@ class Graph:
         self, cypher: str, parameters: Mapping[str, Any] | None = None, first: int | None = None
     ) -> Results[Row]:
         """Run read-only Cypher. With `first`, stop after that many rows: see `truncated`."""
-        with self._lanes.store("cypher") as store:
+        with self._answering("cypher") as store:
             return self._results(store.query(cypher, parameters, first))
 
     def named(self, query: str, parameters: Mapping[str, Any] | None = None) -> Results[Row]:
@@ -143,7 +144,7 @@ class Graph:
 
     def entity(self, name: str, limit: int = 10) -> Profile:
         """An entity by name, alias or id, with up to `limit` rows of each kind about it."""
-        with self._lanes.store("exploring") as store:
+        with self._answering("exploring") as store:
             entity = {"entity": entity_id(self._layout, store, name)}
             lists = ("relations", "co_occurring", "timeline")
             rows = [store.named(query, entity | {"limit": limit}) for query in lists]
@@ -223,7 +224,7 @@ class Graph:
         record = last_record(self._layout)
         if "--analytics" in shipped.description and record and not record.analysed:
             log.warning("The query '%s' needs `newskg build --analytics` first.", query)
-        with self._lanes.store("exploring") as store:
+        with self._answering("exploring") as store:
             for parameter in shipped.parameters:
                 if parameter.kind == "entity" and (name := values.get(parameter.name)):
                     values[parameter.name] = entity_id(self._layout, store, str(name))
@@ -241,12 +242,18 @@ class Graph:
         export_graph(graph, output, workspace_id, knowledge)
         return len(graph.entities)
 
+    def _answering(self, lane: Lane) -> AbstractContextManager[GraphStore]:
+        # A server builds by itself, and would only fill its log.
+        if not self._lanes.kept and articles_changed(self._layout):
+            log.warning(CHANGED, "articles")
+        return self._lanes.store(lane)
+
     def _built(self) -> "Built":
         from kg_build.built import Built, current_inputs
 
         inputs, record = current_inputs(self._layout), last_record(self._layout)
         if record and (changed := record.changes(inputs)):
-            log.warning("Changed since the last `newskg build`: %s.", ", ".join(changed))
+            log.warning(CHANGED, ", ".join(changed))
         return Built(self._layout)
 
 

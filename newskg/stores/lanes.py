@@ -22,6 +22,10 @@ class Lanes:
         self._layout = layout
         self._pools: dict[Lane, StorePool] = {}
 
+    @property
+    def kept(self) -> bool:
+        return bool(self._pools)
+
     def store(self, lane: Lane) -> AbstractContextManager[GraphStore]:
         """A store for this thread alone: a kept one, or else one opened for the occasion."""
         pool = self._pools.get(lane)

@@ -32,6 +32,17 @@ def test_a_second_build_does_nothing(workspace):
     assert graph_status(workspace).state == "ready"
 
 
+def test_an_answer_from_before_a_correction_says_so(workspace, tmp_path, caplog):
+    graph = workspace.graph
+    graph.path("Tom Weller", "Bergen")
+    assert not caplog.messages
+    workspace.articles.ingest(write_stories(tmp_path, [("a3", "Retracted", "This was wrong.")]))
+    graph.path("Tom Weller", "Bergen")
+    graph.entity("Bergen")
+    edges(workspace)
+    assert caplog.messages == ["Changed since the last `newskg build`: articles."] * 3
+
+
 def test_a_correction_is_parsed_alone_and_its_old_facts_go(workspace, tmp_path):
     assert ("Tom Weller", "LIVES_IN", "Bergen", "extracted") in edges(workspace)
     corrected = "a3", STORIES[2][1], STORIES[2][2].replace("Bergen", "Madrid")
