@@ -16,9 +16,9 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# make benchmarks ARTICLES=bbc-news.zip MIND=FOLDER; see docs/figures.md.
+# make benchmarks ARTICLES=bbc-news.zip MIND=FOLDER [LONG=1]; see docs/figures.md.
 benchmarks: install
-	$(BIN)/python -m benchmarks --articles "$(ARTICLES)" --mind "$(MIND)" --plots docs/images $(ONLY)
+	$(BIN)/python -m benchmarks --articles "$(ARTICLES)" --mind "$(MIND)" --plots docs/images $(if $(LONG),--long)
 
 # Runs the notebooks, and saves their outputs in them.
 notebooks: install

@@ -61,6 +61,7 @@ def main() -> None:
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(USUAL + LONG))
     parser.add_argument("--articles", type=Path, required=True, help="full articles to build")
     parser.add_argument("--mind", type=Path, required=True, help="with MIND's train and dev")
+    parser.add_argument("--long", action="store_true", help="run the two long ones too")
     parser.add_argument("--scratch", type=Path, help="keep the workspaces here, and use them again")
     parser.add_argument("--scale", type=float, default=1.0, help="of the simulated sizes")
     parser.add_argument("--plots", type=Path, help="draw speed.png and growth.png in this folder")
@@ -74,7 +75,8 @@ def main() -> None:
         scratch = (options.scratch or Path(temporary)).resolve()
         scratch.mkdir(parents=True, exist_ok=True)
         bench = Bench(options.articles, options.mind, scratch, options.scale)
-        results = [result for name in options.names or USUAL for result in run(name, bench)]
+        names = dict.fromkeys([*(options.names or USUAL), *(LONG if options.long else ())])
+        results = [result for name in names for result in run(name, bench)]
         if options.plots:
             from benchmarks.plots import draw
 

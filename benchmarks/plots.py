@@ -1,5 +1,6 @@
 """The pictures of docs/figures.md."""
 
+from math import ceil
 from pathlib import Path
 from textwrap import fill
 
@@ -10,6 +11,7 @@ from matplotlib.ticker import NullFormatter
 from benchmarks.results import Figure, Growth, Result
 
 MET, MISSED, GUIDE = "#2a7f62", "#c0392b", "#777777"
+PLOTS_IN_A_ROW = 3
 
 
 def draw(results: list[Result], folder: Path) -> None:
@@ -21,13 +23,15 @@ def draw(results: list[Result], folder: Path) -> None:
 
 
 def _margins(figures: list[Figure]) -> Picture:
-    picture = Picture(figsize=(10, 1.0 + 0.45 * len(figures)), layout="constrained")
+    picture = Picture(figsize=(10, 1.0 + 0.38 * len(figures)), layout="constrained")
     axes, margins = picture.subplots(), [figure.margin for figure in figures]
     rows = range(len(figures))
     colours = [MISSED if figure.missed else MET for figure in figures]
     axes.barh(rows, [margin - 1 for margin in margins], left=1, height=0.55, color=colours)
     axes.axvline(1, color="black", linewidth=1)
-    axes.set_yticks(rows, [fill(figure.work, 44) for figure in figures], fontsize=9)
+    axes.set_yticks(
+        rows, [fill(figure.work.replace("`", ""), 44) for figure in figures], fontsize=9
+    )
     axes.set_xscale("log", base=2)
     axes.set_xlim(min(0.8, *margins) / 1.05, max(2, *margins) * 1.05)
     axes.xaxis.set_major_formatter("{x:g}×")
@@ -44,11 +48,11 @@ def _margins(figures: list[Figure]) -> Picture:
 
 
 def _growths(growths: list[Growth]) -> Picture:
-    picture = Picture(figsize=(3.6 * len(growths), 3.5), layout="constrained")
-    for axes, growth in zip(
-        picture.subplots(1, len(growths), squeeze=False)[0], growths, strict=True
-    ):
-        _growth(axes, growth)
+    columns = min(len(growths), PLOTS_IN_A_ROW)
+    rows = ceil(len(growths) / columns)
+    picture = Picture(figsize=(3.4 * columns, 3.1 * rows), layout="constrained")
+    for place, growth in enumerate(growths, 1):
+        _growth(picture.add_subplot(rows, columns, place), growth)
     return picture
 
 

@@ -50,6 +50,9 @@ class GraphStore(ABC):
     @abstractmethod
     def close(self) -> None: ...
 
+    def start(self) -> None:  # noqa: B027
+        """Get ready in the background, for a query that will follow."""
+
     def warm_up(self) -> None:  # noqa: B027
         """Get ready in the background, for a load that will follow."""
 

@@ -1,8 +1,8 @@
 """`Workspace.graph`: building the graph, asking it, and taking it out."""
 
 import logging
-from collections.abc import Iterable, Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
@@ -242,11 +242,15 @@ class Graph:
         export_graph(graph, output, workspace_id, knowledge)
         return len(graph.entities)
 
-    def _answering(self, lane: Lane) -> AbstractContextManager[GraphStore]:
-        # A server builds by itself, and would only fill its log.
-        if not self._lanes.kept and articles_changed(self._layout):
-            log.warning(CHANGED, "articles")
-        return self._lanes.store(lane)
+    @contextmanager
+    def _answering(self, lane: Lane) -> Iterator[GraphStore]:
+        with self._lanes.store(lane) as store:
+            # Java starts while the catalogue opens.
+            store.start()
+            # A server builds by itself, and would only fill its log.
+            if not self._lanes.kept and articles_changed(self._layout):
+                log.warning(CHANGED, "articles")
+            yield store
 
     def _built(self) -> "Built":
         from kg_build.built import Built, current_inputs

@@ -36,6 +36,10 @@ class EmbeddedStore(GraphStore):
         if engine is not None:
             engine.release()
 
+    def start(self) -> None:
+        if self._engine is None and current_version(self.folder):
+            self._engine = Engine.take()
+
     def warm_up(self) -> None:
         self.close()
         self._engine = Engine.take()
