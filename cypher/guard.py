@@ -176,10 +176,11 @@ def _check_calls(tokens: list[str]) -> None:
         if not _is_name(tokens[index]):
             index += 1
             continue
-        first, before = tokens[index], " ".join(tokens[max(index - 6, 0) : index])
+        start, first = index, tokens[index]
         name, index = _dotted_name(tokens, index)
         if tokens[index : index + 1] != ["("] or name.isdigit():
             continue
+        before = " ".join(tokens[max(start - 6, 0) : start])
         is_syntax = name == first and (name.upper() in KEYWORDS or _INDEX_HINT.search(before))
         if not is_syntax and name.lower() not in FUNCTIONS | PROCEDURES:
             nearest = get_close_matches(name.lower(), FUNCTIONS, n=1, cutoff=0.75)

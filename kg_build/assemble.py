@@ -8,7 +8,7 @@ from kg_build import tables
 from kg_build.rules import Rules
 from kg_build.tables import RELATION_KEY, GraphTables
 from newsdata.ontology import RELATION_TYPES
-from newsdata.tables import TEXT_FIELDS, or_opening
+from newsdata.tables import ODD_SPACE, TEXT_FIELDS, or_opening
 
 # How much a mention adds to an entity's salience in its article.
 FIELD_WEIGHTS = {"title": 3.0, "abstract": 2.0, "body": 1.0}
@@ -16,8 +16,6 @@ FIELD_WEIGHTS = {"title": 3.0, "abstract": 2.0, "body": 1.0}
 # and its pairs grow as the square of its length.
 MOST_ENTITIES_IN_A_SENTENCE = 15
 LONGEST_QUOTATION = 1_000
-# Any white space but one plain space. Replacing those too would take four times as long.
-ODD_SPACE = r"\s{2,}|[^\S ]"
 # With fewer, the type is as likely to be wrong as a fact that contradicts it.
 ARTICLES_THAT_SETTLE_A_TYPE = 3
 

@@ -56,8 +56,8 @@ def build(
         parsed = archive.parse_new(ray)
         analysed = inputs if analytics else last.analysed if last else None
 
-        made_from = inputs, archive.digest(), analysed
-        if last and (last.inputs, last.extraction, last.analysed) == made_from:
+        extraction = archive.digest()
+        if last and (last.inputs, last.extraction, last.analysed) == (inputs, extraction, analysed):
             if state.finished and state.build_id == last.id:
                 return BuildReport(**last.counts, parsed=parsed)
             record = last
@@ -71,7 +71,7 @@ def build(
                     id=f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%S.%fZ}",
                     workspace_id=catalogue.workspace_id,
                     inputs=inputs,
-                    extraction=archive.digest(),
+                    extraction=extraction,
                     analysed=analysed,
                     counts=counts,
                     unparsed=sum(archive.unparsed.values()),

@@ -10,7 +10,7 @@ import polars as pl
 from cypher import GraphState, GraphStore
 from cypher.names import search_text
 from cypher.writing import Changes, Nodes
-from kg_build.tables import RELATION_KEY, GraphTables
+from kg_build.tables import RELATION_KEY, GraphTables, table_path
 from newsdata import progress
 from newsdata.errors import NewskgError
 from newsdata.ontology import CO_OCCURS, ENTITY_TYPES, STRUCTURAL_EDGES
@@ -89,7 +89,7 @@ def edges_of(graph: GraphTables | Path) -> dict[str, Iterator[pl.DataFrame]]:
 def _scanned(graph: GraphTables | Path) -> dict[str, pl.LazyFrame]:
     names = [table.name for table in fields(GraphTables)]
     if isinstance(graph, Path):
-        return {name: pl.scan_parquet(graph / f"{name}.parquet", glob=False) for name in names}
+        return {name: pl.scan_parquet(table_path(graph, name), glob=False) for name in names}
     return {name: getattr(graph, name).lazy() for name in names}
 
 

@@ -1,33 +1,26 @@
 """A table that is too large for memory, kept on disk in parts that are not."""
 
-import os
-import weakref
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
-from tempfile import SpooledTemporaryFile, TemporaryDirectory
-from typing import IO
+from tempfile import TemporaryDirectory
 
 import polars as pl
 
 from newsdata.files import room_for
+from newsdata.spool import Spool
 
-BYTES_IN_MEMORY = 16 << 20
 ROW_GROUP = 100_000
 
 
 class Parts:
-    """Rows in numbered parts, each in the order in which its rows were added.
-
-    They lie in a file with no name, so a killed build leaves none of their text behind.
-    """
+    """Rows in numbered parts, each in the order in which its rows were added."""
 
     def __init__(self, folder: Path, count: int = 1) -> None:
         self.folder, self.count = folder, count
-        self._file = SpooledTemporaryFile(BYTES_IN_MEMORY, dir=str(folder))  # noqa: SIM115
-        weakref.finalize(self, _discard, self._file)
-        self._pieces: dict[int, list[tuple[int, int]]] = defaultdict(list)
+        self._spool = Spool(folder)
+        self._pieces: dict[int, list[int]] = defaultdict(list)
         self._empty = pl.DataFrame()
         self._under: Parts | None = None
 
@@ -44,11 +37,8 @@ class Parts:
         self._empty, self.count = pl.DataFrame(schema=rows.schema), max(self.count, number + 1)
         if rows.height:
             # In the newer layout, a few strings can bring along the buffers of all the others.
-            packed = rows.write_ipc(None, compression="lz4", compat_level=pl.CompatLevel.oldest())
             with room_for(self.folder):
-                start = self._file.seek(0, os.SEEK_END)
-                self._pieces[number].append((start, self._file.write(packed.getbuffer())))
-                self._file.flush()
+                self._pieces[number].append(self._spool.add(rows, pl.CompatLevel.oldest()))
 
     def scatter(self, rows: pl.DataFrame) -> None:
         """Add each row to the part that its column `part` names."""
@@ -69,10 +59,7 @@ class Parts:
         columns = columns or self.columns
         found: dict[str, pl.Series] = {}
         if own := [name for name in self._empty.columns if name in columns]:
-            pieces = []
-            for start, size in self._pieces[number]:
-                self._file.seek(start)
-                pieces.append(pl.read_ipc(self._file.read(size), columns=own))
+            pieces = [self._spool.read(piece, own) for piece in self._pieces[number]]
             found = pl.concat(pieces or [self._empty], rechunk=True).to_dict()
         if self._under and (others := [name for name in columns if name not in own]):
             found |= self._under.read(number, others).to_dict()
@@ -87,12 +74,6 @@ class Parts:
     def by_digest(self, digest: pl.Expr) -> pl.Expr:
         """The `part` for a hexadecimal digest. Lower digests go to earlier parts."""
         return (digest.str.head(4).str.to_integer(base=16) * self.count // 16**4).alias("part")
-
-
-def _discard(file: IO[bytes]) -> None:
-    # On a full disk, closing fails as the last write did, which has been reported.
-    with suppress(OSError):
-        file.close()
 
 
 @contextmanager

@@ -11,6 +11,8 @@ OPENING_LENGTH = {"title": 120, "abstract": 400}
 # Scripts that are written without spaces are read one character at a time.
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
 WORD = rf"[{UNSPACED}]|[\w--[{UNSPACED}]]+"
+# Any white space but one plain space. Replacing those too would take four times as long.
+ODD_SPACE = r"\s{2,}|[^\S ]"
 
 # A name that the publisher has linked to Wikidata. `type` is an entity type, or null.
 ANNOTATION = pl.Struct(

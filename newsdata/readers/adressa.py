@@ -16,7 +16,7 @@ from newsdata.readers.json_text import is_text
 from newsdata.readers.records import as_clicks, check_articles
 from newsdata.readers.results import Articles, Part, Problem, ReadOptions, Rows, UnreadableError
 from newsdata.readers.source import Source
-from newsdata.readers.spool import BATCH_ROWS
+from newsdata.spool import BATCH_ROWS
 from newsdata.tables import ARTICLES, CLICKS, Log
 
 KEYS = ("userId", "eventId", "sessionStart")

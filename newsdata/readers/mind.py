@@ -20,7 +20,7 @@ from newsdata.readers.results import (
     Vectors,
 )
 from newsdata.readers.source import Source
-from newsdata.tables import ARTICLE_IDS, ARTICLES, IMPRESSIONS, TIME, VECTORS, Log
+from newsdata.tables import ARTICLE_IDS, ARTICLES, IMPRESSIONS, ODD_SPACE, TIME, VECTORS, Log
 
 # Of lines. One of impressions holds some seventy ids.
 BATCH = 20_000
@@ -77,7 +77,7 @@ def _with_lists(rows: pl.DataFrame) -> pl.DataFrame:
 
     def words(name: str) -> pl.Expr:
         # Splitting at a plain space takes a fraction of the time that finding each word does.
-        return pl.col(name).str.replace_all(r"\s\s+|[^\S ]", " ").str.split(" ")
+        return pl.col(name).str.replace_all(ODD_SPACE, " ").str.split(" ")
 
     word, shown = pl.element(), pl.col("words")
     labelled = pl.col("shown").str.contains(r"^(\S+-[01](\s+|$))+$")

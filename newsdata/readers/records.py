@@ -20,8 +20,8 @@ from newsdata.readers.results import (
     in_order,
 )
 from newsdata.readers.source import Source
-from newsdata.readers.spool import Spool
 from newsdata.readers.tabular import Table, from_records
+from newsdata.spool import Spool
 from newsdata.tables import CLICKS, MAX_ARTICLE_CHARACTERS, TEXT_FIELDS, Log
 
 LOGIN = r"^([A-Za-z][A-Za-z0-9+.-]*://)[^/?#]*@"

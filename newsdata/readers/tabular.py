@@ -9,7 +9,8 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from newsdata.readers import limits, spool
+from newsdata import spool
+from newsdata.readers import limits
 from newsdata.readers.columns import CLICK_NAMES, fold, may_be_used, recognise
 from newsdata.readers.headers import no_fields, too_wide
 from newsdata.readers.results import NESTED, Problem, ReadOptions, Record, Rows, UnreadableError

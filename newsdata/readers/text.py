@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from newsdata.readers import spool
+from newsdata import spool
 from newsdata.readers.json_text import is_text
 from newsdata.readers.results import Batches, Problem, ReadOptions, UnreadableError
 from newsdata.readers.source import Source

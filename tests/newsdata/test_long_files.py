@@ -5,7 +5,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from newsdata.readers import limits, parquet, spool
+from newsdata import spool
+from newsdata.readers import limits, parquet
 from newskg import Workspace
 from tests.newsdata import writers
 
