@@ -59,6 +59,19 @@ class Problem:
 
 
 @dataclass(frozen=True)
+class Skipped:
+    """Rows that are left out on purpose, such as drafts. They are counted, and are no error."""
+
+    file: str
+    count: int
+    reason: str
+    """It follows the count: `not published (draft)`."""
+
+    def __str__(self) -> str:
+        return f"{self.file}: skipped {self.count:,} {self.reason}."
+
+
+@dataclass(frozen=True)
 class Articles:
     """Articles with distinct ids, in those columns of `tables.ARTICLES` that the file has."""
 
@@ -85,7 +98,7 @@ class Vectors:
     table: pl.DataFrame
 
 
-Part = Articles | Batches | Log | Vectors | Problem
+Part = Articles | Batches | Log | Vectors | Problem | Skipped
 
 
 class Rows:

@@ -11,7 +11,7 @@ from newsdata.progress import task
 
 if TYPE_CHECKING:
     from newsdata.catalogue import Changes
-    from newsdata.readers.results import Articles, Part, Problem, ReadOptions
+    from newsdata.readers.results import Articles, Part, Problem, ReadOptions, Skipped
 
 PROBLEMS_SHOWN = 1_000
 
@@ -33,6 +33,8 @@ class IngestReport:
     tallies: list[Tally] = field(default_factory=list)
     problems: list["Problem"] = field(default_factory=list)
     """Each row or file that was not taken, with its cause."""
+    skipped: list["Skipped"] = field(default_factory=list)
+    """How many rows of each file were left out on purpose, and why."""
 
 
 def ingest(layout: Layout, paths: Iterable[str | Path], options: "ReadOptions") -> IngestReport:
@@ -80,6 +82,10 @@ def _take(layout: Layout, part: "Part", report: IngestReport) -> None:
 
     if isinstance(part, results.Problem):
         report.problems.append(part)
+        return
+    if isinstance(part, results.Skipped):
+        report.skipped.append(part)
+        log.warning("%s", part)
         return
     layout.create()
     with layout.lock("ingest"):
