@@ -44,8 +44,9 @@ _OPERATORS = frozenset({*"+-*/%^=<>|.[", "IS", "IN"})
 
 def refusal(what: str) -> NewskgError:
     return NewskgError(
-        f"Queries are read-only, and this one {what}. Use MATCH and RETURN; to change the graph, "
-        "use `newskg merge`, `split` or `reject`."
+        f"Queries are read-only, and this one {what}. Use MATCH and RETURN; to change the graph,",
+        terminal="use `newskg merge`, `split` or `reject`.",
+        web="use the explorer's Corrections page.",
     )
 
 
@@ -71,8 +72,9 @@ def check(query: str, parameters: Collection[str]) -> None:
     wanted = {_unquoted(tokens[i + 1]) for i, token in enumerate(tokens[:-1]) if token == "$"}
     if missing := sorted(name for name in wanted - set(parameters) if name != "("):
         raise NewskgError(
-            f"The query needs a value for {', '.join(f'${name}' for name in missing)}. "
-            f"Give it as a parameter (on the command line, -p {missing[0]}=VALUE)."
+            f"The query needs a value for {', '.join(f'${name}' for name in missing)}.",
+            terminal=f"Give it as a parameter (on the command line, -p {missing[0]}=VALUE).",
+            web=f'Give it in the parameters, as JSON: {{"{missing[0]}": "VALUE"}}.',
         )
 
 

@@ -103,8 +103,10 @@ class GraphStore(ABC):
                 values[parameter.name] = self._entity_id(value)
             elif parameter.kind in ("article", "fact") and not self._has(parameter.kind, value):
                 raise NotFound(
-                    f"The graph has no {parameter.kind} with the id '{value}'. The queries "
-                    "'timeline' and 'relations' show the ids of an entity's articles and facts."
+                    f"The graph has no {parameter.kind} with the id '{value}'.",
+                    terminal="The queries 'timeline' and 'relations' show the ids of an entity's "
+                    "articles and facts.",
+                    web="A correction may have taken it out.",
                 )
         return self._limited(query.text, values)
 
@@ -192,21 +194,25 @@ class GraphStore(ABC):
             rows = self._rows(text, parameters, min(first or limit, limit) + 1, trusted)
         except TimeoutError:
             raise NewskgError(
-                f"The query was stopped at the time limit of {self.settings.query_seconds:g} s. "
-                "Narrow it, or raise query_seconds under [graph] in newskg.toml."
+                f"The query was stopped at the time limit of {self.settings.query_seconds:g} s.",
+                terminal="Narrow it, or raise query_seconds under [graph] in newskg.toml.",
+                web="Narrow it.",
             ) from None
         except MemoryError:
             raise NewskgError(
                 f"The query was stopped at the memory limit of {self.settings.query_megabytes:,} "
-                "MB. Narrow it, or raise query_megabytes under [graph] in newskg.toml."
+                "MB.",
+                terminal="Narrow it, or raise query_megabytes under [graph] in newskg.toml.",
+                web="Narrow it.",
             ) from None
         if first and len(rows) > first:
             del rows[first:]
             rows.truncated = True
         elif len(rows) > limit:
             raise NewskgError(
-                f"The query returns more than {limit:,} rows. Add a LIMIT, or raise query_rows "
-                "under [graph] in newskg.toml."
+                f"The query returns more than {limit:,} rows.",
+                terminal="Add a LIMIT, or raise query_rows under [graph] in newskg.toml.",
+                web="Add a LIMIT.",
             )
         return rows
 
@@ -220,7 +226,11 @@ class GraphStore(ABC):
     def _built_state(self) -> GraphState:
         state = self.state()
         if state.status == "never built":
-            raise Unavailable(f"There is no graph in {self.description} yet. Run `newskg build`.")
+            raise Unavailable(
+                f"There is no graph in {self.description} yet.",
+                terminal="Run `newskg build`.",
+                web="Try again after the first build.",
+            )
         return state
 
     def _require_graph(self) -> None:

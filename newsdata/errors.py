@@ -7,7 +7,16 @@ CHOICES_SHOWN = 25
 
 
 class NewskgError(Exception):
-    """A user's error. The command line prints its message alone, with no traceback."""
+    """A user's error. The command line prints its message alone, with no traceback.
+
+    A fix that needs a command, an option or a file is of no use on a page or over the REST API.
+    Give it as `terminal`, and what can be done there instead as `web`.
+    """
+
+    def __init__(self, message: str = "", *, terminal: str = "", web: str = "") -> None:
+        super().__init__(f"{message} {terminal}" if terminal else message)
+        self.for_web = f"{message} {web}" if web else message
+        """The message for a page or the REST API. `str(error)` is that for a terminal."""
 
 
 class NotFound(NewskgError):

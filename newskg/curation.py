@@ -42,7 +42,7 @@ class Curation:
         from kg_build.curation import reject
 
         if not fact_ids:
-            raise NewskgError("Give the id of a fact. `newskg entity NAME` shows them.")
+            raise NewskgError("Give the id of a fact.", terminal="`newskg entity NAME` shows them.")
         with self._lanes.store("exploring") as store:
             facts = [store.named("evidence", {"fact": fact})[0] for fact in fact_ids]
         claims = {f"{f['subject']} {f['predicate'] or f['relation']} {f['object']}" for f in facts}

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Literal
 
-from sqlalchemy import delete, insert, select, update
+from sqlalchemy import Connection, delete, insert, select, update
 
 from newsdata.catalogue import Catalogue
-from newsdata.errors import unknown
+from newsdata.errors import NotFound
 from newsdata.sql.schema import decisions
 
 Kind = Literal["merge", "split", "reject"]
@@ -27,19 +27,49 @@ class Decision:
 
 
 def record(catalogue: Catalogue, kind: Kind, summary: str, **details: Any) -> Decision:
+    """Store a decision, unless it is in force already. Then that one is returned.
+
+    With two copies, undoing one of them would change nothing.
+    """
     details["summary"], now = summary, datetime.now(UTC)
     query = insert(decisions).values(kind=kind, details=details, made_at=now.replace(tzinfo=None))
-    with catalogue.engine.begin() as connection:
+    with catalogue.database.writing("decisions") as connection:
+        if same := _in_force(_stored(connection), kind, details):
+            return same
         number = connection.execute(query.returning(decisions.c.id)).scalar_one()
     return Decision(number, kind, details, now)
+
+
+def _in_force(made: list[Decision], kind: Kind, details: dict[str, Any]) -> Decision | None:
+    """The latest decision that says the same, unless a later one may have reversed it."""
+    if kind == "reject":
+        rejected = {fact: each for each in made for fact in each.details.get("facts", ())}
+        facts = details["facts"]
+        return rejected[facts[0]] if facts and rejected.keys() >= set(facts) else None
+    entities = _entity_ids(details)
+    for earlier in reversed(made):
+        theirs = _entity_ids(earlier.details)
+        if earlier.kind != kind and entities & theirs:
+            return None
+        if entities == theirs and earlier.details.get("aliases") == details.get("aliases"):
+            return earlier
+    return None
+
+
+def _entity_ids(details: dict[str, Any]) -> set[str]:
+    return {entity["id"] for entity in details.get("entities", ())}
 
 
 def list_decisions(catalogue: Catalogue) -> list[Decision]:
     """Oldest first."""
     with catalogue.engine.connect() as connection:
-        rows = connection.execute(select(decisions).order_by(decisions.c.id))
-        # The column has no time zone.
-        return [Decision(r.id, r.kind, r.details, r.made_at.replace(tzinfo=UTC)) for r in rows]
+        return _stored(connection)
+
+
+def _stored(connection: Connection) -> list[Decision]:
+    rows = connection.execute(select(decisions).order_by(decisions.c.id))
+    # The column has no time zone.
+    return [Decision(r.id, r.kind, r.details, r.made_at.replace(tzinfo=UTC)) for r in rows]
 
 
 def rewrite(catalogue: Catalogue, decision_id: int, details: dict[str, Any]) -> None:
@@ -52,7 +82,11 @@ def undo(catalogue: Catalogue, decision_id: int) -> Decision:
     """Forget a decision, as if it had never been made."""
     made = {decision.id: decision for decision in list_decisions(catalogue)}
     if decision_id not in made:
-        raise unknown("decision", str(decision_id), map(str, made))
+        raise NotFound(
+            f"Decision {decision_id} is not in force.",
+            terminal="`newskg decisions` lists those that can be undone.",
+            web="It has been undone already.",
+        )
     with catalogue.engine.begin() as connection:
         connection.execute(delete(decisions).where(decisions.c.id == decision_id))
     return made[decision_id]

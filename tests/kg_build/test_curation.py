@@ -138,7 +138,7 @@ def test_a_rejected_fact_stays_out_until_that_is_undone(catalogue: Catalogue) ->
     assert list_decisions(catalogue) == [decision]
     assert undo(catalogue, decision.id).summary == "Ada Quill works for Norvik"
     assert without_rejected(facts, catalogue).equals(facts)
-    with pytest.raises(NewskgError, match="Unknown decision"):
+    with pytest.raises(NewskgError, match="is not in force"):
         undo(catalogue, decision.id)
 
 

@@ -274,7 +274,7 @@ def test_a_split_and_its_undoing_are_recorded_without_a_build(editor, staff, wor
     assert f"{summary} Just nowWaiting for the next build" in shown
     undo = f"/explore/corrections/{workspace.graph.curation.decisions()[-1].id}/undo/"
     assert "Waiting" not in words(editor.post(undo, follow=True))
-    assert "Unknown decision" in words(editor.post(undo, follow=True))
+    assert "It has been undone already" in words(editor.post(undo, follow=True))
     assert workspace.graph.built_at() == built
     done = AuditEntry.objects.filter(actor=staff.username).values_list("action", "subject")
     assert list(done) == [("undo split", summary), ("split", summary)]

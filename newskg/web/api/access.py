@@ -23,7 +23,7 @@ class ApiKey(HttpBearer):
                 raise HttpError(
                     403,
                     f"This needs a key of scope {self.scope}, and '{key.name}' has {key.scope}. "
-                    f"Make one with `newskg create-key NAME --scope {self.scope}`.",
+                    "Ask this server's operator for one.",
                 )
         return key
 

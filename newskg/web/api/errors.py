@@ -29,22 +29,21 @@ def unknown_address(request: HttpRequest) -> HttpResponse:
 
 
 def _no_key(request: HttpRequest, error: Exception) -> HttpResponse:
-    detail = "Send `Authorization: Bearer KEY`, with a current key from `newskg create-key NAME`."
+    detail = "Send `Authorization: Bearer KEY`, with a current key from this server's operator."
     return refusal(401, detail, {"WWW-Authenticate": "Bearer"})
 
 
 def _too_often(request: HttpRequest, error: Throttled) -> HttpResponse:
-    detail = (
-        f"This key has used up its requests for this minute. Wait {error.seconds} s, or raise "
-        "requests_per_minute under [serving] in newskg.toml."
-    )
+    detail = f"This key has used up its requests for this minute. Wait {error.seconds} s."
     return refusal(429, detail, {"Retry-After": str(error.seconds)})
 
 
 def _refused(request: HttpRequest, error: HttpError) -> HttpResponse:
     # Ninja hides why a body could not be parsed.
     cause = error.__cause__
-    return refusal(error.status_code, str(cause if isinstance(cause, NewskgError) else error))
+    return refusal(
+        error.status_code, cause.for_web if isinstance(cause, NewskgError) else str(error)
+    )
 
 
 def _invalid(request: HttpRequest, error: ValidationError) -> HttpResponse:
@@ -66,8 +65,8 @@ def _place(location: tuple) -> str:
 
 def _mendable(request: HttpRequest, error: NewskgError) -> HttpResponse:
     if isinstance(error, Unavailable):
-        return refusal(503, str(error), {"Retry-After": "5"})
-    return refusal(404 if isinstance(error, NotFound) else 422, str(error))
+        return refusal(503, error.for_web, {"Retry-After": "5"})
+    return refusal(404 if isinstance(error, NotFound) else 422, error.for_web)
 
 
 def _saying(status: int, detail: str) -> Callable[[HttpRequest, Exception], HttpResponse]:

@@ -51,13 +51,13 @@ def named(viewer: Viewer, text: str, before: str = "") -> Named:
     """
     if not text:
         return Named(text, None, [])
-    if entity := viewer.graph.get(text, viewer.staff):
+    if entity := viewer.graph.get(text):
         return Named(text, entity, [])
-    if before and (entity := viewer.graph.get(before, viewer.staff)) and entity["name"] == text:
+    if before and (entity := viewer.graph.get(before)) and entity["name"] == text:
         return Named(text, entity, [])
-    if found := viewer.graph.search(text, 1 + ALTERNATIVES, viewer.staff):
+    if found := viewer.graph.search(text, 1 + ALTERNATIVES):
         return Named(text, found[0], list(found[1:]))
-    return Named(text, None, list(viewer.graph.similar(text, viewer.staff)))
+    return Named(text, None, list(viewer.graph.similar(text)))
 
 
 def connection(viewer: Viewer, first: Row, second: Row) -> Connection:

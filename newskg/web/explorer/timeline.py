@@ -50,13 +50,12 @@ def timeline(
     """`first` and `last` are days in the site's time zone. The chart always shows all of time."""
     days: Counter[date] = Counter()
     zone, earliest, latest = timezone.get_current_timezone(), *map(_midnight, (FIRST_DAY, LAST_DAY))
-    for row in viewer.graph.named("activity", {"entity": entity["id"], "until": viewer.until}):
+    for row in viewer.graph.named("activity", {"entity": entity["id"]}):
         seconds = min(max(row["epoch_seconds"], earliest.timestamp()), latest.timestamp())
         days[datetime.fromtimestamp(seconds, zone).date()] += row["articles"]
     total = sum(n for day, n in days.items() if (first or day) <= day <= (last or day))
     page = Paginator(range(total), length).get_page(number)
-    ends = [end for end in (last and _midnight(last + DAY), viewer.until) if end]
-    window = {"since": first and _midnight(first), "until": min(ends, default=None)}
+    window = {"since": first and _midnight(first), "until": last and _midnight(last + DAY)}
     paging = {"limit": length, "skip": (page.number - 1) * length}
     rows = viewer.graph.named("timeline", {"entity": entity["id"], **window, **paging})
     articles = viewer.articles(row["article_id"] for row in rows)

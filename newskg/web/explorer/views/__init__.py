@@ -34,6 +34,6 @@ def exploring(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
 
 
 def found(viewer: Viewer, entity_id: str) -> Row:
-    if entity := viewer.graph.get(entity_id, viewer.staff):
+    if entity := viewer.graph.get(entity_id):
         return entity
     raise Http404

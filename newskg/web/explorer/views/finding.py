@@ -19,8 +19,8 @@ SUGGESTIONS = 8
 def home(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     if not (query := typed(request, "q")):
         return render(request, "explorer/home.html", {"overview": overview(viewer)})
-    matches = viewer.graph.search(query, MATCHES, viewer.staff)
-    similar = [] if matches else viewer.graph.similar(query, viewer.staff)
+    matches = viewer.graph.search(query, MATCHES)
+    similar = [] if matches else viewer.graph.similar(query)
     context = {"query": query, "matches": matches, "similar": similar, "most": MATCHES}
     return render(request, "explorer/search.html", context)
 
@@ -30,7 +30,7 @@ def home(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 def suggestions(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     """The options of a name field, which sends only itself."""
     text = typed(request, next(iter(request.GET), "q"))
-    matches = viewer.graph.search(text, SUGGESTIONS, viewer.staff) if len(text) > 1 else []
+    matches = viewer.graph.search(text, SUGGESTIONS) if len(text) > 1 else []
     return render(request, "explorer/parts/suggestions.html", {"matches": matches})
 
 

@@ -40,7 +40,7 @@ def console(request: HttpRequest) -> HttpResponse:
         try:
             result = cypher_console.run(workspace().graph, query, parameters)
         except NewskgError as error:
-            form.add_error(None, str(error))
+            form.add_error(None, error.for_web)
     context = {
         "form": form,
         "result": result,
@@ -60,7 +60,7 @@ def decisions(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         context["duplicates"] = corrections.duplicates(viewer.graph)
     except NewskgError as error:
         # Undoing must work even when the graph does not answer.
-        context["problem"] = error
+        context["problem"] = error.for_web
     return render(request, "explorer/corrections.html", context)
 
 
@@ -68,7 +68,7 @@ def decisions(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 @exploring
 def correct(request: HttpRequest, viewer: Viewer, id: str) -> HttpResponse:
     entity, query = found(viewer, id), typed(request, "q")
-    matches = viewer.graph.search(query or entity["name"], CANDIDATES, scheduled=True)
+    matches = viewer.graph.search(query or entity["name"], CANDIDATES)
     context = {"entity": entity, "query": query, "matches": [m for m in matches if m["id"] != id]}
     return render(request, "explorer/correct.html", context)
 
@@ -109,7 +109,7 @@ def _decide(request: HttpRequest, action: str, record: Callable[..., Decision]) 
     try:
         decision = record(wait=False)
     except NewskgError as error:
-        messages.error(request, str(error))
+        messages.error(request, error.for_web)
     else:
         label = action if action == decision.kind else f"{action} {decision.kind}"
         changed(request, label, decision.summary)
