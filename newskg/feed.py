@@ -28,7 +28,7 @@ class Feed:
         history: Sequence[str] | None = None,
         k: int = 10,
         topics: Sequence[str] = (),
-        category: str | None = None,
+        category: str | Sequence[str] | None = None,
         exclude: Sequence[str] = (),
         max_age: float | None = None,
         model: str | None = None,

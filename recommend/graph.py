@@ -23,6 +23,19 @@ EDGES = pl.Schema(
         "former": pl.Boolean(),
     }
 )
+# What one sentence of one article states.
+FACTS = pl.Schema(
+    {
+        "id": pl.String(),
+        "article_id": pl.String(),
+        "subject_id": pl.String(),
+        "relation": pl.String(),
+        "object_id": pl.String(),
+        "sentence": pl.String(),
+        "confidence": pl.Float64(),
+        "former": pl.Boolean(),
+    }
+)
 CO_OCCURRENCES = pl.Schema(
     {"source_id": pl.String(), "target_id": pl.String(), "count": pl.Int64()}
 )
@@ -46,6 +59,8 @@ class GraphFrames:
     co_occurrences: pl.DataFrame = field(default_factory=CO_OCCURRENCES.to_frame)
     mentions: pl.DataFrame = field(default_factory=MENTIONS.to_frame)
     vectors: pl.DataFrame = field(default_factory=VECTORS.to_frame)
+    facts: pl.DataFrame = field(default_factory=FACTS.to_frame)
+    """Only feeds need them, for the sentences behind their reasons."""
 
 
 def positions(ids: pl.Series, among: pl.Series) -> np.ndarray:
@@ -68,11 +83,12 @@ class GraphArrays:
 
     @cached_property
     def mentions(self) -> pl.DataFrame:
-        """article, entity, salience, names; an article's most salient entity first."""
+        """article, entity, salience, names, count; an article's most salient entity first."""
         frame = self._frames.mentions
         return (
             frame.select(
                 "names",
+                "count",
                 pl.col("salience").fill_null(1.0),
                 article=positions(frame["article_id"], self._article_ids),
                 entity=self._positions(frame["entity_id"]),
@@ -101,6 +117,17 @@ class GraphArrays:
             .filter(pl.min_horizontal("head", "tail") >= 0, pl.col("head") != pl.col("tail"))
             .sort("head", "tail", "relation", "predicate")
         )
+
+    @cached_property
+    def facts(self) -> pl.DataFrame:
+        """The facts, with `article`, `head` and `tail` positions in place of those ids."""
+        frame = self._frames.facts
+        return frame.select(
+            pl.exclude("article_id", "subject_id", "object_id"),
+            article=positions(frame["article_id"], self._article_ids),
+            head=self._positions(frame["subject_id"]),
+            tail=self._positions(frame["object_id"]),
+        ).filter(pl.min_horizontal("article", "head", "tail") >= 0)
 
     @cached_property
     def triples(self) -> pl.DataFrame:

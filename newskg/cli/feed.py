@@ -21,7 +21,9 @@ def recommend(
     topics: Annotated[
         str, Option(help="Entities and categories to follow, by name or id: NAME,NAME.")
     ] = "",
-    category: Annotated[str | None, Option(help="Only articles of this category.")] = None,
+    category: Annotated[
+        list[str] | None, Option(help="Only articles of these categories: NAME,NAME.")
+    ] = None,
     exclude: Annotated[str, Option(help="Articles to leave out, with their stories: ID,ID.")] = "",
     max_age: Annotated[
         float | None, Option(metavar="HOURS", help="Only articles as new as this.")
@@ -47,7 +49,7 @@ def recommend(
     if form is Format.table and items:
         prose.feed(items)
     else:
-        show([asdict(item) for item in items], form, ["article_id", "title", "score", "why"])
+        show([asdict(item) for item in items], form, items.columns)
 
 
 def _listed(text: str) -> list[str]:

@@ -55,7 +55,7 @@ class LiveFeed:
         *,
         k: int = 10,
         topics: Sequence[str] = (),
-        category: str | None = None,
+        category: str | Sequence[str] | None = None,
         exclude: Sequence[str] = (),
         max_age: float | None = None,
     ) -> Served:
@@ -93,15 +93,22 @@ class LiveFeed:
         self._recorder.clicked([replace(click, time=_past(click.time)) for click in clicks])
         self._press.clicked()
 
-    def related(self, article_id: str, *, k: int = 5) -> Results[Recommendation]:
+    def related(
+        self, article_id: str, *, k: int = 5, user: str | None = None, exclude: Sequence[str] = ()
+    ) -> Results[Recommendation]:
+        """Articles to offer beside this one, without what `user` has read, and `exclude`."""
         edition, removed = self._now()
-        request, article = Request(k), edition.archive.position.get(article_id)
+        request, article = Request(k, exclude=exclude), edition.archive.position.get(article_id)
         if article is None or article >= len(edition.archive) or article in removed.articles:
             return Results.of(Recommendation, [])
-        items = lists.related(edition, article, request.k, removed.articles)
+        read = list(self._reads(edition, removed, user)) if user is not None else []
+        seen = np.append(edition.archive.places(exclude), np.array(read, dtype=np.int64))
+        items = lists.related(edition, article, request.k, seen, removed.articles)
         return Results.of(Recommendation, items)
 
-    def trending(self, k: int = 5, category: str | None = None) -> Results[Recommendation]:
+    def trending(
+        self, k: int = 5, category: str | Sequence[str] | None = None
+    ) -> Results[Recommendation]:
         """The most read of the last day. The score is the number of readers."""
         edition, removed = self._now()
         items = lists.most_read(edition, Request(k, category=category), removed.articles)

@@ -30,6 +30,7 @@ class Archive:
         self.position = {id: place for place, id in enumerate(corpus.ids)}
         """Of the articles that only a log names, too."""
         self.dated = ~np.isnan(corpus.published[: corpus.stored])
+        """Whether it came with a date. The others' dates are guesses, which only order them."""
         self.dormant = date_the_undated(activity, now)[: corpus.stored]
         """Dated by guess, and never shown or clicked."""
         self.words, self.originals = word_vectors(articles), originals(articles)
@@ -41,7 +42,8 @@ class Archive:
         for id, story in stories.items():
             if (place := self.position.get(id, len(self))) < len(self):
                 self.stories[place] = firsts.setdefault(story, self.originals[place])
-        self.facts, self.topics = Facts(corpus.graph), Topics(corpus)
+        self.facts = Facts(corpus.graph, self.titles, self.originals)
+        self.topics = Topics(corpus)
 
     def __len__(self) -> int:
         return len(self.ids)

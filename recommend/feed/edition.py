@@ -67,6 +67,14 @@ class Edition:
     def out(self) -> np.ndarray:
         return self.dates <= self.now
 
+    def visible(self, gone: np.ndarray) -> np.ndarray:
+        """A mask of the articles that are out, without those deleted since the edition was made."""
+        if not len(gone):
+            return self.out
+        visible = self.out.copy()
+        visible[gone] = False
+        return visible
+
     @cached_property
     def next_out(self) -> float:
         return float(self.dates[~self.out].min(initial=np.inf))
@@ -119,8 +127,9 @@ class Edition:
         return np.sort(articles[np.argpartition(-self.last_live[articles], count)[:count]])
 
     def true_age(self, articles: np.ndarray) -> np.ndarray:
-        """In hours, by the world's clock."""
-        return (self.now - self.archive.timeline.true(self.dates[articles])) / HOUR
+        """In hours, by the world's clock. An undated article may be of any age: infinity."""
+        ages = (self.now - self.archive.timeline.true(self.dates[articles])) / HOUR
+        return np.where(self.archive.dated[articles], ages, np.inf)
 
 
 class Shelf:

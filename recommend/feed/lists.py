@@ -1,4 +1,4 @@
-"""Lists that are the same for every reader: related articles, and the most read."""
+"""Lists that no model ranks: related articles, and the most read."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -9,7 +9,7 @@ from recommend.feed.edition import Edition
 from recommend.feed.likeness import REWRITE, Comparer
 from recommend.feed.paths import PathFinder
 from recommend.feed.pipeline import NOTHING, item
-from recommend.feed.reasons import ALIKE, Evidence, Reasons
+from recommend.feed.reasons import ALIKE, Evidence, Reason, Reasons, path_values
 from recommend.feed.recall import NEIGHBOUR_WEIGHT, best_of
 from recommend.feed.request import Recommendation, Request
 from recommend.feed.texts import summed
@@ -22,8 +22,10 @@ LEAST_RELATED = 0.05
 RELATED_DAYS = 90
 
 
-def related(edition: Edition, article: int, k: int, gone: np.ndarray) -> list[Recommendation]:
-    """From the whole archive, by words and by the graph."""
+def related(
+    edition: Edition, article: int, k: int, seen: np.ndarray, gone: np.ndarray
+) -> list[Recommendation]:
+    """From the whole archive, by words and by the graph, without the `seen` or their copies."""
     archive, source, one = edition.archive, np.array([article]), np.ones(1)
     words = archive.words @ summed(archive.words, source, one)
     interest = summed(archive.subjects, source, one)
@@ -31,35 +33,35 @@ def related(edition: Edition, article: int, k: int, gone: np.ndarray) -> list[Re
     adjacency = archive.corpus.graph.adjacency
     interest += summed(adjacency, entities, NEIGHBOUR_WEIGHT * interest[entities])
     scores = 0.6 * words + 0.4 * np.minimum(archive.subjects @ interest, 1)
-    other = (archive.originals != archive.originals[article]) & (words < REWRITE)
-    scores *= edition.out & other & (scores >= LEAST_RELATED)
+    seen_texts, visible = np.zeros(len(archive), dtype=bool), edition.visible(gone)
+    seen_texts[archive.originals[np.append(seen[seen < len(archive)], article)]] = True
+    other = ~seen_texts[archive.originals] & (words < REWRITE)
+    scores *= visible & other & (scores >= LEAST_RELATED)
     scores /= 1 + np.abs(edition.dates - edition.dates[article]) / (RELATED_DAYS * DAY)
-    scores[gone] = 0
     best = best_of(scores, CANDIDATES_A_PLACE * k)
     best = np.delete(best, Comparer(edition, best)(article).twins)
-    paths, write = PathFinder(archive.facts, source, NOTHING), Writer()
+    paths, write = PathFinder(archive.facts, source, NOTHING, visible), Writer()
 
     def told() -> Iterator[Recommendation]:
         for found in _one_a_story(edition, best):
             path = paths.best(found)
             if path and not (path.through_hub and words[found] >= ALIKE):
                 kind = "fact" if path.fact else "mention" if path.in_passing else "entity"
-                why = write(f"related {kind}", start=path.start, end=path.end, fact=path.fact)
-                yield item(edition, found, scores[found], why)
+                why = write(f"related {kind}", **path_values(path))
+                yield item(edition, found, scores[found], Reason(why, path.fact))
             elif words[found] >= ALIKE / 2:
-                yield item(edition, found, scores[found], write("related text"))
+                yield item(edition, found, scores[found], Reason(write("related text")))
 
     return list(islice(told(), k))
 
 
 def most_read(edition: Edition, request: Request, gone: np.ndarray) -> list[Recommendation]:
     """By the clicks of the last day."""
-    archive, clicks = edition.archive, edition.clicks_today * edition.out
-    clicks[gone] = 0
-    if request.category is not None:
-        wanted = archive.topics.filed_as(request.category)
+    archive, clicks = edition.archive, edition.clicks_today * edition.visible(gone)
+    if request.categories:
+        wanted = archive.topics.filed_as(request.categories)
         clicks *= np.isin(archive.corpus.categories[: len(archive)], wanted)
-    reasons = Reasons(edition, NOTHING, ())
+    reasons = Reasons(edition, NOTHING, (), gone)
     found = _one_a_story(edition, best_of(clicks, CANDIDATES_A_PLACE * request.k))
     items = []
     for article in islice(found, request.k):

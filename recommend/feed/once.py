@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 import numpy as np
 import polars as pl
 
+from newsdata.categories import named
 from newsdata.errors import NewskgError, unknown
 from newsdata.tables import Log
 from recommend.behaviour.activity import Activity
@@ -74,8 +75,11 @@ def feed_once(
 def _check(archive: Archive, request: Request) -> None:
     """A live feed passes over what it does not know. Someone who typed it wants to be told."""
     topics = archive.topics
-    if request.category is not None and not topics.filed_as(request.category):
-        raise unknown("category", request.category, topics.categories)
+    for category in named(request.categories, topics.categories):
+        if category not in topics.categories:
+            raise unknown("category", category, topics.categories)
+    if request.max_age is not None and (undated := np.count_nonzero(~archive.dated)):
+        logger.info("max_age leaves out articles with no date: %s.", f"{undated:,}")
     for topic in request.topics:
         if topics.find(topic) is None:
             raise NewskgError(

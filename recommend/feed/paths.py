@@ -6,7 +6,8 @@ import numpy as np
 import polars as pl
 
 from newsdata.ontology import HARMLESS, relation_phrase
-from recommend.graph import GraphArrays
+from recommend.feed.wording import display_name
+from recommend.graph import FACTS, GraphArrays
 from recommend.ragged import Ragged
 
 # Everything is somewhere: that Oslo is in Norway is no reason to read about either.
@@ -17,6 +18,16 @@ GROUP = "Group"
 # An article is not about an entity whose salience is below this.
 PASSING = 0.3
 LEAST_CONFIDENCE = 0.6
+# What a fact or an edge must meet for a reason to state it.
+TELLABLE = (
+    pl.col("relation").is_in(HARMLESS),
+    ~pl.col("relation").is_in(WHEREABOUTS),
+    pl.col("confidence") >= LEAST_CONFIDENCE,
+    # The phrases are in the present tense.
+    ~pl.col("former"),
+)
+# A relation that neither the read nor the offered article states needs this many that do.
+FEWEST_SOURCES = 3
 # A fact is a weaker tie than an entity in common.
 ONE_STEP = 0.6
 # An entity in more articles than this times the square root of their number, and than the floor,
@@ -26,44 +37,75 @@ THROUGH_HUB = 1e-3
 
 
 @dataclass(frozen=True)
+class StatedFact:
+    """A relation, and one article's statement of it."""
+
+    words: str
+    """Such as "Ada Quill leads Norvik"."""
+    id: str
+    sentence: str
+    article: int
+
+
+@dataclass(frozen=True)
 class GraphPath:
     read: int | None
     """The article that was read, unless the reader follows `start`."""
     reads: int
-    """How many of the reads mention `start`."""
+    """How many of the reads are about `start`."""
     start: str
     end: str
     """The entity that the candidate mentions."""
-    fact: str | None
+    fact: StatedFact | None
     """What joins them, unless they are the same."""
     through_hub: bool
     in_passing: bool
     """Whether either article only mentions its end of the path."""
 
 
-class Facts:
-    """The part of the graph that may be told to a reader."""
+def tellable(facts: pl.LazyFrame) -> pl.DataFrame:
+    """Of a build's facts, those that a reason may quote. The others need not be held in memory."""
+    return facts.filter(*TELLABLE).select(*FACTS).collect()
 
-    def __init__(self, graph: GraphArrays) -> None:
+
+class Facts:
+    """The part of the graph that may be told to a reader.
+
+    `titles` and `originals` are by article. Copies of one text have the same original.
+    """
+
+    def __init__(self, graph: GraphArrays, titles: pl.Series, originals: np.ndarray) -> None:
+        self._mentions, self._titles, self.originals = graph.mentions, titles, originals
         self.mentioned, self.rarity = graph.mentioned, graph.rarity
-        self.names: list[str] = graph.entities["name"].to_list()
+        self.names = [display_name(name) for name in graph.entities["name"]]
         self.salience = graph.mentions["salience"].to_numpy()
         self.weights = 0.2 + self.salience
         self.groups = np.flatnonzero(graph.entities["type"].to_numpy() == GROUP)
+        self.people = graph.entities["type"].to_numpy() == "Person"
         counts = np.bincount(self.mentioned.values, minlength=len(graph))
         articles = np.count_nonzero(self.mentioned.lengths)
         self.hubs = counts > max(HUB_FACTOR * articles**0.5, HUB_FLOOR)
-        self._told = graph.edges.filter(
-            pl.col("relation").is_in(HARMLESS),
-            ~pl.col("relation").is_in(WHEREABOUTS),
-            ~pl.any_horizontal(pl.col("head", "tail").is_in(self.groups.tolist())),
-            pl.col("confidence") >= LEAST_CONFIDENCE,
-            # The phrases are in the present tense.
-            ~pl.col("former"),
-        ).select("head", "relation", "tail", "confidence")
-        heads, tails = self._told["head"].to_numpy(), self._told["tail"].to_numpy()
+
+        key = ["head", "relation", "tail"]
+        facts = graph.facts.filter(*TELLABLE, pl.col("article") < len(originals))
+        self._relations = (
+            graph.edges.filter(
+                *TELLABLE,
+                ~pl.any_horizontal(pl.col("head", "tail").is_in(self.groups.tolist())),
+            )
+            .join(facts, on=key, how="semi", maintain_order="left")
+            .select(*key, "confidence")
+        )
+        self._facts = facts.join(self._relations.select(key).with_row_index("row"), on=key).sort(
+            "row", "confidence", "id", descending=[False, True, False]
+        )
+        lengths = np.bincount(self._facts["row"].to_numpy(), minlength=len(self._relations))
+        self.sources = Ragged(self._facts["article"].to_numpy(), lengths)
+        """For each relation, the articles that state it, the most confident first."""
+
+        heads, tails = self._relations["head"].to_numpy(), self._relations["tail"].to_numpy()
         own, rows = np.arange(len(graph)), np.arange(len(heads))
-        ends, sure = np.concatenate([own, heads, tails]), self._told["confidence"].to_numpy()
+        ends, sure = np.concatenate([own, heads, tails]), self._relations["confidence"].to_numpy()
 
         def by_entity(itself: np.ndarray, forwards: np.ndarray, back: np.ndarray) -> Ragged:
             return Ragged.grouped(ends, np.concatenate([itself, forwards, back]), len(graph))
@@ -73,14 +115,33 @@ class Facts:
         self.rows = by_entity(np.full(len(own), -1), rows, rows).values
         self.strengths = by_entity(np.ones(len(own)), ONE_STEP * sure, ONE_STEP * sure).values
 
-    def sentence(self, row: int) -> str:
-        head, relation, tail, _ = self._told.row(row)
-        return f"{self.names[head]} {relation_phrase(relation)} {self.names[tail]}"
+    def stated(self, row: int, article: int) -> StatedFact:
+        """A relation, as one of its `sources` states it."""
+        place = self.sources.starts[row] + np.argmax(self.sources[row] == article)
+        fact = self._facts.row(int(place), named=True)
+        subject, object_ = self.names[fact["head"]], self.names[fact["tail"]]
+        words = f"{subject} {relation_phrase(fact['relation'])} {object_}"
+        return StatedFact(words, fact["id"], fact["sentence"], int(article))
+
+    def is_about(self, article: int, entity: int) -> bool:
+        """Whether an article that mentions an entity does so more than in passing."""
+        place = self.mentioned.starts[article] + np.argmax(self.mentioned[article] == entity)
+        mention = self._mentions.row(int(place), named=True)
+        if mention["salience"] < PASSING:
+            return False
+        # Salience is relative, so in an article with few names a single mention has much of it.
+        in_title = any(name in self._titles[int(article)] for name in mention["names"] or ())
+        return mention["count"] != 1 or mention["salience"] == 1 or in_title
 
 
 class PathFinder:
-    def __init__(self, facts: Facts, history: np.ndarray, followed: np.ndarray) -> None:
-        self._facts, mentioned = facts, facts.mentioned
+    """For one reader. `visible` is a mask of the articles that a reason may quote."""
+
+    def __init__(
+        self, facts: Facts, history: np.ndarray, followed: np.ndarray, visible: np.ndarray
+    ) -> None:
+        self._facts, self._history, self._visible = facts, history, visible
+        mentioned = facts.mentioned
         places = mentioned.places(history)
         self._entities, self._salience = mentioned.values[places], facts.salience[places]
         self._reads = history.repeat(mentioned.lengths[history])
@@ -94,26 +155,48 @@ class PathFinder:
         own = facts.mentioned[candidate]
         places = facts.steps.places(own)
         known = np.flatnonzero(self._interest[facts.steps.values[places]])
-        if not len(known):
-            return None
         which = np.arange(len(own)).repeat(facts.steps.lengths[own])[known]
         places = places[known]
         starts, ends = facts.steps.values[places], own[which]
         hub = facts.hubs[starts] | facts.hubs[ends]
         strengths = np.log1p(self._interest[starts]) * facts.weights[first + which]
         strengths *= facts.strengths[places] * np.minimum(facts.rarity[starts], facts.rarity[ends])
-        best = np.argmax(np.where(hub, THROUGH_HUB * strengths, strengths))
-        # The read in which it is most salient; the latest such.
-        about = np.flatnonzero(self._entities == starts[best])[::-1]
-        read = int(self._reads[about[np.argmax(self._salience[about])]]) if len(about) else None
-        there = self._salience[about].max() if len(about) else 1
-        row = int(facts.rows[places[best]])
+        for step in np.argsort(-np.where(hub, THROUGH_HUB * strengths, strengths), kind="stable"):
+            row, start, end = facts.rows[places[step]], starts[step], ends[step]
+            fact = self._supported(row, start, end, candidate) if row >= 0 else None
+            if row < 0 or fact:
+                return self._path(start, end, fact, candidate, bool(hub[step]))
+        return None
+
+    def _supported(self, row: int, start: int, end: int, candidate: int) -> StatedFact | None:
+        """The relation, if the candidate, a read or enough different texts state it."""
+        facts = self._facts
+        sources = facts.sources[row][self._visible[facts.sources[row]]]
+        offered, read = sources[sources == candidate], sources[np.isin(sources, self._history)]
+        if len(np.unique(facts.originals[sources])) >= FEWEST_SOURCES:
+            return facts.stated(row, np.concatenate([offered, read, sources])[0])
+        # What only one of the two articles says of a person may be about a namesake in the other.
+        if len(read) and (len(offered) or not facts.people[end]):
+            return facts.stated(row, read[0])
+        if len(offered) and not facts.people[start]:
+            return facts.stated(row, candidate)
+        return None
+
+    def _path(
+        self, start: int, end: int, fact: StatedFact | None, candidate: int, through_hub: bool
+    ) -> GraphPath:
+        facts, latest_first = self._facts, np.flatnonzero(self._entities == start)[::-1]
+        reads, salience = self._reads[latest_first], self._salience[latest_first]
+        read = int(reads[np.argmax(salience)]) if len(reads) else None
+        if fact and fact.article in reads:
+            read = fact.article
+        about = facts.is_about(candidate, end) and (read is None or facts.is_about(read, start))
         return GraphPath(
             read,
-            len(about),
-            facts.names[starts[best]],
-            facts.names[ends[best]],
-            facts.sentence(row) if row >= 0 else None,
-            bool(hub[best]),
-            bool(min(there, facts.salience[first + which[best]]) < PASSING),
+            int(np.count_nonzero(salience >= PASSING)),
+            facts.names[start],
+            facts.names[end],
+            fact,
+            through_hub,
+            not about,
         )

@@ -7,7 +7,7 @@ import numpy as np
 from recommend.feed.edition import MOST_CURRENT, Edition, Shelf
 from recommend.feed.rank import rank
 from recommend.feed.readers import Reader
-from recommend.feed.reasons import Reasons
+from recommend.feed.reasons import Reason, Reasons
 from recommend.feed.recall import recall
 from recommend.feed.request import Recommendation, Request
 from recommend.feed.rerank import rerank
@@ -46,7 +46,7 @@ def feed(
         candidates = recall(edition, shelf, Reader(reader.id, recent), topics, allowed, count)
         scored = rank(edition, reader, candidates)
         picks = rerank(edition, candidates, scored.scores, recent, excluded, request.k)
-        reasons = Reasons(edition, recent, topics)
+        reasons = Reasons(edition, recent, topics, gone)
         items = [
             item(
                 edition,
@@ -66,10 +66,11 @@ def warm(edition: Edition) -> None:
     feed(edition, Reader("", edition.shelf.articles[:1]), Request(k=1))
 
 
-def item(edition: Edition, article: int, score: float, why: str) -> Recommendation:
-    archive = edition.archive
+def item(edition: Edition, article: int, score: float, reason: Reason) -> Recommendation:
+    archive, fact = edition.archive, reason.fact
     title = archive.titles[int(article)]
-    return Recommendation(archive.ids[article], title, round(float(score), 4), why)
+    source = (fact.sentence, archive.ids[fact.article], fact.id) if fact else ()
+    return Recommendation(archive.ids[article], title, round(float(score), 4), reason.text, *source)
 
 
 class _Barred:
@@ -87,8 +88,8 @@ class _Barred:
         allowed = edition.out[articles] & ~self._texts[archive.originals[articles]]
         if len(self._gone):
             allowed &= ~np.isin(articles, self._gone)
-        if request.category is not None:
-            wanted = archive.topics.filed_as(request.category)
+        if request.categories:
+            wanted = archive.topics.filed_as(request.categories)
             allowed &= np.isin(archive.corpus.categories[articles], wanted)
         if request.max_age is not None:
             allowed &= edition.true_age(articles) <= request.max_age

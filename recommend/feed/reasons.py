@@ -9,7 +9,7 @@ import numpy as np
 
 from recommend.behaviour.impressions import HOUR
 from recommend.feed.edition import CURRENT_HOURS, TREND_HOURS, Edition
-from recommend.feed.paths import GraphPath, PathFinder
+from recommend.feed.paths import GraphPath, PathFinder, StatedFact
 from recommend.feed.recall import Candidates
 from recommend.feed.rerank import Pick
 from recommend.feed.topics import CATEGORY
@@ -33,16 +33,27 @@ class Evidence:
     wording: str
     values: dict[str, object] = field(default_factory=dict)
     vague: bool = False
+    fact: StatedFact | None = None
+
+
+@dataclass(frozen=True)
+class Reason:
+    text: str
+    fact: StatedFact | None = None
+    """The relation that the text states, if it states one."""
 
 
 class Reasons:
     """For one feed, from its top."""
 
-    def __init__(self, edition: Edition, read: np.ndarray, topics: Sequence[int]) -> None:
+    def __init__(
+        self, edition: Edition, read: np.ndarray, topics: Sequence[int], gone: np.ndarray
+    ) -> None:
         self._edition, self._archive, self._read = edition, edition.archive, read
         self._topics, self._write, self._given = topics, Writer(), Counter[str]()
+        self._gone = gone
 
-    def why(self, pick: Pick, candidates: Candidates, signals: dict[str, np.ndarray]) -> str:
+    def why(self, pick: Pick, candidates: Candidates, signals: dict[str, np.ndarray]) -> Reason:
         article = int(candidates.articles[pick.candidate])
         rises = {name: float(values[pick.candidate]) for name, values in signals.items()}
         rises["topic"] = pick.followed
@@ -61,8 +72,8 @@ class Reasons:
         self._given[given] += 1
         return self.told(chosen or self._filler(article))
 
-    def told(self, evidence: Evidence) -> str:
-        return self._write(evidence.wording, **evidence.values)
+    def told(self, evidence: Evidence) -> Reason:
+        return Reason(self._write(evidence.wording, **evidence.values), evidence.fact)
 
     def trend(self, article: int) -> Evidence | None:
         edition, today = self._edition, self._edition.trend_is_todays
@@ -79,7 +90,7 @@ class Reasons:
                 followed = self._archive.topics[topic]
                 if followed.kind == CATEGORY:
                     return Evidence("followed category", {"name": section(followed.name)})
-                return Evidence("followed entity", {"name": followed.name})
+                return _followed(followed.name, self._archive.facts.is_about(article, topic))
             case "graph":
                 path = self._paths.best(article)
                 return self._path(path) if path else None
@@ -101,27 +112,29 @@ class Reasons:
     @cached_property
     def _paths(self) -> PathFinder:
         entities = [topic for topic in self._topics if topic < self._archive.topics.entities]
-        return PathFinder(self._archive.facts, self._read, np.array(entities, dtype=np.int64))
+        followed, visible = np.array(entities, dtype=np.int64), self._edition.visible(self._gone)
+        return PathFinder(self._archive.facts, self._read, followed, visible)
 
     def _text(self, article: int, pick: Pick) -> Evidence:
         if pick.like_reads.max() >= ALIKE:
             return Evidence("text", {"read": self._title(self._read[pick.like_reads.argmax()])})
         # A name that two texts share is a likeness of texts. A fact between two names is not.
         path = self._paths.best(article)
-        if path and path.reads and not path.fact:
+        if path and path.read is not None and not path.fact:
             return self._path(path)
         return Evidence("taste", vague=True)
 
     def _path(self, path: GraphPath) -> Evidence:
-        values: dict[str, object] = {"start": path.start, "end": path.end, "fact": path.fact}
+        values = path_values(path)
         if path.read is None:
-            kind = "fact, followed" if path.fact else "followed entity"
-            return Evidence(kind, values | {"name": path.start})
+            if path.fact:
+                return Evidence("fact, followed", values, fact=path.fact)
+            return _followed(path.start, not path.in_passing)
         kind = "fact" if path.fact else "entity, often" if path.reads >= OFTEN else "entity"
         values |= {"read": self._title(path.read), "reads": path.reads}
         if path.in_passing and not path.fact:
             return Evidence("mention", values, vague=True)
-        return Evidence(kind, values, vague=path.through_hub and kind != "entity, often")
+        return Evidence(kind, values, path.through_hub and kind != "entity, often", path.fact)
 
     def _category(self, article: int) -> Evidence | None:
         categories = self._archive.corpus.categories
@@ -151,11 +164,12 @@ class Reasons:
 
     def _fresh(self, article: int) -> Evidence | None:
         edition = self._edition
+        if not self._archive.dated[article]:
+            return None
         age = float(edition.true_age(np.array([article]))[0])
         if age < TREND_HOURS:
             ago = f"{counted(int(age), 'hour')} ago" if age >= 1 else "within the hour"
-            verb = "published" if self._archive.dated[article] else "added"
-            return Evidence("new", {"published": verb, "ago": ago})
+            return Evidence("new", {"ago": ago})
         if edition.dates[article] < edition.shelf.newest - TREND_HOURS * HOUR:
             return None
         return Evidence("latest", {"filed": self._filed(article)}, vague=True)
@@ -166,6 +180,8 @@ class Reasons:
         name = self._section(article)
         if name and len(self._read) >= OFTEN and categories[article] not in categories[self._read]:
             return Evidence("different", {"name": name})
+        if not self._archive.dated[article]:
+            return Evidence("undated", {"filed": self._filed(article)})
         old = edition.dates[article] < edition.shelf.newest - CURRENT_HOURS * HOUR
         return Evidence("archive" if old else "other", {"filed": self._filed(article)})
 
@@ -178,3 +194,12 @@ class Reasons:
 
     def _title(self, article: int) -> str:
         return quoted(self._archive.titles[int(article)])
+
+
+def path_values(path: GraphPath) -> dict[str, object]:
+    """What the wordings of a path are filled with."""
+    return {"start": path.start, "end": path.end, "fact": path.fact and path.fact.words}
+
+
+def _followed(name: str, is_subject: bool) -> Evidence:
+    return Evidence("followed entity" if is_subject else "followed mention", {"name": name})

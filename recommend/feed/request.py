@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from newsdata.categories import listed
 from newsdata.errors import NewskgError
 
 LONGEST_FEED = 1000
@@ -15,11 +16,16 @@ class Request:
     k: int = 10
     topics: Sequence[str] = ()
     """Ids or names of entities and categories that the reader follows."""
-    category: str | None = None
+    category: str | Sequence[str] | None = None
+    """Only articles of these categories: a list, or names between commas."""
     exclude: Sequence[str] = ()
     """Ids of articles to leave out, with the other articles on their stories."""
     max_age: float | None = None
-    """In hours."""
+    """In hours. An article with no date never passes."""
+
+    @property
+    def categories(self) -> list[str]:
+        return listed(self.category)
 
     def __post_init__(self) -> None:
         if not 1 <= self.k <= LONGEST_FEED:
@@ -40,3 +46,7 @@ class Recommendation:
     score: float
     """It orders one feed, and means nothing beside another feed's."""
     why: str
+    sentence: str | None = None
+    """If `why` states a relation: a sentence that says so. The next two say where that is."""
+    sentence_article_id: str | None = None
+    fact_id: str | None = None

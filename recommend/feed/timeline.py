@@ -14,6 +14,8 @@ from recommend.newsroom import Newsroom
 
 DAY = 24 * HOUR
 LONGEST_SILENCE = 2 * DAY
+# Beside dated articles, an undated one is taken to be this old when it is ingested.
+UNDATED_AGE = 3 * DAY
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,7 @@ def date_the_undated(activity: Activity, now: float) -> np.ndarray:
 
     It counts from its ingestion: being served must not make it new. But if logs show that undated
     articles ingested with it are older, it is part of an archive, and as old as the oldest of
-    them. Returns which those are.
+    them. Returns which those are. It ranks behind the latest news, if any article has a date.
     """
     corpus = activity.corpus
     undated = np.isnan(corpus.published) & (corpus.ingested <= now)
@@ -86,5 +88,6 @@ def date_the_undated(activity: Activity, now: float) -> np.ndarray:
     dates = np.full(len(corpus), np.nan)
     dates[undated] = batches[batch]
     unseen = undated & (seen > corpus.ingested)
-    corpus.published = np.where(unseen, dates, corpus.published)
+    age = UNDATED_AGE if (corpus.published <= now).any() else 0
+    corpus.published = np.where(unseen, np.minimum(dates, corpus.ingested - age), corpus.published)
     return unseen & (dates < corpus.ingested) & np.isinf(seen)

@@ -1,14 +1,16 @@
 """What a reader can follow: categories, and the graph's entities."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
+from newsdata.categories import named
 from newsdata.ontology import DAMAGING
 from recommend.corpus import Corpus
+from recommend.feed.wording import display_name
 from recommend.ragged import Ragged
 
 CATEGORY = "Category"
@@ -42,7 +44,8 @@ class Topics:
         )
         """Category n of the corpus stands at n - 1."""
         self._ids = [*graph.entities["id"], *(PREFIX + name for name in self.categories)]
-        self._names = [*graph.entities["name"], *self.categories]
+        names = [*graph.entities["name"], *self.categories]
+        self._names = [*map(display_name, graph.entities["name"]), *self.categories]
         self._kinds = [*graph.entities["type"], *[CATEGORY] * len(self.categories)]
         # "Sport" and "sport" are one topic, under the first of their numbers.
         firsts: dict[str, int] = {}
@@ -57,7 +60,7 @@ class Topics:
         self.salience = Ragged.grouped(topics, salience, len(self._ids))
         # Of two with one name, a category wins, and else the one in more articles.
         weight = self.articles.lengths + len(corpus) * (np.arange(len(self._ids)) >= self.entities)
-        self._numbers = {self._names[n].casefold(): n for n in np.argsort(weight).tolist()}
+        self._numbers = {names[n].casefold(): n for n in np.argsort(weight).tolist()}
         self._numbers |= zip(self._ids, [*range(self.entities), *sections.tolist()], strict=True)
 
     def __getitem__(self, number: int) -> Topic:
@@ -71,10 +74,10 @@ class Topics:
     def numbers(self, topics: Iterable[str]) -> list[int]:
         return list(dict.fromkeys(n for topic in topics if (n := self.find(topic)) is not None))
 
-    def filed_as(self, category: str) -> list[int]:
-        """The corpus's numbers for a category, however it is capitalised."""
-        wanted = category.strip().casefold()
-        return [n for n, name in enumerate(self.categories, 1) if name.casefold() == wanted]
+    def filed_as(self, categories: str | Sequence[str] | None) -> list[int]:
+        """The corpus's numbers for some categories, however they are capitalised."""
+        wanted = set(named(categories, self.categories))
+        return [n for n, name in enumerate(self.categories, 1) if name in wanted]
 
     def offered(self, current: np.ndarray) -> list[int]:
         """Those that the `current` articles (a mask) are most about, in a mix of kinds."""

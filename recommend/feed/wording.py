@@ -8,6 +8,10 @@ WORDINGS = {
         "On {name}, one of your topics.",
         "You asked for news of {name}.",
     ),
+    "followed mention": (
+        "Mentions {name}, one of your topics.",
+        "Mentions {name}, a topic that you follow.",
+    ),
     "followed category": (
         "From the {name} section, which you follow.",
         "You asked for the {name} section.",
@@ -61,13 +65,14 @@ WORDINGS = {
         "The kind of story that readers tend to open.",
         "Stories like this are widely read.",
     ),
-    "new": ("New: {published} {ago}.", "Fresh from the newsroom, {published} {ago}."),
+    "new": ("New: published {ago}.", "Fresh from the newsroom, published {ago}."),
     "latest": ("One of the latest stories{filed}.", "Among the most recent{filed}."),
     "different": (
         "For a change: something from {name}.",
         "Beyond your usual reading, from {name}.",
     ),
     "other": ("Also in the news{filed}.", "Elsewhere in the paper{filed}."),
+    "undated": ("Also in the paper{filed}.", "Elsewhere in the paper{filed}."),
     "archive": ("From the archive{filed}.", "An earlier story{filed}."),
     "related entity": ("Also about {start}.", "More on {start}.", "{start} is in this story too."),
     "related mention": ("Also mentions {start}.", "{start} comes up in both."),
@@ -87,6 +92,11 @@ class Writer:
         text = WORDINGS[kind][turn % len(WORDINGS[kind])].format(**values)
         # A name such as "Norvik Inc." brings its own full stop.
         return text[:-1] if text.endswith("..") else text
+
+
+def display_name(name: str) -> str:
+    """An entity's name for readers, without the suffix that tells a team from its country."""
+    return name.removesuffix(" (team)")
 
 
 def quoted(title: str) -> str:

@@ -41,7 +41,7 @@ def test_the_demo_runs_the_whole_chain_and_its_next_steps_work(demo_once, run, t
     assert len((tmp_path / "ranks.txt").read_text().splitlines()) == len(log)
     last = log.row(-1, named=True)
     feed = run("recommend", "--user", last["user_id"], "--format", "json").rows
-    assert [list(item) for item in feed] == [["article_id", "title", "score", "why"]] * 10
+    assert [list(item)[:4] for item in feed] == [["article_id", "title", "score", "why"]] * 10
     assert not {item["article_id"] for item in feed} & set(last["history"])
     assert log.select(pl.col("user_id").str.starts_with("simulated").all()).item()
 

@@ -12,7 +12,7 @@ from recommend.behaviour.activity import Activity, named
 from recommend.behaviour.protocols import Question
 from recommend.behaviour.trends import Trends
 from recommend.corpus import Corpus
-from recommend.graph import CO_OCCURRENCES, EDGES, ENTITIES, MENTIONS, GraphFrames
+from recommend.graph import CO_OCCURRENCES, EDGES, ENTITIES, FACTS, MENTIONS, GraphFrames
 from recommend.models import MODELS
 from recommend.newsroom import Newsroom
 
@@ -61,8 +61,11 @@ def clicks_of(name, *rows):
     return Log(name, clicks=pl.DataFrame(records, CLICKS, orient="row"))
 
 
-def graph_of(mentions, edges=(), together=()):
-    """From {article: names} and rows of (subject, relation, object[, overrides]); ids are names."""
+def graph_of(mentions, edges=(), together=(), stated=()):
+    """From {article: names} and rows of (subject, relation, object[, overrides]); ids are names.
+
+    `stated` has rows of (article, subject, relation, object).
+    """
     names = {name for listed in mentions.values() for name in listed}
     names |= {name for edge in edges for name in (edge[0], edge[2])}
     usual = {"predicate": None, "confidence": 0.9, "origin": "extracted", "former": False}
@@ -79,8 +82,13 @@ def graph_of(mentions, edges=(), together=()):
         ),
         pl.DataFrame([(*pair, 2) for pair in together], CO_OCCURRENCES, orient="row"),
         pl.DataFrame(
-            [(id, name, 1, 0.5, [name]) for id, listed in mentions.items() for name in listed],
+            [(id, name, 2, 0.5, [name]) for id, listed in mentions.items() for name in listed],
             MENTIONS,
+            orient="row",
+        ),
+        facts=pl.DataFrame(
+            [(f"fact of {row[0]}", *row, f"So says {row[0]}.", 0.9, False) for row in stated],
+            FACTS,
             orient="row",
         ),
     )

@@ -112,7 +112,8 @@ def test_an_article_is_related_to_its_sequel_but_not_to_a_second_account(tmp_pat
     now = at(24).timestamp()
     archive, activity = open_archive(one_story(tmp_path, hours), now, {}, serving=False)
     edition = Edition.of(archive, activity, None, now, now)
-    assert ids(related(edition, archive.position["first"], 5, pipeline.NOTHING)) == expected
+    none = pipeline.NOTHING
+    assert ids(related(edition, archive.position["first"], 5, none, none)) == expected
 
 
 def test_a_story_is_told_by_its_latest_article(tmp_path):
@@ -213,7 +214,6 @@ def test_an_undated_article_is_as_old_as_the_archive_that_it_came_with(tmp_path)
     )
     log = impressions_of("log", ("u", 1, "", "first", ""), ("v", 30, "", "last", ""))
     newsroom = newsroom_of(tmp_path, articles, [log])
-    assert ids(feed(newsroom, max_age=24)) == ["added"]
     assert ids(feed(newsroom, at=now))[:2] == ["added", "last"]
 
 

@@ -17,7 +17,9 @@ def reason(folder, model, mentions=([], []), edges=(), readers=0, kind="Concept"
         {"id": "new", "title": "Harbour pilots return", "category": "business"},
         *({"id": id, "title": id} for id in filler),
     )
-    graph = graph_of(filler | dict(zip(("old", "new"), mentions, strict=True)), edges)
+    stated = [(id, *edge[:3]) for edge in edges for id in ("f0", "f1", "f2")]
+    mentions = filler | dict(zip(("old", "new"), mentions, strict=True))
+    graph = graph_of(mentions, edges, stated=stated)
     graph = replace(
         graph,
         entities=graph.entities.with_columns(type=pl.lit(kind)),

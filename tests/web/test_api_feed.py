@@ -25,7 +25,7 @@ def test_a_feed_gives_unread_articles_with_reasons(api, keys):
     assert len(set(ids(response))) == 10
     assert not {*CLICKS["u1"], "scheduled"} & set(ids(response))
     for item in response.json()["items"]:
-        assert list(item) == ["article_id", "title", "score", "why"]
+        assert list(item)[:5] == ["article_id", "title", "score", "why", "sentence"]
         assert item["why"]
 
 

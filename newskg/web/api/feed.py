@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from django.http import HttpRequest
 from ninja import Body, Query, Router, Status
 from ninja.errors import HttpError
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo
 
 from newskg.live import Click
 from newskg.web import changes, limits
@@ -41,13 +41,24 @@ def _no_other_number(time: object) -> object:
 Time = Annotated[datetime, BeforeValidator(_no_other_number)]
 
 
+def _unsplit(_: object, info: ValidationInfo) -> list[str]:
+    """The parser splits lists at commas, but only the workspace knows which names hold one."""
+    sent = (info.context or {})["request"].GET.getlist(info.field_name)
+    return [value for value in sent if value.strip()]
+
+
+Categories = Annotated[list[Id], BeforeValidator(_unsplit)]
+
+
 class FeedQuery(Asked):
     user_id: UserId | None = Field(None, description="Without one, the feed is not logged.")
     k: int = Field(10, ge=1, le=limits.FEED_LENGTH, description="How many articles.")
     topics: list[Id] = Field([], description="Ids from /topics, or entities' or categories' names.")
-    category: Id | None = None
+    category: Categories = Field([], description="Only articles of these categories.")
     exclude: list[Id] = Field([], description="Article ids, such as those of earlier pages.")
-    max_age: float | None = Field(None, gt=0, allow_inf_nan=False, description="In hours.")
+    max_age: float | None = Field(
+        None, gt=0, allow_inf_nan=False, description="In hours. It leaves out undated articles."
+    )
 
 
 class TopicsQuery(Asked):
@@ -74,6 +85,9 @@ class Recommendation(Answer):
     title: str
     score: float
     why: str
+    sentence: str | None = Field(description="If `why` states a relation, a sentence that does.")
+    sentence_article_id: str | None = Field(description="The article that has the sentence.")
+    fact_id: str | None = Field(description="The fact that was found in the sentence.")
 
 
 class Feed(Answer):
