@@ -49,7 +49,7 @@ class Register(GuardedForm):
         try:
             account = form.save()
         except IntegrityError:
-            # A double click sends the form twice, and both pass the check for a free name.
+            # Two people asked for the name at once, and both passed the check that it is free.
             form.add_error("username", "That name is taken.")
             return self.form_invalid(form)
         login(self.request, account)
