@@ -12,6 +12,9 @@ def _no_outside_settings():
         for name in list(os.environ):
             if name.startswith(("NEO4J_", "NEWSKG_")) and not name.startswith("NEWSKG_TEST_"):
                 patch.delenv(name)
+        # The machine's proxy stays for downloads of models, but cannot reach the tests' servers.
+        own = os.environ.get("no_proxy", os.environ.get("NO_PROXY", ""))
+        patch.setenv("no_proxy", ",".join(filter(None, [own, "127.0.0.1", "localhost", "::1"])))
         yield
 
 

@@ -18,8 +18,10 @@ class Peer:
     port: int
 
 
+# The address of a host that only a proxy can look up.
+UNRESOLVED = ""
 # As the typed server, it leaves only public addresses within reach.
-NOWHERE = Peer("", "", 0)
+NOWHERE = Peer("", UNRESOLVED, 0)
 
 
 def is_public(address: str) -> bool:
@@ -41,4 +43,4 @@ def may_reach(wanted: Peer, typed: Peer) -> bool:
     """
     same_port = wanted.port == typed.port or (typed.port, wanted.port) == (80, 443)
     same_server = (wanted.host, wanted.address) == (typed.host, typed.address) and same_port
-    return same_server or is_public(wanted.address)
+    return same_server or (wanted.address != UNRESOLVED and is_public(wanted.address))

@@ -18,7 +18,8 @@ from functools import cache
 from http.client import HTTPConnection, HTTPException, HTTPResponse
 from typing import IO
 
-from newsdata.fetching.addresses import Peer, may_reach
+from newsdata.fetching.addresses import UNRESOLVED, Peer, may_reach
+from newsdata.fetching.proxies import login_for, proxy_for
 from newsdata.fetching.urls import FetchError, Target
 
 SECONDS = 30.0
@@ -26,6 +27,8 @@ SECONDS = 30.0
 SLOWEST_BYTES_A_SECOND = 50_000
 ADDRESSES_TRIED = 3
 CHUNK = 1 << 16
+# RFC 9110 has a client take a 2xx that it does not know for 200. These bring no whole document.
+NO_DOCUMENT = (202, 204, 205, 206)
 
 
 @dataclass(frozen=True)
@@ -34,42 +37,84 @@ class Reply:
     headers: Message
     peer: Peer
 
+    @property
+    def has_document(self) -> bool:
+        return 200 <= self.status < 300 and self.status not in NO_DOCUMENT
+
+
+class TooLargeError(FetchError):
+    """The file holds the start of the body, up to the limit."""
+
+
+class _FinalResponse(HTTPResponse):
+    """Skips interim answers such as 103 Early Hints. `http.client` skips only 100."""
+
+    def begin(self) -> None:
+        super().begin()
+        while self.status < 200:
+            self.headers = None  # type: ignore[assignment]
+            super().begin()
+
 
 def exchange(
-    target: Target, headers: Mapping[str, str], into: IO[bytes], limit: int, typed: Peer | None
+    target: Target,
+    headers: Mapping[str, str],
+    into: IO[bytes],
+    limit: int,
+    typed: Peer | None,
+    *,
+    keep_start: bool = False,
 ) -> Reply:
-    """GET a target, and write the body of a 200 answer to a file.
+    """GET a target, and write the body of a successful answer to a file.
 
     With `typed`, the server that the user named, no other private address is connected to.
+    With `keep_start`, a body that declares a size past the limit is still read up to the limit.
     """
     into.seek(0)
     into.truncate()
+    proxy = proxy_for(target)
     with _explained():
-        plain, peer = _connect(target, typed)
+        plain, peer = _connect_proxy(proxy, target, typed) if proxy else _connect(target, typed)
     with plain, _watched(plain, into.tell), closing(HTTPConnection(target.host)) as connection:
+        path = target.path
+        sent = {"Host": target.origin.partition("//")[2], "Accept-Encoding": "gzip", **headers}
         with _explained():
-            secure = target.scheme == "https"
-            connection.sock = (
-                _tls().wrap_socket(plain, server_hostname=target.host) if secure else plain
-            )
-            usual = {"Host": target.origin.partition("//")[2], "Accept-Encoding": "gzip"}
-            connection.request("GET", target.path, headers={**usual, **headers})
+            if target.scheme == "https":
+                if proxy:
+                    _open_tunnel(plain, proxy, target)
+                connection.sock = _tls().wrap_socket(plain, server_hostname=target.host)
+            else:
+                connection.sock = plain
+                if proxy:
+                    path, sent = target.origin + path, sent | login_for(proxy)
+            connection.response_class = _FinalResponse
+            connection.request("GET", path, headers=sent)
             response = connection.getresponse()
         with response:
-            if response.status == 200:
+            reply = Reply(response.status, response.headers, peer)
+            if proxy and reply.status == 407:
+                raise _proxy_refusal(reply.status)
+            if reply.has_document:
                 # Outside `_explained`: a full disk is not the server's fault.
-                into.writelines(_body(response, limit))
-    return Reply(response.status, response.headers, peer)
+                into.writelines(_body(response, limit, keep_start))
+    return reply
+
+
+def _peers(target: Target) -> list[Peer]:
+    found = socket.getaddrinfo(target.host, target.port, type=socket.SOCK_STREAM)
+    return [Peer(target.host, str(entry[4][0]), target.port) for entry in found]
+
+
+def _private(target: Target) -> FetchError:
+    return FetchError(
+        f"leads to a private address ({target.host}). Only a URL that you type may do that."
+    )
 
 
 def _connect(target: Target, typed: Peer | None) -> tuple[socket.socket, Peer]:
-    found = socket.getaddrinfo(target.host, target.port, type=socket.SOCK_STREAM)
-    peers = [Peer(target.host, str(entry[4][0]), target.port) for entry in found]
-    allowed = [peer for peer in peers if typed is None or may_reach(peer, typed)]
+    allowed = [peer for peer in _peers(target) if typed is None or may_reach(peer, typed)]
     if not allowed:
-        raise FetchError(
-            f"leads to a private address ({target.host}). Only a URL that you type may do that."
-        )
+        raise _private(target)
     # A host often lists several IPv6 addresses first, which an IPv4 network cannot reach.
     for peer in allowed[:-1][: ADDRESSES_TRIED - 1]:
         with suppress(OSError):
@@ -77,10 +122,48 @@ def _connect(target: Target, typed: Peer | None) -> tuple[socket.socket, Peer]:
     return socket.create_connection((allowed[-1].address, target.port), SECONDS), allowed[-1]
 
 
-def _body(response: HTTPResponse, limit: int) -> Iterator[bytes]:
-    too_large = FetchError(f"is larger than the limit of {limit / 2**20:,g} MiB.")
+def _connect_proxy(proxy: Target, target: Target, typed: Peer | None) -> tuple[socket.socket, Peer]:
+    """A connection to the proxy. It picks the target's address, so each one must be allowed."""
+    try:
+        peers = _peers(target)
+    except socket.gaierror:
+        # Behind a proxy, a machine often cannot look up outside names.
+        peers = [Peer(target.host, UNRESOLVED, target.port)]
+    if typed is not None and not all(may_reach(peer, typed) for peer in peers):
+        if peers[0].address != UNRESOLVED:
+            raise _private(target)
+        raise FetchError(
+            f"leads to {target.host}, which this machine cannot look up, so it may be a private "
+            "address. Type such a URL yourself; for pages on a feed's own server, pass --intranet.",
+            passing=True,
+        )
+    try:
+        return socket.create_connection((proxy.host, proxy.port), SECONDS), peers[0]
+    except OSError as error:
+        cause = f"the proxy {proxy.origin} cannot be reached ({error.strerror or 'timed out'})."
+        raise FetchError(cause, passing=True) from None
+
+
+def _open_tunnel(connection: socket.socket, proxy: Target, target: Target) -> None:
+    """Ask the proxy to pass the connection on, so that TLS runs from here to the target."""
+    headers = {"Host": target.host_and_port} | login_for(proxy)
+    lines = [f"CONNECT {target.host_and_port} HTTP/1.1", *map(": ".join, headers.items()), "", ""]
+    connection.sendall("\r\n".join(lines).encode())
+    with _FinalResponse(connection, method="CONNECT") as response:
+        response.begin()
+        if response.status >= 300:
+            raise _proxy_refusal(response.status)
+
+
+def _proxy_refusal(status: int) -> FetchError:
+    hint = " Give its user and password as http://USER:PASSWORD@proxy:3128." * (status == 407)
+    return FetchError(f"the proxy answered {status}.{hint}", passing=status >= 500)
+
+
+def _body(response: HTTPResponse, limit: int, keep_start: bool) -> Iterator[bytes]:
+    too_large = TooLargeError(f"is larger than the limit of {limit / 2**20:,g} MiB.")
     coding = response.headers.get("Content-Encoding", "").strip().lower()
-    if (response.length or 0) > limit:
+    if (response.length or 0) > limit and not keep_start:
         raise too_large
     if coding in ("br", "deflate", "zstd", "compress"):
         raise FetchError(f"came compressed with {coding}, which was not asked for.")

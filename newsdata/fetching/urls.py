@@ -51,9 +51,12 @@ class Target:
     authorization: str | None = field(repr=False)
 
     @property
+    def host_and_port(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
+    @property
     def origin(self) -> str:
-        host = f"[{self.host}]" if ":" in self.host else self.host
-        return f"{self.scheme}://{host}" + f":{self.port}" * (self.port != PORTS[self.scheme])
+        return f"{self.scheme}://{self.host_and_port}".removesuffix(f":{PORTS[self.scheme]}")
 
 
 def target_of(url: str) -> Target:

@@ -10,7 +10,7 @@ from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 from newsdata.errors import NewskgError
-from newsdata.fetching.client import Client
+from newsdata.fetching.client import Client, TooSoonError
 from newsdata.fetching.urls import FetchError, shown, target_of, without_login
 from newsdata.layout import Layout
 from newsdata.readers.web.polling import Found, Memory, Poller, PollOptions
@@ -28,7 +28,7 @@ class Visit:
 
     feed: str
     state: str
-    """`read`, `unchanged`, `waiting` as its server asked, or `failed`."""
+    """`read`, `unchanged`, `waiting` as its server or its robots.txt asked, or `failed`."""
     added: int = 0
     updated: int = 0
     skipped: int = 0
@@ -86,33 +86,46 @@ class Follower:
     def _round(self) -> list[Visit]:
         # These threads are daemons, so Ctrl-C does not wait for a slow server.
         with ThreadPool(min(len(self._sites), SITES_AT_ONCE)) as pool:
-            sites = pool.map(lambda site: {p.url: self._visit(p) for p in site}, self._sites, 1)
+            sites = pool.map(self._visit_site, self._sites, 1)
         visits = {url: visit for site in sites for url, visit in site.items()}
         return [visits[url] for url in self._urls]
 
-    def _visit(self, poller: Poller) -> Visit:
+    def _visit_site(self, pollers: list[Poller]) -> dict[str, Visit]:
+        """The feed that has waited longest goes first, since a Crawl-delay may stop the others."""
+        catalogue = self._layout.catalogue
         # Even a digest of a password would let it be guessed.
-        name, key, catalogue = shown(poller.url), without_login(poller.url), self._layout.catalogue
-        last = Memory(**catalogue.followed(key))
+        keys = {poller.url: without_login(poller.url) for poller in pollers}
+        memories = {url: Memory(**catalogue.followed(key)) for url, key in keys.items()}
+        seconds_ago = max(time.time() - max(last.visited for last in memories.values()), 0)
+        pollers[0].client.start_round(target_of(pollers[0].url).origin, seconds_ago)
+        visits = {}
+        for poller in sorted(pollers, key=lambda poller: memories[poller.url].visited):
+            visits[poller.url], memory = self._visit(poller, memories[poller.url])
+            # Only now: if this is killed before, the next visit finds the same items new.
+            if visits[poller.url].state != "waiting":
+                catalogue.set_followed(
+                    keys[poller.url], asdict(replace(memory, visited=time.time()))
+                )
+        return visits
+
+    def _visit(self, poller: Poller, last: Memory) -> tuple[Visit, Memory]:
+        name = shown(poller.url)
         if (wait := last.not_before - time.time()) > 0:
             cause = f"its server asked to be left alone for {wait:,.0f} more seconds."
-            return Visit(name, "waiting", problem=cause)
+            return Visit(name, "waiting", problem=cause), last
         try:
             found = poller.visit(last)
+        except TooSoonError as error:
+            return Visit(name, "waiting", problem=str(error)), last
         except NewskgError as error:
             if isinstance(error, FetchError) and error.wait:
-                paused = replace(last, not_before=time.time() + error.wait)
-                catalogue.set_followed(key, asdict(paused))
-            return Visit(name, "failed", problem=str(error))
+                last = replace(last, not_before=time.time() + error.wait)
+            return Visit(name, "failed", problem=str(error)), last
         except Exception as error:
             # Whatever one server's bytes do to a parser, the other feeds go on.
             cause = getattr(error, "strerror", None) or type(error).__name__
-            return Visit(name, "failed", problem=f"could not be read ({cause}).")
-        visit = self._store(name, found)
-        # Only now: if this is killed before, the next visit finds the same items new.
-        if found.memory != last:
-            catalogue.set_followed(key, asdict(found.memory))
-        return visit
+            return Visit(name, "failed", problem=f"could not be read ({cause})."), last
+        return self._store(name, found), found.memory
 
     def _store(self, name: str, found: Found) -> Visit:
         log_problems(found.problems)

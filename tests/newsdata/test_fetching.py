@@ -97,11 +97,24 @@ def test_a_download_that_answers_409_says_so_at_once(server, reading):
     assert len(server.requests) == 1
 
 
-def test_retries_are_bounded(server, slept):
-    server.pages["/"] = 503, {}
-    with pytest.raises(FetchError, match="503"):
+@pytest.mark.parametrize("status", [503, 507, 522, 999])
+def test_any_servers_error_is_retried_a_bounded_number_of_times(server, slept, status):
+    server.pages["/"] = status, {}
+    with pytest.raises(FetchError, match=str(status)) as refused:
         get(server.url())
-    assert (len(server.requests), slept) == (3, [1, 4])
+    assert (len(server.requests), slept, refused.value.passing) == (3, [1, 4], True)
+
+
+def test_interim_answers_are_skipped_and_any_success_with_a_document_counts(server):
+    def hinted(request):
+        request.wfile.write(b"HTTP/1.1 102 Processing\r\n\r\n")
+        request.wfile.write(b"HTTP/1.1 103 Early Hints\r\nLink: </a.css>; rel=preload\r\n\r\n")
+        return "text"
+
+    server.pages |= {"/hinted": hinted, "/cached": (203, {}, "text"), "/part": (206, {}, "te")}
+    assert get(server.url("/hinted")) == get(server.url("/cached")) == b"text"
+    with pytest.raises(FetchError, match="206"):
+        get(server.url("/part"))
 
 
 def test_a_short_retry_after_is_waited_for_and_a_long_one_is_handed_on(server, slept):
@@ -161,12 +174,24 @@ def test_robots_txt_is_obeyed_with_its_wildcards_and_delay(server, slept):
     assert (server.asked, slept) == (["/robots.txt", "/a", "/old"], [5])
 
 
-def test_no_robots_txt_allows_everything_and_a_failing_one_nothing(server):
-    server.pages |= {"/robots.txt": [(404, {}), (500, {})], "/a": "text"}
+@pytest.mark.parametrize("answer", [(404, {}), (403, {}), (302, {"Location": "/robots.txt"})])
+def test_no_robots_txt_allows_everything(server, answer):
+    server.pages |= {"/robots.txt": answer, "/a": "text"}
     assert get(server.url("/a"), robot=True) == b"text"
-    with pytest.raises(FetchError, match=r"robots\.txt: the server answered 500"):
+
+
+@pytest.mark.parametrize("status", [429, 500, 501, 522])
+def test_a_failing_robots_txt_allows_nothing(server, status):
+    server.pages |= {"/robots.txt": (status, {}), "/a": "text"}
+    with pytest.raises(FetchError, match=rf"robots\.txt: the server answered {status}"):
         get(server.url("/a"), robot=True)
-    assert server.asked.count("/a") == 1
+    assert "/a" not in server.asked
+
+
+def test_the_start_of_a_very_long_robots_txt_is_obeyed(server):
+    server.pages["/robots.txt"] = "User-agent: *\nDisallow: /a\n" + f"#{'-' * 999}\n" * 2_000
+    with pytest.raises(FetchError, match=r"robots\.txt does not allow"):
+        get(server.url("/a"), robot=True)
 
 
 def test_https_needs_a_trusted_certificate(tmp_path, monkeypatch):

@@ -143,6 +143,41 @@ def test_a_long_retry_after_holds_for_later_runs(server, follow):
     assert server.asked.count("/feed") == 1
 
 
+@pytest.fixture
+def clock(monkeypatch):
+    """A clock that only pauses move."""
+    clock = SimpleNamespace(now=1e9)
+    clock.time = clock.monotonic = lambda: clock.now
+    clock.sleep = lambda seconds: setattr(clock, "now", clock.now + seconds)
+    monkeypatch.setattr(client, "time", clock)
+    monkeypatch.setattr(following, "time", clock)
+    return clock
+
+
+def test_a_crawl_delay_of_an_hour_gives_each_feed_its_turn(server, articles, clock):
+    server.pages["/robots.txt"] = "User-agent: *\nCrawl-delay: 3600"
+    server.pages |= {"/a": (301, {"Location": "/a/"}), "/a/": channel(story("A", "Text"))}
+    server.pages["/b"] = channel(story("B", "Text"))
+    states = []
+    for pause in (600, 3000, 3600, 0):
+        visits = articles.follow(server.url("/a"), server.url("/b"), once=True, build=False)
+        states.append(" ".join(visit.state for visit in visits))
+        clock.sleep(pause)
+    assert states == ["read waiting", "waiting waiting", "waiting read", "unchanged waiting"]
+
+
+def test_a_crawl_delay_of_a_minute_is_kept_and_every_page_comes(server, follow, articles, clock):
+    times = []
+    server.pages["/robots.txt"] = "User-agent: *\nCrawl-delay: 60"
+    server.pages["/feed"] = channel(*(teaser(f"/port?n={n}") for n in range(5)))
+    server.pages["/port"] = lambda request: times.append(clock.now - 1e9) or page(STORIES)
+    for _ in range(3):
+        follow(intranet=True)
+        clock.sleep(480)
+    assert bodies(articles) == [STORIES[0].body] * 5
+    assert times == [60, 120, 660, 720, 1260]
+
+
 def test_bad_feeds_do_not_stop_a_good_one(server, run, tmp_path):
     server.pages |= {
         "/robots.txt": "User-agent: *\nDisallow: /private",

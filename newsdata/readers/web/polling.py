@@ -11,7 +11,7 @@ from typing import Any
 import polars as pl
 
 from newsdata.fetching.addresses import NOWHERE
-from newsdata.fetching.client import Answer, Client, Referrer
+from newsdata.fetching.client import Answer, Client, Referrer, TooSoonError
 from newsdata.fetching.urls import FetchError, shown, target_of
 from newsdata.readers import json_text, limits
 from newsdata.readers.formats import format_of
@@ -50,6 +50,8 @@ class Memory:
     items: dict[str, int] = field(default_factory=dict)
     """By each item's digest, the tries left for its page."""
     not_before: float = 0
+    visited: float = 0
+    """When the last visit that made a request ended."""
 
 
 @dataclass(frozen=True)
@@ -103,6 +105,9 @@ class Poller:
             elif time.monotonic() < until and (site := target_of(row["url"]).origin) not in silent:
                 try:
                     row["body"], tries[mark] = self._body(row, file, referrer), 0
+                except TooSoonError:
+                    # No try is used up, so a later round fetches the page.
+                    silent.add(site)
                 except (FetchError, UnreadableError) as error:
                     passing = isinstance(error, FetchError) and error.passing
                     tries[mark] = tries[mark] - 1 if passing else 0
