@@ -5,7 +5,7 @@ import unicodedata
 from typing import TYPE_CHECKING
 
 from cypher.names import fold
-from newsdata.errors import NotFound
+from newsdata.errors import NewskgError, NotFound
 
 if TYPE_CHECKING:
     from cypher.store import GraphStore
@@ -25,10 +25,10 @@ def best_match(name: str, store: "GraphStore") -> str:
         containing = store.named("search", {"name": name, "limit": SHOWN})
         # "Norvik" for Norvik Inc., if nothing else has that word in its name.
         if len(containing) == 1 and f" {fold(name)} " in f" {fold(containing[0]['name'])} ":
-            log.info("Taking '%s' as %s.", name, _listed(containing))
+            log.info("Taking '%s' as %s.", name, listed(containing))
             return containing[0]["id"]
         similar = containing or similar_names(name, store)
-        hint = f"Did you mean {_listed(similar)}?" if similar else "Try the query 'top_entities'."
+        hint = f"Did you mean {listed(similar)}?" if similar else "Try the query 'top_entities'."
         raise NotFound(f"No entity is called '{name}'. {hint}")
     # `Zoe` finds Zoë, but not ahead of someone who is called Zoe.
     best, *others = sorted(matches, key=lambda row: not _has_spelling(row, name))
@@ -36,10 +36,21 @@ def best_match(name: str, store: "GraphStore") -> str:
         log.info(
             "Taking '%s' as %s. To mean another, give its id: %s.",
             name,
-            _listed([best]),
-            _listed(others),
+            listed([best]),
+            listed(others),
         )
     return best["id"]
+
+
+def only_match(name: str, store: "GraphStore") -> str:
+    """The id of the one entity of exactly that name. For a correction, which must not guess."""
+    matches = store.named("lookup", {"name": name})
+    matches = [row for row in matches if _has_spelling(row, name)] or matches
+    if not matches:
+        raise NotFound(f"No entity is called '{name}'.")
+    if len(matches) > 1:
+        raise NewskgError(f"'{name}' may mean {listed(matches)}. Give the id of one.")
+    return matches[0]["id"]
 
 
 def _has_spelling(entity: dict, name: str) -> bool:
@@ -65,6 +76,7 @@ def similar_names(name: str, store: "GraphStore") -> list[dict]:
     return [found[key] for key in ranked[:SHOWN] if likeness[key] >= LEAST_LIKENESS]
 
 
-def _listed(entities: list[dict]) -> str:
+def listed(entities: list[dict]) -> str:
+    """For a message that offers a choice."""
     shown = [f"{row['name']} ({row['type']}, {row['id']})" for row in entities[:SHOWN]]
     return ", ".join(shown + ["..."] * (len(entities) > SHOWN))

@@ -14,6 +14,7 @@ import polars as pl
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
+from cypher.guard import check_text
 from kg_build.built import Built
 from kg_build.mentions.english import LEGAL_FORMS, TITLE_PARTS
 from kg_build.record import last_record
@@ -21,10 +22,10 @@ from newsdata.layout import Layout
 
 # A match scores ln(1 + articles), less these costs. So a cost of 3 puts a name level with a
 # perfect match that is in 20 times fewer articles.
-OMITTED_TITLE = 0.5
 LONGER_NAME = 1.0
 OTHER_SPACING = 1.0
 START_OF_WORD = 1.5
+OMITTED_TITLE = 2.0
 EDIT = 3.0
 INSIDE_WORD = 4.0
 
@@ -32,7 +33,7 @@ INSIDE_WORD = 4.0
 OPTIONAL_WORDS = TITLE_PARTS | LEGAL_FORMS | {"the", "lord", "lady"}
 LETTERS_FOR_ONE_EDIT, LETTERS_FOR_TWO_EDITS = 3, 7
 # Longer text is not a name, and each word costs a pass over the vocabulary.
-MOST_WORDS = 12
+MOST_WORDS, MOST_CHARACTERS = 20, 300
 
 
 class NameIndex:
@@ -52,16 +53,10 @@ class NameIndex:
 
     def search(self, text: str, limit: int) -> list[dict[str, Any]]:
         """The best matches. `guessed` says that one matches only if the text is misspelt."""
-        return self._ranked(text).head(limit).drop("whole").to_dicts()
-
-    def called(self, text: str) -> list[dict[str, Any]]:
-        """The entities that have this whole name, but for titles and punctuation."""
-        return self._ranked(text).filter("whole").drop("whole").to_dicts()
-
-    def _ranked(self, text: str) -> pl.DataFrame:
+        check_text(text, "The name")
         words = pl.select(_normalised(pl.lit(text))).item().split()
-        if not 0 < len(words) <= MOST_WORDS:
-            return self._entities.clear().with_columns(guessed=False, whole=False)
+        if not words or len(words) > MOST_WORDS or len(text) > MOST_CHARACTERS:
+            return []
         matches = pl.concat([self._by_words(words), self._by_letters(words)])
         articles = pl.lit(self._entities["articles"]).gather(pl.col("row"))
         # A name that is typed in full comes first, however rare. Only titles may differ.
@@ -72,19 +67,18 @@ class NameIndex:
         )
         # A guess is offered only if it is likelier than everything that matches as typed.
         to_beat = pl.col("score").filter(~pl.col("guessed")).max().fill_null(-math.inf)
-        best = best.filter(~pl.col("guessed") | (pl.col("score") > to_beat))
-        return self._entities[best["row"]].hstack(best.select("guessed", "whole"))
+        best = best.filter(~pl.col("guessed") | (pl.col("score") > to_beat)).head(limit)
+        return self._entities[best["row"]].with_columns(best["guessed"]).to_dicts()
 
     def _by_words(self, words: list[str]) -> pl.DataFrame:
         """The spellings that have each of these words, or something like it, in any order."""
         required = [word for word in words if word not in OPTIONAL_WORDS] or words
         names, name = self._names, pl.col("text")
-        costs, guesses = [], []
+        costs = []
         for word in required:
             near = self._near(word)
             names = names.filter(name.str.contains_any([word, *near]))
             costs.append(_cost(word, near))
-            guesses.append(costs[-1].is_in([EDIT, 2 * EDIT]))
         titles = [_has(f" {word} ") for word in words if word not in required]
         omitted = len(titles) - pl.sum_horizontal(pl.lit(0), *titles)
         longer = name.str.count_matches(" ", literal=True) - 1 > len(words) - omitted
@@ -92,7 +86,7 @@ class NameIndex:
         return names.select(
             "row",
             cost=spelling + OMITTED_TITLE * omitted + LONGER_NAME * longer,
-            guessed=pl.any_horizontal(guesses),
+            guessed=~pl.all_horizontal(map(_has, required)),
             whole=(spelling == 0) & ~longer,
         )
 
@@ -151,16 +145,17 @@ _lock = threading.Lock()
 _last: dict[tuple[Path, str], NameIndex] = {}
 
 
-def name_index(layout: Layout) -> NameIndex | None:
-    """That of the last build, if there is one. It is kept until another is asked for."""
+def search_entities(layout: Layout, text: str, limit: int) -> list[dict[str, Any]]:
+    """Search the last build's names. Their index is kept until another build's is needed."""
     if not (record := last_record(layout)):
-        return None
+        return []
     key = layout.root.absolute(), record.id
     with _lock:
         if key not in _last:
             _last.clear()
             _last[key] = NameIndex(_entities(Built(layout)))
-        return _last[key]
+        index = _last[key]
+    return index.search(text, limit)
 
 
 def _entities(built: Built) -> pl.DataFrame:

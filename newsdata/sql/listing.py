@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from newsdata.errors import NewskgError
 from newsdata.sql.database import BATCH, Database
 from newsdata.sql.schema import articles, listing, search
-from newsdata.sql.search import entries, hits, searched_words
+from newsdata.sql.search import Word, entries, hits, searched_words
 from newsdata.tables import TEXT_FIELDS, or_opening
 from newsdata.times import from_microseconds, microseconds
 
@@ -114,14 +114,14 @@ class Listing:
                 counts[names.setdefault(name.casefold(), name)] += out
         return dict((+counts).most_common())
 
-    def _search(self, query: sa.Select, words: list[str], offset: int, limit: int) -> Page:
+    def _search(self, query: sa.Select, words: list[Word], offset: int, limit: int) -> Page:
         """It costs as much as there are articles that match."""
         if not words:
             return Page([], 0)
         found = hits(words, self._database.in_file)
         # One pass gives both the page and the total.
         query = query.join(found, found.c.serial == listing.c.serial).add_columns(TOTAL)
-        ordered = query.order_by(found.c.titled.desc(), *NEWEST_FIRST)
+        ordered = query.order_by(found.c.relevance.desc(), *NEWEST_FIRST)
         rows = self._database.rows(ordered.offset(offset).limit(limit))
         counted = rows or self._database.rows(query.limit(1))
         return Page(self.many(row.id for row in rows), counted[0].total if counted else 0)

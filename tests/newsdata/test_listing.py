@@ -102,3 +102,32 @@ def test_a_bad_article_is_refused_with_its_cause(tmp_path, fields, cause):
     with pytest.raises(NewskgError, match=cause):
         articles.put(fields)
     assert articles.page().articles == [stored]
+
+
+def test_a_search_knows_abbreviations_and_plurals(database, tmp_path):
+    articles = Workspace(tmp_path).articles
+    oldest_first = {
+        "a": ("U.S. lifts a tariff", "Two countries agree, Nato says."),
+        "b": ("Steel is cheaper", "The US's mills and one country lose."),
+        "c": ("Join us", "A user's bushfire news, by J. K. Moe."),
+        "d": ("Bushfires near a church", "The new union sends women."),
+        "e": ("Windows for churches", "A woman asks us."),
+        "f": ("A calm day", "No wind."),
+        "g": ("Windsurfers wait", "Nothing."),
+    }
+    for day, (key, (title, body)) in enumerate(oldest_first.items(), 1):
+        articles.put({"id": key, "title": title, "body": body, "published_at": f"2024-03-0{day}"})
+    found = {
+        **dict.fromkeys(["U.S.", "u.s", "U.S.'s"], "ab"),
+        "US": "abce",
+        "U.S. tariffs": "a",
+        "N.A.T.O.": "a",
+        "J.K. Moe": "c",
+        **dict.fromkeys(["bushfires", "bushfire"], "dc"),
+        **dict.fromkeys(["country", "countries"], "ba"),
+        **dict.fromkeys(["church", "churches", "woman", "women"], "ed"),
+        "news": "c",
+        "Moe's": "c",
+        "wind": "fge",
+    }
+    assert {text: ids(articles.page(search=text))[0] for text in found} == found
