@@ -10,10 +10,11 @@ from typing import Any
 
 import polars as pl
 
-from newsdata.readers.columns import recognise
+from newsdata.readers.clicks import as_clicks
+from newsdata.readers.columns import CLICK_NAMES, match
 from newsdata.readers.dates import parse_dates
 from newsdata.readers.json_text import is_text
-from newsdata.readers.records import as_clicks, check_articles
+from newsdata.readers.records import check_articles
 from newsdata.readers.results import Articles, Part, Problem, ReadOptions, Rows, UnreadableError
 from newsdata.readers.source import Source
 from newsdata.spool import BATCH_ROWS
@@ -36,7 +37,7 @@ def is_event(value: object, options: ReadOptions) -> bool:
     """A newsroom's own log may have the same keys, but it names its article as such."""
     if not isinstance(value, dict) or not all(key in value for key in KEYS):
         return False
-    return "article_id" not in recognise(value, options.columns)
+    return "article_id" not in match(value, CLICK_NAMES, options.columns)
 
 
 def read_adressa(

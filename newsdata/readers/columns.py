@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from newsdata.errors import unknown
 
@@ -25,24 +26,104 @@ CLICK_NAMES = {
     "time": f"time clickedat clicktime clicktimestamp eventtime ts {TIMES}",
     "clicked": "clicked click isclick isclicked",
 }
-FIELDS = [*ARTICLE_NAMES, *CLICK_NAMES]
-USUAL = {
-    name for names in (*ARTICLE_NAMES.values(), *CLICK_NAMES.values()) for name in names.split()
+
+# What publishing and analytics systems call the fields, the best name first. These count where
+# a table has none of the usual names above. A row takes the first that it has a value in.
+ARTICLE_ALIASES = {
+    "id": "sysid",
+    "title": "posttitle webtitle headlines articletitle storytitle newstitle",
+    "abstract": "customexcerpt postexcerpt excerpt trailtext subheadlines subheadline "
+    "bodysummary dek snippet",
+    "body": "postcontent contenthtml bodyhtml html contentencoded contentelements fieldbody "
+    "plaintext contenttext maintext richtext paragraphs leadparagraph",
+    "url": "canonicalurl posturl",
+    "category": "sectionname categoryname primarysection primarycategory primarytag categories",
+    "published_at": "postdate webpublicationdate firstpublishedat firstpublicationdate "
+    "firstpublishdate displaydate datepublish sysfirstpublishedat created syscreatedat",
+    "revised_at": "revisedat updatedat updated modifiedat modified postmodified lastmodified "
+    "datemodified modifieddate lastupdated lastupdateddate updateddate changed sysupdatedat",
+    "source": "sourcename",
+    "language": "languagecode langcode syslocale",
+}
+PAGE_NAMES = (
+    "pagelocation pageurl contextpageurl currenturl articleurl url canonicalurl link permalink "
+    "href pagepath pagepathandscreenclass pageurlpath urlpath pathname path page uri"
+)
+CLICK_ALIASES = {
+    "user_id": "customerid subscriberid memberid distinctid userpseudoid clientid anonymousid "
+    "domainuserid networkuserid fullvisitorid visitor idvisitor amplitudeid deviceid cookieid "
+    "sessionid",
+    "article_id": f"postid contentid {PAGE_NAMES}",
+    "time": "viewedat readat visitedat occurredat "
+    "servertime eventdatetime originaltimestamp sentat receivedat createdat datehourminute "
+    "eventdate",
+    "clicked": "label isread viewed",
+    "event": "eventname eventtype feedbacktype event interactiontype interaction actiontype "
+    "action type name",
+}
+# Times in UTC. They win over a local time or a bare day beside them.
+UTC_NAMES = {
+    "published_at": "dategmt postdategmt dateutc publishedatutc publishedutc",
+    "revised_at": "modifiedgmt postmodifiedgmt modifiedutc updatedatutc",
+    "time": "eventtimestamp derivedtstamp collectortstamp timeutc timestamputc datetimeutc",
 }
 
+# Columns that say whether a row is for the public. `publication.py` reads their values.
+PUBLICATION_NAMES = {
+    "status": "status poststatus wpstatus articlestatus publishstatus publishingstatus pubstatus "
+    "publicationstatus workflowstatus state workflowstate moderationstate published ispublished "
+    "revisionpublished draft isdraft unpublished deleted isdeleted deletedat trashed "
+    "trashedat",
+    "visibility": "visibility access accesslevel audience public ispublic visible isvisible "
+    "private isprivate hidden ishidden membersonly subscribersonly subscriberonly emailonly "
+    "password postpassword protected passwordprotected contentprotected",
+    "type": "posttype wpposttype type",
+}
 
-def may_be_used(column: str, chosen: dict[str, str]) -> bool:
-    return fold(column) in USUAL or fold(column) in map(fold, chosen.values())
+# Objects that an API puts around a row's fields: `fields.headline` is a headline.
+WRAPPERS = (
+    *("attributes", "fields", "_source", "node", "data", "taxonomy"),
+    *("properties", "context", "page", "event_params", "event_properties"),
+)
+WRAPPED = re.compile(rf"^(?:(?:{'|'.join(WRAPPERS)})\.)*(?:\[Amplitude\] )?")
+
+ARTICLE_FIELDS = list(ARTICLE_NAMES | ARTICLE_ALIASES | PUBLICATION_NAMES)
+CLICK_FIELDS = list(CLICK_NAMES | CLICK_ALIASES)
+FIELDS = [*ARTICLE_FIELDS, *CLICK_FIELDS]
+KNOWN = {
+    name
+    for table in (ARTICLE_NAMES, ARTICLE_ALIASES, CLICK_NAMES, CLICK_ALIASES, UTC_NAMES)
+    for names in (*table.values(), *PUBLICATION_NAMES.values())
+    for name in names.split()
+} | {"syspublishedversion"}
+
+# The columns that may hold each field.
+Matches = dict[str, list[str]]
 
 
 def fold(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold())
 
 
-def match(
-    header: Iterable[str], names: dict[str, str], chosen: dict[str, str]
-) -> dict[str, list[str]]:
-    """The columns that may hold each field. The user's choices come before the usual names."""
+@lru_cache(maxsize=10_000)
+def bare(column: str) -> str:
+    """A column's folded name, without the objects that wrap it."""
+    return fold(WRAPPED.sub("", column))
+
+
+def may_be_used(column: str, chosen: dict[str, str]) -> bool:
+    return bare(column) in KNOWN or any(fold(column) == fold(name) for name in chosen.values())
+
+
+def named(header: Iterable[str], names: str) -> list[str]:
+    """The columns that have these names, in the order of the names."""
+    places = {name: place for place, name in enumerate(dict.fromkeys(names.split()))}
+    columns = [column for column in header if bare(column) in places]
+    return sorted(columns, key=lambda column: places[bare(column)])
+
+
+def match(header: Iterable[str], names: dict[str, str], chosen: dict[str, str]) -> Matches:
+    """The columns with each field's usual names. The user's choices come before those."""
     for field in chosen:
         if field not in FIELDS:
             raise unknown("field", field, FIELDS)
@@ -61,11 +142,48 @@ def match(
     return matched
 
 
-def recognise(header: Iterable[str], chosen: dict[str, str]) -> dict[str, list[str]]:
-    """The fields of a table of clicks or of articles, or nothing if it is neither."""
-    articles, clicks = match(header, ARTICLE_NAMES, chosen), match(header, CLICK_NAMES, chosen)
-    # Exports of clicks often repeat the headline, but not the text. `article` may be either.
-    has_body = articles.get("body", []) not in ([], clicks.get("article_id"))
-    if {"user_id", "article_id"} <= clicks.keys() and not has_body:
+def is_usual(column: str, field: str, chosen: dict[str, str]) -> bool:
+    """Whether a column has one of a field's usual names, or was chosen for it."""
+    usual = (ARTICLE_NAMES | CLICK_NAMES).get(field, "").split()
+    return fold(column) in usual or (field in chosen and fold(column) == fold(chosen[field]))
+
+
+def article_columns(header: Iterable[str], chosen: dict[str, str]) -> Matches:
+    return _columns(list(header), ARTICLE_NAMES, ARTICLE_ALIASES, chosen)
+
+
+def click_columns(header: Iterable[str], chosen: dict[str, str]) -> Matches:
+    return _columns(list(header), CLICK_NAMES, CLICK_ALIASES, chosen)
+
+
+def _columns(
+    header: list[str], usual: dict[str, str], aliases: dict[str, str], chosen: dict[str, str]
+) -> Matches:
+    names = dict.fromkeys(aliases, "") | usual
+    matched = match(header, names, chosen)
+    taken = {fold(chosen[field]) for field in names if chosen.get(field)}
+    free = [column for column in header if fold(column) not in taken]
+    for field in [field for field in names if field not in chosen]:
+        others = named(free, f"{names[field]} {aliases.get(field, '')}")
+        # A visitor who has not logged in has only a browser's id, and a page may have only a URL.
+        own = others if field in ("user_id", "article_id") else matched.get(field, others)
+        if columns := named(free, UTC_NAMES.get(field, "")) + own:
+            matched[field] = columns
+    return matched
+
+
+def recognise(header: Iterable[str], chosen: dict[str, str]) -> Matches:
+    """The fields of a table of clicks or of articles, or nothing if its names show neither.
+
+    Where the names fit both, `fields.py` looks at the rows.
+    """
+    header = list(header)
+    articles, clicks = article_columns(header, chosen), click_columns(header, chosen)
+    if {"user_id", "article_id"} <= clicks.keys() and not has_body(articles, clicks):
         return clicks
     return articles if {"title", "body"} & articles.keys() else {}
+
+
+def has_body(articles: Matches, clicks: Matches) -> bool:
+    """A column named `article` may be an id, and not a text."""
+    return not set(articles.get("body", [])) <= set(clicks.get("article_id", []))

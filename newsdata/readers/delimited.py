@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from newsdata.readers import limits
+from newsdata.readers.columns import recognise
 from newsdata.readers.headers import WITHIN_ROWS, best_header, note_skipped, trimmed
 from newsdata.readers.results import Problem, ReadOptions, Record, UnreadableError
 from newsdata.readers.source import Source
@@ -15,6 +16,8 @@ HEADER_LINES = 10
 BAD_QUOTE = 'a quote is not closed, or stands inside a cell without being doubled ("").'
 # How often over a file's lines may be read again after bad quotes, so that time stays linear.
 REREADINGS = 20
+# Without quotes, these are how R, MySQL and PostgreSQL write a missing value.
+MISSING = frozenset(["NA", "NULL", "\\N"])
 
 
 def delimited_records(source: Source, options: ReadOptions) -> Iterator[Record | Problem]:
@@ -30,7 +33,9 @@ def delimited_records(source: Source, options: ReadOptions) -> Iterator[Record |
     if any(line.strip(SEPARATORS + ' \n"') for line in opening[:above]):
         note_skipped(source.name, "line", above + 1)
     below = chain(opening[above + height :], lines)
-    for line, cells in _rows(below, separator, above + height + 1, len(header)):
+    all_quoted = opening[above].lstrip("\ufeff").startswith('"')
+    titles = [] if all_quoted else recognise(header, options.columns).get("title", [])
+    for line, cells, text in _rows(below, separator, above + height + 1, len(header)):
         if cells is None:
             yield Problem(source.name, line, BAD_QUOTE)
         elif not "".join(cells).strip() or (header[0] in cells[0] and trimmed(cells) == header):
@@ -39,8 +44,25 @@ def delimited_records(source: Source, options: ReadOptions) -> Iterator[Record |
             cause = f"has {len(cells)} cells, and the header has {len(header)}."
             fix = f" Put quotes around text that holds {separator!r}."
             yield Problem(source.name, line, cause + fix * (len(cells) > len(header)))
-        else:
+        elif MISSING.isdisjoint(cells):
             yield line, dict(zip(header, cells, strict=False))
+        else:
+            missing = [header[place] for place in _missing(cells, text, separator)]
+            # Where nothing else shows that the file is written so, NA may be a real headline.
+            lone_title = len(missing) == 1 and missing[0] in titles
+            empty = dict.fromkeys([] if lone_title else missing)
+            yield line, dict(zip(header, cells, strict=False)) | empty
+
+
+def _missing(cells: list[str], lines: list[str], separator: str) -> list[int]:
+    """The places of the cells that are a word for a missing value, without quotes around it."""
+    text = marked = "".join(lines)
+    for word in MISSING:
+        marked = marked.replace(f'"{word}"', f'"{word} "')
+    if marked != text:
+        again = next(csv.reader([marked.rstrip("\n")], delimiter=separator, skipinitialspace=True))
+        cells = again if len(again) == len(cells) else cells
+    return [place for place, cell in enumerate(cells) if cell in MISSING]
 
 
 def _first_row(lines: list[str], separator: str) -> tuple[list[str], int]:
@@ -54,8 +76,8 @@ def _first_row(lines: list[str], separator: str) -> tuple[list[str], int]:
 
 def _rows(
     lines: Iterator[str], separator: str, line: int, width: int
-) -> Iterator[tuple[int, list[str] | None]]:
-    """Each row's first line, with its cells, or with None if its quotes are wrong.
+) -> Iterator[tuple[int, list[str] | None, list[str]]]:
+    """Each row's first line number, its cells (None if its quotes are wrong) and its lines.
 
     A quote that is never closed spoils its own row only: the lines it swallowed are read again.
     """
@@ -75,13 +97,13 @@ def _rows(
             ):
                 if separator == "\t" and _whole_rows(taken, width):
                     raise csv.Error
-                yield line, cells
+                yield line, cells, taken
                 line += len(taken)
                 taken.clear()
             return
         except csv.Error:
             # Most writers of tab-separated text give quotes no meaning.
-            yield line, taken[0].rstrip("\n").split("\t") if separator == "\t" else None
+            yield line, taken[0].rstrip("\n").split("\t") if separator == "\t" else None, taken[:1]
             again.extendleft(reversed(taken[1:]))
             if (reread := reread + len(taken)) > REREADINGS * (line + len(again) + 1_000):
                 raise UnreadableError(f"in many rows, such as line {line}, {BAD_QUOTE}") from None

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from newsdata.readers import limits
-from newsdata.readers.columns import fold, recognise
+from newsdata.readers.columns import article_columns, fold, is_usual, recognise
 from newsdata.readers.results import ReadOptions, UnreadableError
 
 WITHIN_ROWS = 50
@@ -31,8 +31,15 @@ def best_header(readings: Sequence[tuple[int, list[str]]], options: ReadOptions)
         # Notes above a header are one cell wide, and the user needs to see the header.
         wider = (readings[place] for place in narrow if len(readings[place][1]) > 1)
         number = next(wider, readings[0])[0]
-        raise no_fields(max((cells for n, cells in readings if n == number), key=len))
-    used = {column for columns in matched.values() for column in columns}
+        same_row = (place for place, (n, _) in enumerate(readings) if n == number)
+        best = max(same_row, key=lambda place: len(readings[place][1]))
+        header = readings[best][1]
+        # With an id, a date or the like, a column of long text may yet make it a table of articles.
+        if len(header) < 2 or not (matched := article_columns(header, options.columns)):
+            raise no_fields(header)
+    used = {
+        c for name, found in matched.items() for c in found if is_usual(c, name, options.columns)
+    }
     counts = Counter(fold(name) for name in readings[best][1] if name in used)
     if twice := [name for name in readings[best][1] if counts[fold(name)] > 1]:
         raise UnreadableError(f"has two columns named '{twice[0]}'. Rename one.")

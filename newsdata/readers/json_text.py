@@ -6,13 +6,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from newsdata.readers import limits
-from newsdata.readers.columns import recognise
-from newsdata.readers.results import NESTED, Problem, ReadOptions, Record, UnreadableError
+from newsdata.readers.results import Problem, ReadOptions, UnreadableError
 from newsdata.readers.source import Source
 
 TOO_DEEP = f"is nested past the limit of {limits.JSON_DEPTH} levels."
 SPACE = re.compile(r"[\s\ufeff]*")
-ENVELOPES = ("articles", "items", "stories", "posts", "entries", "clicks", "events", "data", "rows")
 
 # Numbers stay as they were typed. pandas writes 7.0 for 7, and NaN for a missing value.
 DECODER = json.JSONDecoder(
@@ -111,40 +109,6 @@ def document(source: Source, options: ReadOptions) -> Any:
     return [item for value in values for item in (value if isinstance(value, list) else [value])]
 
 
-def items_in(value: Any, options: ReadOptions) -> list[Any]:
-    """The articles or clicks of a document: itself, or the one list of them that it wraps."""
-    if not isinstance(value, dict):
-        return value if isinstance(value, list) else [value]
-    own = recognise(value, options.columns)
-    levels = [value, *(inner for inner in value.values() if isinstance(inner, dict))]
-    lists = [
-        (key, items)
-        for level in levels
-        for key, items in level.items()
-        if isinstance(items, list) and items and isinstance(items[0], dict)
-        # An export may have a title of its own, and an article a list of related ones.
-        if not own or (key.lower() in ENVELOPES and "body" not in own)
-    ]
-    lists = [pair for pair in lists if recognise(pair[1][0], options.columns)] or lists[:1]
-    if len(lists) > 1:
-        raise UnreadableError(
-            f"has rows in both '{lists[0][0]}' and '{lists[1][0]}'. Save each list as a file."
-        )
-    return lists[0][1] if lists else [value]
-
-
-def records(file: str, items: Iterator[tuple[int, Any] | Problem]) -> Iterator[Record | Problem]:
-    for item in items:
-        if isinstance(item, Problem):
-            yield item
-        elif not isinstance(item[1], dict):
-            yield Problem(file, item[0], "is not a JSON object.")
-        elif is_text("".join([*(cells := _cells(item[1])), *filter(None, cells.values())])):
-            yield item[0], cells
-        else:
-            yield Problem(file, item[0], "has half of a \\u surrogate pair, which is no text.")
-
-
 def is_text(text: str) -> bool:
     """JSON can spell half of a surrogate pair, which cannot be stored."""
     try:
@@ -152,25 +116,6 @@ def is_text(text: str) -> bool:
     except UnicodeEncodeError:
         return False
     return True
-
-
-def _cells(record: dict[str, Any]) -> dict[str, str | None]:
-    """An inner object's keys become columns such as `source.name`."""
-    cells = {key: _cell(value) for key, value in record.items()}
-    for key, value in record.items():
-        # A long key, repeated for each inner one, would outgrow the file.
-        if isinstance(value, dict) and len(key) < 100:
-            for name, inner in value.items():
-                cells.setdefault(f"{key}.{name}", _cell(inner))
-    return cells
-
-
-def _cell(value: object) -> str | None:
-    if isinstance(value, bool):
-        return str(value).lower()
-    if value is None or isinstance(value, str):
-        return value
-    return NESTED if value else None
 
 
 def _too_deep(value: object) -> bool:

@@ -1,14 +1,20 @@
-"""Tables of articles or of clicks, checked row by row."""
+"""Tables of articles, checked row by row, and the way in for every table."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import replace
+from datetime import UTC, datetime
 
 import polars as pl
 
 from newsdata.languages import language_code
 from newsdata.readers import limits
+from newsdata.readers.clicks import read_clicks
+from newsdata.readers.columns import is_usual
 from newsdata.readers.dates import date_order, parse_dates
+from newsdata.readers.fields import settle_fields
+from newsdata.readers.identifiers import are_floats, trim_cells
+from newsdata.readers.publication import NOT_DUE
 from newsdata.readers.results import (
     Batches,
     Part,
@@ -17,16 +23,24 @@ from newsdata.readers.results import (
     Record,
     Rows,
     UnreadableError,
+    counted,
     in_order,
 )
 from newsdata.readers.source import Source
 from newsdata.readers.tabular import Table, from_records
+from newsdata.readers.web.markup import without_markup
 from newsdata.spool import Spool
-from newsdata.tables import CLICKS, MAX_ARTICLE_CHARACTERS, TEXT_FIELDS, Log
+from newsdata.tables import MAX_ARTICLE_CHARACTERS, TEXT_FIELDS, TIME, Log
 
 LOGIN = r"^([A-Za-z][A-Za-z0-9+.-]*://)[^/?#]*@"
-# What a spreadsheet makes of a long number.
-ROUNDED = r"^\d([.,]\d+)?E\+\d\d$"
+HOME_PAGE = r"^\s*(https?://)?[^/?#]+/?\s*$"
+# What an article with no id is known by.
+IDENTITY = ("url", *TEXT_FIELDS, "published_at", "source")
+# What NewsAPI and Reddit leave in place of a story.
+REMOVED = ["[Removed]", "[removed]", "[deleted]"]
+# `… [+2817 chars]` with any half word before it, and WordPress's `[…]` after an excerpt.
+CUT_OFF = r"\s*\S*(…|\.\.\.) ?\[\+?\d+ chars\]\s*$|\s*\[\+\d+ chars\]\s*$"
+EXCERPT_END = r"\s*\[(…|\.\.\.)\]$"
 
 
 def read_records(
@@ -41,38 +55,124 @@ def read_table(table: Table, log: str, options: ReadOptions) -> Iterator[Part]:
     """A table's articles, or its clicks as a log of that name. Nothing comes of a refused one."""
     if not (table.cells or table.problems):
         raise UnreadableError("has no rows.")
+    if table.cells:
+        settle_fields(table, options)
     for name in table.fields.keys() & {"time", "published_at"}:
         order = date_order(table.values(name), table.fields[name][0][0], options)
         options = replace(options, date_order=order)
     if "user_id" in table.fields:
-        clicks = [as_clicks(_trimmed(rows), options) for rows in table.batches()]
-        yield Log(options.log or log, clicks=pl.concat(clicks))
+        yield Log(options.log or log, clicks=read_clicks(table, options))
     elif table.fields:
         yield _articles(table, options)
+    yield from counted(table.file, table.skipped)
     yield from in_order(table.problems, table.unit)
-
-
-def _trimmed(rows: Rows) -> Rows:
-    # The body stays as given, so that offsets into it hold for the user's copy too.
-    rows.table = rows.table.with_columns(pl.exclude("line", "body").str.strip_chars())
-    for name in [name for name in ("id", "user_id", "article_id") if name in rows.table]:
-        cause = "a spreadsheet has rounded the id {}. Export that column as text."
-        rows.refuse(pl.col(name).str.contains(ROUNDED), pl.format(cause, name))
-    return rows
 
 
 def _articles(table: Table, options: ReadOptions) -> Batches:
     """Of each row only its id and a hash stay in memory, to find an id that comes again."""
-    checked, keys = Spool(), []
+    checked, keys, withdrawn = Spool(), [], []
+    identity, home_pages = _identity(table, options), _shared_home_pages(table)
+    floats = "id" in table.fields and are_floats(table.values("id"))
     for rows in table.batches():
-        _read_fields(_trimmed(rows), options)
+        trim_cells(rows)
+        if floats:
+            rows.table = rows.table.with_columns(pl.col("id").str.strip_suffix(".0"))
+        _read_revision(rows, options)
+        withheld = _take_withheld(rows)
+        for part in (rows, withheld):
+            _read_fields(part, options, identity, home_pages)
+            _clean_texts(part)
+        _skip_overdue(rows)
         _refuse_invalid(rows)
         checked.add(rows.table)
         keys.append(rows.table.select("line", "id", text=pl.struct(pl.exclude("line")).hash()))
+        withdrawn.append(withheld.table.drop("line", "scheduled", strict=False))
     latest = Rows(table.file, pl.concat(keys), table.problems, table.unit)
     latest.one_for_each("id")
     kept = pl.col("line").is_in(latest.table["line"].implode())
-    return Batches(batch.filter(kept).drop("line") for batch in checked)
+    # A draft of the next version often stands beside the published one.
+    gone = pl.concat(withdrawn).join(latest.table, "id", how="anti").unique("id", keep="last")
+    batches = (batch.filter(kept).drop("line", "revised_at", strict=False) for batch in checked)
+    return Batches(batches, withdrawn=gone, notes=tuple(table.notes))
+
+
+def _identity(table: Table, options: ReadOptions) -> list[str]:
+    """The fields that a derived id is made from.
+
+    A column that is known only by an alias is left out, so that a new alias changes no stored id.
+    But where the text itself is in such a column, all count: nothing else tells the rows apart.
+    """
+    present = [name for name in IDENTITY if name in table.fields]
+    usual = [
+        name
+        for name in present
+        if any(is_usual(column, name, options.columns) for column in table.fields[name][0])
+    ]
+    return usual if ("body" if "body" in present else "title") in usual else present
+
+
+def _shared_home_pages(table: Table) -> set[str]:
+    """An outlet's home page, given as the URL of several rows, identifies none of them."""
+    if "url" not in table.fields:
+        return set()
+    urls = pl.concat(urls.filter(urls.str.contains(HOME_PAGE)) for urls in table.values("url"))
+    return set(urls.filter(urls.is_duplicated()).str.strip_chars())
+
+
+def _read_revision(rows: Rows, options: ReadOptions) -> None:
+    """A time of last change that cannot be read is unknown. It spoils no row."""
+    if "revised_at" not in rows.table:
+        return
+    times = Rows(rows.file, rows.table.select("line", "revised_at"), [])
+    try:
+        parse_dates(times, "revised_at", options)
+    except UnreadableError:
+        times.table = pl.DataFrame(schema={"line": pl.Int64, "revised_at": TIME})
+    others = rows.table.drop("revised_at")
+    rows.table = others.join(times.table, "line", "left", maintain_order="left")
+
+
+def _take_withheld(rows: Rows) -> Rows:
+    """Count and take out the rows that are not for the public. Their faults are no problems."""
+    texts = pl.selectors.by_name("title", "body", require_all=False)
+    rows.skip(pl.when(pl.coalesce(texts).is_in(REMOVED)).then(pl.lit("removed by their source")))
+    taken = rows.table.clear()
+    if "withheld" in rows.table:
+        taken = rows.skip(pl.col("withheld")).drop("withheld")
+        rows.table = rows.table.drop("withheld")
+    if "published_at" in taken:
+        # WordPress dates a draft 0000-00-00.
+        date = pl.col("published_at")
+        taken = taken.with_columns(pl.when(~date.str.starts_with("0000")).then(date))
+    return Rows(rows.file, taken, [])
+
+
+def _skip_overdue(rows: Rows) -> None:
+    """A scheduled post is kept only with the future date that holds it back."""
+    if "scheduled" in rows.table:
+        dated = "published_at" in rows.table
+        waits = pl.col("published_at") > datetime.now(UTC) if dated else pl.lit(False)
+        rows.skip(pl.when(pl.col("scheduled") & ~waits.fill_null(False)).then(pl.lit(NOT_DUE)))
+        rows.table = rows.table.drop("scheduled")
+
+
+def _clean_texts(rows: Rows) -> None:
+    table = rows.table
+    for name in [name for name in (*TEXT_FIELDS, "category", "source") if name in table]:
+        texts = without_markup(table[name])
+        if name == "abstract":
+            texts = texts.str.replace(EXCERPT_END, "…")
+        if name not in ("abstract", "body"):
+            texts = texts.str.replace_all("\n\n", " ", literal=True)
+        elif texts.str.ends_with(" chars]").any():
+            texts = texts.str.replace(CUT_OFF, "…")
+        table = table.with_columns(texts)
+    if "title" in table and "source" in table:
+        # Aggregators add the outlet's name to a headline.
+        table = table.with_columns(
+            pl.col("title").str.strip_suffix(" - " + pl.col("source").fill_null("\0"))
+        )
+    rows.table = table
 
 
 def as_articles(rows: Rows, options: ReadOptions) -> pl.DataFrame:
@@ -104,7 +204,12 @@ def _refuse_invalid(rows: Rows) -> None:
             )
 
 
-def _read_fields(rows: Rows, options: ReadOptions) -> None:
+def _read_fields(
+    rows: Rows,
+    options: ReadOptions,
+    identity: Sequence[str] = IDENTITY,
+    home_pages: Container[object] = (),
+) -> None:
     # These are compared as wholes, so a no-break space must not make a second category.
     names = pl.selectors.by_name("category", "source", require_all=False)
     rows.table = rows.table.with_columns(names.str.replace_all(r"\s+", " "))
@@ -121,35 +226,20 @@ def _read_fields(rows: Rows, options: ReadOptions) -> None:
         )
         rows.table = rows.table.with_columns(code)
     if "id" not in rows.table or rows.table["id"].has_nulls():
-        ids = [_id(row) for row in rows.table.iter_rows(named=True)]
+        known_by = rows.table.select(
+            pl.selectors.by_name("line", "id", *identity, require_all=False)
+        )
+        ids = [_id(row, home_pages) for row in known_by.iter_rows(named=True)]
         rows.table = rows.table.with_columns(id=pl.Series(ids, dtype=pl.String))
 
 
-def _id(row: dict[str, object]) -> str:
+def _id(row: dict[str, object], home_pages: Container[object]) -> str:
     """The id given, or a digest of the URL, so that a correction finds it, or else of the text."""
     if row.get("id"):
         return str(row["id"])
-    names = ["url"] if row.get("url") else [*TEXT_FIELDS, "published_at", "source"]
+    names = IDENTITY[:1] if row.get("url") and row["url"] not in home_pages else IDENTITY[1:]
     return digest("\0".join(str(row.get(name) or "").strip() for name in names))
 
 
 def digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]
-
-
-def as_clicks(rows: Rows, options: ReadOptions) -> pl.DataFrame:
-    if "time" not in rows.table:
-        raise UnreadableError("has clicks with no time. Name its column with --column time=NAME.")
-    if "clicked" in rows.table:
-        rows.refuse(
-            pl.col("clicked").str.to_lowercase().is_in(["0", "false", "no"]),
-            "is marked as not clicked, and a table of clicks holds clicks alone.",
-        )
-    parse_dates(rows, "time", options)
-    for name in CLICKS:
-        rows.refuse(pl.col(name).is_null(), f"has no {name}.")
-    rows.refuse(
-        pl.max_horizontal(pl.col("user_id", "article_id").str.len_chars()) > limits.ID_CHARACTERS,
-        f"has an id past the limit of {limits.ID_CHARACTERS:,} characters.",
-    )
-    return rows.table.select(*CLICKS)

@@ -1,5 +1,6 @@
 """What a reader is told, and what it yields."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from zoneinfo import available_timezones
@@ -91,6 +92,10 @@ class Batches:
     """Articles as in `Articles.table`, too many to hold at once. They can be gone through once."""
 
     tables: Iterator[pl.DataFrame]
+    withdrawn: pl.DataFrame = field(default_factory=pl.DataFrame)
+    """The rows that the file marks as not public. They are not stored, but may have been before."""
+    notes: tuple[str, ...] = ()
+    """What was decided from a column's values, and not from its usual name."""
 
 
 @dataclass(frozen=True)
@@ -110,6 +115,17 @@ class Rows:
         self.file, self.table, self.problems, self.unit = file, table, problems, unit
         self.headers: dict[str, str] = {}
         """What the file calls a field, for messages."""
+        self.skipped: Counter[str] = Counter()
+        """By reason, the rows that were left out on purpose."""
+
+    def skip(self, reason: pl.Expr) -> pl.DataFrame:
+        """Leave out and count the rows for which there is a reason. Returns those rows."""
+        checked = self.table.with_columns(_why=reason)
+        left_out = checked.filter(pl.col("_why").is_not_null())
+        if left_out.height:
+            self.skipped.update(dict(left_out["_why"].value_counts().rows()))
+            self.table = checked.filter(pl.col("_why").is_null()).drop("_why")
+        return left_out.drop("_why")
 
     def refuse(self, bad: pl.Expr, cause: str | pl.Expr) -> None:
         bad = bad.fill_null(False)
@@ -131,6 +147,10 @@ class Rows:
 
     def sorted_problems(self) -> Iterator[Problem]:
         return in_order(self.problems, self.unit)
+
+
+def counted(file: str, skipped: Counter[str]) -> list[Skipped]:
+    return [Skipped(file, count, reason) for reason, count in sorted(skipped.items())]
 
 
 def in_order(problems: list[Problem], unit: str) -> Iterator[Problem]:

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
 
-from newsdata.readers import ebnerd, json_text
+from newsdata.readers import ebnerd, json_rows, json_text
 from newsdata.readers.adressa import is_event, read_adressa
 from newsdata.readers.delimited import delimited_records
 from newsdata.readers.mind import mind_reader
-from newsdata.readers.parquet import parquet_batches, parquet_columns
+from newsdata.readers.parquet import parquet_batches
 from newsdata.readers.records import read_records, read_table
 from newsdata.readers.results import Part, Problem, ReadOptions
 from newsdata.readers.source import Source
@@ -25,8 +25,7 @@ def read_delimited(source: Source, options: ReadOptions) -> Iterator[Part]:
 def read_parquet(source: Source, options: ReadOptions) -> Iterator[Part]:
     if kind := ebnerd.kind_of(source):
         return ebnerd.READERS[kind](source, options)
-    header = list(parquet_columns(source))
-    table = from_frames(source.name, header, parquet_batches(source), options)
+    table = from_frames(source.name, parquet_batches(source), options)
     return read_table(table, source.plain_name.stem, options)
 
 
@@ -39,9 +38,11 @@ def read_json(source: Source, options: ReadOptions) -> Iterator[Part]:
     elif is_json_feed(value := json_text.document(source, options)):
         return read_json_feed(source, value, options)
     else:
-        unit, items = "item", enumerate(json_text.items_in(value, options), 1)
+        unit, items = "item", enumerate(json_rows.rows_in(source.name, value, options), 1)
     opening = list(islice(items, 5))
     items = chain(opening, items)
     if any(is_event(item[1], options) for item in opening if not isinstance(item, Problem)):
         return read_adressa(source, items, options)
-    return read_records(source, json_text.records(source.name, items), options, unit)
+    if json_rows.are_wrappers(opening, options):
+        unit, items = "item", json_rows.unwrapped(source.name, items, options)
+    return read_records(source, json_rows.records(source.name, items), options, unit)

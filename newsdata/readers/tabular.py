@@ -1,9 +1,6 @@
-"""Any table format, as batches of text with a `line` column and a column for each field.
+"""Any table format, as batches of text with a `line` column and a column for each field."""
 
-Which column holds which field is settled over the whole file, before any batch is checked.
-"""
-
-import logging
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
@@ -11,14 +8,10 @@ import polars as pl
 
 from newsdata import spool
 from newsdata.readers import limits
-from newsdata.readers.columns import CLICK_NAMES, fold, may_be_used, recognise
-from newsdata.readers.headers import no_fields, too_wide
+from newsdata.readers.columns import WRAPPERS, may_be_used, recognise
+from newsdata.readers.headers import too_wide
+from newsdata.readers.json_cells import cells_of
 from newsdata.readers.results import NESTED, Problem, ReadOptions, Record, Rows, UnreadableError
-
-CLOCK = r"(?i)^\s*\d{1,2}:\d\d(:\d\d(\.\d+)?)? ?([ap]m)? ?([a-z]{1,4}|[+-][\d:]+)?\s*$"
-COLUMNS_SHOWN = 30
-
-log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -30,7 +23,17 @@ class Table:
     cells: spool.Spool = field(default_factory=spool.Spool)
     problems: list[Problem] = field(default_factory=list)
     fields: dict[str, tuple[list[str], pl.Expr]] = field(default_factory=dict)
-    """The columns that each field is taken from, and how. Empty if there are no rows."""
+    """The columns that each field is taken from, and how. `fields.py` settles them."""
+    skipped: Counter[str] = field(default_factory=Counter)
+    notes: list[str] = field(default_factory=list)
+
+    def cell(self, column: str) -> pl.Expr:
+        return pl.col(self.places[column])
+
+    def distinct(self, column: str, value: pl.Expr) -> pl.Series:
+        """The different results of an expression over one column, without null."""
+        found = (batch.select(value.unique()).to_series() for batch in self.texts([column]))
+        return pl.concat(found).unique().drop_nulls()
 
     def texts(self, columns: Iterable[str]) -> Iterator[pl.DataFrame]:
         """Each batch's `line`, and these columns as text. A batch of JSON may lack some."""
@@ -50,6 +53,7 @@ class Table:
         values = {name: value for name, (_, value) in self.fields.items()}
         for batch in self.texts(name for columns, _ in self.fields.values() for name in columns):
             rows = Rows(self.file, batch.select("line", **values), self.problems, self.unit)
+            rows.skipped = self.skipped
             for name, (columns, _) in self.fields.items():
                 rows.headers[name] = columns[0]
                 inner = [column for column in self.places if column.startswith(f"{columns[0]}.")]
@@ -77,88 +81,61 @@ def from_records(
             records, size = [], 0
     if records:
         _add_records(table, records, options)
-    return _with_fields(table, options)
+    return table
 
 
 def _add_records(table: Table, records: list[Record], options: ReadOptions) -> None:
     places = table.places
     names = dict.fromkeys(name for _, cells in records for name in cells if name)
-    for name in names:
-        places.setdefault(name, str(len(places)))
-    if len(places) > limits.COLUMNS:
-        raise too_wide()
-    used = [name for name in names if may_be_used(name, options.columns)]
+    _place(table, names)
+    used = _worth_keeping(list(names), options)
     columns = [pl.Series(places[n], [c.get(n) for _, c in records], pl.String) for n in used]
     lines = pl.Series("line", [line for line, _ in records], pl.Int64)
     table.cells.add(pl.DataFrame([lines, *columns]))
 
 
-def from_frames(
-    file: str, header: list[str], frames: Iterable[pl.DataFrame], options: ReadOptions
-) -> Table:
-    places = {name: str(place) for place, name in enumerate(header)}
-    table, line = Table(file, "row", places), 1
+def from_frames(file: str, frames: Iterable[pl.DataFrame], options: ReadOptions) -> Table:
+    table, line = Table(file, "row"), 1
     for frame in filter(len, frames):
-        used = [column for column in frame if may_be_used(column.name, options.columns)]
+        columns = {c.name: c for column in frame for c in _flattened(column, options)}
+        _place(table, columns)
+        used = [
+            columns[name].alias(table.places[name])
+            for name in _worth_keeping(list(columns), options)
+            if columns[name].dtype == pl.String or may_be_used(name, options.columns)
+        ]
         lines = pl.int_range(line, line := line + frame.height, eager=True).alias("line")
-        table.cells.add(pl.DataFrame([lines, *(c.alias(places[c.name]) for c in used)]))
-    return _with_fields(table, options)
-
-
-def _with_fields(table: Table, options: ReadOptions) -> Table:
-    if not table.cells:
-        return table
-    header = list(table.places)
-    if not (matched := recognise(header, options.columns)):
-        raise no_fields(header)
-    _check_choices(header, matched, options)
-    table.fields = {name: _source_of(name, columns, table) for name, columns in matched.items()}
-    used = {column for columns, _ in table.fields.values() for column in columns}
-    if unused := [column[:40] for column in header if column.strip() and column not in used]:
-        more = ", ..." if len(unused) > COLUMNS_SHOWN else "."
-        log.info("%s: columns not used: %s%s", table.file, ", ".join(unused[:COLUMNS_SHOWN]), more)
+        table.cells.add(pl.DataFrame([lines, *used]))
     return table
 
 
-def _check_choices(header: list[str], matched: dict[str, list[str]], options: ReadOptions) -> None:
-    """A choice that matches no column is a slip, unless it is for the other kind of table."""
-    for name, column in options.columns.items():
-        applies = ("user_id" in matched) == (name in CLICK_NAMES)
-        if column and applies and fold(column) not in map(fold, header):
-            raise UnreadableError(
-                f"has no column '{column}'. Its columns are: {', '.join(header)}."
-            )
+def _flattened(column: pl.Series, options: ReadOptions) -> list[pl.Series]:
+    """A column of structs or lists is read as JSON's objects and arrays are, if it is of use."""
+    name = column.name
+    inner = [f"{name}.{part.name}" for part in getattr(column.dtype, "fields", [])]
+    wanted = name in WRAPPERS or any(may_be_used(n, options.columns) for n in [name, *inner])
+    if not (column.dtype.is_nested() and wanted):
+        return [column]
+    rows = [cells_of({name: value}) for value in column.to_list()]
+    names = dict.fromkeys(name for row in rows for name in row)
+    if len(names) > limits.COLUMNS:
+        raise too_wide()
+    return [pl.Series(name, [row.get(name) for row in rows], pl.String) for name in names]
 
 
-def _source_of(name: str, columns: list[str], table: Table) -> tuple[list[str], pl.Expr]:
-    """The columns that give a field, and how. Several may fill it if they never clash."""
-    cells = [pl.col(table.places[column]) for column in columns]
-    if len(columns) == 1:
-        return columns, cells[0]
-    if name in ("time", "published_at") and (joined := _day_and_clock(columns, table)) is not None:
-        return columns, joined
-    clash = (pl.concat_list(cells).list.drop_nulls().list.n_unique() > 1).any()
-    if not any(batch.select(clash).item() for batch in table.texts(columns)):
-        return columns, pl.coalesce(cells)
-    if fold(columns[0]) == fold(name):
-        return columns[:1], cells[0]
-    raise UnreadableError(
-        f"both '{columns[0]}' and '{columns[1]}' could be the {name}. "
-        f"Choose with --column {name}=NAME."
-    )
+def _place(table: Table, names: Iterable[str]) -> None:
+    for name in names:
+        table.places.setdefault(name, str(len(table.places)))
+    if len(table.places) > limits.COLUMNS:
+        raise too_wide()
 
 
-def _day_and_clock(columns: list[str], table: Table) -> pl.Expr | None:
-    """The two joined, if one of these columns holds only times of day and one holds none."""
-    is_clock = pl.exclude("line").str.contains(CLOCK)
-    kinds = pl.concat(batch.select(is_clock).unique() for batch in table.texts(columns))
-    clocks = [pl.col(kind.name) for kind in kinds if kind.any() and kind.all()]
-    days = [pl.col(kind.name) for kind in kinds if not kind.any()]
-    if not len(clocks) == len(days) == 1:
-        return None
-    # A spreadsheet gives a date as its midnight.
-    day = days[0].str.strip_chars().str.replace(r"[ T]00:00:00(\.0+)?$", "")
-    return pl.coalesce(day + " " + clocks[0], day)
+def _worth_keeping(names: list[str], options: ReadOptions) -> list[str]:
+    """Where no column is named as the body, any may turn out to hold it."""
+    fields = recognise(names, options.columns)
+    if "body" in fields or {"user_id", "time"} <= fields.keys():
+        return [name for name in names if may_be_used(name, options.columns)]
+    return names
 
 
 def as_text(column: pl.Series, name: str | None = None) -> pl.Series:

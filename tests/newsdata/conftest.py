@@ -3,7 +3,7 @@ import pytest
 
 from newsdata.catalogue import Catalogue
 from newsdata.readers import read
-from newsdata.readers.results import Articles, Batches, Problem, ReadOptions, Vectors
+from newsdata.readers.results import Articles, Batches, Problem, ReadOptions, Skipped, Vectors
 from newsdata.tables import Log
 from tests.newsdata import servers
 
@@ -19,6 +19,10 @@ class Reading:
         self.logs = {part.name: part for part in parts if isinstance(part, Log)}
         self.vectors = [part.table for part in parts if isinstance(part, Vectors)]
         self.problems = [part for part in parts if isinstance(part, Problem)]
+        self.skipped = {part.reason: part.count for part in parts if isinstance(part, Skipped)}
+        batches = [part for part in parts if isinstance(part, Batches)]
+        self.notes = " ".join(note for part in batches for note in part.notes)
+        self.withdrawn = [row["id"] for part in batches for row in part.withdrawn.to_dicts()]
 
     def column(self, name):
         return [article[name] for article in self.articles]

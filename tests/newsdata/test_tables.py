@@ -117,7 +117,7 @@ def test_each_bad_row_is_reported_with_its_line_and_the_rest_is_taken(saved):
 
 def test_bad_json_lines_are_reported(saved):
     lines = ['{"title": "Good"}', '{"title": ', "[1]", '{"title": "\\ud83d"}', "[" * 100_000]
-    result = saved("a.jsonl", "\n".join([*lines, '{"title": "A", "source": {"name": "B"}}']))
+    result = saved("a.jsonl", "\n".join([*lines, '{"title": "A", "source": {"desk": "B"}}']))
     assert result.column("title") == ["Good"]
     assert [problem.line for problem in result.problems] == [2, 3, 4, 5, 6]
     assert "--column source=" in result.problems[-1].cause
@@ -175,14 +175,14 @@ def test_clicks_become_a_log_named_after_their_file(saved):
     content = "User ID;Article;Timestamp;Title\n007;a;1711617000;A\n;a;1711617000;A\n"
     result = saved("monday.csv", content)
     assert result.logs["monday"].clicks.rows() == [("007", "a", MORNING)]
-    assert (result.problems[0].line, result.cause) == (3, "has no user_id.")
+    assert (result.problems, result.skipped) == ([], {"with no reader": 1})
 
 
 def test_a_row_marked_as_not_clicked_is_no_click(saved):
     content = "user_id,article_id,time,clicked\nu,a,2024-03-04,1\nu,b,2024-03-04,0\n"
     result = saved("c.csv", content)
     assert result.logs["c"].clicks["article_id"].to_list() == ["a"]
-    assert "not clicked" in result.cause
+    assert (result.problems, result.skipped) == ([], {"marked as not clicked": 1})
 
 
 def test_a_date_and_a_time_of_day_in_two_columns_are_joined(saved):
@@ -222,10 +222,11 @@ def test_an_article_with_a_list_of_related_ones_is_still_one_article(saved):
 
 
 def test_the_message_about_an_inner_object_names_the_option_that_reads_it(saved):
-    content = '[{"title": "A", "source": {"id": 1, "name": "Daily"}}]'
+    content = '[{"title": "A", "source": {"id": 1, "label": "Daily"}}]'
     assert "item 1: source is" in str(saved("a.json", content).problems[0])
-    assert "--column source=source.name" in saved("a.json", content).cause
-    assert saved("a.json", content, columns={"source": "source.name"}).column("source") == ["Daily"]
+    assert "--column source=source.label" in saved("a.json", content).cause
+    chosen = saved("a.json", content, columns={"source": "source.label"})
+    assert chosen.column("source") == ["Daily"]
 
 
 def test_each_visible_sheet_is_read_below_its_title(saved, caplog):

@@ -1,7 +1,10 @@
-"""The text of a piece of HTML, as a feed's item holds it."""
+"""Plain text from HTML, and from the other markup that publishing systems keep in a text."""
 
 import re
+from html import unescape
+from html.entities import html5
 
+import polars as pl
 from lxml import etree
 
 UNSEEN = {"script", "style", "figure", "figcaption", "iframe", "noscript", "svg", "video", "audio"}
@@ -11,13 +14,89 @@ BLOCKS = set(
 )
 CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff]")
 
+# Plain text has angle brackets too: `a <b and c> d`, `<ada@example.org>`, the ticker `<A>`.
+# So HTML is known by what only HTML has: an end tag, an attribute, a comment or a line break.
+HTML = re.compile(
+    r"</[A-Za-z][A-Za-z0-9:-]{0,30}>|<!--|<!\[CDATA\[|<(?:p|li|hr|br|BR) ?/?>"
+    r"|<[A-Za-z][A-Za-z0-9:-]{0,30}\s+[A-Za-z-]{2,30}=[^\s=]"
+)
+NO_TAG = re.compile(r"<(?![A-Za-z][A-Za-z0-9:-]*+[\s/>]|[/!?])")
+CDATA = re.compile(r"<!\[CDATA\[|\]\]>")
+HAS_PARAGRAPHS = re.compile(r"(?i)<(?:p|br)[\s/>]")
+# A line that ends a heading or a sentence, and not one that was wrapped to a width.
+LINE_END = re.compile(r"(?<=[>.!?:\"”])[ \t\r]*\n(?![a-z])")
+EMPTY_LINE = re.compile(r"\n[ \t\r]*\n")
+ENTITY = re.compile(r"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,30});")
+
+# WordPress's shortcodes for pictures and players. What they enclose is a caption or an address.
+MEDIA = "caption|wp_caption|gallery|embed|audio|video|playlist|youtube|vimeo|tweet|vc_raw_html"
+CODE_NAME = r"[a-z][a-z0-9_-]{0,40}"
+# An editor's brackets, such as [sic] or [the minister], have no end tag, setting or address.
+SHORTCODE = re.compile(
+    rf"\[(?:/{CODE_NAME}\]|{CODE_NAME}(?: /\]|[ =]https?://| [^\[\]\n=]*[a-z]=[^\s=])"
+    r"|[a-z]+_[a-z0-9_]+\])"
+    rf"|(?m:^\[(?:{MEDIA})(?: [0-9]+)?\]\r?$)"
+)
+BRACKETS = re.compile(rf"\[/?({CODE_NAME})(?:[ =][^\[\]]*)?\]")
+ENCLOSED_MEDIA = re.compile(rf"(?s)\[({MEDIA})\b[^\[\]]*\](?:(?!\[(?:{MEDIA})\b).)*?\[/\1\]")
+# A link, a heading or bold words.
+MARKDOWN = re.compile(
+    r"\]\((?:https?://|/)[^\s()\]]+\)|(?m:^#{2,4} [^\s#])|(?m:^| )\*\*[^\s*][^*\n]*[^\s*]\*\*"
+)
+ANY_MARKUP = "|".join(kind.pattern for kind in (HTML, ENTITY, SHORTCODE, MARKDOWN))
+
+
+def without_markup(texts: pl.Series) -> pl.Series:
+    """Each text as a reader would see it. One that has no markup stays exactly as it is."""
+    if (marked := texts.str.contains(ANY_MARKUP).arg_true()).is_empty():
+        return texts
+    cleaned = [_without_markup(text) or None for text in texts.gather(marked)]
+    return texts.clone().scatter(marked, pl.Series(cleaned, dtype=pl.String))
+
+
+def _without_markup(text: str) -> str:
+    # Some exports escape their HTML once more, or twice.
+    for _ in range(2):
+        if not HTML.search(text):
+            text = ENTITY.sub(_character, text)
+    if SHORTCODE.search(text):
+        text = EMPTY_LINE.sub("\n\n", _without_shortcodes(text)).strip()
+    if MARKDOWN.search(text) and not HAS_PARAGRAPHS.search(text):
+        from markdown_it import MarkdownIt
+
+        text = MarkdownIt().render(text)
+    if not HTML.search(text):
+        return text if text.strip() else ""
+    html = NO_TAG.sub("&lt;", CDATA.sub("", text))
+    # WordPress's classic editor stores line breaks, and adds the tags when it shows a post.
+    if not HAS_PARAGRAPHS.search(html):
+        html = LINE_END.sub("<br>", html)
+    return plain(html)
+
+
+def _character(entity: re.Match[str]) -> str:
+    """`unescape` alone would read the `&not` of `&notes;` as a sign."""
+    if entity[0][1] != "#" and entity[0][1:] not in html5:
+        return entity[0]
+    return CONTROL.sub("", unescape(entity[0]))
+
+
+def _without_shortcodes(text: str) -> str:
+    text = ENCLOSED_MEDIA.sub("\n\n", text)
+    paired = set(re.findall(rf"\[/({CODE_NAME})\]", text))
+
+    def replacement(code: re.Match[str]) -> str:
+        is_code = code[1] in paired or SHORTCODE.match(text, code.start())
+        # Two codes that meet are often the end of one column or box and the start of the next.
+        return "\n\n" * text.startswith("[", code.end()) if is_code else code[0]
+
+    return BRACKETS.sub(replacement, text)
+
 
 def plain(html: str) -> str:
     """Paragraphs with an empty line between them, so that no sentence runs over two."""
     if not (html := clean(html)):
         return ""
-    if "<" not in html:
-        html = re.sub(r"\n[ \t\r]*\n", "<p>", html)
     # A target builds no tree, so deep nesting loses no text.
     parser = etree.HTMLParser(target=_Paragraphs(), encoding="utf-8", huge_tree=True)
     parser.feed(f"<div>{html}".encode())
@@ -40,18 +119,23 @@ class _Paragraphs:
     def __init__(self) -> None:
         self._pieces: list[str] = []
         self._unseen = 0
+        self._in_paragraph = False
 
     def start(self, tag: str, attributes: object) -> None:
         self._unseen += tag in UNSEEN
+        self._in_paragraph |= tag == "p"
         self._pieces.append("\n" if tag in BLOCKS else " " * (tag in ("td", "th")))
 
     def end(self, tag: str) -> None:
         self._unseen -= tag in UNSEEN
+        self._in_paragraph &= tag != "p"
         self._pieces.append("\n" * (tag in BLOCKS))
 
     def data(self, text: str) -> None:
         if not self._unseen:
-            self._pieces.append(text.replace("\n", " "))
+            # Outside <p>, an empty line is all that divides two paragraphs.
+            parts = [text] if self._in_paragraph else EMPTY_LINE.split(text)
+            self._pieces.append("\n".join(part.replace("\n", " ") for part in parts))
 
     def close(self) -> str:
         return "".join(self._pieces)

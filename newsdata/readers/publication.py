@@ -1,0 +1,148 @@
+"""Which rows of an export are for the public: not its drafts, private posts or attachments.
+
+A column is judged by its values as well as its name, since `status` may be an HTTP code and
+`state` a part of a country.
+"""
+
+import polars as pl
+
+from newsdata.readers.columns import PUBLICATION_NAMES, bare, match, named
+from newsdata.readers.identifiers import NO_VALUE, without
+from newsdata.readers.results import NESTED, ReadOptions
+from newsdata.readers.tabular import Table
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+# Values, in lower case and without spaces, dashes or underscores.
+YES = _words("true t yes y 1")
+NO = _words("false f no n 0")
+PUBLISHED = _words(
+    "publish published live online public active usable final updated corrected changed "
+    "veröffentlicht publié publicado pubblicato gepubliceerd publisert publiceret publicerad"
+)
+SCHEDULED = _words("future scheduled embargo embargoed")
+UNPUBLISHED = _words(
+    "draft autodraft pending pendingreview review inreview needsreview private trash trashed "
+    "deleted removed unpublished notpublished inherit archived hidden withheld canceled cancelled "
+    "killed spiked retracted withdrawn rejected inactive offline expired unlisted inprogress "
+    "entwurf brouillon borrador bozza rascunho concept utkast kladde"
+)
+OPEN = _words("public everyone all anyone open free visible metered")
+RESTRICTED = _words(
+    "private members member membersonly paid tiers onlypaid onlyfree founding subscribers "
+    "subscriber subscribersonly password passwordprotected protected internal staff hidden "
+    "unlisted restricted"
+)
+# What WordPress and its plug-ins keep in the table of posts.
+NOT_POSTS = (
+    r"^(attachment|revision|nav_menu_item|custom_css|customize_changeset|oembed_cache|"
+    r"user_request|feedback|product|product_variation|tablepress_table|"
+    r"(wp|wpcf7|acf|shop|elementor|flamingo)[_-].*|wpforms)$"
+)
+
+# Columns, as `bare` leaves them, in which any value but a no keeps a row from the public.
+WITHHOLDING = _words(
+    "draft isdraft unpublished deleted isdeleted deletedat trashed trashedat private isprivate "
+    "hidden ishidden membersonly subscribersonly subscriberonly emailonly password postpassword "
+    "protected passwordprotected contentprotected"
+)
+# Columns that can mean nothing else, so that even a value of the newsroom's own is a status.
+CERTAIN = _words(
+    "poststatus wpstatus publishstatus publishingstatus pubstatus publicationstatus moderationstate"
+)
+# Columns in which a number or a no may be a level, and not a refusal.
+NEVER_FLAGS = _words("access accesslevel audience")
+# The columns that show a system, and the one that is empty in its drafts.
+PUBLISHED_MARKS = [
+    (("attributes.publishedAt", "attributes.createdAt"), "attributes.publishedAt"),  # Strapi 4
+    (("publishedAt", "createdAt", "documentId"), "publishedAt"),  # Strapi 5
+    (("sys.id", "sys.version"), "sys.publishedVersion"),  # Contentful's export
+]
+NOT_DUE = "scheduled, but with no date in the future"
+VALUES_SHOWN = 5
+
+
+def add_publication_fields(table: Table, options: ReadOptions) -> None:
+    """Add `withheld`, the reason why a row is not public, and `scheduled`, if any column says."""
+    header, reasons = list(table.places), {}
+    chosen = match(header, dict.fromkeys(PUBLICATION_NAMES, ""), options.columns)
+    for field, names in PUBLICATION_NAMES.items():
+        given = field in options.columns
+        for column in chosen.get(field, []) if given else named(header, names):
+            if (reason := _reason(table, field, column, given)) is not None:
+                reasons[column] = reason
+    if "status" not in options.columns:
+        reasons |= _unpublished_entries(table)
+    if reasons:
+        table.fields["withheld"] = list(reasons), pl.coalesce(reasons.values())
+    if statuses := chosen.get("status") or named(reasons, PUBLICATION_NAMES["status"]):
+        waiting = (_folded(table.cell(column)).is_in(SCHEDULED) for column in statuses)
+        table.fields["scheduled"] = statuses, pl.any_horizontal(waiting)
+
+
+def is_flag(table: Table, column: str) -> bool:
+    """Whether a column such as `published` holds a yes or a no, and not a date."""
+    value = _folded(table.cell(column))
+    known = value.is_in(YES | NO | PUBLISHED | UNPUBLISHED)
+    return table.distinct(column, known).to_list() == [True]
+
+
+def _folded(cell: pl.Expr) -> pl.Expr:
+    stated = without([NESTED, *(word for word in NO_VALUE if word != "false")], cell)
+    return stated.str.to_lowercase().str.replace_all(r"\.0$|[\W_]", "")
+
+
+def _reason(table: Table, field: str, column: str, chosen: bool) -> pl.Expr | None:
+    """Why this column withholds a row, or nothing if the column is about something else."""
+    cell = table.cell(column)
+    if field == "type":
+        return _other_type(table, column)
+    called = "not published" if field == "status" else "not public"
+    value = _folded(cell)
+    if bare(column) in WITHHOLDING:
+        # The value may be a password, so it is not shown.
+        unset = value.is_in(NO) | value.str.starts_with("00000000")
+        return pl.when(~unset).then(pl.lit(f"{called} ({column})"))
+    passing, failing = (
+        (PUBLISHED | SCHEDULED, UNPUBLISHED) if field == "status" else (OPEN, RESTRICTED)
+    )
+    values = set(table.distinct(column, value.str.slice(0, 40)).sort().head(1_000))
+    # Joomla has 2 for archived and -2 for trashed. Beside 200 and 404, 0 is a failed request.
+    if values and values <= YES | NO | {"2"} and bare(column) not in NEVER_FLAGS:
+        return pl.when(~value.is_in(YES)).then(_naming(called, column, cell))
+    if values & (passing | failing) or chosen or bare(column) in CERTAIN:
+        return pl.when(~value.is_in(passing | YES)).then(_naming(called, column, cell))
+    if values and bare(column) == field:
+        shown = ", ".join(sorted(values)[:VALUES_SHOWN])
+        table.notes.append(
+            f"{table.file}: column '{column}' ({shown}) does not say what is published, so it "
+            "keeps no row out."
+        )
+    return None
+
+
+def _naming(called: str, column: str, cell: pl.Expr) -> pl.Expr:
+    return pl.lit(f"{called} ({column}: ") + cell.str.strip_chars().str.slice(0, 40) + ")"
+
+
+def _other_type(table: Table, column: str) -> pl.Expr | None:
+    kind = table.cell(column).str.strip_chars().str.to_lowercase()
+    # Elsewhere than in a blog's export, `page` or `product` may be what the articles are called.
+    if bare(column) == "type" and not table.distinct(column, kind == "post").any():
+        return None
+    other = kind.str.contains(NOT_POSTS) | (kind == "page")
+    return pl.when(other).then(_naming("not articles", column, kind))
+
+
+def _unpublished_entries(table: Table) -> dict[str, pl.Expr]:
+    """Some systems have no status. They mark an entry when it is published."""
+    draft = pl.lit("not published (draft)")
+    for signs, mark in PUBLISHED_MARKS:
+        if table.places.keys() >= set(signs):
+            column = mark if mark in table.places else signs[0]
+            unmarked = table.cell(column).is_null() | pl.lit(column != mark)
+            return {column: pl.when(unmarked).then(draft)}
+    return {}
