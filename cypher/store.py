@@ -4,7 +4,7 @@ import logging
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from datetime import date, datetime, time, timedelta
+from datetime import date, time, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -116,12 +116,18 @@ class GraphStore(ABC):
         self._require_graph()
         return self._entity_id(name)
 
-    def witnesses(self, entity_ids: Iterable[str], until: datetime | None = None) -> Rows:
+    def witnesses(self, entity_ids: Iterable[str]) -> Rows:
         """Those that are entities, each with a few articles that mention it as `witnesses`."""
         keys = [f"Entity:{entity_id}" for entity_id in entity_ids]
         check_value("entity", keys)
         self._require_graph()
-        return self._limited(statement("witnesses"), {"keys": keys, "until": until})
+        return self._limited(statement("witnesses"), {"keys": keys})
+
+    def has_any_article(self, article_ids: Iterable[str]) -> bool:
+        keys = [f"Article:{article_id}" for article_id in article_ids]
+        if not keys or self.state().status == "never built":
+            return False
+        return bool(self._limited(statement("find_any_node"), {"keys": keys}))
 
     def entities(self) -> "pl.DataFrame":
         """Every entity, by id."""
@@ -154,15 +160,21 @@ class GraphStore(ABC):
             raise NewskgError("A build changed the graph while it was being read. Try again.")
 
     @contextmanager
-    def writing(self, target: GraphState) -> Iterator["Writer"]:
-        """A writer, for one load. The state becomes `target` if the block succeeds."""
+    def write_lock(self) -> Iterator[None]:
+        """Wait for a running load to end, and let no other start within the block."""
         from filelock import FileLock
-
-        from cypher.ledger import open_ledger
-        from cypher.writing import Load
 
         self.folder.mkdir(parents=True, exist_ok=True)
         with FileLock(self.folder / "lock"):
+            yield
+
+    @contextmanager
+    def writing(self, target: GraphState) -> Iterator["Writer"]:
+        """A writer, for one load. The state becomes `target` if the block succeeds."""
+        from cypher.ledger import open_ledger
+        from cypher.writing import Load
+
+        with self.write_lock():
             # Read first: if another workspace claims a server after the check, the writer sees it.
             state = self.state()
             self.own_state(target.workspace_id or "")

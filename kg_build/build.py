@@ -1,5 +1,6 @@
 """A build: extract what is new, align it with the rest, and load what changed."""
 
+import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -8,18 +9,23 @@ from pathlib import Path
 import polars as pl
 
 from cypher import GraphStore
+from cypher.writing import Changes
 from kg_build import assemble
-from kg_build.built import Built, current_inputs
+from kg_build.built import Built
 from kg_build.extraction import Archive
 from kg_build.graphing import write_tables
+from kg_build.inputs import Inputs, take_snapshot
 from kg_build.loading import load
-from kg_build.record import BuildRecord, last_record
-from kg_build.rules import read_rules
+from kg_build.record import BuildRecord, is_unfinished, last_record, mark_finished, mark_unfinished
+from kg_build.rules import parse_rules
 from kg_build.tables import GraphTables, table_path
 from newsdata.errors import NewskgError
 from newsdata.files import drop_old_versions, new_version
 from newsdata.layout import Layout
 from newsdata.settings import ExtractionSettings
+from newsdata.sql.schedule import count_scheduled, is_published
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -48,37 +54,42 @@ def build(
         store.drop_drafts()
         # A server that is down or taken should say so before the long work, not after it.
         state = store.own_state(catalogue.workspace_id)
-        # Taken before anything is read: what arrives during the build leaves it stale.
-        inputs, last = current_inputs(layout), last_record(layout)
-        if not last or last.inputs != inputs:
-            store.warm_up()
-        archive = open_archive(layout)
-        parsed = archive.parse_new(ray)
-        analysed = inputs if analytics else last.analysed if last else None
+        last, resumed = last_record(layout), is_unfinished(layout)
+        mark_unfinished(layout)
+        with take_snapshot(layout) as snapshot:
+            inputs = snapshot.inputs.digests()
+            if not last or last.inputs != inputs:
+                store.warm_up()
+            archive = open_archive(layout, snapshot.inputs)
+            parsed = archive.parse_new(ray)
+            analysed = inputs if analytics else last.analysed if last else None
 
-        extraction = archive.digest()
-        if last and (last.inputs, last.extraction, last.analysed) == (inputs, extraction, analysed):
-            if state.finished and state.build_id == last.id:
-                return BuildReport(**last.counts, parsed=parsed)
-            record = last
-            changes = load(Built(layout).folder, store, record.workspace_id, record.id)
-        else:
-            with new_version(layout.built) as folder:
-                counts = write_tables(layout, archive, folder)
-                if analysed:
-                    _add_analytics(layout, archive, folder, afresh=analytics)
-                record = BuildRecord(
-                    id=f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%S.%fZ}",
-                    workspace_id=catalogue.workspace_id,
-                    inputs=inputs,
-                    extraction=extraction,
-                    analysed=analysed,
-                    counts=counts,
-                    unparsed=sum(archive.unparsed.values()),
-                )
-                del archive  # Loading needs the disk and the memory.
-                changes = load(folder, store, record.workspace_id, record.id)
-                record.write(folder)
+            extraction = archive.digest()
+            made_from = inputs, extraction, analysed
+            if last and not resumed and (last.inputs, last.extraction, last.analysed) == made_from:
+                record, changes = last, Changes()
+                if not state.finished or state.build_id != last.id:
+                    changes = load(Built(layout).folder, store, record.workspace_id, record.id)
+            else:
+                with new_version(layout.built) as folder:
+                    counts = write_tables(snapshot, archive, catalogue, folder)
+                    if analysed:
+                        _add_analytics(layout, archive, folder, afresh=analytics)
+                    record = BuildRecord(
+                        id=f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%S.%fZ}",
+                        workspace_id=catalogue.workspace_id,
+                        inputs=inputs,
+                        extraction=extraction,
+                        analysed=analysed,
+                        counts=counts,
+                        unparsed=sum(archive.unparsed.values()),
+                    )
+                    del archive  # Loading needs the disk and the memory.
+                    changes = load(folder, store, record.workspace_id, record.id)
+                    record.write(folder)
+        mark_finished(layout)
+    if scheduled := count_scheduled(catalogue, snapshot.inputs.time):
+        log.info("Articles that stay out of the graph until their date: %s.", f"{scheduled:,}")
     return BuildReport(
         **record.counts,
         parsed=parsed,
@@ -101,21 +112,23 @@ def _add_analytics(layout: Layout, archive: Archive, folder: Path, afresh: bool)
         getattr(graph, name).write_parquet(table_path(folder, name))
 
 
-def open_archive(layout: Layout) -> Archive:
-    """The workspace's articles as they are now."""
-    return Archive(_placed(layout), layout.extractions, _settings(layout), read_rules(layout.rules))
+def open_archive(layout: Layout, inputs: Inputs | None = None) -> Archive:
+    """The workspace's published articles, with the rules and settings to read them by."""
+    inputs = inputs or Inputs.read(layout)
+    settings, rules = inputs.settings.extraction, parse_rules(inputs.rules, layout.rules)
+    _refuse_own_pipelines(layout, settings)
+    return Archive(_published(layout, inputs.time), layout.extractions, settings, rules)
 
 
-def _placed(layout: Layout) -> Iterator[pl.DataFrame]:
-    """Articles without the annotations that have no place in the text, which cannot be mentions."""
-    has_place = pl.element().struct.field("start").is_not_null()
+def _published(layout: Layout, time: datetime) -> Iterator[pl.DataFrame]:
+    # An annotation that has no place in the text cannot be a mention.
+    placed = pl.col("annotations").list.filter(pl.element().struct.field("start").is_not_null())
     for articles in layout.catalogue.batches():
-        yield articles.with_columns(pl.col("annotations").list.filter(has_place))
+        yield articles.filter(is_published(time)).with_columns(placed)
 
 
-def _settings(layout: Layout) -> ExtractionSettings:
-    """The settings, if no pipeline lies in the workspace, which may be someone else's."""
-    settings = layout.settings.extraction
+def _refuse_own_pipelines(layout: Layout, settings: ExtractionSettings) -> None:
+    """No pipeline may lie in the workspace, which may be someone else's."""
     for name in settings.pipelines.values():
         folder = Path(name).expanduser()
         if folder.is_dir() and folder.resolve().is_relative_to(layout.root.resolve()):
@@ -123,4 +136,3 @@ def _settings(layout: Layout) -> ExtractionSettings:
                 f"The spaCy pipeline {name} lies in the workspace, and a pipeline can run code. "
                 "If you trust it, move it elsewhere and name it there in newskg.toml."
             )
-    return settings

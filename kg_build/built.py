@@ -1,21 +1,16 @@
-"""The last finished build: its tables, and what it was made from."""
+"""The tables of the last finished build."""
 
-import hashlib
 from collections.abc import Callable
-from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 from typing import TypeVar
 
 import polars as pl
 
-from kg_build.knowledge import fingerprint
-from kg_build.record import digest
+from kg_build.inputs import current_inputs  # noqa: F401
 from kg_build.tables import GraphTables, table_path
 from newsdata.errors import NewskgError
 from newsdata.files import current_version, read_current
 from newsdata.layout import Layout
-from newsdata.sql.decisions import list_decisions
 
 T = TypeVar("T")
 
@@ -52,25 +47,3 @@ class Built:
         if found := read_current(self._versions, lambda folder: (read(folder),)):
             return found[0]
         raise NewskgError(NO_GRAPH)
-
-
-def current_inputs(layout: Layout) -> dict[str, str]:
-    """Digests that are quick to take, under the names by which `status` reports a change."""
-    settings, catalogue = layout.settings, layout.catalogue
-    inputs = {
-        "articles": catalogue.articles_version,
-        "logs": layout.logs.imported.version(),
-        "curation": [decision.id for decision in list_decisions(catalogue)],
-        "knowledge bases": fingerprint(layout.knowledge),
-        "rules": layout.rules.read_bytes() if layout.rules.is_file() else None,
-        "settings": (settings.language, sorted(settings.extraction.pipelines.items())),
-        "newskg's version": code_digest(),
-    }
-    return {name: digest(value) for name, value in inputs.items()}
-
-
-@cache
-def code_digest() -> str:
-    """It changes with the code that makes a graph."""
-    code = sorted(p for p in Path(__file__).parent.rglob("*") if p.suffix in (".py", ".txt"))
-    return digest([version("newskg"), *(hashlib.sha256(p.read_bytes()).digest() for p in code)])

@@ -1,7 +1,7 @@
 """The user's corrections to the graph. They are recorded here, and every build applies them."""
 
 import copy
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import polars as pl
@@ -10,7 +10,7 @@ from kg_build.alignment.names import plain
 from newsdata.catalogue import Catalogue
 from newsdata.entity_ids import some_keys
 from newsdata.errors import NewskgError, unknown
-from newsdata.sql.decisions import Decision, list_decisions, record, rewrite
+from newsdata.sql.decisions import Decision, list_decisions, record, rejected_facts, rewrite
 
 Entity = Mapping[str, Any]
 """A row of ENTITIES."""
@@ -63,11 +63,9 @@ def reject(catalogue: Catalogue, fact_ids: Sequence[str], what: str) -> Decision
     return record(catalogue, "reject", what, facts=sorted(set(fact_ids)))
 
 
-def without_rejected(facts: pl.DataFrame, catalogue: Catalogue) -> pl.DataFrame:
+def without_rejected(facts: pl.DataFrame, decisions: Iterable[Decision]) -> pl.DataFrame:
     """The facts whose `id` the user has not rejected."""
-    rejections = [decision for decision in list_decisions(catalogue) if decision.kind == "reject"]
-    rejected = [fact for decision in rejections for fact in decision.details["facts"]]
-    return facts.filter(~pl.col("id").is_in(rejected))
+    return facts.filter(~pl.col("id").is_in(list(rejected_facts(decisions))))
 
 
 def forget(catalogue: Catalogue, fact_ids: set[str], names: set[str]) -> None:

@@ -58,7 +58,7 @@ def extract(
 
 
 class Archive:
-    """All of a workspace's articles as they were at one moment, and what was found in them."""
+    """A workspace's published articles as they were at one moment, and what was found in them."""
 
     def __init__(
         self,
@@ -84,6 +84,11 @@ class Archive:
             rows.append(batch.select("id", "language", key=keys, length=LENGTH, part=part))
         self.rows = pl.concat(rows, rechunk=True)
         """Each article's `id`, `language`, `length`, `part`, and the `key` of its text."""
+
+    def languages(self) -> list[str]:
+        """The articles' languages, the commonest first."""
+        counts = self.rows["language"].value_counts()
+        return counts.sort("count", "language", descending=[True, False])["language"].to_list()
 
     def parse_new(self, ray: str | None = None) -> int:
         """Run spaCy on the texts that it has not read, and return their number."""

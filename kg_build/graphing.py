@@ -7,18 +7,18 @@ from loky import cpu_count
 
 from kg_build import assemble
 from kg_build.alignment import GROUPS, NOTES, Resolved, described, group_parts, resolve, take_notes
-from kg_build.built import code_digest
 from kg_build.curation import without_rejected
 from kg_build.extraction import Archive
 from kg_build.inference import infer
+from kg_build.inputs import Snapshot, code_digest
 from kg_build.knowledge import Knowledge, link, open_knowledge, statements_about
 from kg_build.parse_cache import Notes
 from kg_build.parts import ROW_GROUP, Parts, writing_parquet
 from kg_build.record import ALIGNED, REJECTED
 from kg_build.tables import LINKS, table_path
 from newsdata.catalogue import Catalogue
-from newsdata.layout import Layout
 from newsdata.progress import task
+from newsdata.sql.decisions import Decision
 from newsdata.tables import TEXT_FIELDS
 
 # This process could not keep up with more.
@@ -28,21 +28,27 @@ ASSEMBLED = *EXPORTED, "name", "sentence", "sentence_start", "sentence_end"
 LINKED = "article_id", "field", "start", "end", "sentence", "name", "type", "cue", "qid"
 
 
-def write_tables(layout: Layout, archive: Archive, folder: Path) -> dict[str, int]:
-    """Write the graph's tables, every mention and the rejected facts. Return how many of each."""
-    catalogue, rules = layout.catalogue, archive.rules
-    knowledge = open_knowledge(layout.knowledge, catalogue.workspace_id, catalogue.languages())
+def write_tables(
+    snapshot: Snapshot, archive: Archive, catalogue: Catalogue, folder: Path
+) -> dict[str, int]:
+    """Write the graph's tables, every mention and the rejected facts. Return how many of each.
+
+    The catalogue is used only to keep entity ids from one build to the next.
+    """
+    decisions, rules = snapshot.decisions, archive.rules
+    bases = snapshot.inputs.knowledge
+    knowledge = open_knowledge(bases, catalogue.workspace_id, archive.languages())
     workers = min(archive.settings.workers or cpu_count(), MOST_WORKERS)
     mentions, stated = archive.found(Notes(code_digest(), take_notes, workers))
-    resolved = _align(mentions, archive.articles, knowledge, catalogue)
+    resolved = _align(mentions, archive.articles, knowledge, decisions, catalogue)
 
     with task("Assembling the graph"):
-        logged = layout.logs.imported.first_logged()
+        logged = snapshot.first_logged
         nodes = pl.concat(assemble.article_nodes(part, logged) for part in archive.articles.each())
         candidates, seen = _write_by_article(resolved.mentions, stated, archive.articles, folder)
         entities = resolved.entities
         candidates = assemble.sensible(candidates, entities.join(seen, on="id"), rules)
-        facts = without_rejected(candidates, catalogue)
+        facts = without_rejected(candidates, decisions)
         relations = assemble.relation_edges(facts, nodes)
         if knowledge:
             further, imported = statements_about(entities, knowledge)
@@ -62,7 +68,11 @@ def write_tables(layout: Layout, archive: Archive, folder: Path) -> dict[str, in
 
 
 def _align(
-    mentions: Parts, articles: Parts, knowledge: Knowledge | None, catalogue: Catalogue
+    mentions: Parts,
+    articles: Parts,
+    knowledge: Knowledge | None,
+    decisions: list[Decision],
+    catalogue: Catalogue,
 ) -> Resolved:
     with task("Aligning entities"):
         grouped = mentions.with_columns(group_parts(mentions.each("article_id", *NOTES)))
@@ -73,7 +83,7 @@ def _align(
             links = link(groups, knowledge, articles.whole("id", *TEXT_FIELDS))
             del groups
     with task("Naming entities"):
-        return resolve(grouped, links, catalogue)
+        return resolve(grouped, links, decisions, catalogue)
 
 
 def _write_by_article(

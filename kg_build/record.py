@@ -42,10 +42,34 @@ def digest(value: object) -> str:
 
 def articles_changed(layout: Layout) -> bool:
     """Since the last build. Quicker to tell than a change in any other input."""
-    record = last_record(layout)
-    return bool(record and record.changes({"articles": digest(layout.catalogue.articles_version)}))
+    from newsdata.sql.schedule import published_version
+
+    record, version = last_record(layout), published_version(layout.catalogue)
+    return bool(record and record.changes({"articles": digest(version)}))
 
 
 def last_record(layout: Layout) -> BuildRecord | None:
     text = read_current(layout.built, lambda folder: (folder / FILE_NAME).read_bytes())
     return BuildRecord(**json.loads(text)) if text else None
+
+
+def is_unfinished(layout: Layout) -> bool:
+    """Whether a build was begun or asked for, and has not succeeded: it runs, failed or was killed.
+
+    A killed build may have changed entity ids or a Neo4j server. So it must be repeated even if
+    the change that it was for has been undone.
+    """
+    return _marker(layout).exists()
+
+
+def mark_unfinished(layout: Layout) -> None:
+    _marker(layout).parent.mkdir(parents=True, exist_ok=True)
+    _marker(layout).touch()
+
+
+def mark_finished(layout: Layout) -> None:
+    _marker(layout).unlink(missing_ok=True)
+
+
+def _marker(layout: Layout) -> Path:
+    return layout.built / "UNFINISHED"

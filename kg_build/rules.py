@@ -119,10 +119,13 @@ class Rules(Section):
 
 def read_rules(path: Path) -> Rules:
     """The rules in a file, or none where there is no such file."""
-    if not path.exists():
-        return Rules()
+    return parse_rules(path.read_bytes() if path.exists() else None, path)
+
+
+def parse_rules(contents: bytes | None, path: Path) -> Rules:
+    """`path` is where the contents were read, for messages."""
     try:
-        return Rules.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        return Rules.model_validate(tomllib.loads((contents or b"").decode("utf-8-sig")))
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise NewskgError(f"{path} is not valid TOML: {error}") from None
     except ValidationError as error:

@@ -1,7 +1,7 @@
 """`Workspace.graph`: building the graph, asking it, and taking it out."""
 
 import logging
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from datetime import datetime
@@ -14,14 +14,14 @@ from cypher.lookup import similar_names
 from cypher.named import named_query
 from cypher.names import fold
 from kg_build.record import ALIGNED, REJECTED, articles_changed, last_record
-from newsdata.errors import NewskgError, NotFound, unknown
+from newsdata.errors import NewskgError, NotFound, Unavailable, unknown
 from newsdata.layout import Layout
 from newskg.curation import Curation
 from newskg.results.lists import Results, Row
 from newskg.stores import ENTITY_ID, entity_id
 from newskg.stores.lanes import Lane, Lanes
 from newskg.stores.private import PrivateNeo4j
-from newskg.stores.visible import in_the_news, without_removed
+from newskg.visibility import HOLDS_SCHEDULED, Edge, ScheduleCheck, Visibility
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -60,6 +60,7 @@ class Graph:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
         self._lanes = Lanes(layout)
+        self._schedule = ScheduleCheck(layout)
         self._describe = partial(_describe, layout.root.absolute())
         self.curation = Curation(layout, self._lanes, self.build)
         self.neo4j = PrivateNeo4j(layout)
@@ -91,33 +92,44 @@ class Graph:
 
     def named(self, query: str, parameters: Mapping[str, Any] | None = None) -> Results[Row]:
         """Run a shipped query. Entities may be given by name."""
-        return self._results(self._named(query, parameters))
+        values, shipped = dict(parameters or {}), named_query(query)
+        record = last_record(self._layout)
+        if "--analytics" in shipped.description and record and not record.analysed:
+            log.warning("The query '%s' needs `newskg build --analytics` first.", query)
+        with self._answering("exploring") as store:
+            for parameter in shipped.parameters:
+                if parameter.kind == "entity" and (name := values.get(parameter.name)):
+                    values[parameter.name] = entity_id(self._layout, store, str(name))
+            _require_two_entities(values)
+            return self._results(store.named(query, values))
 
-    def search(self, text: str, limit: int = 20, scheduled: bool = False) -> Results[Row]:
-        """The entities with this text in a name, the best match first.
+    def require_public(self) -> None:
+        """Call this before showing a visitor any of the graph. It raises until they may see it."""
+        with self._lanes.store("pages") as store:
+            if self._schedule.holds_scheduled(store):
+                raise Unavailable(HOLDS_SCHEDULED)
 
-        One that only future-dated articles mention is left out, unless `scheduled` is set.
-        """
+    def search(self, text: str, limit: int = 20) -> Results[Row]:
+        """The entities with this text in a name, the best match first."""
         if not fold(text):
             return Results((), FOUND_COLUMNS)
         with self._lanes.store("pages") as store:
             rows = store.named("search", {"name": text, "limit": limit})
-            known = in_the_news(self._layout, store, [row["id"] for row in rows], scheduled)
-        return Results((row for row in rows if row["id"] in known), rows.columns)
+            return Results(Visibility(self._layout, store).entity_rows(rows), rows.columns)
 
-    def similar(self, text: str, scheduled: bool = False) -> Results[Row]:
-        """The few entities that a misspelt name may mean. See `search`."""
+    def similar(self, text: str) -> Results[Row]:
+        """The few entities that a misspelt name may mean."""
         with self._lanes.store("exploring") as store:
             ids = [row["id"] for row in similar_names(text, store)]
-        return Results(self.many(ids, scheduled).values(), KNOWN_COLUMNS)
+        return Results(self.many(ids).values(), KNOWN_COLUMNS)
 
-    def many(self, ids: Iterable[str], scheduled: bool = False) -> dict[str, Row]:
-        """The name, type, aliases and number of articles of these entities, by id. See `search`."""
+    def many(self, ids: Iterable[str]) -> dict[str, Row]:
+        """The name, type, aliases and number of articles of these entities, by id."""
         with self._lanes.store("pages") as store:
-            return in_the_news(self._layout, store, list(dict.fromkeys(ids)), scheduled)
+            return Visibility(self._layout, store).entities(ids)
 
-    def get(self, identifier: str, scheduled: bool = False) -> Row | None:
-        """The profile of the entity that has this id, or has absorbed it. See `search`."""
+    def get(self, identifier: str) -> Row | None:
+        """The profile of the entity that has this id, or has absorbed it."""
         from newsdata.entity_ids import current_id
 
         with self._lanes.store("pages") as store:
@@ -125,9 +137,13 @@ class Graph:
             if ENTITY_ID.fullmatch(identifier):
                 ids.append(current_id(self._layout.catalogue, identifier) or identifier)
             # A running build redirects an id before the store has the merged entity.
-            known = in_the_news(self._layout, store, ids, scheduled)
-            found = next((each for each in ids if each in known), None)
+            found = next(iter(Visibility(self._layout, store).entities(ids)), None)
             return store.named("profile", {"entity": found})[0] if found else None
+
+    def edges(self, rows: Sequence[Mapping[str, Any]]) -> list[Edge | None]:
+        """For each row of a shipped query for edges or facts, its edge if that still holds."""
+        with self._lanes.store("pages") as store:
+            return Visibility(self._layout, store).edges(rows)
 
     def of_article(self, article_id: str) -> Results[Row]:
         """An article's entities, with its `names` for each. Empty until a build reads it."""
@@ -139,24 +155,33 @@ class Graph:
 
     def neighbours(self, name: str, limit: int = 20, skip: int = 0) -> Results[Row]:
         """The `limit` entities closest to this one: a row for each edge, with its sentence."""
-        rows = self._named("neighbours", {"entity": name, "limit": limit, "skip": skip})
-        return self._results(without_removed(self._layout, rows))
+        with self._answering("exploring") as store:
+            asked = {"entity": self._shown_id(store, name), "limit": limit, "skip": skip}
+            rows = store.named("neighbours", asked)
+            return self._results(Visibility(self._layout, store).edge_rows(rows))
 
     def entity(self, name: str, limit: int = 10) -> Profile:
         """An entity by name, alias or id, with up to `limit` rows of each kind about it."""
         with self._answering("exploring") as store:
-            entity = {"entity": entity_id(self._layout, store, name)}
-            lists = ("relations", "co_occurring", "timeline")
-            rows = [store.named(query, entity | {"limit": limit}) for query in lists]
-            profile = store.named("profile", entity)[0]
-        return Profile(profile, *(self._results(without_removed(self._layout, r)) for r in rows))
+            entity, visible = (
+                {"entity": self._shown_id(store, name)},
+                Visibility(self._layout, store),
+            )
+            asked = entity | {"limit": limit}
+            return Profile(
+                store.named("profile", entity)[0],
+                self._results(visible.edge_rows(store.named("relations", asked))),
+                self._results(visible.entity_rows(store.named("co_occurring", asked))),
+                self._results(visible.timeline_rows(store.named("timeline", asked))),
+            )
 
     def path(self, first: str, second: str, limit: int = 3) -> Results[Row]:
         """The best paths between two entities: one row for each hop, with its sentence."""
-        hops = self._named("paths", {"from": first, "to": second, "limit": limit})
-        kept = without_removed(self._layout, hops)
-        broken = {hop["path"] for hop in hops if hop not in kept}
-        return self._results(Rows((hop for hop in hops if hop["path"] not in broken), hops.columns))
+        with self._answering("exploring") as store:
+            ends = {"from": self._shown_id(store, first), "to": self._shown_id(store, second)}
+            _require_two_entities(ends)
+            hops = store.named("paths", ends | {"limit": limit})
+            return self._results(Visibility(self._layout, store).path_rows(hops))
 
     def suggest(self, name: str, k: int = 10, method: str = "transe") -> "Frame":
         """An entity's likeliest missing links. They are guesses, and are never stored."""
@@ -219,18 +244,11 @@ class Graph:
     def _results(self, rows: Rows) -> Results[Row]:
         return Results(rows, rows.columns, truncated=rows.truncated, describe=self._describe)
 
-    def _named(self, query: str, parameters: Mapping[str, Any] | None) -> Rows:
-        values, shipped = dict(parameters or {}), named_query(query)
-        record = last_record(self._layout)
-        if "--analytics" in shipped.description and record and not record.analysed:
-            log.warning("The query '%s' needs `newskg build --analytics` first.", query)
-        with self._answering("exploring") as store:
-            for parameter in shipped.parameters:
-                if parameter.kind == "entity" and (name := values.get(parameter.name)):
-                    values[parameter.name] = entity_id(self._layout, store, str(name))
-            if values.get("from") and values["from"] == values.get("to"):
-                raise NewskgError("Both names mean the same entity. Name two different ones.")
-            return store.named(query, values)
+    def _shown_id(self, store: GraphStore, name: str) -> str:
+        found = entity_id(self._layout, store, name)
+        if not Visibility(self._layout, store).entities([found]):
+            raise NotFound(f"No article mentions '{name}' any more.")
+        return found
 
     def _export_graph(self, output: Path) -> int:
         from kg_build.exports import export_graph
@@ -253,12 +271,18 @@ class Graph:
             yield store
 
     def _built(self) -> "Built":
-        from kg_build.built import Built, current_inputs
+        from kg_build.built import Built
+        from kg_build.inputs import current_inputs
 
         inputs, record = current_inputs(self._layout), last_record(self._layout)
         if record and (changed := record.changes(inputs)):
             log.warning(CHANGED, ", ".join(changed))
         return Built(self._layout)
+
+
+def _require_two_entities(values: Mapping[str, Any]) -> None:
+    if values.get("from") and values["from"] == values.get("to"):
+        raise NewskgError("Both names mean the same entity. Name two different ones.")
 
 
 def _describe(root: Path, ids: list[str]) -> dict[str, Row]:
@@ -267,5 +291,5 @@ def _describe(root: Path, ids: list[str]) -> dict[str, Row]:
     known: dict[str, Row] = {}
     step = layout.settings.graph.query_rows
     for start in range(0, len(ids), step):
-        known |= Graph(layout).many(ids[start : start + step], scheduled=True)
+        known |= Graph(layout).many(ids[start : start + step])
     return known

@@ -1,21 +1,28 @@
-"""What the models are given: the articles, the logs, and the graph as the store holds it."""
+"""What models and feeds are given: the published articles, the logs, and the stored graph."""
 
 import logging
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 
 import polars as pl
 
+from cypher import GraphStore
+from kg_build.built import Built
 from kg_build.record import last_record
-from newsdata.errors import NewskgError
+from newsdata.errors import NewskgError, Unavailable
 from newsdata.layout import Layout
 from newsdata.logs import read_vectors, told_once
 from newsdata.ontology import CO_OCCURS
+from newsdata.sql.schedule import is_published, scheduled_ids
 from newsdata.tables import Log
 from newskg.demo.readers import LOG_NAME as SIMULATED
 from newskg.stores import built_store
+from newskg.visibility import HOLDS_SCHEDULED
+from recommend.feed.paths import tellable
 from recommend.graph import GraphFrames
 from recommend.newsroom import Newsroom
+
+NO_GRAPH = GraphFrames()
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +42,7 @@ def open_newsroom(layout: Layout, log_name: str | None = None) -> Newsroom:
         names.remove(SIMULATED)
         log.info("The log '%s' is left out, now that there are others.", SIMULATED)
     logs = [layout.logs.read(name) for name in names]
-    return _newsroom(layout, articles, logs, partial(read_graph, layout))
+    return _newsroom(layout, articles, logs, cache(partial(_training_graph, layout)))
 
 
 def feed_newsroom(
@@ -45,6 +52,9 @@ def feed_newsroom(
     names = layout.logs.imported.names()
     names = [name for name in names if name != SIMULATED or len(names) == 1]
     logs = [told_once(layout.logs.read(name)) for name in names]
+    if _holds_scheduled(layout, graph):
+        log.warning(HOLDS_SCHEDULED)
+        graph = NO_GRAPH
     return _newsroom(layout, articles, [*logs, *served], lambda: graph)
 
 
@@ -52,21 +62,52 @@ def _newsroom(
     layout: Layout, articles: pl.DataFrame, logs: list[Log], graph: Callable[[], GraphFrames]
 ) -> Newsroom:
     encoder = layout.settings.models.sentence_encoder
-    return Newsroom(articles, logs, graph, layout.models, layout.cache, encoder)
+    published = articles.filter(is_published())
+    return Newsroom(published, logs, graph, layout.models, layout.cache, encoder)
+
+
+def _training_graph(layout: Layout) -> GraphFrames:
+    graph = read_graph(layout)
+    if _holds_scheduled(layout, graph):
+        # A running build may be taking that article out.
+        with layout.lock("build"):
+            graph = read_graph(layout)
+        if _holds_scheduled(layout, graph):
+            raise NewskgError(
+                "The graph holds an article that is now dated in the future, which no model may "
+                "learn from. Run `newskg build` first."
+            )
+    return graph
+
+
+def _holds_scheduled(layout: Layout, graph: GraphFrames) -> bool:
+    ids = scheduled_ids(layout.catalogue)
+    return bool(ids) and graph.mentions["article_id"].is_in(ids).any()
 
 
 def read_stories(layout: Layout) -> dict[str, str]:
     """The story of each article that `build --analytics` has placed in one."""
-    from kg_build.built import Built
-
     record = last_record(layout)
     if record is None or record.analysed is None:
         return {}
     return dict(Built(layout).table("articles", "id", "story").drop_nulls().iter_rows())
 
 
-def read_graph(layout: Layout) -> GraphFrames:
-    with built_store(layout) as store, store.one_build():
+def read_graph(layout: Layout, *, wait: bool = True) -> GraphFrames:
+    """The graph of one finished build. Without `wait`, it raises if a build is loading it."""
+    with built_store(layout) as store:
+        try:
+            return _read_frames(layout, store)
+        except NewskgError as error:
+            if not wait or isinstance(error, Unavailable):
+                raise
+        # The first try takes no lock, so that readers seldom hold up a build or one another.
+        with store.write_lock():
+            return _read_frames(layout, store)
+
+
+def _read_frames(layout: Layout, store: GraphStore) -> GraphFrames:
+    with store.one_build():
         entities, edges, mentions = store.entities(), store.edges(), store.mentions()
     together = pl.col("relation") == CO_OCCURS
     return GraphFrames(
@@ -77,4 +118,5 @@ def read_graph(layout: Layout) -> GraphFrames:
         ),
         mentions=mentions,
         vectors=read_vectors(layout.vectors),
+        facts=Built(layout).use("facts", tellable) if last_record(layout) else NO_GRAPH.facts,
     )

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from cypher import open_store
-from kg_build.built import current_inputs
+from kg_build.inputs import current_inputs
 from kg_build.knowledge import list_bases
-from kg_build.record import BuildRecord, last_record
+from kg_build.record import BuildRecord, is_unfinished, last_record
 from newsdata.errors import NewskgError
 from newsdata.layout import Layout
+from newsdata.sql.schedule import count_scheduled
 from newskg.demo.readers import LOG_NAME as SIMULATED
 from recommend.saved import saved_models
 
@@ -34,7 +35,10 @@ def status(layout: Layout) -> list[Part]:
 
 def _inputs(layout: Layout) -> Iterator[Part]:
     if count := layout.catalogue.count():
-        yield Part("articles", "ready", count, f"in {', '.join(layout.catalogue.languages())}")
+        detail = f"in {', '.join(layout.catalogue.languages())}"
+        if scheduled := count_scheduled(layout.catalogue):
+            detail += f"; dated in the future, so not yet in the graph or feeds: {scheduled:,}"
+        yield Part("articles", "ready", count, detail)
     else:
         yield Part("articles", "missing", 0, "none", "newskg ingest PATH")
     for name in layout.logs.names():
@@ -68,6 +72,10 @@ def _graph(layout: Layout) -> Iterator[Part]:
     elif changed := record.changes(inputs):
         yield Part(
             "graph", "stale", entities, f"entities; changed since: {', '.join(changed)}", BUILD
+        )
+    elif is_unfinished(layout):
+        yield Part(
+            "graph", "unfinished", entities, "entities; a build is running or was stopped", BUILD
         )
     else:
         yield Part("graph", "ready", entities, _contents(record, where))

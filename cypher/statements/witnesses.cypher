@@ -1,9 +1,9 @@
-// A few articles that mention each entity: enough to tell whether any that may be shown does.
+// A few articles that mention each entity: enough to tell whether any that is still stored does.
 UNWIND $keys AS key
 MATCH (e:Newskg {_key: key})
 CALL (e) {
   MATCH (e)<-[m:MENTIONS]-(a:Article)
-  WHERE m._digest IS NOT NULL AND ($until IS NULL OR a.dated_at <= $until)
+  WHERE m._digest IS NOT NULL
   WITH a.id AS article
   LIMIT 5
   RETURN collect(article) AS witnesses

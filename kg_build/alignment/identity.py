@@ -19,13 +19,13 @@ from kg_build.alignment.replay import Unit, replay, witnesses_of
 from kg_build.parts import Parts
 from newsdata.catalogue import Catalogue
 from newsdata.entity_ids import read_ids, read_keys, write_ids
-from newsdata.sql.decisions import list_decisions
+from newsdata.sql.decisions import Decision
 
 UNIT = "group", "head", "name"
 
 
 def identify(
-    grouped: Parts, joined: Mapping[str, str], catalogue: Catalogue
+    grouped: Parts, joined: Mapping[str, str], decisions: list[Decision], catalogue: Catalogue
 ) -> tuple[Parts, pl.DataFrame]:
     """The mentions with their `unit`, and a row for each unit. See `replay` for `joined`.
 
@@ -35,7 +35,7 @@ def identify(
     table = table.group_by(UNIT).sum().sort(UNIT).with_row_index("unit")
     mentions = grouped.with_columns(_units(part, table) for part in grouped.each(*UNIT))
     keys = _with_old_ids(mentions, catalogue)
-    ids, redirects, changed = _decide(table, keys, joined, catalogue)
+    ids, redirects, changed = _decide(table, keys, joined, decisions, catalogue)
 
     # A key keeps an id that redirects to its entity: that id comes back if the two are parted.
     leads_to = pl.col("old_id").replace(redirects)
@@ -74,7 +74,11 @@ def _with_old_ids(mentions: Parts, catalogue: Catalogue) -> Parts:
 
 @in_bulk()
 def _decide(
-    table: pl.DataFrame, keys: Parts, joined: Mapping[str, str], catalogue: Catalogue
+    table: pl.DataFrame,
+    keys: Parts,
+    joined: Mapping[str, str],
+    decisions: list[Decision],
+    catalogue: Catalogue,
 ) -> tuple[pl.DataFrame, dict[str, str], dict[str, str | None]]:
     """The ids of each unit, all redirects, and the ids that are new or lead elsewhere now."""
     units = [
@@ -92,7 +96,6 @@ def _decide(
             for unit in members:
                 unit.old_ids.setdefault(intern(own), 0)
 
-    decisions = list_decisions(catalogue)
     wanted = pl.col("key").is_in(witnesses_of(decisions))
     seen = pl.concat(part.filter(wanted) for part in keys.each("key", "unit"))
     witnesses = {key: units[number] for key, number in seen.iter_rows()}

@@ -12,6 +12,7 @@ from kg_build.alignment.parting import loans, on_their_own
 from kg_build.parts import Parts
 from kg_build.tables import ENTITIES
 from newsdata.catalogue import Catalogue
+from newsdata.sql.decisions import Decision
 
 
 @dataclass(frozen=True)
@@ -22,10 +23,12 @@ class Resolved:
     """ENTITIES, sorted by id."""
 
 
-def resolve(grouped: Parts, links: pl.DataFrame, catalogue: Catalogue) -> Resolved:
+def resolve(
+    grouped: Parts, links: pl.DataFrame, decisions: list[Decision], catalogue: Catalogue
+) -> Resolved:
     """Join the groups that a knowledge base or the user says are one, and give each its id."""
     addresses = _addresses(grouped, links)
-    mentions, units = identify(grouped, _joined(addresses), catalogue)
+    mentions, units = identify(grouped, _joined(addresses), decisions, catalogue)
     linked = (
         units.filter(~pl.col("split_off"))
         .group_by("entity_id", "group")

@@ -1,5 +1,6 @@
 """The user's curation decisions, kept in the catalogue in the order that they were made."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Literal
@@ -60,16 +61,28 @@ def _entity_ids(details: dict[str, Any]) -> set[str]:
     return {entity["id"] for entity in details.get("entities", ())}
 
 
-def list_decisions(catalogue: Catalogue) -> list[Decision]:
-    """Oldest first."""
+def list_decisions(catalogue: Catalogue, kind: Kind | None = None) -> list[Decision]:
+    """All, or those of one kind. Oldest first."""
     with catalogue.engine.connect() as connection:
-        return _stored(connection)
+        return _stored(connection, kind)
 
 
-def _stored(connection: Connection) -> list[Decision]:
-    rows = connection.execute(select(decisions).order_by(decisions.c.id))
+def _stored(connection: Connection, kind: Kind | None = None) -> list[Decision]:
+    query = select(decisions).filter_by(kind=kind) if kind else select(decisions)
+    rows = connection.execute(query.order_by(decisions.c.id))
     # The column has no time zone.
     return [Decision(r.id, r.kind, r.details, r.made_at.replace(tzinfo=UTC)) for r in rows]
+
+
+def decision_ids(catalogue: Catalogue) -> list[int]:
+    """Oldest first. An id is never used twice, so they tell whether the decisions have changed."""
+    query = select(decisions.c.id).order_by(decisions.c.id)
+    return [row.id for row in catalogue.database.rows(query)]
+
+
+def rejected_facts(made: Iterable[Decision]) -> set[str]:
+    """The ids of the facts that these decisions reject."""
+    return {fact for each in made if each.kind == "reject" for fact in each.details["facts"]}
 
 
 def rewrite(catalogue: Catalogue, decision_id: int, details: dict[str, Any]) -> None:

@@ -6,10 +6,12 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from typing import IO
 
-from kg_build.record import last_record
+from kg_build.inputs import current_inputs, needs_build
+from kg_build.record import is_unfinished, last_record, mark_unfinished
 from newsdata.layout import Layout
 
 # Feeds come first when the processor is short.
@@ -20,38 +22,46 @@ SECONDS_TO_STOP = 5
 
 
 class Builds:
-    """`want` is for any thread; the rest is for one."""
+    """Whether a build is needed is read from the workspace, so a restart loses nothing.
+
+    `tend` and `close` are for one thread; the rest is for any.
+    """
 
     def __init__(self, layout: Layout) -> None:
-        self._layout, self._wanted = layout, False
+        self._layout, self._wanted, self._lock = layout, False, threading.Lock()
         self._running: tuple[subprocess.Popen[bytes], IO[bytes]] | None = None
-        self._seen: object = None
+        self._tried: object = None
         self._not_before, self._wait = 0.0, FIRST_WAIT
         self.problem: str | None = None
 
     @property
     def busy(self) -> bool:
-        return bool(self._running) or (self._wanted and time.monotonic() >= self._not_before)
+        """Whether a build was running or waiting to start, when `tend` last looked."""
+        return bool(self._running) or self._wanted
 
-    @property
-    def unaware(self) -> bool:
-        """Whether articles have changed since `tend` last looked."""
-        return self._seen != self._changes()
+    def pending(self) -> bool:
+        """As `busy`, but it looks at the workspace now."""
+        with self._lock:
+            return bool(self._running) or (needs_build(self._layout) and self._worth_trying())
 
     def want(self) -> None:
+        """Build even if there is no graph yet, and without the wait that follows a failure."""
+        if last_record(self._layout) is None and self._layout.catalogue.count():
+            mark_unfinished(self._layout)
         self._wanted, self._not_before = True, 0
 
     def tend(self) -> None:
-        if self._running:
-            if self._running[0].poll() is None:
-                return
-            self._finish(*self._running)
-        if (changes := self._changes()) != self._seen:
-            if self._left_behind():
-                self._wanted = True
-            self._seen = changes
-        if self.busy:
-            self._start()
+        with self._lock:
+            if self._running:
+                if self._running[0].poll() is None:
+                    return
+                self._finish(*self._running)
+            if not (needed := needs_build(self._layout)):
+                self.problem = None
+            self._wanted = needed and self._worth_trying()
+            # Another program's build may do all that is needed.
+            if self._wanted and not self._layout.is_busy("build"):
+                self._start()
 
     def close(self) -> None:
         """A stopped build leaves the last graph, and the next start takes it up again."""
@@ -64,24 +74,26 @@ class Builds:
                         process.wait(SECONDS_TO_STOP)
             messages.close()
 
-    def _changes(self) -> tuple[int, int]:
-        catalogue = self._layout.catalogue
-        return catalogue.revision, catalogue.removals.count()
+    def _worth_trying(self) -> bool:
+        return time.monotonic() >= self._not_before and self._situation() != self._tried
 
-    def _left_behind(self) -> bool:
-        """Whether another program has changed the articles of a graph, or left a removal to do.
+    def _situation(self) -> object:
+        """A successful build is not repeated until this changes.
 
-        A first build of an ingested archive may take hours, so that is for the user to start.
+        It can leave work behind: a removal is not finished while a training runs, and after an
+        upgrade in place the new code's graph looks stale to this process.
         """
-        if self._layout.catalogue.removals.owed():
-            return True
-        from kg_build.built import current_inputs
-
-        record = last_record(self._layout)
-        return record is not None and "articles" in record.changes(current_inputs(self._layout))
+        layout = self._layout
+        return (
+            current_inputs(layout),
+            last_record(layout),
+            is_unfinished(layout),
+            layout.catalogue.removals.count(),
+            layout.is_busy("training"),
+        )
 
     def _start(self) -> None:
-        root = str(self._layout.root.absolute())
+        root, situation = str(self._layout.root.absolute()), self._situation()
         messages = tempfile.TemporaryFile()  # noqa: SIM115
         process = subprocess.Popen(
             # -P: a file in the current folder must not be taken for a module.
@@ -91,7 +103,7 @@ class Builds:
             stderr=messages,
             start_new_session=True,
         )
-        self._running, self._wanted = (process, messages), False
+        self._running, self._wanted, self._tried = (process, messages), False, situation
         with contextlib.suppress(OSError):
             os.setpriority(os.PRIO_PROCESS, process.pid, os.nice(0) + NICENESS)
 
@@ -103,7 +115,8 @@ class Builds:
         if process.returncode:
             cause = lines[-1] if process.returncode > 0 and lines else "It was killed."
             self.problem = f"The build failed. {cause.removeprefix('Error: ')}"
+            self._tried = None
             if not self._wanted:
-                self._wanted, self._not_before = True, time.monotonic() + self._wait
+                self._not_before = time.monotonic() + self._wait
         self._wait = min(2 * self._wait, LONGEST_WAIT) if process.returncode else FIRST_WAIT
         self._running = None

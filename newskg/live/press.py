@@ -138,7 +138,7 @@ class Press:
             recent = pl.concat([current.recent, without_rereads(new, base.edition)], rechunk=True)
             current = replace(current, recent=recent.tail(MOST_EVENTS), cursor=new["serial"][-1])
             edition = base.edition.plus(logs_of(current.recent))
-        elif now < min(edition.now + CLOCK_STEP, edition.next_out):
+        elif now < edition.now + CLOCK_STEP:
             return current
         _warm(edition := edition.at(now))
         return replace(current, edition=edition)

@@ -1,4 +1,4 @@
-"""What has been removed since an edition was made, by this process or any other."""
+"""What any process has removed, or dated in the future, since an edition was made."""
 
 import threading
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from newsdata.catalogue import Catalogue
+from newsdata.sql.schedule import scheduled_ids
 from newskg.live.sources import Base
 from recommend.feed.pipeline import NOTHING
 
@@ -23,19 +24,23 @@ NONE = Removed(NOTHING, frozenset())
 class Removals:
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue, self._lock = catalogue, threading.Lock()
-        self._as_of, self._removed = (0.0, 0), NONE
+        self._as_of, self._removed = (0.0, 0, 0), NONE
 
     def since(self, base: Base) -> Removed:
-        """It costs one small query, except just after a removal."""
-        count, archive = self._catalogue.removals.count(), base.edition.archive
-        if count == base.versions.removals:
+        """It costs two small queries, except just after a change."""
+        catalogue, archive = self._catalogue, base.edition.archive
+        count, revision = catalogue.removals.count(), catalogue.revision
+        if (count, revision) == (base.versions.removals, base.versions.articles):
             return NONE
         with self._lock:
-            if self._as_of != (base.read_at, count):
-                readers = frozenset(self._catalogue.removals.owed().readers)
+            if self._as_of != (as_of := (base.read_at, count, revision)):
+                readers, gone = frozenset[str](), set(scheduled_ids(catalogue))
+                if count != base.versions.removals:
+                    readers = frozenset(catalogue.removals.owed().readers)
+                    gone |= set(archive.ids).difference(catalogue.ids())
                 # A finished removal is no longer owed.
                 if self._as_of[0] == base.read_at:
                     readers |= self._removed.readers
-                gone = archive.places(set(archive.ids).difference(self._catalogue.ids()))
-                self._as_of, self._removed = (base.read_at, count), Removed(gone, readers)
+                places = archive.places(gone)
+                self._as_of, self._removed = as_of, Removed(places[places < len(archive)], readers)
             return self._removed

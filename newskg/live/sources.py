@@ -13,6 +13,7 @@ from kg_build.record import last_record
 from newsdata.errors import NewskgError
 from newsdata.layout import Layout
 from newsdata.sql.events import EVENTS, SERVED, SERVED_CLICKS
+from newsdata.sql.schedule import count_scheduled
 from newsdata.tables import Log
 from newskg.live.events import logs_of
 from newskg.newsroom import feed_newsroom, read_graph, read_stories
@@ -24,6 +25,7 @@ from recommend.feed.pipeline import CANDIDATES
 from recommend.feed.rank import default_model
 from recommend.feed.recall import best_of
 from recommend.graph import GraphFrames
+from recommend.newsroom import Newsroom
 
 # Only the latest live events count for trends and similar readers. That bounds the memory.
 MOST_EVENTS = 300_000
@@ -36,6 +38,8 @@ class Versions:
     """Of everything but live events that an edition is made from. Quick to take."""
 
     articles: int
+    scheduled: int
+    """How many articles are dated in the future. It falls when one of them is published."""
     removals: int
     logs: object
     build: str | None
@@ -50,6 +54,7 @@ class Versions:
         )
         return cls(
             catalogue.revision,
+            count_scheduled(catalogue),
             catalogue.removals.count(),
             layout.logs.imported.version(),
             record.id if record else None,
@@ -71,6 +76,7 @@ class Base:
     edition: Edition
     versions: Versions
     articles: pl.DataFrame
+    """With the scheduled ones, which the edition lacks."""
     graph: Graph
     imported: list[Log]
     """By the feed's clock."""
@@ -88,15 +94,9 @@ def read_base(layout: Layout, last: Base | None) -> Base:
     graph = last.graph if last else Graph(None, GraphFrames(), {})
     if versions.build != graph.build:
         try:
-            graph = Graph(versions.build, read_graph(layout), read_stories(layout))
+            graph = Graph(versions.build, read_graph(layout, wait=False), read_stories(layout))
         except NewskgError as error:
             problem = str(error)
-    prepared = last.edition if last and _only_articles_changed(last, versions) else None
-    try:
-        name = versions.model[0]
-        model = prepared.model if prepared else default_model(layout.models, name, "auto")
-    except NewskgError as error:
-        model, problem = None, str(error)
     catalogue = layout.catalogue
     if last and last.versions.removals == versions.removals:
         changed = catalogue.articles(changed_after=last.versions.articles)
@@ -106,6 +106,12 @@ def read_base(layout: Layout, last: Base | None) -> Base:
         articles, start = catalogue.articles(), max(catalogue.events.cursor() - MOST_EVENTS, 0)
         events, cursor = _latest(EVENTS.to_frame(), catalogue.events.since(start), start)
     newsroom, now = feed_newsroom(layout, articles, graph.frames, logs_of(events)), time.time()
+    prepared = last.edition if last and _only_articles_changed(last, versions, newsroom) else None
+    try:
+        name = versions.model[0]
+        model = prepared.model if prepared else default_model(layout.models, name, "auto")
+    except NewskgError as error:
+        model, problem = None, str(error)
     archive, activity = open_archive(newsroom, now, graph.stories, serving=True)
     if prepared:
         archive.corpus.earlier = weakref.ref(prepared.archive.corpus)
@@ -145,11 +151,15 @@ def preparing(edition: Edition) -> Iterator[None]:
             yield
 
 
-def _only_articles_changed(last: Base, versions: Versions) -> bool:
+def _only_articles_changed(last: Base, versions: Versions, newsroom: Newsroom) -> bool:
     """Then the model stays, with what it has encoded of the other articles."""
     if last.problem or versions == last.versions:
         return False
-    return replace(versions, articles=last.versions.articles) == last.versions
+    # A feed does without a graph that holds a scheduled article.
+    if newsroom.read_graph() is not last.edition.archive.corpus.newsroom.read_graph():
+        return False
+    before = last.versions
+    return replace(versions, articles=before.articles, scheduled=before.scheduled) == before
 
 
 def _latest(earlier: pl.DataFrame, new: pl.DataFrame, cursor: int) -> tuple[pl.DataFrame, int]:

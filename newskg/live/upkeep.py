@@ -76,7 +76,7 @@ class Upkeep:
 
     def settle(self, timeout: float) -> None:
         deadline = time.monotonic() + timeout
-        while (self._builds and self._builds.unaware) or self.building or self.press.stale:
+        while (self._builds and self._builds.pending()) or self.press.stale:
             if time.monotonic() > deadline:
                 cause = self.problem or "It is still building or reading the workspace."
                 raise NewskgError(f"The feed has not caught up in {timeout:g} s. {cause}")

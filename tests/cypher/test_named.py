@@ -139,9 +139,14 @@ def test_the_latest_facts_are_typed(store):
     assert ids(store.named("latest_facts", {"articles": 2}), "fact_id") == ["f6", "f2"]
 
 
-def test_witnesses_are_articles_that_are_out_by_then(store):
-    rows = store.witnesses(["tom", "norway", "007"], until=day(21))
-    assert sorted(pick(rows, "id", "witnesses")) == [("norway", []), ("tom", ["a3"])]
+def test_witnesses_are_articles_that_mention_an_entity(store):
+    [row] = store.witnesses(["tom", "007"])
+    assert (row["id"], len(row["witnesses"]), "a3" in row["witnesses"]) == ("tom", 2, True)
+
+
+def test_a_store_tells_whether_it_has_any_of_some_articles(store):
+    assert store.has_any_article(["missing", "a3"])
+    assert not store.has_any_article(["missing", "tom"])
 
 
 def test_top_entities_go_by_articles(store):

@@ -134,10 +134,10 @@ def test_an_entity_is_not_merged_with_itself(catalogue: Catalogue) -> None:
 def test_a_rejected_fact_stays_out_until_that_is_undone(catalogue: Catalogue) -> None:
     facts = pl.DataFrame({"id": ["f1", "f2", "f3"]})
     decision = reject(catalogue, ["f1", "f3"], "Ada Quill works for Norvik")
-    assert without_rejected(facts, catalogue)["id"].to_list() == ["f2"]
+    assert without_rejected(facts, list_decisions(catalogue))["id"].to_list() == ["f2"]
     assert list_decisions(catalogue) == [decision]
     assert undo(catalogue, decision.id).summary == "Ada Quill works for Norvik"
-    assert without_rejected(facts, catalogue).equals(facts)
+    assert without_rejected(facts, list_decisions(catalogue)).equals(facts)
     with pytest.raises(NewskgError, match="is not in force"):
         undo(catalogue, decision.id)
 

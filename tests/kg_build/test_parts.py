@@ -12,6 +12,7 @@ from spacy.language import Language
 from kg_build import extraction, parse_cache
 from kg_build.build import open_archive
 from kg_build.graphing import write_tables
+from kg_build.inputs import take_snapshot
 from kg_build.parse_cache import Notes, ParseCache
 from kg_build.parts import Parts
 from kg_build.workers import jobs
@@ -55,7 +56,8 @@ def test_a_part_for_each_article_gives_the_tables_of_one_part(
         archive = open_archive(layout)
         archive.parse_new()
         assert archive.articles.count == parts
-        write_tables(layout, archive, layout.root)
+        with take_snapshot(layout) as snapshot:
+            write_tables(snapshot, archive, layout.catalogue, layout.root)
         return {path.stem: pl.read_parquet(path) for path in layout.root.glob("*.parquet")}
 
     monkeypatch.setattr(jobs, "load_pipeline", lambda *_: nlp)

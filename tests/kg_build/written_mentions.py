@@ -10,6 +10,7 @@ from kg_build.mentions import EXTRA_COLUMNS
 from kg_build.parts import Parts
 from kg_build.tables import LINKS, MENTIONS
 from newsdata.catalogue import Catalogue
+from newsdata.sql.decisions import list_decisions
 
 TYPES = {"p": "Person", "o": "Organization", "l": "Place", "g": "Group"}
 Articles = Mapping[str, Sequence[str]]
@@ -54,7 +55,9 @@ def build(
     parts = Parts(catalogue.path.parent)
     half = pl.col("article_id").is_in(list(articles)[len(articles) // 2 :])
     parts.scatter(grouped.with_columns(part=half.cast(pl.Int8)))
-    resolved = resolve(parts, pl.DataFrame(links, schema=LINKS), catalogue)
+    resolved = resolve(
+        parts, pl.DataFrame(links, schema=LINKS), list_decisions(catalogue), catalogue
+    )
     return Resolved(resolved.mentions.whole(), resolved.entities)
 
 

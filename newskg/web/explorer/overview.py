@@ -5,7 +5,6 @@ import threading
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from itertools import chain
 from typing import NamedTuple
 
@@ -45,15 +44,15 @@ class Scans(NamedTuple):
 
 
 class Scanner:
-    """Scans change with a build, and hourly as scheduled articles come out. They read the whole
-    graph, so one request renews them while the others are given the last."""
+    """Scans change with a build. They read the whole graph, so one request renews them while the
+    others are given the last."""
 
     def __init__(self) -> None:
         self._last: tuple[Graph, object, Scans] | None = None
         self._renewing = threading.Lock()
 
     def __call__(self, graph: Graph) -> Scans:
-        as_of = graph.built_at(), datetime.now(UTC).strftime("%F %H")
+        as_of = graph.built_at()
         last = self._last if self._last and self._last[0] is graph else None
         if last and (last[1] == as_of or self._renewing.locked()):
             return last[2]
@@ -81,7 +80,7 @@ def overview(viewer: Viewer) -> Overview:
             for kind, rows in scans.covered.items()
             if rows
         },
-        latest=_varied(viewer.relations(scans.latest, recheck=False)),
+        latest=_varied(viewer.relations(scans.latest)),
         drawing=drawings.of_claims(ties) if ties else None,
     )
 
