@@ -42,7 +42,8 @@ class Current:
 class Press:
     """`renew` is for one thread; the rest is for any."""
 
-    def __init__(self, layout: Layout, closed: threading.Event) -> None:
+    def __init__(self, layout: Layout, closed: threading.Event, device: str) -> None:
+        self._device = device
         self._layout, self._closed, self._counting = layout, closed, threading.Lock()
         self._credit, self._credited_at = COUNTING_BURST, time.monotonic()
         self._unprepared: Iterator[None] = iter(())
@@ -50,7 +51,7 @@ class Press:
         self._last_click: object = None
         self.current: Current
         began = time.monotonic()
-        self._swap(read_base(layout, None), PREPARING_AT_START)
+        self._swap(read_base(layout, None, device), PREPARING_AT_START)
         self._rest_after(began)
 
     def clicked(self) -> None:
@@ -83,7 +84,7 @@ class Press:
         base, recent, began = self.current.base, len(self.current.recent), time.monotonic()
         if self.stale or time.time() - base.read_at > (RETRY_AFTER if base.problem else READ_AGAIN):
             if began >= self._rested_at:
-                self._swap(read_base(self._layout, base), PREPARING_BEFORE_A_SWAP)
+                self._swap(read_base(self._layout, base, self._device), PREPARING_BEFORE_A_SWAP)
                 self._rest_after(began)
         elif recent >= MOST_RECENT or (recent and began > self._join_at):
             self._publish(with_events(self._layout, base))

@@ -87,7 +87,7 @@ class Base:
     read_at: float
 
 
-def read_base(layout: Layout, last: Base | None) -> Base:
+def read_base(layout: Layout, last: Base | None, device: str) -> Base:
     """A graph or a model that cannot be had is done without."""
     # Taken first: what arrives while the rest is read leaves this base stale.
     versions, problem = Versions.of(layout), None
@@ -109,7 +109,7 @@ def read_base(layout: Layout, last: Base | None) -> Base:
     prepared = last.edition if last and _only_articles_changed(last, versions, newsroom) else None
     try:
         name = versions.model[0]
-        model = prepared.model if prepared else default_model(layout.models, name, "auto")
+        model = prepared.model if prepared else default_model(layout.models, name, device)
     except NewskgError as error:
         model, problem = None, str(error)
     archive, activity = open_archive(newsroom, now, graph.stories, serving=True)

@@ -47,9 +47,9 @@ class Chore:
 
 
 class Upkeep:
-    def __init__(self, layout: Layout, build: bool) -> None:
+    def __init__(self, layout: Layout, build: bool, device: str = "auto") -> None:
         self._closed = threading.Event()
-        self.press = Press(layout, self._closed)
+        self.press = Press(layout, self._closed, device)
         self._builds = Builds(layout) if build else None
         self._told: str | None = None
         self._chores: list[Chore] = []
