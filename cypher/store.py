@@ -123,11 +123,12 @@ class GraphStore(ABC):
         self._require_graph()
         return self._limited(statement("witnesses"), {"keys": keys})
 
-    def has_any_article(self, article_ids: Iterable[str]) -> bool:
+    def has_mentions_in(self, article_ids: Iterable[str]) -> bool:
+        """Whether any of these articles is in the graph, and names an entity."""
         keys = [f"Article:{article_id}" for article_id in article_ids]
         if not keys or self.state().status == "never built":
             return False
-        return bool(self._limited(statement("find_any_node"), {"keys": keys}))
+        return bool(self._limited(statement("any_mention"), {"keys": keys}))
 
     def entities(self) -> "pl.DataFrame":
         """Every entity, by id."""

@@ -153,7 +153,7 @@ class Visibility:
 
 
 class ScheduleCheck:
-    """Tells whether a store holds a scheduled article, and remembers the last answer.
+    """Tells whether a store holds names from a scheduled article, and remembers the last answer.
 
     That happens when the date of a published article is moved into the future.
     """
@@ -169,5 +169,5 @@ class ScheduleCheck:
         versions, last = (published_version(catalogue), store.state()), self._last
         # A store that is being loaded changes while its state stays the same.
         if versions != last[0] or not versions[1].finished:
-            self._last = last = versions, store.has_any_article(scheduled_ids(catalogue))
+            self._last = last = versions, store.has_mentions_in(scheduled_ids(catalogue))
         return last[1]

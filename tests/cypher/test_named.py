@@ -144,9 +144,9 @@ def test_witnesses_are_articles_that_mention_an_entity(store):
     assert (row["id"], len(row["witnesses"]), "a3" in row["witnesses"]) == ("tom", 2, True)
 
 
-def test_a_store_tells_whether_it_has_any_of_some_articles(store):
-    assert store.has_any_article(["missing", "a3"])
-    assert not store.has_any_article(["missing", "tom"])
+def test_a_store_tells_whether_it_has_names_from_any_of_some_articles(store):
+    assert store.has_mentions_in(["missing", "a3"])
+    assert not store.has_mentions_in(["missing", "tom"])
 
 
 def test_top_entities_go_by_articles(store):

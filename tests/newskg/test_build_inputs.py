@@ -81,9 +81,10 @@ def test_a_stopped_build_is_resumed_even_if_its_cause_is_undone(workspace, monke
     bergen = workspace.graph.entity("Bergen").entity
     assert not a_server_would_build(workspace)
     merge = curation.merge("Oslo", "Bergen", wait=False)
-    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+    with monkeypatch.context() as patch:
         before(patch, "load", lambda: 1 / 0)
-        workspace.graph.build()
+        with pytest.raises(ZeroDivisionError):
+            workspace.graph.build()
     curation.undo(merge.id, wait=False)
     assert (graph_state(workspace), a_server_would_build(workspace)) == ("unfinished", True)
 
