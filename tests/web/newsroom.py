@@ -118,9 +118,8 @@ def articles(now):
     return [*rows, UNTITLED, SCHEDULED | {"published_at": (now + timedelta(days=7)).isoformat()}]
 
 
-def write_newsroom(folder):
+def write_newsroom(folder, rows, now):
     """The files to ingest."""
-    now = datetime.now(UTC).replace(microsecond=0)
     clicks = [
         {
             "user_id": user,
@@ -130,15 +129,19 @@ def write_newsroom(folder):
         for user, read in CLICKS.items()
         for n, article in enumerate(read)
     ]
-    tables = {folder / "articles.jsonl": articles(now), folder / "clicks.jsonl": clicks}
-    for path, rows in tables.items():
-        path.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
+    tables = {folder / "articles.jsonl": rows, folder / "clicks.jsonl": clicks}
+    for path, table in tables.items():
+        path.write_text("".join(json.dumps(row) + "\n" for row in table), encoding="utf-8")
     return list(tables)
 
 
 def build_newsroom(folder):
     workspace = Workspace(folder / "workspace")
-    assert not workspace.articles.ingest(*write_newsroom(folder)).problems
+    now = datetime.now(UTC).replace(microsecond=0)
+    rows = {row["id"]: row for row in articles(now)}
+    # A table's markup is removed, and `put` keeps the text as typed.
+    workspace.articles.put(rows.pop("html"))
+    assert not workspace.articles.ingest(*write_newsroom(folder, rows.values(), now)).problems
     write_setting(workspace.path, "models.sentence_encoder", "none")
     names = "".join(f"{json.dumps(name)} = 'Organization'\n" for name in ORGANIZATIONS)
     workspace.layout.rules.write_text(f"[names]\n{names}", encoding="utf-8")

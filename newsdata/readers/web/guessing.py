@@ -1,7 +1,10 @@
-"""The language of a feed or a page that states none."""
+"""The language of a feed, a page or a table's row that states none."""
 
+from collections import Counter
 from functools import cache
 from typing import Any
+
+import polars as pl
 
 from newsdata.languages import language_code
 
@@ -9,6 +12,22 @@ from newsdata.languages import language_code
 SURE = 0.9
 CHARACTERS_READ = 1_000
 TEXTS_READ_TOGETHER = 50
+
+# py3langid takes minutes for a million texts, and seconds to load. These spare English both.
+ENGLISH_WORD = r"\b(?:the|The|and|with|that|from|said|has|have|were|which|their|would|been|its)\b"
+FOREIGN_SIGN = (
+    r"[\p{L}--[a-zA-Z]]|\b[ldLD]['’][a-z]|\b(?:der|die|das|und|mit|nach|von|im|auf|bei|ein|eine|"
+    r"gegen|ist|nicht|zum|zur|le|la|les|des|du|et|un|une|pour|dans|sur|au|de|el|los|las|del|en|y|"
+    r"por|con|para|que|il|di|della|che|e|da|em|com|het|een|van|voor|op|og|och|til|er|av|af|i|att|"
+    r"ja|w|z|na|si|cu|je|ve|bir|yang|dan|Der|Die|Das|Le|La|Les|El|Il|Het|De)\s"
+)
+# A text this long has some of those English words, if it is English.
+LONG_TEXT = 120
+# In a workspace of another language, so many texts are tried to see whether any differs.
+SAMPLE = 300
+# From this share of texts in other languages, every doubtful text is read.
+MIXED = 0.05
+SURE_AMONG_FEW = 0.95
 
 
 def guess_languages(texts: list[str]) -> list[str | None]:
@@ -20,6 +39,52 @@ def guess_languages(texts: list[str]) -> list[str | None]:
     if not shared and len(found := set(filter(None, own))) == 1:
         (shared,) = found
     return [language or shared for language in own]
+
+
+def guess_column(texts: pl.Series, expected: str) -> pl.Series:
+    """Each text's language, or null in doubt, where most may be in the `expected` language."""
+    english = texts.str.count_matches(ENGLISH_WORD)
+    foreign = texts.str.count_matches(FOREIGN_SIGN)
+    plainly_english = (english >= 2) & (english > foreign)
+    languages = plainly_english.replace_strict({True: "en", False: None}, return_dtype=pl.String)
+    doubtful = (~plainly_english).arg_true()
+    if expected == "en":
+        signs = (foreign > 0) | ((english == 0) & (texts.str.len_chars() > LONG_TEXT))
+        tried = (signs & ~plainly_english).arg_true()
+    else:
+        tried = doubtful.gather_every(len(doubtful) // SAMPLE + 1)
+    guesses = {place: _guess(texts[place]) for place in tried}
+    if not (others := sum(guess not in (None, expected) for guess in guesses.values())):
+        return languages
+    if expected != "en" or others >= MIXED * len(texts):
+        guesses |= {place: _guess(texts[place]) for place in doubtful if place not in guesses}
+    counts = Counter(filter(None, guesses.values()))
+    counts["en"] += int(plainly_english.sum())
+    # Texts that were not read count for the expected language, which is never ruled out.
+    counts[expected] += len(doubtful) - len(guesses) + 1
+    unsure = [place for place, guess in guesses.items() if guess is None]
+    guesses |= zip(unsure, _guess_among([texts[place] for place in unsure], counts), strict=True)
+    return languages.scatter(list(guesses), pl.Series(list(guesses.values()), dtype=pl.String))
+
+
+def _guess_among(texts: list[str], counts: Counter[str]) -> list[str | None]:
+    """A headline that is unsure alone is often sure among the few languages of its table.
+
+    Each language is weighted by the number of the table's texts that seem to be in it.
+    """
+    names = [name for name in _identifier().nb_classes if counts[language_code(name) or ""]]
+    ranks = (dict(_identifier().rank(text)) for text in texts)
+    odds = [{name: rank[name] for name in names} for rank in ranks]
+    likeliest = Counter(max(names, key=own.__getitem__) for own in odds)
+    guesses = []
+    for own in odds:
+        weights = Counter[str]()
+        for name in names:
+            language = language_code(name) or name
+            weights[language] += own[name] * (counts[language] + likeliest[name])
+        ((best, weight),) = weights.most_common(1)
+        guesses.append(best if weight > SURE_AMONG_FEW * weights.total() else None)
+    return guesses
 
 
 def _guess(text: str) -> str | None:
