@@ -48,9 +48,12 @@ EXPORTS = {
         "event,derived_tstamp,user_id,domain_userid,page_url", f"{{}},{ISO},,r,{URL}",
         "page_view", "page_ping",
     ),
-    "plausible.csv": events("timestamp,name,user_id,url", f"{ISO},{{}},r,{URL}", "pageview", "Signup"),
+    "plausible.csv": events(
+        "timestamp,name,user_id,url", f"{ISO},{{}},r,{URL}", "pageview", "Signup"
+    ),
     "segment.jsonl": lines(
-        {**kind, "anonymousId": "r", "timestamp": ISO, "context": {"page": {"url": URL, "title": "A"}}}
+        {**kind, "anonymousId": "r", "timestamp": ISO,
+         "context": {"page": {"url": URL, "title": "A"}}}
         for kind in ({"type": "page", "name": "Story"}, {"type": "track", "event": "Signed Up"})
     ),
     "amplitude.jsonl": lines(
@@ -65,7 +68,9 @@ EXPORTS = {
     "personalize.csv": events(
         "USER_ID,ITEM_ID,TIMESTAMP,EVENT_TYPE", f"r,{URL},{SECONDS},{{}}", "Click", "impression"
     ),
-    "gorse.csv": events("feedback_type,user_id,item_id,time_stamp", f"{{}},r,{URL},{ISO}", "like", "dislike"),
+    "gorse.csv": events(
+        "feedback_type,user_id,item_id,time_stamp", f"{{}},r,{URL},{ISO}", "like", "dislike"
+    ),
     "liked.csv": events("action,user_id,item_id,time", f"{{}},r,{URL},{ISO}", "read", "star"),
     "labels.csv": events("user_id,item_id,time,label", f"r,{URL},{ISO},{{}}", "1.0", "0.0"),
 }  # fmt: skip

@@ -41,7 +41,8 @@ ANSWERS = {
         "title": TITLE, "created": ISO, "langcode": "und", "body": {"value": HTML, "summary": ""},
     }}], "included": [{"attributes": {"name": "Floods"}}]},
     "Strapi": {"data": [{
-        "id": "a", "Title": TITLE, "publishedAt": ISO, "content": blocks("type", "children", "text"),
+        "id": "a", "Title": TITLE, "publishedAt": ISO,
+        "content": blocks("type", "children", "text"),
     }]},
     "Contentful": {"items": [{"sys": {"id": "a", "createdAt": ISO}, "fields": {
         "title": TITLE,

@@ -18,7 +18,8 @@ MARKED = {
     "Roth&#8217;s firm &amp;amp; AT&T; 1 < 2 &notes;": "Roth’s firm & AT&T; 1 < 2 &notes;",
     "&lt;p&gt;Escaped &amp;amp; stored.&lt;/p&gt;": "Escaped & stored.",
     "<p>Write to <ines@example.org> if x<3.</p>": "Write to <ines@example.org> if x<3.",
-    "## Floods\n\n**Ines Roth** runs [Kestrel](https://k.example).": "Floods\n\nInes Roth runs Kestrel.",
+    "## Floods\n\n**Ines Roth** runs [Kestrel](https://k.example).":
+        "Floods\n\nInes Roth runs Kestrel.",
 }  # fmt: skip
 PLAIN = [
     " If a <b and c> d, then 1 < 2 & R&D; pays.\r\n\n\n<ines@example.org> ",

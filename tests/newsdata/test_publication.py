@@ -99,7 +99,8 @@ OUT_AND_DRAFT = {
         {"id": 2, "documentId": "y", "title": "B", "createdAt": DAY, "publishedAt": None},
     ],
     "Contentful": [
-        {"sys": {"id": 1, "version": 3, "publishedVersion": 2}, "fields": {"title": {"en-US": "Out"}}},
+        {"sys": {"id": 1, "version": 3, "publishedVersion": 2},
+         "fields": {"title": {"en-US": "Out"}}},
         {"sys": {"id": 2, "version": 1}, "fields": {"title": {"en-US": "B"}}},
     ],
     "Arc": [
