@@ -1,5 +1,6 @@
 """Every log of a workspace: the imported ones, and those that the live feed records."""
 
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
@@ -7,7 +8,7 @@ import polars as pl
 from newsdata import served
 from newsdata.catalogue import Catalogue, Changes
 from newsdata.errors import NewskgError, unknown
-from newsdata.logs import Logs, without
+from newsdata.logs import Logs, articles_in, renamed, without
 from newsdata.sql.events import SERVED, SERVED_CLICKS
 from newsdata.tables import CLICKS, Log
 from newsdata.writing import ISO_TIME
@@ -19,7 +20,7 @@ class AllLogs:
     """What is read here lacks removed readers and articles, even before the files do."""
 
     def __init__(self, imported: Logs, catalogue: Catalogue) -> None:
-        self.imported = imported
+        self.imported, self._catalogue = imported, catalogue
         self._events, self._removals = catalogue.events, catalogue.removals
 
     def names(self) -> list[str]:
@@ -44,12 +45,20 @@ class AllLogs:
         return "impressions" if name == SERVED else "clicks", self._events.log_size(name)
 
     def add(self, log: Log) -> Changes:
+        """Clicks by URL get their articles' ids. Erased readers and articles are kept out."""
         if log.name in LIVE:
             raise NewskgError(
                 f"The live feed writes the log '{log.name}'. Give this one its own name with "
                 "--log NAME."
             )
-        return self.imported.add(log)
+        kept = self._matched(log)
+        left_out = len(log.clicks) + len(log.impressions) - len(kept.clicks) - len(kept.impressions)
+        return replace(self.imported.add(kept), erased=left_out)
+
+    def match_urls(self) -> None:
+        """Match the clicks that came by URL before their articles. Hold the `ingest` lock."""
+        self.imported.match_urls(self._catalogue.resolve)
+        self._catalogue.match_live_clicks()
 
     def remove(self, name: str) -> None:
         self.imported.remove(name)
@@ -80,6 +89,19 @@ class AllLogs:
             "clicks": listed(clicks),
             "impressions": listed(impressions),
         }
+
+    def _matched(self, log: Log) -> Log:
+        """A log of millions is searched only for the kinds of thing that were ever erased."""
+        readers: set[str] = set()
+        if self._removals.any_removed("reader"):
+            users = pl.concat([log.clicks["user_id"], log.impressions["user_id"]])
+            readers = self._removals.removed(users.drop_nulls().unique(), "reader")
+        articles: set[str] = set()
+        if len(log.impressions) and self._removals.any_removed("article"):
+            articles = self._removals.removed(articles_in(log.impressions))
+        log = without(log, readers, articles)
+        names = self._catalogue.resolve(log.clicks["article_id"].unique())
+        return replace(log, clicks=renamed(log.clicks, names))
 
     def _events_until(self, cursor: int | None) -> pl.DataFrame:
         events = self._events.since()

@@ -1,42 +1,27 @@
 """The catalogue: the user's articles, with live events, entity ids and curation beside them."""
 
-import json
-import logging
-import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 import polars as pl
 import sqlalchemy as sa
 
-from newsdata.sql import schema, tombstones
-from newsdata.sql.database import BATCH, new_revision
+from newsdata.errors import NotFound
+from newsdata.sql import schema, tombstones, urls, versions
+from newsdata.sql.database import BATCH
 from newsdata.sql.events import Events
-from newsdata.sql.listing import Listing, enter
+from newsdata.sql.listing import Listing
 from newsdata.sql.moving import open_databases
 from newsdata.sql.removals import Removals
+from newsdata.sql.storing import ArticleWriter, Changes, OnConflict
+from newsdata.sql.versions import Version
 from newsdata.tables import ARTICLES, TIME
 
+__all__ = ["FILE_NAME", "Catalogue", "Changes", "OnConflict"]
+
 FILE_NAME = "catalogue.sqlite"
-PRESENT = sa.select(schema.articles.c.id).where(schema.articles.c.id.in_(sa.bindparam("ids")))
-
-Row = dict[str, Any]
-
-log = logging.getLogger(__name__)
-
-
-@dataclass
-class Changes:
-    """What storing some rows did."""
-
-    added: int = 0
-    updated: int = 0
-    unchanged: int = 0
-    skipped: int = 0
-    """Removed articles that were kept out."""
 
 
 class Catalogue:
@@ -91,7 +76,31 @@ class Catalogue:
         """Those of these articles that are stored."""
         ids = list(ids)
         parts = (ids[start : start + BATCH] for start in range(0, len(ids), BATCH))
-        return {row[0] for part in parts for row in self.database.rows(PRESENT, ids=part)}
+        return {row[0] for part in parts for row in self.database.rows(urls.PRESENT, ids=part)}
+
+    def find_urls(self, addresses: Iterable[str]) -> dict[str, str]:
+        """The id for each of these URLs or paths that exactly one article has."""
+        with self.engine.connect() as connection:
+            return urls.find(connection, addresses)
+
+    def known(self, names: Iterable[str]) -> set[str]:
+        """Those of these ids and URLs that name a stored article."""
+        found = self.present(names := set(names))
+        return found.union(self.find_urls(names - found))
+
+    def resolve(self, names: Iterable[str]) -> dict[str, str | None]:
+        """What clicks on these ids or URLs should name instead: an id, or None if it was erased."""
+        with self.engine.connect() as connection:
+            return urls.resolve(connection, names)
+
+    def match_live_clicks(self) -> None:
+        """Match the clicks that were recorded by URL before their articles were stored."""
+        for database in self.databases:
+            with database.engine.connect() as connection:
+                names = urls.resolve(connection, urls.clicked_urls(connection))
+            if names:
+                with database.writing("events") as connection:
+                    urls.rename_in_events(connection, names)
 
     def articles(self, changed_after: int | None = None) -> pl.DataFrame:
         """Every article, or those stored since a `revision`, in the order of their ids."""
@@ -118,50 +127,44 @@ class Catalogue:
         self,
         articles: pl.DataFrame | Iterable[pl.DataFrame],
         *,
-        keep_when_empty: bool = False,
-        skip_removed: bool = False,
+        on_conflict: OnConflict = OnConflict.REFUSE,
+        clear_empty: bool = False,
+        teasers: bool = False,
     ) -> Changes:
-        """Add and correct articles, of one table or several, all or none. Ids must be distinct.
+        """Add and correct articles, of one table or several, in one transaction.
 
-        A column that the table lacks keeps its stored value; so does an empty cell, with
-        `keep_when_empty`. Articles with a `file` get a longer id where theirs is taken. An article
-        that was removed comes back, unless `skip_removed`.
+        A column that the table lacks keeps its stored value, and so does an empty cell unless
+        `clear_empty`. Beside an article's fields a table may have `revised_at`, the source's time
+        of its last change, `line` for messages, and `file`, which gives a text file a longer id
+        where its own is taken. `teasers` says that the rows are a feed's items.
         """
-        changes, now, restored = Changes(), time.time_ns() // 1000, 0
-        tables = [articles] if isinstance(articles, pl.DataFrame) else articles
-        tables = (table.with_columns(pl.selectors.datetime().dt.epoch("us")) for table in tables)
         with self.database.writing() as connection:
-            for batch in (batch for table in tables for batch in table.iter_slices(BATCH)):
-                stored = _fetch(connection, batch["id"].to_list())
-                written, added = [], []
-                for row in batch.iter_rows(named=True):
-                    if "annotations" in row:
-                        row["annotations"] = _encode(row["annotations"])
-                    if keep_when_empty:
-                        row = {name: value for name, value in row.items() if value is not None}
-                    old = stored.get(row["id"])
-                    if "file" in row:
-                        old = _find_place(connection, row, old)
-                    if old is None:
-                        blank = dict.fromkeys(schema.articles.c.keys())
-                        added.append(blank | row | {"ingested_at": now})
-                    elif _same(old, row):
-                        changes.unchanged += 1
-                    else:
-                        changes.updated += 1
-                        written.append(_corrected(old, row))
-                removed = tombstones.buried(connection, added)
-                if skip_removed:
-                    changes.skipped += len(removed)
-                    added = [row for row in added if row["id"] not in removed]
-                else:
-                    restored += len(removed)
-                    tombstones.lift(connection, removed.values())
-                changes.added += len(added)
-                _replace(connection, written + added)
-        if restored:
-            log.warning("Articles that had been removed, and are now back: %d.", restored)
-        return changes
+            writer = ArticleWriter(connection, on_conflict, clear_empty, teasers)
+            for table in [articles] if isinstance(articles, pl.DataFrame) else articles:
+                writer.store(table)
+        return writer.changes
+
+    def withdraw(self, articles: pl.DataFrame) -> int:
+        """Take down the stored ones among these, which their source has unpublished. Count them.
+
+        Each becomes an earlier version and keeps its clicks. It returns when it is next stored.
+        """
+        with self.database.writing() as connection:
+            return ArticleWriter(connection).withdraw(articles)
+
+    def versions(self, article_id: str) -> list[Version]:
+        """An article's earlier versions, the newest first."""
+        return versions.of_article(self.database, article_id)
+
+    def restore(self, article_id: str, number: int | None) -> None:
+        """Make an earlier version the current one: by default, the last."""
+        with self.database.writing() as connection:
+            earlier = versions.fetch(connection, [article_id])[article_id]
+            if not (chosen := [row for row in earlier if number in (None, row["number"])]):
+                which = "earlier version" if number is None else f"version {number}"
+                valid = f" Its versions go from 1 to {len(earlier)}." if earlier else ""
+                raise NotFound(f"The article '{article_id}' has no {which}.{valid}")
+            ArticleWriter(connection).restore(chosen[-1])
 
     def followed(self, feed: str) -> dict[str, Any]:
         """What `follow` last noted of a feed."""
@@ -174,47 +177,3 @@ class Catalogue:
         with self.database.writing() as connection:
             connection.execute(schema.followed.delete().filter_by(digest=digest))
             connection.execute(schema.followed.insert().values(digest=digest, state=state))
-
-
-def _fetch(connection: sa.Connection, ids: list[str]) -> dict[str, Row]:
-    rows = connection.execute(sa.select(schema.articles).where(schema.articles.c.id.in_(ids)))
-    return {row.id: row._asdict() for row in rows}
-
-
-def _replace(connection: sa.Connection, rows: list[Row]) -> None:
-    if not rows:
-        return
-    ids = [row["id"] for row in rows]
-    connection.execute(schema.articles.delete().where(schema.articles.c.id.in_(ids)))
-    connection.execute(schema.articles.insert(), rows)
-    enter(connection, rows, new_revision(connection))
-
-
-def _encode(annotations: list[Row] | None) -> str | None:
-    return json.dumps(annotations, ensure_ascii=False) if annotations else None
-
-
-def _same(old: Row, row: Row) -> bool:
-    return all(old[name] == value for name, value in row.items() if name != "file")
-
-
-def _corrected(old: Row, row: Row) -> Row:
-    new = old | row
-    if "annotations" not in row and old["annotations"]:
-        # Offsets mean nothing in a field that was rewritten.
-        kept = [a for a in json.loads(old["annotations"]) if old[a["field"]] == new[a["field"]]]
-        new["annotations"] = _encode(kept)
-    return new
-
-
-def _find_place(connection: sa.Connection, row: Row, old: Row | None) -> Row | None:
-    """Lengthen a text file's id until it is free or its own, and return what is stored there.
-
-    `feb/001.txt` must not overwrite `jan/001.txt`, so it becomes `feb/001`. The same path shows
-    a correction, and the same body a file that was moved.
-    """
-    folders = list(PurePosixPath(row["file"]).parts[1 : -len(PurePosixPath(row["id"]).parts)])
-    while old and not any(row.get(k) and old[k] == row[k] for k in ("file", "body")):
-        row["id"] = f"{folders.pop() if folders else '_'}/{row['id']}"
-        old = _fetch(connection, [row["id"]]).get(row["id"])
-    return old

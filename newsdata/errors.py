@@ -23,6 +23,10 @@ class NotFound(NewskgError):
     """What was named is not there. The REST API answers 404."""
 
 
+class Conflict(NewskgError):
+    """A write would overwrite an article, or bring back an erased one. The REST API answers 409."""
+
+
 class Unavailable(NewskgError):
     """The request was sound, and may work later. The REST API answers 503."""
 

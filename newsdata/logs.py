@@ -1,6 +1,7 @@
 """A workspace's imported logs and entity vectors, as Parquet files."""
 
 import re
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 import polars as pl
@@ -14,6 +15,8 @@ LOG_NAME = re.compile(r"[^./\\\x00][^/\\\x00]{0,199}")
 LISTS = pl.col("^(history|shown)$")
 # Reading a log holds a few such groups of rows as text at a time.
 ROW_GROUP = 20_000
+
+Resolve = Callable[[Iterable[str]], Mapping[str, str | None]]
 
 
 class Logs:
@@ -51,10 +54,17 @@ class Logs:
         """Write the logs again without these. One that has nothing left goes."""
         for name in self.mention(readers, articles):
             log = without(self.read(name), readers, articles)
-            if (rest := log.clicks if log.impressions.is_empty() else log.impressions).is_empty():
-                self.remove(name)
-            else:
-                _write(self._path(name), rest)
+            self._rewrite(name, log.clicks if log.impressions.is_empty() else log.impressions)
+
+    def match_urls(self, resolve: Resolve) -> None:
+        """Write each log of clicks again, if `resolve` knows better any URL that it still holds."""
+        for name in self.names():
+            if "shown" in (table := self._scan(name)).collect_schema():
+                continue
+            named = table.select("article_id").unique().collect(engine="streaming").to_series()
+            if names := resolve(named.filter(named.str.contains("/", literal=True))):
+                clicks = renamed(table.collect(engine="streaming"), names)
+                self._rewrite(name, clicks.unique(maintain_order=True))
 
     def first_logged(self) -> pl.DataFrame:
         """When each article was first shown or clicked: `article_id`, `time`."""
@@ -94,6 +104,12 @@ class Logs:
     def remove(self, name: str) -> None:
         self._path(name).unlink(missing_ok=True)
 
+    def _rewrite(self, name: str, rows: pl.DataFrame) -> None:
+        if rows.is_empty():
+            self.remove(name)
+        else:
+            _write(self._path(name), rows)
+
     def _scan(self, name: str) -> pl.LazyFrame:
         return pl.scan_parquet(self._path(name), glob=False)
 
@@ -114,6 +130,21 @@ def without(log: Log, readers: set[str], articles: set[str]) -> Log:
             pl.col("history", "shown").list.filter(kept), pl.col("clicked").list.gather(places)
         )
     return Log(log.name, impressions, clicks)
+
+
+def renamed(clicks: pl.DataFrame, names: Mapping[str, str | None]) -> pl.DataFrame:
+    """With other names for some articles, and without the clicks on those whose name is None."""
+    if not names:
+        return clicks
+    new = pl.Series(list(names.values()), dtype=pl.String)
+    return clicks.with_columns(pl.col("article_id").replace(list(names), new)).drop_nulls()
+
+
+def articles_in(impressions: pl.DataFrame) -> set[str]:
+    """Every article that is shown, or in a history."""
+    lists = (impressions.lazy().select(pl.col(name).explode()) for name in ("history", "shown"))
+    found = (ids.unique().drop_nulls().collect(engine="streaming").to_series() for ids in lists)
+    return set().union(*found)
 
 
 def told_once(log: Log) -> Log:

@@ -1,16 +1,18 @@
 """`Workspace.articles`: what goes in."""
 
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
+import dataclasses
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from newsdata.errors import NotFound
 from newsdata.layout import Layout
-from newskg.intake.ingesting import IngestReport, ingest
+from newskg.intake.ingesting import IngestReport, StoreOptions, ingest
 from newskg.results import Results
 
 if TYPE_CHECKING:
     from newsdata.sql.listing import Article, Page
+    from newsdata.sql.versions import Version
     from newskg.intake.following import Visit
     from newskg.results.tables import Frame
 
@@ -30,12 +32,20 @@ class Articles:
         date_order: str | None = None,
         timezone: str = "UTC",
         log: str | None = None,
+        keep_both: bool = False,
+        replace: bool = False,
+        clear_empty: bool = False,
     ) -> IngestReport:
-        """Take in articles and logs. Good rows are stored; bad ones are logged and returned."""
+        """Take in articles and logs. Good rows are stored; bad ones are logged and returned.
+
+        A different story under a stored id is a bad row. `keep_both` gives it a new id. `replace`
+        overwrites the stored story, and takes outdated versions too. An empty cell keeps the
+        stored value, unless `clear_empty`.
+        """
         from newsdata.readers.results import ReadOptions
 
         options = ReadOptions(encoding, dict(columns or {}), date_order, timezone, log)
-        return ingest(self._layout, paths, options)
+        return ingest(self._layout, paths, options, StoreOptions(keep_both, replace, clear_empty))
 
     def follow(
         self,
@@ -61,11 +71,43 @@ class Articles:
         feeds = [*urls, *(listed_in(Path(file)) if file else [])]
         return Follower(self._layout, feeds, options).run(None if once else every, build, report)
 
+    def add(self, fields: Mapping[str, Any], published_now: bool = False) -> "Article":
+        """Add one article. Raises `Conflict` if its id is taken or, with no id, its URL.
+
+        `published_now` dates an article that has no `published_at`.
+        """
+        from newskg.intake.editing import add
+
+        return add(self._layout, fields, published_now)
+
     def put(self, fields: Mapping[str, Any]) -> "Article":
-        """Add or correct one article. A field that is not given keeps its stored value."""
+        """Add or edit one article. A field that is left out keeps its value; None clears it."""
         from newskg.intake.editing import put
 
         return put(self._layout, fields)
+
+    def versions(self, article_id: str) -> Results["Version"]:
+        """What an article was before each correction, the newest first."""
+        from newsdata.sql.versions import Version
+
+        earlier = self._layout.catalogue.versions(article_id)
+        if not earlier and self.get(article_id) is None:
+            raise NotFound(f"There is no article with the id '{article_id}'.")
+        return Results.of(Version, earlier)
+
+    def restore(self, article_id: str, number: int | None = None) -> "Article":
+        """Go back to an earlier version: by default, the last. A running embargo stays."""
+        from newskg.intake.editing import restore
+
+        return restore(self._layout, article_id, number)
+
+    def find(self, url: str) -> "Article | None":
+        """The one article at a URL or a bare path, whatever its scheme and tracking parameters."""
+        return next(iter(self.many(self._layout.catalogue.find_urls([url]).values())), None)
+
+    def known(self, names: Iterable[str]) -> set[str]:
+        """Those of these ids and URLs that name a stored article."""
+        return self._layout.catalogue.known(names)
 
     def get(self, article_id: str) -> "Article | None":
         return next(iter(self.many([article_id])), None)
@@ -78,7 +120,7 @@ class Articles:
 
     def page(
         self,
-        category: str | None = None,
+        category: str | Sequence[str] | None = None,
         search: str | None = None,
         offset: int = 0,
         limit: int = 20,
@@ -92,14 +134,14 @@ class Articles:
         from newsdata.sql.listing import Article
 
         page = self._layout.catalogue.listing.page(category, search, offset, limit, scheduled)
-        return replace(page, articles=Results.of(Article, page.articles))
+        return dataclasses.replace(page, articles=Results.of(Article, page.articles))
 
     def categories(self) -> dict[str, int]:
         """How many articles of each are out, the commonest first."""
         return self._layout.catalogue.listing.categories()
 
     def remove(self, article_id: str, wait: bool = True) -> bool:
-        """Leave nothing of an article, and say whether there was anything.
+        """Leave nothing of an article, keep it out, and say whether there was anything.
 
         Without `wait` it is gone from the catalogue and the feed on return, and the next build
         erases the rest.
@@ -119,6 +161,12 @@ class Articles:
         from newskg.removal import remove_all
 
         remove_all(self._layout, list(article_ids), list(user_ids))
+
+    def unremove(self, article_ids: Iterable[str] = (), user_ids: Iterable[str] = ()) -> None:
+        """Let erased articles, by id or URL, and readers be stored again. Nothing is restored."""
+        from newskg.removal import unremove
+
+        unremove(self._layout, list(article_ids), list(user_ids))
 
     def reader_data(self, user_id: str) -> dict[str, Any]:
         """A reader's `history`, `clicks` and `impressions`, ready to be written as JSON."""

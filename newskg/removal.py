@@ -15,6 +15,8 @@ from newsdata.errors import NewskgError, NotFound
 from newsdata.layout import Layout
 from newsdata.progress import task
 from newsdata.sql.removals import Owed
+from newsdata.sql.tombstones import Kind
+from newskg.intake.ingesting import match_clicks
 from newskg.web.storage import remove_account
 
 if TYPE_CHECKING:
@@ -28,6 +30,7 @@ def remove_article(layout: Layout, article_id: str, wait: bool) -> bool:
     catalogue.events.flush()
     found = bool(
         catalogue.present([article_id])
+        or catalogue.versions(article_id)
         or layout.logs.imported.mention(set(), {article_id} - catalogue.removals.owed().articles)
         or catalogue.events.mention(article_id)
     )
@@ -38,7 +41,8 @@ def remove_article(layout: Layout, article_id: str, wait: bool) -> bool:
     return found
 
 
-def remove_reader(layout: Layout, user_id: str, wait: bool) -> bool:
+def remove_reader(layout: Layout, user_id: str, wait: bool, even_unknown: bool = True) -> bool:
+    """A reader who is not known yet is kept out too: their clicks may be in a later file."""
     catalogue = layout.catalogue
     catalogue.events.flush()
     found = bool(
@@ -48,32 +52,46 @@ def remove_reader(layout: Layout, user_id: str, wait: bool) -> bool:
     # The account goes first, so that its reader can add no more.
     if found := remove_account(layout, user_id) or found:
         catalogue.removals.take_reader(user_id)
+    elif even_unknown:
+        catalogue.removals.keep_out_reader(user_id)
     if wait:
         finish(layout)
     return found
 
 
+def unremove(layout: Layout, articles: Sequence[str], user_ids: Sequence[str]) -> None:
+    """Let these be stored again. Then raise if any was not erased."""
+    removals = layout.catalogue.removals
+    named: dict[Kind, Sequence[str]] = {"article": articles, "reader": user_ids}
+    missing = [
+        f"{kind} '{name}'"
+        for kind, names in named.items()
+        for name in dict.fromkeys(names)
+        if not removals.lift(name, kind)
+    ]
+    if missing:
+        raise NotFound(f"This workspace has erased no {' and no '.join(missing)}. Check the id.")
+
+
 def remove_all(layout: Layout, article_ids: Sequence[str], user_ids: Sequence[str]) -> None:
     """Remove these in one pass. Then raise if any was never here, which is most likely a slip."""
     removals = layout.catalogue.removals
-    owed, earlier = removals.owed(), removals.removed(article_ids)
-    # A removal that was killed in its last step no longer says whose it was.
-    nameless = owed and not (owed.readers or owed.articles)
+    erased_articles, erased_readers = (
+        removals.removed(article_ids),
+        removals.removed(user_ids, "reader"),
+    )
     missing = [
         f"article '{name}'"
         for name in dict.fromkeys(article_ids)
-        if not (remove_article(layout, name, wait=False) or name in earlier)
+        if not (remove_article(layout, name, wait=False) or name in erased_articles)
     ] + [
         f"reader '{name}'"
         for name in dict.fromkeys(user_ids)
-        if not (remove_reader(layout, name, wait=False) or name in owed.readers or nameless)
+        if not (remove_reader(layout, name, False, even_unknown=False) or name in erased_readers)
     ]
     finish(layout)
     if missing:
-        raise NotFound(
-            f"This workspace has no {' and no '.join(missing)}. Check the id, unless you have "
-            "removed it already."
-        )
+        raise NotFound(f"This workspace has no {' and no '.join(missing)}. Check the id.")
 
 
 def finish(layout: Layout) -> None:
@@ -104,6 +122,7 @@ def finish(layout: Layout) -> None:
 def build_and_erase(layout: Layout, analytics: bool, ray: str | None = None) -> "BuildReport":
     from kg_build.build import build
 
+    match_clicks(layout)
     if not layout.catalogue.removals.owed().articles:
         # Readers are not in the graph, so their removal must not depend on a build that may fail.
         finish(layout)
@@ -132,6 +151,9 @@ def _erasing(layout: Layout) -> Iterator[Owed]:
         with task("Erasing from the logs"), layout.lock("ingest"):
             layout.logs.imported.erase(owed.readers, owed.articles)
             removals.erase_from_events(owed.articles)
+            if owed.articles:
+                # A click that was never matched may still hold a removed article's URL.
+                layout.logs.match_urls()
         if owed.articles:
             erasing.before_build(layout, owed.articles)
         try:

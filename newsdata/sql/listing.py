@@ -9,6 +9,7 @@ from typing import Any
 import polars as pl
 import sqlalchemy as sa
 
+from newsdata import categories
 from newsdata.errors import NewskgError
 from newsdata.sql.database import BATCH, Database
 from newsdata.sql.schema import articles, listing, search
@@ -18,6 +19,8 @@ from newsdata.times import from_microseconds, microseconds
 
 # SQL counts rows in 64 bits.
 LAST_ROW = 2**62
+# Undated articles are listed this many microseconds early, which is after every dated one.
+UNDATED_OFFSET = 10**17
 
 
 @dataclass(frozen=True)
@@ -88,15 +91,21 @@ class Listing:
         return [found[wanted] for wanted in ids if wanted in found]
 
     def page(
-        self, category: str | None, search: str | None, offset: int, limit: int, scheduled: bool
+        self,
+        category: str | Sequence[str] | None,
+        search: str | None,
+        offset: int,
+        limit: int,
+        scheduled: bool,
     ) -> Page:
         if offset < 0 or limit < 0:
             raise NewskgError("A page's offset and limit cannot be negative.")
         offset, limit, counts = min(offset, LAST_ROW), min(limit, LAST_ROW), self._counts()
         chosen = [] if scheduled else [listing.c.time <= microseconds()]
-        if category:
-            wanted = category.strip().casefold()
-            counts = [row for row in counts if row.category and row.category.casefold() == wanted]
+        if categories.listed(category):
+            stored = [row.category for row in counts if row.category]
+            wanted = set(categories.named(category, stored))
+            counts = [row for row in counts if row.category in wanted]
             chosen.append(listing.c.category.in_([row.category for row in counts]))
         query = sa.select(listing.c.id).where(*chosen)
         if search and search.strip():
@@ -151,7 +160,7 @@ def enter(connection: sa.Connection, rows: Sequence[Mapping[Any, Any]], revision
     strike(connection, table["id"].to_list())
     last = connection.scalar(sa.select(sa.func.max(listing.c.serial))) or 0
     serial = last + 1 + pl.int_range(pl.len())
-    time = pl.coalesce(*columns_of_times)
+    time = pl.coalesce("published_at", pl.col("ingested_at") - UNDATED_OFFSET)
     listed = table.select("id", "category", serial=serial, time=time, revision=pl.lit(revision))
     connection.execute(listing.insert(), listed.to_dicts())
     connection.execute(search.insert(), table.select(rowid=serial, words=entries(table)).to_dicts())

@@ -6,14 +6,14 @@ import threading
 import uuid
 from collections import deque
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sa
 
 from newsdata.errors import NewskgError, Unavailable
-from newsdata.sql import tombstones
+from newsdata.sql import tombstones, urls
 from newsdata.sql.database import Database
 from newsdata.sql.schema import events
 from newsdata.times import microseconds
@@ -44,9 +44,12 @@ log = logging.getLogger(__name__)
 class Click:
     user_id: str
     article_id: str
+    """Or the article's URL."""
     impression_id: str | None = None
     time: datetime | None = None
     """In UTC unless it has a zone. By default, now."""
+    infer_impression: bool = True
+    """Whether a click that names no impression counts for a recent one that showed the article."""
 
 
 class Recorder:
@@ -128,15 +131,18 @@ def _row(user_id: str, time: datetime | None, **own: str) -> Row:
 
 
 def _insert(connection: sa.Connection, served: list[Row], clicks: list[tuple[Click, Row]]) -> None:
-    if served:
+    readers = {row["user_id"] for row in served} | {click.user_id for click, _ in clicks}
+    erased_readers = tombstones.among(connection, "reader", readers)
+    if served := [row for row in served if row["user_id"] not in erased_readers]:
         connection.execute(events.insert(), served)
     # A page left open can still be clicked after its article was removed.
-    removed = tombstones.among(connection, (click.article_id for click, _ in clicks))
-    rows = [
-        row | {"impression_id": _impression(connection, click, row["time"])}
-        for click, row in clicks
-        if click.article_id not in removed
-    ]
+    names = urls.resolve(connection, {click.article_id for click, _ in clicks})
+    rows = []
+    for click, row in clicks:
+        article_id = names.get(click.article_id, click.article_id)
+        if article_id is not None and click.user_id not in erased_readers:
+            impression = _impression(connection, replace(click, article_id=article_id), row["time"])
+            rows.append(row | {"article_id": article_id, "impression_id": impression})
     if rows:
         connection.execute(events.insert(), rows)
 
@@ -146,7 +152,8 @@ def _impression(connection: sa.Connection, click: Click, time: int) -> str | Non
     asked: Row = {"user": click.user_id, "impression": click.impression_id}
     # A client's clock may count whole seconds, or be a little behind.
     asked |= {"start": time - HOUR, "end": time + HOUR // 60}
-    for query in (NAMED, RECENT) if click.impression_id else (RECENT,):
+    queries = [NAMED] if click.impression_id else []
+    for query in [*queries, RECENT] if click.infer_impression else queries:
         for impression_id, shown in connection.execute(query, asked).all():
             if click.article_id in json.loads(shown):
                 return impression_id

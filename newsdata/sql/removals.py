@@ -10,11 +10,12 @@ from dataclasses import dataclass, field
 
 import sqlalchemy as sa
 
-from newsdata.sql import tombstones
-from newsdata.sql.database import Database, count_up, new_revision
-from newsdata.sql.listing import strike
+from newsdata.article_urls import UrlKey, key_of
+from newsdata.sql import storing, tombstones, urls
+from newsdata.sql.database import Database, count_up
 from newsdata.sql.recorder import encode, showing
-from newsdata.sql.schema import articles, events, owed
+from newsdata.sql.schema import articles, events, owed, versions
+from newsdata.sql.tombstones import Kind
 
 
 @dataclass(frozen=True)
@@ -38,10 +39,22 @@ class Removals:
         """How many there have ever been."""
         return int(self._database.read_property("removals"))
 
-    def removed(self, names: Iterable[str]) -> set[str]:
-        """Those of these ids and URLs that belonged to a removed article."""
+    def removed(self, names: Iterable[str], kind: Kind = "article") -> set[str]:
+        """Those of these that were erased: articles' ids and URLs, or readers' ids."""
         with self._database.engine.connect() as connection:
-            return tombstones.among(connection, names)
+            return tombstones.among(connection, kind, names)
+
+    def any_removed(self, kind: Kind) -> bool:
+        with self._database.engine.connect() as connection:
+            return tombstones.exist(connection, kind)
+
+    def lift(self, name: str, kind: Kind) -> bool:
+        """Let what was erased be stored again, and say whether it had been erased."""
+        lifted = False
+        for database in self._all:
+            with database.writing() as connection:
+                lifted |= tombstones.lift(connection, kind, name)
+        return lifted
 
     def owed(self) -> Owed:
         rows = self._database.rows(owed.select())
@@ -54,23 +67,26 @@ class Removals:
     def take_article(self, article_id: str) -> None:
         for database in self._all:
             with database.writing() as connection:
-                stored = articles.delete().filter_by(id=article_id).returning(articles.c.url)
-                url = connection.scalar(stored)
-                strike(connection, [article_id])
-                # Some feeds give every item the same link, and their next items must get in.
-                others = sa.select(articles.c.id).filter_by(url=url).limit(1)
-                own = url and not connection.scalar(others)
-                tombstones.add(connection, {article_id, url} if own else {article_id})
-                new_revision(connection)
+                url = _url_of(connection, article_id) or article_id
+                storing.delete(connection, [article_id])
+                connection.execute(versions.delete().filter_by(id=article_id))
+                tombstones.add(connection, "article", article_id, _unshared_keys(connection, url))
                 if database is self._database:
                     _owe(connection, article_id=article_id)
 
     def take_reader(self, user_id: str) -> None:
         for database in self._all:
             with database.writing() as connection:
+                tombstones.add(connection, "reader", user_id)
                 connection.execute(events.delete().filter_by(user_id=user_id))
                 if database is self._database:
                     _owe(connection, reader_id=user_id)
+
+    def keep_out_reader(self, user_id: str) -> None:
+        """For one of whom there is nothing to erase."""
+        for database in self._all:
+            with database.writing() as connection:
+                tombstones.add(connection, "reader", user_id)
 
     def erase_from_events(self, article_ids: set[str]) -> None:
         for database in self._all:
@@ -87,6 +103,24 @@ class Removals:
             database.compact()
         with self._database.writing() as connection:
             connection.execute(owed.delete().where(settled))
+
+
+def _url_of(connection: sa.Connection, article_id: str) -> str | None:
+    """Its URL, or that of its last version if it was withdrawn."""
+    current = sa.select(articles.c.url).filter_by(id=article_id)
+    last = sa.select(versions.c.url).filter_by(id=article_id).order_by(versions.c.number.desc())
+    return connection.scalar(current) or connection.scalar(last.limit(1))
+
+
+def _unshared_keys(connection: sa.Connection, url: str) -> list[UrlKey]:
+    """The keys of a URL and of its bare path, unless other articles have them too.
+
+    Some feeds give every item the same link, and their next items must get in.
+    """
+    if not (key := key_of(url)) or not key.path:
+        return []
+    others = urls.hosts_with(connection, key.path)
+    return [key] * (key.host not in others) + [key._replace(host="")] * (not others)
 
 
 def _owe(connection: sa.Connection, **what: str) -> None:

@@ -15,7 +15,7 @@ from sqlalchemy import (
 )
 
 # The newest migration. Knowing it here spares every command the import of Alembic.
-REVISION = "0003"
+REVISION = "0004"
 
 metadata = MetaData()
 
@@ -58,9 +58,34 @@ articles = Table(
     Column("ingested_at", BigInteger, nullable=False),
     # The text file that it came from, to tell a correction from another file of the same name.
     Column("file", Text),
+    # When its source last changed it, if the source says.
+    Column("revised_at", BigInteger),
     Index("articles_by_language", "language"),
+)
+
+# What an article was before each correction.
+versions = Table(
+    "versions",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    Column("replaced_at", BigInteger, nullable=False),
+    *(
+        Column(column.name, column.type)
+        for column in articles.c
+        if column.name not in ("id", "ingested_at", "file")
+    ),
+)
+
+# Each article's `article_urls.UrlKey`.
+urls = Table(
+    "urls",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("host", Text, nullable=False),
+    Column("path", Text, nullable=False),
     # A B-tree in PostgreSQL refuses a long value.
-    Index("articles_by_url", "url", postgresql_using="hash"),
+    Index("urls_by_path", "path", postgresql_using="hash"),
 )
 
 entities = Table(
@@ -125,8 +150,15 @@ events = Table(
     sqlite_autoincrement=True,
 )
 
-# Digests of the ids and URLs of removed articles.
-tombstones = Table("tombstones", metadata, Column("digest", Text, primary_key=True))
+# Keyed hashes of the ids and URLs of what was erased. `owner` is that of the id.
+tombstones = Table(
+    "tombstones",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("owner", Text, nullable=False),
+    Index("tombstones_by_kind", "kind"),
+)
 
 # Removals that have not yet reached every part of the workspace.
 owed = Table(

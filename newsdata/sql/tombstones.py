@@ -1,14 +1,25 @@
-"""Digests of removed articles' ids and URLs, by which to know one again without keeping it."""
+"""Keyed hashes of what was erased, by which to know it again without keeping it.
+
+The key is the catalogue's own, so a hash cannot be looked up in a table of known ones, or compared
+with another workspace's.
+"""
 
 import hashlib
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+import hmac
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from typing import Literal
 
 import sqlalchemy as sa
 
-from newsdata.sql.database import BATCH
+from newsdata.article_urls import UrlKey, keys_of
+from newsdata.sql.database import BATCH, PROPERTY
 from newsdata.sql.schema import tombstones
 
+Kind = Literal["article", "reader"]
+
+KEY = "tombstone_key"
+ANY = sa.select(tombstones.c.digest).filter_by(kind=sa.bindparam("kind")).limit(1)
 FOUND = tombstones.select().where(tombstones.c.digest.in_(sa.bindparam("digests")))
 
 
@@ -16,28 +27,55 @@ def digest(name: str) -> str:
     return hashlib.sha256(name.encode(errors="surrogatepass")).hexdigest()
 
 
-def among(connection: sa.Connection, names: Iterable[str]) -> set[str]:
-    """Those of these ids and URLs that have a tombstone."""
-    named = {digest(name): name for name in names}
-    digests = list(named)
-    parts = (digests[start : start + BATCH] for start in range(0, len(digests), BATCH))
-    return {named[d] for part in parts for d in connection.scalars(FOUND, {"digests": part})}
+def keyed(key: str, plain_digest: str) -> str:
+    return hmac.digest(key.encode(), plain_digest.encode(), "sha256").hex()
 
 
-def buried(connection: sa.Connection, rows: Sequence[Mapping[str, Any]]) -> dict[str, set[str]]:
-    """The removed articles among these, by id, each with its names that have a tombstone."""
-    if not rows or not connection.scalar(tombstones.select().limit(1)):
+def exist(connection: sa.Connection, kind: Kind) -> bool:
+    return connection.scalar(ANY, {"kind": kind}) is not None
+
+
+def among(connection: sa.Connection, kind: Kind, names: Iterable[str]) -> set[str]:
+    """Those of these that were erased: readers' ids, or articles' ids and URLs."""
+    return set(_find(connection, kind, names))
+
+
+def add(connection: sa.Connection, kind: Kind, name: str, urls: Iterable[UrlKey] = ()) -> None:
+    hashed = _hasher(connection, kind)
+    digests = [hashed(text) for text in (name, *map(_spelled, urls))]
+    connection.execute(tombstones.delete().where(tombstones.c.digest.in_(digests)))
+    rows = [{"digest": each, "kind": kind, "owner": digests[0]} for each in set(digests)]
+    connection.execute(tombstones.insert(), rows)
+
+
+def lift(connection: sa.Connection, kind: Kind, name: str) -> bool:
+    """Delete the tombstones of what has this id or URL, and say whether it had any."""
+    if owner := _find(connection, kind, [name]).get(name):
+        connection.execute(tombstones.delete().filter_by(owner=owner))
+    return owner is not None
+
+
+def _find(connection: sa.Connection, kind: Kind, names: Iterable[str]) -> Mapping[str, str]:
+    """The owner of the tombstone, for each name that has one."""
+    if not exist(connection, kind):
         return {}
-    names = {row["id"]: {row["id"], row["url"]} - {None} for row in rows}
-    found = among(connection, set().union(*names.values()))
-    return {article: found & own for article, own in names.items() if found & own}
+    hashed, names, found = _hasher(connection, kind), list(names), {}
+    for start in range(0, len(names), BATCH):
+        named = defaultdict(list)
+        for name in names[start : start + BATCH]:
+            for text in (name, *map(_spelled, keys_of(name) if kind == "article" else [])):
+                named[hashed(text)].append(name)
+        for row in connection.execute(FOUND, {"digests": list(named)}):
+            found |= dict.fromkeys(named[row.digest], row.owner)
+    return found
 
 
-def add(connection: sa.Connection, names: set[str]) -> None:
-    for name in names - among(connection, names):
-        connection.execute(tombstones.insert().values(digest=digest(name)))
+def _hasher(connection: sa.Connection, kind: Kind) -> Callable[[str], str]:
+    key = connection.execute(PROPERTY, {"name": KEY}).scalar_one()
+    # A reader and an article may have the same id.
+    prefix = "reader\0" if kind == "reader" else ""
+    return lambda text: keyed(key, digest(prefix + text))
 
 
-def lift(connection: sa.Connection, articles: Iterable[set[str]]) -> None:
-    if digests := [digest(name) for names in articles for name in names]:
-        connection.execute(tombstones.delete().where(tombstones.c.digest.in_(digests)))
+def _spelled(key: UrlKey) -> str:
+    return f"url\0{key.host}\0{key.path}"

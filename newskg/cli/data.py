@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Context, Option
@@ -38,6 +38,15 @@ def ingest(
     date_order: DateOrderOption = None,
     timezone: TimezoneOption = "UTC",
     log: Annotated[str | None, Option(help="The log's name; by default, its file's.")] = None,
+    keep_both: Annotated[
+        bool, Option("--keep-both", help="Give a new id to a different story whose id is taken.")
+    ] = False,
+    replace: Annotated[
+        bool, Option("--replace", help="Overwrite even with a different story or an old version.")
+    ] = False,
+    clear_empty: Annotated[
+        bool, Option("--clear-empty", help="Let an empty cell clear the stored value.")
+    ] = False,
     form: FormatOption = Format.table,
 ) -> None:
     """Read articles and clicks: tables, feeds, pages, text files, MIND, EB-NeRD or Adressa."""
@@ -48,13 +57,49 @@ def ingest(
         date_order=date_order,
         timezone=timezone,
         log=log,
+        keep_both=keep_both,
+        replace=replace,
+        clear_empty=clear_empty,
     )
     if report.tallies or form is not Format.table:
-        show([asdict(tally) for tally in report.tallies], form)
+        _show_tallies([asdict(tally) for tally in report.tallies], form)
     if report.problems:
         if report.tallies:
             note(f"{len(report.problems):,} left out, as listed above. The rest is stored.")
         raise typer.Exit(1)
+
+
+def _show_tallies(rows: list[dict[str, Any]], form: Format) -> None:
+    """Programs get every column. People get the rarer ones only where they have something."""
+    hidden = {
+        name
+        for name, nothing in (("skipped", 0), ("withdrawn", 0), ("matched", None))
+        if form is Format.table and all(row[name] == nothing for row in rows)
+    }
+    show(rows, form, [name for name in next(iter(rows), ()) if name not in hidden])
+
+
+def versions(
+    context: Context,
+    article: Annotated[str, Argument(metavar="ID", help="An article's id.")],
+    form: FormatOption = Format.table,
+) -> None:
+    """Show what an article was before each correction, the newest first."""
+    rows = [asdict(version) for version in workspace_of(context).articles.versions(article)]
+    filled = [name for name in next(iter(rows), ()) if any(row[name] for row in rows)]
+    show(rows, form, filled if form is Format.table else None)
+
+
+def restore(
+    context: Context,
+    article: Annotated[str, Argument(metavar="ID", help="An article's id.")],
+    number: Annotated[
+        int | None, Argument(help="A number from `newskg versions`; by default, the highest.")
+    ] = None,
+) -> None:
+    """Put an article's earlier version back. The current one becomes a version."""
+    restored = workspace_of(context).articles.restore(article, number)
+    note(f"Restored '{restored.headline}'. The next `newskg build` brings the graph up to date.")
 
 
 def import_kb(

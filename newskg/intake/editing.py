@@ -1,27 +1,113 @@
 """One article from a program or a form, checked as a file's row is."""
 
+import math
+import shlex
 from collections.abc import Mapping
-from datetime import date
+from datetime import UTC, date, datetime
 from typing import Any
+from urllib.parse import quote
 
 import polars as pl
 
-from newsdata.errors import NewskgError, unknown
+from newsdata.catalogue import Changes, OnConflict
+from newsdata.errors import Conflict, NewskgError, unknown
 from newsdata.layout import Layout
 from newsdata.readers.records import as_articles
 from newsdata.readers.results import ReadOptions, Rows, UnreadableError
 from newsdata.sql.listing import Article
-from newsdata.tables import ARTICLES
+from newsdata.tables import ARTICLES, TEXT_FIELDS
 
 FIELDS = [name for name in ARTICLES if name not in ("annotations", "ingested_at")]
+TOMBSTONES = "/api/v1/tombstones/articles"
 
 
 def put(layout: Layout, fields: Mapping[str, Any]) -> Article:
-    cells = {name: _cell(name, value) for name, value in fields.items()}
-    if (given := cells.get("id")) and layout.exists():
-        # So that the limits hold for the article as it will be, not for the correction alone.
-        for stored in layout.catalogue.listing.many([given]):
-            cells = {name: getattr(stored, name) for name in ("title", "abstract", "body")} | cells
+    cells = _cells(fields)
+    stored = _stored(layout, cells.get("id"))
+    scheduled = stored and stored.time > datetime.now(UTC)
+    if scheduled and isinstance(fields.get("published_at"), str) and not cells["published_at"]:
+        raise NewskgError(
+            "An empty published_at would end the article's embargo. Leave the field out to keep "
+            "the embargo, or give a time."
+        )
+    row = _checked(cells, stored)
+    layout.create()
+    # With no id given, nothing says that the caller means the article that is stored at this URL.
+    edit = bool(cells.get("id"))
+    on_conflict = OnConflict.EDIT if edit else OnConflict.EDIT_SAME_STORY
+    changes = layout.catalogue.store(row, on_conflict=on_conflict, clear_empty=True)
+    return _outcome(layout, row, changes, edit)
+
+
+def add(layout: Layout, fields: Mapping[str, Any], published_now: bool) -> Article:
+    cells = _cells(fields)
+    row = _checked(cells, None)
+    if published_now and "published_at" not in cells:
+        row = row.with_columns(published_at=datetime.now(UTC))
+    layout.create()
+    if not cells.get("id") and (url := cells.get("url")):
+        for other in layout.catalogue.find_urls([url]).values():
+            raise _taken(other, by_id=False)
+    changes = layout.catalogue.store(row, on_conflict=OnConflict.NEVER)
+    return _outcome(layout, row, changes, bool(cells.get("id")))
+
+
+def restore(layout: Layout, article_id: str, number: int | None) -> Article:
+    layout.catalogue.restore(article_id, number)
+    return _just_stored(layout, article_id)
+
+
+def _outcome(layout: Layout, row: pl.DataFrame, changes: Changes, by_id: bool) -> Article:
+    article_id = row["id"].item()
+    if changes.refused:
+        raise _taken(article_id, by_id)
+    if changes.erased:
+        name = article_id if layout.catalogue.removals.removed([article_id]) else row["url"].item()
+        raise Conflict(
+            f"The article '{name}' was erased, and is kept out.",
+            terminal=f"To let it in again, run `newskg unremove --article {shlex.quote(name)}`.",
+            web=f"To let it in again, send DELETE {TOMBSTONES}/{quote(name, safe='')}.",
+        )
+    return _just_stored(layout, article_id)
+
+
+def _taken(article_id: str, by_id: bool) -> Conflict:
+    cause = f"The id '{article_id}' is taken."
+    if not by_id:
+        cause = f"The article '{article_id}' has the same URL or text."
+    keep_both = "To keep both, give this one an id of its own."
+    return Conflict(
+        f"{cause} {keep_both}",
+        terminal="To replace that article, call put with its id.",
+        web="To replace that article, use PUT with its id.",
+    )
+
+
+def _stored(layout: Layout, article_id: str | None) -> Article | None:
+    if not article_id or not layout.exists():
+        return None
+    return next(iter(layout.catalogue.listing.many([article_id])), None)
+
+
+def _just_stored(layout: Layout, article_id: str) -> Article:
+    if article := _stored(layout, article_id):
+        return article
+    raise NewskgError("The article was removed as soon as it was stored.")
+
+
+def _cells(fields: Mapping[str, Any]) -> dict[str, str | None]:
+    """NaN is how pandas gives an empty cell, so it neither sets nor clears a field."""
+    return {
+        name: _cell(name, value)
+        for name, value in fields.items()
+        if not (isinstance(value, float) and math.isnan(value))
+    }
+
+
+def _checked(given: dict[str, str | None], stored: Article | None) -> pl.DataFrame:
+    """The given fields and the id, as a table's row. The limits hold for the whole article."""
+    kept = [name for name in TEXT_FIELDS if stored and name not in given]
+    cells = {name: getattr(stored, name) for name in kept} | given
     if not cells.get("title") and not cells.get("body"):
         raise NewskgError("The article has neither a title nor a body.")
     table = pl.DataFrame([cells], schema=dict.fromkeys(cells, pl.String)).with_columns(line=1)
@@ -33,11 +119,7 @@ def put(layout: Layout, fields: Mapping[str, Any]) -> Article:
     if rows.problems:
         cause = rows.problems[0].cause
         raise NewskgError(f"The article{' ' if cause.startswith(('is ', 'has ')) else ': '}{cause}")
-    layout.create()
-    layout.catalogue.store(table)
-    for article in layout.catalogue.listing.many(table["id"]):
-        return article
-    raise NewskgError("The article was removed as soon as it was stored.")
+    return table.drop(kept)
 
 
 def _cell(name: str, value: object) -> str | None:

@@ -1,4 +1,4 @@
-"""Storing what the readers yield."""
+"""Storing what the readers yield, and reporting what became of each row."""
 
 import logging
 from collections.abc import Iterable
@@ -6,16 +6,39 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from newsdata.errors import NewskgError
 from newsdata.layout import Layout
 from newsdata.progress import task
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from newsdata.catalogue import Changes
-    from newsdata.readers.results import Articles, Part, Problem, ReadOptions, Skipped
+    from newsdata.readers.results import Articles, Batches, Part, Problem, ReadOptions, Skipped
+    from newsdata.tables import Log
 
 PROBLEMS_SHOWN = 1_000
+IDS_SHOWN = 20
+# With a smaller share of its clicks on stored articles, a log gets a warning.
+FEW_MATCHED = 0.5
+OUTDATED = "that a newer version has replaced; --replace takes them all the same"
+ERASED = "of removed articles or readers; `newskg unremove` lets them in again"
+TWO_STORIES = "Pass --keep-both to give such a story a new id, or --replace to overwrite the other."
 
 log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class StoreOptions:
+    """What may be done to a stored article."""
+
+    keep_both: bool = False
+    replace: bool = False
+    clear_empty: bool = False
+
+    def __post_init__(self) -> None:
+        if self.keep_both and self.replace:
+            raise NewskgError("Choose one of --keep-both and --replace.")
 
 
 @dataclass
@@ -26,6 +49,12 @@ class Tally:
     added: int = 0
     updated: int = 0
     unchanged: int = 0
+    skipped: int = 0
+    """Rows left out on purpose. `IngestReport.skipped` says why."""
+    withdrawn: int = 0
+    """Stored articles that their source has unpublished."""
+    matched: int | None = None
+    """Of the clicks that were read, those on a stored article."""
 
 
 @dataclass
@@ -35,19 +64,23 @@ class IngestReport:
     """Each row or file that was not taken, with its cause."""
     skipped: list["Skipped"] = field(default_factory=list)
     """How many rows of each file were left out on purpose, and why."""
+    notes: list[str] = field(default_factory=list)
+    """What a reader decided from a file's values, such as which column is the body."""
 
 
-def ingest(layout: Layout, paths: Iterable[str | Path], options: "ReadOptions") -> IngestReport:
+def ingest(
+    layout: Layout, paths: Iterable[str | Path], reading: "ReadOptions", storing: StoreOptions
+) -> IngestReport:
     from newsdata.readers import read
     from newsdata.readers.places import name_of
 
-    report = IngestReport()
+    intake = _Intake(layout, storing)
     for path in paths:
         with task(f"Reading {name_of(path)}"):
-            for part in read(path, options):
-                _take(layout, part, report)
-    log_problems(report.problems)
-    return report
+            intake.take_all(name_of(path), read(path, reading))
+    log_problems(intake.report.problems)
+    intake.finish()
+    return intake.report
 
 
 def log_problems(problems: list["Problem"]) -> None:
@@ -60,45 +93,155 @@ def log_problems(problems: list["Problem"]) -> None:
         log.warning("%s", "\n".join(lines))
 
 
-def store_articles(layout: Layout, part: "Articles", skip_removed: bool = False) -> "Changes":
-    """The caller holds the `ingest` lock."""
-    import polars as pl
+def store_followed(layout: Layout, part: "Articles") -> "Changes":
+    """The caller holds the `ingest` lock.
 
-    table, catalogue = part.table, layout.catalogue
-    if part.teasers:
-        # A teaser leaves alone the text that came from its page. But where the feed's summary was
-        # the whole text, a shorter summary corrects it.
-        abstracts = dict(table.filter(pl.col("body").is_null()).select("id", "abstract").rows())
-        stored = catalogue.listing.many(abstracts)
-        bodies = {a.id: a.body for a in stored if a.abstract or not abstracts[a.id]}
-        old = pl.Series([bodies.get(name) for name in table["id"]], dtype=pl.String)
-        table = table.with_columns(pl.col("body").fill_null(old))
-    return catalogue.store(table, keep_when_empty=part.keep_when_empty, skip_removed=skip_removed)
+    A feed offers an item only for a while, and nobody is there to choose. So a different story
+    under a stored id is kept beside it.
+    """
+    from newsdata.catalogue import OnConflict
+
+    return layout.catalogue.store(part.table, on_conflict=OnConflict.KEEP_BOTH, teasers=True)
 
 
-def _take(layout: Layout, part: "Part", report: IngestReport) -> None:
-    from newsdata.logs import add_vectors
-    from newsdata.readers import results
+def store_articles(layout: Layout, part: "Articles", skip_removed: bool) -> "Changes":
+    return store_followed(layout, part)
 
-    if isinstance(part, results.Problem):
-        report.problems.append(part)
-        return
-    if isinstance(part, results.Skipped):
-        report.skipped.append(part)
-        log.warning("%s", part)
-        return
-    layout.create()
+
+def match_clicks(layout: Layout) -> None:
+    """Match the clicks that came by URL before their articles did."""
+    logs = layout.logs
     with layout.lock("ingest"):
-        if isinstance(part, results.Articles):
-            what, changes = "articles", store_articles(layout, part)
-        elif isinstance(part, results.Batches):
-            what, changes = "articles", layout.catalogue.store(part.tables)
-        elif isinstance(part, results.Vectors):
-            what, changes = "vectors", add_vectors(layout.vectors, part.table)
+        logs.match_urls()
+
+
+class _Intake:
+    """One call of `ingest`."""
+
+    def __init__(self, layout: Layout, options: StoreOptions) -> None:
+        self.report = IngestReport()
+        self._layout, self._options = layout, options
+        self._clicks: dict[str, list[pl.DataFrame]] = {}
+        """For each log's tally, how many clicks name each id or URL."""
+
+    def take_all(self, place: str, parts: Iterable["Part"]) -> None:
+        from newsdata.readers import results
+
+        # A reader counts what it skipped after it has yielded the rest of that file.
+        what = "articles"
+        for part in parts:
+            if isinstance(part, results.Problem):
+                self.report.problems.append(part)
+            elif isinstance(part, results.Skipped):
+                self._skip(what, part)
+            else:
+                self._layout.create()
+                with self._layout.lock("ingest"):
+                    what = self._store(place, part)
+
+    def finish(self) -> None:
+        """Clicks are counted last, since their articles may come later in the same call."""
+        for skipped in self.report.skipped:
+            log.warning("%s", skipped)
+        if any(t.what == "articles" and t.added + t.updated for t in self.report.tallies):
+            match_clicks(self._layout)
+        for what, counts in self._clicks.items():
+            self._count_matches(self._tally(what), counts)
+
+    def _store(self, place: str, part: "Part") -> str:
+        """Returns the name of its tally."""
+        from newsdata.logs import add_vectors
+        from newsdata.readers import results
+        from newsdata.tables import Log
+
+        if isinstance(part, results.Articles | results.Batches):
+            place = getattr(part, "file", None) or place
+            what, changes = "articles", self._store_articles(place, part)
+        elif isinstance(part, Log):
+            what, changes = f"log {part.name}", self._store_log(part)
         else:
-            what, changes = f"log {part.name}", layout.logs.add(part)
-    if (tally := next((t for t in report.tallies if t.what == what), None)) is None:
-        report.tallies.append(tally := Tally(what))
-    tally.added += changes.added
-    tally.updated += changes.updated
-    tally.unchanged += changes.unchanged
+            assert isinstance(part, results.Vectors)
+            what, changes = "vectors", add_vectors(self._layout.vectors, part.table)
+        tally = self._tally(what)
+        tally.added += changes.added
+        tally.updated += changes.updated
+        tally.unchanged += changes.unchanged
+        for count, reason in ((changes.outdated, OUTDATED), (changes.erased, ERASED)):
+            if count:
+                self._skip(what, results.Skipped(place, count, reason))
+        return what
+
+    def _store_articles(self, place: str, part: "Articles | Batches") -> "Changes":
+        from newsdata.catalogue import OnConflict
+        from newsdata.readers.results import Articles, Batches, Problem
+
+        options, catalogue = self._options, self._layout.catalogue
+        on_conflict = OnConflict.KEEP_BOTH if options.keep_both else OnConflict.REFUSE
+        on_conflict = OnConflict.REPLACE if options.replace else on_conflict
+        if isinstance(part, Articles):
+            tables, unit, teasers = iter([part.table]), "item", part.teasers
+        else:
+            tables, unit, teasers = part.tables, getattr(part, "unit", "line"), False
+        changes = catalogue.store(
+            tables, on_conflict=on_conflict, clear_empty=options.clear_empty, teasers=teasers
+        )
+        if isinstance(part, Batches):
+            self.report.notes += part.notes
+            for note in part.notes:
+                log.info("%s", note)
+            if len(part.withdrawn):
+                self._tally("articles").withdrawn += catalogue.withdraw(part.withdrawn)
+        for row in changes.refused:
+            cause = (
+                f"'{row.arriving}' has the id '{row.id}', which belongs to a different story, "
+                f"'{row.stored}'. {TWO_STORIES}"
+            )
+            self.report.problems.append(Problem(place, row.line, cause, unit))
+        if changes.renamed:
+            log.info("%s: %d got a new id, such as ID~2 for ID.", place, changes.renamed)
+        if changes.rewritten:
+            log.warning(
+                "%s: %d of the updates kept little of the stored text. If one is another story, "
+                "see `newskg versions ID` and `newskg restore ID`. Ids: %s",
+                place,
+                len(changes.rewritten),
+                ", ".join(changes.rewritten[:IDS_SHOWN]),
+            )
+        return changes
+
+    def _store_log(self, part: "Log") -> "Changes":
+        changes = self._layout.logs.add(part)
+        if len(part.clicks):
+            counts = part.clicks["article_id"].value_counts()
+            self._clicks.setdefault(f"log {part.name}", []).append(counts)
+        return changes
+
+    def _count_matches(self, tally: Tally, counts: list["pl.DataFrame"]) -> None:
+        import polars as pl
+
+        clicks = pl.concat(counts).group_by("article_id").sum()
+        known = self._layout.catalogue.known(clicks["article_id"])
+        others = clicks.filter(~pl.col("article_id").is_in(list(known)))
+        total = int(clicks["count"].sum())
+        tally.matched = total - int(others["count"].sum())
+        summary = f"{tally.what}: {tally.matched:,} of {total:,} clicks match an article."
+        if tally.matched > FEW_MATCHED * total:
+            log.info("%s", summary)
+            return
+        commonest = others.sort("count", "article_id", descending=[True, False])["article_id"][0]
+        log.warning(
+            "%s Warning: few do. No one article has the id or URL '%s', for example. Ingest the "
+            "articles, or name the right column with --column article_id=NAME. The clicks are "
+            "kept, and count once their articles are there.",
+            summary,
+            commonest[:200],
+        )
+
+    def _skip(self, what: str, skipped: "Skipped") -> None:
+        self.report.skipped.append(skipped)
+        self._tally(what).skipped += skipped.count
+
+    def _tally(self, what: str) -> Tally:
+        if (tally := next((t for t in self.report.tallies if t.what == what), None)) is None:
+            self.report.tallies.append(tally := Tally(what))
+        return tally

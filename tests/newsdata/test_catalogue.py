@@ -30,12 +30,11 @@ def test_storing_twice_changes_nothing(catalogue):
     assert stored.select("title", "published_at", "language").row(0) == ("A", NOON, "da")
 
 
-def test_a_correction_clears_empty_cells_and_keeps_absent_columns(catalogue):
+def test_a_correction_can_clear_empty_cells_and_keeps_absent_columns(catalogue):
     catalogue.store(table({"id": "a", "title": "Old", "abstract": "Wrong", "body": "Text"}))
     before, version = catalogue.articles(), catalogue.articles_version
-    assert catalogue.store(table({"id": "a", "title": "New", "abstract": None})) == Changes(
-        updated=1
-    )
+    correction = table({"id": "a", "title": "New", "abstract": None})
+    assert catalogue.store(correction, clear_empty=True).updated == 1
     after = catalogue.articles()
     assert after.select("title", "abstract", "body").row(0) == ("New", None, "Text")
     assert after["ingested_at"].equals(before["ingested_at"])
@@ -49,7 +48,7 @@ def test_annotations_last_as_long_as_their_text(catalogue):
         table({"id": "a", "title": "Oslo", "abstract": "Oslo", "annotations": annotations})
     )
     bare = table({"id": "a", "title": "Oslo", "abstract": None, "annotations": []})
-    assert catalogue.store(bare, keep_when_empty=True) == Changes(unchanged=1)
+    assert catalogue.store(bare) == Changes(unchanged=1)
     catalogue.store(table({"id": "a", "title": "Bergen"}))
     assert catalogue.articles()["annotations"].to_list() == [annotations[1:]]
 
@@ -62,7 +61,7 @@ def test_text_files_of_one_name_in_two_folders_are_both_kept(catalogue):
     assert store("/news/feb/001.txt", "Thaw", "It went.") == Changes(added=1)
     assert store("/news/feb/001.txt", "Thaw", "It went.") == Changes(unchanged=1)
     assert store("/moved/jan/001.txt", "Snow", "It fell.") == Changes(unchanged=1)
-    assert store("/news/jan/001.txt", "Sleet", "It was wet.") == Changes(updated=1)
+    assert store("/news/jan/001.txt", "Sleet", "It fell wet.").updated == 1
     assert catalogue.articles().select("id", "title").rows() == [
         ("001", "Sleet"),
         ("feb/001", "Thaw"),
@@ -97,7 +96,7 @@ def test_a_missing_title_is_the_opening_of_the_body():
     assert titles == ["Given", "First", " ".join(["word"] * 24) + "…"]
 
 
-def test_a_removed_article_is_kept_from_follow_but_not_from_ingest(catalogue, caplog):
+def test_a_removed_article_is_kept_out_by_its_id_and_its_own_url(catalogue):
     def items(*links):
         return table(*({"id": i, "title": "T", "url": url} for i, url in links))
 
@@ -105,10 +104,10 @@ def test_a_removed_article_is_kept_from_follow_but_not_from_ingest(catalogue, ca
     catalogue.removals.take_article("a")
     catalogue.removals.take_article("b")
     again = items(("b", "/moved"), ("new id", "/a"), ("d", "/home"))
-    assert catalogue.store(again, skip_removed=True) == Changes(added=1, skipped=2)
+    assert catalogue.store(again) == Changes(added=1, erased=2)
     assert sorted(catalogue.ids()) == ["c", "d"]
+    assert catalogue.removals.lift("a", "article")
     assert catalogue.store(items(("a", "/a"))) == Changes(added=1)
-    assert "now back: 1" in caplog.text
     assert catalogue.removals.removed(["a", "/a", "b"]) == {"b"}
     with pytest.raises(NewskgError, match="not valid text"):
         catalogue.present(["\udcff"])

@@ -23,6 +23,7 @@ def test_help_imports_no_heavy_library():
 def test_ingesting_twice_changes_nothing(run, tmp_path):
     path = write_stories(tmp_path)
     tally = {"what": "articles", "added": 6, "updated": 0, "unchanged": 0}
+    tally |= {"skipped": 0, "withdrawn": 0, "matched": None}
     assert run("ingest", path, *JSON).rows == [tally]
     assert run("ingest", path, *JSON).rows == [tally | {"added": 0, "unchanged": 6}]
 

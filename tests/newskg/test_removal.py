@@ -105,7 +105,8 @@ def test_a_removed_reader_leaves_no_byte_while_a_server_records(exposed, run):
         assert run("remove", "--user", READER).status == 0
         assert traces(exposed.path, READER) == set()
     assert exposed.articles.reader_data("u1") == other
-    assert f"no reader '{READER}'" in run("remove", "--user", READER).err
+    assert run("remove", "--user", READER).status == 0
+    assert "no reader 'nobody'" in run("remove", "--user", "nobody").err
 
 
 @pytest.mark.parametrize("step", [(saved, "forget"), (Database, "compact")])

@@ -1,5 +1,7 @@
 """Reading, publishing, correcting and deleting articles."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 
 from django.http import HttpRequest
@@ -8,11 +10,13 @@ from ninja import Body, Query, Router, Status
 from ninja.errors import HttpError
 from pydantic import Field
 
+from newsdata.errors import Conflict
 from newsdata.sql import listing
 from newskg.web import changes, limits
+from newskg.web.accounts.audit import audit, pseudonym
 from newskg.web.api.access import EDIT, FEED
 from newskg.web.api.answers import Answer, answers
-from newskg.web.api.feed import Recommendation
+from newskg.web.api.feed import Categories, Recommendation, UserId
 from newskg.web.api.parsing import Asked, Id, Sent
 from newskg.web.runtime import live_feed, workspace
 
@@ -53,19 +57,37 @@ class Page(Answer):
     total: int
 
 
+class Version(Answer):
+    number: int
+    replaced_at: datetime
+    title: str | None
+    abstract: str | None
+    body: str | None
+    url: str | None
+    category: str | None
+    published_at: datetime | None
+    source: str | None
+    language: str | None
+
+
+class Versions(Answer):
+    items: list[Version]
+
+
 class Related(Answer):
     items: list[Recommendation]
 
 
 class PageQuery(Asked):
     q: Id | None = Field(None, description="Words that must all be in the article.")
-    category: Id | None = None
+    category: Categories = Field([], description="Only articles of these categories.")
     offset: int = Field(0, ge=0, lt=2**31)
     limit: int = Field(20, ge=1, le=limits.PAGE_LENGTH)
 
 
 class RelatedQuery(Asked):
     k: int = Field(5, ge=1, le=limits.FEED_LENGTH, description="How many articles.")
+    user_id: UserId | None = Field(None, description="Leave out what this reader has read.")
 
 
 @router.get("/articles", response=answers(Page))
@@ -79,17 +101,36 @@ def list_articles(request: HttpRequest, asked: Query[PageQuery]) -> object:
 
 @router.post("/articles", auth=EDIT, response=answers({201: Article}, 400, 409, 413))
 def publish_article(request: HttpRequest, article: Body[Draft]) -> object:
-    """Add an article. Scope: edit."""
-    if article.id and workspace().articles.get(article.id):
-        raise HttpError(409, f"The id '{article.id}' is taken. Use PUT to replace that article.")
-    return Status(201, _store(request, "publish article", article.model_dump(exclude_unset=True)))
+    """Add an article, by default dated now. It never overwrites one. Scope: edit."""
+    with _conflicts():
+        added = workspace().articles.add(article.model_dump(exclude_unset=True), published_now=True)
+    changes.changed(request, "publish article", added.id)
+    return Status(201, added)
 
 
-# This stands first, since an id may hold slashes.
+# These stand first, since an id may hold slashes.
+@router.get("/articles/{escaped:id}/versions", auth=EDIT, response=answers(Versions, 404))
+def list_versions(request: HttpRequest, id: Id) -> object:
+    """What an article was before each correction, the newest first. Scope: edit."""
+    return {"items": workspace().articles.versions(id)}
+
+
+@router.post(
+    "/articles/{escaped:id}/versions/{int:number}/restore",
+    auth=EDIT,
+    response=answers(Article, 404),
+)
+def restore_version(request: HttpRequest, id: Id, number: int) -> object:
+    """Put an earlier version back. The current one becomes a version. Scope: edit."""
+    article = workspace().articles.restore(id, number)
+    changes.changed(request, "restore article", id)
+    return article
+
+
 @router.get("/articles/{escaped:id}/related", response=answers(Related, 404))
 def related_articles(request: HttpRequest, id: Id, asked: Query[RelatedQuery]) -> object:
     """Articles to offer beside this one, with reasons."""
-    return {"items": live_feed().related(_found(request, id).id, k=asked.k)}
+    return {"items": live_feed().related(_found(request, id).id, k=asked.k, user=asked.user_id)}
 
 
 @router.get("/articles/{escaped:id}", response=answers(Article, 404))
@@ -101,7 +142,7 @@ def get_article(request: HttpRequest, id: Id) -> object:
 @router.put(
     "/articles/{escaped:id}",
     auth=EDIT,
-    response=answers({200: Article, 201: Article}, 400, 404, 413),
+    response=answers({200: Article, 201: Article}, 400, 404, 409, 413),
 )
 def put_article(request: HttpRequest, id: Id, article: Body[Draft]) -> object:
     """Correct or add an article. An absent field keeps its value; null clears it. Scope: edit."""
@@ -110,7 +151,9 @@ def put_article(request: HttpRequest, id: Id, article: Body[Draft]) -> object:
     fields = article.model_dump(exclude_unset=True) | {"id": id}
     if workspace().articles.get(id):
         return Status(200, _store(request, "edit article", fields))
-    return Status(201, _store(request, "publish article", fields))
+    return Status(
+        201, _store(request, "publish article", {"published_at": timezone.now()} | fields)
+    )
 
 
 @router.delete("/articles/{escaped:id}", auth=EDIT, response=answers({204: None}, 404))
@@ -121,8 +164,33 @@ def delete_article(request: HttpRequest, id: Id) -> object:
     return Status(204, None)
 
 
+@router.delete("/tombstones/articles/{escaped:id}", auth=EDIT, response=answers({204: None}, 404))
+def unremove_article(request: HttpRequest, id: Id) -> object:
+    """Let a deleted article, named by its id or URL, be stored again. Scope: edit."""
+    workspace().articles.unremove(article_ids=[id])
+    audit(request, "unremove article", id)
+    return Status(204, None)
+
+
+@router.delete("/tombstones/readers/{escaped:id}", auth=EDIT, response=answers({204: None}, 404))
+def unremove_reader(request: HttpRequest, id: Id) -> object:
+    """Let a deleted reader's clicks be stored again. Scope: edit."""
+    workspace().articles.unremove(user_ids=[id])
+    audit(request, "unremove reader", pseudonym(id))
+    return Status(204, None)
+
+
+@contextmanager
+def _conflicts() -> Iterator[None]:
+    try:
+        yield
+    except Conflict as error:
+        raise HttpError(409, error.for_web) from None
+
+
 def _store(request: HttpRequest, action: str, fields: dict) -> listing.Article:
-    article = workspace().articles.put(fields)
+    with _conflicts():
+        article = workspace().articles.put(fields)
     changes.changed(request, action, article.id)
     return article
 

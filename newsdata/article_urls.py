@@ -1,0 +1,63 @@
+"""The part of a URL that says which article it is, so that all of its spellings find one."""
+
+import re
+from typing import NamedTuple
+from urllib.parse import parse_qsl, unquote, urlencode
+
+# A whole URL, one without its scheme, or a bare path: analytics tools export all three.
+URL = re.compile(
+    r"(?:(?:https?:)?//(?:[^/?#@]*@)?(?P<host>[^/?#]+)"
+    r"|(?P<bare_host>(?:[\w-]+\.)+[a-z]{2,}(?::\d+)?)(?=/)"
+    r"|(?=/))"
+    r"(?P<path>[^?#]*)(?:\?(?P<query>[^#]*))?(?:#(?P<fragment>.*))?",
+    re.IGNORECASE | re.DOTALL,
+)
+SAME_SITE = re.compile(r"^(www\d?|m|amp)\.(?=.*\.)|\.?(:(80|443))?$")
+TRACKING = re.compile(
+    r"(utm|mtm|pk|piwik|matomo|mc|at|ns|hsa|wt|gad|itm|oly|vero)[_.].*|_.*|.*clid|[gw]braid"
+    r"|ref|referrer|ref_src|src|source|from|via|share|feed|rss|partner|campaign|cmp|ito|xtor|amp"
+    r"|(cmp|oc|ic|nc|int?c|sm|mb|mib?ext|igsh|srslt|session|sess|phpsess)id|mkt_tok",
+    re.IGNORECASE,
+)
+IDENTIFYING = re.compile(r"p|post|item|story|article|.*id", re.IGNORECASE)
+# A number or a slug, which the address of a section seldom has.
+OF_ONE_STORY = re.compile(r"\d|[^\W_]+[-_][^\W_]+[-_][^\W_]+")
+
+
+class UrlKey(NamedTuple):
+    host: str
+    """Empty for a bare path."""
+    path: str
+    """With the query, but for its tracking parameters. Empty for a home page."""
+
+
+def key_of(url: str | None) -> UrlKey | None:
+    """None if the text is no URL."""
+    return next(iter(keys_of(url)), None)
+
+
+def keys_of(url: str | None) -> list[UrlKey]:
+    """The keys under which a visited URL may find its article, the most exact first.
+
+    No list of tracking parameters is complete, so the second key keeps only the parameters that
+    are known to name an article.
+    """
+    if not url or not (parts := URL.fullmatch(url.strip())):
+        return []
+    host = SAME_SITE.sub("", (parts["host"] or parts["bare_host"] or "").lower())
+    path = unquote(parts["path"]).rstrip("/")
+    # Some single-page sites keep the article's path in the fragment.
+    if (fragment := parts["fragment"] or "").startswith(("/", "!/")):
+        path += unquote(fragment).partition("?")[0].lstrip("!").rstrip("/")
+    if not parts["query"]:
+        return [UrlKey(host, path)]
+    given = sorted(parse_qsl(parts["query"], keep_blank_values=True))
+    kept = [pair for pair in given if not TRACKING.fullmatch(pair[0])]
+    queries = kept, [pair for pair in kept if IDENTIFYING.fullmatch(pair[0])]
+    paths = (f"{path}?{urlencode(query)}" if query else path for query in queries)
+    return [UrlKey(host, path) for path in dict.fromkeys(paths)]
+
+
+def names_one_story(key: UrlKey) -> bool:
+    """Whether it looks like an article's own address, rather than a home page or a section."""
+    return OF_ONE_STORY.search(key.path) is not None
