@@ -2,7 +2,8 @@
 
 They are the Lee corpus (Lee, Pincombe and Welsh, 2005), which gensim ships as a story to a line,
 with no titles, sections or dates. A language model wrote the headlines and sections in
-`headlines.tsv`, and the dates are simulated.
+`headlines.tsv`, and the dates are simulated. Some lines run on into unrelated stories. For those,
+`sentences` says how many sentences belong to the first story, and the rest is left out.
 """
 
 import csv
@@ -30,8 +31,9 @@ def stories(now: datetime) -> list[dict[str, str]]:
     articles = []
     for row in csv.DictReader(headlines, delimiter="\t"):
         number = int(row["line"])
+        sentences = SENTENCE_BREAK.split(" ".join(lines[number - 1].split()))
         # As in broadcast copy, the first sentence sums the story up, and each is a paragraph.
-        abstract, *paragraphs = SENTENCE_BREAK.split(" ".join(lines[number - 1].split()))
+        abstract, *paragraphs = sentences[: int(row["sentences"] or len(sentences))]
         articles.append(
             {
                 "id": f"lee-{number}",

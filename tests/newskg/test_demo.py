@@ -52,9 +52,26 @@ def test_the_demo_runs_the_whole_chain_and_its_next_steps_work(demo_once, run, t
 def test_every_story_of_the_corpus_keeps_its_words_and_breaks_only_between_sentences():
     lines = Path(datapath("lee_background.cor")).read_text(encoding="utf-8").splitlines()
     texts = [f"{story['abstract']}\n\n{story['body']}" for story in stories(datetime.now(UTC))]
-    assert [text.split() for text in texts] == [line.split() for line in lines]
+    pairs = [(" ".join(a.split()), " ".join(b.split())) for a, b in zip(texts, lines, strict=True)]
+    assert all(line.startswith(text) for text, line in pairs)
+    assert sum(text == line for text, line in pairs) == 285
     assert [texts[line - 1].count("\n\n") + 1 for line in (3, 8)] == [3, 5]
     assert "W. Bush" in texts[284]
+
+
+@pytest.mark.parametrize(
+    ("line", "own", "unrelated"),
+    [
+        (83, "turning up on the day", "Al Qaeda"),
+        (89, "debris fences", "Afghanistan"),
+        (153, "underdogs", "Israeli"),
+        (130, "Hollingworth", "Paris"),
+    ],
+)
+def test_a_headline_stands_over_one_story(line, own, unrelated):
+    body = stories(datetime.now(UTC))[line - 1]["body"]
+    assert own in body
+    assert unrelated not in body
 
 
 def test_the_demo_leaves_a_users_workspace_alone(run, workspace):
