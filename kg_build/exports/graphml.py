@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import IO, Any
 from urllib.parse import quote
-from xml.sax.saxutils import escape
+from xml.sax.saxutils import escape, quoteattr
 
 import polars as pl
 
@@ -51,7 +51,9 @@ def _lines(graph: GraphTables) -> Iterator[str]:
     rows = ((kind, row) for kind, edges in _edges(graph) for row in edges.iter_rows(named=True))
     for number, (kind, row) in enumerate(rows):
         ends = f'source="{_id(kind, row["source"])}" target="{_id("entity", row["target"])}"'
-        yield f'<edge id="edge:{number}" {ends}>{_data("edge", row)}</edge>'
+        # Gephi takes this attribute as the edge's kind, and merges parallel edges of one kind.
+        label = quoteattr(FORBIDDEN.sub("\ufffd", row["label"]))
+        yield f'<edge id="edge:{number}" {ends} label={label}>{_data("edge", row)}</edge>'
     yield "</graph>"
     yield "</graphml>"
 

@@ -1,4 +1,5 @@
 import networkx as nx
+from lxml import etree
 
 from kg_build import tables
 from kg_build.exports import export_graph
@@ -28,6 +29,14 @@ def test_networkx_reads_typed_nodes_and_parallel_edges(tmp_path):
     }
     edges = graph["entity:ada"]["entity:norvik"].values()
     assert {edge["relation"]: edge["weight"] for edge in edges} == {"WORKS_FOR": 1, "CO_OCCURS": 4}
+
+
+def test_parallel_edges_have_the_kinds_by_which_gephi_keeps_them_apart(tmp_path):
+    export_graph(sample_graph(), tmp_path / "graph.graphml", "first")
+    edges = list(etree.parse(tmp_path / "graph.graphml").iter("{*}edge"))
+    kinds = {(edge.get("source"), edge.get("label"), edge.get("target")) for edge in edges}
+    assert len(kinds) == len(edges)
+    assert ("entity:ada", "FOUNDED", "entity:halden") in kinds
 
 
 def test_odd_characters_leave_the_file_valid(tmp_path):
