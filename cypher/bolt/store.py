@@ -91,9 +91,12 @@ class Neo4jStore(GraphStore):
 
     @contextmanager
     def session(
-        self, mode: str = neo4j.READ_ACCESS, fetch: int = FETCH_ROWS
+        self, mode: str = neo4j.READ_ACCESS, fetch: int = FETCH_ROWS, timed: bool = False
     ) -> Iterator[neo4j.Session]:
-        """A session in which the driver's errors become ours."""
+        """A session in which the driver's errors become ours.
+
+        `timed` says that the caller sets its own time limit, and expects a TimeoutError at it.
+        """
         # In a cluster, a read then waits for this store's own writes. An import would void them.
         bookmarks = self._driver.execute_query_bookmark_manager if self.shared else None
         try:
@@ -105,7 +108,7 @@ class Neo4jStore(GraphStore):
             ) as session:
                 yield session
         except exceptions.Neo4jError as error:
-            raise self._explained(error) from None
+            raise self._explained(error, timed) from None
         except (exceptions.DriverError, OSError) as error:
             reason = str(error).splitlines()[0].rstrip(":.")
             raise Unavailable(
@@ -113,10 +116,16 @@ class Neo4jStore(GraphStore):
                 "NEO4J_URI or graph.uri names its Bolt port."
             ) from None
 
-    def _explained(self, error: exceptions.Neo4jError) -> Exception:
+    def _explained(self, error: exceptions.Neo4jError, timed: bool) -> Exception:
         code, message = error.code or "", (error.message or "").strip()
-        if "TransactionTimedOut" in code:
-            return TimeoutError()
+        # A transaction that runs out of time while it takes a lock reports only the latter.
+        if "TransactionTimedOut" in code or "LockClientStopped" in code:
+            if timed:
+                return TimeoutError()
+            return NewskgError(
+                f"{self.description} stopped a transaction at the server's own time limit. Raise "
+                "its setting db.transaction.timeout, and run the command again."
+            )
         if "OutOfMemory" in code:
             return NewskgError(
                 f"The query was stopped at the memory limit of {self.description}. Narrow it, or "
@@ -153,7 +162,7 @@ class Neo4jStore(GraphStore):
         seconds = self.settings.query_seconds
 
         def run() -> Rows:
-            with self.session(fetch=QUERY_FETCH_ROWS) as session:
+            with self.session(fetch=QUERY_FETCH_ROWS, timed=True) as session:
                 transaction = session.begin_transaction(timeout=seconds)
                 try:
                     if not trusted:

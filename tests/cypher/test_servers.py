@@ -8,6 +8,7 @@ import stat
 import subprocess
 import sys
 
+import neo4j
 import psutil
 import pytest
 
@@ -70,6 +71,16 @@ def test_a_wrong_login_is_explained_without_the_password(
         ask(tmp_path)
     assert "hunter2" not in str(error.value)
     assert neo4j_env.password not in str(error.value)
+
+
+def test_a_transaction_that_the_server_times_out_names_the_setting(tmp_path, neo4j_env):
+    endless = "UNWIND range(1, 100000) AS a UNWIND range(1, 100000) AS b RETURN sum(a + b)"
+    with (
+        open_store(tmp_path, GraphSettings()) as store,
+        pytest.raises(NewskgError, match=r"time limit.*db\.transaction\.timeout"),
+        store.session() as session,
+    ):
+        session.run(neo4j.Query(endless, timeout=0.1)).consume()
 
 
 def test_starting_again_finds_the_running_server(neo4j_server, neo4j_workspace, closed_port):
