@@ -22,6 +22,10 @@ SECONDS_WAITED_FOR_A_WRITER = 600
 SECONDS_WAITED_FOR_A_SERVER = 10
 # Our tables have plain names, so on a server they stand apart from the user's.
 SERVER_SCHEMA = "newskg"
+# A pooler such as PgBouncer gives each transaction any of its connections, and shares them with
+# other clients. So nothing may outlast a transaction: no setting, and no prepared statement.
+USE_SERVER_SCHEMA = f"SET LOCAL search_path = {SERVER_SCHEMA}"
+SERVER_OPTIONS = {"connect_timeout": SECONDS_WAITED_FOR_A_SERVER, "prepare_threshold": None}
 KEPT_CONNECTIONS = 16
 BATCH = 2_000
 
@@ -129,14 +133,14 @@ class Database:
         if self.in_file:
             options["creator"] = partial(_connect_to_file, str(self._url.database), pooled)
         else:
-            options["connect_args"] = {"connect_timeout": SECONDS_WAITED_FOR_A_SERVER}
+            options["connect_args"] = SERVER_OPTIONS
             options["pool_pre_ping"] = True
         try:
             engine = sa.create_engine(self._url, hide_parameters=True, **options)
         except ModuleNotFoundError:
             raise NewskgError("PostgreSQL needs `pip install 'newskg[postgres]'`.") from None
         if not self.in_file:
-            sa.event.listen(engine, "connect", _set_up_server)
+            sa.event.listen(engine, "begin", lambda began: began.exec_driver_sql(USE_SERVER_SCHEMA))
         sa.event.listen(engine, "handle_error", partial(_explain, self.name))
         return engine
 
@@ -192,11 +196,6 @@ def _connect_to_file(path: str, pooled: bool, locking: str = "NORMAL") -> sqlite
             return _connect_to_file(path, pooled, "EXCLUSIVE")
         raise
     return connection
-
-
-def _set_up_server(connection: Any, _: object) -> None:
-    connection.execute(f"SET search_path = {SERVER_SCHEMA}")
-    connection.commit()
 
 
 def _refuse_programs(connection: sa.Connection, name: str) -> None:

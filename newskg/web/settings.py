@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 from font_source_serif_pro import font_directory
 
 from newsdata.errors import NewskgError
-from newsdata.sql.database import SECONDS_WAITED_FOR_A_SERVER, SERVER_SCHEMA, server_url
+from newsdata.sql.database import SERVER_OPTIONS, server_url
 from newskg.web import limits, storage
 
 if TYPE_CHECKING:
@@ -158,6 +158,8 @@ def _databases(workspace: "Workspace") -> dict[str, Any]:
     if not (url := server_url()):
         file.touch(mode=0o600)
         return {"default": in_file}
+    from newskg.web.postgresql import SchemaCursor
+
     on_server = {
         "ENGINE": "django.db.backends.postgresql",
         "NAME": url.database or url.username,
@@ -167,12 +169,9 @@ def _databases(workspace: "Workspace") -> dict[str, Any]:
         "PORT": url.port or "",
         "CONN_MAX_AGE": None,
         "CONN_HEALTH_CHECKS": True,
-        "OPTIONS": {
-            "connect_timeout": SECONDS_WAITED_FOR_A_SERVER,
-            **url.query,
-            # The database may hold another Django project, with tables of the same names.
-            "options": f"{url.query.get('options', '')} -c search_path={SERVER_SCHEMA}",
-        },
+        # They outlast their transaction, which a pooler does not allow.
+        "DISABLE_SERVER_SIDE_CURSORS": True,
+        "OPTIONS": {**SERVER_OPTIONS, **url.query, "cursor_factory": SchemaCursor},
     }
     return {"default": on_server} | ({EARLIER: in_file} if file.exists() else {})
 

@@ -1,4 +1,4 @@
-"""Real PostgreSQL and Redis servers, each on a free loopback port and in a folder of its own."""
+"""Real PostgreSQL, PgBouncer and Redis, each on a free loopback port and in its own folder."""
 
 import os
 import secrets
@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import psycopg
 import redis as redis_client
@@ -54,6 +55,30 @@ def new_database(url: str) -> str:
     with psycopg.connect(url, autocommit=True) as connection:
         connection.execute(f"CREATE DATABASE {name}")
     return f"{url.rpartition('/')[0]}/{name}"
+
+
+@contextmanager
+def pgbouncer(url: str, connections: int = 4) -> Iterator[str]:
+    """Yield that database's URL through a pooler that hands out a connection a transaction."""
+    program = _program(
+        "pgbouncer", "pgbouncer", os.pathsep.join([*os.get_exec_path(), "/usr/sbin"])
+    )
+    user = "nobody" if os.geteuid() == 0 else None
+    server, port = urlsplit(url), _free_port()
+    pooled = url.replace(f":{server.port}/", f":{port}/")
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "users").write_text(f'"{server.username}" "{server.password}"')
+        Path(folder, "pgbouncer.ini").write_text(
+            f"[databases]\n* = host=127.0.0.1 port={server.port}\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+            "auth_type = plain\nauth_file = users\npool_mode = transaction\n"
+            f"default_pool_size = {connections}\nserver_round_robin = 1\n"
+        )
+        if user:
+            shutil.chown(folder, user)
+        command = [program, "pgbouncer.ini"]
+        with _running(command, folder, lambda: psycopg.connect(pooled).close(), user):
+            yield pooled
 
 
 @contextmanager
