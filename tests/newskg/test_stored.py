@@ -7,15 +7,19 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+import requests
 
 from newsdata.errors import NewskgError
 from newsdata.files import current_version
 from newsdata.settings import FORMAT, write_setting
 from newsdata.sql.schema import REVISION
 from newskg import Workspace
+from tests.newskg.stored.make import ENTITY_IDS, PASSWORD, predicted_ranks
 from tests.newskg.stories import STORIES
+from tests.web.process import serve
 
 STORED = sorted(Path(__file__).with_name("stored").glob("*.zip"))
+RELEASES = [archive for archive in STORED if archive.stem.startswith("release-")]
 
 
 def test_the_current_format_is_among_those_stored():
@@ -42,6 +46,25 @@ def test_a_stored_workspace_opens_whole_and_builds(archive, tmp_path):
     assert workspace.graph.entity("Oslo").entity == workspace.graph.entity("Bergen").entity
     assert "BORN_IN" not in workspace.graph.facts()["relation"]
     assert workspace.graph.entity("Lisbon").entity["qid"] == "Q597"
+
+
+@pytest.mark.parametrize("archive", RELEASES, ids=lambda path: path.stem)
+def test_a_release_s_graph_model_account_and_key_go_on_working(archive, tmp_path):
+    shutil.unpack_archive(archive, tmp_path / "workspace")
+    workspace = Workspace(tmp_path / "workspace")
+    expected = json.loads((workspace.path / "expected.json").read_text())
+    assert dict(workspace.graph.query(ENTITY_IDS).to_polars().rows()) == expected["entities"]
+    assert predicted_ranks(workspace) == expected["ranks"]
+
+    with serve(workspace.path, expected["key"], "--no-build") as server:
+        health = server.health().json()
+        assert (health["failing"], health["model"]) == ([], "fusion")
+        feed = server.api("GET", "/feed", params={"user_id": "ann"}).json()
+        assert {item["article_id"] for item in feed["items"]} == {"a2", "a5", "a6"}
+        assert server.log_in("ada", PASSWORD).status_code == 302
+        cookies = {"newskg_session": expected["session"]}
+        desk = requests.get(f"{server.url}/desk/", cookies=cookies, allow_redirects=False)
+        assert desk.status_code == 200
 
 
 def test_a_newer_workspace_is_refused_and_left_alone(run, workspace, tmp_path):
