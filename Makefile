@@ -29,7 +29,7 @@ install: $(INSTALLED)
 
 # TORCH=cpu takes torch's smaller build, without CUDA.
 $(INSTALLED): pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "newskg needs Python 3.11 or later: make PYTHON=python3.11")'
+	@$(PYTHON) check_platform.py
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet uv
 	$(BIN)/uv pip install --python $(BIN)/python --compile-bytecode $(if $(TORCH),--torch-backend $(TORCH)) --editable . --group dev
@@ -42,8 +42,8 @@ browser: install
 	|| { test "$$(id -u)" = 0 && apt-get update -qq && apt-get install -qq -y chromium; } \
 	|| { echo "The tests need Chromium. Install it with your system's package manager." >&2; exit 1; }
 
-# The tests start a PostgreSQL and a Redis of their own. Debian keeps initdb off the PATH.
+# The tests start PostgreSQL, PgBouncer and Redis themselves. Debian keeps two of them off the PATH.
 servers:
-	@{ command -v redis-server && { command -v initdb || ls /usr/lib/postgresql/*/bin/initdb; }; } >/dev/null 2>&1 \
-	|| { test "$$(id -u)" = 0 && apt-get update -qq && apt-get install -qq -y --no-install-recommends postgresql redis-server; } \
-	|| { echo "The tests need PostgreSQL and Redis. On Debian: sudo apt-get install postgresql redis-server" >&2; exit 1; }
+	@{ command -v redis-server && PATH="$$PATH:/usr/sbin" command -v pgbouncer && { command -v initdb || ls /usr/lib/postgresql/*/bin/initdb; }; } >/dev/null 2>&1 \
+	|| { test "$$(id -u)" = 0 && apt-get update -qq && apt-get install -qq -y --no-install-recommends postgresql pgbouncer redis-server; } \
+	|| { echo "The tests need PostgreSQL, PgBouncer and Redis. On Debian: sudo apt-get install postgresql pgbouncer redis-server" >&2; exit 1; }

@@ -2,7 +2,11 @@
 
 from typing import TYPE_CHECKING
 
-from newsdata.errors import NewskgError
+from newskg._packages import prefer_own_packages
+
+prefer_own_packages()
+
+from newsdata.errors import NewskgError  # noqa: E402
 
 if TYPE_CHECKING:
     from newskg.workspace import Workspace

@@ -7,11 +7,11 @@ from collections.abc import Callable
 
 from newsdata import progress
 from newsdata.errors import NewskgError
+from newskg._packages import PACKAGES
 from newskg.cli import curation, data, demo, feed, follow, graph, models, neo4j, removal, serve
 from newskg.cli.app import app
 from newskg.cli.output import CONTROL
 
-PACKAGES = ("newskg", "recommend", "encoders", "kg_build", "cypher", "newsdata")
 PANELS: dict[str, list[Callable[..., None]]] = {
     "Start here": [demo.demo, data.ingest, follow.follow, graph.build, data.status],
     "Ask the graph": [graph.query, graph.entity, graph.path, graph.suggest, data.export],
