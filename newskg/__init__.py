@@ -6,12 +6,12 @@ from newskg._packages import prefer_own_packages
 
 prefer_own_packages()
 
-from newsdata.errors import NewskgError  # noqa: E402
+from newsdata.errors import Conflict, NewskgError  # noqa: E402
 
 if TYPE_CHECKING:
     from newskg.workspace import Workspace
 
-__all__ = ["NewskgError", "Workspace"]
+__all__ = ["Conflict", "NewskgError", "Workspace"]
 
 
 def __getattr__(name: str) -> object:

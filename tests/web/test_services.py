@@ -21,6 +21,8 @@ from tests.web.process import serve
 def moved(staffed, tmp_path_factory):
     path, key = staffed
     path = shutil.copytree(path, tmp_path_factory.mktemp("moved") / "workspace")
+    with closing(sqlite3.connect(path / "web" / "accounts.sqlite")) as file, file:
+        file.execute("INSERT INTO newskg_drafts VALUES ('desk-1', '{}', 'ada', '2024-03-01 12:00')")
     with servers.postgresql() as postgres, ExitStack() as redis_server:
         database = servers.new_database(postgres)
         cache = redis_server.enter_context(servers.redis())
@@ -46,6 +48,7 @@ def column(url, query):
 
 def test_accounts_and_keys_move_with_the_catalogue_and_are_deleted_from_both(moved):
     assert moved.server.log_in("ada", PASSWORD).status_code == 302
+    assert column(moved.database, "SELECT id FROM newskg.newskg_drafts") == ["desk-1"]
     (reader_id,) = column(moved.database, "SELECT reader_id FROM newskg.newskg_accounts")
     assert moved.server.api("DELETE", f"/readers/{reader_id}").status_code == 204
     assert column(moved.database, "SELECT id FROM newskg.newskg_accounts") == []
