@@ -19,7 +19,9 @@ TRACKING = re.compile(
     r"|(cmp|oc|ic|nc|int?c|sm|mb|mib?ext|igsh|srslt|session|sess|phpsess)id|mkt_tok",
     re.IGNORECASE,
 )
-IDENTIFYING = re.compile(r"p|post|item|story|article|.*id", re.IGNORECASE)
+IDENTIFYING = re.compile(
+    r"p|[an]?id|(post|page|item|story|article|news)_?id|post|item|story|article", re.IGNORECASE
+)
 # A number or a slug, which the address of a section seldom has.
 OF_ONE_STORY = re.compile(r"\d|[^\W_]+[-_][^\W_]+[-_][^\W_]+")
 

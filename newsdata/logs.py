@@ -137,7 +137,8 @@ def renamed(clicks: pl.DataFrame, names: Mapping[str, str | None]) -> pl.DataFra
     if not names:
         return clicks
     new = pl.Series(list(names.values()), dtype=pl.String)
-    return clicks.with_columns(pl.col("article_id").replace(list(names), new)).drop_nulls()
+    clicks = clicks.with_columns(pl.col("article_id").replace(list(names), new))
+    return clicks.drop_nulls("article_id")
 
 
 def articles_in(impressions: pl.DataFrame) -> set[str]:

@@ -75,17 +75,17 @@ class Removals:
                     _owe(connection, article_id=article_id)
 
     def take_reader(self, user_id: str) -> None:
+        self.keep_out_reader(user_id)
         for database in self._all:
             with database.writing() as connection:
-                tombstones.add(connection, "reader", user_id)
                 connection.execute(events.delete().filter_by(user_id=user_id))
                 if database is self._database:
                     _owe(connection, reader_id=user_id)
 
     def keep_out_reader(self, user_id: str) -> None:
-        """For one of whom there is nothing to erase."""
+        """Once this returns, no recorder stores an event of theirs."""
         for database in self._all:
-            with database.writing() as connection:
+            with database.writing("events") as connection:
                 tombstones.add(connection, "reader", user_id)
 
     def erase_from_events(self, article_ids: set[str]) -> None:

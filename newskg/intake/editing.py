@@ -23,14 +23,14 @@ TOMBSTONES = "/api/v1/tombstones/articles"
 
 def put(layout: Layout, fields: Mapping[str, Any]) -> Article:
     cells = _cells(fields)
-    stored = _stored(layout, cells.get("id"))
-    scheduled = stored and stored.time > datetime.now(UTC)
-    if scheduled and isinstance(fields.get("published_at"), str) and not cells["published_at"]:
+    row = _checked(cells, _stored(layout, cells.get("id")))
+    blank_date = isinstance(fields.get("published_at"), str) and not cells["published_at"]
+    stored = _stored(layout, row["id"].item()) if blank_date else None
+    if stored and stored.time > datetime.now(UTC):
         raise NewskgError(
             "An empty published_at would end the article's embargo. Leave the field out to keep "
             "the embargo, or give a time."
         )
-    row = _checked(cells, stored)
     layout.create()
     # With no id given, nothing says that the caller means the article that is stored at this URL.
     edit = bool(cells.get("id"))
