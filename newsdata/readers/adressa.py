@@ -63,7 +63,7 @@ def read_adressa(
     articles = Rows(source.name, pl.DataFrame(found, schema=ARTICLE_ROWS, orient="row"), problems)
     articles.headers["published_at"] = "publishtime"
     parse_dates(articles, "published_at", options)
-    yield Articles(check_articles(articles), keep_when_empty=True)
+    yield Articles(check_articles(articles))
     clicks = Rows(source.name, pl.concat(batches), problems)
     # The days of one folder are one log.
     daily = source.plain_name.stem.isdigit() and source.path.parent.name

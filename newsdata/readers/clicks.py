@@ -1,7 +1,7 @@
 """Tables of clicks. An analytics export holds many kinds of event, and only views count."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 import polars as pl
 
@@ -14,17 +14,19 @@ from newsdata.readers.tabular import Table
 from newsdata.tables import CLICKS
 
 # Events' names, as `fold` leaves them. `action` is Matomo's page view, and `page` is Segment's.
-PAGE_VIEW = re.compile(
-    r"(amplitude|mpweb|web)?pageview(ed|s)?|view(ed|eda)?page|loadedapage|pageload|page|action"
-)
 THING = "(article|story|news|item|content|post|screen|detail|card|teaser|recommendation)"
+PAGE_VIEW = re.compile(
+    rf"(amplitude|mpweb|web|{THING})?pageview(ed|s)?|view(ed|eda)?page|loadedapage|pageload|"
+    "page|action"
+)
 VIEW = re.compile(rf"{THING}?(view|viewed|read|open|opened|visit|visited|watch){THING}?|screen")
 CLICK = re.compile(rf"{THING}?(click|clicked|tap|tapped){THING}?")
 # In a recommender's log, such as Gorse's, these may be the only trace of a read.
 APPROVAL = re.compile(r"(like|star|favou?rite|bookmark|save|share)(d|ed|red)?")
 OTHER_EVENT = re.compile(
     r"dislike|unlike|notinterested|hide|skip|dismiss|impression|shown|scroll|track|identify|"
-    r"outlink|download|search|pageping|sessionstart|firstvisit|userengagement|engagement|purchase"
+    r"outlink|download|search|pageping|sessionstart|firstvisit|userengagement|engagement|"
+    r"purchase|event|goal"
 )
 # Columns that may as well hold something else, such as the type of the device.
 VAGUE_NAMES = ("type", "name", "action", "actiontype", "interaction", "event")
@@ -35,8 +37,11 @@ EVENTS_SHOWN = 8
 def holds_events(table: Table, column: str) -> bool:
     if bare(column) not in VAGUE_NAMES:
         return True
-    names = table.distinct(column, table.cell(column)).sort().head(1_000)
-    return any(_is_known(name) for name in names)
+    counts = _counts(batch[table.places[column]] for batch in table.texts([column]))
+    known = {name: count for name, count in counts.head(1_000).rows() if _is_known(name)}
+    # One page may well be named Search, or be of the type `page`.
+    is_plain = any("view" in name.lower() or "click" in name.lower() for name in known)
+    return is_plain or (bool(known) and 2 * sum(known.values()) >= counts["count"].sum())
 
 
 def _is_known(event: str) -> bool:
@@ -44,7 +49,7 @@ def _is_known(event: str) -> bool:
 
 
 def read_clicks(table: Table, options: ReadOptions) -> pl.DataFrame:
-    events = _events(table)
+    events = _counts(table.values("event"))["name"].to_list() if "event" in table.fields else []
     views, approvals = _counted_events(events, table)
     batches = []
     for rows in table.batches():
@@ -64,16 +69,12 @@ def read_clicks(table: Table, options: ReadOptions) -> pl.DataFrame:
     return clicks.table.select(*CLICKS).with_columns(pl.col(floats).str.strip_suffix(".0"))
 
 
-def _events(table: Table) -> list[str]:
-    """The names of the table's events, the commonest first."""
-    if "event" not in table.fields:
-        return []
+def _counts(batches: Iterable[pl.Series]) -> pl.DataFrame:
+    """Each `name` with its `count`, the commonest first."""
     counts = pl.concat(
-        names.str.strip_chars().alias("name").drop_nulls().value_counts()
-        for names in table.values("event")
+        b.str.strip_chars().alias("name").drop_nulls().value_counts() for b in batches
     )
-    totals = counts.group_by("name").sum().sort("count", "name", descending=[True, False])
-    return totals["name"].to_list()
+    return counts.group_by("name").sum().sort("count", "name", descending=[True, False])
 
 
 def _counted_events(events: list[str], table: Table) -> tuple[list[str], list[str]]:

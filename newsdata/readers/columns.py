@@ -33,7 +33,7 @@ ARTICLE_ALIASES = {
     "id": "sysid",
     "title": "posttitle webtitle headlines articletitle storytitle newstitle",
     "abstract": "customexcerpt postexcerpt excerpt trailtext subheadlines subheadline "
-    "bodysummary dek snippet",
+    "bodysummary introtext dek snippet",
     "body": "postcontent contenthtml bodyhtml html contentencoded contentelements fieldbody "
     "plaintext contenttext maintext richtext paragraphs leadparagraph",
     "url": "canonicalurl posturl",
@@ -42,6 +42,8 @@ ARTICLE_ALIASES = {
     "firstpublishdate displaydate datepublish sysfirstpublishedat created syscreatedat",
     "revised_at": "revisedat updatedat updated modifiedat modified postmodified lastmodified "
     "datemodified modifieddate lastupdated lastupdateddate updateddate changed sysupdatedat",
+    "embargo": "embargo embargountil embargoeduntil embargoed embargodate publishat publishup "
+    "scheduledat scheduledfor",
     "source": "sourcename",
     "language": "languagecode langcode syslocale",
 }
@@ -50,9 +52,10 @@ PAGE_NAMES = (
     "href pagepath pagepathandscreenclass pageurlpath urlpath pathname path page uri"
 )
 CLICK_ALIASES = {
-    "user_id": "customerid subscriberid memberid distinctid userpseudoid clientid anonymousid "
-    "domainuserid networkuserid fullvisitorid visitor idvisitor amplitudeid deviceid cookieid "
-    "sessionid",
+    "user_id": "customerid subscriberid memberid accountid profileid personid viewerid useruuid "
+    "userhash hasheduserid userkey distinctid userpseudoid clientid anonymousid anonid "
+    "domainuserid networkuserid fullvisitorid visitor visitoruuid idvisitor amplitudeid deviceid "
+    "browserid cookieid cookie sessionid",
     "article_id": f"postid contentid {PAGE_NAMES}",
     "time": "viewedat readat visitedat occurredat "
     "servertime eventdatetime originaltimestamp sentat receivedat createdat datehourminute "
@@ -74,9 +77,10 @@ PUBLICATION_NAMES = {
     "publicationstatus workflowstatus state workflowstate moderationstate published ispublished "
     "revisionpublished draft isdraft unpublished deleted isdeleted deletedat trashed "
     "trashedat",
-    "visibility": "visibility access accesslevel audience public ispublic visible isvisible "
-    "private isprivate hidden ishidden membersonly subscribersonly subscriberonly emailonly "
-    "password postpassword protected passwordprotected contentprotected",
+    "visibility": "visibility public ispublic visible isvisible private isprivate hidden ishidden "
+    "emailonly password postpassword protected passwordprotected contentprotected",
+    "paywall": "paywall paywalled ispaywalled premium ispremium membersonly subscribersonly "
+    "subscriberonly access accesslevel audience",
     "type": "posttype wpposttype type",
 }
 

@@ -78,7 +78,7 @@ def read_articles(source: Source, options: ReadOptions) -> Iterator[Part]:
     rows.refuse(pl.col("id").is_null(), "has no article_id.")
     if "published_at" in rows.table:
         parse_dates(rows, "published_at", options)
-    yield Articles(check_articles(rows), keep_when_empty=True)
+    yield Articles(check_articles(rows))
     yield from rows.sorted_problems()
 
 

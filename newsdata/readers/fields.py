@@ -4,6 +4,7 @@ This is settled over the whole file, before any batch is checked.
 """
 
 import logging
+import re
 
 import polars as pl
 
@@ -23,19 +24,30 @@ from newsdata.readers.columns import (
 )
 from newsdata.readers.headers import no_fields
 from newsdata.readers.identifiers import NO_READER, NO_VALUE, without
-from newsdata.readers.publication import add_publication_fields, is_flag
+from newsdata.readers.publication import add_publication_fields, is_flag, is_set
 from newsdata.readers.results import NESTED, ReadOptions, UnreadableError
 from newsdata.readers.tabular import Table
 
 CLOCK = r"(?i)^\s*\d{1,2}:\d\d(:\d\d(\.\d+)?)? ?([ap]m)? ?([a-z]{1,4}|[+-][\d:]+)?\s*$"
 WITHOUT_ZONE = r"([ T]\d\d:\d\d(:\d\d(\.\d+)?)?)\s*$"
 # In an export of articles, these name the author, the owner or the crawl.
-AUTHOR_NAMES = ("userid", "user", "uid", "customerid", "memberid", "clientid", "sessionid")
+AUTHOR_NAMES = (
+    *("userid", "user", "uid", "useruuid", "clientid", "sessionid"),
+    *("customerid", "memberid", "accountid", "profileid", "personid"),
+)
+# Only a log has these, even where its reader's column has a name that is not known.
+LOG_NAMES = "clickedat clicktime viewedat visitedat eventtimestamp ip ipaddress clientip remoteaddr"
 # An article's own time may be called so too.
 ARTICLE_TIMES = ("date", "datetime", "createdat", "sentat", "receivedat", "eventdate")
-# The average length of a column that holds bodies, and the share of its cells that are sentences.
+# A column holds bodies if its cells are this long on average, and most have a run of words.
 LONG_TEXT = 100
-PROSE = r"(\p{L}+,? ){4}\p{L}|\p{Lo}{10}"
+PROSE = r"(\p{L}+ ){3}\p{L}|\p{Lo}{10}"
+JSON = r"^\s*[\[{]+\s*[\"']"
+# Long text under such a name is not the story, and may not be for readers.
+NOT_BODY = re.compile(
+    "notes?$|comment|caption|keyword|tags$|author|byline|bio$|biography|error|copyright|credit|"
+    "alt$|alttext|^meta|^seo|disclaimer|useragent"
+)
 COLUMNS_SHOWN = 30
 
 log = logging.getLogger(__name__)
@@ -52,7 +64,7 @@ def settle_fields(table: Table, options: ReadOptions) -> None:
     of_clicks = _holds_clicks(table, articles, clicks, chosen)
     matched = clicks if of_clicks else _article_fields(table, articles, chosen)
     _check_choices(header, of_clicks, chosen)
-    for name, kind in (("article_id", "article"), ("time", "time")):
+    for name, kind in (("user_id", "reader"), ("article_id", "article"), ("time", "time")):
         if of_clicks and name not in clicks:
             raise UnreadableError(
                 f"has clicks with no {kind}. Name its column with --column {name}=NAME. "
@@ -74,22 +86,28 @@ def _holds_clicks(table: Table, articles: Matches, clicks: Matches, chosen: dict
 
     In doubt it is clicks: read as articles, it would overwrite them.
     """
-    if "user_id" not in clicks:
-        return False
     with_body = has_body(articles, clicks)
+    if "user_id" not in clicks:
+        is_log = bool(named(table.places, LOG_NAMES)) and "user_id" not in chosen
+        return is_log and "article_id" in clicks and not with_body
+    # `type` and `name` are usual in exports of articles too.
+    with_events = any(bare(column) not in ("type", "name") for column in clicks.get("event", []))
     if not (with_body or "title" in articles):
-        return "article_id" in clicks or ("time" in clicks and "id" not in articles)
+        return "article_id" in clicks or with_events or ("time" in clicks and "id" not in articles)
     by_id = bool(set(clicks.get("article_id", [])) - set(articles.get("url", [])))
     if "time" not in clicks:
         return by_id and not with_body and "published_at" not in articles
     readers = {bare(column) for column in clicks["user_id"]}
-    if "user_id" in chosen or "event" in clicks or not readers <= set(AUTHOR_NAMES):
+    if "user_id" in chosen or with_events or not readers <= set(AUTHOR_NAMES):
         return True
     if "article_id" not in clicks:
         return "clientid" in readers and not with_body and "id" not in articles
     own_id = "id" in articles and not by_id
     dated_as_article = all(bare(column) in ARTICLE_TIMES for column in clicks["time"])
-    if not (own_id or (with_body and dated_as_article)) or _is_read_by_many(table, clicks):
+    # Comments have an id of their own and an article's, but no title.
+    are_comments = by_id and "title" not in articles and bool(named(table.places, "id commentid"))
+    is_authored = own_id or (with_body and dated_as_article and not are_comments)
+    if not is_authored or _is_read_by_many(table, clicks):
         return True
     table.notes.append(
         f"{table.file}: read as articles, with '{clicks['user_id'][0]}' as their author. If they "
@@ -99,10 +117,14 @@ def _holds_clicks(table: Table, articles: Matches, clicks: Matches, chosen: dict
 
 
 def _is_read_by_many(table: Table, clicks: Matches) -> bool:
-    """An article has one row in an export of articles, but for a few versions or co-authors."""
-    column = clicks["article_id"][0]
-    ids = pl.concat(b.select(table.cell(column).drop_nulls().hash()) for b in table.texts([column]))
-    return ids.n_unique() < 0.8 * ids.height
+    """In an export of articles, nearly every article has one user."""
+    columns = [clicks["article_id"][0], clicks["user_id"][0]]
+    article, user = map(table.cell, columns)
+    pairs = pl.concat(
+        batch.filter(article.is_not_null()).select(article=article.hash(), user=user.hash())
+        for batch in table.texts(columns)
+    )
+    return pairs["article"].n_unique() < 0.95 * pairs.unique().height
 
 
 def _article_fields(table: Table, articles: Matches, chosen: dict[str, str]) -> Matches:
@@ -110,7 +132,9 @@ def _article_fields(table: Table, articles: Matches, chosen: dict[str, str]) -> 
     if flags:
         articles = article_columns([c for c in table.places if c not in flags], chosen)
     if "body" not in articles and "body" not in chosen:
-        long = _long_texts(table, chosen)
+        # An API's answer to a bad request is one row with a long message.
+        is_story = {"title", "url", "published_at"} & articles.keys()
+        long = _long_texts(table, chosen, least_rows=1 if is_story else 2)
         if len(long) == 1:
             articles["body"] = long
         elif long and "title" in articles:
@@ -125,24 +149,22 @@ def _article_fields(table: Table, articles: Matches, chosen: dict[str, str]) -> 
     return articles
 
 
-def _long_texts(table: Table, chosen: dict[str, str]) -> list[str]:
+def _long_texts(table: Table, chosen: dict[str, str], least_rows: int) -> list[str]:
     """The columns of unknown names that hold paragraphs."""
-    unknown = [column for column in table.places if not may_be_used(column, chosen)]
+    unknown = [c for c in table.places if not (may_be_used(c, chosen) or NOT_BODY.search(bare(c)))]
     # An object's text stands both under its own name and under that of the key that holds it.
     unknown = [c for c in unknown if c.rpartition(".")[0] not in table.places]
     if not unknown:
         return []
     cells = pl.exclude("line")
-    is_prose = cells.str.slice(0, 2_000).str.contains(PROSE) & ~cells.str.contains(
-        r'^\s*[\[{]+\s*["\']'
-    )
+    is_prose = cells.str.slice(0, 2_000).str.contains(PROSE) & ~cells.str.contains(JSON)
     measures = [cells.count(), cells.str.len_chars().cast(pl.Int64).sum(), is_prose.sum()]
     sums = [[batch.select(m) for m in measures] for batch in table.texts(unknown)]
     filled, length, prose = (pl.concat(parts).sum().row(0) for parts in zip(*sums, strict=True))
     return [
         column
         for column, count, characters, texts in zip(unknown, filled, length, prose, strict=True)
-        if count and characters >= LONG_TEXT * count and texts >= count / 2
+        if count >= least_rows and characters >= LONG_TEXT * count and texts >= count / 2
     ]
 
 
@@ -172,6 +194,8 @@ def _source_of(
     values += [_from_alias(name, table.cell(column)) for column in others]
     if placeholders := {"user_id": NO_READER, "article_id": NO_VALUE}.get(name):
         values = [without(placeholders, value) for value in values]
+    if name == "embargo":
+        values = [pl.when(is_set(value)).then(value) for value in values]
     return [*in_utc, *usual, *others], pl.coalesce(values)
 
 
@@ -187,8 +211,8 @@ def _from_alias(name: str, cell: pl.Expr) -> pl.Expr:
     useless = cell == NESTED
     if name == "category":
         # WordPress lists categories by their numbers. Of several, the first is taken.
-        cell = cell.str.extract(r"^(.*)")
-        useless |= cell.str.contains(r"^[\d\s,\[\]]+$")
+        cell = cell.str.extract(r"^[\[\s'\"]*([^|,\n\]\"]*[^|,\n\]'\"])")
+        useless |= cell.str.contains(r"^\d+$")
     elif name == "language":
         useless |= ~cell.str.contains(r"^[a-zA-Z]{2}([-_]|$)")
     elif name == "published_at":
@@ -208,6 +232,8 @@ def _from_usual(name: str, columns: list[str], table: Table) -> tuple[list[str],
         return columns, pl.coalesce(cells)
     if fold(columns[0]) == fold(name):
         return columns[:1], cells[0]
+    if name == "time" and len(exact := [c for c in columns if fold(c) != "date"]) == 1:
+        return exact, table.cell(exact[0])
     raise UnreadableError(
         f"both '{columns[0]}' and '{columns[1]}' could be the {name}. "
         f"Choose with --column {name}=NAME."

@@ -49,7 +49,7 @@ def mind_reader(source: Source, options: ReadOptions) -> Reader | None:
 
 def read_news(source: Source, options: ReadOptions) -> Iterator[Part]:
     rows = _read(source, options, _article, {name: ARTICLES[name] for name in NEWS_COLUMNS})
-    yield Articles(check_articles(rows), keep_when_empty=True)
+    yield Articles(check_articles(rows))
     yield from rows.sorted_problems()
 
 

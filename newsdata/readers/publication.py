@@ -31,10 +31,12 @@ UNPUBLISHED = _words(
     "entwurf brouillon borrador bozza rascunho concept utkast kladde"
 )
 OPEN = _words("public everyone all anyone open free visible metered")
-RESTRICTED = _words(
-    "private members member membersonly paid tiers onlypaid onlyfree founding subscribers "
-    "subscriber subscribersonly password passwordprotected protected internal staff hidden "
-    "unlisted restricted"
+PAID = _words(
+    "members member membersonly paid tiers onlypaid onlyfree founding subscribers subscriber "
+    "subscribersonly premium paywall paywalled hard locked"
+)
+PRIVATE = _words(
+    "private password passwordprotected protected internal staff hidden unlisted restricted"
 )
 # What WordPress and its plug-ins keep in the table of posts.
 NOT_POSTS = (
@@ -46,15 +48,14 @@ NOT_POSTS = (
 # Columns, as `bare` leaves them, in which any value but a no keeps a row from the public.
 WITHHOLDING = _words(
     "draft isdraft unpublished deleted isdeleted deletedat trashed trashedat private isprivate "
-    "hidden ishidden membersonly subscribersonly subscriberonly emailonly password postpassword "
-    "protected passwordprotected contentprotected"
+    "hidden ishidden emailonly password postpassword protected passwordprotected contentprotected"
 )
 # Columns that can mean nothing else, so that even a value of the newsroom's own is a status.
 CERTAIN = _words(
     "poststatus wpstatus publishstatus publishingstatus pubstatus publicationstatus moderationstate"
 )
-# Columns in which a number or a no may be a level, and not a refusal.
-NEVER_FLAGS = _words("access accesslevel audience")
+# Columns in which a yes may be the reader's right, and not a paywall.
+ACCESS = _words("access accesslevel audience")
 # The columns that show a system, and the one that is empty in its drafts.
 PUBLISHED_MARKS = [
     (("attributes.publishedAt", "attributes.createdAt"), "attributes.publishedAt"),  # Strapi 4
@@ -72,7 +73,13 @@ def add_publication_fields(table: Table, options: ReadOptions) -> None:
     for field, names in PUBLICATION_NAMES.items():
         given = field in options.columns
         for column in chosen.get(field, []) if given else named(header, names):
-            if (reason := _reason(table, field, column, given)) is not None:
+            if field == "type":
+                reason = _other_type(table, column)
+            elif field == "paywall":
+                reason = _behind_paywall(table, column, given)
+            else:
+                reason = _not_public(table, field, column, options)
+            if reason is not None:
                 reasons[column] = reason
     if "status" not in options.columns:
         reasons |= _unpublished_entries(table)
@@ -90,30 +97,36 @@ def is_flag(table: Table, column: str) -> bool:
     return table.distinct(column, known).to_list() == [True]
 
 
+def is_set(cell: pl.Expr) -> pl.Expr:
+    """Whether a cell holds anything but a no, or MySQL's date of zeros."""
+    value = _folded(cell)
+    return ~(value.is_in(NO) | value.str.starts_with("00000000"))
+
+
 def _folded(cell: pl.Expr) -> pl.Expr:
     stated = without([NESTED, *(word for word in NO_VALUE if word != "false")], cell)
     return stated.str.to_lowercase().str.replace_all(r"\.0$|[\W_]", "")
 
 
-def _reason(table: Table, field: str, column: str, chosen: bool) -> pl.Expr | None:
+def _not_public(table: Table, field: str, column: str, options: ReadOptions) -> pl.Expr | None:
     """Why this column withholds a row, or nothing if the column is about something else."""
     cell = table.cell(column)
-    if field == "type":
-        return _other_type(table, column)
     called = "not published" if field == "status" else "not public"
     value = _folded(cell)
     if bare(column) in WITHHOLDING:
         # The value may be a password, so it is not shown.
-        unset = value.is_in(NO) | value.str.starts_with("00000000")
-        return pl.when(~unset).then(pl.lit(f"{called} ({column})"))
-    passing, failing = (
-        (PUBLISHED | SCHEDULED, UNPUBLISHED) if field == "status" else (OPEN, RESTRICTED)
-    )
+        return pl.when(is_set(cell)).then(pl.lit(f"{called} ({column})"))
+    if field == "status":
+        passing, failing = PUBLISHED | SCHEDULED, UNPUBLISHED
+    elif options.columns.get("paywall") == "":
+        passing, failing = OPEN | PAID, PRIVATE
+    else:
+        passing, failing = OPEN, PRIVATE | PAID
     values = set(table.distinct(column, value.str.slice(0, 40)).sort().head(1_000))
     # Joomla has 2 for archived and -2 for trashed. Beside 200 and 404, 0 is a failed request.
-    if values and values <= YES | NO | {"2"} and bare(column) not in NEVER_FLAGS:
+    if values and values <= YES | NO | {"2"}:
         return pl.when(~value.is_in(YES)).then(_naming(called, column, cell))
-    if values & (passing | failing) or chosen or bare(column) in CERTAIN:
+    if values & (passing | failing) or field in options.columns or bare(column) in CERTAIN:
         return pl.when(~value.is_in(passing | YES)).then(_naming(called, column, cell))
     if values and bare(column) == field:
         shown = ", ".join(sorted(values)[:VALUES_SHOWN])
@@ -124,6 +137,12 @@ def _reason(table: Table, field: str, column: str, chosen: bool) -> pl.Expr | No
     return None
 
 
+def _behind_paywall(table: Table, column: str, chosen: bool) -> pl.Expr:
+    cell = table.cell(column)
+    closed = PAID | PRIVATE | (YES if chosen or bare(column) not in ACCESS else frozenset())
+    return pl.when(_folded(cell).is_in(closed)).then(_naming("not public", column, cell))
+
+
 def _naming(called: str, column: str, cell: pl.Expr) -> pl.Expr:
     return pl.lit(f"{called} ({column}: ") + cell.str.strip_chars().str.slice(0, 40) + ")"
 
@@ -131,7 +150,8 @@ def _naming(called: str, column: str, cell: pl.Expr) -> pl.Expr:
 def _other_type(table: Table, column: str) -> pl.Expr | None:
     kind = table.cell(column).str.strip_chars().str.to_lowercase()
     # Elsewhere than in a blog's export, `page` or `product` may be what the articles are called.
-    if bare(column) == "type" and not table.distinct(column, kind == "post").any():
+    of_blog = kind.is_in(["post", "attachment", "nav_menu_item"])
+    if bare(column) == "type" and not table.distinct(column, of_blog).any():
         return None
     other = kind.str.contains(NOT_POSTS) | (kind == "page")
     return pl.when(other).then(_naming("not articles", column, kind))

@@ -69,31 +69,34 @@ def read_table(table: Table, log: str, options: ReadOptions) -> Iterator[Part]:
 
 
 def _articles(table: Table, options: ReadOptions) -> Batches:
-    """Of each row only its id and a hash stay in memory, to find an id that comes again."""
-    checked, keys, withdrawn = Spool(), [], []
+    """Checked rows wait on disk, so that a fault at the file's end stores none of them."""
+    checked, public, withdrawn = Spool(), [], []
     identity, home_pages = _identity(table, options), _shared_home_pages(table)
     floats = "id" in table.fields and are_floats(table.values("id"))
     for rows in table.batches():
         trim_cells(rows)
+        if "category" in rows.table:
+            # Of a JSON list of sections, the first is taken.
+            rows.table = rows.table.with_columns(pl.col("category").str.replace(r"(?s)\n\n.*", ""))
         if floats:
             rows.table = rows.table.with_columns(pl.col("id").str.strip_suffix(".0"))
-        _read_revision(rows, options)
-        withheld = _take_withheld(rows)
+        _read_optional_time(rows, "revised_at", options)
+        withheld = _take_withheld(rows, options)
         for part in (rows, withheld):
             _read_fields(part, options, identity, home_pages)
             _clean_texts(part)
-        _skip_overdue(rows)
+        _hold_back(rows, options)
         _refuse_invalid(rows)
         checked.add(rows.table)
-        keys.append(rows.table.select("line", "id", text=pl.struct(pl.exclude("line")).hash()))
-        withdrawn.append(withheld.table.drop("line", "scheduled", strict=False))
-    latest = Rows(table.file, pl.concat(keys), table.problems, table.unit)
-    latest.one_for_each("id")
-    kept = pl.col("line").is_in(latest.table["line"].implode())
+        if "withheld" in table.fields:
+            public.append(rows.table.select("id"))
+            withdrawn.append(withheld.table.drop("line"))
+    batches = Batches(iter(checked), table.file, table.unit, notes=tuple(table.notes))
+    if not withdrawn:
+        return batches
     # A draft of the next version often stands beside the published one.
-    gone = pl.concat(withdrawn).join(latest.table, "id", how="anti").unique("id", keep="last")
-    batches = (batch.filter(kept).drop("line", "revised_at", strict=False) for batch in checked)
-    return Batches(batches, withdrawn=gone, notes=tuple(table.notes))
+    gone = pl.concat(withdrawn).join(pl.concat(public), "id", how="anti", maintain_order="left")
+    return replace(batches, withdrawn=gone)
 
 
 def _identity(table: Table, options: ReadOptions) -> list[str]:
@@ -119,36 +122,36 @@ def _shared_home_pages(table: Table) -> set[str]:
     return set(urls.filter(urls.is_duplicated()).str.strip_chars())
 
 
-def _read_revision(rows: Rows, options: ReadOptions) -> None:
-    """A time of last change that cannot be read is unknown. It spoils no row."""
-    if "revised_at" not in rows.table:
+def _read_optional_time(rows: Rows, name: str, options: ReadOptions) -> None:
+    """A time that cannot be read is unknown, and spoils no row."""
+    if name not in rows.table:
         return
-    times = Rows(rows.file, rows.table.select("line", "revised_at"), [])
+    times = Rows(rows.file, rows.table.select("line", name), [])
     try:
-        parse_dates(times, "revised_at", options)
+        parse_dates(times, name, options)
     except UnreadableError:
-        times.table = pl.DataFrame(schema={"line": pl.Int64, "revised_at": TIME})
-    others = rows.table.drop("revised_at")
-    rows.table = others.join(times.table, "line", "left", maintain_order="left")
+        times.table = pl.DataFrame(schema={"line": pl.Int64, name: TIME})
+    rows.table = rows.table.drop(name).join(times.table, "line", "left", maintain_order="left")
 
 
-def _take_withheld(rows: Rows) -> Rows:
+def _take_withheld(rows: Rows, options: ReadOptions) -> Rows:
     """Count and take out the rows that are not for the public. Their faults are no problems."""
     texts = pl.selectors.by_name("title", "body", require_all=False)
     rows.skip(pl.when(pl.coalesce(texts).is_in(REMOVED)).then(pl.lit("removed by their source")))
-    taken = rows.table.clear()
-    if "withheld" in rows.table:
-        taken = rows.skip(pl.col("withheld")).drop("withheld")
-        rows.table = rows.table.drop("withheld")
-    if "published_at" in taken:
-        # WordPress dates a draft 0000-00-00.
-        date = pl.col("published_at")
-        taken = taken.with_columns(pl.when(~date.str.starts_with("0000")).then(date))
-    return Rows(rows.file, taken, [])
+    taken = rows.skip(pl.col("withheld")) if "withheld" in rows.table else rows.table.clear()
+    rows.table = rows.table.drop("withheld", strict=False)
+    needed = pl.selectors.by_name("line", "id", "revised_at", *IDENTITY, require_all=False)
+    withheld = Rows(rows.file, taken.select(needed), [])
+    _read_optional_time(withheld, "published_at", options)
+    return withheld
 
 
-def _skip_overdue(rows: Rows) -> None:
-    """A scheduled post is kept only with the future date that holds it back."""
+def _hold_back(rows: Rows, options: ReadOptions) -> None:
+    """An article is held back by its date alone, so an embargo or a schedule must show there."""
+    if "embargo" in rows.table:
+        parse_dates(rows, "embargo", options)
+        dates = pl.selectors.by_name("published_at", "embargo", require_all=False)
+        rows.table = rows.table.with_columns(published_at=pl.max_horizontal(dates)).drop("embargo")
     if "scheduled" in rows.table:
         dated = "published_at" in rows.table
         waits = pl.col("published_at") > datetime.now(UTC) if dated else pl.lit(False)

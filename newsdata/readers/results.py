@@ -77,8 +77,6 @@ class Articles:
     """Articles with distinct ids, in those columns of `tables.ARTICLES` that the file has."""
 
     table: pl.DataFrame
-    keep_when_empty: bool = False
-    """Whether an empty cell means that the value is unknown, rather than removed."""
     teasers: bool = False
     """Whether an article with no body may have one elsewhere, as a feed's items do."""
     revised: Mapping[str, str] = field(default_factory=dict)
@@ -89,9 +87,15 @@ class Articles:
 
 @dataclass(frozen=True)
 class Batches:
-    """Articles as in `Articles.table`, too many to hold at once. They can be gone through once."""
+    """Articles, too many to hold at once. They can be gone through once.
+
+    The columns are those of `Articles.table`, and `line` where the rows are numbered. An id may
+    come again: the catalogue judges whether that is a correction.
+    """
 
     tables: Iterator[pl.DataFrame]
+    file: str | None = None
+    unit: str = "line"
     withdrawn: pl.DataFrame = field(default_factory=pl.DataFrame)
     """The rows that the file marks as not public. They are not stored, but may have been before."""
     notes: tuple[str, ...] = ()

@@ -155,7 +155,6 @@ class _Intake:
         from newsdata.tables import Log
 
         if isinstance(part, results.Articles | results.Batches):
-            place = getattr(part, "file", None) or place
             what, changes = "articles", self._store_articles(place, part)
         elif isinstance(part, Log):
             what, changes = f"log {part.name}", self._store_log(part)
@@ -174,6 +173,7 @@ class _Intake:
     def _store_articles(self, place: str, part: "Articles | Batches") -> "Changes":
         from newsdata.catalogue import OnConflict
         from newsdata.readers.results import Articles, Batches, Problem
+        from newskg.intake.languages import with_languages
 
         options, catalogue = self._options, self._layout.catalogue
         on_conflict = OnConflict.KEEP_BOTH if options.keep_both else OnConflict.REFUSE
@@ -181,7 +181,8 @@ class _Intake:
         if isinstance(part, Articles):
             tables, unit, teasers = iter([part.table]), "item", part.teasers
         else:
-            tables, unit, teasers = part.tables, getattr(part, "unit", "line"), False
+            tables = (with_languages(catalogue, table) for table in part.tables)
+            place, unit, teasers = part.file or place, part.unit, False
         changes = catalogue.store(
             tables, on_conflict=on_conflict, clear_empty=options.clear_empty, teasers=teasers
         )

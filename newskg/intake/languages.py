@@ -23,16 +23,15 @@ def with_languages(catalogue: Catalogue, table: pl.DataFrame) -> pl.DataFrame:
     unstated = table.filter(stated.is_null()).select("id", text=text)
     guesses = unstated.select("id", guess=guess_column(unstated["text"], catalogue.language))
     guesses = guesses.filter(pl.col("guess") != catalogue.language)
-    known = _with_stored_language(catalogue, guesses["id"])
-    by_id = {name: guess for name, guess in guesses.iter_rows() if name not in known}
-    if not by_id:
+    if guesses.is_empty():
         return table
-    guessed = table["id"].replace_strict(by_id, default=None, return_dtype=pl.String)
-    return table.with_columns(language=stated.fill_null(guessed))
+    by_id = dict(guesses.iter_rows()) | _stored_languages(catalogue, unstated["id"])
+    found = table["id"].replace_strict(by_id, default=None, return_dtype=pl.String)
+    return table.with_columns(language=stated.fill_null(found))
 
 
-def _with_stored_language(catalogue: Catalogue, ids: pl.Series) -> set[str]:
-    query = sa.select(articles.c.id).where(articles.c.language.is_not(None))
+def _stored_languages(catalogue: Catalogue, ids: pl.Series) -> dict[str, str]:
+    query = sa.select(articles.c.id, articles.c.language).where(articles.c.language.is_not(None))
     parts = (ids[start : start + BATCH].to_list() for start in range(0, len(ids), BATCH))
     queries = (query.where(articles.c.id.in_(part)) for part in parts)
-    return {row[0] for query in queries for row in catalogue.database.rows(query)}
+    return {row.id: row.language for query in queries for row in catalogue.database.rows(query)}

@@ -15,6 +15,7 @@ class Reading:
         parts = list(read(path, ReadOptions(**options)))
         tables = [part.table for part in parts if isinstance(part, Articles)]
         tables += [table for part in parts if isinstance(part, Batches) for table in part.tables]
+        tables = [table.drop("line", strict=False) for table in tables]
         self.articles = pl.concat(tables, how="diagonal").to_dicts() if tables else []
         self.logs = {part.name: part for part in parts if isinstance(part, Log)}
         self.vectors = [part.table for part in parts if isinstance(part, Vectors)]

@@ -95,8 +95,8 @@ def test_events_of_unknown_kinds_are_refused_with_the_option_that_takes_them(sav
 
 
 def test_a_type_that_is_no_event_drops_nothing(saved):
-    content = events("user,item,time,type", f"r,a,{ISO},{{}}", "mobile", "desktop")
-    assert len(clicks(saved("a.csv", content))) == 2
+    content = events("user,item,time,type", f"r,a,{ISO},{{}}", "article", "video", "page")
+    assert len(clicks(saved("a.csv", content))) == 3
 
 
 def test_a_placeholder_is_no_reader(saved):
@@ -125,9 +125,13 @@ def test_a_table_with_a_reader_and_a_time_is_clicks_whatever_else_it_has(saved, 
     assert (result.articles, clicks(result)) == ([], [("r", "a", MORNING)])
 
 
-def test_clicks_that_name_no_article_are_refused_and_not_read_as_articles(saved):
-    result = saved("a.csv", f"visitor_id,time,title\nr,{ISO},A\n")
-    assert (result.articles, "--column article_id=" in result.cause) == ([], True)
+@pytest.mark.parametrize(
+    ("header", "field"),
+    [("visitor_id,time,title", "article_id"), ("article_id,viewed_at,title", "user_id")],
+)
+def test_clicks_that_lack_a_column_are_refused_and_not_read_as_articles(saved, header, field):
+    result = saved("a.csv", f"{header}\nr,{ISO},A\n")
+    assert (result.articles, f"--column {field}=NAME" in result.cause) == ([], True)
 
 
 @pytest.mark.parametrize(

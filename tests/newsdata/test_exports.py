@@ -94,7 +94,7 @@ def test_an_aggregators_placeholders_and_marks_are_left_out(saved):
     assert result.skipped == {"removed by their source": 1}
 
 
-@pytest.mark.parametrize("other", ["title", "id"])
+@pytest.mark.parametrize("other", ["title", "url"])
 def test_the_one_column_of_long_text_is_the_body_and_a_note_says_so(saved, other):
     row = {other: "A", "Artikel": LONG, "picture": "https://post.example/" + "a" * 200}
     text = ",".join(row) + "\n" + ",".join(f'"{cell}"' for cell in row.values())
@@ -107,6 +107,11 @@ def test_of_two_columns_of_long_text_neither_is_guessed_to_be_the_body(saved):
     result = saved("a.jsonl", lines([{"title": "A", "Artikel": LONG, "Kommentar": LONG}]))
     assert "body" not in result.articles[0]
     assert "--column body=" in result.notes
+
+
+def test_an_editors_notes_or_an_apis_complaint_are_no_body(saved):
+    assert "body" not in saved("a.jsonl", lines([{"title": "A", "legal_notes": LONG}])).articles[0]
+    assert "has neither articles" in saved("a.json", json.dumps({"id": 7, "message": LONG})).cause
 
 
 def test_rs_missing_value_is_empty_unless_it_is_quoted(saved):

@@ -23,12 +23,11 @@ def test_a_date_in_the_last_batch_settles_day_and_month_in_the_first(saved):
     assert result.column("published_at")[0] == datetime(2024, 4, 3, tzinfo=UTC)
 
 
-def test_an_id_that_comes_again_in_another_batch_is_a_correction(saved):
-    result = saved("a.csv", "id,title\n1,Old\n2,Same\n3,C\n2,Same\n1,New\n")
-    assert result.column("title") == ["C", "Same", "New"]
-    assert str(*result.problems).endswith(
-        "line 2: line 6 has the same id, '1', and was taken in its place."
-    )
+def test_an_id_that_comes_again_in_another_batch_is_a_correction(tmp_path):
+    (tmp_path / "a.csv").write_text("id,title\n1,Port opens\n2,B\n3,C\n1,Port opens again\n")
+    articles = Workspace(tmp_path / "workspace").articles
+    assert articles.ingest(tmp_path / "a.csv").problems == []
+    assert (len(articles), articles.get("1").title) == (3, "Port opens again")
 
 
 def test_a_key_may_first_appear_in_a_later_batch(saved):

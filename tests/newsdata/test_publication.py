@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from newskg import Workspace
 from tests.newsdata.writers import lines, parquet, workbook
 
 
@@ -23,6 +24,7 @@ def table(column, *values):
         ("is_draft", "no", ["yes"]),
         ("deleted_at", "NULL", ["2024-03-04"]),
         ("visibility", "public", ["members", "paid", "tiers"]),
+        ("is_premium", "0", ["1"]),
         ("post_password", "", ["hunter2"]),
         ("post_type", "review", ["attachment", "page", "nav_menu_item", "wp_global_styles"]),
     ],
@@ -68,7 +70,27 @@ def test_a_drafts_faults_are_no_problems_and_it_does_not_withdraw_its_published_
     rows = "a,Out,publish,2024-03-04\na,Next,draft,0000-00-00 00:00:00\nb,,draft,soon\n"
     result = saved("a.csv", "id,title,status,date\n" + rows)
     assert (result.column("title"), result.problems) == (["Out"], [])
-    assert "a" not in result.withdrawn
+    assert result.withdrawn == ["b"]
+
+
+def test_an_embargo_holds_an_article_back_and_one_that_is_no_date_is_a_bad_row(saved):
+    rows = "a,A,2024-03-04,2199-01-01\nb,B,2024-03-04,no\nc,C,2024-03-04,until the verdict\n"
+    result = saved("a.csv", "id,title,date,embargo\n" + rows)
+    assert [time.year for time in result.column("published_at")] == [2199, 2024]
+    assert "embargo 'until the verdict' is not a whole date" in result.cause
+
+
+def test_a_stored_article_leaves_as_a_draft_and_returns_when_it_is_published_again(tmp_path):
+    articles = Workspace(tmp_path / "workspace").articles
+
+    def ingest(status, day):
+        row = f"a,The dam holds,<p>Rain fell.</p>,{status},2024-03-0{day} 09:00:00"
+        (tmp_path / "a.csv").write_text(f"id,title,content,status,modified_gmt\n{row}\n")
+        assert articles.ingest(tmp_path / "a.csv").problems == []
+        return len(articles)
+
+    steps = [("publish", 2), ("draft", 1), ("trash", 3), ("publish", 2), ("publish", 4)]
+    assert [ingest(*step) for step in steps] == [1, 1, 0, 0, 1]
 
 
 def test_a_file_of_drafts_alone_gives_no_article(saved):
@@ -80,8 +102,8 @@ def test_options_name_the_status_or_let_members_posts_in(saved):
     assert saved("a.csv", table("Stand", "live", "x"), columns={"status": "Stand"}).column(
         "id"
     ) == ["0"]
-    content = "id,title,status,visibility\na,A,published,paid\nb,B,draft,paid\n"
-    assert saved("a.csv", content, columns={"visibility": ""}).column("id") == ["a"]
+    content = "id,title,status,visibility\na,A,published,paid\nb,B,draft,paid\nc,C,live,private\n"
+    assert saved("a.csv", content, columns={"paywall": ""}).column("id") == ["a"]
 
 
 DAY = "2024-03-04T09:00:00Z"
