@@ -18,7 +18,7 @@ PANELS: dict[str, list[Callable[..., None]]] = {
     "Improve the graph": [
         *(curation.merge, curation.split, curation.reject, curation.decisions, curation.undo),
         data.import_kb,
-        removal.remove,
+        *(data.versions, data.restore, removal.remove, removal.unremove),
     ],
     "Recommend": [models.train, models.evaluate, models.predict, feed.recommend],
     "Serve": [serve.serve, serve.create_admin, serve.create_key, serve.list_keys, serve.revoke_key],

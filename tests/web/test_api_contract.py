@@ -12,6 +12,8 @@ CLICK = {"type": "click", "user_id": "u", "article_id": "a"}
 NEEDS_EDIT = {
     *("GET /readers/{id}", "DELETE /readers/{id}"),
     *("POST /articles", "PUT /articles/{id}", "DELETE /articles/{id}"),
+    *("GET /articles/{id}/versions", "POST /articles/{id}/versions/{number}/restore"),
+    *("DELETE /tombstones/articles/{id}", "DELETE /tombstones/readers/{id}"),
 }
 NEEDS_GRAPH = {"GET /entities", "GET /entities/{id}", "GET /paths", "POST /cypher"}
 

@@ -116,7 +116,7 @@ def list_versions(request: HttpRequest, id: Id) -> object:
 
 
 @router.post(
-    "/articles/{escaped:id}/versions/{int:number}/restore",
+    "/articles/{escaped:id}/versions/{number}/restore",
     auth=EDIT,
     response=answers(Article, 404),
 )
