@@ -6,15 +6,13 @@ import polars as pl
 
 from kg_build import tables
 from kg_build.rules import Rules
+from kg_build.shared_sentences import in_shared_sentences
 from kg_build.tables import RELATION_KEY, GraphTables
 from newsdata.ontology import RELATION_TYPES
 from newsdata.tables import ODD_SPACE, TEXT_FIELDS, or_opening
 
 # How much a mention adds to an entity's salience in its article.
 FIELD_WEIGHTS = {"title": 3.0, "abstract": 2.0, "body": 1.0}
-# A sentence with more entities is a list, such as a line-up. It says little about any one pair,
-# and its pairs grow as the square of its length.
-MOST_ENTITIES_IN_A_SENTENCE = 15
 LONGEST_QUOTATION = 1_000
 # With fewer, the type is as likely to be wrong as a fact that contradicts it.
 ARTICLES_THAT_SETTLE_A_TYPE = 3
@@ -118,12 +116,7 @@ def with_further_edges(edges: pl.DataFrame, further: pl.DataFrame) -> pl.DataFra
 def pairs(mentions: pl.DataFrame, articles: pl.DataFrame) -> pl.DataFrame:
     """Pairs named in one sentence, each with the sentence in which the `gap` is least."""
     sentence = ["article_id", "sentence"]
-    named = (
-        mentions.lazy()
-        .sort(*sentence, "start")
-        .unique([*sentence, "entity_id"], keep="first")
-        .filter(pl.len().over(sentence).is_between(2, MOST_ENTITIES_IN_A_SENTENCE))
-    )
+    named = in_shared_sentences(mentions)
     place = "article_id", "field", "sentence_start", "sentence_end"
     sources = named.select(*place, "sentence", "start", source_id="entity_id")
     targets = named.select(*sentence, other_start="start", target_id="entity_id")

@@ -15,6 +15,7 @@ from kg_build.knowledge import Knowledge, link, open_knowledge, statements_about
 from kg_build.parse_cache import Notes
 from kg_build.parts import ROW_GROUP, Parts, writing_parquet
 from kg_build.record import ALIGNED, REJECTED
+from kg_build.shared_sentences import SHARED_SENTENCES, shared_sentences
 from kg_build.tables import LINKS, table_path
 from newsdata.catalogue import Catalogue
 from newsdata.progress import task
@@ -98,10 +99,12 @@ def _write_by_article(
     with (
         writing_parquet(table_path(folder, ALIGNED)) as add_mentions,
         writing_parquet(table_path(folder, "mentions")) as add_edges,
+        writing_parquet(table_path(folder, SHARED_SENTENCES)) as add_sentences,
     ):
         for named, said, texts in zip(*parts, strict=True):
             add_mentions(named.sort("article_id", "sentence", "start").select(EXPORTED))
             add_edges(edges := assemble.mention_edges(named))
+            add_sentences(shared_sentences(named))
             counts = {"articles": pl.len(), "mentions": pl.col("count").sum()}
             seen.append(edges.group_by(id="entity_id").agg(**counts))
             facts.append(assemble.facts_between_entities(said, named))
