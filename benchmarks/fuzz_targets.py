@@ -15,6 +15,7 @@ from kg_build.knowledge.importing.sources import read_triples
 from newsdata.errors import NewskgError
 from newsdata.fetching import urls
 from newsdata.fetching.client import retry_after
+from newsdata.fetching.secrets import Secrets, shown
 from newsdata.readers import read, worker
 from newsdata.readers.dates import parse_dates
 from newsdata.readers.results import Articles, Batches, ReadOptions, Rows
@@ -86,7 +87,8 @@ def addresses(folder: Path, data: bytes) -> None:
         assert urls.target_of(urls.stored(link, "")).authorization is None
     if PASSWORD not in text:
         typed = f"https://reader:{PASSWORD}{text}@example.org/feed?token={PASSWORD}"
-        assert PASSWORD not in urls.shown(typed) + urls.stored(typed, typed)
+        assert PASSWORD not in shown(typed) + urls.stored(typed, typed)
+        assert PASSWORD not in Secrets(typed).public_link(urls.stored(typed, typed))
 
 
 def query(folder: Path, data: bytes) -> None:

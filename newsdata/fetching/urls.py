@@ -13,7 +13,6 @@ SECRET_NAME = re.compile(r"token|secret|passw|pwd|credential|signature|api.?key|
 # Some sites name an article with these, so only a long value that the user typed is a secret.
 DOUBTFUL_NAME = re.compile(r"(?:^|[-_.])(?:auth|sig|pass|pw|code)$|key$", re.I)
 SHORTEST_SECRET = 8
-LONGEST_VALUE_SHOWN = 15
 # No word is like these: letters and digits in turns, or an unbroken run of many.
 TOKEN = re.compile(
     r"(?=[a-z0-9]{8})[a-z0-9]*?([a-z][0-9]+[a-z]|[0-9][a-z]+[0-9])|[a-z0-9]{20}", re.I
@@ -94,25 +93,12 @@ def web_link(link: str | None, base: str | None = None) -> str | None:
 def stored(url: str, typed: str) -> str:
     """The URL without its user, its password, and the parameters that hold a secret.
 
-    `typed` is the user's own URL, whose secrets a server may repeat in its links.
+    `typed` is the user's own URL, whose secrets a server may repeat in its links. Articles' ids
+    are digests of the result, so the rule must not change. `Secrets` takes out more.
     """
-    start, parameters, fragment = _pieces(url)
+    start, parameters, fragment = pieces(url)
     kept = [pair for pair in parameters if not _is_secret(pair, typed)]
     return start + f"?{'&'.join(kept)}" * bool(kept) + fragment
-
-
-def shown(url: str) -> str:
-    """The URL for a message, where anything that might be a secret can be left out."""
-    start, parameters, _ = _pieces(url)
-    site = re.match(f"(?:{SCHEME})?[^/]*", start).end()  # type: ignore[union-attr]
-    start = start[:site] + without_secret(start[site:], lambda _: "***")
-    masked = []
-    for pair in parameters:
-        name, equals, value = pair.partition("=")
-        doubtful = SECRET_NAME.search(name) or DOUBTFUL_NAME.search(name)
-        hidden = doubtful or len(value if equals else name) > LONGEST_VALUE_SHOWN
-        masked.append(f"{name}=" * bool(equals) + "***" if hidden else pair)
-    return start + f"?{'&'.join(masked)}" * bool(masked)
 
 
 def without_secret(path: str, stand_in: Callable[[str], str]) -> str:
@@ -121,10 +107,14 @@ def without_secret(path: str, stand_in: Callable[[str], str]) -> str:
     kept = []
     for before, step in zip(["", *steps], steps, strict=False):
         stem = ENDING.sub("", step)
-        announced = SECRET_NAME.fullmatch(before) or DOUBTFUL_NAME.fullmatch(before)
-        secret = stem and (announced or TOKEN.search(re.sub("%..", " ", stem)))
+        secret = stem and (announces(before) or TOKEN.search(re.sub("%..", " ", stem)))
         kept.append(stand_in(stem) + step[len(stem) :] if secret else step)
     return "/".join(kept)
+
+
+def announces(step: str) -> bool:
+    """Whether a step of a path says that the next is a secret, as `token` does."""
+    return bool(SECRET_NAME.fullmatch(step) or DOUBTFUL_NAME.fullmatch(step))
 
 
 def _is_secret(parameter: str, typed: str) -> bool:
@@ -138,7 +128,8 @@ def without_login(url: str) -> str:
     return re.sub(rf"(?s)^({SCHEME}|//)?{login}", r"\1", url.strip())
 
 
-def _pieces(url: str) -> tuple[str, list[str], str]:
+def pieces(url: str) -> tuple[str, list[str], str]:
+    """What stands before the query, its parameters, and the fragment. The login is left out."""
     rest, mark, fragment = without_login(url).partition("#")
     start, asked, query = rest.partition("?")
     return start, query.split("&") if asked else [], mark + fragment

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable
-from datetime import datetime, timedelta, timezone, tzinfo
+from contextlib import suppress
+from datetime import datetime, timedelta, tzinfo
 from functools import cache, partial
 from zoneinfo import ZoneInfo
 
@@ -11,13 +12,15 @@ from dateutil import parser
 
 from newsdata.languages import CODES
 from newsdata.readers.results import ReadOptions, Rows, UnreadableError
+from newsdata.readers.zones import zone_called
 from newsdata.tables import TIME
 from newsdata.times import EPOCH, microseconds
 
 YEARS = range(1600, 2200)
 NO_DATE = ("na", "n/a", "nan", "nat", "null", "none", "-", "\\n")
 
-YEAR_FIRST = re.compile(r"\d{4}[-/.]")
+# A date that begins like 2024-03 or 28-MAR, whose later numbers are no day and month.
+SETTLED = re.compile(r"\d{4}[-/.]|\d\d?-[A-Za-z]{3}-")
 DAY_AND_MONTH = re.compile(r"(?<![\d:/.-])(\d{1,2}) ?[-/.] ?(\d{1,2}) ?[-/.] ?(?:\d{4}|\d\d)\b")
 NAMED_MONTH = re.compile(r"\b(\d{1,2})\.?(?: de)? ([^\W\d]{3,})\.?(?: de)? (\d{4})\b(.*)")
 # Ten digits are seconds and thirteen are milliseconds. Logs have millions, so they skip Python.
@@ -27,11 +30,32 @@ LONGEST_DATE = 100
 ENGLISH = parser.parserinfo()
 COMPACT = {8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 
-# Hours east of UTC. Abbreviations that several countries use, such as IST, are refused; the
-# American ones are those of RFC 2822.
-ZONES = {"UTC": 0, "GMT": 0, "UT": 0, "Z": 0, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3}
-ZONES |= {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
-ZONES |= {"JST": 9, "AEST": 10, "AEDT": 11}
+# Programs' own formats, and how each is rewritten to one that Python or dateutil reads.
+REWRITES = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in [
+        # Go, and others that name the zone after its offset: 09:30:00 +0100 CET m=+0.25
+        (r"(:\d\d(?:\.\d+)?) ?([+-]\d\d:?\d\d) (?:[A-Za-z]+|[+-]\d+)(?: m=\S+)?$", r"\1\2"),
+        # Java: 09:30+01:00[Europe/Oslo]
+        (r"(Z|[+-]\d\d:\d\d)\[[\w/+-]+\]$", r"\1"),
+        # nginx and Apache: [10/Mar/2025:09:30:00 +0100]. SAS and Stata: 10MAR2025:09:30:00
+        (r"^\[?(\d\d?)/?([A-Za-z]{3})/?(\d{4})[: ](\d\d:[^\]]*)\]?$", r"\1 \2 \3 \4"),
+        # Oracle: 10-MAR-25 09.30.00.000000 AM
+        (r"(?<=[A-Z]-\d\d )(\d\d)\.(\d\d)\.(\d\d)(?=\.\d| [AP]M|$)", r"\1:\2:\3"),
+        # Exif: 2025:03:10 09:30:00
+        (r"^(\d{4}):(\d\d):(\d\d) ", r"\1-\2-\3 "),
+        # Chinese, Japanese and Korean: 2025年3月10日
+        (r"^(\d{4})[年년] ?(\d\d?)[月월] ?(\d\d?)[日일] ?", r"\1-\2-\3 "),
+        # Brackets after a bare time of day hold its zone. Any others hold a remark.
+        (r"((?<![\d:+-])\d\d?:[\d:]+(?: ?[AaPp]\.?[Mm]\.?)?) \((.*)\)$", r"\1 \2"),
+        (r" \(.*\)$", ""),
+        # dateutil reads GMT+1 as POSIX does, an hour west. People and JavaScript mean east.
+        (r"(:[\d.]+(?: ?[AP]M)?+) ?[A-Z]{2,5} ?(?=[+-]\d)|(?:GMT|UTC)(?=[+-]\d)", r"\1 "),
+    ]
+]
+# .NET's JSON: /Date(1711617000000+0100)/. The number is in UTC, whatever follows it.
+DOT_NET = re.compile(r"\\?/Date\((\d+)(?:[+-]\d{4})?\)\\?/")
+REGION = re.compile(r" \[?([A-Z][a-z]+(?:/[A-Z][\w+-]+){1,2})\]?$")
 
 
 def parse_dates(rows: Rows, column: str, options: ReadOptions) -> None:
@@ -68,7 +92,7 @@ def parse_dates(rows: Rows, column: str, options: ReadOptions) -> None:
         pl.col(column).is_not_null() & pl.col("_time").is_null(),
         pl.format(
             "{} '{}' is not a whole date in a known time zone. "
-            "Write it like 2024-03-28 or 2024-03-28T09:30+01:00.",
+            "Write it like 2024-03-28 or 2024-03-28T09:30+01:00, or name the zone with --timezone.",
             pl.lit(header),
             pl.col(column).str.slice(0, 60),
         ),
@@ -107,20 +131,27 @@ def date_order(batches: Iterable[pl.Series], column: str, options: ReadOptions) 
 
 def _day_and_month(spelling: str) -> tuple[int, int] | None:
     """The two leading numbers of a date that ends in its year."""
-    found = None if YEAR_FIRST.match(spelling) else DAY_AND_MONTH.search(spelling)
+    found = None if SETTLED.match(spelling) else DAY_AND_MONTH.search(spelling)
     return (int(found[1]), int(found[2])) if found else None
 
 
-def _microseconds(spelling: str, day_first: bool, zone: ZoneInfo) -> int | None:
+def read_time(spelling: str, day_first: bool, zone: tzinfo) -> datetime | None:
+    """The time that a text gives, if it is a whole date. `zone` holds where it names none."""
     if len(spelling) > LONGEST_DATE:
         return None
     try:
         time = _number(spelling) or _written(spelling, day_first, zone)
-        if time.year not in YEARS:
-            return None
-        return microseconds(time.replace(tzinfo=time.tzinfo or zone))
+        time = time.replace(tzinfo=time.tzinfo or zone)
+        # An offset of a day or more fails only when it is asked for.
+        time.utcoffset()
     except (ValueError, ArithmeticError):
         return None
+    return time if time.year in YEARS else None
+
+
+def _microseconds(spelling: str, day_first: bool, zone: tzinfo) -> int | None:
+    time = read_time(spelling, day_first, zone)
+    return microseconds(time) if time else None
 
 
 def _number(spelling: str) -> datetime | None:
@@ -138,16 +169,24 @@ def _number(spelling: str) -> datetime | None:
 
 
 def _written(spelling: str, day_first: bool, zone: tzinfo) -> datetime:
-    try:
+    with suppress(ValueError):
         return datetime.fromisoformat(spelling)
-    except ValueError:
-        pass
+    if counted := DOT_NET.fullmatch(spelling):
+        return EPOCH + timedelta(milliseconds=int(counted[1]))
+    if region := REGION.search(spelling):
+        time = _written(spelling[: region.start()], day_first, zone)
+        return time.replace(tzinfo=time.tzinfo or zone_called(region[1], zone))
+    for pattern, replacement in REWRITES:
+        spelling = pattern.sub(replacement, spelling)
+    # Logs have millions of times, and these two are many times quicker than dateutil.
+    with suppress(ValueError):
+        return datetime.fromisoformat(spelling)
+    with suppress(ValueError):
+        return datetime.strptime(spelling, "%d %b %Y %H:%M:%S %z")
     numbers = _day_and_month(spelling)
     if numbers and numbers[day_first] > 12:
         # dateutil would swap the two in silence.
         raise ValueError(spelling)
-    # dateutil reads GMT+1 as POSIX does, an hour west. People and JavaScript mean east.
-    spelling = re.sub(r"(?:GMT|UTC)(?=[+-]\d)| \(.*\)$", " ", spelling)
     parse = partial(
         parser.parse,
         _in_english(spelling),
@@ -185,12 +224,4 @@ def _months() -> dict[str, str]:
 
 
 def _zone(own: tzinfo, name: str | None, offset: int | None) -> tzinfo | int | None:
-    if offset is not None or name is None:
-        return offset
-    # --timezone settles whose IST or CST it is.
-    for season in (datetime(2024, month, 1, tzinfo=own) for month in (1, 7)):
-        if season.tzname() == name:
-            return timezone(season.utcoffset() or timedelta())
-    if name not in ZONES:
-        raise ValueError(name)
-    return ZONES[name] * 3600
+    return offset if offset is not None or name is None else zone_called(name, own)

@@ -11,7 +11,8 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 from urllib.parse import unquote, urlsplit
 
-from newsdata.fetching.urls import FetchError, is_url, shown, stored, without_secret
+from newsdata.fetching.secrets import shown
+from newsdata.fetching.urls import FetchError, is_url, stored, without_secret
 from newsdata.readers import limits
 from newsdata.readers.archives import WORKBOOK, in_zip, open_zip, wanted
 from newsdata.readers.formats import SUFFIXES

@@ -15,6 +15,7 @@ from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
+from newsdata.fetching.secrets import Secrets
 from newsdata.readers import limits
 from newsdata.readers.results import UnreadableError
 
@@ -100,7 +101,7 @@ class Source:
     def refuse_error_page(self, expected: str) -> None:
         """Servers answer a refused download with a page, which gets saved under the file's name."""
         if MARKUP.match(self.opening):
-            start = " ".join(self.opening[:150].split())
+            start = " ".join(Secrets(self.typed, self.url).quoted(self.opening)[:150].split())
             raise UnreadableError(
                 f"is an XML or HTML page, not {expected}: it begins {start!r}. "
                 "Check that its address needs no log-in, and download it again."

@@ -1,9 +1,10 @@
 """Keeping a workspace current from feeds."""
 
 import logging
+import math
 import re
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, replace
 from multiprocessing.pool import ThreadPool
@@ -11,10 +12,13 @@ from pathlib import Path
 
 from newsdata.errors import NewskgError
 from newsdata.fetching.client import Client, TooSoonError
-from newsdata.fetching.urls import FetchError, shown, target_of, without_login
+from newsdata.fetching.secrets import shown
+from newsdata.fetching.urls import FetchError, target_of, without_login
 from newsdata.layout import Layout
+from newsdata.readers.results import Problem
 from newsdata.readers.web.polling import Found, Memory, Poller, PollOptions
-from newskg.intake.ingesting import log_problems, store_articles
+from newsdata.sql.schedule import seconds_to_next_publication
+from newskg.intake.ingesting import log_problems, store_followed
 
 SITES_AT_ONCE = 8
 SECONDS_BETWEEN_ROUNDS = 1, 30 * 86_400
@@ -32,8 +36,9 @@ class Visit:
     added: int = 0
     updated: int = 0
     skipped: int = 0
-    """Articles that were removed here, and stay so."""
+    """Drafts, versions that a newer one has replaced, and articles that were removed here."""
     problem: str | None = None
+    """Why the feed, or some of its items, gave nothing."""
 
 
 def listed_in(file: Path) -> list[str]:
@@ -55,6 +60,12 @@ class Follower:
                 raise NewskgError(f"{shown(url)} {error}") from None
         layout.create()
         self._layout, self._urls = layout, urls
+        # Feeds whose addresses differ only in what is hidden go by their place in the list.
+        alike = Counter(map(shown, urls))
+        self._names = {
+            url: shown(url) + f" (feed {number})" * (alike[shown(url)] > 1)
+            for number, url in enumerate(urls, 1)
+        }
         # One client for each site, so that it gets one request at a time.
         self._sites = [
             [Poller(url, client, options, layout.catalogue.removals.removed) for url in feeds]
@@ -69,19 +80,24 @@ class Follower:
         shortest, longest = SECONDS_BETWEEN_ROUNDS
         if every is not None and not shortest <= every <= longest:
             raise NewskgError(f"--every takes from {shortest} to {longest:,} seconds.")
+        next_round = time.monotonic()
         while True:
-            started = time.monotonic()
+            until_publication = math.inf
             try:
-                report(visits := self._round())
+                if time.monotonic() >= next_round:
+                    next_round = time.monotonic() + (every or 0)
+                    report(visits := self._round())
                 if build:
                     self._build()
+                    # Wake between rounds, to build a scheduled article when it is published.
+                    until_publication = seconds_to_next_publication(self._layout.catalogue)
             except (NewskgError, OSError) as error:
                 if every is None:
                     raise
                 log.error("%s The next round tries again.", error)
             if every is None:
                 return visits
-            time.sleep(max(started + every - time.monotonic(), 0))
+            time.sleep(max(min(next_round - time.monotonic(), until_publication), 0))
 
     def _round(self) -> list[Visit]:
         # These threads are daemons, so Ctrl-C does not wait for a slow server.
@@ -109,7 +125,7 @@ class Follower:
         return visits
 
     def _visit(self, poller: Poller, last: Memory) -> tuple[Visit, Memory]:
-        name = shown(poller.url)
+        name = self._names[poller.url]
         if (wait := last.not_before - time.time()) > 0:
             cause = f"its server asked to be left alone for {wait:,.0f} more seconds."
             return Visit(name, "waiting", problem=cause), last
@@ -129,18 +145,45 @@ class Follower:
 
     def _store(self, name: str, found: Found) -> Visit:
         log_problems(found.problems)
+        for left_out in found.skipped:
+            log.warning("%s", left_out)
+        visit = Visit(
+            name,
+            "unchanged",
+            skipped=sum(left_out.count for left_out in found.skipped),
+            problem=_summary(found.problems),
+        )
         if found.articles is None or found.articles.table.is_empty():
-            return Visit(name, "unchanged")
+            return visit
         with self._layout.lock("ingest"):
-            changes = store_articles(self._layout, found.articles, skip_removed=True)
-        return Visit(name, "read", changes.added, changes.updated, changes.skipped)
+            changes = store_followed(self._layout, found.articles)
+        if changes.renamed:
+            log.warning(
+                "%s: %d came with the guid of a different story, and are stored beside it.",
+                *(name, changes.renamed),
+            )
+        return replace(
+            visit,
+            state="read",
+            added=changes.added,
+            updated=changes.updated,
+            skipped=visit.skipped + changes.skipped,
+        )
 
     def _build(self) -> None:
-        from kg_build.built import current_inputs
+        from kg_build.inputs import needs_build
         from kg_build.record import last_record
         from newskg.removal import build_and_erase
 
         record, catalogue = last_record(self._layout), self._layout.catalogue
-        if catalogue.count() and (record is None or record.changes(current_inputs(self._layout))):
+        if catalogue.count() and (record is None or needs_build(self._layout)):
             built = build_and_erase(self._layout, analytics=False)
             log.info("The graph has %s articles.", f"{built.articles:,}")
+
+
+def _summary(problems: list[Problem]) -> str | None:
+    if not problems:
+        return None
+    first, more = problems[0], len(problems) - 1
+    where = f"{first.unit} {first.line}: " * bool(first.line)
+    return where + first.cause + f" And {more:,} more." * bool(more)

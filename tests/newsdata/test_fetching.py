@@ -13,7 +13,8 @@ import trustme
 from newsdata.fetching import client, exchange
 from newsdata.fetching.addresses import NOWHERE, Peer, is_public, may_reach
 from newsdata.fetching.client import Client, retry_after
-from newsdata.fetching.urls import FetchError, shown, stored, target_of, web_link
+from newsdata.fetching.secrets import shown
+from newsdata.fetching.urls import FetchError, stored, target_of, web_link
 from newsdata.readers.places import name_of
 from tests.newsdata.sites import site
 
@@ -246,14 +247,16 @@ def test_an_at_sign_in_a_path_is_no_login():
     [
         ("/feeds/3f9a1c0e7b2d/world.rss", "/feeds/***/world.rss"),
         ("/f/123e4567-e89b-12d3-a456-426614174000.xml", "/f/***.xml"),
+        ("/feeds/opensesame/rss.xml?subscriber=ada", "/feeds/***/rss.xml?***"),
+        ("/feed.sesame", "/***"),
         ("/private/ZxQwErTyUiOpAsDfGhJkLm", "/private/***"),
         ("/token/opensesame/feed", "/token/***/feed"),
         ("/MINDsmall_train.zip", None),
-        ("/2024/03/28/port-reopens/clicks20240328.csv.gz", None),
-        ("/%D0%BD%D0%BE%D0%B2%D0%BE%D1%81%D1%82%D0%B8.rss", None),
+        ("/2024/03/28/clicks20240328.csv.gz", None),
+        ("/news/uk/top-stories.rss", None),
     ],
 )
-def test_a_key_in_a_path_is_not_shown_and_words_are(path, as_shown):
+def test_only_common_words_of_a_path_are_shown(path, as_shown):
     site = "https://h1n1news.example.org"
     assert shown(site + path) == site + (as_shown or path)
 

@@ -17,9 +17,10 @@ from newsdata.readers.source import on_disk
 from tests.newsdata.sites import site
 from tests.newsdata.writers import STORIES, WRITERS, Story
 
-ONE_TO_A_FILE = ("a.html", "a.txt")
+ONE_TO_A_FILE = ("a.html", "a.txt", "story.xml")
 # The formats that are known by their content, which is all that a pipe has.
 PIPED = ("delimited", "json", "parquet", "workbook", "feed", "page")
+PIPED += ("wordpress", "nitf", "warc", "press")
 UNDATED = ("a.txt", "news.tsv")
 quick = settings(
     derandomize=True,
@@ -38,6 +39,8 @@ def told(result):
 
 
 def expected(name, stories):
+    if name == "factiva.txt":
+        stories = [replace(s, time=s.time.replace(hour=0, minute=0, second=0)) for s in stories]
     return [
         (s.title, None if name.isdigit() else s.body, None if name in UNDATED else s.time)
         for s in (stories[:1] if name in ONE_TO_A_FILE else stories)
@@ -95,7 +98,7 @@ def test_it_reads_the_same_packed_piped_or_downloaded(
 
 def test_an_empty_file_or_an_error_page_gets_one_message(saved, name):
     error = '<?xml version="1.0"?><Error><Code>AccessDenied</Code></Error>'
-    for content in ["", error][: 1 if name in ONE_TO_A_FILE else 2]:
+    for content in ["", error][: 1 if name.endswith((".html", ".txt")) else 2]:
         result = saved(name, content)
         assert result.articles == []
         assert "AccessDenied" in result.cause or not content

@@ -130,6 +130,67 @@ def page(stories):
 <footer>All rights reserved.</footer></body></html>""".encode()
 
 
+def post(title, body="Text", **fields):
+    """An item of WordPress's export. `fields` are its wp: elements, or with `more`, any others."""
+    more, wp = fields.pop("more", ""), {"status": "publish", "post_type": "post"} | fields
+    inside = "".join(f"<wp:{name}><![CDATA[{value}]]></wp:{name}>" for name, value in wp.items())
+    return (
+        f"<item><title><![CDATA[{title}]]></title>{more}"
+        f"<content:encoded><![CDATA[{body}]]></content:encoded>{inside}</item>"
+    )
+
+
+def export(*posts):
+    return (
+        '<?xml version="1.0" encoding="UTF-8" ?>\n<rss version="2.0"\n'
+        'xmlns:content="http://purl.org/rss/1.0/modules/content/"\n'
+        'xmlns:excerpt="http://wordpress.org/export/1.2/excerpt/"\n'
+        'xmlns:wp="http://wordpress.org/export/1.2/">\n'
+        "<channel><title>The Daily Graph</title><link>https://example.org</link>\n"
+        + "\n".join(posts)
+        + "\n</channel></rss>"
+    )
+
+
+def wordpress(stories):
+    posts = (
+        post(
+            escape(s.title),
+            f"<p>{escape(s.body)}</p>",
+            more=f"<link>{s.url}</link><guid>{s.url}</guid>",
+            post_date_gmt=f"{s.time:%Y-%m-%d %H:%M:%S}",
+        )
+        for s in stories
+    )
+    return export(*posts).encode()
+
+
+def nitf(stories):
+    story = stories[0]
+    return f"""<?xml version="1.0"?>
+<nitf xmlns="http://iptc.org/std/NITF/2006-10-18/"><head><docdata management-status="usable">
+<doc-id id-string="{story.id}"/><date.issue norm="{story.time:%Y%m%dT%H%M%SZ}"/></docdata></head>
+<body><body.head><hedline><hl1>{escape(story.title)}</hl1></hedline></body.head>
+<body.content><p>{escape(story.body)}</p></body.content></body></nitf>""".encode()
+
+
+def response(url, body, head="200 OK\r\nContent-Type: text/html", time="2025-01-01T00:00:00Z"):
+    """A record of a WARC file."""
+    block = f"HTTP/1.1 {head}\r\n\r\n".encode() + body
+    fields = f"WARC-Type: response\r\nWARC-Target-URI: {url}\r\nWARC-Date: {time}\r\n"
+    return (
+        f"WARC/1.0\r\n{fields}Content-Length: {len(block)}\r\n\r\n".encode() + block + b"\r\n\r\n"
+    )
+
+
+def factiva(stories):
+    return "".join(
+        f"{s.title}\n20 words\n{s.time:%d %B %Y}\nThe Daily Graph\nDGRAPH\nEnglish\n"
+        f"Copyright The Daily Graph\n\n{s.body}\n\nDocument DGRAPH0020240328{s.id:x>9}\n\n"
+        for s in stories
+    ).encode()
+
+
 def mind(stories):
     return "".join(
         f"N{s.id}\tnews\tworld\t{s.title}\t{s.body}\t\t[]\t[]\n" for s in stories
@@ -171,6 +232,10 @@ WRITERS = {
     "a.atom": atom,
     "feed.json": json_feed,
     "a.html": page,
+    "export.xml": wordpress,
+    "story.xml": nitf,
+    "a.warc": lambda stories: b"".join(response(s.url, page([s])) for s in stories),
+    "factiva.txt": factiva,
     "a.txt": lambda stories: f"{stories[0].title}\n{stories[0].body}\n".encode(),
     "news.tsv": mind,
     "articles.parquet": ebnerd,

@@ -106,6 +106,21 @@ def test_a_removed_article_does_not_come_back_nor_is_its_page_fetched(server, fo
     assert "/port" not in server.asked
 
 
+def test_an_older_version_is_skipped_and_a_refused_item_is_reported(server, follow, articles):
+    def version(text, day):
+        return story("A", text) + f"<updated>2024-03-{day}T00:00Z</updated>"
+
+    embargoed = story("B", "Text") + "<pubDate>next Tuesday</pubDate>"
+    server.pages["/feed"] = [
+        channel(version("Right", 29)),
+        channel(version("Wrong", 28), embargoed),
+    ]
+    follow()
+    visit = follow()
+    assert (visit.updated, visit.skipped, bodies(articles)) == (0, 1, ["Right"])
+    assert visit.problem.startswith("item 2: date 'next Tuesday' cannot be read")
+
+
 def test_a_teaser_gets_its_pages_text_once_and_again_when_it_is_revised(server, follow, articles):
     server.pages |= {"/feed": channel(teaser("/port")), "/port": [page(STORIES), page(STORIES[1:])]}
     follow(intranet=True)
@@ -205,7 +220,7 @@ def test_bad_feeds_do_not_stop_a_good_one(server, run, tmp_path):
 def test_a_feed_that_hangs_its_parser_is_given_up_and_the_next_is_read(
     server, follow, monkeypatch, caplog
 ):
-    undated = channel(story("A", "Text") + "<pubDate>soon</pubDate>")
+    undated = channel(story("A", "Text") + "<pubDate>Spring 2019</pubDate>")
     server.pages["/feed"] = ["<?xml " + "encoding='a' " * 4_000 + "\n" + undated, undated]
     with monkeypatch.context() as patch:
         patch.setattr(worker, "SECONDS", 0.5)
@@ -214,21 +229,45 @@ def test_a_feed_that_hangs_its_parser_is_given_up_and_the_next_is_read(
     assert "1 left undated" in caplog.text
 
 
-def test_rounds_go_on_after_a_failure(server, articles, monkeypatch):
+def test_rounds_go_on_after_a_failure(server, articles, clock):
     server.pages["/feed"] = [(404, {}), channel(story("A", "Text"))]
     pauses, rounds = [], []
 
     def sleep(seconds):
-        pauses.append(seconds)
+        clock.now += seconds
+        pauses.extend([seconds] * (seconds > 0))
         if len(pauses) == 3:
             raise KeyboardInterrupt
 
-    clock = SimpleNamespace(sleep=sleep, monotonic=lambda: 0, time=lambda: 0)
-    monkeypatch.setattr(following, "time", clock)
+    clock.sleep = sleep
     with pytest.raises(KeyboardInterrupt):
         articles.follow(server.url("/feed"), every=60, build=False, report=rounds.extend)
     assert [visit.state for visit in rounds] == ["failed", "read", "unchanged"]
     assert pauses == [60] * 3
+
+
+def test_a_private_feeds_address_reaches_no_message_and_no_file(server, run, tmp_path):
+    feed = "/feeds/opensesame/rss.xml"
+    address = server.url(f"{feed}?subscriber=marigold")
+    head = f"<title>News for opensesame</title><link>{address}</link>"
+    links = ["port", "gone", "#top", "/open?subscriber=marigold&amp;n=1"]
+    server.pages |= {
+        feed: channel(*map(teaser, links), head=head),
+        "/feeds/opensesame/port": page(STORIES).replace(
+            b"why.", f"why. Sent to {address} alone.".encode()
+        ),
+        "/opensesame.rss": "<html><body>Log in to read /opensesame.rss</body></html>",
+    }
+    urls = [address, server.url("/feeds/opensesame/old.xml"), server.url("/opensesame.rss")]
+    outcomes = [run("follow", *urls, "--once", "--no-build", "--intranet"), run("ingest", *urls)]
+    stored = Workspace().articles.table()
+    assert stored["url"].drop_nulls().to_list() == [server.url("/open?n=1")]
+    assert (len(stored), stored["body"].str.contains("alone").sum()) == (4, 1)
+    files = [path for path in (tmp_path / "workspace").rglob("*") if path.is_file()]
+    written = b"".join(path.read_bytes() for path in files).decode("latin-1")
+    for text in (written, *(outcome.out + outcome.err for outcome in outcomes)):
+        assert "opensesame" not in text
+        assert "marigold" not in text
 
 
 def test_passwords_reach_no_message_and_no_file(server, run, tmp_path):

@@ -5,15 +5,16 @@ import html
 import io
 import re
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from newsdata.fetching.urls import stored, web_link
+from newsdata.fetching.secrets import Secrets
+from newsdata.fetching.urls import is_url, stored, web_link
 from newsdata.readers import limits
-from newsdata.readers.results import Part, Problem, ReadOptions, UnreadableError
+from newsdata.readers.results import Part, Problem, ReadOptions, Skipped, UnreadableError
 from newsdata.readers.source import Source
-from newsdata.readers.web.items import Item, read_items
+from newsdata.readers.web.items import Item, read_items, withdrawal
 from newsdata.readers.web.markup import one_line, paragraphs, plain
 
 # A description this long is the article itself, as many feeds give it.
@@ -24,6 +25,8 @@ ENTITY = re.compile(rb"""<!ENTITY\s+(\w+)\s+(?:"([^"<%]*)"|'([^"'<%]*)')\s*>""")
 MEDIA = re.compile(rb"(</?media:)(?=(?:title|description|category|keywords)[\s/>])")
 REFERENCES = re.compile(rb"(?:&#(?:[0-9]{1,20}|[xX][0-9a-fA-F]{1,20});)+")
 UTF8 = {"content-type": "application/xml; charset=utf-8"}
+# In Blogger's older exports, a category such as this one with `post` says what an entry is.
+BLOGGER_KIND = "http://schemas.google.com/blogger/2008/kind#"
 
 
 def read_feed(source: Source, options: ReadOptions) -> Iterator[Part]:
@@ -47,10 +50,20 @@ def read_feed(source: Source, options: ReadOptions) -> Iterator[Part]:
         )
     except (ValueError, LookupError, AttributeError, TypeError, OverflowError, AssertionError):
         raise UnreadableError("is XML too broken to read as a feed.") from None
-    items = [_entry(entry, feed.feed, source) for entry in feed.entries]
-    yield from read_items(source.name, items, options)
+    items: list[Item] = []
+    left_out = defaultdict[str, list[Item]](list)
+    for entry in feed.entries:
+        reason = _not_an_article(entry)
+        (left_out[reason] if reason else items).append(_entry(entry, feed.feed, source))
+    # A feed that was saved to a file still names its own address.
+    own = [_text(link, "href") for link in feed.feed.get("links", []) if link.get("rel") == "self"]
+    yield from read_items(source.name, items, options, Secrets(source.typed, source.url, *own[:1]))
+    for reason, others in left_out.items():
+        yield withdrawal(others)
+        yield Skipped(source.name, len(others), reason)
     if not whole:
-        yield Problem(source.name, None, f"is cut off after {len(items)} items. Get it again.")
+        cause = f"is cut off after {len(feed.entries)} items. Get it again."
+        yield Problem(source.name, None, cause)
 
 
 def is_json_feed(value: object) -> bool:
@@ -62,7 +75,8 @@ def read_json_feed(source: Source, feed: dict[str, Any], options: ReadOptions) -
     if not isinstance(entries := feed.get("items"), list):
         raise UnreadableError("is a JSON Feed with no list of items.")
     items = [_json_item(e if isinstance(e, dict) else {}, feed, source) for e in entries]
-    yield from read_items(source.name, items, options)
+    secrets = Secrets(source.typed, source.url, _text(feed, "feed_url"))
+    yield from read_items(source.name, items, options, secrets)
 
 
 def charset_of(source: Source, options: ReadOptions) -> str | None:
@@ -71,7 +85,7 @@ def charset_of(source: Source, options: ReadOptions) -> str | None:
 
 
 def link_in(source: Source, link: str, base: str = "") -> str:
-    """A document's link as it is stored: whole, on the web, and with no password."""
+    """A document's link whole, on the web, and with no password."""
     url = web_link(one_line(link), source.url or base)
     return stored(url, source.typed) if url else ""
 
@@ -120,6 +134,22 @@ def _whole_items(body: bytes, root: bytes) -> tuple[bytes, bool]:
     return (body[: tags[-1].start()] if tags and not tags[-1][1] else body), False
 
 
+def _not_an_article(entry: Any) -> str | None:
+    """Why an entry is left out. A blog's export holds its drafts, comments and settings too."""
+    terms = [_text(tag, "term") for tag in entry.get("tags", [])]
+    kinds = [term.removeprefix(BLOGGER_KIND) for term in terms if term.startswith(BLOGGER_KIND)]
+    kind = (kinds[0] if kinds else _text(entry, "blogger_type") or "post").lower()
+    if kind != "post":
+        return f"not articles ({kind[:40]})"
+    status = _text(entry, "blogger_status").lower() or "live"
+    # RFC 5023's app:draft. feedparser keeps whatever prefix the feed gives it.
+    if any(key.rpartition("_")[2] == "draft" and _text(entry, key) == "yes" for key in entry):
+        status = "draft"
+    elif _text(entry, "blogger_trashed"):
+        status = "trash"
+    return None if status == "live" else f"not published ({status[:40]})"
+
+
 def _entry(entry: Any, feed: Any, source: Source) -> Item:
     guid, link = _text(entry, "id"), _text(entry, "link")
     # feedparser offers a guid as the link, even one such as 42.
@@ -130,6 +160,7 @@ def _entry(entry: Any, feed: Any, source: Source) -> Item:
     title = _typed(entry["title_detail"]) if "title_detail" in entry else ""
     details = entry.get("title_detail") or entry.get("summary_detail") or {}
     tags = [_text(tag, "label") or _text(tag, "term") for tag in entry.get("tags", [])]
+    tags = [tag for tag in tags if not tag.startswith(BLOGGER_KIND)]
     name = one_line(html.unescape(_text(feed, "title")))
     item = Item(
         title=one_line(title),
@@ -141,6 +172,8 @@ def _entry(entry: Any, feed: Any, source: Source) -> Item:
         language=_text(entry, "language") or _text(details, "language") or _text(feed, "language"),
         guid=stored(guid, source.typed) if "://" in guid else guid,
         site=_text(feed, "link") or _text(feed, "id") or name,
+        # feedparser has already joined a link to the feed's xml:base.
+        relative=not is_url(link) or bool(_text(details, "base")),
     )
     return _with_text(item, summary, max(contents, key=len, default=""))
 
@@ -159,6 +192,7 @@ def _json_item(entry: dict[str, Any], feed: dict[str, Any], source: Source) -> I
         language=_text(entry, "language") or _text(feed, "language"),
         guid=stored(guid, source.typed) if "://" in guid else guid,
         site=home or _text(feed, "title"),
+        relative=not is_url(link),
     )
     content = plain(_raw(entry, "content_html")) or paragraphs(_raw(entry, "content_text"))
     return _with_text(item, _text(entry, "summary"), content)

@@ -3,20 +3,33 @@
 import logging
 import re
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import UTC
 from typing import Any
 from urllib.parse import urlsplit
 
 import polars as pl
 
+from newsdata.fetching.secrets import Secrets
 from newsdata.languages import language_code
 from newsdata.readers.columns import ARTICLE_NAMES
-from newsdata.readers.dates import parse_dates
 from newsdata.readers.records import check_articles, digest
-from newsdata.readers.results import Articles, Part, ReadOptions, Rows, UnreadableError
+from newsdata.readers.results import (
+    Articles,
+    Batches,
+    Part,
+    Problem,
+    ReadOptions,
+    Rows,
+    UnreadableError,
+)
 from newsdata.readers.web.guessing import guess_languages
+from newsdata.readers.web.item_dates import ItemDates
 from newsdata.tables import TIME
+
+COLUMNS = {"line": pl.Int64, **dict.fromkeys(ARTICLE_NAMES, pl.String)}
+COLUMNS |= {"published_at": TIME, "revised_at": TIME}
 
 log = logging.getLogger(__name__)
 
@@ -37,41 +50,90 @@ class Item:
     guid: str = ""
     site: str = ""
     """The address or name of the feed, within which a guid such as `42` is unique."""
+    relative: bool = False
+    """Whether the feed gave only a part of `url`, so that the rest may be the feed's address."""
 
 
-def read_items(file: str, items: list[Item], options: ReadOptions) -> Iterator[Part]:
-    cells: list[dict[str, Any]] = [
-        vars(item) | {"id": name, "language": language_code(item.language)}
-        for item, name in zip(items, _ids(items), strict=True)
-    ]
+@dataclass(frozen=True)
+class ItemArticles(Articles):
+    """With what `follow` needs to know about the items, and must not store."""
+
+    links: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """By id, where an article's page is. Its `url` lacks whatever is secret in that."""
+    secrets: Secrets = field(default_factory=Secrets, repr=False)
+    vague_dates: Mapping[str, str] = field(default_factory=dict)
+    """By id, each date in an unknown zone, as it was written."""
+
+
+def read_items(
+    file: str, items: list[Item], options: ReadOptions, secrets: Secrets | None = None
+) -> Iterator[Part]:
+    secrets = secrets or Secrets()
+    named = list(zip(_ids(items), items, strict=True))
+    cells = [public_fields(item, secrets) | {"id": name} for name, item in named]
+    if lost := sum(bool(i.url and not row["url"]) for i, row in zip(items, cells, strict=True)):
+        log.warning("%s: %d links are not stored, since they repeat its own address.", file, lost)
     unstated = [row for row in cells if not row["language"]]
     texts = [f"{row['title']}\n{row['abstract']}\n{row['body']}" for row in unstated]
     for row, language in zip(unstated, guess_languages(texts), strict=True):
         row["language"] = language
-    columns = {field: [row[field] or None for row in cells] for field in ARTICLE_NAMES}
-    table = pl.DataFrame(columns, schema=dict.fromkeys(ARTICLE_NAMES, pl.String))
-    # A feed has its newest item first, so of two with one id that is the correction.
-    table = table.with_row_index("line", offset=1).unique("id", keep="first", maintain_order=True)
-    rows = Rows(file, _dated(file, table, options), [], "item")
-    revised = {row["id"]: row["revised"] for row in reversed(cells)}
-    guessed = frozenset(row["id"] for row in unstated)
-    yield Articles(check_articles(rows), teasers=True, revised=revised, guessed=guessed)
+    dates = ItemDates(file, [item.published_at for item in items], options)
+    rows = _dated(file, cells, dates)
+    dates.warn()
+    vague = set(dates.unknown_zones)
+    # Of two items with one id, the later revision is the correction. Where the feed does not
+    # say, it is the first, since a feed has its newest item first.
+    newest_first = rows.table.sort(
+        "revised_at", descending=True, nulls_last=True, maintain_order=True
+    )
+    rows.table = newest_first.unique("id", keep="first").sort("line")
+    taken = [named[line - 1] for line in rows.table["line"]]
+    yield ItemArticles(
+        check_articles(rows),
+        teasers=True,
+        revised={name: item.revised for name, item in taken},
+        guessed=frozenset(row["id"] for row in unstated),
+        links={name: item.url for name, item in taken},
+        secrets=secrets,
+        vague_dates={name: i.published_at for name, i in taken if i.published_at in vague},
+    )
     yield from rows.sorted_problems()
 
 
-def _dated(file: str, table: pl.DataFrame, options: ReadOptions) -> pl.DataFrame:
-    dates = Rows(file, table.select("line", "published_at"), [])
-    dates.headers["published_at"] = "date"
-    try:
-        parse_dates(dates, "published_at", options)
-    except UnreadableError as error:
-        log.warning("%s: the articles are left undated: %s", file, error)
-        return table.with_columns(published_at=pl.lit(None, TIME))
-    if dates.problems:
-        first = dates.problems[0].cause.partition(" Write it")[0]
-        log.warning("%s: %d left undated: %s", file, len(dates.problems), first)
-    dated = table.drop("published_at").join(dates.table, "line", "left", maintain_order="left")
-    return dated.select(table.columns)
+def public_fields(item: Item, secrets: Secrets) -> dict[str, Any]:
+    """An item's fields, without the secrets of the address that it came from."""
+    texts = {name: getattr(item, name) for name in ("title", "abstract", "body", "category")}
+    return vars(item) | {
+        **{name: secrets.redacted(text) for name, text in texts.items()},
+        "url": secrets.public_link(item.url, relative=item.relative, home=item.site),
+        "source": _host(item.url) if secrets.are_in(item.source) else item.source,
+        "language": language_code(item.language),
+    }
+
+
+def _dated(file: str, cells: list[dict[str, Any]], dates: ItemDates) -> Rows:
+    rows, problems = [], []
+    for line, row in enumerate(cells, 1):
+        try:
+            times = {"published_at": dates.published(row["published_at"], row["language"])}
+        except UnreadableError as error:
+            problems.append(Problem(file, line, str(error)))
+            continue
+        times["revised_at"] = dates.exact(row["revised"])
+        row = row | {"line": line} | {name: t and t.astimezone(UTC) for name, t in times.items()}
+        rows.append([row[name] or None for name in COLUMNS])
+    return Rows(file, pl.DataFrame(rows, schema=COLUMNS, orient="row"), problems, "item")
+
+
+def withdrawal(items: Iterable[Item]) -> Batches:
+    """Takes down whichever of these items, which are not for the public, were stored before."""
+    rows = [(item_id(i), i.title or None, i.body or None, i.url or None) for i in items]
+    columns = dict.fromkeys(["id", "title", "body", "url"], pl.String)
+    return Batches(iter(()), withdrawn=pl.DataFrame(rows, columns, orient="row").unique("id"))
+
+
+def item_id(item: Item) -> str:
+    return digest(_key(item))
 
 
 def _ids(items: list[Item]) -> list[str]:

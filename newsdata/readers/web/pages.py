@@ -1,26 +1,27 @@
 """Article pages. trafilatura finds the text among the menus, captions and comments."""
 
-import re
 import warnings
 from collections.abc import Iterator
+from copy import deepcopy
+from dataclasses import replace
 from functools import cache
 from typing import Any
 from urllib.parse import urlsplit
 
+from lxml import etree
+
+from newsdata.fetching.secrets import Secrets
 from newsdata.fetching.urls import stored
 from newsdata.readers import limits
+from newsdata.readers.press import read_stories
+from newsdata.readers.press_signs import has_database_marks, many_stories
 from newsdata.readers.results import Part, ReadOptions, UnreadableError
 from newsdata.readers.source import Source, wrong_encoding
 from newsdata.readers.web.feeds import charset_of, link_in
 from newsdata.readers.web.items import Item, read_items
-from newsdata.readers.web.markup import one_line, paragraphs
+from newsdata.readers.web.markup import one_line, paragraphs, plain
+from newsdata.readers.web.page_dates import PageDates
 
-# trafilatura gives a date without its time of day, so the page's own statement comes first.
-PUBLISHED = (
-    "//meta[@property='article:published_time' or @name='article:published_time']/@content",
-    "//*[contains(@itemprop, 'datePublished')]/@*[name()='content' or name()='datetime']",
-)
-LINKED_DATA = re.compile(r'"datePublished"\s*:\s*"([^"]{10,40})"')
 SECTION = "//meta[@property='article:section' or @itemprop='articleSection']/@content"
 # trafilatura gives its own guess, however short the text and whatever the page states.
 LANGUAGE = "/html/@lang | //meta[@property='og:locale' or @http-equiv='content-language']/@content"
@@ -31,23 +32,43 @@ FEED = (
 
 
 def read_page(source: Source, options: ReadOptions) -> Iterator[Part]:
-    yield from read_items(source.name, [page_item(source, options)], options)
+    tree, misread = _tree(source, options)
+    if text := _press_download(tree):
+        if misread and "\ufffd" in text:
+            raise wrong_encoding(misread)
+        return read_stories(source.name, text, options)
+    item = _item(tree, misread, source)
+    return read_items(source.name, [item], options, _secrets(source))
 
 
 def page_item(source: Source, options: ReadOptions) -> Item:
+    """The one article of a page that a feed or a crawl led to."""
     tree, misread = _tree(source, options)
-    scripts = " ".join(tree.xpath("//script[@type='application/ld+json']/text()"))
-    stated = [*tree.xpath(PUBLISHED[0]), *LINKED_DATA.findall(scripts), *tree.xpath(PUBLISHED[1])]
-    # With several times on a page, any may belong to a teaser for another article.
-    if len(times := set(tree.xpath("//time/@datetime"))) == 1:
-        stated += [time for time in times if re.search(r"\d{4}", time)]
+    if _press_download(tree):
+        raise many_stories()
+    item = _item(tree, misread, source)
+    return replace(item, url=_secrets(source).public_link(item.url))
+
+
+def _secrets(source: Source) -> Secrets:
+    return Secrets(source.typed, source.url, of_page=True)
+
+
+def _press_download(tree: Any) -> str | None:
+    """The text of a page that was saved from a press database."""
+    text = plain(etree.tostring(tree, encoding=str, method="html"))
+    return text if has_database_marks(text) else None
+
+
+def _item(tree: Any, misread: str | None, source: Source) -> Item:
     section, language = _first(tree.xpath(SECTION)), _first(tree.xpath(LANGUAGE))
     page: Any = _trafilatura().bare_extraction(
-        tree,
+        # It changes the tree that it is given.
+        deepcopy(tree),
         with_metadata=True,
         include_comments=False,
         favor_precision=True,
-        # The extensive search takes any date on the page, down to the copyright's year.
+        # Its date is not used, so it need not search long.
         date_extraction_params={"original_date": True, "extensive_search": False},
     )
     if page is None or not (body := paragraphs(page.text or "")):
@@ -57,13 +78,17 @@ def page_item(source: Source, options: ReadOptions) -> Item:
     title = one_line(page.title or "")
     if misread and "\ufffd" in title + body:
         raise wrong_encoding(misread)
+    dates = PageDates(tree, title, body)
+    if dates.count_stories() > 1:
+        raise many_stories()
     return Item(
         title=title,
         abstract=one_line(page.description or ""),
         body=body.removeprefix(f"{title}\n\n"),
         url=_address(source, link_in(source, page.url or "")),
         category=section,
-        published_at=_first(stated) or page.date or "",
+        published_at=dates.published(),
+        revised=dates.modified(),
         source=one_line(page.sitename or ""),
         language=language,
     )

@@ -12,14 +12,16 @@ import polars as pl
 
 from newsdata.fetching.addresses import NOWHERE
 from newsdata.fetching.client import Answer, Client, Referrer, TooSoonError
-from newsdata.fetching.urls import FetchError, shown, target_of
+from newsdata.fetching.secrets import shown
+from newsdata.fetching.urls import FetchError, target_of
 from newsdata.readers import json_text, limits
 from newsdata.readers.formats import format_of
 from newsdata.readers.places import fetched
 from newsdata.readers.records import digest
-from newsdata.readers.results import Articles, Part, Problem, ReadOptions, UnreadableError
+from newsdata.readers.results import Articles, Part, Problem, ReadOptions, Skipped, UnreadableError
 from newsdata.readers.source import Source
 from newsdata.readers.web.feeds import is_json_feed, read_feed, read_json_feed
+from newsdata.readers.web.items import ItemArticles
 from newsdata.readers.web.pages import feed_named_by, page_item
 from newsdata.readers.worker import in_worker
 from newsdata.tables import MAX_ARTICLE_CHARACTERS
@@ -59,6 +61,7 @@ class Found:
     memory: Memory
     articles: Articles | None = None
     problems: list[Problem] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -79,32 +82,41 @@ class Poller:
             if not answer.changed:
                 return Found(last)
             parts = in_worker(_feed_parts, source, self.options.reading)
-            (articles,) = (part for part in parts if isinstance(part, Articles))
+            (articles,) = (part for part in parts if isinstance(part, ItemArticles))
             rows = {_mark(row, articles): row for row in articles.table.iter_rows(named=True)}
             tries = {mark: last.items.get(mark, PAGE_TRIES) for mark in rows}
             due = {mark: row for mark, row in rows.items() if tries[mark]}
             referrer = Referrer(self.url, answer.typed if self.options.intranet else NOWHERE)
-            self._add_bodies(due, tries, file, referrer)
+            self._add_bodies(due, tries, articles, file, referrer)
         # An item that is stored, and still waits for its page, has nothing new.
         news = [row for mark, row in due.items() if mark not in last.items or row["body"]]
         problems = [part for part in parts if isinstance(part, Problem)]
+        skipped = [part for part in parts if isinstance(part, Skipped)]
         # With work left, the next visit needs the whole feed again.
         conditions = {} if any(tries.values()) else _conditions(answer)
         table = pl.DataFrame(news, schema=articles.table.schema)
-        return Found(Memory(options, conditions, tries), Articles(table, teasers=True), problems)
+        memory = Memory(options, conditions, tries)
+        return Found(memory, Articles(table, teasers=True), problems, skipped)
 
     def _add_bodies(
-        self, rows: dict[str, dict[str, Any]], tries: dict[str, int], file: Path, referrer: Referrer
+        self,
+        rows: dict[str, dict[str, Any]],
+        tries: dict[str, int],
+        feed: ItemArticles,
+        file: Path,
+        referrer: Referrer,
     ) -> None:
         gone = self.removed(row[key] for row in rows.values() for key in ("id", "url") if row[key])
         until, silent, failures = time.monotonic() + SECONDS_FOR_PAGES, set(), []
         for mark, row in rows.items():
-            teaser = row["url"] and not row["body"] and gone.isdisjoint((row["id"], row["url"]))
+            link = feed.links[row["id"]]
+            teaser = link and not row["body"] and gone.isdisjoint((row["id"], row["url"]))
             if not (teaser and self.options.pages):
                 tries[mark] = 0
-            elif time.monotonic() < until and (site := target_of(row["url"]).origin) not in silent:
+            elif time.monotonic() < until and (site := target_of(link).origin) not in silent:
                 try:
-                    row["body"], tries[mark] = self._body(row, file, referrer), 0
+                    row["body"] = feed.secrets.redacted(self._body(link, row, file, referrer))
+                    tries[mark] = 0
                 except TooSoonError:
                     # No try is used up, so a later round fetches the page.
                     silent.add(site)
@@ -117,13 +129,13 @@ class Poller:
                         and (error.wait or not error.status)
                     ):
                         silent.add(site)
-                    failures.append(f"{shown(row['url'])}: {error}")
+                    failures.append(f"{row['url'] or shown(link)}: {error}")
         if failures:
             summary = "%s: %d of its pages gave no text, so the feed's own stands. The first, %s"
             log.warning(summary, shown(self.url), len(failures), failures[0])
 
-    def _body(self, row: dict[str, Any], file: Path, referrer: Referrer) -> str:
-        source, _ = self._get(row["url"], file, {}, referrer)
+    def _body(self, link: str, row: dict[str, Any], file: Path, referrer: Referrer) -> str:
+        source, _ = self._get(link, file, {}, referrer)
         if format_of(source, ReadOptions(), named=True) != "page":
             raise UnreadableError("is not an HTML page.")
         body = in_worker(page_item, source, ReadOptions()).body
@@ -146,10 +158,14 @@ class Poller:
         return source, answer
 
 
-def _mark(row: dict[str, Any], articles: Articles) -> str:
-    """Changes when the publisher changes an item. A guessed language turns on the other items."""
-    stated = row | {"language": None} if row["id"] in articles.guessed else row
-    return digest(repr((stated, articles.revised.get(row["id"]))))
+def _mark(row: dict[str, Any], articles: ItemArticles) -> str:
+    """Changes when the publisher changes an item, and at no other time."""
+    name = row["id"]
+    stated = {field: value for field, value in row.items() if field != "revised_at"}
+    # A guessed language turns on the other items, and a time in an unknown zone on the clock.
+    stated["language"] = None if name in articles.guessed else row["language"]
+    stated["published_at"] = articles.vague_dates.get(name, row["published_at"])
+    return digest(repr((stated, articles.revised.get(name))))
 
 
 def _feed_parts(source: Source, options: ReadOptions) -> list[Part]:
@@ -159,6 +175,8 @@ def _feed_parts(source: Source, options: ReadOptions) -> list[Part]:
         return list(read_feed(source, options))
     if kind == "json" and is_json_feed(value := json_text.document(source, options)):
         return list(read_json_feed(source, value, options))
+    if kind == "wordpress":
+        raise UnreadableError("is a WordPress export, not a feed. Use `ingest`.")
     if kind == "page" and (feed := feed_named_by(source)):
         raise UnreadableError(f"is a page, not a feed. It names one: follow {shown(feed)}")
     raise UnreadableError("is not an RSS, Atom or JSON feed. For anything else, use `ingest`.")

@@ -1,0 +1,194 @@
+"""The parts of a private feed's address, and how they are kept out of articles and messages.
+
+Nothing says whether a feed is private, or which part of its address is the secret. A message
+therefore shows only what is plainly none. An article cannot be so strict, because a public feed
+at `/politics/rss` links to `/politics/...`, and its text uses that word.
+"""
+
+import re
+from collections.abc import Iterator
+from urllib.parse import quote, unquote, unquote_plus
+
+from newsdata.fetching.urls import DOUBTFUL_NAME, SCHEME, SECRET_NAME, TOKEN, announces, pieces
+
+HIDDEN = "***"
+SHORTEST = 5
+COMMON_WORDS = frozenset(
+    """all api archive article articles atom blog blogs breaking business category channel comments
+    content culture daily default download downloads economy edition education english
+    entertainment environment export feed feeds files front full global headlines health home index
+    international json latest lifestyle local main markets media member members national news
+    opinion page podcast politics posts premium press private public releases rss science section
+    sections services sport sports stories story subscriber subscribers tag tech technology token
+    top topic topics travel updates video weather world xml""".split()  # noqa: SIM905
+)
+ENDING = re.compile(r"(?i)(\.(rss2?|atom|xml|rdf|json|php|aspx?|jsp|html?|txt|gz))*$")
+# A file of data names its log, so its name is shown unless it looks like a key.
+DATA_FILE = re.compile(r"(?i)\.(csv|tsv|jsonl|ndjson|parquet|xlsx|zip|warc)(\.gz)?$")
+# Articles do not lie below a folder that follows one of these.
+FEED_FOLDER = re.compile(r"(?i)feeds?|rss|atom|private|secret|subscribers?")
+# Parameters that choose what a feed holds, and those that say who asks for it.
+TOPIC_NAME = re.compile(r"(?i)q|query|search|section|cat|category|tag|topic|lang|locale|edition")
+READER_NAME = re.compile(r"(?i)subscri|member|session|access|gift|e-?mail|^[su]id$")
+WORD_AND_YEAR = re.compile(r"(?i)[a-z_-]+(19|20)\d\d")
+
+
+def shown(url: str) -> str:
+    """The URL for a message: its host, and those steps of its path that are common words."""
+    site, path, parameters, _ = _split(url)
+    steps = []
+    for before, step in _steps(path):
+        ending = (DATA_FILE.search(step) or ENDING.search(step))[0]  # type: ignore[index]
+        stem = step.removesuffix(ending)
+        plain = _is_common(stem) or (DATA_FILE.search(step) and not TOKEN.search(stem))
+        steps.append(step if plain and not (stem and announces(before)) else HIDDEN + ending)
+    return site + "/".join(steps) + f"?{HIDDEN}" * bool(parameters)
+
+
+class Secrets:
+    """What may be secret in the addresses that a document came from.
+
+    A page's address is its article's too, so of that only what is named as a secret counts.
+    """
+
+    def __init__(self, *urls: str | None, of_page: bool = False) -> None:
+        self._patterns: set[str] = set()
+        """What is taken out of any text, and what no link may hold."""
+        self._words: set[str] = set()
+        """What no source's name may hold."""
+        self._codes: set[str] = set()
+        """Steps that no link may hold, though a text may."""
+        self._values: set[str] = set()
+        """What no link's parameter may hold."""
+        self._folders: set[str] = set()
+        """What no relative link may take over."""
+        self._paths: set[str] = set()
+        """The feed's own."""
+        for url in filter(None, urls):
+            _, path, parameters, _ = _split(url)
+            self._add_path(unquote(path), of_page)
+            self._add_parameters(parameters, of_page)
+            if self._values and not of_page:
+                self._paths.add(unquote(path))
+            if self._folders and not parameters:
+                # The feed's whole path. Those of the site's pages may go on from it.
+                self._patterns.update(rf"{text}(?![\w/-])" for text in _spellings(unquote(path)))
+            login = re.match(rf"{SCHEME}[^/?#:]*:([^/?#]{{8,}})@", url)
+            self._patterns.update(_spellings(unquote(login[1])) if login else [])
+        self._in_text = re.compile(
+            "|".join(sorted(self._patterns, key=len, reverse=True)) or "(?!)"
+        )
+
+    def redacted(self, text: str) -> str:
+        return self._in_text.sub(HIDDEN, text) if self._patterns else text
+
+    def quoted(self, text: str) -> str:
+        """A server's words for a message. An error page often repeats the address."""
+        for value in sorted(self._values, key=len, reverse=True):
+            text = re.sub("|".join(_spellings(value)), HIDDEN, text)
+        return self.redacted(text)
+
+    def are_in(self, name: str) -> bool:
+        words = (rf"(?<!\w){re.escape(word)}(?!\w)" for word in self._words)
+        return self.redacted(name) != name or any(re.search(word, name) for word in words)
+
+    def public_link(self, url: str, *, relative: bool = False, home: str = "") -> str:
+        """A link without the parameters that repeat a secret, or nothing if its path does.
+
+        `relative` says that the document gave only a part of the link. The folders that it took
+        from the feed's address are public only if the site's `home` page lies in them too.
+        """
+        site, path, parameters, fragment = _split(url)
+        kept = [pair for pair in parameters if not self._is_secret(pair)]
+        fragment = "" if self._is_secret(fragment[1:]) else fragment
+        plain = unquote(path)
+        if self._in_text.search(plain) or (plain in self._paths and not kept):
+            return ""
+        if any(ENDING.sub("", step) in self._codes for step in plain.split("/")):
+            return ""
+        if relative:
+            public = unquote(_split(self.public_link(home))[1]) if "://" in home else ""
+            taken = (folder for folder in self._folders if f"{plain}/".startswith(f"{folder}/"))
+            if not all(f"{public}/".startswith(f"{folder}/") for folder in taken):
+                return ""
+        return site + path + f"?{'&'.join(kept)}" * bool(kept) + fragment
+
+    def _is_secret(self, parameter: str) -> bool:
+        name, value = _name_and_value(parameter)
+        repeated = value in self._values and not TOPIC_NAME.fullmatch(name)
+        return repeated or self._in_text.search(f"{name}={value}") is not None
+
+    def _add_path(self, path: str, of_page: bool) -> None:
+        steps = list(_steps(path))
+        for number, (before, step) in enumerate(steps, 1):
+            stem, folder = ENDING.sub("", step), "/".join(s for _, s in steps[:number])
+            if len(stem) < SHORTEST or (_is_common(stem) and not announces(before)):
+                continue
+            if announces(before) or (_is_key(stem) and not of_page):
+                self._patterns.update(_spellings(stem))
+            if FEED_FOLDER.fullmatch(before) and not (of_page and folder == path.rstrip("/")):
+                self._patterns.update(rf"{text}(?![\w-])" for text in _spellings(folder))
+                self._words.update([] if stem.istitle() else [stem])
+            if not of_page:
+                self._values.add(stem)
+                self._folders.add(folder)
+                if _is_code(stem):
+                    self._codes.add(stem)
+                    self._words.add(stem)
+
+    def _add_parameters(self, parameters: list[str], of_page: bool) -> None:
+        for name, value in map(_name_and_value, parameters):
+            named = SECRET_NAME.search(name) or READER_NAME.search(name)
+            # Some sites name an article with `key` or `code`.
+            named = named or (DOUBTFUL_NAME.search(name) and not of_page)
+            ordinary = of_page or TOPIC_NAME.fullmatch(name) or _is_common(value)
+            if not value or (ordinary and not named):
+                continue
+            self._patterns.update(
+                rf"{re.escape(name + '=' * bool(name))}{text}(?!\w)" for text in _spellings(value)
+            )
+            if len(value) >= SHORTEST and not _is_common(value):
+                self._values.add(value)
+                self._words.add(value)
+                self._codes.update([value] if _is_code(value) else [])
+                self._patterns.update(_spellings(value) if named or _is_key(value) else [])
+
+
+def _split(url: str) -> tuple[str, str, list[str], str]:
+    """Site, path, parameters and fragment, even of a mistyped URL. The login is left out."""
+    start, parameters, fragment = pieces(url)
+    end = re.match(f"(?:{SCHEME})?[^/]*", start).end()  # type: ignore[union-attr]
+    return start[:end], start[end:], parameters, fragment
+
+
+def _steps(path: str) -> Iterator[tuple[str, str]]:
+    """Each step of a path, after the one before it."""
+    steps = path.split("/")
+    return zip(["", *steps], steps, strict=False)
+
+
+def _name_and_value(parameter: str) -> tuple[str, str]:
+    name, equals, value = parameter.partition("=")
+    return (name, unquote_plus(value)) if equals else ("", unquote_plus(name))
+
+
+def _spellings(text: str) -> set[str]:
+    """Patterns for a text as it is, and as URLs escape it."""
+    return {re.escape(form) for form in (text, quote(text), quote(text, safe=""))}
+
+
+def _is_common(text: str) -> bool:
+    words = re.findall(r"[^\W\d_]+", text.lower())
+    few_digits = sum(map(str.isdigit, text)) < SHORTEST
+    return len(text) < SHORTEST or (few_digits and COMMON_WORDS.issuperset(words))
+
+
+def _is_code(text: str) -> bool:
+    """Whether it has digits or only capitals, as few names of sections do."""
+    return (text.isupper() or any(map(str.isdigit, text))) and not WORD_AND_YEAR.fullmatch(text)
+
+
+def _is_key(text: str) -> bool:
+    """Whether no article would hold it by chance."""
+    long_code = len(text) > 8 and _is_code(text) and any(map(str.isdigit, text))
+    return long_code or TOKEN.search(text) is not None

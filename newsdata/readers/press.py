@@ -1,0 +1,215 @@
+"""Downloads from press databases, which put many stories in one text or one page.
+
+LexisNexis, Nexis Uni, Factiva and ProQuest are read. A file that only looks like theirs is
+refused, since it must not pass for one article.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import UTC
+
+from newsdata.readers import limits
+from newsdata.readers.dates import read_time
+from newsdata.readers.press_signs import FACTIVA_END, NEXIS_END, NUMBERED, many_stories
+from newsdata.readers.records import digest
+from newsdata.readers.results import Part, Problem, ReadOptions
+from newsdata.readers.source import Source
+from newsdata.readers.web.items import Item, read_items
+from newsdata.readers.web.markup import one_line
+
+DAY = re.compile(
+    r"(?:[^\W\d]+,? )?"
+    r"([^\W\d]{3,}\.? \d\d?,? \d{4}"
+    r"|\d\d?\.?(?: de)? [^\W\d]{3,}\.?(?: de)? \d{4}|\d{4}-\d\d-\d\d)\b"
+)
+LONGEST_DATE_LINE = 100
+WIDEST_WRAPPED_LINE = 100
+# LexisNexis's labels before a story's text, and after it. A transcript's speakers look alike.
+LEXIS_HEAD = re.compile(
+    r"(?i)(headline|byline|section|length|dateline|highlight|source|autor|rubrik|länge|auteur|"
+    r"rubrique|longueur): ?(.*)"
+)
+LEXIS_FOOT = re.compile(
+    r"(LOAD-DATE|Load-Date|LANGUAGE|GRAPHIC|PUBLICATION-TYPE|DOCUMENT-TYPE|JOURNAL-CODE|SUBJECT|URL|"
+    r"UPDATE|SPRACHE|GRAFIK|DATE-CHARGEMENT|LANGUE):|(Graphic|Classification)$|Copyright \d{4} "
+)
+WORD_COUNT = re.compile(r"[\d,.]+ (words|Wörter|mots|palabras|parole|palavras)$")
+COPYRIGHT = re.compile(r"(?i)copyright|©|\(c\)|all rights reserved")
+FACTIVA_CODE = re.compile(
+    r"(SE|HD|BY|CR|WC|PD|ET|SN|SC|ED|PG|VOL|NGC|GC|CLM|LA|CY|LP|TD|CT|RF|ART|CO|IN|NS|RE|IPC|IPD|"
+    r"PUB|AN)(?: (.*))?$"
+)
+PROQUEST_LABEL = re.compile(
+    r"(Title|Author|Abstract|Links|Full text|Credit|Subject|Location|People|Company / organization|"
+    r"Illustration|Section|Pages|Publisher|Publication \w+|Language of publication|Source type|"
+    r"(?:ProQuest d|D)ocument \w+|Copyright|Last updated|Database): ?(.*)"
+)
+
+
+@dataclass(frozen=True)
+class Story:
+    """One story's lines, stripped. Empty ones are kept, since they end paragraphs."""
+
+    lines: list[str]
+    number: str = ""
+    """The database's own, if it gives one."""
+
+
+def read_press_text(source: Source, options: ReadOptions) -> Iterator[Part]:
+    source.check_size(limits.DOCUMENT_BYTES)
+    return read_stories(source.name, "".join(source.lines(options.encoding)), options)
+
+
+def read_stories(file: str, text: str, options: ReadOptions) -> Iterator[Part]:
+    stories, layout = _stories("\n".join(map(one_line, text.splitlines())))
+    items, problems = [], []
+    for number, story in enumerate(stories, 1):
+        item = layout(story.lines)
+        if item.body and item.published_at:
+            # Two stories of one day may share a headline such as "In brief".
+            whole = "\0".join([item.source, item.published_at, item.title, item.body])
+            item.guid = story.number or digest(whole)
+            items.append(item)
+        else:
+            cause = "has no date or no text where its database puts them."
+            problems.append(Problem(file, number, cause, "story"))
+    if not items:
+        raise many_stories()
+    yield from read_items(file, items, options)
+    yield from problems
+
+
+def _stories(text: str) -> tuple[list[Story], Callable[[list[str]], Item]]:
+    """A file's stories, and the function that reads their layout."""
+    if FACTIVA_END.search(text):
+        *pieces, rest = FACTIVA_END.split(text)
+        pairs = zip(pieces[::2], pieces[1::2], strict=True)
+        stories = [Story(piece.split("\n"), number) for piece, number in pairs]
+        # A story after the last end was cut off. With no lines, it is reported.
+        cut = any(WORD_COUNT.search(line) for line in rest.split("\n"))
+        return stories + [Story([])] * cut, _factiva
+    if NEXIS_END.search(text):
+        *pieces, rest = NEXIS_END.split(text)
+        return [Story(p.split("\n")) for p in pieces] + [Story([])] * ("\nBody\n" in rest), _nexis
+    if not NUMBERED.search(text):
+        raise many_stories()
+    stories = [Story(piece.split("\n")) for piece in NUMBERED.split(text)[1:]]
+    return stories, _proquest if "\nFull text:" in text else _lexis
+
+
+def _lexis(lines: list[str]) -> Item:
+    """Source, date, headline, labels such as `LENGTH:`, the text, and more labels."""
+    blocks = _blocks(lines)
+    dated = next((n for n, block in enumerate(blocks[:6]) if any(map(_day, block))), None)
+    labelled = [n for n, block in enumerate(blocks[:10]) if LEXIS_HEAD.match(block[0])]
+    if dated is None or not labelled:
+        return Item()
+    end, labels = labelled[0], {}
+    while end < len(blocks) and (label := LEXIS_HEAD.match(" ".join(blocks[end]))):
+        labels[label[1].lower()], end = label[2], end + 1
+    headline = " ".join(blocks[labelled[0] - 1]) if labelled[0] - 1 > dated else ""
+    return Item(
+        title=labels.get("headline", headline),
+        abstract=labels.get("highlight", ""),
+        body=_until_foot([line for block in blocks[end:] for line in [*block, ""]]),
+        category=_section(labels),
+        published_at=next(filter(None, map(_day, blocks[dated]))),
+        source="" if _day(blocks[0][0]) else blocks[0][0],
+    )
+
+
+def _nexis(lines: list[str]) -> Item:
+    """Headline, source, date, labels, a line `Body`, and the text."""
+    if "Body" not in lines:
+        return Item()
+    head = list(filter(None, lines[: lines.index("Body")]))
+    # The first story may follow a list of contents, with dates of its own.
+    if not (dated := [n for n, line in enumerate(head) if n >= 2 and _day(line)]):
+        return Item()
+    labels = {m[1].lower(): m[2] for m in map(LEXIS_HEAD.match, head[dated[-1] :]) if m}
+    return Item(
+        title=head[dated[-1] - 2],
+        abstract=labels.get("highlight", ""),
+        body=_until_foot(lines[lines.index("Body") + 1 :]),
+        category=_section(labels),
+        published_at=_day(head[dated[-1]]),
+        source=head[dated[-1] - 1],
+    )
+
+
+def _factiva(lines: list[str]) -> Item:
+    """Headline, `N words`, date, source, a copyright, and the text. Or the same, with codes."""
+    fields = _labelled(lines, FACTIVA_CODE)
+    if fields.keys() >= {"HD", "PD"}:
+        return Item(
+            title=one_line(fields["HD"]),
+            body="\n\n".join(filter(None, [fields.get("LP"), fields.get("TD")])),
+            category=fields.get("SE", ""),
+            published_at=_day(fields["PD"]),
+            source=fields.get("SN", ""),
+        )
+    filled = [(n, line) for n, line in enumerate(lines) if line]
+    count = next((k for k, (_, line) in enumerate(filled) if WORD_COUNT.match(line)), 0)
+    after = filled[count + 1 : count + 12]
+    end = next((n for n, line in after if COPYRIGHT.search(line)), None)
+    if not count or end is None:
+        return Item()
+    # A section may stand before the headline, and a byline after it.
+    above = [line for _, line in filled[max(count - 3, 0) : count] if not line.startswith("By ")]
+    return Item(
+        title=max(above, key=len, default=""),
+        body=_paragraphs(lines[end + 1 :]),
+        published_at=_day(after[0][1]),
+        source=next((line for _, line in after[1:] if not re.match(r"\d\d?:\d\d", line)), ""),
+    )
+
+
+def _proquest(lines: list[str]) -> Item:
+    fields = _labelled([line for line in lines if line.strip("_") or not line], PROQUEST_LABEL)
+    return Item(
+        title=one_line(fields.get("Title", "")) or next(filter(None, lines), ""),
+        body=fields.get("Full text", "").removeprefix("Not available."),
+        category=fields.get("Section", ""),
+        published_at=_day(fields.get("Publication date", "")),
+        source=fields.get("Publication title", "").partition(";")[0],
+    )
+
+
+def _labelled(lines: list[str], label: re.Pattern[str]) -> dict[str, str]:
+    """Each label's text, up to the next label. One that comes again is part of the text."""
+    fields: dict[str, list[str]] = {}
+    current: list[str] = []
+    for line in lines:
+        if (found := label.match(line)) and found[1] not in fields:
+            current = fields[found[1]] = [found[2] or ""]
+        else:
+            current.append(line)
+    return {name: _paragraphs(text) for name, text in fields.items()}
+
+
+def _day(line: str) -> str:
+    """The day with which a short line begins, as ISO text."""
+    found = DAY.match(line) if len(line) <= LONGEST_DATE_LINE else None
+    time = read_time(found[1], True, UTC) if found else None
+    return time.date().isoformat() if time else ""
+
+
+def _section(labels: dict[str, str]) -> str:
+    name = labels.get("section", "").partition(";")[0]
+    return "" if name.startswith("Pg.") else name
+
+
+def _until_foot(lines: list[str]) -> str:
+    end = next((n for n, line in enumerate(lines) if LEXIS_FOOT.match(line)), len(lines))
+    return _paragraphs(lines[:end])
+
+
+def _blocks(lines: list[str]) -> list[list[str]]:
+    return [block.strip().split("\n") for block in "\n".join(lines).split("\n\n") if block.strip()]
+
+
+def _paragraphs(lines: list[str]) -> str:
+    """Short lines were wrapped to a width, and are joined. Otherwise a line is a paragraph."""
+    wrapped = all(len(line) <= WIDEST_WRAPPED_LINE for line in lines)
+    return "\n\n".join(map(" ".join, _blocks(lines)) if wrapped else filter(None, lines))

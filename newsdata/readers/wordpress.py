@@ -1,0 +1,101 @@
+"""WordPress's export (WXR). It looks like a feed, but holds every row of the table of posts."""
+
+import html
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
+
+from newsdata.fetching.secrets import Secrets
+from newsdata.readers.records import read_records
+from newsdata.readers.results import Part, Problem, ReadOptions, Record, Skipped
+from newsdata.readers.source import Source
+from newsdata.readers.web.feeds import link_in
+from newsdata.readers.web.items import Item, item_id, public_fields, withdrawal
+from newsdata.readers.xml_text import Element, elements
+
+# Plug-ins keep orders, form entries and settings as "published" posts of types of their own.
+ARTICLE_TYPE = re.compile(r"post|(.*[_-])?(article|story|stories|news|opinion|column)s?")
+CONTENT = "{http://purl.org/rss/1.0/modules/content/}encoded"
+FIELDS = ("title", "abstract", "body", "url", "category", "source", "language")
+
+
+def read_wordpress(source: Source, options: ReadOptions) -> Iterator[Part]:
+    others = defaultdict[str, list[Item]](list)
+    records = _records(source, options, others)
+    first = next(records, None)
+    if first is None and len(others) <= 1:
+        # Whoever exports one type alone wants that type.
+        others.clear()
+        records = _records(source, options, None)
+    if first or not others:
+        records = chain([first] if first else [], records)
+        # The columns are named here, so the user's choices for other files do not apply.
+        yield from read_records(source, records, replace(options, columns={}), "item")
+    for kind, items in others.items():
+        yield withdrawal(items)
+        yield Skipped(source.name, len(items), f"not articles (post_type: {kind[:40]})")
+
+
+def _records(
+    source: Source, options: ReadOptions, others: defaultdict[str, list[Item]] | None
+) -> Iterator[Record | Problem]:
+    """The posts. With `others`, those whose type is not an article's go there instead."""
+    secrets, channel, ids = Secrets(source.typed, source.url), None, set()
+    for number, post in enumerate(elements(source, options, "item"), 1):
+        if isinstance(post, Problem):
+            yield post
+            continue
+        channel = channel or _channel(next(post.iterancestors(), post))
+        item, kind = _item(post, channel, source), _text(post, "{*}post_type") or "post"
+        if others is not None and not ARTICLE_TYPE.fullmatch(kind):
+            others[kind].append(Item(item.title, url=item.url, guid=item.guid, site=item.site))
+            continue
+        # The id is the one that the site's feed gives. A copied post may repeat a guid.
+        name = item_id(item)
+        name = item_id(replace(item, guid="")) if name in ids else name
+        ids.add(name)
+        fields = public_fields(item, secrets)
+        cells = {"id": name, **{field: fields[field] for field in FIELDS}, "post_type": kind}
+        cells["published_at"] = item.published_at
+        cells["revised_at"] = _in_gmt(post, "post_modified_gmt")
+        cells["post_status"] = _text(post, "{*}status")
+        cells["post_password"] = "yes" if _text(post, "{*}post_password") else ""
+        yield number, {column: cell or None for column, cell in cells.items()}
+
+
+def _channel(channel: Element) -> Item:
+    """What the site's posts share."""
+    name = html.unescape(_text(channel, "title"))
+    return Item(source=name, language=_text(channel, "language"), site=_text(channel, "link"))
+
+
+def _item(post: Element, channel: Item, source: Source) -> Item:
+    """Its title and texts keep their markup, which `read_records` takes out."""
+    excerpts = [text.text for text in post.iterfind("{*}encoded") if text.tag != CONTENT]
+    categories = [
+        c.text for c in post.iterfind("category") if c.get("domain") in (None, "category")
+    ]
+    stated = _text(post, "pubDate")
+    # A post with no GMT date has the year -0001 there, and only its local time is known.
+    stated = stated if re.search(r" [12]\d{3} ", stated) else _text(post, "{*}post_date")
+    return replace(
+        channel,
+        title=_text(post, "title"),
+        abstract=next(filter(None, excerpts), ""),
+        body=_text(post, CONTENT),
+        url=link_in(source, _text(post, "link"), channel.site),
+        category=html.unescape(next(filter(None, categories), "")),
+        published_at=_in_gmt(post, "post_date_gmt") or stated,
+        guid=_text(post, "guid"),
+    )
+
+
+def _in_gmt(post: Element, name: str) -> str:
+    time = _text(post, f"{{*}}{name}")
+    return f"{time}Z" if time and not time.startswith("0000") else ""
+
+
+def _text(parent: Element, path: str) -> str:
+    return (parent.findtext(path) or "").strip()
