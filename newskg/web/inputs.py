@@ -1,5 +1,6 @@
 """Text as browsers send it."""
 
+import re
 from typing import Any
 
 from django import forms
@@ -10,8 +11,8 @@ from newskg.web.limits import SEARCH_LENGTH
 
 class Lines(forms.CharField):
     def to_python(self, value: Any) -> str:
-        """A browser sends each line break as two characters."""
-        return str(super().to_python(value)).replace("\r\n", "\n")
+        """A browser sends each line break, of whatever kind, as two characters."""
+        return re.sub(r"\r\n?", "\n", str(super().to_python(value)))
 
 
 def typed(request: HttpRequest, name: str = "q") -> str:

@@ -110,6 +110,15 @@ def editor(client, staff):
     return client
 
 
+@pytest.fixture
+def tab(served):
+    """A visitor who sends the pages' own forms over HTTP, CSRF tokens and all."""
+    from tests.web.forms import Browser
+
+    with Browser(served) as tab:
+        yield tab
+
+
 @pytest.fixture(scope="session")
 def keys(served):
     """An API key of each scope."""

@@ -47,3 +47,11 @@ class Browser(requests.Session):
 def notices(page):
     found = html.fromstring(page.text).xpath("//*[@role='alert' or @role='status']")
     return " ".join(" ".join(element.text_content().split()) for element in found)
+
+
+def audited(staff):
+    """What the audit log says that this person did, the earliest first."""
+    from newskg.web.accounts.models import AuditEntry
+
+    entries = AuditEntry.objects.filter(actor=staff.username).order_by("id")
+    return list(entries.values_list("action", flat=True))

@@ -6,15 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.web.conftest import PASSWORD
-from tests.web.forms import Browser, notices
+from tests.web.forms import Browser, audited, notices
 
 NEW = "another long phrase"
-
-
-@pytest.fixture
-def tab(served):
-    with Browser(served) as tab:
-        yield tab
 
 
 def at_once(tab, form):
@@ -32,12 +26,6 @@ def one_after_the_other(tab, form):
 
 
 twice = pytest.mark.parametrize("twice", [at_once, first_answer_dropped, one_after_the_other])
-
-
-def audited(staff):
-    from newskg.web.accounts.models import AuditEntry
-
-    return list(AuditEntry.objects.filter(actor=staff.username).values_list("action", flat=True))
 
 
 @twice

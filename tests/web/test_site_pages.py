@@ -147,7 +147,7 @@ def test_an_article_links_its_entities_its_source_and_related_articles(client):
     ],
 )
 def test_only_a_web_address_becomes_the_source_link(served, url, link):
-    from newskg.web.site.views.article import original
+    from newskg.web.site.teasers import original
 
     assert (original(url) or {}).get("address") == link
 
@@ -229,6 +229,6 @@ def test_a_workspace_with_no_graph_is_readable_from_its_first_article(
         assert "Nothing has been published" in read(client, "/").text_content()
         for address in ("/latest/", "/sections/", "/search/?q=a", "/history/", "/account/topics/"):
             assert texts(read(client, address), "//*[@class='site-notice']") == [serving.notice]
-        new.articles.put({"id": "first", "title": "Hello"})
+        new.articles.put({"id": "first", "title": "Hello", "published_at": "2024-03-01T12:00Z"})
         assert "Hello" in texts(read(client, "/"), "//h3")
         assert texts(read(client, "/articles/first/"), "//h1") == ["Hello"]

@@ -1,4 +1,4 @@
-"""Closing addresses to all but staff."""
+"""Closing addresses to all but staff, and whose visits are logged."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -24,3 +24,10 @@ def _guarded(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
         return view(request, **arguments)
 
     return guarded
+
+
+def recorded_reader(request: HttpRequest) -> str | None:
+    """The id under which this visit is logged. Staff open articles to check them, which says
+    nothing about what readers like, so their visits are logged no more than a visitor's."""
+    user = request.user
+    return user.reader_id if user.is_authenticated and not user.is_staff else None

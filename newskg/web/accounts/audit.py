@@ -16,7 +16,7 @@ def audit(request: HttpRequest | None, action: str, subject: str) -> None:
 
 
 def pseudonym(reader_id: str) -> str:
-    """How the log names a deleted reader, of whom nothing may be left."""
+    """How the log names a reader, of whom nothing may be left once they are deleted."""
     return "reader " + salted_hmac("audit", reader_id, algorithm="sha256").hexdigest()[:12]
 
 

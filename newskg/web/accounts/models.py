@@ -99,3 +99,21 @@ class AuditEntry(models.Model):
     class Meta:
         db_table = "newskg_audit"
         ordering: ClassVar = ["-id"]
+
+
+class Draft(models.Model):
+    """An article that staff are still writing. The catalogue gets it only when it is published."""
+
+    id = models.CharField(max_length=64, primary_key=True)
+    values = models.JSONField()
+    """The text of each field of the desk's form."""
+    saved_by = models.CharField(max_length=150)
+    saved_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        db_table = "newskg_drafts"
+        ordering: ClassVar = ["-saved_at"]
+
+    @property
+    def headline(self) -> str:
+        return str(self.values["title"] or self.values["body"] or "Untitled")

@@ -1,13 +1,13 @@
-"""When the catalogue moves to PostgreSQL, accounts and keys go with it."""
+"""When the catalogue moves to PostgreSQL, accounts, keys and drafts go with it."""
 
 from django.contrib.sessions.models import Session
 from django.core.management.color import no_style
 from django.db import connection, transaction
 
 from newskg.web.accounts.audit import audit
-from newskg.web.accounts.models import Account, ApiKey, AuditEntry
+from newskg.web.accounts.models import Account, ApiKey, AuditEntry, Draft
 
-TABLES = (Account, ApiKey, AuditEntry, Session)
+TABLES = (Account, ApiKey, AuditEntry, Draft, Session)
 
 
 @transaction.atomic

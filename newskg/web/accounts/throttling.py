@@ -73,6 +73,12 @@ def address(request: HttpRequest | None) -> str:
     return given
 
 
+def forgive(request: HttpRequest, name: str) -> None:
+    """A reader who guessed at a forgotten password must be able to use the new one at once."""
+    GUESSES.clear(f"{address(request)} {name}")
+    GUESSES_AT_AN_ACCOUNT.clear(name)
+
+
 class ThrottledBackend(ModelBackend):
     """Checks passwords, and raises Throttled in place of checking too many wrong ones."""
 

@@ -2,32 +2,29 @@
 
 import hashlib
 import secrets
-from typing import Any
+from typing import Any, Self
 
 from django import forms
 from django.utils import timezone
 
-from newsdata.errors import NewskgError
-from newsdata.sql.listing import Article
-from newskg.articles import Articles
 from newskg.web.inputs import Lines
 
-CHANGED_MEANWHILE = (
-    "Someone else saved this article while you were editing it. Your text is below: open the "
-    "article to see theirs, or save again to replace it."
-)
+WRITTEN = ("title", "abstract", "body")
+FILED = ("category", "published_at", "source", "url", "language")
+FIELDS = (*WRITTEN, *FILED)
+MINUTES = "%Y-%m-%dT%H:%M"
+
+# Each of FIELDS as the form shows it. An empty field is "".
+Values = dict[str, str]
 
 
 class Text(Lines):
     def __init__(self, **options: Any) -> None:
         super().__init__(required=False, **options)
 
-    def has_changed(self, initial: Any, data: Any) -> bool:
-        return super().has_changed(self.to_python(initial), data)
-
 
 class ArticleForm(forms.Form):
-    """Its fields are checked by `Articles.put`, as a file's are."""
+    """Its fields are checked by `Articles`, as a file's are."""
 
     title = Text(widget=forms.Textarea({"rows": 2, "class": "write-title"}))
     abstract = Text(label="Standfirst", widget=forms.Textarea({"rows": 3, "class": "write-text"}))
@@ -39,63 +36,67 @@ class ArticleForm(forms.Form):
     published_at = forms.DateTimeField(
         label="Publication time",
         required=False,
-        widget=forms.DateTimeInput({"type": "datetime-local"}, format="%Y-%m-%dT%H:%M"),
+        widget=forms.DateTimeInput({"type": "datetime-local"}, format=MINUTES),
     )
     source = Text()
     url = Text(label="Original address", widget=forms.TextInput({"inputmode": "url"}))
     language = Text(help_text="A code such as en or da.")
     token = forms.SlugField(widget=forms.HiddenInput, max_length=64)
-    """A new article's id, so that sending twice publishes once; or the edited one's version."""
+    """Names the page, so that it is recognised when it is sent again after Back."""
+    base = forms.CharField(widget=forms.HiddenInput, required=False)
+    """The `digests` of the values that the page was opened with."""
 
-    WRITTEN = ("title", "abstract", "body")
-    FILED = ("category", "published_at", "source", "url", "language")
-
-    def __init__(self, articles: Articles, article: Article | None, data: Any = None) -> None:
-        self._articles, self._article = articles, article
-        initial: dict[str, Any] = {"token": _version(article) if article else secrets.token_hex(6)}
-        if article:
-            initial |= {name: getattr(article, name) for name in (*self.WRITTEN, *self.FILED)}
-            if article.published_at:
-                # The field holds minutes. Left alone, it must not count as a change.
-                initial["published_at"] = article.published_at.replace(second=0, microsecond=0)
-        super().__init__(data and data.copy(), initial=initial)
-        zone = timezone.get_current_timezone_name()
-        empty = "" if article else " Leave it empty for now."
-        self.fields["published_at"].help_text = f"In {zone}. A later time schedules it.{empty}"
+    @classmethod
+    def opened(cls, stored: Values, typed: Values | None = None, token: str = "") -> Self:
+        """A new page that shows the stored values, with any typed ones in their place."""
+        hidden = {"token": token or new_token(), "base": digests(stored)}
+        return cls(initial=stored | (typed or {}) | hidden)
 
     def written(self) -> list[forms.BoundField]:
-        return [self[name] for name in self.WRITTEN]
+        return [self[name] for name in WRITTEN]
 
     def filed(self) -> list[forms.BoundField]:
-        return [self[name] for name in self.FILED]
+        return [self[name] for name in FILED]
 
-    def save(self) -> Article | None:
-        """The stored article, or None with the reason among the form's errors."""
-        if not self.is_valid():
-            return None
-        fields = dict(self.cleaned_data)
-        token = fields.pop("token")
-        if self._article is None:
-            fields |= {
-                "id": f"desk-{token}",
-                "published_at": fields["published_at"] or timezone.now(),
-            }
-        elif self.changed_fields and token != self.initial["token"]:
-            self.data["token"] = self.initial["token"]
-            self.add_error(None, CHANGED_MEANWHILE)
-            return None
-        else:
-            fields = {name: fields[name] for name in self.changed_fields} | {"id": self._article.id}
-        try:
-            return self._articles.put(fields)
-        except NewskgError as error:
-            self.add_error(None, str(error))
-            return None
-
-    @property
-    def changed_fields(self) -> list[str]:
-        return [name for name in self.changed_data if name != "token"]
+    def values(self) -> Values:
+        return {name: _shown(name, self.cleaned_data[name]) for name in FIELDS}
 
 
-def _version(article: Article) -> str:
-    return hashlib.sha256(repr(article).encode()).hexdigest()
+def new_token() -> str:
+    return secrets.token_hex(6)
+
+
+def values_of(article: object) -> Values:
+    """Of an article or one of its versions. Of None, an empty form's."""
+    return {name: _shown(name, getattr(article, name, None)) for name in FIELDS}
+
+
+def article_fields(values: Values) -> dict[str, Any]:
+    """As `Articles` takes them. None clears a field."""
+    return {name: ArticleForm.base_fields[name].clean(v) or None for name, v in values.items()}
+
+
+def label(name: str) -> str:
+    return str(ArticleForm()[name].label)
+
+
+def digests(values: Values) -> str:
+    """One for each field, so that a page need not carry a second copy of a long text."""
+    return " ".join(_digest(values[name]) for name in FIELDS)
+
+
+def differing(values: Values, base: str) -> set[str]:
+    """The fields whose values are not those that `base` has the digests of."""
+    earlier = dict(zip(FIELDS, base.split(), strict=False))
+    return {name for name in FIELDS if _digest(values[name]) != earlier.get(name)}
+
+
+def _digest(value: str) -> str:
+    return hashlib.sha256(value.encode()).hexdigest()[:12]
+
+
+def _shown(name: str, value: Any) -> str:
+    """As a browser sends it back, so that a field that is left alone never counts as changed."""
+    if name == "published_at":
+        return timezone.localtime(value).strftime(MINUTES) if value else ""
+    return str(ArticleForm.base_fields[name].to_python(value))

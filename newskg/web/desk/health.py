@@ -25,7 +25,11 @@ def _age(hours: float) -> str:
 
 
 MEASURES: dict[str, tuple[str, str, Callable[[float], str]]] = {
-    "click_rate": ("Click rate", "The share of feeds in which something was clicked.", _share),
+    "click_rate": (
+        "Click rate",
+        "The share of feeds in which one of their own links was clicked.",
+        _share,
+    ),
     "freshness": ("Freshness", "The median age of the articles shown. Lower is fresher.", _age),
     "popularity_bias": (
         "Popularity bias",

@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
-from django.db.models import Q, QuerySet
+from django.core.paginator import Page, Paginator
 
+from cypher.names import fold
 from newskg.articles import Articles
 from newskg.web.accounts.models import Account
 
@@ -15,11 +16,21 @@ class Reader(NamedTuple):
     feeds: int
 
 
-def accounts(text: str) -> QuerySet[Account]:
-    """The newest first."""
-    # SQLite ignores the case of ASCII letters alone, but usernames are stored in lower case.
-    named = Q(username__contains=Account.normalize_username(text)) | Q(nickname__icontains=text)
-    return Account.objects.filter(named | Q(reader_id=text)).defer("avatar").order_by("-id")
+def accounts(text: str, page_number: str | None, page_length: int) -> Page:
+    """Those whose username or nickname has the text, in any case and accents. The newest first."""
+    newest_first = Account.objects.defer("avatar").order_by("-id")
+    if not text:
+        return Paginator(newest_first, page_length).get_page(page_number)
+    # Compared here, because SQLite and PostgreSQL fold case differently, and neither folds accents.
+    wanted, rows = fold(text), newest_first.values_list("id", "reader_id", "username", "nickname")
+    ids = [
+        id
+        for id, reader_id, username, nickname in rows
+        if reader_id == text or wanted in fold(username) or wanted in fold(nickname)
+    ]
+    page = Paginator(ids, page_length).get_page(page_number)
+    page.object_list = newest_first.filter(id__in=page.object_list)
+    return page
 
 
 def reader(articles: Articles, reader_id: str) -> Reader | None:

@@ -13,7 +13,9 @@ from newskg.web.accounts.models import Account
 from newskg.web.accounts.throttling import REGISTRATIONS, address
 from newskg.web.limits import AVATAR_BYTES, SEARCH_LENGTH
 from newskg.web.runtime import live_feed
+from newskg.web.site.topics import matching
 from recommend.feed.request import MOST_TOPICS
+from recommend.feed.topics import Topic
 
 PASSWORD_HELP = "At least 8 characters. Not only digits, not a common password, not like your name."
 
@@ -55,6 +57,12 @@ class PasswordForm(auth.PasswordChangeForm):
 
     def clean_old_password(self) -> str:
         return _own_password(self.request, self.cleaned_data["old_password"])
+
+
+class NewPasswordForm(auth.SetPasswordForm):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        _reword(self.fields["new_password1"], self.fields["new_password2"])
 
 
 class DeletionForm(forms.Form):
@@ -113,8 +121,29 @@ class TopicsField(forms.Field):
 
 
 class TopicsForm(forms.Form):
+    """A name that is left in the box is followed if it is plain who is meant, or else offered."""
+
     topics = TopicsField(required=False)
     name = forms.CharField(required=False, max_length=SEARCH_LENGTH)
+
+    def __init__(self, request: HttpRequest, **options: Any) -> None:
+        super().__init__(**options)
+        self._followed = set(request.user.topics)
+        self.matches: list[Topic] = []
+        self.added: Topic | None = None
+        self.is_settled = True
+
+    def clean(self) -> dict[str, Any]:
+        if self.errors or not self.cleaned_data["name"]:
+            return self.cleaned_data
+        ticked = self.cleaned_data["topics"]
+        self.matches, exact = matching(self.cleaned_data["name"])
+        # A reader who has ticked or unticked one of the matches has said what they meant.
+        if self._followed.symmetric_difference(ticked).isdisjoint(t.id for t in self.matches):
+            self.added, self.is_settled = exact, exact is not None
+        if self.added:
+            self.cleaned_data["topics"] = self.fields["topics"].clean([*ticked, self.added.id])
+        return self.cleaned_data
 
 
 class SearchForm(forms.Form):

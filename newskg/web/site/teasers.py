@@ -1,15 +1,24 @@
-"""An article as a list shows it."""
+"""An article as a list shows it, and as its own page does."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import accumulate
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote, urlsplit
 
 from django.urls import reverse
 
 from newskg.web.runtime import workspace
-from newskg.web.site.text import headline_and_body, own_abstract, paragraphs, shortened
+from newskg.web.site.text import (
+    Text,
+    headline_and_body,
+    own_abstract,
+    paragraphs,
+    shortened,
+    typeset,
+)
 
 if TYPE_CHECKING:
     from newsdata.sql.listing import Article
@@ -19,6 +28,7 @@ if TYPE_CHECKING:
 LONGEST_HEADLINE = 260
 LONGEST_SUMMARY = 400
 LONGEST_OPENING = 520
+WORDS_AT_EACH_END = 4
 
 
 @dataclass(frozen=True)
@@ -34,6 +44,17 @@ class Teaser:
     language: str
     time: datetime | None
     why: str | None = None
+    sentence: str | None = None
+    """What a relation in `why` was read from."""
+    sentence_address: str | None = None
+
+
+@dataclass(frozen=True)
+class Story:
+    teaser: Teaser
+    text: Text
+    source: str | None
+    original: dict[str, str] | None
 
 
 def teaser(article: "Article") -> Teaser:
@@ -51,19 +72,36 @@ def teaser(article: "Article") -> Teaser:
     )
 
 
+def story(article: "Article", entities: Sequence[Mapping[str, Any]] = ()) -> Story:
+    return Story(teaser(article), typeset(article, entities), article.source, original(article.url))
+
+
+def original(url: str | None) -> dict[str, str] | None:
+    """The link to an article's source, if it is a web address: `javascript:` would run."""
+    with suppress(ValueError):
+        parts = urlsplit(url or "")
+        if parts.scheme in ("http", "https") and parts.hostname:
+            # What comes before an @ is a password, which a followed feed may have left there.
+            address = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
+            return {"address": address, "host": parts.hostname.removeprefix("www.")}
+    return None
+
+
 def recommended(
     items: Iterable["Recommendation"], impression_id: str | None = None
 ) -> list[Teaser]:
     """With their reasons, and with links that tie a click to the impression."""
-    why = {item.article_id: item.why for item in items}
+    by_id = {item.article_id: item for item in items}
     query = {"impression": impression_id} if impression_id else None
     return [
         replace(
             teaser(article),
             address=reverse("site:article", args=[article.id], query=query),
-            why=why[article.id],
+            why=by_id[article.id].why,
+            sentence=by_id[article.id].sentence,
+            sentence_address=_sentence_address(by_id[article.id], query),
         )
-        for article in workspace().articles.many(list(why))
+        for article in workspace().articles.many(list(by_id))
     ]
 
 
@@ -72,6 +110,20 @@ def already_read(reads: Sequence["Read"]) -> list[Teaser]:
     times = {read.article_id: read.time for read in reversed(reads)}
     articles = workspace().articles.many([read.article_id for read in reads])
     return [replace(teaser(article), time=times[article.id]) for article in articles]
+
+
+def _sentence_address(item: "Recommendation", query: dict[str, str] | None) -> str | None:
+    """Its article's, with a text fragment, which the browser scrolls to and highlights."""
+    if not (item.sentence and item.sentence_article_id):
+        return None
+    words, count = item.sentence.split(), WORDS_AT_EACH_END
+    ends = [words[:count], words[-count:]] if len(words) >= 2 * count else [words]
+    # In a text fragment a hyphen has a meaning of its own.
+    text = ",".join(quote(" ".join(end), safe="").replace("-", "%2D") for end in ends)
+    # Only the offered article is a click in this feed.
+    query = query if item.sentence_article_id == item.article_id else None
+    address = reverse("site:article", args=[item.sentence_article_id], query=query)
+    return f"{address}#:~:text={text}"
 
 
 def _opening(body: str) -> list[str]:

@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from cypher.names import fold
 from newsdata.errors import NewskgError
 from newskg.web.runtime import live_feed, workspace
+from recommend.feed.wording import display_name
 
 if TYPE_CHECKING:
     from newskg.live import Topic
@@ -50,6 +52,7 @@ def in_the_news() -> list["Topic"]:
 def found(text: str) -> list["Topic"]:
     """Articles can be read before there is a graph, and while it is out of reach."""
     try:
+        workspace().graph.require_public()
         rows = workspace().graph.search(text, limit=NAMES_FOUND)
     except NewskgError:
         return []
@@ -58,8 +61,17 @@ def found(text: str) -> list["Topic"]:
     return live_feed().named_topics([row["id"] for row in sound or rows])
 
 
+def matching(text: str) -> tuple[list["Topic"], "Topic | None"]:
+    """The sections and entities that a typed name may mean, and the one with exactly that name."""
+    matches = list(dict.fromkeys([*live_feed().named_topics([text]), *found(text)]))
+    exact = [topic for topic in matches if fold(topic.name) == fold(text)]
+    return matches, exact[0] if len(exact) == 1 else None
+
+
 def named_in(article_id: str) -> list[Mapping[str, Any]]:
     try:
-        return list(workspace().graph.of_article(article_id))
+        workspace().graph.require_public()
+        rows = workspace().graph.of_article(article_id)
     except NewskgError:
         return []
+    return [{**row, "name": display_name(row["name"])} for row in rows]

@@ -10,12 +10,15 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.formats import date_format
 from django.utils.html import format_html
+from django.utils.http import urlencode
 from django.utils.text import capfirst
 
 from newskg.web.runtime import workspace
 from newskg.web.site.text import shortened
+from recommend.feed.topics import Topic
 
 SECTIONS_SHOWN = 9
+NO_PLACE_TO_RETURN_TO = ("site:home", "site:more", "site:new_password")
 CONTROLS = {"checkbox": "form-check-input", "select": "form-select"}
 
 register = template.Library()
@@ -56,6 +59,19 @@ def nav_link(
     return format_html('<a href="{}">{}</a>', address, label)
 
 
+@register.simple_tag(takes_context=True)
+def come_back(context: template.Context) -> str:
+    """The query for a link to the log-in or registration page, which then returns the reader."""
+    request = context["request"]
+    here = request.resolver_match.view_name if request.resolver_match else ""
+    if here in ("site:login", "site:register"):
+        place = request.GET.get("next")
+    else:
+        returns = request.method == "GET" and here not in NO_PLACE_TO_RETURN_TO
+        place = request.get_full_path() if returns else None
+    return f"?{urlencode({'next': place})}" if place else ""
+
+
 @register.filter
 def styled(field: BoundField) -> str:
     """A form's control, with Bootstrap's class for its kind."""
@@ -70,6 +86,12 @@ def styled(field: BoundField) -> str:
 @register.filter
 def section_name(category: str) -> str:
     return capfirst(category.replace("_", " "))
+
+
+@register.filter
+def has_namesake(topic: Topic, topics: list[Topic]) -> bool:
+    """A country and its team have one name, so a list that holds both must give their kinds."""
+    return sum(other.name == topic.name for other in topics) > 1
 
 
 @register.filter

@@ -10,7 +10,7 @@ from django.contrib import messages
 from django.contrib.auth import logout
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.mixins import LoginRequiredMixin
-from django.contrib.auth.views import PasswordChangeView
+from django.contrib.auth.views import PasswordChangeView, RedirectURLMixin
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
@@ -81,23 +81,30 @@ def history(request: HttpRequest) -> HttpResponse:
     return render(request, "site/history.html", context)
 
 
-@login_required
-@never_cache
-def choose_topics(request: HttpRequest) -> HttpResponse:
-    form = TopicsForm(request.POST if request.method == "POST" else None)
-    ticked, finding = request.user.topics, ""
-    if form.is_valid():
-        ticked, finding = form.cleaned_data["topics"], form.cleaned_data["name"]
-        if "find" not in request.POST:
-            _update(request, topics=ticked)
-            messages.success(request, "Your topics are saved.")
-            return redirect("site:home")
-    elif form.is_bound:
-        ticked = request.POST.getlist("topics")
-    found = topics.found(finding) if finding else []
-    context = {"form": form, "ticked": ticked, "finding": finding, "found": found}
-    context["groups"] = topics.on_offer(ticked, found)
-    return render(request, "site/account/topics.html", context)
+class Topics(LoginRequiredMixin, RedirectURLMixin, GuardedForm):
+    form_class = TopicsForm
+    template_name = "site/account/topics.html"
+    next_page = "site:home"
+
+    def form_valid(self, form: TopicsForm) -> HttpResponse:
+        if "find" not in self.request.POST:
+            _update(self.request, topics=form.cleaned_data["topics"])
+            if form.is_settled:
+                added = f" You follow {form.added.name}." if form.added else ""
+                messages.success(self.request, f"Your topics are saved.{added}")
+                return super().form_valid(form)
+        return self.render_to_response(self.get_context_data(form=form))
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        context = super().get_context_data(**context)
+        form, sent = context["form"], self.request.POST
+        ticked = sent.getlist("topics") if form.is_bound else self.request.user.topics
+        return context | {
+            "ticked": ticked,
+            "groups": topics.on_offer(ticked, form.matches),
+            "unsettled": form.is_valid() and "find" not in sent,
+            "onwards": self.get_success_url(),
+        }
 
 
 def _update(request: HttpRequest, **fields: Any) -> None:

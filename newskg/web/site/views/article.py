@@ -1,17 +1,19 @@
 """An article. Opening it is a reader's click."""
 
 from contextlib import suppress
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.urls import Resolver404, resolve
 from django.utils import timezone
 from django.views.decorators.http import require_safe
 
+from newsdata.sql.events import Click
+from newskg.web.accounts.access import recorded_reader
 from newskg.web.runtime import live_feed, workspace
 from newskg.web.site import topics
-from newskg.web.site.teasers import recommended, teaser
-from newskg.web.site.text import typeset
+from newskg.web.site.teasers import recommended, story
 
 RELATED = 5
 ENTITIES_LISTED = 30
@@ -23,31 +25,29 @@ def article(request: HttpRequest, id: str) -> HttpResponse:
     scheduled = found and found.published_at and found.published_at > timezone.now()
     if not found or (scheduled and not getattr(request.user, "is_staff", False)):
         raise Http404
-    if request.user.is_authenticated and _opened(request) and not scheduled:
+    reader = recorded_reader(request)
+    if reader and _opened(request):
+        # A feed's links name its impression. A click on any other link is not that feed's doing.
         impression = request.GET.get("impression")
-        live_feed().click(request.user.reader_id, id, impression_id=impression)
+        live_feed().clicks([Click(reader, id, impression, infer_impression=False)])
     entities = topics.named_in(id)
+    related = live_feed().related(id, k=RELATED, user=reader, exclude=_came_from(request))
     context = {
-        "teaser": teaser(found),
-        "text": typeset(found, entities),
+        "story": story(found, entities),
         "scheduled": scheduled,
-        "source": found.source,
-        "original": original(found.url),
         "entities": topics.grouped((row["type"], row) for row in entities[:ENTITIES_LISTED]),
-        "related": recommended(live_feed().related(id, k=RELATED)),
+        "related": recommended(related),
     }
     return render(request, "site/article.html", context)
 
 
-def original(url: str | None) -> dict[str, str] | None:
-    """The link to an article's source, if it is a web address: `javascript:` would run."""
-    with suppress(ValueError):
-        parts = urlsplit(url or "")
-        if parts.scheme in ("http", "https") and parts.hostname:
-            # What comes before an @ is a password, which a followed feed may have left there.
-            address = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
-            return {"address": address, "host": parts.hostname.removeprefix("www.")}
-    return None
+def _came_from(request: HttpRequest) -> list[str]:
+    """The article whose link was followed: all that is known of what a visitor has read."""
+    with suppress(ValueError, Resolver404):
+        page = resolve(unquote(urlsplit(request.headers.get("Referer", "")).path))
+        if page.view_name == "site:article":
+            return [page.kwargs["id"]]
+    return []
 
 
 def _opened(request: HttpRequest) -> bool:

@@ -53,5 +53,5 @@ def search(request: HttpRequest) -> HttpResponse:
         except Unavailable:
             raise
         except NewskgError as error:
-            form.add_error("q", str(error))
+            form.add_error("q", error.for_web)
     return render(request, "site/search.html", context, status=400 if form.errors else 200)

@@ -1,19 +1,23 @@
-"""Registering and logging in."""
+"""Registering, logging in, and setting a password through a link from the staff."""
 
 from typing import Any
 
 from django.contrib import messages
 from django.contrib.auth import login
-from django.contrib.auth.views import LoginView
+from django.contrib.auth.views import LoginView, PasswordResetConfirmView, RedirectURLMixin
 from django.db import IntegrityError
 from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.urls import reverse, reverse_lazy
 from django.utils.decorators import method_decorator
 from django.views.decorators.cache import never_cache
 from django.views.generic import FormView
 
-from newskg.web.site.forms import LoginForm, RegistrationForm
+from newskg.web.accounts.audit import audit, pseudonym
+from newskg.web.accounts.models import Account
+from newskg.web.accounts.throttling import forgive
+from newskg.web.site.forms import LoginForm, NewPasswordForm, RegistrationForm
 
 
 class GuardedForm(FormView):
@@ -38,7 +42,7 @@ class LogIn(GuardedForm, LoginView):
     template_name = "site/login.html"
 
 
-class Register(GuardedForm):
+class Register(RedirectURLMixin, GuardedForm):
     form_class = RegistrationForm
     template_name = "site/register.html"
 
@@ -54,4 +58,25 @@ class Register(GuardedForm):
             return self.form_invalid(form)
         login(self.request, account)
         messages.success(self.request, f"Welcome, {account.display_name}.")
-        return redirect("site:topics")
+        # After choosing topics, the reader goes back to where they were.
+        place = self.get_redirect_url()
+        return redirect(reverse("site:topics", query={"next": place} if place else None))
+
+
+class NewPassword(PasswordResetConfirmView):
+    form_class = NewPasswordForm
+    template_name = "site/new_password.html"
+    success_url = reverse_lazy("site:home")
+    post_reset_login = True
+
+    def get_user(self, uidb64: str) -> Account | None:
+        """No link opens a staff account, even one that was made while it was a reader's."""
+        account = super().get_user(uidb64)
+        return None if account is None or account.is_staff else account
+
+    def form_valid(self, form: NewPasswordForm) -> HttpResponse:
+        response = super().form_valid(form)
+        forgive(self.request, self.user.username)
+        audit(self.request, "use password link", pseudonym(self.user.reader_id))
+        messages.success(self.request, "Your password is set. Other devices are logged out.")
+        return response

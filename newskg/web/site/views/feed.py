@@ -10,6 +10,7 @@ from django.utils.cache import add_never_cache_headers
 from django.views.decorators.http import require_safe
 from django.views.decorators.vary import vary_on_headers
 
+from newskg.web.accounts.access import recorded_reader
 from newskg.web.runtime import live_feed, workspace
 from newskg.web.site import topics
 from newskg.web.site.teasers import Teaser, recommended, teaser
@@ -22,13 +23,24 @@ LONGEST_ADDRESS = 4_000
 
 
 def served(request: HttpRequest, k: int, **filters: Any) -> list[Teaser]:
-    reader = request.user.reader_id if request.user.is_authenticated else None
-    feed = live_feed().serve(reader, k=k, topics=getattr(request.user, "topics", ()), **filters)
+    followed = getattr(request.user, "topics", ())
+    feed = live_feed().serve(recorded_reader(request), k=k, topics=followed, **filters)
     return recommended(feed.items, feed.impression_id)
 
 
 @require_safe
 def home(request: HttpRequest) -> HttpResponse:
+    # After More articles, site.js keeps the list in the browser's history and puts it back. A new
+    # feed would be logged as shown, though nobody saw it.
+    context = {"continued_list": True} if "continued" in request.GET else _front_page(request)
+    response = render(request, "site/home.html", context)
+    if request.user.is_authenticated:
+        # Back shows a stored copy, unasked, and that would still hold the article just read.
+        add_never_cache_headers(response)
+    return response
+
+
+def _front_page(request: HttpRequest) -> dict[str, Any]:
     teasers = served(request, FIRST_PART)
     shown = [item.id for item in teasers]
     reads = live_feed().history(request.user.reader_id) if request.user.is_authenticated else []
@@ -37,20 +49,16 @@ def home(request: HttpRequest) -> HttpResponse:
     most_read = recommended([item for item in trending if item.article_id not in read][:RAIL])
     seen = {*shown, *read, *(item.id for item in most_read)}
     newest = workspace().articles.page(limit=FIRST_PART + 4 * RAIL)
-    context = {
+    dated = [item for item in newest.articles if item.published_at and item.id not in seen]
+    return {
         "teasers": teasers,
         "more": _more(shown) if len(shown) == FIRST_PART else None,
         "exists": newest.total,
-        "latest": [teaser(item) for item in newest.articles if item.id not in seen][:RAIL],
+        "latest": [teaser(item) for item in dated[:RAIL]],
         "most_read": most_read,
         "followed": live_feed().named_topics(getattr(request.user, "topics", ())),
         "in_the_news": topics.in_the_news(),
     }
-    response = render(request, "site/home.html", context)
-    if request.user.is_authenticated:
-        # Back shows a stored copy, unasked, and that would still hold the article just read.
-        add_never_cache_headers(response)
-    return response
 
 
 @require_safe

@@ -1,8 +1,39 @@
 // Back may restore a page from memory, whatever its headers say. A feed would then still show the
-// article that was just read.
+// article that was just read, or be shown after logging out.
 addEventListener("pageshow", (event) => {
-  if (event.persisted && document.querySelector("[data-always-fresh]")) location.reload();
+  if (!event.persisted || !document.querySelector("[data-always-fresh]")) return;
+  history.replaceState({ ...history.state, cameBack: true }, "");
+  location.reload();
 });
+
+// A new feed has another order, so a reader who asked for more articles would lose their place.
+// The longer list is kept in the page's history entry, and Back shows it to the same reader again.
+const front = document.querySelector("[data-front-page]");
+if (front) {
+  const reader = front.dataset.frontPage;
+  const keep = () => {
+    // The browser would restore the position before the list is there.
+    history.scrollRestoration = "manual";
+    history.replaceState({ reader, list: front.innerHTML, top: scrollY }, "", "?continued");
+  };
+  addEventListener("htmx:afterSettle", keep);
+  for (const event of ["click", "scrollend"]) {
+    addEventListener(event, () => history.state?.list && keep());
+  }
+  if ("continued" in front.dataset) {
+    const kept = history.state;
+    const [visit] = performance.getEntriesByType("navigation");
+    if (kept?.list && kept.reader === reader && (visit.type === "back_forward" || kept.cameBack)) {
+      front.innerHTML = kept.list;
+      for (const link of front.querySelectorAll("[autofocus]")) link.autofocus = false;
+      htmx.process(front);
+      scrollTo({ top: kept.top, behavior: "instant" });
+      keep();
+    } else {
+      location.replace(location.pathname);
+    }
+  }
+}
 
 // htmx shows nothing when a request fails. Following the link itself shows the reader why.
 for (const failure of ["htmx:responseError", "htmx:sendError"]) {
