@@ -105,7 +105,7 @@ def is_set(cell: pl.Expr) -> pl.Expr:
 
 def _folded(cell: pl.Expr) -> pl.Expr:
     stated = without([NESTED, *(word for word in NO_VALUE if word != "false")], cell)
-    return stated.str.to_lowercase().str.replace_all(r"\.0$|[\W_]", "")
+    return stated.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\.0$|[\W_]", "")
 
 
 def _not_public(table: Table, field: str, column: str, options: ReadOptions) -> pl.Expr | None:
@@ -126,7 +126,8 @@ def _not_public(table: Table, field: str, column: str, options: ReadOptions) -> 
     # Joomla has 2 for archived and -2 for trashed. Beside 200 and 404, 0 is a failed request.
     if values and values <= YES | NO | {"2"}:
         return pl.when(~value.is_in(YES)).then(_naming(called, column, cell))
-    if values & (passing | failing) or field in options.columns or bare(column) in CERTAIN:
+    known = values & (passing | failing) or any("draft" in v or "review" in v for v in values)
+    if known or field in options.columns or bare(column) in CERTAIN:
         return pl.when(~value.is_in(passing | YES)).then(_naming(called, column, cell))
     if values and bare(column) == field:
         shown = ", ".join(sorted(values)[:VALUES_SHOWN])

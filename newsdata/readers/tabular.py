@@ -8,7 +8,7 @@ import polars as pl
 
 from newsdata import spool
 from newsdata.readers import limits
-from newsdata.readers.columns import WRAPPERS, may_be_used, recognise
+from newsdata.readers.columns import WRAPPERS, article_columns, may_be_used, recognise
 from newsdata.readers.headers import too_wide
 from newsdata.readers.json_cells import cells_of
 from newsdata.readers.results import NESTED, Problem, ReadOptions, Record, Rows, UnreadableError
@@ -132,8 +132,9 @@ def _place(table: Table, names: Iterable[str]) -> None:
 
 def _worth_keeping(names: list[str], options: ReadOptions) -> list[str]:
     """Where no column is named as the body, any may turn out to hold it."""
-    fields = recognise(names, options.columns)
-    if "body" in fields or {"user_id", "time"} <= fields.keys():
+    articles = article_columns(names, options.columns)
+    is_log = "title" not in articles and "user_id" in recognise(names, options.columns)
+    if "body" in articles or is_log:
         return [name for name in names if may_be_used(name, options.columns)]
     return names
 

@@ -17,6 +17,7 @@ def table(column, *values):
     [
         ("status", "publish", ["draft", "private", "trash", "pending", "with the lawyers"]),
         ("Post Status", "Published", ["auto-draft", "inherit"]),
+        ("status", "", ["Second draft", "legal review"]),
         ("state", "live", ["Draft", "spiked"]),
         ("status", "1", ["0"]),
         ("state", "1.0", ["0.0", "-2.0"]),

@@ -7,6 +7,8 @@ from html.entities import html5
 import polars as pl
 from lxml import etree
 
+from newsdata.tables import MAX_ARTICLE_CHARACTERS
+
 UNSEEN = {"script", "style", "figure", "figcaption", "iframe", "noscript", "svg", "video", "audio"}
 BLOCKS = set(
     "address article aside blockquote br dd div dl dt footer h1 h2 h3 h4 h5 h6 header hr li ol p "  # noqa: SIM905
@@ -61,7 +63,9 @@ def _without_markup(text: str) -> str:
             text = ENTITY.sub(_character, text)
     if SHORTCODE.search(text):
         text = EMPTY_LINE.sub("\n\n", _without_shortcodes(text)).strip()
-    if MARKDOWN.search(text) and not HAS_PARAGRAPHS.search(text):
+    # Markdown's parser is slow, and a text past the limit is refused anyway.
+    within_limit = len(text) <= MAX_ARTICLE_CHARACTERS
+    if within_limit and MARKDOWN.search(text) and not HAS_PARAGRAPHS.search(text):
         from markdown_it import MarkdownIt
 
         text = MarkdownIt().render(text)
