@@ -104,10 +104,6 @@ def store_followed(layout: Layout, part: "Articles") -> "Changes":
     return layout.catalogue.store(part.table, on_conflict=OnConflict.KEEP_BOTH, teasers=True)
 
 
-def store_articles(layout: Layout, part: "Articles", skip_removed: bool) -> "Changes":
-    return store_followed(layout, part)
-
-
 def match_clicks(layout: Layout) -> None:
     """Match the clicks that came by URL before their articles did."""
     logs = layout.logs
