@@ -7,7 +7,7 @@ from newsdata.readers.results import UnreadableError
 
 
 def _line(pattern: str) -> re.Pattern[str]:
-    return re.compile(rf"(?m)^[ \t\f\xa0]*+(?:{pattern})[ \t\r\xa0]*$")
+    return re.compile(rf"(?m)^[ \t\f\xa0]*+(?:{pattern})[ \t\xa0]*$")
 
 
 NUMBERED = _line(
@@ -31,12 +31,15 @@ HEAD_CHARACTERS = 300
 
 def has_database_marks(text: str) -> bool:
     """Whether it has the lines with which a known database begins or ends a story."""
-    if NUMBERED.search(text) or FACTIVA_END.search(text):
+    numbered = len(NUMBERED.findall(text))
+    # An ordinary page may have one such line, above a viewer of documents.
+    if numbered > 1 or (numbered and LABEL.search(text)) or FACTIVA_END.search(text):
         return True
-    return NEXIS_END.search(text) is not None and re.search(r"\n\s?Body\s?\n", text) is not None
+    return NEXIS_END.search(text) is not None and re.search(r"\n ?Body ?\n", text) is not None
 
 
 def is_press_download(text: str) -> bool:
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
     if has_database_marks(text):
         return True
     # A review may list books by `Title:`, but gives them no dates on lines of their own.

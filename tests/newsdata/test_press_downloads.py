@@ -80,7 +80,7 @@ def test_each_story_is_a_dated_article_from_a_text_or_a_saved_page(saved, layout
 
 
 def test_wrapped_lines_are_joined_and_a_story_that_cannot_be_read_is_named(saved):
-    result = saved("a.txt", written(lexis).replace("March 29, 2024 Thursday", ""))
+    result = saved("a.txt", written(lexis).replace("March 29, 2024", "").replace("\n", "\r"))
     assert result.column("body") == [f"{FIRST}\n\n{SECOND}", SECOND]
     assert (result.problems[0].unit, result.problems[0].line) == ("story", 3)
 
@@ -102,7 +102,7 @@ def test_many_stories_in_another_layout_are_refused(saved, name, story):
 
 def test_an_article_with_dated_sections_or_teasers_stays_one(saved):
     part = f"<h2>Later</h2><p>28 March 2024</p><p>{FIRST} {FIRST}</p>"
-    main = f"<h1>Port</h1><p>{SECOND} {FIRST} {SECOND}</p>"
+    main = f"<h1>Port</h1><p>{SECOND} {FIRST} {SECOND}</p><p>Document 1 of 5</p>"
     results = [
         saved("a.html", f"<html><body><article>{main}{part * 2}</article></body></html>"),
         saved("b.html", f"<html><body><main>{main}</main><div>{part * 2}</div></body></html>"),
