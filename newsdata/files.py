@@ -83,17 +83,32 @@ def new_version(folder: Path) -> Iterator[Path]:
     caller holds the workspace's lock.
     """
     drop_old_versions(folder)
-    version = folder / uuid.uuid4().hex[:12]
     try:
-        with room_for(folder):
+        with new_folder(folder) as version:
+            yield version
+        make_current(version)
+    finally:
+        drop_old_versions(folder)
+
+
+@contextmanager
+def new_folder(parent: Path) -> Iterator[Path]:
+    """Yield an empty folder for a version. It is flushed if the block succeeds, or else deleted."""
+    version = parent / uuid.uuid4().hex[:12]
+    try:
+        with room_for(parent):
             version.mkdir(parents=True)
             yield version
             for path in [*version.rglob("*"), version]:
                 (_flush if path.is_file() else _flush_folder)(path)
-        with replacing(folder / POINTER) as pointer:
-            pointer.write_text(version.name, encoding="utf-8")
-    finally:
-        drop_old_versions(folder)
+    except BaseException:
+        shutil.rmtree(version, ignore_errors=True)
+        raise
+
+
+def make_current(version: Path) -> None:
+    with replacing(version.parent / POINTER) as pointer:
+        pointer.write_text(version.name, encoding="utf-8")
 
 
 def drop_old_versions(folder: Path) -> None:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from recommend.evaluation import Evaluation
     from recommend.neural.team import Team
     from recommend.newsroom import Newsroom
-    from recommend.saved import Card
+    from recommend.versions import Card
 
 
 class Models:
@@ -31,7 +31,9 @@ class Models:
         name: str | None = None,
         device: str = "auto",
     ) -> "Card":
-        """Train a model and save it, under `name` if given.
+        """Train a model and save it as the next version of `name`, or else of the model's own name.
+
+        It goes live unless it is worse than the live one: see the card's `live` and `decision`.
 
         `config` is settings, a TOML file of them, or `paper` for the set-up of the model's paper.
         Under torchrun, only the first worker reads and writes the workspace; all get the card.
@@ -97,9 +99,9 @@ class Models:
         protocol: str = "frozen",
         device: str = "auto",
     ) -> int:
-        """Write each impression's ranks as MIND's leaderboard takes them, and return how many.
+        """Write each impression's ranks for the leaderboard of MIND or EB-NeRD; return how many.
 
-        An `output` that ends in `.zip` is an archive that holds `prediction.txt`.
+        An `output` that ends in `.zip` is an archive that is ready to upload.
         """
         from newskg.newsroom import open_newsroom
         from recommend.evaluation import predict
@@ -110,10 +112,35 @@ class Models:
         )
 
     def saved(self) -> Results["Card"]:
-        """The trained models, and how each was made."""
-        from recommend.saved import Card, saved_models
+        """The live version of each trained model, and how it was made."""
+        from recommend.saved import saved_models
+        from recommend.versions import Card
 
         return Results.of(Card, saved_models(self._layout.models))
+
+    def versions(self, name: str | None = None) -> Results["Card"]:
+        """The kept versions of a model, or of all of them, oldest first."""
+        from recommend.saved import kept_versions
+        from recommend.versions import Card
+
+        return Results.of(Card, kept_versions(self._folder, name))
+
+    def promote(self, name: str, version: int) -> "Card":
+        """Put a kept version live, however it compares with the live one."""
+        from recommend.saved import promote
+
+        return promote(self._folder, name, version)
+
+    def rollback(self, name: str | None = None) -> "Card":
+        """Go back to the version that was live before. By default, of the workspace's own model."""
+        from recommend.saved import roll_back
+
+        return roll_back(self._folder, name or self._layout.settings.models.default)
+
+    @property
+    def _folder(self) -> Path:
+        self._layout.settings  # noqa: B018 (refuses a missing workspace before a lock creates it)
+        return self._layout.models
 
     @contextmanager
     def _training(self, log: str | None) -> Iterator["Newsroom"]:
@@ -121,9 +148,25 @@ class Models:
         from newskg.newsroom import open_newsroom
         from recommend import saved
 
-        self._layout.settings  # noqa: B018 (refuses a missing workspace before a lock creates it)
-        with self._layout.lock("training"), saved.training(self._layout.models):
+        folder = self._folder
+        with self._layout.lock("training"), saved.training(folder):
             yield open_newsroom(self._layout, log)
+
+
+def erase_from_models(layout: Layout, readers: set[str], articles: set[str]) -> None:
+    """Take these out of every kept version, after the catalogue and the graph have lost them."""
+    from kg_build.built import Built
+    from kg_build.record import last_record
+    from recommend import saved
+    from recommend.graph import ENTITIES
+    from recommend.text.remaining import Remaining
+
+    remaining = None
+    if articles and layout.models.is_dir():
+        built = last_record(layout) is not None
+        entities = Built(layout).table("entities", *ENTITIES) if built else ENTITIES.to_frame()
+        remaining = Remaining(layout.catalogue.articles(), entities)
+    saved.forget(layout.models, readers, articles, remaining)
 
 
 def _read_config(path: str | Path) -> dict[str, Any]:

@@ -1,12 +1,24 @@
-"""Where a network runs."""
+"""Where a network runs, and what happens when a GPU cannot run it."""
 
+import logging
 import re
-from typing import TYPE_CHECKING
+import sys
+import warnings
+from collections.abc import Callable
+from functools import cache
+from typing import TYPE_CHECKING, TypeVar
 
 from newsdata.errors import NewskgError, unknown
 
 if TYPE_CHECKING:
     import torch
+
+T = TypeVar("T")
+
+logger = logging.getLogger(__name__)
+
+# torch raises a plain RuntimeError for the failures of cuBLAS, cuDNN and the driver.
+GPU_MESSAGE = re.compile(r"CUDA (driver )?error|cuDNN|CUBLAS_STATUS|CUSPARSE_STATUS")
 
 
 def check_device(name: str) -> None:
@@ -16,7 +28,7 @@ def check_device(name: str) -> None:
 
 
 def choose_device(name: str) -> "torch.device":
-    """`auto` is CUDA when there is a GPU, and otherwise the CPU."""
+    """`auto` is CUDA when there is a GPU that works, and otherwise the CPU."""
     import torch
 
     check_device(name)
@@ -27,4 +39,58 @@ def choose_device(name: str) -> "torch.device":
             f"There is no device '{name}': torch sees {count} CUDA devices. Use `--device auto`, "
             "or check the driver and that torch is a CUDA build."
         )
-    return device
+    return torch.device(_working(name)) if device.type == "cuda" else device
+
+
+def with_cpu_fallback(device: str, work: Callable[[str], T]) -> T:
+    """Do some work on a device. If that is `auto` and the GPU fails, do it again on the CPU."""
+    try:
+        return work(device)
+    except Exception as error:
+        if device == "cpu" or not is_gpu_error(error):
+            raise
+        _report(device, error)
+    # Outside the handler, so that the failed attempt's tensors are freed.
+    return work("cpu")
+
+
+def is_gpu_error(error: Exception) -> bool:
+    """Whether the GPU failed, as when it is full or too old, and not the model or its files."""
+    if (torch := sys.modules.get("torch")) is None:
+        return False
+    kinds = torch.OutOfMemoryError, torch.AcceleratorError, torch.cuda.DeferredCudaCallError
+    return isinstance(error, kinds) or (
+        isinstance(error, RuntimeError) and GPU_MESSAGE.search(str(error)) is not None
+    )
+
+
+@cache
+def _working(name: str) -> str:
+    """The GPU that a name means, if it can run a small layer. Otherwise `auto` gets the CPU.
+
+    torch counts a GPU that is too old or full as available, and fails only when it is used.
+    """
+    import torch
+
+    gpu = "cuda" if name == "auto" else name
+    try:
+        # torch warns at length about an old GPU. The message below gives the cause in one line.
+        with warnings.catch_warnings(action="ignore"):
+            ones = torch.ones(1, 8, 8, device=gpu)
+            # This needs torch's own kernels, cuBLAS and cuDNN, each of which can fail alone.
+            torch.nn.functional.conv1d(ones @ ones, ones).sum().item()
+    except Exception as error:
+        _report(name, error)
+        return "cpu"
+    return gpu
+
+
+def _report(device: str, error: Exception) -> None:
+    """A device that was asked for by name is not replaced."""
+    cause = (str(error).strip() or type(error).__name__).splitlines()[0].split(". ")[0].rstrip(".")
+    if device != "auto":
+        raise NewskgError(
+            f"The GPU cannot be used ({cause}). Free its memory, install a build of torch that "
+            "supports it, or use `--device cpu`."
+        ) from None
+    logger.warning("The GPU cannot be used (%s), so this runs on the CPU.", cause)

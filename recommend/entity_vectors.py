@@ -12,7 +12,7 @@ from newsdata import progress
 from newsdata.ontology import CO_OCCURS, OPEN_RELATION, RELATION_TYPES
 from newsdata.tables import words_of
 from recommend.fit_cache import Arrays, fingerprint, fitted_once
-from recommend.graph import GraphArrays, positions
+from recommend.graph import GraphArrays, entity_keys, positions
 from recommend.matrices import counts_of, unit
 from recommend.text.tokens import lengths_of
 from recommend.text.words import Vocabulary
@@ -38,7 +38,7 @@ class EntityVectors:
 
         An entity that is new since training takes the mean point of its known neighbours.
         """
-        known = positions(keys_of(graph), self.keys)
+        known = positions(entity_keys(graph.entities), self.keys)
         points = np.pad(self.points, ((0, 1), (0, 0)))
         around = graph.neighbours.take(needed)
         around = around.holding(known[around.values]).where(known[around.values] >= 0)
@@ -57,13 +57,6 @@ class EntityVectors:
         """The row in `shifts` of each of the graph's links."""
         relations = positions(graph.links["relation"], self.relations).clip(0)
         return 2 * relations + graph.links["backwards"].to_numpy()
-
-
-def keys_of(graph: GraphArrays) -> pl.Series:
-    """What an entity is known by in any workspace; its id serves only to tell namesakes apart."""
-    name = pl.coalesce("qid", pl.concat_str("type", "name", separator=" ", ignore_nulls=True))
-    key = pl.when(name.is_unique()).then(name).otherwise(name + " " + pl.col("id"))
-    return graph.entities.select(key).to_series()
 
 
 def fit_entities(
@@ -95,7 +88,7 @@ def fit_entities(
     imported = _imported(graph.entities["qid"], graph.vectors, usual_width)
     axes = principal_axes(imported[imported.any(axis=1)], width)
     return EntityVectors(
-        keys_of(graph).gather(linked), points / scale, relations, shifts / scale, axes
+        entity_keys(graph.entities).gather(linked), points / scale, relations, shifts / scale, axes
     )
 
 

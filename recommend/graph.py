@@ -70,6 +70,13 @@ def positions(ids: pl.Series, among: pl.Series) -> np.ndarray:
     return found["position"].cast(pl.Int64).fill_null(-1).to_numpy()
 
 
+def entity_keys(entities: pl.DataFrame) -> pl.Series:
+    """What an entity is known by in any workspace; its id serves only to tell namesakes apart."""
+    name = pl.coalesce("qid", pl.concat_str("type", "name", separator=" ", ignore_nulls=True))
+    key = pl.when(name.is_unique()).then(name).otherwise(name + " " + pl.col("id"))
+    return entities.select(key).to_series()
+
+
 class GraphArrays:
     """The graph with entities and articles as positions, whatever order the store gave."""
 

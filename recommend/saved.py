@@ -1,4 +1,7 @@
-"""Trained models on disk. Each has a folder, with a card that says how it was made."""
+"""Trained models on disk: saving, loading, choosing the live version, and erasing from them.
+
+A model's name means its live version. `fusion@2` means version 2.
+"""
 
 import json
 import logging
@@ -7,52 +10,29 @@ import shutil
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, replace
-from datetime import datetime
+from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
-from textwrap import shorten
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 
 from newsdata.errors import NewskgError, unknown
-from newsdata.files import current_version, drop_old_versions, new_version, replacing
-from recommend.devices import check_device, choose_device
+from newsdata.files import current_version, new_folder, replacing
+from recommend.devices import check_device, choose_device, is_gpu_error
 from recommend.models import MODELS, UNTRAINED
+from recommend.versions import CARD, FORMAT, Card, Version, Versions, cause_of
 
 if TYPE_CHECKING:
     from recommend.models.base import Model
+    from recommend.text.remaining import Remaining
 
 logger = logging.getLogger(__name__)
 
-CARD = "card.json"
 CHECKPOINTS = ".checkpoints"
 REMOVED = ".removed.json"
-# Raise it whenever older weights would load wrongly, as after a change to the features.
-FORMAT = 1
 NAME = re.compile(r"\w([\w.-]{0,62}\w)?")
-
-
-@dataclass(frozen=True)
-class Card:
-    name: str
-    model: str
-    logs: list[str]
-    impressions: int
-    trained_until: str
-    """The time of the last impression that it was trained on."""
-    trained_at: str
-    seed: int
-    device: str
-    epochs: int
-    validation_auc: float | None
-    config: dict[str, Any]
-    format: int = FORMAT
-
-    @property
-    def until(self) -> float:
-        """`trained_until`, in seconds."""
-        return datetime.fromisoformat(self.trained_until).timestamp()
+REFERENCE = re.compile(r"(.+)@([0-9]{1,9})")
 
 
 def check_name(name: str, model: str) -> None:
@@ -75,14 +55,57 @@ def training(models: Path) -> Iterator[None]:
             (models / REMOVED).unlink(missing_ok=True)
 
 
-def save(models: Path, card: Card, model: "Model") -> None:
+def save(models: Path, card: Card, model: "Model", *, experiment: bool = False) -> Card:
+    """Keep a model as the next version of its name, and put it live if its card says so.
+
+    `evaluate` and `predict` take an `experiment` for the name, even though it is not live.
+    """
     with _lock(models, "saving"):
-        readers, articles = _removed(models)
-        _write(models, card, model.without(readers, articles) or model)
+        versions = Versions(models / card.name)
+        card = replace(card, version=1 + max((v.card.version for v in versions.all()), default=0))
+        try:
+            with new_folder(versions.folder) as folder:
+                (model.without(*_removed(models)) or model).save(folder)
+                _write_card(folder, card)
+            if card.live:
+                versions.promote(versions.get(card.version))
+            else:
+                versions.set_experiment(card.version if experiment else None)
+        finally:
+            versions.prune()
+    return card
 
 
-def forget(models: Path, readers: set[str], articles: set[str]) -> None:
-    """Write the saved models again without these, and keep them out of one that is in training."""
+def promote(models: Path, name: str, number: int) -> Card:
+    """Put a kept version live."""
+    versions = _versions(models, name)
+    with _lock(models, "saving"):
+        _read(chosen := versions.get(number), "cpu")
+        versions.promote(chosen)
+    return replace(chosen.card, live=True)
+
+
+def roll_back(models: Path, name: str) -> Card:
+    """Put the version live that was live before."""
+    versions = _versions(models, name)
+    with _lock(models, "saving"):
+        if (previous := versions.previous()) is None:
+            raise NewskgError(
+                f"No kept version of '{name}' was live before this one. `newskg versions {name}` "
+                f"lists them, and `newskg promote {name} VERSION` puts one live."
+            )
+        _read(previous, "cpu")
+        versions.go_back_to(previous)
+    return replace(previous.card, live=True)
+
+
+def forget(
+    models: Path, readers: set[str], articles: set[str], remaining: "Remaining | None" = None
+) -> None:
+    """Write every kept version again without these, and keep them out of one that is in training.
+
+    With `remaining`, vocabularies also lose the words and entities that it lacks.
+    """
     if not models.is_dir() or not (readers or articles):
         return
     with _lock(models, "saving"):
@@ -96,22 +119,170 @@ def forget(models: Path, readers: set[str], articles: set[str]) -> None:
             with replacing(models / REMOVED) as draft:
                 lists = sorted(earlier[0] | readers), sorted(earlier[1] | articles)
                 draft.write_text(json.dumps(lists), encoding="utf-8")
-        for folder in _folders(models):
-            drop_old_versions(folder)
+        for versions in map(Versions, _folders(models)):
+            versions.prune()
             try:
-                card = _card(folder)
-                if card and (rest := load(models, card.name, "cpu").without(readers, articles)):
-                    _write(models, card, rest)
+                for kept in versions.all():
+                    if not kept.card.live:
+                        _erase_from_old(versions, kept, readers, articles, remaining)
+                if live := versions.live():
+                    _erase(versions, live, _read(live, "cpu").without(readers, articles), remaining)
             except NewskgError as error:
                 logger.warning("%s Until then it may hold what was just removed.", error)
 
 
 def version(models: Path, name: str) -> str | None:
-    """Changes whenever the model is written again. None if it has not been trained."""
+    """Changes whenever the live model changes. None if it has not been trained."""
     with suppress(OSError, ValueError):
         if NAME.fullmatch(name) and (folder := current_version(models / name)):
             return folder.name
     return None
+
+
+def saved_models(models: Path) -> list[Card]:
+    """The live version of each, by name. A damaged one does not hide the others."""
+    found = []
+    for folder in _folders(models):
+        try:
+            found.append(Versions(folder).live())
+        except NewskgError as error:
+            logger.warning("%s", error)
+    return [live.card for live in found if live]
+
+
+def kept_versions(models: Path, name: str | None) -> list[Card]:
+    """Of one model or of all, oldest first."""
+    chosen = map(Versions, _folders(models)) if name is None else [_versions(models, name)]
+    return [kept.card for versions in chosen for kept in versions.all()]
+
+
+def is_ready(models: Path, name: str) -> bool:
+    return name in UNTRAINED or version(models, name) is not None
+
+
+def find(models: Path, name: str) -> Card | None:
+    """A trained model's card, or None for a model that needs no training."""
+    return None if name in UNTRAINED else _find(models, name).card
+
+
+def find_to_evaluate(models: Path, name: str) -> Card | None:
+    """As `find`, but a name alone means the model's experiment if it has one. It says which."""
+    card = find(models, name)
+    if card is None or REFERENCE.fullmatch(name):
+        return card
+    versions = Versions(models / name)
+    newest = max((kept.card for kept in versions.all()), key=lambda c: c.version, default=card)
+    if newest.live:
+        return card
+    if newest.version == versions.history.experiment:
+        logger.info("Using %s, the last trained. Feeds use %s.", newest.reference, card.reference)
+        return newest
+    logger.warning(
+        "Using %s, which is live. The last trained is not: for that one, give the name %s.",
+        *(card.reference, newest.reference),
+    )
+    return card
+
+
+def load(models: Path, name: str, device: str) -> "Model":
+    """Only JSON and safetensors are read, so nothing in a model's folder is ever run."""
+    from recommend.models.fallback import CpuFallback
+
+    check_device(device)
+    if device == "cpu":
+        return _load(models, name, device)
+    return CpuFallback(partial(_load, models, name), device)
+
+
+def _load(models: Path, name: str, device: str) -> "Model":
+    if name in UNTRAINED:
+        kind = MODELS[name]()
+        return kind.load(models / name, kind.Config(), device)
+    while True:
+        found = _find(models, name)
+        try:
+            return _read(found, device)
+        except NewskgError:
+            # A removal writes a version again, and deletes the folder that was being read.
+            if _find(models, name).folder == found.folder:
+                raise
+
+
+def _read(found: Version, device: str) -> "Model":
+    from recommend.config import make_config
+
+    card, folder = found.card, found.folder
+    name = card.name if card.live else card.reference
+    again = f"Train it again: `newskg train {card.model} --name {card.name}`."
+    if card.format != FORMAT or card.model not in MODELS:
+        raise NewskgError(f"The model '{name}' was saved by another version of newskg. {again}")
+    kind = MODELS[card.model]()
+    if device not in ("auto", "cpu"):
+        choose_device(device)
+    try:
+        written = json.loads((folder / CARD).read_bytes()).get("checksums", {})
+        if changed := sorted(dict(written.items() - _checksums(folder).items())):
+            raise ValueError(f"{changed[0]} is missing or has changed since it was saved")
+        return kind.load(folder, make_config(kind.Config, card.model, card.config), device)
+    # Each library that reads a part of it has its own errors for contents that it did not expect.
+    except Exception as error:
+        if is_gpu_error(error):
+            raise
+        raise NewskgError(
+            f"The model '{name}' cannot be read: {cause_of(error)}. {again}"
+        ) from None
+
+
+def _find(models: Path, reference: str) -> Version:
+    if numbered := REFERENCE.fullmatch(reference):
+        return _versions(models, numbered[1]).get(int(numbered[2]))
+    live = _versions(models, reference).live()
+    assert live is not None
+    return live
+
+
+def _versions(models: Path, name: str) -> Versions:
+    """Of a model that has been trained."""
+    if version(models, name) is not None:
+        return Versions(models / name)
+    if name in MODELS:
+        raise NewskgError(f"'{name}' has not been trained yet. Run `newskg train {name}`.")
+    raise unknown("model", name, {*MODELS, *(card.name for card in saved_models(models))})
+
+
+def _erase_from_old(
+    versions: Versions,
+    old: Version,
+    readers: set[str],
+    articles: set[str],
+    remaining: "Remaining | None",
+) -> None:
+    try:
+        model = _read(old, "cpu")
+    except NewskgError:
+        logger.warning("Deleted %s, which cannot be read to erase from it.", old.card.reference)
+        shutil.rmtree(old.folder)
+    else:
+        _erase(versions, old, model.without(readers, articles), remaining)
+
+
+def _erase(
+    versions: Versions, kept: Version, rest: "Model | None", remaining: "Remaining | None"
+) -> None:
+    """`rest` is the model without the removed ids, or None if it held none."""
+    from recommend.text.remaining import VOCABULARY
+
+    vocabulary = remaining.vocabulary_for(kept.folder) if remaining else None
+    if rest is None and vocabulary is None:
+        return
+    with versions.rewriting(kept) as folder:
+        if rest:
+            rest.save(folder)
+        else:
+            shutil.copytree(kept.folder, folder, ignore=lambda *_: [CARD], dirs_exist_ok=True)
+        if vocabulary:
+            (folder / VOCABULARY).write_text(json.dumps(vocabulary), encoding="utf-8")
+        _write_card(folder, kept.card)
 
 
 def _lock(models: Path, work: str) -> FileLock:
@@ -125,109 +296,17 @@ def _removed(models: Path) -> tuple[set[str], set[str]]:
 
 
 def _folders(models: Path) -> list[Path]:
-    return sorted(path for path in models.iterdir() if path.is_dir()) if models.is_dir() else []
+    """Not the hidden one of checkpoints, in which a model's name may look like a version's."""
+    return sorted(path for path in models.glob("[!.]*") if path.is_dir())
 
 
-def _write(models: Path, card: Card, model: "Model") -> None:
-    with new_version(models / card.name) as folder:
-        model.save(folder)
-        values = asdict(card) | {"checksums": _checksums(folder)}
-        (folder / CARD).write_text(json.dumps(values, indent=2), encoding="utf-8")
+def _write_card(folder: Path, card: Card) -> None:
+    """It is written last: a folder without one is not a version."""
+    values = asdict(card) | {"checksums": _checksums(folder)}
+    del values["live"]
+    (folder / CARD).write_text(json.dumps(values, indent=2), encoding="utf-8")
 
 
 def _checksums(folder: Path) -> dict[str, int]:
     files = sorted(path for path in folder.iterdir() if path.name != CARD)
     return {path.name: zlib.crc32(path.read_bytes()) for path in files}
-
-
-def saved_models(models: Path) -> list[Card]:
-    """The finished ones, by name. A damaged one does not hide the others."""
-    cards = []
-    for folder in _folders(models):
-        try:
-            cards.append(_card(folder))
-        except NewskgError as error:
-            logger.warning("%s", error)
-    return [card for card in cards if card]
-
-
-def is_ready(models: Path, name: str) -> bool:
-    return name in UNTRAINED or version(models, name) is not None
-
-
-def find(models: Path, name: str) -> Card | None:
-    """A trained model's card, or None for a model that needs no training."""
-    if name in UNTRAINED:
-        return None
-    if NAME.fullmatch(name) and (card := _card(models / name)):
-        return card
-    if name in MODELS:
-        raise NewskgError(f"'{name}' has not been trained yet. Run `newskg train {name}`.")
-    raise unknown("model", name, {*MODELS, *(card.name for card in saved_models(models))})
-
-
-def load(models: Path, name: str, device: str) -> "Model":
-    """Only JSON and safetensors are read, so nothing in a model's folder is ever run."""
-    check_device(device)
-    if name in UNTRAINED:
-        kind = MODELS[name]()
-        return kind.load(models / name, kind.Config(), device)
-    while True:
-        read = version(models, name)
-        try:
-            return _load(models, name, device)
-        except NewskgError:
-            # Saving a model again deletes the version that was being read.
-            if version(models, name) == read:
-                raise
-
-
-def _load(models: Path, name: str, device: str) -> "Model":
-    from recommend.config import make_config
-
-    card = find(models, name)
-    assert card is not None
-    again = f"Train it again: `newskg train {card.model} --name {name}`."
-    if card.format != FORMAT or card.model not in MODELS:
-        raise NewskgError(f"The model '{name}' was saved by another version of newskg. {again}")
-    kind = MODELS[card.model]()
-    if device not in ("auto", "cpu"):
-        choose_device(device)
-    try:
-        folder = current_version(models / name)
-        assert folder is not None
-        written = json.loads((folder / CARD).read_bytes()).get("checksums", {})
-        if changed := sorted(dict(written.items() - _checksums(folder).items())):
-            raise ValueError(f"{changed[0]} is missing or has changed since it was saved")
-        return kind.load(folder, make_config(kind.Config, card.model, card.config), device)
-    # Each library that reads a part of it has its own errors for contents that it did not expect.
-    except Exception as error:
-        raise NewskgError(f"The model '{name}' cannot be read: {_cause(error)}. {again}") from None
-
-
-def _card(folder: Path) -> Card | None:
-    from pydantic import TypeAdapter
-
-    try:
-        if (current := current_version(folder)) is None:
-            return None
-        if current.parent != folder or not all(map(_is_plain, current.iterdir())):
-            raise ValueError("it refers to something outside itself")
-        card = TypeAdapter(Card).validate_json((current / CARD).read_bytes(), strict=True)
-        datetime.fromisoformat(card.trained_until), datetime.fromisoformat(card.trained_at)
-        return replace(card, name=folder.name)
-    except (OSError, ValueError) as error:
-        raise NewskgError(
-            f"The model in {folder} cannot be read: {_cause(error)}. Delete the folder and train "
-            "again."
-        ) from None
-
-
-def _is_plain(path: Path) -> bool:
-    """A link could lead to any file, and a pipe or a device might never end."""
-    return path.is_file() and not path.is_symlink()
-
-
-def _cause(error: Exception) -> str:
-    text = " ".join(str(error).split()).rstrip(".")
-    return shorten(f"it lacks {text}" if isinstance(error, KeyError) else text, 200)

@@ -1,9 +1,11 @@
 """Training a model on a log, and saving it."""
 
+import json
 import logging
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -25,10 +27,12 @@ from recommend.behaviour.trends import Trends
 from recommend.checkpoints import Checkpoints
 from recommend.config import make_config
 from recommend.corpus import Corpus
-from recommend.devices import check_device
+from recommend.devices import check_device, with_cpu_fallback
 from recommend.models import MODELS, UNTRAINED
-from recommend.models.base import Lesson
+from recommend.models.base import Lesson, Model, Outcome
 from recommend.newsroom import Newsroom
+from recommend.promotion import Decision, decide, spread_of
+from recommend.versions import Card
 
 if TYPE_CHECKING:
     from recommend.neural.team import Team
@@ -47,11 +51,13 @@ def train(
     device: str = "auto",
     until: float | None = None,
     team: "Team | None" = None,
-) -> saved.Card:
+    variant_of: str | None = None,
+) -> Card:
     """With no log named, it trains on all of them but for their end, which `evaluate` uses.
 
     With `until`, which is another model's `Card.until`, it trains on the same span as that model.
     If the same training was cut off before, it goes on from there.
+    The new version goes live if `promotion` says so. A variant for `evaluate` always does.
     """
     if model not in MODELS:
         raise unknown("model", model, MODELS)
@@ -84,10 +90,16 @@ def train(
                 "stays near its start. Train it again when the log is longer.",
                 len(impressions),
             )
-    checkpoints = Checkpoints(newsroom.models / saved.CHECKPOINTS / name)
-    lesson = Lesson(Trends(activity), impressions, check_from, seed, device, checkpoints, team)
-    fitted, outcome = kind.fit(lesson, settings)
-    card = saved.Card(
+    folder = newsroom.models / saved.CHECKPOINTS / name
+
+    def fit(device: str) -> tuple[Model, Outcome]:
+        trends, checkpoints = Trends(activity), Checkpoints(folder)
+        lesson = Lesson(trends, impressions, check_from, seed, device, checkpoints, team)
+        return kind.fit(lesson, settings)
+
+    # Workers cannot change their device in the middle of steps that they share.
+    fitted, outcome = fit(device) if team else with_cpu_fallback(device, fit)
+    card = Card(
         name=name,
         model=model,
         logs=impressions.about["log"].unique().sort().to_list(),
@@ -95,11 +107,42 @@ def train(
         trained_until=datetime.fromtimestamp(activity.labelled_times.max(), UTC).isoformat(),
         trained_at=datetime.now(UTC).isoformat(timespec="seconds"),
         seed=seed,
-        config=asdict(settings),
+        # Through JSON, as the settings on a saved card have come.
+        config=json.loads(json.dumps(asdict(settings))),
+        spread=spread_of(impressions),
+        variant_of=variant_of,
         **asdict(outcome),
     )
-    saved.save(newsroom.models, card, fitted)
-    checkpoints.clear()
+    if variant_of:
+        card = saved.save(newsroom.models, card, fitted)
+    else:
+        decision = decide(corpus, card, fitted, device)
+        card = _save(newsroom.models, card, fitted, decision, named_log=log is not None)
+    Checkpoints(folder).clear()
+    return card
+
+
+def _save(models: Path, card: Card, model: Model, decision: Decision, named_log: bool) -> Card:
+    """Keep the new version, and say what was decided."""
+    card = replace(card, live=decision.live, decision=decision.reason)
+    live = None if decision.live else saved.find(models, card.name)
+    if live is None:
+        card = saved.save(models, card, model)
+        logger.info("Version %d of '%s' is live. %s", card.version, card.name, card.decision)
+        return card
+    # Whoever changes a setting or names a log means to measure the result. A routine training on
+    # newer clicks is no experiment, and nor is one on a few clicks or on bots.
+    experiment = (card.model, card.config, card.seed) != (live.model, live.config, live.seed) or (
+        decision.comparable and (named_log or card.until == live.until)
+    )
+    card = saved.save(models, card, model, experiment=experiment)
+    logger.warning(
+        "Version %d of '%s' is saved but not live. %s Feeds keep version %d%s. To put it live, run "
+        "`newskg promote %s %d`.",
+        *(card.version, card.name, card.decision, live.version),
+        "; `evaluate` and `predict` take the new one" if experiment else "",
+        *(card.name, card.version),
+    )
     return card
 
 

@@ -20,7 +20,10 @@ PANELS: dict[str, list[Callable[..., None]]] = {
         data.import_kb,
         *(data.versions, data.restore, removal.remove, removal.unremove),
     ],
-    "Recommend": [models.train, models.evaluate, models.predict, feed.recommend],
+    "Recommend": [
+        *(models.train, models.evaluate, models.predict, feed.recommend),
+        *(models.versions, models.promote, models.rollback),
+    ],
     "Serve": [serve.serve, serve.create_admin, serve.create_key, serve.list_keys, serve.revoke_key],
 }
 for panel, commands in PANELS.items():

@@ -28,14 +28,44 @@ def train(
     device: DeviceOption = "auto",
     form: FormatOption = Format.table,
 ) -> None:
-    """Train a recommender on what readers clicked."""
+    """Train a recommender on what readers clicked. It goes live unless it is worse."""
     from recommend.workers import leads
 
     models = workspace_of(context).models
     card = asdict(models.train(model, log=log, config=config, seed=seed, name=name, device=device))
-    brief = "name", "model", "logs", "impressions", "epochs", "validation_auc", "device"
+    brief = "name", "version", "live", "logs", "impressions", "epochs", "validation_auc", "device"
     if leads():
         show([card], form, brief if form is Format.table else None)
+
+
+def versions(
+    context: Context,
+    name: Annotated[str | None, Argument(help="A trained model; by default, all.")] = None,
+    form: FormatOption = Format.table,
+) -> None:
+    """List the kept versions of models, and why each went live or did not."""
+    cards = workspace_of(context).models.versions(name)
+    brief = "name", "version", "live", "trained_at", "impressions", "decision"
+    show([asdict(card) for card in cards], form, brief if form is Format.table else cards.columns)
+
+
+def promote(
+    context: Context,
+    name: Annotated[str, Argument(help="A trained model.")],
+    version: Annotated[int, Argument(help="As `versions` shows it.")],
+) -> None:
+    """Put a kept version of a model live."""
+    card = workspace_of(context).models.promote(name, version)
+    note(f"Version {card.version} of '{card.name}' is live.")
+
+
+def rollback(
+    context: Context,
+    name: Annotated[str | None, Argument(help="By default, the workspace's own model.")] = None,
+) -> None:
+    """Go back to the version of a model that was live before."""
+    card = workspace_of(context).models.rollback(name)
+    note(f"Version {card.version} of '{card.name}' is live again.")
 
 
 def evaluate(
@@ -91,7 +121,7 @@ def predict(
     protocol: Annotated[str, Option(help=PROTOCOL_HELP)] = "frozen",
     device: DeviceOption = "auto",
 ) -> None:
-    """Rank each impression's candidates for MIND's leaderboard, as .txt or .zip."""
+    """Rank each impression's candidates for MIND or EB-NeRD, as .txt or .zip."""
     models = workspace_of(context).models
     count = models.predict(model, log=log, output=output, protocol=protocol, device=device)
     note(f"Wrote {count:,} impressions to {output}.")

@@ -14,9 +14,9 @@ from recommend.evaluation.entrants import Entrant, entrants_of
 from recommend.evaluation.full_ranking import FullRanking
 from recommend.evaluation.in_view import InView
 from recommend.evaluation.results import Estimate, Evaluation, Measures
-from recommend.evaluation.scoring import Ranker
 from recommend.evaluation.trial import Period, Trial, has_hindsight
 from recommend.newsroom import Newsroom
+from recommend.ranking import Ranker
 
 BOTH = "both"
 MOST_CUTOFFS, LONGEST_CUTOFF, MOST_SEEDS = 20, 1_000_000, 100
@@ -54,7 +54,7 @@ def evaluate(
     """A result for each protocol and model, all on the same impressions."""
     _check(protocol, cutoffs, seeds, lists)
     check_device(device)
-    cards = {name: saved.find(newsroom.models, name) for name in names}
+    cards = {name: saved.find_to_evaluate(newsroom.models, name) for name in names}
     period = Period(newsroom, log, [card for card in cards.values() if card])
     told = [name for name, card in cards.items() if card and has_hindsight(card, log, period.start)]
     entrants, cutoffs = entrants_of(newsroom, cards, ablations, seeds, device), sorted({*cutoffs})

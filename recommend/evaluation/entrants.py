@@ -14,8 +14,8 @@ from newsdata.errors import NewskgError
 from recommend import saved
 from recommend.models import MODELS, UNTRAINED
 from recommend.newsroom import Newsroom
-from recommend.saved import Card
 from recommend.training import train
+from recommend.versions import Card
 
 logger = logging.getLogger(__name__)
 
@@ -47,9 +47,12 @@ def entrants_of(
     """Trains whichever of them is not there yet."""
 
     def seeded(card: Card, name: str, config: dict[str, Any]) -> list[str]:
-        return [
-            _variant(newsroom, card, f"{name}.seed-{seed}" if step else name, config, seed, device)
-            for step, seed in enumerate(range(card.seed, card.seed + seeds))
+        first = card.reference
+        if name != card.name:
+            first = _variant(newsroom, card, name, config, card.seed, device)
+        return [first] + [
+            _variant(newsroom, card, f"{name}.seed-{seed}", config, seed, device)
+            for seed in range(card.seed + 1, card.seed + seeds)
         ]
 
     entrants = {}
@@ -57,7 +60,8 @@ def entrants_of(
         if card is None:
             entrants[name] = Entrant(name, [name], name in BASELINES)
         elif name not in entrants:
-            entrants[name] = Entrant(name, seeded(card, name, card.config), card.model in BASELINES)
+            own = seeded(card, card.name, card.config)
+            entrants[name] = Entrant(name, own, card.model in BASELINES)
             for label, config in _ablations(card).items() if ablations else ():
                 entrants[label] = Entrant(label, seeded(card, label, config), ablation_of=name)
     if ablations and not any(entrant.ablation_of for entrant in entrants.values()):
@@ -82,7 +86,7 @@ def _variant(
     card = saved.find(newsroom.models, name) if saved.is_ready(newsroom.models, name) else None
     recipe = whole.model, whole.logs, whole.until, config, seed
     if card and (card.model, card.logs, card.until, card.config, card.seed) != recipe:
-        if card.trained_at > whole.trained_at:
+        if card.variant_of is None and card.trained_at > whole.trained_at:
             raise NewskgError(
                 f"The name '{name}' is needed for a variant of '{whole.name}', but a model with "
                 f"other settings or data has it. Rename or delete {newsroom.models / name}."
@@ -92,6 +96,7 @@ def _variant(
         logger.info("Training '%s', which is kept for the next time.", name)
         log = whole.logs[0] if len(whole.logs) == 1 else None
         options: dict[str, Any] = {"log": log, "until": whole.until, "device": device}
+        options["variant_of"] = whole.reference
         card = train(newsroom, whole.model, config=config, seed=seed, name=name, **options)
     if card.impressions != whole.impressions:
         logger.warning(
@@ -99,4 +104,4 @@ def _variant(
             "fair comparison, train '%s' again.",
             *(name, card.impressions, whole.name, whole.impressions, whole.name),
         )
-    return name
+    return card.reference

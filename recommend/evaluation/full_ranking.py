@@ -15,10 +15,10 @@ from recommend.behaviour.activity import LIVE_HOURS, Activity
 from recommend.behaviour.impressions import HOUR, UNLABELLED
 from recommend.behaviour.protocols import Question
 from recommend.evaluation.results import Measures
-from recommend.evaluation.scoring import CANDIDATES_AT_ONCE, IMPRESSIONS_AT_ONCE, Ranker, top_of
 from recommend.evaluation.top_lists import TopLists
 from recommend.evaluation.trial import Trial
 from recommend.ragged import Ragged, among
+from recommend.ranking import CANDIDATES_AT_ONCE, IMPRESSIONS_AT_ONCE, Ranker, top_of
 
 FULL = "full"
 # Unless the number of lists is given, it is what this many scores allow.

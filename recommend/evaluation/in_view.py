@@ -8,10 +8,10 @@ import numpy as np
 from newsdata import progress
 from recommend import metrics
 from recommend.evaluation.results import Measures
-from recommend.evaluation.scoring import Ranker, top_of
 from recommend.evaluation.top_lists import TopLists
 from recommend.evaluation.trial import Trial
 from recommend.ragged import Ragged
+from recommend.ranking import Ranker, top_of
 
 logger = logging.getLogger(__name__)
 

@@ -1,4 +1,4 @@
-"""A log's impressions ranked, in the file that MIND's leaderboard takes."""
+"""A log's impressions ranked, in the file that the leaderboards of MIND and EB-NeRD take."""
 
 import zipfile
 from pathlib import Path
@@ -11,17 +11,21 @@ from newsdata.errors import NewskgError
 from newsdata.files import replacing
 from recommend import saved
 from recommend.behaviour.activity import Activity, named
+from recommend.behaviour.impressions import Impressions
 from recommend.behaviour.protocols import check_protocol
 from recommend.behaviour.splits import bearing_on
 from recommend.behaviour.trends import Trends
 from recommend.corpus import Corpus
 from recommend.devices import check_device
-from recommend.evaluation.scoring import Ranker
 from recommend.evaluation.trial import has_hindsight, question_of
 from recommend.newsroom import Newsroom
 from recommend.ragged import Ragged
+from recommend.ranking import Ranker
 
-IN_ARCHIVE = "prediction.txt"
+# What each leaderboard looks for in the archive. Their lines are alike.
+MIND_FILE, EBNERD_FILE = "prediction.txt", "predictions.txt"
+# EB-NeRD's test split repeats the id 0. A log's ids must differ, so its reader numbers the repeats.
+NUMBERED_REPEAT = r"^0#\d+$"
 
 
 def predict(
@@ -36,7 +40,7 @@ def predict(
     """Write `impression_id [rank,rank,...]` for each impression, in the log's order."""
     check_protocol(protocol)
     check_device(device)
-    card = saved.find(newsroom.models, name)
+    card = saved.find_to_evaluate(newsroom.models, name)
     asked = named(newsroom.logs, log)
     if asked[0].impressions.is_empty():
         raise NewskgError(
@@ -49,20 +53,29 @@ def predict(
     if card:
         has_hindsight(card, log, start)
     question = question_of(Trends(activity), impressions, start, protocol)
-    ranker = Ranker(name, saved.load(newsroom.models, name, device))
+    ranker = Ranker(name, saved.load(newsroom.models, card.reference if card else name, device))
     with progress.task(f"Ranking with {name}, {protocol}", len(impressions)) as advance:
         ranks = ranker.ranks(question, advance)
+    ids = impressions.about["id"].str.replace(NUMBERED_REPEAT, "0")
+    member = EBNERD_FILE if _is_ebnerd(activity.corpus, impressions) else MIND_FILE
     with replacing(output) as draft:
         if output.suffix.lower() == ".zip":
             with (
                 zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive,
-                archive.open(IN_ARCHIVE, "w") as file,
+                archive.open(member, "w") as file,
             ):
-                _write(file, impressions.about["id"], ranks)
+                _write(file, ids, ranks)
         else:
             with draft.open("wb") as file:
-                _write(file, impressions.about["id"], ranks)
+                _write(file, ids, ranks)
     return len(ranks)
+
+
+def _is_ebnerd(corpus: Corpus, impressions: Impressions) -> bool:
+    """A log does not record its format. Of the two data sets, only EB-NeRD is in Danish."""
+    languages = corpus.articles["language"].gather(impressions.shown.head(1).values)
+    repeats = impressions.about["id"].str.contains(NUMBERED_REPEAT)
+    return repeats.any() or languages.drop_nulls().unique().to_list() == ["da"]
 
 
 def _write(file: IO[bytes], ids: pl.Series, ranks: Ragged) -> None:

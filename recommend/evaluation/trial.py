@@ -17,7 +17,7 @@ from recommend.behaviour.splits import HELD_OUT, bearing_on, end_starts, telling
 from recommend.behaviour.trends import Trends
 from recommend.corpus import Corpus
 from recommend.newsroom import Newsroom
-from recommend.saved import Card
+from recommend.versions import Card
 
 logger = logging.getLogger(__name__)
 

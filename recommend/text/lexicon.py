@@ -15,6 +15,7 @@ from recommend.entity_vectors import EntityVectors, fit_entities
 from recommend.neural.arrays import ArticleArrays
 from recommend.neural.knowledge import ChannelConfig
 from recommend.neural.settings import NetworkConfig
+from recommend.text.remaining import VOCABULARY
 from recommend.text.tokens import align_entities, article_fields
 from recommend.text.words import Vocabulary, fit_words
 
@@ -73,13 +74,13 @@ class Lexicon:
                 "imported_axes": known.axes,
             }
         text = json.dumps({key: values.to_list() for key, values in names.items()})
-        (folder / "vocabulary.json").write_text(text, encoding="utf-8")
+        (folder / VOCABULARY).write_text(text, encoding="utf-8")
         contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
         save_file(contiguous, folder / "vocabulary.safetensors")
 
     @classmethod
     def load(cls, folder: Path) -> "Lexicon":
-        lists = json.loads((folder / "vocabulary.json").read_text(encoding="utf-8"))
+        lists = json.loads((folder / VOCABULARY).read_text(encoding="utf-8"))
         names = {key: pl.Series(values, dtype=pl.String) for key, values in lists.items()}
         arrays = load_file(folder / "vocabulary.safetensors")
         _check(names, arrays)

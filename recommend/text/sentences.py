@@ -16,6 +16,7 @@ from newsdata import progress
 from newsdata.errors import NewskgError
 from newsdata.files import replacing
 from recommend.corpus import Corpus
+from recommend.devices import is_gpu_error
 from recommend.graph import positions
 from recommend.matrices import unit
 
@@ -134,11 +135,16 @@ def _load(encoder: str, device: str, version: Path) -> "SentenceTransformer":
         try:
             # A copy that was fetched before needs no network, and does not change under a model.
             return SentenceTransformer(encoder, device=device, local_files_only=True)
-        except OSError:
+        # A download that was cut off fails in a different way for each file that it lacks.
+        except Exception as error:
+            if is_gpu_error(error):
+                raise
             with progress.task(f"Fetching {encoder}"):
                 return SentenceTransformer(encoder, device=device)
     # The hub's client, its HTTP library and the model's loader each raise their own kinds.
     except Exception as error:
+        if is_gpu_error(error):
+            raise
         cause = (str(error).strip() or type(error).__name__).splitlines()[0]
         raise NewskgError(
             f"Cannot load the sentence encoder '{encoder}': {cause}\nCheck its name and that the "

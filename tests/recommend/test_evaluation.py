@@ -10,8 +10,8 @@ from scipy import stats
 
 from newsdata.errors import NewskgError
 from newsdata.sql.events import SERVED
-from recommend import saved
-from recommend.evaluation import evaluate, scoring
+from recommend import ranking, saved
+from recommend.evaluation import evaluate
 from recommend.evaluation.entrants import every_model
 from recommend.evaluation.results import Estimate
 from recommend.models.popular import Popular
@@ -123,7 +123,7 @@ def test_scoring_in_small_steps_changes_no_figure(untrained, monkeypatch):
     logs = [untrained.logs[0], replace(untrained.logs[1], impressions=shuffled)]
     newsroom, sizes, score = replace(untrained, logs=logs), [], Popular.score
     whole = evaluate(newsroom, ["popular"], log="dev", protocol="live")
-    monkeypatch.setattr(scoring, "CANDIDATES_AT_ONCE", 40)
+    monkeypatch.setattr(ranking, "CANDIDATES_AT_ONCE", 40)
     monkeypatch.setattr(
         Popular, "score", lambda self, q: sizes.append(len(q.impressions)) or score(self, q)
     )
@@ -188,7 +188,7 @@ def test_an_ablation_does_not_overwrite_the_users_own_model_of_that_name(untrain
 def test_several_seeds_give_their_mean(untrained, monkeypatch):
     train(untrained, "usercf", log="train")
     load = saved.load
-    other = {"usercf.seed-1": "popular"}
+    other = {"usercf.seed-1@1": "popular"}
     monkeypatch.setattr(
         saved, "load", lambda models, n, device: load(models, other.get(n, n), device)
     )

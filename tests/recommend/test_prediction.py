@@ -3,6 +3,7 @@
 import json
 import zipfile
 from dataclasses import replace
+from datetime import datetime
 
 import numpy as np
 import polars as pl
@@ -10,6 +11,7 @@ import pytest
 from sklearn.metrics import ndcg_score, roc_auc_score
 
 from newsdata.tables import Log
+from newskg import Workspace
 from recommend.behaviour.protocols import PROTOCOLS
 from recommend.evaluation import evaluate, predict
 from recommend.evaluation.trial import Period
@@ -88,3 +90,37 @@ def test_of_clicks_alone_frozen_knows_none_and_live_only_the_earlier_ones(untrai
     live = protocol == "live"
     assert (votes[impressions.clicked.values > 0][2:] > 0).tolist() == [live, False, True]
     assert impressions.history.lengths[2:].tolist() == ([1, 2, 3] if live else [1, 1, 1])
+
+
+@pytest.mark.parametrize("given", [[8, 0, 0, 0], [8, 3, 9, 5]], ids=["test", "validation"])
+def test_ebnerds_leaderboard_gets_its_own_ids_in_predictions_txt(tmp_path, given):
+    day = datetime(2023, 6, 1, 8)
+    files = {
+        "articles": {
+            "article_id": [41, 42],
+            "title": ["Færgen sejler igen", "Ny bro åbner"],
+            "subtitle": ["", ""],
+            "published_time": [day.replace(hour=1), day.replace(hour=2)],
+            "subcategory": [[1], [2]],
+        },
+        "test/history": {
+            "user_id": [1],
+            "article_id_fixed": [[41]],
+            "impression_time_fixed": [[day.replace(hour=3)]],
+        },
+        "test/behaviors": {
+            "impression_id": given,
+            "user_id": [4, 3, 2, 1],
+            "impression_time": [day.replace(minute=minute) for minute in (9, 1, 7, 3)],
+            "article_ids_inview": [[41, 42], [42, 41], [42], [41, 42]],
+        },
+    }
+    (tmp_path / "set" / "test").mkdir(parents=True)
+    for name, columns in files.items():
+        pl.DataFrame(columns).write_parquet(tmp_path / "set" / f"{name}.parquet")
+    workspace = Workspace(tmp_path / "workspace")
+    workspace.articles.ingest(tmp_path / "set")
+    workspace.models.predict("popular", log="test", output=tmp_path / "entry.zip")
+    with zipfile.ZipFile(tmp_path / "entry.zip") as archive:
+        held = {name: archive.read(name).decode() for name in archive.namelist()}
+    assert held == {"predictions.txt": "{} [2,1]\n{} [1,2]\n{} [1]\n{} [2,1]\n".format(*given)}

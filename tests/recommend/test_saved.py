@@ -18,6 +18,7 @@ from newsdata.tables import Log
 from recommend import checkpoints, saved
 from recommend.neural import loop
 from recommend.training import train
+from recommend.versions import CARD
 from tests.recommend.simulated import scores_of, small
 
 
@@ -138,10 +139,10 @@ def test_a_forged_model_is_refused_though_its_checksums_fit(trained, tmp_path, f
     shutil.copytree(trained.models / "pad-mpfn", tmp_path / "pad-mpfn")
     folder = current_version(tmp_path / "pad-mpfn")
     (folder / file).write_bytes(contents := tamper(folder / file))
-    if file != saved.CARD:
-        card = json.loads((folder / saved.CARD).read_bytes())
+    if file != CARD:
+        card = json.loads((folder / CARD).read_bytes())
         card["checksums"][file] = zlib.crc32(contents)
-        (folder / saved.CARD).write_text(json.dumps(card))
+        (folder / CARD).write_text(json.dumps(card))
     with pytest.raises(NewskgError, match="cannot be read") as error:
         saved.load(tmp_path, "pad-mpfn", "cpu")
     assert "has changed" not in str(error.value)

@@ -1,0 +1,54 @@
+"""A loaded model that moves to the CPU if its GPU fails, as when other programs fill it."""
+
+from collections.abc import Callable
+from pathlib import Path
+from threading import Lock
+from typing import Any, NoReturn, TypeVar
+
+import numpy as np
+
+from recommend.behaviour.protocols import Question
+from recommend.corpus import Corpus
+from recommend.devices import with_cpu_fallback
+from recommend.models.base import Lesson, Model, Scored
+
+T = TypeVar("T")
+
+
+class CpuFallback(Model):
+    """Only under `auto`. A GPU that was asked for by name fails with a message instead."""
+
+    def __init__(self, load: Callable[[str], Model], device: str) -> None:
+        """`load` gives the model on a device."""
+        self._load, self._lock = load, Lock()
+        self._device, self._model = with_cpu_fallback(device, lambda on: (on, load(on)))
+        self.personal = self._model.personal  # type: ignore[misc]
+
+    def score(self, question: Question) -> np.ndarray:
+        return self._run(lambda model: model.score(question))
+
+    def explain(self, question: Question) -> Scored:
+        return self._run(lambda model: model.explain(question))
+
+    def prepare(self, corpus: Corpus, articles: np.ndarray) -> None:
+        self._run(lambda model: model.prepare(corpus, articles))
+
+    def save(self, folder: Path) -> None:
+        self._model.save(folder)
+
+    @classmethod
+    def fit(cls, lesson: Lesson, config: Any) -> NoReturn:
+        raise NotImplementedError
+
+    @classmethod
+    def load(cls, folder: Path, config: Any, device: str) -> NoReturn:
+        raise NotImplementedError
+
+    def _run(self, work: Callable[[Model], T]) -> T:
+        return with_cpu_fallback(self._device, lambda device: work(self._on(device)))
+
+    def _on(self, device: str) -> Model:
+        with self._lock:
+            if device == "cpu" and self._device != "cpu":
+                self._device, self._model = device, self._load(device)
+            return self._model

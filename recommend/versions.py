@@ -1,0 +1,192 @@
+"""The kept versions of one model, and which of them is live.
+
+`models/NAME/` holds a folder for each version. `CURRENT` names the live one's folder, and
+`history.json` says which were live before. Whoever changes them holds the lock of `saved`.
+"""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from pathlib import Path
+from textwrap import shorten
+from typing import Any
+
+from newsdata.errors import NewskgError
+from newsdata.files import ID, current_version, drop_drafts, make_current, new_folder, replacing
+
+CARD = "card.json"
+HISTORY = "history.json"
+# Raise it whenever older weights would load wrongly, as after a change to the features.
+FORMAT = 1
+# The newest versions. The live one and the one that was live before it are kept too.
+KEPT = 5
+
+
+@dataclass(frozen=True)
+class Card:
+    """How a version of a model was made."""
+
+    name: str
+    model: str
+    logs: list[str]
+    impressions: int
+    trained_until: str
+    """The time of the last impression that it was trained on."""
+    trained_at: str
+    seed: int
+    device: str
+    epochs: int
+    validation_auc: float | None
+    config: dict[str, Any]
+    format: int = FORMAT
+    version: int = 1
+    live: bool = True
+    """Whether feeds use this version, as of when the card was read."""
+    decision: str = ""
+    """Why it went live when it was trained, or why it did not."""
+    spread: dict[str, float] = field(default_factory=dict)
+    """Over how many readers, articles and hours its clicks were spread."""
+    variant_of: str | None = None
+    """The model for which `evaluate` trained it, as an ablation or with another seed."""
+
+    @property
+    def until(self) -> float:
+        """`trained_until`, in seconds."""
+        return datetime.fromisoformat(self.trained_until).timestamp()
+
+    @property
+    def reference(self) -> str:
+        """Names this very version, wherever a model's name is asked for."""
+        return f"{self.name}@{self.version}"
+
+
+@dataclass(frozen=True)
+class Version:
+    folder: Path
+    card: Card
+
+
+@dataclass(frozen=True)
+class History:
+    earlier: list[int] = field(default_factory=list)
+    """The versions that were live before the live one, the latest last."""
+    experiment: int | None = None
+    """A version that is not live, but that `evaluate` and `predict` take for the model's name."""
+
+
+class Versions:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def live(self) -> Version | None:
+        """None if there is none. It raises if that version is damaged."""
+        try:
+            current = current_version(self.folder)
+            return self._read(current, live=True) if current else None
+        except (OSError, ValueError) as error:
+            raise NewskgError(
+                f"The model in {self.folder} cannot be read: {cause_of(error)}. Delete the folder "
+                "and train again."
+            ) from None
+
+    def all(self) -> list[Version]:
+        """Those whose cards can be read, oldest first."""
+        found, current = {}, self._current()
+        # A killed `rewriting` leaves a version in two folders. The live folder then counts.
+        for folder in sorted(self.folder.glob(ID), key=lambda path: (path == current, path)):
+            with suppress(OSError, ValueError):
+                version = self._read(folder, live=folder == current)
+                found[version.card.version] = version
+        return [found[number] for number in sorted(found)]
+
+    def get(self, number: int) -> Version:
+        kept = {version.card.version: version for version in self.all()}
+        if number not in kept:
+            raise NewskgError(
+                f"'{self.folder.name}' has no version {number}. Kept versions: "
+                f"{', '.join(map(str, kept)) or 'none'}."
+            )
+        return kept[number]
+
+    def previous(self) -> Version | None:
+        """The one that was live before the live one."""
+        kept = {v.card.version: v for v in self.all() if not v.card.live}
+        return next((kept[n] for n in reversed(self.history.earlier) if n in kept), None)
+
+    @property
+    def history(self) -> History:
+        from pydantic import TypeAdapter
+
+        path = self.folder / HISTORY
+        with suppress(OSError, ValueError):
+            if _is_plain(path):
+                return TypeAdapter(History).validate_json(path.read_bytes())
+        return History()
+
+    def promote(self, version: Version) -> None:
+        """Put a version live."""
+        earlier = self.history.earlier
+        earlier += [v.card.version for v in self.all() if v.card.live and not version.card.live]
+        self._record(History(earlier[-KEPT:]))
+        make_current(version.folder)
+
+    def go_back_to(self, version: Version) -> None:
+        """Put `previous` live again. Going back once more then leads to the one before it."""
+        earlier = self.history.earlier
+        make_current(version.folder)
+        last = len(earlier) - 1 - earlier[::-1].index(version.card.version)
+        self._record(History(earlier[:last]))
+
+    def set_experiment(self, number: int | None) -> None:
+        self._record(replace(self.history, experiment=number))
+
+    @contextmanager
+    def rewriting(self, version: Version) -> Iterator[Path]:
+        """Yield an empty folder, which takes the version's place if the block succeeds."""
+        with new_folder(self.folder) as folder:
+            yield folder
+        if version.card.live:
+            make_current(folder)
+        shutil.rmtree(version.folder)
+
+    def prune(self) -> None:
+        """Delete old versions, and what killed writers left."""
+        previous = self.previous()
+        kept = {version.folder for version in self.all()[-KEPT:]}
+        kept |= {path for path in (self._current(), previous and previous.folder) if path}
+        for folder in set(self.folder.glob(ID)) - kept:
+            shutil.rmtree(folder, ignore_errors=True)
+        drop_drafts(self.folder)
+
+    def _current(self) -> Path | None:
+        with suppress(OSError, ValueError):
+            return current_version(self.folder)
+        return None
+
+    def _record(self, history: History) -> None:
+        from pydantic import TypeAdapter
+
+        with replacing(self.folder / HISTORY) as draft:
+            draft.write_bytes(TypeAdapter(History).dump_json(history))
+
+    def _read(self, folder: Path, live: bool) -> Version:
+        from pydantic import TypeAdapter
+
+        inside = folder.parent == self.folder and not folder.is_symlink()
+        if not inside or not all(map(_is_plain, folder.iterdir())):
+            raise ValueError("it refers to something outside itself")
+        card = TypeAdapter(Card).validate_json((folder / CARD).read_bytes(), strict=True)
+        datetime.fromisoformat(card.trained_until), datetime.fromisoformat(card.trained_at)
+        return Version(folder, replace(card, name=self.folder.name, live=live))
+
+
+def cause_of(error: Exception) -> str:
+    text = " ".join(str(error).split()).rstrip(".")
+    return shorten(f"it lacks {text}" if isinstance(error, KeyError) else text, 200)
+
+
+def _is_plain(path: Path) -> bool:
+    """A link could lead to any file, and a pipe or a device might never end."""
+    return path.is_file() and not path.is_symlink()
