@@ -70,11 +70,15 @@ class Feed:
             log.info("No model is trained, so fixed weights rank this feed. Run %s.", steps)
         return Results.of(Recommendation, items)
 
-    def live(self, *, build: bool = True) -> AbstractContextManager["LiveFeed"]:
+    def live(
+        self, *, build: bool = True, device: str = "auto"
+    ) -> AbstractContextManager["LiveFeed"]:
         """A feed that stays open. Without `build`, it leaves building the graph to others."""
         from newskg.live import LiveFeed
+        from recommend.devices import require_device
 
-        return LiveFeed.open(self._layout, build)
+        require_device(device)
+        return LiveFeed.open(self._layout, build, device)
 
 
 def _moment(at: str) -> datetime:

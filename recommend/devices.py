@@ -27,6 +27,12 @@ def check_device(name: str) -> None:
         raise unknown("device", name, ["auto", "cpu", "cuda", "cuda:0"])
 
 
+def require_device(name: str) -> None:
+    """Refuse a GPU that is asked for by name and cannot be used. Only that imports torch."""
+    if name not in ("auto", "cpu"):
+        choose_device(name)
+
+
 def choose_device(name: str) -> "torch.device":
     """`auto` is CUDA when there is a GPU that works, and otherwise the CPU."""
     import torch

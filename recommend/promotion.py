@@ -2,7 +2,8 @@
 
 The best evidence is recent clicks that neither version trained on. Bots can make most of those,
 and a version that learnt from bots predicts bots well. So readers whom the live version's logs
-already knew are asked first, and no reader or article outweighs another.
+already knew are asked first, no reader or article outweighs another, and a version whose data looks
+like bots' must do clearly better.
 """
 
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from recommend import saved
 from recommend.behaviour.activity import Activity
 from recommend.behaviour.impressions import Impressions
 from recommend.behaviour.protocols import Question
+from recommend.behaviour.splits import CHECKED
 from recommend.behaviour.trends import Trends
 from recommend.corpus import Corpus
 from recommend.metrics import auc
@@ -31,7 +33,8 @@ LEAST_TOLERANCE, MOST_TOLERANCE = 0.1, 1.0
 # Comparable data has this share of the live version's impressions, and of each of its spreads.
 COMPARABLE = 0.5
 # Clicks at random have a wide spread, but cannot be predicted: the validation AUC falls by more.
-MOST_VALIDATION_LOSS = 5.0
+# A short log's is noisy, so it may also fall by two standard errors of this standard deviation.
+MOST_VALIDATION_LOSS, AUC_DEVIATION = 5.0, 30.0
 # Assumed for a live version whose card has no spreads and whose logs are gone.
 UNKNOWN_SPREAD = 20.0
 
@@ -83,7 +86,7 @@ def decide(corpus: Corpus, new: Card, model: Model, device: str) -> Decision:
     if sample is None and difference is None:
         sample = _sample(recent)
     if sample is None:
-        few = f"Too few recent clicks compare it with version {live.version}."
+        few = f"Too few known readers have clicked since to compare it with version {live.version}."
         similar = "It learnt from comparable data."
         return Decision(difference is None, f"{few} {difference or similar}", difference is None)
 
@@ -93,7 +96,10 @@ def decide(corpus: Corpus, new: Card, model: Model, device: str) -> Decision:
         theirs = _aucs(rival, question)
     except NewskgError:
         return Decision(True, "The version that was live cannot rank this workspace's articles.")
-    return Decision(*_compared(sample, ours, theirs, live.version), difference is None)
+    passed, result = _compared(sample, ours, theirs, live.version, must_gain=bool(difference))
+    if difference and not passed:
+        result = f"{difference} It is not clearly better either. {result}"
+    return Decision(passed, result, difference is None)
 
 
 def _difference(activity: Activity, new: Card, live: Card) -> str | None:
@@ -109,7 +115,12 @@ def _difference(activity: Activity, new: Card, live: Card) -> str | None:
                 f"in {spread:,.0f}. Check the logs for bots."
             )
     ours, reached = new.validation_auc, live.validation_auc
-    if ours is not None and reached is not None and ours < reached - MOST_VALIDATION_LOSS:
+    noise = 2 * AUC_DEVIATION * sum(1 / (CHECKED * c.impressions) for c in (new, live)) ** 0.5
+    if (
+        ours is not None
+        and reached is not None
+        and ours < reached - max(MOST_VALIDATION_LOSS, noise)
+    ):
         return f"Its validation AUC is {ours:.1f}, and that of {theirs} was {reached:.1f}."
     return None
 
@@ -150,9 +161,9 @@ def _aucs(ranker: Ranker, question: Question) -> np.ndarray:
 
 
 def _compared(
-    sample: Impressions, ours: np.ndarray, theirs: np.ndarray, live: int
+    sample: Impressions, ours: np.ndarray, theirs: np.ndarray, live: int, must_gain: bool
 ) -> tuple[bool, str]:
-    """Whether the new version is no worse, both on average over readers and over articles.
+    """Whether the new version is no worse, or clearly better, averaged by reader and by article.
 
     A few busy bots count for little among readers, and many bots that push the same articles count
     for little among articles.
@@ -165,11 +176,11 @@ def _compared(
     for unit in ("reader", "article"):
         means = table.group_by(unit).agg(pl.col("ours", "theirs").mean()).drop(unit).to_numpy()
         losses, (own, rival) = means[:, 1] - means[:, 0], means.mean(axis=0)
-        noise = np.clip(2 * losses.std() / np.sqrt(len(losses)), LEAST_TOLERANCE, MOST_TOLERANCE)
+        noise = max(2 * losses.std() / np.sqrt(len(losses)), LEAST_TOLERANCE)
         reasons.append(
             f"Its AUC is {own:.1f} against {rival:.1f} for version {live}, averaged by {unit} "
             f"over {clicks}."
         )
-        if losses.mean() > noise:
+        if losses.mean() > (-noise if must_gain else min(noise, MOST_TOLERANCE)):
             return False, reasons[-1]
     return True, reasons[0]

@@ -19,7 +19,7 @@ from filelock import FileLock, Timeout
 
 from newsdata.errors import NewskgError, unknown
 from newsdata.files import current_version, new_folder, replacing
-from recommend.devices import check_device, choose_device, is_gpu_error
+from recommend.devices import check_device, is_gpu_error, require_device
 from recommend.models import MODELS, UNTRAINED
 from recommend.versions import CARD, FORMAT, Card, Version, Versions, cause_of
 
@@ -91,8 +91,8 @@ def roll_back(models: Path, name: str) -> Card:
     with _lock(models, "saving"):
         if (previous := versions.previous()) is None:
             raise NewskgError(
-                f"No kept version of '{name}' was live before this one. `newskg versions {name}` "
-                f"lists them, and `newskg promote {name} VERSION` puts one live."
+                f"No kept version of '{name}' was live before this one. "
+                f"`newskg list-models {name}` lists them, and `newskg promote` puts one live."
             )
         _read(previous, "cpu")
         versions.go_back_to(previous)
@@ -217,8 +217,7 @@ def _read(found: Version, device: str) -> "Model":
     if card.format != FORMAT or card.model not in MODELS:
         raise NewskgError(f"The model '{name}' was saved by another version of newskg. {again}")
     kind = MODELS[card.model]()
-    if device not in ("auto", "cpu"):
-        choose_device(device)
+    require_device(device)
     try:
         written = json.loads((folder / CARD).read_bytes()).get("checksums", {})
         if changed := sorted(dict(written.items() - _checksums(folder).items())):

@@ -22,7 +22,7 @@ PANELS: dict[str, list[Callable[..., None]]] = {
     ],
     "Recommend": [
         *(models.train, models.evaluate, models.predict, feed.recommend),
-        *(models.versions, models.promote, models.rollback),
+        *(models.list_models, models.promote, models.rollback),
     ],
     "Serve": [serve.serve, serve.create_admin, serve.create_key, serve.list_keys, serve.revoke_key],
 }

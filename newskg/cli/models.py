@@ -38,7 +38,7 @@ def train(
         show([card], form, brief if form is Format.table else None)
 
 
-def versions(
+def list_models(
     context: Context,
     name: Annotated[str | None, Argument(help="A trained model; by default, all.")] = None,
     form: FormatOption = Format.table,
@@ -52,7 +52,7 @@ def versions(
 def promote(
     context: Context,
     name: Annotated[str, Argument(help="A trained model.")],
-    version: Annotated[int, Argument(help="As `versions` shows it.")],
+    version: Annotated[int, Argument(help="As `list-models` shows it.")],
 ) -> None:
     """Put a kept version of a model live."""
     card = workspace_of(context).models.promote(name, version)

@@ -11,6 +11,7 @@ from typer import Argument, Context, Option, prompt
 
 from newsdata.errors import NewskgError
 from newskg.cli.app import FormatOption, workspace_of
+from newskg.cli.models import DeviceOption
 from newskg.cli.output import Format, note, say, show
 
 
@@ -27,6 +28,7 @@ def serve(
         str, Option(help="The address to listen on. 0.0.0.0 opens it to other machines.")
     ] = "127.0.0.1",
     build: Annotated[bool, Option(help="Build the graph again when articles change.")] = True,
+    device: DeviceOption = "auto",
 ) -> None:
     """Serve the site, the explorer and the REST API."""
     # A feed's sums are small. More threads would only spin, at twice the CPU for the same feeds.
@@ -34,7 +36,7 @@ def serve(
     from newskg.web.server import serving
 
     stop = threading.Event()
-    with serving(workspace_of(context), host, port, build=build) as url:
+    with serving(workspace_of(context), host, port, build=build, device=device) as url:
         for ending in (signal.SIGINT, signal.SIGTERM):
             signal.signal(ending, lambda *_: stop.set())
         say(url)

@@ -42,10 +42,10 @@ class LiveFeed:
 
     @classmethod
     @contextmanager
-    def open(cls, layout: Layout, build: bool) -> Iterator[Self]:
+    def open(cls, layout: Layout, build: bool, device: str) -> Iterator[Self]:
         with (
             layout.catalogue.events.recording() as recorder,
-            closing(Upkeep(layout, build)) as upkeep,
+            closing(Upkeep(layout, build, device)) as upkeep,
         ):
             yield cls(layout, recorder, upkeep)
 

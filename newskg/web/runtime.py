@@ -22,8 +22,8 @@ def live_feed() -> "LiveFeed":
 
 
 @contextmanager
-def running(build: bool) -> Iterator[None]:
+def running(build: bool, device: str = "auto") -> Iterator[None]:
     """Keep the graph store and the feed open for as long as requests come."""
     global _feed
-    with workspace().graph.keep_open(), workspace().feed.live(build=build) as _feed:
+    with workspace().graph.keep_open(), workspace().feed.live(build=build, device=device) as _feed:
         yield

@@ -70,7 +70,12 @@ class Workers:
 
 @contextmanager
 def serving(
-    workspace: "Workspace", host: str = LOOPBACK, port: int = 8000, *, build: bool = True
+    workspace: "Workspace",
+    host: str = LOOPBACK,
+    port: int = 8000,
+    *,
+    build: bool = True,
+    device: str = "auto",
 ) -> Iterator[str]:
     """Answer requests while the block runs, and yield the address. Port 0 takes a free one.
 
@@ -84,7 +89,7 @@ def serving(
         # Every view is imported now, so that the first request does not wait for that.
         import_module(settings.ROOT_URLCONF)
         log.info("Reading the articles, the logs and the model...")
-        with runtime.running(build):
+        with runtime.running(build, device):
             _say_what_is_missing()
             channels: dict = {}
             server = create_server(

@@ -76,10 +76,6 @@ class Edition:
         return visible
 
     @cached_property
-    def next_out(self) -> float:
-        return float(self.dates[~self.out].min(initial=np.inf))
-
-    @cached_property
     def clicks_today(self) -> np.ndarray:
         return self.trends.clicks_between(self.hour - TREND_HOURS, self.hour)[: len(self.archive)]
 

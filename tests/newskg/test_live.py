@@ -212,7 +212,7 @@ def test_many_threads_lose_no_click_and_see_their_own(live, paper):
 def test_a_failed_build_is_reported_and_the_feed_goes_on(paper):
     paper.layout.rules.write_text("not TOML")
     with paper.feed.live() as live:
-        paper.articles.put({"id": "new", "title": "New"})
+        paper.articles.put({"id": "new", "title": "New", "published_at": hours_ago(0)})
         live.changed()
         live.settle()
         assert live.state.problem.startswith("The build failed.")

@@ -12,6 +12,7 @@ from newsdata.tables import Log
 from recommend import saved
 from recommend.evaluation import evaluate, predict
 from recommend.models.base import Outcome
+from recommend.models.popular import Popular
 from recommend.models.usercf import UserCf
 from recommend.training import train
 from tests.recommend.simulated import ARTICLE_COUNT, clicks_of
@@ -101,6 +102,13 @@ def test_three_clicks_do_not_replace_a_model(room):
 def test_bots_that_make_all_of_the_recent_clicks_do_not_judge_their_own_model(room, clicks):
     card = train(replace(room, logs=[*room.logs, clicks]), "usercf")
     assert (card.live, live(room)) == (False, 1)
+
+
+def test_a_version_that_learnt_from_bots_must_be_clearly_better(room, monkeypatch):
+    monkeypatch.setattr(UserCf, "score", lambda model, question: Popular().score(question))
+    card = train(replace(room, logs=[*room.logs, bots(2500, 4, 0, 72)]), "usercf")
+    assert not card.live
+    assert "Check the logs for bots. It is not clearly better" in card.decision
 
 
 def test_known_readers_judge_though_bots_outnumber_them(room, spoil):

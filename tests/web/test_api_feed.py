@@ -33,7 +33,7 @@ def test_a_click_takes_its_article_out_of_the_next_feed_and_is_logged(api, user)
     first = api("GET", "/feed", params={"user_id": user, "k": 3})
     article, impression = ids(first)[1], first.json()["impression_id"]
     answer = api("POST", "/events", json=[click(user, article, impression_id=impression)])
-    assert answer.json() == {"accepted": 1}
+    assert answer.json() == {"accepted": 1, "matched": 1}
     known = api("GET", f"/readers/{user}").json()
     assert [(i["impression_id"], i["shown"]) for i in known["impressions"]] == [
         (impression, ids(first))
@@ -107,3 +107,11 @@ def test_a_deleted_reader_leaves_no_clicks_and_no_name_in_the_audit_log(api, use
 def test_deleting_a_reader_deletes_their_account(api, reader):
     api("DELETE", f"/readers/{reader.reader_id}")
     assert not type(reader).objects.filter(pk=reader.pk).exists()
+
+
+def test_a_click_may_name_its_article_by_url_and_is_told_whether_it_matched(api, user):
+    url = api("GET", "/articles/comet").json()["url"].replace("https:", "http:")
+    urls = f"{url}/?utm_source=mail", "https://fjord.example/nowhere"
+    events = [{"type": "click", "user_id": user, "url": url} for url in urls]
+    assert api("POST", "/events", json=events).json() == {"accepted": 2, "matched": 1}
+    assert "comet" not in ids(api("GET", f"/feed?user_id={user}&category=science"))

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from django.http import HttpRequest
 from ninja import Body, Query, Router, Status
 from ninja.errors import HttpError
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo
+from pydantic import AfterValidator, AliasChoices, BeforeValidator, Field, ValidationInfo
 
 from newskg.live import Click
 from newskg.web import changes, limits
@@ -68,7 +68,10 @@ class TopicsQuery(Asked):
 class Event(Sent):
     type: Literal["click"]
     user_id: UserId
-    article_id: Id
+    article_id: Id = Field(
+        validation_alias=AliasChoices("article_id", "url"),
+        description="The article's id or URL. `url` is another name for this field.",
+    )
     impression_id: Id | None = Field(None, description="That of the feed which showed it.")
     time: Time | None = Field(None, description="Now, by default and at the latest.")
 
@@ -108,6 +111,7 @@ class Topics(Answer):
 
 class Accepted(Answer):
     accepted: int
+    matched: int = Field(description="How many of them name a stored article.")
 
 
 class Reader(Answer):
@@ -127,7 +131,8 @@ def get_feed(request: HttpRequest, asked: Query[FeedQuery]) -> object:
 def record_events(request: HttpRequest, events: Body[Events]) -> object:
     """Store clicks, all or none. They are on disk before this answers."""
     live_feed().clicks([Click(**event.model_dump(exclude={"type"})) for event in events])
-    return {"accepted": len(events)}
+    known = workspace().articles.known(event.article_id for event in events)
+    return {"accepted": len(events), "matched": sum(event.article_id in known for event in events)}
 
 
 @router.get("/topics", response=answers(Topics))
