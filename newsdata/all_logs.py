@@ -51,6 +51,8 @@ class AllLogs:
                 f"The live feed writes the log '{log.name}'. Give this one its own name with "
                 "--log NAME."
             )
+        # So that a stored click by URL is known when it comes again.
+        self.imported.match_urls(self._catalogue.resolve, only=log.name)
         kept = self._matched(log)
         left_out = len(log.clicks) + len(log.impressions) - len(kept.clicks) - len(kept.impressions)
         return replace(self.imported.add(kept), erased=left_out)

@@ -56,9 +56,9 @@ class Logs:
             log = without(self.read(name), readers, articles)
             self._rewrite(name, log.clicks if log.impressions.is_empty() else log.impressions)
 
-    def match_urls(self, resolve: Resolve) -> None:
+    def match_urls(self, resolve: Resolve, only: str | None = None) -> None:
         """Write each log of clicks again, if `resolve` knows better any URL that it still holds."""
-        for name in self.names():
+        for name in (name for name in self.names() if only in (None, name)):
             if "shown" in (table := self._scan(name)).collect_schema():
                 continue
             named = table.select("article_id").unique().collect(engine="streaming").to_series()

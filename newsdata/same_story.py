@@ -72,8 +72,14 @@ def compare(old: Fields, new: Fields) -> Match:
     stories = before.is_story and after.is_story
     if phrases >= 0.6 or opening >= 0.6 or (same_headline and (opening >= 0.2 or not stories)):
         return Match.SAME
+    # A new headline, or a first body, that says what the stored text says.
+    if not stories and headline >= 0.75 and len(before.opening & after.opening) >= 2:
+        return Match.DOUBTFUL if _filed_apart(old, new) else Match.SAME
     if stories:
         related = phrases >= 0.4 or same_headline or (headline >= 0.5 and opening >= 0.15)
+        # A first brief report is spread over the whole of the story that grows from it.
+        grew = len(after.terms) >= 2 * len(before.terms)
+        related = related or (grew and _part(before.opening, after.terms) >= 0.4)
     else:
         headline_alone = not (before.phrases and after.phrases)
         too_short = min(len(before.opening), len(after.opening)) < 2
@@ -88,7 +94,7 @@ def compare(old: Fields, new: Fields) -> Match:
 class _Text:
     def __init__(self, title: list[str], abstract: list[str], body: list[str]) -> None:
         terms, text = _terms([*title, *abstract, *body]), body or abstract
-        self.opening = set(terms[:OPENING_TERMS])
+        self.opening, self.terms = set(terms[:OPENING_TERMS]), set(terms[: 4 * OPENING_TERMS])
         self.headline = set(_terms(title) if title else terms[:FEWEST_TERMS_OF_A_STORY])
         self.is_story = len(_terms(text)) >= FEWEST_TERMS_OF_A_STORY
         self.phrases = set(zip(text, text[1:], text[2:], strict=False))

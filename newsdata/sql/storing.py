@@ -191,8 +191,7 @@ class ArticleWriter:
 
     def _is_different(self, match: Match) -> bool:
         """In a file whose ids mostly stand for other stories, a slight likeness is chance."""
-        others = self._matches[Match.DIFFERENT]
-        mostly_others = others > 0 and 2 * others >= self._matches.total()
+        mostly_others = 2 * self._matches[Match.DIFFERENT] > self._matches.total()
         return match is Match.DIFFERENT or (match is Match.DOUBTFUL and mostly_others)
 
     def _is_withdrawn(self, row: Row) -> bool:

@@ -120,6 +120,34 @@ def test_a_slight_likeness_does_not_pass_among_other_stories(articles, csv):
     assert len(articles.ingest(csv(*others)).problems) == 3
 
 
+def test_one_refused_row_does_not_hold_up_a_new_headline(articles, csv):
+    articles.ingest(csv(*numbered(CHOIR, BUDGET)))
+    report = articles.ingest(
+        csv(*numbered({"title": "Otters return"}, {"title": "Parking dearer"}))
+    )
+    assert [problem.line for problem in report.problems] == [2]
+    assert titles(articles) == {"1": CHOIR["title"], "2": "Parking dearer"}
+
+
+def test_two_stories_under_one_id_in_one_file(articles, csv):
+    file = csv(*({"id": "1"} | story for story in (FERRY, MENDED, MUSEUM)))
+    (problem,) = articles.ingest(file).problems
+    assert (problem.line, articles.get("1").body) == (4, MENDED["body"])
+    assert not articles.ingest(file, keep_both=True).problems
+    assert titles(articles) == {"1": FERRY["title"], "1~2": MUSEUM["title"]}
+
+
+def test_an_atom_entry_with_an_older_time_is_skipped(articles, tmp_path):
+    for story, day in ((MENDED, 2), (FERRY, 1)):
+        (tmp_path / "feed.atom").write_text(
+            '<feed xmlns="http://www.w3.org/2005/Atom"><title>Herald</title><entry><id>ferry</id>'
+            f"<title>{story['title']}</title><updated>2024-05-0{day}T08:00:00Z</updated>"
+            f"<content>{story['body']}</content></entry></feed>"
+        )
+        (tally,) = articles.ingest(tmp_path / "feed.atom").tallies
+    assert (tally.skipped, articles.table()["body"].item()) == (1, MENDED["body"])
+
+
 def test_a_story_that_replaces_another_keeps_nothing_of_it(articles, csv):
     articles.ingest(csv(*numbered(FERRY | {"url": "https://a.example/f", "date": "2024-05-01"})))
     articles.ingest(csv(*numbered(MUSEUM)), replace=True)

@@ -65,6 +65,11 @@ def test_clicks_that_match_nothing_are_reported_and_wait_for_their_articles(run,
     assert read(empty, "reader-cy") == ["atlas-72"]
 
 
+def test_a_waiting_click_is_not_added_again_once_it_matches(empty, stories, clicks):
+    empty.articles.ingest(clicks)
+    assert empty.articles.ingest(stories, clicks).tallies[1].unchanged == 4
+
+
 def test_a_live_click_by_url_counts_for_its_impression(empty, stories):
     empty.articles.ingest(stories)
     with empty.layout.catalogue.events.recording() as recorder:
