@@ -63,32 +63,25 @@ def compare(old: Fields, new: Fields) -> Match:
     """Each has some of an article's fields. A missing or empty one is no evidence."""
     if all(new.get(name) in (None, old.get(name)) for name in TEXT_FIELDS):
         return Match.SAME
-    before, after = _texts(old, new)
-    phrases = max(_part(before.phrases, after.phrases), _part(after.phrases, before.phrases))
-    opening = _cosine(before.opening, after.opening)
-    headline = max(_part(before.headline, after.opening), _part(after.headline, before.opening))
-    # A column may have one headline every day.
-    same_headline = _cosine(before.headline, after.headline) >= 0.6 and not _filed_apart(old, new)
-    stories = before.is_story and after.is_story
-    if phrases >= 0.6 or opening >= 0.6 or (same_headline and (opening >= 0.2 or not stories)):
+    shared, apart = _Shared(*_texts(old, new)), _filed_apart(old, new)
+    if shared.phrases >= 0.6 or shared.opening >= 0.6:
         return Match.SAME
-    # A new headline, or a first body, that says what the stored text says.
-    if not stories and headline >= 0.75 and len(before.opening & after.opening) >= 2:
-        return Match.DOUBTFUL if _filed_apart(old, new) else Match.SAME
-    if stories:
-        related = phrases >= 0.4 or same_headline or (headline >= 0.5 and opening >= 0.15)
-        # A first brief report is spread over the whole of the story that grows from it.
-        grew = len(after.terms) >= 2 * len(before.terms)
-        related = related or (grew and _part(before.opening, after.terms) >= 0.4)
+    # A column may have one headline every day, under another date or URL.
+    same_headline = shared.headlines >= 0.6 and not apart
+    if shared.are_stories:
+        same = same_headline and shared.opening >= 0.2
+        related = same_headline or _stories_are_related(shared)
     else:
-        headline_alone = not (before.phrases and after.phrases)
-        too_short = min(len(before.opening), len(after.opening)) < 2
-        related = headline >= 0.5 or too_short
-        related = related or (headline_alone and (headline >= 0.33 or _same_minute(old, new)))
+        same = same_headline or (
+            shared.headline_in_text >= 0.75 and shared.terms >= 2 and not apart
+        )
+        related = _notices_are_related(shared, _same_minute(old, new))
+    if same:
+        return Match.SAME
     only_adds = not any(old.get(name) and new.get(name) for name in TEXT_FIELDS)
     # An id that was made from the URL says nothing more than the URL does.
-    by_url = has_same_page(old, new) and not (stories and _has_id_of_url(new))
-    return Match.DOUBTFUL if related or opening >= 0.25 or only_adds or by_url else Match.DIFFERENT
+    by_url = has_same_page(old, new) and not (shared.are_stories and _has_id_of_url(new))
+    return Match.DOUBTFUL if related or only_adds or by_url else Match.DIFFERENT
 
 
 class _Text:
@@ -98,6 +91,38 @@ class _Text:
         self.headline = set(_terms(title) if title else terms[:FEWEST_TERMS_OF_A_STORY])
         self.is_story = len(_terms(text)) >= FEWEST_TERMS_OF_A_STORY
         self.phrases = set(zip(text, text[1:], text[2:], strict=False))
+
+
+class _Shared:
+    """What two texts have in common. The floats are shares, from 0 to 1."""
+
+    def __init__(self, old: _Text, new: _Text) -> None:
+        self.are_stories = old.is_story and new.is_story
+        self.one_is_a_headline = not (old.phrases and new.phrases)
+        self.fewest_terms = min(len(old.opening), len(new.opening))
+        self.terms = len(old.opening & new.opening)
+        self.phrases = max(_part(old.phrases, new.phrases), _part(new.phrases, old.phrases))
+        self.opening = _cosine(old.opening, new.opening)
+        self.headlines = _cosine(old.headline, new.headline)
+        self.headline_in_text = max(
+            _part(old.headline, new.opening), _part(new.headline, old.opening)
+        )
+        # A first brief report is spread over the whole of the story that grows from it.
+        grew = len(new.terms) >= 2 * len(old.terms)
+        self.kept_in_longer_text = _part(old.opening, new.terms) if grew else 0.0
+
+
+def _stories_are_related(shared: _Shared) -> bool:
+    enough_of_opening = 0.15 if shared.headline_in_text >= 0.5 else 0.25
+    kept = max(shared.phrases, shared.kept_in_longer_text)
+    return kept >= 0.4 or shared.opening >= enough_of_opening
+
+
+def _notices_are_related(shared: _Shared, same_minute: bool) -> bool:
+    """For a pair of which at least one is only a headline or a sentence."""
+    if shared.fewest_terms < 2 or shared.opening >= 0.25 or shared.headline_in_text >= 0.5:
+        return True
+    return shared.one_is_a_headline and (shared.headline_in_text >= 0.33 or same_minute)
 
 
 def _texts(old: Fields, new: Fields) -> tuple[_Text, _Text]:
