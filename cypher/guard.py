@@ -59,7 +59,7 @@ def check_text(text: str, what: str) -> None:
 
 def check(query: str, parameters: Collection[str]) -> None:
     """Raise unless the query only reads the graph, and has all of its parameters."""
-    tokens = _tokens(query)
+    tokens = tokenize(query)
     while tokens[-1:] == [";"]:
         tokens.pop()
     if not tokens:
@@ -69,7 +69,7 @@ def check(query: str, parameters: Collection[str]) -> None:
     _check_size(tokens)
     _check_clauses(tokens)
     _check_calls(tokens)
-    wanted = {_unquoted(tokens[i + 1]) for i, token in enumerate(tokens[:-1]) if token == "$"}
+    wanted = {unquoted(tokens[i + 1]) for i, token in enumerate(tokens[:-1]) if token == "$"}
     if missing := sorted(name for name in wanted - set(parameters) if name != "("):
         raise NewskgError(
             f"The query needs a value for {', '.join(f'${name}' for name in missing)}.",
@@ -78,7 +78,8 @@ def check(query: str, parameters: Collection[str]) -> None:
         )
 
 
-def _tokens(query: str) -> list[str]:
+def tokenize(query: str) -> list[str]:
+    """Names and symbols, without comments. Any text between quotes becomes `''`."""
     if len(query) > MAX_CHARACTERS:
         raise NewskgError(
             f"The query has over {MAX_CHARACTERS:,} characters. Pass long values as parameters."
@@ -120,7 +121,7 @@ class _Level:
 def _check_size(tokens: list[str]) -> None:
     levels, clauses = [_Level("")], 0
     for before, word in pairwise(["", *map(str.upper, tokens)]):
-        if (before == "." and _is_name(word)) or (word == "WITH" and before in ("STARTS", "ENDS")):
+        if (before == "." and is_name(word)) or (word == "WITH" and before in ("STARTS", "ENDS")):
             continue
         level = levels[-1]
         clauses += word in _CLAUSES
@@ -154,7 +155,7 @@ def _check_clauses(tokens: list[str]) -> None:
         following = words[index + 1]
         if word == "CSV" and following in ("FROM", "WITH") and words[index - 1].endswith("LOAD"):
             raise refusal("reads a file or URL with LOAD CSV")
-        if word not in ("CALL", "SHOW", "TERMINATE", "USE") or not _is_name(following):
+        if word not in ("CALL", "SHOW", "TERMINATE", "USE") or not is_name(following):
             continue
         name, _ = _dotted_name(tokens, index + 1)
         # Before a keyword, as in `RETURN show ORDER BY ...`, the word is only a variable.
@@ -175,7 +176,7 @@ def _check_calls(tokens: list[str]) -> None:
     """Plug-ins and the embedded engine add functions that run SQL or scripts, or read files."""
     index = 0
     while index < len(tokens):
-        if not _is_name(tokens[index]):
+        if not is_name(tokens[index]):
             index += 1
             continue
         start, first = index, tokens[index]
@@ -195,15 +196,15 @@ def _check_calls(tokens: list[str]) -> None:
 def _dotted_name(tokens: list[str], index: int) -> tuple[str, int]:
     """The name that starts at a token, and the index after it."""
     parts = [tokens[index]]
-    while index + 2 < len(tokens) and tokens[index + 1] == "." and _is_name(tokens[index + 2]):
+    while index + 2 < len(tokens) and tokens[index + 1] == "." and is_name(tokens[index + 2]):
         index += 2
         parts.append(tokens[index])
-    return ".".join(map(_unquoted, parts)), index + 1
+    return ".".join(map(unquoted, parts)), index + 1
 
 
-def _is_name(token: str) -> bool:
+def is_name(token: str) -> bool:
     return token[0] in "`_" or token[0].isalnum()
 
 
-def _unquoted(token: str) -> str:
+def unquoted(token: str) -> str:
     return token[1:-1].replace("``", "`") if token[0] == "`" else token

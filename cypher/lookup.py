@@ -13,23 +13,18 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 SHOWN = 5
-CANDIDATES = 200
-STEM_LENGTH = 3
-LEAST_LIKENESS = 65
 
 
 def best_match(name: str, store: "GraphStore") -> str:
     """The id of the most mentioned entity of that name."""
     matches = store.named("lookup", {"name": name})
     if not matches:
-        containing = store.named("search", {"name": name, "limit": SHOWN})
+        containing = store.named("search", {"name": name, "limit": 2})
         # "Norvik" for Norvik Inc., if nothing else has that word in its name.
         if len(containing) == 1 and f" {fold(name)} " in f" {fold(containing[0]['name'])} ":
             log.info("Taking '%s' as %s.", name, listed(containing))
             return containing[0]["id"]
-        similar = containing or similar_names(name, store)
-        hint = f"Did you mean {listed(similar)}?" if similar else "Try the query 'top_entities'."
-        raise NotFound(f"No entity is called '{name}'. {hint}")
+        raise NotFound(f"No entity is called '{name}'.")
     # `Zoe` finds Zoë, but not ahead of someone who is called Zoe.
     best, *others = sorted(matches, key=lambda row: not _has_spelling(row, name))
     if others:
@@ -58,22 +53,6 @@ def _has_spelling(entity: dict, name: str) -> bool:
         return unicodedata.normalize("NFC", text).casefold().strip()
 
     return plain(name) in map(plain, [entity["name"], *entity["aliases"]])
-
-
-def similar_names(name: str, store: "GraphStore") -> list[dict]:
-    from rapidfuzz.fuzz import ratio
-
-    # A misspelt name usually keeps the start of one of its words.
-    folded = fold(name)
-    stems = [word[:STEM_LENGTH] for word in sorted(folded.split(), key=len, reverse=True)[:2]]
-    searches = (store.named("search", {"name": stem, "limit": CANDIDATES}) for stem in stems)
-    found = {row["id"]: row for rows in searches for row in rows}
-    likeness = {
-        key: max(ratio(folded, fold(other)) for other in [row["name"], *row["aliases"]])
-        for key, row in found.items()
-    }
-    ranked = sorted(likeness, key=lambda key: -likeness[key])
-    return [found[key] for key in ranked[:SHOWN] if likeness[key] >= LEAST_LIKENESS]
 
 
 def listed(entities: list[dict]) -> str:

@@ -110,11 +110,14 @@ class GraphStore(ABC):
                 )
         return self._limited(query.text, values)
 
-    def resolve(self, name: str) -> str:
-        """The id of the entity that a name, alias, Wikidata id or id most likely means."""
+    def resolve(self, name: str, exact: bool = False) -> str:
+        """The id of the entity that a name, alias, Wikidata id or id most likely means.
+
+        With `exact`, no other entity may be meant.
+        """
         check_value("entity", name)
         self._require_graph()
-        return self._entity_id(name)
+        return lookup.only_match(name, self) if exact else self._entity_id(name)
 
     def witnesses(self, entity_ids: Iterable[str]) -> Rows:
         """Those that are entities, each with a few articles that mention it as `witnesses`."""

@@ -67,7 +67,8 @@ class Curation:
         return decision
 
     def _mentioned(self, store: GraphStore, name: str) -> dict[str, Any]:
-        entity = store.named("profile", {"entity": entity_id(self._layout, store, name)})[0]
+        found = entity_id(self._layout, store, name, exact=True)
+        entity = store.named("profile", {"entity": found})[0]
         if not entity["articles"]:
             raise NewskgError(
                 f"No article mentions '{entity['name']}': it comes from a knowledge base. "

@@ -18,7 +18,10 @@ from cypher.guard import check_text
 from kg_build.built import Built
 from kg_build.mentions.english import LEGAL_FORMS, TITLE_PARTS
 from kg_build.record import last_record
+from newsdata.errors import NewskgError
 from newsdata.layout import Layout
+
+COLUMNS = ["id", "name", "type", "articles", "qid", "aliases", "guessed"]
 
 # A match scores ln(1 + articles), less these costs. So a cost of 3 puts a name level with a
 # perfect match that is in 20 times fewer articles.
@@ -147,6 +150,8 @@ _last: dict[tuple[Path, str], NameIndex] = {}
 
 def search_entities(layout: Layout, text: str, limit: int) -> list[dict[str, Any]]:
     """Search the last build's names. Their index is kept until another build's is needed."""
+    if limit < 0:
+        raise NewskgError(f"limit must be 0 or more, not {limit}.")
     if not (record := last_record(layout)):
         return []
     key = layout.root.absolute(), record.id

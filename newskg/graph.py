@@ -10,15 +10,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cypher import GraphStore, Rows
-from cypher.lookup import similar_names
 from cypher.named import named_query
-from cypher.names import fold
 from kg_build.record import ALIGNED, REJECTED, articles_changed, last_record
 from newsdata.errors import NewskgError, NotFound, Unavailable, unknown
 from newsdata.layout import Layout
 from newskg.curation import Curation
 from newskg.results.lists import Results, Row
-from newskg.stores import ENTITY_ID, entity_id
+from newskg.stores import ENTITY_ID, SUGGESTED, entity_id, matching_entities
 from newskg.stores.lanes import Lane, Lanes
 from newskg.stores.private import PrivateNeo4j
 from newskg.visibility import HOLDS_SCHEDULED, Edge, ScheduleCheck, Visibility
@@ -38,8 +36,6 @@ FACT_COLUMNS = (
     *("id", "predicate", "former"),
 )
 # An answer that needs no query has the columns that the query would have given.
-FOUND_COLUMNS = "id", "name", "type", "articles", "qid", "aliases"
-KNOWN_COLUMNS = "id", "name", "type", "aliases", "articles"
 MENTIONED_COLUMNS = "id", "name", "type", "articles", "mentions", "salience", "names"
 CHANGED = "Changed since the last `newskg build`: %s."
 
@@ -110,18 +106,17 @@ class Graph:
                 raise Unavailable(HOLDS_SCHEDULED)
 
     def search(self, text: str, limit: int = 20) -> Results[Row]:
-        """The entities with this text in a name, the best match first."""
-        if not fold(text):
-            return Results((), FOUND_COLUMNS)
+        """The entities that a name, or part of one, may mean. The likeliest is first.
+
+        `guessed` is true for one that matches only if the text is misspelt.
+        """
         with self._lanes.store("pages") as store:
-            rows = store.named("search", {"name": text, "limit": limit})
-            return Results(Visibility(self._layout, store).entity_rows(rows), rows.columns)
+            rows = matching_entities(self._layout, store, text, limit)
+        return Results(rows, rows.columns)
 
     def similar(self, text: str) -> Results[Row]:
         """The few entities that a misspelt name may mean."""
-        with self._lanes.store("exploring") as store:
-            ids = [row["id"] for row in similar_names(text, store)]
-        return Results(self.many(ids).values(), KNOWN_COLUMNS)
+        return self.search(text, SUGGESTED)
 
     def many(self, ids: Iterable[str]) -> dict[str, Row]:
         """The name, type, aliases and number of articles of these entities, by id."""

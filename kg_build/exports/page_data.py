@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from kg_build.exports.evidence import relations_with_evidence
+from kg_build.mentions.english import LEGAL_FORMS, TITLE_PARTS
 from kg_build.tables import GraphTables
 from newsdata.ontology import relation_phrase
 
@@ -68,6 +69,7 @@ def page_data(graph: GraphTables) -> dict[str, Any]:
         "entities": entity_rows,
         "relations": relation_rows,
         "articles": article_rows.rows(),
+        "titles": sorted(TITLE_PARTS | LEGAL_FORMS),
     }
 
 

@@ -7,6 +7,7 @@ from math import log, sqrt
 import pytest
 
 from cypher import guard, named_queries
+from cypher.spelling import misspellings
 from newsdata.errors import NewskgError
 from tests.cypher.sample import ODD_NAMES, day
 from tests.newskg.manual.blocks import ROOT, blocks_of
@@ -56,9 +57,8 @@ def test_a_shared_name_means_the_most_mentioned_and_the_others_are_noted(store, 
 @pytest.mark.parametrize(
     ("name", "parameters", "message"),
     [
-        ("relations", {"entity": "Ada Qull"}, r"Did you mean Ada Quill \(Person, ada\)"),
-        ("relations", {"entity": "Hald"}, "Did you mean Halden"),
-        ("relations", {"entity": "Xyzzy"}, "No entity is called 'Xyzzy'. Try"),
+        ("relations", {"entity": "Ada Qull"}, "No entity is called 'Ada Qull'"),
+        ("relations", {"entity": "Hald"}, "No entity is called 'Hald'"),
         ("relations", {"entity": " "}, "must be a name"),
         ("relations", {}, "needs -p entity=VALUE"),
         ("relations", {"entty": "Oslo"}, "Did you mean 'entity'"),
@@ -74,6 +74,47 @@ def test_a_shared_name_means_the_most_mentioned_and_the_others_are_noted(store, 
 def test_a_wrong_name_or_value_is_explained(store, name, parameters, message):
     with pytest.raises(NewskgError, match=message):
         store.named(name, parameters)
+
+
+def test_a_correction_takes_only_a_whole_name_that_one_entity_has(store):
+    typed = ["ms. quill", "tom", "Zoe", "Zoë", "Q585"]
+    found = [store.resolve(name, exact=True) for name in typed]
+    assert found == ["ada", "tom", "zoe", "odd3", "oslo"]
+    with pytest.raises(NewskgError, match=r"may mean Ada Quill \(Person, ada\), Tom Quill"):
+        store.resolve("Quill", exact=True)
+    with pytest.raises(NewskgError, match="No entity is called"):
+        store.resolve("detach delete", exact=True)
+
+
+@pytest.mark.parametrize(
+    ("query", "hints"),
+    [
+        ("MATCH (p:Persn) RETURN p", ["label 'Persn'. Did you mean 'Person'?"]),
+        ("MATCH (p) WHERE p:Place|organisation RETURN p", ["Did you mean 'Organization'?"]),
+        ("MATCH ()-[:OWNS|LEEDS*1..2]->() RETURN 1", ["type 'LEEDS'. Did you mean 'LEADS'?"]),
+        ("MATCH (p {nmae: 'x'}) RETURN p.artcles", ["mean 'name'?", "mean 'articles'?"]),
+        ("MATCH (a) WHERE EXISTS { (a)--(:`Zebra`) } RETURN a", ["label 'Zebra'. To list"]),
+        ("MATCH (w:Work)-[:ADVISES]-(a) RETURN ':Persn', a.published_at.year // :Persn", []),
+        (
+            "MATCH (e) WITH collect({nam: e, b: 1.5}) AS l RETURN [x IN l WHERE x:Entity | x.nam]",
+            [],
+        ),
+    ],
+)
+def test_a_name_that_the_graph_lacks_is_pointed_out(store, query, hints):
+    found = misspellings(query, store.query)
+    assert len(found) == len(hints), found
+    assert all(hint in message for hint, message in zip(hints, found, strict=True)), found
+
+
+def test_no_name_that_the_graph_has_is_called_a_misspelling(store):
+    [row] = store.query(
+        "MATCH (a)-[r]-() RETURN collect([keys(a) + keys(r), labels(a), type(r)]) AS all"
+    )
+    properties = {f"n.{key}" for keys, _, _ in row["all"] for key in keys if key[0] != "_"}
+    kinds = {f"n:{name}" for _, labels, kind in row["all"] for name in [*labels, kind]}
+    for names in (properties, kinds):
+        assert misspellings(f"MATCH (n) RETURN {', '.join(names)}", store.query) == []
 
 
 def test_search_finds_part_of_a_name(store):

@@ -1,5 +1,6 @@
 """The interactive page, in a real browser."""
 
+import math
 import shutil
 from dataclasses import replace
 
@@ -73,6 +74,30 @@ def test_clicking_an_entity_shows_its_facts_with_their_sentences_and_articles(sh
     fact.get_by_role("link", name="Halden").click()
     expect(page.locator("section", has_text="Inferred")).to_contain_text("Halden is based in Oslo")
     page.go_back()
+    expect(page.locator("h2")).to_have_text("Ada Quill")
+
+
+def test_opposite_relations_are_both_drawn_and_a_line_opens_them(show):
+    people = (entity(key, key.title(), "Person") for key in ("ada", "tom"))
+    opposite = relation("ada", "ADVISES", "tom"), relation("tom", "TRAINS", "ada")
+    graph = GraphTables(
+        entities=table(tables.ENTITIES, *people), relations=table(tables.RELATIONS, *opposite)
+    )
+    page = show(graph)
+    drawn(page)
+    middles = page.evaluate(
+        "Object.values(drawing.network.body.edges)"
+        ".map((edge) => drawing.network.canvasToDOM(edge.edgeType.getPoint(0.5)))"
+    )
+    assert math.dist(*((middle["x"], middle["y"]) for middle in middles)) > 10
+    page.locator("canvas").click(position={axis: middles[0][axis] for axis in "xy"})
+    expect(page.locator("#panel li")).to_have_count(2)
+    expect(page.locator("#panel")).to_contain_text("Tom trains Ada")
+
+
+def test_search_passes_over_a_title_and_a_typing_error(show):
+    page = show(sample_graph())
+    search(page, "Dr Qiull")
     expect(page.locator("h2")).to_have_text("Ada Quill")
 
 

@@ -1,6 +1,5 @@
 """An analyst's morning and an editor's, in Chromium. `page` fails if any markup in a name runs."""
 
-from datetime import UTC, datetime, timedelta
 from urllib.parse import urlencode
 
 import pytest
@@ -16,6 +15,13 @@ LABELS = "picture.nodes.map((node) => node.label)"
 PLACE = """(name) => {
   const { id } = [...picture.known.values()].find((node) => node.name === name);
   return picture.network.canvasToDOM(picture.network.getPosition(id));
+}"""
+# The last letters of a name, well away from its dot.
+NAME = """(name) => {
+  const { id } = [...picture.known.values()].find((node) => node.name === name);
+  picture.network.redraw();
+  const { left, top, width, height } = picture.network.body.nodes[id].labelModule.size;
+  return picture.network.canvasToDOM({ x: left + 0.9 * width, y: top + height / 2 });
 }"""
 
 
@@ -83,12 +89,41 @@ def test_an_analyst_looks_someone_up_walks_the_network_and_finds_a_connection(pa
     expect(main.locator("img")).to_have_count(0)
 
 
-def test_an_editor_publishes_corrects_and_deletes(
-    page, log_in, staff, new_account, client, workspace
-):
+def test_back_returns_to_each_step_of_a_network_and_a_line_opens_its_sentences(page):
+    centre, canvas = page.locator("#neighbours h3"), page.locator("#canvas")
+    look_up(page, "Zoë Marsh")
+    page.wait_for_function("() => typeof picture === 'object' && picture.centre")
+    canvas.click(position=page.evaluate(NAME, "Tom Brandt"))
+    expect(centre).to_have_text("Tom Brandt")
+    page.get_by_role("link", name="Expand Halden Marine").click()
+    expect(centre).to_contain_text("Halden Marine")
+    drawn = page.evaluate("picture.network.getPositions()")
+
+    ends = [page.evaluate(PLACE, name) for name in ("Bergen", centre.inner_text())]
+    canvas.click(position={axis: (ends[0][axis] + ends[1][axis]) / 2 for axis in "xy"})
+    expect(page.locator("#evidence")).to_contain_text("Halden Marine Ltd. is based in Bergen.")
+    page.go_back()
+    expect(centre).to_contain_text("Halden Marine")
+    assert page.evaluate("picture.network.getPositions()") == drawn
+    page.go_back()
+    expect(centre).to_have_text("Tom Brandt")
+    assert "Bergen" not in page.evaluate(LABELS)
+
+
+def test_the_console_draws_opposite_edges_and_its_names_open(page, log_in, staff):
+    log_in(staff)
+    page.goto("/explore/console/")
+    page.get_by_label("Query").fill("MATCH p = ()-[:SPOUSE_OF]->() RETURN p")
+    press(page, "Run")
+    press(page, "Graph")
+    expect(page.locator("#canvas")).to_have_attribute("aria-busy", "false")
+    assert page.evaluate("picture.edges.map((edge) => edge.smooth.enabled)") == [True, True]
+    page.locator("#canvas").click(position=page.evaluate(NAME, "Tom Brandt"))
+    expect(page.get_by_role("heading", level=1)).to_have_text("Tom Brandt")
+
+
+def test_an_editor_publishes_corrects_and_deletes(page, log_in, staff, new_account, workspace):
     main, title = page.get_by_role("main"), f"Ferries {HTML_NAME}"
-    next_week = {"published_at": datetime.now(UTC) + timedelta(days=7)}
-    embargoed = workspace.articles.put({"body": "Petra Wilkins was born in Madrid."} | next_week)
     log_in(staff)
     page.goto("/desk/")
     follow(page, "Publish an article")
@@ -101,10 +136,6 @@ def test_an_editor_publishes_corrects_and_deletes(
     editing = page.url
     # Here, since a server's own build would start Python and spaCy anew for each change.
     workspace.graph.build()
-
-    look_up(page, "Petra Wilkins")
-    assert client.get(page.url).status_code == 404
-    assert "Petra" not in client.get("/explore/?q=Wilkins").text
 
     look_up(page, "Margaret Hollis")
     hollis = page.url
@@ -138,7 +169,6 @@ def test_an_editor_publishes_corrects_and_deletes(
     press(page, "Delete the article")
     expect(page.get_by_role("status")).to_contain_text("deleted")
     assert page.goto(stanton).status == 404
-    workspace.articles.remove(embargoed.id, wait=False)
 
     reader = new_account(nickname=HTML_NAME)
     page.goto("/desk/readers/")

@@ -22,6 +22,10 @@ for (const [from, phrase, to, typed, origin, former, support, evidence] of store
 const otherEnd = (relation, entity) =>
   relation.subject === entity ? relation.object : relation.subject;
 
+// Whether it only repeats a relation the other way round, as "is married to" does.
+const isMirrored = ({ subject, phrase, object, origin }) =>
+  origin === "inferred" && object.relations.some((r) => r.subject === object && r.object === subject && r.phrase === phrase && r.origin !== origin);
+
 // What the news states comes first, then what is best supported and best known.
 function relationsOf(entity) {
   const unstated = (relation) => relation.origin !== "extracted";

@@ -7,7 +7,11 @@ const MOST_KEPT = NARROW ? 0 : 120;
 
 class Drawing extends Canvas {
   constructor(container, onPick) {
-    super(container, (rank) => onPick(entities[rank]));
+    super(container, ({ node, line }) => {
+      // Of a line's two ends, the selected one stays selected.
+      const ends = line ? [entities[line.from], entities[line.to]] : [entities[node]];
+      onPick(...(ends[1] === this.selected ? ends.reverse() : ends));
+    });
     this.shown = new Set();
     this.hiddenTypes = new Set();
     this.selected = null;
@@ -57,22 +61,21 @@ class Drawing extends Canvas {
     return this.allowed(around).filter((e) => this.shown.has(e)).map(({ rank }) => rank);
   }
 
-  // One line for each pair: its first relation, or a dashed one if they only share sentences.
+  // Each entity's relations, the best first, then the entities that it only shares sentences with.
   lines() {
-    const lines = new Map();
-    const draw = (from, to, details) => {
-      const id = [from.rank, to.rank].sort().join();
-      if (from !== to && this.shown.has(from) && this.shown.has(to) && !lines.has(id)) {
-        lines.set(id, { id, from: from.rank, to: to.rank, ...details });
-      }
+    const lines = [];
+    const draw = (from, to, phrase) => {
+      if (from !== to && this.shown.has(from) && this.shown.has(to)) lines.push({ from: from.rank, to: to.rank, phrase });
     };
     for (const entity of this.shown) {
-      for (const relation of relationsOf(entity)) draw(relation.subject, relation.object, { relation });
+      for (const relation of relationsOf(entity).filter((each) => !isMirrored(each))) {
+        draw(relation.subject, relation.object, relation.phrase + (relation.former ? " (former)" : ""));
+      }
     }
     for (const entity of this.shown) {
       const closest = entity.companions.filter(([rank]) => this.shown.has(entities[rank]));
       for (const [rank] of entity === this.selected ? closest : closest.slice(0, 1)) {
-        draw(entity, entities[rank], {});
+        draw(entity, entities[rank]);
       }
     }
     return lines;
@@ -89,12 +92,9 @@ class Drawing extends Canvas {
         ...this.nodeLook({ ...entity, share: entity.count / most, selected, dimmed }),
       };
     }));
-    const lines = this.lines();
-    this.edges.remove(this.edges.getIds().filter((id) => !lines.has(id)));
-    this.edges.update([...lines.values()].map(({ relation, ...line }) => {
-      const lit = [line.from, line.to].includes(this.selected?.rank);
-      const phrase = relation && (relation.former ? `${relation.phrase} (former)` : relation.phrase);
-      return { ...line, ...this.lineLook({ phrase, lit, dimmed: near && !lit }) };
-    }));
+    this.showLines(this.lines(), ({ from, to, phrase }) => {
+      const lit = [from, to].includes(this.selected?.rank);
+      return this.lineLook({ phrase, lit, dimmed: near && !lit });
+    });
   }
 }

@@ -3,15 +3,17 @@
 const byId = (id) => document.getElementById(id);
 const drawing = new Drawing(byId("drawing"), openEntity);
 
-function openEntity(entity) {
-  location.hash = entity ? encodeURIComponent(entity.id) : "";
+// With `other`, what ties the two.
+function openEntity(entity, other) {
+  const ids = [entity, other].filter(Boolean).map(({ id }) => encodeURIComponent(id));
+  location.hash = ids.join("&with=");
 }
 
 function showAddressed() {
-  const id = new URLSearchParams(`id=${location.hash.slice(1)}`).get("id");
-  const entity = entitiesById.get(id) ?? null;
+  const asked = new URLSearchParams(`id=${location.hash.slice(1)}`);
+  const [entity, other] = ["id", "with"].map((name) => entitiesById.get(asked.get(name)) ?? null);
   drawing.select(entity);
-  const parts = entity ? entityPanel(entity, drawing) : overviewPanel();
+  const parts = !entity ? overviewPanel() : other ? pairPanel(entity, other) : entityPanel(entity, drawing);
   byId("panel").replaceChildren(...parts.filter(Boolean));
   byId("panel").scrollTop = 0;
 }

@@ -1,4 +1,4 @@
-// The side panel: an overview, or one entity with its facts, their sentences and their articles.
+// The side panel: an overview, or the facts of one entity or a pair, with sentences and articles.
 
 const LISTED_AT_ONCE = 12;
 const ALIASES_LISTED = 8;
@@ -84,11 +84,22 @@ function entityPanel(entity, drawing) {
   ];
 }
 
+function pairPanel(entity, other) {
+  const relations = relationsOf(entity).filter((relation) => otherEnd(relation, entity) === other);
+  const shared = (one, two) => one.companions.find(([rank]) => rank === two.rank)?.[1];
+  const sentences = shared(entity, other) ?? shared(other, entity);
+  return [
+    element("h2", {}, entityLink(entity), " and ", entityLink(other)),
+    sentences && element("p", { className: "faint" }, `Named together in ${counted(sentences, "sentence")}.`),
+    section("Relations", relations, (relation) => relationItem(relation, entity)),
+  ];
+}
+
 function overviewPanel() {
   const totals = Object.entries(stored.totals).map(([name, number]) =>
     element("div", { className: "faint" }, element("strong", {}, number.toLocaleString("en")), name));
   const advice = entities.length
-    ? "Search, or pick an entity, to see its facts and the sentences that state them. " +
+    ? "Search, or pick an entity or a line, to see its facts and the sentences that state them. " +
       "A dashed line joins two that only share sentences."
     : "The graph is empty.";
   return [

@@ -1,19 +1,43 @@
-// Finding an entity by any of its names, whatever the case and accents.
+// Finding an entity by any of its names, whatever the case, accents, titles and typing errors.
 
 const MATCHES_LISTED = 10;
 
 const fold = (text) => text.normalize("NFKD").replace(/[\u0300-\u036f.'’]/g, "").toLowerCase();
+const wordsOf = (text) => fold(text).match(/[\p{L}\p{M}\p{N}+&#]+/gu) ?? [];
 
-// A whole name first, then the start of a word, then any part; the most mentioned of each first.
+// Whether one letter is added, left out, changed, or swapped with the next.
+function isOneEditFrom(one, two) {
+  if (Math.abs(one.length - two.length) > 1) return false;
+  let same = 0;
+  while (same < one.length && one[same] === two[same]) same++;
+  const [a, b] = [one.slice(same), two.slice(same)];
+  const swapped = a[0] === b[1] && a[1] === b[0] && a.slice(2) === b.slice(2);
+  return swapped || a.slice(1) === b.slice(1) || a.slice(1) === b || a === b.slice(1);
+}
+
+// How badly a typed word fits a word of a name. The costs are those of newskg/entity_search.py.
+function cost(typed, word) {
+  if (word.startsWith(typed)) return word === typed ? 0 : 1.5;
+  if (typed.length > 2 && isOneEditFrom(typed, word)) return 3;
+  return word.includes(typed) ? 4 : Infinity;
+}
+
+// A whole name comes first. Otherwise a match counts for more the more articles mention it.
 function matching(query) {
-  const wanted = fold(query).trim().replace(/\s+/g, " ");
-  const patterns = [`\n ${wanted}\n`, ` ${wanted}`, wanted];
-  const tiers = patterns.map(() => []);
-  for (const entity of wanted ? entities : []) {
-    entity.folded ??= fold(`\n ${[entity.name, ...entity.aliases].join("\n ")}\n`);
-    tiers[patterns.findIndex((pattern) => entity.folded.includes(pattern))]?.push(entity);
-  }
-  return tiers.flat().slice(0, MATCHES_LISTED);
+  const typed = wordsOf(query);
+  const untitled = typed.filter((word) => !stored.titles.includes(word));
+  const wanted = untitled.length ? untitled : typed;
+  const scored = (wanted.length ? entities : []).map((entity) => {
+    entity.names ??= [entity.name, ...entity.aliases].map(wordsOf);
+    const scores = entity.names.map((words) => {
+      const total = wanted.reduce((sum, one) => sum + Math.min(...words.map((word) => cost(one, word))), 0);
+      const isLonger = words.some((word) => !typed.includes(word)) && words.length > wanted.length;
+      return Math.log1p(entity.count) - total - isLonger + (total || isLonger ? 0 : 100);
+    });
+    return { entity, score: Math.max(...scores) };
+  });
+  const found = scored.filter(({ score }) => score > -Infinity).sort((a, b) => b.score - a.score);
+  return found.slice(0, MATCHES_LISTED).map(({ entity }) => entity);
 }
 
 function setUpSearch(input, list, onPick) {

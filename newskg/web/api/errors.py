@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 
-from newsdata.errors import NewskgError, NotFound, Unavailable
+from newsdata.errors import Conflict, NewskgError, NotFound, Unavailable
 from newskg.web import limits
 from newskg.web.accounts.throttling import Throttled
 
@@ -66,6 +66,8 @@ def _place(location: tuple) -> str:
 def _mendable(request: HttpRequest, error: NewskgError) -> HttpResponse:
     if isinstance(error, Unavailable):
         return refusal(503, error.for_web, {"Retry-After": "5"})
+    if isinstance(error, Conflict):
+        return refusal(409, error.for_web)
     return refusal(404 if isinstance(error, NotFound) else 422, error.for_web)
 
 

@@ -23,7 +23,7 @@ class LimitQuery(Asked):
 
 
 class SearchQuery(LimitQuery):
-    q: Id = Field(description="Part of a name or an alias.")
+    q: Id = Field(description="A name or an alias, or part of one.")
 
 
 class PathsQuery(Asked):
@@ -46,8 +46,12 @@ class Entity(Answer):
     articles: int
 
 
+class Match(Entity):
+    guessed: bool = Field(description="Whether it matches only if `q` is misspelt.")
+
+
 class Entities(Answer):
-    items: list[Entity]
+    items: list[Match]
 
 
 class Profile(Entity):
@@ -88,7 +92,7 @@ class Table(Answer):
 
 @router.get("/entities", response=answers(Entities))
 def search_entities(request: HttpRequest, asked: Query[SearchQuery]) -> object:
-    """The most mentioned first. Scope: graph."""
+    """The likeliest first, also for a misspelt name. Scope: graph."""
     return {"items": workspace().graph.search(asked.q, limit=asked.limit)}
 
 

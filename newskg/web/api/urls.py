@@ -6,18 +6,26 @@ from django.http import HttpRequest
 from django.urls import re_path
 from django.views.generic import RedirectView
 from ninja import NinjaAPI, Swagger
+from ninja.openapi.schema import OpenAPISchema
 from ninja.operation import Operation
 from ninja.renderers import BaseRenderer
 from pydantic_core import to_json
 
 from newskg.web.api import articles, errors, feed, graph
+from newskg.web.api.examples import add_examples
 from newskg.web.api.parsing import Parser
+from newskg.web.runtime import workspace
 
 
 class Api(NinjaAPI):
     def get_openapi_operation_id(self, operation: Operation) -> str:
         """Generated clients name their methods after this."""
         return operation.view_func.__name__
+
+    def get_openapi_schema(self, **options: Any) -> OpenAPISchema:  # type: ignore[override]
+        document = super().get_openapi_schema(**options)
+        add_examples(document, workspace())
+        return document
 
 
 class Renderer(BaseRenderer):
@@ -33,7 +41,10 @@ api = Api(
     version="1",
     description=(
         "Feeds with reasons, articles and the knowledge graph. Make a key with `newskg create-key "
-        "NAME --scope feed|graph|edit`: each scope allows all that the one before it allows."
+        "NAME --scope feed|graph|edit`: each scope allows all that the one before it allows.\n\n"
+        "The examples are safe to try. Those that change something use a reader and an article "
+        "called `api-example`, which is dated far ahead, so that no reader sees it. Make it with "
+        "POST /articles, correct it with PUT, and delete it last."
     ),
     urls_namespace="api",
     parser=Parser(),

@@ -8,10 +8,13 @@ killing, a free verb or a rule's own type they learn only that the two are named
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
+from urllib.parse import urlencode
+
+from django.urls import reverse
 
 from newsdata.ontology import CO_OCCURS, relation_phrase
 from newsdata.sql.listing import Article
-from newskg.visibility import Edge, is_public, published_articles, says  # noqa: F401
+from newskg.visibility import Edge, is_public, published_articles
 from newskg.web.site.text import Run, linked
 from newskg.workspace import Workspace
 
@@ -53,6 +56,10 @@ class Claim:
         return relation_phrase(self.relation, self.predicate)
 
     @property
+    def address(self) -> str:
+        return evidence_address(self.subject["id"], self.object["id"], self.together)
+
+    @property
     def runs(self) -> list[Run]:
         return marked(self.sentence or "", self.subject, self.object)
 
@@ -61,12 +68,12 @@ class Viewer:
     """One request's view of the graph."""
 
     def __init__(self, workspace: Workspace, staff: bool) -> None:
-        self.graph, self.staff, self._layout = workspace.graph, staff, workspace.layout
+        self.graph, self.staff, self.layout = workspace.graph, staff, workspace.layout
         if not staff:
             self.graph.require_public()
 
     def articles(self, ids: Iterable[str]) -> dict[str, Article]:
-        return published_articles(self._layout, ids)
+        return published_articles(self.layout, ids)
 
     def entities(self, ids: Iterable[str]) -> dict[str, dict[str, Any]]:
         return self.graph.many(ids)
@@ -94,6 +101,13 @@ class Viewer:
         if self.staff or not claim.staff_only:
             return claim
         return claim.vague() if edge.article else None
+
+
+def evidence_address(first: str, second: str, together: bool) -> str:
+    """The page with the sentences that only name two entities `together`, or that relate them."""
+    if together:
+        return reverse("explorer:sentences", args=[first, second])
+    return f"{reverse('explorer:connect')}?{urlencode({'from': first, 'to': second})}#evidence"
 
 
 def marked(sentence: str, *entities: Row) -> list[Run]:

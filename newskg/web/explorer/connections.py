@@ -5,7 +5,10 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
+from django.core.paginator import Page, Paginator
+
 from newsdata.sql.listing import Article
+from newskg.visibility import is_public
 from newskg.web.explorer import drawings
 from newskg.web.explorer.claims import Claim, Row, Viewer, marked
 from newskg.web.site.text import Run
@@ -13,7 +16,7 @@ from newskg.web.site.text import Run
 PATHS = 4
 # Some of the best paths may not be for this viewer.
 PATHS_TRIED = 10
-SENTENCES = 50
+SENTENCES_A_PAGE = 25
 ARTICLES = 8
 ARTICLES_TRIED = 30
 ALTERNATIVES = 4
@@ -39,7 +42,9 @@ class Path(NamedTuple):
 class Connection:
     paths: list[Path]
     drawing: str
+    page: Page
     sentences: list[Claim]
+    """Those on this page, of the sentences that relate the two."""
     articles: list[tuple[Article, list[Run]]]
     """The latest that mention both. Those with a sentence that names both come first, with it."""
 
@@ -55,12 +60,13 @@ def named(viewer: Viewer, text: str, before: str = "") -> Named:
         return Named(text, entity, [])
     if before and (entity := viewer.graph.get(before)) and entity["name"] == text:
         return Named(text, entity, [])
-    if found := viewer.graph.search(text, 1 + ALTERNATIVES):
+    found = viewer.graph.search(text, 1 + ALTERNATIVES)
+    if found and not found[0]["guessed"]:
         return Named(text, found[0], list(found[1:]))
-    return Named(text, None, list(viewer.graph.similar(text)))
+    return Named(text, None, list(found))
 
 
-def connection(viewer: Viewer, first: Row, second: Row) -> Connection:
+def connection(viewer: Viewer, first: Row, second: Row, number: str | None) -> Connection:
     pair = {"from": first["id"], "to": second["id"]}
     rows = viewer.graph.named("paths", pair | {"limit": PATHS_TRIED})
     paths = []
@@ -72,10 +78,16 @@ def connection(viewer: Viewer, first: Row, second: Row) -> Connection:
     shared = viewer.graph.named("shared_articles", pair | {"limit": ARTICLES_TRIED})
     articles = viewer.articles(row["article_id"] for row in shared).values()
     quoted = [(article, _naming_both(article, first, second)) for article in articles]
+    facts = viewer.graph.named(
+        "evidence_between", pair | {"limit": viewer.layout.settings.graph.query_rows}
+    )
+    told = [fact for fact in facts if viewer.staff or is_public(fact["relation"], "extracted")]
+    page = Paginator(told, SENTENCES_A_PAGE).get_page(number)
     return Connection(
         paths,
         drawings.of_claims((hop for path in paths for hop in path.hops), first, second),
-        viewer.evidence(first["id"], second["id"], None, SENTENCES),
+        page,
+        viewer.relations(page.object_list),
         sorted(quoted, key=lambda pair: not pair[1])[:ARTICLES],
     )
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from cypher import NamedQuery
 from cypher.named import parse_query
+from cypher.spelling import misspellings
 from cypher.store import check_value
 from cypher.values import Node
 from newsdata.errors import NewskgError
@@ -41,6 +42,7 @@ class Result:
     milliseconds: int
     drawing: str | None
     undrawn: int
+    misspellings: list[str]
 
 
 def example(query: NamedQuery) -> dict[str, str]:
@@ -67,7 +69,8 @@ def run(graph: Graph, text: str, parameters: dict[str, Any]) -> Result:
     columns = rows.columns[:COLUMNS_SHOWN]
     cut = rows.truncated, columns != rows.columns
     table = [[_cell(row[column]) for column in columns] for row in rows]
-    return Result(columns, table, *cut, milliseconds, *drawings.of_result(rows))
+    hints = misspellings(text, graph.query)
+    return Result(columns, table, *cut, milliseconds, *drawings.of_result(rows), hints)
 
 
 def _declared(graph: Graph, text: str, given: dict[str, Any]) -> dict[str, Any]:

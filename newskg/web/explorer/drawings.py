@@ -1,31 +1,36 @@
-"""What `explorer.js` draws: nodes, and the lines between them."""
+"""What `explorer.js` draws: nodes, the lines between them, and the page that each opens."""
 
 import json
 from collections.abc import Iterable
 from typing import Any
+
+from django.urls import reverse
 
 from cypher.values import Node
 from newsdata.ontology import CO_OCCURS, ENTITY_TYPES
 from newskg.results import Results
 from newskg.results.elements import elements
 from newskg.results.text import name_of
-from newskg.web.explorer.claims import Claim, Row
+from newskg.web.explorer.claims import Claim, Row, evidence_address
 
 MOST_NODES = 200
+PAGES = {"Entity": "explorer:entity", "Article": "site:article", "Fact": "explorer:fact"}
 
 
 def of_claims(claims: Iterable[Claim], *entities: Row) -> str:
-    """One line for each pair: its first claim."""
+    """A line for each claim. Of several that run the same way, the page draws the first."""
     nodes = {entity["id"]: entity for entity in entities}
-    lines: dict[frozenset[str], dict[str, Any]] = {}
+    lines = []
     for claim in claims:
         ends = claim.subject["id"], claim.object["id"]
         nodes |= dict(zip(ends, (claim.subject, claim.object), strict=True))
         phrase = claim.phrase + " (former)" * bool(claim.former)
-        line = {"from": ends[0], "to": ends[1], "phrase": None if claim.together else phrase}
-        lines.setdefault(frozenset(ends), line)
-    drawn = [_node(key, e["name"], e["type"], e["articles"]) for key, e in nodes.items()]
-    return json.dumps({"nodes": drawn, "lines": list(lines.values())})
+        lines.append(_line(ends, None if claim.together else phrase, claim.address))
+    drawn = [
+        _node(key, e["name"], e["type"], e["articles"], reverse("explorer:entity", args=[key]))
+        for key, e in nodes.items()
+    ]
+    return json.dumps({"nodes": drawn, "lines": lines})
 
 
 def of_result(rows: Results[dict[str, Any]]) -> tuple[str | None, int]:
@@ -34,27 +39,44 @@ def of_result(rows: Results[dict[str, Any]]) -> tuple[str | None, int]:
     The shipped queries give edges as columns, and those are drawn too.
     """
     nodes: dict[str, dict[str, Any]] = {}
+    entities: dict[str, str] = {}
     kinds: dict[tuple[str, str], dict[str, None]] = {}
     for element in elements(rows, rows.columns):
         if isinstance(element, Node):
             labels = element["labels"] or ["Node"]
             kind = next((label for label in labels if label in ENTITY_TYPES), labels[0])
             name = name_of(element) or kind
-            nodes[element.element] = _node(element.element, name, kind, element.get("articles"))
+            key, count = element.element, element.get("articles")
+            nodes[key] = _node(key, name, kind, count, _page_of(element))
+            if "Entity" in labels and element.get("id"):
+                entities[key] = str(element["id"])
         else:
             phrase = element.get("predicate") or element.kind
             kinds.setdefault(element.ends, {})[str(phrase)] = None
     drawn = dict(list(nodes.items())[:MOST_NODES])
-    lines = [
-        {"from": start, "to": end, "phrase": ", ".join(k for k in names if k != CO_OCCURS) or None}
-        for (start, end), names in kinds.items()
-        if start in drawn and end in drawn
-    ]
+    lines = []
+    for (start, end), names in kinds.items():
+        if start in drawn and end in drawn:
+            label = ", ".join(name for name in names if name != CO_OCCURS) or None
+            # A line that does not join two entities, such as MENTIONS, leads to its start.
+            address = drawn[start]["address"]
+            if start in entities and end in entities:
+                address = evidence_address(entities[start], entities[end], together=not label)
+            lines.append(_line((start, end), label, address))
     drawing = json.dumps({"nodes": list(drawn.values()), "lines": lines}) if drawn else None
     return drawing, len(nodes) - len(drawn)
 
 
-def _node(key: str, name: Any, kind: str, articles: Any) -> dict[str, Any]:
+def _page_of(node: Node) -> str | None:
+    page = next((PAGES[label] for label in node["labels"] if label in PAGES), None)
+    return reverse(page, args=[node["id"]]) if page and node.get("id") else None
+
+
+def _line(ends: tuple[str, str], phrase: str | None, address: str | None) -> dict[str, Any]:
+    return {"from": ends[0], "to": ends[1], "phrase": phrase, "address": address}
+
+
+def _node(key: str, name: Any, kind: str, articles: Any, address: str | None) -> dict[str, Any]:
     # On a shared server, a node may be somebody else's, with anything in its properties.
     count = articles if isinstance(articles, int) and articles > 0 else 0
-    return {"id": key, "name": str(name), "type": kind, "articles": count}
+    return {"id": key, "name": str(name), "type": kind, "articles": count, "address": address}

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from django.core.paginator import Page, Paginator
 
 from newsdata.ontology import HARMLESS, OPEN_RELATION, relation_phrase
+from newskg.visibility import is_public
 from newskg.web.explorer.claims import Claim, Viewer
 
 
@@ -29,7 +30,7 @@ def facts(
     for row in viewer.graph.named("relation_counts", {"entity": entity_id}):
         if viewer.staff or row["relation"] in HARMLESS:
             stored[row["relation"]] += row["relations"]
-            if viewer.staff or row["origin"] != "inferred":
+            if viewer.staff or is_public(row["relation"], row["origin"]):
                 visible[row["relation"]] += row["relations"]
     wanted = [kind for kind in visible if only in (None, kind)]
     page = Paginator(range(sum(stored[kind] for kind in wanted)), length).get_page(number)

@@ -33,7 +33,10 @@ def surroundings(viewer: Viewer, centre: Row, skip: int = 0) -> Surroundings:
     best = {key: min(claims, key=_vagueness) for key, claims in known.items()}
     ties = [(c.subject if c.subject["id"] == key else c.object, c) for key, c in best.items()]
     among = viewer.graph.named("among", {"ids": ",".join(best), "limit": CROSS_LINES})
-    drawing = drawings.of_claims([*best.values(), *viewer.ties(among)], centre)
+    # An inferred relation often only mirrors a stated one, as "is married to" does.
+    others = [claim for claims in known.values() for claim in claims if claim.origin != "inferred"]
+    lines = [*best.values(), *sorted(others, key=_vagueness), *viewer.ties(among)]
+    drawing = drawings.of_claims(lines, centre)
     return Surroundings(centre, ties, drawing, skip, skip + AT_ONCE if ids[AT_ONCE:] else None)
 
 

@@ -12,8 +12,9 @@ from django.utils import timezone
 from django.utils.formats import date_format
 
 from newsdata.sql.listing import Article
+from newskg.visibility import says
 from newskg.web.charts import Chart, Point, chart
-from newskg.web.explorer.claims import Row, Viewer, marked, says
+from newskg.web.explorer.claims import Row, Viewer, marked
 from newskg.web.site.text import Run
 
 DAY = timedelta(days=1)

@@ -14,6 +14,7 @@ urlpatterns = [
     path("entities/<key:id>/", entities.profile, name="entity"),
     path("entities/<key:id>/neighbours/", entities.neighbours, name="neighbours"),
     path("entities/<key:id>/facts/", entities.all_facts, name="facts"),
+    path("entities/<key:id>/with/<key:other>/", entities.sentences, name="sentences"),
     path("entities/<key:id>/timeline/", entities.whole_timeline, name="timeline"),
     *staff_only(
         path("console/", staff.console, name="console"),

@@ -5,7 +5,19 @@
 const NARROW = matchMedia("(max-width: 760px)").matches;
 const LABEL_LENGTH = 26;
 
+// One arrow for each direction between two nodes, or one dashed line if there is no arrow.
+// Two opposite arrows are curved, so that neither hides the other.
+function distinctLines(lines) {
+  const [kept, key] = [new Map(), (from, to) => JSON.stringify([from, to])];
+  for (const line of [...lines.filter(({ phrase }) => phrase), ...lines.filter(({ phrase }) => !phrase)]) {
+    const id = key(line.from, line.to);
+    if (!kept.has(id) && (line.phrase || !kept.has(key(line.to, line.from)))) kept.set(id, { ...line, id });
+  }
+  return [...kept.values()].map((line) => ({ ...line, curved: kept.has(key(line.to, line.from)) }));
+}
+
 class Canvas {
+  // `onPick` is given the `node`'s id or the `line` that was clicked, or neither.
   constructor(container, onPick) {
     this.container = container;
     this.nodes = new vis.DataSet();
@@ -21,9 +33,10 @@ class Canvas {
         stabilization: { fit: false },
       },
     });
-    this.network.on("click", ({ nodes }) => onPick(nodes[0]));
-    this.network.on("hoverNode", () => (container.style.cursor = "pointer"));
-    this.network.on("blurNode", () => (container.style.cursor = ""));
+    this.network.on("click", ({ pointer }) => onPick(this.at(pointer.DOM)));
+    container.addEventListener("mousemove", ({ offsetX: x, offsetY: y }) => {
+      container.style.cursor = Object.keys(this.at({ x, y })).length ? "pointer" : "";
+    });
     this.network.on("resize", () => this.frame());
     // Laid out unseen and then left still, so that nothing moves from under a finger.
     this.network.on("stabilizationIterationsDone", () => {
@@ -32,6 +45,31 @@ class Canvas {
       container.setAttribute("aria-busy", "false");
     });
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.paint());
+  }
+
+  // What is at a point of the screen. vis-network takes only a node's dot for the node, not its name.
+  at(point) {
+    const { x, y } = this.network.DOMtoCanvas(point);
+    const isOnName = ({ id, hidden, font }) => {
+      // The lower edge of the box runs through the name.
+      const { left, right, bottom } = this.network.getBoundingBox(id);
+      return !hidden && left <= x && x <= right && Math.abs(y - bottom) <= font?.size;
+    };
+    const node = this.network.getNodeAt(point) ?? this.nodes.getIds({ filter: isOnName })[0];
+    if (node !== undefined) return { node };
+    const line = this.network.getEdgeAt(point);
+    return line === undefined ? {} : { line: this.edges.get(line) };
+  }
+
+  // `look` gives the looks of one of the lines.
+  showLines(lines, look) {
+    const shown = distinctLines(lines);
+    const ids = new Set(shown.map(({ id }) => id));
+    this.edges.remove(this.edges.getIds().filter((id) => !ids.has(id)));
+    this.edges.update(shown.map((line) => {
+      const smooth = { enabled: line.curved, type: "curvedCW", roundness: 0.15 };
+      return { ...line, smooth, ...look(line) };
+    }));
   }
 
   // A subclass gives `paint()`, and `inFocus()`: the ids of the nodes to keep in view.

@@ -1,5 +1,6 @@
-"""Open to all: one entity."""
+"""Open to all: one entity, and the sentences that it shares with another."""
 
+from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
@@ -8,6 +9,7 @@ from newskg.web.explorer.claims import Viewer
 from newskg.web.explorer.facts import facts
 from newskg.web.explorer.forms import PeriodForm
 from newskg.web.explorer.network import surroundings
+from newskg.web.explorer.sentences import SharedSentences
 from newskg.web.explorer.timeline import timeline
 from newskg.web.explorer.views import exploring, found
 
@@ -54,6 +56,15 @@ def whole_timeline(request: HttpRequest, viewer: Viewer, id: str) -> HttpRespons
     listed = timeline(viewer, entity, PAGE_LENGTH, request.GET.get("page"), **period)
     context = {"entity": entity, "timeline": listed, "form": form}
     return render(request, "explorer/timeline.html", context, status=400 if form.errors else 200)
+
+
+@require_safe
+@exploring
+def sentences(request: HttpRequest, viewer: Viewer, id: str, other: str) -> HttpResponse:
+    first, second = found(viewer, id), found(viewer, other)
+    pages = Paginator(SharedSentences(viewer, first, second), PAGE_LENGTH)
+    context = {"first": first, "second": second, "page": pages.get_page(request.GET.get("page"))}
+    return render(request, "explorer/sentences.html", context)
 
 
 def _skip(request: HttpRequest) -> int:

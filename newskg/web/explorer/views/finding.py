@@ -20,8 +20,7 @@ def home(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     if not (query := typed(request, "q")):
         return render(request, "explorer/home.html", {"overview": overview(viewer)})
     matches = viewer.graph.search(query, MATCHES)
-    similar = [] if matches else viewer.graph.similar(query)
-    context = {"query": query, "matches": matches, "similar": similar, "most": MATCHES}
+    context = {"query": query, "matches": matches, "most": MATCHES}
     return render(request, "explorer/search.html", context)
 
 
@@ -31,7 +30,7 @@ def suggestions(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     """The options of a name field, which sends only itself."""
     text = typed(request, next(iter(request.GET), "q"))
     matches = viewer.graph.search(text, SUGGESTIONS) if len(text) > 1 else []
-    return render(request, "explorer/parts/suggestions.html", {"matches": matches})
+    return render(request, "explorer/parts/suggestions.html", {"matches": matches, "text": text})
 
 
 @require_safe
@@ -42,5 +41,6 @@ def connect(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     )
     context: dict = {"first": first, "second": second}
     if first.entity and second.entity and first.entity["id"] != second.entity["id"]:
-        context["connection"] = connection(viewer, first.entity, second.entity)
+        page = request.GET.get("page")
+        context["connection"] = connection(viewer, first.entity, second.entity, page)
     return render(request, "explorer/connect.html", context)

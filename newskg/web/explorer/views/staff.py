@@ -14,6 +14,7 @@ from newsdata.errors import NewskgError
 from newsdata.sql.decisions import Decision
 from newskg.web.accounts.audit import audit
 from newskg.web.changes import changed
+from newskg.web.expired_forms import shows_again
 from newskg.web.explorer import console as cypher_console
 from newskg.web.explorer import corrections
 from newskg.web.explorer.claims import Viewer
@@ -26,6 +27,7 @@ DECISIONS = 25
 CANDIDATES = 10
 
 
+@shows_again(ConsoleForm)
 @require_http_methods(["GET", "HEAD", "POST"])
 def console(request: HttpRequest) -> HttpResponse:
     examples, result = named_queries(), None

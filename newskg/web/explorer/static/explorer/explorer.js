@@ -8,10 +8,14 @@ const MOST_LABELLED_LINES = 40;
 const [REACH, ROW] = NARROW ? [175, 84] : [400, 86];
 
 class Picture extends Canvas {
-  constructor(onPick = () => {}) {
-    super(document.getElementById("canvas"), (id) => id && onPick(id));
+  // A click opens the page of a name or a line, unless `onName` deals with it and returns true.
+  constructor(onName = () => false) {
+    super(document.getElementById("canvas"), ({ node, line }) => {
+      const address = (line ?? this.known.get(node))?.address;
+      if (address && (line || !onName(node))) location.assign(address);
+    });
     this.known = new Map();
-    this.lines = new Map();
+    this.lines = [];
     this.selected = [];
     this.centre = undefined;
     // The wheel is for scrolling the page.
@@ -28,12 +32,14 @@ class Picture extends Canvas {
   learn({ nodes, lines }) {
     const added = nodes.map(({ id }) => id).filter((id) => !this.known.has(id));
     for (const node of nodes) this.known.set(node.id, node);
-    for (const line of lines) {
-      const pair = [line.from, line.to].sort().join();
-      if (line.phrase || !this.lines.has(pair)) this.lines.set(pair, line);
-    }
+    this.lines = distinctLines([...lines, ...this.lines]);
     this.showLegend();
     return added;
+  }
+
+  clear() {
+    for (const held of [this.known, this.nodes, this.edges]) held.clear();
+    this.lines = [];
   }
 
   // Any graph, by forces.
@@ -52,9 +58,7 @@ class Picture extends Canvas {
 
   // An entity between two columns of its new neighbours. What is drawn already stays where it is.
   fan(drawing, centre) {
-    if (new Set([...this.known.keys(), ...drawing.nodes.map(({ id }) => id)]).size > MOST_DRAWN) {
-      for (const held of [this.known, this.lines, this.nodes, this.edges]) held.clear();
-    }
+    if (new Set([...this.known.keys(), ...drawing.nodes.map(({ id }) => id)]).size > MOST_DRAWN) this.clear();
     const added = this.learn(drawing).filter((id) => id !== centre);
     const rows = Math.ceil(added.length / 2);
     const { x, y } = this.clearing(centre, rows);
@@ -105,7 +109,7 @@ class Picture extends Canvas {
 
   inFocus() {
     if (!this.centre) return [...this.known.keys()];
-    const ends = [...this.lines.values()].map(({ from, to }) => [from, to]);
+    const ends = this.lines.map(({ from, to }) => [from, to]);
     return [this.centre, ...ends.filter((pair) => pair.includes(this.centre)).flat()];
   }
 
@@ -118,14 +122,14 @@ class Picture extends Canvas {
       look.font.size = 20;
       return { id: node.id, ...look, opacity: near.has(node.id) ? 1 : 0.45 };
     }));
-    this.edges.update([...this.lines].map(([id, { from, to, phrase }]) => {
-      const lit = this.centre ? [from, to].includes(this.centre) : phrase && this.lines.size <= MOST_LABELLED_LINES;
+    this.showLines(this.lines, ({ from, to, phrase }) => {
+      const lit = this.centre ? [from, to].includes(this.centre) : phrase && this.lines.length <= MOST_LABELLED_LINES;
       const look = this.lineLook({ phrase, lit });
       look.font.size = 15;
       look.width = 1.6;
       look.color.opacity = this.centre && !lit ? 0.35 : 0.9;
-      return { id, from, to, ...look };
-    }));
+      return look;
+    });
   }
 
   showLegend() {
@@ -141,48 +145,78 @@ class Picture extends Canvas {
 }
 
 const drawingOf = (element) => JSON.parse(element.dataset.drawing);
-const addressOf = (element, id) => element.dataset.address.replace("ID", encodeURIComponent(id));
 
 // An entity's network. The list of neighbours and the drawing move together.
+// The page's address holds each step, as `open=ID` or `open=ID:SKIP`, so Back and a reload find it again.
 function explore(list) {
-  const trail = [];
-  const picture = new Picture((id) => id === picture.centre || expand(addressOf(list, id), false));
+  const first = list.firstElementChild;
+  const parts = new Map();
+  const picture = new Picture((id) => {
+    // The centre has been expanded, so its name leads to its page, unless that is this page.
+    if (id !== picture.centre) expand(id, false);
+    return id !== picture.centre || id === first.dataset.centre;
+  });
+  const steps = () => new URLSearchParams(location.search).getAll("open");
   let latest;
+
+  async function load(step) {
+    const [id, skip = ""] = step.split(":").map(encodeURIComponent);
+    const address = `${list.dataset.address.replace("ID", id)}?skip=${skip}`;
+    const page = await fetch(address).then((answer) => answer.ok && answer.text()).catch(() => null);
+    if (page) parts.set(step, new DOMParser().parseFromString(page, "text/html").body.firstElementChild);
+  }
+
+  // Loads what these steps need. Returns false if a later request has taken its place.
+  async function loaded(wanted) {
+    latest = wanted;
+    list.setAttribute("aria-busy", "true");
+    for (const step of wanted) if (!parts.has(step) && latest === wanted) await load(step);
+    if (latest !== wanted) return false;
+    list.setAttribute("aria-busy", "false");
+    document.getElementById("trouble").hidden = wanted.every((step) => parts.has(step));
+    return true;
+  }
 
   function show(part, focus) {
     list.replaceChildren(part);
     list.parentElement.scrollTop = 0;
     picture.fan(drawingOf(part), part.dataset.centre);
-    part.querySelector("[data-back]").hidden = !trail.length;
+    part.querySelector("[data-back]").hidden = !history.state?.expanded;
     if (focus) part.querySelector("h3").focus();
   }
 
-  async function expand(address, focus) {
-    latest = address;
-    list.setAttribute("aria-busy", "true");
-    const page = await fetch(address).then((answer) => answer.ok && answer.text()).catch(() => null);
-    if (latest !== address) return;
-    list.setAttribute("aria-busy", "false");
-    document.getElementById("trouble").hidden = Boolean(page);
-    if (!page) return;
-    trail.push(list.firstElementChild);
-    show(new DOMParser().parseFromString(page, "text/html").body.firstElementChild, focus);
+  async function expand(step, focus) {
+    if (!(await loaded([step])) || !parts.has(step)) return;
+    const address = new URL(location);
+    address.searchParams.append("open", step);
+    history.pushState({ expanded: true }, "", address);
+    show(parts.get(step), focus);
+  }
+
+  // The layout depends only on the steps, so taking them again gives the same drawing.
+  async function restore(focus) {
+    if (!(await loaded(steps()))) return;
+    picture.clear();
+    const trail = [first, ...steps().map((step) => parts.get(step)).filter(Boolean)];
+    for (const part of trail.slice(0, -1)) picture.fan(drawingOf(part), part.dataset.centre);
+    show(trail.at(-1), focus);
   }
 
   list.addEventListener("click", (event) => {
     const link = event.target.closest("[data-expand]");
-    if (event.target.closest("[data-back]")) show(trail.pop(), true);
+    if (event.target.closest("[data-back]")) history.back();
     if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
     expand(link.dataset.expand, true);
   });
-  show(list.firstElementChild, false);
+  addEventListener("popstate", () => restore(list.contains(document.activeElement)));
+  restore(false);
   return picture;
 }
 
-// A drawing in which a name leads to its page.
+// Paths in lanes, or else any graph.
 function sketch(element) {
-  const picture = new Picture((id) => location.assign(addressOf(element, id)));
+  const picture = new Picture();
   const routes = element.dataset.routes?.split(",").map((route) => route.trim().split(" "));
   if (routes) picture.lanes(drawingOf(element), routes);
   else picture.scatter(drawingOf(element));
