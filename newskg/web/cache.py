@@ -1,4 +1,4 @@
-"""The Redis cache, which holds the counts of tries."""
+"""The Redis cache, which holds the counts of tries, and the answer to each browser's latest form."""
 
 import json
 import logging

@@ -25,7 +25,7 @@ class Period:
     click_rate: float | None = None
     """The share of impressions with a click."""
     freshness: float | None = None
-    """The median age of the articles shown, in hours."""
+    """The median age of the articles shown, in hours. Those with no date are left out."""
     popularity_bias: float | None = None
     """The share of places that went to the most clicked tenth of the articles in play."""
     coverage: float | None = None
@@ -79,11 +79,13 @@ def _period(
     new = out & (edition.dates >= latest.min(initial=(hour - CURRENT_HOURS) * HOUR))
     in_play = np.flatnonzero((places > 0) | new)
     popularity = edition.trends.clicks_between(hour - CURRENT_HOURS, hour)[in_play]
+    dated = edition.archive.dated[shown.values]
+    ages = np.maximum(times[shown.rows] - dates[shown.values], 0)[dated]
     return Period(
         begun,
         *counts,
         rate,
-        float(np.median(np.maximum(times[shown.rows] - dates[shown.values], 0)) / HOUR),
+        float(np.median(ages) / HOUR) if len(ages) else None,
         float(_in_head(popularity) @ places[in_play] / places.sum()),
         int(np.count_nonzero(places)) / len(in_play),
     )

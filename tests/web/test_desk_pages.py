@@ -1,10 +1,10 @@
 """The desk, and who may use it."""
 
 import re
-from datetime import UTC, datetime
 
 import pytest
 
+from newskg import Workspace
 from newskg.web.charts import Point, chart
 
 OPEN_TO_ALL = {"home", "suggestions", "connect", "entity", "neighbours", "facts", "timeline"}
@@ -12,10 +12,9 @@ OPEN_TO_ALL = {"home", "suggestions", "connect", "entity", "neighbours", "facts"
 
 @pytest.fixture
 def article(workspace):
-    moment = datetime(2024, 3, 1, 12, 30, 45, tzinfo=UTC)
-    fields = {"id": "a/../draft?", "title": "A draft", "body": "One.\r\n\r\nTwo.\n"}
-    yield workspace.articles.put(fields | {"published_at": moment, "source": "The wire"})
-    workspace.articles.remove(fields["id"], wait=False)
+    article = workspace.articles.put({"id": "a/../note?", "title": "A note"})
+    yield article
+    workspace.articles.remove(article.id, wait=False)
 
 
 def address(name, *arguments):
@@ -96,6 +95,15 @@ def test_the_charts_show_the_feeds_own_figures(editor, monkeypatch):
     )
     assert list(map(float, shown)) == pytest.approx(measured, rel=0.01, abs=0.1)
     assert page.count("<svg") == 4
+
+
+def test_an_undated_import_does_not_make_the_feed_look_fresh(tmp_path):
+    workspace = Workspace(tmp_path)
+    workspace.articles.put({"id": "wall", "title": "The wall opens"})
+    with workspace.feed.live(build=False) as live:
+        assert len(live.serve("u1").items) == 1
+        total = live.health().total
+    assert (total.impressions, total.freshness) == (1, None)
 
 
 def test_a_chart_is_scaled_to_a_round_number_and_breaks_at_a_gap():

@@ -30,7 +30,11 @@ MEASURES: dict[str, tuple[str, str, Callable[[float], str]]] = {
         "The share of feeds in which one of their own links was clicked.",
         _share,
     ),
-    "freshness": ("Freshness", "The median age of the articles shown. Lower is fresher.", _age),
+    "freshness": (
+        "Freshness",
+        "The median age of the dated articles shown. Lower is fresher.",
+        _age,
+    ),
     "popularity_bias": (
         "Popularity bias",
         "The share of places given to the most clicked tenth of articles. 10% is even.",

@@ -111,7 +111,9 @@ def _receive(request: HttpRequest, id: str | None) -> HttpResponse:
         return _form_page(request, form, stored, status=400, problem=error.for_web)
     if form.errors:
         return _form_page(request, form, stored, status=400)
-    return _form_page(request, form, stored, preview=story(_unsaved(form.values())))
+    problem = writing.DELETED if id and not stored else None
+    preview = story(_unsaved(form.values()))
+    return _form_page(request, form, stored, preview=preview, problem=problem)
 
 
 def _announce(request: HttpRequest, saved: Saved) -> HttpResponse:
