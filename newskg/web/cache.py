@@ -1,4 +1,4 @@
-"""The Redis cache, which holds the counts of tries, and the answer to each browser's latest form."""
+"""The Redis cache, which holds the counts of tries and the answers to forms."""
 
 import json
 import logging

@@ -12,6 +12,8 @@ const front = document.querySelector("[data-front-page]");
 if (front) {
   const reader = front.dataset.frontPage;
   const keep = () => {
+    // When the list is put back, a link that takes the focus would scroll the page to itself.
+    for (const link of front.querySelectorAll("[autofocus]")) link.autofocus = false;
     // The browser would restore the position before the list is there.
     history.scrollRestoration = "manual";
     history.replaceState({ reader, list: front.innerHTML, top: scrollY }, "", "?continued");
@@ -25,7 +27,6 @@ if (front) {
     const [visit] = performance.getEntriesByType("navigation");
     if (kept?.list && kept.reader === reader && (visit.type === "back_forward" || kept.cameBack)) {
       front.innerHTML = kept.list;
-      for (const link of front.querySelectorAll("[autofocus]")) link.autofocus = false;
       htmx.process(front);
       scrollTo({ top: kept.top, behavior: "instant" });
       keep();
