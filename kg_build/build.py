@@ -83,6 +83,7 @@ def build(
                         analysed=analysed,
                         counts=counts,
                         unparsed=sum(archive.unparsed.values()),
+                        revision=snapshot.inputs.revision,
                     )
                     del archive  # Loading needs the disk and the memory.
                     changes = load(folder, store, record.workspace_id, record.id)

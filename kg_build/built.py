@@ -6,7 +6,6 @@ from typing import TypeVar
 
 import polars as pl
 
-from kg_build.inputs import current_inputs  # noqa: F401
 from kg_build.tables import GraphTables, table_path
 from newsdata.errors import NewskgError
 from newsdata.files import current_version, read_current

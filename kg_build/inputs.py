@@ -31,6 +31,7 @@ class Inputs:
 
     time: datetime
     """Articles that are dated later are left out."""
+    revision: int
     articles_version: object
     logs_version: object
     decision_ids: list[int]
@@ -44,6 +45,7 @@ class Inputs:
         now, catalogue, rules = datetime.now(UTC), layout.catalogue, layout.rules
         return cls(
             time=now,
+            revision=catalogue.revision,
             articles_version=published_version(catalogue, now),
             logs_version=layout.logs.imported.version(),
             decision_ids=decision_ids(catalogue),

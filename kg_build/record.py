@@ -28,6 +28,8 @@ class BuildRecord:
     counts: dict[str, int]
     unparsed: int
     """Articles that no pipeline read."""
+    revision: int | None = None
+    """The catalogue's, when the build began. It tells which articles have changed since."""
 
     def changes(self, inputs: dict[str, str]) -> list[str]:
         return [name for name, digest in inputs.items() if self.inputs.get(name) != digest]

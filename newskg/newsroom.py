@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cache, partial
 
 import polars as pl
@@ -17,7 +18,7 @@ from newsdata.sql.schedule import is_published, scheduled_ids
 from newsdata.tables import Log
 from newskg.demo.readers import LOG_NAME as SIMULATED
 from newskg.stores import built_store
-from newskg.visibility import HOLDS_SCHEDULED
+from newskg.visibility import HOLDS_SCHEDULED, current_facts
 from recommend.feed.paths import tellable
 from recommend.graph import GraphFrames
 from recommend.newsroom import Newsroom
@@ -55,6 +56,7 @@ def feed_newsroom(
     if _holds_scheduled(layout, graph):
         log.warning(HOLDS_SCHEDULED)
         graph = NO_GRAPH
+    graph = replace(graph, facts=current_facts(layout, graph.facts))
     return _newsroom(layout, articles, [*logs, *served], lambda: graph)
 
 

@@ -4,8 +4,8 @@ The graph is built from published articles only, but it lags behind the catalogu
 build. Three rules cover that gap and the errors of extraction:
 
 - Nobody is shown what the next build will drop: a removed article, an entity that only such
-  articles name, a sentence that was edited away, or a rejected fact. See `Visibility`. Only
-  Cypher, shipped queries and exports give the graph as it is stored.
+  articles name, a sentence that was edited away, or a rejected fact. See `Visibility`, and
+  for feeds `current_facts`. Only Cypher, shipped queries and exports give all that is stored.
 - Visitors are told only relations that cannot harm anyone. See `is_public`.
 - Visitors and feeds get nothing from a graph that holds an article which is not published, since
   its names and counts cannot be told from the rest. See `ScheduleCheck`.
@@ -17,10 +17,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cypher import GraphStore, Rows
+from kg_build.record import last_record
 from newsdata.layout import Layout
 from newsdata.ontology import CO_OCCURS, HARMLESS
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from newsdata.sql.listing import Article
 
 Row = Mapping[str, Any]
@@ -57,6 +60,28 @@ def says(article: "Article", sentence: str) -> bool:
     wanted = "".join(sentence.split())
     fields = article.title, article.abstract, article.body
     return any(wanted in "".join(text.split()) for text in fields if text)
+
+
+def rejected_ids(layout: Layout) -> set[str]:
+    from newsdata.sql.decisions import list_decisions, rejected_facts
+
+    return rejected_facts(list_decisions(layout.catalogue, "reject"))
+
+
+def current_facts(layout: Layout, facts: "pl.DataFrame") -> "pl.DataFrame":
+    """Of the last build's facts, those that have not since been rejected or edited away."""
+    from newsdata.sql.schedule import changed_ids
+
+    dropped, record = rejected_ids(layout), last_record(layout)
+    if record and record.revision is not None:
+        edited = facts.filter(
+            facts["article_id"].is_in(changed_ids(layout.catalogue, record.revision))
+        )
+        articles = published_articles(layout, edited["article_id"])
+        for fact_id, article_id, sentence in edited["id", "article_id", "sentence"].iter_rows():
+            if article_id not in articles or not says(articles[article_id], sentence):
+                dropped.add(fact_id)
+    return facts.filter(~facts["id"].is_in(list(dropped)))
 
 
 class Visibility:
@@ -147,9 +172,7 @@ class Visibility:
 
     @cached_property
     def _rejected(self) -> set[str]:
-        from newsdata.sql.decisions import list_decisions, rejected_facts
-
-        return rejected_facts(list_decisions(self._layout.catalogue, "reject"))
+        return rejected_ids(self._layout)
 
 
 class ScheduleCheck:

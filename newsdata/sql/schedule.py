@@ -1,4 +1,4 @@
-"""Scheduled articles: those whose date is still to come. Until then, nothing is made from them."""
+"""Which articles are published, and when that changes. One with a future date is scheduled."""
 
 from datetime import UTC, datetime
 
@@ -26,6 +26,12 @@ def count_scheduled(catalogue: Catalogue, now: datetime | None = None) -> int:
 
 def scheduled_ids(catalogue: Catalogue) -> list[str]:
     return [row.id for row in catalogue.database.rows(IDS, now=microseconds())]
+
+
+def changed_ids(catalogue: Catalogue, revision: int) -> list[str]:
+    """The articles that were added or corrected after that revision."""
+    query = sa.select(listing.c.id).where(listing.c.revision > revision)
+    return [row.id for row in catalogue.database.rows(query)]
 
 
 def published_version(catalogue: Catalogue, now: datetime | None = None) -> tuple[str, int]:

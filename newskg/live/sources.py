@@ -12,6 +12,7 @@ import polars as pl
 from kg_build.record import last_record
 from newsdata.errors import NewskgError
 from newsdata.layout import Layout
+from newsdata.sql.decisions import decision_ids
 from newsdata.sql.events import EVENTS, SERVED, SERVED_CLICKS
 from newsdata.sql.schedule import count_scheduled
 from newsdata.tables import Log
@@ -40,6 +41,7 @@ class Versions:
     articles: int
     scheduled: int
     """How many articles are dated in the future. It falls when one of them is published."""
+    decisions: list[int]
     removals: int
     logs: object
     build: str | None
@@ -55,6 +57,7 @@ class Versions:
         return cls(
             catalogue.revision,
             count_scheduled(catalogue),
+            decision_ids(catalogue),
             catalogue.removals.count(),
             layout.logs.imported.version(),
             record.id if record else None,
@@ -155,11 +158,15 @@ def _only_articles_changed(last: Base, versions: Versions, newsroom: Newsroom) -
     """Then the model stays, with what it has encoded of the other articles."""
     if last.problem or versions == last.versions:
         return False
-    # A feed does without a graph that holds a scheduled article.
-    if newsroom.read_graph() is not last.edition.archive.corpus.newsroom.read_graph():
+    # A feed does without a graph that holds a scheduled article, so the same build may differ.
+    earlier = last.edition.archive.corpus.newsroom
+    if newsroom.read_graph().mentions is not earlier.read_graph().mentions:
         return False
-    before = last.versions
-    return replace(versions, articles=before.articles, scheduled=before.scheduled) == before
+    # Decisions change only reasons, until a build applies them.
+    old = last.versions
+    return old == replace(
+        versions, articles=old.articles, scheduled=old.scheduled, decisions=old.decisions
+    )
 
 
 def _latest(earlier: pl.DataFrame, new: pl.DataFrame, cursor: int) -> tuple[pl.DataFrame, int]:

@@ -3,6 +3,7 @@
 import pytest
 
 from newsdata.errors import NotFound
+from newskg.newsroom import feed_newsroom, read_graph
 
 
 def relations(workspace, name):
@@ -32,3 +33,19 @@ def test_what_the_next_build_will_drop_is_hidden_at_once(workspace):
         assert "Madrid" not in [row["name"] for row in graph.entity("Lisbon").co_occurring]
         with pytest.raises(NotFound):
             graph.entity(madrid)
+
+
+def test_a_feed_has_no_fact_to_quote_that_is_rejected_or_edited_away(workspace):
+    layout = workspace.layout
+    graph = read_graph(layout)
+
+    def quotable():
+        facts = feed_newsroom(layout, layout.catalogue.articles(), graph, []).read_graph().facts
+        return dict(facts["relation", "id"].iter_rows())
+
+    before = quotable()
+    assert set(before) == {"LEADS", "WORKS_FOR", "FOUNDED"}
+    workspace.graph.curation.reject(before["LEADS"], wait=False)
+    workspace.articles.put({"id": "a2", "body": "Profits rose."})
+    workspace.articles.put({"id": "a3", "title": "Another headline"})
+    assert set(quotable()) == {"FOUNDED"}
