@@ -163,7 +163,7 @@ def _erasing(layout: Layout) -> Iterator[Owed]:
             _erase_from_models(layout, owed)
             raise
         _erase_from_models(layout, owed)
-        if training:
+        if training or layout.is_busy("training"):
             log.warning(
                 "A training is running, and may cache what was removed. Run `newskg build` after "
                 "it, to finish the removal."
@@ -186,10 +186,10 @@ def _erase_from_store(layout: Layout, store: GraphStore) -> None:
 
 
 def _erase_from_models(layout: Layout, owed: Owed) -> None:
-    from recommend import saved
+    from newskg.models import erase_from_models
 
     with task("Erasing from models and caches"):
-        saved.forget(layout.models, owed.readers, owed.articles)
+        erase_from_models(layout, owed.readers, owed.articles)
         if owed.articles:
             _erase_from_caches(layout)
         layout.sweep()

@@ -175,7 +175,8 @@ class _Intake:
         on_conflict = OnConflict.KEEP_BOTH if options.keep_both else OnConflict.REFUSE
         on_conflict = OnConflict.REPLACE if options.replace else on_conflict
         if isinstance(part, Articles):
-            tables, unit, teasers = iter([part.table]), "item", part.teasers
+            tables = iter([part.table.with_row_index("line", offset=1)])
+            unit, teasers = "article", part.teasers
         else:
             tables = (with_languages(catalogue, table) for table in part.tables)
             place, unit, teasers = part.file or place, part.unit, False

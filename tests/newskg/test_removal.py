@@ -26,6 +26,7 @@ LEAK = {
     "published_at": "2025-03-02",
 }
 OF_THE_ARTICLE = (ARTICLE, "Zebulon", "Marchetti", "vermilion", "confidential-path", "whispers")
+OF_THE_ARTICLE += ("ochre",)
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +34,8 @@ def exposed_once(built_once, tmp_path_factory):
     """A workspace with the article and the reader in each of its parts."""
     folder = tmp_path_factory.mktemp("exposed")
     workspace = Workspace(shutil.copytree(built_once, folder / "workspace"))
-    workspace.articles.put(LEAK)
+    workspace.articles.put(LEAK | {"abstract": "An ochre draft."})
+    workspace.articles.put({"id": ARTICLE, "abstract": None})
     theirs = [
         (user, article, f"2025-03-0{day}")
         for user in (READER, "u1")
@@ -60,9 +62,7 @@ def exposed(exposed_once, tmp_path):
 
 
 def left_of_the_article(workspace):
-    """But for single words in a model's vocabulary, which stay until it is trained again."""
-    found = traces(workspace.path, *OF_THE_ARTICLE)
-    return {(part, word) for part, word in found if word == ARTICLE or "models" not in part}
+    return traces(workspace.path, *OF_THE_ARTICLE)
 
 
 def leave_what_kills_do(layout):
