@@ -34,6 +34,12 @@ FEWEST_TERMS_OF_A_STORY = 12
 LONGEST_FOOTER = 60
 OF_A_FOOTER = words("subscribe subscription newsletter copyright reserved donate advertisement")
 FIVE_MINUTES = 300_000_000
+# A notice that takes a story's place need not share a word with it.
+RETRACTION = re.compile(
+    r"^\W*(retracted|retraction|withdrawn|removed|correction|clarification)\s*([^\w\s]|$)"
+    r"|\b(this|the|our) (article|story|report) (has been|was) (retracted|withdrawn|removed)",
+    re.IGNORECASE,
+)
 COMMON = words(
     """about after again against all also among and any are back because been before being between
     both but can could did does down during each first for four from get had has have her here him
@@ -81,7 +87,8 @@ def compare(old: Fields, new: Fields) -> Match:
     only_adds = not any(old.get(name) and new.get(name) for name in TEXT_FIELDS)
     # An id that was made from the URL says nothing more than the URL does.
     by_url = has_same_page(old, new) and not (shared.are_stories and _has_id_of_url(new))
-    return Match.DOUBTFUL if related or only_adds or by_url else Match.DIFFERENT
+    retracts = any(RETRACTION.search((new.get(name) or "")[:200]) for name in TEXT_FIELDS)
+    return Match.DOUBTFUL if related or only_adds or by_url or retracts else Match.DIFFERENT
 
 
 class _Text:

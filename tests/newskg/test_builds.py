@@ -37,6 +37,7 @@ def test_an_answer_from_before_a_correction_says_so(workspace, tmp_path, caplog)
     graph.path("Tom Weller", "Bergen")
     assert not caplog.messages
     workspace.articles.ingest(write_stories(tmp_path, [("a3", "Retracted", "This was wrong.")]))
+    caplog.clear()
     graph.path("Tom Weller", "Bergen")
     graph.entity("Bergen")
     edges(workspace)

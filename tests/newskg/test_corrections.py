@@ -69,6 +69,8 @@ def titles(articles):
             True,
         ),
         (FERRY, MENDED, False),
+        (FERRY, {"title": "Editor's note", "body": "This story has been retracted."}, False),
+        (FERRY, {"title": "Withdrawn bill returns to parliament"}, True),
         (FERRY, FERRY | {"title": "Blaze strands commuters"}, False),
         (FERRY, {"title": "Engine fire halts Skarholm sailings"}, False),
         (FERRY, FERRY | {"body": "We have withdrawn this report."}, False),

@@ -1,7 +1,5 @@
 """Reading, publishing, correcting and deleting articles."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import datetime
 
 from django.http import HttpRequest
@@ -10,8 +8,8 @@ from ninja import Body, Query, Router, Status
 from ninja.errors import HttpError
 from pydantic import Field
 
-from newsdata.errors import Conflict
 from newsdata.sql import listing
+from newsdata.sql.versions import Version
 from newskg.web import changes, limits
 from newskg.web.accounts.audit import audit, pseudonym
 from newskg.web.api.access import EDIT, FEED
@@ -57,19 +55,6 @@ class Page(Answer):
     total: int
 
 
-class Version(Answer):
-    number: int
-    replaced_at: datetime
-    title: str | None
-    abstract: str | None
-    body: str | None
-    url: str | None
-    category: str | None
-    published_at: datetime | None
-    source: str | None
-    language: str | None
-
-
 class Versions(Answer):
     items: list[Version]
 
@@ -102,8 +87,7 @@ def list_articles(request: HttpRequest, asked: Query[PageQuery]) -> object:
 @router.post("/articles", auth=EDIT, response=answers({201: Article}, 400, 409, 413))
 def publish_article(request: HttpRequest, article: Body[Draft]) -> object:
     """Add an article, by default dated now. It never overwrites one. Scope: edit."""
-    with _conflicts():
-        added = workspace().articles.add(article.model_dump(exclude_unset=True), published_now=True)
+    added = workspace().articles.add(article.model_dump(exclude_unset=True), published_now=True)
     changes.changed(request, "publish article", added.id)
     return Status(201, added)
 
@@ -180,17 +164,8 @@ def unremove_reader(request: HttpRequest, id: Id) -> object:
     return Status(204, None)
 
 
-@contextmanager
-def _conflicts() -> Iterator[None]:
-    try:
-        yield
-    except Conflict as error:
-        raise HttpError(409, error.for_web) from None
-
-
 def _store(request: HttpRequest, action: str, fields: dict) -> listing.Article:
-    with _conflicts():
-        article = workspace().articles.put(fields)
+    article = workspace().articles.put(fields)
     changes.changed(request, action, article.id)
     return article
 
