@@ -14,6 +14,7 @@ import polars as pl
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
+from cypher import Rows
 from cypher.guard import check_text
 from kg_build.built import Built
 from kg_build.mentions.english import LEGAL_FORMS, TITLE_PARTS
@@ -148,19 +149,19 @@ _lock = threading.Lock()
 _last: dict[tuple[Path, str], NameIndex] = {}
 
 
-def search_entities(layout: Layout, text: str, limit: int) -> list[dict[str, Any]]:
+def search_entities(layout: Layout, text: str, limit: int) -> Rows:
     """Search the last build's names. Their index is kept until another build's is needed."""
     if limit < 0:
         raise NewskgError(f"limit must be 0 or more, not {limit}.")
     if not (record := last_record(layout)):
-        return []
+        return Rows((), COLUMNS)
     key = layout.root.absolute(), record.id
     with _lock:
         if key not in _last:
             _last.clear()
             _last[key] = NameIndex(_entities(Built(layout)))
         index = _last[key]
-    return index.search(text, limit)
+    return Rows(index.search(text, limit), COLUMNS)
 
 
 def _entities(built: Built) -> pl.DataFrame:

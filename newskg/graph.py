@@ -16,7 +16,7 @@ from newsdata.errors import NewskgError, NotFound, Unavailable, unknown
 from newsdata.layout import Layout
 from newskg.curation import Curation
 from newskg.results.lists import Results, Row
-from newskg.stores import ENTITY_ID, SUGGESTED, entity_id, matching_entities
+from newskg.stores import ENTITY_ID, SUGGESTED, entity_id
 from newskg.stores.lanes import Lane, Lanes
 from newskg.stores.private import PrivateNeo4j
 from newskg.visibility import HOLDS_SCHEDULED, Edge, ScheduleCheck, Visibility
@@ -110,9 +110,12 @@ class Graph:
 
         `guessed` is true for one that matches only if the text is misspelt.
         """
+        from newskg.entity_search import search_entities
+
+        # Before a store is taken, since the first search of a large graph takes seconds.
+        rows = search_entities(self._layout, text, limit)
         with self._lanes.store("pages") as store:
-            rows = matching_entities(self._layout, store, text, limit)
-        return Results(rows, rows.columns)
+            return self._results(Visibility(self._layout, store).entity_rows(rows))
 
     def similar(self, text: str) -> Results[Row]:
         """The few entities that a misspelt name may mean."""

@@ -1,4 +1,4 @@
-// Pairs of entities that may be one, to settle with `newskg merge`. The likeliest come first.
+// Pairs of entities that may be one, to settle by a merge. The likeliest come first.
 // $type (type = null): only pairs with one of this type, such as Person.
 // $limit (integer = 50): the most rows.
 MATCH (e:Entity)

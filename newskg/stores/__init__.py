@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
-from cypher import GraphStore, Rows, open_store
+from cypher import GraphStore, open_store
 from cypher.lookup import listed
 from kg_build.record import last_record
 from newsdata.errors import NotFound, Unavailable
@@ -35,15 +35,6 @@ def built_store(layout: Layout, opener: Opener = open_store) -> Iterator[GraphSt
         yield store
 
 
-def matching_entities(layout: Layout, store: GraphStore, text: str, limit: int) -> Rows:
-    """The entities that a typed name may mean, of those that may be shown."""
-    from newskg.entity_search import COLUMNS, search_entities
-
-    return Visibility(layout, store).entity_rows(
-        Rows(search_entities(layout, text, limit), COLUMNS)
-    )
-
-
 def entity_id(layout: Layout, store: GraphStore, name: str, exact: bool = False) -> str:
     """The entity that a name or id means. The id of one that has joined another still works.
 
@@ -56,7 +47,10 @@ def entity_id(layout: Layout, store: GraphStore, name: str, exact: bool = False)
     try:
         return store.resolve(name, exact)
     except NotFound as error:
-        if similar := matching_entities(layout, store, name, SUGGESTED):
+        from newskg.entity_search import search_entities
+
+        found = search_entities(layout, name, SUGGESTED)
+        if similar := Visibility(layout, store).entity_rows(found):
             raise NotFound(f"{error} Did you mean {listed(similar)}?") from None
         raise NotFound(
             str(error), terminal="Try the query 'top_entities'.", web="Search for a part of it."
