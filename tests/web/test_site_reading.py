@@ -39,16 +39,24 @@ def test_related_articles_leave_out_what_was_read(client, reader):
     assert chief not in texts(read(client, "/articles/deal/"), RELATED)
 
 
-def test_a_reason_links_to_its_sentence(client, monkeypatch):
+@pytest.mark.parametrize(
+    ("sentence", "links"),
+    [
+        (
+            "Ada Quill, the chief executive of Norvik Inc., met staff in Oslo on Monday.",
+            ["/articles/chief/#:~:text=Ada%20Quill%2C%20the%20chief,in%20Oslo%20on%20Monday."],
+        ),
+        ("Ada Quill owns Norvik Inc.", []),
+    ],
+)
+def test_a_reason_links_to_its_sentence_while_the_article_has_it(
+    client, monkeypatch, sentence, links
+):
     from newskg.web.runtime import live_feed
 
-    sentence = "Ada Quill, the chief executive of Norvik Inc., met part-time staff today."
-    item = live_feed().related("deal")[0]
-    item = replace(item, sentence=sentence, sentence_article_id="chief")
+    item = replace(live_feed().related("deal")[0], sentence=sentence, sentence_article_id="chief")
     monkeypatch.setattr(live_feed(), "related", lambda *_, **__: [item])
-    assert read(client, "/articles/deal/").xpath("//*[@class='why']/a/@href") == [
-        "/articles/chief/#:~:text=Ada%20Quill%2C%20the%20chief,met%20part%2Dtime%20staff%20today."
-    ]
+    assert read(client, "/articles/deal/").xpath("//*[@class='why']/a/@href") == links
 
 
 def test_an_undated_import_is_not_among_the_latest(client):

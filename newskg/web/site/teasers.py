@@ -10,6 +10,7 @@ from urllib.parse import quote, urlsplit
 
 from django.urls import reverse
 
+from newskg.visibility import says
 from newskg.web.runtime import workspace
 from newskg.web.site.text import (
     Text,
@@ -44,9 +45,8 @@ class Teaser:
     language: str
     time: datetime | None
     why: str | None = None
-    sentence: str | None = None
-    """What a relation in `why` was read from."""
     sentence_address: str | None = None
+    """Of the sentence that a relation in `why` was read from."""
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,6 @@ def recommended(
             teaser(article),
             address=reverse("site:article", args=[article.id], query=query),
             why=by_id[article.id].why,
-            sentence=by_id[article.id].sentence,
             sentence_address=_sentence_address(by_id[article.id], query),
         )
         for article in workspace().articles.many(list(by_id))
@@ -115,6 +114,10 @@ def already_read(reads: Sequence["Read"]) -> list[Teaser]:
 def _sentence_address(item: "Recommendation", query: dict[str, str] | None) -> str | None:
     """Its article's, with a text fragment, which the browser scrolls to and highlights."""
     if not (item.sentence and item.sentence_article_id):
+        return None
+    # The address quotes the sentence, which a correction may have removed since the last build.
+    source = workspace().articles.get(item.sentence_article_id)
+    if not (source and says(source, item.sentence)):
         return None
     words, count = item.sentence.split(), WORDS_AT_EACH_END
     ends = [words[:count], words[-count:]] if len(words) >= 2 * count else [words]
