@@ -41,11 +41,12 @@ class Feed:
         """
         from kg_build.record import last_record
         from newsdata.all_logs import LIVE
+        from newskg.entity_search import search_entities
         from newskg.newsroom import feed_newsroom, read_graph, read_stories
         from recommend import saved
         from recommend.devices import check_device
         from recommend.feed import Recommendation, Request
-        from recommend.feed.once import feed_once
+        from recommend.feed.once import UnknownTopic, feed_once
         from recommend.feed.rank import default_model
         from recommend.graph import GraphFrames
 
@@ -56,15 +57,20 @@ class Feed:
         built = last_record(layout) is not None
         served = [layout.logs.read(name) for name in layout.logs.names() if name in LIVE]
         graph = read_graph(layout) if built else GraphFrames()
-        items = feed_once(
-            feed_newsroom(layout, layout.catalogue.articles(), graph, served),
-            ranker,
-            request,
-            user_id=user,
-            history=history,
-            at=moment,
-            stories=read_stories(layout),
-        )
+        try:
+            items = feed_once(
+                feed_newsroom(layout, layout.catalogue.articles(), graph, served),
+                ranker,
+                request,
+                user_id=user,
+                history=history,
+                at=moment,
+                stories=read_stories(layout),
+            )
+        except UnknownTopic as error:
+            for nearest in search_entities(layout, error.topic, 1):
+                raise NewskgError(f"{error} Did you mean '{nearest['name']}'?") from None
+            raise
         if ranker is None:
             steps = "`newskg build` and " * (not built) + f"`newskg train {name}`"
             log.info("No model is trained, so fixed weights rank this feed. Run %s.", steps)

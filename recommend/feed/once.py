@@ -25,6 +25,12 @@ from recommend.newsroom import Newsroom
 logger = logging.getLogger(__name__)
 
 
+class UnknownTopic(NewskgError):
+    def __init__(self, topic: str) -> None:
+        super().__init__(f"'{topic}' is neither a category nor the name or id of an entity.")
+        self.topic = topic
+
+
 def feed_once(
     newsroom: Newsroom,
     model: Model | None,
@@ -82,10 +88,7 @@ def _check(archive: Archive, request: Request) -> None:
         logger.info("max_age leaves out articles with no date: %s.", f"{undated:,}")
     for topic in request.topics:
         if topics.find(topic) is None:
-            raise NewskgError(
-                f"'{topic}' is neither a category nor the name or id of an entity. "
-                "`newskg entity NAME` finds an entity's full name and its id."
-            )
+            raise UnknownTopic(topic)
 
 
 def _clicked(log: Log, user_id: str, after: float) -> list[str]:

@@ -92,16 +92,3 @@ def test_a_fault_of_the_server_is_logged_and_not_shown(api, workspace, monkeypat
     assert response.status_code == 500
     assert "something inside" not in response.json()["detail"]
     assert "something inside" in caplog.text
-
-
-@pytest.mark.browser
-def test_the_openapi_page_makes_a_call_with_nothing_from_other_hosts(page, key):
-    page.goto("/api/v1/")
-    page.get_by_role("button", name="Authorize").first.click()
-    page.locator(".auth-container input").fill(key)
-    page.get_by_role("button", name="Apply credentials").click()
-    page.locator(".btn-done").click()
-    page.get_by_text("List Topics").click()
-    with page.expect_response("**/api/v1/topics*") as answer:
-        page.get_by_role("button", name="Execute").click()
-    assert answer.value.status == 200

@@ -43,7 +43,7 @@ def test_the_examples_name_no_scheduled_article_and_no_reader(api):
 
 
 @pytest.mark.browser
-def test_the_page_sends_the_examples_and_invents_no_values(page, key):
+def test_the_page_sends_the_examples_with_nothing_from_other_hosts(page, key):
     page.goto("/api/v1/")
     page.get_by_role("button", name="Authorize").first.click()
     page.locator(".auth-container input").fill(key)

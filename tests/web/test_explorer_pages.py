@@ -165,6 +165,11 @@ def test_every_way_to_type_a_name_puts_the_obvious_one_first(client, api, worksp
         workspace.graph.entity(typed)
 
 
+def test_a_misspelt_topic_gets_a_suggestion(workspace):
+    with pytest.raises(NewskgError, match="Did you mean 'Ada Quill'"):
+        workspace.feed.recommend(topics=["Qiull"])
+
+
 @pytest.mark.parametrize("typed", ["Qiull", "Coast"])
 def test_a_correction_never_acts_on_a_guessed_name(own, typed):
     before = own.graph.curation.decisions()
