@@ -8,14 +8,12 @@ from kg_build import tables
 from kg_build.rules import Rules
 from kg_build.shared_sentences import in_shared_sentences
 from kg_build.tables import RELATION_KEY, GraphTables
-from newsdata.ontology import RELATION_TYPES
+from newsdata.ontology import ENTITY_TYPES, RELATION_TYPES
 from newsdata.tables import ODD_SPACE, TEXT_FIELDS, or_opening
 
 # How much a mention adds to an entity's salience in its article.
 FIELD_WEIGHTS = {"title": 3.0, "abstract": 2.0, "body": 1.0}
 LONGEST_QUOTATION = 1_000
-# With fewer, the type is as likely to be wrong as a fact that contradicts it.
-ARTICLES_THAT_SETTLE_A_TYPE = 3
 
 
 def article_nodes(articles: pl.DataFrame, first_logged: pl.DataFrame) -> pl.DataFrame:
@@ -63,21 +61,28 @@ def facts_between_entities(stated: pl.DataFrame, mentions: pl.DataFrame) -> pl.D
 
 
 def sensible(facts: pl.DataFrame, entities: pl.DataFrame, rules: Rules) -> pl.DataFrame:
-    """Without the facts that the subject's type rules out, such as a company's citizenship.
+    """Without the facts that an entity's type rules out, such as a company's citizenship.
 
     A rule sees one sentence's guess at a type, and the entity's type weighs every mention.
-    `entities` have `id`, `type` and their number of `articles`.
+    `entities` have `id` and `type`.
     """
-    retyped = {name for name, rule in rules.relations.items() if rule.subject}
-    needs = {name: kind.of_people for name, kind in RELATION_TYPES.items() if name not in retyped}
-    person = pl.col("relation").replace_strict(needs, default=None, return_dtype=pl.Boolean)
-    known = entities.filter(pl.col("articles") >= ARTICLES_THAT_SETTLE_A_TYPE)
-    kind = pl.col("subject_id").replace_strict(
-        known["id"], known["type"], default=None, return_dtype=pl.String
-    )
-    # `Concept` is also the type of a name that nothing has typed.
-    wrong = (kind != "Concept") & (person != (kind == "Person"))
-    return facts.filter(~wrong.fill_null(False))
+    for end in ("subject", "object"):
+        ruled_out = []
+        for name, relation in RELATION_TYPES.items():
+            own = getattr(rules.relations.get(name), end, None) or ()
+            # `Concept` is also the type of a name that nothing has typed.
+            allowed = {*getattr(relation, f"{end}s"), *own, "Concept"}
+            ruled_out += [(name, kind) for kind in ENTITY_TYPES if kind not in allowed]
+        wrong = pl.DataFrame(ruled_out, schema=["relation", "type"], orient="row")
+        typed = facts.join(
+            entities.select(pl.col("id").alias(f"{end}_id"), "type"),
+            on=f"{end}_id",
+            maintain_order="left",
+        )
+        facts = typed.join(wrong, on=["relation", "type"], how="anti", maintain_order="left").drop(
+            "type"
+        )
+    return facts
 
 
 def relation_edges(facts: pl.DataFrame, articles: pl.DataFrame) -> pl.DataFrame:

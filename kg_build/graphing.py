@@ -8,6 +8,7 @@ from loky import cpu_count
 from kg_build import assemble
 from kg_build.alignment import GROUPS, NOTES, Resolved, described, group_parts, resolve, take_notes
 from kg_build.curation import without_rejected
+from kg_build.disputes import undisputed
 from kg_build.extraction import Archive
 from kg_build.inference import infer
 from kg_build.inputs import Snapshot, code_digest
@@ -32,7 +33,7 @@ LINKED = "article_id", "field", "start", "end", "sentence", "name", "type", "cue
 def write_tables(
     snapshot: Snapshot, archive: Archive, catalogue: Catalogue, folder: Path
 ) -> dict[str, int]:
-    """Write the graph's tables, every mention and the rejected facts. Return how many of each.
+    """Write the graph's tables, every mention and the facts left out. Return how many of each.
 
     The catalogue is used only to keep entity ids from one build to the next.
     """
@@ -46,10 +47,10 @@ def write_tables(
     with task("Assembling the graph"):
         logged = snapshot.first_logged
         nodes = pl.concat(assemble.article_nodes(part, logged) for part in archive.articles.each())
-        candidates, seen = _write_by_article(resolved.mentions, stated, archive.articles, folder)
+        candidates, count = _write_by_article(resolved.mentions, stated, archive.articles, folder)
         entities = resolved.entities
-        candidates = assemble.sensible(candidates, entities.join(seen, on="id"), rules)
-        facts = without_rejected(candidates, decisions)
+        candidates = assemble.sensible(candidates, entities, rules)
+        facts = undisputed(without_rejected(candidates, decisions), entities, nodes)
         relations = assemble.relation_edges(facts, nodes)
         if knowledge:
             further, imported = statements_about(entities, knowledge)
@@ -65,7 +66,7 @@ def write_tables(
         for name, table in (tables | {REJECTED: rejected}).items():
             table.write_parquet(table_path(folder, name), row_group_size=ROW_GROUP)
     counts = {name: len(table) for name, table in tables.items()}
-    return counts | {"mentions": int(seen["mentions"].sum())}
+    return counts | {"mentions": count}
 
 
 def _align(
@@ -80,7 +81,7 @@ def _align(
     links = LINKS.to_frame()
     if knowledge:
         with task("Linking to the knowledge bases"):
-            groups = described(grouped.whole(*LINKED, "possessive", *GROUPS))
+            groups = described(grouped.whole(*LINKED, *GROUPS))
             links = link(groups, knowledge, articles.whole("id", *TEXT_FIELDS))
             del groups
     with task("Naming entities"):
@@ -89,12 +90,12 @@ def _align(
 
 def _write_by_article(
     mentions: Parts, stated: Parts, articles: Parts, folder: Path
-) -> tuple[pl.DataFrame, pl.DataFrame]:
+) -> tuple[pl.DataFrame, int]:
     """Write the tables that grow with the mentions.
 
-    Return the facts between entities, and each entity's number of `articles` and `mentions`.
+    Return the facts between entities, and the number of mentions.
     """
-    facts, seen, pairs = [], [], mentions.another()
+    facts, count, pairs = [], 0, mentions.another()
     parts = mentions.each(*ASSEMBLED), stated.each(), articles.each("id", *TEXT_FIELDS)
     with (
         writing_parquet(table_path(folder, ALIGNED)) as add_mentions,
@@ -103,14 +104,13 @@ def _write_by_article(
     ):
         for named, said, texts in zip(*parts, strict=True):
             add_mentions(named.sort("article_id", "sentence", "start").select(EXPORTED))
-            add_edges(edges := assemble.mention_edges(named))
+            add_edges(assemble.mention_edges(named))
             add_sentences(shared_sentences(named))
-            counts = {"articles": pl.len(), "mentions": pl.col("count").sum()}
-            seen.append(edges.group_by(id="entity_id").agg(**counts))
+            count += named.height
             facts.append(assemble.facts_between_entities(said, named))
             by_source = pairs.by_digest(pl.col("source_id").str.slice(1))
             pairs.scatter(assemble.pairs(named, texts).with_columns(by_source))
     with writing_parquet(table_path(folder, "co_occurrences")) as add_pairs:
         for part in pairs.each():
             add_pairs(assemble.co_occurrences(part))
-    return pl.concat(facts), pl.concat(seen).group_by("id").sum()
+    return pl.concat(facts), count

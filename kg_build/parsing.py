@@ -10,6 +10,7 @@ from spacy.tokens import Doc
 
 from kg_build.foreign_text import is_foreign
 from kg_build.mentions import EXTRA_COLUMNS, make_doc, mention_rows
+from kg_build.mentions.characters import RepairedText
 from kg_build.relations.component import Fact
 from kg_build.tables import MENTIONS, STATED
 from newsdata.tables import TEXT_FIELDS
@@ -17,6 +18,7 @@ from newsdata.tables import TEXT_FIELDS
 Row = dict[str, Any]
 
 SEPARATOR = "\n\n"
+EDGES = "start", "end"
 # spaCy's memory grows with the text that it holds at once; its speed does not.
 LONGEST_DOC = 100_000
 BATCH_CHARACTERS = 20_000
@@ -38,21 +40,40 @@ RESULTS = pl.Schema(
 )
 
 
+class Field(NamedTuple):
+    """One of an article's fields. `start` is where its repaired text begins in the whole text."""
+
+    name: str
+    stored: str
+    repaired: RepairedText
+    start: int
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.repaired.text)
+
+    def stored_span(self, start: int, end: int) -> tuple[int, int]:
+        """The part of a stretch of the whole text that lies here, without white space around it."""
+        start, end = max(start - self.start, 0), min(end, self.end) - self.start
+        words = self.repaired.text[start:end]
+        return self.repaired.stored_span(end - len(words.lstrip()), start + len(words.rstrip()))
+
+
 class Reading:
     """One article's fields as a single text, and the rows found in it so far."""
 
     def __init__(self, article: Row) -> None:
-        fields = {name: article[name] for name in TEXT_FIELDS if article[name]}
-        self.text = SEPARATOR.join(fields.values())
-        self.bounds: dict[str, tuple[int, int]] = {}
-        start = 0
-        for name, value in fields.items():
-            self.bounds[name] = start, start + len(value)
-            start += len(value) + len(SEPARATOR)
+        self.fields: list[Field] = []
+        for name in TEXT_FIELDS:
+            if stored := article[name]:
+                start = self.fields[-1].end + len(SEPARATOR) if self.fields else 0
+                self.fields.append(Field(name, stored, RepairedText(stored), start))
+        self.text = SEPARATOR.join(field.repaired.text for field in self.fields)
         self.annotations = [
-            _shifted(annotation, self.bounds[annotation["field"]][0])
-            for annotation in article["annotations"] or ()
-            if annotation["field"] in fields
+            note | {edge: field.start + field.repaired.offset(note[edge]) for edge in EDGES}
+            for note in article["annotations"] or ()
+            for field in self.fields
+            if field.name == note["field"]
         ]
         self.sentences = 0
         self.mentions: list[Row] = []
@@ -64,56 +85,49 @@ class Reading:
         fields = {}
         for row in mention_rows(doc):
             start, end = row["start"] + offset, row["end"] + offset
-            if field := self._field(start, end):
+            if field := next((f for f in self.fields if f.start <= start and end <= f.end), None):
                 fields[row["start"], row["end"]] = field
-                first = self.bounds[field][0]
                 opens, closes = sentences[row["sentence"]]
-                opens, closes = self._within(field, opens + offset, max(closes + offset, end))
+                opens, closes = field.stored_span(opens + offset, max(closes + offset, end))
+                start, end = field.stored_span(start, end)
                 found = {
-                    "field": field,
-                    "text": self.text[start:end],
+                    "field": field.name,
+                    "start": start,
+                    "end": end,
+                    "text": field.stored[start:end],
                     "sentence": row["sentence"] + self.sentences,
-                    "sentence_start": opens - first,
-                    "sentence_end": closes - first,
+                    "sentence_start": opens,
+                    "sentence_end": closes,
                 }
-                self.mentions.append(_shifted(row, offset - first) | found)
+                self.mentions.append(row | found)
         for fact in doc._.facts:
             field = fields.get(fact.subject)
-            if field and field == fields.get(fact.object):
+            if field and field is fields.get(fact.object):
                 self._add_fact(fact, field, offset)
         self.sentences += len(sentences)
 
-    def _add_fact(self, fact: Fact, field: str, offset: int) -> None:
+    def _add_fact(self, fact: Fact, field: Field, offset: int) -> None:
         subject, target, sentence = (
-            self.text[slice(*self._within(field, start + offset, end + offset))]
+            field.stored_span(start + offset, end + offset)
             for start, end in (fact.subject, fact.object, fact.sentence)
         )
-        said = "|".join((fact.relation, fact.predicate or "", subject, target, sentence))
+        words = [field.stored[start:end] for start, end in (subject, target, sentence)]
+        said = "|".join((fact.relation, fact.predicate or "", *words))
         statement = blake2b(" ".join(said.split()).encode(), digest_size=8).hexdigest()
-        shift = offset - self.bounds[field][0]
         row = {
-            "field": field,
+            "field": field.name,
             "relation": fact.relation,
             "predicate": fact.predicate,
-            "subject_start": fact.subject[0] + shift,
-            "subject_end": fact.subject[1] + shift,
-            "object_start": fact.object[0] + shift,
-            "object_end": fact.object[1] + shift,
-            "sentence": sentence,
+            "subject_start": subject[0],
+            "subject_end": subject[1],
+            "object_start": target[0],
+            "object_end": target[1],
+            "sentence": words[-1],
             "confidence": fact.confidence,
             "former": fact.former,
             "statement": statement,
         }
         self.facts.setdefault(statement, row)
-
-    def _within(self, field: str, start: int, end: int) -> tuple[int, int]:
-        """The part of a stretch that lies in a field, without the white space around it."""
-        start, end = max(start, self.bounds[field][0]), min(end, self.bounds[field][1])
-        words = self.text[start:end]
-        return end - len(words.lstrip()), start + len(words.rstrip())
-
-    def _field(self, start: int, end: int) -> str | None:
-        return next((f for f, (a, b) in self.bounds.items() if a <= start and end <= b), None)
 
 
 class Piece(NamedTuple):
@@ -187,4 +201,4 @@ def _doc(nlp: Language, piece: Piece) -> Doc:
 
 
 def _shifted(row: Row, by: int) -> Row:
-    return row | {"start": row["start"] + by, "end": row["end"] + by}
+    return row | {edge: row[edge] + by for edge in EDGES}

@@ -18,33 +18,41 @@ class RelationType:
 
     phrase: str
     """How it reads in a sentence."""
+    subjects: tuple[str, ...]
+    objects: tuple[str, ...]
+    """The entity types that each end may have."""
     wikidata: str | None = None
     """The Wikidata property that says the same."""
     reversed_in_wikidata: bool = False
     """Whether that property runs from our object to our subject."""
-    of_people: bool | None = None
-    """Whether the subject must be a person, or cannot be one. None if either will do."""
     damaging: bool = False
     """Whether a wrong fact could harm someone. Such a fact is never a recommendation's reason."""
 
 
+_PERSON, _PLACE = ("Person",), ("Place",)
+# A party is often a Group, and a newspaper, a website or a festival a Work, Product or Event.
+_BODY = ("Organization", "Group", "Event", "Work", "Product")
+_ACTOR = (*_PERSON, *_BODY)
+# A government or a team goes by the name of its country or town.
+_BODY_OR_PLACE = (*_BODY, *_PLACE)
+
 RELATION_TYPES = {
-    "WORKS_FOR": RelationType("works for", "P108", of_people=True),
-    "LEADS": RelationType("leads", "P1037", reversed_in_wikidata=True, of_people=True),
-    "MEMBER_OF": RelationType("is a member of", "P463"),
-    "FOUNDED": RelationType("founded", "P112", reversed_in_wikidata=True),
-    "OWNS": RelationType("owns", "P1830"),
-    "SUBSIDIARY_OF": RelationType("is a subsidiary of", "P749", of_people=False),
-    "BASED_IN": RelationType("is based in", "P159", of_people=False),
-    "LOCATED_IN": RelationType("is in", "P131", of_people=False),
-    "LIVES_IN": RelationType("lives in", "P551", of_people=True),
-    "BORN_IN": RelationType("was born in", "P19", of_people=True),
-    "CITIZEN_OF": RelationType("is a citizen of", "P27", of_people=True),
-    "EDUCATED_AT": RelationType("studied at", "P69", of_people=True),
-    "SPOUSE_OF": RelationType("is married to", "P26", of_people=True),
-    "CHILD_OF": RelationType("is a child of", "P40", reversed_in_wikidata=True, of_people=True),
+    "WORKS_FOR": RelationType("works for", _PERSON, (*_ACTOR, *_PLACE), "P108"),
+    "LEADS": RelationType("leads", _PERSON, _BODY_OR_PLACE, "P1037", reversed_in_wikidata=True),
+    "MEMBER_OF": RelationType("is a member of", (*_ACTOR, *_PLACE), _BODY_OR_PLACE, "P463"),
+    "FOUNDED": RelationType("founded", _ACTOR, _BODY_OR_PLACE, "P112", reversed_in_wikidata=True),
+    "OWNS": RelationType("owns", (*_ACTOR, *_PLACE), _BODY_OR_PLACE, "P1830"),
+    "SUBSIDIARY_OF": RelationType("is a subsidiary of", _BODY, _BODY, "P749"),
+    "BASED_IN": RelationType("is based in", _BODY_OR_PLACE, _PLACE, "P159"),
+    "LOCATED_IN": RelationType("is in", _BODY_OR_PLACE, _PLACE, "P131"),
+    "LIVES_IN": RelationType("lives in", _PERSON, _PLACE, "P551"),
+    "BORN_IN": RelationType("was born in", _PERSON, _PLACE, "P19"),
+    "CITIZEN_OF": RelationType("is a citizen of", _PERSON, (*_PLACE, "Group"), "P27"),
+    "EDUCATED_AT": RelationType("studied at", _PERSON, ("Organization", *_PLACE), "P69"),
+    "SPOUSE_OF": RelationType("is married to", _PERSON, _PERSON, "P26"),
+    "CHILD_OF": RelationType("is a child of", _PERSON, _PERSON, "P40", reversed_in_wikidata=True),
     "KILLED": RelationType(
-        "killed", "P157", reversed_in_wikidata=True, damaging=True, of_people=True
+        "killed", _PERSON, _PERSON, "P157", reversed_in_wikidata=True, damaging=True
     ),
 }
 DAMAGING = tuple(name for name, kind in RELATION_TYPES.items() if kind.damaging)

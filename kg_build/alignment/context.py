@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import cached_property
 from heapq import nlargest, nsmallest
 from itertools import chain, groupby
 from math import prod
@@ -24,6 +25,8 @@ TELLING = 1.5
 UNSHARED, LEAST = 0.7, 0.1
 # A fit that shows two articles to be about the same affairs.
 LINKED = 4.0
+# An article with this many other names, and none in common with an entity's, is about other things.
+ENOUGH_NAMES = 4
 # The share of the odds that the best candidate needs.
 SURE = 0.75
 
@@ -36,6 +39,7 @@ class Context:
         self.names: dict[str, tuple[str, ...]] = {}
         self.places: set[str] = set()
         self.countries: set[str] = set()
+        self.country_of: dict[str, str | None] = {}
         self.with_teams: set[str] = set()
         for article, own in groupby(referents, attrgetter("article")):
             keys = set()
@@ -45,10 +49,15 @@ class Context:
                     self.with_teams.add(article)
                 if referent.place:
                     self.places.add(referent.key)
+                    self.country_of[referent.key] = referent.place.country
                     if referent.place.country == referent.place.name:
                         self.countries.add(referent.key)
             self.names[article] = tuple(keys)
         self.articles = Counter(chain.from_iterable(self.names.values()))
+
+    def countries_among(self, keys: Iterable[str]) -> set[str]:
+        """The countries that these names are, or are states of."""
+        return {country for key in keys if (country := self.country_of.get(key))}
 
     def beside(self, referent: Referent) -> set[str]:
         keys = set(self.names[referent.article])
@@ -62,13 +71,23 @@ class Candidate:
     def __init__(self, referents: list[Referent], context: Context) -> None:
         self.context = context
         self.articles = {referent.article for referent in referents}
-        self._profile: Counter[str] | None = None
+
+    def shares(self, beside: set[str]) -> bool:
+        """Whether its articles have any of these names."""
+        return not self._profile.keys().isdisjoint(beside)
+
+    def is_abroad(self, beside: set[str]) -> bool:
+        """Whether these names and its articles both name countries, and none in common."""
+        theirs = self.context.countries_among(beside)
+        return bool(theirs and self._countries) and theirs.isdisjoint(self._countries)
+
+    @cached_property
+    def _countries(self) -> set[str]:
+        return self.context.countries_among(self._profile)
 
     def fit(self, beside: set[str]) -> float:
         """How many times likelier this entity makes the names beside a referent."""
-        context = self.context
-        if (profile := self._profile) is None:
-            profile = self._profile = self._sample()
+        context, profile = self.context, self._profile
         shared = profile.keys() & beside
         penalty = max(UNSHARED ** (len(beside) - len(shared)), LEAST)
         if not shared:
@@ -82,7 +101,8 @@ class Candidate:
         ]
         return prod(sorted(telling)[-2:]) * penalty
 
-    def _sample(self) -> Counter[str]:
+    @cached_property
+    def _profile(self) -> Counter[str]:
         """How many of a fixed sample of its articles have each name."""
         sample: Collection[str] = self.articles
         if len(sample) > PROFILE_ARTICLES:

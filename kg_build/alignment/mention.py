@@ -19,6 +19,9 @@ class Mention(NamedTuple):
     title: str | None
     cue: str | None
     definite: bool
+    possessive: bool
+    own_s: bool
+    sense: str | None
     bracketed: bool
     plural: bool
     given: bool

@@ -90,7 +90,9 @@ def initials(name: str) -> frozenset[str]:
     first = name.split()[0] if " " in name and not name.isupper() else ""
     if is_acronym(first) and plain(first) not in _COUNTRY_CODES:
         return frozenset()
-    for words in (plain_words(name), core_words(name)):
+    for spelling in (plain_words(name), core_words(name)):
+        # An acronym writes "and" as "&" or leaves it out: Standard & Poor's is not SAP.
+        words = [word for word in spelling if word != "and"] or spelling
         for start in (0, 1) if words[0] in _COUNTRY_CODES else (0,):
             found.add(words[0] * start + "".join(word[0] for word in words[start:]))
             found.add("".join(word[0] for word in words[start:]))

@@ -9,8 +9,6 @@ from kg_build.alignment.names import core_words, is_acronym, name_key
 FULLER = {"Person": 1e9, "other": 8.0}
 # A group goes by its plural, the Tories, unless the singular is this many times as common.
 PLURAL = 4.0
-# An organization that is followed by 's every time, and at least this often, has it in its name.
-ALWAYS_POSSESSIVE = 3
 
 
 def tally(mentions: pl.DataFrame, by: str) -> pl.DataFrame:
@@ -18,7 +16,7 @@ def tally(mentions: pl.DataFrame, by: str) -> pl.DataFrame:
     return (
         mentions.with_columns(articles=pl.struct(by, "head", "article_id").is_first_distinct())
         .group_by(by, "head", "vote")
-        .agg(pl.col("weight", "articles", "possessive").sum(), mentions=pl.len())
+        .agg(pl.col("weight", "articles").sum())
     )
 
 
@@ -60,13 +58,7 @@ def describe(tallies: pl.DataFrame, by: str) -> pl.DataFrame:
         )
         .unique(by, keep="first")
     )
-    mentions = pl.col("mentions").sum()
-    owned = tallies.group_by(by).agg(
-        owned=(pl.col("possessive").sum() == mentions) & (mentions >= ALWAYS_POSSESSIVE)
-    )
-    possessive = pl.col("owned") & (pl.col("type") == "Organization")
-    name = pl.when(possessive).then(pl.col("head") + "'s").otherwise("head")
-    return names.join(owned, on=by).select(by, name.alias("name"), "type").sort(by)
+    return names.select(by, pl.col("head").alias("name"), "type").sort(by)
 
 
 def _spelling(head: str) -> tuple[str, str, bool, bool]:

@@ -37,7 +37,18 @@ NOTES = pl.Schema(
 )
 # The fields of a Referent from `firm` on, in their order.
 _EVIDENCE = attrgetter(
-    "firm", "qid", "label", "gender", "definite", "team", "in_body", "shortened", "place", "state"
+    "firm",
+    "qid",
+    "label",
+    "gender",
+    "definite",
+    "team",
+    "in_body",
+    "shortened",
+    "possessive",
+    "sense",
+    "place",
+    "state",
 )
 
 

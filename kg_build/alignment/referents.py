@@ -42,6 +42,10 @@ class Referent:
     """Whether it is named in the body, where a writer has room to say who is meant."""
     shortened: bool = False
     """Whether the article also calls this person by one name alone."""
+    possessive: bool = False
+    """Whether `'s` follows every mention, so that it may be part of the name."""
+    sense: str | None = None
+    """What the article says that it is. See `kg_build.mentions.senses`."""
     place: Place | None = None
     """The country or state that it is."""
     state: Place | None = None
@@ -87,6 +91,8 @@ class Draft(Referent):
     def add(self, mention: Mention, kind: str, weight: int) -> None:
         """Take in a mention, and its vote."""
         self.rows.append(mention.row)
+        self.possessive = mention.possessive and (self.possessive or not self.size)
+        self.sense = self.sense or mention.sense
         self.size += 1
         self.count(kind, weight)
         if mention.title:
@@ -109,5 +115,6 @@ class Draft(Referent):
         self.position = min(self.position, other.position)
         self.gender = self.gender or other.gender
         self.in_body |= other.in_body
+        self.possessive &= other.possessive
         if other.qid:
             self.qid, self.label = other.qid, other.label

@@ -66,7 +66,7 @@ def resolve(
 def _tallies(mentions: Parts, units: pl.DataFrame) -> pl.DataFrame:
     lent, tallies = loans(units), []
     voting = Mention._fields[1:] if lent.height else ["article_id"]
-    for part in mentions.each(*voting, *GROUPS, "possessive", "unit"):
+    for part in mentions.each(*voting, *GROUPS, "unit"):
         named = part.with_columns(units["entity_id"][part["unit"]])
         tallies.append(tally(on_their_own(named, lent), "entity_id"))
     return pl.concat(tallies).group_by("entity_id", "head", "vote").sum()

@@ -13,6 +13,7 @@ from kg_build.alignment.names import (
 )
 from kg_build.alignment.referents import Draft, Referent
 from kg_build.mentions import english
+from kg_build.mentions.senses import conflict, sense_in_name
 
 
 def find_short_names(referents: list[Draft]) -> None:
@@ -54,7 +55,8 @@ def _may_shorten(long: Draft, short: Draft) -> bool:
     if long is short or long.key == short.key or long.short_for or not long.may_join(short):
         return False
     if is_acronym(short.name) and short.key in initials(long.name):
-        return long.type != "Person" or len(short.key) > 2
+        other = conflict(short.sense, sense_in_name(long.words))
+        return not other and (long.type != "Person" or len(short.key) > 2)
     if long.place or long.type == "Person" or is_pairing(long.name):
         return False
     size = len(short.words)

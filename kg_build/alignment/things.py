@@ -2,15 +2,17 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from functools import partial
 from statistics import median_low
 
-from kg_build.alignment.context import LINKED, Candidate, Choice, Context
+from kg_build.alignment.context import ENOUGH_NAMES, LINKED, Candidate, Choice, Context
 from kg_build.alignment.names import clippings, core_words, initials, is_acronym, is_pairing
 from kg_build.alignment.namesakes import group_namesakes
 from kg_build.alignment.referents import Referent
 from kg_build.alignment.short_names import only_trade_words
 from kg_build.mentions import english
 from kg_build.mentions.cities import CITIES
+from kg_build.mentions.senses import conflict, sense_in_name
 from kg_build.mentions.spellings import is_common
 
 # The odds that a short name means none of its known long forms, by the kind of evidence for those.
@@ -21,6 +23,8 @@ AGREED = 0.8
 WELL_KNOWN = {"eu": "europeanunion", "un": "unitednations", "who": "worldhealthorganization"}
 TELLING_LETTERS = 4
 SAMPLE = 20
+# A long form that this many articles give for a short name is its usual meaning.
+ESTABLISHED = 2
 # Each country has its Parliament, each year its Oscars, and a city is not its airport.
 _NEVER_ONE_THING = english.GENERIC | english.ORGANIZATION_HEADS | english.EVENTS | CITIES
 
@@ -110,9 +114,17 @@ class _LongForms:
         if not keys:
             return {}
         choice = Choice({k: self._candidate(k) for k in keys if k in self.by_key})
-        chosen = {
-            r: long for r in referents if (long := choice.of(self.context.beside(r), stranger))
+        # Articles define a name that is in common use again and again, or never need to.
+        usual = {k for k in votes if votes[k] >= ESTABLISHED or k == WELL_KNOWN.get(key)}
+        supported = {
+            long: self._supported(referents, long, candidate, long in usual)
+            for long, candidate in choice.candidates.items()
         }
+        chosen = {}
+        for referent in referents:
+            allowed = partial(_is_supported, supported, referent)
+            if meant := choice.of(self.context.beside(referent), stranger, allowed):
+                chosen[referent] = meant
         # One name is seldom two things: where the evidence agrees, the undecided follow it.
         votes.update([] if ordinary else chosen.values())
         if not votes:
@@ -122,7 +134,34 @@ class _LongForms:
             return chosen
         if votes[long] * 3 < len(referents) or long not in self.by_key:
             return {}
-        return {referent: chosen.get(referent, long) for referent in referents}
+        return dict.fromkeys(supported.get(long, ()), long) | chosen
+
+    def _supported(
+        self, referents: list[Referent], long: str, candidate: Candidate, usual: bool
+    ) -> set[Referent]:
+        """Those of a short name's referents whose articles allow it to mean this long form."""
+        known = self.by_key[long]
+        sense = sense_in_name(known[0].words) or next((r.sense for r in known if r.sense), None)
+        allowed = [referent for referent in referents if not conflict(referent.sense, sense)]
+        # Only an acronym or a single word is likely to be something else's name too.
+        if len(referents[0].words) > 1 or only_trade_words(known[0], referents[0]):
+            return set(allowed)
+        # Once one article shows another meaning, no article is given the benefit of the doubt.
+        ambiguous = len(allowed) < len(referents)
+        if usual and not ambiguous:
+            return set(allowed)
+        found = set()
+        for referent in allowed:
+            beside = self.context.beside(referent)
+            if ambiguous:
+                fits = candidate.fit(beside) >= LINKED
+            else:
+                # "The FTC" is written as a body that readers know, so it is their country's.
+                local = referent.definite and not candidate.is_abroad(beside)
+                fits = local or len(beside) < ENOUGH_NAMES or candidate.shares(beside)
+            if fits or (sense and referent.sense == sense):
+                found.add(referent)
+        return found
 
     def _possible(self, key: str, referents: list[Referent], acronym: bool) -> set[str]:
         """The long forms that no article gives for a name, but that have its letters."""
@@ -136,6 +175,12 @@ class _LongForms:
 
     def _candidate(self, key: str) -> Candidate:
         return Candidate(self.by_key[key], self.context)
+
+
+def _is_supported(
+    supported: dict[str, set[Referent]], referent: Referent, long: str, _fit: float
+) -> bool:
+    return referent in supported[long]
 
 
 def _shortenings(name: str) -> Iterator[str]:

@@ -5,13 +5,17 @@ from sys import intern
 
 from kg_build.alignment.names import key_of
 from kg_build.alignment.referents import Referent
+from kg_build.alignment.votes import UNSURE
 from kg_build.mentions.places import known_place
 
 BARE_GENITIVE = frozenset({"da", "de", "nb", "nl", "nn", "no", "sv"})
+# A name has no `'s` of its own if more than this many articles leave it out for each that shows it.
+MOSTLY_BARE = 5
 
 
 def join_variants(referents: list[Referent]) -> None:
     _join_genitives(referents)
+    _join_names_with_s(referents)
     _join_plurals(referents)
     _join_national_bodies(referents)
 
@@ -24,6 +28,30 @@ def _join_genitives(referents: list[Referent]) -> None:
         if len(referent.key) > 4 and referent.name.endswith("s") and referent.key[:-1] in keys:
             referent.rename(intern(referent.name[:-1].rstrip("'’")))
             referent.key = intern(referent.key[:-1])
+
+
+def _join_names_with_s(referents: list[Referent]) -> None:
+    """Once an article shows that the name is McDonald's, so is the one in "McDonald's sales".
+
+    A name that is far more often written without `'s` has none, whatever one sentence suggested.
+    """
+    with_s = [referent for referent in referents if referent.name.endswith("'s")]
+    shown = Counter(referent.key[:-1] for referent in with_s)
+    without = [referent for referent in referents if referent.key in shown]
+    bare = Counter(referent.key for referent in without if not referent.possessive)
+    kept = {key for key, count in shown.items() if bare[key] <= MOSTLY_BARE * count}
+    for referent in with_s:
+        if referent.key[:-1] not in kept:
+            referent.rename(intern(referent.name[:-2]))
+            referent.key = intern(referent.key[:-1])
+            referent.weigh({"Concept": UNSURE}, ())
+    for referent in without:
+        someone_else = "Person" in referent.firm or referent.short_for or referent.place
+        if referent.key in kept and referent.possessive and not someone_else:
+            referent.rename(intern(f"{referent.name}'s"))
+            referent.key = intern(f"{referent.key}s")
+            if referent.type == "Person":
+                referent.weigh({"Organization": UNSURE}, ("Organization",))
 
 
 def _join_plurals(referents: list[Referent]) -> None:

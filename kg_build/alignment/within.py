@@ -1,5 +1,7 @@
 """Alignment within one article: which mentions are the same name, or short for another."""
 
+import re
+from collections import Counter
 from itertools import pairwise
 
 from kg_build.alignment.mention import Mention
@@ -14,9 +16,11 @@ from kg_build.alignment.persons import person_name, title_gender
 from kg_build.alignment.referents import Draft
 from kg_build.alignment.short_names import find_short_names
 from kg_build.alignment.surnames import join_people
-from kg_build.alignment.votes import CERTAIN, FIRM, vote
+from kg_build.alignment.votes import CERTAIN, FIRM, type_by_shape, vote
 from kg_build.mentions.labels import TEAM
 from kg_build.mentions.places import Place, place_named, place_of_demonym
+
+_PLURAL_ACRONYM = re.compile("[A-Z]{2,}s")
 
 
 def referents_of(mentions: list[Mention]) -> list[Draft]:
@@ -45,6 +49,7 @@ def _same_names(mentions: list[Mention]) -> list[Draft]:
     # Walt Disney is not the Walt Disney Company, if the words around him show a person.
     companies = {key_of(m.name) for m in mentions if m.type != "Person" and has_legal_form(m.name)}
     shared = surnames | (companies & {key_of(m.name) for m in people if m.cue == "Person"})
+    with_s = _names_with_s(mentions, surnames)
     qids: dict[str, str | None] = {}
     for m in mentions:
         if m.qid:
@@ -56,9 +61,16 @@ def _same_names(mentions: list[Mention]) -> list[Draft]:
         name, key = mention.name, key_of(mention.name)
         if name.endswith("s") and _adds_an_s(mention, key, keys):
             name, key = name[:-1], key[:-1]
-        keys.add(key)
+        if _PLURAL_ACRONYM.fullmatch(name):
+            key = f"{key[:-1]}|plural"  # IDs are not IDS.
         team = name in teams and mention.cue != "Place" and not place_of_demonym(name)
         kind, weight = vote(mention._replace(cue=TEAM) if team else mention)
+        if mention.possessive and mention.own_s in with_s.get(name, ()):
+            name, key = f"{name}'s", f"{key}s"
+            # St John's may be a town.
+            if not mention.given and not (kind == "Place" and name.startswith("St")):
+                kind, weight = "Organization", max(weight, FIRM)
+        keys.add(key)
         place = _place(
             mention, name, name in called and (name not in both or mention.type == "Person")
         )
@@ -81,6 +93,21 @@ def _same_names(mentions: list[Mention]) -> list[Draft]:
         referent.add(mention, kind, weight)
         result.append(referent)
     return result
+
+
+def _names_with_s(mentions: list[Mention], surnames: set[str]) -> dict[str, tuple[bool, ...]]:
+    """The names that end in `'s`, with the values of `own_s` for which a mention has it.
+
+    One mention's evidence speaks for all, unless the article also has a Lord Sainsbury.
+    """
+    shown = Counter(m.name for m in mentions if m.own_s)
+    bare = Counter(m.name for m in mentions if not m.possessive)
+    with_s: dict[str, tuple[bool, ...]] = {}
+    for name, count in shown.items():
+        # In "Ada Quill's was the best", the noun is left out.
+        if bare[name] <= count and type_by_shape(name) != "Person":
+            with_s[name] = (True,) if bare[name] or key_of(name) in surnames else (True, False)
+    return with_s
 
 
 def _adds_an_s(mention: Mention, key: str, earlier: set[str]) -> bool:

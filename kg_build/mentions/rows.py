@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from kg_build.mentions.labels import TEAM, entity_type
+from kg_build.mentions.senses import sense_of
 from kg_build.mentions.steps import ANNOTATIONS, GIVEN, SETTLED
 
 if TYPE_CHECKING:
@@ -24,6 +25,10 @@ EXTRA_COLUMNS: dict[str, pl.DataType] = {
     "possessive": pl.Boolean(),
     "bracketed": pl.Boolean(),
     "plural": pl.Boolean(),
+    # Whether that `'s` is part of the name, as in McDonald's.
+    "own_s": pl.Boolean(),
+    # What the noun beside it says that it is: `media`, `police`, `people`.
+    "sense": pl.String(),
     # Whether the user or the publisher gave its type.
     "given": pl.Boolean(),
 }
@@ -32,6 +37,7 @@ EXTRA_COLUMNS: dict[str, pl.DataType] = {
 def mention_rows(doc: "Doc") -> list[dict[str, Any]]:
     """One row for each name in `doc.ents`. Offsets count characters in the Doc."""
     from kg_build.mentions.cues import Surroundings, is_about_team_sport
+    from kg_build.mentions.possessives import has_own_s
 
     starts = [sentence.start for sentence in doc.sents]
     labels = {note["qid"]: note["label"] for note in doc.user_data.get(ANNOTATIONS, ())}
@@ -55,6 +61,8 @@ def mention_rows(doc: "Doc") -> list[dict[str, Any]]:
                     "cue": kind if span.id_ == SETTLED and cue != TEAM else cue,
                     "definite": english and around.definite,
                     "possessive": english and around.possessive,
+                    "own_s": english and around.possessive and has_own_s(span),
+                    "sense": sense_of(span) if english else None,
                     "bracketed": around.bracketed,
                     "plural": english and span[-1].tag_ in ("NNPS", "NNS"),
                     "given": span.id_ == GIVEN,

@@ -1,6 +1,7 @@
 """The spaCy component that finds facts. Importing this module registers it for `nlp.add_pipe`."""
 
 from collections.abc import Iterator
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from spacy.language import Language
@@ -8,6 +9,7 @@ from spacy.tokens import Doc, Span, Token
 
 from kg_build.mentions.sentences import LONGEST_SENTENCE
 from kg_build.relations.assertion import has_ended, is_asserted
+from kg_build.relations.attribution import Attribution, Statement
 from kg_build.relations.clauses import links
 from kg_build.relations.confidence import CONFIDENCE, UNMEASURED
 from kg_build.relations.found import PERMANENT, Found
@@ -18,6 +20,7 @@ from kg_build.relations.neighbours import neighbour_facts
 from kg_build.relations.nouns import noun_facts
 from kg_build.relations.open_relations import open_fact, plain_statement
 from kg_build.relations.own_relations import OwnRelations, rule_name
+from kg_build.relations.retractions import retracted
 from kg_build.relations.retyping import mark_opening_lines, retype
 from kg_build.relations.verbs import verb_facts
 from kg_build.relations.vocabulary import noun_word
@@ -68,37 +71,48 @@ class RelationFinder:
             names = Names(doc)
             if self._english and retype(names):
                 names = Names(doc)
-            for sentence, named in zip(names.sentences, names.by_sentence, strict=True):
-                # A longer "sentence" is a table or a list, and its parse means nothing.
-                if named and len(sentence) <= LONGEST_SENTENCE:
-                    found = [
-                        one
-                        for one in self._find(sentence, named, names)
-                        if not (names.is_stance(one.subject) or names.is_stance(one.object))
-                    ]
-                    found = self._best([*found, *wider_addresses(found)])
-                    facts += [self._fact(one, sentence, names) for one in found]
+            statements = self._statements(names)
+            if self._english and statements:
+                statements = _upheld(statements, names)
+            for sentence, stated in groupby(statements, lambda one: names.sentence(one.word.i)):
+                found = [one.found for one in stated]
+                found = self._best([*found, *wider_addresses(found)])
+                facts += [self._fact(one, sentence, names) for one in found]
         doc._.facts = facts
         return doc
 
-    def _find(self, sentence: Span, named: list[Name], names: Names) -> Iterator[Found]:
-        if not self._english:
-            yield from plain_statement(sentence.root, names)
-            return
-        yield from neighbour_facts(named, names)
-        for token in sentence:
-            if names.at(token.i):
+    def _statements(self, names: Names) -> list[Statement]:
+        """What each sentence states when it is read alone, in the order of the sentences."""
+        statements = []
+        for sentence, named in zip(names.sentences, names.by_sentence, strict=True):
+            # A longer "sentence" is a table or a list, and its parse means nothing.
+            if not named or len(sentence) > LONGEST_SENTENCE:
                 continue
-            word = noun_word(token)
-            yield from home_facts(token, names)
-            yield from killing_by_word(token, word, names)
-            if token.pos_ in ("NOUN", "PROPN", "ADJ") and word != "married":
-                yield from noun_facts(token, word, names)
-                yield from self._own.by_noun(token, names)
-            elif token.pos_ in ("VERB", "ADJ") or (
-                token.lemma_ == "be" and "aux" not in token.dep_
-            ):
-                yield from self._by_verb(token, names)
+            if not self._english:
+                root = sentence.root
+                statements += [Statement(one, root) for one in plain_statement(root, names)]
+                continue
+            for one in neighbour_facts(named, names):
+                last = min(max(one.subject.end, one.object.end), sentence.end) - 1
+                statements.append(Statement(one, names.doc[last], by_position=True))
+            for token in sentence:
+                if not names.at(token.i):
+                    statements += [Statement(one, token) for one in self._by_word(token, names)]
+        return [
+            one
+            for one in statements
+            if not (names.is_stance(one.found.subject) or names.is_stance(one.found.object))
+        ]
+
+    def _by_word(self, token: Token, names: Names) -> Iterator[Found]:
+        word = noun_word(token)
+        yield from home_facts(token, names)
+        yield from killing_by_word(token, word, names)
+        if token.pos_ in ("NOUN", "PROPN", "ADJ") and word != "married":
+            yield from noun_facts(token, word, names)
+            yield from self._own.by_noun(token, names)
+        elif token.pos_ in ("VERB", "ADJ") or (token.lemma_ == "be" and "aux" not in token.dep_):
+            yield from self._by_verb(token, names)
 
     def _by_verb(self, verb: Token, names: Names) -> Iterator[Found]:
         stated = list(links(verb, names))
@@ -145,6 +159,13 @@ class RelationFinder:
             former=found.former and found.relation not in PERMANENT,
             rule=found.rule,
         )
+
+
+def _upheld(statements: list[Statement], names: Names) -> list[Statement]:
+    """Without what is only a speaker's claim, or is taken back elsewhere in the article."""
+    attribution = Attribution(names)
+    taken_back = retracted(statements, names, attribution)
+    return [one for one in statements if one not in taken_back and not attribution.is_claim(one)]
 
 
 @Language.factory(

@@ -16,6 +16,7 @@ from kg_build.relations.geography import (
     is_region,
     is_school,
 )
+from kg_build.relations.jobs import is_insider
 from kg_build.relations.names import Name, Names
 from kg_build.relations.roles import UNDERSTOOD, Role, roles
 from newsdata.word_sets import words
@@ -38,7 +39,6 @@ PERSONAL_STAFF = words("spokesman spokeswoman spokesperson employee attorney law
 CORPORATE = v.PLAYERS.union(
     v.LEADERS, v.MEMBERS, words("executive director analyst employee worker star cfo engineer")
 )
-VISITORS = words("prisoner customer visitor passenger shopper supporter protester demonstrator")
 
 
 def noun_facts(noun: Token, word: str, names: Names) -> Iterator[Found]:
@@ -49,7 +49,7 @@ def noun_facts(noun: Token, word: str, names: Names) -> Iterator[Found]:
     found = list(roles(noun, names))
     employed = any(role.target.kind == ORGANIZATION for role in found)
     for role in found:
-        if reading := _read(word, role, employed) if known else _by_unknown_noun(word, role):
+        if reading := _read(word, role, employed) if known else _by_unknown_noun(role):
             relation, rule = reading[0].lstrip("-"), reading[1]
             subject, target = role[:2] if relation == reading[0] else (role.target, role.holder)
             # "The former Swiss champion" is still Swiss.
@@ -80,20 +80,14 @@ def _read(word: str, role: Role, employed: bool) -> Reading:
 
 
 def _describes_someone(noun: Token) -> bool:
-    """No list has every trade: "Quill, a shearer with Norvik", "Quill is a Norwegian judoka"."""
+    """No list has every trade: "Quill is a Norwegian judoka"."""
     indefinite = noun.left_edge.lower_ in ("a", "an")
     return indefinite and noun.tag_ == "NN" and noun.dep_ in ("appos", "attr")
 
 
-def _by_unknown_noun(word: str, role: Role) -> Reading:
-    if role.holder.kind != PERSON or role.of_a_part or word in VISITORS:
-        return None
-    if role.how == "" and is_nationality(role.target):
-        return "CITIZEN_OF", "title"
-    trade = word.endswith(("er", "or", "ist", "ant", "man"))
-    if trade and role.how in ("at", "with") and role.target.kind == ORGANIZATION:
-        return "WORKS_FOR", "title"
-    return None
+def _by_unknown_noun(role: Role) -> Reading:
+    national = role.how == "" and not role.of_a_part and is_nationality(role.target)
+    return ("CITIZEN_OF", "title") if national and role.holder.kind == PERSON else None
 
 
 def _is_employer(target: Name, word: str) -> bool:
@@ -120,12 +114,16 @@ def _towards_organization(word: str, role: Role) -> str | None:
         whole = role.how in OWN and not role.of_a_part
         return ("FOUNDED" if word in v.FOUNDERS else "OWNS") if whole else None
     if word in v.GRADUATES:
-        return "EDUCATED_AT"
+        # "A student of the Mafia" has it as a subject.
+        studied = word == "student" and role.how in ("of", "on") and not is_school(role.target)
+        return None if studied else "EDUCATED_AT"
+    if role.target.kind != PERSON and not is_insider(word, role):
+        return None
     if _leads(word, role):
         return "LEADS"
     if word in v.MEMBERS or word in v.PLAYERS:
         return "MEMBER_OF"
-    if word in ("critic", "partner", "expert", "ambassador", "envoy") and role.how in ("of", "on"):
+    if word in ("ambassador", "envoy") and role.how == "of":
         return None
     return "WORKS_FOR" if word in v.LEADERS or word in v.COACHES or v.is_profession(word) else None
 
@@ -134,6 +132,9 @@ def _towards_place(word: str, role: Role, employed: bool) -> Reading:
     target = role.target
     nation = is_country(target) or is_nationality(target)
     if "born" in role.modifiers or role.of_a_part:
+        return None
+    # "The German publisher Norvik" may be a firm, whatever the recogniser took it for.
+    if word in v.COMPANIES and " " not in role.holder.text:
         return None
     if is_party(target) and role.how in OWN:
         if word == "leader" and _leads(word, role):
@@ -176,7 +177,8 @@ def _coming_from_a_place(word: str, role: Role, nation: bool) -> Reading:
     if not (word in v.OCCUPATIONS or v.is_profession(word)):
         return None
     regional = word in v.STAFF - v.OFFICIALS and target.kind == PLACE and nation and not how
-    if how != "from" and (word in ABOUT_A_PLACE or regional):
+    studied = word in v.JOURNALISTS | v.RESEARCHERS and not is_demonym(target) and how != "in"
+    if how != "from" and (word in ABOUT_A_PLACE or regional or studied):
         return None
     rule = "office" if word in v.OFFICIALS else "title"
     if nation:

@@ -43,7 +43,7 @@ def antecedent(names: "Names", pronoun: Token, kind: str, depth: int) -> "Name |
     rivals = [n for n in [*fitting, *nearby] if n.kind == kind and n.start < pronoun.i]
     if kind != PERSON and earliest == number:
         rivals = fitting
-    if any(not _same_name(name, rival) for rival in rivals):
+    if any(not same_name(name, rival) for rival in rivals):
         return None
     if number - names.sentence_number(name.start) > LONGEST_REACH:
         return None
@@ -67,6 +67,7 @@ def _subjects(sentence: Span, pronoun: Token) -> list[Token]:
     ]
 
 
-def _same_name(one: "Name", other: "Name") -> bool:
+def same_name(one: "Name", other: "Name") -> bool:
+    """Whether one name is the other, in full or by some of its words."""
     shorter, longer = sorted((one.text.split(), other.text.split()), key=len)
     return set(shorter) <= set(longer)

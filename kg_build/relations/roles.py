@@ -4,16 +4,17 @@
 give one Role.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from spacy.tokens import Token
 
 from kg_build.mentions.labels import CONCEPT, GROUP, ORGANIZATION, PERSON
 from kg_build.relations.clauses import prepositions
+from kg_build.relations.geography import PARTY
 from kg_build.relations.holders import MODIFIER_TAGS, has_left, holders, titled
 from kg_build.relations.names import Name, Names, coordinated
-from kg_build.relations.vocabulary import FORMER, UNREAL
+from kg_build.relations.vocabulary import FORMER, LEADERS, ROLE_NOUNS, SPOUSES, UNREAL, noun_word
 from newsdata.word_sets import words
 
 # Parts of an organization: whoever serves one of them serves the whole.
@@ -23,9 +24,12 @@ UNITS = words(
     school council wing section group campaign administration squad side chapter force headquarters
     company institute delegation"""
 )
-EMPLOYERS = words("company agency department bank party union airline ministry university club")
+EMPLOYERS = words("company agency department bank union airline ministry university club")
 UNDERSTOOD = "understood"
 NOT_YET = words("elect designate hopeful nominee candidate to")
+EARLIER_CAREERS = words(
+    "model actor actress soldier banker lawyer teacher journalist footballer policeman spy"
+)
 DEGREES = words("most best highly")
 MOST_MODIFIERS = 7
 
@@ -57,6 +61,9 @@ def roles(noun: Token, names: Names, strict: bool = False) -> Iterator[Role]:
     modifiers, targets = _before(noun, names)
     if modifiers & UNREAL or (names.word(noun.i + 1) == "-" and names.word(noun.i + 2) in NOT_YET):
         return
+    # "Norvik's head of sales" heads a part of it.
+    if _is_narrowed(prepositions(noun), names) and noun_word(noun) in LEADERS:
+        targets = [target._replace(of_a_part=True) for target in targets]
     targets += _after(noun, names)
     if all(target.name.kind == GROUP for target in targets):
         targets += _shared(noun, names)
@@ -107,7 +114,23 @@ def _before(noun: Token, names: Names) -> tuple[set[str], list[Target]]:
         elif not targets and token.ent_type_ != "ORDINAL":
             modifiers.add(word)
         index -= 1
+    if _is_former_something_else(noun, modifiers):
+        modifiers -= FORMER
     return modifiers, targets
+
+
+def _is_former_something_else(noun: Token, modifiers: set[str]) -> bool:
+    """An "ex-model wife" is still a wife, and an "ex-banker chairman" still the chairman."""
+    if not noun.i or noun.lower_.startswith("ex-") or "late" in modifiers:
+        return False
+    before = noun.nbor(-1)
+    if noun_word(noun) in SPOUSES:
+        return before.lower_ not in FORMER | {"-", "first", "second", "third"}
+    return (
+        noun_word(before) in EARLIER_CAREERS
+        and before.i > 0
+        and (before.lower_.startswith("ex-") or before.nbor(-1).lower_ in FORMER | {"-"})
+    )
 
 
 def _modifies(token: Token) -> bool:
@@ -125,6 +148,13 @@ def _is_object(name: Name, noun: Token, names: Names) -> bool:
     return taken and noun.dep_ == "nsubj"
 
 
+def _is_narrowed(phrases: Iterable[tuple[str, Token]], names: Names) -> bool:
+    whole = ("board", "state", "government", "company", "group", "party")
+    return any(
+        w == "of" and not names.meant(head) and head.lower_ not in whole for w, head in phrases
+    )
+
+
 def _after(noun: Token, names: Names) -> Iterator[Target]:
     heads = list(prepositions(noun))
     # "President Ada Quill of Norland": the phrase hangs from the name.
@@ -133,7 +163,7 @@ def _after(noun: Token, names: Names) -> Iterator[Target]:
     if noun.dep_ == "pobj" and noun.head.lower_ == "as":
         heads += [pair for pair in prepositions(noun.head.head) if pair[0] in ("at", "for", "with")]
     # "Head of sales at Norvik" heads a part of it.
-    narrowed = any(word == "of" and not names.meant(head) for word, head in heads)
+    narrowed = _is_narrowed(heads, names)
     for preposition, head in heads:
         # In the headline "Water firm Norvik in Oslo row", the name is no object.
         if preposition == "in" and names.at(head.i) and titled(noun, names):
@@ -160,9 +190,11 @@ def _after(noun: Token, names: Names) -> Iterator[Target]:
 
 def _targets(how: str, head: Token, names: Names, depth: int) -> Iterator[Target]:
     if name := names.meant(head):
+        # "The Labour group" on a council is not the party.
+        part = depth > 0 or (head.lower_ == "group" and bool(PARTY.fullmatch(name.text)))
         for other in (names.meant(t) if names.at(t.i) else name for t in coordinated(head)):
             if other and other.kind == name.kind:
-                yield Target(other, how, depth > 0)
+                yield Target(other, how, part)
         # "An inspector at Norvik's Oslo Office"
         for owner in (names.at(child.i) for child in head.lefts if child.dep_ == "poss"):
             if owner and owner.kind == ORGANIZATION and name.kind != ORGANIZATION:
@@ -199,11 +231,14 @@ def _shared(noun: Token, names: Names) -> Iterator[Target]:
     if names.word(noun.i + 1) in ("and", "&", ","):
         for other in coordinated(noun):
             own_phrase = any(child.dep_ in ("det", "poss") for child in other.lefts)
-            if noun.i < other.i <= noun.i + MOST_MODIFIERS and not own_phrase:
+            shares = noun_word(other) in ROLE_NOUNS and not own_phrase
+            if noun.i < other.i <= noun.i + MOST_MODIFIERS and shares:
                 yield from _after(other, names)
     start = noun.i
     while start and doc[start - 1].tag_.startswith(("NN", "JJ")) and not names.at(start - 1):
         start -= 1
     joined = start > 2 and names.word(start - 1) in ("and", "&") and not names.at(start - 2)
     if joined and doc[start - 2].tag_ in ("NN", "NNP"):
-        yield from _before(doc[start - 2], names)[1]
+        # In "Norvik's record and party leader Quill", the possessive ends at "record".
+        is_role = noun_word(doc[start - 2]) in ROLE_NOUNS
+        yield from (t for t in _before(doc[start - 2], names)[1] if is_role or t.how != "'s")

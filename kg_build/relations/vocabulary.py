@@ -17,7 +17,7 @@ FORMER = words(
 UNREAL = words(
     """alleged suspected accused purported supposed reputed rumoured rumored possible potential
     likely prospective future next would incoming elect designate aspiring presumed proposed fake
-    fictional no not"""
+    fictional no not bogus phoney phony styled proclaimed called"""
 )
 
 LEADERS = words(
@@ -51,19 +51,34 @@ OFFICIALS = words(
     prosecutor sheriff councilman councilwoman councillor assemblyman treasurer president leader
     politician delegate negotiator superintendent supervisor attorney"""
 )
-STAFF = words(
-    """spokesman spokeswoman spokesperson employee worker staffer executive exec officer official
-    director manager secretary treasurer administrator aide assistant adviser advisor consultant
-    analyst economist strategist researcher scientist engineer professor prof lecturer teacher
-    instructor dean principal provost rector fellow scholar expert specialist attorney lawyer
-    counsel solicitor prosecutor judge justice investigator inspector detective agent correspondent
-    reporter journalist editor columnist writer critic commentator presenter anchor anchorman
-    newsman host producer publisher broadcaster photographer designer developer architect curator
-    librarian doctor surgeon nurse pilot trader broker dealer banker partner associate lobbyist
-    representative commissioner superintendent supervisor coordinator co-ordinator organiser
-    organizer controller vp cfo cto coo cio forecaster minister envoy ambassador negotiator speaker
-    whip technician programmer accountant auditor chef pastor trustee campaigner intern deputy
-    general colonel sergeant lieutenant admiral gen col lt sgt capt maj cmdr adm trooper"""
+# Professions that are practised on an organization as often as in one. See `jobs.py`.
+JOURNALISTS = words(
+    "correspondent reporter journalist columnist writer critic commentator photographer newsman"
+)
+RESEARCHERS = words("analyst researcher scholar expert specialist historian forecaster consultant")
+LAWYERS = words("attorney lawyer counsel solicitor barrister")
+INVESTIGATORS = words("prosecutor judge justice investigator inspector detective auditor")
+ACTIVISTS = words("activist campaigner")
+# These need "at" or "for": a "Norvik dealer" or a "Norvik driver" may not be on its staff.
+OUTSIDERS = words("partner associate dealer driver")
+STAFF = JOURNALISTS.union(
+    RESEARCHERS,
+    LAWYERS,
+    INVESTIGATORS,
+    OUTSIDERS,
+    words(
+        """spokesman spokeswoman spokesperson employee worker staffer executive exec officer
+    official director manager secretary treasurer administrator aide assistant adviser advisor
+    economist strategist scientist engineer professor prof lecturer teacher instructor
+    dean principal provost rector fellow headmaster headmistress headteacher agent editor presenter
+    anchor anchorman host producer publisher broadcaster designer developer architect curator
+    librarian doctor surgeon nurse pilot trader broker banker lobbyist representative commissioner
+    superintendent supervisor coordinator co-ordinator organiser organizer controller vp cfo cto coo
+    cio minister envoy ambassador negotiator speaker whip technician programmer accountant chef
+    pastor trustee campaigner intern deputy general colonel sergeant lieutenant admiral gen col lt
+    sgt capt maj cmdr adm trooper clerk cashier mechanic cleaner welder foreman salesman saleswoman
+    receptionist paramedic firefighter pharmacist planner"""
+    ),
 )
 PROFESSION_ENDINGS = ("ologist", "icist", "ician", "onomist", "chemist", "iatrist", "istorian")
 COACHES = words("coach manager boss")

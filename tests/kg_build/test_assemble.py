@@ -94,14 +94,26 @@ def test_an_edge_sums_up_its_facts_and_the_latest_says_whether_it_has_ended():
     assert assemble.relation_edges(facts, nodes).rows() == [expected]
 
 
-def test_a_fact_that_the_subjects_type_rules_out_is_dropped():
-    kinds = ["Person", "Organization", "Concept"]
-    named = pl.DataFrame({"id": kinds, "type": kinds, "articles": 3})
-    rows = [(kind, relation) for kind in kinds for relation in ("CITIZEN_OF", "BASED_IN", "OWNS")]
-    facts = pl.DataFrame(rows, schema=["subject_id", "relation"], orient="row")
-    kept = assemble.sensible(facts, named, Rules()).rows()
-    assert set(rows) - set(kept) == {("Person", "BASED_IN"), ("Organization", "CITIZEN_OF")}
-    assert assemble.sensible(facts, named.with_columns(articles=2), Rules()).rows() == rows
+def test_a_fact_that_the_type_of_either_end_rules_out_is_dropped():
+    kinds = ["Person", "Organization", "Place", "Concept"]
+    named = pl.DataFrame({"id": kinds, "type": kinds})
+    possible = [
+        ("Person", "CITIZEN_OF", "Place"),
+        ("Concept", "CITIZEN_OF", "Place"),
+        ("Organization", "BASED_IN", "Place"),
+        ("Place", "RELATED_TO", "Person"),
+    ]
+    impossible = [
+        ("Organization", "CITIZEN_OF", "Place"),
+        ("Person", "BASED_IN", "Place"),
+        ("Person", "LIVES_IN", "Person"),
+        ("Person", "SPOUSE_OF", "Organization"),
+    ]
+    columns = ["subject_id", "relation", "object_id"]
+    facts = pl.DataFrame(possible + impossible, schema=columns, orient="row")
+    assert assemble.sensible(facts, named, Rules()).rows() == possible
+    own = Rules.model_validate({"relations": {"BASED_IN": {"subject": ["Person"], "nouns": ["x"]}}})
+    assert assemble.sensible(facts, named, own).rows() == [*possible, impossible[1]]
 
 
 def test_stories_and_copies_are_renamed_when_their_earliest_article_goes():

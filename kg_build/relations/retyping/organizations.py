@@ -16,6 +16,7 @@ OFFICERS = words(
 # Whatever has one of these is an organization.
 HEADS = words("ceo cfo chairman chairwoman founder co-founder subsidiary shareholders")
 FIRMS = words("company firm corporation conglomerate manufacturer retailer airline subsidiary")
+TRADERS = FIRMS | words("publisher carmaker automaker lender insurer brewer bookmaker chain")
 
 
 def is_organization(name: Name, names: Names) -> bool:
@@ -38,6 +39,9 @@ def _is_called_a_firm(name: Name, names: Names) -> bool:
     """As in "the chairman of Norvik", "Norvik's founder" and "Norvik is a shipping company"."""
     if is_given_name(names.word(name.start)):
         return False
+    # "The publisher Norvik". A person would have a first name or a title.
+    if name.kind == PERSON and " " not in name.text and names.word(name.start - 1) in TRADERS:
+        return True
     if names.word(name.end) in POSSESSIVES:
         return names.word(name.end + 1) in HEADS
     if names.word(name.start - 1) == "of" and names.word(name.start - 2) in HEADS:

@@ -1,0 +1,102 @@
+"""Leaving out a fact that one article states against many.
+
+Such a fact is most often a misreading. It comes back as soon as a second article states it.
+"""
+
+from datetime import timedelta
+
+import polars as pl
+
+from kg_build.mentions.places import place_named
+
+# How many articles must state the rival fact.
+MANY = 4
+# An article this much later than all of those may report a change, such as a new chairman.
+LATER = timedelta(days=1)
+# The relations that hold for one object at a time, among objects of one `rank`. So a company is in
+# one town and one country, and a person is in one party, and in any number of clubs.
+ONE_OBJECT = {
+    "BASED_IN": ("country", "state", "town"),
+    "BORN_IN": ("country", "state", "town"),
+    "CITIZEN_OF": ("country",),
+    "LEADS": ("country", "party", "other"),
+    "MEMBER_OF": ("party",),
+    "SPOUSE_OF": ("other",),
+    "SUBSIDIARY_OF": ("other",),
+}
+# An organization has one holder of each of these posts.
+POSTS = r"\b(?:chair|chief executive|ceo|president|prime minister|leader|manager|governor|mayor)"
+
+_EDGE = ["subject_id", "relation", "object_id"]
+
+
+def undisputed(facts: pl.DataFrame, entities: pl.DataFrame, articles: pl.DataFrame) -> pl.DataFrame:
+    """The facts without those that one article states against MANY.
+
+    `entities` have `id`, `name` and `type`, and `articles` have `id` and `published_at`.
+    """
+    current = (
+        facts.filter(pl.col("relation").is_in(list(ONE_OBJECT)), ~pl.col("former"))
+        .select("id", "article_id", *_EDGE, "sentence")
+        .join(articles.select("published_at", article_id="id"), on="article_id")
+    )
+    # "Quill's wife, Ada" and "Ada's husband, Quill" are one fact.
+    turned = current.filter(relation="SPOUSE_OF").with_columns(
+        subject_id="object_id", object_id="subject_id"
+    )
+    posts = pl.col("sentence").str.to_lowercase().str.replace_all("ceo", "chief executive")
+    edges = (
+        pl.concat([current, turned])
+        .with_columns(posts=posts.str.extract_all(POSTS))
+        .group_by(_EDGE)
+        .agg(
+            "id",
+            pl.col("posts").explode().drop_nulls(),
+            support=pl.col("article_id").n_unique(),
+            latest=pl.col("published_at").max(),
+        )
+    )
+    edges = edges.join(_ranks(entities, edges["object_id"]), on="object_id")
+    lone = edges.filter(support=1)
+    rivals = edges.filter(pl.col("support") >= MANY).with_columns(
+        post=pl.col("posts").list.eval(pl.element().mode().min()).list.first()
+    )
+
+    exclusive = pl.DataFrame(
+        [(relation, rank) for relation, ranks in ONE_OBJECT.items() for rank in ranks],
+        schema=["relation", "rank"],
+        orient="row",
+    )
+    other_object = lone.join(exclusive, on=["relation", "rank"]).join(
+        rivals, on=["subject_id", "relation", "rank"]
+    )
+    # A chairman does not dispute a chief executive.
+    same_post = pl.col("posts").list.contains(pl.col("post")) | (pl.col("posts").list.len() == 0)
+    other_leader = (
+        lone.filter(relation="LEADS")
+        .join(rivals, on=["object_id", "relation"])
+        .filter(same_post | pl.col("post").is_null())
+    )
+    changed = (pl.col("latest") > pl.col("latest_right") + LATER) & (
+        pl.col("relation") != "BORN_IN"
+    )
+    disputed = pl.concat(
+        pairs.filter(~changed.fill_null(False)).select("id").explode("id")
+        for pairs in (other_object, other_leader)
+    )
+    return facts.join(disputed, on="id", how="anti", maintain_order="left")
+
+
+def _ranks(entities: pl.DataFrame, ids: pl.Series) -> pl.DataFrame:
+    named = entities.filter(pl.col("id").is_in(ids.implode())).select("id", "name", "type")
+    rows = [(entity_id, _rank(name, kind)) for entity_id, name, kind in named.iter_rows()]
+    return pl.DataFrame(rows, schema={"object_id": pl.String, "rank": pl.String}, orient="row")
+
+
+def _rank(name: str, kind: str) -> str:
+    """Two objects of different ranks can both be right: Hamburg and Germany."""
+    if kind == "Place":
+        if not (place := place_named(name)):
+            return "town"
+        return "country" if place.country == place.name else "state" if place.is_state else "region"
+    return "party" if kind == "Group" or name.endswith(" Party") else "other"

@@ -1,0 +1,227 @@
+"""Whose words a fact is: the article's own, or a speaker's.
+
+What a speaker says of themselves counts. What they say of someone else is only their claim.
+"""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from spacy.tokens import Doc, Token
+
+from kg_build.mentions.english import SUBJECTS
+from kg_build.mentions.labels import ORGANIZATION
+from kg_build.relations.assertion import DOUBTING, REPORTING
+from kg_build.relations.clauses import subjects_of
+from kg_build.relations.found import Found
+from kg_build.relations.names import Name, Names
+from kg_build.relations.pronouns import same_name
+from kg_build.relations.vocabulary import LEADERS, noun_word
+from newsdata.word_sets import words
+
+# "It emerged that" and "records show that" are the article's own findings.
+SPEAKING = (REPORTING | DOUBTING | words(
+    """admit confess insist argue maintain assert contend testify post tweet boast warn complain
+    accuse charge shout declare read"""
+)) - words("emerge show deny dismiss if unless whether")  # fmt: skip
+ALLEGING = words("allege claim insist accuse charge contend assert maintain suggest suspect")
+# After one of these, a title is not the article's: "posing as Norvik engineer Ada Quill".
+MISLABELLING = words("pose masquerade impersonate pretend label brand smear dub")
+DESCRIBING = words("call describe name identify refer portray caption introduce list")
+WRONGLY = words("wrongly falsely mistakenly incorrectly erroneously inaccurately")
+APOLOGIES = words("apologise apologize apology sorry sue damages")
+# Nothing that one of these says is taken, not even a title in passing.
+UNRELIABLE = words(
+    """troll theorist hoaxer prankster impostor imposter fraudster conman scammer liar rumour rumor
+    gossip leaflet pamphlet flyer post tweet meme blog blogger propaganda anonymous viral
+    fake forged"""
+)
+FICTION = words(
+    """satire satirical spoof parody joke hoax prank fiction fictional imaginary fantasy novel
+    sketch dream storyline plot deepfake fake film movie drama episode"""
+)
+# "Fact check: Quill is Reed's daughter" states what is to be checked.
+LABELS = words("check claim myth rumour rumor hoax allegation satire false debunked")
+# The article adds these to a speaker's sentence: "Police said Quill, who lives in Leeds, fled".
+BACKGROUND = ("LIVES_IN", "BORN_IN", "CITIZEN_OF", "BASED_IN", "LOCATED_IN")
+# To call someone one of these may be the accusation itself.
+ALLEGIANCES = words("member commander agent activist")
+ORGANIZATIONS = words("company firm bank club airline retailer")
+SPEAKING_FOR = LEADERS | words(
+    "spokesman spokeswoman spokesperson executive director official statement filing website"
+)
+CORRECTION = re.compile(r"(?i)^(correction|clarification)|\b(earlier|previous|original) version")
+# A line break, or a quotation mark that opens or closes. An apostrophe inside a word is neither.
+_MARKS = re.compile(r"""(?P<opens>[“‘]|(?<![^\s(\[—–-])["'](?=[^\s\d]))|["”\n]|['’](?!\w)""")
+
+
+class Statement(NamedTuple):
+    """A fact, and the word that states it."""
+
+    found: Found
+    word: Token
+    by_position: bool = False
+    """True where two names side by side state it, as in "Quill of Norvik". `word` is the last."""
+
+    @property
+    def is_geography(self) -> bool:
+        """Whether it only says in passing where a town or a firm is, which nobody disputes."""
+        return self.found.relation in ("LOCATED_IN", "BASED_IN") and self.in_passing
+
+    @property
+    def in_passing(self) -> bool:
+        """True of a title or an aside, and false of what the clause sets out to say."""
+        word = self.word
+        if self.by_position:
+            return True
+        if word.pos_ in ("VERB", "AUX"):
+            return word.dep_ in ("relcl", "acl", "amod") and self.found.relation in BACKGROUND
+        while word.dep_ == "conj" and word.head.pos_ not in ("VERB", "AUX"):
+            word = word.head
+        if word.dep_ == "pobj" and word.head.lower_ == "as":
+            return False
+        # "The chairman of Norvik is Quill"
+        equated = word.dep_ == "nsubj" and word.head.lemma_ == "be"
+        named = any(c.dep_ == "attr" and c.pos_ == "PROPN" for c in word.head.children)
+        return not (word.dep_ in ("attr", "oprd", "acomp") or (equated and named))
+
+
+class Attribution:
+    """Tells the statements that the article of one Doc stands behind."""
+
+    def __init__(self, names: Names) -> None:
+        self._names = names
+        self._quotations = list(_quotations(names.doc))
+
+    def is_claim(self, statement: Statement) -> bool:
+        """Whether it is only someone's word about another, a misdescription or fiction."""
+        found, word = statement.found, statement.word
+        if statement.is_geography:
+            return False
+        if self._is_quoted(found) or self._is_fiction(word) or self._is_misdescribed(word):
+            return True
+        sayings = self.sayings(word)
+        if any(map(_is_unreliable, sayings)):
+            return True
+        # The article supplies a title in a reported clause, unless the title may be the accusation.
+        alleged = word.dep_ == "appos" and any(saying.lemma_ in ALLEGING for saying in sayings)
+        if statement.in_passing and not alleged and noun_word(word) not in ALLEGIANCES:
+            return False
+        return not all(self._is_own(saying, found) for saying in sayings)
+
+    def sayings(self, word: Token) -> list[Token]:
+        """The words such as "said" and "according" whose reported clause holds this word."""
+        found = []
+        for token in (word, *word.ancestors):
+            head = token.head
+            clause = token.dep_ == "ccomp" or (
+                token.dep_ in ("acl", "relcl") and token.left_edge.lower_ == "that"
+            )
+            if clause and head.lemma_.lower() in SPEAKING:
+                found.append(head)
+            # "Quill, police said, works for Norvik"
+            found += [
+                child
+                for child in token.children
+                if child.lower_ == "according"
+                or (child.dep_ == "parataxis" and child.lemma_ in SPEAKING)
+            ]
+            # Parsers hang the end of "said Quill left and works for Norvik" from "said".
+            continues = token.dep_ == "conj" and not any(c.dep_ in SUBJECTS for c in token.lefts)
+            if continues and head.lemma_ in SPEAKING:
+                found += [head for c in head.rights if c.dep_ == "ccomp" and c.i < token.i]
+        return found
+
+    def _is_own(self, saying: Token, found: Found) -> bool:
+        """Whether the speaker is one of the fact's two parties, or speaks for one."""
+        names, parties = self._names, (found.subject, found.object)
+        heads = _speakers(saying)
+        speakers: list[Name | None] = [*subjects_of(saying, names), *map(names.meant, heads)]
+        for head in heads:
+            # "A Norvik spokesman", "Norvik's statement". A critic of Norvik does not speak for it.
+            if noun_word(head) in SPEAKING_FOR:
+                speakers += [names.at(token.i) for token in head.subtree]
+            for title in (t for t in (*head.children, head.head) if noun_word(t) in SPEAKING_FOR):
+                speakers += [names.at(token.i) for token in title.subtree if title.pos_ != "VERB"]
+        if any(same_name(one, party) for one in speakers if one for party in parties):
+            return True
+        # "The company said": of the two parties, that can only be an organization.
+        unnamed = not any(speakers) and any(
+            head.lower_ in ORGANIZATIONS and head.left_edge.lower_ == "the" for head in heads
+        )
+        return unnamed and any(party.kind == ORGANIZATION for party in parties)
+
+    def _is_quoted(self, found: Found) -> bool:
+        first, last = sorted((found.subject.start, found.object.start))
+        number = bisect_right(self._quotations, first, key=lambda quotation: quotation.start)
+        return bool(number) and last in self._quotations[number - 1]
+
+    def _is_fiction(self, word: Token) -> bool:
+        """As in "In the novel, Quill marries Reed" and "Fact check: Quill married Reed"."""
+        before = word.doc[self._names.sentence(word.i).start : word.i]
+        if any(token.text == ":" and self._names.word(token.i - 1) in LABELS for token in before):
+            return True
+        return any(
+            setting.dep_ == "prep"
+            and setting.lower_ in ("in", "according")
+            and setting.i < word.i
+            and any(t.text in FICTION and t.dep_ != "compound" for t in setting.subtree)
+            for verb in (word, *word.ancestors)
+            if verb.pos_ in ("VERB", "AUX")
+            for setting in verb.lefts
+        )
+
+    def _is_misdescribed(self, word: Token) -> bool:
+        """As in "wrongly named Norvik boss Quill" and "apologised for calling him"."""
+        before = word.doc[self._names.sentence(word.i).start : word.i]
+        for index, verb in enumerate(before):
+            if verb.pos_ == "VERB" and verb.lemma_ in MISLABELLING:
+                return verb.lemma_ != "pose" or self._names.word(verb.i + 1) == "as"
+            if verb.lemma_ in DESCRIBING or verb.lemma_ in REPORTING:
+                earlier = {token.lemma_.lower() for token in before[: index + 2]}
+                apology = verb.tag_ == "VBG" and earlier & APOLOGIES
+                corrected = CORRECTION.search(before[:index].text)
+                if apology or corrected or earlier & WRONGLY:
+                    return True
+        return False
+
+
+def _speakers(saying: Token) -> list[Token]:
+    """The heads of the phrases that say who speaks."""
+    if saying.lower_ == "according":
+        return [head for to in saying.rights for head in to.rights if head.dep_ == "pobj"]
+    if saying.pos_ == "NOUN":
+        return [saying]
+    while True:
+        own = [child for child in saying.children if child.dep_ in SUBJECTS]
+        if saying.dep_ in ("acl", "relcl"):
+            return [*own, saying.head]
+        if own or saying.dep_ not in ("conj", "advcl", "xcomp"):
+            return own
+        saying = saying.head
+
+
+def _is_unreliable(saying: Token) -> bool:
+    return any(
+        not UNRELIABLE.isdisjoint((token.text, token.lemma_))
+        or (token.is_sent_start and token.lower_.removesuffix("s") in UNRELIABLE)
+        for head in _speakers(saying)
+        for token in (head, *head.children)
+    )
+
+
+def _quotations(doc: Doc) -> Iterator[range]:
+    """The tokens between quotation marks. One that is never closed ends with its paragraph."""
+    start, closers = None, ""
+    for mark in _MARKS.finditer(doc.text):
+        span = doc.char_span(*mark.span(), alignment_mode="expand")
+        if not span:
+            continue
+        if start is None and mark.lastgroup == "opens":
+            start, closers = span.start, "'’" if mark[0] in "'‘" else '"”'
+        elif start is not None and (mark[0] == "\n" or (not mark.lastgroup and mark[0] in closers)):
+            yield range(start, span.end)
+            start = None
+    if start is not None:
+        yield range(start, len(doc))
