@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from kg_build.alignment.context import LINKED, Candidate, Context
 from kg_build.alignment.names import has_legal_form, key_of
 from kg_build.alignment.referents import Referent
+from kg_build.alignment.votes import CERTAIN
 from kg_build.mentions.places import Place
 from kg_build.mentions.senses import PEOPLE, TEAM, conflict
 
@@ -60,10 +61,12 @@ def _other_senses(referents: list[Referent], context: Context) -> dict[Referent,
             and not r.sense
             and r.article not in context.with_teams
         ]
+    # In a story about teams, "the Halden people" are the club's.
+    if usual == TEAM:
+        by_sense[PEOPLE] = [r for r in by_sense[PEOPLE] if r.article not in context.with_teams]
     home = Candidate(by_sense[usual], context)
     others = {}
     for sense in sorted(sense for sense in by_sense if conflict(sense, usual)):
-        # "The Valencia people" in a story that shares the club's names are the club's people.
         if same := [r for r in by_sense[sense] if home.fit(context.beside(r)) < LINKED]:
             others[sense] = same
     senses = {referent: sense for sense, same in others.items() for referent in same}
@@ -76,6 +79,10 @@ def _other_senses(referents: list[Referent], context: Context) -> dict[Referent,
             senses.setdefault(referent, best)
         elif TEAM in others and referent.article in context.with_teams:
             senses.setdefault(referent, TEAM)
+    # The recogniser types a people like the better known thing of the same name.
+    for referent in by_sense[PEOPLE] if others else ():
+        if senses.get(referent, usual) == PEOPLE:
+            referent.weigh({"Group": CERTAIN * referent.size}, ("Group",))
     return {referent: f"{referent.key}|{sense}" for referent, sense in senses.items()}
 
 

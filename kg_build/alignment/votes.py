@@ -49,7 +49,8 @@ def _mistaken(mention: Mention) -> str | None:
     if name.lower() in CITIES:
         return None if mention.cue else "Place"
     plural = mention.plural and name.endswith("s") and name.istitle()
-    as_given = kind in ("Group", "Event", "Work") or (kind == "Place" and mention.definite)
+    placed = kind == "Place" and (mention.definite or mention.cue == "Place")
+    as_given = placed or kind in ("Group", "Event", "Work")
     return "Organization" if plural and not as_given else None
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from kg_build.mentions.labels import TEAM, entity_type
+from kg_build.mentions.labels import PLACE, TEAM, entity_type
 from kg_build.mentions.senses import sense_of
 from kg_build.mentions.steps import ANNOTATIONS, GIVEN, SETTLED
 
@@ -32,6 +32,8 @@ EXTRA_COLUMNS: dict[str, pl.DataType] = {
     # Whether the user or the publisher gave its type.
     "given": pl.Boolean(),
 }
+# A fact of one of these shows that its object is a place and no team, if its rule is this sure.
+PLACING, SURE = ("BORN_IN", "LIVES_IN", "BASED_IN", "LOCATED_IN"), 0.75
 
 
 def mention_rows(doc: "Doc") -> list[dict[str, Any]]:
@@ -42,11 +44,14 @@ def mention_rows(doc: "Doc") -> list[dict[str, Any]]:
     starts = [sentence.start for sentence in doc.sents]
     labels = {note["qid"]: note["label"] for note in doc.user_data.get(ANNOTATIONS, ())}
     english, sport = doc.lang_ == "en", is_about_team_sport(doc)
+    placed = _placed(doc)
     rows = []
     for span in doc.ents:
         if kind := entity_type(span.label_):
             around = Surroundings(span)
             cue = around.cue(sport) if english else None
+            if not cue and kind == PLACE and span.start_char in placed:
+                cue = PLACE
             rows.append(
                 {
                     "start": span.start_char,
@@ -69,3 +74,11 @@ def mention_rows(doc: "Doc") -> list[dict[str, Any]]:
                 }
             )
     return rows
+
+
+def _placed(doc: "Doc") -> set[int]:
+    """The starts of the names that a fact gives as a place: "Ada Quill, 54, of Leeds"."""
+    facts = doc._.facts if doc.has_extension("facts") else ()
+    return {
+        fact.object[0] for fact in facts if fact.relation in PLACING and fact.confidence >= SURE
+    }

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from spacy.tokens import Token
 
+from kg_build.mentions.english import GENERIC
 from kg_build.mentions.labels import CONCEPT, GROUP, ORGANIZATION, PERSON
 from kg_build.relations.clauses import prepositions
 from kg_build.relations.geography import PARTY
@@ -91,7 +92,9 @@ def _before(noun: Token, names: Names) -> tuple[set[str], list[Target]]:
             hyphenated = names.word(name.end) == "-" and names.word(name.end + 1) != "born"
             if hyphenated or (targets and name.kind == PERSON) or _is_object(name, noun, names):
                 break
-            targets.append(Target(name, ""))
+            # "Party leader Quill" has its capital only because it opens the sentence.
+            if name.start != first or name.text.lower() not in GENERIC:
+                targets.append(Target(name, ""))
             index = name.start
         elif token.tag_ in ("POS", "PRP$", "WP$"):
             owner = names.meant(token.nbor(-1) if token.tag_ == "POS" and index else token)

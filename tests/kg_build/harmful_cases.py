@@ -134,6 +134,7 @@ TAKEN_BACK = {
 # A word that belongs to one part of the sentence is not applied to another.
 MISREAD = {
     "Anna Lund attacked Labour's record and party leader Tom Reed is due to speak later.": [],
+    "The Green Party met. Party leader Tom Reed spoke.": [],
     "Tom Reed, Labour's head of strategy, spoke.": ["Tom Reed | WORKS_FOR | Labour"],
     "Tom Reed's ex-model wife, Anna Lund, spoke.": ["Anna Lund | SPOUSE_OF | Tom Reed"],
     "Anna Lund's former footballer husband, Tom Reed, spoke.": ["Tom Reed | SPOUSE_OF | Anna Lund"],

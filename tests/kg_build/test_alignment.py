@@ -277,3 +277,12 @@ def test_al_alone_makes_no_name_a_persons(grouped: Grouped) -> None:
     mentions = grouped("Al Qaeda claimed the attack on Monday.", "Al Gore lost the election.")
     types = dict(mentions.select("text", "group_type").rows())
     assert types == {"Al Qaeda": "Organization", "Al Gore": "Person"}
+
+
+@pytest.mark.parametrize(
+    "text", ["Ada Quill was born in Leeds.", "Tom Reed, 54, of Leeds, saw the fire."]
+)
+def test_a_home_town_that_looks_like_a_team_is_a_place(grouped: Grouped, text: str) -> None:
+    assert grouped(text).filter(text="Leeds")["group_type"].to_list() == ["Place"]
+    beside_the_club = grouped(text, "Leeds striker Ola Berg scored.").filter(text="Leeds")
+    assert beside_the_club.sort("article_id")["group_type"].to_list() == ["Place", "Organization"]

@@ -140,10 +140,14 @@ def test_the_plural_of_an_acronym_is_not_a_longer_acronym(named: Named) -> None:
     assert "Norvik Data Services" not in named("ND", *texts)[1:]
 
 
-def test_a_people_is_not_the_club_of_the_same_name(named: Named) -> None:
+def test_a_people_is_not_the_club_of_the_same_name(
+    named: Named, extracted: Callable[..., Extraction]
+) -> None:
     texts = (
         "Roma striker Tom Reed scored twice.",
         "Ada Quill said the law was unfair to Roma people in Slovakia.",
         "Tom Reed has left Roma.",
     )
     assert named("Roma", *texts) == ["Roma", "Roma 2", "Roma"]
+    mentions = group_mentions(extracted(*texts).mentions).filter(text="Roma").sort("article_id")
+    assert mentions["group_type"].to_list() == ["Organization", "Group", "Organization"]
