@@ -33,7 +33,7 @@ PAGES = [
 ]
 CALLS = [
     *("/articles", "/articles/secret", "/articles/chief/related", "/articles/lorries/related"),
-    *("/feed", "/feed?topics=Oslo", "/feed?topics=Tallinn", "/topics"),
+    *("/feed", "/feed?topics=Oslo", "/feed?topics=Tallinn", "/topics", "/openapi.json"),
 ]
 
 
