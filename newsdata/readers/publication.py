@@ -8,7 +8,7 @@ import polars as pl
 
 from newsdata.readers.columns import PUBLICATION_NAMES, bare, match, named
 from newsdata.readers.identifiers import NO_VALUE, without
-from newsdata.readers.results import NESTED, ReadOptions
+from newsdata.readers.results import NESTED, ReadOptions, UnreadableError
 from newsdata.readers.tabular import Table
 
 
@@ -131,6 +131,11 @@ def _not_public(table: Table, field: str, column: str, options: ReadOptions) -> 
         return pl.when(~value.is_in(passing | YES)).then(_naming(called, column, cell))
     if values and bare(column) == field:
         shown = ", ".join(sorted(values)[:VALUES_SHOWN])
+        if len(values) > 1 and not all(value.isdigit() for value in values):
+            raise UnreadableError(
+                f"has a column '{column}' with values that may mark drafts: {shown}. Write "
+                f"'published' in the rows that are public, or pass --column {field}= to take all."
+            )
         table.notes.append(
             f"{table.file}: column '{column}' ({shown}) does not say what is published, so it "
             "keeps no row out."

@@ -60,6 +60,14 @@ def test_a_column_of_the_same_name_about_something_else_drops_nothing(saved, col
     assert ("does not say what is published" in result.notes) == (column == "status")
 
 
+def test_statuses_that_are_all_unknown_are_not_taken_for_published(saved):
+    content = table("status", "Freigegeben", "In Arbeit")
+    refused = saved("a.csv", content)
+    assert not refused.articles
+    assert "may mark drafts: freigegeben, inarbeit" in refused.cause
+    assert len(saved("a.csv", content, columns={"status": ""}).articles) == 2
+
+
 def test_a_scheduled_post_is_kept_only_with_a_date_that_holds_it_back(saved):
     content = "id,title,status,date\na,A,future,2199-01-01\nb,B,scheduled,\nc,C,future,2020-01-01\n"
     result = saved("a.csv", content)
