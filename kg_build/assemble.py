@@ -105,14 +105,21 @@ def relation_edges(facts: pl.DataFrame, articles: pl.DataFrame) -> pl.DataFrame:
         )
     )
     return (
-        edges.with_columns(origin=pl.lit("extracted")).select(*tables.RELATIONS).sort(RELATION_KEY)
+        edges.with_columns(origin=pl.lit("extracted"))
+        .match_to_schema(tables.RELATIONS, missing_columns="insert")
+        .sort(RELATION_KEY)
     )
 
 
 def with_further_edges(edges: pl.DataFrame, further: pl.DataFrame) -> pl.DataFrame:
-    """Add the edges that are not there yet. One that the news states keeps its evidence."""
+    """Add the edges that are not there yet. One that the news states keeps its evidence.
+
+    It gains the dates of the other edge, if both agree on whether the relation has ended.
+    """
+    dates = pl.col("since", "until").max().over(*RELATION_KEY, "former")
     return (
         pl.concat([edges, further])
+        .with_columns(dates)
         .unique(RELATION_KEY, keep="first", maintain_order=True)
         .sort(RELATION_KEY)
     )

@@ -62,7 +62,7 @@ def infer(relations: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     return (
         pl.DataFrame(edges[len(stated) :], schema=schema, orient="row")
         .with_columns(predicate=pl.lit(None, pl.String), origin=pl.lit("inferred"))
-        .select(RELATIONS.names())
+        .match_to_schema(RELATIONS, missing_columns="insert")
         .sort("subject_id", "relation", "object_id")
     )
 

@@ -114,6 +114,8 @@ RELATIONS = pl.Schema(
         "last_seen": TIME,
         "former": pl.Boolean(),
         "origin": pl.String(),
+        "since": pl.String(),
+        "until": pl.String(),
     }
 )
 

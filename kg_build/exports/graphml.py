@@ -23,7 +23,7 @@ ATTRIBUTES = {
     },
     "edge": {
         **dict.fromkeys(("label", "relation", "predicate", "origin", "sentence"), "string"),
-        **dict.fromkeys(("article_id", "first_seen", "last_seen"), "string"),
+        **dict.fromkeys(("article_id", "first_seen", "last_seen", "since", "until"), "string"),
         **dict.fromkeys(("weight", "confidence", "salience"), "double"),
         "support": "long",
         "former": "boolean",

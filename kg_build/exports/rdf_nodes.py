@@ -100,6 +100,7 @@ class _Nodes:
             (RDF + "predicate", predicate),
             (RDF + "object", target),
             *((TERMS + name, relation[name]) for name in details),
+            *((TERMS + name, relation.get(name)) for name in ("since", "until")),
             (TERMS + "firstSeen", relation["first_seen"]),
             (TERMS + "lastSeen", relation["last_seen"]),
             *((PROV + "wasDerivedFrom", self._iri("fact", f["id"])) for f in relation["evidence"]),

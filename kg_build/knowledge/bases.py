@@ -13,7 +13,8 @@ METADATA_KEY = "newskg.base"
 
 # `object` is a literal if `datatype` is set. `role` is a `Role`. `key` is what the row is looked
 # up by: a name's key, or the IRI that the subject is the same as. A row with no `predicate` was
-# not in the file: it records an identity that follows from it.
+# not in the file: it records an identity that follows from it. `since` and `until` are ISO
+# dates, as exact as the source is; a stored base may lack those two columns.
 TRIPLES = pl.Schema(
     {
         "subject": pl.String(),
@@ -22,6 +23,8 @@ TRIPLES = pl.Schema(
         "language": pl.String(),
         "datatype": pl.String(),
         "former": pl.Boolean(),
+        "since": pl.String(),
+        "until": pl.String(),
         "role": pl.String(),
         "key": pl.String(),
     }
@@ -54,7 +57,9 @@ def stored_bases(folder: Path) -> dict[Path, Base]:
 
 def scan(files: Path | list[Path]) -> pl.LazyFrame:
     """Their paths are taken as they are, whatever `*` or `=` a workspace's may hold."""
-    return pl.scan_parquet(files, glob=False, hive_partitioning=False)
+    return pl.scan_parquet(
+        files, glob=False, hive_partitioning=False, schema=TRIPLES, missing_columns="insert"
+    )
 
 
 def list_bases(folder: Path) -> list[Base]:

@@ -3,6 +3,7 @@
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -20,6 +21,7 @@ MOST_FAR_ENDS = 50
 # film is set in a city, or that a person has a trade, is not a fact about the city or the trade.
 MOST_IN_WIKIDATA = {"subject": (MOST_FAR_ENDS, 5), "object": (10, 0)}
 COUNTRY = WDT + "P17"
+DATES = ("since", "until")
 
 
 class Statement(NamedTuple):
@@ -27,6 +29,8 @@ class Statement(NamedTuple):
     predicate: str
     object: str
     former: bool
+    since: str | None
+    until: str | None
     confidence: float
 
 
@@ -70,8 +74,8 @@ def _statements(nodes: Collection[str], knowledge: Knowledge) -> list[Statement]
     records = _exported_relations(nodes, knowledge)
     found = []
     for near, far in ("subject", "object"), ("object", "subject"):
-        links = knowledge.scan([Role.LINK], near, nodes)
-        links = links.select(*Statement._fields[:4], confidence=pl.lit(1.0))
+        links = _as_of_today(knowledge.scan([Role.LINK], near, nodes))
+        links = links.select(*Statement._fields[:-1], confidence=pl.lit(1.0))
         # A record stands in for the plain triple beside it, which lacks its confidence.
         links = links.join(records.lazy(), on=Statement._fields[:3], how="anti")
         asserted = records.filter(pl.col("origin") != "inferred", among(near, nodes))
@@ -88,6 +92,14 @@ def _statements(nodes: Collection[str], knowledge: Knowledge) -> list[Statement]
     ]
 
 
+def _as_of_today(links: pl.LazyFrame) -> pl.LazyFrame:
+    """Without those that have not begun. One has ended once all of its `until` is over."""
+    today = pl.lit(datetime.now(UTC).date().isoformat())
+    since, until = pl.col("since"), pl.col("until")
+    ended = (until < today.str.head(until.str.len_chars())).fill_null(False)
+    return links.filter(since.is_null() | (since <= today)).with_columns(pl.col("former") | ended)
+
+
 def _most_far_ends(near: str) -> pl.Expr:
     predicate, (typed, other) = pl.col("predicate"), MOST_IN_WIKIDATA[near]
     in_wikidata = pl.when(predicate.is_in([*TYPED, *BY_SUBJECT_TYPE])).then(typed).otherwise(other)
@@ -102,7 +114,7 @@ def _exported_relations(nodes: Collection[str], knowledge: Knowledge) -> pl.Data
     records = set(collect(ends.select("subject"))["subject"])
     columns = {
         **{name: RDF + name for name in ("subject", "predicate", "object")},
-        **{name: TERMS + name for name in ("former", "confidence", "origin")},
+        **{name: TERMS + name for name in ("former", *DATES, "confidence", "origin")},
     }
     return collect(
         knowledge.scan([Role.LINK, Role.VALUE], "subject", records)
@@ -113,7 +125,7 @@ def _exported_relations(nodes: Collection[str], knowledge: Knowledge) -> pl.Data
             pl.col("former").is_in(["true", "1"]).fill_null(False),
             pl.col("confidence").cast(pl.Float64, strict=False).fill_nan(None).fill_null(1.0),
         )
-        .drop_nulls()
+        .drop_nulls(pl.selectors.exclude(DATES))
     )
 
 
@@ -148,11 +160,13 @@ def _relations(
         subject, target = (other, one) if means.reverse else (one, other)
         rows.append((subject, means.relation, means.predicate, target, *found[3:]))
     key = ["subject_id", "relation", "predicate", "object_id"]
-    schema = {name: RELATIONS[name] for name in (*key, "former", "confidence")}
+    schema = {name: RELATIONS[name] for name in (*key, "former", *DATES, "confidence")}
     return (
         pl.DataFrame(rows, schema=schema, orient="row")
+        # Of several periods, the dates are those of the one that still holds, or else of the last.
+        .sort(~pl.col("former"), "until", "since")
         .group_by(key)
-        .agg(pl.col("former").all(), pl.col("confidence").max().clip(0, 1))
+        .agg(pl.col("former").all(), pl.col(DATES).last(), pl.col("confidence").max().clip(0, 1))
         .with_columns(support=0, first_seen=None, last_seen=None, origin=pl.lit("imported"))
         .select(RELATIONS.names())
         .cast(RELATIONS)

@@ -1,10 +1,12 @@
 import gzip
 import json
+from datetime import UTC, datetime
 
 import pytest
 
-from kg_build.knowledge import import_kb, link, open_knowledge
-from tests.kg_build.knowledge_samples import entity, grouped, imported, linked
+from kg_build.knowledge import import_kb, link, open_knowledge, statements_about
+from kg_build.tables import ENTITIES
+from tests.kg_build.knowledge_samples import entity, grouped, imported, linked, table
 
 
 def item(qid, label, language="en", **claims):
@@ -76,6 +78,50 @@ def test_ranks_and_end_times_decide_what_holds_now(tmp_path, claims, employers):
     text = dump(item("Q1", "Ada Quill", P108=claims), NORVIK, item("Q3", "Halden"))
     found = imported(knowledge_from(tmp_path, text), ADA_ENTITY)
     assert {name: former for _, _, name, former in found} == employers
+
+
+def dated(**times):
+    """Ada's job at Norvik, with each qualifier's date and Wikidata's precision for it."""
+    values = {
+        name: {"time": f"+{day}T00:00:00Z", "precision": p} for name, (day, p) in times.items()
+    }
+    snaks = {n: [{"snaktype": "value", "datavalue": {"value": v}}] for n, v in values.items()}
+    return claim(2) | {"qualifiers": snaks}
+
+
+YEAR = datetime.now(UTC).year
+
+
+@pytest.mark.parametrize(
+    ("claims", "expected"),
+    [
+        ([dated(P580=("2004-12-15", 11))], [(False, "2004-12-15", None)]),
+        ([dated(P580=("1999-01-01", 9), P582=("2004-12-01", 10))], [(True, "1999", "2004-12")]),
+        ([dated(P582=(f"{YEAR}-00-00", 9))], [(False, None, str(YEAR))]),
+        ([dated(P582=(f"{YEAR}-01-01", 9))], [(False, None, str(YEAR))]),
+        ([dated(P582=(f"{YEAR // 10}0-00-00", 8))], [(False, None, None)]),
+        ([dated(P582=("1990-00-00", 8))], [(True, None, None)]),
+        ([dated(P580=(f"{YEAR + 1}-00-00", 9))], []),
+        (
+            [dated(P580=("2015-00-00", 9)), dated(P580=("2001-00-00", 9), P582=("2003-00-00", 9))],
+            [(False, "2015", None)],
+        ),
+    ],
+    ids=[
+        "day",
+        "year and month",
+        "this year",
+        "1 January",
+        "this decade",
+        "decade",
+        "future",
+        "twice",
+    ],
+)
+def test_dates_are_kept_as_exact_as_they_are(tmp_path, claims, expected):
+    knowledge = knowledge_from(tmp_path, dump(item("Q1", "Ada Quill", P108=claims), NORVIK))
+    _, relations = statements_about(table(ENTITIES, ADA_ENTITY), knowledge)
+    assert relations.select("former", "since", "until").rows() == expected
 
 
 def test_a_label_for_all_languages_names_an_item(tmp_path):

@@ -1,10 +1,22 @@
 """What the readers of every format share: where triples go, how they fail, and size limits."""
 
 import json
-from typing import IO, Any, Protocol
+from typing import IO, Any, NamedTuple, Protocol
 
 MAX_DOCUMENT_BYTES = 1 << 30
 MAX_NESTING = 100
+
+
+class Period(NamedTuple):
+    """When a statement holds. The dates are ISO text, as exact as the source is."""
+
+    former: bool = False
+    """Whether it had ended at the import, on a date that may be unknown."""
+    since: str | None = None
+    until: str | None = None
+
+
+UNDATED = Period()
 
 
 class AddTriple(Protocol):
@@ -17,7 +29,7 @@ class AddTriple(Protocol):
         value: str,
         language: str | None = None,
         datatype: str | None = None,
-        former: bool = False,
+        period: Period = UNDATED,
     ) -> None: ...
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from kg_build.knowledge.bases import TRIPLES, scan
+from kg_build.knowledge.importing.reading import UNDATED, Period
 from kg_build.knowledge.names import lookup_key
 from kg_build.knowledge.vocabulary import (
     NAME_ROLES,
@@ -38,7 +39,7 @@ class TripleWriter:
         value: str,
         language: str | None = None,
         datatype: str | None = None,
-        former: bool = False,
+        period: Period = UNDATED,
     ) -> None:
         if subject.startswith("_:"):
             subject += self._scope
@@ -46,7 +47,7 @@ class TripleWriter:
             value += self._scope
         role, key = _role_and_key(standard(predicate), value, is_literal=datatype is not None)
         language = language and language.lower()
-        self._rows.append((subject, predicate, value, language, datatype, former, role.value, key))
+        self._rows.append((subject, predicate, value, language, datatype, *period, role.value, key))
         for iri in (subject, value) if role is Role.LINK else (subject,):
             # People paste the address of an item's page where its IRI belongs.
             if not iri.startswith(WD) and "wikidata.org" in iri and (qid := qid_of(iri)):
@@ -87,7 +88,7 @@ def _role_and_key(predicate: str, value: str, is_literal: bool) -> tuple[Role, s
 
 
 def _identity(subject: str, iri: str) -> tuple[str | bool | None, ...]:
-    return subject, None, iri, None, None, False, Role.SAME.value, iri
+    return subject, None, iri, None, None, *UNDATED, Role.SAME.value, iri
 
 
 def _blank_identities(triples: pl.LazyFrame) -> list[tuple[str | bool | None, ...]]:

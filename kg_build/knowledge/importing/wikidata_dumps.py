@@ -2,10 +2,17 @@
 
 import logging
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from datetime import MAXYEAR, UTC, datetime
+from itertools import takewhile
 from typing import IO, Any
 
-from kg_build.knowledge.importing.reading import AddTriple, UnreadableError, parse_json, read_whole
+from kg_build.knowledge.importing.reading import (
+    AddTriple,
+    Period,
+    UnreadableError,
+    parse_json,
+    read_whole,
+)
 from kg_build.knowledge.vocabulary import (
     RDF,
     RDFS,
@@ -21,7 +28,9 @@ from kg_build.knowledge.vocabulary import (
 log = logging.getLogger(__name__)
 
 MAX_LINE_BYTES = 256 << 20
-END_TIME = "P582"
+START_TIME, END_TIME = "P580", "P582"
+# Each step below a year is ten times as coarse.
+YEAR_PRECISION, DAY_PRECISION = 9, 11
 ID_LETTERS = {"item": "Q", "property": "P"}
 TAGGED = RDF + "langString"
 NOT_WIKIDATA = (
@@ -101,31 +110,62 @@ def _add_entity(entity: dict[str, Any], add: AddTriple) -> None:
         add(subject, SITELINKS, str(sitelinks), None, XSD + "integer")
     for property_id, claims in part("claims").items():
         predicate = WDT + property_id.upper()
-        for value, former in _values(claims):
+        for value, period in _values(claims):
             content = value["value"]
             if value["type"] == "wikibase-entityid" and content["entity-type"] in ID_LETTERS:
                 letter = ID_LETTERS[content["entity-type"]]
                 target = content.get("id") or f"{letter}{content['numeric-id']}"
-                add(subject, predicate, WD + target, None, None, former)
+                add(subject, predicate, WD + target, None, None, period)
             elif value["type"] == "monolingualtext" and predicate in TEXT_ROLES:
                 add_text(predicate, content["text"], content["language"])
 
 
-def _values(claims: list[dict[str, Any]]) -> Iterator[tuple[dict[str, Any], bool]]:
-    """A property's values of the best rank, and those that have ended, with whether they have."""
+def _values(claims: list[dict[str, Any]]) -> Iterator[tuple[dict[str, Any], Period]]:
+    """A property's values of the best rank, and those that have ended, each with its period."""
     best = "preferred" if any(claim.get("rank") == "preferred" for claim in claims) else "normal"
     for claim in claims:
         rank, snak = claim.get("rank", "normal"), claim["mainsnak"]
         if rank == "deprecated" or snak["snaktype"] != "value":
             continue
-        former = any(map(_has_passed, (claim.get("qualifiers") or {}).get(END_TIME, ())))
-        if former or rank == best:
-            yield snak["datavalue"], former
+        period = _period(claim.get("qualifiers") or {})
+        if period.former or rank == best:
+            yield snak["datavalue"], period
+
+
+def _period(qualifiers: dict[str, Any]) -> Period:
+    starts, ends = (qualifiers.get(name, ()) for name in (START_TIME, END_TIME))
+    return Period(
+        former=any(map(_has_passed, ends)),
+        since=min(filter(None, map(_date, starts)), default=None),
+        until=max(filter(None, map(_date, ends)), default=None),
+    )
+
+
+def _date(snak: dict[str, Any]) -> str | None:
+    """ISO text that is as exact as the value: `2004`, `2004-12` or `2004-12-15`."""
+    if snak["snaktype"] != "value":
+        return None
+    (year, *rest), precision = _time(snak)
+    if precision < YEAR_PRECISION or abs(year) > MAXYEAR:
+        return None
+    known = takewhile(bool, rest[: precision - YEAR_PRECISION])
+    return "-" * (year < 0) + "-".join([f"{abs(year):04}", *(f"{part:02}" for part in known)])
 
 
 def _has_passed(end: dict[str, Any]) -> bool:
+    """Whether all of the day, month, year, decade or century in which it ends is over."""
     if end["snaktype"] != "value":
         return bool(end["snaktype"] == "somevalue")
-    date = end["datavalue"]["value"]["time"].partition("T")[0]
-    today = datetime.now(UTC)
-    return tuple(map(int, date.rsplit("-", 2))) <= (today.year, today.month, today.day)
+    today = datetime.now(UTC).date()
+    if date := _date(end):
+        return date < today.isoformat()[: len(date)]
+    (year, *_), precision = _time(end)
+    span = 10 ** max(YEAR_PRECISION - precision, 0)
+    return year // span < today.year // span
+
+
+def _time(snak: dict[str, Any]) -> tuple[list[int], int]:
+    """Year, month and day, and the precision, which says how many of them mean anything."""
+    value = snak["datavalue"]["value"]
+    parts = value["time"].partition("T")[0].rsplit("-", 2)
+    return [int(part) for part in parts], value.get("precision", DAY_PRECISION)
