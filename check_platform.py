@@ -12,7 +12,7 @@ OLDEST_GLIBC = (2, 34)  # arcadedb-embedded
 OLDEST_MACOS = (14,)  # torch
 SUPPORTED = (
     "newskg needs Python 3.11 to 3.13, on Linux with glibc 2.34 or later (Debian 12, Ubuntu 22.04, "
-    "RHEL 9) on x86-64 or ARM64, on macOS 14 or later on Apple silicon, or on Windows on x86-64."
+    "RHEL 9) on x86-64 or ARM64, or on macOS 14 or later on Apple silicon."
 )
 
 
@@ -31,7 +31,7 @@ def problem(python, system, machine, version):
     if system == "Darwin" and machine == "arm64":
         return None if numbers >= OLDEST_MACOS else f"This is macOS {version}."
     if system == "Windows" and machine == "AMD64":
-        return None
+        return None  # It has every wheel, though newskg is not tested there.
     found = "an Intel Mac, or an Intel Python" if system == "Darwin" else f"{system} on {machine}"
     return f"This is {found}. Use a Linux container such as python:3.12."
 

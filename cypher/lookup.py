@@ -39,8 +39,8 @@ def best_match(name: str, store: "GraphStore") -> str:
 
 def only_match(name: str, store: "GraphStore") -> str:
     """The id of the one entity of exactly that name. For a correction, which must not guess."""
-    matches = store.named("lookup", {"name": name})
-    matches = [row for row in matches if _has_spelling(row, name)] or matches
+    found = store.named("lookup", {"name": name})
+    matches = [row for row in found if _has_spelling(row, name)] or found
     if not matches:
         raise NotFound(f"No entity is called '{name}'.")
     if len(matches) > 1:

@@ -123,18 +123,19 @@ class Neo4jStore(GraphStore):
             if timed:
                 return TimeoutError()
             return NewskgError(
-                f"{self.description} stopped a transaction at the server's own time limit. Raise "
-                "its setting db.transaction.timeout, and run the command again."
+                f"{self.description} stopped a transaction at the server's own time limit.",
+                terminal="Raise its setting db.transaction.timeout, and run the command again.",
             )
         if "OutOfMemory" in code:
+            setting = (
+                "the server's db.memory.transaction.max"
+                if self.shared
+                else "query_megabytes under [graph] in newskg.toml and restart that server"
+            )
             return NewskgError(
-                f"The query was stopped at the memory limit of {self.description}. Narrow it, or "
-                "raise "
-                + (
-                    "the server's db.memory.transaction.max."
-                    if self.shared
-                    else "query_megabytes under [graph] in newskg.toml and restart that server."
-                )
+                f"The query was stopped at the memory limit of {self.description}.",
+                terminal=f"Narrow it, or raise {setting}.",
+                web="Narrow it.",
             )
         if isinstance(error, exceptions.AuthError) or "AuthenticationRateLimit" in code:
             return Unavailable(

@@ -138,9 +138,9 @@ class Secrets:
 
     def _add_parameters(self, parameters: list[str], of_page: bool) -> None:
         for name, value in map(_name_and_value, parameters):
-            named = SECRET_NAME.search(name) or READER_NAME.search(name)
+            named = bool(SECRET_NAME.search(name) or READER_NAME.search(name))
             # Some sites name an article with `key` or `code`.
-            named = named or (DOUBTFUL_NAME.search(name) and not of_page)
+            named = named or (not of_page and bool(DOUBTFUL_NAME.search(name)))
             ordinary = of_page or TOPIC_NAME.fullmatch(name) or _is_common(value)
             if not value or (ordinary and not named):
                 continue

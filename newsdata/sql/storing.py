@@ -266,6 +266,7 @@ class ArticleWriter:
             if self._was_replaced(old, moved) or not self._is_different(compare(old, moved)):
                 self._correct(old, moved)
                 return
+        assert old is not None
         self._refuse(old, moved)
 
     def _place_of_file(self, row: Row) -> Row | None:

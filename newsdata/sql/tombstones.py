@@ -59,7 +59,8 @@ def _find(connection: sa.Connection, kind: Kind, names: Iterable[str]) -> Mappin
     """The owner of the tombstone, for each name that has one."""
     if not exist(connection, kind):
         return {}
-    hashed, names, found = _hasher(connection, kind), list(names), {}
+    hashed, names = _hasher(connection, kind), list(names)
+    found: dict[str, str] = {}
     for start in range(0, len(names), BATCH):
         named = defaultdict(list)
         for name in names[start : start + BATCH]:

@@ -72,15 +72,16 @@ def rename_in_events(connection: sa.Connection, names: Mapping[str, str | None])
 
 def find(connection: sa.Connection, addresses: Iterable[str]) -> dict[str, str]:
     """The id for each of these URLs or paths that exactly one article has."""
-    addresses, found = list(addresses), {}
+    addresses = list(addresses)
+    found: dict[str, str] = {}
     for start in range(0, len(addresses), BATCH):
         asked = {url: keys for url in addresses[start : start + BATCH] if (keys := keys_of(url))}
         if not asked:
             continue
         paths = list({key.path for keys in asked.values() for key in keys})
-        stored = defaultdict(list)
-        for path, *group in connection.execute(AT_PATHS, {"paths": paths}):
-            stored[path].append(group)
+        stored: dict[str, list[tuple[str, str, int]]] = defaultdict(list)
+        for path, host, article_id, count in connection.execute(AT_PATHS, {"paths": paths}):
+            stored[path].append((host, article_id, count))
         for url, keys in asked.items():
             candidates = [
                 [
@@ -90,7 +91,7 @@ def find(connection: sa.Connection, addresses: Iterable[str]) -> dict[str, str]:
                 ]
                 for key in keys
             ]
-            match next(filter(None, candidates), None):
-                case [(article_id, 1)]:
-                    found[url] = article_id
+            best = next(filter(None, candidates), [])
+            if len(best) == 1 and best[0][1] == 1:
+                found[url] = best[0][0]
     return found

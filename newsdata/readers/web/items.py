@@ -28,8 +28,11 @@ from newsdata.readers.web.guessing import guess_languages
 from newsdata.readers.web.item_dates import ItemDates
 from newsdata.tables import TIME
 
-COLUMNS = {"line": pl.Int64, **dict.fromkeys(ARTICLE_NAMES, pl.String)}
-COLUMNS |= {"published_at": TIME, "revised_at": TIME}
+COLUMNS: dict[str, pl.DataType] = {
+    "line": pl.Int64(),
+    **dict.fromkeys(ARTICLE_NAMES, pl.String()),
+    **dict.fromkeys(("published_at", "revised_at"), TIME),
+}
 
 log = logging.getLogger(__name__)
 

@@ -75,7 +75,9 @@ class PageDates:
             return 1
         sections = _sections(self._tree)
         own = next((heading for heading, lines in sections if self._text in lines), None)
-        stories = [h for h, lines in sections if own is not None and _is_story(lines)]
+        if own is None:
+            return 1
+        stories = [heading for heading, lines in sections if _is_story(lines)]
         alike = [h for h in stories if (h.tag, h.get("class")) == (own.tag, own.get("class"))]
         return len(alike) if own in alike else 1
 

@@ -22,7 +22,7 @@ class Api(NinjaAPI):
         """Generated clients name their methods after this."""
         return operation.view_func.__name__
 
-    def get_openapi_schema(self, **options: Any) -> OpenAPISchema:  # type: ignore[override]
+    def get_openapi_schema(self, **options: Any) -> OpenAPISchema:
         document = super().get_openapi_schema(**options)
         add_examples(document, workspace())
         return document
