@@ -50,9 +50,13 @@ def workspace(pristine, tmp_path_factory):
     return Workspace(shutil.copytree(pristine, tmp_path_factory.mktemp("served") / "workspace"))
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def served(workspace):
-    """The server's address, with no slash at its end."""
+    """The server's address, with no slash at its end.
+
+    It stops after this folder's tests. Others name their databases in the environment, and its
+    threads would follow them there.
+    """
     from django.test import override_settings
 
     from newskg.web.server import serving
@@ -119,7 +123,7 @@ def tab(served):
         yield tab
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def keys(served):
     """An API key of each scope."""
     from newskg.web.accounts.keys import SCOPES, create_key
@@ -127,12 +131,12 @@ def keys(served):
     return {scope: create_key(f"tests-{scope}", scope) for scope in SCOPES}
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def key(keys):
     return keys["edit"]
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def api(served, key):
     """`api("GET", "/feed", params=...)` over HTTP, with the `edit` key unless told another."""
     with requests.Session() as session:

@@ -7,7 +7,16 @@ import pytest
 from newskg import Workspace
 from newskg.web.charts import Point, chart
 
-OPEN_TO_ALL = {"home", "suggestions", "connect", "entity", "neighbours", "facts", "timeline"}
+OPEN_TO_ALL = {
+    "home",
+    "suggestions",
+    "connect",
+    "entity",
+    "neighbours",
+    "facts",
+    "timeline",
+    "sentences",
+}
 
 
 @pytest.fixture

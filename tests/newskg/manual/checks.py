@@ -56,6 +56,8 @@ def parse_command(line: str) -> None:
     arguments = []
     for word in words:
         if word[:1] in tuple("|;&<>)") and not word.strip("|;&<>()"):
+            if word == ">&":  # The number before it, as in 2>&1, is no argument.
+                arguments.pop()
             break
         arguments.append(word)
     command, arguments = typer.main.get_command(app), _workspace_first(arguments)
