@@ -1,11 +1,10 @@
 """From the name that an analyst types to one entity."""
 
 import logging
-import unicodedata
 from typing import TYPE_CHECKING
 
-from cypher.names import fold
 from newsdata.errors import NewskgError, NotFound
+from newsdata.text import fold, fold_case
 
 if TYPE_CHECKING:
     from cypher.store import GraphStore
@@ -49,10 +48,7 @@ def only_match(name: str, store: "GraphStore") -> str:
 
 
 def _has_spelling(entity: dict, name: str) -> bool:
-    def plain(text: str) -> str:
-        return unicodedata.normalize("NFC", text).casefold().strip()
-
-    return plain(name) in map(plain, [entity["name"], *entity["aliases"]])
+    return fold_case(name) in map(fold_case, [entity["name"], *entity["aliases"]])
 
 
 def listed(entities: list[dict]) -> str:

@@ -15,9 +15,10 @@ from importlib.resources import files
 from itertools import takewhile
 from typing import Any
 
-from cypher.names import fold
 from newsdata.errors import NewskgError, unknown
 from newsdata.ontology import ENTITY_TYPES
+from newsdata.text import fold
+from newsdata.times import aware
 
 MAX_NUMBER = 10**9
 _DECLARATION = re.compile(r"\$(\w+) \((\w+)(?: = (\S+))?\): (.+)")
@@ -40,7 +41,7 @@ def _time(value: Any) -> datetime:
     if isinstance(value, date) and not isinstance(value, datetime):
         value = datetime.combine(value, time())
     moment = value if isinstance(value, datetime) else datetime.fromisoformat(str(value).strip())
-    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    return aware(moment).astimezone(UTC)
 
 
 def _name(value: Any) -> str:

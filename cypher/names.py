@@ -1,18 +1,8 @@
 """How a typed name finds an entity: both are folded in the same way."""
 
-import unicodedata
 from collections.abc import Iterable
 
-_PUNCTUATION = str.maketrans("‘’ʼ“”‐‑–—", "'''\"\"----")
-# Latin, Greek and Cyrillic accents. In other scripts a combining mark makes another letter.
-_ACCENTS = dict.fromkeys(range(0x300, 0x370))
-
-
-def fold(name: str) -> str:
-    """A name without its letter case, accents, curly quotes and extra spaces."""
-    if not name.isascii():
-        name = unicodedata.normalize("NFKD", name).translate(_ACCENTS).translate(_PUNCTUATION)
-    return " ".join(name.casefold().split())
+from newsdata.text import fold
 
 
 def search_text(names: Iterable[str], identifiers: Iterable[str | None]) -> str:

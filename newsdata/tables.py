@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
+from newsdata.text import lower_column
+
 TIME = pl.Datetime("us", "UTC")
 TEXT_FIELDS = ("title", "abstract", "body")
 MAX_ARTICLE_CHARACTERS = 1_000_000
@@ -90,4 +92,4 @@ def or_opening(name: str) -> pl.Expr:
 
 def words_of(text: pl.Expr) -> pl.Expr:
     """The list of a text's words, in lower case."""
-    return text.fill_null("").str.normalize("NFKC").str.to_lowercase().str.extract_all(WORD)
+    return lower_column(text.fill_null("")).str.extract_all(WORD)

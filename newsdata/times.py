@@ -6,10 +6,14 @@ EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MICROSECOND = timedelta(microseconds=1)
 
 
+def aware(time: datetime) -> datetime:
+    """A time with no zone is in UTC."""
+    return time.replace(tzinfo=time.tzinfo or UTC)
+
+
 def microseconds(time: datetime | None = None) -> int:
-    """By default, now. A time with no zone is in UTC."""
-    time = time or datetime.now(UTC)
-    return (time.replace(tzinfo=time.tzinfo or UTC) - EPOCH) // MICROSECOND
+    """By default, now."""
+    return (aware(time or datetime.now(UTC)) - EPOCH) // MICROSECOND
 
 
 def from_microseconds(count: int) -> datetime:

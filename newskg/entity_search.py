@@ -21,6 +21,7 @@ from kg_build.mentions.english import LEGAL_FORMS, TITLE_PARTS
 from kg_build.record import last_record
 from newsdata.errors import NewskgError
 from newsdata.layout import Layout
+from newsdata.text import name_words_column
 
 COLUMNS = ["id", "name", "type", "articles", "qid", "aliases", "guessed"]
 
@@ -48,7 +49,7 @@ class NameIndex:
         self._names = (
             spellings.with_row_index("row")
             .explode("text")
-            .select("row", text=_normalised(pl.col("text")))
+            .select("row", text=name_words_column(pl.col("text")))
             .unique()
         )
         """A row for each spelling of each entity."""
@@ -58,7 +59,7 @@ class NameIndex:
     def search(self, text: str, limit: int) -> list[dict[str, Any]]:
         """The best matches. `guessed` says that one matches only if the text is misspelt."""
         check_text(text, "The name")
-        words = pl.select(_normalised(pl.lit(text))).item().split()
+        words = pl.select(name_words_column(pl.lit(text))).item().split()
         if not words or len(words) > MOST_WORDS or len(text) > MOST_CHARACTERS:
             return []
         matches = pl.concat([self._by_words(words), self._by_letters(words)])
@@ -131,18 +132,6 @@ def _cost(word: str, near: dict[str, int]) -> pl.Expr:
 
 def _has(*parts: str) -> pl.Expr:
     return pl.col("text").str.contains_any(list(parts)) if parts else pl.lit(False)
-
-
-def _normalised(name: pl.Expr) -> pl.Expr:
-    """Words in small letters, without accents or punctuation, each between spaces."""
-    plain = (
-        name.str.normalize("NFKD")
-        .str.to_lowercase()
-        .str.replace_all("[\u0300-\u036f.'‘’ʼ]", "")
-        .str.replace_many(["ß", "ς", "ø", "æ", "ł"], ["ss", "σ", "o", "ae", "l"])
-    )
-    # C++ and AT&T keep their signs.
-    return (" " + plain + " ").str.replace_all(r"[^\p{L}\p{M}\p{N}+&#]+", " ")
 
 
 _lock = threading.Lock()

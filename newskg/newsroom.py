@@ -14,11 +14,11 @@ from newsdata.errors import NewskgError, Unavailable
 from newsdata.layout import Layout
 from newsdata.logs import read_vectors, told_once
 from newsdata.ontology import CO_OCCURS
-from newsdata.sql.schedule import is_published, scheduled_ids
+from newsdata.sql.schedule import is_published
 from newsdata.tables import Log
 from newskg.demo.readers import LOG_NAME as SIMULATED
 from newskg.stores import built_store
-from newskg.visibility import HOLDS_SCHEDULED, current_facts
+from newskg.visibility import HOLDS_SCHEDULED, current_facts, holds_scheduled
 from recommend.feed.paths import tellable
 from recommend.graph import GraphFrames
 from recommend.newsroom import Newsroom
@@ -53,7 +53,7 @@ def feed_newsroom(
     names = layout.logs.imported.names()
     names = [name for name in names if name != SIMULATED or len(names) == 1]
     logs = [told_once(layout.logs.read(name)) for name in names]
-    if _holds_scheduled(layout, graph):
+    if holds_scheduled(layout, graph.mentions):
         log.warning(HOLDS_SCHEDULED)
         graph = NO_GRAPH
     graph = replace(graph, facts=current_facts(layout, graph.facts))
@@ -70,21 +70,16 @@ def _newsroom(
 
 def _training_graph(layout: Layout) -> GraphFrames:
     graph = read_graph(layout)
-    if _holds_scheduled(layout, graph):
+    if holds_scheduled(layout, graph.mentions):
         # A running build may be taking that article out.
         with layout.lock("build"):
             graph = read_graph(layout)
-        if _holds_scheduled(layout, graph):
+        if holds_scheduled(layout, graph.mentions):
             raise NewskgError(
                 "The graph holds an article that is now dated in the future, which no model may "
                 "learn from. Run `newskg build` first."
             )
     return graph
-
-
-def _holds_scheduled(layout: Layout, graph: GraphFrames) -> bool:
-    ids = scheduled_ids(layout.catalogue)
-    return bool(ids) and graph.mentions["article_id"].is_in(ids).any()
 
 
 def read_stories(layout: Layout) -> dict[str, str]:

@@ -12,7 +12,6 @@ build. Three rules cover that gap and the errors of extraction:
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import UTC, datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -51,8 +50,8 @@ def is_public(relation: str, origin: str | None) -> bool:
 
 def published_articles(layout: Layout, ids: Iterable[str]) -> dict[str, "Article"]:
     """Those that are still stored and are published, in the order asked."""
-    stored, now = layout.catalogue.listing.many(dict.fromkeys(ids)), datetime.now(UTC)
-    return {article.id: article for article in stored if article.time <= now}
+    stored = layout.catalogue.listing.many(dict.fromkeys(ids))
+    return {article.id: article for article in stored if not article.scheduled}
 
 
 def says(article: "Article", sentence: str) -> bool:
@@ -173,6 +172,14 @@ class Visibility:
     @cached_property
     def _rejected(self) -> set[str]:
         return rejected_ids(self._layout)
+
+
+def holds_scheduled(layout: Layout, mentions: "pl.DataFrame") -> bool:
+    """What `ScheduleCheck` tells of a store, for a graph's mentions that were read from one."""
+    from newsdata.sql.schedule import scheduled_ids
+
+    ids = scheduled_ids(layout.catalogue)
+    return bool(ids) and mentions["article_id"].is_in(ids).any()
 
 
 class ScheduleCheck:

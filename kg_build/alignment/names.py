@@ -1,12 +1,11 @@
 """Comparing the spellings of names."""
 
 import re
-import unicodedata
 
 from kg_build.alignment.memory import remembered
 from kg_build.mentions import english
+from newsdata.text import strip_accents
 
-_ACCENTS = re.compile("[\u0300-\u036f]")
 _POSSESSIVE = re.compile(r"['’]s$")
 _SILENT = re.compile(r"['’]|(?<=\b\w)\.(?=\w\b)|(?<=\ba)/(?=s$)")
 # Symbols tell C from C++ and C#; other punctuation only separates words.
@@ -32,7 +31,7 @@ def plain_words(name: str) -> tuple[str, ...]:
     """A name's words without case, accents or punctuation."""
     if name.isascii() and name.replace(" ", "").isalnum():
         return tuple(name.lower().split())
-    text = _ACCENTS.sub("", unicodedata.normalize("NFKD", name.replace("™", ""))).casefold()
+    text = strip_accents(name.replace("™", "")).casefold()
     text = _SILENT.sub("", text).replace("&", " and ")
     return tuple(filter(None, _BREAKS.split(text))) or (name,)
 

@@ -5,43 +5,29 @@ import polars as pl
 from scipy import sparse
 
 from kg_build.analytics.columns import ARTICLES_AT_ONCE, joined
-from newsdata.tables import words_of
+from newsdata.tfidf import apply_idf, short_text_discount, term_frequencies
 
 # News says what happened first; the end of an article is background.
 OPENING_CHARACTERS = 2_000
 TITLE_COUNT = 2
-# Cutting words short is a stemmer for any language that inflects at the end.
-STEM_LENGTH = 6
 WORD_COLUMNS = 2**22
 ENTITY_WEIGHT = 1.5
-# A few shared words are weaker evidence than many, so short texts get vectors shorter than 1.
-DOUBT = 6
 
 
 def term_vectors(articles: pl.DataFrame, mentions: pl.DataFrame) -> sparse.csr_array:
     """[articles, terms]. The product of two rows is the similarity of two articles, up to 1."""
     parts = [_word_weights(part) for part in articles.iter_slices(ARTICLES_AT_ONCE)]
     vectors = sparse.hstack([sparse.vstack(parts), _entity_weights(articles, mentions)], "csr")
-    # A term cannot be shared and yet be rarer than two articles; in a small set that matters.
-    articles_with = np.bincount(vectors.indices)[vectors.indices].clip(min=2)
-    vectors.data *= np.log1p(len(articles) / articles_with)
-    terms = np.diff(vectors.indptr)
+    apply_idf(vectors, lambda frequency: np.log1p(len(articles) / frequency))
     lengths = np.sqrt(vectors.power(2).sum(axis=1))
-    vectors.data *= np.sqrt(terms / (terms + DOUBT)).repeat(terms) / lengths.repeat(terms)
+    vectors.data *= short_text_discount(vectors) / lengths.repeat(np.diff(vectors.indptr))
     return vectors
 
 
 def _word_weights(articles: pl.DataFrame) -> sparse.csr_array:
     title = [pl.col("title")] * TITLE_COUNT
     opening = joined("abstract", "body").str.slice(0, OPENING_CHARACTERS)
-    counts = (
-        articles.select(word=words_of(joined(*title, opening)))
-        .with_row_index("row")
-        .explode("word")
-        .drop_nulls()
-        .group_by("row", term=pl.col("word").str.slice(0, STEM_LENGTH).hash() % WORD_COLUMNS)
-        .agg(weight=1 + pl.len().log())
-    )
+    counts = term_frequencies(articles, joined(*title, opening), WORD_COLUMNS)
     return _matrix(counts, (len(articles), WORD_COLUMNS))
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 import polars as pl
@@ -50,6 +50,11 @@ class Article:
     def time(self) -> datetime:
         return self.published_at or self.ingested_at
 
+    @property
+    def scheduled(self) -> bool:
+        """Whether its date is still to come, so that only editors may see it."""
+        return self.time > datetime.now(UTC)
+
     def _opening(self, name: str) -> str:
         if not self.body:
             return ""
@@ -67,10 +72,11 @@ class Page:
 BY_ID = sa.select(*articles.c[*(field.name for field in fields(Article))]).where(
     articles.c.id.in_(sa.bindparam("ids"))
 )
-SCHEDULED = sa.select(sa.func.count()).where(listing.c.time > sa.bindparam("now"))
+IN_THE_FUTURE = listing.c.time > sa.bindparam("now")
+SCHEDULED = sa.select(sa.func.count()).where(IN_THE_FUTURE)
 COUNTS = sa.select(
     listing.c.category,
-    sa.func.count().filter(listing.c.time <= sa.bindparam("now")).label("out"),
+    sa.func.count().filter(~IN_THE_FUTURE).label("out"),
     sa.func.count().label("stored"),
 ).group_by(listing.c.category)
 TOTAL = sa.func.count().over().label("total")

@@ -6,11 +6,10 @@ import polars as pl
 import sqlalchemy as sa
 
 from newsdata.catalogue import Catalogue
-from newsdata.sql.listing import SCHEDULED
+from newsdata.sql.listing import IN_THE_FUTURE, SCHEDULED
 from newsdata.sql.schema import listing
 from newsdata.times import microseconds
 
-IN_THE_FUTURE = listing.c.time > sa.bindparam("now")
 IDS = sa.select(listing.c.id).where(IN_THE_FUTURE)
 EARLIEST = sa.select(sa.func.min(listing.c.time)).where(IN_THE_FUTURE)
 

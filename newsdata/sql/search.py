@@ -13,6 +13,7 @@ from newsdata.errors import NewskgError
 from newsdata.progress import task
 from newsdata.sql.schema import articles, listing, search
 from newsdata.tables import TEXT_FIELDS, UNSPACED, or_opening
+from newsdata.text import strip_accents_column
 from newsdata.word_sets import words as word_set
 
 MOST_SEARCHED_WORDS = 50
@@ -162,7 +163,7 @@ def _abbreviations(texts: pl.Series) -> pl.Series:
 
 def _words(texts: pl.Series) -> pl.Series:
     """Each word once, in small letters and without accents, with a space between them."""
-    plain = texts.fill_null("").str.normalize("NFKD").str.replace_all("[\u0300-\u036f]", "")
+    plain = strip_accents_column(texts.fill_null(""))
     words = plain.str.to_lowercase().str.extract_all(SPACED_WORD)
     runs = plain.str.extract_all(f"[{UNSPACED}]+").list.join(" ")
     for skipped in range(WINDOW) if (runs != "").any() else ():

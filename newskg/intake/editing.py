@@ -26,7 +26,7 @@ def put(layout: Layout, fields: Mapping[str, Any]) -> Article:
     row = _checked(cells, _stored(layout, cells.get("id")))
     blank_date = isinstance(fields.get("published_at"), str) and not cells["published_at"]
     stored = _stored(layout, row["id"].item()) if blank_date else None
-    if stored and stored.time > datetime.now(UTC):
+    if stored and stored.scheduled:
         raise NewskgError(
             "An empty published_at would end the article's embargo. Leave the field out to keep "
             "the embargo, or give a time."

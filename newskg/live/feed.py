@@ -14,7 +14,7 @@ from newsdata.entity_ids import current_id
 from newsdata.errors import NewskgError
 from newsdata.layout import Layout
 from newsdata.sql.events import Click, Recorder
-from newsdata.times import EPOCH
+from newsdata.times import EPOCH, aware
 from newskg.live.events import logs_of
 from newskg.live.removed import Removals, Removed
 from newskg.live.results import Read, Served, State
@@ -218,7 +218,7 @@ class LiveFeed:
 def _past(time: datetime | None) -> datetime:
     """A clock that runs ahead must not keep an article trending for years."""
     now = datetime.now(UTC)
-    time = time.replace(tzinfo=time.tzinfo or UTC) if time else now
+    time = aware(time) if time else now
     if time < EPOCH:
         raise NewskgError(f"A click's time must be after 1970, not {time.isoformat()}.")
     return min(time, now).astimezone(UTC)

@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import datetime
 
 import numpy as np
 import polars as pl
@@ -12,6 +12,7 @@ import polars as pl
 from newsdata.categories import named
 from newsdata.errors import NewskgError, unknown
 from newsdata.tables import Log
+from newsdata.times import aware
 from recommend.behaviour.activity import Activity
 from recommend.behaviour.splits import before, when
 from recommend.feed.archive import Archive, open_archive
@@ -49,7 +50,7 @@ def feed_once(
         raise NewskgError("Give a reader's id or a history, not both.")
     if newsroom.articles.is_empty():
         raise NewskgError("There are no articles yet. Run `newskg ingest PATH`.")
-    now = (at if at.tzinfo else at.replace(tzinfo=UTC)).timestamp() if at else time.time()
+    now = aware(at).timestamp() if at else time.time()
     known = replace(newsroom, logs=[before(log, now + 1e-6) for log in newsroom.logs])
     archive, activity = open_archive(known, now, stories or {}, serving=False)
     dates = activity.available[: len(archive)]

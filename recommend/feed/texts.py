@@ -4,42 +4,30 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from newsdata.tables import TEXT_FIELDS, words_of
+from newsdata.tables import TEXT_FIELDS
+from newsdata.tfidf import apply_idf, short_text_discount, term_frequencies
 from recommend.matrices import unit_rows
 from recommend.ragged import spans
 
 # News says what happened first; the end of an article is background.
 OPENING_CHARACTERS = 1000
-# Cutting words short is a stemmer for any language that inflects at the end.
-STEM_LENGTH = 6
-# A few shared words are weaker evidence than many, so short texts get vectors shorter than 1.
-DOUBT = 6
 ARTICLES_AT_ONCE = 10_000
 
 
 def word_vectors(articles: pl.DataFrame) -> sparse.csr_array:
     """[articles, stems]: TF-IDF, with the title counted twice."""
     text = pl.concat_str("title", *TEXT_FIELDS, separator=" ", ignore_nulls=True)
-    numbered = articles.select(*TEXT_FIELDS).with_row_index("row")
+    opening = text.str.slice(0, OPENING_CHARACTERS)
     cells = pl.concat(
-        numbered.slice(first, ARTICLES_AT_ONCE)
-        .select("row", word=words_of(text.str.slice(0, OPENING_CHARACTERS)))
-        .explode("word")
-        .drop_nulls()
-        .group_by("row", stem=pl.col("word").str.slice(0, STEM_LENGTH).hash())
-        .agg(weight=1 + pl.len().log())
+        term_frequencies(articles.slice(first, ARTICLES_AT_ONCE), opening, first_row=first)
         for first in range(0, len(articles) + 1, ARTICLES_AT_ONCE)
     )
-    stems, columns, holding = np.unique(
-        cells["stem"].to_numpy(), return_inverse=True, return_counts=True
-    )
-    # A word cannot be shared and yet be rarer than two articles; in a small set that matters.
-    rarity = np.log((len(articles) + 2) / holding.clip(min=2))
+    stems, columns = np.unique(cells["term"].to_numpy(), return_inverse=True)
     places = cells["row"].to_numpy().astype(np.int32), columns.astype(np.int32)
-    weights = (cells["weight"].to_numpy() * rarity[columns]).astype(np.float32)
-    vectors = unit_rows(sparse.csr_array((weights, places), shape=(len(articles), len(stems))))
-    counts = np.diff(vectors.indptr)
-    vectors.data *= np.sqrt(counts / (counts + DOUBT)).repeat(counts)
+    weights = sparse.csr_array((cells["weight"].to_numpy(), places), (len(articles), len(stems)))
+    apply_idf(weights, lambda frequency: np.log((len(articles) + 2) / frequency))
+    vectors = unit_rows(weights.astype(np.float32))
+    vectors.data *= short_text_discount(vectors)
     return vectors
 
 

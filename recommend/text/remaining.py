@@ -7,6 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from newsdata.tables import TEXT_FIELDS, words_of
+from newsdata.text import lower_column
 from recommend.graph import entity_keys
 from recommend.text.tokens import category_word
 
@@ -49,7 +50,7 @@ class Remaining:
             if not sought:
                 break
             # Most words are found in the first parts. After those, few texts have to be split.
-            likely = text.str.normalize("NFKC").str.to_lowercase().str.contains_any(list(sought))
+            likely = lower_column(text).str.contains_any(list(sought))
             found = part.filter(likely).select(words_of(text).explode().unique()).to_series()
             self._present |= sought.intersection(found)
             sought -= self._present

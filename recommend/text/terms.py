@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import sparse
 
+from newsdata.tfidf import apply_idf
 from recommend.corpus import Corpus
 from recommend.matrices import unit_rows
 from recommend.text.tokens import article_words, lengths_of
@@ -23,6 +24,5 @@ def term_vectors(corpus: Corpus, articles: np.ndarray) -> sparse.csr_array:
     places = np.repeat(np.arange(len(texts)), lengths_of(texts)), columns
     counts = sparse.csr_array(((words != "").to_numpy().astype(np.float32), places))
     counts.eliminate_zeros()
-    holding = np.bincount(counts.indices)[counts.indices]
-    counts.data *= np.log1p(holding.max(initial=0) / holding)
+    apply_idf(counts, lambda found: np.log1p(found.max(initial=0) / found), min_frequency=1)
     return unit_rows(counts)
