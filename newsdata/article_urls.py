@@ -22,6 +22,8 @@ TRACKING = re.compile(
 IDENTIFYING = re.compile(
     r"p|[an]?id|(post|page|item|story|article|news)_?id|post|item|story|article", re.IGNORECASE
 )
+# The end of a path that names the same article's AMP page, or its folder's default file.
+OTHER_VERSION = re.compile(r"(?<=.)([/.]amp|/index\.(html?|php))$")
 # A number or a slug, which the address of a section seldom has.
 OF_ONE_STORY = re.compile(r"\d|[^\W_]+[-_][^\W_]+[-_][^\W_]+")
 
@@ -42,7 +44,7 @@ def keys_of(url: str | None) -> list[UrlKey]:
     """The keys under which a visited URL may find its article, the most exact first.
 
     No list of tracking parameters is complete, so the second key keeps only the parameters that
-    are known to name an article.
+    are known to name an article. The last ones are those of an AMP page's ordinary version.
     """
     if not url or not (parts := URL.fullmatch(url.strip())):
         return []
@@ -51,13 +53,14 @@ def keys_of(url: str | None) -> list[UrlKey]:
     # Some single-page sites keep the article's path in the fragment.
     if (fragment := parts["fragment"] or "").startswith(("/", "!/")):
         path += unquote(fragment).partition("?")[0].lstrip("!").rstrip("/")
+    paths = dict.fromkeys([path, OTHER_VERSION.sub("", path)])
     if not parts["query"]:
-        return [UrlKey(host, path)]
+        return [UrlKey(host, path) for path in paths]
     given = sorted(parse_qsl(parts["query"], keep_blank_values=True))
     kept = [pair for pair in given if not TRACKING.fullmatch(pair[0])]
     queries = kept, [pair for pair in kept if IDENTIFYING.fullmatch(pair[0])]
-    paths = (f"{path}?{urlencode(query)}" if query else path for query in queries)
-    return [UrlKey(host, path) for path in dict.fromkeys(paths)]
+    whole = (f"{path}?{urlencode(q)}" if q else path for path in paths for q in queries)
+    return [UrlKey(host, path) for path in dict.fromkeys(whole)]
 
 
 def names_one_story(key: UrlKey) -> bool:

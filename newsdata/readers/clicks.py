@@ -30,6 +30,8 @@ OTHER_EVENT = re.compile(
 )
 # Columns that may as well hold something else, such as the type of the device.
 VAGUE_NAMES = ("type", "name", "action", "actiontype", "interaction", "event")
+# Beside one of these, `page` is a kind of content too, and not Segment's page view.
+CONTENT_TYPES = ("article", "story", "news", "post")
 NOT_CLICKED = ["0", "0.0", "-1", "-1.0", "false", "f", "no", "n"]
 EVENTS_SHOWN = 8
 
@@ -41,7 +43,10 @@ def holds_events(table: Table, column: str) -> bool:
     known = {name: count for name, count in counts.head(1_000).rows() if _is_known(name)}
     # One page may well be named Search, or be of the type `page`.
     is_plain = any("view" in name.lower() or "click" in name.lower() for name in known)
-    return is_plain or (bool(known) and 2 * sum(known.values()) >= counts["count"].sum())
+    if is_plain or not known:
+        return is_plain
+    of_content = counts["name"].str.to_lowercase().is_in(CONTENT_TYPES).any()
+    return not of_content and 2 * sum(known.values()) >= counts["count"].sum()
 
 
 def _is_known(event: str) -> bool:

@@ -36,14 +36,16 @@ ARTICLE_ALIASES = {
     "bodysummary introtext dek snippet",
     "body": "postcontent contenthtml bodyhtml html contentencoded contentelements fieldbody "
     "plaintext contenttext maintext richtext paragraphs leadparagraph",
-    "url": "canonicalurl posturl",
+    "url": "canonicalurl posturl htmlurl metahtmlurl",
     "category": "sectionname categoryname primarysection primarycategory primarytag categories",
     "published_at": "postdate webpublicationdate firstpublishedat firstpublicationdate "
-    "firstpublishdate displaydate datepublish sysfirstpublishedat created syscreatedat",
+    "firstpublishdate displaydate datepublish sysfirstpublishedat metafirstpublishedat "
+    "firstcreated created syscreatedat",
     "revised_at": "revisedat updatedat updated modifiedat modified postmodified lastmodified "
-    "datemodified modifieddate lastupdated lastupdateddate updateddate changed sysupdatedat",
+    "datemodified modifieddate lastupdated lastupdateddate updateddate changed sysupdatedat "
+    "versioncreated",
     "embargo": "embargo embargountil embargoeduntil embargoed embargodate publishat publishup "
-    "scheduledat scheduledfor",
+    "publishon goliveat scheduledat scheduledfor",
     "source": "sourcename",
     "language": "languagecode langcode syslocale",
 }
@@ -55,9 +57,9 @@ CLICK_ALIASES = {
     "user_id": "customerid subscriberid memberid accountid profileid personid viewerid useruuid "
     "userhash hasheduserid userkey distinctid userpseudoid clientid anonymousid anonid "
     "domainuserid networkuserid fullvisitorid visitor visitoruuid idvisitor amplitudeid deviceid "
-    "browserid cookieid cookie sessionid",
+    "visitorsiteid browserid cookieid cookie sessionid",
     "article_id": f"postid contentid {PAGE_NAMES}",
-    "time": "viewedat readat visitedat occurredat "
+    "time": "viewedat readat openedat visitedat occurredat tsaction "
     "servertime eventdatetime originaltimestamp sentat receivedat createdat datehourminute "
     "eventdate",
     "clicked": "label isread viewed",
@@ -73,10 +75,10 @@ UTC_NAMES = {
 
 # Columns that say whether a row is for the public. `publication.py` reads their values.
 PUBLICATION_NAMES = {
-    "status": "status poststatus wpstatus articlestatus publishstatus publishingstatus pubstatus "
-    "publicationstatus workflowstatus state workflowstate moderationstate published ispublished "
-    "revisionpublished draft isdraft unpublished deleted isdeleted deletedat trashed "
-    "trashedat",
+    "status": "status poststatus wpstatus articlestatus storystatus contentstatus editorialstatus "
+    "publishstatus publishingstatus pubstatus publicationstatus workflowstatus state workflowstate "
+    "moderationstate published ispublished revisionpublished live active isactive enabled draft "
+    "isdraft unpublished deleted isdeleted deletedat trashed trashedat",
     "visibility": "visibility public ispublic visible isvisible private isprivate hidden ishidden "
     "emailonly password postpassword protected passwordprotected contentprotected",
     "paywall": "paywall paywalled ispaywalled premium ispremium membersonly subscribersonly "

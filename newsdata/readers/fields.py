@@ -23,7 +23,7 @@ from newsdata.readers.columns import (
     named,
 )
 from newsdata.readers.headers import no_fields
-from newsdata.readers.identifiers import NO_READER, NO_VALUE, without
+from newsdata.readers.identifiers import NO_LANGUAGE, NO_READER, NO_VALUE, without
 from newsdata.readers.publication import add_publication_fields, is_flag, is_set
 from newsdata.readers.results import NESTED, ReadOptions, UnreadableError
 from newsdata.readers.tabular import Table
@@ -48,6 +48,7 @@ NOT_BODY = re.compile(
     "notes?$|comment|caption|keyword|tags$|author|byline|bio$|biography|error|copyright|credit|"
     "alt$|alttext|^meta|^seo|disclaimer|useragent"
 )
+PLACEHOLDERS = {"user_id": NO_READER, "article_id": NO_VALUE, "language": NO_LANGUAGE}
 COLUMNS_SHOWN = 30
 
 log = logging.getLogger(__name__)
@@ -87,17 +88,21 @@ def _holds_clicks(table: Table, articles: Matches, clicks: Matches, chosen: dict
     In doubt it is clicks: read as articles, it would overwrite them.
     """
     with_body = has_body(articles, clicks)
+    by_id = bool(set(clicks.get("article_id", [])) - set(articles.get("url", [])))
     if "user_id" not in clicks:
-        is_log = bool(named(table.places, LOG_NAMES)) and "user_id" not in chosen
-        return is_log and "article_id" in clicks and not with_body
+        if with_body or "user_id" in chosen or "article_id" not in clicks:
+            return False
+        # A log names each article again and again, whatever it calls its readers.
+        repeats = by_id and "time" in clicks and _values_per_article(table, clicks, "time") >= 2
+        return repeats or bool(named(table.places, LOG_NAMES))
     # `type` and `name` are usual in exports of articles too.
     with_events = any(bare(column) not in ("type", "name") for column in clicks.get("event", []))
     if not (with_body or "title" in articles):
         return "article_id" in clicks or with_events or ("time" in clicks and "id" not in articles)
-    by_id = bool(set(clicks.get("article_id", [])) - set(articles.get("url", [])))
-    if "time" not in clicks:
-        return by_id and not with_body and "published_at" not in articles
     readers = {bare(column) for column in clicks["user_id"]}
+    if "time" not in clicks:
+        undated = "published_at" not in articles
+        return not with_body and undated and (by_id or not readers <= set(AUTHOR_NAMES))
     if "user_id" in chosen or with_events or not readers <= set(AUTHOR_NAMES):
         return True
     if "article_id" not in clicks:
@@ -107,7 +112,8 @@ def _holds_clicks(table: Table, articles: Matches, clicks: Matches, chosen: dict
     # Comments have an id of their own and an article's, but no title.
     are_comments = by_id and "title" not in articles and bool(named(table.places, "id commentid"))
     is_authored = own_id or (with_body and dated_as_article and not are_comments)
-    if not is_authored or _is_read_by_many(table, clicks):
+    # In an export of articles, nearly every article has one user.
+    if not is_authored or _values_per_article(table, clicks, "user_id") > 1.05:
         return True
     table.notes.append(
         f"{table.file}: read as articles, with '{clicks['user_id'][0]}' as their author. If they "
@@ -116,15 +122,15 @@ def _holds_clicks(table: Table, articles: Matches, clicks: Matches, chosen: dict
     return False
 
 
-def _is_read_by_many(table: Table, clicks: Matches) -> bool:
-    """In an export of articles, nearly every article has one user."""
-    columns = [clicks["article_id"][0], clicks["user_id"][0]]
-    article, user = map(table.cell, columns)
+def _values_per_article(table: Table, clicks: Matches, field: str) -> float:
+    """How many different readers or times an article has on average."""
+    columns = [clicks["article_id"][0], clicks[field][0]]
+    article, value = map(table.cell, columns)
     pairs = pl.concat(
-        batch.filter(article.is_not_null()).select(article=article.hash(), user=user.hash())
+        batch.filter(article.is_not_null()).select(article=article.hash(), value=value.hash())
         for batch in table.texts(columns)
     )
-    return pairs["article"].n_unique() < 0.95 * pairs.unique().height
+    return pairs.unique().height / max(pairs["article"].n_unique(), 1)
 
 
 def _article_fields(table: Table, articles: Matches, chosen: dict[str, str]) -> Matches:
@@ -192,7 +198,7 @@ def _source_of(
         usual, value = _from_usual(name, usual, table)
         values.append(value)
     values += [_from_alias(name, table.cell(column)) for column in others]
-    if placeholders := {"user_id": NO_READER, "article_id": NO_VALUE}.get(name):
+    if placeholders := PLACEHOLDERS.get(name):
         values = [without(placeholders, value) for value in values]
     if name == "embargo":
         values = [pl.when(is_set(value)).then(value) for value in values]

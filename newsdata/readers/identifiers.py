@@ -19,6 +19,8 @@ NO_READER = [
     *("anonymous", "(anonymous)", "anon", "guest", "unknown", "(unknown)", "not set", "-1"),
     "00000000-0000-0000-0000-000000000000",
 ]
+# Joomla writes * for any language, and Drupal the ISO 639 codes for unknown, none and several.
+NO_LANGUAGE = [*NO_VALUE, "*", "und", "zxx", "mul", "unknown"]
 
 
 def without(placeholders: list[str], cell: pl.Expr) -> pl.Expr:

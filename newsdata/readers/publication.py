@@ -20,9 +20,11 @@ def _words(text: str) -> frozenset[str]:
 YES = _words("true t yes y 1")
 NO = _words("false f no n 0")
 PUBLISHED = _words(
-    "publish published live online public active usable final updated corrected changed "
+    "publish published live online public active usable "
     "veröffentlicht publié publicado pubblicato gepubliceerd publisert publiceret publicerad"
 )
+# These pass too, but do not show what a column is about: `updated` may stand beside `breaking`.
+REVISED = _words("final updated corrected changed")
 SCHEDULED = _words("future scheduled embargo embargoed")
 UNPUBLISHED = _words(
     "draft autodraft pending pendingreview review inreview needsreview private trash trashed "
@@ -93,7 +95,7 @@ def add_publication_fields(table: Table, options: ReadOptions) -> None:
 def is_flag(table: Table, column: str) -> bool:
     """Whether a column such as `published` holds a yes or a no, and not a date."""
     value = _folded(table.cell(column))
-    known = value.is_in(YES | NO | PUBLISHED | UNPUBLISHED)
+    known = value.is_in(YES | NO | PUBLISHED | REVISED | UNPUBLISHED)
     return table.distinct(column, known).to_list() == [True]
 
 
@@ -128,8 +130,8 @@ def _not_public(table: Table, field: str, column: str, options: ReadOptions) -> 
         return pl.when(~value.is_in(YES)).then(_naming(called, column, cell))
     known = values & (passing | failing) or any("draft" in v or "review" in v for v in values)
     if known or field in options.columns or bare(column) in CERTAIN:
-        return pl.when(~value.is_in(passing | YES)).then(_naming(called, column, cell))
-    if values and bare(column) == field:
+        return pl.when(~value.is_in(passing | YES | REVISED)).then(_naming(called, column, cell))
+    if values - REVISED and bare(column) == field:
         shown = ", ".join(sorted(values)[:VALUES_SHOWN])
         if len(values) > 1 and not all(value.isdigit() for value in values):
             raise UnreadableError(
@@ -164,8 +166,10 @@ def _other_type(table: Table, column: str) -> pl.Expr | None:
 
 
 def _unpublished_entries(table: Table) -> dict[str, pl.Expr]:
-    """Some systems have no status. They mark an entry when it is published."""
+    """Some systems have no status. They mark an entry when it is published, or a draft's id."""
     draft = pl.lit("not published (draft)")
+    if table.places.keys() >= {"_id", "_type"}:  # Sanity
+        return {"_id": pl.when(table.cell("_id").str.contains(r"^(drafts|versions)\.")).then(draft)}
     for signs, mark in PUBLISHED_MARKS:
         if table.places.keys() >= set(signs):
             column = mark if mark in table.places else signs[0]

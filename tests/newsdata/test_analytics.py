@@ -95,8 +95,15 @@ def test_events_of_unknown_kinds_are_refused_with_the_option_that_takes_them(sav
 
 
 def test_a_type_that_is_no_event_drops_nothing(saved):
-    content = events("user,item,time,type", f"r,a,{ISO},{{}}", "article", "video", "page")
+    content = events("user,item,time,type", f"r,a,{ISO},{{}}", "article", "page", "page")
     assert len(clicks(saved("a.csv", content))) == 3
+
+
+def test_a_log_whose_readers_column_is_unknown_overwrites_no_article(saved):
+    content = events("login,article_id,title,time", "r,a,A | The Post,2024-03-{}", "28", "29")
+    refused = saved("a.csv", content)
+    assert (refused.articles, "--column user_id=NAME" in refused.cause) == ([], True)
+    assert len(clicks(saved("a.csv", content, columns={"user_id": "login"}))) == 2
 
 
 def test_a_placeholder_is_no_reader(saved):
@@ -127,7 +134,11 @@ def test_a_table_with_a_reader_and_a_time_is_clicks_whatever_else_it_has(saved, 
 
 @pytest.mark.parametrize(
     ("header", "field"),
-    [("visitor_id,time,title", "article_id"), ("article_id,viewed_at,title", "user_id")],
+    [
+        ("visitor_id,time,title", "article_id"),
+        ("subscriber_id,id,title", "article_id"),
+        ("article_id,viewed_at,title", "user_id"),
+    ],
 )
 def test_clicks_that_lack_a_column_are_refused_and_not_read_as_articles(saved, header, field):
     result = saved("a.csv", f"{header}\nr,{ISO},A\n")

@@ -22,6 +22,9 @@ def table(column, *values):
         ("status", "1", ["0"]),
         ("state", "1.0", ["0.0", "-2.0"]),
         ("published", "TRUE", ["FALSE"]),
+        ("live", "True", ["False"]),
+        ("is_active", "t", ["f"]),
+        ("Editorial status", "corrected", ["draft"]),
         ("is_draft", "no", ["yes"]),
         ("deleted_at", "NULL", ["2024-03-04"]),
         ("visibility", "public", ["members", "paid", "tiers"]),
@@ -66,6 +69,26 @@ def test_statuses_that_are_all_unknown_are_not_taken_for_published(saved):
     assert not refused.articles
     assert "may mark drafts: freigegeben, inarbeit" in refused.cause
     assert len(saved("a.csv", content, columns={"status": ""}).articles) == 2
+
+
+def test_a_word_for_a_revision_does_not_make_drafts_of_the_other_rows(saved):
+    assert "may mark drafts" in saved("a.csv", table("status", "updated", "breaking")).cause
+    assert len(saved("a.csv", table("status", "updated", "final")).articles) == 2
+
+
+@pytest.mark.parametrize("column", ["go_live_at", "publish_on"])
+def test_a_time_to_go_live_holds_an_article_back(saved, column):
+    assert saved("a.csv", table(column, "2199-01-01")).column("published_at")[0].year == 2199
+
+
+def test_a_placeholder_states_no_language(saved):
+    result = saved("a.csv", table("language", "*", "und", "de-DE"))
+    assert result.column("language") == [None, None, "de"]
+
+
+def test_sanitys_drafts_are_known_by_their_ids(saved):
+    rows = [{"_id": name, "_type": "post", "title": "A"} for name in ("a", "drafts.a", "drafts.b")]
+    assert saved("a.jsonl", lines(rows)).column("id") == ["a"]
 
 
 def test_a_scheduled_post_is_kept_only_with_a_date_that_holds_it_back(saved):

@@ -1,6 +1,7 @@
 """Every feed here, and every link that is followed, is on a server that the test starts."""
 
 import json
+from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 
 import pytest
@@ -244,6 +245,22 @@ def test_rounds_go_on_after_a_failure(server, articles, clock):
         articles.follow(server.url("/feed"), every=60, build=False, report=rounds.extend)
     assert [visit.state for visit in rounds] == ["failed", "read", "unchanged"]
     assert pauses == [60] * 3
+
+
+def test_a_build_starts_between_rounds_when_an_embargo_passes(server, articles, clock, monkeypatch):
+    due = datetime.now(UTC) + timedelta(hours=1)
+    server.pages["/feed"] = channel(story("A", "Text") + f"<pubDate>{due.isoformat()}</pubDate>")
+    builds, rounds = [], []
+
+    def build(follower):
+        builds.append(clock.now - 1e9)
+        if len(builds) == 2:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(following.Follower, "_build", build)
+    with pytest.raises(KeyboardInterrupt):
+        articles.follow(server.url("/feed"), every=86_400, report=rounds.append)
+    assert (round(builds[1] / 3600), len(rounds)) == (1, 1)
 
 
 def test_a_private_feeds_address_reaches_no_message_and_no_file(server, run, tmp_path):

@@ -65,6 +65,12 @@ def test_clicks_that_match_nothing_are_reported_and_wait_for_their_articles(run,
     assert read(empty, "reader-cy") == ["atlas-72"]
 
 
+def test_an_amp_page_or_an_index_file_finds_its_article(empty, stories):
+    empty.articles.ingest(stories)
+    found = [empty.articles.find(f"{SITE}/atlas/{end}") for end in ("amp/?x=1", "index.html", "2")]
+    assert [article and article.id for article in found] == ["atlas-72", "atlas-72", None]
+
+
 def test_a_waiting_click_is_not_added_again_once_it_matches(empty, stories, clicks):
     empty.articles.ingest(clicks)
     assert empty.articles.ingest(stories, clicks).tallies[1].unchanged == 4
