@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     import requests
 
 VERSION = "5.26.30"
+MAVEN_CENTRAL_URL = "https://repo.maven.apache.org/maven2"
 DOWNLOADS_AT_ONCE = 6
 
 
@@ -53,8 +54,6 @@ def _session() -> "requests.Session":
 
 
 def _fetch(session: "requests.Session", folder: Path, digest: str, path: str) -> None:
-    from jgo.constants import MAVEN_CENTRAL_URL
-
     url = f"{MAVEN_CENTRAL_URL}/{path}"
     try:
         response = session.get(url, timeout=60)

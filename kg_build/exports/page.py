@@ -3,28 +3,24 @@
 import base64
 import hashlib
 import json
-from importlib.metadata import distribution
-from importlib.resources import files
-from pathlib import Path
 from string import Template
 from typing import IO
 
+from kg_build.exports.assets import ASSETS, vis_network
 from kg_build.exports.page_data import page_data
 from kg_build.tables import GraphTables
 
-VIS_NETWORK = "pyvis/lib/vis-9.1.2/vis-network.min.js"
 SCRIPTS = ("shared/canvas.js", "data.js", "drawing.js", "panel.js", "search.js", "main.js")
 STYLES = ("shared/types.css", "page.css")
 
 
 def write_page(graph: GraphTables, file: IO[bytes]) -> None:
-    assets = files(__package__) / "assets"
-    library = Path(str(distribution("pyvis").locate_file(VIS_NETWORK))).read_text(encoding="utf-8")
-    script = "\n".join((assets / name).read_text(encoding="utf-8") for name in SCRIPTS)
+    library = vis_network().read_text(encoding="utf-8")
+    script = "\n".join((ASSETS / name).read_text(encoding="utf-8") for name in SCRIPTS)
     data = json.dumps(page_data(graph), ensure_ascii=False, separators=(",", ":"))
-    page = Template((assets / "page.html").read_text(encoding="utf-8")).substitute(
+    page = Template((ASSETS / "page.html").read_text(encoding="utf-8")).substitute(
         allowed_scripts=f"{_hash(library)} {_hash(script)}",
-        style="\n".join((assets / name).read_text(encoding="utf-8") for name in STYLES),
+        style="\n".join((ASSETS / name).read_text(encoding="utf-8") for name in STYLES),
         # With no `<` in it, no text can close its script element.
         data=data.replace("<", "\\u003c"),
         library=library,

@@ -3,15 +3,14 @@
 import hashlib
 import os
 import socket
-from importlib.resources import files
 from importlib.util import find_spec
 from ipaddress import ip_address
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from font_source_serif_pro import font_directory
 
+from kg_build.exports.assets import ASSETS, vis_network
 from newsdata.errors import NewskgError
 from newsdata.sql.database import SERVER_OPTIONS, server_url
 from newskg.web import limits, storage
@@ -86,8 +85,8 @@ def settings_for(workspace: "Workspace", host: str) -> dict[str, Any]:
         "LOGGING_CONFIG": None,
         "STATIC_URL": "/static/",
         "STATICFILES_DIRS": [
-            ("vis", _vis_network()),
-            ("drawing", Path(str(files("kg_build"))) / "exports" / "assets" / "shared"),
+            ("vis", vis_network().parent),
+            ("drawing", ASSETS / "shared"),
             ("fonts", font_directory),
         ],
         # Assets are served from the packages that hold them, so there is nothing to collect.
@@ -209,10 +208,3 @@ def _check_redis(url: str) -> None:
             "NEWSKG_CACHE_URL must be like redis://:password@host:6379/0, with any of @ : / ? # "
             "in the password percent-encoded."
         ) from None
-
-
-def _vis_network() -> Path:
-    """pyvis carries vis-network. Importing it would import IPython too."""
-    package = find_spec("pyvis")
-    assert package is not None
-    return max((Path(str(package.origin)).parent / "lib").glob("vis-*"))

@@ -28,7 +28,7 @@ def test_a_wrong_download_is_explained_and_not_kept(tmp_path, monkeypatch, statu
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(ErrorPage, status=status)) as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         address = f"http://127.0.0.1:{server.server_port}"
-        monkeypatch.setattr("jgo.constants.MAVEN_CENTRAL_URL", address)
+        monkeypatch.setattr(jars, "MAVEN_CENTRAL_URL", address)
         with pytest.raises(NewskgError, match=message):
             jars.neo4j_jars()
         server.shutdown()

@@ -45,7 +45,9 @@ def read(syntax: str, stream: IO[bytes], base_iri: str, add: AddTriple) -> None:
     except SAXParseException as error:
         raise UnreadableError(f"{invalid} ({error.getMessage()})", error.getLineNumber()) from error
     except BadSyntax as error:
-        raise UnreadableError(f"{invalid} ({error._why})", error.lines + 1) from error
+        # The rest of the message quotes the file's bytes.
+        reason = error.message.partition("Bad syntax (")[2].partition(") at ^ in:")[0]
+        raise UnreadableError(f"{invalid} ({reason or error.message})", error.lines + 1) from error
     except ParserError as error:
         line = int(found[1]) if (found := POSITION.match(error.msg)) else None
         raise UnreadableError(f"{invalid} ({POSITION.sub('', error.msg)})", line) from error
