@@ -11,11 +11,12 @@ from pathlib import Path
 
 import polars as pl
 
-from kg_build.parse_cache import Notes, ParseCache
+from kg_build.parse_cache import ParseCache, Shard
 from kg_build.parts import Parts
-from kg_build.pipelines import Pipeline, extractor_code, find_pipeline, no_pipeline
+from kg_build.pipelines import Pipeline, find_pipeline, no_pipeline
 from kg_build.rules import Rules
 from kg_build.tables import MENTIONS, STATED
+from kg_build.versions import EXTRACTOR_VERSION
 from kg_build.workers import parse_texts
 from newsdata.errors import NewskgError
 from newsdata.progress import task
@@ -52,7 +53,8 @@ def extract(
 ) -> Extraction:
     """Extract from articles that fit in memory. The cache then holds these texts alone."""
     archive = Archive([articles], cache, settings, rules)
-    parsed, found = archive.parse_new(ray), archive.found()
+    parsed = archive.parse_new(ray)
+    found = archive.found(archive.cache.shards())
     mentions, facts = (parts.whole().sort("article_id", maintain_order=True) for parts in found)
     return Extraction(mentions, facts, parsed, archive.unparsed)
 
@@ -73,7 +75,7 @@ class Archive:
         self.articles = Parts(cache)
         self.unparsed: dict[str, int] = {}
         """Articles that no pipeline read, by language. `und` is text wrongly marked as English."""
-        self._store = ParseCache(cache)
+        self.cache = ParseCache(cache)
         self._pipelines: dict[str, Pipeline] = {}
         self._extractors: dict[str, str | None] = {}
         rows, size = [], 0
@@ -96,7 +98,7 @@ class Archive:
         for language in counts:
             if language not in self._pipelines:
                 _warn_unparsed(counts[language], no_pipeline(language))
-        new = self.rows.drop_nulls("key").join(self._store.index(), on="key", how="anti")
+        new = self.rows.drop_nulls("key").join(self.cache.index(), on="key", how="anti")
         new = new.unique("key")
         for language in new["language"].unique().sort():
             try:
@@ -111,7 +113,7 @@ class Archive:
             texts, characters = self._texts(new), int(new["length"].sum())
             with task("Finding names and facts", total=new.height) as advance:
                 for found in parse_texts(texts, characters, self.settings, self.rules, ray):
-                    self._store.add(found)
+                    self.cache.add(found)
                     advance(found.height)
         self.forget_others()
         self._count_unparsed(counts)
@@ -119,18 +121,18 @@ class Archive:
 
     def forget_others(self) -> None:
         """Delete from the cache what was found in any other text than these articles'."""
-        self._store.keep_only(self.rows["key"].drop_nulls())
+        self.cache.keep_only(self.rows["key"].drop_nulls())
 
     def digest(self) -> str:
         """It changes whenever what was found could."""
-        return _digest(self._store.index().hash_rows().sum())
+        return _digest(self.cache.index().hash_rows().sum())
 
-    def found(self, notes: Notes | None = None) -> tuple[Parts, Parts]:
-        """The mentions and the STATED facts, in the parts of their articles."""
+    def found(self, shards: Iterable[Shard]) -> tuple[Parts, Parts]:
+        """The mentions and STATED facts of the cache's shards, in the parts of their articles."""
         mentions, facts = self.articles.another(), self.articles.another()
         rows = self.rows.select("key", "part", article_id="id")
-        with task("Gathering names and facts", len(self._store.index())) as advance:
-            for shard in self._store.shards(notes):
+        with task("Gathering names and facts", len(self.cache.index())) as advance:
+            for shard in shards:
                 texts = shard.keys.to_frame().with_row_index("text_number").join(rows, on="key")
                 named = _for_each(texts, shard.mentions)
                 mentions.scatter(named.select(*MENTIONS.names(), pl.exclude(MENTIONS.names())))
@@ -156,7 +158,7 @@ class Archive:
             yield rows.select("id", "language", "key").join(articles, on="id").sort("key")
 
     def _count_unparsed(self, counts: Counter[str]) -> None:
-        read = self.rows.join(self._store.index(), on="key")
+        read = self.rows.join(self.cache.index(), on="key")
         counts.subtract(dict(read["language"].value_counts().iter_rows()))
         if (foreign := read.filter("foreign")["id"].sort()).len():
             counts[UNDETERMINED] += foreign.len()
@@ -176,7 +178,7 @@ def _warn_unparsed(count: float, reason: str) -> None:
 
 def _extractor(pipeline: Pipeline, rules: Rules) -> str:
     """A digest of all that decides what a text yields."""
-    shared = _digest(extractor_code(), version("spacy"), rules.names, rules.for_parsing())
+    shared = _digest(EXTRACTOR_VERSION, version("spacy"), rules.names, rules.for_parsing())
     return _digest(shared, pipeline.name, pipeline.version)
 
 

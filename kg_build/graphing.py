@@ -1,23 +1,28 @@
 """From the parse cache to the tables of a build, for one part of the articles at a time."""
 
+from collections.abc import Iterator
+from concurrent.futures import wait
+from contextlib import ExitStack
 from pathlib import Path
 
 import polars as pl
 from loky import cpu_count
 
-from kg_build import assemble
+from kg_build import assemble, parse_cache
 from kg_build.alignment import GROUPS, NOTES, Resolved, described, group_parts, resolve, take_notes
 from kg_build.curation import without_rejected
 from kg_build.disputes import undisputed
 from kg_build.extraction import Archive
 from kg_build.inference import infer
-from kg_build.inputs import Snapshot, code_digest
+from kg_build.inputs import Snapshot
 from kg_build.knowledge import Knowledge, link, open_knowledge, statements_about
-from kg_build.parse_cache import Notes
+from kg_build.parse_cache import ParseCache, Shard
 from kg_build.parts import ROW_GROUP, Parts, writing_parquet
 from kg_build.record import ALIGNED, REJECTED
 from kg_build.shared_sentences import SHARED_SENTENCES, shared_sentences
 from kg_build.tables import LINKS, table_path
+from kg_build.versions import graph_version
+from kg_build.workers.processes import ONE_THREAD, processes
 from newsdata.catalogue import Catalogue
 from newsdata.progress import task
 from newsdata.sql.decisions import Decision
@@ -41,7 +46,7 @@ def write_tables(
     bases = snapshot.inputs.knowledge
     knowledge = open_knowledge(bases, catalogue.workspace_id, archive.languages())
     workers = min(archive.settings.workers or cpu_count(), MOST_WORKERS)
-    mentions, stated = archive.found(Notes(code_digest(), take_notes, workers))
+    mentions, stated = archive.found(align_within_articles(archive.cache, workers))
     resolved = _align(mentions, archive.articles, knowledge, decisions, catalogue)
 
     with task("Assembling the graph"):
@@ -67,6 +72,42 @@ def write_tables(
             table.write_parquet(table_path(folder, name), row_group_size=ROW_GROUP)
     counts = {name: len(table) for name, table in tables.items()}
     return counts | {"mentions": count}
+
+
+def align_within_articles(cache: ParseCache, workers: int) -> Iterator[Shard]:
+    """The cache's shards, with NOTES added to their mentions. The cache keeps these too."""
+    version = graph_version()
+    missing = {
+        path: size
+        for path, size in cache.sizes().items()
+        if not parse_cache.notes_path(path, version).exists()
+    }
+    # A worker is worth starting only for a full shard of texts.
+    workers = min(workers, sum(missing.values()) // parse_cache.FULL_SHARD)
+    with ExitStack() as stack:
+        started = {}
+        if workers > 1:
+            pool = stack.enter_context(processes(workers, ONE_THREAD))
+            started = {path: pool.submit(_store_notes, path, version) for path in missing}
+        for shard in cache.shards():
+            if shard.path in started:
+                # Its error is ignored: if the worker failed, `_notes` does the work here.
+                wait([started[shard.path]])
+            yield shard._replace(mentions=shard.mentions.hstack(_notes(shard, version)))
+
+
+def _store_notes(path: Path, version: str) -> None:
+    """A worker's job. The result goes through the cache, not back to the caller."""
+    _notes(parse_cache.read_shard(path), version)
+
+
+def _notes(shard: Shard, version: str) -> pl.DataFrame:
+    notes = parse_cache.read_notes(shard.path, version) if shard.path else None
+    if notes is None:
+        notes = take_notes(shard.mentions.rename({"text_number": "article_id"}))
+        if shard.path:
+            parse_cache.write_notes(shard.path, version, notes)
+    return notes
 
 
 def _align(

@@ -4,21 +4,19 @@ A build reads its inputs once, at its start, and no later step reads them again.
 its record describe exactly what the graph holds, whatever users change or undo while it runs.
 """
 
-import hashlib
 import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 
 import polars as pl
 
 from kg_build.knowledge.bases import fingerprint, stored_bases
 from kg_build.record import digest, is_unfinished, last_record
+from kg_build.versions import graph_version
 from newsdata.layout import Layout
 from newsdata.settings import Settings
 from newsdata.sql.decisions import Decision, decision_ids, list_decisions
@@ -66,7 +64,7 @@ class Inputs:
                 self.settings.language,
                 sorted(self.settings.extraction.pipelines.items()),
             ),
-            "newskg's version": code_digest(),
+            "newskg's version": graph_version(),
         }
         return {name: digest(value) for name, value in inputs.items()}
 
@@ -119,10 +117,3 @@ def needs_build(layout: Layout) -> bool:
         return True
     record = last_record(layout)
     return bool(record and record.changes(current_inputs(layout)))
-
-
-@cache
-def code_digest() -> str:
-    """It changes with the code that makes a graph."""
-    code = sorted(p for p in Path(__file__).parent.rglob("*") if p.suffix in (".py", ".txt"))
-    return digest([version("newskg"), *(hashlib.sha256(p.read_bytes()).digest() for p in code)])

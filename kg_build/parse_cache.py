@@ -1,29 +1,21 @@
-"""What spaCy found in each text, as Parquet shards with one row for each text's key."""
+"""The parse cache: what spaCy found in each text, in Parquet shards with a row for each text.
+
+A shard never changes. It may have notes: further columns for its mentions, which a later step of
+the build stores beside it under that step's version. They are deleted with the shard.
+"""
 
 import uuid
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future, wait
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 import polars as pl
 
-from kg_build.workers.processes import ONE_THREAD, processes
 from newsdata.files import replacing
 
 FULL_SHARD = 10_000
 MOST_SMALL_SHARDS = 8
 INDEX = pl.Schema({"key": pl.String(), "foreign": pl.Boolean()})
-
-
-class Notes(NamedTuple):
-    """Further work on each text's mentions, which is kept beside its shard."""
-
-    version: str
-    take: Callable[[pl.DataFrame], pl.DataFrame]
-    """From mentions, with a number for `article_id`, to new columns for them."""
-    workers: int = 1
 
 
 class Shard(NamedTuple):
@@ -32,6 +24,8 @@ class Shard(NamedTuple):
     keys: pl.Series
     mentions: pl.DataFrame
     facts: pl.DataFrame
+    path: Path | None = None
+    """None for the empty shard that an empty cache gives."""
 
 
 class ParseCache:
@@ -62,30 +56,17 @@ class ParseCache:
         if sum(map(len, self._added.values())) >= FULL_SHARD:
             self._merge(self._added)
 
-    def shards(self, notes: Notes | None = None) -> Iterator[Shard]:
+    def sizes(self) -> dict[Path, int]:
+        """The number of texts in each shard."""
+        return {path: len(rows) for path, rows in self._index.items()}
+
+    def shards(self) -> Iterator[Shard]:
         """At least one. Call `keep_only` first: other versions' results may have other columns."""
         if not self._index:
             from kg_build.parsing import RESULTS
 
-            empty = _flat(RESULTS.to_frame())
-            yield _with(empty, _taken(empty, notes)) if notes else empty
-        with self._noting(notes) as begun:
-            for path in self._index:
-                shard = _read(path)
-                # If a worker failed or was killed, this process does its work.
-                wait(begun.get(path, ()))
-                yield _with(shard, _kept(path, shard, notes)) if notes else shard
-
-    @contextmanager
-    def _noting(self, notes: Notes | None) -> Iterator[dict[Path, list[Future[None]]]]:
-        """Have workers take the notes that are missing, if they are worth starting."""
-        missing = [path for path in self._index if notes and not _notes_of(path, notes).exists()]
-        worth = sum(len(self._index[path]) for path in missing) // FULL_SHARD
-        if not notes or (workers := min(worth, notes.workers)) < 2:
-            yield {}
-            return
-        with processes(workers, ONE_THREAD) as pool:
-            yield {path: [pool.submit(_take_notes, path, notes)] for path in missing}
+            yield _flat(RESULTS.to_frame())
+        yield from map(read_shard, self._index)
 
     def keep_only(self, keys: pl.Series) -> None:
         """Delete every other text's results, and merge small shards once there are many."""
@@ -107,7 +88,7 @@ class ParseCache:
 
     def _crowd(self) -> set[Path]:
         """The small shards, if they are many. One that outweighs the rest keeps its notes."""
-        sizes = {shard: len(rows) for shard, rows in self._index.items() if len(rows) < FULL_SHARD}
+        sizes = {shard: size for shard, size in self.sizes().items() if size < FULL_SHARD}
         if len(sizes) <= MOST_SMALL_SHARDS:
             return set()
         half = sum(sizes.values()) / 2
@@ -132,8 +113,27 @@ class ParseCache:
         self._added = {}
 
 
-def _read(path: Path) -> Shard:
-    return _flat(pl.read_parquet(path, glob=False))
+def read_shard(path: Path) -> Shard:
+    return _flat(pl.read_parquet(path, glob=False))._replace(path=path)
+
+
+def notes_path(shard: Path, version: str) -> Path:
+    return shard.with_suffix(f".{version}.notes")
+
+
+def read_notes(shard: Path, version: str) -> pl.DataFrame | None:
+    """None if the shard has no notes of this version, or if their file is damaged."""
+    try:
+        return pl.read_parquet(notes_path(shard, version), glob=False)
+    except (FileNotFoundError, pl.exceptions.PolarsError):
+        return None
+
+
+def write_notes(shard: Path, version: str, notes: pl.DataFrame) -> None:
+    """Replace the shard's notes of any version."""
+    _delete_notes(shard)
+    with replacing(notes_path(shard, version)) as draft:
+        notes.write_parquet(draft)
 
 
 def _flat(results: pl.DataFrame) -> Shard:
@@ -143,34 +143,6 @@ def _flat(results: pl.DataFrame) -> Shard:
         for name in ("mentions", "facts")
     )
     return Shard(results["key"], mentions, facts)
-
-
-def _with(shard: Shard, columns: pl.DataFrame) -> Shard:
-    return shard._replace(mentions=shard.mentions.hstack(columns))
-
-
-def _taken(shard: Shard, notes: Notes) -> pl.DataFrame:
-    return notes.take(shard.mentions.rename({"text_number": "article_id"}))
-
-
-def _notes_of(path: Path, notes: Notes) -> Path:
-    return path.with_suffix(f".{notes.version}.notes")
-
-
-def _take_notes(path: Path, notes: Notes) -> None:
-    _kept(path, _read(path), notes)
-
-
-def _kept(path: Path, shard: Shard, notes: Notes) -> pl.DataFrame:
-    """A shard never changes, so its notes hold until the code that takes them does."""
-    kept = _notes_of(path, notes)
-    with suppress(FileNotFoundError, pl.exceptions.PolarsError):
-        return pl.read_parquet(kept, glob=False)
-    _delete_notes(path)
-    columns = _taken(shard, notes)
-    with replacing(kept) as draft:
-        columns.write_parquet(draft)
-    return columns
 
 
 def _delete_notes(shard: Path) -> None:

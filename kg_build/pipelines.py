@@ -49,14 +49,6 @@ FURTHER_PACKAGES = {
     r"uk_.*": ("pymorphy3_dicts_uk", "pymorphy3 pymorphy3-dicts-uk"),
     r".*_trf": ("spacy_curated_transformers", "'spacy-curated-transformers<0.4'"),
 }
-# The code that decides what a text yields. A change to it makes every cached result stale.
-EXTRACTOR_SOURCES = (
-    "parsing.py",
-    "foreign_text.py",
-    "mentions/*.py",
-    "mentions/*.txt",
-    "relations/**/*.py",
-)
 
 
 @dataclass(frozen=True)
@@ -112,12 +104,6 @@ def find_pipeline(language: str, settings: ExtractionSettings) -> Pipeline | Non
         f"extraction.pipelines.{language}: {unknown('spaCy pipeline', name, choices)} "
         "An installed pipeline, or a folder that holds a config.cfg, works too."
     )
-
-
-def extractor_code() -> list[str]:
-    here = Path(__file__).parent
-    sources = sorted(path for pattern in EXTRACTOR_SOURCES for path in here.glob(pattern))
-    return [path.read_text(encoding="utf-8") for path in sources]
 
 
 def may_need_torch(settings: ExtractionSettings) -> bool:

@@ -21,11 +21,9 @@ import psutil
 
 from newsdata.errors import NewskgError, Unavailable
 
-# JPype imports numpy if it can, which costs every query a tenth of a second and is of no use here.
 _START = """
 import sys
 sys.path.append(sys.argv[1])
-sys.modules["numpy"] = None
 from cypher.embedded.engine import serve
 serve()
 """

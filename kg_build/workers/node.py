@@ -2,11 +2,11 @@
 
 import io
 import socket
-from hashlib import blake2b
 from importlib.metadata import version
 from typing import NamedTuple
 
-from kg_build.pipelines import extractor_code, find_pipeline
+from kg_build.pipelines import find_pipeline
+from kg_build.versions import EXTRACTOR_VERSION
 from kg_build.workers.jobs import Job
 from kg_build.workers.processes import work
 from newsdata.errors import NewskgError
@@ -38,9 +38,8 @@ def answer(job: Job) -> Answer:
 def versions(language: str, settings: ExtractionSettings) -> dict[str, str]:
     """Whatever on this machine decides what a text yields."""
     pipeline = find_pipeline(language, settings)
-    code = blake2b("".join(extractor_code()).encode(), digest_size=4).hexdigest()
     return {
-        "newskg": f"{version('newskg')}, extractor {code}",
+        "newskg": f"{version('newskg')}, extractor {EXTRACTOR_VERSION}",
         "spaCy": version("spacy"),
         "spaCy pipeline": pipeline.identity() if pipeline else "none",
     }

@@ -1,7 +1,6 @@
 """A build in parts, and what it keeps of each text for the next."""
 
 import os
-from collections.abc import Callable
 from pathlib import Path
 
 import polars as pl
@@ -9,15 +8,17 @@ import pytest
 from polars.testing import assert_frame_equal
 from spacy.language import Language
 
-from kg_build import extraction, parse_cache
+from kg_build import extraction, graphing, parse_cache, parsing, versions
+from kg_build.alignment import take_notes
 from kg_build.build import open_archive
-from kg_build.graphing import write_tables
+from kg_build.graphing import align_within_articles, write_tables
 from kg_build.inputs import take_snapshot
-from kg_build.parse_cache import Notes, ParseCache
+from kg_build.parse_cache import ParseCache
 from kg_build.parts import Parts
 from kg_build.workers import jobs
 from newsdata import catalogue
 from newsdata.layout import Layout
+from tests.kg_build.sample_articles import articles_of
 
 STORIES = {
     "é": "Ada Quill leads Norvik Inc. in Oslo. Ms Quill met Tom Reed.",
@@ -75,46 +76,52 @@ def results(*keys: str) -> pl.DataFrame:
     return pl.DataFrame({"key": keys, "foreign": False, "mentions": named, "facts": named})
 
 
-def by_whom(mentions: pl.DataFrame) -> pl.DataFrame:
-    return mentions.select(note=pl.col("name").str.to_uppercase(), process=os.getpid())
+def noted(cache: ParseCache) -> pl.DataFrame:
+    return pl.concat(shard.mentions for shard in align_within_articles(cache, 1)).sort("name")
 
 
-def noted(cache: ParseCache, notes: Notes) -> pl.DataFrame:
-    return pl.concat(shard.mentions for shard in cache.shards(notes)).sort("name")
+@pytest.fixture
+def aligned(monkeypatch: pytest.MonkeyPatch) -> list[str]:
+    """The names that this process aligns. Their notes are the names in upper case."""
+    names: list[str] = []
+
+    def take(mentions: pl.DataFrame) -> pl.DataFrame:
+        names.extend(mentions["name"])
+        return mentions.select(note=pl.col("name").str.to_uppercase())
+
+    monkeypatch.setattr(graphing, "take_notes", take)
+    return names
 
 
-def watched(seen: list[str]) -> Callable[[pl.DataFrame], pl.DataFrame]:
-    return lambda mentions: seen.extend(mentions["name"]) or by_whom(mentions)
-
-
-def test_notes_are_taken_once_for_each_version_and_go_with_their_text(tmp_path: Path) -> None:
-    cache, seen = ParseCache(tmp_path), []
+def test_notes_are_taken_once_for_each_version_and_go_with_their_text(
+    aligned: list[str], tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    cache = ParseCache(tmp_path)
     cache.add(results("a", "b"))
-    noted(cache, Notes("1", watched(seen)))
+    noted(cache)
     cache.add(results("c"))
-    assert noted(cache, Notes("1", watched(seen)))["note"].to_list() == [*"ABC"]
-    assert seen == [*"abc"]
-    noted(cache, Notes("2", watched(seen)))
-    assert seen == [*"abcabc"]
+    assert noted(cache)["note"].to_list() == [*"ABC"]
+    assert aligned == [*"abc"]
+    monkeypatch.setattr(versions, "BUILD_VERSION", versions.BUILD_VERSION + 1)
+    noted(cache)
+    assert aligned == [*"abcabc"]
     cache.keep_only(pl.Series(["b", "c"]))
     assert [pl.read_parquet(path)["note"].item() for path in tmp_path.glob("*.notes")] == ["C"]
 
 
 def test_a_long_parse_merges_as_it_goes_and_workers_take_its_notes(
-    tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+    nlp: Language, aligned: list[str], tmp_path: Path, monkeypatch: pytest.MonkeyPatch
 ) -> None:
     monkeypatch.setattr(parse_cache, "FULL_SHARD", 2)
     cache = ParseCache(tmp_path)
-    for key in "abcd":
-        cache.add(results(key))
+    for article in articles_of(*STORIES.values()).head(4).with_columns(key="id").to_dicts():
+        cache.add(parsing.parse(nlp, [article]))
     assert len(list(tmp_path.iterdir())) == 2
 
-    def take(mentions: pl.DataFrame) -> pl.DataFrame:
-        return mentions.select(note=pl.col("name").str.to_uppercase(), process=os.getpid())
-
-    found = noted(cache, Notes("1", take, workers=2))
-    assert found["note"].to_list() == [*"ABCD"]
-    assert os.getpid() not in found["process"]
+    for shard, found in zip(cache.shards(), align_within_articles(cache, workers=2), strict=True):
+        notes = take_notes(shard.mentions.rename({"text_number": "article_id"}))
+        assert_frame_equal(found.mentions, shard.mentions.hstack(notes))
+    assert aligned == []
 
 
 def test_rows_that_a_killed_merge_left_twice_are_read_once(tmp_path: Path) -> None:
@@ -122,4 +129,4 @@ def test_rows_that_a_killed_merge_left_twice_are_read_once(tmp_path: Path) -> No
     cache.add(results("a"))
     cache.add(results("a", "b"))
     cache.keep_only(pl.Series(["a", "b"]))
-    assert noted(cache, Notes("1", by_whom))["name"].to_list() == ["a", "b"]
+    assert [name for shard in cache.shards() for name in shard.mentions["name"]] == ["a", "b"]

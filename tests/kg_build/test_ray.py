@@ -66,13 +66,13 @@ def test_a_cluster_that_loses_a_worker_and_a_node_gives_the_local_tables(
     assert capfd.readouterr().out == ""
 
 
-def test_a_node_with_other_extraction_code_is_refused(cluster, tmp_path: Path) -> None:
+def test_a_node_with_another_extractor_version_is_refused(cluster, tmp_path: Path) -> None:
     workspace = Workspace(tmp_path / "workspace")
     (tmp_path / "a.csv").write_text("id,title\na,Tom Reed works for Siemens.\n")
     workspace.articles.ingest(tmp_path / "a.csv")
     changed = shutil.copytree(Path(kg_build.__file__).parent, tmp_path / "code" / "kg_build")
-    with (changed / "parsing.py").open("a") as source:
-        source.write("# A later version.\n")
+    with (changed / "versions.py").open("a") as source:
+        source.write("EXTRACTOR_VERSION += 1\n")
 
     run = subprocess.run(
         [sys.executable, "-m", "newskg", "build", "--ray", cluster.address],
