@@ -38,7 +38,7 @@ DEFAULTS = {
     "no": "nb_core_news_md",
     **{language: f"{language}_core_news_md" for language in _NEWS_LANGUAGES.split()},
 }
-WITH_SHORTCUTS = ("en_core_web_sm", "en_core_web_md", "en_core_web_lg")
+WITH_SPEEDUPS = ("en_core_web_sm", "en_core_web_md", "en_core_web_lg")
 OFFICIAL_NAME = re.compile(r"[a-z]{2,3}_(core|ent)_(web|news|wiki)_(sm|md|lg|trf)")
 
 # By a pipeline's name: a module that it imports, and the packages that provide it.
@@ -131,9 +131,9 @@ def load_pipeline(language: str, settings: ExtractionSettings, rules: Rules) -> 
 
     from kg_build.mentions import add_mention_steps
     from kg_build.relations.component import NAME
-    from kg_build.shortcuts import add_shortcuts
+    from kg_build.spacy_speedups import cache_embeddings
 
-    known = pipeline.name in WITH_SHORTCUTS and pipeline.version == VERSION
+    known = pipeline.name in WITH_SPEEDUPS and pipeline.version == VERSION
     try:
         with warnings.catch_warnings(action="ignore", category=FutureWarning):
             # The spellings of all words that have a vector take half of the loading, and these
@@ -146,7 +146,7 @@ def load_pipeline(language: str, settings: ExtractionSettings, rules: Rules) -> 
     if known:
         for label in chain.from_iterable(nlp.pipe_labels.values()):
             nlp.vocab.strings.add(label)
-        add_shortcuts(nlp)
+        cache_embeddings(nlp)
     assigned = {key for name in nlp.pipe_names for key in nlp.get_pipe_meta(name).assigns}
     if "token.is_sent_start" not in assigned:
         nlp.add_pipe("sentencizer", first=True)

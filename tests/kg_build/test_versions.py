@@ -44,7 +44,14 @@ EXTRACTOR = Record("0", "", "", "")
 BUILD = Record("0", "", "", "")
 
 PACKAGE = Path(kg_build.__file__).parent
-EXTRACTOR_PATHS = ("mentions", "relations", "parsing.py", "foreign_text.py")
+EXTRACTOR_PATHS = (
+    "mentions",
+    "relations",
+    "parsing.py",
+    "foreign_text.py",
+    "pipelines.py",
+    "spacy_speedups.py",
+)
 # All the rest of the package counts as the build, so a new file is covered at once.
 NOT_CACHED_PATHS = ("exports", "workers", "versions.py")
 

@@ -3,17 +3,19 @@ import spacy
 from numpy.testing import assert_allclose
 from spacy.language import Language
 
-from kg_build import shortcuts
+from kg_build import spacy_speedups
 from kg_build.pipelines import find_pipeline
 from newsdata.settings import ExtractionSettings
 from tests.kg_build.relation_cases import STATED
 
-# One spelling with two norms, and the ruler's patterns that look at two tokens or at white space.
+# One spelling with two norms, and a token of white space.
 TRICKY = "Let's go: there is rain.  I ain't gonna wait, y'all. I can't sell ca 20 ai chips."
 
 
-def test_the_shortcuts_give_spacys_own_docs(nlp: Language, monkeypatch: pytest.MonkeyPatch) -> None:
-    monkeypatch.setattr(shortcuts, "MOST_REMEMBERED", 300)
+def test_cached_embeddings_give_spacys_own_docs(
+    nlp: Language, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    monkeypatch.setattr(spacy_speedups, "MOST_CACHED", 300)
     stock = spacy.load(find_pipeline("en", ExtractionSettings()).folder)
     texts = [TRICKY, "", *STATED, TRICKY]
     ours = nlp.pipe(texts, batch_size=8, disable=set(nlp.pipe_names) - set(stock.pipe_names))
