@@ -6,9 +6,9 @@ import json
 from string import Template
 from typing import IO
 
-from kg_build.exports.assets import ASSETS, vis_network
 from kg_build.exports.page_data import page_data
 from kg_build.tables import GraphTables
+from kg_build.web_assets import ASSETS, vis_network
 
 SCRIPTS = ("shared/canvas.js", "data.js", "drawing.js", "panel.js", "search.js", "main.js")
 STYLES = ("shared/types.css", "page.css")

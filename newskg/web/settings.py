@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 from font_source_serif_pro import font_directory
 
-from kg_build.exports.assets import ASSETS, vis_network
+from kg_build.web_assets import ASSETS, vis_network
 from newsdata.errors import NewskgError
 from newsdata.sql.database import SERVER_OPTIONS, server_url
 from newskg.web import limits, storage

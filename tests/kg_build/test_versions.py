@@ -53,7 +53,7 @@ EXTRACTOR_PATHS = (
     "spacy_speedups.py",
 )
 # All the rest of the package counts as the build, so a new file is covered at once.
-NOT_CACHED_PATHS = ("exports", "workers", "versions.py")
+NOT_CACHED_PATHS = ("exports", "workers", "versions.py", "web_assets.py")
 
 NOW = datetime(2002, 1, 1, tzinfo=UTC)
 CASES = (

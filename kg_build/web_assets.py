@@ -1,8 +1,11 @@
-"""The scripts and styles of the exported page. The explorer serves some of them too."""
+"""Where the exported page's scripts and styles are. The explorer serves some of them too.
+
+This module is outside `exports` so that the server can start without importing every exporter.
+"""
 
 from pathlib import Path
 
-ASSETS = Path(__file__).parent
+ASSETS = Path(__file__).parent / "exports" / "assets"
 
 
 def vis_network() -> Path:
