@@ -1,28 +1,40 @@
-"""Precision and recall of the typed relations, and each rule's confidence beside its precision.
+"""Relation extraction on CoNLL04 and KnowledgeNet, beside spaCy alone.
 
-    python -m benchmarks.relations --conll04 FILE.jsonl --knowledgenet fold3.jsonl fold4.jsonl
+    python -m benchmarks.relations --conll04 dev.jsonl --knowledgenet fold3.jsonl fold4.jsonl
 
-A CoNLL04 line is {body, facts: [{relation, subject: [start, end], object: [start, end]}]}. A
-KnowledgeNet line is {text, annotated_properties, facts: [{property, subject, object}]}, with
-`start`, `end` and `text` for each side. A fact is right if both of its names overlap a label's.
+Each sentence is ingested as an article, and the facts of the built graph are scored. A fact is
+right if both of its names overlap those of a label. `--confidence` also prints each rule's
+confidence beside its precision. docs/figures.md has the files' layouts.
 """
 
 import argparse
-import json
-from collections import defaultdict
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
+import spacy.tokens
+
+from benchmarks.scoring import (
+    DEFAULT_PIPELINE,
+    TYPE_OF_SPACY_LABEL,
+    Scores,
+    Span,
+    mean,
+    overlap,
+    read_json_lines,
+    share,
+    spacy_names,
+    workspace_with,
+)
 from kg_build.pipelines import load_pipeline
-from kg_build.relations.component import Fact
 from kg_build.rules import Rules
 from newsdata.settings import ExtractionSettings
 from newsdata.word_sets import words
 
-Span = tuple[int, int]
-
-# The labels that each of our relations may answer to. It is judged only where the first applies.
+# For each of our relations, the set's labels that confirm it. A fact counts towards precision only
+# in a sentence that was annotated for the first of them.
 CONLL04 = {
     **{name: [name] for name in ("WORKS_FOR", "BASED_IN", "LOCATED_IN", "LIVES_IN", "KILLED")},
     "BORN_IN": ["LIVES_IN"],
@@ -45,15 +57,29 @@ KNOWLEDGENET = {
     "SPOUSE_OF": ["SPOUSE"],
     "CHILD_OF": ["CHILD_OF"],
 }
+# KnowledgeNet's subject of these is our object.
 BACKWARDS = ("CEO", "FOUNDED_BY")
 # KnowledgeNet labels pronouns too. A lone sentence seldom has their names, so they are left out.
 PRONOUNS = words(
     """i me my we us our you your he him his she her it its they them their who whom whose which
     that where himself herself myself itself"""
 )
+# CoNLL04 has no label for ruling a place, for a party or for a nationality adjective.
+RULES_BEYOND_CONLL04 = ("LEADS office", "LEADS party", "MEMBER_OF party", "CITIZEN_OF title")
+
+# The baseline relates neighbouring names of these types, with at most so many tokens between.
+RELATION_OF_TYPES = {
+    ("Person", "Organization"): "WORKS_FOR",
+    ("Person", "Place"): "LIVES_IN",
+    ("Organization", "Place"): "BASED_IN",
+    ("Place", "Place"): "LOCATED_IN",
+}
+MOST_TOKENS_BETWEEN = 3
 
 
-class Label(NamedTuple):
+class Triple(NamedTuple):
+    """A label, or a predicted fact."""
+
     relation: str
     subject: Span
     object: Span
@@ -61,128 +87,152 @@ class Label(NamedTuple):
 
 class Sentence(NamedTuple):
     text: str
-    labels: list[Label]
-    judged: set[str]
+    labels: list[Triple]
+    annotated: set[str]
     """The relations for which a missing label means that there is no such fact."""
-    answers: dict[str, list[str]]
+    confirmed_by: dict[str, list[str]]
 
 
 class Outcome(NamedTuple):
-    judged: list[tuple[Fact, bool]]
-    testable: list[tuple[Fact, bool]]
-    """Those of them that the set would have labelled if they were right."""
-    found: list[Label]
-    missed: list[Label]
+    right: dict[Triple, bool]
+    """For each fact that counts towards precision, whether a label confirms it."""
+    found: list[Triple]
+    missed: list[Triple]
 
 
 def read_conll04(path: Path) -> list[Sentence]:
-    judged = {names[0] for names in CONLL04.values()}
+    annotated = {names[0] for names in CONLL04.values()}
     return [
         Sentence(
             line["body"],
-            [Label(f["relation"], tuple(f["subject"]), tuple(f["object"])) for f in line["facts"]],
-            judged,
+            [Triple(f["relation"], tuple(f["subject"]), tuple(f["object"])) for f in line["facts"]],
+            annotated,
             CONLL04,
         )
-        for line in _lines(path)
+        for line in read_json_lines(path)
     ]
 
 
 def read_knowledgenet(path: Path) -> list[Sentence]:
     known = {name for names in KNOWLEDGENET.values() for name in names}
     sentences = []
-    for line in _lines(path):
+    for line in read_json_lines(path):
         labels = {}
         for fact in line["facts"]:
             name, sides = fact["property"], [fact["subject"], fact["object"]]
             if name in known and not any(side["text"].lower() in PRONOUNS for side in sides):
                 spans = [(side["start"], side["end"]) for side in sides]
                 spans = sorted(spans) if name == "SPOUSE" else spans
-                labels[Label(name, *(spans[::-1] if name in BACKWARDS else spans))] = None
-        judged = known.intersection(line["annotated_properties"])
-        if judged:
-            sentences.append(Sentence(line["text"], list(labels), judged, KNOWLEDGENET))
+                labels[Triple(name, *(spans[::-1] if name in BACKWARDS else spans))] = None
+        if annotated := known.intersection(line["annotated_properties"]):
+            sentences.append(Sentence(line["text"], list(labels), annotated, KNOWLEDGENET))
     return sentences
 
 
-def _lines(path: Path) -> list[dict]:
-    with path.open(encoding="utf-8") as lines:
-        return [json.loads(line) for line in lines]
-
-
-def judge(sentence: Sentence, facts: Iterable[Fact]) -> Outcome:
+def judge(sentence: Sentence, facts: Iterable[Triple]) -> Outcome:
     """Match facts to labels. Each label confirms one fact at most."""
-    outcome = Outcome([], [], [], list(sentence.labels))
-    seen = set()
+    outcome = Outcome({}, [], list(sentence.labels))
+    # Facts that the set cannot tell apart, such as LEADS and WORKS_FOR of one pair, count once.
+    distinct: dict[Triple, tuple[Triple, set[str]]] = {}
     for fact in facts:
-        answers = sentence.answers.get(fact.relation)
-        sides = [fact.subject, fact.object]
-        sides = sorted(sides) if fact.relation == "SPOUSE_OF" else sides
-        if not answers or (answers[0], *sides) in seen:
-            continue
-        seen.add((answers[0], *sides))
+        if names := sentence.confirmed_by.get(fact.relation):
+            sides = sorted(fact[1:]) if fact.relation == "SPOUSE_OF" else fact[1:]
+            distinct.setdefault(Triple(names[0], *sides), (fact, set()))[1].update(names)
+    for as_label, (fact, names) in distinct.items():
         matches = {
             label.relation: label
             for label in reversed(outcome.missed)
-            if label.relation in answers and all(map(_overlap, sides, label[1:]))
+            if label.relation in names and all(map(overlap, as_label[1:], label[1:]))
         }
         for label in matches.values():
             outcome.missed.remove(label)
             outcome.found.append(label)
-        if answers[0] in sentence.judged:
-            outcome.judged.append((fact, bool(matches)))
-            if not (sentence.answers is CONLL04 and _beyond_conll04(fact, sentence)):
-                outcome.testable.append((fact, bool(matches)))
+        if as_label.relation in sentence.annotated:
+            outcome.right[fact] = bool(matches)
     return outcome
 
 
-def _beyond_conll04(fact: Fact, sentence: Sentence) -> bool:
-    """It has no label for ruling a place or for an adjective, and may take "Town, State" whole."""
-    if fact.rule in ("LEADS office", "LEADS party", "MEMBER_OF party", "CITIZEN_OF title"):
-        return True
-    spans = [label.object for label in sentence.labels]
-    return any(_overlap(span, fact.subject) and _overlap(span, fact.object) for span in spans)
+def micro_scores(outcomes: Sequence[Outcome]) -> Scores:
+    found = sum(len(outcome.found) for outcome in outcomes)
+    missed = sum(len(outcome.missed) for outcome in outcomes)
+    precision = mean([right for outcome in outcomes for right in outcome.right.values()])
+    return Scores(precision, share(found, found + missed))
 
 
-def _overlap(one: Span, other: Span) -> bool:
-    return min(one[1], other[1]) > max(one[0], other[0])
+def neighbour_facts(names: Sequence[spacy.tokens.Span]) -> list[Triple]:
+    """The baseline's facts, from the names of one sentence in their order."""
+    facts = []
+    for first, second in pairwise(names):
+        if second.start - first.end > MOST_TOKENS_BETWEEN:
+            continue
+        types = tuple(TYPE_OF_SPACY_LABEL[name.label_] for name in (first, second))
+        spans = [(name.start_char, name.end_char) for name in (first, second)]
+        if types in RELATION_OF_TYPES:
+            facts.append(Triple(RELATION_OF_TYPES[types], *spans))
+        elif types[::-1] in RELATION_OF_TYPES:
+            facts.append(Triple(RELATION_OF_TYPES[types[::-1]], *spans[::-1]))
+    return facts
 
 
-def print_scores(title: str, outcomes: list[Outcome]) -> None:
-    right = [ok for outcome in outcomes for _, ok in outcome.judged]
-    found: dict[str, list[bool]] = defaultdict(list)
-    for outcome in outcomes:
-        for labels, ok in ((outcome.found, True), (outcome.missed, False)):
-            for label in labels:
-                found[label.relation].append(ok)
-    precision, recall = _share(right), _share([ok for row in found.values() for ok in row])
-    f1 = 2 * precision * recall / (precision + recall or 1)
-    print(f"{title}: precision {precision:.1%}, recall {recall:.1%}, F1 {f1:.1%}")
-    for name, row in sorted(found.items()):
-        print(f"  {name:<24} recall {_share(row):6.1%} of {len(row)}")
+def built_facts(texts: Sequence[str], pipeline: str) -> list[list[Triple]]:
+    articles = [{"id": str(number), "body": text} for number, text in enumerate(texts)]
+    facts: list[list[Triple]] = [[] for _ in texts]
+    with workspace_with(articles, pipeline) as workspace:
+        workspace.graph.build()
+        for row in workspace.graph.facts().iter_rows(named=True):
+            spans = [(row[f"{side}_start"], row[f"{side}_end"]) for side in ("subject", "object")]
+            facts[int(row["article_id"])].append(Triple(row["relation"], *spans))
+    return facts
 
 
-def print_calibration(outcomes: list[Outcome]) -> None:
+def print_scores(title: str, sentences: Sequence[Sentence], pipeline: str) -> None:
+    texts = [sentence.text for sentence in sentences]
+    baseline = list(map(judge, sentences, map(neighbour_facts, spacy_names(texts, pipeline))))
+    print(f"{title}, spaCy alone: {micro_scores(baseline)}")
+    outcomes = list(map(judge, sentences, built_facts(texts, pipeline)))
+    print(f"{title}, newskg: {micro_scores(outcomes)}")
+    found = Counter(label.relation for outcome in outcomes for label in outcome.found)
+    labels = Counter(label.relation for sentence in sentences for label in sentence.labels)
+    for name, count in sorted(labels.items()):
+        print(f"  {name:<24} recall {found[name] / count:6.1%} of {count}")
+
+
+def print_calibration(sentences: Sequence[Sentence], pipeline: str) -> None:
+    """It runs the pipeline itself, because a built fact does not say which rule found it."""
+    nlp = load_pipeline("en", ExtractionSettings(pipelines={"en": pipeline}), Rules())
+    docs = nlp.pipe((sentence.text for sentence in sentences), batch_size=64)
     by_rule: dict[tuple[str, float], list[bool]] = defaultdict(list)
-    for outcome in outcomes:
-        for fact, ok in outcome.testable:
-            by_rule[fact.rule, fact.confidence].append(ok)
+    for sentence, doc in zip(sentences, docs, strict=True):
+        facts = {Triple(fact.relation, fact.subject, fact.object): fact for fact in doc._.facts}
+        for triple, right in judge(sentence, facts).right.items():
+            fact = facts[triple]
+            if _could_be_labelled(triple, fact.rule, sentence):
+                by_rule[fact.rule, fact.confidence].append(right)
     print(f"{'rule':<26}{'facts':>6}{'confidence':>12}{'precision':>11}")
     for (rule, confidence), row in sorted(by_rule.items()):
-        print(f"{rule:<26}{len(row):>6}{confidence:>12.2f}{_share(row):>11.2f}")
-    gaps = [abs(c - _share(row)) for (_, c), row in by_rule.items() for _ in row]
-    print(f"Mean gap between a fact's confidence and its rule's precision: {_share(gaps):.3f}")
+        print(f"{rule:<26}{len(row):>6}{confidence:>12.2f}{mean(row):>11.2f}")
+    gaps = [abs(confidence - mean(row)) for (_, confidence), row in by_rule.items() for _ in row]
+    print(f"Mean gap between a fact's confidence and its rule's precision: {mean(gaps):.3f}")
 
 
-def _share(values: list[bool] | list[float]) -> float:
-    return sum(values) / max(len(values), 1)
+def _could_be_labelled(fact: Triple, rule: str, sentence: Sentence) -> bool:
+    """Whether the set would have a label for this fact, if it were right."""
+    if sentence.confirmed_by is not CONLL04:
+        return True
+    # CoNLL04 may take "Town, State" as one name, and then has no label between its parts.
+    within_one_name = any(
+        overlap(label.object, fact.subject) and overlap(label.object, fact.object)
+        for label in sentence.labels
+    )
+    return rule not in RULES_BEYOND_CONLL04 and not within_one_name
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--conll04", type=Path, nargs="+", default=[])
     parser.add_argument("--knowledgenet", type=Path, nargs="+", default=[])
-    parser.add_argument("--pipeline", default="en_core_web_md")
+    parser.add_argument("--confidence", action="store_true", help="compare it with precision")
+    parser.add_argument("--pipeline", default=DEFAULT_PIPELINE)
     arguments = parser.parse_args()
     sets = {
         "CoNLL04": [s for path in arguments.conll04 for s in read_conll04(path)],
@@ -190,15 +240,11 @@ def main() -> None:
     }
     if not any(sets.values()):
         parser.error("name at least one labelled file")
-    nlp = load_pipeline("en", ExtractionSettings(pipelines={"en": arguments.pipeline}), Rules())
-    everything = []
     for title, sentences in sets.items():
         if sentences:
-            docs = nlp.pipe((sentence.text for sentence in sentences), batch_size=64)
-            outcomes = [judge(s, doc._.facts) for s, doc in zip(sentences, docs, strict=True)]
-            print_scores(title, outcomes)
-            everything += outcomes
-    print_calibration(everything)
+            print_scores(title, sentences, arguments.pipeline)
+    if arguments.confidence:
+        print_calibration([s for sentences in sets.values() for s in sentences], arguments.pipeline)
 
 
 if __name__ == "__main__":
