@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo test lint benchmarks notebooks install browser servers
+.PHONY: demo test lint check-wheel benchmarks notebooks install browser servers
 
 demo: install
 	$(BIN)/newskg demo
@@ -15,6 +15,10 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Builds the wheel, installs it outside the checkout, and runs it there.
+check-wheel: install
+	OMP_NUM_THREADS=1 $(BIN)/python .ci/check_wheel.py
 
 # make benchmarks ARTICLES=bbc-news.zip MIND=FOLDER [LONG=1]; see docs/figures.md.
 benchmarks: install
