@@ -66,9 +66,9 @@ class Graph:
 
         `ray` is the address of a Ray cluster, which then reads the new articles.
         """
-        from newskg.removal import build_and_erase
+        from newskg.build import run_build
 
-        return build_and_erase(self._layout, analytics, ray)
+        return run_build(self._layout, analytics, ray)
 
     def built_at(self) -> datetime | None:
         """When the last finished build made its graph."""

@@ -173,11 +173,11 @@ class Follower:
     def _build(self) -> None:
         from kg_build.inputs import needs_build
         from kg_build.record import last_record
-        from newskg.removal import build_and_erase
+        from newskg.build import run_build
 
         record, catalogue = last_record(self._layout), self._layout.catalogue
         if catalogue.count() and (record is None or needs_build(self._layout)):
-            built = build_and_erase(self._layout, analytics=False)
+            built = run_build(self._layout)
             log.info("The graph has %s articles.", f"{built.articles:,}")
 
 
