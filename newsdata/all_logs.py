@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from newsdata import served
+from newsdata import history
 from newsdata.catalogue import Catalogue, Changes
 from newsdata.errors import NewskgError, unknown
 from newsdata.logs import Logs, articles_in, renamed, without
@@ -74,7 +74,7 @@ class AllLogs:
         impressions = [log.impressions.select(*columns, log=pl.lit(log.name)) for log in logs]
         impressions.append(events.drop_nulls("shown").select(*columns, log=pl.lit(SERVED)))
         impressions = [part.cast({"shown": pl.List(pl.String)}) for part in impressions]
-        clicks = [served.clicks_in(log).with_columns(log=pl.lit(log.name)) for log in logs]
+        clicks = [history.clicks_in(log).with_columns(log=pl.lit(log.name)) for log in logs]
         own = events.drop_nulls("article_id")
         alone = pl.col("impression_id").is_null()
         name = pl.when(alone).then(pl.lit(SERVED_CLICKS)).otherwise(pl.lit(SERVED))
@@ -84,10 +84,10 @@ class AllLogs:
             table = pl.concat(parts).sort("time", maintain_order=True).drop("user_id", strict=False)
             return table.with_columns(pl.col("time").dt.to_string(ISO_TIME)).to_dicts()
 
-        history = served.reads([*logs, Log(SERVED, clicks=own[[*CLICKS]])])
+        read = history.with_live_clicks(history.reads(logs), events)
         return {
             "user_id": user_id,
-            "history": history["article_id"].to_list(),
+            "history": read["article_id"].to_list(),
             "clicks": listed(clicks),
             "impressions": listed(impressions),
         }
@@ -111,6 +111,6 @@ class AllLogs:
 
     def _live(self, name: str, events: pl.DataFrame) -> Log:
         if name == SERVED_CLICKS:
-            return served.clicks_log(events)
+            return history.clicks_log(events)
         earlier = self.imported.of_readers(events["user_id"].unique().to_list())
-        return served.impressions_log(events, served.reads(earlier))
+        return history.impressions_log(events, history.reads(earlier))

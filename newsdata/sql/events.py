@@ -32,10 +32,14 @@ EVENTS = pl.Schema(
 STORED: dict[str, Any] = {**EVENTS, "time": pl.Int64, "shown": pl.String}
 IN_LOG = {SERVED: events.c.shown.is_not(None), SERVED_CLICKS: events.c.impression_id.is_(None)}
 SINCE = events.select().where(events.c.serial > sa.bindparam("cursor"))
+_impression = events.alias()
+SERVED_AT = sa.select(sa.func.min(_impression.c.time)).where(
+    _impression.c.impression_id == events.c.impression_id, _impression.c.shown.is_not(None)
+)
 CLICKS_OF = (
-    sa.select(events.c.article_id, events.c.time)
+    sa.select(events.c.article_id, events.c.time, SERVED_AT.scalar_subquery())
     .where(events.c.user_id == sa.bindparam("user"), events.c.article_id.is_not(None))
-    .order_by(events.c.time, events.c.serial)
+    .order_by(events.c.serial)
 )
 NEWEST = sa.select(sa.func.max(events.c.serial))
 
@@ -73,11 +77,10 @@ class Events:
         shown = pl.col("shown").str.json_decode(EVENTS["shown"])
         return rows.sort("serial").with_columns(pl.col("time").cast(TIME), shown)
 
-    def clicks_of(self, user_id: str) -> list[tuple[str, float]]:
-        """A reader's articles, each with its time in seconds, oldest first."""
-        return [
-            (article, time / 1e6) for article, time in self._database.rows(CLICKS_OF, user=user_id)
-        ]
+    def clicks_of(self, user_id: str) -> list[tuple[str, float, float | None]]:
+        """Each of a reader's clicks: its article, its time, and its impression's, in seconds."""
+        rows = self._database.rows(CLICKS_OF, user=user_id)
+        return [(article, time / 1e6, served and served / 1e6) for article, time, served in rows]
 
     def mention(self, article_id: str) -> bool:
         named = (events.c.article_id == article_id) | showing(article_id)

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from newsdata.served import labels
+from newsdata.history import first_reads, labels
 from newsdata.sql.events import SERVED, SERVED_CLICKS
 from newsdata.tables import CLICKS, IMPRESSIONS, Log
 from recommend.feed.edition import Edition
@@ -14,9 +14,7 @@ def logs_of(events: pl.DataFrame) -> list[Log]:
     A click whose impression is not among these events stands by itself.
     """
     served = events.drop_nulls("shown")
-    clicks = events.drop_nulls("article_id").unique(
-        ["user_id", "article_id"], keep="first", maintain_order=True
-    )
+    clicks = first_reads(events)
     impressions = served.with_columns(labels(served, clicks), history=pl.col("shown").list.head(0))
     alone = clicks.join(served, on="impression_id", how="anti", maintain_order="left")
     return [

@@ -12,6 +12,7 @@ import polars as pl
 
 from newsdata.entity_ids import current_id
 from newsdata.errors import NewskgError
+from newsdata.history import READ_AT, first_reads
 from newsdata.layout import Layout
 from newsdata.sql.events import Click, Recorder
 from newsdata.times import EPOCH, aware
@@ -32,6 +33,10 @@ from recommend.feed.topics import Topic
 
 # Threads that work on feeds at once, and so the most readers that share one call of the model.
 AT_ONCE = 8
+# `article_id` is a position in the corpus. `served` is the time of a live click's impression.
+READS = pl.Schema({"article_id": pl.Int64(), "time": pl.Float64(), "served": pl.Float64()})
+# In seconds. `Timeline.true` rounds times by less than this.
+ROUNDING = 0.002
 
 
 class LiveFeed:
@@ -64,8 +69,7 @@ class LiveFeed:
         with self._turn:
             edition, removed = self._now()
             request = replace(request, topics=self._followed(edition, topics))
-            read = list(self._reads(edition, removed, user)) if user is not None else []
-            reader = Reader(user or "", np.array(read, dtype=np.int64))
+            reader = Reader(user or "", self._history(edition, removed, user))
             try:
                 items = pipeline.feed(edition, reader, request, removed.articles)
             except NewskgError as error:
@@ -101,8 +105,7 @@ class LiveFeed:
         request, article = Request(k, exclude=exclude), edition.archive.position.get(article_id)
         if article is None or article >= len(edition.archive) or article in removed.articles:
             return Results.of(Recommendation, [])
-        read = list(self._reads(edition, removed, user)) if user is not None else []
-        seen = np.append(edition.archive.places(exclude), np.array(read, dtype=np.int64))
+        seen = np.append(edition.archive.places(exclude), self._history(edition, removed, user))
         items = lists.related(edition, article, request.k, seen, removed.articles)
         return Results.of(Recommendation, items)
 
@@ -115,12 +118,15 @@ class LiveFeed:
         return Results.of(Recommendation, items)
 
     def history(self, user: str) -> list[Read]:
-        """The latest first."""
+        """For the reader to see: by when each article was last opened, the latest first."""
         edition, removed = self._now()
-        archive = edition.archive
+        archive, reads = edition.archive, self._reads(edition, removed, user)
+        last = reads.sort("time", maintain_order=True).unique(
+            "article_id", keep="last", maintain_order=True
+        )
         return [
             Read(archive.ids[article], archive.titles[article], datetime.fromtimestamp(time, UTC))
-            for article, time in reversed(self._reads(edition, removed, user).items())
+            for article, time in last["article_id", "time"].reverse().iter_rows()
             if article < len(archive) and edition.out[article]
         ]
 
@@ -185,24 +191,35 @@ class LiveFeed:
         current = self._press.latest()
         return current.edition, self._removals.since(current.base)
 
-    def _reads(self, edition: Edition, removed: Removed, user: str) -> dict[int, float]:
-        """When the reader last opened each article, in that order.
+    def _history(self, edition: Edition, removed: Removed, user: str | None) -> np.ndarray:
+        """The history that the model is given, which is the one that the log will hold."""
+        if user is None:
+            return np.zeros(0, dtype=np.int64)
+        reads = self._reads(edition, removed, user).with_columns(user_id=pl.lit(user), time=READ_AT)
+        return first_reads(reads)["article_id"].to_numpy()
+
+    def _reads(self, edition: Edition, removed: Removed, user: str) -> pl.DataFrame:
+        """READS: what the reader read in the imported logs, then each of their live clicks.
 
         Clicks are asked of the store each time: no reader is held in memory, or seen late.
         """
-        archive, (articles, times) = edition.archive, edition.readership.of(user)
-        reads = list(zip(archive.timeline.true(times).tolist(), articles.tolist(), strict=True))
-        if user in removed.readers:
-            reads.clear()
+        position, (articles, times) = edition.archive.position, edition.readership.of(user)
         clicks = self._catalogue.events.clicks_of(user)
-        reads += [(time, archive.position[id]) for id, time in clicks if id in archive.position]
-        latest: dict[int, float] = {}
-        for time, article in sorted(reads, key=lambda read: read[0]):
-            latest.pop(article, None)
-            latest[article] = time
-        for article in removed.articles.tolist():
-            latest.pop(article, None)
-        return latest
+        live = [(position[id], time, served) for id, time, served in clicks if id in position]
+        # The edition knows some live clicks too, but dates them by their impressions, which loses
+        # their order. So it is trusted only for a read that came before any live one.
+        live_since: dict[int, float] = {}
+        for article, time, served in live:
+            live_since[article] = min(live_since.get(article, time), time, served or time)
+        known = zip(articles.tolist(), edition.archive.timeline.true(times).tolist(), strict=True)
+        imported = [
+            (article, time, None)
+            for article, time in known
+            if user not in removed.readers and time < live_since.get(article, np.inf) - ROUNDING
+        ]
+        gone = set(removed.articles.tolist())
+        rows = [row for row in (*imported, *live) if row[0] not in gone]
+        return pl.DataFrame(rows, READS, orient="row")
 
     def _followed(self, edition: Edition, topics: Sequence[str]) -> list[str]:
         """An entity that has joined another is followed under its new id."""

@@ -15,7 +15,7 @@ READS = pl.Schema({"reader": pl.Int32(), "time": pl.Float64(), "article": pl.Int
 def first_reads(read: Ragged, readers: np.ndarray, times: np.ndarray) -> pl.DataFrame:
     """`READS`, by reader and time, from rows of articles that each have a reader and a time.
 
-    Only a reader's first read of an article counts. Rows of one time keep their order.
+    This is `newsdata.history.first_reads` on arrays, and must give the same order.
     """
     told = np.flatnonzero(read.lengths)
     rows_of = Ragged(told[np.lexsort([times[told], readers[told]])], np.bincount(readers[told]))

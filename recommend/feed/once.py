@@ -11,6 +11,7 @@ import polars as pl
 
 from newsdata.categories import named
 from newsdata.errors import NewskgError, unknown
+from newsdata.history import reads
 from newsdata.tables import Log
 from newsdata.times import aware
 from recommend.behaviour.activity import Activity
@@ -65,8 +66,8 @@ def feed_once(
     _check(archive, request)
     if user_id is not None:
         # A click stamped by a clock that runs ahead was still made.
-        later = [] if at else [id for log in newsroom.logs for id in _clicked(log, user_id, now)]
-        read = np.append(edition.readership.of(user_id)[0], archive.places(later))
+        logs = known.logs if at else newsroom.logs
+        read = archive.places(reads(_of_reader(log, user_id) for log in logs)["article_id"])
         if not len(read):
             logger.warning("No click by '%s' is known, so this is a new reader's feed.", user_id)
     else:
@@ -92,11 +93,9 @@ def _check(archive: Archive, request: Request) -> None:
             raise UnknownTopic(topic)
 
 
-def _clicked(log: Log, user_id: str, after: float) -> list[str]:
-    own = pl.col("user_id") == user_id, pl.col("time").dt.epoch("us") > after * 1e6
-    shown = log.impressions.filter(*own, pl.col("clicked").is_not_null())
-    listed = shown.explode("shown", "clicked").filter("clicked")["shown"]
-    return [*listed, *log.clicks.filter(*own)["article_id"]]
+def _of_reader(log: Log, user_id: str) -> Log:
+    own = pl.col("user_id") == user_id
+    return Log(log.name, log.impressions.filter(own), log.clicks.filter(own))
 
 
 def _latest(archive: Archive, activity: Activity, now: float) -> float:

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 from newsdata.errors import NewskgError
-from newsdata.served import impressions_log
+from newsdata.history import impressions_log
 from newsdata.sql.events import EVENTS, Click
 from newsdata.tables import CLICKS, IMPRESSIONS, Log
 from newskg import Workspace
@@ -55,7 +55,7 @@ def test_events_become_logs_with_the_history_of_the_moment(workspace):
     assert layout.logs.size("served") == ("impressions", 5)
     assert layout.catalogue.events.since(cursor)["time"].to_list() == [at(64), at(65)]
 
-    assert layout.catalogue.events.clicks_of("bo") == [("b", at(5).timestamp())]
+    assert layout.catalogue.events.clicks_of("bo") == [("b", at(5).timestamp(), None)]
 
     data = workspace.articles.reader_data("ann")
     assert data["history"] == ["h", "j", "b", "c", "d"]

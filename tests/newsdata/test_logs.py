@@ -5,8 +5,8 @@ import pytest
 
 from newsdata.catalogue import Changes
 from newsdata.errors import NewskgError
+from newsdata.history import reads
 from newsdata.logs import Logs, add_vectors, read_vectors, told_once
-from newsdata.served import reads
 from newsdata.tables import CLICKS, IMPRESSIONS, VECTORS, Log
 
 

@@ -15,6 +15,10 @@ from newsdata.files import current_version
 from newsdata.settings import write_setting
 from newskg import Workspace
 from newskg.live import Click, press, sources
+from newskg.newsroom import open_newsroom
+from recommend.behaviour.activity import Activity
+from recommend.corpus import Corpus
+from recommend.feed import pipeline
 from recommend.models.encoded import Encoded
 from tests.newskg.stories import write_clicks, write_csv, write_stories
 
@@ -119,6 +123,43 @@ def test_a_read_stays_read_when_its_event_is_no_longer_held(paper, monkeypatch):
     with paper.feed.live(build=False) as live:
         assert len(live._press.current.base.events) == 2
         assert ids(live.serve("u").items) == ["jungles"]
+
+
+def test_after_a_second_read_the_served_history_is_the_logged_and_trained_one(
+    paper, tmp_path, monkeypatch
+):
+    served, real_feed = [], pipeline.feed
+
+    def feed(edition, reader, *rest):
+        if reader.id == "u":
+            served.append([edition.archive.ids[article] for article in reader.read])
+        return real_feed(edition, reader, *rest)
+
+    monkeypatch.setattr(pipeline, "feed", feed)
+    imported = [("u", "harps", hours_ago(0.5)), ("u", "islands", hours_ago(0.4))]
+    header = "user_id", "article_id", "time"
+    paper.articles.ingest(write_csv(tmp_path / "clicks.csv", header, imported))
+    with paper.feed.live(build=False) as live:
+        first = live.serve("u")
+        # Two clicks in one impression, against the order of the list, and then two second reads.
+        upper, lower = ids(first.items)[:2]
+        for article in lower, upper:
+            live.click("u", article, impression_id=first.impression_id)
+        for article in lower, "harps":
+            live.click("u", article)
+        live.serve("u")
+    # After a restart the feed's arrays hold those clicks too.
+    with paper.feed.live(build=False) as live:
+        live.serve("u")
+        assert ids(live.history("u")) == ["harps", lower, upper, "islands"]
+
+    whole = ["harps", "islands", lower, upper]
+    assert served == [whole[:2], whole, whole]
+    assert paper.articles.reader_data("u")["history"] == whole
+    newsroom = open_newsroom(paper.layout)
+    corpus = Corpus(newsroom)
+    trained = Activity(corpus, newsroom.logs).listed.history
+    assert [corpus.ids.gather(trained[row]).to_list() for row in range(len(trained))] == served
 
 
 def test_a_click_from_the_future_is_taken_as_now_and_one_before_1970_refused(live):

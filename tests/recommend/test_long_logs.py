@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 import torch
 
-from newsdata import served
+from newsdata import history
 from recommend import ragged
 from recommend.behaviour import counting, protocols
 from recommend.behaviour.activity import Activity
@@ -50,12 +50,16 @@ def test_rows_are_cut_as_lists_are(in_small_parts):
         assert [found[row].tolist() for row in range(len(found))] == expected
 
 
-def test_reads_by_number_are_those_that_a_reader_is_shown_by_id(untrained, in_small_parts):
+def test_histories_on_arrays_are_those_of_the_rule_on_ids(untrained, in_small_parts):
     in_small_parts()
-    logs = [untrained.logs[1], clicks_of("later", ("u3", "a0", 99), ("new", "a1", 80))]
+    later = clicks_of("later", ("u3", "a0", 99), ("new", "a1", 80), ("new", "a2", 81))
+    # A second read, and reads that tie with those of other logs.
+    again = clicks_of("again", ("new", "a1", 82), ("new", "a3", 81))
+    ties = untrained.logs[1].impressions.select("user_id", article_id=pl.lit("a4"), time="time")
+    logs = [untrained.logs[1], later, again, replace(again, name="all", clicks=ties)]
     activity = Activity(Corpus(replace(untrained, logs=logs)), logs)
     readers, articles = activity.reads["reader"], activity.reads["article"]
-    by_id = served.reads(logs)
+    by_id = history.reads(logs)
     assert activity.readers.gather(readers).to_list() == by_id["user_id"].to_list()
     assert activity.corpus.ids.gather(articles).to_list() == by_id["article_id"].to_list()
 

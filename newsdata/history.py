@@ -1,4 +1,9 @@
-"""Live events as logs, with each reader's history as it stood at each impression."""
+"""A reader's history, and live events as logs that hold the history at each impression.
+
+A history has each article once, in the order of first reads: reading one again changes nothing.
+Logging, training and serving all follow this rule, so that a model is served the order that it was
+trained on. For whole logs, `recommend.behaviour.counting` has a faster version on arrays.
+"""
 
 from collections.abc import Iterable
 
@@ -7,25 +12,41 @@ import polars as pl
 from newsdata.sql.events import SERVED, SERVED_CLICKS
 from newsdata.tables import CLICKS, IMPRESSIONS, LONGEST_HISTORY, Log
 
+# When a live click counts as read, given `served`: the time of its impression, if it has one.
+# Whatever a client's clock says, a click is no part of its own impression's history.
+READ_AT = pl.max_horizontal("time", "served")
+
+
+def first_reads(clicks: pl.DataFrame) -> pl.DataFrame:
+    """Each reader's first click on each article, by reader and time. Ties keep their order."""
+    ordered = clicks.drop_nulls([*CLICKS]).sort("user_id", "time", maintain_order=True)
+    return ordered.unique(["user_id", "article_id"], keep="first", maintain_order=True)
+
 
 def reads(logs: Iterable[Log]) -> pl.DataFrame:
-    """CLICKS: each reader's articles, once each, in the order of reading.
+    """CLICKS: the history of each reader in these logs.
 
-    An article in a history has the time of the first impression that told of it. This is for a
-    few readers and by ids; for whole logs, `recommend` keeps the same rule in numbers.
+    An article in a logged history has the time of the first impression that lists it.
     """
-    parts = [CLICKS.to_frame()]
-    for log in logs:
-        told = log.impressions.select("user_id", article_id="history", time="time")
-        parts += [told.explode("article_id").cast(CLICKS), clicks_in(log)]
-    return _first_of_each(pl.concat(parts))
+    logs = sorted(logs, key=lambda log: log.name)
+    listed = (log.impressions.select("user_id", article_id="history", time="time") for log in logs)
+    parts = [part.explode("article_id").cast(CLICKS) for part in listed]
+    parts += [*map(_clicks_in_impressions, logs), *(log.clicks for log in logs)]
+    return first_reads(pl.concat([CLICKS.to_frame(), *parts]))
+
+
+def with_live_clicks(earlier: pl.DataFrame, events: pl.DataFrame) -> pl.DataFrame:
+    """CLICKS: the histories in `earlier`, continued by the clicks among these live events."""
+    served = events.drop_nulls("shown").select("impression_id", served="time")
+    clicks = events.drop_nulls("article_id").join(
+        served, on="impression_id", how="left", maintain_order="left"
+    )
+    return first_reads(pl.concat([earlier, clicks.select("user_id", "article_id", time=READ_AT)]))
 
 
 def clicks_in(log: Log) -> pl.DataFrame:
     """CLICKS. One in an impression has that impression's time."""
-    shown = log.impressions.drop_nulls("clicked").explode("shown", "clicked").filter("clicked")
-    listed = shown.select("user_id", article_id="shown", time="time").cast(CLICKS)
-    return pl.concat([listed, log.clicks])
+    return pl.concat([_clicks_in_impressions(log), log.clicks])
 
 
 def clicks_log(events: pl.DataFrame) -> Log:
@@ -35,16 +56,8 @@ def clicks_log(events: pl.DataFrame) -> Log:
 def impressions_log(events: pl.DataFrame, earlier: pl.DataFrame) -> Log:
     """`earlier` is what the same readers read in the imported logs."""
     served = events.drop_nulls("shown").sort("time", "serial").drop("article_id")
-    clicks = events.drop_nulls("article_id")
-    # Whatever a client's clock says, a click is no part of its own impression's history.
-    timed = clicks.join(
-        served.select("impression_id", served="time"),
-        on="impression_id",
-        how="left",
-        maintain_order="left",
-    ).select("user_id", "article_id", time=pl.max_horizontal("time", "served"))
-    history = _histories(served, _first_of_each(pl.concat([earlier, timed])))
-    table = served.with_columns(labels(served, clicks), history=history)
+    history = _histories(served, with_live_clicks(earlier, events))
+    table = served.with_columns(labels(served, events.drop_nulls("article_id")), history=history)
     return Log(SERVED, impressions=table[[*IMPRESSIONS]].cast(IMPRESSIONS))
 
 
@@ -60,9 +73,9 @@ def labels(served: pl.DataFrame, clicks: pl.DataFrame) -> pl.Series:
     )
 
 
-def _first_of_each(clicks: pl.DataFrame) -> pl.DataFrame:
-    ordered = clicks.drop_nulls().sort("user_id", "time", maintain_order=True)
-    return ordered.unique(["user_id", "article_id"], keep="first", maintain_order=True)
+def _clicks_in_impressions(log: Log) -> pl.DataFrame:
+    shown = log.impressions.drop_nulls("clicked").explode("shown", "clicked").filter("clicked")
+    return shown.select("user_id", article_id="shown", time="time").cast(CLICKS)
 
 
 def _histories(served: pl.DataFrame, read: pl.DataFrame) -> pl.Series:
