@@ -135,20 +135,22 @@ class GraphStore(ABC):
 
     def entities(self) -> "pl.DataFrame":
         """Every entity, by id."""
-        columns = {"id": str, "name": str, "type": str, "qid": str}
-        return self._whole("all_entities", columns).sort("id")
+        from newsdata.graph_schema import ENTITIES, select
+
+        return self._whole("all_entities", select(ENTITIES, "id", "name", "type", "qid")).sort("id")
 
     def edges(self) -> "pl.DataFrame":
         """Every edge between entities. `count` is sentences for CO_OCCURS, and else articles."""
-        key = dict.fromkeys(("subject_id", "relation", "predicate", "object_id"), str)
-        columns = key | {"confidence": float, "origin": str, "former": bool, "count": int}
-        return self._whole("all_edges", columns).sort(list(key))
+        from newsdata.graph_schema import RELATION_KEY, RELATIONS, select
+
+        columns = select(RELATIONS, *RELATION_KEY, "confidence", "origin", "former")
+        return self._whole("all_edges", {**columns, "count": int}).sort(RELATION_KEY)
 
     def mentions(self) -> "pl.DataFrame":
         """Every MENTIONS edge, by article and entity."""
-        key = {"article_id": str, "entity_id": str}
-        columns = key | {"count": int, "salience": float, "names": list[str]}
-        return self._whole("all_mentions", columns).sort(list(key))
+        from newsdata.graph_schema import MENTION_EDGES
+
+        return self._whole("all_mentions", MENTION_EDGES).sort("article_id", "entity_id")
 
     @contextmanager
     def one_build(self) -> Iterator[GraphState]:

@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import polars as pl
 
-from kg_build import tables
 from kg_build.rules import Rules
 from kg_build.shared_sentences import in_shared_sentences
-from kg_build.tables import RELATION_KEY, GraphTables
+from kg_build.tables import GraphTables
+from newsdata import graph_schema
+from newsdata.graph_schema import RELATION_KEY
 from newsdata.ontology import ENTITY_TYPES, RELATION_TYPES
 from newsdata.tables import ODD_SPACE, TEXT_FIELDS, or_opening
 
@@ -26,7 +27,7 @@ def article_nodes(articles: pl.DataFrame, first_logged: pl.DataFrame) -> pl.Data
         "category",
         dated_at=pl.coalesce("published_at", "time", "ingested_at"),
     )
-    return nodes.match_to_schema(tables.ARTICLES, missing_columns="insert").sort("id")
+    return nodes.match_to_schema(graph_schema.ARTICLES, missing_columns="insert").sort("id")
 
 
 def mention_edges(mentions: pl.DataFrame) -> pl.DataFrame:
@@ -55,7 +56,7 @@ def facts_between_entities(stated: pl.DataFrame, mentions: pl.DataFrame) -> pl.D
             pl.col("entity_id").alias(f"{role}_id"),
         )
         facts = facts.join(ends, on=["article_id", "field", f"{role}_start"])
-    facts = facts.filter(pl.col("subject_id") != pl.col("object_id")).select(*tables.FACTS)
+    facts = facts.filter(pl.col("subject_id") != pl.col("object_id")).select(*graph_schema.FACTS)
     order = "article_id", "field", "subject_start", "object_start", "id"
     return facts.sort(order).unique("id", keep="first", maintain_order=True)
 
@@ -106,7 +107,7 @@ def relation_edges(facts: pl.DataFrame, articles: pl.DataFrame) -> pl.DataFrame:
     )
     return (
         edges.with_columns(origin=pl.lit("extracted"))
-        .match_to_schema(tables.RELATIONS, missing_columns="insert")
+        .match_to_schema(graph_schema.RELATIONS, missing_columns="insert")
         .sort(RELATION_KEY)
     )
 
@@ -143,7 +144,7 @@ def pairs(mentions: pl.DataFrame, articles: pl.DataFrame) -> pl.DataFrame:
         .collect()
     )
     quoted = closest.join(_sentences(closest.select(place).unique(), articles), on=place)
-    return quoted.select(*tables.CO_OCCURRENCES, "gap")
+    return quoted.select(*graph_schema.CO_OCCURRENCES, "gap")
 
 
 def co_occurrences(pairs: pl.DataFrame) -> pl.DataFrame:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import polars as pl
 
 from kg_build.rules import Rules
-from kg_build.tables import RELATIONS
+from newsdata.graph_schema import RELATIONS
 
 SYMMETRIC = ("SPOUSE_OF",)
 # One way only: to own something does not make it a subsidiary.

@@ -10,10 +10,11 @@ import polars as pl
 from cypher import GraphState, GraphStore
 from cypher.names import search_text
 from cypher.writing import Changes, Nodes
-from kg_build.tables import RELATION_KEY, GraphTables, table_path
+from kg_build.tables import GraphTables, table_path
 from newsdata import progress
 from newsdata.errors import NewskgError
-from newsdata.ontology import CO_OCCURS, ENTITY_TYPES, STRUCTURAL_EDGES
+from newsdata.graph_schema import OBJECT, RELATION_KEY, STRUCTURAL_EDGES, SUBJECT
+from newsdata.ontology import ENTITY_TYPES
 
 SLICE_ROWS = 250_000
 
@@ -62,27 +63,19 @@ def nodes_of(graph: GraphTables | Path) -> Iterator[Nodes]:
 def edges_of(graph: GraphTables | Path) -> dict[str, Iterator[pl.DataFrame]]:
     """The edges, by type, in slices."""
     tables = _scanned(graph)
-    article, fact = ("Article", "article_id"), ("Fact", "id")
-    subject, object_ = ("Entity", "subject_id"), ("Entity", "object_id")
-    in_category = tables["articles"].select("category", article_id="id").drop_nulls()
-    facts = tables["facts"]
-    edges = {
-        "IN_CATEGORY": _between(in_category, article, ("Category", "category")),
-        "MENTIONS": _between(tables["mentions"], article, ("Entity", "entity_id")),
-        "STATES": _between(facts.select("article_id", "id"), article, fact),
-        "SUBJECT": _between(facts.select("id", "subject_id"), fact, subject),
-        "OBJECT": _between(facts.select("id", "object_id"), fact, object_),
-        CO_OCCURS: _between(
-            tables["co_occurrences"], ("Entity", "source_id"), ("Entity", "target_id")
-        ),
-    }
-    for (kind,), rows in _with_best_fact(tables["relations"], facts).group_by("relation"):
+    edges = {}
+    for kind, (name, source, target, has_properties) in STRUCTURAL_EDGES.items():
+        table = tables[name] if has_properties else tables[name].select(source[1], target[1])
+        if kind == "IN_CATEGORY":
+            table = table.drop_nulls()
+        edges[kind] = _between(table, source, target)
+    for (kind,), rows in _with_best_fact(tables["relations"], tables["facts"]).group_by("relation"):
         if kind in STRUCTURAL_EDGES or not re.fullmatch(r"[A-Z][A-Z0-9_]*", kind):
             raise NewskgError(
                 f"'{kind}' cannot be a relation type. Name it in capitals and underscores, such "
                 f"as ADVISES, and not {', '.join(STRUCTURAL_EDGES)}."
             )
-        edges[kind] = _between(rows.drop("relation").lazy(), subject, object_)
+        edges[kind] = _between(rows.drop("relation").lazy(), SUBJECT, OBJECT)
     return edges
 
 

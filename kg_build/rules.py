@@ -16,7 +16,8 @@ from pydantic import (
 )
 
 from newsdata.errors import NewskgError, unknown
-from newsdata.ontology import ENTITY_TYPES, OPEN_RELATION, RELATION_TYPES, STRUCTURAL_EDGES
+from newsdata.graph_schema import STRUCTURAL_EDGES
+from newsdata.ontology import ENTITY_TYPES, OPEN_RELATION, RELATION_TYPES
 from newsdata.settings import Section
 
 RESERVED = (*STRUCTURAL_EDGES, OPEN_RELATION)

@@ -1,4 +1,7 @@
-"""The tables that a build passes from step to step, as polars schemas."""
+"""The tables that a build passes from step to step, as polars schemas.
+
+Those of the finished graph are in `newsdata.graph_schema`.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
@@ -6,7 +9,15 @@ from pathlib import Path
 
 import polars as pl
 
-from newsdata.tables import TIME
+from newsdata.graph_schema import (
+    ARTICLES,
+    CO_OCCURRENCES,
+    ENTITIES,
+    FACTS,
+    MENTION_EDGES,
+    RELATIONS,
+    select,
+)
 
 # `start` and `end` count characters in the stored `field`; `sentence` counts through the article.
 # `qid` and `label` are the publisher's annotation. Extraction adds the columns that alignment
@@ -25,24 +36,8 @@ MENTIONS = pl.Schema(
     }
 )
 
-# Subject and object are mentions in the same `field`. `predicate` is set for open relations only.
-# `id` depends on the article's id and on what is stated, so it survives rebuilds.
-STATED = pl.Schema(
-    {
-        "id": pl.String(),
-        "article_id": pl.String(),
-        "field": pl.String(),
-        "relation": pl.String(),
-        "predicate": pl.String(),
-        "subject_start": pl.Int32(),
-        "subject_end": pl.Int32(),
-        "object_start": pl.Int32(),
-        "object_end": pl.Int32(),
-        "sentence": pl.String(),
-        "confidence": pl.Float64(),
-        "former": pl.Boolean(),
-    }
-)
+# A fact before its subject and object are resolved to entities.
+STATED = select(FACTS, *(name for name in FACTS if name not in ("subject_id", "object_id")))
 
 # A group of mentions, and the subject of a knowledge base that it names.
 LINKS = pl.Schema(
@@ -52,82 +47,6 @@ LINKS = pl.Schema(
         "qid": pl.String(),
         "label": pl.String(),
         "description": pl.String(),
-    }
-)
-
-# The graph itself. Analytics fill `story`, `duplicate_of`, `pagerank` and `community`.
-# `dated_at` is never null: it is `published_at`, or the first logged time, or when it was ingested.
-ARTICLES = pl.Schema(
-    {
-        "id": pl.String(),
-        "title": pl.String(),
-        "url": pl.String(),
-        "published_at": TIME,
-        "dated_at": TIME,
-        "category": pl.String(),
-        "story": pl.String(),
-        "duplicate_of": pl.String(),
-    }
-)
-
-# `aliases` are the other names, sorted. `iri` is the entity's address in a knowledge base.
-ENTITIES = pl.Schema(
-    {
-        "id": pl.String(),
-        "name": pl.String(),
-        "type": pl.String(),
-        "aliases": pl.List(pl.String),
-        "qid": pl.String(),
-        "iri": pl.String(),
-        "description": pl.String(),
-        "pagerank": pl.Float64(),
-        "community": pl.Int64(),
-    }
-)
-
-# `names` are the spellings that the article uses, sorted. `salience` is from 0 to 1.
-MENTION_EDGES = pl.Schema(
-    {
-        "article_id": pl.String(),
-        "entity_id": pl.String(),
-        "count": pl.Int64(),
-        "salience": pl.Float64(),
-        "names": pl.List(pl.String),
-    }
-)
-
-FACTS = pl.Schema({**STATED, "subject_id": pl.String(), "object_id": pl.String()})
-
-RELATION_KEY = ["subject_id", "relation", "predicate", "object_id"]
-
-# One row for each RELATION_KEY. `support` counts articles; `origin` is
-# `extracted`, `imported` or `inferred`; `former` says that the relation has ended.
-RELATIONS = pl.Schema(
-    {
-        "subject_id": pl.String(),
-        "relation": pl.String(),
-        "predicate": pl.String(),
-        "object_id": pl.String(),
-        "confidence": pl.Float64(),
-        "support": pl.Int64(),
-        "first_seen": TIME,
-        "last_seen": TIME,
-        "former": pl.Boolean(),
-        "origin": pl.String(),
-        "since": pl.String(),
-        "until": pl.String(),
-    }
-)
-
-# `count` sentences name both entities, and `sentence` is one of them. Each pair stands once, with
-# `source_id` < `target_id`.
-CO_OCCURRENCES = pl.Schema(
-    {
-        "source_id": pl.String(),
-        "target_id": pl.String(),
-        "count": pl.Int64(),
-        "article_id": pl.String(),
-        "sentence": pl.String(),
     }
 )
 

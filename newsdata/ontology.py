@@ -8,8 +8,6 @@ ENTITY_TYPES = ("Person", "Organization", "Place", "Group", "Event", "Work", "Pr
 OPEN_RELATION = "RELATED_TO"
 # Joins two entities that a sentence names, whatever it says of them.
 CO_OCCURS = "CO_OCCURS"
-# The graph's own types of edge, which no relation may be named after.
-STRUCTURAL_EDGES = ("IN_CATEGORY", "MENTIONS", "STATES", "SUBJECT", "OBJECT", CO_OCCURS)
 
 
 @dataclass(frozen=True)

@@ -7,47 +7,22 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
+from newsdata import graph_schema as schema
+from newsdata.graph_schema import select
 from newsdata.ontology import CO_OCCURS
 from newsdata.tables import VECTORS
 from recommend.ragged import Ragged
 
-ENTITIES = pl.Schema(dict.fromkeys(("id", "name", "type", "qid"), pl.String()))
-EDGES = pl.Schema(
-    {
-        "subject_id": pl.String(),
-        "relation": pl.String(),
-        "predicate": pl.String(),
-        "object_id": pl.String(),
-        "confidence": pl.Float64(),
-        "origin": pl.String(),
-        "former": pl.Boolean(),
-    }
+# The columns that models and feeds use.
+ENTITIES = select(schema.ENTITIES, "id", "name", "type", "qid")
+EDGES = select(schema.RELATIONS, *schema.RELATION_KEY, "confidence", "origin", "former")
+FACTS = select(
+    schema.FACTS,
+    *("id", "article_id", "subject_id", "relation", "object_id"),
+    *("sentence", "confidence", "former"),
 )
-# What one sentence of one article states.
-FACTS = pl.Schema(
-    {
-        "id": pl.String(),
-        "article_id": pl.String(),
-        "subject_id": pl.String(),
-        "relation": pl.String(),
-        "object_id": pl.String(),
-        "sentence": pl.String(),
-        "confidence": pl.Float64(),
-        "former": pl.Boolean(),
-    }
-)
-CO_OCCURRENCES = pl.Schema(
-    {"source_id": pl.String(), "target_id": pl.String(), "count": pl.Int64()}
-)
-MENTIONS = pl.Schema(
-    {
-        "article_id": pl.String(),
-        "entity_id": pl.String(),
-        "count": pl.Int64(),
-        "salience": pl.Float64(),
-        "names": pl.List(pl.String),
-    }
-)
+CO_OCCURRENCES = select(schema.CO_OCCURRENCES, "source_id", "target_id", "count")
+MENTIONS = schema.MENTION_EDGES
 
 NEIGHBOURS = 16
 

@@ -10,8 +10,8 @@ from kg_build.alignment.mention import Mention
 from kg_build.alignment.naming import describe, tally
 from kg_build.alignment.parting import loans, on_their_own
 from kg_build.parts import Parts
-from kg_build.tables import ENTITIES
 from newsdata.catalogue import Catalogue
+from newsdata.graph_schema import ENTITIES
 from newsdata.sql.decisions import Decision
 
 

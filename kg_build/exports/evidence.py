@@ -2,7 +2,8 @@
 
 import polars as pl
 
-from kg_build.tables import RELATION_KEY, GraphTables
+from kg_build.tables import GraphTables
+from newsdata.graph_schema import RELATION_KEY
 
 
 def relations_with_evidence(graph: GraphTables) -> pl.DataFrame:

@@ -11,24 +11,23 @@ import polars as pl
 
 from kg_build.exports.evidence import relations_with_evidence
 from kg_build.tables import GraphTables
+from newsdata.graph_schema import ARTICLES, ENTITIES, MENTION_EDGES, RELATIONS
 from newsdata.ontology import CO_OCCURS
 
 # Gephi shows `label`, and takes an edge's `weight`. It reserves `Type` and `Kind` on edges.
 ATTRIBUTES = {
-    "node": {
-        **dict.fromkeys(("label", "type", "aliases", "qid", "iri", "description"), "string"),
-        **dict.fromkeys(("url", "published_at", "category", "story", "duplicate_of"), "string"),
-        "pagerank": "double",
-        "community": "long",
-    },
-    "edge": {
-        **dict.fromkeys(("label", "relation", "predicate", "origin", "sentence"), "string"),
-        **dict.fromkeys(("article_id", "first_seen", "last_seen", "since", "until"), "string"),
-        **dict.fromkeys(("weight", "confidence", "salience"), "double"),
-        "support": "long",
-        "former": "boolean",
-    },
+    "node": (
+        *("label", "type", "aliases", "qid", "iri", "description", "url", "published_at"),
+        *("category", "story", "duplicate_of", "pagerank", "community"),
+    ),
+    "edge": (
+        *("label", "relation", "predicate", "origin", "sentence", "article_id", "first_seen"),
+        *("last_seen", "since", "until", "weight", "confidence", "salience", "support", "former"),
+    ),
 }
+COLUMNS = {**ARTICLES, **ENTITIES, **MENTION_EDGES, **RELATIONS, "weight": pl.Float64()}
+# Any other is written as a string.
+TYPES: dict[object, str] = {pl.Float64(): "double", pl.Int64(): "long", pl.Boolean(): "boolean"}
 # XML 1.0 cannot hold these, even escaped.
 FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
@@ -41,8 +40,8 @@ def _lines(graph: GraphTables) -> Iterator[str]:
     yield '<?xml version="1.0" encoding="UTF-8"?>'
     yield '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">'
     for element, attributes in ATTRIBUTES.items():
-        for name, kind in attributes.items():
-            key = _key(element, name)
+        for name in attributes:
+            key, kind = _key(element, name), TYPES.get(COLUMNS.get(name), "string")
             yield f'<key id="{key}" for="{element}" attr.name="{name}" attr.type="{kind}"/>'
     yield '<graph edgedefault="directed">'
     for kind, nodes in _nodes(graph).items():

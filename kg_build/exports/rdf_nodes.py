@@ -30,7 +30,8 @@ from kg_build.knowledge.vocabulary import (
     Role,
     workspace_namespace,
 )
-from kg_build.tables import RELATION_KEY, GraphTables
+from kg_build.tables import GraphTables
+from newsdata.graph_schema import RELATION_KEY
 from newsdata.ontology import OPEN_RELATION
 
 TYPE = RDF + "type"

@@ -12,7 +12,7 @@ from kg_build.knowledge.kinds import is_thing, type_of
 from kg_build.knowledge.lookup import Knowledge, Subject, among, collect
 from kg_build.knowledge.properties import BY_SUBJECT_TYPE, TYPED, is_statement, meaning
 from kg_build.knowledge.vocabulary import RDF, TERMS, WD, WDT, Role, standard
-from kg_build.tables import ENTITIES, RELATIONS
+from newsdata.graph_schema import ENTITIES, RELATIONS
 
 # A property that ties an entity to more things than this brings in none that the news does not
 # mention: a few of a country's thousands of towns would be an arbitrary few.

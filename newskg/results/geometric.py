@@ -6,11 +6,11 @@ import polars as pl
 import torch
 
 from encoders.geometric import HeteroData
+from newsdata.graph_schema import NODE_LABELS
 from newsdata.ontology import ENTITY_TYPES
-from newskg.results.network import KINDS
 from newskg.results.text import name_of
 
-FEATURES = (*KINDS, *ENTITY_TYPES)
+FEATURES = (*NODE_LABELS, *ENTITY_TYPES)
 
 
 def hetero_data(nodes: Mapping[str, pl.DataFrame], edges: Mapping[str, pl.DataFrame]) -> HeteroData:

@@ -9,6 +9,7 @@ import polars as pl
 
 from cypher.values import BOOKKEEPING, Node, Relationship
 from newsdata.errors import NewskgError
+from newsdata.graph_schema import NODE_LABELS
 from newskg.results.elements import EDGE_COLUMNS, elements
 from newskg.results.frames import polars_frame
 from newskg.results.lists import Describe, Row
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
 
     from kg_build.tables import GraphTables
 
-KINDS = ("Article", "Category", "Entity", "Fact")
 BUILD_RECORD = "NewskgBuild"
 EXAMPLE = "as in MATCH (a)-[r:LEADS]->(b) RETURN a, r, b"
 
@@ -124,7 +124,9 @@ def _distinct(
 
 def _kind(node: Node) -> str:
     """On a shared server, a node may be somebody else's, with any labels or none."""
-    return next((kind for kind in KINDS if kind in node["labels"]), (*node["labels"], "Node")[0])
+    return next(
+        (kind for kind in NODE_LABELS if kind in node["labels"]), (*node["labels"], "Node")[0]
+    )
 
 
 def _keys(nodes: Mapping[str, Node]) -> dict[str, str]:

@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 
 import polars as pl
 
-from kg_build import tables
 from kg_build.tables import GraphTables
+from newsdata import graph_schema
 
 ODD_NAMES = ["C++", "AC/DC", "O'Brien", "Zoë", "x'}) DETACH DELETE n //", "2020-01-01", "P1D"]
 
@@ -96,10 +96,10 @@ def sample_graph() -> GraphTables:
         ]
     ]
     return GraphTables(
-        frame(tables.ARTICLES, articles),
-        frame(tables.ENTITIES, entities),
-        frame(tables.MENTION_EDGES, mentions),
-        frame(tables.FACTS, facts),
-        frame(tables.RELATIONS, relations),
-        frame(tables.CO_OCCURRENCES, pairs),
+        frame(graph_schema.ARTICLES, articles),
+        frame(graph_schema.ENTITIES, entities),
+        frame(graph_schema.MENTION_EDGES, mentions),
+        frame(graph_schema.FACTS, facts),
+        frame(graph_schema.RELATIONS, relations),
+        frame(graph_schema.CO_OCCURRENCES, pairs),
     )

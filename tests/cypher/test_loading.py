@@ -14,9 +14,9 @@ from cypher import open_store, private
 from cypher.embedded.process import Engine
 from cypher.store import RELEASE
 from cypher.writing import Changes, Writer
-from kg_build import tables
 from kg_build.loading import load
 from kg_build.tables import GraphTables
+from newsdata import graph_schema
 from newsdata.errors import NewskgError
 from newsdata.files import current_version
 from newsdata.settings import GraphSettings
@@ -79,7 +79,9 @@ def changed_graph():
     new = {"id": "new", "title": "New", "dated_at": day(23), "category": "business"}
     mention = {"article_id": "new", "entity_id": "halden", "count": 1, "salience": 1.0, "names": []}
     return GraphTables(
-        pl.concat([graph.articles.filter(pl.col("id") != "a3"), frame(tables.ARTICLES, [new])]),
+        pl.concat(
+            [graph.articles.filter(pl.col("id") != "a3"), frame(graph_schema.ARTICLES, [new])]
+        ),
         graph.entities.filter(pl.col("id") != "tom").with_columns(
             type=pl.when(halden).then(pl.lit("Place")).otherwise("type"),
             qid=pl.lit(None, pl.String),
@@ -87,7 +89,7 @@ def changed_graph():
         pl.concat(
             [
                 graph.mentions.filter(pl.col("article_id") != "a3", pl.col("entity_id") != "tom"),
-                frame(tables.MENTION_EDGES, [mention]),
+                frame(graph_schema.MENTION_EDGES, [mention]),
             ]
         ),
         graph.facts.filter(~pl.col("id").is_in(["f4", "f6"])),
@@ -214,8 +216,10 @@ def test_two_loads_at_once_write_each_edge_once(store, tmp_path, monkeypatch):
     names = [f"e{number:03}" for number in range(142)]
     pairs = [{"source_id": a, "target_id": b, "count": 1} for a in names for b in names if a < b]
     graph = GraphTables(
-        entities=frame(tables.ENTITIES, [{"id": n, "name": n, "type": "Person"} for n in names]),
-        co_occurrences=frame(tables.CO_OCCURRENCES, pairs),
+        entities=frame(
+            graph_schema.ENTITIES, [{"id": n, "name": n, "type": "Person"} for n in names]
+        ),
+        co_occurrences=frame(graph_schema.CO_OCCURRENCES, pairs),
     )
 
     def build(_):

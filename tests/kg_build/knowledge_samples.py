@@ -5,9 +5,9 @@ from pathlib import Path
 
 import polars as pl
 
-from kg_build import tables
 from kg_build.knowledge import Knowledge, import_kb, link, open_knowledge, statements_about
 from kg_build.tables import GraphTables
+from newsdata import graph_schema
 
 EX = "http://example.org/"
 PREFIXES = f"""
@@ -83,7 +83,7 @@ def relation(subject: str, name: str, target: str, **more) -> dict:
 
 def imported(knowledge: Knowledge, *entities: dict) -> set[tuple]:
     """The imported relations as (subject's name, predicate or relation, object's name, former)."""
-    further, relations = statements_about(table(tables.ENTITIES, *entities), knowledge)
+    further, relations = statements_about(table(graph_schema.ENTITIES, *entities), knowledge)
     names = {row["id"]: row["name"] for row in [*entities, *further.to_dicts()]}
     return {
         (
@@ -115,26 +115,28 @@ def sample_graph() -> GraphTables:
     ]
     article = {"title": "Norvik moves", "url": "https://example.org/1", "published_at": NOON}
     return GraphTables(
-        articles=table(tables.ARTICLES, {"id": "a 1", "category": "business", **article}),
+        articles=table(graph_schema.ARTICLES, {"id": "a 1", "category": "business", **article}),
         entities=table(
-            tables.ENTITIES,
+            graph_schema.ENTITIES,
             entity("ada", "Ada Quill", "Person", aliases=["Quill", "Zoë Quill"]),
             entity("norvik", "Norvik", "Organization", qid="Q901", pagerank=0.25, community=3),
             entity("halden", "Halden", "Organization"),
             entity("oslo", "Oslo", "Place"),
         ),
         mentions=table(
-            tables.MENTION_EDGES,
+            graph_schema.MENTION_EDGES,
             *(
                 {"article_id": "a 1", "entity_id": id, "count": 2, "salience": 0.5}
                 for id in ("ada", "norvik", "halden")
             ),
         ),
-        facts=table(tables.FACTS, *facts),
+        facts=table(graph_schema.FACTS, *facts),
         relations=table(
-            tables.RELATIONS, *stated, relation("halden", "BASED_IN", "oslo", origin="inferred")
+            graph_schema.RELATIONS,
+            *stated,
+            relation("halden", "BASED_IN", "oslo", origin="inferred"),
         ),
         co_occurrences=table(
-            tables.CO_OCCURRENCES, {"source_id": "ada", "target_id": "norvik", "count": 4}
+            graph_schema.CO_OCCURRENCES, {"source_id": "ada", "target_id": "norvik", "count": 4}
         ),
     )

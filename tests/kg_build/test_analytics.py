@@ -6,9 +6,9 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from kg_build import tables
 from kg_build.analytics import analyse
 from kg_build.tables import GraphTables
+from newsdata import graph_schema
 from newsdata.tables import ARTICLES
 
 START = datetime(2024, 3, 1, tzinfo=UTC)
@@ -30,9 +30,11 @@ def network(pairs, alone="", relations=()):
     together = [{"source_id": a, "target_id": b, "count": count} for a, b, count in pairs]
     ids = {*alone, *(end for row in (*pairs, *relations) for end in row[:2])}
     return GraphTables(
-        entities=frame(tables.ENTITIES, [{"id": name, "aliases": [name]} for name in sorted(ids)]),
-        relations=frame(tables.RELATIONS, links),
-        co_occurrences=frame(tables.CO_OCCURRENCES, together),
+        entities=frame(
+            graph_schema.ENTITIES, [{"id": name, "aliases": [name]} for name in sorted(ids)]
+        ),
+        relations=frame(graph_schema.RELATIONS, links),
+        co_occurrences=frame(graph_schema.CO_OCCURRENCES, together),
     )
 
 
@@ -53,7 +55,7 @@ def news(**articles):
         for entity in fields.get("about", ()):
             mentions.append({"article_id": name, "entity_id": entity, "count": 1, "salience": 1.0})
     graph = GraphTables(
-        frame(tables.ARTICLES, rows), mentions=frame(tables.MENTION_EDGES, mentions)
+        frame(graph_schema.ARTICLES, rows), mentions=frame(graph_schema.MENTION_EDGES, mentions)
     )
     return graph, frame(ARTICLES, rows)
 
@@ -93,7 +95,7 @@ def test_communities_are_numbered_by_size():
 
 
 def test_an_empty_graph_and_one_without_links_are_fine():
-    assert analyse(GraphTables(), ARTICLES.to_frame()).articles.schema == tables.ARTICLES
+    assert analyse(GraphTables(), ARTICLES.to_frame()).articles.schema == graph_schema.ARTICLES
     assert by_entity(network([], alone="ab"), "community") == {"a": 0, "b": 1}
 
 
@@ -105,7 +107,7 @@ def test_the_order_of_rows_changes_nothing():
     graph = replace(links, articles=graph.articles)
     turned = GraphTables(*(table.reverse() for table in vars(graph).values()))
     first, second = analyse(graph, articles), analyse(turned, articles.reverse())
-    assert first.entities.schema == tables.ENTITIES
+    assert first.entities.schema == graph_schema.ENTITIES
     assert_frame_equal(first.entities, second.entities.reverse())
     assert_frame_equal(first.articles, second.articles.reverse())
 

@@ -4,6 +4,7 @@ import polars as pl
 
 from kg_build import assemble, tables
 from kg_build.rules import Rules
+from newsdata import graph_schema
 from newsdata.tables import ARTICLES, CLICKS
 
 COLUMNS = "article_id", "field", "sentence", "sentence_start", "sentence_end", "start", "entity_id"
@@ -51,7 +52,7 @@ def test_a_pair_counts_once_a_sentence_and_quotes_the_closest():
 
 def test_a_pair_in_several_parts_is_summed_and_quotes_the_first_of_the_closest():
     rows = [("x", "y", 2, "a", "Far", 9), ("x", "y", 1, "c", "Late", 4), ("x", "y", 3, "b", "B", 4)]
-    pairs = pl.DataFrame(rows, schema=[*tables.CO_OCCURRENCES, "gap"], orient="row")
+    pairs = pl.DataFrame(rows, schema=[*graph_schema.CO_OCCURRENCES, "gap"], orient="row")
     assert assemble.co_occurrences(pairs).rows() == [("x", "y", 6, "b", "B")]
 
 
@@ -121,7 +122,7 @@ def test_stories_and_copies_are_renamed_when_their_earliest_article_goes():
         columns = "id", "story", "duplicate_of"
         rows = [dict(zip(columns, row, strict=False)) for row in rows]
         dated = [r | {"dated_at": datetime(2025, 3, 1 + n, tzinfo=UTC)} for n, r in enumerate(rows)]
-        return tables.GraphTables(articles=pl.DataFrame(dated, tables.ARTICLES))
+        return tables.GraphTables(articles=pl.DataFrame(dated, graph_schema.ARTICLES))
 
     old = graph("aa", "zaa", "ca", "daa", "xx", "yxx", "q")
     carried = assemble.with_analytics_of(old, graph(*"zcdyq")).articles

@@ -1,9 +1,9 @@
 import networkx as nx
 from lxml import etree
 
-from kg_build import tables
 from kg_build.exports import export_graph
 from kg_build.tables import GraphTables
+from newsdata import graph_schema
 from tests.kg_build.knowledge_samples import entity, sample_graph, table
 
 
@@ -42,7 +42,8 @@ def test_parallel_edges_have_the_kinds_by_which_gephi_keeps_them_apart(tmp_path)
 def test_odd_characters_leave_the_file_valid(tmp_path):
     odd = entity('"<&\x00', "AT&T </data> ]]> Zoë 😀\r\n\x0b\x00", "Organization")
     graph = GraphTables(
-        entities=table(tables.ENTITIES, odd), articles=table(tables.ARTICLES, {"id": odd["id"]})
+        entities=table(graph_schema.ENTITIES, odd),
+        articles=table(graph_schema.ARTICLES, {"id": odd["id"]}),
     )
     labels = [label for _, label in read_back(graph, tmp_path).nodes(data="label")]
     assert labels == ["AT&T </data> ]]> Zoë 😀\r\n\ufffd\ufffd", '"<&\ufffd']

@@ -4,7 +4,7 @@ import polars as pl
 
 from kg_build.inference import LONGEST_CHAIN, MOST_FROM_ONE_ENTITY, infer
 from kg_build.rules import Rules
-from kg_build.tables import RELATIONS
+from newsdata.graph_schema import RELATIONS
 
 
 def edge(text: str, **fields: object) -> dict[str, object]:

@@ -2,7 +2,7 @@ import pytest
 
 from kg_build.knowledge import statements_about
 from kg_build.knowledge.kinds import type_in_words
-from kg_build.tables import ENTITIES, RELATIONS
+from newsdata.graph_schema import ENTITIES, RELATIONS
 from tests.kg_build.knowledge_samples import EX, entity, imported, knowledge_of, table
 
 ADA = entity("ada", "Ada", "Person", iri=EX + "ada")

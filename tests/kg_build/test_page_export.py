@@ -8,9 +8,9 @@ import polars as pl
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from kg_build import tables
 from kg_build.exports import export_graph, page_data
 from kg_build.tables import GraphTables
+from newsdata import graph_schema
 from tests.kg_build.knowledge_samples import entity, relation, sample_graph, table
 
 pytestmark = pytest.mark.browser
@@ -81,7 +81,8 @@ def test_opposite_relations_are_both_drawn_and_a_line_opens_them(show):
     people = (entity(key, key.title(), "Person") for key in ("ada", "tom"))
     opposite = relation("ada", "ADVISES", "tom"), relation("tom", "TRAINS", "ada")
     graph = GraphTables(
-        entities=table(tables.ENTITIES, *people), relations=table(tables.RELATIONS, *opposite)
+        entities=table(graph_schema.ENTITIES, *people),
+        relations=table(graph_schema.RELATIONS, *opposite),
     )
     page = show(graph)
     drawn(page)
@@ -137,10 +138,11 @@ def test_html_in_the_news_stays_text_and_a_script_url_is_no_link(show):
 def test_a_large_graph_starts_small_and_grows_on_request(show):
     graph = GraphTables(
         entities=table(
-            tables.ENTITIES, *(entity(f"e{n}", f"N{n}", "Person") for n in range(20_000))
+            graph_schema.ENTITIES, *(entity(f"e{n}", f"N{n}", "Person") for n in range(20_000))
         ),
         relations=table(
-            tables.RELATIONS, *(relation("e9999", "KNOWS", f"e{n}") for n in range(5000, 7000))
+            graph_schema.RELATIONS,
+            *(relation("e9999", "KNOWS", f"e{n}") for n in range(5000, 7000)),
         ),
     )
     page = show(graph)

@@ -9,10 +9,10 @@ import rdflib
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kg_build import tables
 from kg_build.exports import GRAPH_FORMATS, export_graph, formats
 from kg_build.knowledge import import_kb, link, open_knowledge, statements_about
 from kg_build.tables import GraphTables
+from newsdata import graph_schema
 from newsdata.errors import NewskgError
 from newsdata.ontology import ENTITY_TYPES, RELATION_TYPES
 from tests.kg_build.knowledge_samples import (
@@ -114,7 +114,9 @@ def test_labels_in_two_languages_survive(tmp_path, extension):
     base = 'ex:m rdfs:label "Munich"@en, "München"@de ; skos:altLabel "Minga"@bar .'
     knowledge = knowledge_of(tmp_path, base)
     iri = link(grouped(("Munich", "Place", "1")), knowledge)["iri"].item()
-    graph = GraphTables(entities=table(tables.ENTITIES, entity("m", "Munich", "Place", iri=iri)))
+    graph = GraphTables(
+        entities=table(graph_schema.ENTITIES, entity("m", "Munich", "Place", iri=iri))
+    )
     rdf = exported(graph, tmp_path / f"graph{extension}", knowledge)
     munich = rdf.value(predicate=rdflib.OWL.sameAs, object=rdflib.URIRef(EX + "m"))
     labels = {(str(label), label.language) for label in rdf.objects(munich, rdflib.RDFS.label)}
@@ -152,10 +154,10 @@ def graphs(draw):
         for number, row in enumerate(relations)
     ]
     return GraphTables(
-        articles=table(tables.ARTICLES, article),
-        entities=table(tables.ENTITIES, *entities),
-        facts=table(tables.FACTS, *facts),
-        relations=table(tables.RELATIONS, *relations),
+        articles=table(graph_schema.ARTICLES, article),
+        entities=table(graph_schema.ENTITIES, *entities),
+        facts=table(graph_schema.FACTS, *facts),
+        relations=table(graph_schema.RELATIONS, *relations),
     )
 
 

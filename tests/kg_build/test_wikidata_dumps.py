@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from kg_build.knowledge import import_kb, link, open_knowledge, statements_about
-from kg_build.tables import ENTITIES
+from newsdata.graph_schema import ENTITIES
 from tests.kg_build.knowledge_samples import entity, grouped, imported, linked, table
 
 

@@ -1,0 +1,138 @@
+"""The knowledge graph's schema: its tables, and the nodes and edges that they become in a store.
+
+`newsdata.ontology` has the types of entities and of relations.
+"""
+
+from typing import NamedTuple
+
+import polars as pl
+
+from newsdata.ontology import CO_OCCURS
+from newsdata.tables import TIME
+
+# Analytics fill `story`, `duplicate_of`, `pagerank` and `community`.
+# `dated_at` is never null: it is `published_at`, or the first logged time, or when it was ingested.
+ARTICLES = pl.Schema(
+    {
+        "id": pl.String(),
+        "title": pl.String(),
+        "url": pl.String(),
+        "published_at": TIME,
+        "dated_at": TIME,
+        "category": pl.String(),
+        "story": pl.String(),
+        "duplicate_of": pl.String(),
+    }
+)
+
+# `aliases` are the other names, sorted. `iri` is the entity's address in a knowledge base.
+ENTITIES = pl.Schema(
+    {
+        "id": pl.String(),
+        "name": pl.String(),
+        "type": pl.String(),
+        "aliases": pl.List(pl.String),
+        "qid": pl.String(),
+        "iri": pl.String(),
+        "description": pl.String(),
+        "pagerank": pl.Float64(),
+        "community": pl.Int64(),
+    }
+)
+
+# `names` are the spellings that the article uses, sorted. `salience` is from 0 to 1.
+MENTION_EDGES = pl.Schema(
+    {
+        "article_id": pl.String(),
+        "entity_id": pl.String(),
+        "count": pl.Int64(),
+        "salience": pl.Float64(),
+        "names": pl.List(pl.String),
+    }
+)
+
+# Subject and object are mentions in the same `field`. `predicate` is set for open relations only.
+# `id` depends on the article's id and on what is stated, so it survives rebuilds.
+FACTS = pl.Schema(
+    {
+        "id": pl.String(),
+        "article_id": pl.String(),
+        "field": pl.String(),
+        "relation": pl.String(),
+        "predicate": pl.String(),
+        "subject_start": pl.Int32(),
+        "subject_end": pl.Int32(),
+        "object_start": pl.Int32(),
+        "object_end": pl.Int32(),
+        "sentence": pl.String(),
+        "confidence": pl.Float64(),
+        "former": pl.Boolean(),
+        "subject_id": pl.String(),
+        "object_id": pl.String(),
+    }
+)
+
+RELATION_KEY = ["subject_id", "relation", "predicate", "object_id"]
+
+# One row for each RELATION_KEY. `support` counts articles; `origin` is
+# `extracted`, `imported` or `inferred`; `former` says that the relation has ended.
+RELATIONS = pl.Schema(
+    {
+        "subject_id": pl.String(),
+        "relation": pl.String(),
+        "predicate": pl.String(),
+        "object_id": pl.String(),
+        "confidence": pl.Float64(),
+        "support": pl.Int64(),
+        "first_seen": TIME,
+        "last_seen": TIME,
+        "former": pl.Boolean(),
+        "origin": pl.String(),
+        "since": pl.String(),
+        "until": pl.String(),
+    }
+)
+
+# `count` sentences name both entities, and `sentence` is one of them. Each pair stands once, with
+# `source_id` < `target_id`.
+CO_OCCURRENCES = pl.Schema(
+    {
+        "source_id": pl.String(),
+        "target_id": pl.String(),
+        "count": pl.Int64(),
+        "article_id": pl.String(),
+        "sentence": pl.String(),
+    }
+)
+
+
+# An entity has its type as a second label.
+NODE_LABELS = ("Article", "Category", "Entity", "Fact")
+
+
+class EdgeType(NamedTuple):
+    """The table whose rows are these edges. Each end is a label and the column with its id."""
+
+    table: str
+    source: tuple[str, str]
+    target: tuple[str, str]
+    has_properties: bool = False
+    """Whether the table's other columns are the edge's properties."""
+
+
+_ARTICLE, _FACT = ("Article", "article_id"), ("Fact", "id")
+SUBJECT, OBJECT = ("Entity", "subject_id"), ("Entity", "object_id")
+
+# The graph's own edges. Each relation is a further type, and may not have one of these names.
+STRUCTURAL_EDGES = {
+    "IN_CATEGORY": EdgeType("articles", ("Article", "id"), ("Category", "category")),
+    "MENTIONS": EdgeType("mentions", _ARTICLE, ("Entity", "entity_id"), True),
+    "STATES": EdgeType("facts", _ARTICLE, _FACT),
+    "SUBJECT": EdgeType("facts", _FACT, SUBJECT),
+    "OBJECT": EdgeType("facts", _FACT, OBJECT),
+    CO_OCCURS: EdgeType("co_occurrences", ("Entity", "source_id"), ("Entity", "target_id"), True),
+}
+
+
+def select(schema: pl.Schema, *columns: str) -> pl.Schema:
+    return pl.Schema({name: schema[name] for name in columns})
