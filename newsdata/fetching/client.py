@@ -5,7 +5,6 @@ import math
 import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from datetime import UTC
 from email.message import Message
 from email.utils import parsedate_to_datetime
 from functools import partial
@@ -18,6 +17,7 @@ from protego import Protego
 from newsdata.fetching.addresses import Peer
 from newsdata.fetching.exchange import Reply, TooLargeError, exchange
 from newsdata.fetching.urls import FetchError, Target, target_of, web_link
+from newsdata.times import aware
 
 AGENT = "newskg"
 MAX_REDIRECTS = 10
@@ -207,7 +207,7 @@ def retry_after(header: str) -> float | None:
             seconds = float(header)
         else:
             date = parsedate_to_datetime(header)
-            seconds = date.replace(tzinfo=date.tzinfo or UTC).timestamp() - time.time()
+            seconds = aware(date).timestamp() - time.time()
     except (ValueError, OverflowError):
         return None
     return min(max(seconds, 0), LONGEST_RETRY_AFTER)

@@ -10,17 +10,18 @@ from collections.abc import Iterator
 from urllib.parse import quote, unquote, unquote_plus
 
 from newsdata.fetching.urls import DOUBTFUL_NAME, SCHEME, SECRET_NAME, TOKEN, announces, pieces
+from newsdata.word_sets import words
 
 HIDDEN = "***"
 SHORTEST = 5
-COMMON_WORDS = frozenset(
+COMMON_WORDS = words(
     """all api archive article articles atom blog blogs breaking business category channel comments
     content culture daily default download downloads economy edition education english
     entertainment environment export feed feeds files front full global headlines health home index
     international json latest lifestyle local main markets media member members national news
     opinion page podcast politics posts premium press private public releases rss science section
     sections services sport sports stories story subscriber subscribers tag tech technology token
-    top topic topics travel updates video weather world xml""".split()  # noqa: SIM905
+    top topic topics travel updates video weather world xml"""
 )
 ENDING = re.compile(r"(?i)(\.(rss2?|atom|xml|rdf|json|php|aspx?|jsp|html?|txt|gz))*$")
 # A file of data names its log, so its name is shown unless it looks like a key.
@@ -89,8 +90,8 @@ class Secrets:
         return self.redacted(text)
 
     def are_in(self, name: str) -> bool:
-        words = (rf"(?<!\w){re.escape(word)}(?!\w)" for word in self._words)
-        return self.redacted(name) != name or any(re.search(word, name) for word in words)
+        patterns = (rf"(?<!\w){re.escape(word)}(?!\w)" for word in self._words)
+        return self.redacted(name) != name or any(re.search(each, name) for each in patterns)
 
     def public_link(self, url: str, *, relative: bool = False, home: str = "") -> str:
         """A link without the parameters that repeat a secret, or nothing if its path does.
@@ -178,9 +179,9 @@ def _spellings(text: str) -> set[str]:
 
 
 def _is_common(text: str) -> bool:
-    words = re.findall(r"[^\W\d_]+", text.lower())
+    parts = re.findall(r"[^\W\d_]+", text.lower())
     few_digits = sum(map(str.isdigit, text)) < SHORTEST
-    return len(text) < SHORTEST or (few_digits and COMMON_WORDS.issuperset(words))
+    return len(text) < SHORTEST or (few_digits and COMMON_WORDS.issuperset(parts))
 
 
 def _is_code(text: str) -> bool:

@@ -32,7 +32,7 @@ OTHER_EVENT = re.compile(
 VAGUE_NAMES = ("type", "name", "action", "actiontype", "interaction", "event")
 # Beside one of these, `page` is a kind of content too, and not Segment's page view.
 CONTENT_TYPES = ("article", "story", "news", "post")
-NOT_CLICKED = ["0", "0.0", "-1", "-1.0", "false", "f", "no", "n"]
+NOT_CLICKED = ["false", "f", "no", "n"]
 EVENTS_SHOWN = 8
 
 
@@ -115,7 +115,8 @@ def _why_no_click(rows: Rows, counted: Collection[str], events: list[str]) -> pl
         # A view of the home page has no article's id.
         reasons.append(pl.when(pl.col("article_id").is_null()).then(pl.lit("with no article")))
     if "clicked" in rows.table:
-        unclicked = pl.col("clicked").str.to_lowercase().is_in(NOT_CLICKED)
+        number = pl.col("clicked").str.replace(",", ".").cast(pl.Float64, strict=False)
+        unclicked = (number <= 0) | pl.col("clicked").str.to_lowercase().is_in(NOT_CLICKED)
         reasons.append(pl.when(unclicked).then(pl.lit("marked as not clicked")))
     return pl.coalesce(
         *reasons, pl.when(pl.col("user_id").is_null()).then(pl.lit("with no reader"))

@@ -25,6 +25,8 @@ DAY_AND_MONTH = re.compile(r"(?<![\d:/.-])(\d{1,2}) ?[-/.] ?(\d{1,2}) ?[-/.] ?(?
 NAMED_MONTH = re.compile(r"\b(\d{1,2})\.?(?: de)? ([^\W\d]{3,})\.?(?: de)? (\d{4})\b(.*)")
 # Ten digits are seconds and thirteen are milliseconds. Logs have millions, so they skip Python.
 EPOCH_DIGITS = r"^[1-6][0-9]{9}([0-9]{3})?$"
+# So do ISO 8601's times in UTC.
+ISO_TIME = r"^20[0-9]{2}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}:[0-5][0-9](\.[0-9]{1,6})?"
 DAY_NUMBER = r"^[0-9]{5}([.,][0-9]{1,20})?$"
 LONGEST_DATE = 100
 ENGLISH = parser.parserinfo()
@@ -71,14 +73,18 @@ def parse_dates(rows: Rows, column: str, options: ReadOptions) -> None:
     text = pl.col(column).cast(pl.String).str.strip_chars()
     table = rows.table.with_columns(pl.when(~text.str.to_lowercase().is_in(NO_DATE)).then(text))
     counted = pl.col(column).str.contains(EPOCH_DIGITS)
-    spellings = table.select(column).filter(~counted)[column].unique(maintain_order=True)
+    in_utc = pl.col(column).str.contains(ISO_TIME + ("Z?$" if options.timezone == "UTC" else "Z$"))
+    spellings = table.select(column).filter(~(counted | in_utc))[column].unique(maintain_order=True)
     header = rows.headers.get(column, column)
     day_first = date_order([spellings], header, options) == "dmy"
     zone = ZoneInfo(options.timezone)
     times = pl.Series([_microseconds(s, day_first, zone) for s in spellings], dtype=pl.Int64)
     parsed = pl.col(column).replace_strict(spellings, times, default=None, return_dtype=pl.Int64)
     count = pl.col(column).str.pad_end(16, "0").cast(pl.Int64, strict=False)
-    rows.table = table.with_columns(_time=pl.when(counted).then(count).otherwise(parsed).cast(TIME))
+    iso = pl.when(in_utc).then(pl.col(column).str.strip_suffix("Z").str.replace(" ", "T"))
+    iso = iso.str.to_datetime("%Y-%m-%dT%H:%M:%S%.f", time_unit="us", strict=False, cache=False)
+    time = pl.coalesce(pl.when(counted).then(count), iso.dt.epoch("us"), parsed)
+    rows.table = table.with_columns(_time=time.cast(TIME))
     rows.refuse(
         pl.col(column).str.contains(DAY_NUMBER),
         pl.format(

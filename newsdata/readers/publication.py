@@ -10,34 +10,31 @@ from newsdata.readers.columns import PUBLICATION_NAMES, bare, match, named
 from newsdata.readers.identifiers import NO_VALUE, without
 from newsdata.readers.results import NESTED, ReadOptions, UnreadableError
 from newsdata.readers.tabular import Table
-
-
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
+from newsdata.text import lower_column
+from newsdata.word_sets import words
 
 # Values, in lower case and without spaces, dashes or underscores.
-YES = _words("true t yes y 1")
-NO = _words("false f no n 0")
-PUBLISHED = _words(
+YES = words("true t yes y 1")
+NO = words("false f no n 0")
+PUBLISHED = words(
     "publish published live online public active usable "
     "veröffentlicht publié publicado pubblicato gepubliceerd publisert publiceret publicerad"
 )
 # These pass too, but do not show what a column is about: `updated` may stand beside `breaking`.
-REVISED = _words("final updated corrected changed")
-SCHEDULED = _words("future scheduled embargo embargoed")
-UNPUBLISHED = _words(
+REVISED = words("final updated corrected changed")
+SCHEDULED = words("future scheduled embargo embargoed")
+UNPUBLISHED = words(
     "draft autodraft pending pendingreview review inreview needsreview private trash trashed "
     "deleted removed unpublished notpublished inherit archived hidden withheld canceled cancelled "
     "killed spiked retracted withdrawn rejected inactive offline expired unlisted inprogress "
     "entwurf brouillon borrador bozza rascunho concept utkast kladde"
 )
-OPEN = _words("public everyone all anyone open free visible metered")
-PAID = _words(
+OPEN = words("public everyone all anyone open free visible metered")
+PAID = words(
     "members member membersonly paid tiers onlypaid onlyfree founding subscribers subscriber "
     "subscribersonly premium paywall paywalled hard locked"
 )
-PRIVATE = _words(
+PRIVATE = words(
     "private password passwordprotected protected internal staff hidden unlisted restricted"
 )
 # What WordPress and its plug-ins keep in the table of posts.
@@ -48,16 +45,16 @@ NOT_POSTS = (
 )
 
 # Columns, as `bare` leaves them, in which any value but a no keeps a row from the public.
-WITHHOLDING = _words(
+WITHHOLDING = words(
     "draft isdraft unpublished deleted isdeleted deletedat trashed trashedat private isprivate "
     "hidden ishidden emailonly password postpassword protected passwordprotected contentprotected"
 )
 # Columns that can mean nothing else, so that even a value of the newsroom's own is a status.
-CERTAIN = _words(
+CERTAIN = words(
     "poststatus wpstatus publishstatus publishingstatus pubstatus publicationstatus moderationstate"
 )
 # Columns in which a yes may be the reader's right, and not a paywall.
-ACCESS = _words("access accesslevel audience")
+ACCESS = words("access accesslevel audience")
 # The columns that show a system, and the one that is empty in its drafts.
 PUBLISHED_MARKS = [
     (("attributes.publishedAt", "attributes.createdAt"), "attributes.publishedAt"),  # Strapi 4
@@ -107,7 +104,7 @@ def is_set(cell: pl.Expr) -> pl.Expr:
 
 def _folded(cell: pl.Expr) -> pl.Expr:
     stated = without([NESTED, *(word for word in NO_VALUE if word != "false")], cell)
-    return stated.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\.0$|[\W_]", "")
+    return lower_column(stated).str.replace_all(r"[.,]0+$|[\W_]", "")
 
 
 def _not_public(table: Table, field: str, column: str, options: ReadOptions) -> pl.Expr | None:

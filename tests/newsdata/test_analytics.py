@@ -106,6 +106,19 @@ def test_a_log_whose_readers_column_is_unknown_overwrites_no_article(saved):
     assert len(clicks(saved("a.csv", content, columns={"user_id": "login"}))) == 2
 
 
+def test_a_label_is_a_number_however_it_is_written(saved):
+    labels = ["1.00", "0.00", "0.00E+00", '"0,0"', "-1"]
+    result = saved("a.csv", events("user,item,time,label", f"r,a,{ISO},{{}}", *labels))
+    assert (len(clicks(result)), result.skipped) == (1, {"marked as not clicked": 4})
+
+
+def test_an_iso_time_is_in_its_own_zone_or_else_the_one_given(saved):
+    times = ["2024-03-28T09:10:00.000Z", "2024-03-28 10:10:00", "2024-02-30T09:10:00Z"]
+    result = saved("a.csv", events("user,item,time", "r,a,{}", *times), timezone="Europe/Oslo")
+    assert [time for *_, time in clicks(result)] == [MORNING] * 2
+    assert "2024-02-30" in result.cause
+
+
 def test_a_placeholder_is_no_reader(saved):
     readers = ["0", "NULL", '"null"', "(not set)", "undefined", "\\N", "None", "anonymous", ""]
     result = saved("a.csv", events("user_id,article_id,time", f"{{}},a,{ISO}", *readers))

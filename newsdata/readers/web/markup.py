@@ -8,11 +8,12 @@ import polars as pl
 from lxml import etree
 
 from newsdata.tables import MAX_ARTICLE_CHARACTERS
+from newsdata.word_sets import words
 
 UNSEEN = {"script", "style", "figure", "figcaption", "iframe", "noscript", "svg", "video", "audio"}
-BLOCKS = set(
-    "address article aside blockquote br dd div dl dt footer h1 h2 h3 h4 h5 h6 header hr li ol p "  # noqa: SIM905
-    "pre section table tr ul".split()
+BLOCKS = words(
+    "address article aside blockquote br dd div dl dt footer h1 h2 h3 h4 h5 h6 header hr li ol p "
+    "pre section table tr ul"
 )
 CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff]")
 
