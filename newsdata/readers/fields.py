@@ -37,6 +37,8 @@ AUTHOR_NAMES = (
 )
 # Only a log has these, even where its reader's column has a name that is not known.
 LOG_NAMES = "clickedat clicktime viewedat visitedat eventtimestamp ip ipaddress clientip remoteaddr"
+# These may name a reader, but are too personal to be stored as its id without being asked for.
+LOGIN_NAMES = "email useremail emailaddress username login"
 # An article's own time may be called so too.
 ARTICLE_TIMES = ("date", "datetime", "createdat", "sentat", "receivedat", "eventdate")
 # A column holds bodies if its cells are this long on average, and most have a run of words.
@@ -92,9 +94,7 @@ def _holds_clicks(table: Table, articles: Matches, clicks: Matches, chosen: dict
     if "user_id" not in clicks:
         if with_body or "user_id" in chosen or "article_id" not in clicks:
             return False
-        # A log names each article again and again, whatever it calls its readers.
-        repeats = by_id and "time" in clicks and _values_per_article(table, clicks, "time") >= 2
-        return repeats or bool(named(table.places, LOG_NAMES))
+        return _is_log(table, clicks, by_id)
     # `type` and `name` are usual in exports of articles too.
     with_events = any(bare(column) not in ("type", "name") for column in clicks.get("event", []))
     if not (with_body or "title" in articles):
@@ -120,6 +120,16 @@ def _holds_clicks(table: Table, articles: Matches, clicks: Matches, chosen: dict
         f"are clicks, pass --column user_id={clicks['user_id'][0]}."
     )
     return False
+
+
+def _is_log(table: Table, clicks: Matches, by_id: bool) -> bool:
+    """Whether a table with no body and no known reader holds clicks all the same."""
+    if named(table.places, LOG_NAMES):
+        return True
+    if not (by_id and "time" in clicks):
+        return False
+    # A log names each article again and again, whatever it calls its readers.
+    return bool(named(table.places, LOGIN_NAMES)) or _values_per_article(table, clicks, "time") >= 2
 
 
 def _values_per_article(table: Table, clicks: Matches, field: str) -> float:

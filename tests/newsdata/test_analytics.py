@@ -100,10 +100,10 @@ def test_a_type_that_is_no_event_drops_nothing(saved):
 
 
 def test_a_log_whose_readers_column_is_unknown_overwrites_no_article(saved):
-    content = events("login,article_id,title,time", "r,a,A | The Post,2024-03-{}", "28", "29")
+    content = events("who,article_id,title,time", "r,a,A | The Post,2024-03-{}", "28", "29")
     refused = saved("a.csv", content)
     assert (refused.articles, "--column user_id=NAME" in refused.cause) == ([], True)
-    assert len(clicks(saved("a.csv", content, columns={"user_id": "login"}))) == 2
+    assert len(clicks(saved("a.csv", content, columns={"user_id": "who"}))) == 2
 
 
 def test_a_label_is_a_number_however_it_is_written(saved):
@@ -150,11 +150,12 @@ def test_a_table_with_a_reader_and_a_time_is_clicks_whatever_else_it_has(saved, 
     [
         ("visitor_id,time,title", "article_id"),
         ("subscriber_id,id,title", "article_id"),
+        ("article_id,time,title,email", "user_id"),
         ("article_id,viewed_at,title", "user_id"),
     ],
 )
 def test_clicks_that_lack_a_column_are_refused_and_not_read_as_articles(saved, header, field):
-    result = saved("a.csv", f"{header}\nr,{ISO},A\n")
+    result = saved("a.csv", f"{header}\nr,{ISO}{',A' * (header.count(',') - 1)}\n")
     assert (result.articles, f"--column {field}=NAME" in result.cause) == ([], True)
 
 
