@@ -106,8 +106,14 @@ class Articles:
         return next(iter(self.many(self._layout.catalogue.find_urls([url]).values())), None)
 
     def known(self, names: Iterable[str]) -> set[str]:
-        """Those of these ids and URLs that name a stored article."""
-        return self._layout.catalogue.known(names)
+        """Those of these ids and URLs that name a published article."""
+        from newsdata.sql.schedule import scheduled_ids
+
+        catalogue, asked = self._layout.catalogue, set(names)
+        stored = catalogue.present(asked)
+        ids = {id: id for id in stored} | catalogue.find_urls(asked - stored)
+        hidden = set(scheduled_ids(catalogue))
+        return {name for name, id in ids.items() if id not in hidden}
 
     def get(self, article_id: str) -> "Article | None":
         return next(iter(self.many([article_id])), None)

@@ -91,7 +91,12 @@ STORIES = {
     ],
 }  # fmt: skip
 UNTITLED = {"id": "untitled", "body": "The night ferry to Copenhagen will run all winter."}
-SCHEDULED = {"id": "scheduled", "title": "Next week's embargoed award", "category": "culture"}
+SCHEDULED = {
+    "id": "scheduled",
+    "title": "Next week's embargoed award",
+    "category": "culture",
+    "url": "https://fjord.example/award",
+}
 # Simulated readers of an imported log, and what each clicked.
 CLICKS = {
     "u1": ["chief", "deal", "profit"],

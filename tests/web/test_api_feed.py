@@ -115,3 +115,10 @@ def test_a_click_may_name_its_article_by_url_and_is_told_whether_it_matched(api,
     events = [{"type": "click", "user_id": user, "url": url} for url in urls]
     assert api("POST", "/events", json=events).json() == {"accepted": 2, "matched": 1}
     assert "comet" not in ids(api("GET", f"/feed?user_id={user}&category=science"))
+
+
+def test_a_click_does_not_tell_whether_an_article_is_scheduled(api, keys, user):
+    url = api("GET", "/articles/scheduled").json()["url"]
+    events = [click(user, name) for name in ("scheduled", url, "comet")]
+    answer = api("POST", "/events", json=events, key=keys["feed"])
+    assert answer.json() == {"accepted": 3, "matched": 1}

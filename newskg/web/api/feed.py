@@ -111,7 +111,7 @@ class Topics(Answer):
 
 class Accepted(Answer):
     accepted: int
-    matched: int = Field(description="How many of them name a stored article.")
+    matched: int = Field(description="How many of them name a published article.")
 
 
 class Reader(Answer):
