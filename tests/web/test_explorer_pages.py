@@ -275,6 +275,13 @@ def test_every_sentence_that_an_edge_counts_is_listed_by_pages(client, workspace
     assert f"{ending} Storm closes port of Bergen" in pages[1]
 
 
+def test_a_graph_with_no_list_of_shared_sentences_still_shows_some(client, at, monkeypatch):
+    monkeypatch.setattr("newskg.web.explorer.sentences.SHARED_SENTENCES", "not_built")
+    bergen = at("Bergen").split("/")[-2]
+    shown = words(client.get(f"{at('Denmark')}with/{bergen}/", follow=True))
+    assert "ferries to Denmark stayed at the quay" in shown
+
+
 def test_a_shared_sentence_that_was_edited_away_is_not_listed(client, own):
     ids = [own.graph.search(name)[0]["id"] for name in ("Grace Otieno", "Berlin")]
     address = "/explore/entities/{}/with/{}/".format(*ids)

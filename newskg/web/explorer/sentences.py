@@ -6,7 +6,6 @@ import polars as pl
 
 from kg_build.built import Built
 from kg_build.shared_sentences import SHARED_SENTENCES, naming_both
-from newsdata.errors import NewskgError, Unavailable
 from newsdata.ontology import CO_OCCURS
 from newskg.web.explorer.claims import Claim, Row, Viewer
 
@@ -17,12 +16,9 @@ class SharedSentences:
     def __init__(self, viewer: Viewer, first: Row, second: Row) -> None:
         self._viewer, self._pair = viewer, (first, second)
         built = Built(viewer.layout)
-        try:
-            found = built.use(
-                SHARED_SENTENCES, partial(naming_both, first=first["id"], second=second["id"])
-            )
-        except NewskgError:
-            raise Unavailable("These sentences are listed from the next build on.") from None
+        found = built.use(
+            SHARED_SENTENCES, partial(naming_both, first=first["id"], second=second["id"])
+        )
         wanted = pl.col("id").is_in(found["article_id"].to_list())
         dates = built.use(
             "articles", lambda rows: rows.filter(wanted).select("id", "dated_at").collect()

@@ -3,8 +3,10 @@
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_safe
 
+from newsdata.errors import NewskgError
 from newskg.web.explorer.claims import Viewer
 from newskg.web.explorer.facts import facts
 from newskg.web.explorer.forms import PeriodForm
@@ -62,7 +64,12 @@ def whole_timeline(request: HttpRequest, viewer: Viewer, id: str) -> HttpRespons
 @exploring
 def sentences(request: HttpRequest, viewer: Viewer, id: str, other: str) -> HttpResponse:
     first, second = found(viewer, id), found(viewer, other)
-    pages = Paginator(SharedSentences(viewer, first, second), PAGE_LENGTH)
+    try:
+        pages = Paginator(SharedSentences(viewer, first, second), PAGE_LENGTH)
+    except NewskgError:
+        # A graph that 0.1.0 built has no list of them. Connect quotes some from the articles.
+        pair = {"from": first["id"], "to": second["id"]}
+        return redirect(reverse("explorer:connect", query=pair))
     context = {"first": first, "second": second, "page": pages.get_page(request.GET.get("page"))}
     return render(request, "explorer/sentences.html", context)
 
