@@ -172,7 +172,7 @@ def _store(request: HttpRequest, action: str, fields: dict) -> listing.Article:
 
 def _found(request: HttpRequest, article_id: str) -> listing.Article:
     article = workspace().articles.get(article_id)
-    if article is None or (article.time > timezone.now() and not _edits(request)):
+    if article is None or (article.scheduled and not _edits(request)):
         raise _missing(article_id)
     return article
 

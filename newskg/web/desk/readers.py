@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from django.core.paginator import Page, Paginator
 
-from cypher.names import fold
+from newsdata.text import fold
 from newskg.articles import Articles
 from newskg.web.accounts.models import Account
 

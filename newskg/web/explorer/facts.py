@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from django.core.paginator import Page, Paginator
 
-from newsdata.ontology import HARMLESS, OPEN_RELATION, relation_phrase
+from newsdata.ontology import OPEN_RELATION, relation_phrase
 from newskg.visibility import is_public
 from newskg.web.explorer.claims import Claim, Viewer
 
@@ -28,7 +28,7 @@ def facts(
     stored: Counter[str] = Counter()
     visible: Counter[str] = Counter()
     for row in viewer.graph.named("relation_counts", {"entity": entity_id}):
-        if viewer.staff or row["relation"] in HARMLESS:
+        if viewer.staff or is_public(row["relation"], None):
             stored[row["relation"]] += row["relations"]
             if viewer.staff or is_public(row["relation"], row["origin"]):
                 visible[row["relation"]] += row["relations"]

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from cypher.names import fold
 from newsdata.errors import NewskgError
+from newsdata.text import fold
 from newskg.web.runtime import live_feed, workspace
 from recommend.feed.wording import display_name
 

@@ -126,7 +126,7 @@ def _announce(request: HttpRequest, saved: Saved) -> HttpResponse:
     else:
         changes.changed(request, saved.change, id)
         done = "Published" if saved.change == "publish article" else "Saved"
-        done = "Scheduled" if article.time > timezone.now() else done
+        done = "Scheduled" if article.scheduled else done
         messages.success(request, f"{done}. The graph and the feed will follow.")
     return redirect("desk:edit_article", id)
 

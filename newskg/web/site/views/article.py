@@ -6,7 +6,6 @@ from urllib.parse import unquote, urlsplit
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import Resolver404, resolve
-from django.utils import timezone
 from django.views.decorators.http import require_safe
 
 from newsdata.sql.events import Click
@@ -22,7 +21,7 @@ ENTITIES_LISTED = 30
 @require_safe
 def article(request: HttpRequest, id: str) -> HttpResponse:
     found = workspace().articles.get(id)
-    scheduled = found and found.published_at and found.published_at > timezone.now()
+    scheduled = found and found.scheduled
     if not found or (scheduled and not getattr(request.user, "is_staff", False)):
         raise Http404
     reader = recorded_reader(request)
