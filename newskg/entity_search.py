@@ -82,7 +82,9 @@ class NameIndex:
         costs = []
         for word in required:
             near = self._near(word)
-            names = names.filter(name.str.contains_any([word, *near]))
+            # Two Latin letters are inside too many words, as "us" is in "Australia".
+            as_typed = f" {word}" if word.isascii() and len(word) <= 2 else word
+            names = names.filter(name.str.contains_any([as_typed, *near]))
             costs.append(_cost(word, near))
         titles = [_has(f" {word} ") for word in words if word not in required]
         omitted = len(titles) - pl.sum_horizontal(pl.lit(0), *titles)

@@ -65,3 +65,7 @@ def test_the_obvious_entity_is_first(index, typed, first, guessed):
 )
 def test_nothing_is_guessed_without_need(index, typed, names):
     assert [row["name"] for row in index.search(typed, 9)] == names
+
+
+def test_two_letters_match_only_the_start_of_a_word(index):
+    assert [row["name"] for row in index.search("O.R.", 9)] == ["Orak", "Oran", "Oraclia Benn"]
