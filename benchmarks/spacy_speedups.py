@@ -1,0 +1,56 @@
+"""What the cache of token embeddings in `kg_build/spacy_speedups.py` saves, in CPU time.
+
+    python -m benchmarks.spacy_speedups WORKSPACE [--articles 400]
+
+A sample of the workspace's English articles is parsed with and without the cache. The two take
+turns, ten articles at a time, so that other load on the machine slows both alike. The cache is
+worth keeping while it saves a tenth of a build. The workspace is not changed.
+"""
+
+import argparse
+import time
+from pathlib import Path
+from unittest.mock import patch
+
+import polars as pl
+
+from kg_build.parsing import parse
+from kg_build.pipelines import load_pipeline
+from kg_build.rules import Rules
+from newsdata.layout import Layout
+from newsdata.settings import ExtractionSettings
+
+ARTICLES_A_TURN = 10
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("workspace", type=Path)
+    parser.add_argument("--articles", type=int, default=400)
+    options = parser.parse_args()
+    articles = pl.concat(Layout(options.workspace).catalogue.batches()).filter(language="en")
+    sample = articles.sample(fraction=1, shuffle=True, seed=0).head(options.articles)
+
+    pipelines = {"cached": load_pipeline("en", ExtractionSettings(), Rules())}
+    with patch("kg_build.spacy_speedups.cache_embeddings"):
+        pipelines["plain"] = load_pipeline("en", ExtractionSettings(), Rules())
+    order, seconds = list(pipelines), dict.fromkeys(pipelines, 0.0)
+    for batch in sample.with_columns(key="id").iter_slices(ARTICLES_A_TURN):
+        results = []
+        for name in order:
+            start = time.process_time()
+            results.append(parse(pipelines[name], batch.to_dicts()))
+            seconds[name] += time.process_time() - start
+        if not results[0].equals(results[1]):
+            raise SystemExit(f"The cache changed the results of one of {batch['id'].to_list()}.")
+        # Whichever comes second finds the rules' own caches warm.
+        order.reverse()
+    print(
+        f"{len(sample)} articles: {seconds['plain']:.1f} s without the cache and "
+        f"{seconds['cached']:.1f} s with it, which saves "
+        f"{1 - seconds['cached'] / seconds['plain']:.1%} of extraction."
+    )
+
+
+if __name__ == "__main__":
+    main()
