@@ -33,14 +33,21 @@ def plain_date(text: str) -> datetime | None:
     return None
 
 
+def plain_xml(content: bytes) -> etree._Element:
+    try:
+        return etree.fromstring(content)
+    except etree.XMLSyntaxError:
+        # The usual cause is a feed in Windows-1252 that does not declare it.
+        return etree.fromstring(content, etree.XMLParser(encoding="cp1252", recover=True))
+
+
 def plain_items(path: Path) -> list[Item]:
     if path.suffix == ".json":
         items = json.loads(path.read_bytes())["items"]
         found = [(item.get("title", ""), item.get("date_published", "")) for item in items]
     else:
         found = []
-        tree = etree.parse(path, etree.XMLParser(recover=True))
-        for item in tree.iter("{*}item", "{*}entry"):
+        for item in plain_xml(path.read_bytes()).iter("{*}item", "{*}entry"):
             dates = (item.findtext(f"{{*}}{tag}") for tag in DATE_TAGS)
             found.append((item.findtext("{*}title", ""), next(filter(None, dates), "")))
     return [(" ".join(title.split()), plain_date(date)) for title, date in found]
