@@ -86,7 +86,7 @@ def decide(corpus: Corpus, new: Card, model: Model, device: str) -> Decision:
     if sample is None and difference is None:
         sample = _sample(recent)
     if sample is None:
-        few = f"Too few known readers have clicked since to compare it with version {live.version}."
+        few = f"Known readers have too few new clicks to compare it with version {live.version}."
         similar = "It learnt from comparable data."
         return Decision(difference is None, f"{few} {difference or similar}", difference is None)
 
