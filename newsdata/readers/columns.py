@@ -77,8 +77,9 @@ UTC_NAMES = {
 PUBLICATION_NAMES = {
     "status": "status poststatus wpstatus articlestatus storystatus contentstatus editorialstatus "
     "publishstatus publishingstatus pubstatus publicationstatus workflowstatus state workflowstate "
-    "moderationstate published ispublished revisionpublished live active isactive enabled draft "
-    "isdraft unpublished deleted isdeleted deletedat trashed trashedat",
+    "moderationstatus reviewstatus approvalstatus entrystatus workflow workflowstage stage phase "
+    "statut estado stato moderationstate published ispublished revisionpublished live active "
+    "isactive enabled draft isdraft unpublished deleted isdeleted deletedat trashed trashedat",
     "visibility": "visibility public ispublic visible isvisible private isprivate hidden ishidden "
     "emailonly password postpassword protected passwordprotected contentprotected",
     "paywall": "paywall paywalled ispaywalled premium ispremium membersonly subscribersonly "

@@ -53,6 +53,8 @@ WITHHOLDING = words(
 CERTAIN = words(
     "poststatus wpstatus publishstatus publishingstatus pubstatus publicationstatus moderationstate"
 )
+# Columns that are a status only if some row says draft or the like. A race has stages too.
+DOUBTFUL = words("workflow stage phase")
 # Columns in which a yes may be the reader's right, and not a paywall.
 ACCESS = words("access accesslevel audience")
 # The columns that show a system, and the one that is empty in its drafts.
@@ -122,6 +124,8 @@ def _not_public(table: Table, field: str, column: str, options: ReadOptions) -> 
     else:
         passing, failing = OPEN, PRIVATE | PAID
     values = set(table.distinct(column, value.str.slice(0, 40)).sort().head(1_000))
+    if bare(column) in DOUBTFUL and field not in options.columns and not values & failing:
+        return None
     # Joomla has 2 for archived and -2 for trashed. Beside 200 and 404, 0 is a failed request.
     if values and values <= YES | NO | {"2"}:
         return pl.when(~value.is_in(YES)).then(_naming(called, column, cell))

@@ -19,6 +19,8 @@ def table(column, *values):
         ("Post Status", "Published", ["auto-draft", "inherit"]),
         ("status", "", ["Second draft", "legal review"]),
         ("state", "live", ["Draft", "spiked"]),
+        ("Stage", "LIVE", ["DRAFT"]),
+        ("statut", "publié", ["brouillon"]),
         ("status", "1", ["0"]),
         ("state", "1.0", ["0.0", "-2.0"]),
         ("published", "TRUE", ["FALSE"]),
@@ -55,7 +57,12 @@ def test_a_status_counts_in_every_format(saved):
 
 @pytest.mark.parametrize(
     ("column", "values"),
-    [("status", ["200", "404", "0"]), ("state", ["Ohio", "Iowa"]), ("type", ["page", "video"])],
+    [
+        ("status", ["200", "404", "0"]),
+        ("state", ["Ohio", "Iowa"]),
+        ("stage", ["1", "2"]),
+        ("type", ["page", "video"]),
+    ],
 )
 def test_a_column_of_the_same_name_about_something_else_drops_nothing(saved, column, values):
     result = saved("a.csv", table(column, *values))
