@@ -12,7 +12,6 @@ from pathlib import Path
 
 import pytest
 
-import kg_build
 from kg_build.extraction import extract
 from kg_build.pipelines import Pipeline
 from kg_build.rules import Rules
@@ -20,6 +19,7 @@ from kg_build.workers import jobs
 from newsdata.errors import NewskgError
 from newsdata.settings import ExtractionSettings
 from newskg import Workspace
+from newskg._packages import INSTALLED_IN, PACKAGES
 from tests.kg_build.ray_clusters import NODE, busy_workers, ray_head
 from tests.kg_build.relation_cases import STATED
 from tests.kg_build.sample_articles import articles_of
@@ -70,14 +70,16 @@ def test_a_node_with_another_extractor_version_is_refused(cluster, tmp_path: Pat
     workspace = Workspace(tmp_path / "workspace")
     (tmp_path / "a.csv").write_text("id,title\na,Tom Reed works for Siemens.\n")
     workspace.articles.ingest(tmp_path / "a.csv")
-    changed = shutil.copytree(Path(kg_build.__file__).parent, tmp_path / "code" / "kg_build")
-    with (changed / "versions.py").open("a") as source:
+    # newskg passes over a package of its own name that lies elsewhere, so all are copied.
+    for package in PACKAGES:
+        shutil.copytree(INSTALLED_IN / package, tmp_path / "code" / package)
+    with (tmp_path / "code" / "kg_build" / "versions.py").open("a") as source:
         source.write("EXTRACTOR_VERSION += 1\n")
 
     run = subprocess.run(
         [sys.executable, "-m", "newskg", "build", "--ray", cluster.address],
         cwd=tmp_path,
-        env=os.environ | {"PYTHONPATH": str(changed.parent)},
+        env=os.environ | {"PYTHONPATH": str(tmp_path / "code")},
         capture_output=True,
         text=True,
     )

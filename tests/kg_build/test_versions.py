@@ -41,7 +41,7 @@ class Record(NamedTuple):
 
 # A failing test prints the line to paste here.
 EXTRACTOR = Record("1", "ead090dce4", "1f74f0c49f", "23887c1994")
-BUILD = Record("1-1", "41a6f03ba7", "2f98446463", "797c6787b3")
+BUILD = Record("1-1", "41a6f03ba7", "2f98446463", "e3a6bbfa6b")
 
 PACKAGE = Path(kg_build.__file__).parent
 EXTRACTOR_PATHS = (
