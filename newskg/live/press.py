@@ -82,7 +82,8 @@ class Press:
     def renew(self) -> bool:
         """Do the most pressing piece of slow work, and say whether more is waiting."""
         base, recent, began = self.current.base, len(self.current.recent), time.monotonic()
-        if self.stale or time.time() - base.read_at > (RETRY_AFTER if base.problem else READ_AGAIN):
+        behind = base.problem or base.graph.build != base.versions.build
+        if self.stale or time.time() - base.read_at > (RETRY_AFTER if behind else READ_AGAIN):
             if began >= self._rested_at:
                 self._swap(read_base(self._layout, base, self._device), PREPARING_BEFORE_A_SWAP)
                 self._rest_after(began)

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from kg_build.record import last_record
-from newsdata.errors import NewskgError
+from newsdata.errors import NewskgError, Unavailable
 from newsdata.layout import Layout
 from newsdata.sql.decisions import decision_ids
 from newsdata.sql.events import EVENTS, SERVED, SERVED_CLICKS
@@ -99,7 +99,9 @@ def read_base(layout: Layout, last: Base | None, device: str) -> Base:
         try:
             graph = Graph(versions.build, read_graph(layout, wait=False), read_stories(layout))
         except NewskgError as error:
-            problem = str(error)
+            # It is no fault if another build came in between. Its graph is read when it ends.
+            overtaken = layout.is_busy("build") or Versions.of(layout).build != versions.build
+            problem = None if overtaken and not isinstance(error, Unavailable) else str(error)
     catalogue = layout.catalogue
     if last and last.versions.removals == versions.removals:
         changed = catalogue.articles(changed_after=last.versions.articles)

@@ -291,6 +291,16 @@ def test_a_new_graph_and_model_are_picked_up_and_a_broken_model_done_without(wor
         assert "cannot be read" in live.state.problem
 
 
+def test_a_graph_that_cannot_be_read_is_a_problem_unless_a_build_is_running(workspace, monkeypatch):
+    def overtaken(layout, wait):
+        raise NewskgError("A build changed the graph while it was being read.")
+
+    monkeypatch.setattr(sources, "read_graph", overtaken)
+    with workspace.layout.lock("build"):
+        assert sources.read_base(workspace.layout, None, "cpu").problem is None
+    assert "changed the graph" in sources.read_base(workspace.layout, None, "cpu").problem
+
+
 def test_after_a_publication_the_model_encodes_only_what_changed(paper, monkeypatch):
     encoded = []
 
