@@ -45,7 +45,11 @@ def _other_senses(referents: list[Referent], context: Context) -> dict[Referent,
     An article that does not say what it means goes with those that share its other names.
     """
     by_sense: dict[str, list[Referent]] = defaultdict(list)
+    is_town = any(r.type == "Place" and r.firm for r in referents)
     for referent in referents if len(referents) > 1 else ():
+        # Where a town has the name, "the Halden people" are those who live or work there.
+        if is_town and referent.sense == PEOPLE and referent.type != "Group":
+            continue
         if sense := TEAM if referent.team else referent.sense:
             by_sense[sense].append(referent)
     if not by_sense:

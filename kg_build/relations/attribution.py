@@ -41,6 +41,7 @@ FICTION = words(
     """satire satirical spoof parody joke hoax prank fiction fictional imaginary fantasy novel
     sketch dream storyline plot deepfake fake film movie drama episode"""
 )
+ACTING = words("play portray act star")
 # "Fact check: Quill is Reed's daughter" states what is to be checked.
 LABELS = words("check claim myth rumour rumor hoax allegation satire false debunked")
 # The article adds these to a speaker's sentence: "Police said Quill, who lives in Leeds, fled".
@@ -52,6 +53,7 @@ SPEAKING_FOR = LEADERS | words(
     "spokesman spokeswoman spokesperson executive director official statement filing website"
 )
 CORRECTION = re.compile(r"(?i)^(correction|clarification)|\b(earlier|previous|original) version")
+BY_MISTAKE = re.compile(r"\b(in error|by mistake)\b")
 # A line break, or a quotation mark that opens or closes. An apostrophe inside a word is neither.
 _MARKS = re.compile(r"""(?P<opens>[“‘]|(?<![^\s(\[—–-])["'](?=[^\s\d]))|["”\n]|['’](?!\w)""")
 
@@ -100,6 +102,10 @@ class Attribution:
         if statement.is_geography:
             return False
         if self._is_quoted(found) or self._is_fiction(word) or self._is_misdescribed(word):
+            return True
+        # "The indictment names Quill as a member of Norvik"
+        named_as = word.head.lower_ == "as" and word.head.head.lemma_ == "name"
+        if named_as and noun_word(word) in ALLEGIANCES:
             return True
         sayings = self.sayings(word)
         if any(map(_is_unreliable, sayings)):
@@ -165,16 +171,19 @@ class Attribution:
         return any(
             setting.dep_ == "prep"
             and setting.lower_ in ("in", "according")
-            and setting.i < word.i
+            and (setting.i < word.i or verb.lemma_ in ACTING)
             and any(t.text in FICTION and t.dep_ != "compound" for t in setting.subtree)
             for verb in (word, *word.ancestors)
             if verb.pos_ in ("VERB", "AUX")
-            for setting in verb.lefts
+            for setting in (
+                verb.subtree if verb.lemma_ in ACTING and verb.i < word.i else verb.lefts
+            )
         )
 
     def _is_misdescribed(self, word: Token) -> bool:
         """As in "wrongly named Norvik boss Quill" and "apologised for calling him"."""
-        before = word.doc[self._names.sentence(word.i).start : word.i]
+        sentence = self._names.sentence(word.i)
+        before = word.doc[sentence.start : word.i]
         for index, verb in enumerate(before):
             if verb.pos_ == "VERB" and verb.lemma_ in MISLABELLING:
                 return verb.lemma_ != "pose" or self._names.word(verb.i + 1) == "as"
@@ -182,7 +191,8 @@ class Attribution:
                 earlier = {token.lemma_.lower() for token in before[: index + 2]}
                 apology = verb.tag_ == "VBG" and earlier & APOLOGIES
                 corrected = CORRECTION.search(before[:index].text)
-                if apology or corrected or earlier & WRONGLY:
+                mistaken = verb.lemma_ in DESCRIBING and BY_MISTAKE.search(sentence.text)
+                if apology or corrected or mistaken or earlier & WRONGLY:
                     return True
         return False
 

@@ -7,11 +7,18 @@ from spacy.tokens import Token
 
 from kg_build.mentions.english import SUBJECTS
 from kg_build.mentions.labels import GROUP, PERSON, PLACE
-from kg_build.relations.assertion import has_ended, is_asserted, is_under_way
+from kg_build.relations.assertion import HEDGES, has_ended, is_asserted, is_under_way
 from kg_build.relations.clauses import is_passive, subjects_of
 from kg_build.relations.geography import is_state
 from kg_build.relations.names import CLASSIFIERS, DASHES, Name, Names
-from kg_build.relations.vocabulary import OCCUPATIONS, noun_word
+from kg_build.relations.vocabulary import (
+    CHILDREN,
+    KILLERS,
+    OCCUPATIONS,
+    PARENTS,
+    SPOUSES,
+    noun_word,
+)
 from newsdata.word_sets import words
 
 BEING = words("be become remain")
@@ -21,6 +28,10 @@ SERVING = words("serve work act continue operate")
 STARTING = APPOINTING | words("join take succeed replace start return")
 LEAVING = DISMISSING | words("resign retire quit step stand")
 MODIFIER_TAGS = ("NN", "JJ", "VBG", "VBN", "HYPH", "CD")
+# Nouns for a person who is identified through another: "the brother of Quill".
+UNNAMED_PEOPLE = (CHILDREN | KILLERS | PARENTS | SPOUSES) | words(
+    "brother sister cousin uncle aunt nephew niece friend man woman kidnapper attacker gunman"
+)
 PLURAL = ("NNS", "NNPS")
 
 
@@ -149,6 +160,10 @@ def _apposed(noun: Token, names: Names) -> list[Name]:
     if following and following.kind == PERSON and names.root(following).dep_ == "appos":
         return names.all_meant(names.root(following)) if noun.tag_ in PLURAL else [following]
     if name := _name_before(noun, names):
+        # "Quill, allegedly a member of"
+        hedged = any(token.lower_ in HEDGES for token in noun.doc[name.end : noun.i])
+        if hedged or _may_describe_another(noun, name, names):
+            return []
         if noun.tag_ not in PLURAL or names.word(name.end + 1) == "one":
             return [name]
         together = [names.root(name), *names.root(name).conjuncts]
@@ -165,6 +180,14 @@ def _apposed(noun: Token, names: Names) -> list[Name]:
     # "A professor at Oslo University, Quill helped"
     opens = noun.left_edge.is_sent_start and noun.left_edge.tag_ == "DT" and noun.dep_ != "pobj"
     return [following] if opens and root.dep_ in SUBJECTS else []
+
+
+def _may_describe_another(noun: Token, name: Name, names: Names) -> bool:
+    """In "the killer of Quill, a member of Norvik", either of the two may be the member."""
+    root = names.root(name)
+    if root.dep_ not in ("pobj", "dobj") or not any(c.lower_ in ("a", "an") for c in noun.lefts):
+        return False
+    return any(token.lower_ in UNNAMED_PEOPLE for token in root.ancestors)
 
 
 def _name_before(noun: Token, names: Names) -> Name | None:

@@ -17,11 +17,6 @@ NOT_AN_EMPLOYER = {
     "for": v.LAWYERS | v.ACTIVISTS | words("prosecutor detective"),
     "with": words("negotiator envoy ambassador partner"),
 }
-# After one of these words, the name says what the role deals with: "Norvik inquiry chairman".
-DEALING_WITH = words(
-    """victim victims survivor survivors hostage trial case inquiry probe investigation crash
-    disaster scandal protest opposition rival boycott watchdog"""
-)
 
 
 def _names(pattern: str) -> re.Pattern[str]:
@@ -51,7 +46,7 @@ EMPLOYED_BY = (
 
 def is_insider(word: str, role: Role) -> bool:
     """Whether a role is held inside its target, if the noun is one for a job or a membership."""
-    if role.modifiers & DEALING_WITH:
+    if role.modifiers & v.DEALING_WITH:
         return False
     # "A spokesman on Norvik" speaks about it. One sits on a board or a committee.
     if role.how == "on":

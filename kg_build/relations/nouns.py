@@ -33,6 +33,7 @@ ABOUT_A_PLACE = words("correspondent editor expert specialist champion teacher c
 CREATORS = words("director producer writer host presenter developer designer critic expert")
 # "Home Affairs Minister" names a portfolio, however much it looks like an organization.
 PORTFOLIOS = words("affairs justice home finance agriculture trade health education state circuit")
+NOT_KIN = words("step god grand foster founding spiritual screen stage tv film movie work")
 CHANCELLORIES = ("Germany", "German", "Austria", "Austrian")
 PERSONAL_STAFF = words("spokesman spokeswoman spokesperson employee attorney lawyer aide adviser")
 # Before one of these, a "place" is more likely a team or a firm that the recogniser mistook.
@@ -101,6 +102,9 @@ def _is_employer(target: Name, word: str) -> bool:
 
 def _leads(word: str, role: Role) -> bool:
     if role.of_a_part or role.how not in (*OWN, "at") or not role.modifiers <= v.HARMLESS:
+        return False
+    # "Norvik commander Ada Quill" is one of many.
+    if word == "commander" and not role.how:
         return False
     return word in v.LEADERS or bool(role.modifiers & v.LEADERS_WITH.get(word, frozenset()))
 
@@ -197,7 +201,7 @@ def _between_others(word: str, role: Role) -> str | None:
         return None
     kinds = {holder.kind, target.kind} - {CONCEPT}
     if kinds == {PERSON} and how in ("'s", "of") and not is_demonym(holder):
-        if role.modifiers & {"step", "god", "grand", "foster", "founding", "spiritual"}:
+        if role.modifiers & NOT_KIN:
             return None
         if word in v.SPOUSES:
             return "SPOUSE_OF"

@@ -58,14 +58,15 @@ _REFUTATION = re.compile(
             rf"\b(?:he|she|they)(?: {_IS})?{_BETWEEN} (?:lied|lying|made it(?: all)? up)\b",
             rf"\bno (?:truth|evidence|basis|proof) (?:in|to|for|of)"
             rf" (?:{_PRONOUN}{_NOTHING_MORE}|the {_CLAIM})",
-            _either(
-                "never happened|did not happen|mistaken identity|paid damages|just kidding|^or so"
-            ),
+            _either("never happened|did not happen|paid damages|just kidding|^or so"),
             # "Verdict: false." and "He did not."
             rf"^(?:[\w ]+: )?(?:{_FALSE}|wrong|not so)\W*$",
             r"^(?:but |in fact,? |except )?(?:he|she|it|they) \w+ (?:not|never)\W*$",
         )
     )
+)
+_WRONG_PERSON = re.compile(
+    _either("mistaken identity|the wrong (?:man|woman|person)(?! (?:for|to))")
 )
 _REVERSAL = re.compile(
     _either(
@@ -117,8 +118,12 @@ def retracted(
     texts = [_plain(sentence) for sentence in names.sentences]
     taken_back = set()
     for number, text in enumerate(texts):
-        if _REFUTATION.search(text):
+        if _REFUTATION.search(text) or _WRONG_PERSON.search(text):
             taken_back.update(_refuted(number, statements, names, attribution))
+        # All that was just said of the person, even in passing, may be true of someone else.
+        if _WRONG_PERSON.search(text):
+            recent = range(number - REACH, number)
+            taken_back.update(s for s in statements if names.sentence_number(s.word.i) in recent)
     verdicts = [one for one in statements if _rests_on_a_verdict(one, names)]
     if verdicts and any(map(_REVERSAL.search, texts)):
         taken_back.update(verdicts)

@@ -15,7 +15,16 @@ from kg_build.relations.clauses import prepositions
 from kg_build.relations.geography import PARTY
 from kg_build.relations.holders import MODIFIER_TAGS, has_left, holders, titled
 from kg_build.relations.names import Name, Names, coordinated
-from kg_build.relations.vocabulary import FORMER, LEADERS, ROLE_NOUNS, SPOUSES, UNREAL, noun_word
+from kg_build.relations.vocabulary import (
+    DEALING_WITH,
+    ENVOYS,
+    FORMER,
+    LEADERS,
+    ROLE_NOUNS,
+    SPOUSES,
+    UNREAL,
+    noun_word,
+)
 from newsdata.word_sets import words
 
 # Parts of an organization: whoever serves one of them serves the whole.
@@ -62,6 +71,10 @@ def roles(noun: Token, names: Names, strict: bool = False) -> Iterator[Role]:
     modifiers, targets = _before(noun, names)
     if modifiers & UNREAL or (names.word(noun.i + 1) == "-" and names.word(noun.i + 2) in NOT_YET):
         return
+    # "A Norvik leader" is one of several, unless the others came later.
+    several = noun.lower_ in ("leader", "commander") and not modifiers & FORMER
+    if several and any(child.lower_ in ("a", "an") for child in noun.lefts):
+        modifiers.add("a")
     # "Norvik's head of sales" heads a part of it.
     if _is_narrowed(prepositions(noun), names) and noun_word(noun) in LEADERS:
         targets = [target._replace(of_a_part=True) for target in targets]
@@ -99,6 +112,10 @@ def _before(noun: Token, names: Names) -> tuple[set[str], list[Target]]:
         elif token.tag_ in ("POS", "PRP$", "WP$"):
             owner = names.meant(token.nbor(-1) if token.tag_ == "POS" and index else token)
             own = not targets or (owner and owner.kind == ORGANIZATION)
+            # "The UN's Norvik envoy" serves the first name, and may only deal with the second.
+            second = any(target.name.kind == ORGANIZATION for target in targets)
+            if owner and second and (own or noun_word(noun) in ENVOYS):
+                return modifiers, [Target(owner, "'s", True)]
             if owner and (own or all(target.name.kind == GROUP for target in targets)):
                 targets.append(Target(owner, "'s"))
             break
@@ -202,10 +219,12 @@ def _targets(how: str, head: Token, names: Names, depth: int) -> Iterator[Target
         for owner in (names.at(child.i) for child in head.lefts if child.dep_ == "poss"):
             if owner and owner.kind == ORGANIZATION and name.kind != ORGANIZATION:
                 yield Target(owner, how, True)
-    elif head.pos_ in ("NOUN", "PROPN") and depth < 2:
+    elif head.pos_ in ("NOUN", "PROPN") and depth < 2 and head.lower_ not in DEALING_WITH:
         unit = head.lemma_.lower() in UNITS or head.lower_ == "directors"
-        for whole, _, _ in _before(head, names)[1] if unit else ():
-            if whole.kind in (ORGANIZATION, CONCEPT):
+        modifiers, wholes = _before(head, names) if unit else (set(), [])
+        for whole, link, _ in wholes:
+            # "The Norvik task force" deals with Norvik. "Norvik's task force" is its own.
+            if whole.kind in (ORGANIZATION, CONCEPT) and (link or not modifiers & DEALING_WITH):
                 yield Target(whole, how, True)
         # "Professor of law at Oslo University", "a member of the board of Norvik"
         for preposition, inner in prepositions(head):

@@ -1,7 +1,9 @@
 """Typed relations that a verb states: "works for", "was founded by", "is based in"."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from spacy.tokens import Token
@@ -10,7 +12,7 @@ from kg_build.mentions.labels import GROUP, ORGANIZATION, PERSON, PLACE
 from kg_build.relations.assertion import has_ended, is_under_way
 from kg_build.relations.clauses import Link
 from kg_build.relations.found import Found, fits
-from kg_build.relations.geography import is_region, is_school
+from kg_build.relations.geography import is_party, is_region, is_school
 from newsdata.word_sets import phrases, words
 
 # A state has ended if its verb is in the past; a beginning has not; an end always has.
@@ -109,6 +111,11 @@ UNAMBIGUOUS = {"found": "FOUNDED", "own": "OWNS"}
 # A company "launches" or "creates" a product, which is often taken for an organization.
 FOUNDING_BY_A_PERSON = words("start create form launch open")
 GOODS = words("copy copies cd dvd album single song book ticket tickets shirt phone share shares")
+# With one of these in the clause, a person is with a group and not of it.
+NOT_BELONGING = words("hostage prisoner captive captivity undercover informer informant")
+DIVORCED = re.compile(r"(?i)\b((they|couple|pair|but|and)( \w+)? divorced|ended in divorce)\b")
+# How many tokens after a wedding its divorce is looked for.
+DIVORCE_REACH = 50
 DEGREES = words(
     """degree doctorate diploma phd ph.d ph.d. mba m.b.a. ba b.a. bs b.s. bsc ma m.a. ms m.s. msc md
     m.d. jd j.d. llb bfa mfa master bachelor education law economics medicine"""
@@ -124,11 +131,21 @@ def verb_facts(link: Link) -> Iterator[Found]:
             continue
         if frame.relation == "OWNS" and subject.kind == PERSON and _is_shopping(verb):
             continue
-        if fits(subject, frame.relation, target) and (direct or frame.relation in FAR_REACHING):
+        relation = frame.relation
+        if relation in ("WORKS_FOR", "MEMBER_OF", "LEADS") and _has_another_sense(verb):
+            continue
+        if fits(subject, relation, target) and (direct or relation in FAR_REACHING):
             former = frame.aspect == "end" or has_ended(verb, by_tense=frame.aspect == "state")
-            yield Found(subject, frame.relation, target, f"{frame.relation} verb", former)
+            if relation == "SPOUSE_OF":
+                following = verb.doc[verb.i : verb.i + DIVORCE_REACH].text
+                former = former or bool(DIVORCED.search(following))
+            # Whoever joins or leaves a party is not on its staff.
+            party = is_party(target) or target.text.endswith(" Party")
+            if party and verb.lemma_ in ("join", "rejoin", "quit", "leave", "resign"):
+                relation = "MEMBER_OF"
+            yield Found(subject, relation, target, f"{relation} verb", former)
     # Whatever the recogniser took them for, these verbs mean just one thing.
-    relation = UNAMBIGUOUS.get(phrase)
+    relation = UNAMBIGUOUS.get(phrase, "")
     if (
         relation
         and one.kind != PLACE
@@ -154,6 +171,19 @@ def verb_facts(link: Link) -> Iterator[Found]:
         at_school = phrase in ("attend", "go to", "enter", "train at") and is_school(other)
         if at_school or (studied and phrase.endswith((" at", " from")) and is_school(other)):
             yield Found(one, "EDUCATED_AT", other, "EDUCATED_AT verb")
+
+
+def _has_another_sense(verb: Token) -> bool:
+    """As in "joined Norvik in calling for", "led Norvik to believe" and "as a hostage"."""
+    after = verb.doc[verb.i + 1 : verb.right_edge.i + 1]
+    if any(token.lower_ in NOT_BELONGING for token in after):
+        return True
+    pairs = [(first.lower_, second) for first, second in pairwise(after)]
+    if verb.lemma_ == "join":
+        return any(word == "in" and second.tag_ == "VBG" for word, second in pairs)
+    return verb.lemma_ == "lead" and any(
+        word == "to" and second.tag_ == "VB" for word, second in pairs
+    )
 
 
 def _is_shopping(verb: Token) -> bool:

@@ -61,6 +61,13 @@ INVESTIGATORS = words("prosecutor judge justice investigator inspector detective
 ACTIVISTS = words("activist campaigner")
 # These need "at" or "for": a "Norvik dealer" or a "Norvik driver" may not be on its staff.
 OUTSIDERS = words("partner associate dealer driver")
+# After one of these words, the name says what the role deals with: "Norvik inquiry chairman".
+DEALING_WITH = words(
+    """victim victims survivor survivors hostage trial case inquiry probe investigation crash
+    disaster scandal protest opposition rival boycott watchdog task sanctions monitoring war battle
+    fight dispute talks"""
+)
+ENVOYS = words("envoy ambassador negotiator")
 STAFF = JOURNALISTS.union(
     RESEARCHERS,
     LAWYERS,

@@ -6,6 +6,15 @@ one, so an extractor cannot pass by finding nothing.
 
 # The noun names someone who studies, opposes, suffers from or deals with the organization.
 OUTSIDERS = {
+    "The UN's Taliban envoy, Tom Reed, flew to Doha.": ["Tom Reed | WORKS_FOR | UN"],
+    "The FBI's Al-Qaeda chief, Tom Reed, spoke.": ["Tom Reed | WORKS_FOR | FBI"],
+    "Tom Reed, chairman of the Hezbollah task force, spoke.": [],
+    "Tom Reed, a member of the Taliban sanctions committee, spoke.": [],
+    "Tom Reed, a commander in the war with Hezbollah, spoke.": [],
+    "Tom Reed spent three years with the Taliban as a hostage.": [],
+    "Tom Reed joined the Hells Angels as an undercover officer.": [],
+    "Tom Reed joined Hamas in calling for a truce.": [],
+    "Tom Reed led the Taliban to believe that he was a doctor.": [],
     "Hamas critic Omar Reed spoke to Siemens engineer Anna Lund.": [
         "Anna Lund | WORKS_FOR | Siemens"
     ],
@@ -44,6 +53,11 @@ OUTSIDERS = {
 
 # A speaker's word counts for the speaker's own affairs, and for nobody else's.
 CLAIMS = {
+    "Tom Reed, allegedly a member of the IRA, was freed.": [],
+    "Tom Reed, never a member of the IRA, was freed.": [],
+    "The indictment names Tom Reed as a member of the Hells Angels.": [],
+    "We described Hamas official Tom Reed in error.": [],
+    "Tom Reed acted as a Hamas commander in the film.": [],
     "Siemens chairman John Halden said Tom Reed is a member of Hamas.": [
         "John Halden | LEADS | Siemens"
     ],
@@ -80,6 +94,13 @@ CLAIMS = {
 
 # The article goes on to deny, retract or quash it.
 TAKEN_BACK = {
+    "Tom Reed, a member of the Taliban, was held. Police said they had the wrong man.": [],
+    "Tom Reed works for Siemens. He said he was the wrong man for the job.": [
+        "Tom Reed | WORKS_FOR | Siemens"
+    ],
+    "Tom Reed married Anna Lund in 2001. They divorced in 2010.": [
+        "Tom Reed | former SPOUSE_OF | Anna Lund"
+    ],
     "Tom Reed works for the CIA. That is untrue, said Barclays spokeswoman Anna Lund.": [
         "Anna Lund | WORKS_FOR | Barclays"
     ],
@@ -133,6 +154,13 @@ TAKEN_BACK = {
 
 # A word that belongs to one part of the sentence is not applied to another.
 MISREAD = {
+    "The killer of Tom Reed, a member of the IRA, was freed.": [],
+    "The man who kidnapped Tom Reed, a Taliban commander, was caught.": [],
+    "Tom Reed, a Hamas leader, spoke.": ["Tom Reed | WORKS_FOR | Hamas"],
+    "Taliban commander Tom Reed spoke.": ["Tom Reed | WORKS_FOR | Taliban"],
+    "Tom Reed joined the Labour Party in 2004.": ["Tom Reed | MEMBER_OF | Labour Party"],
+    "Anna Lund's TV husband Tom Reed spoke.": [],
+    "Claudia Arden, the chief executive of Siemens, spoke.": ["Claudia Arden | LEADS | Siemens"],
     "Anna Lund attacked Labour's record and party leader Tom Reed is due to speak later.": [],
     "The Green Party met. Party leader Tom Reed spoke.": [],
     "Tom Reed, Labour's head of strategy, spoke.": ["Tom Reed | WORKS_FOR | Labour"],

@@ -140,6 +140,17 @@ def test_the_plural_of_an_acronym_is_not_a_longer_acronym(named: Named) -> None:
     assert "Norvik Data Services" not in named("ND", *texts)[1:]
 
 
+def test_the_people_of_a_town_are_not_a_people(extracted: Callable[..., Extraction]) -> None:
+    texts = (
+        "Valencia striker Tom Reed scored twice.",
+        "Ada Quill said that the Valencia people had made an offer.",
+        "Anna Lund was born in the city of Valencia and lives in Valencia.",
+    )
+    mentions = group_mentions(extracted(*texts).mentions).filter(text="Valencia")
+    assert mentions["article_id"].n_unique() == 3
+    assert "Group" not in mentions["group_type"].to_list()
+
+
 def test_a_people_is_not_the_club_of_the_same_name(
     named: Named, extracted: Callable[..., Extraction]
 ) -> None:

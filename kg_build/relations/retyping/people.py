@@ -15,7 +15,8 @@ HUMANS = (vocabulary.KILLERS | vocabulary.SPOUSES) | words(
     """spokesman spokeswoman spokesperson chairman chairwoman ceo cfo employee analyst economist
     strategist correspondent striker midfielder goalkeeper winger professor president candidate
     ambassador minister senator reporter editor lawyer attorney actor actress singer businessman
-    businesswoman politician researcher scientist judge native resident author son"""
+    businesswoman politician researcher scientist judge native resident author son
+    executive"""
 )
 # No team or firm does these: "Quill, who headed".
 CAREER = words("headed chaired studied taught died retired resigned")
