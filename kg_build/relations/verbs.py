@@ -132,7 +132,9 @@ def verb_facts(link: Link) -> Iterator[Found]:
         if frame.relation == "OWNS" and subject.kind == PERSON and _is_shopping(verb):
             continue
         relation = frame.relation
-        if relation in ("WORKS_FOR", "MEMBER_OF", "LEADS") and _has_another_sense(verb):
+        if relation in ("WORKS_FOR", "MEMBER_OF", "LEADS", "SPOUSE_OF") and _has_another_sense(
+            verb
+        ):
             continue
         if fits(subject, relation, target) and (direct or relation in FAR_REACHING):
             former = frame.aspect == "end" or has_ended(verb, by_tense=frame.aspect == "state")
@@ -175,6 +177,9 @@ def verb_facts(link: Link) -> Iterator[Found]:
 
 def _has_another_sense(verb: Token) -> bool:
     """As in "joined Norvik in calling for", "led Norvik to believe" and "as a hostage"."""
+    # Whoever "married Quill and Reed" conducted their wedding.
+    if verb.lemma_ == "marry":
+        return any(child.dep_ == "dobj" and child.conjuncts for child in verb.rights)
     after = verb.doc[verb.i + 1 : verb.right_edge.i + 1]
     if any(token.lower_ in NOT_BELONGING for token in after):
         return True

@@ -154,6 +154,7 @@ TAKEN_BACK = {
 
 # A word that belongs to one part of the sentence is not applied to another.
 MISREAD = {
+    "Father John Halden married Anna Lund and Tom Reed in the chapel.": [],
     "The killer of Tom Reed, a member of the IRA, was freed.": [],
     "The man who kidnapped Tom Reed, a Taliban commander, was caught.": [],
     "Tom Reed, a Hamas leader, spoke.": ["Tom Reed | WORKS_FOR | Hamas"],
