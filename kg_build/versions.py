@@ -7,7 +7,7 @@ Raise one only when results can change. Comments, names and the layout of files 
 from importlib.metadata import version
 
 # What a text yields: its mentions and facts. After a raise, spaCy parses every article again.
-EXTRACTOR_VERSION = 1
+EXTRACTOR_VERSION = 2
 # What is made from those: alignment, linking, inference and the graph's tables. After a raise, the
 # graph is built again from the cached parses.
 BUILD_VERSION = 1

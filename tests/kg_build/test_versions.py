@@ -40,8 +40,8 @@ class Record(NamedTuple):
 
 
 # A failing test prints the line to paste here.
-EXTRACTOR = Record("1", "ead090dce4", "1f74f0c49f", "23887c1994")
-BUILD = Record("1-1", "41a6f03ba7", "2f98446463", "e3a6bbfa6b")
+EXTRACTOR = Record("2", "7007946f60", "e1c5fbf6ca", "fc7c2704b6")
+BUILD = Record("2-1", "0df4d11145", "9e1b271b6b", "84fd2208e5")
 
 PACKAGE = Path(kg_build.__file__).parent
 EXTRACTOR_PATHS = (
