@@ -116,7 +116,7 @@ def retracted(
     """Those of a Doc's statements that it takes back."""
     statements = [one for one in statements if not one.is_geography]
     texts = [_plain(sentence) for sentence in names.sentences]
-    taken_back = set()
+    taken_back: set[Statement] = set()
     for number, text in enumerate(texts):
         if _REFUTATION.search(text) or _WRONG_PERSON.search(text):
             taken_back.update(_refuted(number, statements, names, attribution))

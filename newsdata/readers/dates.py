@@ -81,8 +81,8 @@ def parse_dates(rows: Rows, column: str, options: ReadOptions) -> None:
     times = pl.Series([_microseconds(s, day_first, zone) for s in spellings], dtype=pl.Int64)
     parsed = pl.col(column).replace_strict(spellings, times, default=None, return_dtype=pl.Int64)
     count = pl.col(column).str.pad_end(16, "0").cast(pl.Int64, strict=False)
-    iso = pl.when(in_utc).then(pl.col(column).str.strip_suffix("Z").str.replace(" ", "T"))
-    iso = iso.str.to_datetime("%Y-%m-%dT%H:%M:%S%.f", time_unit="us", strict=False, cache=False)
+    text = pl.when(in_utc).then(pl.col(column).str.strip_suffix("Z").str.replace(" ", "T"))
+    iso = text.str.to_datetime("%Y-%m-%dT%H:%M:%S%.f", time_unit="us", strict=False, cache=False)
     time = pl.coalesce(pl.when(counted).then(count), iso.dt.epoch("us"), parsed)
     rows.table = table.with_columns(_time=time.cast(TIME))
     rows.refuse(
