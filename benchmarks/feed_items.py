@@ -17,7 +17,7 @@ from pathlib import Path
 from lxml import etree
 
 from newsdata.readers import read
-from newsdata.readers.results import Articles, ReadOptions
+from newsdata.readers.results import ArticleTable, ReadOptions
 
 Item = tuple[str, datetime | None]
 
@@ -76,7 +76,9 @@ def main() -> None:
     total = Counter[str]()
     for path in parser.parse_args().feeds:
         print(path.name)
-        tables = [part.table for part in read(path, ReadOptions()) if isinstance(part, Articles)]
+        tables = [
+            part.table for part in read(path, ReadOptions()) if isinstance(part, ArticleTable)
+        ]
         ours = [row for table in tables for row in table.select("title", "published_at").rows()]
         total += compare(plain_items(path), ours)
     print(", ".join(f"{name}: {count}" for name, count in total.items()))

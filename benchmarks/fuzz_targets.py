@@ -15,10 +15,10 @@ from kg_build.knowledge.importing.sources import read_triples
 from newsdata.errors import NewskgError
 from newsdata.fetching import urls
 from newsdata.fetching.client import retry_after
-from newsdata.fetching.secrets import Secrets, shown
+from newsdata.fetching.secrets import Secrets, redact_url
 from newsdata.readers import read, worker
 from newsdata.readers.dates import parse_dates
-from newsdata.readers.results import Articles, Batches, ReadOptions, Rows
+from newsdata.readers.results import ArticleBatches, ArticleTable, NumberedRows, ReadOptions
 from newsdata.tables import ARTICLES, CLICKS, IMPRESSIONS, TIME, Log
 from tests.newsdata import writers
 from tests.newsdata.writers import STORIES, WRITERS
@@ -39,8 +39,8 @@ worker.in_worker = lambda parse, *arguments: parse(*arguments)
 def reading(name: str, folder: Path, data: bytes) -> None:
     (folder / name).write_bytes(data)
     for part in read(folder / name, ReadOptions()):
-        if isinstance(part, Articles | Batches):
-            table = part.table if isinstance(part, Articles) else pl.concat(part.tables)
+        if isinstance(part, ArticleTable | ArticleBatches):
+            table = part.table if isinstance(part, ArticleTable) else pl.concat(part.tables)
             assert all(table.schema[c] == ARTICLES[c] for c in table.columns if c != "file")
             assert table["id"].is_unique().all()
             for row in table.iter_rows(named=True):
@@ -72,7 +72,7 @@ def ebnerd(folder: Path, data: bytes) -> None:
 
 def dates(folder: Path, data: bytes) -> None:
     text = data.decode(errors="replace")
-    rows = Rows("", pl.DataFrame({"time": text.split("\n")}).with_row_index("line"), [])
+    rows = NumberedRows("", pl.DataFrame({"time": text.split("\n")}).with_row_index("line"), [])
     with suppress(NewskgError):
         parse_dates(rows, "time", ReadOptions(timezone="Europe/Oslo"))
         assert rows.table.schema["time"] == TIME
@@ -82,13 +82,13 @@ def dates(folder: Path, data: bytes) -> None:
 def addresses(folder: Path, data: bytes) -> None:
     """Parsing alone: nothing is fetched."""
     text = data.decode(errors="replace")
-    if link := urls.web_link(text, "https://example.org/a/b"):
-        assert urls.target_of(link).scheme in ("http", "https")
-        assert urls.target_of(urls.stored(link, "")).authorization is None
+    if link := urls.absolute_url(text, "https://example.org/a/b"):
+        assert urls.parse_url(link).scheme in ("http", "https")
+        assert urls.parse_url(urls.without_credentials(link, "")).authorization is None
     if PASSWORD not in text:
         typed = f"https://reader:{PASSWORD}{text}@example.org/feed?token={PASSWORD}"
-        assert PASSWORD not in shown(typed) + urls.stored(typed, typed)
-        assert PASSWORD not in Secrets(typed).public_link(urls.stored(typed, typed))
+        assert PASSWORD not in redact_url(typed) + urls.without_credentials(typed, typed)
+        assert PASSWORD not in Secrets(typed).public_link(urls.without_credentials(typed, typed))
 
 
 def query(folder: Path, data: bytes) -> None:

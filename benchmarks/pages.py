@@ -15,7 +15,7 @@ from pathlib import Path
 from statistics import mean
 
 from newsdata.readers import read
-from newsdata.readers.results import Articles, ReadOptions
+from newsdata.readers.results import ArticleTable, ReadOptions
 
 
 def runs(text: str, length: int) -> Counter:
@@ -39,7 +39,7 @@ def main() -> None:
     rows = {}
     for name, page in sorted(json.loads(arguments.expected.read_text(encoding="utf-8")).items()):
         parts = read(arguments.folder / name, ReadOptions())
-        body = "".join(b for p in parts if isinstance(p, Articles) for b in p.table["body"])
+        body = "".join(b for p in parts if isinstance(p, ArticleTable) for b in p.table["body"])
         rows[name] = *scores(body, page["articleBody"], 1), scores(body, page["articleBody"], 4)[2]
     rows["mean"] = tuple(map(mean, zip(*rows.values(), strict=True)))
     print(f"{'page':30}{'precision':>12}{'recall':>12}{'F1':>12}{'F1, fours':>12}")

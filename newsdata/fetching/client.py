@@ -14,9 +14,8 @@ from typing import IO
 
 from protego import Protego
 
-from newsdata.fetching.addresses import Peer
-from newsdata.fetching.exchange import Reply, TooLargeError, exchange
-from newsdata.fetching.urls import FetchError, Target, target_of, web_link
+from newsdata.fetching.connection import Peer, Reply, TooLargeError, exchange
+from newsdata.fetching.urls import FetchError, ParsedUrl, absolute_url, parse_url
 from newsdata.times import aware
 
 AGENT = "newskg"
@@ -97,12 +96,12 @@ class Client:
         *,
         is_robots_txt: bool = False,
     ) -> Answer:
-        own = target_of(referrer.url if referrer else url)
+        own = parse_url(referrer.url if referrer else url)
         # A link is tried once: a feed has many, and the next round tries it again.
         pauses = () if referrer else SECONDS_BEFORE_RETRIES
         visited: set[str] = set()
         for _ in range(MAX_REDIRECTS + 1):
-            target = target_of(url)
+            target = parse_url(url)
             if self._robot and not is_robots_txt:
                 delay = self._ask_robots(target, referrer)
                 # A redirect within a site belongs to the request that has already waited.
@@ -121,7 +120,7 @@ class Client:
                 raise _refusal(reply)
             # http.client reads headers as Latin-1, and servers write addresses as UTF-8.
             location = str(reply.headers.get("Location", "")).encode("latin-1", "replace")
-            if not (following := web_link(location.decode(errors="replace"), url)):
+            if not (following := absolute_url(location.decode(errors="replace"), url)):
                 cause = "redirects to something that is not an http or https URL."
                 raise FetchError(cause, status=reply.status)
             url = following
@@ -139,7 +138,9 @@ class Client:
         time.sleep(max(wait, 0))
         self._last_request[origin] = time.monotonic()
 
-    def _retried(self, target: Target, pauses: Iterable[float], ask: Callable[[], Reply]) -> Reply:
+    def _retried(
+        self, target: ParsedUrl, pauses: Iterable[float], ask: Callable[[], Reply]
+    ) -> Reply:
         """A document, or a status from 300 to 399."""
         pauses = iter(pauses)
         while True:
@@ -160,7 +161,7 @@ class Client:
                 if pause is None or wait > LONGEST_SLEEP:
                     raise
 
-    def _ask_robots(self, target: Target, referrer: Referrer | None) -> float:
+    def _ask_robots(self, target: ParsedUrl, referrer: Referrer | None) -> float:
         """Raise unless robots.txt allows a target, and return the delay that it asks for."""
         expires, rules = self._rules.get(target.origin, (0, None))
         if rules is None or expires < time.monotonic():
@@ -186,7 +187,7 @@ class Client:
         return file.getvalue().decode("utf-8-sig", "replace")
 
 
-def _same_site(own: Target, other: Target) -> bool:
+def _same_site(own: ParsedUrl, other: ParsedUrl) -> bool:
     upgraded = (own.host, own.port, other.scheme, other.port) == (other.host, 80, "https", 443)
     return own.origin == other.origin or upgraded
 

@@ -34,7 +34,7 @@ READER_NAME = re.compile(r"(?i)subscri|member|session|access|gift|e-?mail|^[su]i
 WORD_AND_YEAR = re.compile(r"(?i)[a-z_-]+(19|20)\d\d")
 
 
-def shown(url: str) -> str:
+def redact_url(url: str) -> str:
     """The URL for a message: its host, and those steps of its path that are common words."""
     site, path, parameters, _ = _split(url)
     steps = []

@@ -40,7 +40,7 @@ class FetchError(NewskgError):
 
 
 @dataclass(frozen=True)
-class Target:
+class ParsedUrl:
     """What a request needs of a URL."""
 
     scheme: str
@@ -58,7 +58,7 @@ class Target:
         return f"{self.scheme}://{self.host_and_port}".removesuffix(f":{PORTS[self.scheme]}")
 
 
-def target_of(url: str) -> Target:
+def parse_url(url: str) -> ParsedUrl:
     try:
         parts = urlsplit(url.strip())
         if parts.scheme not in PORTS:
@@ -69,7 +69,7 @@ def target_of(url: str) -> Target:
         path = quote((parts.path or "/") + f"?{parts.query}" * bool(parts.query), safe=UNESCAPED)
         login = unquote_to_bytes(f"{parts.username}:{parts.password or ''}")
         basic = None if parts.username is None else f"Basic {b64encode(login).decode()}"
-        return Target(parts.scheme, host, parts.port or PORTS[parts.scheme], path, basic)
+        return ParsedUrl(parts.scheme, host, parts.port or PORTS[parts.scheme], path, basic)
     except ValueError:
         raise FetchError(
             "is not a valid URL. In a password, write / as %2F, ? as %3F, # as %23 and @ as %40."
@@ -80,17 +80,17 @@ def is_url(text: object) -> bool:
     return isinstance(text, str) and re.match(SCHEME, text.strip()) is not None
 
 
-def web_link(link: str | None, base: str | None = None) -> str | None:
+def absolute_url(link: str | None, base: str | None = None) -> str | None:
     """A link in a document as a whole http or https URL, if it is one."""
     try:
         url = urljoin(base or "", link.strip()) if link and link.strip() else ""
-        target_of(url)
+        parse_url(url)
     except (ValueError, FetchError):
         return None
     return url
 
 
-def stored(url: str, typed: str) -> str:
+def without_credentials(url: str, typed: str) -> str:
     """The URL without its user, its password, and the parameters that hold a secret.
 
     `typed` is the user's own URL, whose secrets a server may repeat in its links. Articles' ids

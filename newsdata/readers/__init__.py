@@ -7,10 +7,10 @@ from pathlib import Path
 
 from newsdata.readers import ebnerd, limits
 from newsdata.readers.formats import FORMATS, SUFFIXES, Format, format_of
-from newsdata.readers.places import name_of, sources_at
+from newsdata.readers.locations import display_name, sources_at
 from newsdata.readers.results import Part, Problem, ReadOptions, UnreadableError
 from newsdata.readers.source import Files, Source
-from newsdata.readers.text import Texts
+from newsdata.readers.text_files import Texts
 
 SKIPPED_SHOWN = 5
 
@@ -21,9 +21,9 @@ def read(place: str | Path, options: ReadOptions) -> Iterator[Part]:
     """The articles, logs and vectors at a place, and a problem for each bad row or file."""
     try:
         with sources_at(place) as files:
-            yield from _read_all(name_of(place), files, options)
+            yield from _read_all(display_name(place), files, options)
     except UnreadableError as error:
-        yield Problem(name_of(place), None, str(error))
+        yield Problem(display_name(place), None, str(error))
 
 
 def _read_all(place: str, files: Files, options: ReadOptions) -> Iterator[Part]:

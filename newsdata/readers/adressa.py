@@ -10,13 +10,20 @@ from typing import Any
 
 import polars as pl
 
-from newsdata.readers.clicks import as_clicks
-from newsdata.readers.columns import CLICK_NAMES, match
 from newsdata.readers.dates import parse_dates
-from newsdata.readers.json_text import is_text
-from newsdata.readers.records import check_articles
-from newsdata.readers.results import Articles, Part, Problem, ReadOptions, Rows, UnreadableError
+from newsdata.readers.results import (
+    ArticleTable,
+    NumberedRows,
+    Part,
+    Problem,
+    ReadOptions,
+    UnreadableError,
+    is_text,
+)
 from newsdata.readers.source import Source
+from newsdata.readers.tabular.articles import check_articles
+from newsdata.readers.tabular.clicks import as_clicks
+from newsdata.readers.tabular.columns import CLICK_NAMES, match
 from newsdata.spool import BATCH_ROWS
 from newsdata.tables import ARTICLES, CLICKS, Log
 
@@ -60,11 +67,13 @@ def read_adressa(
     if not (problems or any(map(len, batches))):
         raise UnreadableError("has no event with an article's `id`, as Adressa's views have.")
     found = [(line, *_article(event)) for line, event in latest.values()]
-    articles = Rows(source.name, pl.DataFrame(found, schema=ARTICLE_ROWS, orient="row"), problems)
+    articles = NumberedRows(
+        source.name, pl.DataFrame(found, schema=ARTICLE_ROWS, orient="row"), problems
+    )
     articles.headers["published_at"] = "publishtime"
     parse_dates(articles, "published_at", options)
-    yield Articles(check_articles(articles))
-    clicks = Rows(source.name, pl.concat(batches), problems)
+    yield ArticleTable(check_articles(articles))
+    clicks = NumberedRows(source.name, pl.concat(batches), problems)
     # The days of one folder are one log.
     daily = source.plain_name.stem.isdigit() and source.path.parent.name
     yield Log(options.log or daily or source.plain_name.stem, clicks=as_clicks(clicks, options))

@@ -6,10 +6,17 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from newsdata.readers import limits
-from newsdata.readers.columns import recognise
-from newsdata.readers.headers import WITHIN_ROWS, best_header, note_skipped, trimmed
-from newsdata.readers.results import Problem, ReadOptions, Record, UnreadableError
+from newsdata.readers.mind import mind_reader
+from newsdata.readers.records import read_records
+from newsdata.readers.results import Part, Problem, ReadOptions, Record, UnreadableError
 from newsdata.readers.source import Source
+from newsdata.readers.tabular.columns import (
+    WITHIN_ROWS,
+    best_header,
+    note_skipped,
+    recognise,
+    trimmed,
+)
 
 SEPARATORS = ",;\t|"
 HEADER_LINES = 10
@@ -114,3 +121,9 @@ def _rows(
 def _whole_rows(lines: list[str], width: int) -> bool:
     """Whether lines that a pair of quotes joins are each a row, with a stray quote in two."""
     return len(lines) > 1 and width > 1 and all(text.count("\t") == width - 1 for text in lines)
+
+
+def read_delimited(source: Source, options: ReadOptions) -> Iterator[Part]:
+    if reader := mind_reader(source, options):
+        return reader(source, options)
+    return read_records(source, delimited_records(source, options), options)

@@ -10,11 +10,10 @@ from collections.abc import Iterator
 import polars as pl
 
 from newsdata.readers.dates import parse_dates
-from newsdata.readers.parquet import parquet_columns, read_parquet
-from newsdata.readers.records import check_articles
-from newsdata.readers.results import Articles, Part, ReadOptions, Rows, UnreadableError
+from newsdata.readers.results import ArticleTable, NumberedRows, Part, ReadOptions, UnreadableError
 from newsdata.readers.source import Source
-from newsdata.readers.tabular import as_text
+from newsdata.readers.tabular.articles import check_articles
+from newsdata.readers.tabular.table import as_text
 from newsdata.tables import ARTICLE_IDS, IMPRESSIONS, Log
 
 # Each field's columns, the better one first: `category` is a number.
@@ -42,7 +41,7 @@ log = logging.getLogger(__name__)
 def kind_of(source: Source) -> str | None:
     """Whether a Parquet file is EB-NeRD's `articles`, `behaviors` or `history`, by its columns."""
     try:
-        columns = parquet_columns(source)
+        columns = source.parquet_columns()
     except UnreadableError:
         return None
     if {*BEHAVIOR_COLUMNS.values()} <= columns.keys():
@@ -64,9 +63,9 @@ def articles_beside(files: list[Source]) -> list[Source]:
 
 
 def read_articles(source: Source, options: ReadOptions) -> Iterator[Part]:
-    present = parquet_columns(source)
+    present = source.parquet_columns()
     fields = {field: [c for c in cs if c in present] for field, cs in ARTICLE_COLUMNS.items()}
-    table = read_parquet(source, [column for columns in fields.values() for column in columns])
+    table = _read_columns(source, [column for columns in fields.values() for column in columns])
     texts = {f: pl.coalesce(as_text(table[c]) for c in cs) for f, cs in fields.items() if cs}
     table = table.select(**texts).with_columns(language=pl.lit("da"))
     table = table.with_row_index("line", offset=1)
@@ -74,17 +73,17 @@ def read_articles(source: Source, options: ReadOptions) -> Iterator[Part]:
     textless = pl.all_horizontal(pl.col(c).is_null() for c in ("title", "body") if c in table)
     if count := table.select(textless.sum()).item():
         log.info("%s: %d articles have no text, and are skipped.", source.name, count)
-    rows = Rows(source.name, table.filter(~textless), [], "row")
+    rows = NumberedRows(source.name, table.filter(~textless), [], "row")
     rows.refuse(pl.col("id").is_null(), "has no article_id.")
     if "published_at" in rows.table:
         parse_dates(rows, "published_at", options)
-    yield Articles(check_articles(rows))
+    yield ArticleTable(check_articles(rows))
     yield from rows.sorted_problems()
 
 
 def read_behaviors(source: Source, options: ReadOptions) -> Iterator[Part]:
-    labelled = LABELS in parquet_columns(source)
-    table = read_parquet(source, [*BEHAVIOR_COLUMNS.values(), *[LABELS] * labelled])
+    labelled = LABELS in source.parquet_columns()
+    table = _read_columns(source, [*BEHAVIOR_COLUMNS.values(), *[LABELS] * labelled])
     try:
         table = table.select(
             impression_id=as_text(table["impression_id"]),
@@ -95,7 +94,7 @@ def read_behaviors(source: Source, options: ReadOptions) -> Iterator[Part]:
         )
     except pl.exceptions.PolarsError:
         raise UnreadableError("its article ids are not lists, as EB-NeRD's are.") from None
-    rows = Rows(source.name, table.with_row_index("line", offset=1), [], "row")
+    rows = NumberedRows(source.name, table.with_row_index("line", offset=1), [], "row")
     parse_dates(rows, "time", options)
     for name in ("impression_id", "user_id", "time"):
         rows.refuse(pl.col(name).is_null(), f"has no {BEHAVIOR_COLUMNS[name]}.")
@@ -144,7 +143,7 @@ def _histories(behaviors: Source) -> pl.DataFrame:
     source = behaviors.near("history.parquet")
     if source is None or kind_of(source) != "history":
         raise UnreadableError("needs its split's history.parquet beside it. Download it again.")
-    table = read_parquet(source, HISTORY_COLUMNS)
+    table = _read_columns(source, HISTORY_COLUMNS)
     order = pl.col("impression_time_fixed").list.eval(
         pl.int_range(pl.len()).sort_by(pl.element(), maintain_order=True)
     )
@@ -160,3 +159,8 @@ def _histories(behaviors: Source) -> pl.DataFrame:
 
 
 READERS = {"articles": read_articles, "behaviors": read_behaviors, "history": read_history}
+
+
+def _read_columns(source: Source, columns: list[str]) -> pl.DataFrame:
+    with source.scan_parquet() as table:
+        return table.select(columns).collect()

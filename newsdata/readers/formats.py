@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pkgutil import resolve_name
 
-from newsdata.readers.columns import recognise
-from newsdata.readers.press_signs import is_press_download
+from newsdata.readers.press import is_press_download
 from newsdata.readers.results import Part, ReadOptions, UnreadableError
 from newsdata.readers.source import Source
+from newsdata.readers.tabular.columns import recognise
 
 
 @dataclass(frozen=True)
@@ -26,10 +26,10 @@ class Format:
 
 
 FORMATS = {
-    "delimited": Format("a table", ".csv .tsv .tab", "table_files:read_delimited"),
-    "json": Format("JSON", ".json .jsonl .ndjson", "table_files:read_json"),
-    "parquet": Format("Parquet", ".parquet", "table_files:read_parquet"),
-    "workbook": Format("a workbook", ".xlsx .xlsm", "workbooks:read_workbook"),
+    "delimited": Format("a table", ".csv .tsv .tab", "delimited:read_delimited"),
+    "json": Format("JSON", ".json .jsonl .ndjson", "json_files:read_json"),
+    "parquet": Format("Parquet", ".parquet", "parquet:read_parquet"),
+    "workbook": Format("a workbook", ".xlsx .xlsm", "excel:read_workbook"),
     "feed": Format("a feed", ".rss .atom", "web.feeds:read_feed", timed=True),
     "page": Format("a page", ".html .htm .xhtml", "web.pages:read_page", timed=True),
     "wordpress": Format("a WordPress export", ".wxr", "wordpress:read_wordpress"),

@@ -9,17 +9,17 @@ from typing import Any
 import polars as pl
 
 from newsdata.readers.dates import parse_dates
-from newsdata.readers.records import check_articles
 from newsdata.readers.results import (
-    Articles,
+    ArticleTable,
+    NumberedRows,
     Part,
     Problem,
     ReadOptions,
-    Rows,
     UnreadableError,
     Vectors,
 )
 from newsdata.readers.source import Source
+from newsdata.readers.tabular.articles import check_articles
 from newsdata.tables import ARTICLE_IDS, ARTICLES, IMPRESSIONS, ODD_SPACE, TIME, VECTORS, Log
 
 # Of lines. One of impressions holds some seventy ids.
@@ -49,7 +49,7 @@ def mind_reader(source: Source, options: ReadOptions) -> Reader | None:
 
 def read_news(source: Source, options: ReadOptions) -> Iterator[Part]:
     rows = _read(source, options, _article, {name: ARTICLES[name] for name in NEWS_COLUMNS})
-    yield Articles(check_articles(rows))
+    yield ArticleTable(check_articles(rows))
     yield from rows.sorted_problems()
 
 
@@ -111,7 +111,7 @@ def _read(
     parse: Callable[[list[str]], tuple[Any, ...]],
     columns: Mapping[str, pl.DataType],
     compact: Callable[[pl.DataFrame], pl.DataFrame] = lambda batch: batch,
-) -> Rows:
+) -> NumberedRows:
     """Each batch goes through `compact`, so that the file's text is never held whole."""
     schema = {"line": pl.Int64(), **columns}
     batches, problems = [compact(pl.DataFrame(schema=schema))], []
@@ -127,7 +127,7 @@ def _read(
         batches.append(compact(pl.DataFrame(parsed, schema=schema, orient="row")))
     if (table := pl.concat(batches)).is_empty() and not problems:
         raise UnreadableError("is empty.")
-    return Rows(source.name, table, problems)
+    return NumberedRows(source.name, table, problems)
 
 
 def _cells(cells: list[str], count: int) -> list[str | None]:

@@ -73,7 +73,7 @@ class Skipped:
 
 
 @dataclass(frozen=True)
-class Articles:
+class ArticleTable:
     """Articles with distinct ids, in those columns of `tables.ARTICLES` that the file has."""
 
     table: pl.DataFrame
@@ -86,10 +86,10 @@ class Articles:
 
 
 @dataclass(frozen=True)
-class Batches:
+class ArticleBatches:
     """Articles, too many to hold at once. They can be gone through once.
 
-    The columns are those of `Articles.table`, and `line` where the rows are numbered. An id may
+    The columns are those of `ArticleTable.table`, and `line` where the rows are numbered. An id may
     come again: the catalogue judges whether that is a correction.
     """
 
@@ -107,10 +107,10 @@ class Vectors:
     table: pl.DataFrame
 
 
-Part = Articles | Batches | Log | Vectors | Problem | Skipped
+Part = ArticleTable | ArticleBatches | Log | Vectors | Problem | Skipped
 
 
-class Rows:
+class NumberedRows:
     """A file's rows, numbered by a `line` column. Checks move the bad ones into `problems`."""
 
     def __init__(
@@ -163,3 +163,12 @@ def in_order(problems: list[Problem], unit: str) -> Iterator[Problem]:
 
 class UnreadableError(NewskgError):
     """A whole file cannot be read. The message is the cause, without the file's name."""
+
+
+def is_text(text: str) -> bool:
+    """JSON can spell half of a surrogate pair, which cannot be stored."""
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        return False
+    return True

@@ -15,6 +15,8 @@ from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
+import polars as pl
+
 from newsdata.fetching.secrets import Secrets
 from newsdata.readers import limits
 from newsdata.readers.results import UnreadableError
@@ -124,6 +126,28 @@ class Source:
                     limit = f"{limits.LINE_CHARACTERS:,}"
                     raise UnreadableError(f"has a line past the limit of {limit} characters.")
                 yield line
+
+    def parquet_columns(self) -> dict[str, pl.DataType]:
+        with self._parquet() as table:
+            return dict(table.collect_schema())
+
+    @contextmanager
+    def scan_parquet(self) -> Iterator[pl.LazyFrame]:
+        with self._parquet() as table:
+            # A few bytes of Parquet can declare a billion equal rows. Each takes 8 bytes or more.
+            rows = table.select(pl.len()).collect().item()
+            limits.check_size(8 * rows, self.size, limits.FILE_BYTES)
+            yield table
+
+    @contextmanager
+    def _parquet(self) -> Iterator[pl.LazyFrame]:
+        """polars reads a plain file in place. A compressed one is read into memory first."""
+        self.check_size(limits.FILE_BYTES)
+        try:
+            with self.open() as file:
+                yield pl.scan_parquet(file if isinstance(file, io.BufferedReader) else file.read())
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
+            raise UnreadableError("is not a Parquet file, or is cut off.") from None
 
     @contextmanager
     def _raw(self) -> Iterator[tuple[IO[bytes], bool]]:

@@ -13,7 +13,7 @@ from newsdata.readers.results import Part, Problem, ReadOptions, Record, Skipped
 from newsdata.readers.source import Source
 from newsdata.readers.web.feeds import link_in
 from newsdata.readers.web.items import Item, item_id, public_fields, withdrawal
-from newsdata.readers.xml_text import Element, elements
+from newsdata.readers.xml_elements import Element, elements
 
 # Plug-ins keep orders, form entries and settings as "published" posts of types of their own.
 ARTICLE_TYPE = re.compile(r"post|(.*[_-])?(article|story|stories|news|opinion|column)s?")

@@ -12,8 +12,8 @@ import polars as pl
 from newsdata.catalogue import Changes, OnConflict
 from newsdata.errors import Conflict, NewskgError, unknown
 from newsdata.layout import Layout
-from newsdata.readers.records import as_articles
-from newsdata.readers.results import ReadOptions, Rows, UnreadableError
+from newsdata.readers.results import NumberedRows, ReadOptions, UnreadableError
+from newsdata.readers.tabular.articles import as_articles
 from newsdata.sql.listing import Article
 from newsdata.tables import ARTICLES, TEXT_FIELDS
 
@@ -111,7 +111,7 @@ def _checked(given: dict[str, str | None], stored: Article | None) -> pl.DataFra
     if not cells.get("title") and not cells.get("body"):
         raise NewskgError("The article has neither a title nor a body.")
     table = pl.DataFrame([cells], schema=dict.fromkeys(cells, pl.String)).with_columns(line=1)
-    rows = Rows("article", table, [])
+    rows = NumberedRows("article", table, [])
     try:
         table = as_articles(rows, ReadOptions())
     except UnreadableError:

@@ -12,11 +12,11 @@ from pathlib import Path
 
 from newsdata.errors import NewskgError
 from newsdata.fetching.client import Client, TooSoonError
-from newsdata.fetching.secrets import shown
-from newsdata.fetching.urls import FetchError, target_of, without_login
+from newsdata.fetching.secrets import redact_url
+from newsdata.fetching.urls import FetchError, parse_url, without_login
 from newsdata.layout import Layout
 from newsdata.readers.results import Problem
-from newsdata.readers.web.polling import Found, Memory, Poller, PollOptions
+from newsdata.readers.web.polling import FeedState, Poller, PollOptions, PollResult
 from newsdata.sql.schedule import seconds_to_next_publication
 from newskg.intake.ingesting import log_problems, store_followed
 
@@ -55,15 +55,15 @@ class Follower:
         sites = defaultdict(list)
         for url in urls:
             try:
-                sites[target_of(url).origin].append(url)
+                sites[parse_url(url).origin].append(url)
             except FetchError as error:
-                raise NewskgError(f"{shown(url)} {error}") from None
+                raise NewskgError(f"{redact_url(url)} {error}") from None
         layout.create()
         self._layout, self._urls = layout, urls
         # Feeds whose addresses differ only in what is hidden go by their place in the list.
-        alike = Counter(map(shown, urls))
+        alike = Counter(map(redact_url, urls))
         self._names = {
-            url: shown(url) + f" (feed {number})" * (alike[shown(url)] > 1)
+            url: redact_url(url) + f" (feed {number})" * (alike[redact_url(url)] > 1)
             for number, url in enumerate(urls, 1)
         }
         # One client for each site, so that it gets one request at a time.
@@ -111,9 +111,9 @@ class Follower:
         catalogue = self._layout.catalogue
         # Even a digest of a password would let it be guessed.
         keys = {poller.url: without_login(poller.url) for poller in pollers}
-        memories = {url: Memory(**catalogue.followed(key)) for url, key in keys.items()}
+        memories = {url: FeedState(**catalogue.followed(key)) for url, key in keys.items()}
         seconds_ago = max(time.time() - max(last.visited for last in memories.values()), 0)
-        pollers[0].client.start_round(target_of(pollers[0].url).origin, seconds_ago)
+        pollers[0].client.start_round(parse_url(pollers[0].url).origin, seconds_ago)
         visits = {}
         for poller in sorted(pollers, key=lambda poller: memories[poller.url].visited):
             visits[poller.url], memory = self._visit(poller, memories[poller.url])
@@ -124,7 +124,7 @@ class Follower:
                 )
         return visits
 
-    def _visit(self, poller: Poller, last: Memory) -> tuple[Visit, Memory]:
+    def _visit(self, poller: Poller, last: FeedState) -> tuple[Visit, FeedState]:
         name = self._names[poller.url]
         if (wait := last.not_before - time.time()) > 0:
             cause = f"its server asked to be left alone for {wait:,.0f} more seconds."
@@ -143,7 +143,7 @@ class Follower:
             return Visit(name, "failed", problem=f"could not be read ({cause})."), last
         return self._store(name, found), found.memory
 
-    def _store(self, name: str, found: Found) -> Visit:
+    def _store(self, name: str, found: PollResult) -> Visit:
         log_problems(found.problems)
         for left_out in found.skipped:
             log.warning("%s", left_out)

@@ -14,7 +14,14 @@ if TYPE_CHECKING:
     import polars as pl
 
     from newsdata.catalogue import Changes
-    from newsdata.readers.results import Articles, Batches, Part, Problem, ReadOptions, Skipped
+    from newsdata.readers.results import (
+        ArticleBatches,
+        ArticleTable,
+        Part,
+        Problem,
+        ReadOptions,
+        Skipped,
+    )
     from newsdata.tables import Log
 
 PROBLEMS_SHOWN = 1_000
@@ -72,12 +79,12 @@ def ingest(
     layout: Layout, paths: Iterable[str | Path], reading: "ReadOptions", storing: StoreOptions
 ) -> IngestReport:
     from newsdata.readers import read
-    from newsdata.readers.places import name_of
+    from newsdata.readers.locations import display_name
 
     intake = _Intake(layout, storing)
     for path in paths:
-        with task(f"Reading {name_of(path)}"):
-            intake.take_all(name_of(path), read(path, reading))
+        with task(f"Reading {display_name(path)}"):
+            intake.take_all(display_name(path), read(path, reading))
     log_problems(intake.report.problems)
     intake.finish()
     return intake.report
@@ -93,7 +100,7 @@ def log_problems(problems: list["Problem"]) -> None:
         log.warning("%s", "\n".join(lines))
 
 
-def store_followed(layout: Layout, part: "Articles") -> "Changes":
+def store_followed(layout: Layout, part: "ArticleTable") -> "Changes":
     """The caller holds the `ingest` lock.
 
     A feed offers an item only for a while, and nobody is there to choose. So a different story
@@ -150,7 +157,7 @@ class _Intake:
         from newsdata.readers import results
         from newsdata.tables import Log
 
-        if isinstance(part, results.Articles | results.Batches):
+        if isinstance(part, results.ArticleTable | results.ArticleBatches):
             what, changes = "articles", self._store_articles(place, part)
         elif isinstance(part, Log):
             what, changes = f"log {part.name}", self._store_log(part)
@@ -166,15 +173,15 @@ class _Intake:
                 self._skip(what, results.Skipped(place, count, reason))
         return what
 
-    def _store_articles(self, place: str, part: "Articles | Batches") -> "Changes":
+    def _store_articles(self, place: str, part: "ArticleTable | ArticleBatches") -> "Changes":
         from newsdata.catalogue import OnConflict
-        from newsdata.readers.results import Articles, Batches, Problem
+        from newsdata.readers.results import ArticleBatches, ArticleTable, Problem
         from newskg.intake.languages import with_languages
 
         options, catalogue = self._options, self._layout.catalogue
         on_conflict = OnConflict.KEEP_BOTH if options.keep_both else OnConflict.REFUSE
         on_conflict = OnConflict.REPLACE if options.replace else on_conflict
-        if isinstance(part, Articles):
+        if isinstance(part, ArticleTable):
             tables = iter([part.table.with_row_index("line", offset=1)])
             unit, teasers = "article", part.teasers
         else:
@@ -183,7 +190,7 @@ class _Intake:
         changes = catalogue.store(
             tables, on_conflict=on_conflict, clear_empty=options.clear_empty, teasers=teasers
         )
-        if isinstance(part, Batches):
+        if isinstance(part, ArticleBatches):
             self.report.notes += part.notes
             for note in part.notes:
                 log.info("%s", note)

@@ -4,7 +4,7 @@ import polars as pl
 import sqlalchemy as sa
 
 from newsdata.catalogue import Catalogue
-from newsdata.readers.web.guessing import guess_column
+from newsdata.readers.language_detection import detect_column_languages
 from newsdata.sql.database import BATCH
 from newsdata.sql.schema import articles
 from newsdata.tables import TEXT_FIELDS
@@ -21,7 +21,9 @@ def with_languages(catalogue: Catalogue, table: pl.DataFrame) -> pl.DataFrame:
     fields = [pl.col(name).str.slice(0, CHARACTERS_READ) for name in TEXT_FIELDS if name in table]
     text = pl.concat_str(fields, separator="\n", ignore_nulls=True).str.slice(0, CHARACTERS_READ)
     unstated = table.filter(stated.is_null()).select("id", text=text)
-    guesses = unstated.select("id", guess=guess_column(unstated["text"], catalogue.language))
+    guesses = unstated.select(
+        "id", guess=detect_column_languages(unstated["text"], catalogue.language)
+    )
     guesses = guesses.filter(pl.col("guess") != catalogue.language)
     if guesses.is_empty():
         return table

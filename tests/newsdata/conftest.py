@@ -3,7 +3,14 @@ import pytest
 
 from newsdata.catalogue import Catalogue
 from newsdata.readers import read
-from newsdata.readers.results import Articles, Batches, Problem, ReadOptions, Skipped, Vectors
+from newsdata.readers.results import (
+    ArticleBatches,
+    ArticleTable,
+    Problem,
+    ReadOptions,
+    Skipped,
+    Vectors,
+)
 from newsdata.tables import Log
 from tests.newsdata import servers
 
@@ -13,15 +20,17 @@ class Reading:
 
     def __init__(self, path, **options):
         parts = list(read(path, ReadOptions(**options)))
-        tables = [part.table for part in parts if isinstance(part, Articles)]
-        tables += [table for part in parts if isinstance(part, Batches) for table in part.tables]
+        tables = [part.table for part in parts if isinstance(part, ArticleTable)]
+        tables += [
+            table for part in parts if isinstance(part, ArticleBatches) for table in part.tables
+        ]
         tables = [table.drop("line", strict=False) for table in tables]
         self.articles = pl.concat(tables, how="diagonal").to_dicts() if tables else []
         self.logs = {part.name: part for part in parts if isinstance(part, Log)}
         self.vectors = [part.table for part in parts if isinstance(part, Vectors)]
         self.problems = [part for part in parts if isinstance(part, Problem)]
         self.skipped = {part.reason: part.count for part in parts if isinstance(part, Skipped)}
-        batches = [part for part in parts if isinstance(part, Batches)]
+        batches = [part for part in parts if isinstance(part, ArticleBatches)]
         self.notes = " ".join(note for part in batches for note in part.notes)
         self.withdrawn = [row["id"] for part in batches for row in part.withdrawn.to_dicts()]
 

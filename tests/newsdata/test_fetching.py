@@ -10,12 +10,12 @@ from types import SimpleNamespace
 import pytest
 import trustme
 
-from newsdata.fetching import client, exchange
-from newsdata.fetching.addresses import NOWHERE, Peer, is_public, may_reach
+from newsdata.fetching import client, connection
 from newsdata.fetching.client import Client, retry_after
-from newsdata.fetching.secrets import shown
-from newsdata.fetching.urls import FetchError, stored, target_of, web_link
-from newsdata.readers.places import name_of
+from newsdata.fetching.connection import NOWHERE, Peer, is_public, may_reach
+from newsdata.fetching.secrets import redact_url
+from newsdata.fetching.urls import FetchError, absolute_url, parse_url, without_credentials
+from newsdata.readers.locations import display_name
 from tests.newsdata.sites import site
 
 
@@ -70,7 +70,7 @@ def test_a_document_leads_to_public_addresses_and_its_own_server_alone():
 
 @pytest.mark.parametrize("link", ["file:///etc/hosts", "javascript:x", "ftp://a/", "http://[", ""])
 def test_only_web_links_count(link):
-    assert web_link(link, "https://example.org/feed") is None
+    assert absolute_url(link, "https://example.org/feed") is None
 
 
 def test_a_redirect_may_stay_on_its_server_and_reaches_no_other_private_one(server, tmp_path):
@@ -143,7 +143,7 @@ def drip(request):
 
 @pytest.mark.parametrize("answer", [silence, drip])
 def test_a_silent_or_dripping_server_is_cut_off(server, monkeypatch, answer):
-    monkeypatch.setattr(exchange, "SECONDS", 0.05)
+    monkeypatch.setattr(connection, "SECONDS", 0.05)
     server.pages["/"] = answer
     with pytest.raises(FetchError, match="timed out"):
         get(server.url())
@@ -199,7 +199,7 @@ def test_https_needs_a_trusted_certificate(tmp_path, monkeypatch):
     authority, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     authority.issue_cert("127.0.0.1").configure_cert(tls)
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
-    monkeypatch.setattr(exchange, "_tls", exchange._tls.__wrapped__)
+    monkeypatch.setattr(connection, "_tls", connection._tls.__wrapped__)
     with site(tls) as server:
         server.pages["/"] = "text"
         with pytest.raises(FetchError, match="not trusted"):
@@ -232,14 +232,14 @@ def test_a_login_is_sent_as_basic_authentication(server):
     ],
 )
 def test_no_password_is_shown_or_stored_even_from_a_mistyped_url(url):
-    for text in (shown(url), name_of(url), stored(url, url)):
+    for text in (redact_url(url), display_name(url), without_credentials(url, url)):
         assert "hunter2" not in text
         assert "example.org/feed" in text
 
 
 def test_an_at_sign_in_a_path_is_no_login():
     url = "https://example.org/feed/@desk?key=20240328-port"
-    assert (stored(url, ""), target_of(url).authorization) == (url, None)
+    assert (without_credentials(url, ""), parse_url(url).authorization) == (url, None)
 
 
 @pytest.mark.parametrize(
@@ -258,7 +258,7 @@ def test_an_at_sign_in_a_path_is_no_login():
 )
 def test_only_common_words_of_a_path_are_shown(path, as_shown):
     site = "https://h1n1news.example.org"
-    assert shown(site + path) == site + (as_shown or path)
+    assert redact_url(site + path) == site + (as_shown or path)
 
 
 def test_a_key_in_a_path_names_no_log(server, reading):

@@ -8,9 +8,9 @@ import ssl
 import pytest
 import trustme
 
-from newsdata.fetching import addresses, client, exchange
-from newsdata.fetching.addresses import NOWHERE
+from newsdata.fetching import client, connection
 from newsdata.fetching.client import Client, Referrer
+from newsdata.fetching.connection import NOWHERE
 from newsdata.fetching.urls import FetchError
 from tests.newsdata.sites import Handler, site
 
@@ -43,7 +43,7 @@ def proxy(monkeypatch):
         return [entry for address in found for entry in resolve(address, port, *more, **options)]
 
     monkeypatch.setattr(socket, "getaddrinfo", look_up)
-    monkeypatch.setattr(addresses, "is_public", PUBLIC.__eq__)
+    monkeypatch.setattr(connection, "is_public", PUBLIC.__eq__)
     monkeypatch.setattr(client, "SECONDS_BEFORE_RETRIES", ())
     for name in ("no_proxy", "NO_PROXY", "http_proxy", "https_proxy"):
         monkeypatch.delenv(name, raising=False)
@@ -74,7 +74,7 @@ def test_https_is_tunnelled_and_each_password_reaches_only_its_own_server(proxy,
     )
     authority.issue_cert("news.test").configure_cert(tls)
     authority.configure_trust(trusting)
-    monkeypatch.setattr(exchange, "_tls", lambda: trusting)
+    monkeypatch.setattr(connection, "_tls", lambda: trusting)
     with site(tls) as server:
         server.pages["/a"], proxy.behind = "text", server.server_port
         assert get("https://reader:sesame@news.test/a") == b"text"

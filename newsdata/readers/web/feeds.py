@@ -10,12 +10,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from newsdata.fetching.secrets import Secrets
-from newsdata.fetching.urls import is_url, stored, web_link
+from newsdata.fetching.urls import absolute_url, is_url, without_credentials
 from newsdata.readers import limits
+from newsdata.readers.markup import one_line, paragraphs, plain
 from newsdata.readers.results import Part, Problem, ReadOptions, Skipped, UnreadableError
 from newsdata.readers.source import Source
 from newsdata.readers.web.items import Item, read_items, withdrawal
-from newsdata.readers.web.markup import one_line, paragraphs, plain
 
 # A description this long is the article itself, as many feeds give it.
 LONGEST_ABSTRACT = 1_000
@@ -86,8 +86,8 @@ def charset_of(source: Source, options: ReadOptions) -> str | None:
 
 def link_in(source: Source, link: str, base: str = "") -> str:
     """A document's link whole, on the web, and with no password."""
-    url = web_link(one_line(link), source.url or base)
-    return stored(url, source.typed) if url else ""
+    url = absolute_url(one_line(link), source.url or base)
+    return without_credentials(url, source.typed) if url else ""
 
 
 def _entities(prolog: bytes, body: bytes) -> bytes:
@@ -170,7 +170,7 @@ def _entry(entry: Any, feed: Any, source: Source) -> Item:
         revised=_text(entry, "updated"),
         source=one_line(_text(entry.get("source"), "title")) or name,
         language=_text(entry, "language") or _text(details, "language") or _text(feed, "language"),
-        guid=stored(guid, source.typed) if "://" in guid else guid,
+        guid=without_credentials(guid, source.typed) if "://" in guid else guid,
         site=_text(feed, "link") or _text(feed, "id") or name,
         # feedparser has already joined a link to the feed's xml:base.
         relative=not is_url(link) or bool(_text(details, "base")),
@@ -190,7 +190,7 @@ def _json_item(entry: dict[str, Any], feed: dict[str, Any], source: Source) -> I
         revised=_text(entry, "date_modified"),
         source=_text(feed, "title"),
         language=_text(entry, "language") or _text(feed, "language"),
-        guid=stored(guid, source.typed) if "://" in guid else guid,
+        guid=without_credentials(guid, source.typed) if "://" in guid else guid,
         site=home or _text(feed, "title"),
         relative=not is_url(link),
     )

@@ -1,5 +1,12 @@
-"""Article pages. trafilatura finds the text among the menus, captions and comments."""
+"""MERGED: write one docstring.
 
+A page's own date, among those of its comments, its sidebars and its teasers for other pages.
+
+Article pages. trafilatura finds the text among the menus, captions and comments.
+"""
+
+import json
+import re
 import warnings
 from collections.abc import Iterator
 from copy import deepcopy
@@ -11,16 +18,186 @@ from urllib.parse import urlsplit
 from lxml import etree
 
 from newsdata.fetching.secrets import Secrets
-from newsdata.fetching.urls import stored
+from newsdata.fetching.urls import without_credentials
 from newsdata.readers import limits
-from newsdata.readers.press import read_stories
-from newsdata.readers.press_signs import has_database_marks, many_stories
+from newsdata.readers.markup import one_line, paragraphs, plain
+from newsdata.readers.press import DATE_LINE, has_database_marks, many_stories, read_stories
 from newsdata.readers.results import Part, ReadOptions, UnreadableError
 from newsdata.readers.source import Source, wrong_encoding
 from newsdata.readers.web.feeds import charset_of, link_in
 from newsdata.readers.web.items import Item, read_items
-from newsdata.readers.web.markup import one_line, paragraphs, plain
-from newsdata.readers.web.page_dates import PageDates
+
+Element = Any
+
+# Names of <meta> elements, in lower case. The first kind is surest.
+OPEN_GRAPH = {"published": "article:published_time", "modified": "article:modified_time"}
+OTHER_PUBLISHED = re.compile(
+    r"(og:|article[.:]|dc[.:]|dcterms[.:]|parsely-|sailthru\.|citation_)?"
+    r"(date|issued|date\.issued|pub(lish|lished|lication)?[-_]?(date|time)|date[-_]?published)"
+)
+# Classes and ids of the parts of a page that are about something else.
+ELSEWHERE = re.compile(
+    r"(?i)comment(?!ar[yi])|kommentare|disqus|respon[ds]e?s?\b|repl(y|ies)|side-?(bar|rail)|widget|"
+    r"related|recommend|popular|trending|most-?read|read-?(more|next)|teaser|latest|recent"
+)
+HEADINGS = ("h1", "h2", "h3")
+LINES = (*HEADINGS, "p", "div", "time", "span", "li", "td")
+SHORTEST_STORY = 100
+
+
+class PageDates:
+    def __init__(self, tree: Element, title: str, body: str) -> None:
+        """`title` and `body` are those of the article that was found in the page."""
+        self._linked_data = list(_linked_articles(tree))
+        self._meta = [
+            ((meta.get("property") or meta.get("name") or "").lower(), meta.get("content", ""))
+            for meta in tree.iter("meta")
+        ]
+        self._tree = deepcopy(tree)
+        self._text = _element_with(self._tree, max(body.split("\n"), key=len))
+        self._title = title
+        _drop_other_parts(self._tree, self._text)
+
+    def published(self) -> str:
+        from htmldate import find_date
+
+        if stated := self._stated():
+            return stated
+        article = self._only_the_article()
+        marked = (
+            "//*[contains(@itemprop, 'datePublished')]/@*[name()='content' or name()='datetime']"
+        )
+        if stated := _first_date(article.xpath(marked)):
+            return stated
+        # The extensive search takes any date on the page, down to the copyright's year.
+        day = find_date(article, original_date=True, extensive_search=False) or ""
+        # htmldate gives no time of day, and passes over a date in the future.
+        times = {_first_date([time]) for time in article.xpath("//time/@datetime")} - {""}
+        agreeing = sorted(time for time in times if day and time.startswith(day))
+        return agreeing[0] if agreeing else times.pop() if len(times) == 1 else day
+
+    def modified(self) -> str:
+        meta = [value for name, value in self._meta if name == OPEN_GRAPH["modified"]]
+        return _first_date([*meta, *(node.get("dateModified") for node in self._linked_data)])
+
+    def count_stories(self) -> int:
+        """How many headings like that of the article have their own date and text below them.
+
+        The sections of one article, and the entries of a live report, do not count.
+        """
+        if self._text is None or self._linked_data or ("og:type", "article") in self._meta:
+            return 1
+        scope = next(self._text.iterancestors("article"), None)
+        # A story in an <article> of its own is compared with the others.
+        if scope is not None and len(scope.xpath(".//h1|.//h2|.//h3")) > 1:
+            return 1
+        sections = _sections(self._tree)
+        own = next((heading for heading, lines in sections if self._text in lines), None)
+        if own is None:
+            return 1
+        stories = [heading for heading, lines in sections if _is_story(lines)]
+        alike = [h for h in stories if (h.tag, h.get("class")) == (own.tag, own.get("class"))]
+        return len(alike) if own in alike else 1
+
+    def _stated(self) -> str:
+        """What the page says about itself, outside its visible text."""
+        return _first_date(
+            [
+                *(value for name, value in self._meta if name == OPEN_GRAPH["published"]),
+                *(node.get("datePublished") for node in self._linked_data),
+                *(value for name, value in self._meta if OTHER_PUBLISHED.fullmatch(name)),
+            ]
+        )
+
+    def _only_the_article(self) -> Element:
+        """The page's head, and the smallest part of its body that has the headline and the text."""
+        tree = self._tree
+        others = [a for a in tree.iter("article") if a not in _with_ancestors(self._text)]
+        for element in [*others * (self._text is not None), *tree.iter("script")]:
+            element.drop_tree()
+        headlines = [h for h in tree.iter(*HEADINGS) if one_line(h.text_content()) in self._title]
+        headlines = [h for h in headlines if h.text_content().strip()]
+        if self._text is None or not headlines:
+            return tree
+        around = _with_ancestors(max(headlines, key=lambda h: len(h.text_content())))
+        scope = next(e for e in _with_ancestors(self._text) if e in around)
+        # A date may stand in the <article> outside that part, as in its footer.
+        scope = next((e for e in _with_ancestors(scope) if e.tag == "article"), scope)
+        for inner in _with_ancestors(scope):
+            for sibling in [*inner.itersiblings(), *inner.itersiblings(preceding=True)]:
+                if sibling.tag != "head" and inner is not tree:
+                    sibling.drop_tree()
+        return tree
+
+
+def _linked_articles(tree: Element) -> Iterator[dict[str, Any]]:
+    """The JSON-LD nodes for the page and its article. Comments and lists lie deeper, or say so."""
+    for script in tree.xpath("//script[@type='application/ld+json']/text()"):
+        try:
+            data = json.loads(script, strict=False)
+        except (ValueError, RecursionError):
+            continue
+        nodes = data.get("@graph", data) if isinstance(data, dict) else data
+        for node in nodes if isinstance(nodes, list) else [nodes]:
+            kind = str(node.get("@type", "Article")) if isinstance(node, dict) else ""
+            if re.search("Article|Posting|Page|Report|Review", kind) and node.get("datePublished"):
+                yield node
+
+
+def _element_with(tree: Element, paragraph: str) -> Element | None:
+    """The innermost element that holds the opening of a paragraph."""
+    opening = "".join(paragraph.split())[:60]
+    found, element = None, tree.find("body")
+    while element is not None:
+        found = element
+        children = (c for c in element if isinstance(c.tag, str) and c.tag != "script")
+        holding = [c for c in children if opening in "".join(c.text_content().split())]
+        # A teaser may repeat the opening.
+        element = max(holding, key=lambda child: len(child.text_content()), default=None)
+    return None if found is None or found.tag == "body" else found
+
+
+def _with_ancestors(element: Element | None) -> list[Element]:
+    return [] if element is None else [element, *element.iterancestors()]
+
+
+def _drop_other_parts(tree: Element, text: Element | None) -> None:
+    kept = set(_with_ancestors(text))
+    for element in tree.xpath("/html/body//*"):
+        names = " ".join(element.get(name, "") for name in ("class", "id", "itemprop", "role"))
+        # The footer of an <article> is its own, and often has its date.
+        foreign = element.tag == "footer" and element.getparent().tag == "body"
+        if element not in kept and (
+            foreign or element.tag in ("aside", "nav") or ELSEWHERE.search(names)
+        ):
+            element.drop_tree()
+
+
+def _sections(tree: Element) -> list[tuple[Element, list[Element]]]:
+    """Each heading, and the elements between it and the next."""
+    sections: list[tuple[Element, list[Element]]] = []
+    for element in tree.iter(*LINES):
+        if element.tag in HEADINGS:
+            sections.append((element, []))
+        elif sections and not any(True for _ in element.iterdescendants(*HEADINGS, "p", "div")):
+            sections[-1][1].append(element)
+    return sections
+
+
+def _is_story(lines: list[Element]) -> bool:
+    texts = [one_line(line.text_content()) for line in lines]
+    short = [text for text in texts if len(text) < SHORTEST_STORY]
+    # A line such as `The Gazette | 10 March 2025 | 320 words`.
+    parts = (part for text in short for part in re.split(r" [|·–—-] |(?<!\d), ", text))
+    dated = any(line.tag == "time" for line in lines) or any(map(DATE_LINE.match, parts))
+    return dated and len(short) < len(texts)
+
+
+def _first_date(values: list[object]) -> str:
+    """A template's placeholder, or a year alone, is no date."""
+    texts = (one_line(value) for value in values if isinstance(value, str))
+    return next((text for text in texts if re.search(r"\d{4}", text) and len(text) >= 8), "")
+
 
 SECTION = "//meta[@property='article:section' or @itemprop='articleSection']/@content"
 # trafilatura gives its own guess, however short the text and whatever the page states.
@@ -128,7 +305,7 @@ def _trafilatura() -> Any:
 
 def _address(source: Source, canonical: str) -> str:
     """The page's own word for its address, unless that is a front page or on another site."""
-    own = stored(source.url, source.typed) if source.url else ""
+    own = without_credentials(source.url, source.typed) if source.url else ""
     claimed = urlsplit(canonical)
     front = claimed.path in ("", "/") and not claimed.query
     return own if front or (own and claimed.hostname != urlsplit(own).hostname) else canonical

@@ -10,16 +10,23 @@ from typing import Any
 
 import polars as pl
 
-from newsdata.fetching.addresses import NOWHERE
 from newsdata.fetching.client import Answer, Client, Referrer, TooSoonError
-from newsdata.fetching.secrets import shown
-from newsdata.fetching.urls import FetchError, target_of
-from newsdata.readers import json_text, limits
+from newsdata.fetching.connection import NOWHERE
+from newsdata.fetching.secrets import redact_url
+from newsdata.fetching.urls import FetchError, parse_url
+from newsdata.readers import json_files, limits
 from newsdata.readers.formats import format_of
-from newsdata.readers.places import fetched
-from newsdata.readers.records import digest
-from newsdata.readers.results import Articles, Part, Problem, ReadOptions, Skipped, UnreadableError
+from newsdata.readers.locations import fetched
+from newsdata.readers.results import (
+    ArticleTable,
+    Part,
+    Problem,
+    ReadOptions,
+    Skipped,
+    UnreadableError,
+)
 from newsdata.readers.source import Source
+from newsdata.readers.tabular.articles import digest
 from newsdata.readers.web.feeds import is_json_feed, read_feed, read_json_feed
 from newsdata.readers.web.items import ItemArticles
 from newsdata.readers.web.pages import feed_named_by, page_item
@@ -44,7 +51,7 @@ class PollOptions:
 
 
 @dataclass
-class Memory:
+class FeedState:
     """What one visit leaves for the next. It holds no address, id or text."""
 
     options: str = ""
@@ -57,9 +64,9 @@ class Memory:
 
 
 @dataclass(frozen=True)
-class Found:
-    memory: Memory
-    articles: Articles | None = None
+class PollResult:
+    memory: FeedState
+    articles: ArticleTable | None = None
     problems: list[Problem] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
 
@@ -72,15 +79,15 @@ class Poller:
     removed: Callable[[Iterable[str]], set[str]]
     """Which of some ids and URLs belong to removed articles."""
 
-    def visit(self, last: Memory) -> Found:
+    def visit(self, last: FeedState) -> PollResult:
         """Raises FetchError or UnreadableError if the feed gives nothing."""
         options = digest(repr(self.options))
-        last = last if last.options == options else Memory(options)
+        last = last if last.options == options else FeedState(options)
         with tempfile.TemporaryDirectory(prefix="newskg-") as folder:
             file = Path(folder) / "download"
             source, answer = self._get(self.url, file, last.conditions, None)
             if not answer.changed:
-                return Found(last)
+                return PollResult(last)
             parts = in_worker(_feed_parts, source, self.options.reading)
             (articles,) = (part for part in parts if isinstance(part, ItemArticles))
             rows = {_mark(row, articles): row for row in articles.table.iter_rows(named=True)}
@@ -95,8 +102,8 @@ class Poller:
         # With work left, the next visit needs the whole feed again.
         conditions = {} if any(tries.values()) else _conditions(answer)
         table = pl.DataFrame(news, schema=articles.table.schema)
-        memory = Memory(options, conditions, tries)
-        return Found(memory, Articles(table, teasers=True), problems, skipped)
+        memory = FeedState(options, conditions, tries)
+        return PollResult(memory, ArticleTable(table, teasers=True), problems, skipped)
 
     def _add_bodies(
         self,
@@ -113,7 +120,7 @@ class Poller:
             teaser = link and not row["body"] and gone.isdisjoint((row["id"], row["url"]))
             if not (teaser and self.options.pages):
                 tries[mark] = 0
-            elif time.monotonic() < until and (site := target_of(link).origin) not in silent:
+            elif time.monotonic() < until and (site := parse_url(link).origin) not in silent:
                 try:
                     row["body"] = feed.secrets.redacted(self._body(link, row, file, referrer))
                     tries[mark] = 0
@@ -129,10 +136,10 @@ class Poller:
                         and (error.wait or not error.status)
                     ):
                         silent.add(site)
-                    failures.append(f"{row['url'] or shown(link)}: {error}")
+                    failures.append(f"{row['url'] or redact_url(link)}: {error}")
         if failures:
             summary = "%s: %d of its pages gave no text, so the feed's own stands. The first, %s"
-            log.warning(summary, shown(self.url), len(failures), failures[0])
+            log.warning(summary, redact_url(self.url), len(failures), failures[0])
 
     def _body(self, link: str, row: dict[str, Any], file: Path, referrer: Referrer) -> str:
         source, _ = self._get(link, file, {}, referrer)
@@ -173,12 +180,12 @@ def _feed_parts(source: Source, options: ReadOptions) -> list[Part]:
     kind = format_of(source, options, named=True)
     if kind == "feed":
         return list(read_feed(source, options))
-    if kind == "json" and is_json_feed(value := json_text.document(source, options)):
+    if kind == "json" and is_json_feed(value := json_files.document(source, options)):
         return list(read_json_feed(source, value, options))
     if kind == "wordpress":
         raise UnreadableError("is a WordPress export, not a feed. Use `ingest`.")
     if kind == "page" and (feed := feed_named_by(source)):
-        raise UnreadableError(f"is a page, not a feed. It names one: follow {shown(feed)}")
+        raise UnreadableError(f"is a page, not a feed. It names one: follow {redact_url(feed)}")
     raise UnreadableError("is not an RSS, Atom or JSON feed. For anything else, use `ingest`.")
 
 

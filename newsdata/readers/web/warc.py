@@ -12,7 +12,7 @@ from warcio.archiveiterator import WARCIterator
 from warcio.exceptions import ArchiveLoadFailed
 
 from newsdata import spool
-from newsdata.fetching.urls import web_link
+from newsdata.fetching.urls import absolute_url
 from newsdata.readers import limits
 from newsdata.readers.results import Part, Problem, ReadOptions, Skipped, UnreadableError
 from newsdata.readers.source import Source, alone
@@ -89,7 +89,7 @@ def _page(record: Any, archive: Source) -> Source | str:
         pass
     if record.length is None or record.raw_stream.limit:
         raise UnreadableError(CUT_OFF)
-    url = web_link(record.rec_headers.get_header("WARC-Target-URI"))
+    url = absolute_url(record.rec_headers.get_header("WARC-Target-URI"))
     return replace(
         archive,
         opener=partial(io.BytesIO, data),

@@ -6,11 +6,10 @@ from collections.abc import Collection, Iterable
 import polars as pl
 
 from newsdata.readers import limits
-from newsdata.readers.columns import bare, fold
 from newsdata.readers.dates import parse_dates
-from newsdata.readers.identifiers import are_floats, trim_cells
-from newsdata.readers.results import ReadOptions, Rows, UnreadableError
-from newsdata.readers.tabular import Table
+from newsdata.readers.results import NumberedRows, ReadOptions, UnreadableError
+from newsdata.readers.tabular.columns import bare, fold
+from newsdata.readers.tabular.table import Table, are_floats, trim_cells
 from newsdata.tables import CLICKS
 
 # Events' names, as `fold` leaves them. `action` is Matomo's page view, and `page` is Segment's.
@@ -64,7 +63,7 @@ def read_clicks(table: Table, options: ReadOptions) -> pl.DataFrame:
         rows.table = rows.table.with_columns(approved=approved.fill_null(False))
         _check(rows, options)
         batches.append(rows.table.select(*CLICKS, "approved"))
-    clicks = Rows(table.file, pl.concat(batches), table.problems)
+    clicks = NumberedRows(table.file, pl.concat(batches), table.problems)
     clicks.skipped = table.skipped
     if approvals:
         viewed = (~pl.col("approved")).any().over("user_id", "article_id")
@@ -102,7 +101,7 @@ def _counted_events(events: list[str], table: Table) -> tuple[list[str], list[st
     return events, []
 
 
-def _why_no_click(rows: Rows, counted: Collection[str], events: list[str]) -> pl.Expr:
+def _why_no_click(rows: NumberedRows, counted: Collection[str], events: list[str]) -> pl.Expr:
     reasons = []
     if events:
         others = [name for name in events if name not in counted][:EVENTS_SHOWN]
@@ -123,12 +122,12 @@ def _why_no_click(rows: Rows, counted: Collection[str], events: list[str]) -> pl
     )
 
 
-def as_clicks(rows: Rows, options: ReadOptions) -> pl.DataFrame:
+def as_clicks(rows: NumberedRows, options: ReadOptions) -> pl.DataFrame:
     _check(rows, options)
     return rows.table.select(*CLICKS)
 
 
-def _check(rows: Rows, options: ReadOptions) -> None:
+def _check(rows: NumberedRows, options: ReadOptions) -> None:
     parse_dates(rows, "time", options)
     for name in CLICKS:
         rows.refuse(pl.col(name).is_null(), f"has no {name}.")

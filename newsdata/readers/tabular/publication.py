@@ -6,10 +6,9 @@ A column is judged by its values as well as its name, since `status` may be an H
 
 import polars as pl
 
-from newsdata.readers.columns import PUBLICATION_NAMES, bare, match, named
-from newsdata.readers.identifiers import NO_VALUE, without
 from newsdata.readers.results import NESTED, ReadOptions, UnreadableError
-from newsdata.readers.tabular import Table
+from newsdata.readers.tabular.columns import PUBLICATION_NAMES, bare, match, named
+from newsdata.readers.tabular.table import NO_VALUE, Table, without
 from newsdata.text import lower_column
 from newsdata.word_sets import words
 

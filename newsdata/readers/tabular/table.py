@@ -1,4 +1,9 @@
-"""Any table format, as batches of text with a `line` column and a column for each field."""
+"""MERGED: write one docstring.
+
+Ids in a table, and what spreadsheets, pandas and trackers do to them.
+
+Any table format, as batches of text with a `line` column and a column for each field.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -8,10 +13,62 @@ import polars as pl
 
 from newsdata import spool
 from newsdata.readers import limits
-from newsdata.readers.columns import WRAPPERS, article_columns, may_be_used, recognise
-from newsdata.readers.headers import too_wide
-from newsdata.readers.json_cells import cells_of
-from newsdata.readers.results import NESTED, Problem, ReadOptions, Record, Rows, UnreadableError
+from newsdata.readers.results import (
+    NESTED,
+    NumberedRows,
+    Problem,
+    ReadOptions,
+    UnreadableError,
+)
+from newsdata.readers.tabular.columns import (
+    article_columns,
+    may_be_used,
+    recognise,
+    too_wide,
+)
+
+# What a spreadsheet makes of a long number.
+ROUNDED = r"^\d([.,]\d+)?E\+\d\d$"
+# What programs write where there is no value.
+NO_VALUE = [
+    *("null", "none", "nil", "nan", "na", "n/a", "<na>", "nat", "\\n", "-", "undefined", "false"),
+    *("(not set)", "(none)", "(null)", "(other)", "[object object]"),
+]
+# Zero is not here: in a data set that numbers its readers, it is the first.
+NO_READER = [
+    *NO_VALUE,
+    *("anonymous", "(anonymous)", "anon", "guest", "unknown", "(unknown)", "not set", "-1"),
+    "00000000-0000-0000-0000-000000000000",
+]
+# Joomla writes * for any language, and Drupal the ISO 639 codes for unknown, none and several.
+NO_LANGUAGE = [*NO_VALUE, "*", "und", "zxx", "mul", "unknown"]
+
+
+def without(placeholders: list[str], cell: pl.Expr) -> pl.Expr:
+    return pl.when(~cell.str.strip_chars().str.to_lowercase().is_in(placeholders)).then(cell)
+
+
+def trim_cells(rows: NumberedRows) -> None:
+    # The body keeps its spaces, so that offsets into it hold for the user's copy too.
+    texts = pl.selectors.string() - pl.selectors.by_name("body", require_all=False)
+    rows.table = rows.table.with_columns(texts.str.strip_chars())
+    for name in [name for name in ("id", "user_id", "article_id") if name in rows.table]:
+        cause = "a spreadsheet has rounded the id {}. Export that column as text."
+        rows.refuse(pl.col(name).str.contains(ROUNDED), pl.format(cause, name))
+
+
+def are_floats(batches: Iterable[pl.Series]) -> bool:
+    """Whether a column's ids are whole numbers written as 101.0, as pandas does if one is missing.
+
+    Beside an id such as 101.5 or 101, 101.0 is an id of its own.
+    """
+    found = False
+    for ids in batches:
+        numbers = ids.filter(ids.str.contains(r"^[\d.]+$"))
+        if not numbers.str.contains(r"^\d+\.0$").all():
+            return False
+        found = found or not numbers.is_empty()
+    return found
 
 
 @dataclass
@@ -49,10 +106,10 @@ class Table:
         columns, value = self.fields[name]
         return (batch.select(value).to_series() for batch in self.texts(columns))
 
-    def batches(self) -> Iterator[Rows]:
+    def batches(self) -> Iterator[NumberedRows]:
         values = {name: value for name, (_, value) in self.fields.items()}
         for batch in self.texts(name for columns, _ in self.fields.values() for name in columns):
-            rows = Rows(self.file, batch.select("line", **values), self.problems, self.unit)
+            rows = NumberedRows(self.file, batch.select("line", **values), self.problems, self.unit)
             rows.skipped = self.skipped
             for name, (columns, _) in self.fields.items():
                 rows.headers[name] = columns[0]
@@ -66,71 +123,14 @@ class Table:
             yield rows
 
 
-def from_records(
-    file: str, items: Iterable[Record | Problem], options: ReadOptions, unit: str = "line"
-) -> Table:
-    table, records, size = Table(file, unit), [], 0
-    for item in items:
-        if isinstance(item, Problem):
-            table.problems.append(item)
-            continue
-        records.append(item)
-        size += sum(map(len, filter(None, item[1].values())))
-        if len(records) == spool.BATCH_ROWS or size > spool.BATCH_CHARACTERS:
-            _add_records(table, records, options)
-            records, size = [], 0
-    if records:
-        _add_records(table, records, options)
-    return table
-
-
-def _add_records(table: Table, records: list[Record], options: ReadOptions) -> None:
-    places = table.places
-    names = dict.fromkeys(name for _, cells in records for name in cells if name)
-    _place(table, names)
-    used = _worth_keeping(list(names), options)
-    columns = [pl.Series(places[n], [c.get(n) for _, c in records], pl.String) for n in used]
-    lines = pl.Series("line", [line for line, _ in records], pl.Int64)
-    table.cells.add(pl.DataFrame([lines, *columns]))
-
-
-def from_frames(file: str, frames: Iterable[pl.DataFrame], options: ReadOptions) -> Table:
-    table, line = Table(file, "row"), 1
-    for frame in filter(len, frames):
-        columns = {c.name: c for column in frame for c in _flattened(column, options)}
-        _place(table, columns)
-        used = [
-            columns[name].alias(table.places[name])
-            for name in _worth_keeping(list(columns), options)
-            if columns[name].dtype == pl.String or may_be_used(name, options.columns)
-        ]
-        lines = pl.int_range(line, line := line + frame.height, eager=True).alias("line")
-        table.cells.add(pl.DataFrame([lines, *used]))
-    return table
-
-
-def _flattened(column: pl.Series, options: ReadOptions) -> list[pl.Series]:
-    """A column of structs or lists is read as JSON's objects and arrays are, if it is of use."""
-    name = column.name
-    inner = [f"{name}.{part.name}" for part in getattr(column.dtype, "fields", [])]
-    wanted = name in WRAPPERS or any(may_be_used(n, options.columns) for n in [name, *inner])
-    if not (column.dtype.is_nested() and wanted):
-        return [column]
-    rows = [cells_of({name: value}) for value in column.to_list()]
-    names = dict.fromkeys(name for row in rows for name in row)
-    if len(names) > limits.COLUMNS:
-        raise too_wide()
-    return [pl.Series(name, [row.get(name) for row in rows], pl.String) for name in names]
-
-
-def _place(table: Table, names: Iterable[str]) -> None:
+def add_columns(table: Table, names: Iterable[str]) -> None:
     for name in names:
         table.places.setdefault(name, str(len(table.places)))
     if len(table.places) > limits.COLUMNS:
         raise too_wide()
 
 
-def _worth_keeping(names: list[str], options: ReadOptions) -> list[str]:
+def columns_to_keep(names: list[str], options: ReadOptions) -> list[str]:
     """Where no column is named as the body, any may turn out to hold it."""
     articles = article_columns(names, options.columns)
     is_log = "title" not in articles and "user_id" in recognise(names, options.columns)

@@ -1,4 +1,10 @@
-"""One request and its answer, within limits of time and size.
+"""MERGED: write one docstring.
+
+Which addresses a link or a redirect may lead to.
+
+The proxy that HTTP_PROXY, HTTPS_PROXY and NO_PROXY choose for a request.
+
+One request and its answer, within limits of time and size.
 
 The socket is opened here, and handed to `http.client`, so that the address which was checked is
 the one connected to, and so that a watchdog can cut it at any stage.
@@ -16,11 +22,75 @@ from dataclasses import dataclass
 from email.message import Message
 from functools import cache
 from http.client import HTTPConnection, HTTPException, HTTPResponse
+from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from typing import IO
 
-from newsdata.fetching.addresses import UNRESOLVED, Peer, may_reach
-from newsdata.fetching.proxies import login_for, proxy_for
-from newsdata.fetching.urls import FetchError, Target
+from newsdata.fetching.urls import FetchError, ParsedUrl, is_url, parse_url
+
+# Python counts these as global, in some or all of its versions.
+SPECIAL = [ip_network(n) for n in ("192.0.0.0/24", "192.88.99.0/24", "168.63.129.16/32")]
+GLOBAL_UNICAST = ip_network("2000::/3")
+NAT64 = ip_network("64:ff9b::/96")
+
+
+@dataclass(frozen=True)
+class Peer:
+    """The server that answered a request."""
+
+    host: str
+    address: str
+    port: int
+
+
+# The address of a host that only a proxy can look up.
+UNRESOLVED = ""
+# As the typed server, it leaves only public addresses within reach.
+NOWHERE = Peer("", UNRESOLVED, 0)
+
+
+def is_public(address: str) -> bool:
+    ip = ip_address(address)
+    if isinstance(ip, IPv6Address):
+        # These three kinds carry an IPv4 address, which is where the packets end up.
+        inner = IPv4Address(int(ip) & 0xFFFFFFFF) if ip in NAT64 else ip.ipv4_mapped or ip.sixtofour
+        if inner is not None:
+            return is_public(str(inner))
+        return ip in GLOBAL_UNICAST and ip.is_global
+    return ip.is_global and not ip.is_multicast and not any(ip in net for net in SPECIAL)
+
+
+def may_reach(wanted: Peer, typed: Peer) -> bool:
+    """Whether a document from the server that the user named may lead to this one.
+
+    Its own server is known by address as well as by name, because a name can be made to resolve
+    to a private address the second time. It may move from HTTP's port to that of HTTPS.
+    """
+    same_port = wanted.port == typed.port or (typed.port, wanted.port) == (80, 443)
+    same_server = (wanted.host, wanted.address) == (typed.host, typed.address) and same_port
+    return same_server or (wanted.address != UNRESOLVED and is_public(wanted.address))
+
+
+def proxy_for(target: ParsedUrl) -> ParsedUrl | None:
+    from requests.utils import get_environ_proxies
+
+    if not (url := get_environ_proxies(target.origin).get(target.scheme)):
+        return None
+    try:
+        proxy = parse_url(url if is_url(url) else f"http://{url}")
+        if proxy.scheme == "http":
+            return proxy
+    except FetchError:
+        pass
+    # The value is not repeated, since it may hold a password.
+    raise FetchError(
+        f"{target.scheme.upper()}_PROXY must look like http://proxy:3128 or "
+        "http://USER:PASSWORD@proxy:3128. SOCKS proxies and TLS to a proxy are not supported."
+    )
+
+
+def login_for(proxy: ParsedUrl) -> dict[str, str]:
+    return {"Proxy-Authorization": proxy.authorization} if proxy.authorization else {}
+
 
 SECONDS = 30.0
 # Each further second must be earned with this many bytes, so a drip cannot hold a request open.
@@ -57,7 +127,7 @@ class _FinalResponse(HTTPResponse):
 
 
 def exchange(
-    target: Target,
+    target: ParsedUrl,
     headers: Mapping[str, str],
     into: IO[bytes],
     limit: int,
@@ -100,18 +170,18 @@ def exchange(
     return reply
 
 
-def _peers(target: Target) -> list[Peer]:
+def _peers(target: ParsedUrl) -> list[Peer]:
     found = socket.getaddrinfo(target.host, target.port, type=socket.SOCK_STREAM)
     return [Peer(target.host, str(entry[4][0]), target.port) for entry in found]
 
 
-def _private(target: Target) -> FetchError:
+def _private(target: ParsedUrl) -> FetchError:
     return FetchError(
         f"leads to a private address ({target.host}). Only a URL that you type may do that."
     )
 
 
-def _connect(target: Target, typed: Peer | None) -> tuple[socket.socket, Peer]:
+def _connect(target: ParsedUrl, typed: Peer | None) -> tuple[socket.socket, Peer]:
     allowed = [peer for peer in _peers(target) if typed is None or may_reach(peer, typed)]
     if not allowed:
         raise _private(target)
@@ -122,7 +192,9 @@ def _connect(target: Target, typed: Peer | None) -> tuple[socket.socket, Peer]:
     return socket.create_connection((allowed[-1].address, target.port), SECONDS), allowed[-1]
 
 
-def _connect_proxy(proxy: Target, target: Target, typed: Peer | None) -> tuple[socket.socket, Peer]:
+def _connect_proxy(
+    proxy: ParsedUrl, target: ParsedUrl, typed: Peer | None
+) -> tuple[socket.socket, Peer]:
     """A connection to the proxy. It picks the target's address, so each one must be allowed."""
     try:
         peers = _peers(target)
@@ -144,7 +216,7 @@ def _connect_proxy(proxy: Target, target: Target, typed: Peer | None) -> tuple[s
         raise FetchError(cause, passing=True) from None
 
 
-def _open_tunnel(connection: socket.socket, proxy: Target, target: Target) -> None:
+def _open_tunnel(connection: socket.socket, proxy: ParsedUrl, target: ParsedUrl) -> None:
     """Ask the proxy to pass the connection on, so that TLS runs from here to the target."""
     headers = {"Host": target.host_and_port} | login_for(proxy)
     lines = [f"CONNECT {target.host_and_port} HTTP/1.1", *map(": ".join, headers.items()), "", ""]

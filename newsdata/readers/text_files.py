@@ -5,8 +5,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from newsdata import spool
-from newsdata.readers.json_text import is_text
-from newsdata.readers.results import Batches, Problem, ReadOptions, UnreadableError
+from newsdata.readers.results import ArticleBatches, Problem, ReadOptions, UnreadableError, is_text
 from newsdata.readers.source import Source
 from newsdata.tables import MAX_ARTICLE_CHARACTERS
 
@@ -38,10 +37,10 @@ class Texts:
             if len(self._rows) == spool.BATCH_ROWS or self._characters > spool.BATCH_CHARACTERS:
                 self._set_aside()
 
-    def articles(self) -> Iterator[Batches]:
+    def articles(self) -> Iterator[ArticleBatches]:
         if self._ids:
             self._set_aside()
-            yield Batches(iter(self._spool))
+            yield ArticleBatches(iter(self._spool))
 
     def _set_aside(self) -> None:
         self._spool.add(pl.DataFrame(self._rows, schema=COLUMNS, orient="row"))

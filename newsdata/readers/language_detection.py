@@ -41,7 +41,7 @@ def guess_languages(texts: list[str]) -> list[str | None]:
     return [language or shared for language in own]
 
 
-def guess_column(texts: pl.Series, expected: str) -> pl.Series:
+def detect_column_languages(texts: pl.Series, expected: str) -> pl.Series:
     """Each text's language, or null in doubt, where most may be in the `expected` language."""
     english = texts.str.count_matches(ENGLISH_WORD)
     foreign = texts.str.count_matches(FOREIGN_SIGN)

@@ -7,9 +7,9 @@ from lxml import etree
 from w3lib.encoding import html_body_declared_encoding
 
 from newsdata.readers import limits
+from newsdata.readers.markup import CONTROL
 from newsdata.readers.results import Problem, ReadOptions, UnreadableError
 from newsdata.readers.source import Source
-from newsdata.readers.web.markup import CONTROL
 
 Element = Any
 

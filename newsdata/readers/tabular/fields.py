@@ -8,8 +8,9 @@ import re
 
 import polars as pl
 
-from newsdata.readers.clicks import holds_events
-from newsdata.readers.columns import (
+from newsdata.readers.results import NESTED, ReadOptions, UnreadableError
+from newsdata.readers.tabular.clicks import holds_events
+from newsdata.readers.tabular.columns import (
     CLICK_FIELDS,
     UTC_NAMES,
     Matches,
@@ -21,12 +22,10 @@ from newsdata.readers.columns import (
     is_usual,
     may_be_used,
     named,
+    no_fields,
 )
-from newsdata.readers.headers import no_fields
-from newsdata.readers.identifiers import NO_LANGUAGE, NO_READER, NO_VALUE, without
-from newsdata.readers.publication import add_publication_fields, is_flag, is_set
-from newsdata.readers.results import NESTED, ReadOptions, UnreadableError
-from newsdata.readers.tabular import Table
+from newsdata.readers.tabular.publication import add_publication_fields, is_flag, is_set
+from newsdata.readers.tabular.table import NO_LANGUAGE, NO_READER, NO_VALUE, Table, without
 
 CLOCK = r"(?i)^\s*\d{1,2}:\d\d(:\d\d(\.\d+)?)? ?([ap]m)? ?([a-z]{1,4}|[+-][\d:]+)?\s*$"
 WITHOUT_ZONE = r"([ T]\d\d:\d\d(:\d\d(\.\d+)?)?)\s*$"
