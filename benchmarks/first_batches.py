@@ -8,7 +8,7 @@ from itertools import count
 
 from newskg.cli import main
 from recommend.neural.batches import Batch
-from recommend.neural.loop import Trainer
+from recommend.neural.training_loop import Trainer
 
 BATCHES = 3
 

@@ -23,13 +23,12 @@ import numpy as np
 import torch
 
 from benchmarks import mind_arrays as mind
-from recommend.neural.batches import Batch, Data
+from recommend.neural.batches import Batch, DeviceData
 from recommend.neural.fusion import Fusion, FusionConfig
-from recommend.neural.loop import Trainer
-from recommend.neural.network import Network
+from recommend.neural.network import BaseNetwork, encode, score_in_batches
 from recommend.neural.pad_mpfn import PadMpfn, PadMpfnConfig
-from recommend.neural.scoring import encode, rank
 from recommend.neural.settings import NetworkConfig
+from recommend.neural.training_loop import Trainer
 
 TARGET_MS = 25.0
 # Of the scores' standard deviation. Rounding in float32 stays far below it, and bfloat16 does not.
@@ -55,7 +54,7 @@ class Timing:
     """The largest between the device's score and the CPU's, over the scores' deviation."""
 
 
-def networks(draws: np.random.Generator) -> Iterator[tuple[str, Network, NetworkConfig]]:
+def networks(draws: np.random.Generator) -> Iterator[tuple[str, BaseNetwork, NetworkConfig]]:
     """With the bank full and the heads weighted, as they are in training."""
 
     def vectors(count: int, width: int) -> torch.Tensor:
@@ -81,7 +80,9 @@ def timings(device: torch.device, steps: int) -> Iterator[Timing]:
     samples = PAD_MPFN.batch_size * np.array([warm_up, warm_up + steps])
     articles = mind.simulated_articles(draws, FUSION.width + 2 * FUSION.entity_width)
     examples = mind.simulated_examples(draws, samples[-1] + SCORED, FUSION.width)
-    data, on_cpu = (Data(articles, examples, where) for where in (device, torch.device("cpu")))
+    data, on_cpu = (
+        DeviceData(articles, examples, where) for where in (device, torch.device("cpu"))
+    )
     clicks = examples.clicked.sums()
     ends = np.searchsorted(clicks.cumsum(), samples, side="right")
     first, timed, others = np.split(np.arange(len(clicks)), ends)
@@ -104,9 +105,9 @@ def _seconds(trainer: Trainer, rows: np.ndarray) -> float:
     return time.perf_counter() - start
 
 
-def _scores(network: Network, data: Data, rows: np.ndarray) -> np.ndarray:
+def _scores(network: BaseNetwork, data: DeviceData, rows: np.ndarray) -> np.ndarray:
     news = encode(network, data, Batch(data, rows).articles(network.follows).articles)
-    return rank(lambda batch: network(news, batch), data, rows)
+    return score_in_batches(lambda batch: network(news, batch), data, rows)
 
 
 def main() -> None:

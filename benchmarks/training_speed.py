@@ -34,8 +34,8 @@ from recommend.corpus import Corpus
 from recommend.devices import choose_device
 from recommend.metrics import auc, ranks_of
 from recommend.models import MODELS
-from recommend.models.base import Lesson
-from recommend.neural.loop import Trainer
+from recommend.models.base import TrainingData
+from recommend.neural.training_loop import Trainer
 from recommend.text.lexicon import Lexicon
 
 
@@ -48,7 +48,9 @@ def copy_of(source: Path, folder: Path, impressions: int | None) -> list[Path]:
     return splits
 
 
-def lesson_and_question(folder: Path, splits: list[Path], device: str) -> tuple[Lesson, Question]:
+def training_and_question(
+    folder: Path, splits: list[Path], device: str
+) -> tuple[TrainingData, Question]:
     workspace = Workspace(folder / "workspace")
     workspace.articles.ingest(*splits)
     newsroom = open_newsroom(workspace.layout)
@@ -59,28 +61,28 @@ def lesson_and_question(folder: Path, splits: list[Path], device: str) -> tuple[
         activity = Activity(corpus, logs)
         impressions = activity.impressions(logs)
         parts.append((Trends(activity), impressions.where(impressions.telling)))
-    return Lesson(*parts[0], np.inf, 0, device), Question.live(*parts[1])
+    return TrainingData(*parts[0], np.inf, 0, device), Question.live(*parts[1])
 
 
-def trained(name: str, lesson: Lesson, batches: int | None = None, random: bool = False):
+def trained(name: str, training: TrainingData, batches: int | None = None, random: bool = False):
     """The model after one epoch, or after about so many batches; the samples; the seconds."""
-    kind, device = MODELS[name](), choose_device(lesson.device)
+    kind, device = MODELS[name](), choose_device(training.device)
     config = make_config(kind.Config, name, {"preset": "paper"})
-    lexicon = Lexicon.fit(lesson.trends.corpus, config, lesson.seed, device)
+    lexicon = Lexicon.fit(training.trends.corpus, config, training.seed, device)
     if random:
         vectors = np.random.default_rng(0).normal(0, 0.1, lexicon.words.vectors.shape)
         vectors[0] = 0
         lexicon = replace(lexicon, words=replace(lexicon.words, vectors=vectors.astype(np.float32)))
-    torch.manual_seed(lesson.seed)
-    model = kind.untrained(lesson, config, lexicon, device)
-    data, rows = model.training_data(lesson), np.arange(len(lesson.impressions))
+    torch.manual_seed(training.seed)
+    model = kind.untrained(training, config, lexicon, device)
+    data, rows = model.device_data(training), np.arange(len(training.impressions))
     model.network.remember(data, rows)
-    clicks = lesson.impressions.clicked.sums()
+    clicks = training.impressions.clicked.sums()
     if batches:
         # The latest impressions have the fullest click graph, and so cost most.
-        rows = np.argsort(-lesson.impressions.times, kind="stable")
+        rows = np.argsort(-training.impressions.times, kind="stable")
         rows = rows[clicks[rows].cumsum() <= batches * config.batch_size]
-    trainer = Trainer(model.network, data, config, lesson.seed)
+    trainer = Trainer(model.network, data, config, training.seed)
     start = time.perf_counter()
     trainer.epoch(rows)
     if device.type == "cuda":
@@ -88,8 +90,8 @@ def trained(name: str, lesson: Lesson, batches: int | None = None, random: bool 
     return model, int(clicks[rows].sum()), time.perf_counter() - start
 
 
-def nrms(lesson: Lesson, question: Question, random: bool) -> dict[str, float]:
-    model, samples, seconds = trained("nrms", lesson, random=random)
+def nrms(training: TrainingData, question: Question, random: bool) -> dict[str, float]:
+    model, samples, seconds = trained("nrms", training, random=random)
     start, impressions = time.perf_counter(), question.impressions
     ranks = ranks_of(impressions.shown.holding(model.score(question)))
     return {
@@ -116,11 +118,11 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as folder:
         splits = copy_of(options.folder, Path(folder), options.impressions)
-        lesson, question = lesson_and_question(Path(folder), splits, options.device)
+        training, question = training_and_question(Path(folder), splits, options.device)
         show("machine", {"device": options.device, "threads": torch.get_num_threads()})
-        ours = show("nrms", nrms(lesson, question, random=False))
-        show("nrms from random word vectors", nrms(lesson, question, random=True))
-        _, samples, seconds = trained("pad-mpfn", lesson, options.batches)
+        ours = show("nrms", nrms(training, question, random=False))
+        show("nrms from random word vectors", nrms(training, question, random=True))
+        _, samples, seconds = trained("pad-mpfn", training, options.batches)
         show(
             "pad-mpfn", {"samples": samples, "s_per_batch_of_32": round(32 * seconds / samples, 3)}
         )

@@ -19,7 +19,7 @@ class Padding(NamedTuple):
     """[sequences, longest]: which cells hold an item."""
 
 
-class Runs(NamedTuple):
+class PackedSequences(NamedTuple):
     """Sequences in the order of their lengths, so that those of one length are a dense block."""
 
     rows: Tensor
@@ -50,7 +50,7 @@ class SelfAttention(nn.Module):
         with torch.no_grad():
             (nn.init.eye_ if same else nn.init.orthogonal_)(self.value.weight).mul_(gain)
 
-    def forward(self, table: Tensor, runs: Runs) -> Tensor:
+    def forward(self, table: Tensor, runs: PackedSequences) -> Tensor:
         """[rows, width] -> [items, heads * head width]. Each row is projected only once."""
         projected = self.query(table) * self.head_width**-0.5, self.key(table), self.value(table)
         if not runs.blocks:

@@ -1,4 +1,13 @@
-"""Encoders of a history. They work on the reads alone, with no padding between readers."""
+"""MERGED: write one docstring.
+
+Encoders of a history. They work on the reads alone, with no padding between readers.
+
+PAD-MPFN's gate, which lets each reader have their own blend of perspectives.
+
+What other readers went on to read after an article (PAD-MPFN, Eq. 8).
+
+What like-minded readers are interested in (PAD-MPFN, Eq. 13-14).
+"""
 
 from typing import NamedTuple
 
@@ -8,7 +17,7 @@ from torch.nn import functional as F
 from torch.nn.utils.rnn import PackedSequence
 
 from encoders.attention import AdditiveAttention, attend
-from encoders.geometric import scatter
+from encoders.geometric import GatedGraphConv, scatter
 
 
 class Reads(NamedTuple):
@@ -24,7 +33,7 @@ class Reads(NamedTuple):
     """[readers, longest history]: which places of `grid` hold a read."""
 
 
-def recur(network: nn.RNNBase, news: Tensor, reads: Reads) -> Tensor:
+def run_rnn(network: nn.RNNBase, news: Tensor, reads: Reads) -> Tensor:
     """A GRU's or an LSTM's state after each read: [reads, width] -> [reads, hidden]."""
     if not len(reads.steps):
         return news.new_zeros(0, network.hidden_size)
@@ -60,7 +69,7 @@ class SequenceEncoder(nn.Module):
 
     def forward(self, news: Tensor, reads: Reads) -> Tensor:
         """[reads, width] -> [reads, width]"""
-        states = self.output(recur(self.gru, news, reads))
+        states = self.output(run_rnn(self.gru, news, reads))
         return news + states if self.shortcut else states
 
 
@@ -81,7 +90,7 @@ class LongTermInterest(nn.Module):
 
     def forward(self, news: Tensor, reads: Reads) -> Tensor:
         """[reads, width] -> [readers, width]"""
-        states = recur(self.lstm, news, reads)
+        states = run_rnn(self.lstm, news, reads)
         scores = self.query(torch.tanh(self.read_key(news)) + torch.tanh(self.state_key(states)))
         # W_2 and W_3 are linear, so they can follow the sum, where there are far fewer rows.
         both = attend(torch.cat([news, states], dim=1), scores, reads.readers, len(reads.grid))
@@ -129,3 +138,91 @@ def weighted_mean(values: Tensor, weights: Tensor, reads: Reads) -> Tensor:
     """PAD-MPFN's Eq. 19. Weights that are all zero give the plain mean."""
     weights = weights[:, None] + 1e-6
     return total(weights * values, reads) / total(weights, reads).clamp(min=1e-6)
+
+
+class Gate(nn.Module):
+    """It starts even."""
+
+    def __init__(self, width: int, views: int) -> None:
+        super().__init__()
+        self.weigh = nn.Linear(views * width, views)
+        nn.init.zeros_(self.weigh.weight)
+        nn.init.zeros_(self.weigh.bias)
+
+    def forward(self, *views: Tensor) -> Tensor:
+        """Blend views of a reader (Eq. 11-12). All are [readers, width].
+
+        Scores are inner products, so blending the views also blends their scores (Eq. 20-24).
+        """
+        return self.weighted(*views).sum(dim=1)
+
+    def weighted(self, *views: Tensor) -> Tensor:
+        """Each view times its weight: [readers, views, width]."""
+        weights = self.weigh(torch.cat(views, dim=-1)).float().softmax(dim=-1)
+        return weights[:, :, None] * torch.stack(views, dim=1)
+
+
+class ClickSubgraph(NamedTuple):
+    vectors: Tensor
+    """[nodes, width]: the articles read, then those that followed them."""
+    edges: Tensor
+    """[(follower, read), edges]"""
+    weights: Tensor
+    """[edges]"""
+    reads: Tensor
+    """[reads]: each read's node."""
+    heads: int
+    """How many of the first nodes were read."""
+
+
+class FollowerConvolution(GatedGraphConv):
+    """One layer of `GatedGraphConv`, worked out only for the nodes that were read."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__(width, num_layers=1)
+
+    def forward(self, nodes: Tensor, graph: ClickSubgraph) -> Tensor:
+        """[nodes, width] -> [reads, width]"""
+        # Like the GRU over the history, this one keeps to float32.
+        with torch.autocast("cuda", enabled=False):
+            nodes = nodes.float()
+            heard = self.propagate(graph.edges, x=nodes, edge_weight=graph.weights)[: graph.heads]
+            return self.rnn(heard @ self.weight[0], nodes[: graph.heads]).index_select(
+                0, graph.reads
+            )
+
+
+class ClickGraphEncoder(nn.Module):
+    def __init__(self, width: int, hidden: int, output: int) -> None:
+        super().__init__()
+        self.narrow = nn.Linear(width, hidden, bias=False)
+        self.convolution = FollowerConvolution(hidden)
+        self.output = nn.Linear(hidden, output, bias=False)
+        nn.init.normal_(self.output.weight, std=0.1 / output)
+
+    def forward(self, graph: ClickSubgraph) -> Tensor:
+        """What the graph adds to each read's vector: [reads, output]."""
+        return self.output(self.convolution(self.narrow(graph.vectors), graph))
+
+
+class NeighbourBank(nn.Module):
+    """Training readers' vectors, with no gradient. A row of zeros is nobody's neighbour."""
+
+    vectors: Tensor
+
+    def __init__(self, readers: int, width: int, neighbours: int) -> None:
+        super().__init__()
+        self.neighbours = neighbours
+        self.register_buffer("vectors", torch.zeros(readers, width))
+
+    def forward(self, readers: Tensor, own: Tensor) -> Tensor:
+        """[readers, width] -> [readers, width]. `own` is each one's row, or -1."""
+        with torch.no_grad(), torch.autocast("cuda", enabled=False):
+            itself = own[:, None] == torch.arange(len(self.vectors), device=own.device)
+            alike = readers @ self.vectors.T / self.vectors.norm(dim=1).clamp(min=1e-9)
+            count = min(self.neighbours, len(self.vectors))
+            rows = alike.masked_fill_(itself, -torch.inf).topk(count).indices
+            nearest = self.vectors[rows] * (rows != own[:, None])[..., None]
+        # A negative cosine could bring Eq. 14's denominator to zero.
+        cosines = F.cosine_similarity(readers[:, None], nearest, dim=-1).clamp(min=0)[..., None]
+        return (cosines * nearest).sum(dim=1) / cosines.sum(dim=1).clamp(min=1e-6)

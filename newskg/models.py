@@ -12,7 +12,7 @@ from newskg.results.lists import Evaluations, Results
 
 if TYPE_CHECKING:
     from recommend.evaluation import Evaluation
-    from recommend.neural.team import Team
+    from recommend.neural.distributed import DistributedGroup
     from recommend.newsroom import Newsroom
     from recommend.versions import Card
 
@@ -41,11 +41,11 @@ class Models:
         from recommend.training import train
         from recommend.workers import together
 
-        def lead(team: "Team | None") -> "Card":
+        def lead(group: "DistributedGroup | None") -> "Card":
             options: dict[str, Any] = {"log": log, "seed": seed, "name": name, "device": device}
             values = _read_config(config) if isinstance(config, str | Path) else config
             with self._training(log) as newsroom:
-                return train(newsroom, model, config=values, team=team, **options)
+                return train(newsroom, model, config=values, group=group, **options)
 
         return together(lead, device)
 

@@ -186,7 +186,7 @@ def find_to_evaluate(models: Path, name: str) -> Card | None:
 
 def load(models: Path, name: str, device: str) -> "Model":
     """Only JSON and safetensors are read, so nothing in a model's folder is ever run."""
-    from recommend.models.fallback import CpuFallback
+    from recommend.models.cpu_fallback import CpuFallback
 
     check_device(device)
     if device == "cpu":

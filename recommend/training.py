@@ -29,13 +29,13 @@ from recommend.config import make_config
 from recommend.corpus import Corpus
 from recommend.devices import check_device, with_cpu_fallback
 from recommend.models import MODELS, UNTRAINED
-from recommend.models.base import Lesson, Model, Outcome
+from recommend.models.base import FitResult, Model, TrainingData
 from recommend.newsroom import Newsroom
 from recommend.promotion import Decision, decide, spread_of
 from recommend.versions import Card
 
 if TYPE_CHECKING:
-    from recommend.neural.team import Team
+    from recommend.neural.distributed import DistributedGroup
 
 logger = logging.getLogger(__name__)
 
@@ -50,7 +50,7 @@ def train(
     name: str | None = None,
     device: str = "auto",
     until: float | None = None,
-    team: "Team | None" = None,
+    group: "DistributedGroup | None" = None,
     variant_of: str | None = None,
 ) -> Card:
     """With no log named, it trains on all of them but for their end, which `evaluate` uses.
@@ -92,13 +92,13 @@ def train(
             )
     folder = newsroom.models / saved.CHECKPOINTS / name
 
-    def fit(device: str) -> tuple[Model, Outcome]:
+    def fit(device: str) -> tuple[Model, FitResult]:
         trends, checkpoints = Trends(activity), Checkpoints(folder)
-        lesson = Lesson(trends, impressions, check_from, seed, device, checkpoints, team)
-        return kind.fit(lesson, settings)
+        training = TrainingData(trends, impressions, check_from, seed, device, checkpoints, group)
+        return kind.fit(training, settings)
 
     # Workers cannot change their device in the middle of steps that they share.
-    fitted, outcome = fit(device) if team else with_cpu_fallback(device, fit)
+    fitted, outcome = fit(device) if group else with_cpu_fallback(device, fit)
     card = Card(
         name=name,
         model=model,

@@ -15,7 +15,7 @@ from newsdata.errors import NewskgError
 from recommend.devices import choose_device
 
 if TYPE_CHECKING:
-    from recommend.neural.team import Team
+    from recommend.neural.distributed import DistributedGroup
 
 Result = TypeVar("Result")
 
@@ -29,24 +29,24 @@ def leads() -> bool:
     return not _launched() or os.environ["RANK"] == "0"
 
 
-def together(train: Callable[["Team | None"], Result], device: str) -> Result:
+def together(train: Callable[["DistributedGroup | None"], Result], device: str) -> Result:
     """Only the leader calls `train`. All get its result, or end with it."""
     if not _launched():
         return train(None)
     import torch.distributed as dist
 
-    from recommend.neural.loop import follow
-    from recommend.neural.team import WorkerLost
+    from recommend.neural.distributed import WorkerLost
+    from recommend.neural.training_loop import run_worker
 
-    team, workers = _join()
+    group, workers = _join()
     # After a failure NCCL's group may never finish its work, and closing it would wait for that.
     atexit.unregister(dist.destroy_process_group)
     try:
-        if team.leads:
+        if group.is_leader:
             _check(workers, device)
-            team.announce(result := train(team))
+            group.broadcast(result := train(group))
         else:
-            result = follow(team)
+            result = run_worker(group)
     except WorkerLost:
         if os.environ["LOCAL_RANK"] != "0":
             raise SystemExit(1) from None
@@ -63,12 +63,12 @@ def _launched() -> bool:
 
 
 @cache
-def _join() -> tuple["Team", list[dict[str, Any]]]:
-    """The team, and what each worker has."""
+def _join() -> tuple["DistributedGroup", list[dict[str, Any]]]:
+    """The group, and what each worker has."""
     import torch
     import torch.distributed as dist
 
-    from recommend.neural.team import Team
+    from recommend.neural.distributed import DistributedGroup
 
     store, rank, size = next(dist.rendezvous("env://"))
     # torchrun keeps its store when it restarts workers, with the dead ones' addresses in it.
@@ -82,12 +82,12 @@ def _join() -> tuple["Team", list[dict[str, Any]]]:
     }
     workers = [own] * size
     dist.all_gather_object(workers, own)
-    groups: dict[str, Any] = {"orders": dist.new_group(timeout=PATIENCE)}
+    groups: dict[str, Any] = {"control": dist.new_group(timeout=PATIENCE)}
     if all(worker["gpu"] for worker in workers):
         # From here on, plain `cuda` is this worker's own GPU.
         torch.cuda.set_device(local)
         groups["gpus"] = dist.new_group(backend="nccl")
-    return Team(rank, size, **groups), workers
+    return DistributedGroup(rank, size, **groups), workers
 
 
 def _check(workers: list[dict[str, Any]], device: str) -> None:

@@ -14,13 +14,13 @@ def _in(place: str) -> Callable[[], "type[Model]"]:
 
 
 MODELS = {
-    "ancnn": _in("ancnn:AncnnModel"),
+    "ancnn": _in("ranker:AncnnModel"),
     "fusion": _in("fusion:FusionModel"),
     "pad-mpfn": _in("pad_mpfn:PadMpfnModel"),
-    "sub-attention": _in("sub_attention:SubAttentionModel"),
-    "nrms": _in("nrms:NrmsModel"),
-    "naml": _in("naml:NamlModel"),
-    "dkn": _in("dkn:DknModel"),
+    "sub-attention": _in("ranker:SubAttentionModel"),
+    "nrms": _in("ranker:NrmsModel"),
+    "naml": _in("ranker:NamlModel"),
+    "dkn": _in("ranker:DknModel"),
     "popular": _in("popular:Popular"),
     "content": _in("content:Content"),
     "usercf": _in("usercf:UserCf"),

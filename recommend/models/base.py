@@ -15,7 +15,7 @@ from recommend.checkpoints import Checkpoints
 from recommend.corpus import Corpus
 
 if TYPE_CHECKING:
-    from recommend.neural.team import Team
+    from recommend.neural.distributed import DistributedGroup
 
 # Like the reader's reads in text, by entities or in category; read by similar readers or after the
 # same reads; clicked lately; new; liked by readers at large; and what is never given as a reason.
@@ -23,7 +23,7 @@ SIGNALS = ("text", "graph", "category", "readers", "trend", "fresh", "appeal", "
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TrainingData:
     """What a model is trained on."""
 
     trends: Trends
@@ -35,12 +35,12 @@ class Lesson:
     seed: int
     device: str
     checkpoints: Checkpoints = field(default_factory=Checkpoints)
-    team: "Team | None" = None
+    group: "DistributedGroup | None" = None
     """The processes that share a network's steps, if there are several."""
 
 
 @dataclass(frozen=True)
-class Outcome:
+class FitResult:
     epochs: int = 0
     validation_auc: float | None = None
     device: str = "cpu"
@@ -73,7 +73,7 @@ class Model(ABC):
 
     @classmethod
     @abstractmethod
-    def fit(cls, lesson: Lesson, config: Any) -> tuple[Self, Outcome]: ...
+    def fit(cls, training: TrainingData, config: Any) -> tuple[Self, FitResult]: ...
 
     @abstractmethod
     def score(self, question: Question) -> np.ndarray:

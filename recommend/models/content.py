@@ -12,7 +12,7 @@ from scipy import sparse
 from recommend.behaviour.protocols import Question
 from recommend.corpus import Corpus
 from recommend.matrices import counts_of
-from recommend.models.base import Lesson, Model, Outcome
+from recommend.models.base import FitResult, Model, TrainingData
 from recommend.text.sentences import choose_encoder, sentence_vectors
 from recommend.text.terms import term_vectors
 
@@ -66,8 +66,8 @@ class Content(Model):
     """A feed answers from one corpus while it prepares the next."""
 
     @classmethod
-    def fit(cls, lesson: Lesson, config: ContentConfig) -> tuple[Self, Outcome]:
-        return cls(lesson.device), Outcome()
+    def fit(cls, training: TrainingData, config: ContentConfig) -> tuple[Self, FitResult]:
+        return cls(training.device), FitResult()
 
     def score(self, question: Question) -> np.ndarray:
         history, shown = question.impressions.history.tail(HISTORY), question.impressions.shown

@@ -15,18 +15,18 @@ from recommend.behaviour.click_graph import CLICKS, around_reads, clicks_without
 from recommend.behaviour.protocols import PROTOCOLS, Question
 from recommend.corpus import Corpus
 from recommend.devices import choose_device
-from recommend.evidence.features import side_by_side, signal_of
-from recommend.evidence.tastes import Tastes
-from recommend.models.base import SIGNALS, Lesson, Model, Outcome, Scored
-from recommend.models.encoded import Encoded
-from recommend.models.fusion_inputs import Inputs, numbered
+from recommend.features import side_by_side, signal_of
+from recommend.features.plda import PldaProjection
+from recommend.models.base import SIGNALS, FitResult, Model, Scored, TrainingData
+from recommend.models.boosted_trees import BoostedTrees
+from recommend.models.embedding_cache import EmbeddingCache
+from recommend.models.fusion_inputs import FusionInputs, numbered
 from recommend.models.fusion_training import Learnt, learn
-from recommend.models.neural import load_weights, save_weights
-from recommend.models.trees import Trees
+from recommend.models.network_training import load_weights, save_weights
 from recommend.neural.arrays import NO_ARTICLES, NO_EXAMPLES, Examples
-from recommend.neural.batches import Batch, Data
+from recommend.neural.batches import Batch, DeviceData
 from recommend.neural.fusion import MATCHES, Fusion, FusionConfig
-from recommend.neural.scoring import encode, rank
+from recommend.neural.network import encode, score_in_batches
 from recommend.ragged import Ragged
 from recommend.text.lexicon import Lexicon
 from recommend.text.sentences import SentenceEncoder
@@ -47,7 +47,7 @@ class FusionModel(Model):
         "no-trees": {"trees": 0},
     }
 
-    inputs: Inputs
+    inputs: FusionInputs
     learnt: Learnt
 
     def __post_init__(self) -> None:
@@ -56,18 +56,20 @@ class FusionModel(Model):
             [SIGNALS.index(signal_of(name)) for name in [*names, *MATCHES]]
         ]
         self._groups = torch.tensor(groups, device=self.inputs.device)
-        self._trees = [text and Trees(text, groups[: len(names)]) for text in self.learnt.trees]
-        self._news = Encoded(self._encode)
+        self._trees = [
+            text and BoostedTrees(text, groups[: len(names)]) for text in self.learnt.trees
+        ]
+        self._news = EmbeddingCache(self._encode)
 
     @classmethod
     def capacity(cls, config: FusionConfig) -> float:
         return config.candidates
 
     @classmethod
-    def fit(cls, lesson: Lesson, config: FusionConfig) -> tuple[Self, Outcome]:
-        lists = numbered(lesson.impressions, config.history)
-        inputs = Inputs.fit(lesson, config, lists.articles)
-        learnt, outcome = learn(inputs, lesson, lists)
+    def fit(cls, training: TrainingData, config: FusionConfig) -> tuple[Self, FitResult]:
+        lists = numbered(training.impressions, config.history)
+        inputs = FusionInputs.fit(training, config, lists.articles)
+        learnt, outcome = learn(inputs, training, lists)
         return cls(inputs, learnt), outcome
 
     def score(self, question: Question) -> np.ndarray:
@@ -118,10 +120,12 @@ class FusionModel(Model):
         details = json.loads((folder / "fusion.json").read_text(encoding="utf-8"))
         lexicon, weights, names = Lexicon.load(folder), load_weights(folder), details["features"]
         encoder = details["sentence_encoder"] and SentenceEncoder(**details["sentence_encoder"])
-        inputs = Inputs(config, lexicon, encoder, choose_device(device))
+        inputs = FusionInputs(config, lexicon, encoder, choose_device(device))
         network = Fusion(config, *lexicon.start_vectors(), weights["axes"], len(names))
         network.load_state_dict(weights)
-        tastes = Tastes(**load_file(folder / "tastes.safetensors")) if config.tastes else None
+        tastes = (
+            PldaProjection(**load_file(folder / "tastes.safetensors")) if config.tastes else None
+        )
         clicks = pl.DataFrame(details["click_graph"], CLICKS)
         return cls(
             inputs, Learnt(network.to(inputs.device), tastes, names, details["trees"], clicks)
@@ -148,12 +152,15 @@ class FusionModel(Model):
             features[None],
             inputs.popularity(question),
         )
-        head, data = PROTOCOLS.index(question.protocol), Data(NO_ARTICLES, examples, inputs.device)
+        head, data = (
+            PROTOCOLS.index(question.protocol),
+            DeviceData(NO_ARTICLES, examples, inputs.device),
+        )
 
         def signals(batch: Batch) -> Tensor:
             return (network.heads(network.evidence(news, batch, followed))[head] @ self._groups).T
 
-        return rank(signals, data, np.arange(len(lists.shown))), features
+        return score_in_batches(signals, data, np.arange(len(lists.shown))), features
 
     @torch.no_grad()
     def _encode(self, corpus: Corpus, articles: np.ndarray) -> Tensor:
@@ -165,6 +172,6 @@ class FusionModel(Model):
             [edges_in(corpus, clicks)], row, all_read, lambda nodes: inputs.gists(corpus, nodes)
         )
         examples = replace(NO_EXAMPLES, history=all_read, shown=all_read, click_graph=graph)
-        data = Data(inputs.arrays(corpus, articles), examples, inputs.device)
+        data = DeviceData(inputs.arrays(corpus, articles), examples, inputs.device)
         news = encode(self.network, data, np.arange(len(articles)))
         return torch.cat([news, self.network.clicks(Batch(data, row).click_graph)], dim=1)

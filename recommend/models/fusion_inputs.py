@@ -11,17 +11,17 @@ from recommend.behaviour.impressions import Impressions
 from recommend.behaviour.protocols import Question
 from recommend.corpus import Corpus
 from recommend.devices import choose_device
-from recommend.evidence.features import (
+from recommend.features import (
     Columns,
-    Describer,
+    TextFeaturizer,
     counted_features,
     graph_features,
     taste_features,
 )
-from recommend.evidence.tastes import Tastes
-from recommend.models.base import Lesson
-from recommend.models.encoded import Encoded
-from recommend.models.neural import examples_of
+from recommend.features.plda import PldaProjection
+from recommend.models.base import TrainingData
+from recommend.models.embedding_cache import EmbeddingCache
+from recommend.models.network_training import examples_of
 from recommend.neural.arrays import ArticleArrays
 from recommend.neural.fusion import FusionConfig
 from recommend.ragged import Ragged
@@ -47,22 +47,24 @@ def numbered(impressions: Impressions, history: int) -> Lists:
 
 
 @dataclass
-class Inputs:
+class FusionInputs:
     config: FusionConfig
     lexicon: Lexicon
     encoder: SentenceEncoder | None
     device: torch.device
 
     def __post_init__(self) -> None:
-        describer = Describer(self.lexicon.words, self.encoder, self.config.words, str(self.device))
+        describer = TextFeaturizer(
+            self.lexicon.words, self.encoder, self.config.words, str(self.device)
+        )
         self._describer = describer
-        self._vectors = Encoded(lambda *which: torch.from_numpy(describer.vectors(*which)))
-        self.terms = Encoded(lambda *which: torch.from_numpy(describer.terms(*which)))
+        self._vectors = EmbeddingCache(lambda *which: torch.from_numpy(describer.vectors(*which)))
+        self.terms = EmbeddingCache(lambda *which: torch.from_numpy(describer.terms(*which)))
 
     @classmethod
-    def fit(cls, lesson: Lesson, config: FusionConfig, articles: np.ndarray) -> Self:
-        """`articles` are those of the lesson's lists."""
-        corpus, device = lesson.trends.corpus, choose_device(lesson.device)
+    def fit(cls, training: TrainingData, config: FusionConfig, articles: np.ndarray) -> Self:
+        """`articles` are those of the training's lists."""
+        corpus, device = training.trends.corpus, choose_device(training.device)
         # First, so that an encoder that cannot be had fails before any long work.
         name = choose_encoder(corpus.newsroom.sentence_encoder, corpus.newsroom.articles)
         encoder = None
@@ -70,7 +72,7 @@ class Inputs:
             encoder = SentenceEncoder.fit(name, corpus, articles, str(device))
             # Or else the first feeds would each wait for their reader's history to be encoded.
             encoder.vectors(corpus, corpus.positions(corpus.logged), str(device))
-        return cls(config, Lexicon.fit(corpus, config, lesson.seed, device), encoder, device)
+        return cls(config, Lexicon.fit(corpus, config, training.seed, device), encoder, device)
 
     def vectors(self, corpus: Corpus, articles: np.ndarray) -> np.ndarray:
         return self._vectors.of(corpus, articles).numpy()
@@ -83,7 +85,7 @@ class Inputs:
         sentences = self._describer.sentences(self.vectors(corpus, articles))
         return replace(self.lexicon.arrays(corpus, articles, self.config), sentences=sentences)
 
-    def interests(self, corpus: Corpus, lists: Lists, tastes: Tastes | None) -> Columns:
+    def interests(self, corpus: Corpus, lists: Lists, tastes: PldaProjection | None) -> Columns:
         """How the candidates match the history, which no hour or protocol changes."""
         articles, history, shown = lists.articles, lists.history, lists.shown
         vectors, terms = self.vectors(corpus, articles), self.terms.of(corpus, articles).numpy()

@@ -22,8 +22,8 @@ from recommend.behaviour.protocols import Question
 from recommend.corpus import Corpus
 from recommend.devices import choose_device
 from recommend.graph import positions
-from recommend.models.base import Lesson
-from recommend.models.neural import examples_of, load_weights
+from recommend.models.base import TrainingData
+from recommend.models.network_training import examples_of, load_weights
 from recommend.models.ranker import RankerModel
 from recommend.neural.arrays import Examples
 from recommend.neural.pad_mpfn import PadMpfn, PadMpfnConfig
@@ -59,18 +59,18 @@ class PadMpfnModel(RankerModel):
 
     @classmethod
     def untrained(
-        cls, lesson: Lesson, config: PadMpfnConfig, lexicon: Lexicon, device: torch.device
+        cls, training: TrainingData, config: PadMpfnConfig, lexicon: Lexicon, device: torch.device
     ) -> Self:
-        by_time = lesson.impressions.about.sort("time", descending=True, maintain_order=True)
+        by_time = training.impressions.about.sort("time", descending=True, maintain_order=True)
         readers = by_time["reader"].unique(maintain_order=True).head(config.bank * config.remembers)
-        corpus, reads = lesson.trends.corpus, lesson.trends.activity.reads
+        corpus, reads = training.trends.corpus, training.trends.activity.reads
         clicks = clicks_to_keep(corpus, reads, config.followers * config.follows)
         return cls(config, lexicon, device, readers, clicks)
 
-    def training_examples(self, lesson: Lesson) -> tuple[np.ndarray, Examples]:
-        impressions, reads = lesson.impressions, lesson.trends.activity.reads
+    def training_examples(self, training: TrainingData) -> tuple[np.ndarray, Examples]:
+        impressions, reads = training.impressions, training.trends.activity.reads
         graphs, graph_of = training_graphs(reads, impressions.hours, self.config.followers)
-        return self._examples(Question.live(lesson.trends, impressions), graphs, graph_of)
+        return self._examples(Question.live(training.trends, impressions), graphs, graph_of)
 
     def examples(self, question: Question) -> tuple[np.ndarray, Examples]:
         edges = self._edges_in(question.trends.corpus)

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from recommend.behaviour.protocols import Question
-from recommend.models.base import Lesson, Model, Outcome
+from recommend.models.base import FitResult, Model, TrainingData
 
 # Small enough that age only orders articles whose clicks are alike.
 AGE_WEIGHT = 0.01
@@ -25,8 +25,8 @@ class Popular(Model):
     personal = False
 
     @classmethod
-    def fit(cls, lesson: Lesson, config: PopularConfig) -> tuple[Self, Outcome]:
-        return cls(), Outcome()
+    def fit(cls, training: TrainingData, config: PopularConfig) -> tuple[Self, FitResult]:
+        return cls(), FitResult()
 
     def score(self, question: Question) -> np.ndarray:
         at, back = question.candidates.distinct()

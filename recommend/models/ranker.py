@@ -1,4 +1,17 @@
-"""A model that is one network: from a newsroom to its arrays, and from its scores to signals."""
+"""MERGED: write one docstring.
+
+A model that is one network: from a newsroom to its arrays, and from its scores to signals.
+
+`ancnn`: text and the knowledge graph. It counts no clicks, so both protocols score alike.
+
+`sub-attention`: word attention, and a GRU under self-attention.
+
+`nrms`: the baseline of self-attention.
+
+`naml`: the baseline of several views of an article.
+
+`dkn`: the baseline of a knowledge-aware CNN.
+"""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -11,9 +24,9 @@ from torch import Tensor
 from recommend.behaviour.protocols import Question
 from recommend.corpus import Corpus
 from recommend.devices import choose_device
-from recommend.models.base import Lesson, Model, Outcome, Scored
-from recommend.models.encoded import Encoded
-from recommend.models.neural import (
+from recommend.models.base import FitResult, Model, Scored, TrainingData
+from recommend.models.embedding_cache import EmbeddingCache
+from recommend.models.network_training import (
     catch_up,
     examples_of,
     learn_from_histories,
@@ -22,11 +35,15 @@ from recommend.models.neural import (
     seeded,
     teach,
 )
+from recommend.neural.ancnn import Ancnn, AncnnConfig
 from recommend.neural.arrays import NO_ARTICLES, NO_EXAMPLES, Examples
-from recommend.neural.batches import Data
-from recommend.neural.knowledge import ChannelConfig
-from recommend.neural.network import Ranker
-from recommend.neural.scoring import encode, rank
+from recommend.neural.batches import DeviceData
+from recommend.neural.dkn import Dkn, DknConfig
+from recommend.neural.naml import Naml, NamlConfig
+from recommend.neural.network import Ranker, encode, score_in_batches
+from recommend.neural.nrms import Nrms, NrmsConfig
+from recommend.neural.settings import ChannelConfig
+from recommend.neural.sub_attention import SubAttention, SubAttentionConfig
 from recommend.text.lexicon import Lexicon
 
 
@@ -37,7 +54,7 @@ class RankerModel(Model):
     def __init__(self, config: Any, lexicon: Lexicon, device: torch.device) -> None:
         self.config, self.lexicon, self.device = config, lexicon, device
         self.network = self.build().to(device).eval()
-        self._encoded = Encoded(self._encode)
+        self._encoded = EmbeddingCache(self._encode)
 
     def build(self) -> Ranker:
         words, shifts = self.lexicon.start_vectors()
@@ -45,34 +62,36 @@ class RankerModel(Model):
         return type(self).Network(self.config, *vectors)
 
     @classmethod
-    def untrained(cls, lesson: Lesson, config: Any, lexicon: Lexicon, device: torch.device) -> Self:
+    def untrained(
+        cls, training: TrainingData, config: Any, lexicon: Lexicon, device: torch.device
+    ) -> Self:
         return cls(config, lexicon, device)
 
     @classmethod
-    def fit(cls, lesson: Lesson, config: Any) -> tuple[Self, Outcome]:
-        device = choose_device(lesson.device)
-        lexicon = Lexicon.fit(lesson.trends.corpus, config, lesson.seed, device)
-        with seeded(lesson.seed, device):
-            model = cls.untrained(lesson, config, lexicon, device)
-            network, data = model.network, model.training_data(lesson)
-            learn_from_histories(network, data, lesson, config)
-            fitted = teach("Training", network, data, lesson, config)
+    def fit(cls, training: TrainingData, config: Any) -> tuple[Self, FitResult]:
+        device = choose_device(training.device)
+        lexicon = Lexicon.fit(training.trends.corpus, config, training.seed, device)
+        with seeded(training.seed, device):
+            model = cls.untrained(training, config, lexicon, device)
+            network, data = model.network, model.device_data(training)
+            learn_from_histories(network, data, training, config)
+            fitted = teach("Training", network, data, training, config)
             if fitted.epochs:
-                catch_up(network, data, lesson, config)
-        network.eval().remember(data, np.arange(len(lesson.impressions)))
-        return model, Outcome(fitted.epochs, fitted.auc, str(device))
+                catch_up(network, data, training, config)
+        network.eval().remember(data, np.arange(len(training.impressions)))
+        return model, FitResult(fitted.epochs, fitted.auc, str(device))
 
     def examples(self, question: Question) -> tuple[np.ndarray, Examples]:
         """The articles that a question needs, and its impressions numbered among those."""
         return examples_of(question.impressions, self.config.history)
 
-    def training_examples(self, lesson: Lesson) -> tuple[np.ndarray, Examples]:
-        return examples_of(lesson.impressions, self.config.history)
+    def training_examples(self, training: TrainingData) -> tuple[np.ndarray, Examples]:
+        return examples_of(training.impressions, self.config.history)
 
-    def training_data(self, lesson: Lesson) -> Data:
-        articles, examples = self.training_examples(lesson)
-        arrays = self.lexicon.arrays(lesson.trends.corpus, articles, self.config)
-        return Data(arrays, examples, self.device)
+    def device_data(self, training: TrainingData) -> DeviceData:
+        articles, examples = self.training_examples(training)
+        arrays = self.lexicon.arrays(training.trends.corpus, articles, self.config)
+        return DeviceData(arrays, examples, self.device)
 
     def score(self, question: Question) -> np.ndarray:
         return self.explain(question).scores
@@ -82,8 +101,11 @@ class RankerModel(Model):
         if len(question.impressions.shown.values):
             articles, examples = self.examples(question)
             news = self._encoded.of(question.trends.corpus, articles)
-            data, rows = Data(NO_ARTICLES, examples, self.device), np.arange(len(examples.shown))
-            parts = rank(lambda batch: network.explain(news, batch), data, rows)
+            data, rows = (
+                DeviceData(NO_ARTICLES, examples, self.device),
+                np.arange(len(examples.shown)),
+            )
+            parts = score_in_batches(lambda batch: network.explain(news, batch), data, rows)
         return Scored(parts.sum(axis=0), dict(zip(network.signals, parts, strict=True)))
 
     def prepare(self, corpus: Corpus, articles: np.ndarray) -> None:
@@ -103,5 +125,47 @@ class RankerModel(Model):
         return model
 
     def _encode(self, corpus: Corpus, articles: np.ndarray) -> Tensor:
-        data = Data(self.lexicon.arrays(corpus, articles, self.config), NO_EXAMPLES, self.device)
+        data = DeviceData(
+            self.lexicon.arrays(corpus, articles, self.config), NO_EXAMPLES, self.device
+        )
         return encode(self.network, data, np.arange(len(articles)))
+
+
+class AncnnModel(RankerModel):
+    Config = AncnnConfig
+    Network = Ancnn
+    ablations: ClassVar[dict[str, dict[str, Any]]] = {
+        "no-graph": {"graph": False},
+        "no-propagation": {"hops": 0},
+        "no-context": {"context": False},
+        "no-gru": {"gru": False},
+        "no-attention": {"attention": False},
+    }
+
+
+class SubAttentionModel(RankerModel):
+    Config = SubAttentionConfig
+    Network = SubAttention
+    ablations: ClassVar[dict[str, dict[str, Any]]] = {
+        "no-self-attention": {"self_attention": False},
+        "no-gru": {"gru": False},
+    }
+
+
+class NrmsModel(RankerModel):
+    Config = NrmsConfig
+    Network = Nrms
+
+
+class NamlModel(RankerModel):
+    Config = NamlConfig
+    Network = Naml
+
+
+class DknModel(RankerModel):
+    Config = DknConfig
+    Network = Dkn
+    ablations: ClassVar[dict[str, dict[str, Any]]] = {
+        "no-graph": {"graph": False},
+        "no-context": {"context": False},
+    }

@@ -4,11 +4,14 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
+from encoders.entities import EntityEncoder
 from encoders.readers import CandidateAttention, SequenceEncoder, mean
+from encoders.words import KnowledgeCNN
 from recommend.neural.batches import ArticleBatch, Batch
-from recommend.neural.knowledge import KnowledgeConfig, KnowledgeEncoder
 from recommend.neural.network import Ranker, match
+from recommend.neural.settings import KnowledgeConfig
 
 
 @dataclass(frozen=True)
@@ -46,3 +49,30 @@ class Ancnn(Ranker):
         else:
             interest = match(mean(states, batch.reads), candidates)
         return [self.scale.exp() * interest, self.appeal(candidates)[..., 0]]
+
+
+class KnowledgeEncoder(nn.Module):
+    def __init__(self, config: KnowledgeConfig, words: Tensor, shifts: Tensor) -> None:
+        super().__init__()
+        self.config, side = config, config.width + config.entity_width
+        if config.graph:
+            self.entities = EntityEncoder(shifts, side, config.hops, config.aggregator)
+        self.cnn = KnowledgeCNN(
+            words,
+            config.entity_width if config.graph else 0,
+            config.windows,
+            config.filters,
+            config.dropout,
+            config.shortcut,
+            pairs=-(-config.words // 2) if config.pooling == "pairs" else 0,
+        )
+
+    def forward(self, articles: ArticleBatch) -> tuple[Tensor, Tensor]:
+        """[articles, width], and the propagated [entities, entity width]."""
+        config = self.config
+        text = articles.text(gap=max(config.windows) // 2)
+        if not config.graph:
+            none = self.cnn.dense.weight.new_zeros(0, config.entity_width)
+            return F.normalize(self.cnn(text, none[:, :0], none[:, :0])), none
+        entities, contexts = self.entities(articles.subgraph(config.reach))
+        return F.normalize(self.cnn(text, entities, contexts * config.context)), entities

@@ -12,17 +12,15 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from encoders.attention import Padding, Runs
-from encoders.click_graph import ClickSubgraph
+from encoders.attention import PackedSequences, Padding
 from encoders.entities import Subgraph
-from encoders.news import Text
-from encoders.readers import Reads
-from encoders.words import Wording
+from encoders.readers import ClickSubgraph, Reads
+from encoders.words import PackedText, WordSequences
 from recommend.neural.arrays import ArticleArrays, Examples
 from recommend.ragged import Ragged, renumbered, spans
 
 
-class Data:
+class DeviceData:
     """Articles and examples, with their vectors resident on a device."""
 
     def __init__(self, articles: ArticleArrays, examples: Examples, device: torch.device) -> None:
@@ -50,14 +48,14 @@ class Data:
 class ArticleBatch:
     """Distinct articles, to be encoded."""
 
-    def __init__(self, data: Data, articles: np.ndarray) -> None:
+    def __init__(self, data: DeviceData, articles: np.ndarray) -> None:
         self.data, self.articles = data, articles
 
-    def text(self, gap: int) -> Text:
+    def text(self, gap: int) -> PackedText:
         named = np.searchsorted(self._entities, self._named, side="right")
         return self._text(self._words, named, gap)
 
-    def field(self, index: int, gap: int) -> tuple[Text, Tensor] | None:
+    def field(self, index: int, gap: int) -> tuple[PackedText, Tensor] | None:
         """The category, title or abstract of the articles that have one, and which those are."""
         assert self.data.articles.fields is not None
         fields, words = self.data.articles.fields[self.articles], self._words
@@ -71,9 +69,9 @@ class ArticleBatch:
         part = Ragged(words.values[spans(starts, lengths)], lengths)
         return self._text(part, 0, gap), self.data.send(having)
 
-    def wording(self) -> Wording:
+    def wording(self) -> WordSequences:
         distinct, rows = renumbered(self._words.values)
-        return Wording(self.data.send(distinct), _runs(self._words.holding(rows), self.data))
+        return WordSequences(self.data.send(distinct), _runs(self._words.holding(rows), self.data))
 
     def subgraph(self, hops: int) -> Subgraph:
         neighbours, nodes, sizes = self.data.articles.neighbours, self._entities, []
@@ -96,11 +94,13 @@ class ArticleBatch:
     def sentences(self) -> Tensor:
         return self.data.sentences[self.data.send(self.articles)]
 
-    def _text(self, words: Ragged, named: np.ndarray | int, gap: int) -> Text:
+    def _text(self, words: Ragged, named: np.ndarray | int, gap: int) -> PackedText:
         places = np.arange(len(words.values)) + gap * words.rows
         stream = np.zeros((2, places[-1] + 1), dtype=np.int64)
         stream[0, places], stream[1, places] = words.values, named
-        return Text(*map(self.data.send, (stream[0], stream[1], places, words.starts, words.rows)))
+        return PackedText(
+            *map(self.data.send, (stream[0], stream[1], places, words.starts, words.rows))
+        )
 
     @cached_property
     def _words(self) -> Ragged:
@@ -122,7 +122,7 @@ class ArticleBatch:
 class Batch:
     """Impressions, with the longest history first. Candidates lie in a [readers, most] grid."""
 
-    def __init__(self, data: Data, rows: np.ndarray) -> None:
+    def __init__(self, data: DeviceData, rows: np.ndarray) -> None:
         self.data, examples = data, data.examples
         self.order = np.argsort(-examples.history.lengths[rows], kind="stable")
         """Where each of its rows stood among those given."""
@@ -180,7 +180,7 @@ class Batch:
         return Reads(send(history.rows[self._by_step]), steps, send(grid.clip(0)), send(grid >= 0))
 
     @cached_property
-    def histories(self) -> Runs:
+    def histories(self) -> PackedSequences:
         """Reader by reader, as rows of the reads."""
         return _runs(self._history.holding(np.argsort(self._by_step)), self.data)
 
@@ -246,7 +246,7 @@ class Batch:
         return self.data.send(rows)
 
 
-def _runs(rows: Ragged, data: Data) -> Runs:
+def _runs(rows: Ragged, data: DeviceData) -> PackedSequences:
     order = np.argsort(rows.lengths, kind="stable")
     lengths, counts = np.unique(rows.lengths[rows.lengths > 0], return_counts=True)
     ordered, blocks = rows.take(order), list(zip(counts.tolist(), lengths.tolist(), strict=True))
@@ -257,7 +257,7 @@ def _runs(rows: Ragged, data: Data) -> Runs:
         present = np.arange(-(-filled[-1] // 8) * 8) < filled[:, None]
         padding = Padding(data.send(np.flatnonzero(present)), data.send(present))
     owners = np.repeat(order, ordered.lengths)
-    return Runs(data.send(ordered.values), data.send(owners), blocks, len(rows), padding)
+    return PackedSequences(data.send(ordered.values), data.send(owners), blocks, len(rows), padding)
 
 
 def _places_in(distinct: np.ndarray, values: np.ndarray) -> np.ndarray:

@@ -6,13 +6,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from encoders.dropout import Dropout
 from encoders.entities import EntityEncoder
-from encoders.news import Convolution, max_over_text, three_channels, word_table
 from encoders.readers import CandidateAttention
+from encoders.words import Convolution, Dropout, max_over_text, three_channels, word_table
 from recommend.neural.batches import ArticleBatch, Batch
-from recommend.neural.knowledge import ChannelConfig
 from recommend.neural.network import Newcomer, Ranker
+from recommend.neural.settings import ChannelConfig
 
 
 @dataclass(frozen=True)

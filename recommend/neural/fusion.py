@@ -1,19 +1,71 @@
-"""ANCNN's encoder and a sentence vector, under PAD-MPFN's gates, beside the counted features."""
+"""MERGED: write one docstring.
+
+Scores from evidence: one linear head for stale click counts, and one for fresh ones.
+
+ANCNN's encoder and a sentence vector, under PAD-MPFN's gates, beside the counted features.
+
+The stages of training that need little data, and so come before the rest.
+"""
 
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from encoders.click_graph import ClickGraphEncoder
-from encoders.gates import Gate
-from encoders.readers import AdditivePooling, CandidateAttention, SequenceEncoder, weighted_mean
-from recommend.neural.batches import ArticleBatch, Batch
-from recommend.neural.heads import HEADS, Heads
-from recommend.neural.knowledge import KnowledgeConfig, KnowledgeEncoder
-from recommend.neural.network import Network
-from recommend.neural.settings import WIDEST, within
+from encoders.readers import (
+    AdditivePooling,
+    CandidateAttention,
+    ClickGraphEncoder,
+    Gate,
+    SequenceEncoder,
+    weighted_mean,
+)
+from recommend.neural.ancnn import KnowledgeEncoder
+from recommend.neural.batches import ArticleBatch, Batch, DeviceData
+from recommend.neural.distributed import SINGLE_PROCESS, DistributedGroup
+from recommend.neural.network import BaseNetwork
+from recommend.neural.settings import WIDEST, KnowledgeConfig, within
+
+HEADS = 2
+NEWTON_STEPS = 6
+LEAST_SPREAD = 0.02
+
+
+class Heads(nn.Module):
+    mean: Tensor
+    spread: Tensor
+
+    def __init__(self, features: int) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.zeros(HEADS, 1, features))
+        self.register_buffer("spread", torch.ones(HEADS, 1, features))
+        self.linear = nn.Parameter(torch.zeros(HEADS, 1, features))
+
+    def forward(self, evidence: Tensor) -> Tensor:
+        """What each feature adds to a score, in float32: [heads, candidates, features]."""
+        return (evidence.float() - self.mean) * (self.linear / self.spread)
+
+    @torch.no_grad()
+    def solve(self, clicked: Tensor, passed: Tensor, weights: Tensor, priors: Tensor) -> None:
+        """Logistic regression on pairs, drawn towards `priors` [(weight, pull), features].
+
+        `clicked` and `passed` are [heads, pairs, features]. The `weights` of an impression's
+        pairs sum to 1. The problem is convex, so there is no step size and no luck in it.
+        """
+        self.mean[:] = passed.mean(dim=1, keepdim=True)
+        self.spread[:] = passed.std(dim=1, keepdim=True, correction=0).clamp(min=LEAST_SPREAD)
+        gaps, weights = (clicked - passed) / self.spread, weights[:, None]
+        prior, ridge = priors[0, :, None] * self.spread.mT, torch.diag(2 * priors[1])
+        linear = torch.zeros_like(prior)
+        for _ in range(NEWTON_STEPS):
+            wrong = torch.sigmoid(-gaps @ linear)
+            slope = ridge @ (linear - prior) - gaps.mT @ (weights * wrong)
+            curvature = ridge + gaps.mT @ (gaps * (weights * wrong * (1 - wrong)))
+            linear -= torch.linalg.solve(curvature, slope)
+        self.linear[:] = linear.mT
+
 
 TOPICS = 24
 # What the network adds to the counted features.
@@ -36,7 +88,7 @@ class FusionConfig(KnowledgeConfig):
     """Articles shown, over all impressions, whose features are held in memory for training."""
 
 
-class Fusion(Network):
+class Fusion(BaseNetwork):
     directions: Tensor
     """[width, 1 + TOPICS]: the mean of all reads, then the principal axes of the articles."""
 
@@ -99,3 +151,59 @@ class Fusion(Network):
 
     def forward(self, news: Tensor, batch: Batch) -> Tensor:
         return self.heads(self.evidence(news, batch)).sum(dim=-1)
+
+
+MOST_IMPRESSIONS = 20_000
+PAIRS = 20
+
+
+class FrozenNewsEncoder(BaseNetwork):
+    """A network with its news vectors held fixed, to train all that comes after them."""
+
+    news: Tensor
+
+    def __init__(self, network: BaseNetwork, news: Tensor) -> None:
+        super().__init__()
+        self.network = network
+        self.register_buffer("news", news, persistent=False)
+
+    def encode(self, articles: ArticleBatch) -> Tensor:
+        return self.news[articles.data.send(articles.articles)]
+
+    def forward(self, news: Tensor, batch: Batch) -> Tensor:
+        return self.network(news, batch)
+
+    def loss(self, batch: Batch, group: DistributedGroup = SINGLE_PROCESS) -> Tensor:
+        return self.loss_of_clicks(self.news, batch, group)
+
+
+@torch.no_grad()
+def find_directions(network: Fusion, news: Tensor, data: DeviceData) -> None:
+    """A few directions are all that a small log can learn the appeal of."""
+    content, examples = network.content(news), data.examples
+    reads = np.bincount(examples.history.values, minlength=len(content)).astype(np.float32)
+    network.directions[:, 0] = data.send(reads) @ content / max(reads.sum(), 1)
+    shown = content[data.send(np.flatnonzero(np.bincount(examples.shown.values)))]
+    centred = shown - shown.mean(dim=0)
+    axes = torch.linalg.eigh(centred.T @ centred).eigenvectors.flip(1)[:, :TOPICS]
+    network.directions[:, 1 : 1 + axes.shape[1]] = axes
+
+
+@torch.no_grad()
+def solve_heads(
+    network: Fusion, news: Tensor, data: DeviceData, rows: np.ndarray, priors: np.ndarray, seed: int
+) -> None:
+    """Weigh the evidence on pairs of a click and an article passed over in its impression."""
+    network.eval()
+    draws, clicked, passed, weights = np.random.default_rng(seed), [], [], []
+    rows = draws.permutation(rows)[:MOST_IMPRESSIONS]
+    for part in np.array_split(rows, -(-len(rows) // 256)):
+        batch = Batch(data, part).sample(PAIRS, draws)
+        labels = batch.shown.holding(data.examples.clicked.values[batch.shown.values])
+        clicks, others, shares = labels.pairs(draws)
+        evidence = network.evidence(news, batch)
+        clicked.append(evidence[:, data.send(clicks)])
+        passed.append(evidence[:, data.send(others)])
+        weights.append(shares)
+    pairs = torch.cat(clicked, dim=1), torch.cat(passed, dim=1)
+    network.heads.solve(*pairs, data.send(np.concatenate(weights)).float(), data.send(priors))

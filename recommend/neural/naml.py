@@ -6,13 +6,11 @@ import torch
 from torch import Tensor, nn
 
 from encoders.attention import AdditiveAttention
-from encoders.news import word_table
 from encoders.readers import AdditivePooling
-from encoders.words import AttentiveCNN
+from encoders.words import AttentiveCNN, word_table
 from recommend.neural.batches import ArticleBatch, Batch
-from recommend.neural.knowledge import LONGEST_WINDOW
 from recommend.neural.network import Newcomer, Ranker, match
-from recommend.neural.settings import WIDEST, NetworkConfig, within
+from recommend.neural.settings import LONGEST_WINDOW, WIDEST, NetworkConfig, within
 
 
 @dataclass(frozen=True)

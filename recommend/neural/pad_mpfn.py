@@ -7,17 +7,21 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from encoders.click_graph import FollowerConvolution
-from encoders.gates import Gate
-from encoders.neighbours import NeighbourBank
-from encoders.readers import AdditivePooling, LongTermInterest, mean, weighted_mean
+from encoders.readers import (
+    AdditivePooling,
+    FollowerConvolution,
+    Gate,
+    LongTermInterest,
+    NeighbourBank,
+    mean,
+    weighted_mean,
+)
 from encoders.words import AttentionEncoder
-from recommend.neural.batches import ArticleBatch, Batch, Data
-from recommend.neural.network import Newcomer, Ranker, match
+from recommend.neural.batches import ArticleBatch, Batch, DeviceData
+from recommend.neural.distributed import DistributedGroup
+from recommend.neural.network import IMPRESSIONS_AT_ONCE, Newcomer, Ranker, encode, match
 from recommend.neural.nrms import NrmsConfig
-from recommend.neural.scoring import IMPRESSIONS_AT_ONCE, encode
 from recommend.neural.settings import within
-from recommend.neural.team import Team
 
 # The update gate's bias at the start: a read keeps about nine tenths of its own vector.
 RETENTIVE = 2.0
@@ -95,7 +99,7 @@ class PadMpfn(Ranker):
         return [match(weighted.sum(dim=1), candidates), social, appeal]
 
     @torch.no_grad()
-    def remember(self, data: Data, rows: np.ndarray) -> None:
+    def remember(self, data: DeviceData, rows: np.ndarray) -> None:
         """Fill the bank from each reader's latest history among these examples."""
         readers, times = data.examples.readers, data.examples.times
         assert readers is not None
@@ -110,14 +114,14 @@ class PadMpfn(Ranker):
             batch = Batch(data, latest[first : first + IMPRESSIONS_AT_ONCE])
             self._store(self.interest(F.embedding(batch.read, news), news, batch), batch)
 
-    def agree(self, batch: Batch, team: Team) -> None:
+    def agree(self, batch: Batch, group: DistributedGroup) -> None:
         """A reader's row in the bank comes from whoever had their first place in the batch."""
         rows, places = _first_places(batch)
-        own, counted = team.share(len(batch.rows))
+        own, counted = group.share(len(batch.rows))
         if self.config.remembers and len(rows):
             send, vectors = batch.data.send, self.bank.vectors
             stored = vectors[send(rows)] * send(np.isin(places, own[:counted]))[:, None]
-            vectors.index_copy_(0, send(rows), team.summed(stored))
+            vectors.index_copy_(0, send(rows), group.summed(stored))
 
     def _store(self, interest: Tensor, batch: Batch) -> None:
         """Steps do this too: over a long epoch, the bank would fall far behind the encoder."""

@@ -1,8 +1,16 @@
-"""The settings that all networks share."""
+"""MERGED: write one docstring.
+
+The settings that all networks share.
+
+ANCNN's news encoder, which `fusion` shares: attention propagation, then a three-channel CNN.
+"""
 
 from dataclasses import dataclass, field, fields
 from math import inf
-from typing import Any
+from typing import Any, Literal
+
+from encoders.entities import Aggregator
+from encoders.translation import Method
 
 # No size is of any use beyond this, and a saved model's settings must not exhaust memory.
 WIDEST = 1024
@@ -65,3 +73,54 @@ class NetworkConfig:
     def batch_for(self, samples: int) -> int:
         """Readers share articles, so a batch four times as large costs less than twice as much."""
         return self.batch_size or min(max(samples // STEPS, SMALLEST_BATCH), LARGEST_BATCH)
+
+
+MOST_WINDOWS, LONGEST_WINDOW = 6, 9
+
+
+@dataclass(frozen=True)
+class ChannelConfig(NetworkConfig):
+    """Of a CNN over words, entities and their contexts."""
+
+    graph: bool = True
+    """With false, the knowledge graph is never read."""
+    context: bool = True
+    """Whether the mean of an entity's neighbours is a channel."""
+    entity_width: int = within(1, 256, default=32)
+    translation: Method = "transe"
+    """How the start vectors of entities and relations are fitted."""
+    windows: tuple[int, ...] = (1, 3)
+    """The widths of the convolutions, in words."""
+    filters: int = within(1, WIDEST, default=48)
+    """For each window."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        fitting = all(1 <= window <= LONGEST_WINDOW for window in self.windows)
+        if not fitting or not 1 <= len(self.windows) <= MOST_WINDOWS:
+            raise ValueError(
+                f"windows must list 1 to {MOST_WINDOWS} widths from 1 to {LONGEST_WINDOW}, such "
+                "as [1, 3]."
+            )
+
+    @property
+    def reach(self) -> int:
+        """How many edges away from an article's entities the network looks."""
+        return 1
+
+
+@dataclass(frozen=True)
+class KnowledgeConfig(ChannelConfig):
+    hops: int = within(0, 4, default=1)
+    """Layers of attention propagation."""
+    aggregator: Aggregator = "gcn"
+    pooling: Literal["text", "pairs"] = "text"
+    """Whether the maximum is taken over the whole text, or in windows of 2 with step 2."""
+    shortcut: bool = True
+    """Whether the CNN's output is added to the word vectors' direction, and the GRU's to a read."""
+    hidden: int = within(1, WIDEST, default=32)
+    """The width of the GRU's state."""
+
+    @property
+    def reach(self) -> int:
+        return max(self.hops, 1)

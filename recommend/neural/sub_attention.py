@@ -7,14 +7,12 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from encoders.attention import AdditiveAttention, SelfAttention
-from encoders.news import word_table
-from encoders.readers import recur
-from encoders.words import AttentiveCNN
+from encoders.readers import run_rnn
+from encoders.words import AttentiveCNN, word_table
 from recommend.neural.batches import ArticleBatch, Batch
-from recommend.neural.knowledge import LONGEST_WINDOW
 from recommend.neural.network import Newcomer, Ranker, match
 from recommend.neural.nrms import NrmsConfig
-from recommend.neural.settings import within
+from recommend.neural.settings import LONGEST_WINDOW, within
 
 # The update gate's bias at the start: a state keeps about an eighth of the one before.
 FORGETFUL = -2.0
@@ -48,7 +46,7 @@ class SubAttention(Ranker):
     def parts(self, read: Tensor, candidates: Tensor, news: Tensor, batch: Batch) -> list[Tensor]:
         """Eq. 7-16, with the standard GRU in place of the misprinted one."""
         runs = batch.histories
-        states = recur(self.gru, read, batch.reads) if self.gru else read
+        states = run_rnn(self.gru, read, batch.reads) if self.gru else read
         states = self.context(states, runs) if self.context else F.embedding(runs.rows, states)
         readers = self.attention.pool(states, runs.owners, runs.sequences)
         return [match(readers, candidates), self.newcomer(candidates, batch)]

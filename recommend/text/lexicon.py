@@ -13,8 +13,7 @@ from recommend.behaviour.trends import SALIENT_ENTITIES
 from recommend.corpus import Corpus
 from recommend.entity_vectors import EntityVectors, fit_entities
 from recommend.neural.arrays import ArticleArrays
-from recommend.neural.knowledge import ChannelConfig
-from recommend.neural.settings import NetworkConfig
+from recommend.neural.settings import ChannelConfig, NetworkConfig
 from recommend.text.remaining import VOCABULARY
 from recommend.text.tokens import align_entities, article_fields
 from recommend.text.words import Vocabulary, fit_words

@@ -4,24 +4,30 @@ import pytest
 import torch
 from torch.nn import functional as F
 
-from encoders.attention import Padding, Runs, SelfAttention
-from encoders.click_graph import ClickSubgraph, FollowerConvolution
-from encoders.dropout import Dropout
-from encoders.entities import EntityEncoder, Subgraph
-from encoders.gates import Gate
+from encoders.attention import PackedSequences, Padding, SelfAttention
+from encoders.entities import AttentionPropagation, EntityEncoder, Subgraph
 from encoders.geometric import GatedGraphConv
-from encoders.neighbours import NeighbourBank
-from encoders.news import Convolution, KnowledgeCNN, Text, max_over_pairs
-from encoders.propagation import AttentionPropagation
 from encoders.readers import (
     AdditivePooling,
     CandidateAttention,
+    ClickSubgraph,
+    FollowerConvolution,
+    Gate,
     LongTermInterest,
+    NeighbourBank,
     Reads,
     SequenceEncoder,
     weighted_mean,
 )
-from encoders.words import AttentionEncoder, Wording
+from encoders.words import (
+    AttentionEncoder,
+    Convolution,
+    Dropout,
+    KnowledgeCNN,
+    PackedText,
+    WordSequences,
+    max_over_pairs,
+)
 
 close = torch.testing.assert_close
 
@@ -81,7 +87,7 @@ def test_an_article_is_not_touched_by_the_one_beside_it():
     knowledge = torch.randn(2, 1, 2)
 
     def encode(*parts):
-        return cnn(Text(*map(torch.tensor, parts)), *knowledge)
+        return cnn(PackedText(*map(torch.tensor, parts)), *knowledge)
 
     both = encode([1, 2, 0, 3, 4], [0, 1, 0, 0, 0], [0, 1, 3, 4], [0, 2], [0, 0, 1, 1])
     close(both[:1], encode([1, 2], [0, 1], [0, 1], [0], [0, 0]))
@@ -128,7 +134,7 @@ def test_self_attention_agrees_with_torchs_on_each_sequence_alone():
     )
     torchs.out_proj.weight.data = torch.eye(6)
     sequences = [table[rows] for rows in ([3, 0], [1, 1], [0, 2, 3])]
-    runs = Runs(torch.tensor([3, 0, 1, 1, 0, 2, 3]), torch.empty(0), [(2, 2), (1, 3)], 3)
+    runs = PackedSequences(torch.tensor([3, 0, 1, 1, 0, 2, 3]), torch.empty(0), [(2, 2), (1, 3)], 3)
     expected = torch.cat([torchs(one, one, one)[0] for one in sequences])
     close(layer(table, runs), expected)
     present = torch.arange(8) < torch.tensor([[2], [2], [3]])
@@ -138,10 +144,10 @@ def test_self_attention_agrees_with_torchs_on_each_sequence_alone():
 
 def test_the_news_encoder_pools_by_pad_mpfns_equation_2():
     encoder = scrambled(AttentionEncoder(torch.randn(5, 4), 2, 3, 2, dropout=0.5))
-    runs = Runs(torch.tensor([0, 1, 0]), torch.tensor([0, 0, 0]), [(1, 3)], 1)
+    runs = PackedSequences(torch.tensor([0, 1, 0]), torch.tensor([0, 0, 0]), [(1, 3)], 1)
     x, attention = encoder.context(encoder.words.weight[[2, 4]], runs), encoder.attention
     kappa = (torch.tanh(attention.key(x)) @ attention.query.weight[0]).softmax(dim=0)
-    close(encoder(Wording(torch.tensor([2, 4]), runs))[0], kappa @ x)
+    close(encoder(WordSequences(torch.tensor([2, 4]), runs))[0], kappa @ x)
 
 
 def test_long_term_interest_follows_equations_5_to_7():
@@ -180,7 +186,7 @@ def test_a_reader_who_is_alone_in_the_bank_has_no_neighbour():
 def test_pooling_in_pairs_halves_each_article():
     features = torch.tensor([[1.0], [4], [2], [99], [-5], [-3]])
     parts = [], [], [0, 1, 2, 4, 5], [0, 3], [0, 0, 0, 1, 1]
-    found = max_over_pairs(features, Text(*map(torch.tensor, parts)), pairs=2)
+    found = max_over_pairs(features, PackedText(*map(torch.tensor, parts)), pairs=2)
     assert found.tolist() == [[4, 2], [0, 0]]
 
 

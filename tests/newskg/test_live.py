@@ -19,7 +19,7 @@ from newskg.newsroom import open_newsroom
 from recommend.behaviour.activity import Activity
 from recommend.corpus import Corpus
 from recommend.feed import pipeline
-from recommend.models.encoded import Encoded
+from recommend.models.embedding_cache import EmbeddingCache
 from tests.newskg.stories import write_clicks, write_csv, write_stories
 
 NAMES = [
@@ -308,7 +308,7 @@ def test_after_a_publication_the_model_encodes_only_what_changed(paper, monkeypa
         encoded.extend(corpus.ids.gather(articles))
         return torch.tensor(corpus.titles(articles).str.len_chars().to_list())[:, None].float()
 
-    vectors = Encoded(title_lengths)
+    vectors = EmbeddingCache(title_lengths)
     monkeypatch.setattr(sources, "default_model", lambda *_: SimpleNamespace(prepare=vectors.add))
     monkeypatch.setattr(press, "warm", lambda edition: None)
     with paper.feed.live(build=False) as live:

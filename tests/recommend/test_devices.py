@@ -9,9 +9,9 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from recommend.evaluation import evaluate
-from recommend.neural import loop
-from recommend.neural.batches import Batch, Data
-from recommend.neural.scoring import score
+from recommend.neural import training_loop
+from recommend.neural.batches import Batch, DeviceData
+from recommend.neural.network import score
 from recommend.training import train
 from tests.recommend.simulated import NETWORKS, scores_of, simulate, small
 
@@ -28,7 +28,9 @@ def trainers(tmp_path_factory):
     def of(model, device="cpu"):
         seen = []
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(loop.Trainer, "step", lambda trainer, batch: seen.append(trainer))
+            patch.setattr(
+                training_loop.Trainer, "step", lambda trainer, batch: seen.append(trainer)
+            )
             train(untrained, model, log="train", config=small(model), device=device)
         return list(dict.fromkeys(seen))
 
@@ -51,7 +53,9 @@ class Operations(TorchDispatchMode):
 
 @networks
 def test_training_works_in_bfloat16(untrained, model, monkeypatch):
-    monkeypatch.setattr(loop, "precision", lambda device: torch.autocast("cpu", torch.bfloat16))
+    monkeypatch.setattr(
+        training_loop, "precision", lambda device: torch.autocast("cpu", torch.bfloat16)
+    )
     assert (
         train(untrained, model, log="train", config=small(model), device="cpu").validation_auc > 80
     )
@@ -84,7 +88,7 @@ def test_a_step_encodes_each_article_once_and_no_padding(trainers):
 def test_a_step_on_another_device_leaves_no_tensor_on_the_cpu(trainers, model):
     """The meta device takes the GPU's branches, holds no values, and refuses the CPU's tensors."""
     for trainer in trainers(model):
-        data = Data(trainer.data.articles, trainer.data.examples, torch.device("meta"))
+        data = DeviceData(trainer.data.articles, trainer.data.examples, torch.device("meta"))
         network = deepcopy(trainer.network).to("meta").train()
         network.loss(Batch(data, np.arange(4))).backward()
         assert {p.grad.device.type for p in network.parameters() if p.grad is not None} == {"meta"}

@@ -14,14 +14,14 @@ from recommend.behaviour.activity import Activity
 from recommend.behaviour.protocols import Question
 from recommend.behaviour.trends import Trends
 from recommend.evaluation import evaluate
-from recommend.evidence import interest
-from recommend.evidence.habits import category_features, habit_features
-from recommend.evidence.interest import Bags
-from recommend.evidence.tastes import Tastes
+from recommend.features import similarity
+from recommend.features.behavioural import category_features, exposure_features
+from recommend.features.plda import PldaProjection
+from recommend.features.similarity import Bags
+from recommend.models.boosted_trees import BoostedTrees, Pairs, best_tree_count, fit_trees
 from recommend.models.fusion import FusionModel
-from recommend.models.trees import Pairs, Trees, grow_trees, useful_trees
 from recommend.neural.fusion import FusionConfig
-from recommend.neural.knowledge import KnowledgeConfig
+from recommend.neural.settings import KnowledgeConfig
 from recommend.ragged import Ragged
 from recommend.training import train
 from tests.recommend.simulated import (
@@ -38,21 +38,21 @@ def test_tastes_are_the_axes_that_part_readers_and_not_those_that_vary_most():
     vectors = draws.normal(size=(readers * reads, 4)) * [3, 1, 1, 1]
     vectors[:, 2] += draws.normal(size=readers).repeat(reads)
     histories = Ragged(np.arange(len(vectors)), np.full(readers, reads))
-    tastes = Tastes.fit(vectors.astype(np.float32), histories, kept=1)
+    tastes = PldaProjection.fit(vectors.astype(np.float32), histories, kept=1)
     assert abs(tastes.axes[2, 0]) > 0.95 * np.linalg.norm(tastes.axes)
     # Tastes vary by 1, reads by 2, and the ridge is 4 times the mean variance of 13 / 4.
     assert tastes.shares[0] == pytest.approx(1 / (2 + 13), rel=0.2)
 
 
 def test_a_taste_is_trusted_more_as_reads_add_up():
-    tastes = Tastes(np.zeros(1), np.ones((1, 1)), np.array([0.25]))
+    tastes = PldaProjection(np.zeros(1), np.ones((1, 1)), np.array([0.25]))
     history, shown = Ragged.of([[], [0], [0, 0, 0]]), Ragged.of([[0], [0], [0]])
     assert tastes.matches(np.ones((1, 1)), history, shown) == pytest.approx([0, 1 / 4, 1 / 2])
 
 
 @pytest.mark.parametrize("cells", [5, 1000])
 def test_overlaps_agree_with_dense_products(monkeypatch, cells):
-    monkeypatch.setattr(interest, "CELLS_AT_ONCE", cells)
+    monkeypatch.setattr(similarity, "CELLS_AT_ONCE", cells)
     draws = np.random.default_rng(0)
     subjects, links = (draws.random(size) * (draws.random(size) < 0.3) for size in [(9, 7), (7, 7)])
     bags = Bags.rows_of(sparse.csr_array(subjects), np.arange(9))
@@ -84,7 +84,7 @@ def visits(tmp_path):
 
 @pytest.mark.parametrize("protocol", ["live", "frozen"])
 def test_habits_come_from_the_readers_own_visits_of_earlier_hours(visits, protocol):
-    last = {k: v[-4:] for k, v in habit_features(question_of(visits, "dev", protocol)).items()}
+    last = {k: v[-4:] for k, v in exposure_features(question_of(visits, "dev", protocol)).items()}
     assert np.expm1(last["seen"]) == pytest.approx([1, 0, 1, 0])
     assert np.expm1(last["seen_lately"]) == pytest.approx([0.5, 0, 0.5, 0])
     live = protocol == "live"
@@ -101,7 +101,7 @@ def test_events_counted_on_top_give_the_same_evidence_as_all_at_once(visits):
         for part in (frame[1:], frame[:1])
     )
     layered = Question.live(Trends(first).plus(rest), whole.impressions)
-    for count in (habit_features, category_features, lambda q: q.trends.features(q.candidates)):
+    for count in (exposure_features, category_features, lambda q: q.trends.features(q.candidates)):
         for name, expected in count(whole).items():
             np.testing.assert_allclose(count(layered)[name], expected, atol=1e-6, err_msg=name)
 
@@ -118,8 +118,8 @@ def test_trees_find_what_no_line_can_and_credit_the_feature_behind_it():
         return -np.abs(features[..., 1])
 
     (learn, _), (check, labels) = pairs_of(0, 1500, middling), pairs_of(1, 300, middling)
-    count, added = useful_trees(learn, check, most=40, seed=0)
-    trees = Trees(grow_trees(learn, count, seed=0), np.eye(3))
+    count, added = best_tree_count(learn, check, most=40, seed=0)
+    trees = BoostedTrees(fit_trees(learn, count, seed=0), np.eye(3))
     np.testing.assert_allclose(trees.added(check.features), added, atol=1e-6)
     assert roc_auc_score(labels, added) > 0.8
     parts = trees.parts(check.features)
@@ -129,7 +129,7 @@ def test_trees_find_what_no_line_can_and_credit_the_feature_behind_it():
 
 def test_a_small_log_grows_no_tree():
     learn, check = (pairs_of(seed, 12, lambda features: features[..., 0])[0] for seed in (0, 1))
-    assert useful_trees(learn, check, most=40, seed=0)[0] == 0
+    assert best_tree_count(learn, check, most=40, seed=0)[0] == 0
 
 
 def test_with_every_part_left_out_it_still_learns_and_never_reads_the_graph(untrained):

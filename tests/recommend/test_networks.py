@@ -15,7 +15,7 @@ from recommend.config import make_config
 from recommend.corpus import Corpus
 from recommend.evaluation import evaluate
 from recommend.models import MODELS
-from recommend.neural import loop
+from recommend.neural import training_loop
 from recommend.text.tokens import article_fields
 from recommend.training import train
 from tests.recommend.simulated import (
@@ -108,7 +108,7 @@ def test_with_per_click_every_click_is_a_sample_once_at_a_rate_that_warms_up(
     def data_of(trainer):
         return trainer.data.examples.shown, trainer.data.examples.clicked
 
-    monkeypatch.setattr(loop.Trainer, "step", step)
+    monkeypatch.setattr(training_loop.Trainer, "step", step)
     config = {"preset": "paper", "epochs": 1, "negatives": 3, "batch_size": 34, "warmup": 0.4}
     newsroom = replace(untrained, logs=[impressions_of("train", *rows)])
     train(newsroom, "nrms", log="train", config=small("nrms") | config)
@@ -120,13 +120,13 @@ def test_with_per_click_every_click_is_a_sample_once_at_a_rate_that_warms_up(
 def test_training_stops_when_the_end_of_the_log_gets_no_better(untrained, monkeypatch):
     aucs, weights = iter([0.6, 0.7, 0.69, 0.7, 0.99]), []
 
-    def check(trainer, split, check=loop.Trainer._check):
+    def check(trainer, split, check=training_loop.Trainer._validate):
         weights.append(trainer.network.newcomer.reader.clone())
         check(trainer, split)
 
-    monkeypatch.setattr(loop, "auc", lambda *_: next(aucs))
-    monkeypatch.setattr(loop.Trainer, "_check", check)
-    monkeypatch.setattr(loop.Trainer, "once", lambda *_: None)
+    monkeypatch.setattr(training_loop, "auc", lambda *_: next(aucs))
+    monkeypatch.setattr(training_loop.Trainer, "_validate", check)
+    monkeypatch.setattr(training_loop.Trainer, "single_pass", lambda *_: None)
     card = train(untrained, "nrms", log="train", config=small("nrms") | {"epochs": 9}, device="cpu")
     assert (card.epochs, card.validation_auc, len(weights)) == (1, 70, 4)
     assert torch.equal(
@@ -158,7 +158,9 @@ def test_pad_mpfn_trains_on_no_edge_to_the_click_that_it_predicts(untrained, mon
     # Each click has an edge of its own, from a0 to it, and the first hour has no earlier one.
     rows = [(f"u{n}", n // 30, "a0", f"a{n + 1} a119", f"a{n + 1}") for n in range(60)]
     seen = []
-    monkeypatch.setattr(loop.Trainer, "once", lambda trainer, rows: seen.append(trainer.data))
+    monkeypatch.setattr(
+        training_loop.Trainer, "single_pass", lambda trainer, rows: seen.append(trainer.data)
+    )
     newsroom = replace(untrained, logs=[impressions_of("train", *rows)])
     train(newsroom, "pad-mpfn", log="train", config=small("pad-mpfn") | {"followers": 64})
     examples = seen[0].examples

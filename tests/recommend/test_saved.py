@@ -16,7 +16,7 @@ from newsdata.errors import NewskgError
 from newsdata.files import current_version
 from newsdata.tables import Log
 from recommend import checkpoints, saved
-from recommend.neural import loop
+from recommend.neural import training_loop
 from recommend.training import train
 from recommend.versions import CARD
 from tests.recommend.simulated import scores_of, small
@@ -29,14 +29,14 @@ def steps(monkeypatch):
     class Steps:
         taken, left = 0, np.inf
 
-    def step(trainer, batch, step=loop.Trainer.step):
+    def step(trainer, batch, step=training_loop.Trainer.step):
         if Steps.left < 1:
             raise KeyboardInterrupt
         Steps.taken, Steps.left = Steps.taken + 1, Steps.left - 1
         step(trainer, batch)
 
     monkeypatch.setattr(checkpoints, "SECONDS_APART", 0)
-    monkeypatch.setattr(loop.Trainer, "step", step)
+    monkeypatch.setattr(training_loop.Trainer, "step", step)
     return Steps
 
 
@@ -84,7 +84,7 @@ def test_a_training_that_diverges_saves_nothing(untrained, monkeypatch):
     def step(trainer, batch):
         next(trainer.network.parameters()).data.fill_(np.nan)
 
-    monkeypatch.setattr(loop.Trainer, "step", step)
+    monkeypatch.setattr(training_loop.Trainer, "step", step)
     with pytest.raises(NewskgError, match="Lower `learning_rate`"):
         train(untrained, "nrms", log="train", config=small("nrms"))
     assert saved.saved_models(untrained.models) == []

@@ -10,7 +10,7 @@ import pytest
 from newsdata.errors import NewskgError
 from newsdata.files import current_version
 from recommend.evaluation import evaluate, predict
-from recommend.models.ancnn import AncnnModel
+from recommend.models.ranker import AncnnModel
 from recommend.saved import saved_models
 from recommend.training import train
 from tests.recommend.simulated import SMALL, articles_of, impressions_of, with_dev

@@ -8,7 +8,7 @@ import pytest
 
 from newsdata.errors import NewskgError
 from recommend import saved
-from recommend.models import neighbourhood
+from recommend.models import usercf
 from recommend.models.usercf import UserCf, UserCfConfig
 from recommend.training import train
 from tests.recommend.simulated import (
@@ -52,7 +52,7 @@ def test_time_decay_prefers_the_neighbour_who_read_lately(tmp_path):
 
 @pytest.mark.parametrize("at_once", [3, 256])
 def test_the_sparse_products_agree_with_plain_loops(tmp_path, monkeypatch, at_once):
-    monkeypatch.setattr(neighbourhood, "IMPRESSIONS_AT_ONCE", at_once)
+    monkeypatch.setattr(usercf, "IMPRESSIONS_AT_ONCE", at_once)
     draws = np.random.default_rng(0)
     reads = {
         f"u{n}": {f"a{a}": draws.uniform(0, 20) for a in draws.choice(15, 1 + n % 6, replace=False)}

@@ -11,7 +11,7 @@ from newsdata.files import current_version
 from newsdata.tables import Log
 from recommend import saved
 from recommend.evaluation import evaluate, predict
-from recommend.models.base import Outcome
+from recommend.models.base import FitResult
 from recommend.models.popular import Popular
 from recommend.models.usercf import UserCf
 from recommend.training import train
@@ -33,8 +33,8 @@ def spoil(monkeypatch):
     """Makes later trainings give a model that ranks the wrong way round, with a good validation."""
 
     def spoil():
-        score, outcome = UserCf.score, Outcome(validation_auc=100)
-        monkeypatch.setattr(UserCf, "fit", lambda lesson, config: (UserCf(config, BAD), outcome))
+        score, outcome = UserCf.score, FitResult(validation_auc=100)
+        monkeypatch.setattr(UserCf, "fit", lambda training, config: (UserCf(config, BAD), outcome))
         monkeypatch.setattr(UserCf, "score", lambda m, q: score(m, q) * (-1 if m.k == BAD else 1))
 
     return spoil

@@ -16,7 +16,7 @@ from safetensors.torch import save_file
 
 from newskg.cli import main
 from recommend import checkpoints
-from recommend.neural.loop import Trainer
+from recommend.neural.training_loop import Trainer
 from recommend.training import train
 from recommend.workers import together
 from tests.recommend.simulated import NETWORKS, simulate, small
@@ -47,17 +47,17 @@ def weights_by_epoch(newsroom, model, run):
         for name, values in trainer.network.state_dict().items():
             weights[f"{len(trainers)}/{name}"] = values.contiguous().clone()
 
-    def lead(team):
+    def lead(group):
         config = small(model) | {"dropout": 0.0, "epochs": 1, "batch_size": 85}
         config |= SETTINGS.get(model, {})
-        train(newsroom, model, config=config, device="cpu", log="train", team=team)
+        train(newsroom, model, config=config, device="cpu", log="train", group=group)
         last = trainers[-1]
         tiny = Trainer(
-            last.network, last.data, replace(last.config, batch_size=2), 0, team=last.team
+            last.network, last.data, replace(last.config, batch_size=2), 0, group=last.group
         )
         with torch.random.fork_rng([]):
             torch.manual_seed(0)
-            tiny.once(np.arange(9))
+            tiny.single_pass(np.arange(9))
 
     # With its usual epsilon, Adam hides a gradient's scale, and makes whole steps of mere rounding.
     linear = partial(torch.optim.AdamW, eps=0.01)
@@ -75,9 +75,9 @@ def cut_off_and_resumed(newsroom):
             raise KeyboardInterrupt
         step(trainer, batch)
 
-    def lead(name, team):
+    def lead(name, group):
         config = small("nrms") | {"epochs": 1}
-        train(newsroom, "nrms", log="train", config=config, name=name, device="cpu", team=team)
+        train(newsroom, "nrms", log="train", config=config, name=name, device="cpu", group=group)
 
     with patch.object(checkpoints, "SECONDS_APART", 0), patch.object(Trainer, "step", step):
         with suppress(KeyboardInterrupt):

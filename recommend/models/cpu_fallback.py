@@ -10,7 +10,7 @@ import numpy as np
 from recommend.behaviour.protocols import Question
 from recommend.corpus import Corpus
 from recommend.devices import with_cpu_fallback
-from recommend.models.base import Lesson, Model, Scored
+from recommend.models.base import Model, Scored, TrainingData
 
 T = TypeVar("T")
 
@@ -37,7 +37,7 @@ class CpuFallback(Model):
         self._model.save(folder)
 
     @classmethod
-    def fit(cls, lesson: Lesson, config: Any) -> NoReturn:
+    def fit(cls, training: TrainingData, config: Any) -> NoReturn:
         raise NotImplementedError
 
     @classmethod

@@ -11,11 +11,10 @@ from torch import Tensor
 
 from recommend.metrics import auc, ranks_of
 from recommend.neural.arrays import ArticleArrays, Examples
-from recommend.neural.batches import Batch, Data
-from recommend.neural.network import Network
-from recommend.neural.scoring import score
+from recommend.neural.batches import Batch, DeviceData
+from recommend.neural.distributed import SINGLE_PROCESS, DistributedGroup
+from recommend.neural.network import BaseNetwork, score
 from recommend.neural.settings import NetworkConfig
-from recommend.neural.team import ALONE, Team
 from recommend.ragged import Ragged
 
 
@@ -29,14 +28,14 @@ class Split:
 
 
 @dataclass(frozen=True)
-class Fitted:
+class BestEpoch:
     epochs: int
     """Those that were kept. 0 means that the network was best as it started."""
     auc: float | None
     """On the end of the log, in percent, before the network learnt from that too."""
 
 
-class Stage(Protocol):
+class Checkpoint(Protocol):
     """Where a trainer keeps its state."""
 
     def due(self) -> bool: ...
@@ -45,7 +44,7 @@ class Stage(Protocol):
 
 
 @dataclass
-class Place:
+class TrainerState:
     """How far a trainer has come."""
 
     epochs: int = 0
@@ -57,8 +56,8 @@ class Place:
 
 
 @dataclass(frozen=True)
-class Order:
-    """All that the rest of a team needs to take an epoch's steps with its leader."""
+class EpochTask:
+    """All that the rest of a group needs to take an epoch's steps with its leader."""
 
     learner: np.ndarray
     """The bytes of the network and of its optimiser's state, as `torch.save` writes them."""
@@ -67,7 +66,7 @@ class Order:
     device: str
     config: NetworkConfig
     seed: int
-    place: Place
+    place: TrainerState
     rows: np.ndarray
 
 
@@ -82,38 +81,38 @@ class Trainer:
 
     def __init__(
         self,
-        network: Network,
-        data: Data,
+        network: BaseNetwork,
+        data: DeviceData,
         config: NetworkConfig,
         seed: int,
         advance: Callable[[int], None] = lambda impressions: None,
-        stage: Stage | None = None,
-        team: Team = ALONE,
+        stage: Checkpoint | None = None,
+        group: DistributedGroup = SINGLE_PROCESS,
     ) -> None:
         self.network, self.data, self.config, self.seed = network, data, config, seed
-        self.advance, self.stage, self.team = advance, stage, team
-        self.place, self._best = Place(), dict[str, Tensor]()
+        self.advance, self.stage, self.group = advance, stage, group
+        self.place, self._best = TrainerState(), dict[str, Tensor]()
         self.optimizer = torch.optim.AdamW(
             network.parameters(), config.learning_rate, weight_decay=config.weight_decay, fused=True
         )
         if stage and (saved := stage.load()):
             self._restore(*saved)
 
-    def fit(self, split: Split) -> Fitted:
+    def fit(self, split: Split) -> BestEpoch:
         """Learn for as long as it helps on the end of the log, and keep the best epoch."""
         place, config = self.place, self.config
         if len(split.check) and not place.finished:
             if place.best_auc is None:
-                self._check(split)
+                self._validate(split)
             self.advance(place.epochs * len(split.learn))
             while place.epochs < min(config.epochs, place.best_epochs + config.patience):
                 self.epoch(split.learn)
-                self._check(split)
+                self._validate(split)
             self.network.load_state_dict(self._best)
             self._finish()
-        return Fitted(place.best_epochs, place.best_auc)
+        return BestEpoch(place.best_epochs, place.best_auc)
 
-    def once(self, rows: np.ndarray) -> None:
+    def single_pass(self, rows: np.ndarray) -> None:
         """One pass, with no check."""
         if not self.place.finished:
             self.epoch(rows)
@@ -121,9 +120,9 @@ class Trainer:
 
     def epoch(self, rows: np.ndarray) -> None:
         self.network.train()
-        config, place, team = self.config, self.place, self.team
-        if team.size > 1 and team.leads:
-            team.announce(self._order(rows))
+        config, place, group = self.config, self.place, self.group
+        if group.size > 1 and group.is_leader:
+            group.broadcast(self._order(rows))
         samples, clicks = self._samples(rows)
         steps = -(-len(samples) // config.batch_for(len(samples)))
         size, larger = divmod(len(samples), max(steps, 1))
@@ -137,9 +136,9 @@ class Trainer:
             self.optimizer.param_groups[0]["lr"] = warmth * config.learning_rate
             draws = self._draws(step + 1)
             batch.sample(config.negatives, draws)
-            if not team.leads:
+            if not group.is_leader:
                 # A checkpoint has only the leader's random state, so dropout's follows the step.
-                torch.manual_seed(draws.integers(1 << 62) + team.rank)
+                torch.manual_seed(draws.integers(1 << 62) + group.rank)
             self.step(batch)
             place.steps += 1
             if self.stage and self.stage.due():
@@ -149,12 +148,12 @@ class Trainer:
 
     def step(self, batch: Batch) -> None:
         with precision(self.data.device):
-            loss = self.network.loss(batch, self.team)
+            loss = self.network.loss(batch, self.group)
         self.optimizer.zero_grad()
         loss.backward()
-        if self.team.size > 1:
-            self.team.sum_gradients(self.network.parameters())
-            self.network.agree(batch, self.team)
+        if self.group.size > 1:
+            self.group.sum_gradients(self.network.parameters())
+            self.network.agree(batch, self.group)
         self.optimizer.step()
 
     def _draws(self, number: int) -> np.random.Generator:
@@ -173,13 +172,13 @@ class Trainer:
         clicks = Ragged(places, counts).take(rows)
         return rows[clicks.rows], clicks.values
 
-    def _order(self, rows: np.ndarray) -> Order:
+    def _order(self, rows: np.ndarray) -> EpochTask:
         torch.save((self.network, self.optimizer.state_dict()), saved := BytesIO())
         data, learner = self.data, np.frombuffer(saved.getbuffer(), np.uint8)
         settings = data.device.type, self.config, self.seed, self.place
-        return Order(learner, data.articles, data.examples, *settings, rows)
+        return EpochTask(learner, data.articles, data.examples, *settings, rows)
 
-    def _check(self, split: Split) -> None:
+    def _validate(self, split: Split) -> None:
         """The AUC is the mean over the heads."""
         self.network.remember(self.data, split.learn)
         clicked, place = self.data.examples.clicked.take(split.check), self.place
@@ -215,7 +214,7 @@ class Trainer:
         for key, array in arrays.items():
             group, name = key.split("/")
             groups.setdefault(group, {})[name] = torch.tensor(array)
-        self.place, self._best = Place(**notes), groups.pop("best", {})
+        self.place, self._best = TrainerState(**notes), groups.pop("best", {})
         self.network.load_state_dict(groups.pop("network"))
         random = groups.pop("random")
         torch.set_rng_state(random["cpu"])
@@ -225,20 +224,20 @@ class Trainer:
         self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
 
 
-def follow(team: Team) -> Any:
+def run_worker(group: DistributedGroup) -> Any:
     """Take each epoch that the leader orders, until it announces anything else. Gives that."""
-    while isinstance(order := team.hear(), Order):
-        _obey(order, team)
+    while isinstance(order := group.receive(), EpochTask):
+        _obey(order, group)
         # Or else two epochs' arrays would be held at once.
         del order
     return order
 
 
-def _obey(order: Order, team: Team) -> None:
+def _obey(order: EpochTask, group: DistributedGroup) -> None:
     device = torch.device(order.device)
     network, moments = torch.load(BytesIO(order.learner.data), "cpu", weights_only=False)
-    data = Data(order.articles, order.examples, device)
-    trainer = Trainer(network.to(device), data, order.config, order.seed, team=team)
+    data = DeviceData(order.articles, order.examples, device)
+    trainer = Trainer(network.to(device), data, order.config, order.seed, group=group)
     trainer.optimizer.load_state_dict(moments)
     trainer.place = order.place
     trainer.epoch(order.rows)

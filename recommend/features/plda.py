@@ -22,7 +22,7 @@ CANDIDATES_AT_ONCE = 1024
 
 
 @dataclass(frozen=True)
-class Tastes:
+class PldaProjection:
     centre: np.ndarray
     """[width]: the mean read."""
     axes: np.ndarray

@@ -1,4 +1,9 @@
-"""What `fusion` counts and measures about each candidate, beside what its network makes of it."""
+"""MERGED: write one docstring.
+
+What `fusion` counts and measures about a candidate, with no network.
+
+What `fusion` counts and measures about each candidate, beside what its network makes of it.
+"""
 
 import zlib
 from dataclasses import dataclass
@@ -8,9 +13,9 @@ import polars as pl
 
 from recommend.behaviour.protocols import Question
 from recommend.corpus import Corpus
-from recommend.evidence.habits import category_features, habit_features
-from recommend.evidence.interest import Bags, cosine_features
-from recommend.evidence.tastes import Tastes
+from recommend.features.behavioural import category_features, exposure_features
+from recommend.features.plda import PldaProjection
+from recommend.features.similarity import Bags, cosine_features
 from recommend.matrices import unit
 from recommend.ragged import Ragged
 from recommend.text.sentences import SentenceEncoder
@@ -45,7 +50,7 @@ def signal_of(feature: str) -> str:
 
 
 @dataclass(frozen=True)
-class Describer:
+class TextFeaturizer:
     """Turns articles into vectors and terms, each article by itself."""
 
     vocabulary: Vocabulary
@@ -100,7 +105,7 @@ class Describer:
 
 
 def taste_features(
-    tastes: Tastes, vectors: np.ndarray, whole: Ragged, history: Ragged, shown: Ragged
+    tastes: PldaProjection, vectors: np.ndarray, whole: Ragged, history: Ragged, shown: Ragged
 ) -> Columns:
     """A taste is of the `whole` history; cosines are with its end, as the other cosines are."""
     places = tastes.places(vectors)
@@ -126,7 +131,7 @@ def counted_features(question: Question, trend: bool, graph: bool) -> Columns:
         "history": np.log1p(impressions.history.lengths)[rows],
         "list_length": np.log1p(impressions.shown.lengths)[rows],
         **category_features(question),
-        **habit_features(question),
+        **exposure_features(question),
         **(question.trends.features(question.candidates, graph) if trend else {}),
     }
 

@@ -20,20 +20,20 @@ BYTES_AT_ONCE = 1 << 28
 
 
 class WorkerLost(Exception):
-    """Another process of the team has ended, or does not answer."""
+    """Another process of the group has ended, or does not answer."""
 
 
 @dataclass(frozen=True)
-class Team:
+class DistributedGroup:
     rank: int = 0
     size: int = 1
-    orders: "dist.ProcessGroup | None" = None
+    control: "dist.ProcessGroup | None" = None
     """Gloo's, on which the others wait for as long as the leader works alone."""
     gpus: "dist.ProcessGroup | None" = None
     """NCCL's. Tensors on the CPU go through the default group."""
 
     @property
-    def leads(self) -> bool:
+    def is_leader(self) -> bool:
         return self.rank == 0
 
     def share(self, count: int) -> tuple[np.ndarray, int]:
@@ -74,42 +74,42 @@ class Team:
         for own, part in zip(gradients, total.split([g.numel() for g in gradients]), strict=True):
             own.copy_(part.view(own.shape))
 
-    def announce(self, order: object) -> None:
+    def broadcast(self, order: object) -> None:
         """From the leader to the others, who `hear` it. Arrays go as they lie, with no copy."""
         arrays: list[pickle.PickleBuffer] = []
         rest = memoryview(pickle.dumps(order, protocol=5, buffer_callback=arrays.append))
         parts = [np.frombuffer(part, np.uint8) for part in (rest, *(a.raw() for a in arrays))]
         with _reaching():
-            dist.broadcast_object_list([[len(part) for part in parts]], src=0, group=self.orders)
-            self._broadcast(parts)
+            dist.broadcast_object_list([[len(part) for part in parts]], src=0, group=self.control)
+            self._broadcast_bytes(parts)
 
-    def hear(self) -> Any:
+    def receive(self) -> Any:
         sizes: list[Any] = [None]
         with _reaching():
-            dist.broadcast_object_list(sizes, src=0, group=self.orders)
-            rest, *arrays = self._broadcast([np.empty(size, np.uint8) for size in sizes[0]])
+            dist.broadcast_object_list(sizes, src=0, group=self.control)
+            rest, *arrays = self._broadcast_bytes([np.empty(size, np.uint8) for size in sizes[0]])
         return pickle.loads(rest.data, buffers=arrays)
 
-    def _broadcast(self, parts: list[np.ndarray]) -> list[np.ndarray]:
+    def _broadcast_bytes(self, parts: list[np.ndarray]) -> list[np.ndarray]:
         for part in parts:
             for first in range(0, len(part), BYTES_AT_ONCE):
                 piece = np.require(part[first : first + BYTES_AT_ONCE], requirements="W")
-                dist.broadcast(torch.from_numpy(piece), src=0, group=self.orders)
+                dist.broadcast(torch.from_numpy(piece), src=0, group=self.control)
         return parts
 
 
-ALONE = Team()
+SINGLE_PROCESS = DistributedGroup()
 
 
 class _Summed(torch.autograd.Function):
     @staticmethod
-    def forward(context: Any, own: Tensor, team: Team) -> Tensor:
-        context.team = team
-        return team.summed(own)
+    def forward(context: Any, own: Tensor, group: DistributedGroup) -> Tensor:
+        context.group = group
+        return group.summed(own)
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
-        return context.team.summed(gradient), None
+        return context.group.summed(gradient), None
 
 
 @contextmanager

@@ -62,7 +62,7 @@ class Pairs:
         return scores[self.clicked] - scores[self.passed]
 
 
-class Trees:
+class BoostedTrees:
     def __init__(self, text: str, groups: np.ndarray) -> None:
         """From LightGBM's text format. `groups` [features, groups] is for `parts`."""
         self.text, self._booster, self._groups = text, lightgbm.Booster(model_str=text), groups
@@ -99,7 +99,7 @@ class Trees:
             yield from self._descend(child, credit + change)
 
 
-def useful_trees(learn: Pairs, check: Pairs, most: int, seed: int) -> tuple[int, np.ndarray]:
+def best_tree_count(learn: Pairs, check: Pairs, most: int, seed: int) -> tuple[int, np.ndarray]:
     """How many trees lower the loss on `check` most, and what they add to its scores."""
     booster = lightgbm.Booster(_settings(seed), lightgbm.Dataset(learn.features, params=SETTINGS))
     added = np.zeros(len(check.start))
@@ -113,7 +113,7 @@ def useful_trees(learn: Pairs, check: Pairs, most: int, seed: int) -> tuple[int,
     return best, kept
 
 
-def grow_trees(pairs: Pairs, count: int, seed: int) -> str:
+def fit_trees(pairs: Pairs, count: int, seed: int) -> str:
     settings = _settings(seed) | {"objective": pairs.derivatives}
     return lightgbm.train(settings, lightgbm.Dataset(pairs.features), count).model_to_string()
 

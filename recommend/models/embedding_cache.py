@@ -21,7 +21,7 @@ class _Table:
     filled: np.ndarray
 
 
-class Encoded:
+class EmbeddingCache:
     """Threads may share it. None waits while another encodes; at worst both encode an article."""
 
     def __init__(self, encode: Callable[[Corpus, np.ndarray], Tensor]) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from recommend.behaviour.protocols import Question
-from recommend.evidence.interest import ITEMS, count_alike
+from recommend.features.similarity import ITEMS, count_alike
 from recommend.ragged import among
 
 VISITS = 30
@@ -13,7 +13,7 @@ USUAL_READS = 10
 RECENT_READS = 20
 
 
-def habit_features(question: Question) -> dict[str, np.ndarray]:
+def exposure_features(question: Question) -> dict[str, np.ndarray]:
     """Visits count from the hour after them, and their clicks once the protocol knows them."""
     impressions, categories = question.impressions, question.trends.corpus.categories
     shown = impressions.shown

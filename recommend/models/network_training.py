@@ -12,13 +12,13 @@ from safetensors.torch import load_file, save_file
 from newsdata import progress
 from newsdata.errors import NewskgError
 from recommend.behaviour.impressions import Impressions
-from recommend.models.base import Lesson
-from recommend.neural import loop
+from recommend.models.base import TrainingData
+from recommend.neural import training_loop
 from recommend.neural.arrays import Examples
-from recommend.neural.batches import Data
-from recommend.neural.network import Histories, Network
+from recommend.neural.batches import DeviceData
+from recommend.neural.distributed import SINGLE_PROCESS
+from recommend.neural.network import BaseNetwork, HistoryPretraining
 from recommend.neural.settings import NetworkConfig
-from recommend.neural.team import ALONE
 from recommend.ragged import renumbered
 
 WEIGHTS = "network.safetensors"
@@ -55,47 +55,66 @@ def load_weights(folder: Path) -> dict[str, torch.Tensor]:
     return weights
 
 
-def split_of(lesson: Lesson) -> loop.Split:
-    late = lesson.impressions.times >= lesson.check_from
-    return loop.Split(np.flatnonzero(~late), np.flatnonzero(late))
+def split_of(training: TrainingData) -> training_loop.Split:
+    late = training.impressions.times >= training.check_from
+    return training_loop.Split(np.flatnonzero(~late), np.flatnonzero(late))
 
 
 def teach(
-    doing: str, network: Network, data: Data, lesson: Lesson, config: NetworkConfig
-) -> loop.Fitted:
+    doing: str,
+    network: BaseNetwork,
+    data: DeviceData,
+    training: TrainingData,
+    config: NetworkConfig,
+) -> training_loop.BestEpoch:
     """Train on the start of the log for as long as that helps on its end."""
-    split = split_of(lesson)
+    split = split_of(training)
     with progress.task(doing, config.epochs * len(split.learn)) as advance:
-        return _trainer(network, data, lesson, config, advance).fit(split)
+        return _trainer(network, data, training, config, advance).fit(split)
 
 
 def learn_from_histories(
-    network: Network, data: Data, lesson: Lesson, config: NetworkConfig
+    network: BaseNetwork, data: DeviceData, training: TrainingData, config: NetworkConfig
 ) -> None:
     """One pass over each reader's latest history. A second would begin to learn them by heart."""
-    learn = split_of(lesson).learn
-    rows = learn[lesson.impressions.take(learn).latest_of_each_reader()]
+    learn = split_of(training).learn
+    rows = learn[training.impressions.take(learn).latest_of_each_reader()]
     rows = rows[data.examples.history.lengths[rows] > 1]
     if config.history_weight:
         with progress.task("Learning from histories", len(rows)) as advance:
             few = replace(config, negatives=1, per_click=False, warmup=0.0)
-            _trainer(Histories(network), data, lesson, few, advance).once(rows)
+            _trainer(HistoryPretraining(network), data, training, few, advance).single_pass(rows)
 
 
-def catch_up(network: Network, data: Data, lesson: Lesson, config: NetworkConfig) -> None:
+def catch_up(
+    network: BaseNetwork, data: DeviceData, training: TrainingData, config: NetworkConfig
+) -> None:
     """Learn from the end of the log too, which is most like what follows it."""
-    rows = split_of(lesson).check
+    rows = split_of(training).check
     with progress.task("Learning from the end of the log", len(rows)) as advance:
-        _trainer(network, data, lesson, replace(config, warmup=0.0), advance).once(rows)
+        _trainer(network, data, training, replace(config, warmup=0.0), advance).single_pass(rows)
 
 
 def _trainer(
-    network: Network, data: Data, lesson: Lesson, config: NetworkConfig, advance: progress.Advance
-) -> loop.Trainer:
+    network: BaseNetwork,
+    data: DeviceData,
+    training: TrainingData,
+    config: NetworkConfig,
+    advance: progress.Advance,
+) -> training_loop.Trainer:
     """It goes on from the state that an earlier run of the very same stage left, if any."""
-    checkpoints, weights = lesson.checkpoints, network.state_dict()
+    checkpoints, weights = training.checkpoints, network.state_dict()
     # A later stage's start follows from the earlier ones, and on a GPU not to the last bit.
     start = [part.shape if checkpoints.stages else part.cpu().numpy() for part in weights.values()]
-    inputs = data.articles, data.examples, str(data.device), config, lesson.seed, lesson.check_from
+    inputs = (
+        data.articles,
+        data.examples,
+        str(data.device),
+        config,
+        training.seed,
+        training.check_from,
+    )
     stage = checkpoints.stage(list(weights), *start, *inputs)
-    return loop.Trainer(network, data, config, lesson.seed, advance, stage, lesson.team or ALONE)
+    return training_loop.Trainer(
+        network, data, config, training.seed, advance, stage, training.team or SINGLE_PROCESS
+    )

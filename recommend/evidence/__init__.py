@@ -1,1 +1,0 @@
-"""What `fusion` counts and measures about a candidate, with no network."""
