@@ -16,11 +16,11 @@ import numpy as np
 
 from newskg import Workspace
 from newskg.newsroom import open_newsroom
-from recommend import saved
+from recommend import registry
 from recommend.behaviour.activity import Activity, named
 from recommend.behaviour.impressions import HOUR
 from recommend.behaviour.splits import before
-from recommend.corpus import Corpus
+from recommend.dataset import Corpus
 from recommend.feed import Request
 from recommend.feed.archive import open_archive
 from recommend.feed.edition import Edition
@@ -59,19 +59,19 @@ def main() -> None:
     parser.add_argument("--model", help="By default, the weights that rank before any training.")
     parser.add_argument("--hours", type=int, default=3)
     options = parser.parse_args()
-    newsroom = open_newsroom(Workspace(options.workspace).layout)
-    graph = newsroom.read_graph()
-    newsroom = replace(newsroom, read_graph=lambda: graph)
-    corpus = Corpus(newsroom)
-    logged = Activity(corpus, named(newsroom.logs, options.log)).listed
+    dataset = open_newsroom(Workspace(options.workspace).layout)
+    graph = dataset.read_graph()
+    dataset = replace(dataset, read_graph=lambda: graph)
+    corpus = Corpus(dataset)
+    logged = Activity(corpus, named(dataset.logs, options.log)).listed
     logged = logged.where(logged.telling)
     found, categories, shown = Counter[str](), Counter[str](), {}
     clicks, times = 0, []
     for hour, _ in Counter(logged.hours.tolist()).most_common(options.hours):
         now = hour * HOUR - 1
-        known = replace(newsroom, logs=[before(log, now) for log in newsroom.logs])
+        known = replace(dataset, logs=[before(log, now) for log in dataset.logs])
         archive, activity = open_archive(known, now, {}, serving=False)
-        model = saved.load(newsroom.models, options.model, "cpu") if options.model else None
+        model = registry.load(dataset.models, options.model, "cpu") if options.model else None
         edition = Edition.of(archive, activity, model, now, now)
         rows = np.flatnonzero(logged.hours == hour)[:READERS_AN_HOUR]
         reads = {row: archive.places(corpus.ids.gather(logged.history[row])) for row in rows}

@@ -9,20 +9,20 @@ from benchmarks.bench import Bench
 from benchmarks.cost import Cost, run_python
 from newskg import Workspace
 from newskg.newsroom import open_newsroom
-from recommend.corpus import Corpus
-from recommend.text.sentences import choose_encoder, sentence_vectors
+from recommend.dataset import Corpus
+from recommend.text.sentence_embeddings import choose_encoder, sentence_vectors
 
 FEWEST_ARTICLES = 1_000
 
 
 def encoded_articles(bench: Bench) -> pl.DataFrame:
     """The model workspace's articles, fewer at a small scale. Their sentence vectors get cached."""
-    newsroom = open_newsroom(Workspace(bench.model_workspace).layout)
-    corpus, count = Corpus(newsroom), max(bench.scaled(len(newsroom.articles)), FEWEST_ARTICLES)
-    articles = newsroom.articles.sort("id").head(count)
-    if encoder := choose_encoder(newsroom.sentence_encoder, newsroom.articles):
+    dataset = open_newsroom(Workspace(bench.model_workspace).layout)
+    corpus, count = Corpus(dataset), max(bench.scaled(len(dataset.articles)), FEWEST_ARTICLES)
+    articles = dataset.articles.sort("id").head(count)
+    if encoder := choose_encoder(dataset.sentence_encoder, dataset.articles):
         texts = corpus.texts(corpus.positions(articles["id"]))
-        sentence_vectors(texts, encoder, newsroom.cache, "cpu")
+        sentence_vectors(texts, encoder, dataset.cache, "cpu")
     return articles
 
 

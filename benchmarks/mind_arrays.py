@@ -24,7 +24,7 @@ def simulated_articles(draws: np.random.Generator, entity_width: int) -> Article
     neighbours = _rows(draws, np.full(ENTITIES, NEIGHBOURS), ENTITIES, flat=10)
     return ArticleArrays(
         words,
-        words.holding(named),
+        words.with_values(named),
         mentioned,
         unit_vectors(draws, ENTITIES, entity_width),
         neighbours,
@@ -42,7 +42,7 @@ def simulated_examples(draws: np.random.Generator, count: int, gist_width: int) 
     followers = _rows(draws, np.full(ARTICLES, FOLLOWERS), ARTICLES, flat=50)
     graph = ClickArrays(
         history.values,
-        followers.holding(ARTICLES + followers.values),
+        followers.with_values(ARTICLES + followers.values),
         np.full(len(followers.values), 1 / FOLLOWERS, dtype=np.float32),
         np.tile(np.arange(ARTICLES), 2),
         unit_vectors(draws, ARTICLES, gist_width),
@@ -50,7 +50,7 @@ def simulated_examples(draws: np.random.Generator, count: int, gist_width: int) 
     return Examples(
         history,
         shown,
-        shown.holding(clicked.astype(np.int8)),
+        shown.with_values(clicked.astype(np.int8)),
         draws.standard_normal((2, len(shown.values), FEATURES), dtype=np.float32),
         draws.exponential(size=len(history.values)).astype(np.float32),
         graph,

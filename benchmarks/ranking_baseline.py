@@ -16,9 +16,9 @@ import numpy as np
 from newskg import Workspace
 from newskg.newsroom import open_newsroom
 from recommend.behaviour.impressions import Impressions
-from recommend.corpus import Corpus
+from recommend.dataset import Corpus
 from recommend.metrics import auc, ranks_of
-from recommend.text.sentences import choose_encoder, sentence_vectors
+from recommend.text.sentence_embeddings import choose_encoder, sentence_vectors
 
 RECENT_READS = 50
 HALF_LIVES_IN_HOURS = np.array([1.0, 6.0, 48.0])
@@ -36,13 +36,13 @@ PARAMETERS = {
 
 def embeddings(corpus: Corpus, impressions: Impressions) -> np.ndarray:
     """[articles, width]. Only the articles that a feature needs are encoded; the rest are zero."""
-    newsroom = corpus.newsroom
-    encoder = choose_encoder(newsroom.sentence_encoder, newsroom.articles)
+    dataset = corpus.dataset
+    encoder = choose_encoder(dataset.sentence_encoder, dataset.articles)
     if encoder is None:
         raise SystemExit('The baseline needs a sentence encoder, and this workspace has "none".')
     used = np.union1d(impressions.shown.values, impressions.history.tail(RECENT_READS).values)
     used = used[used < corpus.stored]
-    found = sentence_vectors(corpus.texts(used), encoder, newsroom.cache, "cpu")
+    found = sentence_vectors(corpus.texts(used), encoder, dataset.cache, "cpu")
     vectors = np.zeros((len(corpus), found.shape[1]), dtype=np.float32)
     vectors[used] = found
     return vectors
@@ -111,7 +111,7 @@ def main() -> None:
     for protocol, features in (("frozen", frozen), ("live", np.column_stack([frozen, rates]))):
         data = lightgbm.Dataset(features[:split], train.clicked.values, group=train.shown.lengths)
         scores = lightgbm.train(PARAMETERS, data, ROUNDS).predict(features[split:])
-        ranks = ranks_of(test.shown.holding(scores).take(scored))
+        ranks = ranks_of(test.shown.with_values(scores).take(scored))
         print(f"{protocol}: AUC {auc(ranks, test.clicked.take(scored)).mean():.1%}")
 
 

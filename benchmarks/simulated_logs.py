@@ -70,8 +70,8 @@ class Audience:
             range(first, first + count),
             readers.tolist(),
             times.dt.to_string(TIME_FORMAT).cast(pl.Binary),
-            _joined(history.holding(self._words[""][history.values])),
-            _joined(shown.holding(words)),
+            _joined(history.with_values(self._words[""][history.values])),
+            _joined(shown.with_values(words)),
             strict=True,
         )
         return b"".join(b"%d\tU%d\t%b\t%b\t%b\n" % row for row in cells).replace(b"\0", b"")

@@ -21,8 +21,7 @@ import polars as pl
 
 from kg_build.built import Built
 from newsdata.layout import Layout
-from recommend.links.graph import NEVER_SUGGESTED, LinkGraph
-from recommend.links.suggest import Suggester
+from recommend.link_prediction import NEVER_SUGGESTED, LinkGraph, LinkPredictor
 
 K = 10
 
@@ -77,7 +76,7 @@ def main() -> None:
 
     ranks: dict[str, list[float]] = {}
     with tempfile.TemporaryDirectory() as cache:
-        suggester = Suggester(graph, Path(cache), options.method)
+        suggester = LinkPredictor(graph, Path(cache), options.method)
         for subject, relation, wanted in hidden.iter_rows():
             found = suggester.suggest(subject, K).select("relation", "object_id").rows()
             for name, links in ({options.method: found} | baselines(graph, subject)).items():

@@ -30,7 +30,7 @@ from recommend.behaviour.activity import Activity, named
 from recommend.behaviour.protocols import Question
 from recommend.behaviour.trends import Trends
 from recommend.config import make_config
-from recommend.corpus import Corpus
+from recommend.dataset import Corpus
 from recommend.devices import choose_device
 from recommend.metrics import auc, ranks_of
 from recommend.models import MODELS
@@ -53,11 +53,11 @@ def training_and_question(
 ) -> tuple[TrainingData, Question]:
     workspace = Workspace(folder / "workspace")
     workspace.articles.ingest(*splits)
-    newsroom = open_newsroom(workspace.layout)
-    corpus = Corpus(newsroom)
+    dataset = open_newsroom(workspace.layout)
+    corpus = Corpus(dataset)
     parts = []
     for log in ("train", "dev"):
-        logs = named(newsroom.logs, log)
+        logs = named(dataset.logs, log)
         activity = Activity(corpus, logs)
         impressions = activity.impressions(logs)
         parts.append((Trends(activity), impressions.where(impressions.telling)))
@@ -93,7 +93,7 @@ def trained(name: str, training: TrainingData, batches: int | None = None, rando
 def nrms(training: TrainingData, question: Question, random: bool) -> dict[str, float]:
     model, samples, seconds = trained("nrms", training, random=random)
     start, impressions = time.perf_counter(), question.impressions
-    ranks = ranks_of(impressions.shown.holding(model.score(question)))
+    ranks = ranks_of(impressions.shown.with_values(model.score(question)))
     return {
         "samples": samples,
         "samples_per_s": round(samples / seconds, 1),

@@ -128,16 +128,15 @@ def _erase_from_models(layout: Layout, owed: Owed) -> None:
 
 
 def _erase_from_caches(layout: Layout) -> None:
-    from recommend.corpus import Corpus
+    from recommend.dataset import Corpus, Dataset
     from recommend.graph import GraphFrames
-    from recommend.newsroom import Newsroom
-    from recommend.text import sentences
+    from recommend.text import sentence_embeddings
 
     # Word and entity vectors, each fitted to all of the articles at once.
     for path in layout.cache.glob("*/*.safetensors"):
         path.unlink(missing_ok=True)
     if (layout.cache / "sentences").is_dir():
         articles = layout.catalogue.articles()
-        sentences.keep_only(
-            Corpus(Newsroom(articles, [], GraphFrames, layout.models, layout.cache))
+        sentence_embeddings.prune_cache(
+            Corpus(Dataset(articles, [], GraphFrames, layout.models, layout.cache))
         )

@@ -43,7 +43,7 @@ class Feed:
         from newsdata.all_logs import LIVE
         from newskg.entity_search import search_entities
         from newskg.newsroom import feed_newsroom, read_graph, read_stories
-        from recommend import saved
+        from recommend import registry
         from recommend.devices import check_device
         from recommend.feed import Recommendation, Request
         from recommend.feed.once import UnknownTopic, feed_once
@@ -53,7 +53,7 @@ class Feed:
         layout, request = self._layout, Request(k, topics, category, exclude, max_age)
         name, moment = layout.settings.models.default, _moment(at) if isinstance(at, str) else at
         check_device(device)
-        ranker = (saved.load if model else default_model)(layout.models, model or name, device)
+        ranker = (registry.load if model else default_model)(layout.models, model or name, device)
         built = last_record(layout) is not None
         served = [layout.logs.read(name) for name in layout.logs.names() if name in LIVE]
         graph = read_graph(layout) if built else GraphFrames()

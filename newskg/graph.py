@@ -185,7 +185,7 @@ class Graph:
         """An entity's likeliest missing links. They are guesses, and are never stored."""
         from newskg.newsroom import read_graph
         from newskg.results.tables import Frame
-        from recommend.links.suggest import suggest
+        from recommend.link_prediction import suggest
 
         with self._lanes.store("exploring") as store:
             entity = entity_id(self._layout, store, name)

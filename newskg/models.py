@@ -11,9 +11,9 @@ from newsdata.layout import Layout
 from newskg.results.lists import Evaluations, Results
 
 if TYPE_CHECKING:
+    from recommend.dataset import Dataset
     from recommend.evaluation import Evaluation
     from recommend.neural.distributed import DistributedGroup
-    from recommend.newsroom import Newsroom
     from recommend.versions import Card
 
 
@@ -38,16 +38,16 @@ class Models:
         `config` is settings, a TOML file of them, or `paper` for the set-up of the model's paper.
         Under torchrun, only the first worker reads and writes the workspace; all get the card.
         """
+        from recommend.torchrun import run_distributed
         from recommend.training import train
-        from recommend.workers import together
 
         def lead(group: "DistributedGroup | None") -> "Card":
             options: dict[str, Any] = {"log": log, "seed": seed, "name": name, "device": device}
             values = _read_config(config) if isinstance(config, str | Path) else config
-            with self._training(log) as newsroom:
-                return train(newsroom, model, config=values, group=group, **options)
+            with self._training(log) as dataset:
+                return train(dataset, model, config=values, group=group, **options)
 
-        return together(lead, device)
+        return run_distributed(lead, device)
 
     def evaluate(
         self,
@@ -68,16 +68,16 @@ class Models:
         """
         from newskg.newsroom import open_newsroom
         from recommend.evaluation import evaluate
-        from recommend.evaluation.entrants import every_model
+        from recommend.evaluation.comparison import default_models
         from recommend.evaluation.report import check_report, write_report
 
         if report is not None:
             check_report(Path(report))
         with self._training(log) if ablations or seeds > 1 else nullcontext() as held:
-            newsroom = held or open_newsroom(self._layout, log)
+            dataset = held or open_newsroom(self._layout, log)
             results = evaluate(
-                newsroom,
-                names or every_model(newsroom, first=self._layout.settings.models.default),
+                dataset,
+                names or default_models(dataset, first=self._layout.settings.models.default),
                 log=log,
                 protocol=protocol,
                 cutoffs=cutoffs,
@@ -106,34 +106,34 @@ class Models:
         from newskg.newsroom import open_newsroom
         from recommend.evaluation import predict
 
-        newsroom = open_newsroom(self._layout, log)
+        dataset = open_newsroom(self._layout, log)
         return predict(
-            newsroom, name, log=log, output=Path(output), protocol=protocol, device=device
+            dataset, name, log=log, output=Path(output), protocol=protocol, device=device
         )
 
     def saved(self) -> Results["Card"]:
         """The live version of each trained model, and how it was made."""
-        from recommend.saved import saved_models
+        from recommend.registry import saved_models
         from recommend.versions import Card
 
         return Results.of(Card, saved_models(self._layout.models))
 
     def versions(self, name: str | None = None) -> Results["Card"]:
         """The kept versions of a model, or of all of them, oldest first."""
-        from recommend.saved import kept_versions
+        from recommend.registry import kept_versions
         from recommend.versions import Card
 
         return Results.of(Card, kept_versions(self._folder, name))
 
     def promote(self, name: str, version: int) -> "Card":
         """Put a kept version live, however it compares with the live one."""
-        from recommend.saved import promote
+        from recommend.registry import promote
 
         return promote(self._folder, name, version)
 
     def rollback(self, name: str | None = None) -> "Card":
         """Go back to the version that was live before. By default, of the workspace's own model."""
-        from recommend.saved import roll_back
+        from recommend.registry import roll_back
 
         return roll_back(self._folder, name or self._layout.settings.models.default)
 
@@ -143,13 +143,13 @@ class Models:
         return self._layout.models
 
     @contextmanager
-    def _training(self, log: str | None) -> Iterator["Newsroom"]:
+    def _training(self, log: str | None) -> Iterator["Dataset"]:
         """The data is read under the locks, so what is removed meanwhile stays out of the model."""
         from newskg.newsroom import open_newsroom
-        from recommend import saved
+        from recommend import registry
 
         folder = self._folder
-        with self._layout.lock("training"), saved.training(folder):
+        with self._layout.lock("training"), registry.training_lock(folder):
             yield open_newsroom(self._layout, log)
 
 
@@ -157,16 +157,16 @@ def erase_from_models(layout: Layout, readers: set[str], articles: set[str]) -> 
     """Take these out of every kept version, after the catalogue and the graph have lost them."""
     from kg_build.built import Built
     from kg_build.record import last_record
-    from recommend import saved
+    from recommend import registry
     from recommend.graph import ENTITIES
-    from recommend.text.remaining import Remaining
+    from recommend.text.erasure import VocabularyEraser
 
     remaining = None
     if articles and layout.models.is_dir():
         built = last_record(layout) is not None
         entities = Built(layout).table("entities", *ENTITIES) if built else ENTITIES.to_frame()
-        remaining = Remaining(layout.catalogue.articles(), entities)
-    saved.forget(layout.models, readers, articles, remaining)
+        remaining = VocabularyEraser(layout.catalogue.articles(), entities)
+    registry.forget(layout.models, readers, articles, remaining)
 
 
 def _read_config(path: str | Path) -> dict[str, Any]:

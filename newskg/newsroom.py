@@ -19,16 +19,16 @@ from newsdata.tables import Log
 from newskg.demo.readers import LOG_NAME as SIMULATED
 from newskg.stores import built_store
 from newskg.visibility import HOLDS_SCHEDULED, current_facts, holds_scheduled
+from recommend.dataset import Dataset
 from recommend.feed.paths import tellable
 from recommend.graph import GraphFrames
-from recommend.newsroom import Newsroom
 
 NO_GRAPH = GraphFrames()
 
 log = logging.getLogger(__name__)
 
 
-def open_newsroom(layout: Layout, log_name: str | None = None) -> Newsroom:
+def open_newsroom(layout: Layout, log_name: str | None = None) -> Dataset:
     """`log_name` is the log that the user asked for, if any."""
     articles, names = layout.catalogue.articles(), layout.logs.names()
     if articles.is_empty() and not names:
@@ -48,7 +48,7 @@ def open_newsroom(layout: Layout, log_name: str | None = None) -> Newsroom:
 
 def feed_newsroom(
     layout: Layout, articles: pl.DataFrame, graph: GraphFrames, served: Sequence[Log]
-) -> Newsroom:
+) -> Dataset:
     """With the imported logs, and `served`. The demo keeps its trends while it is being tried."""
     names = layout.logs.imported.names()
     names = [name for name in names if name != SIMULATED or len(names) == 1]
@@ -62,10 +62,10 @@ def feed_newsroom(
 
 def _newsroom(
     layout: Layout, articles: pl.DataFrame, logs: list[Log], graph: Callable[[], GraphFrames]
-) -> Newsroom:
+) -> Dataset:
     encoder = layout.settings.models.sentence_encoder
     published = articles.filter(is_published())
-    return Newsroom(published, logs, graph, layout.models, layout.cache, encoder)
+    return Dataset(published, logs, graph, layout.models, layout.cache, encoder)
 
 
 def _training_graph(layout: Layout) -> GraphFrames:

@@ -11,7 +11,7 @@ from newsdata.errors import NewskgError
 from newsdata.layout import Layout
 from newsdata.sql.schedule import count_scheduled
 from newskg.demo.readers import LOG_NAME as SIMULATED
-from recommend.saved import saved_models
+from recommend.registry import saved_models
 
 BUILD = "newskg build"
 

@@ -1,17 +1,26 @@
-"""Where a network runs, and what happens when a GPU cannot run it."""
+"""MERGED: write one docstring.
+
+Where a network runs, and what happens when a GPU cannot run it.
+
+Sharing out work that is part numpy, which uses one core, and part torch, which uses all.
+"""
 
 import logging
 import re
 import sys
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import TYPE_CHECKING, TypeVar
+
+from threadpoolctl import threadpool_limits
 
 from newsdata.errors import NewskgError, unknown
 
 if TYPE_CHECKING:
     import torch
+
 
 T = TypeVar("T")
 
@@ -100,3 +109,29 @@ def _report(device: str, error: Exception) -> None:
             "supports it, or use `--device cpu`."
         ) from None
     logger.warning("The GPU cannot be used (%s), so this runs on the CPU.", cause)
+
+
+Part = TypeVar("Part")
+Result = TypeVar("Result")
+
+
+def parallel_map(work: Callable[[Part], Result], parts: Sequence[Part]) -> list[Result]:
+    """A thread for each core that torch may use. The libraries' own threads rest meanwhile."""
+    import torch
+
+    cores = torch.get_num_threads()
+    if min(cores, len(parts)) < 2:
+        return [work(part) for part in parts]
+    try:
+        with threadpool_limits(1), ThreadPoolExecutor(cores, initializer=_work_alone) as pool:
+            return list(pool.map(work, parts))
+    finally:
+        torch.set_num_threads(cores)
+
+
+def _work_alone() -> None:
+    """OpenMP keeps its limit for each thread, and torch sets that anew in each."""
+    import torch
+
+    torch.set_num_threads(1)
+    threadpool_limits(1, "openmp")

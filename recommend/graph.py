@@ -153,7 +153,7 @@ class GraphArrays:
         return sparse.csr_array((weights, places), shape=(len(self), len(self)), dtype=np.float32)
 
     @cached_property
-    def rarity(self) -> np.ndarray:
+    def idf(self) -> np.ndarray:
         """Each entity's inverse document frequency: a hub says little about an article."""
         counts = np.bincount(self.mentioned.values, minlength=len(self))
         return np.log1p(np.count_nonzero(self.mentioned.lengths) / np.maximum(counts, 1))
@@ -162,8 +162,8 @@ class GraphArrays:
     def subjects(self) -> sparse.csr_array:
         """[articles, entities]: salience times rarity, in rows of unit length."""
         mentioned = self.mentioned
-        weights = (0.2 + self.mentions["salience"].to_numpy()) * self.rarity[mentioned.values]
-        weights /= np.sqrt(mentioned.holding(weights**2).sums())[mentioned.rows]
+        weights = (0.2 + self.mentions["salience"].to_numpy()) * self.idf[mentioned.values]
+        weights /= np.sqrt(mentioned.with_values(weights**2).sums())[mentioned.rows]
         places, shape = (mentioned.rows, mentioned.values), (len(mentioned), len(self))
         return sparse.csr_array((weights, places), shape=shape, dtype=np.float32)
 

@@ -6,17 +6,17 @@ from scipy import sparse
 from recommend.ragged import Ragged
 
 
-def counts_of(items: Ragged, width: int) -> sparse.csr_array:
+def count_matrix(items: Ragged, width: int) -> sparse.csr_array:
     """[rows, width]: how often each row holds each item."""
     ones = np.ones(len(items.values), dtype=np.float32)
     ends = np.append(0, np.cumsum(items.lengths))
     return sparse.csr_array((ones, items.values.copy(), ends), shape=(len(items), width))
 
 
-def unit_rows(matrix: sparse.csr_array) -> sparse.csr_array:
+def normalize_rows(matrix: sparse.csr_array) -> sparse.csr_array:
     lengths = np.sqrt((matrix * matrix).sum(axis=1))
     return sparse.csr_array(matrix * (1 / np.maximum(lengths, 1e-9))[:, None])
 
 
-def unit(vectors: np.ndarray) -> np.ndarray:
+def normalize(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)

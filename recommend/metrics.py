@@ -9,7 +9,7 @@ def ranks_of(scores: Ragged) -> Ragged:
     """From 1, best first. A tie goes to the article that was listed first."""
     ranks = np.empty(len(scores.values), dtype=np.int64)
     ranks[np.lexsort((-scores.values, scores.rows))] = scores.columns + 1
-    return scores.holding(ranks)
+    return scores.with_values(ranks)
 
 
 def auc(ranks: Ragged, clicked: Ragged) -> np.ndarray:
@@ -22,14 +22,14 @@ def auc(ranks: Ragged, clicked: Ragged) -> np.ndarray:
 def mrr(ranks: Ragged, clicked: Ragged) -> np.ndarray:
     """The mean reciprocal rank of all the clicks, not of the first alone."""
     hits = ranks.where(clicked.values > 0)
-    return hits.holding(1 / hits.values).sums() / hits.lengths
+    return hits.with_values(1 / hits.values).sums() / hits.lengths
 
 
 def ndcg(ranks: Ragged, clicked: Ragged, k: int) -> np.ndarray:
     hits = ranks.where(clicked.values > 0)
 
     def gain(places: np.ndarray) -> np.ndarray:
-        return hits.holding((places <= k) / np.log2(places + 1)).sums()
+        return hits.with_values((places <= k) / np.log2(places + 1)).sums()
 
     return gain(hits.values) / gain(hits.columns + 1)
 

@@ -13,16 +13,16 @@ import polars as pl
 
 from newsdata import progress
 from newsdata.errors import NewskgError
-from recommend import saved
+from recommend import registry
 from recommend.behaviour.activity import Activity
 from recommend.behaviour.impressions import Impressions
 from recommend.behaviour.protocols import Question
 from recommend.behaviour.splits import CHECKED
 from recommend.behaviour.trends import Trends
-from recommend.corpus import Corpus
+from recommend.dataset import Corpus
 from recommend.metrics import auc
 from recommend.models.base import Model
-from recommend.ranking import Ranker
+from recommend.ranking import BatchRanker
 from recommend.versions import Card
 
 # A comparison needs this many readers and impressions. It takes the latest, up to these numbers.
@@ -40,7 +40,7 @@ UNKNOWN_SPREAD = 20.0
 
 
 @dataclass(frozen=True)
-class Decision:
+class PromotionDecision:
     live: bool
     reason: str
     comparable: bool = True
@@ -61,25 +61,27 @@ def spread_of(impressions: Impressions) -> dict[str, float]:
     return {name: round(1 / float((share**2).sum()), 1) for name, share in shares.items()}
 
 
-def decide(corpus: Corpus, new: Card, model: Model, device: str) -> Decision:
+def decide(corpus: Corpus, new: Card, model: Model, device: str) -> PromotionDecision:
     """For `model`, which has been trained but not saved."""
-    models = corpus.newsroom.models
-    if saved.version(models, new.name) is None:
-        return Decision(True, "It is the first.")
+    models = corpus.dataset.models
+    if registry.live_version_id(models, new.name) is None:
+        return PromotionDecision(True, "It is the first.")
     try:
-        live = saved.find(models, new.name)
+        live = registry.find(models, new.name)
         if live is None:
-            return Decision(True, "It has nothing to learn.")
-        rival = Ranker(live.reference, saved.load(models, live.reference, device))
+            return PromotionDecision(True, "It has nothing to learn.")
+        rival = BatchRanker(live.reference, registry.load(models, live.reference, device))
     except NewskgError:
-        return Decision(True, "The version that was live cannot be read.")
+        return PromotionDecision(True, "The version that was live cannot be read.")
 
-    activity = Activity(corpus, corpus.newsroom.logs)
+    activity = Activity(corpus, corpus.dataset.logs)
     difference = _difference(activity, new, live)
     if new.validation_auc is None and live.validation_auc is not None:
-        return Decision(False, difference or "It has too few clicks to be validated on.", False)
+        return PromotionDecision(
+            False, difference or "It has too few clicks to be validated on.", False
+        )
     start = np.nextafter(max(new.until, live.until), np.inf)
-    recent = activity.impressions(corpus.newsroom.logs, since=start)
+    recent = activity.impressions(corpus.dataset.logs, since=start)
     recent = recent.where(recent.telling)
     known = recent.about["reader"].is_in(_readers_of(activity, live).implode()).to_numpy()
     sample = _sample(recent.where(known))
@@ -88,18 +90,22 @@ def decide(corpus: Corpus, new: Card, model: Model, device: str) -> Decision:
     if sample is None:
         few = f"Known readers have too few new clicks to compare it with version {live.version}."
         similar = "It learnt from comparable data."
-        return Decision(difference is None, f"{few} {difference or similar}", difference is None)
+        return PromotionDecision(
+            difference is None, f"{few} {difference or similar}", difference is None
+        )
 
     question = Question.live(Trends(activity), sample)
-    ours = _aucs(Ranker(new.name, model), question)
+    ours = _aucs(BatchRanker(new.name, model), question)
     try:
         theirs = _aucs(rival, question)
     except NewskgError:
-        return Decision(True, "The version that was live cannot rank this workspace's articles.")
+        return PromotionDecision(
+            True, "The version that was live cannot rank this workspace's articles."
+        )
     passed, result = _compared(sample, ours, theirs, live.version, must_gain=bool(difference))
     if difference and not passed:
         result = f"{difference} It is not clearly better either. {result}"
-    return Decision(passed, result, difference is None)
+    return PromotionDecision(passed, result, difference is None)
 
 
 def _difference(activity: Activity, new: Card, live: Card) -> str | None:
@@ -126,7 +132,7 @@ def _difference(activity: Activity, new: Card, live: Card) -> str | None:
 
 
 def _spread_from_logs(activity: Activity, card: Card) -> dict[str, float]:
-    logs = [log for log in activity.corpus.newsroom.logs if log.name in card.logs]
+    logs = [log for log in activity.corpus.dataset.logs if log.name in card.logs]
     learnt = activity.impressions(logs)
     learnt = learnt.where(learnt.telling & (learnt.times <= card.until))
     if not len(learnt):
@@ -154,7 +160,7 @@ def _sample(impressions: Impressions) -> Impressions | None:
     return impressions.take(latest["row"].sort().to_numpy().astype(np.int64))
 
 
-def _aucs(ranker: Ranker, question: Question) -> np.ndarray:
+def _aucs(ranker: BatchRanker, question: Question) -> np.ndarray:
     impressions = question.impressions
     with progress.task(f"Checking {ranker.name} on recent clicks", len(impressions)) as advance:
         return 100 * auc(ranker.ranks(question, advance), impressions.clicked)

@@ -1,4 +1,9 @@
-"""Rows of unequal length, such as histories, without padding and without Python lists."""
+"""MERGED: write one docstring.
+
+Rows of unequal length, such as histories, without padding and without Python lists.
+
+Cutting work into steps of bounded memory.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -88,13 +93,13 @@ class Ragged:
         lengths = np.minimum(self.lengths, count)
         return Ragged.cut(self.values, self.starts + self.lengths - lengths, lengths)
 
-    def holding(self, values: np.ndarray) -> "Ragged":
+    def with_values(self, values: np.ndarray) -> "Ragged":
         """The same shape, with other values."""
         return Ragged(values, self.lengths)
 
     def pairs(self, draws: np.random.Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Of labels: for each 0, the place of a 1 in its row, its own, and its share of the row."""
-        places = self.holding(np.arange(len(self.values)))
+        places = self.with_values(np.arange(len(self.values)))
         ones, zeros = places.where(self.values > 0), places.where(self.values == 0)
         partners = ones.starts[zeros.rows] + draws.integers(ones.lengths[zeros.rows])
         return ones.values[partners], zeros.values, 1 / zeros.lengths[zeros.rows]
@@ -123,3 +128,12 @@ def among(values: np.ndarray, others: np.ndarray) -> np.ndarray:
     """`np.isin`, but quicker for keys that lie far apart and come nearly in order."""
     others = np.append(np.sort(others), np.iinfo(np.int64).max)
     return others[np.searchsorted(others, values)] == values
+
+
+def batches(
+    rows: np.ndarray, costs: np.ndarray, most_cost: int, most_rows: int
+) -> list[np.ndarray]:
+    """The rows in their order, in groups that pass neither limit by more than one row's worth."""
+    shares = np.maximum(costs / most_cost, 1 / most_rows)
+    group = (np.cumsum(shares) - shares).astype(np.int64)
+    return np.split(rows, np.flatnonzero(np.diff(group)) + 1) if len(rows) else []

@@ -6,18 +6,17 @@ import numpy as np
 
 from newsdata.errors import NewskgError
 from newsdata.progress import Advance
-from recommend.batching import batches
 from recommend.behaviour.protocols import Question
 from recommend.metrics import ranks_of
 from recommend.models.base import Model
-from recommend.ragged import Ragged
+from recommend.ragged import Ragged, batches
 
 CANDIDATES_AT_ONCE = 1_000_000
 IMPRESSIONS_AT_ONCE = 30_000
 
 
 @dataclass(frozen=True)
-class Ranker:
+class BatchRanker:
     name: str
     model: Model
 
@@ -41,7 +40,7 @@ class Ranker:
             if scores is not None:
                 scores[places] = part
             advance(len(rows))
-        return shown.holding(ranks)
+        return shown.with_values(ranks)
 
 
 def top_of(articles: Ragged, ranks: Ragged, count: int) -> Ragged:
@@ -50,4 +49,4 @@ def top_of(articles: Ragged, ranks: Ragged, count: int) -> Ragged:
     top, places = articles.where(best), ranks.values[best] - 1
     ordered = np.empty_like(top.values)
     ordered[top.starts[top.rows] + places] = top.values
-    return top.holding(ordered)
+    return top.with_values(ordered)

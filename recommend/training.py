@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from newsdata.errors import NewskgError, unknown
-from recommend import saved
+from recommend import registry
 from recommend.behaviour.activity import Activity, named
 from recommend.behaviour.impressions import Impressions
 from recommend.behaviour.splits import (
@@ -26,12 +26,11 @@ from recommend.behaviour.splits import (
 from recommend.behaviour.trends import Trends
 from recommend.checkpoints import Checkpoints
 from recommend.config import make_config
-from recommend.corpus import Corpus
+from recommend.dataset import Corpus, Dataset
 from recommend.devices import check_device, with_cpu_fallback
 from recommend.models import MODELS, UNTRAINED
 from recommend.models.base import FitResult, Model, TrainingData
-from recommend.newsroom import Newsroom
-from recommend.promotion import Decision, decide, spread_of
+from recommend.promotion import PromotionDecision, decide, spread_of
 from recommend.versions import Card
 
 if TYPE_CHECKING:
@@ -41,7 +40,7 @@ logger = logging.getLogger(__name__)
 
 
 def train(
-    newsroom: Newsroom,
+    dataset: Dataset,
     model: str,
     *,
     log: str | None = None,
@@ -64,9 +63,9 @@ def train(
     if not 0 <= seed < 2**32:
         raise NewskgError(f"The seed must be from 0 to {2**32 - 1}, not {seed}.")
     name = model if name is None else name
-    saved.check_name(name, model)
+    registry.check_name(name, model)
     check_device(device)
-    logs, kind, corpus = named(newsroom.logs, log), MODELS[model](), Corpus(newsroom)
+    logs, kind, corpus = named(dataset.logs, log), MODELS[model](), Corpus(dataset)
     settings = make_config(kind.Config, model, config or {})
     if until is not None:
         logs = [before(whole, np.nextafter(until, np.inf)) for whole in logs]
@@ -90,7 +89,7 @@ def train(
                 "stays near its start. Train it again when the log is longer.",
                 len(impressions),
             )
-    folder = newsroom.models / saved.CHECKPOINTS / name
+    folder = dataset.models / registry.CHECKPOINTS / name
 
     def fit(device: str) -> tuple[Model, FitResult]:
         trends, checkpoints = Trends(activity), Checkpoints(folder)
@@ -114,20 +113,22 @@ def train(
         **asdict(outcome),
     )
     if variant_of:
-        card = saved.save(newsroom.models, card, fitted)
+        card = registry.save(dataset.models, card, fitted)
     else:
         decision = decide(corpus, card, fitted, device)
-        card = _save(newsroom.models, card, fitted, decision, named_log=log is not None)
+        card = _save(dataset.models, card, fitted, decision, named_log=log is not None)
     Checkpoints(folder).clear()
     return card
 
 
-def _save(models: Path, card: Card, model: Model, decision: Decision, named_log: bool) -> Card:
+def _save(
+    models: Path, card: Card, model: Model, decision: PromotionDecision, named_log: bool
+) -> Card:
     """Keep the new version, and say what was decided."""
     card = replace(card, live=decision.live, decision=decision.reason)
-    live = None if decision.live else saved.find(models, card.name)
+    live = None if decision.live else registry.find(models, card.name)
     if live is None:
-        card = saved.save(models, card, model)
+        card = registry.save(models, card, model)
         logger.info("Version %d of '%s' is live. %s", card.version, card.name, card.decision)
         return card
     # Whoever changes a setting or names a log means to measure the result. A routine training on
@@ -135,7 +136,7 @@ def _save(models: Path, card: Card, model: Model, decision: Decision, named_log:
     experiment = (card.model, card.config, card.seed) != (live.model, live.config, live.seed) or (
         decision.comparable and (named_log or card.until == live.until)
     )
-    card = saved.save(models, card, model, experiment=experiment)
+    card = registry.save(models, card, model, experiment=experiment)
     logger.warning(
         "Version %d of '%s' is saved but not live. %s Feeds keep version %d%s. To put it live, run "
         "`newskg promote %s %d`.",

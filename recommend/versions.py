@@ -63,7 +63,7 @@ class Card:
 
 
 @dataclass(frozen=True)
-class Version:
+class ModelVersion:
     folder: Path
     card: Card
 
@@ -76,11 +76,11 @@ class History:
     """A version that is not live, but that `evaluate` and `predict` take for the model's name."""
 
 
-class Versions:
+class ModelVersions:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
-    def live(self) -> Version | None:
+    def live(self) -> ModelVersion | None:
         """None if there is none. It raises if that version is damaged."""
         try:
             current = current_version(self.folder)
@@ -91,7 +91,7 @@ class Versions:
                 "and train again."
             ) from None
 
-    def all(self) -> list[Version]:
+    def all(self) -> list[ModelVersion]:
         """Those whose cards can be read, oldest first."""
         found, current = {}, self._current()
         # A killed `rewriting` leaves a version in two folders. The live folder then counts.
@@ -101,7 +101,7 @@ class Versions:
                 found[version.card.version] = version
         return [found[number] for number in sorted(found)]
 
-    def get(self, number: int) -> Version:
+    def get(self, number: int) -> ModelVersion:
         kept = {version.card.version: version for version in self.all()}
         if number not in kept:
             raise NewskgError(
@@ -110,7 +110,7 @@ class Versions:
             )
         return kept[number]
 
-    def previous(self) -> Version | None:
+    def previous(self) -> ModelVersion | None:
         """The one that was live before the live one."""
         kept = {v.card.version: v for v in self.all() if not v.card.live}
         return next((kept[n] for n in reversed(self.history.earlier) if n in kept), None)
@@ -125,14 +125,14 @@ class Versions:
                 return TypeAdapter(History).validate_json(path.read_bytes())
         return History()
 
-    def promote(self, version: Version) -> None:
+    def promote(self, version: ModelVersion) -> None:
         """Put a version live."""
         earlier = self.history.earlier
         earlier += [v.card.version for v in self.all() if v.card.live and not version.card.live]
         self._record(History(earlier[-KEPT:]))
         make_current(version.folder)
 
-    def go_back_to(self, version: Version) -> None:
+    def go_back_to(self, version: ModelVersion) -> None:
         """Put `previous` live again. Going back once more then leads to the one before it."""
         earlier = self.history.earlier
         make_current(version.folder)
@@ -143,7 +143,7 @@ class Versions:
         self._record(replace(self.history, experiment=number))
 
     @contextmanager
-    def rewriting(self, version: Version) -> Iterator[Path]:
+    def rewriting(self, version: ModelVersion) -> Iterator[Path]:
         """Yield an empty folder, which takes the version's place if the block succeeds."""
         with new_folder(self.folder) as folder:
             yield folder
@@ -171,7 +171,7 @@ class Versions:
         with replacing(self.folder / HISTORY) as draft:
             draft.write_bytes(TypeAdapter(History).dump_json(history))
 
-    def _read(self, folder: Path, live: bool) -> Version:
+    def _read(self, folder: Path, live: bool) -> ModelVersion:
         from pydantic import TypeAdapter
 
         inside = folder.parent == self.folder and not folder.is_symlink()
@@ -179,7 +179,7 @@ class Versions:
             raise ValueError("it refers to something outside itself")
         card = TypeAdapter(Card).validate_json((folder / CARD).read_bytes(), strict=True)
         datetime.fromisoformat(card.trained_until), datetime.fromisoformat(card.trained_at)
-        return Version(folder, replace(card, name=self.folder.name, live=live))
+        return ModelVersion(folder, replace(card, name=self.folder.name, live=live))
 
 
 def cause_of(error: Exception) -> str:

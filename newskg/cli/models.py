@@ -29,12 +29,12 @@ def train(
     form: FormatOption = Format.table,
 ) -> None:
     """Train a recommender on what readers clicked. It goes live unless it is worse."""
-    from recommend.workers import leads
+    from recommend.torchrun import is_main_process
 
     models = workspace_of(context).models
     card = asdict(models.train(model, log=log, config=config, seed=seed, name=name, device=device))
     brief = "name", "version", "live", "logs", "impressions", "epochs", "validation_auc", "device"
-    if leads():
+    if is_main_process():
         show([card], form, brief if form is Format.table else None)
 
 

@@ -8,7 +8,7 @@ from newskg.cli.output import say, width
 
 if TYPE_CHECKING:
     from recommend.evaluation import Evaluation
-    from recommend.evaluation.tables import Table
+    from recommend.evaluation.results import ResultTable
 
 GAP = "  "
 WIDEST = 100
@@ -17,20 +17,20 @@ LEGEND = "In percent. ± is the 95% interval over readers, and * a difference be
 
 def print_results(results: Sequence["Evaluation"], brief: bool = False) -> None:
     """`brief` prints the ranking metrics alone."""
-    from recommend.evaluation.tables import PROTOCOL_NOTES, by_protocol, facts, tables_of
+    from recommend.evaluation.results import PROTOCOL_NOTES, by_protocol, caption, tables_of
 
     room, blocks = min(width(), WIDEST), []
     for protocol, own in by_protocol(results).items():
-        about = [f"Protocol {protocol}: {PROTOCOL_NOTES[protocol]}.", *facts(own)]
+        about = [f"Protocol {protocol}: {PROTOCOL_NOTES[protocol]}.", *caption(own)]
         blocks.append("\n".join(fill(line, room) for line in about))
         for table in tables_of(own, every_cutoff=False)[: 1 if brief else None]:
             blocks += _blocks(table, room)
     say("\n\n".join(blocks if brief else [*blocks, fill(LEGEND, room)]))
 
 
-def _blocks(table: "Table", room: int) -> Iterator[str]:
+def _blocks(table: "ResultTable", room: int) -> Iterator[str]:
     """The table, cut between columns where it is too wide."""
-    from recommend.evaluation.tables import label
+    from recommend.evaluation.results import label
 
     names = ["", *map(label, table.results)]
     names = [name.ljust(max(map(len, names))) for name in names]
@@ -45,7 +45,7 @@ def _blocks(table: "Table", room: int) -> Iterator[str]:
         yield "\n".join(line.rstrip() for line in [title, head, "─" * len(head), *rows])
 
 
-def _column(table: "Table", heading: str) -> list[str]:
+def _column(table: "ResultTable", heading: str) -> list[str]:
     cells = [table.cell(result, heading) for result in table.results]
     left, right = (max(map(len, parts)) for parts in zip(*cells, strict=True))
     texts = [heading] + [

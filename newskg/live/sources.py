@@ -18,15 +18,15 @@ from newsdata.sql.schedule import count_scheduled
 from newsdata.tables import Log
 from newskg.live.events import logs_of
 from newskg.newsroom import feed_newsroom, read_graph, read_stories
-from recommend import saved
+from recommend import registry
 from recommend.behaviour.activity import Activity
+from recommend.dataset import Dataset
 from recommend.feed.archive import open_archive
 from recommend.feed.edition import Edition
 from recommend.feed.pipeline import CANDIDATES
 from recommend.feed.rank import default_model
 from recommend.feed.recall import best_of
 from recommend.graph import GraphFrames
-from recommend.newsroom import Newsroom
 
 # Only the latest live events count for trends and similar readers. That bounds the memory.
 MOST_EVENTS = 300_000
@@ -61,7 +61,7 @@ class Versions:
             catalogue.removals.count(),
             layout.logs.imported.version(),
             record.id if record else None,
-            (name, saved.version(layout.models, name)),
+            (name, registry.live_version_id(layout.models, name)),
         )
 
 
@@ -110,19 +110,19 @@ def read_base(layout: Layout, last: Base | None, device: str) -> Base:
     else:
         articles, start = catalogue.articles(), max(catalogue.events.cursor() - MOST_EVENTS, 0)
         events, cursor = _latest(EVENTS.to_frame(), catalogue.events.since(start), start)
-    newsroom, now = feed_newsroom(layout, articles, graph.frames, logs_of(events)), time.time()
-    prepared = last.edition if last and _only_articles_changed(last, versions, newsroom) else None
+    dataset, now = feed_newsroom(layout, articles, graph.frames, logs_of(events)), time.time()
+    prepared = last.edition if last and _only_articles_changed(last, versions, dataset) else None
     try:
         name = versions.model[0]
         model = prepared.model if prepared else default_model(layout.models, name, device)
     except NewskgError as error:
         model, problem = None, str(error)
-    archive, activity = open_archive(newsroom, now, graph.stories, serving=True)
+    archive, activity = open_archive(dataset, now, graph.stories, serving=True)
     if prepared:
         archive.corpus.earlier = weakref.ref(prepared.archive.corpus)
     edition = Edition.of(archive, activity, model, now, now)
     imported = [
-        log for log in archive.corpus.newsroom.logs if log.name not in (SERVED, SERVED_CLICKS)
+        log for log in archive.corpus.dataset.logs if log.name not in (SERVED, SERVED_CLICKS)
     ]
     return Base(edition, versions, articles, graph, imported, events, cursor, problem, now)
 
@@ -156,13 +156,13 @@ def preparing(edition: Edition) -> Iterator[None]:
             yield
 
 
-def _only_articles_changed(last: Base, versions: Versions, newsroom: Newsroom) -> bool:
+def _only_articles_changed(last: Base, versions: Versions, dataset: Dataset) -> bool:
     """Then the model stays, with what it has encoded of the other articles."""
     if last.problem or versions == last.versions:
         return False
     # A feed does without a graph that holds a scheduled article, so the same build may differ.
-    earlier = last.edition.archive.corpus.newsroom
-    if newsroom.read_graph().mentions is not earlier.read_graph().mentions:
+    earlier = last.edition.archive.corpus.dataset
+    if dataset.read_graph().mentions is not earlier.read_graph().mentions:
         return False
     # Decisions change only reasons, until a build applies them.
     old = last.versions

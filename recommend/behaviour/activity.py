@@ -11,7 +11,7 @@ from newsdata.tables import LONGEST_HISTORY, Log
 from recommend.behaviour.counting import by_hour, first_reads
 from recommend.behaviour.impressions import HOUR, Impressions, hour_of
 from recommend.behaviour.tally import HOURS
-from recommend.corpus import Corpus, seconds
+from recommend.dataset import Corpus, seconds
 from recommend.graph import positions
 from recommend.ragged import Ragged, among
 

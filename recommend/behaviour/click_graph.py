@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from recommend.behaviour.impressions import HOUR
-from recommend.corpus import Corpus
+from recommend.dataset import Corpus
 from recommend.neural.arrays import ClickArrays
 from recommend.ragged import Ragged, renumbered
 
@@ -71,8 +71,8 @@ def around_reads(
     _, followers, counts = np.hstack(graphs)[:, used]
     articles, rows = np.unique(np.append(keys // len(graphs), followers), return_inverse=True)
     edges = Ragged.grouped(np.searchsorted(keys, sources[used]), np.arange(used.sum()), len(keys))
-    weights = counts[edges.values] / edges.holding(counts[edges.values]).sums()[edges.rows]
+    weights = counts[edges.values] / edges.with_values(counts[edges.values]).sums()[edges.rows]
     # After the nodes that were read comes one node for each article, for it to be a follower.
     nodes = np.append(rows[: len(keys)], np.arange(len(articles)))
-    following = edges.holding(len(keys) + rows[len(keys) :][edges.values])
+    following = edges.with_values(len(keys) + rows[len(keys) :][edges.values])
     return ClickArrays(reads, following, weights.astype(np.float32), nodes, vectors_of(articles))

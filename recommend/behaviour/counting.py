@@ -3,10 +3,9 @@
 import numpy as np
 import polars as pl
 
-from recommend.batching import batches
 from recommend.behaviour.impressions import Impressions, hour_of
 from recommend.behaviour.tally import HOURS, unstamped
-from recommend.ragged import Ragged
+from recommend.ragged import Ragged, batches
 
 READS_AT_ONCE, VIEWS_AT_ONCE = 250_000, 1_000_000
 READS = pl.Schema({"reader": pl.Int32(), "time": pl.Float64(), "article": pl.Int32()})
@@ -19,7 +18,7 @@ def first_reads(read: Ragged, readers: np.ndarray, times: np.ndarray) -> pl.Data
     """
     told = np.flatnonzero(read.lengths)
     rows_of = Ragged(told[np.lexsort([times[told], readers[told]])], np.bincount(readers[told]))
-    sizes, parts = rows_of.holding(read.lengths[rows_of.values]).sums(), [READS.to_frame()]
+    sizes, parts = rows_of.with_values(read.lengths[rows_of.values]).sums(), [READS.to_frame()]
     for group in batches(np.arange(len(sizes)), sizes, READS_AT_ONCE, READS_AT_ONCE):
         rows = rows_of.take(group).values
         articles = read.take(rows)

@@ -8,9 +8,8 @@ import numpy as np
 import polars as pl
 
 from newsdata.tables import LONGEST_HISTORY, Log
-from recommend.batching import batches
-from recommend.corpus import Corpus, seconds
-from recommend.ragged import Ragged
+from recommend.dataset import Corpus, seconds
+from recommend.ragged import Ragged, batches
 
 HOUR = 3600
 UNLABELLED = -1
@@ -51,7 +50,7 @@ class Impressions:
             latest = pl.col("told").forward_fill().over("reader", order_by="time")
             rows = about.with_columns(told=told).select(latest.fill_null(pl.int_range(pl.len())))
             history = history.tail(LONGEST_HISTORY).take(rows.to_series().to_numpy())
-        return cls(about, history, shown, shown.holding(labels))
+        return cls(about, history, shown, shown.with_values(labels))
 
     @classmethod
     def joined(cls, parts: Sequence["Impressions"]) -> "Impressions":

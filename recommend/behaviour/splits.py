@@ -9,7 +9,7 @@ import polars as pl
 from newsdata.errors import NewskgError
 from newsdata.tables import Log
 from recommend.behaviour.impressions import HOUR, Impressions
-from recommend.corpus import seconds
+from recommend.dataset import seconds
 
 # Of all that there is, when no log is named.
 HELD_OUT = 0.2

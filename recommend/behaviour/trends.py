@@ -173,8 +173,8 @@ class Trends:
         clicks = self._entity_clicks.at(entities.values, at.known[rows], at.now[rows])
         share = _share(clicks[:, 0, 1], all_clicks[rows, 1])
         return {
-            "entity_lift": entities.holding(lift(clicks, prior=3)[:, -1]).sums() / count,
-            "entity_click_share": entities.holding(share).sums() / count,
+            "entity_lift": entities.with_values(lift(clicks, prior=3)[:, -1]).sums() / count,
+            "entity_click_share": entities.with_values(share).sums() / count,
         }
 
     def _saturation(self, at: Moments) -> np.ndarray:

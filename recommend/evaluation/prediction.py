@@ -9,18 +9,17 @@ import polars as pl
 from newsdata import progress
 from newsdata.errors import NewskgError
 from newsdata.files import replacing
-from recommend import saved
+from recommend import registry
 from recommend.behaviour.activity import Activity, named
 from recommend.behaviour.impressions import Impressions
 from recommend.behaviour.protocols import check_protocol
 from recommend.behaviour.splits import bearing_on
 from recommend.behaviour.trends import Trends
-from recommend.corpus import Corpus
+from recommend.dataset import Corpus, Dataset
 from recommend.devices import check_device
-from recommend.evaluation.trial import has_hindsight, question_of
-from recommend.newsroom import Newsroom
+from recommend.evaluation.evaluation_set import check_leakage, question_of
 from recommend.ragged import Ragged
-from recommend.ranking import Ranker
+from recommend.ranking import BatchRanker
 
 # What each leaderboard looks for in the archive. Their lines are alike.
 MIND_FILE, EBNERD_FILE = "prediction.txt", "predictions.txt"
@@ -29,7 +28,7 @@ NUMBERED_REPEAT = r"^0#\d+$"
 
 
 def predict(
-    newsroom: Newsroom,
+    dataset: Dataset,
     name: str,
     *,
     log: str,
@@ -40,20 +39,22 @@ def predict(
     """Write `impression_id [rank,rank,...]` for each impression, in the log's order."""
     check_protocol(protocol)
     check_device(device)
-    card = saved.find_to_evaluate(newsroom.models, name)
-    asked = named(newsroom.logs, log)
+    card = registry.find_to_evaluate(dataset.models, name)
+    asked = named(dataset.logs, log)
     if asked[0].impressions.is_empty():
         raise NewskgError(
             f"The log '{log}' lists no impressions, so there are no candidates to rank. "
             "`newskg evaluate` and `newskg recommend` work with clicks alone."
         )
-    activity = Activity(Corpus(newsroom), bearing_on(newsroom.logs, asked))
+    activity = Activity(Corpus(dataset), bearing_on(dataset.logs, asked))
     impressions = activity.listed.where((activity.listed.about["log"] == log).to_numpy())
     start = float(impressions.times.min())
     if card:
-        has_hindsight(card, log, start)
+        check_leakage(card, log, start)
     question = question_of(Trends(activity), impressions, start, protocol)
-    ranker = Ranker(name, saved.load(newsroom.models, card.reference if card else name, device))
+    ranker = BatchRanker(
+        name, registry.load(dataset.models, card.reference if card else name, device)
+    )
     with progress.task(f"Ranking with {name}, {protocol}", len(impressions)) as advance:
         ranks = ranker.ranks(question, advance)
     ids = impressions.about["id"].str.replace(NUMBERED_REPEAT, "0")

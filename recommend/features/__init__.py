@@ -12,15 +12,15 @@ import numpy as np
 import polars as pl
 
 from recommend.behaviour.protocols import Question
-from recommend.corpus import Corpus
+from recommend.dataset import Corpus
 from recommend.features.behavioural import category_features, exposure_features
 from recommend.features.plda import PldaProjection
 from recommend.features.similarity import Bags, cosine_features
-from recommend.matrices import unit
+from recommend.matrices import normalize
 from recommend.ragged import Ragged
-from recommend.text.sentences import SentenceEncoder
+from recommend.text.sentence_embeddings import SentenceEncoder
 from recommend.text.tokens import article_fields
-from recommend.text.words import Vocabulary
+from recommend.text.word_embeddings import WordEmbeddings
 
 Columns = dict[str, np.ndarray]
 
@@ -53,7 +53,7 @@ def signal_of(feature: str) -> str:
 class TextFeaturizer:
     """Turns articles into vectors and terms, each article by itself."""
 
-    vocabulary: Vocabulary
+    vocabulary: WordEmbeddings
     encoder: SentenceEncoder | None
     words: int
     device: str
@@ -62,7 +62,7 @@ class TextFeaturizer:
         """The gist of the words, the category's word vector, and the sentence vector."""
         words, fields = article_fields(corpus, articles, self.words)
         filed = (fields[:, :1] > 0) * np.float32(CATEGORY)
-        gists = self.vocabulary.gists
+        gists = self.vocabulary.embed
         parts = [GIST * gists(words), filed * gists(words.list.head(1))]
         if self.encoder:
             parts.append(self.encoder.vectors(corpus, articles, self.device))
@@ -72,7 +72,7 @@ class TextFeaturizer:
         """[articles, TERMS]: the first distinct words. An unknown one is numbered by its hash."""
         words = article_fields(corpus, articles, self.words)[0]
         words = words.list.unique(maintain_order=True).list.head(TERMS)
-        numbers, spelt = self.vocabulary.numbers(words), words.explode()
+        numbers, spelt = self.vocabulary.token_ids(words), words.explode()
         unknown, terms = numbers.values == 0, np.full((len(articles), TERMS), NO_TERM)
         known = len(self.vocabulary.words)
         numbers.values[unknown] = [
@@ -83,7 +83,7 @@ class TextFeaturizer:
         return terms
 
     def gists(self, vectors: np.ndarray) -> np.ndarray:
-        return unit(vectors[:, : self.vocabulary.vectors.shape[1]])
+        return normalize(vectors[:, : self.vocabulary.vectors.shape[1]])
 
     def sentences(self, vectors: np.ndarray) -> np.ndarray | None:
         return vectors[:, 2 * self.vocabulary.vectors.shape[1] :] if self.encoder else None
@@ -92,7 +92,7 @@ class TextFeaturizer:
         self, vectors: np.ndarray, terms: np.ndarray, history: Ragged, shown: Ragged
     ) -> Columns:
         """`history` and `shown` are rows of the tables."""
-        present, rarity = terms != NO_TERM, self.vocabulary.rarity
+        present, rarity = terms != NO_TERM, self.vocabulary.idf
         listed = Ragged(terms[present], present.sum(axis=1))
         # Word 0 stands for the unknown ones, which are of the rarest kind.
         weights = rarity[listed.values * (listed.values < len(rarity))]

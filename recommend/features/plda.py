@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 from scipy import linalg
 
-from recommend.matrices import counts_of, unit
+from recommend.matrices import count_matrix, normalize
 from recommend.ragged import Ragged
 
 # Added to the covariance of all reads, in multiples of its mean eigenvalue.
@@ -38,7 +38,7 @@ class PldaProjection:
         if not len(histories):
             zeros = np.zeros((width, kept), dtype=np.float32)
             return cls(zeros[:, 0].copy(), zeros, np.full(kept, LEAST_SHARE, dtype=np.float32))
-        reads, lengths = counts_of(histories, len(vectors)), histories.lengths
+        reads, lengths = count_matrix(histories, len(vectors)), histories.lengths
         each = (1 / np.sqrt(lengths) / np.sqrt(lengths).sum()).astype(np.float32)
         pair = (each / (lengths - 1)).astype(np.float32)
         centre = (reads.T @ each) @ vectors
@@ -56,12 +56,12 @@ class PldaProjection:
 
     def directions(self, places: np.ndarray) -> np.ndarray:
         """Of unit length, for cosines in which the more telling axes weigh more."""
-        return unit(places * self.shares**0.25)
+        return normalize(places * self.shares**0.25)
 
     def matches(self, places: np.ndarray, history: Ragged, shown: Ragged) -> np.ndarray:
         """Each candidate's product with its reader's expected taste, which few reads shrink."""
         trust = self.shares / (1 + (history.lengths[:, None] - 1) * self.shares)
-        tastes = (counts_of(history, len(places)) @ places * trust).astype(np.float32)
+        tastes = (count_matrix(history, len(places)) @ places * trust).astype(np.float32)
         matches = np.empty(len(shown.values), dtype=np.float32)
         for first in range(0, len(matches), CANDIDATES_AT_ONCE):
             part = slice(first, first + CANDIDATES_AT_ONCE)

@@ -6,8 +6,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from recommend.batching import batches
-from recommend.ragged import Ragged, among, renumbered, spans
+from recommend.ragged import Ragged, among, batches, renumbered, spans
 
 RECENT_READS = 5
 NEAREST_READS = 3
@@ -32,14 +31,14 @@ class Bags:
         return cls(Ragged(matrix.indices[places], lengths), matrix.data[places])
 
     def of_unit_length(self) -> "Bags":
-        lengths = np.sqrt(self.items.holding(self.weights**2).sums())
+        lengths = np.sqrt(self.items.with_values(self.weights**2).sums())
         return Bags(self.items, self.weights / np.maximum(lengths, 1e-9)[self.items.rows])
 
     def through(self, links: sparse.csr_array) -> "Bags":
         """Each item's weight passed on to its neighbours."""
         steps = Bags.rows_of(links, self.items.values).of_unit_length()
         weights = self.weights[steps.items.rows].astype(np.float64) * steps.weights
-        lengths = self.items.holding(steps.items.lengths).sums().astype(np.int64)
+        lengths = self.items.with_values(steps.items.lengths).sums().astype(np.int64)
         return Bags(Ragged(steps.items.values, lengths), weights)
 
     def overlap(self, offered: "Bags", history: Ragged, shown: Ragged) -> np.ndarray:
@@ -51,22 +50,22 @@ class Bags:
         read, offered = self._of(items), offered._of(items)
         width, rows = len(items), np.arange(len(shown))
         table = np.zeros(min(width * len(rows), CELLS_AT_ONCE + 2 * width))
-        sizes = history.holding(read.items.lengths[history.values]).sums() + width
+        sizes = history.with_values(read.items.lengths[history.values]).sums() + width
         products = [np.zeros(0)]
         for part in batches(rows, sizes, CELLS_AT_ONCE, CELLS_AT_ONCE):
             filled, weights = read._cells(history.take(part), width)
             np.add.at(table, filled.values, weights)
             asked, weights = offered._cells(shown.take(part), width)
-            products.append(asked.holding(table[asked.values] * weights).sums())
+            products.append(asked.with_values(table[asked.values] * weights).sums())
             table[filled.values] = 0
         return np.concatenate(products)
 
     def _of(self, items: np.ndarray) -> "Bags":
         """With only these items, each as its place among them."""
-        kept = self.items.holding(np.arange(len(self.weights)))
+        kept = self.items.with_values(np.arange(len(self.weights)))
         kept = kept.where(among(self.items.values, items))
         places = np.searchsorted(items, self.items.values[kept.values])
-        return Bags(kept.holding(places), self.weights[kept.values].astype(np.float64))
+        return Bags(kept.with_values(places), self.weights[kept.values].astype(np.float64))
 
     def _cells(self, lists: Ragged, width: int) -> tuple[Ragged, np.ndarray]:
         """Each listed bag's cells in a table with a row for each list, and their weights."""

@@ -8,12 +8,11 @@ import polars as pl
 from newsdata.logs import without
 from newsdata.tables import Log, or_opening
 from recommend.behaviour.activity import Activity
-from recommend.corpus import Corpus
+from recommend.dataset import Corpus, Dataset
 from recommend.feed.paths import Facts
 from recommend.feed.texts import originals, word_vectors
 from recommend.feed.timeline import Timeline, date_the_undated
 from recommend.feed.topics import Topics
-from recommend.newsroom import Newsroom
 
 
 class Archive:
@@ -62,10 +61,10 @@ class Archive:
 
 
 def open_archive(
-    newsroom: Newsroom, now: float, stories: Mapping[str, str], *, serving: bool
+    dataset: Dataset, now: float, stories: Mapping[str, str], *, serving: bool
 ) -> tuple[Archive, Activity]:
-    """With the activity of the newsroom's logs. `stories` maps article ids to their stories'."""
-    timeline = Timeline.of(newsroom, now, serving=serving)
-    newsroom = timeline.newsroom(newsroom)
-    activity = Activity(Corpus(newsroom), newsroom.logs)
+    """With the activity of the dataset's logs. `stories` maps article ids to their stories'."""
+    timeline = Timeline.of(dataset, now, serving=serving)
+    dataset = timeline.dataset(dataset)
+    activity = Activity(Corpus(dataset), dataset.logs)
     return Archive(activity, timeline, now, stories), activity

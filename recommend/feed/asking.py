@@ -57,7 +57,7 @@ class Asking:
         readers, blank = [asked.reader for asked in together], [""] * len(together)
         times = [float(self._hour * HOUR)] * len(together)
         about = pl.DataFrame({"log": blank, "id": blank, "reader": readers, "time": times})
-        labels = shown.holding(np.full(len(shown.values), UNLABELLED))
+        labels = shown.with_values(np.full(len(shown.values), UNLABELLED))
         question = Question.live(self._trends, Impressions(about, history, shown, labels))
         whole = self._model.explain(question)
         return [

@@ -66,7 +66,7 @@ def _period(
     start: float,
 ) -> Period:
     begun, count = datetime.fromtimestamp(start, UTC), len(impressions)
-    clicks = impressions.clicked.holding(impressions.clicked.values > 0).sums()
+    clicks = impressions.clicked.with_values(impressions.clicked.values > 0).sums()
     counts = count, int(clicks.sum()), impressions.about["reader"].n_unique()
     rate = float((clicks > 0).mean()) if count else None
     shown = impressions.shown.where(impressions.shown.values < len(dates))

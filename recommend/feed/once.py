@@ -1,4 +1,4 @@
-"""One feed, from a newsroom as it stands or stood. Nothing is kept, and nothing is logged."""
+"""One feed, from a dataset as it stands or stood. Nothing is kept, and nothing is logged."""
 
 import logging
 import time
@@ -16,13 +16,13 @@ from newsdata.tables import Log
 from newsdata.times import aware
 from recommend.behaviour.activity import Activity
 from recommend.behaviour.splits import before, when
+from recommend.dataset import Dataset
 from recommend.feed.archive import Archive, open_archive
 from recommend.feed.edition import Edition
 from recommend.feed.pipeline import feed
 from recommend.feed.readers import Reader
 from recommend.feed.request import Recommendation, Request
 from recommend.models.base import Model
-from recommend.newsroom import Newsroom
 
 logger = logging.getLogger(__name__)
 
@@ -34,7 +34,7 @@ class UnknownTopic(NewskgError):
 
 
 def feed_once(
-    newsroom: Newsroom,
+    dataset: Dataset,
     model: Model | None,
     request: Request,
     *,
@@ -49,10 +49,10 @@ def feed_once(
     """
     if user_id is not None and history is not None:
         raise NewskgError("Give a reader's id or a history, not both.")
-    if newsroom.articles.is_empty():
+    if dataset.articles.is_empty():
         raise NewskgError("There are no articles yet. Run `newskg ingest PATH`.")
     now = aware(at).timestamp() if at else time.time()
-    known = replace(newsroom, logs=[before(log, now + 1e-6) for log in newsroom.logs])
+    known = replace(dataset, logs=[before(log, now + 1e-6) for log in dataset.logs])
     archive, activity = open_archive(known, now, stories or {}, serving=False)
     dates = activity.available[: len(archive)]
     if not (dates <= now).any():
@@ -66,7 +66,7 @@ def feed_once(
     _check(archive, request)
     if user_id is not None:
         # A click stamped by a clock that runs ahead was still made.
-        logs = known.logs if at else newsroom.logs
+        logs = known.logs if at else dataset.logs
         read = archive.places(reads(_of_reader(log, user_id) for log in logs)["article_id"])
         if not len(read):
             logger.warning("No click by '%s' is known, so this is a new reader's feed.", user_id)

@@ -76,7 +76,7 @@ class Facts:
 
     def __init__(self, graph: GraphArrays, titles: pl.Series, originals: np.ndarray) -> None:
         self._mentions, self._titles, self.originals = graph.mentions, titles, originals
-        self.mentioned, self.rarity = graph.mentioned, graph.rarity
+        self.mentioned, self.rarity = graph.mentioned, graph.idf
         self.names = [display_name(name) for name in graph.entities["name"]]
         self.salience = graph.mentions["salience"].to_numpy()
         self.weights = 0.2 + self.salience

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from recommend import saved
+from recommend import registry
 from recommend.feed.edition import Edition
 from recommend.feed.readers import Reader
 from recommend.feed.recall import Candidates
@@ -28,9 +28,9 @@ FRESHNESS, FRONT_PAGE = 1.0, 3.0
 
 def default_model(models: Path, name: str, device: str) -> Model | None:
     """None until it has been trained."""
-    if name in MODELS and not saved.is_ready(models, name):
+    if name in MODELS and not registry.is_ready(models, name):
         return None
-    return saved.load(models, name, device)
+    return registry.load(models, name, device)
 
 
 def rank(edition: Edition, reader: Reader, candidates: Candidates) -> Scored:

@@ -27,7 +27,7 @@ class Readership:
         self._ids = activity.readers
         lengths = np.bincount(activity.reads["reader"].to_numpy(), minlength=len(self._ids))
         self._reads = reads = Ragged(activity.reads["article"].to_numpy(), lengths)
-        self._times = reads.holding(activity.reads["time"].to_numpy())
+        self._times = reads.with_values(activity.reads["time"].to_numpy())
         by_time = np.argsort(self._times.values, kind="stable")
         whose = activity.reads["reader"].to_numpy()[by_time]
         readers = Ragged.grouped(reads.values[by_time], whose, len(activity.corpus))

@@ -6,7 +6,7 @@ from scipy import sparse
 
 from newsdata.tables import TEXT_FIELDS
 from newsdata.tfidf import apply_idf, short_text_discount, term_frequencies
-from recommend.matrices import unit_rows
+from recommend.matrices import normalize_rows
 from recommend.ragged import spans
 
 # News says what happened first; the end of an article is background.
@@ -26,7 +26,7 @@ def word_vectors(articles: pl.DataFrame) -> sparse.csr_array:
     places = cells["row"].to_numpy().astype(np.int32), columns.astype(np.int32)
     weights = sparse.csr_array((cells["weight"].to_numpy(), places), (len(articles), len(stems)))
     apply_idf(weights, lambda frequency: np.log((len(articles) + 2) / frequency))
-    vectors = unit_rows(weights.astype(np.float32))
+    vectors = normalize_rows(weights.astype(np.float32))
     vectors.data *= short_text_discount(vectors)
     return vectors
 

@@ -9,8 +9,7 @@ import polars as pl
 from newsdata.tables import TIME, Log
 from recommend.behaviour.activity import Activity
 from recommend.behaviour.impressions import HOUR
-from recommend.corpus import seconds
-from recommend.newsroom import Newsroom
+from recommend.dataset import Dataset, seconds
 
 DAY = 24 * HOUR
 LONGEST_SILENCE = 2 * DAY
@@ -31,11 +30,11 @@ class Timeline:
     shifts: np.ndarray
 
     @classmethod
-    def of(cls, newsroom: Newsroom, now: float, *, serving: bool) -> "Timeline":
+    def of(cls, dataset: Dataset, now: float, *, serving: bool) -> "Timeline":
         """A silence has no publication, impression or click. `serving` ends the last one now."""
-        frames = [frame for log in newsroom.logs for frame in (log.impressions, log.clicks)]
+        frames = [frame for log in dataset.logs for frame in (log.impressions, log.clicks)]
         logged = np.sort(np.concatenate([[-np.inf], *(seconds(frame["time"]) for frame in frames)]))
-        moments = np.concatenate([logged[1:], seconds(newsroom.articles["published_at"])])
+        moments = np.concatenate([logged[1:], seconds(dataset.articles["published_at"])])
         moments = np.sort(np.append(moments[moments <= now], [now] if serving else []))
         starts, ends = moments[:-1], moments[1:]
         last_read = logged[np.searchsorted(logged, starts, side="right") - 1]
@@ -54,9 +53,9 @@ class Timeline:
             return times
         return (times - np.interp(times, self.times + self.shifts, self.shifts)).round(3)
 
-    def newsroom(self, newsroom: Newsroom) -> Newsroom:
-        articles = self._moved(newsroom.articles, "published_at", "ingested_at")
-        return replace(newsroom, articles=articles, logs=self.logs(newsroom.logs))
+    def dataset(self, dataset: Dataset) -> Dataset:
+        articles = self._moved(dataset.articles, "published_at", "ingested_at")
+        return replace(dataset, articles=articles, logs=self.logs(dataset.logs))
 
     def logs(self, logs: Sequence[Log]) -> list[Log]:
         return [

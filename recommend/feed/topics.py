@@ -9,7 +9,7 @@ import polars as pl
 
 from newsdata.categories import named
 from newsdata.ontology import DAMAGING
-from recommend.corpus import Corpus
+from recommend.dataset import Corpus
 from recommend.feed.wording import display_name
 from recommend.ragged import Ragged
 
@@ -82,8 +82,8 @@ class Topics:
     def offered(self, current: np.ndarray) -> list[int]:
         """Those that the `current` articles (a mask) are most about, in a mix of kinds."""
         among = current[self.articles.values]
-        merit = self.articles.holding(among * self.salience.values**2).sums()
-        merit[self.articles.holding(among).sums() < FEWEST_ARTICLES] = 0
+        merit = self.articles.with_values(among * self.salience.values**2).sums()
+        merit[self.articles.with_values(among).sums() < FEWEST_ARTICLES] = 0
         # Nobody should be asked to follow a killer, least of all one who is named so by mistake.
         merit[self._graph.edges.filter(pl.col("relation").is_in(DAMAGING))["head"].to_numpy()] = 0
         best = np.argsort(-merit, kind="stable")[: min(np.count_nonzero(merit), CONSIDERED)]

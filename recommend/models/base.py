@@ -12,7 +12,7 @@ from recommend.behaviour.impressions import Impressions
 from recommend.behaviour.protocols import Question
 from recommend.behaviour.trends import Trends
 from recommend.checkpoints import Checkpoints
-from recommend.corpus import Corpus
+from recommend.dataset import Corpus
 
 if TYPE_CHECKING:
     from recommend.neural.distributed import DistributedGroup

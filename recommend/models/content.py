@@ -10,11 +10,11 @@ import numpy as np
 from scipy import sparse
 
 from recommend.behaviour.protocols import Question
-from recommend.corpus import Corpus
-from recommend.matrices import counts_of
+from recommend.dataset import Corpus
+from recommend.matrices import count_matrix
 from recommend.models.base import FitResult, Model, TrainingData
-from recommend.text.sentences import choose_encoder, sentence_vectors
-from recommend.text.terms import term_vectors
+from recommend.text.sentence_embeddings import choose_encoder, sentence_vectors
+from recommend.text.tokens import tfidf_vectors
 
 HISTORY = 50
 READERS_AT_ONCE = 256
@@ -24,13 +24,13 @@ class TextVectors:
     """One corpus's texts as sentence vectors or, with no sentence encoder, as TF-IDF."""
 
     def __init__(self, corpus: Corpus, device: str) -> None:
-        newsroom = corpus.newsroom
-        self._encoder = choose_encoder(newsroom.sentence_encoder, newsroom.articles)
+        dataset = corpus.dataset
+        self._encoder = choose_encoder(dataset.sentence_encoder, dataset.articles)
         self._device, self._writing = device, Lock()
         self._missing = np.arange(len(corpus)) < (corpus.stored if self._encoder else 0)
         self._table: Any = None
         if not self._encoder:
-            self._table = term_vectors(corpus, np.arange(corpus.stored))
+            self._table = tfidf_vectors(corpus, np.arange(corpus.stored))
             self._table.resize(len(corpus), self._table.shape[1])
 
     def __getitem__(self, articles: np.ndarray) -> Any:
@@ -42,7 +42,7 @@ class TextVectors:
         if self._encoder and len(missing):
             from recommend.devices import choose_device
 
-            device, cache = str(choose_device(self._device)), corpus.newsroom.cache
+            device, cache = str(choose_device(self._device)), corpus.dataset.cache
             found = sentence_vectors(corpus.texts(missing), self._encoder, cache, device)
             with self._writing:
                 if self._table is None:
@@ -79,7 +79,7 @@ class Content(Model):
             reads, candidates = history.take(rows), shown.take(rows)
             read, among_read = np.unique(reads.values, return_inverse=True)
             offered, among_offered = np.unique(candidates.values, return_inverse=True)
-            sums = counts_of(reads.holding(among_read), len(read)) @ vectors[read]
+            sums = count_matrix(reads.with_values(among_read), len(read)) @ vectors[read]
             lengths = np.sqrt((sums * sums).sum(axis=1))[:, None]
             products = sums @ vectors[offered].T
             products = products.toarray() if sparse.issparse(products) else products

@@ -8,7 +8,7 @@ from typing import Any, NoReturn, TypeVar
 import numpy as np
 
 from recommend.behaviour.protocols import Question
-from recommend.corpus import Corpus
+from recommend.dataset import Corpus
 from recommend.devices import with_cpu_fallback
 from recommend.models.base import Model, Scored, TrainingData
 

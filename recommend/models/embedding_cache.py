@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from recommend.corpus import Corpus
+from recommend.dataset import Corpus
 
 # Bounds the memory that articles take as words and entities.
 ARTICLES_AT_ONCE = 20_000

@@ -13,8 +13,8 @@ from torch import Tensor
 
 from recommend.behaviour.click_graph import CLICKS, around_reads, clicks_without, edges_in
 from recommend.behaviour.protocols import PROTOCOLS, Question
-from recommend.corpus import Corpus
-from recommend.devices import choose_device
+from recommend.dataset import Corpus
+from recommend.devices import choose_device, parallel_map
 from recommend.features import side_by_side, signal_of
 from recommend.features.plda import PldaProjection
 from recommend.models.base import SIGNALS, FitResult, Model, Scored, TrainingData
@@ -29,8 +29,7 @@ from recommend.neural.fusion import MATCHES, Fusion, FusionConfig
 from recommend.neural.network import encode, score_in_batches
 from recommend.ragged import Ragged
 from recommend.text.lexicon import Lexicon
-from recommend.text.sentences import SentenceEncoder
-from recommend.threads import across_cores
+from recommend.text.sentence_embeddings import SentenceEncoder
 
 # A little over a quarter of an evaluation's step, so that up to four cores have equal shares.
 CANDIDATES_FOR_A_CORE = 251_000
@@ -82,7 +81,7 @@ class FusionModel(Model):
         self.prepare(corpus, numbered(impressions, self.inputs.config.history).articles)
         self.inputs.counts(question.take(steps[0][:1]))
         scores = np.empty(len(shown.values))
-        parts = across_cores(lambda rows: self._score(question.take(rows)), steps)
+        parts = parallel_map(lambda rows: self._score(question.take(rows)), steps)
         scores[shown.places(np.concatenate(steps))] = np.concatenate(parts)
         return scores
 

@@ -9,7 +9,7 @@ import torch
 from newsdata.tables import LONGEST_HISTORY
 from recommend.behaviour.impressions import Impressions
 from recommend.behaviour.protocols import Question
-from recommend.corpus import Corpus
+from recommend.dataset import Corpus
 from recommend.devices import choose_device
 from recommend.features import (
     Columns,
@@ -26,7 +26,7 @@ from recommend.neural.arrays import ArticleArrays
 from recommend.neural.fusion import FusionConfig
 from recommend.ragged import Ragged
 from recommend.text.lexicon import Lexicon
-from recommend.text.sentences import SentenceEncoder, choose_encoder
+from recommend.text.sentence_embeddings import SentenceEncoder, choose_encoder
 from recommend.text.tokens import article_words
 
 
@@ -66,7 +66,7 @@ class FusionInputs:
         """`articles` are those of the training's lists."""
         corpus, device = training.trends.corpus, choose_device(training.device)
         # First, so that an encoder that cannot be had fails before any long work.
-        name = choose_encoder(corpus.newsroom.sentence_encoder, corpus.newsroom.articles)
+        name = choose_encoder(corpus.dataset.sentence_encoder, corpus.dataset.articles)
         encoder = None
         if name and config.sentences:
             encoder = SentenceEncoder.fit(name, corpus, articles, str(device))
@@ -79,7 +79,7 @@ class FusionInputs:
 
     def gists(self, corpus: Corpus, articles: np.ndarray) -> np.ndarray:
         """Of the click graph's nodes, which are too many to give each a sentence vector."""
-        return self.lexicon.words.gists(article_words(corpus, articles, self.config.words))
+        return self.lexicon.words.embed(article_words(corpus, articles, self.config.words))
 
     def arrays(self, corpus: Corpus, articles: np.ndarray) -> ArticleArrays:
         sentences = self._describer.sentences(self.vectors(corpus, articles))

@@ -8,10 +8,8 @@ import polars as pl
 import torch
 
 from newsdata import progress
-from recommend.batching import batches
 from recommend.behaviour.click_graph import around_reads, clicks_to_keep, training_graphs
 from recommend.behaviour.protocols import Question
-from recommend.entity_vectors import principal_axes
 from recommend.features import side_by_side
 from recommend.features.plda import PldaProjection
 from recommend.metrics import auc, ranks_of
@@ -36,6 +34,8 @@ from recommend.neural.fusion import (
     solve_heads,
 )
 from recommend.neural.network import BaseNetwork, encode, score
+from recommend.ragged import batches
+from recommend.text.entity_embeddings import principal_axes
 
 # A history may hold the clicks of its reader's earlier impressions. So in training, each of this
 # many groups of readers is measured by the tastes found in the others.
@@ -179,7 +179,7 @@ def _train(
         for early, late in zip(*pairs, strict=True):
             count, added = best_tree_count(early, late, config.trees, training.seed)
             counts.append(count)
-            aucs.append(auc(ranks_of(clicked.holding(late.start + added)), clicked))
+            aucs.append(auc(ranks_of(clicked.with_values(late.start + added)), clicked))
     if gated or whole:
         catch_up(network if whole else readers, data, training, gentle)
     else:
@@ -206,7 +206,9 @@ def _surely(
 
     def aucs() -> np.ndarray:
         heads = score(network, data, rows)
-        return np.mean([auc(ranks_of(clicked.holding(head)), clicked) for head in heads], axis=0)
+        return np.mean(
+            [auc(ranks_of(clicked.with_values(head)), clicked) for head in heads], axis=0
+        )
 
     if not (epochs := teach(doing, network, data, training, config).epochs):
         return 0

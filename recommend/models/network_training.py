@@ -29,7 +29,9 @@ def examples_of(impressions: Impressions, history: int) -> tuple[np.ndarray, Exa
     read, shown = impressions.history.tail(history), impressions.shown
     articles, numbers = renumbered(np.append(read.values, shown.values))
     reads, candidates = np.split(numbers, [len(read.values)])
-    return articles, Examples(read.holding(reads), shown.holding(candidates), impressions.clicked)
+    return articles, Examples(
+        read.with_values(reads), shown.with_values(candidates), impressions.clicked
+    )
 
 
 @contextmanager

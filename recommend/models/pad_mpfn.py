@@ -19,7 +19,7 @@ from recommend.behaviour.click_graph import (
     training_graphs,
 )
 from recommend.behaviour.protocols import Question
-from recommend.corpus import Corpus
+from recommend.dataset import Corpus
 from recommend.devices import choose_device
 from recommend.graph import positions
 from recommend.models.base import TrainingData
@@ -120,8 +120,8 @@ class PadMpfnModel(RankerModel):
         rows, nodes = np.searchsorted(articles, needed), np.searchsorted(articles, graph.vectors)
         return articles, replace(
             examples,
-            history=history.holding(rows[examples.history.values]),
-            shown=examples.shown.holding(rows[examples.shown.values]),
+            history=history.with_values(rows[examples.history.values]),
+            shown=examples.shown.with_values(rows[examples.shown.values]),
             popularity=question.popularity(history),
             click_graph=replace(graph, articles=nodes[graph.articles], vectors=np.empty(0)),
             readers=positions(impressions.about["reader"], self.readers),

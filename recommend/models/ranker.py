@@ -22,7 +22,7 @@ import torch
 from torch import Tensor
 
 from recommend.behaviour.protocols import Question
-from recommend.corpus import Corpus
+from recommend.dataset import Corpus
 from recommend.devices import choose_device
 from recommend.models.base import FitResult, Model, Scored, TrainingData
 from recommend.models.embedding_cache import EmbeddingCache

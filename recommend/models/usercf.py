@@ -25,7 +25,6 @@ import polars as pl
 from scipy import sparse
 
 from newsdata import progress
-from recommend.batching import batches
 from recommend.behaviour.activity import Activity
 from recommend.behaviour.impressions import HOUR, Impressions
 from recommend.behaviour.protocols import Question
@@ -33,7 +32,7 @@ from recommend.graph import positions
 from recommend.metrics import auc, ranks_of
 from recommend.models.base import FitResult, Model, Scored, TrainingData
 from recommend.models.popular import Popular
-from recommend.ragged import Ragged
+from recommend.ragged import Ragged, batches
 
 # These bound the memory of one step: impressions, and (read, other reader of it) pairs.
 IMPRESSIONS_AT_ONCE = 256
@@ -107,7 +106,7 @@ class Neighbourhood:
         scores = np.zeros((len(ks), len(shown.values)))
         # A reader often asks again with the same history, and the neighbours are found only once.
         askers = _askers(history, own)
-        pairs = history.holding(self._counts[history.values]).sums()
+        pairs = history.with_values(self._counts[history.values]).sums()
         order = np.flatnonzero(pairs)[np.argsort(askers[pairs > 0], kind="stable")]
         costs = pairs[order] * (np.diff(askers[order], prepend=-1) > 0)
         for rows in batches(order, costs, PAIRS_AT_ONCE, IMPRESSIONS_AT_ONCE):
@@ -217,7 +216,7 @@ class UserCf(Model):
         question = Question.live(training.trends, checked)
         with progress.task("Choosing the number of neighbours"):
             tried = model._votes(question, ks) + model._ties(question)
-        aucs = [auc(ranks_of(checked.shown.holding(s)), checked.clicked).mean() for s in tried]
+        aucs = [auc(ranks_of(checked.shown.with_values(s)), checked.clicked).mean() for s in tried]
         best = int(np.argmax(aucs))
         return cls(config, ks[best]), FitResult(validation_auc=round(100 * float(aucs[best]), 2))
 

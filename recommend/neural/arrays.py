@@ -31,7 +31,7 @@ class ArticleArrays:
     @classmethod
     def of_words(cls, words: Ragged, fields: np.ndarray | None = None) -> "ArticleArrays":
         """With nothing of the graph."""
-        named = words.holding(np.full(len(words.values), -1))
+        named = words.with_values(np.full(len(words.values), -1))
         mentioned = Ragged(NO_ROWS.values, np.zeros_like(words.lengths))
         return cls(words, named, mentioned, np.empty((0, 0)), NO_ROWS, NO_ROWS.values, None, fields)
 

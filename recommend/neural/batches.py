@@ -71,7 +71,9 @@ class ArticleBatch:
 
     def wording(self) -> WordSequences:
         distinct, rows = renumbered(self._words.values)
-        return WordSequences(self.data.send(distinct), _runs(self._words.holding(rows), self.data))
+        return WordSequences(
+            self.data.send(distinct), _runs(self._words.with_values(rows), self.data)
+        )
 
     def subgraph(self, hops: int) -> Subgraph:
         neighbours, nodes, sizes = self.data.articles.neighbours, self._entities, []
@@ -175,14 +177,14 @@ class Batch:
     @cached_property
     def reads(self) -> Reads:
         history, send = self._history, self.data.send
-        grid = _grid(history.holding(np.argsort(self._by_step)), fill=-1)
+        grid = _grid(history.with_values(np.argsort(self._by_step)), fill=-1)
         steps = torch.from_numpy(np.bincount(history.columns))
         return Reads(send(history.rows[self._by_step]), steps, send(grid.clip(0)), send(grid >= 0))
 
     @cached_property
     def histories(self) -> PackedSequences:
         """Reader by reader, as rows of the reads."""
-        return _runs(self._history.holding(np.argsort(self._by_step)), self.data)
+        return _runs(self._history.with_values(np.argsort(self._by_step)), self.data)
 
     @cached_property
     def readers(self) -> np.ndarray:
@@ -199,7 +201,7 @@ class Batch:
     def labels(self) -> Tensor:
         """[readers, most]: 1 for a click, 0 for an article passed over, -1 for an empty cell."""
         clicked = self.data.examples.clicked.values[self.shown.values]
-        return self.data.send(_grid(self.shown.holding(clicked), fill=-1))
+        return self.data.send(_grid(self.shown.with_values(clicked), fill=-1))
 
     @cached_property
     def features(self) -> Tensor:

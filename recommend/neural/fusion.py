@@ -199,7 +199,7 @@ def solve_heads(
     rows = draws.permutation(rows)[:MOST_IMPRESSIONS]
     for part in np.array_split(rows, -(-len(rows) // 256)):
         batch = Batch(data, part).sample(PAIRS, draws)
-        labels = batch.shown.holding(data.examples.clicked.values[batch.shown.values])
+        labels = batch.shown.with_values(data.examples.clicked.values[batch.shown.values])
         clicks, others, shares = labels.pairs(draws)
         evidence = network.evidence(news, batch)
         clicked.append(evidence[:, data.send(clicks)])

@@ -183,7 +183,7 @@ class Trainer:
         self.network.remember(self.data, split.learn)
         clicked, place = self.data.examples.clicked.take(split.check), self.place
         heads = score(self.network, self.data, split.check)
-        aucs = [auc(ranks_of(clicked.holding(head)), clicked) for head in heads]
+        aucs = [auc(ranks_of(clicked.with_values(head)), clicked) for head in heads]
         reached = round(100 * float(np.mean(aucs)), 2)
         if place.best_auc is None or reached > place.best_auc:
             place.best_epochs, place.best_auc = place.epochs, reached

@@ -10,19 +10,19 @@ import torch
 from safetensors.numpy import load_file, save_file
 
 from recommend.behaviour.trends import SALIENT_ENTITIES
-from recommend.corpus import Corpus
-from recommend.entity_vectors import EntityVectors, fit_entities
+from recommend.dataset import Corpus
 from recommend.neural.arrays import ArticleArrays
 from recommend.neural.settings import ChannelConfig, NetworkConfig
-from recommend.text.remaining import VOCABULARY
+from recommend.text.entity_embeddings import EntityEmbeddings, fit_entities
+from recommend.text.erasure import VOCABULARY
 from recommend.text.tokens import align_entities, article_fields
-from recommend.text.words import Vocabulary, fit_words
+from recommend.text.word_embeddings import WordEmbeddings, fit_words
 
 
 @dataclass(frozen=True)
 class Lexicon:
-    words: Vocabulary
-    entities: EntityVectors | None
+    words: WordEmbeddings
+    entities: EntityEmbeddings | None
     """None for a model that never reads the graph."""
 
     @classmethod
@@ -33,7 +33,7 @@ class Lexicon:
         entities = None
         # First, so that a graph that is not built is said before any long work.
         if isinstance(config, ChannelConfig) and config.graph:
-            method, width, cache = config.translation, config.entity_width, corpus.newsroom.cache
+            method, width, cache = config.translation, config.entity_width, corpus.dataset.cache
             entities = fit_entities(corpus.graph, method, width, seed, device, cache)
         return cls(fit_words(corpus, config.width, seed, start), entities)
 
@@ -47,14 +47,14 @@ class Lexicon:
             corpus, articles, config.words, config.category, config.abstract
         )
         if self.entities is None or not isinstance(config, ChannelConfig):
-            return ArticleArrays.of_words(self.words.numbers(words), fields)
+            return ArticleArrays.of_words(self.words.token_ids(words), fields)
         graph, named = corpus.graph, align_entities(corpus, articles, words)
         mentioned = graph.mentioned.take(articles).head(SALIENT_ENTITIES)
         needed = np.union1d(named.values[named.values >= 0], mentioned.values)
         for _ in range(config.reach):
             needed = np.union1d(needed, graph.neighbours.take(needed).values)
         return ArticleArrays(
-            self.words.numbers(words),
+            self.words.token_ids(words),
             named,
             mentioned,
             self.entities.table(graph, needed, self.words),
@@ -64,7 +64,7 @@ class Lexicon:
 
     def save(self, folder: Path) -> None:
         names = {"words": self.words.words}
-        arrays = {"words": self.words.vectors, "rarity": self.words.rarity}
+        arrays = {"words": self.words.vectors, "rarity": self.words.idf}
         if known := self.entities:
             names |= {"entities": known.keys, "relations": known.relations}
             arrays |= {
@@ -83,11 +83,11 @@ class Lexicon:
         names = {key: pl.Series(values, dtype=pl.String) for key, values in lists.items()}
         arrays = load_file(folder / "vocabulary.safetensors")
         _check(names, arrays)
-        words = Vocabulary(names["words"], arrays["words"], arrays["rarity"])
+        words = WordEmbeddings(names["words"], arrays["words"], arrays["rarity"])
         if "entities" not in names:
             return cls(words, None)
         points, shifts, axes = (arrays[name] for name in ("entities", "relations", "imported_axes"))
-        entities = EntityVectors(names["entities"], points, names["relations"], shifts, axes)
+        entities = EntityEmbeddings(names["entities"], points, names["relations"], shifts, axes)
         return cls(words, entities)
 
 

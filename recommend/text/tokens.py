@@ -1,10 +1,18 @@
-"""Articles as words, and the entities that those words name."""
+"""MERGED: write one docstring.
+
+Articles as words, and the entities that those words name.
+
+Texts as TF-IDF vectors, in which no training has a say.
+"""
 
 import numpy as np
 import polars as pl
+from scipy import sparse
 
 from newsdata.tables import or_opening, words_of
-from recommend.corpus import Corpus
+from newsdata.tfidf import apply_idf
+from recommend.dataset import Corpus
+from recommend.matrices import normalize_rows
 from recommend.ragged import Ragged
 
 FIELDS = ("category", "title", "abstract")
@@ -63,3 +71,23 @@ def align_entities(corpus: Corpus, articles: np.ndarray, words: pl.Series) -> Ra
             if word == name[0] and text[start : start + len(name)] == name:
                 aligned[row][start : start + len(name)] = entity
     return aligned
+
+
+WORDS = 60
+
+
+def tfidf_vectors(corpus: Corpus, articles: np.ndarray) -> sparse.csr_array:
+    """[articles, words], of unit length, or zero where there is no text.
+
+    Rarity is measured against the commonest word, so an unrelated article moves no cosine.
+    """
+    if not len(articles):
+        return sparse.csr_array((0, 1), dtype=np.float32)
+    texts = article_words(corpus, articles, WORDS)
+    words = texts.explode()
+    columns = words.rank("dense").to_numpy().astype(np.int64)
+    places = np.repeat(np.arange(len(texts)), lengths_of(texts)), columns
+    counts = sparse.csr_array(((words != "").to_numpy().astype(np.float32), places))
+    counts.eliminate_zeros()
+    apply_idf(counts, lambda found: np.log1p(found.max(initial=0) / found), min_frequency=1)
+    return normalize_rows(counts)

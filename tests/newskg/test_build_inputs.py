@@ -116,10 +116,10 @@ def test_the_graph_is_stale_when_a_scheduled_article_is_published(workspace, mon
 
 def test_no_model_learns_from_an_article_that_is_dated_in_the_future(workspace):
     workspace.articles.put({"id": "a3", "published_at": NEXT_YEAR})
-    newsroom = open_newsroom(workspace.layout)
-    assert newsroom.articles["id"].to_list() == ["a1", "a2", "a4", "a5", "a6"]
+    dataset = open_newsroom(workspace.layout)
+    assert dataset.articles["id"].to_list() == ["a1", "a2", "a4", "a5", "a6"]
     with pytest.raises(NewskgError, match="dated in the future"):
-        newsroom.read_graph()
+        dataset.read_graph()
 
 
 def test_a_running_feed_drops_an_article_as_soon_as_it_is_dated_in_the_future(workspace):

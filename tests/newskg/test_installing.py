@@ -37,7 +37,7 @@ def test_a_script_may_have_the_name_of_one_of_the_packages(workspace, tmp_path):
         (tmp_path / f"{name}.py").write_text(
             "from newskg import Workspace\n"
             "from helpers import QUERY\n"
-            "import encoders, recommend.newsroom\n"
+            "import encoders, recommend.dataset\n"
             f"print(Workspace({str(workspace.path)!r}).graph.query(QUERY)[0]['n'])\n"
         )
     done = python(tmp_path / "recommend.py")

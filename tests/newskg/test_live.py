@@ -17,7 +17,7 @@ from newskg import Workspace
 from newskg.live import Click, press, sources
 from newskg.newsroom import open_newsroom
 from recommend.behaviour.activity import Activity
-from recommend.corpus import Corpus
+from recommend.dataset import Corpus
 from recommend.feed import pipeline
 from recommend.models.embedding_cache import EmbeddingCache
 from tests.newskg.stories import write_clicks, write_csv, write_stories
@@ -156,9 +156,9 @@ def test_after_a_second_read_the_served_history_is_the_logged_and_trained_one(
     whole = ["harps", "islands", lower, upper]
     assert served == [whole[:2], whole, whole]
     assert paper.articles.reader_data("u")["history"] == whole
-    newsroom = open_newsroom(paper.layout)
-    corpus = Corpus(newsroom)
-    trained = Activity(corpus, newsroom.logs).listed.history
+    dataset = open_newsroom(paper.layout)
+    corpus = Corpus(dataset)
+    trained = Activity(corpus, dataset.logs).listed.history
     assert [corpus.ids.gather(trained[row]).to_list() for row in range(len(trained))] == served
 
 

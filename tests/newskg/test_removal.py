@@ -10,8 +10,8 @@ from newsdata.files import current_version
 from newsdata.sql.database import Database
 from newsdata.sql.events import Click
 from newskg import Workspace
-from recommend import saved
-from recommend.text import sentences
+from recommend import registry
+from recommend.text import sentence_embeddings
 from tests.newskg.stories import write_clicks, write_csv
 from tests.newskg.traces import traces
 from tests.recommend.simulated import small
@@ -77,7 +77,10 @@ def test_a_removed_article_leaves_no_byte(exposed, run):
     layout = exposed.layout
     leave_what_kills_do(layout)
     texts = [f"{LEAK['title']}\n{LEAK['body']}", "=1+1\nRain fell on Lisbon and Madrid for a week."]
-    keys, vectors = list(map(sentences._hash, texts)), layout.cache / "sentences" / "encoder"
+    keys, vectors = (
+        list(map(sentence_embeddings._hash, texts)),
+        layout.cache / "sentences" / "encoder",
+    )
     vectors.mkdir(parents=True)
     pl.DataFrame({"key": keys, "vector": np.eye(2)}).write_parquet(vectors / "part.parquet")
     parts = {part for part, _ in traces(exposed.path, *OF_THE_ARTICLE)}
@@ -109,7 +112,7 @@ def test_a_removed_reader_leaves_no_byte_while_a_server_records(exposed, run):
     assert "no reader 'nobody'" in run("remove", "--user", "nobody").err
 
 
-@pytest.mark.parametrize("step", [(saved, "forget"), (Database, "compact")])
+@pytest.mark.parametrize("step", [(registry, "forget"), (Database, "compact")])
 def test_a_removal_that_was_cut_off_finishes_when_run_again(exposed, run, monkeypatch, step):
     def die(*_):
         raise KeyboardInterrupt

@@ -11,10 +11,10 @@ def trained(tmp_path_factory, request):
     # `-k` with one model's name should not wait for the others.
     tests = request.session.items
     alone = all(t.path.name == "test_contract.py" and "model" in t.fixturenames for t in tests)
-    newsroom = simulate(tmp_path_factory.mktemp("news [room]*"))
+    dataset = simulate(tmp_path_factory.mktemp("news [room]*"))
     for model in {test.callspec.params["model"] for test in tests} if alone else MODELS:
-        train(newsroom, model, log="train", config=small(model), device="cpu")
-    return newsroom
+        train(dataset, model, log="train", config=small(model), device="cpu")
+    return dataset
 
 
 @pytest.fixture

@@ -8,8 +8,8 @@ from recommend.models.base import Scored
 from recommend.models.popular import Popular
 
 
-def feed(newsroom, model=None, *, user_id=None, history=None, at=None, **asked):
-    return feed_once(newsroom, model, Request(**asked), user_id=user_id, history=history, at=at)
+def feed(dataset, model=None, *, user_id=None, history=None, at=None, **asked):
+    return feed_once(dataset, model, Request(**asked), user_id=user_id, history=history, at=at)
 
 
 def ids(items):

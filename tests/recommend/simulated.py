@@ -7,14 +7,13 @@ import numpy as np
 import polars as pl
 
 from newsdata.tables import ARTICLES, CLICKS, IMPRESSIONS, Log
-from recommend import saved
+from recommend import registry
 from recommend.behaviour.activity import Activity, named
 from recommend.behaviour.protocols import Question
 from recommend.behaviour.trends import Trends
-from recommend.corpus import Corpus
+from recommend.dataset import Corpus, Dataset
 from recommend.graph import CO_OCCURRENCES, EDGES, ENTITIES, FACTS, MENTIONS, GraphFrames
 from recommend.models import MODELS
-from recommend.newsroom import Newsroom
 
 START = datetime(2024, 3, 1, tzinfo=UTC)
 SMALL = {"width": 16, "entity_width": 8, "filters": 8, "hidden": 8, "epochs": 2}
@@ -94,9 +93,9 @@ def graph_of(mentions, edges=(), together=(), stated=()):
     )
 
 
-def newsroom_of(folder, articles, logs=(), graph=None):
+def dataset_of(folder, articles, logs=(), graph=None):
     frames = graph or GraphFrames()
-    return Newsroom(articles, logs, lambda: frames, folder / "models", folder / "cache", "none")
+    return Dataset(articles, logs, lambda: frames, folder / "models", folder / "cache", "none")
 
 
 def topic_of(article):
@@ -130,23 +129,23 @@ def simulate(folder):
 
     logs = [log("train", 300, 0, 72), log("dev", 60, 72, 96)]
     graph = graph_of(mentions, edges, [("Norvik", "Skyreach")])
-    return newsroom_of(folder, articles_of(*rows), logs, graph)
+    return dataset_of(folder, articles_of(*rows), logs, graph)
 
 
-def with_dev(newsroom, log):
-    return replace(newsroom, logs=[newsroom.logs[0], log])
+def with_dev(dataset, log):
+    return replace(dataset, logs=[dataset.logs[0], log])
 
 
-def question_of(newsroom, log="dev", protocol="frozen"):
-    activity = Activity(Corpus(newsroom), newsroom.logs)
-    impressions, trends = activity.impressions(named(newsroom.logs, log)), Trends(activity)
+def question_of(dataset, log="dev", protocol="frozen"):
+    activity = Activity(Corpus(dataset), dataset.logs)
+    impressions, trends = activity.impressions(named(dataset.logs, log)), Trends(activity)
     if protocol == "live":
         return Question.live(trends, impressions)
     return Question.frozen(trends, impressions, impressions.times.min())
 
 
-def scores_of(newsroom, name, protocol="frozen", device="cpu"):
+def scores_of(dataset, name, protocol="frozen", device="cpu"):
     """Of the log `dev`, a row for each impression."""
-    question = question_of(newsroom, "dev", protocol)
-    scores = saved.load(newsroom.models, name, device).score(question)
-    return question.impressions.shown.holding(scores)
+    question = question_of(dataset, "dev", protocol)
+    scores = registry.load(dataset.models, name, device).score(question)
+    return question.impressions.shown.with_values(scores)

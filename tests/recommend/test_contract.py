@@ -13,7 +13,7 @@ from encoders.entities import EntityEncoder
 from newsdata.errors import NewskgError
 from newsdata.files import current_version
 from newsdata.tables import Log
-from recommend import saved
+from recommend import registry
 from recommend.behaviour.protocols import PROTOCOLS
 from recommend.config import make_config
 from recommend.evaluation import evaluate, predict
@@ -51,8 +51,8 @@ def same(one, other):
     np.testing.assert_allclose(one, other, atol=1e-4)
 
 
-def feed(newsroom, model, k, **reader):
-    return feed_once(newsroom, saved.load(newsroom.models, model, "cpu"), Request(k=k), **reader)
+def feed(dataset, model, k, **reader):
+    return feed_once(dataset, registry.load(dataset.models, model, "cpu"), Request(k=k), **reader)
 
 
 @personal_models
@@ -103,10 +103,10 @@ def test_new_articles_about_new_entities_are_ranked_by_their_subject(trained, mo
     log = impressions_of(
         "dev", ("x", 80, "a0 a4 a8", "new1 new2", None), ("y", 80, "a1 a5 a9", "new1 new2", None)
     )
-    newsroom = replace(
+    dataset = replace(
         with_dev(trained, log), articles=trained.articles.vstack(new), read_graph=lambda: graph
     )
-    scores = scores_of(newsroom, model)
+    scores = scores_of(dataset, model)
     assert (scores[0].argmax(), scores[1].argmax()) == (0, 1)
 
 
@@ -134,7 +134,7 @@ def test_a_saved_model_does_not_depend_on_ids_or_on_the_order_of_rows(trained, m
 
 @every_model
 def test_a_batch_of_short_and_long_histories_scores_as_one_by_one(trained, model):
-    question, scorer = question_of(trained), saved.load(trained.models, model, "cpu")
+    question, scorer = question_of(trained), registry.load(trained.models, model, "cpu")
     lengths = question.impressions.history.lengths
     rows = np.unique(lengths, return_index=True)[1][[3, 0, -1, 1]]
     alone = [scorer.score(question.take(row[None])) for row in rows]
@@ -176,12 +176,12 @@ def test_dropping_later_impressions_moves_no_earlier_score(trained, model, proto
 @every_model
 def test_a_log_without_labels_is_predicted_but_not_evaluated(trained, model, tmp_path):
     log = impressions_of("dev", ("u1", 81, "a1", "a2 a5 a3", None), ("u2", 80, "", "", None))
-    newsroom, output = with_dev(trained, log), tmp_path / "prediction.txt"
-    assert predict(newsroom, model, log="dev", output=output) == 2
+    dataset, output = with_dev(trained, log), tmp_path / "prediction.txt"
+    assert predict(dataset, model, log="dev", output=output) == 2
     first, second = output.read_text().splitlines()
     assert (first[:3], sorted(first[3:-1].split(",")), second) == ("1 [", ["1", "2", "3"], "2 []")
     with pytest.raises(NewskgError, match=r"do not say what was clicked.*predict"):
-        evaluate(newsroom, [model], log="dev")
+        evaluate(dataset, [model], log="dev")
 
 
 @every_model
@@ -210,7 +210,10 @@ def test_a_feed_follows_the_history(trained, model):
 
 @every_model
 def test_signals_are_known_ones_and_account_for_the_ranking(trained, model):
-    scorer, question = saved.load(trained.models, model, "cpu"), question_of(trained, "dev", "live")
+    scorer, question = (
+        registry.load(trained.models, model, "cpu"),
+        question_of(trained, "dev", "live"),
+    )
     scored = scorer.explain(question)
     same(scored.scores, scorer.score(question))
     assert set(scored.signals) <= set(SIGNALS)
@@ -219,7 +222,7 @@ def test_signals_are_known_ones_and_account_for_the_ranking(trained, model):
 
 @every_model
 def test_preparing_in_parts_in_another_thread_changes_no_score(trained, model):
-    scorer, question = saved.load(trained.models, model, "cpu"), question_of(trained)
+    scorer, question = registry.load(trained.models, model, "cpu"), question_of(trained)
     corpus = question.trends.corpus
     with ThreadPoolExecutor(1) as pool:
         parts = np.array_split(np.arange(len(corpus))[::-1], 3)
@@ -234,7 +237,7 @@ def test_preparing_in_parts_in_another_thread_changes_no_score(trained, model):
 
 @reading_models
 def test_a_loaded_model_sees_a_corrected_article(trained, model):
-    scorer = saved.load(trained.models, model, "cpu")
+    scorer = registry.load(trained.models, model, "cpu")
     before = scorer.score(question_of(trained))
     title = pl.when(pl.col("category") == "sport").then(pl.lit("rocket bank")).otherwise("title")
     corrected = replace(trained, articles=trained.articles.with_columns(title=title))
@@ -269,9 +272,9 @@ def test_zeroing_a_knowledge_channel_changes_the_score(trained, model, channel):
 @trained_models
 def test_one_impression_and_no_graph_are_enough_to_train(untrained, model):
     log = impressions_of("train", ("u1", 1, "", "a1 a2", "a1"))
-    newsroom = replace(untrained, logs=[log, untrained.logs[1]], read_graph=GraphFrames)
-    assert train(newsroom, model, log="train", config=small(model)).validation_auc is None
-    assert evaluate(newsroom, [model], log="dev", protocol="live")[0].auc > 70
+    dataset = replace(untrained, logs=[log, untrained.logs[1]], read_graph=GraphFrames)
+    assert train(dataset, model, log="train", config=small(model)).validation_auc is None
+    assert evaluate(dataset, [model], log="dev", protocol="live")[0].auc > 70
 
 
 @every_model
@@ -291,7 +294,7 @@ def test_only_open_formats_are_saved(trained, model):
 @trained_models
 def test_a_removed_reader_and_article_leave_no_id_in_a_saved_model(trained, model, tmp_path):
     shutil.copytree(trained.models / model, tmp_path / model)
-    saved.forget(tmp_path, {"u17"}, {"a117"})
+    registry.forget(tmp_path, {"u17"}, {"a117"})
     for path in (tmp_path / model).rglob("*.json"):
         assert not {"u17", "a117"} & set(path.read_text(encoding="utf-8").split('"'))
     assert evaluate(replace(trained, models=tmp_path), [model], log="dev")[0].auc > 85
@@ -307,5 +310,5 @@ def test_any_file_that_is_changed_or_missing_gets_a_clear_error(trained, model, 
             if damaged:
                 path.write_bytes(damaged)
             with pytest.raises(NewskgError, match=r"cannot be read.*[Tt]rain (it )?again"):
-                saved.load(tmp_path, model, "cpu")
+                registry.load(tmp_path, model, "cpu")
         path.write_bytes(whole)

@@ -2,7 +2,7 @@ import polars as pl
 import sentence_transformers
 from sentence_transformers.sentence_transformer.modules import Pooling
 
-from recommend.text.sentences import sentence_vectors
+from recommend.text.sentence_embeddings import sentence_vectors
 
 
 def test_a_download_that_was_cut_off_is_finished(monkeypatch, tmp_path):

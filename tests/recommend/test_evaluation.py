@@ -10,18 +10,18 @@ from scipy import stats
 
 from newsdata.errors import NewskgError
 from newsdata.sql.events import SERVED
-from recommend import ranking, saved
+from recommend import ranking, registry
 from recommend.evaluation import evaluate
-from recommend.evaluation.entrants import every_model
+from recommend.evaluation.comparison import default_models
 from recommend.evaluation.results import Estimate
 from recommend.models.popular import Popular
 from recommend.training import train
-from tests.recommend.simulated import articles_of, at, clicks_of, impressions_of, newsroom_of
+from tests.recommend.simulated import articles_of, at, clicks_of, dataset_of, impressions_of
 
 
 def row_of(folder, *logs, articles=None, model="popular", **options):
-    newsroom = newsroom_of(folder, articles_of() if articles is None else articles, logs)
-    return evaluate(newsroom, [model], **{"log": logs[-1].name} | options)[0].row()
+    dataset = dataset_of(folder, articles_of() if articles is None else articles, logs)
+    return evaluate(dataset, [model], **{"log": logs[-1].name} | options)[0].row()
 
 
 def test_with_one_impression_a_reader_the_interval_is_students():
@@ -61,10 +61,10 @@ def test_figures_at_any_cutoff_and_the_impressions_that_are_skipped(tmp_path):
 def test_an_end_that_was_kept_back_but_has_no_click_is_named_as_the_cause(tmp_path):
     rows = [("u", hour, "", "p q", "p" if hour < 4 else "") for hour in range(5)]
     articles = articles_of({"id": "p", "title": "Rain"}, {"id": "q", "title": "Sun"})
-    newsroom = newsroom_of(tmp_path, articles, [impressions_of("feeds", *rows)])
-    train(newsroom, "usercf")
+    dataset = dataset_of(tmp_path, articles, [impressions_of("feeds", *rows)])
+    train(dataset, "usercf")
     with pytest.raises(NewskgError, match="nothing later has both a click"):
-        evaluate(newsroom, ["usercf"])
+        evaluate(dataset, ["usercf"])
 
 
 def test_variety_tail_and_freshness_of_the_top(tmp_path):
@@ -121,13 +121,13 @@ def test_both_protocols_in_one_run_are_the_two_runs(untrained):
 def test_scoring_in_small_steps_changes_no_figure(untrained, monkeypatch):
     shuffled = untrained.logs[1].impressions.sample(fraction=1, shuffle=True, seed=0)
     logs = [untrained.logs[0], replace(untrained.logs[1], impressions=shuffled)]
-    newsroom, sizes, score = replace(untrained, logs=logs), [], Popular.score
-    whole = evaluate(newsroom, ["popular"], log="dev", protocol="live")
+    dataset, sizes, score = replace(untrained, logs=logs), [], Popular.score
+    whole = evaluate(dataset, ["popular"], log="dev", protocol="live")
     monkeypatch.setattr(ranking, "CANDIDATES_AT_ONCE", 40)
     monkeypatch.setattr(
         Popular, "score", lambda self, q: sizes.append(len(q.impressions)) or score(self, q)
     )
-    assert evaluate(newsroom, ["popular"], log="dev", protocol="live") == whole
+    assert evaluate(dataset, ["popular"], log="dev", protocol="live") == whole
     assert (max(sizes), sum(sizes)) == (7, 60)
 
 
@@ -155,42 +155,42 @@ def test_ablations_and_seeds_are_trained_once_on_their_models_own_data(untrained
     caplog.set_level("INFO")
     whole = train(untrained, "usercf", config={"neighbours": [5]}, seed=3)
     later = impressions_of("later", *(("u1", 200 + n, "a1", "a2 a5", "a5") for n in range(200)))
-    newsroom = replace(untrained, logs=[*untrained.logs, later])
-    results = evaluate(newsroom, ["usercf"], log="dev", ablations=True, seeds=2)
+    dataset = replace(untrained, logs=[*untrained.logs, later])
+    results = evaluate(dataset, ["usercf"], log="dev", ablations=True, seeds=2)
     assert [(result.model, result.ablation_of) for result in results] == [
         ("usercf", None),
         ("usercf.no-decay", "usercf"),
         ("usercf.no-popular-ties", "usercf"),
     ]
     assert results[1]["change.auc"] == pytest.approx(results[1].auc - results[0].auc, abs=0.011)
-    card = saved.find(newsroom.models, "usercf.no-decay.seed-4")
+    card = registry.find(dataset.models, "usercf.no-decay.seed-4")
     assert (card.seed, card.impressions, card.until) == (4, whole.impressions, whole.until)
     assert (card.config["alpha"], card.config["neighbours"]) == (0, [5])
-    assert evaluate(newsroom, ["usercf"], log="dev", ablations=True, seeds=2) == results
+    assert evaluate(dataset, ["usercf"], log="dev", ablations=True, seeds=2) == results
     assert caplog.text.count("which is kept") == 5
-    assert every_model(newsroom, first="content") == ["content", "usercf", "popular"]
+    assert default_models(dataset, first="content") == ["content", "usercf", "popular"]
 
     train(untrained, "usercf", config={"neighbours": [7]}, seed=3)
     evaluate(untrained, ["usercf"], ablations=True)
-    assert saved.find(newsroom.models, "usercf.no-decay").config["neighbours"] == [7]
+    assert registry.find(dataset.models, "usercf.no-decay").config["neighbours"] == [7]
 
 
 def test_an_ablation_does_not_overwrite_the_users_own_model_of_that_name(untrained):
     train(untrained, "usercf", log="train")
     own = train(untrained, "usercf", log="train", name="usercf.no-decay", config={"alpha": 1})
     own = replace(own, trained_at="9999-01-01T00:00:00+00:00")
-    saved.save(untrained.models, own, saved.load(untrained.models, own.name, "cpu"))
+    registry.save(untrained.models, own, registry.load(untrained.models, own.name, "cpu"))
     with pytest.raises(NewskgError, match="Rename or delete"):
         evaluate(untrained, ["usercf"], log="dev", ablations=True)
-    assert saved.find(untrained.models, own.name).config["alpha"] == 1
+    assert registry.find(untrained.models, own.name).config["alpha"] == 1
 
 
 def test_several_seeds_give_their_mean(untrained, monkeypatch):
     train(untrained, "usercf", log="train")
-    load = saved.load
+    load = registry.load
     other = {"usercf.seed-1@1": "popular"}
     monkeypatch.setattr(
-        saved, "load", lambda models, n, device: load(models, other.get(n, n), device)
+        registry, "load", lambda models, n, device: load(models, other.get(n, n), device)
     )
     one, two = evaluate(untrained, ["usercf", "popular"], log="dev")
     mean = evaluate(untrained, ["usercf"], log="dev", seeds=2)[0]
@@ -200,11 +200,11 @@ def test_several_seeds_give_their_mean(untrained, monkeypatch):
 
 def test_a_copy_of_the_training_log_is_marked_in_the_results_too(untrained, caplog):
     train(untrained, "usercf", log="train")
-    newsroom = replace(untrained, logs=[*untrained.logs, replace(untrained.logs[0], name="copy")])
-    results = evaluate(newsroom, ["usercf", "popular"], log="copy")
+    dataset = replace(untrained, logs=[*untrained.logs, replace(untrained.logs[0], name="copy")])
+    results = evaluate(dataset, ["usercf", "popular"], log="copy")
     assert [result.hindsight for result in results] == [True, False]
     assert "will be too good" in caplog.text
-    assert not evaluate(newsroom, ["usercf"], log="dev")[0].hindsight
+    assert not evaluate(dataset, ["usercf"], log="dev")[0].hindsight
 
 
 def test_a_model_that_ties_everything_is_pointed_out(untrained, caplog):

@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from newsdata.errors import NewskgError
-from recommend.corpus import Corpus
+from recommend.dataset import Corpus
 from recommend.feed import Request, pipeline
 from recommend.feed.archive import open_archive
 from recommend.feed.edition import Edition
@@ -19,9 +19,9 @@ from tests.recommend.simulated import (
     articles_of,
     at,
     clicks_of,
+    dataset_of,
     graph_of,
     impressions_of,
-    newsroom_of,
     topic_of,
 )
 
@@ -32,7 +32,7 @@ def room(tmp_path):
         *({"id": id, "title": f"Story {id}", "published_at": at(n)} for n, id in enumerate("abcd"))
     )
     clicks = [(f"u{n}", "a", 5) for n in range(4)] + [(f"u{n}", "b", 48) for n in range(3)]
-    return newsroom_of(tmp_path, articles, [clicks_of("clicks", *clicks, ("x", "gone", 48))])
+    return dataset_of(tmp_path, articles, [clicks_of("clicks", *clicks, ("x", "gone", 48))])
 
 
 def test_before_any_model_a_new_reader_gets_the_trend_and_then_the_newest(room):
@@ -76,10 +76,10 @@ def test_a_text_stands_once_and_not_at_all_if_it_was_read(tmp_path):
         {"id": "c", "title": "Weather", "body": "Rain."},
         {"id": "c2", "title": "Weather", "body": "Sun."},
     )
-    newsroom = newsroom_of(tmp_path, articles)
-    assert sorted(ids(feed(newsroom))) == ["a", "b", "c", "c2"]
-    assert sorted(ids(feed(newsroom, history=["a", "b2"]))) == ["c", "c2"]
-    assert feed(newsroom, history=["a", "b", "c", "c2"]) == []
+    dataset = dataset_of(tmp_path, articles)
+    assert sorted(ids(feed(dataset))) == ["a", "b", "c", "c2"]
+    assert sorted(ids(feed(dataset, history=["a", "b2"]))) == ["c", "c2"]
+    assert feed(dataset, history=["a", "b", "c", "c2"]) == []
 
 
 def one_story(folder, hours=0, names=("Norvik", "Norvik")):
@@ -91,7 +91,7 @@ def one_story(folder, hours=0, names=("Norvik", "Norvik")):
         {"id": "cup", "title": "Rovers lift cup"},
     )
     graph = graph_of({"first": [names[0]], "second": [names[1]]})
-    return newsroom_of(folder, articles, graph=graph)
+    return dataset_of(folder, articles, graph=graph)
 
 
 FIRST_IS_BEST = Dictated(appeal={"first": 9, "second": 3, "rain": 2})
@@ -135,7 +135,7 @@ def test_a_close_second_of_another_category_goes_first(tmp_path):
     filed = {"goal": "sport", "race": "sport", "rates": "money", "dull": "money"}
     articles = articles_of(*({"id": id, "title": id, "category": c} for id, c in filed.items()))
     model = Dictated(appeal={"goal": 10, "race": 9.9, "rates": 9.8})
-    items = feed(newsroom_of(tmp_path, articles), model)
+    items = feed(dataset_of(tmp_path, articles), model)
     assert ids(items) == ["goal", "rates", "race", "dull"]
     assert [item.score for item in items] == sorted((item.score for item in items), reverse=True)
 
@@ -145,7 +145,7 @@ def test_a_category_is_one_topic_in_any_case_and_is_offered_before_its_namesake(
     articles = articles_of(*({"id": id, "title": id, "category": c} for id, c in filed.items()))
     graph = graph_of({id: ["Sport"] for id in "abc"})
     graph = replace(graph, entities=graph.entities.with_columns(type=pl.lit("Organization")))
-    topics = Topics(Corpus(newsroom_of(tmp_path, articles, graph=graph)))
+    topics = Topics(Corpus(dataset_of(tmp_path, articles, graph=graph)))
     offered = [topics[number] for number in topics.offered(np.ones(len(filed), dtype=bool))]
     assert [(t.id, t.articles) for t in offered] == [("category:World", 3), ("category:Sport", 2)]
     assert topics.find("category:sport") == topics.find("sport") == topics.find("category:Sport")
@@ -167,7 +167,7 @@ def long_running(tmp_path):
         {"id": f"chess{n}", "title": f"c{n}", "category": "Chess", "published_at": at(-9000)}
         for n in range(3)
     ]
-    return newsroom_of(tmp_path, articles_of(*new, *old))
+    return dataset_of(tmp_path, articles_of(*new, *old))
 
 
 def test_a_quiet_category_or_topic_is_served_from_the_archive(long_running):
@@ -199,9 +199,9 @@ def test_each_source_recalls_what_no_other_would(long_running):
     )
     graph = graph_of({"read": ["Norvik"], "graph": ["Ada"]}, [("Ada", "LEADS", "Norvik")])
     log = impressions_of("log", ("v", 70, "read readers", "trend n1", "trend"))
-    newsroom = replace(long_running, articles=articles, logs=[log], read_graph=lambda: graph)
+    dataset = replace(long_running, articles=articles, logs=[log], read_graph=lambda: graph)
     wanted = ("text", "graph", "readers", "trend", "none")
-    items = feed(newsroom, Dictated(appeal=dict.fromkeys(wanted, 1)), history=["read"])
+    items = feed(dataset, Dictated(appeal=dict.fromkeys(wanted, 1)), history=["read"])
     assert set(ids(items)) & set(wanted) == set(wanted) - {"none"}
 
 
@@ -213,8 +213,8 @@ def test_an_undated_article_is_as_old_as_the_archive_that_it_came_with(tmp_path)
         undated | {"id": "added", "title": "added", "ingested_at": now - timedelta(hours=1)},
     )
     log = impressions_of("log", ("u", 1, "", "first", ""), ("v", 30, "", "last", ""))
-    newsroom = newsroom_of(tmp_path, articles, [log])
-    assert ids(feed(newsroom, at=now))[:2] == ["added", "last"]
+    dataset = dataset_of(tmp_path, articles, [log])
+    assert ids(feed(dataset, at=now))[:2] == ["added", "last"]
 
 
 def test_unknown_readers_and_articles_are_reported(room, caplog):

@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from newsdata.errors import NewskgError
-from recommend.text.sentences import sentence_vectors
+from recommend.text.sentence_embeddings import sentence_vectors
 
 
 def test_a_sentence_encoders_folder_runs_no_code(tmp_path):

@@ -9,7 +9,7 @@ import pytest
 from scipy import sparse
 from sklearn.metrics import roc_auc_score
 
-from recommend import saved
+from recommend import registry
 from recommend.behaviour.activity import Activity
 from recommend.behaviour.protocols import Question
 from recommend.behaviour.trends import Trends
@@ -26,8 +26,8 @@ from recommend.ragged import Ragged
 from recommend.training import train
 from tests.recommend.simulated import (
     articles_of,
+    dataset_of,
     impressions_of,
-    newsroom_of,
     question_of,
     small,
 )
@@ -79,7 +79,7 @@ def visits(tmp_path):
         ("u", 7.1, "", "c d", "d"),
         ("u", 7.2, "", "a b c d", "b"),
     )
-    return newsroom_of(tmp_path, articles, [log])
+    return dataset_of(tmp_path, articles, [log])
 
 
 @pytest.mark.parametrize("protocol", ["live", "frozen"])
@@ -133,11 +133,11 @@ def test_a_small_log_grows_no_tree():
 
 
 def test_with_every_part_left_out_it_still_learns_and_never_reads_the_graph(untrained):
-    newsroom = replace(untrained, read_graph=lambda: pytest.fail("The graph was read."))
+    dataset = replace(untrained, read_graph=lambda: pytest.fail("The graph was read."))
     off = {k: v for settings in FusionModel.ablations.values() for k, v in settings.items()}
-    train(newsroom, "fusion", log="train", config=small("fusion") | off)
-    assert evaluate(newsroom, ["fusion"], log="dev")[0].auc > 85
-    signals = saved.load(newsroom.models, "fusion", "cpu").explain(question_of(newsroom)).signals
+    train(dataset, "fusion", log="train", config=small("fusion") | off)
+    assert evaluate(dataset, ["fusion"], log="dev")[0].auc > 85
+    signals = registry.load(dataset.models, "fusion", "cpu").explain(question_of(dataset)).signals
     assert [signals[name].any() for name in ("graph", "trend", "text")] == [False, False, True]
 
 

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from newsdata.errors import NewskgError
-from recommend import devices, saved
+from recommend import devices, registry
 from recommend.models.usercf import UserCf
 from recommend.training import train
 from tests.recommend.simulated import question_of, scores_of
@@ -63,16 +63,16 @@ def test_auto_leaves_a_gpu_that_is_too_old_and_says_so_once(trained, old_gpu, ca
 
 def test_a_gpu_that_was_asked_for_is_blamed_and_the_model_is_not(trained, old_gpu):
     with pytest.raises(NewskgError, match=r"GPU cannot be used \(CUDA error.*`--device cpu`\.$"):
-        saved.load(trained.models, "nrms", "cuda")
+        registry.load(trained.models, "nrms", "cuda")
 
 
 @pytest.mark.parametrize("error", ERRORS)
 @pytest.mark.parametrize("method", ["load", "explain"])
 def test_a_gpu_that_fails_later_is_left_too(trained, monkeypatch, caplog, method, error):
     question = question_of(trained)
-    expected = saved.load(trained.models, "usercf", "cpu").score(question)
+    expected = registry.load(trained.models, "usercf", "cpu").score(question)
     fail_off_the_cpu(monkeypatch, method, error)
-    model = saved.load(trained.models, "usercf", "auto")
+    model = registry.load(trained.models, "usercf", "auto")
     for _ in range(2):
         np.testing.assert_array_equal(model.explain(question).scores, expected)
     assert caplog.text.count("runs on the CPU") == 1

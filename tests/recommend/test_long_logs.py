@@ -12,14 +12,14 @@ from recommend import ragged
 from recommend.behaviour import counting, protocols
 from recommend.behaviour.activity import Activity
 from recommend.behaviour.splits import bearing_on
-from recommend.corpus import Corpus
+from recommend.dataset import Corpus
 from recommend.models import fusion
 from recommend.ragged import Ragged
 from tests.recommend.simulated import (
     articles_of,
     clicks_of,
+    dataset_of,
     impressions_of,
-    newsroom_of,
     question_of,
     scores_of,
 )
@@ -99,6 +99,6 @@ def test_only_later_impressions_have_no_bearing_on_a_log():
 
 
 def test_an_id_that_is_coded_after_the_corpus_was_made_is_unknown_to_it(tmp_path):
-    corpus = Corpus(newsroom_of(tmp_path, articles_of({"id": "b"}, {"id": "a"})))
+    corpus = Corpus(dataset_of(tmp_path, articles_of({"id": "b"}, {"id": "a"})))
     assert corpus.listed(pl.Series([["b", "a"]])).values.tolist() == [1, 0]
     assert corpus.listed(pl.Series([[tmp_path.name, "b"]])).values.tolist() == [-1, 1]

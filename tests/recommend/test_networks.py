@@ -10,9 +10,9 @@ import polars as pl
 import pytest
 import torch
 
-from recommend import saved
+from recommend import registry
 from recommend.config import make_config
-from recommend.corpus import Corpus
+from recommend.dataset import Corpus
 from recommend.evaluation import evaluate
 from recommend.models import MODELS
 from recommend.neural import training_loop
@@ -21,8 +21,8 @@ from recommend.training import train
 from tests.recommend.simulated import (
     NETWORKS,
     articles_of,
+    dataset_of,
     impressions_of,
-    newsroom_of,
     question_of,
     scores_of,
     small,
@@ -68,12 +68,12 @@ def test_a_papers_set_up_learns_at_small_sizes(untrained, model):
     ],
 )
 def test_a_variant_learns_and_scores_otherwise(trained, tmp_path, model, values):
-    newsroom = replace(trained, models=tmp_path)
+    dataset = replace(trained, models=tmp_path)
     if values == {"graph": False}:
-        newsroom = replace(newsroom, read_graph=no_graph)
-    card = train(newsroom, model, log="train", config=small(model) | values)
+        dataset = replace(dataset, read_graph=no_graph)
+    card = train(dataset, model, log="train", config=small(model) | values)
     assert card.validation_auc > 80
-    assert np.abs(scores_of(newsroom, model).values - scores_of(trained, model).values).max() > 1e-4
+    assert np.abs(scores_of(dataset, model).values - scores_of(trained, model).values).max() > 1e-4
 
 
 @pytest.mark.parametrize("model", ["pad-mpfn", "sub-attention", "nrms", "naml"])
@@ -87,7 +87,7 @@ def test_an_articles_words_are_divided_into_its_fields(tmp_path):
         {"id": "b", "body": "Only a body"},
         {"id": "c", "title": "..."},
     )
-    corpus, rows = Corpus(newsroom_of(tmp_path, articles)), np.arange(3)
+    corpus, rows = Corpus(dataset_of(tmp_path, articles)), np.arange(3)
     assert article_fields(corpus, rows, 5)[1].tolist() == [[1, 2, 2], [0, 0, 3], [0, 0, 1]]
     titles = article_fields(corpus, rows, 5, category=False, abstract=False)[0]
     assert titles.to_list() == [["one", "two"], ["only", "a", "body"], [""]]
@@ -110,8 +110,8 @@ def test_with_per_click_every_click_is_a_sample_once_at_a_rate_that_warms_up(
 
     monkeypatch.setattr(training_loop.Trainer, "step", step)
     config = {"preset": "paper", "epochs": 1, "negatives": 3, "batch_size": 34, "warmup": 0.4}
-    newsroom = replace(untrained, logs=[impressions_of("train", *rows)])
-    train(newsroom, "nrms", log="train", config=small("nrms") | config)
+    dataset = replace(untrained, logs=[impressions_of("train", *rows)])
+    train(dataset, "nrms", log="train", config=small("nrms") | config)
     # The last 15% are kept for stopping early.
     assert sorted(samples) == [(row, click) for row in range(170) for click in (2, 5)]
     assert rates == pytest.approx([0.25e-4, 0.5e-4, 0.75e-4] + [1e-4] * 7)
@@ -130,7 +130,7 @@ def test_training_stops_when_the_end_of_the_log_gets_no_better(untrained, monkey
     card = train(untrained, "nrms", log="train", config=small("nrms") | {"epochs": 9}, device="cpu")
     assert (card.epochs, card.validation_auc, len(weights)) == (1, 70, 4)
     assert torch.equal(
-        saved.load(untrained.models, "nrms", "cpu").network.newcomer.reader, weights[1]
+        registry.load(untrained.models, "nrms", "cpu").network.newcomer.reader, weights[1]
     )
 
 
@@ -140,7 +140,7 @@ def test_pad_mpfn_never_takes_a_reader_for_their_own_neighbour(trained):
     reader, history = latest["user_id"], " ".join(latest["history"])
     log = impressions_of("dev", *((who, 80, history, "a1 a2", None) for who in (reader, "twin")))
     model, question = (
-        saved.load(trained.models, "pad-mpfn", "cpu"),
+        registry.load(trained.models, "pad-mpfn", "cpu"),
         question_of(with_dev(trained, log)),
     )
     own, twin = model.score(question).reshape(2, 2)
@@ -150,8 +150,8 @@ def test_pad_mpfn_never_takes_a_reader_for_their_own_neighbour(trained):
     )
 
 
-def _last_times(newsroom):
-    return newsroom.logs[0].impressions.group_by("user_id").agg(pl.max("time"))["time"].implode()
+def _last_times(dataset):
+    return dataset.logs[0].impressions.group_by("user_id").agg(pl.max("time"))["time"].implode()
 
 
 def test_pad_mpfn_trains_on_no_edge_to_the_click_that_it_predicts(untrained, monkeypatch):
@@ -161,8 +161,8 @@ def test_pad_mpfn_trains_on_no_edge_to_the_click_that_it_predicts(untrained, mon
     monkeypatch.setattr(
         training_loop.Trainer, "single_pass", lambda trainer, rows: seen.append(trainer.data)
     )
-    newsroom = replace(untrained, logs=[impressions_of("train", *rows)])
-    train(newsroom, "pad-mpfn", log="train", config=small("pad-mpfn") | {"followers": 64})
+    dataset = replace(untrained, logs=[impressions_of("train", *rows)])
+    train(dataset, "pad-mpfn", log="train", config=small("pad-mpfn") | {"followers": 64})
     examples = seen[0].examples
     graph = examples.click_graph
     followers = [set(graph.articles[graph.followers[node]]) for node in graph.reads]

@@ -14,7 +14,7 @@ from newsdata.tables import Log
 from newskg import Workspace
 from recommend.behaviour.protocols import PROTOCOLS
 from recommend.evaluation import evaluate, predict
-from recommend.evaluation.trial import Period
+from recommend.evaluation.evaluation_set import EvaluationPeriod
 from recommend.models.usercf import UserCf, UserCfConfig
 from tests.recommend.simulated import at, clicks_of, impressions_of, with_dev
 
@@ -23,9 +23,9 @@ counting_models = pytest.mark.parametrize("model", ["popular", "usercf", "fusion
 
 @pytest.fixture
 def ranks(tmp_path):
-    def ranks(newsroom, impressions, model, protocol):
-        newsroom, output = with_dev(newsroom, Log("dev", impressions)), tmp_path / "out.txt"
-        predict(newsroom, model, log="dev", output=output, protocol=protocol, device="cpu")
+    def ranks(dataset, impressions, model, protocol):
+        dataset, output = with_dev(dataset, Log("dev", impressions)), tmp_path / "out.txt"
+        predict(dataset, model, log="dev", output=output, protocol=protocol, device="cpu")
         lines = (line.split(" ") for line in output.read_text().splitlines())
         return {id: json.loads(listed) for id, listed in lines}
 
@@ -83,8 +83,8 @@ def test_dropping_later_impressions_moves_no_earlier_prediction(trained, ranks, 
 def test_of_clicks_alone_frozen_knows_none_and_live_only_the_earlier_ones(untrained, protocol):
     past = clicks_of("past", ("u", "a1", 1), ("v", "a1", 1), ("v", "a2", 1))
     dev = [("v", "a3", 5), ("v", "a4", 7.1), ("u", "a3", 7.2), ("u", "a4", 7.3), ("u", "a2", 7.4)]
-    newsroom = replace(untrained, logs=[past, clicks_of("dev", *dev)])
-    question = Period(newsroom, "dev", []).trial(protocol).question
+    dataset = replace(untrained, logs=[past, clicks_of("dev", *dev)])
+    question = EvaluationPeriod(dataset, "dev", []).trial(protocol).question
     impressions = question.impressions
     votes = UserCf(UserCfConfig(), 5).explain(question).signals["readers"]
     live = protocol == "live"

@@ -6,7 +6,7 @@ import pytest
 
 from recommend.models.popular import Popular
 from tests.recommend.feeds import Dictated, feed
-from tests.recommend.simulated import articles_of, at, clicks_of, graph_of, newsroom_of
+from tests.recommend.simulated import articles_of, at, clicks_of, dataset_of, graph_of
 
 
 def reason(folder, model, mentions=([], []), edges=(), readers=0, kind="Concept", salience=0.5):
@@ -26,8 +26,8 @@ def reason(folder, model, mentions=([], []), edges=(), readers=0, kind="Concept"
         mentions=graph.mentions.with_columns(salience=salience),
     )
     clicks = [(f"u{n}", id, 1) for n in range(readers) for id in ("old", "new")]
-    newsroom = newsroom_of(folder, articles, [clicks_of("clicks", *clicks)], graph)
-    items = feed(newsroom, model, history=["old"], k=30, at=at(3))
+    dataset = dataset_of(folder, articles, [clicks_of("clicks", *clicks)], graph)
+    items = feed(dataset, model, history=["old"], k=30, at=at(3))
     return next(item.why for item in items if item.article_id == "new")
 
 

@@ -15,7 +15,7 @@ from safetensors.numpy import load_file, save
 from newsdata.errors import NewskgError
 from newsdata.files import current_version
 from newsdata.tables import Log
-from recommend import checkpoints, saved
+from recommend import checkpoints, registry
 from recommend.neural import training_loop
 from recommend.training import train
 from recommend.versions import CARD
@@ -40,12 +40,12 @@ def steps(monkeypatch):
     return Steps
 
 
-def cut_off(newsroom, model, steps, after, **options):
+def cut_off(dataset, model, steps, after, **options):
     """The card, if the training ended within so many steps."""
     steps.left = after
     with suppress(KeyboardInterrupt):
         options = {"config": small(model), "device": "cpu"} | options
-        return train(newsroom, model, log="train", **options)
+        return train(dataset, model, log="train", **options)
     return None
 
 
@@ -62,7 +62,7 @@ def test_a_training_cut_off_again_and_again_ends_as_an_undisturbed_one(untrained
             path.read_bytes()
             == (current_version(untrained.models / model) / path.name).read_bytes()
         )
-    assert not list((untrained.models / saved.CHECKPOINTS).iterdir())
+    assert not list((untrained.models / registry.CHECKPOINTS).iterdir())
 
 
 @pytest.mark.parametrize("change", ["seed", "log", "checkpoint"])
@@ -73,7 +73,7 @@ def test_a_checkpoint_is_used_only_for_the_very_same_training(trained, untrained
         other = replace(untrained, logs=[Log("train", frame)])
     assert cut_off(other, "nrms", steps, 3, seed=int(change == "seed")) is None
     if change == "checkpoint":
-        (untrained.models / saved.CHECKPOINTS / "nrms" / "2.safetensors").write_bytes(b"cut off")
+        (untrained.models / registry.CHECKPOINTS / "nrms" / "2.safetensors").write_bytes(b"cut off")
     cut_off(untrained, "nrms", steps, np.inf)
     np.testing.assert_array_equal(
         scores_of(untrained, "nrms").values, scores_of(trained, "nrms").values
@@ -87,15 +87,15 @@ def test_a_training_that_diverges_saves_nothing(untrained, monkeypatch):
     monkeypatch.setattr(training_loop.Trainer, "step", step)
     with pytest.raises(NewskgError, match="Lower `learning_rate`"):
         train(untrained, "nrms", log="train", config=small("nrms"))
-    assert saved.saved_models(untrained.models) == []
+    assert registry.saved_models(untrained.models) == []
 
 
 def test_a_reader_removed_during_training_is_not_in_the_new_model(untrained):
     untrained.models.mkdir()
-    with saved.training(untrained.models):
-        saved.forget(untrained.models, {"u17"}, set())
+    with registry.training_lock(untrained.models):
+        registry.forget(untrained.models, {"u17"}, set())
         train(untrained, "pad-mpfn", log="train", config=small("pad-mpfn"))
-    readers = saved.load(untrained.models, "pad-mpfn", "cpu").readers
+    readers = registry.load(untrained.models, "pad-mpfn", "cpu").readers
     assert ("u17" in readers, len(readers)) == (False, 39)
 
 
@@ -144,7 +144,7 @@ def test_a_forged_model_is_refused_though_its_checksums_fit(trained, tmp_path, f
         card["checksums"][file] = zlib.crc32(contents)
         (folder / CARD).write_text(json.dumps(card))
     with pytest.raises(NewskgError, match="cannot be read") as error:
-        saved.load(tmp_path, "pad-mpfn", "cpu")
+        registry.load(tmp_path, "pad-mpfn", "cpu")
     assert "has changed" not in str(error.value)
     assert not (folder / "ran").exists()
 
@@ -158,6 +158,6 @@ def test_a_model_that_points_elsewhere_is_refused_and_hides_no_other(trained, tm
     weights.symlink_to(tmp_path / "elsewhere")
     for name in ("nrms", "naml"):
         with pytest.raises(NewskgError, match="outside itself"):
-            saved.load(tmp_path, name, "cpu")
-    assert [card.name for card in saved.saved_models(tmp_path)] == ["dkn"]
+            registry.load(tmp_path, name, "cpu")
+    assert [card.name for card in registry.saved_models(tmp_path)] == ["dkn"]
     assert "Delete the folder" in caplog.text

@@ -3,7 +3,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from newsdata.errors import NewskgError
-from recommend.links.suggest import SUGGESTIONS, suggest
+from recommend.link_prediction import SUGGESTIONS, suggest
 
 FIRMS = "ABC"
 EDGES = dict.fromkeys(["subject_id", "relation", "object_id", "origin"], pl.String)

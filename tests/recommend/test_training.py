@@ -11,7 +11,7 @@ from newsdata.errors import NewskgError
 from newsdata.files import current_version
 from recommend.evaluation import evaluate, predict
 from recommend.models.ranker import AncnnModel
-from recommend.saved import saved_models
+from recommend.registry import saved_models
 from recommend.training import train
 from tests.recommend.simulated import SMALL, articles_of, impressions_of, with_dev
 
@@ -92,10 +92,10 @@ def test_popular_needs_no_training_and_the_others_say_that_they_do(untrained):
 
 def test_evaluate_gives_the_figures_of_predicts_file_ties_included(untrained, tmp_path):
     log = impressions_of("dev", ("u", 1, "", "p q r s", "p s"), ("v", 1, "", "p q", "q"))
-    newsroom, output = replace(untrained, logs=[log]), tmp_path / "prediction.txt"
-    predict(newsroom, "popular", log="dev", output=output)
+    dataset, output = replace(untrained, logs=[log]), tmp_path / "prediction.txt"
+    predict(dataset, "popular", log="dev", output=output)
     assert output.read_text() == "1 [1,2,3,4]\n2 [1,2]\n"
-    row = evaluate(newsroom, ["popular"], log="dev")[0].row()
+    row = evaluate(dataset, ["popular"], log="dev")[0].row()
     # nDCG: (1 + 1/log2(5)) / (1 + 1/log2(3)) = 0.8772, and 1/log2(3) = 0.6309.
     assert (row["auc"], row["mrr"], row["ndcg@5"]) == (25, 56.25, 75.41)
 
@@ -130,7 +130,7 @@ def imported_by(modules, given="sys", then="pass", **variables):
 
 def test_popular_and_evaluation_do_not_import_torch():
     assert "torch" not in imported_by(
-        "recommend.feed.once, recommend.evaluation, recommend.training, recommend.workers, "
+        "recommend.feed.once, recommend.evaluation, recommend.training, recommend.torchrun, "
         "recommend.models.popular"
     )
 

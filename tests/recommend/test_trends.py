@@ -15,9 +15,9 @@ from tests.recommend.simulated import (
     articles_of,
     at,
     clicks_of,
+    dataset_of,
     graph_of,
     impressions_of,
-    newsroom_of,
     question_of,
 )
 
@@ -51,7 +51,7 @@ def test_lift_is_clicks_over_what_chance_would_give(tmp_path):
         ("v", 0.6, "", "a b", "a"),
         ("w", 1.2, "", "a b", "b"),
     )
-    question = question_of(newsroom_of(tmp_path, articles_of(), [log]), protocol="live")
+    question = question_of(dataset_of(tmp_path, articles_of(), [log]), protocol="live")
     lift = question.trends.lift(question.candidates)[:, 0]
     assert lift == pytest.approx([0] * 6 + [np.log(3 / 1.75), np.log(1 / 1.75)])
 
@@ -63,7 +63,7 @@ def test_age_counts_from_publication_or_first_showing_or_ingestion(tmp_path):
         {"id": "unlogged", "title": "x", "published_at": None, "ingested_at": at(7)},
     )
     log = impressions_of("dev", ("u", 4, "", "dated shown", ""))
-    question = question_of(newsroom_of(tmp_path, articles, [log]))
+    question = question_of(dataset_of(tmp_path, articles, [log]))
     hours = np.full(3, question.known[0] + 6)
     moments = replace(question.candidates, articles=np.arange(3), now=hours, known=hours)
     assert question.trends.age(moments).tolist() == [8, 6, 3]
@@ -76,7 +76,7 @@ def test_a_new_article_takes_a_prior_from_its_entities(tmp_path):
         impressions_of("train", *[("u", 0, "", "hot cold", "hot")] * 5),
         impressions_of("dev", ("u", 1, "", "x y", None)),
     ]
-    question = question_of(newsroom_of(tmp_path, articles, logs, graph))
+    question = question_of(dataset_of(tmp_path, articles, logs, graph))
     lift = question.trends.features(question.candidates)["entity_lift"]
     assert lift == pytest.approx(np.log([8 / 5.5, 3 / 5.5]))
 
@@ -105,7 +105,7 @@ def test_the_click_graph_keeps_the_heaviest_edges_from_before_a_time(tmp_path):
         ("w", "c", 1),
     ]
     log = clicks_of("dev", *reads, ("w", "b", 9))
-    reads = question_of(newsroom_of(tmp_path, articles_of(), [log])).trends.activity.reads
+    reads = question_of(dataset_of(tmp_path, articles_of(), [log])).trends.activity.reads
     assert click_edges(reads, at(5).timestamp(), 8).T.tolist() == [[0, 2, 2], [0, 1, 1]]
     assert click_edges(reads, np.inf, 1).T.tolist() == [[0, 2, 2], [2, 1, 1]]
 
@@ -123,7 +123,7 @@ def test_each_history_follows_the_click_graph_of_its_own_time():
 def test_recent_events_on_top_of_earlier_ones_count_as_one_log(tmp_path):
     rows = [("u", 0.5, "", "a b c", "a"), ("v", 1.6, "", "a b", "b"), ("w", 3.2, "", "a b d", "d")]
     logs = [impressions_of("old", *rows[:1]), impressions_of("dev", *rows[1:])]
-    whole = question_of(newsroom_of(tmp_path, articles_of(), logs), protocol="live")
+    whole = question_of(dataset_of(tmp_path, articles_of(), logs), protocol="live")
     corpus = whole.trends.corpus
     layered = Trends(Activity(corpus, logs[:1])).plus(Activity(corpus, logs[1:]))
     for name, values in whole.trends.features(whole.candidates).items():
@@ -134,5 +134,5 @@ def test_a_missing_history_is_that_of_the_readers_previous_impression(tmp_path):
     rows = [("u", 2, "", "x", "x"), ("u", 1, "a b", "x", "x"), ("v", 3, "", "x", "x")]
     frame = impressions_of("dev", *rows).impressions
     frame = frame.with_columns(pl.when(pl.col("history").list.len() > 0).then("history"))
-    question = question_of(newsroom_of(tmp_path, articles_of(), [Log("dev", frame)]))
+    question = question_of(dataset_of(tmp_path, articles_of(), [Log("dev", frame)]))
     assert question.impressions.history.lengths.tolist() == [2, 2, 0]

@@ -12,7 +12,7 @@ from recommend.feed.archive import open_archive
 from recommend.feed.edition import Edition
 from recommend.feed.readers import Reader
 from tests.recommend.feeds import Dictated, feed, ids
-from tests.recommend.simulated import articles_of, at, clicks_of, graph_of, newsroom_of
+from tests.recommend.simulated import articles_of, at, clicks_of, dataset_of, graph_of
 
 PERSON, CLUB = "Una Brandt", "Iron League"
 TIE = PERSON, "MEMBER_OF", CLUB
@@ -31,11 +31,11 @@ def paper(folder, read, offered, sources, **others):
         entities=graph.entities.with_columns(type=kind),
         mentions=graph.mentions.with_columns(salience=pl.when(subject).then(1).otherwise(0.01)),
     )
-    return newsroom_of(folder, articles_of(*rows), graph=graph)
+    return dataset_of(folder, articles_of(*rows), graph=graph)
 
 
-def offered(newsroom):
-    items = feed(newsroom, BY_GRAPH, history=["read"], at=at(3))
+def offered(dataset):
+    items = feed(dataset, BY_GRAPH, history=["read"], at=at(3))
     return next(item for item in items if item.article_id == "offered")
 
 
@@ -78,8 +78,8 @@ def test_what_one_article_says_is_not_said_of_a_namesake_in_another(tmp_path, re
 
 
 def test_a_removed_article_is_not_quoted_while_the_graph_still_holds_it(tmp_path):
-    newsroom, now = paper(tmp_path, [PERSON], [CLUB], ["s1", "s2", "s3", "s4"]), at(3).timestamp()
-    archive, activity = open_archive(newsroom, now, {}, serving=False)
+    dataset, now = paper(tmp_path, [PERSON], [CLUB], ["s1", "s2", "s3", "s4"]), at(3).timestamp()
+    archive, activity = open_archive(dataset, now, {}, serving=False)
     edition = Edition.of(archive, activity, BY_GRAPH, now, now)
     reader = Reader("", archive.places(["read"]))
 
@@ -102,8 +102,8 @@ def test_a_followed_name_in_passing_is_only_mentioned(tmp_path, title, count, sa
     graph = graph_of({"a": ["Italy (team)"]})
     mentions = graph.mentions.with_columns(count=count, salience=salience, names=["Italy"])
     articles = articles_of({"id": "a", "title": title})
-    newsroom = newsroom_of(tmp_path, articles, graph=replace(graph, mentions=mentions))
-    assert feed(newsroom, topics=["Italy (team)"])[0].why == why
+    dataset = dataset_of(tmp_path, articles, graph=replace(graph, mentions=mentions))
+    assert feed(dataset, topics=["Italy (team)"])[0].why == why
 
 
 @pytest.mark.parametrize("clicked", [False, True])
@@ -116,11 +116,11 @@ def test_an_undated_import_is_not_new(tmp_path, clicked):
     )
     clicks = clicks_of("log", ("u", "moon", 0)).clicks.with_columns(time=now - timedelta(hours=1))
     logs = [replace(clicks_of("log"), clicks=clicks)] if clicked else []
-    newsroom = newsroom_of(tmp_path, articles, logs)
-    whys = {item.article_id: item.why for item in feed(newsroom, Dictated(fresh={"moon": 1}))}
+    dataset = dataset_of(tmp_path, articles, logs)
+    whys = {item.article_id: item.why for item in feed(dataset, Dictated(fresh={"moon": 1}))}
     assert whys["moon"] == "Also in the paper."
-    assert ids(feed(newsroom, max_age=10**6)) == ["today"]
-    assert clicked or ids(feed(newsroom)) == ["today", "moon"]
+    assert ids(feed(dataset, max_age=10**6)) == ["today"]
+    assert clicked or ids(feed(dataset)) == ["today", "moon"]
 
 
 @pytest.mark.parametrize(
@@ -138,7 +138,7 @@ def test_a_feed_may_be_of_several_categories(tmp_path, asked, expected):
     articles = articles_of(
         *({"id": n, "title": f"t{i}", "category": n} for i, n in enumerate(names))
     )
-    newsroom = newsroom_of(tmp_path, articles)
-    assert set(ids(feed(newsroom, category=asked))) == expected
+    dataset = dataset_of(tmp_path, articles)
+    assert set(ids(feed(dataset, category=asked))) == expected
     with pytest.raises(NewskgError, match="Did you mean 'Business'"):
-        feed(newsroom, category="Sport,Busines")
+        feed(dataset, category="Sport,Busines")

@@ -7,15 +7,15 @@ import numpy as np
 import pytest
 
 from newsdata.errors import NewskgError
-from recommend import saved
+from recommend import registry
 from recommend.models import usercf
 from recommend.models.usercf import UserCf, UserCfConfig
 from recommend.training import train
 from tests.recommend.simulated import (
     articles_of,
     clicks_of,
+    dataset_of,
     impressions_of,
-    newsroom_of,
     question_of,
     scores_of,
 )
@@ -24,11 +24,11 @@ NO_ARTICLES = articles_of()
 
 
 def votes(folder, clicks, asked, k=10, alpha=0.4):
-    newsroom = newsroom_of(
+    dataset = dataset_of(
         folder, NO_ARTICLES, [clicks_of("past", *clicks), impressions_of("dev", *asked)]
     )
     model = UserCf(UserCfConfig(alpha=alpha, popular_ties=False), k)
-    return model.score(question_of(newsroom))
+    return model.score(question_of(dataset))
 
 
 def test_a_score_is_the_formula_worked_by_hand(tmp_path):
@@ -83,29 +83,29 @@ def test_k_is_the_one_that_ranks_the_end_of_the_training_log_best(tmp_path):
     rows += [(f"far{n}", 0, f"a x{n}", "bad other", "bad") for n in range(5)]
     rows += [(f"early{n}", 1, "", "p q", "p") for n in range(100)]
     rows += [(f"late{n}", 5, "a b c", "bad good", "good") for n in range(30)]
-    newsroom = newsroom_of(tmp_path, NO_ARTICLES, [impressions_of("train", *rows)])
+    dataset = dataset_of(tmp_path, NO_ARTICLES, [impressions_of("train", *rows)])
     config = {"neighbours": [50, 1, 20], "alpha": 0}
-    assert train(newsroom, "usercf", log="train", config=config).validation_auc == 100
-    assert saved.load(newsroom.models, "usercf", "cpu").k == 1
+    assert train(dataset, "usercf", log="train", config=config).validation_auc == 100
+    assert registry.load(dataset.models, "usercf", "cpu").k == 1
 
 
 def test_a_reader_with_no_history_gets_what_is_popular_unless_the_paper_is_followed(tmp_path):
     past = impressions_of("train", *((f"u{n}", 1, "", "a b", "b") for n in range(3)))
     asked = impressions_of("dev", ("new", 2, "", "a b", None))
-    newsroom = newsroom_of(tmp_path, NO_ARTICLES, [past, asked])
-    train(newsroom, "usercf", log="train")
-    train(newsroom, "usercf", log="train", config={"preset": "paper"}, name="paper")
-    assert scores_of(newsroom, "usercf").values.argmax() == 1
-    assert scores_of(newsroom, "paper").values.tolist() == [0, 0]
+    dataset = dataset_of(tmp_path, NO_ARTICLES, [past, asked])
+    train(dataset, "usercf", log="train")
+    train(dataset, "usercf", log="train", config={"preset": "paper"}, name="paper")
+    assert scores_of(dataset, "usercf").values.argmax() == 1
+    assert scores_of(dataset, "paper").values.tolist() == [0, 0]
 
 
 def test_a_reader_taken_out_of_the_logs_is_no_ones_neighbour_any_more(tmp_path):
     clicks = [("leaver", "a", 1), ("leaver", "secret", 2), ("v", "a", 1), ("v", "b", 2)]
     asked = impressions_of("dev", ("u", 5, "a", "secret b", None))
-    newsroom = newsroom_of(tmp_path, NO_ARTICLES, [clicks_of("past", *clicks), asked])
+    dataset = dataset_of(tmp_path, NO_ARTICLES, [clicks_of("past", *clicks), asked])
     model = UserCf(UserCfConfig(), 10)
-    assert model.explain(question_of(newsroom)).signals["readers"].all()
-    rest = replace(newsroom, logs=[clicks_of("past", *clicks[2:]), asked])
+    assert model.explain(question_of(dataset)).signals["readers"].all()
+    rest = replace(dataset, logs=[clicks_of("past", *clicks[2:]), asked])
     assert (model.explain(question_of(rest)).signals["readers"] > 0).tolist() == [False, True]
 
 
@@ -119,5 +119,5 @@ def test_content_is_the_cosine_with_the_mean_of_the_reads(tmp_path):
     titles = {"a": "red fox", "b": "blue owl", "c": "red fox", "d": "blue owl", "e": "hen"}
     articles = articles_of(*({"id": id, "title": title} for id, title in titles.items()))
     asked = impressions_of("dev", ("u", 1, "a", "c d gone", None), ("v", 1, "a b", "c e", None))
-    scores = scores_of(newsroom_of(tmp_path, articles, [asked]), "content")
+    scores = scores_of(dataset_of(tmp_path, articles, [asked]), "content")
     assert scores.values == pytest.approx([1, 0, 0, sqrt(0.5), 0])

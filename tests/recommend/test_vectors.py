@@ -9,15 +9,15 @@ import torch
 
 from newsdata.errors import NewskgError
 from newsdata.tables import VECTORS
-from recommend.corpus import Corpus
-from recommend.entity_vectors import fit_entities, imported_or_translated
+from recommend.dataset import Corpus
 from recommend.evaluation import evaluate
 from recommend.graph import GraphArrays
-from recommend.text import sentences
+from recommend.text import sentence_embeddings
+from recommend.text.entity_embeddings import fit_entities, imported_or_translated
 from recommend.text.tokens import align_entities, article_words
-from recommend.text.words import fit_words
+from recommend.text.word_embeddings import fit_words
 from recommend.training import train
-from tests.recommend.simulated import SMALL, TOPICS, articles_of, graph_of, newsroom_of, scores_of
+from tests.recommend.simulated import SMALL, TOPICS, articles_of, dataset_of, graph_of, scores_of
 
 
 def test_entities_are_aligned_to_the_words_of_their_longest_names(tmp_path):
@@ -25,7 +25,7 @@ def test_entities_are_aligned_to_the_words_of_their_longest_names(tmp_path):
         {"id": "a", "title": "New York Times: York's U.S. tour", "category": "Arts"}
     )
     graph = graph_of({"a": ["New York Times", "U.S.", "York"]})
-    corpus, rows = Corpus(newsroom_of(tmp_path, articles, graph=graph)), np.array([0])
+    corpus, rows = Corpus(dataset_of(tmp_path, articles, graph=graph)), np.array([0])
     words = article_words(corpus, rows, 30)
     assert words[0].to_list() == ["<arts>", "new", "york", "times", "york", "s", "u", "s", "tour"]
     assert align_entities(corpus, rows, words).values.tolist() == [-1, 0, 0, 0, 2, -1, 1, 1, -1]
@@ -37,8 +37,8 @@ def test_word2vec_starts_from_a_glove_file(tmp_path):
         "\ufeffCat 90 0 0\r\n. . . 1 1 1\r\ndog 90 1 0\r\nbus 0 0 90\r\n", encoding="utf-8"
     )
     articles = articles_of({"id": "a", "title": "cat bus"}, {"id": "b", "title": "dog tram"})
-    corpus = Corpus(newsroom_of(tmp_path, articles))
-    cat, dog, bus = fit_words(corpus, 3, 0, path).gists(pl.Series([["cat"], ["dog"], ["bus"]]))
+    corpus = Corpus(dataset_of(tmp_path, articles))
+    cat, dog, bus = fit_words(corpus, 3, 0, path).embed(pl.Series([["cat"], ["dog"], ["bus"]]))
     assert cat @ dog > 0.99 > 0.5 > cat @ bus
     with pytest.raises(NewskgError, match="Set `width = 3`"):
         fit_words(corpus, 100, 0, path)
@@ -55,7 +55,7 @@ def test_a_new_entity_takes_its_vector_from_its_neighbours_and_its_name(untraine
     norvik, new, skyreach = vectors.table(graph, np.arange(3), words)
     assert np.linalg.norm(norvik[:4]) > 0.1
     assert new[:4] == pytest.approx((norvik[:4] + skyreach[:4]) / 2)
-    assert new[4:12] == pytest.approx(words.gists(pl.Series([["rocket", "bank"]]))[0])
+    assert new[4:12] == pytest.approx(words.embed(pl.Series([["rocket", "bank"]]))[0])
 
 
 @pytest.mark.parametrize("model", ["ancnn", "fusion"])
@@ -97,21 +97,23 @@ def encoder(tmp_path_factory):
 
 
 def test_a_text_is_encoded_once(encoder, tmp_path, monkeypatch):
-    first = sentences.sentence_vectors(
+    first = sentence_embeddings.sentence_vectors(
         pl.Series(["goal", "bank", "goal"]), encoder, tmp_path, "cpu"
     )
-    sentences.sentence_vectors(pl.Series(["bank", "moon"]), encoder, tmp_path, "cpu")
+    sentence_embeddings.sentence_vectors(pl.Series(["bank", "moon"]), encoder, tmp_path, "cpu")
     assert sorted(len(pl.read_parquet(path)) for path in tmp_path.rglob("*.parquet")) == [1, 2]
-    monkeypatch.delattr(sentences, "_load")
-    again = sentences.sentence_vectors(pl.Series(["bank", "goal"]), encoder, tmp_path, "cpu")
+    monkeypatch.delattr(sentence_embeddings, "_load")
+    again = sentence_embeddings.sentence_vectors(
+        pl.Series(["bank", "goal"]), encoder, tmp_path, "cpu"
+    )
     np.testing.assert_array_equal(again, first[[1, 0]])
 
 
 def test_a_model_keeps_the_encoder_that_it_was_trained_with(encoder, untrained):
     more = untrained.articles.vstack(articles_of({"id": "unread", "title": "Never shown"}))
-    newsroom = replace(untrained, articles=more, sentence_encoder=encoder)
-    train(newsroom, "fusion", log="train", config=SMALL)
-    assert sum(len(pl.read_parquet(path)) for path in newsroom.cache.rglob("*.parquet")) == 120
+    dataset = replace(untrained, articles=more, sentence_encoder=encoder)
+    train(dataset, "fusion", log="train", config=SMALL)
+    assert sum(len(pl.read_parquet(path)) for path in dataset.cache.rglob("*.parquet")) == 120
     assert evaluate(untrained, ["fusion"], log="dev")[0].auc > 85
 
 
@@ -122,8 +124,14 @@ def test_an_encoder_that_cannot_be_had_names_the_way_out(untrained, tmp_path):
 
 def test_auto_chooses_by_language():
     english, danish = ({"id": "a", "title": "x", "language": code} for code in ("en", "da"))
-    assert sentences.choose_encoder("auto", articles_of(english)) == sentences.ENGLISH
-    assert sentences.choose_encoder("auto", articles_of(english, danish)) == sentences.MULTILINGUAL
+    assert (
+        sentence_embeddings.choose_encoder("auto", articles_of(english))
+        == sentence_embeddings.ENGLISH
+    )
+    assert (
+        sentence_embeddings.choose_encoder("auto", articles_of(english, danish))
+        == sentence_embeddings.MULTILINGUAL
+    )
 
 
 def test_an_entity_without_an_imported_vector_is_placed_by_its_edges():

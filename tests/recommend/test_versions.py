@@ -9,7 +9,7 @@ import pytest
 from newsdata.errors import NewskgError
 from newsdata.files import current_version
 from newsdata.tables import Log
-from recommend import saved
+from recommend import registry
 from recommend.evaluation import evaluate, predict
 from recommend.models.base import FitResult
 from recommend.models.popular import Popular
@@ -40,16 +40,16 @@ def spoil(monkeypatch):
     return spoil
 
 
-def live(newsroom):
-    return saved.find(newsroom.models, "usercf").version
+def live(dataset):
+    return registry.find(dataset.models, "usercf").version
 
 
-def kept(newsroom):
-    return [card.version for card in saved.kept_versions(newsroom.models, "usercf")]
+def kept(dataset):
+    return [card.version for card in registry.kept_versions(dataset.models, "usercf")]
 
 
-def auc(newsroom, name="usercf"):
-    return evaluate(newsroom, [name], log="dev", protocol="live")[0].auc
+def auc(dataset, name="usercf"):
+    return evaluate(dataset, [name], log="dev", protocol="live")[0].auc
 
 
 def bots(readers, articles, first, last):
@@ -76,9 +76,13 @@ def test_with_nothing_recent_comparable_data_is_enough(room):
 
 def test_a_worse_version_is_kept_but_does_not_go_live(room, spoil, caplog):
     spoil()
-    before = saved.version(room.models, "usercf")
+    before = registry.live_version_id(room.models, "usercf")
     card = train(room, "usercf")
-    assert (card.live, kept(room), saved.version(room.models, "usercf")) == (False, [1, 2], before)
+    assert (card.live, kept(room), registry.live_version_id(room.models, "usercf")) == (
+        False,
+        [1, 2],
+        before,
+    )
     assert "`newskg promote usercf 2`" in caplog.text
     assert auc(room, "usercf@2") < 50 < auc(room)
     assert "give the name usercf@2" in caplog.text
@@ -91,7 +95,7 @@ def test_three_clicks_do_not_replace_a_model(room):
         False,
         "It learnt from 3 impressions, and version 1 from 300.",
     )
-    assert saved.find_to_evaluate(room.models, "usercf").version == 1
+    assert registry.find_to_evaluate(room.models, "usercf").version == 1
 
 
 @pytest.mark.parametrize(
@@ -113,8 +117,8 @@ def test_a_version_that_learnt_from_bots_must_be_clearly_better(room, monkeypatc
 
 def test_known_readers_judge_though_bots_outnumber_them(room, spoil):
     spoil()
-    newsroom = replace(room, logs=[*room.logs, bots(2500, 4, 72, 96)])
-    assert "over 60 recent impressions" in train(newsroom, "usercf", log="train").decision
+    dataset = replace(room, logs=[*room.logs, bots(2500, 4, 72, 96)])
+    assert "over 60 recent impressions" in train(dataset, "usercf", log="train").decision
 
 
 @pytest.mark.parametrize(
@@ -124,27 +128,27 @@ def test_an_experiment_is_evaluated_and_predicted_though_it_is_not_live(
     room, spoil, options, tmp_path
 ):
     spoil()
-    newsroom = replace(room, logs=[*room.logs, Log("part", room.logs[0].impressions.head(250))])
-    assert not train(newsroom, "usercf", **{"log": "train"} | options).live
+    dataset = replace(room, logs=[*room.logs, Log("part", room.logs[0].impressions.head(250))])
+    assert not train(dataset, "usercf", **{"log": "train"} | options).live
     assert auc(room) == auc(room, "usercf@2") < auc(room, "usercf@1")
     for name in ("usercf", "usercf@2"):
         predict(room, name, log="dev", output=tmp_path / f"{name}.txt")
     assert (tmp_path / "usercf.txt").read_text() == (tmp_path / "usercf@2.txt").read_text()
-    saved.promote(room.models, "usercf", 1)
+    registry.promote(room.models, "usercf", 1)
     assert auc(room) == auc(room, "usercf@1")
 
 
 def test_going_back_skips_versions_that_were_never_live_however_many(room):
-    model, card = saved.load(room.models, "usercf", "cpu"), saved.find(room.models, "usercf")
+    model, card = registry.load(room.models, "usercf", "cpu"), registry.find(room.models, "usercf")
     for goes_live in [True, True] + [False] * 6:
-        saved.save(room.models, replace(card, live=goes_live), model)
+        registry.save(room.models, replace(card, live=goes_live), model)
     assert (live(room), kept(room)) == (3, [2, 3, 5, 6, 7, 8, 9])
-    assert saved.promote(room.models, "usercf", 6).version == live(room) == 6
-    assert [saved.roll_back(room.models, "usercf").version for _ in range(2)] == [3, 2]
+    assert registry.promote(room.models, "usercf", 6).version == live(room) == 6
+    assert [registry.roll_back(room.models, "usercf").version for _ in range(2)] == [3, 2]
     with pytest.raises(NewskgError, match="No kept version of 'usercf' was live before"):
-        saved.roll_back(room.models, "usercf")
+        registry.roll_back(room.models, "usercf")
     with pytest.raises(NewskgError, match=r"no version 1\. Kept versions: 2, 3, 5"):
-        saved.promote(room.models, "usercf", 1)
+        registry.promote(room.models, "usercf", 1)
 
 
 def test_a_damaged_version_is_not_put_live_and_a_damaged_live_one_is_replaced(room, spoil):
@@ -153,7 +157,7 @@ def test_a_damaged_version_is_not_put_live_and_a_damaged_live_one_is_replaced(ro
     spoil()
     assert train(room, "usercf").live
     with pytest.raises(NewskgError, match="'usercf@1' cannot be read"):
-        saved.roll_back(room.models, "usercf")
+        registry.roll_back(room.models, "usercf")
     assert live(room) == 2
 
 
@@ -165,4 +169,4 @@ def test_a_card_from_before_versions_is_version_1_and_is_defended(room):
     (room.models / "usercf" / "history.json").unlink()
     assert not train(replace(room, logs=[*room.logs, bots(2500, 4, 100, 170)]), "usercf").live
     assert train(room, "usercf").live
-    assert saved.roll_back(room.models, "usercf").version == 1
+    assert registry.roll_back(room.models, "usercf").version == 1

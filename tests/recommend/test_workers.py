@@ -14,9 +14,9 @@ from safetensors.torch import load_file
 from newsdata.errors import NewskgError
 from newsdata.files import current_version
 from newskg import Workspace
-from recommend import workers
+from recommend import torchrun
 from tests.recommend.simulated import NETWORKS
-from tests.recommend.two_workers import newsroom_with_newcomers, weights_by_epoch
+from tests.recommend.two_workers import dataset_with_newcomers, weights_by_epoch
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +46,7 @@ def job(tmp_path_factory):
 def test_two_workers_take_the_steps_of_one(job, tmp_path, model):
     first, second = (load_file(job.folder / f"{rank}.{model}.safetensors") for rank in (0, 1))
     torch.testing.assert_close(first, second, rtol=0, atol=0)
-    alone = weights_by_epoch(newsroom_with_newcomers(tmp_path), model, lambda lead: lead(None))
+    alone = weights_by_epoch(dataset_with_newcomers(tmp_path), model, lambda lead: lead(None))
     assert first.keys() == alone.keys()
     # A step moves a weight by up to 0.002. Fusion's eigenvectors magnify rounding.
     for name, values in first.items():
@@ -81,6 +81,6 @@ def test_a_users_error_ends_the_job_and_is_said_once(job):
 )
 def test_workers_that_do_not_fit_together_are_refused(monkeypatch, second, device, message):
     first = {"versions": "torch 2.11", "gpu": True}
-    monkeypatch.setattr(workers, "choose_device", lambda name: torch.device("cuda"))
+    monkeypatch.setattr(torchrun, "choose_device", lambda name: torch.device("cuda"))
     with pytest.raises(NewskgError, match=message):
-        workers._check([first, first | second], device)
+        torchrun._check([first, first | second], device)

@@ -17,27 +17,27 @@ from safetensors.torch import save_file
 from newskg.cli import main
 from recommend import checkpoints
 from recommend.neural.training_loop import Trainer
+from recommend.torchrun import run_distributed
 from recommend.training import train
-from recommend.workers import together
 from tests.recommend.simulated import NETWORKS, simulate, small
 
 SETTINGS = {"fusion": {"trees": 0}, "pad-mpfn": {"per_click": True}, "dkn": {"binary": True}}
 
 
-def newsroom_with_newcomers(folder):
+def dataset_with_newcomers(folder):
     """A worker whose readers all lack a history leaves parameters unused that the other uses."""
-    newsroom = simulate(folder)
-    log = newsroom.logs[0]
+    dataset = simulate(folder)
+    log = dataset.logs[0]
     history = pl.when(pl.int_range(pl.len()) % 3 > 0).then("history").otherwise([])
     # Impressions of unequal size weigh differently in the two losses.
     length = pl.max_horizontal(pl.col("clicked").list.arg_max() + 1, 2)
     frame = log.impressions.with_columns(
         pl.col("shown", "clicked").list.head(length), history=history
     )
-    return replace(newsroom, logs=[replace(log, impressions=frame)])
+    return replace(dataset, logs=[replace(log, impressions=frame)])
 
 
-def weights_by_epoch(newsroom, model, run):
+def weights_by_epoch(dataset, model, run):
     """After each epoch of each stage, and last after some batches of two samples and of one."""
     trainers, weights = [], {}
 
@@ -50,7 +50,7 @@ def weights_by_epoch(newsroom, model, run):
     def lead(group):
         config = small(model) | {"dropout": 0.0, "epochs": 1, "batch_size": 85}
         config |= SETTINGS.get(model, {})
-        train(newsroom, model, config=config, device="cpu", log="train", group=group)
+        train(dataset, model, config=config, device="cpu", log="train", group=group)
         last = trainers[-1]
         tiny = Trainer(
             last.network, last.data, replace(last.config, batch_size=2), 0, group=last.group
@@ -66,7 +66,7 @@ def weights_by_epoch(newsroom, model, run):
     return weights
 
 
-def cut_off_and_resumed(newsroom):
+def cut_off_and_resumed(dataset):
     """With dropout, as `whole` and as `resumed`."""
     steps = count(1)
 
@@ -77,22 +77,22 @@ def cut_off_and_resumed(newsroom):
 
     def lead(name, group):
         config = small("nrms") | {"epochs": 1}
-        train(newsroom, "nrms", log="train", config=config, name=name, device="cpu", group=group)
+        train(dataset, "nrms", log="train", config=config, name=name, device="cpu", group=group)
 
     with patch.object(checkpoints, "SECONDS_APART", 0), patch.object(Trainer, "step", step):
         with suppress(KeyboardInterrupt):
-            together(partial(lead, "resumed"), "cpu")
-        together(partial(lead, "resumed"), "cpu")
-    together(partial(lead, "whole"), "cpu")
+            run_distributed(partial(lead, "resumed"), "cpu")
+        run_distributed(partial(lead, "resumed"), "cpu")
+    run_distributed(partial(lead, "whole"), "cpu")
 
 
 if __name__ == "__main__":
     own = Path(sys.argv[1]) / os.environ["RANK"]
-    newsroom = newsroom_with_newcomers(own)
+    dataset = dataset_with_newcomers(own)
     for model in NETWORKS:
-        weights = weights_by_epoch(newsroom, model, partial(together, device="cpu"))
+        weights = weights_by_epoch(dataset, model, partial(run_distributed, device="cpu"))
         save_file(weights, own.with_suffix(f".{model}.safetensors"))
-    cut_off_and_resumed(newsroom)
+    cut_off_and_resumed(dataset)
     command = ["--workspace", str(own / "workspace"), "train"]
     with suppress(SystemExit):
         main([*command, "popular", "--format", "json", "--device", "cpu"])

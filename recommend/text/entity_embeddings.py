@@ -11,17 +11,17 @@ from encoders.translation import Method, TranslationConfig, fit_translation
 from newsdata import progress
 from newsdata.ontology import CO_OCCURS, OPEN_RELATION, RELATION_TYPES
 from newsdata.tables import words_of
-from recommend.fit_cache import Arrays, fingerprint, fitted_once
+from recommend.checkpoints import Arrays, cached_fit, fingerprint
 from recommend.graph import GraphArrays, entity_keys, positions
-from recommend.matrices import counts_of, unit
+from recommend.matrices import count_matrix, normalize
 from recommend.text.tokens import lengths_of
-from recommend.text.words import Vocabulary
+from recommend.text.word_embeddings import WordEmbeddings
 
 MOST_TRIPLES = 1_000_000
 
 
 @dataclass(frozen=True)
-class EntityVectors:
+class EntityEmbeddings:
     keys: pl.Series
     """Of the entities that had a triple at training time."""
     points: np.ndarray
@@ -33,7 +33,7 @@ class EntityVectors:
     axes: np.ndarray
     """[imported width, width]: the principal axes of the imported vectors."""
 
-    def table(self, graph: GraphArrays, needed: np.ndarray, words: Vocabulary) -> np.ndarray:
+    def table(self, graph: GraphArrays, needed: np.ndarray, words: WordEmbeddings) -> np.ndarray:
         """[entities, point + name + imported], with only the `needed` rows filled.
 
         An entity that is new since training takes the mean point of its known neighbours.
@@ -41,13 +41,15 @@ class EntityVectors:
         known = positions(entity_keys(graph.entities), self.keys)
         points = np.pad(self.points, ((0, 1), (0, 0)))
         around = graph.neighbours.take(needed)
-        around = around.holding(known[around.values]).where(known[around.values] >= 0)
-        guessed = counts_of(around, len(points)) @ points / np.maximum(around.lengths, 1)[:, None]
+        around = around.with_values(known[around.values]).where(known[around.values] >= 0)
+        guessed = (
+            count_matrix(around, len(points)) @ points / np.maximum(around.lengths, 1)[:, None]
+        )
         entities = graph.entities[needed]
         parts = [
             np.where(known[needed, None] >= 0, points[known[needed]], guessed),
-            words.gists(entities.select(words_of(pl.col("name"))).to_series()),
-            unit(imported_or_translated(graph, needed, len(self.axes)) @ self.axes),
+            words.embed(entities.select(words_of(pl.col("name"))).to_series()),
+            normalize(imported_or_translated(graph, needed, len(self.axes)) @ self.axes),
         ]
         table = np.zeros((len(graph), sum(part.shape[1] for part in parts)), dtype=np.float32)
         table[needed] = np.hstack(parts)
@@ -61,7 +63,7 @@ class EntityVectors:
 
 def fit_entities(
     graph: GraphArrays, method: Method, width: int, seed: int, device: torch.device, cache: Path
-) -> EntityVectors:
+) -> EntityEmbeddings:
     triples = graph.triples.sort("weight", descending=True, maintain_order=True).head(MOST_TRIPLES)
     usual = [OPEN_RELATION, CO_OCCURS, *RELATION_TYPES]
     relations = pl.Series(usual + sorted(set(triples["relation"].unique()) - set(usual)))
@@ -80,14 +82,14 @@ def fit_entities(
         return {"points": fitted.entities.numpy()[linked], "shifts": shifts.numpy()}
 
     key = fingerprint(rows, len(relations), config, config.epochs_for(len(rows)), device.type)
-    arrays = fitted_once(cache / "entities", key, translate)
+    arrays = cached_fit(cache / "entities", key, translate)
     points, shifts = arrays["points"], arrays["shifts"]
     scale = np.linalg.norm(points, axis=1).mean() if len(points) else 1
     lengths = lengths_of(graph.vectors["vector"])
     usual_width = int(np.bincount(lengths, minlength=1).argmax())
     imported = _imported(graph.entities["qid"], graph.vectors, usual_width)
     axes = principal_axes(imported[imported.any(axis=1)], width)
-    return EntityVectors(
+    return EntityEmbeddings(
         entity_keys(graph.entities).gather(linked), points / scale, relations, shifts / scale, axes
     )
 

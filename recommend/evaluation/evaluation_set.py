@@ -15,15 +15,14 @@ from recommend.behaviour.impressions import Impressions
 from recommend.behaviour.protocols import Question
 from recommend.behaviour.splits import HELD_OUT, bearing_on, end_starts, telling, when
 from recommend.behaviour.trends import Trends
-from recommend.corpus import Corpus
-from recommend.newsroom import Newsroom
+from recommend.dataset import Corpus, Dataset
 from recommend.versions import Card
 
 logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Trial:
+class EvaluationSet:
     """What every model is asked under one protocol."""
 
     question: Question
@@ -39,12 +38,12 @@ class Trial:
         return self.question.impressions.about["reader"].rank("dense").cast(pl.Int64).to_numpy()
 
 
-class Period:
+class EvaluationPeriod:
     """The part of the logs that lies after the training of all the models."""
 
-    def __init__(self, newsroom: Newsroom, log: str | None, cards: Sequence[Card]) -> None:
-        self._logs = named(newsroom.logs, log)
-        self._trends = Trends(Activity(Corpus(newsroom), bearing_on(newsroom.logs, self._logs)))
+    def __init__(self, dataset: Dataset, log: str | None, cards: Sequence[Card]) -> None:
+        self._logs = named(dataset.logs, log)
+        self._trends = Trends(Activity(Corpus(dataset), bearing_on(dataset.logs, self._logs)))
         activity = self._trends.activity
         chosen = pl.col("log").is_in([log.name for log in self._logs])
         listed, alone = (
@@ -75,13 +74,15 @@ class Period:
             logger.info("Evaluating from %s on: %s.", when(self.start), why)
         self._sampled = np.arange(len(self._impressions)) >= np.count_nonzero(listed >= self.start)
 
-    def trial(self, protocol: str) -> Trial:
+    def trial(self, protocol: str) -> EvaluationSet:
         impressions, activity = self._impressions, self._trends.activity
         if protocol == "frozen" and self._sampled.any():
             impressions = activity.impressions(self._logs, reads_until=self.start, since=self.start)
         rows = np.flatnonzero(impressions.telling)
         question = question_of(self._trends, impressions, self.start, protocol).take(rows)
-        return Trial(question, self.start, len(impressions) - len(rows), self._sampled[rows])
+        return EvaluationSet(
+            question, self.start, len(impressions) - len(rows), self._sampled[rows]
+        )
 
 
 def question_of(trends: Trends, impressions: Impressions, start: float, protocol: str) -> Question:
@@ -96,7 +97,7 @@ def question_of(trends: Trends, impressions: Impressions, start: float, protocol
     return Question.frozen(trends, impressions, start)
 
 
-def has_hindsight(card: Card, log: str | None, start: float) -> bool:
+def check_leakage(card: Card, log: str | None, start: float) -> bool:
     """Whether the model has seen the impressions from `start` on, or their future. It warns."""
     if card.until < start or (card.until == start and log not in card.logs):
         return False

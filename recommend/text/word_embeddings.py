@@ -11,10 +11,10 @@ import polars as pl
 from newsdata import progress
 from newsdata.errors import NewskgError
 from newsdata.tables import TEXT_FIELDS, words_of
-from recommend.corpus import Corpus
-from recommend.fit_cache import fingerprint, fitted_once
+from recommend.checkpoints import cached_fit, fingerprint
+from recommend.dataset import Corpus
 from recommend.graph import positions
-from recommend.matrices import counts_of, unit
+from recommend.matrices import count_matrix, normalize
 from recommend.ragged import Ragged
 from recommend.text.tokens import category_word, lengths_of
 
@@ -30,23 +30,23 @@ WINDOW = 15
 
 
 @dataclass(frozen=True)
-class Vocabulary:
+class WordEmbeddings:
     """Word 0 is the empty one, which stands for every unknown word."""
 
     words: pl.Series
     vectors: np.ndarray
     """[words, width]. A rare word's is longer, so that a plain sum gives the gist of a text."""
-    rarity: np.ndarray
+    idf: np.ndarray
     """Inverse document frequencies."""
 
-    def numbers(self, texts: pl.Series) -> Ragged:
+    def token_ids(self, texts: pl.Series) -> Ragged:
         """For lists of words."""
         found = positions(texts.explode().drop_nulls(), self.words)
         return Ragged(found.clip(0), lengths_of(texts))
 
-    def gists(self, texts: pl.Series) -> np.ndarray:
+    def embed(self, texts: pl.Series) -> np.ndarray:
         """[texts, width], of unit length, or zero where no word is known."""
-        return unit(counts_of(self.numbers(texts), len(self.words)) @ self.vectors)
+        return normalize(count_matrix(self.token_ids(texts), len(self.words)) @ self.vectors)
 
 
 class _Sentences:
@@ -62,7 +62,9 @@ class _Sentences:
             self.advance(len(texts))
 
 
-def fit_words(corpus: Corpus, width: int, seed: int, start_from: Path | None = None) -> Vocabulary:
+def fit_words(
+    corpus: Corpus, width: int, seed: int, start_from: Path | None = None
+) -> WordEmbeddings:
     """The same articles and seed give the same vectors, so they are fitted once."""
     texts = _texts(corpus, seed)
     counts = _counted(texts.explode())
@@ -75,8 +77,8 @@ def fit_words(corpus: Corpus, width: int, seed: int, start_from: Path | None = N
     key = fingerprint(
         texts.list.join(" ").hash().to_numpy(), len(counts), epochs, settings, _stamp(start_from)
     )
-    fitted = fitted_once(
-        corpus.newsroom.cache / "words",
+    fitted = cached_fit(
+        corpus.dataset.cache / "words",
         key,
         lambda: {"vectors": _word2vec(texts, counts, epochs, settings, start_from)},
     )
@@ -85,10 +87,10 @@ def fit_words(corpus: Corpus, width: int, seed: int, start_from: Path | None = N
     holding = articles["count"].to_numpy()[positions(words, articles["word"])]
     rarity = np.log1p(len(texts) / np.append(1, holding)).astype(np.float32)
     # All of Word2Vec's vectors share a direction, which says nothing of any word.
-    vectors = unit(fitted["vectors"])
-    vectors = unit(vectors - vectors.mean(axis=0)) * (rarity[1:, None] / rarity.mean())
+    vectors = normalize(fitted["vectors"])
+    vectors = normalize(vectors - vectors.mean(axis=0)) * (rarity[1:, None] / rarity.mean())
     empty = pl.Series([""])
-    return Vocabulary(empty.append(words), np.pad(vectors, ((1, 0), (0, 0))), rarity)
+    return WordEmbeddings(empty.append(words), np.pad(vectors, ((1, 0), (0, 0))), rarity)
 
 
 def _word2vec(

@@ -17,7 +17,7 @@ ERASED = "[erased {}]"
 ARTICLES_AT_ONCE = 5_000
 
 
-class Remaining:
+class VocabularyEraser:
     """The articles and the graph's entities (`id`, `name`, `type`, `qid`) after a removal."""
 
     def __init__(self, articles: pl.DataFrame, entities: pl.DataFrame) -> None:

@@ -21,11 +21,11 @@ from newsdata.errors import NewskgError, unknown
 from newsdata.files import current_version, new_folder, replacing
 from recommend.devices import check_device, is_gpu_error, require_device
 from recommend.models import MODELS, UNTRAINED
-from recommend.versions import CARD, FORMAT, Card, Version, Versions, cause_of
+from recommend.versions import CARD, FORMAT, Card, ModelVersion, ModelVersions, cause_of
 
 if TYPE_CHECKING:
     from recommend.models.base import Model
-    from recommend.text.remaining import Remaining
+    from recommend.text.erasure import VocabularyEraser
 
 logger = logging.getLogger(__name__)
 
@@ -46,7 +46,7 @@ def check_name(name: str, model: str) -> None:
 
 
 @contextmanager
-def training(models: Path) -> Iterator[None]:
+def training_lock(models: Path) -> Iterator[None]:
     """While the block runs, `forget` leaves word for `save` of what the new model must not hold."""
     with _lock(models, "training"):
         try:
@@ -61,7 +61,7 @@ def save(models: Path, card: Card, model: "Model", *, experiment: bool = False) 
     `evaluate` and `predict` take an `experiment` for the name, even though it is not live.
     """
     with _lock(models, "saving"):
-        versions = Versions(models / card.name)
+        versions = ModelVersions(models / card.name)
         card = replace(card, version=1 + max((v.card.version for v in versions.all()), default=0))
         try:
             with new_folder(versions.folder) as folder:
@@ -100,7 +100,7 @@ def roll_back(models: Path, name: str) -> Card:
 
 
 def forget(
-    models: Path, readers: set[str], articles: set[str], remaining: "Remaining | None" = None
+    models: Path, readers: set[str], articles: set[str], remaining: "VocabularyEraser | None" = None
 ) -> None:
     """Write every kept version again without these, and keep them out of one that is in training.
 
@@ -119,7 +119,7 @@ def forget(
             with replacing(models / REMOVED) as draft:
                 lists = sorted(earlier[0] | readers), sorted(earlier[1] | articles)
                 draft.write_text(json.dumps(lists), encoding="utf-8")
-        for versions in map(Versions, _folders(models)):
+        for versions in map(ModelVersions, _folders(models)):
             versions.prune()
             try:
                 for kept in versions.all():
@@ -131,7 +131,7 @@ def forget(
                 logger.warning("%s Until then it may hold what was just removed.", error)
 
 
-def version(models: Path, name: str) -> str | None:
+def live_version_id(models: Path, name: str) -> str | None:
     """Changes whenever the live model changes. None if it has not been trained."""
     with suppress(OSError, ValueError):
         if NAME.fullmatch(name) and (folder := current_version(models / name)):
@@ -144,7 +144,7 @@ def saved_models(models: Path) -> list[Card]:
     found = []
     for folder in _folders(models):
         try:
-            found.append(Versions(folder).live())
+            found.append(ModelVersions(folder).live())
         except NewskgError as error:
             logger.warning("%s", error)
     return [live.card for live in found if live]
@@ -152,12 +152,12 @@ def saved_models(models: Path) -> list[Card]:
 
 def kept_versions(models: Path, name: str | None) -> list[Card]:
     """Of one model or of all, oldest first."""
-    chosen = map(Versions, _folders(models)) if name is None else [_versions(models, name)]
+    chosen = map(ModelVersions, _folders(models)) if name is None else [_versions(models, name)]
     return [kept.card for versions in chosen for kept in versions.all()]
 
 
 def is_ready(models: Path, name: str) -> bool:
-    return name in UNTRAINED or version(models, name) is not None
+    return name in UNTRAINED or live_version_id(models, name) is not None
 
 
 def find(models: Path, name: str) -> Card | None:
@@ -170,7 +170,7 @@ def find_to_evaluate(models: Path, name: str) -> Card | None:
     card = find(models, name)
     if card is None or REFERENCE.fullmatch(name):
         return card
-    versions = Versions(models / name)
+    versions = ModelVersions(models / name)
     newest = max((kept.card for kept in versions.all()), key=lambda c: c.version, default=card)
     if newest.live:
         return card
@@ -208,7 +208,7 @@ def _load(models: Path, name: str, device: str) -> "Model":
                 raise
 
 
-def _read(found: Version, device: str) -> "Model":
+def _read(found: ModelVersion, device: str) -> "Model":
     from recommend.config import make_config
 
     card, folder = found.card, found.folder
@@ -232,7 +232,7 @@ def _read(found: Version, device: str) -> "Model":
         ) from None
 
 
-def _find(models: Path, reference: str) -> Version:
+def _find(models: Path, reference: str) -> ModelVersion:
     if numbered := REFERENCE.fullmatch(reference):
         return _versions(models, numbered[1]).get(int(numbered[2]))
     live = _versions(models, reference).live()
@@ -240,21 +240,21 @@ def _find(models: Path, reference: str) -> Version:
     return live
 
 
-def _versions(models: Path, name: str) -> Versions:
+def _versions(models: Path, name: str) -> ModelVersions:
     """Of a model that has been trained."""
-    if version(models, name) is not None:
-        return Versions(models / name)
+    if live_version_id(models, name) is not None:
+        return ModelVersions(models / name)
     if name in MODELS:
         raise NewskgError(f"'{name}' has not been trained yet. Run `newskg train {name}`.")
     raise unknown("model", name, {*MODELS, *(card.name for card in saved_models(models))})
 
 
 def _erase_from_old(
-    versions: Versions,
-    old: Version,
+    versions: ModelVersions,
+    old: ModelVersion,
     readers: set[str],
     articles: set[str],
-    remaining: "Remaining | None",
+    remaining: "VocabularyEraser | None",
 ) -> None:
     try:
         model = _read(old, "cpu")
@@ -266,10 +266,13 @@ def _erase_from_old(
 
 
 def _erase(
-    versions: Versions, kept: Version, rest: "Model | None", remaining: "Remaining | None"
+    versions: ModelVersions,
+    kept: ModelVersion,
+    rest: "Model | None",
+    remaining: "VocabularyEraser | None",
 ) -> None:
     """`rest` is the model without the removed ids, or None if it held none."""
-    from recommend.text.remaining import VOCABULARY
+    from recommend.text.erasure import VOCABULARY
 
     vocabulary = remaining.vocabulary_for(kept.folder) if remaining else None
     if rest is None and vocabulary is None:

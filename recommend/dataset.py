@@ -1,15 +1,38 @@
-"""A newsroom's articles by position, which is how every array here refers to them."""
+"""MERGED: write one docstring.
+
+Everything that the models are given.
+
+A newsroom's articles by position, which is how every array here refers to them.
+"""
 
 import weakref
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from newsdata.tables import ARTICLE_IDS, TEXT_FIELDS, or_opening
-from recommend.graph import GraphArrays, positions
-from recommend.newsroom import Newsroom
+from newsdata.tables import ARTICLE_IDS, TEXT_FIELDS, Log, or_opening
+from recommend.graph import GraphArrays, GraphFrames, positions
 from recommend.ragged import Ragged
+
+
+@dataclass(frozen=True)
+class Dataset:
+    articles: pl.DataFrame
+    """As `newsdata.tables.ARTICLES`."""
+    logs: Sequence[Log]
+    """All of them: the trend of an article in one log comes from the logs before it too."""
+    read_graph: Callable[[], GraphFrames]
+    """Called only by work that needs the graph."""
+    models: Path
+    """Holds a folder for each trained model."""
+    cache: Path
+    """Holds sentence vectors."""
+    sentence_encoder: str = "auto"
+    """For training. A saved model keeps the encoder that it was trained with."""
 
 
 def seconds(times: pl.Series) -> np.ndarray:
@@ -20,20 +43,20 @@ def seconds(times: pl.Series) -> np.ndarray:
 class Corpus:
     """The stored articles, then those that only a log names, which have a trend but no text."""
 
-    def __init__(self, newsroom: Newsroom) -> None:
-        self.newsroom = newsroom
-        self.stored = len(newsroom.articles)
+    def __init__(self, dataset: Dataset) -> None:
+        self.dataset = dataset
+        self.stored = len(dataset.articles)
         logged = [pl.Series(dtype=pl.String)]
-        for log in newsroom.logs:
+        for log in dataset.logs:
             lists = (log.impressions[name].explode() for name in ("history", "shown"))
             logged += [ids.unique().cast(pl.String) for ids in (log.clicks["article_id"], *lists)]
         self.logged = pl.concat(logged).drop_nulls().unique().sort()
         """The ids that any log names."""
         unknown = pl.DataFrame({"id": self.logged}).join(
-            newsroom.articles.select("id"), on="id", how="anti", maintain_order="left"
+            dataset.articles.select("id"), on="id", how="anti", maintain_order="left"
         )
         self.articles = pl.concat(
-            [newsroom.articles.drop("annotations").sort("id"), unknown], how="diagonal"
+            [dataset.articles.drop("annotations").sort("id"), unknown], how="diagonal"
         )
         self.ids = self.articles["id"]
         self.published = seconds(self.articles["published_at"])
@@ -74,7 +97,7 @@ class Corpus:
 
     @cached_property
     def graph(self) -> GraphArrays:
-        return GraphArrays(self.newsroom.read_graph(), self.ids)
+        return GraphArrays(self.dataset.read_graph(), self.ids)
 
     @cached_property
     def categories(self) -> np.ndarray:

@@ -15,10 +15,10 @@ import polars as pl
 from newsdata import progress
 from newsdata.errors import NewskgError
 from newsdata.files import replacing
-from recommend.corpus import Corpus
+from recommend.dataset import Corpus
 from recommend.devices import is_gpu_error
 from recommend.graph import positions
-from recommend.matrices import unit
+from recommend.matrices import normalize
 
 if TYPE_CHECKING:
     from sentence_transformers import SentenceTransformer
@@ -44,7 +44,7 @@ class SentenceEncoder:
     @classmethod
     def fit(cls, name: str, corpus: Corpus, articles: np.ndarray, device: str) -> "SentenceEncoder":
         texts = corpus.texts(articles[articles < corpus.stored])
-        vectors = sentence_vectors(texts, name, corpus.newsroom.cache, device)
+        vectors = sentence_vectors(texts, name, corpus.dataset.cache, device)
         return cls(name, vectors.mean(axis=0, dtype=np.float64).tolist())
 
     def vectors(self, corpus: Corpus, articles: np.ndarray, device: str) -> np.ndarray:
@@ -53,8 +53,8 @@ class SentenceEncoder:
         vectors = np.zeros((len(articles), len(self.centre)), dtype=np.float32)
         if stored.any():
             texts = corpus.texts(articles[stored])
-            found = sentence_vectors(texts, self.name, corpus.newsroom.cache, device)
-            vectors[stored] = unit(found - np.array(self.centre, dtype=np.float32))
+            found = sentence_vectors(texts, self.name, corpus.dataset.cache, device)
+            vectors[stored] = normalize(found - np.array(self.centre, dtype=np.float32))
         return vectors
 
 
@@ -85,12 +85,12 @@ def sentence_vectors(texts: pl.Series, encoder: str, cache: Path, device: str) -
     return known["vector"].to_numpy()[positions(keys, known["key"])]
 
 
-def keep_only(corpus: Corpus) -> None:
+def prune_cache(corpus: Corpus) -> None:
     """Delete the cached vectors of every text that is no longer an article's."""
     keys = pl.Series(
         [_hash(text) for text in corpus.texts(np.arange(corpus.stored))], dtype=pl.String
     )
-    for path in corpus.newsroom.cache.glob("sentences/*/*.parquet"):
+    for path in corpus.dataset.cache.glob("sentences/*/*.parquet"):
         kept = pl.read_parquet(path, columns=["key"], glob=False)["key"].is_in(keys.implode())
         if not kept.all():
             # Even an emptied file stays, since another process may have listed it.

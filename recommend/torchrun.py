@@ -24,12 +24,12 @@ Result = TypeVar("Result")
 PATIENCE = timedelta(days=14)
 
 
-def leads() -> bool:
+def is_main_process() -> bool:
     """Whether this process is the first of torchrun's, or alone."""
     return not _launched() or os.environ["RANK"] == "0"
 
 
-def together(train: Callable[["DistributedGroup | None"], Result], device: str) -> Result:
+def run_distributed(train: Callable[["DistributedGroup | None"], Result], device: str) -> Result:
     """Only the leader calls `train`. All get its result, or end with it."""
     if not _launched():
         return train(None)

@@ -1,1 +1,0 @@
-"""Suggesting the links that a graph probably lacks."""
