@@ -55,10 +55,10 @@ def create_admin(
 ) -> None:
     """Make a staff account. Scripts give the password on stdin or in NEWSKG_ADMIN_PASSWORD."""
     _set_up(context)
-    from newskg.web.accounts import lifecycle
+    from newskg.web.accounts import access
 
-    lifecycle.admin_named(name, reset)
-    account = lifecycle.create_admin(name, _password(), reset)
+    access.admin_named(name, reset)
+    account = access.create_admin(name, _password(), reset)
     note(f"'{account.username}' can now log in, and open /desk/.")
 
 
@@ -71,18 +71,18 @@ def create_key(
 ) -> None:
     """Make a key for the REST API, and print it, once."""
     _set_up(context)
-    from newskg.web.accounts import keys
+    from newskg.web.accounts import access
 
-    say(keys.create_key(name, scope.value))
+    say(access.create_key(name, scope.value))
     note("Send it as `Authorization: Bearer KEY`. It cannot be shown again.")
 
 
 def list_keys(context: Context, form: FormatOption = Format.table) -> None:
     """List the API keys' names and scopes."""
     _set_up(context)
-    from newskg.web.accounts import keys
+    from newskg.web.accounts import access
 
-    show(keys.list_keys(), form)
+    show(access.list_keys(), form)
 
 
 def revoke_key(
@@ -90,14 +90,14 @@ def revoke_key(
 ) -> None:
     """End an API key, at once."""
     _set_up(context)
-    from newskg.web.accounts import keys
+    from newskg.web.accounts import access
 
-    keys.revoke_key(name)
+    access.revoke_key(name)
     note(f"The key '{name}' no longer works.")
 
 
 def _set_up(context: Context) -> None:
-    from newskg.web.project import set_up
+    from newskg.web.settings import set_up
 
     set_up(workspace_of(context))
 

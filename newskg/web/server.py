@@ -18,8 +18,7 @@ from waitress.task import ThreadedTaskDispatcher
 
 from newsdata.errors import NewskgError
 from newskg.web import limits, runtime
-from newskg.web.project import set_up
-from newskg.web.settings import LOOPBACK
+from newskg.web.settings import LOOPBACK, set_up
 
 if TYPE_CHECKING:
     from newskg.workspace import Workspace

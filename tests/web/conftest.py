@@ -126,7 +126,7 @@ def tab(served):
 @pytest.fixture(scope="package")
 def keys(served):
     """An API key of each scope."""
-    from newskg.web.accounts.keys import SCOPES, create_key
+    from newskg.web.accounts.access import SCOPES, create_key
 
     return {scope: create_key(f"tests-{scope}", scope) for scope in SCOPES}
 

@@ -56,7 +56,7 @@ def test_right_passwords_use_up_no_limit(try_password, reader):
 
 
 def test_a_key_is_stored_only_as_a_hash_and_stops_when_revoked(api, workspace):
-    from newskg.web.accounts.keys import create_key, revoke_key
+    from newskg.web.accounts.access import create_key, revoke_key
 
     key = create_key("short-lived")
     assert api("GET", "/topics", key=key).ok
@@ -68,7 +68,7 @@ def test_a_key_is_stored_only_as_a_hash_and_stops_when_revoked(api, workspace):
 
 
 def test_an_admin_needs_a_good_password_and_takes_over_nobody_unasked(reader, client):
-    from newskg.web.accounts.lifecycle import create_admin
+    from newskg.web.accounts.access import create_admin
 
     with pytest.raises(NewskgError, match="too common") as refusal:
         create_admin("chief", "qwertyuiop")

@@ -5,7 +5,7 @@ from django.http import HttpRequest
 from ninja.errors import HttpError
 from ninja.security import HttpBearer
 
-from newskg.web.accounts.keys import Key, find_key
+from newskg.web.accounts.access import KeyGrant, find_key
 from newskg.web.accounts.throttling import Limit
 
 
@@ -16,7 +16,7 @@ class ApiKey(HttpBearer):
         super().__init__()
         self.scope = scope
 
-    def authenticate(self, request: HttpRequest, token: str) -> Key | None:
+    def authenticate(self, request: HttpRequest, token: str) -> KeyGrant | None:
         if key := find_key(token.strip()):
             Limit("requests", settings.SERVING.requests_per_minute, 60).spend(key.name)
             if not key.allows(self.scope):

@@ -72,12 +72,12 @@ def add_what_is_served(workspace: Workspace) -> None:
     """Also writes `expected.json`, with what this release answers."""
     from django.test import Client
 
-    from newskg.web.project import set_up
+    from newskg.web.settings import set_up
 
     workspace.graph.build()
     workspace.models.train("fusion", log="clicks", config=SMALL_MODEL)
     set_up(workspace)
-    from newskg.web.accounts.keys import create_key
+    from newskg.web.accounts.access import create_key
     from newskg.web.accounts.models import Account
 
     client = Client()

@@ -9,8 +9,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_safe
 
+from newskg.web.accounts.access import password_path
 from newskg.web.accounts.audit import audit, pseudonym
-from newskg.web.accounts.lifecycle import password_path
 from newskg.web.accounts.models import READER_ID, Account
 from newskg.web.changes import delete_reader
 from newskg.web.desk.readers import accounts, reader

@@ -19,7 +19,7 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from newskg.web.accounts.lifecycle import export_account
+from newskg.web.accounts.access import export_account
 from newskg.web.accounts.models import Account
 from newskg.web.runtime import live_feed
 from newskg.web.site import topics
