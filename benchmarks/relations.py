@@ -28,8 +28,8 @@ from benchmarks.scoring import (
     spacy_names,
     workspace_with,
 )
-from kg_build.pipelines import load_pipeline
 from kg_build.rules import Rules
+from kg_build.spacy_pipelines import load_pipeline
 from newsdata.settings import ExtractionSettings
 from newsdata.word_sets import words
 

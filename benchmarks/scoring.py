@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import spacy
 import spacy.tokens
 
-from kg_build.pipelines import find_pipeline
+from kg_build.spacy_pipelines import find_pipeline
 from newsdata.settings import ExtractionSettings
 from newskg import Workspace
 

@@ -15,11 +15,9 @@ from random import Random
 
 import polars as pl
 
-from kg_build.build import open_archive
-from kg_build.extraction import Archive
-from kg_build.mentions.cities import CITIES
-from kg_build.mentions.people import is_given_name
-from kg_build.mentions.places import known_place
+from kg_build.build import open_extraction
+from kg_build.extraction import ExtractionRun
+from kg_build.mentions.gazetteers import CITIES, is_given_name, known_place
 from kg_build.mentions.spellings import is_common
 from kg_build.parse_cache import FULL_SHARD, ParseCache
 from kg_build.rules import Rules
@@ -42,7 +40,7 @@ class Originals:
 
     def __init__(self, workspace: Path, most: int | None = None) -> None:
         layout = Layout(workspace)
-        archive = open_archive(layout)
+        archive = open_extraction(layout)
         found = pl.read_parquet(layout.extractions / "*.parquet")
         every = archive.articles.whole().hstack(archive.rows.select("key")).join(found, on="key")
         self._rows = every.sort("id").sample(fraction=1, shuffle=True, seed=0)[:most]
@@ -90,7 +88,7 @@ class Originals:
 
                 with tempfile.TemporaryDirectory() as empty:
                     texts = rows.drop("mentions", "facts")
-                    keyed = Archive([texts], Path(empty), settings, rules)
+                    keyed = ExtractionRun([texts], Path(empty), settings, rules)
                 found = rows.with_columns(
                     keyed.rows["key"],
                     _respelt_in("mentions", ("name", "text"), spellings),

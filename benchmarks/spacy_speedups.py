@@ -15,8 +15,8 @@ from unittest.mock import patch
 import polars as pl
 
 from kg_build.parsing import parse
-from kg_build.pipelines import load_pipeline
 from kg_build.rules import Rules
+from kg_build.spacy_pipelines import load_pipeline
 from newsdata.layout import Layout
 from newsdata.settings import ExtractionSettings
 

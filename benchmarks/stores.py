@@ -20,9 +20,8 @@ from typing import Any
 import polars as pl
 
 from cypher import GraphStore, named_queries, open_store, private
-from kg_build.built import Built
 from kg_build.loading import load
-from kg_build.tables import GraphTables
+from kg_build.tables import BuildOutput, GraphTables
 from newsdata.layout import Layout
 from newsdata.settings import GraphSettings
 
@@ -104,7 +103,7 @@ def main() -> None:
     parser.add_argument("workspace", type=Path)
     parser.add_argument("--show", action="store_true", help="print each query's first rows")
     arguments = parser.parse_args()
-    graph = Built(Layout(arguments.workspace)).graph
+    graph = BuildOutput(Layout(arguments.workspace)).graph
     os.environ.pop("NEO4J_URI", None)
     with TemporaryDirectory() as folder:
         scratch = Path(folder)

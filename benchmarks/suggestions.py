@@ -19,7 +19,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from kg_build.built import Built
+from kg_build.tables import BuildOutput
 from newsdata.layout import Layout
 from recommend.link_prediction import NEVER_SUGGESTED, LinkGraph, LinkPredictor
 
@@ -62,7 +62,7 @@ def main() -> None:
     parser.add_argument("--unmentioned", action="store_true")
     options = parser.parse_args()
 
-    built = Built(Layout(options.workspace))
+    built = BuildOutput(Layout(options.workspace))
     entities, edges, together = map(built.table, ("entities", "relations", "co_occurrences"))
     edges = edges.filter(pl.col("origin") != "inferred").with_columns(
         pair=pair("subject_id", "object_id")

@@ -1,11 +1,15 @@
-"""From aligned mentions and stated facts to the graph's nodes and edges."""
+"""MERGED: write one docstring.
+
+From aligned mentions and stated facts to the graph's nodes and edges.
+
+The sentences that name two entities together. A CO_OCCURS edge counts them.
+"""
 
 from dataclasses import replace
 
 import polars as pl
 
 from kg_build.rules import Rules
-from kg_build.shared_sentences import in_shared_sentences
 from kg_build.tables import GraphTables
 from newsdata import graph_schema
 from newsdata.graph_schema import RELATION_KEY
@@ -61,7 +65,7 @@ def facts_between_entities(stated: pl.DataFrame, mentions: pl.DataFrame) -> pl.D
     return facts.sort(order).unique("id", keep="first", maintain_order=True)
 
 
-def sensible(facts: pl.DataFrame, entities: pl.DataFrame, rules: Rules) -> pl.DataFrame:
+def with_valid_types(facts: pl.DataFrame, entities: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     """Without the facts that an entity's type rules out, such as a company's citizenship.
 
     A rule sees one sentence's guess at a type, and the entity's type weighs every mention.
@@ -185,4 +189,47 @@ def with_analytics_of(old: GraphTables, new: GraphTables) -> GraphTables:
         new,
         articles=new.articles.update(articles, on="id"),
         entities=new.entities.update(entities, on="id"),
+    )
+
+
+SHARED_SENTENCES = "shared_sentences"
+"""A table of a build, with a row for each entity in each such sentence."""
+_SHARED_COLUMNS = (
+    "entity_id",
+    "article_id",
+    "field",
+    "sentence_start",
+    "sentence_end",
+    "start",
+    "text",
+)
+# A sentence with more entities is a list, such as a line-up. It says little about any one pair,
+# and its pairs grow as the square of its length.
+MOST_ENTITIES_IN_A_SENTENCE = 15
+
+
+def in_shared_sentences(mentions: pl.DataFrame) -> pl.LazyFrame:
+    """The first mention of each entity, in each sentence that names another one too."""
+    sentence = ["article_id", "sentence"]
+    return (
+        mentions.lazy()
+        .sort(*sentence, "start")
+        .unique([*sentence, "entity_id"], keep="first", maintain_order=True)
+        .filter(pl.len().over(sentence).is_between(2, MOST_ENTITIES_IN_A_SENTENCE))
+    )
+
+
+def shared_sentences(mentions: pl.DataFrame) -> pl.DataFrame:
+    """These mentions' rows of the table."""
+    return in_shared_sentences(mentions).select(_SHARED_COLUMNS).collect()
+
+
+def naming_both(table: pl.LazyFrame, first: str, second: str) -> pl.DataFrame:
+    """Each sentence of the table with both entities, and the `start` and `text` of both names."""
+    return (
+        table.filter(pl.col("entity_id").is_in([first, second]))
+        .group_by("article_id", "field", "sentence_start", "sentence_end")
+        .agg("start", "text")
+        .filter(pl.col("start").list.len() == 2)
+        .collect(engine="streaming")
     )

@@ -11,14 +11,13 @@ import polars as pl
 from cypher import GraphStore
 from cypher.writing import Changes
 from kg_build import assemble
-from kg_build.built import Built
-from kg_build.extraction import Archive
-from kg_build.graphing import write_tables
-from kg_build.inputs import Inputs, take_snapshot
+from kg_build.extraction import ExtractionRun
+from kg_build.inputs import BuildInputs, take_snapshot
 from kg_build.loading import load
+from kg_build.pipeline import write_tables
 from kg_build.record import BuildRecord, is_unfinished, last_record, mark_finished, mark_unfinished
 from kg_build.rules import parse_rules
-from kg_build.tables import GraphTables, table_path
+from kg_build.tables import BuildOutput, GraphTables, table_path
 from newsdata.errors import NewskgError
 from newsdata.files import drop_old_versions, new_version
 from newsdata.layout import Layout
@@ -60,7 +59,7 @@ def build(
             inputs = snapshot.inputs.digests()
             if not last or last.inputs != inputs:
                 store.warm_up()
-            archive = open_archive(layout, snapshot.inputs)
+            archive = open_extraction(layout, snapshot.inputs)
             parsed = archive.parse_new(ray)
             analysed = inputs if analytics else last.analysed if last else None
 
@@ -69,7 +68,9 @@ def build(
             if last and not resumed and (last.inputs, last.extraction, last.analysed) == made_from:
                 record, changes = last, Changes()
                 if not state.finished or state.build_id != last.id:
-                    changes = load(Built(layout).folder, store, record.workspace_id, record.id)
+                    changes = load(
+                        BuildOutput(layout).folder, store, record.workspace_id, record.id
+                    )
             else:
                 with new_version(layout.built) as folder:
                     counts = write_tables(snapshot, archive, catalogue, folder)
@@ -99,7 +100,7 @@ def build(
     )
 
 
-def _add_analytics(layout: Layout, archive: Archive, folder: Path, afresh: bool) -> None:
+def _add_analytics(layout: Layout, archive: ExtractionRun, folder: Path, afresh: bool) -> None:
     """Run the analytics, or else carry the last ones over. They change only nodes."""
     nodes = "articles", "entities"
     if afresh:
@@ -107,18 +108,18 @@ def _add_analytics(layout: Layout, archive: Archive, folder: Path, afresh: bool)
 
         graph = analyse(GraphTables.read(folder), archive.articles.whole())
     else:
-        old = GraphTables.read(Built(layout).folder, nodes)
+        old = GraphTables.read(BuildOutput(layout).folder, nodes)
         graph = assemble.with_analytics_of(old, GraphTables.read(folder, nodes))
     for name in nodes:
         getattr(graph, name).write_parquet(table_path(folder, name))
 
 
-def open_archive(layout: Layout, inputs: Inputs | None = None) -> Archive:
+def open_extraction(layout: Layout, inputs: BuildInputs | None = None) -> ExtractionRun:
     """The workspace's published articles, with the rules and settings to read them by."""
-    inputs = inputs or Inputs.read(layout)
+    inputs = inputs or BuildInputs.read(layout)
     settings, rules = inputs.settings.extraction, parse_rules(inputs.rules, layout.rules)
     _refuse_own_pipelines(layout, settings)
-    return Archive(_published(layout, inputs.time), layout.extractions, settings, rules)
+    return ExtractionRun(_published(layout, inputs.time), layout.extractions, settings, rules)
 
 
 def _published(layout: Layout, time: datetime) -> Iterator[pl.DataFrame]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from kg_build.alignment.names import plain
+from kg_build.resolution.names import plain
 from newsdata.catalogue import Catalogue
 from newsdata.entity_ids import some_keys
 from newsdata.errors import NewskgError, unknown
@@ -53,7 +53,7 @@ def split(catalogue: Catalogue, entity: Entity, aliases: Sequence[str]) -> Decis
 
 
 def _known_by(catalogue: Catalogue, entity: Entity) -> dict[str, Any]:
-    """What later builds find an entity by. See `kg_build.alignment.replay`."""
+    """What later builds find an entity by. See `kg_build.resolution.merges_and_splits`."""
     witnesses = some_keys(catalogue, entity["id"], MOST_WITNESSES)
     return {"id": entity["id"], "name": entity["name"], "witnesses": witnesses}
 

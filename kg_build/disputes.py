@@ -7,7 +7,7 @@ from datetime import timedelta
 
 import polars as pl
 
-from kg_build.mentions.places import place_named
+from kg_build.mentions.gazetteers import place_named
 
 # How many articles must state the rival fact.
 MANY = 4

@@ -5,10 +5,10 @@ import polars as pl
 from cypher import GraphStore
 from cypher.embedded.store import EmbeddedStore
 from kg_build import curation
-from kg_build.build import open_archive
-from kg_build.built import Built
+from kg_build.build import open_extraction
 from kg_build.loading import load
 from kg_build.record import REJECTED, last_record
+from kg_build.tables import BuildOutput
 from newsdata.files import POINTER, drop_old_versions
 from newsdata.layout import Layout
 
@@ -17,7 +17,7 @@ def before_build(layout: Layout, article_ids: set[str]) -> None:
     """Decisions quote names and facts. Only the last build knows which articles those were from."""
     if not last_record(layout):
         return
-    built, theirs = Built(layout), pl.col("article_id").is_in(list(article_ids))
+    built, theirs = BuildOutput(layout), pl.col("article_id").is_in(list(article_ids))
 
     def theirs_alone(edges: pl.LazyFrame) -> pl.DataFrame:
         names = edges.select("article_id", "names").explode("names").drop_nulls()
@@ -37,7 +37,7 @@ def after_build(layout: Layout, store: GraphStore) -> None:
             (store.folder / POINTER).unlink(missing_ok=True)
             drop_old_versions(store.folder)
         elif record := last_record(layout):
-            load(Built(layout).folder, store, record.workspace_id, record.id, afresh=True)
+            load(BuildOutput(layout).folder, store, record.workspace_id, record.id, afresh=True)
 
 
 def without_build(layout: Layout, store: GraphStore) -> None:
@@ -46,4 +46,4 @@ def without_build(layout: Layout, store: GraphStore) -> None:
         drop_old_versions(layout.built)
         store.drop_drafts()
         if layout.extractions.is_dir():
-            open_archive(layout).forget_others()
+            open_extraction(layout).forget_others()

@@ -12,9 +12,9 @@ from pathlib import Path
 import polars as pl
 
 from kg_build.parse_cache import ParseCache, Shard
-from kg_build.parts import Parts
-from kg_build.pipelines import Pipeline, find_pipeline, no_pipeline
+from kg_build.partitioned_table import PartitionedTable
 from kg_build.rules import Rules
+from kg_build.spacy_pipelines import Pipeline, find_pipeline, no_pipeline
 from kg_build.tables import MENTIONS, STATED
 from kg_build.versions import EXTRACTOR_VERSION
 from kg_build.workers import parse_texts
@@ -41,7 +41,7 @@ class Extraction:
     parsed: int
     """Texts that spaCy ran on this time."""
     unparsed: dict[str, int]
-    """See `Archive.unparsed`."""
+    """See `ExtractionRun.unparsed`."""
 
 
 def extract(
@@ -52,14 +52,14 @@ def extract(
     ray: str | None = None,
 ) -> Extraction:
     """Extract from articles that fit in memory. The cache then holds these texts alone."""
-    archive = Archive([articles], cache, settings, rules)
+    archive = ExtractionRun([articles], cache, settings, rules)
     parsed = archive.parse_new(ray)
     found = archive.found(archive.cache.shards())
     mentions, facts = (parts.whole().sort("article_id", maintain_order=True) for parts in found)
     return Extraction(mentions, facts, parsed, archive.unparsed)
 
 
-class Archive:
+class ExtractionRun:
     """A workspace's published articles as they were at one moment, and what was found in them."""
 
     def __init__(
@@ -72,7 +72,7 @@ class Archive:
         """Parts follow the order of the batches, of which there is at least one."""
         cache.mkdir(parents=True, exist_ok=True)
         self.settings, self.rules = settings, rules
-        self.articles = Parts(cache)
+        self.articles = PartitionedTable(cache)
         self.unparsed: dict[str, int] = {}
         """Articles that no pipeline read, by language. `und` is text wrongly marked as English."""
         self.cache = ParseCache(cache)
@@ -127,7 +127,7 @@ class Archive:
         """It changes whenever what was found could."""
         return _digest(self.cache.index().hash_rows().sum())
 
-    def found(self, shards: Iterable[Shard]) -> tuple[Parts, Parts]:
+    def found(self, shards: Iterable[Shard]) -> tuple[PartitionedTable, PartitionedTable]:
         """The mentions and STATED facts of the cache's shards, in the parts of their articles."""
         mentions, facts = self.articles.another(), self.articles.another()
         rows = self.rows.select("key", "part", article_id="id")

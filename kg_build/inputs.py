@@ -24,7 +24,7 @@ from newsdata.sql.schedule import published_version
 
 
 @dataclass(frozen=True)
-class Inputs:
+class BuildInputs:
     """The small inputs themselves, and the versions of the large ones. Quick to read."""
 
     time: datetime
@@ -39,7 +39,7 @@ class Inputs:
     """The folder of knowledge bases."""
 
     @classmethod
-    def read(cls, layout: Layout) -> "Inputs":
+    def read(cls, layout: Layout) -> "BuildInputs":
         now, catalogue, rules = datetime.now(UTC), layout.catalogue, layout.rules
         return cls(
             time=now,
@@ -70,20 +70,20 @@ class Inputs:
 
 
 @dataclass(frozen=True)
-class Snapshot:
+class InputSnapshot:
     """With an `Archive` of the articles, this is all that a build reads."""
 
-    inputs: Inputs
+    inputs: BuildInputs
     decisions: list[Decision]
     first_logged: pl.DataFrame
     """When the logs first name each article, which dates those that have no date."""
 
 
 @contextmanager
-def take_snapshot(layout: Layout) -> Iterator[Snapshot]:
+def take_snapshot(layout: Layout) -> Iterator[InputSnapshot]:
     """The caller holds the lock of builds."""
     # Versions are read before the data, so a change in between leaves the build stale.
-    inputs = Inputs.read(layout)
+    inputs = BuildInputs.read(layout)
     decisions = list_decisions(layout.catalogue)
     first_logged = layout.logs.imported.first_logged()
     # Knowledge bases are too large to hold in memory. An import replaces a file and never
@@ -98,13 +98,15 @@ def take_snapshot(layout: Layout) -> Iterator[Snapshot]:
             except OSError:  # Some file systems have no hard links.
                 shutil.copyfile(base, pinned / base.name)
         ids = [decision.id for decision in decisions]
-        yield Snapshot(replace(inputs, knowledge=pinned, decision_ids=ids), decisions, first_logged)
+        yield InputSnapshot(
+            replace(inputs, knowledge=pinned, decision_ids=ids), decisions, first_logged
+        )
     finally:
         shutil.rmtree(pinned, ignore_errors=True)
 
 
 def current_inputs(layout: Layout) -> dict[str, str]:
-    return Inputs.read(layout).digests()
+    return BuildInputs.read(layout).digests()
 
 
 def needs_build(layout: Layout) -> bool:

@@ -11,7 +11,7 @@ from newsdata.layout import Layout
 FILE_NAME = "build.json"
 # Beside the graph's tables: every mention with its offsets and its entity, and the facts that
 # curation kept out of the graph.
-ALIGNED, REJECTED = "aligned_mentions", "rejected_facts"
+RESOLVED_MENTIONS, REJECTED = "aligned_mentions", "rejected_facts"
 
 
 @dataclass(frozen=True)

@@ -16,9 +16,9 @@ from rapidfuzz.distance import OSA
 
 from cypher import Rows
 from cypher.guard import check_text
-from kg_build.built import Built
 from kg_build.mentions.english import LEGAL_FORMS, TITLE_PARTS
 from kg_build.record import last_record
+from kg_build.tables import BuildOutput
 from newsdata.errors import NewskgError
 from newsdata.layout import Layout
 from newsdata.text import name_words_column
@@ -150,12 +150,12 @@ def search_entities(layout: Layout, text: str, limit: int) -> Rows:
     with _lock:
         if key not in _last:
             _last.clear()
-            _last[key] = NameIndex(_entities(Built(layout)))
+            _last[key] = NameIndex(_entities(BuildOutput(layout)))
         index = _last[key]
     return Rows(index.search(text, limit), COLUMNS)
 
 
-def _entities(built: Built) -> pl.DataFrame:
+def _entities(built: BuildOutput) -> pl.DataFrame:
     def count(mentions: pl.LazyFrame) -> pl.DataFrame:
         counts = mentions.group_by(id="entity_id").agg(articles=pl.len().cast(pl.Int64))
         return counts.collect(engine="streaming")

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from cypher import GraphStore, Rows
 from cypher.named import named_query
-from kg_build.record import ALIGNED, REJECTED, articles_changed, last_record
+from kg_build.record import REJECTED, RESOLVED_MENTIONS, articles_changed, last_record
 from newsdata.errors import NewskgError, NotFound, Unavailable, unknown
 from newsdata.layout import Layout
 from newskg.curation import Curation
@@ -26,8 +26,8 @@ if TYPE_CHECKING:
     from torch_geometric.data import HeteroData
 
     from kg_build.build import BuildReport
-    from kg_build.built import Built
     from kg_build.knowledge import Imported
+    from kg_build.tables import BuildOutput
     from newskg.results.tables import Frame
 
 FACT_COLUMNS = (
@@ -207,7 +207,7 @@ class Graph:
         """Every mention of the last build, with its offsets and its entity."""
         from newskg.results.tables import Frame
 
-        return Frame.of(self._built().table(ALIGNED))
+        return Frame.of(self._built().table(RESOLVED_MENTIONS))
 
     def facts(self) -> "Frame":
         """Every fact of the last build, with its offsets and its sentence."""
@@ -233,7 +233,7 @@ class Graph:
 
         if what == "graph":
             return self._export_graph(Path(output))
-        tables = {"mentions": (ALIGNED, ["*"]), "facts": ("facts", FACT_COLUMNS)}
+        tables = {"mentions": (RESOLVED_MENTIONS, ["*"]), "facts": ("facts", FACT_COLUMNS)}
         if what not in tables:
             raise unknown("export", what, [*tables, "graph"])
         name, columns = tables[what]
@@ -268,14 +268,14 @@ class Graph:
                 log.warning(CHANGED, "articles")
             yield store
 
-    def _built(self) -> "Built":
-        from kg_build.built import Built
+    def _built(self) -> "BuildOutput":
         from kg_build.inputs import current_inputs
+        from kg_build.tables import BuildOutput
 
         inputs, record = current_inputs(self._layout), last_record(self._layout)
         if record and (changed := record.changes(inputs)):
             log.warning(CHANGED, ", ".join(changed))
-        return Built(self._layout)
+        return BuildOutput(self._layout)
 
 
 def _require_two_entities(values: Mapping[str, Any]) -> None:

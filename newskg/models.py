@@ -155,8 +155,8 @@ class Models:
 
 def erase_from_models(layout: Layout, readers: set[str], articles: set[str]) -> None:
     """Take these out of every kept version, after the catalogue and the graph have lost them."""
-    from kg_build.built import Built
     from kg_build.record import last_record
+    from kg_build.tables import BuildOutput
     from recommend import registry
     from recommend.graph import ENTITIES
     from recommend.text.erasure import VocabularyEraser
@@ -164,7 +164,9 @@ def erase_from_models(layout: Layout, readers: set[str], articles: set[str]) -> 
     remaining = None
     if articles and layout.models.is_dir():
         built = last_record(layout) is not None
-        entities = Built(layout).table("entities", *ENTITIES) if built else ENTITIES.to_frame()
+        entities = (
+            BuildOutput(layout).table("entities", *ENTITIES) if built else ENTITIES.to_frame()
+        )
         remaining = VocabularyEraser(layout.catalogue.articles(), entities)
     registry.forget(layout.models, readers, articles, remaining)
 

@@ -8,8 +8,8 @@ from functools import cache, partial
 import polars as pl
 
 from cypher import GraphStore
-from kg_build.built import Built
 from kg_build.record import last_record
+from kg_build.tables import BuildOutput
 from newsdata.errors import NewskgError, Unavailable
 from newsdata.layout import Layout
 from newsdata.logs import read_vectors, told_once
@@ -87,7 +87,7 @@ def read_stories(layout: Layout) -> dict[str, str]:
     record = last_record(layout)
     if record is None or record.analysed is None:
         return {}
-    return dict(Built(layout).table("articles", "id", "story").drop_nulls().iter_rows())
+    return dict(BuildOutput(layout).table("articles", "id", "story").drop_nulls().iter_rows())
 
 
 def read_graph(layout: Layout, *, wait: bool = True) -> GraphFrames:
@@ -115,5 +115,5 @@ def _read_frames(layout: Layout, store: GraphStore) -> GraphFrames:
         ),
         mentions=mentions,
         vectors=read_vectors(layout.vectors),
-        facts=Built(layout).use("facts", tellable) if last_record(layout) else NO_GRAPH.facts,
+        facts=BuildOutput(layout).use("facts", tellable) if last_record(layout) else NO_GRAPH.facts,
     )

@@ -34,7 +34,7 @@ CORES = loky.cpu_count()
 
 
 def measure(bench: Bench) -> Iterator[Figure]:
-    from kg_build.pipelines import find_pipeline
+    from kg_build.spacy_pipelines import find_pipeline
     from newsdata.settings import ExtractionSettings
     from newsdata.tables import TEXT_FIELDS
 

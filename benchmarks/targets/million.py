@@ -17,8 +17,8 @@ import polars as pl
 from benchmarks.bench import Bench, newskg
 from benchmarks.results import Figure
 from benchmarks.simulated_articles import Originals
-from kg_build.built import Built
-from kg_build.record import ALIGNED
+from kg_build.record import RESOLVED_MENTIONS
+from kg_build.tables import BuildOutput
 from newsdata.layout import Layout
 from newskg import Workspace
 
@@ -57,7 +57,7 @@ def measure(bench: Bench) -> Iterator[Figure]:
 
 def _checked(workspace: Path, report: dict[str, int], size: int, mentions: int) -> str:
     """What Neo4j holds, if that is all that it should."""
-    built, held = Built(Layout(workspace)), []
+    built, held = BuildOutput(Layout(workspace)), []
 
     def expect(what: str, found: int, wanted: int) -> None:
         if found != wanted:
@@ -68,7 +68,7 @@ def _checked(workspace: Path, report: dict[str, int], size: int, mentions: int) 
 
     expect("texts that spaCy read", report["parsed"], 0)
     expect("articles", rows("articles"), size)
-    expect("aligned mentions", rows(ALIGNED), mentions)
+    expect("aligned mentions", rows(RESOLVED_MENTIONS), mentions)
     for table, pattern in COUNTED.items():
         query = f"MATCH {pattern} RETURN count(n) AS n"
         (row,) = json.loads(newskg(workspace, "query", query, "--format", "json").output)
@@ -78,13 +78,15 @@ def _checked(workspace: Path, report: dict[str, int], size: int, mentions: int) 
 
 
 def _timings(workspace: Path) -> Iterator[str]:
-    ranked = Built(Layout(workspace)).use(
+    ranked = BuildOutput(Layout(workspace)).use(
         "mentions",
         lambda edges: edges.group_by("entity_id").len().sort("len", "entity_id").collect(),
     )
     often = ranked.filter(pl.col("len") >= 10)["entity_id"]
     hub, one, other = often[-1], often[0], often[len(often) // 2]
-    name = Built(Layout(workspace)).table("entities", "id", "name").filter(id=hub)["name"].item()
+    name = (
+        BuildOutput(Layout(workspace)).table("entities", "id", "name").filter(id=hub)["name"].item()
+    )
     commands = {
         "status": ["status"],
         "entity, of the largest hub by name": ["entity", name],

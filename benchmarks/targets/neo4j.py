@@ -20,9 +20,8 @@ from cypher import GraphStore, open_store, private
 from cypher.bolt.writer import records
 from cypher.store import RELEASE
 from cypher.writing import ENDS, with_digest
-from kg_build.built import Built
 from kg_build.loading import edges_of, load, nodes_of
-from kg_build.tables import GraphTables
+from kg_build.tables import BuildOutput, GraphTables
 from newsdata.layout import Layout
 from newsdata.settings import GraphSettings
 
@@ -33,7 +32,7 @@ Statement = tuple[str, dict[str, Any]]
 
 
 def measure(bench: Bench) -> Iterator[Figure]:
-    graph = GraphTables.read(Built(Layout(bench.graph_workspace)).folder)
+    graph = GraphTables.read(BuildOutput(Layout(bench.graph_workspace)).folder)
     if bench.scale < 1:
         graph = _part(graph, bench.scaled(len(graph.articles)))
     workspace = bench.folder("neo4j")

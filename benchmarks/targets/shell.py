@@ -9,8 +9,7 @@ from collections.abc import Iterator
 
 from benchmarks.bench import Bench, newskg
 from benchmarks.results import Figure
-from kg_build.built import Built
-from kg_build.tables import GraphTables
+from kg_build.tables import BuildOutput, GraphTables
 from newsdata.layout import Layout
 
 RUNS = 5
@@ -22,7 +21,7 @@ EMPLOYERS = (
 
 def measure(bench: Bench) -> Iterator[Figure]:
     workspace = bench.graph_workspace
-    graph = GraphTables.read(Built(Layout(workspace)).folder, ("entities", "mentions"))
+    graph = GraphTables.read(BuildOutput(Layout(workspace)).folder, ("entities", "mentions"))
     articles = graph.mentions.group_by(id="entity_id").len()
     names = graph.entities.join(articles, on="id").sort("len", "id")["name"]
     rare, hub = names[0], names[-1]

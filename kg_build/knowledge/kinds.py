@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from kg_build.alignment.names import has_legal_form
 from kg_build.knowledge.lookup import Subject
 from kg_build.knowledge.nouns import NOUN_TYPES
 from kg_build.knowledge.properties import BY_WORDS, TYPED
 from kg_build.knowledge.vocabulary import OWL, RDF, RDFS, SCHEMA, SKOS, TERMS, WD, WDT, local_words
+from kg_build.resolution.names import has_legal_form
 from newsdata.ontology import ENTITY_TYPES
 
 

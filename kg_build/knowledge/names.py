@@ -2,7 +2,7 @@
 
 import re
 
-from kg_build.alignment.names import name_key
+from kg_build.resolution.names import name_key
 
 _ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4})+")
 _QUALIFIER = re.compile(r"(?<=\S) \([^()]*\)$")

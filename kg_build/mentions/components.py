@@ -1,15 +1,71 @@
-"""Our spaCy components. Importing this module registers them for `nlp.add_pipe`."""
+"""MERGED: write one docstring.
+
+Names that people gave us: the user's own list, and the publisher's annotations.
+
+Our spaCy components. Importing this module registers them for `nlp.add_pipe`.
+
+From the recogniser's spans to the names of an article.
+"""
 
 from collections.abc import Callable
+from typing import Any
 
 from spacy.language import Language
-from spacy.tokens import Doc
+from spacy.matcher import PhraseMatcher
+from spacy.tokens import Doc, Span
+from spacy.util import filter_spans
 
-from kg_build.mentions.finding import find_names
-from kg_build.mentions.given import GivenNames
-from kg_build.mentions.headlines import ListedNames, recased
-from kg_build.mentions.layout import unwrapped
-from kg_build.mentions.sentences import mark_sentences
+from kg_build.mentions.entity_types import settle_shared_names
+from kg_build.mentions.extend_spans import extend_spans, extend_to_legal_forms
+from kg_build.mentions.labels import (
+    ANNOTATIONS,
+    GIVEN,
+    UNTYPED,
+    entity_type,
+    label_of,
+    ontonotes_label,
+)
+from kg_build.mentions.missed_spans import add_repeated_spans, find_missed_spans
+from kg_build.mentions.preprocessing import mark_sentences, unwrap_lines
+from kg_build.mentions.spans import NameSpan
+from kg_build.mentions.trim_spans import filter_non_names, trim_span
+from kg_build.mentions.truecasing import ListedNames, truecase
+
+
+class GivenNames:
+    """A spaCy component. Annotations win over the user's names, and those over the recogniser."""
+
+    def __init__(self, nlp: Language, names: dict[str, str]) -> None:
+        self.matcher = PhraseMatcher(nlp.vocab)
+        for name, kind in names.items():
+            self.matcher.add(label_of(kind), [nlp.make_doc(name)])
+
+    def __call__(self, doc: Doc) -> Doc:
+        if len(self.matcher):
+            found = [Span(doc, a, b, label, span_id=GIVEN) for label, a, b in self.matcher(doc)]
+            _overrule(doc, filter_spans(found))
+        _overrule(doc, filter_spans(_annotated(doc)))
+        return doc
+
+
+def _annotated(doc: Doc) -> list[Span]:
+    spans = []
+    for note in doc.user_data.get(ANNOTATIONS, ()):
+        span = doc.char_span(note["start"], note["end"], alignment_mode="expand")
+        if span:
+            found = span[-1].ent_type_ if entity_type(span[-1].ent_type_) else UNTYPED
+            label = label_of(note["type"]) if note["type"] else found
+            qid, given = note["qid"] or "", GIVEN if note["type"] else ""
+            spans.append(Span(doc, span.start, span.end, label, kb_id=qid, span_id=given))
+    return spans
+
+
+def _overrule(doc: Doc, spans: list[Span]) -> None:
+    if spans:
+        taken = {index for span in spans for index in range(span.start, span.end)}
+        kept = [span for span in doc.ents if taken.isdisjoint(range(span.start, span.end))]
+        doc.set_ents(kept + spans)
+
 
 PLAIN_TEXT = "newskg_plain_text"
 PARAGRAPHS = "newskg_paragraphs"
@@ -30,9 +86,9 @@ def make_plain_text(nlp: Language, name: str, names: list[str]) -> Callable[[Doc
 
     def plain_text(doc: Doc) -> Doc:
         written = doc.text
-        text = unwrapped(written)
+        text = unwrap_lines(written)
         if doc.lang_ == "en":
-            text = recased(text, listed)
+            text = truecase(text, listed)
         if text == written:
             return doc
         plain = nlp.make_doc(text)
@@ -64,3 +120,43 @@ def names(doc: Doc) -> Doc:
 def make_given_names(nlp: Language, name: str, names: list[tuple[str, str]]) -> GivenNames:
     """Mark the user's names and the publisher's annotations, over whatever else was found."""
     return GivenNames(nlp, dict(names))
+
+
+def make_doc(nlp: Language, text: str, annotations: list[dict[str, Any]]) -> Doc:
+    """A Doc to pass to `nlp`, with the publisher's annotations: start, end, qid, label, type."""
+    doc = nlp.make_doc(text)
+    if annotations:
+        doc.user_data[ANNOTATIONS] = annotations
+    return doc
+
+
+def find_names(doc: Doc) -> None:
+    """Rewrite `doc.ents`. Dates, amounts and the like stay, unless a name overlaps them."""
+    others = [span for span in doc.ents if not ontonotes_label(span.label_)]
+    names = [
+        NameSpan(s.start, s.end, label) for s in doc.ents if (label := ontonotes_label(s.label_))
+    ]
+    if doc.lang_ == "en":
+        names = filter_non_names(doc, [part for name in names for part in trim_span(doc, name)])
+        names = add_repeated_spans(doc, names)
+        names = extend_to_legal_forms(
+            doc, extend_spans(doc, sorted(names + find_missed_spans(doc, names)))
+        )
+        names = filter_non_names(doc, add_repeated_spans(doc, filter_non_names(doc, names)))
+    else:
+        names = add_repeated_spans(
+            doc, [part for name in names for part in _without_marks(doc, name)]
+        )
+    taken = {index for name in names for index in range(name.start, name.end)}
+    others = [span for span in others if taken.isdisjoint(range(span.start, span.end))]
+    doc.set_ents([Span(doc, *name) for name in names] + others)
+    if doc.lang_ == "en":
+        settle_shared_names(doc)
+
+
+def _without_marks(doc: Doc, name: NameSpan) -> list[NameSpan]:
+    """A name in any language, without the marks around it. Danish `svensk` is no name."""
+    kept = [t.i for t in doc[name.start : name.end] if any(map(str.isalnum, t.text))]
+    if not kept or doc[name.start : name.end].text.islower():
+        return []
+    return [NameSpan(kept[0], kept[-1] + 1, name.label)]

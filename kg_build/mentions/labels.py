@@ -7,6 +7,13 @@ UNTYPED = "MISC"
 # A cue that is no entity type: a name, usually a place's, stands for its team.
 TEAM = "Team"
 
+# The key in `Doc.user_data` of the publisher's annotations.
+ANNOTATIONS = "newskg_annotations"
+# The `Span.id_` of a name whose type the user or the publisher gave.
+GIVEN = "given"
+# The `Span.id_` of a name that two things in the article share, once we have chosen between them.
+SETTLED = "settled"
+
 # OntoNotes labels. The first of each type is the one that we give.
 _LABELS = {
     "Person": ("PERSON",),

@@ -6,9 +6,8 @@ from typing import NamedTuple
 from spacy.tokens import Doc, Token
 
 from kg_build.mentions import english
+from kg_build.mentions.gazetteers import is_given_name, place_named, place_of_demonym
 from kg_build.mentions.labels import UNTYPED
-from kg_build.mentions.people import is_given_name
-from kg_build.mentions.places import place_named, place_of_demonym
 from kg_build.mentions.spellings import is_common
 
 _BEFORE_A_CLAUSE = frozenset({": ", "| ", "- ", "-- ", "– ", "— ", "—"})
@@ -16,7 +15,7 @@ _MODEL_NUMBER = re.compile(r"(?!FY|USD|EUR|GBP|RM|R\d)[A-Z]{1,3}\d{3,}[A-Z]*")
 _NEVER_PART = english.TITLES | english.CALENDAR | english.DEGREES | english.LEGAL_FORMS
 
 
-class Name(NamedTuple):
+class NameSpan(NamedTuple):
     """Tokens `start` to `end` of a Doc, with an OntoNotes label."""
 
     start: int

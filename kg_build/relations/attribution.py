@@ -15,8 +15,7 @@ from kg_build.mentions.labels import ORGANIZATION
 from kg_build.relations.assertion import DOUBTING, REPORTING
 from kg_build.relations.clauses import subjects_of
 from kg_build.relations.found import Found
-from kg_build.relations.names import Name, Names
-from kg_build.relations.pronouns import same_name
+from kg_build.relations.names import Name, Names, same_name
 from kg_build.relations.vocabulary import LEADERS, noun_word
 from newsdata.word_sets import words
 

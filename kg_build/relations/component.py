@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from spacy.language import Language
 from spacy.tokens import Doc, Span, Token
 
-from kg_build.mentions.sentences import LONGEST_SENTENCE
+from kg_build.mentions.preprocessing import LONGEST_SENTENCE
 from kg_build.relations.assertion import has_ended, is_asserted
 from kg_build.relations.attribution import Attribution, Statement
 from kg_build.relations.clauses import links

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from spacy.tokens import Doc, Span, Token
 
-from kg_build.mentions.places import place_named
+from kg_build.mentions.gazetteers import place_named
 from kg_build.relations.names import DASHES
 
 LONGEST_ADDRESS = 16

@@ -2,9 +2,8 @@
 
 import re
 
-from kg_build.mentions.cities import CITIES
+from kg_build.mentions.gazetteers import CITIES, Place, place_named, place_of_demonym
 from kg_build.mentions.labels import CONCEPT, GROUP
-from kg_build.mentions.places import Place, place_named, place_of_demonym
 from kg_build.relations.names import Name
 
 # Countries within a country, which have citizens and teams as far as the news is concerned.

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from spacy.tokens import Token
 
-from kg_build.mentions.cues import is_about_team_sport
 from kg_build.mentions.english import OFFICES
+from kg_build.mentions.entity_types import is_about_team_sport
 from kg_build.mentions.labels import PERSON
 from kg_build.relations.assertion import CONVICTING, is_asserted, is_conviction, is_denied
 from kg_build.relations.clauses import Link, is_passive, prepositions, subjects_of

@@ -12,8 +12,7 @@ from spacy.tokens import Span, Token
 from kg_build.mentions.labels import PERSON
 from kg_build.relations.assertion import CONVICTING
 from kg_build.relations.attribution import SPEAKING, Attribution, Statement
-from kg_build.relations.names import Name, Names
-from kg_build.relations.pronouns import same_name
+from kg_build.relations.names import Name, Names, same_name
 from newsdata.word_sets import words
 
 # How many sentences back "the claim" or "he" may reach.

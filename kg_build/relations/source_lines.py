@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from spacy.tokens import Doc, Span, Token
 
-from kg_build.mentions.cities import CITIES, LONGEST_CITY
+from kg_build.mentions.gazetteers import CITIES, LONGEST_CITY
 from newsdata.word_sets import words
 
 LONGEST_SOURCE = 10

@@ -6,8 +6,8 @@ import pytest
 from spacy.language import Language
 
 from kg_build.extraction import Extraction, extract
-from kg_build.pipelines import load_pipeline
 from kg_build.rules import Rules
+from kg_build.spacy_pipelines import load_pipeline
 from kg_build.workers import jobs
 from newsdata.settings import ExtractionSettings
 from tests.kg_build.sample_articles import articles_of

@@ -112,9 +112,9 @@ def test_a_fact_that_the_type_of_either_end_rules_out_is_dropped():
     ]
     columns = ["subject_id", "relation", "object_id"]
     facts = pl.DataFrame(possible + impossible, schema=columns, orient="row")
-    assert assemble.sensible(facts, named, Rules()).rows() == possible
+    assert assemble.with_valid_types(facts, named, Rules()).rows() == possible
     own = Rules.model_validate({"relations": {"BASED_IN": {"subject": ["Person"], "nouns": ["x"]}}})
-    assert assemble.sensible(facts, named, own).rows() == [*possible, impossible[1]]
+    assert assemble.with_valid_types(facts, named, own).rows() == [*possible, impossible[1]]
 
 
 def test_stories_and_copies_are_renamed_when_their_earliest_article_goes():

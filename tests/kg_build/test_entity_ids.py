@@ -11,13 +11,19 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 from sqlalchemy import event
 
-from kg_build.alignment import group_mentions
 from kg_build.curation import merge, split
 from newsdata.catalogue import Catalogue
 from newsdata.entity_ids import current_id, read_ids, read_keys
 from newsdata.errors import NewskgError
 from newsdata.graph_schema import ENTITIES
-from tests.kg_build.written_mentions import Articles, build, entity, mentions_of, partition
+from tests.kg_build.written_mentions import (
+    Articles,
+    build,
+    entity,
+    group_mentions,
+    mentions_of,
+    partition,
+)
 
 TANGLED = """Ada Quill/p,Ada M. Quill/p,A. Quill/p,Tom Quill/p
 Quill/p,Quill/o,Quill/p/mrs,Quill/p/mr

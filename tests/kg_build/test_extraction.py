@@ -9,7 +9,7 @@ from spacy.language import Language
 
 from kg_build import parse_cache, parsing
 from kg_build.extraction import Extraction, extract
-from kg_build.foreign_text import is_foreign
+from kg_build.parsing import is_foreign
 from kg_build.rules import Rules
 from kg_build.tables import MENTIONS, STATED
 from kg_build.workers import jobs
@@ -157,14 +157,15 @@ def test_a_text_yields_the_same_alone_and_among_others(extracted: Extract) -> No
 SCRIPT = """
 import sys
 from pathlib import Path
+from kg_build import workers
 from kg_build.extraction import extract
 from kg_build.rules import Rules
-from kg_build.workers import jobs, local
+from kg_build.workers import jobs
 from newsdata.settings import ExtractionSettings
 from tests.kg_build.relation_cases import STATED
 from tests.kg_build.sample_articles import articles_of
 
-local.CHARACTERS_PER_WORKER = jobs.LARGEST_JOB = 500
+workers.CHARACTERS_PER_WORKER = jobs.LARGEST_JOB = 500
 for _ in range(2):
     result = extract(articles_of(*STATED), Path("cache"), ExtractionSettings(workers=2), Rules())
     print(result.parsed, "spacy" in sys.modules)

@@ -5,9 +5,10 @@ import spacy
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 
-from kg_build.mentions import EXTRA_COLUMNS, add_mention_steps, entity_type, make_doc, mention_rows
-from kg_build.mentions.finding import find_names
-from kg_build.mentions.given import GivenNames
+from kg_build.mentions import add_mention_steps
+from kg_build.mentions.components import GivenNames, find_names, make_doc
+from kg_build.mentions.labels import entity_type
+from kg_build.mentions.rows import EXTRA_COLUMNS, mention_rows
 
 
 def names(nlp: Language, text: str) -> list[str]:

@@ -8,13 +8,13 @@ import pytest
 from polars.testing import assert_frame_equal
 from spacy.language import Language
 
-from kg_build import extraction, graphing, parse_cache, parsing, versions
-from kg_build.alignment import take_notes
-from kg_build.build import open_archive
-from kg_build.graphing import align_within_articles, write_tables
+from kg_build import extraction, parse_cache, parsing, pipeline, versions
+from kg_build.build import open_extraction
 from kg_build.inputs import take_snapshot
 from kg_build.parse_cache import ParseCache
-from kg_build.parts import Parts
+from kg_build.partitioned_table import PartitionedTable
+from kg_build.pipeline import clustered_shards, write_tables
+from kg_build.resolution.within_document import cluster_mentions
 from kg_build.workers import jobs
 from newsdata import catalogue
 from newsdata.layout import Layout
@@ -30,7 +30,7 @@ STORIES = {
 
 
 def test_rows_come_back_by_part_in_order_and_no_file_is_named(tmp_path: Path) -> None:
-    parts = Parts(tmp_path, count=3)
+    parts = PartitionedTable(tmp_path, count=3)
     parts.scatter(pl.DataFrame({"n": [1, 2, 3], "name": [*"abc"], "part": [2, 0, 2]}))
     large = os.urandom(9 << 20).hex()
     parts.add(2, pl.DataFrame({"n": [4], "name": [large]}))
@@ -54,7 +54,7 @@ def test_a_part_for_each_article_gives_the_tables_of_one_part(
         layout.catalogue.store(
             articles.with_columns(published_at=pl.datetime(2025, 3, 1, time_zone="UTC"))
         )
-        archive = open_archive(layout)
+        archive = open_extraction(layout)
         archive.parse_new()
         assert archive.articles.count == parts
         with take_snapshot(layout) as snapshot:
@@ -77,7 +77,7 @@ def results(*keys: str) -> pl.DataFrame:
 
 
 def noted(cache: ParseCache) -> pl.DataFrame:
-    return pl.concat(shard.mentions for shard in align_within_articles(cache, 1)).sort("name")
+    return pl.concat(shard.mentions for shard in clustered_shards(cache, 1)).sort("name")
 
 
 @pytest.fixture
@@ -89,7 +89,7 @@ def aligned(monkeypatch: pytest.MonkeyPatch) -> list[str]:
         names.extend(mentions["name"])
         return mentions.select(note=pl.col("name").str.to_uppercase())
 
-    monkeypatch.setattr(graphing, "take_notes", take)
+    monkeypatch.setattr(pipeline, "cluster_mentions", take)
     return names
 
 
@@ -118,8 +118,8 @@ def test_a_long_parse_merges_as_it_goes_and_workers_take_its_notes(
         cache.add(parsing.parse(nlp, [article]))
     assert len(list(tmp_path.iterdir())) == 2
 
-    for shard, found in zip(cache.shards(), align_within_articles(cache, workers=2), strict=True):
-        notes = take_notes(shard.mentions.rename({"text_number": "article_id"}))
+    for shard, found in zip(cache.shards(), clustered_shards(cache, workers=2), strict=True):
+        notes = cluster_mentions(shard.mentions.rename({"text_number": "article_id"}))
         assert_frame_equal(found.mentions, shard.mentions.hstack(notes))
     assert aligned == []
 

@@ -12,10 +12,10 @@ from pathlib import Path
 import pytest
 import spacy
 
-from kg_build import pipelines
+from kg_build import spacy_pipelines
 from kg_build.extraction import extract
-from kg_build.pipelines import Pipeline, find_pipeline, load_pipeline
 from kg_build.rules import Rules
+from kg_build.spacy_pipelines import Pipeline, find_pipeline, load_pipeline
 from newsdata.errors import NewskgError
 from newsdata.settings import ExtractionSettings
 from tests.kg_build.sample_articles import articles_of
@@ -31,15 +31,17 @@ class Channel:
         self.folder = folder / "noarch"
         self.folder.mkdir(parents=True)
         spacy.blank("xx").to_disk(folder / "pipeline")
-        self.archive = self.folder / f"spacy-model-{NAME}-{pipelines.VERSION}-0.tar.bz2"
+        self.archive = self.folder / f"spacy-model-{NAME}-{spacy_pipelines.VERSION}-0.tar.bz2"
         with tarfile.open(self.archive, "w:bz2") as archive:
-            archive.add(folder / "pipeline", f"site-packages/{NAME}/{NAME}-{pipelines.VERSION}")
+            archive.add(
+                folder / "pipeline", f"site-packages/{NAME}/{NAME}-{spacy_pipelines.VERSION}"
+            )
         self.publish(self.archive.read_bytes())
 
     def publish(self, content: bytes) -> None:
         record = {
             "name": f"spacy-model-{NAME}",
-            "version": pipelines.VERSION,
+            "version": spacy_pipelines.VERSION,
             "build": "0",
             "build_number": 0,
             "sha256": hashlib.sha256(content).hexdigest(),
@@ -58,7 +60,9 @@ def channel(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Iterator[Channel
 
     server = ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=tmp_path))
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-    monkeypatch.setattr(pipelines, "CHANNEL", f"http://127.0.0.1:{server.server_port}/channel")
+    monkeypatch.setattr(
+        spacy_pipelines, "CHANNEL", f"http://127.0.0.1:{server.server_port}/channel"
+    )
     monkeypatch.setenv("NEWSKG_CACHE", str(tmp_path / "cache"))
     yield channel
     server.shutdown()
@@ -115,7 +119,7 @@ def test_only_the_main_language_stops_a_build(
 
 
 def test_a_missing_package_is_named(monkeypatch: pytest.MonkeyPatch) -> None:
-    monkeypatch.setattr(pipelines, "find_spec", lambda name: None)
+    monkeypatch.setattr(spacy_pipelines, "find_spec", lambda name: None)
     with pytest.raises(NewskgError, match="pip install spacy-pkuseg"):
         load_pipeline("zh", ExtractionSettings(), Rules())
 

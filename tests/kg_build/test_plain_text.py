@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kg_build.mentions.derive_spellings import spelling_lines
-from kg_build.mentions.headlines import ListedNames, recased
-from kg_build.mentions.layout import unwrapped
+from kg_build.mentions.preprocessing import unwrap_lines
+from kg_build.mentions.truecasing import ListedNames, truecase
 
 LISTED = ListedNames()
 PARAGRAPH = (
@@ -21,14 +21,14 @@ PARAGRAPH = (
 def test_hard_wrapped_paragraphs_are_unwrapped(width: int) -> None:
     wrapped = textwrap.fill(PARAGRAPH, width)
     assert (
-        unwrapped(f"Norvik leaves\n{wrapped}\n\n{wrapped}")
+        unwrap_lines(f"Norvik leaves\n{wrapped}\n\n{wrapped}")
         == f"Norvik leaves\n{PARAGRAPH}\n\n{PARAGRAPH}"
     )
 
 
 @pytest.mark.parametrize("text", [f"{PARAGRAPH}\n{PARAGRAPH}", "Ada Quill\nTom Reed\nOla Berg"])
 def test_a_line_that_was_not_wrapped_keeps_its_break(text: str) -> None:
-    assert unwrapped(text) == text
+    assert unwrap_lines(text) == text
 
 
 @pytest.mark.parametrize(
@@ -44,7 +44,7 @@ def test_a_line_that_was_not_wrapped_keeps_its_break(text: str) -> None:
     ],
 )
 def test_a_headline_is_put_in_sentence_case(headline: str, expected: str) -> None:
-    assert recased(headline, LISTED) == expected
+    assert truecase(headline, LISTED) == expected
 
 
 @pytest.mark.parametrize(
@@ -52,13 +52,13 @@ def test_a_headline_is_put_in_sentence_case(headline: str, expected: str) -> Non
     [PARAGRAPH, "Ada Quill is at Norvik Bank.", "Halden Air Force Base, Md.", "NASA, FBI warn"],
 )
 def test_ordinary_text_is_left_as_it_is(text: str) -> None:
-    assert recased(text, LISTED) == text
+    assert truecase(text, LISTED) == text
 
 
 def test_the_body_settles_which_words_of_its_headline_are_names() -> None:
     body = "\n\nShares in Ladder fell after it cut jobs."
-    assert recased("Profits At Ladder Fall", LISTED) == "Profits at ladder fall"
-    assert recased("Profits At Ladder Fall" + body, LISTED) == "Profits at Ladder fall" + body
+    assert truecase("Profits At Ladder Fall", LISTED) == "Profits at ladder fall"
+    assert truecase("Profits At Ladder Fall" + body, LISTED) == "Profits at Ladder fall" + body
 
 
 @settings(derandomize=True, max_examples=200, deadline=None)
@@ -68,7 +68,7 @@ def test_the_body_settles_which_words_of_its_headline_are_names() -> None:
     )
 )
 def test_no_character_moves(text: str) -> None:
-    plain = recased(unwrapped(text), LISTED)
+    plain = truecase(unwrap_lines(text), LISTED)
     assert len(plain) == len(text)
     assert [letter.isspace() for letter in plain] == [letter.isspace() for letter in text]
 

@@ -13,8 +13,8 @@ from pathlib import Path
 import pytest
 
 from kg_build.extraction import extract
-from kg_build.pipelines import Pipeline
 from kg_build.rules import Rules
+from kg_build.spacy_pipelines import Pipeline
 from kg_build.workers import jobs
 from newsdata.errors import NewskgError
 from newsdata.settings import ExtractionSettings

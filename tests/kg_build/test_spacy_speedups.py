@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 from spacy.language import Language
 
 from kg_build import spacy_speedups
-from kg_build.pipelines import find_pipeline
+from kg_build.spacy_pipelines import find_pipeline
 from newsdata.settings import ExtractionSettings
 from tests.kg_build.relation_cases import STATED
 

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kg_build.alignment import group_mentions
 from kg_build.extraction import Extraction
-from kg_build.mentions.characters import RepairedText
+from kg_build.mentions.preprocessing import RepairedText
+from tests.kg_build.written_mentions import group_mentions
 
 Named = Callable[..., list[str]]
 

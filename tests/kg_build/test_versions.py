@@ -21,10 +21,10 @@ from spacy.language import Language
 
 import kg_build
 from kg_build import extraction, versions
-from kg_build.build import open_archive
-from kg_build.graphing import write_tables
+from kg_build.build import open_extraction
 from kg_build.inputs import current_inputs, take_snapshot
 from kg_build.knowledge import import_kb
+from kg_build.pipeline import write_tables
 from kg_build.workers import jobs
 from newsdata.layout import Layout
 from newskg.demo.stories import stories
@@ -48,8 +48,7 @@ EXTRACTOR_PATHS = (
     "mentions",
     "relations",
     "parsing.py",
-    "foreign_text.py",
-    "pipelines.py",
+    "spacy_pipelines.py",
     "spacy_speedups.py",
 )
 # All the rest of the package counts as the build, so a new file is covered at once.
@@ -151,7 +150,7 @@ def built(nlp: Language, tmp_path_factory: pytest.TempPathFactory) -> Layout:
     articles = pl.DataFrame(ARTICLES).with_row_index("id").cast({"id": pl.String})
     layout.catalogue.store(articles.with_columns(published_at=NOW))
     import_kb(turtle_file(layout.root.parent / "base.ttl", KNOWLEDGE), layout.knowledge)
-    archive = open_archive(layout)
+    archive = open_extraction(layout)
     with pytest.MonkeyPatch.context() as patch, take_snapshot(layout) as snapshot:
         patch.setattr(jobs, "load_pipeline", lambda *_: nlp)
         archive.parse_new()
@@ -185,15 +184,15 @@ def test_the_build_version_is_raised_when_its_tables_change(built: Layout) -> No
 def test_only_a_new_extractor_version_discards_parses_and_either_makes_the_graph_stale(
     built: Layout, monkeypatch: pytest.MonkeyPatch
 ) -> None:
-    keys, inputs = open_archive(built).rows["key"], current_inputs(built)
+    keys, inputs = open_extraction(built).rows["key"], current_inputs(built)
     with monkeypatch.context() as patch:
         patch.setattr(versions, "BUILD_VERSION", versions.BUILD_VERSION + 1)
         assert current_inputs(built) != inputs
-        assert open_archive(built).rows["key"].equals(keys)
+        assert open_extraction(built).rows["key"].equals(keys)
     for module in (extraction, versions):
         monkeypatch.setattr(module, "EXTRACTOR_VERSION", module.EXTRACTOR_VERSION + 1)
     assert current_inputs(built) != inputs
-    assert set(open_archive(built).rows["key"]).isdisjoint(keys)
+    assert set(open_extraction(built).rows["key"]).isdisjoint(keys)
 
 
 def test_the_digest_of_code_ignores_comments_names_and_files_but_not_rules(tmp_path: Path) -> None:

@@ -5,9 +5,11 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from kg_build.alignment import group_mentions, resolve
-from kg_build.mentions import EXTRA_COLUMNS
-from kg_build.parts import Parts
+from kg_build.mentions.rows import EXTRA_COLUMNS
+from kg_build.partitioned_table import PartitionedTable
+from kg_build.resolution.cross_document import group_clusters
+from kg_build.resolution.entities import make_entities, with_group_names
+from kg_build.resolution.within_document import cluster_mentions
 from kg_build.tables import LINKS, MENTIONS
 from newsdata.catalogue import Catalogue
 from newsdata.sql.decisions import list_decisions
@@ -52,10 +54,10 @@ def build(
         for group, name in grouped.select("group", "group_name").unique().iter_rows()
         if qids and name in qids
     ]
-    parts = Parts(catalogue.path.parent)
+    parts = PartitionedTable(catalogue.path.parent)
     half = pl.col("article_id").is_in(list(articles)[len(articles) // 2 :])
     parts.scatter(grouped.with_columns(part=half.cast(pl.Int8)))
-    resolved = resolve(
+    resolved = make_entities(
         parts, pl.DataFrame(links, schema=LINKS), list_decisions(catalogue), catalogue
     )
     return Resolved(resolved.mentions.whole(), resolved.entities)
@@ -71,3 +73,9 @@ def partition(mentions: pl.DataFrame, by: str = "entity_id") -> set[frozenset[tu
     """Which mentions are together, whatever their groups are called."""
     parts = mentions.partition_by(by)
     return {frozenset(part.select("article_id", "start").iter_rows()) for part in parts}
+
+
+def group_mentions(mentions: pl.DataFrame) -> pl.DataFrame:
+    """Mentions that fit in memory, with GROUPS and each group's name and type."""
+    (groups,) = group_clusters([mentions.hstack(cluster_mentions(mentions))])
+    return with_group_names(mentions.hstack(groups))

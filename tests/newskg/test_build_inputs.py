@@ -62,7 +62,7 @@ def test_what_is_changed_and_undone_during_a_build_stays_out_of_it(
             path.unlink()
 
     workspace.articles.put({"id": "later", "title": "Later", "published_at": NEXT_YEAR})
-    before(monkeypatch, "open_archive", change)
+    before(monkeypatch, "open_extraction", change)
     before(monkeypatch, "load", undo)
     report = graph.build()
     assert (report.parsed, report.written, report.deleted) == (0, 0, 0)
@@ -71,7 +71,9 @@ def test_what_is_changed_and_undone_during_a_build_stays_out_of_it(
 
 def test_a_change_during_a_build_leaves_it_stale(workspace, monkeypatch):
     fact = birth(workspace)
-    before(monkeypatch, "open_archive", lambda: workspace.graph.curation.reject(fact, wait=False))
+    before(
+        monkeypatch, "open_extraction", lambda: workspace.graph.curation.reject(fact, wait=False)
+    )
     workspace.graph.build()
     assert (graph_state(workspace), a_server_would_build(workspace)) == ("stale", True)
 

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import polars as pl
 
-from kg_build.alignment.names import is_acronym, name_key
 from kg_build.knowledge.kinds import is_thing
 from kg_build.knowledge.linking.countries import without_country
 from kg_build.knowledge.linking.groups import Group
 from kg_build.knowledge.lookup import Knowledge, Subject
-from kg_build.mentions.places import known_place
+from kg_build.mentions.gazetteers import known_place
+from kg_build.resolution.names import is_acronym, name_key
 
 # Words that start or end more names than this say nothing of which is meant.
 MOST_BEARERS = 25

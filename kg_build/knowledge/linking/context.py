@@ -7,7 +7,6 @@ from statistics import fmean
 
 import polars as pl
 
-from kg_build.alignment.names import name_key
 from kg_build.knowledge.linking.countries import Whereabouts, capitalised_phrases, places_in
 from kg_build.knowledge.linking.groups import Group
 from kg_build.knowledge.linking.place_ranks import rank_support
@@ -15,6 +14,7 @@ from kg_build.knowledge.linking.profiles import Profile
 from kg_build.knowledge.lookup import Knowledge, Subject, among, collect
 from kg_build.knowledge.properties import UNINFORMATIVE
 from kg_build.knowledge.vocabulary import Role
+from kg_build.resolution.names import name_key
 
 Scores = dict[Group, dict[Subject, float]]
 

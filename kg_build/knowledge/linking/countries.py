@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from kg_build.knowledge.linking.groups import Group
-from kg_build.mentions.places import Place, known_place
+from kg_build.mentions.gazetteers import Place, known_place
 
 LONGEST_PLACE = 4
 

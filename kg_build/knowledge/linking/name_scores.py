@@ -8,7 +8,6 @@ import re
 
 from rapidfuzz.fuzz import token_set_ratio
 
-from kg_build.alignment.names import has_legal_form, is_acronym, name_key
 from kg_build.knowledge.linking.candidates import Form, Match
 from kg_build.knowledge.linking.countries import without_country
 from kg_build.knowledge.linking.groups import Group
@@ -18,7 +17,8 @@ from kg_build.knowledge.lookup import Subject
 from kg_build.knowledge.names import lookup_key, tidy, unqualified
 from kg_build.knowledge.vocabulary import Role
 from kg_build.mentions import english
-from kg_build.mentions.places import known_place
+from kg_build.mentions.gazetteers import known_place
+from kg_build.resolution.names import has_legal_form, is_acronym, name_key
 
 FULL_NAME = 1.7
 ONE_WORD = 0.4

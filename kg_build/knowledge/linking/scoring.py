@@ -5,11 +5,11 @@ Scores add up like log-odds against "the bases do not have it", which scores zer
 
 import math
 
-from kg_build.alignment.names import has_legal_form, plain_words
 from kg_build.knowledge.linking.candidates import Form, Match
 from kg_build.knowledge.linking.groups import Group
 from kg_build.knowledge.linking.name_scores import is_short_form, name_score
 from kg_build.knowledge.linking.profiles import Profile
+from kg_build.resolution.names import has_legal_form, plain_words
 
 # Where many bear a surname, a little-known bearer is as likely as any in the base.
 RIVALS = -0.6

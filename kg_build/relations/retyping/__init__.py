@@ -4,8 +4,8 @@ import re
 
 from spacy.tokens import Doc, Span
 
+from kg_build.mentions.gazetteers import known_place
 from kg_build.mentions.labels import GROUP, ORGANIZATION, PERSON, PLACE, label_of
-from kg_build.mentions.places import known_place
 from kg_build.relations.datelines import addresses
 from kg_build.relations.names import Name, Names
 from kg_build.relations.retyping.organizations import is_organization

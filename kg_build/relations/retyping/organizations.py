@@ -3,8 +3,8 @@
 from spacy.tokens import Token
 
 from kg_build.mentions.english import POSSESSIVES, SUBJECTS
+from kg_build.mentions.gazetteers import is_given_name
 from kg_build.mentions.labels import PERSON, PLACE
-from kg_build.mentions.people import is_given_name
 from kg_build.relations.names import Name, Names
 from newsdata.word_sets import words
 

@@ -4,8 +4,8 @@ from functools import partial
 
 import polars as pl
 
-from kg_build.built import Built
-from kg_build.shared_sentences import SHARED_SENTENCES, naming_both
+from kg_build.assemble import SHARED_SENTENCES, naming_both
+from kg_build.tables import BuildOutput
 from newsdata.ontology import CO_OCCURS
 from newskg.web.explorer.claims import Claim, Row, Viewer
 
@@ -15,7 +15,7 @@ class SharedSentences:
 
     def __init__(self, viewer: Viewer, first: Row, second: Row) -> None:
         self._viewer, self._pair = viewer, (first, second)
-        built = Built(viewer.layout)
+        built = BuildOutput(viewer.layout)
         found = built.use(
             SHARED_SENTENCES, partial(naming_both, first=first["id"], second=second["id"])
         )

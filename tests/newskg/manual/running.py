@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pyoxigraph
 
-from kg_build.pipelines import find_pipeline
+from kg_build.spacy_pipelines import find_pipeline
 from newsdata.settings import ExtractionSettings, write_setting
 from newskg import Workspace
 from newskg.cli import PACKAGES

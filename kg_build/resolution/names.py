@@ -1,0 +1,175 @@
+"""MERGED: write one docstring.
+
+Comparing the spellings of names.
+
+The parts of a person's name, and when two names can be one person's.
+"""
+
+import re
+from typing import NamedTuple
+
+from kg_build.mentions import english
+from kg_build.mentions.gazetteers import full_form, usual_gender
+from kg_build.resolution.memory import name_cache
+from newsdata.text import strip_accents
+
+_POSSESSIVE = re.compile(r"['’]s$")
+_SILENT = re.compile(r"['’]|(?<=\b\w)\.(?=\w\b)|(?<=\ba)/(?=s$)")
+# Symbols tell C from C++ and C#; other punctuation only separates words.
+_BREAKS = re.compile(r"[\s!-\"$-*,-/:-@\[-`{-~®™©«»·\u2010-\u2027]+")
+_SPACES = re.compile(r"(?<!\d) | (?!\d)")
+_MINOR = english.CONNECTORS - english.PARTICLES | {"de"}
+_COUNTRY_CODES = ("us", "uk", "un")
+_SAME_WORD = {
+    "st": "saint",
+    "mt": "mount",
+    "ft": "fort",
+    "utd": "united",
+    "dept": "department",
+    "for": "of",
+    "centre": "center",
+    "defence": "defense",
+    "organisation": "organization",
+}
+
+
+@name_cache
+def plain_words(name: str) -> tuple[str, ...]:
+    """A name's words without case, accents or punctuation."""
+    if name.isascii() and name.replace(" ", "").isalnum():
+        return tuple(name.lower().split())
+    text = strip_accents(name.replace("™", "")).casefold()
+    text = _SILENT.sub("", text).replace("&", " and ")
+    return tuple(filter(None, _BREAKS.split(text))) or (name,)
+
+
+def plain(name: str) -> str:
+    """A name without case, accents or punctuation."""
+    return " ".join(plain_words(name))
+
+
+@name_cache
+def core_words(name: str) -> tuple[str, ...]:
+    """The words that identify a name: no opening `the`, and no `Inc.` or `and Co`."""
+    words = [_SAME_WORD.get(word, word) for word in plain_words(_POSSESSIVE.sub("", name))]
+    if len(words) > 1 and words[0] == "the":
+        del words[0]
+    while len(words) > 1 and words[-1] in english.LEGAL_FORMS:
+        del words[-2 if words[-2] == "and" and len(words) > 2 else -1 :]
+    return tuple(words)
+
+
+def name_key(name: str) -> str:
+    """What the spellings of one name share: `Norvik, Inc.` and `NORVIK` give `norvik`."""
+    return " ".join(core_words(name))
+
+
+@name_cache
+def blocking_key(name: str) -> str:
+    """What blocks a name. Only spaces between digits count, so that Wal-Mart is Walmart."""
+    return _SPACES.sub("", name_key(name))
+
+
+@name_cache
+def has_legal_form(name: str) -> bool:
+    words = plain_words(name)
+    return len(words) > 1 and words[-1] in english.LEGAL_FORMS
+
+
+def is_acronym(name: str) -> bool:
+    """`FTC`, `U.N.` and `MoD`, but not `Fed`."""
+    letters = name.replace(".", "").replace("&", "")
+    capitals = sum(map(str.isupper, letters))
+    return letters.isalpha() and len(letters) <= 7 and capitals >= max(2, len(letters) - 1)
+
+
+def is_pairing(name: str) -> bool:
+    """Whether two plurals are set against each other, as in a fixture: `Otters-Ravens`."""
+    return bool(re.search(r"s[-/]\w+s\b", name))
+
+
+@name_cache
+def initials(name: str) -> frozenset[str]:
+    """The acronyms that a name could have, in lower case."""
+    found: set[str] = set()
+    # An acronym is not abbreviated again: ABC Partners is not AP.
+    first = name.split()[0] if " " in name and not name.isupper() else ""
+    if is_acronym(first) and plain(first) not in _COUNTRY_CODES:
+        return frozenset()
+    for spelling in (plain_words(name), core_words(name)):
+        # An acronym writes "and" as "&" or leaves it out: Standard & Poor's is not SAP.
+        words = [word for word in spelling if word != "and"] or spelling
+        for start in (0, 1) if words[0] in _COUNTRY_CODES else (0,):
+            found.add(words[0] * start + "".join(word[0] for word in words[start:]))
+            found.add("".join(word[0] for word in words[start:]))
+            found.add("".join(word[0] for word in words[start:] if word not in _MINOR))
+    return frozenset(letters for letters in found if len(letters) > 1)
+
+
+def clippings(name: str) -> set[str]:
+    """How a name of two words may be clipped, in lower case and as one word: Lib Dems, Man City."""
+    words = core_words(name)
+    if len(words) != 2 or len(words[0]) < 6:
+        return set()
+    first, second = words
+    return {first[:n] + end for n in (3, 4) for end in (second, second[:3], second[:3] + "s")}
+
+
+def abbreviates(short: str, name: str) -> bool:
+    """Whether the letters of `short` run through `name` from its first, as Ofcom's do."""
+    wanted, letters = "".join(core_words(short)), "".join(plain_words(name))
+    remaining = iter(letters)
+    return wanted[0] == letters[0] and all(letter in remaining for letter in wanted)
+
+
+_GENERATIONS = {"jnr": "jr", "junior": "jr", "snr": "sr"}
+
+
+class PersonName(NamedTuple):
+    given: tuple[str, ...]
+    """Empty for a bare name, which may be a surname or a first name."""
+    surname: str
+    generation: str
+    """`jr`, `iii` and so on, or empty."""
+    rank: str
+    """`prince`, `lord` and so on, or empty."""
+
+    @property
+    def gender(self) -> str | None:
+        return title_gender(self.rank) or (usual_gender(self.given[0]) if self.given else None)
+
+
+@name_cache
+def person_name(name: str) -> PersonName:
+    # Each initial is a word, and a double-barrelled name is one.
+    words = ["".join(plain_words(word)) for word in name.replace(".", ". ").split()]
+    while len(words) > 1 and words[0] in english.OFFICES:
+        del words[0]
+    rank = words.pop(0) if len(words) > 1 and words[0] in english.ROYAL_TITLES else ""
+    generation = words.pop() if len(words) > 1 and words[-1] in english.GENERATIONS else ""
+    surname = words.pop()
+    # A particle may open the name (al-Sadr, bin Laden), but Al Quill has a first name.
+    while words and words[-1] in english.PARTICLES and words != ["al"]:
+        surname = words.pop() + surname
+    return PersonName(tuple(words), surname, _GENERATIONS.get(generation, generation), rank)
+
+
+def title_gender(title: str | None) -> str | None:
+    if title in english.MALE_TITLES:
+        return "male"
+    return "female" if title in english.FEMALE_TITLES else None
+
+
+def may_be_one(first: PersonName, second: PersonName) -> bool:
+    """Whether two full names agree, but for initials, short forms and omitted middle names."""
+    return (
+        (first.surname, first.generation) == (second.surname, second.generation)
+        and _agree(first.given[0], second.given[0])
+        and all(map(_agree, first.given[1:], second.given[1:]))
+    )
+
+
+def _agree(first: str, second: str) -> bool:
+    if 1 in (len(first), len(second)):
+        return first[0] == second[0]
+    return full_form(first) == full_form(second)
