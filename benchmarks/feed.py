@@ -15,7 +15,7 @@ from dataclasses import replace
 import numpy as np
 
 from newskg import Workspace
-from newskg.newsroom import open_newsroom
+from newskg.datasets import open_dataset
 from recommend import registry
 from recommend.behaviour.activity import Activity, named
 from recommend.behaviour.impressions import HOUR
@@ -59,7 +59,7 @@ def main() -> None:
     parser.add_argument("--model", help="By default, the weights that rank before any training.")
     parser.add_argument("--hours", type=int, default=3)
     options = parser.parse_args()
-    dataset = open_newsroom(Workspace(options.workspace).layout)
+    dataset = open_dataset(Workspace(options.workspace).layout)
     graph = dataset.read_graph()
     dataset = replace(dataset, read_graph=lambda: graph)
     corpus = Corpus(dataset)

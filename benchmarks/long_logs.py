@@ -8,7 +8,7 @@ import polars as pl
 from benchmarks.bench import Bench
 from benchmarks.cost import Cost, run_python
 from newskg import Workspace
-from newskg.newsroom import open_newsroom
+from newskg.datasets import open_dataset
 from recommend.dataset import Corpus
 from recommend.text.sentence_embeddings import choose_encoder, sentence_vectors
 
@@ -17,7 +17,7 @@ FEWEST_ARTICLES = 1_000
 
 def encoded_articles(bench: Bench) -> pl.DataFrame:
     """The model workspace's articles, fewer at a small scale. Their sentence vectors get cached."""
-    dataset = open_newsroom(Workspace(bench.model_workspace).layout)
+    dataset = open_dataset(Workspace(bench.model_workspace).layout)
     corpus, count = Corpus(dataset), max(bench.scaled(len(dataset.articles)), FEWEST_ARTICLES)
     articles = dataset.articles.sort("id").head(count)
     if encoder := choose_encoder(dataset.sentence_encoder, dataset.articles):

@@ -14,7 +14,7 @@ import lightgbm
 import numpy as np
 
 from newskg import Workspace
-from newskg.newsroom import open_newsroom
+from newskg.datasets import open_dataset
 from recommend.behaviour.impressions import Impressions
 from recommend.dataset import Corpus
 from recommend.metrics import auc, ranks_of
@@ -96,7 +96,7 @@ def main() -> None:
     parser.add_argument("--test", default="dev", help="the later log, to score")
     arguments = parser.parse_args()
     layout = Workspace(arguments.workspace).layout
-    corpus = Corpus(open_newsroom(layout))
+    corpus = Corpus(open_dataset(layout))
     train, test = (
         Impressions.of(layout.logs.read(name), corpus) for name in (arguments.train, arguments.test)
     )

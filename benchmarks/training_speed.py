@@ -25,7 +25,7 @@ import numpy as np
 import torch
 
 from newskg import Workspace
-from newskg.newsroom import open_newsroom
+from newskg.datasets import open_dataset
 from recommend.behaviour.activity import Activity, named
 from recommend.behaviour.protocols import Question
 from recommend.behaviour.trends import Trends
@@ -53,7 +53,7 @@ def training_and_question(
 ) -> tuple[TrainingData, Question]:
     workspace = Workspace(folder / "workspace")
     workspace.articles.ingest(*splits)
-    dataset = open_newsroom(workspace.layout)
+    dataset = open_dataset(workspace.layout)
     corpus = Corpus(dataset)
     parts = []
     for log in ("train", "dev"):

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 from newsdata.errors import NotFound
 from newsdata.layout import Layout
-from newskg.intake.ingesting import IngestReport, StoreOptions, ingest
 from newskg.results import Results
 
 if TYPE_CHECKING:
     from newsdata.sql.listing import Article, Page
     from newsdata.sql.versions import Version
-    from newskg.intake.following import Visit
-    from newskg.results.tables import Frame
+    from newskg.ingestion.follow import Visit
+    from newskg.ingestion.ingest import IngestReport
+    from newskg.results.conversions import ResultFrame
 
 
 class Articles:
@@ -35,7 +35,7 @@ class Articles:
         keep_both: bool = False,
         replace: bool = False,
         clear_empty: bool = False,
-    ) -> IngestReport:
+    ) -> "IngestReport":
         """Take in articles and logs. Good rows are stored; bad ones are logged and returned.
 
         A different story under a stored id is a bad row. `keep_both` gives it a new id. `replace`
@@ -43,6 +43,7 @@ class Articles:
         stored value, unless `clear_empty`.
         """
         from newsdata.readers.results import ReadOptions
+        from newskg.ingestion.ingest import StoreOptions, ingest
 
         options = ReadOptions(encoding, dict(columns or {}), date_order, timezone, log)
         return ingest(self._layout, paths, options, StoreOptions(keep_both, replace, clear_empty))
@@ -63,7 +64,7 @@ class Articles:
         """Ingest from feeds and build, round after round. It returns only with `once`."""
         from newsdata.readers.results import ReadOptions
         from newsdata.readers.web.polling import PollOptions
-        from newskg.intake.following import Follower, listed_in
+        from newskg.ingestion.follow import Follower, listed_in
 
         options = PollOptions(
             ReadOptions(date_order=date_order, timezone=timezone), pages, intranet
@@ -76,13 +77,13 @@ class Articles:
 
         `published_now` dates an article that has no `published_at`.
         """
-        from newskg.intake.editing import add
+        from newskg.ingestion.edit import add
 
         return add(self._layout, fields, published_now)
 
     def put(self, fields: Mapping[str, Any]) -> "Article":
         """Add or edit one article. A field that is left out keeps its value; None clears it."""
-        from newskg.intake.editing import put
+        from newskg.ingestion.edit import put
 
         return put(self._layout, fields)
 
@@ -97,7 +98,7 @@ class Articles:
 
     def restore(self, article_id: str, number: int | None = None) -> "Article":
         """Go back to an earlier version: by default, the last. A running embargo stays."""
-        from newskg.intake.editing import restore
+        from newskg.ingestion.edit import restore
 
         return restore(self._layout, article_id, number)
 
@@ -178,11 +179,11 @@ class Articles:
         """A reader's `history`, `clicks` and `impressions`, ready to be written as JSON."""
         return self._layout.logs.of_reader(user_id)
 
-    def table(self) -> "Frame":
+    def table(self) -> "ResultFrame":
         """Every article's fields."""
-        from newskg.results.tables import Frame
+        from newskg.results.conversions import ResultFrame
 
-        return Frame.of(self._layout.catalogue.articles().drop("annotations", "ingested_at"))
+        return ResultFrame.of(self._layout.catalogue.articles().drop("annotations", "ingested_at"))
 
     def export(self, output: str | Path) -> int:
         """Write the articles as .jsonl, .csv or .parquet, and return how many there are."""

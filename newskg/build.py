@@ -15,7 +15,7 @@ from newsdata.errors import NewskgError
 from newsdata.layout import Layout
 from newsdata.progress import task
 from newsdata.sql.removals import Owed
-from newskg.intake.ingesting import match_clicks
+from newskg.ingestion.ingest import match_clicks
 
 if TYPE_CHECKING:
     from kg_build.build import BuildReport

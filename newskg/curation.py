@@ -10,22 +10,21 @@ from cypher import GraphStore
 from newsdata.errors import NewskgError
 from newsdata.layout import Layout
 from newskg.results import Results
-from newskg.stores import entity_id
-from newskg.stores.lanes import Lanes
+from newskg.stores import StorePools, entity_id
 
 if TYPE_CHECKING:
     from newsdata.sql.decisions import Decision
 
 
 class Curation:
-    def __init__(self, layout: Layout, lanes: Lanes, build: Callable[[], object]) -> None:
-        self._layout, self._lanes, self._build = layout, lanes, build
+    def __init__(self, layout: Layout, lanes: StorePools, build: Callable[[], object]) -> None:
+        self._layout, self._stores, self._build = layout, lanes, build
 
     def merge(self, first: str, second: str, *, wait: bool = True) -> "Decision":
         """Make two entities one."""
         from kg_build.curation import merge
 
-        with self._lanes.store("exploring") as store:
+        with self._stores.store("exploring") as store:
             entities = [self._mentioned(store, name) for name in (first, second)]
         return self._applied(merge(self._layout.catalogue, *entities), wait)
 
@@ -33,7 +32,7 @@ class Curation:
         """Take some aliases away from an entity, to be one entity of their own."""
         from kg_build.curation import split
 
-        with self._lanes.store("exploring") as store:
+        with self._stores.store("exploring") as store:
             entity = self._mentioned(store, name)
         return self._applied(split(self._layout.catalogue, entity, aliases), wait)
 
@@ -43,7 +42,7 @@ class Curation:
 
         if not fact_ids:
             raise NewskgError("Give the id of a fact.", terminal="`newskg entity NAME` shows them.")
-        with self._lanes.store("exploring") as store:
+        with self._stores.store("exploring") as store:
             facts = [store.named("evidence", {"fact": fact})[0] for fact in fact_ids]
         claims = {f"{f['subject']} {f['predicate'] or f['relation']} {f['object']}" for f in facts}
         decision = reject(self._layout.catalogue, fact_ids, "; ".join(sorted(claims)))

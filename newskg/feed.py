@@ -41,8 +41,8 @@ class Feed:
         """
         from kg_build.record import last_record
         from newsdata.all_logs import LIVE
+        from newskg.datasets import feed_dataset, read_graph, read_stories
         from newskg.entity_search import search_entities
-        from newskg.newsroom import feed_newsroom, read_graph, read_stories
         from recommend import registry
         from recommend.devices import check_device
         from recommend.feed import Recommendation, Request
@@ -59,7 +59,7 @@ class Feed:
         graph = read_graph(layout) if built else GraphFrames()
         try:
             items = feed_once(
-                feed_newsroom(layout, layout.catalogue.articles(), graph, served),
+                feed_dataset(layout, layout.catalogue.articles(), graph, served),
                 ranker,
                 request,
                 user_id=user,

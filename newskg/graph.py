@@ -15,11 +15,9 @@ from kg_build.record import REJECTED, RESOLVED_MENTIONS, articles_changed, last_
 from newsdata.errors import NewskgError, NotFound, Unavailable, unknown
 from newsdata.layout import Layout
 from newskg.curation import Curation
-from newskg.results.lists import Results, Row
-from newskg.stores import ENTITY_ID, SUGGESTED, entity_id
-from newskg.stores.lanes import Lane, Lanes
-from newskg.stores.private import PrivateNeo4j
-from newskg.visibility import HOLDS_SCHEDULED, Edge, ScheduleCheck, Visibility
+from newskg.results import Results, Row
+from newskg.stores import ENTITY_ID, SUGGESTED, PrivateNeo4j, StorePools, Workload, entity_id
+from newskg.visibility import HOLDS_SCHEDULED, ScheduleCheck, Visibility, VisibleEdge
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -28,7 +26,7 @@ if TYPE_CHECKING:
     from kg_build.build import BuildReport
     from kg_build.knowledge import Imported
     from kg_build.tables import BuildOutput
-    from newskg.results.tables import Frame
+    from newskg.results.conversions import ResultFrame
 
 FACT_COLUMNS = (
     *("article_id", "field", "relation", "subject_id", "object_id"),
@@ -43,7 +41,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Profile:
+class EntityProfile:
     """One entity, as the news knows it."""
 
     entity: Row
@@ -55,10 +53,10 @@ class Profile:
 class Graph:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
-        self._lanes = Lanes(layout)
+        self._stores = StorePools(layout)
         self._schedule = ScheduleCheck(layout)
         self._describe = partial(_describe, layout.root.absolute())
-        self.curation = Curation(layout, self._lanes, self.build)
+        self.curation = Curation(layout, self._stores, self.build)
         self.neo4j = PrivateNeo4j(layout)
 
     def build(self, analytics: bool = False, ray: str | None = None) -> "BuildReport":
@@ -77,7 +75,7 @@ class Graph:
 
     def keep_open(self) -> AbstractContextManager[None]:
         """For a server: within this block stores stay open, for any thread, and follow builds."""
-        return self._lanes.keep_open()
+        return self._stores.keep_open()
 
     def query(
         self, cypher: str, parameters: Mapping[str, Any] | None = None, first: int | None = None
@@ -101,7 +99,7 @@ class Graph:
 
     def require_public(self) -> None:
         """Call this before showing a visitor any of the graph. It raises until they may see it."""
-        with self._lanes.store("pages") as store:
+        with self._stores.store("pages") as store:
             if self._schedule.holds_scheduled(store):
                 raise Unavailable(HOLDS_SCHEDULED)
 
@@ -114,7 +112,7 @@ class Graph:
 
         # Before a store is taken, since the first search of a large graph takes seconds.
         rows = search_entities(self._layout, text, limit)
-        with self._lanes.store("pages") as store:
+        with self._stores.store("pages") as store:
             return self._results(Visibility(self._layout, store).entity_rows(rows))
 
     def similar(self, text: str) -> Results[Row]:
@@ -123,14 +121,14 @@ class Graph:
 
     def many(self, ids: Iterable[str]) -> dict[str, Row]:
         """The name, type, aliases and number of articles of these entities, by id."""
-        with self._lanes.store("pages") as store:
+        with self._stores.store("pages") as store:
             return Visibility(self._layout, store).entities(ids)
 
     def get(self, identifier: str) -> Row | None:
         """The profile of the entity that has this id, or has absorbed it."""
         from newsdata.entity_ids import current_id
 
-        with self._lanes.store("pages") as store:
+        with self._stores.store("pages") as store:
             ids = [identifier]
             if ENTITY_ID.fullmatch(identifier):
                 ids.append(current_id(self._layout.catalogue, identifier) or identifier)
@@ -138,14 +136,14 @@ class Graph:
             found = next(iter(Visibility(self._layout, store).entities(ids)), None)
             return store.named("profile", {"entity": found})[0] if found else None
 
-    def edges(self, rows: Sequence[Mapping[str, Any]]) -> list[Edge | None]:
+    def edges(self, rows: Sequence[Mapping[str, Any]]) -> list[VisibleEdge | None]:
         """For each row of a shipped query for edges or facts, its edge if that still holds."""
-        with self._lanes.store("pages") as store:
+        with self._stores.store("pages") as store:
             return Visibility(self._layout, store).edges(rows)
 
     def of_article(self, article_id: str) -> Results[Row]:
         """An article's entities, with its `names` for each. Empty until a build reads it."""
-        with self._lanes.store("pages") as store:
+        with self._stores.store("pages") as store:
             try:
                 return self._results(store.named("article_entities", {"article": article_id}))
             except NotFound:
@@ -158,7 +156,7 @@ class Graph:
             rows = store.named("neighbours", asked)
             return self._results(Visibility(self._layout, store).edge_rows(rows))
 
-    def entity(self, name: str, limit: int = 10) -> Profile:
+    def entity(self, name: str, limit: int = 10) -> EntityProfile:
         """An entity by name, alias or id, with up to `limit` rows of each kind about it."""
         with self._answering("exploring") as store:
             entity, visible = (
@@ -166,7 +164,7 @@ class Graph:
                 Visibility(self._layout, store),
             )
             asked = entity | {"limit": limit}
-            return Profile(
+            return EntityProfile(
                 store.named("profile", entity)[0],
                 self._results(visible.edge_rows(store.named("relations", asked))),
                 self._results(visible.entity_rows(store.named("co_occurring", asked))),
@@ -181,19 +179,19 @@ class Graph:
             hops = store.named("paths", ends | {"limit": limit})
             return self._results(Visibility(self._layout, store).path_rows(hops))
 
-    def suggest(self, name: str, k: int = 10, method: str = "transe") -> "Frame":
+    def suggest(self, name: str, k: int = 10, method: str = "transe") -> "ResultFrame":
         """An entity's likeliest missing links. They are guesses, and are never stored."""
-        from newskg.newsroom import read_graph
-        from newskg.results.tables import Frame
+        from newskg.datasets import read_graph
+        from newskg.results.conversions import ResultFrame
         from recommend.link_prediction import suggest
 
-        with self._lanes.store("exploring") as store:
+        with self._stores.store("exploring") as store:
             entity = entity_id(self._layout, store, name)
         graph = read_graph(self._layout)
         tables = graph.entities, graph.edges, graph.co_occurrences
         cache, rejected = self._layout.cache / "suggestions", self._built().table(REJECTED)
         found = suggest(entity, *tables, cache, rejected=rejected, method=method, k=k)
-        return Frame.of(found, self._describe)
+        return ResultFrame.of(found, self._describe)
 
     def import_kb(self, path: str | Path) -> "Imported":
         """Keep an RDF file or a Wikidata dump. The next build links the news to it."""
@@ -203,29 +201,29 @@ class Graph:
         workspace_id = self._layout.catalogue.workspace_id
         return import_kb(Path(path).expanduser(), self._layout.knowledge, workspace_id)
 
-    def mentions(self) -> "Frame":
+    def mentions(self) -> "ResultFrame":
         """Every mention of the last build, with its offsets and its entity."""
-        from newskg.results.tables import Frame
+        from newskg.results.conversions import ResultFrame
 
-        return Frame.of(self._built().table(RESOLVED_MENTIONS))
+        return ResultFrame.of(self._built().table(RESOLVED_MENTIONS))
 
-    def facts(self) -> "Frame":
+    def facts(self) -> "ResultFrame":
         """Every fact of the last build, with its offsets and its sentence."""
-        from newskg.results.tables import Frame
+        from newskg.results.conversions import ResultFrame
 
-        return Frame.of(self._built().table("facts", *FACT_COLUMNS), self._describe)
+        return ResultFrame.of(self._built().table("facts", *FACT_COLUMNS), self._describe)
 
     def to_networkx(self) -> "nx.MultiDiGraph":
         """Every node and relationship of the last build, under keys such as `Article:007`."""
-        from newskg.results.network import Network
+        from newskg.results.conversions import PropertyGraph
 
-        return Network.of_graph(self._built().graph).to_networkx()
+        return PropertyGraph.of_graph(self._built().graph).to_networkx()
 
     def to_torch_geometric(self) -> "HeteroData":
         """Every node and relationship of the last build. `data.ids` maps each node back."""
-        from newskg.results.network import Network
+        from newskg.results.conversions import PropertyGraph
 
-        return Network.of_graph(self._built().graph).to_torch_geometric()
+        return PropertyGraph.of_graph(self._built().graph).to_torch_geometric()
 
     def export(self, what: str, output: str | Path) -> int:
         """Write `mentions`, `facts` or the `graph`, and return the number of rows or entities."""
@@ -259,12 +257,12 @@ class Graph:
         return len(graph.entities)
 
     @contextmanager
-    def _answering(self, lane: Lane) -> Iterator[GraphStore]:
-        with self._lanes.store(lane) as store:
+    def _answering(self, lane: Workload) -> Iterator[GraphStore]:
+        with self._stores.store(lane) as store:
             # Java starts while the catalogue opens.
             store.start()
             # A server builds by itself, and would only fill its log.
-            if not self._lanes.kept and articles_changed(self._layout):
+            if not self._stores.kept and articles_changed(self._layout):
                 log.warning(CHANGED, "articles")
             yield store
 

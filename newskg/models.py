@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from newsdata.errors import NewskgError
 from newsdata.layout import Layout
-from newskg.results.lists import Evaluations, Results
+from newskg.results import EvaluationResults, Results
 
 if TYPE_CHECKING:
     from recommend.dataset import Dataset
@@ -66,7 +66,7 @@ class Models:
         `ablations` and `seeds` train what they lack. `lists` is how many visits of a log of clicks
         get a top N of all live articles. `report` is an HTML file to draw the results in.
         """
-        from newskg.newsroom import open_newsroom
+        from newskg.datasets import open_dataset
         from recommend.evaluation import evaluate
         from recommend.evaluation.comparison import default_models
         from recommend.evaluation.report import check_report, write_report
@@ -74,7 +74,7 @@ class Models:
         if report is not None:
             check_report(Path(report))
         with self._training(log) if ablations or seeds > 1 else nullcontext() as held:
-            dataset = held or open_newsroom(self._layout, log)
+            dataset = held or open_dataset(self._layout, log)
             results = evaluate(
                 dataset,
                 names or default_models(dataset, first=self._layout.settings.models.default),
@@ -88,7 +88,7 @@ class Models:
             )
         if report is not None:
             write_report(results, Path(report))
-        return Evaluations(results)
+        return EvaluationResults(results)
 
     def predict(
         self,
@@ -103,10 +103,10 @@ class Models:
 
         An `output` that ends in `.zip` is an archive that is ready to upload.
         """
-        from newskg.newsroom import open_newsroom
+        from newskg.datasets import open_dataset
         from recommend.evaluation import predict
 
-        dataset = open_newsroom(self._layout, log)
+        dataset = open_dataset(self._layout, log)
         return predict(
             dataset, name, log=log, output=Path(output), protocol=protocol, device=device
         )
@@ -145,12 +145,12 @@ class Models:
     @contextmanager
     def _training(self, log: str | None) -> Iterator["Dataset"]:
         """The data is read under the locks, so what is removed meanwhile stays out of the model."""
-        from newskg.newsroom import open_newsroom
+        from newskg.datasets import open_dataset
         from recommend import registry
 
         folder = self._folder
         with self._layout.lock("training"), registry.training_lock(folder):
-            yield open_newsroom(self._layout, log)
+            yield open_dataset(self._layout, log)
 
 
 def erase_from_models(layout: Layout, readers: set[str], articles: set[str]) -> None:

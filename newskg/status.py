@@ -17,7 +17,7 @@ BUILD = "newskg build"
 
 
 @dataclass(frozen=True)
-class Part:
+class StatusRow:
     part: str
     state: str
     """`ready`, `missing`, `stale`, `unfinished` or `unreachable`."""
@@ -27,62 +27,70 @@ class Part:
     """The command to run, if one is due."""
 
 
-def status(layout: Layout) -> list[Part]:
+def status(layout: Layout) -> list[StatusRow]:
     if not layout.exists():
-        return [Part("workspace", "missing", 0, f"none at {layout.root}", "newskg ingest PATH")]
+        return [
+            StatusRow("workspace", "missing", 0, f"none at {layout.root}", "newskg ingest PATH")
+        ]
     return [*_inputs(layout), *_graph(layout), *_models(layout)]
 
 
-def _inputs(layout: Layout) -> Iterator[Part]:
+def _inputs(layout: Layout) -> Iterator[StatusRow]:
     if count := layout.catalogue.count():
         detail = f"in {', '.join(layout.catalogue.languages())}"
         if scheduled := count_scheduled(layout.catalogue):
             detail += f"; dated in the future, so not yet in the graph or feeds: {scheduled:,}"
-        yield Part("articles", "ready", count, detail)
+        yield StatusRow("articles", "ready", count, detail)
     else:
-        yield Part("articles", "missing", 0, "none", "newskg ingest PATH")
+        yield StatusRow("articles", "missing", 0, "none", "newskg ingest PATH")
     for name in layout.logs.names():
         kind, rows = layout.logs.size(name)
-        yield Part(
+        yield StatusRow(
             f"log {name}", "ready", rows, kind + " of simulated readers" * (name == SIMULATED)
         )
     for base in list_bases(layout.knowledge):
-        yield Part(f"knowledge base {base.name}", "ready", base.triples, "triples")
+        yield StatusRow(f"knowledge base {base.name}", "ready", base.triples, "triples")
     if owed := layout.catalogue.removals.owed():
-        yield Part("removals", "unfinished", len(owed.numbers), "not yet erased everywhere", BUILD)
+        yield StatusRow(
+            "removals", "unfinished", len(owed.numbers), "not yet erased everywhere", BUILD
+        )
 
 
-def _graph(layout: Layout) -> Iterator[Part]:
+def _graph(layout: Layout) -> Iterator[StatusRow]:
     try:
         with open_store(layout.root, layout.settings.graph) as store:
             state, where = store.own_state(layout.catalogue.workspace_id), store.description
     except NewskgError as error:
-        yield Part("graph", "unreachable", 0, str(error))
+        yield StatusRow("graph", "unreachable", 0, str(error))
         return
     record, inputs = last_record(layout), current_inputs(layout)
     entities = state.counts.get("entities", 0)
     if state.status == "never built":
-        yield Part(
+        yield StatusRow(
             "graph", "missing", 0, f"none in {where}", BUILD if layout.catalogue.count() else None
         )
     elif not state.finished:
-        yield Part("graph", "unfinished", 0, f"a build of {where} is running or was stopped", BUILD)
+        yield StatusRow(
+            "graph", "unfinished", 0, f"a build of {where} is running or was stopped", BUILD
+        )
     elif record is None or record.id != state.build_id:
-        yield Part("graph", "stale", entities, f"entities in {where}, from an older build", BUILD)
+        yield StatusRow(
+            "graph", "stale", entities, f"entities in {where}, from an older build", BUILD
+        )
     elif changed := record.changes(inputs):
-        yield Part(
+        yield StatusRow(
             "graph", "stale", entities, f"entities; changed since: {', '.join(changed)}", BUILD
         )
     elif is_unfinished(layout):
-        yield Part(
+        yield StatusRow(
             "graph", "unfinished", entities, "entities; a build is running or was stopped", BUILD
         )
     else:
-        yield Part("graph", "ready", entities, _contents(record, where))
+        yield StatusRow("graph", "ready", entities, _contents(record, where))
     if record and record.analysed:
         fresh = record.analysed == inputs
         command = None if fresh else f"{BUILD} --analytics"
-        yield Part("analytics", "ready" if fresh else "stale", entities, "entities", command)
+        yield StatusRow("analytics", "ready" if fresh else "stale", entities, "entities", command)
 
 
 def _contents(record: BuildRecord, where: str) -> str:
@@ -91,16 +99,16 @@ def _contents(record: BuildRecord, where: str) -> str:
     return f"entities, {mentions:,} mentions and {facts:,} facts, in {where}{unread}"
 
 
-def _models(layout: Layout) -> Iterator[Part]:
+def _models(layout: Layout) -> Iterator[StatusRow]:
     cards, default = saved_models(layout.models), layout.settings.models.default
     for card in cards:
         detail = f"impressions of {', '.join(card.logs)} trained it on {card.trained_at[:10]}"
-        yield Part(f"model {card.name}", "ready", card.impressions, detail)
+        yield StatusRow(f"model {card.name}", "ready", card.impressions, detail)
     if default not in ["popular", *(card.name for card in cards)]:
         if layout.logs.names():
             # With clicks and no articles, only similar readers can be learnt from.
             model = default if layout.catalogue.count() else "usercf"
             command = None if model in (card.name for card in cards) else f"newskg train {model}"
-            yield Part(f"model {default}", "missing", 0, "not trained", command)
+            yield StatusRow(f"model {default}", "missing", 0, "not trained", command)
         else:
-            yield Part(f"model {default}", "missing", 0, "training needs a log of clicks")
+            yield StatusRow(f"model {default}", "missing", 0, "training needs a log of clicks")

@@ -33,7 +33,7 @@ HOLDS_SCHEDULED = (
 )
 
 
-class Edge(NamedTuple):
+class VisibleEdge(NamedTuple):
     """A row of a query for edges or facts, with its two entities and its sentence's article."""
 
     row: Row
@@ -101,21 +101,21 @@ class Visibility:
         }
         return {each: shown[each] for each in ids if each in shown}
 
-    def edges(self, rows: Sequence[Row]) -> list[Edge | None]:
+    def edges(self, rows: Sequence[Row]) -> list[VisibleEdge | None]:
         """Each row's edge, or None if it no longer holds.
 
         A relation whose best sentence is gone is given another, if it has one.
         """
         entities = self.entities(row[end] for row in rows for end in ("subject_id", "object_id"))
         articles = self._articles_of(rows)
-        edges: list[Edge | None] = []
+        edges: list[VisibleEdge | None] = []
         for row in rows:
             subject, other = entities.get(row["subject_id"]), entities.get(row["object_id"])
             evidence: tuple[Row, Article | None] | None = row, articles.get(row["article_id"])
             if row["sentence"] and not self._holds(row, articles):
                 evidence = self._other_evidence(row)
             if subject and other and evidence:
-                edges.append(Edge(evidence[0], subject, other, evidence[1]))
+                edges.append(VisibleEdge(evidence[0], subject, other, evidence[1]))
             else:
                 edges.append(None)
         return edges

@@ -13,7 +13,7 @@ from newskg.models import Models
 from newskg.results import Results
 
 if TYPE_CHECKING:
-    from newskg.status import Part
+    from newskg.status import StatusRow
 
 
 class Workspace:
@@ -38,8 +38,8 @@ class Workspace:
     def settings(self) -> Settings:
         return self.layout.settings
 
-    def status(self) -> Results["Part"]:
+    def status(self) -> Results["StatusRow"]:
         """What is there, what is stale, and what to run next."""
-        from newskg.status import Part, status
+        from newskg.status import StatusRow, status
 
-        return Results.of(Part, status(self.layout))
+        return Results.of(StatusRow, status(self.layout))

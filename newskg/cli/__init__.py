@@ -8,20 +8,20 @@ from collections.abc import Callable
 from newsdata import progress
 from newsdata.errors import NewskgError
 from newskg._packages import PACKAGES
-from newskg.cli import curation, data, demo, feed, follow, graph, models, neo4j, removal, serve
+from newskg.cli import data, demo, graph, models, serve
 from newskg.cli.app import app
 from newskg.cli.output import CONTROL
 
 PANELS: dict[str, list[Callable[..., None]]] = {
-    "Start here": [demo.demo, data.ingest, follow.follow, graph.build, data.status],
+    "Start here": [demo.demo, data.ingest, data.follow, graph.build, data.status],
     "Ask the graph": [graph.query, graph.entity, graph.path, graph.suggest, data.export],
     "Improve the graph": [
-        *(curation.merge, curation.split, curation.reject, curation.decisions, curation.undo),
+        *(graph.merge, graph.split, graph.reject, graph.decisions, graph.undo),
         data.import_kb,
-        *(data.versions, data.restore, removal.remove, removal.unremove),
+        *(data.versions, data.restore, data.remove, data.unremove),
     ],
     "Recommend": [
-        *(models.train, models.evaluate, models.predict, feed.recommend),
+        *(models.train, models.evaluate, models.predict, models.recommend),
         *(models.list_models, models.promote, models.rollback),
     ],
     "Serve": [serve.serve, serve.create_admin, serve.create_key, serve.list_keys, serve.revoke_key],
@@ -29,7 +29,7 @@ PANELS: dict[str, list[Callable[..., None]]] = {
 for panel, commands in PANELS.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)
-app.add_typer(neo4j.app, name="neo4j", rich_help_panel="Servers")
+app.add_typer(graph.neo4j_app, name="neo4j", rich_help_panel="Servers")
 
 
 class Messages(logging.Handler):

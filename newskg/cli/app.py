@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from newsdata.errors import NewskgError
-from newskg.cli.output import Format
+from newskg.cli.output import OutputFormat
 
 if TYPE_CHECKING:
     from newskg.workspace import Workspace
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 FormatOption = Annotated[
-    Format, typer.Option("--format", case_sensitive=False, help="How to print the results.")
+    OutputFormat, typer.Option("--format", case_sensitive=False, help="How to print the results.")
 ]
 OutputOption = Annotated[
     Path, typer.Option("--output", "-o", dir_okay=False, help="The file to write.")

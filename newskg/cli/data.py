@@ -1,15 +1,28 @@
-"""Commands that take data in and out."""
+"""MERGED: write one docstring.
 
+Commands that take data in and out.
+
+The command that keeps a workspace current from feeds.
+
+The commands that erase an article or a reader, and that let one in again.
+"""
+
+import sys
 from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Context, Option
 
+from newsdata.errors import NewskgError
 from newskg.cli.app import FormatOption, OutputOption, pairs, workspace_of
-from newskg.cli.output import Format, note, show
+from newskg.cli.output import OutputFormat, note, show
+
+if TYPE_CHECKING:
+    from newskg.ingestion.follow import Visit
+
 
 DateOrderOption = Annotated[str | None, Option(help="dmy or mdy, for dates like 03/04/2024.")]
 TimezoneOption = Annotated[str, Option(help="The zone of times that state none.")]
@@ -47,7 +60,7 @@ def ingest(
     clear_empty: Annotated[
         bool, Option("--clear-empty", help="Let an empty cell clear the stored value.")
     ] = False,
-    form: FormatOption = Format.table,
+    form: FormatOption = OutputFormat.table,
 ) -> None:
     """Read articles and clicks: tables, feeds, pages, text files, MIND, EB-NeRD or Adressa."""
     report = workspace_of(context).articles.ingest(
@@ -61,7 +74,7 @@ def ingest(
         replace=replace,
         clear_empty=clear_empty,
     )
-    if report.tallies or form is not Format.table:
+    if report.tallies or form is not OutputFormat.table:
         _show_tallies([asdict(tally) for tally in report.tallies], form)
     if report.problems:
         if report.tallies:
@@ -69,12 +82,12 @@ def ingest(
         raise typer.Exit(1)
 
 
-def _show_tallies(rows: list[dict[str, Any]], form: Format) -> None:
+def _show_tallies(rows: list[dict[str, Any]], form: OutputFormat) -> None:
     """Programs get every column. People get the rarer ones only where they have something."""
     hidden = {
         name
         for name, nothing in (("skipped", 0), ("withdrawn", 0), ("matched", None))
-        if form is Format.table and all(row[name] == nothing for row in rows)
+        if form is OutputFormat.table and all(row[name] == nothing for row in rows)
     }
     show(rows, form, [name for name in next(iter(rows), ()) if name not in hidden])
 
@@ -82,12 +95,12 @@ def _show_tallies(rows: list[dict[str, Any]], form: Format) -> None:
 def versions(
     context: Context,
     article: Annotated[str, Argument(metavar="ID", help="An article's id.")],
-    form: FormatOption = Format.table,
+    form: FormatOption = OutputFormat.table,
 ) -> None:
     """Show what an article was before each correction, the newest first."""
     rows = [asdict(version) for version in workspace_of(context).articles.versions(article)]
     filled = [name for name in next(iter(rows), ()) if any(row[name] for row in rows)]
-    show(rows, form, filled if form is Format.table else None)
+    show(rows, form, filled if form is OutputFormat.table else None)
 
 
 def restore(
@@ -105,13 +118,13 @@ def restore(
 def import_kb(
     context: Context,
     file: Annotated[Path, Argument(help="RDF, or a Wikidata JSON dump; it may be .gz or .bz2.")],
-    form: FormatOption = Format.table,
+    form: FormatOption = OutputFormat.table,
 ) -> None:
     """Import a knowledge base, for the next build to link to."""
     show([asdict(workspace_of(context).graph.import_kb(file))], form)
 
 
-def status(context: Context, form: FormatOption = Format.table) -> None:
+def status(context: Context, form: FormatOption = OutputFormat.table) -> None:
     """Show what is there, what is stale, and what to run next."""
     show([asdict(part) for part in workspace_of(context).status()], form)
 
@@ -127,3 +140,75 @@ def export(context: Context, what: Export, output: OutputOption) -> None:
     else:
         count = workspace.graph.export(what.value, output)
     note(f"Wrote {count:,} {'entities' if what is Export.graph else what.value} to {output}.")
+
+
+def follow(
+    context: Context,
+    urls: Annotated[
+        list[str] | None, Argument(help="RSS, Atom or JSON feeds.", metavar="URL...")
+    ] = None,
+    file: Annotated[Path | None, Option(help="A file with a feed's URL on each line.")] = None,
+    once: Annotated[bool, Option("--once", help="Stop after one round.")] = False,
+    every: Annotated[float, Option(help="Seconds from one round to the next.")] = 600,
+    pages: Annotated[bool, Option(help="Fetch the text of items that are only teasers.")] = True,
+    intranet: Annotated[
+        bool, Option("--intranet", help="Let a private feed link to pages on its own server.")
+    ] = False,
+    build: Annotated[bool, Option(help="Build the graph after each round with news.")] = True,
+    date_order: DateOrderOption = None,
+    timezone: TimezoneOption = "UTC",
+    form: FormatOption = OutputFormat.table,
+) -> None:
+    """Keep ingesting and building from feeds."""
+
+    def report(visits: list["Visit"]) -> None:
+        if once or any(visit.state != "unchanged" for visit in visits):
+            show([asdict(visit) for visit in visits], form)
+            sys.stdout.flush()
+
+    visits = workspace_of(context).articles.follow(
+        *(urls or []),
+        file=file,
+        once=once,
+        every=every,
+        pages=pages,
+        intranet=intranet,
+        build=build,
+        date_order=date_order,
+        timezone=timezone,
+        report=report,
+    )
+    if any(visit.state == "failed" for visit in visits):
+        raise typer.Exit(1)
+
+
+def remove(
+    context: Context,
+    article: Annotated[
+        list[str] | None, Option(metavar="ID", help="An article's id. May be repeated.")
+    ] = None,
+    user: Annotated[
+        list[str] | None, Option(metavar="ID", help="A reader's id. May be repeated.")
+    ] = None,
+) -> None:
+    """Erase an article or a reader from the catalogue, logs, caches, graph and models."""
+    if not article and not user:
+        raise NewskgError("Say what to remove, with --article ID or --user ID.")
+    workspace_of(context).articles.remove_all(article or [], user or [])
+    note("Removed.")
+
+
+def unremove(
+    context: Context,
+    article: Annotated[
+        list[str] | None, Option(metavar="ID|URL", help="An erased article. May be repeated.")
+    ] = None,
+    user: Annotated[
+        list[str] | None, Option(metavar="ID", help="An erased reader. May be repeated.")
+    ] = None,
+) -> None:
+    """Let an erased article or reader be ingested again."""
+    if not article and not user:
+        raise NewskgError("Say what to let in again, with --article ID or --user ID.")
+    workspace_of(context).articles.unremove(article or [], user or [])
+    note("No longer kept out. Nothing is restored until you ingest it again.")

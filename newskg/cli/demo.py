@@ -9,10 +9,9 @@ from pathlib import Path
 
 from typer import Context
 
-from newskg.cli import prose
+from newskg.cli import output
 from newskg.cli.app import workspace_of
-from newskg.cli.output import Format, say, show
-from newskg.cli.results import print_results
+from newskg.cli.output import OutputFormat, print_evaluation, say, show
 
 YOUR_TURN = """
 Explore this graph:
@@ -37,7 +36,8 @@ Now read the stories in a browser, with the feed, the graph explorer and the API
 
 def demo(context: Context) -> None:
     """Run everything on 300 real news stories and simulated readers."""
-    from newskg.demo import readers, steps
+    from newskg import demo as steps
+    from newskg.demo import readers
 
     workspace, now = workspace_of(context), datetime.now(UTC).replace(microsecond=0)
     steps.ingest_stories(workspace, now)
@@ -48,16 +48,16 @@ def demo(context: Context) -> None:
 
     say("\n2. A question in Cypher: who leads what?\n")
     say(textwrap.indent(steps.LEADERS, "    ") + "\n")
-    show(workspace.graph.query(steps.LEADERS), Format.table)
+    show(workspace.graph.query(steps.LEADERS), OutputFormat.table)
 
     say(f"\n3. Training fusion on {readers.READERS} simulated readers\n")
     say("No real person made these clicks, so the figures show only that the model learns.")
     reader = steps.simulate_readers(workspace, now)
     workspace.models.train("fusion")
-    print_results(workspace.models.evaluate("fusion", "popular"), brief=True)
+    print_evaluation(workspace.models.evaluate("fusion", "popular"), brief=True)
 
     say(f"\n4. The feed of the reader {reader}\n")
-    prose.feed(workspace.feed.recommend(reader, k=5, model="fusion"))
+    output.print_feed(workspace.feed.recommend(reader, k=5, model="fusion"))
 
     # After `make demo`, the program is in a virtual environment that is not on the PATH.
     installed = Path(sysconfig.get_path("scripts"), "newskg")

@@ -1,17 +1,29 @@
-"""Commands that build the graph and ask it."""
+"""MERGED: write one docstring.
+
+Commands that build the graph and ask it.
+
+Commands that correct the graph. Their decisions survive every rebuild.
+
+Commands for the workspace's private Neo4j.
+"""
 
 import json
 import re
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Context, Option
+from typer import Argument, Context, Option, Typer
 
 from newsdata.errors import NewskgError
-from newskg.cli import prose
+from newskg.cli import output
 from newskg.cli.app import FormatOption, pairs, workspace_of
-from newskg.cli.output import Format, note, show
+from newskg.cli.output import OutputFormat, note, show
+
+if TYPE_CHECKING:
+    from cypher.private import Server
+    from newsdata.sql.decisions import Decision
+
 
 NameArgument = Annotated[str, Argument(help="An entity's name, alias or id.")]
 
@@ -27,7 +39,7 @@ def build(
             metavar="ADDRESS", help="Extract on a Ray cluster: auto, HOST:PORT or ray://HOST:PORT."
         ),
     ] = None,
-    form: FormatOption = Format.table,
+    form: FormatOption = OutputFormat.table,
 ) -> None:
     """Extract, align and load whatever is new."""
     report = workspace_of(context).graph.build(analytics, ray)
@@ -51,7 +63,7 @@ def query(
         ),
     ] = None,
     list_named: Annotated[bool, Option("--list", help="List the shipped queries.")] = False,
-    form: FormatOption = Format.table,
+    form: FormatOption = OutputFormat.table,
 ) -> None:
     """Run read-only Cypher."""
     if [cypher is not None, file is not None, named is not None, list_named].count(True) != 1:
@@ -71,12 +83,12 @@ def entity(
     context: Context,
     name: NameArgument,
     limit: Annotated[int, Option(min=1, help="The most rows of each kind.")] = 10,
-    form: FormatOption = Format.table,
+    form: FormatOption = OutputFormat.table,
 ) -> None:
     """Show an entity: its relations, its company and its articles."""
     profile = workspace_of(context).graph.entity(name, limit)
-    if form is Format.table:
-        prose.profile(profile)
+    if form is OutputFormat.table:
+        output.print_profile(profile)
     else:
         lists = {"relations": profile.relations, "co_occurring": profile.co_occurring}
         show([profile.entity | lists | {"timeline": profile.timeline}], form)
@@ -87,14 +99,14 @@ def path(
     first: NameArgument,
     second: NameArgument,
     limit: Annotated[int, Option(min=1, help="The most paths.")] = 3,
-    form: FormatOption = Format.table,
+    form: FormatOption = OutputFormat.table,
 ) -> None:
     """Show how two entities connect, with the sentences that say so."""
     hops = workspace_of(context).graph.path(first, second, limit)
     if not hops:
         note(f"No short path joins '{first}' and '{second}'.")
-    if form is Format.table:
-        prose.paths(hops)
+    if form is OutputFormat.table:
+        output.print_paths(hops)
     else:
         show(hops, form, hops.columns)
 
@@ -104,12 +116,12 @@ def suggest(
     name: NameArgument,
     k: Annotated[int, Option("-k", min=1, help="How many.")] = 10,
     method: Annotated[str, Option(help="transe or transr.")] = "transe",
-    form: FormatOption = Format.table,
+    form: FormatOption = OutputFormat.table,
 ) -> None:
     """Rank an entity's likely missing links. They are guesses, never stored."""
     table = workspace_of(context).graph.suggest(name, k, method)
     note("These are guesses from the graph's shape, not facts that were extracted.")
-    shown = table.drop("subject_id", "object_id") if form is Format.table else table
+    shown = table.drop("subject_id", "object_id") if form is OutputFormat.table else table
     show(shown.to_dicts(), form, shown.columns)
 
 
@@ -143,3 +155,89 @@ def _typed(text: str) -> object:
         return json.loads(text)
     except (ValueError, RecursionError):
         return text
+
+
+def merge(
+    context: Context,
+    first: NameArgument,
+    second: NameArgument,
+    form: FormatOption = OutputFormat.table,
+) -> None:
+    """Make two entities one."""
+    _show_decisions([workspace_of(context).graph.curation.merge(first, second)], form)
+
+
+def split(
+    context: Context,
+    name: NameArgument,
+    aliases: Annotated[list[str], Argument(help="Its aliases that name something else.")],
+    form: FormatOption = OutputFormat.table,
+) -> None:
+    """Take aliases away from an entity, to be one of their own."""
+    _show_decisions([workspace_of(context).graph.curation.split(name, *aliases)], form)
+
+
+def reject(
+    context: Context,
+    facts: Annotated[list[str], Argument(help="Ids, as `entity` and `path` show them.")],
+    form: FormatOption = OutputFormat.table,
+) -> None:
+    """Take wrong facts out of the graph."""
+    _show_decisions([workspace_of(context).graph.curation.reject(*facts)], form)
+
+
+def decisions(context: Context, form: FormatOption = OutputFormat.table) -> None:
+    """List the merges, splits and rejections."""
+    _show_decisions(workspace_of(context).graph.curation.decisions(), form)
+
+
+def undo(
+    context: Context,
+    decision: Annotated[int, Argument(help="Its number, as `decisions` shows it.")],
+    form: FormatOption = OutputFormat.table,
+) -> None:
+    """Take a merge, split or rejection back."""
+    undone = workspace_of(context).graph.curation.undo(decision)
+    note("This no longer holds:")
+    _show_decisions([undone], form)
+
+
+def _show_decisions(made: list["Decision"], form: OutputFormat) -> None:
+    rows = [
+        {"decision": d.id, "kind": d.kind, "what": d.summary, "made_at": d.made_at} for d in made
+    ]
+    show(rows, form)
+
+
+neo4j_app = Typer(no_args_is_help=True, help="Run a private, real Neo4j, without Docker.")
+
+
+@neo4j_app.command()
+def start(
+    context: Context,
+    port: Annotated[int | None, Option(min=1, max=65535, help="By default, a free one.")] = None,
+    form: FormatOption = OutputFormat.table,
+) -> None:
+    """Start it, and make it the workspace's store."""
+    _show_server(workspace_of(context).graph.neo4j.start(port), form)
+    note("This server is now the workspace's store. `newskg build` brings it up to date.")
+
+
+@neo4j_app.command()
+def stop(context: Context) -> None:
+    """Stop it. Its data stays."""
+    note("Stopped." if workspace_of(context).graph.neo4j.stop() else "It was not running.")
+
+
+@neo4j_app.command()
+def status(context: Context, form: FormatOption = OutputFormat.table) -> None:
+    """Say whether it runs, and where."""
+    _show_server(workspace_of(context).graph.neo4j.status(), form)
+
+
+def _show_server(server: "Server | None", form: OutputFormat) -> None:
+    row = {"state": "running" if server else "stopped"}
+    if server:
+        row |= {"uri": server.uri, "username": server.username}
+        row |= {"password_file": str(server.password_file)}
+    show([row], form)

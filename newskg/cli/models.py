@@ -1,4 +1,9 @@
-"""Commands that train and measure models."""
+"""MERGED: write one docstring.
+
+Commands that train and measure models.
+
+The command that prints a feed.
+"""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -6,9 +11,9 @@ from typing import Annotated
 
 from typer import Argument, Context, Option
 
+from newskg.cli import output
 from newskg.cli.app import FormatOption, OutputOption, workspace_of
-from newskg.cli.output import Format, note, show
-from newskg.cli.results import print_results
+from newskg.cli.output import OutputFormat, note, print_evaluation, show
 from recommend.models import MODELS
 
 LogOption = Annotated[str | None, Option(help="A log's name; by default, all logs, split by time.")]
@@ -26,7 +31,7 @@ def train(
     seed: int = 0,
     name: Annotated[str | None, Option(help="The name to save it under.")] = None,
     device: DeviceOption = "auto",
-    form: FormatOption = Format.table,
+    form: FormatOption = OutputFormat.table,
 ) -> None:
     """Train a recommender on what readers clicked. It goes live unless it is worse."""
     from recommend.torchrun import is_main_process
@@ -35,18 +40,22 @@ def train(
     card = asdict(models.train(model, log=log, config=config, seed=seed, name=name, device=device))
     brief = "name", "version", "live", "logs", "impressions", "epochs", "validation_auc", "device"
     if is_main_process():
-        show([card], form, brief if form is Format.table else None)
+        show([card], form, brief if form is OutputFormat.table else None)
 
 
 def list_models(
     context: Context,
     name: Annotated[str | None, Argument(help="A trained model; by default, all.")] = None,
-    form: FormatOption = Format.table,
+    form: FormatOption = OutputFormat.table,
 ) -> None:
     """List the kept versions of models, and why each went live or did not."""
     cards = workspace_of(context).models.versions(name)
     brief = "name", "version", "live", "trained_at", "impressions", "decision"
-    show([asdict(card) for card in cards], form, brief if form is Format.table else cards.columns)
+    show(
+        [asdict(card) for card in cards],
+        form,
+        brief if form is OutputFormat.table else cards.columns,
+    )
 
 
 def promote(
@@ -91,7 +100,7 @@ def evaluate(
         Path | None, Option(dir_okay=False, help="An HTML file to draw the results in.")
     ] = None,
     device: DeviceOption = "auto",
-    form: FormatOption = Format.table,
+    form: FormatOption = OutputFormat.table,
 ) -> None:
     """Compare models: AUC, MRR, nDCG and more, with intervals."""
     results = workspace_of(context).models.evaluate(
@@ -105,8 +114,8 @@ def evaluate(
         report=report,
         device=device,
     )
-    if form is Format.table:
-        print_results(results)
+    if form is OutputFormat.table:
+        print_evaluation(results)
     else:
         show([result.row() for result in results], form)
     if report:
@@ -125,3 +134,48 @@ def predict(
     models = workspace_of(context).models
     count = models.predict(model, log=log, output=output, protocol=protocol, device=device)
     note(f"Wrote {count:,} impressions to {output}.")
+
+
+def recommend(
+    context: Context,
+    user: Annotated[str | None, Option(help="A reader's id in the logs.")] = None,
+    history: Annotated[
+        str | None, Option(help="Ids of articles read, oldest first: ID,ID.")
+    ] = None,
+    k: Annotated[int, Option("-k", min=1, help="How many.")] = 10,
+    topics: Annotated[
+        str, Option(help="Entities and categories to follow, by name or id: NAME,NAME.")
+    ] = "",
+    category: Annotated[
+        list[str] | None, Option(help="Only articles of these categories: NAME,NAME.")
+    ] = None,
+    exclude: Annotated[str, Option(help="Articles to leave out, with their stories: ID,ID.")] = "",
+    max_age: Annotated[
+        float | None, Option(metavar="HOURS", help="Only articles as new as this.")
+    ] = None,
+    model: Annotated[str | None, Option(help="By default, the workspace's own.")] = None,
+    at: Annotated[str | None, Option(help="As of this time, not the latest data's.")] = None,
+    device: DeviceOption = "auto",
+    form: FormatOption = OutputFormat.table,
+) -> None:
+    """Print a reader's feed, with a reason for each article."""
+    items = workspace_of(context).feed.recommend(
+        user,
+        history=None if history is None else _listed(history),
+        k=k,
+        topics=_listed(topics),
+        category=category,
+        exclude=_listed(exclude),
+        max_age=max_age,
+        model=model,
+        at=at,
+        device=device,
+    )
+    if form is OutputFormat.table and items:
+        output.print_feed(items)
+    else:
+        show([asdict(item) for item in items], form, items.columns)
+
+
+def _listed(text: str) -> list[str]:
+    return [part.strip() for part in text.split(",") if part.strip()]

@@ -12,7 +12,7 @@ from typer import Argument, Context, Option, prompt
 from newsdata.errors import NewskgError
 from newskg.cli.app import FormatOption, workspace_of
 from newskg.cli.models import DeviceOption
-from newskg.cli.output import Format, note, say, show
+from newskg.cli.output import OutputFormat, note, say, show
 
 
 class Scope(StrEnum):
@@ -77,7 +77,7 @@ def create_key(
     note("Send it as `Authorization: Bearer KEY`. It cannot be shown again.")
 
 
-def list_keys(context: Context, form: FormatOption = Format.table) -> None:
+def list_keys(context: Context, form: FormatOption = OutputFormat.table) -> None:
     """List the API keys' names and scopes."""
     _set_up(context)
     from newskg.web.accounts import access

@@ -16,8 +16,8 @@ from newsdata.sql.decisions import decision_ids
 from newsdata.sql.events import EVENTS, SERVED, SERVED_CLICKS
 from newsdata.sql.schedule import count_scheduled
 from newsdata.tables import Log
+from newskg.datasets import feed_dataset, read_graph, read_stories
 from newskg.live.events import logs_of
-from newskg.newsroom import feed_newsroom, read_graph, read_stories
 from recommend import registry
 from recommend.behaviour.activity import Activity
 from recommend.dataset import Dataset
@@ -110,7 +110,7 @@ def read_base(layout: Layout, last: Base | None, device: str) -> Base:
     else:
         articles, start = catalogue.articles(), max(catalogue.events.cursor() - MOST_EVENTS, 0)
         events, cursor = _latest(EVENTS.to_frame(), catalogue.events.since(start), start)
-    dataset, now = feed_newsroom(layout, articles, graph.frames, logs_of(events)), time.time()
+    dataset, now = feed_dataset(layout, articles, graph.frames, logs_of(events)), time.time()
     prepared = last.edition if last and _only_articles_changed(last, versions, dataset) else None
     try:
         name = versions.model[0]

@@ -7,7 +7,7 @@ import torch
 
 from newsdata.errors import NewskgError
 from newskg.results import Results
-from newskg.results.network import Network
+from newskg.results.conversions import PropertyGraph
 from tests.cypher.sample import day, sample_graph
 
 EVERYTHING = "MATCH (a) OPTIONAL MATCH (a)-[r]->() RETURN a, r"
@@ -23,7 +23,7 @@ def ties(network):
 
 def test_each_store_gives_the_graph_that_was_loaded_in_the_same_order(store):
     network = result(store.query(EVERYTHING)).to_networkx()
-    loaded = Network.of_graph(sample_graph()).to_networkx()
+    loaded = PropertyGraph.of_graph(sample_graph()).to_networkx()
     assert list(network.nodes(data=True)) == list(loaded.nodes(data=True))
     assert list(network.edges(data=True)) == list(loaded.edges(data=True))
     # Articles, categories, entities and facts; then IN_CATEGORY, MENTIONS, three edges for each
@@ -81,14 +81,14 @@ def test_hetero_data_maps_back_to_ids_and_has_the_numbers_as_tensors(store):
     assert data["Entity"].articles[ada].item() == 3
     part = data.subgraph({"Article": torch.tensor([4, 1])})
     assert [part.ids["Article"][n] for n in part["Article"].n_id] == ["ada", "7"]
-    loaded = Network.of_graph(sample_graph()).to_torch_geometric()
+    loaded = PropertyGraph.of_graph(sample_graph()).to_torch_geometric()
     assert (data.metadata(), data.ids) == (loaded.metadata(), loaded.ids)
     for edges in data.edge_types:
         assert data[edges].edge_index.equal(loaded[edges].edge_index)
 
 
 def test_hetero_data_goes_through_transforms_batches_and_a_layer():
-    data = Network.of_graph(sample_graph()).to_torch_geometric()
+    data = PropertyGraph.of_graph(sample_graph()).to_torch_geometric()
     from torch_geometric.data import Batch
     from torch_geometric.loader.utils import filter_hetero_data
     from torch_geometric.nn import HeteroConv, SimpleConv

@@ -9,7 +9,7 @@ from cypher import GraphStore, open_store
 from cypher.writing import Writer
 from kg_build.loading import load
 from newsdata.layout import Layout
-from newskg.newsroom import read_graph
+from newskg.datasets import read_graph
 from tests.cypher.sample import sample_graph
 from tests.cypher.test_loading import changed_graph
 

@@ -27,7 +27,7 @@ from kg_build.knowledge import import_kb
 from kg_build.pipeline import write_tables
 from kg_build.workers import jobs
 from newsdata.layout import Layout
-from newskg.demo.stories import stories
+from newskg.demo import read_stories
 from tests.kg_build import harmful_cases, relation_cases
 from tests.kg_build.knowledge_samples import turtle_file
 
@@ -62,7 +62,7 @@ CASES = (
     *harmful_cases.CLAIMS,
     *harmful_cases.TAKEN_BACK,
 )
-ARTICLES = [{"title": story["title"], "body": story["body"]} for story in stories(NOW)[:8]]
+ARTICLES = [{"title": story["title"], "body": story["body"]} for story in read_stories(NOW)[:8]]
 ARTICLES += [{"title": None, "body": text} for text in CASES]
 KNOWLEDGE = """
 ex:siemens a schema:Organization; rdfs:label "Siemens"; schema:location ex:munich .

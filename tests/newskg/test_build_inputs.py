@@ -8,8 +8,8 @@ import pytest
 from kg_build import build
 from newsdata.errors import NewskgError
 from newskg import Workspace
+from newskg.datasets import open_dataset
 from newskg.live.builds import Builds
-from newskg.newsroom import open_newsroom
 
 NEXT_YEAR = datetime.now(UTC) + timedelta(days=365)
 LEEDS = """
@@ -118,7 +118,7 @@ def test_the_graph_is_stale_when_a_scheduled_article_is_published(workspace, mon
 
 def test_no_model_learns_from_an_article_that_is_dated_in_the_future(workspace):
     workspace.articles.put({"id": "a3", "published_at": NEXT_YEAR})
-    dataset = open_newsroom(workspace.layout)
+    dataset = open_dataset(workspace.layout)
     assert dataset.articles["id"].to_list() == ["a1", "a2", "a4", "a5", "a6"]
     with pytest.raises(NewskgError, match="dated in the future"):
         dataset.read_graph()

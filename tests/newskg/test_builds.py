@@ -113,7 +113,7 @@ def test_analytics_outlast_a_plain_build_and_are_reported_stale(workspace, tmp_p
 
 
 def test_imported_and_inferred_edges_reach_the_models(workspace, tmp_path):
-    from newskg.newsroom import read_graph
+    from newskg.datasets import read_graph
 
     (tmp_path / "places.ttl").write_text("""
         @prefix : <https://example.org/> .

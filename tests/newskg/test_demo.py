@@ -9,7 +9,7 @@ import pytest
 from gensim.test.utils import datapath
 
 from newskg import NewskgError, Workspace, demo
-from newskg.demo.stories import stories
+from newskg.demo import read_stories
 from tests.newskg.stories import write_clicks
 
 
@@ -51,7 +51,7 @@ def test_the_demo_runs_the_whole_chain_and_its_next_steps_work(demo_once, run, t
 
 def test_every_story_of_the_corpus_keeps_its_words_and_breaks_only_between_sentences():
     lines = Path(datapath("lee_background.cor")).read_text(encoding="utf-8").splitlines()
-    texts = [f"{story['abstract']}\n\n{story['body']}" for story in stories(datetime.now(UTC))]
+    texts = [f"{story['abstract']}\n\n{story['body']}" for story in read_stories(datetime.now(UTC))]
     pairs = [(" ".join(a.split()), " ".join(b.split())) for a, b in zip(texts, lines, strict=True)]
     assert all(line.startswith(text) for text, line in pairs)
     assert sum(text == line for text, line in pairs) == 285
@@ -69,7 +69,7 @@ def test_every_story_of_the_corpus_keeps_its_words_and_breaks_only_between_sente
     ],
 )
 def test_a_headline_stands_over_one_story(line, own, unrelated):
-    body = stories(datetime.now(UTC))[line - 1]["body"]
+    body = read_stories(datetime.now(UTC))[line - 1]["body"]
     assert own in body
     assert unrelated not in body
 

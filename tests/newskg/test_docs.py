@@ -12,9 +12,9 @@ import typer
 
 from cypher.pool import StorePool
 from newsdata.settings import Settings, setting_names
+from newskg import stores
 from newskg.cli import PACKAGES
 from newskg.cli.app import app
-from newskg.stores import lanes
 from tests.newskg.manual.blocks import (
     PAGES,
     ROOT,
@@ -58,7 +58,7 @@ def kept_stores(monkeypatch):
     def lend(workspace, settings):
         return pools[workspace.absolute()].lend(workspace.absolute(), settings)
 
-    monkeypatch.setattr(lanes, "open_store", lend)
+    monkeypatch.setattr(stores, "open_store", lend)
     yield
     for pool in pools.values():
         pool.close()

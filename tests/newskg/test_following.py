@@ -9,7 +9,7 @@ import pytest
 from newsdata.fetching import client
 from newsdata.readers import worker
 from newskg import Workspace
-from newskg.intake import following
+from newskg.ingestion import follow as following
 from tests.newsdata.sites import site
 from tests.newsdata.writers import STORIES, channel, page
 

@@ -14,8 +14,8 @@ from newsdata.errors import NewskgError
 from newsdata.files import current_version
 from newsdata.settings import write_setting
 from newskg import Workspace
+from newskg.datasets import open_dataset
 from newskg.live import Click, press, sources
-from newskg.newsroom import open_newsroom
 from recommend.behaviour.activity import Activity
 from recommend.dataset import Corpus
 from recommend.feed import pipeline
@@ -156,7 +156,7 @@ def test_after_a_second_read_the_served_history_is_the_logged_and_trained_one(
     whole = ["harps", "islands", lower, upper]
     assert served == [whole[:2], whole, whole]
     assert paper.articles.reader_data("u")["history"] == whole
-    dataset = open_newsroom(paper.layout)
+    dataset = open_dataset(paper.layout)
     corpus = Corpus(dataset)
     trained = Activity(corpus, dataset.logs).listed.history
     assert [corpus.ids.gather(trained[row]).to_list() for row in range(len(trained))] == served

@@ -3,7 +3,7 @@
 import pytest
 
 from newsdata.errors import NotFound
-from newskg.newsroom import feed_newsroom, read_graph
+from newskg.datasets import feed_dataset, read_graph
 
 
 def relations(workspace, name):
@@ -40,7 +40,7 @@ def test_a_feed_has_no_fact_to_quote_that_is_rejected_or_edited_away(workspace):
     graph = read_graph(layout)
 
     def quotable():
-        facts = feed_newsroom(layout, layout.catalogue.articles(), graph, []).read_graph().facts
+        facts = feed_dataset(layout, layout.catalogue.articles(), graph, []).read_graph().facts
         return dict(facts["relation", "id"].iter_rows())
 
     before = quotable()

@@ -221,7 +221,7 @@ def test_full_slow_lanes_do_not_hold_up_a_readers_page(editor, workspace, monkey
 
     pool = StorePool(size=1, queue=0, seconds=threading.TIMEOUT_MAX)
     for lane in ("cypher", "exploring"):
-        monkeypatch.setitem(workspace.graph._lanes._pools, lane, pool)
+        monkeypatch.setitem(workspace.graph._stores._pools, lane, pool)
     with pool.lend(workspace.path, workspace.settings.graph):
         assert "busy" in editor.post("/explore/console/", {"query": "RETURN 1"}).text
         assert editor.get("/explore/connect/?from=Oslo&to=Bergen").status_code == 503

@@ -14,7 +14,7 @@ from django.urls import reverse
 
 from newsdata.ontology import CO_OCCURS, relation_phrase
 from newsdata.sql.listing import Article
-from newskg.visibility import Edge, is_public, published_articles
+from newskg.visibility import VisibleEdge, is_public, published_articles
 from newskg.web.site.text import Run, linked
 from newskg.workspace import Workspace
 
@@ -95,7 +95,7 @@ class Viewer:
         asked = {"from": first, "to": second, "relation": relation, "limit": limit}
         return self.relations(self.graph.named("evidence_between", asked))
 
-    def _claim(self, edge: Edge) -> Claim | None:
+    def _claim(self, edge: VisibleEdge) -> Claim | None:
         details: dict[str, Any] = {key: edge.row.get(key) for key in DETAILS}
         claim = Claim(edge.subject, edge.object, article=edge.article, **details)
         if self.staff or not claim.staff_only:

@@ -9,8 +9,8 @@ from django.urls import reverse
 from cypher.values import Node
 from newsdata.ontology import CO_OCCURS, ENTITY_TYPES
 from newskg.results import Results
-from newskg.results.elements import elements
-from newskg.results.text import name_of
+from newskg.results.conversions import elements
+from newskg.results.display import name_of
 from newskg.web.explorer.claims import Claim, Row, evidence_address
 
 MOST_NODES = 200

@@ -19,7 +19,7 @@ def name_of(node: Mapping[str, Any]) -> str:
 
 
 @dataclass(frozen=True)
-class Table:
+class Preview:
     """The top of a result, for a notebook."""
 
     rows: Sequence[Mapping[str, Any]]

@@ -1,4 +1,9 @@
-"""Storing what the readers yield, and reporting what became of each row."""
+"""MERGED: write one docstring.
+
+Storing what the readers yield, and reporting what became of each row.
+
+The language of a table's articles, where neither the table nor the catalogue states one.
+"""
 
 import logging
 from collections.abc import Iterable
@@ -6,9 +11,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import polars as pl
+import sqlalchemy as sa
+
+from newsdata.catalogue import Catalogue
 from newsdata.errors import NewskgError
 from newsdata.layout import Layout
 from newsdata.progress import task
+from newsdata.readers.language_detection import detect_column_languages
+from newsdata.sql.database import BATCH
+from newsdata.sql.schema import articles
+from newsdata.tables import TEXT_FIELDS
 
 if TYPE_CHECKING:
     import polars as pl
@@ -23,6 +36,7 @@ if TYPE_CHECKING:
         Skipped,
     )
     from newsdata.tables import Log
+
 
 PROBLEMS_SHOWN = 1_000
 IDS_SHOWN = 20
@@ -49,7 +63,7 @@ class StoreOptions:
 
 
 @dataclass
-class Tally:
+class IngestCounts:
     """What an ingest did to the articles, the vectors or one log."""
 
     what: str
@@ -66,7 +80,7 @@ class Tally:
 
 @dataclass
 class IngestReport:
-    tallies: list[Tally] = field(default_factory=list)
+    tallies: list[IngestCounts] = field(default_factory=list)
     problems: list["Problem"] = field(default_factory=list)
     """Each row or file that was not taken, with its cause."""
     skipped: list["Skipped"] = field(default_factory=list)
@@ -176,7 +190,6 @@ class _Intake:
     def _store_articles(self, place: str, part: "ArticleTable | ArticleBatches") -> "Changes":
         from newsdata.catalogue import OnConflict
         from newsdata.readers.results import ArticleBatches, ArticleTable, Problem
-        from newskg.intake.languages import with_languages
 
         options, catalogue = self._options, self._layout.catalogue
         on_conflict = OnConflict.KEEP_BOTH if options.keep_both else OnConflict.REFUSE
@@ -221,7 +234,7 @@ class _Intake:
             self._clicks.setdefault(f"log {part.name}", []).append(counts)
         return changes
 
-    def _count_matches(self, tally: Tally, counts: list["pl.DataFrame"]) -> None:
+    def _count_matches(self, tally: IngestCounts, counts: list["pl.DataFrame"]) -> None:
         import polars as pl
 
         clicks = pl.concat(counts).group_by("article_id").sum()
@@ -246,7 +259,37 @@ class _Intake:
         self.report.skipped.append(skipped)
         self._tally(what).skipped += skipped.count
 
-    def _tally(self, what: str) -> Tally:
+    def _tally(self, what: str) -> IngestCounts:
         if (tally := next((t for t in self.report.tallies if t.what == what), None)) is None:
-            self.report.tallies.append(tally := Tally(what))
+            self.report.tallies.append(tally := IngestCounts(what))
         return tally
+
+
+CHARACTERS_READ = 300
+
+
+def with_languages(catalogue: Catalogue, table: pl.DataFrame) -> pl.DataFrame:
+    """An article in the workspace's own language gets none, and so follows that setting."""
+    blank = pl.repeat(None, table.height, dtype=pl.String, eager=True)
+    stated = table.get_column("language", default=blank)
+    if not stated.has_nulls():
+        return table
+    fields = [pl.col(name).str.slice(0, CHARACTERS_READ) for name in TEXT_FIELDS if name in table]
+    text = pl.concat_str(fields, separator="\n", ignore_nulls=True).str.slice(0, CHARACTERS_READ)
+    unstated = table.filter(stated.is_null()).select("id", text=text)
+    guesses = unstated.select(
+        "id", guess=detect_column_languages(unstated["text"], catalogue.language)
+    )
+    guesses = guesses.filter(pl.col("guess") != catalogue.language)
+    if guesses.is_empty():
+        return table
+    by_id = dict(guesses.iter_rows()) | _stored_languages(catalogue, unstated["id"])
+    found = table["id"].replace_strict(by_id, default=None, return_dtype=pl.String)
+    return table.with_columns(language=stated.fill_null(found))
+
+
+def _stored_languages(catalogue: Catalogue, ids: pl.Series) -> dict[str, str]:
+    query = sa.select(articles.c.id, articles.c.language).where(articles.c.language.is_not(None))
+    parts = (ids[start : start + BATCH].to_list() for start in range(0, len(ids), BATCH))
+    queries = (query.where(articles.c.id.in_(part)) for part in parts)
+    return {row.id: row.language for query in queries for row in catalogue.database.rows(query)}

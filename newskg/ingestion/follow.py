@@ -18,7 +18,7 @@ from newsdata.layout import Layout
 from newsdata.readers.results import Problem
 from newsdata.readers.web.polling import FeedState, Poller, PollOptions, PollResult
 from newsdata.sql.schedule import seconds_to_next_publication
-from newskg.intake.ingesting import log_problems, store_followed
+from newskg.ingestion.ingest import log_problems, store_followed
 
 SITES_AT_ONCE = 8
 SECONDS_BETWEEN_ROUNDS = 1, 30 * 86_400

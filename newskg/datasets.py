@@ -28,7 +28,7 @@ NO_GRAPH = GraphFrames()
 log = logging.getLogger(__name__)
 
 
-def open_newsroom(layout: Layout, log_name: str | None = None) -> Dataset:
+def open_dataset(layout: Layout, log_name: str | None = None) -> Dataset:
     """`log_name` is the log that the user asked for, if any."""
     articles, names = layout.catalogue.articles(), layout.logs.names()
     if articles.is_empty() and not names:
@@ -46,7 +46,7 @@ def open_newsroom(layout: Layout, log_name: str | None = None) -> Dataset:
     return _newsroom(layout, articles, logs, cache(partial(_training_graph, layout)))
 
 
-def feed_newsroom(
+def feed_dataset(
     layout: Layout, articles: pl.DataFrame, graph: GraphFrames, served: Sequence[Log]
 ) -> Dataset:
     """With the imported logs, and `served`. The demo keeps its trends while it is being tried."""
