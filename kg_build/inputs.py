@@ -14,7 +14,7 @@ from pathlib import Path
 
 import polars as pl
 
-from kg_build.knowledge.bases import fingerprint, stored_bases
+from kg_build.knowledge.index import fingerprint, stored_bases
 from kg_build.record import digest, is_unfinished, last_record
 from kg_build.versions import graph_version
 from newsdata.layout import Layout

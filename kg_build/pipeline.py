@@ -15,7 +15,7 @@ from kg_build.disputes import undisputed
 from kg_build.extraction import ExtractionRun
 from kg_build.inference import infer
 from kg_build.inputs import InputSnapshot
-from kg_build.knowledge import Knowledge, link, open_knowledge, statements_about
+from kg_build.knowledge import KnowledgeBaseIndex, link_entities, open_knowledge, statements_about
 from kg_build.parse_cache import ParseCache, Shard
 from kg_build.partitioned_table import ROW_GROUP, PartitionedTable, writing_parquet
 from kg_build.record import REJECTED, RESOLVED_MENTIONS
@@ -116,7 +116,7 @@ def _notes(shard: Shard, version: str) -> pl.DataFrame:
 def _align(
     mentions: PartitionedTable,
     articles: PartitionedTable,
-    knowledge: Knowledge | None,
+    knowledge: KnowledgeBaseIndex | None,
     decisions: list[Decision],
     catalogue: Catalogue,
 ) -> Resolved:
@@ -128,7 +128,7 @@ def _align(
     if knowledge:
         with task("Linking to the knowledge bases"):
             groups = with_group_names(grouped.whole(*LINKED, *GROUP_COLUMNS))
-            links = link(groups, knowledge, articles.whole("id", *TEXT_FIELDS))
+            links = link_entities(groups, knowledge, articles.whole("id", *TEXT_FIELDS))
             del groups
     with task("Naming entities"):
         return make_entities(grouped, links, decisions, catalogue)

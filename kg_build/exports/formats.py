@@ -4,9 +4,8 @@ from pathlib import Path
 
 from kg_build.exports.graphml import write_graphml
 from kg_build.exports.page import write_page
-from kg_build.exports.rdf_nodes import describe
-from kg_build.exports.rdf_syntaxes import RDF_WRITERS
-from kg_build.knowledge import Knowledge
+from kg_build.exports.rdf import RDF_WRITERS, describe
+from kg_build.knowledge import KnowledgeBaseIndex
 from kg_build.tables import GraphTables
 from newsdata.errors import NewskgError, unknown
 from newsdata.files import replacing
@@ -17,7 +16,7 @@ GRAPH_FORMATS = (*RDF_WRITERS, *OTHER_WRITERS)
 
 
 def export_graph(
-    graph: GraphTables, output: Path, workspace_id: str, knowledge: Knowledge | None = None
+    graph: GraphTables, output: Path, workspace_id: str, knowledge: KnowledgeBaseIndex | None = None
 ) -> None:
     """Write the whole graph, or leave `output` as it was.
 

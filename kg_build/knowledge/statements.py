@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from kg_build.knowledge.kinds import is_thing, type_of
-from kg_build.knowledge.lookup import Knowledge, Subject, among, collect
+from kg_build.knowledge.entity_types import is_thing, type_of
+from kg_build.knowledge.index import KnowledgeBaseIndex, Subject, among, collect
 from kg_build.knowledge.properties import BY_SUBJECT_TYPE, TYPED, is_statement, meaning
 from kg_build.knowledge.vocabulary import RDF, TERMS, WD, WDT, Role, standard
 from newsdata.graph_schema import ENTITIES, RELATIONS
@@ -35,7 +35,7 @@ class Statement(NamedTuple):
 
 
 def statements_about(
-    entities: pl.DataFrame, knowledge: Knowledge
+    entities: pl.DataFrame, knowledge: KnowledgeBaseIndex
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The entities that the bases add to the graph, and the imported relations."""
     ids = _entity_ids(entities, knowledge)
@@ -54,7 +54,7 @@ def statements_about(
     return added.sort("id"), relations
 
 
-def _entity_ids(entities: pl.DataFrame, knowledge: Knowledge) -> dict[str, list[str]]:
+def _entity_ids(entities: pl.DataFrame, knowledge: KnowledgeBaseIndex) -> dict[str, list[str]]:
     """The entities that each node of the bases stands for."""
     pairs = [
         (node, entity)
@@ -70,7 +70,7 @@ def _entity_ids(entities: pl.DataFrame, knowledge: Knowledge) -> dict[str, list[
     return {node: sorted(found) for node, found in ids.items()}
 
 
-def _statements(nodes: Collection[str], knowledge: Knowledge) -> list[Statement]:
+def _statements(nodes: Collection[str], knowledge: KnowledgeBaseIndex) -> list[Statement]:
     records = _exported_relations(nodes, knowledge)
     found = []
     for near, far in ("subject", "object"), ("object", "subject"):
@@ -106,7 +106,7 @@ def _most_far_ends(near: str) -> pl.Expr:
     return pl.when(predicate.str.starts_with(WDT)).then(in_wikidata).otherwise(MOST_FAR_ENDS)
 
 
-def _exported_relations(nodes: Collection[str], knowledge: Knowledge) -> pl.DataFrame:
+def _exported_relations(nodes: Collection[str], knowledge: KnowledgeBaseIndex) -> pl.DataFrame:
     """The relations of these nodes that a newskg export describes, as reified statements."""
     predicate = pl.col("predicate")
     ends = knowledge.scan([Role.LINK], "object", nodes)
@@ -146,7 +146,7 @@ def _relations(
     statements: list[Statement],
     ids: dict[str, list[str]],
     types: dict[str, str],
-    knowledge: Knowledge,
+    knowledge: KnowledgeBaseIndex,
 ) -> pl.DataFrame:
     # Wikidata labels the property `wd:P1`, and states with `wdt:P1`.
     labels = knowledge.labels({found.predicate.replace(WDT, WD) for found in statements})

@@ -5,7 +5,13 @@ from pathlib import Path
 
 import polars as pl
 
-from kg_build.knowledge import Knowledge, import_kb, link, open_knowledge, statements_about
+from kg_build.knowledge import (
+    KnowledgeBaseIndex,
+    import_kb,
+    link_entities,
+    open_knowledge,
+    statements_about,
+)
 from kg_build.tables import GraphTables
 from newsdata import graph_schema
 
@@ -29,7 +35,7 @@ def turtle_file(path: Path, turtle: str) -> Path:
     return path
 
 
-def knowledge_of(folder: Path, *turtles: str, **options) -> Knowledge:
+def knowledge_of(folder: Path, *turtles: str, **options) -> KnowledgeBaseIndex:
     for number, turtle in enumerate(turtles):
         import_kb(turtle_file(folder / f"base{number}.ttl", turtle), folder / "knowledge")
     return open_knowledge(folder / "knowledge", **options)
@@ -62,9 +68,9 @@ def grouped(*groups: tuple) -> pl.DataFrame:
     )
 
 
-def linked(knowledge: Knowledge, *groups: tuple) -> dict[str, str]:
+def linked(knowledge: KnowledgeBaseIndex, *groups: tuple) -> dict[str, str]:
     """The end of each linked group's IRI, by its names."""
-    links = link(grouped(*groups), knowledge)
+    links = link_entities(grouped(*groups), knowledge)
     return {row["group"]: row["iri"].rpartition("/")[2] for row in links.iter_rows(named=True)}
 
 
@@ -81,7 +87,7 @@ def relation(subject: str, name: str, target: str, **more) -> dict:
     return {**ends, "confidence": 0.8, "support": 1, "former": False, "origin": "extracted", **more}
 
 
-def imported(knowledge: Knowledge, *entities: dict) -> set[tuple]:
+def imported(knowledge: KnowledgeBaseIndex, *entities: dict) -> set[tuple]:
     """The imported relations as (subject's name, predicate or relation, object's name, former)."""
     further, relations = statements_about(table(graph_schema.ENTITIES, *entities), knowledge)
     names = {row["id"]: row["name"] for row in [*entities, *further.to_dicts()]}

@@ -7,8 +7,8 @@ import pytest
 import rdflib
 
 from kg_build.knowledge import fingerprint, import_kb, list_bases, open_knowledge
+from kg_build.knowledge import importing as writer
 from kg_build.knowledge.importing import reading
-from kg_build.knowledge.importing import triple_writer as writer
 from newsdata.errors import NewskgError
 from tests.kg_build.knowledge_samples import (
     EX,

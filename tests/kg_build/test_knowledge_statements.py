@@ -1,7 +1,7 @@
 import pytest
 
 from kg_build.knowledge import statements_about
-from kg_build.knowledge.kinds import type_in_words
+from kg_build.knowledge.entity_types import type_in_words
 from newsdata.graph_schema import ENTITIES, RELATIONS
 from tests.kg_build.knowledge_samples import EX, entity, imported, knowledge_of, table
 

@@ -8,7 +8,8 @@ import polars as pl
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from kg_build.exports import export_graph, page_data
+from kg_build.exports import export_graph
+from kg_build.exports import page as page_export
 from kg_build.tables import GraphTables
 from newsdata import graph_schema
 from tests.kg_build.knowledge_samples import entity, relation, sample_graph, table
@@ -157,7 +158,7 @@ def test_a_large_graph_starts_small_and_grows_on_request(show):
 
 
 def test_past_its_limit_the_page_keeps_the_most_mentioned_and_says_so(show, monkeypatch, caplog):
-    monkeypatch.setattr(page_data, "MOST_ENTITIES", 3)
+    monkeypatch.setattr(page_export, "MOST_ENTITIES", 3)
     assert drawn(show(sample_graph())) == {"Ada Quill", "Norvik", "Halden"}
     assert "3 most mentioned of 4" in caplog.text
 

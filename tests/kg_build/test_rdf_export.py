@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kg_build.exports import GRAPH_FORMATS, export_graph, formats
-from kg_build.knowledge import import_kb, link, open_knowledge, statements_about
+from kg_build.knowledge import import_kb, link_entities, open_knowledge, statements_about
 from kg_build.tables import GraphTables
 from newsdata import graph_schema
 from newsdata.errors import NewskgError
@@ -86,7 +86,7 @@ def test_in_a_new_workspace_names_link_and_get_the_same_relations(tmp_path):
     import_kb(tmp_path / "graph.ttl", tmp_path / "knowledge", "second")
     knowledge = open_knowledge(tmp_path / "knowledge", "second")
     names = ("Norvik", "Organization", "1"), ("Halden", "Organization", "1")
-    links = link(grouped(*names), knowledge)
+    links = link_entities(grouped(*names), knowledge)
     assert links.select("label", "qid").rows() == [("Halden", None), ("Norvik", "Q901")]
     entities = [
         entity(name, name, "Organization", iri=iri) for name, iri in links["label", "iri"].rows()
@@ -104,7 +104,7 @@ def test_a_workspace_takes_nothing_from_its_own_export(tmp_path, caplog):
     export_graph(graph, tmp_path / "graph.nt", "first")
     import_kb(tmp_path / "graph.nt", tmp_path / "knowledge", "first")
     knowledge = open_knowledge(tmp_path / "knowledge", "first")
-    assert link(grouped(("Ada Quill", "Person", "1")), knowledge).is_empty()
+    assert link_entities(grouped(("Ada Quill", "Person", "1")), knowledge).is_empty()
     assert imported(knowledge, *graph.entities.to_dicts()) == set()
     assert "exported from this workspace" in caplog.text
 
@@ -113,7 +113,7 @@ def test_a_workspace_takes_nothing_from_its_own_export(tmp_path, caplog):
 def test_labels_in_two_languages_survive(tmp_path, extension):
     base = 'ex:m rdfs:label "Munich"@en, "München"@de ; skos:altLabel "Minga"@bar .'
     knowledge = knowledge_of(tmp_path, base)
-    iri = link(grouped(("Munich", "Place", "1")), knowledge)["iri"].item()
+    iri = link_entities(grouped(("Munich", "Place", "1")), knowledge)["iri"].item()
     graph = GraphTables(
         entities=table(graph_schema.ENTITIES, entity("m", "Munich", "Place", iri=iri))
     )

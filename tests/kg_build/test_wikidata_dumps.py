@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from kg_build.knowledge import import_kb, link, open_knowledge, statements_about
+from kg_build.knowledge import import_kb, link_entities, open_knowledge, statements_about
 from newsdata.graph_schema import ENTITIES
 from tests.kg_build.knowledge_samples import entity, grouped, imported, linked, table
 
@@ -133,7 +133,10 @@ def test_a_label_for_all_languages_names_an_item(tmp_path):
 def test_names_are_matched_in_the_languages_of_the_news(tmp_path, languages, labels):
     text = dump(item("Q1", "Det hvite tårn", "nb"))
     knowledge = knowledge_from(tmp_path, text, languages=languages)
-    assert link(grouped(("Det hvite tårn", "Place", "1")), knowledge)["label"].to_list() == labels
+    assert (
+        link_entities(grouped(("Det hvite tårn", "Place", "1")), knowledge)["label"].to_list()
+        == labels
+    )
 
 
 def test_a_property_is_read_by_its_label_in_the_dump(tmp_path):

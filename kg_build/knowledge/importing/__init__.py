@@ -1,25 +1,51 @@
-"""Importing a knowledge base into a workspace."""
+"""MERGED: write one docstring.
 
+Importing a knowledge base into a workspace.
+
+Opening a knowledge base's file, and choosing its reader.
+
+Writing a stream of triples to Parquet a batch at a time, each with its role and key.
+"""
+
+import bz2
+import codecs
+import gzip
 import hashlib
+import io
 import logging
+import lzma
 import re
 import shutil
-from collections.abc import Iterator
+import zlib
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import IO, Any, Literal
+from urllib.parse import quote
 
 import polars as pl
 from filelock import FileLock
 
-from kg_build.knowledge.bases import Base, scan, stored_bases
-from kg_build.knowledge.importing.sources import read_triples
-from kg_build.knowledge.importing.triple_writer import TripleWriter
-from kg_build.knowledge.vocabulary import Role, workspace_namespace
+from kg_build.knowledge.importing.rdf import RDF_READERS, read_json_ld
+from kg_build.knowledge.importing.reading import UNDATED, AddTriple, Period, UnreadableError
+from kg_build.knowledge.importing.wikidata import read_dump
+from kg_build.knowledge.index import TRIPLES, KnowledgeBase, lookup_key, scan, stored_bases
+from kg_build.knowledge.vocabulary import (
+    NAME_ROLES,
+    RESOURCE_ROLES,
+    SCHEMA,
+    TEXT_ROLES,
+    UNNAMED,
+    WD,
+    Role,
+    qid_of,
+    standard,
+    workspace_namespace,
+)
 from newsdata.errors import NewskgError
 from newsdata.files import replacing
-from newsdata.progress import task
+from newsdata.progress import Advance, task
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +56,7 @@ SHARE_OF_A_NEW_VERSION = 0.5
 
 @dataclass(frozen=True)
 class Imported:
-    """What `import_kb` did. The counts are those of `Base`."""
+    """What `import_kb` did. The counts are those of `KnowledgeBase`."""
 
     name: str
     outcome: Literal["added", "replaced", "unchanged"]
@@ -56,7 +82,7 @@ def import_kb(path: Path, folder: Path, workspace_id: str | None = None) -> Impo
             writer = TripleWriter(scratch, f".{digest[:12]}", advance)
             read_triples(path, writer.add)
             triples = writer.finish()
-        base = Base(path.name, source, digest, *_counts(triples))
+        base = KnowledgeBase(path.name, source, digest, *_counts(triples))
         if not base.triples:
             raise NewskgError(f"{path} holds no triples. Check that it is the file you meant.")
 
@@ -109,7 +135,7 @@ def _length(rows: pl.LazyFrame) -> int:
 
 
 def _older_version(
-    namesakes: dict[Path, Base], in_place: Path | None, triples: pl.LazyFrame
+    namesakes: dict[Path, KnowledgeBase], in_place: Path | None, triples: pl.LazyFrame
 ) -> tuple[Path | None, int]:
     """The stored base that these triples replace, if any, and how many of its triples they lack."""
     for at in [in_place] if in_place else namesakes:
@@ -126,13 +152,13 @@ def _hashes(triples: pl.LazyFrame) -> pl.LazyFrame:
     return stated.select(hash=pl.struct(ends, "predicate", "language").hash())
 
 
-def _file_name(base: Base) -> str:
+def _file_name(base: KnowledgeBase) -> str:
     readable = re.sub(r"\W+", "-", base.name, flags=re.ASCII).strip("-")[:80]
     unique = hashlib.sha256(f"{base.source!a} {base.digest}".encode()).hexdigest()[:8]
     return f"{readable}-{unique}.parquet"
 
 
-def _warn_if_unusable(base: Base, triples: pl.LazyFrame, workspace_id: str | None) -> None:
+def _warn_if_unusable(base: KnowledgeBase, triples: pl.LazyFrame, workspace_id: str | None) -> None:
     if not base.subjects:
         log.warning(
             f"Nothing in {base.name} has a label (rdfs:label, skos:prefLabel, schema:name or "
@@ -147,5 +173,152 @@ def _warn_if_unusable(base: Base, triples: pl.LazyFrame, workspace_id: str | Non
             )
 
 
-def _report(base: Base, outcome: Literal["added", "replaced", "unchanged"]) -> Imported:
+def _report(base: KnowledgeBase, outcome: Literal["added", "replaced", "unchanged"]) -> Imported:
     return Imported(base.name, outcome, base.triples, base.subjects, base.statements)
+
+
+DECOMPRESSORS: dict[str, Callable[[Path, str], Any]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+}
+JSON_EXTENSIONS = (".json", ".ndjson", ".jsonl")
+JSON_LD_KEYWORD = re.compile(rb'"@(?:context|id|graph|type)"\s*:')
+BUFFER_BYTES = 1 << 16
+
+
+def read_triples(path: Path, add: AddTriple) -> None:
+    """Pass each triple of a file to `add`, or say what is wrong with the file and where."""
+    decompress = DECOMPRESSORS.get(path.suffix.lower())
+    inner = path.with_suffix("") if decompress else path
+    extension = inner.suffix.lower()
+    if extension not in RDF_READERS and extension not in JSON_EXTENSIONS:
+        raise NewskgError(
+            f"{path}: cannot tell the format from the name. Give RDF "
+            f"({', '.join(RDF_READERS)}) or a Wikidata dump ({', '.join(JSON_EXTENSIONS)}), "
+            f"plain or compressed ({', '.join(DECOMPRESSORS)})."
+        )
+    # Relative IRIs resolve against the name alone, so they do not depend on the file's folder.
+    base_iri = f"file:///{quote(inner.name, errors='replace')}"
+    try:
+        with (decompress or open)(path, "rb") as file:
+            stream = io.BufferedReader(_Checked(file), BUFFER_BYTES)
+            if stream.peek().startswith(codecs.BOM_UTF8):
+                stream.read(len(codecs.BOM_UTF8))
+            if extension in RDF_READERS:
+                RDF_READERS[extension](stream, base_iri, add)
+            elif JSON_LD_KEYWORD.search(stream.peek()):
+                read_json_ld(stream, base_iri, add)
+            else:
+                read_dump(stream, path.name, add)
+    except UnreadableError as error:
+        where = f"{path}, line {error.line}" if error.line else path
+        raise NewskgError(f"{where}: {error.cause.rstrip('.')}. Nothing was imported.") from error
+
+
+class _Checked(io.RawIOBase):
+    """Tells a failure to read, such as a damaged archive, from a failure to write the result."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file: Any = file
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            return int(self._file.readinto1(buffer))
+        except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+            raise UnreadableError(f"cannot be read ({error}). Fetch or copy it again") from error
+
+
+BATCH_ROWS = 100_000
+
+
+class TripleWriter:
+    """Collects triples in a scratch folder. `scope` keeps one file's blank nodes from another's."""
+
+    def __init__(self, scratch: Path, scope: str, advance: Advance) -> None:
+        self._scratch, self._scope, self._advance = scratch, scope, advance
+        self._rows: list[tuple[str | bool | None, ...]] = []
+        self._parts: dict[str, list[Path]] = {role: [] for role in Role}
+
+    def add(
+        self,
+        subject: str,
+        predicate: str,
+        value: str,
+        language: str | None = None,
+        datatype: str | None = None,
+        period: Period = UNDATED,
+    ) -> None:
+        if subject.startswith("_:"):
+            subject += self._scope
+        if datatype is None and value.startswith("_:"):
+            value += self._scope
+        role, key = _role_and_key(standard(predicate), value, is_literal=datatype is not None)
+        language = language and language.lower()
+        self._rows.append((subject, predicate, value, language, datatype, *period, role.value, key))
+        for iri in (subject, value) if role is Role.LINK else (subject,):
+            # People paste the address of an item's page where its IRI belongs.
+            if not iri.startswith(WD) and "wikidata.org" in iri and (qid := qid_of(iri)):
+                self._rows.append(_identity(iri, WD + qid))
+        if len(self._rows) >= BATCH_ROWS:
+            self._flush()
+
+    def finish(self) -> pl.LazyFrame:
+        """All the rows, grouped by role so that a look-up can skip most of the file."""
+        self._flush()
+        self._rows = _blank_identities(self._scan())
+        self._flush()
+        return self._scan()
+
+    def _flush(self) -> None:
+        batch = pl.DataFrame(self._rows, schema=TRIPLES, orient="row").unique(maintain_order=True)
+        for (role,), rows in batch.partition_by("role", as_dict=True).items():
+            parts = self._parts[str(role)]
+            parts.append(self._scratch / f"{role}-{len(parts)}.parquet")
+            rows.write_parquet(parts[-1], compression="lz4")
+        self._advance(len(self._rows))
+        self._rows = []
+
+    def _scan(self) -> pl.LazyFrame:
+        parts = [part for of_role in self._parts.values() for part in of_role]
+        return scan(parts) if parts else TRIPLES.to_frame().lazy()
+
+
+def _role_and_key(predicate: str, value: str, is_literal: bool) -> tuple[Role, str | None]:
+    # schema:sameAs often points at a page that many share, such as an employer's on a social site.
+    same = RESOURCE_ROLES.get(predicate) is Role.SAME
+    if (same or predicate == SCHEMA + "sameAs") and (qid := qid_of(value)):
+        return Role.SAME, WD + qid
+    if not is_literal:
+        return RESOURCE_ROLES.get(predicate, Role.LINK), value if same else None
+    role = TEXT_ROLES.get(predicate, Role.VALUE) if value.strip() else Role.VALUE
+    return role, lookup_key(value) if role in NAME_ROLES else None
+
+
+def _identity(subject: str, iri: str) -> tuple[str | bool | None, ...]:
+    return subject, None, iri, None, None, *UNDATED, Role.SAME.value, iri
+
+
+def _blank_identities(triples: pl.LazyFrame) -> list[tuple[str | bool | None, ...]]:
+    """Give a labelled blank node an IRI made from its labels, classes and descriptions.
+
+    JSON-LD repeats its publisher in every article. This makes the copies one thing, which stays
+    the same thing when the file is corrected.
+    """
+    telling = (Role.LABEL, Role.CLASS, Role.DESCRIPTION, Role.SAME)
+    blanks = (
+        triples.filter(pl.col("subject").str.starts_with("_:"), pl.col("role").is_in(telling))
+        .group_by("subject")
+        .agg(pl.col("object").unique().sort(), labelled=(pl.col("role") == Role.LABEL).any())
+        .filter("labelled")
+        .sort("subject")
+        .select("subject", pl.col("object").list.join("\n"))
+        .collect(engine="streaming")
+    )
+    return [
+        _identity(subject, UNNAMED + hashlib.sha256(traits.encode()).hexdigest()[:20])
+        for subject, traits in blanks.iter_rows()
+    ]

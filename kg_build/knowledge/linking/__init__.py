@@ -2,12 +2,12 @@
 
 import polars as pl
 
+from kg_build.knowledge.index import KnowledgeBaseIndex, Subject
 from kg_build.knowledge.linking.candidates import Match, find_matches
 from kg_build.knowledge.linking.context import in_context
 from kg_build.knowledge.linking.groups import Group, read_groups
 from kg_build.knowledge.linking.profiles import Profile
 from kg_build.knowledge.linking.scoring import fit
-from kg_build.knowledge.lookup import Knowledge, Subject
 from kg_build.knowledge.vocabulary import WD
 from kg_build.tables import LINKS
 
@@ -18,8 +18,8 @@ LEAST_SCORE = 2.0
 LEAST_LEAD = 1.25
 
 
-def link(
-    grouped: pl.DataFrame, knowledge: Knowledge, articles: pl.DataFrame | None = None
+def link_entities(
+    grouped: pl.DataFrame, knowledge: KnowledgeBaseIndex, articles: pl.DataFrame | None = None
 ) -> pl.DataFrame:
     """The subject that each group names. A group that is unknown or ambiguous gets no row.
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import polars as pl
 
-from kg_build.knowledge.kinds import is_thing
+from kg_build.knowledge.entity_types import is_thing
+from kg_build.knowledge.index import KnowledgeBaseIndex, Subject
 from kg_build.knowledge.linking.countries import without_country
 from kg_build.knowledge.linking.groups import Group
-from kg_build.knowledge.lookup import Knowledge, Subject
 from kg_build.mentions.gazetteers import known_place
 from kg_build.resolution.names import is_acronym, name_key
 
@@ -42,7 +42,7 @@ class Match(NamedTuple):
     role: str
 
 
-def find_matches(groups: list[Group], knowledge: Knowledge) -> dict[Group, list[Match]]:
+def find_matches(groups: list[Group], knowledge: KnowledgeBaseIndex) -> dict[Group, list[Match]]:
     """Every way in which each group's names match a name in the bases."""
     wanted = {group: list(_wanted(group)) for group in groups}
     keys: dict[Form, set[str]] = {form: set() for form in Form}

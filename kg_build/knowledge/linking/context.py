@@ -7,11 +7,11 @@ from statistics import fmean
 
 import polars as pl
 
+from kg_build.knowledge.index import KnowledgeBaseIndex, Subject, among, collect
 from kg_build.knowledge.linking.countries import Whereabouts, capitalised_phrases, places_in
 from kg_build.knowledge.linking.groups import Group
 from kg_build.knowledge.linking.place_ranks import rank_support
 from kg_build.knowledge.linking.profiles import Profile
-from kg_build.knowledge.lookup import Knowledge, Subject, among, collect
 from kg_build.knowledge.properties import UNINFORMATIVE
 from kg_build.knowledge.vocabulary import Role
 from kg_build.resolution.names import name_key
@@ -40,7 +40,7 @@ def in_context(
     scores: Scores,
     given: dict[Group, Subject],
     profiles: dict[Subject, Profile],
-    knowledge: Knowledge,
+    knowledge: KnowledgeBaseIndex,
 ) -> Scores:
     """The scores, raised where the articles name a candidate's neighbours or its country."""
     anchors = dict(given)
@@ -111,7 +111,7 @@ def _weights(bearers: Counter[str]) -> dict[str, float]:
 
 
 def _neighbours(
-    subjects: set[Subject], anchors: set[Subject], knowledge: Knowledge
+    subjects: set[Subject], anchors: set[Subject], knowledge: KnowledgeBaseIndex
 ) -> dict[Subject, set[str]]:
     """The IRIs of the anchors that share a statement with each subject."""
     subject_at = {node: subject for subject in subjects for node in subject.members}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from kg_build.knowledge.names import lookup_key
+from kg_build.knowledge.index import lookup_key
 from newsdata.tables import TEXT_FIELDS
 
 # A group's context is read from this many of its mentions, which keeps the cost linear.

@@ -8,13 +8,12 @@ import re
 
 from rapidfuzz.fuzz import token_set_ratio
 
+from kg_build.knowledge.index import Subject, lookup_key, tidy, unqualified
 from kg_build.knowledge.linking.candidates import Form, Match
 from kg_build.knowledge.linking.countries import without_country
 from kg_build.knowledge.linking.groups import Group
 from kg_build.knowledge.linking.place_ranks import REGION_WORDS
 from kg_build.knowledge.linking.profiles import Profile
-from kg_build.knowledge.lookup import Subject
-from kg_build.knowledge.names import lookup_key, tidy, unqualified
 from kg_build.knowledge.vocabulary import Role
 from kg_build.mentions import english
 from kg_build.mentions.gazetteers import known_place

@@ -6,9 +6,9 @@ The text often says so (`Quebec province`), and then says it of every place in t
 import re
 from collections import Counter, defaultdict
 
-from kg_build.knowledge.kinds import head_words
+from kg_build.knowledge.entity_types import head_words
+from kg_build.knowledge.index import Subject
 from kg_build.knowledge.linking.groups import Group, Passage
-from kg_build.knowledge.lookup import Subject
 
 SHORTEST_LIST = 3
 STATED_RANK = 5.0

@@ -7,9 +7,9 @@ import math
 import re
 from dataclasses import dataclass
 
-from kg_build.knowledge.kinds import type_of
+from kg_build.knowledge.entity_types import type_of
+from kg_build.knowledge.index import Subject
 from kg_build.knowledge.linking.countries import places_in
-from kg_build.knowledge.lookup import Subject
 from kg_build.knowledge.vocabulary import WDT
 
 REFERENCES = 0.55

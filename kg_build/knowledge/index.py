@@ -1,15 +1,23 @@
-"""Looking things up in all the imported bases at once. Only the rows asked for are loaded."""
+"""MERGED: write one docstring.
 
+A knowledge base's names, made fit to show and to compare with the news's.
+
+The imported bases in a workspace: one Parquet file each, which describes itself.
+
+Looking things up in all the imported bases at once. Only the rows asked for are loaded.
+"""
+
+import hashlib
+import json
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 import polars as pl
 
-from kg_build.knowledge.bases import Base, scan, stored_bases
-from kg_build.knowledge.names import tidy
 from kg_build.knowledge.vocabulary import (
     LABELS,
     NAME_ROLES,
@@ -21,6 +29,108 @@ from kg_build.knowledge.vocabulary import (
     standard,
     workspace_namespace,
 )
+from kg_build.resolution.names import name_key
+from newsdata.errors import NewskgError
+
+_ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4})+")
+_QUALIFIER = re.compile(r"(?<=\S) \([^()]*\)$")
+
+
+def tidy(name: str) -> str:
+    """A name to show. Bases that were converted twice spell `š` as the six characters \\u0161."""
+    if "\\u" in name:
+        name = _ESCAPES.sub(_characters, name)
+    return " ".join(name.split())
+
+
+def unqualified(name: str) -> str:
+    """`Mercury (planet)` as the news would write it."""
+    return _QUALIFIER.sub("", tidy(name))
+
+
+def lookup_key(name: str) -> str:
+    """What a name is found by: the key that alignment gives it."""
+    return name_key(unqualified(name))
+
+
+def _characters(escapes: re.Match[str]) -> str:
+    return bytes.fromhex(escapes[0].replace("\\u", "")).decode("utf-16-be", errors="replace")
+
+
+METADATA_KEY = "newskg.base"
+
+# `object` is a literal if `datatype` is set. `role` is a `Role`. `key` is what the row is looked
+# up by: a name's key, or the IRI that the subject is the same as. A row with no `predicate` was
+# not in the file: it records an identity that follows from it. `since` and `until` are ISO
+# dates, as exact as the source is; a stored base may lack those two columns.
+TRIPLES = pl.Schema(
+    {
+        "subject": pl.String(),
+        "predicate": pl.String(),
+        "object": pl.String(),
+        "language": pl.String(),
+        "datatype": pl.String(),
+        "former": pl.Boolean(),
+        "since": pl.String(),
+        "until": pl.String(),
+        "role": pl.String(),
+        "key": pl.String(),
+    }
+)
+
+
+@dataclass(frozen=True)
+class KnowledgeBase:
+    """One imported file."""
+
+    name: str
+    source: str
+    """The path that it was imported from."""
+    digest: str
+    """The SHA-256 of the file."""
+    triples: int
+    subjects: int
+    """How many things have a label."""
+    statements: int
+    """How many triples join two things."""
+
+    def as_metadata(self) -> dict[str, str]:
+        return {METADATA_KEY: json.dumps(asdict(self))}
+
+
+def stored_bases(folder: Path) -> dict[Path, KnowledgeBase]:
+    """Each base by the file that holds it. Reads only the files' footers."""
+    return {path: _describe(path) for path in sorted(folder.glob("*.parquet"))}
+
+
+def scan(files: Path | list[Path]) -> pl.LazyFrame:
+    """Their paths are taken as they are, whatever `*` or `=` a workspace's may hold."""
+    return pl.scan_parquet(
+        files, glob=False, hive_partitioning=False, schema=TRIPLES, missing_columns="insert"
+    )
+
+
+def list_bases(folder: Path) -> list[KnowledgeBase]:
+    """The bases that have been imported into a folder."""
+    return list(stored_bases(folder).values())
+
+
+def fingerprint(folder: Path) -> str:
+    """A value that changes when what has been imported does. Empty if nothing has been."""
+    digests = sorted(base.digest for base in list_bases(folder))
+    return hashlib.sha256(" ".join(digests).encode()).hexdigest()[:16] if digests else ""
+
+
+def _describe(path: Path) -> KnowledgeBase:
+    try:
+        with path.open("rb") as file:
+            return KnowledgeBase(**json.loads(pl.read_parquet_metadata(file)[METADATA_KEY]))
+    except (KeyError, pl.exceptions.PolarsError) as error:
+        raise NewskgError(
+            f"{path} is damaged, or was not written by `newskg import-kb`. "
+            "Move it away, and import the knowledge base again."
+        ) from error
+
 
 # Wikidata's tag for a name that is the same in all languages.
 ANY_LANGUAGE = "mul"
@@ -33,7 +143,7 @@ class Text(NamedTuple):
     predicate: str
     text: str
     language: str | None
-    base: Base
+    base: KnowledgeBase
 
 
 @dataclass(eq=False)
@@ -51,7 +161,7 @@ class Subject:
     """How many statements it is the subject of, by property."""
     incoming: Counter[str] = field(default_factory=Counter)
     sitelinks: int = 0
-    bases: set[Base] = field(default_factory=set)
+    bases: set[KnowledgeBase] = field(default_factory=set)
     """The bases that name it."""
 
     @property
@@ -67,10 +177,12 @@ class Subject:
         return all(map(qid_of, self.members))
 
 
-class Knowledge:
+class KnowledgeBaseIndex:
     """The imported bases as one. Names are chosen in `languages`, the first where there is one."""
 
-    def __init__(self, triples: pl.LazyFrame, bases: list[Base], languages: Sequence[str]) -> None:
+    def __init__(
+        self, triples: pl.LazyFrame, bases: list[KnowledgeBase], languages: Sequence[str]
+    ) -> None:
         """A triple's `base` is a position in `bases`."""
         self._triples, self._bases = triples, bases
         wanted = [tag for language in languages for tag in _tags(language)]
@@ -196,7 +308,7 @@ class Knowledge:
 
 def open_knowledge(
     folder: Path, workspace_id: str | None = None, languages: Sequence[str] = ("en",)
-) -> Knowledge | None:
+) -> KnowledgeBaseIndex | None:
     """The bases in a folder, less what this workspace itself exported; None if there are none."""
     if not (bases := stored_bases(folder)):
         return None
@@ -204,7 +316,7 @@ def open_knowledge(
     if workspace_id:
         own = pl.col("subject").str.starts_with(workspace_namespace(workspace_id))
         triples = triples.filter(~own)
-    return Knowledge(triples, list(bases.values()), languages)
+    return KnowledgeBaseIndex(triples, list(bases.values()), languages)
 
 
 def collect(rows: pl.LazyFrame) -> pl.DataFrame:

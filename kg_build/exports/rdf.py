@@ -1,19 +1,28 @@
-"""The graph in RDF's terms: schema.org for things, PROV for where each fact comes from."""
+"""MERGED: write one docstring.
+
+The graph in RDF's terms: schema.org for things, PROV for where each fact comes from.
+
+Writing RDF nodes as Turtle, N-Triples or JSON-LD, one node at a time.
+"""
 
 import hashlib
+import json
 import re
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
-from functools import cache
-from typing import Any, NamedTuple
+from functools import cache, partial
+from typing import IO, Any, NamedTuple
 from urllib.parse import quote
 
 import polars as pl
+import pyoxigraph as ox
 from pyoxigraph import Literal, NamedNode
 
 from kg_build.exports.evidence import relations_with_evidence
-from kg_build.knowledge import Knowledge
-from kg_build.knowledge.lookup import Text
+from kg_build.knowledge import KnowledgeBaseIndex
+from kg_build.knowledge import vocabulary as v
+from kg_build.knowledge.index import Text
 from kg_build.knowledge.properties import IN_SCHEMA
 from kg_build.knowledge.vocabulary import (
     OPEN_RELATIONS,
@@ -48,7 +57,9 @@ class Node(NamedTuple):
     properties: list[tuple[str, Term]]
 
 
-def describe(graph: GraphTables, workspace_id: str, knowledge: Knowledge | None) -> Iterator[Node]:
+def describe(
+    graph: GraphTables, workspace_id: str, knowledge: KnowledgeBaseIndex | None
+) -> Iterator[Node]:
     """Everything to export, in an order that depends only on the graph's content."""
     nodes = _Nodes(workspace_namespace(workspace_id))
     texts = _known_texts(graph.entities, knowledge)
@@ -157,7 +168,9 @@ class _Nodes:
         return NamedNode(f"{self._namespace}{kind}:{_escaped(name)}")
 
 
-def _known_texts(entities: pl.DataFrame, knowledge: Knowledge | None) -> dict[str, list[Text]]:
+def _known_texts(
+    entities: pl.DataFrame, knowledge: KnowledgeBaseIndex | None
+) -> dict[str, list[Text]]:
     """Each linked entity's labels, aliases and descriptions in every language."""
     if knowledge is None:
         return {}
@@ -217,3 +230,73 @@ def _escaped(name: str) -> str:
 
 def _digest(parts: Iterable[str | None]) -> str:
     return hashlib.sha256(repr(list(parts)).encode()).hexdigest()[:20]
+
+
+KINDS_OF_NODE = ("entity", "statement", "fact", "sentence", "article")
+VOCABULARIES = {
+    "schema": v.SCHEMA,
+    "rdf": v.RDF,
+    "rdfs": v.RDFS,
+    "skos": v.SKOS,
+    "owl": v.OWL,
+    "prov": v.PROV,
+    "xsd": v.XSD,
+    "wd": v.WD,
+    "newskg": v.TERMS,
+    "relation": v.TYPED_RELATIONS,
+    "predicate": v.OPEN_RELATIONS,
+}
+
+
+def _prefixes(workspace_id: str) -> dict[str, str]:
+    own = v.workspace_namespace(workspace_id)
+    return VOCABULARIES | {kind: f"{own}{kind}:" for kind in KINDS_OF_NODE}
+
+
+def _write_triples(
+    syntax: ox.RdfFormat, nodes: Iterable[Node], workspace_id: str, file: IO[bytes]
+) -> None:
+    named = cache(ox.NamedNode)
+    triples = (
+        ox.Triple(node.iri, named(name), value) for node in nodes for name, value in node.properties
+    )
+    ox.serialize(triples, file, syntax, prefixes=_prefixes(workspace_id))
+
+
+def _write_json_ld(nodes: Iterable[Node], workspace_id: str, file: IO[bytes]) -> None:
+    """Compacted, for people and plain JSON tools too. The context is inline: nothing to fetch."""
+    prefixes = _prefixes(workspace_id)
+    names = {namespace: prefix for prefix, namespace in prefixes.items()}
+
+    def short(iri: str) -> str:
+        cut = max(map(iri.rfind, "/#:")) + 1
+        return f"{names[iri[:cut]]}:{iri[cut:]}" if iri[:cut] in names else iri
+
+    def written(value: Term) -> Any:
+        if isinstance(value, ox.NamedNode):
+            return {"@id": short(value.value)}
+        if value.language:
+            return {"@value": value.value, "@language": value.language}
+        if value.datatype.value == v.XSD + "string":
+            return value.value
+        return {"@value": value.value, "@type": short(value.datatype.value)}
+
+    file.write(f'{{"@context": {json.dumps(prefixes, indent=1)},\n"@graph": ['.encode())
+    for number, node in enumerate(nodes):
+        values = defaultdict(list)
+        for name, value in node.properties:
+            if name == TYPE:
+                values["@type"].append(short(value.value))
+            else:
+                values[short(name)].append(written(value))
+        plain = {name: found if len(found) > 1 else found[0] for name, found in values.items()}
+        line = json.dumps({"@id": short(node.iri.value), **plain}, ensure_ascii=False)
+        file.write(f"{',' if number else ''}\n{line}".encode())
+    file.write(b"\n]}\n")
+
+
+RDF_WRITERS: dict[str, Callable[[Iterable[Node], str, IO[bytes]], None]] = {
+    ".ttl": partial(_write_triples, ox.RdfFormat.TURTLE),
+    ".nt": partial(_write_triples, ox.RdfFormat.N_TRIPLES),
+    ".jsonld": _write_json_ld,
+}
