@@ -59,7 +59,7 @@ def main() -> None:
     parser.add_argument("--model", help="By default, the weights that rank before any training.")
     parser.add_argument("--hours", type=int, default=3)
     options = parser.parse_args()
-    dataset = open_dataset(Workspace(options.workspace).layout)
+    dataset = open_dataset(Workspace(options.workspace).storage)
     graph = dataset.read_graph()
     dataset = replace(dataset, read_graph=lambda: graph)
     corpus = Corpus(dataset)

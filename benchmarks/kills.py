@@ -64,12 +64,12 @@ def run(workspace: Path, command: list[str], said: Path, kill_after: float | Non
 def contents(path: Path) -> dict[str, str]:
     """A digest of each part, as its readers see it."""
     workspace = Workspace(path)
-    with built_store(workspace.layout) as store:
+    with built_store(workspace.storage) as store:
         graph = [store.entities(), store.edges(), store.mentions()]
-    model = current_version(workspace.layout.models / "fusion")
+    model = current_version(workspace.storage.models / "fusion")
     parts = {
         "articles": workspace.articles.table().rows(),
-        "logs": [(g.impressions.rows(), g.clicks.rows()) for g in workspace.layout.logs.all()],
+        "logs": [(g.impressions.rows(), g.clicks.rows()) for g in workspace.storage.logs.all()],
         "store": [table.rows() for table in graph],
         "tables": [workspace.graph.mentions().rows(), workspace.graph.facts().rows()],
         "model": [file.read_bytes() for file in sorted(model.glob("*.safetensors"))],
@@ -90,7 +90,7 @@ def commands(source: Workspace, folder: Path, reader: str) -> dict[str, list[str
         id=pl.when(pl.int_range(pl.len()) < 15).then("id").otherwise(pl.col("id") + "-new"),
     )
     changed.write_ndjson(folder / "new.jsonl")
-    start = source.layout.logs.imported.first_logged()["time"].max().timestamp()
+    start = source.storage.logs.imported.first_logged()["time"].max().timestamp()
     # Each reader keeps to one category, so that there is something to learn.
     tastes = changed.group_by("category", maintain_order=True).agg("id")["id"].to_list()
     clicks = [
@@ -120,7 +120,7 @@ def faults_after(trial: Path, command: list[str], states: list[dict], said: Path
         found = contents(trial)
         faults = [f"{p} is half done" for p in found if found[p] not in (before[p], after[p])]
         # A removal of two things may stop between them.
-        if command[0] == "remove" and Workspace(trial).layout.catalogue.removals.owed():
+        if command[0] == "remove" and Workspace(trial).storage.catalogue.removals.pending():
             faults = [fault for fault in faults if not fault.startswith("logs")]
         if not Workspace(trial).feed.recommend("made-up-2"):
             faults.append("the feed is empty")

@@ -17,7 +17,7 @@ FEWEST_ARTICLES = 1_000
 
 def encoded_articles(bench: Bench) -> pl.DataFrame:
     """The model workspace's articles, fewer at a small scale. Their sentence vectors get cached."""
-    dataset = open_dataset(Workspace(bench.model_workspace).layout)
+    dataset = open_dataset(Workspace(bench.model_workspace).storage)
     corpus, count = Corpus(dataset), max(bench.scaled(len(dataset.articles)), FEWEST_ARTICLES)
     articles = dataset.articles.sort("id").head(count)
     if encoder := choose_encoder(dataset.sentence_encoder, dataset.articles):
@@ -27,7 +27,7 @@ def encoded_articles(bench: Bench) -> pl.DataFrame:
 
 
 def day_after_logs(workspace: Path) -> datetime:
-    last = Workspace(workspace).layout.logs.imported.first_logged()["time"].dt.date().max()
+    last = Workspace(workspace).storage.logs.imported.first_logged()["time"].dt.date().max()
     return datetime.fromisoformat(str(last)) + timedelta(days=1)
 
 

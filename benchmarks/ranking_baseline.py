@@ -95,10 +95,11 @@ def main() -> None:
     parser.add_argument("--train", default="train", help="the log to learn from")
     parser.add_argument("--test", default="dev", help="the later log, to score")
     arguments = parser.parse_args()
-    layout = Workspace(arguments.workspace).layout
-    corpus = Corpus(open_dataset(layout))
+    storage = Workspace(arguments.workspace).storage
+    corpus = Corpus(open_dataset(storage))
     train, test = (
-        Impressions.of(layout.logs.read(name), corpus) for name in (arguments.train, arguments.test)
+        Impressions.of(storage.logs.read(name), corpus)
+        for name in (arguments.train, arguments.test)
     )
     both = Impressions.joined([train, test])
     shown, split = both.shown, len(train.shown.values)

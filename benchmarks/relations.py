@@ -31,7 +31,7 @@ from benchmarks.scoring import (
 from kg_build.rules import Rules
 from kg_build.spacy_pipelines import load_pipeline
 from newsdata.settings import ExtractionSettings
-from newsdata.word_sets import words
+from newsdata.text import words
 
 # For each of our relations, the set's labels that confirm it. A fact counts towards precision only
 # in a sentence that was annotated for the first of them.

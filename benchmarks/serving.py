@@ -90,7 +90,7 @@ def wait_until_idle(process: psutil.Process) -> None:
 
 def readers_of(workspace: Path, count: int) -> list[str]:
     readers: set[str] = set()
-    for log in Workspace(workspace).layout.logs.all():
+    for log in Workspace(workspace).storage.logs.all():
         readers.update(log.impressions["user_id"].drop_nulls(), log.clicks["user_id"])
     if len(readers) < count:
         sys.exit(f"The logs have {len(readers)} readers, and this needs {count}. Lower --feeds.")

@@ -21,9 +21,9 @@ from kg_build.mentions.gazetteers import CITIES, is_given_name, known_place
 from kg_build.mentions.spellings import is_common
 from kg_build.parse_cache import FULL_SHARD, ParseCache
 from kg_build.rules import Rules
-from newsdata.layout import Layout
 from newsdata.sql import schema
 from newsdata.sql.database import new_revision
+from newsdata.storage import WorkspaceStorage
 from newsdata.tables import TEXT_FIELDS
 
 # With n copies, a word has about n to this power of spellings (Heaps' law).
@@ -39,9 +39,9 @@ class Originals:
     """The articles of a built workspace, or the first `most` in a fixed random order."""
 
     def __init__(self, workspace: Path, most: int | None = None) -> None:
-        layout = Layout(workspace)
-        archive = open_extraction(layout)
-        found = pl.read_parquet(layout.extractions / "*.parquet")
+        storage = WorkspaceStorage(workspace)
+        archive = open_extraction(storage)
+        found = pl.read_parquet(storage.extractions / "*.parquet")
         every = archive.articles.whole().hstack(archive.rows.select("key")).join(found, on="key")
         self._rows = every.sort("id").sample(fraction=1, shuffle=True, seed=0)[:most]
         self._found_columns = found.columns
@@ -75,10 +75,14 @@ class Originals:
 
         Return the number of their mentions. The index for searching articles stays empty.
         """
-        layout, mentions, shard = Layout(workspace), 0, []
-        layout.create()
-        cache, settings, rules = ParseCache(layout.extractions), layout.settings.extraction, Rules()
-        with layout.catalogue.database.writing() as connection:
+        storage, mentions, shard = WorkspaceStorage(workspace), 0, []
+        storage.create()
+        cache, settings, rules = (
+            ParseCache(storage.extractions),
+            storage.settings.extraction,
+            Rules(),
+        )
+        with storage.catalogue.database.writing() as connection:
             for number, start in enumerate(range(0, size, len(self))):
                 spellings = self._spellings(number)
                 rows = self._copy(number, spellings).head(size - start)

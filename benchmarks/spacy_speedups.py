@@ -17,8 +17,8 @@ import polars as pl
 from kg_build.parsing import parse
 from kg_build.rules import Rules
 from kg_build.spacy_pipelines import load_pipeline
-from newsdata.layout import Layout
 from newsdata.settings import ExtractionSettings
+from newsdata.storage import WorkspaceStorage
 
 ARTICLES_A_TURN = 10
 
@@ -28,7 +28,9 @@ def main() -> None:
     parser.add_argument("workspace", type=Path)
     parser.add_argument("--articles", type=int, default=400)
     options = parser.parse_args()
-    articles = pl.concat(Layout(options.workspace).catalogue.batches()).filter(language="en")
+    articles = pl.concat(WorkspaceStorage(options.workspace).catalogue.batches()).filter(
+        language="en"
+    )
     sample = articles.sample(fraction=1, shuffle=True, seed=0).head(options.articles)
 
     pipelines = {"cached": load_pipeline("en", ExtractionSettings(), Rules())}

@@ -19,11 +19,12 @@ from typing import Any
 
 import polars as pl
 
-from cypher import GraphStore, named_queries, open_store, private
+from cypher import GraphStore, named_queries, open_store
+from cypher.neo4j import private_server
 from kg_build.loading import load
 from kg_build.tables import BuildOutput, GraphTables
-from newsdata.layout import Layout
 from newsdata.settings import GraphSettings
+from newsdata.storage import WorkspaceStorage
 
 
 def cases(graph: GraphTables) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -103,19 +104,19 @@ def main() -> None:
     parser.add_argument("workspace", type=Path)
     parser.add_argument("--show", action="store_true", help="print each query's first rows")
     arguments = parser.parse_args()
-    graph = BuildOutput(Layout(arguments.workspace)).graph
+    graph = BuildOutput(WorkspaceStorage(arguments.workspace)).graph
     os.environ.pop("NEO4J_URI", None)
     with TemporaryDirectory() as folder:
         scratch = Path(folder)
         try:
-            private.start(scratch)
+            private_server.start(scratch)
             with (
                 open_store(scratch, GraphSettings()) as embedded,
                 open_store(scratch, GraphSettings(store="private")) as server,
             ):
                 agreed = run(graph, [embedded, server], arguments.show)
         finally:
-            private.stop(scratch)
+            private_server.stop(scratch)
     sys.exit(not agreed)
 
 

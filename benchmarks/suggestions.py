@@ -20,7 +20,7 @@ import numpy as np
 import polars as pl
 
 from kg_build.tables import BuildOutput
-from newsdata.layout import Layout
+from newsdata.storage import WorkspaceStorage
 from recommend.link_prediction import NEVER_SUGGESTED, LinkGraph, LinkPredictor
 
 K = 10
@@ -62,7 +62,7 @@ def main() -> None:
     parser.add_argument("--unmentioned", action="store_true")
     options = parser.parse_args()
 
-    built = BuildOutput(Layout(options.workspace))
+    built = BuildOutput(WorkspaceStorage(options.workspace))
     entities, edges, together = map(built.table, ("entities", "relations", "co_occurrences"))
     edges = edges.filter(pl.col("origin") != "inferred").with_columns(
         pair=pair("subject_id", "object_id")

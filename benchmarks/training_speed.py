@@ -53,7 +53,7 @@ def training_and_question(
 ) -> tuple[TrainingData, Question]:
     workspace = Workspace(folder / "workspace")
     workspace.articles.ingest(*splits)
-    dataset = open_dataset(workspace.layout)
+    dataset = open_dataset(workspace.storage)
     corpus = Corpus(dataset)
     parts = []
     for log in ("train", "dev"):

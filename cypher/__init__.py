@@ -1,10 +1,9 @@
 """The graph store: Neo4j or an embedded engine, behind one interface."""
 
-from cypher.choice import open_store
 from cypher.named import NamedQuery, Parameter, named_queries
-from cypher.state import GraphState
+from cypher.opening import open_store
 from cypher.store import GraphStore
-from cypher.values import Rows
+from cypher.values import GraphState, Rows
 
 __all__ = [
     "GraphState",

@@ -1,4 +1,8 @@
-"""The first check of a user's query, the same for both stores.
+"""MERGED: write one docstring.
+
+The words of Cypher that the guard knows.
+
+The first check of a user's query, the same for both stores.
 
 Read mode stops writes, but not files, URLs, procedures or server commands. These are found here
 among the query's tokens, so words in strings and comments do not count. Each engine then checks
@@ -8,11 +12,53 @@ its own parse of the query, and runs it in read mode.
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
+from datetime import date, time, timedelta
 from difflib import get_close_matches
 from itertools import pairwise
+from typing import Any
 
-from cypher.vocabulary import FUNCTIONS, KEYWORDS, OPENINGS, PROCEDURES
 from newsdata.errors import NewskgError
+from newsdata.text import words
+
+OPENINGS = words("MATCH OPTIONAL WITH UNWIND RETURN CALL")
+
+# Words that may stand before a bracket, or after a variable. Those that write are among them:
+# the engines refuse writes themselves, by their own parse.
+KEYWORDS = OPENINGS | words(
+    """
+    ALL AND ANY AS ASC ASCENDING BY CASE CONTAINS CREATE DELETE DESC DESCENDING DETACH DISTINCT ELSE
+    END ENDS FILTER FOREACH FROM GROUP GROUPS IN INSERT IS LIMIT MERGE NOT OFFSET OR ORDER PATH
+    PATHS REMOVE SET SHORTEST SKIP STARTS THEN UNION WHEN WHERE XOR
+    """
+)
+
+PROCEDURES = words("db.labels db.relationshiptypes db.propertykeys")
+
+_TEMPORAL = ("date", "datetime", "localdatetime", "localtime", "time")
+
+# Cypher 5's built-in functions, but for those about files (`file`, `linenumber`) and databases.
+FUNCTIONS = words(
+    """
+    all any exists isempty none single allshortestpaths shortestpath
+    char_length character_length coalesce elementid endnode head id last length nullif properties
+    randomuuid size startnode timestamp type valuetype
+    toboolean tobooleanornull tofloat tofloatornull tointeger tointegerornull tostring
+    tostringornull tobooleanlist tofloatlist tointegerlist tostringlist
+    avg collect count max min percentilecont percentiledisc stdev stdevp sum
+    keys labels nodes range reduce relationships reverse tail
+    abs ceil floor isnan rand round sign e exp log log10 sqrt
+    acos asin atan atan2 cos cot degrees haversin pi radians sin tan
+    btrim left lower ltrim normalize replace right rtrim split substring tolower toupper trim upper
+    datetime.fromepoch datetime.fromepochmillis
+    duration duration.between duration.indays duration.inmonths duration.inseconds
+    point point.distance point.withinbbox vector.similarity.cosine vector.similarity.euclidean
+    """
+) | {
+    kind + variant
+    for kind in _TEMPORAL
+    for variant in ("", ".realtime", ".statement", ".transaction", ".truncate")
+}
+
 
 MAX_CHARACTERS = 100_000
 MAX_NESTING = 60
@@ -208,3 +254,24 @@ def is_name(token: str) -> bool:
 
 def unquoted(token: str) -> str:
     return token[1:-1].replace("``", "`") if token[0] == "`" else token
+
+
+def check_value(name: str, value: Any, depth: int = 0) -> None:
+    """Refuse a parameter that Cypher has no type for, before either engine words it its own way."""
+    if depth > MAX_NESTING:
+        raise NewskgError(f"The parameter '{name}' nests over {MAX_NESTING} deep.")
+    if isinstance(value, dict) and all(isinstance(key, str) for key in value):
+        value = [*value, *value.values()]
+    if isinstance(value, list | tuple):
+        for item in value:
+            check_value(name, item, depth + 1)
+    elif isinstance(value, int):
+        if not -(2**63) <= value < 2**63:
+            raise NewskgError(f"The parameter '{name}' is too large for Cypher. Pass it as text.")
+    elif isinstance(value, str):
+        check_text(value, f"The parameter '{name}'")
+    elif not isinstance(value, float | date | time | timedelta | None):
+        raise NewskgError(
+            f"The parameter '{name}' is a {type(value).__name__}. Pass text, a number, a boolean, "
+            "a date or time, or a list or map of them."
+        )

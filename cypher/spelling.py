@@ -7,10 +7,9 @@ from collections.abc import Callable, Iterator
 from difflib import get_close_matches
 from typing import Any
 
-from cypher.guard import is_name, tokenize, unquoted
-from cypher.vocabulary import FUNCTIONS
+from cypher.guard import FUNCTIONS, is_name, tokenize, unquoted
 from newsdata.ontology import ENTITY_TYPES, RELATION_TYPES
-from newsdata.word_sets import words
+from newsdata.text import words
 
 LABEL, TYPE, PROPERTY = "label", "relationship type", "property"
 LISTINGS = {

@@ -4,22 +4,20 @@ import logging
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from datetime import date, time, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from cypher import guard, lookup
 from cypher.named import named_query
-from cypher.state import GraphState
 from cypher.statements import statement
-from cypher.values import Rows
+from cypher.values import GraphState, Rows
 from newsdata.errors import NewskgError, NotFound, Unavailable
 from newsdata.files import drop_old_versions
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from cypher.writing import Load, Writer
+    from cypher.loading import GraphWriter, Load
     from newsdata.settings import GraphSettings
 
 log = logging.getLogger(__name__)
@@ -38,7 +36,7 @@ class GraphStore(ABC):
     def __init__(self, workspace: Path, settings: "GraphSettings") -> None:
         self.workspace = workspace.resolve()
         self.folder = self.workspace / "graph" / "store"
-        self.ledger_folder = self.folder / "ledger"
+        self.manifest_folder = self.folder / "ledger"
         self.settings = settings
 
     def __enter__(self) -> Self:
@@ -86,7 +84,7 @@ class GraphStore(ABC):
         guard.check(text, parameters)
         for name, value in parameters.items():
             guard.check_text(name, "A parameter's name")
-            check_value(name, value)
+            guard.check_value(name, value)
         self._require_graph()
         return self._limited(text, parameters, trusted=False, first=first)
 
@@ -95,7 +93,7 @@ class GraphStore(ABC):
         query = named_query(name)
         values = query.bind(parameters or {})
         for key, value in values.items():
-            check_value(key, value)
+            guard.check_value(key, value)
         self._require_graph()
         for parameter in query.parameters:
             value = values[parameter.name]
@@ -115,14 +113,14 @@ class GraphStore(ABC):
 
         With `exact`, no other entity may be meant.
         """
-        check_value("entity", name)
+        guard.check_value("entity", name)
         self._require_graph()
         return lookup.only_match(name, self) if exact else self._entity_id(name)
 
     def witnesses(self, entity_ids: Iterable[str]) -> Rows:
         """Those that are entities, each with a few articles that mention it as `witnesses`."""
         keys = [f"Entity:{entity_id}" for entity_id in entity_ids]
-        check_value("entity", keys)
+        guard.check_value("entity", keys)
         self._require_graph()
         return self._limited(statement("witnesses"), {"keys": keys})
 
@@ -153,7 +151,7 @@ class GraphStore(ABC):
         return self._whole("all_mentions", MENTION_EDGES).sort("article_id", "entity_id")
 
     @contextmanager
-    def one_build(self) -> Iterator[GraphState]:
+    def consistent_read(self) -> Iterator[GraphState]:
         """Around several reads: they all see the same finished build, or this raises."""
         state = self._built_state()
         if not state.finished:
@@ -175,26 +173,25 @@ class GraphStore(ABC):
             yield
 
     @contextmanager
-    def writing(self, target: GraphState) -> Iterator["Writer"]:
+    def writing(self, target: GraphState) -> Iterator["GraphWriter"]:
         """A writer, for one load. The state becomes `target` if the block succeeds."""
-        from cypher.ledger import open_ledger
-        from cypher.writing import Load
+        from cypher.loading import Load, open_ledger
 
         with self.write_lock():
             # Read first: if another workspace claims a server after the check, the writer sees it.
             state = self.state()
             self.own_state(target.workspace_id or "")
-            with open_ledger(self.ledger_folder, state.writer) as ledger, ExitStack() as cleanup:
+            with open_ledger(self.manifest_folder, state.writer) as ledger, ExitStack() as cleanup:
                 yield (writer := self._writer(Load(state, target, ledger, cleanup)))
                 ledger.close(writer.finish().writer)
 
     def drop_drafts(self) -> None:
         """Delete what killed loads left in the workspace. The caller holds the build's lock."""
-        for folder in (self.folder, self.ledger_folder):
+        for folder in (self.folder, self.manifest_folder):
             drop_old_versions(folder)
 
     @abstractmethod
-    def _writer(self, load: "Load") -> "Writer": ...
+    def _writer(self, load: "Load") -> "GraphWriter": ...
 
     @abstractmethod
     def _rows(self, text: str, parameters: dict[str, Any], limit: int, trusted: bool) -> Rows:
@@ -238,7 +235,7 @@ class GraphStore(ABC):
         import polars as pl
 
         none = pl.DataFrame(schema=dict(columns))
-        with self.one_build():
+        with self.consistent_read():
             return pl.concat([none, *self._frames(statement(name), none.schema)])
 
     def _built_state(self) -> GraphState:
@@ -261,24 +258,3 @@ class GraphStore(ABC):
 
     def _entity_id(self, name: str) -> str:
         return name if self._has("entity", name) else lookup.best_match(name, self)
-
-
-def check_value(name: str, value: Any, depth: int = 0) -> None:
-    """Refuse a parameter that Cypher has no type for, before either engine words it its own way."""
-    if depth > guard.MAX_NESTING:
-        raise NewskgError(f"The parameter '{name}' nests over {guard.MAX_NESTING} deep.")
-    if isinstance(value, dict) and all(isinstance(key, str) for key in value):
-        value = [*value, *value.values()]
-    if isinstance(value, list | tuple):
-        for item in value:
-            check_value(name, item, depth + 1)
-    elif isinstance(value, int):
-        if not -(2**63) <= value < 2**63:
-            raise NewskgError(f"The parameter '{name}' is too large for Cypher. Pass it as text.")
-    elif isinstance(value, str):
-        guard.check_text(value, f"The parameter '{name}'")
-    elif not isinstance(value, float | date | time | timedelta | None):
-        raise NewskgError(
-            f"The parameter '{name}' is a {type(value).__name__}. Pass text, a number, a boolean, "
-            "a date or time, or a list or map of them."
-        )

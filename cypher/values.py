@@ -1,7 +1,14 @@
-"""Results as plain Python values, in the one shape that both stores give them."""
+"""MERGED: write one docstring.
 
+Results as plain Python values, in the one shape that both stores give them.
+
+What a store records about its last load.
+"""
+
+import json
 from collections.abc import Iterable, Mapping
-from typing import Any
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
 
 OUR_LABEL = "Newskg"
 BOOKKEEPING = frozenset({"_key", "_digest", "_names", "_state"})
@@ -70,3 +77,27 @@ def duration(months: int, days: int, nanoseconds: int) -> str:
     if not date_part and not clock_part:
         return "PT0S"
     return f"P{date_part}T{clock_part}".removesuffix("T")
+
+
+@dataclass(frozen=True)
+class GraphState:
+    status: Literal["never built", "unfinished", "finished"] = "never built"
+    build_id: str | None = None
+    workspace_id: str | None = None
+    counts: dict[str, int] = field(default_factory=dict)
+    """The size of each table of the finished build."""
+    edge_types: list[str] = field(default_factory=list)
+    """The types that loads have written. A relationship of any other type is the user's."""
+    writer: str | None = None
+    """The last load that changed anything."""
+
+    @property
+    def finished(self) -> bool:
+        return self.status == "finished"
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self))
+
+    @classmethod
+    def from_json(cls, text: str | None) -> "GraphState":
+        return cls(**json.loads(text)) if text else cls()

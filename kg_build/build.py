@@ -9,7 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from cypher import GraphStore
-from cypher.writing import Changes
+from cypher.loading import LoadChanges
 from kg_build import assemble
 from kg_build.extraction import ExtractionRun
 from kg_build.inputs import BuildInputs, take_snapshot
@@ -20,9 +20,9 @@ from kg_build.rules import parse_rules
 from kg_build.tables import BuildOutput, GraphTables, table_path
 from newsdata.errors import NewskgError
 from newsdata.files import drop_old_versions, new_version
-from newsdata.layout import Layout
 from newsdata.settings import ExtractionSettings
-from newsdata.sql.schedule import count_scheduled, is_published
+from newsdata.storage import WorkspaceStorage
+from newsdata.tables import is_published
 
 log = logging.getLogger(__name__)
 
@@ -42,40 +42,40 @@ class BuildReport:
 
 
 def build(
-    layout: Layout, store: GraphStore, analytics: bool = False, ray: str | None = None
+    storage: WorkspaceStorage, store: GraphStore, analytics: bool = False, ray: str | None = None
 ) -> BuildReport:
-    catalogue = layout.catalogue
+    catalogue = storage.catalogue
     # With its last article removed, a graph is still to be emptied.
     if not catalogue.count() and not catalogue.revision:
         raise NewskgError("There are no articles yet. Run `newskg ingest PATH`.")
-    with layout.lock("build"):
-        drop_old_versions(layout.built)
+    with storage.lock("build"):
+        drop_old_versions(storage.graph_tables)
         store.drop_drafts()
         # A server that is down or taken should say so before the long work, not after it.
         state = store.own_state(catalogue.workspace_id)
-        last, resumed = last_record(layout), is_unfinished(layout)
-        mark_unfinished(layout)
-        with take_snapshot(layout) as snapshot:
+        last, resumed = last_record(storage), is_unfinished(storage)
+        mark_unfinished(storage)
+        with take_snapshot(storage) as snapshot:
             inputs = snapshot.inputs.digests()
             if not last or last.inputs != inputs:
                 store.warm_up()
-            archive = open_extraction(layout, snapshot.inputs)
+            archive = open_extraction(storage, snapshot.inputs)
             parsed = archive.parse_new(ray)
             analysed = inputs if analytics else last.analysed if last else None
 
             extraction = archive.digest()
             made_from = inputs, extraction, analysed
             if last and not resumed and (last.inputs, last.extraction, last.analysed) == made_from:
-                record, changes = last, Changes()
+                record, changes = last, LoadChanges()
                 if not state.finished or state.build_id != last.id:
                     changes = load(
-                        BuildOutput(layout).folder, store, record.workspace_id, record.id
+                        BuildOutput(storage).folder, store, record.workspace_id, record.id
                     )
             else:
-                with new_version(layout.built) as folder:
+                with new_version(storage.graph_tables) as folder:
                     counts = write_tables(snapshot, archive, catalogue, folder)
                     if analysed:
-                        _add_analytics(layout, archive, folder, afresh=analytics)
+                        _add_analytics(storage, archive, folder, afresh=analytics)
                     record = BuildRecord(
                         id=f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%S.%fZ}",
                         workspace_id=catalogue.workspace_id,
@@ -89,8 +89,8 @@ def build(
                     del archive  # Loading needs the disk and the memory.
                     changes = load(folder, store, record.workspace_id, record.id)
                     record.write(folder)
-        mark_finished(layout)
-    if scheduled := count_scheduled(catalogue, snapshot.inputs.time):
+        mark_finished(storage)
+    if scheduled := catalogue.count_scheduled(snapshot.inputs.time):
         log.info("Articles that stay out of the graph until their date: %s.", f"{scheduled:,}")
     return BuildReport(
         **record.counts,
@@ -100,7 +100,9 @@ def build(
     )
 
 
-def _add_analytics(layout: Layout, archive: ExtractionRun, folder: Path, afresh: bool) -> None:
+def _add_analytics(
+    storage: WorkspaceStorage, archive: ExtractionRun, folder: Path, afresh: bool
+) -> None:
     """Run the analytics, or else carry the last ones over. They change only nodes."""
     nodes = "articles", "entities"
     if afresh:
@@ -108,32 +110,32 @@ def _add_analytics(layout: Layout, archive: ExtractionRun, folder: Path, afresh:
 
         graph = analyse(GraphTables.read(folder), archive.articles.whole())
     else:
-        old = GraphTables.read(BuildOutput(layout).folder, nodes)
+        old = GraphTables.read(BuildOutput(storage).folder, nodes)
         graph = assemble.with_analytics_of(old, GraphTables.read(folder, nodes))
     for name in nodes:
         getattr(graph, name).write_parquet(table_path(folder, name))
 
 
-def open_extraction(layout: Layout, inputs: BuildInputs | None = None) -> ExtractionRun:
+def open_extraction(storage: WorkspaceStorage, inputs: BuildInputs | None = None) -> ExtractionRun:
     """The workspace's published articles, with the rules and settings to read them by."""
-    inputs = inputs or BuildInputs.read(layout)
-    settings, rules = inputs.settings.extraction, parse_rules(inputs.rules, layout.rules)
-    _refuse_own_pipelines(layout, settings)
-    return ExtractionRun(_published(layout, inputs.time), layout.extractions, settings, rules)
+    inputs = inputs or BuildInputs.read(storage)
+    settings, rules = inputs.settings.extraction, parse_rules(inputs.rules, storage.rules)
+    _refuse_own_pipelines(storage, settings)
+    return ExtractionRun(_published(storage, inputs.time), storage.extractions, settings, rules)
 
 
-def _published(layout: Layout, time: datetime) -> Iterator[pl.DataFrame]:
+def _published(storage: WorkspaceStorage, time: datetime) -> Iterator[pl.DataFrame]:
     # An annotation that has no place in the text cannot be a mention.
     placed = pl.col("annotations").list.filter(pl.element().struct.field("start").is_not_null())
-    for articles in layout.catalogue.batches():
+    for articles in storage.catalogue.batches():
         yield articles.filter(is_published(time)).with_columns(placed)
 
 
-def _refuse_own_pipelines(layout: Layout, settings: ExtractionSettings) -> None:
+def _refuse_own_pipelines(storage: WorkspaceStorage, settings: ExtractionSettings) -> None:
     """No pipeline may lie in the workspace, which may be someone else's."""
     for name in settings.pipelines.values():
         folder = Path(name).expanduser()
-        if folder.is_dir() and folder.resolve().is_relative_to(layout.root.resolve()):
+        if folder.is_dir() and folder.resolve().is_relative_to(storage.root.resolve()):
             raise NewskgError(
                 f"The spaCy pipeline {name} lies in the workspace, and a pipeline can run code. "
                 "If you trust it, move it elsewhere and name it there in newskg.toml."

@@ -8,9 +8,9 @@ import polars as pl
 
 from kg_build.resolution.names import plain
 from newsdata.catalogue import Catalogue
+from newsdata.decisions import Decision, list_decisions, record, rejected_facts, rewrite
 from newsdata.entity_ids import some_keys
 from newsdata.errors import NewskgError, unknown
-from newsdata.sql.decisions import Decision, list_decisions, record, rejected_facts, rewrite
 
 Entity = Mapping[str, Any]
 """A row of ENTITIES."""

@@ -10,14 +10,14 @@ from kg_build.loading import load
 from kg_build.record import REJECTED, last_record
 from kg_build.tables import BuildOutput
 from newsdata.files import POINTER, drop_old_versions
-from newsdata.layout import Layout
+from newsdata.storage import WorkspaceStorage
 
 
-def before_build(layout: Layout, article_ids: set[str]) -> None:
+def before_build(storage: WorkspaceStorage, article_ids: set[str]) -> None:
     """Decisions quote names and facts. Only the last build knows which articles those were from."""
-    if not last_record(layout):
+    if not last_record(storage):
         return
-    built, theirs = BuildOutput(layout), pl.col("article_id").is_in(list(article_ids))
+    built, theirs = BuildOutput(storage), pl.col("article_id").is_in(list(article_ids))
 
     def theirs_alone(edges: pl.LazyFrame) -> pl.DataFrame:
         names = edges.select("article_id", "names").explode("names").drop_nulls()
@@ -27,23 +27,23 @@ def before_build(layout: Layout, article_ids: set[str]) -> None:
 
     rejected = built.table(REJECTED).filter(theirs)["id"]
     alone = built.use("mentions", theirs_alone)["names"]
-    curation.forget(layout.catalogue, set(rejected), set(alone))
+    curation.forget(storage.catalogue, set(rejected), set(alone))
 
 
-def after_build(layout: Layout, store: GraphStore) -> None:
+def after_build(storage: WorkspaceStorage, store: GraphStore) -> None:
     """Write the embedded store anew, or delete one that Neo4j has taken the place of."""
-    with layout.lock("build"):
+    with storage.lock("build"):
         if not isinstance(store, EmbeddedStore):
             (store.folder / POINTER).unlink(missing_ok=True)
             drop_old_versions(store.folder)
-        elif record := last_record(layout):
-            load(BuildOutput(layout).folder, store, record.workspace_id, record.id, afresh=True)
+        elif record := last_record(storage):
+            load(BuildOutput(storage).folder, store, record.workspace_id, record.id, afresh=True)
 
 
-def without_build(layout: Layout, store: GraphStore) -> None:
+def without_build(storage: WorkspaceStorage, store: GraphStore) -> None:
     """Where there is no graph, a killed build may still have left its work."""
-    with layout.lock("build"):
-        drop_old_versions(layout.built)
+    with storage.lock("build"):
+        drop_old_versions(storage.graph_tables)
         store.drop_drafts()
-        if layout.extractions.is_dir():
-            open_extraction(layout).forget_others()
+        if storage.extractions.is_dir():
+            open_extraction(storage).forget_others()

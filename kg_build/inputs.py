@@ -17,10 +17,9 @@ import polars as pl
 from kg_build.knowledge.index import fingerprint, stored_bases
 from kg_build.record import digest, is_unfinished, last_record
 from kg_build.versions import graph_version
-from newsdata.layout import Layout
+from newsdata.decisions import Decision, decision_ids, list_decisions
 from newsdata.settings import Settings
-from newsdata.sql.decisions import Decision, decision_ids, list_decisions
-from newsdata.sql.schedule import published_version
+from newsdata.storage import WorkspaceStorage
 
 
 @dataclass(frozen=True)
@@ -39,17 +38,17 @@ class BuildInputs:
     """The folder of knowledge bases."""
 
     @classmethod
-    def read(cls, layout: Layout) -> "BuildInputs":
-        now, catalogue, rules = datetime.now(UTC), layout.catalogue, layout.rules
+    def read(cls, storage: WorkspaceStorage) -> "BuildInputs":
+        now, catalogue, rules = datetime.now(UTC), storage.catalogue, storage.rules
         return cls(
             time=now,
             revision=catalogue.revision,
-            articles_version=published_version(catalogue, now),
-            logs_version=layout.logs.imported.version(),
+            articles_version=catalogue.published_version(now),
+            logs_version=storage.logs.imported.version(),
             decision_ids=decision_ids(catalogue),
             rules=rules.read_bytes() if rules.is_file() else None,
-            settings=layout.settings,
-            knowledge=layout.knowledge,
+            settings=storage.settings,
+            knowledge=storage.knowledge,
         )
 
     def digests(self) -> dict[str, str]:
@@ -80,19 +79,19 @@ class InputSnapshot:
 
 
 @contextmanager
-def take_snapshot(layout: Layout) -> Iterator[InputSnapshot]:
+def take_snapshot(storage: WorkspaceStorage) -> Iterator[InputSnapshot]:
     """The caller holds the lock of builds."""
     # Versions are read before the data, so a change in between leaves the build stale.
-    inputs = BuildInputs.read(layout)
-    decisions = list_decisions(layout.catalogue)
-    first_logged = layout.logs.imported.first_logged()
+    inputs = BuildInputs.read(storage)
+    decisions = list_decisions(storage.catalogue)
+    first_logged = storage.logs.imported.first_logged()
     # Knowledge bases are too large to hold in memory. An import replaces a file and never
     # rewrites it, so a hard link keeps the present contents at no cost.
-    pinned = layout.cache / "pinned-bases"
+    pinned = storage.cache / "pinned-bases"
     shutil.rmtree(pinned, ignore_errors=True)
     pinned.mkdir(parents=True)
     try:
-        for base in stored_bases(layout.knowledge):
+        for base in stored_bases(storage.knowledge):
             try:
                 os.link(base, pinned / base.name)
             except OSError:  # Some file systems have no hard links.
@@ -105,17 +104,17 @@ def take_snapshot(layout: Layout) -> Iterator[InputSnapshot]:
         shutil.rmtree(pinned, ignore_errors=True)
 
 
-def current_inputs(layout: Layout) -> dict[str, str]:
-    return BuildInputs.read(layout).digests()
+def current_inputs(storage: WorkspaceStorage) -> dict[str, str]:
+    return BuildInputs.read(storage).digests()
 
 
-def needs_build(layout: Layout) -> bool:
+def needs_build(storage: WorkspaceStorage) -> bool:
     """Whether the graph is stale, or a build or a removal is unfinished.
 
     It is False for a workspace that nobody has asked to build. A first build of an archive may
     take hours, so that is for the user to start.
     """
-    if is_unfinished(layout) or layout.catalogue.removals.owed():
+    if is_unfinished(storage) or storage.catalogue.removals.pending():
         return True
-    record = last_record(layout)
-    return bool(record and record.changes(current_inputs(layout)))
+    record = last_record(storage)
+    return bool(record and record.changes(current_inputs(storage)))

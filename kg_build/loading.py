@@ -8,8 +8,8 @@ from pathlib import Path
 import polars as pl
 
 from cypher import GraphState, GraphStore
-from cypher.names import search_text
-from cypher.writing import Changes, Nodes
+from cypher.loading import LoadChanges, Nodes
+from cypher.lookup import search_text
 from kg_build.tables import GraphTables, table_path
 from newsdata import progress
 from newsdata.errors import NewskgError
@@ -25,7 +25,7 @@ def load(
     workspace_id: str,
     build_id: str,
     afresh: bool = False,
-) -> Changes:
+) -> LoadChanges:
     """Make the store hold this graph, by writing only what differs, or else `afresh`.
 
     The graph may be a folder that `GraphTables.write` filled, which is never read whole.
@@ -39,7 +39,7 @@ def load(
     steps += _length(categories) + _length(categories.unique())
     with progress.task("Loading the graph", steps) as advance, store.writing(target) as writer:
         if afresh:
-            writer.start_afresh()
+            writer.rewrite_files()
         return writer.synchronise(nodes_of(graph), edges, advance)
 
 

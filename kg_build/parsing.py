@@ -20,7 +20,7 @@ from kg_build.mentions.rows import EXTRA_COLUMNS, mention_rows
 from kg_build.relations.component import Fact
 from kg_build.tables import MENTIONS, STATED
 from newsdata.tables import TEXT_FIELDS
-from newsdata.word_sets import words
+from newsdata.text import words
 
 Row = dict[str, Any]
 

@@ -27,8 +27,8 @@ from kg_build.tables import LINKS, table_path
 from kg_build.versions import graph_version
 from kg_build.workers.jobs import ONE_THREAD, processes
 from newsdata.catalogue import Catalogue
+from newsdata.decisions import Decision
 from newsdata.progress import task
-from newsdata.sql.decisions import Decision
 from newsdata.tables import TEXT_FIELDS
 
 # This process could not keep up with more.

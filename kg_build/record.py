@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from newsdata.files import read_current
-from newsdata.layout import Layout
+from newsdata.storage import WorkspaceStorage
 
 FILE_NAME = "build.json"
 # Beside the graph's tables: every mention with its offsets and its entity, and the facts that
@@ -42,36 +42,35 @@ def digest(value: object) -> str:
     return hashlib.sha256(repr(value).encode()).hexdigest()[:16]
 
 
-def articles_changed(layout: Layout) -> bool:
+def articles_changed(storage: WorkspaceStorage) -> bool:
     """Since the last build. Quicker to tell than a change in any other input."""
-    from newsdata.sql.schedule import published_version
 
-    record, version = last_record(layout), published_version(layout.catalogue)
+    record, version = last_record(storage), storage.catalogue.published_version()
     return bool(record and record.changes({"articles": digest(version)}))
 
 
-def last_record(layout: Layout) -> BuildRecord | None:
-    text = read_current(layout.built, lambda folder: (folder / FILE_NAME).read_bytes())
+def last_record(storage: WorkspaceStorage) -> BuildRecord | None:
+    text = read_current(storage.graph_tables, lambda folder: (folder / FILE_NAME).read_bytes())
     return BuildRecord(**json.loads(text)) if text else None
 
 
-def is_unfinished(layout: Layout) -> bool:
+def is_unfinished(storage: WorkspaceStorage) -> bool:
     """Whether a build was begun or asked for, and has not succeeded: it runs, failed or was killed.
 
     A killed build may have changed entity ids or a Neo4j server. So it must be repeated even if
     the change that it was for has been undone.
     """
-    return _marker(layout).exists()
+    return _marker(storage).exists()
 
 
-def mark_unfinished(layout: Layout) -> None:
-    _marker(layout).parent.mkdir(parents=True, exist_ok=True)
-    _marker(layout).touch()
+def mark_unfinished(storage: WorkspaceStorage) -> None:
+    _marker(storage).parent.mkdir(parents=True, exist_ok=True)
+    _marker(storage).touch()
 
 
-def mark_finished(layout: Layout) -> None:
-    _marker(layout).unlink(missing_ok=True)
+def mark_finished(storage: WorkspaceStorage) -> None:
+    _marker(storage).unlink(missing_ok=True)
 
 
-def _marker(layout: Layout) -> Path:
-    return layout.built / "UNFINISHED"
+def _marker(storage: WorkspaceStorage) -> Path:
+    return storage.graph_tables / "UNFINISHED"

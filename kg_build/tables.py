@@ -25,7 +25,7 @@ from newsdata.graph_schema import (
     RELATIONS,
     select,
 )
-from newsdata.layout import Layout
+from newsdata.storage import WorkspaceStorage
 
 # `start` and `end` count characters in the stored `field`; `sentence` counts through the article.
 # `qid` and `label` are the publisher's annotation. Extraction adds the columns that alignment
@@ -93,8 +93,8 @@ NO_GRAPH = "There is no graph yet. Run `newskg build`."
 class BuildOutput:
     """The last build's tables. Each is read when it is asked for, since some are very large."""
 
-    def __init__(self, layout: Layout) -> None:
-        self._versions = layout.built
+    def __init__(self, storage: WorkspaceStorage) -> None:
+        self._versions = storage.graph_tables
 
     @property
     def folder(self) -> Path:

@@ -1,7 +1,13 @@
-"""The catalogue: the user's articles, with live events, entity ids and curation beside them."""
+"""MERGED: write one docstring.
+
+The catalogue: the user's articles, with live events, entity ids and curation beside them.
+
+Which articles are published, and when that changes. One with a future date is scheduled.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -9,15 +15,14 @@ import polars as pl
 import sqlalchemy as sa
 
 from newsdata.errors import NotFound
-from newsdata.sql import schema, tombstones, urls, versions
-from newsdata.sql.database import BATCH
+from newsdata.sql import article_writer, schema, tombstones, urls
+from newsdata.sql.article_writer import ArticleWriter, Changes, OnConflict, Version
+from newsdata.sql.database import BATCH, open_databases
 from newsdata.sql.events import Events
-from newsdata.sql.listing import Listing
-from newsdata.sql.moving import open_databases
+from newsdata.sql.listing import IN_THE_FUTURE, SCHEDULED, Listing
 from newsdata.sql.removals import Removals
-from newsdata.sql.storing import ArticleWriter, Changes, OnConflict
-from newsdata.sql.versions import Version
 from newsdata.tables import ARTICLES, TIME
+from newsdata.times import microseconds
 
 __all__ = ["FILE_NAME", "Catalogue", "Changes", "OnConflict"]
 
@@ -154,12 +159,12 @@ class Catalogue:
 
     def versions(self, article_id: str) -> list[Version]:
         """An article's earlier versions, the newest first."""
-        return versions.of_article(self.database, article_id)
+        return article_writer.of_article(self.database, article_id)
 
     def restore(self, article_id: str, number: int | None) -> None:
         """Make an earlier version the current one: by default, the last."""
         with self.database.writing() as connection:
-            earlier = versions.fetch(connection, [article_id])[article_id]
+            earlier = article_writer.fetch(connection, [article_id])[article_id]
             if not (chosen := [row for row in earlier if number in (None, row["number"])]):
                 which = "earlier version" if number is None else f"version {number}"
                 valid = f" Its versions go from 1 to {len(earlier)}." if earlier else ""
@@ -177,3 +182,28 @@ class Catalogue:
         with self.database.writing() as connection:
             connection.execute(schema.followed.delete().filter_by(digest=digest))
             connection.execute(schema.followed.insert().values(digest=digest, state=state))
+
+    def count_scheduled(self, now: datetime | None = None) -> int:
+        return self.database.value(SCHEDULED, now=microseconds(now))
+
+    def scheduled_ids(self) -> list[str]:
+        return [row.id for row in self.database.rows(IDS, now=microseconds())]
+
+    def changed_ids(self, revision: int) -> list[str]:
+        """The articles that were added or corrected after that revision."""
+        query = sa.select(schema.listing.c.id).where(schema.listing.c.revision > revision)
+        return [row.id for row in self.database.rows(query)]
+
+    def published_version(self, now: datetime | None = None) -> tuple[str, int]:
+        """Changes whenever an article does, and whenever a scheduled one is published."""
+        return self.articles_version, self.count_scheduled(now)
+
+    def seconds_to_next_publication(self) -> float:
+        """Infinite if no article is scheduled."""
+        now = microseconds()
+        earliest = self.database.value(EARLIEST, now=now)
+        return float("inf") if earliest is None else (earliest - now) / 1e6
+
+
+IDS = sa.select(schema.listing.c.id).where(IN_THE_FUTURE)
+EARLIEST = sa.select(sa.func.min(schema.listing.c.time)).where(IN_THE_FUTURE)

@@ -16,7 +16,7 @@ from typing import Any
 
 from newsdata.article_urls import key_of, names_one_story
 from newsdata.tables import TEXT_FIELDS
-from newsdata.word_sets import words
+from newsdata.text import words
 
 Fields = Mapping[str, Any]
 

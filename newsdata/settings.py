@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, IPvAnyAddress
 
 from newsdata.errors import NewskgError, unknown
 from newsdata.files import replacing
-from newsdata.languages import language_code
+from newsdata.text import language_code
 
 FILE_NAME = "newskg.toml"
 FORMAT = 1

@@ -1,9 +1,18 @@
-"""The tables that pass between packages, as polars schemas. Ids are text; times are UTC."""
+"""MERGED: write one docstring.
+
+The tables that pass between packages, as polars schemas. Ids are text; times are UTC.
+
+Tables written for other programs: JSON Lines, CSV or Parquet, by the file's extension.
+"""
 
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
 
 import polars as pl
 
+from newsdata.errors import unknown
+from newsdata.files import replacing
 from newsdata.text import lower_column
 
 TIME = pl.Datetime("us", "UTC")
@@ -93,3 +102,32 @@ def or_opening(name: str) -> pl.Expr:
 def words_of(text: pl.Expr) -> pl.Expr:
     """The list of a text's words, in lower case."""
     return lower_column(text.fill_null("")).str.extract_all(WORD)
+
+
+def is_published(now: datetime | None = None) -> pl.Expr:
+    """True for the rows of a table of articles that are published by then."""
+    return pl.coalesce("published_at", "ingested_at") <= (now or datetime.now(UTC))
+
+
+FORMATS = (".jsonl", ".csv", ".parquet")
+# A spreadsheet runs a cell that starts like this. An apostrophe in front makes it text.
+FORMULA = r"^([\t\r]|\s*[=+\-@])"
+ISO_TIME = "%Y-%m-%dT%H:%M:%S%.fZ"
+
+
+def write_table(table: pl.DataFrame | pl.LazyFrame, output: Path) -> int:
+    """Write the whole file or none of it, and return the number of rows."""
+    suffix = output.suffix.lower()
+    if suffix not in FORMATS:
+        raise unknown("file extension", output.suffix, FORMATS)
+    times = pl.selectors.datetime().dt.to_string(ISO_TIME)
+    rows = table.lazy()
+    with replacing(output) as draft:
+        if suffix == ".parquet":
+            rows.sink_parquet(draft)
+        elif suffix == ".jsonl":
+            rows.with_columns(times).sink_ndjson(draft)
+        else:
+            texts = pl.selectors.string().str.replace(FORMULA, "'$1")
+            rows.with_columns(times, texts).sink_csv(draft)
+        return int(rows.select(pl.len()).collect().item())

@@ -1,15 +1,23 @@
-"""Folding: the ways in which a text is simplified, so that its spellings compare equal.
+"""MERGED: write one docstring.
+
+Folding: the ways in which a text is simplified, so that its spellings compare equal.
 
 The results are stored, in the graph, the search index, entities' ids and models' vocabularies. A
 change to any of these functions therefore needs a migration. Those that end in `_column` work on
 polars strings. Polars can only lower the case, so there `ß` does not become `ss` by itself.
+
+Lists of words, written in the source as running text.
+
+One code for each language, however a file spells it.
 """
 
+import re
 import unicodedata
 from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
     import polars as pl
+
 
 Column = TypeVar("Column", "pl.Expr", "pl.Series")
 
@@ -55,3 +63,33 @@ def name_words_column(names: "pl.Expr") -> "pl.Expr":
     )
     # C++ and AT&T keep their signs.
     return (" " + plain + " ").str.replace_all(r"[^\p{L}\p{M}\p{N}+&#]+", " ")
+
+
+def words(text: str) -> frozenset[str]:
+    """The words between white space."""
+    return frozenset(text.split())
+
+
+def phrases(text: str) -> frozenset[str]:
+    """The phrases between commas. A line may break anywhere."""
+    return frozenset(" ".join(phrase.split()) for phrase in text.split(","))
+
+
+# The languages that spaCy has trained pipelines for: ISO 639-1, then other codes and the name.
+SPELLINGS = """
+    ca cat catalan, da dan danish, de deu ger german, el ell gre greek, en eng english,
+    es spa spanish, fi fin finnish, fr fra fre french, hr hrv croatian, it ita italian,
+    ja jpn japanese, ko kor korean, lt lit lithuanian, mk mkd mac macedonian,
+    nb no nor nob norwegian, nl nld dut dutch, pl pol polish, pt por portuguese,
+    ro ron rum romanian, ru rus russian, sl slv slovenian, sv swe swedish, uk ukr ukrainian,
+    zh zho chi chinese
+"""
+LANGUAGE_CODES = {
+    name: names.split()[0] for names in SPELLINGS.split(",") for name in names.split()
+}
+
+
+def language_code(spelling: str) -> str | None:
+    """`en` for `en-GB`, `EN`, `eng` or `English`. None for what is not a language's code."""
+    name = re.split(r"[-_ ]", spelling.strip().lower())[0]
+    return LANGUAGE_CODES.get(name) or (name if re.fullmatch("[a-z]{2,3}", name) else None)

@@ -20,7 +20,7 @@ from kg_build.mentions.english import LEGAL_FORMS, TITLE_PARTS
 from kg_build.record import last_record
 from kg_build.tables import BuildOutput
 from newsdata.errors import NewskgError
-from newsdata.layout import Layout
+from newsdata.storage import WorkspaceStorage
 from newsdata.text import name_words_column
 
 COLUMNS = ["id", "name", "type", "articles", "qid", "aliases", "guessed"]
@@ -140,17 +140,17 @@ _lock = threading.Lock()
 _last: dict[tuple[Path, str], NameIndex] = {}
 
 
-def search_entities(layout: Layout, text: str, limit: int) -> Rows:
+def search_entities(storage: WorkspaceStorage, text: str, limit: int) -> Rows:
     """Search the last build's names. Their index is kept until another build's is needed."""
     if limit < 0:
         raise NewskgError(f"limit must be 0 or more, not {limit}.")
-    if not (record := last_record(layout)):
+    if not (record := last_record(storage)):
         return Rows((), COLUMNS)
-    key = layout.root.absolute(), record.id
+    key = storage.root.absolute(), record.id
     with _lock:
         if key not in _last:
             _last.clear()
-            _last[key] = NameIndex(_entities(BuildOutput(layout)))
+            _last[key] = NameIndex(_entities(BuildOutput(storage)))
         index = _last[key]
     return Rows(index.search(text, limit), COLUMNS)
 

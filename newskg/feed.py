@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from newsdata.errors import NewskgError
-from newsdata.layout import Layout
+from newsdata.storage import WorkspaceStorage
 from newskg.results import Results
 
 if TYPE_CHECKING:
@@ -18,8 +18,8 @@ log = logging.getLogger(__name__)
 
 
 class Feed:
-    def __init__(self, layout: Layout) -> None:
-        self._layout = layout
+    def __init__(self, storage: WorkspaceStorage) -> None:
+        self._storage = storage
 
     def recommend(
         self,
@@ -40,7 +40,7 @@ class Feed:
         It reads the workspace each time and logs nothing. For many feeds, use `live`.
         """
         from kg_build.record import last_record
-        from newsdata.all_logs import LIVE
+        from newsdata.logs import LIVE_LOGS
         from newskg.datasets import feed_dataset, read_graph, read_stories
         from newskg.entity_search import search_entities
         from recommend import registry
@@ -50,25 +50,25 @@ class Feed:
         from recommend.feed.rank import default_model
         from recommend.graph import GraphFrames
 
-        layout, request = self._layout, Request(k, topics, category, exclude, max_age)
-        name, moment = layout.settings.models.default, _moment(at) if isinstance(at, str) else at
+        storage, request = self._storage, Request(k, topics, category, exclude, max_age)
+        name, moment = storage.settings.models.default, _moment(at) if isinstance(at, str) else at
         check_device(device)
-        ranker = (registry.load if model else default_model)(layout.models, model or name, device)
-        built = last_record(layout) is not None
-        served = [layout.logs.read(name) for name in layout.logs.names() if name in LIVE]
-        graph = read_graph(layout) if built else GraphFrames()
+        ranker = (registry.load if model else default_model)(storage.models, model or name, device)
+        built = last_record(storage) is not None
+        served = [storage.logs.read(name) for name in storage.logs.names() if name in LIVE_LOGS]
+        graph = read_graph(storage) if built else GraphFrames()
         try:
             items = feed_once(
-                feed_dataset(layout, layout.catalogue.articles(), graph, served),
+                feed_dataset(storage, storage.catalogue.articles(), graph, served),
                 ranker,
                 request,
                 user_id=user,
                 history=history,
                 at=moment,
-                stories=read_stories(layout),
+                stories=read_stories(storage),
             )
         except UnknownTopic as error:
-            for nearest in search_entities(layout, error.topic, 1):
+            for nearest in search_entities(storage, error.topic, 1):
                 raise NewskgError(f"{error} Did you mean '{nearest['name']}'?") from None
             raise
         if ranker is None:
@@ -84,7 +84,7 @@ class Feed:
         from recommend.devices import require_device
 
         require_device(device)
-        return LiveFeed.open(self._layout, build, device)
+        return LiveFeed.open(self._storage, build, device)
 
 
 def _moment(at: str) -> datetime:

@@ -13,7 +13,7 @@ from cypher import GraphStore, Rows
 from cypher.named import named_query
 from kg_build.record import REJECTED, RESOLVED_MENTIONS, articles_changed, last_record
 from newsdata.errors import NewskgError, NotFound, Unavailable, unknown
-from newsdata.layout import Layout
+from newsdata.storage import WorkspaceStorage
 from newskg.curation import Curation
 from newskg.results import Results, Row
 from newskg.stores import ENTITY_ID, SUGGESTED, PrivateNeo4j, StorePools, Workload, entity_id
@@ -51,13 +51,13 @@ class EntityProfile:
 
 
 class Graph:
-    def __init__(self, layout: Layout) -> None:
-        self._layout = layout
-        self._stores = StorePools(layout)
-        self._schedule = ScheduleCheck(layout)
-        self._describe = partial(_describe, layout.root.absolute())
-        self.curation = Curation(layout, self._stores, self.build)
-        self.neo4j = PrivateNeo4j(layout)
+    def __init__(self, storage: WorkspaceStorage) -> None:
+        self._storage = storage
+        self._stores = StorePools(storage)
+        self._schedule = ScheduleCheck(storage)
+        self._describe = partial(_describe, storage.root.absolute())
+        self.curation = Curation(storage, self._stores, self.build)
+        self.neo4j = PrivateNeo4j(storage)
 
     def build(self, analytics: bool = False, ray: str | None = None) -> "BuildReport":
         """Bring the graph up to date. `analytics` adds PageRank, communities and stories.
@@ -66,11 +66,11 @@ class Graph:
         """
         from newskg.build import run_build
 
-        return run_build(self._layout, analytics, ray)
+        return run_build(self._storage, analytics, ray)
 
     def built_at(self) -> datetime | None:
         """When the last finished build made its graph."""
-        record = last_record(self._layout)
+        record = last_record(self._storage)
         return datetime.fromisoformat(record.id) if record else None
 
     def keep_open(self) -> AbstractContextManager[None]:
@@ -87,13 +87,13 @@ class Graph:
     def named(self, query: str, parameters: Mapping[str, Any] | None = None) -> Results[Row]:
         """Run a shipped query. Entities may be given by name."""
         values, shipped = dict(parameters or {}), named_query(query)
-        record = last_record(self._layout)
+        record = last_record(self._storage)
         if "--analytics" in shipped.description and record and not record.analysed:
             log.warning("The query '%s' needs `newskg build --analytics` first.", query)
         with self._answering("exploring") as store:
             for parameter in shipped.parameters:
                 if parameter.kind == "entity" and (name := values.get(parameter.name)):
-                    values[parameter.name] = entity_id(self._layout, store, str(name))
+                    values[parameter.name] = entity_id(self._storage, store, str(name))
             _require_two_entities(values)
             return self._results(store.named(query, values))
 
@@ -111,9 +111,9 @@ class Graph:
         from newskg.entity_search import search_entities
 
         # Before a store is taken, since the first search of a large graph takes seconds.
-        rows = search_entities(self._layout, text, limit)
+        rows = search_entities(self._storage, text, limit)
         with self._stores.store("pages") as store:
-            return self._results(Visibility(self._layout, store).entity_rows(rows))
+            return self._results(Visibility(self._storage, store).entity_rows(rows))
 
     def similar(self, text: str) -> Results[Row]:
         """The few entities that a misspelt name may mean."""
@@ -122,7 +122,7 @@ class Graph:
     def many(self, ids: Iterable[str]) -> dict[str, Row]:
         """The name, type, aliases and number of articles of these entities, by id."""
         with self._stores.store("pages") as store:
-            return Visibility(self._layout, store).entities(ids)
+            return Visibility(self._storage, store).entities(ids)
 
     def get(self, identifier: str) -> Row | None:
         """The profile of the entity that has this id, or has absorbed it."""
@@ -131,15 +131,15 @@ class Graph:
         with self._stores.store("pages") as store:
             ids = [identifier]
             if ENTITY_ID.fullmatch(identifier):
-                ids.append(current_id(self._layout.catalogue, identifier) or identifier)
+                ids.append(current_id(self._storage.catalogue, identifier) or identifier)
             # A running build redirects an id before the store has the merged entity.
-            found = next(iter(Visibility(self._layout, store).entities(ids)), None)
+            found = next(iter(Visibility(self._storage, store).entities(ids)), None)
             return store.named("profile", {"entity": found})[0] if found else None
 
     def edges(self, rows: Sequence[Mapping[str, Any]]) -> list[VisibleEdge | None]:
         """For each row of a shipped query for edges or facts, its edge if that still holds."""
         with self._stores.store("pages") as store:
-            return Visibility(self._layout, store).edges(rows)
+            return Visibility(self._storage, store).edges(rows)
 
     def of_article(self, article_id: str) -> Results[Row]:
         """An article's entities, with its `names` for each. Empty until a build reads it."""
@@ -154,14 +154,14 @@ class Graph:
         with self._answering("exploring") as store:
             asked = {"entity": self._shown_id(store, name), "limit": limit, "skip": skip}
             rows = store.named("neighbours", asked)
-            return self._results(Visibility(self._layout, store).edge_rows(rows))
+            return self._results(Visibility(self._storage, store).edge_rows(rows))
 
     def entity(self, name: str, limit: int = 10) -> EntityProfile:
         """An entity by name, alias or id, with up to `limit` rows of each kind about it."""
         with self._answering("exploring") as store:
             entity, visible = (
                 {"entity": self._shown_id(store, name)},
-                Visibility(self._layout, store),
+                Visibility(self._storage, store),
             )
             asked = entity | {"limit": limit}
             return EntityProfile(
@@ -177,7 +177,7 @@ class Graph:
             ends = {"from": self._shown_id(store, first), "to": self._shown_id(store, second)}
             _require_two_entities(ends)
             hops = store.named("paths", ends | {"limit": limit})
-            return self._results(Visibility(self._layout, store).path_rows(hops))
+            return self._results(Visibility(self._storage, store).path_rows(hops))
 
     def suggest(self, name: str, k: int = 10, method: str = "transe") -> "ResultFrame":
         """An entity's likeliest missing links. They are guesses, and are never stored."""
@@ -186,10 +186,10 @@ class Graph:
         from recommend.link_prediction import suggest
 
         with self._stores.store("exploring") as store:
-            entity = entity_id(self._layout, store, name)
-        graph = read_graph(self._layout)
+            entity = entity_id(self._storage, store, name)
+        graph = read_graph(self._storage)
         tables = graph.entities, graph.edges, graph.co_occurrences
-        cache, rejected = self._layout.cache / "suggestions", self._built().table(REJECTED)
+        cache, rejected = self._storage.cache / "suggestions", self._built().table(REJECTED)
         found = suggest(entity, *tables, cache, rejected=rejected, method=method, k=k)
         return ResultFrame.of(found, self._describe)
 
@@ -197,9 +197,9 @@ class Graph:
         """Keep an RDF file or a Wikidata dump. The next build links the news to it."""
         from kg_build.knowledge import import_kb
 
-        self._layout.create()
-        workspace_id = self._layout.catalogue.workspace_id
-        return import_kb(Path(path).expanduser(), self._layout.knowledge, workspace_id)
+        self._storage.create()
+        workspace_id = self._storage.catalogue.workspace_id
+        return import_kb(Path(path).expanduser(), self._storage.knowledge, workspace_id)
 
     def mentions(self) -> "ResultFrame":
         """Every mention of the last build, with its offsets and its entity."""
@@ -227,7 +227,7 @@ class Graph:
 
     def export(self, what: str, output: str | Path) -> int:
         """Write `mentions`, `facts` or the `graph`, and return the number of rows or entities."""
-        from newsdata.writing import write_table
+        from newsdata.tables import write_table
 
         if what == "graph":
             return self._export_graph(Path(output))
@@ -241,8 +241,8 @@ class Graph:
         return Results(rows, rows.columns, truncated=rows.truncated, describe=self._describe)
 
     def _shown_id(self, store: GraphStore, name: str) -> str:
-        found = entity_id(self._layout, store, name)
-        if not Visibility(self._layout, store).entities([found]):
+        found = entity_id(self._storage, store, name)
+        if not Visibility(self._storage, store).entities([found]):
             raise NotFound(f"No article mentions '{name}' any more.")
         return found
 
@@ -250,9 +250,9 @@ class Graph:
         from kg_build.exports import export_graph
         from kg_build.knowledge import open_knowledge
 
-        graph, catalogue = self._built().graph, self._layout.catalogue
+        graph, catalogue = self._built().graph, self._storage.catalogue
         workspace_id = catalogue.workspace_id
-        knowledge = open_knowledge(self._layout.knowledge, workspace_id, catalogue.languages())
+        knowledge = open_knowledge(self._storage.knowledge, workspace_id, catalogue.languages())
         export_graph(graph, output, workspace_id, knowledge)
         return len(graph.entities)
 
@@ -262,7 +262,7 @@ class Graph:
             # Java starts while the catalogue opens.
             store.start()
             # A server builds by itself, and would only fill its log.
-            if not self._stores.kept and articles_changed(self._layout):
+            if not self._stores.kept and articles_changed(self._storage):
                 log.warning(CHANGED, "articles")
             yield store
 
@@ -270,10 +270,10 @@ class Graph:
         from kg_build.inputs import current_inputs
         from kg_build.tables import BuildOutput
 
-        inputs, record = current_inputs(self._layout), last_record(self._layout)
+        inputs, record = current_inputs(self._storage), last_record(self._storage)
         if record and (changed := record.changes(inputs)):
             log.warning(CHANGED, ", ".join(changed))
-        return BuildOutput(self._layout)
+        return BuildOutput(self._storage)
 
 
 def _require_two_entities(values: Mapping[str, Any]) -> None:
@@ -283,9 +283,9 @@ def _require_two_entities(values: Mapping[str, Any]) -> None:
 
 def _describe(root: Path, ids: list[str]) -> dict[str, Row]:
     """For results that give entities by id. It holds no store, so that they can be pickled."""
-    layout = Layout(root)
+    storage = WorkspaceStorage(root)
     known: dict[str, Row] = {}
-    step = layout.settings.graph.query_rows
+    step = storage.settings.graph.query_rows
     for start in range(0, len(ids), step):
-        known |= Graph(layout).many(ids[start : start + step])
+        known |= Graph(storage).many(ids[start : start + step])
     return known

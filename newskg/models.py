@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from newsdata.errors import NewskgError
-from newsdata.layout import Layout
+from newsdata.storage import WorkspaceStorage
 from newskg.results import EvaluationResults, Results
 
 if TYPE_CHECKING:
@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 
 
 class Models:
-    def __init__(self, layout: Layout) -> None:
-        self._layout = layout
+    def __init__(self, storage: WorkspaceStorage) -> None:
+        self._storage = storage
 
     def train(
         self,
@@ -74,10 +74,10 @@ class Models:
         if report is not None:
             check_report(Path(report))
         with self._training(log) if ablations or seeds > 1 else nullcontext() as held:
-            dataset = held or open_dataset(self._layout, log)
+            dataset = held or open_dataset(self._storage, log)
             results = evaluate(
                 dataset,
-                names or default_models(dataset, first=self._layout.settings.models.default),
+                names or default_models(dataset, first=self._storage.settings.models.default),
                 log=log,
                 protocol=protocol,
                 cutoffs=cutoffs,
@@ -106,7 +106,7 @@ class Models:
         from newskg.datasets import open_dataset
         from recommend.evaluation import predict
 
-        dataset = open_dataset(self._layout, log)
+        dataset = open_dataset(self._storage, log)
         return predict(
             dataset, name, log=log, output=Path(output), protocol=protocol, device=device
         )
@@ -116,7 +116,7 @@ class Models:
         from recommend.registry import saved_models
         from recommend.versions import Card
 
-        return Results.of(Card, saved_models(self._layout.models))
+        return Results.of(Card, saved_models(self._storage.models))
 
     def versions(self, name: str | None = None) -> Results["Card"]:
         """The kept versions of a model, or of all of them, oldest first."""
@@ -135,12 +135,12 @@ class Models:
         """Go back to the version that was live before. By default, of the workspace's own model."""
         from recommend.registry import roll_back
 
-        return roll_back(self._folder, name or self._layout.settings.models.default)
+        return roll_back(self._folder, name or self._storage.settings.models.default)
 
     @property
     def _folder(self) -> Path:
-        self._layout.settings  # noqa: B018 (refuses a missing workspace before a lock creates it)
-        return self._layout.models
+        self._storage.settings  # noqa: B018 (refuses a missing workspace before a lock creates it)
+        return self._storage.models
 
     @contextmanager
     def _training(self, log: str | None) -> Iterator["Dataset"]:
@@ -149,11 +149,11 @@ class Models:
         from recommend import registry
 
         folder = self._folder
-        with self._layout.lock("training"), registry.training_lock(folder):
-            yield open_dataset(self._layout, log)
+        with self._storage.lock("training"), registry.training_lock(folder):
+            yield open_dataset(self._storage, log)
 
 
-def erase_from_models(layout: Layout, readers: set[str], articles: set[str]) -> None:
+def erase_from_models(storage: WorkspaceStorage, readers: set[str], articles: set[str]) -> None:
     """Take these out of every kept version, after the catalogue and the graph have lost them."""
     from kg_build.record import last_record
     from kg_build.tables import BuildOutput
@@ -162,13 +162,13 @@ def erase_from_models(layout: Layout, readers: set[str], articles: set[str]) -> 
     from recommend.text.erasure import VocabularyEraser
 
     remaining = None
-    if articles and layout.models.is_dir():
-        built = last_record(layout) is not None
+    if articles and storage.models.is_dir():
+        built = last_record(storage) is not None
         entities = (
-            BuildOutput(layout).table("entities", *ENTITIES) if built else ENTITIES.to_frame()
+            BuildOutput(storage).table("entities", *ENTITIES) if built else ENTITIES.to_frame()
         )
-        remaining = VocabularyEraser(layout.catalogue.articles(), entities)
-    registry.forget(layout.models, readers, articles, remaining)
+        remaining = VocabularyEraser(storage.catalogue.articles(), entities)
+    registry.forget(storage.models, readers, articles, remaining)
 
 
 def _read_config(path: str | Path) -> dict[str, Any]:

@@ -8,8 +8,7 @@ from kg_build.inputs import current_inputs
 from kg_build.knowledge import list_bases
 from kg_build.record import BuildRecord, is_unfinished, last_record
 from newsdata.errors import NewskgError
-from newsdata.layout import Layout
-from newsdata.sql.schedule import count_scheduled
+from newsdata.storage import WorkspaceStorage
 from newskg.demo.readers import LOG_NAME as SIMULATED
 from recommend.registry import saved_models
 
@@ -27,47 +26,47 @@ class StatusRow:
     """The command to run, if one is due."""
 
 
-def status(layout: Layout) -> list[StatusRow]:
-    if not layout.exists():
+def status(storage: WorkspaceStorage) -> list[StatusRow]:
+    if not storage.exists():
         return [
-            StatusRow("workspace", "missing", 0, f"none at {layout.root}", "newskg ingest PATH")
+            StatusRow("workspace", "missing", 0, f"none at {storage.root}", "newskg ingest PATH")
         ]
-    return [*_inputs(layout), *_graph(layout), *_models(layout)]
+    return [*_inputs(storage), *_graph(storage), *_models(storage)]
 
 
-def _inputs(layout: Layout) -> Iterator[StatusRow]:
-    if count := layout.catalogue.count():
-        detail = f"in {', '.join(layout.catalogue.languages())}"
-        if scheduled := count_scheduled(layout.catalogue):
+def _inputs(storage: WorkspaceStorage) -> Iterator[StatusRow]:
+    if count := storage.catalogue.count():
+        detail = f"in {', '.join(storage.catalogue.languages())}"
+        if scheduled := storage.catalogue.count_scheduled():
             detail += f"; dated in the future, so not yet in the graph or feeds: {scheduled:,}"
         yield StatusRow("articles", "ready", count, detail)
     else:
         yield StatusRow("articles", "missing", 0, "none", "newskg ingest PATH")
-    for name in layout.logs.names():
-        kind, rows = layout.logs.size(name)
+    for name in storage.logs.names():
+        kind, rows = storage.logs.size(name)
         yield StatusRow(
             f"log {name}", "ready", rows, kind + " of simulated readers" * (name == SIMULATED)
         )
-    for base in list_bases(layout.knowledge):
+    for base in list_bases(storage.knowledge):
         yield StatusRow(f"knowledge base {base.name}", "ready", base.triples, "triples")
-    if owed := layout.catalogue.removals.owed():
+    if owed := storage.catalogue.removals.pending():
         yield StatusRow(
             "removals", "unfinished", len(owed.numbers), "not yet erased everywhere", BUILD
         )
 
 
-def _graph(layout: Layout) -> Iterator[StatusRow]:
+def _graph(storage: WorkspaceStorage) -> Iterator[StatusRow]:
     try:
-        with open_store(layout.root, layout.settings.graph) as store:
-            state, where = store.own_state(layout.catalogue.workspace_id), store.description
+        with open_store(storage.root, storage.settings.graph) as store:
+            state, where = store.own_state(storage.catalogue.workspace_id), store.description
     except NewskgError as error:
         yield StatusRow("graph", "unreachable", 0, str(error))
         return
-    record, inputs = last_record(layout), current_inputs(layout)
+    record, inputs = last_record(storage), current_inputs(storage)
     entities = state.counts.get("entities", 0)
     if state.status == "never built":
         yield StatusRow(
-            "graph", "missing", 0, f"none in {where}", BUILD if layout.catalogue.count() else None
+            "graph", "missing", 0, f"none in {where}", BUILD if storage.catalogue.count() else None
         )
     elif not state.finished:
         yield StatusRow(
@@ -81,7 +80,7 @@ def _graph(layout: Layout) -> Iterator[StatusRow]:
         yield StatusRow(
             "graph", "stale", entities, f"entities; changed since: {', '.join(changed)}", BUILD
         )
-    elif is_unfinished(layout):
+    elif is_unfinished(storage):
         yield StatusRow(
             "graph", "unfinished", entities, "entities; a build is running or was stopped", BUILD
         )
@@ -99,15 +98,15 @@ def _contents(record: BuildRecord, where: str) -> str:
     return f"entities, {mentions:,} mentions and {facts:,} facts, in {where}{unread}"
 
 
-def _models(layout: Layout) -> Iterator[StatusRow]:
-    cards, default = saved_models(layout.models), layout.settings.models.default
+def _models(storage: WorkspaceStorage) -> Iterator[StatusRow]:
+    cards, default = saved_models(storage.models), storage.settings.models.default
     for card in cards:
         detail = f"impressions of {', '.join(card.logs)} trained it on {card.trained_at[:10]}"
         yield StatusRow(f"model {card.name}", "ready", card.impressions, detail)
     if default not in ["popular", *(card.name for card in cards)]:
-        if layout.logs.names():
+        if storage.logs.names():
             # With clicks and no articles, only similar readers can be learnt from.
-            model = default if layout.catalogue.count() else "usercf"
+            model = default if storage.catalogue.count() else "usercf"
             command = None if model in (card.name for card in cards) else f"newskg train {model}"
             yield StatusRow(f"model {default}", "missing", 0, "not trained", command)
         else:

@@ -16,16 +16,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from cypher import GraphStore, open_store
-from cypher.lookup import listed
-from cypher.pool import StorePool
+from cypher.lookup import format_choices
+from cypher.opening import StorePool
 from kg_build.record import last_record
 from newsdata.errors import NotFound, Unavailable
-from newsdata.layout import Layout
 from newsdata.settings import GraphSettings, write_setting
+from newsdata.storage import WorkspaceStorage
 from newskg.visibility import Visibility
 
 if TYPE_CHECKING:
-    from cypher.private import Server
+    from cypher.neo4j.private_server import Server
 
 
 SUGGESTED = 5
@@ -35,11 +35,11 @@ Opener = Callable[[Path, GraphSettings], AbstractContextManager[GraphStore]]
 
 
 @contextmanager
-def built_store(layout: Layout, opener: Opener = open_store) -> Iterator[GraphStore]:
+def built_store(storage: WorkspaceStorage, opener: Opener = open_store) -> Iterator[GraphStore]:
     """The store, unless it holds another workspace's graph, or an older one than the last built."""
-    record = last_record(layout)
-    with opener(layout.root, layout.settings.graph) as store:
-        state = store.own_state(record.workspace_id if record else layout.catalogue.workspace_id)
+    record = last_record(storage)
+    with opener(storage.root, storage.settings.graph) as store:
+        state = store.own_state(record.workspace_id if record else storage.catalogue.workspace_id)
         if record and state.finished and str(state.build_id) < record.id:
             raise Unavailable(
                 f"The last build went to another store, and {store.description} holds an older "
@@ -50,7 +50,7 @@ def built_store(layout: Layout, opener: Opener = open_store) -> Iterator[GraphSt
         yield store
 
 
-def entity_id(layout: Layout, store: GraphStore, name: str, exact: bool = False) -> str:
+def entity_id(storage: WorkspaceStorage, store: GraphStore, name: str, exact: bool = False) -> str:
     """The entity that a name or id means. The id of one that has joined another still works.
 
     With `exact`, a part of a name, or a name that several have, is refused.
@@ -58,15 +58,15 @@ def entity_id(layout: Layout, store: GraphStore, name: str, exact: bool = False)
     if ENTITY_ID.fullmatch(name):
         from newsdata.entity_ids import current_id
 
-        name = current_id(layout.catalogue, name) or name
+        name = current_id(storage.catalogue, name) or name
     try:
         return store.resolve(name, exact)
     except NotFound as error:
         from newskg.entity_search import search_entities
 
-        found = search_entities(layout, name, SUGGESTED)
-        if similar := Visibility(layout, store).entity_rows(found):
-            raise NotFound(f"{error} Did you mean {listed(similar)}?") from None
+        found = search_entities(storage, name, SUGGESTED)
+        if similar := Visibility(storage, store).entity_rows(found):
+            raise NotFound(f"{error} Did you mean {format_choices(similar)}?") from None
         raise NotFound(
             str(error), terminal="Try the query 'top_entities'.", web="Search for a part of it."
         ) from None
@@ -81,8 +81,8 @@ QUEUES: dict[Workload, int] = {"pages": 256, "exploring": 4, "cypher": 2}
 
 
 class StorePools:
-    def __init__(self, layout: Layout) -> None:
-        self._layout = layout
+    def __init__(self, storage: WorkspaceStorage) -> None:
+        self._storage = storage
         self._pools: dict[Workload, StorePool] = {}
 
     @property
@@ -92,7 +92,7 @@ class StorePools:
     def store(self, lane: Workload) -> AbstractContextManager[GraphStore]:
         """A store for this thread alone: a kept one, or else one opened for the occasion."""
         pool = self._pools.get(lane)
-        return built_store(self._layout, pool.lend if pool else open_store)
+        return built_store(self._storage, pool.lend if pool else open_store)
 
     @contextmanager
     def keep_open(self) -> Iterator[None]:
@@ -111,30 +111,30 @@ log = logging.getLogger(__name__)
 
 
 class PrivateNeo4j:
-    def __init__(self, layout: Layout) -> None:
-        self._layout = layout
+    def __init__(self, storage: WorkspaceStorage) -> None:
+        self._storage = storage
 
     def start(self, port: int | None = None) -> "Server":
         """Start the server, and make it the workspace's store. The next build loads it."""
-        from cypher import private
+        from cypher.neo4j import private_server
 
-        self._layout.create()
-        store = self._layout.settings.graph.store
-        server = private.start(self._layout.root, port)
+        self._storage.create()
+        store = self._storage.settings.graph.store
+        server = private_server.start(self._storage.root, port)
         if store != "private":
-            write_setting(self._layout.root, "graph.store", "private")
+            write_setting(self._storage.root, "graph.store", "private")
         if os.environ.get("NEO4J_URI"):
             log.warning("NEO4J_URI is set, and wins over this server. Unset it to use this one.")
         return server
 
     def stop(self) -> bool:
         """Stop the server, and say whether it was running. Its data stays."""
-        from cypher import private
+        from cypher.neo4j import private_server
 
-        return private.stop(self._layout.root)
+        return private_server.stop(self._storage.root)
 
     def status(self) -> "Server | None":
         """The server, or None while it is stopped."""
-        from cypher import private
+        from cypher.neo4j import private_server
 
-        return private.status(self._layout.root)
+        return private_server.status(self._storage.root)

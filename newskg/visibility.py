@@ -17,8 +17,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cypher import GraphStore, Rows
 from kg_build.record import last_record
-from newsdata.layout import Layout
 from newsdata.ontology import CO_OCCURS, HARMLESS
+from newsdata.storage import WorkspaceStorage
 
 if TYPE_CHECKING:
     import polars as pl
@@ -48,9 +48,9 @@ def is_public(relation: str, origin: str | None) -> bool:
     return relation == CO_OCCURS or (relation in HARMLESS and origin != "inferred")
 
 
-def published_articles(layout: Layout, ids: Iterable[str]) -> dict[str, "Article"]:
+def published_articles(storage: WorkspaceStorage, ids: Iterable[str]) -> dict[str, "Article"]:
     """Those that are still stored and are published, in the order asked."""
-    stored = layout.catalogue.listing.many(dict.fromkeys(ids))
+    stored = storage.catalogue.listing.many(dict.fromkeys(ids))
     return {article.id: article for article in stored if not article.scheduled}
 
 
@@ -61,22 +61,21 @@ def says(article: "Article", sentence: str) -> bool:
     return any(wanted in "".join(text.split()) for text in fields if text)
 
 
-def rejected_ids(layout: Layout) -> set[str]:
-    from newsdata.sql.decisions import list_decisions, rejected_facts
+def rejected_ids(storage: WorkspaceStorage) -> set[str]:
+    from newsdata.decisions import list_decisions, rejected_facts
 
-    return rejected_facts(list_decisions(layout.catalogue, "reject"))
+    return rejected_facts(list_decisions(storage.catalogue, "reject"))
 
 
-def current_facts(layout: Layout, facts: "pl.DataFrame") -> "pl.DataFrame":
+def current_facts(storage: WorkspaceStorage, facts: "pl.DataFrame") -> "pl.DataFrame":
     """Of the last build's facts, those that have not since been rejected or edited away."""
-    from newsdata.sql.schedule import changed_ids
 
-    dropped, record = rejected_ids(layout), last_record(layout)
+    dropped, record = rejected_ids(storage), last_record(storage)
     if record and record.revision is not None:
         edited = facts.filter(
-            facts["article_id"].is_in(changed_ids(layout.catalogue, record.revision))
+            facts["article_id"].is_in(storage.catalogue.changed_ids(record.revision))
         )
-        articles = published_articles(layout, edited["article_id"])
+        articles = published_articles(storage, edited["article_id"])
         for fact_id, article_id, sentence in edited["id", "article_id", "sentence"].iter_rows():
             if article_id not in articles or not says(articles[article_id], sentence):
                 dropped.add(fact_id)
@@ -86,14 +85,14 @@ def current_facts(layout: Layout, facts: "pl.DataFrame") -> "pl.DataFrame":
 class Visibility:
     """Checks a store's answers against the catalogue. Make one for each answer."""
 
-    def __init__(self, layout: Layout, store: GraphStore) -> None:
-        self._layout, self._store = layout, store
+    def __init__(self, storage: WorkspaceStorage, store: GraphStore) -> None:
+        self._storage, self._store = storage, store
 
     def entities(self, ids: Iterable[str]) -> dict[str, dict[str, Any]]:
         """Those that a stored article mentions or a knowledge base gave, in the order asked."""
         ids = list(dict.fromkeys(ids))
         rows = self._store.witnesses(ids)
-        present = self._layout.catalogue.present({a for row in rows for a in row["witnesses"]})
+        present = self._storage.catalogue.present({a for row in rows for a in row["witnesses"]})
         shown = {
             row["id"]: row
             for row in rows
@@ -149,7 +148,7 @@ class Visibility:
         return Rows(kept, rows.columns)
 
     def _articles_of(self, rows: Sequence[Row]) -> dict[str, "Article"]:
-        return published_articles(self._layout, filter(None, (row["article_id"] for row in rows)))
+        return published_articles(self._storage, filter(None, (row["article_id"] for row in rows)))
 
     def _holds(self, row: Row, articles: Mapping[str, "Article"]) -> bool:
         if row["fact_id"] and row["fact_id"] in self._rejected:
@@ -171,14 +170,13 @@ class Visibility:
 
     @cached_property
     def _rejected(self) -> set[str]:
-        return rejected_ids(self._layout)
+        return rejected_ids(self._storage)
 
 
-def holds_scheduled(layout: Layout, mentions: "pl.DataFrame") -> bool:
+def holds_scheduled(storage: WorkspaceStorage, mentions: "pl.DataFrame") -> bool:
     """What `ScheduleCheck` tells of a store, for a graph's mentions that were read from one."""
-    from newsdata.sql.schedule import scheduled_ids
 
-    ids = scheduled_ids(layout.catalogue)
+    ids = storage.catalogue.scheduled_ids()
     return bool(ids) and mentions["article_id"].is_in(ids).any()
 
 
@@ -188,16 +186,15 @@ class ScheduleCheck:
     That happens when the date of a published article is moved into the future.
     """
 
-    def __init__(self, layout: Layout) -> None:
-        self._layout = layout
+    def __init__(self, storage: WorkspaceStorage) -> None:
+        self._storage = storage
         self._last: tuple[object, bool] = None, False
 
     def holds_scheduled(self, store: GraphStore) -> bool:
-        from newsdata.sql.schedule import published_version, scheduled_ids
 
-        catalogue = self._layout.catalogue
-        versions, last = (published_version(catalogue), store.state()), self._last
+        catalogue = self._storage.catalogue
+        versions, last = (catalogue.published_version(), store.state()), self._last
         # A store that is being loaded changes while its state stays the same.
         if versions != last[0] or not versions[1].finished:
-            self._last = last = versions, store.has_mentions_in(scheduled_ids(catalogue))
+            self._last = last = versions, store.has_mentions_in(catalogue.scheduled_ids())
         return last[1]

@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from newsdata.layout import Layout
 from newsdata.settings import Settings
+from newsdata.storage import WorkspaceStorage
 from newskg.articles import Articles
 from newskg.feed import Feed
 from newskg.graph import Graph
@@ -25,21 +25,21 @@ class Workspace:
 
     def __init__(self, path: str | Path | None = None) -> None:
         self.path = Path(path or os.environ.get("NEWSKG_WORKSPACE") or "workspace").expanduser()
-        self.layout = Layout(self.path)
-        self.articles = Articles(self.layout)
-        self.graph = Graph(self.layout)
-        self.models = Models(self.layout)
-        self.feed = Feed(self.layout)
+        self.storage = WorkspaceStorage(self.path)
+        self.articles = Articles(self.storage)
+        self.graph = Graph(self.storage)
+        self.models = Models(self.storage)
+        self.feed = Feed(self.storage)
 
     def __repr__(self) -> str:
         return f"Workspace({str(self.path)!r})"
 
     @property
     def settings(self) -> Settings:
-        return self.layout.settings
+        return self.storage.settings
 
     def status(self) -> Results["StatusRow"]:
         """What is there, what is stale, and what to run next."""
         from newskg.status import StatusRow, status
 
-        return Results.of(StatusRow, status(self.layout))
+        return Results.of(StatusRow, status(self.storage))

@@ -19,7 +19,7 @@ from benchmarks.results import Figure
 from benchmarks.simulated_articles import Originals
 from kg_build.record import RESOLVED_MENTIONS
 from kg_build.tables import BuildOutput
-from newsdata.layout import Layout
+from newsdata.storage import WorkspaceStorage
 from newskg import Workspace
 
 COUNTED = {
@@ -57,7 +57,7 @@ def measure(bench: Bench) -> Iterator[Figure]:
 
 def _checked(workspace: Path, report: dict[str, int], size: int, mentions: int) -> str:
     """What Neo4j holds, if that is all that it should."""
-    built, held = BuildOutput(Layout(workspace)), []
+    built, held = BuildOutput(WorkspaceStorage(workspace)), []
 
     def expect(what: str, found: int, wanted: int) -> None:
         if found != wanted:
@@ -78,14 +78,17 @@ def _checked(workspace: Path, report: dict[str, int], size: int, mentions: int) 
 
 
 def _timings(workspace: Path) -> Iterator[str]:
-    ranked = BuildOutput(Layout(workspace)).use(
+    ranked = BuildOutput(WorkspaceStorage(workspace)).use(
         "mentions",
         lambda edges: edges.group_by("entity_id").len().sort("len", "entity_id").collect(),
     )
     often = ranked.filter(pl.col("len") >= 10)["entity_id"]
     hub, one, other = often[-1], often[0], often[len(often) // 2]
     name = (
-        BuildOutput(Layout(workspace)).table("entities", "id", "name").filter(id=hub)["name"].item()
+        BuildOutput(WorkspaceStorage(workspace))
+        .table("entities", "id", "name")
+        .filter(id=hub)["name"]
+        .item()
     )
     commands = {
         "status": ["status"],

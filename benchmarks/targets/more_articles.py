@@ -15,13 +15,13 @@ from benchmarks.bench import Bench, newskg
 from benchmarks.cost import Cost
 from benchmarks.results import Figure, Growth
 from benchmarks.simulated_articles import Originals
-from newsdata.layout import Layout
+from newsdata.storage import WorkspaceStorage
 
 TIMES = 10
 
 
 def measure(bench: Bench) -> Iterator[Figure | Growth]:
-    real = Layout(bench.graph_workspace).catalogue.count()
+    real = WorkspaceStorage(bench.graph_workspace).catalogue.count()
     originals = Originals(bench.graph_workspace, bench.scaled(real))
     few = originals.real()
     many = pl.concat([few, *map(originals.copy, range(1, TIMES))])
@@ -59,6 +59,6 @@ def _ingested(bench: Bench, articles: pl.DataFrame) -> Path:
 
 
 def _after_extraction(unbuilt: Path, built: Path) -> Cost:
-    caches = Layout(built).extractions, Layout(unbuilt).extractions
+    caches = WorkspaceStorage(built).extractions, WorkspaceStorage(unbuilt).extractions
     shutil.copytree(*caches, ignore=shutil.ignore_patterns("*.notes"))
     return newskg(unbuilt, "build")

@@ -16,14 +16,15 @@ import polars as pl
 
 from benchmarks.bench import Bench
 from benchmarks.results import Figure
-from cypher import GraphStore, open_store, private
-from cypher.bolt.writer import records
+from cypher import GraphStore, open_store
+from cypher.loading import ENDS, with_digest
+from cypher.neo4j import private_server
+from cypher.neo4j.writer import records
 from cypher.store import RELEASE
-from cypher.writing import ENDS, with_digest
 from kg_build.loading import edges_of, load, nodes_of
 from kg_build.tables import BuildOutput, GraphTables
-from newsdata.layout import Layout
 from newsdata.settings import GraphSettings
+from newsdata.storage import WorkspaceStorage
 
 WARM_LOADS, MEASURED_LOADS = 4, 3
 WARM_EVERY = 4
@@ -32,12 +33,12 @@ Statement = tuple[str, dict[str, Any]]
 
 
 def measure(bench: Bench) -> Iterator[Figure]:
-    graph = GraphTables.read(BuildOutput(Layout(bench.graph_workspace)).folder)
+    graph = GraphTables.read(BuildOutput(WorkspaceStorage(bench.graph_workspace)).folder)
     if bench.scale < 1:
         graph = _part(graph, bench.scaled(len(graph.articles)))
     workspace = bench.folder("neo4j")
     try:
-        server = private.start(workspace)
+        server = private_server.start(workspace)
         with (
             open_store(workspace, GraphSettings(store="private")) as store,
             neo4j.GraphDatabase.driver(server.uri, auth=("neo4j", server.password())) as driver,
@@ -54,7 +55,7 @@ def measure(bench: Bench) -> Iterator[Figure]:
             if _contents(session) != written or len(written) != len(merges):
                 raise RuntimeError("The two loads did not write the same graph")
     finally:
-        private.stop(workspace)
+        private_server.stop(workspace)
     ours = statistics.median(loads[WARM_LOADS:])
     detail = f"{len(merges):,} nodes and edges: {ours:.1f} s against {peer:.1f} s"
     detail += f"; the server's first load, cold, {loads[0]:.1f} s"

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from benchmarks.bench import Bench, newskg
 from benchmarks.results import Figure
 from kg_build.tables import BuildOutput, GraphTables
-from newsdata.layout import Layout
+from newsdata.storage import WorkspaceStorage
 
 RUNS = 5
 EMPLOYERS = (
@@ -21,7 +21,9 @@ EMPLOYERS = (
 
 def measure(bench: Bench) -> Iterator[Figure]:
     workspace = bench.graph_workspace
-    graph = GraphTables.read(BuildOutput(Layout(workspace)).folder, ("entities", "mentions"))
+    graph = GraphTables.read(
+        BuildOutput(WorkspaceStorage(workspace)).folder, ("entities", "mentions")
+    )
     articles = graph.mentions.group_by(id="entity_id").len()
     names = graph.entities.join(articles, on="id").sort("len", "id")["name"]
     rare, hub = names[0], names[-1]

@@ -9,17 +9,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cypher.embedded.process import Allowance, Engine
-from cypher.state import GraphState
 from cypher.statements import statement
 from cypher.store import GraphStore
-from cypher.values import Rows
+from cypher.values import GraphState, Rows
 from newsdata.errors import NewskgError, Unavailable
 from newsdata.files import current_version, read_current
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from cypher.writing import Load, Writer
+    from cypher.loading import GraphWriter, Load
 
 DATABASE = "database"
 STATE = "state.json"
@@ -59,7 +58,7 @@ class EmbeddedStore(GraphStore):
     def _frames(self, text: str, columns: "pl.Schema") -> Iterator["pl.DataFrame"]:
         return read_frames(self._reader(), text, columns)
 
-    def _writer(self, load: "Load") -> "Writer":
+    def _writer(self, load: "Load") -> "GraphWriter":
         from cypher.embedded.writer import EmbeddedWriter
 
         self.close()

@@ -10,17 +10,16 @@ import polars as pl
 
 from cypher.embedded.process import Engine
 from cypher.embedded.store import DATABASE, STATE, read_frames
-from cypher.state import GraphState
+from cypher.loading import ENDS, GraphWriter, Labels, Load
 from cypher.statements import checked, statement
-from cypher.values import OUR_LABEL
-from cypher.writing import ENDS, Labels, Load, Writer
+from cypher.values import OUR_LABEL, GraphState
 from newsdata.files import current_version, new_version, replacing
 
 ADDRESSES = pl.Schema({"_key": pl.String(), "address": pl.String()})
 TYPES = {pl.String: "STRING", pl.Datetime: "DATETIME_MICROS"}
 
 
-class EmbeddedWriter(Writer):
+class EmbeddedWriter(GraphWriter):
     """New nodes and edges go through ArcadeDB's bulk loader, which is faster than its Cypher.
 
     Changes and deletions run the same statements as on Neo4j.
@@ -37,7 +36,7 @@ class EmbeddedWriter(Writer):
         self._declared: set[tuple[str, ...]] = set()
         self._addresses = ADDRESSES.to_frame()
 
-    def start_afresh(self) -> None:
+    def rewrite_files(self) -> None:
         self._current = None
 
     def finish(self) -> GraphState:

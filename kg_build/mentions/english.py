@@ -1,6 +1,6 @@
 """The English words that stand before, after and inside names. Lower case, with no full stops."""
 
-from newsdata.word_sets import words
+from newsdata.text import words
 
 
 def bare(word: str) -> str:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from newsdata.word_sets import phrases, words
+from newsdata.text import phrases, words
 
 
 @dataclass(frozen=True)

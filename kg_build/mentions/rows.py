@@ -16,7 +16,7 @@ from kg_build.mentions.gazetteers import known_place
 from kg_build.mentions.labels import ANNOTATIONS, GIVEN, PLACE, SETTLED, TEAM, entity_type
 from kg_build.mentions.senses import sense_of
 from kg_build.mentions.spans import word
-from newsdata.word_sets import phrases, words
+from newsdata.text import phrases, words
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc

@@ -6,7 +6,7 @@ A sense is finer than an entity type. Alignment uses it to keep namesakes apart.
 from typing import TYPE_CHECKING
 
 from kg_build.mentions import english
-from newsdata.word_sets import words
+from newsdata.text import words
 
 if TYPE_CHECKING:
     from spacy.tokens import Span

@@ -10,7 +10,7 @@ from spacy.lang.en.stop_words import STOP_WORDS
 from kg_build.mentions import english
 from kg_build.mentions.gazetteers import is_given_name, known_place
 from kg_build.mentions.spellings import as_name, capitalised, is_common
-from newsdata import word_sets
+from newsdata import text as word_sets
 
 LONGEST_HEADLINE = 250
 # Title Case leaves these in lower case.

@@ -6,7 +6,7 @@ unforeseen construction loses a fact and does not invent one.
 
 from spacy.tokens import Token
 
-from newsdata.word_sets import words
+from newsdata.text import words
 
 HEDGES = words(
     """allegedly reportedly supposedly purportedly apparently possibly probably perhaps maybe

@@ -17,7 +17,7 @@ from kg_build.relations.clauses import subjects_of
 from kg_build.relations.found import Found
 from kg_build.relations.names import Name, Names, same_name
 from kg_build.relations.vocabulary import LEADERS, noun_word
-from newsdata.word_sets import words
+from newsdata.text import words
 
 # "It emerged that" and "records show that" are the article's own findings.
 SPEAKING = (REPORTING | DOUBTING | words(

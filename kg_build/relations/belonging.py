@@ -9,7 +9,7 @@ from kg_build.relations.found import Found
 from kg_build.relations.geography import is_country, is_nationality, is_party, is_state
 from kg_build.relations.names import Name, Names
 from kg_build.relations.vocabulary import COMPANIES, INSTITUTION
-from newsdata.word_sets import words
+from newsdata.text import words
 
 # What follows "of" after one of these is part of the title.
 NOBLES = words("king queen prince princess duke duchess earl count baron baroness lord lady bishop")

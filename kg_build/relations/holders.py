@@ -19,7 +19,7 @@ from kg_build.relations.vocabulary import (
     SPOUSES,
     noun_word,
 )
-from newsdata.word_sets import words
+from newsdata.text import words
 
 BEING = words("be become remain")
 APPOINTING = words("name appoint elect make reelect promote swear confirm hire")

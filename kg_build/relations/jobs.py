@@ -8,7 +8,7 @@ import re
 
 from kg_build.relations import vocabulary as v
 from kg_build.relations.roles import Role
-from newsdata.word_sets import words
+from newsdata.text import words
 
 # The prepositions that name an employer, whatever the profession: "an analyst at Norvik".
 AT_AN_EMPLOYER = ("at", "from", "for", "with")

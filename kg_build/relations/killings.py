@@ -13,7 +13,7 @@ from kg_build.relations.found import Found
 from kg_build.relations.names import DASHES, Name, Names
 from kg_build.relations.roles import roles
 from kg_build.relations.vocabulary import KILLERS, UNREAL
-from newsdata.word_sets import words
+from newsdata.text import words
 
 KILLING = words("kill murder assassinate slay behead") | {"gun down"}
 # These kill only where the clause says so: "shot dead", "stabbed to death", "fatally wounded".

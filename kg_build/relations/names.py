@@ -22,7 +22,7 @@ from kg_build.mentions.english import (
 from kg_build.mentions.gazetteers import usual_gender
 from kg_build.mentions.labels import CONCEPT, GROUP, ORGANIZATION, PERSON, PLACE, entity_type
 from kg_build.relations.vocabulary import HONORIFICS, OCCUPATIONS, noun_word
-from newsdata.word_sets import words
+from newsdata.text import words
 
 DASHES = ("-", "--", "—", "–", "_")
 LINKING = ("of", "for", "at", "with", "to", "in", "on")

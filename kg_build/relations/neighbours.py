@@ -9,7 +9,7 @@ from kg_build.mentions.labels import CONCEPT, GROUP, ORGANIZATION, PERSON, PLACE
 from kg_build.relations import belonging, whereabouts
 from kg_build.relations.found import Found
 from kg_build.relations.names import Name, Names
-from newsdata.word_sets import words
+from newsdata.text import words
 
 WIDEST_GAP = 6
 FILLERS = words(

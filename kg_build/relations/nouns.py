@@ -19,7 +19,7 @@ from kg_build.relations.geography import (
 from kg_build.relations.jobs import is_insider
 from kg_build.relations.names import Name, Names
 from kg_build.relations.roles import UNDERSTOOD, Role, roles
-from newsdata.word_sets import words
+from newsdata.text import words
 
 # A relation and the kind of rule that found it. A leading "-" turns the relation around.
 Reading = tuple[str, str] | None

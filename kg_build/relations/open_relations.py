@@ -12,7 +12,7 @@ from kg_build.relations.found import Found
 from kg_build.relations.killings import KILLING, WOUNDING
 from kg_build.relations.names import Names
 from newsdata.ontology import OPEN_RELATION
-from newsdata.word_sets import phrases, words
+from newsdata.text import phrases, words
 
 # Verbs that say nothing without the rest of their clause: "gave Norvik", "put Quill".
 INCOMPLETE = words(

@@ -12,7 +12,7 @@ from kg_build.relations.clauses import Link
 from kg_build.relations.found import SIGNATURES, Found
 from kg_build.relations.names import Name, Names
 from kg_build.relations.roles import roles
-from newsdata.word_sets import words
+from newsdata.text import words
 
 FORMS_OF_BE = words("be is are was were")
 ARTICLES = words("a an the")

@@ -13,7 +13,7 @@ from kg_build.mentions.labels import PERSON
 from kg_build.relations.assertion import CONVICTING
 from kg_build.relations.attribution import SPEAKING, Attribution, Statement
 from kg_build.relations.names import Name, Names, same_name
-from newsdata.word_sets import words
+from newsdata.text import words
 
 # How many sentences back "the claim" or "he" may reach.
 REACH = 3

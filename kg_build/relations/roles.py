@@ -25,7 +25,7 @@ from kg_build.relations.vocabulary import (
     UNREAL,
     noun_word,
 )
-from newsdata.word_sets import words
+from newsdata.text import words
 
 # Parts of an organization: whoever serves one of them serves the whole.
 UNITS = words(

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from spacy.tokens import Doc, Span, Token
 
 from kg_build.mentions.gazetteers import CITIES, LONGEST_CITY
-from newsdata.word_sets import words
+from newsdata.text import words
 
 LONGEST_SOURCE = 10
 BROADCASTERS = words("radio television tv network networks channel")

@@ -13,7 +13,7 @@ from kg_build.relations.assertion import has_ended, is_under_way
 from kg_build.relations.clauses import Link
 from kg_build.relations.found import Found, fits
 from kg_build.relations.geography import is_party, is_region, is_school
-from newsdata.word_sets import phrases, words
+from newsdata.text import phrases, words
 
 # A state has ended if its verb is in the past; a beginning has not; an end always has.
 Aspect = Literal["state", "beginning", "end"]

@@ -4,7 +4,7 @@ import re
 
 from spacy.tokens import Token
 
-from newsdata.word_sets import words
+from newsdata.text import words
 
 HONORIFICS = words(
     "mr mrs ms miss dr sir dame lord lady prof professor rev lt col gen maj capt sgt cmdr adm"

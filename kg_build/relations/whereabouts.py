@@ -9,7 +9,7 @@ from kg_build.relations.geography import can_contain, is_city, is_country, is_re
 from kg_build.relations.names import CLASSIFIERS, LINKING, Name, Names
 from kg_build.relations.source_lines import is_source
 from kg_build.relations.vocabulary import BUILDING, COMPANIES, INSTITUTION, OCCUPATIONS, noun_word
-from newsdata.word_sets import words
+from newsdata.text import words
 
 PLACING = ("BASED_IN", "LOCATED_IN", "LIVES_IN")
 APPOSED = ("appos", "conj", "npadvmod")

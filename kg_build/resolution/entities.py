@@ -17,8 +17,8 @@ from kg_build.resolution.names import core_words, is_acronym, name_key
 from kg_build.resolution.stable_ids import identify
 from kg_build.resolution.type_votes import Mention
 from newsdata.catalogue import Catalogue
+from newsdata.decisions import Decision
 from newsdata.graph_schema import ENTITIES
-from newsdata.sql.decisions import Decision
 
 
 @dataclass(frozen=True)

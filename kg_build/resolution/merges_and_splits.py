@@ -17,7 +17,7 @@ import polars as pl
 
 from kg_build.resolution.names import has_legal_form, plain
 from kg_build.resolution.type_votes import UNSURE, Mention, vote
-from newsdata.sql.decisions import Decision
+from newsdata.decisions import Decision
 
 
 @dataclass(slots=True, eq=False)

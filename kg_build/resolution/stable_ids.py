@@ -18,8 +18,8 @@ from kg_build.resolution.memory import bulk_allocation
 from kg_build.resolution.merges_and_splits import Unit, replay, witnesses_of
 from kg_build.resolution.names import plain
 from newsdata.catalogue import Catalogue
+from newsdata.decisions import Decision
 from newsdata.entity_ids import read_ids, read_keys, write_ids
-from newsdata.sql.decisions import Decision
 
 UNIT = "group", "head", "name"
 

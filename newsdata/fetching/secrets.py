@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from urllib.parse import quote, unquote, unquote_plus
 
 from newsdata.fetching.urls import DOUBTFUL_NAME, SCHEME, SECRET_NAME, TOKEN, announces, pieces
-from newsdata.word_sets import words
+from newsdata.text import words
 
 HIDDEN = "***"
 SHORTEST = 5

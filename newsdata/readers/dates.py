@@ -15,9 +15,9 @@ from zoneinfo import ZoneInfo
 import polars as pl
 from dateutil import parser
 
-from newsdata.languages import CODES
 from newsdata.readers.results import NumberedRows, ReadOptions, UnreadableError
 from newsdata.tables import TIME
+from newsdata.text import LANGUAGE_CODES
 from newsdata.times import EPOCH, microseconds
 
 YEARS = range(1600, 2200)
@@ -226,7 +226,7 @@ def _months() -> dict[str, str]:
     from dateparser.languages.loader import default_loader
 
     meanings: dict[str, set[str]] = {}
-    for locale in default_loader.get_locales(languages=sorted(set(CODES.values()))):
+    for locale in default_loader.get_locales(languages=sorted(set(LANGUAGE_CODES.values()))):
         for *_, month in ENGLISH.MONTHS:
             for name in locale.info[month.lower()]:
                 meanings.setdefault(name.lower(), set()).add(month)

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from newsdata.languages import language_code
+from newsdata.text import language_code
 
 # A headline alone seldom reaches this, and is often mistaken below it. Two sentences mostly do.
 SURE = 0.9

@@ -8,7 +8,7 @@ import polars as pl
 from lxml import etree
 
 from newsdata.tables import MAX_ARTICLE_CHARACTERS
-from newsdata.word_sets import words
+from newsdata.text import words
 
 UNSEEN = {"script", "style", "figure", "figcaption", "iframe", "noscript", "svg", "video", "audio"}
 BLOCKS = words(

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from lxml import etree
 
-from newsdata.languages import language_code
 from newsdata.readers import limits
 from newsdata.readers.markup import one_line, plain
 from newsdata.readers.records import read_records
 from newsdata.readers.results import Part, Problem, ReadOptions, Record
 from newsdata.readers.source import Source
 from newsdata.readers.xml_elements import Element, elements
+from newsdata.text import language_code
 
 # Where each field may be, the best place first. `date.release` is the end of an embargo.
 ATTRIBUTES = {

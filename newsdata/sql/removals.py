@@ -11,15 +11,15 @@ from dataclasses import dataclass, field
 import sqlalchemy as sa
 
 from newsdata.article_urls import UrlKey, key_of
-from newsdata.sql import storing, tombstones, urls
+from newsdata.sql import article_writer, tombstones, urls
 from newsdata.sql.database import Database, count_up
-from newsdata.sql.recorder import encode, showing
+from newsdata.sql.events import encode, showing
 from newsdata.sql.schema import articles, events, owed, versions
 from newsdata.sql.tombstones import Kind
 
 
 @dataclass(frozen=True)
-class Owed:
+class PendingErasures:
     """False when nothing is."""
 
     readers: set[str] = field(default_factory=set)
@@ -48,7 +48,7 @@ class Removals:
         with self._database.engine.connect() as connection:
             return tombstones.exist(connection, kind)
 
-    def lift(self, name: str, kind: Kind) -> bool:
+    def unblock(self, name: str, kind: Kind) -> bool:
         """Let what was erased be stored again, and say whether it had been erased."""
         lifted = False
         for database in self._all:
@@ -56,33 +56,33 @@ class Removals:
                 lifted |= tombstones.lift(connection, kind, name)
         return lifted
 
-    def owed(self) -> Owed:
+    def pending(self) -> PendingErasures:
         rows = self._database.rows(owed.select())
-        return Owed(
+        return PendingErasures(
             {row.reader_id for row in rows} - {None},
             {row.article_id for row in rows} - {None},
             [row.number for row in rows],
         )
 
-    def take_article(self, article_id: str) -> None:
+    def remove_article(self, article_id: str) -> None:
         for database in self._all:
             with database.writing() as connection:
                 url = _url_of(connection, article_id) or article_id
-                storing.delete(connection, [article_id])
+                article_writer.delete(connection, [article_id])
                 connection.execute(versions.delete().filter_by(id=article_id))
                 tombstones.add(connection, "article", article_id, _unshared_keys(connection, url))
                 if database is self._database:
                     _owe(connection, article_id=article_id)
 
-    def take_reader(self, user_id: str) -> None:
-        self.keep_out_reader(user_id)
+    def remove_reader(self, user_id: str) -> None:
+        self.block_reader(user_id)
         for database in self._all:
             with database.writing() as connection:
                 connection.execute(events.delete().filter_by(user_id=user_id))
                 if database is self._database:
                     _owe(connection, reader_id=user_id)
 
-    def keep_out_reader(self, user_id: str) -> None:
+    def block_reader(self, user_id: str) -> None:
         """Once this returns, no recorder stores an event of theirs."""
         for database in self._all:
             with database.writing("events") as connection:
@@ -94,7 +94,7 @@ class Removals:
                 with database.writing("events") as connection:
                     _erase_from_events(connection, article_id)
 
-    def settle(self, done: Owed) -> None:
+    def complete(self, done: PendingErasures) -> None:
         """Drop the notes, which hold the last copy of each id, and all bytes of deleted rows."""
         settled = owed.c.number.in_(done.numbers)
         with self._database.writing() as connection:

@@ -14,7 +14,7 @@ from newsdata.progress import task
 from newsdata.sql.schema import articles, listing, search
 from newsdata.tables import TEXT_FIELDS, UNSPACED, or_opening
 from newsdata.text import strip_accents_column
-from newsdata.word_sets import words as word_set
+from newsdata.text import words as word_set
 
 MOST_SEARCHED_WORDS = 50
 SPACED_WORD = rf"[\p{{L}}\p{{M}}\p{{N}}--[{UNSPACED}]]+"

@@ -21,8 +21,8 @@ from newskg.cli.app import FormatOption, pairs, workspace_of
 from newskg.cli.output import OutputFormat, note, show
 
 if TYPE_CHECKING:
-    from cypher.private import Server
-    from newsdata.sql.decisions import Decision
+    from cypher.neo4j.private_server import Server
+    from newsdata.decisions import Decision
 
 
 NameArgument = Annotated[str, Argument(help="An entity's name, alias or id.")]

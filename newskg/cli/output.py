@@ -72,7 +72,7 @@ def width() -> int:
 
 
 def _csv(rows: Sequence[Row], columns: Sequence[str]) -> None:
-    from newsdata.writing import FORMULA
+    from newsdata.tables import FORMULA
 
     def cell(value: object) -> object:
         if value is None or isinstance(value, int | float):

@@ -45,7 +45,7 @@ def add_readers(workspace: "Workspace") -> None:
 
     add_stories(workspace)
     workspace.graph.build()
-    if readers.LOG_NAME not in workspace.layout.logs.names():
+    if readers.LOG_NAME not in workspace.storage.logs.names():
         newest = workspace.articles.page(limit=1).articles[0]
         simulate_readers(workspace, newest.time + APART)
 
@@ -106,10 +106,10 @@ RETURN e.name AS name, articles ORDER BY size(articles) DESC, name LIMIT 40"""
 
 
 def refuse_own_data(workspace: Workspace) -> None:
-    layout = workspace.layout
-    if layout.exists():
+    storage = workspace.storage
+    if storage.exists():
         others = (workspace.articles.table()["source"].fill_null("") != SOURCE).any()
-        if others or set(layout.logs.imported.names()) - {LOG_NAME}:
+        if others or set(storage.logs.imported.names()) - {LOG_NAME}:
             raise NewskgError(
                 f"{workspace.path} holds your own data, and the demo would mix its own in. "
                 "Give it a new folder: newskg --workspace demo-workspace demo"
@@ -131,9 +131,9 @@ def simulate_readers(workspace: Workspace, now: datetime) -> str:
     """Write the simulated log afresh, and return the reader who came last."""
     followed = {row["name"]: row["articles"] for row in workspace.graph.query(FOLLOWED)}
     log = simulate(workspace.articles.table(), followed, now)
-    with workspace.layout.lock("ingest"):
-        workspace.layout.logs.remove(LOG_NAME)
-        workspace.layout.logs.add(log)
+    with workspace.storage.lock("ingest"):
+        workspace.storage.logs.remove(LOG_NAME)
+        workspace.storage.logs.add(log)
     # A build is stale until it has seen every log.
     workspace.graph.build()
     return str(log.impressions["user_id"][-1])

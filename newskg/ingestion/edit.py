@@ -9,66 +9,68 @@ from urllib.parse import quote
 
 import polars as pl
 
-from newsdata.catalogue import Changes, OnConflict
 from newsdata.errors import Conflict, NewskgError, unknown
-from newsdata.layout import Layout
 from newsdata.readers.results import NumberedRows, ReadOptions, UnreadableError
 from newsdata.readers.tabular.articles import as_articles
+from newsdata.sql.article_writer import Changes, OnConflict
 from newsdata.sql.listing import Article
+from newsdata.storage import WorkspaceStorage
 from newsdata.tables import ARTICLES, TEXT_FIELDS
 
 FIELDS = [name for name in ARTICLES if name not in ("annotations", "ingested_at")]
 TOMBSTONES = "/api/v1/tombstones/articles"
 
 
-def put(layout: Layout, fields: Mapping[str, Any]) -> Article:
+def put(storage: WorkspaceStorage, fields: Mapping[str, Any]) -> Article:
     cells = _cells(fields)
-    row = _checked(cells, _stored(layout, cells.get("id")))
+    row = _checked(cells, _stored(storage, cells.get("id")))
     blank_date = isinstance(fields.get("published_at"), str) and not cells["published_at"]
-    stored = _stored(layout, row["id"].item()) if blank_date else None
+    stored = _stored(storage, row["id"].item()) if blank_date else None
     if stored and stored.scheduled:
         raise NewskgError(
             "An empty published_at would end the article's embargo. Leave the field out to keep "
             "the embargo, or give a time."
         )
-    layout.create()
+    storage.create()
     # With no id given, nothing says that the caller means the article that is stored at this URL.
     edit = bool(cells.get("id"))
     on_conflict = OnConflict.EDIT if edit else OnConflict.EDIT_SAME_STORY
-    changes = layout.catalogue.store(row, on_conflict=on_conflict, clear_empty=True)
-    return _outcome(layout, row, changes, edit)
+    changes = storage.catalogue.store(row, on_conflict=on_conflict, clear_empty=True)
+    return _outcome(storage, row, changes, edit)
 
 
-def add(layout: Layout, fields: Mapping[str, Any], published_now: bool) -> Article:
+def add(storage: WorkspaceStorage, fields: Mapping[str, Any], published_now: bool) -> Article:
     cells = _cells(fields)
     row = _checked(cells, None)
     if published_now and "published_at" not in cells:
         row = row.with_columns(published_at=datetime.now(UTC))
-    layout.create()
+    storage.create()
     if not cells.get("id") and (url := cells.get("url")):
-        for other in layout.catalogue.find_urls([url]).values():
+        for other in storage.catalogue.find_urls([url]).values():
             raise _taken(other, by_id=False)
-    changes = layout.catalogue.store(row, on_conflict=OnConflict.NEVER)
-    return _outcome(layout, row, changes, bool(cells.get("id")))
+    changes = storage.catalogue.store(row, on_conflict=OnConflict.NEVER)
+    return _outcome(storage, row, changes, bool(cells.get("id")))
 
 
-def restore(layout: Layout, article_id: str, number: int | None) -> Article:
-    layout.catalogue.restore(article_id, number)
-    return _just_stored(layout, article_id)
+def restore(storage: WorkspaceStorage, article_id: str, number: int | None) -> Article:
+    storage.catalogue.restore(article_id, number)
+    return _just_stored(storage, article_id)
 
 
-def _outcome(layout: Layout, row: pl.DataFrame, changes: Changes, by_id: bool) -> Article:
+def _outcome(
+    storage: WorkspaceStorage, row: pl.DataFrame, changes: Changes, by_id: bool
+) -> Article:
     article_id = row["id"].item()
     if changes.refused:
         raise _taken(article_id, by_id)
     if changes.erased:
-        name = article_id if layout.catalogue.removals.removed([article_id]) else row["url"].item()
+        name = article_id if storage.catalogue.removals.removed([article_id]) else row["url"].item()
         raise Conflict(
             f"The article '{name}' was erased, and is kept out.",
             terminal=f"To let it in again, run `newskg unremove --article {shlex.quote(name)}`.",
             web=f"To let it in again, send DELETE {TOMBSTONES}/{quote(name, safe='')}.",
         )
-    return _just_stored(layout, article_id)
+    return _just_stored(storage, article_id)
 
 
 def _taken(article_id: str, by_id: bool) -> Conflict:
@@ -83,14 +85,14 @@ def _taken(article_id: str, by_id: bool) -> Conflict:
     )
 
 
-def _stored(layout: Layout, article_id: str | None) -> Article | None:
-    if not article_id or not layout.exists():
+def _stored(storage: WorkspaceStorage, article_id: str | None) -> Article | None:
+    if not article_id or not storage.exists():
         return None
-    return next(iter(layout.catalogue.listing.many([article_id])), None)
+    return next(iter(storage.catalogue.listing.many([article_id])), None)
 
 
-def _just_stored(layout: Layout, article_id: str) -> Article:
-    if article := _stored(layout, article_id):
+def _just_stored(storage: WorkspaceStorage, article_id: str) -> Article:
+    if article := _stored(storage, article_id):
         return article
     raise NewskgError("The article was removed as soon as it was stored.")
 

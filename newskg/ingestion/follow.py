@@ -14,10 +14,9 @@ from newsdata.errors import NewskgError
 from newsdata.fetching.client import Client, TooSoonError
 from newsdata.fetching.secrets import redact_url
 from newsdata.fetching.urls import FetchError, parse_url, without_login
-from newsdata.layout import Layout
 from newsdata.readers.results import Problem
 from newsdata.readers.web.polling import FeedState, Poller, PollOptions, PollResult
-from newsdata.sql.schedule import seconds_to_next_publication
+from newsdata.storage import WorkspaceStorage
 from newskg.ingestion.ingest import log_problems, store_followed
 
 SITES_AT_ONCE = 8
@@ -48,7 +47,9 @@ def listed_in(file: Path) -> list[str]:
 
 
 class Follower:
-    def __init__(self, layout: Layout, urls: Iterable[str], options: PollOptions) -> None:
+    def __init__(
+        self, storage: WorkspaceStorage, urls: Iterable[str], options: PollOptions
+    ) -> None:
         urls = list(dict.fromkeys(url.strip() for url in urls))
         if not urls:
             raise NewskgError("Name the feeds to follow, as URLs or in a --file.")
@@ -58,8 +59,8 @@ class Follower:
                 sites[parse_url(url).origin].append(url)
             except FetchError as error:
                 raise NewskgError(f"{redact_url(url)} {error}") from None
-        layout.create()
-        self._layout, self._urls = layout, urls
+        storage.create()
+        self._storage, self._urls = storage, urls
         # Feeds whose addresses differ only in what is hidden go by their place in the list.
         alike = Counter(map(redact_url, urls))
         self._names = {
@@ -68,7 +69,7 @@ class Follower:
         }
         # One client for each site, so that it gets one request at a time.
         self._sites = [
-            [Poller(url, client, options, layout.catalogue.removals.removed) for url in feeds]
+            [Poller(url, client, options, storage.catalogue.removals.removed) for url in feeds]
             for feeds in sites.values()
             for client in [Client(robot=True)]
         ]
@@ -90,7 +91,7 @@ class Follower:
                 if build:
                     self._build()
                     # Wake between rounds, to build a scheduled article when it is published.
-                    until_publication = seconds_to_next_publication(self._layout.catalogue)
+                    until_publication = self._storage.catalogue.seconds_to_next_publication()
             except (NewskgError, OSError) as error:
                 if every is None:
                     raise
@@ -108,7 +109,7 @@ class Follower:
 
     def _visit_site(self, pollers: list[Poller]) -> dict[str, Visit]:
         """The feed that has waited longest goes first, since a Crawl-delay may stop the others."""
-        catalogue = self._layout.catalogue
+        catalogue = self._storage.catalogue
         # Even a digest of a password would let it be guessed.
         keys = {poller.url: without_login(poller.url) for poller in pollers}
         memories = {url: FeedState(**catalogue.followed(key)) for url, key in keys.items()}
@@ -155,8 +156,8 @@ class Follower:
         )
         if found.articles is None or found.articles.table.is_empty():
             return visit
-        with self._layout.lock("ingest"):
-            changes = store_followed(self._layout, found.articles)
+        with self._storage.lock("ingest"):
+            changes = store_followed(self._storage, found.articles)
         if changes.renamed:
             log.warning(
                 "%s: %d came with the guid of a different story, and are stored beside it.",
@@ -175,9 +176,9 @@ class Follower:
         from kg_build.record import last_record
         from newskg.build import run_build
 
-        record, catalogue = last_record(self._layout), self._layout.catalogue
-        if catalogue.count() and (record is None or needs_build(self._layout)):
-            built = run_build(self._layout)
+        record, catalogue = last_record(self._storage), self._storage.catalogue
+        if catalogue.count() and (record is None or needs_build(self._storage)):
+            built = run_build(self._storage)
             log.info("The graph has %s articles.", f"{built.articles:,}")
 
 

@@ -16,17 +16,16 @@ import sqlalchemy as sa
 
 from newsdata.catalogue import Catalogue
 from newsdata.errors import NewskgError
-from newsdata.layout import Layout
 from newsdata.progress import task
 from newsdata.readers.language_detection import detect_column_languages
 from newsdata.sql.database import BATCH
 from newsdata.sql.schema import articles
+from newsdata.storage import WorkspaceStorage
 from newsdata.tables import TEXT_FIELDS
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from newsdata.catalogue import Changes
     from newsdata.readers.results import (
         ArticleBatches,
         ArticleTable,
@@ -35,6 +34,7 @@ if TYPE_CHECKING:
         ReadOptions,
         Skipped,
     )
+    from newsdata.sql.article_writer import Changes
     from newsdata.tables import Log
 
 
@@ -90,12 +90,15 @@ class IngestReport:
 
 
 def ingest(
-    layout: Layout, paths: Iterable[str | Path], reading: "ReadOptions", storing: StoreOptions
+    storage: WorkspaceStorage,
+    paths: Iterable[str | Path],
+    reading: "ReadOptions",
+    storing: StoreOptions,
 ) -> IngestReport:
     from newsdata.readers import read
     from newsdata.readers.locations import display_name
 
-    intake = _Intake(layout, storing)
+    intake = _Intake(storage, storing)
     for path in paths:
         with task(f"Reading {display_name(path)}"):
             intake.take_all(display_name(path), read(path, reading))
@@ -114,30 +117,30 @@ def log_problems(problems: list["Problem"]) -> None:
         log.warning("%s", "\n".join(lines))
 
 
-def store_followed(layout: Layout, part: "ArticleTable") -> "Changes":
+def store_followed(storage: WorkspaceStorage, part: "ArticleTable") -> "Changes":
     """The caller holds the `ingest` lock.
 
     A feed offers an item only for a while, and nobody is there to choose. So a different story
     under a stored id is kept beside it.
     """
-    from newsdata.catalogue import OnConflict
+    from newsdata.sql.article_writer import OnConflict
 
-    return layout.catalogue.store(part.table, on_conflict=OnConflict.KEEP_BOTH, teasers=True)
+    return storage.catalogue.store(part.table, on_conflict=OnConflict.KEEP_BOTH, teasers=True)
 
 
-def match_clicks(layout: Layout) -> None:
+def match_clicks(storage: WorkspaceStorage) -> None:
     """Match the clicks that came by URL before their articles did."""
-    logs = layout.logs
-    with layout.lock("ingest"):
+    logs = storage.logs
+    with storage.lock("ingest"):
         logs.match_urls()
 
 
 class _Intake:
     """One call of `ingest`."""
 
-    def __init__(self, layout: Layout, options: StoreOptions) -> None:
+    def __init__(self, storage: WorkspaceStorage, options: StoreOptions) -> None:
         self.report = IngestReport()
-        self._layout, self._options = layout, options
+        self._storage, self._options = storage, options
         self._clicks: dict[str, list[pl.DataFrame]] = {}
         """For each log's tally, how many clicks name each id or URL."""
 
@@ -152,8 +155,8 @@ class _Intake:
             elif isinstance(part, results.Skipped):
                 self._skip(what, part)
             else:
-                self._layout.create()
-                with self._layout.lock("ingest"):
+                self._storage.create()
+                with self._storage.lock("ingest"):
                     what = self._store(place, part)
 
     def finish(self) -> None:
@@ -161,7 +164,7 @@ class _Intake:
         for skipped in self.report.skipped:
             log.warning("%s", skipped)
         if any(t.what == "articles" and t.added + t.updated for t in self.report.tallies):
-            match_clicks(self._layout)
+            match_clicks(self._storage)
         for what, counts in self._clicks.items():
             self._count_matches(self._tally(what), counts)
 
@@ -177,7 +180,7 @@ class _Intake:
             what, changes = f"log {part.name}", self._store_log(part)
         else:
             assert isinstance(part, results.Vectors)
-            what, changes = "vectors", add_vectors(self._layout.vectors, part.table)
+            what, changes = "vectors", add_vectors(self._storage.vectors, part.table)
         tally = self._tally(what)
         tally.added += changes.added
         tally.updated += changes.updated
@@ -188,10 +191,10 @@ class _Intake:
         return what
 
     def _store_articles(self, place: str, part: "ArticleTable | ArticleBatches") -> "Changes":
-        from newsdata.catalogue import OnConflict
         from newsdata.readers.results import ArticleBatches, ArticleTable, Problem
+        from newsdata.sql.article_writer import OnConflict
 
-        options, catalogue = self._options, self._layout.catalogue
+        options, catalogue = self._options, self._storage.catalogue
         on_conflict = OnConflict.KEEP_BOTH if options.keep_both else OnConflict.REFUSE
         on_conflict = OnConflict.REPLACE if options.replace else on_conflict
         if isinstance(part, ArticleTable):
@@ -228,7 +231,7 @@ class _Intake:
         return changes
 
     def _store_log(self, part: "Log") -> "Changes":
-        changes = self._layout.logs.add(part)
+        changes = self._storage.logs.add(part)
         if len(part.clicks):
             counts = part.clicks["article_id"].value_counts()
             self._clicks.setdefault(f"log {part.name}", []).append(counts)
@@ -238,7 +241,7 @@ class _Intake:
         import polars as pl
 
         clicks = pl.concat(counts).group_by("article_id").sum()
-        known = self._layout.catalogue.known(clicks["article_id"])
+        known = self._storage.catalogue.known(clicks["article_id"])
         others = clicks.filter(~pl.col("article_id").is_in(list(known)))
         total = int(clicks["count"].sum())
         tally.matched = total - int(others["count"].sum())

@@ -12,7 +12,7 @@ from typing import IO
 
 from kg_build.inputs import current_inputs, needs_build
 from kg_build.record import is_unfinished, last_record, mark_unfinished
-from newsdata.layout import Layout
+from newsdata.storage import WorkspaceStorage
 
 # Feeds come first when the processor is short.
 NICENESS = 5
@@ -27,8 +27,8 @@ class Builds:
     `tend` and `close` are for one thread; the rest is for any.
     """
 
-    def __init__(self, layout: Layout) -> None:
-        self._layout, self._wanted, self._lock = layout, False, threading.Lock()
+    def __init__(self, storage: WorkspaceStorage) -> None:
+        self._storage, self._wanted, self._lock = storage, False, threading.Lock()
         self._running: tuple[subprocess.Popen[bytes], IO[bytes]] | None = None
         self._tried: object = None
         self._not_before, self._wait = 0.0, FIRST_WAIT
@@ -42,12 +42,12 @@ class Builds:
     def pending(self) -> bool:
         """As `busy`, but it looks at the workspace now."""
         with self._lock:
-            return bool(self._running) or (needs_build(self._layout) and self._worth_trying())
+            return bool(self._running) or (needs_build(self._storage) and self._worth_trying())
 
     def want(self) -> None:
         """Build even if there is no graph yet, and without the wait that follows a failure."""
-        if last_record(self._layout) is None and self._layout.catalogue.count():
-            mark_unfinished(self._layout)
+        if last_record(self._storage) is None and self._storage.catalogue.count():
+            mark_unfinished(self._storage)
         self._wanted, self._not_before = True, 0
 
     def tend(self) -> None:
@@ -56,11 +56,11 @@ class Builds:
                 if self._running[0].poll() is None:
                     return
                 self._finish(*self._running)
-            if not (needed := needs_build(self._layout)):
+            if not (needed := needs_build(self._storage)):
                 self.problem = None
             self._wanted = needed and self._worth_trying()
             # Another program's build may do all that is needed.
-            if self._wanted and not self._layout.is_busy("build"):
+            if self._wanted and not self._storage.is_busy("build"):
                 self._start()
 
     def close(self) -> None:
@@ -83,17 +83,17 @@ class Builds:
         It can leave work behind: a removal is not finished while a training runs, and after an
         upgrade in place the new code's graph looks stale to this process.
         """
-        layout = self._layout
+        storage = self._storage
         return (
-            current_inputs(layout),
-            last_record(layout),
-            is_unfinished(layout),
-            layout.catalogue.removals.count(),
-            layout.is_busy("training"),
+            current_inputs(storage),
+            last_record(storage),
+            is_unfinished(storage),
+            storage.catalogue.removals.count(),
+            storage.is_busy("training"),
         )
 
     def _start(self) -> None:
-        root, situation = str(self._layout.root.absolute()), self._situation()
+        root, situation = str(self._storage.root.absolute()), self._situation()
         messages = tempfile.TemporaryFile()  # noqa: SIM115
         process = subprocess.Popen(
             # -P: a file in the current folder must not be taken for a module.

@@ -13,8 +13,8 @@ import polars as pl
 from newsdata.entity_ids import current_id
 from newsdata.errors import NewskgError
 from newsdata.history import READ_AT, first_reads
-from newsdata.layout import Layout
 from newsdata.sql.events import Click, Recorder
+from newsdata.storage import WorkspaceStorage
 from newsdata.times import EPOCH, aware
 from newskg.live.events import logs_of
 from newskg.live.removed import Removals, Removed
@@ -40,19 +40,19 @@ ROUNDING = 0.002
 
 
 class LiveFeed:
-    def __init__(self, layout: Layout, recorder: Recorder, upkeep: Upkeep) -> None:
-        self._layout, self._recorder, self._upkeep = layout, recorder, upkeep
-        self._catalogue, self._press = layout.catalogue, upkeep.press
+    def __init__(self, storage: WorkspaceStorage, recorder: Recorder, upkeep: Upkeep) -> None:
+        self._storage, self._recorder, self._upkeep = storage, recorder, upkeep
+        self._catalogue, self._press = storage.catalogue, upkeep.press
         self._removals, self._turn = Removals(self._catalogue), threading.Semaphore(AT_ONCE)
 
     @classmethod
     @contextmanager
-    def open(cls, layout: Layout, build: bool, device: str) -> Iterator[Self]:
+    def open(cls, storage: WorkspaceStorage, build: bool, device: str) -> Iterator[Self]:
         with (
-            layout.catalogue.events.recording() as recorder,
-            closing(Upkeep(layout, build, device)) as upkeep,
+            storage.catalogue.events.recording() as recorder,
+            closing(Upkeep(storage, build, device)) as upkeep,
         ):
-            yield cls(layout, recorder, upkeep)
+            yield cls(storage, recorder, upkeep)
 
     def serve(
         self,
@@ -166,7 +166,7 @@ class LiveFeed:
     def forget(self, user: str) -> None:
         """Remove a reader. Their traces in files and models go with the next build."""
         self._recorder.flush()
-        if remove_reader(self._layout, user, wait=False):
+        if remove_reader(self._storage, user, wait=False):
             self._now()
             self.changed()
 

@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from newsdata.errors import NewskgError
-from newsdata.layout import Layout
 from newsdata.sql.events import EVENTS
+from newsdata.storage import WorkspaceStorage
 from newskg.live.events import logs_of, without_rereads
 from newskg.live.sources import MOST_EVENTS, Base, Versions, preparing, read_base, with_events
 from recommend.feed.edition import Edition
@@ -42,16 +42,16 @@ class Current:
 class Press:
     """`renew` is for one thread; the rest is for any."""
 
-    def __init__(self, layout: Layout, closed: threading.Event, device: str) -> None:
+    def __init__(self, storage: WorkspaceStorage, closed: threading.Event, device: str) -> None:
         self._device = device
-        self._layout, self._closed, self._counting = layout, closed, threading.Lock()
+        self._storage, self._closed, self._counting = storage, closed, threading.Lock()
         self._credit, self._credited_at = COUNTING_BURST, time.monotonic()
         self._unprepared: Iterator[None] = iter(())
         self._join_at = self._rested_at = 0.0
         self._last_click: object = None
         self.current: Current
         began = time.monotonic()
-        self._swap(read_base(layout, None, device), PREPARING_AT_START)
+        self._swap(read_base(storage, None, device), PREPARING_AT_START)
         self._rest_after(began)
 
     def clicked(self) -> None:
@@ -77,7 +77,7 @@ class Press:
 
     @property
     def stale(self) -> bool:
-        return Versions.of(self._layout) != self.current.base.versions
+        return Versions.of(self._storage) != self.current.base.versions
 
     def renew(self) -> bool:
         """Do the most pressing piece of slow work, and say whether more is waiting."""
@@ -85,10 +85,10 @@ class Press:
         behind = base.problem or base.graph.build != base.versions.build
         if self.stale or time.time() - base.read_at > (RETRY_AFTER if behind else READ_AGAIN):
             if began >= self._rested_at:
-                self._swap(read_base(self._layout, base, self._device), PREPARING_BEFORE_A_SWAP)
+                self._swap(read_base(self._storage, base, self._device), PREPARING_BEFORE_A_SWAP)
                 self._rest_after(began)
         elif recent >= MOST_RECENT or (recent and began > self._join_at):
-            self._publish(with_events(self._layout, base))
+            self._publish(with_events(self._storage, base))
             self._rest_after(began)
         try:
             return next(self._unprepared, False) is None
@@ -135,7 +135,7 @@ class Press:
     def _counted(self, current: Current) -> Current:
         current = replace(current, last_click=self._last_click)
         base, edition = current.base, current.edition
-        new, now = self._layout.catalogue.events.since(current.cursor), time.time()
+        new, now = self._storage.catalogue.events.since(current.cursor), time.time()
         if len(new):
             recent = pl.concat([current.recent, without_rereads(new, base.edition)], rechunk=True)
             current = replace(current, recent=recent.tail(MOST_EVENTS), cursor=new["serial"][-1])

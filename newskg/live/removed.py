@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from newsdata.catalogue import Catalogue
-from newsdata.sql.schedule import scheduled_ids
 from newskg.live.sources import Base
 from recommend.feed.pipeline import NOTHING
 
@@ -34,9 +33,9 @@ class Removals:
             return NONE
         with self._lock:
             if self._as_of != (as_of := (base.read_at, count, revision)):
-                readers, gone = frozenset[str](), set(scheduled_ids(catalogue))
+                readers, gone = frozenset[str](), set(catalogue.scheduled_ids())
                 if count != base.versions.removals:
-                    readers = frozenset(catalogue.removals.owed().readers)
+                    readers = frozenset(catalogue.removals.pending().readers)
                     gone |= set(archive.ids).difference(catalogue.ids())
                 # A finished removal is no longer owed.
                 if self._as_of[0] == base.read_at:

@@ -10,11 +10,10 @@ import numpy as np
 import polars as pl
 
 from kg_build.record import last_record
+from newsdata.decisions import decision_ids
 from newsdata.errors import NewskgError, Unavailable
-from newsdata.layout import Layout
-from newsdata.sql.decisions import decision_ids
 from newsdata.sql.events import EVENTS, SERVED, SERVED_CLICKS
-from newsdata.sql.schedule import count_scheduled
+from newsdata.storage import WorkspaceStorage
 from newsdata.tables import Log
 from newskg.datasets import feed_dataset, read_graph, read_stories
 from newskg.live.events import logs_of
@@ -48,20 +47,20 @@ class Versions:
     model: tuple[str, str | None]
 
     @classmethod
-    def of(cls, layout: Layout) -> Self:
+    def of(cls, storage: WorkspaceStorage) -> Self:
         catalogue, record, name = (
-            layout.catalogue,
-            last_record(layout),
-            layout.settings.models.default,
+            storage.catalogue,
+            last_record(storage),
+            storage.settings.models.default,
         )
         return cls(
             catalogue.revision,
-            count_scheduled(catalogue),
+            catalogue.count_scheduled(),
             decision_ids(catalogue),
             catalogue.removals.count(),
-            layout.logs.imported.version(),
+            storage.logs.imported.version(),
             record.id if record else None,
-            (name, registry.live_version_id(layout.models, name)),
+            (name, registry.live_version_id(storage.models, name)),
         )
 
 
@@ -90,19 +89,19 @@ class Base:
     read_at: float
 
 
-def read_base(layout: Layout, last: Base | None, device: str) -> Base:
+def read_base(storage: WorkspaceStorage, last: Base | None, device: str) -> Base:
     """A graph or a model that cannot be had is done without."""
     # Taken first: what arrives while the rest is read leaves this base stale.
-    versions, problem = Versions.of(layout), None
+    versions, problem = Versions.of(storage), None
     graph = last.graph if last else Graph(None, GraphFrames(), {})
     if versions.build != graph.build:
         try:
-            graph = Graph(versions.build, read_graph(layout, wait=False), read_stories(layout))
+            graph = Graph(versions.build, read_graph(storage, wait=False), read_stories(storage))
         except NewskgError as error:
             # It is no fault if another build came in between. Its graph is read when it ends.
-            overtaken = layout.is_busy("build") or Versions.of(layout).build != versions.build
+            overtaken = storage.is_busy("build") or Versions.of(storage).build != versions.build
             problem = None if overtaken and not isinstance(error, Unavailable) else str(error)
-    catalogue = layout.catalogue
+    catalogue = storage.catalogue
     if last and last.versions.removals == versions.removals:
         changed = catalogue.articles(changed_after=last.versions.articles)
         articles = pl.concat([last.articles.join(changed, on="id", how="anti"), changed]).sort("id")
@@ -110,11 +109,11 @@ def read_base(layout: Layout, last: Base | None, device: str) -> Base:
     else:
         articles, start = catalogue.articles(), max(catalogue.events.cursor() - MOST_EVENTS, 0)
         events, cursor = _latest(EVENTS.to_frame(), catalogue.events.since(start), start)
-    dataset, now = feed_dataset(layout, articles, graph.frames, logs_of(events)), time.time()
+    dataset, now = feed_dataset(storage, articles, graph.frames, logs_of(events)), time.time()
     prepared = last.edition if last and _only_articles_changed(last, versions, dataset) else None
     try:
         name = versions.model[0]
-        model = prepared.model if prepared else default_model(layout.models, name, device)
+        model = prepared.model if prepared else default_model(storage.models, name, device)
     except NewskgError as error:
         model, problem = None, str(error)
     archive, activity = open_archive(dataset, now, graph.stories, serving=True)
@@ -127,9 +126,9 @@ def read_base(layout: Layout, last: Base | None, device: str) -> Base:
     return Base(edition, versions, articles, graph, imported, events, cursor, problem, now)
 
 
-def with_events(layout: Layout, base: Base) -> Base:
+def with_events(storage: WorkspaceStorage, base: Base) -> Base:
     """The same articles, graph and model, with the live events up to now."""
-    events, cursor = _latest(base.events, layout.catalogue.events.since(base.cursor), base.cursor)
+    events, cursor = _latest(base.events, storage.catalogue.events.since(base.cursor), base.cursor)
     archive, now = base.edition.archive, time.time()
     activity = Activity(archive.corpus, [*base.imported, *archive.known(logs_of(events))])
     edition = Edition.of(archive, activity, base.edition.model, now, now)

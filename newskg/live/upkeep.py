@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 
 from newsdata.errors import NewskgError
-from newsdata.layout import Layout
+from newsdata.storage import WorkspaceStorage
 from newskg.live.builds import Builds
 from newskg.live.press import Press
 
@@ -47,10 +47,10 @@ class Chore:
 
 
 class Upkeep:
-    def __init__(self, layout: Layout, build: bool, device: str = "auto") -> None:
+    def __init__(self, storage: WorkspaceStorage, build: bool, device: str = "auto") -> None:
         self._closed = threading.Event()
-        self.press = Press(layout, self._closed, device)
-        self._builds = Builds(layout) if build else None
+        self.press = Press(storage, self._closed, device)
+        self._builds = Builds(storage) if build else None
         self._told: str | None = None
         self._chores: list[Chore] = []
         self._chores += [Chore("renewal", self.press.renew, self._closed)]

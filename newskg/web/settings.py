@@ -37,7 +37,7 @@ VALIDATORS = "django.contrib.auth.password_validation"
 
 def settings_for(workspace: "Workspace", host: str) -> dict[str, Any]:
     serving = workspace.settings.serving
-    secret = storage.secret(workspace.layout)
+    secret = storage.secret(workspace.storage)
     secure = (serving.public_url or "").startswith("https:")
     return {
         "WORKSPACE": workspace,
@@ -154,7 +154,7 @@ def _is_every_address(host: str) -> bool:
 
 
 def _databases(workspace: "Workspace") -> dict[str, Any]:
-    file = storage.accounts_file(workspace.layout)
+    file = storage.accounts_file(workspace.storage)
     in_file = {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": file,
@@ -232,8 +232,8 @@ def set_up(workspace: "Workspace", host: str = LOOPBACK) -> None:
         )
     # This refuses a missing workspace before the lock makes a folder, and a wrong or forgotten
     # NEWSKG_DATABASE_URL before accounts are written to the wrong place.
-    workspace.layout.catalogue  # noqa: B018
-    with workspace.layout.lock("set-up"):
+    workspace.storage.catalogue  # noqa: B018
+    with workspace.storage.lock("set-up"):
         settings.configure(**settings_for(workspace, host))
         django.setup()
         try:

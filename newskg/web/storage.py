@@ -9,8 +9,8 @@ from sqlalchemy.pool import NullPool
 
 from newsdata.errors import NewskgError
 from newsdata.files import replacing
-from newsdata.layout import Layout
 from newsdata.sql.database import SERVER_SCHEMA, server_url
+from newsdata.storage import WorkspaceStorage
 
 SHORTEST_SECRET = 32
 ACCOUNTS = "newskg_accounts"
@@ -18,15 +18,15 @@ ACCOUNTS = "newskg_accounts"
 OVERWRITE_DELETED = "PRAGMA secure_delete = ON"
 
 
-def private_folder(layout: Layout) -> Path:
-    folder = layout.root / "web"
+def private_folder(storage: WorkspaceStorage) -> Path:
+    folder = storage.root / "web"
     folder.mkdir(mode=0o700, exist_ok=True)
     return folder
 
 
-def secret(layout: Layout) -> str:
+def secret(storage: WorkspaceStorage) -> str:
     """What signs sessions: NEWSKG_SECRET_KEY, or else one made once for this workspace."""
-    path = private_folder(layout) / "secret"
+    path = private_folder(storage) / "secret"
     if given := os.environ.get("NEWSKG_SECRET_KEY"):
         if len(given) < SHORTEST_SECRET:
             raise NewskgError(f"NEWSKG_SECRET_KEY needs at least {SHORTEST_SECRET} characters.")
@@ -38,18 +38,18 @@ def secret(layout: Layout) -> str:
     return path.read_text(encoding="utf-8").strip()
 
 
-def accounts_file(layout: Layout) -> Path:
-    return layout.root.resolve() / "web" / "accounts.sqlite"
+def accounts_file(storage: WorkspaceStorage) -> Path:
+    return storage.root.resolve() / "web" / "accounts.sqlite"
 
 
-def remove_account(layout: Layout, reader_id: str) -> bool:
+def remove_account(storage: WorkspaceStorage, reader_id: str) -> bool:
     """Delete the account whose id in the logs this is, and say whether there was one.
 
     This is plain SQL because Django serves one workspace a process, and Python may open many.
     """
     deleted = 0
     # The file stays behind when accounts move to a server, and must lose the reader too.
-    if (file := accounts_file(layout)).exists():
+    if (file := accounts_file(storage)).exists():
         deleted += _delete(URL.create("sqlite", database=str(file)), None, reader_id)
     if url := server_url():
         deleted += _delete(url, SERVER_SCHEMA, reader_id)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import neo4j
 import pytest
 
-from cypher import private
+from cypher.neo4j import private_server
 
 VARIABLES = ("NEO4J_URI", "NEO4J_USERNAME", "NEO4J_PASSWORD", "NEO4J_DATABASE")
 
@@ -53,12 +53,12 @@ def neo4j_server(neo4j_workspace) -> Iterator[Neo4j]:
         # On tiny graphs, Java's optimising compiler would take more time than the server itself.
         patch.setenv("JDK_JAVA_OPTIONS", "-XX:TieredStopAtLevel=1")
         try:
-            server = private.start(neo4j_workspace)
+            server = private_server.start(neo4j_workspace)
             login = "neo4j", server.password()
             with neo4j.GraphDatabase.driver(server.uri, auth=login) as driver:
                 yield Neo4j(server.uri, server.password(), driver)
         finally:
-            private.stop(neo4j_workspace)
+            private_server.stop(neo4j_workspace)
 
 
 @pytest.fixture

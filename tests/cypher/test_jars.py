@@ -6,7 +6,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from cypher.private import jars
+from cypher.neo4j import private_server
 from newsdata.errors import NewskgError
 
 
@@ -28,8 +28,8 @@ def test_a_wrong_download_is_explained_and_not_kept(tmp_path, monkeypatch, statu
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(ErrorPage, status=status)) as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         address = f"http://127.0.0.1:{server.server_port}"
-        monkeypatch.setattr(jars, "MAVEN_CENTRAL_URL", address)
+        monkeypatch.setattr(private_server, "MAVEN_CENTRAL_URL", address)
         with pytest.raises(NewskgError, match=message):
-            jars.neo4j_jars()
+            private_server.neo4j_jars()
         server.shutdown()
     assert [path.name for path in tmp_path.glob("*/*") if path.name != "lock"] == []

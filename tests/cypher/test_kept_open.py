@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from cypher import open_store
-from cypher.pool import StorePool
+from cypher.opening import StorePool
 from kg_build.loading import load
 from newsdata.errors import NewskgError, Unavailable
 from newsdata.settings import GraphSettings

@@ -10,10 +10,11 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from cypher import open_store, private
+from cypher import open_store
 from cypher.embedded.process import Engine
+from cypher.loading import GraphWriter, LoadChanges
+from cypher.neo4j import private_server
 from cypher.store import RELEASE
-from cypher.writing import Changes, Writer
 from kg_build.loading import load
 from kg_build.tables import GraphTables
 from newsdata import graph_schema
@@ -28,17 +29,17 @@ KILLED_LOAD = """
 import os, signal, sys
 from pathlib import Path
 from cypher import open_store
-from cypher.writing import Writer
+from cypher.loading import GraphWriter
 from kg_build.loading import load
 from newsdata.settings import GraphSettings
 from tests.cypher.sample import sample_graph
 
-put_edges = Writer._put_edges
+put_edges = GraphWriter._put_edges
 def dying(self, kind, rows):
     put_edges(self, kind, rows)
     if kind == "MENTIONS":
         os.kill(os.getpid(), signal.SIGKILL)
-Writer._put_edges = dying
+GraphWriter._put_edges = dying
 load(sample_graph(), open_store(Path(sys.argv[1]), GraphSettings()), "workspace", "killed")
 """
 
@@ -110,7 +111,7 @@ def loaded_afresh(tmp_path_factory):
 
 def test_a_second_load_writes_nothing_whatever_the_order_of_rows(store):
     graph = sample_graph()
-    assert put(graph, store) == Changes(nodes_written=28, edges_written=43)
+    assert put(graph, store) == LoadChanges(nodes_written=28, edges_written=43)
     version, writer = current_version(store.folder), store.state().writer
     shuffled = GraphTables(*(table.reverse() for table in vars(graph).values()))
     assert not put(shuffled, store, "second")
@@ -122,7 +123,7 @@ def test_changes_leave_what_a_fresh_load_would(loaded_afresh, store):
     put(sample_graph(), store)
     # Written: `new`, Halden and Oslo; two edges of `new` and the four remaining relations.
     # Deleted: `a3`, its category, Tom and two facts; 1 + 4 + 6 + 2 + 1 edges.
-    assert put(changed_graph(), store) == Changes(3, 5, 6, 14)
+    assert put(changed_graph(), store) == LoadChanges(3, 5, 6, 14)
     assert contents(store) == loaded_afresh
     assert not put(changed_graph(), store)
 
@@ -133,7 +134,7 @@ def test_tables_on_disk_load_in_slices_what_those_in_memory_would(
     monkeypatch.setattr("kg_build.loading.SLICE_ROWS", 4)
     put(sample_graph(), store)
     changed_graph().write(tmp_path)
-    assert put(tmp_path, store) == Changes(3, 5, 6, 14)
+    assert put(tmp_path, store) == LoadChanges(3, 5, 6, 14)
     assert contents(store) == loaded_afresh
 
 
@@ -141,13 +142,13 @@ def test_a_store_is_read_back_only_when_the_ledger_is_not_its_own(
     loaded_afresh, store, tmp_path, monkeypatch
 ):
     put(changed_graph(), store)
-    older = shutil.copytree(store.ledger_folder, tmp_path / "older")
+    older = shutil.copytree(store.manifest_folder, tmp_path / "older")
     with monkeypatch.context() as patch:
-        patch.setattr("cypher.bolt.writer.Neo4jWriter._read", None)
+        patch.setattr("cypher.neo4j.writer.Neo4jWriter._read", None)
         patch.setattr("cypher.embedded.writer.EmbeddedWriter._read", None)
-        assert put(sample_graph(), store) == Changes(7, 1, 18, 2)
-    shutil.copytree(older, store.ledger_folder, dirs_exist_ok=True)
-    assert put(changed_graph(), store) == Changes(3, 5, 6, 14)
+        assert put(sample_graph(), store) == LoadChanges(7, 1, 18, 2)
+    shutil.copytree(older, store.manifest_folder, dirs_exist_ok=True)
+    assert put(changed_graph(), store) == LoadChanges(3, 5, 6, 14)
     assert contents(store) == loaded_afresh
 
 
@@ -162,7 +163,7 @@ def test_an_empty_graph_loads_and_empties_a_store(store):
     assert not put(GraphTables(), store)
     assert store.named("trending") == store.named("duplicates") == []
     put(sample_graph(), store)
-    assert put(GraphTables(), store) == Changes(nodes_deleted=28, edges_deleted=43)
+    assert put(GraphTables(), store) == LoadChanges(nodes_deleted=28, edges_deleted=43)
     assert store.query("MATCH (n) RETURN n") == [{"n": {"labels": ["NewskgBuild"]}}]
     assert store.edges().is_empty()
 
@@ -189,7 +190,7 @@ def test_a_load_that_loses_its_server_says_so_and_is_mended_by_the_next(
     loaded_afresh, shared, neo4j_env, tmp_path, monkeypatch
 ):
     put(sample_graph(), shared)
-    put_edges = Writer._put_edges
+    put_edges = GraphWriter._put_edges
 
     def cut_off(writer, kind, rows):
         if kind == "MENTIONS":
@@ -198,8 +199,8 @@ def test_a_load_that_loses_its_server_says_so_and_is_mended_by_the_next(
 
     with monkeypatch.context() as patch, Line(neo4j_env.uri) as line:
         patch.setenv("NEO4J_URI", line.uri)
-        patch.setattr("cypher.bolt.store.RETRY_SECONDS", 0)
-        patch.setattr(Writer, "_put_edges", cut_off)
+        patch.setattr("cypher.neo4j.store.RETRY_SECONDS", 0)
+        patch.setattr(GraphWriter, "_put_edges", cut_off)
         with (
             pytest.raises(NewskgError, match="Cannot reach Neo4j"),
             open_store(tmp_path, GraphSettings()) as store,
@@ -212,7 +213,7 @@ def test_a_load_that_loses_its_server_says_so_and_is_mended_by_the_next(
 
 
 def test_two_loads_at_once_write_each_edge_once(store, tmp_path, monkeypatch):
-    monkeypatch.setattr(Writer, "batch_rows", 1_000)
+    monkeypatch.setattr(GraphWriter, "batch_rows", 1_000)
     names = [f"e{number:03}" for number in range(142)]
     pairs = [{"source_id": a, "target_id": b, "count": 1} for a in names for b in names if a < b]
     graph = GraphTables(
@@ -236,15 +237,15 @@ def test_a_reader_answers_during_a_build_and_then_follows_it(tmp_path, monkeypat
         return reader.query("MATCH (e:Entity {id: 'halden'}) RETURN e.type AS type")[0]["type"]
 
     during = []
-    monkeypatch.setattr(Writer, "_remove_nodes", lambda *_: during.append(answer()))
+    monkeypatch.setattr(GraphWriter, "_remove_nodes", lambda *_: during.append(answer()))
     with (
         open_store(tmp_path, GraphSettings()) as reader,
         open_store(tmp_path, GraphSettings()) as builder,
     ):
         with monkeypatch.context() as first:
-            first.setattr(Writer, "_remove_nodes", lambda *_: None)
+            first.setattr(GraphWriter, "_remove_nodes", lambda *_: None)
             put(sample_graph(), builder)
-        with pytest.raises(NewskgError, match="changed the graph"), reader.one_build():
+        with pytest.raises(NewskgError, match="changed the graph"), reader.consistent_read():
             put(changed_graph(), builder)
         assert (during, answer()) == (["Organization"], "Place")
     assert len(list(reader.folder.glob("*/database"))) == 1
@@ -294,7 +295,7 @@ def test_what_the_user_wrote_survives(shared, neo4j_env):
 def test_what_the_user_deleted_is_written_again(shared, neo4j_env):
     put(sample_graph(), shared)
     neo4j_env.run("MATCH (n:Newskg {id: 'norway'}) DETACH DELETE n")
-    assert put(sample_graph(), shared) == Changes(nodes_written=1, edges_written=1)
+    assert put(sample_graph(), shared) == LoadChanges(nodes_written=1, edges_written=1)
 
 
 def test_the_users_constraint_is_named_when_it_forbids_our_node(shared, neo4j_env):
@@ -320,15 +321,15 @@ def test_a_second_workspace_is_refused_until_the_first_is_released(shared, neo4j
 
 
 def test_a_load_from_another_machine_takes_over(loaded_afresh, shared, tmp_path, monkeypatch):
-    put_edges = Writer._put_edges
+    put_edges = GraphWriter._put_edges
 
     def overtaken(writer, kind, rows):
-        monkeypatch.setattr(Writer, "_put_edges", put_edges)
+        monkeypatch.setattr(GraphWriter, "_put_edges", put_edges)
         with open_store(tmp_path / "elsewhere", GraphSettings()) as other:
             put(changed_graph(), other)
         put_edges(writer, kind, rows)
 
-    monkeypatch.setattr(Writer, "_put_edges", overtaken)
+    monkeypatch.setattr(GraphWriter, "_put_edges", overtaken)
     with pytest.raises(NewskgError, match="taken over"):
         put(sample_graph(), shared)
     assert contents(shared) == loaded_afresh
@@ -345,8 +346,8 @@ def test_an_embedded_graph_of_an_earlier_catalogue_counts_as_never_built(tmp_pat
 def test_a_large_first_load_is_imported_unless_the_user_has_data_there(
     neo4j_server, neo4j_workspace, monkeypatch
 ):
-    monkeypatch.setattr("cypher.private.importer.LEAST_ROWS", 0)
-    graph, before = sample_graph(), private.status(neo4j_workspace)
+    monkeypatch.setattr("cypher.neo4j.writer.LEAST_ROWS", 0)
+    graph, before = sample_graph(), private_server.status(neo4j_workspace)
     awkward = pl.lit(['a;b\n"c"', " é\\ "])
     graph = replace(graph, mentions=graph.mentions.with_columns(names=awkward))
     neo4j_server.empty()
@@ -354,12 +355,12 @@ def test_a_large_first_load_is_imported_unless_the_user_has_data_there(
     with open_store(neo4j_workspace, GraphSettings(store="private")) as store:
         put(graph, store)
         neo4j_server.run("MATCH (n:Note) DELETE n")
-        assert private.status(neo4j_workspace) == before
+        assert private_server.status(neo4j_workspace) == before
         over_bolt = contents(store)
 
         neo4j_server.empty()
-        assert put(graph, store) == Changes(nodes_written=28, edges_written=43)
-        after = private.status(neo4j_workspace)
+        assert put(graph, store) == LoadChanges(nodes_written=28, edges_written=43)
+        after = private_server.status(neo4j_workspace)
         assert (after.port, after.pid != before.pid) == (before.port, True)
         assert contents(store) == over_bolt
         dated = "MATCH (a {dated_at: datetime('2024-03-01T12:00:00.00025Z')}) RETURN a.id"

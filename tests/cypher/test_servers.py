@@ -12,7 +12,8 @@ import neo4j
 import psutil
 import pytest
 
-from cypher import open_store, private
+from cypher import open_store
+from cypher.neo4j import private_server
 from newsdata.errors import NewskgError
 from newsdata.settings import GraphSettings
 
@@ -84,17 +85,17 @@ def test_a_transaction_that_the_server_times_out_names_the_setting(tmp_path, neo
 
 
 def test_starting_again_finds_the_running_server(neo4j_server, neo4j_workspace, closed_port):
-    running = private.status(neo4j_workspace)
-    assert private.start(neo4j_workspace) == running
+    running = private_server.status(neo4j_workspace)
+    assert private_server.start(neo4j_workspace) == running
     with pytest.raises(NewskgError, match=f"already running, on port {running.port}"):
-        private.start(neo4j_workspace, closed_port)
+        private_server.start(neo4j_workspace, closed_port)
     with open_store(neo4j_workspace, GraphSettings(store="private")) as store:
         assert store.description == f"Neo4j at {running.uri}"
         store.state()
 
 
 def test_the_server_is_private(neo4j_server, neo4j_workspace):
-    server = private.status(neo4j_workspace)
+    server = private_server.status(neo4j_workspace)
     process = psutil.Process(server.pid)
     listening = [c.laddr for c in process.net_connections() if c.status == psutil.CONN_LISTEN]
     assert [(ip.removeprefix("::ffff:"), port) for ip, port in listening] == [
@@ -114,8 +115,8 @@ def test_the_server_takes_no_plug_in_from_the_workspace(neo4j_server):
 def test_a_copied_workspace_does_not_own_the_server(neo4j_server, neo4j_workspace, tmp_path):
     (tmp_path / "neo4j").mkdir()
     shutil.copy(neo4j_workspace / "neo4j" / "server.json", tmp_path / "neo4j")
-    assert not private.stop(tmp_path)
-    assert private.status(neo4j_workspace)
+    assert not private_server.stop(tmp_path)
+    assert private_server.status(neo4j_workspace)
 
 
 def test_a_stale_process_number_is_never_signalled(tmp_path):
@@ -125,12 +126,12 @@ def test_a_stale_process_number_is_never_signalled(tmp_path):
         [sys.executable, "-c", "input()"], stdin=subprocess.PIPE, cwd=home
     ) as other:
         (home / "server.json").write_text(json.dumps({"pid": other.pid, "port": 1}))
-        assert private.status(tmp_path) is None
-        assert not private.stop(tmp_path)
+        assert private_server.status(tmp_path) is None
+        assert not private_server.stop(tmp_path)
         other.communicate(b"\n")
     assert other.returncode == 0
 
 
 def test_a_taken_port_is_refused_at_once(tmp_path, closed_port):
     with pytest.raises(NewskgError, match=f"Cannot listen on port {closed_port}"):
-        private.start(tmp_path, closed_port)
+        private_server.start(tmp_path, closed_port)

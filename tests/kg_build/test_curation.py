@@ -9,9 +9,9 @@ import pytest
 
 from kg_build.curation import merge, reject, split, without_rejected
 from newsdata.catalogue import Catalogue
+from newsdata.decisions import list_decisions, undo
 from newsdata.entity_ids import current_id
 from newsdata.errors import NewskgError
-from newsdata.sql.decisions import list_decisions, undo
 from tests.kg_build.written_mentions import build, entity
 
 ARTICLES = {

@@ -17,7 +17,7 @@ from kg_build.pipeline import clustered_shards, write_tables
 from kg_build.resolution.within_document import cluster_mentions
 from kg_build.workers import jobs
 from newsdata import catalogue
-from newsdata.layout import Layout
+from newsdata.storage import WorkspaceStorage
 from tests.kg_build.sample_articles import articles_of
 
 STORIES = {
@@ -48,18 +48,18 @@ def test_a_part_for_each_article_gives_the_tables_of_one_part(
     nlp: Language, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
 ) -> None:
     def tables(name: str, parts: int) -> dict[str, pl.DataFrame]:
-        layout = Layout(tmp_path / name)
-        layout.create()
+        storage = WorkspaceStorage(tmp_path / name)
+        storage.create()
         articles = pl.DataFrame({"id": list(STORIES), "body": list(STORIES.values())})
-        layout.catalogue.store(
+        storage.catalogue.store(
             articles.with_columns(published_at=pl.datetime(2025, 3, 1, time_zone="UTC"))
         )
-        archive = open_extraction(layout)
+        archive = open_extraction(storage)
         archive.parse_new()
         assert archive.articles.count == parts
-        with take_snapshot(layout) as snapshot:
-            write_tables(snapshot, archive, layout.catalogue, layout.root)
-        return {path.stem: pl.read_parquet(path) for path in layout.root.glob("*.parquet")}
+        with take_snapshot(storage) as snapshot:
+            write_tables(snapshot, archive, storage.catalogue, storage.root)
+        return {path.stem: pl.read_parquet(path) for path in storage.root.glob("*.parquet")}
 
     monkeypatch.setattr(jobs, "load_pipeline", lambda *_: nlp)
     whole = tables("whole", 1)

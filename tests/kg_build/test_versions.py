@@ -26,7 +26,7 @@ from kg_build.inputs import current_inputs, take_snapshot
 from kg_build.knowledge import import_kb
 from kg_build.pipeline import write_tables
 from kg_build.workers import jobs
-from newsdata.layout import Layout
+from newsdata.storage import WorkspaceStorage
 from newskg.demo import read_stories
 from tests.kg_build import harmful_cases, relation_cases
 from tests.kg_build.knowledge_samples import turtle_file
@@ -143,22 +143,22 @@ def check(name: str, recorded: Record, found: Record) -> None:
 
 
 @pytest.fixture(scope="module")
-def built(nlp: Language, tmp_path_factory: pytest.TempPathFactory) -> Layout:
+def built(nlp: Language, tmp_path_factory: pytest.TempPathFactory) -> WorkspaceStorage:
     """A workspace of the samples, with the build's tables in its root."""
-    layout = Layout(tmp_path_factory.mktemp("versions") / "workspace")
-    layout.create()
+    storage = WorkspaceStorage(tmp_path_factory.mktemp("versions") / "workspace")
+    storage.create()
     articles = pl.DataFrame(ARTICLES).with_row_index("id").cast({"id": pl.String})
-    layout.catalogue.store(articles.with_columns(published_at=NOW))
-    import_kb(turtle_file(layout.root.parent / "base.ttl", KNOWLEDGE), layout.knowledge)
-    archive = open_extraction(layout)
-    with pytest.MonkeyPatch.context() as patch, take_snapshot(layout) as snapshot:
+    storage.catalogue.store(articles.with_columns(published_at=NOW))
+    import_kb(turtle_file(storage.root.parent / "base.ttl", KNOWLEDGE), storage.knowledge)
+    archive = open_extraction(storage)
+    with pytest.MonkeyPatch.context() as patch, take_snapshot(storage) as snapshot:
         patch.setattr(jobs, "load_pipeline", lambda *_: nlp)
         archive.parse_new()
-        write_tables(snapshot, archive, layout.catalogue, layout.root)
-    return layout
+        write_tables(snapshot, archive, storage.catalogue, storage.root)
+    return storage
 
 
-def test_the_extractor_version_is_raised_when_its_results_change(built: Layout) -> None:
+def test_the_extractor_version_is_raised_when_its_results_change(built: WorkspaceStorage) -> None:
     shards = pl.concat(map(pl.read_parquet, built.extractions.glob("*.parquet")))
     found = Record(
         version=str(versions.EXTRACTOR_VERSION),
@@ -169,7 +169,7 @@ def test_the_extractor_version_is_raised_when_its_results_change(built: Layout) 
     check("EXTRACTOR", EXTRACTOR, found)
 
 
-def test_the_build_version_is_raised_when_its_tables_change(built: Layout) -> None:
+def test_the_build_version_is_raised_when_its_tables_change(built: WorkspaceStorage) -> None:
     notes = pl.concat(map(pl.read_parquet, built.extractions.glob("*.notes")))
     found = Record(
         # Raising the extractor's version also makes the graph stale.
@@ -182,7 +182,7 @@ def test_the_build_version_is_raised_when_its_tables_change(built: Layout) -> No
 
 
 def test_only_a_new_extractor_version_discards_parses_and_either_makes_the_graph_stale(
-    built: Layout, monkeypatch: pytest.MonkeyPatch
+    built: WorkspaceStorage, monkeypatch: pytest.MonkeyPatch
 ) -> None:
     keys, inputs = open_extraction(built).rows["key"], current_inputs(built)
     with monkeypatch.context() as patch:

@@ -12,7 +12,7 @@ from kg_build.resolution.entities import make_entities, with_group_names
 from kg_build.resolution.within_document import cluster_mentions
 from kg_build.tables import LINKS, MENTIONS
 from newsdata.catalogue import Catalogue
-from newsdata.sql.decisions import list_decisions
+from newsdata.decisions import list_decisions
 
 TYPES = {"p": "Person", "o": "Organization", "l": "Place", "g": "Group"}
 Articles = Mapping[str, Sequence[str]]

@@ -7,9 +7,10 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from newsdata.catalogue import Catalogue, Changes
+from newsdata.catalogue import Catalogue
 from newsdata.errors import NewskgError
 from newsdata.sql import schema
+from newsdata.sql.article_writer import Changes
 from newsdata.tables import ARTICLES, or_opening
 
 NOON = datetime(2024, 3, 4, 12, tzinfo=UTC)
@@ -101,12 +102,12 @@ def test_a_removed_article_is_kept_out_by_its_id_and_its_own_url(catalogue):
         return table(*({"id": i, "title": "T", "url": url} for i, url in links))
 
     catalogue.store(items(("a", "/a"), ("b", "/home"), ("c", "/home")))
-    catalogue.removals.take_article("a")
-    catalogue.removals.take_article("b")
+    catalogue.removals.remove_article("a")
+    catalogue.removals.remove_article("b")
     again = items(("b", "/moved"), ("new id", "/a"), ("d", "/home"))
     assert catalogue.store(again) == Changes(added=1, erased=2)
     assert sorted(catalogue.ids()) == ["c", "d"]
-    assert catalogue.removals.lift("a", "article")
+    assert catalogue.removals.unblock("a", "article")
     assert catalogue.store(items(("a", "/a"))) == Changes(added=1)
     assert catalogue.removals.removed(["a", "/a", "b"]) == {"b"}
     with pytest.raises(NewskgError, match="not valid text"):

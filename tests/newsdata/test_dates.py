@@ -120,7 +120,7 @@ def test_a_missing_date_leaves_the_article_undated(dated):
     st.datetimes(datetime(1980, 1, 1), datetime(2099, 1, 1), timezones=st.just(UTC)),
     st.sampled_from(["%d/%m/%Y %H:%M:%S", "%d %B %Y %I:%M:%S %p", "%Y.%m.%d %H:%M:%S"]),
 )
-def test_any_time_comes_back_from_its_spelling(time, layout):
+def test_any_time_comes_back_from_its_spelling(time, storage):
     seconds = int(time.replace(microsecond=0).timestamp())
-    assert _microseconds(time.strftime(layout), True, UTC) == seconds * 10**6
+    assert _microseconds(time.strftime(storage), True, UTC) == seconds * 10**6
     assert _microseconds(str(seconds), True, UTC) == seconds * 10**6

@@ -3,7 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 from newsdata.catalogue import Catalogue
-from newsdata.sql.decisions import list_decisions, record
+from newsdata.decisions import list_decisions, record
 
 
 def about(*ids):

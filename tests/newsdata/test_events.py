@@ -20,15 +20,15 @@ def at(minute):
 @pytest.fixture
 def workspace(database, tmp_path):
     workspace = Workspace(tmp_path)
-    workspace.layout.create()
+    workspace.storage.create()
     return workspace
 
 
 def test_events_become_logs_with_the_history_of_the_moment(workspace):
-    layout = workspace.layout
+    storage = workspace.storage
     old = [("1", "ann", at(-99), ["h"], ["i", "j"], [False, True])]
-    layout.logs.add(Log("old", pl.DataFrame(old, IMPRESSIONS, orient="row")))
-    with layout.catalogue.events.recording() as recorder:
+    storage.logs.add(Log("old", pl.DataFrame(old, IMPRESSIONS, orient="row")))
+    with storage.catalogue.events.recording() as recorder:
         first = recorder.served("ann", ["a", "b"], at(0))
         recorder.served("bo", ["a"], at(1))
         # Its clock is behind the server's.
@@ -36,12 +36,12 @@ def test_events_become_logs_with_the_history_of_the_moment(workspace):
         recorder.served("ann", ["a", "c"], at(2))
         recorder.served("ann", ["a", "d"], at(3))
         recorder.clicked([Click("ann", "c", time=at(4)), Click("bo", "b", first, at(5))])
-        cursor = layout.catalogue.events.cursor()
+        cursor = storage.catalogue.events.cursor()
         recorder.clicked([Click("ann", "d", time=at(64))])
         recorder.served("ann", ["e"], at(65))
         recorder.served("ann", [], at(66))
 
-    rows = layout.logs.read("served").impressions.drop("impression_id").rows()
+    rows = storage.logs.read("served").impressions.drop("impression_id").rows()
     assert rows == [
         ("ann", at(0), ["h", "j"], ["a", "b"], [False, True]),
         ("bo", at(1), [], ["a"], [False]),
@@ -50,12 +50,12 @@ def test_events_become_logs_with_the_history_of_the_moment(workspace):
         ("ann", at(65), ["h", "j", "b", "c", "d"], ["e"], [False]),
     ]
     alone = [("bo", "b", at(5)), ("ann", "d", at(64))]
-    assert layout.logs.read("served-clicks").clicks.rows() == alone
-    assert [len(log.impressions) + len(log.clicks) for log in layout.logs.all(cursor)] == [1, 4, 1]
-    assert layout.logs.size("served") == ("impressions", 5)
-    assert layout.catalogue.events.since(cursor)["time"].to_list() == [at(64), at(65)]
+    assert storage.logs.read("served-clicks").clicks.rows() == alone
+    assert [len(log.impressions) + len(log.clicks) for log in storage.logs.all(cursor)] == [1, 4, 1]
+    assert storage.logs.size("served") == ("impressions", 5)
+    assert storage.catalogue.events.since(cursor)["time"].to_list() == [at(64), at(65)]
 
-    assert layout.catalogue.events.clicks_of("bo") == [("b", at(5).timestamp(), None)]
+    assert storage.catalogue.events.clicks_of("bo") == [("b", at(5).timestamp(), None)]
 
     data = workspace.articles.reader_data("ann")
     assert data["history"] == ["h", "j", "b", "c", "d"]
@@ -64,12 +64,12 @@ def test_events_become_logs_with_the_history_of_the_moment(workspace):
 
 
 def test_a_first_impression_alone_is_a_log(workspace):
-    with workspace.layout.catalogue.events.recording() as recorder:
+    with workspace.storage.catalogue.events.recording() as recorder:
         recorder.served("ann", ["a"])
-    (log,) = workspace.layout.logs.all()
+    (log,) = workspace.storage.logs.all()
     assert log.impressions.select("history", "clicked").rows() == [([], [False])]
     with pytest.raises(NewskgError, match="--log NAME"):
-        workspace.layout.logs.add(log)
+        workspace.storage.logs.add(log)
 
 
 def test_a_long_log_keeps_the_last_two_hundred_reads_of_each_history():
@@ -123,5 +123,5 @@ def test_an_acknowledged_click_survives_a_kill_with_its_impression(workspace):
         acknowledged = [process.stdout.readline().strip() for _ in range(20)]
         process.kill()
         acknowledged += process.stdout.read().split()
-    served = workspace.layout.logs.read("served").impressions.explode("shown", "clicked")
+    served = workspace.storage.logs.read("served").impressions.explode("shown", "clicked")
     assert set(acknowledged) <= set(served.filter("clicked")["shown"])

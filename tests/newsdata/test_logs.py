@@ -3,10 +3,10 @@ from datetime import UTC, datetime
 import polars as pl
 import pytest
 
-from newsdata.catalogue import Changes
 from newsdata.errors import NewskgError
 from newsdata.history import reads
-from newsdata.logs import Logs, add_vectors, read_vectors, told_once
+from newsdata.logs import ImportedLogs, add_vectors, deduplicate_histories, read_vectors
+from newsdata.sql.article_writer import Changes
 from newsdata.tables import CLICKS, IMPRESSIONS, VECTORS, Log
 
 
@@ -24,7 +24,7 @@ def impressions(*rows):
 
 
 def test_a_later_file_of_the_same_name_adds_to_a_log(tmp_path):
-    logs = Logs(tmp_path)
+    logs = ImportedLogs(tmp_path)
     monday, tuesday = ("u", "a", at(1)), ("u", "b", at(2))
     assert logs.add(clicks(monday)) == Changes(added=1)
     assert logs.add(clicks(tuesday)) == Changes(added=1)
@@ -33,7 +33,7 @@ def test_a_later_file_of_the_same_name_adds_to_a_log(tmp_path):
 
 
 def test_a_corrected_impression_keeps_its_place(tmp_path):
-    logs = Logs(tmp_path)
+    logs = ImportedLogs(tmp_path)
     logs.add(impressions(("2", "u", [True, False]), ("1", "v", None)))
     assert logs.add(impressions(("2", "u", [False, True]))) == Changes(updated=1)
     stored = logs.read("site").impressions.select("impression_id", "clicked")
@@ -42,7 +42,7 @@ def test_a_corrected_impression_keeps_its_place(tmp_path):
 
 @pytest.mark.parametrize("other", [impressions(("1", "v", None)), clicks(("u", "a", at(1)))])
 def test_another_log_of_the_same_name_overwrites_nothing(tmp_path, other):
-    logs = Logs(tmp_path)
+    logs = ImportedLogs(tmp_path)
     logs.add(impressions(("1", "u", None)))
     with pytest.raises(NewskgError, match="--log NAME"):
         logs.add(other)
@@ -50,7 +50,7 @@ def test_another_log_of_the_same_name_overwrites_nothing(tmp_path, other):
 
 
 def test_log_names_are_checked(tmp_path):
-    logs = Logs(tmp_path)
+    logs = ImportedLogs(tmp_path)
     logs.add(clicks(("u", "a", at(1)), name="train"))
     with pytest.raises(NewskgError, match="Did you mean 'train'"):
         logs.read("trian")
@@ -67,14 +67,14 @@ def test_vectors_of_two_widths_do_not_mix(tmp_path):
 
 
 def test_an_article_is_first_logged_when_first_shown_or_clicked(tmp_path):
-    logs = Logs(tmp_path)
+    logs = ImportedLogs(tmp_path)
     logs.add(impressions(("1", "u", None)))
     logs.add(clicks(("u", "a", at(1)), ("u", "b", at(12)), name="app"))
     assert logs.first_logged().sort("article_id").rows() == [("a", at(1)), ("b", at(9))]
 
 
 def test_a_file_holds_ids_as_text_and_none_that_was_erased(tmp_path):
-    logs = Logs(tmp_path)
+    logs = ImportedLogs(tmp_path)
     logs.add(impressions(("1", "u", None)))
     logs.erase(set(), {"b"})
     stored = pl.read_parquet(tmp_path / "site.parquet")["shown"]
@@ -85,5 +85,5 @@ def test_a_history_that_is_told_again_is_dropped_and_no_read_with_it():
     told = [("u", 3, "ab"), ("u", 1, "ab"), ("v", 2, "ab"), ("u", 4, "abc"), ("u", 5, None)]
     rows = [("1", user, at(hour), read and [*read], ["z"], None) for user, hour, read in told]
     log = Log("site", pl.DataFrame(rows, IMPRESSIONS, orient="row"))
-    assert told_once(log).impressions["history"].list.len().to_list() == [0, 2, 2, 3, 0]
-    assert reads([told_once(log)]).equals(reads([log]))
+    assert deduplicate_histories(log).impressions["history"].list.len().to_list() == [0, 2, 2, 3, 0]
+    assert reads([deduplicate_histories(log)]).equals(reads([log]))

@@ -7,9 +7,9 @@ import pytest
 import sqlalchemy as sa
 from alembic import command
 
-from newsdata import entity_ids
+from newsdata import decisions, entity_ids
 from newsdata.errors import NewskgError
-from newsdata.sql import decisions, schema
+from newsdata.sql import schema
 from newsdata.sql.database import URL_VARIABLE, Database, server_url
 from newsdata.sql.events import Click
 from newsdata.sql.listing import Listing
@@ -20,7 +20,7 @@ from tests.newskg.traces import traces
 
 def use(workspace, name):
     """Write to every table."""
-    catalogue = workspace.layout.catalogue
+    catalogue = workspace.storage.catalogue
     workspace.articles.put({"id": f"article-{name}", "title": f"About {name}"})
     with catalogue.events.recording() as recorder:
         reader, shown = f"reader-{name}", catalogue.ids()
@@ -34,7 +34,7 @@ def use(workspace, name):
 @pytest.fixture
 def moved(postgresql, tmp_path, monkeypatch):
     workspace = Workspace(tmp_path / "workspace")
-    workspace.layout.create()
+    workspace.storage.create()
     use(workspace, "old")
     monkeypatch.setenv(URL_VARIABLE, new_database(postgresql))
     use(workspace, "new")
@@ -42,7 +42,7 @@ def moved(postgresql, tmp_path, monkeypatch):
 
 
 def test_a_catalogue_moves_whole_and_goes_on_counting(moved):
-    catalogue = moved.layout.catalogue
+    catalogue = moved.storage.catalogue
     assert catalogue.engine.name == "postgresql"
     assert catalogue.articles()["title"].to_list() == ["About new", "About old"]
     assert catalogue.events.since()["serial"].to_list() == [1, 2, 3, 4]
@@ -59,8 +59,8 @@ def test_a_removal_reaches_the_server_and_the_file_left_behind(moved):
     assert len(traces(moved.path, *gone)) == 3
     moved.articles.remove_all(["article-old"], ["reader-old"])
     assert traces(moved.path, *gone) == set()
-    assert moved.layout.catalogue.ids() == ["article-new"]
-    assert moved.layout.logs.read("served").impressions["shown"].to_list() == [["article-new"]]
+    assert moved.storage.catalogue.ids() == ["article-new"]
+    assert moved.storage.logs.read("served").impressions["shown"].to_list() == [["article-new"]]
 
 
 def test_a_workspace_never_answers_from_the_wrong_catalogue(
@@ -75,11 +75,11 @@ def test_a_workspace_never_answers_from_the_wrong_catalogue(
     with pytest.raises(NewskgError, match=f"Set {URL_VARIABLE}"):
         len(moved.articles)
     (moved.path / "catalogue.moved").unlink()
-    assert moved.layout.catalogue.ids() == ["article-old"]
+    assert moved.storage.catalogue.ids() == ["article-old"]
 
 
 def test_dropped_connections_are_replaced(moved):
-    engine = moved.layout.catalogue.engine
+    engine = moved.storage.catalogue.engine
     others = "pid <> pg_backend_pid() AND datname = current_database()"
     with sa.create_engine(engine.url, poolclass=sa.NullPool).connect() as connection:
         ending = f"SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE {others}"

@@ -55,7 +55,7 @@ def test_a_withdrawn_article_returns_only_when_it_is_published_again(catalogue):
     assert catalogue.store(bridge(RIGHT, 4)).added == 1
     catalogue.restore("a", None)
     assert body(catalogue) == WRONG
-    catalogue.removals.take_article("a")
+    catalogue.removals.remove_article("a")
     assert catalogue.versions("a") == []
 
 

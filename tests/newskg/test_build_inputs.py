@@ -25,7 +25,7 @@ def graph_state(workspace):
 
 def a_server_would_build(workspace):
     """One that has just started, and so knows only what the workspace holds."""
-    return Builds(Workspace(workspace.path).layout).pending()
+    return Builds(Workspace(workspace.path).storage).pending()
 
 
 def birth(workspace):
@@ -46,19 +46,19 @@ def before(monkeypatch, step, action):
 def test_what_is_changed_and_undone_during_a_build_stays_out_of_it(
     workspace, tmp_path, monkeypatch
 ):
-    graph, layout, fact = workspace.graph, workspace.layout, birth(workspace)
+    graph, storage, fact = workspace.graph, workspace.storage, birth(workspace)
     (tmp_path / "leeds.ttl").write_text(LEEDS)
 
     def change():
         graph.curation.reject(fact, wait=False)
         graph.curation.merge("Oslo", "Bergen", wait=False)
         graph.import_kb(tmp_path / "leeds.ttl")
-        layout.rules.write_text("[names]\nLeeds = 'Organization'")
+        storage.rules.write_text("[names]\nLeeds = 'Organization'")
 
     def undo():
         for decision in graph.curation.decisions():
             graph.curation.undo(decision.id, wait=False)
-        for path in [layout.rules, *layout.knowledge.glob("*.parquet")]:
+        for path in [storage.rules, *storage.knowledge.glob("*.parquet")]:
             path.unlink()
 
     workspace.articles.put({"id": "later", "title": "Later", "published_at": NEXT_YEAR})
@@ -100,7 +100,7 @@ def test_a_first_build_outlasts_a_restart_once_it_has_been_asked_for(tmp_path):
     workspace = Workspace(tmp_path)
     workspace.articles.put({"title": "The first story"})
     assert not a_server_would_build(workspace)
-    Builds(workspace.layout).want()
+    Builds(workspace.storage).want()
     assert a_server_would_build(workspace)
 
 
@@ -118,7 +118,7 @@ def test_the_graph_is_stale_when_a_scheduled_article_is_published(workspace, mon
 
 def test_no_model_learns_from_an_article_that_is_dated_in_the_future(workspace):
     workspace.articles.put({"id": "a3", "published_at": NEXT_YEAR})
-    dataset = open_dataset(workspace.layout)
+    dataset = open_dataset(workspace.storage)
     assert dataset.articles["id"].to_list() == ["a1", "a2", "a4", "a5", "a6"]
     with pytest.raises(NewskgError, match="dated in the future"):
         dataset.read_graph()

@@ -127,7 +127,7 @@ def test_imported_and_inferred_edges_reach_the_models(workspace, tmp_path):
     workspace.graph.import_kb(tmp_path / "places.ttl")
     assert "knowledge bases" in graph_status(workspace).detail
     workspace.graph.build()
-    graph = read_graph(workspace.layout)
+    graph = read_graph(workspace.storage)
     names = dict(graph.entities.select("id", "name").iter_rows())
     columns = graph.edges.select("subject_id", "relation", "object_id", "origin")
     found = {

@@ -36,7 +36,7 @@ def test_the_demo_runs_the_whole_chain_and_its_next_steps_work(demo_once, run, t
     newest = workspace.articles.page(limit=1).articles[0]
     assert timedelta(0) < datetime.now(UTC) - newest.published_at < timedelta(hours=2)
     assert "dates and readers are simulated" in workspace.settings.serving.notice
-    log = workspace.layout.logs.read("simulated").impressions
+    log = workspace.storage.logs.read("simulated").impressions
     assert run("predict", "fusion", "--log", "simulated", "--output", "ranks.txt").status == 0
     assert len((tmp_path / "ranks.txt").read_text().splitlines()) == len(log)
     last = log.row(-1, named=True)

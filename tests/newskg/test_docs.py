@@ -10,7 +10,7 @@ from functools import cache
 import pytest
 import typer
 
-from cypher.pool import StorePool
+from cypher.opening import StorePool
 from newsdata.settings import Settings, setting_names
 from newskg import stores
 from newskg.cli import PACKAGES

@@ -81,7 +81,7 @@ def test_with_no_graph_model_or_log_the_newest_come_first(live):
 
 def test_an_empty_workspace_serves_nothing_and_then_its_first_article(tmp_path):
     empty = Workspace(tmp_path)
-    empty.layout.create()
+    empty.storage.create()
     with empty.feed.live(build=False) as live:
         assert live.serve("u", topics=["sport"], category="sport").items == []
         assert live.topics() == live.trending() == live.related("a") == live.health().periods == []
@@ -112,7 +112,7 @@ def test_events_count_the_same_after_joining_the_base_and_after_a_restart(paper,
         assert [item.score for item in live.trending()] == [4]
     with paper.feed.live(build=False) as live:
         assert [item.score for item in live.trending()] == [4]
-    log = paper.layout.logs.read("served").impressions.row(0, named=True)
+    log = paper.storage.logs.read("served").impressions.row(0, named=True)
     assert log["clicked"] == [id == "comets" for id in ids(served.items)]
 
 
@@ -156,7 +156,7 @@ def test_after_a_second_read_the_served_history_is_the_logged_and_trained_one(
     whole = ["harps", "islands", lower, upper]
     assert served == [whole[:2], whole, whole]
     assert paper.articles.reader_data("u")["history"] == whole
-    dataset = open_dataset(paper.layout)
+    dataset = open_dataset(paper.storage)
     corpus = Corpus(dataset)
     trained = Activity(corpus, dataset.logs).listed.history
     assert [corpus.ids.gather(trained[row]).to_list() for row in range(len(trained))] == served
@@ -251,7 +251,7 @@ def test_many_threads_lose_no_click_and_see_their_own(live, paper):
 
 
 def test_a_failed_build_is_reported_and_the_feed_goes_on(paper):
-    paper.layout.rules.write_text("not TOML")
+    paper.storage.rules.write_text("not TOML")
     with paper.feed.live() as live:
         paper.articles.put({"id": "new", "title": "New", "published_at": hours_ago(0)})
         live.changed()
@@ -280,7 +280,7 @@ def test_a_new_graph_and_model_are_picked_up_and_a_broken_model_done_without(wor
         assert [topic.articles for topic in live.named_topics([weller.id])] == [4]
         assert live.named_topics([santos.id]) == live.named_topics([weller.id])
 
-        (current_version(workspace.layout.models / "usercf") / "card.json").write_text("{")
+        (current_version(workspace.storage.models / "usercf") / "card.json").write_text("{")
         workspace.articles.put({"id": "a7", "title": "Calm returns"})
         live.settle()
         assert (live.state.model, len(live.serve("new").items)) == ("usercf", 7)
@@ -292,13 +292,13 @@ def test_a_new_graph_and_model_are_picked_up_and_a_broken_model_done_without(wor
 
 
 def test_a_graph_that_cannot_be_read_is_a_problem_unless_a_build_is_running(workspace, monkeypatch):
-    def overtaken(layout, wait):
+    def overtaken(storage, wait):
         raise NewskgError("A build changed the graph while it was being read.")
 
     monkeypatch.setattr(sources, "read_graph", overtaken)
-    with workspace.layout.lock("build"):
-        assert sources.read_base(workspace.layout, None, "cpu").problem is None
-    assert "changed the graph" in sources.read_base(workspace.layout, None, "cpu").problem
+    with workspace.storage.lock("build"):
+        assert sources.read_base(workspace.storage, None, "cpu").problem is None
+    assert "changed the graph" in sources.read_base(workspace.storage, None, "cpu").problem
 
 
 def test_after_a_publication_the_model_encodes_only_what_changed(paper, monkeypatch):

@@ -57,10 +57,10 @@ def test_clicks_by_url_find_articles_that_come_later_in_the_command(run, empty, 
 
 def test_clicks_that_match_nothing_are_reported_and_wait_for_their_articles(run, empty, clicks):
     assert "0 of 4 clicks match an article. Warning" in run("ingest", clicks).err
-    with empty.layout.catalogue.events.recording() as recorder:
+    with empty.storage.catalogue.events.recording() as recorder:
         recorder.clicked([Click("reader-cy", f"{SITE}/atlas#top")])
     empty.articles.put(dict(zip(("id", "title", "url"), STORIES[1], strict=True)))
-    match_clicks(empty.layout)
+    match_clicks(empty.storage)
     assert "atlas-72" in read(empty, "reader-ann")
     assert read(empty, "reader-cy") == ["atlas-72"]
 
@@ -78,14 +78,14 @@ def test_a_waiting_click_is_not_added_again_once_it_matches(empty, stories, clic
 
 def test_a_live_click_by_url_counts_for_its_impression(empty, stories):
     empty.articles.ingest(stories)
-    with empty.layout.catalogue.events.recording() as recorder:
+    with empty.storage.catalogue.events.recording() as recorder:
         recorder.served("u", ["ferry-71", "atlas-72"])
         recorder.clicked([Click("u", f"{SITE}/atlas?fbclid=1")])
-    assert empty.layout.logs.read("served").impressions["clicked"].to_list() == [[False, True]]
+    assert empty.storage.logs.read("served").impressions["clicked"].to_list() == [[False, True]]
 
 
 def test_what_is_erased_stays_out_until_it_is_let_in(run, empty, stories, clicks):
-    articles, layout = empty.articles, empty.layout
+    articles, storage = empty.articles, empty.storage
     articles.ingest(clicks)
     articles.put(dict(zip(("id", "title", "url"), STORIES[0], strict=True)))
     articles.put({"id": "ferry-71", "title": "Ferry cancelled"})
@@ -100,11 +100,11 @@ def test_what_is_erased_stays_out_until_it_is_let_in(run, empty, stories, clicks
         ("1", "reader-bo", NOON, [], ["atlas-72"], [True]),
         ("2", "reader-ann", NOON, ["ferry-71"], ["ferry-71", "atlas-72"], [False, True]),
     ]
-    layout.logs.add(Log("shown", pl.DataFrame(shown, IMPRESSIONS, orient="row")))
-    with layout.catalogue.events.recording() as recorder:
+    storage.logs.add(Log("shown", pl.DataFrame(shown, IMPRESSIONS, orient="row")))
+    with storage.catalogue.events.recording() as recorder:
         recorder.served("reader-bo", ["atlas-72"])
         recorder.clicked([Click("reader-bo", "atlas-72"), Click("reader-ann", "/quillfish/")])
-    assert layout.logs.read("shown").impressions["clicked"].to_list() == [[True]]
+    assert storage.logs.read("shown").impressions["clicked"].to_list() == [[True]]
     assert traces(empty.path, "ferry-71", "quillfish", "reader-bo") == set()
 
     assert run("unremove", "--article", "ferry-71", "--user", "reader-bo").status == 0

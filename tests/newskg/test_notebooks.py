@@ -57,8 +57,8 @@ def execute(demo_once, tmp_path, monkeypatch):
 
     def execute(path, readers=True):
         if not readers:
-            workspace.layout.logs.remove("simulated")
-            shutil.rmtree(workspace.layout.models)
+            workspace.storage.logs.remove("simulated")
+            shutil.rmtree(workspace.storage.models)
         notebook = nbformat.read(path, as_version=4)
         return NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
 

@@ -54,7 +54,7 @@ def exposed_once(built_once, tmp_path_factory):
 @pytest.fixture
 def exposed(exposed_once, tmp_path):
     workspace = Workspace(shutil.copytree(exposed_once, tmp_path / "workspace"))
-    with workspace.layout.catalogue.events.recording() as recorder:
+    with workspace.storage.catalogue.events.recording() as recorder:
         for user in (READER, "u1"):
             recorder.served(user, [ARTICLE])
             recorder.clicked([Click(user, ARTICLE, recorder.served(user, ["a2", ARTICLE]))])
@@ -65,21 +65,25 @@ def left_of_the_article(workspace):
     return traces(workspace.path, *OF_THE_ARTICLE)
 
 
-def leave_what_kills_do(layout):
-    for folder in (layout.built, layout.root / "graph" / "store", layout.models / "pad-mpfn"):
+def leave_what_kills_do(storage):
+    for folder in (
+        storage.graph_tables,
+        storage.root / "graph" / "store",
+        storage.models / "pad-mpfn",
+    ):
         shutil.copytree(current_version(folder), folder / "0123456789ab")
-    draft = layout.root / "logs" / ".0123456789ab.draft"
+    draft = storage.root / "logs" / ".0123456789ab.draft"
     draft.mkdir()
-    shutil.copy(layout.root / "logs" / "more.parquet", draft)
+    shutil.copy(storage.root / "logs" / "more.parquet", draft)
 
 
 def test_a_removed_article_leaves_no_byte(exposed, run):
-    layout = exposed.layout
-    leave_what_kills_do(layout)
+    storage = exposed.storage
+    leave_what_kills_do(storage)
     texts = [f"{LEAK['title']}\n{LEAK['body']}", "=1+1\nRain fell on Lisbon and Madrid for a week."]
     keys, vectors = (
         list(map(sentence_embeddings._hash, texts)),
-        layout.cache / "sentences" / "encoder",
+        storage.cache / "sentences" / "encoder",
     )
     vectors.mkdir(parents=True)
     pl.DataFrame({"key": keys, "vector": np.eye(2)}).write_parquet(vectors / "part.parquet")
@@ -92,18 +96,18 @@ def test_a_removed_article_leaves_no_byte(exposed, run):
     assert pl.read_parquet(vectors / "part.parquet")["key"].to_list() == keys[1:]
     assert exposed.graph.facts().equals(others)
     assert exposed.graph.query("MATCH (a:Article) RETURN count(a) AS n") == [{"n": 6}]
-    assert layout.logs.read("served").impressions["shown"].to_list() == [["a2"], ["a2"]]
-    assert layout.logs.size("more") == ("clicks", 4)
+    assert storage.logs.read("served").impressions["shown"].to_list() == [["a2"], ["a2"]]
+    assert storage.logs.size("more") == ("clicks", 4)
     assert {part.state for part in exposed.status() if "model" not in part.part} == {"ready"}
     assert run("remove", "--article", ARTICLE).status == 0
 
 
 def test_a_removed_reader_leaves_no_byte_while_a_server_records(exposed, run):
-    leave_what_kills_do(exposed.layout)
+    leave_what_kills_do(exposed.storage)
     parts = {part for part, _ in traces(exposed.path, READER)}
     assert parts >= {"catalogue.sqlite", "logs/more.parquet", "models/pad-mpfn"}
     other = exposed.articles.reader_data("u1")
-    with exposed.layout.catalogue.events.recording() as recorder:
+    with exposed.storage.catalogue.events.recording() as recorder:
         recorder.clicked([Click(READER, "a3")])
         assert run("remove", "--user", READER).status == 0
         assert traces(exposed.path, READER) == set()
@@ -136,7 +140,7 @@ def test_what_is_removed_without_waiting_is_hidden_at_once_and_erased_by_a_build
         patch.setenv("NEO4J_URI", f"bolt://127.0.0.1:{closed.getsockname()[1]}")
         assert exposed.articles.remove(ARTICLE, wait=False)
         logs = str(
-            [(log.impressions.rows(), log.clicks.rows()) for log in exposed.layout.logs.all()]
+            [(log.impressions.rows(), log.clicks.rows()) for log in exposed.storage.logs.all()]
         )
         assert ("u1" in logs, READER in logs, ARTICLE in logs) == (True, False, False)
         assert exposed.articles.reader_data(READER)["clicks"] == []
@@ -147,13 +151,13 @@ def test_what_is_removed_without_waiting_is_hidden_at_once_and_erased_by_a_build
 
 
 def test_a_removal_stays_owed_while_a_training_runs(exposed):
-    with exposed.layout.lock("training"):
+    with exposed.storage.lock("training"):
         exposed.articles.remove_reader(READER)
-    assert exposed.layout.catalogue.removals.owed().readers == {READER}
+    assert exposed.storage.catalogue.removals.pending().readers == {READER}
 
 
 def test_the_last_article_can_be_removed(workspace):
-    workspace.articles.remove_all(workspace.layout.catalogue.ids())
+    workspace.articles.remove_all(workspace.storage.catalogue.ids())
     assert workspace.graph.query("MATCH (n:Entity) RETURN n") == []
     assert traces(workspace.path, "Norvik") == set()
 

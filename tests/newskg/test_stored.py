@@ -30,17 +30,17 @@ def test_the_current_format_is_among_those_stored():
 def test_a_stored_workspace_opens_whole_and_builds(archive, tmp_path):
     shutil.unpack_archive(archive, tmp_path)
     workspace = Workspace(tmp_path)
-    layout = workspace.layout
+    storage = workspace.storage
     assert workspace.articles.table().select("id", "title", "body").rows() == STORIES
     assert workspace.articles.page(search="lisbon").total == 2
-    assert {name: layout.logs.size(name)[1] for name in layout.logs.names()} == {
+    assert {name: storage.logs.size(name)[1] for name in storage.logs.names()} == {
         "clicks": 180,
         "served": 1,
         "shown": 1,
     }
     assert workspace.articles.reader_data("ann")["history"] == ["a1", "a3", "a4"]
-    assert layout.catalogue.removals.removed(["gone", "a1"]) == {"gone"}
-    assert layout.catalogue.followed("https://news.example/feed") == {"etag": "7"}
+    assert storage.catalogue.removals.removed(["gone", "a1"]) == {"gone"}
+    assert storage.catalogue.followed("https://news.example/feed") == {"etag": "7"}
 
     workspace.graph.build()
     assert workspace.graph.entity("Oslo").entity == workspace.graph.entity("Bergen").entity

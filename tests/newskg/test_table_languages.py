@@ -33,7 +33,7 @@ def test_a_guess_replaces_no_language_that_this_file_or_an_earlier_one_states(tm
 
 def test_english_is_told_from_the_workspaces_own_language(tmp_path):
     workspace = Workspace(tmp_path / "news")
-    workspace.layout.create()
+    workspace.storage.create()
     write_setting(workspace.path, "language", "de")
     titles = ["The council voted for the new bridge", "Bahnstreik"]
     assert ingested(Workspace(workspace.path), titles) == ["en", "de"]

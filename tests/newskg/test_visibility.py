@@ -36,11 +36,11 @@ def test_what_the_next_build_will_drop_is_hidden_at_once(workspace):
 
 
 def test_a_feed_has_no_fact_to_quote_that_is_rejected_or_edited_away(workspace):
-    layout = workspace.layout
-    graph = read_graph(layout)
+    storage = workspace.storage
+    graph = read_graph(storage)
 
     def quotable():
-        facts = feed_dataset(layout, layout.catalogue.articles(), graph, []).read_graph().facts
+        facts = feed_dataset(storage, storage.catalogue.articles(), graph, []).read_graph().facts
         return dict(facts["relation", "id"].iter_rows())
 
     before = quotable()

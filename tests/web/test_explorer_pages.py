@@ -207,7 +207,7 @@ def test_a_workspace_with_no_graph_tells_only_staff_why(
     client, staff, tmp_path, monkeypatch, caplog
 ):
     unbuilt = Workspace(tmp_path)
-    unbuilt.layout.create()
+    unbuilt.storage.create()
     monkeypatch.setattr("newskg.web.explorer.views.workspace", lambda: unbuilt)
     response = client.get("/explore/")
     assert (response.status_code, "no graph" in response.text) == (503, False)
@@ -217,7 +217,7 @@ def test_a_workspace_with_no_graph_tells_only_staff_why(
 
 
 def test_full_slow_lanes_do_not_hold_up_a_readers_page(editor, workspace, monkeypatch):
-    from cypher.pool import StorePool
+    from cypher.opening import StorePool
 
     pool = StorePool(size=1, queue=0, seconds=threading.TIMEOUT_MAX)
     for lane in ("cypher", "exploring"):

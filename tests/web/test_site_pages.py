@@ -45,7 +45,7 @@ def publish(workspace):
 def test_a_visitor_gets_a_front_page_with_reasons_and_leaves_no_trace(client, workspace):
     from newskg.web.runtime import live_feed
 
-    events = workspace.layout.catalogue.events
+    events = workspace.storage.catalogue.events
     live_feed().settle()
     before = events.cursor()
     page = read(client, "/")
@@ -60,7 +60,7 @@ def test_opening_an_article_is_a_click_on_its_impression(client, reader, workspa
     client.force_login(reader)
     link = read(client, "/").xpath(FEED_LINKS)[2]
     read(client, link.get("href"))
-    events = workspace.layout.catalogue.events.since(user_id=reader.reader_id)
+    events = workspace.storage.catalogue.events.since(user_id=reader.reader_id)
     impression, click = events.rows(named=True)
     assert click["impression_id"] == impression["impression_id"]
     assert link.get("href").endswith(f"?impression={impression['impression_id']}")
@@ -220,7 +220,7 @@ def test_a_workspace_with_no_graph_is_readable_from_its_first_article(
     from django.test import override_settings
 
     new = Workspace(tmp_path)
-    new.layout.create()
+    new.storage.create()
     write_setting(new.path, "serving.notice", "All of this is simulated.")
     client.force_login(reader)
     serving = Workspace(tmp_path).settings.serving

@@ -6,7 +6,7 @@ from kg_build.mentions.english import POSSESSIVES, SUBJECTS
 from kg_build.mentions.gazetteers import is_given_name
 from kg_build.mentions.labels import PERSON, PLACE
 from kg_build.relations.names import Name, Names
-from newsdata.word_sets import words
+from newsdata.text import words
 
 # The name before one of these titles is an organization's: "Norvik chairman Ada Quill".
 OFFICERS = words(

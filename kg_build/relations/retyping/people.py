@@ -7,7 +7,7 @@ from kg_build.mentions.labels import ORGANIZATION, PERSON, PLACE
 from kg_build.relations import vocabulary
 from kg_build.relations.names import LINKING, Name, Names
 from kg_build.relations.retyping.organizations import descriptions
-from newsdata.word_sets import words
+from newsdata.text import words
 
 AGES = range(5, 111)
 # Whatever one of these describes is a person.

@@ -7,7 +7,7 @@ from kg_build.mentions.labels import PERSON, PLACE
 from kg_build.relations import vocabulary
 from kg_build.relations.geography import is_city, is_country, is_region, is_state
 from kg_build.relations.names import DASHES, Name, Names
-from newsdata.word_sets import words
+from newsdata.text import words
 
 FEATURE = re.compile(
     r"^(Fort|Camp|Mount|Lake|Port|Cape) \w+$|\w (Forest|Falls|Springs|County|Island|Beach)$"

@@ -7,7 +7,6 @@ from datetime import UTC, datetime
 
 import polars as pl
 
-from newsdata.languages import language_code
 from newsdata.readers import limits
 from newsdata.readers.dates import parse_dates
 from newsdata.readers.markup import without_markup
@@ -22,6 +21,7 @@ from newsdata.readers.tabular.publication import NOT_DUE
 from newsdata.readers.tabular.table import Table, are_floats, trim_cells
 from newsdata.spool import Spool
 from newsdata.tables import MAX_ARTICLE_CHARACTERS, TEXT_FIELDS, TIME
+from newsdata.text import language_code
 
 LOGIN = r"^([A-Za-z][A-Za-z0-9+.-]*://)[^/?#]*@"
 HOME_PAGE = r"^\s*(https?://)?[^/?#]+/?\s*$"

@@ -9,8 +9,7 @@ import polars as pl
 from newsdata.readers.results import NESTED, ReadOptions, UnreadableError
 from newsdata.readers.tabular.columns import PUBLICATION_NAMES, bare, match, named
 from newsdata.readers.tabular.table import NO_VALUE, Table, without
-from newsdata.text import lower_column
-from newsdata.word_sets import words
+from newsdata.text import lower_column, words
 
 # Values, in lower case and without spaces, dashes or underscores.
 YES = words("true t yes y 1")

@@ -19,7 +19,6 @@ from zoneinfo import ZoneInfo
 import polars as pl
 
 from newsdata.fetching.secrets import Secrets
-from newsdata.languages import language_code
 from newsdata.readers.dates import LAST_ZONE, LONGEST_DATE, NO_DATE, date_order, read_time
 from newsdata.readers.language_detection import guess_languages
 from newsdata.readers.results import (
@@ -34,6 +33,7 @@ from newsdata.readers.results import (
 from newsdata.readers.tabular.articles import check_articles, digest
 from newsdata.readers.tabular.columns import ARTICLE_NAMES
 from newsdata.tables import TIME
+from newsdata.text import language_code
 
 # What programs write for an item that has no date.
 PLACEHOLDERS = (*NO_DATE, "", "0", "invalid date", "undefined", "unknown")

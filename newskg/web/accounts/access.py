@@ -167,7 +167,7 @@ def export_account(account: Account) -> dict[str, Any]:
 def _with_headlines(data: dict[str, Any]) -> dict[str, Any]:
     ids = {*data["history"], *(id for listed in data["impressions"] for id in listed["shown"])}
     # An article may have been put back under embargo since it was shown.
-    articles = published_articles(runtime.workspace().layout, ids)
+    articles = published_articles(runtime.workspace().storage, ids)
     headline = {id: article.headline for id, article in articles.items()}.get
     return data | {
         "history_headlines": [headline(id) for id in data["history"]],

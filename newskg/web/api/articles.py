@@ -9,7 +9,7 @@ from ninja.errors import HttpError
 from pydantic import Field
 
 from newsdata.sql import listing
-from newsdata.sql.versions import Version
+from newsdata.sql.article_writer import Version
 from newskg.web import changes, limits
 from newskg.web.accounts.audit import audit, pseudonym
 from newskg.web.api.access import EDIT, FEED

@@ -12,8 +12,8 @@ from django.utils.text import get_text_list
 from rapidfuzz.distance import OSA, Indel
 
 from newsdata.errors import NewskgError
+from newsdata.sql.article_writer import Version
 from newsdata.sql.listing import Article
-from newsdata.sql.versions import Version
 from newskg.articles import Articles
 from newskg.web.accounts.models import Draft
 from newskg.web.desk.forms import (

@@ -68,12 +68,12 @@ class Viewer:
     """One request's view of the graph."""
 
     def __init__(self, workspace: Workspace, staff: bool) -> None:
-        self.graph, self.staff, self.layout = workspace.graph, staff, workspace.layout
+        self.graph, self.staff, self.storage = workspace.graph, staff, workspace.storage
         if not staff:
             self.graph.require_public()
 
     def articles(self, ids: Iterable[str]) -> dict[str, Article]:
-        return published_articles(self.layout, ids)
+        return published_articles(self.storage, ids)
 
     def entities(self, ids: Iterable[str]) -> dict[str, dict[str, Any]]:
         return self.graph.many(ids)

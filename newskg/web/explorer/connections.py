@@ -79,7 +79,7 @@ def connection(viewer: Viewer, first: Row, second: Row, number: str | None) -> C
     articles = viewer.articles(row["article_id"] for row in shared).values()
     quoted = [(article, _naming_both(article, first, second)) for article in articles]
     facts = viewer.graph.named(
-        "evidence_between", pair | {"limit": viewer.layout.settings.graph.query_rows}
+        "evidence_between", pair | {"limit": viewer.storage.settings.graph.query_rows}
     )
     told = [fact for fact in facts if viewer.staff or is_public(fact["relation"], "extracted")]
     page = Paginator(told, SENTENCES_A_PAGE).get_page(number)

@@ -7,9 +7,9 @@ from datetime import date
 from typing import Any, NamedTuple
 
 from cypher import NamedQuery
+from cypher.guard import check_value
 from cypher.named import parse_query
 from cypher.spelling import misspellings
-from cypher.store import check_value
 from cypher.values import Node
 from newsdata.errors import NewskgError
 from newskg.graph import Graph

@@ -4,7 +4,7 @@ from datetime import datetime
 from functools import lru_cache
 from typing import NamedTuple
 
-from newsdata.sql.decisions import Decision
+from newsdata.decisions import Decision
 from newskg.graph import Graph
 from newskg.web.explorer.claims import Claim, Viewer
 

@@ -15,7 +15,7 @@ class SharedSentences:
 
     def __init__(self, viewer: Viewer, first: Row, second: Row) -> None:
         self._viewer, self._pair = viewer, (first, second)
-        built = BuildOutput(viewer.layout)
+        built = BuildOutput(viewer.storage)
         found = built.use(
             SHARED_SENTENCES, partial(naming_both, first=first["id"], second=second["id"])
         )

@@ -27,7 +27,7 @@ def prepare(folder: Path) -> None:
     shutil.copytree(SAMPLE, folder / "docs" / "sample")
     shutil.copytree(SAMPLE, folder, dirs_exist_ok=True)
     for name in ("workspace", "my-news"):
-        Workspace(folder / name).layout.create()
+        Workspace(folder / name).storage.create()
         write_setting(folder / name, "models.sentence_encoder", "none")
     workspace = Workspace(folder / "workspace")
     logs = [_write_log(folder / name, day) for day, name in enumerate(("train", "dev", "test"))]

@@ -36,19 +36,19 @@ wd:Q45 rdfs:label "Portugal"@en .
 
 def make(folder: Path) -> Workspace:
     workspace = Workspace(folder / "workspace")
-    layout = workspace.layout
+    storage = workspace.storage
     workspace.articles.ingest(write_stories(folder), write_clicks(folder))
     write_setting(workspace.path, "models.sentence_encoder", "none")
-    layout.rules.write_text('[names]\nNorvik = "Organization"\n')
+    storage.rules.write_text('[names]\nNorvik = "Organization"\n')
     shown = [("1", "ann", NOON, ["a1"], ["a2", "a3"], [False, True])]
-    layout.logs.add(Log("shown", pl.DataFrame(shown, IMPRESSIONS, orient="row")))
-    add_vectors(layout.vectors, pl.DataFrame({"qid": ["Q45"], "vector": [[0.5, 1.0]]}, VECTORS))
+    storage.logs.add(Log("shown", pl.DataFrame(shown, IMPRESSIONS, orient="row")))
+    add_vectors(storage.vectors, pl.DataFrame({"qid": ["Q45"], "vector": [[0.5, 1.0]]}, VECTORS))
     (folder / "places.ttl").write_text(KNOWLEDGE)
     workspace.graph.import_kb(folder / "places.ttl")
-    with layout.catalogue.events.recording() as recorder:
+    with storage.catalogue.events.recording() as recorder:
         later = NOON.replace(hour=13)
         recorder.clicked([Click("ann", "a4", recorder.served("ann", ["a4", "a5"], later), later)])
-    layout.catalogue.set_followed("https://news.example/feed", {"etag": "7"})
+    storage.catalogue.set_followed("https://news.example/feed", {"etag": "7"})
     workspace.articles.put({"id": "gone", "title": "Withdrawn"})
     workspace.articles.remove("gone")
     workspace.graph.build()
@@ -61,10 +61,10 @@ def predicted_ranks(workspace: Workspace) -> list[str]:
     """How the saved model ranks all articles for six readers, who have each read one."""
     ids = [f"a{number}" for number in range(1, 7)]
     asked = [(read, f"new-{read}", NOON, [read], ids, None) for read in ids]
-    workspace.layout.logs.add(Log("asked", pl.DataFrame(asked, IMPRESSIONS, orient="row")))
+    workspace.storage.logs.add(Log("asked", pl.DataFrame(asked, IMPRESSIONS, orient="row")))
     with TemporaryDirectory() as folder:
         workspace.models.predict("fusion", log="asked", output=Path(folder, "ranks.txt"))
-        workspace.layout.logs.remove("asked")
+        workspace.storage.logs.remove("asked")
         return Path(folder, "ranks.txt").read_text().splitlines()
 
 

@@ -151,7 +151,7 @@ def _form_page(
 
 def _unsaved(values: Values) -> Article:
     fields = article_fields(values)
-    fields["language"] = fields["language"] or workspace().layout.catalogue.listing.language
+    fields["language"] = fields["language"] or workspace().storage.catalogue.listing.language
     return Article(id="preview", ingested_at=timezone.now(), **fields)
 
 

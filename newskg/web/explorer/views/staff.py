@@ -10,8 +10,8 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from cypher import named_queries
+from newsdata.decisions import Decision
 from newsdata.errors import NewskgError
-from newsdata.sql.decisions import Decision
 from newskg.web.accounts.audit import audit
 from newskg.web.changes import changed
 from newskg.web.expired_forms import shows_again

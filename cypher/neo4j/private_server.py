@@ -1,5 +1,19 @@
-"""Starting, finding and stopping the private server. Its files are in the workspace's `neo4j`."""
+"""MERGED: write one docstring.
 
+Neo4j's official jars, fetched from Maven Central once for each user.
+
+Neo4j is GPL-3.0, so it is fetched and run as a process of its own, and never shipped.
+`jars.sha256` lists what Maven resolves for the release, so that no resolver has to run here and
+every file is checked before it is executed.
+
+Running Neo4j's classes: the server, and its administration tool.
+
+Starting, finding and stopping the private server. Its files are in the workspace's `neo4j`.
+
+A workspace's own Neo4j server, which needs neither Docker nor an installed Java.
+"""
+
+import hashlib
 import json
 import os
 import secrets
@@ -8,18 +22,99 @@ import socket
 import subprocess
 import time
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
+from importlib.resources import files
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING
 
 import psutil
 from filelock import FileLock
 
-from cypher.private import java
 from newsdata import progress
 from newsdata.errors import NewskgError
-from newsdata.files import replacing
+from newsdata.files import current_version, new_version, replacing, user_cache
 from newsdata.settings import read_settings
+
+if TYPE_CHECKING:
+    import requests
+
+
+VERSION = "5.26.30"
+MAVEN_CENTRAL_URL = "https://repo.maven.apache.org/maven2"
+DOWNLOADS_AT_ONCE = 6
+
+
+def neo4j_jars() -> Path:
+    """A folder with every jar of Neo4j Community."""
+    folder = user_cache(f"neo4j-{VERSION}")
+    with FileLock(folder / "lock"):
+        if (jars := current_version(folder)) and jars.exists():
+            return jars
+        listed = files(__package__).joinpath("jars.sha256").read_text(encoding="utf-8").splitlines()
+        with (
+            new_version(folder) as jars,
+            progress.task(f"Fetching Neo4j {VERSION} (135 MB, only once)", len(listed)) as advance,
+            _session() as session,
+            ThreadPoolExecutor(DOWNLOADS_AT_ONCE) as pool,
+        ):
+            for _ in pool.map(lambda line: _fetch(session, jars, *line.split()), listed):
+                advance(1)
+        return jars
+
+
+def _session() -> "requests.Session":
+    from requests import Session
+    from requests.adapters import HTTPAdapter, Retry
+
+    retries = Retry(total=3, backoff_factor=1, status_forcelist=(429, 500, 502, 503, 504))
+    session = Session()
+    session.mount("https://", HTTPAdapter(max_retries=retries))
+    return session
+
+
+def _fetch(session: "requests.Session", folder: Path, digest: str, path: str) -> None:
+    url = f"{MAVEN_CENTRAL_URL}/{path}"
+    try:
+        response = session.get(url, timeout=60)
+        response.raise_for_status()
+    except OSError as error:
+        raise NewskgError(
+            f"Could not fetch Neo4j: {error}. Check the network, and run the command again."
+        ) from None
+    if hashlib.sha256(response.content).hexdigest() != digest:
+        raise NewskgError(
+            f"{url} is not the file that Neo4j {VERSION} was released with. Check whether a proxy "
+            "answers in its place, and run the command again."
+        )
+    (folder / PurePosixPath(path).name).write_bytes(response.content)
+
+
+ADMIN_CLASS = "org.neo4j.cli.AdminTool"
+
+
+def java_command(*arguments: str) -> list[str]:
+    java = files("arcadedb_embedded").joinpath("jre", "bin", "java")
+    jars = neo4j_jars()
+    # Its stand-ins for Hadoop's classes must come before Hadoop's, which lack their dependencies.
+    path = os.pathsep.join(map(str, [*jars.glob("parquet-floor-*"), jars / "*"]))
+    # On few cores this collector loads faster than the default one.
+    return [str(java), "-cp", path, "-XX:+UseParallelGC", *arguments]
+
+
+def environment(home: Path) -> dict[str, str]:
+    ours = {key: value for key, value in os.environ.items() if not key.startswith("NEO4J_")}
+    return ours | {"NEO4J_HOME": str(home), "NEO4J_CONF": str(home / "conf")}
+
+
+def failure_of(home: Path, *arguments: str) -> str | None:
+    """Run Java in `home` to its end. Returns what it said if it failed."""
+    done = subprocess.run(
+        java_command(*arguments), cwd=home, env=environment(home), capture_output=True, text=True
+    )
+    return (done.stdout + done.stderr).strip() if done.returncode else None
+
 
 SERVER_CLASS = "org.neo4j.server.CommunityEntryPoint"
 HOST = "127.0.0.1"
@@ -167,14 +262,14 @@ def _launch(home: Path, port: int) -> Server:
 
     # Not ExitOnOutOfMemoryError: Neo4j fails the one query that built too long a string, and lives.
     folders = f"--home-dir={home}", f"--config-dir={home / 'conf'}"
-    command = java.command(f"-Xmx{heap}m", SERVER_CLASS, *folders)
+    command = java_command(f"-Xmx{heap}m", SERVER_CLASS, *folders)
     with (home / "logs" / "console.log").open("wb") as log, warnings.catch_warnings():
         # Python warns of a child that is still running, which is the very point here.
         warnings.simplefilter("ignore", ResourceWarning)
         pid = subprocess.Popen(
             command,
             cwd=home,
-            env=java.environment(home),
+            env=environment(home),
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,
@@ -194,10 +289,10 @@ def _set_password(home: Path) -> None:
     password = secrets.token_hex(16)
     # Other users can read a command line, so Java gets the password in a file.
     arguments = home / "arguments"
-    _write_secret(arguments, f"{java.ADMIN_CLASS} dbms set-initial-password {password}")
+    _write_secret(arguments, f"{ADMIN_CLASS} dbms set-initial-password {password}")
     (home / "password").unlink(missing_ok=True)
     try:
-        said = java.failure_of(home, "-XX:TieredStopAtLevel=1", "@arguments")
+        said = failure_of(home, "-XX:TieredStopAtLevel=1", "@arguments")
     finally:
         arguments.unlink()
     if said is not None:

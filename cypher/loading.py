@@ -1,23 +1,128 @@
-"""Making a store hold given nodes and edges, by writing only what differs.
+"""MERGED: write one docstring.
+
+The keys and digests that a load left in a store, kept on disk so that the next need not ask.
+
+The ledger is a cache. It names the load that it describes, and is ignored once another has written.
+
+Making a store hold given nodes and edges, by writing only what differs.
 
 Every node and edge carries `_digest`, a hash of its content. A load compares digests with the
 ledger of the last one. Where that is missing or the store's counts belie it, it reads them from the
 store, so it is right whatever an interrupted load left behind.
 """
 
+import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
-from cypher.ledger import Held, Ledger, held_columns
-from cypher.state import GraphState
 from cypher.statements import statement
-from cypher.values import OUR_LABEL
+from cypher.values import OUR_LABEL, GraphState
+from newsdata.files import current_version, new_version
 from newsdata.progress import Advance
+
+HELD_NODES = pl.Schema({"_key": pl.String(), "_digest": pl.Int64()})
+EDGE_DIGESTS = pl.Schema(
+    {"source": pl.String(), "target": pl.String(), "predicate": pl.String(), "_digest": pl.Int64()}
+)
+WRITER = "writer"
+
+
+def held_columns(kind: str | None) -> pl.Schema:
+    """Here and below, `kind` is a type of edge, or None for the nodes."""
+    return EDGE_DIGESTS if kind else HELD_NODES
+
+
+class DigestFiles:
+    """A folder of Parquet files with keys and digests, each file of one kind."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def add(self, kind: str | None, rows: pl.DataFrame) -> None:
+        if len(rows):
+            self.folder.mkdir(exist_ok=True)
+            name = f"{kind or 'nodes'}.{len(self.files(kind)):05}.parquet"
+            rows.select(*held_columns(kind)).write_parquet(self.folder / name, compression="lz4")
+
+    def files(self, kind: str | None) -> list[Path]:
+        return sorted(self.folder.glob(f"{kind or 'nodes'}.*.parquet"))
+
+
+class StoredDigests:
+    """What a store holds of one kind. It takes 30 bytes a row, since the keys stay on disk."""
+
+    def __init__(self, kind: str | None, files: list[Path]) -> None:
+        self._files, self._columns = files, held_columns(kind)
+        pages = (page.select(self._identity(), "_digest") for page in self._pages())
+        none = self._columns.to_frame().select(self._identity(), "_digest")
+        self._rows = pl.concat([none, *pages]).with_row_index("place").sort("identity").rechunk()
+        self._asked_for = np.zeros(len(self._rows), dtype=bool)
+        # A user's copy of our edge has its digest, so deleting the copy would delete both.
+        copies = self._rows.filter(pl.col("identity") == pl.col("identity").shift())
+        self._asked_for[copies["place"].to_numpy()] = True
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def digests_of(self, rows: pl.DataFrame) -> pl.Series:
+        """For each row, the digest that the store has under its key, or null."""
+        if not len(self):
+            return pl.repeat(None, len(rows), dtype=pl.Int64, eager=True)
+        identities = rows.select(self._identity()).to_series()
+        places = self._rows["identity"].search_sorted(identities, "left")
+        nearest = self._rows[places.clip(upper_bound=len(self) - 1)]
+        found = nearest["identity"] == identities
+        self._asked_for[nearest["place"].filter(found).to_numpy()] = True
+        return nearest["_digest"].set(~found, None)
+
+    def others(self) -> Iterator[pl.DataFrame]:
+        """The rows that `digests_of` was never asked for."""
+        if self._asked_for.all():
+            return
+        start = 0
+        for page in self._pages():
+            yield page.filter(~self._asked_for[start : start + len(page)])
+            start += len(page)
+
+    def _pages(self) -> Iterable[pl.DataFrame]:
+        return (pl.read_parquet(file, glob=False) for file in self._files)
+
+    def _identity(self) -> pl.Expr:
+        # Two of a million articles' edges would share a 64-bit hash in one archive of 100,000.
+        key = pl.struct(self._columns.names()[:-1])
+        high, low = (key.hash(seed).cast(pl.UInt128) for seed in (1, 2))
+        return (high * 2**64 + low).alias("identity")
+
+
+class LoadManifest:
+    """The pages of the last load, if they can be trusted, and those of this one."""
+
+    def __init__(self, last: DigestFiles | None, draft: Path) -> None:
+        self.last = last
+        self.next = DigestFiles(draft)
+        self.read_back = DigestFiles(draft / "read back")
+
+    def close(self, writer: str | None) -> None:
+        shutil.rmtree(self.read_back.folder, ignore_errors=True)
+        (self.next.folder / WRITER).write_text(str(writer), encoding="utf-8")
+
+
+@contextmanager
+def open_ledger(folder: Path, writer: str | None) -> Iterator[LoadManifest]:
+    """The ledger of a store that `writer` changed last. The caller holds the store's lock."""
+    last = current_version(folder)
+    if last and not ((last / WRITER).is_file() and (last / WRITER).read_text("utf-8") == writer):
+        last = None
+    with new_version(folder) as draft:
+        yield LoadManifest(DigestFiles(last) if last else None, draft)
+
 
 Labels = tuple[str, ...]
 Nodes = Mapping[Labels, pl.DataFrame]
@@ -27,7 +132,7 @@ ENDS = ("source", "target")
 
 
 @dataclass
-class Changes:
+class LoadChanges:
     """How many nodes and edges a load created, changed or deleted."""
 
     nodes_written: int = 0
@@ -45,18 +150,18 @@ class Load:
 
     state: GraphState
     target: GraphState
-    ledger: Ledger
+    ledger: LoadManifest
     cleanup: ExitStack
     """It unwinds when the load ends, well or badly, before the new ledger counts."""
 
 
-class Writer(ABC):
+class GraphWriter(ABC):
     """One load. A subclass says what its store holds, and writes a batch."""
 
     batch_rows = 10_000
 
     def __init__(self, load: Load) -> None:
-        self.changes = Changes()
+        self.changes = LoadChanges()
         self._state, self._target, self._ledger = load.state, load.target, load.ledger
         self._held_types = load.state.edge_types
         self._labels: set[str] = set()
@@ -64,7 +169,7 @@ class Writer(ABC):
 
     def synchronise(
         self, nodes: Iterable[Nodes], edges: Mapping[str, Iterable[pl.DataFrame]], advance: Advance
-    ) -> Changes:
+    ) -> LoadChanges:
         """Make the store hold exactly these. They come in slices, and only one is in memory.
 
         Nodes have `_key`, and edges the keys `source` and `target`; other columns are properties.
@@ -83,7 +188,7 @@ class Writer(ABC):
     def finish(self) -> GraphState:
         """Give the store its new state, and return that."""
 
-    def start_afresh(self) -> None:  # noqa: B027
+    def rewrite_files(self) -> None:  # noqa: B027
         """Where the files are ours, write new ones: old ones keep the bytes of deleted nodes."""
 
     @abstractmethod
@@ -103,19 +208,19 @@ class Writer(ABC):
     @abstractmethod
     def _create_edges(self, kind: str, rows: pl.DataFrame) -> None: ...
 
-    def _held(self, kind: str | None) -> Held:
+    def _held(self, kind: str | None) -> StoredDigests:
         if kind not in (None, *self._held_types) or (count := self._count(kind)) == 0:
-            return Held(kind, [])
+            return StoredDigests(kind, [])
         if self._ledger.last:
-            held = Held(kind, self._ledger.last.files(kind))
+            held = StoredDigests(kind, self._ledger.last.files(kind))
             if count in (None, len(held)):
                 return held
         text = statement("held_edges", type=(kind,)) if kind else statement("held_nodes")
         for page in self._read(text, held_columns(kind)):
             self._ledger.read_back.add(kind, page)
-        return Held(kind, self._ledger.read_back.files(kind))
+        return StoredDigests(kind, self._ledger.read_back.files(kind))
 
-    def _put_nodes(self, groups: Nodes, held: Held) -> Iterator[pl.Series]:
+    def _put_nodes(self, groups: Nodes, held: StoredDigests) -> Iterator[pl.Series]:
         """Yields the hashes of their keys."""
         for labels, rows in groups.items():
             self._labels.update(labels)
@@ -149,7 +254,7 @@ class Writer(ABC):
                 self._write(statement("delete_edges", type=(kind,)), batch)
 
     def _compared(
-        self, kind: str | None, rows: pl.DataFrame, held: Held
+        self, kind: str | None, rows: pl.DataFrame, held: StoredDigests
     ) -> tuple[pl.DataFrame, pl.DataFrame]:
         """With their digests: the rows that changed, with the old one as `held`, and the new."""
         rows = with_digest(rows)

@@ -16,13 +16,13 @@ from newsdata.files import DRAFTS, drop_drafts
 from newsdata.settings import FILE_NAME, FORMAT, Settings, read_settings, write_setting
 
 if TYPE_CHECKING:
-    from newsdata.all_logs import AllLogs
     from newsdata.catalogue import Catalogue
+    from newsdata.logs import AllLogs
 
 log = logging.getLogger(__name__)
 
 
-class Layout:
+class WorkspaceStorage:
     """A workspace's folder. Nothing is written to it until `create`."""
 
     def __init__(self, root: Path) -> None:
@@ -31,7 +31,7 @@ class Layout:
         self.vectors = root / "vectors" / "entities.parquet"
         self.cache = root / "cache"
         self.extractions = root / "cache" / "extractions"
-        self.built = root / "graph" / "tables"
+        self.graph_tables = root / "graph" / "tables"
         self.models = root / "models"
         self._opened: tuple[str | None, Catalogue] | None = None
         self._opening = threading.Lock()
@@ -74,10 +74,9 @@ class Layout:
 
     @property
     def logs(self) -> "AllLogs":
-        from newsdata.all_logs import AllLogs
-        from newsdata.logs import Logs
+        from newsdata.logs import AllLogs, ImportedLogs
 
-        return AllLogs(Logs(self.root / "logs"), self.catalogue)
+        return AllLogs(ImportedLogs(self.root / "logs"), self.catalogue)
 
     def is_busy(self, work: str) -> bool:
         """Whether anyone holds that `lock` now."""
@@ -99,12 +98,12 @@ class Layout:
             log.info("Waiting for another %s in this workspace to finish.", work)
             lock.acquire()
         try:
-            self.sweep()
+            self.drop_drafts()
             yield
         finally:
             lock.release()
 
-    def sweep(self) -> None:
+    def drop_drafts(self) -> None:
         """Delete the half-written files of killed commands."""
         drop_drafts(self.root)
         for part in ("logs", "vectors", "knowledge", "cache", "graph", "models"):

@@ -1,13 +1,18 @@
-"""Writing articles. Each row is compared with what is stored under its id, so none is lost.
+"""MERGED: write one docstring.
+
+The earlier versions of articles. They are kept until the article is erased.
+
+Writing articles. Each row is compared with what is stored under its id, so none is lost.
 
 A row is new, the same, a correction, a version that was already replaced, a different story, or
 an article that was erased. Only the first and the third are written.
 """
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from datetime import datetime
 from enum import Enum, auto
 from pathlib import PurePosixPath
 from typing import Any
@@ -16,10 +21,56 @@ import polars as pl
 import sqlalchemy as sa
 
 from newsdata.same_story import Match, compare, has_same_page
-from newsdata.sql import listing, schema, tombstones, urls, versions
-from newsdata.sql.database import BATCH, count_up, new_revision
+from newsdata.sql import listing, schema, tombstones, urls
+from newsdata.sql.database import BATCH, Database, count_up, new_revision
+from newsdata.sql.schema import versions
 from newsdata.tables import TEXT_FIELDS
-from newsdata.times import microseconds
+from newsdata.times import from_microseconds, microseconds
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Version:
+    """An article as it was until `replaced_at`. Its first version has the number 1."""
+
+    number: int
+    replaced_at: datetime
+    title: str | None
+    abstract: str | None
+    body: str | None
+    url: str | None
+    category: str | None
+    published_at: datetime | None
+    source: str | None
+    language: str | None
+
+
+def of_article(database: Database, article_id: str) -> list[Version]:
+    """The newest first."""
+    query = sa.select(*versions.c[*(field.name for field in fields(Version))])
+    query = query.where(versions.c.id == article_id).order_by(versions.c.number.desc())
+    rows = [row._asdict() for row in database.rows(query)]
+    for row in rows:
+        for name in ("published_at", "replaced_at"):
+            row[name] = None if row[name] is None else from_microseconds(row[name])
+    return [Version(**row) for row in rows]
+
+
+def fetch(connection: sa.Connection, ids: list[str]) -> dict[str, list[Row]]:
+    """The stored rows of each of these articles, the oldest first."""
+    found = defaultdict(list)
+    query = versions.select().where(versions.c.id.in_(ids)).order_by(versions.c.number)
+    for row in connection.execute(query):
+        found[row.id].append(row._asdict())
+    return found
+
+
+def as_version(article: Row, number: int, now: int) -> Row:
+    """A row of the articles' table, as a row of this one."""
+    row = article | {"number": number, "replaced_at": now}
+    return {column.name: row[column.name] for column in versions.c}
+
 
 # These columns say where a row came from, and are no part of the article.
 ABOUT_THE_ROW = ("file", "line", "revised_at")
@@ -27,8 +78,6 @@ DAY = 86_400_000_000
 # Past this many stories under one id, a digest is quicker than looking for the next free number.
 NUMBERED_IDS = 9
 COMPARED_OPENING = 60
-
-Row = dict[str, Any]
 
 
 class OnConflict(Enum):
@@ -249,7 +298,7 @@ class ArticleWriter:
 
     def _keep_version(self, old: Row) -> None:
         earlier = self._versions.setdefault(old["id"], [])
-        earlier.append(version := versions.as_version(old, len(earlier) + 1, self._now))
+        earlier.append(version := as_version(old, len(earlier) + 1, self._now))
         self._replaced.append(version)
 
     def _refuse(self, old: Row, row: Row) -> None:
@@ -295,7 +344,7 @@ class ArticleWriter:
         query = schema.articles.select().where(schema.articles.c.id.in_(ids))
         found = {row.id: row._asdict() for row in self._connection.execute(query)}
         self._articles |= dict.fromkeys(ids) | found
-        self._versions |= versions.fetch(self._connection, ids)
+        self._versions |= fetch(self._connection, ids)
 
     def _put(self, article: Row) -> None:
         article.pop("line", None)

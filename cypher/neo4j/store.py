@@ -15,18 +15,17 @@ import neo4j
 from neo4j import exceptions
 
 from cypher import guard
-from cypher.bolt.values import plain, size
-from cypher.state import GraphState
+from cypher.guard import PROCEDURES
+from cypher.neo4j.connection import plain, size
 from cypher.statements import statement
 from cypher.store import GraphStore
-from cypher.values import Rows
-from cypher.vocabulary import PROCEDURES
+from cypher.values import GraphState, Rows
 from newsdata.errors import NewskgError, Unavailable
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from cypher.writing import Load, Writer
+    from cypher.loading import GraphWriter, Load
     from newsdata.settings import GraphSettings
 
 CONNECT_SECONDS = 15
@@ -189,12 +188,12 @@ class Neo4jStore(GraphStore):
                 values = map(list, zip(*batch, strict=True))
                 yield pl.DataFrame(dict(zip(columns, values, strict=True)), columns)
 
-    def _writer(self, load: "Load") -> "Writer":
-        from cypher.bolt.writer import Neo4jWriter
-        from cypher.private import importer
+    def _writer(self, load: "Load") -> "GraphWriter":
+        from cypher.neo4j import writer
+        from cypher.neo4j.writer import Neo4jWriter
 
-        if importer.suits(self, load.target):
-            return importer.ImportingWriter(self, load)
+        if writer.suits(self, load.target):
+            return writer.ImportingWriter(self, load)
         return Neo4jWriter(self, load)
 
 
