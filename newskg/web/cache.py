@@ -1,4 +1,7 @@
-"""The Redis cache, which holds the counts of tries and the answers to forms."""
+"""The Redis cache backend, which holds the rate limits' counters and the responses to forms.
+
+Django imports this module only if NEWSKG_CACHE_URL is set, because Redis's client is optional.
+"""
 
 import json
 import logging
@@ -10,44 +13,23 @@ from django.core.cache.backends.redis import RedisCache
 from redis import RedisError
 
 SECONDS_BETWEEN_TRIES = 10
-# Django asks and then counts. A count that expired in between would come back, and never expire.
-COUNT_IF_THERE = """
+# Django's `incr` checks that the key exists and then increments it, in two calls. A counter that
+# expired in between would be created again, with no expiry. This script is atomic.
+INCR_IF_EXISTS = """
 if redis.call('EXISTS', KEYS[1]) == 1 then return redis.call('INCRBY', KEYS[1], ARGV[1]) end
 """
 
 log = logging.getLogger(__name__)
 
 
-class JsonSerializer:
-    """Django's own pickles, so whoever could write to Redis could run code in the server.
-
-    A whole number's JSON is its digits, which is what Redis needs to count.
-    """
-
-    def dumps(self, value: object) -> str:
-        return json.dumps(value)
-
-    def loads(self, stored: bytes) -> object:
-        return json.loads(stored)
-
-
-class Redis(RedisCache):
-    def incr(self, key: str, delta: int = 1, version: int | None = None) -> int:
-        stored = self.make_and_validate_key(key, version=version)
-        count = self._cache.get_client(write=True).eval(COUNT_IF_THERE, 1, stored, delta)
-        if count is None:
-            raise ValueError(f"Key '{key}' not found.")
-        return count
-
-
 class RedisOrMemory:
-    """While Redis is down this process counts by itself, so limits hold and readers get in."""
+    """Falls back to memory while Redis is down, so that rate limits and log-ins still work."""
 
-    # Django makes a cache for each thread, and one of them finding Redis down is enough.
+    # A class attribute, because Django makes one cache object for each thread.
     _next_try = 0.0
 
     def __init__(self, location: list[str], options: dict[str, Any]) -> None:
-        self._redis = Redis(location, options)
+        self._redis = _AtomicRedisCache(location, options)
         self._memory = LocMemCache("while-redis-is-down", {"OPTIONS": {"MAX_ENTRIES": 100_000}})
 
     @property
@@ -70,3 +52,25 @@ class RedisOrMemory:
             return getattr(self._memory, operation)(*arguments, **options)
 
         return call
+
+
+class JsonSerializer:
+    """Replaces Django's pickles, with which anyone who can write to Redis could run code here.
+
+    An integer's JSON is its digits, so Redis can still increment it.
+    """
+
+    def dumps(self, value: object) -> str:
+        return json.dumps(value)
+
+    def loads(self, stored: bytes) -> object:
+        return json.loads(stored)
+
+
+class _AtomicRedisCache(RedisCache):
+    def incr(self, key: str, delta: int = 1, version: int | None = None) -> int:
+        stored = self.make_and_validate_key(key, version=version)
+        count = self._cache.get_client(write=True).eval(INCR_IF_EXISTS, 1, stored, delta)
+        if count is None:
+            raise ValueError(f"Key '{key}' not found.")
+        return count

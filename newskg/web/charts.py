@@ -1,6 +1,6 @@
-"""Charts over time, for `site/parts/chart.html` to draw as SVG.
+"""The geometry of time-series charts, which `site/parts/chart.html` draws as SVG.
 
-Places are percentages of the plot, so a chart fills any width while its lettering keeps its size.
+Positions are percentages of the plot, so a chart fills any width while its text keeps its size.
 """
 
 import math
@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-DATES_SHOWN = 3
+DATE_TICKS = 3
 
 
 class Point(NamedTuple):
@@ -21,6 +21,8 @@ class Point(NamedTuple):
 
 
 class Mark(NamedTuple):
+    """The bar or dot that is drawn for a point."""
+
     point: Point
     text: str
     left: float
@@ -33,7 +35,7 @@ class Mark(NamedTuple):
 
 
 class Tick(NamedTuple):
-    place: float
+    position: float
     text: str
 
 
@@ -41,16 +43,16 @@ class Tick(NamedTuple):
 class Chart:
     marks: list[Mark]
     width: float
-    """Of a bar."""
+    """The width of one bar."""
     segments: list[tuple[Mark, Mark]]
-    """A line's pieces. It breaks at a period with no value."""
+    """The pieces of the line, which breaks at a period with no value."""
     levels: list[Tick]
     dates: list[Tick]
 
 
-def chart(points: Sequence[Point], text: Callable[[float], str], least_top: float = 0) -> Chart:
-    """`text` prints a value. The scale runs from zero to a round number."""
-    top = _round_above(max([least_top, *(point.value or 0 for point in points)]))
+def make_chart(points: Sequence[Point], text: Callable[[float], str], min_top: float = 0) -> Chart:
+    """`text` formats a value. The y axis runs from zero to a round number, at least `min_top`."""
+    top = _round_above(max([min_top, *(point.value or 0 for point in points)]))
     step = 100 / max(len(points), 1)
 
     def height(value: float) -> float:
@@ -64,7 +66,7 @@ def chart(points: Sequence[Point], text: Callable[[float], str], least_top: floa
 
     marks = [mark(index, point) for index, point in enumerate(points)]
     last = len(points) - 1
-    dated = sorted({last * n // (DATES_SHOWN - 1) for n in range(DATES_SHOWN)}) if points else []
+    dated = sorted({last * n // (DATE_TICKS - 1) for n in range(DATE_TICKS)}) if points else []
     return Chart(
         marks=[mark for mark in marks if mark],
         width=round(0.8 * step, 2),
@@ -75,7 +77,7 @@ def chart(points: Sequence[Point], text: Callable[[float], str], least_top: floa
 
 
 def _round_above(value: float) -> float:
-    """A round number whose half is round too."""
+    """Round up to a number whose half is round too, since the middle tick shows the half."""
     if value <= 0:
         return 1
     power = 10 ** math.floor(math.log10(value))

@@ -1,8 +1,8 @@
-"""What one request may ask. docs/serving.md and docs/api.md state each of these."""
+"""Size limits for one request. docs/serving.md and docs/api.md state each of them."""
 
-# An article of a million characters, each escaped as JSON's six, fits.
+# Enough for an article of a million characters, even if JSON escapes each one as six.
 BODY_BYTES = 8 * 2**20
-# Up to here a body is received and then refused with a reason. Past it the connection is cut.
+# A body up to this size is received, and refused with a reason. A larger one cuts the connection.
 RECEIVED_BYTES = 32 * 2**20
 AVATAR_BYTES = 6 * 2**20
 AVATAR_PIXELS = 50_000_000
@@ -13,5 +13,5 @@ FEED_LENGTH = 100
 PAGE_LENGTH = 200
 PATHS = 20
 ID_LENGTH = 2_048
-# Of what is typed into a page's search field.
+# The text in a page's search field.
 SEARCH_LENGTH = 200

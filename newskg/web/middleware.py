@@ -1,4 +1,4 @@
-"""What every request is checked for, and what every response carries."""
+"""The outermost middleware: the check of the host name, security headers, and error responses."""
 
 import logging
 from collections.abc import Callable
@@ -11,9 +11,9 @@ from django.template.loader import render_to_string
 
 from newsdata.errors import Unavailable
 
-View = Callable[[HttpRequest], HttpResponse]
+GetResponse = Callable[[HttpRequest], HttpResponse]
 
-# Should text ever reach a page as markup, it can still run nothing and send nothing anywhere.
+# A second defence against XSS: injected markup could run no script and send no data elsewhere.
 CONTENT_SECURITY_POLICY = "; ".join(
     [
         "default-src 'self'",
@@ -29,15 +29,20 @@ UNKNOWN_HOST = (
     "This server does not answer to that name. Set public_url under [serving] in newskg.toml to "
     "the address that people use."
 )
-FOR_PROGRAMS = ("/api/", "/healthz")
-PASSING = (Unavailable, db.OperationalError, db.InterfaceError, sqlalchemy.exc.OperationalError)
+JSON_PATHS = ("/api/", "/healthz")
+TRANSIENT_ERRORS = (
+    Unavailable,
+    db.OperationalError,
+    db.InterfaceError,
+    sqlalchemy.exc.OperationalError,
+)
 
 log = logging.getLogger(__name__)
 
 
-class Guard:
-    def __init__(self, respond: View) -> None:
-        self._respond = respond
+class RequestGuardMiddleware:
+    def __init__(self, get_response: GetResponse) -> None:
+        self._get_response = get_response
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
         try:
@@ -45,8 +50,8 @@ class Guard:
         except DisallowedHost:
             response = JsonResponse({"detail": UNKNOWN_HOST}, status=400)
         else:
-            response = self._respond(request)
-        if response.status_code in (405, 500) and request.path.startswith(FOR_PROGRAMS):
+            response = self._get_response(request)
+        if response.status_code in (405, 500) and request.path.startswith(JSON_PATHS):
             response = _as_json(response)
         response.headers.setdefault("Content-Security-Policy", CONTENT_SECURITY_POLICY)
         response.headers.setdefault("X-Frame-Options", "DENY")
@@ -55,14 +60,14 @@ class Guard:
         return response
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        """A database that is down or full is worth trying again, and needs no traceback."""
-        if not isinstance(error, PASSING):
+        """Answer 503, and log no traceback, when a database is down or full: a retry may work."""
+        if not isinstance(error, TRANSIENT_ERRORS):
             return None
         # SQLAlchemy's own message quotes the statement and its values.
         log.error("Cannot answer for now: %s", getattr(error, "orig", error))
         response = (
             JsonResponse({"detail": "The database does not answer. Try again."})
-            if request.path.startswith(FOR_PROGRAMS)
+            if request.path.startswith(JSON_PATHS)
             else HttpResponse(render_to_string("503.html"))
         )
         response.status_code, response["Retry-After"] = 503, "5"
@@ -70,7 +75,7 @@ class Guard:
 
 
 def _as_json(response: HttpResponse) -> HttpResponse:
-    """Django and Ninja word these two for people."""
+    """Replace the text or HTML that Django and Ninja give for 405 and 500."""
     if allowed := response.get("Allow"):
         detail = f"This address takes only {allowed}."
         return JsonResponse({"detail": detail}, status=405, headers={"Allow": allowed})

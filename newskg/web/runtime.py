@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from newskg.live import LiveFeed
     from newskg.workspace import Workspace
 
+
 _feed: "LiveFeed"
 
 
@@ -23,7 +24,7 @@ def live_feed() -> "LiveFeed":
 
 @contextmanager
 def running(build: bool, device: str = "auto") -> Iterator[None]:
-    """Keep the graph store and the feed open for as long as requests come."""
+    """Keep the graph store and the live feed open while the server runs."""
     global _feed
     with workspace().graph.keep_open(), workspace().feed.live(build=build, device=device) as _feed:
         yield

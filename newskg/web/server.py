@@ -23,13 +23,15 @@ from newskg.web.settings import LOOPBACK, set_up
 if TYPE_CHECKING:
     from newskg.workspace import Workspace
 
+
 THREADS = 16
-# Slow queries, or clicks that wait for an ingest, must not take the threads that feeds need.
-OWN_THREADS = {"/api/v1/feed": 8, "/api/v1/events": 8, "/healthz": 1}
-# A browser holds up to six open, and waitress's own limit is 100.
+# These paths have thread pools of their own, so that slow queries, or clicks that wait for an
+# ingest, cannot take the threads that feeds need.
+DEDICATED_THREADS = {"/api/v1/feed": 8, "/api/v1/events": 8, "/healthz": 1}
+# A browser keeps up to six connections open, and waitress allows only 100 by default.
 CONNECTIONS = 800
 IDLE_SECONDS = 30
-# Visitors' mistakes and a busy moment are not faults of the server.
+# Visitors' mistakes and a short queue are not faults of the server, so they are not logged.
 LOG_LEVELS = {
     "django.request": logging.ERROR,
     "django.security": logging.CRITICAL,
@@ -37,34 +39,6 @@ LOG_LEVELS = {
 }
 
 log = logging.getLogger(__name__)
-
-
-class Application(WSGIHandler):
-    def __call__(self, environ: dict[str, Any], start_response: Callable) -> Iterable[bytes]:
-        # WSGI decodes a path before it is routed, which would make the id `a%2Frelated` two steps.
-        if (sent := environ["REQUEST_URI"]).startswith("/api/"):
-            environ["PATH_INFO"] = sent.partition("?")[0]
-        return super().__call__(environ, start_response)
-
-
-class Workers:
-    """Hands each request to its own path's threads, or else to those that the rest share."""
-
-    def __init__(self, shared: ThreadedTaskDispatcher) -> None:
-        self._shared = shared
-        self._own = {path: ThreadedTaskDispatcher() for path in OWN_THREADS}
-        for path, threads in self._own.items():
-            threads.set_thread_count(OWN_THREADS[path])
-
-    def add_task(self, channel: HTTPChannel) -> None:
-        # A request that could not be parsed has no path.
-        path = getattr(channel.requests[0], "path", "")
-        self._own.get(path, self._shared).add_task(channel)
-
-    def shutdown(self) -> None:
-        """Requests that are being answered get five seconds to finish."""
-        for threads in (self._shared, *self._own.values()):
-            threads.shutdown()
 
 
 @contextmanager
@@ -82,17 +56,17 @@ def serving(
     """
     for name, level in LOG_LEVELS.items():
         logging.getLogger(name).setLevel(level)
-    with _listening(host, port) as listener:
+    with _listen(host, port) as listener:
         set_up(workspace, host)
         call_command("clearsessions")
-        # Every view is imported now, so that the first request does not wait for that.
+        # Import every view now, so that the first request does not wait for the imports.
         import_module(settings.ROOT_URLCONF)
         log.info("Reading the articles, the logs and the model...")
         with runtime.running(build, device):
-            _say_what_is_missing()
+            _warn_if_empty()
             channels: dict = {}
             server = create_server(
-                Application(),
+                _Application(),
                 channels,
                 sockets=[listener],
                 threads=THREADS,
@@ -100,9 +74,9 @@ def serving(
                 connection_limit=CONNECTIONS,
                 channel_timeout=IDLE_SECONDS,
                 asyncore_use_poll=True,
-                **_proxy(host),
+                **_proxy_options(host),
             )
-            server.task_dispatcher = Workers(server.task_dispatcher)
+            server.task_dispatcher = _PathDispatcher(server.task_dispatcher)
             loop = threading.Thread(target=server.run, name="http", daemon=True)
             loop.start()
             try:
@@ -113,15 +87,46 @@ def serving(
                 loop.join()
 
 
-def _say_what_is_missing() -> None:
+class _Application(WSGIHandler):
+    def __call__(self, environ: dict[str, Any], start_response: Callable) -> Iterable[bytes]:
+        # WSGI decodes a path before routing, which would split the id `a%2Frelated` into two
+        # segments. So the API's paths are routed as they were sent.
+        if (sent := environ["REQUEST_URI"]).startswith("/api/"):
+            environ["PATH_INFO"] = sent.partition("?")[0]
+        return super().__call__(environ, start_response)
+
+
+class _PathDispatcher:
+    """Sends each request to its path's dedicated thread pool, or else to the shared pool."""
+
+    def __init__(self, shared: ThreadedTaskDispatcher) -> None:
+        self._shared = shared
+        self._dedicated = {path: ThreadedTaskDispatcher() for path in DEDICATED_THREADS}
+        for path, threads in self._dedicated.items():
+            threads.set_thread_count(DEDICATED_THREADS[path])
+
+    def add_task(self, channel: HTTPChannel) -> None:
+        # A request that could not be parsed has no path.
+        path = getattr(channel.requests[0], "path", "")
+        self._dedicated.get(path, self._shared).add_task(channel)
+
+    def shutdown(self) -> None:
+        """Requests that are being answered get five seconds to finish."""
+        for threads in (self._shared, *self._dedicated.values()):
+            threads.shutdown()
+
+
+def _warn_if_empty() -> None:
     state = runtime.live_feed().state
     if not state.articles:
-        log.warning("There are no articles yet. Run `newskg ingest PATH`, or publish at /desk/.")
+        log.warning(
+            "There are no articles yet. TextRun `newskg ingest PATH`, or publish at /desk/."
+        )
     elif not state.build and not state.problem:
-        log.warning("There is no graph yet, so nothing has entities. Run `newskg build`.")
+        log.warning("There is no graph yet, so nothing has entities. TextRun `newskg build`.")
 
 
-def _proxy(host: str) -> dict[str, Any]:
+def _proxy_options(host: str) -> dict[str, Any]:
     if proxy := settings.SERVING.proxy:
         headers = {"x-forwarded-for", "x-forwarded-proto"}
         return {"trusted_proxy": str(proxy), "trusted_proxy_headers": headers}
@@ -134,7 +139,7 @@ def _proxy(host: str) -> dict[str, Any]:
     return {}
 
 
-def _listening(host: str, port: int) -> socket.socket:
+def _listen(host: str, port: int) -> socket.socket:
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         return socket.create_server((host, port), family=family)

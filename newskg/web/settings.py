@@ -1,8 +1,7 @@
-"""MERGED: write one docstring.
+"""Django's settings, made from a workspace and the environment, and Django's set-up.
 
-Django's settings, made from a workspace and the environment.
-
-Starting Django on a workspace, so that there is no step for the user to run.
+There is no `manage.py`: `set_up` configures Django and runs its migrations. This module is imported
+before Django is set up, so it cannot import models at the top.
 """
 
 import hashlib
@@ -16,7 +15,8 @@ from urllib.parse import urlsplit
 import django
 from django.conf import settings
 from django.core.management import call_command
-from django.db import OperationalError, connections
+from django.core.management.color import no_style
+from django.db import OperationalError, connection, connections, transaction
 from django.db.migrations.executor import MigrationExecutor
 from font_source_serif_pro import font_directory
 
@@ -30,9 +30,33 @@ if TYPE_CHECKING:
 
 
 LOOPBACK = "127.0.0.1"
-# The SQLite file that held the accounts before PostgreSQL did.
-EARLIER = "earlier"
+# With PostgreSQL, the alias of the SQLite file that held the accounts before the move.
+SQLITE_ALIAS = "earlier"
 VALIDATORS = "django.contrib.auth.password_validation"
+
+
+def set_up(workspace: "Workspace", host: str = LOOPBACK) -> None:
+    """Configure Django and bring its tables up to date. Models can be imported after this."""
+    if settings.configured:
+        if settings.WORKSPACE.path.resolve() == workspace.path.resolve():
+            return
+        raise NewskgError(
+            f"This process already serves {settings.WORKSPACE.path}, and can serve only one "
+            "workspace. Start another process."
+        )
+    # Opening the catalogue refuses a missing workspace before the lock makes a folder. It also
+    # refuses a wrong or forgotten NEWSKG_DATABASE_URL before accounts go to the wrong database.
+    workspace.storage.catalogue  # noqa: B018
+    with workspace.storage.lock("set-up"):
+        settings.configure(**settings_for(workspace, host))
+        django.setup()
+        try:
+            for name in settings.DATABASES:
+                _migrate(name)
+            if SQLITE_ALIAS in settings.DATABASES:
+                _copy_accounts_to_postgresql()
+        except OperationalError as error:
+            raise NewskgError(f"The accounts' database cannot be opened: {error}") from None
 
 
 def settings_for(workspace: "Workspace", host: str) -> dict[str, Any]:
@@ -62,17 +86,17 @@ def settings_for(workspace: "Workspace", host: str) -> dict[str, Any]:
             "ninja",
         ],
         "MIDDLEWARE": [
-            "newskg.web.middleware.Guard",
+            "newskg.web.middleware.RequestGuardMiddleware",
             "django.middleware.security.SecurityMiddleware",
             "whitenoise.middleware.WhiteNoiseMiddleware",
-            "newskg.web.resubmission.AnswerRepeats",
+            "newskg.web.resubmission.DuplicateSubmitMiddleware",
             "django.contrib.sessions.middleware.SessionMiddleware",
             "django.middleware.common.CommonMiddleware",
             "django.middleware.csrf.CsrfViewMiddleware",
             "django.contrib.auth.middleware.AuthenticationMiddleware",
             "django.contrib.messages.middleware.MessageMiddleware",
             "django_htmx.middleware.HtmxMiddleware",
-            "newskg.web.expired_forms.ReturnExpiredForms",
+            "newskg.web.resubmission.ExpiredFormMiddleware",
         ],
         "TEMPLATES": [
             {
@@ -92,7 +116,7 @@ def settings_for(workspace: "Workspace", host: str) -> dict[str, Any]:
         "DEFAULT_AUTO_FIELD": "django.db.models.BigAutoField",
         "TIME_ZONE": serving.timezone,
         "USE_I18N": False,
-        # Django's own set-up would hide faults unless DEBUG is on.
+        # Django's default logging would hide errors unless DEBUG is on.
         "LOGGING_CONFIG": None,
         "STATIC_URL": "/static/",
         "STATICFILES_DIRS": [
@@ -100,7 +124,7 @@ def settings_for(workspace: "Workspace", host: str) -> dict[str, Any]:
             ("drawing", ASSETS / "shared"),
             ("fonts", font_directory),
         ],
-        # Assets are served from the packages that hold them, so there is nothing to collect.
+        # Static files are served straight from their packages, with no `collectstatic`.
         "WHITENOISE_USE_FINDERS": True,
         "WHITENOISE_ALLOW_ALL_ORIGINS": False,
         "DATA_UPLOAD_MAX_MEMORY_SIZE": limits.BODY_BYTES,
@@ -116,12 +140,12 @@ def settings_for(workspace: "Workspace", host: str) -> dict[str, Any]:
             {"NAME": f"{VALIDATORS}.NumericPasswordValidator"},
         ],
         "PASSWORD_RESET_TIMEOUT": 24 * 3600,
-        "LOGIN_URL": "site:login",
+        "LOGIN_URL": "accounts:login",
         "LOGIN_REDIRECT_URL": "site:home",
         "LOGOUT_REDIRECT_URL": "site:home",
         "SESSION_COOKIE_NAME": "newskg_session",
         "SESSION_COOKIE_SECURE": secure,
-        "CSRF_FAILURE_VIEW": "newskg.web.expired_forms.csrf_failure",
+        "CSRF_FAILURE_VIEW": "newskg.web.resubmission.csrf_failure",
         "CSRF_COOKIE_SECURE": secure,
         "CSRF_TRUSTED_ORIGINS": [serving.public_url] if serving.public_url else [],
         "SECURE_HSTS_SECONDS": 180 * 24 * 3600 if secure else 0,
@@ -129,7 +153,7 @@ def settings_for(workspace: "Workspace", host: str) -> dict[str, Any]:
 
 
 def allowed_hosts(host: str, public_url: str | None) -> list[str]:
-    """The names that requests may use. Any other may be a stranger's, pointed at this machine."""
+    """The host names that requests may use. Refusing all others prevents DNS rebinding."""
     names = ["localhost", LOOPBACK, "::1", host]
     if public_url:
         names.append(urlsplit(public_url).hostname or "")
@@ -146,6 +170,34 @@ def allowed_hosts(host: str, public_url: str | None) -> list[str]:
     return [f"[{name}]" if ":" in name else name for name in dict.fromkeys(names)]
 
 
+def _migrate(database: str) -> None:
+    executor = MigrationExecutor(connections[database])
+    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        call_command("migrate", database=database, verbosity=0, skip_checks=True)
+
+
+@transaction.atomic
+def _copy_accounts_to_postgresql() -> None:
+    """Copy Django's tables from the SQLite file, unless PostgreSQL's already have rows.
+
+    The audit entry at the end is such a row, so the copy is made only once.
+    """
+    from django.contrib.sessions.models import Session
+
+    from newskg.web.accounts.audit import audit
+    from newskg.web.accounts.models import Account, ApiKey, AuditEntry, Draft
+
+    tables = (Account, ApiKey, AuditEntry, Draft, Session)
+    if any(table.objects.exists() for table in tables):
+        return
+    for table in tables:
+        table.objects.bulk_create(table.objects.using(SQLITE_ALIAS), batch_size=1_000)
+    with connection.cursor() as cursor:
+        for statement in connection.ops.sequence_reset_sql(no_style(), tables):
+            cursor.execute(statement)
+    audit(None, "move accounts", "to PostgreSQL")
+
+
 def _is_every_address(host: str) -> bool:
     try:
         return ip_address(host).is_unspecified
@@ -155,7 +207,7 @@ def _is_every_address(host: str) -> bool:
 
 def _databases(workspace: "Workspace") -> dict[str, Any]:
     file = storage.accounts_file(workspace.storage)
-    in_file = {
+    sqlite = {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": file,
         "CONN_MAX_AGE": None,
@@ -167,10 +219,10 @@ def _databases(workspace: "Workspace") -> dict[str, Any]:
     }
     if not (url := server_url()):
         file.touch(mode=0o600)
-        return {"default": in_file}
+        return {"default": sqlite}
     from newskg.web.postgresql import SchemaCursor
 
-    on_server = {
+    postgresql = {
         "ENGINE": "django.db.backends.postgresql",
         "NAME": url.database or url.username,
         "USER": url.username or "",
@@ -179,11 +231,11 @@ def _databases(workspace: "Workspace") -> dict[str, Any]:
         "PORT": url.port or "",
         "CONN_MAX_AGE": None,
         "CONN_HEALTH_CHECKS": True,
-        # They outlast their transaction, which a pooler does not allow.
+        # Such cursors outlive their transaction, which a connection pooler does not allow.
         "DISABLE_SERVER_SIDE_CURSORS": True,
         "OPTIONS": {**SERVER_OPTIONS, **url.query, "cursor_factory": SchemaCursor},
     }
-    return {"default": on_server} | ({EARLIER: in_file} if file.exists() else {})
+    return {"default": postgresql} | ({SQLITE_ALIAS: sqlite} if file.exists() else {})
 
 
 def _cache(secret: str) -> dict[str, Any]:
@@ -192,7 +244,8 @@ def _cache(secret: str) -> dict[str, Any]:
         return {
             "BACKEND": "newskg.web.cache.RedisOrMemory",
             "LOCATION": [url],
-            # Two workspaces may share a Redis, and two servers of one workspace share its secret.
+            # The prefix keeps apart two workspaces that share a Redis. Two servers of one workspace
+            # have the same secret, so they share their keys.
             "KEY_PREFIX": "newskg-" + hashlib.sha256(secret.encode()).hexdigest()[:8],
             "OPTIONS": {
                 "serializer": "newskg.web.cache.JsonSerializer",
@@ -214,40 +267,8 @@ def _check_redis(url: str) -> None:
     try:
         parse_url(url)
     except ValueError:
-        # Its own message may quote a piece of the password.
+        # Redis's own message may quote a piece of the password.
         raise NewskgError(
             "NEWSKG_CACHE_URL must be like redis://:password@host:6379/0, with any of @ : / ? # "
             "in the password percent-encoded."
         ) from None
-
-
-def set_up(workspace: "Workspace", host: str = LOOPBACK) -> None:
-    """Configure Django and bring its tables up to date. Models can be imported after this."""
-    if settings.configured:
-        if settings.WORKSPACE.path.resolve() == workspace.path.resolve():
-            return
-        raise NewskgError(
-            f"This process already serves {settings.WORKSPACE.path}, and can serve only one "
-            "workspace. Start another process."
-        )
-    # This refuses a missing workspace before the lock makes a folder, and a wrong or forgotten
-    # NEWSKG_DATABASE_URL before accounts are written to the wrong place.
-    workspace.storage.catalogue  # noqa: B018
-    with workspace.storage.lock("set-up"):
-        settings.configure(**settings_for(workspace, host))
-        django.setup()
-        try:
-            for name in settings.DATABASES:
-                _migrate(name)
-            if EARLIER in settings.DATABASES:
-                from newskg.web.accounts.moving import copy_once
-
-                copy_once(EARLIER)
-        except OperationalError as error:
-            raise NewskgError(f"The accounts' database cannot be opened: {error}") from None
-
-
-def _migrate(database: str) -> None:
-    executor = MigrationExecutor(connections[database])
-    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-        call_command("migrate", database=database, verbosity=0, skip_checks=True)

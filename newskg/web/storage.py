@@ -1,4 +1,7 @@
-"""Where the server keeps accounts and its secret. Nothing here needs Django."""
+"""Where the server keeps its accounts and its secret key.
+
+Removal imports this module without a server, so it must not import Django.
+"""
 
 import os
 import secrets
@@ -14,7 +17,7 @@ from newsdata.storage import WorkspaceStorage
 
 SHORTEST_SECRET = 32
 ACCOUNTS = "newskg_accounts"
-# Without it a deleted row stays in the file until its page is used again.
+# Without this pragma, a deleted row stays in the file until SQLite reuses its page.
 OVERWRITE_DELETED = "PRAGMA secure_delete = ON"
 
 
@@ -25,7 +28,7 @@ def private_folder(storage: WorkspaceStorage) -> Path:
 
 
 def secret(storage: WorkspaceStorage) -> str:
-    """What signs sessions: NEWSKG_SECRET_KEY, or else one made once for this workspace."""
+    """Django's SECRET_KEY: NEWSKG_SECRET_KEY, or else a key made once for this workspace."""
     path = private_folder(storage) / "secret"
     if given := os.environ.get("NEWSKG_SECRET_KEY"):
         if len(given) < SHORTEST_SECRET:
@@ -43,12 +46,13 @@ def accounts_file(storage: WorkspaceStorage) -> Path:
 
 
 def remove_account(storage: WorkspaceStorage, reader_id: str) -> bool:
-    """Delete the account whose id in the logs this is, and say whether there was one.
+    """Delete the account with this reader id, and return whether there was one.
 
-    This is plain SQL because Django serves one workspace a process, and Python may open many.
+    This uses plain SQL, because Django can serve only one workspace in a process, while a Python
+    program may open many.
     """
     deleted = 0
-    # The file stays behind when accounts move to a server, and must lose the reader too.
+    # The SQLite file remains after a move to PostgreSQL, so delete the account there too.
     if (file := accounts_file(storage)).exists():
         deleted += _delete(URL.create("sqlite", database=str(file)), None, reader_id)
     if url := server_url():

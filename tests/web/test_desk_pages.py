@@ -5,7 +5,7 @@ import re
 import pytest
 
 from newskg import Workspace
-from newskg.web.charts import Point, chart
+from newskg.web.charts import Point, make_chart
 
 OPEN_TO_ALL = {
     "home",
@@ -117,7 +117,7 @@ def test_an_undated_import_does_not_make_the_feed_look_fresh(tmp_path):
 
 def test_a_chart_is_scaled_to_a_round_number_and_breaks_at_a_gap():
     values = [30, 15, None, 0]
-    drawn = chart([Point(f"day {n}", value) for n, value in enumerate(values)], "{:g}".format)
+    drawn = make_chart([Point(f"day {n}", value) for n, value in enumerate(values)], "{:g}".format)
     assert drawn.levels == [(100, "0"), (50, "20"), (0, "40")]
     assert [(mark.x, mark.y) for mark in drawn.marks] == [(12.5, 25), (37.5, 62.5), (87.5, 100)]
     assert [(one.text, two.text) for one, two in drawn.segments] == [("30", "15")]

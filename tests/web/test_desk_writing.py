@@ -89,7 +89,7 @@ def test_a_page_sent_again_corrects_its_story_or_publishes_another(desk, written
     ],
 )
 def test_only_what_is_plainly_the_same_story_is_a_correction(served, old, new, same):
-    from newskg.web.desk.writing import is_correction
+    from newskg.web.desk.forms import is_correction
 
     assert is_correction(*({"title": title, "body": body} for title, body in (old, new))) is same
 

@@ -121,7 +121,7 @@ def test_the_first_page_goes_without_a_part_that_runs_out_of_time(client, worksp
         raise NewskgError("The query was stopped at the time limit.")
 
     monkeypatch.setattr(workspace.graph, "named", slow_trends)
-    monkeypatch.setattr(overview, "_scanner", overview.Scanner())
+    monkeypatch.setattr(overview, "_scan_cache", overview.ScanCache())
     assert all("People in most articles Ada" in words(client.get("/explore/")) for _ in range(2))
     assert len(stopped) == 1
 
@@ -131,7 +131,7 @@ def test_the_first_page_is_served_as_it_was_while_another_request_renews_it(clie
 
     before = words(client.get("/explore/")).partition("Who is named")[2]
     monkeypatch.setattr("newskg.graph.Graph.built_at", lambda _: datetime.now(UTC))
-    with overview._scanner._renewing:
+    with overview._scan_cache._refreshing:
         assert words(client.get("/explore/")).partition("Who is named")[2] == before != ""
 
 
@@ -264,7 +264,7 @@ def test_articles_with_both_quote_the_sentence_that_names_both(client):
 
 
 def test_every_sentence_that_an_edge_counts_is_listed_by_pages(client, workspace, monkeypatch):
-    monkeypatch.setattr("newskg.web.explorer.views.entities.PAGE_LENGTH", 1)
+    monkeypatch.setattr("newskg.web.explorer.views.PAGE_LENGTH", 1)
     bergen, denmark = (workspace.graph.search(name)[0]["id"] for name in ("Bergen", "Denmark"))
     address = f"/explore/entities/{denmark}/with/{bergen}/"
     assert "All 2 sentences" in words(client.get(f"/explore/entities/{denmark}/"))
@@ -276,7 +276,7 @@ def test_every_sentence_that_an_edge_counts_is_listed_by_pages(client, workspace
 
 
 def test_a_graph_with_no_list_of_shared_sentences_still_shows_some(client, at, monkeypatch):
-    monkeypatch.setattr("newskg.web.explorer.sentences.SHARED_SENTENCES", "not_built")
+    monkeypatch.setattr("newskg.web.explorer.connections.SHARED_SENTENCES", "not_built")
     bergen = at("Bergen").split("/")[-2]
     shown = words(client.get(f"{at('Denmark')}with/{bergen}/", follow=True))
     assert "ferries to Denmark stayed at the quay" in shown

@@ -147,9 +147,9 @@ def test_an_article_links_its_entities_its_source_and_related_articles(client):
     ],
 )
 def test_only_a_web_address_becomes_the_source_link(served, url, link):
-    from newskg.web.site.teasers import original
+    from newskg.web.site.articles import source_link
 
-    assert (original(url) or {}).get("address") == link
+    assert (source_link(url) or {}).get("url") == link
 
 
 def test_only_staff_see_an_article_before_its_time(client, reader, staff):

@@ -4,7 +4,13 @@ from types import SimpleNamespace
 
 import pytest
 
-from newskg.web.site.text import headline_and_body, linked, paragraphs, shortened, typeset
+from newskg.web.site.articles import (
+    headline_and_body,
+    link_entities,
+    paragraphs,
+    shortened,
+    typeset,
+)
 
 ADA = {"id": "ada", "names": ["Ada Quill", "Quill"]}
 
@@ -33,7 +39,7 @@ def marked(runs):
     ],
 )  # fmt: skip
 def test_the_first_whole_and_unambiguous_mention_is_the_link(text, entities, expected):
-    assert marked(linked([text], entities)[0]) == expected
+    assert marked(link_entities([text], entities)[0]) == expected
 
 
 def test_a_title_carries_links_only_when_it_is_all_the_text():

@@ -1,1 +1,1 @@
-"""Readers and staff, API keys, drafts and the audit log: all that Django's own database holds."""
+"""Accounts of readers and staff, API keys and the audit log. Django's own tables are all here."""

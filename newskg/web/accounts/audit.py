@@ -1,9 +1,17 @@
-"""The audit log: what staff, API keys and the command line changed."""
+"""The audit log of what staff, API keys and the command line changed: writing and reading it.
 
+The changes that the desk and the API have in common are here too, so both audit them alike.
+"""
+
+from collections.abc import Iterable
+
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.utils.crypto import salted_hmac
 
+from newsdata.sql.listing import Article
 from newskg.web.accounts.models import AuditEntry
+from newskg.web.runtime import live_feed, workspace
 
 LONGEST_SUBJECT = 2_000
 
@@ -16,8 +24,41 @@ def audit(request: HttpRequest | None, action: str, subject: str) -> None:
 
 
 def pseudonym(reader_id: str) -> str:
-    """How the log names a reader, of whom nothing may be left once they are deleted."""
+    """The log's name for a reader: a keyed hash, so that a deleted reader's id is not kept."""
     return "reader " + salted_hmac("audit", reader_id, algorithm="sha256").hexdigest()[:12]
+
+
+def notify_and_audit(request: HttpRequest, action: str, subject: str) -> None:
+    """After a change to an article or to the curation: tell the live feed, and audit it."""
+    live_feed().changed()
+    audit(request, action, subject)
+
+
+def audited_delete_article(request: HttpRequest, article_id: str) -> bool:
+    """Delete an article, and return whether it existed."""
+    if found := workspace().articles.remove(article_id, wait=False):
+        notify_and_audit(request, "delete article", article_id)
+    return found
+
+
+def audited_delete_reader(request: HttpRequest, reader_id: str) -> None:
+    """Delete a reader's impressions and clicks, and their account if they have one."""
+    live_feed().forget(reader_id)
+    audit(request, "delete reader", pseudonym(reader_id))
+
+
+def audit_entries(text: str = "") -> QuerySet[AuditEntry]:
+    found = Q(actor__icontains=text) | Q(action__icontains=text) | Q(subject__icontains=text)
+    return AuditEntry.objects.filter(found) if text else AuditEntry.objects.all()
+
+
+def with_articles(listed: Iterable[AuditEntry]) -> list[tuple[AuditEntry, Article | None]]:
+    """Pair each entry with its article. The log has only ids, so it keeps no deleted title."""
+    ids = {entry: entry.subject if entry.action.endswith(" article") else "" for entry in listed}
+    stored = {
+        article.id: article for article in workspace().articles.many(filter(None, ids.values()))
+    }
+    return [(entry, stored.get(article_id)) for entry, article_id in ids.items()]
 
 
 def _actor(request: HttpRequest | None) -> str:

@@ -1,4 +1,4 @@
-"""Turning an upload into a small picture that holds nothing but its pixels."""
+"""Turns an uploaded picture into a small avatar that holds nothing but its pixels."""
 
 import threading
 import warnings
@@ -13,20 +13,19 @@ from newskg.web.limits import AVATAR_BYTES, AVATAR_PIXELS
 FORMATS = ("JPEG", "PNG", "WEBP", "GIF")
 SIDE = 192
 
-# A small file can open into hundreds of megabytes.
-_one_at_a_time = threading.Lock()
-
-# Our own limit is lower, and refuses with a message.
+# One picture is decoded at a time, because a small file can expand to hundreds of megabytes.
+_decode_lock = threading.Lock()
+# Our limit on pixels is lower than Pillow's, and gives the reader a message.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 
 def checked_avatar(upload: File) -> bytes:
-    """A square WebP, drawn anew: a photograph's place and time, or a hidden script, stay behind."""
+    """Re-encode an upload as a square WebP. This drops EXIF data and any hidden script."""
     if upload.size > AVATAR_BYTES:
         raise ValidationError(f"A picture may be up to {AVATAR_BYTES // 2**20} MB.")
     too_large = ValidationError(f"A picture may have up to {AVATAR_PIXELS // 10**6} megapixels.")
     try:
-        with _one_at_a_time, Image.open(upload, formats=FORMATS) as image:
+        with _decode_lock, Image.open(upload, formats=FORMATS) as image:
             if image.width * image.height > AVATAR_PIXELS:
                 raise too_large
             image.draft(None, (2 * SIDE, 2 * SIDE))

@@ -1,4 +1,4 @@
-"""The tables. Articles and what readers did with them are in the catalogue."""
+"""Django's tables. Articles, impressions and clicks are not here, but in the catalogue."""
 
 import hashlib
 import re
@@ -13,16 +13,16 @@ from django.utils import timezone
 
 from newskg.web.storage import ACCOUNTS
 
-# The API refuses ids of this form, so none of its readers is ever one of the site's.
+# The ids of the site's accounts. The API refuses this form, so its readers never collide with them.
 READER_ID = re.compile("site-[0-9a-f]{24}")
 
 
 def new_reader_id() -> str:
-    """Random, so that nobody can register as a reader of an imported log, or guess another's."""
+    """A random id, so that nobody can register as a reader of an imported log, or guess an id."""
     return f"site-{secrets.token_hex(12)}"
 
 
-class Accounts(BaseUserManager):
+class AccountManager(BaseUserManager):
     def get_by_natural_key(self, username: str) -> "Account":
         return self.get(username=Account.normalize_username(username))
 
@@ -34,7 +34,7 @@ class Accounts(BaseUserManager):
 
 
 class Account(AbstractBaseUser):
-    """A reader of the site, or one of the staff. No other table points at this one."""
+    """A reader of the site, or a member of staff. No table has a foreign key to this one."""
 
     username = models.CharField(
         max_length=150,
@@ -49,7 +49,7 @@ class Account(AbstractBaseUser):
     is_staff = models.BooleanField(default=False)
     date_joined = models.DateTimeField(default=timezone.now)
 
-    objects = Accounts()
+    objects = AccountManager()
 
     USERNAME_FIELD = "username"
 
@@ -58,7 +58,7 @@ class Account(AbstractBaseUser):
 
     @classmethod
     def normalize_username(cls, username: str) -> str:
-        """A phone capitalises the first letter, and `Ada` must not pass for `ada`."""
+        """Lower case, since phones capitalise the first letter and `Ada` must not imitate `ada`."""
         return (super().normalize_username(username) or "").lower()
 
     def save(self, **options: Any) -> None:
@@ -71,7 +71,7 @@ class Account(AbstractBaseUser):
 
     @property
     def avatar_url(self) -> str | None:
-        """It shows each reader their own picture, so there is no id in it to change."""
+        """The URL has no id, so nobody can ask for another reader's picture. `v` busts caches."""
         if not self.avatar:
             return None
         return f"{reverse('accounts:avatar')}?v={hashlib.sha256(self.avatar).hexdigest()[:12]}"

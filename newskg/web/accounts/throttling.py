@@ -1,4 +1,7 @@
-"""Limits on how often something may be tried. The counts are in the cache."""
+"""Rate limits for log-ins, registrations and API keys. The counters are in Django's cache.
+
+Sessions store the dotted path of `ThrottledBackend`, so moving or renaming it logs everyone out.
+"""
 
 import hashlib
 import math
@@ -17,7 +20,7 @@ from newskg.web.accounts.models import Account
 
 
 class Throttled(ValidationError):
-    """Raised inside a form's `clean`, it becomes that form's error."""
+    """A rate limit was exceeded. Raised inside a form's `clean`, it becomes the form's error."""
 
     def __init__(self, seconds: int) -> None:
         minutes = math.ceil(seconds / 60)
@@ -27,15 +30,15 @@ class Throttled(ValidationError):
 
 
 @dataclass(frozen=True)
-class Limit:
-    """At most `times` in the `seconds` that follow someone's first try."""
+class RateLimit:
+    """A fixed-window rate limit: at most `times` hits in the `seconds` after a first hit."""
 
     name: str
     times: int
     seconds: int
 
-    def spend(self, who: str) -> None:
-        """Count one try, or raise Throttled. Counting first lets no parallel tries slip past."""
+    def hit(self, who: str) -> None:
+        """Count one hit, or raise Throttled. It counts first, so parallel hits cannot slip by."""
         key = self._key(who)
         while not cache.add(key, 1, self.seconds):
             # The count may expire between the two calls.
@@ -53,19 +56,20 @@ class Limit:
         cache.delete(self._key(who))
 
     def _key(self, who: str) -> str:
-        # People type passwords into the name field, so names are not kept.
+        # Hashed, because people sometimes type a password into the name field.
         return f"{self.name}:{hashlib.sha256(who.encode()).hexdigest()[:32]}"
 
 
-# A stranger's guesses lock the stranger out long before they lock out the account's owner.
-GUESSES = Limit("guesses", 5, 15 * 60)
-GUESSES_FROM_AN_ADDRESS = Limit("guesses-from", 100, 15 * 60)
-GUESSES_AT_AN_ACCOUNT = Limit("guesses-at", 50, 15 * 60)
-REGISTRATIONS = Limit("registrations", 100, 60 * 60)
+# Limits on failed log-ins. An attacker reaches the first one long before the third, which would
+# lock out the account's owner too.
+LOGINS_PER_IP_AND_ACCOUNT = RateLimit("guesses", 5, 15 * 60)
+LOGINS_PER_IP = RateLimit("guesses-from", 100, 15 * 60)
+LOGINS_PER_ACCOUNT = RateLimit("guesses-at", 50, 15 * 60)
+REGISTRATIONS = RateLimit("registrations", 100, 60 * 60)
 
 
-def address(request: HttpRequest | None) -> str:
-    """Who is asking. One IPv6 customer has a whole /64."""
+def client_ip(request: HttpRequest | None) -> str:
+    """The client's IP address. For IPv6 it is the /64 network, since one customer has all of it."""
     given = request.META.get("REMOTE_ADDR", "") if request else ""
     with suppress(ValueError):
         if isinstance(parsed := ip_address(given), IPv6Address):
@@ -73,24 +77,24 @@ def address(request: HttpRequest | None) -> str:
     return given
 
 
-def forgive(request: HttpRequest, name: str) -> None:
-    """A reader who guessed at a forgotten password must be able to use the new one at once."""
-    GUESSES.clear(f"{address(request)} {name}")
-    GUESSES_AT_AN_ACCOUNT.clear(name)
+def clear_login_limits(request: HttpRequest, name: str) -> None:
+    """After a password reset, let the reader log in at once, despite earlier failed attempts."""
+    LOGINS_PER_IP_AND_ACCOUNT.clear(f"{client_ip(request)} {name}")
+    LOGINS_PER_ACCOUNT.clear(name)
 
 
 class ThrottledBackend(ModelBackend):
-    """Checks passwords, and raises Throttled in place of checking too many wrong ones."""
+    """Django's password check, which raises Throttled after too many wrong passwords."""
 
     def authenticate(
         self, request: HttpRequest | None, username: str = "", password: str = "", **_: Any
     ) -> Account | None:
-        name, source = Account.normalize_username(username), address(request)
-        GUESSES.spend(f"{source} {name}")
-        GUESSES_FROM_AN_ADDRESS.spend(source)
-        GUESSES_AT_AN_ACCOUNT.spend(name)
+        name, source = Account.normalize_username(username), client_ip(request)
+        LOGINS_PER_IP_AND_ACCOUNT.hit(f"{source} {name}")
+        LOGINS_PER_IP.hit(source)
+        LOGINS_PER_ACCOUNT.hit(name)
         if account := super().authenticate(request, username, password):
-            GUESSES.clear(f"{source} {name}")
-            GUESSES_FROM_AN_ADDRESS.refund(source)
-            GUESSES_AT_AN_ACCOUNT.refund(name)
+            LOGINS_PER_IP_AND_ACCOUNT.clear(f"{source} {name}")
+            LOGINS_PER_IP.refund(source)
+            LOGINS_PER_ACCOUNT.refund(name)
         return account

@@ -1,4 +1,4 @@
-"""Every refusal is `{"detail": "the cause, and the fix"}`."""
+"""Turns exceptions into the API's error responses: `{"detail": "the cause, and the fix"}`."""
 
 from collections.abc import Callable
 
@@ -12,75 +12,77 @@ from newskg.web import limits
 from newskg.web.accounts.throttling import Throttled
 
 FAULTS_SHOWN = 5
-# Pydantic words these in Python's terms.
+# Pydantic's own messages for these errors use Python's terms, not JSON's.
 WORDING = {
     "extra_forbidden": "There is no such field",
     "model_type": "Input should be one JSON object",
 }
 
 
-def refusal(status: int, detail: str, headers: dict[str, str] | None = None) -> HttpResponse:
+def error_response(status: int, detail: str, headers: dict[str, str] | None = None) -> HttpResponse:
     return JsonResponse({"detail": detail}, status=status, headers=headers)
 
 
 @csrf_exempt
-def unknown_address(request: HttpRequest) -> HttpResponse:
-    return refusal(404, "The API has no such address. /api/v1/docs lists them.")
+def not_found(request: HttpRequest) -> HttpResponse:
+    return error_response(404, "The API has no such address. /api/v1/docs lists them.")
 
 
-def _no_key(request: HttpRequest, error: Exception) -> HttpResponse:
+def _unauthenticated(request: HttpRequest, error: Exception) -> HttpResponse:
     detail = "Send `Authorization: Bearer KEY`, with a current key from this server's operator."
-    return refusal(401, detail, {"WWW-Authenticate": "Bearer"})
+    return error_response(401, detail, {"WWW-Authenticate": "Bearer"})
 
 
-def _too_often(request: HttpRequest, error: Throttled) -> HttpResponse:
+def _rate_limited(request: HttpRequest, error: Throttled) -> HttpResponse:
     detail = f"This key has used up its requests for this minute. Wait {error.seconds} s."
-    return refusal(429, detail, {"Retry-After": str(error.seconds)})
+    return error_response(429, detail, {"Retry-After": str(error.seconds)})
 
 
-def _refused(request: HttpRequest, error: HttpError) -> HttpResponse:
-    # Ninja hides why a body could not be parsed.
+def _http_error(request: HttpRequest, error: HttpError) -> HttpResponse:
+    # Ninja wraps the parser's error in a general one. The cause says what was wrong.
     cause = error.__cause__
-    return refusal(
+    return error_response(
         error.status_code, cause.for_web if isinstance(cause, NewskgError) else str(error)
     )
 
 
 def _invalid(request: HttpRequest, error: ValidationError) -> HttpResponse:
     faults = [
-        f"{_place(fault['loc'])}: {WORDING.get(fault['type'], fault['msg'])}."
+        f"{_field_path(fault['loc'])}: {WORDING.get(fault['type'], fault['msg'])}."
         for fault in error.errors[:FAULTS_SHOWN]
     ]
     if more := len(error.errors) - len(faults):
         faults.append(f"There are {more:,} more faults.")
-    return refusal(422, " ".join(faults))
+    return error_response(422, " ".join(faults))
 
 
-def _place(location: tuple) -> str:
-    """`k`, or `events[3].user_id`."""
+def _field_path(location: tuple) -> str:
+    """Write Pydantic's location of an error as `k` or `events[3].user_id`."""
     source, *steps = location
+    if source == "query" and steps[:1] == ["params"]:  # The name of the views' argument.
+        del steps[0]
     path = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps)
-    return path.removeprefix(".").removeprefix("asked").removeprefix(".") or source
+    return path.removeprefix(".") or source
 
 
-def _mendable(request: HttpRequest, error: NewskgError) -> HttpResponse:
+def _newskg_error(request: HttpRequest, error: NewskgError) -> HttpResponse:
     if isinstance(error, Unavailable):
-        return refusal(503, error.for_web, {"Retry-After": "5"})
+        return error_response(503, error.for_web, {"Retry-After": "5"})
     if isinstance(error, Conflict):
-        return refusal(409, error.for_web)
-    return refusal(404 if isinstance(error, NotFound) else 422, error.for_web)
+        return error_response(409, error.for_web)
+    return error_response(404 if isinstance(error, NotFound) else 422, error.for_web)
 
 
-def _saying(status: int, detail: str) -> Callable[[HttpRequest, Exception], HttpResponse]:
-    return lambda request, error: refusal(status, detail)
+def _fixed_error(status: int, detail: str) -> Callable[[HttpRequest, Exception], HttpResponse]:
+    return lambda request, error: error_response(status, detail)
 
 
 HANDLERS: dict[type[Exception], Callable[..., HttpResponse]] = {
-    AuthenticationError: _no_key,
-    Throttled: _too_often,
-    HttpError: _refused,
+    AuthenticationError: _unauthenticated,
+    Throttled: _rate_limited,
+    HttpError: _http_error,
     ValidationError: _invalid,
-    NewskgError: _mendable,
-    RequestDataTooBig: _saying(413, f"A body may be up to {limits.BODY_BYTES // 2**20} MB."),
-    TooManyFieldsSent: _saying(422, f"A query may have up to {limits.FIELDS:,} parameters."),
+    NewskgError: _newskg_error,
+    RequestDataTooBig: _fixed_error(413, f"A body may be up to {limits.BODY_BYTES // 2**20} MB."),
+    TooManyFieldsSent: _fixed_error(422, f"A query may have up to {limits.FIELDS:,} parameters."),
 }

@@ -1,4 +1,4 @@
-"""Feeds, clicks and readers."""
+"""The endpoints for feeds, clicks, topics and readers."""
 
 import re
 from datetime import datetime
@@ -10,47 +10,46 @@ from ninja.errors import HttpError
 from pydantic import AfterValidator, AliasChoices, BeforeValidator, Field, ValidationInfo
 
 from newskg.live import Click
-from newskg.web import changes, limits
-from newskg.web.accounts.audit import audit, pseudonym
+from newskg.web import limits
+from newskg.web.accounts.audit import audit, audited_delete_reader, pseudonym
 from newskg.web.accounts.models import READER_ID
-from newskg.web.api.access import EDIT, FEED
-from newskg.web.api.answers import Answer, answers
-from newskg.web.api.parsing import Asked, Id, Sent
+from newskg.web.api.auth import EDIT, FEED
+from newskg.web.api.schemas import Id, QueryParams, RequestBody, ResponseSchema, responses
 from newskg.web.runtime import live_feed, workspace
 
 router = Router(auth=FEED, tags=["Feeds"])
 
 
-def _not_an_account(user_id: str) -> str:
+def _refuse_account_id(user_id: str) -> str:
     if READER_ID.fullmatch(user_id):
         raise HttpError(403, "That id is of the form kept for the site's accounts. Use another.")
     return user_id
 
 
-UserId = Annotated[Id, AfterValidator(_not_an_account)]
+UserId = Annotated[Id, AfterValidator(_refuse_account_id)]
 
 
-def _no_other_number(time: object) -> object:
-    """pydantic would take 20240328 for a count of seconds, and so for a day in 1970."""
+def _refuse_other_numbers(time: object) -> object:
+    """Accept a number only if it looks like Unix time. Pydantic would read 20240328 as 1970."""
     number = re.fullmatch(r"\s*([-+]?\d+)(\.\d*)?\s*", str(time))
     if number and len(number[1]) not in (10, 13):
         raise ValueError("write it like 2024-03-28T09:30Z, or as seconds since 1970")
     return time
 
 
-Time = Annotated[datetime, BeforeValidator(_no_other_number)]
+Time = Annotated[datetime, BeforeValidator(_refuse_other_numbers)]
 
 
-def _unsplit(_: object, info: ValidationInfo) -> list[str]:
-    """The parser splits lists at commas, but only the workspace knows which names hold one."""
+def _whole_values(_: object, info: ValidationInfo) -> list[str]:
+    """Undo the parser's split at commas: only the workspace knows which categories contain one."""
     sent = (info.context or {})["request"].GET.getlist(info.field_name)
     return [value for value in sent if value.strip()]
 
 
-Categories = Annotated[list[Id], BeforeValidator(_unsplit)]
+Categories = Annotated[list[Id], BeforeValidator(_whole_values)]
 
 
-class FeedQuery(Asked):
+class FeedQuery(QueryParams):
     user_id: UserId | None = Field(None, description="Without one, the feed is not logged.")
     k: int = Field(10, ge=1, le=limits.FEED_LENGTH, description="How many articles.")
     topics: list[Id] = Field([], description="Ids from /topics, or entities' or categories' names.")
@@ -61,11 +60,11 @@ class FeedQuery(Asked):
     )
 
 
-class TopicsQuery(Asked):
+class TopicsQuery(QueryParams):
     k: int = Field(30, ge=1, le=limits.PAGE_LENGTH, description="How many topics.")
 
 
-class Event(Sent):
+class Event(RequestBody):
     type: Literal["click"]
     user_id: UserId
     article_id: Id = Field(
@@ -83,7 +82,7 @@ Events = Annotated[
 ]
 
 
-class Recommendation(Answer):
+class Recommendation(ResponseSchema):
     article_id: str
     title: str
     score: float
@@ -93,41 +92,41 @@ class Recommendation(Answer):
     fact_id: str | None = Field(description="The fact that was found in the sentence.")
 
 
-class Feed(Answer):
+class Feed(ResponseSchema):
     impression_id: str | None = Field(description="Null if there is no reader, or no item.")
     items: list[Recommendation]
 
 
-class Topic(Answer):
+class Topic(ResponseSchema):
     id: str
     name: str
     kind: str
     articles: int
 
 
-class Topics(Answer):
+class Topics(ResponseSchema):
     items: list[Topic]
 
 
-class Accepted(Answer):
+class Accepted(ResponseSchema):
     accepted: int
     matched: int = Field(description="How many of them name a published article.")
 
 
-class Reader(Answer):
+class Reader(ResponseSchema):
     user_id: str
     clicks: list[dict[str, Any]]
     impressions: list[dict[str, Any]]
     history: list[str]
 
 
-@router.get("/feed", response=answers(Feed))
-def get_feed(request: HttpRequest, asked: Query[FeedQuery]) -> object:
+@router.get("/feed", response=responses(Feed))
+def get_feed(request: HttpRequest, params: Query[FeedQuery]) -> object:
     """What a reader should read next, and why. The feed is logged as an impression."""
-    return live_feed().serve(asked.user_id, **asked.model_dump(exclude={"user_id"}))
+    return live_feed().serve(params.user_id, **params.model_dump(exclude={"user_id"}))
 
 
-@router.post("/events", response=answers(Accepted, 400, 413))
+@router.post("/events", response=responses(Accepted, 400, 413))
 def record_events(request: HttpRequest, events: Body[Events]) -> object:
     """Store clicks, all or none. They are on disk before this answers."""
     live_feed().clicks([Click(**event.model_dump(exclude={"type"})) for event in events])
@@ -135,13 +134,13 @@ def record_events(request: HttpRequest, events: Body[Events]) -> object:
     return {"accepted": len(events), "matched": sum(event.article_id in known for event in events)}
 
 
-@router.get("/topics", response=answers(Topics))
-def list_topics(request: HttpRequest, asked: Query[TopicsQuery]) -> object:
+@router.get("/topics", response=responses(Topics))
+def list_topics(request: HttpRequest, params: Query[TopicsQuery]) -> object:
     """Topics to offer a new reader."""
-    return {"items": live_feed().topics(asked.k)}
+    return {"items": live_feed().topics(params.k)}
 
 
-@router.get("/readers/{escaped:id}", auth=EDIT, response=answers(Reader, 404))
+@router.get("/readers/{escaped:id}", auth=EDIT, response=responses(Reader, 404))
 def export_reader(request: HttpRequest, id: Id) -> object:
     """All that a reader was shown and clicked. Scope: edit."""
     data = workspace().articles.reader_data(id)
@@ -149,8 +148,8 @@ def export_reader(request: HttpRequest, id: Id) -> object:
     return data
 
 
-@router.delete("/readers/{escaped:id}", auth=EDIT, response=answers({204: None}, 404))
+@router.delete("/readers/{escaped:id}", auth=EDIT, response=responses({204: None}, 404))
 def delete_reader(request: HttpRequest, id: Id) -> object:
     """Forget a reader, whether or not anything is known of them. Scope: edit."""
-    changes.delete_reader(request, id)
+    audited_delete_reader(request, id)
     return Status(204, None)

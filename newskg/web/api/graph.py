@@ -1,4 +1,4 @@
-"""Entities, how they connect, and Cypher."""
+"""The endpoints for entities, the paths between them, and Cypher."""
 
 from datetime import datetime
 from typing import Any
@@ -8,9 +8,8 @@ from ninja import Body, Query, Router
 from pydantic import Field
 
 from newskg.web import limits
-from newskg.web.api.access import GRAPH
-from newskg.web.api.answers import Answer, answers
-from newskg.web.api.parsing import Asked, Id, Sent
+from newskg.web.api.auth import GRAPH
+from newskg.web.api.schemas import Id, QueryParams, RequestBody, ResponseSchema, responses
 from newskg.web.runtime import workspace
 
 router = Router(auth=GRAPH, tags=["Graph"])
@@ -18,7 +17,7 @@ router = Router(auth=GRAPH, tags=["Graph"])
 Row = dict[str, Any]
 
 
-class LimitQuery(Asked):
+class LimitQuery(QueryParams):
     limit: int = Field(20, ge=1, le=limits.PAGE_LENGTH, description="The most rows of each kind.")
 
 
@@ -26,18 +25,18 @@ class SearchQuery(LimitQuery):
     q: Id = Field(description="A name or an alias, or part of one.")
 
 
-class PathsQuery(Asked):
+class PathsQuery(QueryParams):
     first: Id = Field(alias="from", description="An entity's id or name.")
     to: Id = Field(description="Another's.")
     limit: int = Field(3, ge=1, le=limits.PATHS, description="The most paths.")
 
 
-class Cypher(Sent):
+class Cypher(RequestBody):
     query: str = Field(examples=["MATCH (p:Person) RETURN p.name AS name LIMIT $n"])
     parameters: Row | None = Field(None, examples=[{"n": 5}])
 
 
-class Entity(Answer):
+class Entity(ResponseSchema):
     id: str
     name: str
     type: str
@@ -50,7 +49,7 @@ class Match(Entity):
     guessed: bool = Field(description="Whether it matches only if `q` is misspelt.")
 
 
-class Entities(Answer):
+class Entities(ResponseSchema):
     items: list[Match]
 
 
@@ -64,7 +63,7 @@ class Profile(Entity):
     timeline: list[Row]
 
 
-class Hop(Answer):
+class Hop(ResponseSchema):
     path: int = Field(description="1 is the best.")
     hop: int
     subject: str
@@ -81,35 +80,35 @@ class Hop(Answer):
     fact_id: str | None
 
 
-class Paths(Answer):
+class Paths(ResponseSchema):
     items: list[Hop]
 
 
-class Table(Answer):
+class Table(ResponseSchema):
     columns: list[str]
     rows: list[Row]
 
 
-@router.get("/entities", response=answers(Entities))
-def search_entities(request: HttpRequest, asked: Query[SearchQuery]) -> object:
+@router.get("/entities", response=responses(Entities))
+def search_entities(request: HttpRequest, params: Query[SearchQuery]) -> object:
     """The likeliest first, also for a misspelt name. Scope: graph."""
-    return {"items": workspace().graph.search(asked.q, limit=asked.limit)}
+    return {"items": workspace().graph.search(params.q, limit=params.limit)}
 
 
-@router.get("/entities/{escaped:id}", response=answers(Profile, 404))
-def get_entity(request: HttpRequest, id: Id, asked: Query[LimitQuery]) -> object:
+@router.get("/entities/{escaped:id}", response=responses(Profile, 404))
+def get_entity(request: HttpRequest, id: Id, params: Query[LimitQuery]) -> object:
     """An entity by id or name, with its facts and their sentences. Scope: graph."""
-    profile = workspace().graph.entity(id, asked.limit)
+    profile = workspace().graph.entity(id, params.limit)
     return vars(profile) | profile.entity
 
 
-@router.get("/paths", response=answers(Paths, 404))
-def find_paths(request: HttpRequest, asked: Query[PathsQuery]) -> object:
+@router.get("/paths", response=responses(Paths, 404))
+def find_paths(request: HttpRequest, params: Query[PathsQuery]) -> object:
     """How two entities connect: an item for each hop, with its sentence. Scope: graph."""
-    return {"items": workspace().graph.path(asked.first, asked.to, asked.limit)}
+    return {"items": workspace().graph.path(params.first, params.to, params.limit)}
 
 
-@router.post("/cypher", response=answers(Table, 400, 413))
+@router.post("/cypher", response=responses(Table, 400, 413))
 def run_cypher(request: HttpRequest, cypher: Body[Cypher]) -> object:
     """A query that only reads. Scope: graph."""
     rows = workspace().graph.query(cypher.query, cypher.parameters)

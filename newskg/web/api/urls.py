@@ -1,4 +1,4 @@
-"""The API's parts, put together."""
+"""Puts the API's routers together, and adds working examples to its OpenAPI document."""
 
 from typing import Any
 
@@ -11,10 +11,28 @@ from ninja.operation import Operation
 from ninja.renderers import BaseRenderer
 from pydantic_core import to_json
 
+from newsdata.errors import NewskgError
 from newskg.web.api import articles, errors, feed, graph
-from newskg.web.api.examples import add_examples
-from newskg.web.api.parsing import Parser
+from newskg.web.api.schemas import RequestParser
 from newskg.web.runtime import workspace
+
+EXAMPLE_ID = "api-example"
+ARTICLES_TRIED = 20
+EXAMPLE_ARTICLE = {
+    "title": "An example from the API's page",
+    "body": "This is dated far ahead, so that no reader sees it.",
+    "published_at": "2199-01-01T00:00:00Z",
+}
+EXAMPLE_BODIES = {
+    "publish_article": {"id": EXAMPLE_ID, **EXAMPLE_ARTICLE},
+    "put_article": EXAMPLE_ARTICLE | {"title": "A corrected example from the API's page"},
+    "record_events": [{"type": "click", "user_id": EXAMPLE_ID, "article_id": EXAMPLE_ID}],
+    "run_cypher": {
+        "query": "MATCH (e:Entity) RETURN e.name AS name, e.articles AS articles "
+        "ORDER BY articles DESC LIMIT $n",
+        "parameters": {"n": 5},
+    },
+}
 
 
 class Api(NinjaAPI):
@@ -24,7 +42,7 @@ class Api(NinjaAPI):
 
     def get_openapi_schema(self, **options: Any) -> OpenAPISchema:
         document = super().get_openapi_schema(**options)
-        add_examples(document, workspace())
+        _add_examples(document)
         return document
 
 
@@ -47,18 +65,61 @@ api = Api(
         "POST /articles, correct it with PUT, and delete it last."
     ),
     urls_namespace="api",
-    parser=Parser(),
+    parser=RequestParser(),
     renderer=Renderer(),
     # Swagger's badge would otherwise send this server's address to validator.swagger.io.
     docs=Swagger({"validatorUrl": None, "tryItOutEnabled": True}),
 )
-for part in (feed, articles, graph):
-    api.add_router("", part.router)
+
+for module in (feed, articles, graph):
+    api.add_router("", module.router)
+
 for kind, handler in errors.HANDLERS.items():
     api.add_exception_handler(kind, handler)
 
 urlpatterns = [
     re_path("^(?:v1/?)?$", RedirectView.as_view(pattern_name="api:openapi-view")),
     re_path("^v1/", api.urls),
-    re_path("", errors.unknown_address),
+    re_path("", errors.not_found),
 ]
+
+
+def _add_examples(document: dict[str, Any]) -> None:
+    """Give each body and each required parameter an example that works on this workspace.
+
+    Anyone can read the document, so the examples name only what a visitor of the site can see. The
+    calls that change data use their own reader and article, which is never published.
+    """
+    article, first, second = _published_example()
+    reading = {
+        "get_article": {"id": article},
+        "related_articles": {"id": article},
+        "search_entities": {"q": first["name"]},
+        "get_entity": {"id": first["id"]},
+        "find_paths": {"from": first["id"], "to": second["id"]},
+    }
+    for operations in document["paths"].values():
+        for operation in operations.values():
+            name = operation["operationId"]
+            values = reading.get(name, {"id": EXAMPLE_ID, "number": 1})
+            for parameter in operation.get("parameters", ()):
+                if parameter["name"] in values:
+                    parameter["example"] = values[parameter["name"]]
+            if name in EXAMPLE_BODIES:
+                operation["requestBody"]["content"]["application/json"]["example"] = EXAMPLE_BODIES[
+                    name
+                ]
+
+
+def _published_example() -> tuple[str, dict[str, Any], dict[str, Any]]:
+    """The id of a recent published article, and two entities that it mentions."""
+    articles = workspace().articles.page(limit=ARTICLES_TRIED).articles
+    try:
+        workspace().graph.require_public()
+        for article in articles:
+            if len(entities := workspace().graph.of_article(article.id)) > 1:
+                return article.id, entities[0], entities[1]
+    except NewskgError:
+        pass  # The page must open while there is no graph, too.
+    unknown = {"id": "NAME", "name": "NAME"}
+    return articles[0].id if articles else EXAMPLE_ID, unknown, unknown

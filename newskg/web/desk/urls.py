@@ -1,22 +1,21 @@
-"""The desk's addresses."""
+"""The desk's URLs."""
 
 from django.urls import path
 
-from newskg.web import converters  # noqa: F401
 from newskg.web.accounts.access import staff_only
-from newskg.web.desk.views import articles, readers, watching
+from newskg.web.desk import views
 
 app_name = "desk"
 urlpatterns = staff_only(
-    path("", watching.home, name="home"),
-    path("audit/", watching.audit_log, name="audit"),
-    path("articles/", articles.index, name="articles"),
-    path("drafts/", articles.drafts, name="drafts"),
-    path("publish/", articles.write, name="new_article"),
-    path("articles/<key:id>/", articles.write, name="edit_article"),
-    path("articles/<key:id>/delete/", articles.delete, name="delete_article"),
-    path("articles/<key:id>/restore/<int:number>/", articles.restore, name="restore_article"),
-    path("readers/", readers.index, name="readers"),
-    path("readers/<key:id>/delete/", readers.delete, name="delete_reader"),
-    path("readers/<key:id>/password/", readers.password_link, name="password_link"),
+    path("", views.home, name="home"),
+    path("audit/", views.audit_log, name="audit"),
+    path("articles/", views.article_list, name="articles"),
+    path("drafts/", views.draft_list, name="drafts"),
+    path("publish/", views.edit_article, name="new_article"),
+    path("articles/<key:id>/", views.edit_article, name="edit_article"),
+    path("articles/<key:id>/delete/", views.delete_article, name="delete_article"),
+    path("articles/<key:id>/restore/<int:number>/", views.restore_article, name="restore_article"),
+    path("readers/", views.reader_list, name="readers"),
+    path("readers/<key:id>/delete/", views.delete_reader, name="delete_reader"),
+    path("readers/<key:id>/password/", views.password_link, name="password_link"),
 )

@@ -1,8 +1,9 @@
-"""What a viewer may be shown of the graph's edges.
+"""What a viewer may be shown of the graph's edges. A `Claim` is one edge, ready for display.
 
-Facts are read by machine and may be wrong. So a visitor is told only built-in relations that
-cannot harm anyone, and only beside a published sentence or a knowledge base's word for it. Of a
-killing, a free verb or a rule's own type they learn only that the two are named in that sentence.
+Relation extraction makes mistakes. So a visitor sees only built-in relations that cannot harm
+anyone, and only with a published sentence or a knowledge base as the source. For a killing, a free
+verb or a custom rule's type, a visitor sees only a co-occurrence: that the sentence names both
+entities.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -15,7 +16,7 @@ from django.urls import reverse
 from newsdata.ontology import CO_OCCURS, relation_phrase
 from newsdata.sql.listing import Article
 from newskg.visibility import VisibleEdge, is_public, published_articles
-from newskg.web.site.text import Run, linked
+from newskg.web.site.articles import TextRun, link_entities
 from newskg.workspace import Workspace
 
 Row = Mapping[str, Any]
@@ -37,16 +38,16 @@ class Claim:
     fact_id: str | None = None
 
     @property
-    def together(self) -> bool:
-        """Whether all that it says is that the two share a sentence."""
+    def is_co_occurrence(self) -> bool:
+        """Whether the claim says only that the two entities share a sentence."""
         return self.relation == CO_OCCURS
 
     @property
     def staff_only(self) -> bool:
         return not is_public(self.relation, self.origin)
 
-    def vague(self) -> "Claim":
-        """Only that the two share its sentence."""
+    def as_co_occurrence(self) -> "Claim":
+        """The same sentence and entities, without the relation."""
         return Claim(
             self.subject, self.object, CO_OCCURS, sentence=self.sentence, article=self.article
         )
@@ -56,16 +57,16 @@ class Claim:
         return relation_phrase(self.relation, self.predicate)
 
     @property
-    def address(self) -> str:
-        return evidence_address(self.subject["id"], self.object["id"], self.together)
+    def url(self) -> str:
+        return evidence_url(self.subject["id"], self.object["id"], self.is_co_occurrence)
 
     @property
-    def runs(self) -> list[Run]:
-        return marked(self.sentence or "", self.subject, self.object)
+    def runs(self) -> list[TextRun]:
+        return mark_entities(self.sentence or "", self.subject, self.object)
 
 
 class Viewer:
-    """One request's view of the graph."""
+    """One request's view of the graph, as staff or as a visitor."""
 
     def __init__(self, workspace: Workspace, staff: bool) -> None:
         self.graph, self.staff, self.storage = workspace.graph, staff, workspace.storage
@@ -79,19 +80,19 @@ class Viewer:
         return self.graph.many(ids)
 
     def claims(self, rows: Sequence[Row]) -> list[Claim | None]:
-        """Each edge or fact as this viewer may see it, or None."""
+        """Each edge or fact as this viewer may see it, or None if it is hidden."""
         return [self._claim(edge) if edge else None for edge in self.graph.edges(rows)]
 
     def relations(self, rows: Sequence[Row]) -> list[Claim]:
         """The rows that this viewer may see as relations."""
-        return [claim for claim in self.claims(rows) if claim and not claim.together]
+        return [claim for claim in self.claims(rows) if claim and not claim.is_co_occurrence]
 
-    def ties(self, rows: Sequence[Row]) -> list[Claim]:
-        """For lines that are drawn with no sentence at hand, and so must assert nothing."""
-        return [claim.vague() for claim in self.claims(rows) if claim and claim.article]
+    def co_occurrences(self, rows: Sequence[Row]) -> list[Claim]:
+        """The rows without their relations, for lines that are drawn with no sentence shown."""
+        return [claim.as_co_occurrence() for claim in self.claims(rows) if claim and claim.article]
 
     def evidence(self, first: str, second: str, relation: str | None, limit: int) -> list[Claim]:
-        """The sentences that state a relation between two entities, the surest first."""
+        """The sentences that state a relation between two entities, most confident first."""
         asked = {"from": first, "to": second, "relation": relation, "limit": limit}
         return self.relations(self.graph.named("evidence_between", asked))
 
@@ -100,17 +101,17 @@ class Viewer:
         claim = Claim(edge.subject, edge.object, article=edge.article, **details)
         if self.staff or not claim.staff_only:
             return claim
-        return claim.vague() if edge.article else None
+        return claim.as_co_occurrence() if edge.article else None
 
 
-def evidence_address(first: str, second: str, together: bool) -> str:
-    """The page with the sentences that only name two entities `together`, or that relate them."""
+def evidence_url(first: str, second: str, together: bool) -> str:
+    """The page of sentences that name both entities (`together`), or else that relate them."""
     if together:
         return reverse("explorer:sentences", args=[first, second])
     return f"{reverse('explorer:connect')}?{urlencode({'from': first, 'to': second})}#evidence"
 
 
-def marked(sentence: str, *entities: Row) -> list[Run]:
-    """A sentence in runs, with the first mention of each of these entities on its own."""
+def mark_entities(sentence: str, *entities: Row) -> list[TextRun]:
+    """Split a sentence into runs, to highlight the first mention of each of these entities."""
     names = [{"id": each["id"], "names": [each["name"], *each["aliases"]]} for each in entities]
-    return linked([sentence], names)[0]
+    return link_entities([sentence], names)[0]

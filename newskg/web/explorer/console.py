@@ -17,9 +17,9 @@ from newskg.web.explorer import drawings
 
 ROWS_SHOWN = 500
 LONGEST_CELL = 1_000
-# A result may be as wide as a query is long.
+# A long query can return any number of columns.
 COLUMNS_SHOWN = 50
-OPENING = """\
+DEFAULT_QUERY = """\
 MATCH (p:Person)-[r:LEADS]->(o:Organization)
 WHERE NOT r.former
 RETURN p, r, o
@@ -34,7 +34,7 @@ class Cell(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Result:
+class ConsoleResult:
     columns: list[str]
     rows: list[list[Cell]]
     more_rows: bool
@@ -45,7 +45,7 @@ class Result:
     misspellings: list[str]
 
 
-def example(query: NamedQuery) -> dict[str, str]:
+def example_fields(query: NamedQuery) -> dict[str, str]:
     """The form's fields for a shipped query. A parameter with no default is left to fill in."""
     values = {
         each.name: "" if each.required else each.default and each.read(each.default)
@@ -54,15 +54,15 @@ def example(query: NamedQuery) -> dict[str, str]:
     return {"query": query.text, "parameters": json.dumps(values) if values else ""}
 
 
-def summary(text: str, parameters: dict[str, Any]) -> str:
-    """For the audit log, which cuts a long entry: so the parameters come first."""
+def audit_summary(text: str, parameters: dict[str, Any]) -> str:
+    """A query's audit entry. The parameters come first, because a long entry is cut off."""
     return f"{json.dumps(parameters)}\n{text}" if parameters else text
 
 
-def run(graph: Graph, text: str, parameters: dict[str, Any]) -> Result:
+def run_query(graph: Graph, text: str, parameters: dict[str, Any]) -> ConsoleResult:
     for name, value in parameters.items():
         check_value(name, value)
-    parameters = parameters | _declared(graph, text, parameters)
+    parameters = parameters | _declared_parameters(graph, text, parameters)
     started = time.perf_counter()
     rows = graph.query(text, parameters, first=ROWS_SHOWN)
     milliseconds = round(1000 * (time.perf_counter() - started))
@@ -70,11 +70,11 @@ def run(graph: Graph, text: str, parameters: dict[str, Any]) -> Result:
     cut = rows.truncated, columns != rows.columns
     table = [[_cell(row[column]) for column in columns] for row in rows]
     hints = misspellings(text, graph.query)
-    return Result(columns, table, *cut, milliseconds, *drawings.of_result(rows), hints)
+    return ConsoleResult(columns, table, *cut, milliseconds, *drawings.of_result(rows), hints)
 
 
-def _declared(graph: Graph, text: str, given: dict[str, Any]) -> dict[str, Any]:
-    """Parameters that the opening comment declares are read as a shipped query's are."""
+def _declared_parameters(graph: Graph, text: str, given: dict[str, Any]) -> dict[str, Any]:
+    """Convert the parameters that the query's first comment declares, as for a shipped query."""
     values = {}
     for parameter in parse_query("console", text).parameters:
         value = given.get(parameter.name)

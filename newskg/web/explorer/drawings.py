@@ -1,4 +1,4 @@
-"""What `explorer.js` draws: nodes, the lines between them, and the page that each opens."""
+"""The JSON that `explorer.js` draws: nodes, the lines between them, and the page each one opens."""
 
 import json
 from collections.abc import Iterable
@@ -11,21 +11,21 @@ from newsdata.ontology import CO_OCCURS, ENTITY_TYPES
 from newskg.results import Results
 from newskg.results.conversions import elements
 from newskg.results.display import name_of
-from newskg.web.explorer.claims import Claim, Row, evidence_address
+from newskg.web.explorer.claims import Claim, Row, evidence_url
 
 MOST_NODES = 200
 PAGES = {"Entity": "explorer:entity", "Article": "site:article", "Fact": "explorer:fact"}
 
 
 def of_claims(claims: Iterable[Claim], *entities: Row) -> str:
-    """A line for each claim. Of several that run the same way, the page draws the first."""
+    """A line for each claim. Of several with the same ends, the page draws only the first."""
     nodes = {entity["id"]: entity for entity in entities}
     lines = []
     for claim in claims:
         ends = claim.subject["id"], claim.object["id"]
         nodes |= dict(zip(ends, (claim.subject, claim.object), strict=True))
         phrase = claim.phrase + " (former)" * bool(claim.former)
-        lines.append(_line(ends, None if claim.together else phrase, claim.address))
+        lines.append(_line(ends, None if claim.is_co_occurrence else phrase, claim.url))
     drawn = [
         _node(key, e["name"], e["type"], e["articles"], reverse("explorer:entity", args=[key]))
         for key, e in nodes.items()
@@ -34,9 +34,9 @@ def of_claims(claims: Iterable[Claim], *entities: Row) -> str:
 
 
 def of_result(rows: Results[dict[str, Any]]) -> tuple[str | None, int]:
-    """A query's nodes, relationships and paths, if it has any, and how many nodes are left out.
+    """Draw a query's nodes, relationships and paths. Also return how many nodes did not fit.
 
-    The shipped queries give edges as columns, and those are drawn too.
+    The shipped queries give edges as columns, and such edges are drawn too.
     """
     nodes: dict[str, dict[str, Any]] = {}
     entities: dict[str, str] = {}
@@ -61,7 +61,7 @@ def of_result(rows: Results[dict[str, Any]]) -> tuple[str | None, int]:
             # A line that does not join two entities, such as MENTIONS, leads to its start.
             address = drawn[start]["address"]
             if start in entities and end in entities:
-                address = evidence_address(entities[start], entities[end], together=not label)
+                address = evidence_url(entities[start], entities[end], together=not label)
             lines.append(_line((start, end), label, address))
     drawing = json.dumps({"nodes": list(drawn.values()), "lines": lines}) if drawn else None
     return drawing, len(nodes) - len(drawn)
@@ -77,6 +77,6 @@ def _line(ends: tuple[str, str], phrase: str | None, address: str | None) -> dic
 
 
 def _node(key: str, name: Any, kind: str, articles: Any, address: str | None) -> dict[str, Any]:
-    # On a shared server, a node may be somebody else's, with anything in its properties.
+    # On a shared Neo4j server, another application's node may hold anything in its properties.
     count = articles if isinstance(articles, int) and articles > 0 else 0
     return {"id": key, "name": str(name), "type": kind, "articles": count, "address": address}

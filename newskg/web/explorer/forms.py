@@ -1,27 +1,32 @@
-"""What the explorer's pages are asked."""
+"""The forms of the timeline and of the Cypher console."""
 
 from typing import Any
 
 from django import forms
 from django.core.validators import MaxValueValidator, MinValueValidator
 
-from newskg.web.explorer.timeline import FIRST_DAY, LAST_DAY
-from newskg.web.inputs import Lines
+from newskg.web.explorer.entity import FIRST_DAY, LAST_DAY
+from newskg.web.site.forms import MultilineField
 
-CODE = {"class": "code", "spellcheck": "false", "autocapitalize": "off", "autocomplete": "off"}
+CODE_ATTRS = {
+    "class": "code",
+    "spellcheck": "false",
+    "autocapitalize": "off",
+    "autocomplete": "off",
+}
 
 
-class Day(forms.DateField):
+class DayField(forms.DateField):
     widget = forms.DateInput({"type": "date"})
     default_validators = (MinValueValidator(FIRST_DAY), MaxValueValidator(LAST_DAY))
 
 
 class PeriodForm(forms.Form):
-    first = Day(label="From", required=False)
-    last = Day(label="To", required=False)
+    first = DayField(label="From", required=False)
+    last = DayField(label="To", required=False)
 
 
-class Parameters(forms.CharField):
+class ParametersField(forms.CharField):
     """A JSON object."""
 
     def clean(self, value: Any) -> dict[str, Any]:
@@ -35,9 +40,9 @@ class Parameters(forms.CharField):
 
 
 class ConsoleForm(forms.Form):
-    query = Lines(widget=forms.Textarea({**CODE, "rows": 9, "wrap": "off"}))
-    parameters = Parameters(
+    query = MultilineField(widget=forms.Textarea({**CODE_ATTRS, "rows": 9, "wrap": "off"}))
+    parameters = ParametersField(
         required=False,
-        widget=forms.TextInput({**CODE, "placeholder": '{"name": "Oslo"}'}),
+        widget=forms.TextInput({**CODE_ATTRS, "placeholder": '{"name": "Oslo"}'}),
         help_text="JSON, for the query's $names. In an example, an entity may be given by name.",
     )

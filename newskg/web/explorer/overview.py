@@ -1,4 +1,4 @@
-"""The explorer's first page: what is rising, what was just said, and who is covered most."""
+"""The explorer's first page: trending entities, the latest facts, and the most covered entities."""
 
 import logging
 import threading
@@ -16,12 +16,12 @@ from newskg.web.site.topics import HEADINGS
 
 LISTED = 8
 TRENDS_TRIED = 100
-TIES_TRIED = 120
-TIES_OF_ONE_ENTITY = 2
+LINKS_TRIED = 120
+LINKS_OF_ONE_ENTITY = 2
 FACTS = 8
 FACTS_OF_ONE_ARTICLE = 2
 COVERED = ("Person", "Organization", "Place")
-# One more article than expected is not a trend.
+# An entity needs this many recent articles to be trending. One article is not a trend.
 LEAST_RECENT = 2
 SECONDS_WAITED = 15
 
@@ -37,42 +37,47 @@ class Overview:
 
 
 class Scans(NamedTuple):
+    """The results of the queries that read the whole graph."""
+
     rising: list[Row]
     covered: Mapping[str, Sequence[Row]]
     latest: Sequence[Row]
     among: Sequence[Row]
 
 
-class Scanner:
-    """Scans change with a build. They read the whole graph, so one request renews them while the
-    others are given the last."""
+class ScanCache:
+    """Keeps the scans until the next build.
+
+    One request refreshes them, and meanwhile other requests get the previous ones
+    (stale-while-revalidate).
+    """
 
     def __init__(self) -> None:
         self._last: tuple[Graph, object, Scans] | None = None
-        self._renewing = threading.Lock()
+        self._refreshing = threading.Lock()
 
     def __call__(self, graph: Graph) -> Scans:
         as_of = graph.built_at()
         last = self._last if self._last and self._last[0] is graph else None
-        if last and (last[1] == as_of or self._renewing.locked()):
+        if last and (last[1] == as_of or self._refreshing.locked()):
             return last[2]
-        if not self._renewing.acquire(timeout=SECONDS_WAITED):
+        if not self._refreshing.acquire(timeout=SECONDS_WAITED):
             raise Unavailable("The graph's overview is being made. Try again in a moment.")
         try:
             if not self._last or self._last[:2] != (graph, as_of):
-                self._last = graph, as_of, _scans(graph)
+                self._last = graph, as_of, _run_scans(graph)
             return self._last[2]
         finally:
-            self._renewing.release()
+            self._refreshing.release()
 
 
-_scanner = Scanner()
+_scan_cache = ScanCache()
 
 
-def overview(viewer: Viewer) -> Overview:
-    scans = _scanner(viewer.graph)
+def load_overview(viewer: Viewer) -> Overview:
+    scans = _scan_cache(viewer.graph)
     shown = viewer.entities(row["id"] for row in chain(scans.rising, *scans.covered.values()))
-    ties = _few_ties(viewer.ties(scans.among))
+    links = _thin_out(viewer.co_occurrences(scans.among))
     return Overview(
         rising=[row for row in scans.rising if row["id"] in shown],
         covered={
@@ -80,25 +85,25 @@ def overview(viewer: Viewer) -> Overview:
             for kind, rows in scans.covered.items()
             if rows
         },
-        latest=_varied(viewer.relations(scans.latest)),
-        drawing=drawings.of_claims(ties) if ties else None,
+        latest=_diverse_facts(viewer.relations(scans.latest)),
+        drawing=drawings.of_claims(links) if links else None,
     )
 
 
-def _scans(graph: Graph) -> Scans:
+def _run_scans(graph: Graph) -> Scans:
     covered = {k: graph.named("top_entities", {"type": k, "limit": LISTED}) for k in COVERED}
-    trending = _within_limits(graph, "trending", {"limit": TRENDS_TRIED})
+    trending = _query_or_skip(graph, "trending", {"limit": TRENDS_TRIED})
     # With no earlier articles to compare with, everything would seem to rise.
     compared = any(row["earlier"] for row in trending)
     rising: list[Row] = [row for row in trending if compared and row["recent"] >= LEAST_RECENT]
     del rising[LISTED:]
     ids = ",".join({row["id"] for row in chain(rising, *covered.values())})
-    among = _within_limits(graph, "among", {"ids": ids, "limit": TIES_TRIED})
-    return Scans(rising, covered, _within_limits(graph, "latest_facts", {}), among)
+    among = _query_or_skip(graph, "among", {"ids": ids, "limit": LINKS_TRIED})
+    return Scans(rising, covered, _query_or_skip(graph, "latest_facts", {}), among)
 
 
-def _within_limits(graph: Graph, query: str, parameters: dict[str, object]) -> list[Row]:
-    """A part that a large graph cannot give in its time or memory is left off the page."""
+def _query_or_skip(graph: Graph, query: str, parameters: dict[str, object]) -> list[Row]:
+    """Run a named query. If it passes the time or memory limit, the page goes without that part."""
     try:
         return list(graph.named(query, parameters))
     except Unavailable:
@@ -108,19 +113,20 @@ def _within_limits(graph: Graph, query: str, parameters: dict[str, object]) -> l
         return []
 
 
-def _few_ties(claims: Iterable[Claim]) -> list[Claim]:
-    """Each entity's best two. The main names are nearly all tied to one another in some way."""
+def _thin_out(claims: Iterable[Claim]) -> list[Claim]:
+    """Keep each entity's best two links. The top entities are nearly all linked to one another."""
     pairs: dict[frozenset[str], Claim] = {}
     drawn: Counter[str] = Counter()
     for claim in claims:
         ends = frozenset((claim.subject["id"], claim.object["id"]))
-        if ends not in pairs and min(drawn[end] for end in ends) < TIES_OF_ONE_ENTITY:
+        if ends not in pairs and min(drawn[end] for end in ends) < LINKS_OF_ONE_ENTITY:
             pairs[ends] = claim
             drawn.update(ends)
     return list(pairs.values())
 
 
-def _varied(claims: list[Claim]) -> list[Claim]:
+def _diverse_facts(claims: list[Claim]) -> list[Claim]:
+    """Keep one fact for each sentence, and only a few for each article."""
     chosen: dict[str | None, Claim] = {}
     articles: Counter[str] = Counter()
     for claim in claims:

@@ -1,4 +1,4 @@
-"""The graph's entities and the articles' categories, as the pages group and offer them."""
+"""Topics, which are entities and categories, as the pages search, group and offer them."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -10,6 +10,7 @@ from recommend.feed.wording import display_name
 
 if TYPE_CHECKING:
     from newskg.live import Topic
+
 
 HEADINGS = {
     "Category": "Sections",
@@ -25,23 +26,24 @@ HEADINGS = {
 OFFERED = 48
 IN_THE_NEWS = 18
 NAMES_FOUND = 12
-
 T = TypeVar("T")
 
 
-def grouped(things: Iterable[tuple[str, T]]) -> list[tuple[str, list[T]]]:
-    """Pairs of a kind and a thing, as a list under each kind's heading."""
+def group_by_kind(things: Iterable[tuple[str, T]]) -> list[tuple[str, list[T]]]:
+    """Group (kind, item) pairs under each kind's heading, in the order of HEADINGS."""
     groups: dict[str, list[T]] = {kind: [] for kind in HEADINGS}
     for kind, thing in things:
         groups[kind].append(thing)
     return [(HEADINGS[kind], members) for kind, members in groups.items() if members]
 
 
-def on_offer(ticked: Sequence[str], matches: list["Topic"]) -> list[tuple[str, list["Topic"]]]:
-    """What a search found, then the usual topics and any others that are ticked, once each."""
+def choices(ticked: Sequence[str], matches: list["Topic"]) -> list[tuple[str, list["Topic"]]]:
+    """The topics page's groups: search matches, then the usual and ticked topics, once each."""
     rest = {t.id: t for t in [*live_feed().topics(OFFERED), *live_feed().named_topics(ticked)]}
     matched = {topic.id for topic in matches}
-    groups = grouped((topic.kind, topic) for topic in rest.values() if topic.id not in matched)
+    groups = group_by_kind(
+        (topic.kind, topic) for topic in rest.values() if topic.id not in matched
+    )
     return [("Found", matches), *groups] if matches else groups
 
 
@@ -49,26 +51,30 @@ def in_the_news() -> list["Topic"]:
     return [topic for topic in live_feed().topics(IN_THE_NEWS) if topic.kind != "Category"]
 
 
-def found(text: str) -> list["Topic"]:
-    """Articles can be read before there is a graph, and while it is out of reach."""
+def search(text: str) -> list["Topic"]:
+    """The entities with a name like `text`.
+
+    Empty if the graph is missing or down, since the site must work without it.
+    """
     try:
         workspace().graph.require_public()
         rows = workspace().graph.search(text, limit=NAMES_FOUND)
     except NewskgError:
         return []
-    # A name that only one article uses is often a slip of the parser's.
+    # A name that only one article uses is often a mistake of entity recognition.
     sound = [row for row in rows if row["articles"] > 1 or row["name"].lower() == text.lower()]
     return live_feed().named_topics([row["id"] for row in sound or rows])
 
 
-def matching(text: str) -> tuple[list["Topic"], "Topic | None"]:
-    """The sections and entities that a typed name may mean, and the one with exactly that name."""
-    matches = list(dict.fromkeys([*live_feed().named_topics([text]), *found(text)]))
+def match_name(text: str) -> tuple[list["Topic"], "Topic | None"]:
+    """The topics that a typed name may mean, and the only one with exactly that name, if any."""
+    matches = list(dict.fromkeys([*live_feed().named_topics([text]), *search(text)]))
     exact = [topic for topic in matches if fold(topic.name) == fold(text)]
     return matches, exact[0] if len(exact) == 1 else None
 
 
-def named_in(article_id: str) -> list[Mapping[str, Any]]:
+def entities_of(article_id: str) -> list[Mapping[str, Any]]:
+    """The entities that an article mentions. Empty if the graph is missing or down."""
     try:
         workspace().graph.require_public()
         rows = workspace().graph.of_article(article_id)

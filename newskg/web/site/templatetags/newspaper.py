@@ -1,4 +1,4 @@
-"""`{% load newspaper %}`: the masthead, and how fields, dates and names are printed."""
+"""`{% load newspaper %}`: the masthead, navigation links, and filters for fields and dates."""
 
 from datetime import datetime, timedelta
 from typing import Any
@@ -14,11 +14,11 @@ from django.utils.http import urlencode
 from django.utils.text import capfirst
 
 from newskg.web.runtime import workspace
-from newskg.web.site.text import shortened
+from newskg.web.site.articles import shortened
 from recommend.feed.topics import Topic
 
 SECTIONS_SHOWN = 9
-NO_PLACE_TO_RETURN_TO = ("site:home", "site:more", "site:new_password")
+NEVER_RETURNED_TO = ("site:home", "site:more", "accounts:new_password")
 CONTROLS = {"checkbox": "form-check-input", "select": "form-select"}
 
 register = template.Library()
@@ -50,7 +50,7 @@ def masthead(context: template.Context) -> dict[str, Any]:
 def nav_link(
     context: template.Context, label: str, view: str, *args: str, whole_app: bool = False
 ) -> str:
-    """A link that is marked while its page, or with `whole_app` any page of its app, is open."""
+    """A link with `aria-current` while its page is open, or with `whole_app` any of its app's."""
     address, here = reverse(view, args=args), context["request"].resolver_match
     if here and (here.view_name, tuple(here.kwargs.values())) == (view, args):
         return format_html('<a href="{}" aria-current="page">{}</a>', address, label)
@@ -60,14 +60,14 @@ def nav_link(
 
 
 @register.simple_tag(takes_context=True)
-def come_back(context: template.Context) -> str:
-    """The query for a link to the log-in or registration page, which then returns the reader."""
+def next_query(context: template.Context) -> str:
+    """The `?next=` for a log-in or registration link, which brings the reader back here."""
     request = context["request"]
     here = request.resolver_match.view_name if request.resolver_match else ""
-    if here in ("site:login", "site:register"):
+    if here in ("accounts:login", "accounts:register"):
         place = request.GET.get("next")
     else:
-        returns = request.method == "GET" and here not in NO_PLACE_TO_RETURN_TO
+        returns = request.method == "GET" and here not in NEVER_RETURNED_TO
         place = request.get_full_path() if returns else None
     return f"?{urlencode({'next': place})}" if place else ""
 
@@ -90,13 +90,16 @@ def section_name(category: str) -> str:
 
 @register.filter
 def has_namesake(topic: Topic, topics: list[Topic]) -> bool:
-    """A country and its team have one name, so a list that holds both must give their kinds."""
+    """Whether another topic has the same name, as a country and its team do.
+
+    The page then shows the kind of each.
+    """
     return sum(other.name == topic.name for other in topics) > 1
 
 
 @register.filter
 def when(moment: datetime) -> str:
-    """How long ago, within a day, and otherwise the date."""
+    """A <time> element: "3 hours ago" for the last day, and otherwise the date."""
     age, local = timezone.now() - moment, timezone.localtime(moment)
     if timedelta(0) <= age < timedelta(days=1):
         hours, minutes = divmod(age.seconds // 60, 60)

@@ -13,10 +13,10 @@ for (const button of views) {
       other.setAttribute("aria-pressed", other === button);
       document.getElementById(other.dataset.view).hidden = other !== button;
     }
-    // Not before: a hidden element has no size to draw in.
+    // Draw only now, because a hidden element has no size.
     if (button.dataset.view === "graph" && !picture) {
       picture = new Picture();
-      picture.scatter(drawingOf(document.getElementById("graph")));
+      picture.forceLayout(drawingOf(document.getElementById("graph")));
     }
   };
 }

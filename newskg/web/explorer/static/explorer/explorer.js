@@ -1,7 +1,7 @@
 // The explorer's drawings. The server says what to draw, in a `data-drawing` attribute.
 "use strict";
 
-// More than this cannot be read, so the drawing starts again from the entity that was picked.
+// More nodes than this are unreadable, so the drawing starts again from the entity that was picked.
 const MOST_DRAWN = NARROW ? 0 : 110;
 const MOST_LABELLED_LINES = 40;
 // How far an entity's neighbours stand from it, and from each other.
@@ -18,7 +18,7 @@ class Picture extends Canvas {
     this.lines = [];
     this.selected = [];
     this.centre = undefined;
-    // The wheel is for scrolling the page.
+    // Zoom by touch only: the mouse wheel must scroll the page.
     const zoomView = matchMedia("(pointer: coarse)").matches;
     this.network.setOptions({ interaction: { zoomView }, physics: { enabled: false } });
     for (const button of document.querySelectorAll("[data-zoom]")) {
@@ -29,7 +29,7 @@ class Picture extends Canvas {
   }
 
   // Returns the ids of the nodes that are new, which one of the three layouts must then place.
-  learn({ nodes, lines }) {
+  addElements({ nodes, lines }) {
     const added = nodes.map(({ id }) => id).filter((id) => !this.known.has(id));
     for (const node of nodes) this.known.set(node.id, node);
     this.lines = distinctLines([...lines, ...this.lines]);
@@ -42,12 +42,12 @@ class Picture extends Canvas {
     this.lines = [];
   }
 
-  // Any graph, by forces.
-  scatter(drawing) {
-    this.place(this.learn(drawing));
+  // A force-directed layout, for any graph.
+  forceLayout(drawing) {
+    this.place(this.addElements(drawing));
   }
 
-  // Forces make a round shape, but names are wide, and so are most screens.
+  // A force-directed layout is round. Stretch it, because names and most screens are wide.
   settled() {
     const stretch = Math.max(1, (1.15 * this.container.clientWidth) / this.container.clientHeight);
     for (const [id, { x, y }] of Object.entries(this.network.getPositions())) {
@@ -56,12 +56,12 @@ class Picture extends Canvas {
     this.frame();
   }
 
-  // An entity between two columns of its new neighbours. What is drawn already stays where it is.
-  fan(drawing, centre) {
+  // Puts an entity between two columns of its new neighbours. Existing nodes stay where they are.
+  fanLayout(drawing, centre) {
     if (new Set([...this.known.keys(), ...drawing.nodes.map(({ id }) => id)]).size > MOST_DRAWN) this.clear();
-    const added = this.learn(drawing).filter((id) => id !== centre);
+    const added = this.addElements(drawing).filter((id) => id !== centre);
     const rows = Math.ceil(added.length / 2);
-    const { x, y } = this.clearing(centre, rows);
+    const { x, y } = this.findFreeSpot(centre, rows);
     const places = added.map((id, number) => {
       const [side, row] = [number < rows ? 1 : -1, (number % rows) - (rows - 1) / 2];
       return { id, x: x + side * REACH * Math.cos((1.9 * row) / rows), y: y + row * ROW };
@@ -70,8 +70,8 @@ class Picture extends Canvas {
     this.put([{ id: centre, x, y }, ...places]);
   }
 
-  // The nearest place to a node with room around it for so many rows.
-  clearing(id, rows) {
+  // Searches outwards from a node, in a spiral, for a spot with room for `rows` rows of neighbours.
+  findFreeSpot(id, rows) {
     const { [id]: start = { x: 0, y: 0 }, ...others } = this.network.getPositions();
     const [width, height] = [REACH + 150, ((rows + 1) * ROW) / 2];
     const isFree = ({ x, y }) =>
@@ -83,9 +83,9 @@ class Picture extends Canvas {
     }
   }
 
-  // Paths between the same two ends, each in a lane of its own. A direct one takes the middle.
-  lanes(drawing, routes) {
-    this.learn(drawing);
+  // Lays out paths between two entities in parallel lanes. A direct edge takes the middle lane.
+  pathLayout(drawing, routes) {
+    this.addElements(drawing);
     const places = new Map();
     const offsets = routes.some((route) => route.length === 2) ? [-1, 1, -2] : [0, -1, 1, -2];
     for (const route of routes) {
@@ -152,7 +152,7 @@ function explore(list) {
   const first = list.firstElementChild;
   const parts = new Map();
   const picture = new Picture((id) => {
-    // The centre has been expanded, so its name leads to its page, unless that is this page.
+    // A click expands a node. A click on the expanded centre opens its page, unless we are on it.
     if (id !== picture.centre) expand(id, false);
     return id !== picture.centre || id === first.dataset.centre;
   });
@@ -166,7 +166,7 @@ function explore(list) {
     if (page) parts.set(step, new DOMParser().parseFromString(page, "text/html").body.firstElementChild);
   }
 
-  // Loads what these steps need. Returns false if a later request has taken its place.
+  // Fetches the neighbours for these steps. Returns false if a newer call has replaced this one.
   async function loaded(wanted) {
     latest = wanted;
     list.setAttribute("aria-busy", "true");
@@ -180,7 +180,7 @@ function explore(list) {
   function show(part, focus) {
     list.replaceChildren(part);
     list.parentElement.scrollTop = 0;
-    picture.fan(drawingOf(part), part.dataset.centre);
+    picture.fanLayout(drawingOf(part), part.dataset.centre);
     part.querySelector("[data-back]").hidden = !history.state?.expanded;
     if (focus) part.querySelector("h3").focus();
   }
@@ -198,7 +198,7 @@ function explore(list) {
     if (!(await loaded(steps()))) return;
     picture.clear();
     const trail = [first, ...steps().map((step) => parts.get(step)).filter(Boolean)];
-    for (const part of trail.slice(0, -1)) picture.fan(drawingOf(part), part.dataset.centre);
+    for (const part of trail.slice(0, -1)) picture.fanLayout(drawingOf(part), part.dataset.centre);
     show(trail.at(-1), focus);
   }
 
@@ -214,12 +214,12 @@ function explore(list) {
   return picture;
 }
 
-// Paths in lanes, or else any graph.
+// A drawing that cannot be expanded: the paths of Connect, or the overview's graph.
 function sketch(element) {
   const picture = new Picture();
   const routes = element.dataset.routes?.split(",").map((route) => route.trim().split(" "));
-  if (routes) picture.lanes(drawingOf(element), routes);
-  else picture.scatter(drawingOf(element));
+  if (routes) picture.pathLayout(drawingOf(element), routes);
+  else picture.forceLayout(drawingOf(element));
   return picture;
 }
 

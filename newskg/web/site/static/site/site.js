@@ -1,20 +1,20 @@
-// Back may restore a page from memory, whatever its headers say. A feed would then still show the
-// article that was just read, or be shown after logging out.
+// Reload a page that Back restored from the back/forward cache, which ignores cache headers. A feed
+// would otherwise still show the article that was just read, or be shown after logging out.
 addEventListener("pageshow", (event) => {
   if (!event.persisted || !document.querySelector("[data-always-fresh]")) return;
   history.replaceState({ ...history.state, cameBack: true }, "");
   location.reload();
 });
 
-// A new feed has another order, so a reader who asked for more articles would lose their place.
-// The longer list is kept in the page's history entry, and Back shows it to the same reader again.
+// After "More articles", keep the list in the page's history entry, so that Back shows it to the same
+// reader again. A new feed would have another order, and the reader would lose their place.
 const front = document.querySelector("[data-front-page]");
 if (front) {
   const reader = front.dataset.frontPage;
   const keep = () => {
     // When the list is put back, a link that takes the focus would scroll the page to itself.
     for (const link of front.querySelectorAll("[autofocus]")) link.autofocus = false;
-    // The browser would restore the position before the list is there.
+    // The browser would restore the scroll position before the list is back in the page.
     history.scrollRestoration = "manual";
     history.replaceState({ reader, list: front.innerHTML, top: scrollY }, "", "?continued");
   };
@@ -43,7 +43,7 @@ for (const failure of ["htmx:responseError", "htmx:sendError"]) {
   });
 }
 
-// The server refuses a very large upload before any page can explain why.
+// Check an upload's size here: the server cuts off a very large one without an explanation.
 addEventListener("change", ({ target }) => {
   const most = Number(target.dataset.mostBytes);
   if (!most) return;

@@ -1,4 +1,4 @@
-"""Who may call what, and how often."""
+"""Authentication by API key, with the check of its scope and its rate limit."""
 
 from django.conf import settings
 from django.http import HttpRequest
@@ -6,11 +6,14 @@ from ninja.errors import HttpError
 from ninja.security import HttpBearer
 
 from newskg.web.accounts.access import KeyGrant, find_key
-from newskg.web.accounts.throttling import Limit
+from newskg.web.accounts.throttling import RateLimit
 
 
 class ApiKey(HttpBearer):
-    """Lets in a key of this scope or a wider one. Cookies count for nothing, so nor does CSRF."""
+    """Accepts a key of this scope or a wider one. Cookies are ignored, so CSRF does not apply.
+
+    The class's name appears in OpenAPI, as that of the security scheme.
+    """
 
     def __init__(self, scope: str) -> None:
         super().__init__()
@@ -18,7 +21,7 @@ class ApiKey(HttpBearer):
 
     def authenticate(self, request: HttpRequest, token: str) -> KeyGrant | None:
         if key := find_key(token.strip()):
-            Limit("requests", settings.SERVING.requests_per_minute, 60).spend(key.name)
+            RateLimit("requests", settings.SERVING.requests_per_minute, 60).hit(key.name)
             if not key.allows(self.scope):
                 raise HttpError(
                     403,

@@ -1,4 +1,4 @@
-"""The feed's figures, as the desk's charts."""
+"""The feed's online metrics, as the charts and the table of the desk's overview."""
 
 from collections.abc import Callable
 from datetime import UTC
@@ -7,16 +7,18 @@ from typing import TYPE_CHECKING, NamedTuple
 from django.utils import timezone
 from django.utils.formats import date_format
 
-from newskg.web.charts import Chart, Point, chart
+from newskg.web.charts import Chart, Point, make_chart
 
 if TYPE_CHECKING:
     from recommend.feed.health import Health, Period
 
+
+# The periods on offer, in days.
 SPANS = {2: "2 days", 14: "2 weeks", 90: "3 months"}
-USUAL_SPAN = 14
+DEFAULT_SPAN = 14
 
 
-def _share(value: float) -> str:
+def _percent(value: float) -> str:
     return f"{100 * value:.3g}%"
 
 
@@ -24,11 +26,12 @@ def _age(hours: float) -> str:
     return f"{hours:,.0f} h" if hours >= 100 else f"{hours:.3g} h"
 
 
-MEASURES: dict[str, tuple[str, str, Callable[[float], str]]] = {
+# Each metric's title, explanation and formatter.
+METRICS: dict[str, tuple[str, str, Callable[[float], str]]] = {
     "click_rate": (
         "Click rate",
         "The share of feeds in which one of their own links was clicked.",
-        _share,
+        _percent,
     ),
     "freshness": (
         "Freshness",
@@ -38,52 +41,52 @@ MEASURES: dict[str, tuple[str, str, Callable[[float], str]]] = {
     "popularity_bias": (
         "Popularity bias",
         "The share of places given to the most clicked tenth of articles. 10% is even.",
-        _share,
+        _percent,
     ),
-    "coverage": ("Coverage", "The share of current articles that somebody was shown.", _share),
+    "coverage": ("Coverage", "The share of current articles that somebody was shown.", _percent),
 }
 
 
-class Figure(NamedTuple):
+class MetricChart(NamedTuple):
     title: str
     meaning: str
     overall: str
     chart: Chart
 
 
-def figures(health: "Health") -> list[Figure]:
+def metric_charts(health: "Health") -> list[MetricChart]:
     if health.total is None:
         return []
     return [
-        Figure(
+        MetricChart(
             title,
             meaning,
-            _printed(health.total, name),
-            chart([Point(_label(health, p), getattr(p, name)) for p in health.periods], text),
+            _format(health.total, name),
+            make_chart([Point(_label(health, p), getattr(p, name)) for p in health.periods], text),
         )
-        for name, (title, meaning, text) in MEASURES.items()
+        for name, (title, meaning, text) in METRICS.items()
     ]
 
 
-def table(health: "Health") -> list[list[str]]:
-    """The same figures for those who cannot see a chart, or want the numbers. The latest first."""
+def metric_table(health: "Health") -> list[list[str]]:
+    """The charts' numbers as a table, also for screen readers. The latest period comes first."""
     return [
         [
             _label(health, period),
             *(f"{count:,}" for count in (period.impressions, period.clicks, period.readers)),
-            *(_printed(period, name) for name in MEASURES),
+            *(_format(period, name) for name in METRICS),
         ]
         for period in reversed(health.periods)
     ]
 
 
-def _printed(period: "Period", name: str) -> str:
+def _format(period: "Period", name: str) -> str:
     value = getattr(period, name)
-    return "–" if value is None else MEASURES[name][2](value)
+    return "–" if value is None else METRICS[name][2](value)
 
 
 def _label(health: "Health", period: "Period") -> str:
     if health.step == "hour":
         return date_format(timezone.localtime(period.start), "j M, H:i")
-    # The days are UTC's: west of it, each would be named after the day before.
+    # Periods are days in UTC. In a time zone west of UTC, each would get the previous day's date.
     return date_format(period.start.astimezone(UTC), "j M Y")

@@ -1,4 +1,7 @@
-"""From a request's text to checked values."""
+"""The base classes of the API's schemas, and the parsing of bodies, query strings and ids.
+
+Each endpoint's own schemas are beside it. Their names and docstrings appear in OpenAPI.
+"""
 
 import json
 from typing import Annotated, Any, NoReturn, Self
@@ -24,10 +27,12 @@ from newskg.web import limits
 # PostgreSQL cannot store a NUL.
 NO_NUL = r"^[^\x00]*$"
 MOST_COMMAS_IN_AN_ITEM = 8
+# The error statuses that any endpoint may give.
+COMMON_ERRORS = (401, 403, 422, 429, 503)
 
 
-def _digits(value: object) -> object:
-    """Many systems' ids are numbers. 1.5 or true is a mistake."""
+def _int_to_str(value: object) -> object:
+    """Many systems use integers as ids, so those are accepted. 1.5 or true is a mistake."""
     return str(value) if type(value) is int else value
 
 
@@ -36,34 +41,53 @@ Id = Annotated[
     StringConstraints(
         strip_whitespace=True, min_length=1, max_length=limits.ID_LENGTH, pattern=NO_NUL
     ),
-    BeforeValidator(_digits),
+    BeforeValidator(_int_to_str),
 ]
 
 
-class Sent(BaseModel):
-    """A body. A misspelt field is refused, since ignoring it would lose what it holds."""
+class RequestBody(BaseModel):
+    """A JSON body. An unknown field is refused, because ignoring a typo would lose data."""
 
     model_config = ConfigDict(extra="forbid")
 
 
-class Asked(BaseModel):
-    """A query string. Ignoring a misspelt parameter would answer another question."""
+class QueryParams(BaseModel):
+    """A query string. An unknown parameter is refused: ignoring a typo gives a wrong answer."""
 
     @model_validator(mode="after")
-    def _nothing_else(self, info: ValidationInfo) -> Self:
+    def _refuse_unknown(self, info: ValidationInfo) -> Self:
         known = [field.alias or name for name, field in type(self).model_fields.items()]
         for name in (info.context or {})["request"].GET:
-            # Browsers' libraries add `_` to get past caches.
+            # Libraries such as jQuery add `_` to bust caches.
             if name not in known and not name.startswith("_"):
                 raise unknown("parameter", name[:100], known)
         return self
 
 
-class Parser(parser.Parser):
+class ResponseSchema(BaseModel):
+    """Reads its fields from a dict or an object. Ninja's own Schema does the same, but slowly."""
+
+    model_config = ConfigDict(from_attributes=True)
+
+
+class Error(ResponseSchema):
+    detail: str
+
+
+def responses(success: Any, *errors: int) -> dict[int, Any]:
+    """An endpoint's `response=`: its schemas by status, which Ninja checks and documents.
+
+    `success` is the schema for 200, or a dict of schemas by status.
+    """
+    statuses = success if isinstance(success, dict) else {200: success}
+    return statuses | dict.fromkeys(sorted([*COMMON_ERRORS, *errors]), Error)
+
+
+class RequestParser(parser.Parser):
     def parse_body(self, request: HttpRequest) -> Any:
         too_deep = NewskgError(f"The body nests over {limits.JSON_DEPTH} deep. Flatten it.")
         try:
-            body = json.loads(request.body, parse_constant=_no_constant)
+            body = json.loads(request.body, parse_constant=_refuse_constant)
         except RecursionError:
             raise too_deep from None
         except ValueError as error:
@@ -75,23 +99,33 @@ class Parser(parser.Parser):
     def parse_querydict(
         self, data: MultiValueDict, list_fields: list[str], request: HttpRequest
     ) -> dict[str, Any]:
-        """An empty parameter is an absent one."""
+        """An empty parameter counts as absent."""
         given = {name: [value for value in values if value] for name, values in data.lists()}
         return {
-            name: _items(values) if name in list_fields else values[-1]
+            name: _split_list(values) if name in list_fields else values[-1]
             for name, values in given.items()
             if values
         }
 
 
-def _items(values: list[str]) -> list[str]:
-    """Commas part a list's items. An id or a name may hold one too, so the whole also counts."""
+class EscapedConverter(PathConverter):
+    """`<escaped:id>`. The server leaves the API's paths escaped, so `%2F` is not a slash."""
+
+    def to_python(self, value: str) -> str:
+        return unquote(value)
+
+
+register_converter(EscapedConverter, "escaped")
+
+
+def _split_list(values: list[str]) -> list[str]:
+    """Split values at commas. An id or a name may contain a comma, so keep the whole value too."""
     items = [item.strip() for value in values for item in value.split(",")]
     items += [value for value in values if 0 < value.count(",") <= MOST_COMMAS_IN_AN_ITEM]
     return [item for item in dict.fromkeys(items) if item]
 
 
-def _no_constant(name: str) -> NoReturn:
+def _refuse_constant(name: str) -> NoReturn:
     raise ValueError(f"{name} is not a number")
 
 
@@ -103,13 +137,3 @@ def _depth(value: object) -> int:
             item for nest in nests for item in (nest.values() if isinstance(nest, dict) else nest)
         ]
     return depth
-
-
-class Escaped(PathConverter):
-    """An id in an address. The server leaves the API's paths escaped, so `%2F` is not a slash."""
-
-    def to_python(self, value: str) -> str:
-        return unquote(value)
-
-
-register_converter(Escaped, "escaped")

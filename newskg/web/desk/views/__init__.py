@@ -1,3 +1,0 @@
-"""The desk's pages. `urls.py` closes them all to anyone but staff."""
-
-PAGE_LENGTH = 25
