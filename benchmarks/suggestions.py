@@ -39,8 +39,8 @@ def baselines(graph: LinkGraph, subject: str) -> dict[str, list[tuple[str, str]]
     rows = []
     for relation in graph.relations.values():
         for tail in others[relation.allows(head, others)].tolist():
-            together = sentences[tail] * relation.lacking[head]
-            rows.append((relation.subjects_of[tail], together, relation.name, ids[tail]))
+            together = sentences[tail] * relation.missing_rate[head]
+            rows.append((relation.in_degree[tail], together, relation.name, ids[tail]))
     return {
         "most frequent": best(sorted(rows, reverse=True)),
         "shared sentences": best(sorted(rows, key=lambda row: (row[1], row), reverse=True)),

@@ -1,1 +1,1 @@
-"""Models, popularity, training, evaluation and the feed."""
+"""News recommendation: models, their training and offline evaluation, and the feed."""

@@ -1,4 +1,4 @@
-"""A model's config from the keys of a settings file."""
+"""Validating a model's hyperparameters, as they come from a TOML file or a saved model."""
 
 import json
 import tomllib
@@ -15,9 +15,9 @@ PAPERS = files("recommend") / "papers"
 
 
 def make_config(kind: Any, model: str, values: Mapping[str, Any]) -> Any:
-    """The dataclass `kind` with these values. Unknown keys and wrong types are refused.
+    """An instance of the dataclass `kind`. Unknown keys and wrong types are refused.
 
-    `preset = "paper"` stands for the settings of the model's paper, which other keys override.
+    `preset = "paper"` loads the settings of the model's paper. Other keys override them.
     """
     values = dict(values)
     if "preset" in values:
@@ -27,7 +27,7 @@ def make_config(kind: Any, model: str, values: Mapping[str, Any]) -> Any:
         if key not in names:
             raise unknown(f"{model} setting", key, [*names, "preset"])
     try:
-        # As JSON, strictness still lets a list be a tuple and a whole number a float.
+        # Strict validation of JSON still accepts a list for a tuple, and an integer for a float.
         return TypeAdapter(kind).validate_json(json.dumps(values, default=str), strict=True)
     except ValidationError as error:
         problem = error.errors()[0]

@@ -1,8 +1,7 @@
-"""MERGED: write one docstring.
+"""The input of every model: articles, logs and the knowledge graph.
 
-Everything that the models are given.
-
-A newsroom's articles by position, which is how every array here refers to them.
+`Dataset` holds them as tables. `Corpus` numbers the articles: every array in this package refers to
+an article by its position in the corpus.
 """
 
 import weakref
@@ -22,31 +21,31 @@ from recommend.ragged import Ragged
 @dataclass(frozen=True)
 class Dataset:
     articles: pl.DataFrame
-    """As `newsdata.tables.ARTICLES`."""
+    """With the columns of `newsdata.tables.ARTICLES`."""
     logs: Sequence[Log]
-    """All of them: the trend of an article in one log comes from the logs before it too."""
+    """All logs, because an article's popularity in one log also depends on the earlier logs."""
     read_graph: Callable[[], GraphFrames]
-    """Called only by work that needs the graph."""
+    """A function, so that only work that needs the graph pays for reading it."""
     models: Path
-    """Holds a folder for each trained model."""
+    """The folder of the saved models."""
     cache: Path
-    """Holds sentence vectors."""
+    """The folder of cached sentence, word and entity embeddings."""
     sentence_encoder: str = "auto"
-    """For training. A saved model keeps the encoder that it was trained with."""
-
-
-def seconds(times: pl.Series) -> np.ndarray:
-    """Since 1970; NaN where there is no time."""
-    return times.dt.epoch("us").to_numpy() / 1e6
+    """The encoder to train with. A saved model keeps the one that it was trained with."""
 
 
 class Corpus:
-    """The stored articles, then those that only a log names, which have a trend but no text."""
+    """A dataset's articles by position.
+
+    The first `stored` positions are the workspace's articles, sorted by id. After them come the ids
+    that appear only in a log. Such an article has clicks but no text.
+    """
 
     def __init__(self, dataset: Dataset) -> None:
         self.dataset = dataset
         self.stored = len(dataset.articles)
         logged = [pl.Series(dtype=pl.String)]
+        """The article ids that appear in any log."""
         for log in dataset.logs:
             lists = (log.impressions[name].explode() for name in ("history", "shown"))
             logged += [ids.unique().cast(pl.String) for ids in (log.clicks["article_id"], *lists)]
@@ -62,25 +61,25 @@ class Corpus:
         self.published = seconds(self.articles["published_at"])
         self.ingested = seconds(self.articles["ingested_at"])
         self.earlier: weakref.ref[Corpus] | None = None
-        """A corpus with the same graph. A model need not encode again the articles they share."""
+        """An earlier corpus with the same graph. Models reuse their encodings of its articles."""
 
     def __len__(self) -> int:
         return len(self.ids)
 
     def positions(self, ids: pl.Series) -> np.ndarray:
-        """Where these articles stand, or -1."""
+        """The position of each id, or -1 if it is unknown."""
         return positions(ids, self.ids)
 
     def shared_with(self, other: "Corpus") -> np.ndarray:
-        """Where each article stands in the other, or -1 if it is not there with this text."""
-        places = other.positions(self.ids)
-        same, theirs = places >= 0, np.maximum(places, 0)
+        """Each article's position in `other`, or -1 if it is missing there or has changed."""
+        found = other.positions(self.ids)
+        same, clipped = found >= 0, np.maximum(found, 0)
         for name in ("category", *TEXT_FIELDS):
-            same &= self.articles[name].eq_missing(other.articles[name].gather(theirs)).to_numpy()
-        return np.where(same, places, -1)
+            same &= self.articles[name].eq_missing(other.articles[name].gather(clipped)).to_numpy()
+        return np.where(same, found, -1)
 
     def listed(self, lists: pl.Series) -> Ragged:
-        """A log's lists of ids as rows of positions, or -1. They are int32, to halve the memory."""
+        """A log's lists of ids as rows of positions (-1 if unknown), in int32 to save memory."""
         table = self._by_code[1]
         codes = lists.cast(ARTICLE_IDS).explode().drop_nulls().to_physical().to_numpy()
         lengths = lists.list.len().fill_null(0).cast(pl.Int64).to_numpy()
@@ -88,7 +87,10 @@ class Corpus:
 
     @cached_property
     def _by_code(self) -> tuple[pl.Series, np.ndarray]:
-        """The ids as polars codes them, which holds while they are kept; each code's position."""
+        """The ids as a categorical series, and a table from categorical code to position.
+
+        The series is returned only to keep it alive: polars may reuse its codes once it is freed.
+        """
         coded = self.ids.cast(pl.Categorical)
         codes = coded.to_physical().to_numpy()
         table = np.full(int(codes.max(initial=0)) + 2, -1, dtype=np.int32)
@@ -108,6 +110,11 @@ class Corpus:
         return self.articles[articles].select(or_opening("title")).to_series()
 
     def texts(self, articles: np.ndarray) -> pl.Series:
-        """What encoders read: the title, then the abstract or else the body's opening."""
+        """The input of text encoders: the title, then the abstract or else the body's opening."""
         text = pl.concat_str("title", or_opening("abstract"), separator="\n", ignore_nulls=True)
         return self.articles[articles].select(text=text.fill_null("")).to_series()
+
+
+def seconds(times: pl.Series) -> np.ndarray:
+    """Times as seconds since 1970, or NaN where a time is missing."""
+    return times.dt.epoch("us").to_numpy() / 1e6

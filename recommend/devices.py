@@ -1,8 +1,6 @@
-"""MERGED: write one docstring.
+"""The hardware that a model runs on: choosing a GPU, falling back to the CPU, using all cores.
 
-Where a network runs, and what happens when a GPU cannot run it.
-
-Sharing out work that is part numpy, which uses one core, and part torch, which uses all.
+torch is slow to import, so only the functions that need it import it.
 """
 
 import logging
@@ -21,23 +19,23 @@ from newsdata.errors import NewskgError, unknown
 if TYPE_CHECKING:
     import torch
 
-
-T = TypeVar("T")
-
 logger = logging.getLogger(__name__)
+
+Part = TypeVar("Part")
+Result = TypeVar("Result")
 
 # torch raises a plain RuntimeError for the failures of cuBLAS, cuDNN and the driver.
 GPU_MESSAGE = re.compile(r"CUDA (driver )?error|cuDNN|CUBLAS_STATUS|CUSPARSE_STATUS")
 
 
 def check_device(name: str) -> None:
-    """Refuse a name that is no device's, without the cost of importing torch."""
+    """Refuse an invalid device name, without importing torch."""
     if not re.fullmatch(r"auto|cpu|cuda(:(0|[1-9][0-9]?))?", name):
         raise unknown("device", name, ["auto", "cpu", "cuda", "cuda:0"])
 
 
 def require_device(name: str) -> None:
-    """Refuse a GPU that is asked for by name and cannot be used. Only that imports torch."""
+    """Refuse a GPU that was named but cannot be used. `auto` and `cpu` do not import torch."""
     if name not in ("auto", "cpu"):
         choose_device(name)
 
@@ -54,23 +52,23 @@ def choose_device(name: str) -> "torch.device":
             f"There is no device '{name}': torch sees {count} CUDA devices. Use `--device auto`, "
             "or check the driver and that torch is a CUDA build."
         )
-    return torch.device(_working(name)) if device.type == "cuda" else device
+    return torch.device(_probe_gpu(name)) if device.type == "cuda" else device
 
 
-def with_cpu_fallback(device: str, work: Callable[[str], T]) -> T:
-    """Do some work on a device. If that is `auto` and the GPU fails, do it again on the CPU."""
+def with_cpu_fallback(device: str, work: Callable[[str], Result]) -> Result:
+    """Call `work` with the device. If that is `auto` and the GPU fails, retry on the CPU."""
     try:
         return work(device)
     except Exception as error:
         if device == "cpu" or not is_gpu_error(error):
             raise
-        _report(device, error)
-    # Outside the handler, so that the failed attempt's tensors are freed.
+        _raise_or_warn(device, error)
+    # Retry outside the `except` block, so that the failed attempt's tensors are freed.
     return work("cpu")
 
 
 def is_gpu_error(error: Exception) -> bool:
-    """Whether the GPU failed, as when it is full or too old, and not the model or its files."""
+    """Whether the GPU caused the error, as when it is full or too old, and not the model."""
     if (torch := sys.modules.get("torch")) is None:
         return False
     kinds = torch.OutOfMemoryError, torch.AcceleratorError, torch.cuda.DeferredCudaCallError
@@ -79,29 +77,47 @@ def is_gpu_error(error: Exception) -> bool:
     )
 
 
-@cache
-def _working(name: str) -> str:
-    """The GPU that a name means, if it can run a small layer. Otherwise `auto` gets the CPU.
+def parallel_map(work: Callable[[Part], Result], parts: Sequence[Part]) -> list[Result]:
+    """Map `work` over `parts`, with a thread for each core that torch may use.
 
-    torch counts a GPU that is too old or full as available, and fails only when it is used.
+    This suits work that mixes numpy, which uses one core, with torch, which uses all. Meanwhile the
+    libraries' own thread pools are limited to one thread, so that they do not compete.
+    """
+    import torch
+
+    cores = torch.get_num_threads()
+    if min(cores, len(parts)) < 2:
+        return [work(part) for part in parts]
+    try:
+        with threadpool_limits(1), ThreadPoolExecutor(cores, initializer=_use_one_thread) as pool:
+            return list(pool.map(work, parts))
+    finally:
+        torch.set_num_threads(cores)
+
+
+@cache
+def _probe_gpu(name: str) -> str:
+    """The GPU's name if it can run a small layer. If it cannot, `auto` gives "cpu".
+
+    torch reports a GPU that is too old or full as available, and fails only when it is used.
     """
     import torch
 
     gpu = "cuda" if name == "auto" else name
     try:
-        # torch warns at length about an old GPU. The message below gives the cause in one line.
+        # torch prints a long warning about an old GPU. Our message gives the cause in one line.
         with warnings.catch_warnings(action="ignore"):
             ones = torch.ones(1, 8, 8, device=gpu)
             # This needs torch's own kernels, cuBLAS and cuDNN, each of which can fail alone.
             torch.nn.functional.conv1d(ones @ ones, ones).sum().item()
     except Exception as error:
-        _report(name, error)
+        _raise_or_warn(name, error)
         return "cpu"
     return gpu
 
 
-def _report(device: str, error: Exception) -> None:
-    """A device that was asked for by name is not replaced."""
+def _raise_or_warn(device: str, error: Exception) -> None:
+    """Report a GPU's failure. Only `auto` may fall back to the CPU; a named device raises."""
     cause = (str(error).strip() or type(error).__name__).splitlines()[0].split(". ")[0].rstrip(".")
     if device != "auto":
         raise NewskgError(
@@ -111,26 +127,8 @@ def _report(device: str, error: Exception) -> None:
     logger.warning("The GPU cannot be used (%s), so this runs on the CPU.", cause)
 
 
-Part = TypeVar("Part")
-Result = TypeVar("Result")
-
-
-def parallel_map(work: Callable[[Part], Result], parts: Sequence[Part]) -> list[Result]:
-    """A thread for each core that torch may use. The libraries' own threads rest meanwhile."""
-    import torch
-
-    cores = torch.get_num_threads()
-    if min(cores, len(parts)) < 2:
-        return [work(part) for part in parts]
-    try:
-        with threadpool_limits(1), ThreadPoolExecutor(cores, initializer=_work_alone) as pool:
-            return list(pool.map(work, parts))
-    finally:
-        torch.set_num_threads(cores)
-
-
-def _work_alone() -> None:
-    """OpenMP keeps its limit for each thread, and torch sets that anew in each."""
+def _use_one_thread() -> None:
+    """OpenMP's limit is set for each thread, and torch resets it in every new thread."""
     import torch
 
     torch.set_num_threads(1)

@@ -1,4 +1,8 @@
-"""The knowledge graph as it is read from a store, and as the arrays that models use."""
+"""The knowledge graph as models see it.
+
+`GraphFrames` holds the tables that were read from a store. `GraphArrays` replaces their ids by
+positions, and derives the triples, neighbours and matrices that models and feeds need.
+"""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -24,6 +28,7 @@ FACTS = select(
 CO_OCCURRENCES = select(schema.CO_OCCURRENCES, "source_id", "target_id", "count")
 MENTIONS = schema.MENTION_EDGES
 
+# The most neighbours that are kept for one entity.
 NEIGHBOURS = 16
 
 
@@ -35,25 +40,11 @@ class GraphFrames:
     mentions: pl.DataFrame = field(default_factory=MENTIONS.to_frame)
     vectors: pl.DataFrame = field(default_factory=VECTORS.to_frame)
     facts: pl.DataFrame = field(default_factory=FACTS.to_frame)
-    """Only feeds need them, for the sentences behind their reasons."""
-
-
-def positions(ids: pl.Series, among: pl.Series) -> np.ndarray:
-    """Where each id stands among distinct others, or -1."""
-    table = among.rename("id").to_frame().with_row_index("position")
-    found = ids.rename("id").to_frame().join(table, on="id", how="left", maintain_order="left")
-    return found["position"].cast(pl.Int64).fill_null(-1).to_numpy()
-
-
-def entity_keys(entities: pl.DataFrame) -> pl.Series:
-    """What an entity is known by in any workspace; its id serves only to tell namesakes apart."""
-    name = pl.coalesce("qid", pl.concat_str("type", "name", separator=" ", ignore_nulls=True))
-    key = pl.when(name.is_unique()).then(name).otherwise(name + " " + pl.col("id"))
-    return entities.select(key).to_series()
+    """Only feeds use the facts, to quote the sentence behind a reason."""
 
 
 class GraphArrays:
-    """The graph with entities and articles as positions, whatever order the store gave."""
+    """The graph with entities and articles as positions. It ignores the store's order of rows."""
 
     def __init__(self, frames: GraphFrames, article_ids: pl.Series) -> None:
         self._frames, self._article_ids = frames, article_ids
@@ -113,7 +104,7 @@ class GraphArrays:
 
     @cached_property
     def triples(self) -> pl.DataFrame:
-        """head, relation, tail, weight: the edges, which outweigh the co-occurrences after them."""
+        """head, relation, tail, weight: the edges, then the co-occurrences, which weigh less."""
         pairs = self._frames.co_occurrences
         one, other = self._positions(pairs["source_id"]), self._positions(pairs["target_id"])
         together = pairs.select(
@@ -127,7 +118,11 @@ class GraphArrays:
 
     @cached_property
     def links(self) -> pl.DataFrame:
-        """Each entity's strongest triples, as head; one read from its object is `backwards`."""
+        """For each entity as `head`, its strongest triples, one for each neighbour.
+
+        A triple is listed from both of its ends. `backwards` marks the copy that starts at the
+        triple's object.
+        """
         forwards = self.triples.with_columns(backwards=False)
         backwards = self.triples.with_columns(
             head="tail", tail="head", backwards=pl.col("relation") != CO_OCCURS
@@ -154,13 +149,13 @@ class GraphArrays:
 
     @cached_property
     def idf(self) -> np.ndarray:
-        """Each entity's inverse document frequency: a hub says little about an article."""
+        """Each entity's inverse document frequency. A common entity says little of an article."""
         counts = np.bincount(self.mentioned.values, minlength=len(self))
         return np.log1p(np.count_nonzero(self.mentioned.lengths) / np.maximum(counts, 1))
 
     @cached_property
     def subjects(self) -> sparse.csr_array:
-        """[articles, entities]: salience times rarity, in rows of unit length."""
+        """[articles, entities]: salience times IDF, in rows of unit length."""
         mentioned = self.mentioned
         weights = (0.2 + self.mentions["salience"].to_numpy()) * self.idf[mentioned.values]
         weights /= np.sqrt(mentioned.with_values(weights**2).sums())[mentioned.rows]
@@ -169,3 +164,21 @@ class GraphArrays:
 
     def _positions(self, ids: pl.Series) -> np.ndarray:
         return positions(ids, self.entities["id"])
+
+
+def positions(ids: pl.Series, among: pl.Series) -> np.ndarray:
+    """The index of each id in `among`, or -1. `among` must have no duplicates."""
+    table = among.rename("id").to_frame().with_row_index("position")
+    found = ids.rename("id").to_frame().join(table, on="id", how="left", maintain_order="left")
+    return found["position"].cast(pl.Int64).fill_null(-1).to_numpy()
+
+
+def entity_keys(entities: pl.DataFrame) -> pl.Series:
+    """A key for each entity that is the same in any workspace, for saved models to use.
+
+    It is the Wikidata id, or else the type and the name. The entity's own id is added only when two
+    entities would share a key.
+    """
+    name = pl.coalesce("qid", pl.concat_str("type", "name", separator=" ", ignore_nulls=True))
+    key = pl.when(name.is_unique()).then(name).otherwise(name + " " + pl.col("id"))
+    return entities.select(key).to_series()

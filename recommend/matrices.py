@@ -1,4 +1,4 @@
-"""Rows of counts, and rows of unit length."""
+"""Count matrices and L2 normalisation. They need scipy, which `ragged` may not import."""
 
 import numpy as np
 from scipy import sparse
@@ -14,9 +14,11 @@ def count_matrix(items: Ragged, width: int) -> sparse.csr_array:
 
 
 def normalize_rows(matrix: sparse.csr_array) -> sparse.csr_array:
+    """Scale each row of a sparse matrix to unit length. A row of zeros stays zero."""
     lengths = np.sqrt((matrix * matrix).sum(axis=1))
     return sparse.csr_array(matrix * (1 / np.maximum(lengths, 1e-9))[:, None])
 
 
 def normalize(vectors: np.ndarray) -> np.ndarray:
+    """Scale dense vectors to unit length along the last axis. A zero vector stays zero."""
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)

@@ -1,4 +1,4 @@
-"""Ranking metrics by MIND's definitions: for each impression, then averaged."""
+"""Ranking metrics, as MIND defines them. All but `pooled` give one value for each impression."""
 
 import numpy as np
 
@@ -6,14 +6,14 @@ from recommend.ragged import Ragged
 
 
 def ranks_of(scores: Ragged) -> Ragged:
-    """From 1, best first. A tie goes to the article that was listed first."""
+    """Each score's rank in its row; 1 is the best. A tie goes to the article listed first."""
     ranks = np.empty(len(scores.values), dtype=np.int64)
     ranks[np.lexsort((-scores.values, scores.rows))] = scores.columns + 1
     return scores.with_values(ranks)
 
 
 def auc(ranks: Ragged, clicked: Ragged) -> np.ndarray:
-    """The share of (clicked, passed over) pairs in the right order. Each row needs both kinds."""
+    """The share of (clicked, not clicked) pairs in the right order. Each row needs both kinds."""
     hits = ranks.where(clicked.values > 0)
     wrong = hits.sums() - hits.lengths * (hits.lengths + 1) / 2
     return 1 - wrong / (hits.lengths * (ranks.lengths - hits.lengths))
@@ -35,14 +35,16 @@ def ndcg(ranks: Ragged, clicked: Ragged, k: int) -> np.ndarray:
 
 
 def pooled(scores: np.ndarray, clicked: np.ndarray) -> tuple[float, float]:
-    """The AUC and the F1 of one classifier over all impressions' candidates; ties count half.
+    """The AUC and the F1 of one classifier over all impressions' candidates. Ties count half.
 
-    Scores are no probabilities, so F1 has no threshold at 0.5. Both classes weigh the same, and
-    the upper half is called clicks; precision, recall and F1 are then one number.
+    Scores are not probabilities, so F1 has no threshold at 0.5. Both classes get the same total
+    weight, and the upper half is predicted as clicks. Precision, recall and F1 are then equal.
     """
     levels, which = np.unique(-scores, return_inverse=True)
-    found, mistaken = (
+    true_rate, false_rate = (
         np.append(0, np.bincount(which[kind], minlength=len(levels)).cumsum() / kind.sum())
         for kind in (clicked, ~clicked)
     )
-    return float(np.trapezoid(found, mistaken)), float(np.interp(1, found + mistaken, found))
+    return float(np.trapezoid(true_rate, false_rate)), float(
+        np.interp(1, true_rate + false_rate, true_rate)
+    )

@@ -1,9 +1,11 @@
-"""Whether a newly trained version of a model goes live in place of the live one.
+"""Deciding whether a newly trained version of a model replaces the live one.
 
-The best evidence is recent clicks that neither version trained on. Bots can make most of those,
-and a version that learnt from bots predicts bots well. So readers whom the live version's logs
-already knew are asked first, no reader or article outweighs another, and a version whose data looks
-like bots' must do clearly better.
+The two versions are compared by AUC on recent clicks that neither was trained on. Bots may have
+made most of those clicks, and a version that learnt from bots predicts bots well. So:
+
+- The comparison prefers readers who were already in the live version's logs.
+- AUC is averaged by reader and by article, so that none of them outweighs another.
+- If the new version's training data looks like the work of bots, it must do clearly better.
 """
 
 from dataclasses import dataclass
@@ -25,17 +27,21 @@ from recommend.models.base import Model
 from recommend.ranking import BatchRanker
 from recommend.versions import Card
 
-# A comparison needs this many readers and impressions. It takes the latest, up to these numbers.
+# A comparison needs at least this many readers and impressions.
 FEWEST_READERS, FEWEST_IMPRESSIONS = 10, 50
+# It uses the latest impressions: at most this many of one reader, and this many in all.
 MOST_OF_ONE_READER, MOST_IMPRESSIONS = 20, 20_000
-# A loss of AUC within two standard errors is noise. It is allowed, but never beyond these points.
+# A loss of AUC within two standard errors is tolerated as noise. These are the bounds of that
+# tolerance, in points of AUC.
 LEAST_TOLERANCE, MOST_TOLERANCE = 0.1, 1.0
-# Comparable data has this share of the live version's impressions, and of each of its spreads.
+# Training data is comparable if it has at least this share of the live version's impressions, and
+# of each of its spreads (see `spread_of`).
 COMPARABLE = 0.5
-# Clicks at random have a wide spread, but cannot be predicted: the validation AUC falls by more.
-# A short log's is noisy, so it may also fall by two standard errors of this standard deviation.
+# Random clicks have a wide spread but cannot be predicted, so they show as a fall in validation AUC
+# of more than these points. A short log's AUC is noisy, so it may also fall by two standard errors.
+# Those assume this standard deviation for the AUC of one impression.
 MOST_VALIDATION_LOSS, AUC_DEVIATION = 5.0, 30.0
-# Assumed for a live version whose card has no spreads and whose logs are gone.
+# The spread that is assumed if the live version's card has none and its logs are gone.
 UNKNOWN_SPREAD = 20.0
 
 
@@ -44,7 +50,52 @@ class PromotionDecision:
     live: bool
     reason: str
     comparable: bool = True
-    """Whether the new version learnt from data like the live one's."""
+    """Whether the new version's training data is comparable to the live version's."""
+
+
+def decide(corpus: Corpus, new: Card, model: Model, device: str) -> PromotionDecision:
+    """Whether `model`, which has been trained but not yet saved, should go live."""
+    models = corpus.dataset.models
+    if registry.live_version_id(models, new.name) is None:
+        return PromotionDecision(True, "It is the first.")
+    try:
+        live = registry.find(models, new.name)
+        if live is None:
+            return PromotionDecision(True, "It has nothing to learn.")
+        live_ranker = BatchRanker(live.reference, registry.load(models, live.reference, device))
+    except NewskgError:
+        return PromotionDecision(True, "The version that was live cannot be read.")
+
+    activity = Activity(corpus, corpus.dataset.logs)
+    problem = _data_problem(activity, new, live)
+    if new.validation_auc is None and live.validation_auc is not None:
+        return PromotionDecision(
+            False, problem or "It has too few clicks to be validated on.", False
+        )
+    start = np.nextafter(max(new.until, live.until), np.inf)
+    recent = activity.impressions(corpus.dataset.logs, since=start)
+    recent = recent.where(recent.telling)
+    known = recent.about["reader"].is_in(_readers_of(activity, live).implode()).to_numpy()
+    sample = _sample(recent.where(known))
+    if sample is None and problem is None:
+        sample = _sample(recent)
+    if sample is None:
+        few = f"Known readers have too few new clicks to compare it with version {live.version}."
+        similar = "It learnt from comparable data."
+        return PromotionDecision(problem is None, f"{few} {problem or similar}", problem is None)
+
+    question = Question.live(Trends(activity), sample)
+    new_aucs = _aucs(BatchRanker(new.name, model), question)
+    try:
+        live_aucs = _aucs(live_ranker, question)
+    except NewskgError:
+        return PromotionDecision(
+            True, "The version that was live cannot rank this workspace's articles."
+        )
+    passed, result = _compare(sample, new_aucs, live_aucs, live.version, must_gain=bool(problem))
+    if problem and not passed:
+        result = f"{problem} It is not clearly better either. {result}"
+    return PromotionDecision(passed, result, problem is None)
 
 
 def spread_of(impressions: Impressions) -> dict[str, float]:
@@ -61,77 +112,31 @@ def spread_of(impressions: Impressions) -> dict[str, float]:
     return {name: round(1 / float((share**2).sum()), 1) for name, share in shares.items()}
 
 
-def decide(corpus: Corpus, new: Card, model: Model, device: str) -> PromotionDecision:
-    """For `model`, which has been trained but not saved."""
-    models = corpus.dataset.models
-    if registry.live_version_id(models, new.name) is None:
-        return PromotionDecision(True, "It is the first.")
-    try:
-        live = registry.find(models, new.name)
-        if live is None:
-            return PromotionDecision(True, "It has nothing to learn.")
-        rival = BatchRanker(live.reference, registry.load(models, live.reference, device))
-    except NewskgError:
-        return PromotionDecision(True, "The version that was live cannot be read.")
-
-    activity = Activity(corpus, corpus.dataset.logs)
-    difference = _difference(activity, new, live)
-    if new.validation_auc is None and live.validation_auc is not None:
-        return PromotionDecision(
-            False, difference or "It has too few clicks to be validated on.", False
-        )
-    start = np.nextafter(max(new.until, live.until), np.inf)
-    recent = activity.impressions(corpus.dataset.logs, since=start)
-    recent = recent.where(recent.telling)
-    known = recent.about["reader"].is_in(_readers_of(activity, live).implode()).to_numpy()
-    sample = _sample(recent.where(known))
-    if sample is None and difference is None:
-        sample = _sample(recent)
-    if sample is None:
-        few = f"Known readers have too few new clicks to compare it with version {live.version}."
-        similar = "It learnt from comparable data."
-        return PromotionDecision(
-            difference is None, f"{few} {difference or similar}", difference is None
-        )
-
-    question = Question.live(Trends(activity), sample)
-    ours = _aucs(BatchRanker(new.name, model), question)
-    try:
-        theirs = _aucs(rival, question)
-    except NewskgError:
-        return PromotionDecision(
-            True, "The version that was live cannot rank this workspace's articles."
-        )
-    passed, result = _compared(sample, ours, theirs, live.version, must_gain=bool(difference))
-    if difference and not passed:
-        result = f"{difference} It is not clearly better either. {result}"
-    return PromotionDecision(passed, result, difference is None)
-
-
-def _difference(activity: Activity, new: Card, live: Card) -> str | None:
-    """How the new version's data falls short of the live one's, if it does."""
-    theirs = f"version {live.version}"
+def _data_problem(activity: Activity, new: Card, live: Card) -> str | None:
+    """A message on how the new version's training data is worse than the live one's, if it is."""
+    other = f"version {live.version}"
     if new.impressions < COMPARABLE * live.impressions:
-        own = f"{new.impressions:,} impression{'s' * (new.impressions != 1)}"
-        return f"It learnt from {own}, and {theirs} from {live.impressions:,}."
+        amount = f"{new.impressions:,} impression{'s' * (new.impressions != 1)}"
+        return f"It learnt from {amount}, and {other} from {live.impressions:,}."
     for kind, spread in (live.spread or _spread_from_logs(activity, live)).items():
         if (count := new.spread.get(kind, spread)) < COMPARABLE * spread:
             return (
-                f"Its clicks are concentrated in about {count:,.0f} {kind}, and those of {theirs} "
+                f"Its clicks are concentrated in about {count:,.0f} {kind}, and those of {other} "
                 f"in {spread:,.0f}. Check the logs for bots."
             )
-    ours, reached = new.validation_auc, live.validation_auc
+    new_auc, live_auc = new.validation_auc, live.validation_auc
     noise = 2 * AUC_DEVIATION * sum(1 / (CHECKED * c.impressions) for c in (new, live)) ** 0.5
     if (
-        ours is not None
-        and reached is not None
-        and ours < reached - max(MOST_VALIDATION_LOSS, noise)
+        new_auc is not None
+        and live_auc is not None
+        and new_auc < live_auc - max(MOST_VALIDATION_LOSS, noise)
     ):
-        return f"Its validation AUC is {ours:.1f}, and that of {theirs} was {reached:.1f}."
+        return f"Its validation AUC is {new_auc:.1f}, and that of {other} was {live_auc:.1f}."
     return None
 
 
 def _spread_from_logs(activity: Activity, card: Card) -> dict[str, float]:
+    """The spreads of a version whose card does not record them."""
     logs = [log for log in activity.corpus.dataset.logs if log.name in card.logs]
     learnt = activity.impressions(logs)
     learnt = learnt.where(learnt.telling & (learnt.times <= card.until))
@@ -141,14 +146,14 @@ def _spread_from_logs(activity: Activity, card: Card) -> dict[str, float]:
 
 
 def _readers_of(activity: Activity, card: Card) -> pl.Series:
-    """Those in a version's logs by the time that its training data ends."""
+    """The readers who appear in a version's training data."""
     learnt = pl.col("log").is_in(card.logs), pl.col("time") <= card.until
     frames = activity.listed.about, activity.clicks
     return pl.concat([frame.filter(*learnt)["reader"].unique() for frame in frames])
 
 
 def _sample(impressions: Impressions) -> Impressions | None:
-    """The ones to compare on, or None if there are too few."""
+    """The impressions to compare the versions on, or None if there are too few."""
     latest = (
         impressions.about.with_row_index("row")
         .sort("time", descending=True, maintain_order=True)
@@ -166,26 +171,26 @@ def _aucs(ranker: BatchRanker, question: Question) -> np.ndarray:
         return 100 * auc(ranker.ranks(question, advance), impressions.clicked)
 
 
-def _compared(
-    sample: Impressions, ours: np.ndarray, theirs: np.ndarray, live: int, must_gain: bool
+def _compare(
+    sample: Impressions, new_aucs: np.ndarray, live_aucs: np.ndarray, live: int, must_gain: bool
 ) -> tuple[bool, str]:
-    """Whether the new version is no worse, or clearly better, averaged by reader and by article.
+    """Whether the new version is no worse (with `must_gain`, clearly better), and a message.
 
-    A few busy bots count for little among readers, and many bots that push the same articles count
-    for little among articles.
+    It must pass twice. Averaged by reader, a few busy bots count for little. Averaged by article,
+    many bots that click the same articles count for little.
     """
-    table = pl.DataFrame({"ours": ours, "theirs": theirs}).with_columns(
+    table = pl.DataFrame({"new": new_aucs, "live": live_aucs}).with_columns(
         reader=sample.about["reader"], article=sample.chosen.head(1).values
     )
-    clicks = f"{len(sample):,} recent impressions that neither trained on"
+    basis = f"{len(sample):,} recent impressions that neither trained on"
     reasons = []
     for unit in ("reader", "article"):
-        means = table.group_by(unit).agg(pl.col("ours", "theirs").mean()).drop(unit).to_numpy()
-        losses, (own, rival) = means[:, 1] - means[:, 0], means.mean(axis=0)
+        means = table.group_by(unit).agg(pl.col("new", "live").mean()).drop(unit).to_numpy()
+        losses, (new_auc, live_auc) = means[:, 1] - means[:, 0], means.mean(axis=0)
         noise = max(2 * losses.std() / np.sqrt(len(losses)), LEAST_TOLERANCE)
         reasons.append(
-            f"Its AUC is {own:.1f} against {rival:.1f} for version {live}, averaged by {unit} "
-            f"over {clicks}."
+            f"Its AUC is {new_auc:.1f} against {live_auc:.1f} for version {live}, "
+            f"averaged by {unit} over {basis}."
         )
         if losses.mean() > (-noise if must_gain else min(noise, MOST_TOLERANCE)):
             return False, reasons[-1]

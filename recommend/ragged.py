@@ -1,8 +1,7 @@
-"""MERGED: write one docstring.
+"""Ragged arrays: rows of unequal length, such as histories, with no padding or Python lists.
 
-Rows of unequal length, such as histories, without padding and without Python lists.
-
-Cutting work into steps of bounded memory.
+The functions after the class are the index arithmetic that goes with such rows. This module imports
+only numpy, because the networks use it on a bare GPU node.
 """
 
 from collections.abc import Sequence
@@ -12,13 +11,13 @@ from itertools import pairwise
 
 import numpy as np
 
-# Indices take 8 bytes each, so those of a whole log are never made at once.
+# An index takes 8 bytes, so the indices into a long log are made in batches of this size.
 VALUES_AT_ONCE = 2_000_000
 
 
 @dataclass(frozen=True)
 class Ragged:
-    """`values` holds the rows end to end."""
+    """`values` holds all rows end to end, and `lengths` the length of each row."""
 
     values: np.ndarray
     lengths: np.ndarray
@@ -30,7 +29,7 @@ class Ragged:
 
     @classmethod
     def grouped(cls, rows: np.ndarray, values: np.ndarray, count: int) -> "Ragged":
-        """`count` rows from each value's row number. Values keep their order within a row."""
+        """Group values into `count` rows by their row numbers. Each row keeps their order."""
         return cls(values[np.argsort(rows, kind="stable")], np.bincount(rows, minlength=count))
 
     @classmethod
@@ -42,7 +41,7 @@ class Ragged:
 
     @classmethod
     def cut(cls, values: np.ndarray, starts: np.ndarray, lengths: np.ndarray) -> "Ragged":
-        """A row of so many of the values from each start."""
+        """Row i is `values[starts[i] : starts[i] + lengths[i]]`."""
         ends = np.cumsum(lengths)
         if not len(ends) or ends[-1] <= VALUES_AT_ONCE:
             return cls(values[spans(starts, lengths)], lengths)
@@ -70,11 +69,11 @@ class Ragged:
 
     @cached_property
     def columns(self) -> np.ndarray:
-        """Each value's place in its row."""
+        """Each value's index within its row."""
         return np.arange(len(self.values)) - self.starts[self.rows]
 
     def places(self, rows: np.ndarray) -> np.ndarray:
-        """Where the values of these rows lie in `values`."""
+        """The indices in `values` of the values of these rows."""
         return spans(self.starts[rows], self.lengths[rows])
 
     def take(self, rows: np.ndarray) -> "Ragged":
@@ -98,7 +97,11 @@ class Ragged:
         return Ragged(values, self.lengths)
 
     def pairs(self, draws: np.random.Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Of labels: for each 0, the place of a 1 in its row, its own, and its share of the row."""
+        """Sample training pairs from rows of labels: each 0 gets a random 1 of its row.
+
+        Returns the indices of the 1s, the indices of the 0s, and weights that add up to 1 in each
+        row.
+        """
         places = self.with_values(np.arange(len(self.values)))
         ones, zeros = places.where(self.values > 0), places.where(self.values == 0)
         partners = ones.starts[zeros.rows] + draws.integers(ones.lengths[zeros.rows])
@@ -109,14 +112,14 @@ class Ragged:
 
 
 def spans(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """The ranges from each start, end to end."""
+    """The concatenation of `range(start, start + length)` for each start and length."""
     places = np.arange(lengths.sum())
     places += np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
     return places
 
 
 def renumbered(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """`np.unique` with its inverse, for row numbers. A table of them is quicker than a sort."""
+    """`np.unique(values, return_inverse=True)` for indices, by a table in place of a sort."""
     seen = np.zeros(values.max(initial=-1) + 1, dtype=bool)
     seen[values] = True
     found, places = np.flatnonzero(seen), np.empty(len(seen), dtype=values.dtype)
@@ -125,7 +128,7 @@ def renumbered(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def among(values: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """`np.isin`, but quicker for keys that lie far apart and come nearly in order."""
+    """`np.isin`, but quicker for integers that lie far apart and are nearly sorted."""
     others = np.append(np.sort(others), np.iinfo(np.int64).max)
     return others[np.searchsorted(others, values)] == values
 
@@ -133,7 +136,10 @@ def among(values: np.ndarray, others: np.ndarray) -> np.ndarray:
 def batches(
     rows: np.ndarray, costs: np.ndarray, most_cost: int, most_rows: int
 ) -> list[np.ndarray]:
-    """The rows in their order, in groups that pass neither limit by more than one row's worth."""
+    """Split `rows` into batches of bounded memory, keeping their order.
+
+    A batch exceeds `most_cost` or `most_rows` by at most one row.
+    """
     shares = np.maximum(costs / most_cost, 1 / most_rows)
     group = (np.cumsum(shares) - shares).astype(np.int64)
     return np.split(rows, np.flatnonzero(np.diff(group)) + 1) if len(rows) else []

@@ -1,4 +1,4 @@
-"""Asking a model about any number of impressions, in bounded memory."""
+"""Ranking any number of impressions with a model, in batches of bounded memory."""
 
 from dataclasses import dataclass
 
@@ -18,15 +18,16 @@ IMPRESSIONS_AT_ONCE = 30_000
 @dataclass(frozen=True)
 class BatchRanker:
     name: str
+    """The model's name, for messages."""
     model: Model
 
     def ranks(
         self, question: Question, advance: Advance, scores: np.ndarray | None = None
     ) -> Ragged:
-        """Of the articles shown. Their scores are kept only if there is an array to fill."""
+        """The rank of each article shown. If `scores` is given, it is filled with the scores."""
         shown = question.impressions.shown
         ranks = np.empty(len(shown.values), dtype=np.int32)
-        # In order of time, a step holds few hours and few distinct articles.
+        # Sorted by time, a batch covers few hours and few distinct articles.
         order = np.argsort(question.impressions.times, kind="stable")
         order = order[shown.lengths[order] > 0]
         for rows in batches(order, shown.lengths[order], CANDIDATES_AT_ONCE, IMPRESSIONS_AT_ONCE):
@@ -44,7 +45,7 @@ class BatchRanker:
 
 
 def top_of(articles: Ragged, ranks: Ragged, count: int) -> Ragged:
-    """The best of each row, best first."""
+    """The `count` best articles of each row, best first."""
     best = ranks.values <= count
     top, places = articles.where(best), ranks.values[best] - 1
     ordered = np.empty_like(top.values)

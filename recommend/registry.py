@@ -1,6 +1,7 @@
-"""Trained models on disk: saving, loading, choosing the live version, and erasing from them.
+"""The model registry: saving, finding, loading and promoting models, and erasing data from them.
 
-A model's name means its live version. `fusion@2` means version 2.
+A model's name means its live version, and `fusion@2` means version 2. Functions take `models`, the
+folder of all models. `versions` describes the folder of one model.
 """
 
 import json
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 CHECKPOINTS = ".checkpoints"
+# Holds the ids that were removed while a training was running.
 REMOVED = ".removed.json"
 NAME = re.compile(r"\w([\w.-]{0,62}\w)?")
 REFERENCE = re.compile(r"(.+)@([0-9]{1,9})")
@@ -47,7 +49,7 @@ def check_name(name: str, model: str) -> None:
 
 @contextmanager
 def training_lock(models: Path) -> Iterator[None]:
-    """While the block runs, `forget` leaves word for `save` of what the new model must not hold."""
+    """Hold this during a training. Meanwhile `forget` records removed ids, for `save` to erase."""
     with _lock(models, "training"):
         try:
             yield
@@ -56,16 +58,16 @@ def training_lock(models: Path) -> Iterator[None]:
 
 
 def save(models: Path, card: Card, model: "Model", *, experiment: bool = False) -> Card:
-    """Keep a model as the next version of its name, and put it live if its card says so.
+    """Save a model as the next version of its name, and put it live if its card says so.
 
-    `evaluate` and `predict` take an `experiment` for the name, even though it is not live.
+    `evaluate` and `predict` use an `experiment` for the model's name, even though it is not live.
     """
     with _lock(models, "saving"):
         versions = ModelVersions(models / card.name)
         card = replace(card, version=1 + max((v.card.version for v in versions.all()), default=0))
         try:
             with new_folder(versions.folder) as folder:
-                (model.without(*_removed(models)) or model).save(folder)
+                (model.without(*_removed_ids(models)) or model).save(folder)
                 _write_card(folder, card)
             if card.live:
                 versions.promote(versions.get(card.version))
@@ -86,7 +88,7 @@ def promote(models: Path, name: str, number: int) -> Card:
 
 
 def roll_back(models: Path, name: str) -> Card:
-    """Put the version live that was live before."""
+    """Go back to the version that was live before the live one."""
     versions = _versions(models, name)
     with _lock(models, "saving"):
         if (previous := versions.previous()) is None:
@@ -100,22 +102,23 @@ def roll_back(models: Path, name: str) -> Card:
 
 
 def forget(
-    models: Path, readers: set[str], articles: set[str], remaining: "VocabularyEraser | None" = None
+    models: Path, readers: set[str], articles: set[str], eraser: "VocabularyEraser | None" = None
 ) -> None:
-    """Write every kept version again without these, and keep them out of one that is in training.
+    """Erase these readers and articles from every kept version, and from a model in training.
 
-    With `remaining`, vocabularies also lose the words and entities that it lacks.
+    With `eraser`, vocabularies also lose the words and entities that the workspace no longer has.
     """
     if not models.is_dir() or not (readers or articles):
         return
     with _lock(models, "saving"):
         try:
             with _lock(models, "training").acquire(blocking=False):
-                # A killed training's data has changed, so it can never be resumed.
+                # No training is running. One that was killed cannot resume, as its data has
+                # changed.
                 shutil.rmtree(models / CHECKPOINTS, ignore_errors=True)
                 (models / REMOVED).unlink(missing_ok=True)
         except Timeout:
-            earlier = _removed(models)
+            earlier = _removed_ids(models)
             with replacing(models / REMOVED) as draft:
                 lists = sorted(earlier[0] | readers), sorted(earlier[1] | articles)
                 draft.write_text(json.dumps(lists), encoding="utf-8")
@@ -124,15 +127,15 @@ def forget(
             try:
                 for kept in versions.all():
                     if not kept.card.live:
-                        _erase_from_old(versions, kept, readers, articles, remaining)
+                        _erase_from_old(versions, kept, readers, articles, eraser)
                 if live := versions.live():
-                    _erase(versions, live, _read(live, "cpu").without(readers, articles), remaining)
+                    _erase(versions, live, _read(live, "cpu").without(readers, articles), eraser)
             except NewskgError as error:
                 logger.warning("%s Until then it may hold what was just removed.", error)
 
 
 def live_version_id(models: Path, name: str) -> str | None:
-    """Changes whenever the live model changes. None if it has not been trained."""
+    """A string that changes whenever the live model does. None if it has not been trained."""
     with suppress(OSError, ValueError):
         if NAME.fullmatch(name) and (folder := current_version(models / name)):
             return folder.name
@@ -140,7 +143,7 @@ def live_version_id(models: Path, name: str) -> str | None:
 
 
 def saved_models(models: Path) -> list[Card]:
-    """The live version of each, by name. A damaged one does not hide the others."""
+    """The card of each model's live version, by name. A damaged model is skipped with a warning."""
     found = []
     for folder in _folders(models):
         try:
@@ -151,12 +154,13 @@ def saved_models(models: Path) -> list[Card]:
 
 
 def kept_versions(models: Path, name: str | None) -> list[Card]:
-    """Of one model or of all, oldest first."""
+    """The cards of all versions of one model, or of every model, oldest first."""
     chosen = map(ModelVersions, _folders(models)) if name is None else [_versions(models, name)]
     return [kept.card for versions in chosen for kept in versions.all()]
 
 
 def is_ready(models: Path, name: str) -> bool:
+    """Whether the model can be loaded: it is trained, or needs no training."""
     return name in UNTRAINED or live_version_id(models, name) is not None
 
 
@@ -166,7 +170,10 @@ def find(models: Path, name: str) -> Card | None:
 
 
 def find_to_evaluate(models: Path, name: str) -> Card | None:
-    """As `find`, but a name alone means the model's experiment if it has one. It says which."""
+    """Like `find`, but a plain name means the model's experiment, if it has one.
+
+    If the newest version is not live, a log message says which version is used.
+    """
     card = find(models, name)
     if card is None or REFERENCE.fullmatch(name):
         return card
@@ -185,7 +192,7 @@ def find_to_evaluate(models: Path, name: str) -> Card | None:
 
 
 def load(models: Path, name: str, device: str) -> "Model":
-    """Only JSON and safetensors are read, so nothing in a model's folder is ever run."""
+    """Load a model. Only JSON and safetensors are read, so no file of a model can run code."""
     from recommend.models.cpu_fallback import CpuFallback
 
     check_device(device)
@@ -203,12 +210,14 @@ def _load(models: Path, name: str, device: str) -> "Model":
         try:
             return _read(found, device)
         except NewskgError:
-            # A removal writes a version again, and deletes the folder that was being read.
+            # `forget` may have rewritten the version and deleted the folder that was being read. If
+            # so, try again with the new folder.
             if _find(models, name).folder == found.folder:
                 raise
 
 
 def _read(found: ModelVersion, device: str) -> "Model":
+    """Load one version, after checking its format and its files' checksums."""
     from recommend.config import make_config
 
     card, folder = found.card, found.folder
@@ -223,7 +232,7 @@ def _read(found: ModelVersion, device: str) -> "Model":
         if changed := sorted(dict(written.items() - _checksums(folder).items())):
             raise ValueError(f"{changed[0]} is missing or has changed since it was saved")
         return kind.load(folder, make_config(kind.Config, card.model, card.config), device)
-    # Each library that reads a part of it has its own errors for contents that it did not expect.
+    # Each library that reads one of the files raises its own errors for unexpected contents.
     except Exception as error:
         if is_gpu_error(error):
             raise
@@ -241,7 +250,7 @@ def _find(models: Path, reference: str) -> ModelVersion:
 
 
 def _versions(models: Path, name: str) -> ModelVersions:
-    """Of a model that has been trained."""
+    """The versions of a trained model. Raises for any other name."""
     if live_version_id(models, name) is not None:
         return ModelVersions(models / name)
     if name in MODELS:
@@ -254,32 +263,33 @@ def _erase_from_old(
     old: ModelVersion,
     readers: set[str],
     articles: set[str],
-    remaining: "VocabularyEraser | None",
+    eraser: "VocabularyEraser | None",
 ) -> None:
+    """Erase from a version that is not live. If it cannot be read, delete it."""
     try:
         model = _read(old, "cpu")
     except NewskgError:
         logger.warning("Deleted %s, which cannot be read to erase from it.", old.card.reference)
         shutil.rmtree(old.folder)
     else:
-        _erase(versions, old, model.without(readers, articles), remaining)
+        _erase(versions, old, model.without(readers, articles), eraser)
 
 
 def _erase(
     versions: ModelVersions,
     kept: ModelVersion,
-    rest: "Model | None",
-    remaining: "VocabularyEraser | None",
+    cleaned: "Model | None",
+    eraser: "VocabularyEraser | None",
 ) -> None:
-    """`rest` is the model without the removed ids, or None if it held none."""
+    """Rewrite a version. `cleaned` is its model without the removed ids, or None if it had none."""
     from recommend.text.erasure import VOCABULARY
 
-    vocabulary = remaining.vocabulary_for(kept.folder) if remaining else None
-    if rest is None and vocabulary is None:
+    vocabulary = eraser.vocabulary_for(kept.folder) if eraser else None
+    if cleaned is None and vocabulary is None:
         return
     with versions.rewriting(kept) as folder:
-        if rest:
-            rest.save(folder)
+        if cleaned:
+            cleaned.save(folder)
         else:
             shutil.copytree(kept.folder, folder, ignore=lambda *_: [CARD], dirs_exist_ok=True)
         if vocabulary:
@@ -291,19 +301,19 @@ def _lock(models: Path, work: str) -> FileLock:
     return FileLock(models / f".{work}.lock")
 
 
-def _removed(models: Path) -> tuple[set[str], set[str]]:
+def _removed_ids(models: Path) -> tuple[set[str], set[str]]:
     path = models / REMOVED
     readers, articles = json.loads(path.read_text(encoding="utf-8")) if path.exists() else ([], [])
     return set(readers), set(articles)
 
 
 def _folders(models: Path) -> list[Path]:
-    """Not the hidden one of checkpoints, in which a model's name may look like a version's."""
+    """The models' folders. This leaves out the hidden folder of checkpoints."""
     return sorted(path for path in models.glob("[!.]*") if path.is_dir())
 
 
 def _write_card(folder: Path, card: Card) -> None:
-    """It is written last: a folder without one is not a version."""
+    """Call this last: a folder counts as a version only once it has a card."""
     values = asdict(card) | {"checksums": _checksums(folder)}
     del values["live"]
     (folder / CARD).write_text(json.dumps(values, indent=2), encoding="utf-8")

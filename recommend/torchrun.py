@@ -1,6 +1,8 @@
-"""Training under `torchrun`. The first worker trains as it would alone; the others share its steps.
+"""Starting data-parallel training under `torchrun`.
 
-They get the network and the arrays from it, so they need no workspace, and cannot disagree with it.
+The first worker, the leader, runs the whole training as it would alone. The other workers only
+share its gradient steps. They receive the network and the arrays from the leader, so they need no
+workspace and cannot have different data.
 """
 
 import atexit
@@ -19,31 +21,31 @@ if TYPE_CHECKING:
 
 Result = TypeVar("Result")
 
-# For the leader's preparation, or its wait for the workspace's lock. A leader that ends is noticed
-# at once, by its closed connections.
-PATIENCE = timedelta(days=14)
+# How long workers wait while the leader prepares the data or waits for the workspace's lock. If the
+# leader ends, they notice at once, because its connections close.
+LEADER_TIMEOUT = timedelta(days=14)
 
 
 def is_main_process() -> bool:
-    """Whether this process is the first of torchrun's, or alone."""
-    return not _launched() or os.environ["RANK"] == "0"
+    """Whether this process is the leader, or does not run under torchrun."""
+    return not _under_torchrun() or os.environ["RANK"] == "0"
 
 
 def run_distributed(train: Callable[["DistributedGroup | None"], Result], device: str) -> Result:
-    """Only the leader calls `train`. All get its result, or end with it."""
-    if not _launched():
+    """Call `train` in the leader only. All workers return its result, or exit if it fails."""
+    if not _under_torchrun():
         return train(None)
     import torch.distributed as dist
 
     from recommend.neural.distributed import WorkerLost
     from recommend.neural.training_loop import run_worker
 
-    group, workers = _join()
-    # After a failure NCCL's group may never finish its work, and closing it would wait for that.
+    group, workers = _join_group()
+    # After a failure NCCL's group may never finish its work, and closing it would then hang.
     atexit.unregister(dist.destroy_process_group)
     try:
         if group.is_leader:
-            _check(workers, device)
+            _check_workers(workers, device)
             group.broadcast(result := train(group))
         else:
             result = run_worker(group)
@@ -58,20 +60,21 @@ def run_distributed(train: Callable[["DistributedGroup | None"], Result], device
     return result
 
 
-def _launched() -> bool:
+def _under_torchrun() -> bool:
     return "TORCHELASTIC_RUN_ID" in os.environ and os.environ["WORLD_SIZE"] != "1"
 
 
 @cache
-def _join() -> tuple["DistributedGroup", list[dict[str, Any]]]:
-    """The group, and what each worker has."""
+def _join_group() -> tuple["DistributedGroup", list[dict[str, Any]]]:
+    """Join the process group. Returns it, with each worker's versions and whether it has a GPU."""
     import torch
     import torch.distributed as dist
 
     from recommend.neural.distributed import DistributedGroup
 
     store, rank, size = next(dist.rendezvous("env://"))
-    # torchrun keeps its store when it restarts workers, with the dead ones' addresses in it.
+    # When torchrun restarts the workers, its store still holds the old workers' addresses. So each
+    # attempt uses a key prefix of its own.
     attempt = store.add(f"newskg/{size}/joins/{rank}", 1)
     store = dist.PrefixStore(f"newskg/{size}/{attempt}", store)
     dist.init_process_group("gloo", store=store, rank=rank, world_size=size)
@@ -82,7 +85,7 @@ def _join() -> tuple["DistributedGroup", list[dict[str, Any]]]:
     }
     workers = [own] * size
     dist.all_gather_object(workers, own)
-    groups: dict[str, Any] = {"control": dist.new_group(timeout=PATIENCE)}
+    groups: dict[str, Any] = {"control": dist.new_group(timeout=LEADER_TIMEOUT)}
     if all(worker["gpu"] for worker in workers):
         # From here on, plain `cuda` is this worker's own GPU.
         torch.cuda.set_device(local)
@@ -90,7 +93,7 @@ def _join() -> tuple["DistributedGroup", list[dict[str, Any]]]:
     return DistributedGroup(rank, size, **groups), workers
 
 
-def _check(workers: list[dict[str, Any]], device: str) -> None:
+def _check_workers(workers: list[dict[str, Any]], device: str) -> None:
     if device.startswith("cuda:"):
         raise NewskgError(
             f"Under torchrun each worker takes a GPU of its own, so not all can have '{device}'. "

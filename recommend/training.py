@@ -1,4 +1,4 @@
-"""Training a model on a log, and saving it."""
+"""`newskg train`: split the logs by time, fit a model, and save it as a new version."""
 
 import json
 import logging
@@ -52,11 +52,11 @@ def train(
     group: "DistributedGroup | None" = None,
     variant_of: str | None = None,
 ) -> Card:
-    """With no log named, it trains on all of them but for their end, which `evaluate` uses.
+    """Train a model on one log, or else on all logs but their end, which is kept for `evaluate`.
 
-    With `until`, which is another model's `Card.until`, it trains on the same span as that model.
-    If the same training was cut off before, it goes on from there.
-    The new version goes live if `promotion` says so. A variant for `evaluate` always does.
+    `until` is another model's `Card.until`, to train on the same time span as that model. A
+    training that was killed resumes from its checkpoints. `promotion` decides whether the new
+    version goes live, but a variant (an ablation or another seed for `evaluate`) always does.
     """
     if model not in MODELS:
         raise unknown("model", model, MODELS)
@@ -96,8 +96,8 @@ def train(
         training = TrainingData(trends, impressions, check_from, seed, device, checkpoints, group)
         return kind.fit(training, settings)
 
-    # Workers cannot change their device in the middle of steps that they share.
-    fitted, outcome = fit(device) if group else with_cpu_fallback(device, fit)
+    # Distributed workers share every step, so one of them cannot fall back to the CPU.
+    fitted, result = fit(device) if group else with_cpu_fallback(device, fit)
     card = Card(
         name=name,
         model=model,
@@ -106,11 +106,11 @@ def train(
         trained_until=datetime.fromtimestamp(activity.labelled_times.max(), UTC).isoformat(),
         trained_at=datetime.now(UTC).isoformat(timespec="seconds"),
         seed=seed,
-        # Through JSON, as the settings on a saved card have come.
+        # A round trip through JSON makes the settings equal to those of a card read from disk.
         config=json.loads(json.dumps(asdict(settings))),
         spread=spread_of(impressions),
         variant_of=variant_of,
-        **asdict(outcome),
+        **asdict(result),
     )
     if variant_of:
         card = registry.save(dataset.models, card, fitted)
@@ -124,15 +124,16 @@ def train(
 def _save(
     models: Path, card: Card, model: Model, decision: PromotionDecision, named_log: bool
 ) -> Card:
-    """Keep the new version, and say what was decided."""
+    """Save the new version, and log whether it went live and why."""
     card = replace(card, live=decision.live, decision=decision.reason)
     live = None if decision.live else registry.find(models, card.name)
     if live is None:
         card = registry.save(models, card, model)
         logger.info("Version %d of '%s' is live. %s", card.version, card.name, card.decision)
         return card
-    # Whoever changes a setting or names a log means to measure the result. A routine training on
-    # newer clicks is no experiment, and nor is one on a few clicks or on bots.
+    # A user who changes a setting or names a log wants to evaluate the result, so the version is
+    # marked as an experiment. A routine training on newer clicks is not one, and nor is a training
+    # on few clicks or on bots' clicks.
     experiment = (card.model, card.config, card.seed) != (live.model, live.config, live.seed) or (
         decision.comparable and (named_log or card.until == live.until)
     )
@@ -148,6 +149,7 @@ def _save(
 
 
 def _latest(impressions: Impressions, candidates: float) -> Impressions:
+    """The latest impressions that together show at most `candidates` articles."""
     rows = impressions.latest(candidates)
     if len(rows) == len(impressions):
         return impressions
@@ -161,6 +163,7 @@ def _latest(impressions: Impressions, candidates: float) -> Impressions:
 
 
 def _check_articles(corpus: Corpus, impressions: Impressions) -> None:
+    """Warn if some clicked articles are not in the workspace, and refuse if none is."""
     clicked = np.unique(impressions.shown.values[impressions.clicked.values > 0])
     missing = clicked[clicked >= corpus.stored]
     if len(missing) == len(clicked):

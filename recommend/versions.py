@@ -1,7 +1,7 @@
-"""The kept versions of one model, and which of them is live.
+"""The versions of one model on disk, and which of them is live.
 
-`models/NAME/` holds a folder for each version. `CURRENT` names the live one's folder, and
-`history.json` says which were live before. Whoever changes them holds the lock of `saved`.
+`models/NAME/` holds a folder for each version. `CURRENT` names the live version's folder, and
+`history.json` lists the versions that were live before. `registry` locks every change.
 """
 
 import shutil
@@ -18,15 +18,15 @@ from newsdata.files import ID, current_version, drop_drafts, make_current, new_f
 
 CARD = "card.json"
 HISTORY = "history.json"
-# Raise it whenever older weights would load wrongly, as after a change to the features.
+# Raise this whenever older weights would load wrongly, as after a change to the features.
 FORMAT = 1
-# The newest versions. The live one and the one that was live before it are kept too.
+# How many of the newest versions are kept. The live one and the one before it are always kept.
 KEPT = 5
 
 
 @dataclass(frozen=True)
 class Card:
-    """How a version of a model was made."""
+    """A model card: how one version of a model was trained."""
 
     name: str
     model: str
@@ -43,13 +43,13 @@ class Card:
     format: int = FORMAT
     version: int = 1
     live: bool = True
-    """Whether feeds use this version, as of when the card was read."""
+    """Whether feeds used this version at the time that the card was read."""
     decision: str = ""
     """Why it went live when it was trained, or why it did not."""
     spread: dict[str, float] = field(default_factory=dict)
-    """Over how many readers, articles and hours its clicks were spread."""
+    """The effective number of readers, articles and hours in its clicks (`promotion.spread_of`)."""
     variant_of: str | None = None
-    """The model for which `evaluate` trained it, as an ablation or with another seed."""
+    """For an ablation or another seed that `evaluate` trained: the version that it varies."""
 
     @property
     def until(self) -> float:
@@ -58,7 +58,7 @@ class Card:
 
     @property
     def reference(self) -> str:
-        """Names this very version, wherever a model's name is asked for."""
+        """`NAME@VERSION`, which is accepted wherever a model's name is."""
         return f"{self.name}@{self.version}"
 
 
@@ -73,15 +73,17 @@ class History:
     earlier: list[int] = field(default_factory=list)
     """The versions that were live before the live one, the latest last."""
     experiment: int | None = None
-    """A version that is not live, but that `evaluate` and `predict` take for the model's name."""
+    """A version that is not live, but that `evaluate` and `predict` use for the model's name."""
 
 
 class ModelVersions:
+    """The folder of one model."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
     def live(self) -> ModelVersion | None:
-        """None if there is none. It raises if that version is damaged."""
+        """The live version, or None if there is none. Raises if that version is damaged."""
         try:
             current = current_version(self.folder)
             return self._read(current, live=True) if current else None
@@ -92,9 +94,10 @@ class ModelVersions:
             ) from None
 
     def all(self) -> list[ModelVersion]:
-        """Those whose cards can be read, oldest first."""
+        """The versions whose cards can be read, oldest first."""
         found, current = {}, self._current()
-        # A killed `rewriting` leaves a version in two folders. The live folder then counts.
+        # A killed `rewriting` leaves one version in two folders. The live folder sorts last and
+        # wins.
         for folder in sorted(self.folder.glob(ID), key=lambda path: (path == current, path)):
             with suppress(OSError, ValueError):
                 version = self._read(folder, live=folder == current)
@@ -111,7 +114,7 @@ class ModelVersions:
         return kept[number]
 
     def previous(self) -> ModelVersion | None:
-        """The one that was live before the live one."""
+        """The version that was live before the live one."""
         kept = {v.card.version: v for v in self.all() if not v.card.live}
         return next((kept[n] for n in reversed(self.history.earlier) if n in kept), None)
 
@@ -121,7 +124,7 @@ class ModelVersions:
 
         path = self.folder / HISTORY
         with suppress(OSError, ValueError):
-            if _is_plain(path):
+            if _is_regular_file(path):
                 return TypeAdapter(History).validate_json(path.read_bytes())
         return History()
 
@@ -129,18 +132,18 @@ class ModelVersions:
         """Put a version live."""
         earlier = self.history.earlier
         earlier += [v.card.version for v in self.all() if v.card.live and not version.card.live]
-        self._record(History(earlier[-KEPT:]))
+        self._write_history(History(earlier[-KEPT:]))
         make_current(version.folder)
 
     def go_back_to(self, version: ModelVersion) -> None:
-        """Put `previous` live again. Going back once more then leads to the one before it."""
+        """Roll back to `previous()`. Another rollback then goes one version further back."""
         earlier = self.history.earlier
         make_current(version.folder)
         last = len(earlier) - 1 - earlier[::-1].index(version.card.version)
-        self._record(History(earlier[:last]))
+        self._write_history(History(earlier[:last]))
 
     def set_experiment(self, number: int | None) -> None:
-        self._record(replace(self.history, experiment=number))
+        self._write_history(replace(self.history, experiment=number))
 
     @contextmanager
     def rewriting(self, version: ModelVersion) -> Iterator[Path]:
@@ -152,7 +155,7 @@ class ModelVersions:
         shutil.rmtree(version.folder)
 
     def prune(self) -> None:
-        """Delete old versions, and what killed writers left."""
+        """Delete old versions, and the unfinished files of killed processes."""
         previous = self.previous()
         kept = {version.folder for version in self.all()[-KEPT:]}
         kept |= {path for path in (self._current(), previous and previous.folder) if path}
@@ -165,7 +168,7 @@ class ModelVersions:
             return current_version(self.folder)
         return None
 
-    def _record(self, history: History) -> None:
+    def _write_history(self, history: History) -> None:
         from pydantic import TypeAdapter
 
         with replacing(self.folder / HISTORY) as draft:
@@ -175,7 +178,7 @@ class ModelVersions:
         from pydantic import TypeAdapter
 
         inside = folder.parent == self.folder and not folder.is_symlink()
-        if not inside or not all(map(_is_plain, folder.iterdir())):
+        if not inside or not all(map(_is_regular_file, folder.iterdir())):
             raise ValueError("it refers to something outside itself")
         card = TypeAdapter(Card).validate_json((folder / CARD).read_bytes(), strict=True)
         datetime.fromisoformat(card.trained_until), datetime.fromisoformat(card.trained_at)
@@ -183,10 +186,11 @@ class ModelVersions:
 
 
 def cause_of(error: Exception) -> str:
+    """An error as a short phrase, for use within a message."""
     text = " ".join(str(error).split()).rstrip(".")
     return shorten(f"it lacks {text}" if isinstance(error, KeyError) else text, 200)
 
 
-def _is_plain(path: Path) -> bool:
-    """A link could lead to any file, and a pipe or a device might never end."""
+def _is_regular_file(path: Path) -> bool:
+    """A symbolic link could lead to any file, and reading a pipe or a device might never end."""
     return path.is_file() and not path.is_symlink()

@@ -1,4 +1,4 @@
-"""Judging models on a log: figures with intervals, a report that draws them, prediction files."""
+"""Offline evaluation of models on a log, and prediction files for leaderboards."""
 
 from recommend.evaluation.comparison import evaluate
 from recommend.evaluation.prediction import predict

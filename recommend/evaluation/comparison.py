@@ -1,10 +1,7 @@
-"""MERGED: write one docstring.
+"""`newskg evaluate`: several models on the same impressions, and their paired differences.
 
-The rows of a table: the models named, with their ablations and further seeds.
-
-Those are saved models like any other, such as `fusion.no-graph.seed-1`, so each is trained once.
-
-Several models on the same impressions, and the differences between them.
+Ablations and further seeds are trained when they are first needed. Each is saved as an ordinary
+model, such as `fusion.no-graph.seed-1`, and reused.
 """
 
 import json
@@ -33,102 +30,30 @@ from recommend.versions import Card
 logger = logging.getLogger(__name__)
 
 BASELINES = ("popular", "content", "nrms", "naml", "dkn")
-SEEDED = re.compile(r"\.seed-\d+$")
+SEED_SUFFIX = re.compile(r"\.seed-\d+$")
+
+BOTH = "both"
+MOST_CUTOFFS, LONGEST_CUTOFF, MOST_SEEDS = 20, 1_000_000, 100
 
 
 @dataclass(frozen=True)
 class ModelVariant:
+    """One row of the results: a model, or one of its ablations."""
+
     name: str
     seeds: Sequence[str]
-    """The saved models whose figures are averaged."""
+    """The names of the saved models, one for each seed. Their figures are averaged."""
     baseline: bool = False
     ablation_of: str | None = None
 
 
-def default_models(dataset: Dataset, first: str) -> list[str]:
-    """Those that are trained, but for ablations and seeds, and those that need no training."""
-    cards = registry.saved_models(dataset.models)
-    ablated = {name for card in cards for name in _ablations(card)}
-    whole = [c.name for c in cards if c.name not in ablated and not SEEDED.search(c.name)]
-    untrained = [name for name in UNTRAINED if name != "content" or len(dataset.articles)]
-    return sorted(dict.fromkeys([*whole, *untrained]), key=lambda name: name != first)
-
-
-def entrants_of(
-    dataset: Dataset, cards: Mapping[str, Card | None], ablations: bool, seeds: int, device: str
-) -> list[ModelVariant]:
-    """Trains whichever of them is not there yet."""
-
-    def seeded(card: Card, name: str, config: dict[str, Any]) -> list[str]:
-        first = card.reference
-        if name != card.name:
-            first = _variant(dataset, card, name, config, card.seed, device)
-        return [first] + [
-            _variant(dataset, card, f"{name}.seed-{seed}", config, seed, device)
-            for seed in range(card.seed + 1, card.seed + seeds)
-        ]
-
-    entrants = {}
-    for name, card in cards.items():
-        if card is None:
-            entrants[name] = ModelVariant(name, [name], name in BASELINES)
-        elif name not in entrants:
-            own = seeded(card, card.name, card.config)
-            entrants[name] = ModelVariant(name, own, card.model in BASELINES)
-            for label, config in _ablations(card).items() if ablations else ():
-                entrants[label] = ModelVariant(label, seeded(card, label, config), ablation_of=name)
-    if ablations and not any(entrant.ablation_of for entrant in entrants.values()):
-        logger.warning("None of these models has a part that can be left out.")
-    return list(entrants.values())
-
-
-def _ablations(card: Card) -> dict[str, dict[str, Any]]:
-    """The name and the settings of the model without each part that it has."""
-    parts = MODELS[card.model]().ablations if card.model in MODELS else {}
-    # Through JSON, as a card's own settings have come.
-    configs = {
-        f"{card.name}.{part}": card.config | json.loads(json.dumps(dict(changes)))
-        for part, changes in parts.items()
-    }
-    return {name: config for name, config in configs.items() if config != card.config}
-
-
-def _variant(
-    dataset: Dataset, whole: Card, name: str, config: dict[str, Any], seed: int, device: str
-) -> str:
-    card = registry.find(dataset.models, name) if registry.is_ready(dataset.models, name) else None
-    recipe = whole.model, whole.logs, whole.until, config, seed
-    if card and (card.model, card.logs, card.until, card.config, card.seed) != recipe:
-        if card.variant_of is None and card.trained_at > whole.trained_at:
-            raise NewskgError(
-                f"The name '{name}' is needed for a variant of '{whole.name}', but a model with "
-                f"other settings or data has it. Rename or delete {dataset.models / name}."
-            )
-        card = None
-    if card is None or card.trained_at < whole.trained_at:
-        logger.info("Training '%s', which is kept for the next time.", name)
-        log = whole.logs[0] if len(whole.logs) == 1 else None
-        options: dict[str, Any] = {"log": log, "until": whole.until, "device": device}
-        options["variant_of"] = whole.reference
-        card = train(dataset, whole.model, config=config, seed=seed, name=name, **options)
-    if card.impressions != whole.impressions:
-        logger.warning(
-            "'%s' was trained on %d impressions and '%s' on %d, so the logs have changed. For a "
-            "fair comparison, train '%s' again.",
-            *(name, card.impressions, whole.name, whole.impressions, whole.name),
-        )
-    return card.reference
-
-
-BOTH = "both"
-MOST_CUTOFFS, LONGEST_CUTOFF, MOST_SEEDS = 20, 1_000_000, 100
-# It costs next to nothing, so every model is compared with it, named or not.
-FLOOR = ModelVariant("popular", ["popular"], baseline=True)
+# This baseline is nearly free to run, so every model is compared with it even if it is not named.
+POPULAR = ModelVariant("popular", ["popular"], baseline=True)
 
 
 @dataclass
 class _Run:
-    """One entrant's figures, and the values that differences are taken from."""
+    """One variant's figures, and for each paired metric, every list's value and reader."""
 
     auc_by_seed: list[float] = field(default_factory=list)
     figures: dict[str, Estimate] = field(default_factory=dict)
@@ -158,18 +83,29 @@ def evaluate(
     check_device(device)
     cards = {name: registry.find_to_evaluate(dataset.models, name) for name in names}
     period = EvaluationPeriod(dataset, log, [card for card in cards.values() if card])
-    told = [name for name, card in cards.items() if card and check_leakage(card, log, period.start)]
-    entrants, cutoffs = entrants_of(dataset, cards, ablations, seeds, device), sorted({*cutoffs})
+    leaked = [
+        name for name, card in cards.items() if card and check_leakage(card, log, period.start)
+    ]
+    variants, cutoffs = _variants_of(dataset, cards, ablations, seeds, device), sorted({*cutoffs})
     results: list[Evaluation] = []
-    for trial in map(period.trial, PROTOCOLS if protocol == BOTH else [protocol]):
-        judges: list[ImpressionRanking | FullRanking] = [ImpressionRanking(trial, cutoffs)]
-        if trial.sampled.any() and lists != 0:
-            judges.append(FullRanking(trial, cutoffs, lists))
-        everyone = entrants if FLOOR.name in cards else [*entrants, FLOOR]
-        runs = {entrant.name: _run(dataset, entrant, judges, device) for entrant in everyone}
-        rivals = [entrants[0].name, *(entrant.name for entrant in everyone if entrant.baseline)]
-        results += _results(trial, entrants, runs, rivals, told, cutoffs)
+    for test_set in map(period.evaluation_set, PROTOCOLS if protocol == BOTH else [protocol]):
+        evaluators: list[ImpressionRanking | FullRanking] = [ImpressionRanking(test_set, cutoffs)]
+        if test_set.sampled.any() and lists != 0:
+            evaluators.append(FullRanking(test_set, cutoffs, lists))
+        measured = variants if POPULAR.name in cards else [*variants, POPULAR]
+        runs = {variant.name: _run(dataset, variant, evaluators, device) for variant in measured}
+        references = [variants[0].name, *(variant.name for variant in measured if variant.baseline)]
+        results += _results(test_set, variants, runs, references, leaked, cutoffs)
     return results
+
+
+def default_models(dataset: Dataset, first: str) -> list[str]:
+    """The models to evaluate if none is named: all that are ready, except ablations and seeds."""
+    cards = registry.saved_models(dataset.models)
+    ablated = {name for card in cards for name in _ablations(card)}
+    trained = [c.name for c in cards if c.name not in ablated and not SEED_SUFFIX.search(c.name)]
+    untrained = [name for name in UNTRAINED if name != "content" or len(dataset.articles)]
+    return sorted(dict.fromkeys([*trained, *untrained]), key=lambda name: name != first)
 
 
 def _check(protocol: str, cutoffs: Sequence[int], seeds: int, lists: int | None) -> None:
@@ -183,55 +119,130 @@ def _check(protocol: str, cutoffs: Sequence[int], seeds: int, lists: int | None)
         raise NewskgError(f"The number of lists must be 0 or more, not {lists}.")
 
 
+def _variants_of(
+    dataset: Dataset, cards: Mapping[str, Card | None], ablations: bool, seeds: int, device: str
+) -> list[ModelVariant]:
+    """The named models and their ablations. It trains any ablation or seed that is missing."""
+
+    def with_seeds(card: Card, name: str, config: dict[str, Any]) -> list[str]:
+        first = card.reference
+        if name != card.name:
+            first = _trained_variant(dataset, card, name, config, card.seed, device)
+        return [first] + [
+            _trained_variant(dataset, card, f"{name}.seed-{seed}", config, seed, device)
+            for seed in range(card.seed + 1, card.seed + seeds)
+        ]
+
+    variants = {}
+    for name, card in cards.items():
+        if card is None:
+            variants[name] = ModelVariant(name, [name], name in BASELINES)
+        elif name not in variants:
+            own = with_seeds(card, card.name, card.config)
+            variants[name] = ModelVariant(name, own, card.model in BASELINES)
+            for label, config in _ablations(card).items() if ablations else ():
+                variants[label] = ModelVariant(
+                    label, with_seeds(card, label, config), ablation_of=name
+                )
+    if ablations and not any(variant.ablation_of for variant in variants.values()):
+        logger.warning("None of these models has a part that can be left out.")
+    return list(variants.values())
+
+
+def _ablations(card: Card) -> dict[str, dict[str, Any]]:
+    """The name and the settings of each ablation that differs from the model itself."""
+    parts = MODELS[card.model]().ablations if card.model in MODELS else {}
+    # A round trip through JSON makes the changes comparable with a saved card's settings.
+    configs = {
+        f"{card.name}.{part}": card.config | json.loads(json.dumps(dict(changes)))
+        for part, changes in parts.items()
+    }
+    return {name: config for name, config in configs.items() if config != card.config}
+
+
+def _trained_variant(
+    dataset: Dataset, original: Card, name: str, config: dict[str, Any], seed: int, device: str
+) -> str:
+    """The reference of a model like `original` with this config and seed. Trains it if needed."""
+    card = registry.find(dataset.models, name) if registry.is_ready(dataset.models, name) else None
+    recipe = original.model, original.logs, original.until, config, seed
+    if card and (card.model, card.logs, card.until, card.config, card.seed) != recipe:
+        if card.variant_of is None and card.trained_at > original.trained_at:
+            raise NewskgError(
+                f"The name '{name}' is needed for a variant of '{original.name}', but a model with "
+                f"other settings or data has it. Rename or delete {dataset.models / name}."
+            )
+        card = None
+    if card is None or card.trained_at < original.trained_at:
+        logger.info("Training '%s', which is kept for the next time.", name)
+        log = original.logs[0] if len(original.logs) == 1 else None
+        options: dict[str, Any] = {"log": log, "until": original.until, "device": device}
+        options["variant_of"] = original.reference
+        card = train(dataset, original.model, config=config, seed=seed, name=name, **options)
+    if card.impressions != original.impressions:
+        logger.warning(
+            "'%s' was trained on %d impressions and '%s' on %d, so the logs have changed. For a "
+            "fair comparison, train '%s' again.",
+            *(name, card.impressions, original.name, original.impressions, original.name),
+        )
+    return card.reference
+
+
 def _run(
     dataset: Dataset,
-    entrant: ModelVariant,
-    judges: Sequence[ImpressionRanking | FullRanking],
+    variant: ModelVariant,
+    evaluators: Sequence[ImpressionRanking | FullRanking],
     device: str,
 ) -> _Run:
+    """Measure a variant with each evaluator, averaging over its seeds."""
     run = _Run()
-    means: list[Measures] = [{} for _ in judges]
-    for seed in entrant.seeds:
-        ranker = BatchRanker(seed, registry.load(dataset.models, seed, device))
-        for judge, mean in zip(judges, means, strict=True):
-            for name, values in judge.measure(ranker, whole=entrant is not FLOOR).items():
-                mean[name] = mean.get(name, 0) + values / len(entrant.seeds)
+    means: list[Measures] = [{} for _ in evaluators]
+    for saved_name in variant.seeds:
+        ranker = BatchRanker(saved_name, registry.load(dataset.models, saved_name, device))
+        for evaluator, mean in zip(evaluators, means, strict=True):
+            for name, values in evaluator.measure(ranker, complete=variant is not POPULAR).items():
+                mean[name] = mean.get(name, 0) + values / len(variant.seeds)
                 if name == "auc":
                     run.auc_by_seed.append(round(float(values.mean()), 2))
-    for judge, mean in zip(judges, means, strict=True):
-        run.figures |= {name: Estimate.of(values, judge.readers) for name, values in mean.items()}
-        run.paired |= {name: (mean[name], judge.readers) for name in judge.paired if name in mean}
+    for evaluator, mean in zip(evaluators, means, strict=True):
+        run.figures |= {
+            name: Estimate.of(values, evaluator.readers) for name, values in mean.items()
+        }
+        run.paired |= {
+            name: (mean[name], evaluator.readers) for name in evaluator.paired if name in mean
+        }
     return run
 
 
 def _results(
-    trial: EvaluationSet,
-    entrants: Sequence[ModelVariant],
+    test_set: EvaluationSet,
+    variants: Sequence[ModelVariant],
     runs: dict[str, _Run],
-    rivals: Sequence[str],
-    with_hindsight: Sequence[str],
+    references: Sequence[str],
+    leaked: Sequence[str],
     cutoffs: list[int],
 ) -> Iterator[Evaluation]:
-    about = trial.question.impressions.about
-    for entrant in entrants:
-        run = runs[entrant.name]
+    """Each variant's figures, with its paired differences from the `references`."""
+    about = test_set.question.impressions.about
+    for variant in variants:
+        run = runs[variant.name]
         figures = dict(run.figures)
-        for rival in dict.fromkeys(rivals):
-            if rival != entrant.name:
-                figures |= run.minus(runs[rival], f"vs_{rival}")
-        if entrant.ablation_of:
-            figures |= run.minus(runs[entrant.ablation_of], "change")
+        for reference in dict.fromkeys(references):
+            if reference != variant.name:
+                figures |= run.minus(runs[reference], f"vs_{reference}")
+        if variant.ablation_of:
+            figures |= run.minus(runs[variant.ablation_of], "change")
         yield Evaluation(
-            model=entrant.name,
+            model=variant.name,
             log=", ".join(about["log"].unique().sort()),
-            protocol=trial.question.protocol,
-            start=when(trial.start),
+            protocol=test_set.question.protocol,
+            start=when(test_set.start),
             impressions=len(about),
             readers=about["reader"].n_unique(),
-            skipped=trial.skipped,
-            sampled=int(trial.sampled.sum()),
-            hindsight=(entrant.ablation_of or entrant.name) in with_hindsight,
-            ablation_of=entrant.ablation_of,
+            skipped=test_set.skipped,
+            sampled=int(test_set.sampled.sum()),
+            hindsight=(variant.ablation_of or variant.name) in leaked,
+            ablation_of=variant.ablation_of,
             auc_by_seed=run.auc_by_seed,
             cutoffs=cutoffs,
             figures=figures,

@@ -1,4 +1,4 @@
-"""Which impressions are evaluated, and what a model may know of each."""
+"""The test split: which impressions are evaluated, and how data leakage is kept out of them."""
 
 import logging
 from collections.abc import Sequence
@@ -23,14 +23,15 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class EvaluationSet:
-    """What every model is asked under one protocol."""
+    """The impressions that every model ranks under one protocol."""
 
     question: Question
-    """Each impression has a click and an article passed over."""
+    """Each of its impressions has both a clicked article and one that was not clicked."""
     start: float
     skipped: int
+    """How many impressions were left out for lacking either."""
     sampled: np.ndarray
-    """Which impressions were made from a click alone."""
+    """Marks the impressions that were made from a single click and sampled negatives."""
 
     @cached_property
     def readers(self) -> np.ndarray:
@@ -39,20 +40,20 @@ class EvaluationSet:
 
 
 class EvaluationPeriod:
-    """The part of the logs that lies after the training of all the models."""
+    """The part of the logs that comes after the training data of all the models."""
 
     def __init__(self, dataset: Dataset, log: str | None, cards: Sequence[Card]) -> None:
         self._logs = named(dataset.logs, log)
         self._trends = Trends(Activity(Corpus(dataset), bearing_on(dataset.logs, self._logs)))
         activity = self._trends.activity
         chosen = pl.col("log").is_in([log.name for log in self._logs])
-        listed, alone = (
+        listed, clicks_only = (
             frame.filter(chosen)["time"].to_numpy()
             for frame in (activity.listed.about, activity.clicks)
         )
-        taught = [card for card in cards if log is None or log in card.logs]
-        last = max(taught, key=lambda card: card.until, default=None)
-        times = np.append(listed, alone)
+        trained_here = [card for card in cards if log is None or log in card.logs]
+        last = max(trained_here, key=lambda card: card.until, default=None)
+        times = np.append(listed, clicks_only)
         self.start = float(times[times > (last.until if last else -np.inf)].min(initial=np.inf))
         if not last and log is None and len(labelled := activity.labelled_times):
             end = end_starts(labelled, HELD_OUT)
@@ -74,7 +75,7 @@ class EvaluationPeriod:
             logger.info("Evaluating from %s on: %s.", when(self.start), why)
         self._sampled = np.arange(len(self._impressions)) >= np.count_nonzero(listed >= self.start)
 
-    def trial(self, protocol: str) -> EvaluationSet:
+    def evaluation_set(self, protocol: str) -> EvaluationSet:
         impressions, activity = self._impressions, self._trends.activity
         if protocol == "frozen" and self._sampled.any():
             impressions = activity.impressions(self._logs, reads_until=self.start, since=self.start)
@@ -86,19 +87,21 @@ class EvaluationPeriod:
 
 
 def question_of(trends: Trends, impressions: Impressions, start: float, protocol: str) -> Question:
+    """The impressions, with only the clicks that the protocol lets a model know."""
     if protocol == "live":
         return Question.live(trends, impressions)
-    # The histories of served feeds are made from their clicks, so each reader keeps the first.
+    # In the log of served feeds, later histories contain clicks of the evaluated period. To avoid
+    # that leak, each reader keeps the history of their first impression.
     first = pl.col("row").sort_by("time", "row").first().over("reader", "log")
-    told = pl.when(pl.col("log") == SERVED).then(first).otherwise("row")
+    history_row = pl.when(pl.col("log") == SERVED).then(first).otherwise("row")
     if SERVED in impressions.about["log"]:
-        rows = impressions.about.with_row_index("row").select(told).to_series().to_numpy()
+        rows = impressions.about.with_row_index("row").select(history_row).to_series().to_numpy()
         impressions = replace(impressions, history=impressions.history.take(rows))
     return Question.frozen(trends, impressions, start)
 
 
 def check_leakage(card: Card, log: str | None, start: float) -> bool:
-    """Whether the model has seen the impressions from `start` on, or their future. It warns."""
+    """Warn and return True if the model's training data reaches the period from `start` on."""
     if card.until < start or (card.until == start and log not in card.logs):
         return False
     logger.warning(

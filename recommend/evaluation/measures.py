@@ -1,12 +1,7 @@
-"""MERGED: write one docstring.
+"""Measuring one model on an evaluation set.
 
-What the top of each ranking holds: hits, variety, rarely read articles and new ones.
-
-Judging how a model orders the articles that each impression showed.
-
-Judging a model's top N out of all live articles, for clicks that came with no impression.
-
-A few drawn negatives are far easier to beat than everything that is out.
+`ImpressionRanking` has the model order the articles that each impression showed. `FullRanking` has
+it choose from all live articles. Both also measure the top N of each ranking, with `_TopN`.
 """
 
 import logging
@@ -27,90 +22,35 @@ from recommend.ragged import Ragged, among, batches, renumbered
 from recommend.ranking import CANDIDATES_AT_ONCE, IMPRESSIONS_AT_ONCE, BatchRanker, top_of
 from recommend.text.tokens import tfidf_vectors
 
-Measures = dict[str, np.ndarray]
-"""For each name, a value for every list, NaN where it has none; or one value for all of them."""
-
-TAIL = 0.8
-FRESH_HOURS = 24
-# ILMD compares all pairs of a list.
-LONGEST_FOR_ILMD = 100
-PLACES_AT_ONCE = 4096
-
-
-class TopLists:
-    def __init__(
-        self, activity: Activity, offered: np.ndarray, times: np.ndarray, cutoffs: Sequence[int]
-    ) -> None:
-        """For lists at these times, chosen from the articles `offered`."""
-        self._available, self._times, self._cutoffs = activity.available, times, cutoffs
-        corpus = activity.corpus
-        offered = renumbered(offered)[0]
-        reads = activity.reads["article"].filter(activity.reads["time"] <= times.max()).to_numpy()
-        readers = np.bincount(reads, minlength=len(corpus))[offered]
-        self._tail = offered[readers <= np.quantile(readers, TAIL, method="inverted_cdf")]
-        self._with_text = offered[offered < corpus.stored]
-        self._terms = tfidf_vectors(corpus, self._with_text)
-        self._stored = corpus.stored
-
-    def measure(self, top: Ragged, hits: np.ndarray, clicks: np.ndarray, whole: bool) -> Measures:
-        """`hits` marks the clicked ones in `top`, and `clicks` counts all of each list's clicks."""
-        measures: Measures = {}
-        for n in self._cutoffs:
-            found = top.with_values(hits).head(n).sums()
-            own = {
-                "precision": 100 * found / n,
-                "recall": 100 * found / clicks,
-                "f1": 200 * found / (n + clicks),
-                **(self._variety(top.head(n)) if whole else {}),
-            }
-            measures |= {f"{name}@{n}": values for name, values in own.items()}
-        return measures
-
-    def _variety(self, top: Ragged) -> Measures:
-        ages = np.maximum(self._times[top.rows] - self._available[top.values], 0) / HOUR
-        fresh = top.with_values(ages <= FRESH_HOURS).sums()
-        return {
-            "ilmd": 100 * self._least_distances(top),
-            "tail_coverage": np.array(100 * np.isin(self._tail, top.values).mean()),
-            "freshness": 100 * fresh / np.where(top.lengths, top.lengths, np.nan),
-            "median_age": np.array(np.median(ages) if len(ages) else np.nan),
-        }
-
-    def _least_distances(self, lists: Ragged) -> np.ndarray:
-        """1 - cosine of each list's two most alike texts; NaN if it has fewer than two."""
-        lists = lists.where(lists.values < self._stored)
-        lists = lists.with_values(np.searchsorted(self._with_text, lists.values))
-        distances = np.full(len(lists), np.nan)
-        if lists.lengths.max() <= LONGEST_FOR_ILMD:
-            several = np.flatnonzero(lists.lengths > 1)
-            for rows in batches(several, lists.lengths[several], PLACES_AT_ONCE, PLACES_AT_ONCE):
-                distances[rows] = np.maximum(1 - _nearest_pairs(self._terms, lists.take(rows)), 0)
-        return distances
-
-
-def _nearest_pairs(terms: sparse.csr_array, lists: Ragged) -> np.ndarray:
-    """The greatest product of two of each list's rows of `terms`."""
-    own = terms[lists.values]
-    # Each list gets columns of its own, so that no pair of two lists is ever multiplied.
-    keys = lists.rows.repeat(np.diff(own.indptr)) * terms.shape[1] + own.indices
-    found, columns = np.unique(keys, return_inverse=True)
-    apart = sparse.csr_array((own.data, columns, own.indptr), (own.shape[0], len(found)))
-    pairs, greatest = sparse.triu(apart @ apart.T, k=1), np.zeros(len(lists), dtype=own.dtype)
-    np.maximum.at(greatest, lists.rows[pairs.row], pairs.data)
-    return greatest
-
-
 logger = logging.getLogger(__name__)
 
+Measures = dict[str, np.ndarray]
+"""For each metric, a value for every list (NaN where undefined), or one value for all lists."""
+
+# The long tail is the candidates with no more readers than this quantile.
+TAIL_QUANTILE = 0.8
+FRESH_HOURS = 24
+# ILMD (intra-list minimum distance) compares all pairs of a list, so long lists are left out.
+LONGEST_FOR_ILMD = 100
+ILMD_ARTICLES_AT_ONCE = 4096
+
+# A reader with at most this many earlier clicks counts as a cold-start reader.
 COLD_CLICKS = 5
 COLD, WARM, UNSEEN = f"clicks_0-{COLD_CLICKS}", f"clicks_{COLD_CLICKS + 1}+", "unseen"
 
+FULL = "full"
+# By default, full ranking makes as many lists as this many scores allow.
+SCORE_BUDGET = 5_000_000
+FEWEST_LISTS = 100
+
 
 class ImpressionRanking:
-    def __init__(self, trial: EvaluationSet, cutoffs: Sequence[int]) -> None:
-        self._question, self._cutoffs = trial.question, cutoffs
-        impressions, activity = trial.question.impressions, trial.question.trends.activity
-        self.readers = trial.readers
+    """AUC, MRR and nDCG within each impression: overall, and for cold-start slices."""
+
+    def __init__(self, test_set: EvaluationSet, cutoffs: Sequence[int]) -> None:
+        self._question, self._cutoffs = test_set.question, cutoffs
+        impressions, activity = test_set.question.impressions, test_set.question.trends.activity
+        self.readers = test_set.readers
         self.paired = [
             "auc",
             "mrr",
@@ -118,30 +58,30 @@ class ImpressionRanking:
             f"{COLD}.auc",
             f"{UNSEEN}.auc",
         ]
-        """The measures whose differences between models are given."""
-        self._lists = TopLists(activity, impressions.shown.values, impressions.times, cutoffs)
+        """The metrics for which paired differences between models are reported."""
+        self._top_n = _TopN(activity, impressions.shown.values, impressions.times, cutoffs)
         logged = np.minimum(activity.first_shown, activity.first_read)
-        self._unseen = (logged >= trial.start)[impressions.shown.values]
+        self._unseen = (logged >= test_set.start)[impressions.shown.values]
         reads = impressions.history.lengths
         self._slices = {COLD: reads <= COLD_CLICKS, WARM: reads > COLD_CLICKS} | {
             f"clicks_{count}": reads == count for count in range(COLD_CLICKS + 1)
         }
 
-    def measure(self, ranker: BatchRanker, whole: bool) -> Measures:
-        """Unless `whole`, it leaves out the costly measures that are never `paired`."""
+    def measure(self, ranker: BatchRanker, complete: bool) -> Measures:
+        """Unless `complete`, it leaves out the costly metrics that are not in `paired`."""
         impressions = self._question.impressions
         shown, clicked = impressions.shown, impressions.clicked
-        doing = f"Ranking with {ranker.name}, {self._question.protocol}"
+        task_name = f"Ranking with {ranker.name}, {self._question.protocol}"
         scores = np.empty(len(shown.values))
-        with progress.task(doing, len(shown)) as advance:
+        with progress.task(task_name, len(shown)) as advance:
             ranks = ranker.ranks(self._question, advance, scores)
         _warn_of_ties(ranker.name, shown.with_values(scores))
         ranking = self._ranking(ranks, clicked)
         top, hits = (top_of(values, ranks, max(self._cutoffs)) for values in (shown, clicked))
         return {
             **ranking,
-            **self._lists.measure(top, hits.values > 0, impressions.chosen.lengths, whole),
-            **(_pooled(scores, clicked) if whole else {}),
+            **self._top_n.measure(top, hits.values > 0, impressions.chosen.lengths, complete),
+            **(_pooled(scores, clicked) if complete else {}),
             **self._among_unseen(ranks, clicked),
             **{
                 f"{scope}.{name}": np.where(inside, values, np.nan)
@@ -158,7 +98,11 @@ class ImpressionRanking:
         }
 
     def _among_unseen(self, ranks: Ragged, clicked: Ragged) -> Measures:
-        """Only unseen articles compete. Otherwise a liking for all new ones would score well."""
+        """Metrics for cold-start articles, which no log had named before the period.
+
+        They are ranked only against one another. Otherwise a model would score well just by
+        preferring every new article.
+        """
         ranks, clicked = ranks.where(self._unseen), clicked.where(self._unseen)
         clicks = clicked.where(clicked.values > 0).lengths
         rows = np.flatnonzero((clicks > 0) & (clicks < clicked.lengths))
@@ -168,6 +112,138 @@ class ImpressionRanking:
             measures[f"{UNSEEN}.{name}"] = everywhere = np.full(len(clicked), np.nan)
             everywhere[rows] = values
         return measures
+
+
+class FullRanking:
+    """The top N of all live articles, for logs of clicks that have no impressions.
+
+    A few sampled negatives are far easier to beat than all articles. There is one list for each
+    visit, which is one reader's clicks within one hour of the clock.
+    """
+
+    def __init__(self, test_set: EvaluationSet, cutoffs: Sequence[int], lists: int | None) -> None:
+        rows, activity = np.flatnonzero(test_set.sampled), test_set.question.trends.activity
+        clicks = test_set.question.impressions.take(rows)
+        visits = (
+            clicks.about.with_columns(row=rows, hour=clicks.hours, article=clicks.chosen.values)
+            .sort("time", "reader", "article")
+            .group_by("reader", "hour", maintain_order=True)
+            .agg(pl.col("row").first(), "article")
+        )
+        hours, pool_of = np.unique(visits["hour"].to_numpy(), return_inverse=True)
+        self._pools = _live_articles(activity, hours)
+        order = np.random.default_rng(0).permutation(len(visits))
+        if lists is None:
+            affordable = self._pools.lengths[pool_of[order]].cumsum() <= SCORE_BUDGET
+            lists = max(int(affordable.sum()), FEWEST_LISTS)
+        chosen = np.sort(order[:lists])
+        firsts, clicked = visits["row"].to_numpy()[chosen], visits["article"].gather(chosen)
+        self._pool_of, self._question = pool_of[chosen], test_set.question.take(firsts)
+        self._clicked = Ragged(
+            clicked.explode().to_numpy(), clicked.list.len().to_numpy().astype(int)
+        )
+        self._longest = max(cutoffs)
+        self.readers = test_set.readers[firsts]
+        self.paired = [f"{FULL}.{m}@{n}" for n in cutoffs for m in ("precision", "recall", "f1")]
+        candidates = self._pools.take(np.unique(self._pool_of)).values
+        times = self._question.impressions.times
+        self._top_n = _TopN(activity, candidates, times, cutoffs) if len(candidates) else None
+
+    def measure(self, ranker: BatchRanker, complete: bool) -> Measures:
+        """Unless `complete`, it leaves out the costly metrics that are not in `paired`."""
+        if self._top_n is None:
+            return {}
+        visits, sizes, tops = np.arange(len(self.readers)), self._pools.lengths[self._pool_of], []
+        task_name = f"Ranking all live articles with {ranker.name}, {self._question.protocol}"
+        with progress.task(task_name, len(visits)) as advance:
+            for rows in batches(visits, sizes, CANDIDATES_AT_ONCE, IMPRESSIONS_AT_ONCE):
+                question = self._question_for(rows)
+                ranks = ranker.ranks(question, advance)
+                tops.append(top_of(question.impressions.shown, ranks, self._longest))
+        top = Ragged.joined(tops)
+        hits = _in_same_row(top, self._clicked)
+        measures = self._top_n.measure(top, hits, self._clicked.lengths, complete)
+        return {f"{FULL}.{name}": values for name, values in measures.items()}
+
+    def _question_for(self, rows: np.ndarray) -> Question:
+        """These visits as impressions that show every live article that the reader has not read."""
+        question, live = self._question.take(rows), self._pools.take(self._pool_of[rows])
+        shown = live.where(~_in_same_row(live, question.impressions.history))
+        labels = shown.with_values(np.full(len(shown.values), UNLABELLED, dtype=np.int8))
+        return replace(
+            question, impressions=replace(question.impressions, shown=shown, clicked=labels)
+        )
+
+
+class _TopN:
+    """Metrics of each list's top N: accuracy, diversity, long-tail coverage and freshness."""
+
+    def __init__(
+        self, activity: Activity, candidates: np.ndarray, times: np.ndarray, cutoffs: Sequence[int]
+    ) -> None:
+        """`candidates` are all articles that a list may hold, and `times` has each list's time."""
+        self._available, self._times, self._cutoffs = activity.available, times, cutoffs
+        corpus = activity.corpus
+        candidates = renumbered(candidates)[0]
+        reads = activity.reads["article"].filter(activity.reads["time"] <= times.max()).to_numpy()
+        readers = np.bincount(reads, minlength=len(corpus))[candidates]
+        self._tail = candidates[
+            readers <= np.quantile(readers, TAIL_QUANTILE, method="inverted_cdf")
+        ]
+        self._with_text = candidates[candidates < corpus.stored]
+        self._terms = tfidf_vectors(corpus, self._with_text)
+        self._stored = corpus.stored
+
+    def measure(
+        self, top: Ragged, hits: np.ndarray, clicks: np.ndarray, complete: bool
+    ) -> Measures:
+        """`hits` marks the clicked articles in `top`. `clicks` is each list's number of clicks."""
+        measures: Measures = {}
+        for n in self._cutoffs:
+            found = top.with_values(hits).head(n).sums()
+            own = {
+                "precision": 100 * found / n,
+                "recall": 100 * found / clicks,
+                "f1": 200 * found / (n + clicks),
+                **(self._beyond_accuracy(top.head(n)) if complete else {}),
+            }
+            measures |= {f"{name}@{n}": values for name, values in own.items()}
+        return measures
+
+    def _beyond_accuracy(self, top: Ragged) -> Measures:
+        ages = np.maximum(self._times[top.rows] - self._available[top.values], 0) / HOUR
+        fresh = top.with_values(ages <= FRESH_HOURS).sums()
+        return {
+            "ilmd": 100 * self._ilmd(top),
+            "tail_coverage": np.array(100 * np.isin(self._tail, top.values).mean()),
+            "freshness": 100 * fresh / np.where(top.lengths, top.lengths, np.nan),
+            "median_age": np.array(np.median(ages) if len(ages) else np.nan),
+        }
+
+    def _ilmd(self, lists: Ragged) -> np.ndarray:
+        """1 - the cosine of each list's two most similar texts; NaN if it has fewer than two."""
+        lists = lists.where(lists.values < self._stored)
+        lists = lists.with_values(np.searchsorted(self._with_text, lists.values))
+        distances = np.full(len(lists), np.nan)
+        if lists.lengths.max() <= LONGEST_FOR_ILMD:
+            several = np.flatnonzero(lists.lengths > 1)
+            for rows in batches(
+                several, lists.lengths[several], ILMD_ARTICLES_AT_ONCE, ILMD_ARTICLES_AT_ONCE
+            ):
+                distances[rows] = np.maximum(1 - _nearest_pairs(self._terms, lists.take(rows)), 0)
+        return distances
+
+
+def _nearest_pairs(terms: sparse.csr_array, lists: Ragged) -> np.ndarray:
+    """For each list, the greatest dot product of two of its rows of `terms`."""
+    own = terms[lists.values]
+    # Give each list its own columns, so that articles of different lists are never multiplied.
+    keys = lists.rows.repeat(np.diff(own.indptr)) * terms.shape[1] + own.indices
+    found, columns = np.unique(keys, return_inverse=True)
+    apart = sparse.csr_array((own.data, columns, own.indptr), (own.shape[0], len(found)))
+    pairs, greatest = sparse.triu(apart @ apart.T, k=1), np.zeros(len(lists), dtype=own.dtype)
+    np.maximum.at(greatest, lists.rows[pairs.row], pairs.data)
+    return greatest
 
 
 def _pooled(scores: np.ndarray, clicked: Ragged) -> Measures:
@@ -186,71 +262,11 @@ def _warn_of_ties(name: str, scores: Ragged) -> None:
         )
 
 
-FULL = "full"
-# Unless the number of lists is given, it is what this many scores allow.
-SCORES = 5_000_000
-FEWEST_LISTS = 100
-
-
-class FullRanking:
-    """One list for a visit, which is a reader's clicks within one hour of the clock."""
-
-    def __init__(self, trial: EvaluationSet, cutoffs: Sequence[int], lists: int | None) -> None:
-        rows, activity = np.flatnonzero(trial.sampled), trial.question.trends.activity
-        clicks = trial.question.impressions.take(rows)
-        visits = (
-            clicks.about.with_columns(row=rows, hour=clicks.hours, article=clicks.chosen.values)
-            .sort("time", "reader", "article")
-            .group_by("reader", "hour", maintain_order=True)
-            .agg(pl.col("row").first(), "article")
-        )
-        hours, pool_of = np.unique(visits["hour"].to_numpy(), return_inverse=True)
-        self._pools = _live_articles(activity, hours)
-        order = np.random.default_rng(0).permutation(len(visits))
-        if lists is None:
-            affordable = self._pools.lengths[pool_of[order]].cumsum() <= SCORES
-            lists = max(int(affordable.sum()), FEWEST_LISTS)
-        chosen = np.sort(order[:lists])
-        firsts, wanted = visits["row"].to_numpy()[chosen], visits["article"].gather(chosen)
-        self._pool_of, self._question = pool_of[chosen], trial.question.take(firsts)
-        self._wanted = Ragged(wanted.explode().to_numpy(), wanted.list.len().to_numpy().astype(int))
-        self._longest = max(cutoffs)
-        self.readers = trial.readers[firsts]
-        self.paired = [f"{FULL}.{m}@{n}" for n in cutoffs for m in ("precision", "recall", "f1")]
-        offered = self._pools.take(np.unique(self._pool_of)).values
-        times = self._question.impressions.times
-        self._lists = TopLists(activity, offered, times, cutoffs) if len(offered) else None
-
-    def measure(self, ranker: BatchRanker, whole: bool) -> Measures:
-        """`whole` is as in `InView.measure`."""
-        if self._lists is None:
-            return {}
-        visits, sizes, tops = np.arange(len(self.readers)), self._pools.lengths[self._pool_of], []
-        doing = f"Ranking all live articles with {ranker.name}, {self._question.protocol}"
-        with progress.task(doing, len(visits)) as advance:
-            for rows in batches(visits, sizes, CANDIDATES_AT_ONCE, IMPRESSIONS_AT_ONCE):
-                question = self._asking(rows)
-                ranks = ranker.ranks(question, advance)
-                tops.append(top_of(question.impressions.shown, ranks, self._longest))
-        top = Ragged.joined(tops)
-        hits = _among(top, self._wanted)
-        measures = self._lists.measure(top, hits, self._wanted.lengths, whole)
-        return {f"{FULL}.{name}": values for name, values in measures.items()}
-
-    def _asking(self, rows: np.ndarray) -> Question:
-        question, live = self._question.take(rows), self._pools.take(self._pool_of[rows])
-        shown = live.where(~_among(live, question.impressions.history))
-        labels = shown.with_values(np.full(len(shown.values), UNLABELLED, dtype=np.int8))
-        return replace(
-            question, impressions=replace(question.impressions, shown=shown, clicked=labels)
-        )
-
-
 def _live_articles(activity: Activity, hours: np.ndarray) -> Ragged:
-    """What came out or was clicked shortly before each hour. The hour's own clicks have no say."""
+    """For each hour, the articles published or clicked in the `LIVE_HOURS` before it starts."""
     (moments, articles), draws = activity.signs_of_life, np.random.default_rng(0)
     firsts, ends = np.searchsorted(moments, np.stack([hours - LIVE_HOURS, hours]) * HOUR)
-    # Shuffled, since a tie goes to the article listed first and ids often follow age.
+    # Shuffle, because a tie goes to the article listed first and ids often follow age.
     pools = [
         draws.permutation(np.flatnonzero(np.bincount(articles[first:end])))
         for first, end in zip(firsts, ends, strict=True)
@@ -258,7 +274,7 @@ def _live_articles(activity: Activity, hours: np.ndarray) -> Ragged:
     return Ragged(np.concatenate(pools), np.array([len(pool) for pool in pools]))
 
 
-def _among(articles: Ragged, others: Ragged) -> np.ndarray:
-    """Which articles are in the same row of `others`."""
+def _in_same_row(articles: Ragged, others: Ragged) -> np.ndarray:
+    """Marks the articles that are also in the same row of `others`."""
     width = max(articles.values.max(initial=0), others.values.max(initial=0)) + 1
     return among(articles.rows * width + articles.values, others.rows * width + others.values)

@@ -1,4 +1,4 @@
-"""A log's impressions ranked, in the file that the leaderboards of MIND and EB-NeRD take."""
+"""`newskg predict`: a log's rankings, in the file format of the MIND and EB-NeRD leaderboards."""
 
 import zipfile
 from pathlib import Path
@@ -21,9 +21,10 @@ from recommend.evaluation.evaluation_set import check_leakage, question_of
 from recommend.ragged import Ragged
 from recommend.ranking import BatchRanker
 
-# What each leaderboard looks for in the archive. Their lines are alike.
+# The file name that each leaderboard expects in the zip archive. Their contents have one format.
 MIND_FILE, EBNERD_FILE = "prediction.txt", "predictions.txt"
-# EB-NeRD's test split repeats the id 0. A log's ids must differ, so its reader numbers the repeats.
+# EB-NeRD's test split repeats the id 0. Ids in a log must be unique, so ingestion numbers the
+# repeats, and `predict` removes those numbers again.
 NUMBERED_REPEAT = r"^0#\d+$"
 
 
@@ -73,7 +74,7 @@ def predict(
 
 
 def _is_ebnerd(corpus: Corpus, impressions: Impressions) -> bool:
-    """A log does not record its format. Of the two data sets, only EB-NeRD is in Danish."""
+    """Guess, since a log does not record its source. Of the two, only EB-NeRD is in Danish."""
     languages = corpus.articles["language"].gather(impressions.shown.head(1).values)
     repeats = impressions.about["id"].str.contains(NUMBERED_REPEAT)
     return repeats.any() or languages.drop_nulls().unique().to_list() == ["da"]

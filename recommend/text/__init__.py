@@ -1,1 +1,1 @@
-"""Articles' text as words and as vectors."""
+"""Articles as model input: tokens, TF-IDF, and embeddings of words, sentences and entities."""

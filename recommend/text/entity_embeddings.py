@@ -1,4 +1,8 @@
-"""Start vectors for entities: from the graph's shape, from names, and from imported files."""
+"""Entity embeddings, from which the knowledge-aware models start.
+
+An entity's embedding has three parts: a knowledge graph embedding (TransE or TransR) fitted to the
+workspace's graph, the word embedding of its name, and an imported vector such as MIND's.
+"""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,31 +27,32 @@ MOST_TRIPLES = 1_000_000
 @dataclass(frozen=True)
 class EntityEmbeddings:
     keys: pl.Series
-    """Of the entities that had a triple at training time."""
+    """The `entity_keys` of the entities that were in a triple at training time."""
     points: np.ndarray
-    """[keys, width]"""
+    """[keys, width]: the knowledge graph embeddings of those entities."""
     relations: pl.Series
-    """The first is the open relation, which also stands for any that is added later."""
+    """The first is the open relation. It also stands for any relation that is added later."""
     shifts: np.ndarray
-    """[2 * relations, width]: each forwards, then backwards."""
+    """[2 * relations, width]: each relation's translation vector, then that of its inverse."""
     axes: np.ndarray
     """[imported width, width]: the principal axes of the imported vectors."""
 
     def table(self, graph: GraphArrays, needed: np.ndarray, words: WordEmbeddings) -> np.ndarray:
-        """[entities, point + name + imported], with only the `needed` rows filled.
+        """[entities, graph + name + imported]: the embeddings. Only `needed` rows are filled.
 
-        An entity that is new since training takes the mean point of its known neighbours.
+        An entity that is new since training (cold start) gets the mean point of its known
+        neighbours.
         """
         known = positions(entity_keys(graph.entities), self.keys)
         points = np.pad(self.points, ((0, 1), (0, 0)))
         around = graph.neighbours.take(needed)
         around = around.with_values(known[around.values]).where(known[around.values] >= 0)
-        guessed = (
+        neighbour_means = (
             count_matrix(around, len(points)) @ points / np.maximum(around.lengths, 1)[:, None]
         )
         entities = graph.entities[needed]
         parts = [
-            np.where(known[needed, None] >= 0, points[known[needed]], guessed),
+            np.where(known[needed, None] >= 0, points[known[needed]], neighbour_means),
             words.embed(entities.select(words_of(pl.col("name"))).to_series()),
             normalize(imported_or_translated(graph, needed, len(self.axes)) @ self.axes),
         ]
@@ -64,16 +69,17 @@ class EntityEmbeddings:
 def fit_entities(
     graph: GraphArrays, method: Method, width: int, seed: int, device: torch.device, cache: Path
 ) -> EntityEmbeddings:
+    """Fit embeddings to the graph's strongest triples, or read them from the cache."""
     triples = graph.triples.sort("weight", descending=True, maintain_order=True).head(MOST_TRIPLES)
-    usual = [OPEN_RELATION, CO_OCCURS, *RELATION_TYPES]
-    relations = pl.Series(usual + sorted(set(triples["relation"].unique()) - set(usual)))
+    built_in = [OPEN_RELATION, CO_OCCURS, *RELATION_TYPES]
+    relations = pl.Series(built_in + sorted(set(triples["relation"].unique()) - set(built_in)))
     rows = np.stack(
         [triples["head"], positions(triples["relation"], relations), triples["tail"]], axis=1
     )
     config = TranslationConfig(method=method, width=width, seed=seed)
     linked = np.unique(rows[:, [0, 2]])
 
-    def translate() -> Arrays:
+    def fit() -> Arrays:
         with progress.task("Learning entity vectors", config.epochs_for(len(rows))) as advance:
             fitted = fit_translation(
                 rows, len(graph), len(relations), config, device, lambda loss: advance(1)
@@ -82,7 +88,7 @@ def fit_entities(
         return {"points": fitted.entities.numpy()[linked], "shifts": shifts.numpy()}
 
     key = fingerprint(rows, len(relations), config, config.epochs_for(len(rows)), device.type)
-    arrays = cached_fit(cache / "entities", key, translate)
+    arrays = cached_fit(cache / "entities", key, fit)
     points, shifts = arrays["points"], arrays["shifts"]
     scale = np.linalg.norm(points, axis=1).mean() if len(points) else 1
     lengths = lengths_of(graph.vectors["vector"])
@@ -95,16 +101,17 @@ def fit_entities(
 
 
 def principal_axes(vectors: np.ndarray, count: int) -> np.ndarray:
-    """[width, count]: the directions that hold most of the vectors; zero beyond their width."""
+    """[width, count]: the main axes of an uncentred PCA. Columns beyond `width` are zero."""
     axes = np.linalg.eigh(vectors.T @ vectors)[1][:, ::-1][:, :count]
     return np.pad(axes, ((0, 0), (0, count - axes.shape[1]))).astype(np.float32)
 
 
 def imported_or_translated(graph: GraphArrays, needed: np.ndarray, width: int) -> np.ndarray:
-    """[needed, width]: the imported vector of each of these entities, which are in order.
+    """[needed, width]: the imported vector of each entity. `needed` must be sorted.
 
-    MIND's are TransE's, so an entity without one is placed by head = tail - relation, over its
-    edges whose other end and Wikidata property both have a vector.
+    MIND's vectors come from TransE, so a missing one is estimated as head = tail - relation. The
+    estimate is the mean over the entity's edges whose other end and Wikidata property both have a
+    vector.
     """
     qids = graph.entities["qid"]
     own = _imported(qids.gather(needed), graph.vectors, width)
@@ -115,8 +122,12 @@ def imported_or_translated(graph: GraphArrays, needed: np.ndarray, width: int) -
     tails = _imported(qids.gather(links["tail"]), graph.vectors, width)
     kinds = links["relation"].replace_strict(properties, return_dtype=pl.String)
     shifts = _imported(kinds, graph.vectors, width)
-    turned = [name for name, kind in RELATION_TYPES.items() if kind.reversed_in_wikidata]
-    signs = np.where(links["backwards"] ^ links["relation"].is_in(turned), -1, 1)[:, None]
+    reversed_relations = [
+        name for name, kind in RELATION_TYPES.items() if kind.reversed_in_wikidata
+    ]
+    signs = np.where(links["backwards"] ^ links["relation"].is_in(reversed_relations), -1, 1)[
+        :, None
+    ]
     known = tails.any(axis=1) & shifts.any(axis=1)
     rows = np.searchsorted(needed, links["head"].to_numpy()[known])
     np.add.at(own, rows, (tails - signs * shifts)[known])
@@ -124,7 +135,7 @@ def imported_or_translated(graph: GraphArrays, needed: np.ndarray, width: int) -
 
 
 def _imported(qids: pl.Series, vectors: pl.DataFrame, width: int) -> np.ndarray:
-    """[qids, width]; zero for one that has no vector of that width."""
+    """[qids, width]: the vector of each Wikidata id, or zeros if it has none of that width."""
     vectors = vectors.filter(pl.col("vector").list.len() == width).unique("qid", keep="last")
     found = positions(qids, vectors["qid"])
     table = np.zeros((len(qids), width), dtype=np.float32)

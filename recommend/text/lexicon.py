@@ -1,4 +1,4 @@
-"""A model's words and entities, which turn any newsroom's articles into its arrays."""
+"""A model's word and entity embeddings, which turn any dataset's articles into its input arrays."""
 
 import json
 from dataclasses import dataclass
@@ -31,18 +31,19 @@ class Lexicon:
     ) -> "Lexicon":
         start = Path(config.word_vectors).expanduser() if config.word_vectors else None
         entities = None
-        # First, so that a graph that is not built is said before any long work.
+        # Entities come first, so that a missing graph is reported before any long work.
         if isinstance(config, ChannelConfig) and config.graph:
             method, width, cache = config.translation, config.entity_width, corpus.dataset.cache
             entities = fit_entities(corpus.graph, method, width, seed, device, cache)
         return cls(fit_words(corpus, config.width, seed, start), entities)
 
     def start_vectors(self) -> tuple[torch.Tensor, torch.Tensor]:
-        """Of words and of relations."""
+        """The initial weights of a network's word embeddings and relation embeddings."""
         shifts = torch.tensor(self.entities.shifts) if self.entities else torch.empty(0, 0)
         return torch.tensor(self.words.vectors), shifts
 
     def arrays(self, corpus: Corpus, articles: np.ndarray, config: NetworkConfig) -> ArticleArrays:
+        """These articles as token ids, with their entities and those entities' neighbours."""
         words, fields = article_fields(
             corpus, articles, config.words, config.category, config.abstract
         )
@@ -92,7 +93,7 @@ class Lexicon:
 
 
 def _check(names: dict[str, pl.Series], arrays: dict[str, np.ndarray]) -> None:
-    """What the network's weights cannot show to be wrong when they are loaded."""
+    """Refuse a damaged vocabulary. Loading the network's weights would not reveal these faults."""
     words = len(names["words"])
     shapes = {"words": (words, arrays["words"].shape[1]), "rarity": (words,)}
     if "entities" in names:

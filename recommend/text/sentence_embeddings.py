@@ -1,4 +1,4 @@
-"""Frozen sentence vectors. A text is encoded once, and kept under its hash."""
+"""Sentence embeddings from a frozen, pretrained encoder. Each is cached under its text's hash."""
 
 import hashlib
 import logging
@@ -25,21 +25,21 @@ if TYPE_CHECKING:
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-# The most that a killed command loses.
+# The size of a cache file, and so the most work that a killed command loses.
 TEXTS_IN_A_FILE = 4096
 TEXTS_AT_ONCE = 64
-# A server asks again for nearly all vectors whenever an article is published.
+# Cache files kept in memory. A server needs nearly all vectors again after each new article.
 FILES_HELD = 64
 
-# A tokenizer serves one thread at a time.
-_encoding = Lock()
+# A tokenizer is not thread-safe.
+_encoder_lock = Lock()
 
 
 @dataclass(frozen=True)
 class SentenceEncoder:
     name: str
     centre: list[float]
-    """The mean vector in training. All news shares it, so cosines tell more without it."""
+    """The mean vector of the training articles. Subtracting it makes cosines more informative."""
 
     @classmethod
     def fit(cls, name: str, corpus: Corpus, articles: np.ndarray, device: str) -> "SentenceEncoder":
@@ -48,7 +48,7 @@ class SentenceEncoder:
         return cls(name, vectors.mean(axis=0, dtype=np.float64).tolist())
 
     def vectors(self, corpus: Corpus, articles: np.ndarray, device: str) -> np.ndarray:
-        """[articles, width], of unit length; zero for an article that only a log names."""
+        """[articles, width], of unit length. An article that appears only in a log gets zeros."""
         stored = articles < corpus.stored
         vectors = np.zeros((len(articles), len(self.centre)), dtype=np.float32)
         if stored.any():
@@ -71,41 +71,44 @@ def choose_encoder(setting: str, articles: pl.DataFrame) -> str | None:
 
 def sentence_vectors(texts: pl.Series, encoder: str, cache: Path, device: str) -> np.ndarray:
     """[texts, width], of unit length. The encoder is not loaded if the cache has them all."""
-    folder = cache / "sentences" / _hash(encoder + _contents(Path(encoder)))
+    folder = cache / "sentences" / _hash(encoder + _folder_stamp(Path(encoder)))
     keys = pl.Series("key", [_hash(text) for text in texts], pl.String)
-    files = (_stored(path, path.stat().st_mtime_ns) for path in sorted(folder.glob("*.parquet")))
+    files = (
+        _read_cache_file(path, path.stat().st_mtime_ns) for path in sorted(folder.glob("*.parquet"))
+    )
     parts = [file.filter(pl.col("key").is_in(keys.implode())) for file in files]
     missing = pl.DataFrame({"key": keys, "text": texts}).unique("key")
     if parts:
         missing = missing.join(pl.concat(parts), on="key", how="anti")
     if len(missing):
-        with _encoding:
+        with _encoder_lock:
             parts += _encode(missing, _load(encoder, device, folder), folder)
     known = pl.concat(parts).unique("key", keep="first", maintain_order=True)
     return known["vector"].to_numpy()[positions(keys, known["key"])]
 
 
 def prune_cache(corpus: Corpus) -> None:
-    """Delete the cached vectors of every text that is no longer an article's."""
+    """Delete the cached vectors of texts that no article of the corpus has any more."""
     keys = pl.Series(
         [_hash(text) for text in corpus.texts(np.arange(corpus.stored))], dtype=pl.String
     )
     for path in corpus.dataset.cache.glob("sentences/*/*.parquet"):
         kept = pl.read_parquet(path, columns=["key"], glob=False)["key"].is_in(keys.implode())
         if not kept.all():
-            # Even an emptied file stays, since another process may have listed it.
+            # Keep the file even if it is now empty: another process may be about to read it.
             with replacing(path) as draft:
                 pl.read_parquet(path, glob=False).filter(kept).write_parquet(draft)
 
 
 @lru_cache(FILES_HELD)
-def _stored(path: Path, changed: int) -> pl.DataFrame:
+def _read_cache_file(path: Path, changed: int) -> pl.DataFrame:
+    """`changed` is the file's modification time. It serves only as part of the memo's key."""
     return pl.read_parquet(path, glob=False)
 
 
 def _encode(texts: pl.DataFrame, model: "SentenceTransformer", folder: Path) -> list[pl.DataFrame]:
     parts = []
-    # Texts of like length go together, so that little is padding.
+    # Sorting by length keeps the padding in each batch small.
     texts = texts.sort(pl.col("text").str.len_chars(), "key")
     with progress.task("Encoding sentences", len(texts)) as advance:
         for part in texts.iter_slices(TEXTS_IN_A_FILE):
@@ -124,6 +127,7 @@ def _encode(texts: pl.DataFrame, model: "SentenceTransformer", folder: Path) -> 
 
 @lru_cache(1)
 def _load(encoder: str, device: str, version: Path) -> "SentenceTransformer":
+    """`version` serves only as part of the memo's key, so that a replaced model is loaded again."""
     import transformers
     from sentence_transformers import SentenceTransformer
 
@@ -133,15 +137,15 @@ def _load(encoder: str, device: str, version: Path) -> "SentenceTransformer":
         logging.getLogger(library).setLevel(logging.ERROR)
     try:
         try:
-            # A copy that was fetched before needs no network, and does not change under a model.
+            # Prefer the downloaded copy: it needs no network, and cannot change after training.
             return SentenceTransformer(encoder, device=device, local_files_only=True)
-        # A download that was cut off fails in a different way for each file that it lacks.
+        # An interrupted download raises a different error for each file that is missing.
         except Exception as error:
             if is_gpu_error(error):
                 raise
             with progress.task(f"Fetching {encoder}"):
                 return SentenceTransformer(encoder, device=device)
-    # The hub's client, its HTTP library and the model's loader each raise their own kinds.
+    # The hub's client, its HTTP library and the model's loader each raise their own errors.
     except Exception as error:
         if is_gpu_error(error):
             raise
@@ -153,8 +157,8 @@ def _load(encoder: str, device: str, version: Path) -> "SentenceTransformer":
         ) from None
 
 
-def _contents(folder: Path) -> str:
-    """Tells a folder's model from another that is later saved in its place."""
+def _folder_stamp(folder: Path) -> str:
+    """A string that changes when the model in a local folder is replaced."""
     files = sorted(folder.glob("*.safetensors")) if folder.is_absolute() else []
     return "".join(f"{file.stat().st_size} {file.stat().st_mtime_ns}" for file in files)
 

@@ -1,9 +1,4 @@
-"""MERGED: write one docstring.
-
-Articles as words, and the entities that those words name.
-
-Texts as TF-IDF vectors, in which no training has a say.
-"""
+"""Tokenising articles, and what comes straight from the tokens: entity alignment and TF-IDF."""
 
 import numpy as np
 import polars as pl
@@ -17,21 +12,19 @@ from recommend.ragged import Ragged
 
 FIELDS = ("category", "title", "abstract")
 
-
-def category_word() -> pl.Expr:
-    """The category as one word that no text can hold."""
-    return "<" + pl.col("category").str.to_lowercase() + ">"
+# How many of an article's first words count in its TF-IDF vector.
+TFIDF_WORDS = 60
 
 
 def article_words(corpus: Corpus, articles: np.ndarray, limit: int) -> pl.Series:
-    """Each article's category and first words. One with neither has the empty word."""
+    """Each article's category and first words, up to `limit`. With neither, it has one word: ""."""
     return article_fields(corpus, articles, limit)[0]
 
 
 def article_fields(
     corpus: Corpus, articles: np.ndarray, limit: int, category: bool = True, abstract: bool = True
 ) -> tuple[pl.Series, np.ndarray]:
-    """Those words, and how many are of the category, the title and the abstract: [articles, 3]."""
+    """`article_words`, and [articles, 3]: how many come from the category, title and abstract."""
     nothing = pl.lit(None, pl.String)
     title = pl.col("title") if abstract else or_opening("title")
     parts = corpus.articles[articles].with_columns(
@@ -48,12 +41,8 @@ def article_fields(
     return texts, np.diff(ends, prepend=0)
 
 
-def lengths_of(lists: pl.Series) -> np.ndarray:
-    return lists.list.len().cast(pl.Int64).to_numpy()
-
-
 def align_entities(corpus: Corpus, articles: np.ndarray, words: pl.Series) -> Ragged:
-    """For each word, the entity that it is part of a name of, or -1. The longest name wins."""
+    """For each word, the entity whose name it is part of, or -1. The longest name wins."""
     aligned = Ragged(np.full(lengths_of(words).sum(), -1), lengths_of(words))
     mentioned = corpus.graph.mentioned
     names = (
@@ -73,17 +62,15 @@ def align_entities(corpus: Corpus, articles: np.ndarray, words: pl.Series) -> Ra
     return aligned
 
 
-WORDS = 60
-
-
 def tfidf_vectors(corpus: Corpus, articles: np.ndarray) -> sparse.csr_array:
-    """[articles, words], of unit length, or zero where there is no text.
+    """[articles, words]: TF-IDF rows of unit length, or zeros where there is no text.
 
-    Rarity is measured against the commonest word, so an unrelated article moves no cosine.
+    The IDF is relative to the most common word, not to the number of articles. So adding an article
+    that shares no word with the others changes no cosine.
     """
     if not len(articles):
         return sparse.csr_array((0, 1), dtype=np.float32)
-    texts = article_words(corpus, articles, WORDS)
+    texts = article_words(corpus, articles, TFIDF_WORDS)
     words = texts.explode()
     columns = words.rank("dense").to_numpy().astype(np.int64)
     places = np.repeat(np.arange(len(texts)), lengths_of(texts)), columns
@@ -91,3 +78,12 @@ def tfidf_vectors(corpus: Corpus, articles: np.ndarray) -> sparse.csr_array:
     counts.eliminate_zeros()
     apply_idf(counts, lambda found: np.log1p(found.max(initial=0) / found), min_frequency=1)
     return normalize_rows(counts)
+
+
+def category_word() -> pl.Expr:
+    """The category as one token, such as `<sport>`, which no text can produce."""
+    return "<" + pl.col("category").str.to_lowercase() + ">"
+
+
+def lengths_of(lists: pl.Series) -> np.ndarray:
+    return lists.list.len().cast(pl.Int64).to_numpy()

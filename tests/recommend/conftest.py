@@ -7,7 +7,7 @@ from tests.recommend.simulated import simulate, small
 
 @pytest.fixture(scope="session")
 def trained(tmp_path_factory, request):
-    """The simulated newsroom, with every model trained on `train`. Do not train into it."""
+    """The simulated dataset, with every model trained on `train`. Do not train into it."""
     # `-k` with one model's name should not wait for the others.
     tests = request.session.items
     alone = all(t.path.name == "test_contract.py" and "model" in t.fixturenames for t in tests)

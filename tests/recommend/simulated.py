@@ -1,4 +1,4 @@
-"""A small simulated newsroom, whose readers each follow one topic."""
+"""A small simulated dataset, whose readers each follow one topic."""
 
 from dataclasses import fields, replace
 from datetime import UTC, datetime, timedelta

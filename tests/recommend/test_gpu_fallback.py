@@ -28,9 +28,9 @@ def old_gpu(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
     monkeypatch.setattr(torch, "ones", ones)
-    devices._working.cache_clear()
+    devices._probe_gpu.cache_clear()
     yield
-    devices._working.cache_clear()
+    devices._probe_gpu.cache_clear()
 
 
 def fail_off_the_cpu(monkeypatch, method, error):

@@ -83,4 +83,4 @@ def test_workers_that_do_not_fit_together_are_refused(monkeypatch, second, devic
     first = {"versions": "torch 2.11", "gpu": True}
     monkeypatch.setattr(torchrun, "choose_device", lambda name: torch.device("cuda"))
     with pytest.raises(NewskgError, match=message):
-        torchrun._check([first, first | second], device)
+        torchrun._check_workers([first, first | second], device)
