@@ -15,7 +15,7 @@ __all__ = ["Conflict", "NewskgError", "Workspace"]
 
 
 def __getattr__(name: str) -> object:
-    # Imported on first use, so that `newskg --help` pays for none of it.
+    # `Workspace` is imported on first use, so that `newskg --help` starts quickly.
     if name == "Workspace":
         from newskg.workspace import Workspace
 

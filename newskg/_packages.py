@@ -12,7 +12,10 @@ INSTALLED_IN = Path(__file__).resolve().parents[1]
 
 
 def prefer_own_packages() -> None:
-    """Move each folder that has such a file to the end of `sys.path`, which workers inherit."""
+    """Move each folder that holds such a file to the end of `sys.path`.
+
+    Worker processes inherit the changed path.
+    """
     for name in PACKAGES:
         if name in sys.modules:
             file = getattr(sys.modules[name], "__file__", None)

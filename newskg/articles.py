@@ -1,4 +1,4 @@
-"""`Workspace.articles`: what goes in."""
+"""`Workspace.articles`: adding, reading, editing and removing articles and readers' logs."""
 
 import dataclasses
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -12,7 +12,7 @@ from newskg.results import Results
 if TYPE_CHECKING:
     from newsdata.sql.article_writer import Version
     from newsdata.sql.listing import Article, Page
-    from newskg.ingestion.follow import Visit
+    from newskg.ingestion.follow import FeedReport
     from newskg.ingestion.ingest import IngestReport
     from newskg.results.conversions import ResultFrame
 
@@ -36,11 +36,11 @@ class Articles:
         replace: bool = False,
         clear_empty: bool = False,
     ) -> "IngestReport":
-        """Take in articles and logs. Good rows are stored; bad ones are logged and returned.
+        """Read articles and logs. Good rows are stored; bad rows are logged and reported.
 
-        A different story under a stored id is a bad row. `keep_both` gives it a new id. `replace`
-        overwrites the stored story, and takes outdated versions too. An empty cell keeps the
-        stored value, unless `clear_empty`.
+        A row is bad if its id belongs to a different stored story. With `keep_both` such a row gets
+        a new id. With `replace` it overwrites the stored story, and outdated versions are accepted
+        too. An empty cell keeps the stored value, unless `clear_empty` is set.
         """
         from newsdata.readers.results import ReadOptions
         from newskg.ingestion.ingest import StoreOptions, ingest
@@ -59,23 +59,26 @@ class Articles:
         build: bool = True,
         date_order: str | None = None,
         timezone: str = "UTC",
-        report: Callable[[list["Visit"]], None] = lambda visits: None,
-    ) -> list["Visit"]:
-        """Ingest from feeds and build, round after round. It returns only with `once`."""
+        report: Callable[[list["FeedReport"]], None] = lambda reports: None,
+    ) -> list["FeedReport"]:
+        """Poll feeds, ingest their items and build, every `every` seconds.
+
+        `report` is called after each round. The method returns only if `once` is set.
+        """
         from newsdata.readers.results import ReadOptions
         from newsdata.readers.web.polling import PollOptions
-        from newskg.ingestion.follow import Follower, listed_in
+        from newskg.ingestion.follow import Follower, read_feed_list
 
         options = PollOptions(
             ReadOptions(date_order=date_order, timezone=timezone), pages, intranet
         )
-        feeds = [*urls, *(listed_in(Path(file)) if file else [])]
+        feeds = [*urls, *(read_feed_list(Path(file)) if file else [])]
         return Follower(self._storage, feeds, options).run(None if once else every, build, report)
 
     def add(self, fields: Mapping[str, Any], published_now: bool = False) -> "Article":
-        """Add one article. Raises `Conflict` if its id is taken or, with no id, its URL.
+        """Add one article. Raises `Conflict` if its id is taken, or, without an id, its URL is.
 
-        `published_now` dates an article that has no `published_at`.
+        With `published_now`, an article that has no `published_at` gets the current time.
         """
         from newskg.ingestion.edit import add
 
@@ -88,7 +91,7 @@ class Articles:
         return put(self._storage, fields)
 
     def versions(self, article_id: str) -> Results["Version"]:
-        """What an article was before each correction, the newest first."""
+        """An article's earlier versions, the newest first."""
         from newsdata.sql.article_writer import Version
 
         earlier = self._storage.catalogue.versions(article_id)
@@ -97,29 +100,28 @@ class Articles:
         return Results.of(Version, earlier)
 
     def restore(self, article_id: str, number: int | None = None) -> "Article":
-        """Go back to an earlier version: by default, the last. A running embargo stays."""
+        """Restore an earlier version, by default the latest. A scheduled article stays so."""
         from newskg.ingestion.edit import restore
 
         return restore(self._storage, article_id, number)
 
     def find(self, url: str) -> "Article | None":
-        """The one article at a URL or a bare path, whatever its scheme and tracking parameters."""
+        """The one article at a URL or a bare path, ignoring the scheme and tracking parameters."""
         return next(iter(self.many(self._storage.catalogue.find_urls([url]).values())), None)
 
     def known(self, names: Iterable[str]) -> set[str]:
-        """Those of these ids and URLs that name a published article."""
-
-        catalogue, asked = self._storage.catalogue, set(names)
-        stored = catalogue.present(asked)
-        ids = {id: id for id in stored} | catalogue.find_urls(asked - stored)
-        hidden = set(catalogue.scheduled_ids())
-        return {name for name, id in ids.items() if id not in hidden}
+        """The ids and URLs in `names` that belong to a published article."""
+        catalogue, wanted = self._storage.catalogue, set(names)
+        stored = catalogue.present(wanted)
+        ids = {id: id for id in stored} | catalogue.find_urls(wanted - stored)
+        scheduled = set(catalogue.scheduled_ids())
+        return {name for name, id in ids.items() if id not in scheduled}
 
     def get(self, article_id: str) -> "Article | None":
         return next(iter(self.many([article_id])), None)
 
     def many(self, ids: Iterable[str]) -> Results["Article"]:
-        """In the order asked, without those that are not stored."""
+        """The articles with these ids, in the same order. Unknown ids are left out."""
         from newsdata.sql.listing import Article
 
         return Results.of(Article, self._storage.catalogue.listing.many(ids))
@@ -132,10 +134,10 @@ class Articles:
         limit: int = 20,
         scheduled: bool = False,
     ) -> "Page":
-        """Newest first. Future-dated articles are left out, unless `scheduled`.
+        """A page of articles, newest first. Future-dated articles are left out, unless `scheduled`.
 
-        Each word of `search` must begin a word of the article, whatever its case and accents.
-        Those with all of them in the title come first.
+        Each word of `search` must begin a word of the article, ignoring case and accents. Articles
+        that have all the words in their title come first.
         """
         from newsdata.sql.listing import Article
 
@@ -143,13 +145,13 @@ class Articles:
         return dataclasses.replace(page, articles=Results.of(Article, page.articles))
 
     def categories(self) -> dict[str, int]:
-        """How many articles of each are out, the commonest first."""
+        """The number of published articles in each category, the largest category first."""
         return self._storage.catalogue.listing.categories()
 
     def remove(self, article_id: str, wait: bool = True) -> bool:
-        """Leave nothing of an article, keep it out, and say whether there was anything.
+        """Erase an article everywhere and block its return. Returns whether it was found.
 
-        Without `wait` it is gone from the catalogue and the feed on return, and the next build
+        With `wait=False` the article leaves only the catalogue and the feed now, and the next build
         erases the rest.
         """
         from newskg.removal import remove_article
@@ -157,19 +159,22 @@ class Articles:
         return remove_article(self._storage, article_id, wait)
 
     def remove_reader(self, user_id: str, wait: bool = True) -> bool:
-        """As `remove`, for a reader's clicks, impressions and account."""
+        """Like `remove`, for a reader's clicks, impressions and account."""
         from newskg.removal import remove_reader
 
         return remove_reader(self._storage, user_id, wait)
 
     def remove_all(self, article_ids: Iterable[str] = (), user_ids: Iterable[str] = ()) -> None:
-        """Remove many for the cost of one. Ends with `NotFound` if any was never there."""
+        """Remove many with a single build. Then raises `NotFound` if any id was never stored."""
         from newskg.removal import remove_all
 
         remove_all(self._storage, list(article_ids), list(user_ids))
 
     def unremove(self, article_ids: Iterable[str] = (), user_ids: Iterable[str] = ()) -> None:
-        """Let erased articles, by id or URL, and readers be stored again. Nothing is restored."""
+        """Allow erased articles (by id or URL) and readers to be stored again.
+
+        The erased data is not restored.
+        """
         from newskg.removal import unremove
 
         unremove(self._storage, list(article_ids), list(user_ids))

@@ -1,7 +1,7 @@
 """Running a build, with the erasure of removed articles and readers as one of its steps.
 
-The catalogue notes each removal as pending. Every step here can be repeated, and the note is
-deleted last, so the next removal or build finishes one that was killed.
+The catalogue records each removal as pending. Every step here can be repeated, and the pending
+record is deleted last. So if a process is killed, the next removal or build finishes its work.
 """
 
 import logging
@@ -15,7 +15,7 @@ from newsdata.errors import NewskgError
 from newsdata.progress import task
 from newsdata.sql.removals import PendingErasures
 from newsdata.storage import WorkspaceStorage
-from newskg.ingestion.ingest import match_clicks
+from newskg.ingestion import match_clicks
 
 if TYPE_CHECKING:
     from kg_build.build import BuildReport
@@ -34,23 +34,23 @@ def run_build(
         # Readers are not in the graph, so their removal must not depend on a build that may fail.
         finish_erasures(storage)
     with (
-        _erasing(storage) if articles else nullcontext(PendingErasures()) as owed,
-        _store(storage, owed) as store,
+        _erasing(storage) if articles else nullcontext(PendingErasures()) as pending,
+        _store_for_build(storage, pending) as store,
     ):
         return build(storage, store, analytics, ray)
 
 
 def finish_erasures(storage: WorkspaceStorage) -> None:
-    """As `run_build`, but it builds only if a graph may hold a removed article."""
+    """Finish the pending erasures. Builds only if the graph may hold a removed article."""
     from kg_build import erasing
     from kg_build.build import build
 
-    with _erasing(storage) as owed:
-        if not owed.articles:
+    with _erasing(storage) as pending:
+        if not pending.articles:
             return
         try:
-            with _store(storage, owed) as store:
-                # A first build that is running may have read the article.
+            with _store_for_build(storage, pending) as store:
+                # Wait for any running build: even a first one may have read the article.
                 with storage.lock("build"):
                     state = store.own_state(storage.catalogue.workspace_id)
                 if last_record(storage) or state.status != "never built":
@@ -66,7 +66,10 @@ def finish_erasures(storage: WorkspaceStorage) -> None:
 
 @contextmanager
 def _erasing(storage: WorkspaceStorage) -> Iterator[PendingErasures]:
-    """Erase what is owed from everything but the graph, which the block brings up to date."""
+    """Erase the pending removals from the logs, caches and models.
+
+    The caller updates the graph inside the `with` block.
+    """
     from kg_build import erasing
 
     removals = storage.catalogue.removals
@@ -74,41 +77,41 @@ def _erasing(storage: WorkspaceStorage) -> Iterator[PendingErasures]:
         yield PendingErasures()
         return
     with storage.lock("removal"):
-        owed, training = removals.pending(), storage.is_busy("training")
-        # The logs come first, since they date the graph's undated articles.
+        pending, training = removals.pending(), storage.is_busy("training")
+        # Erase from the logs first, because a build dates undated articles by their clicks.
         with task("Erasing from the logs"), storage.lock("ingest"):
-            storage.logs.imported.erase(owed.readers, owed.articles)
-            removals.erase_from_events(owed.articles)
-            if owed.articles:
+            storage.logs.imported.erase(pending.readers, pending.articles)
+            removals.erase_from_events(pending.articles)
+            if pending.articles:
                 # A click that was never matched may still hold a removed article's URL.
                 storage.logs.match_urls()
-        if owed.articles:
-            erasing.before_build(storage, owed.articles)
+        if pending.articles:
+            erasing.before_build(storage, pending.articles)
         try:
-            yield owed
+            yield pending
         except NewskgError:
-            # A graph's server that is down need not hold up the rest.
-            _erase_from_models(storage, owed)
+            # Erase from the models even if the build failed, as when Neo4j is down.
+            _erase_from_models_and_caches(storage, pending)
             raise
-        _erase_from_models(storage, owed)
+        _erase_from_models_and_caches(storage, pending)
         if training or storage.is_busy("training"):
             log.warning(
                 "A training is running, and may cache what was removed. Run `newskg build` after "
                 "it, to finish the removal."
             )
-        elif owed:
+        elif pending:
             with task("Compacting the catalogue"):
-                removals.complete(owed)
+                removals.complete(pending)
 
 
 @contextmanager
-def _store(storage: WorkspaceStorage, owed: PendingErasures) -> Iterator[GraphStore]:
-    """The store, for a block that builds. Then the traces of removed articles in it are erased."""
+def _store_for_build(storage: WorkspaceStorage, pending: PendingErasures) -> Iterator[GraphStore]:
+    """Open the store for a build. Afterwards, erase what it still holds of removed articles."""
     from kg_build import erasing
 
     with open_store(storage.root, storage.settings.graph) as store:
         yield store
-        if not owed.articles:
+        if not pending.articles:
             return
         erasing.after_build(storage, store)
     if (home := storage.root / "neo4j").exists():
@@ -119,14 +122,28 @@ def _store(storage: WorkspaceStorage, owed: PendingErasures) -> Iterator[GraphSt
         )
 
 
-def _erase_from_models(storage: WorkspaceStorage, owed: PendingErasures) -> None:
-    from newskg.models import erase_from_models
-
+def _erase_from_models_and_caches(storage: WorkspaceStorage, pending: PendingErasures) -> None:
     with task("Erasing from models and caches"):
-        erase_from_models(storage, owed.readers, owed.articles)
-        if owed.articles:
+        _erase_from_saved_models(storage, pending)
+        if pending.articles:
             _erase_from_caches(storage)
         storage.drop_drafts()
+
+
+def _erase_from_saved_models(storage: WorkspaceStorage, pending: PendingErasures) -> None:
+    """Erase from every kept version. The catalogue and the graph must be erased first."""
+    from kg_build.tables import BuildOutput
+    from recommend import registry
+    from recommend.graph import ENTITIES
+    from recommend.text.erasure import VocabularyEraser
+
+    eraser = None
+    if pending.articles and storage.models.is_dir():
+        entities = ENTITIES.to_frame()
+        if last_record(storage):
+            entities = BuildOutput(storage).table("entities", *ENTITIES)
+        eraser = VocabularyEraser(storage.catalogue.articles(), entities)
+    registry.forget(storage.models, pending.readers, pending.articles, eraser)
 
 
 def _erase_from_caches(storage: WorkspaceStorage) -> None:
@@ -134,7 +151,7 @@ def _erase_from_caches(storage: WorkspaceStorage) -> None:
     from recommend.graph import GraphFrames
     from recommend.text import sentence_embeddings
 
-    # Word and entity vectors, each fitted to all of the articles at once.
+    # Word and entity embeddings are fitted to all articles at once, so they are deleted whole.
     for path in storage.cache.glob("*/*.safetensors"):
         path.unlink(missing_ok=True)
     if (storage.cache / "sentences").is_dir():

@@ -1,6 +1,7 @@
-"""Corrections to the graph. Each is recorded, and then a build applies it.
+"""`Workspace.graph.curation`: manual corrections to the graph.
 
-With `wait=False` a correction is only recorded, and it is for the caller to have it built.
+Each correction is stored as a decision, and then a build applies it. With `wait=False` the decision
+is only stored, and the caller must arrange the build.
 """
 
 from collections.abc import Callable
@@ -18,28 +19,28 @@ if TYPE_CHECKING:
 
 class Curation:
     def __init__(
-        self, storage: WorkspaceStorage, lanes: StorePools, build: Callable[[], object]
+        self, storage: WorkspaceStorage, stores: StorePools, build: Callable[[], object]
     ) -> None:
-        self._storage, self._stores, self._build = storage, lanes, build
+        self._storage, self._stores, self._build = storage, stores, build
 
     def merge(self, first: str, second: str, *, wait: bool = True) -> "Decision":
-        """Make two entities one."""
+        """Merge two entities into one."""
         from kg_build.curation import merge
 
         with self._stores.store("exploring") as store:
-            entities = [self._mentioned(store, name) for name in (first, second)]
-        return self._applied(merge(self._storage.catalogue, *entities), wait)
+            entities = [self._mentioned_entity(store, name) for name in (first, second)]
+        return self._apply(merge(self._storage.catalogue, *entities), wait)
 
     def split(self, name: str, *aliases: str, wait: bool = True) -> "Decision":
-        """Take some aliases away from an entity, to be one entity of their own."""
+        """Move some of an entity's aliases to one new entity."""
         from kg_build.curation import split
 
         with self._stores.store("exploring") as store:
-            entity = self._mentioned(store, name)
-        return self._applied(split(self._storage.catalogue, entity, aliases), wait)
+            entity = self._mentioned_entity(store, name)
+        return self._apply(split(self._storage.catalogue, entity, aliases), wait)
 
     def reject(self, *fact_ids: str, wait: bool = True) -> "Decision":
-        """Take facts out of the graph, with whatever was inferred from them."""
+        """Remove facts from the graph, with everything that was inferred from them."""
         from kg_build.curation import reject
 
         if not fact_ids:
@@ -48,7 +49,7 @@ class Curation:
             facts = [store.named("evidence", {"fact": fact})[0] for fact in fact_ids]
         claims = {f"{f['subject']} {f['predicate'] or f['relation']} {f['object']}" for f in facts}
         decision = reject(self._storage.catalogue, fact_ids, "; ".join(sorted(claims)))
-        return self._applied(decision, wait)
+        return self._apply(decision, wait)
 
     def decisions(self) -> Results["Decision"]:
         """Every merge, split and rejection, oldest first."""
@@ -57,17 +58,18 @@ class Curation:
         return Results.of(Decision, list_decisions(self._storage.catalogue))
 
     def undo(self, decision: int, *, wait: bool = True) -> "Decision":
-        """Take a decision back."""
+        """Undo the decision with this number."""
         from newsdata.decisions import undo
 
-        return self._applied(undo(self._storage.catalogue, decision), wait)
+        return self._apply(undo(self._storage.catalogue, decision), wait)
 
-    def _applied(self, decision: "Decision", wait: bool) -> "Decision":
+    def _apply(self, decision: "Decision", wait: bool) -> "Decision":
         if wait:
             self._build()
         return decision
 
-    def _mentioned(self, store: GraphStore, name: str) -> dict[str, Any]:
+    def _mentioned_entity(self, store: GraphStore, name: str) -> dict[str, Any]:
+        """The profile of the entity with exactly this name. An article must mention it."""
         found = entity_id(self._storage, store, name, exact=True)
         entity = store.named("profile", {"entity": found})[0]
         if not entity["articles"]:

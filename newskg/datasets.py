@@ -1,4 +1,4 @@
-"""What models and feeds are given: the published articles, the logs, and the stored graph."""
+"""Loads the `Dataset` that models and feeds work on: published articles, logs and the graph."""
 
 import logging
 from collections.abc import Callable, Sequence
@@ -28,27 +28,34 @@ log = logging.getLogger(__name__)
 
 
 def open_dataset(storage: WorkspaceStorage, log_name: str | None = None) -> Dataset:
-    """`log_name` is the log that the user asked for, if any."""
+    """The dataset for training and evaluation. Its graph is read on first use.
+
+    `log_name` is the log that the user asked for, if any.
+    """
     articles, names = storage.catalogue.articles(), storage.logs.names()
     if articles.is_empty() and not names:
         raise NewskgError("There are no articles yet. Run `newskg ingest PATH`.")
     # The demo's readers must never be mixed with real ones.
-    alone = log_name is None and storage.logs.imported.names() == [SIMULATED]
-    if SIMULATED in names and (log_name == SIMULATED or alone):
-        if alone and len(names) > 1:
+    only_simulated = log_name is None and storage.logs.imported.names() == [SIMULATED]
+    if SIMULATED in names and (log_name == SIMULATED or only_simulated):
+        if only_simulated and len(names) > 1:
             log.info("Using the demo's simulated readers. For the site's own, add `--log served`.")
         names = [SIMULATED]
     elif SIMULATED in names:
         names.remove(SIMULATED)
         log.info("The log '%s' is left out, now that there are others.", SIMULATED)
     logs = [storage.logs.read(name) for name in names]
-    return _newsroom(storage, articles, logs, cache(partial(_training_graph, storage)))
+    return _dataset(storage, articles, logs, cache(partial(_training_graph, storage)))
 
 
 def feed_dataset(
     storage: WorkspaceStorage, articles: pl.DataFrame, graph: GraphFrames, served: Sequence[Log]
 ) -> Dataset:
-    """With the imported logs, and `served`. The demo keeps its trends while it is being tried."""
+    """The dataset for feeds, with the imported logs and the server's own logs, `served`.
+
+    The demo's log is used only while it is the only imported log. So a demo site keeps its
+    popularity signals when visitors start to click.
+    """
     names = storage.logs.imported.names()
     names = [name for name in names if name != SIMULATED or len(names) == 1]
     logs = [deduplicate_histories(storage.logs.read(name)) for name in names]
@@ -56,10 +63,34 @@ def feed_dataset(
         log.warning(HOLDS_SCHEDULED)
         graph = NO_GRAPH
     graph = replace(graph, facts=current_facts(storage, graph.facts))
-    return _newsroom(storage, articles, [*logs, *served], lambda: graph)
+    return _dataset(storage, articles, [*logs, *served], lambda: graph)
 
 
-def _newsroom(
+def read_graph(storage: WorkspaceStorage, *, wait: bool = True) -> GraphFrames:
+    """The graph of one finished build.
+
+    If a build is loading the store, this waits for the build, or raises with `wait=False`.
+    """
+    with built_store(storage) as store:
+        try:
+            return _read_frames(storage, store)
+        except NewskgError as error:
+            if not wait or isinstance(error, Unavailable):
+                raise
+        # Lock only on the second try, so that a read seldom blocks a build or another read.
+        with store.write_lock():
+            return _read_frames(storage, store)
+
+
+def read_stories(storage: WorkspaceStorage) -> dict[str, str]:
+    """The story id of each article that `build --analytics` has put in a story."""
+    record = last_record(storage)
+    if record is None or record.analysed is None:
+        return {}
+    return dict(BuildOutput(storage).table("articles", "id", "story").drop_nulls().iter_rows())
+
+
+def _dataset(
     storage: WorkspaceStorage,
     articles: pl.DataFrame,
     logs: list[Log],
@@ -71,9 +102,10 @@ def _newsroom(
 
 
 def _training_graph(storage: WorkspaceStorage) -> GraphFrames:
+    """The graph, checked to hold no scheduled article."""
     graph = read_graph(storage)
     if holds_scheduled(storage, graph.mentions):
-        # A running build may be taking that article out.
+        # A running build may be removing the scheduled article, so wait for it and read again.
         with storage.lock("build"):
             graph = read_graph(storage)
         if holds_scheduled(storage, graph.mentions):
@@ -84,40 +116,20 @@ def _training_graph(storage: WorkspaceStorage) -> GraphFrames:
     return graph
 
 
-def read_stories(storage: WorkspaceStorage) -> dict[str, str]:
-    """The story of each article that `build --analytics` has placed in one."""
-    record = last_record(storage)
-    if record is None or record.analysed is None:
-        return {}
-    return dict(BuildOutput(storage).table("articles", "id", "story").drop_nulls().iter_rows())
-
-
-def read_graph(storage: WorkspaceStorage, *, wait: bool = True) -> GraphFrames:
-    """The graph of one finished build. Without `wait`, it raises if a build is loading it."""
-    with built_store(storage) as store:
-        try:
-            return _read_frames(storage, store)
-        except NewskgError as error:
-            if not wait or isinstance(error, Unavailable):
-                raise
-        # The first try takes no lock, so that readers seldom hold up a build or one another.
-        with store.write_lock():
-            return _read_frames(storage, store)
-
-
 def _read_frames(storage: WorkspaceStorage, store: GraphStore) -> GraphFrames:
     with store.consistent_read():
         entities, edges, mentions = store.entities(), store.edges(), store.mentions()
-    together = pl.col("relation") == CO_OCCURS
+    facts = NO_GRAPH.facts
+    if last_record(storage):
+        facts = BuildOutput(storage).use("facts", tellable)
+    is_co_occurrence = pl.col("relation") == CO_OCCURS
     return GraphFrames(
         entities=entities,
-        edges=edges.filter(~together),
-        co_occurrences=edges.filter(together).select(
+        edges=edges.filter(~is_co_occurrence),
+        co_occurrences=edges.filter(is_co_occurrence).select(
             source_id="subject_id", target_id="object_id", count="count"
         ),
         mentions=mentions,
         vectors=read_vectors(storage.vectors),
-        facts=BuildOutput(storage).use("facts", tellable)
-        if last_record(storage)
-        else NO_GRAPH.facts,
+        facts=facts,
     )

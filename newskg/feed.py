@@ -35,9 +35,9 @@ class Feed:
         at: datetime | str | None = None,
         device: str = "auto",
     ) -> Results["Recommendation"]:
-        """The feed of a logged reader, or of anyone with this history, oldest first.
+        """The feed of the reader `user`, or of anyone with this `history` of ids, oldest first.
 
-        It reads the workspace each time and logs nothing. For many feeds, use `live`.
+        Each call reads the workspace again, and logs no impression. For many feeds, use `live`.
         """
         from kg_build.record import last_record
         from newsdata.logs import LIVE_LOGS
@@ -51,9 +51,11 @@ class Feed:
         from recommend.graph import GraphFrames
 
         storage, request = self._storage, Request(k, topics, category, exclude, max_age)
-        name, moment = storage.settings.models.default, _moment(at) if isinstance(at, str) else at
+        default = storage.settings.models.default
+        as_of = _parse_time(at) if isinstance(at, str) else at
         check_device(device)
-        ranker = (registry.load if model else default_model)(storage.models, model or name, device)
+        load = registry.load if model else default_model
+        ranker = load(storage.models, model or default, device)
         built = last_record(storage) is not None
         served = [storage.logs.read(name) for name in storage.logs.names() if name in LIVE_LOGS]
         graph = read_graph(storage) if built else GraphFrames()
@@ -64,7 +66,7 @@ class Feed:
                 request,
                 user_id=user,
                 history=history,
-                at=moment,
+                at=as_of,
                 stories=read_stories(storage),
             )
         except UnknownTopic as error:
@@ -72,14 +74,14 @@ class Feed:
                 raise NewskgError(f"{error} Did you mean '{nearest['name']}'?") from None
             raise
         if ranker is None:
-            steps = "`newskg build` and " * (not built) + f"`newskg train {name}`"
+            steps = "`newskg build` and " * (not built) + f"`newskg train {default}`"
             log.info("No model is trained, so fixed weights rank this feed. Run %s.", steps)
         return Results.of(Recommendation, items)
 
     def live(
         self, *, build: bool = True, device: str = "auto"
     ) -> AbstractContextManager["LiveFeed"]:
-        """A feed that stays open. Without `build`, it leaves building the graph to others."""
+        """A feed that stays in memory, for a server. With `build=False` it never runs a build."""
         from newskg.live import LiveFeed
         from recommend.devices import require_device
 
@@ -87,7 +89,7 @@ class Feed:
         return LiveFeed.open(self._storage, build, device)
 
 
-def _moment(at: str) -> datetime:
+def _parse_time(at: str) -> datetime:
     try:
         return datetime.fromisoformat(at.strip())
     except ValueError:

@@ -1,4 +1,4 @@
-"""`Workspace.graph`: building the graph, asking it, and taking it out."""
+"""`Workspace.graph`: building, querying and exporting the knowledge graph."""
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -16,7 +16,7 @@ from newsdata.errors import NewskgError, NotFound, Unavailable, unknown
 from newsdata.storage import WorkspaceStorage
 from newskg.curation import Curation
 from newskg.results import Results, Row
-from newskg.stores import ENTITY_ID, SUGGESTED, PrivateNeo4j, StorePools, Workload, entity_id
+from newskg.stores import ENTITY_ID, MAX_SUGGESTIONS, PrivateNeo4j, StorePools, Workload, entity_id
 from newskg.visibility import HOLDS_SCHEDULED, ScheduleCheck, Visibility, VisibleEdge
 
 if TYPE_CHECKING:
@@ -33,8 +33,8 @@ FACT_COLUMNS = (
     *("subject_start", "subject_end", "object_start", "object_end", "sentence", "confidence"),
     *("id", "predicate", "former"),
 )
-# An answer that needs no query has the columns that the query would have given.
-MENTIONED_COLUMNS = "id", "name", "type", "articles", "mentions", "salience", "names"
+# The columns of the query `article_entities`, for the empty result of an unknown article.
+ARTICLE_ENTITY_COLUMNS = "id", "name", "type", "articles", "mentions", "salience", "names"
 CHANGED = "Changed since the last `newskg build`: %s."
 
 log = logging.getLogger(__name__)
@@ -42,7 +42,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class EntityProfile:
-    """One entity, as the news knows it."""
+    """An entity with its relations, the entities named with it, and its articles."""
 
     entity: Row
     relations: Results[Row]
@@ -55,14 +55,14 @@ class Graph:
         self._storage = storage
         self._stores = StorePools(storage)
         self._schedule = ScheduleCheck(storage)
-        self._describe = partial(_describe, storage.root.absolute())
+        self._lookup_entities = partial(_lookup_entities, storage.root.absolute())
         self.curation = Curation(storage, self._stores, self.build)
         self.neo4j = PrivateNeo4j(storage)
 
     def build(self, analytics: bool = False, ray: str | None = None) -> "BuildReport":
         """Bring the graph up to date. `analytics` adds PageRank, communities and stories.
 
-        `ray` is the address of a Ray cluster, which then reads the new articles.
+        `ray` is the address of a Ray cluster on which to run the extraction of new articles.
         """
         from newskg.build import run_build
 
@@ -74,14 +74,14 @@ class Graph:
         return datetime.fromisoformat(record.id) if record else None
 
     def keep_open(self) -> AbstractContextManager[None]:
-        """For a server: within this block stores stay open, for any thread, and follow builds."""
+        """For a server: within this block, threads share open stores, which see each new build."""
         return self._stores.keep_open()
 
     def query(
         self, cypher: str, parameters: Mapping[str, Any] | None = None, first: int | None = None
     ) -> Results[Row]:
-        """Run read-only Cypher. With `first`, stop after that many rows: see `truncated`."""
-        with self._answering("cypher") as store:
+        """Run read-only Cypher. `first` stops after that many rows; see `Results.truncated`."""
+        with self._query_store("cypher") as store:
             return self._results(store.query(cypher, parameters, first))
 
     def named(self, query: str, parameters: Mapping[str, Any] | None = None) -> Results[Row]:
@@ -90,7 +90,7 @@ class Graph:
         record = last_record(self._storage)
         if "--analytics" in shipped.description and record and not record.analysed:
             log.warning("The query '%s' needs `newskg build --analytics` first.", query)
-        with self._answering("exploring") as store:
+        with self._query_store("exploring") as store:
             for parameter in shipped.parameters:
                 if parameter.kind == "entity" and (name := values.get(parameter.name)):
                     values[parameter.name] = entity_id(self._storage, store, str(name))
@@ -98,26 +98,26 @@ class Graph:
             return self._results(store.named(query, values))
 
     def require_public(self) -> None:
-        """Call this before showing a visitor any of the graph. It raises until they may see it."""
+        """Raise if the graph holds a scheduled article. Call this before a visitor sees it."""
         with self._stores.store("pages") as store:
             if self._schedule.holds_scheduled(store):
                 raise Unavailable(HOLDS_SCHEDULED)
 
     def search(self, text: str, limit: int = 20) -> Results[Row]:
-        """The entities that a name, or part of one, may mean. The likeliest is first.
+        """The entities that match a name or part of a name, the most likely first.
 
-        `guessed` is true for one that matches only if the text is misspelt.
+        `guessed` is true for an entity that matches only if the text is misspelt.
         """
         from newskg.entity_search import search_entities
 
-        # Before a store is taken, since the first search of a large graph takes seconds.
+        # Search before taking a store from the pool: a large graph's first search takes seconds.
         rows = search_entities(self._storage, text, limit)
         with self._stores.store("pages") as store:
             return self._results(Visibility(self._storage, store).entity_rows(rows))
 
     def similar(self, text: str) -> Results[Row]:
         """The few entities that a misspelt name may mean."""
-        return self.search(text, SUGGESTED)
+        return self.search(text, MAX_SUGGESTIONS)
 
     def many(self, ids: Iterable[str]) -> dict[str, Row]:
         """The name, type, aliases and number of articles of these entities, by id."""
@@ -125,62 +125,60 @@ class Graph:
             return Visibility(self._storage, store).entities(ids)
 
     def get(self, identifier: str) -> Row | None:
-        """The profile of the entity that has this id, or has absorbed it."""
+        """The profile of the entity with this id, or of the entity that it was merged into."""
         from newsdata.entity_ids import current_id
 
         with self._stores.store("pages") as store:
             ids = [identifier]
             if ENTITY_ID.fullmatch(identifier):
                 ids.append(current_id(self._storage.catalogue, identifier) or identifier)
-            # A running build redirects an id before the store has the merged entity.
+            # Try both ids: a running build redirects an id before the store has the merged entity.
             found = next(iter(Visibility(self._storage, store).entities(ids)), None)
             return store.named("profile", {"entity": found})[0] if found else None
 
     def edges(self, rows: Sequence[Mapping[str, Any]]) -> list[VisibleEdge | None]:
-        """For each row of a shipped query for edges or facts, its edge if that still holds."""
+        """Check rows of edges or facts from a shipped query. See `Visibility.edges`."""
         with self._stores.store("pages") as store:
             return Visibility(self._storage, store).edges(rows)
 
     def of_article(self, article_id: str) -> Results[Row]:
-        """An article's entities, with its `names` for each. Empty until a build reads it."""
+        """An article's entities, with the `names` that it uses. Empty until it is built."""
         with self._stores.store("pages") as store:
             try:
                 return self._results(store.named("article_entities", {"article": article_id}))
             except NotFound:
-                return Results((), MENTIONED_COLUMNS)
+                return Results((), ARTICLE_ENTITY_COLUMNS)
 
     def neighbours(self, name: str, limit: int = 20, skip: int = 0) -> Results[Row]:
         """The `limit` entities closest to this one: a row for each edge, with its sentence."""
-        with self._answering("exploring") as store:
-            asked = {"entity": self._shown_id(store, name), "limit": limit, "skip": skip}
-            rows = store.named("neighbours", asked)
+        with self._query_store("exploring") as store:
+            parameters = {"entity": self._visible_id(store, name), "limit": limit, "skip": skip}
+            rows = store.named("neighbours", parameters)
             return self._results(Visibility(self._storage, store).edge_rows(rows))
 
     def entity(self, name: str, limit: int = 10) -> EntityProfile:
         """An entity by name, alias or id, with up to `limit` rows of each kind about it."""
-        with self._answering("exploring") as store:
-            entity, visible = (
-                {"entity": self._shown_id(store, name)},
-                Visibility(self._storage, store),
-            )
-            asked = entity | {"limit": limit}
+        with self._query_store("exploring") as store:
+            entity = {"entity": self._visible_id(store, name)}
+            visible = Visibility(self._storage, store)
+            parameters = entity | {"limit": limit}
             return EntityProfile(
                 store.named("profile", entity)[0],
-                self._results(visible.edge_rows(store.named("relations", asked))),
-                self._results(visible.entity_rows(store.named("co_occurring", asked))),
-                self._results(visible.timeline_rows(store.named("timeline", asked))),
+                self._results(visible.edge_rows(store.named("relations", parameters))),
+                self._results(visible.entity_rows(store.named("co_occurring", parameters))),
+                self._results(visible.timeline_rows(store.named("timeline", parameters))),
             )
 
     def path(self, first: str, second: str, limit: int = 3) -> Results[Row]:
         """The best paths between two entities: one row for each hop, with its sentence."""
-        with self._answering("exploring") as store:
-            ends = {"from": self._shown_id(store, first), "to": self._shown_id(store, second)}
+        with self._query_store("exploring") as store:
+            ends = {"from": self._visible_id(store, first), "to": self._visible_id(store, second)}
             _require_two_entities(ends)
             hops = store.named("paths", ends | {"limit": limit})
             return self._results(Visibility(self._storage, store).path_rows(hops))
 
     def suggest(self, name: str, k: int = 10, method: str = "transe") -> "ResultFrame":
-        """An entity's likeliest missing links. They are guesses, and are never stored."""
+        """Link prediction: an entity's most likely missing relations. They are never stored."""
         from newskg.datasets import read_graph
         from newskg.results.conversions import ResultFrame
         from recommend.link_prediction import suggest
@@ -189,12 +187,12 @@ class Graph:
             entity = entity_id(self._storage, store, name)
         graph = read_graph(self._storage)
         tables = graph.entities, graph.edges, graph.co_occurrences
-        cache, rejected = self._storage.cache / "suggestions", self._built().table(REJECTED)
+        cache, rejected = self._storage.cache / "suggestions", self._build_output().table(REJECTED)
         found = suggest(entity, *tables, cache, rejected=rejected, method=method, k=k)
-        return ResultFrame.of(found, self._describe)
+        return ResultFrame.of(found, self._lookup_entities)
 
     def import_kb(self, path: str | Path) -> "Imported":
-        """Keep an RDF file or a Wikidata dump. The next build links the news to it."""
+        """Import a knowledge base (RDF or a Wikidata dump) for the next build's entity linking."""
         from kg_build.knowledge import import_kb
 
         self._storage.create()
@@ -205,25 +203,27 @@ class Graph:
         """Every mention of the last build, with its offsets and its entity."""
         from newskg.results.conversions import ResultFrame
 
-        return ResultFrame.of(self._built().table(RESOLVED_MENTIONS))
+        return ResultFrame.of(self._build_output().table(RESOLVED_MENTIONS))
 
     def facts(self) -> "ResultFrame":
         """Every fact of the last build, with its offsets and its sentence."""
         from newskg.results.conversions import ResultFrame
 
-        return ResultFrame.of(self._built().table("facts", *FACT_COLUMNS), self._describe)
+        return ResultFrame.of(
+            self._build_output().table("facts", *FACT_COLUMNS), self._lookup_entities
+        )
 
     def to_networkx(self) -> "nx.MultiDiGraph":
         """Every node and relationship of the last build, under keys such as `Article:007`."""
         from newskg.results.conversions import PropertyGraph
 
-        return PropertyGraph.of_graph(self._built().graph).to_networkx()
+        return PropertyGraph.of_graph(self._build_output().graph).to_networkx()
 
     def to_torch_geometric(self) -> "HeteroData":
-        """Every node and relationship of the last build. `data.ids` maps each node back."""
+        """Every node and relationship of the last build. `data.ids` holds the nodes' ids."""
         from newskg.results.conversions import PropertyGraph
 
-        return PropertyGraph.of_graph(self._built().graph).to_torch_geometric()
+        return PropertyGraph.of_graph(self._build_output().graph).to_torch_geometric()
 
     def export(self, what: str, output: str | Path) -> int:
         """Write `mentions`, `facts` or the `graph`, and return the number of rows or entities."""
@@ -235,12 +235,16 @@ class Graph:
         if what not in tables:
             raise unknown("export", what, [*tables, "graph"])
         name, columns = tables[what]
-        return self._built().use(name, lambda rows: write_table(rows.select(columns), Path(output)))
+        return self._build_output().use(
+            name, lambda rows: write_table(rows.select(columns), Path(output))
+        )
 
     def _results(self, rows: Rows) -> Results[Row]:
-        return Results(rows, rows.columns, truncated=rows.truncated, describe=self._describe)
+        return Results(
+            rows, rows.columns, truncated=rows.truncated, lookup_entities=self._lookup_entities
+        )
 
-    def _shown_id(self, store: GraphStore, name: str) -> str:
+    def _visible_id(self, store: GraphStore, name: str) -> str:
         found = entity_id(self._storage, store, name)
         if not Visibility(self._storage, store).entities([found]):
             raise NotFound(f"No article mentions '{name}' any more.")
@@ -250,23 +254,25 @@ class Graph:
         from kg_build.exports import export_graph
         from kg_build.knowledge import open_knowledge
 
-        graph, catalogue = self._built().graph, self._storage.catalogue
+        graph, catalogue = self._build_output().graph, self._storage.catalogue
         workspace_id = catalogue.workspace_id
         knowledge = open_knowledge(self._storage.knowledge, workspace_id, catalogue.languages())
         export_graph(graph, output, workspace_id, knowledge)
         return len(graph.entities)
 
     @contextmanager
-    def _answering(self, lane: Workload) -> Iterator[GraphStore]:
-        with self._stores.store(lane) as store:
-            # Java starts while the catalogue opens.
+    def _query_store(self, workload: Workload) -> Iterator[GraphStore]:
+        """A store to query, with a warning if articles have changed since the last build."""
+        with self._stores.store(workload) as store:
+            # Start the embedded engine now, so that Java starts while the catalogue opens.
             store.start()
-            # A server builds by itself, and would only fill its log.
-            if not self._stores.kept and articles_changed(self._storage):
+            # A server builds by itself, so there this warning would only fill the log.
+            if not self._stores.is_open and articles_changed(self._storage):
                 log.warning(CHANGED, "articles")
             yield store
 
-    def _built(self) -> "BuildOutput":
+    def _build_output(self) -> "BuildOutput":
+        """The last build's tables, with a warning if its inputs have changed since."""
         from kg_build.inputs import current_inputs
         from kg_build.tables import BuildOutput
 
@@ -281,8 +287,11 @@ def _require_two_entities(values: Mapping[str, Any]) -> None:
         raise NewskgError("Both names mean the same entity. Name two different ones.")
 
 
-def _describe(root: Path, ids: list[str]) -> dict[str, Row]:
-    """For results that give entities by id. It holds no store, so that they can be pickled."""
+def _lookup_entities(root: Path, ids: list[str]) -> dict[str, Row]:
+    """The properties of these entities, for converting a result that has only their ids.
+
+    It takes a path rather than an open store, so that results can be pickled.
+    """
     storage = WorkspaceStorage(root)
     known: dict[str, Row] = {}
     step = storage.settings.graph.query_rows

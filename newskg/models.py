@@ -1,4 +1,4 @@
-"""`Workspace.models`: training and measuring recommenders."""
+"""`Workspace.models`: training, evaluating and versioning recommendation models."""
 
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
@@ -31,23 +31,25 @@ class Models:
         name: str | None = None,
         device: str = "auto",
     ) -> "Card":
-        """Train a model and save it as the next version of `name`, or else of the model's own name.
+        """Train a model and save it as the next version of `name`, by default the model's name.
 
-        It goes live unless it is worse than the live one: see the card's `live` and `decision`.
+        The new version goes live unless it is worse than the live version. The model card that is
+        returned says which, in `live` and `decision`.
 
-        `config` is settings, a TOML file of them, or `paper` for the set-up of the model's paper.
-        Under torchrun, only the first worker reads and writes the workspace; all get the card.
+        `config` is a mapping of settings, a TOML file of settings, or `paper` for the settings of
+        the model's paper. Under torchrun only the main process reads and writes the workspace, and
+        every process gets the card.
         """
         from recommend.torchrun import run_distributed
         from recommend.training import train
 
-        def lead(group: "DistributedGroup | None") -> "Card":
+        def train_and_save(group: "DistributedGroup | None") -> "Card":
             options: dict[str, Any] = {"log": log, "seed": seed, "name": name, "device": device}
             values = _read_config(config) if isinstance(config, str | Path) else config
-            with self._training(log) as dataset:
+            with self._locked_dataset(log) as dataset:
                 return train(dataset, model, config=values, group=group, **options)
 
-        return run_distributed(lead, device)
+        return run_distributed(train_and_save, device)
 
     def evaluate(
         self,
@@ -61,10 +63,11 @@ class Models:
         report: str | Path | None = None,
         device: str = "auto",
     ) -> Results["Evaluation"]:
-        """A result for each protocol and model, or for all models if none is named.
+        """Evaluate the named models, or all models. There is a result for each protocol and model.
 
-        `ablations` and `seeds` train what they lack. `lists` is how many visits of a log of clicks
-        get a top N of all live articles. `report` is an HTML file to draw the results in.
+        `ablations` and `seeds` train any variant that is not trained yet. For a log with clicks but
+        no impressions, `lists` is the number of visits for which all live articles are ranked.
+        `report` is an HTML file to draw the results in.
         """
         from newskg.datasets import open_dataset
         from recommend.evaluation import evaluate
@@ -73,8 +76,10 @@ class Models:
 
         if report is not None:
             check_report(Path(report))
-        with self._training(log) if ablations or seeds > 1 else nullcontext() as held:
-            dataset = held or open_dataset(self._storage, log)
+        with (
+            self._locked_dataset(log) if ablations or seeds > 1 else nullcontext() as locked_dataset
+        ):
+            dataset = locked_dataset or open_dataset(self._storage, log)
             results = evaluate(
                 dataset,
                 names or default_models(dataset, first=self._storage.settings.models.default),
@@ -99,9 +104,9 @@ class Models:
         protocol: str = "frozen",
         device: str = "auto",
     ) -> int:
-        """Write each impression's ranks for the leaderboard of MIND or EB-NeRD; return how many.
+        """Write each impression's ranking for the MIND or EB-NeRD leaderboard.
 
-        An `output` that ends in `.zip` is an archive that is ready to upload.
+        Returns the number of impressions. An `output` that ends in `.zip` is ready to upload.
         """
         from newskg.datasets import open_dataset
         from recommend.evaluation import predict
@@ -126,49 +131,35 @@ class Models:
         return Results.of(Card, kept_versions(self._folder, name))
 
     def promote(self, name: str, version: int) -> "Card":
-        """Put a kept version live, however it compares with the live one."""
+        """Make a kept version the live one, even if it is worse."""
         from recommend.registry import promote
 
         return promote(self._folder, name, version)
 
     def rollback(self, name: str | None = None) -> "Card":
-        """Go back to the version that was live before. By default, of the workspace's own model."""
+        """Go back to the version that was live before. Without `name`, of the default model."""
         from recommend.registry import roll_back
 
         return roll_back(self._folder, name or self._storage.settings.models.default)
 
     @property
     def _folder(self) -> Path:
-        self._storage.settings  # noqa: B018 (refuses a missing workspace before a lock creates it)
+        # Reading the settings raises if there is no workspace, before a lock creates its folder.
+        self._storage.settings  # noqa: B018
         return self._storage.models
 
     @contextmanager
-    def _training(self, log: str | None) -> Iterator["Dataset"]:
-        """The data is read under the locks, so what is removed meanwhile stays out of the model."""
+    def _locked_dataset(self, log: str | None) -> Iterator["Dataset"]:
+        """The dataset, read under the training locks.
+
+        The locks keep whatever is removed during the training out of the saved model.
+        """
         from newskg.datasets import open_dataset
         from recommend import registry
 
         folder = self._folder
         with self._storage.lock("training"), registry.training_lock(folder):
             yield open_dataset(self._storage, log)
-
-
-def erase_from_models(storage: WorkspaceStorage, readers: set[str], articles: set[str]) -> None:
-    """Take these out of every kept version, after the catalogue and the graph have lost them."""
-    from kg_build.record import last_record
-    from kg_build.tables import BuildOutput
-    from recommend import registry
-    from recommend.graph import ENTITIES
-    from recommend.text.erasure import VocabularyEraser
-
-    remaining = None
-    if articles and storage.models.is_dir():
-        built = last_record(storage) is not None
-        entities = (
-            BuildOutput(storage).table("entities", *ENTITIES) if built else ENTITIES.to_frame()
-        )
-        remaining = VocabularyEraser(storage.catalogue.articles(), entities)
-    registry.forget(storage.models, readers, articles, remaining)
 
 
 def _read_config(path: str | Path) -> dict[str, Any]:

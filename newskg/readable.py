@@ -1,9 +1,10 @@
-"""A result's values as people read them, in a terminal or a notebook."""
+"""Formats a result's values as text, for the terminal and for notebooks."""
 
 from datetime import date, datetime, time
 
 
 def readable(value: object) -> str:
+    """Short text for people: numbers are rounded, and times end at the minute."""
     if value is None:
         return ""
     if isinstance(value, float):
@@ -14,8 +15,9 @@ def readable(value: object) -> str:
         return ", ".join(f"[{readable(v)}]" if isinstance(v, list) else readable(v) for v in value)
     if isinstance(value, dict):
         return "{" + ", ".join(f"{key}: {readable(item)}" for key, item in value.items()) + "}"
-    return spelled(value)
+    return exact_text(value)
 
 
-def spelled(value: object) -> str:
+def exact_text(value: object) -> str:
+    """Text that loses nothing, for JSON and CSV. Dates and times are in ISO 8601."""
     return value.isoformat() if isinstance(value, date | time) else str(value)

@@ -1,6 +1,7 @@
-"""Removing an article or a reader: out of the catalogue at once, then out of everything else.
+"""Removing an article or a reader.
 
-The catalogue notes each removal as pending, and `newskg.build` does the rest.
+The functions here delete from the catalogue at once, and record the removal as pending.
+`newskg.build` then erases from the logs, the graph, the caches and the models.
 """
 
 from collections.abc import Sequence
@@ -13,6 +14,7 @@ from newskg.web.storage import remove_account
 
 
 def remove_article(storage: WorkspaceStorage, article_id: str, wait: bool) -> bool:
+    """Returns whether the workspace held anything of this article."""
     catalogue = storage.catalogue
     catalogue.events.flush()
     found = bool(
@@ -31,27 +33,51 @@ def remove_article(storage: WorkspaceStorage, article_id: str, wait: bool) -> bo
 
 
 def remove_reader(
-    storage: WorkspaceStorage, user_id: str, wait: bool, even_unknown: bool = True
+    storage: WorkspaceStorage, user_id: str, wait: bool, block_unknown: bool = True
 ) -> bool:
-    """A reader who is not known yet is kept out too: their clicks may be in a later file."""
+    """Returns whether the workspace held anything of this reader.
+
+    With `block_unknown`, an unknown reader is blocked too, as their clicks may be in a later file.
+    """
     catalogue = storage.catalogue
     catalogue.events.flush()
     found = bool(
         len(catalogue.events.since(user_id=user_id))
         or storage.logs.imported.containing({user_id} - catalogue.removals.pending().readers, set())
     )
-    # The account goes first, so that its reader can add no more.
+    # Delete the account first, so that the reader cannot add new events.
     if found := remove_account(storage, user_id) or found:
         catalogue.removals.remove_reader(user_id)
-    elif even_unknown:
+    elif block_unknown:
         catalogue.removals.block_reader(user_id)
     if wait:
         finish_erasures(storage)
     return found
 
 
+def remove_all(
+    storage: WorkspaceStorage, article_ids: Sequence[str], user_ids: Sequence[str]
+) -> None:
+    """Remove all in one pass. Then raise if any id was never stored, as it is probably a typo."""
+    removals = storage.catalogue.removals
+    erased_articles = removals.removed(article_ids)
+    erased_readers = removals.removed(user_ids, "reader")
+    missing = [
+        f"article '{name}'"
+        for name in dict.fromkeys(article_ids)
+        if not (remove_article(storage, name, wait=False) or name in erased_articles)
+    ] + [
+        f"reader '{name}'"
+        for name in dict.fromkeys(user_ids)
+        if not (remove_reader(storage, name, False, block_unknown=False) or name in erased_readers)
+    ]
+    finish_erasures(storage)
+    if missing:
+        raise NotFound(f"This workspace has no {' and no '.join(missing)}. Check the id.")
+
+
 def unremove(storage: WorkspaceStorage, articles: Sequence[str], user_ids: Sequence[str]) -> None:
-    """Let these be stored again. Then raise if any was not erased."""
+    """Allow these articles and readers to be stored again. Then raise if any was not erased."""
     removals = storage.catalogue.removals
     named: dict[Kind, Sequence[str]] = {"article": articles, "reader": user_ids}
     missing = [
@@ -62,26 +88,3 @@ def unremove(storage: WorkspaceStorage, articles: Sequence[str], user_ids: Seque
     ]
     if missing:
         raise NotFound(f"This workspace has erased no {' and no '.join(missing)}. Check the id.")
-
-
-def remove_all(
-    storage: WorkspaceStorage, article_ids: Sequence[str], user_ids: Sequence[str]
-) -> None:
-    """Remove these in one pass. Then raise if any was never here, which is most likely a slip."""
-    removals = storage.catalogue.removals
-    erased_articles, erased_readers = (
-        removals.removed(article_ids),
-        removals.removed(user_ids, "reader"),
-    )
-    missing = [
-        f"article '{name}'"
-        for name in dict.fromkeys(article_ids)
-        if not (remove_article(storage, name, wait=False) or name in erased_articles)
-    ] + [
-        f"reader '{name}'"
-        for name in dict.fromkeys(user_ids)
-        if not (remove_reader(storage, name, False, even_unknown=False) or name in erased_readers)
-    ]
-    finish_erasures(storage)
-    if missing:
-        raise NotFound(f"This workspace has no {' and no '.join(missing)}. Check the id.")

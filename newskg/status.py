@@ -1,7 +1,8 @@
-"""What a workspace holds, what is stale, and what to run next."""
+"""`Workspace.status`: what a workspace holds, which parts are stale, and what to run next."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from cypher import open_store
 from kg_build.inputs import current_inputs
@@ -49,9 +50,9 @@ def _inputs(storage: WorkspaceStorage) -> Iterator[StatusRow]:
         )
     for base in list_bases(storage.knowledge):
         yield StatusRow(f"knowledge base {base.name}", "ready", base.triples, "triples")
-    if owed := storage.catalogue.removals.pending():
+    if pending := storage.catalogue.removals.pending():
         yield StatusRow(
-            "removals", "unfinished", len(owed.numbers), "not yet erased everywhere", BUILD
+            "removals", "unfinished", len(pending.numbers), "not yet erased everywhere", BUILD
         )
 
 
@@ -64,28 +65,19 @@ def _graph(storage: WorkspaceStorage) -> Iterator[StatusRow]:
         return
     record, inputs = last_record(storage), current_inputs(storage)
     entities = state.counts.get("entities", 0)
+    row = partial(StatusRow, "graph")
     if state.status == "never built":
-        yield StatusRow(
-            "graph", "missing", 0, f"none in {where}", BUILD if storage.catalogue.count() else None
-        )
+        yield row("missing", 0, f"none in {where}", BUILD if storage.catalogue.count() else None)
     elif not state.finished:
-        yield StatusRow(
-            "graph", "unfinished", 0, f"a build of {where} is running or was stopped", BUILD
-        )
+        yield row("unfinished", 0, f"a build of {where} is running or was stopped", BUILD)
     elif record is None or record.id != state.build_id:
-        yield StatusRow(
-            "graph", "stale", entities, f"entities in {where}, from an older build", BUILD
-        )
+        yield row("stale", entities, f"entities in {where}, from an older build", BUILD)
     elif changed := record.changes(inputs):
-        yield StatusRow(
-            "graph", "stale", entities, f"entities; changed since: {', '.join(changed)}", BUILD
-        )
+        yield row("stale", entities, f"entities; changed since: {', '.join(changed)}", BUILD)
     elif is_unfinished(storage):
-        yield StatusRow(
-            "graph", "unfinished", entities, "entities; a build is running or was stopped", BUILD
-        )
+        yield row("unfinished", entities, "entities; a build is running or was stopped", BUILD)
     else:
-        yield StatusRow("graph", "ready", entities, _contents(record, where))
+        yield row("ready", entities, _contents(record, where))
     if record and record.analysed:
         fresh = record.analysed == inputs
         command = None if fresh else f"{BUILD} --analytics"
@@ -105,7 +97,7 @@ def _models(storage: WorkspaceStorage) -> Iterator[StatusRow]:
         yield StatusRow(f"model {card.name}", "ready", card.impressions, detail)
     if default not in ["popular", *(card.name for card in cards)]:
         if storage.logs.names():
-            # With clicks and no articles, only similar readers can be learnt from.
+            # With clicks but no articles, only collaborative filtering can be trained.
             model = default if storage.catalogue.count() else "usercf"
             command = None if model in (card.name for card in cards) else f"newskg train {model}"
             yield StatusRow(f"model {default}", "missing", 0, "not trained", command)

@@ -1,11 +1,4 @@
-"""MERGED: write one docstring.
-
-A workspace's graph store.
-
-A server's open stores. Each kind of work has its own, so that slow work holds up no other.
-
-`Workspace.graph.neo4j`: the workspace's private server.
-"""
+"""Access to a workspace's graph store: opening it, connection pools, and the private Neo4j."""
 
 import logging
 import os
@@ -28,15 +21,27 @@ if TYPE_CHECKING:
     from cypher.neo4j.private_server import Server
 
 
-SUGGESTED = 5
+MAX_SUGGESTIONS = 5
 ENTITY_ID = re.compile(r"e[0-9a-f]{12}")
 
 Opener = Callable[[Path, GraphSettings], AbstractContextManager[GraphStore]]
 
+# "pages" is the quick lookups of ordinary pages, "exploring" is shipped queries such as paths, and
+# "cypher" is users' own queries.
+Workload = Literal["pages", "exploring", "cypher"]
+
+POOL_SIZE = 2
+WAIT_SECONDS = 15
+# How many callers may wait for each pool. A waiting caller holds one of the server's threads, so
+# the slow workloads have short queues.
+QUEUE_LENGTHS: dict[Workload, int] = {"pages": 256, "exploring": 4, "cypher": 2}
+
+log = logging.getLogger(__name__)
+
 
 @contextmanager
 def built_store(storage: WorkspaceStorage, opener: Opener = open_store) -> Iterator[GraphStore]:
-    """The store, unless it holds another workspace's graph, or an older one than the last built."""
+    """Open the store. Raises if its graph is another workspace's, or older than the last build."""
     record = last_record(storage)
     with opener(storage.root, storage.settings.graph) as store:
         state = store.own_state(record.workspace_id if record else storage.catalogue.workspace_id)
@@ -51,9 +56,9 @@ def built_store(storage: WorkspaceStorage, opener: Opener = open_store) -> Itera
 
 
 def entity_id(storage: WorkspaceStorage, store: GraphStore, name: str, exact: bool = False) -> str:
-    """The entity that a name or id means. The id of one that has joined another still works.
+    """The id of the entity with this name or id. The old id of a merged entity still works.
 
-    With `exact`, a part of a name, or a name that several have, is refused.
+    With `exact`, a partial name is refused, and so is a name that several entities share.
     """
     if ENTITY_ID.fullmatch(name):
         from newsdata.entity_ids import current_id
@@ -64,7 +69,7 @@ def entity_id(storage: WorkspaceStorage, store: GraphStore, name: str, exact: bo
     except NotFound as error:
         from newskg.entity_search import search_entities
 
-        found = search_entities(storage, name, SUGGESTED)
+        found = search_entities(storage, name, MAX_SUGGESTIONS)
         if similar := Visibility(storage, store).entity_rows(found):
             raise NotFound(f"{error} Did you mean {format_choices(similar)}?") from None
         raise NotFound(
@@ -72,32 +77,32 @@ def entity_id(storage: WorkspaceStorage, store: GraphStore, name: str, exact: bo
         ) from None
 
 
-Workload = Literal["pages", "exploring", "cypher"]
-
-STORES = 2
-WAIT_SECONDS = 15
-# A caller who waits holds one of the server's threads, so few may wait for the slow lanes.
-QUEUES: dict[Workload, int] = {"pages": 256, "exploring": 4, "cypher": 2}
-
-
 class StorePools:
+    """A connection pool for each workload, so that slow queries never delay other work.
+
+    The pools exist only inside `keep_open`, which a server uses.
+    """
+
     def __init__(self, storage: WorkspaceStorage) -> None:
         self._storage = storage
         self._pools: dict[Workload, StorePool] = {}
 
     @property
-    def kept(self) -> bool:
+    def is_open(self) -> bool:
         return bool(self._pools)
 
-    def store(self, lane: Workload) -> AbstractContextManager[GraphStore]:
-        """A store for this thread alone: a kept one, or else one opened for the occasion."""
-        pool = self._pools.get(lane)
+    def store(self, workload: Workload) -> AbstractContextManager[GraphStore]:
+        """A store for the calling thread alone: from the workload's pool, or else newly opened."""
+        pool = self._pools.get(workload)
         return built_store(self._storage, pool.lend if pool else open_store)
 
     @contextmanager
     def keep_open(self) -> Iterator[None]:
         outer = self._pools
-        pools = {lane: StorePool(STORES, queue, WAIT_SECONDS) for lane, queue in QUEUES.items()}
+        pools = {
+            workload: StorePool(POOL_SIZE, queue, WAIT_SECONDS)
+            for workload, queue in QUEUE_LENGTHS.items()
+        }
         self._pools = pools
         try:
             yield
@@ -107,10 +112,9 @@ class StorePools:
                 pool.close()
 
 
-log = logging.getLogger(__name__)
-
-
 class PrivateNeo4j:
+    """`Workspace.graph.neo4j`: a Neo4j server that belongs to this workspace."""
+
     def __init__(self, storage: WorkspaceStorage) -> None:
         self._storage = storage
 
@@ -128,7 +132,7 @@ class PrivateNeo4j:
         return server
 
     def stop(self) -> bool:
-        """Stop the server, and say whether it was running. Its data stays."""
+        """Stop the server and keep its data. Returns whether it was running."""
         from cypher.neo4j import private_server
 
         return private_server.stop(self._storage.root)

@@ -1,14 +1,14 @@
-"""What of the graph may be shown, and to whom.
+"""Which parts of the graph may be shown, and to whom.
 
 The graph is built from published articles only, but it lags behind the catalogue until the next
-build. Three rules cover that gap and the errors of extraction:
+build. Three rules cover that delay and the errors of extraction:
 
-- Nobody is shown what the next build will drop: a removed article, an entity that only such
-  articles name, a sentence that was edited away, or a rejected fact. See `Visibility`, and
-  for feeds `current_facts`. Only Cypher, shipped queries and exports give all that is stored.
-- Visitors are told only relations that cannot harm anyone. See `is_public`.
-- Visitors and feeds get nothing from a graph that holds an article which is not published, since
-  its names and counts cannot be told from the rest. See `ScheduleCheck`.
+- Nobody is shown what the next build will drop: a removed article, an entity that only removed
+  articles mention, a sentence that an edit deleted, or a rejected fact. See `Visibility`, and
+  `current_facts` for feeds. Only Cypher, shipped queries and exports give all that is stored.
+- Visitors are shown only relations that cannot harm anyone. See `is_public`.
+- If the graph holds a scheduled (future-dated) article, visitors and feeds get nothing from the
+  graph, as that article's names and counts cannot be separated from the rest. See `ScheduleCheck`.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
     from newsdata.sql.listing import Article
 
+
 Row = Mapping[str, Any]
 
 HOLDS_SCHEDULED = (
@@ -34,7 +35,7 @@ HOLDS_SCHEDULED = (
 
 
 class VisibleEdge(NamedTuple):
-    """A row of a query for edges or facts, with its two entities and its sentence's article."""
+    """A row of edges or facts that may be shown, with its entities and its sentence's article."""
 
     row: Row
     subject: Row
@@ -43,54 +44,19 @@ class VisibleEdge(NamedTuple):
     """None for an imported or inferred relation, which has no sentence."""
 
 
-def is_public(relation: str, origin: str | None) -> bool:
-    """Whether a visitor may be told this relation. Staff and `graph` keys are told all."""
-    return relation == CO_OCCURS or (relation in HARMLESS and origin != "inferred")
-
-
-def published_articles(storage: WorkspaceStorage, ids: Iterable[str]) -> dict[str, "Article"]:
-    """Those that are still stored and are published, in the order asked."""
-    stored = storage.catalogue.listing.many(dict.fromkeys(ids))
-    return {article.id: article for article in stored if not article.scheduled}
-
-
-def says(article: "Article", sentence: str) -> bool:
-    """Whether the article has this sentence now. A correction may have taken it out."""
-    wanted = "".join(sentence.split())
-    fields = article.title, article.abstract, article.body
-    return any(wanted in "".join(text.split()) for text in fields if text)
-
-
-def rejected_ids(storage: WorkspaceStorage) -> set[str]:
-    from newsdata.decisions import list_decisions, rejected_facts
-
-    return rejected_facts(list_decisions(storage.catalogue, "reject"))
-
-
-def current_facts(storage: WorkspaceStorage, facts: "pl.DataFrame") -> "pl.DataFrame":
-    """Of the last build's facts, those that have not since been rejected or edited away."""
-
-    dropped, record = rejected_ids(storage), last_record(storage)
-    if record and record.revision is not None:
-        edited = facts.filter(
-            facts["article_id"].is_in(storage.catalogue.changed_ids(record.revision))
-        )
-        articles = published_articles(storage, edited["article_id"])
-        for fact_id, article_id, sentence in edited["id", "article_id", "sentence"].iter_rows():
-            if article_id not in articles or not says(articles[article_id], sentence):
-                dropped.add(fact_id)
-    return facts.filter(~facts["id"].is_in(list(dropped)))
-
-
 class Visibility:
-    """Checks a store's answers against the catalogue. Make one for each answer."""
+    """Filters a store's query results against the catalogue.
+
+    Make a new instance for each result, because it caches the rejected facts.
+    """
 
     def __init__(self, storage: WorkspaceStorage, store: GraphStore) -> None:
         self._storage, self._store = storage, store
 
     def entities(self, ids: Iterable[str]) -> dict[str, dict[str, Any]]:
-        """Those that a stored article mentions or a knowledge base gave, in the order asked."""
+        """The entities that a stored article mentions or a knowledge base added, in order."""
         ids = list(dict.fromkeys(ids))
+        # `witnesses` holds the ids of a few articles that mention the entity.
         rows = self._store.witnesses(ids)
         present = self._storage.catalogue.present({a for row in rows for a in row["witnesses"]})
         shown = {
@@ -101,9 +67,9 @@ class Visibility:
         return {each: shown[each] for each in ids if each in shown}
 
     def edges(self, rows: Sequence[Row]) -> list[VisibleEdge | None]:
-        """Each row's edge, or None if it no longer holds.
+        """Each row's edge, or None if it may no longer be shown.
 
-        A relation whose best sentence is gone is given another, if it has one.
+        If a relation's best sentence is gone, another of its sentences is used, if there is one.
         """
         entities = self.entities(row[end] for row in rows for end in ("subject_id", "object_id"))
         articles = self._articles_of(rows)
@@ -111,7 +77,7 @@ class Visibility:
         for row in rows:
             subject, other = entities.get(row["subject_id"]), entities.get(row["object_id"])
             evidence: tuple[Row, Article | None] | None = row, articles.get(row["article_id"])
-            if row["sentence"] and not self._holds(row, articles):
+            if row["sentence"] and not self._is_current(row, articles):
                 evidence = self._other_evidence(row)
             if subject and other and evidence:
                 edges.append(VisibleEdge(evidence[0], subject, other, evidence[1]))
@@ -123,7 +89,7 @@ class Visibility:
         return Rows((dict(edge.row) for edge in self.edges(rows) if edge), rows.columns)
 
     def path_rows(self, hops: Rows) -> Rows:
-        """The hops of the paths in which every hop still holds."""
+        """The hops of the paths in which every hop may be shown."""
         edges = self.edges(hops)
         broken = {hop["path"] for hop, edge in zip(hops, edges, strict=True) if not edge}
         kept = (dict(edge.row) for edge in edges if edge and edge.row["path"] not in broken)
@@ -134,7 +100,7 @@ class Visibility:
         return Rows((row for row in rows if row["id"] in shown), rows.columns)
 
     def timeline_rows(self, rows: Rows) -> Rows:
-        """With each article's present headline, and the sentences that it still has."""
+        """The rows of published articles, with their current headlines and remaining sentences."""
         articles = self._articles_of(rows)
         kept = (
             row
@@ -150,38 +116,68 @@ class Visibility:
     def _articles_of(self, rows: Sequence[Row]) -> dict[str, "Article"]:
         return published_articles(self._storage, filter(None, (row["article_id"] for row in rows)))
 
-    def _holds(self, row: Row, articles: Mapping[str, "Article"]) -> bool:
+    def _is_current(self, row: Row, articles: Mapping[str, "Article"]) -> bool:
+        """Whether the row's fact is not rejected and its article still contains the sentence."""
         if row["fact_id"] and row["fact_id"] in self._rejected:
             return False
         return row["article_id"] in articles and says(articles[row["article_id"]], row["sentence"])
 
     def _other_evidence(self, row: Row) -> tuple[Row, "Article"] | None:
-        # Only a relation has `support`. A row without it is one fact, which nothing can replace.
+        # Only a relation's row has `support`. Any other row is a single fact, with one sentence.
         if not row["fact_id"] or "support" not in row:
             return None
-        asked = {"from": row["subject_id"], "to": row["object_id"], "relation": row["relation"]}
-        facts = self._store.named("evidence_between", asked)
+        parameters = {
+            "from": row["subject_id"],
+            "to": row["object_id"],
+            "relation": row["relation"],
+        }
+        facts = self._store.named("evidence_between", parameters)
         articles = self._articles_of(facts)
         for fact in facts:
             same = all(fact[key] == row[key] for key in ("subject_id", "predicate"))
-            if same and self._holds(fact, articles):
+            if same and self._is_current(fact, articles):
                 return {key: fact.get(key, row[key]) for key in row}, articles[fact["article_id"]]
         return None
 
     @cached_property
     def _rejected(self) -> set[str]:
-        return rejected_ids(self._storage)
+        return _rejected_fact_ids(self._storage)
 
 
-def holds_scheduled(storage: WorkspaceStorage, mentions: "pl.DataFrame") -> bool:
-    """What `ScheduleCheck` tells of a store, for a graph's mentions that were read from one."""
+def current_facts(storage: WorkspaceStorage, facts: "pl.DataFrame") -> "pl.DataFrame":
+    """The last build's `facts`, without those rejected or deleted by an edit since then."""
+    dropped, record = _rejected_fact_ids(storage), last_record(storage)
+    if record and record.revision is not None:
+        edited = facts.filter(
+            facts["article_id"].is_in(storage.catalogue.changed_ids(record.revision))
+        )
+        articles = published_articles(storage, edited["article_id"])
+        for fact_id, article_id, sentence in edited["id", "article_id", "sentence"].iter_rows():
+            if article_id not in articles or not says(articles[article_id], sentence):
+                dropped.add(fact_id)
+    return facts.filter(~facts["id"].is_in(list(dropped)))
 
-    ids = storage.catalogue.scheduled_ids()
-    return bool(ids) and mentions["article_id"].is_in(ids).any()
+
+def published_articles(storage: WorkspaceStorage, ids: Iterable[str]) -> dict[str, "Article"]:
+    """The articles with these ids that are still stored and published, in the same order."""
+    stored = storage.catalogue.listing.many(dict.fromkeys(ids))
+    return {article.id: article for article in stored if not article.scheduled}
+
+
+def says(article: "Article", sentence: str) -> bool:
+    """Whether the article still contains this sentence. An edit may have deleted it."""
+    wanted = "".join(sentence.split())
+    fields = article.title, article.abstract, article.body
+    return any(wanted in "".join(text.split()) for text in fields if text)
+
+
+def is_public(relation: str, origin: str | None) -> bool:
+    """Whether a visitor may see this relation. Staff and `graph` API keys see all relations."""
+    return relation == CO_OCCURS or (relation in HARMLESS and origin != "inferred")
 
 
 class ScheduleCheck:
-    """Tells whether a store holds names from a scheduled article, and remembers the last answer.
+    """Checks whether a store holds mentions from a scheduled article, and caches the answer.
 
     That happens when the date of a published article is moved into the future.
     """
@@ -191,10 +187,21 @@ class ScheduleCheck:
         self._last: tuple[object, bool] = None, False
 
     def holds_scheduled(self, store: GraphStore) -> bool:
-
         catalogue = self._storage.catalogue
         versions, last = (catalogue.published_version(), store.state()), self._last
-        # A store that is being loaded changes while its state stays the same.
+        # Never reuse the answer during a load: the contents change while the state does not.
         if versions != last[0] or not versions[1].finished:
             self._last = last = versions, store.has_mentions_in(catalogue.scheduled_ids())
         return last[1]
+
+
+def holds_scheduled(storage: WorkspaceStorage, mentions: "pl.DataFrame") -> bool:
+    """Whether any of a graph's `mentions` is in a scheduled article. See `ScheduleCheck`."""
+    ids = storage.catalogue.scheduled_ids()
+    return bool(ids) and mentions["article_id"].is_in(ids).any()
+
+
+def _rejected_fact_ids(storage: WorkspaceStorage) -> set[str]:
+    from newsdata.decisions import list_decisions, rejected_facts
+
+    return rejected_facts(list_decisions(storage.catalogue, "reject"))

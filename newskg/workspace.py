@@ -1,4 +1,4 @@
-"""The Python API's front door."""
+"""`Workspace`, the entry point of the Python API."""
 
 import os
 from pathlib import Path
@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 class Workspace:
     """One folder of articles and logs, with their graph and models. The first ingest creates it.
 
-    Modules here import what a method needs inside that method, so that each command pays only
-    for its own libraries.
+    The methods of `articles`, `graph`, `models` and `feed` import heavy libraries only when they
+    are called, so that each command loads only what it needs.
     """
 
     def __init__(self, path: str | Path | None = None) -> None:
@@ -39,7 +39,7 @@ class Workspace:
         return self.storage.settings
 
     def status(self) -> Results["StatusRow"]:
-        """What is there, what is stale, and what to run next."""
+        """What the workspace holds, which parts are stale, and which command to run next."""
         from newskg.status import StatusRow, status
 
         return Results.of(StatusRow, status(self.storage))

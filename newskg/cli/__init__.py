@@ -10,7 +10,7 @@ from newsdata.errors import NewskgError
 from newskg._packages import PACKAGES
 from newskg.cli import data, demo, graph, models, serve
 from newskg.cli.app import app
-from newskg.cli.output import CONTROL
+from newskg.cli.output import CONTROL_CHARACTERS
 
 PANELS: dict[str, list[Callable[..., None]]] = {
     "Start here": [demo.demo, data.ingest, data.follow, graph.build, data.status],
@@ -32,17 +32,19 @@ for panel, commands in PANELS.items():
 app.add_typer(graph.neo4j_app, name="neo4j", rich_help_panel="Servers")
 
 
-class Messages(logging.Handler):
+class _ConsoleHandler(logging.Handler):
+    """Prints log messages on standard error, above any progress bar."""
+
     def emit(self, record: logging.LogRecord) -> None:
-        progress.console().print(CONTROL.sub("", record.getMessage()))
+        progress.console().print(CONTROL_CHARACTERS.sub("", record.getMessage()))
 
 
-MESSAGES = Messages()
+MESSAGES = _ConsoleHandler()
 
 
 def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
-        # Names come in every script, and JSON must be UTF-8 whatever the locale.
+        # Names may be in any alphabet, and JSON must be UTF-8 whatever the locale.
         sys.stdout.reconfigure(encoding="utf-8")
     progress.show()
     for package in PACKAGES:
@@ -53,18 +55,18 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         app(_workspace_first(sys.argv[1:] if arguments is None else arguments), prog_name="newskg")
     except NewskgError as error:
-        sys.exit(CONTROL.sub("", f"Error: {error}"))
+        sys.exit(CONTROL_CHARACTERS.sub("", f"Error: {error}"))
     except OSError as error:
         where = f": {error.filename}" if error.filename else ""
         sys.exit(f"Error: {error.strerror or error}{where}.")
 
 
 def _workspace_first(arguments: list[str]) -> list[str]:
-    """Let `--workspace` stand after the command as well as before it."""
-    for place, argument in enumerate(arguments):
+    """Move `--workspace` to the front, so that users may also give it after the command."""
+    for index, argument in enumerate(arguments):
         if argument == "--":
             break
         if argument.partition("=")[0] == "--workspace":
-            end = place + (1 if "=" in argument else 2)
-            return [*arguments[place:end], *arguments[:place], *arguments[end:]]
+            end = index + (1 if "=" in argument else 2)
+            return [*arguments[index:end], *arguments[:index], *arguments[end:]]
     return arguments

@@ -1,4 +1,4 @@
-"""The application, and the options that its commands share."""
+"""The Typer application, and the options that its commands share."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -21,8 +21,8 @@ OutputOption = Annotated[
 ]
 
 
-def _print_version(asked: bool) -> None:
-    if asked:
+def _print_version(requested: bool) -> None:
+    if requested:
         from importlib.metadata import version
 
         print(f"newskg {version('newskg')}")
@@ -49,7 +49,7 @@ def workspace_of(context: typer.Context) -> "Workspace":
     return Workspace(context.obj)
 
 
-def pairs(option: str, texts: list[str] | None) -> dict[str, str]:
+def parse_pairs(option: str, texts: list[str] | None) -> dict[str, str]:
     """The values of a repeated NAME=VALUE option."""
     for text in texts or []:
         if "=" not in text:

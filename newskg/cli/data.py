@@ -1,11 +1,4 @@
-"""MERGED: write one docstring.
-
-Commands that take data in and out.
-
-The command that keeps a workspace current from feeds.
-
-The commands that erase an article or a reader, and that let one in again.
-"""
+"""Commands that ingest, export, restore and remove data."""
 
 import sys
 from dataclasses import asdict
@@ -17,11 +10,11 @@ import typer
 from typer import Argument, Context, Option
 
 from newsdata.errors import NewskgError
-from newskg.cli.app import FormatOption, OutputOption, pairs, workspace_of
+from newskg.cli.app import FormatOption, OutputOption, parse_pairs, workspace_of
 from newskg.cli.output import OutputFormat, note, show
 
 if TYPE_CHECKING:
-    from newskg.ingestion.follow import Visit
+    from newskg.ingestion.follow import FeedReport
 
 
 DateOrderOption = Annotated[str | None, Option(help="dmy or mdy, for dates like 03/04/2024.")]
@@ -66,7 +59,7 @@ def ingest(
     report = workspace_of(context).articles.ingest(
         *paths,
         encoding=encoding,
-        columns=pairs("--column", column),
+        columns=parse_pairs("--column", column),
         date_order=date_order,
         timezone=timezone,
         log=log,
@@ -75,44 +68,51 @@ def ingest(
         clear_empty=clear_empty,
     )
     if report.tallies or form is not OutputFormat.table:
-        _show_tallies([asdict(tally) for tally in report.tallies], form)
+        _show_counts([asdict(counts) for counts in report.tallies], form)
     if report.problems:
         if report.tallies:
             note(f"{len(report.problems):,} left out, as listed above. The rest is stored.")
         raise typer.Exit(1)
 
 
-def _show_tallies(rows: list[dict[str, Any]], form: OutputFormat) -> None:
-    """Programs get every column. People get the rarer ones only where they have something."""
-    hidden = {
-        name
-        for name, nothing in (("skipped", 0), ("withdrawn", 0), ("matched", None))
-        if form is OutputFormat.table and all(row[name] == nothing for row in rows)
-    }
-    show(rows, form, [name for name in next(iter(rows), ()) if name not in hidden])
-
-
-def versions(
+def follow(
     context: Context,
-    article: Annotated[str, Argument(metavar="ID", help="An article's id.")],
+    urls: Annotated[
+        list[str] | None, Argument(help="RSS, Atom or JSON feeds.", metavar="URL...")
+    ] = None,
+    file: Annotated[Path | None, Option(help="A file with a feed's URL on each line.")] = None,
+    once: Annotated[bool, Option("--once", help="Stop after one round.")] = False,
+    every: Annotated[float, Option(help="Seconds from one round to the next.")] = 600,
+    pages: Annotated[bool, Option(help="Fetch the text of items that are only teasers.")] = True,
+    intranet: Annotated[
+        bool, Option("--intranet", help="Let a private feed link to pages on its own server.")
+    ] = False,
+    build: Annotated[bool, Option(help="Build the graph after each round with news.")] = True,
+    date_order: DateOrderOption = None,
+    timezone: TimezoneOption = "UTC",
     form: FormatOption = OutputFormat.table,
 ) -> None:
-    """Show what an article was before each correction, the newest first."""
-    rows = [asdict(version) for version in workspace_of(context).articles.versions(article)]
-    filled = [name for name in next(iter(rows), ()) if any(row[name] for row in rows)]
-    show(rows, form, filled if form is OutputFormat.table else None)
+    """Keep ingesting and building from feeds."""
 
+    def report(reports: list["FeedReport"]) -> None:
+        if once or any(feed.state != "unchanged" for feed in reports):
+            show([asdict(feed) for feed in reports], form)
+            sys.stdout.flush()
 
-def restore(
-    context: Context,
-    article: Annotated[str, Argument(metavar="ID", help="An article's id.")],
-    number: Annotated[
-        int | None, Argument(help="A number from `newskg versions`; by default, the highest.")
-    ] = None,
-) -> None:
-    """Put an article's earlier version back. The current one becomes a version."""
-    restored = workspace_of(context).articles.restore(article, number)
-    note(f"Restored '{restored.headline}'. The next `newskg build` brings the graph up to date.")
+    reports = workspace_of(context).articles.follow(
+        *(urls or []),
+        file=file,
+        once=once,
+        every=every,
+        pages=pages,
+        intranet=intranet,
+        build=build,
+        date_order=date_order,
+        timezone=timezone,
+        report=report,
+    )
+    if any(feed.state == "failed" for feed in reports):
+        raise typer.Exit(1)
 
 
 def import_kb(
@@ -142,44 +142,27 @@ def export(context: Context, what: Export, output: OutputOption) -> None:
     note(f"Wrote {count:,} {'entities' if what is Export.graph else what.value} to {output}.")
 
 
-def follow(
+def versions(
     context: Context,
-    urls: Annotated[
-        list[str] | None, Argument(help="RSS, Atom or JSON feeds.", metavar="URL...")
-    ] = None,
-    file: Annotated[Path | None, Option(help="A file with a feed's URL on each line.")] = None,
-    once: Annotated[bool, Option("--once", help="Stop after one round.")] = False,
-    every: Annotated[float, Option(help="Seconds from one round to the next.")] = 600,
-    pages: Annotated[bool, Option(help="Fetch the text of items that are only teasers.")] = True,
-    intranet: Annotated[
-        bool, Option("--intranet", help="Let a private feed link to pages on its own server.")
-    ] = False,
-    build: Annotated[bool, Option(help="Build the graph after each round with news.")] = True,
-    date_order: DateOrderOption = None,
-    timezone: TimezoneOption = "UTC",
+    article: Annotated[str, Argument(metavar="ID", help="An article's id.")],
     form: FormatOption = OutputFormat.table,
 ) -> None:
-    """Keep ingesting and building from feeds."""
+    """Show what an article was before each correction, the newest first."""
+    rows = [asdict(version) for version in workspace_of(context).articles.versions(article)]
+    filled = [name for name in next(iter(rows), ()) if any(row[name] for row in rows)]
+    show(rows, form, filled if form is OutputFormat.table else None)
 
-    def report(visits: list["Visit"]) -> None:
-        if once or any(visit.state != "unchanged" for visit in visits):
-            show([asdict(visit) for visit in visits], form)
-            sys.stdout.flush()
 
-    visits = workspace_of(context).articles.follow(
-        *(urls or []),
-        file=file,
-        once=once,
-        every=every,
-        pages=pages,
-        intranet=intranet,
-        build=build,
-        date_order=date_order,
-        timezone=timezone,
-        report=report,
-    )
-    if any(visit.state == "failed" for visit in visits):
-        raise typer.Exit(1)
+def restore(
+    context: Context,
+    article: Annotated[str, Argument(metavar="ID", help="An article's id.")],
+    number: Annotated[
+        int | None, Argument(help="A number from `newskg versions`; by default, the highest.")
+    ] = None,
+) -> None:
+    """Put an article's earlier version back. The current one becomes a version."""
+    restored = workspace_of(context).articles.restore(article, number)
+    note(f"Restored '{restored.headline}'. The next `newskg build` brings the graph up to date.")
 
 
 def remove(
@@ -212,3 +195,13 @@ def unremove(
         raise NewskgError("Say what to let in again, with --article ID or --user ID.")
     workspace_of(context).articles.unremove(article or [], user or [])
     note("No longer kept out. Nothing is restored until you ingest it again.")
+
+
+def _show_counts(rows: list[dict[str, Any]], form: OutputFormat) -> None:
+    """JSON and CSV have every column. A table leaves out the rarer columns if they are empty."""
+    hidden = {
+        name
+        for name, empty in (("skipped", 0), ("withdrawn", 0), ("matched", None))
+        if form is OutputFormat.table and all(row[name] == empty for row in rows)
+    }
+    show(rows, form, [name for name in next(iter(rows), ()) if name not in hidden])

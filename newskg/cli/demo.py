@@ -1,4 +1,4 @@
-"""The demo, told step by step."""
+"""The command `newskg demo`, which runs each step and explains it."""
 
 import shlex
 import shutil
@@ -9,11 +9,10 @@ from pathlib import Path
 
 from typer import Context
 
-from newskg.cli import output
 from newskg.cli.app import workspace_of
-from newskg.cli.output import OutputFormat, print_evaluation, say, show
+from newskg.cli.output import OutputFormat, print_evaluation, print_feed, say, show
 
-YOUR_TURN = """
+NEXT_STEPS = """
 Explore this graph:
 
     {demo} entity Qantas
@@ -36,32 +35,32 @@ Now read the stories in a browser, with the feed, the graph explorer and the API
 
 def demo(context: Context) -> None:
     """Run everything on 300 real news stories and simulated readers."""
-    from newskg import demo as steps
-    from newskg.demo import readers
+    from newskg.demo import LEADERS_QUERY, NOTICE, ingest_stories, simulate_readers
+    from newskg.demo.readers import READERS
 
     workspace, now = workspace_of(context), datetime.now(UTC).replace(microsecond=0)
-    steps.ingest_stories(workspace, now)
+    ingest_stories(workspace, now)
     say(f"1. A graph of {len(workspace.articles)} real news stories\n")
-    say(textwrap.fill(steps.NOTICE, 100) + "\n")
+    say(textwrap.fill(NOTICE, 100) + "\n")
     built = workspace.graph.build()
     say(f"{built.entities:,} entities, {built.mentions:,} mentions and {built.facts:,} facts.")
 
     say("\n2. A question in Cypher: who leads what?\n")
-    say(textwrap.indent(steps.LEADERS, "    ") + "\n")
-    show(workspace.graph.query(steps.LEADERS), OutputFormat.table)
+    say(textwrap.indent(LEADERS_QUERY, "    ") + "\n")
+    show(workspace.graph.query(LEADERS_QUERY), OutputFormat.table)
 
-    say(f"\n3. Training fusion on {readers.READERS} simulated readers\n")
+    say(f"\n3. Training fusion on {READERS} simulated readers\n")
     say("No real person made these clicks, so the figures show only that the model learns.")
-    reader = steps.simulate_readers(workspace, now)
+    reader = simulate_readers(workspace, now)
     workspace.models.train("fusion")
     print_evaluation(workspace.models.evaluate("fusion", "popular"), brief=True)
 
     say(f"\n4. The feed of the reader {reader}\n")
-    output.print_feed(workspace.feed.recommend(reader, k=5, model="fusion"))
+    print_feed(workspace.feed.recommend(reader, k=5, model="fusion"))
 
     # After `make demo`, the program is in a virtual environment that is not on the PATH.
     installed = Path(sysconfig.get_path("scripts"), "newskg")
     program = "newskg" if shutil.which("newskg") else shlex.quote(str(installed))
     default = workspace.path == Path("workspace")
     here = program if default else f"{program} --workspace {shlex.quote(str(workspace.path))}"
-    say(YOUR_TURN.format(newskg=program, demo=here))
+    say(NEXT_STEPS.format(newskg=program, demo=here))

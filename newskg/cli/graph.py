@@ -1,11 +1,4 @@
-"""MERGED: write one docstring.
-
-Commands that build the graph and ask it.
-
-Commands that correct the graph. Their decisions survive every rebuild.
-
-Commands for the workspace's private Neo4j.
-"""
+"""Commands that build, query and correct the graph, and that run the private Neo4j."""
 
 import json
 import re
@@ -16,9 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Context, Option, Typer
 
 from newsdata.errors import NewskgError
-from newskg.cli import output
-from newskg.cli.app import FormatOption, pairs, workspace_of
-from newskg.cli.output import OutputFormat, note, show
+from newskg.cli.app import FormatOption, parse_pairs, workspace_of
+from newskg.cli.output import OutputFormat, note, print_paths, print_profile, show
 
 if TYPE_CHECKING:
     from cypher.neo4j.private_server import Server
@@ -26,6 +18,8 @@ if TYPE_CHECKING:
 
 
 NameArgument = Annotated[str, Argument(help="An entity's name, alias or id.")]
+
+neo4j_app = Typer(no_args_is_help=True, help="Run a private, real Neo4j, without Docker.")
 
 
 def build(
@@ -70,12 +64,12 @@ def query(
         raise NewskgError("Give one of: a Cypher query, --file FILE, --named NAME, --list.")
     if list_named:
         return show(_shipped_queries(), form)
-    graph, values = workspace_of(context).graph, pairs("-p", parameter)
+    graph, values = workspace_of(context).graph, parse_pairs("-p", parameter)
     if named is not None:
         rows = graph.named(named, values)
     else:
         text = _read_query(file) if file else str(cypher)
-        rows = graph.query(text, {name: _typed(value) for name, value in values.items()})
+        rows = graph.query(text, {name: _parse_parameter(value) for name, value in values.items()})
     return show(rows, form, rows.columns)
 
 
@@ -88,7 +82,7 @@ def entity(
     """Show an entity: its relations, its company and its articles."""
     profile = workspace_of(context).graph.entity(name, limit)
     if form is OutputFormat.table:
-        output.print_profile(profile)
+        print_profile(profile)
     else:
         lists = {"relations": profile.relations, "co_occurring": profile.co_occurring}
         show([profile.entity | lists | {"timeline": profile.timeline}], form)
@@ -106,7 +100,7 @@ def path(
     if not hops:
         note(f"No short path joins '{first}' and '{second}'.")
     if form is OutputFormat.table:
-        output.print_paths(hops)
+        print_paths(hops)
     else:
         show(hops, form, hops.columns)
 
@@ -123,38 +117,6 @@ def suggest(
     note("These are guesses from the graph's shape, not facts that were extracted.")
     shown = table.drop("subject_id", "object_id") if form is OutputFormat.table else table
     show(shown.to_dicts(), form, shown.columns)
-
-
-def _shipped_queries() -> list[dict[str, str]]:
-    from cypher import named_queries
-
-    return [
-        {
-            "name": named.name,
-            "parameters": " ".join(
-                p.name if p.required else f"[{p.name}]" for p in named.parameters
-            ),
-            "description": named.description,
-        }
-        for named in named_queries().values()
-    ]
-
-
-def _read_query(file: Path) -> str:
-    try:
-        return file.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise NewskgError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
-
-
-def _typed(text: str) -> object:
-    """`5` is a number and `["a"]` a list; `007`, `Oslo` and an id such as `12e4567` are text."""
-    if not re.fullmatch(r'-?\d{1,18}(\.\d+)?|true|false|null|["\[{].*', text, re.DOTALL):
-        return text
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return text
 
 
 def merge(
@@ -202,18 +164,8 @@ def undo(
     _show_decisions([undone], form)
 
 
-def _show_decisions(made: list["Decision"], form: OutputFormat) -> None:
-    rows = [
-        {"decision": d.id, "kind": d.kind, "what": d.summary, "made_at": d.made_at} for d in made
-    ]
-    show(rows, form)
-
-
-neo4j_app = Typer(no_args_is_help=True, help="Run a private, real Neo4j, without Docker.")
-
-
-@neo4j_app.command()
-def start(
+@neo4j_app.command("start")
+def neo4j_start(
     context: Context,
     port: Annotated[int | None, Option(min=1, max=65535, help="By default, a free one.")] = None,
     form: FormatOption = OutputFormat.table,
@@ -223,16 +175,55 @@ def start(
     note("This server is now the workspace's store. `newskg build` brings it up to date.")
 
 
-@neo4j_app.command()
-def stop(context: Context) -> None:
+@neo4j_app.command("stop")
+def neo4j_stop(context: Context) -> None:
     """Stop it. Its data stays."""
     note("Stopped." if workspace_of(context).graph.neo4j.stop() else "It was not running.")
 
 
-@neo4j_app.command()
-def status(context: Context, form: FormatOption = OutputFormat.table) -> None:
+@neo4j_app.command("status")
+def neo4j_status(context: Context, form: FormatOption = OutputFormat.table) -> None:
     """Say whether it runs, and where."""
     _show_server(workspace_of(context).graph.neo4j.status(), form)
+
+
+def _shipped_queries() -> list[dict[str, str]]:
+    from cypher import named_queries
+
+    return [
+        {
+            "name": named.name,
+            "parameters": " ".join(
+                p.name if p.required else f"[{p.name}]" for p in named.parameters
+            ),
+            "description": named.description,
+        }
+        for named in named_queries().values()
+    ]
+
+
+def _read_query(file: Path) -> str:
+    try:
+        return file.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise NewskgError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def _parse_parameter(text: str) -> object:
+    """`5` is a number and `["a"]` a list; `007`, `Oslo` and an id such as `12e4567` are text."""
+    if not re.fullmatch(r'-?\d{1,18}(\.\d+)?|true|false|null|["\[{].*', text, re.DOTALL):
+        return text
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text
+
+
+def _show_decisions(records: list["Decision"], form: OutputFormat) -> None:
+    rows = [
+        {"decision": d.id, "kind": d.kind, "what": d.summary, "made_at": d.made_at} for d in records
+    ]
+    show(rows, form)
 
 
 def _show_server(server: "Server | None", form: OutputFormat) -> None:

@@ -1,9 +1,4 @@
-"""MERGED: write one docstring.
-
-Commands that train and measure models.
-
-The command that prints a feed.
-"""
+"""Commands that train, evaluate and version models, and that print a reader's feed."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -11,9 +6,8 @@ from typing import Annotated
 
 from typer import Argument, Context, Option
 
-from newskg.cli import output
 from newskg.cli.app import FormatOption, OutputOption, workspace_of
-from newskg.cli.output import OutputFormat, note, print_evaluation, show
+from newskg.cli.output import OutputFormat, note, print_evaluation, print_feed, show
 from recommend.models import MODELS
 
 LogOption = Annotated[str | None, Option(help="A log's name; by default, all logs, split by time.")]
@@ -41,40 +35,6 @@ def train(
     brief = "name", "version", "live", "logs", "impressions", "epochs", "validation_auc", "device"
     if is_main_process():
         show([card], form, brief if form is OutputFormat.table else None)
-
-
-def list_models(
-    context: Context,
-    name: Annotated[str | None, Argument(help="A trained model; by default, all.")] = None,
-    form: FormatOption = OutputFormat.table,
-) -> None:
-    """List the kept versions of models, and why each went live or did not."""
-    cards = workspace_of(context).models.versions(name)
-    brief = "name", "version", "live", "trained_at", "impressions", "decision"
-    show(
-        [asdict(card) for card in cards],
-        form,
-        brief if form is OutputFormat.table else cards.columns,
-    )
-
-
-def promote(
-    context: Context,
-    name: Annotated[str, Argument(help="A trained model.")],
-    version: Annotated[int, Argument(help="As `list-models` shows it.")],
-) -> None:
-    """Put a kept version of a model live."""
-    card = workspace_of(context).models.promote(name, version)
-    note(f"Version {card.version} of '{card.name}' is live.")
-
-
-def rollback(
-    context: Context,
-    name: Annotated[str | None, Argument(help="By default, the workspace's own model.")] = None,
-) -> None:
-    """Go back to the version of a model that was live before."""
-    card = workspace_of(context).models.rollback(name)
-    note(f"Version {card.version} of '{card.name}' is live again.")
 
 
 def evaluate(
@@ -161,21 +121,52 @@ def recommend(
     """Print a reader's feed, with a reason for each article."""
     items = workspace_of(context).feed.recommend(
         user,
-        history=None if history is None else _listed(history),
+        history=None if history is None else _split_commas(history),
         k=k,
-        topics=_listed(topics),
+        topics=_split_commas(topics),
         category=category,
-        exclude=_listed(exclude),
+        exclude=_split_commas(exclude),
         max_age=max_age,
         model=model,
         at=at,
         device=device,
     )
     if form is OutputFormat.table and items:
-        output.print_feed(items)
+        print_feed(items)
     else:
         show([asdict(item) for item in items], form, items.columns)
 
 
-def _listed(text: str) -> list[str]:
+def list_models(
+    context: Context,
+    name: Annotated[str | None, Argument(help="A trained model; by default, all.")] = None,
+    form: FormatOption = OutputFormat.table,
+) -> None:
+    """List the kept versions of models, and why each went live or did not."""
+    cards = workspace_of(context).models.versions(name)
+    brief = "name", "version", "live", "trained_at", "impressions", "decision"
+    columns = brief if form is OutputFormat.table else cards.columns
+    show([asdict(card) for card in cards], form, columns)
+
+
+def promote(
+    context: Context,
+    name: Annotated[str, Argument(help="A trained model.")],
+    version: Annotated[int, Argument(help="As `list-models` shows it.")],
+) -> None:
+    """Put a kept version of a model live."""
+    card = workspace_of(context).models.promote(name, version)
+    note(f"Version {card.version} of '{card.name}' is live.")
+
+
+def rollback(
+    context: Context,
+    name: Annotated[str | None, Argument(help="By default, the workspace's own model.")] = None,
+) -> None:
+    """Go back to the version of a model that was live before."""
+    card = workspace_of(context).models.rollback(name)
+    note(f"Version {card.version} of '{card.name}' is live again.")
+
+
+def _split_commas(text: str) -> list[str]:
     return [part.strip() for part in text.split(",") if part.strip()]

@@ -1,4 +1,4 @@
-"""Commands that serve the site and the REST API, and say who may use them."""
+"""Commands that serve the site and the REST API, and manage staff accounts and API keys."""
 
 import os
 import signal
@@ -31,18 +31,18 @@ def serve(
     device: DeviceOption = "auto",
 ) -> None:
     """Serve the site, the explorer and the REST API."""
-    # A feed's sums are small. More threads would only spin, at twice the CPU for the same feeds.
+    # A feed's matrices are small. More OpenMP threads only spin: twice the CPU for the same feeds.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     from newskg.web.server import serving
 
     stop = threading.Event()
     with serving(workspace_of(context), host, port, build=build, device=device) as url:
-        for ending in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(ending, lambda *_: stop.set())
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: stop.set())
         say(url)
         note(f"The explorer is at {url}/explore/ and the API at {url}/api/v1/docs. Ctrl+C stops.")
         stop.wait()
-        # A second Ctrl+C does not wait.
+        # A second Ctrl+C stops at once, without waiting for running requests.
         signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
@@ -54,7 +54,7 @@ def create_admin(
     ] = False,
 ) -> None:
     """Make a staff account. Scripts give the password on stdin or in NEWSKG_ADMIN_PASSWORD."""
-    _set_up(context)
+    _set_up_django(context)
     from newskg.web.accounts import access
 
     access.admin_named(name, reset)
@@ -70,7 +70,7 @@ def create_key(
     ] = Scope.feed,
 ) -> None:
     """Make a key for the REST API, and print it, once."""
-    _set_up(context)
+    _set_up_django(context)
     from newskg.web.accounts import access
 
     say(access.create_key(name, scope.value))
@@ -79,7 +79,7 @@ def create_key(
 
 def list_keys(context: Context, form: FormatOption = OutputFormat.table) -> None:
     """List the API keys' names and scopes."""
-    _set_up(context)
+    _set_up_django(context)
     from newskg.web.accounts import access
 
     show(access.list_keys(), form)
@@ -89,14 +89,14 @@ def revoke_key(
     context: Context, name: Annotated[str, Argument(help="As `list-keys` shows it.")]
 ) -> None:
     """End an API key, at once."""
-    _set_up(context)
+    _set_up_django(context)
     from newskg.web.accounts import access
 
     access.revoke_key(name)
     note(f"The key '{name}' no longer works.")
 
 
-def _set_up(context: Context) -> None:
+def _set_up_django(context: Context) -> None:
     from newskg.web.settings import set_up
 
     set_up(workspace_of(context))

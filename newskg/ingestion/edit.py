@@ -1,4 +1,4 @@
-"""One article from a program or a form, checked as a file's row is."""
+"""Adding, editing and restoring one article. Its fields are validated like a row of a file."""
 
 import math
 import shlex
@@ -18,12 +18,12 @@ from newsdata.storage import WorkspaceStorage
 from newsdata.tables import ARTICLES, TEXT_FIELDS
 
 FIELDS = [name for name in ARTICLES if name not in ("annotations", "ingested_at")]
-TOMBSTONES = "/api/v1/tombstones/articles"
+TOMBSTONES_URL = "/api/v1/tombstones/articles"
 
 
 def put(storage: WorkspaceStorage, fields: Mapping[str, Any]) -> Article:
     cells = _cells(fields)
-    row = _checked(cells, _stored(storage, cells.get("id")))
+    row = _validated_row(cells, _stored(storage, cells.get("id")))
     blank_date = isinstance(fields.get("published_at"), str) and not cells["published_at"]
     stored = _stored(storage, row["id"].item()) if blank_date else None
     if stored and stored.scheduled:
@@ -32,24 +32,25 @@ def put(storage: WorkspaceStorage, fields: Mapping[str, Any]) -> Article:
             "the embargo, or give a time."
         )
     storage.create()
-    # With no id given, nothing says that the caller means the article that is stored at this URL.
+    # Without an id, the caller may not mean the article stored at this URL. So that article is
+    # edited only if it is the same story.
     edit = bool(cells.get("id"))
     on_conflict = OnConflict.EDIT if edit else OnConflict.EDIT_SAME_STORY
     changes = storage.catalogue.store(row, on_conflict=on_conflict, clear_empty=True)
-    return _outcome(storage, row, changes, edit)
+    return _stored_or_conflict(storage, row, changes, edit)
 
 
 def add(storage: WorkspaceStorage, fields: Mapping[str, Any], published_now: bool) -> Article:
     cells = _cells(fields)
-    row = _checked(cells, None)
+    row = _validated_row(cells, None)
     if published_now and "published_at" not in cells:
         row = row.with_columns(published_at=datetime.now(UTC))
     storage.create()
     if not cells.get("id") and (url := cells.get("url")):
         for other in storage.catalogue.find_urls([url]).values():
-            raise _taken(other, by_id=False)
+            raise _conflict(other, by_id=False)
     changes = storage.catalogue.store(row, on_conflict=OnConflict.NEVER)
-    return _outcome(storage, row, changes, bool(cells.get("id")))
+    return _stored_or_conflict(storage, row, changes, bool(cells.get("id")))
 
 
 def restore(storage: WorkspaceStorage, article_id: str, number: int | None) -> Article:
@@ -57,23 +58,23 @@ def restore(storage: WorkspaceStorage, article_id: str, number: int | None) -> A
     return _just_stored(storage, article_id)
 
 
-def _outcome(
+def _stored_or_conflict(
     storage: WorkspaceStorage, row: pl.DataFrame, changes: Changes, by_id: bool
 ) -> Article:
     article_id = row["id"].item()
     if changes.refused:
-        raise _taken(article_id, by_id)
+        raise _conflict(article_id, by_id)
     if changes.erased:
         name = article_id if storage.catalogue.removals.removed([article_id]) else row["url"].item()
         raise Conflict(
             f"The article '{name}' was erased, and is kept out.",
             terminal=f"To let it in again, run `newskg unremove --article {shlex.quote(name)}`.",
-            web=f"To let it in again, send DELETE {TOMBSTONES}/{quote(name, safe='')}.",
+            web=f"To let it in again, send DELETE {TOMBSTONES_URL}/{quote(name, safe='')}.",
         )
     return _just_stored(storage, article_id)
 
 
-def _taken(article_id: str, by_id: bool) -> Conflict:
+def _conflict(article_id: str, by_id: bool) -> Conflict:
     cause = f"The id '{article_id}' is taken."
     if not by_id:
         cause = f"The article '{article_id}' has the same URL or text."
@@ -98,7 +99,7 @@ def _just_stored(storage: WorkspaceStorage, article_id: str) -> Article:
 
 
 def _cells(fields: Mapping[str, Any]) -> dict[str, str | None]:
-    """NaN is how pandas gives an empty cell, so it neither sets nor clears a field."""
+    """The fields as text. NaN is pandas' empty cell, so it neither sets nor clears a field."""
     return {
         name: _cell(name, value)
         for name, value in fields.items()
@@ -106,8 +107,11 @@ def _cells(fields: Mapping[str, Any]) -> dict[str, str | None]:
     }
 
 
-def _checked(given: dict[str, str | None], stored: Article | None) -> pl.DataFrame:
-    """The given fields and the id, as a table's row. The limits hold for the whole article."""
+def _validated_row(given: dict[str, str | None], stored: Article | None) -> pl.DataFrame:
+    """The given fields and the id, as a table of one row.
+
+    Length limits apply to the whole article, so the stored text that stays is validated too.
+    """
     kept = [name for name in TEXT_FIELDS if stored and name not in given]
     cells = {name: getattr(stored, name) for name in kept} | given
     if not cells.get("title") and not cells.get("body"):
@@ -138,5 +142,5 @@ def _cell(name: str, value: object) -> str | None:
         raise NewskgError(f"The article's {name} has half of a surrogate pair.") from None
     if name in ("id", "category") and "\0" in text:
         raise NewskgError(f"An article's {name} cannot hold the NUL character.")
-    # The body stays as given, so that offsets into it hold for the user's copy too.
+    # The body is not stripped, so that offsets into it are valid in the user's copy too.
     return (text if name == "body" else text.strip()) if text.strip() else None

@@ -1,4 +1,4 @@
-"""Keeping a workspace current from feeds."""
+"""Following RSS, Atom and JSON feeds: poll them, store their items and build, in rounds."""
 
 import logging
 import math
@@ -16,34 +16,29 @@ from newsdata.fetching.secrets import redact_url
 from newsdata.fetching.urls import FetchError, parse_url, without_login
 from newsdata.readers.results import Problem
 from newsdata.readers.web.polling import FeedState, Poller, PollOptions, PollResult
+from newsdata.sql.article_writer import OnConflict
 from newsdata.storage import WorkspaceStorage
-from newskg.ingestion.ingest import log_problems, store_followed
+from newskg.ingestion.ingest import log_problems
 
-SITES_AT_ONCE = 8
+MAX_PARALLEL_SITES = 8
 SECONDS_BETWEEN_ROUNDS = 1, 30 * 86_400
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Visit:
-    """What one round got from one feed."""
+class FeedReport:
+    """The outcome of polling one feed once."""
 
     feed: str
     state: str
-    """`read`, `unchanged`, `waiting` as its server or its robots.txt asked, or `failed`."""
+    """`read`, `unchanged`, `failed`, or `waiting` if the server or robots.txt set a rate limit."""
     added: int = 0
     updated: int = 0
     skipped: int = 0
     """Drafts, versions that a newer one has replaced, and articles that were removed here."""
     problem: str | None = None
     """Why the feed, or some of its items, gave nothing."""
-
-
-def listed_in(file: Path) -> list[str]:
-    """A file's URLs: one on each line, and notes after a #."""
-    lines = file.expanduser().read_text(encoding="utf-8-sig", errors="replace").splitlines()
-    return [url for line in lines if (url := re.sub(r"(^|\s)#.*", "", line).strip())]
 
 
 class Follower:
@@ -61,10 +56,10 @@ class Follower:
                 raise NewskgError(f"{redact_url(url)} {error}") from None
         storage.create()
         self._storage, self._urls = storage, urls
-        # Feeds whose addresses differ only in what is hidden go by their place in the list.
-        alike = Counter(map(redact_url, urls))
+        # Feeds whose redacted URLs are equal are told apart by their position in the list.
+        redacted_counts = Counter(map(redact_url, urls))
         self._names = {
-            url: redact_url(url) + f" (feed {number})" * (alike[redact_url(url)] > 1)
+            url: redact_url(url) + f" (feed {number})" * (redacted_counts[redact_url(url)] > 1)
             for number, url in enumerate(urls, 1)
         }
         # One client for each site, so that it gets one request at a time.
@@ -75,9 +70,9 @@ class Follower:
         ]
 
     def run(
-        self, every: float | None, build: bool, report: Callable[[list[Visit]], None]
-    ) -> list[Visit]:
-        """A round every so many seconds, for ever; or with None, one."""
+        self, every: float | None, build: bool, on_round: Callable[[list[FeedReport]], None]
+    ) -> list[FeedReport]:
+        """Run a round every `every` seconds, for ever. If `every` is None, run one round."""
         shortest, longest = SECONDS_BETWEEN_ROUNDS
         if every is not None and not shortest <= every <= longest:
             raise NewskgError(f"--every takes from {shortest} to {longest:,} seconds.")
@@ -87,7 +82,7 @@ class Follower:
             try:
                 if time.monotonic() >= next_round:
                     next_round = time.monotonic() + (every or 0)
-                    report(visits := self._round())
+                    on_round(reports := self._round())
                 if build:
                     self._build()
                     # Wake between rounds, to build a scheduled article when it is published.
@@ -97,78 +92,82 @@ class Follower:
                     raise
                 log.error("%s The next round tries again.", error)
             if every is None:
-                return visits
+                return reports
             time.sleep(max(min(next_round - time.monotonic(), until_publication), 0))
 
-    def _round(self) -> list[Visit]:
+    def _round(self) -> list[FeedReport]:
         # These threads are daemons, so Ctrl-C does not wait for a slow server.
-        with ThreadPool(min(len(self._sites), SITES_AT_ONCE)) as pool:
-            sites = pool.map(self._visit_site, self._sites, 1)
-        visits = {url: visit for site in sites for url, visit in site.items()}
-        return [visits[url] for url in self._urls]
+        with ThreadPool(min(len(self._sites), MAX_PARALLEL_SITES)) as pool:
+            sites = pool.map(self._poll_site, self._sites, 1)
+        reports = {url: report for site in sites for url, report in site.items()}
+        return [reports[url] for url in self._urls]
 
-    def _visit_site(self, pollers: list[Poller]) -> dict[str, Visit]:
-        """The feed that has waited longest goes first, since a Crawl-delay may stop the others."""
+    def _poll_site(self, pollers: list[Poller]) -> dict[str, FeedReport]:
+        """Poll one site's feeds, the longest unread first: a Crawl-delay may block the rest."""
         catalogue = self._storage.catalogue
-        # Even a digest of a password would let it be guessed.
+        # The key has no login, because even a hash of a password would let it be guessed.
         keys = {poller.url: without_login(poller.url) for poller in pollers}
-        memories = {url: FeedState(**catalogue.followed(key)) for url, key in keys.items()}
-        seconds_ago = max(time.time() - max(last.visited for last in memories.values()), 0)
+        states = {url: FeedState(**catalogue.followed(key)) for url, key in keys.items()}
+        seconds_ago = max(time.time() - max(last.visited for last in states.values()), 0)
         pollers[0].client.start_round(parse_url(pollers[0].url).origin, seconds_ago)
-        visits = {}
-        for poller in sorted(pollers, key=lambda poller: memories[poller.url].visited):
-            visits[poller.url], memory = self._visit(poller, memories[poller.url])
-            # Only now: if this is killed before, the next visit finds the same items new.
-            if visits[poller.url].state != "waiting":
+        reports = {}
+        for poller in sorted(pollers, key=lambda poller: states[poller.url].visited):
+            reports[poller.url], state = self._poll(poller, states[poller.url])
+            # Save the state after the items, so that a process killed between the two loses none.
+            if reports[poller.url].state != "waiting":
                 catalogue.set_followed(
-                    keys[poller.url], asdict(replace(memory, visited=time.time()))
+                    keys[poller.url], asdict(replace(state, visited=time.time()))
                 )
-        return visits
+        return reports
 
-    def _visit(self, poller: Poller, last: FeedState) -> tuple[Visit, FeedState]:
+    def _poll(self, poller: Poller, last: FeedState) -> tuple[FeedReport, FeedState]:
         name = self._names[poller.url]
         if (wait := last.not_before - time.time()) > 0:
             cause = f"its server asked to be left alone for {wait:,.0f} more seconds."
-            return Visit(name, "waiting", problem=cause), last
+            return FeedReport(name, "waiting", problem=cause), last
         try:
-            found = poller.visit(last)
+            result = poller.visit(last)
         except TooSoonError as error:
-            return Visit(name, "waiting", problem=str(error)), last
+            return FeedReport(name, "waiting", problem=str(error)), last
         except NewskgError as error:
             if isinstance(error, FetchError) and error.wait:
                 last = replace(last, not_before=time.time() + error.wait)
-            return Visit(name, "failed", problem=str(error)), last
+            return FeedReport(name, "failed", problem=str(error)), last
         except Exception as error:
-            # Whatever one server's bytes do to a parser, the other feeds go on.
+            # Bad data from one server may break a parser. The other feeds must still be read.
             cause = getattr(error, "strerror", None) or type(error).__name__
-            return Visit(name, "failed", problem=f"could not be read ({cause})."), last
-        return self._store(name, found), found.memory
+            return FeedReport(name, "failed", problem=f"could not be read ({cause})."), last
+        return self._store(name, result), result.memory
 
-    def _store(self, name: str, found: PollResult) -> Visit:
-        log_problems(found.problems)
-        for left_out in found.skipped:
-            log.warning("%s", left_out)
-        visit = Visit(
+    def _store(self, name: str, result: PollResult) -> FeedReport:
+        log_problems(result.problems)
+        for skipped in result.skipped:
+            log.warning("%s", skipped)
+        report = FeedReport(
             name,
             "unchanged",
-            skipped=sum(left_out.count for left_out in found.skipped),
-            problem=_summary(found.problems),
+            skipped=sum(skipped.count for skipped in result.skipped),
+            problem=_summary(result.problems),
         )
-        if found.articles is None or found.articles.table.is_empty():
-            return visit
+        if result.articles is None or result.articles.table.is_empty():
+            return report
+        # A feed offers an item only for a while, and nobody is there to settle a conflict. So if
+        # an item's id belongs to a different story, both are kept.
         with self._storage.lock("ingest"):
-            changes = store_followed(self._storage, found.articles)
+            changes = self._storage.catalogue.store(
+                result.articles.table, on_conflict=OnConflict.KEEP_BOTH, teasers=True
+            )
         if changes.renamed:
             log.warning(
                 "%s: %d came with the guid of a different story, and are stored beside it.",
                 *(name, changes.renamed),
             )
         return replace(
-            visit,
+            report,
             state="read",
             added=changes.added,
             updated=changes.updated,
-            skipped=visit.skipped + changes.skipped,
+            skipped=report.skipped + changes.skipped,
         )
 
     def _build(self) -> None:
@@ -180,6 +179,12 @@ class Follower:
         if catalogue.count() and (record is None or needs_build(self._storage)):
             built = run_build(self._storage)
             log.info("The graph has %s articles.", f"{built.articles:,}")
+
+
+def read_feed_list(file: Path) -> list[str]:
+    """The URLs in a file, one on each line. A # starts a comment."""
+    lines = file.expanduser().read_text(encoding="utf-8-sig", errors="replace").splitlines()
+    return [url for line in lines if (url := re.sub(r"(^|\s)#.*", "", line).strip())]
 
 
 def _summary(problems: list[Problem]) -> str | None:

@@ -1,12 +1,10 @@
-"""MERGED: write one docstring.
+"""What the Python API returns: lists that show as tables and convert to other libraries' types.
 
-What the Python API returns: lists that show as tables, and convert to other libraries' types.
-
-Results as a list. Each conversion imports its library when it is called.
+Each conversion imports its library only when it is called.
 """
 
 import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from copy import copy
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any, Self, TypeVar
@@ -19,16 +17,11 @@ if TYPE_CHECKING:
     import polars as pl
     from torch_geometric.data import HeteroData
 
-    from newskg.results.conversions import PropertyGraph
-
-
-__all__ = ["Results"]
+    from newskg.results.conversions import EntityLookup, PropertyGraph
 
 
 T = TypeVar("T")
 Row = dict[str, Any]
-Describe = Callable[[list[str]], Mapping[str, Row]]
-"""Gives the properties of the entities that have these ids."""
 
 
 class Results(list[T]):
@@ -40,37 +33,37 @@ class Results(list[T]):
         columns: Iterable[str] = (),
         *,
         truncated: bool = False,
-        describe: Describe | None = None,
+        lookup_entities: "EntityLookup | None" = None,
     ) -> None:
         super().__init__(rows)
         self.columns = list(columns)
-        """In order, even when there are no rows."""
+        """The column names, in order. They are known even when there are no rows."""
         self.truncated = truncated
-        """Whether the query had more rows than `first` let through."""
-        self._describe = describe
+        """Whether the query had more rows than its limit, `first`."""
+        self._lookup_entities = lookup_entities
 
     @classmethod
     def of(cls, kind: Any, records: Iterable[T]) -> Self:
-        """For instances of the dataclass `kind`."""
+        """Results whose rows are instances of the dataclass `kind`."""
         return cls(records, (field.name for field in fields(kind)))
 
-    def __getitem__(self, place: Any) -> Any:
-        found = super().__getitem__(place)
-        if not isinstance(place, slice):
+    def __getitem__(self, index: Any) -> Any:
+        found = super().__getitem__(index)
+        if not isinstance(index, slice):
             return found
         part = copy(self)
         part[:] = found
         return part
 
     def to_pandas(self) -> "pd.DataFrame":
-        """Lists, maps and nodes stay Python's own, and whole numbers stay whole beside nulls."""
+        """Lists, maps and nodes stay Python objects. Integers stay integers, even with nulls."""
         from newskg.results.conversions import pandas_frame
 
         self._warn_if_truncated()
         return pandas_frame(self._rows(), self.columns)
 
     def to_polars(self) -> "pl.DataFrame":
-        """Maps and nodes become structs. A column that mixes types holds Python's objects."""
+        """Maps and nodes become structs. A column of mixed types holds Python objects."""
         from newskg.results.conversions import polars_frame
 
         self._warn_if_truncated()
@@ -79,12 +72,12 @@ class Results(list[T]):
     def to_networkx(self) -> "nx.MultiDiGraph":
         """The nodes and relationships in these rows, under keys such as `Article:007`."""
         self._warn_if_truncated()
-        return self._network().to_networkx()
+        return self._graph().to_networkx()
 
     def to_torch_geometric(self) -> "HeteroData":
-        """The nodes and relationships in these rows. `data.ids` maps each node back."""
+        """The nodes and relationships in these rows. `data.ids` holds the nodes' ids."""
         self._warn_if_truncated()
-        return self._network().to_torch_geometric()
+        return self._graph().to_torch_geometric()
 
     def _row(self, item: Any) -> Row:
         return item if isinstance(item, dict) else vars(item)
@@ -92,10 +85,10 @@ class Results(list[T]):
     def _rows(self) -> list[Row]:
         return [self._row(item) for item in self]
 
-    def _network(self) -> "PropertyGraph":
+    def _graph(self) -> "PropertyGraph":
         from newskg.results.conversions import PropertyGraph
 
-        return PropertyGraph.of_rows(self._rows(), self.columns, self._describe)
+        return PropertyGraph.of_rows(self._rows(), self.columns, self._lookup_entities)
 
     def _warn_if_truncated(self) -> None:
         if self.truncated:
@@ -105,21 +98,21 @@ class Results(list[T]):
     def _shown_columns(self) -> Sequence[str]:
         return self.columns
 
-    def _table(self) -> display.Preview:
+    def _preview(self) -> display.Preview:
         rows = [self._row(item) for item in super().__getitem__(slice(display.ROWS_SHOWN))]
         return display.Preview(
             rows, self._shown_columns(), len(self), len(self.columns), self.truncated
         )
 
     def _repr_html_(self) -> str:
-        return self._table().html()
+        return self._preview().html()
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        printer.text(self._table().plain())
+        printer.text(self._preview().plain())
 
 
 class EvaluationResults(Results[T]):
-    """Models' figures. A notebook shows the main ones, and a conversion has them all."""
+    """Evaluation metrics. A notebook shows the main columns, and a conversion has all of them."""
 
     def __init__(self, results: Iterable[T]) -> None:
         super().__init__(results)

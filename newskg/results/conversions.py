@@ -1,21 +1,12 @@
-"""MERGED: write one docstring.
+"""Converts results to polars, pandas, networkx and torch-geometric, without changing any value.
 
-Rows as data frames, with no value changed on the way.
-
-Left to guess, pandas turns whole numbers beside a null into floats, and polars turns a column of
-7 and "7" into text. So each column's type is worked out here, from all of its values.
-
-Finding the nodes and relationships in rows.
-
-A result's graph, or the whole one, on its way to networkx or torch-geometric.
-
-Tables of nodes and edges as torch-geometric's `HeteroData`.
-
-Results that are too long for a list of dicts.
+If they infer types themselves, pandas turns integers into floats when a column has a null, and
+polars turns a column of 7 and "7" into text. So each column's type is worked out here, from all of
+its values. Both graph libraries are given the same `PropertyGraph`.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time
 from types import ModuleType
@@ -27,20 +18,23 @@ from cypher.values import BOOKKEEPING, Node, Relationship
 from newsdata.errors import NewskgError
 from newsdata.graph_schema import NODE_LABELS
 from newsdata.ontology import ENTITY_TYPES
-from newskg.results import Describe, Row
 from newskg.results.display import name_of
 
 if TYPE_CHECKING:
     import networkx as nx
     import pandas as pd
+    import torch
     from torch_geometric.data import HeteroData
 
     from kg_build.tables import GraphTables
 
 
-Rows = Sequence[Mapping[str, Any]]
+Row = Mapping[str, Any]
+Element = Node | Relationship
+EntityLookup = Callable[[list[str]], Mapping[str, dict[str, Any]]]
+"""Returns the properties of the entities that have these ids."""
 
-SCALARS = {
+SCALAR_DTYPES = {
     bool: pl.Boolean(),
     int: pl.Int64(),
     float: pl.Float64(),
@@ -49,25 +43,148 @@ SCALARS = {
 }
 LARGEST_EXACT_FLOAT = 2**53
 
+# Shipped queries, facts and suggestions describe an edge with these columns.
+EDGE_COLUMNS = frozenset({"subject_id", "relation", "object_id"})
+# `path` and `hop` are not properties of an edge, because several paths may share the edge.
+NON_EDGE_PROPERTIES = EDGE_COLUMNS | {"subject", "object", "path", "hop"}
+# In a row of `neighbours`, these columns describe the neighbour and not the edge.
+NEIGHBOUR_COLUMNS = frozenset({"id", "name", "type", "articles"})
 
-def polars_frame(rows: Rows, columns: Iterable[str]) -> pl.DataFrame:
+BUILD_RECORD_LABEL = "NewskgBuild"
+EXAMPLE = "as in MATCH (a)-[r:LEADS]->(b) RETURN a, r, b"
+
+# The columns of torch-geometric's `x`: a flag for each label.
+NODE_FEATURES = (*NODE_LABELS, *ENTITY_TYPES)
+
+
+class ResultFrame(pl.DataFrame):
+    """A polars frame with the conversions of `Results`, for results too long for a list."""
+
+    _lookup_entities: EntityLookup | None = None
+
+    @classmethod
+    def of(cls, frame: pl.DataFrame, lookup_entities: EntityLookup | None = None) -> Self:
+        result = cls(frame)
+        result._lookup_entities = lookup_entities
+        return result
+
+    def to_polars(self) -> pl.DataFrame:
+        return pl.DataFrame(self)
+
+    def to_pandas(self, **options: Any) -> "pd.DataFrame":
+        _import_pandas()
+        return super().to_pandas(**options)
+
+    def to_networkx(self) -> "nx.MultiDiGraph":
+        return self._graph().to_networkx()
+
+    def to_torch_geometric(self) -> "HeteroData":
+        return self._graph().to_torch_geometric()
+
+    def _graph(self) -> "PropertyGraph":
+        return PropertyGraph.of_rows(
+            self.iter_rows(named=True), self.columns, self._lookup_entities
+        )
+
+
+def polars_frame(rows: Sequence[Row], columns: Iterable[str]) -> pl.DataFrame:
     series = []
     for name in columns:
         values = [row.get(name) for row in rows]
         dtype = _dtype(values)
-        series.append(pl.Series(name, [_as(dtype, value) for value in values], dtype))
+        series.append(pl.Series(name, [_for_polars(dtype, value) for value in values], dtype))
     return pl.DataFrame(series)
 
 
-def pandas_frame(rows: Rows, columns: Iterable[str]) -> "pd.DataFrame":
-    pandas, series = import_pandas(), {}
+def pandas_frame(rows: Sequence[Row], columns: Iterable[str]) -> "pd.DataFrame":
+    pandas, series = _import_pandas(), {}
     for name in columns:
         values = [row.get(name) for row in rows]
         series[name] = pandas.Series(values, dtype=_pandas_dtype(values))
     return pandas.DataFrame(series)
 
 
-def import_pandas() -> ModuleType:
+@dataclass(frozen=True)
+class PropertyGraph:
+    """Nodes and edges as tables, sorted so that neither the store nor the row order matters."""
+
+    nodes: Mapping[str, pl.DataFrame]
+    """For each kind of node: `_key`, `labels` and the properties."""
+    edges: Mapping[str, pl.DataFrame]
+    """For each type of relationship: the keys `_from` and `_to`, and the properties."""
+
+    @classmethod
+    def of_graph(cls, graph: "GraphTables") -> Self:
+        """The whole graph, as a build loads it into the store."""
+        from kg_build.loading import edges_of, nodes_of
+
+        parts = defaultdict(list)
+        for groups in nodes_of(graph):
+            for labels, table in groups.items():
+                kept = table.drop(BOOKKEEPING - {"_key"}, strict=False)
+                parts[labels[0]].append(kept.with_columns(labels=pl.lit(sorted(labels))))
+        ends = {"source": "_from", "target": "_to"}
+        edges = {kind: pl.concat(slices).rename(ends) for kind, slices in edges_of(graph).items()}
+        return cls._sorted({kind: pl.concat(tables) for kind, tables in parts.items()}, edges)
+
+    @classmethod
+    def of_rows(
+        cls, rows: Iterable[Row], columns: Sequence[str], lookup_entities: EntityLookup | None
+    ) -> Self:
+        """The graph in a result's rows."""
+        nodes, relationships = _distinct_elements(rows, columns)
+        if lookup_entities and nodes and EDGE_COLUMNS.issubset(columns):
+            for entity, known in lookup_entities(list(nodes)).items():
+                nodes[entity] = Node(entity, ["Entity", known["type"]], known)
+        keys = _node_keys(nodes)
+        by_kind, by_type = defaultdict(list), defaultdict(list)
+        for element, node in nodes.items():
+            by_kind[_kind(node)].append(node | {"_key": keys[element]})
+        for (ends, kind, _), properties in sorted(relationships.items()):
+            if not keys.keys() >= set(ends):
+                raise NewskgError(
+                    f"The result has a {kind} relationship without its nodes. Return both of "
+                    f"them too, {EXAMPLE}, or return a path."
+                )
+            by_type[kind].append(properties | {"_from": keys[ends[0]], "_to": keys[ends[1]]})
+        return cls._sorted(_frames(by_kind), _frames(by_type))
+
+    @classmethod
+    def _sorted(cls, nodes: dict[str, pl.DataFrame], edges: dict[str, pl.DataFrame]) -> Self:
+        def sort_tables(tables: dict[str, pl.DataFrame], *order: str) -> dict[str, pl.DataFrame]:
+            return {
+                name: table.sort([c for c in order if c in table.columns], maintain_order=True)
+                for name, table in sorted(tables.items())
+                if len(table)
+            }
+
+        return cls(sort_tables(nodes, "_key"), sort_tables(edges, "_from", "_to", "predicate"))
+
+    def to_networkx(self) -> "nx.MultiDiGraph":
+        import networkx as nx
+
+        network = nx.MultiDiGraph()
+        for table in self.nodes.values():
+            rows = table.iter_rows(named=True)
+            network.add_nodes_from((row.pop("_key"), _without_nulls(row)) for row in rows)
+        for kind, table in self.edges.items():
+            network.add_edges_from(
+                (row.pop("_from"), row.pop("_to"), _without_nulls(row) | {"type": kind})
+                for row in table.iter_rows(named=True)
+            )
+        return network
+
+    def to_torch_geometric(self) -> "HeteroData":
+        return _hetero_data(self.nodes, self.edges)
+
+
+def elements(rows: Iterable[Row], columns: Sequence[str]) -> Iterator[Element]:
+    """Every node and relationship in the rows, at any depth in a cell. Repeats are included."""
+    find = _elements_of_edge_row if EDGE_COLUMNS.issubset(columns) else _elements_in
+    return (element for row in rows for element in find(row))
+
+
+def _import_pandas() -> ModuleType:
     try:
         import pandas
         import pyarrow  # noqa: F401 (polars converts through it)
@@ -95,7 +212,7 @@ def _pandas_dtype(values: list[Any]) -> Any:
 
 
 def _dtype(values: Iterable[Any]) -> pl.DataType:
-    """The type that holds all of these as they are. `Object` if no other does."""
+    """The polars type that holds all these values unchanged, or else `Object`."""
     present = [value for value in values if value is not None]
     kinds = {dict if isinstance(value, dict) else type(value) for value in present}
     if kinds == {int, float}:
@@ -116,147 +233,60 @@ def _dtype(values: Iterable[Any]) -> pl.DataType:
         if zoned == {False}:
             return pl.Datetime("us") if kind is datetime else pl.Time()
         return pl.Datetime("us", "UTC") if kind is datetime and zoned == {True} else pl.Object()
-    return SCALARS.get(kind, pl.Object())
+    return SCALAR_DTYPES.get(kind, pl.Object())
 
 
-def _as(dtype: Any, value: Any) -> Any:
+def _for_polars(dtype: Any, value: Any) -> Any:
     """The value in the form that polars takes for this type."""
     if value is None:
         return None
     if isinstance(dtype, pl.List):
-        return [_as(dtype.inner, item) for item in value]
+        return [_for_polars(dtype.inner, item) for item in value]
     if isinstance(dtype, pl.Struct):
-        return {field.name: _as(field.dtype, value.get(field.name)) for field in dtype.fields}
+        return {
+            field.name: _for_polars(field.dtype, value.get(field.name)) for field in dtype.fields
+        }
     return float(value) if isinstance(dtype, pl.Float64) else value
 
 
-Element = Node | Relationship
-
-# The shipped queries, facts and suggestions give an edge as these columns.
-EDGE_COLUMNS = frozenset({"subject_id", "relation", "object_id"})
-# The same edge may be a hop of several paths.
-NOT_OF_THE_EDGE = EDGE_COLUMNS | {"subject", "object", "path", "hop"}
-OF_A_NEIGHBOUR = frozenset({"id", "name", "type", "articles"})
-
-
-def elements(rows: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> Iterator[Element]:
-    """Each of them as often as the rows hold it, however deep in a cell."""
-    find = _of_columns if EDGE_COLUMNS.issubset(columns) else _within
-    return (element for row in rows for element in find(row))
-
-
-def _of_columns(row: Mapping[str, Any]) -> Iterator[Element]:
+def _elements_of_edge_row(row: Row) -> Iterator[Element]:
     for end in ("subject", "object"):
         if (entity := row[f"{end}_id"]) is not None:
             yield Node(str(entity), ["Entity"], {"id": str(entity), "name": row.get(end)})
     if all(row[name] is not None for name in EDGE_COLUMNS):
         ends = str(row["subject_id"]), str(row["object_id"])
-        others = NOT_OF_THE_EDGE | OF_A_NEIGHBOUR if row.get("id") in ends else NOT_OF_THE_EDGE
-        properties = {name: value for name, value in row.items() if name not in others}
+        excluded = (
+            NON_EDGE_PROPERTIES | NEIGHBOUR_COLUMNS
+            if row.get("id") in ends
+            else NON_EDGE_PROPERTIES
+        )
+        properties = {name: value for name, value in row.items() if name not in excluded}
         yield Relationship(ends, str(row["relation"]), properties)
 
 
-def _within(value: Any) -> Iterator[Element]:
+def _elements_in(value: Any) -> Iterator[Element]:
     if isinstance(value, Element):
         yield value
     elif isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
-            yield from _within(item)
+            yield from _elements_in(item)
 
 
-BUILD_RECORD = "NewskgBuild"
-EXAMPLE = "as in MATCH (a)-[r:LEADS]->(b) RETURN a, r, b"
-
-
-@dataclass(frozen=True)
-class PropertyGraph:
-    """In an order that depends on neither the store nor the order of the rows."""
-
-    nodes: Mapping[str, pl.DataFrame]
-    """For each kind of node: `_key`, `labels` and the properties."""
-    edges: Mapping[str, pl.DataFrame]
-    """For each type of relationship: the keys `_from` and `_to`, and the properties."""
-
-    @classmethod
-    def of_graph(cls, graph: "GraphTables") -> Self:
-        """What a build loads into the store."""
-        from kg_build.loading import edges_of, nodes_of
-
-        parts = defaultdict(list)
-        for groups in nodes_of(graph):
-            for labels, table in groups.items():
-                kept = table.drop(BOOKKEEPING - {"_key"}, strict=False)
-                parts[labels[0]].append(kept.with_columns(labels=pl.lit(sorted(labels))))
-        ends = {"source": "_from", "target": "_to"}
-        edges = {kind: pl.concat(slices).rename(ends) for kind, slices in edges_of(graph).items()}
-        return cls._sorted({kind: pl.concat(tables) for kind, tables in parts.items()}, edges)
-
-    @classmethod
-    def of_rows(
-        cls, rows: Iterable[Mapping[str, Any]], columns: Sequence[str], describe: Describe | None
-    ) -> Self:
-        nodes, relationships = _distinct(rows, columns)
-        if describe and nodes and EDGE_COLUMNS.issubset(columns):
-            for entity, known in describe(list(nodes)).items():
-                nodes[entity] = Node(entity, ["Entity", known["type"]], known)
-        keys = _keys(nodes)
-        by_kind, by_type = defaultdict(list), defaultdict(list)
-        for element, node in nodes.items():
-            by_kind[_kind(node)].append(node | {"_key": keys[element]})
-        for (ends, kind, _), properties in sorted(relationships.items()):
-            if not keys.keys() >= set(ends):
-                raise NewskgError(
-                    f"The result has a {kind} relationship without its nodes. Return both of "
-                    f"them too, {EXAMPLE}, or return a path."
-                )
-            by_type[kind].append(properties | {"_from": keys[ends[0]], "_to": keys[ends[1]]})
-        return cls._sorted(_frames(by_kind), _frames(by_type))
-
-    @classmethod
-    def _sorted(cls, nodes: dict[str, pl.DataFrame], edges: dict[str, pl.DataFrame]) -> Self:
-        def filled(tables: dict[str, pl.DataFrame], *order: str) -> dict[str, pl.DataFrame]:
-            return {
-                name: table.sort([c for c in order if c in table.columns], maintain_order=True)
-                for name, table in sorted(tables.items())
-                if len(table)
-            }
-
-        return cls(filled(nodes, "_key"), filled(edges, "_from", "_to", "predicate"))
-
-    def to_networkx(self) -> "nx.MultiDiGraph":
-        import networkx as nx
-
-        network = nx.MultiDiGraph()
-        for table in self.nodes.values():
-            rows = table.iter_rows(named=True)
-            network.add_nodes_from((row.pop("_key"), _present(row)) for row in rows)
-        for kind, table in self.edges.items():
-            network.add_edges_from(
-                (row.pop("_from"), row.pop("_to"), _present(row) | {"type": kind})
-                for row in table.iter_rows(named=True)
-            )
-        return network
-
-    def to_torch_geometric(self) -> "HeteroData":
-
-        return hetero_data(self.nodes, self.edges)
-
-
-def _distinct(
-    rows: Iterable[Mapping[str, Any]], columns: Sequence[str]
-) -> tuple[dict[str, Node], dict[tuple[tuple[str, str], str, str], Row]]:
-    """The nodes by `element`, and the relationships' properties by all that tells them apart."""
-    nodes, relationships, plain = {}, {}, False
+def _distinct_elements(
+    rows: Iterable[Row], columns: Sequence[str]
+) -> tuple[dict[str, Node], dict[tuple[tuple[str, str], str, str], dict[str, Any]]]:
+    """The nodes by element id, and the relationships' properties by (ends, type, properties)."""
+    nodes, relationships, has_values = {}, {}, False
     for row in rows:
         for found in elements([row], columns):
             if isinstance(found, Relationship):
                 # Only a path's relationships have `from` and `to`.
                 own = {k: v for k, v in found.items() if k not in ("type", "from", "to")}
                 relationships[found.ends, found.kind, repr(own)] = own
-            elif BUILD_RECORD not in found["labels"]:
+            elif BUILD_RECORD_LABEL not in found["labels"]:
                 nodes[found.element] = found
-        plain = plain or any(value not in (None, []) for value in row.values())
-    if plain and not nodes and not relationships:
+        has_values = has_values or any(value not in (None, []) for value in row.values())
+    if has_values and not nodes and not relationships:
         raise NewskgError(
             f"There is no graph in the columns {', '.join(columns)}. Return whole nodes, "
             f"relationships or paths, {EXAMPLE}, or the columns subject_id, relation and "
@@ -266,14 +296,17 @@ def _distinct(
 
 
 def _kind(node: Node) -> str:
-    """On a shared server, a node may be somebody else's, with any labels or none."""
+    """The node's main label. On a shared server, a node may have any labels or none."""
     return next(
         (kind for kind in NODE_LABELS if kind in node["labels"]), (*node["labels"], "Node")[0]
     )
 
 
-def _keys(nodes: Mapping[str, Node]) -> dict[str, str]:
-    """As the store keys them. A stranger's node with no id of its own gets the engine's."""
+def _node_keys(nodes: Mapping[str, Node]) -> dict[str, str]:
+    """Each node's key, as the store forms it.
+
+    A node that newskg did not make may have no unique id or name. It then gets its element id.
+    """
     elements_by_key: dict[str, str] = {}
     for element, node in nodes.items():
         key = f"{_kind(node)}:{node.get('id', node.get('name', element))}"
@@ -281,43 +314,40 @@ def _keys(nodes: Mapping[str, Node]) -> dict[str, str]:
     return {element: key for key, element in elements_by_key.items()}
 
 
-def _frames(groups: Mapping[str, list[Row]]) -> dict[str, pl.DataFrame]:
+def _frames(groups: Mapping[str, Sequence[Row]]) -> dict[str, pl.DataFrame]:
     return {
         name: polars_frame(rows, dict.fromkeys(column for row in rows for column in row))
         for name, rows in groups.items()
     }
 
 
-def _present(row: Row) -> Row:
+def _without_nulls(row: Row) -> dict[str, Any]:
     return {name: value for name, value in row.items() if value is not None}
 
 
-FEATURES = (*NODE_LABELS, *ENTITY_TYPES)
-
-
-def hetero_data(
+def _hetero_data(
     nodes: Mapping[str, pl.DataFrame], edges: Mapping[str, pl.DataFrame]
 ) -> "HeteroData":
-    """Nodes and edges hold tensors alone: loaders and transforms fail on lists of text."""
+    """Node and edge stores get only tensors, as loaders and transforms fail on lists of text."""
     import torch
 
     from encoders.geometric import HeteroData
 
     data = HeteroData()
     data.ids, data.names = {}, {}
-    places = [pl.DataFrame(schema={"_key": pl.String, "_kind": pl.String, "_place": pl.Int64})]
+    indexes = [pl.DataFrame(schema={"_key": pl.String, "_kind": pl.String, "_place": pl.Int64})]
     for kind, table in nodes.items():
-        labels = table.select(pl.col("labels").list.contains(f).alias(f) for f in FEATURES)
+        labels = table.select(pl.col("labels").list.contains(f).alias(f) for f in NODE_FEATURES)
         data[kind].update(_tensors(table))
         data[kind].x = torch.tensor(labels.to_numpy(order="c"), dtype=torch.float32)
         data[kind].n_id = torch.arange(len(table))
         data.ids[kind] = table["_key"].str.strip_prefix(f"{kind}:").to_list()
         data.names[kind] = [name_of(row) for row in table.iter_rows(named=True)]
-        places.append(table.select("_key", _kind=pl.lit(kind), _place=pl.int_range(pl.len())))
-    place = pl.concat(places)
+        indexes.append(table.select("_key", _kind=pl.lit(kind), _place=pl.int_range(pl.len())))
+    index = pl.concat(indexes)
     for relation, table in edges.items():
         for end in ("_from", "_to"):
-            at = place.rename({"_key": end, "_kind": f"{end}_kind", "_place": f"{end}_place"})
+            at = index.rename({"_key": end, "_kind": f"{end}_kind", "_place": f"{end}_place"})
             table = table.join(at, on=end, maintain_order="left")
         for (start, end), part in table.group_by("_from_kind", "_to_kind", maintain_order=True):
             ends = "_from_place", "_to_place"
@@ -327,8 +357,8 @@ def hetero_data(
     return data
 
 
-def _tensors(table: pl.DataFrame) -> dict[str, Any]:
-    """Numbers, truth values and times. A missing value is NaN."""
+def _tensors(table: pl.DataFrame) -> dict[str, "torch.Tensor"]:
+    """The numeric, boolean and datetime columns, as tensors. A missing value is NaN."""
     import torch
 
     tensors = {}
@@ -345,31 +375,3 @@ def _tensors(table: pl.DataFrame) -> dict[str, Any]:
             continue
         tensors[column.name] = torch.tensor(column.to_numpy(), dtype=dtype)
     return tensors
-
-
-class ResultFrame(pl.DataFrame):
-    """A polars frame with the conversions of `Results`."""
-
-    _describe: Describe | None = None
-
-    @classmethod
-    def of(cls, frame: pl.DataFrame, describe: Describe | None = None) -> Self:
-        made = cls(frame)
-        made._describe = describe
-        return made
-
-    def to_polars(self) -> pl.DataFrame:
-        return pl.DataFrame(self)
-
-    def to_pandas(self, **options: Any) -> "pd.DataFrame":
-        import_pandas()
-        return super().to_pandas(**options)
-
-    def to_networkx(self) -> "nx.MultiDiGraph":
-        return self._network().to_networkx()
-
-    def to_torch_geometric(self) -> "HeteroData":
-        return self._network().to_torch_geometric()
-
-    def _network(self) -> PropertyGraph:
-        return PropertyGraph.of_rows(self.iter_rows(named=True), self.columns, self._describe)

@@ -1,4 +1,4 @@
-"""Rows as a notebook shows them."""
+"""How a result is shown in a notebook, as HTML or as plain text."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -10,17 +10,17 @@ from newskg.readable import readable
 
 ROWS_SHOWN = 50
 COLUMNS_SHOWN = 30
-LONGEST_CELL = 300
+MAX_CELL_LENGTH = 300
 
 
 def name_of(node: Mapping[str, Any]) -> str:
-    """What an entity, a category, an article or a fact is called."""
+    """The display name of an entity, a category, an article or a fact."""
     return str(next(filter(None, map(node.get, ("name", "title", "relation", "id"))), ""))
 
 
 @dataclass(frozen=True)
 class Preview:
-    """The top of a result, for a notebook."""
+    """The first rows of a result. `height` and `width` are those of the whole result."""
 
     rows: Sequence[Mapping[str, Any]]
     columns: Sequence[str]
@@ -34,7 +34,7 @@ class Preview:
         body = "".join(
             f"<tr>{''.join(_html_cell(row.get(name)) for name in names)}</tr>" for row in self.rows
         )
-        # Without these classes, what stands between two dollar signs is typeset as a formula.
+        # Without these classes, MathJax typesets text between two dollar signs as a formula.
         return (
             f'<table class="tex2jax_ignore mathjax_ignore"><thead><tr>{head}</tr></thead>'
             f"<tbody>{body}</tbody></table><small>{self._size()}</small>"
@@ -63,27 +63,27 @@ def _html_cell(value: Any) -> str:
 
 
 def _cell(value: Any) -> str:
-    text = readable(_brief(value))
-    return text[:LONGEST_CELL] + "…" * (len(text) > LONGEST_CELL)
+    text = readable(_as_pattern(value))
+    return text[:MAX_CELL_LENGTH] + "…" * (len(text) > MAX_CELL_LENGTH)
 
 
-def _brief(value: Any) -> Any:
-    """With nodes, relationships and paths as Cypher draws them."""
+def _as_pattern(value: Any) -> Any:
+    """The value, with its nodes, relationships and paths written as Cypher patterns."""
     match value:
         case Node():
             return f"({name_of(value)})"
         case Relationship():
             return f"[{value.get('predicate') or value.kind}]"
         case [Node(), Relationship(), *_] if _is_path(value):
-            text = _brief(value[0])
+            text = _as_pattern(value[0])
             for step, node in zip(value[1::2], value[2::2], strict=True):
                 arrow = "-{}->" if step.ends[1] == node.element else "<-{}-"
-                text += arrow.format(_brief(step)) + _brief(node)
+                text += arrow.format(_as_pattern(step)) + _as_pattern(node)
             return text
         case list():
-            return [_brief(item) for item in value]
+            return [_as_pattern(item) for item in value]
         case dict():
-            return {key: _brief(item) for key, item in value.items()}
+            return {key: _as_pattern(item) for key, item in value.items()}
     return value
 
 

@@ -9,7 +9,7 @@ from newsdata.errors import Conflict, NotFound
 from newsdata.sql.events import Click
 from newsdata.tables import IMPRESSIONS, Log
 from newskg import Workspace
-from newskg.ingestion.ingest import match_clicks
+from newskg.ingestion import match_clicks
 from tests.newskg.stories import write_csv
 from tests.newskg.traces import traces
 
