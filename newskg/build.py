@@ -78,7 +78,7 @@ def _erasing(storage: WorkspaceStorage) -> Iterator[PendingErasures]:
         return
     with storage.lock("removal"):
         pending, training = removals.pending(), storage.is_busy("training")
-        # Erase from the logs first, because a build dates undated articles by their clicks.
+        # Erase from the logs first, because a build uses them to date articles that have no date.
         with task("Erasing from the logs"), storage.lock("ingest"):
             storage.logs.imported.erase(pending.readers, pending.articles)
             removals.erase_from_events(pending.articles)

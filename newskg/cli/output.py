@@ -35,7 +35,6 @@ PIPED_WIDTH = 160
 # Laying out a table takes about a millisecond a row, and nobody reads this many.
 MAX_TABLE_ROWS = 2_000
 MAX_UNWRAPPED_CELL = 24
-
 MAX_PROSE_WIDTH = 110
 
 COLUMN_GAP = "  "
