@@ -14,7 +14,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from newsdata.same_story import plainly_different
+from newsdata.same_story import Verdict, compare
 from newskg import Workspace
 
 Story = dict[str, str]
@@ -125,7 +125,7 @@ def main() -> None:
     if not stories:
         parser.error("the workspace has no article with a title, a body and a category")
     for name, pairs in cases(stories):
-        refused = sum(plainly_different(*pair) for pair in pairs)
+        refused = sum(compare(*pair) is Verdict.DIFFERENT for pair in pairs)
         print(f"{name:<48} refused {refused:>4} of {len(pairs)}")
 
 

@@ -1,12 +1,8 @@
-"""MERGED: write one docstring.
+"""The guard: checks that a user's query is read-only and of a safe size, before a store sees it.
 
-The words of Cypher that the guard knows.
-
-The first check of a user's query, the same for both stores.
-
-Read mode stops writes, but not files, URLs, procedures or server commands. These are found here
-among the query's tokens, so words in strings and comments do not count. Each engine then checks
-its own parse of the query, and runs it in read mode.
+A store's read mode stops writes, but does not stop access to files, URLs, procedures or server
+commands. The guard looks for those among the query's tokens, so words in strings and comments do
+not count. Each engine then checks its own parse of the query, and runs it in read mode.
 """
 
 import re
@@ -20,11 +16,11 @@ from typing import Any
 from newsdata.errors import NewskgError
 from newsdata.text import words
 
-OPENINGS = words("MATCH OPTIONAL WITH UNWIND RETURN CALL")
+_OPENINGS = words("MATCH OPTIONAL WITH UNWIND RETURN CALL")
 
-# Words that may stand before a bracket, or after a variable. Those that write are among them:
-# the engines refuse writes themselves, by their own parse.
-KEYWORDS = OPENINGS | words(
+# Keywords that may come before a bracket or after a variable. Write keywords are allowed here,
+# because each engine refuses writes by its own parse of the query.
+_KEYWORDS = _OPENINGS | words(
     """
     ALL AND ANY AS ASC ASCENDING BY CASE CONTAINS CREATE DELETE DESC DESCENDING DETACH DISTINCT ELSE
     END ENDS FILTER FOREACH FROM GROUP GROUPS IN INSERT IS LIMIT MERGE NOT OFFSET OR ORDER PATH
@@ -36,7 +32,7 @@ PROCEDURES = words("db.labels db.relationshiptypes db.propertykeys")
 
 _TEMPORAL = ("date", "datetime", "localdatetime", "localtime", "time")
 
-# Cypher 5's built-in functions, but for those about files (`file`, `linenumber`) and databases.
+# Cypher 5's built-in functions, except those about files (`file`, `linenumber`) and databases.
 FUNCTIONS = words(
     """
     all any exists isempty none single allshortestpaths shortestpath
@@ -59,10 +55,10 @@ FUNCTIONS = words(
     for variant in ("", ".realtime", ".statement", ".transaction", ".truncate")
 }
 
-
 MAX_CHARACTERS = 100_000
 MAX_NESTING = 60
-# Neo4j takes minutes to plan thousands of either, and its time limit does not stop the planner.
+# Neo4j takes minutes to plan thousands of clauses, or thousands of operators in a row, and its time
+# limit does not stop the planner.
 MAX_CLAUSES = 100
 MAX_CHAIN = 200
 
@@ -73,34 +69,20 @@ _TOKEN = re.compile(
       | (?P<symbol> (?!/\*) [-+*/%^=<>!~|&?.,:;$()\[\]{}] )""",
     re.VERBOSE | re.DOTALL,
 )
-# Neo4j expands these before it reads the query, so one could end a string or a comment unseen.
+# Neo4j expands these escapes before it parses. So one could end a string or a comment, and the
+# guard would not notice.
 _ASCII_ESCAPE = re.compile(r"\\u+00[0-7][0-9a-fA-F]")
-# An escape of half a character. An escaped backslash and a whole pair match first, and pass.
-_HALF_ESCAPE = re.compile(
+# An escaped lone surrogate. Escaped backslashes and whole pairs match first, and so are allowed.
+_LONE_SURROGATE = re.compile(
     r"\\\\ | \\ud[89ab]\w\w\\ud[c-f]\w\w | (\\ud[89a-f][0-9a-f]{2})", re.VERBOSE | re.IGNORECASE
 )
-# What stands before the label in `USING INDEX e:Entity(id)`, which is no call.
+# The tokens before the label in `USING INDEX e:Entity(id)`, which looks like a function call.
 _INDEX_HINT = re.compile(r"(^| )USING ((RANGE|TEXT|POINT) )?INDEX (SEEK )?\w+ :$", re.IGNORECASE)
 _TEXT = "''"
-_CLAUSES = OPENINGS - {"OPTIONAL"}
+_CLAUSES = _OPENINGS - {"OPTIONAL"}
 _BREAKS = _CLAUSES | {",", "WHERE", "WHEN", "THEN", "ELSE", "UNION"}
 _LOGIC = frozenset({"AND", "OR", "XOR", "NOT"})
 _OPERATORS = frozenset({*"+-*/%^=<>|.[", "IS", "IN"})
-
-
-def refusal(what: str) -> NewskgError:
-    return NewskgError(
-        f"Queries are read-only, and this one {what}. Use MATCH and RETURN; to change the graph,",
-        terminal="use `newskg merge`, `split` or `reject`.",
-        web="use the explorer's Corrections page.",
-    )
-
-
-def check_text(text: str, what: str) -> None:
-    try:
-        text.encode()
-    except UnicodeEncodeError:
-        raise NewskgError(f"{what} is not valid text. Pass it as UTF-8.") from None
 
 
 def check(query: str, parameters: Collection[str]) -> None:
@@ -124,6 +106,43 @@ def check(query: str, parameters: Collection[str]) -> None:
         )
 
 
+def check_value(name: str, value: Any, depth: int = 0) -> None:
+    """Refuse a parameter that Cypher has no type for, with one message for both engines."""
+    if depth > MAX_NESTING:
+        raise NewskgError(f"The parameter '{name}' nests over {MAX_NESTING} deep.")
+    if isinstance(value, dict) and all(isinstance(key, str) for key in value):
+        value = [*value, *value.values()]
+    if isinstance(value, list | tuple):
+        for item in value:
+            check_value(name, item, depth + 1)
+    elif isinstance(value, int):
+        if not -(2**63) <= value < 2**63:
+            raise NewskgError(f"The parameter '{name}' is too large for Cypher. Pass it as text.")
+    elif isinstance(value, str):
+        check_text(value, f"The parameter '{name}'")
+    elif not isinstance(value, float | date | time | timedelta | None):
+        raise NewskgError(
+            f"The parameter '{name}' is a {type(value).__name__}. Pass text, a number, a boolean, "
+            "a date or time, or a list or map of them."
+        )
+
+
+def check_text(text: str, what: str) -> None:
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise NewskgError(f"{what} is not valid text. Pass it as UTF-8.") from None
+
+
+def refusal(what: str) -> NewskgError:
+    """The error for a query that is not read-only. `what` says what the query does."""
+    return NewskgError(
+        f"Queries are read-only, and this one {what}. Use MATCH and RETURN; to change the graph,",
+        terminal="use `newskg merge`, `split` or `reject`.",
+        web="use the explorer's Corrections page.",
+    )
+
+
 def tokenize(query: str) -> list[str]:
     """Names and symbols, without comments. Any text between quotes becomes `''`."""
     if len(query) > MAX_CHARACTERS:
@@ -136,7 +155,7 @@ def tokenize(query: str) -> list[str]:
             "text as a parameter."
         )
     check_text(query, "The query")
-    if half := next(filter(None, _HALF_ESCAPE.findall(query)), None):
+    if half := next(filter(None, _LONE_SURROGATE.findall(query)), None):
         raise NewskgError(f"The query's {half} is half of a character. Write the character itself.")
     tokens, position = [], 0
     while position < len(query):
@@ -155,9 +174,17 @@ def tokenize(query: str) -> list[str]:
     return tokens
 
 
+def is_name(token: str) -> bool:
+    return token[0] in "`_" or token[0].isalnum()
+
+
+def unquoted(token: str) -> str:
+    return token[1:-1].replace("``", "`") if token[0] == "`" else token
+
+
 @dataclass
 class _Level:
-    """An open bracket or CASE: its conditions in a row, and the operators of the last of them."""
+    """An open bracket or CASE. It counts chained conditions, and the operators in the last one."""
 
     opener: str
     conditions: int = 0
@@ -205,21 +232,21 @@ def _check_clauses(tokens: list[str]) -> None:
             continue
         name, _ = _dotted_name(tokens, index + 1)
         # Before a keyword, as in `RETURN show ORDER BY ...`, the word is only a variable.
-        if name.upper() in KEYWORDS and following != "ALL" and following == name.upper():
+        if name.upper() in _KEYWORDS and following != "ALL" and following == name.upper():
             continue
         if word != "CALL":
             raise refusal(f"uses {word}, which is for administering a server")
         if name.lower() not in PROCEDURES:
             raise refusal(f"calls the procedure {name}")
-    if words[0] not in OPENINGS:
-        if words[0] in KEYWORDS or not get_close_matches(words[0], OPENINGS):
+    if words[0] not in _OPENINGS:
+        if words[0] in _KEYWORDS or not get_close_matches(words[0], _OPENINGS):
             raise refusal(f"starts with {tokens[0]}")
-        nearest = get_close_matches(words[0], OPENINGS)[0]
+        nearest = get_close_matches(words[0], _OPENINGS)[0]
         raise NewskgError(f"Invalid Cypher: it starts with {tokens[0]}. Did you mean {nearest}?")
 
 
 def _check_calls(tokens: list[str]) -> None:
-    """Plug-ins and the embedded engine add functions that run SQL or scripts, or read files."""
+    """Allow only built-in functions. Plug-ins and ArcadeDB add some that run code or read files."""
     index = 0
     while index < len(tokens):
         if not is_name(tokens[index]):
@@ -230,7 +257,7 @@ def _check_calls(tokens: list[str]) -> None:
         if tokens[index : index + 1] != ["("] or name.isdigit():
             continue
         before = " ".join(tokens[max(start - 6, 0) : start])
-        is_syntax = name == first and (name.upper() in KEYWORDS or _INDEX_HINT.search(before))
+        is_syntax = name == first and (name.upper() in _KEYWORDS or _INDEX_HINT.search(before))
         if not is_syntax and name.lower() not in FUNCTIONS | PROCEDURES:
             nearest = get_close_matches(name.lower(), FUNCTIONS, n=1, cutoff=0.75)
             raise NewskgError(
@@ -240,38 +267,9 @@ def _check_calls(tokens: list[str]) -> None:
 
 
 def _dotted_name(tokens: list[str], index: int) -> tuple[str, int]:
-    """The name that starts at a token, and the index after it."""
+    """The dotted name that starts at a token, and the index of the token after it."""
     parts = [tokens[index]]
     while index + 2 < len(tokens) and tokens[index + 1] == "." and is_name(tokens[index + 2]):
         index += 2
         parts.append(tokens[index])
     return ".".join(map(unquoted, parts)), index + 1
-
-
-def is_name(token: str) -> bool:
-    return token[0] in "`_" or token[0].isalnum()
-
-
-def unquoted(token: str) -> str:
-    return token[1:-1].replace("``", "`") if token[0] == "`" else token
-
-
-def check_value(name: str, value: Any, depth: int = 0) -> None:
-    """Refuse a parameter that Cypher has no type for, before either engine words it its own way."""
-    if depth > MAX_NESTING:
-        raise NewskgError(f"The parameter '{name}' nests over {MAX_NESTING} deep.")
-    if isinstance(value, dict) and all(isinstance(key, str) for key in value):
-        value = [*value, *value.values()]
-    if isinstance(value, list | tuple):
-        for item in value:
-            check_value(name, item, depth + 1)
-    elif isinstance(value, int):
-        if not -(2**63) <= value < 2**63:
-            raise NewskgError(f"The parameter '{name}' is too large for Cypher. Pass it as text.")
-    elif isinstance(value, str):
-        check_text(value, f"The parameter '{name}'")
-    elif not isinstance(value, float | date | time | timedelta | None):
-        raise NewskgError(
-            f"The parameter '{name}' is a {type(value).__name__}. Pass text, a number, a boolean, "
-            "a date or time, or a list or map of them."
-        )

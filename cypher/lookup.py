@@ -1,37 +1,34 @@
-"""MERGED: write one docstring.
+"""Finding an entity from the name that a user types.
 
-From the name that an analyst types to one entity.
-
-How a typed name finds an entity: both are folded in the same way.
+Each entity's names are stored folded, by `search_text`. A typed name is folded in the same way.
 """
 
 import logging
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Mapping
 
+from cypher.values import Rows
 from newsdata.errors import NewskgError, NotFound
 from newsdata.text import fold, fold_case
 
-if TYPE_CHECKING:
-    from cypher.store import GraphStore
-
-
 log = logging.getLogger(__name__)
 
-SHOWN = 5
+CHOICES_SHOWN = 5
+
+# `GraphStore.named`, which runs a named query.
+RunNamed = Callable[[str, Mapping[str, object]], Rows]
 
 
-def best_match(name: str, store: "GraphStore") -> str:
+def best_match(name: str, run: RunNamed) -> str:
     """The id of the most mentioned entity of that name."""
-    matches = store.named("lookup", {"name": name})
+    matches = run("lookup", {"name": name})
     if not matches:
-        containing = store.named("search", {"name": name, "limit": 2})
-        # "Norvik" for Norvik Inc., if nothing else has that word in its name.
+        containing = run("search", {"name": name, "limit": 2})
+        # Accept "Norvik" for Norvik Inc., if no other entity has that word in its name.
         if len(containing) == 1 and f" {fold(name)} " in f" {fold(containing[0]['name'])} ":
             log.info("Taking '%s' as %s.", name, format_choices(containing))
             return containing[0]["id"]
         raise NotFound(f"No entity is called '{name}'.")
-    # `Zoe` finds Zoë, but not ahead of someone who is called Zoe.
+    # `Zoe` also finds Zoë, but an entity with the exact spelling comes first.
     best, *others = sorted(matches, key=lambda row: not _has_spelling(row, name))
     if others:
         log.info(
@@ -43,9 +40,9 @@ def best_match(name: str, store: "GraphStore") -> str:
     return best["id"]
 
 
-def only_match(name: str, store: "GraphStore") -> str:
-    """The id of the one entity of exactly that name. For a correction, which must not guess."""
-    found = store.named("lookup", {"name": name})
+def only_match(name: str, run: RunNamed) -> str:
+    """The id of the only entity with exactly that name. For curation, which must not guess."""
+    found = run("lookup", {"name": name})
     matches = [row for row in found if _has_spelling(row, name)] or found
     if not matches:
         raise NotFound(f"No entity is called '{name}'.")
@@ -54,23 +51,23 @@ def only_match(name: str, store: "GraphStore") -> str:
     return matches[0]["id"]
 
 
-def _has_spelling(entity: dict, name: str) -> bool:
-    return fold_case(name) in map(fold_case, [entity["name"], *entity["aliases"]])
-
-
 def format_choices(entities: list[dict]) -> str:
-    """For a message that offers a choice."""
-    shown = [f"{row['name']} ({row['type']}, {row['id']})" for row in entities[:SHOWN]]
-    return ", ".join(shown + ["..."] * (len(entities) > SHOWN))
+    """A few entities with their types and ids, for a message that offers a choice."""
+    shown = [f"{row['name']} ({row['type']}, {row['id']})" for row in entities[:CHOICES_SHOWN]]
+    return ", ".join(shown + ["..."] * (len(entities) > CHOICES_SHOWN))
 
 
 def search_text(names: Iterable[str], identifiers: Iterable[str | None]) -> str:
-    """An entity's `_names`: its names, a tab, then its ids, each between line breaks.
+    """An entity's `_names` property: its folded names, a tab, and then its folded ids.
 
-    So CONTAINS finds either a whole one or a part.
+    Each name and id has a line break on both sides, so CONTAINS can match a whole one or a part.
     """
 
     def lines(texts: Iterable[str | None]) -> str:
         return "\n".join(["", *dict.fromkeys(fold(text) for text in texts if text), ""])
 
     return f"{lines(names)}\t{lines(identifiers)}"
+
+
+def _has_spelling(entity: dict, name: str) -> bool:
+    return fold_case(name) in map(fold_case, [entity["name"], *entity["aliases"]])

@@ -1,4 +1,4 @@
-"""The shipped queries. Each file in `queries` declares itself in its opening comment:
+"""Named queries: the files in `queries/`. Each declares its parameters in its opening comment:
 
 // What the query answers.
 // $entity (entity): a required parameter.
@@ -57,7 +57,8 @@ def _entity_type(value: Any) -> str:
     return name
 
 
-# How each kind is read, and what it must look like. The store looks up the first three.
+# For each kind of parameter: its parser, and what a valid value looks like. The store also checks
+# that an entity, an article or a fact exists.
 KINDS: dict[str, tuple[Callable[[Any], Any], str]] = {
     "entity": (str, "a name or an id"),
     "article": (str, "an article's id"),
@@ -80,7 +81,7 @@ class Parameter:
     default: str | None
 
     def read(self, value: Any) -> Any:
-        """The value in this parameter's kind, whether it came as text or not."""
+        """Convert a value, which may be text, to this parameter's kind."""
         convert, expected = KINDS[self.kind]
         try:
             return convert(value)
@@ -116,7 +117,7 @@ class NamedQuery:
 
 @cache
 def named_queries() -> Mapping[str, NamedQuery]:
-    """Every shipped query, by name."""
+    """Every named query, by its name."""
     paths = sorted(files("cypher").joinpath("queries").iterdir(), key=lambda path: path.name)
     queries = [
         parse_query(path.name.removesuffix(".cypher"), path.read_text(encoding="utf-8"))
@@ -133,7 +134,7 @@ def named_query(name: str) -> NamedQuery:
 
 
 def parse_query(name: str, text: str) -> NamedQuery:
-    """A query, with what its opening comment declares."""
+    """A query, with the description and the parameters that its opening comment declares."""
     description, parameters = [], []
     for comment in takewhile(lambda line: line.startswith("// "), text.splitlines()):
         if (declared := _DECLARATION.fullmatch(comment[3:])) and declared[2] in KINDS:

@@ -1,9 +1,4 @@
-"""MERGED: write one docstring.
-
-Which store a workspace uses.
-
-Stores that stay open for a server, each lent to one thread at a time.
-"""
+"""Opening the store that a workspace uses: once, or from a connection pool in a server."""
 
 import os
 import threading
@@ -20,14 +15,15 @@ if TYPE_CHECKING:
 
 
 def open_store(workspace: Path, settings: "GraphSettings") -> GraphStore:
-    """The store that NEO4J_URI names, or else the settings. It connects on first use."""
+    """The store that NEO4J_URI names, or else the one in the settings. It connects on first use."""
     uri = os.environ.get("NEO4J_URI", "").strip()
     if not uri and settings.store == "embedded":
         from cypher.embedded.store import EmbeddedStore
 
         return EmbeddedStore(workspace, settings)
 
-    from cypher.neo4j.store import Login, Neo4jStore
+    from cypher.neo4j.connection import Login
+    from cypher.neo4j.store import Neo4jStore
 
     if not uri and settings.store == "private":
         from cypher.neo4j import private_server
@@ -56,16 +52,19 @@ def open_store(workspace: Path, settings: "GraphSettings") -> GraphStore:
     return Neo4jStore(workspace, settings, login)
 
 
-# Opening the embedded store starts Java, so a store that is about to come back is worth a wait.
+# Opening the embedded store starts Java, which is slow. So first wait briefly for a busy store.
 SECONDS_BEFORE_OPENING = 0.5
 
 
 class StorePool:
-    """Up to `size` stores. Up to `queue` more callers wait, each for `seconds` at most."""
+    """A pool of up to `size` open stores, each used by one thread at a time.
+
+    Up to `queue` more callers may wait for a store, each for at most `seconds`.
+    """
 
     def __init__(self, size: int, queue: int, seconds: float) -> None:
         self._size, self._seconds = size, seconds
-        self._places = threading.BoundedSemaphore(size + queue)
+        self._slots = threading.BoundedSemaphore(size + queue)
         self._returned = threading.Condition()
         self._idle: list[GraphStore] = []
         self._lent = 0
@@ -73,7 +72,7 @@ class StorePool:
 
     @contextmanager
     def lend(self, workspace: Path, settings: "GraphSettings") -> Iterator[GraphStore]:
-        """Like `open_store`, but the store is kept afterwards."""
+        """Like `open_store`, but the store goes back to the pool after the block."""
         store = self._take()
         try:
             if store is not None and store.settings != settings:
@@ -82,7 +81,7 @@ class StorePool:
             store = store or open_store(workspace, settings)
             yield store
         except Unavailable:
-            # A private server that is started again has another port.
+            # Discard the store, because a private server may have another port after a restart.
             if store is not None:
                 store.close()
             store = None
@@ -91,15 +90,15 @@ class StorePool:
             self._give_back(store)
 
     def close(self) -> None:
-        """Close the idle stores now, and the others as they come back."""
+        """Close the idle stores now, and each busy store when it is returned."""
         with self._returned:
             self._closed, idle, self._idle = True, self._idle, []
         for store in idle:
             store.close()
 
     def _take(self) -> GraphStore | None:
-        """An idle store, or None as leave to open one."""
-        if self._places.acquire(blocking=False):
+        """An idle store, or None if the caller may open a new one."""
+        if self._slots.acquire(blocking=False):
             with self._returned:
                 self._returned.wait_for(
                     lambda: self._idle or not self._lent, SECONDS_BEFORE_OPENING
@@ -107,7 +106,7 @@ class StorePool:
                 if self._returned.wait_for(lambda: self._lent < self._size, self._seconds):
                     self._lent += 1
                     return self._idle.pop() if self._idle else None
-            self._places.release()
+            self._slots.release()
         raise Unavailable("The graph is busy with other queries. Try again in a moment.")
 
     def _give_back(self, store: GraphStore | None) -> None:
@@ -117,6 +116,6 @@ class StorePool:
                 store = None
             self._lent -= 1
             self._returned.notify_all()
-        self._places.release()
+        self._slots.release()
         if store is not None:
             store.close()

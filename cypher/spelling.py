@@ -1,6 +1,6 @@
-"""The labels, relationship types and properties that a query names and the graph does not have.
+"""Spelling suggestions for the labels, relationship types and properties in a query.
 
-Cypher takes such a name for one that nothing bears, so a typing error gives no rows and no error.
+In Cypher an unknown name matches nothing, so a typing error gives no rows and no error.
 """
 
 from collections.abc import Callable, Iterator
@@ -17,7 +17,7 @@ LISTINGS = {
     TYPE: "CALL db.relationshipTypes() YIELD relationshipType RETURN relationshipType AS name",
     PROPERTY: "CALL db.propertyKeys() YIELD propertyKey RETURN propertyKey AS name",
 }
-# The embedded store lists only some of these.
+# Our own properties. The embedded store's `db.propertyKeys()` returns only some of them.
 PROPERTIES = words(
     """
     aliases article_id articles community confidence count dated_at description duplicate_of
@@ -25,15 +25,15 @@ PROPERTIES = words(
     qid relation salience sentence story support title type url
     """
 )
-# These are rightly spelt even in a graph that has none of them yet.
+# These names are correct even if the graph does not use them yet.
 BUILT_IN = {LABEL: set(ENTITY_TYPES), TYPE: set(RELATION_TYPES), PROPERTY: set(PROPERTIES)}
-LEAST_SIMILARITY = 0.7
-MOST_CHECKED = 50
+MIN_SIMILARITY = 0.7
+MAX_CHECKED = 50
 
 
 def misspellings(query: str, run: Callable[[str], list[dict[str, Any]]]) -> list[str]:
     """A message for each unknown name. `run` runs Cypher on the graph."""
-    used = list(dict.fromkeys(_names(tokenize(query))))[:MOST_CHECKED]
+    used = list(dict.fromkeys(_names(tokenize(query))))[:MAX_CHECKED]
     if not used:
         return []
     known = {
@@ -46,7 +46,7 @@ def misspellings(query: str, run: Callable[[str], list[dict[str, Any]]]) -> list
         if name in (known[PROPERTY] if kind == PROPERTY else known[LABEL] | known[TYPE]):
             continue
         spellings = {each.casefold(): each for each in sorted(known[kind])}
-        if nearest := get_close_matches(name.casefold(), spellings, 1, LEAST_SIMILARITY):
+        if nearest := get_close_matches(name.casefold(), spellings, 1, MIN_SIMILARITY):
             messages.append(f"There is no {kind} '{name}'. Did you mean '{spellings[nearest[0]]}'?")
         elif kind != PROPERTY:
             # What looks like a property may be a part of a date, or a key of a map.
@@ -55,10 +55,10 @@ def misspellings(query: str, run: Callable[[str], list[dict[str, Any]]]) -> list
 
 
 def _names(tokens: list[str]) -> Iterator[tuple[str, str]]:
-    """Each name of the schema that the query uses, with its kind."""
+    """Each label, relationship type and property that the query uses, as (kind, name)."""
     brackets, own_keys = [""], set()
     padded = ["", "", *tokens, ""]
-    # The kind of the names in an expression such as `:A|B`, while that lasts.
+    # Inside an expression such as `:A|B`, this is the kind of its names.
     expected = None
     for index, token in enumerate(tokens):
         earlier, before, _, after = padded[index : index + 4]

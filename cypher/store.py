@@ -1,4 +1,4 @@
-"""The one interface to a graph, whichever engine holds it."""
+"""`GraphStore`: the interface to a workspace's graph, the same for Neo4j and the embedded store."""
 
 import logging
 from abc import ABC, abstractmethod
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+# Deletes a workspace's graph from a shared server, so that another workspace can use the server.
 RELEASE = "MATCH (n:Newskg) CALL (n) { DETACH DELETE n } IN TRANSACTIONS"
 
 
@@ -29,9 +30,9 @@ class GraphStore(ABC):
     """A workspace's graph. Get one from `open_store`, and use it from one thread at a time."""
 
     description: str
-    """Which store this is, for messages. It holds no secret."""
+    """The store's name in messages. It never holds a secret."""
     shared = False
-    """Whether it lies outside the workspace, where others may use it."""
+    """Whether the store is outside the workspace, where others may use it too."""
 
     def __init__(self, workspace: Path, settings: "GraphSettings") -> None:
         self.workspace = workspace.resolve()
@@ -49,14 +50,14 @@ class GraphStore(ABC):
     def close(self) -> None: ...
 
     def start(self) -> None:  # noqa: B027
-        """Get ready in the background, for a query that will follow."""
+        """Start the engine in the background, because a query will follow."""
 
     def warm_up(self) -> None:  # noqa: B027
-        """Get ready in the background, for a load that will follow."""
+        """Warm up the engine in the background, because a load will follow."""
 
     @abstractmethod
     def state(self) -> GraphState:
-        """Whether the last load finished, whose it was, and how much it held."""
+        """Whether the last load finished, which workspace ran it, and how many rows it had."""
 
     def own_state(self, workspace_id: str) -> GraphState:
         """The state, if the graph is this workspace's. Raises if a shared server holds another."""
@@ -74,9 +75,9 @@ class GraphStore(ABC):
     def query(
         self, text: str, parameters: Mapping[str, Any] | None = None, first: int | None = None
     ) -> Rows:
-        """Run a user's Cypher, which may only read the graph, within the limits.
+        """Run a user's Cypher, read-only and within the limits on time, memory and rows.
 
-        With `first` it stops after that many rows.
+        If `first` is given, the query stops after that many rows.
         """
         text, parameters = text.removeprefix("\N{BYTE ORDER MARK}"), dict(parameters or {})
         if first is not None and first < 1:
@@ -86,10 +87,10 @@ class GraphStore(ABC):
             guard.check_text(name, "A parameter's name")
             guard.check_value(name, value)
         self._require_graph()
-        return self._limited(text, parameters, trusted=False, first=first)
+        return self._run(text, parameters, trusted=False, first=first)
 
     def named(self, name: str, parameters: Mapping[str, Any] | None = None) -> Rows:
-        """Run a shipped query. Values may be text, and an entity may be given by name."""
+        """Run a named query. Any value may be given as text, and an entity by its name."""
         query = named_query(name)
         values = query.bind(parameters or {})
         for key, value in values.items():
@@ -106,53 +107,55 @@ class GraphStore(ABC):
                     "articles and facts.",
                     web="A correction may have taken it out.",
                 )
-        return self._limited(query.text, values)
+        return self._run(query.text, values)
 
     def resolve(self, name: str, exact: bool = False) -> str:
         """The id of the entity that a name, alias, Wikidata id or id most likely means.
 
-        With `exact`, no other entity may be meant.
+        With `exact`, a name that could mean several entities is an error.
         """
         guard.check_value("entity", name)
         self._require_graph()
-        return lookup.only_match(name, self) if exact else self._entity_id(name)
+        return lookup.only_match(name, self.named) if exact else self._entity_id(name)
 
     def witnesses(self, entity_ids: Iterable[str]) -> Rows:
-        """Those that are entities, each with a few articles that mention it as `witnesses`."""
+        """A row for each of these entities, with a few articles that mention it in `witnesses`."""
         keys = [f"Entity:{entity_id}" for entity_id in entity_ids]
         guard.check_value("entity", keys)
         self._require_graph()
-        return self._limited(statement("witnesses"), {"keys": keys})
+        return self._run(statement("witnesses"), {"keys": keys})
 
     def has_mentions_in(self, article_ids: Iterable[str]) -> bool:
         """Whether any of these articles is in the graph, and names an entity."""
         keys = [f"Article:{article_id}" for article_id in article_ids]
         if not keys or self.state().status == "never built":
             return False
-        return bool(self._limited(statement("any_mention"), {"keys": keys}))
+        return bool(self._run(statement("any_mention"), {"keys": keys}))
 
     def entities(self) -> "pl.DataFrame":
-        """Every entity, by id."""
+        """Every entity, sorted by id."""
         from newsdata.graph_schema import ENTITIES, select
 
-        return self._whole("all_entities", select(ENTITIES, "id", "name", "type", "qid")).sort("id")
+        return self._read_table("all_entities", select(ENTITIES, "id", "name", "type", "qid")).sort(
+            "id"
+        )
 
     def edges(self) -> "pl.DataFrame":
-        """Every edge between entities. `count` is sentences for CO_OCCURS, and else articles."""
+        """Every edge between entities. `count` counts sentences for CO_OCCURS, else articles."""
         from newsdata.graph_schema import RELATION_KEY, RELATIONS, select
 
         columns = select(RELATIONS, *RELATION_KEY, "confidence", "origin", "former")
-        return self._whole("all_edges", {**columns, "count": int}).sort(RELATION_KEY)
+        return self._read_table("all_edges", {**columns, "count": int}).sort(RELATION_KEY)
 
     def mentions(self) -> "pl.DataFrame":
-        """Every MENTIONS edge, by article and entity."""
+        """Every MENTIONS edge, sorted by article and entity."""
         from newsdata.graph_schema import MENTION_EDGES
 
-        return self._whole("all_mentions", MENTION_EDGES).sort("article_id", "entity_id")
+        return self._read_table("all_mentions", MENTION_EDGES).sort("article_id", "entity_id")
 
     @contextmanager
     def consistent_read(self) -> Iterator[GraphState]:
-        """Around several reads: they all see the same finished build, or this raises."""
+        """Raise unless all reads in the block saw the same finished build."""
         state = self._built_state()
         if not state.finished:
             raise NewskgError(
@@ -175,15 +178,19 @@ class GraphStore(ABC):
     @contextmanager
     def writing(self, target: GraphState) -> Iterator["GraphWriter"]:
         """A writer, for one load. The state becomes `target` if the block succeeds."""
-        from cypher.loading import Load, open_ledger
+        from cypher.loading import Load, open_manifest
 
         with self.write_lock():
-            # Read first: if another workspace claims a server after the check, the writer sees it.
+            # Read the state before the check. If another workspace claims the server after the
+            # check, the writer then finds that the state has changed.
             state = self.state()
             self.own_state(target.workspace_id or "")
-            with open_ledger(self.manifest_folder, state.writer) as ledger, ExitStack() as cleanup:
-                yield (writer := self._writer(Load(state, target, ledger, cleanup)))
-                ledger.close(writer.finish().writer)
+            with (
+                open_manifest(self.manifest_folder, state.writer) as manifest,
+                ExitStack() as cleanup,
+            ):
+                yield (writer := self._writer(Load(state, target, manifest, cleanup)))
+                manifest.close(writer.finish().writer)
 
     def drop_drafts(self) -> None:
         """Delete what killed loads left in the workspace. The caller holds the build's lock."""
@@ -195,13 +202,16 @@ class GraphStore(ABC):
 
     @abstractmethod
     def _rows(self, text: str, parameters: dict[str, Any], limit: int, trusted: bool) -> Rows:
-        """Up to `limit` rows, in read mode. Raises TimeoutError or MemoryError at a limit."""
+        """Up to `limit` rows, in read mode. Raises TimeoutError or MemoryError at a limit.
+
+        `trusted` says that the text is one of our own queries, which needs no further check.
+        """
 
     @abstractmethod
     def _frames(self, text: str, columns: "pl.Schema") -> Iterator["pl.DataFrame"]:
-        """All the rows of one of our own statements, in parts, however long they take."""
+        """All rows of one of our own statements, in batches, with no limit on time."""
 
-    def _limited(
+    def _run(
         self, text: str, parameters: dict[str, Any], trusted: bool = True, first: int | None = None
     ) -> Rows:
         limit = self.settings.query_rows
@@ -231,12 +241,12 @@ class GraphStore(ABC):
             )
         return rows
 
-    def _whole(self, name: str, columns: Mapping[str, Any]) -> "pl.DataFrame":
+    def _read_table(self, name: str, columns: Mapping[str, Any]) -> "pl.DataFrame":
         import polars as pl
 
-        none = pl.DataFrame(schema=dict(columns))
+        empty = pl.DataFrame(schema=dict(columns))
         with self.consistent_read():
-            return pl.concat([none, *self._frames(statement(name), none.schema)])
+            return pl.concat([empty, *self._frames(statement(name), empty.schema)])
 
     def _built_state(self) -> GraphState:
         state = self.state()
@@ -254,7 +264,7 @@ class GraphStore(ABC):
 
     def _has(self, kind: str, identifier: str) -> bool:
         key = f"{kind.capitalize()}:{identifier}"
-        return bool(self._limited(statement("find_node"), {"key": key}))
+        return bool(self._run(statement("find_node"), {"key": key}))
 
     def _entity_id(self, name: str) -> str:
-        return name if self._has("entity", name) else lookup.best_match(name, self)
+        return name if self._has("entity", name) else lookup.best_match(name, self.named)

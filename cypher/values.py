@@ -1,18 +1,42 @@
-"""MERGED: write one docstring.
-
-Results as plain Python values, in the one shape that both stores give them.
-
-What a store records about its last load.
-"""
+"""What a store returns, as plain Python values that are the same for both stores."""
 
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
+# Every node that newskg writes has this label.
 OUR_LABEL = "Newskg"
+# Internal properties, which results leave out.
 BOOKKEEPING = frozenset({"_key", "_digest", "_names", "_state"})
+# These keys come first in a map. The rest follow in alphabetical order.
 LEADING = {"id": 0, "name": 1, "title": 1}
+
+
+@dataclass(frozen=True)
+class GraphState:
+    """What a store records about its last load."""
+
+    status: Literal["never built", "unfinished", "finished"] = "never built"
+    build_id: str | None = None
+    workspace_id: str | None = None
+    counts: dict[str, int] = field(default_factory=dict)
+    """The size of each table of the finished build."""
+    edge_types: list[str] = field(default_factory=list)
+    """The edge types that loads have written. An edge of any other type was made by the user."""
+    writer: str | None = None
+    """The id of the last load that changed anything."""
+
+    @property
+    def finished(self) -> bool:
+        return self.status == "finished"
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self))
+
+    @classmethod
+    def from_json(cls, text: str | None) -> "GraphState":
+        return cls(**json.loads(text)) if text else cls()
 
 
 class Rows(list[dict[str, Any]]):
@@ -26,13 +50,13 @@ class Rows(list[dict[str, Any]]):
 
 
 def mapping(values: Mapping[str, Any]) -> dict[str, Any]:
-    """A map without bookkeeping, and in a fixed order, which neither engine keeps."""
+    """A map without internal properties, and with its keys in a fixed order."""
     keys = sorted(values.keys() - BOOKKEEPING, key=lambda key: (LEADING.get(key, 2), key))
     return {key: values[key] for key in keys}
 
 
 class Node(dict[str, Any]):
-    """A node's labels and properties. `element` is the engine's own id, good within one result."""
+    """A node's labels and properties. `element` is the engine's id, valid within one result."""
 
     def __init__(self, element: str, labels: Iterable[str], properties: Mapping[str, Any]) -> None:
         super().__init__({"labels": sorted(set(labels) - {OUR_LABEL}), **mapping(properties)})
@@ -48,7 +72,7 @@ class Relationship(dict[str, Any]):
 
 
 def path(nodes: list[Node], relationships: list[Relationship]) -> list[dict]:
-    """Nodes and relationships in turn. A relationship's `from` and `to` say which way it points."""
+    """Alternating nodes and relationships. A relationship's `from` and `to` give its direction."""
     names = {node.element: node.get("id", node.get("name")) for node in nodes}
     steps: list[dict] = [*nodes[:1]]
     for step, node in zip(relationships, nodes[1:], strict=False):
@@ -77,27 +101,3 @@ def duration(months: int, days: int, nanoseconds: int) -> str:
     if not date_part and not clock_part:
         return "PT0S"
     return f"P{date_part}T{clock_part}".removesuffix("T")
-
-
-@dataclass(frozen=True)
-class GraphState:
-    status: Literal["never built", "unfinished", "finished"] = "never built"
-    build_id: str | None = None
-    workspace_id: str | None = None
-    counts: dict[str, int] = field(default_factory=dict)
-    """The size of each table of the finished build."""
-    edge_types: list[str] = field(default_factory=list)
-    """The types that loads have written. A relationship of any other type is the user's."""
-    writer: str | None = None
-    """The last load that changed anything."""
-
-    @property
-    def finished(self) -> bool:
-        return self.status == "finished"
-
-    def to_json(self) -> str:
-        return json.dumps(asdict(self))
-
-    @classmethod
-    def from_json(cls, text: str | None) -> "GraphState":
-        return cls(**json.loads(text)) if text else cls()

@@ -1,1 +1,1 @@
-"""Tables, file readers, the catalogue, settings and errors."""
+"""The data layer: a workspace's storage, its catalogue and logs, table schemas and file readers."""

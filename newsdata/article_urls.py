@@ -1,4 +1,4 @@
-"""The part of a URL that says which article it is, so that all of its spellings find one."""
+"""URL normalisation: reduces every form of an article's URL to the same key."""
 
 import re
 from typing import NamedTuple
@@ -24,7 +24,7 @@ IDENTIFYING = re.compile(
 )
 # The end of a path that names the same article's AMP page, or its folder's default file.
 OTHER_VERSION = re.compile(r"(?<=.)([/.]amp|/index\.(html?|php))$")
-# A number or a slug, which the address of a section seldom has.
+# A number or a slug. The URL of a section seldom has either.
 OF_ONE_STORY = re.compile(r"\d|[^\W_]+[-_][^\W_]+[-_][^\W_]+")
 
 
@@ -32,19 +32,19 @@ class UrlKey(NamedTuple):
     host: str
     """Empty for a bare path."""
     path: str
-    """With the query, but for its tracking parameters. Empty for a home page."""
+    """Includes the query, without its tracking parameters. Empty for a home page."""
 
 
 def key_of(url: str | None) -> UrlKey | None:
-    """None if the text is no URL."""
+    """The most exact key of a URL, or None if the text is not a URL."""
     return next(iter(keys_of(url)), None)
 
 
 def keys_of(url: str | None) -> list[UrlKey]:
-    """The keys under which a visited URL may find its article, the most exact first.
+    """The keys under which to look up a visited URL, the most exact first.
 
-    No list of tracking parameters is complete, so the second key keeps only the parameters that
-    are known to name an article. The last ones are those of an AMP page's ordinary version.
+    No list of tracking parameters is complete, so the second key keeps only the parameters that are
+    known to identify an article. For an AMP page, the keys of the ordinary page follow.
     """
     if not url or not (parts := URL.fullmatch(url.strip())):
         return []
@@ -64,5 +64,5 @@ def keys_of(url: str | None) -> list[UrlKey]:
 
 
 def names_one_story(key: UrlKey) -> bool:
-    """Whether it looks like an article's own address, rather than a home page or a section."""
+    """Whether the key looks like an article's URL, and not like a home page or a section."""
     return OF_ONE_STORY.search(key.path) is not None

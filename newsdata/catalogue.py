@@ -1,8 +1,7 @@
-"""MERGED: write one docstring.
+"""The catalogue: the SQL database of a workspace, and the source of truth for its articles.
 
-The catalogue: the user's articles, with live events, entity ids and curation beside them.
-
-Which articles are published, and when that changes. One with a future date is scheduled.
+It also holds live events, entity ids and curation decisions. The graph is derived from it. This
+class is the entry point, and the modules in `newsdata.sql` do the work.
 """
 
 from collections import Counter
@@ -14,24 +13,25 @@ from typing import Any
 import polars as pl
 import sqlalchemy as sa
 
-from newsdata.errors import NotFound
-from newsdata.sql import article_writer, schema, tombstones, urls
-from newsdata.sql.article_writer import ArticleWriter, Changes, OnConflict, Version
-from newsdata.sql.database import BATCH, open_databases
+from newsdata.sql import schema, tombstones, urls
+from newsdata.sql.article_writer import ArticleWriter, Changes, OnConflict, Version, read_versions
+from newsdata.sql.database import BATCH, in_batches, open_databases
 from newsdata.sql.events import Events
 from newsdata.sql.listing import IN_THE_FUTURE, SCHEDULED, Listing
 from newsdata.sql.removals import Removals
 from newsdata.tables import ARTICLES, TIME
 from newsdata.times import microseconds
 
-__all__ = ["FILE_NAME", "Catalogue", "Changes", "OnConflict"]
-
 FILE_NAME = "catalogue.sqlite"
+
+# A scheduled article is one whose date is in the future.
+SCHEDULED_IDS = sa.select(schema.listing.c.id).where(IN_THE_FUTURE)
+NEXT_PUBLICATION = sa.select(sa.func.min(schema.listing.c.time)).where(IN_THE_FUTURE)
 
 
 class Catalogue:
     def __init__(self, workspace: Path, language: str = "en") -> None:
-        """`language` is that of the articles that state none."""
+        """`language` is the default for articles that do not state a language."""
         workspace.mkdir(parents=True, exist_ok=True)
         self.path = workspace / FILE_NAME
         self.databases = open_databases(self.path)
@@ -78,28 +78,30 @@ class Catalogue:
         return [row[0] for row in self.database.rows(sa.select(schema.articles.c.id))]
 
     def present(self, ids: Iterable[str]) -> set[str]:
-        """Those of these articles that are stored."""
-        ids = list(ids)
-        parts = (ids[start : start + BATCH] for start in range(0, len(ids), BATCH))
-        return {row[0] for part in parts for row in self.database.rows(urls.PRESENT, ids=part)}
+        """The ids, among these, of articles that are stored."""
+        batches = in_batches(ids)
+        return {row[0] for batch in batches for row in self.database.rows(urls.PRESENT, ids=batch)}
 
     def find_urls(self, addresses: Iterable[str]) -> dict[str, str]:
-        """The id for each of these URLs or paths that exactly one article has."""
+        """Map each URL or path to the id of its article, if exactly one article has it."""
         with self.engine.connect() as connection:
             return urls.find(connection, addresses)
 
     def known(self, names: Iterable[str]) -> set[str]:
-        """Those of these ids and URLs that name a stored article."""
+        """The ids and URLs, among these, that refer to a stored article."""
         found = self.present(names := set(names))
         return found.union(self.find_urls(names - found))
 
     def resolve(self, names: Iterable[str]) -> dict[str, str | None]:
-        """What clicks on these ids or URLs should name instead: an id, or None if it was erased."""
+        """Map the ids or URLs in clicks to article ids, or to None for an erased article.
+
+        A name that is already a stored id, or that is unknown, is left out of the result.
+        """
         with self.engine.connect() as connection:
             return urls.resolve(connection, names)
 
     def match_live_clicks(self) -> None:
-        """Match the clicks that were recorded by URL before their articles were stored."""
+        """Give article ids to clicks that were recorded by URL before the article was stored."""
         for database in self.databases:
             with database.engine.connect() as connection:
                 names = urls.resolve(connection, urls.clicked_urls(connection))
@@ -112,11 +114,11 @@ class Catalogue:
         return pl.concat(self.batches(changed_after), rechunk=True)
 
     def batches(self, changed_after: int | None = None) -> Iterator[pl.DataFrame]:
-        """The same, a few at a time. There is at least one batch."""
+        """The result of `articles`, in batches. There is always at least one batch."""
         times = ("published_at", "ingested_at")
         stored = {name: pl.Int64 if name in times else pl.String for name in ARTICLES}
-        # A server's own order follows its locale.
-        by_bytes = schema.articles.c.id.collate("BINARY" if self.database.in_file else "C")
+        # PostgreSQL would otherwise sort by its locale, and SQLite by bytes.
+        by_bytes = schema.articles.c.id.collate("BINARY" if self.database.is_sqlite else "C")
         query = sa.select(*schema.articles.c[*ARTICLES]).order_by(by_bytes)
         if changed_after is not None:
             later = sa.select(schema.listing.c.id).where(schema.listing.c.revision > changed_after)
@@ -136,12 +138,14 @@ class Catalogue:
         clear_empty: bool = False,
         teasers: bool = False,
     ) -> Changes:
-        """Add and correct articles, of one table or several, in one transaction.
+        """Add and correct articles, from one table or several, in one transaction.
 
-        A column that the table lacks keeps its stored value, and so does an empty cell unless
-        `clear_empty`. Beside an article's fields a table may have `revised_at`, the source's time
-        of its last change, `line` for messages, and `file`, which gives a text file a longer id
-        where its own is taken. `teasers` says that the rows are a feed's items.
+        A column that the table lacks keeps its stored value. So does an empty cell, unless
+        `clear_empty` is set. `teasers` says that the rows are the items of an RSS or Atom feed.
+
+        A table may have three more columns than an article. `revised_at` is when the source last
+        changed the article. `line` is the row's line number, for messages. `file` is the path of a
+        text file, from which a longer id is made if the file's own id is taken.
         """
         with self.database.writing() as connection:
             writer = ArticleWriter(connection, on_conflict, clear_empty, teasers)
@@ -150,34 +154,30 @@ class Catalogue:
         return writer.changes
 
     def withdraw(self, articles: pl.DataFrame) -> int:
-        """Take down the stored ones among these, which their source has unpublished. Count them.
+        """Take down articles that their source has unpublished. Returns how many were stored.
 
-        Each becomes an earlier version and keeps its clicks. It returns when it is next stored.
+        Each article is kept as an earlier version, and keeps its clicks. It comes back when it is
+        stored again.
         """
         with self.database.writing() as connection:
             return ArticleWriter(connection).withdraw(articles)
 
     def versions(self, article_id: str) -> list[Version]:
         """An article's earlier versions, the newest first."""
-        return article_writer.of_article(self.database, article_id)
+        return read_versions(self.database, article_id)
 
     def restore(self, article_id: str, number: int | None) -> None:
-        """Make an earlier version the current one: by default, the last."""
+        """Make an earlier version the current one. With no `number`, the latest is restored."""
         with self.database.writing() as connection:
-            earlier = article_writer.fetch(connection, [article_id])[article_id]
-            if not (chosen := [row for row in earlier if number in (None, row["number"])]):
-                which = "earlier version" if number is None else f"version {number}"
-                valid = f" Its versions go from 1 to {len(earlier)}." if earlier else ""
-                raise NotFound(f"The article '{article_id}' has no {which}.{valid}")
-            ArticleWriter(connection).restore(chosen[-1])
+            ArticleWriter(connection).restore(article_id, number)
 
     def followed(self, feed: str) -> dict[str, Any]:
-        """What `follow` last noted of a feed."""
+        """The state that `newskg follow` last saved for the feed at this address."""
         query = sa.select(schema.followed.c.state).filter_by(digest=tombstones.digest(feed))
         return self.database.value(query) or {}
 
     def set_followed(self, feed: str, state: dict[str, Any]) -> None:
-        # A feed's address may hold a password.
+        # Only a digest of the address is stored, because the address may hold a password.
         digest = tombstones.digest(feed)
         with self.database.writing() as connection:
             connection.execute(schema.followed.delete().filter_by(digest=digest))
@@ -187,7 +187,7 @@ class Catalogue:
         return self.database.value(SCHEDULED, now=microseconds(now))
 
     def scheduled_ids(self) -> list[str]:
-        return [row.id for row in self.database.rows(IDS, now=microseconds())]
+        return [row.id for row in self.database.rows(SCHEDULED_IDS, now=microseconds())]
 
     def changed_ids(self, revision: int) -> list[str]:
         """The articles that were added or corrected after that revision."""
@@ -195,15 +195,11 @@ class Catalogue:
         return [row.id for row in self.database.rows(query)]
 
     def published_version(self, now: datetime | None = None) -> tuple[str, int]:
-        """Changes whenever an article does, and whenever a scheduled one is published."""
+        """A value that changes when an article changes, or a scheduled article is published."""
         return self.articles_version, self.count_scheduled(now)
 
     def seconds_to_next_publication(self) -> float:
         """Infinite if no article is scheduled."""
         now = microseconds()
-        earliest = self.database.value(EARLIEST, now=now)
+        earliest = self.database.value(NEXT_PUBLICATION, now=now)
         return float("inf") if earliest is None else (earliest - now) / 1e6
-
-
-IDS = sa.select(schema.listing.c.id).where(IN_THE_FUTURE)
-EARLIEST = sa.select(sa.func.min(schema.listing.c.time)).where(IN_THE_FUTURE)

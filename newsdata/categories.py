@@ -1,16 +1,16 @@
-"""Which categories a request asks for."""
+"""Parsing the category filter of a request."""
 
 from collections.abc import Iterable, Sequence
 
 
 def listed(asked: str | Sequence[str] | None) -> list[str]:
-    """One value or several, without the empty ones. An empty list asks for every category."""
+    """The filter's values as a list, without empty ones. An empty list means every category."""
     values = [asked] if isinstance(asked, str) else asked or []
     return [value for value in values if value.strip()]
 
 
 def named(asked: str | Sequence[str] | None, known: Iterable[str]) -> list[str]:
-    """The names asked for, as `known` spells them. One that is not known is kept as it was asked.
+    """The categories in the filter, spelt as in `known`. An unknown name is kept as it was given.
 
     Case is ignored. Commas separate names, except within a known name such as `Arts, Culture`.
     """

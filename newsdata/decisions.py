@@ -1,4 +1,7 @@
-"""The user's curation decisions, kept in the catalogue in the order that they were made."""
+"""Curation decisions: the merges, splits and rejections that users have made in the graph.
+
+The catalogue keeps them in order, and every build applies them again.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -28,9 +31,9 @@ class Decision:
 
 
 def record(catalogue: Catalogue, kind: Kind, summary: str, **details: Any) -> Decision:
-    """Store a decision, unless it is in force already. Then that one is returned.
+    """Store a decision and return it. If an equal one is in force, return that one instead.
 
-    With two copies, undoing one of them would change nothing.
+    A second copy is not stored, because undoing one of two copies would change nothing.
     """
     details["summary"], now = summary, datetime.now(UTC)
     query = insert(decisions).values(kind=kind, details=details, made_at=now.replace(tzinfo=None))
@@ -41,8 +44,46 @@ def record(catalogue: Catalogue, kind: Kind, summary: str, **details: Any) -> De
     return Decision(number, kind, details, now)
 
 
+def list_decisions(catalogue: Catalogue, kind: Kind | None = None) -> list[Decision]:
+    """All decisions, or the decisions of one kind, oldest first."""
+    with catalogue.engine.connect() as connection:
+        return _stored(connection, kind)
+
+
+def decision_ids(catalogue: Catalogue) -> list[int]:
+    """The ids, oldest first. No id is used twice, so the list changes when the decisions do."""
+    query = select(decisions.c.id).order_by(decisions.c.id)
+    return [row.id for row in catalogue.database.rows(query)]
+
+
+def rejected_facts(made: Iterable[Decision]) -> set[str]:
+    """The ids of the facts that these decisions reject."""
+    return {fact for each in made if each.kind == "reject" for fact in each.details["facts"]}
+
+
+def rewrite(catalogue: Catalogue, decision_id: int, details: dict[str, Any]) -> None:
+    """Replace a decision's details, in every copy of the catalogue."""
+    for database in catalogue.databases:
+        with database.engine.begin() as connection:
+            connection.execute(update(decisions).filter_by(id=decision_id).values(details=details))
+
+
+def undo(catalogue: Catalogue, decision_id: int) -> Decision:
+    """Forget a decision, as if it had never been made."""
+    made = {decision.id: decision for decision in list_decisions(catalogue)}
+    if decision_id not in made:
+        raise NotFound(
+            f"Decision {decision_id} is not in force.",
+            terminal="`newskg decisions` lists those that can be undone.",
+            web="It has been undone already.",
+        )
+    with catalogue.engine.begin() as connection:
+        connection.execute(delete(decisions).where(decisions.c.id == decision_id))
+    return made[decision_id]
+
+
 def _in_force(made: list[Decision], kind: Kind, details: dict[str, Any]) -> Decision | None:
-    """The latest decision that says the same, unless a later one may have reversed it."""
+    """The latest equal decision, unless a later decision may have reversed it."""
     if kind == "reject":
         rejected = {fact: each for each in made for fact in each.details.get("facts", ())}
         facts = details["facts"]
@@ -61,45 +102,8 @@ def _entity_ids(details: dict[str, Any]) -> set[str]:
     return {entity["id"] for entity in details.get("entities", ())}
 
 
-def list_decisions(catalogue: Catalogue, kind: Kind | None = None) -> list[Decision]:
-    """All, or those of one kind. Oldest first."""
-    with catalogue.engine.connect() as connection:
-        return _stored(connection, kind)
-
-
 def _stored(connection: Connection, kind: Kind | None = None) -> list[Decision]:
     query = select(decisions).filter_by(kind=kind) if kind else select(decisions)
     rows = connection.execute(query.order_by(decisions.c.id))
     # The column has no time zone.
     return [Decision(r.id, r.kind, r.details, r.made_at.replace(tzinfo=UTC)) for r in rows]
-
-
-def decision_ids(catalogue: Catalogue) -> list[int]:
-    """Oldest first. An id is never used twice, so they tell whether the decisions have changed."""
-    query = select(decisions.c.id).order_by(decisions.c.id)
-    return [row.id for row in catalogue.database.rows(query)]
-
-
-def rejected_facts(made: Iterable[Decision]) -> set[str]:
-    """The ids of the facts that these decisions reject."""
-    return {fact for each in made if each.kind == "reject" for fact in each.details["facts"]}
-
-
-def rewrite(catalogue: Catalogue, decision_id: int, details: dict[str, Any]) -> None:
-    for database in catalogue.databases:
-        with database.engine.begin() as connection:
-            connection.execute(update(decisions).filter_by(id=decision_id).values(details=details))
-
-
-def undo(catalogue: Catalogue, decision_id: int) -> Decision:
-    """Forget a decision, as if it had never been made."""
-    made = {decision.id: decision for decision in list_decisions(catalogue)}
-    if decision_id not in made:
-        raise NotFound(
-            f"Decision {decision_id} is not in force.",
-            terminal="`newskg decisions` lists those that can be undone.",
-            web="It has been undone already.",
-        )
-    with catalogue.engine.begin() as connection:
-        connection.execute(delete(decisions).where(decisions.c.id == decision_id))
-    return made[decision_id]

@@ -1,4 +1,8 @@
-"""The entity ids that a workspace has given out, where they lead, and what they were given to."""
+"""The catalogue's record of entity ids, which keeps the ids stable from build to build.
+
+When two entities are merged, the id of one redirects to the other. A key is the digest of one name
+in one article, and records which entity that name was resolved to.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -14,7 +18,7 @@ KEYS_AT_ONCE = 200_000
 
 
 def current_id(catalogue: Catalogue, entity_id: str) -> str | None:
-    """The id that an entity has now, after any joins. None if the id was never given out."""
+    """The id that an entity has now, after any merges. None if the id never existed."""
     with catalogue.engine.connect() as connection:
         while row := connection.execute(select(entities).filter_by(id=entity_id)).first():
             if row.redirect is None:
@@ -30,12 +34,12 @@ def read_ids(catalogue: Catalogue) -> dict[str, str | None]:
 
 
 def read_keys(catalogue: Catalogue) -> Iterator[pl.DataFrame]:
-    """KEYS, in batches: the id that each name in each article was given."""
+    """Every key with its entity id, in batches that have the schema KEYS."""
     return catalogue.database.frames(select(*entity_keys.c[*KEYS]), KEYS, KEYS_AT_ONCE)
 
 
 def some_keys(catalogue: Catalogue, entity_id: str, most: int) -> list[str]:
-    """A sample of the keys of an entity and of those that it has absorbed."""
+    """Up to `most` keys of an entity, and of the entities that were merged into it."""
     absorbed = select(entities.c.id).where(entities.c.redirect == entity_id)
     owner = entity_keys.c.entity_id
     query = select(entity_keys.c.key).where((owner == entity_id) | owner.in_(absorbed))
@@ -47,19 +51,22 @@ def some_keys(catalogue: Catalogue, entity_id: str, most: int) -> list[str]:
 def write_ids(
     catalogue: Catalogue, redirects: Mapping[str, str | None], keys: Iterable[pl.DataFrame]
 ) -> None:
-    """Add or change ids and batches of KEYS, all or none. New ids are aged in the order given."""
-    # Straight to the driver, which takes millions of rows in a third of the time.
-    marks = "?, ?" if catalogue.database.in_file else "%s, %s"
+    """Add or change ids and batches of KEYS, in one transaction.
+
+    New ids count as created in the order of `redirects`.
+    """
+    # The driver inserts millions of rows in a third of the time that SQLAlchemy takes.
+    placeholders = "?, ?" if catalogue.database.is_sqlite else "%s, %s"
     with catalogue.engine.begin() as connection:
 
-        def put(table: str, key: str, value: str, rows: list[tuple[Any, ...]]) -> None:
+        def upsert(table: str, key: str, value: str, rows: list[tuple[Any, ...]]) -> None:
             if rows:
                 connection.exec_driver_sql(
-                    f"INSERT INTO {table} ({key}, {value}) VALUES ({marks}) "
+                    f"INSERT INTO {table} ({key}, {value}) VALUES ({placeholders}) "
                     f"ON CONFLICT ({key}) DO UPDATE SET {value} = excluded.{value}",
                     rows,
                 )
 
-        put(entities.name, "id", "redirect", list(redirects.items()))
+        upsert(entities.name, "id", "redirect", list(redirects.items()))
         for batch in keys:
-            put(entity_keys.name, "key", "entity_id", batch.rows())
+            upsert(entity_keys.name, "key", "entity_id", batch.rows())

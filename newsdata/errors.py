@@ -1,4 +1,4 @@
-"""The errors that a user can mend. Each message names the cause and the fix."""
+"""The errors that a user can fix. Each message gives the cause and the fix."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -7,20 +7,20 @@ CHOICES_SHOWN = 25
 
 
 class NewskgError(Exception):
-    """A user's error. The command line prints its message alone, with no traceback.
+    """An error of the user's. The command line prints only its message, with no traceback.
 
-    A fix that needs a command, an option or a file is of no use on a page or over the REST API.
-    Give it as `terminal`, and what can be done there instead as `web`.
+    Advice that needs a command, an option or a file does not help on a web page or in the REST API.
+    Pass such advice as `terminal`, and the advice for the web as `web`.
     """
 
     def __init__(self, message: str = "", *, terminal: str = "", web: str = "") -> None:
         super().__init__(f"{message} {terminal}" if terminal else message)
         self.for_web = f"{message} {web}" if web else message
-        """The message for a page or the REST API. `str(error)` is that for a terminal."""
+        """The message for a page or the REST API. `str(error)` is the message for a terminal."""
 
 
 class NotFound(NewskgError):
-    """What was named is not there. The REST API answers 404."""
+    """The requested thing does not exist. The REST API answers 404."""
 
 
 class Conflict(NewskgError):
@@ -28,11 +28,11 @@ class Conflict(NewskgError):
 
 
 class Unavailable(NewskgError):
-    """The request was sound, and may work later. The REST API answers 503."""
+    """The request was valid, and may work later. The REST API answers 503."""
 
 
 def unknown(kind: str, name: str, choices: Iterable[str]) -> NewskgError:
-    """The error for a name that is not among the valid ones, with the nearest of them."""
+    """The error for an invalid name. It suggests the closest valid name and lists the choices."""
     valid = sorted(choices)
     message = f"Unknown {kind} '{name}'."
     if nearest := get_close_matches(name, valid, n=1):

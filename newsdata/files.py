@@ -1,4 +1,8 @@
-"""Writing so that a killed command leaves the last good state, and where downloads are kept."""
+"""Atomic writes, so that a killed command always leaves the last good state.
+
+`replacing` writes one file as a draft and then renames it. `new_version` does the same for a
+folder: it writes a new subfolder, and then names that subfolder in the pointer file `CURRENT`.
+"""
 
 import errno
 import os
@@ -19,8 +23,12 @@ T = TypeVar("T")
 POINTER = "CURRENT"
 ID = "[0-9a-f]" * 12
 DRAFTS = f".{ID}.draft"
-# The system's words for a full disk, and those of polars when it cannot write a page's header.
-NO_ROOM = (*map(os.strerror, (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)), "transport error")
+# What error messages say when the disk is full. Polars says "transport error" when it cannot write
+# the header of a Parquet page.
+DISK_FULL_MESSAGES = (
+    *map(os.strerror, (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)),
+    "transport error",
+)
 
 
 def user_cache(name: str) -> Path:
@@ -35,9 +43,9 @@ def replacing(path: Path) -> Iterator[Path]:
     """Yield a temporary path, which takes the place of `path` if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
     drop_drafts(path.parent)
-    # A folder, since some libraries write a temporary file of their own beside the one asked for.
+    # The draft gets its own folder, because some libraries write temporary files next to it.
     folder = path.with_name(f".{uuid.uuid4().hex[:12]}.draft")
-    with room_for(path), _holding(path.parent, alone=False):
+    with room_for(path), _lock_folder(path.parent, exclusive=False):
         folder.mkdir()
         try:
             yield (draft := folder / path.name)
@@ -49,10 +57,10 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def drop_drafts(folder: Path) -> None:
-    """Delete what killed writers left in a folder, unless a live one is at work there."""
+    """Delete the drafts that killed writers left in a folder, unless a writer is working there."""
     if drafts := list(folder.glob(DRAFTS)):
-        with _holding(folder, alone=True) as held:
-            for draft in drafts if held else []:
+        with _lock_folder(folder, exclusive=True) as locked:
+            for draft in drafts if locked else []:
                 shutil.rmtree(draft, ignore_errors=True)
 
 
@@ -65,7 +73,10 @@ def current_version(folder: Path) -> Path | None:
 
 
 def read_current(folder: Path, read: Callable[[Path], T]) -> T | None:
-    """Read the current version, or the one that replaces it meanwhile. None if there is none."""
+    """Call `read` on the current version. Returns None if there is no version.
+
+    If a writer replaces the version during the call, `read` is called again on the new version.
+    """
     while version := current_version(folder):
         try:
             return read(version)
@@ -79,8 +90,8 @@ def read_current(folder: Path, read: Callable[[Path], T]) -> T | None:
 def new_version(folder: Path) -> Iterator[Path]:
     """Yield an empty folder, which becomes the current version if the block succeeds.
 
-    Older versions, and those of killed writers, are then deleted. One writer at a time: the
-    caller holds the workspace's lock.
+    Older versions are then deleted, and so are the unfinished versions of killed writers. The
+    caller must hold a lock that keeps out other writers.
     """
     drop_old_versions(folder)
     try:
@@ -93,7 +104,7 @@ def new_version(folder: Path) -> Iterator[Path]:
 
 @contextmanager
 def new_folder(parent: Path) -> Iterator[Path]:
-    """Yield an empty folder for a version. It is flushed if the block succeeds, or else deleted."""
+    """Yield an empty folder for a version. It is flushed on success, and deleted on failure."""
     version = parent / uuid.uuid4().hex[:12]
     try:
         with room_for(parent):
@@ -112,7 +123,7 @@ def make_current(version: Path) -> None:
 
 
 def drop_old_versions(folder: Path) -> None:
-    """Leave only the current version. The caller holds the lock of those who write there."""
+    """Delete all versions but the current one. The caller must hold the writers' lock."""
     current = current_version(folder)
     for old in folder.glob(ID):
         if old != current:
@@ -122,11 +133,11 @@ def drop_old_versions(folder: Path) -> None:
 
 @contextmanager
 def room_for(path: Path) -> Iterator[None]:
-    """Each library has its own kind of error for a full disk."""
+    """Turn any library's error for a full disk into `Unavailable`."""
     try:
         yield
     except Exception as error:
-        causes = [cause for cause in NO_ROOM if cause in str(error)]
+        causes = [cause for cause in DISK_FULL_MESSAGES if cause in str(error)]
         if not causes or isinstance(error, NewskgError):
             raise
         raise Unavailable(
@@ -135,18 +146,21 @@ def room_for(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def _holding(folder: Path, alone: bool) -> Iterator[bool]:
-    """Lock a folder, where the system can. Writers share the lock, and lose it when killed."""
+def _lock_folder(folder: Path, exclusive: bool) -> Iterator[bool]:
+    """Lock a folder if the system can, and yield whether it is locked.
+
+    Writers take a shared lock, which they lose when killed. An exclusive lock does not wait.
+    """
     with ExitStack() as stack:
-        held = False
+        locked = False
         if sys.platform != "win32":
             import fcntl
 
             with suppress(OSError):
                 stack.callback(os.close, handle := os.open(folder, os.O_RDONLY))
-                fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB if alone else fcntl.LOCK_SH)
-                held = True
-        yield held
+                fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB if exclusive else fcntl.LOCK_SH)
+                locked = True
+        yield locked
 
 
 def _flush(path: Path) -> None:
@@ -155,7 +169,7 @@ def _flush(path: Path) -> None:
 
 
 def _flush_folder(folder: Path) -> None:
-    """So that a name outlasts a power cut. Windows and some network disks cannot."""
+    """Make the folder's entries survive a power cut. Windows and some network disks cannot."""
     with suppress(OSError):
         handle = os.open(folder, os.O_RDONLY)
         try:

@@ -10,8 +10,9 @@ import polars as pl
 from newsdata.ontology import CO_OCCURS
 from newsdata.tables import TIME
 
-# Analytics fill `story`, `duplicate_of`, `pagerank` and `community`.
-# `dated_at` is never null: it is `published_at`, or the first logged time, or when it was ingested.
+# `build --analytics` fills `story` and `duplicate_of` here, and `pagerank` and `community` in
+# ENTITIES. `dated_at` is never null: it is `published_at`, or else the first time at which the
+# article was logged, or else the time of ingestion.
 ARTICLES = pl.Schema(
     {
         "id": pl.String(),
@@ -93,8 +94,8 @@ RELATIONS = pl.Schema(
     }
 )
 
-# `count` sentences name both entities, and `sentence` is one of them. Each pair stands once, with
-# `source_id` < `target_id`.
+# `count` is the number of sentences that name both entities, and `sentence` is one of them. Each
+# pair has one row, with `source_id` < `target_id`.
 CO_OCCURRENCES = pl.Schema(
     {
         "source_id": pl.String(),
@@ -105,13 +106,12 @@ CO_OCCURRENCES = pl.Schema(
     }
 )
 
-
 # An entity has its type as a second label.
 NODE_LABELS = ("Article", "Category", "Entity", "Fact")
 
 
 class EdgeType(NamedTuple):
-    """The table whose rows are these edges. Each end is a label and the column with its id."""
+    """How a table's rows become edges. Each end is a node label and the column with its id."""
 
     table: str
     source: tuple[str, str]
@@ -123,7 +123,7 @@ class EdgeType(NamedTuple):
 _ARTICLE, _FACT = ("Article", "article_id"), ("Fact", "id")
 SUBJECT, OBJECT = ("Entity", "subject_id"), ("Entity", "object_id")
 
-# The graph's own edges. Each relation is a further type, and may not have one of these names.
+# The fixed edge types. Each relation is one more edge type, and may not have one of these names.
 STRUCTURAL_EDGES = {
     "IN_CATEGORY": EdgeType("articles", ("Article", "id"), ("Category", "category")),
     "MENTIONS": EdgeType("mentions", _ARTICLE, ("Entity", "entity_id"), True),

@@ -12,8 +12,8 @@ import polars as pl
 from newsdata.sql.events import SERVED, SERVED_CLICKS
 from newsdata.tables import CLICKS, IMPRESSIONS, LONGEST_HISTORY, Log
 
-# When a live click counts as read, given `served`: the time of its impression, if it has one.
-# Whatever a client's clock says, a click is no part of its own impression's history.
+# The time at which a live click counts as read. `served` is the time of its impression, if it has
+# one. A client's clock may be behind, but a click must never be in its own impression's history.
 READ_AT = pl.max_horizontal("time", "served")
 
 
@@ -24,9 +24,9 @@ def first_reads(clicks: pl.DataFrame) -> pl.DataFrame:
 
 
 def reads(logs: Iterable[Log]) -> pl.DataFrame:
-    """CLICKS: the history of each reader in these logs.
+    """The history of each reader in these logs, as a table of CLICKS.
 
-    An article in a logged history has the time of the first impression that lists it.
+    An article in a logged history gets the time of the first impression whose history lists it.
     """
     logs = sorted(logs, key=lambda log: log.name)
     listed = (log.impressions.select("user_id", article_id="history", time="time") for log in logs)
@@ -36,7 +36,7 @@ def reads(logs: Iterable[Log]) -> pl.DataFrame:
 
 
 def with_live_clicks(earlier: pl.DataFrame, events: pl.DataFrame) -> pl.DataFrame:
-    """CLICKS: the histories in `earlier`, continued by the clicks among these live events."""
+    """The histories in `earlier`, continued by the clicks in `events`, as a table of CLICKS."""
     served = events.drop_nulls("shown").select("impression_id", served="time")
     clicks = events.drop_nulls("article_id").join(
         served, on="impression_id", how="left", maintain_order="left"
@@ -45,16 +45,17 @@ def with_live_clicks(earlier: pl.DataFrame, events: pl.DataFrame) -> pl.DataFram
 
 
 def clicks_in(log: Log) -> pl.DataFrame:
-    """CLICKS. One in an impression has that impression's time."""
+    """All of a log's clicks, as CLICKS. A click in an impression gets the impression's time."""
     return pl.concat([_clicks_in_impressions(log), log.clicks])
 
 
 def clicks_log(events: pl.DataFrame) -> Log:
+    """The log of the live clicks that belong to no impression."""
     return Log(SERVED_CLICKS, clicks=events.filter(pl.col("impression_id").is_null())[[*CLICKS]])
 
 
 def impressions_log(events: pl.DataFrame, earlier: pl.DataFrame) -> Log:
-    """`earlier` is what the same readers read in the imported logs."""
+    """The log of live impressions. `earlier` holds the readers' histories from imported logs."""
     served = events.drop_nulls("shown").sort("time", "serial").drop("article_id")
     history = _histories(served, with_live_clicks(earlier, events))
     table = served.with_columns(labels(served, events.drop_nulls("article_id")), history=history)
@@ -62,7 +63,7 @@ def impressions_log(events: pl.DataFrame, earlier: pl.DataFrame) -> Log:
 
 
 def labels(served: pl.DataFrame, clicks: pl.DataFrame) -> pl.Series:
-    """`clicked`: for each served impression, whether each article shown was clicked in it."""
+    """The column `clicked`: for each served impression, which of its articles were clicked."""
     chosen = clicks.select("impression_id", shown="article_id", clicked=True).unique()
     return (
         served.select("impression_id", "shown")
@@ -79,7 +80,7 @@ def _clicks_in_impressions(log: Log) -> pl.DataFrame:
 
 
 def _histories(served: pl.DataFrame, read: pl.DataFrame) -> pl.Series:
-    """For each impression, the reads before it; null where they are those of the one before."""
+    """The reader's history at each impression. It is null if unchanged since the previous one."""
     places = read.with_columns(end=pl.int_range(1, pl.len() + 1)).with_columns(
         start=pl.col("end").min().over("user_id") - 1
     )
@@ -92,19 +93,19 @@ def _histories(served: pl.DataFrame, read: pl.DataFrame) -> pl.Series:
     )
     start, end = pl.col("start").fill_null(0), pl.col("end").fill_null(0)
     changed = end.ne_missing(end.shift().over("user_id"))
-    told = (
-        spans.select(start=pl.max_horizontal(start, end - LONGEST_HISTORY), end=end, told=changed)
+    stored = (
+        spans.select(start=pl.max_horizontal(start, end - LONGEST_HISTORY), end=end, new=changed)
         .with_row_index("row")
-        .filter("told")
+        .filter("new")
         .select("row", place=pl.int_ranges("start", "end"))
     )
-    flat = told.explode("place").drop_nulls()
+    flat = stored.explode("place").drop_nulls()
     histories = (
         flat.select("row", history=read["article_id"].gather(flat["place"]))
         .group_by("row", maintain_order=True)
         .agg("history")
     )
-    told = told.select("row").join(histories, on="row", how="left")
-    told = told.with_columns(pl.col("history").fill_null([]))
+    stored = stored.select("row").join(histories, on="row", how="left")
+    stored = stored.with_columns(pl.col("history").fill_null([]))
     rows = spans.with_row_index("row").select("row")
-    return rows.join(told, on="row", how="left", maintain_order="left")["history"]
+    return rows.join(stored, on="row", how="left", maintain_order="left")["history"]

@@ -1,8 +1,7 @@
-"""MERGED: write one docstring.
+"""A workspace's interaction logs: the impressions and clicks that models are trained on.
 
-A workspace's imported logs and entity vectors, as Parquet files.
-
-Every log of a workspace: the imported ones, and those that the live feed records.
+`ImportedLogs` keeps each imported log in a Parquet file. `AllLogs` adds the two logs that the live
+feed records in the catalogue. A data set's entity vectors are stored like an imported log.
 """
 
 import re
@@ -21,16 +20,125 @@ from newsdata.sql.article_writer import Changes
 from newsdata.sql.events import SERVED, SERVED_CLICKS
 from newsdata.tables import ARTICLE_IDS, CLICKS, ISO_TIME, LONGEST_HISTORY, VECTORS, Log
 
+LIVE_LOGS = (SERVED, SERVED_CLICKS)
 LOG_NAME = re.compile(r"[^./\\\x00][^/\\\x00]{0,199}")
-LISTS = pl.col("^(history|shown)$")
-# Reading a log holds a few such groups of rows as text at a time.
+ID_LISTS = pl.col("^(history|shown)$")
+# Rows in a Parquet row group. While a log is read, only a few groups are in memory as text.
 ROW_GROUP = 20_000
 
 Resolve = Callable[[Iterable[str]], Mapping[str, str | None]]
 
 
+class AllLogs:
+    """The imported and the live logs together.
+
+    Removed readers and articles are left out of every result, even before their erasure from the
+    files has finished.
+    """
+
+    def __init__(self, imported: "ImportedLogs", catalogue: Catalogue) -> None:
+        self.imported, self._catalogue = imported, catalogue
+        self._events, self._removals = catalogue.events, catalogue.removals
+
+    def names(self) -> list[str]:
+        return sorted({*self.imported.names(), *self._events.log_names()})
+
+    def read(self, name: str, until: int | None = None) -> Log:
+        """Read one log. `until` is the cursor of the last live event to include."""
+        if name not in self.names():
+            raise unknown("log", name, self.names())
+        pending = self._removals.pending()
+        log = self._live_log(name, self._events_until(until)) if name in LIVE_LOGS else None
+        return without(log or self.imported.read(name), pending.readers, pending.articles)
+
+    def all(self, until: int | None = None) -> list[Log]:
+        until = self._events.cursor() if until is None else until
+        return [self.read(name, until) for name in self.names()]
+
+    def size(self, name: str) -> tuple[str, int]:
+        """Whether a log holds `impressions` or `clicks`, and how many."""
+        if name not in LIVE_LOGS:
+            return self.imported.size(name)
+        return "impressions" if name == SERVED else "clicks", self._events.log_size(name)
+
+    def add(self, log: Log) -> Changes:
+        """Import a log.
+
+        URLs in clicks become article ids. Erased readers and articles are skipped.
+        """
+        if log.name in LIVE_LOGS:
+            raise NewskgError(
+                f"The live feed writes the log '{log.name}'. Give this one its own name with "
+                "--log NAME."
+            )
+        # Resolve the URLs in stored clicks first, so that a repeated click is seen as a duplicate.
+        self.imported.match_urls(self._catalogue.resolve, only=log.name)
+        kept = self._cleaned(log)
+        left_out = len(log.clicks) + len(log.impressions) - len(kept.clicks) - len(kept.impressions)
+        return replace(self.imported.add(kept), erased=left_out)
+
+    def match_urls(self) -> None:
+        """Give article ids to clicks that were stored by URL. It needs the `ingest` lock."""
+        self.imported.match_urls(self._catalogue.resolve)
+        self._catalogue.match_live_clicks()
+
+    def remove(self, name: str) -> None:
+        self.imported.remove(name)
+
+    def of_reader(self, user_id: str) -> dict[str, Any]:
+        """Everything that the logs hold about one reader, as values that JSON can encode."""
+        self._events.flush()
+        pending, events = self._removals.pending(), self._events.since(user_id=user_id)
+        logs = [] if user_id in pending.readers else self.imported.of_readers([user_id])
+        columns = "impression_id", "time", "shown"
+        impressions = [log.impressions.select(*columns, log=pl.lit(log.name)) for log in logs]
+        impressions.append(events.drop_nulls("shown").select(*columns, log=pl.lit(SERVED)))
+        impressions = [part.cast({"shown": pl.List(pl.String)}) for part in impressions]
+        clicks = [history.clicks_in(log).with_columns(log=pl.lit(log.name)) for log in logs]
+        own = events.drop_nulls("article_id")
+        no_impression = pl.col("impression_id").is_null()
+        name = pl.when(no_impression).then(pl.lit(SERVED_CLICKS)).otherwise(pl.lit(SERVED))
+        clicks.append(own.select(*CLICKS, log=name))
+
+        def listed(parts: list[pl.DataFrame]) -> list[dict[str, Any]]:
+            table = pl.concat(parts).sort("time", maintain_order=True).drop("user_id", strict=False)
+            return table.with_columns(pl.col("time").dt.to_string(ISO_TIME)).to_dicts()
+
+        read = history.with_live_clicks(history.reads(logs), events)
+        return {
+            "user_id": user_id,
+            "history": read["article_id"].to_list(),
+            "clicks": listed(clicks),
+            "impressions": listed(impressions),
+        }
+
+    def _cleaned(self, log: Log) -> Log:
+        """The log without erased readers and articles, and with article ids in place of URLs."""
+        # A log may have millions of rows, so it is searched only if anything was ever erased.
+        readers: set[str] = set()
+        if self._removals.any_removed("reader"):
+            users = pl.concat([log.clicks["user_id"], log.impressions["user_id"]])
+            readers = self._removals.removed(users.drop_nulls().unique(), "reader")
+        articles: set[str] = set()
+        if len(log.impressions) and self._removals.any_removed("article"):
+            articles = self._removals.removed(_articles_in(log.impressions))
+        log = without(log, readers, articles)
+        names = self._catalogue.resolve(log.clicks["article_id"].unique())
+        return replace(log, clicks=_replace_ids(log.clicks, names))
+
+    def _events_until(self, cursor: int | None) -> pl.DataFrame:
+        events = self._events.since()
+        return events if cursor is None else events.filter(pl.col("serial") <= cursor)
+
+    def _live_log(self, name: str, events: pl.DataFrame) -> Log:
+        if name == SERVED_CLICKS:
+            return history.clicks_log(events)
+        earlier = self.imported.of_readers(events["user_id"].unique().to_list())
+        return history.impressions_log(events, history.reads(earlier))
+
+
 class ImportedLogs:
-    """One file for each log. Writers hold the workspace's lock."""
+    """One Parquet file for each log. A caller that writes must hold the workspace's lock."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -41,39 +149,41 @@ class ImportedLogs:
     def read(self, name: str) -> Log:
         if name not in self.names():
             raise unknown("log", name, self.names())
-        return _log(name, _coded(self._scan(name)))
-
-    def all(self) -> list[Log]:
-        return [self.read(name) for name in self.names()]
+        return _as_log(name, _collect(self._scan(name)))
 
     def of_readers(self, user_ids: list[str]) -> list[Log]:
-        """Each log, with these readers' rows alone."""
+        """Each log, with only the rows of these readers."""
         theirs = pl.col("user_id").is_in(pl.Series(user_ids, dtype=pl.String).implode())
-        return [_log(name, _coded(self._scan(name).filter(theirs))) for name in self.names()]
+        return [_as_log(name, _collect(self._scan(name).filter(theirs))) for name in self.names()]
 
     def containing(self, readers: set[str], articles: set[str]) -> list[str]:
-        """The logs that hold any of these."""
+        """The names of the logs that contain any of these readers or articles."""
 
         def holds(table: pl.LazyFrame) -> bool:
-            found = table.filter(_of(readers) | _naming(articles, table.collect_schema()))
+            found = table.filter(
+                _is_reader(readers) | _has_article(articles, table.collect_schema())
+            )
             return not found.select("time").head(1).collect(engine="streaming").is_empty()
 
         return [name for name in self.names() if holds(self._scan(name))]
 
     def erase(self, readers: set[str], articles: set[str]) -> None:
-        """Write the logs again without these. One that has nothing left goes."""
+        """Rewrite the logs without these readers and articles.
+
+        A log that becomes empty is deleted.
+        """
         for name in self.containing(readers, articles):
             log = without(self.read(name), readers, articles)
             self._rewrite(name, log.clicks if log.impressions.is_empty() else log.impressions)
 
     def match_urls(self, resolve: Resolve, only: str | None = None) -> None:
-        """Write each log of clicks again, if `resolve` knows better any URL that it still holds."""
+        """Rewrite each log of clicks in which `resolve` can map a URL to an article."""
         for name in (name for name in self.names() if only in (None, name)):
             if "shown" in (table := self._scan(name)).collect_schema():
                 continue
             named = table.select("article_id").unique().collect(engine="streaming").to_series()
             if names := resolve(named.filter(named.str.contains("/", literal=True))):
-                clicks = renamed(table.collect(engine="streaming"), names)
+                clicks = _replace_ids(table.collect(engine="streaming"), names)
                 self._rewrite(name, clicks.unique(maintain_order=True))
 
     def first_logged(self) -> pl.DataFrame:
@@ -96,14 +206,14 @@ class ImportedLogs:
         return [(name, self.size(name)) for name in self.names()]
 
     def add(self, log: Log) -> Changes:
-        """Add to the log of that name what it lacks. An impression seen again is corrected."""
+        """Append the new rows to the log of the same name. A repeated impression id is updated."""
         if not LOG_NAME.fullmatch(log.name):
             raise NewskgError(f"'{log.name}' cannot name a log. Choose a plain name with --log.")
         new = log.clicks if log.impressions.is_empty() else log.impressions
         if new.is_empty():
             return Changes()
         path = self._path(log.name)
-        old = _coded(self._scan(log.name)) if path.exists() else new.clear()
+        old = _collect(self._scan(log.name)) if path.exists() else new.clear()
         if old.columns != new.columns or _ids_clash(old, new):
             raise NewskgError(
                 f"This workspace already has another log named '{log.name}'. "
@@ -128,11 +238,14 @@ class ImportedLogs:
 
 
 def without(log: Log, readers: set[str], articles: set[str]) -> Log:
-    """An impression keeps its place when it loses an article, for the history that it tells."""
+    """The log without these readers and articles.
+
+    An impression that loses all of its articles is kept, because it still records a history.
+    """
     if not readers and not articles:
         return log
-    clicks = log.clicks.filter(~(_of(readers) | _naming(articles, log.clicks.schema)))
-    impressions = log.impressions.filter(~_of(readers))
+    clicks = log.clicks.filter(~(_is_reader(readers) | _has_article(articles, log.clicks.schema)))
+    impressions = log.impressions.filter(~_is_reader(readers))
     if articles:
         kept = ~pl.element().is_in(list(articles))
         places = pl.col("shown").list.eval(kept.arg_true())
@@ -142,63 +255,19 @@ def without(log: Log, readers: set[str], articles: set[str]) -> Log:
     return Log(log.name, impressions, clicks)
 
 
-def renamed(clicks: pl.DataFrame, names: Mapping[str, str | None]) -> pl.DataFrame:
-    """With other names for some articles, and without the clicks on those whose name is None."""
-    if not names:
-        return clicks
-    new = pl.Series(list(names.values()), dtype=pl.String)
-    clicks = clicks.with_columns(pl.col("article_id").replace(list(names), new))
-    return clicks.drop_nulls("article_id")
-
-
-def articles_in(impressions: pl.DataFrame) -> set[str]:
-    """Every article that is shown, or in a history."""
-    lists = (impressions.lazy().select(pl.col(name).explode()) for name in ("history", "shown"))
-    found = (ids.unique().drop_nulls().collect(engine="streaming").to_series() for ids in lists)
-    return set().union(*found)
-
-
 def deduplicate_histories(log: Log) -> Log:
-    """With the same reads, but an empty history wherever a reader's earlier one said the same.
+    """Empty each history that repeats an earlier history of the same reader.
 
-    That is enough to count trends from, and MIND's histories shrink to a third.
+    The set of reads stays the same, which is enough to count popularity. MIND's histories shrink to
+    a third of their size.
     """
     history = pl.col("history")
     if log.impressions["history"].has_nulls():
         history = history.list.tail(LONGEST_HISTORY)
     first = pl.col("time") == pl.col("time").min().over("user_id", pl.col("history").hash())
-    told = (first | pl.col("user_id").is_null()) & pl.col("history").is_not_null()
-    histories = pl.when(told).then(history).otherwise(pl.lit([], ARTICLE_IDS))
+    keep = (first | pl.col("user_id").is_null()) & pl.col("history").is_not_null()
+    histories = pl.when(keep).then(history).otherwise(pl.lit([], ARTICLE_IDS))
     return Log(log.name, log.impressions.with_columns(history=histories), log.clicks)
-
-
-def _coded(table: pl.LazyFrame) -> pl.DataFrame:
-    return table.with_columns(LISTS.cast(ARTICLE_IDS)).collect(engine="streaming")
-
-
-def _write(path: Path, table: pl.DataFrame) -> None:
-    """With ids as plain text, which any tool reads, and which leaves no erased id among codes."""
-    parts = [part.lazy() for part in table.iter_slices(ROW_GROUP)]
-    with replacing(path) as draft:
-        text = pl.concat(parts).with_columns(LISTS.cast(pl.List(pl.String)))
-        text.sink_parquet(draft, row_group_size=ROW_GROUP)
-
-
-def _log(name: str, table: pl.DataFrame) -> Log:
-    return Log(name, impressions=table) if "shown" in table else Log(name, clicks=table)
-
-
-def _of(readers: set[str]) -> pl.Expr:
-    return pl.col("user_id").is_in(list(readers)).fill_null(False) if readers else pl.lit(False)
-
-
-def _naming(articles: set[str], columns: pl.Schema) -> pl.Expr:
-    if not articles:
-        return pl.lit(False)
-    if "shown" not in columns:
-        return pl.col("article_id").is_in(list(articles))
-    named = pl.col("history", "shown").list.eval(pl.element().is_in(list(articles))).list.any()
-    return pl.any_horizontal(named.fill_null(False))
 
 
 def read_vectors(path: Path) -> pl.DataFrame:
@@ -216,6 +285,52 @@ def add_vectors(path: Path, vectors: pl.DataFrame) -> Changes:
     return _merge(path, old, vectors, ["qid"])
 
 
+def _replace_ids(clicks: pl.DataFrame, names: Mapping[str, str | None]) -> pl.DataFrame:
+    """Replace the article ids in clicks. A click whose new id is None is dropped."""
+    if not names:
+        return clicks
+    new = pl.Series(list(names.values()), dtype=pl.String)
+    clicks = clicks.with_columns(pl.col("article_id").replace(list(names), new))
+    return clicks.drop_nulls("article_id")
+
+
+def _articles_in(impressions: pl.DataFrame) -> set[str]:
+    """Every article that is shown, or in a history."""
+    lists = (impressions.lazy().select(pl.col(name).explode()) for name in ("history", "shown"))
+    found = (ids.unique().drop_nulls().collect(engine="streaming").to_series() for ids in lists)
+    return set().union(*found)
+
+
+def _collect(table: pl.LazyFrame) -> pl.DataFrame:
+    """Collect a log, with its lists of article ids as categoricals."""
+    return table.with_columns(ID_LISTS.cast(ARTICLE_IDS)).collect(engine="streaming")
+
+
+def _write(path: Path, table: pl.DataFrame) -> None:
+    """Write ids as plain text. Any tool can read that, and no erased id stays in a dictionary."""
+    parts = [part.lazy() for part in table.iter_slices(ROW_GROUP)]
+    with replacing(path) as draft:
+        text = pl.concat(parts).with_columns(ID_LISTS.cast(pl.List(pl.String)))
+        text.sink_parquet(draft, row_group_size=ROW_GROUP)
+
+
+def _as_log(name: str, table: pl.DataFrame) -> Log:
+    return Log(name, impressions=table) if "shown" in table else Log(name, clicks=table)
+
+
+def _is_reader(readers: set[str]) -> pl.Expr:
+    return pl.col("user_id").is_in(list(readers)).fill_null(False) if readers else pl.lit(False)
+
+
+def _has_article(articles: set[str], columns: pl.Schema) -> pl.Expr:
+    if not articles:
+        return pl.lit(False)
+    if "shown" not in columns:
+        return pl.col("article_id").is_in(list(articles))
+    named = pl.col("history", "shown").list.eval(pl.element().is_in(list(articles))).list.any()
+    return pl.any_horizontal(named.fill_null(False))
+
+
 def _ids_clash(old: pl.DataFrame, new: pl.DataFrame) -> bool:
     """Whether one impression id stands for two impressions, as in MIND's small and large sets."""
     if "shown" not in new:
@@ -226,8 +341,9 @@ def _ids_clash(old: pl.DataFrame, new: pl.DataFrame) -> bool:
 
 
 def _merge(path: Path, old: pl.DataFrame, new: pl.DataFrame, key: list[str]) -> Changes:
+    """Write the union of `old` and `new`. Where both have a `key`, the new row wins."""
     both = pl.concat([old, new]).with_row_index("row")
-    # A corrected row keeps the place of the one that it corrects.
+    # An updated row keeps the position of the row that it replaces.
     kept = both.group_by(key).agg(place=pl.col("row").min(), row=pl.col("row").max()).sort("place")
     merged = (both if len(kept) == len(both) else both[kept["row"]]).drop("row")
     updated = int((merged.head(old.height).hash_rows() != old.hash_rows()).sum())
@@ -235,106 +351,3 @@ def _merge(path: Path, old: pl.DataFrame, new: pl.DataFrame, key: list[str]) -> 
     if added or updated:
         _write(path, merged)
     return Changes(added, updated, new.height - added - updated)
-
-
-LIVE_LOGS = (SERVED, SERVED_CLICKS)
-
-
-class AllLogs:
-    """What is read here lacks removed readers and articles, even before the files do."""
-
-    def __init__(self, imported: ImportedLogs, catalogue: Catalogue) -> None:
-        self.imported, self._catalogue = imported, catalogue
-        self._events, self._removals = catalogue.events, catalogue.removals
-
-    def names(self) -> list[str]:
-        return sorted({*self.imported.names(), *self._events.log_names()})
-
-    def read(self, name: str, until: int | None = None) -> Log:
-        """`until` is the cursor of the last live event to take."""
-        if name not in self.names():
-            raise unknown("log", name, self.names())
-        owed = self._removals.pending()
-        log = self._live(name, self._events_until(until)) if name in LIVE_LOGS else None
-        return without(log or self.imported.read(name), owed.readers, owed.articles)
-
-    def all(self, until: int | None = None) -> list[Log]:
-        until = self._events.cursor() if until is None else until
-        return [self.read(name, until) for name in self.names()]
-
-    def size(self, name: str) -> tuple[str, int]:
-        """Whether a log holds `impressions` or `clicks`, and how many."""
-        if name not in LIVE_LOGS:
-            return self.imported.size(name)
-        return "impressions" if name == SERVED else "clicks", self._events.log_size(name)
-
-    def add(self, log: Log) -> Changes:
-        """Clicks by URL get their articles' ids. Erased readers and articles are kept out."""
-        if log.name in LIVE_LOGS:
-            raise NewskgError(
-                f"The live feed writes the log '{log.name}'. Give this one its own name with "
-                "--log NAME."
-            )
-        # So that a stored click by URL is known when it comes again.
-        self.imported.match_urls(self._catalogue.resolve, only=log.name)
-        kept = self._matched(log)
-        left_out = len(log.clicks) + len(log.impressions) - len(kept.clicks) - len(kept.impressions)
-        return replace(self.imported.add(kept), erased=left_out)
-
-    def match_urls(self) -> None:
-        """Match the clicks that came by URL before their articles. Hold the `ingest` lock."""
-        self.imported.match_urls(self._catalogue.resolve)
-        self._catalogue.match_live_clicks()
-
-    def remove(self, name: str) -> None:
-        self.imported.remove(name)
-
-    def of_reader(self, user_id: str) -> dict[str, Any]:
-        """Everything that the logs hold of one reader, as JSON would."""
-        self._events.flush()
-        owed, events = self._removals.pending(), self._events.since(user_id=user_id)
-        logs = [] if user_id in owed.readers else self.imported.of_readers([user_id])
-        columns = "impression_id", "time", "shown"
-        impressions = [log.impressions.select(*columns, log=pl.lit(log.name)) for log in logs]
-        impressions.append(events.drop_nulls("shown").select(*columns, log=pl.lit(SERVED)))
-        impressions = [part.cast({"shown": pl.List(pl.String)}) for part in impressions]
-        clicks = [history.clicks_in(log).with_columns(log=pl.lit(log.name)) for log in logs]
-        own = events.drop_nulls("article_id")
-        alone = pl.col("impression_id").is_null()
-        name = pl.when(alone).then(pl.lit(SERVED_CLICKS)).otherwise(pl.lit(SERVED))
-        clicks.append(own.select(*CLICKS, log=name))
-
-        def listed(parts: list[pl.DataFrame]) -> list[dict[str, Any]]:
-            table = pl.concat(parts).sort("time", maintain_order=True).drop("user_id", strict=False)
-            return table.with_columns(pl.col("time").dt.to_string(ISO_TIME)).to_dicts()
-
-        read = history.with_live_clicks(history.reads(logs), events)
-        return {
-            "user_id": user_id,
-            "history": read["article_id"].to_list(),
-            "clicks": listed(clicks),
-            "impressions": listed(impressions),
-        }
-
-    def _matched(self, log: Log) -> Log:
-        """A log of millions is searched only for the kinds of thing that were ever erased."""
-        readers: set[str] = set()
-        if self._removals.any_removed("reader"):
-            users = pl.concat([log.clicks["user_id"], log.impressions["user_id"]])
-            readers = self._removals.removed(users.drop_nulls().unique(), "reader")
-        articles: set[str] = set()
-        if len(log.impressions) and self._removals.any_removed("article"):
-            articles = self._removals.removed(articles_in(log.impressions))
-        log = without(log, readers, articles)
-        names = self._catalogue.resolve(log.clicks["article_id"].unique())
-        return replace(log, clicks=renamed(log.clicks, names))
-
-    def _events_until(self, cursor: int | None) -> pl.DataFrame:
-        events = self._events.since()
-        return events if cursor is None else events.filter(pl.col("serial") <= cursor)
-
-    def _live(self, name: str, events: pl.DataFrame) -> Log:
-        if name == SERVED_CLICKS:
-            return history.clicks_log(events)
-        earlier = self.imported.of_readers(events["user_id"].unique().to_list())
-        return history.impressions_log(events, history.reads(earlier))

@@ -1,12 +1,12 @@
-"""The kinds of entity and relation that every graph has."""
+"""The ontology: the entity types and relation types that every graph has."""
 
 from dataclasses import dataclass
 
 ENTITY_TYPES = ("Person", "Organization", "Place", "Group", "Event", "Work", "Product", "Concept")
 
-# A verb or an imported property that fits no typed relation; its `predicate` says which.
+# For a verb or an imported property that fits no typed relation. The edge's `predicate` names it.
 OPEN_RELATION = "RELATED_TO"
-# Joins two entities that a sentence names, whatever it says of them.
+# Joins two entities that are named in one sentence, whatever the sentence says about them.
 CO_OCCURS = "CO_OCCURS"
 
 
@@ -28,10 +28,11 @@ class RelationType:
 
 
 _PERSON, _PLACE = ("Person",), ("Place",)
-# A party is often a Group, and a newspaper, a website or a festival a Work, Product or Event.
+# Types that can act as an organisation. NER often types a political party as a Group, and a
+# newspaper, a website or a festival as a Work, Product or Event.
 _BODY = ("Organization", "Group", "Event", "Work", "Product")
 _ACTOR = (*_PERSON, *_BODY)
-# A government or a team goes by the name of its country or town.
+# A government or a team is often called by the name of its country or town.
 _BODY_OR_PLACE = (*_BODY, *_PLACE)
 
 RELATION_TYPES = {
@@ -54,7 +55,7 @@ RELATION_TYPES = {
     ),
 }
 DAMAGING = tuple(name for name, kind in RELATION_TYPES.items() if kind.damaging)
-# A relation that is in neither, whether open or a user's own, may say anything about a person.
+# Open relations and users' own relations are in neither list, because they may say anything.
 HARMLESS = tuple(name for name in RELATION_TYPES if name not in DAMAGING)
 
 

@@ -1,8 +1,8 @@
-"""Whether an article that arrives under a stored id is a version of that story, or another one.
+"""Deciding whether an article that arrives under a stored id is the same story or another one.
 
-It is judged by words alone, in any language. Corrections keep most of their phrases, and a
-rewritten story keeps its names and subject in its opening. The thresholds were chosen on BBC
-stories; docs/removal.md has the rates of error.
+The test uses only word overlap, so it works in any language. A correction keeps most of its phrases
+(word trigrams). A rewritten story keeps its names and its subject in its opening. The thresholds
+were chosen on BBC stories, and docs/removal.md has the error rates.
 """
 
 import hashlib
@@ -20,27 +20,27 @@ from newsdata.text import words
 
 Fields = Mapping[str, Any]
 
-# Thai, Japanese and Chinese have no spaces, so two characters stand for a word.
+# Thai, Japanese and Chinese have no spaces, so each pair of characters counts as a word.
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 # Not \W, which would cut the words of Indian scripts at every vowel sign.
 PUNCTUATION = r"\s!-/:-@\[-`{-\xbf\u2000-\u206f\u3000-\u303f"
 WORD = re.compile(rf"(?=([{UNSPACED}]{{2}}))|([^{PUNCTUATION}{UNSPACED}]+)")
-MOST_WORDS = 5_000
+MAX_WORDS = 5_000
 # Cutting words to this length joins "reopens" and "reopened".
-STEM = 5
+STEM_LENGTH = 5
 OPENING_TERMS = 50
-# A text with fewer terms is a headline or a notice, and can be rewritten with none of them left.
+# A text with fewer terms is a headline or a short notice. A rewrite of it may share no term.
 FEWEST_TERMS_OF_A_STORY = 12
 LONGEST_FOOTER = 60
-OF_A_FOOTER = words("subscribe subscription newsletter copyright reserved donate advertisement")
+FOOTER_WORDS = words("subscribe subscription newsletter copyright reserved donate advertisement")
 FIVE_MINUTES = 300_000_000
-# A notice that takes a story's place need not share a word with it.
+# A retraction notice that replaces a story may share no word with the story.
 RETRACTION = re.compile(
     r"^\W*(retracted|retraction|withdrawn|removed|correction|clarification)\s*([^\w\s]|$)"
     r"|\b(this|the|our) (article|story|report) (has been|was) (retracted|withdrawn|removed)",
     re.IGNORECASE,
 )
-COMMON = words(
+STOP_WORDS = words(
     """about after again against all also among and any are back because been before being between
     both but can could did does down during each first for four from get had has have her here him
     his how into its just last like made make many may more most mrs much must new news next not
@@ -54,41 +54,43 @@ COMMON = words(
 )
 
 
-class Match(Enum):
+class Verdict(Enum):
     SAME = auto()
     DOUBTFUL = auto()
-    """Little in common, but not plainly another story."""
+    """The texts have little in common, but are not clearly different stories."""
     DIFFERENT = auto()
 
 
-def plainly_different(old: Fields, new: Fields) -> bool:
-    return compare(old, new) is Match.DIFFERENT
-
-
-def compare(old: Fields, new: Fields) -> Match:
-    """Each has some of an article's fields. A missing or empty one is no evidence."""
+def compare(old: Fields, new: Fields) -> Verdict:
+    """Compare the fields of two articles. A field that is missing or empty is not evidence."""
     if all(new.get(name) in (None, old.get(name)) for name in TEXT_FIELDS):
-        return Match.SAME
-    shared, apart = _Shared(*_texts(old, new)), _filed_apart(old, new)
-    if shared.phrases >= 0.6 or shared.opening >= 0.6:
-        return Match.SAME
-    # A column may have one headline every day, under another date or URL.
-    same_headline = shared.headlines >= 0.6 and not apart
-    if shared.are_stories:
-        same = same_headline and shared.opening >= 0.2
-        related = same_headline or _stories_are_related(shared)
+        return Verdict.SAME
+    overlap, differ = _Overlap(*_texts(old, new)), _differ_in_url_or_date(old, new)
+    if overlap.phrases >= 0.6 or overlap.opening >= 0.6:
+        return Verdict.SAME
+    # A regular column may have the same headline every day, but with another date or URL.
+    same_headline = overlap.headlines >= 0.6 and not differ
+    if overlap.are_stories:
+        same = same_headline and overlap.opening >= 0.2
+        related = same_headline or _stories_are_related(overlap)
     else:
         same = same_headline or (
-            shared.headline_in_text >= 0.75 and shared.terms >= 2 and not apart
+            overlap.headline_in_text >= 0.75 and overlap.terms >= 2 and not differ
         )
-        related = _notices_are_related(shared, _same_minute(old, new))
+        related = _notices_are_related(overlap, _same_minute(old, new))
     if same:
-        return Match.SAME
+        return Verdict.SAME
     only_adds = not any(old.get(name) and new.get(name) for name in TEXT_FIELDS)
-    # An id that was made from the URL says nothing more than the URL does.
-    by_url = has_same_page(old, new) and not (shared.are_stories and _has_id_of_url(new))
+    # If the id was made from the URL, an equal URL is no further evidence.
+    by_url = has_same_page(old, new) and not (overlap.are_stories and _has_id_of_url(new))
     retracts = any(RETRACTION.search((new.get(name) or "")[:200]) for name in TEXT_FIELDS)
-    return Match.DOUBTFUL if related or only_adds or by_url or retracts else Match.DIFFERENT
+    return Verdict.DOUBTFUL if related or only_adds or by_url or retracts else Verdict.DIFFERENT
+
+
+def has_same_page(old: Fields, new: Fields) -> bool:
+    """Whether both articles have the same URL, and it does not look like a section's URL."""
+    key = key_of(new.get("url"))
+    return key is not None and key == key_of(old.get("url")) and names_one_story(key)
 
 
 class _Text:
@@ -100,45 +102,47 @@ class _Text:
         self.phrases = set(zip(text, text[1:], text[2:], strict=False))
 
 
-class _Shared:
-    """What two texts have in common. The floats are shares, from 0 to 1."""
+class _Overlap:
+    """What two texts have in common. Each float is a fraction, from 0 to 1."""
 
     def __init__(self, old: _Text, new: _Text) -> None:
         self.are_stories = old.is_story and new.is_story
         self.one_is_a_headline = not (old.phrases and new.phrases)
         self.fewest_terms = min(len(old.opening), len(new.opening))
         self.terms = len(old.opening & new.opening)
-        self.phrases = max(_part(old.phrases, new.phrases), _part(new.phrases, old.phrases))
+        self.phrases = max(
+            _containment(old.phrases, new.phrases), _containment(new.phrases, old.phrases)
+        )
         self.opening = _cosine(old.opening, new.opening)
         self.headlines = _cosine(old.headline, new.headline)
         self.headline_in_text = max(
-            _part(old.headline, new.opening), _part(new.headline, old.opening)
+            _containment(old.headline, new.opening), _containment(new.headline, old.opening)
         )
-        # A first brief report is spread over the whole of the story that grows from it.
+        # When a brief report grows into a story, its terms are spread over the whole new text.
         grew = len(new.terms) >= 2 * len(old.terms)
-        self.kept_in_longer_text = _part(old.opening, new.terms) if grew else 0.0
+        self.kept_in_longer_text = _containment(old.opening, new.terms) if grew else 0.0
 
 
-def _stories_are_related(shared: _Shared) -> bool:
-    enough_of_opening = 0.15 if shared.headline_in_text >= 0.5 else 0.25
-    kept = max(shared.phrases, shared.kept_in_longer_text)
-    return kept >= 0.4 or shared.opening >= enough_of_opening
+def _stories_are_related(overlap: _Overlap) -> bool:
+    enough_of_opening = 0.15 if overlap.headline_in_text >= 0.5 else 0.25
+    kept = max(overlap.phrases, overlap.kept_in_longer_text)
+    return kept >= 0.4 or overlap.opening >= enough_of_opening
 
 
-def _notices_are_related(shared: _Shared, same_minute: bool) -> bool:
-    """For a pair of which at least one is only a headline or a sentence."""
-    if shared.fewest_terms < 2 or shared.opening >= 0.25 or shared.headline_in_text >= 0.5:
+def _notices_are_related(overlap: _Overlap, same_minute: bool) -> bool:
+    """The test for two texts of which at least one is only a headline or a sentence."""
+    if overlap.fewest_terms < 2 or overlap.opening >= 0.25 or overlap.headline_in_text >= 0.5:
         return True
-    return shared.one_is_a_headline and (shared.headline_in_text >= 0.33 or same_minute)
+    return overlap.one_is_a_headline and (overlap.headline_in_text >= 0.33 or same_minute)
 
 
 def _texts(old: Fields, new: Fields) -> tuple[_Text, _Text]:
-    """Both, without a short ending that they share: it may be the outlet's footer."""
+    """Both texts, without a short ending that they share, which may be the publisher's footer."""
     first, second = ([_words(each.get(name) or "") for name in TEXT_FIELDS] for each in (old, new))
     pairs = zip(reversed(first[-1]), reversed(second[-1]), strict=False)
     ending = [word for word, _ in takewhile(lambda pair: pair[0] == pair[1], pairs)]
     rest = min(len(first[-1]), len(second[-1])) - len(ending)
-    like_footer = rest > len(ending) or not OF_A_FOOTER.isdisjoint(ending)
+    like_footer = rest > len(ending) or not FOOTER_WORDS.isdisjoint(ending)
     if rest and like_footer and 0 < len(ending) <= LONGEST_FOOTER:
         del first[-1][-len(ending) :], second[-1][-len(ending) :]
     return _Text(*first), _Text(*second)
@@ -146,17 +150,17 @@ def _texts(old: Fields, new: Fields) -> tuple[_Text, _Text]:
 
 def _words(text: str) -> list[str]:
     found = WORD.finditer(unicodedata.normalize("NFKC", text).casefold())
-    return [word[1] or word[2] for word in islice(found, MOST_WORDS)]
+    return [word[1] or word[2] for word in islice(found, MAX_WORDS)]
 
 
 def _terms(text: list[str]) -> list[str]:
     """The distinct stems of the words that carry meaning, in order."""
-    kept = (w for w in text if (len(w) > 2 or w >= UNSPACED[0]) and w not in COMMON)
-    return list(dict.fromkeys(word.removesuffix("s")[:STEM] for word in kept))
+    kept = (w for w in text if (len(w) > 2 or w >= UNSPACED[0]) and w not in STOP_WORDS)
+    return list(dict.fromkeys(word.removesuffix("s")[:STEM_LENGTH] for word in kept))
 
 
-def _part(first: set[Any], second: set[Any]) -> float:
-    """How much of the first set the second holds."""
+def _containment(first: set[Any], second: set[Any]) -> float:
+    """The fraction of the first set that is also in the second."""
     return len(first & second) / max(len(first), 1)
 
 
@@ -164,23 +168,17 @@ def _cosine(first: set[str], second: set[str]) -> float:
     return len(first & second) / max(math.sqrt(len(first) * len(second)), 1)
 
 
-def has_same_page(old: Fields, new: Fields) -> bool:
-    """Whether both have one URL, and it looks like an article's own."""
-    key = key_of(new.get("url"))
-    return key is not None and key == key_of(old.get("url")) and names_one_story(key)
-
-
 def _has_id_of_url(article: Fields) -> bool:
     return hashlib.sha256(article["url"].encode()).hexdigest()[:16] == article.get("id")
 
 
 def _same_minute(old: Fields, new: Fields) -> bool:
-    """Two stories often share a round time, but seldom any other."""
+    """Whether both have the same time. Round times do not count, as many stories share them."""
     time = new.get("published_at")
     return isinstance(time, int) and time == old.get("published_at") and time % FIVE_MINUTES != 0
 
 
-def _filed_apart(old: Fields, new: Fields) -> bool:
-    """Whether both have a URL or a date, and all of those that both have differ."""
+def _differ_in_url_or_date(old: Fields, new: Fields) -> bool:
+    """Whether a URL or a date can be compared, and all that can be compared differ."""
     both = [name for name in ("url", "published_at") if old.get(name) and new.get(name)]
     return bool(both) and all(old[name] != new[name] for name in both)

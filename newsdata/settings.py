@@ -45,7 +45,7 @@ class Section(BaseModel):
 
 class ExtractionSettings(Section):
     pipelines: dict[Language, str] = {}
-    """The spaCy pipeline of a language, by name or folder, where the default will not do."""
+    """The spaCy pipeline for a language, by name or folder, in place of the default one."""
     workers: int | None = Field(default=None, ge=1)
     """Processes that run spaCy. By default, one for each core."""
     rules: str = "rules.toml"
@@ -56,11 +56,11 @@ class GraphSettings(Section):
     store: Literal["embedded", "private", "neo4j"] = "embedded"
     """`private` is the server of `newskg neo4j start`; `neo4j` is your own, at `uri`."""
     uri: str | None = None
-    """Your own server's address. NEO4J_URI wins over it, and over `store`."""
+    """Your own server's address. NEO4J_URI overrides both this and `store`."""
     username: str = "neo4j"
-    """NEO4J_USERNAME wins over it. The password comes from NEO4J_PASSWORD alone."""
+    """NEO4J_USERNAME overrides this. The password is read only from NEO4J_PASSWORD."""
     database: str | None = None
-    """By default, the server's home database. NEO4J_DATABASE wins over it."""
+    """By default, the server's home database. NEO4J_DATABASE overrides this."""
     query_seconds: float = Field(default=30, gt=0)
     """A query that runs longer is stopped."""
     query_rows: int = Field(default=100_000, ge=1)
@@ -84,16 +84,16 @@ class ServingSettings(Section):
     timezone: Annotated[str, AfterValidator(_time_zone)] = "UTC"
     """The zone in which the site shows times."""
     public_url: Annotated[str, AfterValidator(_origin)] | None = None
-    """The address that people type, where it is not the one that newskg listens on."""
+    """The site's public address, if it differs from the address that newskg listens on."""
     proxy: IPvAnyAddress | Literal["*"] | None = None
-    """The reverse proxy, whose X-Forwarded-For is believed. `*` believes whoever connects."""
+    """The reverse proxy whose X-Forwarded-For header is trusted. `*` trusts any peer."""
     requests_per_minute: int = Field(default=120_000, ge=1)
-    """What one API key may ask."""
+    """The rate limit for each API key."""
 
 
 class Settings(Section):
     format: int = FORMAT
-    """The version of the workspace's layout. newskg sets it."""
+    """The version of the workspace's format. newskg sets it."""
     language: Language = "en"
     """The language of articles that do not state theirs."""
     extraction: ExtractionSettings = ExtractionSettings()
@@ -110,7 +110,7 @@ def read_settings(workspace: Path) -> Settings:
     return _parsed(workspace, path.read_bytes())
 
 
-# A server reads the file several times for each request.
+# Cached, because a server reads the settings several times for each request.
 @lru_cache(maxsize=8)
 def _parsed(workspace: Path, content: bytes) -> Settings:
     path = workspace / FILE_NAME

@@ -1,4 +1,4 @@
-"""Where each part of a workspace lies, and how it is opened."""
+"""A workspace on disk: the paths of its parts, its locks, and its open catalogue and logs."""
 
 import fnmatch
 import logging
@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 
 class WorkspaceStorage:
-    """A workspace's folder. Nothing is written to it until `create`."""
+    """The folder of one workspace. Nothing is written to it until `create` is called."""
 
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -46,7 +46,7 @@ class WorkspaceStorage:
 
     @property
     def settings(self) -> Settings:
-        """Read each time, so that a running program sees an edit."""
+        """The file is read on every call, so that a running server sees an edit."""
         if not self.exists():
             raise NewskgError(
                 f"There is no workspace at {self.root}. Make one with `newskg ingest PATH` or "
@@ -60,7 +60,7 @@ class WorkspaceStorage:
 
     @property
     def catalogue(self) -> "Catalogue":
-        """The same one each time, so that a server's threads share its connections."""
+        """The catalogue is opened once, so that a server's threads share its connections."""
         from newsdata.catalogue import Catalogue
         from newsdata.sql.database import URL_VARIABLE
 
@@ -79,7 +79,7 @@ class WorkspaceStorage:
         return AllLogs(ImportedLogs(self.root / "logs"), self.catalogue)
 
     def is_busy(self, work: str) -> bool:
-        """Whether anyone holds that `lock` now."""
+        """Whether any process holds the `lock` for this kind of work."""
         try:
             with FileLock(self.root / "locks" / f"{work}.lock", blocking=False):
                 return False
@@ -88,7 +88,10 @@ class WorkspaceStorage:
 
     @contextmanager
     def lock(self, work: str) -> Iterator[None]:
-        """Let one process at a time do this kind of work. A killed process holds no lock."""
+        """Let one process at a time do this kind of work.
+
+        A process that is killed loses its lock.
+        """
         folder = self.root / "locks"
         folder.mkdir(parents=True, exist_ok=True)
         lock = FileLock(folder / f"{work}.lock")
@@ -104,7 +107,7 @@ class WorkspaceStorage:
             lock.release()
 
     def drop_drafts(self) -> None:
-        """Delete the half-written files of killed commands."""
+        """Delete the half-written files that killed commands left behind."""
         drop_drafts(self.root)
         for part in ("logs", "vectors", "knowledge", "cache", "graph", "models"):
             for folder, inside, _ in os.walk(self.root / part):

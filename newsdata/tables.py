@@ -1,8 +1,6 @@
-"""MERGED: write one docstring.
+"""The tables that pass between packages: their polars schemas, and how they are exported.
 
-The tables that pass between packages, as polars schemas. Ids are text; times are UTC.
-
-Tables written for other programs: JSON Lines, CSV or Parquet, by the file's extension.
+Ids are text, and times are in UTC.
 """
 
 from dataclasses import dataclass, field
@@ -22,7 +20,7 @@ OPENING_LENGTH = {"title": 120, "abstract": 400}
 # Scripts that are written without spaces are read one character at a time.
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
 WORD = rf"[{UNSPACED}]|[\w--[{UNSPACED}]]+"
-# Any white space but one plain space. Replacing those too would take four times as long.
+# Any white space except a single plain space. Replacing single spaces too takes four times as long.
 ODD_SPACE = r"\s{2,}|[^\S ]"
 
 # A name that the publisher has linked to Wikidata. `type` is an entity type, or null.
@@ -54,13 +52,14 @@ ARTICLES = pl.Schema(
     }
 )
 
-# A log names each article thousands of times. Coded, an id takes 4 bytes in memory, and not 16.
+# A log repeats each article id thousands of times. As a categorical, an id takes 4 bytes, not 16.
 ARTICLE_IDS = pl.List(pl.Categorical())
-# Of a history that is made from clicks, or carried over from an earlier impression.
+# The most articles in a history that is made from clicks, or taken from an earlier impression.
 LONGEST_HISTORY = 200
 
-# `history` is oldest first; null stands for that of the reader's previous impression by time in the
-# same log, so a long one is stored once. `clicked` matches `shown`, and is null without labels.
+# `history` is oldest first. A null history means the same as in the reader's previous impression
+# (by time, in the same log), so that a long history is stored once. `clicked` has a value for each
+# article in `shown`, and is null if the log has no labels.
 IMPRESSIONS = pl.Schema(
     {
         "impression_id": pl.String(),
@@ -77,10 +76,15 @@ CLICKS = pl.Schema({"user_id": pl.String(), "article_id": pl.String(), "time": T
 # Entity vectors that came with a data set, by Wikidata id.
 VECTORS = pl.Schema({"qid": pl.String(), "vector": pl.List(pl.Float32)})
 
+EXPORT_FORMATS = (".jsonl", ".csv", ".parquet")
+# A spreadsheet runs a cell that starts like this (CSV injection). An apostrophe makes it text.
+FORMULA = r"^([\t\r]|\s*[=+\-@])"
+ISO_TIME = "%Y-%m-%dT%H:%M:%S%.fZ"
+
 
 @dataclass(frozen=True)
 class Log:
-    """What readers did: impressions in the order of their file, or clicks alone. Never both."""
+    """An interaction log. It holds either impressions, in file order, or clicks, but never both."""
 
     name: str
     impressions: pl.DataFrame = field(default_factory=IMPRESSIONS.to_frame)
@@ -88,7 +92,10 @@ class Log:
 
 
 def or_opening(name: str) -> pl.Expr:
-    """An article's `title` or `abstract`, or else its body's opening, cut between words."""
+    """An article's `title` or `abstract`.
+
+    If that is null, the start of the body, in whole words.
+    """
     limit = OPENING_LENGTH[name]
     text = pl.col("body").str.strip_chars_start().str.slice(0, 2 * limit)
     if name == "title":
@@ -105,21 +112,15 @@ def words_of(text: pl.Expr) -> pl.Expr:
 
 
 def is_published(now: datetime | None = None) -> pl.Expr:
-    """True for the rows of a table of articles that are published by then."""
+    """True for each row of a table of articles that is not scheduled for later than `now`."""
     return pl.coalesce("published_at", "ingested_at") <= (now or datetime.now(UTC))
 
 
-FORMATS = (".jsonl", ".csv", ".parquet")
-# A spreadsheet runs a cell that starts like this. An apostrophe in front makes it text.
-FORMULA = r"^([\t\r]|\s*[=+\-@])"
-ISO_TIME = "%Y-%m-%dT%H:%M:%S%.fZ"
-
-
 def write_table(table: pl.DataFrame | pl.LazyFrame, output: Path) -> int:
-    """Write the whole file or none of it, and return the number of rows."""
+    """Write a table atomically, in the format of the file's extension. Returns its row count."""
     suffix = output.suffix.lower()
-    if suffix not in FORMATS:
-        raise unknown("file extension", output.suffix, FORMATS)
+    if suffix not in EXPORT_FORMATS:
+        raise unknown("file extension", output.suffix, EXPORT_FORMATS)
     times = pl.selectors.datetime().dt.to_string(ISO_TIME)
     rows = table.lazy()
     with replacing(output) as draft:

@@ -1,14 +1,10 @@
-"""MERGED: write one docstring.
+"""Text normalisation, so that different spellings of a name, word or language compare equal.
 
-Folding: the ways in which a text is simplified, so that its spellings compare equal.
+The results are stored in the graph, the search index, entity ids and models' vocabularies. A change
+to the folding functions therefore needs a migration.
 
-The results are stored, in the graph, the search index, entities' ids and models' vocabularies. A
-change to any of these functions therefore needs a migration. Those that end in `_column` work on
-polars strings. Polars can only lower the case, so there `ß` does not become `ss` by itself.
-
-Lists of words, written in the source as running text.
-
-One code for each language, however a file spells it.
+Functions that end in `_column` work on polars strings. Polars has lower-casing but no case folding,
+so there `ß` does not become `ss` by itself.
 """
 
 import re
@@ -18,7 +14,6 @@ from typing import TYPE_CHECKING, TypeVar
 if TYPE_CHECKING:
     import polars as pl
 
-
 Column = TypeVar("Column", "pl.Expr", "pl.Series")
 
 # Latin, Greek and Cyrillic accents. In other scripts a combining mark makes another letter.
@@ -26,9 +21,22 @@ _FIRST_ACCENT, _LAST_ACCENT = "\u0300", "\u036f"
 _ACCENTS = dict.fromkeys(range(ord(_FIRST_ACCENT), ord(_LAST_ACCENT) + 1))
 _STRAIGHT_PUNCTUATION = str.maketrans("‘’ʼ“”‐‑–—", "'''\"\"----")
 
+# Each language that spaCy has a trained pipeline for: its ISO 639-1 code, other codes and its name.
+_LANGUAGES = """
+    ca cat catalan, da dan danish, de deu ger german, el ell gre greek, en eng english,
+    es spa spanish, fi fin finnish, fr fra fre french, hr hrv croatian, it ita italian,
+    ja jpn japanese, ko kor korean, lt lit lithuanian, mk mkd mac macedonian,
+    nb no nor nob norwegian, nl nld dut dutch, pl pol polish, pt por portuguese,
+    ro ron rum romanian, ru rus russian, sl slv slovenian, sv swe swedish, uk ukr ukrainian,
+    zh zho chi chinese
+"""
+LANGUAGE_CODES = {
+    name: names.split()[0] for names in _LANGUAGES.split(",") for name in names.split()
+}
+
 
 def strip_accents(text: str) -> str:
-    """Ligatures and full-width letters become plain letters too."""
+    """Remove accents. Ligatures and full-width letters also become plain letters."""
     return unicodedata.normalize("NFKD", text).translate(_ACCENTS)
 
 
@@ -49,12 +57,12 @@ def strip_accents_column(texts: Column) -> Column:
 
 
 def lower_column(texts: Column) -> Column:
-    """In small letters, with plain letters for ligatures and full-width ones. Accents stay."""
+    """Lower-case texts, and replace ligatures and full-width letters. Accents are kept."""
     return texts.str.normalize("NFKC").str.to_lowercase()
 
 
 def name_words_column(names: "pl.Expr") -> "pl.Expr":
-    """Each name's words in small letters, without accents or punctuation, each between spaces."""
+    """Each name's words in lower case, without accents or punctuation, each between spaces."""
     plain = (
         strip_accents_column(names)
         .str.to_lowercase()
@@ -66,30 +74,16 @@ def name_words_column(names: "pl.Expr") -> "pl.Expr":
 
 
 def words(text: str) -> frozenset[str]:
-    """The words between white space."""
+    """A word list, from source text with white space between the words."""
     return frozenset(text.split())
 
 
 def phrases(text: str) -> frozenset[str]:
-    """The phrases between commas. A line may break anywhere."""
+    """A phrase list, from source text with commas between the phrases. Lines may break anywhere."""
     return frozenset(" ".join(phrase.split()) for phrase in text.split(","))
 
 
-# The languages that spaCy has trained pipelines for: ISO 639-1, then other codes and the name.
-SPELLINGS = """
-    ca cat catalan, da dan danish, de deu ger german, el ell gre greek, en eng english,
-    es spa spanish, fi fin finnish, fr fra fre french, hr hrv croatian, it ita italian,
-    ja jpn japanese, ko kor korean, lt lit lithuanian, mk mkd mac macedonian,
-    nb no nor nob norwegian, nl nld dut dutch, pl pol polish, pt por portuguese,
-    ro ron rum romanian, ru rus russian, sl slv slovenian, sv swe swedish, uk ukr ukrainian,
-    zh zho chi chinese
-"""
-LANGUAGE_CODES = {
-    name: names.split()[0] for names in SPELLINGS.split(",") for name in names.split()
-}
-
-
 def language_code(spelling: str) -> str | None:
-    """`en` for `en-GB`, `EN`, `eng` or `English`. None for what is not a language's code."""
+    """`en` for `en-GB`, `EN`, `eng` or `English`. None if the text does not name a language."""
     name = re.split(r"[-_ ]", spelling.strip().lower())[0]
     return LANGUAGE_CODES.get(name) or (name if re.fullmatch("[a-z]{2,3}", name) else None)

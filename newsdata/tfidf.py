@@ -11,7 +11,7 @@ from scipy import sparse
 
 from newsdata.tables import words_of
 
-# Cutting words short is a stemmer for any language that inflects at the end.
+# Truncating words is a simple stemmer for any language that inflects the ends of words.
 STEM_LENGTH = 6
 # A text with this many terms has a similarity of 0.5 with itself. See `short_text_discount`.
 HALF_WEIGHT_TERMS = 6

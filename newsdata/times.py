@@ -7,12 +7,12 @@ MICROSECOND = timedelta(microseconds=1)
 
 
 def aware(time: datetime) -> datetime:
-    """A time with no zone is in UTC."""
+    """The time with a time zone. A time that has none is taken to be in UTC."""
     return time.replace(tzinfo=time.tzinfo or UTC)
 
 
 def microseconds(time: datetime | None = None) -> int:
-    """By default, now."""
+    """Microseconds since 1970 at `time`, or now."""
     return (aware(time or datetime.now(UTC)) - EPOCH) // MICROSECOND
 
 

@@ -1,1 +1,1 @@
-"""The graph in ArcadeDB, inside the workspace."""
+"""The embedded store: ArcadeDB in a child process, with its files inside the workspace."""

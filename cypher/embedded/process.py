@@ -1,7 +1,7 @@
-"""The engine's process, seen from ours.
+"""Starting, calling and stopping the child process that runs ArcadeDB.
 
-ArcadeDB's time limit does not stop every query, and a Java thread cannot be killed. A process can.
-It also keeps Java's logs, signal handlers and memory out of the caller's process.
+ArcadeDB's own time limit does not stop every query, and a Java thread cannot be killed, but a
+process can. A separate process also keeps Java's logs, signal handlers and memory out of ours.
 """
 
 import atexit
@@ -15,11 +15,18 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import psutil
 
 from newsdata.errors import NewskgError, Unavailable
+
+if TYPE_CHECKING:
+    import polars as pl
+
+# Each version of the store is a folder that holds these two.
+DATABASE = "database"
+STATE = "state.json"
 
 _START = """
 import sys
@@ -33,15 +40,15 @@ WATCH_SECONDS = 0.02
 _idle: list["Engine"] = []
 
 
-class Allowance(NamedTuple):
-    """How long a call may take, and by how much the engine's memory may grow meanwhile."""
+class CallLimits(NamedTuple):
+    """How long a call may take, and by how much the engine's memory may grow during the call."""
 
     seconds: float
     megabytes: int
 
 
 class Engine:
-    """A running `cypher.embedded.engine`. `call` runs one of its Database's methods."""
+    """A child process that runs `cypher.embedded.engine`, and its `ArcadeDatabase`."""
 
     def __init__(self) -> None:
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
@@ -57,14 +64,14 @@ class Engine:
 
     @classmethod
     def take(cls) -> "Engine":
-        """An idle engine if there is one, since starting Java takes most of a query's time."""
+        """Reuse an idle engine if there is one, because starting Java is most of a query's time."""
         with suppress(IndexError):
             if (engine := _idle.pop()).alive:
                 return engine
         return cls()
 
     def release(self) -> None:
-        """Close its database, and keep it for the next store."""
+        """Close the engine's database, and keep the engine for the next store."""
         if self.alive and not _idle:
             self.call("close")
             _idle.append(self)
@@ -90,76 +97,91 @@ class Engine:
             pickle.dump((method, arguments, False), self._process.stdin)
             self._process.stdin.flush()
 
-    def call(self, method: str, *arguments: Any, allowed: Allowance | None = None) -> Any:
-        """The method's result. Past what is `allowed`: a kill, and TimeoutError or MemoryError."""
+    def call(self, method: str, *arguments: Any, limits: CallLimits | None = None) -> Any:
+        """Run a method of `ArcadeDatabase`, and return its result.
+
+        If the call exceeds `limits`, the engine is killed, and TimeoutError or MemoryError is
+        raised.
+        """
         requests, replies = self._process.stdin, self._process.stdout
         assert requests is not None
         assert replies is not None
-        with self._watched(allowed) as breaches:
+        with self._watchdog(limits) as exceeded:
             try:
                 pickle.dump((method, arguments, True), requests)
                 requests.flush()
                 result = pickle.load(replies)
             except (EOFError, BrokenPipeError, pickle.UnpicklingError):
                 self._log.seek(0)
-                said = self._log.read().decode(errors="replace").strip().splitlines()
+                output = self._log.read().decode(errors="replace").strip().splitlines()
                 self.kill()
-                raise breaches[0] if breaches else _stopped(said[-1] if said else "") from None
+                raise (
+                    exceeded[0] if exceeded else _crash_error(output[-1] if output else "")
+                ) from None
             except BaseException:
                 self.kill()
                 raise
-        if breaches:
+        if exceeded:
             # The answer came just as the engine was killed.
             self.kill()
         if isinstance(result, NewskgError):
             raise result
         return result
 
+    def frames(
+        self, text: str, columns: "pl.Schema", **parameters: Any
+    ) -> Iterator["pl.DataFrame"]:
+        """All rows of a statement, in batches, with no limit on time."""
+        import polars as pl
+
+        self.call("start_stream", text, parameters)
+        while (batch := self.call("next_json")) != b"[]":
+            yield pl.read_json(batch, schema=columns)
+
     @contextmanager
-    def _watched(self, allowed: Allowance | None) -> Iterator[list[Exception]]:
-        breaches: list[Exception] = []
-        if allowed is None:
-            yield breaches
+    def _watchdog(self, limits: CallLimits | None) -> Iterator[list[Exception]]:
+        exceeded: list[Exception] = []
+        if limits is None:
+            yield exceeded
             return
-        done, deadline = threading.Event(), time.monotonic() + allowed.seconds
-        # Java's heap is not the measure: an answer takes more room as Python's values.
+        done, deadline = threading.Event(), time.monotonic() + limits.seconds
+        # Measure the whole process and not Java's heap, because a result is larger as Python
+        # values.
         process = psutil.Process(self._process.pid)
-        ceiling = _resident(process) + allowed.megabytes * 2**20
+        ceiling = _resident_bytes(process) + limits.megabytes * 2**20
 
         def watch() -> None:
-            while not breaches and not done.wait(WATCH_SECONDS):
-                if _resident(process) > ceiling:
-                    breaches.append(MemoryError())
+            while not exceeded and not done.wait(WATCH_SECONDS):
+                if _resident_bytes(process) > ceiling:
+                    exceeded.append(MemoryError())
                 elif time.monotonic() > deadline:
-                    breaches.append(TimeoutError())
-            if breaches:
+                    exceeded.append(TimeoutError())
+            if exceeded:
                 self._process.kill()
 
         watcher = threading.Thread(target=watch, daemon=True)
         watcher.start()
         try:
-            yield breaches
+            yield exceeded
         finally:
             done.set()
             watcher.join()
 
 
-def _resident(process: psutil.Process) -> int:
+def _resident_bytes(process: psutil.Process) -> int:
     try:
         return process.memory_info().rss
     except psutil.NoSuchProcess:
         return 0
 
 
-def _stopped(last_words: str) -> NewskgError:
-    if "OutOfMemoryError" in last_words:
+def _crash_error(last_line: str) -> NewskgError:
+    if "OutOfMemoryError" in last_line:
         return NewskgError(
             "The embedded store's engine ran out of memory. Narrow the query, or give it more "
             "with ARCADEDB_JVM_ARGS=-Xmx8g, or use Neo4j: `newskg neo4j start`."
         )
-    return Unavailable(
-        f"The embedded store's engine stopped ({last_words or 'killed'}). Try again."
-    )
+    return Unavailable(f"The embedded store's engine stopped ({last_line or 'killed'}). Try again.")
 
 
 @atexit.register

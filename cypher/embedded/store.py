@@ -1,14 +1,14 @@
-"""Reading the embedded store.
+"""Querying the embedded store.
 
-A writer locks out every other process, while readers can share. So each load that changes anything
-makes a new version of the store's folder, and readers follow the pointer to the current one.
+ArcadeDB lets readers share a database, but a writer locks out every other process. So a load that
+changes anything writes a new version of the store's folder, and readers open the current version.
 """
 
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cypher.embedded.process import Allowance, Engine
+from cypher.embedded.process import DATABASE, STATE, CallLimits, Engine
 from cypher.statements import statement
 from cypher.store import GraphStore
 from cypher.values import GraphState, Rows
@@ -20,9 +20,7 @@ if TYPE_CHECKING:
 
     from cypher.loading import GraphWriter, Load
 
-DATABASE = "database"
-STATE = "state.json"
-REHEARSED = ("put_nodes", "update_edges", "delete_edges", "node_addresses")
+WARM_UP_STATEMENTS = ("put_nodes", "update_edges", "delete_edges", "node_addresses")
 
 
 class EmbeddedStore(GraphStore):
@@ -44,19 +42,21 @@ class EmbeddedStore(GraphStore):
         self._engine = Engine.take()
         if version := current_version(self.folder):
             name = ("Any",)
-            texts = [statement(text, type=name, labels=name, others=name) for text in REHEARSED]
-            self._engine.send("rehearse", str(version / DATABASE), texts)
+            texts = [
+                statement(text, type=name, labels=name, others=name) for text in WARM_UP_STATEMENTS
+            ]
+            self._engine.send("warm_up", str(version / DATABASE), texts)
 
     def state(self) -> GraphState:
         text = read_current(self.folder, lambda version: (version / STATE).read_text("utf-8"))
         return GraphState.from_json(text)
 
     def _rows(self, text: str, parameters: dict[str, Any], limit: int, trusted: bool) -> Rows:
-        allowed = Allowance(self.settings.query_seconds, self.settings.query_megabytes)
-        return self._reader().call("rows", text, parameters, limit, allowed=allowed)
+        limits = CallLimits(self.settings.query_seconds, self.settings.query_megabytes)
+        return self._reader().call("rows", text, parameters, limit, limits=limits)
 
     def _frames(self, text: str, columns: "pl.Schema") -> Iterator["pl.DataFrame"]:
-        return read_frames(self._reader(), text, columns)
+        return self._reader().frames(text, columns)
 
     def _writer(self, load: "Load") -> "GraphWriter":
         from cypher.embedded.writer import EmbeddedWriter
@@ -65,10 +65,14 @@ class EmbeddedStore(GraphStore):
         return EmbeddedWriter(self.folder, load)
 
     def _reader(self) -> Engine:
-        """An engine with the current version open. Open files outlive a build that deletes them."""
+        """An engine with the current version open.
+
+        Its files stay readable if a build deletes them.
+        """
         if self._engine is None or not self._engine.alive:
             self._engine, self._version = Engine.take(), None
-        # A build moves the pointer before it deletes, so an unmoved pointer means a whole version.
+        # A build moves the pointer before it deletes the old version. So if the pointer has not
+        # moved after a version was opened, that version was complete.
         while (version := current_version(self.folder)) != self._version:
             self._version = None
             if version is None:
@@ -80,13 +84,3 @@ class EmbeddedStore(GraphStore):
                 if version == current_version(self.folder) or not self._engine.alive:
                     raise
         return self._engine
-
-
-def read_frames(
-    engine: Engine, text: str, columns: "pl.Schema", **parameters: Any
-) -> Iterator["pl.DataFrame"]:
-    import polars as pl
-
-    engine.call("start_stream", text, parameters)
-    while (batch := engine.call("next_json")) != b"[]":
-        yield pl.read_json(batch, schema=columns)

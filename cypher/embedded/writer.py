@@ -1,4 +1,4 @@
-"""Loading the embedded store: into a copy, which is made only once something differs."""
+"""Loading the embedded store. The load writes to a copy, which is made at the first change."""
 
 import shutil
 from collections.abc import Iterator, Mapping
@@ -8,13 +8,13 @@ from typing import Any
 
 import polars as pl
 
-from cypher.embedded.process import Engine
-from cypher.embedded.store import DATABASE, STATE, read_frames
+from cypher.embedded.process import DATABASE, STATE, Engine
 from cypher.loading import ENDS, GraphWriter, Labels, Load
 from cypher.statements import checked, statement
 from cypher.values import OUR_LABEL, GraphState
 from newsdata.files import current_version, new_version, replacing
 
+# An address is ArcadeDB's record id, by which its bulk loader finds the ends of an edge.
 ADDRESSES = pl.Schema({"_key": pl.String(), "address": pl.String()})
 TYPES = {pl.String: "STRING", pl.Datetime: "DATETIME_MICROS"}
 
@@ -52,11 +52,12 @@ class EmbeddedWriter(GraphWriter):
         return state
 
     def _count(self, kind: str | None) -> int | None:
-        # Nobody else writes here, so the ledger needs no check, and an unchanged graph no Java.
+        # Only newskg writes here, so the manifest needs no check, and an unchanged graph can be
+        # loaded without starting Java.
         return None if self._current else 0
 
     def _read(self, text: str, columns: pl.Schema) -> Iterator[pl.DataFrame]:
-        return read_frames(self._copy()[1], text, columns)
+        return self._copy()[1].frames(text, columns)
 
     def _write(self, text: str, rows: pl.DataFrame, **parameters: Any) -> None:
         self._copy()[1].call("write", text, rows.write_json(), parameters)
@@ -73,7 +74,7 @@ class EmbeddedWriter(GraphWriter):
         _, engine = self._copy()
         ends = pl.concat([rows[end] for end in ENDS]).unique().to_frame("_key")
         if keys := ends.join(self._addresses, on="_key", how="anti")["_key"].to_list():
-            found = read_frames(engine, statement("node_addresses"), ADDRESSES, keys=keys)
+            found = engine.frames(statement("node_addresses"), ADDRESSES, keys=keys)
             self._addresses = pl.concat([self._addresses, *found])
         known, addresses = ends.join(self._addresses, on="_key").sort("_key")
         self._declare("Edge", kind, rows.drop(ENDS).schema)
@@ -85,13 +86,14 @@ class EmbeddedWriter(GraphWriter):
             engine.call("create_edges", kind, part.write_json())
 
     def _declare(self, family: str, kind: str, columns: Mapping[str, pl.DataType]) -> None:
-        """Rows travel as JSON, so only a declared type tells a time from text."""
+        """Declare the properties' types. Rows are sent as JSON, where a time looks like text."""
         if (kind, *columns) not in self._declared:
             types = {name: TYPES[type(t)] for name, t in columns.items() if type(t) in TYPES}
             self._copy()[1].call("declare", family, checked(kind), types)
             self._declared.add((kind, *columns))
 
     def _copy(self) -> tuple[Path, Engine]:
+        """The folder of the new version, and an engine that has it open. Made on the first call."""
         if self._draft is None:
             engine = Engine.take()
             version = self._cleanup.enter_context(new_version(self._folder))
@@ -104,14 +106,16 @@ class EmbeddedWriter(GraphWriter):
                 self._declare("Vertex", OUR_LABEL, {"_key": pl.String(), "id": pl.String()})
                 for text in statement("embedded_schema").split(";"):
                     engine.call("define", text)
-                # The node that holds the state on Neo4j, so that both stores count the same.
+                # Neo4j keeps the state in a node. Add that node here too, so that counts agree.
                 engine.call("write", statement("write_state"), "[]", {"state": STATE})
         return self._draft
 
 
 def _without_nulls(rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
-    """The bulk loader would store a null as a value. Each part has only the columns it fills."""
-    patchy = [pl.col(column.name).is_null() for column in rows if column.has_nulls()]
-    parts = [part for _, part in rows.group_by(patchy, maintain_order=True)] if patchy else [rows]
+    """Split rows into parts with no null, since the bulk loader would store a null as a value."""
+    nullable = [pl.col(column.name).is_null() for column in rows if column.has_nulls()]
+    parts = (
+        [part for _, part in rows.group_by(nullable, maintain_order=True)] if nullable else [rows]
+    )
     for part in parts:
         yield part.select(column.name for column in part if not column.has_nulls())

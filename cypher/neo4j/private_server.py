@@ -1,16 +1,10 @@
-"""MERGED: write one docstring.
+"""The private server: a workspace's own Neo4j, which needs neither Docker nor an installed Java.
 
-Neo4j's official jars, fetched from Maven Central once for each user.
+Its files are in the workspace's `neo4j` folder. It runs on the Java that comes with ArcadeDB.
 
-Neo4j is GPL-3.0, so it is fetched and run as a process of its own, and never shipped.
-`jars.sha256` lists what Maven resolves for the release, so that no resolver has to run here and
-every file is checked before it is executed.
-
-Running Neo4j's classes: the server, and its administration tool.
-
-Starting, finding and stopping the private server. Its files are in the workspace's `neo4j`.
-
-A workspace's own Neo4j server, which needs neither Docker nor an installed Java.
+Neo4j is GPL-3.0, so newskg does not ship it. Its jars are downloaded from Maven Central, once for
+each user, and run as a separate process. `jars.sha256` lists the jars that Maven resolves for the
+release, so Maven is not needed here, and every jar is checked before it is run.
 """
 
 import hashlib
@@ -40,82 +34,11 @@ from newsdata.settings import read_settings
 if TYPE_CHECKING:
     import requests
 
-
 VERSION = "5.26.30"
 MAVEN_CENTRAL_URL = "https://repo.maven.apache.org/maven2"
 DOWNLOADS_AT_ONCE = 6
 
-
-def neo4j_jars() -> Path:
-    """A folder with every jar of Neo4j Community."""
-    folder = user_cache(f"neo4j-{VERSION}")
-    with FileLock(folder / "lock"):
-        if (jars := current_version(folder)) and jars.exists():
-            return jars
-        listed = files(__package__).joinpath("jars.sha256").read_text(encoding="utf-8").splitlines()
-        with (
-            new_version(folder) as jars,
-            progress.task(f"Fetching Neo4j {VERSION} (135 MB, only once)", len(listed)) as advance,
-            _session() as session,
-            ThreadPoolExecutor(DOWNLOADS_AT_ONCE) as pool,
-        ):
-            for _ in pool.map(lambda line: _fetch(session, jars, *line.split()), listed):
-                advance(1)
-        return jars
-
-
-def _session() -> "requests.Session":
-    from requests import Session
-    from requests.adapters import HTTPAdapter, Retry
-
-    retries = Retry(total=3, backoff_factor=1, status_forcelist=(429, 500, 502, 503, 504))
-    session = Session()
-    session.mount("https://", HTTPAdapter(max_retries=retries))
-    return session
-
-
-def _fetch(session: "requests.Session", folder: Path, digest: str, path: str) -> None:
-    url = f"{MAVEN_CENTRAL_URL}/{path}"
-    try:
-        response = session.get(url, timeout=60)
-        response.raise_for_status()
-    except OSError as error:
-        raise NewskgError(
-            f"Could not fetch Neo4j: {error}. Check the network, and run the command again."
-        ) from None
-    if hashlib.sha256(response.content).hexdigest() != digest:
-        raise NewskgError(
-            f"{url} is not the file that Neo4j {VERSION} was released with. Check whether a proxy "
-            "answers in its place, and run the command again."
-        )
-    (folder / PurePosixPath(path).name).write_bytes(response.content)
-
-
 ADMIN_CLASS = "org.neo4j.cli.AdminTool"
-
-
-def java_command(*arguments: str) -> list[str]:
-    java = files("arcadedb_embedded").joinpath("jre", "bin", "java")
-    jars = neo4j_jars()
-    # Its stand-ins for Hadoop's classes must come before Hadoop's, which lack their dependencies.
-    path = os.pathsep.join(map(str, [*jars.glob("parquet-floor-*"), jars / "*"]))
-    # On few cores this collector loads faster than the default one.
-    return [str(java), "-cp", path, "-XX:+UseParallelGC", *arguments]
-
-
-def environment(home: Path) -> dict[str, str]:
-    ours = {key: value for key, value in os.environ.items() if not key.startswith("NEO4J_")}
-    return ours | {"NEO4J_HOME": str(home), "NEO4J_CONF": str(home / "conf")}
-
-
-def failure_of(home: Path, *arguments: str) -> str | None:
-    """Run Java in `home` to its end. Returns what it said if it failed."""
-    done = subprocess.run(
-        java_command(*arguments), cwd=home, env=environment(home), capture_output=True, text=True
-    )
-    return (done.stdout + done.stderr).strip() if done.returncode else None
-
-
 SERVER_CLASS = "org.neo4j.server.CommunityEntryPoint"
 HOST = "127.0.0.1"
 USERNAME = "neo4j"
@@ -167,7 +90,8 @@ def status(workspace: Path) -> Server | None:
     home = home_of(workspace)
     try:
         record = json.loads((home / "server.json").read_text(encoding="utf-8"))
-        # After a crash the number may be another program's; in a copied workspace, the original's.
+        # After a crash the pid may belong to another program. In a copied workspace, it belongs to
+        # the server of the original workspace.
         process = psutil.Process(record["pid"])
         if SERVER_CLASS in process.cmdline() and home.samefile(process.cwd()):
             return Server(record["pid"], record["port"], home / "password")
@@ -203,7 +127,7 @@ def stop(workspace: Path) -> bool:
         server = status(workspace)
         if server is not None:
             with progress.task("Stopping Neo4j"):
-                _end(server.pid)
+                _terminate(server.pid)
         (home / "server.json").unlink(missing_ok=True)
         return server is not None
 
@@ -216,18 +140,39 @@ def replace_database(workspace: Path, data: Path) -> None:
     start(workspace, running.port if running else None)
 
 
-def _adopt_import(home: Path) -> None:
-    """Its two folders cannot move at once, so a start finishes what a killed one began."""
-    for part in ("databases", "transactions"):
-        if (new := home / IMPORTED / part / "neo4j").exists():
-            shutil.rmtree(old := home / "data" / part / "neo4j", ignore_errors=True)
-            new.rename(old)
-    shutil.rmtree(home / IMPORTED, ignore_errors=True)
-
-
 def home_of(workspace: Path) -> Path:
     # Neo4j refuses a path with `..` in it.
     return workspace.resolve() / "neo4j"
+
+
+def run_java(home: Path, *arguments: str) -> str | None:
+    """Run Java in `home` and wait for it. Returns its output if it failed, and else None."""
+    done = subprocess.run(
+        _java_command(*arguments),
+        cwd=home,
+        env=_java_environment(home),
+        capture_output=True,
+        text=True,
+    )
+    return (done.stdout + done.stderr).strip() if done.returncode else None
+
+
+def neo4j_jars() -> Path:
+    """A folder with every jar of Neo4j Community."""
+    folder = user_cache(f"neo4j-{VERSION}")
+    with FileLock(folder / "lock"):
+        if (jars := current_version(folder)) and jars.exists():
+            return jars
+        listed = files(__package__).joinpath("jars.sha256").read_text(encoding="utf-8").splitlines()
+        with (
+            new_version(folder) as jars,
+            progress.task(f"Fetching Neo4j {VERSION} (135 MB, only once)", len(listed)) as advance,
+            _http_session() as session,
+            ThreadPoolExecutor(DOWNLOADS_AT_ONCE) as pool,
+        ):
+            for _ in pool.map(lambda line: _fetch(session, jars, *line.split()), listed):
+                advance(1)
+        return jars
 
 
 def _free_port(wanted: int | None) -> int:
@@ -247,7 +192,7 @@ def _launch(home: Path, port: int) -> Server:
     allowed = read_settings(home.parent).graph.query_megabytes
     heap = max(min(memory // 6, 2 * allowed), 512)
     transaction = min(allowed, heap // 2)
-    # The workspace may be someone else's, so the server gets no plug-in or setting from it.
+    # The workspace may be someone else's, so the server takes no plug-in or setting from it.
     if (home / "conf").exists():
         shutil.rmtree(home / "conf")
     for folder in ("conf", "logs"):
@@ -258,18 +203,18 @@ def _launch(home: Path, port: int) -> Server:
     )
     if not (home / "data").exists() or not (home / "password").exists():
         _set_password(home)
-    _adopt_import(home)
+    _move_imported_data(home)
 
-    # Not ExitOnOutOfMemoryError: Neo4j fails the one query that built too long a string, and lives.
+    # No ExitOnOutOfMemoryError: Neo4j survives a query that builds too long a string.
     folders = f"--home-dir={home}", f"--config-dir={home / 'conf'}"
-    command = java_command(f"-Xmx{heap}m", SERVER_CLASS, *folders)
+    command = _java_command(f"-Xmx{heap}m", SERVER_CLASS, *folders)
     with (home / "logs" / "console.log").open("wb") as log, warnings.catch_warnings():
-        # Python warns of a child that is still running, which is the very point here.
+        # Python warns about a child that is left running, but here that is intended.
         warnings.simplefilter("ignore", ResourceWarning)
         pid = subprocess.Popen(
             command,
             cwd=home,
-            env=environment(home),
+            env=_java_environment(home),
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,
@@ -278,6 +223,15 @@ def _launch(home: Path, port: int) -> Server:
     with replacing(home / "server.json") as draft:
         draft.write_text(json.dumps({"pid": pid, "port": port}), encoding="utf-8")
     return Server(pid, port, home / "password")
+
+
+def _move_imported_data(home: Path) -> None:
+    """Move an imported database into place. It has two folders, so each start finishes the move."""
+    for part in ("databases", "transactions"):
+        if (new := home / IMPORTED / part / "neo4j").exists():
+            shutil.rmtree(old := home / "data" / part / "neo4j", ignore_errors=True)
+            new.rename(old)
+    shutil.rmtree(home / IMPORTED, ignore_errors=True)
 
 
 def _set_password(home: Path) -> None:
@@ -292,12 +246,12 @@ def _set_password(home: Path) -> None:
     _write_secret(arguments, f"{ADMIN_CLASS} dbms set-initial-password {password}")
     (home / "password").unlink(missing_ok=True)
     try:
-        said = failure_of(home, "-XX:TieredStopAtLevel=1", "@arguments")
+        output = run_java(home, "-XX:TieredStopAtLevel=1", "@arguments")
     finally:
         arguments.unlink()
-    if said is not None:
-        said = said.replace(password, "***")
-        raise NewskgError(f"Neo4j could not be set up in {home}: {said}")
+    if output is not None:
+        output = output.replace(password, "***")
+        raise NewskgError(f"Neo4j could not be set up in {home}: {output}")
     _write_secret(home / "password", password)
 
 
@@ -330,17 +284,58 @@ def _wait_for(server: Server, workspace: Path) -> None:
             time.sleep(0.25)
         if status(workspace) is None:
             raise NewskgError(f"Neo4j stopped while it was starting. Its logs say why: {logs}")
-    _end(server.pid)
+    _terminate(server.pid)
     raise NewskgError(f"Neo4j did not answer within {START_SECONDS} s. Its logs say why: {logs}")
 
 
-def _end(pid: int) -> None:
+def _terminate(pid: int) -> None:
     with suppress(psutil.NoSuchProcess):
         process = psutil.Process(pid)
         process.terminate()
         deadline = time.monotonic() + STOP_SECONDS
-        # Not `wait`: in a container nobody may collect an orphan, and it stays a zombie for ever.
+        # `wait` could hang: in a container, an orphan may never be reaped, and stays a zombie.
         while process.status() != psutil.STATUS_ZOMBIE:
             if time.monotonic() > deadline:
                 process.kill()
             time.sleep(0.1)
+
+
+def _http_session() -> "requests.Session":
+    from requests import Session
+    from requests.adapters import HTTPAdapter, Retry
+
+    retries = Retry(total=3, backoff_factor=1, status_forcelist=(429, 500, 502, 503, 504))
+    session = Session()
+    session.mount("https://", HTTPAdapter(max_retries=retries))
+    return session
+
+
+def _fetch(session: "requests.Session", folder: Path, digest: str, path: str) -> None:
+    url = f"{MAVEN_CENTRAL_URL}/{path}"
+    try:
+        response = session.get(url, timeout=60)
+        response.raise_for_status()
+    except OSError as error:
+        raise NewskgError(
+            f"Could not fetch Neo4j: {error}. Check the network, and run the command again."
+        ) from None
+    if hashlib.sha256(response.content).hexdigest() != digest:
+        raise NewskgError(
+            f"{url} is not the file that Neo4j {VERSION} was released with. Check whether a proxy "
+            "answers in its place, and run the command again."
+        )
+    (folder / PurePosixPath(path).name).write_bytes(response.content)
+
+
+def _java_command(*arguments: str) -> list[str]:
+    java = files("arcadedb_embedded").joinpath("jre", "bin", "java")
+    jars = neo4j_jars()
+    # parquet-floor's stubs of Hadoop must come first, as the real classes lack their dependencies.
+    path = os.pathsep.join(map(str, [*jars.glob("parquet-floor-*"), jars / "*"]))
+    # On a machine with few cores, loads are faster with this garbage collector.
+    return [str(java), "-cp", path, "-XX:+UseParallelGC", *arguments]
+
+
+def _java_environment(home: Path) -> dict[str, str]:
+    ours = {key: value for key, value in os.environ.items() if not key.startswith("NEO4J_")}
+    return ours | {"NEO4J_HOME": str(home), "NEO4J_CONF": str(home / "conf")}

@@ -19,7 +19,8 @@ CALL (e) {
 WITH total, e.articles AS own, other, sum(sentences) AS sentences, sum(shared) AS articles
 WHERE sentences > 0 AND sentences >= $min_sentences AND articles > 0
 
-// NPMI over articles: ln(p(x, y) / (p(x) p(y))) / -ln p(x, y). It is 1 for two that never part.
+// NPMI over articles: ln(p(x, y) / (p(x) p(y))) / -ln p(x, y). It is 1 for two entities that always
+// appear together.
 RETURN other.id AS id, other.name AS name, other.type AS type, sentences, articles,
        CASE WHEN articles = total THEN 1.0
             ELSE round(log(articles * total / (own * other.articles)) / log(total / articles), 3)

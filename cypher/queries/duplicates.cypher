@@ -4,7 +4,7 @@
 MATCH (e:Entity)
 WHERE e:Newskg AND e.articles > 0
 
-// Entities meet only if they have a key in common, so the cost grows linearly.
+// Blocking: entities are compared only if they share a key, so the cost grows linearly.
 // `_names` holds the folded name, then the aliases; ids follow a tab.
 WITH e, split(split(e._names, '\t')[0], '\n')[1..-1] AS names
 WITH e, names, names[0] AS own, split(names[0], ' ') AS words
@@ -17,7 +17,7 @@ END AS form
 WITH replace(replace(replace(replace(form[0], ' ', ''), '.', ''), '-', ''), "'", '') AS key,
      collect({entity: e, rank: form[1]}) AS holders
 
-// A name that many share, such as a common surname, says nothing.
+// A name that many share, such as a common surname, is no evidence.
 WHERE size(holders) > 1 AND size(holders) <= 5
 UNWIND [holder IN holders WHERE holder.rank = 0] AS named
 UNWIND holders AS holder

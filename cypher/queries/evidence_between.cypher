@@ -6,7 +6,7 @@
 UNWIND [$from, $to] AS id
 MATCH (one:Newskg {_key: 'Entity:' + id})
 
-// From the less mentioned end, since the other may be a hub.
+// Start from the less mentioned entity, because the other may have very many facts.
 WITH one
 ORDER BY one.articles
 LIMIT 1

@@ -7,7 +7,7 @@ WHERE e:Entity
 MATCH (e)-[r]-(other:Entity)
 WHERE r._digest IS NOT NULL
 
-// A typed relation counts for three shared sentences in each article that states it.
+// Each article that states a typed relation counts as much as three shared sentences.
 WITH other, collect(r) AS edges, sum(CASE type(r)
   WHEN 'CO_OCCURS' THEN r.count
   WHEN 'RELATED_TO' THEN 1

@@ -7,8 +7,8 @@ WHERE a:Entity
 MATCH (b:Newskg {id: $to})
 WHERE b:Entity AND $from <> $to
 
-// The search goes out from both ends, and meets in the middle. Each end takes one hop. Only if
-// those do not meet does it take a second, and then not from a hub, unless both ends are hubs.
+// Bidirectional search. Each end takes one hop, and takes a second only if the first hops do not
+// meet. A hub takes no second hop, unless the other end is at least as large.
 CALL (a, b) {
   UNWIND [a, b] AS side
   MATCH (side)-[r]-(n:Entity)
@@ -37,7 +37,7 @@ CALL (side, deep) {
 }
 
 // Two typed relations cost less than one shared sentence, and support lowers any cost. A hop also
-// pays for the fame of its ends, since a link by way of a country says little.
+// costs more if its ends are in many articles, because a path through a country says little.
 WITH route, min(reduce(cost = 0, r IN edges | cost + CASE type(r)
   WHEN 'CO_OCCURS' THEN 300 + 100 / r.count
   WHEN 'RELATED_TO' THEN 160 + 40 / (1 + coalesce(r.support, 0))

@@ -9,7 +9,7 @@ WHERE a:Article
 MATCH (a)-[m:MENTIONS]->(e:Entity)
 WHERE m._digest IS NOT NULL AND e.articles > 1
 
-// An entity tells much if it is central here and rare elsewhere.
+// Like TF-IDF: an entity weighs more if it is salient here and rare in other articles.
 WITH a, e, sqrt(m.salience) * log(1 + total / e.articles) AS weight
 ORDER BY round(weight, 9) DESC, e.id
 LIMIT 20
@@ -17,7 +17,7 @@ MATCH (e)<-[n:MENTIONS]-(other:Article)
 WHERE n._digest IS NOT NULL
   AND coalesce(other.duplicate_of, other.id) <> coalesce(a.duplicate_of, a.id)
 
-// Whole numbers add up to the same in any order.
+// Integers give the same sum in any order, so both stores agree.
 WITH other, e.name AS name, toInteger(round(1000000 * weight * sqrt(n.salience))) AS points
 ORDER BY points DESC, name
 WITH other, sum(points) AS points, collect(name) AS shared

@@ -13,7 +13,7 @@ WITH coalesce($at, latest) AS finish
 WITH finish, finish.epochSeconds - $days * 86400 AS turn
 WITH finish, turn, toInteger(floor(turn - $earlier_days * 86400)) + 1 AS first
 
-// An index needs the bound as a time, and none lies before the year 1.
+// The index needs the bound as a time, and a time cannot be before the year 1.
 WITH finish, turn,
      datetime({epochSeconds: CASE WHEN first < -62135596800 THEN -62135596800 ELSE first END}) AS start
 MATCH (a:Article:Newskg)

@@ -9,10 +9,11 @@ _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 
 @cache
 def statement(name: str, columns: tuple[str, ...] = (), **slots: tuple[str, ...]) -> str:
-    """A statement, with each `:<slot>` replaced by labels or a relationship type.
+    """The text of a statement, with each `:<slot>` replaced by labels or a relationship type.
 
-    The embedded engine takes neither as a parameter, so they are checked and written in.
-    `<columns>` becomes those properties, each from the list of its name, at `row`.
+    The embedded engine does not accept labels or types as parameters, so they are checked and put
+    into the text. `<columns>` becomes a map that takes each property from a list parameter of the
+    same name, at the index `row`.
     """
     text = files(__name__).joinpath(f"{name}.cypher").read_text(encoding="utf-8")
     for slot, names in slots.items():
@@ -23,7 +24,7 @@ def statement(name: str, columns: tuple[str, ...] = (), **slots: tuple[str, ...]
 
 
 def checked(name: str) -> str:
-    """A label, relationship type or property name that is safe inside a statement."""
+    """Return a label, relationship type or property name, if it is safe inside a statement."""
     if not _NAME.fullmatch(name):
         raise ValueError(f"{name!r} cannot be a label or a relationship type")
     return name

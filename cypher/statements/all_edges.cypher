@@ -1,4 +1,4 @@
-// A relationship that the user drew between two of our entities comes too.
+// This includes relationships that the user added between two of our entities.
 MATCH (subject:Entity)-[r]->(object:Entity)
 WHERE subject:Newskg AND object:Newskg
 RETURN subject.id AS subject_id, type(r) AS relation, toStringOrNull(r.predicate) AS predicate,

@@ -1,5 +1,5 @@
-// Each node is looked up once, however many of the edges end at it. One that someone has just
-// deleted keeps its place in the list, and fails the batch.
+// Each node is looked up once, however many of the edges end at it. A node that someone has just
+// deleted stays in the list as null, and so makes the batch fail.
 UNWIND $keys AS key
 OPTIONAL MATCH (n:Newskg {_key: key})
 WITH collect([n]) AS nodes

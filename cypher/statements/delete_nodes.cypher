@@ -1,4 +1,4 @@
-// Our own relationships are gone by now. A node that still has anything of the user's stays.
+// Our own relationships are already deleted. A node that still has the user's data is kept.
 UNWIND $rows AS row
 MATCH (n:Newskg {_key: row._key})
 WHERE NOT EXISTS { (n)--() }

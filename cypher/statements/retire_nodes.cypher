@@ -1,4 +1,4 @@
-// What `delete_nodes` spared leaves our graph, and comes back if a later build has it again.
+// A node that `delete_nodes` kept leaves our graph. It comes back if a later build has it again.
 UNWIND $rows AS row
 MATCH (n:Newskg {_key: row._key})
 SET n += $blank

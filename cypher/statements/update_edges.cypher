@@ -1,4 +1,4 @@
-// The digest tells our relationship from the user's, and from ours with another predicate.
+// The digest picks our relationship, and not the user's or one with another predicate.
 UNWIND $rows AS row
 MATCH (source:Newskg {_key: row.source})
 MATCH (target:Newskg {_key: row.target})

@@ -1,4 +1,4 @@
-// A few articles that mention each entity: enough to tell whether any that is still stored does.
+// A few articles that mention each entity. If all of them were removed, the entity is hidden.
 UNWIND $keys AS key
 MATCH (e:Newskg {_key: key})
 CALL (e) {

@@ -1,1 +1,1 @@
-"""The SQL under the catalogue: its database and tables, and what reads and writes each."""
+"""The SQL behind `newsdata.catalogue`: the database, its tables, and their reads and writes."""

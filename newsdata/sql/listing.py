@@ -1,4 +1,7 @@
-"""Articles as pages show them: one by one, newest first, by category, or by their words."""
+"""Reading articles for pages: by id, newest first, by category, or by a search.
+
+Paging reads the narrow `listing` table, so that it never scans the articles' bodies.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -11,15 +14,15 @@ import sqlalchemy as sa
 
 from newsdata import categories
 from newsdata.errors import NewskgError
-from newsdata.sql.database import BATCH, Database
+from newsdata.sql.database import Database, in_batches
 from newsdata.sql.schema import articles, listing, search
-from newsdata.sql.search import Word, entries, hits, searched_words
+from newsdata.sql.search import SearchTerm, index_entries, parse_query, search_hits
 from newsdata.tables import TEXT_FIELDS, or_opening
 from newsdata.times import from_microseconds, microseconds
 
-# SQL counts rows in 64 bits.
-LAST_ROW = 2**62
-# Undated articles are listed this many microseconds early, which is after every dated one.
+# An offset or a limit must fit SQL's 64-bit integers.
+MAX_ROWS = 2**62
+# This is subtracted from the time of an undated article, so that it is listed after all dated ones.
 UNDATED_OFFSET = 10**17
 
 
@@ -52,7 +55,7 @@ class Article:
 
     @property
     def scheduled(self) -> bool:
-        """Whether its date is still to come, so that only editors may see it."""
+        """Whether its date is in the future. Only editors may see such an article."""
         return self.time > datetime.now(UTC)
 
     def _opening(self, name: str) -> str:
@@ -66,7 +69,7 @@ class Article:
 class Page:
     articles: list[Article]
     total: int
-    """On all pages together."""
+    """The number of articles on all pages together."""
 
 
 BY_ID = sa.select(*articles.c[*(field.name for field in fields(Article))]).where(
@@ -76,7 +79,7 @@ IN_THE_FUTURE = listing.c.time > sa.bindparam("now")
 SCHEDULED = sa.select(sa.func.count()).where(IN_THE_FUTURE)
 COUNTS = sa.select(
     listing.c.category,
-    sa.func.count().filter(~IN_THE_FUTURE).label("out"),
+    sa.func.count().filter(~IN_THE_FUTURE).label("published"),
     sa.func.count().label("stored"),
 ).group_by(listing.c.category)
 TOTAL = sa.func.count().over().label("total")
@@ -86,13 +89,13 @@ NEWEST_FIRST = listing.c.time.desc(), listing.c.id.desc()
 class Listing:
     def __init__(self, database: Database, language: str) -> None:
         self._database, self.language = database, language
-        self._counted: tuple[object, list[Any]] = None, []
+        self._cached_counts: tuple[object, list[Any]] = None, []
 
     def many(self, ids: Iterable[str]) -> list[Article]:
-        """In the order asked, without those that are not stored."""
+        """The articles with these ids, in the same order. Ids that are not stored are skipped."""
         ids, found = list(ids), {}
-        for start in range(0, len(ids), BATCH):
-            for row in self._database.rows(BY_ID, ids=ids[start : start + BATCH]):
+        for batch in in_batches(ids):
+            for row in self._database.rows(BY_ID, ids=batch):
                 found[row.id] = self._article(row._asdict())
         return [found[wanted] for wanted in ids if wanted in found]
 
@@ -106,34 +109,37 @@ class Listing:
     ) -> Page:
         if offset < 0 or limit < 0:
             raise NewskgError("A page's offset and limit cannot be negative.")
-        offset, limit, counts = min(offset, LAST_ROW), min(limit, LAST_ROW), self._counts()
-        chosen = [] if scheduled else [listing.c.time <= microseconds()]
+        offset, limit, counts = min(offset, MAX_ROWS), min(limit, MAX_ROWS), self._counts()
+        conditions = [] if scheduled else [listing.c.time <= microseconds()]
         if categories.listed(category):
             stored = [row.category for row in counts if row.category]
             wanted = set(categories.named(category, stored))
             counts = [row for row in counts if row.category in wanted]
-            chosen.append(listing.c.category.in_([row.category for row in counts]))
-        query = sa.select(listing.c.id).where(*chosen)
+            conditions.append(listing.c.category.in_([row.category for row in counts]))
+        query = sa.select(listing.c.id).where(*conditions)
         if search and search.strip():
-            return self._search(query, searched_words(search), offset, limit)
+            return self._search(query, parse_query(search), offset, limit)
         rows = self._database.rows(query.order_by(*NEWEST_FIRST).offset(offset).limit(limit))
-        total = sum(row.stored if scheduled else row.out for row in counts)
+        total = sum(row.stored if scheduled else row.published for row in counts)
         return Page(self.many(row.id for row in rows), total)
 
     def categories(self) -> dict[str, int]:
-        """How many articles of each are out, the commonest first, in its commonest letter case."""
+        """The number of published articles in each category, the largest first.
+
+        Names that differ only in case are counted together, under the commonest spelling.
+        """
         names: dict[str, str] = {}
         counts = Counter[str]()
-        for name, out, _ in self._counts():
+        for name, published, _ in self._counts():
             if name:
-                counts[names.setdefault(name.casefold(), name)] += out
+                counts[names.setdefault(name.casefold(), name)] += published
         return dict((+counts).most_common())
 
-    def _search(self, query: sa.Select, words: list[Word], offset: int, limit: int) -> Page:
-        """It costs as much as there are articles that match."""
+    def _search(self, query: sa.Select, words: list[SearchTerm], offset: int, limit: int) -> Page:
+        """One page of search results. The cost grows with the number of matching articles."""
         if not words:
             return Page([], 0)
-        found = hits(words, self._database.in_file)
+        found = search_hits(words, self._database.is_sqlite)
         # One pass gives both the page and the total.
         query = query.join(found, found.c.serial == listing.c.serial).add_columns(TOTAL)
         ordered = query.order_by(found.c.relevance.desc(), *NEWEST_FIRST)
@@ -142,13 +148,16 @@ class Listing:
         return Page(self.many(row.id for row in rows), counted[0].total if counted else 0)
 
     def _counts(self) -> list[Any]:
-        """COUNTS, the commonest first. They hold until an article changes or comes out."""
+        """The rows of COUNTS, largest first. Cached until an article changes or is published."""
         now, database = microseconds(), self._database
         state = database.read_property("articles_version"), database.value(SCHEDULED, now=now)
-        if self._counted[0] != state:
+        if self._cached_counts[0] != state:
             rows = database.rows(COUNTS, now=now)
-            self._counted = state, sorted(rows, key=lambda row: (-row.out, row.category or ""))
-        return self._counted[1]
+            self._cached_counts = (
+                state,
+                sorted(rows, key=lambda row: (-row.published, row.category or "")),
+            )
+        return self._cached_counts[1]
 
     def _article(self, row: dict[str, Any]) -> Article:
         for name in ("published_at", "ingested_at"):
@@ -158,22 +167,24 @@ class Listing:
 
 
 def enter(connection: sa.Connection, rows: Sequence[Mapping[Any, Any]], revision: int) -> None:
-    """List these rows of the articles' table, in place of what was listed for them."""
+    """Add or update these rows of `articles` in the listing and in the search index."""
     columns = dict.fromkeys(["id", "category", *TEXT_FIELDS], pl.String)
     columns_of_times = dict.fromkeys(["published_at", "ingested_at"], pl.Int64)
     schema: dict[str, Any] = {**columns, **columns_of_times}
     table = pl.DataFrame({name: [row[name] for row in rows] for name in schema}, schema=schema)
-    strike(connection, table["id"].to_list())
+    delete_entries(connection, table["id"].to_list())
     last = connection.scalar(sa.select(sa.func.max(listing.c.serial))) or 0
     serial = last + 1 + pl.int_range(pl.len())
     time = pl.coalesce("published_at", pl.col("ingested_at") - UNDATED_OFFSET)
     listed = table.select("id", "category", serial=serial, time=time, revision=pl.lit(revision))
     connection.execute(listing.insert(), listed.to_dicts())
-    connection.execute(search.insert(), table.select(rowid=serial, words=entries(table)).to_dicts())
+    connection.execute(
+        search.insert(), table.select(rowid=serial, words=index_entries(table)).to_dicts()
+    )
 
 
-def strike(connection: sa.Connection, ids: list[str]) -> None:
-    """Take these articles off the list."""
-    struck = listing.delete().where(listing.c.id.in_(ids)).returning(listing.c.serial)
-    if serials := connection.scalars(struck).all():
+def delete_entries(connection: sa.Connection, ids: list[str]) -> None:
+    """Delete these articles from the listing and the search index."""
+    deleted = listing.delete().where(listing.c.id.in_(ids)).returning(listing.c.serial)
+    if serials := connection.scalars(deleted).all():
         connection.execute(search.delete().where(search.c.rowid.in_(serials)))

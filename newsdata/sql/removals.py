@@ -1,7 +1,8 @@
-"""The catalogue's part in removing an article or a reader, and its note of what is still owed.
+"""The catalogue's part in removing an article or a reader.
 
-Taking something out is one quick transaction. Its traces elsewhere are erased afterwards, and
-the note stays until they are, so that a killed removal can be finished.
+A removal has two steps. One quick transaction deletes the row, adds a tombstone, and records a
+pending erasure in the table `owed`. Later, the traces in logs, caches, models and the graph are
+erased. The record stays until then, so that a removal that was killed can be resumed.
 """
 
 import json
@@ -12,7 +13,7 @@ import sqlalchemy as sa
 
 from newsdata.article_urls import UrlKey, key_of
 from newsdata.sql import article_writer, tombstones, urls
-from newsdata.sql.database import Database, count_up
+from newsdata.sql.database import Database, increment
 from newsdata.sql.events import encode, showing
 from newsdata.sql.schema import articles, events, owed, versions
 from newsdata.sql.tombstones import Kind
@@ -20,7 +21,7 @@ from newsdata.sql.tombstones import Kind
 
 @dataclass(frozen=True)
 class PendingErasures:
-    """False when nothing is."""
+    """Removed readers and articles whose traces are not yet erased. False if there are none."""
 
     readers: set[str] = field(default_factory=set)
     articles: set[str] = field(default_factory=set)
@@ -32,15 +33,15 @@ class PendingErasures:
 
 class Removals:
     def __init__(self, databases: list[Database]) -> None:
-        """The database in use, then any older copy of it."""
-        self._database, self._all = databases[0], databases
+        """`databases` are the database in use, and then any older copy of it."""
+        self._database, self._databases = databases[0], databases
 
     def count(self) -> int:
-        """How many there have ever been."""
+        """The number of removals ever made."""
         return int(self._database.read_property("removals"))
 
     def removed(self, names: Iterable[str], kind: Kind = "article") -> set[str]:
-        """Those of these that were erased: articles' ids and URLs, or readers' ids."""
+        """Which of these names have a tombstone: articles' ids and URLs, or readers' ids."""
         with self._database.engine.connect() as connection:
             return tombstones.among(connection, kind, names)
 
@@ -49,12 +50,12 @@ class Removals:
             return tombstones.exist(connection, kind)
 
     def unblock(self, name: str, kind: Kind) -> bool:
-        """Let what was erased be stored again, and say whether it had been erased."""
-        lifted = False
-        for database in self._all:
+        """Let a removed article or reader be stored again. Returns whether it had been removed."""
+        was_blocked = False
+        for database in self._databases:
             with database.writing() as connection:
-                lifted |= tombstones.lift(connection, kind, name)
-        return lifted
+                was_blocked |= tombstones.delete(connection, kind, name)
+        return was_blocked
 
     def pending(self) -> PendingErasures:
         rows = self._database.rows(owed.select())
@@ -65,57 +66,62 @@ class Removals:
         )
 
     def remove_article(self, article_id: str) -> None:
-        for database in self._all:
+        for database in self._databases:
             with database.writing() as connection:
                 url = _url_of(connection, article_id) or article_id
                 article_writer.delete(connection, [article_id])
                 connection.execute(versions.delete().filter_by(id=article_id))
                 tombstones.add(connection, "article", article_id, _unshared_keys(connection, url))
                 if database is self._database:
-                    _owe(connection, article_id=article_id)
+                    _add_pending(connection, article_id=article_id)
 
     def remove_reader(self, user_id: str) -> None:
         self.block_reader(user_id)
-        for database in self._all:
+        for database in self._databases:
             with database.writing() as connection:
                 connection.execute(events.delete().filter_by(user_id=user_id))
                 if database is self._database:
-                    _owe(connection, reader_id=user_id)
+                    _add_pending(connection, reader_id=user_id)
 
     def block_reader(self, user_id: str) -> None:
-        """Once this returns, no recorder stores an event of theirs."""
-        for database in self._all:
+        """Add a reader's tombstone. After this returns, no recorder stores an event of theirs."""
+        for database in self._databases:
             with database.writing("events") as connection:
                 tombstones.add(connection, "reader", user_id)
 
     def erase_from_events(self, article_ids: set[str]) -> None:
-        for database in self._all:
+        for database in self._databases:
             for article_id in article_ids:
                 with database.writing("events") as connection:
                     _erase_from_events(connection, article_id)
 
     def complete(self, done: PendingErasures) -> None:
-        """Drop the notes, which hold the last copy of each id, and all bytes of deleted rows."""
-        settled = owed.c.number.in_(done.numbers)
+        """Delete the records of finished erasures, and all bytes of deleted rows.
+
+        The records hold the last copy of each id, so the ids are cleared before the compaction.
+        """
+        completed = owed.c.number.in_(done.numbers)
         with self._database.writing() as connection:
-            connection.execute(owed.update().where(settled).values(reader_id=None, article_id=None))
-        for database in self._all:
+            connection.execute(
+                owed.update().where(completed).values(reader_id=None, article_id=None)
+            )
+        for database in self._databases:
             database.compact()
         with self._database.writing() as connection:
-            connection.execute(owed.delete().where(settled))
+            connection.execute(owed.delete().where(completed))
 
 
 def _url_of(connection: sa.Connection, article_id: str) -> str | None:
-    """Its URL, or that of its last version if it was withdrawn."""
+    """The article's URL, or the URL of its last version if the article was withdrawn."""
     current = sa.select(articles.c.url).filter_by(id=article_id)
     last = sa.select(versions.c.url).filter_by(id=article_id).order_by(versions.c.number.desc())
     return connection.scalar(current) or connection.scalar(last.limit(1))
 
 
 def _unshared_keys(connection: sa.Connection, url: str) -> list[UrlKey]:
-    """The keys of a URL and of its bare path, unless other articles have them too.
+    """The keys of a URL and of its bare path, except any key that other articles have too.
 
-    Some feeds give every item the same link, and their next items must get in.
+    Some feeds give every item the same link. A tombstone for that link would block all new items.
     """
     if not (key := key_of(url)) or not key.path:
         return []
@@ -123,8 +129,8 @@ def _unshared_keys(connection: sa.Connection, url: str) -> list[UrlKey]:
     return [key] * (key.host not in others) + [key._replace(host="")] * (not others)
 
 
-def _owe(connection: sa.Connection, **what: str) -> None:
-    connection.execute(owed.insert().values(number=count_up(connection, "removals"), **what))
+def _add_pending(connection: sa.Connection, **what: str) -> None:
+    connection.execute(owed.insert().values(number=increment(connection, "removals"), **what))
 
 
 def _erase_from_events(connection: sa.Connection, article_id: str) -> None:

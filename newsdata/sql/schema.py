@@ -14,14 +14,14 @@ from sqlalchemy import (
     types,
 )
 
-# The newest migration. Knowing it here spares every command the import of Alembic.
+# The newest migration. It is repeated here so that most commands need not import Alembic.
 REVISION = "0004"
 
 metadata = MetaData()
 
 
 class _TextWithoutNul(TypeDecorator[str]):
-    """PostgreSQL refuses the NUL character. One for one keeps offsets right."""
+    """PostgreSQL refuses the NUL character. Replacing it by one character keeps offsets valid."""
 
     impl = types.Text
     cache_ok = True
@@ -31,7 +31,7 @@ class _TextWithoutNul(TypeDecorator[str]):
 
 
 Text = types.Text().with_variant(_TextWithoutNul(), "postgresql")
-# Only a key that is declared INTEGER is the number of its row in SQLite.
+# In SQLite, a primary key is the row id only if its type is exactly INTEGER.
 Serial = BigInteger().with_variant(Integer, "sqlite")
 
 properties = Table(
@@ -63,7 +63,7 @@ articles = Table(
     Index("articles_by_language", "language"),
 )
 
-# What an article was before each correction.
+# Each article as it was before each correction.
 versions = Table(
     "versions",
     metadata,
@@ -113,7 +113,7 @@ decisions = Table(
     sqlite_autoincrement=True,
 )
 
-# What paging reads, so that it never goes through the bodies.
+# A narrow copy of `articles`, so that paging never scans the bodies.
 listing = Table(
     "listing",
     metadata,
@@ -127,7 +127,7 @@ listing = Table(
     Index("listing_by_revision", "revision"),
 )
 
-# An article's words, by its serial in the listing. Each database indexes them in its own way.
+# An article's words, under its `listing.serial`. SQLite and PostgreSQL index them differently.
 search = Table(
     "search",
     metadata,
@@ -150,7 +150,7 @@ events = Table(
     sqlite_autoincrement=True,
 )
 
-# Keyed hashes of the ids and URLs of what was erased. `owner` is that of the id.
+# Keyed hashes of the ids and URLs of erased articles and readers. `owner` is the hash of the id.
 tombstones = Table(
     "tombstones",
     metadata,
@@ -160,7 +160,7 @@ tombstones = Table(
     Index("tombstones_by_kind", "kind"),
 )
 
-# Removals that have not yet reached every part of the workspace.
+# Pending erasures: removals that have not yet reached every part of the workspace.
 owed = Table(
     "owed",
     metadata,

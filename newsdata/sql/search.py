@@ -1,6 +1,6 @@
-"""The index of articles' words: FTS5 in SQLite, and GIN in PostgreSQL.
+"""Full-text search over articles, with FTS5 in SQLite and a GIN index in PostgreSQL.
 
-Words are cut here and not by the database, so that both find the same articles.
+Texts are tokenised here and not by the database, so that both databases find the same articles.
 """
 
 import re
@@ -16,11 +16,12 @@ from newsdata.tables import TEXT_FIELDS, UNSPACED, or_opening
 from newsdata.text import strip_accents_column
 from newsdata.text import words as word_set
 
-MOST_SEARCHED_WORDS = 50
+MAX_QUERY_WORDS = 50
 SPACED_WORD = rf"[\p{{L}}\p{{M}}\p{{N}}--[{UNSPACED}]]+"
-# A word of the title stands a second time, behind this.
+# Each word of the title is indexed a second time, with this prefix.
 IN_TITLE = "_"
-# An abbreviation stands a second time, without its stops and before this. So US is U.S., not "us".
+# An abbreviation is indexed a second time, without its dots and with this suffix. So a search for
+# US finds U.S., but not "us".
 ABBREVIATED = "_"
 DOTTED = r"[A-Za-z](?:\.[A-Za-z])+"
 # U.S., US, and the initials of J. K. Rowling. A Unicode word boundary would be many times slower.
@@ -33,24 +34,24 @@ ENDINGS = (
 )
 NO_PLURALS = word_set("news aids goods means blues wales leeds his its has was")
 SHORTEST_NOUN = 3
-# In a script without spaces a search may begin anywhere, so each character begins a word this long.
+# In a script without spaces a word may start anywhere, so n-grams of this length are indexed.
 WINDOW = 4
-# In characters. PostgreSQL takes 2 kB for a word, and 1 MB for those of one article.
+# In characters. PostgreSQL allows 2 kB for a word, and 1 MB for all words of one article.
 LONGEST_WORD, LONGEST_ENTRY = 100, 200_000
 REINDEXED_AT_ONCE = 2_000
 
 
-class Word(NamedTuple):
+class SearchTerm(NamedTuple):
     """One word of a search."""
 
     forms: list[str]
-    """The whole words that it stands for, such as its singular and its plural."""
+    """The whole words that match, such as the singular and the plural."""
     prefix: str | None
-    """A word that only begins with this matches too, but less well."""
+    """A word that starts with this also matches, but ranks lower."""
 
 
-def entries(articles: pl.DataFrame) -> pl.Series:
-    """What is indexed of each."""
+def index_entries(articles: pl.DataFrame) -> pl.Series:
+    """The text to index for each article: its tokens, with spaces between them."""
     text = pl.concat_str(TEXT_FIELDS, separator=" ", ignore_nulls=True)
     title, whole = (
         _abbreviations(texts) + " " + _words(texts)
@@ -62,7 +63,7 @@ def entries(articles: pl.DataFrame) -> pl.Series:
 
 
 def reindex(connection: sa.Connection) -> None:
-    """Index every article again. For a migration, after a change in what `entries` gives."""
+    """Index every article again. A migration must call this when `index_entries` changes."""
     if not (count := connection.scalar(sa.select(sa.func.count()).select_from(listing))):
         return
     stored = sa.select(listing.c.serial, *articles.c[*TEXT_FIELDS]).join_from(
@@ -74,34 +75,54 @@ def reindex(connection: sa.Connection) -> None:
         result = connection.execute(stored.execution_options(stream_results=True))
         for rows in result.partitions(REINDEXED_AT_ONCE):
             table = pl.DataFrame(list(map(tuple, rows)), schema, orient="row")
-            indexed = table.select(rowid="serial", words=entries(table))
+            indexed = table.select(rowid="serial", words=index_entries(table))
             connection.execute(search.insert(), indexed.to_dicts())
             advance(len(rows))
 
 
-def searched_words(text: str) -> list[Word]:
+def parse_query(text: str) -> list[SearchTerm]:
     dotted = rf"\b{DOTTED}\b"
     rest = re.sub(rf"{dotted}|(?<=[\w.])['’]s\b", " ", text)
     capitals = _abbreviations(pl.Series([rest])).item().split()
     words = [_dotted(found) for found in re.findall(dotted, text)] + [
-        Word([word + ABBREVIATED] if word + ABBREVIATED in capitals else _inflected(word), word)
+        SearchTerm(
+            [word + ABBREVIATED] if word + ABBREVIATED in capitals else _inflected(word), word
+        )
         for word in _words(pl.Series([rest])).item().split()
     ]
-    if len(words) > MOST_SEARCHED_WORDS:
-        raise NewskgError(f"A search takes up to {MOST_SEARCHED_WORDS} words.")
+    if len(words) > MAX_QUERY_WORDS:
+        raise NewskgError(f"A search takes up to {MAX_QUERY_WORDS} words.")
     return words
 
 
-def _dotted(abbreviation: str) -> Word:
+def search_hits(words: list[SearchTerm], is_sqlite: bool) -> sa.Subquery:
+    """A subquery with `serial` and `relevance`, for the articles that have all of these words.
+
+    Whole words rank above prefixes. After that, a match in the title ranks above one in the text.
+    """
+    whole = [SearchTerm(word.forms, None) for word in words]
+    variants = [(words, "", 0), (words, IN_TITLE, 1), (whole, "", 2), (whole, IN_TITLE, 1)]
+    found = sa.union_all(
+        *(
+            _matching(wanted, marker, is_sqlite).add_columns(sa.literal(points).label("points"))
+            for wanted, marker, points in variants
+        )
+    ).subquery()
+    relevance = sa.func.sum(found.c.points).label("relevance")
+    return sa.select(found.c.rowid.label("serial"), relevance).group_by(found.c.rowid).subquery()
+
+
+def _dotted(abbreviation: str) -> SearchTerm:
     letters = abbreviation.replace(".", "").lower()[:LONGEST_WORD]
-    # A long one may be written as a word, as Nato is. A short one would find "us" and "who".
-    return Word([letters + ABBREVIATED] + [letters] * (len(letters) > 3), None)
+    # A long abbreviation may be written as a word, like Nato. A short one would match "us" or
+    # "who".
+    return SearchTerm([letters + ABBREVIATED] + [letters] * (len(letters) > 3), None)
 
 
 def _inflected(word: str) -> list[str]:
-    """The word, and what may be its singular or its plural. A form that no text has does no harm.
+    """The word, with its possible singulars and plurals. A form that does not exist is harmless.
 
-    Unlike a stemmer, this leaves the index whole for searches by a word's beginning.
+    This is done in place of stemming, because a prefix search needs whole words in the index.
     """
     forms = [word]
     for singular, plural in ENDINGS:
@@ -114,37 +135,20 @@ def _inflected(word: str) -> list[str]:
     return [form for form in forms if len(form) >= SHORTEST_NOUN and form not in NO_PLURALS]
 
 
-def hits(words: list[Word], in_file: bool) -> sa.Subquery:
-    """`serial` and `relevance` of the articles that have all of these words.
-
-    Whole words count for more than beginnings of words, and then a title for more than a text.
-    """
-    whole = [Word(word.forms, None) for word in words]
-    ways = [(words, "", 0), (words, IN_TITLE, 1), (whole, "", 2), (whole, IN_TITLE, 1)]
-    found = sa.union_all(
-        *(
-            _matching(wanted, mark, in_file).add_columns(sa.literal(points).label("points"))
-            for wanted, mark, points in ways
-        )
-    ).subquery()
-    relevance = sa.func.sum(found.c.points).label("relevance")
-    return sa.select(found.c.rowid.label("serial"), relevance).group_by(found.c.rowid).subquery()
-
-
-def _matching(words: list[Word], mark: str, in_file: bool) -> sa.Select:
-    """The serials of the articles that have each of these words, behind this mark."""
+def _matching(words: list[SearchTerm], marker: str, is_sqlite: bool) -> sa.Select:
+    """The serial numbers of the articles that have each of these words with `marker` before it."""
     whole, prefix, either, both = (
-        ('"{}"', '"{}"*', " OR ", " AND ") if in_file else ("'{}'", "'{}':*", " | ", " & ")
+        ('"{}"', '"{}"*', " OR ", " AND ") if is_sqlite else ("'{}'", "'{}':*", " | ", " & ")
     )
 
-    def alternatives(word: Word) -> str:
-        terms = [whole.format(mark + form) for form in word.forms]
+    def alternatives(word: SearchTerm) -> str:
+        terms = [whole.format(marker + form) for form in word.forms]
         if word.prefix:
-            terms.append(prefix.format(mark + word.prefix))
+            terms.append(prefix.format(marker + word.prefix))
         return f"({either.join(terms)})"
 
     asked = both.join(map(alternatives, words))
-    if in_file:
+    if is_sqlite:
         found = sa.literal_column(search.name).match(asked)
     else:
         from sqlalchemy.dialects.postgresql import TSQUERY
@@ -155,14 +159,14 @@ def _matching(words: list[Word], mark: str, in_file: bool) -> sa.Select:
 
 
 def _abbreviations(texts: pl.Series) -> pl.Series:
-    """Each once, as it is indexed, with a space between them."""
+    """The distinct abbreviations of each text, as they are indexed, with spaces between them."""
     letters = pl.element().str.replace_all("[. ]", "").str.to_lowercase().str.head(LONGEST_WORD)
     found = texts.fill_null("").str.extract_all(ABBREVIATION).list.eval(letters + ABBREVIATED)
     return found.list.unique(maintain_order=True).list.join(" ")
 
 
 def _words(texts: pl.Series) -> pl.Series:
-    """Each word once, in small letters and without accents, with a space between them."""
+    """The distinct words of each text, in lower case, without accents, with spaces between them."""
     plain = strip_accents_column(texts.fill_null(""))
     words = plain.str.to_lowercase().str.extract_all(SPACED_WORD)
     runs = plain.str.extract_all(f"[{UNSPACED}]+").list.join(" ")

@@ -1,7 +1,7 @@
-"""Keyed hashes of what was erased, by which to know it again without keeping it.
+"""Tombstones: keyed hashes that recognise an erased article or reader without storing its id.
 
-The key is the catalogue's own, so a hash cannot be looked up in a table of known ones, or compared
-with another workspace's.
+Each catalogue has its own key. So a hash cannot be looked up in a precomputed table, or compared
+with the hashes of another workspace.
 """
 
 import hashlib
@@ -13,7 +13,7 @@ from typing import Literal
 import sqlalchemy as sa
 
 from newsdata.article_urls import UrlKey, keys_of
-from newsdata.sql.database import BATCH, PROPERTY
+from newsdata.sql.database import PROPERTY, in_batches
 from newsdata.sql.schema import tombstones
 
 Kind = Literal["article", "reader"]
@@ -36,20 +36,20 @@ def exist(connection: sa.Connection, kind: Kind) -> bool:
 
 
 def among(connection: sa.Connection, kind: Kind, names: Iterable[str]) -> set[str]:
-    """Those of these that were erased: readers' ids, or articles' ids and URLs."""
+    """The names, among these, that have a tombstone: readers' ids, or articles' ids and URLs."""
     return set(_find(connection, kind, names))
 
 
 def add(connection: sa.Connection, kind: Kind, name: str, urls: Iterable[UrlKey] = ()) -> None:
     hashed = _hasher(connection, kind)
-    digests = [hashed(text) for text in (name, *map(_spelled, urls))]
+    digests = [hashed(text) for text in (name, *map(_url_text, urls))]
     connection.execute(tombstones.delete().where(tombstones.c.digest.in_(digests)))
     rows = [{"digest": each, "kind": kind, "owner": digests[0]} for each in set(digests)]
     connection.execute(tombstones.insert(), rows)
 
 
-def lift(connection: sa.Connection, kind: Kind, name: str) -> bool:
-    """Delete the tombstones of what has this id or URL, and say whether it had any."""
+def delete(connection: sa.Connection, kind: Kind, name: str) -> bool:
+    """Delete all tombstones of the article or reader with this name. Returns whether it had any."""
     if owner := _find(connection, kind, [name]).get(name):
         connection.execute(tombstones.delete().filter_by(owner=owner))
     return owner is not None
@@ -59,15 +59,15 @@ def _find(connection: sa.Connection, kind: Kind, names: Iterable[str]) -> Mappin
     """The owner of the tombstone, for each name that has one."""
     if not exist(connection, kind):
         return {}
-    hashed, names = _hasher(connection, kind), list(names)
+    hashed = _hasher(connection, kind)
     found: dict[str, str] = {}
-    for start in range(0, len(names), BATCH):
-        named = defaultdict(list)
-        for name in names[start : start + BATCH]:
-            for text in (name, *map(_spelled, keys_of(name) if kind == "article" else [])):
-                named[hashed(text)].append(name)
-        for row in connection.execute(FOUND, {"digests": list(named)}):
-            found |= dict.fromkeys(named[row.digest], row.owner)
+    for batch in in_batches(names):
+        names_by_hash = defaultdict(list)
+        for name in batch:
+            for text in (name, *map(_url_text, keys_of(name) if kind == "article" else [])):
+                names_by_hash[hashed(text)].append(name)
+        for row in connection.execute(FOUND, {"digests": list(names_by_hash)}):
+            found |= dict.fromkeys(names_by_hash[row.digest], row.owner)
     return found
 
 
@@ -78,5 +78,5 @@ def _hasher(connection: sa.Connection, kind: Kind) -> Callable[[str], str]:
     return lambda text: keyed(key, digest(prefix + text))
 
 
-def _spelled(key: UrlKey) -> str:
+def _url_text(key: UrlKey) -> str:
     return f"url\0{key.host}\0{key.path}"

@@ -1,4 +1,4 @@
-"""The index that finds an article by any spelling of its URL."""
+"""The URL index, which finds an article by any form of its URL."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,10 +8,10 @@ import sqlalchemy as sa
 
 from newsdata.article_urls import key_of, keys_of
 from newsdata.sql import tombstones
-from newsdata.sql.database import BATCH
+from newsdata.sql.database import in_batches
 from newsdata.sql.schema import articles, events, urls
 
-# Many articles may share a section's address, so they are counted and not listed.
+# Many articles may share the URL of a section, so they are counted and not listed.
 AT_PATHS = (
     sa.select(urls.c.path, urls.c.host, sa.func.min(urls.c.id), sa.func.count())
     .where(urls.c.path.in_(sa.bindparam("paths")))
@@ -21,15 +21,15 @@ PRESENT = sa.select(articles.c.id).where(articles.c.id.in_(sa.bindparam("ids")))
 
 
 def enter(connection: sa.Connection, stored: Sequence[Mapping[Any, Any]]) -> None:
-    """Index these rows of the articles' table, in place of what was indexed for them."""
-    strike(connection, [row["id"] for row in stored])
+    """Add these rows of the `articles` table to the index, or update them."""
+    delete_entries(connection, [row["id"] for row in stored])
     keys = {row["id"]: key_of(row["url"] or row["id"]) for row in stored}
-    # A click on the home page is no click on an article, whichever article gives it as its URL.
+    # The home page is never indexed. A click on it is not a click on an article that links to it.
     if rows := [{"id": name, **key._asdict()} for name, key in keys.items() if key and key.path]:
         connection.execute(urls.insert(), rows)
 
 
-def strike(connection: sa.Connection, ids: list[str]) -> None:
+def delete_entries(connection: sa.Connection, ids: list[str]) -> None:
     connection.execute(urls.delete().where(urls.c.id.in_(ids)))
 
 
@@ -38,29 +38,29 @@ def hosts_with(connection: sa.Connection, path: str) -> set[str]:
 
 
 def resolve(connection: sa.Connection, names: Iterable[str]) -> dict[str, str | None]:
-    """What clicks on these ids or URLs should name instead: an id, or None if it was erased."""
-    names = list(names)
+    """Map the ids or URLs in clicks to article ids, or to None for an erased article.
+
+    A name that is already a stored id, or that is unknown, is left out of the result.
+    """
     resolved: dict[str, str | None] = {}
-    for start in range(0, len(names), BATCH):
-        part = set(names[start : start + BATCH])
+    for batch in in_batches(names):
         # An id may itself look like a URL.
-        unknown = part.difference(connection.scalars(PRESENT, {"ids": list(part)}))
+        unknown = set(batch).difference(connection.scalars(PRESENT, {"ids": batch}))
         resolved |= (found := find(connection, unknown))
         resolved |= dict.fromkeys(tombstones.among(connection, "article", unknown - found.keys()))
     return resolved
 
 
 def clicked_urls(connection: sa.Connection) -> list[str]:
-    """What live clicks name that may be a URL."""
+    """The article names in live clicks that may be URLs."""
     named = events.c.article_id
     return list(connection.scalars(sa.select(named).where(named.contains("/")).distinct()))
 
 
 def rename_in_events(connection: sa.Connection, names: Mapping[str, str | None]) -> None:
-    """Apply what `resolve` gave, in one pass over the events for each batch."""
-    listed = list(names)
-    for start in range(0, len(listed), BATCH):
-        named = events.c.article_id.in_(listed[start : start + BATCH])
+    """Apply the result of `resolve` to the live clicks. Each batch scans the events once."""
+    for batch in in_batches(names):
+        named = events.c.article_id.in_(batch)
         rows = connection.execute(sa.select(events.c.serial, events.c.article_id).where(named))
         changes = [{"which": serial, "article_id": names[url]} for serial, url in rows]
         one = events.c.serial == sa.bindparam("which")
@@ -71,11 +71,10 @@ def rename_in_events(connection: sa.Connection, names: Mapping[str, str | None])
 
 
 def find(connection: sa.Connection, addresses: Iterable[str]) -> dict[str, str]:
-    """The id for each of these URLs or paths that exactly one article has."""
-    addresses = list(addresses)
+    """Map each URL or path to the id of its article, if exactly one article has it."""
     found: dict[str, str] = {}
-    for start in range(0, len(addresses), BATCH):
-        asked = {url: keys for url in addresses[start : start + BATCH] if (keys := keys_of(url))}
+    for batch in in_batches(addresses):
+        asked = {url: keys for url in batch if (keys := keys_of(url))}
         if not asked:
             continue
         paths = list({key.path for keys in asked.values() for key in keys})

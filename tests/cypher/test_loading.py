@@ -138,7 +138,7 @@ def test_tables_on_disk_load_in_slices_what_those_in_memory_would(
     assert contents(store) == loaded_afresh
 
 
-def test_a_store_is_read_back_only_when_the_ledger_is_not_its_own(
+def test_a_store_is_read_back_only_when_the_manifest_is_not_its_own(
     loaded_afresh, store, tmp_path, monkeypatch
 ):
     put(changed_graph(), store)
@@ -199,7 +199,7 @@ def test_a_load_that_loses_its_server_says_so_and_is_mended_by_the_next(
 
     with monkeypatch.context() as patch, Line(neo4j_env.uri) as line:
         patch.setenv("NEO4J_URI", line.uri)
-        patch.setattr("cypher.neo4j.store.RETRY_SECONDS", 0)
+        patch.setattr("cypher.neo4j.connection.RETRY_SECONDS", 0)
         patch.setattr(GraphWriter, "_put_edges", cut_off)
         with (
             pytest.raises(NewskgError, match="Cannot reach Neo4j"),
@@ -346,7 +346,7 @@ def test_an_embedded_graph_of_an_earlier_catalogue_counts_as_never_built(tmp_pat
 def test_a_large_first_load_is_imported_unless_the_user_has_data_there(
     neo4j_server, neo4j_workspace, monkeypatch
 ):
-    monkeypatch.setattr("cypher.neo4j.writer.LEAST_ROWS", 0)
+    monkeypatch.setattr("cypher.neo4j.writer.MIN_IMPORTED_ROWS", 0)
     graph, before = sample_graph(), private_server.status(neo4j_workspace)
     awkward = pl.lit(['a;b\n"c"', " é\\ "])
     graph = replace(graph, mentions=graph.mentions.with_columns(names=awkward))

@@ -79,7 +79,7 @@ def test_a_transaction_that_the_server_times_out_names_the_setting(tmp_path, neo
     with (
         open_store(tmp_path, GraphSettings()) as store,
         pytest.raises(NewskgError, match=r"time limit.*db\.transaction\.timeout"),
-        store.session() as session,
+        store._connection.session() as session,
     ):
         session.run(neo4j.Query(endless, timeout=0.1)).consume()
 

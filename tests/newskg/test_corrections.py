@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 from newsdata.errors import Conflict, NewskgError, NotFound
-from newsdata.same_story import plainly_different
+from newsdata.same_story import Verdict, compare
 from newskg import Workspace
 
 FERRY = {
@@ -94,7 +94,7 @@ def titles(articles):
     ],
 )
 def test_another_story_is_told_from_a_correction(old, new, different):
-    assert plainly_different(old, new) is different
+    assert (compare(old, new) is Verdict.DIFFERENT) is different
 
 
 def test_a_second_file_that_numbers_its_stories_from_one_is_refused(run, articles, csv):
