@@ -10,7 +10,6 @@ if TYPE_CHECKING:
     from newskg.live import LiveFeed
     from newskg.workspace import Workspace
 
-
 _feed: "LiveFeed"
 
 

@@ -23,7 +23,6 @@ from newskg.web.settings import LOOPBACK, set_up
 if TYPE_CHECKING:
     from newskg.workspace import Workspace
 
-
 THREADS = 16
 # These paths have thread pools of their own, so that slow queries, or clicks that wait for an
 # ingest, cannot take the threads that feeds need.

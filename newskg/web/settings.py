@@ -28,7 +28,6 @@ from newskg.web import limits, storage
 if TYPE_CHECKING:
     from newskg.workspace import Workspace
 
-
 LOOPBACK = "127.0.0.1"
 # With PostgreSQL, the alias of the SQLite file that held the accounts before the move.
 SQLITE_ALIAS = "earlier"

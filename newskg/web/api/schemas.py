@@ -1,6 +1,6 @@
 """The base classes of the API's schemas, and the parsing of bodies, query strings and ids.
 
-Each endpoint's own schemas are beside it. Their names and docstrings appear in OpenAPI.
+The schemas themselves are beside their endpoints. Their names and docstrings appear in OpenAPI.
 """
 
 import json

@@ -106,9 +106,8 @@ def _add_examples(document: dict[str, Any]) -> None:
                 if parameter["name"] in values:
                     parameter["example"] = values[parameter["name"]]
             if name in EXAMPLE_BODIES:
-                operation["requestBody"]["content"]["application/json"]["example"] = EXAMPLE_BODIES[
-                    name
-                ]
+                body = operation["requestBody"]["content"]["application/json"]
+                body["example"] = EXAMPLE_BODIES[name]
 
 
 def _published_example() -> tuple[str, dict[str, Any], dict[str, Any]]:

@@ -12,7 +12,6 @@ from newskg.web.charts import Chart, Point, make_chart
 if TYPE_CHECKING:
     from recommend.feed.health import Health, Period
 
-
 # The periods on offer, in days.
 SPANS = {2: "2 days", 14: "2 weeks", 90: "3 months"}
 DEFAULT_SPAN = 14

@@ -76,9 +76,6 @@ class Viewer:
     def articles(self, ids: Iterable[str]) -> dict[str, Article]:
         return published_articles(self.storage, ids)
 
-    def entities(self, ids: Iterable[str]) -> dict[str, dict[str, Any]]:
-        return self.graph.many(ids)
-
     def claims(self, rows: Sequence[Row]) -> list[Claim | None]:
         """Each edge or fact as this viewer may see it, or None if it is hidden."""
         return [self._claim(edge) if edge else None for edge in self.graph.edges(rows)]

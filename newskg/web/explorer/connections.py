@@ -44,7 +44,7 @@ class EntityPath(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Connection:
+class EntityConnection:
     paths: list[EntityPath]
     drawing: str
     page: Page
@@ -72,7 +72,9 @@ def resolve_name(viewer: Viewer, text: str, before: str = "") -> NameMatch:
     return NameMatch(text, None, list(found))
 
 
-def find_connection(viewer: Viewer, first: Row, second: Row, number: str | None) -> Connection:
+def find_connection(
+    viewer: Viewer, first: Row, second: Row, number: str | None
+) -> EntityConnection:
     pair = {"from": first["id"], "to": second["id"]}
     rows = viewer.graph.named("paths", pair | {"limit": PATHS_TRIED})
     paths = []
@@ -89,7 +91,7 @@ def find_connection(viewer: Viewer, first: Row, second: Row, number: str | None)
     )
     visible = [fact for fact in facts if viewer.staff or is_public(fact["relation"], "extracted")]
     page = Paginator(visible, SENTENCES_A_PAGE).get_page(number)
-    return Connection(
+    return EntityConnection(
         paths,
         drawings.of_claims((hop for path in paths for hop in path.hops), first, second),
         page,

@@ -30,7 +30,7 @@ QUOTES = 2
 
 
 @dataclass(frozen=True)
-class Neighbourhood:
+class EntityNeighbourhood:
     centre: Row
     neighbours: list[tuple[Row, Claim]]
     """Each neighbour, with the most specific claim about the pair that this viewer may see."""
@@ -67,7 +67,7 @@ class EntityTimeline:
     entries: list[TimelineEntry]
 
 
-def load_neighbourhood(viewer: Viewer, centre: Row, skip: int = 0) -> Neighbourhood:
+def load_neighbourhood(viewer: Viewer, centre: Row, skip: int = 0) -> EntityNeighbourhood:
     """An entity's closest neighbours, after the first `skip`, and their drawing."""
     rows = viewer.graph.named(
         "neighbours", {"entity": centre["id"], "limit": NEIGHBOURS_PER_STEP + 1, "skip": skip}
@@ -85,7 +85,7 @@ def load_neighbourhood(viewer: Viewer, centre: Row, skip: int = 0) -> Neighbourh
     others = [claim for claims in known.values() for claim in claims if claim.origin != "inferred"]
     lines = [*best.values(), *sorted(others, key=_vagueness), *viewer.co_occurrences(among)]
     drawing = drawings.of_claims(lines, centre)
-    return Neighbourhood(
+    return EntityNeighbourhood(
         centre,
         neighbours,
         drawing,

@@ -76,7 +76,7 @@ _scan_cache = ScanCache()
 
 def load_overview(viewer: Viewer) -> Overview:
     scans = _scan_cache(viewer.graph)
-    shown = viewer.entities(row["id"] for row in chain(scans.rising, *scans.covered.values()))
+    shown = viewer.graph.many(row["id"] for row in chain(scans.rising, *scans.covered.values()))
     links = _thin_out(viewer.co_occurrences(scans.among))
     return Overview(
         rising=[row for row in scans.rising if row["id"] in shown],

@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from newskg.live import Read
     from recommend.feed import Recommendation
 
-
 LONGEST_HEADLINE = 260
 LONGEST_SUMMARY = 400
 LONGEST_OPENING = 520
@@ -195,8 +194,8 @@ def source_link(url: str | None) -> dict[str, str] | None:
         parts = urlsplit(url or "")
         if parts.scheme in ("http", "https") and parts.hostname:
             # Drop the `user:password@` part, which may have come from a followed RSS feed.
-            address = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
-            return {"url": address, "host": parts.hostname.removeprefix("www.")}
+            link = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
+            return {"url": link, "host": parts.hostname.removeprefix("www.")}
     return None
 
 
@@ -239,8 +238,8 @@ def _sentence_url(item: "Recommendation", query: dict[str, str] | None) -> str |
     text = ",".join(quote(" ".join(end), safe="").replace("-", "%2D") for end in ends)
     # The link counts as a click in this feed only if it opens the recommended article.
     query = query if item.sentence_article_id == item.article_id else None
-    address = reverse("site:article", args=[item.sentence_article_id], query=query)
-    return f"{address}#:~:text={text}"
+    link = reverse("site:article", args=[item.sentence_article_id], query=query)
+    return f"{link}#:~:text={text}"
 
 
 def _opening(body: str) -> list[str]:

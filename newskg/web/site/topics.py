@@ -11,7 +11,6 @@ from recommend.feed.wording import display_name
 if TYPE_CHECKING:
     from newskg.live import Topic
 
-
 HEADINGS = {
     "Category": "Sections",
     "Person": "People",
@@ -62,8 +61,8 @@ def search(text: str) -> list["Topic"]:
     except NewskgError:
         return []
     # A name that only one article uses is often a mistake of entity recognition.
-    sound = [row for row in rows if row["articles"] > 1 or row["name"].lower() == text.lower()]
-    return live_feed().named_topics([row["id"] for row in sound or rows])
+    reliable = [row for row in rows if row["articles"] > 1 or row["name"].lower() == text.lower()]
+    return live_feed().named_topics([row["id"] for row in reliable or rows])
 
 
 def match_name(text: str) -> tuple[list["Topic"], "Topic | None"]:
