@@ -1,1 +1,1 @@
-"""Fetching over HTTP, within limits, from servers that are not trusted."""
+"""The HTTP client, for servers that are not trusted. Start at `client.py`."""

@@ -1,18 +1,26 @@
-"""The parts of a private feed's address, and how they are kept out of articles and messages.
+"""Redaction: keeping the secrets in a private feed's URL out of messages and articles.
 
-Nothing says whether a feed is private, or which part of its address is the secret. A message
-therefore shows only what is plainly none. An article cannot be so strict, because a public feed
-at `/politics/rss` links to `/politics/...`, and its text uses that word.
+Nothing says whether a feed is private, or which part of its URL is the secret. So a message shows
+only the parts that are clearly harmless (`redact_url`). The rule for articles must be less strict
+(`Secrets`): a public feed at `/politics/rss` links to `/politics/...`, and its text uses that word.
 """
 
 import re
-from collections.abc import Iterator
 from urllib.parse import quote, unquote, unquote_plus
 
-from newsdata.fetching.urls import DOUBTFUL_NAME, SCHEME, SECRET_NAME, TOKEN, announces, pieces
+from newsdata.fetching.urls import (
+    DOUBTFUL_NAME,
+    SCHEME,
+    SECRET_NAME,
+    TOKEN,
+    path_segments,
+    precedes_secret,
+    split_url,
+)
 from newsdata.text import words
 
-HIDDEN = "***"
+MASK = "***"
+# Shorter text is not taken for a secret, unless it is the value of a parameter such as `token`.
 SHORTEST = 5
 COMMON_WORDS = words(
     """all api archive article articles atom blog blogs breaking business category channel comments
@@ -24,47 +32,50 @@ COMMON_WORDS = words(
     top topic topics travel updates video weather world xml"""
 )
 ENDING = re.compile(r"(?i)(\.(rss2?|atom|xml|rdf|json|php|aspx?|jsp|html?|txt|gz))*$")
-# A file of data names its log, so its name is shown unless it looks like a key.
+# A log is named after its data file, so that name is shown unless it looks like a key.
 DATA_FILE = re.compile(r"(?i)\.(csv|tsv|jsonl|ndjson|parquet|xlsx|zip|warc)(\.gz)?$")
-# Articles do not lie below a folder that follows one of these.
+# The segment after one of these, as in `/feeds/NAME/`, belongs to the feed and not to articles.
 FEED_FOLDER = re.compile(r"(?i)feeds?|rss|atom|private|secret|subscribers?")
-# Parameters that choose what a feed holds, and those that say who asks for it.
+# Parameters that select a feed's content, and parameters that identify its subscriber.
 TOPIC_NAME = re.compile(r"(?i)q|query|search|section|cat|category|tag|topic|lang|locale|edition")
 READER_NAME = re.compile(r"(?i)subscri|member|session|access|gift|e-?mail|^[su]id$")
 WORD_AND_YEAR = re.compile(r"(?i)[a-z_-]+(19|20)\d\d")
 
 
 def redact_url(url: str) -> str:
-    """The URL for a message: its host, and those steps of its path that are common words."""
+    """The URL for a message: its host, and the segments of its path that are common words."""
     site, path, parameters, _ = _split(url)
-    steps = []
-    for before, step in _steps(path):
-        ending = (DATA_FILE.search(step) or ENDING.search(step))[0]  # type: ignore[index]
-        stem = step.removesuffix(ending)
-        plain = _is_common(stem) or (DATA_FILE.search(step) and not TOKEN.search(stem))
-        steps.append(step if plain and not (stem and announces(before)) else HIDDEN + ending)
-    return site + "/".join(steps) + f"?{HIDDEN}" * bool(parameters)
+    segments = []
+    for before, segment in path_segments(path):
+        ending = (DATA_FILE.search(segment) or ENDING.search(segment))[0]  # type: ignore[index]
+        stem = segment.removesuffix(ending)
+        plain = _is_common(stem) or (DATA_FILE.search(segment) and not TOKEN.search(stem))
+        segments.append(
+            segment if plain and not (stem and precedes_secret(before)) else MASK + ending
+        )
+    return site + "/".join(segments) + f"?{MASK}" * bool(parameters)
 
 
 class Secrets:
-    """What may be secret in the addresses that a document came from.
+    """The possible secrets in the URLs that a document came from, and ways to remove them.
 
-    A page's address is its article's too, so of that only what is named as a secret counts.
+    A page's URL is also its article's URL. So with `of_page`, only the parts that are named as
+    secrets count.
     """
 
     def __init__(self, *urls: str | None, of_page: bool = False) -> None:
         self._patterns: set[str] = set()
-        """What is taken out of any text, and what no link may hold."""
+        """Patterns that are removed from any text, and that no link may contain."""
         self._words: set[str] = set()
-        """What no source's name may hold."""
+        """Words that a source's name may not contain."""
         self._codes: set[str] = set()
-        """Steps that no link may hold, though a text may."""
+        """Path segments that no link may contain. A text may contain them."""
         self._values: set[str] = set()
-        """What no link's parameter may hold."""
+        """Values that no parameter of a link may have."""
         self._folders: set[str] = set()
-        """What no relative link may take over."""
+        """Folders that a relative link may not inherit from the feed's URL."""
         self._paths: set[str] = set()
-        """The feed's own."""
+        """The paths of the feed itself."""
         for url in filter(None, urls):
             _, path, parameters, _ = _split(url)
             self._add_path(unquote(path), of_page)
@@ -72,32 +83,35 @@ class Secrets:
             if self._values and not of_page:
                 self._paths.add(unquote(path))
             if self._folders and not parameters:
-                # The feed's whole path. Those of the site's pages may go on from it.
-                self._patterns.update(rf"{text}(?![\w/-])" for text in _spellings(unquote(path)))
+                # Match the feed's whole path, but not the longer paths of pages that begin with it.
+                self._patterns.update(
+                    rf"{text}(?![\w/-])" for text in _escaped_forms(unquote(path))
+                )
             login = re.match(rf"{SCHEME}[^/?#:]*:([^/?#]{{8,}})@", url)
-            self._patterns.update(_spellings(unquote(login[1])) if login else [])
+            self._patterns.update(_escaped_forms(unquote(login[1])) if login else [])
         self._in_text = re.compile(
             "|".join(sorted(self._patterns, key=len, reverse=True)) or "(?!)"
         )
 
     def redacted(self, text: str) -> str:
-        return self._in_text.sub(HIDDEN, text) if self._patterns else text
+        return self._in_text.sub(MASK, text) if self._patterns else text
 
     def quoted(self, text: str) -> str:
-        """A server's words for a message. An error page often repeats the address."""
+        """A server's text, made safe for a message. An error page often repeats the URL."""
         for value in sorted(self._values, key=len, reverse=True):
-            text = re.sub("|".join(_spellings(value)), HIDDEN, text)
+            text = re.sub("|".join(_escaped_forms(value)), MASK, text)
         return self.redacted(text)
 
     def are_in(self, name: str) -> bool:
+        """Whether a source's name contains a secret."""
         patterns = (rf"(?<!\w){re.escape(word)}(?!\w)" for word in self._words)
         return self.redacted(name) != name or any(re.search(each, name) for each in patterns)
 
     def public_link(self, url: str, *, relative: bool = False, home: str = "") -> str:
-        """A link without the parameters that repeat a secret, or nothing if its path does.
+        """A link without the parameters that repeat a secret. Empty if its path holds a secret.
 
-        `relative` says that the document gave only a part of the link. The folders that it took
-        from the feed's address are public only if the site's `home` page lies in them too.
+        `relative` means that the document gave a relative link. The folders that such a link
+        inherits from the feed's URL are public only if the site's `home` page is in them too.
         """
         site, path, parameters, fragment = _split(url)
         kept = [pair for pair in parameters if not self._is_secret(pair)]
@@ -105,7 +119,7 @@ class Secrets:
         plain = unquote(path)
         if self._in_text.search(plain) or (plain in self._paths and not kept):
             return ""
-        if any(ENDING.sub("", step) in self._codes for step in plain.split("/")):
+        if any(ENDING.sub("", segment) in self._codes for segment in plain.split("/")):
             return ""
         if relative:
             public = unquote(_split(self.public_link(home))[1]) if "://" in home else ""
@@ -120,15 +134,15 @@ class Secrets:
         return repeated or self._in_text.search(f"{name}={value}") is not None
 
     def _add_path(self, path: str, of_page: bool) -> None:
-        steps = list(_steps(path))
-        for number, (before, step) in enumerate(steps, 1):
-            stem, folder = ENDING.sub("", step), "/".join(s for _, s in steps[:number])
-            if len(stem) < SHORTEST or (_is_common(stem) and not announces(before)):
+        segments = list(path_segments(path))
+        for number, (before, segment) in enumerate(segments, 1):
+            stem, folder = ENDING.sub("", segment), "/".join(s for _, s in segments[:number])
+            if len(stem) < SHORTEST or (_is_common(stem) and not precedes_secret(before)):
                 continue
-            if announces(before) or (_is_key(stem) and not of_page):
-                self._patterns.update(_spellings(stem))
+            if precedes_secret(before) or (_is_key(stem) and not of_page):
+                self._patterns.update(_escaped_forms(stem))
             if FEED_FOLDER.fullmatch(before) and not (of_page and folder == path.rstrip("/")):
-                self._patterns.update(rf"{text}(?![\w-])" for text in _spellings(folder))
+                self._patterns.update(rf"{text}(?![\w-])" for text in _escaped_forms(folder))
                 self._words.update([] if stem.istitle() else [stem])
             if not of_page:
                 self._values.add(stem)
@@ -146,26 +160,21 @@ class Secrets:
             if not value or (ordinary and not named):
                 continue
             self._patterns.update(
-                rf"{re.escape(name + '=' * bool(name))}{text}(?!\w)" for text in _spellings(value)
+                rf"{re.escape(name + '=' * bool(name))}{text}(?!\w)"
+                for text in _escaped_forms(value)
             )
             if len(value) >= SHORTEST and not _is_common(value):
                 self._values.add(value)
                 self._words.add(value)
                 self._codes.update([value] if _is_code(value) else [])
-                self._patterns.update(_spellings(value) if named or _is_key(value) else [])
+                self._patterns.update(_escaped_forms(value) if named or _is_key(value) else [])
 
 
 def _split(url: str) -> tuple[str, str, list[str], str]:
-    """Site, path, parameters and fragment, even of a mistyped URL. The login is left out."""
-    start, parameters, fragment = pieces(url)
+    """Site, path, parameters and fragment, even for a mistyped URL. The login is left out."""
+    start, parameters, fragment = split_url(url)
     end = re.match(f"(?:{SCHEME})?[^/]*", start).end()  # type: ignore[union-attr]
     return start[:end], start[end:], parameters, fragment
-
-
-def _steps(path: str) -> Iterator[tuple[str, str]]:
-    """Each step of a path, after the one before it."""
-    steps = path.split("/")
-    return zip(["", *steps], steps, strict=False)
 
 
 def _name_and_value(parameter: str) -> tuple[str, str]:
@@ -173,7 +182,7 @@ def _name_and_value(parameter: str) -> tuple[str, str]:
     return (name, unquote_plus(value)) if equals else ("", unquote_plus(name))
 
 
-def _spellings(text: str) -> set[str]:
+def _escaped_forms(text: str) -> set[str]:
     """Patterns for a text as it is, and as URLs escape it."""
     return {re.escape(form) for form in (text, quote(text), quote(text, safe=""))}
 
@@ -185,11 +194,11 @@ def _is_common(text: str) -> bool:
 
 
 def _is_code(text: str) -> bool:
-    """Whether it has digits or only capitals, as few names of sections do."""
+    """Whether a text has digits or only capitals. Few section names do."""
     return (text.isupper() or any(map(str.isdigit, text))) and not WORD_AND_YEAR.fullmatch(text)
 
 
 def _is_key(text: str) -> bool:
-    """Whether no article would hold it by chance."""
+    """Whether a text is so unusual that no article would contain it by chance."""
     long_code = len(text) > 8 and _is_code(text) and any(map(str.isdigit, text))
     return long_code or TOKEN.search(text) is not None

@@ -1,8 +1,8 @@
-"""URLs, and the credentials in them, which are sent to their server and go nowhere else."""
+"""Parsing URLs, and removing their credentials, which must go only to their own server."""
 
 import re
 from base64 import b64encode
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from urllib.parse import quote, unquote_to_bytes, urljoin, urlsplit
 
@@ -10,38 +10,39 @@ from newsdata.errors import NewskgError
 
 PORTS = {"http": 80, "https": 443}
 SECRET_NAME = re.compile(r"token|secret|passw|pwd|credential|signature|api.?key|jwt", re.I)
-# Some sites name an article with these, so only a long value that the user typed is a secret.
+# Some sites use these names for an article's id. So the value is a secret only if it is long and is
+# also in the user's URL.
 DOUBTFUL_NAME = re.compile(r"(?:^|[-_.])(?:auth|sig|pass|pw|code)$|key$", re.I)
 SHORTEST_SECRET = 8
-# No word is like these: letters and digits in turns, or an unbroken run of many.
+# Text that looks like a key and not like a word: mixed letters and digits, or 20 of them in a row.
 TOKEN = re.compile(
     r"(?=[a-z0-9]{8})[a-z0-9]*?([a-z][0-9]+[a-z]|[0-9][a-z]+[0-9])|[a-z0-9]{20}", re.I
 )
-ENDING = re.compile(r"(\.[a-z]{2,7}){0,2}$", re.I)
+EXTENSIONS = re.compile(r"(\.[a-z]{2,7}){0,2}$", re.I)
 SCHEME = r"[A-Za-z][A-Za-z0-9+.-]{0,20}://"
-# What stands before the path when there is plainly no login.
+# A URL's authority (the part before the path) that clearly has no login.
 HOST_AND_PORT = re.compile(r"[^:@]*|(\[[^]@]*\]|localhost|[^:@.]*\.[^:@]*)(:\d+)?")
 LONGEST_URL = 8_000
 UNESCAPED = "/%:=&?~+!$,;'@()*[]"
 
 
 class FetchError(NewskgError):
-    """A URL gave nothing. The message is the cause, without the URL."""
+    """A URL could not be fetched. The message gives the cause, without the URL."""
 
     def __init__(
-        self, cause: str, *, passing: bool = False, status: int = 0, wait: float | None = None
+        self, cause: str, *, transient: bool = False, status: int = 0, wait: float | None = None
     ) -> None:
         super().__init__(cause)
-        self.passing = passing
+        self.transient = transient
         """Whether a later try may succeed."""
         self.status = status
         self.wait = wait
-        """The seconds for which the server asked to be left alone."""
+        """The seconds that the server asked the client to wait."""
 
 
 @dataclass(frozen=True)
 class ParsedUrl:
-    """What a request needs of a URL."""
+    """The parts of a URL that a request needs."""
 
     scheme: str
     host: str
@@ -64,7 +65,11 @@ def parse_url(url: str) -> ParsedUrl:
         if parts.scheme not in PORTS:
             raise FetchError("is not an http:// or https:// URL.")
         host = (parts.hostname or "").encode("idna").decode()
-        if len(url) > LONGEST_URL or not re.fullmatch(r"[\w.:%-]+", host) or _cut_password(url):
+        if (
+            len(url) > LONGEST_URL
+            or not re.fullmatch(r"[\w.:%-]+", host)
+            or _has_unescaped_password(url)
+        ):
             raise ValueError(host)
         path = quote((parts.path or "/") + f"?{parts.query}" * bool(parts.query), safe=UNESCAPED)
         login = unquote_to_bytes(f"{parts.username}:{parts.password or ''}")
@@ -81,7 +86,7 @@ def is_url(text: object) -> bool:
 
 
 def absolute_url(link: str | None, base: str | None = None) -> str | None:
-    """A link in a document as a whole http or https URL, if it is one."""
+    """A document's link as an absolute http or https URL, or None if it is not one."""
     try:
         url = urljoin(base or "", link.strip()) if link and link.strip() else ""
         parse_url(url)
@@ -90,53 +95,58 @@ def absolute_url(link: str | None, base: str | None = None) -> str | None:
     return url
 
 
-def without_credentials(url: str, typed: str) -> str:
-    """The URL without its user, its password, and the parameters that hold a secret.
-
-    `typed` is the user's own URL, whose secrets a server may repeat in its links. Articles' ids
-    are digests of the result, so the rule must not change. `Secrets` takes out more.
-    """
-    start, parameters, fragment = pieces(url)
-    kept = [pair for pair in parameters if not _is_secret(pair, typed)]
-    return start + f"?{'&'.join(kept)}" * bool(kept) + fragment
-
-
-def without_secret(path: str, stand_in: Callable[[str], str]) -> str:
-    """A URL's path, with something else for each step that looks like a key or follows `token`."""
-    steps = path.split("/")
-    kept = []
-    for before, step in zip(["", *steps], steps, strict=False):
-        stem = ENDING.sub("", step)
-        secret = stem and (announces(before) or TOKEN.search(re.sub("%..", " ", stem)))
-        kept.append(stand_in(stem) + step[len(stem) :] if secret else step)
-    return "/".join(kept)
-
-
-def announces(step: str) -> bool:
-    """Whether a step of a path says that the next is a secret, as `token` does."""
-    return bool(SECRET_NAME.fullmatch(step) or DOUBTFUL_NAME.fullmatch(step))
-
-
-def _is_secret(parameter: str, typed: str) -> bool:
-    name, _, value = parameter.partition("=")
-    own = len(value) >= SHORTEST_SECRET and value in typed
-    return bool(SECRET_NAME.search(name) or (own and DOUBTFUL_NAME.search(name)))
-
-
 def without_login(url: str) -> str:
-    login = ".*@" if _cut_password(url) else "[^/?#]*@"
+    login = ".*@" if _has_unescaped_password(url) else "[^/?#]*@"
     return re.sub(rf"(?s)^({SCHEME}|//)?{login}", r"\1", url.strip())
 
 
-def pieces(url: str) -> tuple[str, list[str], str]:
-    """What stands before the query, its parameters, and the fragment. The login is left out."""
+def without_credentials(url: str, user_url: str) -> str:
+    """The URL without its user, its password, and the parameters that hold a secret.
+
+    `user_url` is the URL that the user gave, whose secrets a server may repeat in its links.
+    Articles' ids are digests of the result, so this rule must not change. `Secrets` removes more.
+    """
+    start, parameters, fragment = split_url(url)
+    kept = [pair for pair in parameters if not _is_secret(pair, user_url)]
+    return start + f"?{'&'.join(kept)}" * bool(kept) + fragment
+
+
+def mask_path_secrets(path: str, mask: Callable[[str], str]) -> str:
+    """A URL's path in which `mask` has replaced each segment that seems to be a secret."""
+    kept = []
+    for before, segment in path_segments(path):
+        stem = EXTENSIONS.sub("", segment)
+        secret = stem and (precedes_secret(before) or TOKEN.search(re.sub("%..", " ", stem)))
+        kept.append(mask(stem) + segment[len(stem) :] if secret else segment)
+    return "/".join(kept)
+
+
+def precedes_secret(segment: str) -> bool:
+    """Whether a path segment, such as `token`, says that the next segment is a secret."""
+    return bool(SECRET_NAME.fullmatch(segment) or DOUBTFUL_NAME.fullmatch(segment))
+
+
+def split_url(url: str) -> tuple[str, list[str], str]:
+    """A URL's part before the query (without the login), its parameters and its fragment."""
     rest, mark, fragment = without_login(url).partition("#")
     start, asked, query = rest.partition("?")
     return start, query.split("&") if asked else [], mark + fragment
 
 
-def _cut_password(url: str) -> bool:
-    """Whether a / ? or # in a password makes `user:pass` look like a host and its port."""
+def path_segments(path: str) -> Iterator[tuple[str, str]]:
+    """Each segment of a path, as a pair of the previous segment and itself."""
+    segments = path.split("/")
+    return zip(["", *segments], segments, strict=False)
+
+
+def _is_secret(parameter: str, user_url: str) -> bool:
+    name, _, value = parameter.partition("=")
+    own = len(value) >= SHORTEST_SECRET and value in user_url
+    return bool(SECRET_NAME.search(name) or (own and DOUBTFUL_NAME.search(name)))
+
+
+def _has_unescaped_password(url: str) -> bool:
+    """Whether an unescaped / ? or # in a password makes `user:pass` look like `host:port`."""
     after = re.sub(f"^{SCHEME}", "", url.strip())
     authority = re.split("[/?#]", after, maxsplit=1)[0]
     rest = after[len(authority) :]

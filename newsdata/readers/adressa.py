@@ -18,12 +18,11 @@ from newsdata.readers.results import (
     Problem,
     ReadOptions,
     UnreadableError,
-    is_text,
 )
-from newsdata.readers.source import Source
+from newsdata.readers.source import Source, is_valid_unicode
 from newsdata.readers.tabular.articles import check_articles
-from newsdata.readers.tabular.clicks import as_clicks
-from newsdata.readers.tabular.columns import CLICK_NAMES, match
+from newsdata.readers.tabular.clicks import check_clicks
+from newsdata.readers.tabular.columns import CLICK_NAMES, match_names
 from newsdata.spool import BATCH_ROWS
 from newsdata.tables import ARTICLES, CLICKS, Log
 
@@ -41,10 +40,10 @@ Event = dict[str, Any]
 
 
 def is_event(value: object, options: ReadOptions) -> bool:
-    """A newsroom's own log may have the same keys, but it names its article as such."""
+    """Whether a value is an Adressa event. Other logs with these keys also have an article id."""
     if not isinstance(value, dict) or not all(key in value for key in KEYS):
         return False
-    return "article_id" not in match(value, CLICK_NAMES, options.columns)
+    return "article_id" not in match_names(value, CLICK_NAMES, options.columns)
 
 
 def read_adressa(
@@ -74,9 +73,10 @@ def read_adressa(
     parse_dates(articles, "published_at", options)
     yield ArticleTable(check_articles(articles))
     clicks = NumberedRows(source.name, pl.concat(batches), problems)
+    check_clicks(clicks, options)
     # The days of one folder are one log.
     daily = source.plain_name.stem.isdigit() and source.path.parent.name
-    yield Log(options.log or daily or source.plain_name.stem, clicks=as_clicks(clicks, options))
+    yield Log(options.log or daily or source.plain_name.stem, clicks=clicks.table.select(*CLICKS))
     yield from clicks.sorted_problems()
 
 
@@ -89,15 +89,15 @@ def _article(event: Event) -> tuple[Any, ...]:
 
 
 def _annotations(title: str, profile: object) -> Iterator[dict[str, Any]]:
-    """Where the title has a name that the profile types. The profile's are in lower case."""
+    """The mentions in a title of the names that `profile` lists, in lower case, with a type."""
     for entry in _objects(profile):
         groups = (_text(group, "group") or "" for group in _objects(entry.get("groups")))
         kind = next((ENTITY_TYPES[group] for group in groups if group in ENTITY_TYPES), None)
         if kind and (name := _text(entry, "item")) and name.lower() in title.lower():
             for found in re.finditer(rf"(?<!\w){re.escape(name)}(?!\w)", title, re.IGNORECASE):
                 if not found[0].islower():
-                    place = {"field": "title", "start": found.start(), "end": found.end()}
-                    yield place | {"qid": None, "label": None, "type": kind}
+                    span = {"field": "title", "start": found.start(), "end": found.end()}
+                    yield span | {"qid": None, "label": None, "type": kind}
 
 
 def _objects(value: object) -> list[Event]:
@@ -106,4 +106,4 @@ def _objects(value: object) -> list[Event]:
 
 def _text(event: Event, key: str) -> str | None:
     value = event.get(key)
-    return (value.strip() or None) if isinstance(value, str) and is_text(value) else None
+    return (value.strip() or None) if isinstance(value, str) and is_valid_unicode(value) else None

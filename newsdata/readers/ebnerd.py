@@ -11,7 +11,7 @@ import polars as pl
 
 from newsdata.readers.dates import parse_dates
 from newsdata.readers.results import ArticleTable, NumberedRows, Part, ReadOptions, UnreadableError
-from newsdata.readers.source import Source
+from newsdata.readers.source import Reader, Source
 from newsdata.readers.tabular.articles import check_articles
 from newsdata.readers.tabular.table import as_text
 from newsdata.tables import ARTICLE_IDS, IMPRESSIONS, Log
@@ -38,7 +38,24 @@ HISTORY_COLUMNS = ["user_id", "article_id_fixed", "impression_time_fixed"]
 log = logging.getLogger(__name__)
 
 
-def kind_of(source: Source) -> str | None:
+def ebnerd_reader(source: Source) -> Reader | None:
+    """The function that reads a Parquet file, if the file is one of EB-NeRD's."""
+    readers = {"articles": _read_articles, "behaviors": _read_behaviors, "history": _read_history}
+    return readers[kind] if (kind := _kind_of(source)) else None
+
+
+def articles_beside(files: list[Source]) -> list[Source]:
+    """The `articles.parquet` of each split that the user named without it."""
+    splits = [file for file in files if file.path.name == "behaviors.parquet"]
+    found = (
+        file.sibling("../articles.parquet") for file in splits if _kind_of(file) == "behaviors"
+    )
+    missing = {file.path: file for file in found if file and _kind_of(file) == "articles"}
+    named = {file.path for file in files}
+    return [file for path, file in missing.items() if path not in named]
+
+
+def _kind_of(source: Source) -> str | None:
     """Whether a Parquet file is EB-NeRD's `articles`, `behaviors` or `history`, by its columns."""
     try:
         columns = source.parquet_columns()
@@ -53,23 +70,15 @@ def kind_of(source: Source) -> str | None:
     return "articles" if numbered and {"article_id", "title", "subtitle"} <= {*columns} else None
 
 
-def articles_beside(files: list[Source]) -> list[Source]:
-    """The articles of a split that was named without them."""
-    splits = [file for file in files if file.path.name == "behaviors.parquet"]
-    found = (file.near("../articles.parquet") for file in splits if kind_of(file) == "behaviors")
-    missing = {file.path: file for file in found if file and kind_of(file) == "articles"}
-    named = {file.path for file in files}
-    return [file for path, file in missing.items() if path not in named]
-
-
-def read_articles(source: Source, options: ReadOptions) -> Iterator[Part]:
+def _read_articles(source: Source, options: ReadOptions) -> Iterator[Part]:
     present = source.parquet_columns()
     fields = {field: [c for c in cs if c in present] for field, cs in ARTICLE_COLUMNS.items()}
     table = _read_columns(source, [column for columns in fields.values() for column in columns])
     texts = {f: pl.coalesce(as_text(table[c]) for c in cs) for f, cs in fields.items() if cs}
     table = table.select(**texts).with_columns(language=pl.lit("da"))
     table = table.with_row_index("line", offset=1)
-    # The published set has a few such rows, and nobody who downloads it can mend them.
+    # The published data has a few rows with no text. The user cannot mend them, so they are no
+    # error.
     textless = pl.all_horizontal(pl.col(c).is_null() for c in ("title", "body") if c in table)
     if count := table.select(textless.sum()).item():
         log.info("%s: %d articles have no text, and are skipped.", source.name, count)
@@ -81,7 +90,7 @@ def read_articles(source: Source, options: ReadOptions) -> Iterator[Part]:
     yield from rows.sorted_problems()
 
 
-def read_behaviors(source: Source, options: ReadOptions) -> Iterator[Part]:
+def _read_behaviors(source: Source, options: ReadOptions) -> Iterator[Part]:
     labelled = LABELS in source.parquet_columns()
     table = _read_columns(source, [*BEHAVIOR_COLUMNS.values(), *[LABELS] * labelled])
     try:
@@ -99,12 +108,13 @@ def read_behaviors(source: Source, options: ReadOptions) -> Iterator[Part]:
     for name in ("impression_id", "user_id", "time"):
         rows.refuse(pl.col(name).is_null(), f"has no {BEHAVIOR_COLUMNS[name]}.")
     rows.refuse(pl.col("shown").list.len().fill_null(0) == 0, "has no candidates.")
-    # The test split gives the id 0 to each of its impressions for measures beyond accuracy.
+    # In the test split, all impressions for the beyond-accuracy metrics have the id 0. Number them.
     given = pl.col("impression_id")
     repeat = pl.int_range(1, pl.len() + 1).over(given)
     numbered = pl.when((given == "0") & (repeat > 1)).then(pl.format("0#{}", repeat))
     rows.table = rows.table.with_columns(impression_id=numbered.otherwise(given))
-    rows.one_for_each("impression_id")
+    rows.deduplicate("impression_id")
+    # Only a reader's earliest impressions get the history. Later ones have null.
     earliest = pl.col("time") == pl.col("time").min().over("user_id")
     firsts = rows.table.filter(earliest).join(_histories(source), on="user_id", how="left")
     histories = firsts.select("line", pl.col("history").fill_null(pl.lit([], ARTICLE_IDS)))
@@ -114,9 +124,9 @@ def read_behaviors(source: Source, options: ReadOptions) -> Iterator[Part]:
     yield from rows.sorted_problems()
 
 
-def read_history(source: Source, options: ReadOptions) -> Iterator[Part]:
-    """A history is read with its split's impressions, so alone it gives nothing."""
-    if source.relative.name == str(source.relative) and not source.near("behaviors.parquet"):
+def _read_history(source: Source, options: ReadOptions) -> Iterator[Part]:
+    """Yields nothing, since a history is read together with its split's impressions."""
+    if source.relative.name == str(source.relative) and not source.sibling("behaviors.parquet"):
         raise UnreadableError("is an EB-NeRD history with no behaviors.parquet beside it.")
     yield from ()
 
@@ -126,7 +136,7 @@ def _ids(numbers: pl.Expr) -> pl.Expr:
 
 
 def _labels(impressions: pl.DataFrame) -> pl.Series:
-    """Whether each article shown is among those chosen. Null where there are no labels."""
+    """For each article shown, whether it was clicked. Null for an impression with no labels."""
     chosen = impressions.select("line", shown="chosen", hit=True).explode("shown").unique()
     flags = (
         impressions.lazy()
@@ -140,8 +150,8 @@ def _labels(impressions: pl.DataFrame) -> pl.Series:
 
 
 def _histories(behaviors: Source) -> pl.DataFrame:
-    source = behaviors.near("history.parquet")
-    if source is None or kind_of(source) != "history":
+    source = behaviors.sibling("history.parquet")
+    if source is None or _kind_of(source) != "history":
         raise UnreadableError("needs its split's history.parquet beside it. Download it again.")
     table = _read_columns(source, HISTORY_COLUMNS)
     order = pl.col("impression_time_fixed").list.eval(
@@ -156,9 +166,6 @@ def _histories(behaviors: Source) -> pl.DataFrame:
         raise UnreadableError(
             "the history.parquet beside it lacks a list of articles, each with its time."
         ) from None
-
-
-READERS = {"articles": read_articles, "behaviors": read_behaviors, "history": read_history}
 
 
 def _read_columns(source: Source, columns: list[str]) -> pl.DataFrame:

@@ -1,12 +1,4 @@
-"""MERGED: write one docstring.
-
-Excel workbooks. Each visible sheet is a table.
-
-A pass over a workbook's XML that refuses one which would not fit in memory.
-
-fastexcel makes room for every cell up to the farthest, and copies a shared string for each cell
-that shows it, so a few kilobytes can ask for more memory than there is.
-"""
+"""Excel workbooks. Each visible sheet is a table. fastexcel reads them, after a check of size."""
 
 import io
 import logging
@@ -14,6 +6,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from xml.parsers import expat
 
@@ -21,18 +14,18 @@ import polars as pl
 
 from newsdata.readers import limits
 from newsdata.readers.locations import WORKBOOK, open_member, open_zip
-from newsdata.readers.records import from_records, read_table
+from newsdata.readers.records import read_records
 from newsdata.readers.results import Part, Problem, ReadOptions, Record, UnreadableError
 from newsdata.readers.source import Source
 from newsdata.readers.tabular.columns import (
-    WITHIN_ROWS,
+    HEADER_WITHIN_ROWS,
     NoFieldsError,
     best_header,
-    note_skipped,
-    trimmed,
+    log_header_row,
+    trim_header,
 )
 
-# A spreadsheet keeps a time of day as a time on its day zero.
+# A spreadsheet stores a time of day with the date from which it counts its days.
 DAY_ZERO = r"^(1899-12-3[01]|1904-01-01) (\d\d:\d\d:[\d.]+)$"
 
 log = logging.getLogger(__name__)
@@ -40,20 +33,20 @@ log = logging.getLogger(__name__)
 
 def read_workbook(source: Source, options: ReadOptions) -> Iterator[Part]:
     sheets = _sheets(source)
-    others = []
+    without_fields = []
     for title, sheet in sheets.items():
         name = source.name if len(sheets) == 1 else f"{source.name}, sheet {title}"
         try:
-            table = from_records(name, _records(name, sheet, options), options, "row")
-            yield from read_table(table, source.plain_name.stem, options)
+            records = _records(name, sheet, options)
+            yield from read_records(replace(source, name=name), records, options, "row")
         except NoFieldsError as error:
-            others.append(Problem(name, None, str(error)))
+            without_fields.append(Problem(name, None, str(error)))
         except UnreadableError as error:
             yield Problem(name, None, str(error))
-    if len(others) == len(sheets):
-        yield from others or [Problem(source.name, None, "is empty.")]
+    if len(without_fields) == len(sheets):
+        yield from without_fields or [Problem(source.name, None, "is empty.")]
     else:
-        for other in others:
+        for other in without_fields:
             log.warning("%s: skipped, as it holds neither articles nor clicks.", other.file)
 
 
@@ -62,7 +55,7 @@ def _sheets(source: Source) -> dict[str, pl.DataFrame]:
 
     data = source.whole(limits.WHOLE_BYTES)
     archive = open_zip(io.BytesIO(data), source.size, limits.WHOLE_BYTES, "an xlsx workbook")
-    rounded = Survey(archive, source.size).rounded
+    rounded = _WorkbookScan(archive, source.size).rounded
     try:
         book, sheets = fastexcel.read_excel(data), {}
         for name in book.sheet_names:
@@ -72,7 +65,7 @@ def _sheets(source: Source) -> dict[str, pl.DataFrame]:
     except (fastexcel.FastExcelError, RuntimeError):
         raise UnreadableError(DAMAGED) from None
     except BaseException as error:
-        # A panic in Rust arrives as a class that cannot be imported.
+        # A panic in Rust raises an exception whose class cannot be imported.
         if type(error).__name__ != "PanicException":
             raise
         raise UnreadableError(DAMAGED) from None
@@ -84,38 +77,52 @@ def _records(name: str, sheet: pl.DataFrame, options: ReadOptions) -> Iterator[R
     filled = sheet.with_row_index("row", offset=1).filter(
         pl.any_horizontal(pl.exclude("row").str.strip_chars() != "")
     )
-    opening = [(row[0], trimmed(row[1:])) for row in filled.head(WITHIN_ROWS).iter_rows()]
+    opening = [
+        (row[0], trim_header(row[1:])) for row in filled.head(HEADER_WITHIN_ROWS).iter_rows()
+    ]
     if not opening:
         raise NoFieldsError("is empty.")
     best = best_header(opening, options)
     number, header = opening[best]
     if best:
-        note_skipped(name, "row", number)
+        log_header_row(name, "row", number)
     for number, *cells in islice(filled.iter_rows(), best + 1, None):
-        if trimmed(cells) != header:
+        if trim_header(cells) != header:
             yield number, dict(zip(header, cells, strict=False))
 
 
 DAMAGED = "is not an xlsx workbook, or is damaged. Open it in a spreadsheet, and save it again."
-PLACE = re.compile(r"([A-Za-z]{1,3})([0-9]{1,7})")
+CELL_REFERENCE = re.compile(r"([A-Za-z]{1,3})([0-9]{1,7})")
 # A spreadsheet keeps 15 digits of a number.
-LARGE = re.compile(r"[1-9][0-9]{15,}(\.[0-9]*)?|[1-9](\.[0-9]*)?[Ee]\+?(1[5-9]|[2-9][0-9])")
+ROUNDED_NUMBER = re.compile(
+    r"[1-9][0-9]{15,}(\.[0-9]*)?|[1-9](\.[0-9]*)?[Ee]\+?(1[5-9]|[2-9][0-9])"
+)
 XML_ERRORS = (expat.ExpatError, ValueError, LookupError, EOFError, zlib.error, zipfile.BadZipFile)
 
 
-class Survey:
+class _WorkbookScan:
+    """One pass over a workbook's XML, which refuses a workbook that would not fit in memory.
+
+    fastexcel allocates every cell up to the farthest one, and copies a shared string for each cell
+    that uses it. So a file of a few kilobytes can need more memory than the machine has.
+    """
+
     def __init__(self, archive: zipfile.ZipFile, size: int) -> None:
         self.rounded: dict[str, str] = {}
-        """Numbers that lost digits, as fastexcel spells them and as a spreadsheet does."""
+        """Numbers that have lost digits: from fastexcel's text to the form 1.23457E+18.
+
+        That form is refused as an id.
+        """
+        # The length of each shared string, and how many cells use each.
         self._lengths: list[int] = []
-        self._shown: dict[int, int] = {}
+        self._uses: dict[int, int] = {}
         self._cells = 0
         if WORKBOOK not in archive.namelist():
             raise UnreadableError(DAMAGED)
         for member in archive.infolist():
             if re.search(r"(?i)\.xml$|^xl/worksheets/[^/]+$", member.filename):
                 self._read(archive, member)
-        text = sum(self._shown.get(place, 0) * n for place, n in enumerate(self._lengths))
+        text = sum(self._uses.get(position, 0) * n for position, n in enumerate(self._lengths))
         limits.check_size(text, size, limits.WHOLE_BYTES)
 
     def _read(self, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> None:
@@ -141,10 +148,10 @@ class Survey:
         if tag == "c":
             self._kind, self._column = attributes.get("t", "n"), self._column + 1
             if "r" in attributes:
-                if not (place := PLACE.fullmatch(attributes["r"])):
+                if not (position := CELL_REFERENCE.fullmatch(attributes["r"])):
                     raise UnreadableError(DAMAGED)
-                self._row, self._column = int(place[2]), 0
-                for letter in place[1].upper():
+                self._row, self._column = int(position[2]), 0
+                for letter in position[1].upper():
                     self._column = self._column * 26 + ord(letter) - ord("A") + 1
         elif tag == "row":
             self._row, self._column = int(attributes.get("r", self._row + 1)), 0
@@ -169,8 +176,8 @@ class Survey:
                     f"{self._rows:,} and column {self._columns:,}. Delete any stray cell out there."
                 )
             if self._kind == "s" and self._text.strip():
-                self._shown[int(self._text)] = self._shown.get(int(self._text), 0) + 1
-            elif self._kind == "n" and LARGE.fullmatch(self._text):
+                self._uses[int(self._text)] = self._uses.get(int(self._text), 0) + 1
+            elif self._kind == "n" and ROUNDED_NUMBER.fullmatch(self._text):
                 self.rounded[f"{float(self._text):.0f}"] = f"{float(self._text):.5E}"
         elif tag == "c":
             self._kind = ""

@@ -1,4 +1,4 @@
-"""The table of formats, and which a file is in: by its extension, or else by its opening."""
+"""The table of file formats, and format detection by a file's extension and first bytes."""
 
 import re
 from collections.abc import Iterator
@@ -8,18 +8,18 @@ from pkgutil import resolve_name
 from newsdata.readers.press import is_press_download
 from newsdata.readers.results import Part, ReadOptions, UnreadableError
 from newsdata.readers.source import Source
-from newsdata.readers.tabular.columns import recognise
+from newsdata.readers.tabular.columns import recognise_header
 
 
 @dataclass(frozen=True)
 class Format:
-    called: str
-    """In messages."""
+    label: str
+    """The format's name in messages."""
     suffixes: str
     reader: str
     """`module:function` in this package, imported when a file needs it."""
     timed: bool = False
-    """Whether crafted input can hold its parser, which then runs where it can be stopped."""
+    """Whether crafted input can make the parser hang. If so, it runs in `worker.py`'s process."""
 
     def read(self, source: Source, options: ReadOptions) -> Iterator[Part]:
         return resolve_name(f"newsdata.readers.{self.reader}")(source, options)
@@ -38,12 +38,12 @@ FORMATS = {
     "press": Format("a press database's download", "", "press:read_press_text"),
     "vectors": Format("vectors", "", "mind:read_vectors"),
 }
-# Text files are not in the table, since those of a folder are read together.
+# Text files are not in `FORMATS`, since all the text files of a folder are read together.
 SUFFIXES = {suffix: name for name, kind in FORMATS.items() for suffix in kind.suffixes.split()}
 SUFFIXES |= {".txt": "text", ".text": "text"}
 MIND_VECTORS = ("entity_embedding.vec", "relation_embedding.vec")
-# In a folder, files with these extensions are read if their opening shows a format.
-UNSETTLED = ("", ".xml", ".rdf")
+# In a folder, a file with one of these extensions is read only if its content shows a format.
+AMBIGUOUS_SUFFIXES = ("", ".xml", ".rdf")
 COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 ELEMENT = re.compile(r"<(?:[A-Za-z][\w.-]{0,30}:)?([A-Za-z][\w.-]*)")
 RSS_1 = re.compile(r"purl\.org/rss/1\.0/[\"']|my\.netscape\.com/rdf")
@@ -61,11 +61,14 @@ ACCESS_LOG = re.compile(
 
 
 def format_of(source: Source, options: ReadOptions, named: bool) -> str | None:
-    """The format's name, if a reader takes it. `named` is false inside a folder or a zip."""
+    """A key of `FORMATS`, or `text`, or None for a file to skip.
+
+    `named` is true if the user named the file itself, and false inside a folder or a zip.
+    """
     kind = SUFFIXES.get(source.suffix)
     if str(source.plain_name).lower() in MIND_VECTORS:
         return "vectors"
-    if kind is None and not named and source.suffix not in UNSETTLED:
+    if kind is None and not named and source.suffix not in AMBIGUOUS_SUFFIXES:
         return None
     opening = source.opening
     if ACCESS_LOG.match(opening) and kind in (None, "text", "delimited"):
@@ -81,7 +84,7 @@ def format_of(source: Source, options: ReadOptions, named: bool) -> str | None:
         return "press" if is_press_download(opening) else kind
     if opening.startswith("WARC/"):
         return "warc"
-    root = _root(opening) if opening.startswith("<") else None
+    root = _root_element(opening) if opening.startswith("<") else None
     if root == "rss" and WORDPRESS.search(opening.partition("<![CDATA[")[0]):
         return "wordpress"
     if root in ("rss", "feed") or (root == "rdf" and RSS_1.search(opening)):
@@ -89,7 +92,7 @@ def format_of(source: Source, options: ReadOptions, named: bool) -> str | None:
     if root == "nitf":
         return "nitf"
     if kind not in (None, "feed", "page"):
-        source.refuse_error_page(FORMATS[kind].called)
+        source.refuse_error_page(FORMATS[kind].label)
         return kind
     if re.match(r"[\[\s]*\{\s*\"|\[\s*\]\s*\Z", opening):
         return "json"
@@ -114,14 +117,14 @@ def format_of(source: Source, options: ReadOptions, named: bool) -> str | None:
     return "delimited" if not source.suffix or _has_header(opening, options, 50) else None
 
 
-def _root(opening: str) -> str | None:
+def _root_element(opening: str) -> str | None:
     found = ELEMENT.search(COMMENT.sub("", opening))
     return found[1].lower() if found else None
 
 
 def _has_header(opening: str, options: ReadOptions, lines: int) -> bool:
     return any(
-        len(recognise(re.split(r"[,;\t|]", line), options.columns)) > 1
+        len(recognise_header(re.split(r"[,;\t|]", line), options.columns)) > 1
         for line in opening.splitlines()[:lines]
         if len(line) < 5_000 and not line.rstrip().endswith((".", "?", "!"))
     )

@@ -1,10 +1,7 @@
-"""MERGED: write one docstring.
+"""JSON and JSON Lines: parsing the text, finding the rows in it, and flattening each row to cells.
 
-JSON as people bring it: an object on each line, an array, or an array inside an API's answer.
-
-Finding the rows in JSON: an API's answer or an export wraps them, often several levels deep.
-
-A JSON object as a row of cells. APIs nest their fields, so an object may stand for a text.
+The rows may be one on each line, in an array, or several levels deep in an API's response. A row's
+fields may be nested too, as in {"title": {"rendered": "Dam holds"}}.
 """
 
 import json
@@ -18,30 +15,69 @@ from typing import Any
 from newsdata.readers import limits
 from newsdata.readers.adressa import is_event, read_adressa
 from newsdata.readers.records import read_records
-from newsdata.readers.results import (
-    NESTED,
-    Part,
-    Problem,
-    ReadOptions,
-    Record,
-    UnreadableError,
-    is_text,
-)
-from newsdata.readers.source import Source
-from newsdata.readers.tabular.columns import WRAPPERS, Matches, click_columns, recognise
+from newsdata.readers.results import NESTED, Part, Problem, ReadOptions, Record, UnreadableError
+from newsdata.readers.source import Source, is_valid_unicode
+from newsdata.readers.tabular.columns import WRAPPERS, Matches, click_columns, recognise_header
 from newsdata.readers.web.feeds import is_json_feed, read_json_feed
 
 TOO_DEEP = f"is nested past the limit of {limits.JSON_DEPTH} levels."
 SPACE = re.compile(r"[\s\ufeff]*")
 
-# Numbers stay as they were typed. pandas writes 7.0 for 7, and NaN for a missing value.
+# Numbers are kept as text. pandas writes 7.0 for 7, and NaN for a missing value.
 DECODER = json.JSONDecoder(
     parse_int=str, parse_float=lambda text: text.removesuffix(".0"), parse_constant=lambda _: None
 )
 
+# The usual names of the list that holds the rows.
+ENVELOPES = (
+    *("articles", "items", "stories", "posts", "entries", "clicks", "events", "data", "rows"),
+    *("results", "docs", "hits", "edges", "nodes", "actiondetails"),
+)
+MAX_WRAPPER_DEPTH = 5
+ROWS_TRIED = 5
+QUARTER_HOUR = 900
 
-def is_lines(source: Source) -> bool:
-    """Whether each line is a value of its own, so that a bad line spoils no other."""
+NumberedValue = tuple[int, Any] | Problem
+Object = dict[str, Any]
+
+
+# The keys that may hold an object's text, the best first, as in {"rendered": "A title"}.
+TEXT_KEYS = (
+    *("rendered", "processed", "main", "basic", "value", "html", "text", "name", "title", "href"),
+    *("string_value", "int_value", "double_value", "$oid", "$date", "data", "attributes", "fields"),
+)
+LOCALE = re.compile(r"[a-z]{2}-[A-Z]{2}")
+# Rich text is a tree of typed blocks, as in Contentful, Strapi, Sanity and Arc.
+BLOCK_TYPE_KEYS = ("nodeType", "_type", "type")
+INLINE_TYPES = ("text", "span", "link", "hyperlink", "entry-hyperlink", "asset-hyperlink")
+MEDIA_TYPES = ("image", "video", "gallery", "raw_html", "interstitial_link", "story", "code")
+# An object with a longer key is not flattened, since each of its columns would repeat the key.
+LONGEST_PREFIX = 100
+
+log = logging.getLogger(__name__)
+
+
+def read_json(source: Source, options: ReadOptions) -> Iterator[Part]:
+    items: Iterator[NumberedValue]
+    if _is_json_lines(source):
+        unit, items = "line", _line_values(source, options)
+    elif source.opening.startswith("["):
+        unit, items = "item", enumerate(_array_items(source, options), 1)
+    elif is_json_feed(value := load_document(source, options)):
+        return read_json_feed(source, value, options)
+    else:
+        unit, items = "item", enumerate(_rows_in(source.name, value, options), 1)
+    opening = list(islice(items, ROWS_TRIED))
+    items = chain(opening, items)
+    if any(is_event(item[1], options) for item in opening if not isinstance(item, Problem)):
+        return read_adressa(source, items, options)
+    if _are_wrappers(opening, options):
+        unit, items = "item", _unwrap(source.name, items, options)
+    return read_records(source, _records(source.name, items), options, unit)
+
+
+def _is_json_lines(source: Source) -> bool:
+    """Whether the file is JSON Lines. A bad line then spoils no other line."""
     first, _, rest = source.opening.partition("\n")
     first = first.strip()
     if re.match(r"\[\s*(\{|$)", first) or first == "{":
@@ -49,7 +85,7 @@ def is_lines(source: Source) -> bool:
     return source.suffix in (".jsonl", ".ndjson") or bool(first.endswith("}") and rest.strip())
 
 
-def objects_on_lines(source: Source, options: ReadOptions) -> Iterator[tuple[int, Any] | Problem]:
+def _line_values(source: Source, options: ReadOptions) -> Iterator[NumberedValue]:
     for number, line in enumerate(source.lines(options.encoding), 1):
         if line := line.strip().lstrip("\ufeff"):
             try:
@@ -63,15 +99,15 @@ def objects_on_lines(source: Source, options: ReadOptions) -> Iterator[tuple[int
                 yield Problem(source.name, number, TOO_DEEP)
 
 
-def array_items(source: Source, options: ReadOptions) -> Iterator[Any]:
-    """The items of a file's array, or of several in a row, without holding them all."""
+def _array_items(source: Source, options: ReadOptions) -> Iterator[Any]:
+    """Stream the items of the file's array, or of several arrays that follow one another."""
     with source.text(options.encoding) as file:
         text, at, inside, more = "", 0, False, True
-        # Where `text` begins in the file.
+        # The line and column in the file at which `text` begins.
         line = column = 0
         try:
             while True:
-                # So that the decoder sees the whole of any item within the limit.
+                # Keep enough text ahead for the decoder to see the largest item that is allowed.
                 if more and len(text) - at < limits.LINE_CHARACTERS:
                     breaks = text.count("\n", 0, at)
                     line += breaks
@@ -99,17 +135,8 @@ def array_items(source: Source, options: ReadOptions) -> Iterator[Any]:
             raise UnreadableError(TOO_DEEP) from None
 
 
-def _after_space(text: str, at: int) -> int:
-    return SPACE.match(text, at).end()  # type: ignore[union-attr]
-
-
-def _not_json(error: json.JSONDecodeError, line: int = 0, column: int = 0) -> UnreadableError:
-    where = f"line {line + error.lineno}, column {error.colno + column * (error.lineno == 1)}"
-    return UnreadableError(f"is not JSON, or is cut off: {error.msg}: {where}.")
-
-
-def document(source: Source, options: ReadOptions) -> Any:
-    """A file's value, or a list of them where several follow one another, as jq prints them."""
+def load_document(source: Source, options: ReadOptions) -> Any:
+    """The file's one value, or a list if several values follow one another, as jq prints them."""
     source.check_size(limits.WHOLE_BYTES)
     with source.text(options.encoding) as file:
         text = file.read()
@@ -131,6 +158,15 @@ def document(source: Source, options: ReadOptions) -> Any:
     return [item for value in values for item in (value if isinstance(value, list) else [value])]
 
 
+def _after_space(text: str, at: int) -> int:
+    return SPACE.match(text, at).end()  # type: ignore[union-attr]
+
+
+def _not_json(error: json.JSONDecodeError, line: int = 0, column: int = 0) -> UnreadableError:
+    where = f"line {line + error.lineno}, column {error.colno + column * (error.lineno == 1)}"
+    return UnreadableError(f"is not JSON, or is cut off: {error.msg}: {where}.")
+
+
 def _too_deep(value: object) -> bool:
     level = [value]
     for _ in range(limits.JSON_DEPTH + 1):
@@ -140,45 +176,18 @@ def _too_deep(value: object) -> bool:
     return True
 
 
-# The usual names of the list that holds the rows.
-ENVELOPES = (
-    *("articles", "items", "stories", "posts", "entries", "clicks", "events", "data", "rows"),
-    *("results", "docs", "hits", "edges", "nodes", "actiondetails"),
-)
-DEEPEST = 5
-ROWS_TRIED = 5
-QUARTER_HOUR = 900
-
-NumberedValue = tuple[int, Any] | Problem
-Object = dict[str, Any]
-
-log = logging.getLogger(__name__)
-
-
-def records(file: str, items: Iterator[NumberedValue]) -> Iterator[Record | Problem]:
-    for item in items:
-        if isinstance(item, Problem):
-            yield item
-        elif not isinstance(item[1], dict):
-            yield Problem(file, item[0], "is not a JSON object.")
-        elif is_text("".join([*(cells := cells_of(item[1])), *filter(None, cells.values())])):
-            yield item[0], cells
-        else:
-            yield Problem(file, item[0], "has half of a \\u surrogate pair, which is no text.")
-
-
-def are_wrappers(opening: list[NumberedValue], options: ReadOptions) -> bool:
-    """Whether a file's items each hold rows, as pages of an API's answers or visits do."""
+def _are_wrappers(opening: list[NumberedValue], options: ReadOptions) -> bool:
+    """Whether each value holds a list of rows, as a page of an API's results or a visit does."""
     values = [item[1] for item in opening if not isinstance(item, Problem)]
     return any(
         _are_rows(rows, options)
         for value in values
         if isinstance(value, dict) and not _fields(value, options)
-        for _, rows in _lists(value, options)
+        for _, rows in _inner_lists(value, options)
     )
 
 
-def unwrapped(
+def _unwrap(
     file: str, items: Iterator[NumberedValue], options: ReadOptions
 ) -> Iterator[NumberedValue]:
     numbers = count(1)
@@ -186,18 +195,19 @@ def unwrapped(
         if isinstance(item, Problem):
             yield Problem(file, None, f"line {item.line} {item.cause}")
         else:
-            yield from ((next(numbers), row) for row in rows_in(file, item[1], options))
+            yield from ((next(numbers), row) for row in _rows_in(file, item[1], options))
 
 
-def rows_in(file: str, value: Any, options: ReadOptions) -> list[Any]:
-    """The articles or clicks of a document: itself, or the one list of them that it wraps."""
+def _rows_in(file: str, value: Any, options: ReadOptions) -> list[Any]:
+    """A document's rows: the one list of articles or clicks inside it, or else the document."""
     if not isinstance(value, dict):
         return value if isinstance(value, list) else [value]
     own = _fields(value, options)
-    # An export may have a title of its own, and an article a list of related ones.
+    # The document may have fields of its own and still wrap rows: an export may have a title. But
+    # an article's list of related articles is not the rows.
     lists = [
         (key, rows)
-        for key, rows in _lists(value, options)
+        for key, rows in _inner_lists(value, options)
         if not own or (key.lower() in ENVELOPES and "body" not in own and rows)
     ]
     found = [(key, rows) for key, rows in lists if _are_rows(rows, options)]
@@ -215,13 +225,13 @@ def rows_in(file: str, value: Any, options: ReadOptions) -> list[Any]:
 
 
 def _fields(value: Object, options: ReadOptions) -> Matches:
-    """The fields that an object has itself, and not in a list of rows."""
+    """The fields that the object itself has. Its lists of rows do not count."""
     names = [
         name
-        for name, cell in cells_of(value).items()
+        for name, cell in flatten(value).items()
         if cell != NESTED and not (isinstance(rows := value.get(name), list) and _has_titles(rows))
     ]
-    return recognise(names, options.columns)
+    return recognise_header(names, options.columns)
 
 
 def _has_titles(rows: list[Any]) -> bool:
@@ -232,21 +242,23 @@ def _are_rows(rows: list[Any], options: ReadOptions) -> bool:
     return any(isinstance(row, dict) and _fields(row, options) for row in rows[:ROWS_TRIED])
 
 
-def _lists(value: Object, options: ReadOptions, depth: int = 1) -> Iterator[tuple[str, list[Any]]]:
+def _inner_lists(
+    value: Object, options: ReadOptions, depth: int = 1
+) -> Iterator[tuple[str, list[Any]]]:
     """Each list of objects inside a value, with its key."""
     for key, inner in value.items():
-        if isinstance(inner, dict) and depth < DEEPEST:
-            yield from _lists(inner, options, depth + 1)
+        if isinstance(inner, dict) and depth < MAX_WRAPPER_DEPTH:
+            yield from _inner_lists(inner, options, depth + 1)
         elif isinstance(inner, list) and (not inner or isinstance(inner[0], dict)):
-            yield key, (rows := _of_visit(value, inner, options))
-            if depth < DEEPEST and not _are_rows(rows, options):
+            yield key, (rows := _with_reader(value, inner, options))
+            if depth < MAX_WRAPPER_DEPTH and not _are_rows(rows, options):
                 for row in rows:
                     if isinstance(row, dict):
-                        yield from _lists(row, options, depth + 1)
+                        yield from _inner_lists(row, options, depth + 1)
 
 
-def _of_visit(visit: Object, rows: list[Any], options: ReadOptions) -> list[Any]:
-    """Where an object names a reader, the rows inside it are that reader's."""
+def _with_reader(visit: Object, rows: list[Any], options: ReadOptions) -> list[Any]:
+    """If the outer object names a reader, copy the reader into each of its rows."""
     reader = click_columns(visit, options.columns).get("user_id", []) if rows else []
     if not reader or not all(isinstance(row, dict) for row in rows):
         return rows
@@ -255,7 +267,7 @@ def _of_visit(visit: Object, rows: list[Any], options: ReadOptions) -> list[Any]
 
 
 def _in_utc(visit: Object, actions: list[Object]) -> list[Object]:
-    """Matomo shifts an action's `timestamp` to the site's zone, but not the visit's own times."""
+    """Shift Matomo's actions to UTC. They are in the site's zone, but the visit's time is not."""
     try:
         times = [int(action["timestamp"]) for action in actions]
         ahead = min(times) - int(visit["firstActionTimestamp"])
@@ -265,22 +277,22 @@ def _in_utc(visit: Object, actions: list[Object]) -> list[Object]:
     return [a | {"timestamp": str(time - shift)} for a, time in zip(actions, times, strict=True)]
 
 
-# The keys under which an object keeps its text, the best first: {"rendered": "A title"}.
-TEXT_KEYS = (
-    *("rendered", "processed", "main", "basic", "value", "html", "text", "name", "title", "href"),
-    *("string_value", "int_value", "double_value", "$oid", "$date", "data", "attributes", "fields"),
-)
-LOCALE = re.compile(r"[a-z]{2}-[A-Z]{2}")
-# Rich text is a tree of typed blocks, as in Contentful, Strapi, Sanity and Arc.
-BLOCK_TYPE_KEYS = ("nodeType", "_type", "type")
-INLINE_TYPES = ("text", "span", "link", "hyperlink", "entry-hyperlink", "asset-hyperlink")
-MEDIA_TYPES = ("image", "video", "gallery", "raw_html", "interstitial_link", "story", "code")
-# A long key, repeated for each inner one, would outgrow the file.
-LONGEST_PREFIX = 100
+def _records(file: str, items: Iterator[NumberedValue]) -> Iterator[Record | Problem]:
+    for item in items:
+        if isinstance(item, Problem):
+            yield item
+        elif not isinstance(item[1], dict):
+            yield Problem(file, item[0], "is not a JSON object.")
+        elif is_valid_unicode(
+            "".join([*(cells := flatten(item[1])), *filter(None, cells.values())])
+        ):
+            yield item[0], cells
+        else:
+            yield Problem(file, item[0], "has half of a \\u surrogate pair, which is no text.")
 
 
-def cells_of(record: dict[str, Any]) -> dict[str, str | None]:
-    """An inner object's keys become columns such as `source.name`."""
+def flatten(record: dict[str, Any]) -> dict[str, str | None]:
+    """Flatten an object to cells. An inner object's keys become columns such as `source.name`."""
     cells: dict[str, str | None] = {}
     _add_cells(record, "", cells)
     return cells
@@ -305,13 +317,14 @@ def _add_cells(record: dict[str, Any], prefix: str, cells: dict[str, str | None]
 
 
 def _is_pairs(value: object) -> bool:
-    """BigQuery writes a map as a list of keys and values."""
+    """Whether a value is a map as BigQuery writes it: a list of keys with their values."""
     if not (isinstance(value, list) and value):
         return False
     return all(isinstance(pair, dict) and pair.keys() == {"key", "value"} for pair in value)
 
 
 def _cell(value: Any) -> str | None:
+    """A value as text, or `NESTED` if it has no single text."""
     if value is None or isinstance(value, str):
         return value
     if isinstance(value, bool):
@@ -323,7 +336,7 @@ def _cell(value: Any) -> str | None:
     if _is_block(value) or (isinstance(value, list) and all(map(_is_block, value))):
         return _html(value) or (None if "nodeType" in value else NESTED)
     if isinstance(value, list):
-        # Texts are paragraphs. Of a list of objects, such as tags, the first stands for all.
+        # A list of strings becomes paragraphs.
         return "\n\n".join(value) if all(isinstance(v, str) for v in value) else _first(value)
     keys = [key for key in TEXT_KEYS if key in value] or list(filter(LOCALE.fullmatch, value))
     if not keys:
@@ -332,7 +345,7 @@ def _cell(value: Any) -> str | None:
 
 
 def _first(values: list[Any]) -> str | None:
-    """Taking the first of several paragraphs or articles would lose the others in silence."""
+    """The first of a list of tags. Other long lists are `NESTED`, so that no text is lost."""
     is_tag = isinstance(values[0], dict) and "name" in values[0]
     return _cell(values[0]) if len(values) == 1 or is_tag else NESTED
 
@@ -348,7 +361,7 @@ def _type_of(block: dict[str, Any]) -> object:
 
 
 def _html(node: Any) -> str:
-    """Rich text as HTML, which is then read as any other body is."""
+    """Rich text as HTML. Its tags are removed later, like those of any other body."""
     if isinstance(node, list):
         return "".join(map(_html, node))
     if not isinstance(node, dict) or _type_of(node) in MEDIA_TYPES:
@@ -359,22 +372,3 @@ def _html(node: Any) -> str:
     own = "".join(escape(node[k]) for k in ("text", "value") if isinstance(node.get(k), str))
     inner = own + _html([node.get(k) for k in ("content", "children", "items", "content_elements")])
     return inner if not inner or _type_of(node) in (None, *INLINE_TYPES) else f"<p>{inner}</p>"
-
-
-def read_json(source: Source, options: ReadOptions) -> Iterator[Part]:
-    items: Iterator[tuple[int, Any] | Problem]
-    if is_lines(source):
-        unit, items = "line", objects_on_lines(source, options)
-    elif source.opening.startswith("["):
-        unit, items = "item", enumerate(array_items(source, options), 1)
-    elif is_json_feed(value := document(source, options)):
-        return read_json_feed(source, value, options)
-    else:
-        unit, items = "item", enumerate(rows_in(source.name, value, options), 1)
-    opening = list(islice(items, 5))
-    items = chain(opening, items)
-    if any(is_event(item[1], options) for item in opening if not isinstance(item, Problem)):
-        return read_adressa(source, items, options)
-    if are_wrappers(opening, options):
-        unit, items = "item", unwrapped(source.name, items, options)
-    return read_records(source, records(source.name, items), options, unit)

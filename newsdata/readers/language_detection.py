@@ -1,4 +1,4 @@
-"""The language of a feed, a page or a table's row that states none."""
+"""Language detection with py3langid, for feeds, pages and rows that do not give their language."""
 
 from collections import Counter
 from functools import cache
@@ -8,12 +8,14 @@ import polars as pl
 
 from newsdata.text import language_code
 
-# A headline alone seldom reaches this, and is often mistaken below it. Two sentences mostly do.
-SURE = 0.9
+# The probability that a guess needs. Two sentences mostly reach it. A headline seldom does, and
+# guesses below it are often wrong.
+MIN_PROBABILITY = 0.9
 CHARACTERS_READ = 1_000
 TEXTS_READ_TOGETHER = 50
 
-# py3langid takes minutes for a million texts, and seconds to load. These spare English both.
+# py3langid takes seconds to load, and minutes for a million texts. These two patterns recognise
+# most English text without it.
 ENGLISH_WORD = r"\b(?:the|The|and|with|that|from|said|has|have|were|which|their|would|been|its)\b"
 FOREIGN_SIGN = (
     r"[\p{L}--[a-zA-Z]]|\b[ldLD]['’][a-z]|\b(?:der|die|das|und|mit|nach|von|im|auf|bei|ein|eine|"
@@ -21,17 +23,17 @@ FOREIGN_SIGN = (
     r"por|con|para|que|il|di|della|che|e|da|em|com|het|een|van|voor|op|og|och|til|er|av|af|i|att|"
     r"ja|w|z|na|si|cu|je|ve|bir|yang|dan|Der|Die|Das|Le|La|Les|El|Il|Het|De)\s"
 )
-# A text this long has some of those English words, if it is English.
+# An English text of this length has some of the words in `ENGLISH_WORD`.
 LONG_TEXT = 120
-# In a workspace of another language, so many texts are tried to see whether any differs.
+# If the workspace's language is not English, this many texts are tested for other languages.
 SAMPLE = 300
-# From this share of texts in other languages, every doubtful text is read.
-MIXED = 0.05
-SURE_AMONG_FEW = 0.95
+# If this share of the texts is in other languages, py3langid reads every doubtful text.
+MIXED_SHARE = 0.05
+MIN_WEIGHTED_PROBABILITY = 0.95
 
 
 def guess_languages(texts: list[str]) -> list[str | None]:
-    """Each text's own language where that is plain, or else that of those that are left."""
+    """Each text's language. Texts that are too short to tell are joined, and detected together."""
     openings = [text[:CHARACTERS_READ] for text in texts]
     own = [_guess(text) for text in openings]
     left = [text for text, language in zip(openings, own, strict=True) if not language]
@@ -42,7 +44,7 @@ def guess_languages(texts: list[str]) -> list[str | None]:
 
 
 def detect_column_languages(texts: pl.Series, expected: str) -> pl.Series:
-    """Each text's language, or null in doubt, where most may be in the `expected` language."""
+    """Each text's language, or null in doubt. It is fast if most are in the `expected` language."""
     english = texts.str.count_matches(ENGLISH_WORD)
     foreign = texts.str.count_matches(FOREIGN_SIGN)
     plainly_english = (english >= 2) & (english > foreign)
@@ -53,24 +55,24 @@ def detect_column_languages(texts: pl.Series, expected: str) -> pl.Series:
         tried = (signs & ~plainly_english).arg_true()
     else:
         tried = doubtful.gather_every(len(doubtful) // SAMPLE + 1)
-    guesses = {place: _guess(texts[place]) for place in tried}
+    guesses = {index: _guess(texts[index]) for index in tried}
     if not (others := sum(guess not in (None, expected) for guess in guesses.values())):
         return languages
-    if expected != "en" or others >= MIXED * len(texts):
-        guesses |= {place: _guess(texts[place]) for place in doubtful if place not in guesses}
+    if expected != "en" or others >= MIXED_SHARE * len(texts):
+        guesses |= {index: _guess(texts[index]) for index in doubtful if index not in guesses}
     counts = Counter(filter(None, guesses.values()))
     counts["en"] += int(plainly_english.sum())
     # Texts that were not read count for the expected language, which is never ruled out.
     counts[expected] += len(doubtful) - len(guesses) + 1
-    unsure = [place for place, guess in guesses.items() if guess is None]
-    guesses |= zip(unsure, _guess_among([texts[place] for place in unsure], counts), strict=True)
+    unsure = [index for index, guess in guesses.items() if guess is None]
+    guesses |= zip(unsure, _guess_among([texts[index] for index in unsure], counts), strict=True)
     return languages.scatter(list(guesses), pl.Series(list(guesses.values()), dtype=pl.String))
 
 
 def _guess_among(texts: list[str], counts: Counter[str]) -> list[str | None]:
-    """A headline that is unsure alone is often sure among the few languages of its table.
+    """Guess again for doubtful texts, choosing only among the languages found in their table.
 
-    Each language is weighted by the number of the table's texts that seem to be in it.
+    Each language's probability is weighted by the number of texts that seem to be in it.
     """
     names = [name for name in _identifier().nb_classes if counts[language_code(name) or ""]]
     ranks = (dict(_identifier().rank(text)) for text in texts)
@@ -83,7 +85,7 @@ def _guess_among(texts: list[str], counts: Counter[str]) -> list[str | None]:
             language = language_code(name) or name
             weights[language] += own[name] * (counts[language] + likeliest[name])
         ((best, weight),) = weights.most_common(1)
-        guesses.append(best if weight > SURE_AMONG_FEW * weights.total() else None)
+        guesses.append(best if weight > MIN_WEIGHTED_PROBABILITY * weights.total() else None)
     return guesses
 
 
@@ -91,7 +93,7 @@ def _guess(text: str) -> str | None:
     if not text.strip():
         return None
     language, probability = _identifier().classify(text)
-    return language_code(language) if probability >= SURE else None
+    return language_code(language) if probability >= MIN_PROBABILITY else None
 
 
 @cache
@@ -99,6 +101,6 @@ def _identifier() -> Any:
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
     identifier = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
-    # Those with three letters are mostly close kin of others: English headlines pass for Pidgin.
+    # Languages with three-letter codes mostly resemble others: English headlines pass for Pidgin.
     identifier.set_languages([code for code in identifier.nb_classes if len(code) == 2])
     return identifier

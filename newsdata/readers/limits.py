@@ -1,4 +1,4 @@
-"""What a reader refuses. Each limit is well above what newsrooms and the public data sets bring."""
+"""Limits on the size of input. Each is far above what newsrooms and public data sets need."""
 
 from newsdata.readers.results import UnreadableError
 
@@ -11,7 +11,8 @@ ZIP_BYTES = 32 * 1024 * MIB
 WHOLE_BYTES = 2 * 1024 * MIB
 # A feed or a page.
 DOCUMENT_BYTES = 64 * MIB
-# Text shrinks to a third and logs to a thirtieth. A bomb shrinks to a thousandth.
+# The highest compression ratio, for files that unpack to more than the free size. Text compresses
+# about 3 times and logs about 30 times. A zip bomb compresses 1,000 times.
 EXPANSION = 200
 EXPANSION_FREE_BYTES = 64 * MIB
 LINE_CHARACTERS = 20_000_000
@@ -21,20 +22,21 @@ SHEET_CELLS = 50_000_000
 JSON_DEPTH = 100
 ENTITY_CHARACTERS = 500
 PAGE_ELEMENTS = 100_000
-# libxml2 stops reading a page, in silence, a little deeper than this.
+# A little deeper than this, libxml2 stops reading a page and reports no error.
 PAGE_DEPTH = 250
 
 
-def spelled(size: int) -> str:
-    return f"{size / 1024 / MIB:g} GiB" if size >= 1024 * MIB else f"{size / MIB:g} MiB"
-
-
 def check_size(unpacked: int, packed: int, limit: int) -> None:
+    """Refuse content that is over the limit, or is compressed more than real data is."""
     if unpacked > limit:
         verb = "is larger" if unpacked == packed else "unpacks to more"
-        raise UnreadableError(f"{verb} than the limit of {spelled(limit)}. Split it.")
+        raise UnreadableError(f"{verb} than the limit of {_format_size(limit)}. Split it.")
     if unpacked > max(EXPANSION_FREE_BYTES, EXPANSION * packed):
         raise UnreadableError(
             f"unpacks to more than the limit of {EXPANSION} times its size, as real data does not. "
             "If you trust it, unpack it and ingest the result."
         )
+
+
+def _format_size(size: int) -> str:
+    return f"{size / 1024 / MIB:g} GiB" if size >= 1024 * MIB else f"{size / MIB:g} MiB"

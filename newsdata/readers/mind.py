@@ -18,42 +18,53 @@ from newsdata.readers.results import (
     UnreadableError,
     Vectors,
 )
-from newsdata.readers.source import Source
+from newsdata.readers.source import Reader, Source
 from newsdata.readers.tabular.articles import check_articles
 from newsdata.tables import ARTICLE_IDS, ARTICLES, IMPRESSIONS, ODD_SPACE, TIME, VECTORS, Log
 
-# Of lines. One of impressions holds some seventy ids.
-BATCH = 20_000
+# Lines in a batch. A line of `behaviors.tsv` holds about seventy ids.
+BATCH_LINES = 20_000
 TIME_FORMAT = "%m/%d/%Y %I:%M:%S %p"
 NEWS_LINE = re.compile(r"(?:[^\t]*\t){6}\[[^\t]*\t\[[^\t]*\t*|N\d+(?:\t[^\t]*){7}")
 BEHAVIOR_LINE = re.compile(r"\d+\tU\d+\t[^\t]+\t[^\t]*\tN\d[^\t]*")
 NEWS_COLUMNS = ("id", "category", "title", "abstract", "url", "language", "annotations")
 BEHAVIOR_COLUMNS = ("impression_id", "user_id", "time", "history", "shown")
 
-# MIND does not document its letters. These are the ones whose entities are plainly of one type.
+# MIND does not document its type letters. These are the letters whose entities clearly share a
+# type.
 ENTITY_TYPES = {"P": "Person", "O": "Organization", "E": "Event", "W": "Work", "Y": "Group"}
 ENTITY_TYPES |= dict.fromkeys("GLFS", "Place") | dict.fromkeys("JV", "Product")
 ENTITY_TYPES |= {"M": "Organization", "H": "Event", "C": "Concept"}
 
-Reader = Callable[[Source, ReadOptions], Iterator[Part]]
-
 
 def mind_reader(source: Source, options: ReadOptions) -> Reader | None:
-    """The reader of a table that is MIND's, which has no header to say so."""
+    """The function that reads a file, if its first lines are MIND's. MIND has no header."""
     opening = [line.rstrip("\n") for line in islice(source.lines(options.encoding), 20)]
     named = str(source.plain_name).lower() == "behaviors.tsv"
     if named or any(BEHAVIOR_LINE.fullmatch(line) for line in opening):
-        return read_behaviors
-    return read_news if any(NEWS_LINE.fullmatch(line) for line in opening) else None
+        return _read_behaviors
+    return _read_news if any(NEWS_LINE.fullmatch(line) for line in opening) else None
 
 
-def read_news(source: Source, options: ReadOptions) -> Iterator[Part]:
+def read_vectors(source: Source, options: ReadOptions) -> Iterator[Part]:
+    rows = _read(source, options, _vector, dict(VECTORS))
+    width = pl.col("vector").list.len()
+    usual = width.mode().max()
+    rows.refuse(width != usual, pl.format("has {} numbers, and the others have {}.", width, usual))
+    finite = pl.col("vector").list.eval(pl.element().is_finite()).list.all()
+    rows.refuse((width == 0) | ~finite, "needs an id and then finite numbers.")
+    rows.deduplicate("qid")
+    yield Vectors(rows.table.drop("line"))
+    yield from rows.sorted_problems()
+
+
+def _read_news(source: Source, options: ReadOptions) -> Iterator[Part]:
     rows = _read(source, options, _article, {name: ARTICLES[name] for name in NEWS_COLUMNS})
     yield ArticleTable(check_articles(rows))
     yield from rows.sorted_problems()
 
 
-def read_behaviors(source: Source, options: ReadOptions) -> Iterator[Part]:
+def _read_behaviors(source: Source, options: ReadOptions) -> Iterator[Part]:
     columns = dict.fromkeys(BEHAVIOR_COLUMNS, pl.String())
     rows = _read(source, options, _impression, columns, _with_lists)
     times = rows.table["time"].str.to_datetime(TIME_FORMAT, time_zone="UTC", strict=False)
@@ -66,17 +77,17 @@ def read_behaviors(source: Source, options: ReadOptions) -> Iterator[Part]:
     for name in ("impression_id", "time", "shown"):
         rows.refuse(pl.col(name).is_null(), f"has no {name.replace('shown', 'candidates')}.")
     rows.refuse(pl.col("mixed"), "every candidate needs a label, -0 or -1, if one has it.")
-    rows.one_for_each("impression_id")
+    rows.deduplicate("impression_id")
     impressions = rows.table.select(*IMPRESSIONS)
     yield Log(options.log or source.path.parent.name, impressions=impressions)
     yield from rows.sorted_problems()
 
 
 def _with_lists(rows: pl.DataFrame) -> pl.DataFrame:
-    """The articles' cells as coded lists, and whether a row's labels are `mixed`."""
+    """Split `history` and `shown` into lists of ids. `mixed` marks rows that lack some labels."""
 
     def words(name: str) -> pl.Expr:
-        # Splitting at a plain space takes a fraction of the time that finding each word does.
+        # Splitting at a plain space is much faster than matching each word.
         return pl.col(name).str.replace_all(ODD_SPACE, " ").str.split(" ")
 
     word, shown = pl.element(), pl.col("words")
@@ -93,18 +104,6 @@ def _with_lists(rows: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def read_vectors(source: Source, options: ReadOptions) -> Iterator[Part]:
-    rows = _read(source, options, _vector, dict(VECTORS))
-    width = pl.col("vector").list.len()
-    usual = width.mode().max()
-    rows.refuse(width != usual, pl.format("has {} numbers, and the others have {}.", width, usual))
-    finite = pl.col("vector").list.eval(pl.element().is_finite()).list.all()
-    rows.refuse((width == 0) | ~finite, "needs an id and then finite numbers.")
-    rows.one_for_each("qid")
-    yield Vectors(rows.table.drop("line"))
-    yield from rows.sorted_problems()
-
-
 def _read(
     source: Source,
     options: ReadOptions,
@@ -112,11 +111,11 @@ def _read(
     columns: Mapping[str, pl.DataType],
     compact: Callable[[pl.DataFrame], pl.DataFrame] = lambda batch: batch,
 ) -> NumberedRows:
-    """Each batch goes through `compact`, so that the file's text is never held whole."""
+    """Parse each line. `compact` shrinks each batch, so that the whole text is never in memory."""
     schema = {"line": pl.Int64(), **columns}
     batches, problems = [compact(pl.DataFrame(schema=schema))], []
     lines = enumerate(source.lines(options.encoding), 1)
-    while batch := list(islice(lines, BATCH)):
+    while batch := list(islice(lines, BATCH_LINES)):
         parsed = []
         for number, line in batch:
             try:
@@ -160,7 +159,7 @@ def _article(cells: list[str]) -> tuple[Any, ...]:
 
 
 def _annotations(field: str, text: str, cell: str | None) -> Iterator[dict[str, Any]]:
-    """One annotation for each place in the text, or one with no offsets if it has no place."""
+    """One annotation for each mention, or one with no offsets if the text lacks the entity."""
     for entity in json.loads(cell or "[]"):
         linked = {
             "field": field,
@@ -168,16 +167,17 @@ def _annotations(field: str, text: str, cell: str | None) -> Iterator[dict[str, 
             "label": str(entity["Label"]),
             "type": ENTITY_TYPES.get(entity["Type"]),
         }
-        # Half of a surrogate pair raises here, rather than when the whole table is made.
+        # Raise here for a lone surrogate. Later it would spoil the whole table, and not just this
+        # row.
         f"{linked['qid']}{linked['label']}".encode()
-        places = zip(entity["SurfaceForms"], entity["OccurrenceOffsets"], strict=False)
-        spans = {span for form, offset in places if (span := _nearest(text, form, offset))}
+        mentions = zip(entity["SurfaceForms"], entity["OccurrenceOffsets"], strict=False)
+        spans = {span for form, offset in mentions if (span := _nearest(text, form, offset))}
         yield from (linked | {"start": start, "end": end} for start, end in sorted(spans))
         if not spans:
             yield linked | {"start": None, "end": None}
 
 
 def _nearest(text: str, form: str, offset: int) -> tuple[int, int] | None:
-    """MIND's offsets were counted before its text was cleaned, so some are a little off."""
+    """The match nearest to `offset`. MIND counted its offsets before it cleaned the text."""
     spans = [match.span() for match in re.finditer(re.escape(form), text)] if form else []
     return min(spans, key=lambda span: abs(span[0] - offset), default=None)

@@ -13,7 +13,7 @@ from newsdata.readers.source import Source
 from newsdata.readers.xml_elements import Element, elements
 from newsdata.text import language_code
 
-# Where each field may be, the best place first. `date.release` is the end of an embargo.
+# The paths that may hold each field, the best first. `date.release` is the end of an embargo.
 ATTRIBUTES = {
     "id": ["head/docdata/doc-id/@id-string"],
     "url": ["head/pubdata/@ex-ref[starts-with(., 'http')]"],
@@ -29,7 +29,7 @@ ATTRIBUTES = {
     "language": ["@xml:lang", "body/@xml:lang", "head/docdata/@xml:lang"],
     "pubstatus": ["head/docdata/@management-status"],
 }
-# Captions, and notes from one desk to another.
+# Captions and editors' notes.
 NOT_TEXT = ("media", "note", "ed-msg", "credit", "nitf-table-metadata")
 HTML_NAMES = {"hl2": "h2", "block": "div", "bq": "blockquote"}
 
@@ -59,7 +59,7 @@ def _record(story: Element) -> Record:
 
 
 def _text(story: Element, *paths: str) -> str:
-    """The text at the first of some paths that has any."""
+    """The text at the first of these paths that has any."""
     for path in paths:
         for element in (found := story.xpath(path)):
             element.tag = "div"

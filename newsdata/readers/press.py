@@ -1,11 +1,7 @@
-"""MERGED: write one docstring.
+"""Downloads from press databases, which put many stories in one text file or one page.
 
-Whether a text is a press database's download. Every text file is asked, so this is quick.
-
-Downloads from press databases, which put many stories in one text or one page.
-
-LexisNexis, Nexis Uni, Factiva and ProQuest are read. A file that only looks like theirs is
-refused, since it must not pass for one article.
+The layouts of LexisNexis, Nexis Uni, Factiva and ProQuest are read. A file with several stories in
+another layout is refused, so that it is not stored as one article.
 """
 
 import re
@@ -15,7 +11,7 @@ from dataclasses import dataclass
 from datetime import UTC
 
 from newsdata.readers import limits
-from newsdata.readers.dates import read_time
+from newsdata.readers.dates import parse_date
 from newsdata.readers.markup import one_line
 from newsdata.readers.results import Part, Problem, ReadOptions, UnreadableError
 from newsdata.readers.source import Source
@@ -27,13 +23,14 @@ def _line(pattern: str) -> re.Pattern[str]:
     return re.compile(rf"(?m)^[ \t\f\xa0]*+(?:{pattern})[ \t\xa0]*$")
 
 
+# The lines with which the databases begin or end a story.
 NUMBERED = _line(
     r"(?:FOCUS - )?\d+ (?:of|von|de|van|di) \d+ (?i:do[ck]ument\w{0,2})"
     r"|Do[ck]umento? \d+ (?:of|von|de|van|di|sur) \d+"
 )
 NEXIS_END = _line("End of Document")
 FACTIVA_END = _line(r"(?:AN[ \t]+)?Do[ck]umento? ([A-Za-z0-9]{8}\d{8}[a-z0-9]{9})")
-# A story has each of these once: a label in any database's layout, or its length.
+# Lines that occur once in each story: a label such as `Byline:`, or a count of words.
 LABEL = _line(
     r"(?i:(headline|title|byline|load-date|length|publication date|full text):.*|[\d,]+ words)"
 )
@@ -45,36 +42,6 @@ DATE_LINE = _line(
 )
 HEAD_CHARACTERS = 300
 
-
-def has_database_marks(text: str) -> bool:
-    """Whether it has the lines with which a known database begins or ends a story."""
-    numbered = len(NUMBERED.findall(text))
-    # An ordinary page may have one such line, above a viewer of documents.
-    if numbered > 1 or (numbered and LABEL.search(text)) or FACTIVA_END.search(text):
-        return True
-    return NEXIS_END.search(text) is not None and re.search(r"\n ?Body ?\n", text) is not None
-
-
-def is_press_download(text: str) -> bool:
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
-    if has_database_marks(text):
-        return True
-    # A review may list books by `Title:`, but gives them no dates on lines of their own.
-    if len(DATE_LINE.findall(text)) < 2:
-        return False
-    labels = Counter(label.lower() for label in LABEL.findall(text))
-    dated = [part for part in RULE.split(text) if DATE_LINE.search(part[:HEAD_CHARACTERS])]
-    return max(labels.values(), default=0) > 1 or len(dated) > 1
-
-
-def many_stories() -> UnreadableError:
-    return UnreadableError(
-        "holds several stories, in a layout that newskg cannot split. It reads full-text downloads "
-        "from LexisNexis, Nexis Uni, Factiva and ProQuest. Otherwise export a table with a row for "
-        "each story, or save each story as a file of its own."
-    )
-
-
 DAY = re.compile(
     r"(?:[^\W\d]+,? )?"
     r"([^\W\d]{3,}\.? \d\d?,? \d{4}"
@@ -82,12 +49,13 @@ DAY = re.compile(
 )
 LONGEST_DATE_LINE = 100
 WIDEST_WRAPPED_LINE = 100
-# LexisNexis's labels before a story's text, and after it. A transcript's speakers look alike.
-LEXIS_HEAD = re.compile(
+# LexisNexis's labels before and after the text. They are listed, since any `WORD:` might be a
+# speaker in a transcript.
+LEXIS_HEADER = re.compile(
     r"(?i)(headline|byline|section|length|dateline|highlight|source|autor|rubrik|länge|auteur|"
     r"rubrique|longueur): ?(.*)"
 )
-LEXIS_FOOT = re.compile(
+LEXIS_FOOTER = re.compile(
     r"(LOAD-DATE|Load-Date|LANGUAGE|GRAPHIC|PUBLICATION-TYPE|DOCUMENT-TYPE|JOURNAL-CODE|SUBJECT|URL|"
     r"UPDATE|SPRACHE|GRAFIK|DATE-CHARGEMENT|LANGUE):|(Graphic|Classification)$|Copyright \d{4} "
 )
@@ -105,12 +73,12 @@ PROQUEST_LABEL = re.compile(
 
 
 @dataclass(frozen=True)
-class Story:
-    """One story's lines, stripped. Empty ones are kept, since they end paragraphs."""
+class _StoryLines:
+    """One story's stripped lines. Empty lines are kept, since they end paragraphs."""
 
     lines: list[str]
     number: str = ""
-    """The database's own, if it gives one."""
+    """The database's id for the story, if it gives one."""
 
 
 def read_press_text(source: Source, options: ReadOptions) -> Iterator[Part]:
@@ -119,12 +87,12 @@ def read_press_text(source: Source, options: ReadOptions) -> Iterator[Part]:
 
 
 def read_stories(file: str, text: str, options: ReadOptions) -> Iterator[Part]:
-    stories, layout = _stories("\n".join(map(one_line, text.splitlines())))
+    stories, layout = _split_stories("\n".join(map(one_line, text.splitlines())))
     items, problems = [], []
     for number, story in enumerate(stories, 1):
         item = layout(story.lines)
         if item.body and item.published_at:
-            # Two stories of one day may share a headline such as "In brief".
+            # The id needs the text too, since two stories of one day may both be called "In brief".
             whole = "\0".join([item.source, item.published_at, item.title, item.body])
             item.guid = story.number or digest(whole)
             items.append(item)
@@ -132,26 +100,58 @@ def read_stories(file: str, text: str, options: ReadOptions) -> Iterator[Part]:
             cause = "has no date or no text where its database puts them."
             problems.append(Problem(file, number, cause, "story"))
     if not items:
-        raise many_stories()
+        raise many_stories_error()
     yield from read_items(file, items, options)
     yield from problems
 
 
-def _stories(text: str) -> tuple[list[Story], Callable[[list[str]], Item]]:
+def is_press_download(text: str) -> bool:
+    """Whether a text holds several stories. This runs on every text file, so it must be fast."""
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if has_database_marks(text):
+        return True
+    # A review may list books by `Title:`, but does not put their dates on lines of their own.
+    if len(DATE_LINE.findall(text)) < 2:
+        return False
+    labels = Counter(label.lower() for label in LABEL.findall(text))
+    dated = [part for part in RULE.split(text) if DATE_LINE.search(part[:HEAD_CHARACTERS])]
+    return max(labels.values(), default=0) > 1 or len(dated) > 1
+
+
+def has_database_marks(text: str) -> bool:
+    """Whether a text has the lines with which a known database begins or ends a story."""
+    numbered = len(NUMBERED.findall(text))
+    # An ordinary page may have one line such as "1 of 3 documents", above a document viewer.
+    if numbered > 1 or (numbered and LABEL.search(text)) or FACTIVA_END.search(text):
+        return True
+    return NEXIS_END.search(text) is not None and re.search(r"\n ?Body ?\n", text) is not None
+
+
+def many_stories_error() -> UnreadableError:
+    return UnreadableError(
+        "holds several stories, in a layout that newskg cannot split. It reads full-text downloads "
+        "from LexisNexis, Nexis Uni, Factiva and ProQuest. Otherwise export a table with a row for "
+        "each story, or save each story as a file of its own."
+    )
+
+
+def _split_stories(text: str) -> tuple[list[_StoryLines], Callable[[list[str]], Item]]:
     """A file's stories, and the function that reads their layout."""
     if FACTIVA_END.search(text):
         *pieces, rest = FACTIVA_END.split(text)
         pairs = zip(pieces[::2], pieces[1::2], strict=True)
-        stories = [Story(piece.split("\n"), number) for piece, number in pairs]
-        # A story after the last end was cut off. With no lines, it is reported.
+        stories = [_StoryLines(piece.split("\n"), number) for piece, number in pairs]
+        # A story after the last end mark was cut off. It gets no lines, and so becomes a problem.
         cut = any(WORD_COUNT.search(line) for line in rest.split("\n"))
-        return stories + [Story([])] * cut, _factiva
+        return stories + [_StoryLines([])] * cut, _factiva
     if NEXIS_END.search(text):
         *pieces, rest = NEXIS_END.split(text)
-        return [Story(p.split("\n")) for p in pieces] + [Story([])] * ("\nBody\n" in rest), _nexis
+        return [_StoryLines(p.split("\n")) for p in pieces] + [_StoryLines([])] * (
+            "\nBody\n" in rest
+        ), _nexis
     if not NUMBERED.search(text):
-        raise many_stories()
-    stories = [Story(piece.split("\n")) for piece in NUMBERED.split(text)[1:]]
+        raise many_stories_error()
+    stories = [_StoryLines(piece.split("\n")) for piece in NUMBERED.split(text)[1:]]
     return stories, _proquest if "\nFull text:" in text else _lexis
 
 
@@ -159,17 +159,17 @@ def _lexis(lines: list[str]) -> Item:
     """Source, date, headline, labels such as `LENGTH:`, the text, and more labels."""
     blocks = _blocks(lines)
     dated = next((n for n, block in enumerate(blocks[:6]) if any(map(_day, block))), None)
-    labelled = [n for n, block in enumerate(blocks[:10]) if LEXIS_HEAD.match(block[0])]
+    labelled = [n for n, block in enumerate(blocks[:10]) if LEXIS_HEADER.match(block[0])]
     if dated is None or not labelled:
         return Item()
     end, labels = labelled[0], {}
-    while end < len(blocks) and (label := LEXIS_HEAD.match(" ".join(blocks[end]))):
+    while end < len(blocks) and (label := LEXIS_HEADER.match(" ".join(blocks[end]))):
         labels[label[1].lower()], end = label[2], end + 1
     headline = " ".join(blocks[labelled[0] - 1]) if labelled[0] - 1 > dated else ""
     return Item(
         title=labels.get("headline", headline),
         abstract=labels.get("highlight", ""),
-        body=_until_foot([line for block in blocks[end:] for line in [*block, ""]]),
+        body=_until_footer([line for block in blocks[end:] for line in [*block, ""]]),
         category=_section(labels),
         published_at=next(filter(None, map(_day, blocks[dated]))),
         source="" if _day(blocks[0][0]) else blocks[0][0],
@@ -184,11 +184,11 @@ def _nexis(lines: list[str]) -> Item:
     # The first story may follow a list of contents, with dates of its own.
     if not (dated := [n for n, line in enumerate(head) if n >= 2 and _day(line)]):
         return Item()
-    labels = {m[1].lower(): m[2] for m in map(LEXIS_HEAD.match, head[dated[-1] :]) if m}
+    labels = {m[1].lower(): m[2] for m in map(LEXIS_HEADER.match, head[dated[-1] :]) if m}
     return Item(
         title=head[dated[-1] - 2],
         abstract=labels.get("highlight", ""),
-        body=_until_foot(lines[lines.index("Body") + 1 :]),
+        body=_until_footer(lines[lines.index("Body") + 1 :]),
         category=_section(labels),
         published_at=_day(head[dated[-1]]),
         source=head[dated[-1] - 1],
@@ -234,7 +234,7 @@ def _proquest(lines: list[str]) -> Item:
 
 
 def _labelled(lines: list[str], label: re.Pattern[str]) -> dict[str, str]:
-    """Each label's text, up to the next label. One that comes again is part of the text."""
+    """The text after each label, up to the next label. A repeated label is part of the text."""
     fields: dict[str, list[str]] = {}
     current: list[str] = []
     for line in lines:
@@ -246,9 +246,9 @@ def _labelled(lines: list[str], label: re.Pattern[str]) -> dict[str, str]:
 
 
 def _day(line: str) -> str:
-    """The day with which a short line begins, as ISO text."""
+    """The date at the start of a short line, in ISO format, or else an empty string."""
     found = DAY.match(line) if len(line) <= LONGEST_DATE_LINE else None
-    time = read_time(found[1], True, UTC) if found else None
+    time = parse_date(found[1], True, UTC) if found else None
     return time.date().isoformat() if time else ""
 
 
@@ -257,8 +257,8 @@ def _section(labels: dict[str, str]) -> str:
     return "" if name.startswith("Pg.") else name
 
 
-def _until_foot(lines: list[str]) -> str:
-    end = next((n for n, line in enumerate(lines) if LEXIS_FOOT.match(line)), len(lines))
+def _until_footer(lines: list[str]) -> str:
+    end = next((n for n, line in enumerate(lines) if LEXIS_FOOTER.match(line)), len(lines))
     return _paragraphs(lines[:end])
 
 
@@ -267,6 +267,6 @@ def _blocks(lines: list[str]) -> list[list[str]]:
 
 
 def _paragraphs(lines: list[str]) -> str:
-    """Short lines were wrapped to a width, and are joined. Otherwise a line is a paragraph."""
+    """If all lines are short, they were wrapped and are joined. Otherwise each is a paragraph."""
     wrapped = all(len(line) <= WIDEST_WRAPPED_LINE for line in lines)
     return "\n\n".join(map(" ".join, _blocks(lines)) if wrapped else filter(None, lines))

@@ -1,4 +1,4 @@
-"""What a reader is told, and what it yields."""
+"""A reader's options, and the parts that it yields: articles, logs, vectors and problems."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -11,26 +11,30 @@ from newsdata.errors import NewskgError, unknown
 from newsdata.tables import Log
 
 DATE_ORDERS = ("dmy", "mdy")
-# Stands in a cell for a list or an object, which is an error only in a column that is used.
+# Marks a cell that holds a list or an object. That is an error only if the column is used.
 NESTED = "\ufdd0nested"
 
 # A row's number, and its cells by the name of their column.
 Record = tuple[int, Mapping[str, str | None]]
 
 
+class UnreadableError(NewskgError):
+    """A whole file cannot be read. The message is the cause, without the file's name."""
+
+
 @dataclass(frozen=True)
 class ReadOptions:
-    """What a file cannot say about itself."""
+    """The user's settings for reading, which a file cannot give itself."""
 
     encoding: str = "utf-8"
     columns: dict[str, str] = field(default_factory=dict)
-    """The column of each field whose name is not a usual one. An empty name leaves a field out."""
+    """The column that the user chose for a field. An empty name leaves the field out."""
     date_order: str | None = None
-    """`dmy` or `mdy`, for dates such as 03/04/2024 that nothing in their column settles."""
+    """`dmy` or `mdy`, for a column in which all dates are ambiguous, as 03/04/2024 is."""
     timezone: str = "UTC"
-    """The zone of times that state none."""
+    """The time zone of times that do not give one."""
     log: str | None = None
-    """The log's name, in place of its file's or folder's."""
+    """The log's name. By default a log is named after its file or folder."""
 
     def __post_init__(self) -> None:
         try:
@@ -47,7 +51,7 @@ class ReadOptions:
 
 @dataclass(frozen=True)
 class Problem:
-    """A row that was not taken, or with no `line`, a whole file."""
+    """Why a row was refused. With no `line`, why a whole file was refused."""
 
     file: str
     line: int | None
@@ -61,12 +65,12 @@ class Problem:
 
 @dataclass(frozen=True)
 class Skipped:
-    """Rows that are left out on purpose, such as drafts. They are counted, and are no error."""
+    """A count of rows that are left out on purpose, such as drafts. This is not an error."""
 
     file: str
     count: int
     reason: str
-    """It follows the count: `not published (draft)`."""
+    """The words that follow the count in the message, such as `not published (draft)`."""
 
     def __str__(self) -> str:
         return f"{self.file}: skipped {self.count:,} {self.reason}."
@@ -78,52 +82,55 @@ class ArticleTable:
 
     table: pl.DataFrame
     teasers: bool = False
-    """Whether an article with no body may have one elsewhere, as a feed's items do."""
+    """Whether an article with no body may be a teaser, which must not erase a stored body."""
     revised: Mapping[str, str] = field(default_factory=dict)
-    """By id, when a feed says that an article last changed, which only its page may show."""
+    """By id, the feed's time of the last change. The change may be only on the article's page."""
     guessed: frozenset[str] = frozenset()
-    """The ids of those whose language nobody stated."""
+    """The ids of the articles whose language was detected, since the source gave none."""
 
 
 @dataclass(frozen=True)
 class ArticleBatches:
-    """Articles, too many to hold at once. They can be gone through once.
+    """Articles in batches, for a file that may not fit in memory. Iterate over them only once.
 
-    The columns are those of `ArticleTable.table`, and `line` where the rows are numbered. An id may
-    come again: the catalogue judges whether that is a correction.
+    The columns are those of `ArticleTable.table`, and `line` if the rows are numbered. An id may
+    occur twice: the catalogue decides whether the second row is a correction.
     """
 
     tables: Iterator[pl.DataFrame]
     file: str | None = None
     unit: str = "line"
     withdrawn: pl.DataFrame = field(default_factory=pl.DataFrame)
-    """The rows that the file marks as not public. They are not stored, but may have been before."""
+    """The rows that are not public. If they were stored earlier, they are now withdrawn."""
     notes: tuple[str, ...] = ()
-    """What was decided from a column's values, and not from its usual name."""
+    """Messages about what was decided from a column's values, and not from its name."""
 
 
 @dataclass(frozen=True)
 class Vectors:
+    """Pretrained embeddings of entities or relations, such as MIND's."""
+
     table: pl.DataFrame
 
 
 Part = ArticleTable | ArticleBatches | Log | Vectors | Problem | Skipped
 
 
+@dataclass
 class NumberedRows:
-    """A file's rows, numbered by a `line` column. Checks move the bad ones into `problems`."""
+    """Rows under validation, with a `line` column. Each check moves bad rows to `problems`."""
 
-    def __init__(
-        self, file: str, table: pl.DataFrame, problems: list[Problem], unit: str = "line"
-    ) -> None:
-        self.file, self.table, self.problems, self.unit = file, table, problems, unit
-        self.headers: dict[str, str] = {}
-        """What the file calls a field, for messages."""
-        self.skipped: Counter[str] = Counter()
-        """By reason, the rows that were left out on purpose."""
+    file: str
+    table: pl.DataFrame
+    problems: list[Problem]
+    unit: str = "line"
+    headers: dict[str, str] = field(default_factory=dict)
+    """Each field's column name in the file, for messages."""
+    skipped: Counter[str] = field(default_factory=Counter)
+    """For each reason, how many rows were left out on purpose."""
 
     def skip(self, reason: pl.Expr) -> pl.DataFrame:
-        """Leave out and count the rows for which there is a reason. Returns those rows."""
+        """Remove, count and return the rows for which `reason` is not null."""
         checked = self.table.with_columns(_why=reason)
         left_out = checked.filter(pl.col("_why").is_not_null())
         if left_out.height:
@@ -132,6 +139,7 @@ class NumberedRows:
         return left_out.drop("_why")
 
     def refuse(self, bad: pl.Expr, cause: str | pl.Expr) -> None:
+        """Remove the rows for which `bad` is true, and add a problem for each."""
         bad = bad.fill_null(False)
         why = pl.lit(cause) if isinstance(cause, str) else cause
         checked = self.table.with_columns(_bad=bad, _why=pl.when(bad).then(why))
@@ -139,8 +147,8 @@ class NumberedRows:
         self.problems += [Problem(self.file, line, text) for line, text in refused.iter_rows()]
         self.table = checked.filter(~pl.col("_bad")).drop("_bad", "_why")
 
-    def one_for_each(self, key: str) -> None:
-        """Keep the last row of each key. An earlier one is reported, unless it says the same."""
+    def deduplicate(self, key: str) -> None:
+        """Keep the last row of each key. An earlier row with other content is a problem."""
         if not self.table[key].is_duplicated().any():
             return
         content = pl.struct(pl.exclude("line")).hash()
@@ -150,25 +158,8 @@ class NumberedRows:
         self.table = self.table.unique(key, keep="last", maintain_order=True)
 
     def sorted_problems(self) -> Iterator[Problem]:
-        return in_order(self.problems, self.unit)
+        return sort_problems(self.problems, self.unit)
 
 
-def counted(file: str, skipped: Counter[str]) -> list[Skipped]:
-    return [Skipped(file, count, reason) for reason, count in sorted(skipped.items())]
-
-
-def in_order(problems: list[Problem], unit: str) -> Iterator[Problem]:
+def sort_problems(problems: list[Problem], unit: str) -> Iterator[Problem]:
     return (replace(p, unit=unit) for p in sorted(problems, key=lambda p: p.line or 0))
-
-
-class UnreadableError(NewskgError):
-    """A whole file cannot be read. The message is the cause, without the file's name."""
-
-
-def is_text(text: str) -> bool:
-    """JSON can spell half of a surrogate pair, which cannot be stored."""
-    try:
-        text.encode()
-    except UnicodeEncodeError:
-        return False
-    return True

@@ -1,4 +1,7 @@
-"""One file to read, wherever it lies."""
+"""One input file, and the ways to open it: as bytes, text, lines or Parquet.
+
+The file may be on disk, in a zip or downloaded, and may be gzipped. Readers need not know which.
+"""
 
 import codecs
 import gzip
@@ -19,7 +22,7 @@ import polars as pl
 
 from newsdata.fetching.secrets import Secrets
 from newsdata.readers import limits
-from newsdata.readers.results import UnreadableError
+from newsdata.readers.results import Part, ReadOptions, UnreadableError
 
 GZIP = b"\x1f\x8b"
 OPENING_BYTES = 2**16
@@ -29,7 +32,7 @@ MARKUP = re.compile(r"<(?:\?xml|!doctype|!--|html|head|body|error)", re.IGNORECA
 @dataclass(frozen=True)
 class Source:
     name: str
-    """What messages call it."""
+    """The file's name in messages."""
     path: PurePosixPath
     """Its absolute path, in which a zip counts as a folder."""
     relative: PurePosixPath
@@ -37,18 +40,18 @@ class Source:
     opener: Callable[[], IO[bytes]]
     size: int
     packed_size: int | None = None
-    """The bytes that it takes in its zip."""
+    """Its compressed size, if it is in a zip."""
     find: Callable[[PurePosixPath], "Source | None"] | None = field(default=None, repr=False)
-    """Gives its neighbours by their paths, unless they are on disk."""
+    """Finds another file in the same zip by its path. None means: look on disk."""
     url: str | None = field(default=None, repr=False)
-    """Where it was downloaded from. It may hold a password."""
-    typed: str = field(default="", repr=False)
-    """The URL as the user gave it, whose secrets the document's links may repeat."""
+    """The URL that it was downloaded from, after redirects. This may hold a password."""
+    user_url: str = field(default="", repr=False)
+    """The URL as the user gave it. The document's links may repeat secrets from this URL."""
     charset: str | None = None
     """The encoding that its server declared."""
 
-    def near(self, name: str) -> "Source | None":
-        """The file at a path from this one's folder, if there is one."""
+    def sibling(self, name: str) -> "Source | None":
+        """The file at a path relative to this file's folder, if there is one."""
         path = PurePosixPath(posixpath.normpath(self.path.parent / name))
         if self.find:
             return self.find(path)
@@ -67,19 +70,19 @@ class Source:
 
     @cached_property
     def opening(self) -> str:
-        """How it begins, well enough to tell formats apart in any encoding."""
+        """The start of the file, decoded just well enough to detect its format in any encoding."""
         with self.open() as file:
             start = file.read(OPENING_BYTES)
         return start.replace(b"\0", b"").decode(errors="ignore").lstrip("\ufeff \t\r\n")
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes] | gzip.GzipFile]:
-        # By content: browsers and servers unpack a download and leave its name as it was.
+        # Detect gzip by content, since browsers and servers may unpack a file and keep its name.
         with self._raw() as (file, packed):
             yield gzip.GzipFile(fileobj=file) if packed else file
 
     def check_size(self, limit: int) -> None:
-        """Refuse a file past the limits before any of it is parsed. Only unpacking can tell."""
+        """Refuse a file that is too large, before parsing. Gzip is unpacked to measure it."""
         with self._raw() as (file, packed):
             if not packed:
                 limits.check_size(self.size, self.packed_size or self.size, limit)
@@ -94,16 +97,19 @@ class Source:
         with self.open() as file:
             return file.read()
 
-    def in_memory(self, limit: int) -> "Source":
-        """A copy that can be sent to another process."""
-        data = self.whole(limit)
+    def with_content(self, data: bytes) -> "Source":
+        """A copy that holds these bytes in memory, so that it can be sent to another process."""
         opener = partial(io.BytesIO, data)
-        return replace(self, opener=opener, size=len(data), packed_size=None, find=alone)
+        return replace(self, opener=opener, size=len(data), packed_size=None, find=find_nothing)
+
+    def charset_override(self, encoding: str) -> str | None:
+        """The encoding that overrules a document's own: the user's, or else the server's."""
+        return self.charset if codecs.lookup(encoding).name == "utf-8" else encoding
 
     def refuse_error_page(self, expected: str) -> None:
-        """Servers answer a refused download with a page, which gets saved under the file's name."""
+        """Refuse an error page that a server sent in place of the file."""
         if MARKUP.match(self.opening):
-            start = " ".join(Secrets(self.typed, self.url).quoted(self.opening)[:150].split())
+            start = " ".join(Secrets(self.user_url, self.url).quoted(self.opening)[:150].split())
             raise UnreadableError(
                 f"is an XML or HTML page, not {expected}: it begins {start!r}. "
                 "Check that its address needs no log-in, and download it again."
@@ -116,10 +122,10 @@ class Source:
             with self.open() as file, io.TextIOWrapper(file, encoding=codec) as text:
                 yield text
         except UnicodeError:
-            raise wrong_encoding(encoding) from None
+            raise encoding_error(encoding) from None
 
     def lines(self, encoding: str) -> Iterator[str]:
-        """The decoded lines, each ending in a plain newline if in any."""
+        """The decoded lines. Every kind of line ending becomes a plain newline."""
         with self.text(encoding) as text:
             while line := text.readline(limits.LINE_CHARACTERS):
                 if len(line) == limits.LINE_CHARACTERS:
@@ -163,14 +169,18 @@ class Source:
             raise UnreadableError(f"cannot be read: {cause}.") from None
 
 
+# What each format implements.
+Reader = Callable[[Source, ReadOptions], Iterator[Part]]
+
+
 @dataclass(frozen=True)
 class Files:
-    """The files at one place. A folder may hold millions, so each is made when its turn comes."""
+    """The files at one location. There may be millions, so each `Source` is made on demand."""
 
     names: list[str]
     source: Callable[[str], Source]
     named: bool = False
-    """Whether it is one file that the user named."""
+    """Whether the user named this single file, and not a folder or a zip."""
 
 
 def on_disk(path: Path, name: str) -> Source:
@@ -182,11 +192,20 @@ def _open_file(path: Path) -> IO[bytes]:
     return path.open("rb")
 
 
-def alone(path: PurePosixPath) -> None:
-    """`find` for a copy, which has no neighbours."""
+def find_nothing(path: PurePosixPath) -> None:
+    """The `find` of a temporary copy, which has no files beside it."""
 
 
-def wrong_encoding(encoding: str) -> UnreadableError:
+def encoding_error(encoding: str) -> UnreadableError:
     return UnreadableError(
         f"is not {encoding} text. Name its encoding with --encoding, such as cp1252 or utf-16."
     )
+
+
+def is_valid_unicode(text: str) -> bool:
+    """False for lone surrogates. JSON and file names may hold them, but they cannot be stored."""
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        return False
+    return True

@@ -1,20 +1,20 @@
-"""Text files: one article each, with its title on the first line and its folder as category."""
+"""Text files: one article each. The first line is its title, and the folder is its category."""
 
 from collections.abc import Iterator
 
 import polars as pl
 
 from newsdata import spool
-from newsdata.readers.results import ArticleBatches, Problem, ReadOptions, UnreadableError, is_text
-from newsdata.readers.source import Source
+from newsdata.readers.results import ArticleBatches, Problem, ReadOptions, UnreadableError
+from newsdata.readers.source import Source, is_valid_unicode
 from newsdata.tables import MAX_ARTICLE_CHARACTERS
 
 LONGEST_TITLE = 200
 COLUMNS = dict.fromkeys(["id", "title", "body", "category", "file"], pl.String)
 
 
-class Texts:
-    """Gathers a folder's text files, since a transaction for each would take far longer."""
+class TextFiles:
+    """Collects a folder's text files in batches, since one transaction for each would be slow."""
 
     def __init__(self, options: ReadOptions) -> None:
         self._options, self._spool = options, spool.Spool()
@@ -26,7 +26,7 @@ class Texts:
         title, body = _title_and_body(source, self._options)
         folder = source.relative.parent
         name = str(folder / source.plain_name.stem)
-        if not is_text(str(source.path)):
+        if not is_valid_unicode(str(source.path)):
             yield Problem(ascii(source.name), None, "has a name that is not UTF-8. Rename it.")
         elif name in self._ids:
             yield Problem(source.name, None, f"would share the id '{name}'. Rename the file.")
@@ -35,14 +35,14 @@ class Texts:
             self._rows.append((name, title, body, folder.name or None, str(source.path)))
             self._characters += len(body)
             if len(self._rows) == spool.BATCH_ROWS or self._characters > spool.BATCH_CHARACTERS:
-                self._set_aside()
+                self._write_batch()
 
     def articles(self) -> Iterator[ArticleBatches]:
         if self._ids:
-            self._set_aside()
+            self._write_batch()
             yield ArticleBatches(iter(self._spool))
 
-    def _set_aside(self) -> None:
+    def _write_batch(self) -> None:
         self._spool.add(pl.DataFrame(self._rows, schema=COLUMNS, orient="row"))
         self._rows, self._characters = [], 0
 

@@ -9,10 +9,9 @@ from itertools import chain
 
 from newsdata.fetching.secrets import Secrets
 from newsdata.readers.records import read_records
-from newsdata.readers.results import Part, Problem, ReadOptions, Record, Skipped
+from newsdata.readers.results import Part, Problem, ReadOptions, Record
 from newsdata.readers.source import Source
-from newsdata.readers.web.feeds import link_in
-from newsdata.readers.web.items import Item, item_id, public_fields, withdrawal
+from newsdata.readers.web.items import Item, item_id, public_fields, resolve_link, skip_items
 from newsdata.readers.xml_elements import Element, elements
 
 # Plug-ins keep orders, form entries and settings as "published" posts of types of their own.
@@ -26,23 +25,22 @@ def read_wordpress(source: Source, options: ReadOptions) -> Iterator[Part]:
     records = _records(source, options, others)
     first = next(records, None)
     if first is None and len(others) <= 1:
-        # Whoever exports one type alone wants that type.
+        # There are no posts, and at most one other type. The user exported that type, so read it.
         others.clear()
         records = _records(source, options, None)
     if first or not others:
         records = chain([first] if first else [], records)
-        # The columns are named here, so the user's choices for other files do not apply.
+        # This module names the columns, so the user's `--column` choices do not apply.
         yield from read_records(source, records, replace(options, columns={}), "item")
     for kind, items in others.items():
-        yield withdrawal(items)
-        yield Skipped(source.name, len(items), f"not articles (post_type: {kind[:40]})")
+        yield from skip_items(source.name, items, f"not articles (post_type: {kind[:40]})")
 
 
 def _records(
     source: Source, options: ReadOptions, others: defaultdict[str, list[Item]] | None
 ) -> Iterator[Record | Problem]:
-    """The posts. With `others`, those whose type is not an article's go there instead."""
-    secrets, channel, ids = Secrets(source.typed, source.url), None, set()
+    """Yield the posts. If `others` is given, posts that are not articles are put there instead."""
+    secrets, channel, ids = Secrets(source.user_url, source.url), None, set()
     for number, post in enumerate(elements(source, options, "item"), 1):
         if isinstance(post, Problem):
             yield post
@@ -52,7 +50,8 @@ def _records(
         if others is not None and not ARTICLE_TYPE.fullmatch(kind):
             others[kind].append(Item(item.title, url=item.url, guid=item.guid, site=item.site))
             continue
-        # The id is the one that the site's feed gives. A copied post may repeat a guid.
+        # Use the id that the site's feed would give. A copied post may repeat a guid, so it goes by
+        # its link.
         name = item_id(item)
         name = item_id(replace(item, guid="")) if name in ids else name
         ids.add(name)
@@ -66,26 +65,26 @@ def _records(
 
 
 def _channel(channel: Element) -> Item:
-    """What the site's posts share."""
+    """The fields that all the site's posts share."""
     name = html.unescape(_text(channel, "title"))
     return Item(source=name, language=_text(channel, "language"), site=_text(channel, "link"))
 
 
 def _item(post: Element, channel: Item, source: Source) -> Item:
-    """Its title and texts keep their markup, which `read_records` takes out."""
+    """A post's fields. The texts keep their markup, which `read_records` removes."""
     excerpts = [text.text for text in post.iterfind("{*}encoded") if text.tag != CONTENT]
     categories = [
         c.text for c in post.iterfind("category") if c.get("domain") in (None, "category")
     ]
     stated = _text(post, "pubDate")
-    # A post with no GMT date has the year -0001 there, and only its local time is known.
+    # A post with no GMT date has the year -0001 in `pubDate`. Only its local time is known.
     stated = stated if re.search(r" [12]\d{3} ", stated) else _text(post, "{*}post_date")
     return replace(
         channel,
         title=_text(post, "title"),
         abstract=next(filter(None, excerpts), ""),
         body=_text(post, CONTENT),
-        url=link_in(source, _text(post, "link"), channel.site),
+        url=resolve_link(source, _text(post, "link"), channel.site),
         category=html.unescape(next(filter(None, categories), "")),
         published_at=_in_gmt(post, "post_date_gmt") or stated,
         guid=_text(post, "guid"),

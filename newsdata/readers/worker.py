@@ -1,7 +1,7 @@
-"""Parsing in another process, which can be stopped.
+"""Parsing with a time limit, in a child process that can be killed.
 
-A few crafted kilobytes keep one of feedparser's regular expressions busy for hours, and it holds
-the interpreter all the while. A program that reads strangers' bytes must outlast that.
+A few crafted kilobytes can keep one of feedparser's regular expressions busy for hours. The match
+holds the global interpreter lock, so a thread could not be interrupted.
 """
 
 import logging
@@ -22,13 +22,16 @@ IDLE_SECONDS = 60
 Result = TypeVar("Result")
 
 log = logging.getLogger(__name__)
-_turn = threading.Lock()
+_lock = threading.Lock()
 
 
 def in_worker(parse: Callable[..., Result], *arguments: object) -> Result:
-    with _turn:
+    """Call `parse` in the child process, and log its warnings in this one."""
+    with _lock:
         try:
-            result, messages = _executor().submit(_logged, parse, *arguments).result(SECONDS)
+            result, messages = (
+                _executor().submit(_call_and_collect_logs, parse, *arguments).result(SECONDS)
+            )
         except (TimeoutError, BrokenProcessPool) as error:
             _executor().shutdown(kill_workers=True)
             _executor.cache_clear()
@@ -47,14 +50,14 @@ def _executor() -> ProcessPoolExecutor:
 
 
 def _end_on_interrupt() -> None:
-    """Ctrl-C reaches the worker too, and should end it with no traceback."""
+    """Ctrl-C also reaches the child process, which should end with no traceback."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
-def _logged(parse: Callable[..., Any], *arguments: object) -> tuple[Any, list[str]]:
-    readers, kept = logging.getLogger("newsdata"), BufferingHandler(1_000)
-    readers.addHandler(kept)
+def _call_and_collect_logs(parse: Callable[..., Any], *arguments: object) -> tuple[Any, list[str]]:
+    logger, handler = logging.getLogger("newsdata"), BufferingHandler(1_000)
+    logger.addHandler(handler)
     try:
-        return parse(*arguments), [record.getMessage() for record in kept.buffer]
+        return parse(*arguments), [record.getMessage() for record in handler.buffer]
     finally:
-        readers.removeHandler(kept)
+        logger.removeHandler(handler)

@@ -103,7 +103,7 @@ def test_any_servers_error_is_retried_a_bounded_number_of_times(server, slept, s
     server.pages["/"] = status, {}
     with pytest.raises(FetchError, match=str(status)) as refused:
         get(server.url())
-    assert (len(server.requests), slept, refused.value.passing) == (3, [1, 4], True)
+    assert (len(server.requests), slept, refused.value.transient) == (3, [1, 4], True)
 
 
 def test_interim_answers_are_skipped_and_any_success_with_a_document_counts(server):

@@ -1,8 +1,13 @@
-"""MERGED: write one docstring.
+"""Column names and aliases: which column holds which field, and which row is the header.
 
-Which of a table's columns holds which field.
+To add an alias, add it to its field in `ARTICLE_ALIASES` or `CLICK_ALIASES` below.
 
-Finding a table's header among its first rows.
+- Spelling: only letters and digits count, in any case. So `post_title` also matches `Post Title`
+  and `postTitle`. Spaces separate the names in a list, so write `_` for a space inside a name.
+- Nesting: a prefix from `WRAPPERS` is ignored, so `headline` also matches `fields.headline`. Any
+  other prefix is part of the name, as in `sys.id`.
+- Priority: the user's `--column FIELD=NAME` (called `chosen` here), then a usual name, then the
+  aliases from left to right. Of several aliases, each row takes the first that has a value.
 """
 
 import logging
@@ -15,88 +20,97 @@ from newsdata.errors import unknown
 from newsdata.readers import limits
 from newsdata.readers.results import ReadOptions, UnreadableError
 
-# Names as `fold` leaves them. A field's own name comes first, and wins over the others.
-TIMES = "date datetime time timestamp"
-ARTICLE_NAMES = {
-    "id": "id articleid newsid storyid itemid docid guid uuid",
-    "title": "title headline heading",
-    "abstract": "abstract summary description subtitle standfirst lead teaser",
-    "body": "body text content article articlebody articletext bodytext fulltext story",
-    "url": "url link permalink articleurl weburl",
-    "category": "category section topic",
-    "published_at": "publishedat published publisheddate publishedtime publishdate publishtime "
-    f"publicationdate datepublished pubdate {TIMES}",
-    "source": "source publisher publication outlet",
-    "language": "language lang",
-}
-CLICK_NAMES = {
-    "user_id": "userid user readerid reader visitorid uid",
-    "article_id": "articleid article newsid storyid itemid item clickarticleid",
-    "time": f"time clickedat clicktime clicktimestamp eventtime ts {TIMES}",
-    "clicked": "clicked click isclick isclicked",
-}
 
-# What publishing and analytics systems call the fields, the best name first. These count where
-# a table has none of the usual names above. A row takes the first that it has a value in.
-ARTICLE_ALIASES = {
-    "id": "sysid",
-    "title": "posttitle webtitle headlines articletitle storytitle newstitle",
-    "abstract": "customexcerpt postexcerpt excerpt trailtext subheadlines subheadline "
-    "bodysummary introtext dek snippet",
-    "body": "postcontent contenthtml bodyhtml html contentencoded contentelements fieldbody "
-    "plaintext contenttext maintext richtext paragraphs leadparagraph",
-    "url": "canonicalurl posturl htmlurl metahtmlurl",
-    "category": "sectionname categoryname primarysection primarycategory primarytag categories",
-    "published_at": "postdate webpublicationdate firstpublishedat firstpublicationdate "
-    "firstpublishdate displaydate datepublish sysfirstpublishedat metafirstpublishedat "
-    "firstcreated created syscreatedat",
-    "revised_at": "revisedat updatedat updated modifiedat modified postmodified lastmodified "
-    "datemodified modifieddate lastupdated lastupdateddate updateddate changed sysupdatedat "
-    "versioncreated",
-    "embargo": "embargo embargountil embargoeduntil embargoed embargodate publishat publishup "
-    "publishon goliveat scheduledat scheduledfor",
-    "source": "sourcename",
-    "language": "languagecode langcode syslocale",
-}
-PAGE_NAMES = (
-    "pagelocation pageurl contextpageurl currenturl articleurl url canonicalurl link permalink "
-    "href pagepath pagepathandscreenclass pageurlpath urlpath pathname path page uri"
+def normalise(name: str) -> str:
+    """The spelling rule: lower case, with only letters and digits."""
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+def _names(**fields: str) -> dict[str, list[str]]:
+    return {field: [normalise(name) for name in names.split()] for field, names in fields.items()}
+
+
+# Aliases: what publishing and analytics systems call each field. Add new names here.
+ARTICLE_ALIASES = _names(
+    id="sys.id",
+    title="post_title web_title headlines article_title story_title news_title",
+    abstract="custom_excerpt post_excerpt excerpt trail_text subheadlines subheadline "
+    "body.summary intro_text dek snippet",
+    body="post_content content_html body_html html content:encoded content_elements field_body "
+    "plaintext content_text main_text rich_text paragraphs lead_paragraph",
+    url="canonical_url post_url html_url meta.html_url",
+    category="section_name category_name primary_section primary_category primary_tag categories",
+    published_at="post_date web_publication_date first_published_at first_publication_date "
+    "first_publish_date display_date date_publish sys.first_published_at meta.first_published_at "
+    "first_created created sys.created_at",
+    revised_at="revised_at updated_at updated modified_at modified post_modified last_modified "
+    "date_modified modified_date last_updated last_updated_date updated_date changed "
+    "sys.updated_at version_created",
+    embargo="embargo embargo_until embargoed_until embargoed embargo_date publish_at publish_up "
+    "publish_on go_live_at scheduled_at scheduled_for",
+    source="source.name",
+    language="language_code langcode sys.locale",
 )
-CLICK_ALIASES = {
-    "user_id": "customerid subscriberid memberid accountid profileid personid viewerid useruuid "
-    "userhash hasheduserid userkey distinctid userpseudoid clientid anonymousid anonid "
-    "domainuserid networkuserid fullvisitorid visitor visitoruuid idvisitor amplitudeid deviceid "
-    "visitorsiteid browserid cookieid cookie sessionid",
-    "article_id": f"postid contentid {PAGE_NAMES}",
-    "time": "viewedat readat openedat visitedat occurredat tsaction "
-    "servertime eventdatetime originaltimestamp sentat receivedat createdat datehourminute "
-    "eventdate",
-    "clicked": "label isread viewed",
-    "event": "eventname eventtype feedbacktype event interactiontype interaction actiontype "
+CLICK_ALIASES = _names(
+    user_id="customer_id subscriber_id member_id account_id profile_id person_id viewer_id "
+    "user_uuid user_hash hashed_user_id user_key distinct_id user_pseudo_id client_id anonymous_id "
+    "anon_id domain_userid network_userid full_visitor_id visitor visitor_uuid idvisitor "
+    "amplitude_id device_id visitor_site_id browser_id cookie_id cookie session_id",
+    article_id="post_id content_id page_location page_url context_page_url current_url article_url "
+    "url canonical_url link permalink href page_path page_path_and_screen_class page_urlpath "
+    "url_path pathname path page uri",
+    time="viewed_at read_at opened_at visited_at occurred_at ts_action server_time event_datetime "
+    "original_timestamp sent_at received_at created_at date_hour_minute event_date",
+    clicked="label is_read viewed",
+    event="event_name event_type feedback_type event interaction_type interaction action_type "
     "action type name",
-}
-# Times in UTC. They win over a local time or a bare day beside them.
-UTC_NAMES = {
-    "published_at": "dategmt postdategmt dateutc publishedatutc publishedutc",
-    "revised_at": "modifiedgmt postmodifiedgmt modifiedutc updatedatutc",
-    "time": "eventtimestamp derivedtstamp collectortstamp timeutc timestamputc datetimeutc",
-}
+)
 
-# Columns that say whether a row is for the public. `publication.py` reads their values.
-PUBLICATION_NAMES = {
-    "status": "status poststatus wpstatus articlestatus storystatus contentstatus editorialstatus "
-    "publishstatus publishingstatus pubstatus publicationstatus workflowstatus state workflowstate "
-    "moderationstatus reviewstatus approvalstatus entrystatus workflow workflowstage stage phase "
-    "statut estado stato moderationstate published ispublished revisionpublished live active "
-    "isactive enabled draft isdraft unpublished deleted isdeleted deletedat trashed trashedat",
-    "visibility": "visibility public ispublic visible isvisible private isprivate hidden ishidden "
-    "emailonly password postpassword protected passwordprotected contentprotected",
-    "paywall": "paywall paywalled ispaywalled premium ispremium membersonly subscribersonly "
-    "subscriberonly access accesslevel audience",
-    "type": "posttype wpposttype type",
-}
+# The usual names, with the field's own name first. Do not add to these: a row with no id gets
+# one from the columns that have usual names, so a new name here could change stored ids.
+ARTICLE_NAMES = _names(
+    id="id article_id news_id story_id item_id doc_id guid uuid",
+    title="title headline heading",
+    abstract="abstract summary description subtitle standfirst lead teaser",
+    body="body text content article article_body article_text body_text full_text story",
+    url="url link permalink article_url web_url",
+    category="category section topic",
+    published_at="published_at published published_date published_time publish_date publish_time "
+    "publication_date date_published pub_date date datetime time timestamp",
+    source="source publisher publication outlet",
+    language="language lang",
+)
+CLICK_NAMES = _names(
+    user_id="user_id user reader_id reader visitor_id uid",
+    article_id="article_id article news_id story_id item_id item click_article_id",
+    time="time clicked_at click_time click_timestamp event_time ts date datetime timestamp",
+    clicked="clicked click is_click is_clicked",
+)
 
-# Objects that an API puts around a row's fields: `fields.headline` is a headline.
+# Columns whose times are in UTC. They win over any other column of the same field.
+UTC_NAMES = _names(
+    published_at="date_gmt post_date_gmt date_utc published_at_utc published_utc",
+    revised_at="modified_gmt post_modified_gmt modified_utc updated_at_utc",
+    time="event_timestamp derived_tstamp collector_tstamp time_utc timestamp_utc datetime_utc",
+)
+
+# Columns that say whether a row is public. `publication.py` reads their values. A column in which
+# "yes" means "not public" must also be listed there, in `WITHHOLDING`.
+PUBLICATION_NAMES = _names(
+    status="status post_status wp_status article_status story_status content_status "
+    "editorial_status publish_status publishing_status pub_status publication_status "
+    "workflow_status state workflow_state moderation_status review_status approval_status "
+    "entry_status workflow workflow_stage stage phase statut estado stato moderation_state "
+    "published is_published revision.published live active is_active enabled draft is_draft "
+    "unpublished deleted is_deleted deleted_at trashed trashed_at",
+    visibility="visibility public is_public visible is_visible private is_private hidden is_hidden "
+    "email_only password post_password protected password_protected content.protected",
+    paywall="paywall paywalled is_paywalled premium is_premium members_only subscribers_only "
+    "subscriber_only access access_level audience",
+    type="post_type wp_post_type type",
+)
+
+# Objects that APIs put around a row's fields.
 WRAPPERS = (
     *("attributes", "fields", "_source", "node", "data", "taxonomy"),
     *("properties", "context", "page", "event_params", "event_properties"),
@@ -106,92 +120,41 @@ WRAPPED = re.compile(rf"^(?:(?:{'|'.join(WRAPPERS)})\.)*(?:\[Amplitude\] )?")
 ARTICLE_FIELDS = list(ARTICLE_NAMES | ARTICLE_ALIASES | PUBLICATION_NAMES)
 CLICK_FIELDS = list(CLICK_NAMES | CLICK_ALIASES)
 FIELDS = [*ARTICLE_FIELDS, *CLICK_FIELDS]
+
+# Every name above, and Contentful's mark of a published entry, which `publication.py` reads.
 KNOWN = {
     name
     for table in (ARTICLE_NAMES, ARTICLE_ALIASES, CLICK_NAMES, CLICK_ALIASES, UTC_NAMES)
     for names in (*table.values(), *PUBLICATION_NAMES.values())
-    for name in names.split()
+    for name in names
 } | {"syspublishedversion"}
 
-# The columns that may hold each field.
+# For each field, the columns that may hold it, the best first.
 Matches = dict[str, list[str]]
 
 
-def fold(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.casefold())
+# The header must be among this many first rows.
+HEADER_WITHIN_ROWS = 50
+
+log = logging.getLogger(__name__)
 
 
-@lru_cache(maxsize=10_000)
-def bare(column: str) -> str:
-    """A column's folded name, without the objects that wrap it."""
-    return fold(WRAPPED.sub("", column))
-
-
-def may_be_used(column: str, chosen: dict[str, str]) -> bool:
-    return bare(column) in KNOWN or any(fold(column) == fold(name) for name in chosen.values())
-
-
-def named(header: Iterable[str], names: str) -> list[str]:
-    """The columns that have these names, in the order of the names."""
-    places = {name: place for place, name in enumerate(dict.fromkeys(names.split()))}
-    columns = [column for column in header if bare(column) in places]
-    return sorted(columns, key=lambda column: places[bare(column)])
-
-
-def match(header: Iterable[str], names: dict[str, str], chosen: dict[str, str]) -> Matches:
-    """The columns with each field's usual names. The user's choices come before those."""
-    for field in chosen:
-        if field not in FIELDS:
-            raise unknown("field", field, FIELDS)
-    spelled: dict[str, list[str]] = {}
-    for column in dict.fromkeys(header):
-        spelled.setdefault(fold(column), []).append(column)
-    taken = {fold(chosen[field]) for field in names if chosen.get(field)}
-    matched = {}
-    for field, usual in names.items():
-        if chosen.get(field) == "":
-            continue
-        columns = spelled.get(fold(chosen[field]), []) if field in chosen else []
-        spellings = [name for name in dict.fromkeys(usual.split()) if name not in taken]
-        if columns := columns or [c for name in spellings for c in spelled.get(name, [])]:
-            matched[field] = columns
-    return matched
-
-
-def is_usual(column: str, field: str, chosen: dict[str, str]) -> bool:
-    """Whether a column has one of a field's usual names, or was chosen for it."""
-    usual = (ARTICLE_NAMES | CLICK_NAMES).get(field, "").split()
-    return fold(column) in usual or (field in chosen and fold(column) == fold(chosen[field]))
+class NoFieldsError(UnreadableError):
+    """A table holds neither articles nor clicks."""
 
 
 def article_columns(header: Iterable[str], chosen: dict[str, str]) -> Matches:
-    return _columns(list(header), ARTICLE_NAMES, ARTICLE_ALIASES, chosen)
+    return _match_with_aliases(list(header), ARTICLE_NAMES, ARTICLE_ALIASES, chosen)
 
 
 def click_columns(header: Iterable[str], chosen: dict[str, str]) -> Matches:
-    return _columns(list(header), CLICK_NAMES, CLICK_ALIASES, chosen)
+    return _match_with_aliases(list(header), CLICK_NAMES, CLICK_ALIASES, chosen)
 
 
-def _columns(
-    header: list[str], usual: dict[str, str], aliases: dict[str, str], chosen: dict[str, str]
-) -> Matches:
-    names = dict.fromkeys(aliases, "") | usual
-    matched = match(header, names, chosen)
-    taken = {fold(chosen[field]) for field in names if chosen.get(field)}
-    free = [column for column in header if fold(column) not in taken]
-    for field in [field for field in names if field not in chosen]:
-        others = named(free, f"{names[field]} {aliases.get(field, '')}")
-        # A visitor who has not logged in has only a browser's id, and a page may have only a URL.
-        own = others if field in ("user_id", "article_id") else matched.get(field, others)
-        if columns := named(free, UTC_NAMES.get(field, "")) + own:
-            matched[field] = columns
-    return matched
+def recognise_header(header: Iterable[str], chosen: dict[str, str]) -> Matches:
+    """The fields of a table of clicks or of articles. Empty if the names fit neither.
 
-
-def recognise(header: Iterable[str], chosen: dict[str, str]) -> Matches:
-    """The fields of a table of clicks or of articles, or nothing if its names show neither.
-
-    Where the names fit both, `fields.py` looks at the rows.
+    This is a first guess from the names alone. `fields.py` decides, and also looks at the rows.
     """
     header = list(header)
     articles, clicks = article_columns(header, chosen), click_columns(header, chosen)
@@ -201,64 +164,127 @@ def recognise(header: Iterable[str], chosen: dict[str, str]) -> Matches:
 
 
 def has_body(articles: Matches, clicks: Matches) -> bool:
-    """A column named `article` may be an id, and not a text."""
+    """Whether there is a body column. One named `article` may hold a click's article id instead."""
     return not set(articles.get("body", [])) <= set(clicks.get("article_id", []))
 
 
-WITHIN_ROWS = 50
+def _match_with_aliases(
+    header: list[str],
+    usual: dict[str, list[str]],
+    aliases: dict[str, list[str]],
+    chosen: dict[str, str],
+) -> Matches:
+    names = {field: usual.get(field, []) for field in aliases | usual}
+    matched = match_names(header, names, chosen)
+    taken = {normalise(chosen[field]) for field in names if chosen.get(field)}
+    free = [column for column in header if normalise(column) not in taken]
+    for field in [field for field in names if field not in chosen]:
+        by_any_name = with_names(free, names[field] + aliases.get(field, []))
+        # A click keeps its aliases as fallbacks, even beside a usual name. A visitor who has not
+        # logged in has only a browser's id, and a page may have only a URL.
+        keeps_aliases = field in ("user_id", "article_id")
+        found = by_any_name if keeps_aliases else matched.get(field, by_any_name)
+        if columns := with_names(free, UTC_NAMES.get(field, [])) + found:
+            matched[field] = columns
+    return matched
 
-log = logging.getLogger(__name__)
+
+def match_names(
+    header: Iterable[str], names: dict[str, list[str]], chosen: dict[str, str]
+) -> Matches:
+    """For each field, the column that the user chose, or else the columns with these names."""
+    for field in chosen:
+        if field not in FIELDS:
+            raise unknown("field", field, FIELDS)
+    by_name: dict[str, list[str]] = {}
+    for column in dict.fromkeys(header):
+        by_name.setdefault(normalise(column), []).append(column)
+    taken = {normalise(chosen[field]) for field in names if chosen.get(field)}
+    matched = {}
+    for field, usual in names.items():
+        if chosen.get(field) == "":
+            continue
+        columns = by_name.get(normalise(chosen[field]), []) if field in chosen else []
+        free = [name for name in usual if name not in taken]
+        if columns := columns or [column for name in free for column in by_name.get(name, [])]:
+            matched[field] = columns
+    return matched
 
 
-def best_header(readings: Sequence[tuple[int, list[str]]], options: ReadOptions) -> int:
-    """Which of these rows, each with its number, is the first that names the most fields."""
-    if not readings:
+def with_names(header: Iterable[str], names: Iterable[str]) -> list[str]:
+    """The columns that have one of these normalised names, in the order of the names."""
+    ranks = {name: rank for rank, name in enumerate(dict.fromkeys(names))}
+    columns = [column for column in header if base_name(column) in ranks]
+    return sorted(columns, key=lambda column: ranks[base_name(column)])
+
+
+@lru_cache(maxsize=10_000)
+def base_name(column: str) -> str:
+    """A column's normalised name, without any prefix from `WRAPPERS`."""
+    return normalise(WRAPPED.sub("", column))
+
+
+def is_usual(column: str, field: str, chosen: dict[str, str]) -> bool:
+    """Whether a column has one of a field's usual names, or the user chose it for that field."""
+    usual = (ARTICLE_NAMES | CLICK_NAMES).get(field, [])
+    name = normalise(column)
+    return name in usual or (field in chosen and name == normalise(chosen[field]))
+
+
+def may_be_used(column: str, chosen: dict[str, str]) -> bool:
+    """Whether a column has a known name, or the user chose it for a field."""
+    return base_name(column) in KNOWN or normalise(column) in map(normalise, chosen.values())
+
+
+def best_header(candidates: Sequence[tuple[int, list[str]]], options: ReadOptions) -> int:
+    """The index of the header among the candidates, each a row's number and its cells.
+
+    The header is the first row that names the most fields.
+    """
+    if not candidates:
         raise UnreadableError("is empty.")
-    narrow = [place for place, (_, cells) in enumerate(readings) if len(cells) <= limits.COLUMNS]
+    narrow = [index for index, (_, cells) in enumerate(candidates) if len(cells) <= limits.COLUMNS]
 
-    def merit(place: int) -> tuple[int, int, int]:
-        number, cells = readings[place]
-        return len(recognise(cells, options.columns)), -number, len(cells)
+    def score(index: int) -> tuple[int, int, int]:
+        number, cells = candidates[index]
+        return len(recognise_header(cells, options.columns)), -number, len(cells)
 
-    best = max(narrow, key=merit, default=None)
-    if best is None or not (matched := recognise(readings[best][1], options.columns)):
-        first = max((cells for number, cells in readings if number == readings[0][0]), key=len)
+    best = max(narrow, key=score, default=None)
+    if best is None or not (matched := recognise_header(candidates[best][1], options.columns)):
+        first = max((cells for number, cells in candidates if number == candidates[0][0]), key=len)
         if len(first) > limits.COLUMNS:
-            raise too_wide()
-        # Notes above a header are one cell wide, and the user needs to see the header.
-        wider = (readings[place] for place in narrow if len(readings[place][1]) > 1)
-        number = next(wider, readings[0])[0]
-        same_row = (place for place, (n, _) in enumerate(readings) if n == number)
-        best = max(same_row, key=lambda place: len(readings[place][1]))
-        header = readings[best][1]
-        # With an id, a date or the like, a column of long text may yet make it a table of articles.
+            raise too_wide_error()
+        # Skip any notes above the header, which are one cell wide. The error lists the header.
+        wider = (candidates[index] for index in narrow if len(candidates[index][1]) > 1)
+        number = next(wider, candidates[0])[0]
+        same_row = (index for index, (n, _) in enumerate(candidates) if n == number)
+        best = max(same_row, key=lambda index: len(candidates[index][1]))
+        header = candidates[best][1]
+        # With an id or a date, the rows may still be articles: `fields.py` looks for long text.
         if len(header) < 2 or not (matched := article_columns(header, options.columns)):
-            raise no_fields(header)
+            raise no_fields_error(header)
     used = {
         c for name, found in matched.items() for c in found if is_usual(c, name, options.columns)
     }
-    counts = Counter(fold(name) for name in readings[best][1] if name in used)
-    if twice := [name for name in readings[best][1] if counts[fold(name)] > 1]:
+    counts = Counter(normalise(name) for name in candidates[best][1] if name in used)
+    if twice := [name for name in candidates[best][1] if counts[normalise(name)] > 1]:
         raise UnreadableError(f"has two columns named '{twice[0]}'. Rename one.")
     return best
 
 
-def note_skipped(file: str, unit: str, number: int) -> None:
+def log_header_row(file: str, unit: str, number: int) -> None:
     log.info("%s: the header is on %s %d; the %ss above are skipped.", file, unit, number, unit)
 
 
-def trimmed(cells: Iterable[str | None]) -> list[str]:
+def trim_header(cells: Iterable[str | None]) -> list[str]:
+    """A header's cells, stripped, and without empty cells at the end."""
     names = [(cell or "").strip(" \t\xa0\ufeff") for cell in cells]
     while names and not names[-1]:
         names.pop()
     return names
 
 
-class NoFieldsError(UnreadableError):
-    """A table holds something else than articles or clicks."""
-
-
-def no_fields(columns: list[str]) -> NoFieldsError:
+def no_fields_error(columns: list[str]) -> NoFieldsError:
     found = ", ".join(repr(column[:40]) for column in columns[:20]) or "none"
     return NoFieldsError(
         "has neither articles (a title or a body column) nor clicks (user_id, article_id, time). "
@@ -266,5 +292,5 @@ def no_fields(columns: list[str]) -> NoFieldsError:
     )
 
 
-def too_wide() -> UnreadableError:
+def too_wide_error() -> UnreadableError:
     return UnreadableError(f"has more than the limit of {limits.COLUMNS:,} columns.")

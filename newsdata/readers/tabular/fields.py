@@ -1,6 +1,7 @@
-"""Whether a table holds articles or clicks, and how each field is taken from its columns.
+"""Deciding whether a table holds articles or clicks, and how each field is read from its columns.
 
-This is settled over the whole file, before any batch is checked.
+`columns.py` matches only names. This module also looks at the values, over the whole file, before
+any row is validated. The column names in its constants are normalised: lower case, and no `_`.
 """
 
 import logging
@@ -15,36 +16,45 @@ from newsdata.readers.tabular.columns import (
     UTC_NAMES,
     Matches,
     article_columns,
-    bare,
+    base_name,
     click_columns,
-    fold,
     has_body,
     is_usual,
     may_be_used,
-    named,
-    no_fields,
+    no_fields_error,
+    normalise,
+    with_names,
 )
 from newsdata.readers.tabular.publication import add_publication_fields, is_flag, is_set
-from newsdata.readers.tabular.table import NO_LANGUAGE, NO_READER, NO_VALUE, Table, without
-
-CLOCK = r"(?i)^\s*\d{1,2}:\d\d(:\d\d(\.\d+)?)? ?([ap]m)? ?([a-z]{1,4}|[+-][\d:]+)?\s*$"
-WITHOUT_ZONE = r"([ T]\d\d:\d\d(:\d\d(\.\d+)?)?)\s*$"
-# In an export of articles, these name the author, the owner or the crawl.
-AUTHOR_NAMES = (
-    *("userid", "user", "uid", "useruuid", "clientid", "sessionid"),
-    *("customerid", "memberid", "accountid", "profileid", "personid"),
+from newsdata.readers.tabular.table import (
+    NO_LANGUAGE,
+    NO_READER,
+    NO_VALUE,
+    FieldSource,
+    RawTable,
+    without_placeholders,
 )
-# Only a log has these, even where its reader's column has a name that is not known.
-LOG_NAMES = "clickedat clicktime viewedat visitedat eventtimestamp ip ipaddress clientip remoteaddr"
-# These may name a reader, but are too personal to be stored as its id without being asked for.
-LOGIN_NAMES = "email useremail emailaddress username login"
-# An article's own time may be called so too.
-ARTICLE_TIMES = ("date", "datetime", "createdat", "sentat", "receivedat", "eventdate")
+from newsdata.text import words
+
+TIME_OF_DAY = r"(?i)^\s*\d{1,2}:\d\d(:\d\d(\.\d+)?)? ?([ap]m)? ?([a-z]{1,4}|[+-][\d:]+)?\s*$"
+WITHOUT_ZONE = r"([ T]\d\d:\d\d(:\d\d(\.\d+)?)?)\s*$"
+# Columns that usually name a reader. In a table of articles they may name the author or the crawl.
+AUTHOR_NAMES = words(
+    "userid user uid useruuid clientid sessionid customerid memberid accountid profileid personid"
+)
+# Columns that only a log of clicks has. They show a log even if no reader's column is known.
+LOG_NAMES = words(
+    "clickedat clicktime viewedat visitedat eventtimestamp ip ipaddress clientip remoteaddr"
+)
+# Columns that may name a reader, but are too personal to store unless the user chooses them.
+LOGIN_NAMES = words("email useremail emailaddress username login")
+# Columns that may hold either a click's time or an article's date.
+ARTICLE_TIMES = words("date datetime createdat sentat receivedat eventdate")
 # A column holds bodies if its cells are this long on average, and most have a run of words.
 LONG_TEXT = 100
 PROSE = r"(\p{L}+ ){3}\p{L}|\p{Lo}{10}"
 JSON = r"^\s*[\[{]+\s*[\"']"
-# Long text under such a name is not the story, and may not be for readers.
+# Columns whose long text is not the body, and may not be meant for readers.
 NOT_BODY = re.compile(
     "notes?$|comment|caption|keyword|tags$|author|byline|bio$|biography|error|copyright|credit|"
     "alt$|alttext|^meta|^seo|disclaimer|useragent"
@@ -55,8 +65,9 @@ COLUMNS_SHOWN = 30
 log = logging.getLogger(__name__)
 
 
-def settle_fields(table: Table, options: ReadOptions) -> None:
-    header, chosen = list(table.places), options.columns
+def map_fields(table: RawTable, options: ReadOptions) -> None:
+    """Fill in `table.fields`. It then has a `user_id` if, and only if, the rows are clicks."""
+    header, chosen = list(table.columns), options.columns
     articles, clicks = article_columns(header, chosen), click_columns(header, chosen)
     if "event" not in chosen:
         clicks["event"] = [
@@ -72,45 +83,57 @@ def settle_fields(table: Table, options: ReadOptions) -> None:
                 f"has clicks with no {kind}. Name its column with --column {name}=NAME. "
                 "If it holds articles, pass --column user_id="
             )
-    table.fields = {name: _source_of(name, found, table, chosen) for name, found in matched.items()}
+    table.fields = {
+        name: _field_source(name, found, table, chosen) for name, found in matched.items()
+    }
     if not of_clicks:
         add_publication_fields(table, options)
-    used = {column for columns, _ in table.fields.values() for column in columns}
-    unused = [c for c in header if c.strip() and not {c, c.rpartition(".")[0]} & used]
+    _log_unused_columns(table)
+
+
+def _log_unused_columns(table: RawTable) -> None:
+    used = {column for source in table.fields.values() for column in source.columns}
+    unused = [c for c in table.columns if c.strip() and not {c, c.rpartition(".")[0]} & used]
     if unused:
         shown = ", ".join(column[:40] for column in unused[:COLUMNS_SHOWN])
         more = ", ..." if len(unused) > COLUMNS_SHOWN else "."
         log.info("%s: columns not used: %s%s", table.file, shown, more)
 
 
-def _holds_clicks(table: Table, articles: Matches, clicks: Matches, chosen: dict[str, str]) -> bool:
-    """A table with a reader and a time is clicks, unless the reader is plainly the author.
+def _holds_clicks(
+    table: RawTable, articles: Matches, clicks: Matches, chosen: dict[str, str]
+) -> bool:
+    """Whether the rows are clicks. With a reader and a time they are, unless that is the author.
 
-    In doubt it is clicks: read as articles, it would overwrite them.
+    In doubt the answer is yes, since clicks that are read as articles would overwrite articles.
     """
-    with_body = has_body(articles, clicks)
-    by_id = bool(set(clicks.get("article_id", [])) - set(articles.get("url", [])))
+    has_body_column = has_body(articles, clicks)
+    has_article_id = bool(set(clicks.get("article_id", [])) - set(articles.get("url", [])))
     if "user_id" not in clicks:
-        if with_body or "user_id" in chosen or "article_id" not in clicks:
+        if has_body_column or "user_id" in chosen or "article_id" not in clicks:
             return False
-        return _is_log(table, clicks, by_id)
+        return _is_log(table, clicks, has_article_id)
     # `type` and `name` are usual in exports of articles too.
-    with_events = any(bare(column) not in ("type", "name") for column in clicks.get("event", []))
-    if not (with_body or "title" in articles):
-        return "article_id" in clicks or with_events or ("time" in clicks and "id" not in articles)
-    readers = {bare(column) for column in clicks["user_id"]}
+    has_events = any(
+        base_name(column) not in ("type", "name") for column in clicks.get("event", [])
+    )
+    if not (has_body_column or "title" in articles):
+        return "article_id" in clicks or has_events or ("time" in clicks and "id" not in articles)
+    # The table has both a reader and an article's text, so the reader may be the author.
+    readers = {base_name(column) for column in clicks["user_id"]}
     if "time" not in clicks:
         undated = "published_at" not in articles
-        return not with_body and undated and (by_id or not readers <= set(AUTHOR_NAMES))
-    if "user_id" in chosen or with_events or not readers <= set(AUTHOR_NAMES):
+        return not has_body_column and undated and (has_article_id or not readers <= AUTHOR_NAMES)
+    if "user_id" in chosen or has_events or not readers <= AUTHOR_NAMES:
         return True
     if "article_id" not in clicks:
-        return "clientid" in readers and not with_body and "id" not in articles
-    own_id = "id" in articles and not by_id
-    dated_as_article = all(bare(column) in ARTICLE_TIMES for column in clicks["time"])
+        return "clientid" in readers and not has_body_column and "id" not in articles
+    own_id = "id" in articles and not has_article_id
+    dated_as_article = all(base_name(column) in ARTICLE_TIMES for column in clicks["time"])
     # Comments have an id of their own and an article's, but no title.
-    are_comments = by_id and "title" not in articles and bool(named(table.places, "id commentid"))
-    is_authored = own_id or (with_body and dated_as_article and not are_comments)
+    has_row_id = bool(with_names(table.columns, ["id", "commentid"]))
+    are_comments = has_row_id and has_article_id and "title" not in articles
+    is_authored = own_id or (has_body_column and dated_as_article and not are_comments)
     # In an export of articles, nearly every article has one user.
     if not is_authored or _values_per_article(table, clicks, "user_id") > 1.05:
         return True
@@ -121,17 +144,19 @@ def _holds_clicks(table: Table, articles: Matches, clicks: Matches, chosen: dict
     return False
 
 
-def _is_log(table: Table, clicks: Matches, by_id: bool) -> bool:
-    """Whether a table with no body and no known reader holds clicks all the same."""
-    if named(table.places, LOG_NAMES):
+def _is_log(table: RawTable, clicks: Matches, has_article_id: bool) -> bool:
+    """Whether a table with no body and no known reader's column still holds clicks."""
+    if with_names(table.columns, LOG_NAMES):
         return True
-    if not (by_id and "time" in clicks):
+    if not (has_article_id and "time" in clicks):
         return False
-    # A log names each article again and again, whatever it calls its readers.
-    return bool(named(table.places, LOGIN_NAMES)) or _values_per_article(table, clicks, "time") >= 2
+    if with_names(table.columns, LOGIN_NAMES):
+        return True
+    # A log names each article at several times, whatever its reader's column is called.
+    return _values_per_article(table, clicks, "time") >= 2
 
 
-def _values_per_article(table: Table, clicks: Matches, field: str) -> float:
+def _values_per_article(table: RawTable, clicks: Matches, field: str) -> float:
     """How many different readers or times an article has on average."""
     columns = [clicks["article_id"][0], clicks[field][0]]
     article, value = map(table.cell, columns)
@@ -142,12 +167,13 @@ def _values_per_article(table: Table, clicks: Matches, field: str) -> float:
     return pairs.unique().height / max(pairs["article"].n_unique(), 1)
 
 
-def _article_fields(table: Table, articles: Matches, chosen: dict[str, str]) -> Matches:
-    flags = [c for c in named(articles.get("published_at", []), "published") if is_flag(table, c)]
-    if flags:
-        articles = article_columns([c for c in table.places if c not in flags], chosen)
+def _article_fields(table: RawTable, articles: Matches, chosen: dict[str, str]) -> Matches:
+    """Correct the matches by the values: `published` may be a flag, and the body may be unnamed."""
+    published = with_names(articles.get("published_at", []), ["published"])
+    if flags := [column for column in published if is_flag(table, column)]:
+        articles = article_columns([c for c in table.columns if c not in flags], chosen)
     if "body" not in articles and "body" not in chosen:
-        # An API's answer to a bad request is one row with a long message.
+        # An API's error response is one row with a long message, which must not become an article.
         is_story = {"title", "url", "published_at"} & articles.keys()
         long = _long_texts(table, chosen, least_rows=1 if is_story else 2)
         if len(long) == 1:
@@ -158,17 +184,19 @@ def _article_fields(table: Table, articles: Matches, chosen: dict[str, str]) -> 
                 f"'{long[1]}' hold long text. Choose with --column body=NAME."
             )
     if not {"title", "body"} & articles.keys():
-        raise no_fields(list(table.places))
+        raise no_fields_error(list(table.columns))
     if "body" in articles and not is_usual(body := articles["body"][0], "body", chosen):
         table.notes.append(f"{table.file}: column '{body}' is read as the body.")
     return articles
 
 
-def _long_texts(table: Table, chosen: dict[str, str], least_rows: int) -> list[str]:
+def _long_texts(table: RawTable, chosen: dict[str, str], least_rows: int) -> list[str]:
     """The columns of unknown names that hold paragraphs."""
-    unknown = [c for c in table.places if not (may_be_used(c, chosen) or NOT_BODY.search(bare(c)))]
-    # An object's text stands both under its own name and under that of the key that holds it.
-    unknown = [c for c in unknown if c.rpartition(".")[0] not in table.places]
+    unknown = [
+        c for c in table.columns if not (may_be_used(c, chosen) or NOT_BODY.search(base_name(c)))
+    ]
+    # Skip `parent.key` if `parent` is a column too, since both hold the same text.
+    unknown = [c for c in unknown if c.rpartition(".")[0] not in table.columns]
     if not unknown:
         return []
     cells = pl.exclude("line")
@@ -184,20 +212,20 @@ def _long_texts(table: Table, chosen: dict[str, str], least_rows: int) -> list[s
 
 
 def _check_choices(header: list[str], of_clicks: bool, chosen: dict[str, str]) -> None:
-    """A choice that matches no column is a slip, unless it is for the other kind of table."""
+    """Refuse a `--column` that names no column, unless its field is of the other kind of table."""
     for name, column in chosen.items():
         applies = of_clicks == (name in CLICK_FIELDS)
-        if column and applies and fold(column) not in map(fold, header):
+        if column and applies and normalise(column) not in map(normalise, header):
             raise UnreadableError(
                 f"has no column '{column}'. Its columns are: {', '.join(header)}."
             )
 
 
-def _source_of(
-    name: str, columns: list[str], table: Table, chosen: dict[str, str]
-) -> tuple[list[str], pl.Expr]:
-    """The columns that give a field, and how. A row takes the first of them that has a value."""
-    in_utc = named(columns, UTC_NAMES.get(name, ""))
+def _field_source(
+    name: str, columns: list[str], table: RawTable, chosen: dict[str, str]
+) -> FieldSource:
+    """How a field is read. Each row takes the first of the columns that has a value."""
+    in_utc = with_names(columns, UTC_NAMES.get(name, []))
     usual = [c for c in columns if is_usual(c, name, chosen) and c not in in_utc]
     others = [column for column in columns if column not in (*in_utc, *usual)]
     values = [_in_utc(table.cell(column)) for column in in_utc]
@@ -208,10 +236,10 @@ def _source_of(
         values.append(value)
     values += [_from_alias(name, table.cell(column)) for column in others]
     if placeholders := PLACEHOLDERS.get(name):
-        values = [without(placeholders, value) for value in values]
+        values = [without_placeholders(placeholders, value) for value in values]
     if name == "embargo":
         values = [pl.when(is_set(value)).then(value) for value in values]
-    return [*in_utc, *usual, *others], pl.coalesce(values)
+    return FieldSource([*in_utc, *usual, *others], pl.coalesce(values))
 
 
 def _in_utc(cell: pl.Expr) -> pl.Expr:
@@ -220,7 +248,7 @@ def _in_utc(cell: pl.Expr) -> pl.Expr:
 
 
 def _from_alias(name: str, cell: pl.Expr) -> pl.Expr:
-    """A column that the user did not name, and that is of no use, must spoil no row."""
+    """A value, or null if it is unusable. A column that is matched by an alias spoils no row."""
     if name == "body":
         return cell
     useless = cell == NESTED
@@ -235,19 +263,20 @@ def _from_alias(name: str, cell: pl.Expr) -> pl.Expr:
     return pl.when(~useless).then(cell)
 
 
-def _from_usual(name: str, columns: list[str], table: Table) -> tuple[list[str], pl.Expr]:
-    """Several columns of usual names may fill one field, if they never clash."""
+def _from_usual(name: str, columns: list[str], table: RawTable) -> tuple[list[str], pl.Expr]:
+    """Combine several columns with usual names. If their values disagree, one must be chosen."""
     cells = [table.cell(column) for column in columns]
     if len(columns) == 1:
         return columns, cells[0]
-    if name in ("time", "published_at") and (joined := _day_and_clock(columns, table)) is not None:
+    is_date = name in ("time", "published_at")
+    if is_date and (joined := _join_date_and_time(columns, table)) is not None:
         return columns, joined
     clash = (pl.concat_list(cells).list.drop_nulls().list.n_unique() > 1).any()
     if not any(batch.select(clash).item() for batch in table.texts(columns)):
         return columns, pl.coalesce(cells)
-    if fold(columns[0]) == fold(name):
+    if normalise(columns[0]) == normalise(name):
         return columns[:1], cells[0]
-    if name == "time" and len(exact := [c for c in columns if fold(c) != "date"]) == 1:
+    if name == "time" and len(exact := [c for c in columns if normalise(c) != "date"]) == 1:
         return exact, table.cell(exact[0])
     raise UnreadableError(
         f"both '{columns[0]}' and '{columns[1]}' could be the {name}. "
@@ -255,14 +284,14 @@ def _from_usual(name: str, columns: list[str], table: Table) -> tuple[list[str],
     )
 
 
-def _day_and_clock(columns: list[str], table: Table) -> pl.Expr | None:
-    """The two joined, if one of these columns holds only times of day and one holds none."""
-    is_clock = pl.exclude("line").str.contains(CLOCK)
-    kinds = pl.concat(batch.select(is_clock).unique() for batch in table.texts(columns))
-    clocks = [pl.col(kind.name) for kind in kinds if kind.any() and kind.all()]
+def _join_date_and_time(columns: list[str], table: RawTable) -> pl.Expr | None:
+    """A date column joined to a time-of-day column, if the columns are such a pair."""
+    is_time = pl.exclude("line").str.contains(TIME_OF_DAY)
+    kinds = pl.concat(batch.select(is_time).unique() for batch in table.texts(columns))
+    times = [pl.col(kind.name) for kind in kinds if kind.any() and kind.all()]
     days = [pl.col(kind.name) for kind in kinds if not kind.any()]
-    if not len(clocks) == len(days) == 1:
+    if not len(times) == len(days) == 1:
         return None
-    # A spreadsheet gives a date as its midnight.
+    # A spreadsheet stores a date with the time 00:00:00.
     day = days[0].str.strip_chars().str.replace(r"[ T]00:00:00(\.0+)?$", "")
-    return pl.coalesce(day + " " + clocks[0], day)
+    return pl.coalesce(day + " " + times[0], day)

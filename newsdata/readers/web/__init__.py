@@ -1,1 +1,1 @@
-"""Feeds and pages: articles as publishers serve them."""
+"""Feeds, pages and web archives. Each becomes items, which `items.py` turns into articles."""

@@ -1,6 +1,5 @@
 """RSS, Atom and JSON Feed."""
 
-import codecs
 import html
 import io
 import re
@@ -10,14 +9,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from newsdata.fetching.secrets import Secrets
-from newsdata.fetching.urls import absolute_url, is_url, without_credentials
+from newsdata.fetching.urls import is_url, without_credentials
 from newsdata.readers import limits
 from newsdata.readers.markup import one_line, paragraphs, plain
-from newsdata.readers.results import Part, Problem, ReadOptions, Skipped, UnreadableError
+from newsdata.readers.results import Part, Problem, ReadOptions, UnreadableError
 from newsdata.readers.source import Source
-from newsdata.readers.web.items import Item, read_items, withdrawal
+from newsdata.readers.web.items import Item, read_items, resolve_link, skip_items
 
-# A description this long is the article itself, as many feeds give it.
+# A longer description is taken as the body, since many feeds put the whole article there.
 LONGEST_ABSTRACT = 1_000
 ROOT = re.compile(rb"<(?:\w{1,30}:)?(rss|feed|RDF)[\s>]")
 ITEM = re.compile(rb"<(/?)(?:\w{1,30}:)?(?:item|entry)[\s>]")
@@ -25,7 +24,7 @@ ENTITY = re.compile(rb"""<!ENTITY\s+(\w+)\s+(?:"([^"<%]*)"|'([^"'<%]*)')\s*>""")
 MEDIA = re.compile(rb"(</?media:)(?=(?:title|description|category|keywords)[\s/>])")
 REFERENCES = re.compile(rb"(?:&#(?:[0-9]{1,20}|[xX][0-9a-fA-F]{1,20});)+")
 UTF8 = {"content-type": "application/xml; charset=utf-8"}
-# In Blogger's older exports, a category such as this one with `post` says what an entry is.
+# In Blogger's older exports, a category with this prefix gives an entry's kind, such as `post`.
 BLOGGER_KIND = "http://schemas.google.com/blogger/2008/kind#"
 
 
@@ -33,7 +32,7 @@ def read_feed(source: Source, options: ReadOptions) -> Iterator[Part]:
     import feedparser
     from feedparser.encodings import convert_to_utf8
 
-    charset = charset_of(source, options)
+    charset = source.charset_override(options.encoding)
     headers = {"content-type": "application/xml" + f"; charset={charset}" * bool(charset)}
     data = source.whole(limits.DOCUMENT_BYTES)
     try:
@@ -42,9 +41,9 @@ def read_feed(source: Source, options: ReadOptions) -> Iterator[Part]:
         if not (root := ROOT.search(data)):
             source.refuse_error_page("a feed")
             raise UnreadableError("is not an RSS or Atom feed." if source.opening else "is empty.")
-        body, whole = _whole_items(_mended(data[root.start() :]), root[1])
-        # A stream, because feedparser takes bytes for the name of a file to open.
-        stream = io.BytesIO(_entities(data[: root.start()], body) + body)
+        body, complete = _complete_items(_repair(data[root.start() :]), root[1])
+        # Pass a stream, because feedparser may take bytes as the name of a file to open.
+        stream = io.BytesIO(_safe_doctype(data[: root.start()], body) + body)
         feed = feedparser.parse(
             stream, response_headers=UTF8, sanitize_html=False, resolve_relative_uris=False
         )
@@ -53,15 +52,16 @@ def read_feed(source: Source, options: ReadOptions) -> Iterator[Part]:
     items: list[Item] = []
     left_out = defaultdict[str, list[Item]](list)
     for entry in feed.entries:
-        reason = _not_an_article(entry)
-        (left_out[reason] if reason else items).append(_entry(entry, feed.feed, source))
-    # A feed that was saved to a file still names its own address.
+        reason = _skip_reason(entry)
+        (left_out[reason] if reason else items).append(_feed_item(entry, feed.feed, source))
+    # A feed that was saved to a file still gives its own URL, which may hold secrets.
     own = [_text(link, "href") for link in feed.feed.get("links", []) if link.get("rel") == "self"]
-    yield from read_items(source.name, items, options, Secrets(source.typed, source.url, *own[:1]))
+    yield from read_items(
+        source.name, items, options, Secrets(source.user_url, source.url, *own[:1])
+    )
     for reason, others in left_out.items():
-        yield withdrawal(others)
-        yield Skipped(source.name, len(others), reason)
-    if not whole:
+        yield from skip_items(source.name, others, reason)
+    if not complete:
         cause = f"is cut off after {len(feed.entries)} items. Get it again."
         yield Problem(source.name, None, cause)
 
@@ -75,23 +75,12 @@ def read_json_feed(source: Source, feed: dict[str, Any], options: ReadOptions) -
     if not isinstance(entries := feed.get("items"), list):
         raise UnreadableError("is a JSON Feed with no list of items.")
     items = [_json_item(e if isinstance(e, dict) else {}, feed, source) for e in entries]
-    secrets = Secrets(source.typed, source.url, _text(feed, "feed_url"))
+    secrets = Secrets(source.user_url, source.url, _text(feed, "feed_url"))
     yield from read_items(source.name, items, options, secrets)
 
 
-def charset_of(source: Source, options: ReadOptions) -> str | None:
-    """The encoding that overrules the one which a feed or a page names itself."""
-    return source.charset if codecs.lookup(options.encoding).name == "utf-8" else options.encoding
-
-
-def link_in(source: Source, link: str, base: str = "") -> str:
-    """A document's link whole, on the web, and with no password."""
-    url = absolute_url(one_line(link), source.url or base)
-    return without_credentials(url, source.typed) if url else ""
-
-
-def _entities(prolog: bytes, body: bytes) -> bytes:
-    """The prolog again, with nothing but entities that stand for a little plain text."""
+def _safe_doctype(prolog: bytes, body: bytes) -> bytes:
+    """A new DOCTYPE with the prolog's XML entities. Any entity but short plain text is refused."""
     found = ENTITY.findall(prolog)
     declared = {name: html.unescape((one or other).decode()).encode() for name, one, other in found}
     if len(found) < prolog.count(b"<!ENTITY") or any(
@@ -111,9 +100,12 @@ def _entities(prolog: bytes, body: bytes) -> bytes:
     return b"<!DOCTYPE feed [\n%s]>\n" % b"".join(lines)
 
 
-def _mended(body: bytes) -> bytes:
-    """Without what feedparser gets wrong: it takes a photo's caption for the article's text, and
-    gives up at a reference to no character, such as either half of an emoji."""
+def _repair(body: bytes) -> bytes:
+    """Work around two faults of feedparser.
+
+    It takes a photo's caption for the article's text. And it stops at a reference to an invalid
+    character, such as either half of an emoji's surrogate pair.
+    """
     return REFERENCES.sub(_characters, MEDIA.sub(rb"\1unused-", body))
 
 
@@ -125,8 +117,11 @@ def _characters(references: re.Match[bytes]) -> bytes:
     return b"".join(b"&#%d;" % ord(character) for character in text)
 
 
-def _whole_items(body: bytes, root: bytes) -> tuple[bytes, bool]:
-    """A feed without its last item if that is cut off, since it would pass for a correction."""
+def _complete_items(body: bytes, root: bytes) -> tuple[bytes, bool]:
+    """The feed without a last item that is cut off, and whether the feed was complete.
+
+    The shortened item would otherwise be stored as a correction.
+    """
     tags = list(ITEM.finditer(body))
     closing = re.compile(rb"</(?:\w{1,30}:)?%s\s*>" % root)
     if closing.search(body, tags[-1].end() if tags else 0):
@@ -134,8 +129,8 @@ def _whole_items(body: bytes, root: bytes) -> tuple[bytes, bool]:
     return (body[: tags[-1].start()] if tags and not tags[-1][1] else body), False
 
 
-def _not_an_article(entry: Any) -> str | None:
-    """Why an entry is left out. A blog's export holds its drafts, comments and settings too."""
+def _skip_reason(entry: Any) -> str | None:
+    """Why an entry is skipped, if it is. A blog's export also has drafts, comments and settings."""
     terms = [_text(tag, "term") for tag in entry.get("tags", [])]
     kinds = [term.removeprefix(BLOGGER_KIND) for term in terms if term.startswith(BLOGGER_KIND)]
     kind = (kinds[0] if kinds else _text(entry, "blogger_type") or "post").lower()
@@ -150,27 +145,27 @@ def _not_an_article(entry: Any) -> str | None:
     return None if status == "live" else f"not published ({status[:40]})"
 
 
-def _entry(entry: Any, feed: Any, source: Source) -> Item:
+def _feed_item(entry: Any, feed: Any, source: Source) -> Item:
     guid, link = _text(entry, "id"), _text(entry, "link")
-    # feedparser offers a guid as the link, even one such as 42.
+    # feedparser uses the guid as a missing link, even a guid such as 42.
     link = "" if link == guid and "://" not in link else link
-    contents = [_typed(content) for content in entry.get("content", [])]
-    # It also copies the content to a missing summary, but gives that copy no details.
-    summary = _typed(entry["summary_detail"]) if "summary_detail" in entry else ""
-    title = _typed(entry["title_detail"]) if "title_detail" in entry else ""
+    contents = [_plain_text(content) for content in entry.get("content", [])]
+    # feedparser copies the content to a missing summary, but gives that copy no `summary_detail`.
+    summary = _plain_text(entry["summary_detail"]) if "summary_detail" in entry else ""
+    title = _plain_text(entry["title_detail"]) if "title_detail" in entry else ""
     details = entry.get("title_detail") or entry.get("summary_detail") or {}
     tags = [_text(tag, "label") or _text(tag, "term") for tag in entry.get("tags", [])]
     tags = [tag for tag in tags if not tag.startswith(BLOGGER_KIND)]
     name = one_line(html.unescape(_text(feed, "title")))
     item = Item(
         title=one_line(title),
-        url=link_in(source, link, _text(feed, "link")),
+        url=resolve_link(source, link, _text(feed, "link")),
         category=one_line(html.unescape(next(filter(None, tags), ""))),
         published_at=_text(entry, "published") or _text(entry, "updated"),
         revised=_text(entry, "updated"),
         source=one_line(_text(entry.get("source"), "title")) or name,
         language=_text(entry, "language") or _text(details, "language") or _text(feed, "language"),
-        guid=without_credentials(guid, source.typed) if "://" in guid else guid,
+        guid=without_credentials(guid, source.user_url) if "://" in guid else guid,
         site=_text(feed, "link") or _text(feed, "id") or name,
         # feedparser has already joined a link to the feed's xml:base.
         relative=not is_url(link) or bool(_text(details, "base")),
@@ -184,13 +179,13 @@ def _json_item(entry: dict[str, Any], feed: dict[str, Any], source: Source) -> I
     first = tags[0] if isinstance(tags, list) and tags else ""
     item = Item(
         title=one_line(_text(entry, "title")),
-        url=link_in(source, link, home),
+        url=resolve_link(source, link, home),
         category=one_line(first) if isinstance(first, str) else "",
         published_at=_text(entry, "date_published") or _text(entry, "date_modified"),
         revised=_text(entry, "date_modified"),
         source=_text(feed, "title"),
         language=_text(entry, "language") or _text(feed, "language"),
-        guid=without_credentials(guid, source.typed) if "://" in guid else guid,
+        guid=without_credentials(guid, source.user_url) if "://" in guid else guid,
         site=home or _text(feed, "title"),
         relative=not is_url(link),
     )
@@ -199,7 +194,7 @@ def _json_item(entry: dict[str, Any], feed: dict[str, Any], source: Source) -> I
 
 
 def _with_text(item: Item, summary: str, content: str) -> Item:
-    """Tell a teaser from the whole article. Feeds put either in both places."""
+    """Decide which text is the abstract and which is the body. Feeds put either in either place."""
     if content and content != summary:
         item.abstract, item.body = summary, content
     elif len(summary) > LONGEST_ABSTRACT or not item.title:
@@ -209,8 +204,8 @@ def _with_text(item: Item, summary: str, content: str) -> Item:
     return item
 
 
-def _typed(details: Any) -> str:
-    """The text of a title, summary or content, by the type that feedparser found it to have."""
+def _plain_text(details: Any) -> str:
+    """The plain text of a title, summary or content, according to its content type."""
     kind, value = _text(details, "type"), _raw(details, "value")
     if "html" in kind:
         return plain(value)
@@ -222,6 +217,6 @@ def _text(record: object, key: str) -> str:
 
 
 def _raw(record: object, key: str) -> str:
-    # dict.get, because feedparser's own answers for one key with another's value, and warns.
+    # Use `dict.get`, because feedparser's own `get` may return another key's value, with a warning.
     value = dict.get(record, key) if isinstance(record, dict) else None
     return value if isinstance(value, str) else ""

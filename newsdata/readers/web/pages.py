@@ -1,8 +1,7 @@
-"""MERGED: write one docstring.
+"""HTML pages of articles.
 
-A page's own date, among those of its comments, its sidebars and its teasers for other pages.
-
-Article pages. trafilatura finds the text among the menus, captions and comments.
+trafilatura finds the text among the menus, captions and comments. `_PageDates` finds the article's
+own date among the dates of comments, sidebars and teasers for other pages.
 """
 
 import json
@@ -21,22 +20,20 @@ from newsdata.fetching.secrets import Secrets
 from newsdata.fetching.urls import without_credentials
 from newsdata.readers import limits
 from newsdata.readers.markup import one_line, paragraphs, plain
-from newsdata.readers.press import DATE_LINE, has_database_marks, many_stories, read_stories
+from newsdata.readers.press import DATE_LINE, has_database_marks, many_stories_error, read_stories
 from newsdata.readers.results import Part, ReadOptions, UnreadableError
-from newsdata.readers.source import Source, wrong_encoding
-from newsdata.readers.web.feeds import charset_of, link_in
-from newsdata.readers.web.items import Item, read_items
+from newsdata.readers.source import Source, encoding_error
+from newsdata.readers.web.items import Item, read_items, resolve_link
+from newsdata.readers.xml_elements import Element
 
-Element = Any
-
-# Names of <meta> elements, in lower case. The first kind is surest.
+# Names of <meta> elements, in lower case. Open Graph's are the most reliable.
 OPEN_GRAPH = {"published": "article:published_time", "modified": "article:modified_time"}
 OTHER_PUBLISHED = re.compile(
     r"(og:|article[.:]|dc[.:]|dcterms[.:]|parsely-|sailthru\.|citation_)?"
     r"(date|issued|date\.issued|pub(lish|lished|lication)?[-_]?(date|time)|date[-_]?published)"
 )
 # Classes and ids of the parts of a page that are about something else.
-ELSEWHERE = re.compile(
+OTHER_PARTS = re.compile(
     r"(?i)comment(?!ar[yi])|kommentare|disqus|respon[ds]e?s?\b|repl(y|ies)|side-?(bar|rail)|widget|"
     r"related|recommend|popular|trending|most-?read|read-?(more|next)|teaser|latest|recent"
 )
@@ -44,11 +41,129 @@ HEADINGS = ("h1", "h2", "h3")
 LINES = (*HEADINGS, "p", "div", "time", "span", "li", "td")
 SHORTEST_STORY = 100
 
+SECTION = "//meta[@property='article:section' or @itemprop='articleSection']/@content"
+# The language is read from the page, since trafilatura's value is always its own guess.
+LANGUAGE = "/html/@lang | //meta[@property='og:locale' or @http-equiv='content-language']/@content"
+FEED = (
+    "//link[@rel='alternate'][contains(@type, 'rss') or contains(@type, 'atom') "
+    "or contains(@type, 'feed+json')]/@href"
+)
 
-class PageDates:
+
+def read_page(source: Source, options: ReadOptions) -> Iterator[Part]:
+    tree, bad_encoding = _parse(source, options)
+    if text := _press_download(tree):
+        if bad_encoding and "\ufffd" in text:
+            raise encoding_error(bad_encoding)
+        return read_stories(source.name, text, options)
+    item = _item(tree, bad_encoding, source)
+    return read_items(source.name, [item], options, _secrets(source))
+
+
+def page_item(source: Source, options: ReadOptions) -> Item:
+    """The one article of a page that a feed or a crawl led to."""
+    tree, bad_encoding = _parse(source, options)
+    if _press_download(tree):
+        raise many_stories_error()
+    item = _item(tree, bad_encoding, source)
+    return replace(item, url=_secrets(source).public_link(item.url))
+
+
+def feed_named_by(source: Source) -> str:
+    """The address of the feed that a page announces, if it does."""
+    return resolve_link(source, _first(_parse(source, ReadOptions())[0].xpath(FEED)))
+
+
+def _parse(source: Source, options: ReadOptions) -> tuple[Element, str | None]:
+    """The parsed page, and the encoding that was tried if some bytes could not be decoded."""
+    from w3lib.encoding import html_to_unicode
+
+    data, charset = source.whole(limits.DOCUMENT_BYTES), source.charset_override(options.encoding)
+    try:
+        encoding, text = html_to_unicode(charset and f"text/html; charset={charset}", data)
+    except (LookupError, ValueError, TypeError, AssertionError):
+        raise UnreadableError("names an encoding that is none. Give one with --encoding.") from None
+    if text.count("<") > 2 * limits.PAGE_ELEMENTS:
+        raise UnreadableError(f"has more than the limit of {limits.PAGE_ELEMENTS:,} elements.")
+    if (tree := _trafilatura().load_html(text)) is None:
+        raise UnreadableError("is not an HTML page." if text.strip() else "is empty.")
+    if tree.xpath("/*" * (limits.PAGE_DEPTH + 1)):
+        raise UnreadableError(f"is nested past the limit of {limits.PAGE_DEPTH} levels.")
+    return tree, encoding if text.count("\ufffd") > data.count("\ufffd".encode()) else None
+
+
+@cache
+def _trafilatura() -> Any:
+    with warnings.catch_warnings():
+        # trafilatura's downloader, which newskg does not use, warns that a SOCKS library is
+        # missing.
+        warnings.filterwarnings("ignore", "SOCKS support")
+        import trafilatura
+    return trafilatura
+
+
+def _secrets(source: Source) -> Secrets:
+    return Secrets(source.user_url, source.url, of_page=True)
+
+
+def _press_download(tree: Element) -> str | None:
+    """The text of a page that was saved from a press database."""
+    text = plain(etree.tostring(tree, encoding=str, method="html"))
+    return text if has_database_marks(text) else None
+
+
+def _item(tree: Element, bad_encoding: str | None, source: Source) -> Item:
+    section, language = _first(tree.xpath(SECTION)), _first(tree.xpath(LANGUAGE))
+    page: Any = _trafilatura().bare_extraction(
+        # trafilatura changes the tree that it is given.
+        deepcopy(tree),
+        with_metadata=True,
+        include_comments=False,
+        favor_precision=True,
+        # trafilatura's date is not used, so its search for one can be short.
+        date_extraction_params={"original_date": True, "extensive_search": False},
+    )
+    if page is None or not (body := paragraphs(page.text or "")):
+        raise UnreadableError(
+            "holds no article's text. If scripts draw the page, save it from a browser."
+        )
+    title = one_line(page.title or "")
+    if bad_encoding and "\ufffd" in title + body:
+        raise encoding_error(bad_encoding)
+    dates = _PageDates(tree, title, body)
+    if dates.count_stories() > 1:
+        raise many_stories_error()
+    return Item(
+        title=title,
+        abstract=one_line(page.description or ""),
+        body=body.removeprefix(f"{title}\n\n"),
+        url=_article_url(source, resolve_link(source, page.url or "")),
+        category=section,
+        published_at=dates.published(),
+        revised=dates.modified(),
+        source=one_line(page.sitename or ""),
+        language=language,
+    )
+
+
+def _article_url(source: Source, canonical: str) -> str:
+    """The page's canonical URL. If that is a home page or on another site, the URL fetched."""
+    own = without_credentials(source.url, source.user_url) if source.url else ""
+    claimed = urlsplit(canonical)
+    front = claimed.path in ("", "/") and not claimed.query
+    return own if front or (own and claimed.hostname != urlsplit(own).hostname) else canonical
+
+
+def _first(values: list[str]) -> str:
+    return next(filter(None, map(one_line, values)), "")
+
+
+class _PageDates:
+    """Finds an article's dates, and counts the dated stories on its page."""
+
     def __init__(self, tree: Element, title: str, body: str) -> None:
         """`title` and `body` are those of the article that was found in the page."""
-        self._linked_data = list(_linked_articles(tree))
+        self._json_ld = list(_json_ld_articles(tree))
         self._meta = [
             ((meta.get("property") or meta.get("name") or "").lower(), meta.get("content", ""))
             for meta in tree.iter("meta")
@@ -61,7 +176,7 @@ class PageDates:
     def published(self) -> str:
         from htmldate import find_date
 
-        if stated := self._stated():
+        if stated := self._metadata_date():
             return stated
         article = self._only_the_article()
         marked = (
@@ -71,24 +186,25 @@ class PageDates:
             return stated
         # The extensive search takes any date on the page, down to the copyright's year.
         day = find_date(article, original_date=True, extensive_search=False) or ""
-        # htmldate gives no time of day, and passes over a date in the future.
+        # htmldate gives no time of day and ignores dates in the future, so look at <time> elements
+        # too.
         times = {_first_date([time]) for time in article.xpath("//time/@datetime")} - {""}
         agreeing = sorted(time for time in times if day and time.startswith(day))
         return agreeing[0] if agreeing else times.pop() if len(times) == 1 else day
 
     def modified(self) -> str:
         meta = [value for name, value in self._meta if name == OPEN_GRAPH["modified"]]
-        return _first_date([*meta, *(node.get("dateModified") for node in self._linked_data)])
+        return _first_date([*meta, *(node.get("dateModified") for node in self._json_ld)])
 
     def count_stories(self) -> int:
-        """How many headings like that of the article have their own date and text below them.
+        """How many headings of the same kind as the article's have their own date and text.
 
         The sections of one article, and the entries of a live report, do not count.
         """
-        if self._text is None or self._linked_data or ("og:type", "article") in self._meta:
+        if self._text is None or self._json_ld or ("og:type", "article") in self._meta:
             return 1
         scope = next(self._text.iterancestors("article"), None)
-        # A story in an <article> of its own is compared with the others.
+        # Several headings inside one <article> are sections of one story.
         if scope is not None and len(scope.xpath(".//h1|.//h2|.//h3")) > 1:
             return 1
         sections = _sections(self._tree)
@@ -99,12 +215,12 @@ class PageDates:
         alike = [h for h in stories if (h.tag, h.get("class")) == (own.tag, own.get("class"))]
         return len(alike) if own in alike else 1
 
-    def _stated(self) -> str:
-        """What the page says about itself, outside its visible text."""
+    def _metadata_date(self) -> str:
+        """The date in the page's metadata."""
         return _first_date(
             [
                 *(value for name, value in self._meta if name == OPEN_GRAPH["published"]),
-                *(node.get("datePublished") for node in self._linked_data),
+                *(node.get("datePublished") for node in self._json_ld),
                 *(value for name, value in self._meta if OTHER_PUBLISHED.fullmatch(name)),
             ]
         )
@@ -130,8 +246,8 @@ class PageDates:
         return tree
 
 
-def _linked_articles(tree: Element) -> Iterator[dict[str, Any]]:
-    """The JSON-LD nodes for the page and its article. Comments and lists lie deeper, or say so."""
+def _json_ld_articles(tree: Element) -> Iterator[dict[str, Any]]:
+    """The top-level JSON-LD nodes that describe the page or its article, and have a date."""
     for script in tree.xpath("//script[@type='application/ld+json']/text()"):
         try:
             data = json.loads(script, strict=False)
@@ -162,13 +278,14 @@ def _with_ancestors(element: Element | None) -> list[Element]:
 
 
 def _drop_other_parts(tree: Element, text: Element | None) -> None:
+    """Remove comments, sidebars and the like, but keep whatever holds the article's text."""
     kept = set(_with_ancestors(text))
     for element in tree.xpath("/html/body//*"):
         names = " ".join(element.get(name, "") for name in ("class", "id", "itemprop", "role"))
-        # The footer of an <article> is its own, and often has its date.
+        # Keep the footer of an <article>, since it often has the date.
         foreign = element.tag == "footer" and element.getparent().tag == "body"
         if element not in kept and (
-            foreign or element.tag in ("aside", "nav") or ELSEWHERE.search(names)
+            foreign or element.tag in ("aside", "nav") or OTHER_PARTS.search(names)
         ):
             element.drop_tree()
 
@@ -194,122 +311,6 @@ def _is_story(lines: list[Element]) -> bool:
 
 
 def _first_date(values: list[object]) -> str:
-    """A template's placeholder, or a year alone, is no date."""
+    """The first value that looks like a date, and not like a placeholder or a year alone."""
     texts = (one_line(value) for value in values if isinstance(value, str))
     return next((text for text in texts if re.search(r"\d{4}", text) and len(text) >= 8), "")
-
-
-SECTION = "//meta[@property='article:section' or @itemprop='articleSection']/@content"
-# trafilatura gives its own guess, however short the text and whatever the page states.
-LANGUAGE = "/html/@lang | //meta[@property='og:locale' or @http-equiv='content-language']/@content"
-FEED = (
-    "//link[@rel='alternate'][contains(@type, 'rss') or contains(@type, 'atom') "
-    "or contains(@type, 'feed+json')]/@href"
-)
-
-
-def read_page(source: Source, options: ReadOptions) -> Iterator[Part]:
-    tree, misread = _tree(source, options)
-    if text := _press_download(tree):
-        if misread and "\ufffd" in text:
-            raise wrong_encoding(misread)
-        return read_stories(source.name, text, options)
-    item = _item(tree, misread, source)
-    return read_items(source.name, [item], options, _secrets(source))
-
-
-def page_item(source: Source, options: ReadOptions) -> Item:
-    """The one article of a page that a feed or a crawl led to."""
-    tree, misread = _tree(source, options)
-    if _press_download(tree):
-        raise many_stories()
-    item = _item(tree, misread, source)
-    return replace(item, url=_secrets(source).public_link(item.url))
-
-
-def _secrets(source: Source) -> Secrets:
-    return Secrets(source.typed, source.url, of_page=True)
-
-
-def _press_download(tree: Any) -> str | None:
-    """The text of a page that was saved from a press database."""
-    text = plain(etree.tostring(tree, encoding=str, method="html"))
-    return text if has_database_marks(text) else None
-
-
-def _item(tree: Any, misread: str | None, source: Source) -> Item:
-    section, language = _first(tree.xpath(SECTION)), _first(tree.xpath(LANGUAGE))
-    page: Any = _trafilatura().bare_extraction(
-        # It changes the tree that it is given.
-        deepcopy(tree),
-        with_metadata=True,
-        include_comments=False,
-        favor_precision=True,
-        # Its date is not used, so it need not search long.
-        date_extraction_params={"original_date": True, "extensive_search": False},
-    )
-    if page is None or not (body := paragraphs(page.text or "")):
-        raise UnreadableError(
-            "holds no article's text. If scripts draw the page, save it from a browser."
-        )
-    title = one_line(page.title or "")
-    if misread and "\ufffd" in title + body:
-        raise wrong_encoding(misread)
-    dates = PageDates(tree, title, body)
-    if dates.count_stories() > 1:
-        raise many_stories()
-    return Item(
-        title=title,
-        abstract=one_line(page.description or ""),
-        body=body.removeprefix(f"{title}\n\n"),
-        url=_address(source, link_in(source, page.url or "")),
-        category=section,
-        published_at=dates.published(),
-        revised=dates.modified(),
-        source=one_line(page.sitename or ""),
-        language=language,
-    )
-
-
-def feed_named_by(source: Source) -> str:
-    """The address of the feed that a page announces, if it does."""
-    return link_in(source, _first(_tree(source, ReadOptions())[0].xpath(FEED)))
-
-
-def _tree(source: Source, options: ReadOptions) -> tuple[Any, str | None]:
-    """The parsed page, and its supposed encoding if some of its bytes do not fit that."""
-    from w3lib.encoding import html_to_unicode
-
-    data, charset = source.whole(limits.DOCUMENT_BYTES), charset_of(source, options)
-    try:
-        encoding, text = html_to_unicode(charset and f"text/html; charset={charset}", data)
-    except (LookupError, ValueError, TypeError, AssertionError):
-        raise UnreadableError("names an encoding that is none. Give one with --encoding.") from None
-    if text.count("<") > 2 * limits.PAGE_ELEMENTS:
-        raise UnreadableError(f"has more than the limit of {limits.PAGE_ELEMENTS:,} elements.")
-    if (tree := _trafilatura().load_html(text)) is None:
-        raise UnreadableError("is not an HTML page." if text.strip() else "is empty.")
-    if tree.xpath("/*" * (limits.PAGE_DEPTH + 1)):
-        raise UnreadableError(f"is nested past the limit of {limits.PAGE_DEPTH} levels.")
-    return tree, encoding if text.count("\ufffd") > data.count("\ufffd".encode()) else None
-
-
-@cache
-def _trafilatura() -> Any:
-    with warnings.catch_warnings():
-        # Its own downloader, which is not used, would like a library for SOCKS proxies.
-        warnings.filterwarnings("ignore", "SOCKS support")
-        import trafilatura
-    return trafilatura
-
-
-def _address(source: Source, canonical: str) -> str:
-    """The page's own word for its address, unless that is a front page or on another site."""
-    own = without_credentials(source.url, source.typed) if source.url else ""
-    claimed = urlsplit(canonical)
-    front = claimed.path in ("", "/") and not claimed.query
-    return own if front or (own and claimed.hostname != urlsplit(own).hostname) else canonical
-
-
-def _first(values: list[str]) -> str:
-    return next(filter(None, map(one_line, values)), "")

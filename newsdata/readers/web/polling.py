@@ -1,4 +1,4 @@
-"""One visit to a feed: what is new or corrected since the last, with its pages' text."""
+"""Polling a feed: finding its new and corrected items, and fetching the pages of its teasers."""
 
 import logging
 import tempfile
@@ -10,13 +10,13 @@ from typing import Any
 
 import polars as pl
 
-from newsdata.fetching.client import Answer, Client, Referrer, TooSoonError
+from newsdata.fetching.client import Client, Referrer, Response, TooSoonError
 from newsdata.fetching.connection import NOWHERE
 from newsdata.fetching.secrets import redact_url
 from newsdata.fetching.urls import FetchError, parse_url
 from newsdata.readers import json_files, limits
 from newsdata.readers.formats import format_of
-from newsdata.readers.locations import fetched
+from newsdata.readers.locations import downloaded_source
 from newsdata.readers.results import (
     ArticleTable,
     Part,
@@ -35,7 +35,7 @@ from newsdata.tables import MAX_ARTICLE_CHARACTERS
 
 VALIDATORS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
 PAGE_TRIES = 3
-# After this long, a feed's other pages wait for the next round, so that the graph does not.
+# After this long, a feed's remaining pages wait for the next round, so that the build can start.
 SECONDS_FOR_PAGES = 120
 
 log = logging.getLogger(__name__)
@@ -43,6 +43,8 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class PollOptions:
+    """A digest of this class's `repr` is stored. If it changes, every feed is read afresh."""
+
     reading: ReadOptions = field(default_factory=ReadOptions)
     pages: bool = True
     """Whether an item that is only a teaser gets its text from the page that it links to."""
@@ -52,12 +54,12 @@ class PollOptions:
 
 @dataclass
 class FeedState:
-    """What one visit leaves for the next. It holds no address, id or text."""
+    """What is stored between two visits to a feed. It holds no URL, id or text."""
 
     options: str = ""
     conditions: dict[str, str] = field(default_factory=dict)
     items: dict[str, int] = field(default_factory=dict)
-    """By each item's digest, the tries left for its page."""
+    """For each item's fingerprint, how many more times its page may be tried."""
     not_before: float = 0
     visited: float = 0
     """When the last visit that made a request ended."""
@@ -77,31 +79,35 @@ class Poller:
     client: Client
     options: PollOptions
     removed: Callable[[Iterable[str]], set[str]]
-    """Which of some ids and URLs belong to removed articles."""
+    """Given ids and URLs, returns those that belong to removed articles."""
 
     def visit(self, last: FeedState) -> PollResult:
-        """Raises FetchError or UnreadableError if the feed gives nothing."""
+        """Fetch the feed once. Raises FetchError or UnreadableError if the feed cannot be read."""
         options = digest(repr(self.options))
         last = last if last.options == options else FeedState(options)
         with tempfile.TemporaryDirectory(prefix="newskg-") as folder:
             file = Path(folder) / "download"
-            source, answer = self._get(self.url, file, last.conditions, None)
-            if not answer.changed:
+            source, response = self._get(self.url, file, last.conditions, None)
+            if not response.changed:
                 return PollResult(last)
             parts = in_worker(_feed_parts, source, self.options.reading)
             (articles,) = (part for part in parts if isinstance(part, ItemArticles))
-            rows = {_mark(row, articles): row for row in articles.table.iter_rows(named=True)}
-            tries = {mark: last.items.get(mark, PAGE_TRIES) for mark in rows}
-            due = {mark: row for mark, row in rows.items() if tries[mark]}
-            referrer = Referrer(self.url, answer.typed if self.options.intranet else NOWHERE)
+            rows = {
+                _fingerprint(row, articles): row for row in articles.table.iter_rows(named=True)
+            }
+            tries = {key: last.items.get(key, PAGE_TRIES) for key in rows}
+            due = {key: row for key, row in rows.items() if tries[key]}
+            referrer = Referrer(
+                self.url, response.user_server if self.options.intranet else NOWHERE
+            )
             self._add_bodies(due, tries, articles, file, referrer)
-        # An item that is stored, and still waits for its page, has nothing new.
-        news = [row for mark, row in due.items() if mark not in last.items or row["body"]]
+        # Do not store a known item again, unless its page has now given a body.
+        changed = [row for key, row in due.items() if key not in last.items or row["body"]]
         problems = [part for part in parts if isinstance(part, Problem)]
         skipped = [part for part in parts if isinstance(part, Skipped)]
-        # With work left, the next visit needs the whole feed again.
-        conditions = {} if any(tries.values()) else _conditions(answer)
-        table = pl.DataFrame(news, schema=articles.table.schema)
+        # While pages remain to be fetched, the next request must not be conditional.
+        conditions = {} if any(tries.values()) else _conditions(response)
+        table = pl.DataFrame(changed, schema=articles.table.schema)
         memory = FeedState(options, conditions, tries)
         return PollResult(memory, ArticleTable(table, teasers=True), problems, skipped)
 
@@ -113,29 +119,29 @@ class Poller:
         file: Path,
         referrer: Referrer,
     ) -> None:
-        gone = self.removed(row[key] for row in rows.values() for key in ("id", "url") if row[key])
-        until, silent, failures = time.monotonic() + SECONDS_FOR_PAGES, set(), []
-        for mark, row in rows.items():
+        """Fill in each teaser's body from its page, and update `tries`."""
+        removed = self.removed(row[c] for row in rows.values() for c in ("id", "url") if row[c])
+        until, paused_sites, failures = time.monotonic() + SECONDS_FOR_PAGES, set(), []
+        for key, row in rows.items():
             link = feed.links[row["id"]]
-            teaser = link and not row["body"] and gone.isdisjoint((row["id"], row["url"]))
+            teaser = link and not row["body"] and removed.isdisjoint((row["id"], row["url"]))
             if not (teaser and self.options.pages):
-                tries[mark] = 0
-            elif time.monotonic() < until and (site := parse_url(link).origin) not in silent:
+                tries[key] = 0
+            elif time.monotonic() < until and (site := parse_url(link).origin) not in paused_sites:
                 try:
                     row["body"] = feed.secrets.redacted(self._body(link, row, file, referrer))
-                    tries[mark] = 0
+                    tries[key] = 0
                 except TooSoonError:
-                    # No try is used up, so a later round fetches the page.
-                    silent.add(site)
+                    # This does not count as a try, so a later round fetches the page.
+                    paused_sites.add(site)
                 except (FetchError, UnreadableError) as error:
-                    passing = isinstance(error, FetchError) and error.passing
-                    tries[mark] = tries[mark] - 1 if passing else 0
-                    if (
-                        isinstance(error, FetchError)
-                        and passing
-                        and (error.wait or not error.status)
-                    ):
-                        silent.add(site)
+                    if isinstance(error, FetchError) and error.transient:
+                        tries[key] -= 1
+                        # The site is down or asked for a pause, so its other pages wait too.
+                        if error.wait or not error.status:
+                            paused_sites.add(site)
+                    else:
+                        tries[key] = 0
                     failures.append(f"{row['url'] or redact_url(link)}: {error}")
         if failures:
             summary = "%s: %d of its pages gave no text, so the feed's own stands. The first, %s"
@@ -146,10 +152,8 @@ class Poller:
         if format_of(source, ReadOptions(), named=True) != "page":
             raise UnreadableError("is not an HTML page.")
         body = in_worker(page_item, source, ReadOptions()).body
-        if (
-            len(body) + len(row["title"] or "") + len(row["abstract"] or "")
-            > MAX_ARTICLE_CHARACTERS
-        ):
+        length = len(body) + len(row["title"] or "") + len(row["abstract"] or "")
+        if length > MAX_ARTICLE_CHARACTERS:
             raise UnreadableError(f"is past the limit of {MAX_ARTICLE_CHARACTERS:,} characters.")
         if len(body) <= len(row["abstract"] or ""):
             raise UnreadableError("has no more text than the feed.")
@@ -157,30 +161,30 @@ class Poller:
 
     def _get(
         self, url: str, file: Path, conditions: dict[str, str], referrer: Referrer | None
-    ) -> tuple[Source, Answer]:
+    ) -> tuple[Source, Response]:
         with file.open("wb") as into:
-            answer = self.client.get(url, into, limits.DOCUMENT_BYTES, conditions, referrer)
-        source = fetched(file, url, answer.url, answer.headers.get_content_charset())
+            response = self.client.get(url, into, limits.DOCUMENT_BYTES, conditions, referrer)
+        source = downloaded_source(file, url, response.url, response.headers.get_content_charset())
         source.check_size(limits.DOCUMENT_BYTES)
-        return source, answer
+        return source, response
 
 
-def _mark(row: dict[str, Any], articles: ItemArticles) -> str:
-    """Changes when the publisher changes an item, and at no other time."""
+def _fingerprint(row: dict[str, Any], articles: ItemArticles) -> str:
+    """A fingerprint of an item, which changes only when the publisher changes the item."""
     name = row["id"]
     stated = {field: value for field, value in row.items() if field != "revised_at"}
-    # A guessed language turns on the other items, and a time in an unknown zone on the clock.
+    # A detected language depends on the other items, and a time in an unknown zone on the clock.
     stated["language"] = None if name in articles.guessed else row["language"]
     stated["published_at"] = articles.vague_dates.get(name, row["published_at"])
     return digest(repr((stated, articles.revised.get(name))))
 
 
 def _feed_parts(source: Source, options: ReadOptions) -> list[Part]:
-    """Feeds alone: a table would let a server choose ids, and so overwrite any article."""
+    """Read only feeds. A table would let the server choose ids, and so overwrite any article."""
     kind = format_of(source, options, named=True)
     if kind == "feed":
         return list(read_feed(source, options))
-    if kind == "json" and is_json_feed(value := json_files.document(source, options)):
+    if kind == "json" and is_json_feed(value := json_files.load_document(source, options)):
         return list(read_json_feed(source, value, options))
     if kind == "wordpress":
         raise UnreadableError("is a WordPress export, not a feed. Use `ingest`.")
@@ -189,8 +193,9 @@ def _feed_parts(source: Source, options: ReadOptions) -> list[Part]:
     raise UnreadableError("is not an RSS, Atom or JSON feed. For anything else, use `ingest`.")
 
 
-def _conditions(answer: Answer) -> dict[str, str]:
-    values = {asked: str(answer.headers.get(given, "")) for given, asked in VALIDATORS.items()}
+def _conditions(response: Response) -> dict[str, str]:
+    """The headers that make the next request conditional."""
+    values = {asked: str(response.headers.get(given, "")) for given, asked in VALIDATORS.items()}
     return {
         name: text
         for name, text in values.items()

@@ -1,11 +1,9 @@
 """WARC, in which crawlers such as Common Crawl's keep pages. warcio reads its records."""
 
-import io
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from email.message import Message
-from functools import partial
 from typing import Any
 
 from warcio.archiveiterator import WARCIterator
@@ -15,7 +13,7 @@ from newsdata import spool
 from newsdata.fetching.urls import absolute_url
 from newsdata.readers import limits
 from newsdata.readers.results import Part, Problem, ReadOptions, Skipped, UnreadableError
-from newsdata.readers.source import Source, alone
+from newsdata.readers.source import Source
 from newsdata.readers.web.items import Item, read_items
 from newsdata.readers.web.pages import page_item
 from newsdata.readers.worker import in_worker
@@ -26,7 +24,7 @@ CUT_OFF = "is cut off in a record. Get it again."
 
 
 def read_warc(source: Source, options: ReadOptions) -> Iterator[Part]:
-    """Pages are stored a batch at a time, so a damaged record loses only what follows it."""
+    """Yield the pages in batches, so that a damaged record loses only the pages after it."""
     skipped = Counter[str]()
     batch: list[Item] = []
     characters = pages = 0
@@ -65,7 +63,7 @@ def _pages(source: Source, skipped: Counter[str]) -> Iterator[tuple[Source, str]
             for record in WARCIterator(file):
                 if record.rec_type not in ("response", "resource"):
                     continue
-                if isinstance(page := _page(record, source), str):
+                if isinstance(page := _record_page(record, source), str):
                     skipped[page] += 1
                 else:
                     yield page, record.rec_headers.get_header("WARC-Date", "")
@@ -74,7 +72,7 @@ def _pages(source: Source, skipped: Counter[str]) -> Iterator[tuple[Source, str]
             raise UnreadableError("is not a WARC file, or has a damaged record.") from None
 
 
-def _page(record: Any, archive: Source) -> Source | str:
+def _record_page(record: Any, archive: Source) -> Source | str:
     """A record's page, or why it is skipped."""
     http, headers = record.http_headers, Message()
     headers["Content-Type"] = (http or record.rec_headers).get_header("Content-Type", "")
@@ -90,13 +88,5 @@ def _page(record: Any, archive: Source) -> Source | str:
     if record.length is None or record.raw_stream.limit:
         raise UnreadableError(CUT_OFF)
     url = absolute_url(record.rec_headers.get_header("WARC-Target-URI"))
-    return replace(
-        archive,
-        opener=partial(io.BytesIO, data),
-        size=len(data),
-        packed_size=None,
-        find=alone,
-        url=url,
-        typed=url or "",
-        charset=headers.get_content_charset(),
-    )
+    charset = headers.get_content_charset()
+    return replace(archive.with_content(data), url=url, user_url=url or "", charset=charset)
