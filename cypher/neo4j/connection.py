@@ -40,7 +40,7 @@ class Login:
     """Set only for the private server."""
 
 
-class Connection:
+class Neo4jConnection:
     """A driver for one server. It connects on first use."""
 
     def __init__(self, login: Login) -> None:

@@ -14,7 +14,7 @@ from neo4j import exceptions
 
 from cypher import guard
 from cypher.guard import PROCEDURES
-from cypher.neo4j.connection import EXPLAIN, Connection, Login, plain
+from cypher.neo4j.connection import EXPLAIN, Login, Neo4jConnection, plain
 from cypher.statements import statement
 from cypher.store import GraphStore
 from cypher.values import GraphState, Rows
@@ -32,7 +32,7 @@ QUERY_FETCH_ROWS = 500
 class Neo4jStore(GraphStore):
     def __init__(self, workspace: Path, settings: "GraphSettings", login: Login) -> None:
         super().__init__(workspace, settings)
-        self._connection = Connection(login)
+        self._connection = Neo4jConnection(login)
         self.description, self.shared = self._connection.description, self._connection.shared
 
     def close(self) -> None:

@@ -14,7 +14,7 @@ import polars as pl
 
 from cypher.loading import ENDS, GraphWriter, Labels, Load
 from cypher.neo4j import private_server
-from cypher.neo4j.connection import Connection
+from cypher.neo4j.connection import Neo4jConnection
 from cypher.statements import checked, statement
 from cypher.values import OUR_LABEL, GraphState
 from newsdata import progress
@@ -32,7 +32,7 @@ KEY_HEADERS = {"_key": "_key:ID", "source": ":START_ID", "target": ":END_ID"}
 HEADER_TYPES = {pl.Datetime: ":datetime", pl.List: ":string[]"}
 
 
-def open_writer(connection: Connection, workspace: Path, load: Load) -> "Neo4jWriter":
+def open_writer(connection: Neo4jConnection, workspace: Path, load: Load) -> "Neo4jWriter":
     """The importer for a large load into an empty private server, and else transactions."""
     large = sum(load.target.counts.values()) >= MIN_IMPORTED_ROWS
     if large and not connection.shared and _is_empty(connection):
@@ -48,7 +48,7 @@ class Neo4jWriter(GraphWriter):
     Nothing is written twice, not even by the last transaction of a killed load.
     """
 
-    def __init__(self, connection: Connection, load: Load) -> None:
+    def __init__(self, connection: Neo4jConnection, load: Load) -> None:
         super().__init__(load)
         self._connection = connection
         self._claimed = False
@@ -158,7 +158,7 @@ class ImportingWriter(Neo4jWriter):
 
     batch_rows = 250_000
 
-    def __init__(self, connection: Connection, workspace: Path, load: Load) -> None:
+    def __init__(self, connection: Neo4jConnection, workspace: Path, load: Load) -> None:
         super().__init__(connection, load)
         self._workspace = workspace
         home = private_server.home_of(workspace)
@@ -230,7 +230,7 @@ def _columns(rows: pl.DataFrame) -> dict[str, list[Any]]:
     return {column.name: _values(column) for column in rows}
 
 
-def _is_empty(connection: Connection) -> bool:
+def _is_empty(connection: Neo4jConnection) -> bool:
     """Whether the database has no node except the state's, and no index that the user made."""
     with connection.session() as session:
         return not any(session.run(text).data() for text in statement("in_use").split(";"))
