@@ -1,1 +1,1 @@
-"""Word, entity, news and reader encoders: tensors in, tensors out."""
+"""Layers that embed words, entities, articles and readers: tensors in, tensors out."""

@@ -1,4 +1,8 @@
-"""Attention within sequences that lie end to end: an article's words, or a reader's reads."""
+"""Self-attention and additive attention over packed sequences.
+
+A sequence is an article's words or a reader's reads. Packed sequences are stored one after another,
+without padding.
+"""
 
 from typing import NamedTuple
 
@@ -11,33 +15,34 @@ from encoders.geometric import scatter, softmax
 
 
 class Padding(NamedTuple):
-    """The sequences that are not empty, as the rows of one grid."""
+    """A padded layout for the sequences that are not empty: one row of a grid for each."""
 
     cells: Tensor
-    """[items]: where each lies in the flattened grid."""
+    """[items]: each item's index in the flattened grid."""
     present: Tensor
     """[sequences, longest]: which cells hold an item."""
 
 
 class PackedSequences(NamedTuple):
-    """Sequences in the order of their lengths, so that those of one length are a dense block."""
+    """Sequences sorted by length, so that all sequences of one length form a dense block."""
 
     rows: Tensor
-    """[items]: each item's row in a table of vectors."""
+    """[items]: each item's row in a table of embeddings."""
     owners: Tensor
-    """[items]: the sequence that each belongs to."""
+    """[items]: the sequence that each item belongs to."""
     blocks: list[tuple[int, int]]
-    """How many sequences each block has, and their length."""
+    """For each block, the number of sequences and their length."""
     sequences: int
-    """How many there are, with the empty ones."""
+    """The number of sequences, including the empty ones."""
     padding: Padding | None = None
-    """With it, all attend at once and not block by block."""
+    """If given, attention runs once on the padded grid, not once for each block."""
 
 
 class SelfAttention(nn.Module):
     """Multi-head self-attention with no output matrix, as in NRMS.
 
-    It starts near the sequence's plain mean times `gain`; where the width changes, turned.
+    Before training, each output is close to the sequence's mean times `gain`. If the output's width
+    differs from the input's, that mean is also multiplied by a random orthogonal matrix.
     """
 
     def __init__(self, width: int, heads: int, head_width: int, gain: float = 1.0) -> None:
@@ -50,19 +55,19 @@ class SelfAttention(nn.Module):
         with torch.no_grad():
             (nn.init.eye_ if same else nn.init.orthogonal_)(self.value.weight).mul_(gain)
 
-    def forward(self, table: Tensor, runs: PackedSequences) -> Tensor:
+    def forward(self, table: Tensor, packed: PackedSequences) -> Tensor:
         """[rows, width] -> [items, heads * head width]. Each row is projected only once."""
         projected = self.query(table) * self.head_width**-0.5, self.key(table), self.value(table)
-        if not runs.blocks:
+        if not packed.blocks:
             return projected[2][:0]
-        if runs.padding:
-            return self._padded(torch.cat(projected, dim=1), runs.rows, runs.padding)
-        sizes = [count * length for count, length in runs.blocks]
-        parts = (F.embedding(runs.rows, rows).split(sizes) for rows in projected)
+        if packed.padding:
+            return self._padded(torch.cat(projected, dim=1), packed.rows, packed.padding)
+        sizes = [count * length for count, length in packed.blocks]
+        parts = (F.embedding(packed.rows, rows).split(sizes) for rows in projected)
         attended = []
-        for block, *vectors in zip(runs.blocks, *parts, strict=True):
+        for block, *vectors in zip(packed.blocks, *parts, strict=True):
             query, key, value = (v.view(*block, self.heads, -1).transpose(1, 2) for v in vectors)
-            # On sequences this short, the CPU's fused kernel takes twice as long.
+            # On sequences this short, the CPU's fused attention kernel takes twice as long.
             mixed = (query @ key.mT).softmax(dim=-1) @ value
             attended.append(mixed.transpose(1, 2).reshape(len(vectors[0]), -1))
         return torch.cat(attended)
@@ -70,13 +75,13 @@ class SelfAttention(nn.Module):
     def _padded(self, projected: Tensor, rows: Tensor, padding: Padding) -> Tensor:
         """`projected` is [rows, 3 * heads * head width]: queries, keys and values."""
         cells, present = padding
-        # The fused kernel takes only heads whose width is a multiple of 8. Zeros change nothing.
+        # The fused kernel needs a head width that is a multiple of 8, so pad with zeros.
         heads = F.pad(projected.unflatten(1, (-1, self.head_width)), (0, -self.head_width % 8))
         items = F.embedding(rows, heads.flatten(1))
         grid = items.new_zeros(present.numel(), items.shape[1]).index_copy_(0, cells, items)
         parts = grid.view(*present.shape, 3, self.heads, -1).unbind(2)
         query, key, value = (part.transpose(1, 2) for part in parts)
-        # Not cuDNN's kernel, which is planned anew for each shape, and so for each batch.
+        # cuDNN's kernel is left out: it makes a new plan for each shape, so for each batch.
         with sdpa_kernel([SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]):
             mask = present[:, None, None]
             mixed = F.scaled_dot_product_attention(query, key, value, mask, scale=1.0)
@@ -85,7 +90,7 @@ class SelfAttention(nn.Module):
 
 
 class AdditiveAttention(nn.Module):
-    """A sequence's items, weighted by softmax(q . tanh(W x + b)) (PAD-MPFN, Eq. 2 and 9-10)."""
+    """Pools a sequence with the weights softmax(q . tanh(W x + b)) (PAD-MPFN, Eq. 2 and 9-10)."""
 
     def __init__(self, width: int, hidden: int) -> None:
         super().__init__()
@@ -93,11 +98,11 @@ class AdditiveAttention(nn.Module):
         self.query = nn.Linear(hidden, 1, bias=False)
 
     def pool(self, values: Tensor, owners: Tensor, sequences: int) -> Tensor:
-        """[items, width] -> [sequences, width]; zero for an empty one."""
+        """[items, width] -> [sequences, width]; zero for an empty sequence."""
         return attend(values, self.query(torch.tanh(self.key(values))), owners, sequences)
 
 
 def attend(values: Tensor, scores: Tensor, owners: Tensor, sequences: int) -> Tensor:
-    """Each sequence's `values` [items, width], summed by the softmax of `scores` [items, 1]."""
+    """Sum each sequence's `values` [items, width], weighted by softmax(`scores` [items, 1])."""
     weights = softmax(scores.float(), owners, num_nodes=sequences)
     return scatter(weights * values, owners, dim_size=sequences)

@@ -2,8 +2,8 @@
 
 import warnings
 
-# While it is imported it calls torch.jit.script, and in a notebook it looks for progress bars that
-# newskg never shows. A user need do nothing about either.
+# Importing torch-geometric warns about torch.jit.script and, in a notebook, about progress bars
+# that newskg never shows. Neither warning needs any action from a user.
 with warnings.catch_warnings():
     warnings.filterwarnings("ignore", message=".*torch.jit.script|IProgress not found")
     from torch_geometric import nn
@@ -15,7 +15,7 @@ __all__ = ["GatedGraphConv", "HeteroData", "MessagePassing", "scatter", "softmax
 
 class MessagePassing(nn.MessagePassing):
     def _set_jittable_templates(self, raise_on_error: bool = False) -> None:
-        """Only TorchScript needs the module that this would write, and leave in the temp folder."""
+        """Skip generating a module for TorchScript, which would be left in the temp folder."""
 
 
 class GatedGraphConv(MessagePassing, nn.GatedGraphConv):

@@ -1,12 +1,7 @@
-"""MERGED: write one docstring.
+"""Reader encoders (user encoders), which turn a history of reads into one embedding.
 
-Encoders of a history. They work on the reads alone, with no padding between readers.
-
-PAD-MPFN's gate, which lets each reader have their own blend of perspectives.
-
-What other readers went on to read after an article (PAD-MPFN, Eq. 8).
-
-What like-minded readers are interested in (PAD-MPFN, Eq. 13-14).
+A network combines several views of a reader: the sequence of reads, the click graph, and similar
+readers. Histories are packed: there is no padding between readers.
 """
 
 from typing import NamedTuple
@@ -21,43 +16,20 @@ from encoders.geometric import GatedGraphConv, scatter
 
 
 class Reads(NamedTuple):
-    """A batch's histories step by step: every reader's first read, then every second one."""
+    """A batch's histories in time-step order: all readers' first reads, then all second reads."""
 
     readers: Tensor
-    """[reads]: whose each is."""
+    """[reads]: the reader of each read."""
     steps: Tensor
     """[longest history], on the CPU: how many reads each step has."""
     grid: Tensor
-    """[readers, longest history]: where each reader's reads lie; 0 past the end."""
+    """[readers, longest history]: the indices of each reader's reads, padded with 0."""
     present: Tensor
-    """[readers, longest history]: which places of `grid` hold a read."""
-
-
-def run_rnn(network: nn.RNNBase, news: Tensor, reads: Reads) -> Tensor:
-    """A GRU's or an LSTM's state after each read: [reads, width] -> [reads, hidden]."""
-    if not len(reads.steps):
-        return news.new_zeros(0, network.hidden_size)
-    news, learning = news.float(), torch.is_grad_enabled()
-    # Autocast would give cuDNN's cells float16, whose gradients underflow without a scaler.
-    with torch.autocast("cpu" if news.is_cpu else "cuda", enabled=False):
-        # A packed sequence is quickest, but on a CPU its backward pass fills a copy of all reads
-        # at every step, and on a GPU cuDNN rounds to TF32, so scores would not be the CPU's.
-        if learning != news.is_cpu:
-            return network(PackedSequence(news, reads.steps))[0].data
-        state = memory = news.new_zeros(len(reads.grid), network.hidden_size)
-        weights, states = list(network.parameters()), []
-        for read in news.split(reads.steps.tolist()):
-            state, memory = state[: len(read)], memory[: len(read)]
-            if isinstance(network, nn.LSTM):
-                state, memory = torch.lstm_cell(read, (state, memory), *weights)
-            else:
-                state = torch.gru_cell(read, state, *weights)
-            states.append(state)
-        return torch.cat(states)
+    """[readers, longest history]: which cells of `grid` hold a read."""
 
 
 class SequenceEncoder(nn.Module):
-    """What a GRU has made of the history up to each read; with `shortcut`, added to the read."""
+    """A GRU's state after each read. With `shortcut`, the state is added to the read."""
 
     def __init__(self, width: int, hidden: int, shortcut: bool = True) -> None:
         super().__init__()
@@ -74,9 +46,9 @@ class SequenceEncoder(nn.Module):
 
 
 class LongTermInterest(nn.Module):
-    """An LSTM, and attention over each read beside its state (PAD-MPFN, Eq. 5-7).
+    """An LSTM, then attention over each read and its state (PAD-MPFN, Eq. 5-7).
 
-    It starts near the mean of the reads.
+    Before training, the output is close to the mean of the reads.
     """
 
     def __init__(self, width: int, hidden: int) -> None:
@@ -92,14 +64,14 @@ class LongTermInterest(nn.Module):
         """[reads, width] -> [readers, width]"""
         states = run_rnn(self.lstm, news, reads)
         scores = self.query(torch.tanh(self.read_key(news)) + torch.tanh(self.state_key(states)))
-        # W_2 and W_3 are linear, so they can follow the sum, where there are far fewer rows.
+        # W_2 and W_3 are linear, so they can be applied after the sum, to far fewer rows.
         both = attend(torch.cat([news, states], dim=1), scores, reads.readers, len(reads.grid))
         read, state = both.chunk(2, dim=1)
         return (self.read_value(read) + self.state_value(state)).float()
 
 
 class AdditivePooling(AdditiveAttention):
-    """Attention that does not depend on the candidate."""
+    """Attention over the reads that does not depend on the candidate."""
 
     def forward(self, values: Tensor, reads: Reads) -> Tensor:
         """[reads, width] -> [readers, width]; zero for a reader with no history."""
@@ -107,14 +79,14 @@ class AdditivePooling(AdditiveAttention):
 
 
 class CandidateAttention(nn.Module):
-    """A reader as each candidate sees them: reads that are like it weigh more (ANCNN, Eq. 5-6)."""
+    """Attention in which reads that are similar to the candidate weigh more (ANCNN, Eq. 5-6)."""
 
     def __init__(self) -> None:
         super().__init__()
         self.sharpness = nn.Parameter(torch.tensor(2.0))
 
     def forward(self, values: Tensor, reads: Reads, candidates: Tensor) -> Tensor:
-        """The attended reader's product with each candidate; zero with no history.
+        """The inner product of each candidate with the attended reads; zero with no history.
 
         [reads, width], [readers, candidates, width] -> [readers, candidates]
         """
@@ -124,24 +96,8 @@ class CandidateAttention(nn.Module):
         return (weights * products * present).sum(dim=-1)
 
 
-def total(values: Tensor, reads: Reads) -> Tensor:
-    """[reads, width] -> [readers, width]"""
-    return scatter(values, reads.readers, dim_size=len(reads.grid))
-
-
-def mean(values: Tensor, reads: Reads) -> Tensor:
-    """[reads, width] -> [readers, width]; zero for a reader with no history."""
-    return total(values, reads) / reads.present.sum(dim=1, keepdim=True).clamp(min=1)
-
-
-def weighted_mean(values: Tensor, weights: Tensor, reads: Reads) -> Tensor:
-    """PAD-MPFN's Eq. 19. Weights that are all zero give the plain mean."""
-    weights = weights[:, None] + 1e-6
-    return total(weights * values, reads) / total(weights, reads).clamp(min=1e-6)
-
-
 class Gate(nn.Module):
-    """It starts even."""
+    """PAD-MPFN's gate: each reader gets their own weights for the views. They start equal."""
 
     def __init__(self, width: int, views: int) -> None:
         super().__init__()
@@ -163,8 +119,10 @@ class Gate(nn.Module):
 
 
 class ClickSubgraph(NamedTuple):
+    """The click graph around a batch's reads. A follower is an article that others read next."""
+
     vectors: Tensor
-    """[nodes, width]: the articles read, then those that followed them."""
+    """[nodes, width]: embeddings of the articles read, then of their followers."""
     edges: Tensor
     """[(follower, read), edges]"""
     weights: Tensor
@@ -176,23 +134,27 @@ class ClickSubgraph(NamedTuple):
 
 
 class FollowerConvolution(GatedGraphConv):
-    """One layer of `GatedGraphConv`, worked out only for the nodes that were read."""
+    """One layer of `GatedGraphConv` (PAD-MPFN, Eq. 8), computed only for the articles read."""
 
     def __init__(self, width: int) -> None:
         super().__init__(width, num_layers=1)
 
     def forward(self, nodes: Tensor, graph: ClickSubgraph) -> Tensor:
         """[nodes, width] -> [reads, width]"""
-        # Like the GRU over the history, this one keeps to float32.
+        # The GRU cell runs in float32, as in `run_rnn`.
         with torch.autocast("cuda", enabled=False):
             nodes = nodes.float()
-            heard = self.propagate(graph.edges, x=nodes, edge_weight=graph.weights)[: graph.heads]
-            return self.rnn(heard @ self.weight[0], nodes[: graph.heads]).index_select(
+            messages = self.propagate(graph.edges, x=nodes, edge_weight=graph.weights)[
+                : graph.heads
+            ]
+            return self.rnn(messages @ self.weight[0], nodes[: graph.heads]).index_select(
                 0, graph.reads
             )
 
 
 class ClickGraphEncoder(nn.Module):
+    """`fusion`'s view of the click graph: a `FollowerConvolution` at a smaller width."""
+
     def __init__(self, width: int, hidden: int, output: int) -> None:
         super().__init__()
         self.narrow = nn.Linear(width, hidden, bias=False)
@@ -201,12 +163,15 @@ class ClickGraphEncoder(nn.Module):
         nn.init.normal_(self.output.weight, std=0.1 / output)
 
     def forward(self, graph: ClickSubgraph) -> Tensor:
-        """What the graph adds to each read's vector: [reads, output]."""
+        """The term that the click graph adds to each read's embedding: [reads, output]."""
         return self.output(self.convolution(self.narrow(graph.vectors), graph))
 
 
 class NeighbourBank(nn.Module):
-    """Training readers' vectors, with no gradient. A row of zeros is nobody's neighbour."""
+    """A memory bank of the training readers' embeddings (PAD-MPFN, Eq. 13-14).
+
+    It has no gradient. A row of zeros never counts as a neighbour.
+    """
 
     vectors: Tensor
 
@@ -216,13 +181,56 @@ class NeighbourBank(nn.Module):
         self.register_buffer("vectors", torch.zeros(readers, width))
 
     def forward(self, readers: Tensor, own: Tensor) -> Tensor:
-        """[readers, width] -> [readers, width]. `own` is each one's row, or -1."""
+        """The cosine-weighted mean of each reader's nearest neighbours: [readers, width].
+
+        `own` is each reader's own row in the bank, which is skipped, or -1.
+        """
         with torch.no_grad(), torch.autocast("cuda", enabled=False):
             itself = own[:, None] == torch.arange(len(self.vectors), device=own.device)
-            alike = readers @ self.vectors.T / self.vectors.norm(dim=1).clamp(min=1e-9)
+            similarity = readers @ self.vectors.T / self.vectors.norm(dim=1).clamp(min=1e-9)
             count = min(self.neighbours, len(self.vectors))
-            rows = alike.masked_fill_(itself, -torch.inf).topk(count).indices
+            rows = similarity.masked_fill_(itself, -torch.inf).topk(count).indices
             nearest = self.vectors[rows] * (rows != own[:, None])[..., None]
         # A negative cosine could bring Eq. 14's denominator to zero.
         cosines = F.cosine_similarity(readers[:, None], nearest, dim=-1).clamp(min=0)[..., None]
         return (cosines * nearest).sum(dim=1) / cosines.sum(dim=1).clamp(min=1e-6)
+
+
+def run_rnn(network: nn.RNNBase, news: Tensor, reads: Reads) -> Tensor:
+    """A GRU's or an LSTM's state after each read: [reads, width] -> [reads, hidden]."""
+    if not len(reads.steps):
+        return news.new_zeros(0, network.hidden_size)
+    news, with_gradients = news.float(), torch.is_grad_enabled()
+    # Autocast would give cuDNN's cells float16, whose gradients underflow without a scaler.
+    with torch.autocast("cpu" if news.is_cpu else "cuda", enabled=False):
+        # A PackedSequence is fastest, but two cases use the loop below. In training on a CPU, its
+        # backward pass fills a copy of all reads at every step. In scoring on a GPU, cuDNN rounds
+        # to TF32, so the scores would differ from the CPU's.
+        if with_gradients != news.is_cpu:
+            return network(PackedSequence(news, reads.steps))[0].data
+        state = memory = news.new_zeros(len(reads.grid), network.hidden_size)
+        weights, states = list(network.parameters()), []
+        for read in news.split(reads.steps.tolist()):
+            state, memory = state[: len(read)], memory[: len(read)]
+            if isinstance(network, nn.LSTM):
+                state, memory = torch.lstm_cell(read, (state, memory), *weights)
+            else:
+                state = torch.gru_cell(read, state, *weights)
+            states.append(state)
+        return torch.cat(states)
+
+
+def total(values: Tensor, reads: Reads) -> Tensor:
+    """The sum of each reader's reads: [reads, width] -> [readers, width]."""
+    return scatter(values, reads.readers, dim_size=len(reads.grid))
+
+
+def mean(values: Tensor, reads: Reads) -> Tensor:
+    """[reads, width] -> [readers, width]; zero for a reader with no history."""
+    return total(values, reads) / reads.present.sum(dim=1, keepdim=True).clamp(min=1)
+
+
+def weighted_mean(values: Tensor, weights: Tensor, reads: Reads) -> Tensor:
+    """PAD-MPFN's Eq. 19. Weights that are all zero give the plain mean."""
+    weights = weights[:, None] + 1e-6
+    return total(weights * values, reads) / total(weights, reads).clamp(min=1e-6)

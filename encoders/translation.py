@@ -1,4 +1,4 @@
-"""Entity and relation vectors by TransE (Bordes et al. 2013) or TransR (Lin et al. 2015).
+"""Knowledge graph embeddings by TransE (Bordes et al. 2013) or TransR (Lin et al. 2015).
 
 A triple (h, r, t) is plausible when ||M_r h + r - M_r t|| is small; TransE has no M_r. Training
 follows Ruffinelli et al. (2020): cross-entropy over many negatives, and a second vector for each
@@ -16,7 +16,7 @@ from torch import Tensor
 
 Method = Literal["transe", "transr"]
 
-EXAMPLES_SHOWN = 900_000
+TRIPLES_IN_ALL_EPOCHS = 900_000
 FEWEST_EPOCHS, MOST_EPOCHS = 5, 100
 INITIAL_RANGE = 0.05
 PROJECTION_RATE = 0.002
@@ -26,15 +26,15 @@ PROJECTION_RATE = 0.002
 class TranslationConfig:
     method: Method = "transe"
     width: int = 100
-    """The length of a vector."""
+    """The number of dimensions of an embedding."""
     epochs: int | None = None
     """Passes over the triples. By default, fewer as the graph grows: see `epochs_for`."""
     batch_size: int = 512
-    """Triples in a step. Each is asked in both directions."""
+    """Triples in a step. Both the tail and the head of each triple are predicted."""
     negatives: int = 256
-    """Entities drawn for each step, as wrong answers."""
+    """Entities sampled as wrong answers in each step."""
     learning_rate: float = 0.15
-    """Adagrad's, for vectors."""
+    """Adagrad's learning rate for the entity and relation embeddings."""
     seed: int = 0
 
     def __post_init__(self) -> None:
@@ -46,13 +46,13 @@ class TranslationConfig:
 
     def epochs_for(self, triples: int) -> int:
         """The passes made over a graph of this size."""
-        fitting = round(EXAMPLES_SHOWN / max(triples, 1))
+        fitting = round(TRIPLES_IN_ALL_EPOCHS / max(triples, 1))
         return self.epochs or min(max(fitting, FEWEST_EPOCHS), MOST_EPOCHS)
 
 
 @dataclass(frozen=True)
 class Translation:
-    """Fitted vectors, as float32 tensors on the CPU. An entity in no triple has a zero vector."""
+    """Fitted embeddings, as float32 tensors on the CPU. An entity in no triple has zeros."""
 
     entities: Tensor
     """[entities, width]"""
@@ -61,11 +61,13 @@ class Translation:
     inverses: Tensor
     """[relations, width]: from a tail to its heads."""
     projections: Tensor | None = None
-    """[relations, width, width], TransR's alone. A row vector e is projected as `e @ M_r`."""
+    """[relations, width, width], only for TransR. A row vector e is projected as `e @ M_r`."""
 
     def scores(self, known: Tensor, relation: int, backwards: bool = False) -> Tensor:
-        """How well each entity completes (known, relation, ?), or (?, relation, known) if
-        `backwards`: minus the distance. [known] -> [known, entities]."""
+        """Minus the distance of each entity as the tail of (known, relation, ?).
+
+        With `backwards`, as the head of (?, relation, known). [known] -> [known, entities]
+        """
         points = self.entities
         if self.projections is not None:
             points = points @ self.projections[relation]
@@ -94,8 +96,8 @@ def fit_translation(
     return trainer.result()
 
 
-class _Table:
-    """Parameters under row-wise Adagrad, which touches only the rows that a step took."""
+class _SparseEmbedding:
+    """An embedding table trained by row-wise Adagrad. `update` changes only the rows last taken."""
 
     def __init__(self, values: Tensor, rate: float) -> None:
         self.values, self.rate = values, rate
@@ -125,12 +127,14 @@ class _Trainer:
         points = torch.zeros(entities, config.width, device=self.device)
         start = points[self.linked].uniform_(-INITIAL_RANGE, INITIAL_RANGE, generator=self.random)
         points[self.linked] = start
-        self.points = _Table(points, config.learning_rate)
-        self.shifts = _Table(points.new_zeros(2 * relations, config.width), config.learning_rate)
+        self.points = _SparseEmbedding(points, config.learning_rate)
+        self.shifts = _SparseEmbedding(
+            points.new_zeros(2 * relations, config.width), config.learning_rate
+        )
         self.projections = None
         if config.method == "transr":
             identity = torch.eye(config.width, device=self.device).flatten()
-            self.projections = _Table(identity.repeat(relations, 1), PROJECTION_RATE)
+            self.projections = _SparseEmbedding(identity.repeat(relations, 1), PROJECTION_RATE)
 
     def epoch(self) -> float:
         with torch.enable_grad():
@@ -147,27 +151,28 @@ class _Trainer:
         )
 
     def _batches(self) -> list[Tensor]:
-        """Shuffled batches. TransR's hold one relation each, and so need one projection."""
+        """Shuffled batches. A TransR batch holds one relation, so it needs only one projection."""
         triples = self.triples[self._shuffle(len(self.triples))]
         if not self.projections:
             return list(triples.split(self.config.batch_size))
-        kinds, order = triples[:, 1].sort(stable=True)
-        parts = triples[order].split(kinds.unique(return_counts=True)[1].tolist())
+        relations, order = triples[:, 1].sort(stable=True)
+        parts = triples[order].split(relations.unique(return_counts=True)[1].tolist())
         batches = [batch for part in parts for batch in part.split(self.config.batch_size)]
         return [batches[place] for place in self._shuffle(len(batches)).tolist()]
 
     def _step(self, batch: Tensor) -> Tensor:
-        heads, kinds, tails = batch.T
-        drawn = self._negatives()
-        points = self.points.take(torch.cat([heads, tails, drawn]))
+        heads, relations, tails = batch.T
+        negatives = self._negatives()
+        points = self.points.take(torch.cat([heads, tails, negatives]))
         if self.projections:
-            points = points @ self.projections.take(kinds[:1]).view(self.config.width, -1)
-        known, wrong = points.split([2 * len(batch), len(drawn)])
-        asked = known + self.shifts.take(torch.cat([2 * kinds, 2 * kinds + 1]))
-        right = (asked - known.roll(len(batch), dims=0)).norm(dim=1)
-        # Cross-entropy of the right answer among the drawn ones. If it was drawn too, it only
-        # counts twice in the denominator, which is cheaper than a mask and has the same optimum.
-        others = (-_distances(asked, wrong)).logsumexp(dim=1)
+            points = points @ self.projections.take(relations[:1]).view(self.config.width, -1)
+        known, wrong = points.split([2 * len(batch), len(negatives)])
+        queries = known + self.shifts.take(torch.cat([2 * relations, 2 * relations + 1]))
+        right = (queries - known.roll(len(batch), dims=0)).norm(dim=1)
+        # Cross-entropy of the right answer against the negatives. If the right answer is among
+        # them, it counts twice in the denominator. That is cheaper than a mask, and has the same
+        # optimum.
+        others = (-_distances(queries, wrong)).logsumexp(dim=1)
         loss = torch.nn.functional.softplus(right + others).sum()
         loss.backward()
         for table in filter(None, (self.points, self.shifts, self.projections)):

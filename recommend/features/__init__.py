@@ -1,37 +1,38 @@
-"""MERGED: write one docstring.
+"""`fusion`'s ranking features: the inputs of its linear heads and gradient-boosted trees.
 
-What `fusion` counts and measures about a candidate, with no network.
+A feature is a named array with one number for each candidate, in the order of
+`impressions.shown.values`. They are computed in these files:
 
-What `fusion` counts and measures about each candidate, beside what its network makes of it.
+    similarity.py                   text and entities, compared with the reader's history
+    plda.py                         text again, along the axes that tell readers apart
+    behavioural.py                  the reader's categories, and what they were shown before
+    recommend/behaviour/trends.py   the candidate's age, exposure and clicks
+
+To add a feature:
+
+1. Add it to `log_features` below if it depends on the time or on clicks, or else to
+   `content_features`. Training and serving both call these. To avoid leakage, count only clicks
+   before the hour `question.known`. Values must be finite, also for an empty history.
+2. Check which signal `SIGNAL_BY_PREFIX` gives its name. A feed's reasons come from the signals.
+3. If it should count before any training, give it a weight in `PRIOR_WEIGHTS`.
+4. Describe it in `docs/fusion.md`, and train again.
+
+A saved model lists its features by name, so it still loads and ignores a new one. But it fails to
+score if one of its features is renamed or removed, and it scores wrongly, with no error, if a
+feature's formula changes. So add a changed formula under a new name.
 """
 
-import zlib
-from dataclasses import dataclass
-
 import numpy as np
-import polars as pl
 
 from recommend.behaviour.protocols import Question
 from recommend.dataset import Corpus
 from recommend.features.behavioural import category_features, exposure_features
-from recommend.features.plda import PldaProjection
-from recommend.features.similarity import Bags, cosine_features
-from recommend.matrices import normalize
-from recommend.ragged import Ragged
-from recommend.text.sentence_embeddings import SentenceEncoder
-from recommend.text.tokens import article_fields
-from recommend.text.word_embeddings import WordEmbeddings
+from recommend.features.plda import PldaProjection, taste_features
+from recommend.features.similarity import Columns, ImpressionLists, TextFeaturizer, graph_features
 
-Columns = dict[str, np.ndarray]
-
-TERMS = 32
-NO_TERM = -1
-ROWS_AT_ONCE = 2048
-# Beside a sentence vector of unit length.
-GIST, CATEGORY = 0.5, 0.4
-
-# The signal that a feature adds to, by how its name begins. The first that fits holds.
-SIGNAL_OF = {
+# Which of `recommend.models.base.SIGNALS` a feature adds to. The first prefix that matches its name
+# decides. With no match the signal is `other`, which is never shown as a reason.
+SIGNAL_BY_PREFIX = {
     "category_size": "other",
     "category_lift": "appeal",
     "category": "category",
@@ -43,88 +44,48 @@ SIGNAL_OF = {
     **dict.fromkeys(("age", "fresh"), "fresh"),
     **dict.fromkeys(("readers", "typical", "topic"), "appeal"),
 }
+# The heads are regularised towards these weights, and towards 0 for all other features. So these
+# decide the ranking when the log is too small to learn from (cold start).
+PRIOR_WEIGHTS = {
+    "reader_match": 1.0,
+    "attended": 1.0,
+    "typical": -2.0,
+    "sentences_centre": 2.0,
+    "words_centre": 0.5,
+    "terms": 2.0,
+    "entities": 1.0,
+    "paths": 0.5,
+    "category": 0.5,
+    "lift_1": 0.3,
+    "lift_6": 0.3,
+    "lift_48": 0.3,
+    "age": -0.1,
+}
+ROWS_AT_ONCE = 2048
 
 
-def signal_of(feature: str) -> str:
-    return next((to for start, to in SIGNAL_OF.items() if feature.startswith(start)), "other")
-
-
-@dataclass(frozen=True)
-class TextFeaturizer:
-    """Turns articles into vectors and terms, each article by itself."""
-
-    vocabulary: WordEmbeddings
-    encoder: SentenceEncoder | None
-    words: int
-    device: str
-
-    def vectors(self, corpus: Corpus, articles: np.ndarray) -> np.ndarray:
-        """The gist of the words, the category's word vector, and the sentence vector."""
-        words, fields = article_fields(corpus, articles, self.words)
-        filed = (fields[:, :1] > 0) * np.float32(CATEGORY)
-        gists = self.vocabulary.embed
-        parts = [GIST * gists(words), filed * gists(words.list.head(1))]
-        if self.encoder:
-            parts.append(self.encoder.vectors(corpus, articles, self.device))
-        return np.hstack(parts, dtype=np.float32)
-
-    def terms(self, corpus: Corpus, articles: np.ndarray) -> np.ndarray:
-        """[articles, TERMS]: the first distinct words. An unknown one is numbered by its hash."""
-        words = article_fields(corpus, articles, self.words)[0]
-        words = words.list.unique(maintain_order=True).list.head(TERMS)
-        numbers, spelt = self.vocabulary.token_ids(words), words.explode()
-        unknown, terms = numbers.values == 0, np.full((len(articles), TERMS), NO_TERM)
-        known = len(self.vocabulary.words)
-        numbers.values[unknown] = [
-            known + zlib.crc32(word.encode()) if word else NO_TERM
-            for word in spelt.filter(pl.Series(unknown))
-        ]
-        terms[numbers.rows, numbers.columns] = numbers.values
-        return terms
-
-    def gists(self, vectors: np.ndarray) -> np.ndarray:
-        return normalize(vectors[:, : self.vocabulary.vectors.shape[1]])
-
-    def sentences(self, vectors: np.ndarray) -> np.ndarray | None:
-        return vectors[:, 2 * self.vocabulary.vectors.shape[1] :] if self.encoder else None
-
-    def text_features(
-        self, vectors: np.ndarray, terms: np.ndarray, history: Ragged, shown: Ragged
-    ) -> Columns:
-        """`history` and `shown` are rows of the tables."""
-        present, rarity = terms != NO_TERM, self.vocabulary.idf
-        listed = Ragged(terms[present], present.sum(axis=1))
-        # Word 0 stands for the unknown ones, which are of the rarest kind.
-        weights = rarity[listed.values * (listed.values < len(rarity))]
-        bags = Bags(listed, weights).of_unit_length()
-        columns = {"terms": _per_read(bags.overlap(bags, history, shown), history, shown)}
-        columns |= cosine_features("words", self.gists(vectors), history, shown)
-        if (sentences := self.sentences(vectors)) is not None:
-            columns |= cosine_features("sentences", sentences, history, shown)
-        return columns
-
-
-def taste_features(
-    tastes: PldaProjection, vectors: np.ndarray, whole: Ragged, history: Ragged, shown: Ragged
+def content_features(
+    corpus: Corpus,
+    lists: ImpressionLists,
+    text: TextFeaturizer,
+    vectors: np.ndarray,
+    terms: np.ndarray,
+    plda: PldaProjection | None,
+    graph: bool,
 ) -> Columns:
-    """A taste is of the `whole` history; cosines are with its end, as the other cosines are."""
-    places = tastes.places(vectors)
-    cosines = cosine_features("taste", tastes.directions(places), history, shown)
-    return {"taste": tastes.matches(places, whole, shown), **cosines}
+    """How similar each candidate is to the history. These do not depend on time or protocol.
 
-
-def graph_features(corpus: Corpus, articles: np.ndarray, history: Ragged, shown: Ragged) -> Columns:
-    """Entities in common, and entities one edge apart, by salience and rarity."""
-    subjects = Bags.rows_of(corpus.graph.subjects, articles)
-    read = {"entities": subjects, "paths": subjects.through(corpus.graph.adjacency)}
+    `vectors` and `terms` come from `text`, with a row for each of `lists.articles`.
+    """
     return {
-        name: _per_read(bags.overlap(subjects, history, shown), history, shown)
-        for name, bags in read.items()
+        **text.features(vectors, terms, lists),
+        **(taste_features(plda, vectors, lists) if plda else {}),
+        **(graph_features(corpus, lists) if graph else {}),
     }
 
 
-def counted_features(question: Question, trend: bool, graph: bool) -> Columns:
-    """All that depends on the hour and the protocol."""
+def log_features(question: Question, trend: bool, graph: bool) -> Columns:
+    """The features that are counted from the logs, as of each impression's hour and protocol."""
     impressions = question.impressions
     rows = impressions.shown.rows
     return {
@@ -136,14 +97,15 @@ def counted_features(question: Question, trend: bool, graph: bool) -> Columns:
     }
 
 
-def side_by_side(columns: list[np.ndarray]) -> np.ndarray:
-    """[candidates, columns] of float32. Whole columns at a time would miss the cache each time."""
+def signal_of(feature: str) -> str:
+    matching = (signal for prefix, signal in SIGNAL_BY_PREFIX.items() if feature.startswith(prefix))
+    return next(matching, "other")
+
+
+def feature_matrix(columns: list[np.ndarray]) -> np.ndarray:
+    """[candidates, features] in float32. Copying by blocks of rows stays within the CPU cache."""
     table = np.empty((len(columns[0]), len(columns)), dtype=np.float32)
     for first in range(0, len(table), ROWS_AT_ONCE):
         rows = slice(first, first + ROWS_AT_ONCE)
         np.stack([column[rows] for column in columns], axis=1, out=table[rows])
     return table
-
-
-def _per_read(sums: np.ndarray, history: Ragged, shown: Ragged) -> np.ndarray:
-    return np.sqrt(sums / (history.lengths[shown.rows] + 2))

@@ -1,45 +1,53 @@
-"""What a reader was shown on earlier visits, and what they made of it."""
+"""Features from a reader's own behaviour: what they were shown, and the categories they read."""
 
 import numpy as np
 
 from recommend.behaviour.protocols import Question
-from recommend.features.similarity import ITEMS, count_alike
-from recommend.ragged import among
+from recommend.features.similarity import Columns
+from recommend.ragged import Ragged, among
 
-VISITS = 30
+# How many of a reader's earlier impressions count, and the half-life of `seen_lately` in hours.
+EARLIER_IMPRESSIONS = 30
 HALF_LIFE = 6.0
-# In reads: how long a history must be to count as much as the readership's shares of categories.
-USUAL_READS = 10
+# Smoothing: a category's share among all readers counts as much as this many of one's own reads.
+PRIOR_READS = 10
 RECENT_READS = 20
+# A key is `row * KEY_STRIDE + item`, so that one integer holds both.
+KEY_STRIDE = np.int64(1 << 40)
 
 
-def exposure_features(question: Question) -> dict[str, np.ndarray]:
-    """Visits count from the hour after them, and their clicks once the protocol knows them."""
+def exposure_features(question: Question) -> Columns:
+    """Whether the reader was shown the candidate before, and how they click on its category.
+
+    An earlier impression counts from the next hour on. Its clicks count only once the protocol
+    allows them.
+    """
     impressions, categories = question.impressions, question.trends.corpus.categories
     shown = impressions.shown
     parts = []
     for activity in question.trends.activities:
-        visits, listed = activity.visits(impressions, VISITS), activity.listed
+        visits, listed = activity.visits(impressions, EARLIER_IMPRESSIONS), activity.listed
         offered, clicked = listed.shown.take(visits.values), listed.clicked.take(visits.values)
         hours = listed.hours[visits.values]
         known = (hours < question.known[visits.rows]) & listed.labelled[visits.values]
-        each = np.stack(
+        # For each article shown: 1, a weight that decays with time, and the expected clicks.
+        per_impression = np.stack(
             [
                 np.ones(len(hours)),
                 np.exp2((hours + 1 - impressions.hours[visits.rows]) / HALF_LIFE),
                 known * clicked.sums() / np.maximum(clicked.lengths, 1),
             ]
         )
-        events = np.vstack([each[:, offered.rows], clicked.values * known[offered.rows]])
-        parts.append((visits.rows[offered.rows] * ITEMS, offered.values, events))
+        events = np.vstack([per_impression[:, offered.rows], clicked.values * known[offered.rows]])
+        parts.append((visits.rows[offered.rows] * KEY_STRIDE, offered.values, events))
     rows, articles, events = (np.concatenate(part, axis=-1) for part in zip(*parts, strict=True))
-    asked = shown.rows * ITEMS
-    seen, lately, _, opened = _sums(rows + articles, events, asked + shown.values)
-    expected, clicks = _sums(
-        rows + categories[articles], events[2:], asked + categories[shown.values]
+    wanted = shown.rows * KEY_STRIDE
+    seen, lately, _, opened = _sums_by_key(rows + articles, events, wanted + shown.values)
+    expected, clicks = _sums_by_key(
+        rows + categories[articles], events[2:], wanted + categories[shown.values]
     )
     history = impressions.history
-    read = among(asked + shown.values, history.rows * ITEMS + history.values)
+    read = among(wanted + shown.values, history.rows * KEY_STRIDE + history.values)
     return {
         "seen": np.log1p(seen),
         "seen_lately": np.log1p(lately),
@@ -48,23 +56,36 @@ def exposure_features(question: Question) -> dict[str, np.ndarray]:
     }
 
 
-def category_features(question: Question) -> dict[str, np.ndarray]:
-    """The share of the history that is in the candidate's category, and that over the usual one."""
+def category_features(question: Question) -> Columns:
+    """The category's share of the history, and that share relative to its share of all reads."""
     history, shown = question.impressions.history, question.impressions.shown
     categories = question.trends.corpus.categories
-    filed, usual = categories[shown.values] > 0, question.trends.category_share(question.candidates)
-    columns = {"category_size": np.log(usual)}
+    has_category, overall_share = (
+        categories[shown.values] > 0,
+        question.trends.category_share(question.candidates),
+    )
+    columns = {"category_size": np.log(overall_share)}
     for name, reads in (("category", history), ("category_lately", history.tail(RECENT_READS))):
-        same, count = count_alike(categories, reads, shown) * filed, reads.lengths[shown.rows]
+        same, count = (
+            _same_category_reads(categories, reads, shown) * has_category,
+            reads.lengths[shown.rows],
+        )
         columns[name] = np.sqrt(same / (count + 2))
-        columns[f"{name}_over_usual"] = filed * np.log(
-            (same / usual + USUAL_READS) / (count + USUAL_READS)
+        columns[f"{name}_over_usual"] = has_category * np.log(
+            (same / overall_share + PRIOR_READS) / (count + PRIOR_READS)
         )
     return columns
 
 
-def _sums(keys: np.ndarray, weights: np.ndarray, asked: np.ndarray) -> list[np.ndarray]:
-    """Of each row of `weights`, over the keys that equal each asked one."""
-    distinct, back = np.unique(keys, return_inverse=True)
-    places = np.where(among(asked, distinct), np.searchsorted(distinct, asked), len(distinct))
-    return [np.bincount(back, row, len(distinct) + 1)[places] for row in weights]
+def _sums_by_key(keys: np.ndarray, weights: np.ndarray, wanted: np.ndarray) -> list[np.ndarray]:
+    """For each row of `weights` and each `wanted` key, the sum of the weights with that key."""
+    distinct, inverse = np.unique(keys, return_inverse=True)
+    places = np.where(among(wanted, distinct), np.searchsorted(distinct, wanted), len(distinct))
+    return [np.bincount(inverse, row, len(distinct) + 1)[places] for row in weights]
+
+
+def _same_category_reads(categories: np.ndarray, history: Ragged, shown: Ragged) -> np.ndarray:
+    """For each candidate, how many reads in the history have its category."""
+    read = np.sort(history.rows * KEY_STRIDE + categories[history.values])
+    wanted = shown.rows * KEY_STRIDE + categories[shown.values]
+    return np.searchsorted(read, wanted, side="right") - np.searchsorted(read, wanted)

@@ -1,8 +1,9 @@
-"""The directions in text along which readers differ, found exactly from their histories.
+"""The `taste` features: text similarity after a PLDA projection (Ioffe 2006).
 
-Two texts can be alike in ways that no reader cares about. Take a read to be its reader's taste
-plus noise: the covariance of two reads by one reader is then the covariance of tastes, and its
-generalised eigenvectors are the axes that tell readers apart (probabilistic LDA, Ioffe 2006).
+Two texts can be similar in ways that no reader cares about. Probabilistic linear discriminant
+analysis (PLDA) finds the axes that tell readers apart, with each reader's history as a class. It
+models a read's embedding as the reader's taste plus noise. The covariance of two reads by one
+reader is then the covariance of tastes, and its generalised eigenvectors are those axes.
 """
 
 from dataclasses import dataclass
@@ -11,63 +12,76 @@ from typing import Self
 import numpy as np
 from scipy import linalg
 
+from recommend.features.similarity import Columns, ImpressionLists, cosine_features
 from recommend.matrices import count_matrix, normalize
 from recommend.ragged import Ragged
 
 # Added to the covariance of all reads, in multiples of its mean eigenvalue.
 RIDGE = 4.0
-LEAST_SHARE, MOST_SHARE = 1e-4, 0.9
-# Their vectors stay in a processor's cache.
+MIN_SHARE, MAX_SHARE = 1e-4, 0.9
+# A batch size that fits in the CPU cache.
 CANDIDATES_AT_ONCE = 1024
 
 
 @dataclass(frozen=True)
 class PldaProjection:
+    """A saved model stores these fields by name."""
+
     centre: np.ndarray
-    """[width]: the mean read."""
+    """[width]: the mean embedding of all reads."""
     axes: np.ndarray
     """[width, kept]"""
     shares: np.ndarray
-    """[kept]: how much of each axis' variance lies between readers."""
+    """[kept]: the share of each axis's variance that is between readers."""
 
     @classmethod
     def fit(cls, vectors: np.ndarray, histories: Ragged, kept: int) -> Self:
-        """From one history for each reader. One of n reads counts as the root of n."""
+        """`histories` has one row for each reader. A history of n reads has the weight sqrt(n)."""
         width, histories = vectors.shape[1], histories.take(np.flatnonzero(histories.lengths > 1))
         kept = min(kept, width)
         if not len(histories):
             zeros = np.zeros((width, kept), dtype=np.float32)
-            return cls(zeros[:, 0].copy(), zeros, np.full(kept, LEAST_SHARE, dtype=np.float32))
+            return cls(zeros[:, 0].copy(), zeros, np.full(kept, MIN_SHARE, dtype=np.float32))
         reads, lengths = count_matrix(histories, len(vectors)), histories.lengths
-        each = (1 / np.sqrt(lengths) / np.sqrt(lengths).sum()).astype(np.float32)
-        pair = (each / (lengths - 1)).astype(np.float32)
-        centre = (reads.T @ each) @ vectors
+        read_weight = (1 / np.sqrt(lengths) / np.sqrt(lengths).sum()).astype(np.float32)
+        pair_weight = (read_weight / (lengths - 1)).astype(np.float32)
+        centre = (reads.T @ read_weight) @ vectors
         centred = vectors - centre
-        overall = _scatter(centred, reads.T @ each)
-        between = _scatter(reads @ centred, pair) - _scatter(centred, reads.T @ pair)
+        overall = _scatter(centred, reads.T @ read_weight)
+        between = _scatter(reads @ centred, pair_weight) - _scatter(centred, reads.T @ pair_weight)
         ridge = RIDGE * max(np.trace(overall), 1e-6) / width * np.eye(width)
         shares, axes = linalg.eigh(between, overall + ridge)
-        shares = shares[-kept:].clip(LEAST_SHARE, MOST_SHARE).astype(np.float32)
+        shares = shares[-kept:].clip(MIN_SHARE, MAX_SHARE).astype(np.float32)
         return cls(centre, np.ascontiguousarray(axes[:, -kept:], dtype=np.float32), shares)
 
-    def places(self, vectors: np.ndarray) -> np.ndarray:
+    def project(self, vectors: np.ndarray) -> np.ndarray:
         """[articles, kept]; zero for an article with no text."""
         return (vectors - self.centre) @ self.axes * vectors.any(axis=1, keepdims=True)
 
-    def directions(self, places: np.ndarray) -> np.ndarray:
-        """Of unit length, for cosines in which the more telling axes weigh more."""
-        return normalize(places * self.shares**0.25)
+    def directions(self, projected: np.ndarray) -> np.ndarray:
+        """Unit vectors for cosines. Axes that tell readers apart better have more weight."""
+        return normalize(projected * self.shares**0.25)
 
-    def matches(self, places: np.ndarray, history: Ragged, shown: Ragged) -> np.ndarray:
-        """Each candidate's product with its reader's expected taste, which few reads shrink."""
-        trust = self.shares / (1 + (history.lengths[:, None] - 1) * self.shares)
-        tastes = (count_matrix(history, len(places)) @ places * trust).astype(np.float32)
+    def matches(self, projected: np.ndarray, history: Ragged, shown: Ragged) -> np.ndarray:
+        """Each candidate's inner product with the posterior mean of the reader's taste.
+
+        The fewer the reads, the more that mean is shrunk towards zero.
+        """
+        shrinkage = self.shares / (1 + (history.lengths[:, None] - 1) * self.shares)
+        tastes = (count_matrix(history, len(projected)) @ projected * shrinkage).astype(np.float32)
         matches = np.empty(len(shown.values), dtype=np.float32)
         for first in range(0, len(matches), CANDIDATES_AT_ONCE):
             part = slice(first, first + CANDIDATES_AT_ONCE)
-            own, offered = tastes[shown.rows[part]], places[shown.values[part]]
-            matches[part] = np.einsum("ij,ij->i", own, offered)
+            own, candidates = tastes[shown.rows[part]], projected[shown.values[part]]
+            matches[part] = np.einsum("ij,ij->i", own, candidates)
         return matches
+
+
+def taste_features(plda: PldaProjection, vectors: np.ndarray, lists: ImpressionLists) -> Columns:
+    """`taste` uses the full history. The cosines use the latest reads, like all other cosines."""
+    projected = plda.project(vectors)
+    cosines = cosine_features("taste", plda.directions(projected), lists.history, lists.shown)
+    return {"taste": plda.matches(projected, lists.full_history, lists.shown), **cosines}
 
 
 def _scatter(rows: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""The table of models. Each is imported when it is asked for, since most need torch."""
+"""The table of models. A model is imported only when it is used, because most need torch."""
 
 from collections.abc import Callable
 from functools import partial
@@ -9,8 +9,8 @@ if TYPE_CHECKING:
     from recommend.models.base import Model
 
 
-def _in(place: str) -> Callable[[], "type[Model]"]:
-    return partial(resolve_name, f"recommend.models.{place}")
+def _in(path: str) -> Callable[[], "type[Model]"]:
+    return partial(resolve_name, f"recommend.models.{path}")
 
 
 MODELS = {

@@ -1,4 +1,4 @@
-"""What every model does."""
+"""The interface that every model implements, with its inputs and results."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -17,26 +17,34 @@ from recommend.dataset import Corpus
 if TYPE_CHECKING:
     from recommend.neural.distributed import DistributedGroup
 
-# Like the reader's reads in text, by entities or in category; read by similar readers or after the
-# same reads; clicked lately; new; liked by readers at large; and what is never given as a reason.
-SIGNALS = ("text", "graph", "category", "readers", "trend", "fresh", "appeal", "other")
+# The parts into which `Model.explain` splits a score. A feed's reasons come from these.
+SIGNALS = (
+    "text",  # Similar in text to the reader's reads.
+    "graph",  # Related to those reads by entities.
+    "category",  # In a category that the reader reads.
+    "readers",  # Read by similar readers, or after the same reads.
+    "trend",  # Clicked often lately.
+    "fresh",  # Newly published.
+    "appeal",  # Liked by readers in general.
+    "other",  # Never shown as a reason.
+)
 
 
 @dataclass(frozen=True)
 class TrainingData:
-    """What a model is trained on."""
+    """The input of `Model.fit`."""
 
     trends: Trends
-    """Of the training logs alone."""
+    """Counted from the training logs only."""
     impressions: Impressions
-    """Each has a click and an article passed over."""
-    check_from: float
-    """The impressions from this time on decide when to stop. Infinite if there are too few."""
+    """Each has at least one click and one non-click."""
+    validation_from: float
+    """Impressions from this time on are the validation set. Infinite if they would be too few."""
     seed: int
     device: str
     checkpoints: Checkpoints = field(default_factory=Checkpoints)
     group: "DistributedGroup | None" = None
-    """The processes that share a network's steps, if there are several."""
+    """The processes of a data-parallel training, if there are several."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +58,7 @@ class FitResult:
 class Scored:
     scores: np.ndarray
     signals: dict[str, np.ndarray]
-    """What each kind of evidence adds to the scores, by the names in `SIGNALS`.
+    """What each signal adds to the scores. The keys are from `SIGNALS`.
 
     Only differences between the candidates of one impression mean anything.
     """
@@ -60,15 +68,15 @@ class Model(ABC):
     Config: ClassVar[type]
     """A frozen dataclass with a default for every field."""
     personal: ClassVar[bool] = True
-    """Whether the history has a say in the score."""
+    """Whether the score depends on the reader's history."""
     reads_text: ClassVar[bool] = True
     """Whether training needs the articles, and not just their ids in a log."""
     ablations: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
-    """For each part that can be left out, such as `no-graph`, the settings that do so."""
+    """For each ablation, such as `no-graph`, the settings that turn its part off."""
 
     @classmethod
     def capacity(cls, config: Any) -> float:
-        """How many articles shown it can be trained on. Of a longer log, it gets the latest."""
+        """The most candidates that it can train on. A longer log is cut to its latest part."""
         return np.inf
 
     @classmethod
@@ -77,18 +85,18 @@ class Model(ABC):
 
     @abstractmethod
     def score(self, question: Question) -> np.ndarray:
-        """For each article shown, end to end; higher is better."""
+        """One score for each of `question.impressions.shown.values`. Higher is better."""
 
     def explain(self, question: Question) -> Scored:
-        """The scores, and what raised them."""
+        """The scores, split into signals."""
         scores = self.score(question)
         return Scored(scores, {"text" if self.personal else "trend": scores})
 
     def prepare(self, corpus: Corpus, articles: np.ndarray) -> None:  # noqa: B027
-        """Encode these articles ahead, so that small questions about this corpus are quick."""
+        """Encode these articles in advance, so that scoring them later has low latency."""
 
     def without(self, readers: set[str], articles: set[str]) -> Self | None:
-        """The model with no trace of these ids in its tables, or None if it has none."""
+        """A copy with these ids erased from its tables. None if it holds none of them."""
         return None
 
     @abstractmethod

@@ -1,4 +1,4 @@
-"""Boosted trees that correct a linear score, and say which features the correction came from."""
+"""Gradient-boosted trees (LightGBM) that correct a linear score, with a pairwise logistic loss."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ LEAVES = 15
 SETTINGS = {
     "learning_rate": 0.08,
     "num_leaves": LEAVES,
-    # A leaf rests on about forty impressions at least, so a small log grows no tree.
+    # A leaf needs about forty impressions or more, so a small log grows no tree.
     "min_sum_hessian_in_leaf": 8,
     "lambda_l2": 10,
     "feature_fraction": 0.4,
@@ -26,20 +26,20 @@ SETTINGS = {
     "verbose": -1,
 }
 PATIENCE = 30
-# Below this many candidates, waking threads takes longer than the work.
-FEW = 2000
+# For fewer candidates, starting threads takes longer than predicting.
+MIN_ROWS_FOR_THREADS = 2000
 
 
 @dataclass(frozen=True)
 class Pairs:
-    """Each article passed over, with a click of its impression. An impression weighs 1."""
+    """Each non-click, paired with a click of its impression. An impression's weights sum to 1."""
 
     features: np.ndarray
     """[candidates, features]"""
     start: np.ndarray
     """[candidates]: the score that the trees add to."""
     clicked: np.ndarray
-    passed: np.ndarray
+    skipped: np.ndarray
     weights: np.ndarray
 
     @classmethod
@@ -47,69 +47,74 @@ class Pairs:
         return cls(features, start, *labels.pairs(np.random.default_rng(seed)))
 
     def loss(self, added: np.ndarray) -> float:
-        return float(np.average(np.logaddexp(0, -self._gaps(added)), weights=self.weights))
+        return float(np.average(np.logaddexp(0, -self._margins(added)), weights=self.weights))
 
     def derivatives(self, added: np.ndarray, _: object) -> tuple[np.ndarray, np.ndarray]:
-        """The first and the second, for each candidate."""
-        wrong = np.exp(-np.logaddexp(0, self._gaps(added)))
+        """The loss's gradient and Hessian for each candidate: LightGBM's custom objective."""
+        wrong = np.exp(-np.logaddexp(0, self._margins(added)))
         first, second = self.weights * wrong, self.weights * wrong * (1 - wrong)
-        slopes, curves = (np.bincount(self.clicked, v, len(added)) for v in (-first, second))
-        slopes[self.passed], curves[self.passed] = first, second
-        return slopes, curves
+        gradients, hessians = (np.bincount(self.clicked, v, len(added)) for v in (-first, second))
+        gradients[self.skipped], hessians[self.skipped] = first, second
+        return gradients, hessians
 
-    def _gaps(self, added: np.ndarray) -> np.ndarray:
+    def _margins(self, added: np.ndarray) -> np.ndarray:
         scores = self.start + added
-        return scores[self.clicked] - scores[self.passed]
+        return scores[self.clicked] - scores[self.skipped]
 
 
 class BoostedTrees:
     def __init__(self, text: str, groups: np.ndarray) -> None:
-        """From LightGBM's text format. `groups` [features, groups] is for `parts`."""
-        self.text, self._booster, self._groups = text, lightgbm.Booster(model_str=text), groups
+        """`text` is a LightGBM model. `groups` [features, groups] is one-hot, for `parts`."""
+        self._booster, self._groups = lightgbm.Booster(model_str=text), groups
         if self._booster.num_feature() != len(groups):
             raise ValueError("its trees do not fit its features")
 
     def added(self, features: np.ndarray) -> np.ndarray:
-        """[candidates, features] -> [candidates]"""
+        """What the trees add to the linear score: [candidates, features] -> [candidates]."""
         return np.asarray(self._booster.predict(features, num_threads=_threads(features)))
 
     def parts(self, features: np.ndarray) -> np.ndarray:
-        """[groups, candidates]. A split credits its feature with the change in the mean value."""
+        """`added`, split by groups of features: [groups, candidates].
+
+        Each split on the path to a leaf credits its feature with the change in the node's value.
+        """
         leaves = self._booster.predict(features, pred_leaf=True, num_threads=_threads(features))
-        trees = np.arange(len(self._credits))
-        return self._credits[trees, np.asarray(leaves)].sum(axis=1).T
+        trees = np.arange(len(self._contributions))
+        return self._contributions[trees, np.asarray(leaves)].sum(axis=1).T
 
     @cached_property
-    def _credits(self) -> np.ndarray:
-        """[trees, leaves, groups]. The root's value, which all share, goes to the last."""
+    def _contributions(self) -> np.ndarray:
+        """[trees, leaves, groups]. The root's value has no feature, so the last group gets it."""
         trees = [tree["tree_structure"] for tree in self._booster.dump_model()["tree_info"]]
-        credits = np.zeros((len(trees), LEAVES, self._groups.shape[1]), dtype=np.float32)
+        contributions = np.zeros((len(trees), LEAVES, self._groups.shape[1]), dtype=np.float32)
         for number, root in enumerate(trees):
-            credits[number, :, -1] = _value(root)
-            for leaf, credit in self._descend(root, credits[number, 0].copy()):
-                credits[number, leaf] = credit
-        return credits
+            contributions[number, :, -1] = _value(root)
+            for leaf, contribution in self._descend(root, contributions[number, 0].copy()):
+                contributions[number, leaf] = contribution
+        return contributions
 
-    def _descend(self, node: dict, credit: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+    def _descend(self, node: dict, contribution: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
         if "split_feature" not in node:
-            yield node.get("leaf_index", 0), credit
+            yield node.get("leaf_index", 0), contribution
             return
         for child in (node["left_child"], node["right_child"]):
             change = (_value(child) - _value(node)) * self._groups[node["split_feature"]]
-            yield from self._descend(child, credit + change)
+            yield from self._descend(child, contribution + change)
 
 
-def best_tree_count(learn: Pairs, check: Pairs, most: int, seed: int) -> tuple[int, np.ndarray]:
-    """How many trees lower the loss on `check` most, and what they add to its scores."""
-    booster = lightgbm.Booster(_settings(seed), lightgbm.Dataset(learn.features, params=SETTINGS))
-    added = np.zeros(len(check.start))
-    least, best, kept = check.loss(added), 0, added
+def best_tree_count(
+    train: Pairs, validation: Pairs, most: int, seed: int
+) -> tuple[int, np.ndarray]:
+    """Early stopping: the number of trees with the least validation loss, and what they add."""
+    booster = lightgbm.Booster(_settings(seed), lightgbm.Dataset(train.features, params=SETTINGS))
+    added = np.zeros(len(validation.start))
+    best_loss, best, kept = validation.loss(added), 0, added
     for count in range(1, most + 1):
-        if booster.update(fobj=learn.derivatives) or count > best + PATIENCE:
+        if booster.update(fobj=train.derivatives) or count > best + PATIENCE:
             break
-        added = added + booster.predict(check.features, start_iteration=count - 1)
-        if (loss := check.loss(added)) < least:
-            least, best, kept = loss, count, added
+        added = added + booster.predict(validation.features, start_iteration=count - 1)
+        if (loss := validation.loss(added)) < best_loss:
+            best_loss, best, kept = loss, count, added
     return best, kept
 
 
@@ -124,7 +129,7 @@ def _settings(seed: int) -> dict[str, Any]:
 
 
 def _threads(features: np.ndarray) -> int:
-    return 1 if len(features) < FEW else 0
+    return 1 if len(features) < MIN_ROWS_FOR_THREADS else 0
 
 
 def _value(node: dict) -> float:

@@ -1,4 +1,4 @@
-"""A loaded model that moves to the CPU if its GPU fails, as when other programs fill it."""
+"""A wrapper that moves a loaded model to the CPU if its GPU fails or runs out of memory."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -16,10 +16,10 @@ T = TypeVar("T")
 
 
 class CpuFallback(Model):
-    """Only under `auto`. A GPU that was asked for by name fails with a message instead."""
+    """Falls back only for the device `auto`. If the user named a GPU, its failure is an error."""
 
     def __init__(self, load: Callable[[str], Model], device: str) -> None:
-        """`load` gives the model on a device."""
+        """`load` takes a device's name, and loads the model on that device."""
         self._load, self._lock = load, Lock()
         self._device, self._model = with_cpu_fallback(device, lambda on: (on, load(on)))
         self.personal = self._model.personal  # type: ignore[misc]

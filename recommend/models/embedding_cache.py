@@ -1,4 +1,4 @@
-"""Articles' vectors, kept for as long as their corpus is in use."""
+"""A cache of articles' embeddings, kept in memory for as long as their corpus is in use."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from torch import Tensor
 
 from recommend.dataset import Corpus
 
-# Bounds the memory that articles take as words and entities.
+# Limits the memory that the articles' words and entities take during encoding.
 ARTICLES_AT_ONCE = 20_000
 
 
@@ -22,7 +22,7 @@ class _Table:
 
 
 class EmbeddingCache:
-    """Threads may share it. None waits while another encodes; at worst both encode an article."""
+    """Thread-safe. No thread waits while another encodes, so two may encode the same article."""
 
     def __init__(self, encode: Callable[[Corpus, np.ndarray], Tensor]) -> None:
         """`encode` gives [articles, width] for distinct articles, in order."""
@@ -43,12 +43,13 @@ class EmbeddingCache:
                 table.filled[part] = True
 
     def of(self, corpus: Corpus, articles: np.ndarray) -> Tensor:
-        """[articles, width], for at least one."""
+        """The embeddings [articles, width] of one or more articles. Missing ones are encoded."""
         self.add(corpus, articles)
         vectors = self._tables[corpus].vectors
         return vectors[torch.tensor(articles, device=vectors.device)]
 
     def _carried_over(self, corpus: Corpus) -> _Table | None:
+        """Reuse the embeddings of the articles that have not changed since the previous corpus."""
         earlier = corpus.earlier() if corpus.earlier else None
         if earlier is None or (table := self._tables.get(earlier)) is None:
             return None

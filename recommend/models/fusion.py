@@ -1,4 +1,8 @@
-"""`fusion`: a linear score over counted features and a network's matches, corrected by trees."""
+"""`fusion`: a linear model over ranking features, corrected by gradient-boosted trees.
+
+This file scores, saves and loads the model. The features are in `recommend.features`, the network
+is in `recommend.neural.fusion`, and the stages of training are in `fusion_training`.
+"""
 
 import json
 from dataclasses import asdict, dataclass, replace
@@ -15,23 +19,23 @@ from recommend.behaviour.click_graph import CLICKS, around_reads, clicks_without
 from recommend.behaviour.protocols import PROTOCOLS, Question
 from recommend.dataset import Corpus
 from recommend.devices import choose_device, parallel_map
-from recommend.features import side_by_side, signal_of
+from recommend.features import feature_matrix, signal_of
 from recommend.features.plda import PldaProjection
 from recommend.models.base import SIGNALS, FitResult, Model, Scored, TrainingData
 from recommend.models.boosted_trees import BoostedTrees
 from recommend.models.embedding_cache import EmbeddingCache
-from recommend.models.fusion_inputs import FusionInputs, numbered
-from recommend.models.fusion_training import Learnt, learn
+from recommend.models.fusion_inputs import FusionInputs, lists_of
+from recommend.models.fusion_training import FittedFusion, train_fusion
 from recommend.models.network_training import load_weights, save_weights
 from recommend.neural.arrays import NO_ARTICLES, NO_EXAMPLES, Examples
 from recommend.neural.batches import Batch, DeviceData
-from recommend.neural.fusion import MATCHES, Fusion, FusionConfig
+from recommend.neural.fusion import NETWORK_FEATURES, Fusion, FusionConfig
 from recommend.neural.network import encode, score_in_batches
 from recommend.ragged import Ragged
 from recommend.text.lexicon import Lexicon
 from recommend.text.sentence_embeddings import SentenceEncoder
 
-# A little over a quarter of an evaluation's step, so that up to four cores have equal shares.
+# A little over a quarter of an evaluation's batch, so that up to four cores get equal shares.
 CANDIDATES_FOR_A_CORE = 251_000
 
 
@@ -47,16 +51,16 @@ class FusionModel(Model):
     }
 
     inputs: FusionInputs
-    learnt: Learnt
+    fitted: FittedFusion
 
     def __post_init__(self) -> None:
-        names, self.network = self.learnt.features, self.learnt.network.eval()
-        groups = np.eye(len(SIGNALS), dtype=np.float32)[
-            [SIGNALS.index(signal_of(name)) for name in [*names, *MATCHES]]
+        names, self.network = self.fitted.features, self.fitted.network.eval()
+        one_hot = np.eye(len(SIGNALS), dtype=np.float32)[
+            [SIGNALS.index(signal_of(name)) for name in [*names, *NETWORK_FEATURES]]
         ]
-        self._groups = torch.tensor(groups, device=self.inputs.device)
+        self._signal_matrix = torch.tensor(one_hot, device=self.inputs.device)
         self._trees = [
-            text and BoostedTrees(text, groups[: len(names)]) for text in self.learnt.trees
+            text and BoostedTrees(text, one_hot[: len(names)]) for text in self.fitted.trees
         ]
         self._news = EmbeddingCache(self._encode)
 
@@ -66,10 +70,10 @@ class FusionModel(Model):
 
     @classmethod
     def fit(cls, training: TrainingData, config: FusionConfig) -> tuple[Self, FitResult]:
-        lists = numbered(training.impressions, config.history)
+        lists = lists_of(training.impressions, config.history)
         inputs = FusionInputs.fit(training, config, lists.articles)
-        learnt, outcome = learn(inputs, training, lists)
-        return cls(inputs, learnt), outcome
+        fitted, result = train_fusion(inputs, training, lists)
+        return cls(inputs, fitted), result
 
     def score(self, question: Question) -> np.ndarray:
         impressions, corpus = question.impressions, question.trends.corpus
@@ -77,9 +81,9 @@ class FusionModel(Model):
         steps = impressions.steps(shown.lengths, CANDIDATES_FOR_A_CORE)
         if len(steps) < 2:
             return self._score(question)
-        # What the threads share is made first, and so only once.
-        self.prepare(corpus, numbered(impressions, self.inputs.config.history).articles)
-        self.inputs.counts(question.take(steps[0][:1]))
+        # Fill the caches that the threads share, so that each is computed only once.
+        self.prepare(corpus, lists_of(impressions, self.inputs.config.history).articles)
+        self.inputs.log_features(question.take(steps[0][:1]))
         scores = np.empty(len(shown.values))
         parts = parallel_map(lambda rows: self._score(question.take(rows)), steps)
         scores[shown.places(np.concatenate(steps))] = np.concatenate(parts)
@@ -96,21 +100,21 @@ class FusionModel(Model):
         self._news.add(corpus, articles)
 
     def without(self, readers: set[str], articles: set[str]) -> Self | None:
-        clicks = clicks_without(self.learnt.clicks, articles)
-        if len(clicks) == len(self.learnt.clicks):
+        clicks = clicks_without(self.fitted.clicks, articles)
+        if len(clicks) == len(self.fitted.clicks):
             return None
-        return replace(self, learnt=replace(self.learnt, clicks=clicks))
+        return replace(self, fitted=replace(self.fitted, clicks=clicks))
 
     def save(self, folder: Path) -> None:
-        inputs, learnt = self.inputs, self.learnt
+        inputs, fitted = self.inputs, self.fitted
         inputs.lexicon.save(folder)
         save_weights(self.network, folder)
-        save_file(asdict(learnt.tastes) if learnt.tastes else {}, folder / "tastes.safetensors")
+        save_file(asdict(fitted.plda) if fitted.plda else {}, folder / "tastes.safetensors")
         details = {
             "sentence_encoder": inputs.encoder and asdict(inputs.encoder),
-            "features": learnt.features,
-            "trees": learnt.trees,
-            "click_graph": learnt.clicks.to_dict(as_series=False),
+            "features": fitted.features,
+            "trees": fitted.trees,
+            "click_graph": fitted.clicks.to_dict(as_series=False),
         }
         (folder / "fusion.json").write_text(json.dumps(details), encoding="utf-8")
 
@@ -122,12 +126,10 @@ class FusionModel(Model):
         inputs = FusionInputs(config, lexicon, encoder, choose_device(device))
         network = Fusion(config, *lexicon.start_vectors(), weights["axes"], len(names))
         network.load_state_dict(weights)
-        tastes = (
-            PldaProjection(**load_file(folder / "tastes.safetensors")) if config.tastes else None
-        )
+        plda = PldaProjection(**load_file(folder / "tastes.safetensors")) if config.tastes else None
         clicks = pl.DataFrame(details["click_graph"], CLICKS)
         return cls(
-            inputs, Learnt(network.to(inputs.device), tastes, names, details["trees"], clicks)
+            inputs, FittedFusion(network.to(inputs.device), plda, names, details["trees"], clicks)
         )
 
     def _score(self, question: Question) -> np.ndarray:
@@ -136,13 +138,15 @@ class FusionModel(Model):
         return parts.sum(axis=0) + (trees.added(features) if trees and len(features) else 0)
 
     def _linear(self, question: Question) -> tuple[np.ndarray, np.ndarray]:
-        """[signals, candidates], and the [candidates, features] that the trees read."""
+        """The linear score [signals, candidates], and the trees' input [candidates, features]."""
         inputs, network, corpus = self.inputs, self.network, question.trends.corpus
         if not len(question.impressions.shown.values):
             return np.zeros((len(SIGNALS), 0), dtype=np.float32), np.empty(0)
-        lists = numbered(question.impressions, inputs.config.history)
-        columns = inputs.interests(corpus, lists, self.learnt.tastes) | inputs.counts(question)
-        features = side_by_side([columns[name] for name in self.learnt.features])
+        lists = lists_of(question.impressions, inputs.config.history)
+        columns = inputs.content_features(corpus, lists, self.fitted.plda) | inputs.log_features(
+            question
+        )
+        features = feature_matrix([columns[name] for name in self.fitted.features])
         news, followed = self._news.of(corpus, lists.articles).tensor_split([-network.width], 1)
         examples = Examples(
             lists.history,
@@ -157,18 +161,24 @@ class FusionModel(Model):
         )
 
         def signals(batch: Batch) -> Tensor:
-            return (network.heads(network.evidence(news, batch, followed))[head] @ self._groups).T
+            return (
+                network.heads(network.all_features(news, batch, followed))[head]
+                @ self._signal_matrix
+            ).T
 
         return score_in_batches(signals, data, np.arange(len(lists.shown))), features
 
     @torch.no_grad()
     def _encode(self, corpus: Corpus, articles: np.ndarray) -> Tensor:
-        """The network's vector of each article, then what the click graph adds to a read of it."""
-        inputs, clicks = self.inputs, self.learnt.clicks
+        """Each article's embedding, concatenated with the term that the click graph adds to it."""
+        inputs, clicks = self.inputs, self.fitted.clicks
         clicks = clicks.filter(pl.col("article").is_in(corpus.ids.gather(articles).implode()))
         all_read, row = Ragged(articles, np.array([len(articles)])), np.zeros(1, dtype=np.int64)
         graph = around_reads(
-            [edges_in(corpus, clicks)], row, all_read, lambda nodes: inputs.gists(corpus, nodes)
+            [edges_in(corpus, clicks)],
+            row,
+            all_read,
+            lambda nodes: inputs.node_vectors(corpus, nodes),
         )
         examples = replace(NO_EXAMPLES, history=all_read, shown=all_read, click_graph=graph)
         data = DeviceData(inputs.arrays(corpus, articles), examples, inputs.device)

@@ -1,4 +1,7 @@
-"""From a newsroom to what `fusion`'s network, heads and trees read."""
+"""Turns a corpus and its impressions into the arrays that `fusion`'s network and trees read.
+
+The features themselves are defined in `recommend.features`.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -6,99 +9,136 @@ from typing import Self
 import numpy as np
 import torch
 
+from newsdata import progress
 from newsdata.tables import LONGEST_HISTORY
+from recommend.behaviour.click_graph import around_reads, training_graphs
 from recommend.behaviour.impressions import Impressions
 from recommend.behaviour.protocols import Question
 from recommend.dataset import Corpus
 from recommend.devices import choose_device
-from recommend.features import (
-    Columns,
-    TextFeaturizer,
-    counted_features,
-    graph_features,
-    taste_features,
-)
+from recommend.features import content_features, feature_matrix, log_features
 from recommend.features.plda import PldaProjection
+from recommend.features.similarity import Columns, ImpressionLists, TextFeaturizer
 from recommend.models.base import TrainingData
 from recommend.models.embedding_cache import EmbeddingCache
 from recommend.models.network_training import examples_of
-from recommend.neural.arrays import ArticleArrays
+from recommend.neural.arrays import ArticleArrays, Examples
+from recommend.neural.batches import DeviceData
 from recommend.neural.fusion import FusionConfig
-from recommend.ragged import Ragged
+from recommend.ragged import batches
 from recommend.text.lexicon import Lexicon
 from recommend.text.sentence_embeddings import SentenceEncoder, choose_encoder
 from recommend.text.tokens import article_words
 
-
-@dataclass(frozen=True)
-class Lists:
-    """Histories and candidates, as places in `articles`."""
-
-    articles: np.ndarray
-    whole: Ragged
-    history: Ragged
-    """The end of the `whole` one."""
-    shown: Ragged
-
-
-def numbered(impressions: Impressions, history: int) -> Lists:
-    articles, examples = examples_of(impressions, max(history, LONGEST_HISTORY))
-    return Lists(articles, examples.history, examples.history.tail(history), examples.shown)
+# Cross-fitting. A history may hold the clicks of its reader's earlier impressions, which are
+# labels. So in training, each fold of readers gets a PLDA projection fitted on the other folds.
+FOLDS = 4
+# Limits on the memory that computing one batch of features takes.
+CANDIDATES_AT_ONCE, IMPRESSIONS_AT_ONCE = 200_000, 4000
 
 
 @dataclass
 class FusionInputs:
+    """Computes `fusion`'s inputs, and caches what depends on a single article."""
+
     config: FusionConfig
     lexicon: Lexicon
     encoder: SentenceEncoder | None
     device: torch.device
 
     def __post_init__(self) -> None:
-        describer = TextFeaturizer(
-            self.lexicon.words, self.encoder, self.config.words, str(self.device)
-        )
-        self._describer = describer
-        self._vectors = EmbeddingCache(lambda *which: torch.from_numpy(describer.vectors(*which)))
-        self.terms = EmbeddingCache(lambda *which: torch.from_numpy(describer.terms(*which)))
+        text = TextFeaturizer(self.lexicon.words, self.encoder, self.config.words, str(self.device))
+        self._text = text
+        self._vectors = EmbeddingCache(lambda *which: torch.from_numpy(text.vectors(*which)))
+        self.terms = EmbeddingCache(lambda *which: torch.from_numpy(text.terms(*which)))
 
     @classmethod
     def fit(cls, training: TrainingData, config: FusionConfig, articles: np.ndarray) -> Self:
-        """`articles` are those of the training's lists."""
+        """`articles` are all those in the training impressions and their histories."""
         corpus, device = training.trends.corpus, choose_device(training.device)
-        # First, so that an encoder that cannot be had fails before any long work.
+        # The encoder comes first, so that a failed download is reported before any long work.
         name = choose_encoder(corpus.dataset.sentence_encoder, corpus.dataset.articles)
         encoder = None
         if name and config.sentences:
             encoder = SentenceEncoder.fit(name, corpus, articles, str(device))
-            # Or else the first feeds would each wait for their reader's history to be encoded.
+            # Fill the cache now. Otherwise a reader's first feed would wait to encode the history.
             encoder.vectors(corpus, corpus.positions(corpus.logged), str(device))
         return cls(config, Lexicon.fit(corpus, config, training.seed, device), encoder, device)
 
-    def vectors(self, corpus: Corpus, articles: np.ndarray) -> np.ndarray:
-        return self._vectors.of(corpus, articles).numpy()
+    def for_training(
+        self, training: TrainingData, lists: ImpressionLists, advance: progress.Advance
+    ) -> tuple[PldaProjection | None, DeviceData, list[str]]:
+        """The PLDA projection of all readers, the network's data, and the features' names."""
+        trends, impressions, config = training.trends, training.impressions, self.config
+        corpus, shown = trends.corpus, impressions.shown
+        folds = impressions.about["reader"].rank("dense").to_numpy() % FOLDS
+        plda, *plda_by_fold = self._fit_plda(training, lists, folds)
+        cutoff = min(training.validation_from, impressions.times.max())
+        stale = Question.stale(trends, impressions, cutoff)
+        questions, features = (stale, Question.live(trends, impressions)), None
+        for fold, fold_plda in enumerate(plda_by_fold):
+            own = np.flatnonzero(folds == fold)
+            for rows in batches(own, shown.lengths[own], CANDIDATES_AT_ONCE, IMPRESSIONS_AT_ONCE):
+                part = lists_of(impressions.take(rows), config.history)
+                content = self.content_features(corpus, part, fold_plda)
+                for head, question in enumerate(questions):
+                    columns = content | self.log_features(question.take(rows))
+                    if features is None:
+                        shape = len(questions), len(shown.values), len(columns)
+                        features = np.empty(shape, dtype=np.float32)
+                    features[head, shown.places(rows)] = feature_matrix(list(columns.values()))
+                advance(len(rows))
+        click_graph = around_reads(
+            *training_graphs(trends.activity.reads, impressions.hours, config.followers),
+            impressions.history.tail(config.history),
+            lambda nodes: self.node_vectors(corpus, nodes),
+        )
+        popularity = self.popularity(stale)
+        examples = Examples(
+            lists.history, lists.shown, impressions.clicked, features, popularity, click_graph
+        )
+        data = DeviceData(self.arrays(corpus, lists.articles), examples, self.device)
+        return plda, data, list(columns)
 
-    def gists(self, corpus: Corpus, articles: np.ndarray) -> np.ndarray:
-        """Of the click graph's nodes, which are too many to give each a sentence vector."""
-        return self.lexicon.words.embed(article_words(corpus, articles, self.config.words))
+    def content_features(
+        self, corpus: Corpus, lists: ImpressionLists, plda: PldaProjection | None
+    ) -> Columns:
+        vectors = self._vectors.of(corpus, lists.articles).numpy()
+        terms = self.terms.of(corpus, lists.articles).numpy()
+        return content_features(corpus, lists, self._text, vectors, terms, plda, self.config.graph)
+
+    def log_features(self, question: Question) -> Columns:
+        return log_features(question, self.config.trend, self.config.graph)
 
     def arrays(self, corpus: Corpus, articles: np.ndarray) -> ArticleArrays:
-        sentences = self._describer.sentences(self.vectors(corpus, articles))
+        """The input of the news encoder."""
+        sentences = self._text.sentences(self._vectors.of(corpus, articles).numpy())
         return replace(self.lexicon.arrays(corpus, articles, self.config), sentences=sentences)
 
-    def interests(self, corpus: Corpus, lists: Lists, tastes: PldaProjection | None) -> Columns:
-        """How the candidates match the history, which no hour or protocol changes."""
-        articles, history, shown = lists.articles, lists.history, lists.shown
-        vectors, terms = self.vectors(corpus, articles), self.terms.of(corpus, articles).numpy()
-        columns = self._describer.text_features(vectors, terms, history, shown)
-        if tastes:
-            columns |= taste_features(tastes, vectors, lists.whole, history, shown)
-        if self.config.graph:
-            columns |= graph_features(corpus, articles, history, shown)
-        return columns
-
-    def counts(self, question: Question) -> Columns:
-        return counted_features(question, self.config.trend, self.config.graph)
+    def node_vectors(self, corpus: Corpus, articles: np.ndarray) -> np.ndarray:
+        """Mean word embeddings for the click graph, which is too large for sentence embeddings."""
+        return self.lexicon.words.embed(article_words(corpus, articles, self.config.words))
 
     def popularity(self, question: Question) -> np.ndarray:
-        """Of each read that the network is given."""
+        """The popularity of each read that the network is given."""
         return question.popularity(question.impressions.history.tail(self.config.history))
+
+    def _fit_plda(
+        self, training: TrainingData, lists: ImpressionLists, folds: np.ndarray
+    ) -> list[PldaProjection | None]:
+        """A projection from all readers, then for each fold one from the other folds' readers."""
+        if not self.config.tastes:
+            return [None] * (1 + FOLDS)
+        rows = training.impressions.latest_of_each_reader()
+        vectors = self._vectors.of(training.trends.corpus, lists.articles).numpy()
+        histories = (
+            lists.full_history.take(rows[folds[rows] != fold]) for fold in range(-1, FOLDS)
+        )
+        return [PldaProjection.fit(vectors, part, self.config.tastes) for part in histories]
+
+
+def lists_of(impressions: Impressions, history: int) -> ImpressionLists:
+    articles, examples = examples_of(impressions, max(history, LONGEST_HISTORY))
+    return ImpressionLists(
+        articles, examples.history, examples.history.tail(history), examples.shown
+    )

@@ -1,4 +1,13 @@
-"""Training `fusion`, from what needs least data to what needs most."""
+"""The stages of training `fusion`, from the one that needs least data to the one that needs most.
+
+1. Pretrain the news encoder on histories.
+2. Fit the linear heads by logistic regression.
+3. Train the reader encoder and the heads, with the news encoder frozen.
+4. Fine-tune the whole network.
+5. Fit gradient-boosted trees to the errors that remain.
+
+Stages 3 to 5 are kept only if they help on the validation set, which is the end of the log.
+"""
 
 from copy import deepcopy
 from dataclasses import dataclass, replace
@@ -8,25 +17,24 @@ import polars as pl
 import torch
 
 from newsdata import progress
-from recommend.behaviour.click_graph import around_reads, clicks_to_keep, training_graphs
-from recommend.behaviour.protocols import Question
-from recommend.features import side_by_side
+from recommend.behaviour.click_graph import clicks_to_keep
+from recommend.features import PRIOR_WEIGHTS
 from recommend.features.plda import PldaProjection
+from recommend.features.similarity import ImpressionLists
 from recommend.metrics import auc, ranks_of
 from recommend.models.base import FitResult, TrainingData
 from recommend.models.boosted_trees import Pairs, best_tree_count, fit_trees
-from recommend.models.fusion_inputs import FusionInputs, Lists, numbered
+from recommend.models.fusion_inputs import FusionInputs
 from recommend.models.network_training import (
-    catch_up,
-    learn_from_histories,
+    pretrain_on_histories,
     seeded,
     split_of,
-    teach,
+    train_on_validation,
+    train_with_early_stopping,
 )
-from recommend.neural.arrays import Examples
 from recommend.neural.batches import DeviceData
 from recommend.neural.fusion import (
-    MATCHES,
+    NETWORK_FEATURES,
     FrozenNewsEncoder,
     Fusion,
     FusionConfig,
@@ -34,154 +42,82 @@ from recommend.neural.fusion import (
     solve_heads,
 )
 from recommend.neural.network import BaseNetwork, encode, score
-from recommend.ragged import batches
 from recommend.text.entity_embeddings import principal_axes
 
-# A history may hold the clicks of its reader's earlier impressions. So in training, each of this
-# many groups of readers is measured by the tastes found in the others.
-FOLDS = 4
-# Bound the memory of counting, and the time that trees take on a long log.
-CANDIDATES_AT_ONCE, IMPRESSIONS_AT_ONCE, CANDIDATES_FOR_TREES = 200_000, 4000, 1_000_000
-# Of the learning rate, once the news encoder learns from clicks too.
-GENTLE = 0.15
-# A network's stage is kept if it gains this many standard errors. Less is most often luck.
-SURE = 2.0
-# Towards the start weights; about a thousand impressions match the first. Which topics appeal
-# changes from day to day, so that needs a longer log.
-PULL, TOPIC_PULL = 250.0, 1000.0
-# Where the heads start, and so what a log too small to learn from is ranked by.
-START_WEIGHTS = {
-    "reader_match": 1.0,
-    "attended": 1.0,
-    "typical": -2.0,
-    "sentences_centre": 2.0,
-    "words_centre": 0.5,
-    "terms": 2.0,
-    "entities": 1.0,
-    "paths": 0.5,
-    "category": 0.5,
-    "lift_1": 0.3,
-    "lift_6": 0.3,
-    "lift_48": 0.3,
-    "age": -0.1,
-}
+# Limits the time that the trees take on a long log.
+CANDIDATES_FOR_TREES = 1_000_000
+# Fine-tuning the whole network uses this share of the learning rate.
+FINE_TUNING_RATE = 0.15
+# A stage is kept if validation AUC gains over this many standard errors. Less is usually noise.
+MIN_STANDARD_ERRORS = 2.0
+# The strength of the L2 penalty towards `PRIOR_WEIGHTS`. The first is worth about a thousand
+# impressions. The topics' penalty is stronger, because their appeal changes from day to day.
+PRIOR_STRENGTH, TOPIC_PRIOR_STRENGTH = 250.0, 1000.0
 
 
 @dataclass(frozen=True)
-class Learnt:
+class FittedFusion:
+    """All that training produces."""
+
     network: Fusion
-    tastes: PldaProjection | None
+    plda: PldaProjection | None
     features: list[str]
-    """The names of what the heads and the trees read, in order."""
+    """The names of the features, in the order in which the heads and the trees read them."""
     trees: list[str | None]
     """For each head, in LightGBM's text format; None where trees did not help."""
     clicks: pl.DataFrame
     """The click graph of the training logs: article, follower (both ids) and count."""
 
 
-def learn(inputs: FusionInputs, training: TrainingData, lists: Lists) -> tuple[Learnt, FitResult]:
+def train_fusion(
+    inputs: FusionInputs, training: TrainingData, lists: ImpressionLists
+) -> tuple[FittedFusion, FitResult]:
     config, corpus, reads = inputs.config, training.trends.corpus, training.trends.activity.reads
     with progress.task("Counting trends and interests", len(training.impressions)) as advance:
-        tastes, *others = _tastes(inputs, training, lists)
-        data, names = _data(inputs, training, lists, others, advance)
+        plda, data, names = inputs.for_training(training, lists, advance)
     with seeded(training.seed, inputs.device):
         sentences = data.articles.sentences
         axes = np.zeros((0, 0)) if sentences is None else principal_axes(sentences, config.width)
         start = *inputs.lexicon.start_vectors(), torch.tensor(axes, dtype=torch.float32)
         network = Fusion(config, *start, len(names)).to(inputs.device)
-        trees, outcome = _train(network, data, names, training, config)
+        trees, result = _run_stages(network, data, names, training, config)
     clicks = clicks_to_keep(corpus, reads, config.followers)
-    return Learnt(network, tastes, names, trees, clicks), outcome
+    return FittedFusion(network, plda, names, trees, clicks), result
 
 
-def _folds(training: TrainingData) -> np.ndarray:
-    return training.impressions.about["reader"].rank("dense").to_numpy() % FOLDS
-
-
-def _tastes(
-    inputs: FusionInputs, training: TrainingData, lists: Lists
-) -> list[PldaProjection | None]:
-    """Of all readers, then of all but each fold's."""
-    if not inputs.config.tastes:
-        return [None] * (1 + FOLDS)
-    rows, folds = training.impressions.latest_of_each_reader(), _folds(training)
-    vectors = inputs.vectors(training.trends.corpus, lists.articles)
-    return [
-        PldaProjection.fit(
-            vectors, lists.whole.take(rows[folds[rows] != fold]), inputs.config.tastes
-        )
-        for fold in range(-1, FOLDS)
-    ]
-
-
-def _data(
-    inputs: FusionInputs,
-    training: TrainingData,
-    lists: Lists,
-    tastes: list[PldaProjection | None],
-    advance: progress.Advance,
-) -> tuple[DeviceData, list[str]]:
-    """With each head's features; and their names."""
-    trends, impressions, config = training.trends, training.impressions, inputs.config
-    corpus, shown = trends.corpus, impressions.shown
-    stale = Question.stale(trends, impressions, min(training.check_from, impressions.times.max()))
-    questions, features = (stale, Question.live(trends, impressions)), None
-    folds = _folds(training)
-    for fold, others in enumerate(tastes):
-        own = np.flatnonzero(folds == fold)
-        for rows in batches(own, shown.lengths[own], CANDIDATES_AT_ONCE, IMPRESSIONS_AT_ONCE):
-            part = numbered(impressions.take(rows), config.history)
-            interests = inputs.interests(corpus, part, others)
-            for head, question in enumerate(questions):
-                columns = interests | inputs.counts(question.take(rows))
-                if features is None:
-                    shape = len(questions), len(shown.values), len(columns)
-                    features = np.empty(shape, dtype=np.float32)
-                features[head, shown.places(rows)] = side_by_side(list(columns.values()))
-            advance(len(rows))
-    click_graph = around_reads(
-        *training_graphs(trends.activity.reads, impressions.hours, config.followers),
-        impressions.history.tail(config.history),
-        lambda nodes: inputs.gists(corpus, nodes),
-    )
-    popularity = inputs.popularity(stale)
-    examples = Examples(
-        lists.history, lists.shown, impressions.clicked, features, popularity, click_graph
-    )
-    return DeviceData(inputs.arrays(corpus, lists.articles), examples, inputs.device), list(columns)
-
-
-def _train(
+def _run_stages(
     network: Fusion,
     data: DeviceData,
     names: list[str],
     training: TrainingData,
     config: FusionConfig,
 ) -> tuple[list[str | None], FitResult]:
-    """A later stage stays only if it helps on the end of the log."""
+    """Train the network in place. Return each head's trees, and the result for the card."""
     split, everything = split_of(training), np.arange(len(training.impressions))
-    priors = np.array([_prior(name) for name in [*names, *MATCHES]], np.float32).T
-    learn_from_histories(network, data, training, config)
+    priors = np.array([_prior(name) for name in [*names, *NETWORK_FEATURES]], np.float32).T
+    pretrain_on_histories(network, data, training, config)
     with progress.task("Weighing the evidence"):
         news = encode(network, data, np.arange(len(data.articles.words)))
         find_directions(network, news, data)
-        solve_heads(network, news, data, split.learn, priors, training.seed)
-    if not len(split.check):
+        solve_heads(network, news, data, split.train, priors, training.seed)
+    if not len(split.validation):
         return [None, None], FitResult(device=str(data.device))
-    readers = FrozenNewsEncoder(network, news)
-    gentle = replace(config, learning_rate=GENTLE * config.learning_rate, patience=1)
-    gated = _surely("Training the gates", readers, data, training, config)
-    whole = _surely("Training the whole network", network, data, training, gentle)
+    frozen = FrozenNewsEncoder(network, news)
+    fine_tuning = replace(config, learning_rate=FINE_TUNING_RATE * config.learning_rate, patience=1)
+    gate_epochs = _train_if_significant("Training the gates", frozen, data, training, config)
+    full_epochs = _train_if_significant(
+        "Training the whole network", network, data, training, fine_tuning
+    )
     with progress.task("Growing trees"):
-        pairs = [_pairs(network, data, training, rows) for rows in (split.learn, split.check)]
-        clicked = data.examples.clicked.take(_latest(training, split.check))
+        pairs = [_pairs(network, data, training, rows) for rows in (split.train, split.validation)]
+        clicked = data.examples.clicked.take(_latest(training, split.validation))
         counts, aucs = [], []
         for early, late in zip(*pairs, strict=True):
             count, added = best_tree_count(early, late, config.trees, training.seed)
             counts.append(count)
             aucs.append(auc(ranks_of(clicked.with_values(late.start + added)), clicked))
-    if gated or whole:
-        catch_up(network if whole else readers, data, training, gentle)
+    if gate_epochs or full_epochs:
+        train_on_validation(network if full_epochs else frozen, data, training, fine_tuning)
     else:
         solve_heads(network, news, data, everything, priors, training.seed)
     trees: list[str | None] = [None, None]
@@ -190,18 +126,20 @@ def _train(
             heads = zip(_pairs(network, data, training, everything), counts, strict=True)
             trees = [fit_trees(head, n, training.seed) if n else None for head, n in heads]
     reached = round(100 * float(np.mean(aucs)), 2)
-    return trees, FitResult(gated + whole, reached, str(data.device))
+    return trees, FitResult(gate_epochs + full_epochs, reached, str(data.device))
 
 
 def _prior(feature: str) -> tuple[float, float]:
-    return START_WEIGHTS.get(feature, 0), TOPIC_PULL if feature.startswith("topic") else PULL
+    return PRIOR_WEIGHTS.get(feature, 0), TOPIC_PRIOR_STRENGTH if feature.startswith(
+        "topic"
+    ) else PRIOR_STRENGTH
 
 
-def _surely(
-    doing: str, network: BaseNetwork, data: DeviceData, training: TrainingData, config: FusionConfig
+def _train_if_significant(
+    label: str, network: BaseNetwork, data: DeviceData, training: TrainingData, config: FusionConfig
 ) -> int:
-    """Train, and undo that unless it clearly helps on the end of the log. Gives the epochs kept."""
-    rows, start = split_of(training).check, deepcopy(network.state_dict())
+    """Train, and undo it unless validation AUC gains significantly. Return the epochs kept."""
+    rows, start = split_of(training).validation, deepcopy(network.state_dict())
     clicked = data.examples.clicked.take(rows)
 
     def aucs() -> np.ndarray:
@@ -210,12 +148,12 @@ def _surely(
             [auc(ranks_of(clicked.with_values(head)), clicked) for head in heads], axis=0
         )
 
-    if not (epochs := teach(doing, network, data, training, config).epochs):
+    if not (epochs := train_with_early_stopping(label, network, data, training, config).epochs):
         return 0
     trained, reached = deepcopy(network.state_dict()), aucs()
     network.load_state_dict(start)
     gains = reached - aucs()
-    if gains.mean() <= SURE * gains.std() / np.sqrt(len(gains)):
+    if gains.mean() <= MIN_STANDARD_ERRORS * gains.std() / np.sqrt(len(gains)):
         return 0
     network.load_state_dict(trained)
     return epochs
@@ -228,7 +166,10 @@ def _latest(training: TrainingData, rows: np.ndarray) -> np.ndarray:
 def _pairs(
     network: Fusion, data: DeviceData, training: TrainingData, rows: np.ndarray
 ) -> list[Pairs]:
-    """For each head. Trees never read the network's matches, which have seen these clicks."""
+    """The trees' data for each head.
+
+    It leaves out `NETWORK_FEATURES`, because the network was trained on these same clicks.
+    """
     rows, examples = _latest(training, rows), data.examples
     assert examples.features is not None
     places, clicked = examples.shown.places(rows), examples.clicked.take(rows)

@@ -1,4 +1,4 @@
-"""The steps that every model with a network takes."""
+"""What all models with a network share: the stages of training, and the file of weights."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,8 +24,50 @@ from recommend.ragged import renumbered
 WEIGHTS = "network.safetensors"
 
 
+def pretrain_on_histories(
+    network: BaseNetwork, data: DeviceData, training: TrainingData, config: NetworkConfig
+) -> None:
+    """One self-supervised pass over each reader's latest history. A second pass would overfit."""
+    train = split_of(training).train
+    rows = train[training.impressions.take(train).latest_of_each_reader()]
+    rows = rows[data.examples.history.lengths[rows] > 1]
+    if config.history_weight:
+        with progress.task("Learning from histories", len(rows)) as advance:
+            settings = replace(config, negatives=1, per_click=False, warmup=0.0)
+            _trainer(HistoryPretraining(network), data, training, settings, advance).single_pass(
+                rows
+            )
+
+
+def train_with_early_stopping(
+    label: str,
+    network: BaseNetwork,
+    data: DeviceData,
+    training: TrainingData,
+    config: NetworkConfig,
+) -> training_loop.BestEpoch:
+    """Train on the start of the log until the AUC on its end stops improving."""
+    split = split_of(training)
+    with progress.task(label, config.epochs * len(split.train)) as advance:
+        return _trainer(network, data, training, config, advance).fit(split)
+
+
+def train_on_validation(
+    network: BaseNetwork, data: DeviceData, training: TrainingData, config: NetworkConfig
+) -> None:
+    """One pass over the validation set, because the end of the log is most like the future."""
+    rows = split_of(training).validation
+    with progress.task("Learning from the end of the log", len(rows)) as advance:
+        _trainer(network, data, training, replace(config, warmup=0.0), advance).single_pass(rows)
+
+
+def split_of(training: TrainingData) -> training_loop.Split:
+    late = training.impressions.times >= training.validation_from
+    return training_loop.Split(np.flatnonzero(~late), np.flatnonzero(late))
+
+
 def examples_of(impressions: Impressions, history: int) -> tuple[np.ndarray, Examples]:
-    """The articles that the impressions need, and the impressions numbered among those."""
+    """The articles that the impressions use, and the impressions as indices into that array."""
     read, shown = impressions.history.tail(history), impressions.shown
     articles, numbers = renumbered(np.append(read.values, shown.values))
     reads, candidates = np.split(numbers, [len(read.values)])
@@ -36,7 +78,7 @@ def examples_of(impressions: Impressions, history: int) -> tuple[np.ndarray, Exa
 
 @contextmanager
 def seeded(seed: int, device: torch.device) -> Iterator[None]:
-    """Seed torch for the block, and leave the caller's random numbers as they were."""
+    """Seed torch inside the block, and restore the caller's random state afterwards."""
     with torch.random.fork_rng(range(torch.cuda.device_count()) if device.type == "cuda" else []):
         torch.manual_seed(seed)
         yield
@@ -57,46 +99,6 @@ def load_weights(folder: Path) -> dict[str, torch.Tensor]:
     return weights
 
 
-def split_of(training: TrainingData) -> training_loop.Split:
-    late = training.impressions.times >= training.check_from
-    return training_loop.Split(np.flatnonzero(~late), np.flatnonzero(late))
-
-
-def teach(
-    doing: str,
-    network: BaseNetwork,
-    data: DeviceData,
-    training: TrainingData,
-    config: NetworkConfig,
-) -> training_loop.BestEpoch:
-    """Train on the start of the log for as long as that helps on its end."""
-    split = split_of(training)
-    with progress.task(doing, config.epochs * len(split.learn)) as advance:
-        return _trainer(network, data, training, config, advance).fit(split)
-
-
-def learn_from_histories(
-    network: BaseNetwork, data: DeviceData, training: TrainingData, config: NetworkConfig
-) -> None:
-    """One pass over each reader's latest history. A second would begin to learn them by heart."""
-    learn = split_of(training).learn
-    rows = learn[training.impressions.take(learn).latest_of_each_reader()]
-    rows = rows[data.examples.history.lengths[rows] > 1]
-    if config.history_weight:
-        with progress.task("Learning from histories", len(rows)) as advance:
-            few = replace(config, negatives=1, per_click=False, warmup=0.0)
-            _trainer(HistoryPretraining(network), data, training, few, advance).single_pass(rows)
-
-
-def catch_up(
-    network: BaseNetwork, data: DeviceData, training: TrainingData, config: NetworkConfig
-) -> None:
-    """Learn from the end of the log too, which is most like what follows it."""
-    rows = split_of(training).check
-    with progress.task("Learning from the end of the log", len(rows)) as advance:
-        _trainer(network, data, training, replace(config, warmup=0.0), advance).single_pass(rows)
-
-
 def _trainer(
     network: BaseNetwork,
     data: DeviceData,
@@ -104,9 +106,10 @@ def _trainer(
     config: NetworkConfig,
     advance: progress.Advance,
 ) -> training_loop.Trainer:
-    """It goes on from the state that an earlier run of the very same stage left, if any."""
+    """A trainer that resumes from a checkpoint, if one exists for exactly this stage."""
     checkpoints, weights = training.checkpoints, network.state_dict()
-    # A later stage's start follows from the earlier ones, and on a GPU not to the last bit.
+    # Only the first stage's key includes the weights. A later stage's weights follow from the
+    # earlier stages, and on a GPU they differ in the last bits from run to run.
     start = [part.shape if checkpoints.stages else part.cpu().numpy() for part in weights.values()]
     inputs = (
         data.articles,
@@ -114,7 +117,7 @@ def _trainer(
         str(data.device),
         config,
         training.seed,
-        training.check_from,
+        training.validation_from,
     )
     stage = checkpoints.stage(list(weights), *start, *inputs)
     return training_loop.Trainer(

@@ -1,4 +1,4 @@
-"""`pad-mpfn`: its network, with the click graph and the bank of readers that it keeps."""
+"""`pad-mpfn`: a `RankerModel` that also stores a click graph and a memory bank of readers."""
 
 import json
 from dataclasses import replace
@@ -49,7 +49,7 @@ class PadMpfnModel(RankerModel):
         readers: pl.Series,
         clicks: pl.DataFrame,
     ) -> None:
-        """`readers` are the ids of the bank's rows. `clicks` is the click graph, as `CLICKS`."""
+        """`readers` has the id for each row of the bank. `clicks` has the schema `CLICKS`."""
         self.readers, self.clicks = readers, clicks
         self._edges: WeakKeyDictionary[Corpus, np.ndarray] = WeakKeyDictionary()
         super().__init__(config, lexicon, device)
@@ -113,7 +113,7 @@ class PadMpfnModel(RankerModel):
     ) -> tuple[np.ndarray, Examples]:
         impressions = question.impressions
         history = impressions.history.tail(self.config.history)
-        # In place of vectors, the nodes get their articles, which the network encodes itself.
+        # Give each node its article's number instead of an embedding: the network encodes it.
         graph = around_reads(graphs, graph_of, history, lambda articles: articles)
         needed, examples = examples_of(impressions, self.config.history)
         articles = np.union1d(needed, graph.vectors)

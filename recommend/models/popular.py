@@ -1,4 +1,4 @@
-"""The same ranking for everyone: the recent click rate, and then the newest first."""
+"""`popular`: the same ranking for everyone, by recent click rate and then newest first."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +9,7 @@ import numpy as np
 from recommend.behaviour.protocols import Question
 from recommend.models.base import FitResult, Model, TrainingData
 
-# Small enough that age only orders articles whose clicks are alike.
+# Small enough that age only breaks ties between articles with similar click rates.
 AGE_WEIGHT = 0.01
 
 
@@ -19,7 +19,7 @@ class PopularConfig:
 
 
 class Popular(Model):
-    """It counts as it scores, so it has nothing to learn or to save."""
+    """It counts clicks when it scores, so it has nothing to train or save."""
 
     Config = PopularConfig
     personal = False
@@ -29,9 +29,9 @@ class Popular(Model):
         return cls(), FitResult()
 
     def score(self, question: Question) -> np.ndarray:
-        at, back = question.candidates.distinct()
+        at, inverse = question.candidates.distinct()
         trends = question.trends
-        return (trends.lift(at).mean(axis=1) - AGE_WEIGHT * np.log1p(trends.age(at)))[back]
+        return (trends.lift(at).mean(axis=1) - AGE_WEIGHT * np.log1p(trends.age(at)))[inverse]
 
     def save(self, folder: Path) -> None:
         pass

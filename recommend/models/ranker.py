@@ -1,16 +1,6 @@
-"""MERGED: write one docstring.
+"""`RankerModel`, which makes a model of one `Ranker` network, and five models that need no more.
 
-A model that is one network: from a newsroom to its arrays, and from its scores to signals.
-
-`ancnn`: text and the knowledge graph. It counts no clicks, so both protocols score alike.
-
-`sub-attention`: word attention, and a GRU under self-attention.
-
-`nrms`: the baseline of self-attention.
-
-`naml`: the baseline of several views of an article.
-
-`dkn`: the baseline of a knowledge-aware CNN.
+The networks themselves are in `recommend.neural`.
 """
 
 from collections.abc import Callable
@@ -27,13 +17,13 @@ from recommend.devices import choose_device
 from recommend.models.base import FitResult, Model, Scored, TrainingData
 from recommend.models.embedding_cache import EmbeddingCache
 from recommend.models.network_training import (
-    catch_up,
     examples_of,
-    learn_from_histories,
     load_weights,
+    pretrain_on_histories,
     save_weights,
     seeded,
-    teach,
+    train_on_validation,
+    train_with_early_stopping,
 )
 from recommend.neural.ancnn import Ancnn, AncnnConfig
 from recommend.neural.arrays import NO_ARTICLES, NO_EXAMPLES, Examples
@@ -48,13 +38,15 @@ from recommend.text.lexicon import Lexicon
 
 
 class RankerModel(Model):
+    """Prepares the network's arrays from a corpus, and trains, scores, saves and loads it."""
+
     Network: ClassVar[Callable[..., Ranker]]
-    """Takes the config and the words' start vectors; with entity channels, the relations' too."""
+    """Takes the config and the word embeddings. With a `ChannelConfig`, also the relations'."""
 
     def __init__(self, config: Any, lexicon: Lexicon, device: torch.device) -> None:
         self.config, self.lexicon, self.device = config, lexicon, device
         self.network = self.build().to(device).eval()
-        self._encoded = EmbeddingCache(self._encode)
+        self._embeddings = EmbeddingCache(self._encode)
 
     def build(self) -> Ranker:
         words, shifts = self.lexicon.start_vectors()
@@ -74,15 +66,15 @@ class RankerModel(Model):
         with seeded(training.seed, device):
             model = cls.untrained(training, config, lexicon, device)
             network, data = model.network, model.device_data(training)
-            learn_from_histories(network, data, training, config)
-            fitted = teach("Training", network, data, training, config)
-            if fitted.epochs:
-                catch_up(network, data, training, config)
+            pretrain_on_histories(network, data, training, config)
+            best = train_with_early_stopping("Training", network, data, training, config)
+            if best.epochs:
+                train_on_validation(network, data, training, config)
         network.eval().remember(data, np.arange(len(training.impressions)))
-        return model, FitResult(fitted.epochs, fitted.auc, str(device))
+        return model, FitResult(best.epochs, best.auc, str(device))
 
     def examples(self, question: Question) -> tuple[np.ndarray, Examples]:
-        """The articles that a question needs, and its impressions numbered among those."""
+        """The articles that a question uses, and its impressions as indices into that array."""
         return examples_of(question.impressions, self.config.history)
 
     def training_examples(self, training: TrainingData) -> tuple[np.ndarray, Examples]:
@@ -100,7 +92,7 @@ class RankerModel(Model):
         network, parts = self.network, np.zeros((len(self.network.signals), 0), dtype=np.float32)
         if len(question.impressions.shown.values):
             articles, examples = self.examples(question)
-            news = self._encoded.of(question.trends.corpus, articles)
+            news = self._embeddings.of(question.trends.corpus, articles)
             data, rows = (
                 DeviceData(NO_ARTICLES, examples, self.device),
                 np.arange(len(examples.shown)),
@@ -109,7 +101,7 @@ class RankerModel(Model):
         return Scored(parts.sum(axis=0), dict(zip(network.signals, parts, strict=True)))
 
     def prepare(self, corpus: Corpus, articles: np.ndarray) -> None:
-        self._encoded.add(corpus, articles)
+        self._embeddings.add(corpus, articles)
 
     def save(self, folder: Path) -> None:
         self.lexicon.save(folder)

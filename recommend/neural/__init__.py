@@ -1,1 +1,5 @@
-"""Networks and their training loop, on prepared arrays. They need only torch and numpy."""
+"""The networks and their training loop, which work on prepared arrays.
+
+This package imports only torch, torch-geometric and numpy, so it runs on a bare GPU node.
+`recommend.models` prepares the arrays, and wraps each network as a model.
+"""

@@ -18,7 +18,7 @@ from recommend.neural.settings import KnowledgeConfig
 class AncnnConfig(KnowledgeConfig):
     gru: bool = True
     attention: bool = True
-    """With false, the reader is the mean of the reads, whatever the candidate."""
+    """If false, the reader's embedding is the mean of the reads, for every candidate."""
     binary: bool = False
     """Whether each candidate is classified by itself (Eq. 13), not against the others shown."""
 
@@ -32,7 +32,7 @@ class Ancnn(Ranker):
         )
         self.attention = CandidateAttention() if config.attention else None
         self.scale = nn.Parameter(torch.tensor(1.0))
-        # What any reader makes of an article, which is all there is for one with no history.
+        # An article's appeal to all readers. It is the whole score for a reader with no history.
         self.appeal = nn.Linear(config.width, 1, bias=config.binary)
         nn.init.normal_(self.appeal.weight, std=0.01)
 
@@ -52,6 +52,8 @@ class Ancnn(Ranker):
 
 
 class KnowledgeEncoder(nn.Module):
+    """ANCNN's news encoder, which `fusion` uses too: graph attention, then a three-channel CNN."""
+
     def __init__(self, config: KnowledgeConfig, words: Tensor, shifts: Tensor) -> None:
         super().__init__()
         self.config, side = config, config.width + config.entity_width
@@ -68,7 +70,7 @@ class KnowledgeEncoder(nn.Module):
         )
 
     def forward(self, articles: ArticleBatch) -> tuple[Tensor, Tensor]:
-        """[articles, width], and the propagated [entities, entity width]."""
+        """Embeddings of the articles [articles, width] and entities [entities, entity width]."""
         config = self.config
         text = articles.text(gap=max(config.windows) // 2)
         if not config.graph:

@@ -1,8 +1,8 @@
-"""Batches from arrays.
+"""Mini-batches of articles and impressions, as the tensors that the encoders take.
 
-Indices are worked out on the host, where every size is known, and sent without waiting. Vectors
-and features stay on the device. So a step never has to read anything back. Each part of a batch
-is made when a network first asks for it.
+Indices are computed on the CPU, where every size is known, and copied to the device asynchronously.
+Embeddings and features stay on the device. So a training step never waits for the GPU. Each part of
+a batch is built when a network first asks for it.
 """
 
 from functools import cached_property
@@ -21,61 +21,68 @@ from recommend.ragged import Ragged, renumbered, spans
 
 
 class DeviceData:
-    """Articles and examples, with their vectors resident on a device."""
+    """Articles and examples, with their embeddings and features copied to a device."""
 
     def __init__(self, articles: ArticleArrays, examples: Examples, device: torch.device) -> None:
         self.articles, self.examples, self.device = articles, examples, device
         self.padded = device.type != "cpu"
-        """A GPU spends longer on starting a kernel for each length of sequence than on padding."""
-        self.entity_vectors = self._resident(articles.entity_vectors)
-        self.sentences = self._resident(articles.sentences)
-        self.features = self._resident(examples.features)
-        self.popularity = self._resident(examples.popularity)
+        """On a GPU, padding is cheaper than launching one kernel for each sequence length."""
+        self.entity_vectors = self._to_device(articles.entity_vectors)
+        self.sentences = self._to_device(articles.sentences)
+        self.features = self._to_device(examples.features)
+        self.popularity = self._to_device(examples.popularity)
         graph = examples.click_graph
-        self.click_vectors = self._resident(graph.vectors if graph else None)
+        self.click_vectors = self._to_device(graph.vectors if graph else None)
 
     def send(self, array: np.ndarray) -> Tensor:
+        """Copy an array to the device, without waiting for the copy to finish."""
         tensor = torch.from_numpy(np.require(array, requirements=["C", "W"]))
         if self.device.type == "cuda":
             tensor = tensor.pin_memory()
         return tensor.to(self.device, non_blocking=True)
 
-    def _resident(self, array: np.ndarray | None) -> Tensor:
+    def _to_device(self, array: np.ndarray | None) -> Tensor:
         values = np.empty(0) if array is None else array
         return torch.from_numpy(np.require(values, np.float32, "W")).to(self.device)
 
 
 class ArticleBatch:
-    """Distinct articles, to be encoded."""
+    """Distinct articles to encode. Each method gives the input for one kind of encoder."""
 
     def __init__(self, data: DeviceData, articles: np.ndarray) -> None:
         self.data, self.articles = data, articles
 
     def text(self, gap: int) -> PackedText:
+        """The words for a CNN, with `gap` blanks between articles."""
         named = np.searchsorted(self._entities, self._named, side="right")
         return self._text(self._words, named, gap)
 
     def field(self, index: int, gap: int) -> tuple[PackedText, Tensor] | None:
-        """The category, title or abstract of the articles that have one, and which those are."""
+        """Like `text`, for one field: the category (0), the title (1) or the abstract (2).
+
+        Also gives the indices of the articles that have this field. None if no article has it.
+        """
         assert self.data.articles.fields is not None
         fields, words = self.data.articles.fields[self.articles], self._words
-        having = np.flatnonzero(fields[:, index])
-        if not len(having):
+        nonempty = np.flatnonzero(fields[:, index])
+        if not len(nonempty):
             return None
         starts, lengths = (
-            (words.starts + fields[:, :index].sum(axis=1))[having],
-            fields[having, index],
+            (words.starts + fields[:, :index].sum(axis=1))[nonempty],
+            fields[nonempty, index],
         )
         part = Ragged(words.values[spans(starts, lengths)], lengths)
-        return self._text(part, 0, gap), self.data.send(having)
+        return self._text(part, 0, gap), self.data.send(nonempty)
 
     def wording(self) -> WordSequences:
+        """The words for self-attention."""
         distinct, rows = renumbered(self._words.values)
         return WordSequences(
-            self.data.send(distinct), _runs(self._words.with_values(rows), self.data)
+            self.data.send(distinct), _pack(self._words.with_values(rows), self.data)
         )
 
     def subgraph(self, hops: int) -> Subgraph:
+        """The articles' entities, and their neighbours up to `hops` edges away."""
         neighbours, nodes, sizes = self.data.articles.neighbours, self._entities, []
         for _ in range(hops):
             heads, tails = nodes, neighbours.take(nodes)
@@ -83,13 +90,13 @@ class ArticleBatch:
             new = np.zeros(len(neighbours), dtype=bool)
             new[tails.values], new[heads] = True, False
             nodes = np.concatenate([heads, np.flatnonzero(new)])
-        edges = np.stack([_places_in(nodes, tails.values), tails.rows])
+        edges = np.stack([_indices_in(nodes, tails.values), tails.rows])
         relations = self.data.articles.relations[neighbours.places(heads)]
         send = self.data.send
         return Subgraph(self.data.entity_vectors[send(nodes)], send(edges), send(relations), sizes)
 
     def mentioned(self) -> tuple[Tensor, Tensor]:
-        """Each article's entities as rows of the subgraph, and where each article's start."""
+        """The articles' entities as rows of the subgraph, and each article's offset into them."""
         rows = np.searchsorted(self._entities, self._mentioned.values)
         return self.data.send(rows), self.data.send(self._mentioned.starts)
 
@@ -122,43 +129,46 @@ class ArticleBatch:
 
 
 class Batch:
-    """Impressions, with the longest history first. Candidates lie in a [readers, most] grid."""
+    """Impressions, sorted by history length, longest first.
+
+    Candidates are in a [readers, most] grid, where `most` is the longest list of candidates.
+    """
 
     def __init__(self, data: DeviceData, rows: np.ndarray) -> None:
         self.data, examples = data, data.examples
         self.order = np.argsort(-examples.history.lengths[rows], kind="stable")
-        """Where each of its rows stood among those given."""
+        """For each row of the batch, its index in the `rows` that were given."""
         self.rows = rows[self.order]
         self.shown = Ragged(examples.shown.places(self.rows), examples.shown.lengths[self.rows])
-        """The candidates' places among all that were shown."""
+        """The candidates, as indices into `examples.shown.values`."""
         self._history = examples.history.take(self.rows)
         self._by_step = np.argsort(self._history.columns, kind="stable")
         self._read_places = examples.history.places(self.rows)[self._by_step]
         self._encoded: np.ndarray | None = None
 
-    def sample(self, negatives: int, draws: np.random.Generator) -> "Batch":
-        """Keep at most this many of each impression's articles passed over, and of its clicks."""
+    def sample(self, negatives: int, rng: np.random.Generator) -> "Batch":
+        """Negative sampling: keep at most `negatives` non-clicks and as many clicks in each row."""
         groups = 2 * self.shown.rows + self.data.examples.clicked.values[self.shown.values]
-        order = draws.permutation(len(groups))
+        order = rng.permutation(len(groups))
         kept = Ragged.grouped(groups[order], order, 2 * len(self.rows)).head(negatives).values
         self.shown = self.shown.where(np.bincount(kept, minlength=len(groups)) > 0)
         return self
 
     def one_click(self, clicks: np.ndarray) -> "Batch":
-        """Keep one click of each row, given by its place among all that were shown."""
+        """Keep one click in each row. `clicks` are indices into `examples.shown.values`."""
         passed = self.data.examples.clicked.values[self.shown.values] == 0
         chosen = self.shown.values == clicks[self.order][self.shown.rows]
         self.shown = self.shown.where(passed | chosen)
         return self
 
     def part(self, rows: np.ndarray) -> "Batch":
-        """These of its rows, in their order, with the candidates kept and the same articles."""
+        """A batch of these rows, with the same sampled candidates and the same article numbers."""
         part = Batch(self.data, self.rows[rows])
         part.shown, part._encoded = self.shown.take(rows), self._encoded
         return part
 
     def articles(self, followers: bool = False) -> ArticleBatch:
-        """Each article of the batch once. `read` and `candidates` then refer to these."""
+        """The batch's distinct articles. After this call, `read` and `candidates` index these."""
         shown = self.data.examples.shown.values[self.shown.values]
         others = np.append(shown, self._click_nodes[0]) if followers else shown
         self._encoded = renumbered(np.append(self._history.values, others))[0]
@@ -183,23 +193,23 @@ class Batch:
 
     @cached_property
     def histories(self) -> PackedSequences:
-        """Reader by reader, as rows of the reads."""
-        return _runs(self._history.with_values(np.argsort(self._by_step)), self.data)
+        """The histories for self-attention: a sequence of indices into `read` for each reader."""
+        return _pack(self._history.with_values(np.argsort(self._by_step)), self.data)
 
     @cached_property
     def readers(self) -> np.ndarray:
-        """[readers], on the host: each one's row in the network's table of readers, or -1."""
+        """[readers], on the CPU: each reader's row in the network's table of readers, or -1."""
         assert self.data.examples.readers is not None
         return self.data.examples.readers[self.rows]
 
     @cached_property
     def cells(self) -> Tensor:
-        """[candidates]: where each lies in the flattened grid."""
+        """[candidates]: each candidate's index in the flattened grid."""
         return self.data.send(self.shown.rows * self._shown_grid.shape[1] + self.shown.columns)
 
     @cached_property
     def labels(self) -> Tensor:
-        """[readers, most]: 1 for a click, 0 for an article passed over, -1 for an empty cell."""
+        """[readers, most]: 1 for a click, 0 for a non-click, -1 for an empty cell."""
         clicked = self.data.examples.clicked.values[self.shown.values]
         return self.data.send(_grid(self.shown.with_values(clicked), fill=-1))
 
@@ -215,12 +225,12 @@ class Batch:
 
     @cached_property
     def click_graph(self) -> ClickSubgraph:
-        """With the vectors that came with the graph."""
+        """The click graph around the reads, with the fixed embeddings of `ClickArrays`."""
         nodes, graph = self._click_nodes
         return graph._replace(vectors=self.data.click_vectors[self.data.send(nodes)])
 
     def click_graph_of(self, news: Tensor) -> ClickSubgraph:
-        """With the network's own vectors."""
+        """The click graph around the reads, with the network's own embeddings `news`."""
         nodes, graph = self._click_nodes
         return graph._replace(vectors=F.embedding(self._rows_of(nodes), news))
 
@@ -244,25 +254,25 @@ class Batch:
         return _grid(self.shown, fill=self.shown.values[0])
 
     def _rows_of(self, articles: np.ndarray) -> Tensor:
-        rows = articles if self._encoded is None else _places_in(self._encoded, articles)
+        rows = articles if self._encoded is None else _indices_in(self._encoded, articles)
         return self.data.send(rows)
 
 
-def _runs(rows: Ragged, data: DeviceData) -> PackedSequences:
+def _pack(rows: Ragged, data: DeviceData) -> PackedSequences:
     order = np.argsort(rows.lengths, kind="stable")
     lengths, counts = np.unique(rows.lengths[rows.lengths > 0], return_counts=True)
     ordered, blocks = rows.take(order), list(zip(counts.tolist(), lengths.tolist(), strict=True))
     padding = None
     if data.padded and blocks:
         filled = ordered.lengths[ordered.lengths > 0]
-        # The fused kernel would pad its mask to a multiple of 8 itself.
+        # Pad to a multiple of 8, or else the fused attention kernel pads the mask again.
         present = np.arange(-(-filled[-1] // 8) * 8) < filled[:, None]
         padding = Padding(data.send(np.flatnonzero(present)), data.send(present))
     owners = np.repeat(order, ordered.lengths)
     return PackedSequences(data.send(ordered.values), data.send(owners), blocks, len(rows), padding)
 
 
-def _places_in(distinct: np.ndarray, values: np.ndarray) -> np.ndarray:
+def _indices_in(distinct: np.ndarray, values: np.ndarray) -> np.ndarray:
     places = np.empty(distinct.max(initial=-1) + 1, dtype=np.int64)
     places[distinct] = np.arange(len(distinct))
     return places[values]

@@ -1,8 +1,8 @@
-"""Processes that take each training step together. The first of them leads.
+"""Data-parallel training: several processes take each step together. Rank 0 is the leader.
 
-All make the same batch. Each encodes its share of the articles and scores its share of the
-impressions, and the gradients are summed. So the step is the one that a single process would take,
-and an article that many readers share is still encoded once.
+All processes build the same batch. Each encodes its shard of the articles and scores its shard of
+the impressions, and the gradients are summed. So the step equals that of a single process, and an
+article that many readers share is still encoded once.
 """
 
 import pickle
@@ -28,40 +28,40 @@ class DistributedGroup:
     rank: int = 0
     size: int = 1
     control: "dist.ProcessGroup | None" = None
-    """Gloo's, on which the others wait for as long as the leader works alone."""
+    """The Gloo group for messages. Workers wait on it while the leader works alone."""
     gpus: "dist.ProcessGroup | None" = None
-    """NCCL's. Tensors on the CPU go through the default group."""
+    """The NCCL group, for tensors on a GPU. Tensors on the CPU use the default group."""
 
     @property
     def is_leader(self) -> bool:
         return self.rank == 0
 
     def share(self, count: int) -> tuple[np.ndarray, int]:
-        """Which of so many things this process takes, and how many of those count.
+        """This process's indices out of `count` items, and how many of them count in the result.
 
-        Where there are too few, it takes the first and counts none. It then still runs the same
-        forward and backward passes as the others, who wait for it in both.
+        If no item is left for this process, it takes item 0 and counts none. It must still run the
+        forward and backward passes, because the other processes wait for it in both.
         """
         own = np.arange(self.rank, count, self.size)
         return (own, len(own)) if len(own) else (np.zeros(1, dtype=np.int64), 0)
 
     def joined(self, own: Tensor, count: int) -> Tensor:
-        """The rows of all, from each one's `share`. Gradients go back to whoever made a row."""
+        """Join the shards of all processes. A row's gradient goes to the process that made it."""
         whole = own.new_zeros(count, own.shape[1])
         whole[self.rank :: self.size] = own[: self.share(count)[1]]
-        return _Summed.apply(whole, self)
+        return _AllReduce.apply(whole, self)
 
     def summed(self, own: Tensor) -> Tensor:
         total = own.clone(memory_format=torch.contiguous_format)
         if total.is_cuda:
             dist.all_reduce(total, group=self.gpus)
         else:
-            with _reaching():
+            with _detect_lost_worker():
                 dist.all_reduce(total)
         return total
 
     def sum_gradients(self, parameters: Iterable[nn.Parameter]) -> None:
-        """A parameter that nobody used keeps no gradient, so that the optimiser leaves it alone."""
+        """A parameter that no process used gets no gradient, so the optimiser skips it."""
         parameters = list(parameters)
         users = self.summed(torch.tensor([p.grad is not None for p in parameters], dtype=torch.int))
         gradients = []
@@ -74,18 +74,18 @@ class DistributedGroup:
         for own, part in zip(gradients, total.split([g.numel() for g in gradients]), strict=True):
             own.copy_(part.view(own.shape))
 
-    def broadcast(self, order: object) -> None:
-        """From the leader to the others, who `hear` it. Arrays go as they lie, with no copy."""
+    def broadcast(self, message: object) -> None:
+        """Send from the leader to the workers, which call `receive`. Arrays are not copied."""
         arrays: list[pickle.PickleBuffer] = []
-        rest = memoryview(pickle.dumps(order, protocol=5, buffer_callback=arrays.append))
+        rest = memoryview(pickle.dumps(message, protocol=5, buffer_callback=arrays.append))
         parts = [np.frombuffer(part, np.uint8) for part in (rest, *(a.raw() for a in arrays))]
-        with _reaching():
+        with _detect_lost_worker():
             dist.broadcast_object_list([[len(part) for part in parts]], src=0, group=self.control)
             self._broadcast_bytes(parts)
 
     def receive(self) -> Any:
         sizes: list[Any] = [None]
-        with _reaching():
+        with _detect_lost_worker():
             dist.broadcast_object_list(sizes, src=0, group=self.control)
             rest, *arrays = self._broadcast_bytes([np.empty(size, np.uint8) for size in sizes[0]])
         return pickle.loads(rest.data, buffers=arrays)
@@ -101,7 +101,9 @@ class DistributedGroup:
 SINGLE_PROCESS = DistributedGroup()
 
 
-class _Summed(torch.autograd.Function):
+class _AllReduce(torch.autograd.Function):
+    """A sum over all processes that gradients flow back through."""
+
     @staticmethod
     def forward(context: Any, own: Tensor, group: DistributedGroup) -> Tensor:
         context.group = group
@@ -113,8 +115,8 @@ class _Summed(torch.autograd.Function):
 
 
 @contextmanager
-def _reaching() -> Iterator[None]:
-    """Gloo has no error of its own for a closed connection or a time-out."""
+def _detect_lost_worker() -> Iterator[None]:
+    """Gloo raises a plain RuntimeError for a closed connection or a time-out."""
     try:
         yield
     except RuntimeError as error:

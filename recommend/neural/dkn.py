@@ -21,17 +21,17 @@ class DknConfig(ChannelConfig):
 
 
 class Dkn(Ranker):
-    """Attention and the score are products, as in the authors' code, but of unit vectors."""
+    """Attention and the score are inner products, as in the authors' code, but of unit vectors."""
 
     def __init__(self, config: DknConfig, words: Tensor, shifts: Tensor) -> None:
         super().__init__(config.history_weight, config.binary)
         self.config, self.words = config, word_table(words)
-        known = config.entity_width if config.graph else 0
+        entity_width = config.entity_width if config.graph else 0
         if config.graph:
-            self.entities = EntityEncoder(shifts, config.width + known, hops=0)
-            self.transforms = nn.ModuleList(nn.Linear(known, known) for _ in range(2))
+            self.entities = EntityEncoder(shifts, config.width + entity_width, hops=0)
+            self.transforms = nn.ModuleList(nn.Linear(entity_width, entity_width) for _ in range(2))
         convolutions = [
-            Convolution(config.width + 2 * known, config.filters, window)
+            Convolution(config.width + 2 * entity_width, config.filters, window)
             for window in config.windows
         ]
         for convolution in convolutions:
@@ -52,7 +52,7 @@ class Dkn(Ranker):
             channels = three_channels(channels, text, entities, contexts * self.config.context)
         pooled = [max_over_text(convolve(channels), text) for convolve in self.convolutions]
         news = torch.cat(pooled, dim=-1)
-        # Maxima after ReLU are all positive, and all grow with the length of the text.
+        # Centre and normalise: maxima after ReLU are all positive, and grow with the text's length.
         return F.normalize(news - news.mean(dim=1, keepdim=True))
 
     def parts(self, read: Tensor, candidates: Tensor, news: Tensor, batch: Batch) -> list[Tensor]:

@@ -16,7 +16,7 @@ from recommend.neural.settings import LONGEST_WINDOW, WIDEST, NetworkConfig, wit
 @dataclass(frozen=True)
 class NamlConfig(NetworkConfig):
     filters: int = within(1, WIDEST, default=100)
-    """The width of an article's vector and of a reader's."""
+    """The width of an article's embedding, and of a reader's."""
     window: int = within(1, LONGEST_WINDOW, default=3)
     """The width of the convolutions, in words."""
     hidden: int = within(1, WIDEST, default=32)
@@ -27,7 +27,7 @@ class Naml(Ranker):
     def __init__(self, config: NamlConfig, words: Tensor) -> None:
         super().__init__(config.history_weight)
         self.words, self.gap = word_table(words), config.window // 2
-        # A category is one word, on which a window of 1 is the paper's dense layer.
+        # A category is one word, so a convolution with a window of 1 is the paper's dense layer.
         self.views = nn.ModuleList(
             AttentiveCNN(config.width, config.filters, window, config.hidden, config.dropout)
             for window in (1, config.window, config.window)
@@ -37,13 +37,13 @@ class Naml(Ranker):
         self.newcomer = Newcomer(config.filters)
 
     def encode(self, articles: ArticleBatch) -> Tensor:
-        """Attention is over the views that an article has."""
+        """Attention runs only over the fields that an article has."""
         views, owners = [], []
         for index, view in enumerate(self.views):
             if field := articles.field(index, self.gap if index else 0):
-                text, having = field
+                text, nonempty = field
                 views.append(view(self.words(text.words), text))
-                owners.append(having)
+                owners.append(nonempty)
         return self.view_attention.pool(torch.cat(views), torch.cat(owners), len(articles.articles))
 
     def parts(self, read: Tensor, candidates: Tensor, news: Tensor, batch: Batch) -> list[Tensor]:

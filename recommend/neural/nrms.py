@@ -15,7 +15,7 @@ from recommend.neural.settings import WIDEST, NetworkConfig, within
 class NrmsConfig(NetworkConfig):
     heads: int = within(1, 32, default=4)
     head_width: int = within(1, 128, default=25)
-    """An article's vector and a reader's are `heads` times as wide."""
+    """The embeddings of articles and readers are `heads * head_width` wide."""
     hidden: int = within(1, WIDEST, default=32)
     """The width of additive attention's query."""
 
@@ -33,6 +33,6 @@ class Nrms(Ranker):
         return self.news(articles.wording())
 
     def parts(self, read: Tensor, candidates: Tensor, news: Tensor, batch: Batch) -> list[Tensor]:
-        runs = batch.histories
-        readers = self.attention.pool(self.context(read, runs), runs.owners, runs.sequences)
+        packed = batch.histories
+        readers = self.attention.pool(self.context(read, packed), packed.owners, packed.sequences)
         return [match(readers, candidates), self.newcomer(candidates, batch)]

@@ -1,4 +1,4 @@
-"""PAD-MPFN: a reader by sequence, click graph, neighbours and popularity, under two gates."""
+"""PAD-MPFN: two gates blend a reader's sequence, click graph, neighbours and popular reads."""
 
 from dataclasses import dataclass
 
@@ -23,22 +23,22 @@ from recommend.neural.network import IMPRESSIONS_AT_ONCE, Newcomer, Ranker, enco
 from recommend.neural.nrms import NrmsConfig
 from recommend.neural.settings import within
 
-# The update gate's bias at the start: a read keeps about nine tenths of its own vector.
-RETENTIVE = 2.0
+# The initial bias of the update gate: a read keeps about nine tenths of its own embedding.
+UPDATE_GATE_BIAS = 2.0
 
 
 @dataclass(frozen=True)
 class PadMpfnConfig(NrmsConfig):
     followers: int = within(0, 64, default=8)
-    """The heaviest edges of the click graph that are followed from each read."""
+    """How many of the click graph's heaviest edges are followed from each read."""
     neighbours: int = within(0, 1000, default=5)
-    """The most similar readers whose interests count."""
+    """How many of the most similar readers are used."""
     bank: int = 50_000
-    """The latest training readers among whom neighbours are sought."""
+    """How many of the latest training readers the memory bank holds, as possible neighbours."""
     popularity: bool = True
-    """Whether the reads weighted by their popularity are a perspective."""
+    """Whether the mean of the reads, weighted by their popularity, is one of the views."""
     fusion: bool = True
-    """With false there are no perspectives, and a reader is the mean of the reads."""
+    """If false, there are no views or gates, and a reader is the mean of the reads."""
 
     @property
     def follows(self) -> bool:
@@ -60,7 +60,7 @@ class PadMpfn(Ranker):
         self.sequence = LongTermInterest(width, hidden)
         self.clicks = FollowerConvolution(width)
         with torch.no_grad():
-            self.clicks.rnn.bias_ih[width : 2 * width] += RETENTIVE
+            self.clicks.rnn.bias_ih[width : 2 * width] += UPDATE_GATE_BIAS
         self.click_attention = AdditivePooling(width, hidden)
         self.interest_gate = Gate(width, 2)
         self.bank = NeighbourBank(readers, width, config.neighbours)
@@ -81,7 +81,7 @@ class PadMpfn(Ranker):
         return self.interest_gate(sequence, potential)
 
     def parts(self, read: Tensor, candidates: Tensor, news: Tensor, batch: Batch) -> list[Tensor]:
-        """Eq. 13-14 and 19-24. The popular reads are the reader's own, so they count as text."""
+        """Eq. 13-14 and 19-24. The popularity view weights the reader's own reads: it is `text`."""
         appeal = self.newcomer(candidates, batch)
         social = torch.zeros_like(appeal)
         if not self.config.fusion:
@@ -115,8 +115,8 @@ class PadMpfn(Ranker):
             self._store(self.interest(F.embedding(batch.read, news), news, batch), batch)
 
     def agree(self, batch: Batch, group: DistributedGroup) -> None:
-        """A reader's row in the bank comes from whoever had their first place in the batch."""
-        rows, places = _first_places(batch)
+        """Take each reader's row from the process that scored their first row in the batch."""
+        rows, places = _bank_rows(batch)
         own, counted = group.share(len(batch.rows))
         if self.config.remembers and len(rows):
             send, vectors = batch.data.send, self.bank.vectors
@@ -124,12 +124,12 @@ class PadMpfn(Ranker):
             vectors.index_copy_(0, send(rows), group.summed(stored))
 
     def _store(self, interest: Tensor, batch: Batch) -> None:
-        """Steps do this too: over a long epoch, the bank would fall far behind the encoder."""
-        rows, places = map(batch.data.send, _first_places(batch))
+        """Write to the bank. Each training step does so, or a long epoch would leave it stale."""
+        rows, places = map(batch.data.send, _bank_rows(batch))
         self.bank.vectors.index_copy_(0, rows, interest.detach()[places].float())
 
 
-def _first_places(batch: Batch) -> tuple[np.ndarray, np.ndarray]:
-    """The bank's rows of a batch's readers, and where in the batch each first stands."""
+def _bank_rows(batch: Batch) -> tuple[np.ndarray, np.ndarray]:
+    """The bank's row for each reader in a batch, and that reader's first row in the batch."""
     rows, places = np.unique(batch.readers.astype(np.int64), return_index=True)
     return rows[rows >= 0], places[rows >= 0]

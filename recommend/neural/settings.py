@@ -1,9 +1,4 @@
-"""MERGED: write one docstring.
-
-The settings that all networks share.
-
-ANCNN's news encoder, which `fusion` shares: attention propagation, then a three-channel CNN.
-"""
+"""The settings (hyperparameters) that several networks share, and their allowed ranges."""
 
 from dataclasses import dataclass, field, fields
 from math import inf
@@ -12,48 +7,50 @@ from typing import Any, Literal
 from encoders.entities import Aggregator
 from encoders.translation import Method
 
-# No size is of any use beyond this, and a saved model's settings must not exhaust memory.
+# The limit on sizes. Larger ones do not help, and would let a saved model exhaust memory.
 WIDEST = 1024
+MOST_WINDOWS, LONGEST_WINDOW = 6, 9
+# By default an epoch has about this many steps, if the batch size stays within these limits.
 STEPS, SMALLEST_BATCH, LARGEST_BATCH = 64, 64, 256
 
 
 def within(least: float, most: float, *, default: float) -> Any:
-    """A setting's range. Without one, a whole number is from 1 up and any other from 0 up."""
+    """A field with an allowed range. Other integer fields must be at least 1, and floats 0."""
     return field(default=default, metadata={"range": (least, most)})
 
 
 @dataclass(frozen=True)
 class NetworkConfig:
     history: int = within(1, WIDEST, default=50)
-    """The latest reads that are used."""
+    """How many of the latest reads are used."""
     words: int = within(1, WIDEST, default=60)
-    """The first words of an article that are used."""
+    """How many of an article's first words are used."""
     category: bool = True
     """Whether the category is an article's first word."""
     abstract: bool = True
     """Whether the abstract, or else the body's opening, follows the title."""
     width: int = within(1, WIDEST, default=100)
-    """Of a word vector."""
+    """The width of a word embedding."""
     word_vectors: str | None = None
     """A GloVe text file of that width, from which Word2Vec starts."""
     epochs: int = 5
-    """At most; training stops early."""
+    """The most epochs. Early stopping may end training sooner."""
     patience: int = 2
-    """Epochs without a better AUC on the end of the log, after which it stops."""
+    """Training stops after this many epochs without a better validation AUC."""
     batch_size: int | None = None
     """Samples in a step. By default it grows with the log: see `batch_for`."""
     per_click: bool = False
     """Whether a sample is one click, as in the papers, or an impression with all its clicks."""
     negatives: int = 16
-    """Articles passed over that are drawn for each sample, at most."""
+    """The most non-clicks that are sampled for each sample."""
     learning_rate: float = within(0, 1, default=0.002)
     warmup: float = within(0, 1, default=0.0)
     """The share of all epochs' steps over which the learning rate rises from zero."""
     weight_decay: float = 0.01
-    """AdamW's."""
+    """AdamW's weight decay."""
     dropout: float = 0.3
     history_weight: float = 1.0
-    """Of the loss that learns from the histories themselves; 0 turns it off."""
+    """The weight of the self-supervised loss on histories. 0 turns that loss off."""
 
     def __post_init__(self) -> None:
         for setting in fields(self):
@@ -71,16 +68,16 @@ class NetworkConfig:
             raise ValueError(f"dropout must be below 1, not {self.dropout}.")
 
     def batch_for(self, samples: int) -> int:
-        """Readers share articles, so a batch four times as large costs less than twice as much."""
+        """The batch size for an epoch of this many samples.
+
+        Readers share articles, so a batch four times as large costs less than twice as much.
+        """
         return self.batch_size or min(max(samples // STEPS, SMALLEST_BATCH), LARGEST_BATCH)
-
-
-MOST_WINDOWS, LONGEST_WINDOW = 6, 9
 
 
 @dataclass(frozen=True)
 class ChannelConfig(NetworkConfig):
-    """Of a CNN over words, entities and their contexts."""
+    """The settings of a CNN with three channels: words, entities and the entities' contexts."""
 
     graph: bool = True
     """With false, the knowledge graph is never read."""
@@ -88,11 +85,11 @@ class ChannelConfig(NetworkConfig):
     """Whether the mean of an entity's neighbours is a channel."""
     entity_width: int = within(1, 256, default=32)
     translation: Method = "transe"
-    """How the start vectors of entities and relations are fitted."""
+    """The method that pretrains the entity and relation embeddings."""
     windows: tuple[int, ...] = (1, 3)
     """The widths of the convolutions, in words."""
     filters: int = within(1, WIDEST, default=48)
-    """For each window."""
+    """The number of filters for each window."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -111,13 +108,15 @@ class ChannelConfig(NetworkConfig):
 
 @dataclass(frozen=True)
 class KnowledgeConfig(ChannelConfig):
+    """The settings of ANCNN's encoders, which `fusion` uses too."""
+
     hops: int = within(0, 4, default=1)
     """Layers of attention propagation."""
     aggregator: Aggregator = "gcn"
     pooling: Literal["text", "pairs"] = "text"
-    """Whether the maximum is taken over the whole text, or in windows of 2 with step 2."""
+    """Whether max pooling is over the whole text, or in windows of 2 with stride 2."""
     shortcut: bool = True
-    """Whether the CNN's output is added to the word vectors' direction, and the GRU's to a read."""
+    """Whether the CNN and the GRU have residual connections."""
     hidden: int = within(1, WIDEST, default=32)
     """The width of the GRU's state."""
 

@@ -14,8 +14,8 @@ from recommend.neural.network import Newcomer, Ranker, match
 from recommend.neural.nrms import NrmsConfig
 from recommend.neural.settings import LONGEST_WINDOW, within
 
-# The update gate's bias at the start: a state keeps about an eighth of the one before.
-FORGETFUL = -2.0
+# The initial bias of the update gate: each state keeps about an eighth of the one before.
+UPDATE_GATE_BIAS = -2.0
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class SubAttention(Ranker):
         heads, width = (config.heads, config.head_width), config.heads * config.head_width
         self.words, self.gap = word_table(words), config.window // 2
         self.news = AttentiveCNN(config.width, width, config.window, config.hidden, config.dropout)
-        self.gru = _passing_gru(width) if config.gru else None
+        self.gru = _near_identity_gru(width) if config.gru else None
         self.context = SelfAttention(width, *heads) if config.self_attention else None
         self.attention = AdditiveAttention(width, config.hidden)
         self.newcomer = Newcomer(width)
@@ -45,20 +45,20 @@ class SubAttention(Ranker):
 
     def parts(self, read: Tensor, candidates: Tensor, news: Tensor, batch: Batch) -> list[Tensor]:
         """Eq. 7-16, with the standard GRU in place of the misprinted one."""
-        runs = batch.histories
+        packed = batch.histories
         states = run_rnn(self.gru, read, batch.reads) if self.gru else read
-        states = self.context(states, runs) if self.context else F.embedding(runs.rows, states)
-        readers = self.attention.pool(states, runs.owners, runs.sequences)
+        states = self.context(states, packed) if self.context else F.embedding(packed.rows, states)
+        readers = self.attention.pool(states, packed.owners, packed.sequences)
         return [match(readers, candidates), self.newcomer(candidates, batch)]
 
 
 @torch.no_grad()
-def _passing_gru(width: int) -> nn.GRU:
-    """Its state starts near the latest read, and so can be compared with a candidate."""
+def _near_identity_gru(width: int) -> nn.GRU:
+    """A GRU whose state starts close to the latest read, so it can be compared with a candidate."""
     gru = nn.GRU(width, width)
     for weights in gru.parameters():
         weights.mul_(0.1)
     # Torch stacks the reset gate, the update gate and the new state.
-    gru.get_parameter("bias_ih_l0")[width : 2 * width] += FORGETFUL
+    gru.get_parameter("bias_ih_l0")[width : 2 * width] += UPDATE_GATE_BIAS
     gru.get_parameter("weight_ih_l0")[2 * width :] += torch.eye(width)
     return gru

@@ -1,4 +1,4 @@
-"""Training that stops early, and that can go on from any step where it was saved."""
+"""The training loop: early stopping, checkpoints at any step, and data-parallel workers."""
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
@@ -20,36 +20,36 @@ from recommend.ragged import Ragged
 
 @dataclass(frozen=True)
 class Split:
-    """Rows of the examples."""
+    """The rows of the examples, split by time."""
 
-    learn: np.ndarray
-    check: np.ndarray
-    """The end of the log. Empty if the log is too short to spare any."""
+    train: np.ndarray
+    validation: np.ndarray
+    """The end of the log. Empty if the log is too short to hold any out."""
 
 
 @dataclass(frozen=True)
 class BestEpoch:
     epochs: int
-    """Those that were kept. 0 means that the network was best as it started."""
+    """How many epochs were kept. 0 means that the network was best before the first."""
     auc: float | None
-    """On the end of the log, in percent, before the network learnt from that too."""
+    """The validation AUC in percent, before any training on the validation rows."""
 
 
 class Checkpoint(Protocol):
-    """Where a trainer keeps its state."""
+    """Where a trainer saves its state. `recommend.checkpoints` implements this."""
 
     def due(self) -> bool: ...
     def load(self) -> tuple[dict[str, np.ndarray], dict[str, Any]] | None: ...
-    def save(self, arrays: dict[str, np.ndarray], notes: dict[str, Any]) -> None: ...
+    def save(self, arrays: dict[str, np.ndarray], metadata: dict[str, Any]) -> None: ...
 
 
 @dataclass
 class TrainerState:
-    """How far a trainer has come."""
+    """A trainer's progress. Checkpoints store these fields by name."""
 
     epochs: int = 0
     steps: int = 0
-    """Of the epoch under way."""
+    """The steps taken in the current epoch."""
     best_epochs: int = 0
     best_auc: float | None = None
     finished: bool = False
@@ -57,16 +57,16 @@ class TrainerState:
 
 @dataclass(frozen=True)
 class EpochTask:
-    """All that the rest of a group needs to take an epoch's steps with its leader."""
+    """What the leader sends to the workers, so that they can run an epoch with it."""
 
-    learner: np.ndarray
+    snapshot: np.ndarray
     """The bytes of the network and of its optimiser's state, as `torch.save` writes them."""
     articles: ArticleArrays
     examples: Examples
     device: str
     config: NetworkConfig
     seed: int
-    place: TrainerState
+    state: TrainerState
     rows: np.ndarray
 
 
@@ -77,7 +77,11 @@ def precision(device: torch.device) -> torch.autocast:
 
 
 class Trainer:
-    """For one call of `fit` or `once`. What it draws depends on the seed and the step alone."""
+    """Serves one call of `fit` or `single_pass`.
+
+    Shuffling and sampling depend only on the seed and the step, so a resumed run gives the same
+    weights.
+    """
 
     def __init__(
         self,
@@ -86,65 +90,66 @@ class Trainer:
         config: NetworkConfig,
         seed: int,
         advance: Callable[[int], None] = lambda impressions: None,
-        stage: Checkpoint | None = None,
+        checkpoint: Checkpoint | None = None,
         group: DistributedGroup = SINGLE_PROCESS,
     ) -> None:
         self.network, self.data, self.config, self.seed = network, data, config, seed
-        self.advance, self.stage, self.group = advance, stage, group
-        self.place, self._best = TrainerState(), dict[str, Tensor]()
+        self.advance, self.checkpoint, self.group = advance, checkpoint, group
+        self.state, self._best = TrainerState(), dict[str, Tensor]()
         self.optimizer = torch.optim.AdamW(
             network.parameters(), config.learning_rate, weight_decay=config.weight_decay, fused=True
         )
-        if stage and (saved := stage.load()):
+        if checkpoint and (saved := checkpoint.load()):
             self._restore(*saved)
 
     def fit(self, split: Split) -> BestEpoch:
-        """Learn for as long as it helps on the end of the log, and keep the best epoch."""
-        place, config = self.place, self.config
-        if len(split.check) and not place.finished:
-            if place.best_auc is None:
+        """Train until the validation AUC stops improving, and keep the best epoch's weights."""
+        state, config = self.state, self.config
+        if len(split.validation) and not state.finished:
+            if state.best_auc is None:
                 self._validate(split)
-            self.advance(place.epochs * len(split.learn))
-            while place.epochs < min(config.epochs, place.best_epochs + config.patience):
-                self.epoch(split.learn)
+            self.advance(state.epochs * len(split.train))
+            while state.epochs < min(config.epochs, state.best_epochs + config.patience):
+                self.epoch(split.train)
                 self._validate(split)
             self.network.load_state_dict(self._best)
             self._finish()
-        return BestEpoch(place.best_epochs, place.best_auc)
+        return BestEpoch(state.best_epochs, state.best_auc)
 
     def single_pass(self, rows: np.ndarray) -> None:
-        """One pass, with no check."""
-        if not self.place.finished:
+        """Train for one epoch, with no validation."""
+        if not self.state.finished:
             self.epoch(rows)
             self._finish()
 
     def epoch(self, rows: np.ndarray) -> None:
         self.network.train()
-        config, place, group = self.config, self.place, self.group
+        config, state, group = self.config, self.state, self.group
         if group.size > 1 and group.is_leader:
-            group.broadcast(self._order(rows))
+            group.broadcast(self._task(rows))
         samples, clicks = self._samples(rows)
         steps = -(-len(samples) // config.batch_for(len(samples)))
         size, larger = divmod(len(samples), max(steps, 1))
-        self.advance(place.steps * len(rows) // max(steps, 1))
-        for step in range(place.steps, steps):
+        self.advance(state.steps * len(rows) // max(steps, 1))
+        for step in range(state.steps, steps):
             part = slice(*(size * n + min(n, larger) for n in (step, step + 1)))
             batch = Batch(self.data, samples[part])
             batch = batch if clicks is None else batch.one_click(clicks[part])
-            rising = config.warmup * config.epochs * steps
-            warmth = min((place.epochs * steps + step + 1) / max(rising, 1), 1)
-            self.optimizer.param_groups[0]["lr"] = warmth * config.learning_rate
-            draws = self._draws(step + 1)
-            batch.sample(config.negatives, draws)
+            warmup_steps = config.warmup * config.epochs * steps
+            rate_factor = min((state.epochs * steps + step + 1) / max(warmup_steps, 1), 1)
+            self.optimizer.param_groups[0]["lr"] = rate_factor * config.learning_rate
+            rng = self._rng(step + 1)
+            batch.sample(config.negatives, rng)
             if not group.is_leader:
-                # A checkpoint has only the leader's random state, so dropout's follows the step.
-                torch.manual_seed(draws.integers(1 << 62) + group.rank)
+                # A checkpoint holds only the leader's random state, so a worker seeds its dropout
+                # from the step.
+                torch.manual_seed(rng.integers(1 << 62) + group.rank)
             self.step(batch)
-            place.steps += 1
-            if self.stage and self.stage.due():
+            state.steps += 1
+            if self.checkpoint and self.checkpoint.due():
                 self._save()
             self.advance((step + 1) * len(rows) // steps - step * len(rows) // steps)
-        place.epochs, place.steps = place.epochs + 1, 0
+        state.epochs, state.steps = state.epochs + 1, 0
 
     def step(self, batch: Batch) -> None:
         with precision(self.data.device):
@@ -156,15 +161,15 @@ class Trainer:
             self.network.agree(batch, self.group)
         self.optimizer.step()
 
-    def _draws(self, number: int) -> np.random.Generator:
-        return np.random.default_rng([self.seed, self.place.epochs, number])
+    def _rng(self, number: int) -> np.random.Generator:
+        return np.random.default_rng([self.seed, self.state.epochs, number])
 
     def _samples(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
-        """Each sample's impression, shuffled, and where a sample is one click, that click's place.
+        """The impression of each sample, shuffled. With `per_click`, also each sample's click.
 
         An impression's clicks stay together, so that its history is encoded once for them all.
         """
-        rows, clicked = self._draws(0).permutation(rows), self.data.examples.clicked
+        rows, clicked = self._rng(0).permutation(rows), self.data.examples.clicked
         if not self.config.per_click:
             return rows, None
         places = np.flatnonzero(clicked.values)
@@ -172,72 +177,72 @@ class Trainer:
         clicks = Ragged(places, counts).take(rows)
         return rows[clicks.rows], clicks.values
 
-    def _order(self, rows: np.ndarray) -> EpochTask:
+    def _task(self, rows: np.ndarray) -> EpochTask:
         torch.save((self.network, self.optimizer.state_dict()), saved := BytesIO())
-        data, learner = self.data, np.frombuffer(saved.getbuffer(), np.uint8)
-        settings = data.device.type, self.config, self.seed, self.place
-        return EpochTask(learner, data.articles, data.examples, *settings, rows)
+        data, snapshot = self.data, np.frombuffer(saved.getbuffer(), np.uint8)
+        settings = data.device.type, self.config, self.seed, self.state
+        return EpochTask(snapshot, data.articles, data.examples, *settings, rows)
 
     def _validate(self, split: Split) -> None:
-        """The AUC is the mean over the heads."""
-        self.network.remember(self.data, split.learn)
-        clicked, place = self.data.examples.clicked.take(split.check), self.place
-        heads = score(self.network, self.data, split.check)
+        """Keep the weights if the validation AUC, averaged over the heads, is the best so far."""
+        self.network.remember(self.data, split.train)
+        clicked, state = self.data.examples.clicked.take(split.validation), self.state
+        heads = score(self.network, self.data, split.validation)
         aucs = [auc(ranks_of(clicked.with_values(head)), clicked) for head in heads]
-        reached = round(100 * float(np.mean(aucs)), 2)
-        if place.best_auc is None or reached > place.best_auc:
-            place.best_epochs, place.best_auc = place.epochs, reached
+        percent = round(100 * float(np.mean(aucs)), 2)
+        if state.best_auc is None or percent > state.best_auc:
+            state.best_epochs, state.best_auc = state.epochs, percent
             self._best = {name: part.clone() for name, part in self.network.state_dict().items()}
 
     def _finish(self) -> None:
-        self.place.finished, self._best = True, {}
+        self.state.finished, self._best = True, {}
         self.optimizer.state.clear()
         self._save()
 
     def _save(self) -> None:
-        if self.stage is None:
+        if self.checkpoint is None:
             return
         random = {"cpu": torch.get_rng_state()}
         if self.data.device.type == "cuda":
             random["cuda"] = torch.cuda.get_rng_state(self.data.device)
-        groups = {"network": self.network.state_dict(), "best": self._best, "random": random}
-        groups |= {str(n): state for n, state in self.optimizer.state_dict()["state"].items()}
+        sections = {"network": self.network.state_dict(), "best": self._best, "random": random}
+        sections |= {str(n): moments for n, moments in self.optimizer.state_dict()["state"].items()}
         arrays = {
-            f"{group}/{name}": tensor.cpu().contiguous().numpy()
-            for group, tensors in groups.items()
+            f"{section}/{name}": tensor.cpu().contiguous().numpy()
+            for section, tensors in sections.items()
             for name, tensor in tensors.items()
         }
-        self.stage.save(arrays, asdict(self.place))
+        self.checkpoint.save(arrays, asdict(self.state))
 
-    def _restore(self, arrays: dict[str, np.ndarray], notes: dict[str, Any]) -> None:
-        groups: dict[str, dict[str, Tensor]] = {}
+    def _restore(self, arrays: dict[str, np.ndarray], metadata: dict[str, Any]) -> None:
+        sections: dict[str, dict[str, Tensor]] = {}
         for key, array in arrays.items():
-            group, name = key.split("/")
-            groups.setdefault(group, {})[name] = torch.tensor(array)
-        self.place, self._best = TrainerState(**notes), groups.pop("best", {})
-        self.network.load_state_dict(groups.pop("network"))
-        random = groups.pop("random")
+            section, name = key.split("/")
+            sections.setdefault(section, {})[name] = torch.tensor(array)
+        self.state, self._best = TrainerState(**metadata), sections.pop("best", {})
+        self.network.load_state_dict(sections.pop("network"))
+        random = sections.pop("random")
         torch.set_rng_state(random["cpu"])
         if "cuda" in random:
             torch.cuda.set_rng_state(random["cuda"], self.data.device)
-        moments = {int(number): state for number, state in groups.items()}
+        moments = {int(number): tensors for number, tensors in sections.items()}
         self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
 
 
 def run_worker(group: DistributedGroup) -> Any:
-    """Take each epoch that the leader orders, until it announces anything else. Gives that."""
-    while isinstance(order := group.receive(), EpochTask):
-        _obey(order, group)
-        # Or else two epochs' arrays would be held at once.
-        del order
-    return order
+    """Run each epoch that the leader sends. Return the first message that is not an epoch."""
+    while isinstance(task := group.receive(), EpochTask):
+        _run_epoch(task, group)
+        # Free this epoch's arrays before the next ones arrive.
+        del task
+    return task
 
 
-def _obey(order: EpochTask, group: DistributedGroup) -> None:
-    device = torch.device(order.device)
-    network, moments = torch.load(BytesIO(order.learner.data), "cpu", weights_only=False)
-    data = DeviceData(order.articles, order.examples, device)
-    trainer = Trainer(network.to(device), data, order.config, order.seed, group=group)
+def _run_epoch(task: EpochTask, group: DistributedGroup) -> None:
+    device = torch.device(task.device)
+    network, moments = torch.load(BytesIO(task.snapshot.data), "cpu", weights_only=False)
+    data = DeviceData(task.articles, task.examples, device)
+    trainer = Trainer(network.to(device), data, task.config, task.seed, group=group)
     trainer.optimizer.load_state_dict(moments)
-    trainer.place = order.place
-    trainer.epoch(order.rows)
+    trainer.state = task.state
+    trainer.epoch(task.rows)

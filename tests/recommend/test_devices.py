@@ -81,7 +81,7 @@ def test_a_step_encodes_each_article_once_and_no_padding(trainers):
     assert articles.articles.tolist() == sorted({*examples.history.values, *examples.shown.values})
     words = data.articles.words.take(articles.articles).lengths
     assert len(articles.text(gap=1).words) == words.sum() + len(words) - 1
-    assert sum(count * length for count, length in articles.wording().runs.blocks) == words.sum()
+    assert sum(count * length for count, length in articles.wording().packed.blocks) == words.sum()
 
 
 @networks
