@@ -60,16 +60,12 @@ def category_features(question: Question) -> Columns:
     """The category's share of the history, and that share relative to its share of all reads."""
     history, shown = question.impressions.history, question.impressions.shown
     categories = question.trends.corpus.categories
-    has_category, overall_share = (
-        categories[shown.values] > 0,
-        question.trends.category_share(question.candidates),
-    )
+    has_category = categories[shown.values] > 0
+    overall_share = question.trends.category_share(question.candidates)
     columns = {"category_size": np.log(overall_share)}
     for name, reads in (("category", history), ("category_lately", history.tail(RECENT_READS))):
-        same, count = (
-            _same_category_reads(categories, reads, shown) * has_category,
-            reads.lengths[shown.rows],
-        )
+        same = _same_category_reads(categories, reads, shown) * has_category
+        count = reads.lengths[shown.rows]
         columns[name] = np.sqrt(same / (count + 2))
         columns[f"{name}_over_usual"] = has_category * np.log(
             (same / overall_share + PRIOR_READS) / (count + PRIOR_READS)

@@ -104,10 +104,10 @@ def graph_features(corpus: Corpus, lists: ImpressionLists) -> Columns:
 
 
 def cosine_features(name: str, vectors: np.ndarray, history: Ragged, shown: Ragged) -> Columns:
-    """Five summaries of each candidate's cosines with the history, each named `name`_KIND.
+    """Five summaries of each candidate's cosines with the history, such as `words_mean`.
 
-    The kinds are `mean` over all reads, the cosine with their `centre`, the mean over the `recent`
-    reads, the `nearest` read, and the mean over the few nearest reads (`near`).
+    `mean` is over all reads, `recent` over the latest few, and `near` over the nearest few.
+    `nearest` is the highest cosine, and `centre` is the cosine with the mean of the reads.
     """
     columns = np.zeros((5, len(shown.values)), dtype=np.float32)
     vectors = np.ascontiguousarray(vectors)

@@ -42,6 +42,7 @@ from recommend.neural.fusion import (
     solve_heads,
 )
 from recommend.neural.network import BaseNetwork, encode, score
+from recommend.neural.training_loop import head_aucs
 from recommend.text.entity_embeddings import principal_axes
 
 # Limits the time that the trees take on a long log.
@@ -112,10 +113,11 @@ def _run_stages(
         pairs = [_pairs(network, data, training, rows) for rows in (split.train, split.validation)]
         clicked = data.examples.clicked.take(_latest(training, split.validation))
         counts, aucs = [], []
-        for early, late in zip(*pairs, strict=True):
-            count, added = best_tree_count(early, late, config.trees, training.seed)
+        for train, validation in zip(*pairs, strict=True):
+            count, added = best_tree_count(train, validation, config.trees, training.seed)
             counts.append(count)
-            aucs.append(auc(ranks_of(clicked.with_values(late.start + added)), clicked))
+            aucs.append(auc(ranks_of(clicked.with_values(validation.start + added)), clicked))
+    # Validation is over, so now learn from the validation set too.
     if gate_epochs or full_epochs:
         train_on_validation(network if full_epochs else frozen, data, training, fine_tuning)
     else:
@@ -130,9 +132,8 @@ def _run_stages(
 
 
 def _prior(feature: str) -> tuple[float, float]:
-    return PRIOR_WEIGHTS.get(feature, 0), TOPIC_PRIOR_STRENGTH if feature.startswith(
-        "topic"
-    ) else PRIOR_STRENGTH
+    strength = TOPIC_PRIOR_STRENGTH if feature.startswith("topic") else PRIOR_STRENGTH
+    return PRIOR_WEIGHTS.get(feature, 0), strength
 
 
 def _train_if_significant(
@@ -140,13 +141,9 @@ def _train_if_significant(
 ) -> int:
     """Train, and undo it unless validation AUC gains significantly. Return the epochs kept."""
     rows, start = split_of(training).validation, deepcopy(network.state_dict())
-    clicked = data.examples.clicked.take(rows)
 
     def aucs() -> np.ndarray:
-        heads = score(network, data, rows)
-        return np.mean(
-            [auc(ranks_of(clicked.with_values(head)), clicked) for head in heads], axis=0
-        )
+        return np.mean(head_aucs(network, data, rows), axis=0)
 
     if not (epochs := train_with_early_stopping(label, network, data, training, config).epochs):
         return 0

@@ -13,12 +13,12 @@ from newsdata import progress
 from newsdata.errors import NewskgError
 from recommend.behaviour.impressions import Impressions
 from recommend.models.base import TrainingData
-from recommend.neural import training_loop
 from recommend.neural.arrays import Examples
 from recommend.neural.batches import DeviceData
 from recommend.neural.distributed import SINGLE_PROCESS
 from recommend.neural.network import BaseNetwork, HistoryPretraining
 from recommend.neural.settings import NetworkConfig
+from recommend.neural.training_loop import BestEpoch, Split, Trainer
 from recommend.ragged import renumbered
 
 WEIGHTS = "network.safetensors"
@@ -34,9 +34,8 @@ def pretrain_on_histories(
     if config.history_weight:
         with progress.task("Learning from histories", len(rows)) as advance:
             settings = replace(config, negatives=1, per_click=False, warmup=0.0)
-            _trainer(HistoryPretraining(network), data, training, settings, advance).single_pass(
-                rows
-            )
+            trainer = _trainer(HistoryPretraining(network), data, training, settings, advance)
+            trainer.single_pass(rows)
 
 
 def train_with_early_stopping(
@@ -45,7 +44,7 @@ def train_with_early_stopping(
     data: DeviceData,
     training: TrainingData,
     config: NetworkConfig,
-) -> training_loop.BestEpoch:
+) -> BestEpoch:
     """Train on the start of the log until the AUC on its end stops improving."""
     split = split_of(training)
     with progress.task(label, config.epochs * len(split.train)) as advance:
@@ -61,9 +60,9 @@ def train_on_validation(
         _trainer(network, data, training, replace(config, warmup=0.0), advance).single_pass(rows)
 
 
-def split_of(training: TrainingData) -> training_loop.Split:
+def split_of(training: TrainingData) -> Split:
     late = training.impressions.times >= training.validation_from
-    return training_loop.Split(np.flatnonzero(~late), np.flatnonzero(late))
+    return Split(np.flatnonzero(~late), np.flatnonzero(late))
 
 
 def examples_of(impressions: Impressions, history: int) -> tuple[np.ndarray, Examples]:
@@ -105,7 +104,7 @@ def _trainer(
     training: TrainingData,
     config: NetworkConfig,
     advance: progress.Advance,
-) -> training_loop.Trainer:
+) -> Trainer:
     """A trainer that resumes from a checkpoint, if one exists for exactly this stage."""
     checkpoints, weights = training.checkpoints, network.state_dict()
     # Only the first stage's key includes the weights. A later stage's weights follow from the
@@ -120,6 +119,6 @@ def _trainer(
         training.validation_from,
     )
     stage = checkpoints.stage(list(weights), *start, *inputs)
-    return training_loop.Trainer(
-        network, data, config, training.seed, advance, stage, training.team or SINGLE_PROCESS
+    return Trainer(
+        network, data, config, training.seed, advance, stage, training.group or SINGLE_PROCESS
     )

@@ -1,4 +1,4 @@
-"""`RankerModel`, which makes a model of one `Ranker` network, and five models that need no more.
+"""`RankerModel` wraps a `Ranker` network as a model. The short subclasses are here too.
 
 The networks themselves are in `recommend.neural`.
 """
@@ -93,10 +93,8 @@ class RankerModel(Model):
         if len(question.impressions.shown.values):
             articles, examples = self.examples(question)
             news = self._embeddings.of(question.trends.corpus, articles)
-            data, rows = (
-                DeviceData(NO_ARTICLES, examples, self.device),
-                np.arange(len(examples.shown)),
-            )
+            data = DeviceData(NO_ARTICLES, examples, self.device)
+            rows = np.arange(len(examples.shown))
             parts = score_in_batches(lambda batch: network.explain(news, batch), data, rows)
         return Scored(parts.sum(axis=0), dict(zip(network.signals, parts, strict=True)))
 
@@ -117,9 +115,8 @@ class RankerModel(Model):
         return model
 
     def _encode(self, corpus: Corpus, articles: np.ndarray) -> Tensor:
-        data = DeviceData(
-            self.lexicon.arrays(corpus, articles, self.config), NO_EXAMPLES, self.device
-        )
+        arrays = self.lexicon.arrays(corpus, articles, self.config)
+        data = DeviceData(arrays, NO_EXAMPLES, self.device)
         return encode(self.network, data, np.arange(len(articles)))
 
 

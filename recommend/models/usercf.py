@@ -225,10 +225,8 @@ class _UserItemMatrix:
         terms = (1 - self.alpha) * rarity + self.alpha / 2 * (recency - 1j)
         places = history.rows.astype(np.int32), history.values.astype(np.int32)
         query_terms = terms / np.sqrt(history.lengths[history.rows]), places
-        return (
-            sparse.csr_array(query_terms, shape=(len(history), len(self._counts)))
-            @ self._reader_terms
-        )
+        queries = sparse.csr_array(query_terms, shape=(len(history), len(self._counts)))
+        return queries @ self._reader_terms
 
 
 def _distinct(history: Ragged) -> Ragged:

@@ -15,7 +15,7 @@ STEPS, SMALLEST_BATCH, LARGEST_BATCH = 64, 64, 256
 
 
 def within(least: float, most: float, *, default: float) -> Any:
-    """A field with an allowed range. Other integer fields must be at least 1, and floats 0."""
+    """A field with an allowed range. Without one, the minimum is 1, or 0 for a float."""
     return field(default=default, metadata={"range": (least, most)})
 
 

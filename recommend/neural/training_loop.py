@@ -132,6 +132,7 @@ class Trainer:
         size, larger = divmod(len(samples), max(steps, 1))
         self.advance(state.steps * len(rows) // max(steps, 1))
         for step in range(state.steps, steps):
+            # Batches differ in size by one at most: the first `larger` have an extra sample.
             part = slice(*(size * n + min(n, larger) for n in (step, step + 1)))
             batch = Batch(self.data, samples[part])
             batch = batch if clicks is None else batch.one_click(clicks[part])
@@ -186,9 +187,7 @@ class Trainer:
     def _validate(self, split: Split) -> None:
         """Keep the weights if the validation AUC, averaged over the heads, is the best so far."""
         self.network.remember(self.data, split.train)
-        clicked, state = self.data.examples.clicked.take(split.validation), self.state
-        heads = score(self.network, self.data, split.validation)
-        aucs = [auc(ranks_of(clicked.with_values(head)), clicked) for head in heads]
+        aucs, state = head_aucs(self.network, self.data, split.validation), self.state
         percent = round(100 * float(np.mean(aucs)), 2)
         if state.best_auc is None or percent > state.best_auc:
             state.best_epochs, state.best_auc = state.epochs, percent
@@ -227,6 +226,12 @@ class Trainer:
             torch.cuda.set_rng_state(random["cuda"], self.data.device)
         moments = {int(number): tensors for number, tensors in sections.items()}
         self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
+
+
+def head_aucs(network: BaseNetwork, data: DeviceData, rows: np.ndarray) -> list[np.ndarray]:
+    """For each head, the AUC of each of the impressions `rows`."""
+    clicked, heads = data.examples.clicked.take(rows), score(network, data, rows)
+    return [auc(ranks_of(clicked.with_values(head)), clicked) for head in heads]
 
 
 def run_worker(group: DistributedGroup) -> Any:
