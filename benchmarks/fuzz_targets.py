@@ -11,7 +11,7 @@ from pathlib import Path
 import polars as pl
 
 from cypher import guard
-from kg_build.knowledge.importing import read_triples
+from kg_build.knowledge.importing.importer import read_triples
 from newsdata.errors import NewskgError
 from newsdata.fetching import urls
 from newsdata.fetching.client import retry_after

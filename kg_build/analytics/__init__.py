@@ -1,4 +1,4 @@
-"""What `build --analytics` adds: PageRank, communities, stories and near-duplicates."""
+"""`build --analytics`: PageRank, community detection, near-duplicates and story clustering."""
 
 from dataclasses import replace
 
@@ -16,7 +16,7 @@ __all__ = ["analyse"]
 def analyse(graph: GraphTables, articles: pl.DataFrame) -> GraphTables:
     """The graph with `pagerank`, `community`, `story` and `duplicate_of` filled in.
 
-    `articles` are the catalogue's, with their text. The order of rows makes no difference.
+    `articles` are the catalogue's rows, with their text. Their order does not affect the result.
     """
     with task("Ranking entities and finding communities"):
         ids = graph.entities.select("id").sort("id")
@@ -27,7 +27,7 @@ def analyse(graph: GraphTables, articles: pl.DataFrame) -> GraphTables:
         )
     with task("Grouping stories and duplicates"):
         dated = articles.join(graph.articles.select("id", "dated_at"), on="id")
-        grouped = _group(dated.sort("dated_at", "id"), graph.mentions)
+        grouped = _group_articles(dated.sort("dated_at", "id"), graph.mentions)
     return replace(
         graph,
         entities=graph.entities.update(ranked, on="id", include_nulls=True),
@@ -35,12 +35,18 @@ def analyse(graph: GraphTables, articles: pl.DataFrame) -> GraphTables:
     )
 
 
-def _group(articles: pl.DataFrame, mentions: pl.DataFrame) -> pl.DataFrame:
+def _group_articles(articles: pl.DataFrame, mentions: pl.DataFrame) -> pl.DataFrame:
+    """The `id`, `story` and `duplicate_of` of each article. The articles come earliest first."""
     ids = articles["id"]
-    groups = pl.DataFrame({"id": ids, "original": ids.gather(find_originals(articles))})
-    # Copies sit out, so that a much-syndicated article does not outvote the rest of its story.
-    originals = articles.filter(ids == groups["original"])
-    earliest = originals["id"].gather(find_stories(originals, mentions))
+    # The time of publication in days, or NaN if it is unknown.
+    days = (articles["published_at"].dt.epoch("s") / 86_400).to_numpy()
+    groups = pl.DataFrame({"id": ids, "original": ids.gather(find_originals(articles, days))})
+    # Only originals are clustered. The copies of a syndicated article would dominate its story.
+    is_original = ids == groups["original"]
+    originals = articles.filter(is_original)
+    earliest = originals["id"].gather(
+        find_stories(originals, days[is_original.to_numpy()], mentions)
+    )
     stories = pl.DataFrame({"original": originals["id"], "story": earliest})
     return groups.join(stories, on="original").select(
         "id",

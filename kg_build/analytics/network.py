@@ -1,4 +1,4 @@
-"""PageRank and communities of the entities, with networkx."""
+"""PageRank and community detection on the graph of entities, with networkx."""
 
 import networkx as nx
 import numpy as np
@@ -12,8 +12,9 @@ DAMPING = 0.85
 def entity_network(graph: GraphTables, ids: pl.Series) -> nx.Graph:
     """The undirected graph of entities, each numbered by its place in `ids`.
 
-    A pair weighs its shared sentences plus the articles behind its relations. An imported
-    relation counts once, and an inferred one, which only repeats its premises, not at all.
+    An edge's weight is the number of sentences that name both entities, plus the number of articles
+    that state their relations. An imported relation adds 1. An inferred relation adds nothing,
+    because it only repeats its premises.
     """
     relations = graph.relations.filter(pl.col("origin") != "inferred").select(
         source_id="subject_id",
@@ -39,7 +40,7 @@ def entity_network(graph: GraphTables, ids: pl.Series) -> nx.Graph:
 def pagerank(network: nx.Graph) -> np.ndarray:
     """The solution of x = (1 - d) + d P x, as Brin and Page wrote it.
 
-    Unlike ranks that sum to 1, these stay as they are when unrelated entities arrive.
+    The ranks are not scaled to sum to 1, so they do not change when unrelated entities are added.
     """
     ranks = np.full(len(network), 1 - DAMPING)
     linked = {node: 1 for node, degree in network.degree if degree}

@@ -9,12 +9,12 @@ from xml.sax.saxutils import escape, quoteattr
 
 import polars as pl
 
-from kg_build.exports.evidence import relations_with_evidence
 from kg_build.tables import GraphTables
 from newsdata.graph_schema import ARTICLES, ENTITIES, MENTION_EDGES, RELATIONS
 from newsdata.ontology import CO_OCCURS
 
-# Gephi shows `label`, and takes an edge's `weight`. It reserves `Type` and `Kind` on edges.
+# Gephi displays `label` and uses an edge's `weight`. It reserves `Type` and `Kind` on edges, so no
+# edge attribute has those names.
 ATTRIBUTES = {
     "node": (
         *("label", "type", "aliases", "qid", "iri", "description", "url", "published_at"),
@@ -26,9 +26,9 @@ ATTRIBUTES = {
     ),
 }
 COLUMNS = {**ARTICLES, **ENTITIES, **MENTION_EDGES, **RELATIONS, "weight": pl.Float64()}
-# Any other is written as a string.
+# The GraphML type of a column. A column of any other type is written as a string.
 TYPES: dict[object, str] = {pl.Float64(): "double", pl.Int64(): "long", pl.Boolean(): "boolean"}
-# XML 1.0 cannot hold these, even escaped.
+# XML 1.0 cannot hold these characters, even when they are escaped.
 FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
@@ -50,7 +50,7 @@ def _lines(graph: GraphTables) -> Iterator[str]:
     rows = ((kind, row) for kind, edges in _edges(graph) for row in edges.iter_rows(named=True))
     for number, (kind, row) in enumerate(rows):
         ends = f'source="{_id(kind, row["source"])}" target="{_id("entity", row["target"])}"'
-        # Gephi takes this attribute as the edge's kind, and merges parallel edges of one kind.
+        # Gephi merges parallel edges unless they differ in this XML attribute, their "kind".
         label = quoteattr(FORBIDDEN.sub("\ufffd", row["label"]))
         yield f'<edge id="edge:{number}" {ends} label={label}>{_data("edge", row)}</edge>'
     yield "</graph>"
@@ -70,7 +70,7 @@ def _nodes(graph: GraphTables) -> dict[str, pl.DataFrame]:
 def _edges(graph: GraphTables) -> Iterator[tuple[str, pl.DataFrame]]:
     """Each table of edges, with the kind of node that they start from."""
     best = pl.col("evidence").list.first().struct
-    relations = relations_with_evidence(graph).with_columns(
+    relations = graph.relations.with_columns(
         best.field("sentence", "article_id"),
         source="subject_id",
         target="object_id",

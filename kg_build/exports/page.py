@@ -1,8 +1,6 @@
-"""MERGED: write one docstring.
+"""The graph as one interactive HTML page that needs no other file and no network.
 
-The graph as one interactive HTML page that needs no other file or host.
-
-What the interactive page shows. Rows are arrays, and refer to one another by position.
+The data goes into the page as JSON. The scripts and styles in `assets` are inlined around it.
 """
 
 import base64
@@ -15,24 +13,30 @@ from typing import IO, Any
 
 import polars as pl
 
-from kg_build.exports.evidence import relations_with_evidence
 from kg_build.mentions.english import LEGAL_FORMS, TITLE_PARTS
 from kg_build.tables import GraphTables
 from kg_build.web_assets import ASSETS, vis_network
 from newsdata.ontology import relation_phrase
 
+log = logging.getLogger(__name__)
+
 SCRIPTS = ("shared/canvas.js", "data.js", "drawing.js", "panel.js", "search.js", "main.js")
 STYLES = ("shared/types.css", "page.css")
+
+MAX_ENTITIES = 50_000
+SENTENCES_PER_RELATION = 5
+ARTICLES_PER_ENTITY = 10
+CO_OCCURRENCES_PER_ENTITY = 8
 
 
 def write_page(graph: GraphTables, file: IO[bytes]) -> None:
     library = vis_network().read_text(encoding="utf-8")
     script = "\n".join((ASSETS / name).read_text(encoding="utf-8") for name in SCRIPTS)
-    data = json.dumps(page_data(graph), ensure_ascii=False, separators=(",", ":"))
+    data = json.dumps(_page_data(graph), ensure_ascii=False, separators=(",", ":"))
     page = Template((ASSETS / "page.html").read_text(encoding="utf-8")).substitute(
-        allowed_scripts=f"{_hash(library)} {_hash(script)}",
+        allowed_scripts=f"{_script_hash(library)} {_script_hash(script)}",
         style="\n".join((ASSETS / name).read_text(encoding="utf-8") for name in STYLES),
-        # With no `<` in it, no text can close its script element.
+        # Escape `<`, so that a `</script>` in an article cannot end the data's element.
         data=data.replace("<", "\\u003c"),
         library=library,
         script=script,
@@ -40,40 +44,33 @@ def write_page(graph: GraphTables, file: IO[bytes]) -> None:
     file.write(page.encode())
 
 
-def _hash(script: str) -> str:
-    """How a content security policy names a script that may run."""
+def _script_hash(script: str) -> str:
+    """The hash by which the page's content security policy allows a script to run."""
     return f"'sha256-{base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}'"
 
 
-log = logging.getLogger(__name__)
-
-MOST_ENTITIES = 50_000
-SENTENCES_PER_RELATION = 5
-ARTICLES_PER_ENTITY = 10
-COMPANIONS_PER_ENTITY = 8
-
-
-def page_data(graph: GraphTables) -> dict[str, Any]:
-    entities = _ranked(graph)
-    if entities.height > MOST_ENTITIES:
+def _page_data(graph: GraphTables) -> dict[str, Any]:
+    """What `assets/data.js` reads. To save space, rows are arrays and refer to rows by position."""
+    entities = _ranked_entities(graph)
+    if entities.height > MAX_ENTITIES:
         log.warning(
-            f"The page holds the {MOST_ENTITIES:,} most mentioned of {entities.height:,} entities. "
+            f"The page holds the {MAX_ENTITIES:,} most mentioned of {entities.height:,} entities. "
             "The other formats hold them all."
         )
-        entities = entities.head(MOST_ENTITIES)
+        entities = entities.head(MAX_ENTITIES)
     position = {entity: number for number, entity in enumerate(entities["id"])}
     articles: dict[str, int] = {}
 
     def cite(article_id: str) -> int:
         return articles.setdefault(article_id, len(articles))
 
-    companions = _companions(graph, position)
+    co_occurring = _co_occurrences(graph, position)
     entity_rows = [
         [
             *(row[name] for name in ("id", "name", "type", "count", "description", "qid")),
             row["aliases"] or [],
             [cite(article) for article in row["article_id"] or ()],
-            companions[row["id"]],
+            co_occurring[row["id"]],
         ]
         for row in entities.iter_rows(named=True)
     ]
@@ -89,7 +86,7 @@ def page_data(graph: GraphTables) -> dict[str, Any]:
                 for f in row["evidence"][:SENTENCES_PER_RELATION]
             ],
         ]
-        for row in relations_with_evidence(graph).iter_rows(named=True)
+        for row in graph.relations.iter_rows(named=True)
         if row["subject_id"] in position and row["object_id"] in position
     ]
     cited = pl.DataFrame({"id": list(articles)}, schema={"id": pl.String})
@@ -107,8 +104,8 @@ def page_data(graph: GraphTables) -> dict[str, Any]:
     }
 
 
-def _ranked(graph: GraphTables) -> pl.DataFrame:
-    """Entities, the most mentioned first, with the articles that are most about each."""
+def _ranked_entities(graph: GraphTables) -> pl.DataFrame:
+    """Entities, the most mentioned first, each with the articles in which it is most salient."""
     coverage = (
         graph.mentions.sort("salience", "article_id", descending=[True, False])
         .group_by(id="entity_id")
@@ -121,13 +118,13 @@ def _ranked(graph: GraphTables) -> pl.DataFrame:
     )
 
 
-def _companions(graph: GraphTables, position: dict[str, int]) -> dict[str, list[list[int]]]:
-    """For each entity, those most often in a sentence with it, and how often."""
+def _co_occurrences(graph: GraphTables, position: dict[str, int]) -> dict[str, list[list[int]]]:
+    """For each entity, the entities most often in a sentence with it, as [position, count]."""
     pairs = graph.co_occurrences.select(one="source_id", other="target_id", count="count")
     both_ways = pl.concat([pairs, pairs.select(one="other", other="one", count="count")])
     best = both_ways.sort("count", "other", descending=[True, False])
-    companions = defaultdict(list)
-    for one, other, count in best.group_by("one").head(COMPANIONS_PER_ENTITY).iter_rows():
+    co_occurring = defaultdict(list)
+    for one, other, count in best.group_by("one").head(CO_OCCURRENCES_PER_ENTITY).iter_rows():
         if other in position:
-            companions[one].append([position[other], count])
-    return companions
+            co_occurring[one].append([position[other], count])
+    return co_occurring

@@ -1,8 +1,6 @@
-"""MERGED: write one docstring.
+"""The graph as RDF, written as Turtle, N-Triples or JSON-LD, one resource at a time.
 
-The graph in RDF's terms: schema.org for things, PROV for where each fact comes from.
-
-Writing RDF nodes as Turtle, N-Triples or JSON-LD, one node at a time.
+Entities and articles are described with schema.org, and the source of each fact with PROV.
 """
 
 import hashlib
@@ -19,11 +17,9 @@ import polars as pl
 import pyoxigraph as ox
 from pyoxigraph import Literal, NamedNode
 
-from kg_build.exports.evidence import relations_with_evidence
 from kg_build.knowledge import KnowledgeBaseIndex
-from kg_build.knowledge import vocabulary as v
-from kg_build.knowledge.index import Text
-from kg_build.knowledge.properties import IN_SCHEMA
+from kg_build.knowledge.index import SubjectText
+from kg_build.knowledge.properties import SCHEMA_PROPERTIES
 from kg_build.knowledge.vocabulary import (
     OPEN_RELATIONS,
     OWL,
@@ -32,11 +28,12 @@ from kg_build.knowledge.vocabulary import (
     RDFS,
     SCHEMA,
     SCHEMA_CLASSES,
+    SKOS,
     TERMS,
     TYPED_RELATIONS,
     WD,
     XSD,
-    Role,
+    TripleRole,
     workspace_namespace,
 )
 from kg_build.tables import GraphTables
@@ -45,47 +42,63 @@ from newsdata.ontology import OPEN_RELATION
 
 TYPE = RDF + "type"
 DATE_TIME = NamedNode(XSD + "dateTime")
+RESOURCE_KINDS = ("entity", "statement", "fact", "sentence", "article")
+VOCABULARIES = {
+    "schema": SCHEMA,
+    "rdf": RDF,
+    "rdfs": RDFS,
+    "skos": SKOS,
+    "owl": OWL,
+    "prov": PROV,
+    "xsd": XSD,
+    "wd": WD,
+    "newskg": TERMS,
+    "relation": TYPED_RELATIONS,
+    "predicate": OPEN_RELATIONS,
+}
 
 Term = NamedNode | Literal
 Row = dict[str, Any]
 
 
-class Node(NamedTuple):
-    """A subject, and the values of its properties."""
+class Resource(NamedTuple):
+    """An RDF subject with the values of its properties."""
 
     iri: NamedNode
     properties: list[tuple[str, Term]]
 
 
-def describe(
+def graph_resources(
     graph: GraphTables, workspace_id: str, knowledge: KnowledgeBaseIndex | None
-) -> Iterator[Node]:
+) -> Iterator[Resource]:
     """Everything to export, in an order that depends only on the graph's content."""
-    nodes = _Nodes(workspace_namespace(workspace_id))
-    texts = _known_texts(graph.entities, knowledge)
+    builder = _ResourceBuilder(workspace_namespace(workspace_id))
+    texts = _knowledge_base_texts(graph.entities, knowledge)
     for entity in graph.entities.sort("id").iter_rows(named=True):
-        yield nodes.entity(entity, texts.get(entity["id"], []))
-    for relation in relations_with_evidence(graph).iter_rows(named=True):
-        yield from nodes.relation(relation)
+        yield builder.entity(entity, texts.get(entity["id"], []))
+    for relation in graph.relations.iter_rows(named=True):
+        yield from builder.relation(relation)
     for fact in graph.facts.sort("id").iter_rows(named=True):
-        yield nodes.fact(fact)
+        yield builder.fact(fact)
     for sentence in graph.facts.select("article_id", "sentence").unique().sort(pl.all()).rows():
-        yield nodes.sentence(*sentence)
+        yield builder.sentence(*sentence)
     mentions = graph.mentions.group_by(id="article_id").agg(pl.col("entity_id").sort())
     articles = graph.articles.join(mentions, on="id", how="left").sort("id")
     for article in articles.iter_rows(named=True):
-        yield nodes.article(article)
+        yield builder.article(article)
 
 
-class _Nodes:
+class _ResourceBuilder:
+    """Turns each kind of row of the graph into resources, with IRIs in a workspace's namespace."""
+
     def __init__(self, namespace: str) -> None:
         self._namespace = namespace
 
-    def entity(self, entity: Row, texts: list[Text]) -> Node:
+    def entity(self, entity: Row, texts: list[SubjectText]) -> Resource:
         kind = entity["type"]
         same = entity["iri"], entity["qid"] and WD + entity["qid"]
-        labelled = any(text.role == Role.LABEL for text in texts)
-        return _node(
+        labelled = any(text.role == TripleRole.LABEL for text in texts)
+        return _resource(
             self._iri("entity", entity["id"]),
             (TYPE, NamedNode(SCHEMA + SCHEMA_CLASSES.get(kind, "Thing"))),
             (TYPE, NamedNode(TERMS + _escaped(kind))),
@@ -94,18 +107,19 @@ class _Nodes:
             *((SCHEMA + "alternateName", alias) for alias in entity["aliases"] or ()),
             (SCHEMA + "description", None if texts else entity["description"]),
             *((text.predicate, _tagged(text)) for text in texts),
-            *((OWL + "sameAs", _foreign_iri(iri)) for iri in same if iri),
+            *((OWL + "sameAs", _external_iri(iri)) for iri in same if iri),
             (TERMS + "pagerank", entity["pagerank"]),
             (TERMS + "community", entity["community"]),
         )
 
-    def relation(self, relation: Row) -> Iterator[Node]:
+    def relation(self, relation: Row) -> Iterator[Resource]:
         subject, predicate, target = self._triple(relation)
-        # Any RDF tool takes a plain triple as true now, and as stated by someone.
+        # RDF tools take a plain triple as a fact that holds now and that someone stated. So a
+        # former or inferred relation is written only as a reified statement.
         if not relation["former"] and relation["origin"] != "inferred":
-            yield _node(subject, (predicate.value, target))
+            yield _resource(subject, (predicate.value, target))
         details = "origin", "former", "confidence", "support"
-        yield _node(
+        yield _resource(
             self._iri("statement", _digest(relation[name] for name in [*RELATION_KEY, "origin"])),
             (TYPE, NamedNode(RDF + "Statement")),
             (RDF + "subject", subject),
@@ -118,9 +132,9 @@ class _Nodes:
             *((PROV + "wasDerivedFrom", self._iri("fact", f["id"])) for f in relation["evidence"]),
         )
 
-    def fact(self, fact: Row) -> Node:
+    def fact(self, fact: Row) -> Resource:
         subject, predicate, target = self._triple(fact)
-        return _node(
+        return _resource(
             self._iri("fact", fact["id"]),
             (TYPE, NamedNode(TERMS + "Fact")),
             (RDF + "subject", subject),
@@ -132,23 +146,23 @@ class _Nodes:
             (PROV + "hadPrimarySource", self._iri("article", fact["article_id"])),
         )
 
-    def sentence(self, article_id: str, text: str) -> Node:
-        return _node(
+    def sentence(self, article_id: str, text: str) -> Resource:
+        return _resource(
             self._sentence_iri(article_id, text),
             (TYPE, NamedNode(SCHEMA + "Quotation")),
             (PROV + "value", text),
             (PROV + "wasQuotedFrom", self._iri("article", article_id)),
         )
 
-    def article(self, article: Row) -> Node:
+    def article(self, article: Row) -> Resource:
         url, original = article["url"], article["duplicate_of"]
         on_the_web = url and re.match(r"https?://", url, re.IGNORECASE)
-        return _node(
+        return _resource(
             self._iri("article", article["id"]),
             (TYPE, NamedNode(SCHEMA + "NewsArticle")),
             (SCHEMA + "identifier", article["id"]),
             (SCHEMA + "headline", article["title"]),
-            (SCHEMA + "url", _foreign_iri(url) if on_the_web else url),
+            (SCHEMA + "url", _external_iri(url) if on_the_web else url),
             (SCHEMA + "datePublished", article["published_at"]),
             (SCHEMA + "articleSection", article["category"]),
             (TERMS + "story", article["story"]),
@@ -168,25 +182,25 @@ class _Nodes:
         return NamedNode(f"{self._namespace}{kind}:{_escaped(name)}")
 
 
-def _known_texts(
+def _knowledge_base_texts(
     entities: pl.DataFrame, knowledge: KnowledgeBaseIndex | None
-) -> dict[str, list[Text]]:
+) -> dict[str, list[SubjectText]]:
     """Each linked entity's labels, aliases and descriptions in every language."""
     if knowledge is None:
         return {}
     address = pl.coalesce("iri", WD + pl.col("qid"))
-    nodes = dict(entities.select("id", address).drop_nulls().iter_rows())
-    identities = knowledge.identities(set(nodes.values()))
+    iris = dict(entities.select("id", address).drop_nulls().iter_rows())
+    identities = knowledge.same_as(set(iris.values()))
     texts = knowledge.texts(identities, all_languages=True)
     return {
-        entity: [text for member in identities[node] for text in texts[member]]
-        for entity, node in nodes.items()
+        entity: [text for member in identities[iri] for text in texts[member]]
+        for entity, iri in iris.items()
     }
 
 
-def _node(iri: NamedNode, *properties: tuple[str, Any]) -> Node:
+def _resource(iri: NamedNode, *properties: tuple[str, Any]) -> Resource:
     terms = ((name, _term(value)) for name, value in properties if value is not None)
-    return Node(iri, list(dict.fromkeys(terms)))
+    return Resource(iri, list(dict.fromkeys(terms)))
 
 
 def _term(value: Any) -> Term:
@@ -197,15 +211,16 @@ def _term(value: Any) -> Term:
 
 @cache
 def _property(relation: str, predicate: str | None) -> tuple[NamedNode, bool]:
+    """A relation's RDF property, and whether that property has the opposite direction."""
     if relation == OPEN_RELATION and predicate:
         return NamedNode(OPEN_RELATIONS + _escaped(predicate)), False
-    if relation in IN_SCHEMA:
-        term, reverse = IN_SCHEMA[relation]
+    if relation in SCHEMA_PROPERTIES:
+        term, reverse = SCHEMA_PROPERTIES[relation]
         return NamedNode(SCHEMA + term), reverse
     return NamedNode(TYPED_RELATIONS + _escaped(relation)), False
 
 
-def _tagged(text: Text) -> Literal:
+def _tagged(text: SubjectText) -> Literal:
     try:
         return Literal(text.text, language=text.language)
     except ValueError:
@@ -213,8 +228,8 @@ def _tagged(text: Text) -> Literal:
         return Literal(text.text)
 
 
-def _foreign_iri(iri: str) -> Term:
-    """An address from outside, with what an IRI cannot hold escaped; as text if that fails too."""
+def _external_iri(iri: str) -> Term:
+    """An IRI from an article or a base, percent-encoded if needed. A literal if still invalid."""
     for spelling in iri, quote(iri, safe="%/:?#@!$&'()*+,;="):
         try:
             return NamedNode(spelling)
@@ -232,39 +247,25 @@ def _digest(parts: Iterable[str | None]) -> str:
     return hashlib.sha256(repr(list(parts)).encode()).hexdigest()[:20]
 
 
-KINDS_OF_NODE = ("entity", "statement", "fact", "sentence", "article")
-VOCABULARIES = {
-    "schema": v.SCHEMA,
-    "rdf": v.RDF,
-    "rdfs": v.RDFS,
-    "skos": v.SKOS,
-    "owl": v.OWL,
-    "prov": v.PROV,
-    "xsd": v.XSD,
-    "wd": v.WD,
-    "newskg": v.TERMS,
-    "relation": v.TYPED_RELATIONS,
-    "predicate": v.OPEN_RELATIONS,
-}
-
-
 def _prefixes(workspace_id: str) -> dict[str, str]:
-    own = v.workspace_namespace(workspace_id)
-    return VOCABULARIES | {kind: f"{own}{kind}:" for kind in KINDS_OF_NODE}
+    own = workspace_namespace(workspace_id)
+    return VOCABULARIES | {kind: f"{own}{kind}:" for kind in RESOURCE_KINDS}
 
 
 def _write_triples(
-    syntax: ox.RdfFormat, nodes: Iterable[Node], workspace_id: str, file: IO[bytes]
+    syntax: ox.RdfFormat, resources: Iterable[Resource], workspace_id: str, file: IO[bytes]
 ) -> None:
-    named = cache(ox.NamedNode)
+    named = cache(NamedNode)
     triples = (
-        ox.Triple(node.iri, named(name), value) for node in nodes for name, value in node.properties
+        ox.Triple(resource.iri, named(name), value)
+        for resource in resources
+        for name, value in resource.properties
     )
     ox.serialize(triples, file, syntax, prefixes=_prefixes(workspace_id))
 
 
-def _write_json_ld(nodes: Iterable[Node], workspace_id: str, file: IO[bytes]) -> None:
-    """Compacted, for people and plain JSON tools too. The context is inline: nothing to fetch."""
+def _write_json_ld(resources: Iterable[Resource], workspace_id: str, file: IO[bytes]) -> None:
+    """Write compacted JSON-LD, which plain JSON tools can read too, with its context inline."""
     prefixes = _prefixes(workspace_id)
     names = {namespace: prefix for prefix, namespace in prefixes.items()}
 
@@ -273,29 +274,29 @@ def _write_json_ld(nodes: Iterable[Node], workspace_id: str, file: IO[bytes]) ->
         return f"{names[iri[:cut]]}:{iri[cut:]}" if iri[:cut] in names else iri
 
     def written(value: Term) -> Any:
-        if isinstance(value, ox.NamedNode):
+        if isinstance(value, NamedNode):
             return {"@id": short(value.value)}
         if value.language:
             return {"@value": value.value, "@language": value.language}
-        if value.datatype.value == v.XSD + "string":
+        if value.datatype.value == XSD + "string":
             return value.value
         return {"@value": value.value, "@type": short(value.datatype.value)}
 
     file.write(f'{{"@context": {json.dumps(prefixes, indent=1)},\n"@graph": ['.encode())
-    for number, node in enumerate(nodes):
+    for number, resource in enumerate(resources):
         values = defaultdict(list)
-        for name, value in node.properties:
+        for name, value in resource.properties:
             if name == TYPE:
                 values["@type"].append(short(value.value))
             else:
                 values[short(name)].append(written(value))
         plain = {name: found if len(found) > 1 else found[0] for name, found in values.items()}
-        line = json.dumps({"@id": short(node.iri.value), **plain}, ensure_ascii=False)
+        line = json.dumps({"@id": short(resource.iri.value), **plain}, ensure_ascii=False)
         file.write(f"{',' if number else ''}\n{line}".encode())
     file.write(b"\n]}\n")
 
 
-RDF_WRITERS: dict[str, Callable[[Iterable[Node], str, IO[bytes]], None]] = {
+RDF_WRITERS: dict[str, Callable[[Iterable[Resource], str, IO[bytes]], None]] = {
     ".ttl": partial(_write_triples, ox.RdfFormat.TURTLE),
     ".nt": partial(_write_triples, ox.RdfFormat.N_TRIPLES),
     ".jsonld": _write_json_ld,

@@ -1,4 +1,4 @@
-"""What the properties of Wikidata, schema.org and other vocabularies mean in our relations."""
+"""Maps the properties of Wikidata, schema.org and other vocabularies to newskg's relations."""
 
 from dataclasses import dataclass
 from urllib.parse import unquote
@@ -23,16 +23,18 @@ from newsdata.ontology import OPEN_RELATION, RELATION_TYPES
 
 
 @dataclass(frozen=True)
-class Meaning:
-    """A property as a relation. If `reverse`, the property's object is the relation's subject."""
+class RelationMapping:
+    """The relation that a property states."""
 
     relation: str
     reverse: bool = False
+    """Whether the property's object is the relation's subject."""
     predicate: str | None = None
+    """The wording of an open relation. None for a typed relation."""
 
 
-# The schema.org property that says the same as a typed relation, and whether it runs backwards.
-IN_SCHEMA = {
+# Each typed relation's schema.org property, and whether that property has the opposite direction.
+SCHEMA_PROPERTIES = {
     "WORKS_FOR": ("worksFor", False),
     "MEMBER_OF": ("memberOf", False),
     "FOUNDED": ("founder", True),
@@ -47,6 +49,7 @@ IN_SCHEMA = {
     "CHILD_OF": ("parent", False),
 }
 
+# More properties for each typed relation: with the same direction, and with the opposite one.
 _FORWARDS = {
     "MEMBER_OF": (WDT + "P102", WDT + "P54", ORG + "memberOf"),
     "LEADS": (ORG + "headOf",),
@@ -65,55 +68,63 @@ _BACKWARDS = {
     "EDUCATED_AT": (SCHEMA + "alumni",),
     "CHILD_OF": (SCHEMA + "children",),
 }
-TYPED = {
-    **{iri: Meaning(name) for name, iris in _FORWARDS.items() for iri in iris},
-    **{iri: Meaning(name, True) for name, iris in _BACKWARDS.items() for iri in iris},
-    **{SCHEMA + term: Meaning(name, reverse) for name, (term, reverse) in IN_SCHEMA.items()},
+TYPED_PROPERTIES = {
+    **{iri: RelationMapping(name) for name, iris in _FORWARDS.items() for iri in iris},
+    **{iri: RelationMapping(name, True) for name, iris in _BACKWARDS.items() for iri in iris},
     **{
-        WDT + kind.wikidata: Meaning(name, kind.reversed_in_wikidata)
+        SCHEMA + term: RelationMapping(name, reverse)
+        for name, (term, reverse) in SCHEMA_PROPERTIES.items()
+    },
+    **{
+        WDT + kind.wikidata: RelationMapping(name, kind.reversed_in_wikidata)
         for name, kind in RELATION_TYPES.items()
         if kind.wikidata
     },
 }
 
-# Properties whose meaning depends on the type of their subject: a town is in its country, a
-# company is based in it, and a language or a war merely has one.
-_WHEREABOUTS = {"Place": Meaning("LOCATED_IN"), "Organization": Meaning("BASED_IN")}
+# Properties whose relation depends on the type of their subject. With P17 (country), a town is
+# LOCATED_IN the country and a company is BASED_IN it. A language or a war gets an open relation.
+_LOCATION = {"Place": RelationMapping("LOCATED_IN"), "Organization": RelationMapping("BASED_IN")}
 BY_SUBJECT_TYPE = {
-    WDT + "P17": _WHEREABOUTS,
-    WDT + "P276": _WHEREABOUTS,
-    SCHEMA + "location": _WHEREABOUTS,
-    FOAF + "based_near": _WHEREABOUTS | {"Person": Meaning("LIVES_IN")},
+    WDT + "P17": _LOCATION,
+    WDT + "P276": _LOCATION,
+    SCHEMA + "location": _LOCATION,
+    FOAF + "based_near": _LOCATION | {"Person": RelationMapping("LIVES_IN")},
 }
 
-# A newsroom's own property that reads as a typed relation is that relation.
+# A newsroom's own property becomes a typed relation if its label or IRI reads as one of these.
 BY_WORDS = {
-    **{name.lower().replace("_", " "): Meaning(name) for name in RELATION_TYPES},
-    **{kind.phrase: Meaning(name) for name, kind in RELATION_TYPES.items()},
-    **{local_words(term): Meaning(name, reverse) for name, (term, reverse) in IN_SCHEMA.items()},
-    **dict.fromkeys(("employer", "employed by", "works at"), Meaning("WORKS_FOR")),
-    **dict.fromkeys(("head of", "ceo of", "chief executive of", "leader of"), Meaning("LEADS")),
-    **dict.fromkeys(("ceo", "chief executive", "leader", "led by"), Meaning("LEADS", True)),
-    **dict.fromkeys(("headquarters", "headquartered in"), Meaning("BASED_IN")),
-    **dict.fromkeys(("owner", "owned by"), Meaning("OWNS", True)),
-    "founded by": Meaning("FOUNDED", True),
-    "founder of": Meaning("FOUNDED"),
-    "owner of": Meaning("OWNS"),
-    "married to": Meaning("SPOUSE_OF"),
-    "parent company": Meaning("SUBSIDIARY_OF"),
-    "subsidiary": Meaning("SUBSIDIARY_OF", True),
+    **{name.lower().replace("_", " "): RelationMapping(name) for name in RELATION_TYPES},
+    **{kind.phrase: RelationMapping(name) for name, kind in RELATION_TYPES.items()},
+    **{
+        local_words(term): RelationMapping(name, reverse)
+        for name, (term, reverse) in SCHEMA_PROPERTIES.items()
+    },
+    **dict.fromkeys(("employer", "employed by", "works at"), RelationMapping("WORKS_FOR")),
+    **dict.fromkeys(
+        ("head of", "ceo of", "chief executive of", "leader of"), RelationMapping("LEADS")
+    ),
+    **dict.fromkeys(("ceo", "chief executive", "leader", "led by"), RelationMapping("LEADS", True)),
+    **dict.fromkeys(("headquarters", "headquartered in"), RelationMapping("BASED_IN")),
+    **dict.fromkeys(("owner", "owned by"), RelationMapping("OWNS", True)),
+    "founded by": RelationMapping("FOUNDED", True),
+    "founder of": RelationMapping("FOUNDED"),
+    "owner of": RelationMapping("OWNS"),
+    "married to": RelationMapping("SPOUSE_OF"),
+    "parent company": RelationMapping("SUBSIDIARY_OF"),
+    "subsidiary": RelationMapping("SUBSIDIARY_OF", True),
 }
 # Outside schema.org, a `parent` may be a parent company or a broader topic.
 del BY_WORDS["parent"]
 
-# Wikidata's own bookkeeping, facts of grammar, and diplomatic relations, which join nearly every
-# pair of countries and so would be the shortest path between any two stories.
+# Wikidata's own bookkeeping, facts of grammar, and diplomatic relations. Diplomatic relations join
+# nearly every pair of countries, so they would be the shortest path between any two stories.
 _UNINFORMATIVE_IN_WIKIDATA = (
     *(21, 279, 301, 360, 421, 460, 530, 734, 735, 793, 910, 971, 1151, 1343, 1423, 1424, 1464),
     *(1465, 1740, 1754, 1791, 1792, 1889, 2354, 2633, 2959, 5008, 5125, 6104, 6216, 7084, 7867),
     *(8744, 8989, 9241, 10280),
 )
-UNINFORMATIVE = frozenset(
+UNINFORMATIVE_PROPERTIES = frozenset(
     {
         *(f"{WDT}P{number}" for number in _UNINFORMATIVE_IN_WIKIDATA),
         *(SCHEMA + term for term in ("mentions", "sameAs", "url", "image", "logo", "gender")),
@@ -124,8 +135,8 @@ UNINFORMATIVE = frozenset(
 )
 STRUCTURAL_NAMESPACES = (RDF, RDFS, OWL, PROV, TERMS, "http://wikiba.se/")
 
-# For dumps and slices that do not label their properties.
-WIKIDATA_WORDS = {
+# The wording of Wikidata's common properties, because a partial dump often lacks their labels.
+WIKIDATA_LABELS = {
     17: "country", 20: "place of death", 30: "continent", 36: "capital",
     37: "official language", 38: "currency",
     39: "position held", 47: "shares border with", 50: "author", 57: "director",
@@ -154,28 +165,29 @@ WIKIDATA_WORDS = {
 
 
 def is_statement(iri: str) -> bool:
-    """Whether a property says something about the world."""
+    """Whether a property says something about the world, and not only about the data."""
     if "wikidata.org/prop/" in iri and not iri.startswith(WDT):
         return False
-    return iri not in UNINFORMATIVE and not iri.startswith(STRUCTURAL_NAMESPACES)
+    return iri not in UNINFORMATIVE_PROPERTIES and not iri.startswith(STRUCTURAL_NAMESPACES)
 
 
-def meaning(iri: str, label: str | None, subject_type: str | None) -> Meaning:
+def map_property(iri: str, label: str | None, subject_type: str | None) -> RelationMapping:
     """The relation that a property states, given its label in the base if it has one."""
-    if found := TYPED.get(iri) or BY_SUBJECT_TYPE.get(iri, {}).get(subject_type or ""):
+    if found := TYPED_PROPERTIES.get(iri) or BY_SUBJECT_TYPE.get(iri, {}).get(subject_type or ""):
         return found
     if iri.startswith(TYPED_RELATIONS):
-        return Meaning(unquote(iri.removeprefix(TYPED_RELATIONS)))
+        return RelationMapping(unquote(iri.removeprefix(TYPED_RELATIONS)))
     if iri.startswith(OPEN_RELATIONS):
-        return Meaning(OPEN_RELATION, predicate=unquote(iri.removeprefix(OPEN_RELATIONS)))
+        return RelationMapping(OPEN_RELATION, predicate=unquote(iri.removeprefix(OPEN_RELATIONS)))
     if iri.startswith(WDT):
         number = iri.removeprefix(WDT + "P")
-        built_in = WIKIDATA_WORDS.get(int(number)) if number.isdecimal() else None
-        return Meaning(OPEN_RELATION, predicate=built_in or label or f"P{number}")
+        built_in = WIKIDATA_LABELS.get(int(number)) if number.isdecimal() else None
+        return RelationMapping(OPEN_RELATION, predicate=built_in or label or f"P{number}")
     words = label or local_words(iri) or iri
-    spoken = words.lower().removeprefix("has ").removeprefix("is ")
-    found = BY_WORDS.get(words.lower()) or BY_WORDS.get(spoken)
-    # "is owner" would run the other way from "has owner", and says too little to choose.
+    without_verb = words.lower().removeprefix("has ").removeprefix("is ")
+    found = BY_WORDS.get(words.lower()) or BY_WORDS.get(without_verb)
+    # "is owner" probably has the opposite direction to "has owner". As that is unsure, it stays an
+    # open relation.
     if found and not (found.reverse and words.lower().startswith("is ")):
         return found
-    return Meaning(OPEN_RELATION, predicate=words)
+    return RelationMapping(OPEN_RELATION, predicate=words)

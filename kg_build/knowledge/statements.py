@@ -1,4 +1,8 @@
-"""What the knowledge bases state about the entities in the news."""
+"""Graph enrichment: turns the knowledge bases' statements about linked entities into relations.
+
+The other end of a statement is the entity's neighbour. A neighbour that the news does not mention
+becomes a new entity, within the limits below.
+"""
 
 import hashlib
 from collections import Counter, defaultdict
@@ -8,23 +12,28 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from kg_build.knowledge.entity_types import is_thing, type_of
-from kg_build.knowledge.index import KnowledgeBaseIndex, Subject, among, collect
-from kg_build.knowledge.properties import BY_SUBJECT_TYPE, TYPED, is_statement, meaning
-from kg_build.knowledge.vocabulary import RDF, TERMS, WD, WDT, Role, standard
+from kg_build.knowledge.entity_types import is_entity, type_of
+from kg_build.knowledge.index import KnowledgeBaseIndex, Subject, distinct_rows, is_one_of
+from kg_build.knowledge.properties import (
+    BY_SUBJECT_TYPE,
+    TYPED_PROPERTIES,
+    is_statement,
+    map_property,
+)
+from kg_build.knowledge.vocabulary import RDF, TERMS, WD, WDT, TripleRole, canonical_iri
 from newsdata.graph_schema import ENTITIES, RELATIONS
 
-# A property that ties an entity to more things than this brings in none that the news does not
-# mention: a few of a country's thousands of towns would be an arbitrary few.
-MOST_FAR_ENDS = 50
-# Wikidata's, by the end at which the entity stands: for a typed relation, and for another. That a
-# film is set in a city, or that a person has a trade, is not a fact about the city or the trade.
-MOST_IN_WIKIDATA = {"subject": (MOST_FAR_ENDS, 5), "object": (10, 0)}
+# If one property gives an entity more neighbours than this, only those in the news are kept.
+# Any other choice from, say, a country's thousands of towns would be arbitrary.
+MAX_NEIGHBOURS = 50
+# The same limit for Wikidata's (typed, open) relations, by the entity's place in the triple. It is
+# lower for an object: "this film is set in Paris" says much about the film and little about Paris.
+MAX_WIKIDATA_NEIGHBOURS = {"subject": (MAX_NEIGHBOURS, 5), "object": (10, 0)}
 COUNTRY = WDT + "P17"
 DATES = ("since", "until")
 
 
-class Statement(NamedTuple):
+class _Statement(NamedTuple):
     subject: str
     predicate: str
     object: str
@@ -37,32 +46,32 @@ class Statement(NamedTuple):
 def statements_about(
     entities: pl.DataFrame, knowledge: KnowledgeBaseIndex
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The entities that the bases add to the graph, and the imported relations."""
+    """The new entities and the imported relations that the bases add to the graph."""
     ids = _entity_ids(entities, knowledge)
     statements = _statements(ids.keys(), knowledge)
-    far_ends = {end for found in statements for end in (found.subject, found.object)} - ids.keys()
-    subjects = knowledge.subjects(far_ends)
-    things = {subject for subject in subjects.values() if is_thing(subject)}
-    further = {subject: _entity(subject) for subject in things}
-    ids |= {node: [row["id"]] for subject, row in further.items() for node in subject.members}
+    neighbours = {end for found in statements for end in (found.subject, found.object)} - ids.keys()
+    subjects = knowledge.subjects(neighbours)
+    usable = {subject for subject in subjects.values() if is_entity(subject)}
+    new_rows = {subject: _entity(subject) for subject in usable}
+    ids |= {node: [row["id"]] for subject, row in new_rows.items() for node in subject.iris}
 
     types = dict(entities.select("id", "type").iter_rows())
-    types |= {row["id"]: row["type"] for row in further.values()}
+    types |= {row["id"]: row["type"] for row in new_rows.values()}
     relations = _relations(statements, ids, types, knowledge)
     ends = pl.concat([relations["subject_id"], relations["object_id"]]).implode()
-    added = pl.DataFrame(list(further.values()), schema=ENTITIES).filter(pl.col("id").is_in(ends))
+    added = pl.DataFrame(list(new_rows.values()), schema=ENTITIES).filter(pl.col("id").is_in(ends))
     return added.sort("id"), relations
 
 
 def _entity_ids(entities: pl.DataFrame, knowledge: KnowledgeBaseIndex) -> dict[str, list[str]]:
-    """The entities that each node of the bases stands for."""
+    """For each node of the bases, the ids of the entities that are linked to it."""
     pairs = [
         (node, entity)
         for entity, iri, qid in entities.select("id", "iri", "qid").iter_rows()
         for node in (iri, qid and WD + qid)
         if node
     ]
-    identities = knowledge.identities({node for node, _ in pairs})
+    identities = knowledge.same_as({node for node, _ in pairs})
     ids = defaultdict(set)
     for node, entity in pairs:
         for member in identities[node]:
@@ -70,54 +79,61 @@ def _entity_ids(entities: pl.DataFrame, knowledge: KnowledgeBaseIndex) -> dict[s
     return {node: sorted(found) for node, found in ids.items()}
 
 
-def _statements(nodes: Collection[str], knowledge: KnowledgeBaseIndex) -> list[Statement]:
-    records = _exported_relations(nodes, knowledge)
+def _statements(nodes: Collection[str], knowledge: KnowledgeBaseIndex) -> list[_Statement]:
+    """The statements that have one of the nodes as subject or object, within the limits."""
+    reified = _exported_relations(nodes, knowledge)
     found = []
     for near, far in ("subject", "object"), ("object", "subject"):
-        links = _as_of_today(knowledge.scan([Role.LINK], near, nodes))
-        links = links.select(*Statement._fields[:-1], confidence=pl.lit(1.0))
-        # A record stands in for the plain triple beside it, which lacks its confidence.
-        links = links.join(records.lazy(), on=Statement._fields[:3], how="anti")
-        asserted = records.filter(pl.col("origin") != "inferred", among(near, nodes))
-        links = pl.concat([links, asserted.lazy().select(Statement._fields)])
+        links = _as_of_today(knowledge.triples([TripleRole.LINK], near, nodes))
+        links = links.select(*_Statement._fields[:-1], confidence=pl.lit(1.0))
+        # A newskg export has a relation both as a plain triple and as a reified statement. Use the
+        # reified one, because it has the confidence.
+        links = links.join(reified.lazy(), on=_Statement._fields[:3], how="anti")
+        asserted = reified.filter(pl.col("origin") != "inferred", is_one_of(near, nodes))
+        links = pl.concat([links, asserted.lazy().select(_Statement._fields)])
 
-        fans = links.group_by(near, "predicate").agg(size=pl.col(far).n_unique())
-        fans = fans.filter(pl.col("size") <= _most_far_ends(near))
-        small = links.join(fans, on=(near, "predicate"), how="semi")
-        found += [collect(small), collect(links.filter(among(far, nodes)))]
+        degrees = links.group_by(near, "predicate").agg(size=pl.col(far).n_unique())
+        degrees = degrees.filter(pl.col("size") <= _max_neighbours(near))
+        within_limit = links.join(degrees, on=(near, "predicate"), how="semi")
+        found += [distinct_rows(within_limit), distinct_rows(links.filter(is_one_of(far, nodes)))]
     return [
-        Statement(subject, standard(predicate), *rest)
+        _Statement(subject, canonical_iri(predicate), *rest)
         for subject, predicate, *rest in pl.concat(found).unique().iter_rows()
-        if is_statement(standard(predicate))
+        if is_statement(canonical_iri(predicate))
     ]
 
 
 def _as_of_today(links: pl.LazyFrame) -> pl.LazyFrame:
-    """Without those that have not begun. One has ended once all of its `until` is over."""
+    """Drop the statements that have not begun, and mark those that have ended as `former`.
+
+    An `until` of `2004` has ended only when all of that year is over.
+    """
     today = pl.lit(datetime.now(UTC).date().isoformat())
     since, until = pl.col("since"), pl.col("until")
     ended = (until < today.str.head(until.str.len_chars())).fill_null(False)
     return links.filter(since.is_null() | (since <= today)).with_columns(pl.col("former") | ended)
 
 
-def _most_far_ends(near: str) -> pl.Expr:
-    predicate, (typed, other) = pl.col("predicate"), MOST_IN_WIKIDATA[near]
-    in_wikidata = pl.when(predicate.is_in([*TYPED, *BY_SUBJECT_TYPE])).then(typed).otherwise(other)
-    return pl.when(predicate.str.starts_with(WDT)).then(in_wikidata).otherwise(MOST_FAR_ENDS)
+def _max_neighbours(near: str) -> pl.Expr:
+    predicate, (typed, other) = pl.col("predicate"), MAX_WIKIDATA_NEIGHBOURS[near]
+    in_wikidata = (
+        pl.when(predicate.is_in([*TYPED_PROPERTIES, *BY_SUBJECT_TYPE])).then(typed).otherwise(other)
+    )
+    return pl.when(predicate.str.starts_with(WDT)).then(in_wikidata).otherwise(MAX_NEIGHBOURS)
 
 
 def _exported_relations(nodes: Collection[str], knowledge: KnowledgeBaseIndex) -> pl.DataFrame:
     """The relations of these nodes that a newskg export describes, as reified statements."""
     predicate = pl.col("predicate")
-    ends = knowledge.scan([Role.LINK], "object", nodes)
+    ends = knowledge.triples([TripleRole.LINK], "object", nodes)
     ends = ends.filter(predicate.is_in([RDF + "subject", RDF + "object"]))
-    records = set(collect(ends.select("subject"))["subject"])
+    reified = set(distinct_rows(ends.select("subject"))["subject"])
     columns = {
         **{name: RDF + name for name in ("subject", "predicate", "object")},
         **{name: TERMS + name for name in ("former", *DATES, "confidence", "origin")},
     }
-    return collect(
-        knowledge.scan([Role.LINK, Role.VALUE], "subject", records)
+    return distinct_rows(
+        knowledge.triples([TripleRole.LINK, TripleRole.VALUE], "subject", reified)
         .group_by(record="subject")
         .agg(pl.col("object").filter(predicate == iri).max().alias(n) for n, iri in columns.items())
         .drop("record")
@@ -130,7 +146,7 @@ def _exported_relations(nodes: Collection[str], knowledge: KnowledgeBaseIndex) -
 
 
 def _entity(subject: Subject) -> dict[str, Any]:
-    """A thing that the news does not mention. Its id is the same in every workspace."""
+    """The row of an entity that the news does not mention. Every workspace gives it the same id."""
     return {
         "id": f"kb-{subject.qid or hashlib.sha256(subject.iri.encode()).hexdigest()[:16]}",
         "name": subject.label,
@@ -143,27 +159,28 @@ def _entity(subject: Subject) -> dict[str, Any]:
 
 
 def _relations(
-    statements: list[Statement],
+    statements: list[_Statement],
     ids: dict[str, list[str]],
     types: dict[str, str],
     knowledge: KnowledgeBaseIndex,
 ) -> pl.DataFrame:
-    # Wikidata labels the property `wd:P1`, and states with `wdt:P1`.
+    # Wikidata's statements use the predicate `wdt:P1`, but the property's label is on `wd:P1`.
     labels = knowledge.labels({found.predicate.replace(WDT, WD) for found in statements})
-    # A river through three countries is in none of them, and nor is all that lies on it.
+    # A river that runs through three countries is not LOCATED_IN any of them. Otherwise inference
+    # would put every town on the river in all three.
     countries = Counter(s.subject for s in statements if s.predicate == COUNTRY and not s.former)
     rows = []
     for found, one, other in _between_entities(statements, ids):
         label = labels.get(found.predicate.replace(WDT, WD))
-        spread = found.predicate == COUNTRY and countries[found.subject] > 1
-        means = meaning(found.predicate, label, None if spread else types[one])
-        subject, target = (other, one) if means.reverse else (one, other)
-        rows.append((subject, means.relation, means.predicate, target, *found[3:]))
+        in_several_countries = found.predicate == COUNTRY and countries[found.subject] > 1
+        mapping = map_property(found.predicate, label, None if in_several_countries else types[one])
+        subject, target = (other, one) if mapping.reverse else (one, other)
+        rows.append((subject, mapping.relation, mapping.predicate, target, *found[3:]))
     key = ["subject_id", "relation", "predicate", "object_id"]
     schema = {name: RELATIONS[name] for name in (*key, "former", *DATES, "confidence")}
     return (
         pl.DataFrame(rows, schema=schema, orient="row")
-        # Of several periods, the dates are those of the one that still holds, or else of the last.
+        # A relation may hold in several periods. Keep the dates of the current one, or of the last.
         .sort(~pl.col("former"), "until", "since")
         .group_by(key)
         .agg(pl.col("former").all(), pl.col(DATES).last(), pl.col("confidence").max().clip(0, 1))
@@ -175,8 +192,8 @@ def _relations(
 
 
 def _between_entities(
-    statements: Iterable[Statement], ids: dict[str, list[str]]
-) -> Iterator[tuple[Statement, str, str]]:
+    statements: Iterable[_Statement], ids: dict[str, list[str]]
+) -> Iterator[tuple[_Statement, str, str]]:
     for found in statements:
         for one in ids.get(found.subject, ()):
             for other in ids.get(found.object, ()):

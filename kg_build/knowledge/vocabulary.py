@@ -1,4 +1,4 @@
-"""The IRIs that importing and exporting agree on."""
+"""The RDF namespaces and terms that importing, entity linking and the RDF export share."""
 
 import re
 from enum import StrEnum
@@ -25,8 +25,8 @@ OPEN_RELATIONS = NEWSKG + "predicate:"
 UNNAMED = NEWSKG + "unnamed:"
 
 
-class Role(StrEnum):
-    """What a triple does for us."""
+class TripleRole(StrEnum):
+    """What newskg uses a triple for. The import stores it with the triple."""
 
     LABEL = "label"
     ALIAS = "alias"
@@ -34,13 +34,16 @@ class Role(StrEnum):
     DESCRIPTION = "description"
     CLASS = "class"
     SAME = "same"
+    """The subject is the same thing as the object."""
     LINK = "link"
+    """Any other triple whose object is an IRI or a blank node."""
     VALUE = "value"
+    """Any other triple whose object is a literal."""
 
 
-NAME_ROLES = (Role.LABEL, Role.ALIAS, Role.DEMONYM)
+NAME_ROLES = (TripleRole.LABEL, TripleRole.ALIAS, TripleRole.DEMONYM)
 
-# Where a subject has several labels in one language, the earlier property names it.
+# In order of preference, for a subject that has several labels in one language.
 LABELS = (
     SKOS + "prefLabel",
     RDFS + "label",
@@ -52,29 +55,30 @@ LABELS = (
 DEMONYM = WDT + "P1549"
 SHORT_NAME, OFFICIAL_NAME = WDT + "P1813", WDT + "P1448"
 
+# The role of a triple by its predicate: first for literal objects, then for the others.
 TEXT_ROLES = {
-    **dict.fromkeys(LABELS, Role.LABEL),
-    SKOS + "altLabel": Role.ALIAS,
-    SKOS + "hiddenLabel": Role.ALIAS,
-    SCHEMA + "alternateName": Role.ALIAS,
-    SCHEMA + "legalName": Role.ALIAS,
-    FOAF + "nick": Role.ALIAS,
-    DCTERMS + "alternative": Role.ALIAS,
-    SHORT_NAME: Role.ALIAS,
-    OFFICIAL_NAME: Role.ALIAS,
-    DEMONYM: Role.DEMONYM,
-    SCHEMA + "description": Role.DESCRIPTION,
-    SCHEMA + "disambiguatingDescription": Role.DESCRIPTION,
-    SKOS + "definition": Role.DESCRIPTION,
-    RDFS + "comment": Role.DESCRIPTION,
-    DCTERMS + "description": Role.DESCRIPTION,
-    DC + "description": Role.DESCRIPTION,
+    **dict.fromkeys(LABELS, TripleRole.LABEL),
+    SKOS + "altLabel": TripleRole.ALIAS,
+    SKOS + "hiddenLabel": TripleRole.ALIAS,
+    SCHEMA + "alternateName": TripleRole.ALIAS,
+    SCHEMA + "legalName": TripleRole.ALIAS,
+    FOAF + "nick": TripleRole.ALIAS,
+    DCTERMS + "alternative": TripleRole.ALIAS,
+    SHORT_NAME: TripleRole.ALIAS,
+    OFFICIAL_NAME: TripleRole.ALIAS,
+    DEMONYM: TripleRole.DEMONYM,
+    SCHEMA + "description": TripleRole.DESCRIPTION,
+    SCHEMA + "disambiguatingDescription": TripleRole.DESCRIPTION,
+    SKOS + "definition": TripleRole.DESCRIPTION,
+    RDFS + "comment": TripleRole.DESCRIPTION,
+    DCTERMS + "description": TripleRole.DESCRIPTION,
+    DC + "description": TripleRole.DESCRIPTION,
 }
 RESOURCE_ROLES = {
-    RDF + "type": Role.CLASS,
-    WDT + "P31": Role.CLASS,
-    OWL + "sameAs": Role.SAME,
-    SKOS + "exactMatch": Role.SAME,
+    RDF + "type": TripleRole.CLASS,
+    WDT + "P31": TripleRole.CLASS,
+    OWL + "sameAs": TripleRole.SAME,
+    SKOS + "exactMatch": TripleRole.SAME,
 }
 
 # The schema.org class of each entity type, where there is one.
@@ -96,8 +100,8 @@ def qid_of(iri: str) -> str | None:
     return found[1] if found else None
 
 
-def standard(iri: str) -> str:
-    """schema.org is published under both http and https, as one vocabulary."""
+def canonical_iri(iri: str) -> str:
+    """Spell schema.org's IRIs with http. It publishes the same terms under http and https."""
     return iri.replace("https://schema.org/", SCHEMA, 1)
 
 
@@ -109,5 +113,5 @@ def local_words(iri: str) -> str:
 
 
 def workspace_namespace(workspace_id: str) -> str:
-    """Where the entities, articles and facts that a workspace exports have their IRIs."""
+    """The prefix of the IRIs of the entities, articles and facts that a workspace exports."""
     return f"{NEWSKG}workspace:{workspace_id}:"

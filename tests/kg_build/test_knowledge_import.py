@@ -7,8 +7,7 @@ import pytest
 import rdflib
 
 from kg_build.knowledge import fingerprint, import_kb, list_bases, open_knowledge
-from kg_build.knowledge import importing as writer
-from kg_build.knowledge.importing import reading
+from kg_build.knowledge.importing import importer, reading
 from newsdata.errors import NewskgError
 from tests.kg_build.knowledge_samples import (
     EX,
@@ -81,7 +80,7 @@ def test_every_format_that_rdflib_writes_gives_the_same_triples(
 
 
 def test_a_file_of_many_batches_loses_nothing(tmp_path, folder, monkeypatch):
-    monkeypatch.setattr(writer, "BATCH_ROWS", 3)
+    monkeypatch.setattr(importer, "BATCH_ROWS", 3)
     import_kb(turtle_file(tmp_path / "kb.ttl", labelled(*"abcdefghij")), folder)
     assert labels(folder) == set("abcdefghij")
 

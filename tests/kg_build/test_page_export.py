@@ -158,7 +158,7 @@ def test_a_large_graph_starts_small_and_grows_on_request(show):
 
 
 def test_past_its_limit_the_page_keeps_the_most_mentioned_and_says_so(show, monkeypatch, caplog):
-    monkeypatch.setattr(page_export, "MOST_ENTITIES", 3)
+    monkeypatch.setattr(page_export, "MAX_ENTITIES", 3)
     assert drawn(show(sample_graph())) == {"Ada Quill", "Norvik", "Halden"}
     assert "3 most mentioned of 4" in caplog.text
 

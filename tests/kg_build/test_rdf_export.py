@@ -9,7 +9,7 @@ import rdflib
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kg_build.exports import GRAPH_FORMATS, export_graph, formats
+from kg_build.exports import GRAPH_FORMATS, OTHER_WRITERS, export_graph
 from kg_build.knowledge import import_kb, link_entities, open_knowledge, statements_about
 from kg_build.tables import GraphTables
 from newsdata import graph_schema
@@ -205,7 +205,7 @@ def test_a_failed_export_leaves_the_old_file(tmp_path, monkeypatch):
         file.write(b"half")
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setitem(formats.OTHER_WRITERS, ".graphml", fill_the_disk)
+    monkeypatch.setitem(OTHER_WRITERS, ".graphml", fill_the_disk)
     (output := tmp_path / "graph.graphml").write_text("old")
     with pytest.raises(NewskgError, match="No space left"):
         export_graph(sample_graph(), output, "first")

@@ -1,4 +1,5 @@
-// The graph, as objects. Entities stand in order of how many articles mention them.
+// Turns the page's JSON into objects. An entity's `rank` is its position when sorted by the number
+// of articles that mention it. Its `companions` are the entities that it shares most sentences with.
 "use strict";
 
 const stored = JSON.parse(document.getElementById("data").textContent);
@@ -22,11 +23,11 @@ for (const [from, phrase, to, typed, origin, former, support, evidence] of store
 const otherEnd = (relation, entity) =>
   relation.subject === entity ? relation.object : relation.subject;
 
-// Whether it only repeats a relation the other way round, as "is married to" does.
+// Whether a relation is only the inferred reverse of a symmetric one, such as "is married to".
 const isMirrored = ({ subject, phrase, object, origin }) =>
   origin === "inferred" && object.relations.some((r) => r.subject === object && r.object === subject && r.phrase === phrase && r.origin !== origin);
 
-// What the news states comes first, then what is best supported and best known.
+// Extracted relations come first, then typed ones, then by support and by the other entity's rank.
 function relationsOf(entity) {
   const unstated = (relation) => relation.origin !== "extracted";
   return [...entity.relations].sort(
@@ -44,7 +45,7 @@ function neighboursOf(entity) {
 
 const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 
-// Everything reaches the page through here. `append` takes a string as text, never as HTML.
+// Creates every element of the page. `append` takes a string as text, so no data is read as HTML.
 function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
   made.append(...children.flat().filter(Boolean));

@@ -1,14 +1,14 @@
-// The drawing holds a small part of the graph, which grows as entities are opened.
+// Draws a small part of the graph, and adds an entity's neighbours when the user opens it.
 
 const FIRST_SHOWN = NARROW ? 16 : 48;
 const NEIGHBOURS_AT_ONCE = NARROW ? 8 : 14;
-// Opening an entity keeps what is drawn, unless there is more of it than the screen can hold.
+// Opening an entity clears the drawing first if more entities than this are drawn.
 const MOST_KEPT = NARROW ? 0 : 120;
 
 class Drawing extends Canvas {
   constructor(container, onPick) {
     super(container, ({ node, line }) => {
-      // Of a line's two ends, the selected one stays selected.
+      // A click on a line picks both of its ends. If one is already selected, it stays first.
       const ends = line ? [entities[line.from], entities[line.to]] : [entities[node]];
       onPick(...(ends[1] === this.selected ? ends.reverse() : ends));
     });
@@ -61,7 +61,7 @@ class Drawing extends Canvas {
     return this.allowed(around).filter((e) => this.shown.has(e)).map(({ rank }) => rank);
   }
 
-  // Each entity's relations, the best first, then the entities that it only shares sentences with.
+  // The lines between drawn entities: relations first, the best first, then co-occurrences.
   lines() {
     const lines = [];
     const draw = (from, to, phrase) => {

@@ -1,9 +1,9 @@
-// The address holds the open entity, so that it can be shared and the back button works.
+// Starts the page. The URL's fragment names the open entity, so that links and the back button work.
 
 const byId = (id) => document.getElementById(id);
 const drawing = new Drawing(byId("drawing"), openEntity);
 
-// With `other`, what ties the two.
+// Opens an entity. With `other`, opens the relations between the two.
 function openEntity(entity, other) {
   const ids = [entity, other].filter(Boolean).map(({ id }) => encodeURIComponent(id));
   location.hash = ids.join("&with=");

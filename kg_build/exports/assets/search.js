@@ -1,11 +1,11 @@
-// Finding an entity by any of its names, whatever the case, accents, titles and typing errors.
+// Fuzzy search for an entity by any of its names. Ignores case, accents, titles and small typos.
 
 const MATCHES_LISTED = 10;
 
 const fold = (text) => text.normalize("NFKD").replace(/[\u0300-\u036f.'’]/g, "").toLowerCase();
 const wordsOf = (text) => fold(text).match(/[\p{L}\p{M}\p{N}+&#]+/gu) ?? [];
 
-// Whether one letter is added, left out, changed, or swapped with the next.
+// Whether the words differ by one letter that is added, left out, changed, or swapped with the next.
 function isOneEditFrom(one, two) {
   if (Math.abs(one.length - two.length) > 1) return false;
   let same = 0;
@@ -15,14 +15,14 @@ function isOneEditFrom(one, two) {
   return swapped || a.slice(1) === b.slice(1) || a.slice(1) === b || a === b.slice(1);
 }
 
-// How badly a typed word fits a word of a name. The costs are those of newskg/entity_search.py.
+// The cost of matching a typed word to a word of a name. newskg/entity_search.py has the same costs.
 function cost(typed, word) {
   if (word.startsWith(typed)) return word === typed ? 0 : 1.5;
   if (typed.length > 2 && isOneEditFrom(typed, word)) return 3;
   return word.includes(typed) ? 4 : Infinity;
 }
 
-// A whole name comes first. Otherwise a match counts for more the more articles mention it.
+// The best matches. An exact name comes first; other matches gain with their number of articles.
 function matching(query) {
   const typed = wordsOf(query);
   const untitled = typed.filter((word) => !stored.titles.includes(word));

@@ -1,7 +1,7 @@
-"""Readers of RDF. None of them fetches a URL or opens another file.
+"""Readers of the RDF formats. None of them fetches a URL or opens another file.
 
 Oxigraph reads the Turtle family and JSON-LD: it streams, and is many times quicker than rdflib.
-rdflib reads the rest.
+The other formats go to `rdflib_reader`.
 """
 
 import json
@@ -15,19 +15,19 @@ import pyoxigraph as ox
 from kg_build.knowledge.importing.reading import (
     MAX_NESTING,
     AddTriple,
-    UnreadableError,
+    BadFileError,
     parse_json,
     read_whole,
     too_deep,
 )
 from kg_build.knowledge.vocabulary import RDF, SCHEMA
 
-Reader = Callable[[IO[bytes], str, AddTriple], None]
+RdfReader = Callable[[IO[bytes], str, AddTriple], None]
 
 SCHEMA_CONTEXT_URL = re.compile(
     r"https?://(?:www\.)?schema\.org(?:/|/docs/jsonldcontext\.json(?:ld)?)?", re.IGNORECASE
 )
-# Stands in for schema.org's published context, which maps each term into one namespace.
+# A short replacement for schema.org's published context, which maps all terms into one namespace.
 SCHEMA_CONTEXT = {
     "@vocab": SCHEMA,
     "schema": SCHEMA,
@@ -41,12 +41,13 @@ def read_json_ld(stream: IO[bytes], base_iri: str, add: AddTriple) -> None:
     document = _with_local_contexts(parse_json(read_whole(stream)), depth=0)
     try:
         _read_with_oxigraph(ox.RdfFormat.JSON_LD, json.dumps(document).encode(), base_iri, add)
-    except UnreadableError as error:
-        # Its line would be one of our rewritten copy.
-        raise UnreadableError(error.cause) from error
+    except BadFileError as error:
+        # Drop the line number: it refers to the rewritten copy, not to the user's file.
+        raise BadFileError(error.cause) from error
 
 
 def _with_local_contexts(value: Any, depth: int) -> Any:
+    """A copy of a JSON-LD value in which no context is a URL, so that nothing is fetched."""
     if depth > MAX_NESTING:
         raise too_deep()
     if isinstance(value, list):
@@ -57,18 +58,20 @@ def _with_local_contexts(value: Any, depth: int) -> Any:
     if "@context" in node:
         context = node["@context"]
         several = isinstance(context, list)
-        node["@context"] = [_local(part) for part in context] if several else _local(context)
+        node["@context"] = (
+            [_local_context(part) for part in context] if several else _local_context(context)
+        )
     if "@import" in node and isinstance(node["@import"], str):
-        node = _local(node.pop("@import")) | node
+        node = _local_context(node.pop("@import")) | node
     return node
 
 
-def _local(context: Any) -> Any:
+def _local_context(context: Any) -> Any:
     if not isinstance(context, str):
         return context
     if SCHEMA_CONTEXT_URL.fullmatch(context.strip()):
         return SCHEMA_CONTEXT
-    raise UnreadableError(
+    raise BadFileError(
         f"the JSON-LD context {context[:200]!r} is outside the file, and newskg fetches nothing. "
         "Put the context's content in place of its address (schema.org's is built in)"
     )
@@ -78,7 +81,7 @@ def _read_with_oxigraph(
     syntax: ox.RdfFormat, source: IO[bytes] | bytes, base_iri: str, add: AddTriple
 ) -> None:
     try:
-        # Real files have IRIs with spaces, which strict JSON-LD drops without a word.
+        # Lenient, because real files have IRIs with spaces, which strict JSON-LD silently drops.
         for quad in ox.parse(source, syntax, base_iri=base_iri, lenient=True):
             subject, predicate, value = _node(quad.subject), quad.predicate.value, quad.object
             if isinstance(value, ox.Literal):
@@ -89,7 +92,7 @@ def _read_with_oxigraph(
                 add(subject, predicate, _node(value))
     except SyntaxError as error:
         cause = re.sub(r"^Parser error (?:at|between) line [^:]*: ", "", error.msg)
-        raise UnreadableError(f"not valid {syntax.name} ({cause})", error.lineno) from error
+        raise BadFileError(f"not valid {syntax.name} ({cause})", error.lineno) from error
 
 
 def _node(term: Any) -> str:
@@ -97,13 +100,13 @@ def _node(term: Any) -> str:
 
 
 def _read_with_rdflib(syntax: str, stream: IO[bytes], base_iri: str, add: AddTriple) -> None:
-    # Importing rdflib takes longer than `status` should.
+    # Imported late: rdflib is slow to import, and `newskg status` imports this module.
     from kg_build.knowledge.importing.rdflib_reader import read
 
     read(syntax, stream, base_iri, add)
 
 
-RDF_READERS: dict[str, Reader] = {
+RDF_READERS: dict[str, RdfReader] = {
     **dict.fromkeys((".nt", ".ntriples"), partial(_read_with_oxigraph, ox.RdfFormat.N_TRIPLES)),
     **dict.fromkeys((".nq", ".nquads"), partial(_read_with_oxigraph, ox.RdfFormat.N_QUADS)),
     **dict.fromkeys((".ttl", ".turtle"), partial(_read_with_oxigraph, ox.RdfFormat.TURTLE)),

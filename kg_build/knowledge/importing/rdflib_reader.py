@@ -1,6 +1,6 @@
-"""RDF/XML, TriX, N3 and HexTuples through rdflib, which hands each triple on and keeps none.
+"""Reads RDF/XML, TriX, N3 and HexTuples with rdflib, without keeping the triples in memory.
 
-Python's XML parser does not load external entities, and refuses those that expand without end.
+Python's XML parser does not load external entities, and refuses entities that expand without limit.
 """
 
 import io
@@ -23,7 +23,7 @@ from rdflib.plugins.stores.memory import Memory
 
 from kg_build.knowledge.importing.reading import (
     AddTriple,
-    UnreadableError,
+    BadFileError,
     not_utf8,
     read_whole,
     too_deep,
@@ -41,25 +41,25 @@ def read(syntax: str, stream: IO[bytes], base_iri: str, add: AddTriple) -> None:
     invalid = f"not valid {NAMES[syntax]}"
     try:
         with _quiet():
-            _parse(syntax, source, rdflib.Graph(_Relay(add)))
+            _parse(syntax, source, rdflib.Graph(_ForwardingStore(add)))
     except SAXParseException as error:
-        raise UnreadableError(f"{invalid} ({error.getMessage()})", error.getLineNumber()) from error
+        raise BadFileError(f"{invalid} ({error.getMessage()})", error.getLineNumber()) from error
     except BadSyntax as error:
         # The rest of the message quotes the file's bytes.
         reason = error.message.partition("Bad syntax (")[2].partition(") at ^ in:")[0]
-        raise UnreadableError(f"{invalid} ({reason or error.message})", error.lines + 1) from error
+        raise BadFileError(f"{invalid} ({reason or error.message})", error.lines + 1) from error
     except ParserError as error:
         line = int(found[1]) if (found := POSITION.match(error.msg)) else None
-        raise UnreadableError(f"{invalid} ({POSITION.sub('', error.msg)})", line) from error
+        raise BadFileError(f"{invalid} ({POSITION.sub('', error.msg)})", line) from error
     except UnicodeDecodeError as error:
         raise not_utf8(error) from error
     except RecursionError as error:
         raise too_deep() from error
-    except (UnreadableError, OSError, MemoryError):
+    except (BadFileError, OSError, MemoryError):
         raise
     except Exception as error:
         # On malformed input these parsers also raise IndexError, AssertionError and Exception.
-        raise UnreadableError(f"{invalid} ({error})") from error
+        raise BadFileError(f"{invalid} ({error})") from error
 
 
 def _parse(syntax: str, source: InputSource, graph: rdflib.Graph) -> None:
@@ -73,7 +73,10 @@ def _parse(syntax: str, source: InputSource, graph: rdflib.Graph) -> None:
 
 
 class _BufferedXmlParser(ExpatParser):
-    """rdflib joins pieces of text in quadratic time, and each XML entity is a piece."""
+    """Gives text to rdflib in large pieces.
+
+    By default each XML entity is a piece, and rdflib joins the pieces in quadratic time.
+    """
 
     _parser: Any
 
@@ -83,13 +86,15 @@ class _BufferedXmlParser(ExpatParser):
         self._parser.buffer_size = 1 << 20
 
 
-class _Relay(Memory):
+class _ForwardingStore(Memory):
+    """An rdflib store that passes each triple to a callback and stores nothing."""
+
     def __init__(self, add: AddTriple) -> None:
         super().__init__()
         self._add = add
 
     def add(self, triple: Any, context: Any, quoted: bool = False) -> None:
-        # What an N3 formula quotes, and a rule between formulas, is not asserted.
+        # Skip N3's rules and the triples inside its formulas: the file does not assert them.
         terms = (rdflib.URIRef, rdflib.BNode, rdflib.Literal)
         if quoted or not all(isinstance(term, terms) for term in triple):
             return
@@ -106,7 +111,7 @@ class _Relay(Memory):
 
 @contextmanager
 def _quiet() -> Iterator[None]:
-    """rdflib logs a traceback for each odd literal, and warns about its own deprecated calls."""
+    """Silence rdflib, which logs a traceback for each odd literal and warns about its own calls."""
     logger = logging.getLogger("rdflib")
     level = logger.level
     logger.setLevel(logging.CRITICAL)

@@ -1,4 +1,4 @@
-"""What the readers of every format share: where triples go, how they fail, and size limits."""
+"""What the readers of all formats share: the callback for triples, their errors and size limits."""
 
 import json
 from typing import IO, Any, NamedTuple, Protocol
@@ -7,16 +7,16 @@ MAX_DOCUMENT_BYTES = 1 << 30
 MAX_NESTING = 100
 
 
-class Period(NamedTuple):
+class Validity(NamedTuple):
     """When a statement holds. The dates are ISO text, as exact as the source is."""
 
     former: bool = False
-    """Whether it had ended at the import, on a date that may be unknown."""
+    """Whether it had ended when it was imported. This can be true without a known `until`."""
     since: str | None = None
     until: str | None = None
 
 
-UNDATED = Period()
+UNDATED = Validity()
 
 
 class AddTriple(Protocol):
@@ -29,12 +29,12 @@ class AddTriple(Protocol):
         value: str,
         language: str | None = None,
         datatype: str | None = None,
-        period: Period = UNDATED,
+        validity: Validity = UNDATED,
     ) -> None: ...
 
 
-class UnreadableError(Exception):
-    """A fault in a file, whose name the catcher adds."""
+class BadFileError(Exception):
+    """A fault in a knowledge base's file. `read_triples` adds the file's name to the message."""
 
     def __init__(self, cause: str, line: int | None = None) -> None:
         super().__init__(cause)
@@ -43,12 +43,12 @@ class UnreadableError(Exception):
 
 
 def read_whole(stream: IO[bytes]) -> bytes:
-    """All of a file in a format that cannot be streamed."""
+    """Read all of a file whose format cannot be streamed, up to the size limit."""
     content = bytearray()
     while chunk := stream.read(1 << 20):
         content += chunk
         if len(content) > MAX_DOCUMENT_BYTES:
-            raise UnreadableError(
+            raise BadFileError(
                 f"this format is read whole, and the file is over {MAX_DOCUMENT_BYTES >> 20:,} MiB."
                 " Split it, or convert it to N-Triples or Turtle, which have no limit"
             )
@@ -56,24 +56,24 @@ def read_whole(stream: IO[bytes]) -> bytes:
 
 
 def parse_json(content: bytes, first_line: int = 1) -> Any:
-    """The value of JSON that starts on the given line of its file."""
+    """Parse JSON. `first_line` is where it starts in its file, for the error message."""
     try:
         return json.loads(content)
     except json.JSONDecodeError as error:
         cause = f"not valid JSON ({error.msg}, column {error.colno})"
-        raise UnreadableError(cause, first_line + error.lineno - 1) from error
+        raise BadFileError(cause, first_line + error.lineno - 1) from error
     except UnicodeDecodeError as error:
         raise not_utf8(error, first_line) from error
     except RecursionError as error:
         raise too_deep() from error
     except ValueError as error:
-        raise UnreadableError(f"not valid JSON ({error})", first_line) from error
+        raise BadFileError(f"not valid JSON ({error})", first_line) from error
 
 
-def not_utf8(error: UnicodeDecodeError, first_line: int = 1) -> UnreadableError:
+def not_utf8(error: UnicodeDecodeError, first_line: int = 1) -> BadFileError:
     line = first_line + error.object.count(b"\n", 0, error.start)
-    return UnreadableError("not UTF-8 text. Save the file as UTF-8", line)
+    return BadFileError("not UTF-8 text. Save the file as UTF-8", line)
 
 
-def too_deep() -> UnreadableError:
-    return UnreadableError(f"nested more than {MAX_NESTING} levels deep. Flatten it")
+def too_deep() -> BadFileError:
+    return BadFileError(f"nested more than {MAX_NESTING} levels deep. Flatten it")

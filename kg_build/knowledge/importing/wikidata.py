@@ -1,4 +1,7 @@
-"""Wikidata's JSON, read as the triples of its own RDF form."""
+"""Reads Wikidata's JSON, and gives the triples that Wikidata's RDF has for the same data.
+
+In Wikidata's terms, a claim is a statement, and a snak is one property with its value.
+"""
 
 import logging
 from collections.abc import Iterator
@@ -8,8 +11,8 @@ from typing import IO, Any
 
 from kg_build.knowledge.importing.reading import (
     AddTriple,
-    Period,
-    UnreadableError,
+    BadFileError,
+    Validity,
     parse_json,
     read_whole,
 )
@@ -29,29 +32,30 @@ log = logging.getLogger(__name__)
 
 MAX_LINE_BYTES = 256 << 20
 START_TIME, END_TIME = "P580", "P582"
-# Each step below a year is ten times as coarse.
+# Wikidata's codes for the precision of a time. 8 is a decade, 7 a century, and so on.
 YEAR_PRECISION, DAY_PRECISION = 9, 11
 ID_LETTERS = {"item": "Q", "property": "P"}
-TAGGED = RDF + "langString"
+LANG_STRING = RDF + "langString"
 NOT_WIKIDATA = (
     "neither a Wikidata entity (an object with `id` and `type`) nor JSON-LD (with `@context`)"
 )
 
 
 def read_dump(stream: IO[bytes], name: str, add: AddTriple) -> None:
-    """Read a dump, one entity a line; or else one document, as Wikidata's API gives."""
+    """Read a dump with one entity on each line, or one JSON document as Wikidata's API gives."""
     for line, entity in _entities(stream, name):
         if not isinstance(entity, dict) or not {"id", "type"} <= entity.keys():
-            raise UnreadableError(NOT_WIKIDATA, line)
+            raise BadFileError(NOT_WIKIDATA, line)
         try:
             if entity["type"] in ID_LETTERS:
                 _add_entity(entity, add)
         except (AttributeError, LookupError, TypeError, ValueError) as error:
             cause = f"entity {entity['id']} is not in Wikidata's JSON format ({error!r})"
-            raise UnreadableError(cause, line) from error
+            raise BadFileError(cause, line) from error
 
 
 def _entities(stream: IO[bytes], name: str) -> Iterator[tuple[int | None, Any]]:
+    """Each entity with its line number, which is None if the file had to be read whole."""
     opening, count, closed = b"", 0, False
     for number, line in enumerate(iter(lambda: stream.readline(MAX_LINE_BYTES), b""), start=1):
         text = line.strip().removesuffix(b",")
@@ -60,26 +64,27 @@ def _entities(stream: IO[bytes], name: str) -> Iterator[tuple[int | None, Any]]:
             opening += b"" if count else line
             continue
         if len(line) == MAX_LINE_BYTES:
-            raise UnreadableError(f"the line is over {MAX_LINE_BYTES >> 20} MiB long", number)
+            raise BadFileError(f"the line is over {MAX_LINE_BYTES >> 20} MiB long", number)
         try:
             value = parse_json(text, number)
-        except UnreadableError:
+        except BadFileError:
             if not count:
                 document = parse_json(opening + line + read_whole(stream))
-                yield from ((None, entity) for entity in _listed(document))
+                yield from ((None, entity) for entity in _entities_in(document))
                 return
             if line.endswith(b"\n"):
                 raise
             log.warning(f"{name} is cut off in line {number:,}; read the entities before it.")
             return
-        for entity in _listed(value):
+        for entity in _entities_in(value):
             count += 1
             yield number, entity
     if count and b"[" in opening and not closed:
         log.warning(f"{name} ends before its closing bracket; read its {count:,} entities.")
 
 
-def _listed(value: Any) -> list[Any]:
+def _entities_in(value: Any) -> list[Any]:
+    """The entities in a JSON value: an answer of the API, a list, or a single entity."""
     if isinstance(value, dict) and isinstance(value.get("entities"), dict):
         found = value["entities"].values()
         return [
@@ -96,8 +101,14 @@ def _add_entity(entity: dict[str, Any], add: AddTriple) -> None:
         return entity.get(name) or {}
 
     def add_text(predicate: str, text: str, language: str) -> None:
-        # JSON can spell half of a surrogate pair, which no file can hold.
-        add(subject, predicate, text.encode(errors="replace").decode(), language.lower(), TAGGED)
+        # JSON can hold half of a surrogate pair, which cannot be stored as UTF-8.
+        add(
+            subject,
+            predicate,
+            text.encode(errors="replace").decode(),
+            language.lower(),
+            LANG_STRING,
+        )
 
     for language, label in part("labels").items():
         add_text(RDFS + "label", label["value"], language)
@@ -110,31 +121,31 @@ def _add_entity(entity: dict[str, Any], add: AddTriple) -> None:
         add(subject, SITELINKS, str(sitelinks), None, XSD + "integer")
     for property_id, claims in part("claims").items():
         predicate = WDT + property_id.upper()
-        for value, period in _values(claims):
+        for value, validity in _values(claims):
             content = value["value"]
             if value["type"] == "wikibase-entityid" and content["entity-type"] in ID_LETTERS:
                 letter = ID_LETTERS[content["entity-type"]]
                 target = content.get("id") or f"{letter}{content['numeric-id']}"
-                add(subject, predicate, WD + target, None, None, period)
+                add(subject, predicate, WD + target, None, None, validity)
             elif value["type"] == "monolingualtext" and predicate in TEXT_ROLES:
                 add_text(predicate, content["text"], content["language"])
 
 
-def _values(claims: list[dict[str, Any]]) -> Iterator[tuple[dict[str, Any], Period]]:
-    """A property's values of the best rank, and those that have ended, each with its period."""
+def _values(claims: list[dict[str, Any]]) -> Iterator[tuple[dict[str, Any], Validity]]:
+    """A property's values that have the best rank or have ended, each with its dates."""
     best = "preferred" if any(claim.get("rank") == "preferred" for claim in claims) else "normal"
     for claim in claims:
         rank, snak = claim.get("rank", "normal"), claim["mainsnak"]
         if rank == "deprecated" or snak["snaktype"] != "value":
             continue
-        period = _period(claim.get("qualifiers") or {})
-        if period.former or rank == best:
-            yield snak["datavalue"], period
+        validity = _validity(claim.get("qualifiers") or {})
+        if validity.former or rank == best:
+            yield snak["datavalue"], validity
 
 
-def _period(qualifiers: dict[str, Any]) -> Period:
+def _validity(qualifiers: dict[str, Any]) -> Validity:
     starts, ends = (qualifiers.get(name, ()) for name in (START_TIME, END_TIME))
-    return Period(
+    return Validity(
         former=any(map(_has_passed, ends)),
         since=min(filter(None, map(_date, starts)), default=None),
         until=max(filter(None, map(_date, ends)), default=None),
@@ -153,7 +164,7 @@ def _date(snak: dict[str, Any]) -> str | None:
 
 
 def _has_passed(end: dict[str, Any]) -> bool:
-    """Whether all of the day, month, year, decade or century in which it ends is over."""
+    """Whether an end time is past. All of its day, month, year, decade or century must be over."""
     if end["snaktype"] != "value":
         return bool(end["snaktype"] == "somevalue")
     today = datetime.now(UTC).date()
@@ -165,7 +176,7 @@ def _has_passed(end: dict[str, Any]) -> bool:
 
 
 def _time(snak: dict[str, Any]) -> tuple[list[int], int]:
-    """Year, month and day, and the precision, which says how many of them mean anything."""
+    """Year, month and day, and the precision, which says how many of the three are known."""
     value = snak["datavalue"]["value"]
     parts = value["time"].partition("T")[0].rsplit("-", 2)
     return [int(part) for part in parts], value.get("precision", DAY_PRECISION)

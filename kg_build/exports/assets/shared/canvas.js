@@ -1,4 +1,4 @@
-// How a graph is laid out and how it looks, for the exported page and the explorer alike.
+// The layout and style of a drawn graph. Both the exported page and the explorer use this file.
 // Names are painted on a canvas, so none is ever read as HTML.
 "use strict";
 
@@ -38,7 +38,7 @@ class Canvas {
       container.style.cursor = Object.keys(this.at({ x, y })).length ? "pointer" : "";
     });
     this.network.on("resize", () => this.frame());
-    // Laid out unseen and then left still, so that nothing moves from under a finger.
+    // The layout is computed before it is shown and then frozen, so that no node moves as it is tapped.
     this.network.on("stabilizationIterationsDone", () => {
       this.network.setOptions({ physics: { enabled: false } });
       this.settled();
@@ -47,7 +47,8 @@ class Canvas {
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.paint());
   }
 
-  // What is at a point of the screen. vis-network takes only a node's dot for the node, not its name.
+  // The node or line at a point of the screen. vis-network finds a node only by its dot, so this
+  // also checks the node's name.
   at(point) {
     const { x, y } = this.network.DOMtoCanvas(point);
     const isOnName = ({ id, hidden, font }) => {
@@ -61,7 +62,7 @@ class Canvas {
     return line === undefined ? {} : { line: this.edges.get(line) };
   }
 
-  // `look` gives the looks of one of the lines.
+  // Replaces the drawn lines. `look(line)` returns a line's style.
   showLines(lines, look) {
     const shown = distinctLines(lines);
     const ids = new Set(shown.map(({ id }) => id));
@@ -72,7 +73,7 @@ class Canvas {
     }));
   }
 
-  // A subclass gives `paint()`, and `inFocus()`: the ids of the nodes to keep in view.
+  // Zooms to the nodes whose ids `inFocus()` returns. A subclass defines `inFocus()` and `paint()`.
   frame() {
     const nodes = this.inFocus();
     if (nodes.length) this.network.fit({ nodes, maxZoomLevel: 1.1 });
@@ -116,7 +117,7 @@ class Canvas {
     };
   }
 
-  // A line with no phrase joins two that only share sentences.
+  // A line without a phrase is a co-occurrence: the two entities only share sentences.
   lineLook({ phrase, lit, dimmed }) {
     const { colour, face } = this.palette();
     return {
