@@ -1,9 +1,4 @@
-"""MERGED: write one docstring.
-
-From aligned mentions and stated facts to the graph's nodes and edges.
-
-The sentences that name two entities together. A CO_OCCURS edge counts them.
-"""
+"""From resolved mentions and extracted facts to the graph's nodes and edges."""
 
 from dataclasses import replace
 
@@ -20,8 +15,15 @@ from newsdata.tables import ODD_SPACE, TEXT_FIELDS, or_opening
 FIELD_WEIGHTS = {"title": 3.0, "abstract": 2.0, "body": 1.0}
 LONGEST_QUOTATION = 1_000
 
+SHARED_SENTENCES = "shared_sentences"
+"""A build's table with a row for each entity in each sentence that names several entities."""
+# A sentence with more entities is a list, such as a line-up. It says little about any one pair,
+# and its pairs grow as the square of its length.
+MAX_ENTITIES_IN_A_SENTENCE = 15
+
 
 def article_nodes(articles: pl.DataFrame, first_logged: pl.DataFrame) -> pl.DataFrame:
+    """An undated article is dated by its first log entry, or else by its ingestion."""
     logged = articles.join(first_logged, left_on="id", right_on="article_id", how="left")
     nodes = logged.select(
         "id",
@@ -35,7 +37,11 @@ def article_nodes(articles: pl.DataFrame, first_logged: pl.DataFrame) -> pl.Data
 
 
 def mention_edges(mentions: pl.DataFrame) -> pl.DataFrame:
-    """An entity's salience is its mentions' weight, as a share of the article's heaviest."""
+    """One edge for each entity in each article.
+
+    Its salience is the total weight of the entity's mentions, divided by the article's largest
+    total.
+    """
     # News puts what matters first, so an early sentence counts up to half as much again.
     weight = pl.col("field").replace_strict(FIELD_WEIGHTS, return_dtype=pl.Float64) * (
         1 + 0.5 / (1 + pl.col("sentence"))
@@ -50,7 +56,7 @@ def mention_edges(mentions: pl.DataFrame) -> pl.DataFrame:
 
 
 def facts_between_entities(stated: pl.DataFrame, mentions: pl.DataFrame) -> pl.DataFrame:
-    """Facts with their entities. One whose two ends are the same entity says nothing."""
+    """The facts with the ids of their entities. A fact from an entity to itself is dropped."""
     facts = stated
     for role in ("subject", "object"):
         ends = mentions.select(
@@ -66,10 +72,10 @@ def facts_between_entities(stated: pl.DataFrame, mentions: pl.DataFrame) -> pl.D
 
 
 def with_valid_types(facts: pl.DataFrame, entities: pl.DataFrame, rules: Rules) -> pl.DataFrame:
-    """Without the facts that an entity's type rules out, such as a company's citizenship.
+    """Drop the facts that an entity's type rules out, such as a company's citizenship.
 
-    A rule sees one sentence's guess at a type, and the entity's type weighs every mention.
-    `entities` have `id` and `type`.
+    Relation extraction saw only one sentence's guess at the type. The entity's type comes from all
+    of its mentions. `entities` have `id` and `type`.
     """
     for end in ("subject", "object"):
         ruled_out = []
@@ -91,10 +97,11 @@ def with_valid_types(facts: pl.DataFrame, entities: pl.DataFrame, rules: Rules) 
 
 
 def relation_edges(facts: pl.DataFrame, articles: pl.DataFrame) -> pl.DataFrame:
-    """One edge for all the facts that say the same.
+    """One edge for all facts with the same subject, relation and object.
 
     Its confidence is that of its best fact: a rule that misreads a phrase misreads it every time,
-    so repeats are not independent evidence. The latest articles decide whether it has ended.
+    so repeats are not independent evidence. The latest articles decide whether the relation has
+    ended.
     """
     dates = articles.select("published_at", "dated_at", article_id="id")
     latest = pl.col("dated_at") == pl.col("dated_at").max()
@@ -117,7 +124,7 @@ def relation_edges(facts: pl.DataFrame, articles: pl.DataFrame) -> pl.DataFrame:
 
 
 def with_further_edges(edges: pl.DataFrame, further: pl.DataFrame) -> pl.DataFrame:
-    """Add the edges that are not there yet. One that the news states keeps its evidence.
+    """Add imported or inferred edges. Where an edge exists already, the existing one is kept.
 
     It gains the dates of the other edge, if both agree on whether the relation has ended.
     """
@@ -130,10 +137,41 @@ def with_further_edges(edges: pl.DataFrame, further: pl.DataFrame) -> pl.DataFra
     )
 
 
-def pairs(mentions: pl.DataFrame, articles: pl.DataFrame) -> pl.DataFrame:
-    """Pairs named in one sentence, each with the sentence in which the `gap` is least."""
+def shared_sentences(mentions: pl.DataFrame) -> pl.DataFrame:
+    """The rows of SHARED_SENTENCES for these mentions."""
+    columns = "entity_id", "article_id", "field", "sentence_start", "sentence_end", "start", "text"
+    return _in_shared_sentences(mentions).select(columns).collect()
+
+
+def _in_shared_sentences(mentions: pl.DataFrame) -> pl.LazyFrame:
+    """The first mention of each entity, in each sentence that names another one too."""
     sentence = ["article_id", "sentence"]
-    named = in_shared_sentences(mentions)
+    return (
+        mentions.lazy()
+        .sort(*sentence, "start")
+        .unique([*sentence, "entity_id"], keep="first", maintain_order=True)
+        .filter(pl.len().over(sentence).is_between(2, MAX_ENTITIES_IN_A_SENTENCE))
+    )
+
+
+def naming_both(table: pl.LazyFrame, first: str, second: str) -> pl.DataFrame:
+    """The SHARED_SENTENCES that name both entities, with the `start` and `text` of both names."""
+    return (
+        table.filter(pl.col("entity_id").is_in([first, second]))
+        .group_by("article_id", "field", "sentence_start", "sentence_end")
+        .agg("start", "text")
+        .filter(pl.col("start").list.len() == 2)
+        .collect(engine="streaming")
+    )
+
+
+def pairs(mentions: pl.DataFrame, articles: pl.DataFrame) -> pl.DataFrame:
+    """Pairs of entities that share a sentence, each with the sentence where the names are closest.
+
+    `gap` is their distance in that sentence, in characters.
+    """
+    sentence = ["article_id", "sentence"]
+    named = _in_shared_sentences(mentions)
     place = "article_id", "field", "sentence_start", "sentence_end"
     sources = named.select(*place, "sentence", "start", source_id="entity_id")
     targets = named.select(*sentence, other_start="start", target_id="entity_id")
@@ -152,7 +190,7 @@ def pairs(mentions: pl.DataFrame, articles: pl.DataFrame) -> pl.DataFrame:
 
 
 def co_occurrences(pairs: pl.DataFrame) -> pl.DataFrame:
-    """One edge for each pair, from the `pairs` of different articles."""
+    """One CO_OCCURS edge for each pair of entities, from the `pairs` of all articles."""
     pair = "source_id", "target_id"
     return (
         pairs.sort(*pair, "gap", "article_id")
@@ -162,6 +200,7 @@ def co_occurrences(pairs: pl.DataFrame) -> pl.DataFrame:
 
 
 def _sentences(places: pl.DataFrame, articles: pl.DataFrame) -> pl.DataFrame:
+    """Add the text of the `sentence` at each of these offsets."""
     texts = articles.unpivot(TEXT_FIELDS, index="id", variable_name="field", value_name="text")
     length = (pl.col("sentence_end") - pl.col("sentence_start")).clip(0, LONGEST_QUOTATION)
     quoted = pl.col("text").str.slice("sentence_start", length).str.replace_all(ODD_SPACE, " ")
@@ -170,8 +209,9 @@ def _sentences(places: pl.DataFrame, articles: pl.DataFrame) -> pl.DataFrame:
 
 
 def with_analytics_of(old: GraphTables, new: GraphTables) -> GraphTables:
-    """Carry the last analytics over, for the nodes that were there then."""
-    # Stories and copies are named after their earliest article, which may have been removed.
+    """Copy the last analytics to the nodes of the new graph that existed then."""
+    # A story or a set of duplicates has the id of its earliest article, which may have been
+    # removed.
     earliest = pl.col("id").first()
     original = earliest.over(pl.coalesce("duplicate_of", "id"))
     in_story = pl.col("story").is_not_null() & (pl.len().over("story") > 1)
@@ -189,47 +229,4 @@ def with_analytics_of(old: GraphTables, new: GraphTables) -> GraphTables:
         new,
         articles=new.articles.update(articles, on="id"),
         entities=new.entities.update(entities, on="id"),
-    )
-
-
-SHARED_SENTENCES = "shared_sentences"
-"""A table of a build, with a row for each entity in each such sentence."""
-_SHARED_COLUMNS = (
-    "entity_id",
-    "article_id",
-    "field",
-    "sentence_start",
-    "sentence_end",
-    "start",
-    "text",
-)
-# A sentence with more entities is a list, such as a line-up. It says little about any one pair,
-# and its pairs grow as the square of its length.
-MOST_ENTITIES_IN_A_SENTENCE = 15
-
-
-def in_shared_sentences(mentions: pl.DataFrame) -> pl.LazyFrame:
-    """The first mention of each entity, in each sentence that names another one too."""
-    sentence = ["article_id", "sentence"]
-    return (
-        mentions.lazy()
-        .sort(*sentence, "start")
-        .unique([*sentence, "entity_id"], keep="first", maintain_order=True)
-        .filter(pl.len().over(sentence).is_between(2, MOST_ENTITIES_IN_A_SENTENCE))
-    )
-
-
-def shared_sentences(mentions: pl.DataFrame) -> pl.DataFrame:
-    """These mentions' rows of the table."""
-    return in_shared_sentences(mentions).select(_SHARED_COLUMNS).collect()
-
-
-def naming_both(table: pl.LazyFrame, first: str, second: str) -> pl.DataFrame:
-    """Each sentence of the table with both entities, and the `start` and `text` of both names."""
-    return (
-        table.filter(pl.col("entity_id").is_in([first, second]))
-        .group_by("article_id", "field", "sentence_start", "sentence_end")
-        .agg("start", "text")
-        .filter(pl.col("start").list.len() == 2)
-        .collect(engine="streaming")
     )

@@ -1,4 +1,4 @@
-"""A build: extract what is new, align it with the rest, and load what changed."""
+"""A build: extract from new articles, make the graph's tables, and load what changed."""
 
 import logging
 from collections.abc import Iterator
@@ -44,14 +44,15 @@ class BuildReport:
 def build(
     storage: WorkspaceStorage, store: GraphStore, analytics: bool = False, ray: str | None = None
 ) -> BuildReport:
+    """Bring the graph up to date. Each step is skipped if its inputs have not changed."""
     catalogue = storage.catalogue
-    # With its last article removed, a graph is still to be emptied.
+    # If the last article was removed, the build must still run, to empty the graph.
     if not catalogue.count() and not catalogue.revision:
         raise NewskgError("There are no articles yet. Run `newskg ingest PATH`.")
     with storage.lock("build"):
         drop_old_versions(storage.graph_tables)
         store.drop_drafts()
-        # A server that is down or taken should say so before the long work, not after it.
+        # Fail before the long work if the server is down or belongs to another workspace.
         state = store.own_state(catalogue.workspace_id)
         last, resumed = last_record(storage), is_unfinished(storage)
         mark_unfinished(storage)
@@ -59,11 +60,11 @@ def build(
             inputs = snapshot.inputs.digests()
             if not last or last.inputs != inputs:
                 store.warm_up()
-            archive = open_extraction(storage, snapshot.inputs)
-            parsed = archive.parse_new(ray)
+            run = open_extraction(storage, snapshot.inputs)
+            parsed = run.parse_new(ray)
             analysed = inputs if analytics else last.analysed if last else None
 
-            extraction = archive.digest()
+            extraction = run.digest()
             made_from = inputs, extraction, analysed
             if last and not resumed and (last.inputs, last.extraction, last.analysed) == made_from:
                 record, changes = last, LoadChanges()
@@ -73,9 +74,9 @@ def build(
                     )
             else:
                 with new_version(storage.graph_tables) as folder:
-                    counts = write_tables(snapshot, archive, catalogue, folder)
+                    counts = write_tables(snapshot, run, catalogue, folder)
                     if analysed:
-                        _add_analytics(storage, archive, folder, afresh=analytics)
+                        _add_analytics(storage, run, folder, afresh=analytics)
                     record = BuildRecord(
                         id=f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%S.%fZ}",
                         workspace_id=catalogue.workspace_id,
@@ -83,10 +84,10 @@ def build(
                         extraction=extraction,
                         analysed=analysed,
                         counts=counts,
-                        unparsed=sum(archive.unparsed.values()),
+                        unparsed=sum(run.unparsed.values()),
                         revision=snapshot.inputs.revision,
                     )
-                    del archive  # Loading needs the disk and the memory.
+                    del run  # Loading needs the disk and the memory.
                     changes = load(folder, store, record.workspace_id, record.id)
                     record.write(folder)
         mark_finished(storage)
@@ -101,14 +102,14 @@ def build(
 
 
 def _add_analytics(
-    storage: WorkspaceStorage, archive: ExtractionRun, folder: Path, afresh: bool
+    storage: WorkspaceStorage, run: ExtractionRun, folder: Path, afresh: bool
 ) -> None:
-    """Run the analytics, or else carry the last ones over. They change only nodes."""
+    """Run the analytics if `afresh`, or else copy the last results. They change only nodes."""
     nodes = "articles", "entities"
     if afresh:
         from kg_build.analytics import analyse
 
-        graph = analyse(GraphTables.read(folder), archive.articles.whole())
+        graph = analyse(GraphTables.read(folder), run.articles.whole())
     else:
         old = GraphTables.read(BuildOutput(storage).folder, nodes)
         graph = assemble.with_analytics_of(old, GraphTables.read(folder, nodes))
@@ -117,22 +118,22 @@ def _add_analytics(
 
 
 def open_extraction(storage: WorkspaceStorage, inputs: BuildInputs | None = None) -> ExtractionRun:
-    """The workspace's published articles, with the rules and settings to read them by."""
+    """An extraction run over the workspace's published articles, with its rules and settings."""
     inputs = inputs or BuildInputs.read(storage)
     settings, rules = inputs.settings.extraction, parse_rules(inputs.rules, storage.rules)
-    _refuse_own_pipelines(storage, settings)
+    _refuse_pipelines_in_workspace(storage, settings)
     return ExtractionRun(_published(storage, inputs.time), storage.extractions, settings, rules)
 
 
 def _published(storage: WorkspaceStorage, time: datetime) -> Iterator[pl.DataFrame]:
-    # An annotation that has no place in the text cannot be a mention.
+    # An annotation without offsets cannot be a mention.
     placed = pl.col("annotations").list.filter(pl.element().struct.field("start").is_not_null())
     for articles in storage.catalogue.batches():
         yield articles.filter(is_published(time)).with_columns(placed)
 
 
-def _refuse_own_pipelines(storage: WorkspaceStorage, settings: ExtractionSettings) -> None:
-    """No pipeline may lie in the workspace, which may be someone else's."""
+def _refuse_pipelines_in_workspace(storage: WorkspaceStorage, settings: ExtractionSettings) -> None:
+    """A spaCy pipeline can run code, and the workspace may come from someone else."""
     for name in settings.pipelines.values():
         folder = Path(name).expanduser()
         if folder.is_dir() and folder.resolve().is_relative_to(storage.root.resolve()):

@@ -1,4 +1,7 @@
-"""The user's corrections to the graph. They are recorded here, and every build applies them."""
+"""Recording the user's corrections to the graph: merges, splits and rejected facts.
+
+Every build applies them again. `kg_build.resolution.merges_and_splits` does so for entities.
+"""
 
 import copy
 from collections.abc import Iterable, Mapping, Sequence
@@ -15,7 +18,7 @@ from newsdata.errors import NewskgError, unknown
 Entity = Mapping[str, Any]
 """A row of ENTITIES."""
 
-MOST_WITNESSES = 200
+MAX_WITNESSES = 200
 REMOVED = "(removed)"
 
 
@@ -27,12 +30,12 @@ def merge(catalogue: Catalogue, first: Entity, second: Entity) -> Decision:
         )
     summary = f"'{first['name']}' and '{second['name']}' are one entity"
     return record(
-        catalogue, "merge", summary, entities=[_known_by(catalogue, e) for e in (first, second)]
+        catalogue, "merge", summary, entities=[_reference(catalogue, e) for e in (first, second)]
     )
 
 
 def split(catalogue: Catalogue, entity: Entity, aliases: Sequence[str]) -> Decision:
-    """Take some of an entity's names away from it, to be one entity of their own."""
+    """Move some of an entity's names to one new entity."""
     name = entity["name"]
     names = {plain(spelling): spelling for spelling in entity["aliases"]} | {plain(name): name}
     if len(names) == 1:
@@ -48,18 +51,18 @@ def split(catalogue: Catalogue, entity: Entity, aliases: Sequence[str]) -> Decis
         choices = ", ".join(sorted(names.values()))
         raise NewskgError(f"Split off some names of '{name}', but not all. It has: {choices}.")
     summary = f"'{staying[0]}' is not " + " or ".join(f"'{alias}'" for alias in leaving)
-    entities = [_known_by(catalogue, entity)]
+    entities = [_reference(catalogue, entity)]
     return record(catalogue, "split", summary, entities=entities, aliases=leaving)
 
 
-def _known_by(catalogue: Catalogue, entity: Entity) -> dict[str, Any]:
-    """What later builds find an entity by. See `kg_build.resolution.merges_and_splits`."""
-    witnesses = some_keys(catalogue, entity["id"], MOST_WITNESSES)
+def _reference(catalogue: Catalogue, entity: Entity) -> dict[str, Any]:
+    """What later builds need to find this entity. See `kg_build.resolution.merges_and_splits`."""
+    witnesses = some_keys(catalogue, entity["id"], MAX_WITNESSES)
     return {"id": entity["id"], "name": entity["name"], "witnesses": witnesses}
 
 
 def reject(catalogue: Catalogue, fact_ids: Sequence[str], what: str) -> Decision:
-    """Keep facts out of the graph. `what` says which they are, for the list of decisions."""
+    """Keep facts out of the graph. `what` describes them in the list of decisions."""
     return record(catalogue, "reject", what, facts=sorted(set(fact_ids)))
 
 
@@ -69,7 +72,7 @@ def without_rejected(facts: pl.DataFrame, decisions: Iterable[Decision]) -> pl.D
 
 
 def forget(catalogue: Catalogue, fact_ids: set[str], names: set[str]) -> None:
-    """Take these facts and names out of the wording of decisions, which go on applying."""
+    """Erase these facts and names from the stored text of decisions. The decisions still apply."""
     gone = set(map(plain, names))
     for decision in list_decisions(catalogue):
         details = copy.deepcopy(decision.details)

@@ -1,6 +1,6 @@
-"""Leaving out a fact that one article states against many.
+"""Dropping a fact that one article states and many articles contradict.
 
-Such a fact is most often a misreading. It comes back as soon as a second article states it.
+Such a fact is usually an extraction error. It comes back as soon as a second article states it.
 """
 
 from datetime import timedelta
@@ -10,11 +10,11 @@ import polars as pl
 from kg_build.mentions.gazetteers import place_named
 
 # How many articles must state the rival fact.
-MANY = 4
-# An article this much later than all of those may report a change, such as a new chairman.
+MIN_RIVALS = 4
+# An article this much later than all its rivals may report a change, such as a new chairman.
 LATER = timedelta(days=1)
-# The relations that hold for one object at a time, among objects of one `rank`. So a company is in
-# one town and one country, and a person is in one party, and in any number of clubs.
+# Functional relations: a subject has only one object of each listed rank at a time. So a company is
+# in one town and one country. A person is in one party, but in any number of clubs.
 ONE_OBJECT = {
     "BASED_IN": ("country", "state", "town"),
     "BORN_IN": ("country", "state", "town"),
@@ -31,7 +31,7 @@ _EDGE = ["subject_id", "relation", "object_id"]
 
 
 def undisputed(facts: pl.DataFrame, entities: pl.DataFrame, articles: pl.DataFrame) -> pl.DataFrame:
-    """The facts without those that one article states against MANY.
+    """Drop each fact that only one article states, if MIN_RIVALS articles state a rival fact.
 
     `entities` have `id`, `name` and `type`, and `articles` have `id` and `published_at`.
     """
@@ -41,12 +41,12 @@ def undisputed(facts: pl.DataFrame, entities: pl.DataFrame, articles: pl.DataFra
         .join(articles.select("published_at", article_id="id"), on="article_id")
     )
     # "Quill's wife, Ada" and "Ada's husband, Quill" are one fact.
-    turned = current.filter(relation="SPOUSE_OF").with_columns(
+    reversed_spouses = current.filter(relation="SPOUSE_OF").with_columns(
         subject_id="object_id", object_id="subject_id"
     )
     posts = pl.col("sentence").str.to_lowercase().str.replace_all("ceo", "chief executive")
     edges = (
-        pl.concat([current, turned])
+        pl.concat([current, reversed_spouses])
         .with_columns(posts=posts.str.extract_all(POSTS))
         .group_by(_EDGE)
         .agg(
@@ -57,8 +57,8 @@ def undisputed(facts: pl.DataFrame, entities: pl.DataFrame, articles: pl.DataFra
         )
     )
     edges = edges.join(_ranks(entities, edges["object_id"]), on="object_id")
-    lone = edges.filter(support=1)
-    rivals = edges.filter(pl.col("support") >= MANY).with_columns(
+    single_source = edges.filter(support=1)
+    rivals = edges.filter(pl.col("support") >= MIN_RIVALS).with_columns(
         post=pl.col("posts").list.eval(pl.element().mode().min()).list.first()
     )
 
@@ -67,13 +67,13 @@ def undisputed(facts: pl.DataFrame, entities: pl.DataFrame, articles: pl.DataFra
         schema=["relation", "rank"],
         orient="row",
     )
-    other_object = lone.join(exclusive, on=["relation", "rank"]).join(
+    other_object = single_source.join(exclusive, on=["relation", "rank"]).join(
         rivals, on=["subject_id", "relation", "rank"]
     )
     # A chairman does not dispute a chief executive.
     same_post = pl.col("posts").list.contains(pl.col("post")) | (pl.col("posts").list.len() == 0)
     other_leader = (
-        lone.filter(relation="LEADS")
+        single_source.filter(relation="LEADS")
         .join(rivals, on=["object_id", "relation"])
         .filter(same_post | pl.col("post").is_null())
     )

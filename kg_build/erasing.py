@@ -1,4 +1,4 @@
-"""What a build leaves of removed articles, and must be erased before and after it."""
+"""Erasing the traces of removed articles that a build would leave behind."""
 
 import polars as pl
 
@@ -14,24 +14,27 @@ from newsdata.storage import WorkspaceStorage
 
 
 def before_build(storage: WorkspaceStorage, article_ids: set[str]) -> None:
-    """Decisions quote names and facts. Only the last build knows which articles those were from."""
+    """Erase the names and facts that only these articles had from the text of decisions.
+
+    This must run first, because only the last build knows which articles they came from.
+    """
     if not last_record(storage):
         return
-    built, theirs = BuildOutput(storage), pl.col("article_id").is_in(list(article_ids))
+    built, is_removed = BuildOutput(storage), pl.col("article_id").is_in(list(article_ids))
 
-    def theirs_alone(edges: pl.LazyFrame) -> pl.DataFrame:
+    def names_only_in_removed(edges: pl.LazyFrame) -> pl.DataFrame:
         names = edges.select("article_id", "names").explode("names").drop_nulls()
-        own = names.filter(theirs).collect(engine="streaming")["names"]
-        shared = names.filter(~theirs, pl.col("names").is_in(own.implode())).unique("names")
+        own = names.filter(is_removed).collect(engine="streaming")["names"]
+        shared = names.filter(~is_removed, pl.col("names").is_in(own.implode())).unique("names")
         return own.to_frame().join(shared.collect(engine="streaming"), on="names", how="anti")
 
-    rejected = built.table(REJECTED).filter(theirs)["id"]
-    alone = built.use("mentions", theirs_alone)["names"]
+    rejected = built.table(REJECTED).filter(is_removed)["id"]
+    alone = built.use("mentions", names_only_in_removed)["names"]
     curation.forget(storage.catalogue, set(rejected), set(alone))
 
 
 def after_build(storage: WorkspaceStorage, store: GraphStore) -> None:
-    """Write the embedded store anew, or delete one that Neo4j has taken the place of."""
+    """Rewrite the embedded store from scratch, or delete it if Neo4j has replaced it."""
     with storage.lock("build"):
         if not isinstance(store, EmbeddedStore):
             (store.folder / POINTER).unlink(missing_ok=True)
@@ -41,7 +44,7 @@ def after_build(storage: WorkspaceStorage, store: GraphStore) -> None:
 
 
 def without_build(storage: WorkspaceStorage, store: GraphStore) -> None:
-    """Where there is no graph, a killed build may still have left its work."""
+    """Erase what a killed build may have left in a workspace that has no graph."""
     with storage.lock("build"):
         drop_old_versions(storage.graph_tables)
         store.drop_drafts()

@@ -1,10 +1,9 @@
-"""Mentions and facts for every article, running spaCy only on texts that it has not read."""
+"""Extracting the mentions and facts of all articles. spaCy runs only on uncached texts."""
 
 import json
 import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from hashlib import blake2b
 from importlib.metadata import version
 from pathlib import Path
@@ -28,39 +27,12 @@ log = logging.getLogger(__name__)
 UNDETERMINED = "und"
 CONTENT = (*TEXT_FIELDS, "annotations")
 LENGTH = pl.sum_horizontal(pl.col(TEXT_FIELDS).str.len_chars().cast(pl.Int64))
-# Of articles, in a part. Later steps need about twenty times as much memory for it.
+# The size of the articles in one partition. Later steps need about twenty times as much memory.
 PART_BYTES = 32 << 20
 
 
-@dataclass(frozen=True)
-class Extraction:
-    mentions: pl.DataFrame
-    """MENTIONS, and the columns that alignment needs."""
-    facts: pl.DataFrame
-    """STATED."""
-    parsed: int
-    """Texts that spaCy ran on this time."""
-    unparsed: dict[str, int]
-    """See `ExtractionRun.unparsed`."""
-
-
-def extract(
-    articles: pl.DataFrame,
-    cache: Path,
-    settings: ExtractionSettings,
-    rules: Rules,
-    ray: str | None = None,
-) -> Extraction:
-    """Extract from articles that fit in memory. The cache then holds these texts alone."""
-    archive = ExtractionRun([articles], cache, settings, rules)
-    parsed = archive.parse_new(ray)
-    found = archive.found(archive.cache.shards())
-    mentions, facts = (parts.whole().sort("article_id", maintain_order=True) for parts in found)
-    return Extraction(mentions, facts, parsed, archive.unparsed)
-
-
 class ExtractionRun:
-    """A workspace's published articles as they were at one moment, and what was found in them."""
+    """A snapshot of a workspace's published articles, and the mentions and facts found in them."""
 
     def __init__(
         self,
@@ -69,7 +41,7 @@ class ExtractionRun:
         settings: ExtractionSettings,
         rules: Rules,
     ) -> None:
-        """Parts follow the order of the batches, of which there is at least one."""
+        """There must be at least one batch. The partitions keep the order of the batches."""
         cache.mkdir(parents=True, exist_ok=True)
         self.settings, self.rules = settings, rules
         self.articles = PartitionedTable(cache)
@@ -77,7 +49,7 @@ class ExtractionRun:
         """Articles that no pipeline read, by language. `und` is text wrongly marked as English."""
         self.cache = ParseCache(cache)
         self._pipelines: dict[str, Pipeline] = {}
-        self._extractors: dict[str, str | None] = {}
+        self._extractor_digests: dict[str, str | None] = {}
         rows, size = [], 0
         for batch in batches:
             part, size = size // PART_BYTES, size + int(min(batch.estimated_size(), PART_BYTES))
@@ -93,7 +65,7 @@ class ExtractionRun:
         return counts.sort("count", "language", descending=[True, False])["language"].to_list()
 
     def parse_new(self, ray: str | None = None) -> int:
-        """Run spaCy on the texts that it has not read, and return their number."""
+        """Run spaCy on the texts that are not in the cache, and return their number."""
         counts = Counter(dict(self.rows["language"].value_counts().sort("language").iter_rows()))
         for language in counts:
             if language not in self._pipelines:
@@ -120,35 +92,38 @@ class ExtractionRun:
         return new.height
 
     def forget_others(self) -> None:
-        """Delete from the cache what was found in any other text than these articles'."""
+        """Delete the cached results of all texts but those of these articles."""
         self.cache.keep_only(self.rows["key"].drop_nulls())
 
     def digest(self) -> str:
-        """It changes whenever what was found could."""
+        """A digest that changes whenever the extracted mentions and facts could change."""
         return _digest(self.cache.index().hash_rows().sum())
 
     def found(self, shards: Iterable[Shard]) -> tuple[PartitionedTable, PartitionedTable]:
-        """The mentions and STATED facts of the cache's shards, in the parts of their articles."""
+        """The mentions and the STATED facts in these shards, partitioned like the articles."""
         mentions, facts = self.articles.another(), self.articles.another()
         rows = self.rows.select("key", "part", article_id="id")
         with task("Gathering names and facts", len(self.cache.index())) as advance:
             for shard in shards:
                 texts = shard.keys.to_frame().with_row_index("text_number").join(rows, on="key")
-                named = _for_each(texts, shard.mentions)
+                named = _for_each_article(texts, shard.mentions)
                 mentions.scatter(named.select(*MENTIONS.names(), pl.exclude(MENTIONS.names())))
-                facts.scatter(_with_ids(_for_each(texts, shard.facts)))
+                facts.scatter(_with_ids(_for_each_article(texts, shard.facts)))
                 advance(len(shard.keys))
         return mentions, facts
 
     def _keys(self, articles: pl.DataFrame) -> Iterator[str | None]:
-        """A key that changes whenever an article's results could. None without a pipeline."""
-        for language in set(articles["language"].unique()) - set(self._extractors):
-            self._extractors[language] = None
+        """Each article's cache key, or None if its language has no pipeline.
+
+        The key changes whenever the article's results could change.
+        """
+        for language in set(articles["language"].unique()) - set(self._extractor_digests):
+            self._extractor_digests[language] = None
             if pipeline := find_pipeline(language, self.settings):
                 self._pipelines[language] = pipeline
-                self._extractors[language] = _extractor(pipeline, self.rules)
+                self._extractor_digests[language] = _extractor_digest(pipeline, self.rules)
         for language, *fields, annotations in articles.select("language", *CONTENT).iter_rows():
-            extractor = self._extractors[language]
+            extractor = self._extractor_digests[language]
             yield extractor and _digest(extractor, *fields, annotations or None)
 
     def _texts(self, new: pl.DataFrame) -> Iterator[pl.DataFrame]:
@@ -176,8 +151,8 @@ def _warn_unparsed(count: float, reason: str) -> None:
     log.warning("%s %s not read for names and facts. %s", f"{count:,}", noun, reason)
 
 
-def _extractor(pipeline: Pipeline, rules: Rules) -> str:
-    """A digest of all that decides what a text yields."""
+def _extractor_digest(pipeline: Pipeline, rules: Rules) -> str:
+    """A digest of everything but the text that decides the results of extraction."""
     shared = _digest(EXTRACTOR_VERSION, version("spacy"), rules.names, rules.for_parsing())
     return _digest(shared, pipeline.name, pipeline.version)
 
@@ -186,8 +161,8 @@ def _digest(*values: object) -> str:
     return blake2b(json.dumps(values, sort_keys=True).encode(), digest_size=16).hexdigest()
 
 
-def _for_each(texts: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
-    """A text's rows for each article that has the text, together and in their order."""
+def _for_each_article(texts: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
+    """Repeat a text's rows for each article that has the text. They stay together and in order."""
     joined = texts.join(rows, on="text_number", maintain_order="left_right")
     return joined.drop("key", "text_number")
 

@@ -52,7 +52,7 @@ class BuildInputs:
         )
 
     def digests(self) -> dict[str, str]:
-        """Under the names by which `status` reports a change."""
+        """A digest of each input, under the name by which `status` reports its change."""
         inputs = {
             "articles": self.articles_version,
             "logs": self.logs_version,
@@ -70,17 +70,17 @@ class BuildInputs:
 
 @dataclass(frozen=True)
 class InputSnapshot:
-    """With an `Archive` of the articles, this is all that a build reads."""
+    """Together with the articles of an `ExtractionRun`, this is all that a build reads."""
 
     inputs: BuildInputs
     decisions: list[Decision]
     first_logged: pl.DataFrame
-    """When the logs first name each article, which dates those that have no date."""
+    """The time of each article's first log entry. It dates the articles that have no date."""
 
 
 @contextmanager
 def take_snapshot(storage: WorkspaceStorage) -> Iterator[InputSnapshot]:
-    """The caller holds the lock of builds."""
+    """Freeze the inputs for one build. The caller must hold the build lock."""
     # Versions are read before the data, so a change in between leaves the build stale.
     inputs = BuildInputs.read(storage)
     decisions = list_decisions(storage.catalogue)

@@ -1,4 +1,4 @@
-"""The graph's tables as nodes and edges, and loading them into a store, a slice at a time."""
+"""Loading the graph's tables into a store as nodes and edges, one slice at a time."""
 
 import re
 from collections.abc import Iterator
@@ -26,9 +26,9 @@ def load(
     build_id: str,
     afresh: bool = False,
 ) -> LoadChanges:
-    """Make the store hold this graph, by writing only what differs, or else `afresh`.
+    """Make the store hold this graph. Only the differences are written, unless `afresh` is set.
 
-    The graph may be a folder that `GraphTables.write` filled, which is never read whole.
+    The graph may be a build's folder, whose tables are then read in slices.
     """
     tables = _scanned(graph)
     edges = edges_of(graph)
@@ -91,7 +91,10 @@ def _length(table: pl.LazyFrame) -> int:
 
 
 def _slices(table: pl.LazyFrame) -> Iterator[pl.DataFrame]:
-    """At least one, since even an empty one says which labels and properties are ours."""
+    """At least one slice.
+
+    Even an empty one tells the store which labels and properties are ours.
+    """
     for start in range(0, _length(table) or 1, SLICE_ROWS):
         yield table.slice(start, SLICE_ROWS).collect()
 
@@ -104,7 +107,10 @@ def _key(label: str, column: str) -> pl.Expr:
 def _between(
     table: pl.LazyFrame, source: tuple[str, str], target: tuple[str, str]
 ) -> Iterator[pl.DataFrame]:
-    """Each end is a label and the column with its id. The other columns are properties."""
+    """Edges in slices.
+
+    `source` and `target` are a label and an id column; other columns are properties.
+    """
     for rows in _slices(table):
         yield rows.select(
             pl.exclude(source[1], target[1]), source=_key(*source), target=_key(*target)
@@ -125,7 +131,7 @@ def _entities(entities: pl.DataFrame, articles: pl.DataFrame) -> pl.DataFrame:
 
 
 def _with_best_fact(relations: pl.LazyFrame, facts: pl.LazyFrame) -> pl.DataFrame:
-    """Each relation with the id of the fact that shows it best, so evidence is one look-up."""
+    """Add the id of each relation's best fact, so that one look-up finds its evidence."""
     length = pl.col("sentence").str.len_chars()
     best = (
         facts.select(*RELATION_KEY, "former", "confidence", length, fact="id")

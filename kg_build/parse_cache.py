@@ -1,7 +1,7 @@
 """The parse cache: what spaCy found in each text, in Parquet shards with a row for each text.
 
-A shard never changes. It may have notes: further columns for its mentions, which a later step of
-the build stores beside it under that step's version. They are deleted with the shard.
+A shard is immutable. A later step of the build may store *notes* beside it: more columns for its
+mentions, under that step's version. The notes are deleted with the shard.
 """
 
 import uuid
@@ -14,12 +14,15 @@ import polars as pl
 from newsdata.files import replacing
 
 FULL_SHARD = 10_000
-MOST_SMALL_SHARDS = 8
+MAX_SMALL_SHARDS = 8
 INDEX = pl.Schema({"key": pl.String(), "foreign": pl.Boolean()})
 
 
 class Shard(NamedTuple):
-    """Its tables have the column `text_number`, which counts the rows of `keys`."""
+    """The results of some texts.
+
+    The column `text_number` of both tables is an index into `keys`.
+    """
 
     keys: pl.Series
     mentions: pl.DataFrame
@@ -49,7 +52,7 @@ class ParseCache:
         return pl.concat([INDEX.to_frame(), *self._index.values()])
 
     def add(self, results: pl.DataFrame) -> None:
-        """Results come a few at a time, and are merged as soon as they fill a shard."""
+        """Store results as a new shard. Small shards are merged as soon as they would fill one."""
         shard = self._write(results)
         if len(results) < FULL_SHARD:
             self._added[shard] = pl.repeat(True, len(results), eager=True)
@@ -61,7 +64,7 @@ class ParseCache:
         return {path: len(rows) for path, rows in self._index.items()}
 
     def shards(self) -> Iterator[Shard]:
-        """At least one. Call `keep_only` first: other versions' results may have other columns."""
+        """At least one shard. Call `keep_only` first: older results may have other columns."""
         if not self._index:
             from kg_build.parsing import RESULTS
 
@@ -79,17 +82,23 @@ class ParseCache:
             start += rows.height
 
         group: dict[Path, pl.Series] = {}
-        for shard in sorted({s for s, kept in live.items() if not kept.all()} | self._crowd()):
+        for shard in sorted(
+            {s for s, kept in live.items() if not kept.all()} | self._small_shards()
+        ):
             group[shard] = live[shard]
             if sum(kept.sum() for kept in group.values()) >= FULL_SHARD:
                 self._merge(group)
                 group = {}
         self._merge(group)
 
-    def _crowd(self) -> set[Path]:
-        """The small shards, if they are many. One that outweighs the rest keeps its notes."""
+    def _small_shards(self) -> set[Path]:
+        """The small shards to merge, if there are too many.
+
+        A shard that is larger than all the others together is left alone, so that it keeps its
+        notes.
+        """
         sizes = {shard: size for shard, size in self.sizes().items() if size < FULL_SHARD}
-        if len(sizes) <= MOST_SMALL_SHARDS:
+        if len(sizes) <= MAX_SMALL_SHARDS:
             return set()
         half = sum(sizes.values()) / 2
         return {shard for shard, size in sizes.items() if size <= half}
@@ -102,6 +111,7 @@ class ParseCache:
         return shard
 
     def _merge(self, live: dict[Path, pl.Series]) -> None:
+        """Replace these shards with one shard of the rows that their masks keep."""
         parts = [
             pl.read_parquet(s, glob=False).filter(kept) for s, kept in live.items() if kept.any()
         ]

@@ -1,8 +1,7 @@
-"""MERGED: write one docstring.
+"""Running a spaCy pipeline over articles, and turning its Docs into rows of mentions and facts.
 
-From articles to Docs, and from Docs to rows whose offsets count in the articles' fields.
-
-Telling that a text is plainly not English, before an English pipeline makes nonsense of it.
+An article's fields are repaired and parsed as one text, and offsets are mapped back to the stored
+fields. Foreign text that is marked as English is skipped, as the results would be nonsense.
 """
 
 import re
@@ -25,8 +24,8 @@ from newsdata.text import words
 Row = dict[str, Any]
 
 SEPARATOR = "\n\n"
-EDGES = "start", "end"
-# spaCy's memory grows with the text that it holds at once; its speed does not.
+OFFSETS = "start", "end"
+# In characters. Larger Docs and batches need more memory, and are no faster.
 LONGEST_DOC = 100_000
 BATCH_CHARACTERS = 20_000
 
@@ -46,8 +45,35 @@ RESULTS = pl.Schema(
     }
 )
 
+# `is_foreign` reads this many characters.
+LANGUAGE_SAMPLE = 2_000
+MIN_FOREIGN_WORDS = 3
 
-class Field(NamedTuple):
+# The small words inside a name: Oscar de la Hoya.
+PARTICLES = re.compile(
+    r"(?<=\w )(?:(?:de|del|della|da|di|du|la|le|van|von|der|den|al|el) )+(?=[A-Z])"
+)
+LOWER_CASE_WORD = re.compile(r"(?<![\w'’./@-])[a-zß-öø-ž]+(?![\w'’/@-])")
+LETTER = re.compile(r"[^\W\d_]")
+LATIN_LETTER = re.compile(r"[A-Za-zÀ-ÖØ-öø-ɏḀ-ỿ]")
+
+ENGLISH_WORDS = words("""
+the of and to is was that with on by from it he she they has have had are were be been said says
+this but not his her their its will would after over as who what how why you we new about into out
+up
+""")
+# Frequent words of other languages in the Latin script, less those that English has too.
+FOREIGN_WORDS = words("""
+og på til af av er det ikke med fra har som om efter etter kan skal vil sig seg blev ble så når hvor
+nu nå att och är för från inte ett den en et un une der das und ist nicht mit von für auf dem des
+ein eine im zu sich bei nach wird aus über auch het een van voor niet zijn op naar bij ook dat de la
+le les du est dans pour sur au aux qui que avec à el los las del por con para una se su más es al il
+di che della nel è sono gli dei alla da em não uma dos os ao na ja ei oli että się nie że jest w z
+je za od și în cu pe ve bir bu için ile yang dan untuk dengan của và
+""")
+
+
+class _Field(NamedTuple):
     """One of an article's fields. `start` is where its repaired text begins in the whole text."""
 
     name: str
@@ -60,24 +86,24 @@ class Field(NamedTuple):
         return self.start + len(self.repaired.text)
 
     def stored_span(self, start: int, end: int) -> tuple[int, int]:
-        """The part of a stretch of the whole text that lies here, without white space around it."""
+        """Map a range of the whole text to the stored field, clipped and without outer spaces."""
         start, end = max(start - self.start, 0), min(end, self.end) - self.start
-        words = self.repaired.text[start:end]
-        return self.repaired.stored_span(end - len(words.lstrip()), start + len(words.rstrip()))
+        text = self.repaired.text[start:end]
+        return self.repaired.stored_span(end - len(text.lstrip()), start + len(text.rstrip()))
 
 
-class Reading:
+class _ArticleText:
     """One article's fields as a single text, and the rows found in it so far."""
 
     def __init__(self, article: Row) -> None:
-        self.fields: list[Field] = []
+        self.fields: list[_Field] = []
         for name in TEXT_FIELDS:
             if stored := article[name]:
                 start = self.fields[-1].end + len(SEPARATOR) if self.fields else 0
-                self.fields.append(Field(name, stored, RepairedText(stored), start))
+                self.fields.append(_Field(name, stored, RepairedText(stored), start))
         self.text = SEPARATOR.join(field.repaired.text for field in self.fields)
         self.annotations = [
-            note | {edge: field.start + field.repaired.offset(note[edge]) for edge in EDGES}
+            note | {side: field.start + field.repaired.offset(note[side]) for side in OFFSETS}
             for note in article["annotations"] or ()
             for field in self.fields
             if field.name == note["field"]
@@ -87,7 +113,7 @@ class Reading:
         self.facts: dict[str, Row] = {}
 
     def collect(self, doc: Doc, offset: int) -> None:
-        """Take the rows of the Doc that begins at `offset` in the text."""
+        """Add the mentions and facts of the Doc that begins at `offset` in the text."""
         sentences = [(sentence.start_char, sentence.end_char) for sentence in doc.sents]
         fields = {}
         for row in mention_rows(doc):
@@ -113,13 +139,13 @@ class Reading:
                 self._add_fact(fact, field, offset)
         self.sentences += len(sentences)
 
-    def _add_fact(self, fact: Fact, field: Field, offset: int) -> None:
+    def _add_fact(self, fact: Fact, field: _Field, offset: int) -> None:
         subject, target, sentence = (
             field.stored_span(start + offset, end + offset)
             for start, end in (fact.subject, fact.object, fact.sentence)
         )
-        words = [field.stored[start:end] for start, end in (subject, target, sentence)]
-        said = "|".join((fact.relation, fact.predicate or "", *words))
+        texts = [field.stored[start:end] for start, end in (subject, target, sentence)]
+        said = "|".join((fact.relation, fact.predicate or "", *texts))
         statement = blake2b(" ".join(said.split()).encode(), digest_size=8).hexdigest()
         row = {
             "field": field.name,
@@ -129,7 +155,7 @@ class Reading:
             "subject_end": subject[1],
             "object_start": target[0],
             "object_end": target[1],
-            "sentence": words[-1],
+            "sentence": texts[-1],
             "confidence": fact.confidence,
             "former": fact.former,
             "statement": statement,
@@ -137,26 +163,28 @@ class Reading:
         self.facts.setdefault(statement, row)
 
 
-class Piece(NamedTuple):
-    reading: Reading
+class _Piece(NamedTuple):
+    """A range of an article's text that is parsed as one Doc."""
+
+    document: _ArticleText
     start: int
     end: int
 
 
 def parse(nlp: Language, articles: list[Row]) -> pl.DataFrame:
     """RESULTS for articles that have a `key`, the text fields and `annotations`."""
-    readings = [Reading(article) for article in articles]
-    foreign = [nlp.lang == "en" and is_foreign(reading.text) for reading in readings]
-    pieces = (p for r, skip in zip(readings, foreign, strict=True) if not skip for p in _pieces(r))
+    documents = [_ArticleText(article) for article in articles]
+    foreign = [nlp.lang == "en" and is_foreign(document.text) for document in documents]
+    pieces = (p for r, skip in zip(documents, foreign, strict=True) if not skip for p in _pieces(r))
     for batch in _batches(pieces):
         docs = nlp.pipe((_doc(nlp, piece) for piece in batch), batch_size=len(batch))
         for piece, doc in zip(batch, docs, strict=True):
-            piece.reading.collect(doc, piece.start)
+            piece.document.collect(doc, piece.start)
     columns = {
         "key": [article["key"] for article in articles],
         "foreign": foreign,
-        "mentions": _nested([reading.mentions for reading in readings], _MENTION),
-        "facts": _nested([list(reading.facts.values()) for reading in readings], _FACT),
+        "mentions": _nested([document.mentions for document in documents], _MENTION),
+        "facts": _nested([list(document.facts.values()) for document in documents], _FACT),
     }
     return pl.DataFrame(columns, schema=RESULTS)
 
@@ -173,9 +201,9 @@ def _nested(groups: list[list[Row]], schema: dict[str, pl.DataType]) -> pl.Serie
     return lists.select(pl.col("rows").fill_null([])).to_series()
 
 
-def _pieces(reading: Reading) -> Iterator[Piece]:
-    """The whole text, or parts of a very long one, cut at the widest break in reach."""
-    text, start = reading.text, 0
+def _pieces(document: _ArticleText) -> Iterator[_Piece]:
+    """The whole text, or pieces of a very long one, cut at a paragraph break where possible."""
+    text, start = document.text, 0
     while start < len(text):
         end = min(start + LONGEST_DOC, len(text))
         if end < len(text):
@@ -184,12 +212,12 @@ def _pieces(reading: Reading) -> Iterator[Piece]:
                 (text.rfind(mark, middle, end), mark) for mark in ("\n\n", "\n", ". ", "。", " ")
             )
             end = next((cut + len(mark) for cut, mark in cuts if cut >= 0), end)
-        yield Piece(reading, start, end)
+        yield _Piece(document, start, end)
         start = end
 
 
-def _batches(pieces: Iterable[Piece]) -> Iterator[list[Piece]]:
-    batch: list[Piece] = []
+def _batches(pieces: Iterable[_Piece]) -> Iterator[list[_Piece]]:
+    batch: list[_Piece] = []
     characters = 0
     for piece in pieces:
         batch.append(piece)
@@ -201,53 +229,27 @@ def _batches(pieces: Iterable[Piece]) -> Iterator[list[Piece]]:
         yield batch
 
 
-def _doc(nlp: Language, piece: Piece) -> Doc:
-    reading, start, end = piece
-    inside = [a for a in reading.annotations if start <= a["start"] and a["end"] <= end]
-    return make_doc(nlp, reading.text[start:end], [_shifted(a, -start) for a in inside])
+def _doc(nlp: Language, piece: _Piece) -> Doc:
+    document, start, end = piece
+    inside = [a for a in document.annotations if start <= a["start"] and a["end"] <= end]
+    return make_doc(nlp, document.text[start:end], [_shifted(a, -start) for a in inside])
 
 
 def _shifted(row: Row, by: int) -> Row:
-    return row | {edge: row[edge] + by for edge in EDGES}
-
-
-SAMPLE = 2_000
-FEWEST_FOREIGN_WORDS = 3
-
-# The small words inside a name: Oscar de la Hoya.
-PARTICLES = re.compile(
-    r"(?<=\w )(?:(?:de|del|della|da|di|du|la|le|van|von|der|den|al|el) )+(?=[A-Z])"
-)
-LOWER_CASE_WORD = re.compile(r"(?<![\w'’./@-])[a-zß-öø-ž]+(?![\w'’/@-])")
-LETTER = re.compile(r"[^\W\d_]")
-LATIN_LETTER = re.compile(r"[A-Za-zÀ-ÖØ-öø-ɏḀ-ỿ]")
-
-ENGLISH = words("""
-the of and to is was that with on by from it he she they has have had are were be been said says
-this but not his her their its will would after over as who what how why you we new about into out
-up
-""")
-# Frequent words of other languages in the Latin script, less those that English has too.
-FOREIGN = words("""
-og på til af av er det ikke med fra har som om efter etter kan skal vil sig seg blev ble så når hvor
-nu nå att och är för från inte ett den en et un une der das und ist nicht mit von für auf dem des
-ein eine im zu sich bei nach wird aus über auch het een van voor niet zijn op naar bij ook dat de la
-le les du est dans pour sur au aux qui que avec à el los las del por con para una se su más es al il
-di che della nel è sono gli dei alla da em não uma dos os ao na ja ei oli että się nie że jest w z
-je za od și în cu pe ve bir bu için ile yang dan untuk dengan của và
-""")
+    return row | {side: row[side] + by for side in OFFSETS}
 
 
 def is_foreign(text: str) -> bool:
-    """Whether most letters are of another script, or the small words are another language's.
+    """Whether a text is plainly not English, by its script or by its function words.
 
-    Words with a capital do not count, so foreign names do not. A short title may pass for English.
+    Words with a capital are ignored, so foreign names do not count. A short title may pass for
+    English.
     """
-    sample = text[:SAMPLE]
+    sample = text[:LANGUAGE_SAMPLE]
     if not sample.isascii() and 2 * len(LATIN_LETTER.findall(sample)) < len(LETTER.findall(sample)):
         return True
     small = LOWER_CASE_WORD.findall(PARTICLES.sub("", sample))
-    foreign = [word for word in small if word in FOREIGN or not word.isascii()]
-    if len(set(foreign)) < FEWEST_FOREIGN_WORDS or 10 * len(foreign) < len(small):
+    foreign = [word for word in small if word in FOREIGN_WORDS or not word.isascii()]
+    if len(set(foreign)) < MIN_FOREIGN_WORDS or 10 * len(foreign) < len(small):
         return False
-    return len(foreign) > 3 * sum(word in ENGLISH for word in small)
+    return len(foreign) > 3 * sum(word in ENGLISH_WORDS for word in small)

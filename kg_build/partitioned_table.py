@@ -1,4 +1,4 @@
-"""A table that is too large for memory, kept on disk in parts that are not."""
+"""A table that is too large for memory, kept on disk in partitions that each fit in memory."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -15,19 +15,19 @@ ROW_GROUP = 100_000
 
 
 class PartitionedTable:
-    """Rows in numbered parts, each in the order in which its rows were added."""
+    """Rows in numbered partitions ("parts"). Each keeps the order in which its rows were added."""
 
     def __init__(self, folder: Path, count: int = 1) -> None:
         self.folder, self.count = folder, count
         self._spool = Spool(folder)
         self._pieces: dict[int, list[int]] = defaultdict(list)
         self._empty = pl.DataFrame()
-        self._under: PartitionedTable | None = None
+        self._base: PartitionedTable | None = None
 
     @property
     def columns(self) -> list[str]:
-        under = self._under.columns if self._under else []
-        return list(dict.fromkeys([*under, *self._empty.columns]))
+        base = self._base.columns if self._base else []
+        return list(dict.fromkeys([*base, *self._empty.columns]))
 
     def another(self) -> "PartitionedTable":
         """An empty table with as many parts."""
@@ -36,7 +36,7 @@ class PartitionedTable:
     def add(self, number: int, rows: pl.DataFrame) -> None:
         self._empty, self.count = pl.DataFrame(schema=rows.schema), max(self.count, number + 1)
         if rows.height:
-            # In the newer layout, a few strings can bring along the buffers of all the others.
+            # In Arrow's newer string layout, a slice can carry the buffers of the whole column.
             with room_for(self.folder):
                 self._pieces[number].append(self._spool.add(rows, pl.CompatLevel.oldest()))
 
@@ -47,9 +47,12 @@ class PartitionedTable:
             self.add(number, piece)
 
     def with_columns(self, parts: Iterable[pl.DataFrame]) -> "PartitionedTable":
-        """The table with more columns, given part by part. The others are not written again."""
+        """The table with more columns, given part by part.
+
+        Existing columns are shared, not copied.
+        """
         wider = self.another()
-        wider._under = self
+        wider._base = self
         for number, columns in enumerate(parts):
             wider.add(number, columns)
         return wider
@@ -61,8 +64,8 @@ class PartitionedTable:
         if own := [name for name in self._empty.columns if name in columns]:
             pieces = [self._spool.read(piece, own) for piece in self._pieces[number]]
             found = pl.concat(pieces or [self._empty], rechunk=True).to_dict()
-        if self._under and (others := [name for name in columns if name not in own]):
-            found |= self._under.read(number, others).to_dict()
+        if self._base and (others := [name for name in columns if name not in own]):
+            found |= self._base.read(number, others).to_dict()
         return pl.DataFrame([found[name] for name in columns])
 
     def each(self, *columns: str) -> Iterator[pl.DataFrame]:
@@ -72,7 +75,7 @@ class PartitionedTable:
         return pl.concat(self.each(*columns))
 
     def by_digest(self, digest: pl.Expr) -> pl.Expr:
-        """The `part` for a hexadecimal digest. Lower digests go to earlier parts."""
+        """The `part` for a hexadecimal digest, by range: lower digests go to earlier parts."""
         return (digest.str.head(4).str.to_integer(base=16) * self.count // 16**4).alias("part")
 
 

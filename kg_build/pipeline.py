@@ -1,4 +1,8 @@
-"""From the parse cache to the tables of a build, for one part of the articles at a time."""
+"""The middle of a build: from the parse cache to the graph's tables.
+
+`write_tables` runs entity resolution, entity linking, assembly and inference. Tables that grow with
+the number of mentions are processed one partition of articles at a time, to limit memory.
+"""
 
 from collections.abc import Iterator
 from concurrent.futures import wait
@@ -31,31 +35,32 @@ from newsdata.decisions import Decision
 from newsdata.progress import task
 from newsdata.tables import TEXT_FIELDS
 
-# This process could not keep up with more.
-MOST_WORKERS = 4
+# The main process could not keep up with more workers.
+MAX_WORKERS = 4
+# The columns of the mentions that the export, assembly and entity linking need.
 EXPORTED = "article_id", "field", "start", "end", "text", "type", "entity_id", "qid"
 ASSEMBLED = *EXPORTED, "name", "sentence", "sentence_start", "sentence_end"
 LINKED = "article_id", "field", "start", "end", "sentence", "name", "type", "cue", "qid"
 
 
 def write_tables(
-    snapshot: InputSnapshot, archive: ExtractionRun, catalogue: Catalogue, folder: Path
+    snapshot: InputSnapshot, run: ExtractionRun, catalogue: Catalogue, folder: Path
 ) -> dict[str, int]:
-    """Write the graph's tables, every mention and the facts left out. Return how many of each.
+    """Write the graph's tables, the resolved mentions and the rejected facts. Return row counts.
 
-    The catalogue is used only to keep entity ids from one build to the next.
+    The catalogue is used only to keep entity ids stable from one build to the next.
     """
-    decisions, rules = snapshot.decisions, archive.rules
+    decisions, rules = snapshot.decisions, run.rules
     bases = snapshot.inputs.knowledge
-    knowledge = open_knowledge(bases, catalogue.workspace_id, archive.languages())
-    workers = min(archive.settings.workers or cpu_count(), MOST_WORKERS)
-    mentions, stated = archive.found(clustered_shards(archive.cache, workers))
-    resolved = _align(mentions, archive.articles, knowledge, decisions, catalogue)
+    knowledge = open_knowledge(bases, catalogue.workspace_id, run.languages())
+    workers = min(run.settings.workers or cpu_count(), MAX_WORKERS)
+    mentions, stated = run.found(clustered_shards(run.cache, workers))
+    resolved = _resolve_entities(mentions, run.articles, knowledge, decisions, catalogue)
 
     with task("Assembling the graph"):
         logged = snapshot.first_logged
-        nodes = pl.concat(assemble.article_nodes(part, logged) for part in archive.articles.each())
-        candidates, count = _write_by_article(resolved.mentions, stated, archive.articles, folder)
+        nodes = pl.concat(assemble.article_nodes(part, logged) for part in run.articles.each())
+        candidates, count = _write_by_article(resolved.mentions, stated, run.articles, folder)
         entities = resolved.entities
         candidates = assemble.with_valid_types(candidates, entities, rules)
         facts = undisputed(without_rejected(candidates, decisions), entities, nodes)
@@ -78,7 +83,10 @@ def write_tables(
 
 
 def clustered_shards(cache: ParseCache, workers: int) -> Iterator[Shard]:
-    """The cache's shards, with NOTES added to their mentions. The cache keeps these too."""
+    """The cache's shards, with CLUSTER_COLUMNS added to their mentions.
+
+    This is entity resolution within each article. Its result is cached as the shard's notes.
+    """
     version = graph_version()
     missing = {
         path: size
@@ -91,20 +99,20 @@ def clustered_shards(cache: ParseCache, workers: int) -> Iterator[Shard]:
         started = {}
         if workers > 1:
             pool = stack.enter_context(processes(workers, ONE_THREAD))
-            started = {path: pool.submit(_store_notes, path, version) for path in missing}
+            started = {path: pool.submit(_store_clusters, path, version) for path in missing}
         for shard in cache.shards():
             if shard.path in started:
-                # Its error is ignored: if the worker failed, `_notes` does the work here.
+                # A worker's error is ignored: `_clusters` then does the work in this process.
                 wait([started[shard.path]])
-            yield shard._replace(mentions=shard.mentions.hstack(_notes(shard, version)))
+            yield shard._replace(mentions=shard.mentions.hstack(_clusters(shard, version)))
 
 
-def _store_notes(path: Path, version: str) -> None:
+def _store_clusters(path: Path, version: str) -> None:
     """A worker's job. The result goes through the cache, not back to the caller."""
-    _notes(parse_cache.read_shard(path), version)
+    _clusters(parse_cache.read_shard(path), version)
 
 
-def _notes(shard: Shard, version: str) -> pl.DataFrame:
+def _clusters(shard: Shard, version: str) -> pl.DataFrame:
     notes = parse_cache.read_notes(shard.path, version) if shard.path else None
     if notes is None:
         notes = cluster_mentions(shard.mentions.rename({"text_number": "article_id"}))
@@ -113,13 +121,14 @@ def _notes(shard: Shard, version: str) -> pl.DataFrame:
     return notes
 
 
-def _align(
+def _resolve_entities(
     mentions: PartitionedTable,
     articles: PartitionedTable,
     knowledge: KnowledgeBaseIndex | None,
     decisions: list[Decision],
     catalogue: Catalogue,
 ) -> Resolved:
+    """Cross-document entity resolution, then entity linking, then the entities' ids and names."""
     with task("Aligning entities"):
         grouped = mentions.with_columns(
             group_clusters(mentions.each("article_id", *CLUSTER_COLUMNS))
@@ -148,14 +157,14 @@ def _write_by_article(
         writing_parquet(table_path(folder, "mentions")) as add_edges,
         writing_parquet(table_path(folder, SHARED_SENTENCES)) as add_sentences,
     ):
-        for named, said, texts in zip(*parts, strict=True):
-            add_mentions(named.sort("article_id", "sentence", "start").select(EXPORTED))
-            add_edges(assemble.mention_edges(named))
-            add_sentences(shared_sentences(named))
-            count += named.height
-            facts.append(assemble.facts_between_entities(said, named))
+        for part_mentions, part_facts, texts in zip(*parts, strict=True):
+            add_mentions(part_mentions.sort("article_id", "sentence", "start").select(EXPORTED))
+            add_edges(assemble.mention_edges(part_mentions))
+            add_sentences(shared_sentences(part_mentions))
+            count += part_mentions.height
+            facts.append(assemble.facts_between_entities(part_facts, part_mentions))
             by_source = pairs.by_digest(pl.col("source_id").str.slice(1))
-            pairs.scatter(assemble.pairs(named, texts).with_columns(by_source))
+            pairs.scatter(assemble.pairs(part_mentions, texts).with_columns(by_source))
     with writing_parquet(table_path(folder, "co_occurrences")) as add_pairs:
         for part in pairs.each():
             add_pairs(assemble.co_occurrences(part))

@@ -1,4 +1,7 @@
-"""What the last finished build was made from. Quick to import, since every query reads it."""
+"""The record of the last finished build: what it was made from, and what it holds.
+
+Every query reads it, so this module must stay quick to import.
+"""
 
 import hashlib
 import json
@@ -9,8 +12,8 @@ from newsdata.files import read_current
 from newsdata.storage import WorkspaceStorage
 
 FILE_NAME = "build.json"
-# Beside the graph's tables: every mention with its offsets and its entity, and the facts that
-# curation kept out of the graph.
+# Two more tables of a build: every mention with its offsets and its entity, and the facts that were
+# kept out of the graph.
 RESOLVED_MENTIONS, REJECTED = "aligned_mentions", "rejected_facts"
 
 
@@ -29,7 +32,7 @@ class BuildRecord:
     unparsed: int
     """Articles that no pipeline read."""
     revision: int | None = None
-    """The catalogue's, when the build began. It tells which articles have changed since."""
+    """The catalogue's revision when the build began. It tells which articles have changed since."""
 
     def changes(self, inputs: dict[str, str]) -> list[str]:
         return [name for name, digest in inputs.items() if self.inputs.get(name) != digest]
@@ -43,7 +46,7 @@ def digest(value: object) -> str:
 
 
 def articles_changed(storage: WorkspaceStorage) -> bool:
-    """Since the last build. Quicker to tell than a change in any other input."""
+    """Whether articles changed since the last build. This is quicker than checking every input."""
 
     record, version = last_record(storage), storage.catalogue.published_version()
     return bool(record and record.changes({"articles": digest(version)}))
@@ -55,10 +58,10 @@ def last_record(storage: WorkspaceStorage) -> BuildRecord | None:
 
 
 def is_unfinished(storage: WorkspaceStorage) -> bool:
-    """Whether a build was begun or asked for, and has not succeeded: it runs, failed or was killed.
+    """Whether a build was requested or begun, and is still running, failed or was killed.
 
-    A killed build may have changed entity ids or a Neo4j server. So it must be repeated even if
-    the change that it was for has been undone.
+    A killed build may have changed entity ids or a Neo4j server. So it must be repeated even if the
+    change that caused it has been undone.
     """
     return _marker(storage).exists()
 

@@ -81,7 +81,7 @@ class RelationRule(Section):
     """Whether A -> B -> C gives A -> C."""
 
     @model_validator(mode="after")
-    def _one_way_back(self) -> Self:
+    def _not_symmetric_and_inverse(self) -> Self:
         if self.symmetric and self.inverse:
             raise ValueError("A symmetric relation is its own inverse. Keep one of the two keys.")
         return self
@@ -109,7 +109,7 @@ class Rules(Section):
         return self
 
     def for_parsing(self) -> dict[str, dict[str, Any]]:
-        """The part of `relations` that changes what a text yields, as plain values."""
+        """The settings in `relations` that affect relation extraction, as plain values."""
         keys = {"subject", "object", "verbs", "nouns", "confidence"}
         return {
             name: rule.model_dump(mode="json", include=keys)
@@ -118,13 +118,8 @@ class Rules(Section):
         }
 
 
-def read_rules(path: Path) -> Rules:
-    """The rules in a file, or none where there is no such file."""
-    return parse_rules(path.read_bytes() if path.exists() else None, path)
-
-
 def parse_rules(contents: bytes | None, path: Path) -> Rules:
-    """`path` is where the contents were read, for messages."""
+    """The rules in a file's contents, or no rules for None. `path` is only for error messages."""
     try:
         return Rules.model_validate(tomllib.loads((contents or b"").decode("utf-8-sig")))
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:

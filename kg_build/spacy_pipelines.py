@@ -59,10 +59,13 @@ class Pipeline:
     version: str
     folder: Path
     own: bool = False
-    """Whether it is a folder that the user named. Its version then ends in its files' last time."""
+    """Whether the user named its folder.
+
+    Its version then ends in its files' last modification time.
+    """
 
     def identity(self) -> str:
-        """Its name and version, in a form that a copy on another machine shares."""
+        """A description that is the same for a copy of the pipeline on another machine."""
         if not self.own:
             return f"{self.name} {self.version}"
         contents = []
@@ -92,10 +95,10 @@ def find_pipeline(language: str, settings: ExtractionSettings) -> Pipeline | Non
     if language in settings.pipelines and (folder := _data_folder(Path(name).expanduser())):
         # Someone who trains a pipeline again seldom gives it a new version.
         written = max(path.stat().st_mtime_ns for path in folder.rglob("*") if path.is_file())
-        return _described(folder, f"+{written}")
+        return _pipeline_in(folder, f"+{written}")
     spec = find_spec(name) if name.isidentifier() else None
     if spec and spec.origin and (folder := _data_folder(Path(spec.origin).parent)):
-        return _described(folder)
+        return _pipeline_in(folder)
     if OFFICIAL_NAME.fullmatch(name):
         return Pipeline(name, VERSION, user_cache("pipelines") / f"{name}-{VERSION}")
     stem = DEFAULTS.get(language, DEFAULTS["en"]).removesuffix("md")
@@ -107,7 +110,7 @@ def find_pipeline(language: str, settings: ExtractionSettings) -> Pipeline | Non
 
 
 def may_need_torch(settings: ExtractionSettings) -> bool:
-    """Whether any pipeline is another than spaCy's own small, middle and large ones."""
+    """False if every pipeline is one of spaCy's own `sm`, `md` or `lg`, which need no torch."""
     names = settings.pipelines.values()
     return any(name.endswith("_trf") or not OFFICIAL_NAME.fullmatch(name) for name in names)
 
@@ -136,8 +139,8 @@ def load_pipeline(language: str, settings: ExtractionSettings, rules: Rules) -> 
     known = pipeline.name in WITH_SPEEDUPS and pipeline.version == VERSION
     try:
         with warnings.catch_warnings(action="ignore", category=FutureWarning):
-            # The spellings of all words that have a vector take half of the loading, and these
-            # components need none but their labels. Other languages' lemmatizers need more.
+            # Reading the string store takes half of the loading time, and these English pipelines
+            # need only their labels from it. Other languages' lemmatizers need more.
             nlp = spacy.load(pipeline.folder, exclude=["strings"] if known else [])
     except (OSError, ValueError, ImportError) as error:
         raise NewskgError(
@@ -163,7 +166,7 @@ def _data_folder(folder: Path) -> Path | None:
     return inside[-1].parent.resolve() if inside else None
 
 
-def _described(folder: Path, suffix: str = "") -> Pipeline:
+def _pipeline_in(folder: Path, suffix: str = "") -> Pipeline:
     meta = json.loads((folder / "meta.json").read_bytes())
     return Pipeline(
         f"{meta['lang']}_{meta['name']}", meta["version"] + suffix, folder, bool(suffix)

@@ -11,7 +11,7 @@ from spacy.language import Language
 from spacy.tokens import Doc, Token
 from thinc.api import Model
 
-# An embedding layer sees a token alone: its spelling, its norm and whether a space follows.
+# A token's embedding depends only on its spelling, its norm and whether a space follows.
 KEY_ATTRIBUTES: list[int | str] = ["ORTH", "NORM", "SPACY"]
 MOST_CACHED = 50_000
 

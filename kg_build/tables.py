@@ -1,10 +1,6 @@
-"""MERGED: write one docstring.
+"""The tables of a build: the schemas that its steps exchange, and its output on disk.
 
-The tables that a build passes from step to step, as polars schemas.
-
-Those of the finished graph are in `newsdata.graph_schema`.
-
-The tables of the last finished build.
+The schemas of the finished graph are in `newsdata.graph_schema`.
 """
 
 from collections.abc import Callable, Iterable
@@ -27,9 +23,9 @@ from newsdata.graph_schema import (
 )
 from newsdata.storage import WorkspaceStorage
 
-# `start` and `end` count characters in the stored `field`; `sentence` counts through the article.
-# `qid` and `label` are the publisher's annotation. Extraction adds the columns that alignment
-# needs, which `kg_build.mentions` defines.
+# `start` and `end` are character offsets in the stored `field`. `sentence` is numbered through the
+# whole article. `qid` and `label` come from the publisher's annotation. Extraction also adds
+# `kg_build.mentions.rows.EXTRA_COLUMNS`, for entity resolution.
 MENTIONS = pl.Schema(
     {
         "article_id": pl.String(),
@@ -47,7 +43,7 @@ MENTIONS = pl.Schema(
 # A fact before its subject and object are resolved to entities.
 STATED = select(FACTS, *(name for name in FACTS if name not in ("subject_id", "object_id")))
 
-# A group of mentions, and the subject of a knowledge base that it names.
+# The result of entity linking: a group of mentions, and its subject in a knowledge base.
 LINKS = pl.Schema(
     {
         "group": pl.String(),
@@ -57,6 +53,10 @@ LINKS = pl.Schema(
         "description": pl.String(),
     }
 )
+
+T = TypeVar("T")
+
+NO_GRAPH = "There is no graph yet. Run `newskg build`."
 
 
 @dataclass(frozen=True)
@@ -85,11 +85,6 @@ def table_path(folder: Path, name: str) -> Path:
     return folder / f"{name}.parquet"
 
 
-T = TypeVar("T")
-
-NO_GRAPH = "There is no graph yet. Run `newskg build`."
-
-
 class BuildOutput:
     """The last build's tables. Each is read when it is asked for, since some are very large."""
 
@@ -98,7 +93,7 @@ class BuildOutput:
 
     @property
     def folder(self) -> Path:
-        """It lasts while the caller holds the lock of builds."""
+        """The folder of the tables. The next build may delete it, so hold the build lock."""
         if folder := current_version(self._versions):
             return folder
         raise NewskgError(NO_GRAPH)
@@ -108,15 +103,15 @@ class BuildOutput:
         return self._read(GraphTables.read)
 
     def table(self, name: str, *columns: str) -> pl.DataFrame:
-        """One of the graph's tables, ALIGNED or REJECTED, with these columns or all."""
+        """A graph table, RESOLVED_MENTIONS or REJECTED, with these columns or with all."""
         return self.use(name, lambda rows: rows.select(columns or pl.all()).collect())
 
     def use(self, name: str, work: Callable[[pl.LazyFrame], T]) -> T:
-        """Do some work on a table, which need not hold all of it at once."""
+        """Call `work` on a lazy scan of a table, so that the table need not fit in memory."""
         return self._read(lambda at: work(pl.scan_parquet(table_path(at, name), glob=False)))
 
     def _read(self, read: Callable[[Path], T]) -> T:
-        # In a tuple, since the work may itself give None.
+        # The result is wrapped in a tuple, because `read` may itself return None.
         if found := read_current(self._versions, lambda folder: (read(folder),)):
             return found[0]
         raise NewskgError(NO_GRAPH)

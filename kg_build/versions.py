@@ -6,15 +6,16 @@ Raise one only when results can change. Comments, names and the layout of files 
 
 from importlib.metadata import version
 
-# What a text yields: its mentions and facts. After a raise, spaCy parses every article again.
+# The version of extraction: a text's mentions and facts. Raising it makes spaCy parse every article
+# again.
 EXTRACTOR_VERSION = 2
-# What is made from those: alignment, linking, inference and the graph's tables. After a raise, the
-# graph is built again from the cached parses.
+# The version of the later steps: entity resolution, entity linking, inference and the graph's
+# tables. Raising it rebuilds the graph from the cached parses.
 BUILD_VERSION = 1
 
 
 def graph_version() -> str:
-    """The version of a built graph, and of the cached alignment within each article.
+    """The version of a built graph, and of the cached clusters of each article.
 
     It includes the release number, because a graph also depends on code outside this package.
     """

@@ -1,10 +1,6 @@
-"""MERGED: write one docstring.
+"""Our spaCy components for NER. Importing this module registers them for `nlp.add_pipe`.
 
-Names that people gave us: the user's own list, and the publisher's annotations.
-
-Our spaCy components. Importing this module registers them for `nlp.add_pipe`.
-
-From the recogniser's spans to the names of an article.
+They are defined in the order in which they run. `add_mention_steps` adds them all to a pipeline.
 """
 
 from collections.abc import Callable
@@ -31,42 +27,6 @@ from kg_build.mentions.spans import NameSpan
 from kg_build.mentions.trim_spans import filter_non_names, trim_span
 from kg_build.mentions.truecasing import ListedNames, truecase
 
-
-class GivenNames:
-    """A spaCy component. Annotations win over the user's names, and those over the recogniser."""
-
-    def __init__(self, nlp: Language, names: dict[str, str]) -> None:
-        self.matcher = PhraseMatcher(nlp.vocab)
-        for name, kind in names.items():
-            self.matcher.add(label_of(kind), [nlp.make_doc(name)])
-
-    def __call__(self, doc: Doc) -> Doc:
-        if len(self.matcher):
-            found = [Span(doc, a, b, label, span_id=GIVEN) for label, a, b in self.matcher(doc)]
-            _overrule(doc, filter_spans(found))
-        _overrule(doc, filter_spans(_annotated(doc)))
-        return doc
-
-
-def _annotated(doc: Doc) -> list[Span]:
-    spans = []
-    for note in doc.user_data.get(ANNOTATIONS, ()):
-        span = doc.char_span(note["start"], note["end"], alignment_mode="expand")
-        if span:
-            found = span[-1].ent_type_ if entity_type(span[-1].ent_type_) else UNTYPED
-            label = label_of(note["type"]) if note["type"] else found
-            qid, given = note["qid"] or "", GIVEN if note["type"] else ""
-            spans.append(Span(doc, span.start, span.end, label, kb_id=qid, span_id=given))
-    return spans
-
-
-def _overrule(doc: Doc, spans: list[Span]) -> None:
-    if spans:
-        taken = {index for span in spans for index in range(span.start, span.end)}
-        kept = [span for span in doc.ents if taken.isdisjoint(range(span.start, span.end))]
-        doc.set_ents(kept + spans)
-
-
 PLAIN_TEXT = "newskg_plain_text"
 PARAGRAPHS = "newskg_paragraphs"
 NAMES = "newskg_names"
@@ -75,11 +35,19 @@ GIVEN_NAMES = "newskg_given_names"
 _ENTITIES = ["doc.ents", "token.ent_iob", "token.ent_type"]
 
 
+def make_doc(nlp: Language, text: str, annotations: list[dict[str, Any]]) -> Doc:
+    """A Doc to pass to `nlp`, with the publisher's annotations: start, end, qid, label, type."""
+    doc = nlp.make_doc(text)
+    if annotations:
+        doc.user_data[ANNOTATIONS] = annotations
+    return doc
+
+
 @Language.factory(PLAIN_TEXT, default_config={"names": []}, retokenizes=True)
 def make_plain_text(nlp: Language, name: str, names: list[str]) -> Callable[[Doc], Doc]:
-    """Give the pipeline text like its training text: unwrapped, with headlines in sentence case.
+    """Unwrap lines and truecase headlines, so that the text is like the model's training text.
 
-    It goes first, since it makes a new Doc. Every character keeps its offset, and
+    This component must be first, because it makes a new Doc. Every character keeps its offset, and
     `names` keep their spelling.
     """
     listed = ListedNames(names)
@@ -109,24 +77,8 @@ def paragraphs(doc: Doc) -> Doc:
 
 @Language.component(NAMES, requires=["doc.ents", "token.tag"], assigns=_ENTITIES)
 def names(doc: Doc) -> Doc:
-    """Mend the names that the entity recogniser found, and add those that it missed."""
+    """Repair the spans that the NER model found, and add those that it missed."""
     find_names(doc)
-    return doc
-
-
-@Language.factory(
-    GIVEN_NAMES, default_config={"names": []}, assigns=[*_ENTITIES, "token.ent_kb_id"]
-)
-def make_given_names(nlp: Language, name: str, names: list[tuple[str, str]]) -> GivenNames:
-    """Mark the user's names and the publisher's annotations, over whatever else was found."""
-    return GivenNames(nlp, dict(names))
-
-
-def make_doc(nlp: Language, text: str, annotations: list[dict[str, Any]]) -> Doc:
-    """A Doc to pass to `nlp`, with the publisher's annotations: start, end, qid, label, type."""
-    doc = nlp.make_doc(text)
-    if annotations:
-        doc.user_data[ANNOTATIONS] = annotations
     return doc
 
 
@@ -155,8 +107,57 @@ def find_names(doc: Doc) -> None:
 
 
 def _without_marks(doc: Doc, name: NameSpan) -> list[NameSpan]:
-    """A name in any language, without the marks around it. Danish `svensk` is no name."""
+    """Trim punctuation off a name in any language.
+
+    Drop a lower-case one, such as Danish `svensk`.
+    """
     kept = [t.i for t in doc[name.start : name.end] if any(map(str.isalnum, t.text))]
     if not kept or doc[name.start : name.end].text.islower():
         return []
     return [NameSpan(kept[0], kept[-1] + 1, name.label)]
+
+
+class GivenNames:
+    """The publisher's annotations win over the user's names, which win over the NER model's."""
+
+    def __init__(self, nlp: Language, names: dict[str, str]) -> None:
+        self.matcher = PhraseMatcher(nlp.vocab)
+        for name, kind in names.items():
+            self.matcher.add(label_of(kind), [nlp.make_doc(name)])
+
+    def __call__(self, doc: Doc) -> Doc:
+        if len(self.matcher):
+            found = [Span(doc, a, b, label, span_id=GIVEN) for label, a, b in self.matcher(doc)]
+            _overrule(doc, filter_spans(found))
+        _overrule(doc, filter_spans(_annotated(doc)))
+        return doc
+
+
+@Language.factory(
+    GIVEN_NAMES, default_config={"names": []}, assigns=[*_ENTITIES, "token.ent_kb_id"]
+)
+def make_given_names(nlp: Language, name: str, names: list[tuple[str, str]]) -> GivenNames:
+    """Mark the user's names and the publisher's annotations.
+
+    They replace any span that they overlap.
+    """
+    return GivenNames(nlp, dict(names))
+
+
+def _annotated(doc: Doc) -> list[Span]:
+    spans = []
+    for note in doc.user_data.get(ANNOTATIONS, ()):
+        span = doc.char_span(note["start"], note["end"], alignment_mode="expand")
+        if span:
+            found = span[-1].ent_type_ if entity_type(span[-1].ent_type_) else UNTYPED
+            label = label_of(note["type"]) if note["type"] else found
+            qid, given = note["qid"] or "", GIVEN if note["type"] else ""
+            spans.append(Span(doc, span.start, span.end, label, kb_id=qid, span_id=given))
+    return spans
+
+
+def _overrule(doc: Doc, spans: list[Span]) -> None:
+    if spans:
+        taken = {index for span in spans for index in range(span.start, span.end)}
+        kept = [span for span in doc.ents if taken.isdisjoint(range(span.start, span.end))]
+        doc.set_ents(kept + spans)

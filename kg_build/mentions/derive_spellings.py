@@ -12,11 +12,12 @@ from pathlib import Path
 
 from kg_build.mentions.spellings import FILE, LONGEST_ACRONYM
 
-# Rarer words are mostly names and slips of the pen.
-LEAST_PROBABILITY = math.exp(-15.8)
-# Those that are hardly ever capitalised are worth knowing down to here.
-LEAST_IF_LOWER_CASE = math.exp(-17)
-# An absent word is taken for a name, so words capitalised this often need no line.
+# Rarer words are mostly names and typos.
+MIN_PROBABILITY = math.exp(-15.8)
+# A lower threshold, for words that are hardly ever capitalised.
+MIN_IF_LOWER_CASE = math.exp(-17)
+# A word that is not listed counts as a name. So a word that is capitalised in this many tenths of
+# its uses needs no line.
 PLAINLY_A_NAME = 8
 
 HEADER = """\
@@ -35,7 +36,7 @@ def spelling_lines(log_probabilities: dict[str, float]) -> list[str]:
         total = sum(spellings.values())
         usual = max(spellings, key=spellings.__getitem__)
         tenths = int(10 * (1 - spellings.get(word, 0) / total))
-        if total < (LEAST_PROBABILITY if tenths > 1 else LEAST_IF_LOWER_CASE):
+        if total < (MIN_PROBABILITY if tenths > 1 else MIN_IF_LOWER_CASE):
             continue
         if usual not in (word, word.title()):
             lines.append(f"9 {usual}")

@@ -4,7 +4,7 @@ from newsdata.text import words
 
 
 def bare(word: str) -> str:
-    """A word as these lists have it."""
+    """A word in the form that these lists use."""
     return word.lower().replace(".", "")
 
 
@@ -21,7 +21,7 @@ ROYAL_TITLES = words(
     "king queen prince princess duke duchess emperor empress pope lord lady baroness sheikh"
 )
 PEERAGE = words("lord lady baroness")
-# A capitalised word after one of these is a person, whatever the recogniser thought.
+# A capitalised word after one of these is a person, whatever the NER model thought.
 OFFICES = HONORIFICS | words(
     """president chairman chairwoman ceo cfo minister secretary senator sen gov governor rep
     congressman congresswoman mayor ambassador commissioner spokesman spokeswoman spokesperson
@@ -29,7 +29,7 @@ OFFICES = HONORIFICS | words(
     inspector constable councillor councilman councilwoman archbishop ayatollah taoiseach
     treasurer prosecutor reverend qb rb wr"""
 )
-# These also begin other names (General Motors, Major League), so they count for less.
+# The added titles also begin other names (General Motors, Major League), so they count for less.
 TITLES = OFFICES | words(
     """general gen major maj colonel captain admiral judge justice chief coach chancellor premier
     speaker leader director officer sheriff deputy attorney representative bishop cardinal father
@@ -95,7 +95,7 @@ GENERIC = (
     north south east west western eastern northern southern central republic kingdom internet web
     net budget royal star edition metro game week day"""
 )
-# Capitals that name nothing.
+# Abbreviations that are not names.
 SHORTHAND = words("tv dj dvd cd pc gdp ok pm gmt bst est edt et pt agm ipo mvp diy suv dui faq")
 
 # A full stop after one of these need not end a sentence.
@@ -152,7 +152,8 @@ BEHAVING = words(
 BEFORE_PLACE = words("in near across throughout outside northern southern eastern western")
 TRAVEL = words("visit fly travel go move return flee trip flight arrive tour border")
 
-# "Halden striker" shows a team anywhere; the others, in an article with TEAM_SPORT words.
+# "Halden striker" shows a team in any article. OF_A_TEAM and PLAYING show one only in an article
+# with TEAM_SPORT words.
 PLAYERS = words(
     """striker midfielder defender goalkeeper keeper winger skipper flanker prop hooker batsman
     bowler wicketkeeper quarterback linebacker pitcher"""
@@ -168,7 +169,7 @@ TEAM_SPORT = words(
     playoffs fixture substitute championship premiership"""
 )
 
-# In a headline, these keep their capital before a name, and those after one.
+# In a headline, NAME_OPENERS keep their capital before a name, and NAME_CLOSERS after one.
 NAME_OPENERS = ROYAL_TITLES | words(
     """new north south east west fort lake mount port saint st red white blue green golden long
     little grand great united general central royal las los la el de van bill mark will rob pat ray

@@ -1,10 +1,7 @@
-"""MERGED: write one docstring.
+"""Entity typing from context: what the English words around a name say about its type.
 
-What the English words around a name say about it.
-
-Whether an English sentence treats a name as a person, an organization or a place.
-
-Settling each use of an English name that a person shares with a company or a place.
+`MentionContext` reads the neighbouring words, and `_shown_type` reads the whole sentence.
+`settle_shared_names` uses both where a person shares a name with a company or a place.
 """
 
 from collections import defaultdict
@@ -32,6 +29,8 @@ SPORT_WORDS_NEEDED = 3
 
 _SPORT = frozenset(map(get_string_id, english.TEAM_SPORT | english.PLAYERS))
 _QUOTES = "\"'“”‘’"
+
+_OWNED = ("poss", "compound", "nmod")
 
 
 def is_about_team_sport(doc: Doc) -> bool:
@@ -152,10 +151,7 @@ class MentionContext:
         return travelled or self.before[-1] in english.BEFORE_PLACE
 
 
-_OWNED = ("poss", "compound", "nmod")
-
-
-def shown_type(span: Span, likely: bool = False) -> str | None:
+def _shown_type(span: Span, likely: bool = False) -> str | None:
     """The type that its own sentence proves, or TEAM. With `likely`, the one that it suggests."""
     around = MentionContext(span)
     if likely:
@@ -290,7 +286,7 @@ def _full_uses(claims: _Claims) -> list[tuple[Span, str]]:
     """`Ralph Lauren` beside Ralph Lauren Corp. is the company, unless a use shows a person."""
     if ORGANIZATION not in claims.introduced or len(claims.uses[0]) > 3:
         return []
-    shown = [shown_type(use) for use in claims.uses]
+    shown = [_shown_type(use) for use in claims.uses]
     if PERSON not in shown:
         return []
     claims.introduced[PERSON] = claims.uses[shown.index(PERSON)].start
@@ -300,16 +296,16 @@ def _full_uses(claims: _Claims) -> list[tuple[Span, str]]:
 def _bare_uses(claims: _Claims) -> list[tuple[Span, str]]:
     if PERSON not in claims.introduced:
         return []
-    shown = [shown_type(use) for use in claims.uses]
+    shown = [_shown_type(use) for use in claims.uses]
     if ORGANIZATION in claims.introduced:
         return _decided(claims, shown)
     if not place_named(claims.uses[0].text) and {ORGANIZATION, PLACE}.isdisjoint(shown):
         return []
-    # Nothing else is named in full, so a use that shows nothing is left to alignment.
+    # Nothing else is named in full, so a use that shows nothing is left to entity resolution.
     settled = []
     for use, kind in zip(claims.uses, shown, strict=True):
         if not kind and ORGANIZATION in shown and use.label_ == "ORG":
-            kind = shown_type(use, likely=True)
+            kind = _shown_type(use, likely=True)
         if kind and kind != TEAM:
             settled.append((use, kind))
     return settled
@@ -324,7 +320,7 @@ def _decided(claims: _Claims, shown: list[str | None]) -> list[tuple[Span, str]]
         if not kind:
             known = [k for k, start in claims.introduced.items() if start < use.start]
             known = known or sorted(claims.introduced, key=claims.introduced.__getitem__)
-            guess = shown_type(use, likely=True) or entity_type(use.label_)
+            guess = _shown_type(use, likely=True) or entity_type(use.label_)
             previous = decided[-1][1] if decided else None
             kind = next((k for k in (guess, previous) if k in known), None) or known[0]
         decided.append((use, kind))

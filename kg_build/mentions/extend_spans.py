@@ -1,9 +1,4 @@
-"""MERGED: write one docstring.
-
-Extending English names that the recogniser cut short, and joining those that it cut in two.
-
-A legal form, such as `Inc`, makes one company of the capitalised words before it.
-"""
+"""Span repair that extends: completing English names that the NER model cut short or cut in two."""
 
 from spacy.strings import get_string_id
 from spacy.tokens import Doc, Span, Token
@@ -22,9 +17,20 @@ from kg_build.mentions.spans import (
 )
 from kg_build.mentions.spellings import capitalised, is_common
 
+# These legal forms always show a company. Others, such as `Co`, have more meanings, so they only
+# extend a span that is already a name.
+UNMISTAKABLE = frozenset(
+    {"inc", "incorporated", "corp", "corporation", "ltd", "llc", "llp", "plc", "gmbh"}
+)
+_FORMS = frozenset(
+    get_string_id(spelling)
+    for form in english.LEGAL_FORMS
+    for spelling in (form, form + ".", ".".join(form), ".".join(form) + ".")
+)
+
 
 def extend_spans(doc: Doc, names: list[NameSpan]) -> list[NameSpan]:
-    """The names, which come in order, each with all of its words."""
+    """Extend each span over the rest of its name, and join neighbours. The spans must be sorted."""
     result: list[NameSpan] = []
     for index, name in enumerate(names):
         floor = result[-1].end if result else 0
@@ -37,7 +43,10 @@ def extend_spans(doc: Doc, names: list[NameSpan]) -> list[NameSpan]:
 
 
 def _is_named_like_a_place(doc: Doc, name: NameSpan) -> bool:
-    """`Paris Hilton opened a shop`, but not `the Paris Hilton` or `Georgia Power said`."""
+    """Whether a person's first name is also a place.
+
+    True in `Paris Hilton opened a shop`, but not in `the Paris Hilton` or `Georgia Power said`.
+    """
     span = doc[name.start : name.end]
     if len(span) != 2 or not is_place_and_given_name(span[0].lower_) or known_place(span.text):
         return False
@@ -48,6 +57,7 @@ def _is_named_like_a_place(doc: Doc, name: NameSpan) -> bool:
 
 
 def _extended(doc: Doc, name: NameSpan, floor: int, ceiling: int) -> NameSpan:
+    """Extend one span in both directions, within the tokens `floor` to `ceiling`."""
     start, end, label = name
     if label == "WORK_OF_ART":
         return name
@@ -63,7 +73,11 @@ def _extended(doc: Doc, name: NameSpan, floor: int, ceiling: int) -> NameSpan:
     if label == "NORP" and start > floor and not known_place(doc[start:end].text):
         before = doc[start - 1]
         start -= before.is_title and before.lower_ in english.FACTIONS
-    while start > floor and not is_place and _leads_in(doc[start - 1], NameSpan(start, end, label)):
+    while (
+        start > floor
+        and not is_place
+        and _belongs_before(doc[start - 1], NameSpan(start, end, label))
+    ):
         start -= 1
     return NameSpan(start, end, label)
 
@@ -89,7 +103,8 @@ def _continuation(doc: Doc, name: NameSpan, ceiling: int) -> int:
     return int(is_name_part(token) and is_common(token.text) and not is_given_name(token.lower_))
 
 
-def _leads_in(token: Token, name: NameSpan) -> bool:
+def _belongs_before(token: Token, name: NameSpan) -> bool:
+    """Whether the token before a name belongs to the name."""
     if not token.whitespace_ or token.nbor().is_sent_start:
         return False
     if name.label == "PERSON" and name.end - name.start == 1 and _is_place_as_first_name(token):
@@ -133,6 +148,7 @@ def _joint_label(doc: Doc, left: NameSpan, right: NameSpan) -> str | None:
 
 
 def _adjoining_label(first: Span, left: str, second: Span, right: str) -> str | None:
+    """As `_joint_label`, for two names with no token between them."""
     place = known_place(first.text)
     if right == "NORP" and len(first) == 1 and not place and not known_place(second.text):
         # Liberal Democrats, but not Senate Democrats.
@@ -159,18 +175,8 @@ def _adjoining_label(first: Span, left: str, second: Span, right: str) -> str | 
     return "ORG" if compound and (left, right) == ("GPE", "ORG") and len(second) == 1 else None
 
 
-# The other forms have further meanings, so they only extend what is a name already.
-UNMISTAKABLE = frozenset(
-    {"inc", "incorporated", "corp", "corporation", "ltd", "llc", "llp", "plc", "gmbh"}
-)
-_FORMS = frozenset(
-    get_string_id(spelling)
-    for form in english.LEGAL_FORMS
-    for spelling in (form, form + ".", ".".join(form), ".".join(form) + ".")
-)
-
-
 def extend_to_legal_forms(doc: Doc, names: list[NameSpan]) -> list[NameSpan]:
+    """Make one company of a legal form, such as `Inc`, and the capitalised words before it."""
     covering = {index: name for name in names for index in range(name.start, name.end)}
     for index, lower in enumerate(doc.to_array("LOWER").tolist()):
         if (
@@ -200,15 +206,16 @@ def _ends_a_company(form: Token, covering: dict[int, NameSpan]) -> bool:
 
 
 def _first_word(form: Token, covering: dict[int, NameSpan]) -> int:
+    """The index of the first token of the company's name."""
     doc, start = form.doc, form.i
     while start and not doc[start].is_sent_start:
-        index = start - 2 if _links(doc[start - 1], doc[start]) else start - 1
+        index = start - 2 if _is_connector(doc[start - 1], doc[start]) else start - 1
         if index < 0 or (is_legal_form(doc[index]) and index < form.i - 1):
             break
         inside = covering.get(index)
         if inside is None and not is_name_part(doc[index]):
             break
-        # "Dutch" is no part of "Dutch Norvik Ltd" if the recogniser kept the two apart.
+        # "Dutch" is no part of "Dutch Norvik Ltd" if the NER model kept the two apart.
         origin = inside and (
             inside.label == "NORP" or known_place(doc[inside.start : inside.end].text)
         )
@@ -218,7 +225,7 @@ def _first_word(form: Token, covering: dict[int, NameSpan]) -> int:
     return start
 
 
-def _links(token: Token, following: Token) -> bool:
+def _is_connector(token: Token, following: Token) -> bool:
     if token.text == "and":
         return word(following) in ("co", "company", "sons", "partners")
     return token.text == "&" or (token.text == "," and word(following) in ("inc", "ltd", "llc"))

@@ -1,10 +1,7 @@
-"""MERGED: write one docstring.
+"""Gazetteers: lists of countries, states and continents, of large cities, and of given names.
 
-Countries, states and continents, with their other English names and their demonyms.
-
-The world's capitals and largest cities, by their English names, old spellings included.
-
-Common given names: their usual gender and their short forms. Lower case.
+Places are read from `places.txt`, with their other English names and their demonyms. Cities and
+given names are looked up in lower case.
 """
 
 from dataclasses import dataclass
@@ -13,60 +10,8 @@ from pathlib import Path
 
 from newsdata.text import phrases, words
 
-
-@dataclass(frozen=True)
-class Place:
-    name: str
-    country: str | None
-    """The country of a state or province, a country's own name, or None."""
-
-    @property
-    def is_state(self) -> bool:
-        return self.country not in (None, self.name)
-
-
-@cache
-def _tables() -> tuple[dict[str, Place], dict[str, Place]]:
-    names, demonyms = {}, {}
-    heading = ""
-    for line in Path(__file__).with_name("places.txt").read_text(encoding="utf-8").splitlines():
-        if line.startswith("["):
-            heading = line.strip("[]")
-        elif not line.startswith("#"):
-            name, others, people = line.split("|")
-            place = Place(name, {"countries": name, "other": None}.get(heading, heading))
-            for spelling in filter(None, [name, *others.split(",")]):
-                names[spelling] = place
-                if spelling.isupper() and spelling.isalpha():
-                    names[".".join(spelling)] = names[".".join(spelling) + "."] = place
-            for spelling in filter(None, people.split(",")):
-                demonyms[spelling] = place
-                # The plural of a state's demonym is as often a team: the Texans.
-                if not place.is_state:
-                    demonyms[spelling + "s"] = place
-    return _with_capitals(names), _with_capitals(demonyms)
-
-
-def _with_capitals(table: dict[str, Place]) -> dict[str, Place]:
-    return {spelling.upper(): place for spelling, place in table.items()} | table
-
-
-def place_named(name: str) -> Place | None:
-    """The place of a name such as `U.K.` or `Britain`."""
-    return _tables()[0].get(name.replace(", D", " D"))
-
-
-def place_of_demonym(name: str) -> Place | None:
-    """The place of a word such as `British` or `Britons`."""
-    return _tables()[1].get(name)
-
-
-def known_place(name: str) -> Place | None:
-    """The place of a name or of a demonym."""
-    return place_named(name) or place_of_demonym(name)
-
-
-_NAMES = """
+# The world's capitals and then its largest other cities, old spellings included.
+_CITY_NAMES = """
 Abu Dhabi, Abuja, Accra, Addis Ababa, Algiers, Amman, Amsterdam, Ankara, Antananarivo, Ashgabat,
 Asmara, Astana, Asuncion, Athens, Baghdad, Baku, Bamako, Bangkok, Bangui, Banjul, Beijing, Beirut,
 Belgrade, Berlin, Bern, Bishkek, Bissau, Bogota, Brasilia, Bratislava, Brazzaville, Brussels,
@@ -94,11 +39,10 @@ Rotterdam, San Diego, San Francisco, Sao Paulo, Seattle, Shanghai, Shenzhen, St.
 Petersburg, Sydney, Tel Aviv, The Hague, Toronto, Turin, Vancouver, Wuhan, Yangon, Zurich
 """
 
-CITIES = phrases(_NAMES.lower())
+CITIES = phrases(_CITY_NAMES.lower())
 LONGEST_CITY = 5
 
-
-# `Al` is left out: it is as often the Arabic article, as in Al Jazeera.
+# Given names. `Al` is left out: it is as often the Arabic article, as in Al Jazeera.
 _MALE = """aaron abdul abdullah adam adrian ahmad ahmed alan albert alberto alejandro alexander
 alexei alfred ali alistair allan allen anders andre andreas andrei andrew andy angus anthony
 antoine antonio arnold arthur barack barry ben benjamin bernard bernie bill billy bob bobby boris
@@ -138,6 +82,7 @@ ursula valerie vanessa veronica victoria wendy yvonne zoe"""
 
 _EITHER = "alex cameron casey chris dana jamie jean jesse kelly kim lee leslie pat robin sam taylor"
 
+# Given names that are also places.
 _ALSO_PLACES = words(
     """adelaide austin brooklyn chad chelsea dakota florence georgia jordan orlando paris savannah
     sydney virginia"""
@@ -166,6 +111,32 @@ _FULL_FORMS = {
 }
 
 
+@dataclass(frozen=True)
+class Place:
+    name: str
+    country: str | None
+    """The country of a state or province, a country's own name, or None."""
+
+    @property
+    def is_state(self) -> bool:
+        return self.country not in (None, self.name)
+
+
+def place_named(name: str) -> Place | None:
+    """The place of a name such as `U.K.` or `Britain`."""
+    return _place_tables()[0].get(name.replace(", D", " D"))
+
+
+def place_of_demonym(name: str) -> Place | None:
+    """The place of a word such as `British` or `Britons`."""
+    return _place_tables()[1].get(name)
+
+
+def known_place(name: str) -> Place | None:
+    """The place of a name or of a demonym."""
+    return place_named(name) or place_of_demonym(name)
+
+
 def is_given_name(word: str) -> bool:
     return word in _GENDERS
 
@@ -182,3 +153,30 @@ def usual_gender(given_name: str) -> str | None:
 def full_form(given_name: str) -> str:
     """`william` for `bill`; any other name as it is."""
     return _FULL_FORMS.get(given_name, given_name)
+
+
+@cache
+def _place_tables() -> tuple[dict[str, Place], dict[str, Place]]:
+    """The places by name, and by demonym."""
+    names, demonyms = {}, {}
+    heading = ""
+    for line in Path(__file__).with_name("places.txt").read_text(encoding="utf-8").splitlines():
+        if line.startswith("["):
+            heading = line.strip("[]")
+        elif not line.startswith("#"):
+            name, others, people = line.split("|")
+            place = Place(name, {"countries": name, "other": None}.get(heading, heading))
+            for spelling in filter(None, [name, *others.split(",")]):
+                names[spelling] = place
+                if spelling.isupper() and spelling.isalpha():
+                    names[".".join(spelling)] = names[".".join(spelling) + "."] = place
+            for spelling in filter(None, people.split(",")):
+                demonyms[spelling] = place
+                # The plural of a state's demonym is as often a team: the Texans.
+                if not place.is_state:
+                    demonyms[spelling + "s"] = place
+    return _with_capitals(names), _with_capitals(demonyms)
+
+
+def _with_capitals(table: dict[str, Place]) -> dict[str, Place]:
+    return {spelling.upper(): place for spelling, place in table.items()} | table

@@ -4,17 +4,17 @@ PERSON, ORGANIZATION, PLACE, GROUP = "Person", "Organization", "Place", "Group"
 # The type and the label of a name of no known kind.
 CONCEPT = "Concept"
 UNTYPED = "MISC"
-# A cue that is no entity type: a name, usually a place's, stands for its team.
+# Not an entity type. It marks a name, usually a place's, that stands for a sports team.
 TEAM = "Team"
 
 # The key in `Doc.user_data` of the publisher's annotations.
 ANNOTATIONS = "newskg_annotations"
 # The `Span.id_` of a name whose type the user or the publisher gave.
 GIVEN = "given"
-# The `Span.id_` of a name that two things in the article share, once we have chosen between them.
+# The `Span.id_` of a name that `settle_shared_names` has typed.
 SETTLED = "settled"
 
-# OntoNotes labels. The first of each type is the one that we give.
+# The OntoNotes labels of each entity type. `label_of` gives the first.
 _LABELS = {
     "Person": ("PERSON",),
     "Organization": ("ORG",),
@@ -45,7 +45,7 @@ _ONTONOTES |= {other: label for label, others in _OTHER_SCHEMES.items() for othe
 
 
 def ontonotes_label(label: str) -> str | None:
-    """Any pipeline's label of a name as OntoNotes has it, or None if it is not a name's."""
+    """Map any pipeline's label to OntoNotes. None for a date, an amount or the like."""
     return _ONTONOTES.get(label)
 
 

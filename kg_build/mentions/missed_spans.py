@@ -1,4 +1,4 @@
-"""Finding the names that the recogniser missed."""
+"""Span repair that adds: finding the names that the NER model missed."""
 
 from collections import defaultdict
 
@@ -16,18 +16,19 @@ from kg_build.mentions.spans import (
 )
 from kg_build.mentions.spellings import capitalised, is_common
 
+# In tokens, for a name in the gazetteer or in `english.PLAIN_NAMES`.
 LONGEST_LISTED = 3
 # A word that opens a sentence is a name only if it has a capital in this many tenths of its uses.
-MOSTLY = 6
+MOSTLY_CAPITALISED = 6
 _NOT_NAMES = ("MONEY", "TIME", "QUANTITY", "LANGUAGE")
 _COMPANY_HEADS = english.TRADE_WORDS | english.ORGANIZATION_HEADS - {"police"}
 _PLAIN_NAMES = frozenset(english.PLAIN_NAMES)
 
 
 def add_repeated_spans(doc: Doc, names: list[NameSpan]) -> list[NameSpan]:
-    """The names, and the other places where the article spells one of them or a surname.
+    """Add every other occurrence of a known name, or of a known person's surname.
 
-    A longer name replaces the pieces that it covers, so that an article cuts a name one way.
+    A longer name replaces the shorter spans inside it, so that a name has the same span throughout.
     """
     known: dict[int, dict[tuple[int, ...], str]] = defaultdict(dict)
     orths = doc.to_array("ORTH").tolist()
@@ -53,6 +54,7 @@ def add_repeated_spans(doc: Doc, names: list[NameSpan]) -> list[NameSpan]:
 
 
 def _may_claim(doc: Doc, start: int, end: int, covering: dict[int, NameSpan]) -> bool:
+    """Whether these tokens may become a span. `covering` maps tokens to the existing spans."""
     inside = {covering[index] for index in range(start, end) if index in covering}
     if any(n.start < start or n.end > end or (n.start, n.end) == (start, end) for n in inside):
         return False
@@ -67,7 +69,7 @@ def _may_claim(doc: Doc, start: int, end: int, covering: dict[int, NameSpan]) ->
 
 
 def find_missed_spans(doc: Doc, names: list[NameSpan]) -> list[NameSpan]:
-    """English places and runs of proper nouns that lie outside the names."""
+    """The English place names and runs of proper nouns that no span covers."""
     free = [True] * len(doc) + [False]
     for name in names:
         free[name.start : name.end] = [False] * (name.end - name.start)
@@ -81,6 +83,7 @@ def find_missed_spans(doc: Doc, names: list[NameSpan]) -> list[NameSpan]:
 
 
 def _listed_end(doc: Doc, start: int, free: list[bool]) -> int | None:
+    """The end of a listed name that begins at `start`, if there is one."""
     for end in range(min(start + LONGEST_LISTED, len(doc)), start, -1):
         text = doc[start:end].text if all(free[start:end]) else ""
         if known_place(text) or text in _PLAIN_NAMES:
@@ -90,6 +93,7 @@ def _listed_end(doc: Doc, start: int, free: list[bool]) -> int | None:
 
 
 def _run_end(doc: Doc, start: int, free: list[bool]) -> int:
+    """The end of a run of proper nouns that begins at `start`, or `start` if it is no name."""
     end = start + (_opens_headline(doc[start]) or (free[start + 1] and _opens_name(doc[start])))
     while free[end] and is_name_part(doc[end]) and (end == start or not doc[end].is_sent_start):
         end += 1
@@ -109,7 +113,7 @@ def _run_end(doc: Doc, start: int, free: list[bool]) -> int:
 
 
 def _opens_headline(token: Token) -> bool:
-    """The tagger takes the name that opens a headline for any part of speech."""
+    """Whether the text's first word looks like a name. The tagger is unreliable on that word."""
     if token.i or token.is_stop or token.pos_ in ("ADV", "INTJ") or word(token) in english.TITLES:
         return False
     return not is_common(token.text) and not token.text.endswith(("ing", "ed", "ly"))
@@ -133,7 +137,7 @@ def _is_distinctive(token: Token) -> bool:
     if len(token) <= 2 or not (token.is_alpha or token.pos_ == "PROPN"):
         return False
     if token.i and token.is_title and opens_sentence(token):
-        return capitalised(token.text) >= MOSTLY
+        return capitalised(token.text) >= MOSTLY_CAPITALISED
     # In mid-sentence, a plural with a capital is a team: the Kings, the Bills.
     team = token.is_title and token.text.endswith("s") and capitalised(token.text) > 0
     return team or not is_common(token.text)

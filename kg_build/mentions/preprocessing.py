@@ -1,13 +1,6 @@
-"""MERGED: write one docstring.
+"""Preparing text for spaCy: broken characters, hard-wrapped lines and sentence boundaries.
 
-Text as its author meant it, with a way back to the offsets of the stored text.
-
-Content systems leave soft hyphens, zero-width characters, character references and mojibake inside
-words. Each of them would give one name another spelling, and so another entity.
-
-Telling the line breaks that end a paragraph from those of hard-wrapped text.
-
-Where a sentence must start, and where it cannot.
+Only `RepairedText` changes the length of a text, and it maps offsets back to the stored text.
 """
 
 import html
@@ -30,22 +23,39 @@ _INVISIBLE = re.compile(
     r"\xad(?:\r?\n(?=[a-z]))?|[\u034f\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]"
     r"|(?<![\u0600-\u0dff])[\u200c\u200d]"
 )
-_SUSPECT = re.compile(
+_MAYBE_BROKEN = re.compile(
     r"(?P<reference>&(?:amp;)*#?\w{1,31};)"
     # UTF-8 that was read as a one-byte encoding gives two or more characters from these ranges.
     r"|(?P<mojibake>[\x80-\xac\xae-\u02ff\u2013-\u2027\u2030-\u203a\u20ac\u2122\u2200-\u22ff]"
     r"[\x80-\u02ff\u2013-\u2027\u2030-\u203a\u20ac\u2122\u2200-\u22ff]{1,20})"
     rf"|{_INVISIBLE.pattern}"
 )
-# What is typed for an apostrophe, and what a lossy conversion leaves of one.
+# Characters that are typed for an apostrophe, or that a lossy conversion leaves in its place.
 _APOSTROPHE = re.compile(
     r"[¿´`ʼ′‘\x92](?<=[^\W\d_].)(?=[A-Za-z])"
     r"|[?\ufffd](?:(?<=[^\W\d_].)(?=s\b)|(?<=n.)(?=t\b)|(?<=\bO.)(?=[A-Z]))"
 )
 
+# The widths of hard-wrapped text. Longer lines are paragraphs, and shorter lines are a list.
+WRAP_WIDTHS = range(40, 133)
+# A line is full if its next word would pass this share of the width.
+FULL_LINE = 0.85
+
+_BLOCK = re.compile(r"^ *+\S.*+(?:\n *+\S.*+)+", re.MULTILINE)
+_ODD_SPACE = re.compile(r"[^\S\n ]")
+_LINE_END = re.compile("\r(?!\n)|[\f\v\x85\u2028\u2029]")
+_BULLET = re.compile(r"[-*•–]\s|\d{1,2}[.)]\s")
+
+# A text with less than one sentence end in this many tokens is taken for a transcript. The parser
+# may then start a sentence anywhere.
+LONGEST_SENTENCE = 150
+
+_STOPS = (*Sentencizer.default_punct_chars, "…")
+_CLOSERS = tuple("\"'”’»«“)]」』）:")
+
 
 class _Edit(NamedTuple):
-    """A stretch of the stored text, and the stretch of the repaired text that replaces it."""
+    """A range of the stored text, and the range of the repaired text that replaces it."""
 
     stored_start: int
     stored_end: int
@@ -54,21 +64,25 @@ class _Edit(NamedTuple):
 
 
 class RepairedText:
-    """`text` is the stored text without stray characters. It may be shorter."""
+    """A text without broken characters, and the mapping of its offsets to the stored text.
+
+    Content systems leave soft hyphens, zero-width characters, character references and mojibake
+    inside words. Each would give a name a second spelling, and so a second entity.
+    """
 
     def __init__(self, stored: str) -> None:
         self._edits: list[_Edit] = []
         parts, copied, length = [], 0, 0
-        for found in _SUSPECT.finditer(stored):
-            if (meant := _meant(found)) != found[0]:
+        for found in _MAYBE_BROKEN.finditer(stored):
+            if (repaired := _repaired(found)) != found[0]:
                 start = length + found.start() - copied
-                parts += [stored[copied : found.start()], meant]
-                copied, length = found.end(), start + len(meant)
+                parts += [stored[copied : found.start()], repaired]
+                copied, length = found.end(), start + len(repaired)
                 self._edits.append(_Edit(*found.span(), start, length))
         self.text = _APOSTROPHE.sub("'", "".join([*parts, stored[copied:]]))
 
     def stored_span(self, start: int, end: int) -> tuple[int, int]:
-        """Where a stretch of `text` is in the stored text, less invisible characters around it."""
+        """Map a range of `text` to the stored text, without invisible characters at its ends."""
         if not self._edits:
             return start, end
         if before := bisect_right(self._edits, start, key=lambda edit: edit.start):
@@ -80,7 +94,7 @@ class RepairedText:
         return start, end
 
     def offset(self, stored: int) -> int:
-        """Where an offset into the stored text is in `text`."""
+        """Map an offset in the stored text to `text`."""
         before = bisect_left(self._edits, stored, key=lambda edit: edit.stored_start)
         if not before:
             return stored
@@ -88,7 +102,7 @@ class RepairedText:
         return edit.end + max(stored - edit.stored_end, 0)
 
 
-def _meant(found: re.Match[str]) -> str:
+def _repaired(found: re.Match[str]) -> str:
     text = found[0]
     if found.lastgroup == "reference":
         text = html.unescape(re.sub("^&(amp;)+(?=.)", "&", text))
@@ -101,19 +115,8 @@ def _meant(found: re.Match[str]) -> str:
     return _INVISIBLE.sub("", text)
 
 
-# Text is wrapped at some width between these. Longer lines are paragraphs; shorter, a list.
-WRAP_WIDTHS = range(40, 133)
-# A line is full if its next word would pass this share of the width.
-FULL = 0.85
-
-_BLOCK = re.compile(r"^ *+\S.*+(?:\n *+\S.*+)+", re.MULTILINE)
-_ODD_SPACE = re.compile(r"[^\S\n ]")
-_LINE_END = re.compile("\r(?!\n)|[\f\v\x85\u2028\u2029]")
-_BULLET = re.compile(r"[-*•–]\s|\d{1,2}[.)]\s")
-
-
 def unwrap_lines(text: str) -> str:
-    """The text with line breaks only where a paragraph ends, and plain spaces. Same length."""
+    """Replace the line breaks inside paragraphs, and unusual spaces, with plain spaces."""
     text = _ODD_SPACE.sub(" ", _LINE_END.sub("\n", text))
     return _BLOCK.sub(lambda block: _unwrap(block[0].split("\n")), text)
 
@@ -123,21 +126,18 @@ def _unwrap(lines: list[str]) -> str:
     parts = [lines[0]]
     for line, following in pairwise(lines):
         word = following.split(maxsplit=1)[0]
-        full = width in WRAP_WIDTHS and len(line.rstrip()) + 1 + len(word) > FULL * width
+        full = width in WRAP_WIDTHS and len(line.rstrip()) + 1 + len(word) > FULL_LINE * width
         continues = word.islower() or (full and not _BULLET.match(following.lstrip()))
         parts += [" " if continues else "\n", following]
     return "".join(parts)
 
 
-# A text with fewer stops than one in this many tokens is a transcript: the parser must guess.
-LONGEST_SENTENCE = 150
-
-_STOPS = (*Sentencizer.default_punct_chars, "…")
-_CLOSERS = tuple("\"'”’»«“)]」』）:")
-
-
 def mark_sentences(doc: Doc) -> None:
-    """A line break starts a sentence. Elsewhere only punctuation can, as the parser sees fit."""
+    """Set sentence boundaries before the parser runs.
+
+    A line break always starts a sentence. Elsewhere the parser may start one only after
+    punctuation.
+    """
     if len(doc) < 2:
         return
     strings = doc.vocab.strings

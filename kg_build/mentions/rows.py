@@ -1,26 +1,18 @@
-"""MERGED: write one docstring.
-
-A parsed Doc's names as rows, with the evidence that alignment needs.
-
-Whether the `'s` after an English name is part of it: McDonald's, but not Quill's.
-"""
+"""The mentions of a parsed Doc as table rows, with the features that entity resolution uses."""
 
 from bisect import bisect_right
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import polars as pl
-from spacy.tokens import Span, Token
+from spacy.tokens import Doc, Span, Token
 
 from kg_build.mentions import english
+from kg_build.mentions.entity_types import MentionContext, is_about_team_sport
 from kg_build.mentions.gazetteers import known_place
 from kg_build.mentions.labels import ANNOTATIONS, GIVEN, PLACE, SETTLED, TEAM, entity_type
 from kg_build.mentions.senses import sense_of
 from kg_build.mentions.spans import word
 from newsdata.text import phrases, words
-
-if TYPE_CHECKING:
-    from spacy.tokens import Doc
-
 
 EXTRA_COLUMNS: dict[str, pl.DataType] = {
     # The name as running text would write it: recased, on one line.
@@ -37,30 +29,35 @@ EXTRA_COLUMNS: dict[str, pl.DataType] = {
     "plural": pl.Boolean(),
     # Whether that `'s` is part of the name, as in McDonald's.
     "own_s": pl.Boolean(),
-    # What the noun beside it says that it is: `media`, `police`, `people`.
+    # Its fine-grained type, from the noun beside it: `media`, `police`, `people`. See `senses`.
     "sense": pl.String(),
     # Whether the user or the publisher gave its type.
     "given": pl.Boolean(),
 }
-# A fact of one of these shows that its object is a place and no team, if its rule is this sure.
-PLACING, SURE = ("BORN_IN", "LIVES_IN", "BASED_IN", "LOCATED_IN"), 0.75
+# The object of one of these relations is a place and not a team, if the fact has this confidence.
+PLACE_RELATIONS, PLACE_CONFIDENCE = ("BORN_IN", "LIVES_IN", "BASED_IN", "LOCATED_IN"), 0.75
+
+# These names always keep their `'s`. Names that are as often a person's, such as Christie's, need
+# evidence.
+NAMES_WITH_S = phrases(
+    """McDonald, Sainsbury, Lloyd, Moody, Standard & Poor, Macy, Sotheby, Kellogg, Domino, Nando,
+    Arby, Applebee, Bloomingdale"""
+)
+# "Ate at Harrigan's" shows a company. "A friend of Quill's" and "bigger than Quill's" do not.
+BEFORE_A_COMPANY = words("at by for from with against")
 
 
-def mention_rows(doc: "Doc") -> list[dict[str, Any]]:
+def mention_rows(doc: Doc) -> list[dict[str, Any]]:
     """One row for each name in `doc.ents`. Offsets count characters in the Doc."""
-    from kg_build.mentions.entity_types import MentionContext, is_about_team_sport
-
-    pass  # MERGED: delete
-
     starts = [sentence.start for sentence in doc.sents]
     labels = {note["qid"]: note["label"] for note in doc.user_data.get(ANNOTATIONS, ())}
-    english, sport = doc.lang_ == "en", is_about_team_sport(doc)
+    is_english, sport = doc.lang_ == "en", is_about_team_sport(doc)
     placed = _placed(doc)
     rows = []
     for span in doc.ents:
         if kind := entity_type(span.label_):
-            around = MentionContext(span)
-            cue = around.cue(sport) if english else None
+            context = MentionContext(span)
+            cue = context.cue(sport) if is_english else None
             if not cue and kind == PLACE and span.start_char in placed:
                 cue = PLACE
             rows.append(
@@ -73,51 +70,47 @@ def mention_rows(doc: "Doc") -> list[dict[str, Any]]:
                     "label": labels.get(span.kb_id_),
                     "name": " ".join(span.text.split()),
                     "language": doc.lang_,
-                    "title": around.title if english else None,
+                    "title": context.title if is_english else None,
                     "cue": kind if span.id_ == SETTLED and cue != TEAM else cue,
-                    "definite": english and around.definite,
-                    "possessive": english and around.possessive,
-                    "own_s": english and around.possessive and has_own_s(span),
-                    "sense": sense_of(span) if english else None,
-                    "bracketed": around.bracketed,
-                    "plural": english and span[-1].tag_ in ("NNPS", "NNS"),
+                    "definite": is_english and context.definite,
+                    "possessive": is_english and context.possessive,
+                    "own_s": is_english and context.possessive and _has_own_s(span),
+                    "sense": sense_of(span) if is_english else None,
+                    "bracketed": context.bracketed,
+                    "plural": is_english and span[-1].tag_ in ("NNPS", "NNS"),
                     "given": span.id_ == GIVEN,
                 }
             )
     return rows
 
 
-def _placed(doc: "Doc") -> set[int]:
+def _placed(doc: Doc) -> set[int]:
     """The starts of the names that a fact gives as a place: "Ada Quill, 54, of Leeds"."""
     facts = doc._.facts if doc.has_extension("facts") else ()
     return {
-        fact.object[0] for fact in facts if fact.relation in PLACING and fact.confidence >= SURE
+        fact.object[0]
+        for fact in facts
+        if fact.relation in PLACE_RELATIONS and fact.confidence >= PLACE_CONFIDENCE
     }
 
 
-# These need no evidence. Names that are as often a person's, such as Christie's, do.
-WELL_KNOWN = phrases(
-    """McDonald, Sainsbury, Lloyd, Moody, Standard & Poor, Macy, Sotheby, Kellogg, Domino, Nando,
-    Arby, Applebee, Bloomingdale"""
-)
-# Not "of", "than" or "like": "a friend of Quill's" and "bigger than Quill's" are possessives.
-BEFORE_A_FIRM = words("at by for from with against")
+def _has_own_s(span: Span) -> bool:
+    """Whether the `'s` after an English name is part of it: McDonald's, but not Quill's.
 
-
-def has_own_s(span: Span) -> bool:
-    """Whether the name is followed by an `'s` that neither possesses anything nor is a verb."""
+    It is if it possesses nothing and is not a verb.
+    """
     doc = span.doc
     if doc[span.end : span.end + 1].text not in english.POSSESSIVE_S or known_place(span.text):
         return False
     before = doc[span.start - 1].lower_ if span.start else ""
     if before in english.ROLES:
         return False
-    if span.text in WELL_KNOWN and not _is_a_surname(span):
+    if span.text in NAMES_WITH_S and not _is_a_surname(span):
         return True
     following = doc[span.end + 1] if span.end + 1 < len(doc) else None
     if following is not None and not _ends_phrase(following):
         return _is_verb(following) and before != "of" and not _follows_a_possessive(span)
-    if before in english.BEFORE_ORGANIZATION or before in BEFORE_A_FIRM | {"chain", "grocer"}:
+    if before in english.BEFORE_ORGANIZATION or before in BEFORE_A_COMPANY | {"chain", "grocer"}:
         return before not in ("with", "against") or not _follows_a_possessive(span)
     if following is None:
         return False
@@ -149,7 +142,7 @@ def _ends_phrase(token: Token) -> bool:
 
 
 def _is_verb(token: Token) -> bool:
-    """Whether it is surely a main verb. Taggers take "Quill's plans" and "Quill's will" for one."""
+    """Whether a token is surely a main verb. Taggers mistake "Quill's plans" and "Quill's will"."""
     if token.lower_ in ("is", "was", "has", "had", "said", "says"):
         return True
     after = token.doc[token.i + 1 : token.i + 2]
@@ -159,6 +152,6 @@ def _is_verb(token: Token) -> bool:
 
 
 def _follows_a_possessive(span: Span) -> bool:
-    """In "Reed's plan failed, but Quill's won", the noun is left out."""
+    """Whether an earlier possessive supplies the noun: "Reed's plan failed, but Quill's won"."""
     earlier = span.doc[span.sent.start : span.start]
     return any(t.tag_ in ("POS", "PRP$") and t.nbor().tag_[:2] in ("NN", "JJ") for t in earlier)

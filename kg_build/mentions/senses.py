@@ -1,6 +1,6 @@
-"""What kind of thing a name is, by the English noun that describes it: "the AFP news agency".
+"""Fine-grained entity types, from the English noun that describes a name: "the AFP news agency".
 
-A sense is finer than an entity type. Alignment uses it to keep namesakes apart.
+Such a type is called a sense here. Entity resolution uses it to separate things with the same name.
 """
 
 from typing import TYPE_CHECKING
@@ -32,7 +32,8 @@ _NOUNS = {
 _KINDS = {noun: sense for sense, (kinds, _) in _NOUNS.items() for noun in words(kinds)}
 _MEMBERS = {noun: sense for sense, (_, members) in _NOUNS.items() for noun in words(members)}
 _AFTER_ANY_NAME = (TEAM, PEOPLE, "river")
-# A company may run a newspaper, a team or a school, and these may have their own teams.
+# Pairs of senses that one thing can have. For example, a company may run a newspaper, and a school
+# may have a team.
 _COMPATIBLE = [
     {"company", "media"},
     {"company", "school"},

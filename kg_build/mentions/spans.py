@@ -1,4 +1,4 @@
-"""A name while it is being worked on, and the questions that every step asks of a token."""
+"""A name's span during span repair, and the tests on tokens that all repair steps share."""
 
 import re
 from typing import NamedTuple
@@ -24,7 +24,7 @@ class NameSpan(NamedTuple):
 
 
 def word(token: Token) -> str:
-    """A token as the lists of English words have it."""
+    """A token in the form that the lists in `english` use: lower case, without full stops."""
     return english.bare(token.text)
 
 
@@ -77,7 +77,7 @@ def is_name_part(token: Token) -> bool:
 
 
 def guess_label(doc: Doc, start: int, end: int) -> str:
-    """The label of an English name that the recogniser did not give one."""
+    """Guess an OntoNotes label for an English name from its words."""
     text, first, last = doc[start:end].text, word(doc[start]), word(doc[end - 1])
     if place_named(text):
         return "GPE"

@@ -1,10 +1,7 @@
-"""MERGED: write one docstring.
+"""Span repair that removes: trimming and splitting English NER spans, and dropping false ones.
 
-Cutting the recogniser's English spans down to the names in them.
-
-Taking English titles out of names.
-
-Dropping English spans that name nothing: a stray word, a title, a date, an address.
+`trim_span` cuts stray words and titles off a span, and splits names that ran together.
+`filter_non_names` drops the spans that name nothing, such as a date or a web address.
 """
 
 import re
@@ -32,9 +29,17 @@ _BREAKS = frozenset({"(", ")", "[", "]", ":", ";", "|", "--", "?"})
 _SCORE = re.compile(r"\d{1,2}[-–]\d{1,2}")
 _PREFIXES = frozenset({"ex", "non", "pre", "post", "then"})
 
+MAX_TOKENS = 14
+_NEVER_ALONE = english.OFFICES | english.DEGREES | english.GENERATIONS | english.OPENERS
+_NEVER_ALONE_OR_PLURAL = english.SHORTHAND | english.WEEKDAYS
+_ORDINARY = english.GENERIC | english.CALENDAR | english.TITLE_PARTS | english.LEGAL_FORMS
+# Addresses, tickers with their exchange, and credit ratings.
+_CODE = re.compile(r".*(@|://|www\.).*|[A-Z]{2,}\.[A-Z]{1,2}|(Aa|Baa?|Caa|Prime)-?[1-3]|AAA?[+-]")
+_RATINGS = re.compile(r"(A{1,3}|BB{1,2})[+-]?(/(A{1,3}|B{1,3})[+-]?)+")
+
 
 def trim_span(doc: Doc, name: NameSpan) -> list[NameSpan]:
-    """The names in a span: none, the span trimmed, or several that ran together."""
+    """The names in a span: none, the trimmed span, or several that ran together."""
     whole = _trimmed(doc, name)
     if whole.start == whole.end:
         return []
@@ -46,10 +51,11 @@ def trim_span(doc: Doc, name: NameSpan) -> list[NameSpan]:
     pieces = [piece for piece in pieces if piece.start < piece.end]
     if len(pieces) > 1:
         pieces = [_relabelled(doc, piece) for piece in pieces]
-    return [part for piece in pieces for part in without_title(doc, piece)]
+    return [part for piece in pieces for part in _without_title(doc, piece)]
 
 
 def _pieces(doc: Doc, name: NameSpan) -> Iterator[NameSpan]:
+    """Split a span wherever one name ends and another begins."""
     start = name.start
     for index in range(name.start + 1, name.end):
         token, before = doc[index], doc[start:index]
@@ -57,7 +63,8 @@ def _pieces(doc: Doc, name: NameSpan) -> Iterator[NameSpan]:
             yield NameSpan(start, index, name.label)
             start = index + 1
         elif _ends_company(before, token) or (
-            start == name.start and _only_says_where(before, doc[index : name.end], name.label)
+            start == name.start
+            and _is_nationality_prefix(before, doc[index : name.end], name.label)
         ):
             yield NameSpan(start, index, name.label)
             start = index
@@ -98,14 +105,15 @@ def _separates(before: Span, token: Token, rest: Span, label: str) -> bool:
 
 
 def _ends_company(before: Span, following: Token) -> bool:
+    """Whether a legal form such as `Inc` ends one name, and the next token starts another."""
     form = word(before[-1]) if len(before) > 1 else None
     if form not in ("inc", "corp", "co", "ltd", "plc", "llc") or is_legal_form(following):
         return False
     return following.is_alpha and not (following.text == "of" and form in ("co", "corp"))
 
 
-def _only_says_where(before: Span, rest: Span, label: str) -> bool:
-    """`Swiss Norvik` and `Scot Ada Quill`, but not `Swiss Re` or `British Airways`."""
+def _is_nationality_prefix(before: Span, rest: Span, label: str) -> bool:
+    """Whether a nationality is no part of the name after it: `Swiss Norvik`, but not `Swiss Re`."""
     if not len(before) or not before[-1].whitespace_ or not place_of_demonym(before.text):
         return False
     if label == "PERSON" or is_given_name(rest[0].lower_):
@@ -151,7 +159,7 @@ def _is_stray_opening(token: Token, rest: Span, label: str) -> bool:
 
 
 def _is_sports_figure(number: Token) -> bool:
-    """Part of a score, "Norvik 2-1", or a scorer's minute, "(Quill 87)"."""
+    """Whether a number is part of a score, "Norvik 2-1", or a scorer's minute, "(Quill 87)"."""
     doc, index = number.doc, number.i
     around = (doc[max(start, 0) : start + 3].text for start in (index - 2, index))
     if any(_SCORE.fullmatch(text) for text in around):
@@ -181,8 +189,8 @@ def _is_stray_ending(token: Token, alone: bool, label: str) -> bool:
     return True
 
 
-def without_title(doc: Doc, name: NameSpan) -> list[NameSpan]:
-    """`Norvik Chairman Ada Quill` is a company and a person."""
+def _without_title(doc: Doc, name: NameSpan) -> list[NameSpan]:
+    """Split a span at a title: `Norvik Chairman Ada Quill` gives a company and a person."""
     start, end, _ = name
     if end - start > 1 and _ends_in_title(doc, name):
         return _before_title(doc, start, end)
@@ -206,7 +214,10 @@ def _ends_in_title(doc: Doc, name: NameSpan) -> bool:
 
 
 def _is_inner_dame(doc: Doc, index: int, name: NameSpan) -> bool:
-    """Inside a name, `Dame` is a title only before a first name, which it always takes."""
+    """Whether `Dame` is part of a name, as in Notre Dame.
+
+    As a title it needs a first name after it.
+    """
     following = doc[index + 1 : index + 2].text.lower()
     return index > name.start and word(doc[index]) == "dame" and not is_given_name(following)
 
@@ -238,32 +249,26 @@ def _before_title(doc: Doc, start: int, end: int) -> list[NameSpan]:
     return [NameSpan(start, end, "ORG" if label == UNTYPED else label)]
 
 
-MOST_TOKENS = 14
-_NEVER_ALONE = english.OFFICES | english.DEGREES | english.GENERATIONS | english.OPENERS
-_NOR_IN_PLURAL = english.SHORTHAND | english.WEEKDAYS
-_ORDINARY = english.GENERIC | english.CALENDAR | english.TITLE_PARTS | english.LEGAL_FORMS
-# Addresses, tickers with their exchange, and credit ratings.
-_CODE = re.compile(r".*(@|://|www\.).*|[A-Z]{2,}\.[A-Z]{1,2}|(Aa|Baa?|Caa|Prime)-?[1-3]|AAA?[+-]")
-_RATINGS = re.compile(r"(A{1,3}|BB{1,2})[+-]?(/(A{1,3}|B{1,3})[+-]?)+")
-
-
 def filter_non_names(doc: Doc, names: list[NameSpan]) -> list[NameSpan]:
+    """The spans without those that name nothing: a stray word, a title, a date, an address."""
     spans = [doc[name.start : name.end] for name in names]
-    # A doubtful word is kept where it may be short for another name, or is one elsewhere.
+    # A doubtful word is kept if it may be short for a longer name, or is a name in mid-sentence
+    # elsewhere.
     ends = {token.text for span in spans if len(span) > 1 for token in (span[0], span[-1])}
     mid_sentence = {span[0].text for span in spans if not opens_sentence(span[0])}
 
-    def is_junk(span: Span) -> bool:
+    def is_non_name(span: Span) -> bool:
         text = span.text
         if known_place(text):
             return _names_a_kind(span)
         doubtful = len(span) == 1 and text not in ends and _is_doubtful(span[0], mid_sentence)
         return (doubtful or _is_never_a_name(span, text)) and not _follows_honorific(span)
 
-    return [name for name, span in zip(names, spans, strict=True) if not is_junk(span)]
+    return [name for name, span in zip(names, spans, strict=True) if not is_non_name(span)]
 
 
 def _names_a_kind(span: Span) -> bool:
+    """Whether a nationality only names a kind of thing: Canadian dollars, French fries."""
     following = span.doc[span.end : span.end + 1].text.lower()
     return not english.NOT_NATIONAL.isdisjoint((following, following.removesuffix("s")))
 
@@ -276,7 +281,7 @@ def _follows_honorific(span: Span) -> bool:
 
 
 def _is_never_a_name(span: Span, text: str) -> bool:
-    if len(span) > MOST_TOKENS or len(text) < 2 or text == text.lower() or _CODE.fullmatch(text):
+    if len(span) > MAX_TOKENS or len(text) < 2 or text == text.lower() or _CODE.fullmatch(text):
         return True
     if _RATINGS.fullmatch(text):
         return True
@@ -286,10 +291,15 @@ def _is_never_a_name(span: Span, text: str) -> bool:
         return title or english.LEGAL_FORMS.issuperset(words)
     if text.isupper() and span.start > 1 and is_legal_form(span[0].nbor(-1)):
         return True  # The company's ticker.
-    return not words or words[0] in _NEVER_ALONE or words[0].removesuffix("s") in _NOR_IN_PLURAL
+    return (
+        not words
+        or words[0] in _NEVER_ALONE
+        or words[0].removesuffix("s") in _NEVER_ALONE_OR_PLURAL
+    )
 
 
 def _is_doubtful(token: Token, mid_sentence: set[str]) -> bool:
+    """Whether a one-word name is probably an ordinary word."""
     if token.is_upper and len(token) <= 4:
         return False
     if token.is_stop or word(token) in _ORDINARY:

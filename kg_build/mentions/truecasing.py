@@ -1,4 +1,4 @@
-"""Rewriting English headlines in sentence case, which is what pipelines were trained on."""
+"""Truecasing: rewriting English headlines in sentence case, like spaCy's training text."""
 
 import re
 from collections import defaultdict
@@ -31,7 +31,7 @@ _DATELINE = re.compile(
 
 
 class ListedNames:
-    """Names whose spelling is known, however a headline writes them: the user's, and ours."""
+    """Names that keep their spelling in any headline: the user's, and `english.PLAIN_NAMES`."""
 
     def __init__(self, names: Iterable[str] = ()) -> None:
         self.by_first_word: dict[str, list[str]] = defaultdict(list)
@@ -40,7 +40,7 @@ class ListedNames:
                 self.by_first_word[first[0].lower()].append(name)
 
     def within(self, line: str, words: list[re.Match[str]]) -> Iterator[tuple[int, str]]:
-        """Each name in a line, after its offset. Of two at one offset, the longer comes last."""
+        """The offset and spelling of each name in a line. At one offset, the longest comes last."""
         for word in words:
             for name in self.by_first_word.get(word[0].lower(), ()):
                 end = word.start() + len(name)
@@ -52,15 +52,17 @@ class ListedNames:
 
 
 def truecase(text: str, listed: ListedNames) -> str:
-    """The text with Title Case headlines, lines in capitals and datelines recased. Same length."""
-    usage = _Usage(text)
+    """Recase Title Case headlines, lines in capitals and datelines. The length does not change."""
+    usage = _ArticleSpellings(text)
     text = _LINE.sub(
-        lambda line: _recase(line[0], usage, listed) if _is_styled(line[0]) else line[0], text
+        lambda line: _recase(line[0], usage, listed) if _has_headline_case(line[0]) else line[0],
+        text,
     )
     return _DATELINE.sub(lambda town: town[0] if len(town[0]) < 4 else town[0].title(), text)
 
 
-def _is_styled(line: str) -> bool:
+def _has_headline_case(line: str) -> bool:
+    """Whether a line is in capitals or in Title Case."""
     if line.isupper():
         return True
     if len(line) > LONGEST_HEADLINE:
@@ -70,7 +72,8 @@ def _is_styled(line: str) -> bool:
     lower = [word for word in words if word.islower() and word not in MINOR_WORDS]
     if len(lower) > len(upper) // 8:
         return False
-    # Names alone give a line capitals enough: "Ada Quill is at Norvik Bank."
+    # A normal sentence may be full of names, "Ada Quill is at Norvik Bank.", so look for ordinary
+    # words with a capital.
     ordinary = [word.lower() for word in upper if capitalised(word) == 0]
     if line.rstrip().endswith((".", ";")):
         return any(word in STOP_WORDS or word.endswith(("s", "ed", "ing")) for word in ordinary)
@@ -90,8 +93,8 @@ def _opens_sentence(text: str, index: int) -> bool:
     return bool(_OPENS_SENTENCE.search(text, max(index - 6, 0), index))
 
 
-class _Usage:
-    """How the running text of an article writes its words."""
+class _ArticleSpellings:
+    """How the article spells its words outside headlines."""
 
     def __init__(self, text: str) -> None:
         self.text = text
@@ -99,14 +102,17 @@ class _Usage:
 
     @cached_property
     def prose(self) -> str:
-        return "\n".join(line for line in self.text.split("\n") if not _is_styled(line))
+        return "\n".join(line for line in self.text.split("\n") if not _has_headline_case(line))
 
     @cached_property
     def lowered(self) -> str:
         return "".join(map(_lower, self.prose)) if "İ" in self.prose else self.prose.lower()
 
     def spellings(self, words: str) -> set[str]:
-        """How it writes these words. A capital that opens a sentence is the last resort."""
+        """The spellings of these words.
+
+        One that opens a sentence counts only if there is no other.
+        """
         wanted = words.lower()
         if wanted not in self.seen:
             inner: set[str] = set()
@@ -125,7 +131,7 @@ class _Usage:
         return self.seen[wanted]
 
 
-def _recase(line: str, usage: _Usage, listed: ListedNames) -> str:
+def _recase(line: str, usage: _ArticleSpellings, listed: ListedNames) -> str:
     capitals = line.isupper()
     words = _words(line)
     named = [_is_name(word[0], capitals, usage) for word in words]
@@ -146,7 +152,7 @@ def _recase(line: str, usage: _Usage, listed: ListedNames) -> str:
     return "".join(letters)
 
 
-def _is_name(word: str, capitals: bool, usage: _Usage) -> bool:
+def _is_name(word: str, capitals: bool, usage: _ArticleSpellings) -> bool:
     """Whether a word would have a capital in the middle of a sentence, judged on its own."""
     stem = re.split("['’]", word)[0].lower()
     if word.islower():
@@ -163,9 +169,9 @@ def _is_name(word: str, capitals: bool, usage: _Usage) -> bool:
 
 
 def _complete_names(
-    line: str, words: list[re.Match[str]], named: list[bool], usage: _Usage
+    line: str, words: list[re.Match[str]], named: list[bool], usage: _ArticleSpellings
 ) -> None:
-    """Give a capital back to the ordinary words in names: New York, Orange County, Tom Cotton."""
+    """Mark the ordinary words that are part of a name: New York, Orange County, Tom Cotton."""
     alone = list(named)
     for index in range(len(words) - 1):
         left, right = words[index], words[index + 1]
@@ -190,7 +196,7 @@ def _complete_names(
             named[index] = first in english.NAME_OPENERS or first in english.OFFICES
 
 
-def _name_in_capitals(word: str, usage: _Usage) -> str:
+def _name_in_capitals(word: str, usage: _ArticleSpellings) -> str:
     if written := usage.spellings(word) - {word.lower()}:
         return min(written)
     if word == "US" or "." in word or any(letter.isdigit() for letter in word):

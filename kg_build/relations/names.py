@@ -1,9 +1,4 @@
-"""MERGED: write one docstring.
-
-The names in a Doc, and which of them a phrase stands for.
-
-Whom "she", "it" or "the company" stands for.
-"""
+"""The names in a Doc, and which of them a phrase or a pronoun stands for (coreference)."""
 
 import re
 from bisect import bisect_right
@@ -36,6 +31,13 @@ CLASSIFIERS = {
     ),
 }
 STANCE = re.compile(r"([Aa]nti|[Pp]ro|[Nn]on)[-‐‑–]")
+
+RELATIVE_PRONOUNS = words("who whom whose which that")
+GENDER_OF_PRONOUN = {"he": "male", "him": "male", "his": "male", "she": "female", "her": "female"}
+GENDER_OF_TITLE = dict.fromkeys(MALE_TITLES, "male") | dict.fromkeys(FEMALE_TITLES, "female")
+QUOTES = frozenset(['"', "“", "”", "``", "''", "`"])
+# How many sentences back a run of pronouns may reach.
+LONGEST_REACH = 2
 
 
 class Name(NamedTuple):
@@ -144,9 +146,9 @@ class Names:
             noun = self._relative_antecedent(token)
             return self.described(noun, depth + 1) if noun is not None else None
         if word in GENDER_OF_PRONOUN:
-            return antecedent(self, token, PERSON, depth)
+            return _antecedent(self, token, PERSON, depth)
         if word in ("it", "its"):
-            return antecedent(self, token, ORGANIZATION, depth)
+            return _antecedent(self, token, ORGANIZATION, depth)
         if token.pos_ in ("NOUN", "PROPN"):
             return self._named_by_noun(token, depth)
         return None
@@ -195,7 +197,7 @@ class Names:
             ):
                 return before if self.word(noun.left_edge.i) not in ("a", "an") else None
         if word in COMPANY_NOUNS and [child.lower_ for child in noun.lefts] == ["the"]:
-            return antecedent(self, noun, ORGANIZATION, depth) if not noun.n_rights else None
+            return _antecedent(self, noun, ORGANIZATION, depth) if not noun.n_rights else None
         return None
 
     def _person_after(self, noun: Token) -> Name | None:
@@ -240,15 +242,7 @@ def coordinated(token: Token) -> Iterator[Token]:
     yield from parts
 
 
-RELATIVE_PRONOUNS = words("who whom whose which that")
-GENDER_OF_PRONOUN = {"he": "male", "him": "male", "his": "male", "she": "female", "her": "female"}
-GENDER_OF_TITLE = dict.fromkeys(MALE_TITLES, "male") | dict.fromkeys(FEMALE_TITLES, "female")
-QUOTES = frozenset(['"', "“", "”", "``", "''", "`"])
-# How many sentences back a run of pronouns may reach.
-LONGEST_REACH = 2
-
-
-def antecedent(names: "Names", pronoun: Token, kind: str, depth: int) -> "Name | None":
+def _antecedent(names: Names, pronoun: Token, kind: str, depth: int) -> Name | None:
     """The last subject, if no other name of its kind could be meant."""
     number = names.sentence_number(pronoun.i)
     if names.word(pronoun.i - 1) == "and" and (partner := names.at(pronoun.i - 2)):
@@ -295,7 +289,7 @@ def _subjects(sentence: Span, pronoun: Token) -> list[Token]:
     ]
 
 
-def same_name(one: "Name", other: "Name") -> bool:
+def same_name(one: Name, other: Name) -> bool:
     """Whether one name is the other, in full or by some of its words."""
     shorter, longer = sorted((one.text.split(), other.text.split()), key=len)
     return set(shorter) <= set(longer)

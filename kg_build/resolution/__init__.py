@@ -1,1 +1,16 @@
-"""Entity resolution."""
+"""Entity resolution: deciding which mentions name the same entity.
+
+Mentions are joined in three steps. To learn why two names were joined, open the step's file.
+
+1. `within_document` joins the mentions of one article into *clusters* (coreference). It joins equal
+   spellings, "Ms Quill" to "Ada Quill", and "FTC" to "Federal Trade Commission".
+2. `cross_document` joins the clusters of all articles into *groups*. Its rules for people are in
+   `people`, and its rules for organizations, places and the rest are in `other_entities`.
+3. `entities` turns groups into *entities*. It joins the groups that link to one subject of a
+   knowledge base, applies the user's `merges_and_splits`, and gives each entity its name, its type
+   and an id from `stable_ids`.
+
+The steps share `names` (comparing spellings), `type_votes` (the evidence for a type), `clusters`
+(the data structure) and `context` (the other names of an article, as evidence). docs/entities.md
+gives the rules and their limits for users.
+"""

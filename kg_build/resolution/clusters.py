@@ -1,12 +1,12 @@
-"""MERGED: write one docstring.
+"""A cluster: the mentions in one article that name one thing. Also its form as table columns.
 
-What an article refers to, before we know which articles refer to the same thing.
-
-What each article shows of its own mentions, as columns that the parse cache can keep.
+`within_document` makes clusters and writes them as CLUSTER_COLUMNS, which the parse cache keeps.
+`cross_document` reads them back with a `ClusterReader`.
 """
 
 import json
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from operator import attrgetter
@@ -19,125 +19,18 @@ import polars as pl
 from kg_build.mentions.gazetteers import Place
 from kg_build.resolution.memory import name_cache
 from kg_build.resolution.names import PersonName, core_words, person_name, title_gender
-from kg_build.resolution.type_votes import FIRM, Mention
+from kg_build.resolution.type_votes import STRONG, Mention
 
+# The share of a group's annotations that must agree before its other clusters take their id.
+QID_AGREEMENT = 2 / 3
 
-@dataclass(slots=True, eq=False)
-class MentionCluster:
-    """The mentions in one article that name one thing.
-
-    An archive has millions of referents and few different values, so they share their values.
-    Replace one; never change it.
-    """
-
-    article: str
-    key: str
-    """What it shares with referents of the same name. See `key_of`."""
-    name: str
-    """The fullest spelling."""
-    words: tuple[str, ...]
-    person: PersonName
-    language: str
-    size: int
-    """Its mentions. One that was absorbed has none, and may still be another's `short_for`."""
-    votes: dict[str, int]
-    """The weight of the evidence for each type."""
-    type: str
-    firm: tuple[str, ...] = ()
-    """The types that more than the recogniser speaks for."""
-    qid: str | None = None
-    label: str | None = None
-    gender: str | None = None
-    definite: bool = False
-    team: bool = False
-    in_body: bool = False
-    """Whether it is named in the body, where a writer has room to say who is meant."""
-    shortened: bool = False
-    """Whether the article also calls this person by one name alone."""
-    possessive: bool = False
-    """Whether `'s` follows every mention, so that it may be part of the name."""
-    sense: str | None = None
-    """What the article says that it is. See `kg_build.mentions.senses`."""
-    place: Place | None = None
-    """The country or state that it is."""
-    state: Place | None = None
-    """The state that follows it, as in `Portland, Maine`."""
-    short_for: "MentionCluster | None" = None
-    """The longer name in the article that it seems to stand for. Other articles may disagree."""
-    group: str = ""
-    """Empty until alignment across articles has decided."""
-
-    def rename(self, name: str) -> None:
-        self.name, self.words, self.person = name, core_words(name), person_name(name)
-
-    def weigh(self, votes: dict[str, int], firm: tuple[str, ...]) -> None:
-        """Replace the evidence, and the type that follows from it."""
-        self.votes, self.firm = votes, firm
-        if firm == ("Organization",):
-            self.type = "Organization"
-        elif len(votes) == 1:
-            (self.type,) = votes
-        else:
-            self.type = max(sorted(votes), key=votes.__getitem__)
-
-    def may_join(self, other: "MentionCluster") -> bool:
-        """Whether neither the publisher nor a title tells the two apart."""
-        return all(
-            None in pair or pair[0] == pair[1]
-            for pair in ((self.qid, other.qid), (self.gender, other.gender))
-        )
-
-
-class ClusterBuilder(MentionCluster):
-    """A referent while its article is being read."""
-
-    __slots__ = "first_row", "position", "rows"
-
-    def __init__(self, first: Mention, position: int, name: str, key: str) -> None:
-        """`position` counts the article's mentions before its first. A headline's come last."""
-        words, person = core_words(name), person_name(name)
-        super().__init__(first.article_id, key, name, words, person, first.language, 0, {}, "")
-        self.first_row, self.position = first.row, position
-        self.rows: list[int] = []
-
-    def add(self, mention: Mention, kind: str, weight: int) -> None:
-        """Take in a mention, and its vote."""
-        self.rows.append(mention.row)
-        self.possessive = mention.possessive and (self.possessive or not self.size)
-        self.sense = self.sense or mention.sense
-        self.size += 1
-        self.count(kind, weight)
-        if mention.title:
-            self.gender = self.gender or title_gender(mention.title)
-        self.label = self.label or mention.label
-        self.definite |= mention.definite
-        self.in_body |= mention.field == "body"
-
-    def count(self, kind: str, weight: int) -> None:
-        firm = (*self.firm, kind) if weight >= FIRM and kind not in self.firm else self.firm
-        self.weigh(self.votes | {kind: self.votes.get(kind, 0) + weight}, firm)
-
-    def absorb(self, other: "ClusterBuilder") -> None:
-        """Take over another's mentions and evidence, which leaves it empty."""
-        self.rows, self.size = self.rows + other.rows, self.size + other.size
-        other.rows, other.size = [], 0
-        votes = Counter(self.votes)
-        votes.update(other.votes)
-        self.weigh(dict(votes), tuple(sorted({*self.firm, *other.firm})))
-        self.position = min(self.position, other.position)
-        self.gender = self.gender or other.gender
-        self.in_body |= other.in_body
-        self.possessive &= other.possessive
-        if other.qid:
-            self.qid, self.label = other.qid, other.label
-
-
-# A headline uses short names before the text introduces them, so it is read last.
-_READING_ORDER = {"body": 0, "abstract": 1, "title": 2}
-
-# One row for each mention. A referent is described in the row of its first mention, and the
-# others have only `referent`. That and `short_for` count rows from here to such a first mention,
-# so an article's rows may move, as long as they stay together and in order.
+# One row for each mention. `referent` is the row offset to the first mention of its cluster, and
+# only that first row has the other columns:
+# - `short_for`: the offset to the cluster that this one abbreviates;
+# - `turn`: the cluster's position in its article;
+# - `block`, `fullest`: its key and its name;
+# - `evidence`: its other fields, as JSON.
+# Offsets are relative, so an article's rows may move if they stay together and in order.
 CLUSTER_COLUMNS = pl.Schema(
     {
         "referent": pl.Int32(),
@@ -148,9 +41,9 @@ CLUSTER_COLUMNS = pl.Schema(
         "evidence": pl.String(),
     }
 )
-# The fields of a Referent from `firm` on, in their order.
+# The fields of a MentionCluster from `strong_types` to `state`, in the class's order.
 _EVIDENCE = attrgetter(
-    "firm",
+    "strong_types",
     "qid",
     "label",
     "gender",
@@ -165,44 +58,184 @@ _EVIDENCE = attrgetter(
 )
 
 
+@dataclass(slots=True, eq=False)
+class MentionCluster:
+    """The mentions in one article that name one thing.
+
+    There can be millions of clusters, so they share equal values to save memory. Never change a
+    value such as `votes` in place: assign a new one.
+    """
+
+    article: str
+    key: str
+    """The blocking key, which clusters with the same name share. See `blocking_key`."""
+    name: str
+    """The fullest spelling."""
+    words: tuple[str, ...]
+    person: PersonName
+    language: str
+    size: int
+    """The number of mentions. It is 0 once the cluster is merged into another."""
+    votes: dict[str, int]
+    """The weight of the evidence for each type."""
+    type: str
+    strong_types: tuple[str, ...] = ()
+    """The types with strong evidence, which is more than the NER model's label."""
+    qid: str | None = None
+    label: str | None = None
+    gender: str | None = None
+    definite: bool = False
+    team: bool = False
+    in_body: bool = False
+    """Whether the body names it. Unlike a headline, a body has room for the full name."""
+    shortened: bool = False
+    """Whether the article also calls this person by one name alone."""
+    possessive: bool = False
+    """Whether `'s` follows every mention, so that it may be part of the name."""
+    sense: str | None = None
+    """Its fine-grained type, such as `police`. See `kg_build.mentions.senses`."""
+    place: Place | None = None
+    """The gazetteer's entry, if this is a country or a state."""
+    state: Place | None = None
+    """The state that follows it, as in `Portland, Maine`."""
+    short_for: "MentionCluster | None" = None
+    """The longer name in this article that it seems to abbreviate."""
+    group: str = ""
+    """Set by `cross_document`. Clusters with the same group are one entity."""
+
+    def rename(self, name: str) -> None:
+        self.name, self.words, self.person = name, core_words(name), person_name(name)
+
+    def set_votes(self, votes: dict[str, int], strong_types: tuple[str, ...]) -> None:
+        """Replace the votes and the strong types, and update `type` to match."""
+        self.votes, self.strong_types = votes, strong_types
+        if strong_types == ("Organization",):
+            self.type = "Organization"
+        elif len(votes) == 1:
+            (self.type,) = votes
+        else:
+            self.type = max(sorted(votes), key=votes.__getitem__)
+
+    def may_join(self, other: "MentionCluster") -> bool:
+        """False if the two have different Wikidata ids from the publisher, or different genders."""
+        return all(
+            None in pair or pair[0] == pair[1]
+            for pair in ((self.qid, other.qid), (self.gender, other.gender))
+        )
+
+
+class ClusterBuilder(MentionCluster):
+    """A cluster that still takes in mentions. `rows` are their rows in the mentions table."""
+
+    __slots__ = "first_row", "position", "rows"
+
+    def __init__(self, first: Mention, position: int, name: str, key: str) -> None:
+        """`position` is the index of the first mention in the article, with the headline last."""
+        words, person = core_words(name), person_name(name)
+        super().__init__(first.article_id, key, name, words, person, first.language, 0, {}, "")
+        self.first_row, self.position = first.row, position
+        self.rows: list[int] = []
+
+    def add(self, mention: Mention, kind: str, weight: int) -> None:
+        """Add a mention, with its vote for a type."""
+        self.rows.append(mention.row)
+        self.possessive = mention.possessive and (self.possessive or not self.size)
+        self.sense = self.sense or mention.sense
+        self.size += 1
+        self.add_vote(kind, weight)
+        if mention.title:
+            self.gender = self.gender or title_gender(mention.title)
+        self.label = self.label or mention.label
+        self.definite |= mention.definite
+        self.in_body |= mention.field == "body"
+
+    def add_vote(self, kind: str, weight: int) -> None:
+        strong_types = self.strong_types
+        if weight >= STRONG and kind not in strong_types:
+            strong_types += (kind,)
+        self.set_votes(self.votes | {kind: self.votes.get(kind, 0) + weight}, strong_types)
+
+    def merge_from(self, other: "ClusterBuilder") -> None:
+        """Take over the other cluster's mentions and evidence, and leave it empty."""
+        self.rows, self.size = self.rows + other.rows, self.size + other.size
+        other.rows, other.size = [], 0
+        votes = Counter(self.votes)
+        votes.update(other.votes)
+        self.set_votes(dict(votes), tuple(sorted({*self.strong_types, *other.strong_types})))
+        self.position = min(self.position, other.position)
+        self.gender = self.gender or other.gender
+        self.in_body |= other.in_body
+        self.possessive &= other.possessive
+        if other.qid:
+            self.qid, self.label = other.qid, other.label
+
+
+def agreed_qids(clusters: Iterable[MentionCluster]) -> dict[str, str]:
+    """For each group, the Wikidata id on which most of the publisher's annotations agree."""
+    counts, totals = Counter((c.group, c.qid) for c in clusters if c.qid), Counter[str]()
+    for (group, _), count in counts.items():
+        totals[group] += count
+    return {group: qid for (group, qid), n in counts.items() if n >= QID_AGREEMENT * totals[group]}
+
+
+def cluster_columns(articles: Iterable[list[ClusterBuilder]], height: int) -> pl.DataFrame:
+    """CLUSTER_COLUMNS for a table of `height` mentions, from the clusters of each article."""
+    columns: list[list[Any]] = [[None] * height for _ in CLUSTER_COLUMNS]
+    offsets, short_for, turns, keys, names, evidence = columns
+    for clusters in articles:
+        for turn, cluster in enumerate(clusters):
+            first = cluster.first_row
+            for row in cluster.rows:
+                offsets[row] = first - row
+            if isinstance(cluster.short_for, ClusterBuilder):
+                short_for[first] = cluster.short_for.first_row - first
+            turns[first], keys[first], names[first] = turn, cluster.key, cluster.name
+            votes = tuple(cluster.votes.items())
+            evidence[first] = _encoded(
+                cluster.language, cluster.size, votes, cluster.type, _EVIDENCE(cluster)
+            )
+    return pl.DataFrame(columns, schema=CLUSTER_COLUMNS, orient="col")
+
+
+class ClusterReader:
+    """Reads clusters back from CLUSTER_COLUMNS. The clusters share their equal values."""
+
+    def __init__(self) -> None:
+        self._spelling, self._decoded = cache(_spelling), cache(_decoded)
+
+    def read(self, table: pl.DataFrame) -> tuple[list[MentionCluster], pl.Series]:
+        """The clusters, sorted by article and turn, and the index of each mention's cluster."""
+        row = pl.int_range(pl.len())
+        table = table.with_columns(pl.col("referent", "short_for") + row, row=row)
+        firsts = table.drop_nulls("turn").sort("article_id", "turn")
+        columns = firsts.select("article_id", "block", "fullest", "evidence")
+        spelling, decoded = self._spelling, self._decoded
+        clusters = [
+            MentionCluster(intern(article), intern(key), *spelling(name), *decoded(evidence))
+            for article, key, name, evidence in zip(*(c.to_list() for c in columns), strict=True)
+        ]
+        rows, index = firsts["row"].to_numpy(), np.zeros(table.height, np.uint32)
+        index[rows] = np.arange(len(clusters))
+        links = firsts.drop_nulls("short_for").select("row", "short_for").to_numpy()
+        for short, long in index[links].tolist():
+            clusters[short].short_for = clusters[long]
+        # Leave out the empty clusters. They were read only because `short_for` may point at one.
+        kept = np.array([cluster.size > 0 for cluster in clusters], dtype=bool)
+        index[rows] = kept.cumsum() - kept
+        of_mentions = pl.Series(index[table["referent"].to_numpy()])
+        return [cluster for cluster in clusters if cluster.size], of_mentions
+
+
 @name_cache
 def _encoded(*evidence: object) -> str:
     return json.dumps(evidence, default=lambda place: (place.name, place.country))
 
 
 def _decoded(evidence: str) -> tuple[Any, ...]:
-    language, size, votes, kind, (firm, *marks, place, state) = json.loads(evidence)
+    language, size, votes, kind, (strong_types, *flags, place, state) = json.loads(evidence)
     places = (each and Place(*each) for each in (place, state))
-    return intern(language), size, dict(votes), intern(kind), tuple(firm), *marks, *places
+    return intern(language), size, dict(votes), intern(kind), tuple(strong_types), *flags, *places
 
 
 def _spelling(name: str) -> tuple[str, tuple[str, ...], PersonName]:
     return name, core_words(name), person_name(name)
-
-
-class ClusterReader:
-    """Reads referents back from notes. Those that it reads share their equal values."""
-
-    def __init__(self) -> None:
-        self._spelling, self._decoded = cache(_spelling), cache(_decoded)
-
-    def read(self, noted: pl.DataFrame) -> tuple[list[MentionCluster], pl.Series]:
-        """The referents by article and turn, and the index among them of each mention's."""
-        row = pl.int_range(pl.len())
-        noted = noted.with_columns(pl.col("referent", "short_for") + row, row=row)
-        firsts = noted.drop_nulls("turn").sort("article_id", "turn")
-        columns = firsts.select("article_id", "block", "fullest", "evidence")
-        spelling, decoded = self._spelling, self._decoded
-        drafts = [
-            MentionCluster(intern(article), intern(key), *spelling(name), *decoded(evidence))
-            for article, key, name, evidence in zip(*(c.to_list() for c in columns), strict=True)
-        ]
-        rows, index = firsts["row"].to_numpy(), np.zeros(noted.height, np.uint32)
-        index[rows] = np.arange(len(drafts))
-        links = firsts.drop_nulls("short_for").select("row", "short_for").to_numpy()
-        for short, long in index[links].tolist():
-            drafts[short].short_for = drafts[long]
-        kept = np.array([draft.size > 0 for draft in drafts], dtype=bool)
-        index[rows] = kept.cumsum() - kept
-        of_mentions = pl.Series(index[noted["referent"].to_numpy()])
-        return [draft for draft in drafts if draft.size], of_mentions

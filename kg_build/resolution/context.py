@@ -1,4 +1,8 @@
-"""Evidence from the company that a name keeps: the other names in its articles."""
+"""Disambiguating a name by its context: the other names in its article.
+
+Each candidate entity has a profile, which counts the names in its articles. The more rare names an
+article shares with that profile, the likelier the article means that candidate.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping
@@ -11,47 +15,47 @@ from zlib import crc32
 
 from kg_build.resolution.clusters import MentionCluster
 
-# These bound the work for each referent, however large the archive grows.
+# These limits keep the work for each cluster constant, however many articles there are.
 PROFILE_ARTICLES = 60
-MOST_CANDIDATES = 12
+MAX_CANDIDATES = 12
 
-# A small archive is treated as part of one this large, or no shared name would look rare.
+# Smoothing: added to the number of articles, so that a name can be rare in a small workspace.
 UNSEEN_ARTICLES = 100
-# The most that one shared name, or one shared country or state, multiplies the odds by.
-MOST_BY_NAME, MOST_BY_PLACE = 30.0, 2.5
-# The least that one must multiply them by to count.
-TELLING = 1.5
-# What each name that is not shared multiplies them by, and the least that all of those do.
-UNSHARED, LEAST = 0.7, 0.1
-# A fit that shows two articles to be about the same affairs.
-LINKED = 4.0
-# An article with this many other names, and none in common with an entity's, is about other things.
+# The largest likelihood ratio of one shared name, and of one shared country or state.
+MAX_NAME_RATIO, MAX_PLACE_RATIO = 30.0, 2.5
+# A shared name counts only if its ratio is above this.
+MIN_RATIO = 1.5
+# The ratio of each name that is not shared, and the lower limit of their product.
+UNSHARED_RATIO, MIN_UNSHARED_RATIO = 0.7, 0.1
+# A likelihood ratio that shows two articles to be on the same topic.
+SAME_TOPIC = 4.0
+# With this many other names, sharing none with a candidate is evidence against the candidate.
 ENOUGH_NAMES = 4
-# The share of the odds that the best candidate needs.
-SURE = 0.75
+# The probability that the best candidate needs in order to be chosen.
+MIN_PROBABILITY = 0.75
 
 
-class Context:
-    """The names of every article, by their keys."""
+class ContextIndex:
+    """The blocking keys of the names in each article, and the number of articles with each key."""
 
-    def __init__(self, referents: Iterable[MentionCluster]) -> None:
-        """The referents come article by article."""
+    def __init__(self, clusters: Iterable[MentionCluster]) -> None:
+        """The clusters must be sorted by article."""
         self.names: dict[str, tuple[str, ...]] = {}
         self.places: set[str] = set()
         self.countries: set[str] = set()
         self.country_of: dict[str, str | None] = {}
         self.with_teams: set[str] = set()
-        for article, own in groupby(referents, attrgetter("article")):
+        for article, own in groupby(clusters, attrgetter("article")):
             keys = set()
-            for referent in own:
-                keys.add(referent.key)
-                if referent.team:
+            for cluster in own:
+                keys.add(cluster.key)
+                if cluster.team:
                     self.with_teams.add(article)
-                if referent.place:
-                    self.places.add(referent.key)
-                    self.country_of[referent.key] = referent.place.country
-                    if referent.place.country == referent.place.name:
-                        self.countries.add(referent.key)
+                if cluster.place:
+                    self.places.add(cluster.key)
+                    self.country_of[cluster.key] = cluster.place.country
+                    if cluster.place.country == cluster.place.name:
+                        self.countries.add(cluster.key)
             self.names[article] = tuple(keys)
         self.articles = Counter(chain.from_iterable(self.names.values()))
 
@@ -59,79 +63,91 @@ class Context:
         """The countries that these names are, or are states of."""
         return {country for key in keys if (country := self.country_of.get(key))}
 
-    def beside(self, referent: MentionCluster) -> set[str]:
-        keys = set(self.names[referent.article])
-        keys.remove(referent.key)
+    def other_names(self, cluster: MentionCluster) -> set[str]:
+        """The keys of the other names in the cluster's article."""
+        keys = set(self.names[cluster.article])
+        keys.remove(cluster.key)
         return keys
 
 
 class Candidate:
-    """Referents that are known to be one entity, which others may turn out to mean too."""
+    """Clusters that are known to be one entity, to which an ambiguous name may also refer."""
 
-    def __init__(self, referents: list[MentionCluster], context: Context) -> None:
+    def __init__(self, clusters: list[MentionCluster], context: ContextIndex) -> None:
         self.context = context
-        self.articles = {referent.article for referent in referents}
+        self.articles = {cluster.article for cluster in clusters}
 
-    def shares(self, beside: set[str]) -> bool:
+    def shares(self, other_names: set[str]) -> bool:
         """Whether its articles have any of these names."""
-        return not self._profile.keys().isdisjoint(beside)
+        return not self._profile.keys().isdisjoint(other_names)
 
-    def is_abroad(self, beside: set[str]) -> bool:
-        """Whether these names and its articles both name countries, and none in common."""
-        theirs = self.context.countries_among(beside)
+    def is_abroad(self, other_names: set[str]) -> bool:
+        """Whether these names and the candidate's articles both have countries, but share none."""
+        theirs = self.context.countries_among(other_names)
         return bool(theirs and self._countries) and theirs.isdisjoint(self._countries)
 
     @cached_property
     def _countries(self) -> set[str]:
         return self.context.countries_among(self._profile)
 
-    def fit(self, beside: set[str]) -> float:
-        """How many times likelier this entity makes the names beside a referent."""
+    def likelihood_ratio(self, other_names: set[str]) -> float:
+        """How much likelier these names are in the candidate's articles than in any article.
+
+        Only the two most informative shared names count.
+        """
         context, profile = self.context, self._profile
-        shared = profile.keys() & beside
-        penalty = max(UNSHARED ** (len(beside) - len(shared)), LEAST)
+        shared = profile.keys() & other_names
+        penalty = max(UNSHARED_RATIO ** (len(other_names) - len(shared)), MIN_UNSHARED_RATIO)
         if not shared:
             return penalty
         size = min(len(self.articles), PROFILE_ARTICLES)
         total = len(context.names) + UNSEEN_ARTICLES
-        telling = [
-            min(lift, MOST_BY_PLACE if key in context.places else MOST_BY_NAME)
+        ratios = [
+            min(lift, MAX_PLACE_RATIO if key in context.places else MAX_NAME_RATIO)
             for key in shared
-            if (lift := profile[key] / size * total / context.articles[key]) > TELLING
+            if (lift := profile[key] / size * total / context.articles[key]) > MIN_RATIO
         ]
-        return prod(sorted(telling)[-2:]) * penalty
+        return prod(sorted(ratios)[-2:]) * penalty
 
     @cached_property
     def _profile(self) -> Counter[str]:
-        """How many of a fixed sample of its articles have each name."""
+        """How many articles have each name, in a fixed sample of the candidate's articles."""
         sample: Collection[str] = self.articles
         if len(sample) > PROFILE_ARTICLES:
             sample = nsmallest(PROFILE_ARTICLES, sample, key=lambda a: (crc32(a.encode()), a))
         return Counter(chain.from_iterable(map(self.context.names.__getitem__, sample)))
 
 
-class Choice:
-    """The entities that an ambiguous name may mean."""
+class Disambiguator:
+    """Chooses among the best known candidates for an ambiguous name."""
 
     def __init__(self, candidates: Mapping[str, Candidate]) -> None:
         likeliest = nlargest(
-            MOST_CANDIDATES, candidates, key=lambda g: (len(candidates[g].articles), g)
+            MAX_CANDIDATES, candidates, key=lambda g: (len(candidates[g].articles), g)
         )
         self.candidates = {group: candidates[group] for group in likeliest}
 
-    def of(
-        self, beside: set[str], stranger: float, allowed: Callable[[str, float], bool] | None = None
+    def choose(
+        self,
+        other_names: set[str],
+        nil_odds: float,
+        allowed: Callable[[str, float], bool] | None = None,
     ) -> str | None:
-        """The group that a referent with these names beside it surely means, if any.
+        """The group that a name most probably means, or None if no candidate is probable enough.
 
-        `stranger` is the odds that it means none, against 1 for a candidate of one article.
-        `allowed` is asked of each group, with its fit.
+        `other_names` are the names in its article. `nil_odds` are the odds that it means none of
+        the candidates, where a candidate with one article has odds of 1. `allowed` gets each group
+        and its likelihood ratio, and may rule the group out.
         """
-        # Squared, since a writer leaves out the full name only of those who are well known.
+        # The prior is the article count squared: writers omit the full name only of the well known.
         odds = {}
         for group, candidate in self.candidates.items():
-            fit = candidate.fit(beside)
-            if not allowed or allowed(group, fit):
-                odds[group] = len(candidate.articles) ** 2 * fit
+            ratio = candidate.likelihood_ratio(other_names)
+            if not allowed or allowed(group, ratio):
+                odds[group] = len(candidate.articles) ** 2 * ratio
         best = max(odds, key=odds.__getitem__, default=None)
-        return best if best and odds[best] >= SURE * (stranger + sum(odds.values())) else None
+        return (
+            best
+            if best and odds[best] >= MIN_PROBABILITY * (nil_odds + sum(odds.values()))
+            else None
+        )

@@ -1,254 +1,113 @@
-"""MERGED: write one docstring.
+"""Cross-document entity resolution: joining the clusters of all articles into groups.
 
-From a table of mentions to groups of them, whatever the order of its rows.
+By default, clusters with the same blocking key (the normalized name) form one group. `_set_groups`
+refines that in this order:
 
-Alignment across articles. Names are compared only within blocks, so the cost is about linear.
+1. Variants of a name get one key: genitives, names that end in `'s`, plurals, and a country's
+   prefix, as in `US Federal Reserve`.
+2. `people` groups full names and surnames.
+3. `other_entities` groups the rest, with their acronyms and short names.
+4. A short name that its own article explained takes the group of its long form.
+5. The publisher's Wikidata ids overrule all of these.
 
-Giving one key to the forms of a name that only the whole archive shows to be forms of it.
+Names are compared only within blocks, so the cost is about linear. A group is identified by a
+string: a key such as `norvik`, a key with a qualifier such as `portland|Maine`, or a Wikidata id.
 """
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import chain
 from sys import intern
 
 import polars as pl
 
-from kg_build.mentions import english
-from kg_build.mentions.gazetteers import is_given_name, known_place, place_named
-from kg_build.resolution.clusters import ClusterReader, MentionCluster
-from kg_build.resolution.context import Context
+from kg_build.mentions.gazetteers import known_place, place_named
+from kg_build.resolution.clusters import ClusterReader, MentionCluster, agreed_qids
+from kg_build.resolution.context import ContextIndex
 from kg_build.resolution.memory import bulk_allocation
-from kg_build.resolution.names import blocking_key, has_legal_form
-from kg_build.resolution.other_entities import group_things
-from kg_build.resolution.people import Bearers, group_full_names, known_name
-from kg_build.resolution.type_votes import FIRM, UNSURE
+from kg_build.resolution.names import blocking_key
+from kg_build.resolution.other_entities import group_other_entities
+from kg_build.resolution.people import group_people
+from kg_build.resolution.type_votes import STRONG, UNSURE
 
-# `head` is the fullest name that the mention's own article has for it; `vote` and `weight` are
-# what that article says of its type.
+# One row for each mention. `head` is the fullest name that its own article has for the thing.
+# `vote` and `weight` are that article's evidence for the type.
 GROUP_COLUMNS = pl.Schema(
     {"group": pl.String(), "head": pl.String(), "vote": pl.String(), "weight": pl.Int64()}
 )
 
+# The languages whose genitive `s` has no apostrophe.
+BARE_GENITIVE = frozenset({"da", "de", "nb", "nl", "nn", "no", "sv"})
+# A name loses its `'s` if it is written without one more than this many times as often.
+MOSTLY_BARE = 5
 
-def group_clusters(noted: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
-    """GROUPS for each table of `article_id` and NOTES. A later table has greater ids."""
+
+def group_clusters(tables: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """GROUP_COLUMNS for each table of `article_id` and CLUSTER_COLUMNS.
+
+    Each table's article ids must be greater than those of the table before it.
+    """
     with bulk_allocation():
-        parts = list(map(ClusterReader().read, noted))
-        group_referents([referent for referents, _ in parts for referent in referents])
+        parts = list(map(ClusterReader().read, tables))
+        _set_groups([cluster for clusters, _ in parts for cluster in clusters])
         while parts:
             yield _groups(*parts.pop(0))
 
 
-def _groups(referents: list[MentionCluster], of_mentions: pl.Series) -> pl.DataFrame:
-    heads = [r.short_for if r.short_for and r.short_for.group == r.group else r for r in referents]
-    columns = [
-        [referent.group for referent in referents],
-        [f"{h.name} (team)" if h.team and place_named(h.name) else h.name for h in heads],
-        [head.type for head in heads],
-        list(map(_weight, heads)),
-    ]
-    return pl.DataFrame(columns, schema=GROUP_COLUMNS, orient="col")[of_mentions]
+def _set_groups(clusters: list[MentionCluster]) -> None:
+    """Set the group of every cluster. The clusters must be sorted by article and turn."""
+    _join_genitives(clusters)
+    _join_names_with_s(clusters)
+    _join_plurals(clusters)
+    _join_country_prefixes(clusters)
+    context = ContextIndex(clusters)
+    group_people(clusters, context)
+    group_other_entities([cluster for cluster in clusters if not cluster.group], context)
+    for cluster in clusters:
+        if not cluster.group:
+            cluster.group = _long_form_group(cluster)
+    agreed = agreed_qids(clusters)
+    for cluster in clusters:
+        cluster.group = cluster.qid or agreed.get(cluster.group, cluster.group)
 
 
-def _weight(referent: MentionCluster) -> int:
-    """What each of its mentions counts for, as evidence of its type."""
-    weight = referent.votes[referent.type] // referent.size or 1
-    if referent.type in referent.firm:
-        # "Gas firm Norvik" speaks for every Norvik in its article.
-        return max(weight, FIRM)
-    if len(referent.words) > 1:
-        return weight
-    # The recogniser knows little of a word that is short for a name, and guesses that any word
-    # that it does not know is a person.
-    doubtful = referent.type == "Person" or referent.group != referent.key
-    return weight // 4 + 1 if doubtful else weight
-
-
-# The share of a group's annotations that must agree before its other mentions follow them.
-AGREED = 2 / 3
-# One article's firm evidence that a word is a surname settles it for this many others.
-FEW = 3
-# A word that this many articles never treat as a person's name is not one: Twitter.
-MANY = 8
-
-
-def group_referents(referents: list[MentionCluster]) -> None:
-    """Set the group of every referent. They come sorted by article and turn."""
-    join_variants(referents)
-    context = Context(referents)
-    _group_people(referents, context)
-    group_things([referent for referent in referents if not referent.group], context)
-    for referent in referents:
-        if not referent.group:
-            referent.group = _long_form_group(referent)
-    agreed = _agreed_qids((r.group, r.qid) for r in referents if r.qid)
-    for referent in referents:
-        referent.group = referent.qid or agreed.get(referent.group, referent.group)
-
-
-def _group_people(referents: list[MentionCluster], context: Context) -> None:
-    by_key: dict[str, list[MentionCluster]] = defaultdict(list)
-    for referent in referents:
-        by_key[referent.key].append(referent)
-
-    full = group_full_names([r for same in by_key.values() for r in _full_names(same)], context)
-    shared = {key for key in set(full.values()) if _names_a_company_too(by_key[key])}
-    for referent, group in full.items():
-        referent.group = f"{group}|person" if group in shared else group
-    labelled = (r for r in referents if r.qid and r.type == "Person" and known_name(r).given)
-    agreed = _agreed_qids((r.group, r.qid) for r in full if r.qid)
-    named = chain(full, (r for r in labelled if not r.group))
-    bearers = Bearers(((r, r.qid or agreed.get(r.group, r.group)) for r in named), context)
-
-    bare: dict[str, list[MentionCluster]] = defaultdict(list)
-    for members in by_key.values():
-        if _is_never_treated_as_a_person(members, bearers):
-            for referent in (r for r in members if "Person" in r.votes):
-                others = {kind: n for kind, n in referent.votes.items() if kind != "Person"}
-                referent.weigh(others or {"Organization": UNSURE}, referent.firm)
-        for referent in _bare_people([r for r in members if not r.group], bearers):
-            bare[referent.person.surname + referent.person.generation].append(referent)
-            if referent.person.surname in bearers.members:
-                referent.weigh({"Person": referent.votes[referent.type]}, referent.firm)
-    for surname, members in bare.items():
-        for referent, group in bearers.group_bare(surname, members).items():
-            referent.group = group
-
-
-def _full_names(members: list[MentionCluster]) -> list[MentionCluster]:
-    """Of the referents with one key, those that are a person's full name."""
-    full = [referent for referent in members if referent.person.given]
-    if not full:
-        return []
-    if _names_a_company_too(members):
-        return list(filter(_is_the_founder, full))
-    if 2 * sum(r.votes.get("Person", 0) for r in full) < sum(sum(r.votes.values()) for r in full):
-        return []
-    return [referent for referent in full if not referent.place]
-
-
-def _names_a_company_too(members: list[MentionCluster]) -> bool:
-    """Whether there is firm evidence of both Ralph Lauren and Ralph Lauren Corp."""
-    return any(r.firm == ("Person",) and r.person.given for r in members) and any(
-        r.type == "Organization" and has_legal_form(r.name) for r in members
-    )
-
-
-def _is_the_founder(referent: MentionCluster) -> bool:
-    return referent.type == "Person" and (bool(referent.firm) or is_given_name(referent.words[0]))
-
-
-def _is_never_treated_as_a_person(members: list[MentionCluster], bearers: Bearers) -> bool:
-    """Whether only the recogniser takes an English word for a person, though bodies often use it.
-
-    A headline has no room for the title, first name or pronoun that would show one.
-    """
-    if len(members) < MANY:
-        return False
-    key, bodies = members[0].key, sum(r.in_body and r.language == "en" for r in members)
-    if bodies < MANY or is_given_name(key) or key in english.ROYAL_TITLES:
-        return False
-    if any(len(r.words) > 1 or r.label or "Person" in r.firm for r in members):
-        return False
-    # A stray "Bronx Instagram" makes no surname of it.
-    in_full = sum(map(len, bearers.members.get(key, {}).values()))
-    return not bearers.called[key] and in_full * 2 * MANY <= bodies
-
-
-def _bare_people(members: list[MentionCluster], bearers: Bearers) -> list[MentionCluster]:
-    """Of the referents with one key, those that are one word of a person's name.
-
-    The recogniser's guess counts for little against what all the articles say of the word.
-    """
-    members = [r for r in members if not r.person.given and not r.person.rank and not r.place]
-    if not members:
-        return []
-    surname = members[0].person.surname
-    firm = sum(r.firm == ("Person",) for r in members) + bearers.called[surname]
-    against = sum(bool(r.short_for or (r.firm and "Person" not in r.firm)) for r in members)
-    against += sum(r.definite and not r.firm for r in members) // 2
-    guessed = sum(r.type == "Person" for r in members)
-    share = (guessed + 2 * firm) / (len(members) + 2 * (firm + against))
-    shown = firm > 3 * against + (len(members) > FEW)
-    unopposed = not against and guessed > 1 and share >= 0.3
-    proven = surname in bearers.members and (shown or unopposed)
-
-    def is_person(referent: MentionCluster) -> bool:
-        if referent.short_for or referent.firm:
-            return referent.type == "Person" and not referent.short_for
-        likely = share > (0.5 if referent.type == "Person" else 0.65)
-        return (proven or likely) and not referent.definite
-
-    return list(filter(is_person, members))
-
-
-def _long_form_group(referent: MentionCluster) -> str:
-    """The group at the end of a chain of short names."""
-    seen = {referent}
-    while not referent.group and referent.short_for and referent.short_for not in seen:
-        referent = referent.short_for
-        seen.add(referent)
-    return referent.qid or referent.group or min(r.key for r in seen)
-
-
-def _agreed_qids(annotations: Iterable[tuple[str, str]]) -> dict[str, str]:
-    """Of pairs of a group and a publisher's qid, the qids that a group's other mentions follow."""
-    counts, totals = Counter(annotations), Counter[str]()
-    for (group, _), count in counts.items():
-        totals[group] += count
-    return {group: qid for (group, qid), n in counts.items() if n >= AGREED * totals[group]}
-
-
-BARE_GENITIVE = frozenset({"da", "de", "nb", "nl", "nn", "no", "sv"})
-# A name has no `'s` of its own if more than this many articles leave it out for each that shows it.
-MOSTLY_BARE = 5
-
-
-def join_variants(referents: list[MentionCluster]) -> None:
-    _join_genitives(referents)
-    _join_names_with_s(referents)
-    _join_plurals(referents)
-    _join_national_bodies(referents)
-
-
-def _join_genitives(referents: list[MentionCluster]) -> None:
+def _join_genitives(clusters: list[MentionCluster]) -> None:
     """`Danmarks` is `Danmark`, in a language that writes no apostrophe."""
-    speakers = [referent for referent in referents if referent.language in BARE_GENITIVE]
-    keys = {referent.key for referent in speakers}
-    for referent in speakers:
-        if len(referent.key) > 4 and referent.name.endswith("s") and referent.key[:-1] in keys:
-            referent.rename(intern(referent.name[:-1].rstrip("'’")))
-            referent.key = intern(referent.key[:-1])
+    in_language = [cluster for cluster in clusters if cluster.language in BARE_GENITIVE]
+    keys = {cluster.key for cluster in in_language}
+    for cluster in in_language:
+        if len(cluster.key) > 4 and cluster.name.endswith("s") and cluster.key[:-1] in keys:
+            cluster.rename(intern(cluster.name[:-1].rstrip("'’")))
+            cluster.key = intern(cluster.key[:-1])
 
 
-def _join_names_with_s(referents: list[MentionCluster]) -> None:
-    """Once an article shows that the name is McDonald's, so is the one in "McDonald's sales".
+def _join_names_with_s(clusters: list[MentionCluster]) -> None:
+    """Decide from all articles whether `'s` is part of a name.
 
-    A name that is far more often written without `'s` has none, whatever one sentence suggested.
+    If one article shows that the name is McDonald's, then so is the name in "McDonald's sales"
+    elsewhere. But a name that is far more often written without `'s` loses it everywhere.
     """
-    with_s = [referent for referent in referents if referent.name.endswith("'s")]
-    shown = Counter(referent.key[:-1] for referent in with_s)
-    without = [referent for referent in referents if referent.key in shown]
-    bare = Counter(referent.key for referent in without if not referent.possessive)
+    with_s = [cluster for cluster in clusters if cluster.name.endswith("'s")]
+    shown = Counter(cluster.key[:-1] for cluster in with_s)
+    without = [cluster for cluster in clusters if cluster.key in shown]
+    bare = Counter(cluster.key for cluster in without if not cluster.possessive)
     kept = {key for key, count in shown.items() if bare[key] <= MOSTLY_BARE * count}
-    for referent in with_s:
-        if referent.key[:-1] not in kept:
-            referent.rename(intern(referent.name[:-2]))
-            referent.key = intern(referent.key[:-1])
-            referent.weigh({"Concept": UNSURE}, ())
-    for referent in without:
-        someone_else = "Person" in referent.firm or referent.short_for or referent.place
-        if referent.key in kept and referent.possessive and not someone_else:
-            referent.rename(intern(f"{referent.name}'s"))
-            referent.key = intern(f"{referent.key}s")
-            if referent.type == "Person":
-                referent.weigh({"Organization": UNSURE}, ("Organization",))
+    for cluster in with_s:
+        if cluster.key[:-1] not in kept:
+            cluster.rename(intern(cluster.name[:-2]))
+            cluster.key = intern(cluster.key[:-1])
+            cluster.set_votes({"Concept": UNSURE}, ())
+    for cluster in without:
+        someone_else = "Person" in cluster.strong_types or cluster.short_for or cluster.place
+        if cluster.key in kept and cluster.possessive and not someone_else:
+            cluster.rename(intern(f"{cluster.name}'s"))
+            cluster.key = intern(f"{cluster.key}s")
+            if cluster.type == "Person":
+                cluster.set_votes({"Organization": UNSURE}, ("Organization",))
 
 
-def _join_plurals(referents: list[MentionCluster]) -> None:
-    """A Tory is one of the Tories, whatever the recogniser made of either in some article."""
-    keys = {referent.key for referent in referents}
+def _join_plurals(clusters: list[MentionCluster]) -> None:
+    """Join `Tories` to `Tory`, if at least a third of their votes are for a group or an event."""
+    keys = {cluster.key for cluster in clusters}
     singular = {
         key: one
         for key in keys
@@ -256,32 +115,66 @@ def _join_plurals(referents: list[MentionCluster]) -> None:
         and one in keys
     }
     paired = {*singular, *singular.values()}
-    referents = [referent for referent in referents if referent.key in paired]
+    clusters = [cluster for cluster in clusters if cluster.key in paired]
     collective, every = Counter[str](), Counter[str]()
-    for referent in referents:
-        votes = referent.votes
-        collective[referent.key] += votes.get("Group", 0) + votes.get("Event", 0)
-        every[referent.key] += sum(votes.values())
-    for referent in referents:
-        if (key := referent.key) in singular and not referent.place:
+    for cluster in clusters:
+        votes = cluster.votes
+        collective[cluster.key] += votes.get("Group", 0) + votes.get("Event", 0)
+        every[cluster.key] += sum(votes.values())
+    for cluster in clusters:
+        if (key := cluster.key) in singular and not cluster.place:
             one = singular[key]
             if 3 * (collective[key] + collective[one]) >= every[key] + every[one]:
-                referent.key = one
+                cluster.key = one
 
 
-def _join_national_bodies(referents: list[MentionCluster]) -> None:
-    """The US Federal Reserve is the Federal Reserve, as long as no other country has one."""
-    keys = {referent.key for referent in referents}
+def _join_country_prefixes(clusters: list[MentionCluster]) -> None:
+    """Join `US Federal Reserve` to `Federal Reserve`, unless another country has one too."""
+    keys = {cluster.key for cluster in clusters}
     national: dict[str, dict[str, list[MentionCluster]]] = defaultdict(lambda: defaultdict(list))
-    for referent in referents:
-        if referent.type == "Organization" and len(referent.words) > 2:
-            first, _, rest = referent.name.partition(" ")
+    for cluster in clusters:
+        if cluster.type == "Organization" and len(cluster.words) > 2:
+            first, _, rest = cluster.name.partition(" ")
             place = known_place(first)
             if place and place.country == place.name and blocking_key(rest) in keys:
-                national[blocking_key(rest)][place.name].append(referent)
+                national[blocking_key(rest)][place.name].append(cluster)
     for key, by_country in national.items():
         if len(by_country) == 1:
-            for referent in next(iter(by_country.values())):
-                # "British" may be part of the name itself; "UK" and "US" are the writer's.
-                if referent.name.split()[0].isupper():
-                    referent.key = key
+            for cluster in next(iter(by_country.values())):
+                # "British" may be part of the name itself, but a writer adds "UK" or "US".
+                if cluster.name.split()[0].isupper():
+                    cluster.key = key
+
+
+def _long_form_group(cluster: MentionCluster) -> str:
+    """The group at the end of a chain of short names."""
+    seen = {cluster}
+    while not cluster.group and cluster.short_for and cluster.short_for not in seen:
+        cluster = cluster.short_for
+        seen.add(cluster)
+    return cluster.qid or cluster.group or min(c.key for c in seen)
+
+
+def _groups(clusters: list[MentionCluster], of_mentions: pl.Series) -> pl.DataFrame:
+    """GROUP_COLUMNS for the mentions. `of_mentions` has the index of each mention's cluster."""
+    heads = [c.short_for if c.short_for and c.short_for.group == c.group else c for c in clusters]
+    columns = [
+        [cluster.group for cluster in clusters],
+        [f"{h.name} (team)" if h.team and place_named(h.name) else h.name for h in heads],
+        [head.type for head in heads],
+        list(map(_weight, heads)),
+    ]
+    return pl.DataFrame(columns, schema=GROUP_COLUMNS, orient="col")[of_mentions]
+
+
+def _weight(cluster: MentionCluster) -> int:
+    """The weight of the type vote of each mention in the cluster."""
+    weight = cluster.votes[cluster.type] // cluster.size or 1
+    if cluster.type in cluster.strong_types:
+        # One "gas firm Norvik" is strong evidence for every Norvik in its article.
+        return max(weight, STRONG)
+    if len(cluster.words) > 1:
+        return weight
+    # The NER model is unreliable on one-word short names, and labels unknown words as people.
+    doubtful = cluster.type == "Person" or cluster.group != cluster.key
+    return weight // 4 + 1 if doubtful else weight

@@ -1,8 +1,7 @@
-"""MERGED: write one docstring.
+"""The last step of entity resolution: from groups of mentions to entities.
 
-From groups of mentions to entities: links, curation and lasting ids.
-
-The name and the type of a set of mentions.
+Groups that are linked to the same Wikidata id or IRI join. The user's merges and splits come next,
+and each entity gets a stable id. Its type and name are then chosen by the votes of its mentions.
 """
 
 from dataclasses import dataclass
@@ -12,13 +11,19 @@ import polars as pl
 from kg_build.partitioned_table import PartitionedTable
 from kg_build.resolution.cross_document import GROUP_COLUMNS
 from kg_build.resolution.memory import bulk_allocation
-from kg_build.resolution.merges_and_splits import loans, on_their_own
+from kg_build.resolution.merges_and_splits import inherited_heads, with_own_votes
 from kg_build.resolution.names import core_words, is_acronym, name_key
-from kg_build.resolution.stable_ids import identify
+from kg_build.resolution.stable_ids import assign_ids
 from kg_build.resolution.type_votes import Mention
 from newsdata.catalogue import Catalogue
 from newsdata.decisions import Decision
 from newsdata.graph_schema import ENTITIES
+
+# A name of several words wins, unless the short name is this many times as common. So the BBC keeps
+# its acronym, and a person always has the full name.
+FULLER = {"Person": 1e9, "other": 8.0}
+# A group goes by its plural, the Tories, unless the singular is this many times as common.
+PLURAL = 4.0
 
 
 @dataclass(frozen=True)
@@ -32,23 +37,24 @@ class Resolved:
 def make_entities(
     grouped: PartitionedTable, links: pl.DataFrame, decisions: list[Decision], catalogue: Catalogue
 ) -> Resolved:
-    """Join the groups that a knowledge base or the user says are one, and give each its id."""
-    addresses = _addresses(grouped, links)
-    mentions, units = identify(grouped, _joined(addresses), decisions, catalogue)
+    """Join the groups that a knowledge base or the user says are one, and describe each entity."""
+    all_links = _with_annotations(grouped, links)
+    mentions, units = assign_ids(grouped, _same_subject(all_links), decisions, catalogue)
     linked = (
         units.filter(~pl.col("split_off"))
         .group_by("entity_id", "group")
         .agg(pl.col("len").sum())
-        .join(addresses, on="group")
+        .join(all_links, on="group")
         .sort("len", "group", descending=[True, False])
         .unique("entity_id", keep="first")
         .drop("group", "len")
     )
     spellings = units.group_by("entity_id").agg(aliases=pl.col("name").unique().sort())
-    # A base's label is the name only if the news uses it too, or the publisher made the link.
+    # A knowledge base's label becomes the name only if articles use it, or the publisher made the
+    # link.
     labelled = pl.col("annotated") | pl.col("aliases").list.contains(pl.col("label"))
     entities = (
-        describe(_tallies(mentions, units), "entity_id")
+        _choose_names_and_types(_entity_votes(mentions, units), "entity_id")
         .join(spellings, on="entity_id")
         .join(linked, on="entity_id", how="left")
         .with_columns(name=pl.coalesce(pl.when(labelled).then("label"), "name"))
@@ -69,17 +75,25 @@ def make_entities(
     return Resolved(mentions.with_columns(resolved), entities)
 
 
-def _tallies(mentions: PartitionedTable, units: pl.DataFrame) -> pl.DataFrame:
-    lent, tallies = loans(units), []
-    voting = Mention._fields[1:] if lent.height else ["article_id"]
+def with_group_names(grouped: pl.DataFrame) -> pl.DataFrame:
+    """The mentions with `group_name` and `group_type`."""
+    groups = _choose_names_and_types(_count_votes(grouped, "group"), "group")
+    groups = groups.rename({"name": "group_name", "type": "group_type"})
+    return grouped.join(groups, on="group", how="left", maintain_order="left")
+
+
+def _entity_votes(mentions: PartitionedTable, units: pl.DataFrame) -> pl.DataFrame:
+    """The `_count_votes` of each entity, over all articles."""
+    inherited, votes = inherited_heads(units), []
+    voting = Mention._fields[1:] if inherited.height else ["article_id"]
     for part in mentions.each(*voting, *GROUP_COLUMNS, "unit"):
         named = part.with_columns(units["entity_id"][part["unit"]])
-        tallies.append(tally(on_their_own(named, lent), "entity_id"))
-    return pl.concat(tallies).group_by("entity_id", "head", "vote").sum()
+        votes.append(_count_votes(with_own_votes(named, inherited), "entity_id"))
+    return pl.concat(votes).group_by("entity_id", "head", "vote").sum()
 
 
-def _addresses(grouped: PartitionedTable, links: pl.DataFrame) -> pl.DataFrame:
-    """LINKS, with the publisher's annotations, which overrule a link that disagrees."""
+def _with_annotations(grouped: PartitionedTable, links: pl.DataFrame) -> pl.DataFrame:
+    """The LINKS of the groups. A publisher's annotation overrules a link that disagrees with it."""
     annotations = (
         pl.concat(part.drop_nulls("qid") for part in grouped.each("group", "qid", "label"))
         .group_by("group")
@@ -95,21 +109,18 @@ def _addresses(grouped: PartitionedTable, links: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _joined(addresses: pl.DataFrame) -> dict[str, str]:
-    """For each linked group, the first of the groups that have its address."""
-    address = pl.coalesce("qid", "iri")
-    linked = addresses.filter(address.is_not_null())
-    return dict(linked.select("group", first=pl.col("group").min().over(address)).iter_rows())
+def _same_subject(all_links: pl.DataFrame) -> dict[str, str]:
+    """Map each linked group to the first group that has the same Wikidata id or IRI."""
+    subject = pl.coalesce("qid", "iri")
+    linked = all_links.filter(subject.is_not_null())
+    return dict(linked.select("group", first=pl.col("group").min().over(subject)).iter_rows())
 
 
-# A fuller name wins unless the short one is used this many times as often: BBC, but not Quill.
-FULLER = {"Person": 1e9, "other": 8.0}
-# A group goes by its plural, the Tories, unless the singular is this many times as common.
-PLURAL = 4.0
+def _count_votes(mentions: pl.DataFrame, by: str) -> pl.DataFrame:
+    """The vote weights and article counts for each `head`.
 
-
-def tally(mentions: pl.DataFrame, by: str) -> pl.DataFrame:
-    """What `describe` needs of grouped mentions. Tallies of different articles can be stacked."""
+    Counts of different articles can be added.
+    """
     return (
         mentions.with_columns(articles=pl.struct(by, "head", "article_id").is_first_distinct())
         .group_by(by, "head", "vote")
@@ -118,36 +129,45 @@ def tally(mentions: pl.DataFrame, by: str) -> pl.DataFrame:
 
 
 @bulk_allocation()
-def describe(tallies: pl.DataFrame, by: str) -> pl.DataFrame:
-    """`by`, `name` and `type`, one row for each value of the column `by`."""
+def _choose_names_and_types(votes: pl.DataFrame, by: str) -> pl.DataFrame:
+    """The `name` and `type` for each value of the column `by`.
+
+    The type has the heaviest vote. The name is used by the most articles, weighted by FULLER and
+    PLURAL. Among its spellings, one that is not all capitals wins.
+    """
     types = (
-        tallies.group_by(by, "vote")
+        votes.group_by(by, "vote")
         .agg(pl.col("weight").sum())
         .sort("weight", "vote", descending=[True, False])
         .unique(by, keep="first")
         .select(by, type="vote")
     )
     spellings = pl.DataFrame(
-        map(_spelling, tallies["head"].unique()),
-        schema={"head": pl.String, "key": pl.String, "full": pl.Boolean, "shouted": pl.Boolean},
+        map(_spelling, votes["head"].unique()),
+        schema={
+            "head": pl.String,
+            "key": pl.String,
+            "full": pl.Boolean,
+            "all_capitals": pl.Boolean,
+        },
         orient="row",
     )
     fuller = pl.when(pl.col("type") == "Person").then(FULLER["Person"]).otherwise(FULLER["other"])
-    members = (pl.col("type") == "Group") & pl.col("head").str.ends_with("s")
+    is_plural_group = (pl.col("type") == "Group") & pl.col("head").str.ends_with("s")
     names = (
-        tallies.group_by(by, "head")
+        votes.group_by(by, "head")
         .agg(pl.col("articles").sum())
         .join(spellings, on="head")
         .join(types, on=by)
         .with_columns(
             score=pl.col("articles").sum().over(by, "key")
             * pl.when("full").then(fuller).otherwise(1.0)
-            * pl.when(members).then(PLURAL).otherwise(1.0),
+            * pl.when(is_plural_group).then(PLURAL).otherwise(1.0),
             length=pl.col("head").str.len_chars(),
         )
         .sort(
             "score",
-            "shouted",
+            "all_capitals",
             "articles",
             "length",
             "head",
@@ -159,14 +179,8 @@ def describe(tallies: pl.DataFrame, by: str) -> pl.DataFrame:
 
 
 def _spelling(head: str) -> tuple[str, str, bool, bool]:
-    full, shouted = len(core_words(head)) > 1, head.isupper()
-    if (full or shouted) and is_acronym(head):
-        full = shouted = False
-    return head, name_key(head), full, shouted
-
-
-def with_group_names(grouped: pl.DataFrame) -> pl.DataFrame:
-    """The mentions with `group_name` and `group_type`."""
-    groups = describe(tally(grouped, "group"), "group")
-    groups = groups.rename({"name": "group_name", "type": "group_type"})
-    return grouped.join(groups, on="group", how="left", maintain_order="left")
+    """The name, its key, whether it has several words, and whether it is needlessly in capitals."""
+    full, all_capitals = len(core_words(head)) > 1, head.isupper()
+    if (full or all_capitals) and is_acronym(head):
+        full = all_capitals = False
+    return head, name_key(head), full, all_capitals

@@ -1,4 +1,4 @@
-"""Remembering what was worked out for a name, and giving the memory back afterwards."""
+"""Keeping entity resolution fast and small while it makes millions of objects."""
 
 import gc
 from collections.abc import Callable, Iterator
@@ -9,39 +9,41 @@ from typing import TypeVar, cast
 from kg_build.mentions.gazetteers import known_place
 from kg_build.mentions.spellings import is_common
 
-REMEMBERED = 1 << 18
+CACHE_SIZE = 1 << 18
 
 F = TypeVar("F", bound=Callable[..., object])
 
-_forgetters: list[Callable[[], None]] = []
+_cache_clearers: list[Callable[[], None]] = []
 
 
 def name_cache(function: F) -> F:
-    """Cache a function of names until the end of the work `bulk_allocation`."""
-    cached = lru_cache(REMEMBERED)(function)
-    _forgetters.append(cached.cache_clear)
+    """Cache a function of names. The cache is cleared when `bulk_allocation` ends."""
+    cached = lru_cache(CACHE_SIZE)(function)
+    _cache_clearers.append(cached.cache_clear)
     return cast(F, cached)
 
 
 @contextmanager
 def bulk_allocation() -> Iterator[None]:
-    """For work that makes millions of objects, which the search for cycles would walk in vain.
+    """Pause the garbage collector, and return the memory to the system at the end.
 
-    Cached results and Python's spare tuples lie scattered among those objects, and each keeps the
-    megabyte around it from the system. Only a full collection drops the spare ones.
+    The collector would walk millions of live objects again and again, and free nothing. Afterwards,
+    cached results and Python's free list of tuples lie scattered over the heap, and each one stops
+    the megabyte around it from being returned. So the caches are cleared, and a full collection
+    empties the free list.
     """
-    # These tables are read at their first use and kept, so they would be scattered there too.
+    # Load the word tables now. They are kept for good, so they must not be scattered too.
     is_common("")
     known_place("")
     enabled = gc.isenabled()
     gc.disable()
-    # So that the collection does not walk all that the program held before.
+    # The final collection then skips the objects that existed before.
     gc.freeze()
     try:
         yield
     finally:
-        for forget in _forgetters:
-            forget()
+        for clear in _cache_clearers:
+            clear()
         gc.collect()
         gc.unfreeze()
         if enabled:

@@ -1,9 +1,4 @@
-"""MERGED: write one docstring.
-
-Comparing the spellings of names.
-
-The parts of a person's name, and when two names can be one person's.
-"""
+"""Normalizing and comparing names: blocking keys, acronyms, and the parts of a person's name."""
 
 import re
 from typing import NamedTuple
@@ -14,11 +9,13 @@ from kg_build.resolution.memory import name_cache
 from newsdata.text import strip_accents
 
 _POSSESSIVE = re.compile(r"['’]s$")
-_SILENT = re.compile(r"['’]|(?<=\b\w)\.(?=\w\b)|(?<=\ba)/(?=s$)")
-# Symbols tell C from C++ and C#; other punctuation only separates words.
+# Dropped without leaving a space: apostrophes, the dots in `U.S.` and the slash in `A/S`.
+_DROPPED = re.compile(r"['’]|(?<=\b\w)\.(?=\w\b)|(?<=\ba)/(?=s$)")
+# `+` and `#` are kept, to tell C from C++ and C#. Other punctuation separates words.
 _BREAKS = re.compile(r"[\s!-\"$-*,-/:-@\[-`{-~®™©«»·\u2010-\u2027]+")
 _SPACES = re.compile(r"(?<!\d) | (?!\d)")
-_MINOR = english.CONNECTORS - english.PARTICLES | {"de"}
+# An acronym may skip these words.
+_MINOR_WORDS = english.CONNECTORS - english.PARTICLES | {"de"}
 _COUNTRY_CODES = ("us", "uk", "un")
 _SAME_WORD = {
     "st": "saint",
@@ -32,6 +29,8 @@ _SAME_WORD = {
     "organisation": "organization",
 }
 
+_GENERATIONS = {"jnr": "jr", "junior": "jr", "snr": "sr"}
+
 
 @name_cache
 def plain_words(name: str) -> tuple[str, ...]:
@@ -39,7 +38,7 @@ def plain_words(name: str) -> tuple[str, ...]:
     if name.isascii() and name.replace(" ", "").isalnum():
         return tuple(name.lower().split())
     text = strip_accents(name.replace("™", "")).casefold()
-    text = _SILENT.sub("", text).replace("&", " and ")
+    text = _DROPPED.sub("", text).replace("&", " and ")
     return tuple(filter(None, _BREAKS.split(text))) or (name,)
 
 
@@ -66,7 +65,10 @@ def name_key(name: str) -> str:
 
 @name_cache
 def blocking_key(name: str) -> str:
-    """What blocks a name. Only spaces between digits count, so that Wal-Mart is Walmart."""
+    """The key under which equal names meet.
+
+    It is `name_key` without spaces, so that Wal-Mart equals Walmart. Spaces between digits stay.
+    """
     return _SPACES.sub("", name_key(name))
 
 
@@ -84,7 +86,7 @@ def is_acronym(name: str) -> bool:
 
 
 def is_pairing(name: str) -> bool:
-    """Whether two plurals are set against each other, as in a fixture: `Otters-Ravens`."""
+    """Whether the name is two plurals that play each other: `Otters-Ravens`."""
     return bool(re.search(r"s[-/]\w+s\b", name))
 
 
@@ -102,12 +104,12 @@ def initials(name: str) -> frozenset[str]:
         for start in (0, 1) if words[0] in _COUNTRY_CODES else (0,):
             found.add(words[0] * start + "".join(word[0] for word in words[start:]))
             found.add("".join(word[0] for word in words[start:]))
-            found.add("".join(word[0] for word in words[start:] if word not in _MINOR))
+            found.add("".join(word[0] for word in words[start:] if word not in _MINOR_WORDS))
     return frozenset(letters for letters in found if len(letters) > 1)
 
 
 def clippings(name: str) -> set[str]:
-    """How a name of two words may be clipped, in lower case and as one word: Lib Dems, Man City."""
+    """The keys of the clipped forms of a two-word name, such as Lib Dems and Man City."""
     words = core_words(name)
     if len(words) != 2 or len(words[0]) < 6:
         return set()
@@ -116,18 +118,18 @@ def clippings(name: str) -> set[str]:
 
 
 def abbreviates(short: str, name: str) -> bool:
-    """Whether the letters of `short` run through `name` from its first, as Ofcom's do."""
+    """Whether `name` holds the letters of `short` in order, and starts with the same letter.
+
+    So Ofcom abbreviates Office of Communications.
+    """
     wanted, letters = "".join(core_words(short)), "".join(plain_words(name))
     remaining = iter(letters)
     return wanted[0] == letters[0] and all(letter in remaining for letter in wanted)
 
 
-_GENERATIONS = {"jnr": "jr", "junior": "jr", "snr": "sr"}
-
-
 class PersonName(NamedTuple):
     given: tuple[str, ...]
-    """Empty for a bare name, which may be a surname or a first name."""
+    """Empty for a one-word name, which may be a surname or a first name."""
     surname: str
     generation: str
     """`jr`, `iii` and so on, or empty."""
@@ -161,15 +163,19 @@ def title_gender(title: str | None) -> str | None:
 
 
 def may_be_one(first: PersonName, second: PersonName) -> bool:
-    """Whether two full names agree, but for initials, short forms and omitted middle names."""
+    """Whether two full names can be one person's.
+
+    They may differ by initials, by short forms such as Bill for William, and by omitted middle
+    names.
+    """
     return (
         (first.surname, first.generation) == (second.surname, second.generation)
-        and _agree(first.given[0], second.given[0])
-        and all(map(_agree, first.given[1:], second.given[1:]))
+        and _given_names_agree(first.given[0], second.given[0])
+        and all(map(_given_names_agree, first.given[1:], second.given[1:]))
     )
 
 
-def _agree(first: str, second: str) -> bool:
+def _given_names_agree(first: str, second: str) -> bool:
     if 1 in (len(first), len(second)):
         return first[0] == second[0]
     return full_form(first) == full_form(second)

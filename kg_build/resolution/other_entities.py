@@ -1,8 +1,11 @@
-"""MERGED: write one docstring.
+"""Cross-document entity resolution for organizations, places and all else but people.
 
-Aligning everything but people across articles: equal names, short names and acronyms.
+Equal names form one group, with two kinds of exception:
 
-Telling apart things with one name: a town, its team, a company, a town in another state.
+- An acronym or a short name joins its long form, if other articles define it or the context
+  supports it (`_LongForms`).
+- Different things with one name are kept apart, if there is strong evidence: a town and its team, a
+  place and a company, or towns in two states (`_group_namesakes`).
 """
 
 from collections import Counter, defaultdict
@@ -15,7 +18,13 @@ from kg_build.mentions.gazetteers import CITIES, Place
 from kg_build.mentions.senses import PEOPLE, TEAM, conflict, sense_in_name
 from kg_build.mentions.spellings import is_common
 from kg_build.resolution.clusters import MentionCluster
-from kg_build.resolution.context import ENOUGH_NAMES, LINKED, Candidate, Choice, Context
+from kg_build.resolution.context import (
+    ENOUGH_NAMES,
+    SAME_TOPIC,
+    Candidate,
+    ContextIndex,
+    Disambiguator,
+)
 from kg_build.resolution.names import (
     blocking_key,
     clippings,
@@ -28,50 +37,57 @@ from kg_build.resolution.names import (
 from kg_build.resolution.type_votes import CERTAIN
 from kg_build.resolution.within_document import only_trade_words
 
-# The odds that a short name means none of its known long forms, by the kind of evidence for those.
+# The odds that a short name means none of its candidate long forms: for an acronym that some
+# article defines, for a short name that some article explains, and for a name that none explains.
 DEFINED_ACRONYM, SHORT_NAME, UNATTESTED = 0.02, 1.0, 3.0
-# The share of the evidence that must be for one long form before the undecided follow it.
-AGREED = 0.8
-# Articles seldom define the first two, and the recogniser takes the last for a pronoun.
+# If this share of the evidence is for one long form, the undecided clusters take it too.
+MIN_AGREEMENT = 0.8
+# Articles seldom define EU and UN, and the NER model takes WHO for a pronoun.
 WELL_KNOWN = {"eu": "europeanunion", "un": "unitednations", "who": "worldhealthorganization"}
-TELLING_LETTERS = 4
-SAMPLE = 20
+# An undefined acronym with fewer letters needs support from the context, in a sample of its
+# articles.
+DISTINCTIVE_LETTERS = 4
+SAMPLE_ARTICLES = 20
 # A long form that this many articles give for a short name is its usual meaning.
 ESTABLISHED = 2
-# Each country has its Parliament, each year its Oscars, and a city is not its airport.
-_NEVER_ONE_THING = english.GENERIC | english.ORGANIZATION_HEADS | english.EVENTS | CITIES
+# These never join a long form. Each country has its Parliament, each year has its Oscars, and a
+# city is not its airport.
+_NEVER_SHORT = english.GENERIC | english.ORGANIZATION_HEADS | english.EVENTS | CITIES
 
 
-def group_things(referents: list[MentionCluster], context: Context) -> None:
-    """Set the group of each referent that is not short for another."""
+def group_other_entities(clusters: list[MentionCluster], context: ContextIndex) -> None:
+    """Set the group of each cluster that has no `short_for`."""
     by_key: dict[str, list[MentionCluster]] = defaultdict(list)
-    for referent in referents:
-        by_key[referent.key].append(referent)
+    for cluster in clusters:
+        by_key[cluster.key].append(cluster)
     for members in by_key.values():
-        _doubt_short_names(members, by_key)
+        _reject_contradicted_short_names(members, by_key)
     long_forms = _LongForms(by_key, context)
-    onward, settled = {}, set()
+    long_form_of, settled = {}, set()
     for key, members in by_key.items():
-        free = [referent for referent in members if not referent.short_for]
-        groups = group_namesakes(free, context)
-        groups |= long_forms.meant_by(key, [r for r in free if not r.place and not r.state])
-        for referent, group in groups.items():
-            referent.group = group
+        unexplained = [cluster for cluster in members if not cluster.short_for]
+        groups = _group_namesakes(unexplained, context)
+        groups |= long_forms.meant_by(key, [c for c in unexplained if not c.place and not c.state])
+        for cluster, group in groups.items():
+            cluster.group = group
             if group == key:
                 settled.add(key)
             elif group in by_key:
-                onward[key] = group
-    # A long form may have turned out to be short for something itself.
-    onward = {key: group for key, group in onward.items() if key not in settled}
-    for referent in referents:
-        referent.group = onward.get(referent.group, referent.group)
+                long_form_of[key] = group
+    # A long form may itself be short for a third name. Follow that link too.
+    long_form_of = {key: group for key, group in long_form_of.items() if key not in settled}
+    for cluster in clusters:
+        cluster.group = long_form_of.get(cluster.group, cluster.group)
 
 
-def _doubt_short_names(
+def _reject_contradicted_short_names(
     members: list[MentionCluster], by_key: dict[str, list[MentionCluster]]
 ) -> None:
-    """`Sony` is not short for `Sony Music` in one article if it stands alone in many."""
-    shorts = [(r, r.short_for) for r in members if r.short_for]
+    """Clear `short_for` where other articles contradict it.
+
+    `Sony` is not short for `Sony Music` in one article if it stands alone in many others.
+    """
+    shorts = [(c, c.short_for) for c in members if c.short_for]
     shorts = [(short, long) for short, long in shorts if not only_trade_words(long, short)]
     alone = len(members) - len(shorts)
     for short, long in shorts:
@@ -87,105 +103,117 @@ def _doubt_short_names(
 
 
 def _is_nickname(short: MentionCluster, long: MentionCluster) -> bool:
-    """The Yankees, the Fed."""
+    """Whether it follows `the` and is not the long name's first words: the Yankees, the Fed."""
     return short.definite and long.words[: len(short.words)] != short.words
 
 
 class _LongForms:
-    """What the short names of the archive are known to stand for."""
+    """The long forms that each short name may stand for, from all articles."""
 
-    def __init__(self, by_key: dict[str, list[MentionCluster]], context: Context) -> None:
+    def __init__(self, by_key: dict[str, list[MentionCluster]], context: ContextIndex) -> None:
         self.by_key, self.context = by_key, context
+        # By the key of a short name: the long forms that articles give for it, the names that have
+        # it as their initials, and the names that can be shortened to it.
         self.attested: dict[str, list[str]] = defaultdict(list)
         self.spelled: dict[str, set[str]] = defaultdict(set)
         self.shortened: dict[str, set[str]] = defaultdict(set)
         for key, members in by_key.items():
-            for referent in members:
-                if referent.short_for and referent.short_for.key in by_key:
-                    self.attested[key].append(referent.short_for.key)
-            bodies = [r for r in members if r.type in ("Organization", "Group")]
-            for name in {body.name for body in bodies if len(body.words) > 1}:
+            for cluster in members:
+                if cluster.short_for and cluster.short_for.key in by_key:
+                    self.attested[key].append(cluster.short_for.key)
+            organizations = [c for c in members if c.type in ("Organization", "Group")]
+            for name in {
+                organization.name for organization in organizations if len(organization.words) > 1
+            }:
                 for letters in initials(name):
                     self.spelled[letters].add(key)
                 for short in {*_shortenings(name), *clippings(name)}:
                     self.shortened[short].add(key)
 
-    def meant_by(self, key: str, referents: list[MentionCluster]) -> dict[MentionCluster, str]:
-        """The long forms that these referents, which their articles do not explain, stand for."""
-        referents = [r for r in referents if "Place" not in r.firm and "Concept" not in r.firm]
-        if not referents or key in _NEVER_ONE_THING:
+    def meant_by(self, key: str, clusters: list[MentionCluster]) -> dict[MentionCluster, str]:
+        """The key of the long form for each of these clusters, where one can be chosen.
+
+        The clusters have the same key, and their own articles do not give a long form.
+        """
+        clusters = [
+            c for c in clusters if "Place" not in c.strong_types and "Concept" not in c.strong_types
+        ]
+        if not clusters or key in _NEVER_SHORT:
             return {}
-        acronym = any(map(is_acronym, {referent.name for referent in referents}))
-        ordinary = not acronym and all(map(is_common, referents[0].words))
+        acronym = any(map(is_acronym, {cluster.name for cluster in clusters}))
+        ordinary = not acronym and all(map(is_common, clusters[0].words))
         votes = Counter(self.attested.get(key, ()))
         if acronym and key in WELL_KNOWN:
             votes[WELL_KNOWN[key]] += 1
         if ordinary and votes.total() < 2:
             return {}
         if votes:
-            keys, stranger = set(votes), DEFINED_ACRONYM if acronym else SHORT_NAME
+            keys, nil_odds = set(votes), DEFINED_ACRONYM if acronym else SHORT_NAME
         else:
-            keys, stranger = self._possible(key, referents, acronym), UNATTESTED
+            keys, nil_odds = self._possible(key, clusters, acronym), UNATTESTED
         if not keys:
             return {}
-        choice = Choice({k: self._candidate(k) for k in keys if k in self.by_key})
-        # Articles define a name that is in common use again and again, or never need to.
+        disambiguator = Disambiguator({k: self._candidate(k) for k in keys if k in self.by_key})
+        # A name in common use is either defined in several articles or too well known to define.
         usual = {k for k in votes if votes[k] >= ESTABLISHED or k == WELL_KNOWN.get(key)}
         supported = {
-            long: self._supported(referents, long, candidate, long in usual)
-            for long, candidate in choice.candidates.items()
+            long: self._supported(clusters, long, candidate, long in usual)
+            for long, candidate in disambiguator.candidates.items()
         }
         chosen = {}
-        for referent in referents:
-            allowed = partial(_is_supported, supported, referent)
-            if meant := choice.of(self.context.beside(referent), stranger, allowed):
-                chosen[referent] = meant
-        # One name is seldom two things: where the evidence agrees, the undecided follow it.
+        for cluster in clusters:
+            allowed = partial(_is_supported, supported, cluster)
+            if meant := disambiguator.choose(self.context.other_names(cluster), nil_odds, allowed):
+                chosen[cluster] = meant
+        # A name seldom has two meanings. So if the evidence agrees, the undecided clusters follow
+        # it.
         votes.update([] if ordinary else chosen.values())
         if not votes:
             return {}
         long = max(sorted(votes), key=votes.__getitem__)
-        if votes[long] < AGREED * votes.total():
+        if votes[long] < MIN_AGREEMENT * votes.total():
             return chosen
-        if votes[long] * 3 < len(referents) or long not in self.by_key:
+        if votes[long] * 3 < len(clusters) or long not in self.by_key:
             return {}
         return dict.fromkeys(supported.get(long, ()), long) | chosen
 
     def _supported(
-        self, referents: list[MentionCluster], long: str, candidate: Candidate, usual: bool
+        self, clusters: list[MentionCluster], long: str, candidate: Candidate, usual: bool
     ) -> set[MentionCluster]:
-        """Those of a short name's referents whose articles allow it to mean this long form."""
+        """The clusters of a short name whose articles allow it to mean this long form."""
         known = self.by_key[long]
-        sense = sense_in_name(known[0].words) or next((r.sense for r in known if r.sense), None)
-        allowed = [referent for referent in referents if not conflict(referent.sense, sense)]
+        sense = sense_in_name(known[0].words) or next((c.sense for c in known if c.sense), None)
+        allowed = [cluster for cluster in clusters if not conflict(cluster.sense, sense)]
         # Only an acronym or a single word is likely to be something else's name too.
-        if len(referents[0].words) > 1 or only_trade_words(known[0], referents[0]):
+        if len(clusters[0].words) > 1 or only_trade_words(known[0], clusters[0]):
             return set(allowed)
-        # Once one article shows another meaning, no article is given the benefit of the doubt.
-        ambiguous = len(allowed) < len(referents)
+        # If any article shows another meaning, every article needs support from its context.
+        ambiguous = len(allowed) < len(clusters)
         if usual and not ambiguous:
             return set(allowed)
         found = set()
-        for referent in allowed:
-            beside = self.context.beside(referent)
+        for cluster in allowed:
+            other_names = self.context.other_names(cluster)
             if ambiguous:
-                fits = candidate.fit(beside) >= LINKED
+                fits = candidate.likelihood_ratio(other_names) >= SAME_TOPIC
             else:
-                # "The FTC" is written as a body that readers know, so it is their country's.
-                local = referent.definite and not candidate.is_abroad(beside)
-                fits = local or len(beside) < ENOUGH_NAMES or candidate.shares(beside)
-            if fits or (sense and referent.sense == sense):
-                found.add(referent)
+                # "The FTC" assumes that readers know it, so it is the one in the article's country.
+                local = cluster.definite and not candidate.is_abroad(other_names)
+                fits = local or len(other_names) < ENOUGH_NAMES or candidate.shares(other_names)
+            if fits or (sense and cluster.sense == sense):
+                found.add(cluster)
         return found
 
-    def _possible(self, key: str, referents: list[MentionCluster], acronym: bool) -> set[str]:
-        """The long forms that no article gives for a name, but that have its letters."""
+    def _possible(self, key: str, clusters: list[MentionCluster], acronym: bool) -> set[str]:
+        """The long forms whose spelling fits a short name that no article defines."""
         spelled = self.spelled.get(key, set()) if acronym and len(key) > 2 else set()
-        if spelled and len(key) < TELLING_LETTERS:
+        if spelled and len(key) < DISTINCTIVE_LETTERS:
             # So few letters match many names by chance. Most articles must share other names too.
-            sample = list(map(self.context.beside, referents[:: len(referents) // SAMPLE + 1]))
-            fits = {k: list(map(self._candidate(k).fit, sample)) for k in spelled}
-            spelled = {k for k in spelled if median_low(fits[k]) >= LINKED}
+            sample = list(
+                map(self.context.other_names, clusters[:: len(clusters) // SAMPLE_ARTICLES + 1])
+            )
+            fits = {k: list(map(self._candidate(k).likelihood_ratio, sample)) for k in spelled}
+            spelled = {k for k in spelled if median_low(fits[k]) >= SAME_TOPIC}
         return spelled | self.shortened.get(key, set())
 
     def _candidate(self, key: str) -> Candidate:
@@ -193,9 +221,9 @@ class _LongForms:
 
 
 def _is_supported(
-    supported: dict[str, set[MentionCluster]], referent: MentionCluster, long: str, _fit: float
+    supported: dict[str, set[MentionCluster]], cluster: MentionCluster, long: str, _fit: float
 ) -> bool:
-    return referent in supported[long]
+    return cluster in supported[long]
 
 
 def _shortenings(name: str) -> Iterator[str]:
@@ -209,27 +237,29 @@ def _shortenings(name: str) -> Iterator[str]:
         yield words[-1]
 
 
-def group_namesakes(referents: list[MentionCluster], context: Context) -> dict[MentionCluster, str]:
-    """The groups of referents with one key. Without firm evidence of two things there is one."""
-    groups = {r: f"{r.key}|concept" if "Concept" in r.firm else r.key for r in referents}
-    apart = _other_senses([r for r in referents if len(r.words) == 1 and not r.place], context)
+def _group_namesakes(
+    clusters: list[MentionCluster], context: ContextIndex
+) -> dict[MentionCluster, str]:
+    """The groups of clusters with one key: one group, unless strong evidence shows two things."""
+    groups = {c: f"{c.key}|concept" if "Concept" in c.strong_types else c.key for c in clusters}
+    apart = _other_senses([c for c in clusters if len(c.words) == 1 and not c.place], context)
     groups |= apart
-    referents = [referent for referent in referents if referent not in apart]
-    places = [r for r in referents if r.place or r.state or (r.type == "Place" and r.firm)]
+    clusters = [cluster for cluster in clusters if cluster not in apart]
+    places = [c for c in clusters if c.place or c.state or (c.type == "Place" and c.strong_types)]
     if not places:
         return groups
-    bodies = [r for r in referents if r.team or has_legal_form(r.name)]
-    if any(r.place for r in places):
-        groups.update({r: f"{r.key}|organization" for r in bodies})
-    elif bodies:
-        sport = any(r.team for r in bodies)
-        for referent in set(referents) - set(places):
-            playing = sport and referent.article in context.with_teams
-            if referent.type != "Place" or playing:
-                groups[referent] = f"{referent.key}|organization"
-    if states := Counter(r.state for r in places if r.state):
-        towns = [r for r in referents if groups[r] == r.key]
-        home = _usual_state([r for r in towns if not r.state], states, context)
+    organizations = [c for c in clusters if c.team or has_legal_form(c.name)]
+    if any(c.place for c in places):
+        groups.update({c: f"{c.key}|organization" for c in organizations})
+    elif organizations:
+        sport = any(c.team for c in organizations)
+        for cluster in set(clusters) - set(places):
+            playing = sport and cluster.article in context.with_teams
+            if cluster.type != "Place" or playing:
+                groups[cluster] = f"{cluster.key}|organization"
+    if states := Counter(c.state for c in places if c.state):
+        towns = [c for c in clusters if groups[c] == c.key]
+        home = _usual_state([c for c in towns if not c.state], states, context)
         for town in towns:
             named = [s for s in states if blocking_key(s.name) in context.names[town.article]]
             state = town.state or (named[0] if len(named) == 1 and town.type == "Place" else home)
@@ -238,65 +268,75 @@ def group_namesakes(referents: list[MentionCluster], context: Context) -> dict[M
     return groups
 
 
-def _other_senses(referents: list[MentionCluster], context: Context) -> dict[MentionCluster, str]:
-    """The groups of those that are not what the name usually is: the Roma people beside the club.
+def _other_senses(
+    clusters: list[MentionCluster], context: ContextIndex
+) -> dict[MentionCluster, str]:
+    """The groups of clusters that differ from the name's usual sense: the Roma people, not the
+    club.
 
-    An article that does not say what it means goes with those that share its other names.
+    A cluster with no sense of its own takes the sense whose articles share other names with its
+    article.
     """
     by_sense: dict[str, list[MentionCluster]] = defaultdict(list)
-    is_town = any(r.type == "Place" and r.firm for r in referents)
-    for referent in referents if len(referents) > 1 else ():
+    is_town = any(c.type == "Place" and c.strong_types for c in clusters)
+    for cluster in clusters if len(clusters) > 1 else ():
         # Where a town has the name, "the Halden people" are those who live or work there.
-        if is_town and referent.sense == PEOPLE and referent.type != "Group":
+        if is_town and cluster.sense == PEOPLE and cluster.type != "Group":
             continue
-        if sense := TEAM if referent.team else referent.sense:
-            by_sense[sense].append(referent)
+        if sense := TEAM if cluster.team else cluster.sense:
+            by_sense[sense].append(cluster)
     if not by_sense:
         return {}
     usual = max(sorted(by_sense), key=lambda sense: (len(by_sense[sense]), sense != PEOPLE))
-    # "The Roma", in a story with no team in it, need no noun to be a people.
+    # "The Roma" are a people if the article names no team.
     if usual == TEAM:
         by_sense[PEOPLE] += [
-            r
-            for r in referents
-            if r.type == "Group"
-            and r.definite
-            and not r.sense
-            and r.article not in context.with_teams
+            c
+            for c in clusters
+            if c.type == "Group"
+            and c.definite
+            and not c.sense
+            and c.article not in context.with_teams
         ]
-    # In a story about teams, "the Halden people" are the club's.
-    if usual == TEAM:
-        by_sense[PEOPLE] = [r for r in by_sense[PEOPLE] if r.article not in context.with_teams]
+        # In an article about teams, "the Halden people" belong to the club.
+        by_sense[PEOPLE] = [c for c in by_sense[PEOPLE] if c.article not in context.with_teams]
     home = Candidate(by_sense[usual], context)
     others = {}
     for sense in sorted(sense for sense in by_sense if conflict(sense, usual)):
-        if same := [r for r in by_sense[sense] if home.fit(context.beside(r)) < LINKED]:
+        if same := [
+            c for c in by_sense[sense] if home.likelihood_ratio(context.other_names(c)) < SAME_TOPIC
+        ]:
             others[sense] = same
-    senses = {referent: sense for sense, same in others.items() for referent in same}
+    senses = {cluster: sense for sense, same in others.items() for cluster in same}
     candidates = {sense: Candidate(same, context) for sense, same in others.items()}
-    for referent in (r for r in referents if others and not r.sense and not r.team):
-        beside = context.beside(referent)
-        fits = {sense: candidate.fit(beside) for sense, candidate in candidates.items()}
+    for cluster in (c for c in clusters if others and not c.sense and not c.team):
+        other_names = context.other_names(cluster)
+        fits = {
+            sense: candidate.likelihood_ratio(other_names)
+            for sense, candidate in candidates.items()
+        }
         best = max(fits, key=fits.__getitem__)
-        if fits[best] >= max(LINKED, home.fit(beside)):
-            senses.setdefault(referent, best)
-        elif TEAM in others and referent.article in context.with_teams:
-            senses.setdefault(referent, TEAM)
-    # The recogniser types a people like the better known thing of the same name.
-    for referent in by_sense[PEOPLE] if others else ():
-        if senses.get(referent, usual) == PEOPLE:
-            referent.weigh({"Group": CERTAIN * referent.size}, ("Group",))
-    return {referent: f"{referent.key}|{sense}" for referent, sense in senses.items()}
+        if fits[best] >= max(SAME_TOPIC, home.likelihood_ratio(other_names)):
+            senses.setdefault(cluster, best)
+        elif TEAM in others and cluster.article in context.with_teams:
+            senses.setdefault(cluster, TEAM)
+    # The NER model gives a people the type of its better known namesake. Correct that.
+    for cluster in by_sense[PEOPLE] if others else ():
+        if senses.get(cluster, usual) == PEOPLE:
+            cluster.set_votes({"Group": CERTAIN * cluster.size}, ("Group",))
+    return {cluster: f"{cluster.key}|{sense}" for cluster, sense in senses.items()}
 
 
 def _usual_state(
-    towns: list[MentionCluster], states: Counter[Place], context: Context
+    towns: list[MentionCluster], states: Counter[Place], context: ContextIndex
 ) -> Place | None:
     """The state that a town is in when none is given. None for Paris, despite Paris, Texas."""
-    beside = Counter(key for town in towns for key in context.beside(town) & context.places)
-    state = max(states, key=lambda s: (beside[blocking_key(s.name)], states[s], s.name))
+    other_names = Counter(
+        key for town in towns for key in context.other_names(town) & context.places
+    )
+    state = max(states, key=lambda s: (other_names[blocking_key(s.name)], states[s], s.name))
     country = blocking_key(state.country or "")
-    abroad = max((beside[key] for key in context.countries - {country}), default=0)
-    if abroad > beside[blocking_key(state.name)] + beside[country]:
+    abroad = max((other_names[key] for key in context.countries - {country}), default=0)
+    if abroad > other_names[blocking_key(state.name)] + other_names[country]:
         return None
     return state

@@ -1,44 +1,128 @@
-"""Aligning people across articles. A surname alone is never enough."""
+"""Cross-document entity resolution for people.
+
+1. Equal full names join (`_group_full_names`). A variant with an initial joins too. `Bill` joins
+   `William` only if their articles share other names (`_usual_variants`).
+2. `_bare_people` decides which one-word names are people at all.
+3. A one-word name that its own article did not explain joins a person with that surname only if
+   there is evidence: shared names, or the person's fame (`_SurnameIndex.group_bare`).
+
+Two people with the same full name stay one entity, unless the publisher's annotations differ.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cache, partial
+from itertools import chain
 
-from kg_build.mentions.gazetteers import full_form
-from kg_build.resolution.clusters import MentionCluster
-from kg_build.resolution.context import LINKED, Candidate, Choice, Context
-from kg_build.resolution.names import PersonName, may_be_one, person_name
+from kg_build.mentions import english
+from kg_build.mentions.gazetteers import full_form, is_given_name
+from kg_build.resolution.clusters import MentionCluster, agreed_qids
+from kg_build.resolution.context import SAME_TOPIC, Candidate, ContextIndex, Disambiguator
+from kg_build.resolution.names import PersonName, has_legal_form, may_be_one, person_name
+from kg_build.resolution.type_votes import UNSURE
 
-# The odds that a bare surname means someone whose full name no article gives, for each bearer.
-STRANGER = 3.0
-# Headlines and abstracts use the surnames of those who are in the news.
-STRANGER_IN_HEADLINE = 0.3
-MOST_VARIANTS = 30
+# The odds that a surname alone means someone whom no article names in full. They are multiplied by
+# the number of known people with that surname.
+NIL_ODDS = 3.0
+# Lower, because headlines and abstracts use the surnames of people who are in the news.
+NIL_ODDS_IN_HEADLINE = 0.3
+MAX_VARIANTS = 30
 # Someone named in full in this many articles may be named by surname alone in another.
-FAMOUS = 20
+FAMOUS_ARTICLES = 20
+
+# If a word has more clusters than this, one strong vote does not prove it to be a surname.
+FEW_CLUSTERS = 3
+
+# A word such as Twitter is no person if this many articles use it, and none as a person's name.
+MANY_ARTICLES = 8
 
 
-def group_full_names(
-    referents: list[MentionCluster], context: Context
+def group_people(clusters: list[MentionCluster], context: ContextIndex) -> None:
+    """Set the group of each cluster that names a person."""
+    by_key: dict[str, list[MentionCluster]] = defaultdict(list)
+    for cluster in clusters:
+        by_key[cluster.key].append(cluster)
+
+    full = _group_full_names([c for same in by_key.values() for c in _full_names(same)], context)
+    shared = {key for key in set(full.values()) if _names_a_company_too(by_key[key])}
+    for cluster, group in full.items():
+        cluster.group = f"{group}|person" if group in shared else group
+    labelled = (c for c in clusters if c.qid and c.type == "Person" and _known_name(c).given)
+    agreed = agreed_qids(full)
+    named = chain(full, (c for c in labelled if not c.group))
+    known_people = _SurnameIndex(
+        ((c, c.qid or agreed.get(c.group, c.group)) for c in named), context
+    )
+
+    bare: dict[str, list[MentionCluster]] = defaultdict(list)
+    for members in by_key.values():
+        if _is_never_treated_as_a_person(members, known_people):
+            for cluster in (c for c in members if "Person" in c.votes):
+                others = {kind: n for kind, n in cluster.votes.items() if kind != "Person"}
+                cluster.set_votes(others or {"Organization": UNSURE}, cluster.strong_types)
+        for cluster in _bare_people([c for c in members if not c.group], known_people):
+            bare[cluster.person.surname + cluster.person.generation].append(cluster)
+            if cluster.person.surname in known_people.members:
+                cluster.set_votes({"Person": cluster.votes[cluster.type]}, cluster.strong_types)
+    for surname, members in bare.items():
+        for cluster, group in known_people.group_bare(surname, members).items():
+            cluster.group = group
+
+
+def _full_names(members: list[MentionCluster]) -> list[MentionCluster]:
+    """The clusters that are a person's full name, among clusters with one key."""
+    full = [cluster for cluster in members if cluster.person.given]
+    if not full:
+        return []
+    if _names_a_company_too(members):
+        return list(filter(_is_the_person, full))
+    if 2 * sum(c.votes.get("Person", 0) for c in full) < sum(sum(c.votes.values()) for c in full):
+        return []
+    return [cluster for cluster in full if not cluster.place]
+
+
+def _names_a_company_too(members: list[MentionCluster]) -> bool:
+    """Whether one key names both a person and a company: Ralph Lauren and Ralph Lauren Corp."""
+    return any(c.strong_types == ("Person",) and c.person.given for c in members) and any(
+        c.type == "Organization" and has_legal_form(c.name) for c in members
+    )
+
+
+def _is_the_person(cluster: MentionCluster) -> bool:
+    """Whether a name that a person shares with a company means the person here."""
+    return cluster.type == "Person" and (
+        bool(cluster.strong_types) or is_given_name(cluster.words[0])
+    )
+
+
+def _group_full_names(
+    clusters: list[MentionCluster], context: ContextIndex
 ) -> dict[MentionCluster, str]:
     """One group for each full name, and one for the variants that can only be the same person."""
     blocks: dict[tuple[str, ...], dict[str, list[MentionCluster]]] = defaultdict(
         lambda: defaultdict(list)
     )
-    for referent in referents:
-        name = referent.person
+    for cluster in clusters:
+        name = cluster.person
         block = full_form(name.given[0]), name.surname, name.generation
-        blocks[block][referent.key].append(referent)
+        blocks[block][cluster.key].append(cluster)
     groups = {}
     for variants in blocks.values():
-        usual = _usual_variants(variants, context) if 1 < len(variants) <= MOST_VARIANTS else {}
+        usual = _usual_variants(variants, context) if 1 < len(variants) <= MAX_VARIANTS else {}
         for key, members in variants.items():
             groups.update(dict.fromkeys(members, usual.get(key, key)))
     return groups
 
 
-def _usual_variants(variants: dict[str, list[MentionCluster]], context: Context) -> dict[str, str]:
-    """Send `Ada M. Quill` to `Ada Quill`, unless there is an `Ada K. Quill` too."""
+def _usual_variants(
+    variants: dict[str, list[MentionCluster]], context: ContextIndex
+) -> dict[str, str]:
+    """Map the key of each variant of a name to the key of the commonest compatible variant.
+
+    `Ada M. Quill` maps to `Ada Quill`, unless there is an `Ada K. Quill` too. If the first names
+    differ, a middle name is spelled out or another variant competes, the articles must also share
+    other names.
+    """
     chosen: dict[str, str] = {}
     ranked = sorted(variants, key=lambda key: (-len(variants[key]), key))
     names = {key: variants[key][0].person for key in ranked}
@@ -54,90 +138,146 @@ def _usual_variants(variants: dict[str, list[MentionCluster]], context: Context)
                 for n in names.values()
                 if may_be_one(n, names[key]) != may_be_one(n, names[usual])
             ]
-            plain = names[key].given[0] == names[usual].given[0] and not rivals
-            plain = plain and not any(map(_has_middle_name, (names[key], names[usual])))
-            fits = (candidate(usual).fit(context.beside(referent)) for referent in variants[key])
-            if plain or any(fit >= LINKED for fit in fits):
+            close_enough = names[key].given[0] == names[usual].given[0] and not rivals
+            close_enough = close_enough and not any(
+                map(_has_middle_name, (names[key], names[usual]))
+            )
+            ratios = (
+                candidate(usual).likelihood_ratio(context.other_names(cluster))
+                for cluster in variants[key]
+            )
+            if close_enough or any(ratio >= SAME_TOPIC for ratio in ratios):
                 chosen[key] = usual
                 break
     return chosen
-
-
-class Bearers:
-    """The people of the archive, by surname."""
-
-    def __init__(self, groups: Iterable[tuple[MentionCluster, str]], context: Context) -> None:
-        self.context = context
-        self.members: dict[str, dict[str, list[MentionCluster]]] = defaultdict(
-            lambda: defaultdict(list)
-        )
-        self.genders: dict[str, Counter[str]] = defaultdict(Counter)
-        self.called: Counter[str] = Counter()
-        """In how many articles a full name is followed by each surname alone."""
-        for referent, group in groups:
-            name = known_name(referent)
-            if referent.shortened:
-                self.called[name.surname + name.generation] += 1
-            self.members[name.surname + name.generation][group].append(referent)
-            if referent.gender:
-                self.genders[group][referent.gender] += 1
-
-    def group_bare(
-        self, surname: str, referents: list[MentionCluster]
-    ) -> dict[MentionCluster, str]:
-        """Group the referents that are this name and no more."""
-        bearers = self.members.get(surname, {})
-        candidates = {group: Candidate(members, self.context) for group, members in bearers.items()}
-        choice = Choice(candidates)
-        groups, left = {}, []
-        for referent in referents:
-            stranger = STRANGER if referent.in_body or referent.gender else STRANGER_IN_HEADLINE
-            allowed = partial(self._may_be, referent, candidates)
-            beside = self.context.beside(referent)
-            if group := choice.of(beside, stranger * len(candidates), allowed):
-                groups[referent] = group
-            else:
-                left.append(referent)
-        # With no bearer and no title it is a name like Madonna's, or was never a person's.
-        if not bearers:
-            groups.update({r: r.key for r in left if r.gender is None})
-        return groups | self._by_company([r for r in left if r not in groups])
-
-    def _may_be(
-        self, referent: MentionCluster, candidates: dict[str, Candidate], group: str, fit: float
-    ) -> bool:
-        genders, candidate = self.genders.get(group), candidates[group]
-        if referent.gender and genders and not genders[referent.gender]:
-            return False
-        if not referent.in_body:
-            return True
-        # Fame alone will do only if nothing in the article speaks against it.
-        return fit > 1 or (fit == 1 and len(candidate.articles) >= FAMOUS)
-
-    def _by_company(self, referents: list[MentionCluster]) -> dict[MentionCluster, str]:
-        """Join those whose articles share a name that is rare elsewhere. The rest stay alone."""
-        context = self.context
-        beside = {r: context.beside(r) - context.places for r in referents}
-        shared = Counter(key for keys in beside.values() for key in keys)
-        groups = {}
-        for referent, keys in beside.items():
-            ties = [
-                key for key in keys if shared[key] > 1 and shared[key] * 10 >= context.articles[key]
-            ]
-            tie = max(ties, key=lambda key: (shared[key], key), default=None)
-            where = f"with {tie}" if tie else f"in {referent.article}"
-            groups[referent] = f"{referent.key}|{referent.gender or ''}|{where}"
-        return groups
 
 
 def _has_middle_name(name: PersonName) -> bool:
     return any(len(word) > 1 for word in name.given[1:])
 
 
-def known_name(referent: MentionCluster) -> PersonName:
+def _known_name(cluster: MentionCluster) -> PersonName:
     """A person's name, completed by the publisher's label where the article gives one word."""
-    if referent.label and not referent.person.given:
-        labelled = person_name(referent.label.partition(" (")[0])
-        if labelled.surname == referent.person.surname:
+    if cluster.label and not cluster.person.given:
+        labelled = person_name(cluster.label.partition(" (")[0])
+        if labelled.surname == cluster.person.surname:
             return labelled
-    return referent.person
+    return cluster.person
+
+
+def _is_never_treated_as_a_person(
+    members: list[MentionCluster], known_people: "_SurnameIndex"
+) -> bool:
+    """Whether an English word is often used in bodies, and only the NER model calls it a person.
+
+    Headlines do not count, as they have no room for a title, a first name or a pronoun.
+    """
+    if len(members) < MANY_ARTICLES:
+        return False
+    key, in_bodies = members[0].key, sum(c.in_body and c.language == "en" for c in members)
+    if in_bodies < MANY_ARTICLES or is_given_name(key) or key in english.ROYAL_TITLES:
+        return False
+    if any(len(c.words) > 1 or c.label or "Person" in c.strong_types for c in members):
+        return False
+    # A rare NER error such as "Bronx Instagram" does not make the word a surname.
+    in_full = sum(map(len, known_people.members.get(key, {}).values()))
+    return not known_people.used_alone[key] and in_full * 2 * MANY_ARTICLES <= in_bodies
+
+
+def _bare_people(
+    members: list[MentionCluster], known_people: "_SurnameIndex"
+) -> list[MentionCluster]:
+    """The clusters that are a person's one-word name, among clusters with one key.
+
+    The evidence from all articles counts for more than the NER model's label in one.
+    """
+    members = [c for c in members if not c.person.given and not c.person.rank and not c.place]
+    if not members:
+        return []
+    surname = members[0].person.surname
+    strong = sum(c.strong_types == ("Person",) for c in members) + known_people.used_alone[surname]
+    against = sum(
+        bool(c.short_for or (c.strong_types and "Person" not in c.strong_types)) for c in members
+    )
+    against += sum(c.definite and not c.strong_types for c in members) // 2
+    guessed = sum(c.type == "Person" for c in members)
+    share = (guessed + 2 * strong) / (len(members) + 2 * (strong + against))
+    shown = strong > 3 * against + (len(members) > FEW_CLUSTERS)
+    unopposed = not against and guessed > 1 and share >= 0.3
+    proven = surname in known_people.members and (shown or unopposed)
+
+    def is_person(cluster: MentionCluster) -> bool:
+        if cluster.short_for or cluster.strong_types:
+            return cluster.type == "Person" and not cluster.short_for
+        likely = share > (0.5 if cluster.type == "Person" else 0.65)
+        return (proven or likely) and not cluster.definite
+
+    return list(filter(is_person, members))
+
+
+class _SurnameIndex:
+    """The people who are named in full in any article, by surname and then by group."""
+
+    def __init__(self, groups: Iterable[tuple[MentionCluster, str]], context: ContextIndex) -> None:
+        self.context = context
+        self.members: dict[str, dict[str, list[MentionCluster]]] = defaultdict(
+            lambda: defaultdict(list)
+        )
+        self.genders: dict[str, Counter[str]] = defaultdict(Counter)
+        self.used_alone: Counter[str] = Counter()
+        """For each surname, the number of articles that use it alone as well as in a full name."""
+        for cluster, group in groups:
+            name = _known_name(cluster)
+            if cluster.shortened:
+                self.used_alone[name.surname + name.generation] += 1
+            self.members[name.surname + name.generation][group].append(cluster)
+            if cluster.gender:
+                self.genders[group][cluster.gender] += 1
+
+    def group_bare(self, surname: str, clusters: list[MentionCluster]) -> dict[MentionCluster, str]:
+        """The groups of the clusters whose whole name is this surname."""
+        known_people = self.members.get(surname, {})
+        candidates = {
+            group: Candidate(members, self.context) for group, members in known_people.items()
+        }
+        disambiguator = Disambiguator(candidates)
+        groups, unexplained = {}, []
+        for cluster in clusters:
+            nil_odds = NIL_ODDS if cluster.in_body or cluster.gender else NIL_ODDS_IN_HEADLINE
+            allowed = partial(self._may_be, cluster, candidates)
+            other_names = self.context.other_names(cluster)
+            if group := disambiguator.choose(other_names, nil_odds * len(candidates), allowed):
+                groups[cluster] = group
+            else:
+                unexplained.append(cluster)
+        # If nobody has this surname and there is no title, it is a name like Madonna, or no person.
+        if not known_people:
+            groups.update({c: c.key for c in unexplained if c.gender is None})
+        return groups | self._group_by_context([c for c in unexplained if c not in groups])
+
+    def _may_be(
+        self, cluster: MentionCluster, candidates: dict[str, Candidate], group: str, ratio: float
+    ) -> bool:
+        """Whether the cluster's gender and context allow it to be this person."""
+        genders, candidate = self.genders.get(group), candidates[group]
+        if cluster.gender and genders and not genders[cluster.gender]:
+            return False
+        if not cluster.in_body:
+            return True
+        # Fame is enough only if the context is neutral.
+        return ratio > 1 or (ratio == 1 and len(candidate.articles) >= FAMOUS_ARTICLES)
+
+    def _group_by_context(self, clusters: list[MentionCluster]) -> dict[MentionCluster, str]:
+        """Group unexplained surnames whose articles share a rare name. The others stay apart."""
+        context = self.context
+        other_names = {c: context.other_names(c) - context.places for c in clusters}
+        shared = Counter(key for keys in other_names.values() for key in keys)
+        groups = {}
+        for cluster, keys in other_names.items():
+            ties = [
+                key for key in keys if shared[key] > 1 and shared[key] * 10 >= context.articles[key]
+            ]
+            tie = max(ties, key=lambda key: (shared[key], key), default=None)
+            where = f"with {tie}" if tie else f"in {cluster.article}"
+            groups[cluster] = f"{cluster.key}|{cluster.gender or ''}|{where}"
+        return groups

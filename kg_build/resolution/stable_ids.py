@@ -1,7 +1,8 @@
-"""Finding each entity's id from earlier builds.
+"""Stable entity ids: giving each entity the id that it had in earlier builds.
 
-The catalogue remembers which id each name in each article had. An old id goes to the entity that
-holds most of those names now, so that an id lasts while groups grow, shrink and change names.
+A *key* is a digest of one name in one article, and the catalogue stores the id of each key. An old
+id goes to the entity that now holds most of its keys, so it survives while groups grow, shrink and
+change names. If an entity gets several ids, the oldest stays and the others redirect to it.
 """
 
 from collections import Counter, defaultdict
@@ -24,15 +25,16 @@ from newsdata.entity_ids import read_ids, read_keys, write_ids
 UNIT = "group", "head", "name"
 
 
-def identify(
+def assign_ids(
     grouped: PartitionedTable,
     joined: Mapping[str, str],
     decisions: list[Decision],
     catalogue: Catalogue,
 ) -> tuple[PartitionedTable, pl.DataFrame]:
-    """The mentions with their `unit`, and a row for each unit. See `replay` for `joined`.
+    """Apply the user's decisions, choose the ids and store them in the catalogue.
 
-    A row has UNIT, the `len` of its mentions, `entity_id` and `split_off`.
+    Return the mentions with a `unit` column, and a table of the units. That table has the UNIT
+    columns, the `len` of the mentions, `entity_id` and `split_off`. See `replay` for `joined`.
     """
     table = pl.concat(part.group_by(UNIT).len() for part in grouped.each(*UNIT))
     table = table.group_by(UNIT).sum().sort(UNIT).with_row_index("unit")
@@ -40,14 +42,14 @@ def identify(
     keys = _with_old_ids(mentions, catalogue)
     ids, redirects, changed = _decide(table, keys, joined, decisions, catalogue)
 
-    # A key keeps an id that redirects to its entity: that id comes back if the two are parted.
-    leads_to = pl.col("old_id").replace(redirects)
+    # A key keeps an id that redirects to its entity, so that the id returns if the join is undone.
+    redirected = pl.col("old_id").replace(redirects)
     write_ids(
         catalogue,
         changed,
         (
             part.hstack(ids[part["unit"]])
-            .filter(leads_to.ne_missing(pl.col("entity_id")))
+            .filter(redirected.ne_missing(pl.col("entity_id")))
             .select("key", entity_id="key_id")
             .sort("key")
             for part in keys.each()
@@ -62,7 +64,7 @@ def _units(mentions: pl.DataFrame, table: pl.DataFrame) -> pl.DataFrame:
 
 
 def _with_old_ids(mentions: PartitionedTable, catalogue: Catalogue) -> PartitionedTable:
-    """Each `key` with its `unit` and `old_id`, in parts by key."""
+    """Each `key` with its `unit` and `old_id`, partitioned by key."""
     new, old = mentions.another(), mentions.another()
     part = new.by_digest(pl.col("key"))
     for rows in mentions.each("article_id", "field", "start", "name", "unit"):
@@ -83,7 +85,7 @@ def _decide(
     decisions: list[Decision],
     catalogue: Catalogue,
 ) -> tuple[pl.DataFrame, dict[str, str], dict[str, str | None]]:
-    """The ids of each unit, all redirects, and the ids that are new or lead elsewhere now."""
+    """The ids of each unit, all redirects, and the ids that are new or whose redirect changed."""
     units = [
         Unit(intern(group), intern(plain(head)), intern(plain(name)))
         for group, head, name in table.select(UNIT).iter_rows()
@@ -94,7 +96,7 @@ def _decide(
         units[number].old_ids[intern(old_id)] = count
     known = read_ids(catalogue)
     for group, members in groupby(units, attrgetter("group")):
-        # A name that comes back after all its articles were removed finds its id by itself.
+        # If a name returns after all its articles were removed, it gets its old id again.
         if (own := _new_id(group)) in known:
             for unit in members:
                 unit.old_ids.setdefault(intern(own), 0)
@@ -102,17 +104,20 @@ def _decide(
     wanted = pl.col("key").is_in(witnesses_of(decisions))
     seen = pl.concat(part.filter(wanted) for part in keys.each("key", "unit"))
     witnesses = {key: units[number] for key, number in seen.iter_rows()}
-    leads = _assign(replay(units, joined, decisions, witnesses), known)
+    targets = _assign(replay(units, joined, decisions, witnesses), known)
     ids = {"entity_id": pl.String, "key_id": pl.String, "split_off": pl.Boolean}
     return (
         pl.DataFrame({name: list(map(attrgetter(name), units)) for name in ids}, schema=ids),
-        {old: new for old, new in leads.items() if new},
-        {old: new for old, new in leads.items() if old not in known or known[old] != new},
+        {old: new for old, new in targets.items() if new},
+        {old: new for old, new in targets.items() if old not in known or known[old] != new},
     )
 
 
 def _keys(mentions: pl.DataFrame) -> pl.DataFrame:
-    """A key for each unit in each article. It holds no offset, so it outlasts a correction."""
+    """A key for each unit in each article.
+
+    It includes no offset, so it survives an edit of the text.
+    """
     firsts = mentions.sort("article_id", "field", "start").unique(
         ["article_id", "unit"], keep="first", maintain_order=True
     )
@@ -128,12 +133,12 @@ def _new_id(seed: str) -> str:
 
 
 def _assign(entities: list[list[Unit]], known: Mapping[str, str | None]) -> dict[str, str | None]:
-    """Set each unit's ids, and return where each id in use now leads."""
+    """Set each unit's ids. Map each id in use to the id that it redirects to, or to None."""
     age = {entity_id: serial for serial, entity_id in enumerate(known)}
-    won = _winnings(entities, known)
+    inherited = _inherited_ids(entities, known)
     redirects: dict[str, str | None] = {}
     for index, units in enumerate(entities):
-        ids = sorted(won.get(index, ()), key=age.__getitem__)
+        ids = sorted(inherited.get(index, ()), key=age.__getitem__)
         if not ids:
             fresh = _new_id(units[0].group)
             while fresh in known or fresh in redirects:
@@ -147,17 +152,21 @@ def _assign(entities: list[list[Unit]], known: Mapping[str, str | None]) -> dict
 
 
 def _own_ids(units: list[Unit], ids: set[str]) -> dict[str, str]:
-    """Each group's commonest id. Its new keys take it, so undoing a merge parts them rightly."""
+    """Each group's commonest old id. Its new keys get that id, so that a merge can be undone."""
     own: dict[str, Counter[str]] = defaultdict(Counter)
     for unit in units:
         own[unit.group].update({i: n for i, n in unit.old_ids.items() if i in ids})
     return {group: max(sorted(held), key=held.__getitem__) for group, held in own.items() if held}
 
 
-def _winnings(
+def _inherited_ids(
     entities: Iterable[list[Unit]], known: Mapping[str, str | None]
 ) -> dict[int, list[str]]:
-    """The old ids that go to each entity. What was split off has the last claim."""
+    """The old ids that go to each entity, by the entity's index.
+
+    An id goes to the entity with most of its keys. An entity that was split off has the lowest
+    priority.
+    """
     claims: dict[str, tuple[tuple[bool, int], int]] = {}
     for index, units in enumerate(entities):
         counts: dict[str, int] = {}
@@ -169,11 +178,11 @@ def _winnings(
             strength = stayed and count > 0, count
             if old_id not in claims or strength > claims[old_id][0]:
                 claims[old_id] = strength, index
-    won: dict[int, list[str]] = defaultdict(list)
+    inherited: dict[int, list[str]] = defaultdict(list)
     for old_id, (_, index) in sorted(claims.items()):
-        won[index].append(old_id)
-        # The id that survived a join stays, even once its own articles are gone.
+        inherited[index].append(old_id)
+        # The id that survived a join is kept, even if its own articles are gone.
         if (survivor := known[old_id]) and survivor not in claims:
             claims[survivor] = claims[old_id]
-            won[index].append(survivor)
-    return won
+            inherited[index].append(survivor)
+    return inherited

@@ -1,8 +1,6 @@
-"""MERGED: write one docstring.
+"""A mention as entity resolution reads it, and its weighted vote for its entity's type.
 
-A row of the mentions table, as alignment reads it.
-
-What each mention says about its entity's type, and how much that counts.
+The votes are added up for each cluster, and at the end for each entity.
 """
 
 import re
@@ -15,9 +13,16 @@ from kg_build.mentions.spellings import is_common
 from kg_build.resolution.memory import name_cache
 from kg_build.resolution.names import core_words, has_legal_form, is_acronym, plain_words
 
+# The weights of votes. NER_LABEL is for the NER model's label alone, BY_SHAPE for the words of the
+# name itself, and GIVEN for a type from the user or the publisher. A vote of STRONG or more is
+# called strong evidence.
+UNSURE, NER_LABEL, BY_SHAPE, STRONG, CERTAIN, GIVEN = 1, 10, 20, 30, 100, 10_000
+_MODEL_NUMBER = re.compile(r"[a-z]{1,3}\d{3,}[a-z]*")
+_HEADS = english.ORGANIZATION_HEADS | english.PLACE_HEADS | english.EVENT_HEADS
+
 
 class Mention(NamedTuple):
-    """`row` is its place in the table. `kg_build.mentions.rows` explains the evidence columns."""
+    """A row of the mentions table, whose number is `row`. See `kg_build.mentions.rows`."""
 
     row: int
     article_id: str
@@ -40,35 +45,29 @@ class Mention(NamedTuple):
     given: bool
 
 
-# The recogniser's word counts 10. A vote of FIRM or more rests on something better.
-UNSURE, RECOGNISED, SHAPED, FIRM, CERTAIN, GIVEN = 1, 10, 20, 30, 100, 10_000
-_MODEL_NUMBER = re.compile(r"[a-z]{1,3}\d{3,}[a-z]*")
-_HEADS = english.ORGANIZATION_HEADS | english.PLACE_HEADS | english.EVENT_HEADS
-
-
 def vote(mention: Mention) -> tuple[str, int]:
-    """A type, and its weight."""
+    """The type that a mention votes for, and the weight of the vote."""
     name, kind = mention.name, mention.type
     if mention.given:
         return kind, GIVEN
-    # Ada Sa is no company.
+    # A two-letter legal form may be a surname: Ada Sa.
     if has_legal_form(name) and (kind != "Person" or len(plain_words(name)[-1]) > 2):
         return "Organization", CERTAIN
     if mention.cue in ("Person", "Concept", TEAM):
-        return "Organization" if mention.cue == TEAM else mention.cue, FIRM
+        return "Organization" if mention.cue == TEAM else mention.cue, STRONG
     if mention.cue == kind == "Organization" and type_by_shape(name) == "Person":
-        return kind, FIRM
-    if mention.language == "en" and (shape := type_by_shape(name) or _mistaken(mention)):
-        return shape, SHAPED
+        return kind, STRONG
+    if mention.language == "en" and (shape := type_by_shape(name) or _corrected_type(mention)):
+        return shape, BY_SHAPE
     if mention.cue:
-        return mention.cue, FIRM
+        return mention.cue, STRONG
     if kind == "Person" and (mention.definite or is_acronym(name)):
         return "Organization", UNSURE
-    return kind, UNSURE if kind == "Concept" else RECOGNISED
+    return kind, UNSURE if kind == "Concept" else NER_LABEL
 
 
-def _mistaken(mention: Mention) -> str | None:
-    """The recogniser takes a people, a city or a team for anything."""
+def _corrected_type(mention: Mention) -> str | None:
+    """A better type for a nationality, a city or a team, which the NER model often mistypes."""
     name, kind = mention.name, mention.type
     if kind == "Organization":
         return None
@@ -77,14 +76,14 @@ def _mistaken(mention: Mention) -> str | None:
     if name.lower() in CITIES:
         return None if mention.cue else "Place"
     plural = mention.plural and name.endswith("s") and name.istitle()
-    placed = kind == "Place" and (mention.definite or mention.cue == "Place")
-    as_given = placed or kind in ("Group", "Event", "Work")
-    return "Organization" if plural and not as_given else None
+    surely_a_place = kind == "Place" and (mention.definite or mention.cue == "Place")
+    keeps_type = surely_a_place or kind in ("Group", "Event", "Work")
+    return "Organization" if plural and not keeps_type else None
 
 
 @name_cache
 def type_by_shape(name: str) -> str | None:
-    """The type that an English name shows in its own words."""
+    """The type that the words of an English name suggest, as `Ministry` or a first name does."""
     words = core_words(name)
     if len(words) < 2:
         if _MODEL_NUMBER.fullmatch(words[0]):

@@ -1,10 +1,14 @@
-"""MERGED: write one docstring.
+"""Entity resolution within one article (name coreference): joining its mentions into clusters.
 
-Alignment within one article: which mentions are the same name, or short for another.
+The rules run in this order:
 
-Within one article, which person a surname, a first name or an initial means.
-
-Within one article, which longer name an acronym or a clipped name seems to stand for.
+1. `_cluster_by_spelling` joins mentions with the same normalized name. `U.S.`, `America` and
+   `American` join through the gazetteer. Different Wikidata ids, `Mr` against `Mrs`, or strong
+   evidence of different types keep them apart.
+2. `_read_neighbours` reads `Federal Trade Commission (FTC)` and `Portland, Maine`.
+3. `_join_people` joins a surname, a first name or a name with initials to the full name.
+4. `_find_short_names` records which longer name an acronym or a shortened name stands for.
+   `other_entities` makes that join later, unless other articles contradict it.
 """
 
 import re
@@ -12,7 +16,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import groupby, pairwise
 from operator import attrgetter
-from typing import Any
 
 import polars as pl
 
@@ -21,14 +24,7 @@ from kg_build.mentions.gazetteers import Place, is_given_name, place_named, plac
 from kg_build.mentions.labels import TEAM
 from kg_build.mentions.senses import conflict, sense_in_name
 from kg_build.mentions.spellings import is_common
-from kg_build.resolution.clusters import (
-    _EVIDENCE,
-    _READING_ORDER,
-    CLUSTER_COLUMNS,
-    ClusterBuilder,
-    MentionCluster,
-    _encoded,
-)
+from kg_build.resolution.clusters import ClusterBuilder, MentionCluster, cluster_columns
 from kg_build.resolution.memory import bulk_allocation, name_cache
 from kg_build.resolution.names import (
     abbreviates,
@@ -43,40 +39,58 @@ from kg_build.resolution.names import (
     person_name,
     title_gender,
 )
-from kg_build.resolution.type_votes import CERTAIN, FIRM, Mention, type_by_shape, vote
+from kg_build.resolution.type_votes import CERTAIN, STRONG, Mention, type_by_shape, vote
 
 _PLURAL_ACRONYM = re.compile("[A-Z]{2,}s")
 
+# A headline uses short names before the text introduces them, so it is read last.
+_READING_ORDER = {"body": 0, "abstract": 1, "title": 2}
 
-def referents_of(mentions: list[Mention]) -> list[ClusterBuilder]:
-    """Group the mentions of one article, which come in reading order with the headline's last.
 
-    The result includes the drafts that others absorbed.
-    """
-    by_mention = _same_names(mentions)
-    referents = list(dict.fromkeys(by_mention))
+@bulk_allocation()
+def cluster_mentions(mentions: pl.DataFrame) -> pl.DataFrame:
+    """CLUSTER_COLUMNS for these mentions. An article's clusters depend on no other article."""
+    return cluster_columns(map(_cluster_article, _articles(mentions)), mentions.height)
+
+
+def _articles(mentions: pl.DataFrame) -> Iterator[list[Mention]]:
+    """The mentions of each article, in reading order."""
+    ordered = (
+        mentions.with_row_index("row")
+        .select(Mention._fields)
+        .sort("article_id", pl.col("field").replace_strict(_READING_ORDER), "start", "end")
+    )
+    rows = map(Mention._make, ordered.iter_rows())
+    return (list(article) for _, article in groupby(rows, attrgetter("article_id")))
+
+
+def _cluster_article(mentions: list[Mention]) -> list[ClusterBuilder]:
+    """The clusters of one article, including those left empty by a merge."""
+    by_mention = _cluster_by_spelling(mentions)
+    clusters = list(dict.fromkeys(by_mention))
     for (left, first), (right, second) in pairwise(zip(mentions, by_mention, strict=True)):
         if left.field == right.field and 1 <= right.start - left.end <= 3:
             _read_neighbours(first, second, right)
-    join_people(referents)
-    find_short_names([referent for referent in referents if referent.size])
-    return referents
+    _join_people(clusters)
+    _find_short_names([cluster for cluster in clusters if cluster.size])
+    return clusters
 
 
-def _same_names(mentions: list[Mention]) -> list[ClusterBuilder]:
-    """The referent of each mention, by spelling alone."""
+def _cluster_by_spelling(mentions: list[Mention]) -> list[ClusterBuilder]:
+    """The cluster of each mention, decided by its spelling."""
     people = [m for m in mentions if m.type == "Person"]
     surnames = {person_name(m.name).surname for m in people if " " in m.name}
-    called = {m.name for m in people if blocking_key(m.name) in surnames}
-    # Where `Jordan` is plainly a place too, each mention goes by its own type.
-    both = {m.name for m in mentions if m.cue == "Place"}
-    teams = {m.name for m in mentions if m.cue == TEAM} - called
-    # Walt Disney is not the Walt Disney Company, if the words around him show a person.
+    used_as_surnames = {m.name for m in people if blocking_key(m.name) in surnames}
+    # If `Jordan` is clearly a place as well as a surname, each mention keeps its own type.
+    used_as_places = {m.name for m in mentions if m.cue == "Place"}
+    teams = {m.name for m in mentions if m.cue == TEAM} - used_as_surnames
+    # Walt Disney is not the Walt Disney Company, if the context shows a person.
     companies = {
         blocking_key(m.name) for m in mentions if m.type != "Person" and has_legal_form(m.name)
     }
     shared = surnames | (companies & {blocking_key(m.name) for m in people if m.cue == "Person"})
     with_s = _names_with_s(mentions, surnames)
+    # A name's annotation covers its other mentions too, unless the name has two different ids.
     qids: dict[str, str | None] = {}
     for m in mentions:
         if m.qid:
@@ -85,6 +99,7 @@ def _same_names(mentions: list[Mention]) -> list[ClusterBuilder]:
     keys: set[str] = set()
     result = []
     for position, mention in enumerate(mentions):
+        # Normalize a plural or a genitive, then a name with its own `'s`, then a place's name.
         name, key = mention.name, blocking_key(mention.name)
         if name.endswith("s") and _adds_an_s(mention, key, keys):
             name, key = name[:-1], key[:-1]
@@ -96,10 +111,12 @@ def _same_names(mentions: list[Mention]) -> list[ClusterBuilder]:
             name, key = f"{name}'s", f"{key}s"
             # St John's may be a town.
             if not mention.given and not (kind == "Place" and name.startswith("St")):
-                kind, weight = "Organization", max(weight, FIRM)
+                kind, weight = "Organization", max(weight, STRONG)
         keys.add(key)
         place = _place(
-            mention, name, name in called and (name not in both or mention.type == "Person")
+            mention,
+            name,
+            name in used_as_surnames and (name not in used_as_places or mention.type == "Person"),
         )
         if place:
             name, key = place.name, blocking_key(place.name)
@@ -109,29 +126,31 @@ def _same_names(mentions: list[Mention]) -> list[ClusterBuilder]:
             kind, weight = "Place", max(weight, CERTAIN)
         qid = mention.qid or qids.get(mention.name)
         gender = title_gender(mention.title)
-        # With Ada Ford in the article, `Ford Inc` and `in Ford` are still not her.
-        apart = key in shared and kind != "Person" and weight >= FIRM
+        # With Ada Ford in the article, `Ford Inc` and `in Ford` must still not join her.
+        apart = key in shared and kind != "Person" and weight >= STRONG
+        # Mentions join if all of these are equal.
         identity = key, place, team, qid, apart, None if " " in name else gender
-        if (referent := found.get(identity)) is None:
-            referent = found[identity] = ClusterBuilder(mention, position, name, key)
-            referent.qid, referent.place, referent.team = qid, place, team
+        if (cluster := found.get(identity)) is None:
+            cluster = found[identity] = ClusterBuilder(mention, position, name, key)
+            cluster.qid, cluster.place, cluster.team = qid, place, team
         elif has_legal_form(name):
-            referent.rename(name)
-        referent.add(mention, kind, weight)
-        result.append(referent)
+            cluster.rename(name)
+        cluster.add(mention, kind, weight)
+        result.append(cluster)
     return result
 
 
 def _names_with_s(mentions: list[Mention], surnames: set[str]) -> dict[str, tuple[bool, ...]]:
-    """The names that end in `'s`, with the values of `own_s` for which a mention has it.
+    """The names whose `'s` is part of the name, as in Sainsbury's.
 
-    One mention's evidence speaks for all, unless the article also has a Lord Sainsbury.
+    Each maps to the values of `own_s` for which a mention keeps the `'s`. One mention's evidence
+    covers all the others, unless the article also uses the name without `'s` or as a surname.
     """
     shown = Counter(m.name for m in mentions if m.own_s)
     bare = Counter(m.name for m in mentions if not m.possessive)
     with_s: dict[str, tuple[bool, ...]] = {}
     for name, count in shown.items():
-        # In "Ada Quill's was the best", the noun is left out.
+        # A person's `'s` is a possessive even with no noun: "Ada Quill's was the best".
         if bare[name] <= count and type_by_shape(name) != "Person":
             with_s[name] = (
                 (True,) if bare[name] or blocking_key(name) in surnames else (True, False)
@@ -140,7 +159,7 @@ def _names_with_s(mentions: list[Mention], surnames: set[str]) -> dict[str, tupl
 
 
 def _adds_an_s(mention: Mention, key: str, earlier: set[str]) -> bool:
-    """Whether it is the plural of an earlier name, or a genitive that has no apostrophe."""
+    """Whether the name is the plural of an earlier name, or its genitive without an apostrophe."""
     if len(key) < 4 or key in earlier or key[:-1] not in earlier:
         return False
     # The Quills are a family.
@@ -148,17 +167,18 @@ def _adds_an_s(mention: Mention, key: str, earlier: set[str]) -> bool:
 
 
 def _place(mention: Mention, name: str, named_like_a_person: bool) -> Place | None:
+    """The country or state that a mention names, if any."""
     if mention.language != "en" or mention.cue == "Person":
         return None
     if named_like_a_person and mention.cue != "Place":
         return None
-    # Norwegians are people, and what befalls them does not befall Norway.
+    # `Norwegian` stands for Norway, but `Norwegians` are a group of people.
     people = name.endswith("s") and not name.endswith("ss")
     return place_named(name) or (None if people else place_of_demonym(name))
 
 
 def _read_neighbours(first: ClusterBuilder, second: ClusterBuilder, mention: Mention) -> None:
-    """`Federal Trade Commission (FTC)` defines a name, and `Portland, Maine` narrows one."""
+    """Read two adjacent names: a definition in brackets, or a town followed by its state."""
     if mention.bracketed and len(second.key) < len(first.key) and not second.place:
         if abbreviates(second.name, first.name) and first.may_join(second):
             second.short_for = first
@@ -169,78 +189,53 @@ def _read_neighbours(first: ClusterBuilder, second: ClusterBuilder, mention: Men
         first.state = second.place
 
 
-@bulk_allocation()
-def cluster_mentions(mentions: pl.DataFrame) -> pl.DataFrame:
-    """NOTES for the mentions of some articles. Those of one article depend on it alone."""
-    columns: list[list[Any]] = [[None] * mentions.height for _ in CLUSTER_COLUMNS]
-    owners, shorts, turns, blocks, names, evidence = columns
-    for article in _articles(mentions):
-        for turn, draft in enumerate(referents_of(article)):
-            first = draft.first_row
-            for row in draft.rows:
-                owners[row] = first - row
-            if isinstance(draft.short_for, ClusterBuilder):
-                shorts[first] = draft.short_for.first_row - first
-            turns[first], blocks[first], names[first] = turn, draft.key, draft.name
-            evidence[first] = _encoded(
-                draft.language, draft.size, tuple(draft.votes.items()), draft.type, _EVIDENCE(draft)
-            )
-    return pl.DataFrame(columns, schema=CLUSTER_COLUMNS, orient="col")
-
-
-def _articles(mentions: pl.DataFrame) -> Iterator[list[Mention]]:
-    ordered = (
-        mentions.with_row_index("row")
-        .select(Mention._fields)
-        .sort("article_id", pl.col("field").replace_strict(_READING_ORDER), "start", "end")
-    )
-    rows = map(Mention._make, ordered.iter_rows())
-    return (list(article) for _, article in groupby(rows, attrgetter("article_id")))
-
-
-def join_people(referents: list[ClusterBuilder]) -> None:
-    """Let each person absorb their shorter names, which are left with no rows."""
-    alone = {r.key: r for r in referents if len(r.words) == 1}
-    for referent in referents:
-        if referent.type != "Person" and _is_used_like_a_person(referent, alone):
-            referent.count("Person", referent.votes[referent.type] + 1)
-            referent.weigh(referent.votes, ())
-    people = [r for r in referents if r.type == "Person" and (r.person.given or r.person.rank)]
+def _join_people(clusters: list[ClusterBuilder]) -> None:
+    """Merge each person's shorter names into the cluster of the full name."""
+    alone = {c.key: c for c in clusters if len(c.words) == 1}
+    for cluster in clusters:
+        if cluster.type != "Person" and _is_used_like_a_person(cluster, alone):
+            cluster.add_vote("Person", cluster.votes[cluster.type] + 1)
+            cluster.set_votes(cluster.votes, ())
+    people = [c for c in clusters if c.type == "Person" and (c.person.given or c.person.rank)]
     by_name: dict[str, list[ClusterBuilder]] = defaultdict(list)
-    for person in sorted(people, key=lambda r: (-len(r.person.given), -len(r.name), r.position)):
+    for person in sorted(people, key=lambda c: (-len(c.person.given), -len(c.name), c.position)):
         person.gender = person.gender or person.person.gender
         fuller = [p for p in by_name[person.person.surname] if _is_fuller(p, person)]
         if len(fuller) == 1:
-            fuller[0].absorb(person)
+            fuller[0].merge_from(person)
         else:
             for word in {person.person.surname, *person.person.given[:1], *person.words[-1:]}:
                 by_name[word].append(person)
-    # Those with a title choose first, since they tell the gender of the one they choose.
-    for bare in sorted(referents, key=lambda r: r.gender is None):
+    # Names with a title go first, because the title reveals the gender of the person they join.
+    for bare in sorted(clusters, key=lambda c: c.gender is None):
         if bare.size and not bare.place and not bare.person.given and not bare.person.rank:
-            namesakes = by_name.get(bare.person.surname)
-            if namesakes and (bearer := _bearer(bare, namesakes)):
-                bare.weigh({"Person": FIRM * bare.size}, ("Person",))
-                bearer.absorb(bare)
-                bearer.shortened = True
+            candidates = by_name.get(bare.person.surname)
+            if candidates and (meant := _person_meant(bare, candidates)):
+                bare.set_votes({"Person": STRONG * bare.size}, ("Person",))
+                meant.merge_from(bare)
+                meant.shortened = True
 
 
-def _is_used_like_a_person(referent: ClusterBuilder, alone: dict[str, ClusterBuilder]) -> bool:
-    """The recogniser takes many a full name for a company's, but those go by their first word."""
-    name = referent.person
+def _is_used_like_a_person(cluster: ClusterBuilder, alone: dict[str, ClusterBuilder]) -> bool:
+    """Whether a two-word name with another type is really a person's.
+
+    The NER model labels many people as companies. But an article shortens a person's name to its
+    last word, and a company's to its first. `alone` holds the article's one-word names.
+    """
+    name = cluster.person
     surname = alone.get(name.surname)
-    if len(name.given) != 1 or not surname or type_by_shape(referent.name):
+    if len(name.given) != 1 or not surname or type_by_shape(cluster.name):
         return False
     if surname.place or surname.definite:
         return False
-    if "Person" in surname.firm:
-        return not referent.firm
-    if referent.firm or referent.definite or referent.place or surname.firm:
+    if "Person" in surname.strong_types:
+        return not cluster.strong_types
+    if cluster.strong_types or cluster.definite or cluster.place or surname.strong_types:
         return False
     first = name.given[0]
     ordinary = is_common(first) or is_common(name.surname) or place_named(first.title())
     team = name.surname.endswith("s") and surname.type != "Person"
-    return not (ordinary or team or first in alone or is_acronym(referent.name.split()[0]))
+    return not (ordinary or team or first in alone or is_acronym(cluster.name.split()[0]))
 
 
 def _is_fuller(fuller: ClusterBuilder, person: ClusterBuilder) -> bool:
@@ -252,9 +247,9 @@ def _is_fuller(fuller: ClusterBuilder, person: ClusterBuilder) -> bool:
     return may_be_one(one, other)
 
 
-def _bearer(bare: ClusterBuilder, people: list[ClusterBuilder]) -> ClusterBuilder | None:
-    """Who in the article a single name means."""
-    if bare.firm and "Person" not in bare.firm:
+def _person_meant(bare: ClusterBuilder, people: list[ClusterBuilder]) -> ClusterBuilder | None:
+    """The person in the article that a one-word name refers to, if any."""
+    if bare.strong_types and "Person" not in bare.strong_types:
         return None
     name = bare.person
     people = [
@@ -263,12 +258,13 @@ def _bearer(bare: ClusterBuilder, people: list[ClusterBuilder]) -> ClusterBuilde
     if bare.definite and bare.type != "Person":
         return None
     if not is_given_name(name.surname):
-        # Norvik is no first name, even if the recogniser took Norvik Messenger for a person.
+        # `Norvik` must not join as a first name if `Norvik Messenger` was mistyped as a person.
         people = [
             p
             for p in people
             if name.surname in (p.person.surname, p.words[-1]) or not is_common(p.person.surname)
         ]
+    # Prefer the same generation, then a match by surname, a known gender, and the first named.
     return min(
         people,
         key=lambda p: (
@@ -281,22 +277,27 @@ def _bearer(bare: ClusterBuilder, people: list[ClusterBuilder]) -> ClusterBuilde
     )
 
 
-def find_short_names(referents: list[ClusterBuilder]) -> None:
-    """Set `short_for`. People have been joined already."""
+def _find_short_names(clusters: list[ClusterBuilder]) -> None:
+    """Set `short_for` on each cluster whose name abbreviates a longer name in the article."""
     longer: dict[str, list[ClusterBuilder]] = defaultdict(list)
-    keys = {referent.key for referent in referents}
-    for referent in referents:
-        person = "Person" in referent.firm and referent.type == "Person"
-        if len(referent.words) > 1 and not person:
-            for key in keys.intersection(_short_keys(referent.name)):
-                longer[key].append(referent)
-    for short in referents:
-        if short.key not in longer or short.short_for or short.place or "Person" in short.firm:
+    keys = {cluster.key for cluster in clusters}
+    for cluster in clusters:
+        person = "Person" in cluster.strong_types and cluster.type == "Person"
+        if len(cluster.words) > 1 and not person:
+            for key in keys.intersection(_short_keys(cluster.name)):
+                longer[key].append(cluster)
+    for short in clusters:
+        if (
+            short.key not in longer
+            or short.short_for
+            or short.place
+            or "Person" in short.strong_types
+        ):
             continue
-        candidates = [r for r in longer[short.key] if _may_shorten(r, short)]
+        candidates = [c for c in longer[short.key] if _may_shorten(c, short)]
         if candidates:
             short.short_for = min(
-                candidates, key=lambda r: (not only_trade_words(r, short), r.position)
+                candidates, key=lambda c: (not only_trade_words(c, short), c.position)
             )
 
 
@@ -317,6 +318,9 @@ def only_trade_words(long: MentionCluster, short: MentionCluster) -> bool:
 
 
 def _may_shorten(long: ClusterBuilder, short: ClusterBuilder) -> bool:
+    """Whether `short` may stand for `long`: as its acronym, its clipping, or its first or last
+    words.
+    """
     if long is short or long.key == short.key or long.short_for or not long.may_join(short):
         return False
     if is_acronym(short.name) and short.key in initials(long.name):
@@ -330,7 +334,7 @@ def _may_shorten(long: ClusterBuilder, short: ClusterBuilder) -> bool:
     if only_trade_words(long, short):
         # Halden International is an airport or a tournament.
         named_after_place = short.type == "Place" and long.words[-1] == "international"
-        return "Place" not in short.firm and not named_after_place
+        return "Place" not in short.strong_types and not named_after_place
     introduced = long.position < short.position
     if has_legal_form(short.name) or not introduced:
         return False
@@ -339,7 +343,7 @@ def _may_shorten(long: ClusterBuilder, short: ClusterBuilder) -> bool:
         return (
             long.type == "Organization"
             and not named_after_place
-            and "Place" not in short.firm
+            and "Place" not in short.strong_types
             and short.type != "Group"
         )
     if long.words[-size:] == short.words:

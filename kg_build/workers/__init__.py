@@ -1,8 +1,6 @@
-"""MERGED: write one docstring.
+"""Running spaCy over texts: in this process, on every core, or on a Ray cluster.
 
-Running spaCy over texts: in this process, on every core, or on a Ray cluster.
-
-Running jobs on this machine's cores.
+`jobs` cuts the texts into jobs and runs one. `ray_cluster` sends jobs to other machines.
 """
 
 import sys
@@ -17,6 +15,9 @@ from kg_build.workers.ray_cluster import connect
 from newsdata.errors import NewskgError
 from newsdata.settings import ExtractionSettings
 
+# Less text than this is not worth a further worker, which takes seconds to start.
+CHARACTERS_PER_WORKER = 60_000
+
 
 def parse_texts(
     frames: Iterable[pl.DataFrame],
@@ -30,32 +31,28 @@ def parse_texts(
     The frames are read as they are needed. Each has `key`, `language`, the text fields and
     `annotations`, and is sorted by language. `characters` is the length of all their text.
     """
-    texts = JobQueue(frames, characters, settings, rules)
+    queue = JobQueue(frames, characters, settings, rules)
     if ray is None:
-        yield from run_locally(texts)
+        yield from _run_locally(queue)
     else:
         with connect(ray) as cluster:
-            yield from cluster.run(texts)
+            yield from cluster.run(queue)
 
 
-# Less text than this is not worth a further worker, which takes seconds to start.
-CHARACTERS_PER_WORKER = 60_000
-
-
-def run_locally(texts: JobQueue) -> Iterator[pl.DataFrame]:
-    """The results of the jobs, as they finish."""
-    workers = _count_workers(texts)
-    # A new process starts sooner than this one would import spaCy, since it can leave torch out.
-    if texts.settings.workers == 1 or (workers == 1 and "spacy" in sys.modules):
-        parser = JobRunner()
-        while jobs := texts.take(1, workers):
-            yield from map(parser, jobs)
+def _run_locally(queue: JobQueue) -> Iterator[pl.DataFrame]:
+    """Run the jobs on this machine's cores, and yield their results as they finish."""
+    workers = _count_workers(queue)
+    # Even one worker is quicker than importing spaCy here, because a worker skips torch.
+    if queue.settings.workers == 1 or (workers == 1 and "spacy" in sys.modules):
+        runner = JobRunner()
+        while jobs := queue.take(1, workers):
+            yield from map(runner, jobs)
         return
     running: set[Future[pl.DataFrame]] = set()
     try:
         with processes(workers, ONE_THREAD) as pool:
             while running := running | {
-                pool.submit(work, job) for job in texts.take(2 * workers - len(running), workers)
+                pool.submit(work, job) for job in queue.take(2 * workers - len(running), workers)
             }:
                 done, running = wait(running, return_when=FIRST_COMPLETED)
                 yield from (future.result() for future in done)
@@ -68,10 +65,10 @@ def run_locally(texts: JobQueue) -> Iterator[pl.DataFrame]:
         ) from None
 
 
-def _count_workers(texts: JobQueue) -> int:
-    """As many as were asked for, or as cores and memory allow, if there is work for them."""
+def _count_workers(queue: JobQueue) -> int:
+    """The configured number, or what cores and memory allow, but no more than the text needs."""
     import loky
     import psutil
 
     allowed = min(loky.cpu_count(), psutil.virtual_memory().available // BYTES_PER_WORKER)
-    return max(1, min(texts.settings.workers or allowed, texts.characters // CHARACTERS_PER_WORKER))
+    return max(1, min(queue.settings.workers or allowed, queue.characters // CHARACTERS_PER_WORKER))

@@ -1,12 +1,4 @@
-"""MERGED: write one docstring.
-
-Cutting texts into jobs of a few seconds each, and running one.
-
-Processes that work for a build, and end with it.
-
-loky starts them afresh, so they inherit no JVM, and unlike `multiprocessing` it does not import
-the caller's script again, so notebooks and scripts without a main guard work.
-"""
+"""Parsing jobs of a few seconds each, and the worker processes that run them."""
 
 import gc
 import os
@@ -31,15 +23,18 @@ from newsdata.tables import TEXT_FIELDS
 if TYPE_CHECKING:
     from spacy.language import Language
 
-
-# In characters. A killed build or worker loses a job at most.
+# In characters. A build or worker that is killed loses only the jobs in progress.
 LARGEST_JOB = 100_000
 SMALLEST_JOB = 5_000
-# Towards the end, a job is this share of what is left for each worker, so all finish together.
-SHARE = 1 / 4
+# Near the end, a job is this share of each worker's remaining text, so that all finish together.
+JOB_SHARE = 1 / 4
 BYTES_PER_WORKER = 1 << 30
 # spaCy keeps every word that it has seen, so a pipeline is loaded again once it has this many.
-MOST_WORDS = 500_000
+MAX_VOCABULARY = 500_000
+
+ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "POLARS_MAX_THREADS"), "1"
+)
 
 
 class Job(NamedTuple):
@@ -50,7 +45,7 @@ class Job(NamedTuple):
 
 
 class JobQueue:
-    """The texts that no job has taken yet."""
+    """The texts that are still to be parsed, handed out as jobs."""
 
     def __init__(
         self,
@@ -64,10 +59,10 @@ class JobQueue:
         self._next = next(self._rows, None)
 
     def take(self, count: int, workers: int) -> list[Job]:
-        """Up to `count` jobs, of a size to suit so many workers."""
+        """Up to `count` jobs, sized for this number of workers."""
         jobs: list[Job] = []
         while self._next and len(jobs) < count:
-            size = min(LARGEST_JOB, max(SMALLEST_JOB, SHARE * self.characters / workers))
+            size = min(LARGEST_JOB, max(SMALLEST_JOB, JOB_SHARE * self.characters / workers))
             job = Job(self._next["language"], [], self.settings, self._rules)
             rest = self.characters - size
             while self._next and self._next["language"] == job.language and self.characters > rest:
@@ -85,7 +80,9 @@ class JobRunner:
         self._loaded: dict[str, Language] = {}
 
     def is_ready_for(self, job: Job) -> bool:
-        return job.language in self._loaded and len(self._loaded[job.language].vocab) <= MOST_WORDS
+        return (
+            job.language in self._loaded and len(self._loaded[job.language].vocab) <= MAX_VOCABULARY
+        )
 
     def load_for(self, job: Job) -> None:
         if self._loaded:
@@ -101,53 +98,21 @@ class JobRunner:
         return parse(self._loaded[job.language], job.texts)
 
 
-ONE_THREAD = dict.fromkeys(
-    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "POLARS_MAX_THREADS"), "1"
-)
-
-_parser = JobRunner()
-
-
-@contextmanager
-def processes(count: int, environment: dict[str, str]) -> Iterator[Executor]:
-    import loky
-
-    pool = loky.ProcessPoolExecutor(
-        count, initializer=_start, initargs=(os.getpid(),), env=environment
-    )
-    try:
-        yield pool
-    finally:
-        pool.shutdown(kill_workers=True)
-
-
-def _start(parent: int) -> None:
-    # Ctrl-C reaches every process of a terminal. The parent answers it, and ends the workers.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
-
-
-def _end_with(parent: int) -> None:
-    """A parent that is killed outright cannot end its workers."""
-    import psutil
-
-    while psutil.Process().ppid() == parent and psutil.pid_exists(parent):
-        time.sleep(1)
-    os._exit(1)
+_runner = JobRunner()
 
 
 def work(job: Job) -> pl.DataFrame:
-    """Run a job in a process that does nothing else, and so may be set up for that alone."""
-    if not _parser.is_ready_for(job):
-        # Loading makes many objects and no garbage, so the collector need never look at them.
+    """Run a job in a worker process. It changes the garbage collector for the whole process."""
+    if not _runner.is_ready_for(job):
+        # Loading makes many objects and no garbage, so the collector can skip them.
         gc.unfreeze()
         gc.disable()
         if "torch" not in sys.modules and not may_need_torch(job.settings):
             _import_thinc_without_torch()
-        _parser.load_for(job)
+        _runner.load_for(job)
         gc.freeze()
         gc.enable()
-    return _parser(job)
+    return _runner(job)
 
 
 def _import_thinc_without_torch() -> None:
@@ -155,3 +120,36 @@ def _import_thinc_without_torch() -> None:
     sys.modules["torch"] = None  # type: ignore[assignment]
     import_module("thinc.compat")
     del sys.modules["torch"]
+
+
+@contextmanager
+def processes(count: int, environment: dict[str, str]) -> Iterator[Executor]:
+    """A pool of worker processes that end when the build ends.
+
+    loky starts them afresh, so they inherit no JVM. Unlike `multiprocessing`, it does not import
+    the caller's script again, so notebooks and scripts without a main guard work.
+    """
+    import loky
+
+    pool = loky.ProcessPoolExecutor(
+        count, initializer=_start_worker, initargs=(os.getpid(),), env=environment
+    )
+    try:
+        yield pool
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+def _start_worker(parent: int) -> None:
+    # Ctrl-C reaches every process of a terminal. Only the parent handles it, and ends the workers.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_exit_with_parent, args=(parent,), daemon=True).start()
+
+
+def _exit_with_parent(parent: int) -> None:
+    """Exit when the parent is gone, because a killed parent cannot end its workers."""
+    import psutil
+
+    while psutil.Process().ppid() == parent and psutil.pid_exists(parent):
+        time.sleep(1)
+    os._exit(1)

@@ -1,14 +1,11 @@
-"""MERGED: write one docstring.
+"""Running parsing jobs on a Ray cluster. The code here runs in three kinds of process.
 
-Running jobs on a Ray cluster: a node's side. It shares no disk with the build.
+- The build calls `connect` and `Cluster.run`.
+- A child process is Ray's driver, and runs the `_driver_*` functions. Only it imports Ray.
+- The nodes run `answer`. They share no disk with the build.
 
-Running jobs on a Ray cluster: the build's side.
-
-Ray's driver lives in a process of its own, `ray_driver`. It takes over signals that the embedded
-store's JVM needs, prints to the terminal, retries a wrong address for minutes, and ends its process
-when the head is lost. None of that may reach a build, or the notebook that runs one.
-
-Running jobs on a Ray cluster: the process that talks to Ray, and the only one to import it.
+The driver needs its own process because Ray takes over signals that the embedded store's JVM needs,
+prints to the terminal, retries a wrong address for minutes, and exits when the head is lost.
 """
 
 import io
@@ -31,38 +28,8 @@ from kg_build.workers.jobs import BYTES_PER_WORKER, ONE_THREAD, Job, JobQueue, p
 from newsdata.errors import NewskgError
 from newsdata.settings import ExtractionSettings
 
-# By language. Ray gives each build worker processes of its own.
+# On a node: `_extractor_versions` by language. Each build gets new worker processes.
 _versions: dict[str, dict[str, str]] = {}
-
-
-class JobResult(NamedTuple):
-    node: str
-    language: str
-    versions: dict[str, str]
-    parquet: bytes
-    """The results. A pickled frame would tie the nodes to one version of polars."""
-
-
-def answer(job: Job) -> JobResult:
-    name, parquet = socket.gethostname(), io.BytesIO()
-    try:
-        if job.language not in _versions:
-            _versions[job.language] = versions(job.language, job.settings)
-        work(job).write_parquet(parquet)
-    except NewskgError as error:
-        raise NewskgError(f"On the Ray node {name}: {error}") from None
-    return JobResult(name, job.language, _versions[job.language], parquet.getvalue())
-
-
-def versions(language: str, settings: ExtractionSettings) -> dict[str, str]:
-    """Whatever on this machine decides what a text yields."""
-    pipeline = find_pipeline(language, settings)
-    return {
-        "newskg": f"{version('newskg')}, extractor {EXTRACTOR_VERSION}",
-        "spaCy": version("spacy"),
-        "spaCy pipeline": pipeline.identity() if pipeline else "none",
-    }
-
 
 log = logging.getLogger(__name__)
 
@@ -72,44 +39,49 @@ CLIENT_PORT = 10001
 INSTALL = "Run: pip install 'newskg[ray]'"
 KEPT = "What was read so far is kept."
 
+# How often Ray runs a job again whose worker or node has died.
+RETRIES = 10
+# How soon a node that has joined is noticed.
+SECONDS_TO_WAIT = 2
+
+# In the driver: the jobs in progress, and the remote function.
+_running: list[Any] = []
+_task: Any = None
+
+
+class JobResult(NamedTuple):
+    node: str
+    language: str
+    versions: dict[str, str]
+    parquet: bytes
+    """The results. A pickled DataFrame would tie the nodes to one version of polars."""
+
 
 class Cluster:
     def __init__(self, driver: Executor) -> None:
         self._driver = driver
 
-    def run(self, texts: JobQueue) -> Iterator[pl.DataFrame]:
+    def run(self, queue: JobQueue) -> Iterator[pl.DataFrame]:
         """The results of the jobs, as they finish."""
         ours: dict[str, dict[str, str]] = {}
         running, workers = 0, None
         while True:
-            before, workers = workers, self._driver.submit(count_workers).result()
+            before, workers = workers, self._driver.submit(_driver_count_workers).result()
             if not workers and before != 0:
                 log.warning(
                     "No Ray node offers a CPU with %d GiB of memory. Waiting for one to join.",
                     BYTES_PER_WORKER >> 30,
                 )
-            # A job waits behind each that runs, which also tells an autoscaler to add nodes.
-            jobs = texts.take(2 * max(workers, 1) - running, max(workers, 1))
+            # Two jobs are out for each worker. The waiting ones tell an autoscaler to add nodes.
+            jobs = queue.take(2 * max(workers, 1) - running, max(workers, 1))
             running += len(jobs)
             if not running:
                 return
-            for answer in self._driver.submit(exchange, jobs).result():
+            for result in self._driver.submit(_driver_exchange, jobs).result():
                 running -= 1
-                if answer.language not in ours:
-                    ours[answer.language] = versions(answer.language, texts.settings)
-                yield _accepted(answer, ours[answer.language])
-
-
-def _accepted(answer: JobResult, ours: dict[str, str]) -> pl.DataFrame:
-    """Results are cached under this machine's versions, so no others may have made them."""
-    for name, expected in ours.items():
-        if (theirs := answer.versions.get(name)) != expected:
-            raise NewskgError(
-                f"The Ray node {answer.node} has another {name} ({theirs}) than this machine "
-                f"({expected}), and would find other names and facts. Install the same on every "
-                f"node and build again. {KEPT}"
-            )
-    return pl.read_parquet(io.BytesIO(answer.parquet))
+                if result.language not in ours:
+                    ours[result.language] = _extractor_versions(result.language, queue.settings)
+                yield _accepted(result, ours[result.language])
 
 
 @contextmanager
@@ -120,12 +92,12 @@ def connect(address: str) -> Iterator[Cluster]:
     if not find_spec("ray") or (address.startswith("ray://") and not find_spec("grpc")):
         raise NewskgError(f"A build on a cluster needs Ray and its client. {INSTALL}")
     if address != "auto":
-        _reach(address)
+        _check_address(address)
     try:
         with processes(1, ONE_THREAD | {"RAY_USAGE_STATS_ENABLED": "0"}) as driver:
-            driver.submit(start).result()
+            driver.submit(_driver_start).result()
             try:
-                driver.submit(join, address).result(SECONDS_TO_JOIN)
+                driver.submit(_driver_join, address).result(SECONDS_TO_JOIN)
             except TimeoutError:
                 raise NewskgError(
                     f"Could not join a Ray cluster at {address} in {SECONDS_TO_JOIN} s. Give the "
@@ -140,8 +112,8 @@ def connect(address: str) -> Iterator[Cluster]:
         ) from None
 
 
-def _reach(address: str) -> None:
-    """Refuse at once what Ray would retry for minutes, or take as leave to start a cluster."""
+def _check_address(address: str) -> None:
+    """Fail at once on a bad address. Ray would retry it for minutes, or start a new cluster."""
     try:
         parts = urlsplit(address if "://" in address else f"//{address}")
         port = parts.port or {"ray": CLIENT_PORT}.get(parts.scheme)
@@ -160,17 +132,20 @@ def _reach(address: str) -> None:
         ) from None
 
 
-# How often Ray runs a job again whose worker or node has died.
-RETRIES = 10
-# How soon a node that has joined is noticed.
-SECONDS_TO_WAIT = 2
+def _accepted(result: JobResult, ours: dict[str, str]) -> pl.DataFrame:
+    """Refuse results from other versions, because they are cached under this machine's versions."""
+    for name, expected in ours.items():
+        if (theirs := result.versions.get(name)) != expected:
+            raise NewskgError(
+                f"The Ray node {result.node} has another {name} ({theirs}) than this machine "
+                f"({expected}), and would find other names and facts. Install the same on every "
+                f"node and build again. {KEPT}"
+            )
+    return pl.read_parquet(io.BytesIO(result.parquet))
 
-_running: list[Any] = []
-_task: Any = None
 
-
-def start() -> None:
-    """Import Ray, which then has nowhere to print. Its own log files are unaffected."""
+def _driver_start() -> None:
+    """Silence this process and import Ray. Ray still writes its own log files."""
     global _task
     nowhere = os.open(os.devnull, os.O_WRONLY)
     os.dup2(nowhere, 1)
@@ -180,17 +155,19 @@ def start() -> None:
     _task = ray.remote(num_cpus=1, memory=BYTES_PER_WORKER, max_retries=RETRIES)(answer)
 
 
-def join(address: str) -> None:
+def _driver_join(address: str) -> None:
     import ray
 
     try:
         ray.init(address, log_to_driver=False, runtime_env={"env_vars": ONE_THREAD})
     # Ray reports a wrong token, version or address with exceptions of many kinds.
     except Exception as error:
-        raise NewskgError(f"Could not join a Ray cluster at {address}: {_said(error)}") from None
+        raise NewskgError(
+            f"Could not join a Ray cluster at {address}: {_one_line(error)}"
+        ) from None
 
 
-def count_workers() -> int:
+def _driver_count_workers() -> int:
     """How many jobs the nodes that are alive can run at once."""
     import ray
 
@@ -198,8 +175,8 @@ def count_workers() -> int:
     return sum(int(min(o.get("CPU", 0), o.get("memory", 0) / BYTES_PER_WORKER)) for o in offers)
 
 
-def exchange(jobs: list[Job]) -> list[JobResult]:
-    """Hand in further jobs, and return the answers that come in a short while."""
+def _driver_exchange(jobs: list[Job]) -> list[JobResult]:
+    """Submit more jobs, and return the results that arrive within SECONDS_TO_WAIT."""
     global _running
     import ray
     from ray.exceptions import RayError, RayTaskError
@@ -218,10 +195,32 @@ def exchange(jobs: list[Job]) -> list[JobResult]:
         ) from None
     except RayError as error:
         raise NewskgError(
-            f"Ray gave up on a job: {_said(error)} Check the nodes' memory and build again; what "
-            "was read so far is kept."
+            f"Ray gave up on a job: {_one_line(error)} Check the nodes' memory and build again; "
+            "what was read so far is kept."
         ) from None
 
 
-def _said(error: Exception) -> str:
+def _one_line(error: Exception) -> str:
     return " ".join(str(error).split())
+
+
+def answer(job: Job) -> JobResult:
+    """Run a job on a node."""
+    name, parquet = socket.gethostname(), io.BytesIO()
+    try:
+        if job.language not in _versions:
+            _versions[job.language] = _extractor_versions(job.language, job.settings)
+        work(job).write_parquet(parquet)
+    except NewskgError as error:
+        raise NewskgError(f"On the Ray node {name}: {error}") from None
+    return JobResult(name, job.language, _versions[job.language], parquet.getvalue())
+
+
+def _extractor_versions(language: str, settings: ExtractionSettings) -> dict[str, str]:
+    """The versions on this machine that decide the results of extraction."""
+    pipeline = find_pipeline(language, settings)
+    return {
+        "newskg": f"{version('newskg')}, extractor {EXTRACTOR_VERSION}",
+        "spaCy": version("spacy"),
+        "spaCy pipeline": pipeline.identity() if pipeline else "none",
+    }

@@ -5,12 +5,11 @@ from collections.abc import Callable
 import pytest
 from spacy.language import Language
 
-from kg_build.extraction import Extraction, extract
 from kg_build.rules import Rules
 from kg_build.spacy_pipelines import load_pipeline
 from kg_build.workers import jobs
 from newsdata.settings import ExtractionSettings
-from tests.kg_build.sample_articles import articles_of
+from tests.kg_build.sample_articles import Extraction, articles_of, extract
 
 
 @pytest.fixture(scope="session")

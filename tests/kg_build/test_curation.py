@@ -142,7 +142,7 @@ def test_a_rejected_fact_stays_out_until_that_is_undone(catalogue: Catalogue) ->
         undo(catalogue, decision.id)
 
 
-def test_curation_and_alignment_do_not_import_spacy() -> None:
+def test_curation_and_resolution_do_not_import_spacy() -> None:
     code = "import sys, kg_build.curation; sys.exit('spacy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 

@@ -8,14 +8,13 @@ import pytest
 from spacy.language import Language
 
 from kg_build import parse_cache, parsing
-from kg_build.extraction import Extraction, extract
 from kg_build.parsing import is_foreign
 from kg_build.rules import Rules
 from kg_build.tables import MENTIONS, STATED
 from kg_build.workers import jobs
 from newsdata.settings import ExtractionSettings
 from tests.kg_build import relation_cases
-from tests.kg_build.sample_articles import articles_of
+from tests.kg_build.sample_articles import Extraction, articles_of, extract
 
 Extract = Callable[..., Extraction]
 WORKS, LIVES = "Tom Reed works for Siemens.", "Anna Lund lives in Bergen."
@@ -116,7 +115,7 @@ def test_a_removed_text_leaves_the_cache(again: Extract, cache: Path) -> None:
 
 
 def test_small_shards_are_merged(again: Extract, cache: Path) -> None:
-    texts = [f"{WORKS} It is day {day}." for day in range(parse_cache.MOST_SMALL_SHARDS + 1)]
+    texts = [f"{WORKS} It is day {day}." for day in range(parse_cache.MAX_SMALL_SHARDS + 1)]
     assert [again(*texts[: count + 1]).parsed for count in range(len(texts))] == [1] * len(texts)
     assert len(list(cache.iterdir())) == 1
     assert again(*texts).facts.height == len(texts)
@@ -158,12 +157,11 @@ SCRIPT = """
 import sys
 from pathlib import Path
 from kg_build import workers
-from kg_build.extraction import extract
 from kg_build.rules import Rules
 from kg_build.workers import jobs
 from newsdata.settings import ExtractionSettings
 from tests.kg_build.relation_cases import STATED
-from tests.kg_build.sample_articles import articles_of
+from tests.kg_build.sample_articles import articles_of, extract
 
 workers.CHARACTERS_PER_WORKER = jobs.LARGEST_JOB = 500
 for _ in range(2):

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import polars as pl
 import pytest
 
-from kg_build.extraction import Extraction
 from tests.kg_build.harmful_cases import CLAIMS, MISREAD, OUTSIDERS, TAKEN_BACK
+from tests.kg_build.sample_articles import Extraction
 
 TEXTS = [*OUTSIDERS, *CLAIMS, *TAKEN_BACK, *MISREAD]
 

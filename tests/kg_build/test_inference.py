@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import polars as pl
 
-from kg_build.inference import LONGEST_CHAIN, MOST_FROM_ONE_ENTITY, infer
+from kg_build.inference import LONGEST_CHAIN, MAX_FROM_ONE_ENTITY, infer
 from kg_build.rules import Rules
 from newsdata.graph_schema import RELATIONS
 
@@ -101,7 +101,7 @@ def test_growth_is_bounded_on_a_long_chain_and_around_a_hub() -> None:
     assert inferred(*chain)["subject_id"].value_counts()["count"].max() == LONGEST_CHAIN - 1
     spokes = [f"{n} ALLY hub" for n in range(300)]
     result = inferred(*spokes, ALLY={"symmetric": True, "transitive": True})
-    assert result.height <= 300 * (2 * MOST_FROM_ONE_ENTITY + 1)
+    assert result.height <= 300 * (2 * MAX_FROM_ONE_ENTITY + 1)
 
 
 def test_the_order_of_rows_does_not_matter() -> None:

@@ -81,8 +81,8 @@ def noted(cache: ParseCache) -> pl.DataFrame:
 
 
 @pytest.fixture
-def aligned(monkeypatch: pytest.MonkeyPatch) -> list[str]:
-    """The names that this process aligns. Their notes are the names in upper case."""
+def clustered(monkeypatch: pytest.MonkeyPatch) -> list[str]:
+    """The names that this process clusters. Their notes are the names in upper case."""
     names: list[str] = []
 
     def take(mentions: pl.DataFrame) -> pl.DataFrame:
@@ -94,23 +94,23 @@ def aligned(monkeypatch: pytest.MonkeyPatch) -> list[str]:
 
 
 def test_notes_are_taken_once_for_each_version_and_go_with_their_text(
-    aligned: list[str], tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+    clustered: list[str], tmp_path: Path, monkeypatch: pytest.MonkeyPatch
 ) -> None:
     cache = ParseCache(tmp_path)
     cache.add(results("a", "b"))
     noted(cache)
     cache.add(results("c"))
     assert noted(cache)["note"].to_list() == [*"ABC"]
-    assert aligned == [*"abc"]
+    assert clustered == [*"abc"]
     monkeypatch.setattr(versions, "BUILD_VERSION", versions.BUILD_VERSION + 1)
     noted(cache)
-    assert aligned == [*"abcabc"]
+    assert clustered == [*"abcabc"]
     cache.keep_only(pl.Series(["b", "c"]))
     assert [pl.read_parquet(path)["note"].item() for path in tmp_path.glob("*.notes")] == ["C"]
 
 
 def test_a_long_parse_merges_as_it_goes_and_workers_take_its_notes(
-    nlp: Language, aligned: list[str], tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+    nlp: Language, clustered: list[str], tmp_path: Path, monkeypatch: pytest.MonkeyPatch
 ) -> None:
     monkeypatch.setattr(parse_cache, "FULL_SHARD", 2)
     cache = ParseCache(tmp_path)
@@ -121,7 +121,7 @@ def test_a_long_parse_merges_as_it_goes_and_workers_take_its_notes(
     for shard, found in zip(cache.shards(), clustered_shards(cache, workers=2), strict=True):
         notes = cluster_mentions(shard.mentions.rename({"text_number": "article_id"}))
         assert_frame_equal(found.mentions, shard.mentions.hstack(notes))
-    assert aligned == []
+    assert clustered == []
 
 
 def test_rows_that_a_killed_merge_left_twice_are_read_once(tmp_path: Path) -> None:

@@ -13,12 +13,11 @@ import pytest
 import spacy
 
 from kg_build import spacy_pipelines
-from kg_build.extraction import extract
 from kg_build.rules import Rules
 from kg_build.spacy_pipelines import Pipeline, find_pipeline, load_pipeline
 from newsdata.errors import NewskgError
 from newsdata.settings import ExtractionSettings
-from tests.kg_build.sample_articles import articles_of
+from tests.kg_build.sample_articles import articles_of, extract
 
 NAME = "xx_ent_wiki_sm"
 

@@ -12,7 +12,6 @@ from pathlib import Path
 
 import pytest
 
-from kg_build.extraction import extract
 from kg_build.rules import Rules
 from kg_build.spacy_pipelines import Pipeline
 from kg_build.workers import jobs
@@ -22,7 +21,7 @@ from newskg import Workspace
 from newskg._packages import INSTALLED_IN, PACKAGES
 from tests.kg_build.ray_clusters import NODE, busy_workers, ray_head
 from tests.kg_build.relation_cases import STATED
-from tests.kg_build.sample_articles import articles_of
+from tests.kg_build.sample_articles import articles_of, extract
 
 SETTINGS = ExtractionSettings(workers=1)
 RULES = Rules(names={"Zorp": "Product"})

@@ -5,11 +5,11 @@ import pytest
 from spacy.language import Language
 from spacy.tokens import DocBin
 
-from kg_build.extraction import Extraction
 from kg_build.relations.component import RelationFinder
 from kg_build.rules import Rules
 from newsdata.ontology import RELATION_TYPES
 from tests.kg_build.relation_cases import ENDED, NO_KILLING, NOT_STATED, STATED
+from tests.kg_build.sample_articles import Extraction
 
 
 def written(text: str, facts: list, former: bool | None = None) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import polars as pl
 import pytest
 
-from kg_build.extraction import Extraction
+from tests.kg_build.sample_articles import Extraction
 from tests.kg_build.written_mentions import group_mentions, mentions_of
 
 Grouped = Callable[..., pl.DataFrame]

@@ -2,17 +2,17 @@ from pathlib import Path
 
 import pytest
 
-from kg_build.rules import Rules, read_rules
+from kg_build.rules import Rules, parse_rules
 from newsdata.errors import NewskgError
 
 
 def read(folder: Path, text: str) -> Rules:
     (folder / "rules.toml").write_text(text, encoding="utf-8")
-    return read_rules(folder / "rules.toml")
+    return parse_rules((folder / "rules.toml").read_bytes(), folder / "rules.toml")
 
 
 def test_a_missing_file_gives_no_rules(tmp_path: Path) -> None:
-    assert read_rules(tmp_path / "rules.toml") == Rules()
+    assert parse_rules(None, tmp_path / "rules.toml") == Rules()
 
 
 def test_a_file_as_people_type_it_is_read(tmp_path: Path) -> None:

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kg_build.extraction import Extraction
 from kg_build.mentions.preprocessing import RepairedText
+from tests.kg_build.sample_articles import Extraction
 from tests.kg_build.written_mentions import group_mentions
 
 Named = Callable[..., list[str]]
