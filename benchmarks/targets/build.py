@@ -1,6 +1,6 @@
 """A whole first `newskg build`, beside bare `nlp.pipe` on all cores.
 
-The build is timed from the shell: start-up, extraction, alignment and the embedded store.
+The build is timed from the shell: start-up, extraction, resolution and the embedded store.
 
 The peer runs the same stock pipeline, whole, and has every advantage. Its clock starts when the
 pipeline is loaded, it throws its Docs away, and it reads equal texts once, as a build does. It

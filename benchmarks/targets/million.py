@@ -1,4 +1,4 @@
-"""A million full articles through alignment and into Neo4j, within 16 GiB.
+"""A million full articles through entity resolution and into Neo4j, within 16 GiB.
 
 The articles and what spaCy would find in them are simulated (`benchmarks.simulated_articles`), and
 put straight into the catalogue and the parse cache. The real `newskg build` then does the rest,

@@ -2,7 +2,7 @@
 
 Nine tenths of the larger set are simulated: see `benchmarks.simulated_articles`. spaCy takes most
 of the time and is linear by nature, so what follows it is also timed by itself: a first build in a
-workspace that was given the parse cache, without its alignment. All use the embedded store.
+workspace that was given the parse cache, without its clusters. All use the embedded store.
 """
 
 import shutil

@@ -70,7 +70,7 @@ class ContextIndex:
         return keys
 
 
-class Candidate:
+class CandidateEntity:
     """Clusters that are known to be one entity, to which an ambiguous name may also refer."""
 
     def __init__(self, clusters: list[MentionCluster], context: ContextIndex) -> None:
@@ -121,17 +121,14 @@ class Candidate:
 class Disambiguator:
     """Chooses among the best known candidates for an ambiguous name."""
 
-    def __init__(self, candidates: Mapping[str, Candidate]) -> None:
+    def __init__(self, candidates: Mapping[str, CandidateEntity]) -> None:
         likeliest = nlargest(
             MAX_CANDIDATES, candidates, key=lambda g: (len(candidates[g].articles), g)
         )
         self.candidates = {group: candidates[group] for group in likeliest}
 
     def choose(
-        self,
-        other_names: set[str],
-        nil_odds: float,
-        allowed: Callable[[str, float], bool] | None = None,
+        self, other_names: set[str], nil_odds: float, allowed: Callable[[str, float], bool]
     ) -> str | None:
         """The group that a name most probably means, or None if no candidate is probable enough.
 
@@ -143,11 +140,8 @@ class Disambiguator:
         odds = {}
         for group, candidate in self.candidates.items():
             ratio = candidate.likelihood_ratio(other_names)
-            if not allowed or allowed(group, ratio):
+            if allowed(group, ratio):
                 odds[group] = len(candidate.articles) ** 2 * ratio
         best = max(odds, key=odds.__getitem__, default=None)
-        return (
-            best
-            if best and odds[best] >= MIN_PROBABILITY * (nil_odds + sum(odds.values()))
-            else None
-        )
+        total = nil_odds + sum(odds.values())
+        return best if best and odds[best] >= MIN_PROBABILITY * total else None

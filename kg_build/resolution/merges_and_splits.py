@@ -149,8 +149,7 @@ def inherited_heads(units: pl.DataFrame) -> pl.DataFrame:
 
 
 def with_own_votes(mentions: pl.DataFrame, split_units: pl.DataFrame) -> pl.DataFrame:
-    """The mentions, with `head`, `vote` and `weight` computed again where a split divided a
-    cluster.
+    """The mentions, with a new `head`, `vote` and `weight` where a split divided a cluster.
 
     Otherwise the two new entities would be named and typed by each other's mentions.
     """

@@ -21,7 +21,7 @@ from kg_build.resolution.clusters import MentionCluster
 from kg_build.resolution.context import (
     ENOUGH_NAMES,
     SAME_TOPIC,
-    Candidate,
+    CandidateEntity,
     ContextIndex,
     Disambiguator,
 )
@@ -178,7 +178,7 @@ class _LongForms:
         return dict.fromkeys(supported.get(long, ()), long) | chosen
 
     def _supported(
-        self, clusters: list[MentionCluster], long: str, candidate: Candidate, usual: bool
+        self, clusters: list[MentionCluster], long: str, candidate: CandidateEntity, usual: bool
     ) -> set[MentionCluster]:
         """The clusters of a short name whose articles allow it to mean this long form."""
         known = self.by_key[long]
@@ -216,8 +216,8 @@ class _LongForms:
             spelled = {k for k in spelled if median_low(fits[k]) >= SAME_TOPIC}
         return spelled | self.shortened.get(key, set())
 
-    def _candidate(self, key: str) -> Candidate:
-        return Candidate(self.by_key[key], self.context)
+    def _candidate(self, key: str) -> CandidateEntity:
+        return CandidateEntity(self.by_key[key], self.context)
 
 
 def _is_supported(
@@ -300,7 +300,7 @@ def _other_senses(
         ]
         # In an article about teams, "the Halden people" belong to the club.
         by_sense[PEOPLE] = [c for c in by_sense[PEOPLE] if c.article not in context.with_teams]
-    home = Candidate(by_sense[usual], context)
+    home = CandidateEntity(by_sense[usual], context)
     others = {}
     for sense in sorted(sense for sense in by_sense if conflict(sense, usual)):
         if same := [
@@ -308,7 +308,7 @@ def _other_senses(
         ]:
             others[sense] = same
     senses = {cluster: sense for sense, same in others.items() for cluster in same}
-    candidates = {sense: Candidate(same, context) for sense, same in others.items()}
+    candidates = {sense: CandidateEntity(same, context) for sense, same in others.items()}
     for cluster in (c for c in clusters if others and not c.sense and not c.team):
         other_names = context.other_names(cluster)
         fits = {

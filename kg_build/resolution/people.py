@@ -17,7 +17,7 @@ from itertools import chain
 from kg_build.mentions import english
 from kg_build.mentions.gazetteers import full_form, is_given_name
 from kg_build.resolution.clusters import MentionCluster, agreed_qids
-from kg_build.resolution.context import SAME_TOPIC, Candidate, ContextIndex, Disambiguator
+from kg_build.resolution.context import SAME_TOPIC, CandidateEntity, ContextIndex, Disambiguator
 from kg_build.resolution.names import PersonName, has_legal_form, may_be_one, person_name
 from kg_build.resolution.type_votes import UNSURE
 
@@ -126,7 +126,7 @@ def _usual_variants(
     chosen: dict[str, str] = {}
     ranked = sorted(variants, key=lambda key: (-len(variants[key]), key))
     names = {key: variants[key][0].person for key in ranked}
-    candidate = cache(lambda key: Candidate(variants[key], context))
+    candidate = cache(lambda key: CandidateEntity(variants[key], context))
     for key in ranked:
         chosen[key] = key
         for usual in dict.fromkeys(chosen.values()):
@@ -238,7 +238,7 @@ class _SurnameIndex:
         """The groups of the clusters whose whole name is this surname."""
         known_people = self.members.get(surname, {})
         candidates = {
-            group: Candidate(members, self.context) for group, members in known_people.items()
+            group: CandidateEntity(members, self.context) for group, members in known_people.items()
         }
         disambiguator = Disambiguator(candidates)
         groups, unexplained = {}, []
@@ -256,7 +256,11 @@ class _SurnameIndex:
         return groups | self._group_by_context([c for c in unexplained if c not in groups])
 
     def _may_be(
-        self, cluster: MentionCluster, candidates: dict[str, Candidate], group: str, ratio: float
+        self,
+        cluster: MentionCluster,
+        candidates: dict[str, CandidateEntity],
+        group: str,
+        ratio: float,
     ) -> bool:
         """Whether the cluster's gender and context allow it to be this person."""
         genders, candidate = self.genders.get(group), candidates[group]

@@ -113,11 +113,8 @@ def _cluster_by_spelling(mentions: list[Mention]) -> list[ClusterBuilder]:
             if not mention.given and not (kind == "Place" and name.startswith("St")):
                 kind, weight = "Organization", max(weight, STRONG)
         keys.add(key)
-        place = _place(
-            mention,
-            name,
-            name in used_as_surnames and (name not in used_as_places or mention.type == "Person"),
-        )
+        may_be_person = name not in used_as_places or mention.type == "Person"
+        place = _place(mention, name, name in used_as_surnames and may_be_person)
         if place:
             name, key = place.name, blocking_key(place.name)
         if team or (mention.given and kind != "Place" and not place_of_demonym(mention.name)):
