@@ -86,8 +86,8 @@ class MatchKind(Enum):
     INITIALS = auto()
 
 
-class NameMatch(NamedTuple):
-    """A candidate: a subject that a group may refer to, and the pair of names that matched."""
+class LinkCandidate(NamedTuple):
+    """A subject that a group may refer to, and the pair of names that matched."""
 
     subject: Subject
     kind: MatchKind
@@ -127,7 +127,7 @@ def read_groups(grouped: pl.DataFrame, articles: pl.DataFrame | None) -> list[Me
 
 def generate_candidates(
     groups: list[MentionGroup], knowledge: KnowledgeBaseIndex
-) -> dict[MentionGroup, list[NameMatch]]:
+) -> dict[MentionGroup, list[LinkCandidate]]:
     """Each group's candidates. A subject appears once for each pair of names that match."""
     wanted = {group: list(_lookups(group)) for group in groups}
     keys: dict[MatchKind, set[str]] = {kind: set() for kind in MatchKind}
@@ -149,7 +149,7 @@ def generate_candidates(
                 by_key[kind, key].append((subjects[node], base_name, role))
     candidates = {
         group: [
-            NameMatch(subject, kind, name, base_name, role)
+            LinkCandidate(subject, kind, name, base_name, role)
             for kind, key, name in lookups
             for subject, base_name, role in by_key.get((kind, key), ())
         ]

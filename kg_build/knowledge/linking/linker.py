@@ -4,8 +4,8 @@ import polars as pl
 
 from kg_build.knowledge.index import KnowledgeBaseIndex, Subject
 from kg_build.knowledge.linking.candidates import (
+    LinkCandidate,
     MentionGroup,
-    NameMatch,
     generate_candidates,
     read_groups,
 )
@@ -52,7 +52,7 @@ def link_entities(
 
 
 def _shortlist(
-    group: MentionGroup, candidates: list[NameMatch], features: dict[Subject, SubjectFeatures]
+    group: MentionGroup, candidates: list[LinkCandidate], features: dict[Subject, SubjectFeatures]
 ) -> dict[Subject, float]:
     """The group's best subjects, each with the local score of its best matching name."""
     scores: dict[Subject, float] = {}

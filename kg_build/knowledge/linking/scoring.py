@@ -13,9 +13,9 @@ from rapidfuzz.fuzz import token_set_ratio
 from kg_build.knowledge.entity_types import type_of
 from kg_build.knowledge.index import Subject, clean_name, lookup_key, unqualified
 from kg_build.knowledge.linking.candidates import (
+    LinkCandidate,
     MatchKind,
     MentionGroup,
-    NameMatch,
     places_in,
     without_country,
 )
@@ -122,7 +122,7 @@ class SubjectFeatures:
 
 
 def local_score(
-    group: MentionGroup, candidate: NameMatch, features: SubjectFeatures, rivals: int
+    group: MentionGroup, candidate: LinkCandidate, features: SubjectFeatures, rivals: int
 ) -> float:
     """A candidate's score before context. `rivals` is how many other subjects match the group."""
     score = _name_score(group, candidate, features)
@@ -139,7 +139,7 @@ def local_score(
     return score + _type_score(group, features.type) + features.prior
 
 
-def _name_score(group: MentionGroup, candidate: NameMatch, features: SubjectFeatures) -> float:
+def _name_score(group: MentionGroup, candidate: LinkCandidate, features: SubjectFeatures) -> float:
     """How well the two names match. Minus infinity if such a subject is never named this way."""
     if group.is_team and not _may_be_team(candidate.subject, features):
         return -math.inf
@@ -156,7 +156,7 @@ def _name_score(group: MentionGroup, candidate: NameMatch, features: SubjectFeat
 
 
 def _whole_name_score(
-    group: MentionGroup, candidate: NameMatch, features: SubjectFeatures
+    group: MentionGroup, candidate: LinkCandidate, features: SubjectFeatures
 ) -> float:
     base_name, words = unqualified(candidate.base_name), lookup_key(candidate.name).split()
     length, is_alias = len(words), candidate.role == TripleRole.ALIAS
@@ -199,7 +199,7 @@ def _whole_name_score(
 
 
 def _partial_name_score(
-    group: MentionGroup, candidate: NameMatch, features: SubjectFeatures
+    group: MentionGroup, candidate: LinkCandidate, features: SubjectFeatures
 ) -> float:
     news_words = name_key(candidate.name).split()
     base_words = lookup_key(candidate.base_name).split()
@@ -228,7 +228,7 @@ def _partial_name_score(
     return LACKS_WORDS + bonus if group.type == "Organization" else -math.inf
 
 
-def _is_short_form(group: MentionGroup, candidate: NameMatch) -> bool:
+def _is_short_form(group: MentionGroup, candidate: LinkCandidate) -> bool:
     """Whether the name that matched is shorter than the group's main name."""
     key = group.keys.get(candidate.name, group.key)
     return len(key.split()) < len(group.key.split()) and len(key) < len(group.key) - 1
