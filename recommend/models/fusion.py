@@ -155,10 +155,8 @@ class FusionModel(Model):
             features[None],
             inputs.popularity(question),
         )
-        head, data = (
-            PROTOCOLS.index(question.protocol),
-            DeviceData(NO_ARTICLES, examples, inputs.device),
-        )
+        head = PROTOCOLS.index(question.protocol)
+        data = DeviceData(NO_ARTICLES, examples, inputs.device)
 
         def signals(batch: Batch) -> Tensor:
             return (

@@ -67,10 +67,8 @@ class ArticleBatch:
         nonempty = np.flatnonzero(fields[:, index])
         if not len(nonempty):
             return None
-        starts, lengths = (
-            (words.starts + fields[:, :index].sum(axis=1))[nonempty],
-            fields[nonempty, index],
-        )
+        starts = (words.starts + fields[:, :index].sum(axis=1))[nonempty]
+        lengths = fields[nonempty, index]
         part = Ragged(words.values[spans(starts, lengths)], lengths)
         return self._text(part, 0, gap), self.data.send(nonempty)
 
