@@ -143,9 +143,8 @@ class FusionModel(Model):
         if not len(question.impressions.shown.values):
             return np.zeros((len(SIGNALS), 0), dtype=np.float32), np.empty(0)
         lists = lists_of(question.impressions, inputs.config.history)
-        columns = inputs.content_features(corpus, lists, self.fitted.plda) | inputs.log_features(
-            question
-        )
+        columns = inputs.content_features(corpus, lists, self.fitted.plda)
+        columns |= inputs.log_features(question)
         features = feature_matrix([columns[name] for name in self.fitted.features])
         news, followed = self._news.of(corpus, lists.articles).tensor_split([-network.width], 1)
         examples = Examples(
