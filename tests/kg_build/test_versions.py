@@ -41,7 +41,7 @@ class Record(NamedTuple):
 
 # A failing test prints the line to paste here.
 EXTRACTOR = Record("2", "7007946f60", "e1c5fbf6ca", "fc7c2704b6")
-BUILD = Record("2-1", "0df4d11145", "9e1b271b6b", "84fd2208e5")
+BUILD = Record("2-1", "0df4d11145", "9e1b271b6b", "778b7fb97a")
 
 PACKAGE = Path(kg_build.__file__).parent
 EXTRACTOR_PATHS = (
