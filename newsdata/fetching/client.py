@@ -206,8 +206,7 @@ def retry_after(header: str) -> float | None:
         if header.strip().isdecimal():
             seconds = float(header)
         else:
-            date = parsedate_to_datetime(header)
-            seconds = aware(date).timestamp() - time.time()
+            seconds = aware(parsedate_to_datetime(header)).timestamp() - time.time()
     except (ValueError, OverflowError):
         return None
     return min(max(seconds, 0), LONGEST_RETRY_AFTER)

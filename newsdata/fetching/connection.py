@@ -27,7 +27,6 @@ NOT_PUBLIC = [ip_network(n) for n in ("192.0.0.0/24", "192.88.99.0/24", "168.63.
 GLOBAL_UNICAST = ip_network("2000::/3")
 NAT64 = ip_network("64:ff9b::/96")
 
-
 # The address of a host that only a proxy can look up.
 UNRESOLVED = ""
 
@@ -167,12 +166,10 @@ def _proxy_for(target: ParsedUrl) -> ParsedUrl | None:
 
     if not (url := get_environ_proxies(target.origin).get(target.scheme)):
         return None
-    try:
+    with suppress(FetchError):
         proxy = parse_url(url if is_url(url) else f"http://{url}")
         if proxy.scheme == "http":
             return proxy
-    except FetchError:
-        pass
     # The value is not repeated, since it may hold a password.
     raise FetchError(
         f"{target.scheme.upper()}_PROXY must look like http://proxy:3128 or "

@@ -222,8 +222,8 @@ def _parse_number(written: str) -> datetime | None:
     if len(whole) not in (9, 10, 12, 13, 15, 16, 18, 19):
         raise ValueError(written)
     digits_of_seconds = 10 if len(whole) % 3 else 9
-    microseconds = (whole + fraction).ljust(16, "0")[: digits_of_seconds + 6]
-    return EPOCH + timedelta(microseconds=int(microseconds))
+    digits = (whole + fraction).ljust(16, "0")[: digits_of_seconds + 6]
+    return EPOCH + timedelta(microseconds=int(digits))
 
 
 def _parse_text(written: str, day_first: bool, zone: tzinfo) -> datetime:

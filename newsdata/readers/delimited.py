@@ -3,6 +3,7 @@
 import csv
 from collections import deque
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain, islice
 
 from newsdata.readers import limits
@@ -26,6 +27,8 @@ MAX_REREADS = 20
 # Without quotes, these are how R, MySQL and PostgreSQL write a missing value.
 MISSING = frozenset(["NA", "NULL", "\\N"])
 
+_csv_reader = partial(csv.reader, skipinitialspace=True)
+
 
 def read_delimited(source: Source, options: ReadOptions) -> Iterator[Part]:
     if reader := mind_reader(source, options):
@@ -39,9 +42,8 @@ def _records(source: Source, options: ReadOptions) -> Iterator[Record | Problem]
     opening = list(islice(lines, HEADER_WITHIN_ROWS))
     tries = [(n, s) for n, line in enumerate(opening) if line.strip() for s in SEPARATORS]
     candidates = [_first_row(opening[n : n + HEADER_LINES], s) for n, s in tries]
-    best = best_header(
-        [(n, row) for (n, _), (row, _) in zip(tries, candidates, strict=True)], options
-    )
+    numbered = [(n, row) for (n, _), (row, _) in zip(tries, candidates, strict=True)]
+    best = best_header(numbered, options)
     (above, separator), (header, height) = tries[best], candidates[best]
     if any(line.strip(SEPARATORS + ' \n"') for line in opening[:above]):
         log_header_row(source.name, "line", above + 1)
@@ -61,8 +63,7 @@ def _records(source: Source, options: ReadOptions) -> Iterator[Record | Problem]
             yield line, dict(zip(header, cells, strict=False))
         else:
             missing = [header[index] for index in _missing(cells, text, separator)]
-            # NA may be a real headline, unless another cell or a quoted header shows that it means
-            # "missing".
+            # NA may be a real headline, unless the header is quoted or another cell is missing too.
             lone_title = len(missing) == 1 and missing[0] in titles
             empty = dict.fromkeys([] if lone_title else missing)
             yield line, dict(zip(header, cells, strict=False)) | empty
@@ -70,13 +71,11 @@ def _records(source: Source, options: ReadOptions) -> Iterator[Record | Problem]
 
 def _first_row(lines: list[str], separator: str) -> tuple[list[str], int]:
     """The first row's cells, and its number of lines. A heading may hold a line break."""
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    reader = _csv_reader(lines, delimiter=separator, strict=True)
     try:
         return trim_header(next(reader)), reader.line_num
     except csv.Error:
-        return trim_header(
-            next(csv.reader(lines[:1], delimiter=separator, skipinitialspace=True))
-        ), 1
+        return trim_header(next(_csv_reader(lines[:1], delimiter=separator))), 1
 
 
 def _rows(
@@ -97,9 +96,7 @@ def _rows(
 
     while True:
         try:
-            for cells in csv.reader(
-                feed(), delimiter=separator, skipinitialspace=True, strict=True
-            ):
+            for cells in _csv_reader(feed(), delimiter=separator, strict=True):
                 if separator == "\t" and _are_full_rows(taken, width):
                     raise csv.Error
                 yield line, cells, taken
@@ -128,6 +125,6 @@ def _missing(cells: list[str], lines: list[str], separator: str) -> list[int]:
     for word in MISSING:
         marked = marked.replace(f'"{word}"', f'"{word} "')
     if marked != text:
-        again = next(csv.reader([marked.rstrip("\n")], delimiter=separator, skipinitialspace=True))
+        again = next(_csv_reader([marked.rstrip("\n")], delimiter=separator))
         cells = again if len(again) == len(cells) else cells
     return [index for index, cell in enumerate(cells) if cell in MISSING]

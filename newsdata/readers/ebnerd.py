@@ -47,9 +47,7 @@ def ebnerd_reader(source: Source) -> Reader | None:
 def articles_beside(files: list[Source]) -> list[Source]:
     """The `articles.parquet` of each split that the user named without it."""
     splits = [file for file in files if file.path.name == "behaviors.parquet"]
-    found = (
-        file.sibling("../articles.parquet") for file in splits if _kind_of(file) == "behaviors"
-    )
+    found = (s.sibling("../articles.parquet") for s in splits if _kind_of(s) == "behaviors")
     missing = {file.path: file for file in found if file and _kind_of(file) == "articles"}
     named = {file.path for file in files}
     return [file for path, file in missing.items() if path not in named]
@@ -77,8 +75,7 @@ def _read_articles(source: Source, options: ReadOptions) -> Iterator[Part]:
     texts = {f: pl.coalesce(as_text(table[c]) for c in cs) for f, cs in fields.items() if cs}
     table = table.select(**texts).with_columns(language=pl.lit("da"))
     table = table.with_row_index("line", offset=1)
-    # The published data has a few rows with no text. The user cannot mend them, so they are no
-    # error.
+    # The published data has a few rows with no text. They are no error: the user cannot mend them.
     textless = pl.all_horizontal(pl.col(c).is_null() for c in ("title", "body") if c in table)
     if count := table.select(textless.sum()).item():
         log.info("%s: %d articles have no text, and are skipped.", source.name, count)

@@ -5,6 +5,7 @@ import logging
 import re
 import zipfile
 import zlib
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
@@ -27,6 +28,13 @@ from newsdata.readers.tabular.columns import (
 
 # A spreadsheet stores a time of day with the date from which it counts its days.
 DAY_ZERO = r"^(1899-12-3[01]|1904-01-01) (\d\d:\d\d:[\d.]+)$"
+DAMAGED = "is not an xlsx workbook, or is damaged. Open it in a spreadsheet, and save it again."
+CELL_REFERENCE = re.compile(r"([A-Za-z]{1,3})([0-9]{1,7})")
+# A spreadsheet keeps 15 digits of a number.
+ROUNDED_NUMBER = re.compile(
+    r"[1-9][0-9]{15,}(\.[0-9]*)?|[1-9](\.[0-9]*)?[Ee]\+?(1[5-9]|[2-9][0-9])"
+)
+XML_ERRORS = (expat.ExpatError, ValueError, LookupError, EOFError, zlib.error, zipfile.BadZipFile)
 
 log = logging.getLogger(__name__)
 
@@ -77,9 +85,7 @@ def _records(name: str, sheet: pl.DataFrame, options: ReadOptions) -> Iterator[R
     filled = sheet.with_row_index("row", offset=1).filter(
         pl.any_horizontal(pl.exclude("row").str.strip_chars() != "")
     )
-    opening = [
-        (row[0], trim_header(row[1:])) for row in filled.head(HEADER_WITHIN_ROWS).iter_rows()
-    ]
+    opening = [(n, trim_header(cells)) for n, *cells in filled.head(HEADER_WITHIN_ROWS).rows()]
     if not opening:
         raise NoFieldsError("is empty.")
     best = best_header(opening, options)
@@ -89,15 +95,6 @@ def _records(name: str, sheet: pl.DataFrame, options: ReadOptions) -> Iterator[R
     for number, *cells in islice(filled.iter_rows(), best + 1, None):
         if trim_header(cells) != header:
             yield number, dict(zip(header, cells, strict=False))
-
-
-DAMAGED = "is not an xlsx workbook, or is damaged. Open it in a spreadsheet, and save it again."
-CELL_REFERENCE = re.compile(r"([A-Za-z]{1,3})([0-9]{1,7})")
-# A spreadsheet keeps 15 digits of a number.
-ROUNDED_NUMBER = re.compile(
-    r"[1-9][0-9]{15,}(\.[0-9]*)?|[1-9](\.[0-9]*)?[Ee]\+?(1[5-9]|[2-9][0-9])"
-)
-XML_ERRORS = (expat.ExpatError, ValueError, LookupError, EOFError, zlib.error, zipfile.BadZipFile)
 
 
 class _WorkbookScan:
@@ -115,14 +112,14 @@ class _WorkbookScan:
         """
         # The length of each shared string, and how many cells use each.
         self._lengths: list[int] = []
-        self._uses: dict[int, int] = {}
+        self._uses = Counter[int]()
         self._cells = 0
         if WORKBOOK not in archive.namelist():
             raise UnreadableError(DAMAGED)
         for member in archive.infolist():
             if re.search(r"(?i)\.xml$|^xl/worksheets/[^/]+$", member.filename):
                 self._read(archive, member)
-        text = sum(self._uses.get(position, 0) * n for position, n in enumerate(self._lengths))
+        text = sum(self._uses[position] * n for position, n in enumerate(self._lengths))
         limits.check_size(text, size, limits.WHOLE_BYTES)
 
     def _read(self, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> None:
@@ -176,7 +173,7 @@ class _WorkbookScan:
                     f"{self._rows:,} and column {self._columns:,}. Delete any stray cell out there."
                 )
             if self._kind == "s" and self._text.strip():
-                self._uses[int(self._text)] = self._uses.get(int(self._text), 0) + 1
+                self._uses[int(self._text)] += 1
             elif self._kind == "n" and ROUNDED_NUMBER.fullmatch(self._text):
                 self.rounded[f"{float(self._text):.0f}"] = f"{float(self._text):.5E}"
         elif tag == "c":

@@ -40,7 +40,6 @@ QUARTER_HOUR = 900
 NumberedValue = tuple[int, Any] | Problem
 Object = dict[str, Any]
 
-
 # The keys that may hold an object's text, the best first, as in {"rendered": "A title"}.
 TEXT_KEYS = (
     *("rendered", "processed", "main", "basic", "value", "html", "text", "name", "title", "href"),
@@ -283,12 +282,12 @@ def _records(file: str, items: Iterator[NumberedValue]) -> Iterator[Record | Pro
             yield item
         elif not isinstance(item[1], dict):
             yield Problem(file, item[0], "is not a JSON object.")
-        elif is_valid_unicode(
-            "".join([*(cells := flatten(item[1])), *filter(None, cells.values())])
-        ):
-            yield item[0], cells
         else:
-            yield Problem(file, item[0], "has half of a \\u surrogate pair, which is no text.")
+            cells = flatten(item[1])
+            if is_valid_unicode("".join([*cells, *filter(None, cells.values())])):
+                yield item[0], cells
+            else:
+                yield Problem(file, item[0], "has half of a \\u surrogate pair, which is no text.")
 
 
 def flatten(record: dict[str, Any]) -> dict[str, str | None]:

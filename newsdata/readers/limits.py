@@ -30,13 +30,10 @@ def check_size(unpacked: int, packed: int, limit: int) -> None:
     """Refuse content that is over the limit, or is compressed more than real data is."""
     if unpacked > limit:
         verb = "is larger" if unpacked == packed else "unpacks to more"
-        raise UnreadableError(f"{verb} than the limit of {_format_size(limit)}. Split it.")
+        size = f"{limit / 1024 / MIB:g} GiB" if limit >= 1024 * MIB else f"{limit / MIB:g} MiB"
+        raise UnreadableError(f"{verb} than the limit of {size}. Split it.")
     if unpacked > max(EXPANSION_FREE_BYTES, EXPANSION * packed):
         raise UnreadableError(
             f"unpacks to more than the limit of {EXPANSION} times its size, as real data does not. "
             "If you trust it, unpack it and ingest the result."
         )
-
-
-def _format_size(size: int) -> str:
-    return f"{size / 1024 / MIB:g} GiB" if size >= 1024 * MIB else f"{size / MIB:g} MiB"

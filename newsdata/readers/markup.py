@@ -10,17 +10,7 @@ from lxml import etree
 from newsdata.tables import MAX_ARTICLE_CHARACTERS
 from newsdata.text import words
 
-INVISIBLE = {
-    "script",
-    "style",
-    "figure",
-    "figcaption",
-    "iframe",
-    "noscript",
-    "svg",
-    "video",
-    "audio",
-}
+INVISIBLE = words("script style figure figcaption iframe noscript svg video audio")
 BLOCKS = words(
     "address article aside blockquote br dd div dl dt footer h1 h2 h3 h4 h5 h6 header hr li ol p "
     "pre section table tr ul"
@@ -69,7 +59,7 @@ def without_markup(texts: pl.Series) -> pl.Series:
 
 def plain(html: str) -> str:
     """HTML as plain text. An empty line separates paragraphs, so that no sentence spans two."""
-    if not (html := _without_controls(html)):
+    if not (html := CONTROL.sub("", html).strip()):
         return ""
     # A parser with a target builds no tree, so deep nesting loses no text.
     parser = etree.HTMLParser(target=_Paragraphs(), encoding="utf-8", huge_tree=True)
@@ -83,7 +73,7 @@ def paragraphs(text: str) -> str:
 
 
 def one_line(text: str) -> str:
-    return " ".join(_without_controls(text).split())
+    return " ".join(CONTROL.sub("", text).split())
 
 
 def _without_markup(text: str) -> str:
@@ -125,10 +115,6 @@ def _without_shortcodes(text: str) -> str:
         return "\n\n" * text.startswith("[", code.end()) if is_code else code[0]
 
     return BRACKETS.sub(replacement, text)
-
-
-def _without_controls(text: str) -> str:
-    return CONTROL.sub("", text).strip()
 
 
 class _Paragraphs:

@@ -30,8 +30,7 @@ BEHAVIOR_LINE = re.compile(r"\d+\tU\d+\t[^\t]+\t[^\t]*\tN\d[^\t]*")
 NEWS_COLUMNS = ("id", "category", "title", "abstract", "url", "language", "annotations")
 BEHAVIOR_COLUMNS = ("impression_id", "user_id", "time", "history", "shown")
 
-# MIND does not document its type letters. These are the letters whose entities clearly share a
-# type.
+# MIND does not document its type letters. These are those whose entities clearly share a type.
 ENTITY_TYPES = {"P": "Person", "O": "Organization", "E": "Event", "W": "Work", "Y": "Group"}
 ENTITY_TYPES |= dict.fromkeys("GLFS", "Place") | dict.fromkeys("JV", "Product")
 ENTITY_TYPES |= {"M": "Organization", "H": "Event", "C": "Concept"}
@@ -69,9 +68,7 @@ def _read_behaviors(source: Source, options: ReadOptions) -> Iterator[Part]:
     rows = _read(source, options, _impression, columns, _with_lists)
     times = rows.table["time"].str.to_datetime(TIME_FORMAT, time_zone="UTC", strict=False)
     if times.has_nulls() or options.timezone != "UTC":
-        parse_dates(
-            rows, "time", ReadOptions(date_order=options.date_order, timezone=options.timezone)
-        )
+        parse_dates(rows, "time", options)
     else:
         rows.table = rows.table.with_columns(times.cast(TIME))
     for name in ("impression_id", "time", "shown"):
@@ -167,8 +164,7 @@ def _annotations(field: str, text: str, cell: str | None) -> Iterator[dict[str, 
             "label": str(entity["Label"]),
             "type": ENTITY_TYPES.get(entity["Type"]),
         }
-        # Raise here for a lone surrogate. Later it would spoil the whole table, and not just this
-        # row.
+        # Raise for a lone surrogate here, where it spoils only this row and not the whole table.
         f"{linked['qid']}{linked['label']}".encode()
         mentions = zip(entity["SurfaceForms"], entity["OccurrenceOffsets"], strict=False)
         spans = {span for form, offset in mentions if (span := _nearest(text, form, offset))}

@@ -7,7 +7,6 @@ another layout is refused, so that it is not stored as one article.
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from datetime import UTC
 
 from newsdata.readers import limits
@@ -72,15 +71,6 @@ PROQUEST_LABEL = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class _StoryLines:
-    """One story's stripped lines. Empty lines are kept, since they end paragraphs."""
-
-    lines: list[str]
-    number: str = ""
-    """The database's id for the story, if it gives one."""
-
-
 def read_press_text(source: Source, options: ReadOptions) -> Iterator[Part]:
     source.check_size(limits.DOCUMENT_BYTES)
     return read_stories(source.name, "".join(source.lines(options.encoding)), options)
@@ -89,12 +79,13 @@ def read_press_text(source: Source, options: ReadOptions) -> Iterator[Part]:
 def read_stories(file: str, text: str, options: ReadOptions) -> Iterator[Part]:
     stories, layout = _split_stories("\n".join(map(one_line, text.splitlines())))
     items, problems = [], []
-    for number, story in enumerate(stories, 1):
-        item = layout(story.lines)
+    for number, (story, database_id) in enumerate(stories, 1):
+        # Empty lines are kept, since they end paragraphs.
+        item = layout(story.split("\n"))
         if item.body and item.published_at:
             # The id needs the text too, since two stories of one day may both be called "In brief".
             whole = "\0".join([item.source, item.published_at, item.title, item.body])
-            item.guid = story.number or digest(whole)
+            item.guid = database_id or digest(whole)
             items.append(item)
         else:
             cause = "has no date or no text where its database puts them."
@@ -135,23 +126,20 @@ def many_stories_error() -> UnreadableError:
     )
 
 
-def _split_stories(text: str) -> tuple[list[_StoryLines], Callable[[list[str]], Item]]:
-    """A file's stories, and the function that reads their layout."""
+def _split_stories(text: str) -> tuple[list[tuple[str, str]], Callable[[list[str]], Item]]:
+    """Each story's text with its database's id, if any, and the function that reads the layout."""
+    # A story after the last end mark was cut off. It gets no text, and so becomes a problem.
+    cut_off = [("", "")]
     if FACTIVA_END.search(text):
         *pieces, rest = FACTIVA_END.split(text)
-        pairs = zip(pieces[::2], pieces[1::2], strict=True)
-        stories = [_StoryLines(piece.split("\n"), number) for piece, number in pairs]
-        # A story after the last end mark was cut off. It gets no lines, and so becomes a problem.
-        cut = any(WORD_COUNT.search(line) for line in rest.split("\n"))
-        return stories + [_StoryLines([])] * cut, _factiva
+        is_cut = any(WORD_COUNT.search(line) for line in rest.split("\n"))
+        return list(zip(pieces[::2], pieces[1::2], strict=True)) + cut_off * is_cut, _factiva
     if NEXIS_END.search(text):
         *pieces, rest = NEXIS_END.split(text)
-        return [_StoryLines(p.split("\n")) for p in pieces] + [_StoryLines([])] * (
-            "\nBody\n" in rest
-        ), _nexis
+        return [(piece, "") for piece in pieces] + cut_off * ("\nBody\n" in rest), _nexis
     if not NUMBERED.search(text):
         raise many_stories_error()
-    stories = [_StoryLines(piece.split("\n")) for piece in NUMBERED.split(text)[1:]]
+    stories = [(piece, "") for piece in NUMBERED.split(text)[1:]]
     return stories, _proquest if "\nFull text:" in text else _lexis
 
 

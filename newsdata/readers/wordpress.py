@@ -50,8 +50,7 @@ def _records(
         if others is not None and not ARTICLE_TYPE.fullmatch(kind):
             others[kind].append(Item(item.title, url=item.url, guid=item.guid, site=item.site))
             continue
-        # Use the id that the site's feed would give. A copied post may repeat a guid, so it goes by
-        # its link.
+        # Use the id that the site's feed would give. A post that repeats a guid goes by its link.
         name = item_id(item)
         name = item_id(replace(item, guid="")) if name in ids else name
         ids.add(name)
@@ -73,9 +72,7 @@ def _channel(channel: Element) -> Item:
 def _item(post: Element, channel: Item, source: Source) -> Item:
     """A post's fields. The texts keep their markup, which `read_records` removes."""
     excerpts = [text.text for text in post.iterfind("{*}encoded") if text.tag != CONTENT]
-    categories = [
-        c.text for c in post.iterfind("category") if c.get("domain") in (None, "category")
-    ]
+    sections = [c.text for c in post.iterfind("category") if c.get("domain") in (None, "category")]
     stated = _text(post, "pubDate")
     # A post with no GMT date has the year -0001 in `pubDate`. Only its local time is known.
     stated = stated if re.search(r" [12]\d{3} ", stated) else _text(post, "{*}post_date")
@@ -85,7 +82,7 @@ def _item(post: Element, channel: Item, source: Source) -> Item:
         abstract=next(filter(None, excerpts), ""),
         body=_text(post, CONTENT),
         url=resolve_link(source, _text(post, "link"), channel.site),
-        category=html.unescape(next(filter(None, categories), "")),
+        category=html.unescape(next(filter(None, sections), "")),
         published_at=_in_gmt(post, "post_date_gmt") or stated,
         guid=_text(post, "guid"),
     )

@@ -8,7 +8,7 @@ import logging
 import signal
 import threading
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from logging.handlers import BufferingHandler
 from typing import Any, TypeVar
 
@@ -29,9 +29,8 @@ def in_worker(parse: Callable[..., Result], *arguments: object) -> Result:
     """Call `parse` in the child process, and log its warnings in this one."""
     with _lock:
         try:
-            result, messages = (
-                _executor().submit(_call_and_collect_logs, parse, *arguments).result(SECONDS)
-            )
+            call = _executor().submit(_call_and_collect_logs, parse, *arguments)
+            result, messages = call.result(SECONDS)
         except (TimeoutError, BrokenProcessPool) as error:
             _executor().shutdown(kill_workers=True)
             _executor.cache_clear()
@@ -46,12 +45,9 @@ def in_worker(parse: Callable[..., Result], *arguments: object) -> Result:
 
 @cache
 def _executor() -> ProcessPoolExecutor:
-    return ProcessPoolExecutor(1, timeout=IDLE_SECONDS, initializer=_end_on_interrupt)
-
-
-def _end_on_interrupt() -> None:
-    """Ctrl-C also reaches the child process, which should end with no traceback."""
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    # Ctrl-C also reaches the child process, which should end with no traceback.
+    end_on_interrupt = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    return ProcessPoolExecutor(1, timeout=IDLE_SECONDS, initializer=end_on_interrupt)
 
 
 def _call_and_collect_logs(parse: Callable[..., Any], *arguments: object) -> tuple[Any, list[str]]:

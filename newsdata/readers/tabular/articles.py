@@ -55,8 +55,7 @@ def read_articles(table: RawTable, options: ReadOptions) -> ArticleBatches:
     batches = ArticleBatches(iter(checked), table.file, table.unit, notes=tuple(table.notes))
     if not withdrawn:
         return batches
-    # Do not withdraw an id that also has a public row: the other row is a draft of its next
-    # version.
+    # Do not withdraw an id that also has a public row: the other is a draft of its next version.
     gone = pl.concat(withdrawn).join(pl.concat(public), "id", how="anti", maintain_order="left")
     return replace(batches, withdrawn=gone)
 
@@ -135,9 +134,8 @@ def _parse_fields(
 ) -> None:
     # Categories and sources are compared exactly, so a no-break space must not make a second one.
     names = _those_present("category", "source")
-    rows.table = rows.table.with_columns(names.str.replace_all(r"\s+", " "))
-    if "url" in rows.table:
-        rows.table = rows.table.with_columns(pl.col("url").str.replace(LOGIN, "$1"))
+    url = _those_present("url").str.replace(LOGIN, "$1")
+    rows.table = rows.table.with_columns(names.str.replace_all(r"\s+", " "), url)
     if "published_at" in rows.table:
         parse_dates(rows, "published_at", options)
     if "language" in rows.table:
@@ -178,9 +176,8 @@ def _clean_texts(rows: NumberedRows) -> None:
         table = table.with_columns(texts)
     if "title" in table and "source" in table:
         # Aggregators add the outlet's name to a headline.
-        table = table.with_columns(
-            pl.col("title").str.strip_suffix(" - " + pl.col("source").fill_null("\0"))
-        )
+        outlet = " - " + pl.col("source").fill_null("\0")
+        table = table.with_columns(pl.col("title").str.strip_suffix(outlet))
     rows.table = table
 
 

@@ -27,6 +27,7 @@ OTHER_EVENT = re.compile(
     r"outlink|download|search|pageping|sessionstart|firstvisit|userengagement|engagement|"
     r"purchase|event|goal"
 )
+KNOWN_EVENTS = (PAGE_VIEW, VIEW, CLICK, REACTION, OTHER_EVENT)
 # Columns that may hold events, or something else such as the type of device.
 VAGUE_NAMES = ("type", "name", "action", "actiontype", "interaction", "event")
 # If a column has one of these values, its `page` is a content type and not Segment's page view.
@@ -71,7 +72,7 @@ def holds_events(table: RawTable, column: str) -> bool:
     if base_name(column) not in VAGUE_NAMES:
         return True
     counts = _counts(batch[table.columns[column]] for batch in table.texts([column]))
-    known = {name: count for name, count in counts.head(1_000).rows() if _is_known(name)}
+    known = {name: n for name, n in counts.head(1_000).rows() if _matching([name], *KNOWN_EVENTS)}
     # One known value proves little: a page may be named Search, or have the type `page`.
     has_views = any("view" in name.lower() or "click" in name.lower() for name in known)
     if has_views or not known:
@@ -80,10 +81,8 @@ def holds_events(table: RawTable, column: str) -> bool:
     return not of_content and 2 * sum(known.values()) >= counts["count"].sum()
 
 
-def _is_known(event: str) -> bool:
-    return any(
-        k.fullmatch(normalise(event)) for k in (PAGE_VIEW, VIEW, CLICK, REACTION, OTHER_EVENT)
-    )
+def _matching(events: Iterable[str], *kinds: re.Pattern[str]) -> list[str]:
+    return [event for event in events if any(kind.fullmatch(normalise(event)) for kind in kinds)]
 
 
 def _counts(batches: Iterable[pl.Series]) -> pl.DataFrame:
@@ -96,15 +95,11 @@ def _counts(batches: Iterable[pl.Series]) -> pl.DataFrame:
 
 def _counted_events(events: list[str], table: RawTable) -> tuple[list[str], list[str]]:
     """The events that are views, and the events that count only if the view is missing."""
-
-    def matching(*kinds: re.Pattern[str]) -> list[str]:
-        return [e for e in events if any(kind.fullmatch(normalise(e)) for kind in kinds)]
-
-    if matching(PAGE_VIEW):
+    if _matching(events, PAGE_VIEW):
         # Where page views are tracked, `click` means a click on a link that leaves the page.
-        return matching(PAGE_VIEW, VIEW), []
-    if any(map(_is_known, events)):
-        return matching(VIEW, CLICK), matching(REACTION)
+        return _matching(events, PAGE_VIEW, VIEW), []
+    if _matching(events, *KNOWN_EVENTS):
+        return _matching(events, VIEW, CLICK), _matching(events, REACTION)
     if len(events) > 1:
         column = table.fields["event"].columns[0]
         raise UnreadableError(
@@ -130,6 +125,5 @@ def _skip_reason(rows: NumberedRows, counted: Collection[str], events: list[str]
         number = pl.col("clicked").str.replace(",", ".").cast(pl.Float64, strict=False)
         unclicked = (number <= 0) | pl.col("clicked").str.to_lowercase().is_in(NOT_CLICKED)
         reasons.append(pl.when(unclicked).then(pl.lit("marked as not clicked")))
-    return pl.coalesce(
-        *reasons, pl.when(pl.col("user_id").is_null()).then(pl.lit("with no reader"))
-    )
+    reasons.append(pl.when(pl.col("user_id").is_null()).then(pl.lit("with no reader")))
+    return pl.coalesce(reasons)

@@ -132,7 +132,6 @@ KNOWN = {
 # For each field, the columns that may hold it, the best first.
 Matches = dict[str, list[str]]
 
-
 # The header must be among this many first rows.
 HEADER_WITHIN_ROWS = 50
 

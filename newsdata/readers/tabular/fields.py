@@ -26,14 +26,7 @@ from newsdata.readers.tabular.columns import (
     with_names,
 )
 from newsdata.readers.tabular.publication import add_publication_fields, is_flag, is_set
-from newsdata.readers.tabular.table import (
-    NO_LANGUAGE,
-    NO_READER,
-    NO_VALUE,
-    FieldSource,
-    RawTable,
-    without_placeholders,
-)
+from newsdata.readers.tabular.table import NO_VALUE, FieldSource, RawTable, without_placeholders
 from newsdata.text import words
 
 TIME_OF_DAY = r"(?i)^\s*\d{1,2}:\d\d(:\d\d(\.\d+)?)? ?([ap]m)? ?([a-z]{1,4}|[+-][\d:]+)?\s*$"
@@ -59,6 +52,14 @@ NOT_BODY = re.compile(
     "notes?$|comment|caption|keyword|tags$|author|byline|bio$|biography|error|copyright|credit|"
     "alt$|alttext|^meta|^seo|disclaimer|useragent"
 )
+# Placeholders for an unknown reader. 0 is not one, since data sets number their readers from 0.
+NO_READER = [
+    *NO_VALUE,
+    *("anonymous", "(anonymous)", "anon", "guest", "unknown", "(unknown)", "not set", "-1"),
+    "00000000-0000-0000-0000-000000000000",
+]
+# Joomla writes * for any language. Drupal writes the ISO 639 codes for unknown, none and several.
+NO_LANGUAGE = [*NO_VALUE, "*", "und", "zxx", "mul", "unknown"]
 PLACEHOLDERS = {"user_id": NO_READER, "article_id": NO_VALUE, "language": NO_LANGUAGE}
 COLUMNS_SHOWN = 30
 
@@ -83,9 +84,8 @@ def map_fields(table: RawTable, options: ReadOptions) -> None:
                 f"has clicks with no {kind}. Name its column with --column {name}=NAME. "
                 "If it holds articles, pass --column user_id="
             )
-    table.fields = {
-        name: _field_source(name, found, table, chosen) for name, found in matched.items()
-    }
+    for name, columns in matched.items():
+        table.fields[name] = _field_source(name, columns, table, chosen)
     if not of_clicks:
         add_publication_fields(table, options)
     _log_unused_columns(table)
@@ -114,9 +114,7 @@ def _holds_clicks(
             return False
         return _is_log(table, clicks, has_article_id)
     # `type` and `name` are usual in exports of articles too.
-    has_events = any(
-        base_name(column) not in ("type", "name") for column in clicks.get("event", [])
-    )
+    has_events = any(base_name(c) not in ("type", "name") for c in clicks.get("event", []))
     if not (has_body_column or "title" in articles):
         return "article_id" in clicks or has_events or ("time" in clicks and "id" not in articles)
     # The table has both a reader and an article's text, so the reader may be the author.

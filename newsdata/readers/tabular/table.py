@@ -27,14 +27,6 @@ NO_VALUE = [
     *("null", "none", "nil", "nan", "na", "n/a", "<na>", "nat", "\\n", "-", "undefined", "false"),
     *("(not set)", "(none)", "(null)", "(other)", "[object object]"),
 ]
-# Placeholders for an unknown reader. 0 is not one, since data sets number their readers from 0.
-NO_READER = [
-    *NO_VALUE,
-    *("anonymous", "(anonymous)", "anon", "guest", "unknown", "(unknown)", "not set", "-1"),
-    "00000000-0000-0000-0000-000000000000",
-]
-# Joomla writes * for any language. Drupal writes the ISO 639 codes for unknown, none and several.
-NO_LANGUAGE = [*NO_VALUE, "*", "und", "zxx", "mul", "unknown"]
 
 
 class FieldSource(NamedTuple):
@@ -119,23 +111,20 @@ class RawTable:
 def as_text(column: pl.Series, name: str | None = None) -> pl.Series:
     """A column as text, with null for a blank cell."""
     try:
-        return _to_text(column)
+        if column.dtype.is_nested():
+            return column.is_not_null().replace_strict({True: NESTED, False: None})
+        text = column
+        if isinstance(column.dtype, pl.Datetime):
+            text = column.dt.cast_time_unit("us").dt.to_string("iso:strict")
+        elif column.dtype.is_float():
+            # pandas stores whole numbers as floats as soon as one is missing.
+            text = column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+        # Fixed-width exports pad with NUL, which PostgreSQL cannot store. A space keeps offsets.
+        text = text.cast(pl.String).str.replace_all("\0", " ", literal=True)
+        return text.set((text.str.strip_chars() == "").fill_null(False), None)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
         cause = f"column {name or column.name} holds {column.dtype} values that are not text"
         raise UnreadableError(f"{cause}, numbers or dates.") from None
-
-
-def _to_text(column: pl.Series) -> pl.Series:
-    if column.dtype.is_nested():
-        return column.is_not_null().replace_strict({True: NESTED, False: None})
-    if isinstance(column.dtype, pl.Datetime):
-        column = column.dt.cast_time_unit("us").dt.to_string("iso:strict")
-    elif column.dtype.is_float():
-        # pandas stores whole numbers as floats as soon as one is missing.
-        column = column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
-    # Fixed-width exports pad with NUL, which PostgreSQL cannot store. A space keeps the offsets.
-    text = column.cast(pl.String).str.replace_all("\0", " ", literal=True)
-    return text.set((text.str.strip_chars() == "").fill_null(False), None)
 
 
 def without_placeholders(placeholders: list[str], cell: pl.Expr) -> pl.Expr:

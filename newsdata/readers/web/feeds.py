@@ -56,9 +56,8 @@ def read_feed(source: Source, options: ReadOptions) -> Iterator[Part]:
         (left_out[reason] if reason else items).append(_feed_item(entry, feed.feed, source))
     # A feed that was saved to a file still gives its own URL, which may hold secrets.
     own = [_text(link, "href") for link in feed.feed.get("links", []) if link.get("rel") == "self"]
-    yield from read_items(
-        source.name, items, options, Secrets(source.user_url, source.url, *own[:1])
-    )
+    secrets = Secrets(source.user_url, source.url, *own[:1])
+    yield from read_items(source.name, items, options, secrets)
     for reason, others in left_out.items():
         yield from skip_items(source.name, others, reason)
     if not complete:

@@ -74,8 +74,7 @@ class Item:
     site: str = ""
     """The address or name of the feed, within which a guid such as `42` is unique."""
     relative: bool = False
-    """Whether the feed's link was relative. If so, `url` may include parts of the feed's own URL.
-    """
+    """Whether the feed's link was relative, so that `url` may have parts of the feed's own URL."""
 
 
 @dataclass(frozen=True)

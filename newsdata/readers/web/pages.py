@@ -42,6 +42,7 @@ LINES = (*HEADINGS, "p", "div", "time", "span", "li", "td")
 SHORTEST_STORY = 100
 
 SECTION = "//meta[@property='article:section' or @itemprop='articleSection']/@content"
+PUBLISHED = "//*[contains(@itemprop, 'datePublished')]/@*[name()='content' or name()='datetime']"
 # The language is read from the page, since trafilatura's value is always its own guess.
 LANGUAGE = "/html/@lang | //meta[@property='og:locale' or @http-equiv='content-language']/@content"
 FEED = (
@@ -95,8 +96,7 @@ def _parse(source: Source, options: ReadOptions) -> tuple[Element, str | None]:
 @cache
 def _trafilatura() -> Any:
     with warnings.catch_warnings():
-        # trafilatura's downloader, which newskg does not use, warns that a SOCKS library is
-        # missing.
+        # trafilatura's downloader, which newskg does not use, warns of a missing SOCKS library.
         warnings.filterwarnings("ignore", "SOCKS support")
         import trafilatura
     return trafilatura
@@ -176,18 +176,19 @@ class _PageDates:
     def published(self) -> str:
         from htmldate import find_date
 
-        if stated := self._metadata_date():
+        in_metadata = [
+            *(value for name, value in self._meta if name == OPEN_GRAPH["published"]),
+            *(node.get("datePublished") for node in self._json_ld),
+            *(value for name, value in self._meta if OTHER_PUBLISHED.fullmatch(name)),
+        ]
+        if stated := _first_date(in_metadata):
             return stated
         article = self._only_the_article()
-        marked = (
-            "//*[contains(@itemprop, 'datePublished')]/@*[name()='content' or name()='datetime']"
-        )
-        if stated := _first_date(article.xpath(marked)):
+        if stated := _first_date(article.xpath(PUBLISHED)):
             return stated
         # The extensive search takes any date on the page, down to the copyright's year.
         day = find_date(article, original_date=True, extensive_search=False) or ""
-        # htmldate gives no time of day and ignores dates in the future, so look at <time> elements
-        # too.
+        # htmldate gives no time of day and ignores future dates, so look at <time> elements too.
         times = {_first_date([time]) for time in article.xpath("//time/@datetime")} - {""}
         agreeing = sorted(time for time in times if day and time.startswith(day))
         return agreeing[0] if agreeing else times.pop() if len(times) == 1 else day
@@ -214,16 +215,6 @@ class _PageDates:
         stories = [heading for heading, lines in sections if _is_story(lines)]
         alike = [h for h in stories if (h.tag, h.get("class")) == (own.tag, own.get("class"))]
         return len(alike) if own in alike else 1
-
-    def _metadata_date(self) -> str:
-        """The date in the page's metadata."""
-        return _first_date(
-            [
-                *(value for name, value in self._meta if name == OPEN_GRAPH["published"]),
-                *(node.get("datePublished") for node in self._json_ld),
-                *(value for name, value in self._meta if OTHER_PUBLISHED.fullmatch(name)),
-            ]
-        )
 
     def _only_the_article(self) -> Element:
         """The page's head, and the smallest part of its body that has the headline and the text."""

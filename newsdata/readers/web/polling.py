@@ -97,10 +97,8 @@ class Poller:
             }
             tries = {key: last.items.get(key, PAGE_TRIES) for key in rows}
             due = {key: row for key, row in rows.items() if tries[key]}
-            referrer = Referrer(
-                self.url, response.user_server if self.options.intranet else NOWHERE
-            )
-            self._add_bodies(due, tries, articles, file, referrer)
+            server = response.user_server if self.options.intranet else NOWHERE
+            self._add_bodies(due, tries, articles, file, Referrer(self.url, server))
         # Do not store a known item again, unless its page has now given a body.
         changed = [row for key, row in due.items() if key not in last.items or row["body"]]
         problems = [part for part in parts if isinstance(part, Problem)]
@@ -196,8 +194,5 @@ def _feed_parts(source: Source, options: ReadOptions) -> list[Part]:
 def _conditions(response: Response) -> dict[str, str]:
     """The headers that make the next request conditional."""
     values = {asked: str(response.headers.get(given, "")) for given, asked in VALIDATORS.items()}
-    return {
-        name: text
-        for name, text in values.items()
-        if text.isascii() and text.isprintable() and text
-    }
+    printable = (name for name, text in values.items() if text.isascii() and text.isprintable())
+    return {name: values[name] for name in printable if values[name]}

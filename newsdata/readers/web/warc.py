@@ -20,7 +20,6 @@ from newsdata.readers.worker import in_worker
 
 PAGE_TYPES = ("text/html", "application/xhtml+xml")
 PAGES_AT_ONCE = 1_000
-CUT_OFF = "is cut off in a record. Get it again."
 
 
 def read_warc(source: Source, options: ReadOptions) -> Iterator[Part]:
@@ -86,7 +85,7 @@ def _record_page(record: Any, archive: Source) -> Source | str:
     while record.raw_stream.read(limits.MIB):
         pass
     if record.length is None or record.raw_stream.limit:
-        raise UnreadableError(CUT_OFF)
+        raise UnreadableError("is cut off in a record. Get it again.")
     url = absolute_url(record.rec_headers.get_header("WARC-Target-URI"))
     charset = headers.get_content_charset()
     return replace(archive.with_content(data), url=url, user_url=url or "", charset=charset)
