@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -45,6 +46,14 @@ class TrainingData:
     checkpoints: Checkpoints = field(default_factory=Checkpoints)
     group: "DistributedGroup | None" = None
     """The processes of a data-parallel training, if there are several."""
+
+    @cached_property
+    def train_rows(self) -> np.ndarray:
+        return np.delete(np.arange(len(self.impressions)), self.validation_rows)
+
+    @cached_property
+    def validation_rows(self) -> np.ndarray:
+        return np.flatnonzero(self.impressions.times >= self.validation_from)
 
 
 @dataclass(frozen=True)

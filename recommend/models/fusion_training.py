@@ -28,7 +28,6 @@ from recommend.models.fusion_inputs import FusionInputs
 from recommend.models.network_training import (
     pretrain_on_histories,
     seeded,
-    split_of,
     train_on_validation,
     train_with_early_stopping,
 )
@@ -58,8 +57,6 @@ PRIOR_STRENGTH, TOPIC_PRIOR_STRENGTH = 250.0, 1000.0
 
 @dataclass(frozen=True)
 class FittedFusion:
-    """All that training produces."""
-
     network: Fusion
     plda: PldaProjection | None
     features: list[str]
@@ -94,14 +91,15 @@ def _run_stages(
     config: FusionConfig,
 ) -> tuple[list[str | None], FitResult]:
     """Train the network in place. Return each head's trees, and the result for the card."""
-    split, everything = split_of(training), np.arange(len(training.impressions))
+    early, late = training.train_rows, training.validation_rows
+    everything = np.arange(len(training.impressions))
     priors = np.array([_prior(name) for name in [*names, *NETWORK_FEATURES]], np.float32).T
     pretrain_on_histories(network, data, training, config)
     with progress.task("Weighing the evidence"):
         news = encode(network, data, np.arange(len(data.articles.words)))
         find_directions(network, news, data)
-        solve_heads(network, news, data, split.train, priors, training.seed)
-    if not len(split.validation):
+        solve_heads(network, news, data, early, priors, training.seed)
+    if not len(late):
         return [None, None], FitResult(device=str(data.device))
     frozen = FrozenNewsEncoder(network, news)
     fine_tuning = replace(config, learning_rate=FINE_TUNING_RATE * config.learning_rate, patience=1)
@@ -110,8 +108,8 @@ def _run_stages(
         "Training the whole network", network, data, training, fine_tuning
     )
     with progress.task("Growing trees"):
-        pairs = [_pairs(network, data, training, rows) for rows in (split.train, split.validation)]
-        clicked = data.examples.clicked.take(_latest(training, split.validation))
+        pairs = [_pairs(network, data, training, rows) for rows in (early, late)]
+        clicked = data.examples.clicked.take(_latest(training, late))
         counts, aucs = [], []
         for train, validation in zip(*pairs, strict=True):
             count, added = best_tree_count(train, validation, config.trees, training.seed)
@@ -140,12 +138,13 @@ def _train_if_significant(
     label: str, network: BaseNetwork, data: DeviceData, training: TrainingData, config: FusionConfig
 ) -> int:
     """Train, and undo it unless validation AUC gains significantly. Return the epochs kept."""
-    rows, start = split_of(training).validation, deepcopy(network.state_dict())
+    rows, start = training.validation_rows, deepcopy(network.state_dict())
 
     def aucs() -> np.ndarray:
         return np.mean(head_aucs(network, data, rows), axis=0)
 
-    if not (epochs := train_with_early_stopping(label, network, data, training, config).epochs):
+    epochs = train_with_early_stopping(label, network, data, training, config).best_epochs
+    if not epochs:
         return 0
     trained, reached = deepcopy(network.state_dict()), aucs()
     network.load_state_dict(start)

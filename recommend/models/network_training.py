@@ -18,7 +18,7 @@ from recommend.neural.batches import DeviceData
 from recommend.neural.distributed import SINGLE_PROCESS
 from recommend.neural.network import BaseNetwork, HistoryPretraining
 from recommend.neural.settings import NetworkConfig
-from recommend.neural.training_loop import BestEpoch, Split, Trainer
+from recommend.neural.training_loop import Trainer, TrainerState
 from recommend.ragged import renumbered
 
 WEIGHTS = "network.safetensors"
@@ -28,7 +28,7 @@ def pretrain_on_histories(
     network: BaseNetwork, data: DeviceData, training: TrainingData, config: NetworkConfig
 ) -> None:
     """One self-supervised pass over each reader's latest history. A second pass would overfit."""
-    train = split_of(training).train
+    train = training.train_rows
     rows = train[training.impressions.take(train).latest_of_each_reader()]
     rows = rows[data.examples.history.lengths[rows] > 1]
     if config.history_weight:
@@ -44,25 +44,20 @@ def train_with_early_stopping(
     data: DeviceData,
     training: TrainingData,
     config: NetworkConfig,
-) -> BestEpoch:
+) -> TrainerState:
     """Train on the start of the log until the AUC on its end stops improving."""
-    split = split_of(training)
-    with progress.task(label, config.epochs * len(split.train)) as advance:
-        return _trainer(network, data, training, config, advance).fit(split)
+    train, validation = training.train_rows, training.validation_rows
+    with progress.task(label, config.epochs * len(train)) as advance:
+        return _trainer(network, data, training, config, advance).fit(train, validation)
 
 
 def train_on_validation(
     network: BaseNetwork, data: DeviceData, training: TrainingData, config: NetworkConfig
 ) -> None:
     """One pass over the validation set, because the end of the log is most like the future."""
-    rows = split_of(training).validation
+    rows = training.validation_rows
     with progress.task("Learning from the end of the log", len(rows)) as advance:
         _trainer(network, data, training, replace(config, warmup=0.0), advance).single_pass(rows)
-
-
-def split_of(training: TrainingData) -> Split:
-    late = training.impressions.times >= training.validation_from
-    return Split(np.flatnonzero(~late), np.flatnonzero(late))
 
 
 def examples_of(impressions: Impressions, history: int) -> tuple[np.ndarray, Examples]:
@@ -70,9 +65,8 @@ def examples_of(impressions: Impressions, history: int) -> tuple[np.ndarray, Exa
     read, shown = impressions.history.tail(history), impressions.shown
     articles, numbers = renumbered(np.append(read.values, shown.values))
     reads, candidates = np.split(numbers, [len(read.values)])
-    return articles, Examples(
-        read.with_values(reads), shown.with_values(candidates), impressions.clicked
-    )
+    examples = Examples(read.with_values(reads), shown.with_values(candidates), impressions.clicked)
+    return articles, examples
 
 
 @contextmanager
@@ -110,15 +104,7 @@ def _trainer(
     # Only the first stage's key includes the weights. A later stage's weights follow from the
     # earlier stages, and on a GPU they differ in the last bits from run to run.
     start = [part.shape if checkpoints.stages else part.cpu().numpy() for part in weights.values()]
-    inputs = (
-        data.articles,
-        data.examples,
-        str(data.device),
-        config,
-        training.seed,
-        training.validation_from,
-    )
-    stage = checkpoints.stage(list(weights), *start, *inputs)
-    return Trainer(
-        network, data, config, training.seed, advance, stage, training.group or SINGLE_PROCESS
-    )
+    settings = str(data.device), config, training.seed, training.validation_from
+    stage = checkpoints.stage(list(weights), *start, data.articles, data.examples, *settings)
+    group = training.group or SINGLE_PROCESS
+    return Trainer(network, data, config, training.seed, advance, stage, group)

@@ -67,11 +67,11 @@ class RankerModel(Model):
             model = cls.untrained(training, config, lexicon, device)
             network, data = model.network, model.device_data(training)
             pretrain_on_histories(network, data, training, config)
-            best = train_with_early_stopping("Training", network, data, training, config)
-            if best.epochs:
+            state = train_with_early_stopping("Training", network, data, training, config)
+            if state.best_epochs:
                 train_on_validation(network, data, training, config)
         network.eval().remember(data, np.arange(len(training.impressions)))
-        return model, FitResult(best.epochs, best.auc, str(device))
+        return model, FitResult(state.best_epochs, state.best_auc, str(device))
 
     def examples(self, question: Question) -> tuple[np.ndarray, Examples]:
         """The articles that a question uses, and its impressions as indices into that array."""

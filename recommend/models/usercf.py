@@ -74,7 +74,7 @@ class UserCf(Model):
     def fit(cls, training: TrainingData, config: UserCfConfig) -> tuple[Self, FitResult]:
         ks = sorted(config.neighbours)
         model = cls(config, ks[len(ks) // 2])
-        late = np.flatnonzero(training.impressions.times >= training.validation_from)
+        late = training.validation_rows
         if not len(late):
             return model, FitResult()
         validation = training.impressions.take(late[:: -(-len(late) // MAX_VALIDATION_IMPRESSIONS)])
@@ -83,9 +83,8 @@ class UserCf(Model):
         question = Question.live(training.trends, validation)
         with progress.task("Choosing the number of neighbours"):
             tried = model._votes(question, ks) + model._ties(question)
-        aucs = [
-            auc(ranks_of(validation.shown.with_values(s)), validation.clicked).mean() for s in tried
-        ]
+        clicked = validation.clicked
+        aucs = [auc(ranks_of(clicked.with_values(scores)), clicked).mean() for scores in tried]
         best = int(np.argmax(aucs))
         return cls(config, ks[best]), FitResult(validation_auc=round(100 * float(aucs[best]), 2))
 

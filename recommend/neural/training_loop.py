@@ -18,23 +18,6 @@ from recommend.neural.settings import NetworkConfig
 from recommend.ragged import Ragged
 
 
-@dataclass(frozen=True)
-class Split:
-    """The rows of the examples, split by time."""
-
-    train: np.ndarray
-    validation: np.ndarray
-    """The end of the log. Empty if the log is too short to hold any out."""
-
-
-@dataclass(frozen=True)
-class BestEpoch:
-    epochs: int
-    """How many epochs were kept. 0 means that the network was best before the first."""
-    auc: float | None
-    """The validation AUC in percent, before any training on the validation rows."""
-
-
 class Checkpoint(Protocol):
     """Where a trainer saves its state. `recommend.checkpoints` implements this."""
 
@@ -51,7 +34,9 @@ class TrainerState:
     steps: int = 0
     """The steps taken in the current epoch."""
     best_epochs: int = 0
+    """How many epochs are kept. 0 means that the network was best before the first."""
     best_auc: float | None = None
+    """The validation AUC in percent, before any training on the validation rows."""
     finished: bool = False
 
 
@@ -102,19 +87,19 @@ class Trainer:
         if checkpoint and (saved := checkpoint.load()):
             self._restore(*saved)
 
-    def fit(self, split: Split) -> BestEpoch:
+    def fit(self, train: np.ndarray, validation: np.ndarray) -> TrainerState:
         """Train until the validation AUC stops improving, and keep the best epoch's weights."""
         state, config = self.state, self.config
-        if len(split.validation) and not state.finished:
+        if len(validation) and not state.finished:
             if state.best_auc is None:
-                self._validate(split)
-            self.advance(state.epochs * len(split.train))
+                self._validate(train, validation)
+            self.advance(state.epochs * len(train))
             while state.epochs < min(config.epochs, state.best_epochs + config.patience):
-                self.epoch(split.train)
-                self._validate(split)
+                self.epoch(train)
+                self._validate(train, validation)
             self.network.load_state_dict(self._best)
             self._finish()
-        return BestEpoch(state.best_epochs, state.best_auc)
+        return state
 
     def single_pass(self, rows: np.ndarray) -> None:
         """Train for one epoch, with no validation."""
@@ -184,10 +169,10 @@ class Trainer:
         settings = data.device.type, self.config, self.seed, self.state
         return EpochTask(snapshot, data.articles, data.examples, *settings, rows)
 
-    def _validate(self, split: Split) -> None:
+    def _validate(self, train: np.ndarray, validation: np.ndarray) -> None:
         """Keep the weights if the validation AUC, averaged over the heads, is the best so far."""
-        self.network.remember(self.data, split.train)
-        aucs, state = head_aucs(self.network, self.data, split.validation), self.state
+        self.network.remember(self.data, train)
+        aucs, state = head_aucs(self.network, self.data, validation), self.state
         percent = round(100 * float(np.mean(aucs)), 2)
         if state.best_auc is None or percent > state.best_auc:
             state.best_epochs, state.best_auc = state.epochs, percent

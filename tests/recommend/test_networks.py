@@ -120,9 +120,9 @@ def test_with_per_click_every_click_is_a_sample_once_at_a_rate_that_warms_up(
 def test_training_stops_when_the_end_of_the_log_gets_no_better(untrained, monkeypatch):
     aucs, weights = iter([0.6, 0.7, 0.69, 0.7, 0.99]), []
 
-    def check(trainer, split, check=training_loop.Trainer._validate):
+    def check(trainer, *split, check=training_loop.Trainer._validate):
         weights.append(trainer.network.newcomer.reader.clone())
-        check(trainer, split)
+        check(trainer, *split)
 
     monkeypatch.setattr(training_loop, "auc", lambda *_: next(aucs))
     monkeypatch.setattr(training_loop.Trainer, "_validate", check)
