@@ -113,8 +113,7 @@ def forget(
     with _lock(models, "saving"):
         try:
             with _lock(models, "training").acquire(blocking=False):
-                # No training is running. One that was killed cannot resume, as its data has
-                # changed.
+                # No training is running. A killed one cannot resume, as its data has changed.
                 shutil.rmtree(models / CHECKPOINTS, ignore_errors=True)
                 (models / REMOVED).unlink(missing_ok=True)
         except Timeout:
@@ -127,9 +126,9 @@ def forget(
             try:
                 for kept in versions.all():
                     if not kept.card.live:
-                        _erase_from_old(versions, kept, readers, articles, eraser)
+                        _erase(versions, kept, readers, articles, eraser)
                 if live := versions.live():
-                    _erase(versions, live, _read(live, "cpu").without(readers, articles), eraser)
+                    _erase(versions, live, readers, articles, eraser)
             except NewskgError as error:
                 logger.warning("%s Until then it may hold what was just removed.", error)
 
@@ -236,9 +235,8 @@ def _read(found: ModelVersion, device: str) -> "Model":
     except Exception as error:
         if is_gpu_error(error):
             raise
-        raise NewskgError(
-            f"The model '{name}' cannot be read: {cause_of(error)}. {again}"
-        ) from None
+        cause = cause_of(error)
+        raise NewskgError(f"The model '{name}' cannot be read: {cause}. {again}") from None
 
 
 def _find(models: Path, reference: str) -> ModelVersion:
@@ -258,32 +256,25 @@ def _versions(models: Path, name: str) -> ModelVersions:
     raise unknown("model", name, {*MODELS, *(card.name for card in saved_models(models))})
 
 
-def _erase_from_old(
+def _erase(
     versions: ModelVersions,
-    old: ModelVersion,
+    kept: ModelVersion,
     readers: set[str],
     articles: set[str],
     eraser: "VocabularyEraser | None",
 ) -> None:
-    """Erase from a version that is not live. If it cannot be read, delete it."""
-    try:
-        model = _read(old, "cpu")
-    except NewskgError:
-        logger.warning("Deleted %s, which cannot be read to erase from it.", old.card.reference)
-        shutil.rmtree(old.folder)
-    else:
-        _erase(versions, old, model.without(readers, articles), eraser)
-
-
-def _erase(
-    versions: ModelVersions,
-    kept: ModelVersion,
-    cleaned: "Model | None",
-    eraser: "VocabularyEraser | None",
-) -> None:
-    """Rewrite a version. `cleaned` is its model without the removed ids, or None if it had none."""
+    """Rewrite a version without these ids. One that cannot be read is deleted, unless live."""
     from recommend.text.erasure import VOCABULARY
 
+    try:
+        model = _read(kept, "cpu")
+    except NewskgError:
+        if kept.card.live:
+            raise
+        logger.warning("Deleted %s, which cannot be read to erase from it.", kept.card.reference)
+        shutil.rmtree(kept.folder)
+        return
+    cleaned = model.without(readers, articles)
     vocabulary = eraser.vocabulary_for(kept.folder) if eraser else None
     if cleaned is None and vocabulary is None:
         return
