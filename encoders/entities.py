@@ -67,8 +67,7 @@ class EntityEncoder(nn.Module):
 class AttentionPropagation(MessagePassing):
     """One hop of graph attention (Eq. 14-17).
 
-    It is initialised near the identity, so the pretrained embeddings are useful from the first
-    step.
+    It starts near the identity, so the pretrained embeddings are useful from the first step.
     """
 
     def __init__(self, width: int, relations: int, aggregator: Aggregator = "gcn") -> None:
@@ -100,11 +99,10 @@ class AttentionPropagation(MessagePassing):
             edges, x=(nodes, None), weight=attention, size=(len(nodes), heads)
         )
         own = nodes[:heads]
-        joined = (
-            own + neighbourhood
-            if self.aggregator == "gcn"
-            else torch.cat([own, neighbourhood], dim=-1)
-        )
+        if self.aggregator == "gcn":
+            joined = own + neighbourhood
+        else:
+            joined = torch.cat([own, neighbourhood], dim=-1)
         return F.leaky_relu(self.combine(joined), 0.2)
 
     def message(self, x_j: Tensor, weight: Tensor) -> Tensor:

@@ -144,12 +144,9 @@ class FollowerConvolution(GatedGraphConv):
         # The GRU cell runs in float32, as in `run_rnn`.
         with torch.autocast("cuda", enabled=False):
             nodes = nodes.float()
-            messages = self.propagate(graph.edges, x=nodes, edge_weight=graph.weights)[
-                : graph.heads
-            ]
-            return self.rnn(messages @ self.weight[0], nodes[: graph.heads]).index_select(
-                0, graph.reads
-            )
+            messages = self.propagate(graph.edges, x=nodes, edge_weight=graph.weights)
+            updated = self.rnn(messages[: graph.heads] @ self.weight[0], nodes[: graph.heads])
+            return updated.index_select(0, graph.reads)
 
 
 class ClickGraphEncoder(nn.Module):

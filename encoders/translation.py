@@ -128,9 +128,8 @@ class _Trainer:
         start = points[self.linked].uniform_(-INITIAL_RANGE, INITIAL_RANGE, generator=self.random)
         points[self.linked] = start
         self.points = _SparseEmbedding(points, config.learning_rate)
-        self.shifts = _SparseEmbedding(
-            points.new_zeros(2 * relations, config.width), config.learning_rate
-        )
+        shifts = points.new_zeros(2 * relations, config.width)
+        self.shifts = _SparseEmbedding(shifts, config.learning_rate)
         self.projections = None
         if config.method == "transr":
             identity = torch.eye(config.width, device=self.device).flatten()

@@ -41,7 +41,6 @@ def _preset(model: str, name: object) -> dict[str, Any]:
         raise unknown("preset", str(name), ["paper"])
     papers = {path.name.removesuffix(".toml"): path for path in PAPERS.iterdir()}
     if model not in papers:
-        raise NewskgError(
-            f"'{model}' has no paper's settings. These do: {', '.join(sorted(papers))}."
-        )
+        others = ", ".join(sorted(papers))
+        raise NewskgError(f"'{model}' has no paper's settings. These do: {others}.")
     return tomllib.loads(papers[model].read_text(encoding="utf-8"))

@@ -45,12 +45,11 @@ class Corpus:
         self.dataset = dataset
         self.stored = len(dataset.articles)
         logged = [pl.Series(dtype=pl.String)]
-        """The article ids that appear in any log."""
         for log in dataset.logs:
             lists = (log.impressions[name].explode() for name in ("history", "shown"))
             logged += [ids.unique().cast(pl.String) for ids in (log.clicks["article_id"], *lists)]
         self.logged = pl.concat(logged).drop_nulls().unique().sort()
-        """The ids that any log names."""
+        """The article ids that appear in any log."""
         unknown = pl.DataFrame({"id": self.logged}).join(
             dataset.articles.select("id"), on="id", how="anti", maintain_order="left"
         )

@@ -85,11 +85,16 @@ def parallel_map(work: Callable[[Part], Result], parts: Sequence[Part]) -> list[
     """
     import torch
 
+    def use_one_thread() -> None:
+        # OpenMP's limit is set for each thread, and torch resets it in every new thread.
+        torch.set_num_threads(1)
+        threadpool_limits(1, "openmp")
+
     cores = torch.get_num_threads()
     if min(cores, len(parts)) < 2:
         return [work(part) for part in parts]
     try:
-        with threadpool_limits(1), ThreadPoolExecutor(cores, initializer=_use_one_thread) as pool:
+        with threadpool_limits(1), ThreadPoolExecutor(cores, initializer=use_one_thread) as pool:
             return list(pool.map(work, parts))
     finally:
         torch.set_num_threads(cores)
@@ -125,11 +130,3 @@ def _raise_or_warn(device: str, error: Exception) -> None:
             "supports it, or use `--device cpu`."
         ) from None
     logger.warning("The GPU cannot be used (%s), so this runs on the CPU.", cause)
-
-
-def _use_one_thread() -> None:
-    """OpenMP's limit is set for each thread, and torch resets it in every new thread."""
-    import torch
-
-    torch.set_num_threads(1)
-    threadpool_limits(1, "openmp")

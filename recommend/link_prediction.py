@@ -110,7 +110,7 @@ class LinkGraph:
             if name not in NEVER_SUGGESTED
         }
         self._typed = self._undirected(typed)
-        self.sentences = self._undirected(together, together["count"].to_numpy())
+        self.sentences = self._undirected(together)
         self._neighbours = self._undirected(edges) + self.sentences
 
     def candidates(self, entity: int) -> np.ndarray:
@@ -132,15 +132,14 @@ class LinkGraph:
             hints.append(f"both linked to {named}" + f" and {more} more" * (more > 0))
         return "; ".join(hints) or "related in another way"
 
-    def _matrix(self, edges: pl.DataFrame, values: np.ndarray | None = None) -> sparse.csr_array:
+    def _matrix(self, edges: pl.DataFrame) -> sparse.csr_array:
+        """[heads, tails]. An edge counts once, and a co-occurrence as often as its `count`."""
         cells = edges["head"].to_numpy(), edges["tail"].to_numpy()
-        values = np.ones(len(edges)) if values is None else values
+        values = edges["count"].to_numpy() if "count" in edges else np.ones(len(edges))
         return sparse.csr_array((values, cells), (len(self.ids),) * 2)
 
-    def _undirected(
-        self, edges: pl.DataFrame, values: np.ndarray | None = None
-    ) -> sparse.csr_array:
-        links = self._matrix(edges, values)
+    def _undirected(self, edges: pl.DataFrame) -> sparse.csr_array:
+        links = self._matrix(edges)
         return links + links.T
 
 
@@ -164,9 +163,8 @@ class LinkPredictor:
         for score, head, relation, tail in sorted(self._scored(entity), reverse=True):
             if len(rows) == k:
                 break
-            if (pair := frozenset((head, tail))) not in rows and without.isdisjoint(
-                ids[[head, tail]]
-            ):
+            pair = frozenset((head, tail))
+            if pair not in rows and without.isdisjoint(ids[[head, tail]]):
                 link = ids[head], names[head], relation, ids[tail], names[tail]
                 rows[pair] = *link, float(f"{score:.3g}"), self.graph.evidence(head, tail)
         return pl.DataFrame(list(rows.values()), SUGGESTIONS, orient="row")
@@ -237,9 +235,8 @@ class _Relation:
 
     def allows(self, heads: np.ndarray | int, tails: np.ndarray | int) -> np.ndarray:
         """Whether the entity types fit the relation, and the head may have another object."""
-        fits = self.type_pairs[self.types[heads], self.types[tails]] & (
-            self.missing_rate[heads] > 0
-        )
+        fits = self.type_pairs[self.types[heads], self.types[tails]]
+        fits = fits & (self.missing_rate[heads] > 0)
         return fits & (self.missing_rate[tails] > 0) if self.name == "SPOUSE_OF" else fits
 
 

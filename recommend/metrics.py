@@ -45,6 +45,5 @@ def pooled(scores: np.ndarray, clicked: np.ndarray) -> tuple[float, float]:
         np.append(0, np.bincount(which[kind], minlength=len(levels)).cumsum() / kind.sum())
         for kind in (clicked, ~clicked)
     )
-    return float(np.trapezoid(true_rate, false_rate)), float(
-        np.interp(1, true_rate + false_rate, true_rate)
-    )
+    f1 = np.interp(1, true_rate + false_rate, true_rate)
+    return float(np.trapezoid(true_rate, false_rate)), float(f1)

@@ -69,9 +69,8 @@ def decide(corpus: Corpus, new: Card, model: Model, device: str) -> PromotionDec
     activity = Activity(corpus, corpus.dataset.logs)
     problem = _data_problem(activity, new, live)
     if new.validation_auc is None and live.validation_auc is not None:
-        return PromotionDecision(
-            False, problem or "It has too few clicks to be validated on.", False
-        )
+        reason = problem or "It has too few clicks to be validated on."
+        return PromotionDecision(False, reason, comparable=False)
     start = np.nextafter(max(new.until, live.until), np.inf)
     recent = activity.impressions(corpus.dataset.logs, since=start)
     recent = recent.where(recent.telling)
@@ -89,9 +88,8 @@ def decide(corpus: Corpus, new: Card, model: Model, device: str) -> PromotionDec
     try:
         live_aucs = _aucs(live_ranker, question)
     except NewskgError:
-        return PromotionDecision(
-            True, "The version that was live cannot rank this workspace's articles."
-        )
+        reason = "The version that was live cannot rank this workspace's articles."
+        return PromotionDecision(True, reason)
     passed, result = _compare(sample, new_aucs, live_aucs, live.version, must_gain=bool(problem))
     if problem and not passed:
         result = f"{problem} It is not clearly better either. {result}"
@@ -126,11 +124,8 @@ def _data_problem(activity: Activity, new: Card, live: Card) -> str | None:
             )
     new_auc, live_auc = new.validation_auc, live.validation_auc
     noise = 2 * AUC_DEVIATION * sum(1 / (CHECKED * c.impressions) for c in (new, live)) ** 0.5
-    if (
-        new_auc is not None
-        and live_auc is not None
-        and new_auc < live_auc - max(MOST_VALIDATION_LOSS, noise)
-    ):
+    tolerance = max(MOST_VALIDATION_LOSS, noise)
+    if new_auc is not None and live_auc is not None and new_auc < live_auc - tolerance:
         return f"Its validation AUC is {new_auc:.1f}, and that of {other} was {live_auc:.1f}."
     return None
 

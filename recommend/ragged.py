@@ -34,10 +34,8 @@ class Ragged:
 
     @classmethod
     def joined(cls, parts: Sequence["Ragged"]) -> "Ragged":
-        return cls(
-            np.concatenate([part.values for part in parts]),
-            np.concatenate([part.lengths for part in parts]),
-        )
+        values = np.concatenate([part.values for part in parts])
+        return cls(values, np.concatenate([part.lengths for part in parts]))
 
     @classmethod
     def cut(cls, values: np.ndarray, starts: np.ndarray, lengths: np.ndarray) -> "Ragged":

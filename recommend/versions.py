@@ -96,8 +96,7 @@ class ModelVersions:
     def all(self) -> list[ModelVersion]:
         """The versions whose cards can be read, oldest first."""
         found, current = {}, self._current()
-        # A killed `rewriting` leaves one version in two folders. The live folder sorts last and
-        # wins.
+        # A killed `rewriting` leaves a version in two folders. The live one sorts last and wins.
         for folder in sorted(self.folder.glob(ID), key=lambda path: (path == current, path)):
             with suppress(OSError, ValueError):
                 version = self._read(folder, live=folder == current)
@@ -129,7 +128,6 @@ class ModelVersions:
         return History()
 
     def promote(self, version: ModelVersion) -> None:
-        """Put a version live."""
         earlier = self.history.earlier
         earlier += [v.card.version for v in self.all() if v.card.live and not version.card.live]
         self._write_history(History(earlier[-KEPT:]))

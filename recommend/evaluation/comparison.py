@@ -82,10 +82,9 @@ def evaluate(
     _check(protocol, cutoffs, seeds, lists)
     check_device(device)
     cards = {name: registry.find_to_evaluate(dataset.models, name) for name in names}
-    period = EvaluationPeriod(dataset, log, [card for card in cards.values() if card])
-    leaked = [
-        name for name, card in cards.items() if card and check_leakage(card, log, period.start)
-    ]
+    trained = {name: card for name, card in cards.items() if card}
+    period = EvaluationPeriod(dataset, log, list(trained.values()))
+    leaked = [name for name, card in trained.items() if check_leakage(card, log, period.start)]
     variants, cutoffs = _variants_of(dataset, cards, ablations, seeds, device), sorted({*cutoffs})
     results: list[Evaluation] = []
     for test_set in map(period.evaluation_set, PROTOCOLS if protocol == BOTH else [protocol]):
@@ -141,9 +140,8 @@ def _variants_of(
             own = with_seeds(card, card.name, card.config)
             variants[name] = ModelVariant(name, own, card.model in BASELINES)
             for label, config in _ablations(card).items() if ablations else ():
-                variants[label] = ModelVariant(
-                    label, with_seeds(card, label, config), ablation_of=name
-                )
+                ablated = with_seeds(card, label, config)
+                variants[label] = ModelVariant(label, ablated, ablation_of=name)
     if ablations and not any(variant.ablation_of for variant in variants.values()):
         logger.warning("None of these models has a part that can be left out.")
     return list(variants.values())
@@ -205,12 +203,9 @@ def _run(
                 if name == "auc":
                     run.auc_by_seed.append(round(float(values.mean()), 2))
     for evaluator, mean in zip(evaluators, means, strict=True):
-        run.figures |= {
-            name: Estimate.of(values, evaluator.readers) for name, values in mean.items()
-        }
-        run.paired |= {
-            name: (mean[name], evaluator.readers) for name in evaluator.paired if name in mean
-        }
+        readers = evaluator.readers
+        run.figures |= {name: Estimate.of(values, readers) for name, values in mean.items()}
+        run.paired |= {name: (mean[name], readers) for name in evaluator.paired if name in mean}
     return run
 
 

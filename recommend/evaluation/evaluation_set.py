@@ -81,9 +81,8 @@ class EvaluationPeriod:
             impressions = activity.impressions(self._logs, reads_until=self.start, since=self.start)
         rows = np.flatnonzero(impressions.telling)
         question = question_of(self._trends, impressions, self.start, protocol).take(rows)
-        return EvaluationSet(
-            question, self.start, len(impressions) - len(rows), self._sampled[rows]
-        )
+        skipped = len(impressions) - len(rows)
+        return EvaluationSet(question, self.start, skipped, self._sampled[rows])
 
 
 def question_of(trends: Trends, impressions: Impressions, start: float, protocol: str) -> Question:

@@ -20,7 +20,7 @@ from recommend.behaviour.protocols import Question
 from recommend.evaluation.evaluation_set import EvaluationSet
 from recommend.ragged import Ragged, among, batches, renumbered
 from recommend.ranking import CANDIDATES_AT_ONCE, IMPRESSIONS_AT_ONCE, BatchRanker, top_of
-from recommend.text.tokens import tfidf_vectors
+from recommend.text.tokens import lengths_of, tfidf_vectors
 
 logger = logging.getLogger(__name__)
 
@@ -51,13 +51,8 @@ class ImpressionRanking:
         self._question, self._cutoffs = test_set.question, cutoffs
         impressions, activity = test_set.question.impressions, test_set.question.trends.activity
         self.readers = test_set.readers
-        self.paired = [
-            "auc",
-            "mrr",
-            *(f"ndcg@{n}" for n in cutoffs),
-            f"{COLD}.auc",
-            f"{UNSEEN}.auc",
-        ]
+        ndcgs = (f"ndcg@{n}" for n in cutoffs)
+        self.paired = ["auc", "mrr", *ndcgs, f"{COLD}.auc", f"{UNSEEN}.auc"]
         """The metrics for which paired differences between models are reported."""
         self._top_n = _TopN(activity, impressions.shown.values, impressions.times, cutoffs)
         logged = np.minimum(activity.first_shown, activity.first_read)
@@ -139,9 +134,7 @@ class FullRanking:
         chosen = np.sort(order[:lists])
         firsts, clicked = visits["row"].to_numpy()[chosen], visits["article"].gather(chosen)
         self._pool_of, self._question = pool_of[chosen], test_set.question.take(firsts)
-        self._clicked = Ragged(
-            clicked.explode().to_numpy(), clicked.list.len().to_numpy().astype(int)
-        )
+        self._clicked = Ragged(clicked.explode().to_numpy(), lengths_of(clicked))
         self._longest = max(cutoffs)
         self.readers = test_set.readers[firsts]
         self.paired = [f"{FULL}.{m}@{n}" for n in cutoffs for m in ("precision", "recall", "f1")]
@@ -170,9 +163,8 @@ class FullRanking:
         question, live = self._question.take(rows), self._pools.take(self._pool_of[rows])
         shown = live.where(~_in_same_row(live, question.impressions.history))
         labels = shown.with_values(np.full(len(shown.values), UNLABELLED, dtype=np.int8))
-        return replace(
-            question, impressions=replace(question.impressions, shown=shown, clicked=labels)
-        )
+        impressions = replace(question.impressions, shown=shown, clicked=labels)
+        return replace(question, impressions=impressions)
 
 
 class _TopN:
@@ -187,9 +179,8 @@ class _TopN:
         candidates = renumbered(candidates)[0]
         reads = activity.reads["article"].filter(activity.reads["time"] <= times.max()).to_numpy()
         readers = np.bincount(reads, minlength=len(corpus))[candidates]
-        self._tail = candidates[
-            readers <= np.quantile(readers, TAIL_QUANTILE, method="inverted_cdf")
-        ]
+        most_readers = np.quantile(readers, TAIL_QUANTILE, method="inverted_cdf")
+        self._tail = candidates[readers <= most_readers]
         self._with_text = candidates[candidates < corpus.stored]
         self._terms = tfidf_vectors(corpus, self._with_text)
         self._stored = corpus.stored
@@ -227,9 +218,8 @@ class _TopN:
         distances = np.full(len(lists), np.nan)
         if lists.lengths.max() <= LONGEST_FOR_ILMD:
             several = np.flatnonzero(lists.lengths > 1)
-            for rows in batches(
-                several, lists.lengths[several], ILMD_ARTICLES_AT_ONCE, ILMD_ARTICLES_AT_ONCE
-            ):
+            sizes = lists.lengths[several]
+            for rows in batches(several, sizes, ILMD_ARTICLES_AT_ONCE, ILMD_ARTICLES_AT_ONCE):
                 distances[rows] = np.maximum(1 - _nearest_pairs(self._terms, lists.take(rows)), 0)
         return distances
 

@@ -1,10 +1,9 @@
 """`newskg predict`: a log's rankings, in the file format of the MIND and EB-NeRD leaderboards."""
 
 import zipfile
+from contextlib import ExitStack
 from pathlib import Path
 from typing import IO
-
-import polars as pl
 
 from newsdata import progress
 from newsdata.errors import NewskgError
@@ -18,7 +17,6 @@ from recommend.behaviour.trends import Trends
 from recommend.dataset import Corpus, Dataset
 from recommend.devices import check_device
 from recommend.evaluation.evaluation_set import check_leakage, question_of
-from recommend.ragged import Ragged
 from recommend.ranking import BatchRanker
 
 # The file name that each leaderboard expects in the zip archive. Their contents have one format.
@@ -53,23 +51,19 @@ def predict(
     if card:
         check_leakage(card, log, start)
     question = question_of(Trends(activity), impressions, start, protocol)
-    ranker = BatchRanker(
-        name, registry.load(dataset.models, card.reference if card else name, device)
-    )
+    model = registry.load(dataset.models, card.reference if card else name, device)
     with progress.task(f"Ranking with {name}, {protocol}", len(impressions)) as advance:
-        ranks = ranker.ranks(question, advance)
+        ranks = BatchRanker(name, model).ranks(question, advance)
     ids = impressions.about["id"].str.replace(NUMBERED_REPEAT, "0")
     member = EBNERD_FILE if _is_ebnerd(activity.corpus, impressions) else MIND_FILE
-    with replacing(output) as draft:
+    with replacing(output) as draft, ExitStack() as stack:
         if output.suffix.lower() == ".zip":
-            with (
-                zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive,
-                archive.open(member, "w") as file,
-            ):
-                _write(file, ids, ranks)
+            archive = stack.enter_context(zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED))
+            file: IO[bytes] = stack.enter_context(archive.open(member, "w"))
         else:
-            with draft.open("wb") as file:
-                _write(file, ids, ranks)
+            file = stack.enter_context(draft.open("wb"))
+        for row, impression in enumerate(ids):
+            file.write(f"{impression} [{','.join(map(str, ranks[row].tolist()))}]\n".encode())
     return len(ranks)
 
 
@@ -78,8 +72,3 @@ def _is_ebnerd(corpus: Corpus, impressions: Impressions) -> bool:
     languages = corpus.articles["language"].gather(impressions.shown.head(1).values)
     repeats = impressions.about["id"].str.contains(NUMBERED_REPEAT)
     return repeats.any() or languages.drop_nulls().unique().to_list() == ["da"]
-
-
-def _write(file: IO[bytes], ids: pl.Series, ranks: Ragged) -> None:
-    for row, impression in enumerate(ids):
-        file.write(f"{impression} [{','.join(map(str, ranks[row].tolist()))}]\n".encode())

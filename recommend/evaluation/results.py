@@ -133,12 +133,11 @@ def tables_of(results: Sequence[Evaluation], every_cutoff: bool) -> list[ResultT
         for name in result.figures
         if name.startswith("vs_") and name.endswith(".mrr")
     )
+    aucs = {f"vs {r}": f"vs_{r}.auc" for r in references}
     ablated = [result for result in results if result.ablation_of]
     tables = [
         ResultTable("Ranking", ranking, results),
-        ResultTable(
-            "AUC, paired difference", {f"vs {r}": f"vs_{r}.auc" for r in references}, results, True
-        ),
+        ResultTable("AUC, paired difference", aucs, results, True),
         ResultTable("Ablations, paired change", _within("change", ranking), ablated, True),
     ]
     for n in cutoffs if every_cutoff else cutoffs[-1:]:
@@ -151,9 +150,8 @@ def tables_of(results: Sequence[Evaluation], every_cutoff: bool) -> list[ResultT
                 ResultTable(f"{title}: recall, paired difference", recalls, results, True),
                 ResultTable(f"{title}: variety", _within(FULL, variety), results),
             ]
-        tables.append(
-            ResultTable(f"Top {n} of each impression", hits | variety, results, minor=True)
-        )
+        title = f"Top {n} of each impression"
+        tables.append(ResultTable(title, hits | variety, results, minor=True))
     slices = {
         f"0-{COLD_CLICKS} clicks": f"{COLD}.auc",
         f"{COLD_CLICKS + 1}+ clicks": f"{WARM}.auc",

@@ -12,7 +12,7 @@ from recommend.dataset import Corpus
 from recommend.matrices import normalize
 from recommend.ragged import Ragged, among, batches, renumbered, spans
 from recommend.text.sentence_embeddings import SentenceEncoder
-from recommend.text.tokens import article_fields
+from recommend.text.tokens import article_fields, article_words
 from recommend.text.word_embeddings import WordEmbeddings
 
 Columns = dict[str, np.ndarray]
@@ -60,7 +60,7 @@ class TextFeaturizer:
 
     def terms(self, corpus: Corpus, articles: np.ndarray) -> np.ndarray:
         """[articles, TERMS]: ids of the first distinct words. An unknown word's id is a hash."""
-        words = article_fields(corpus, articles, self.words)[0]
+        words = article_words(corpus, articles, self.words)
         words = words.list.unique(maintain_order=True).list.head(TERMS)
         numbers, spellings = self.vocabulary.token_ids(words), words.explode()
         unknown, terms = numbers.values == 0, np.full((len(articles), TERMS), NO_TERM)
@@ -194,13 +194,8 @@ def _cosine_summaries(vectors: np.ndarray, read: np.ndarray, shown: Ragged) -> l
     lengths = np.sqrt(np.vecdot(centres, centres)) + 1e-6
     nearest = np.sort(cosines, axis=1)[:, -NEAREST_READS:]
     recent = cosines[:, -RECENT_READS:].mean(axis=1)
-    return [
-        mean,
-        mean / lengths.repeat(shown.lengths),
-        recent,
-        nearest[:, -1],
-        nearest.mean(axis=1),
-    ]
+    to_centre = mean / lengths.repeat(shown.lengths)
+    return [mean, to_centre, recent, nearest[:, -1], nearest.mean(axis=1)]
 
 
 def _per_read(sums: np.ndarray, history: Ragged, shown: Ragged) -> np.ndarray:

@@ -6,6 +6,7 @@ is in `recommend.neural.fusion`, and the stages of training are in `fusion_train
 
 import json
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -55,9 +56,8 @@ class FusionModel(Model):
 
     def __post_init__(self) -> None:
         names, self.network = self.fitted.features, self.fitted.network.eval()
-        one_hot = np.eye(len(SIGNALS), dtype=np.float32)[
-            [SIGNALS.index(signal_of(name)) for name in [*names, *NETWORK_FEATURES]]
-        ]
+        signals = [SIGNALS.index(signal_of(name)) for name in [*names, *NETWORK_FEATURES]]
+        one_hot = np.eye(len(SIGNALS), dtype=np.float32)[signals]
         self._signal_matrix = torch.tensor(one_hot, device=self.inputs.device)
         self._trees = [
             text and BoostedTrees(text, one_hot[: len(names)]) for text in self.fitted.trees
@@ -128,9 +128,8 @@ class FusionModel(Model):
         network.load_state_dict(weights)
         plda = PldaProjection(**load_file(folder / "tastes.safetensors")) if config.tastes else None
         clicks = pl.DataFrame(details["click_graph"], CLICKS)
-        return cls(
-            inputs, FittedFusion(network.to(inputs.device), plda, names, details["trees"], clicks)
-        )
+        fitted = FittedFusion(network.to(inputs.device), plda, names, details["trees"], clicks)
+        return cls(inputs, fitted)
 
     def _score(self, question: Question) -> np.ndarray:
         parts, features = self._linear(question)
@@ -147,21 +146,14 @@ class FusionModel(Model):
         columns |= inputs.log_features(question)
         features = feature_matrix([columns[name] for name in self.fitted.features])
         news, followed = self._news.of(corpus, lists.articles).tensor_split([-network.width], 1)
-        examples = Examples(
-            lists.history,
-            lists.shown,
-            question.impressions.clicked,
-            features[None],
-            inputs.popularity(question),
-        )
+        clicked, popularity = question.impressions.clicked, inputs.popularity(question)
+        examples = Examples(lists.history, lists.shown, clicked, features[None], popularity)
         head = PROTOCOLS.index(question.protocol)
         data = DeviceData(NO_ARTICLES, examples, inputs.device)
 
         def signals(batch: Batch) -> Tensor:
-            return (
-                network.heads(network.all_features(news, batch, followed))[head]
-                @ self._signal_matrix
-            ).T
+            by_feature = network.heads(network.all_features(news, batch, followed))[head]
+            return (by_feature @ self._signal_matrix).T
 
         return score_in_batches(signals, data, np.arange(len(lists.shown))), features
 
@@ -171,12 +163,8 @@ class FusionModel(Model):
         inputs, clicks = self.inputs, self.fitted.clicks
         clicks = clicks.filter(pl.col("article").is_in(corpus.ids.gather(articles).implode()))
         all_read, row = Ragged(articles, np.array([len(articles)])), np.zeros(1, dtype=np.int64)
-        graph = around_reads(
-            [edges_in(corpus, clicks)],
-            row,
-            all_read,
-            lambda nodes: inputs.node_vectors(corpus, nodes),
-        )
+        edges = edges_in(corpus, clicks)
+        graph = around_reads([edges], row, all_read, partial(inputs.node_vectors, corpus))
         examples = replace(NO_EXAMPLES, history=all_read, shown=all_read, click_graph=graph)
         data = DeviceData(inputs.arrays(corpus, articles), examples, inputs.device)
         news = encode(self.network, data, np.arange(len(articles)))

@@ -139,6 +139,5 @@ class FusionInputs:
 
 def lists_of(impressions: Impressions, history: int) -> ImpressionLists:
     articles, examples = examples_of(impressions, max(history, LONGEST_HISTORY))
-    return ImpressionLists(
-        articles, examples.history, examples.history.tail(history), examples.shown
-    )
+    reads = examples.history
+    return ImpressionLists(articles, reads, reads.tail(history), examples.shown)

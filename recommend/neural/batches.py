@@ -75,9 +75,8 @@ class ArticleBatch:
     def wording(self) -> WordSequences:
         """The words for self-attention."""
         distinct, rows = renumbered(self._words.values)
-        return WordSequences(
-            self.data.send(distinct), _pack(self._words.with_values(rows), self.data)
-        )
+        packed = _pack(self._words.with_values(rows), self.data)
+        return WordSequences(self.data.send(distinct), packed)
 
     def subgraph(self, hops: int) -> Subgraph:
         """The articles' entities, and their neighbours up to `hops` edges away."""
@@ -105,9 +104,7 @@ class ArticleBatch:
         places = np.arange(len(words.values)) + gap * words.rows
         stream = np.zeros((2, places[-1] + 1), dtype=np.int64)
         stream[0, places], stream[1, places] = words.values, named
-        return PackedText(
-            *map(self.data.send, (stream[0], stream[1], places, words.starts, words.rows))
-        )
+        return PackedText(*map(self.data.send, (*stream, places, words.starts, words.rows)))
 
     @cached_property
     def _words(self) -> Ragged:

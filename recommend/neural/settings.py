@@ -57,9 +57,8 @@ class NetworkConfig:
             name, value = setting.name, getattr(self, setting.name)
             if type(value) not in (int, float):
                 continue
-            least, most = setting.metadata.get(
-                "range", (int(setting.type in (int, int | None)), inf)
-            )
+            minimum = 1 if setting.type in (int, int | None) else 0
+            least, most = setting.metadata.get("range", (minimum, inf))
             if not least <= value < inf:
                 raise ValueError(f"{name} must be at least {least} and finite, not {value}.")
             if value > most:

@@ -47,9 +47,8 @@ class EntityEmbeddings:
         points = np.pad(self.points, ((0, 1), (0, 0)))
         around = graph.neighbours.take(needed)
         around = around.with_values(known[around.values]).where(known[around.values] >= 0)
-        neighbour_means = (
-            count_matrix(around, len(points)) @ points / np.maximum(around.lengths, 1)[:, None]
-        )
+        sums = count_matrix(around, len(points)) @ points
+        neighbour_means = sums / np.maximum(around.lengths, 1)[:, None]
         entities = graph.entities[needed]
         parts = [
             np.where(known[needed, None] >= 0, points[known[needed]], neighbour_means),
@@ -122,12 +121,8 @@ def imported_or_translated(graph: GraphArrays, needed: np.ndarray, width: int) -
     tails = _imported(qids.gather(links["tail"]), graph.vectors, width)
     kinds = links["relation"].replace_strict(properties, return_dtype=pl.String)
     shifts = _imported(kinds, graph.vectors, width)
-    reversed_relations = [
-        name for name, kind in RELATION_TYPES.items() if kind.reversed_in_wikidata
-    ]
-    signs = np.where(links["backwards"] ^ links["relation"].is_in(reversed_relations), -1, 1)[
-        :, None
-    ]
+    flipped = [name for name, kind in RELATION_TYPES.items() if kind.reversed_in_wikidata]
+    signs = np.where(links["backwards"] ^ links["relation"].is_in(flipped), -1, 1)[:, None]
     known = tails.any(axis=1) & shifts.any(axis=1)
     rows = np.searchsorted(needed, links["head"].to_numpy()[known])
     np.add.at(own, rows, (tails - signs * shifts)[known])

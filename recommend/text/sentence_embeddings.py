@@ -72,10 +72,9 @@ def choose_encoder(setting: str, articles: pl.DataFrame) -> str | None:
 def sentence_vectors(texts: pl.Series, encoder: str, cache: Path, device: str) -> np.ndarray:
     """[texts, width], of unit length. The encoder is not loaded if the cache has them all."""
     folder = cache / "sentences" / _hash(encoder + _folder_stamp(Path(encoder)))
-    keys = pl.Series("key", [_hash(text) for text in texts], pl.String)
-    files = (
-        _read_cache_file(path, path.stat().st_mtime_ns) for path in sorted(folder.glob("*.parquet"))
-    )
+    keys = _keys(texts)
+    paths = sorted(folder.glob("*.parquet"))
+    files = (_read_cache_file(path, path.stat().st_mtime_ns) for path in paths)
     parts = [file.filter(pl.col("key").is_in(keys.implode())) for file in files]
     missing = pl.DataFrame({"key": keys, "text": texts}).unique("key")
     if parts:
@@ -89,9 +88,7 @@ def sentence_vectors(texts: pl.Series, encoder: str, cache: Path, device: str) -
 
 def prune_cache(corpus: Corpus) -> None:
     """Delete the cached vectors of texts that no article of the corpus has any more."""
-    keys = pl.Series(
-        [_hash(text) for text in corpus.texts(np.arange(corpus.stored))], dtype=pl.String
-    )
+    keys = _keys(corpus.texts(np.arange(corpus.stored)))
     for path in corpus.dataset.cache.glob("sentences/*/*.parquet"):
         kept = pl.read_parquet(path, columns=["key"], glob=False)["key"].is_in(keys.implode())
         if not kept.all():
@@ -161,6 +158,10 @@ def _folder_stamp(folder: Path) -> str:
     """A string that changes when the model in a local folder is replaced."""
     files = sorted(folder.glob("*.safetensors")) if folder.is_absolute() else []
     return "".join(f"{file.stat().st_size} {file.stat().st_mtime_ns}" for file in files)
+
+
+def _keys(texts: pl.Series) -> pl.Series:
+    return pl.Series("key", [_hash(text) for text in texts], pl.String)
 
 
 def _hash(text: str) -> str:

@@ -62,16 +62,10 @@ def fit_words(
         raise NewskgError("The articles have no words to learn from. Ingest some with text.")
     epochs = int(np.clip(TRAINING_WORDS // int(counts["count"].sum()), FEWEST_EPOCHS, MOST_EPOCHS))
     settings = {"vector_size": width, "window": WINDOW, "alpha": 0.05, "seed": seed}
-    key = fingerprint(
-        texts.list.join(" ").hash().to_numpy(),
-        len(counts),
-        epochs,
-        settings,
-        _file_stamp(start_from),
-    )
+    hashes = texts.list.join(" ").hash().to_numpy()
     fitted = cached_fit(
         corpus.dataset.cache / "words",
-        key,
+        fingerprint(hashes, len(counts), epochs, settings, _file_stamp(start_from)),
         lambda: {"vectors": _word2vec(texts, counts, epochs, settings, start_from)},
     )
     words = counts["word"]
