@@ -16,7 +16,7 @@ import sqlalchemy as sa
 from newsdata.sql import schema, tombstones, urls
 from newsdata.sql.article_writer import ArticleWriter, Changes, OnConflict, Version, read_versions
 from newsdata.sql.database import BATCH, in_batches, open_databases
-from newsdata.sql.events import Events
+from newsdata.sql.events import Events, match_urls
 from newsdata.sql.listing import IN_THE_FUTURE, SCHEDULED, Listing
 from newsdata.sql.removals import Removals
 from newsdata.tables import ARTICLES, TIME
@@ -68,14 +68,13 @@ class Catalogue:
     def languages(self) -> list[str]:
         """The articles' languages, the commonest first."""
         stated, counts = schema.articles.c.language, Counter[str]()
-        for language, count in self.database.rows(
-            sa.select(stated, sa.func.count()).group_by(stated)
-        ):
+        query = sa.select(stated, sa.func.count()).group_by(stated)
+        for language, count in self.database.rows(query):
             counts[language or self.language] += count
         return sorted(counts, key=lambda language: (-counts[language], language))
 
     def ids(self) -> list[str]:
-        return [row[0] for row in self.database.rows(sa.select(schema.articles.c.id))]
+        return self.database.column(sa.select(schema.articles.c.id))
 
     def present(self, ids: Iterable[str]) -> set[str]:
         """The ids, among these, of articles that are stored."""
@@ -93,21 +92,14 @@ class Catalogue:
         return found.union(self.find_urls(names - found))
 
     def resolve(self, names: Iterable[str]) -> dict[str, str | None]:
-        """Map the ids or URLs in clicks to article ids, or to None for an erased article.
-
-        A name that is already a stored id, or that is unknown, is left out of the result.
-        """
+        """Map the ids or URLs in clicks to article ids, as `urls.resolve` describes."""
         with self.engine.connect() as connection:
             return urls.resolve(connection, names)
 
     def match_live_clicks(self) -> None:
         """Give article ids to clicks that were recorded by URL before the article was stored."""
         for database in self.databases:
-            with database.engine.connect() as connection:
-                names = urls.resolve(connection, urls.clicked_urls(connection))
-            if names:
-                with database.writing("events") as connection:
-                    urls.rename_in_events(connection, names)
+            match_urls(database)
 
     def articles(self, changed_after: int | None = None) -> pl.DataFrame:
         """Every article, or those stored since a `revision`, in the order of their ids."""
@@ -187,12 +179,12 @@ class Catalogue:
         return self.database.value(SCHEDULED, now=microseconds(now))
 
     def scheduled_ids(self) -> list[str]:
-        return [row.id for row in self.database.rows(SCHEDULED_IDS, now=microseconds())]
+        return self.database.column(SCHEDULED_IDS, now=microseconds())
 
     def changed_ids(self, revision: int) -> list[str]:
         """The articles that were added or corrected after that revision."""
         query = sa.select(schema.listing.c.id).where(schema.listing.c.revision > revision)
-        return [row.id for row in self.database.rows(query)]
+        return self.database.column(query)
 
     def published_version(self, now: datetime | None = None) -> tuple[str, int]:
         """A value that changes when an article changes, or a scheduled article is published."""

@@ -26,7 +26,6 @@ class Decision:
 
     @property
     def summary(self) -> str:
-        """What was decided, in words."""
         return str(self.details["summary"])
 
 
@@ -52,8 +51,7 @@ def list_decisions(catalogue: Catalogue, kind: Kind | None = None) -> list[Decis
 
 def decision_ids(catalogue: Catalogue) -> list[int]:
     """The ids, oldest first. No id is used twice, so the list changes when the decisions do."""
-    query = select(decisions.c.id).order_by(decisions.c.id)
-    return [row.id for row in catalogue.database.rows(query)]
+    return catalogue.database.column(select(decisions.c.id).order_by(decisions.c.id))
 
 
 def rejected_facts(made: Iterable[Decision]) -> set[str]:

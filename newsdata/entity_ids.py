@@ -43,9 +43,7 @@ def some_keys(catalogue: Catalogue, entity_id: str, most: int) -> list[str]:
     absorbed = select(entities.c.id).where(entities.c.redirect == entity_id)
     owner = entity_keys.c.entity_id
     query = select(entity_keys.c.key).where((owner == entity_id) | owner.in_(absorbed))
-    return [
-        row.key for row in catalogue.database.rows(query.order_by(entity_keys.c.key).limit(most))
-    ]
+    return catalogue.database.column(query.order_by(entity_keys.c.key).limit(most))
 
 
 def write_ids(

@@ -48,7 +48,7 @@ class AllLogs:
         if name not in self.names():
             raise unknown("log", name, self.names())
         pending = self._removals.pending()
-        log = self._live_log(name, self._events_until(until)) if name in LIVE_LOGS else None
+        log = self._live_log(name, until) if name in LIVE_LOGS else None
         return without(log or self.imported.read(name), pending.readers, pending.articles)
 
     def all(self, until: int | None = None) -> list[Log]:
@@ -62,10 +62,7 @@ class AllLogs:
         return "impressions" if name == SERVED else "clicks", self._events.log_size(name)
 
     def add(self, log: Log) -> Changes:
-        """Import a log.
-
-        URLs in clicks become article ids. Erased readers and articles are skipped.
-        """
+        """Import a log, without erased readers and articles. URLs in clicks become article ids."""
         if log.name in LIVE_LOGS:
             raise NewskgError(
                 f"The live feed writes the log '{log.name}'. Give this one its own name with "
@@ -113,7 +110,6 @@ class AllLogs:
         }
 
     def _cleaned(self, log: Log) -> Log:
-        """The log without erased readers and articles, and with article ids in place of URLs."""
         # A log may have millions of rows, so it is searched only if anything was ever erased.
         readers: set[str] = set()
         if self._removals.any_removed("reader"):
@@ -126,11 +122,10 @@ class AllLogs:
         names = self._catalogue.resolve(log.clicks["article_id"].unique())
         return replace(log, clicks=_replace_ids(log.clicks, names))
 
-    def _events_until(self, cursor: int | None) -> pl.DataFrame:
+    def _live_log(self, name: str, until: int | None) -> Log:
         events = self._events.since()
-        return events if cursor is None else events.filter(pl.col("serial") <= cursor)
-
-    def _live_log(self, name: str, events: pl.DataFrame) -> Log:
+        if until is not None:
+            events = events.filter(pl.col("serial") <= until)
         if name == SERVED_CLICKS:
             return history.clicks_log(events)
         earlier = self.imported.of_readers(events["user_id"].unique().to_list())
@@ -158,20 +153,16 @@ class ImportedLogs:
 
     def containing(self, readers: set[str], articles: set[str]) -> list[str]:
         """The names of the logs that contain any of these readers or articles."""
-
-        def holds(table: pl.LazyFrame) -> bool:
-            found = table.filter(
-                _is_reader(readers) | _has_article(articles, table.collect_schema())
-            )
-            return not found.select("time").head(1).collect(engine="streaming").is_empty()
-
-        return [name for name in self.names() if holds(self._scan(name))]
+        names = []
+        for name in self.names():
+            table = self._scan(name)
+            wanted = _is_reader(readers) | _has_article(articles, table.collect_schema())
+            if len(table.filter(wanted).select("time").head(1).collect(engine="streaming")):
+                names.append(name)
+        return names
 
     def erase(self, readers: set[str], articles: set[str]) -> None:
-        """Rewrite the logs without these readers and articles.
-
-        A log that becomes empty is deleted.
-        """
+        """Rewrite the logs without these readers and articles. An emptied log is deleted."""
         for name in self.containing(readers, articles):
             log = without(self.read(name), readers, articles)
             self._rewrite(name, log.clicks if log.impressions.is_empty() else log.impressions)
@@ -196,7 +187,6 @@ class ImportedLogs:
         return pl.concat(seen).drop_nulls().group_by("article_id").min().collect(engine="streaming")
 
     def size(self, name: str) -> tuple[str, int]:
-        """Whether a log holds `impressions` or `clicks`, and how many."""
         table = self._scan(name)
         kind = "impressions" if "shown" in table.collect_schema() else "clicks"
         return kind, table.select(pl.len()).collect().item()

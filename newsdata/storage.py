@@ -88,10 +88,7 @@ class WorkspaceStorage:
 
     @contextmanager
     def lock(self, work: str) -> Iterator[None]:
-        """Let one process at a time do this kind of work.
-
-        A process that is killed loses its lock.
-        """
+        """Let one process at a time do this kind of work. A killed process loses its lock."""
         folder = self.root / "locks"
         folder.mkdir(parents=True, exist_ok=True)
         lock = FileLock(folder / f"{work}.lock")

@@ -92,10 +92,7 @@ class Log:
 
 
 def or_opening(name: str) -> pl.Expr:
-    """An article's `title` or `abstract`.
-
-    If that is null, the start of the body, in whole words.
-    """
+    """An article's `title` or `abstract`, or else the start of its body, in whole words."""
     limit = OPENING_LENGTH[name]
     text = pl.col("body").str.strip_chars_start().str.slice(0, 2 * limit)
     if name == "title":

@@ -114,7 +114,10 @@ class ArticleWriter:
         self._on_conflict, self._clear_empty, self._teasers = on_conflict, clear_empty, teasers
         self._skips_outdated = on_conflict in (OnConflict.REFUSE, OnConflict.KEEP_BOTH)
         self._verdicts = Counter[Verdict]()
-        # The state of the current batch. In `_articles`, None means that the id is not stored.
+        self._start_batch()
+
+    def _start_batch(self) -> None:
+        # In `_articles`, None means that the id is not stored.
         self._articles: dict[str, Row | None] = {}
         self._versions: dict[str, list[Row]] = {}
         self._written: dict[str, Row] = {}
@@ -152,13 +155,14 @@ class ArticleWriter:
         return count
 
     def restore(self, article_id: str, number: int | None) -> None:
-        earlier = _fetch_versions(self._connection, [article_id])[article_id]
+        old = self._stored(article_id)
+        earlier = self._versions.get(article_id, [])
         if not (chosen := [row for row in earlier if number in (None, row["number"])]):
             which = "earlier version" if number is None else f"version {number}"
             valid = f" Its versions go from 1 to {len(earlier)}." if earlier else ""
             raise NotFound(f"The article '{article_id}' has no {which}.{valid}")
         row = {name: value for name, value in chosen[-1].items() if name in schema.articles.c}
-        if (old := self._stored(row["id"])) is None:
+        if old is None:
             self._add(row, erased=set())
         else:
             del row["revised_at"]
@@ -233,10 +237,7 @@ class ArticleWriter:
         return True
 
     def _correct(self, old: Row, row: Row) -> bool:
-        """Apply a row as a correction, unless it is outdated.
-
-        Returns whether the article changed.
-        """
+        """Apply a row as a correction, unless it is outdated. Returns whether it was applied."""
         if self._teasers and _retracts_body(old, row):
             row = row | {"body": None}
         if not _changed(old, row):
@@ -282,15 +283,11 @@ class ArticleWriter:
         self._new_versions.append(version)
 
     def _refuse(self, old: Row, row: Row) -> None:
-        self.changes.refused.append(
-            Refusal(row["id"], row.get("line"), _opening(old), _opening(row))
-        )
+        refusal = Refusal(row["id"], row.get("line"), _opening(old), _opening(row))
+        self.changes.refused.append(refusal)
 
     def _keep_both(self, row: Row) -> None:
-        """Store a different story as ID~2, ID~3 and so on.
-
-        Its corrections later find the same id.
-        """
+        """Store a different story as ID~2, ID~3 and so on. Its corrections find the same id."""
         text = "\0".join(row.get(name) or "" for name in TEXT_FIELDS)
         for suffix in [*range(2, NUMBERED_IDS + 1), tombstones.digest(text)[:12]]:
             moved = row | {"id": f"{row['id']}~{suffix}"}
@@ -330,7 +327,11 @@ class ArticleWriter:
         query = schema.articles.select().where(schema.articles.c.id.in_(ids))
         found = {row.id: row._asdict() for row in self._connection.execute(query)}
         self._articles |= dict.fromkeys(ids) | found
-        self._versions |= _fetch_versions(self._connection, ids)
+        query = schema.versions.select().where(schema.versions.c.id.in_(ids)).order_by("number")
+        earlier = defaultdict(list)
+        for row in self._connection.execute(query):
+            earlier[row.id].append(row._asdict())
+        self._versions |= earlier
 
     def _put(self, article: Row) -> None:
         article.pop("line", None)
@@ -348,14 +349,7 @@ class ArticleWriter:
             connection.execute(articles.insert(), rows)
             listing.enter(connection, rows, new_revision(connection))
             urls.enter(connection, rows)
-        for cache in (
-            self._articles,
-            self._versions,
-            self._written,
-            self._new_versions,
-            self._new_revised_at,
-        ):
-            cache.clear()
+        self._start_batch()
 
 
 def delete(connection: sa.Connection, ids: list[str]) -> None:
@@ -367,29 +361,13 @@ def delete(connection: sa.Connection, ids: list[str]) -> None:
 
 
 def read_versions(database: Database, article_id: str) -> list[Version]:
-    """An article's earlier versions, the newest first."""
     query = sa.select(*schema.versions.c[*(field.name for field in fields(Version))])
-    query = query.where(schema.versions.c.id == article_id).order_by(
-        schema.versions.c.number.desc()
-    )
+    query = query.filter_by(id=article_id).order_by(schema.versions.c.number.desc())
     rows = [row._asdict() for row in database.rows(query)]
     for row in rows:
         for name in ("published_at", "replaced_at"):
             row[name] = None if row[name] is None else from_microseconds(row[name])
     return [Version(**row) for row in rows]
-
-
-def _fetch_versions(connection: sa.Connection, ids: list[str]) -> dict[str, list[Row]]:
-    """The rows of the `versions` table for each of these articles, the oldest first."""
-    found = defaultdict(list)
-    query = (
-        schema.versions.select()
-        .where(schema.versions.c.id.in_(ids))
-        .order_by(schema.versions.c.number)
-    )
-    for row in connection.execute(query):
-        found[row.id].append(row._asdict())
-    return found
 
 
 def _empty_row() -> Row:
@@ -417,9 +395,8 @@ def _corrected(old: Row, row: Row) -> Row:
 
 def _in_place_of(old: Row, row: Row, now: int) -> Row:
     """The row of a story that replaces `old`. It inherits only an embargo that has not ended."""
-    return (
-        _empty_row() | {"ingested_at": old["ingested_at"], "published_at": _embargo(old, now)} | row
-    )
+    inherited = {"ingested_at": old["ingested_at"], "published_at": _embargo(old, now)}
+    return _empty_row() | inherited | row
 
 
 def _embargo(article: Row, now: int) -> int | None:

@@ -39,7 +39,6 @@ BATCH = 2_000
 
 PROPERTY = sa.select(schema.properties.c.value).filter_by(name=sa.bindparam("name"))
 
-
 Row = dict[str, Any]
 
 log = logging.getLogger(__name__)
@@ -90,23 +89,17 @@ class Database:
         with self.engine.connect() as connection:
             return list(connection.execute(query, parameters).all())
 
+    def column(self, query: sa.Executable, **parameters: object) -> list[Any]:
+        return [row[0] for row in self.rows(query, **parameters)]
+
     def value(self, query: sa.Executable, **parameters: object) -> Any:
         with self.engine.connect() as connection:
             return connection.scalar(query, parameters)
 
-    def frame(
-        self, query: sa.Executable, columns: dict[str, Any], **values: object
-    ) -> pl.DataFrame:
-        """A result as a table, without ever holding all of it as Python objects."""
-        return pl.concat(self.frames(query, columns, BATCH, **values), rechunk=True)
-
     def frames(
         self, query: sa.Executable, columns: dict[str, Any], rows: int, **values: object
     ) -> Iterator[pl.DataFrame]:
-        """A result in tables of up to `rows` rows, from one snapshot.
-
-        There is at least one table.
-        """
+        """A result from one snapshot, in one or more tables of up to `rows` rows."""
         with self.engine.connect() as connection:
             result = connection.execute(query, values, execution_options={"yield_per": rows})
             parts = result.partitions()
@@ -291,12 +284,12 @@ def _translate_error(name: str, context: sa.engine.ExceptionContext) -> None:
     error, cause = context.sqlalchemy_exception, context.original_exception
     if isinstance(cause, UnicodeEncodeError):
         raise NewskgError(f"{cause.object[:80]!a} is not valid text. Give it as UTF-8.") from None
-    is_operational = (
-        isinstance(error, sa.exc.OperationalError) or type(error) is sa.exc.DatabaseError
+    is_disk_or_server = (
+        isinstance(error, sa.exc.OperationalError)
+        or type(error) is sa.exc.DatabaseError
+        or type(cause).__name__ == "InsufficientPrivilege"
     )
-    if (
-        is_operational or type(cause).__name__ == "InsufficientPrivilege"
-    ) and not context.is_pre_ping:
+    if is_disk_or_server and not context.is_pre_ping:
         reason = str(cause).partition("\n")[0].rstrip(".")
         disk_full = "disk is full" in reason or "disk I/O" in reason
         fix = " Check that the disk has room, and try again." if disk_full else ""

@@ -9,7 +9,7 @@ import logging
 import threading
 import uuid
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -20,7 +20,7 @@ import sqlalchemy as sa
 
 from newsdata.errors import NewskgError, Unavailable
 from newsdata.sql import tombstones, urls
-from newsdata.sql.database import Database, Row
+from newsdata.sql.database import BATCH, Database, Row, in_batches
 from newsdata.sql.schema import events
 from newsdata.tables import TIME
 from newsdata.times import microseconds
@@ -101,7 +101,7 @@ class Recorder:
         """Buffer an impression, and return its id. An impression with no articles is not stored."""
         impression_id = uuid.uuid4().hex
         if len(article_ids):
-            row = _checked_row(user_id, time, shown=encode(article_ids))
+            row = _checked_row(user_id, time, shown=_encode(article_ids))
             self._buffer.append(row | {"impression_id": impression_id})
         return impression_id
 
@@ -145,8 +145,6 @@ class Recorder:
 
 
 class Events:
-    """Reads the recorded events."""
-
     def __init__(self, database: Database) -> None:
         self._database = database
         self._recorders: list[Recorder] = []
@@ -174,7 +172,8 @@ class Events:
     def since(self, cursor: int = 0, user_id: str | None = None) -> pl.DataFrame:
         """The events after a cursor, as a table of EVENTS: everyone's, or one reader's."""
         query = SINCE if user_id is None else SINCE.filter_by(user_id=user_id)
-        rows = self._database.frame(query, STORED_COLUMNS, cursor=cursor)
+        parts = self._database.frames(query, STORED_COLUMNS, BATCH, cursor=cursor)
+        rows = pl.concat(parts, rechunk=True)
         if rows.is_empty():
             return EVENTS.to_frame()
         shown = pl.col("shown").str.json_decode(EVENTS["shown"])
@@ -186,29 +185,58 @@ class Events:
         return [(article, time / 1e6, served and served / 1e6) for article, time, served in rows]
 
     def has_article(self, article_id: str) -> bool:
-        named = (events.c.article_id == article_id) | showing(article_id)
+        named = (events.c.article_id == article_id) | _showing(article_id)
         return bool(self._database.value(sa.select(events.c.serial).where(named).limit(1)))
 
     def log_names(self) -> list[str]:
         """The names of the live logs that are not empty."""
         first = sa.select(events.c.serial).limit(1)
-        return [
-            name
-            for name, condition in IN_LOG.items()
-            if self._database.value(first.where(condition))
-        ]
+        return [name for name, rows in IN_LOG.items() if self._database.value(first.where(rows))]
 
     def log_size(self, name: str) -> int:
         return self._database.value(sa.select(sa.func.count()).where(IN_LOG[name]))
 
 
-def encode(article_ids: Iterable[str]) -> str:
+def match_urls(database: Database) -> None:
+    """Give article ids to the clicks that hold a URL. Each batch scans the events once."""
+    named = events.c.article_id
+    with database.engine.connect() as connection:
+        clicked = connection.scalars(sa.select(named).where(named.contains("/")).distinct())
+        ids = urls.resolve(connection, clicked.all())
+    if ids:
+        with database.writing("events") as connection:
+            for batch in in_batches(ids):
+                rows = connection.execute(sa.select(events.c.serial, named).where(named.in_(batch)))
+                _update(connection, "article_id", {serial: ids[url] for serial, url in rows})
+
+
+def erase_article(connection: sa.Connection, article_id: str) -> None:
+    """Delete an article's clicks, and take it out of the impressions that showed it."""
+    connection.execute(events.delete().filter_by(article_id=article_id))
+    query = sa.select(events.c.serial, events.c.shown).where(_showing(article_id))
+    rest = {}
+    for serial, shown in connection.execute(query):
+        others = [other for other in json.loads(shown) if other != article_id]
+        rest[serial] = _encode(others) if others else None
+    _update(connection, "shown", rest)
+
+
+def _update(connection: sa.Connection, column: str, values: Mapping[int, str | None]) -> None:
+    """Set a column of the events with these serial numbers. None deletes the event."""
+    one = events.c.serial == sa.bindparam("which")
+    if kept := [{"which": serial, column: value} for serial, value in values.items() if value]:
+        connection.execute(events.update().where(one), kept)
+    if deleted := [{"which": serial} for serial, value in values.items() if not value]:
+        connection.execute(events.delete().where(one), deleted)
+
+
+def _encode(article_ids: Iterable[str]) -> str:
     return json.dumps(list(article_ids), ensure_ascii=False)
 
 
-def showing(article_id: str) -> sa.ColumnElement[bool]:
+def _showing(article_id: str) -> sa.ColumnElement[bool]:
     """A condition for the impressions that showed an article. SQLite's LIKE would ignore case."""
-    return sa.func.replace(events.c.shown, encode([article_id])[1:-1], "") != events.c.shown
+    return sa.func.replace(events.c.shown, _encode([article_id])[1:-1], "") != events.c.shown
 
 
 def _checked_row(user_id: str, time: datetime | None, **fields: str) -> Row:
@@ -219,12 +247,8 @@ def _checked_row(user_id: str, time: datetime | None, **fields: str) -> Row:
         "".join([user_id, *fields.values()]).encode()
     except UnicodeEncodeError:
         raise NewskgError("An id has half of a surrogate pair, which is no text.") from None
-    return {
-        "user_id": user_id,
-        "time": microseconds(time),
-        "article_id": None,
-        "shown": None,
-    } | fields
+    empty = {"article_id": None, "shown": None}
+    return {"user_id": user_id, "time": microseconds(time), **empty, **fields}
 
 
 def _insert(connection: sa.Connection, served: list[Row], clicks: list[tuple[Click, Row]]) -> None:
@@ -238,9 +262,8 @@ def _insert(connection: sa.Connection, served: list[Row], clicks: list[tuple[Cli
     for click, row in clicks:
         article_id = names.get(click.article_id, click.article_id)
         if article_id is not None and click.user_id not in erased_readers:
-            impression = _find_impression(
-                connection, replace(click, article_id=article_id), row["time"]
-            )
+            resolved = replace(click, article_id=article_id)
+            impression = _find_impression(connection, resolved, row["time"])
             rows.append(row | {"article_id": article_id, "impression_id": impression})
     if rows:
         connection.execute(events.insert(), rows)

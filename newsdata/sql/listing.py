@@ -119,9 +119,9 @@ class Listing:
         query = sa.select(listing.c.id).where(*conditions)
         if search and search.strip():
             return self._search(query, parse_query(search), offset, limit)
-        rows = self._database.rows(query.order_by(*NEWEST_FIRST).offset(offset).limit(limit))
+        ids = self._database.column(query.order_by(*NEWEST_FIRST).offset(offset).limit(limit))
         total = sum(row.stored if scheduled else row.published for row in counts)
-        return Page(self.many(row.id for row in rows), total)
+        return Page(self.many(ids), total)
 
     def categories(self) -> dict[str, int]:
         """The number of published articles in each category, the largest first.
@@ -153,10 +153,8 @@ class Listing:
         state = database.read_property("articles_version"), database.value(SCHEDULED, now=now)
         if self._cached_counts[0] != state:
             rows = database.rows(COUNTS, now=now)
-            self._cached_counts = (
-                state,
-                sorted(rows, key=lambda row: (-row.published, row.category or "")),
-            )
+            rows.sort(key=lambda row: (-row.published, row.category or ""))
+            self._cached_counts = state, rows
         return self._cached_counts[1]
 
     def _article(self, row: dict[str, Any]) -> Article:
@@ -168,9 +166,8 @@ class Listing:
 
 def enter(connection: sa.Connection, rows: Sequence[Mapping[Any, Any]], revision: int) -> None:
     """Add or update these rows of `articles` in the listing and in the search index."""
-    columns = dict.fromkeys(["id", "category", *TEXT_FIELDS], pl.String)
-    columns_of_times = dict.fromkeys(["published_at", "ingested_at"], pl.Int64)
-    schema: dict[str, Any] = {**columns, **columns_of_times}
+    schema: dict[str, Any] = dict.fromkeys(["id", "category", *TEXT_FIELDS], pl.String)
+    schema |= dict.fromkeys(["published_at", "ingested_at"], pl.Int64)
     table = pl.DataFrame({name: [row[name] for row in rows] for name in schema}, schema=schema)
     delete_entries(connection, table["id"].to_list())
     last = connection.scalar(sa.select(sa.func.max(listing.c.serial))) or 0
@@ -178,9 +175,8 @@ def enter(connection: sa.Connection, rows: Sequence[Mapping[Any, Any]], revision
     time = pl.coalesce("published_at", pl.col("ingested_at") - UNDATED_OFFSET)
     listed = table.select("id", "category", serial=serial, time=time, revision=pl.lit(revision))
     connection.execute(listing.insert(), listed.to_dicts())
-    connection.execute(
-        search.insert(), table.select(rowid=serial, words=index_entries(table)).to_dicts()
-    )
+    indexed = table.select(rowid=serial, words=index_entries(table))
+    connection.execute(search.insert(), indexed.to_dicts())
 
 
 def delete_entries(connection: sa.Connection, ids: list[str]) -> None:

@@ -5,7 +5,6 @@ pending erasure in the table `owed`. Later, the traces in logs, caches, models a
 erased. The record stays until then, so that a removal that was killed can be resumed.
 """
 
-import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -14,7 +13,7 @@ import sqlalchemy as sa
 from newsdata.article_urls import UrlKey, key_of
 from newsdata.sql import article_writer, tombstones, urls
 from newsdata.sql.database import Database, increment
-from newsdata.sql.events import encode, showing
+from newsdata.sql.events import erase_article
 from newsdata.sql.schema import articles, events, owed, versions
 from newsdata.sql.tombstones import Kind
 
@@ -93,7 +92,7 @@ class Removals:
         for database in self._databases:
             for article_id in article_ids:
                 with database.writing("events") as connection:
-                    _erase_from_events(connection, article_id)
+                    erase_article(connection, article_id)
 
     def complete(self, done: PendingErasures) -> None:
         """Delete the records of finished erasures, and all bytes of deleted rows.
@@ -131,16 +130,3 @@ def _unshared_keys(connection: sa.Connection, url: str) -> list[UrlKey]:
 
 def _add_pending(connection: sa.Connection, **what: str) -> None:
     connection.execute(owed.insert().values(number=increment(connection, "removals"), **what))
-
-
-def _erase_from_events(connection: sa.Connection, article_id: str) -> None:
-    connection.execute(events.delete().filter_by(article_id=article_id))
-    found = connection.execute(
-        sa.select(events.c.serial, events.c.shown).where(showing(article_id))
-    )
-    rest = {row.serial: [a for a in json.loads(row.shown) if a != article_id] for row in found}
-    one = events.c.serial == sa.bindparam("which")
-    if kept := [{"which": serial, "shown": encode(ids)} for serial, ids in rest.items() if ids]:
-        connection.execute(events.update().where(one), kept)
-    if emptied := [{"which": serial} for serial, ids in rest.items() if not ids]:
-        connection.execute(events.delete().where(one), emptied)

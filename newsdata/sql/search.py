@@ -114,8 +114,7 @@ def search_hits(words: list[SearchTerm], is_sqlite: bool) -> sa.Subquery:
 
 def _dotted(abbreviation: str) -> SearchTerm:
     letters = abbreviation.replace(".", "").lower()[:LONGEST_WORD]
-    # A long abbreviation may be written as a word, like Nato. A short one would match "us" or
-    # "who".
+    # A long abbreviation may be written as a word, like Nato. A short one would match "us".
     return SearchTerm([letters + ABBREVIATED] + [letters] * (len(letters) > 3), None)
 
 

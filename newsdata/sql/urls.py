@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from newsdata.article_urls import key_of, keys_of
 from newsdata.sql import tombstones
 from newsdata.sql.database import in_batches
-from newsdata.sql.schema import articles, events, urls
+from newsdata.sql.schema import articles, urls
 
 # Many articles may share the URL of a section, so they are counted and not listed.
 AT_PATHS = (
@@ -49,25 +49,6 @@ def resolve(connection: sa.Connection, names: Iterable[str]) -> dict[str, str | 
         resolved |= (found := find(connection, unknown))
         resolved |= dict.fromkeys(tombstones.among(connection, "article", unknown - found.keys()))
     return resolved
-
-
-def clicked_urls(connection: sa.Connection) -> list[str]:
-    """The article names in live clicks that may be URLs."""
-    named = events.c.article_id
-    return list(connection.scalars(sa.select(named).where(named.contains("/")).distinct()))
-
-
-def rename_in_events(connection: sa.Connection, names: Mapping[str, str | None]) -> None:
-    """Apply the result of `resolve` to the live clicks. Each batch scans the events once."""
-    for batch in in_batches(names):
-        named = events.c.article_id.in_(batch)
-        rows = connection.execute(sa.select(events.c.serial, events.c.article_id).where(named))
-        changes = [{"which": serial, "article_id": names[url]} for serial, url in rows]
-        one = events.c.serial == sa.bindparam("which")
-        if matched := [change for change in changes if change["article_id"]]:
-            connection.execute(events.update().where(one), matched)
-        if erased := [{"which": c["which"]} for c in changes if not c["article_id"]]:
-            connection.execute(events.delete().where(one), erased)
 
 
 def find(connection: sa.Connection, addresses: Iterable[str]) -> dict[str, str]:
