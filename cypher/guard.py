@@ -97,7 +97,7 @@ def check(query: str, parameters: Collection[str]) -> None:
     _check_size(tokens)
     _check_clauses(tokens)
     _check_calls(tokens)
-    wanted = {unquoted(tokens[i + 1]) for i, token in enumerate(tokens[:-1]) if token == "$"}
+    wanted = {unquoted(name) for sign, name in pairwise(tokens) if sign == "$"}
     if missing := sorted(name for name in wanted - set(parameters) if name != "("):
         raise NewskgError(
             f"The query needs a value for {', '.join(f'${name}' for name in missing)}.",
@@ -224,8 +224,7 @@ def _check_size(tokens: list[str]) -> None:
 
 def _check_clauses(tokens: list[str]) -> None:
     words = [token.upper() for token in tokens]
-    for index, word in enumerate(words[:-1]):
-        following = words[index + 1]
+    for index, (word, following) in enumerate(pairwise(words)):
         if word == "CSV" and following in ("FROM", "WITH") and words[index - 1].endswith("LOAD"):
             raise refusal("reads a file or URL with LOAD CSV")
         if word not in ("CALL", "SHOW", "TERMINATE", "USE") or not is_name(following):

@@ -13,7 +13,7 @@ Throughout this module, `kind` is an edge type, or None for the nodes.
 import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -23,7 +23,7 @@ import polars as pl
 
 from cypher.statements import statement
 from cypher.values import OUR_LABEL, GraphState
-from newsdata.files import current_version, new_version
+from newsdata.files import current_version
 from newsdata.progress import Advance
 
 Labels = tuple[str, ...]
@@ -207,24 +207,18 @@ def with_digest(rows: pl.DataFrame) -> pl.DataFrame:
 class LoadManifest:
     """The digests of the last load, if they can be trusted, and the digests of this load."""
 
-    def __init__(self, last: "DigestFiles | None", draft: Path) -> None:
-        self.last = last
+    def __init__(self, draft: Path, writer: str | None) -> None:
+        """`draft` is a new version of the manifest. `writer` is the store's last load."""
+        self.last: DigestFiles | None = None
+        last = current_version(draft.parent)
+        if last and (file := last / WRITER_FILE).is_file() and file.read_text("utf-8") == writer:
+            self.last = DigestFiles(last)
         self.next = DigestFiles(draft)
         self.read_back = DigestFiles(draft / "read back")
 
     def close(self, writer: str | None) -> None:
         shutil.rmtree(self.read_back.folder, ignore_errors=True)
         (self.next.folder / WRITER_FILE).write_text(str(writer), encoding="utf-8")
-
-
-@contextmanager
-def open_manifest(folder: Path, writer: str | None) -> Iterator[LoadManifest]:
-    """The manifest of a store that the load `writer` changed last. The caller holds its lock."""
-    last = current_version(folder)
-    if last and not ((file := last / WRITER_FILE).is_file() and file.read_text("utf-8") == writer):
-        last = None
-    with new_version(folder) as draft:
-        yield LoadManifest(DigestFiles(last) if last else None, draft)
 
 
 class DigestFiles:

@@ -117,7 +117,6 @@ class NamedQuery:
 
 @cache
 def named_queries() -> Mapping[str, NamedQuery]:
-    """Every named query, by its name."""
     paths = sorted(files("cypher").joinpath("queries").iterdir(), key=lambda path: path.name)
     queries = [
         parse_query(path.name.removesuffix(".cypher"), path.read_text(encoding="utf-8"))

@@ -12,7 +12,7 @@ from cypher.named import named_query
 from cypher.statements import statement
 from cypher.values import GraphState, Rows
 from newsdata.errors import NewskgError, NotFound, Unavailable
-from newsdata.files import drop_old_versions
+from newsdata.files import drop_old_versions, new_version
 
 if TYPE_CHECKING:
     import polars as pl
@@ -136,9 +136,8 @@ class GraphStore(ABC):
         """Every entity, sorted by id."""
         from newsdata.graph_schema import ENTITIES, select
 
-        return self._read_table("all_entities", select(ENTITIES, "id", "name", "type", "qid")).sort(
-            "id"
-        )
+        columns = select(ENTITIES, "id", "name", "type", "qid")
+        return self._read_table("all_entities", columns).sort("id")
 
     def edges(self) -> "pl.DataFrame":
         """Every edge between entities. `count` counts sentences for CO_OCCURS, else articles."""
@@ -178,17 +177,15 @@ class GraphStore(ABC):
     @contextmanager
     def writing(self, target: GraphState) -> Iterator["GraphWriter"]:
         """A writer, for one load. The state becomes `target` if the block succeeds."""
-        from cypher.loading import Load, open_manifest
+        from cypher.loading import Load, LoadManifest
 
         with self.write_lock():
             # Read the state before the check. If another workspace claims the server after the
             # check, the writer then finds that the state has changed.
             state = self.state()
             self.own_state(target.workspace_id or "")
-            with (
-                open_manifest(self.manifest_folder, state.writer) as manifest,
-                ExitStack() as cleanup,
-            ):
+            with new_version(self.manifest_folder) as draft, ExitStack() as cleanup:
+                manifest = LoadManifest(draft, state.writer)
                 yield (writer := self._writer(Load(state, target, manifest, cleanup)))
                 manifest.close(writer.finish().writer)
 

@@ -135,10 +135,7 @@ class ArcadeDatabase:
         return str(batcher.nextJsonBatch(self._result, JSON_ROWS)).encode()
 
     def warm_up(self, path: str, texts: list[str]) -> None:
-        """Parse some statements now.
-
-        On first use, Java takes most of a second to load the parser.
-        """
+        """Parse some statements now, because Java takes most of a second to load the parser."""
         self.open(path, writable=False)
         for text in texts:
             self._database.getCypherStatementCache().get(text)
@@ -346,9 +343,8 @@ def _map(value: Any) -> dict[str, Any]:
 
 def _node(vertex: Any) -> dict[str, Any]:
     labels = JClass(f"{CYPHER_PACKAGE}.Labels").getLabels(vertex)
-    return values.Node(
-        str(vertex.getIdentity()), map(str, labels), _entries(vertex.propertiesAsMap())
-    )
+    properties = _entries(vertex.propertiesAsMap())
+    return values.Node(str(vertex.getIdentity()), map(str, labels), properties)
 
 
 def _relationship(edge: Any) -> dict[str, Any]:

@@ -15,7 +15,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import psutil
 
@@ -23,6 +23,8 @@ from newsdata.errors import NewskgError, Unavailable
 
 if TYPE_CHECKING:
     import polars as pl
+
+    from newsdata.settings import GraphSettings
 
 # Each version of the store is a folder that holds these two.
 DATABASE = "database"
@@ -38,13 +40,6 @@ serve()
 WATCH_SECONDS = 0.02
 
 _idle: list["Engine"] = []
-
-
-class CallLimits(NamedTuple):
-    """How long a call may take, and by how much the engine's memory may grow during the call."""
-
-    seconds: float
-    megabytes: int
 
 
 class Engine:
@@ -97,11 +92,11 @@ class Engine:
             pickle.dump((method, arguments, False), self._process.stdin)
             self._process.stdin.flush()
 
-    def call(self, method: str, *arguments: Any, limits: CallLimits | None = None) -> Any:
+    def call(self, method: str, *arguments: Any, limits: "GraphSettings | None" = None) -> Any:
         """Run a method of `ArcadeDatabase`, and return its result.
 
-        If the call exceeds `limits`, the engine is killed, and TimeoutError or MemoryError is
-        raised.
+        `limits` bound the call's time, and by how much the engine's memory grows during it. At a
+        limit the engine is killed, and TimeoutError or MemoryError is raised.
         """
         requests, replies = self._process.stdin, self._process.stdout
         assert requests is not None
@@ -115,9 +110,8 @@ class Engine:
                 self._log.seek(0)
                 output = self._log.read().decode(errors="replace").strip().splitlines()
                 self.kill()
-                raise (
-                    exceeded[0] if exceeded else _crash_error(output[-1] if output else "")
-                ) from None
+                last_line = output[-1] if output else ""
+                raise (exceeded[0] if exceeded else _crash_error(last_line)) from None
             except BaseException:
                 self.kill()
                 raise
@@ -139,16 +133,15 @@ class Engine:
             yield pl.read_json(batch, schema=columns)
 
     @contextmanager
-    def _watchdog(self, limits: CallLimits | None) -> Iterator[list[Exception]]:
+    def _watchdog(self, limits: "GraphSettings | None") -> Iterator[list[Exception]]:
         exceeded: list[Exception] = []
         if limits is None:
             yield exceeded
             return
-        done, deadline = threading.Event(), time.monotonic() + limits.seconds
-        # Measure the whole process and not Java's heap, because a result is larger as Python
-        # values.
+        done, deadline = threading.Event(), time.monotonic() + limits.query_seconds
+        # Measure the whole process, not Java's heap: a result is larger as Python values.
         process = psutil.Process(self._process.pid)
-        ceiling = _resident_bytes(process) + limits.megabytes * 2**20
+        ceiling = _resident_bytes(process) + limits.query_megabytes * 2**20
 
         def watch() -> None:
             while not exceeded and not done.wait(WATCH_SECONDS):

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cypher.embedded.process import DATABASE, STATE, CallLimits, Engine
+from cypher.embedded.process import DATABASE, STATE, Engine
 from cypher.statements import statement
 from cypher.store import GraphStore
 from cypher.values import GraphState, Rows
@@ -52,8 +52,7 @@ class EmbeddedStore(GraphStore):
         return GraphState.from_json(text)
 
     def _rows(self, text: str, parameters: dict[str, Any], limit: int, trusted: bool) -> Rows:
-        limits = CallLimits(self.settings.query_seconds, self.settings.query_megabytes)
-        return self._reader().call("rows", text, parameters, limit, limits=limits)
+        return self._reader().call("rows", text, parameters, limit, limits=self.settings)
 
     def _frames(self, text: str, columns: "pl.Schema") -> Iterator["pl.DataFrame"]:
         return self._reader().frames(text, columns)
@@ -65,10 +64,7 @@ class EmbeddedStore(GraphStore):
         return EmbeddedWriter(self.folder, load)
 
     def _reader(self) -> Engine:
-        """An engine with the current version open.
-
-        Its files stay readable if a build deletes them.
-        """
+        """An engine with the current version open. It can read on if a build deletes the files."""
         if self._engine is None or not self._engine.alive:
             self._engine, self._version = Engine.take(), None
         # A build moves the pointer before it deletes the old version. So if the pointer has not

@@ -88,15 +88,13 @@ class Server:
 def status(workspace: Path) -> Server | None:
     """The workspace's server, or None while it is stopped."""
     home = home_of(workspace)
-    try:
+    with suppress(FileNotFoundError, psutil.Error):
         record = json.loads((home / "server.json").read_text(encoding="utf-8"))
         # After a crash the pid may belong to another program. In a copied workspace, it belongs to
         # the server of the original workspace.
         process = psutil.Process(record["pid"])
         if SERVER_CLASS in process.cmdline() and home.samefile(process.cwd()):
             return Server(record["pid"], record["port"], home / "password")
-    except (FileNotFoundError, psutil.Error):
-        pass
     return None
 
 

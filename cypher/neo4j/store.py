@@ -13,7 +13,6 @@ import neo4j
 from neo4j import exceptions
 
 from cypher import guard
-from cypher.guard import PROCEDURES
 from cypher.neo4j.connection import EXPLAIN, Login, Neo4jConnection, plain
 from cypher.statements import statement
 from cypher.store import GraphStore
@@ -102,7 +101,7 @@ def _check_plan(summary: neo4j.ResultSummary) -> None:
             raise guard.refusal(f"needs the operator {kind}")
         if kind == "ProcedureCall":
             name = operator["args"]["Details"].partition("(")[0]
-            if name.lower() not in PROCEDURES:
+            if name.lower() not in guard.PROCEDURES:
                 raise guard.refusal(f"calls the procedure {name}")
 
 

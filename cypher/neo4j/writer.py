@@ -120,15 +120,8 @@ class Neo4jWriter(GraphWriter):
         """Mark the state as unfinished and as this load's, which stops any other load."""
         self._run_script("neo4j_schema")
         types = sorted({*self._state.edge_types, *self._target.edge_types})
-        self._set_state(
-            replace(
-                self._target,
-                status="unfinished",
-                counts={},
-                edge_types=types,
-                writer=uuid.uuid4().hex,
-            )
-        )
+        unfinished = replace(self._target, status="unfinished", counts={}, edge_types=types)
+        self._set_state(replace(unfinished, writer=uuid.uuid4().hex))
         self._claimed = True
 
     def _set_state(self, state: GraphState) -> None:
@@ -177,9 +170,8 @@ class ImportingWriter(Neo4jWriter):
         state = pl.DataFrame({"_key": ["build"], "_state": [self._state.to_json()]})
         self._create_nodes(("NewskgBuild",), (), state)
         with progress.task("Importing into Neo4j"):
-            if (
-                output := private_server.run_java(self._folder, *IMPORT_ARGUMENTS, *self._inputs)
-            ) is not None:
+            output = private_server.run_java(self._folder, *IMPORT_ARGUMENTS, *self._inputs)
+            if output is not None:
                 raise NewskgError(
                     f"Neo4j's importer failed: {output[-500:]}\nCheck that the disk has room, and "
                     "run `newskg build` again."
