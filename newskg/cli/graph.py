@@ -35,7 +35,7 @@ def build(
     ] = None,
     form: FormatOption = OutputFormat.table,
 ) -> None:
-    """Extract, align and load whatever is new."""
+    """Extract, resolve entities and load whatever is new."""
     report = workspace_of(context).graph.build(analytics, ray)
     if not (report.parsed or report.written or report.deleted):
         note("The graph is up to date.")
