@@ -134,16 +134,13 @@ class NameIndex:
 
 def _word_cost(word: str, similar: dict[str, int]) -> pl.Expr:
     """For each spelling, the cost of its best match to one typed word."""
-
-    def within(edits: int) -> pl.Expr:
-        return _contains(*(other for other, distance in similar.items() if distance == edits))
-
+    one_edit_away = [other for other, distance in similar.items() if distance == 1]
     return (
         pl.when(_contains(f" {word} "))
         .then(0.0)
         .when(_contains(f" {word}"))
         .then(START_OF_WORD)
-        .when(within(1))
+        .when(_contains(*one_edit_away))
         .then(EDIT)
         .when(_contains(word))
         .then(INSIDE_WORD)

@@ -76,9 +76,8 @@ class Models:
 
         if report is not None:
             check_report(Path(report))
-        with (
-            self._locked_dataset(log) if ablations or seeds > 1 else nullcontext() as locked_dataset
-        ):
+        may_train = ablations or seeds > 1
+        with self._locked_dataset(log) if may_train else nullcontext() as locked_dataset:
             dataset = locked_dataset or open_dataset(self._storage, log)
             results = evaluate(
                 dataset,

@@ -126,12 +126,8 @@ class Visibility:
         # Only a relation's row has `support`. Any other row is a single fact, with one sentence.
         if not row["fact_id"] or "support" not in row:
             return None
-        parameters = {
-            "from": row["subject_id"],
-            "to": row["object_id"],
-            "relation": row["relation"],
-        }
-        facts = self._store.named("evidence_between", parameters)
+        edge = {"from": row["subject_id"], "to": row["object_id"], "relation": row["relation"]}
+        facts = self._store.named("evidence_between", edge)
         articles = self._articles_of(facts)
         for fact in facts:
             same = all(fact[key] == row[key] for key in ("subject_id", "predicate"))

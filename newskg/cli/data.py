@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from newskg.ingestion.follow import FeedReport
 
 
+ArticleArgument = Annotated[str, Argument(metavar="ID", help="An article's id.")]
 DateOrderOption = Annotated[str | None, Option(help="dmy or mdy, for dates like 03/04/2024.")]
 TimezoneOption = Annotated[str, Option(help="The zone of times that state none.")]
 
@@ -143,9 +144,7 @@ def export(context: Context, what: Export, output: OutputOption) -> None:
 
 
 def versions(
-    context: Context,
-    article: Annotated[str, Argument(metavar="ID", help="An article's id.")],
-    form: FormatOption = OutputFormat.table,
+    context: Context, article: ArticleArgument, form: FormatOption = OutputFormat.table
 ) -> None:
     """Show what an article was before each correction, the newest first."""
     rows = [asdict(version) for version in workspace_of(context).articles.versions(article)]
@@ -155,7 +154,7 @@ def versions(
 
 def restore(
     context: Context,
-    article: Annotated[str, Argument(metavar="ID", help="An article's id.")],
+    article: ArticleArgument,
     number: Annotated[
         int | None, Argument(help="A number from `newskg versions`; by default, the highest.")
     ] = None,

@@ -59,7 +59,7 @@ def show(rows: Sequence[Row], form: OutputFormat, columns: Sequence[str] | None 
         _print_table(rows, columns)
 
 
-def say(text: str = "") -> None:
+def say(text: str) -> None:
     """Print text that is part of the result, on standard output."""
     print(CONTROL_CHARACTERS.sub("", text), flush=True)
 

@@ -55,7 +55,6 @@ RETURN e.name AS name, articles ORDER BY size(articles) DESC, name LIMIT 40"""
 
 def add_stories(workspace: "Workspace") -> None:
     """Ingest the 300 stories, unless they are there. A workspace with other data is refused."""
-
     _refuse_own_data(workspace)
     if not len(workspace.articles):
         ingest_stories(workspace, datetime.now(UTC).replace(microsecond=0))

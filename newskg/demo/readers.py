@@ -25,14 +25,14 @@ DECAY_HOURS = 30
 
 
 def simulate(
-    articles: pl.DataFrame, mentioned_in: Mapping[str, Sequence[str]], now: datetime, seed: int = 0
+    articles: pl.DataFrame, mentioned_in: Mapping[str, Sequence[str]], now: datetime
 ) -> Log:
     """Six days of visits, up to `now`, by readers who each like a section and two entities.
 
     Articles from before those days fill the readers' first histories. `mentioned_in` gives the
     articles of each entity that a reader may follow.
     """
-    random, start = np.random.default_rng(seed), now - timedelta(hours=HOURS)
+    random, start = np.random.default_rng(0), now - timedelta(hours=HOURS)
     ids, sections = articles["id"].to_numpy(), articles["category"].to_numpy()
     mentions = np.array([np.isin(ids, mentioned_in[entity]) for entity in sorted(mentioned_in)])
     follows = [

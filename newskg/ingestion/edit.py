@@ -78,9 +78,8 @@ def _conflict(article_id: str, by_id: bool) -> Conflict:
     cause = f"The id '{article_id}' is taken."
     if not by_id:
         cause = f"The article '{article_id}' has the same URL or text."
-    keep_both = "To keep both, give this one an id of its own."
     return Conflict(
-        f"{cause} {keep_both}",
+        f"{cause} To keep both, give this one an id of its own.",
         terminal="To replace that article, call put with its id.",
         web="To replace that article, use PUT with its id.",
     )

@@ -25,7 +25,7 @@ from newsdata.readers.results import (
     Vectors,
 )
 from newsdata.sql.article_writer import Changes, OnConflict
-from newsdata.sql.database import BATCH
+from newsdata.sql.database import in_batches
 from newsdata.sql.schema import articles
 from newsdata.storage import WorkspaceStorage
 from newsdata.tables import TEXT_FIELDS, Log
@@ -259,6 +259,5 @@ def _with_languages(catalogue: Catalogue, table: pl.DataFrame) -> pl.DataFrame:
 
 def _stored_languages(catalogue: Catalogue, ids: pl.Series) -> dict[str, str]:
     query = sa.select(articles.c.id, articles.c.language).where(articles.c.language.is_not(None))
-    parts = (ids[start : start + BATCH].to_list() for start in range(0, len(ids), BATCH))
-    queries = (query.where(articles.c.id.in_(part)) for part in parts)
+    queries = (query.where(articles.c.id.in_(part)) for part in in_batches(ids))
     return {row.id: row.language for query in queries for row in catalogue.database.rows(query)}

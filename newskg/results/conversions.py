@@ -175,7 +175,33 @@ class PropertyGraph:
         return network
 
     def to_torch_geometric(self) -> "HeteroData":
-        return _hetero_data(self.nodes, self.edges)
+        """Node and edge stores get only tensors, as loaders and transforms fail on lists of text."""
+        import torch
+
+        from encoders.geometric import HeteroData
+
+        data = HeteroData()
+        data.ids, data.names = {}, {}
+        indexes = [pl.DataFrame(schema={"_key": pl.String, "_kind": pl.String, "_place": pl.Int64})]
+        for kind, table in self.nodes.items():
+            labels = table.select(pl.col("labels").list.contains(f).alias(f) for f in NODE_FEATURES)
+            data[kind].update(_tensors(table))
+            data[kind].x = torch.tensor(labels.to_numpy(order="c"), dtype=torch.float32)
+            data[kind].n_id = torch.arange(len(table))
+            data.ids[kind] = table["_key"].str.strip_prefix(f"{kind}:").to_list()
+            data.names[kind] = [name_of(row) for row in table.iter_rows(named=True)]
+            indexes.append(table.select("_key", _kind=pl.lit(kind), _place=pl.int_range(pl.len())))
+        index = pl.concat(indexes)
+        for relation, table in self.edges.items():
+            for end in ("_from", "_to"):
+                at = index.rename({"_key": end, "_kind": f"{end}_kind", "_place": f"{end}_place"})
+                table = table.join(at, on=end, maintain_order="left")
+            for (start, end), part in table.group_by("_from_kind", "_to_kind", maintain_order=True):
+                ends = "_from_place", "_to_place"
+                store = data[start, relation, end]
+                store.update(_tensors(part.drop(ends)))
+                store.edge_index = torch.tensor(part.select(ends).to_numpy(order="fortran").T)
+        return data
 
 
 def elements(rows: Iterable[Row], columns: Sequence[str]) -> Iterator[Element]:
@@ -255,11 +281,9 @@ def _elements_of_edge_row(row: Row) -> Iterator[Element]:
             yield Node(str(entity), ["Entity"], {"id": str(entity), "name": row.get(end)})
     if all(row[name] is not None for name in EDGE_COLUMNS):
         ends = str(row["subject_id"]), str(row["object_id"])
-        excluded = (
-            NON_EDGE_PROPERTIES | NEIGHBOUR_COLUMNS
-            if row.get("id") in ends
-            else NON_EDGE_PROPERTIES
-        )
+        excluded = NON_EDGE_PROPERTIES
+        if row.get("id") in ends:
+            excluded |= NEIGHBOUR_COLUMNS
         properties = {name: value for name, value in row.items() if name not in excluded}
         yield Relationship(ends, str(row["relation"]), properties)
 
@@ -323,38 +347,6 @@ def _frames(groups: Mapping[str, Sequence[Row]]) -> dict[str, pl.DataFrame]:
 
 def _without_nulls(row: Row) -> dict[str, Any]:
     return {name: value for name, value in row.items() if value is not None}
-
-
-def _hetero_data(
-    nodes: Mapping[str, pl.DataFrame], edges: Mapping[str, pl.DataFrame]
-) -> "HeteroData":
-    """Node and edge stores get only tensors, as loaders and transforms fail on lists of text."""
-    import torch
-
-    from encoders.geometric import HeteroData
-
-    data = HeteroData()
-    data.ids, data.names = {}, {}
-    indexes = [pl.DataFrame(schema={"_key": pl.String, "_kind": pl.String, "_place": pl.Int64})]
-    for kind, table in nodes.items():
-        labels = table.select(pl.col("labels").list.contains(f).alias(f) for f in NODE_FEATURES)
-        data[kind].update(_tensors(table))
-        data[kind].x = torch.tensor(labels.to_numpy(order="c"), dtype=torch.float32)
-        data[kind].n_id = torch.arange(len(table))
-        data.ids[kind] = table["_key"].str.strip_prefix(f"{kind}:").to_list()
-        data.names[kind] = [name_of(row) for row in table.iter_rows(named=True)]
-        indexes.append(table.select("_key", _kind=pl.lit(kind), _place=pl.int_range(pl.len())))
-    index = pl.concat(indexes)
-    for relation, table in edges.items():
-        for end in ("_from", "_to"):
-            at = index.rename({"_key": end, "_kind": f"{end}_kind", "_place": f"{end}_place"})
-            table = table.join(at, on=end, maintain_order="left")
-        for (start, end), part in table.group_by("_from_kind", "_to_kind", maintain_order=True):
-            ends = "_from_place", "_to_place"
-            store = data[start, relation, end]
-            store.update(_tensors(part.drop(ends)))
-            store.edge_index = torch.tensor(part.select(ends).to_numpy(order="fortran").T)
-    return data
 
 
 def _tensors(table: pl.DataFrame) -> dict[str, "torch.Tensor"]:
