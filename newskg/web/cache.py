@@ -3,7 +3,6 @@
 Django imports this module only if NEWSKG_CACHE_URL is set, because Redis's client is optional.
 """
 
-import json
 import logging
 import time
 from typing import Any
@@ -52,19 +51,6 @@ class RedisOrMemory:
             return getattr(self._memory, operation)(*arguments, **options)
 
         return call
-
-
-class JsonSerializer:
-    """Replaces Django's pickles, with which anyone who can write to Redis could run code here.
-
-    An integer's JSON is its digits, so Redis can still increment it.
-    """
-
-    def dumps(self, value: object) -> str:
-        return json.dumps(value)
-
-    def loads(self, stored: bytes) -> object:
-        return json.loads(stored)
 
 
 class _AtomicRedisCache(RedisCache):

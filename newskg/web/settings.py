@@ -5,6 +5,7 @@ before Django is set up, so it cannot import models at the top.
 """
 
 import hashlib
+import json
 import os
 import socket
 from importlib.util import find_spec
@@ -247,7 +248,9 @@ def _cache(secret: str) -> dict[str, Any]:
             # have the same secret, so they share their keys.
             "KEY_PREFIX": "newskg-" + hashlib.sha256(secret.encode()).hexdigest()[:8],
             "OPTIONS": {
-                "serializer": "newskg.web.cache.JsonSerializer",
+                # With Django's pickles, anyone who can write to Redis could run code here. An
+                # integer's JSON is its digits, so Redis can still increment it.
+                "serializer": json,
                 "socket_timeout": 2,
                 "socket_connect_timeout": 2,
             },

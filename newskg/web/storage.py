@@ -21,15 +21,10 @@ ACCOUNTS = "newskg_accounts"
 OVERWRITE_DELETED = "PRAGMA secure_delete = ON"
 
 
-def _private_folder(storage: WorkspaceStorage) -> Path:
-    folder = storage.root / "web"
-    folder.mkdir(mode=0o700, exist_ok=True)
-    return folder
-
-
 def secret(storage: WorkspaceStorage) -> str:
     """Django's SECRET_KEY: NEWSKG_SECRET_KEY, or else a key made once for this workspace."""
-    path = _private_folder(storage) / "secret"
+    path = storage.root / "web" / "secret"
+    path.parent.mkdir(mode=0o700, exist_ok=True)
     if given := os.environ.get("NEWSKG_SECRET_KEY"):
         if len(given) < SHORTEST_SECRET:
             raise NewskgError(f"NEWSKG_SECRET_KEY needs at least {SHORTEST_SECRET} characters.")

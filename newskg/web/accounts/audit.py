@@ -55,9 +55,8 @@ def audit_entries(text: str = "") -> QuerySet[AuditEntry]:
 def with_articles(listed: Iterable[AuditEntry]) -> list[tuple[AuditEntry, Article | None]]:
     """Pair each entry with its article. The log has only ids, so it keeps no deleted title."""
     ids = {entry: entry.subject if entry.action.endswith(" article") else "" for entry in listed}
-    stored = {
-        article.id: article for article in workspace().articles.many(filter(None, ids.values()))
-    }
+    articles = workspace().articles.many(filter(None, ids.values()))
+    stored = {article.id: article for article in articles}
     return [(entry, stored.get(article_id)) for entry, article_id in ids.items()]
 
 

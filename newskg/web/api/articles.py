@@ -113,11 +113,8 @@ def restore_version(request: HttpRequest, id: Id, number: int) -> object:
 @router.get("/articles/{escaped:id}/related", response=responses(Related, 404))
 def related_articles(request: HttpRequest, id: Id, params: Query[RelatedQuery]) -> object:
     """Articles to offer beside this one, with reasons."""
-    return {
-        "items": live_feed().related(
-            _visible_article(request, id).id, k=params.k, user=params.user_id
-        )
-    }
+    article = _visible_article(request, id)
+    return {"items": live_feed().related(article.id, k=params.k, user=params.user_id)}
 
 
 @router.get("/articles/{escaped:id}", response=responses(Article, 404))
@@ -136,11 +133,11 @@ def put_article(request: HttpRequest, id: Id, article: Body[Draft]) -> object:
     if article.id not in (None, id):
         raise HttpError(422, f"The body's id is '{article.id}', and the address's is '{id}'.")
     fields = article.model_dump(exclude_unset=True) | {"id": id}
-    if workspace().articles.get(id):
-        return Status(200, _store(request, "edit article", fields))
-    return Status(
-        201, _store(request, "publish article", {"published_at": timezone.now()} | fields)
-    )
+    if is_new := workspace().articles.get(id) is None:
+        fields = {"published_at": timezone.now()} | fields
+    stored = workspace().articles.put(fields)
+    notify_and_audit(request, "publish article" if is_new else "edit article", stored.id)
+    return Status(201 if is_new else 200, stored)
 
 
 @router.delete("/articles/{escaped:id}", auth=EDIT, response=responses({204: None}, 404))
@@ -165,12 +162,6 @@ def unremove_reader(request: HttpRequest, id: Id) -> object:
     workspace().articles.unremove(user_ids=[id])
     audit(request, "unremove reader", pseudonym(id))
     return Status(204, None)
-
-
-def _store(request: HttpRequest, action: str, fields: dict) -> listing.Article:
-    article = workspace().articles.put(fields)
-    notify_and_audit(request, action, article.id)
-    return article
 
 
 def _visible_article(request: HttpRequest, article_id: str) -> listing.Article:

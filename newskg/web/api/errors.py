@@ -41,9 +41,8 @@ def _rate_limited(request: HttpRequest, error: Throttled) -> HttpResponse:
 def _http_error(request: HttpRequest, error: HttpError) -> HttpResponse:
     # Ninja wraps the parser's error in a general one. The cause says what was wrong.
     cause = error.__cause__
-    return error_response(
-        error.status_code, cause.for_web if isinstance(cause, NewskgError) else str(error)
-    )
+    detail = cause.for_web if isinstance(cause, NewskgError) else str(error)
+    return error_response(error.status_code, detail)
 
 
 def _invalid(request: HttpRequest, error: ValidationError) -> HttpResponse:

@@ -1,20 +1,18 @@
 """The endpoints for entities, the paths between them, and Cypher."""
 
 from datetime import datetime
-from typing import Any
 
 from django.http import HttpRequest
 from ninja import Body, Query, Router
 from pydantic import Field
 
+from newskg.results import Row
 from newskg.web import limits
 from newskg.web.api.auth import GRAPH
 from newskg.web.api.schemas import Id, QueryParams, RequestBody, ResponseSchema, responses
 from newskg.web.runtime import workspace
 
 router = Router(auth=GRAPH, tags=["Graph"])
-
-Row = dict[str, Any]
 
 
 class LimitQuery(QueryParams):

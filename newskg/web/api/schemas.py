@@ -26,7 +26,7 @@ from newskg.web import limits
 
 # PostgreSQL cannot store a NUL.
 NO_NUL = r"^[^\x00]*$"
-MOST_COMMAS_IN_AN_ITEM = 8
+MAX_COMMAS_IN_AN_ITEM = 8
 # The error statuses that any endpoint may give.
 COMMON_ERRORS = (401, 403, 422, 429, 503)
 
@@ -121,7 +121,7 @@ register_converter(EscapedConverter, "escaped")
 def _split_list(values: list[str]) -> list[str]:
     """Split values at commas. An id or a name may contain a comma, so keep the whole value too."""
     items = [item.strip() for value in values for item in value.split(",")]
-    items += [value for value in values if 0 < value.count(",") <= MOST_COMMAS_IN_AN_ITEM]
+    items += [value for value in values if 0 < value.count(",") <= MAX_COMMAS_IN_AN_ITEM]
     return [item for item in dict.fromkeys(items) if item]
 
 

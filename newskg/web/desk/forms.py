@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Self
 
 from django import forms
-from django.contrib.sessions.backends.base import SessionBase
+from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.text import get_text_list
 from rapidfuzz.distance import OSA, Indel
@@ -122,49 +122,25 @@ class EditConflict(Exception):
         self.form = ArticleForm.opened(stored.values if stored else values_of(None), typed)
 
 
-class ArticleSaver:
-    """Saves for one member of staff. The session remembers what each open page last saved."""
-
-    def __init__(self, name: str, session: SessionBase) -> None:
-        self._name, self._session = name, session
-
-    def save(self, form: ArticleForm, id: str | None, action: Action) -> SaveResult:
-        """Save a valid form that was opened on the article or draft `id`. Raises EditConflict."""
-        typed, token = form.values(), form.cleaned_data["token"]
-        pages = self._session.get(SESSION_KEY, {})
-        # After Back, a page that has already been saved continues from what it saved.
-        id, base = pages.get(token, (id, form.cleaned_data["base"]))
-        stored = find_stored(id) if id else None
-        if id and not stored:
-            raise EditConflict(DELETED, None, typed)
-        reused = token in pages and action != "save"
-        if not stored or (reused and not is_correction(stored.values, typed)):
-            stored = StoredArticle(f"desk-{new_token()}", values_of(None))
-            base = _field_digests(stored.values)
-        saved = self._store(stored, _own_changes(stored, base, typed), action)
-        pages[token] = saved.stored.id, _field_digests(typed)
-        self._session[SESSION_KEY] = dict(list(pages.items())[-PAGES_REMEMBERED:])
-        return saved
-
-    def _store(self, stored: StoredArticle, changes: Values, action: Action) -> SaveResult:
-        values = stored.values | changes
-        if stored.article and not changes:
-            return SaveResult(stored, None)
-        if stored.article and action == "draft":
-            raise EditConflict(PUBLISHED, stored, changes)
-        if stored.article:
-            edited = workspace().articles.put(article_fields(changes) | {"id": stored.id})
-            return SaveResult(_published(edited), "edit article")
-        if action == "publish":
-            fields = article_fields(values)
-            fields |= {"id": stored.id, "published_at": fields["published_at"] or timezone.now()}
-            published = workspace().articles.add(fields)
-            Draft.objects.filter(id=stored.id).delete()
-            return SaveResult(_published(published), "publish article")
-        if not any(values.values()):
-            raise NewskgError("The draft is empty, so there is nothing to save.")
-        Draft(stored.id, values, self._name).save()
-        return SaveResult(StoredArticle(stored.id, values), "save draft")
+def save_form(
+    request: HttpRequest, form: ArticleForm, id: str | None, action: Action
+) -> SaveResult:
+    """Save a valid form that was opened on the article or draft `id`. Raises EditConflict."""
+    typed, token = form.values(), form.cleaned_data["token"]
+    # The session remembers what each open page last saved. After Back, it continues from there.
+    pages = request.session.get(SESSION_KEY, {})
+    id, base = pages.get(token, (id, form.cleaned_data["base"]))
+    stored = find_stored(id) if id else None
+    if id and not stored:
+        raise EditConflict(DELETED, None, typed)
+    reused = token in pages and action != "save"
+    if not stored or (reused and not is_correction(stored.values, typed)):
+        stored = StoredArticle(f"desk-{new_token()}", values_of(None))
+        base = _field_digests(stored.values)
+    saved = _store(stored, _own_changes(stored, base, typed), action, request.user.username)
+    pages[token] = saved.stored.id, _field_digests(typed)
+    request.session[SESSION_KEY] = dict(list(pages.items())[-PAGES_REMEMBERED:])
+    return saved
 
 
 def find_stored(id: str) -> StoredArticle | None:
@@ -214,6 +190,27 @@ def values_of(article: object) -> Values:
 def article_fields(values: Values) -> dict[str, Any]:
     """Convert the form's values to the fields that `Articles` takes. None clears a field."""
     return {name: ArticleForm.base_fields[name].clean(v) or None for name, v in values.items()}
+
+
+def _store(stored: StoredArticle, changes: Values, action: Action, writer: str) -> SaveResult:
+    values = stored.values | changes
+    if stored.article and not changes:
+        return SaveResult(stored, None)
+    if stored.article and action == "draft":
+        raise EditConflict(PUBLISHED, stored, changes)
+    if stored.article:
+        edited = workspace().articles.put(article_fields(changes) | {"id": stored.id})
+        return SaveResult(_published(edited), "edit article")
+    if action == "publish":
+        fields = article_fields(values)
+        fields |= {"id": stored.id, "published_at": fields["published_at"] or timezone.now()}
+        published = workspace().articles.add(fields)
+        Draft.objects.filter(id=stored.id).delete()
+        return SaveResult(_published(published), "publish article")
+    if not any(values.values()):
+        raise NewskgError("The draft is empty, so there is nothing to save.")
+    Draft(stored.id, values, writer).save()
+    return SaveResult(StoredArticle(stored.id, values), "save draft")
 
 
 def _label(name: str) -> str:

@@ -35,7 +35,6 @@ from newskg.web.desk.forms import (
     DELETED,
     Action,
     ArticleForm,
-    ArticleSaver,
     EditConflict,
     SaveResult,
     StoredArticle,
@@ -44,6 +43,7 @@ from newskg.web.desk.forms import (
     earlier_versions,
     find_stored,
     new_token,
+    save_form,
     values_of,
 )
 from newskg.web.resubmission import redisplays_form
@@ -205,8 +205,7 @@ def _handle_post(request: HttpRequest, id: str | None) -> HttpResponse:
     stored, action = find_stored(id) if id else None, request.POST.get("action")
     try:
         if form.is_valid() and action in get_args(Action):
-            saver = ArticleSaver(request.user.username, request.session)
-            return _report_saved(request, saver.save(form, id, action))
+            return _report_saved(request, save_form(request, form, id, action))
     except EditConflict as conflict:
         shown = {"problem": str(conflict), "theirs": conflict.theirs}
         return _form_page(request, conflict.form, conflict.stored, status=409, **shown)
