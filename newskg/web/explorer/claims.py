@@ -6,7 +6,7 @@ verb or a custom rule's type, a visitor sees only a co-occurrence: that the sent
 entities.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlencode
@@ -15,11 +15,9 @@ from django.urls import reverse
 
 from newsdata.ontology import CO_OCCURS, relation_phrase
 from newsdata.sql.listing import Article
-from newskg.visibility import VisibleEdge, is_public, published_articles
+from newskg.visibility import Row, VisibleEdge, is_public, published_articles
 from newskg.web.site.articles import TextRun, link_entities
 from newskg.workspace import Workspace
-
-Row = Mapping[str, Any]
 
 DETAILS = ("relation", "predicate", "former", "origin", "support", "sentence", "fact_id")
 
@@ -87,11 +85,6 @@ class Viewer:
     def co_occurrences(self, rows: Sequence[Row]) -> list[Claim]:
         """The rows without their relations, for lines that are drawn with no sentence shown."""
         return [claim.as_co_occurrence() for claim in self.claims(rows) if claim and claim.article]
-
-    def evidence(self, first: str, second: str, relation: str | None, limit: int) -> list[Claim]:
-        """The sentences that state a relation between two entities, most confident first."""
-        asked = {"from": first, "to": second, "relation": relation, "limit": limit}
-        return self.relations(self.graph.named("evidence_between", asked))
 
     def _claim(self, edge: VisibleEdge) -> Claim | None:
         details: dict[str, Any] = {key: edge.row.get(key) for key in DETAILS}

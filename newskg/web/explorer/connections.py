@@ -13,9 +13,9 @@ from kg_build.assemble import SHARED_SENTENCES, naming_both
 from kg_build.tables import BuildOutput
 from newsdata.ontology import CO_OCCURS
 from newsdata.sql.listing import Article
-from newskg.visibility import is_public
+from newskg.visibility import Row, is_public
 from newskg.web.explorer import drawings
-from newskg.web.explorer.claims import Claim, Row, Viewer, mark_entities
+from newskg.web.explorer.claims import Claim, Viewer, mark_entities
 from newskg.web.site.articles import TextRun
 
 PATHS = 4

@@ -54,11 +54,6 @@ def example_fields(query: NamedQuery) -> dict[str, str]:
     return {"query": query.text, "parameters": json.dumps(values) if values else ""}
 
 
-def audit_summary(text: str, parameters: dict[str, Any]) -> str:
-    """A query's audit entry. The parameters come first, because a long entry is cut off."""
-    return f"{json.dumps(parameters)}\n{text}" if parameters else text
-
-
 def run_query(graph: Graph, text: str, parameters: dict[str, Any]) -> ConsoleResult:
     for name, value in parameters.items():
         check_value(name, value)

@@ -11,9 +11,10 @@ from newsdata.ontology import CO_OCCURS, ENTITY_TYPES
 from newskg.results import Results
 from newskg.results.conversions import elements
 from newskg.results.display import name_of
-from newskg.web.explorer.claims import Claim, Row, evidence_url
+from newskg.visibility import Row
+from newskg.web.explorer.claims import Claim, evidence_url
 
-MOST_NODES = 200
+MAX_NODES = 200
 PAGES = {"Entity": "explorer:entity", "Article": "site:article", "Fact": "explorer:fact"}
 
 
@@ -53,7 +54,7 @@ def of_result(rows: Results[dict[str, Any]]) -> tuple[str | None, int]:
         else:
             phrase = element.get("predicate") or element.kind
             kinds.setdefault(element.ends, {})[str(phrase)] = None
-    drawn = dict(list(nodes.items())[:MOST_NODES])
+    drawn = dict(list(nodes.items())[:MAX_NODES])
     lines = []
     for (start, end), names in kinds.items():
         if start in drawn and end in drawn:

@@ -13,10 +13,10 @@ from django.utils.formats import date_format
 
 from newsdata.ontology import OPEN_RELATION, relation_phrase
 from newsdata.sql.listing import Article
-from newskg.visibility import is_public, says
+from newskg.visibility import Row, is_public, says
 from newskg.web.charts import Chart, Point, make_chart
 from newskg.web.explorer import drawings
-from newskg.web.explorer.claims import Claim, Row, Viewer, mark_entities
+from newskg.web.explorer.claims import Claim, Viewer, mark_entities
 from newskg.web.site.articles import TextRun
 
 NEIGHBOURS_PER_STEP = 12
@@ -84,14 +84,8 @@ def load_neighbourhood(viewer: Viewer, centre: Row, skip: int = 0) -> EntityNeig
     # An inferred relation often only mirrors a stated one, as "is married to" does.
     others = [claim for claims in known.values() for claim in claims if claim.origin != "inferred"]
     lines = [*best.values(), *sorted(others, key=_vagueness), *viewer.co_occurrences(among)]
-    drawing = drawings.of_claims(lines, centre)
-    return EntityNeighbourhood(
-        centre,
-        neighbours,
-        drawing,
-        skip,
-        skip + NEIGHBOURS_PER_STEP if ids[NEIGHBOURS_PER_STEP:] else None,
-    )
+    more = skip + NEIGHBOURS_PER_STEP if ids[NEIGHBOURS_PER_STEP:] else None
+    return EntityNeighbourhood(centre, neighbours, drawings.of_claims(lines, centre), skip, more)
 
 
 def load_facts(
@@ -178,10 +172,8 @@ def _timeline_chart(days: Counter[date], entity_id: str) -> tuple[Chart | None, 
 
 
 def _periods(first: date, last: date, step: str) -> Iterator[tuple[date, date]]:
-    start, longest = (
-        _period_start(first, step),
-        {"day": 1, "week": 7, "month": 31, "year": 366}[step],
-    )
+    start = _period_start(first, step)
+    longest = {"day": 1, "week": 7, "month": 31, "year": 366}[step]
     while start <= last:
         following = _period_start(start + longest * DAY, step)
         yield start, following - DAY

@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 from newsdata.errors import NewskgError, Unavailable
 from newskg.graph import Graph
+from newskg.visibility import Row
 from newskg.web.explorer import drawings
-from newskg.web.explorer.claims import Claim, Row, Viewer
+from newskg.web.explorer.claims import Claim, Viewer
 from newskg.web.site.topics import HEADINGS
 
 LISTED = 8
@@ -22,7 +23,7 @@ FACTS = 8
 FACTS_OF_ONE_ARTICLE = 2
 COVERED = ("Person", "Organization", "Place")
 # An entity needs this many recent articles to be trending. One article is not a trend.
-LEAST_RECENT = 2
+MIN_RECENT = 2
 SECONDS_WAITED = 15
 
 log = logging.getLogger(__name__)
@@ -95,7 +96,7 @@ def _run_scans(graph: Graph) -> Scans:
     trending = _query_or_skip(graph, "trending", {"limit": TRENDS_TRIED})
     # With no earlier articles to compare with, everything would seem to rise.
     compared = any(row["earlier"] for row in trending)
-    rising: list[Row] = [row for row in trending if compared and row["recent"] >= LEAST_RECENT]
+    rising: list[Row] = [row for row in trending if compared and row["recent"] >= MIN_RECENT]
     del rising[LISTED:]
     ids = ",".join({row["id"] for row in chain(rising, *covered.values())})
     among = _query_or_skip(graph, "among", {"ids": ids, "limit": LINKS_TRIED})

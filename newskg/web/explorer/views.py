@@ -3,11 +3,12 @@
 `urls.py` restricts the console and the corrections to staff.
 """
 
+import json
 import logging
 from collections.abc import Callable
 from datetime import datetime
 from functools import lru_cache, partial, wraps
-from typing import Any, NamedTuple
+from typing import Any
 
 from django.contrib import messages
 from django.core.paginator import Paginator
@@ -20,10 +21,11 @@ from cypher import named_queries
 from newsdata.decisions import Decision
 from newsdata.errors import NewskgError, NotFound
 from newskg.graph import Graph
+from newskg.visibility import Row
 from newskg.web.accounts.audit import audit, notify_and_audit
-from newskg.web.explorer.claims import Claim, Row, Viewer
+from newskg.web.explorer.claims import Claim, Viewer
 from newskg.web.explorer.connections import SharedSentences, find_connection, resolve_name
-from newskg.web.explorer.console import DEFAULT_QUERY, audit_summary, example_fields, run_query
+from newskg.web.explorer.console import DEFAULT_QUERY, example_fields, run_query
 from newskg.web.explorer.entity import load_facts, load_neighbourhood, load_timeline
 from newskg.web.explorer.forms import ConsoleForm, PeriodForm
 from newskg.web.explorer.overview import load_overview
@@ -37,15 +39,15 @@ MATCHES = 50
 SUGGESTIONS = 8
 PREVIEW_LENGTH = 6
 PAGE_LENGTH = 25
-DECISIONS = 25
 MERGE_CANDIDATES = 10
 DUPLICATES = 20
-MOST_SENTENCES = 1_000
+MAX_SENTENCES = 1_000
 
 
-def _with_viewer(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
-    """Pass a Viewer to the view, and show a 503 page if the graph cannot answer."""
+def _graph_page(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    """Allow only GET and HEAD, pass a Viewer, and show a 503 page if the graph cannot answer."""
 
+    @require_safe
     @wraps(view)
     def wrapped(request: HttpRequest, **arguments: Any) -> HttpResponse:
         try:
@@ -61,8 +63,7 @@ def _with_viewer(view: Callable[..., HttpResponse]) -> Callable[..., HttpRespons
     return wrapped
 
 
-@require_safe
-@_with_viewer
+@_graph_page
 def home(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     if not (query := search_text(request, "q")):
         return render(request, "explorer/home.html", {"overview": load_overview(viewer)})
@@ -71,8 +72,7 @@ def home(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     return render(request, "explorer/search.html", context)
 
 
-@require_safe
-@_with_viewer
+@_graph_page
 def suggestions(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     """Autocomplete for a name field. The request's only parameter is that field."""
     text = search_text(request, next(iter(request.GET), "q"))
@@ -80,8 +80,7 @@ def suggestions(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     return render(request, "explorer/parts/suggestions.html", {"matches": matches, "text": text})
 
 
-@require_safe
-@_with_viewer
+@_graph_page
 def connect(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     first, second = (
         resolve_name(viewer, search_text(request, end), search_text(request, f"{end}_was"))
@@ -94,8 +93,7 @@ def connect(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     return render(request, "explorer/connect.html", context)
 
 
-@require_safe
-@_with_viewer
+@_graph_page
 def profile(request: HttpRequest, viewer: Viewer, id: str) -> HttpResponse:
     entity = _entity_or_404(viewer, id)
     if entity["id"] != id:
@@ -110,23 +108,20 @@ def profile(request: HttpRequest, viewer: Viewer, id: str) -> HttpResponse:
     return render(request, "explorer/entity.html", context)
 
 
-@require_safe
-@_with_viewer
+@_graph_page
 def neighbours(request: HttpRequest, viewer: Viewer, id: str) -> HttpResponse:
     neighbourhood = load_neighbourhood(viewer, _entity_or_404(viewer, id), _skip(request))
     return render(request, "explorer/parts/neighbours.html", {"neighbourhood": neighbourhood})
 
 
-@require_safe
-@_with_viewer
+@_graph_page
 def all_facts(request: HttpRequest, viewer: Viewer, id: str) -> HttpResponse:
     entity, only = _entity_or_404(viewer, id), request.GET.get("relation")
     listed = load_facts(viewer, entity["id"], PAGE_LENGTH, request.GET.get("page"), only)
     return render(request, "explorer/facts.html", {"entity": entity, "facts": listed, "only": only})
 
 
-@require_safe
-@_with_viewer
+@_graph_page
 def whole_timeline(request: HttpRequest, viewer: Viewer, id: str) -> HttpResponse:
     entity, form = _entity_or_404(viewer, id), PeriodForm(request.GET)
     period = form.cleaned_data if form.is_valid() else {}
@@ -135,8 +130,7 @@ def whole_timeline(request: HttpRequest, viewer: Viewer, id: str) -> HttpRespons
     return render(request, "explorer/timeline.html", context, status=400 if form.errors else 200)
 
 
-@require_safe
-@_with_viewer
+@_graph_page
 def sentences(request: HttpRequest, viewer: Viewer, id: str, other: str) -> HttpResponse:
     first, second = _entity_or_404(viewer, id), _entity_or_404(viewer, other)
     try:
@@ -159,8 +153,9 @@ def console(request: HttpRequest) -> HttpResponse:
         form = ConsoleForm(initial=opening)
     elif (form := ConsoleForm(request.POST)).is_valid():
         query, parameters = form.cleaned_data["query"], form.cleaned_data["parameters"]
-        # Audit the query before it runs, so that refused queries are logged too.
-        audit(request, "run query", audit_summary(query, parameters))
+        # Audit the query before it runs, so that refused queries are logged too. The parameters
+        # come first, because a long entry is cut off.
+        audit(request, "run query", f"{json.dumps(parameters)}\n{query}" if parameters else query)
         try:
             result = run_query(workspace().graph, query, parameters)
         except NewskgError as error:
@@ -175,10 +170,12 @@ def console(request: HttpRequest) -> HttpResponse:
     return render(request, "explorer/console.html", context, status=400 if form.errors else 200)
 
 
-@require_safe
-@_with_viewer
+@_graph_page
 def decisions(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    page = Paginator(_decision_statuses(viewer.graph), DECISIONS).get_page(request.GET.get("page"))
+    built, latest_first = viewer.graph.built_at(), reversed(viewer.graph.curation.decisions())
+    # Each decision is paired with whether it still waits for a build to apply it.
+    statuses = [(each, built is None or each.made_at > built) for each in latest_first]
+    page = Paginator(statuses, PAGE_LENGTH).get_page(request.GET.get("page"))
     context: dict = {"page": page, "state": live_feed().state}
     try:
         context["duplicates"] = _likely_duplicates(viewer.graph)
@@ -188,8 +185,7 @@ def decisions(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     return render(request, "explorer/corrections.html", context)
 
 
-@require_safe
-@_with_viewer
+@_graph_page
 def correct(request: HttpRequest, viewer: Viewer, id: str) -> HttpResponse:
     entity, query = _entity_or_404(viewer, id), search_text(request, "q")
     matches = viewer.graph.search(query or entity["name"], MERGE_CANDIDATES)
@@ -197,8 +193,7 @@ def correct(request: HttpRequest, viewer: Viewer, id: str) -> HttpResponse:
     return render(request, "explorer/correct.html", context)
 
 
-@require_safe
-@_with_viewer
+@_graph_page
 def fact(request: HttpRequest, viewer: Viewer, id: str) -> HttpResponse:
     return render(request, "explorer/reject.html", {"claims": _sentences_of_fact(viewer, id)})
 
@@ -254,19 +249,6 @@ def _decide(request: HttpRequest, action: str, record: Callable[..., Decision]) 
     return redirect("explorer:corrections")
 
 
-class _DecisionStatus(NamedTuple):
-    decision: Decision
-    waiting: bool
-    """Whether the decision is newer than the graph, and so not yet applied."""
-
-
-def _decision_statuses(graph: Graph) -> list[_DecisionStatus]:
-    """The curation decisions, latest first."""
-    built = graph.built_at()
-    decisions = reversed(graph.curation.decisions())
-    return [_DecisionStatus(each, built is None or each.made_at > built) for each in decisions]
-
-
 def _likely_duplicates(graph: Graph) -> list[dict]:
     """Pairs of entities to offer for merging, except those already merged or split by staff."""
     decisions = graph.curation.decisions()
@@ -294,6 +276,9 @@ def _sentences_of_fact(viewer: Viewer, fact_id: str) -> list[Claim]:
     The relation stays in the graph until all of them are rejected.
     """
     [fact] = viewer.graph.named("evidence", {"fact": fact_id})
-    found = viewer.evidence(fact["subject_id"], fact["object_id"], fact["relation"], MOST_SENTENCES)
+    edge = {"from": fact["subject_id"], "to": fact["object_id"], "relation": fact["relation"]}
+    rows = viewer.graph.named("evidence_between", edge | {"limit": MAX_SENTENCES})
     same = fact["subject_id"], fact["predicate"]
-    return [claim for claim in found if (claim.subject["id"], claim.predicate) == same]
+    return [
+        claim for claim in viewer.relations(rows) if (claim.subject["id"], claim.predicate) == same
+    ]
