@@ -175,7 +175,7 @@ class PropertyGraph:
         return network
 
     def to_torch_geometric(self) -> "HeteroData":
-        """Node and edge stores get only tensors, as loaders and transforms fail on lists of text."""
+        """Nodes and edges get only tensors, as loaders and transforms fail on lists of text."""
         import torch
 
         from encoders.geometric import HeteroData

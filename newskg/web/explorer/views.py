@@ -278,7 +278,6 @@ def _sentences_of_fact(viewer: Viewer, fact_id: str) -> list[Claim]:
     [fact] = viewer.graph.named("evidence", {"fact": fact_id})
     edge = {"from": fact["subject_id"], "to": fact["object_id"], "relation": fact["relation"]}
     rows = viewer.graph.named("evidence_between", edge | {"limit": MAX_SENTENCES})
+    claims = viewer.relations(rows)
     same = fact["subject_id"], fact["predicate"]
-    return [
-        claim for claim in viewer.relations(rows) if (claim.subject["id"], claim.predicate) == same
-    ]
+    return [claim for claim in claims if (claim.subject["id"], claim.predicate) == same]
