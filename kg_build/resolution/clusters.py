@@ -5,9 +5,9 @@
 """
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cache
 from operator import attrgetter
 from sys import intern
@@ -40,21 +40,6 @@ CLUSTER_COLUMNS = pl.Schema(
         "fullest": pl.String(),
         "evidence": pl.String(),
     }
-)
-# The fields of a MentionCluster from `strong_types` to `state`, in the class's order.
-_EVIDENCE = attrgetter(
-    "strong_types",
-    "qid",
-    "label",
-    "gender",
-    "definite",
-    "team",
-    "in_body",
-    "shortened",
-    "possessive",
-    "sense",
-    "place",
-    "state",
 )
 
 
@@ -124,6 +109,11 @@ class MentionCluster:
         )
 
 
+_FIELDS = [field.name for field in fields(MentionCluster)]
+# The fields from `strong_types` to `state`, in the class's order.
+_EVIDENCE = attrgetter(*_FIELDS[_FIELDS.index("strong_types") : _FIELDS.index("short_for")])
+
+
 class ClusterBuilder(MentionCluster):
     """A cluster that still takes in mentions. `rows` are their rows in the mentions table."""
 
@@ -159,8 +149,7 @@ class ClusterBuilder(MentionCluster):
         """Take over the other cluster's mentions and evidence, and leave it empty."""
         self.rows, self.size = self.rows + other.rows, self.size + other.size
         other.rows, other.size = [], 0
-        votes = Counter(self.votes)
-        votes.update(other.votes)
+        votes = Counter(self.votes) + Counter(other.votes)
         self.set_votes(dict(votes), tuple(sorted({*self.strong_types, *other.strong_types})))
         self.position = min(self.position, other.position)
         self.gender = self.gender or other.gender
@@ -168,6 +157,13 @@ class ClusterBuilder(MentionCluster):
         self.possessive &= other.possessive
         if other.qid:
             self.qid, self.label = other.qid, other.label
+
+
+def clusters_by_key(clusters: Iterable[MentionCluster]) -> dict[str, list[MentionCluster]]:
+    by_key = defaultdict(list)
+    for cluster in clusters:
+        by_key[cluster.key].append(cluster)
+    return by_key
 
 
 def agreed_qids(clusters: Iterable[MentionCluster]) -> dict[str, str]:

@@ -121,26 +121,29 @@ class CandidateEntity:
 class Disambiguator:
     """Chooses among the best known candidates for an ambiguous name."""
 
-    def __init__(self, candidates: Mapping[str, CandidateEntity]) -> None:
-        likeliest = nlargest(
-            MAX_CANDIDATES, candidates, key=lambda g: (len(candidates[g].articles), g)
-        )
-        self.candidates = {group: candidates[group] for group in likeliest}
+    def __init__(self, groups: Mapping[str, list[MentionCluster]], context: ContextIndex) -> None:
+        every = {group: CandidateEntity(members, context) for group, members in groups.items()}
+        likeliest = nlargest(MAX_CANDIDATES, every, key=lambda g: (len(every[g].articles), g))
+        self.candidates = {group: every[group] for group in likeliest}
+        self.context = context
 
     def choose(
-        self, other_names: set[str], nil_odds: float, allowed: Callable[[str, float], bool]
+        self,
+        cluster: MentionCluster,
+        nil_odds: float,
+        allowed: Callable[[MentionCluster, str, float], bool],
     ) -> str | None:
-        """The group that a name most probably means, or None if no candidate is probable enough.
+        """The group that a cluster most probably means, or None if none is probable enough.
 
-        `other_names` are the names in its article. `nil_odds` are the odds that it means none of
-        the candidates, where a candidate with one article has odds of 1. `allowed` gets each group
-        and its likelihood ratio, and may rule the group out.
+        `nil_odds` are the odds that it means none of the candidates, where a candidate with one
+        article has odds of 1. `allowed` may rule a group out, given its likelihood ratio.
         """
+        other_names = self.context.other_names(cluster)
         # The prior is the article count squared: writers omit the full name only of the well known.
         odds = {}
         for group, candidate in self.candidates.items():
             ratio = candidate.likelihood_ratio(other_names)
-            if allowed(group, ratio):
+            if allowed(cluster, group, ratio):
                 odds[group] = len(candidate.articles) ** 2 * ratio
         best = max(odds, key=odds.__getitem__, default=None)
         total = nil_odds + sum(odds.values())

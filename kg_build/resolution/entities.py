@@ -100,13 +100,8 @@ def _with_annotations(grouped: PartitionedTable, links: pl.DataFrame) -> pl.Data
         .agg(pl.col("qid").first(), pl.col("label").drop_nulls().mode().min())
     )
     agreeing = annotations.join(links.drop("label"), on=["group", "qid"], how="left")
-    return pl.concat(
-        [
-            agreeing.with_columns(annotated=True),
-            links.join(annotations, on="group", how="anti").with_columns(annotated=False),
-        ],
-        how="diagonal",
-    )
+    others = links.join(annotations, on="group", how="anti").with_columns(annotated=False)
+    return pl.concat([agreeing.with_columns(annotated=True), others], how="diagonal")
 
 
 def _same_subject(all_links: pl.DataFrame) -> dict[str, str]:
@@ -117,10 +112,7 @@ def _same_subject(all_links: pl.DataFrame) -> dict[str, str]:
 
 
 def _count_votes(mentions: pl.DataFrame, by: str) -> pl.DataFrame:
-    """The vote weights and article counts for each `head`.
-
-    Counts of different articles can be added.
-    """
+    """Each `head`'s vote weights and article counts. Results for different articles add up."""
     return (
         mentions.with_columns(articles=pl.struct(by, "head", "article_id").is_first_distinct())
         .group_by(by, "head", "vote")
@@ -142,18 +134,11 @@ def _choose_names_and_types(votes: pl.DataFrame, by: str) -> pl.DataFrame:
         .unique(by, keep="first")
         .select(by, type="vote")
     )
-    spellings = pl.DataFrame(
-        map(_spelling, votes["head"].unique()),
-        schema={
-            "head": pl.String,
-            "key": pl.String,
-            "full": pl.Boolean,
-            "all_capitals": pl.Boolean,
-        },
-        orient="row",
-    )
+    schema = {"head": pl.String, "key": pl.String, "full": pl.Boolean, "all_capitals": pl.Boolean}
+    spellings = pl.DataFrame(map(_spelling, votes["head"].unique()), schema=schema, orient="row")
     fuller = pl.when(pl.col("type") == "Person").then(FULLER["Person"]).otherwise(FULLER["other"])
     is_plural_group = (pl.col("type") == "Group") & pl.col("head").str.ends_with("s")
+    order = "score", "all_capitals", "articles", "length", "head"
     names = (
         votes.group_by(by, "head")
         .agg(pl.col("articles").sum())
@@ -165,14 +150,7 @@ def _choose_names_and_types(votes: pl.DataFrame, by: str) -> pl.DataFrame:
             * pl.when(is_plural_group).then(PLURAL).otherwise(1.0),
             length=pl.col("head").str.len_chars(),
         )
-        .sort(
-            "score",
-            "all_capitals",
-            "articles",
-            "length",
-            "head",
-            descending=[True, False, True, False, False],
-        )
+        .sort(order, descending=[column in ("score", "articles") for column in order])
         .unique(by, keep="first")
     )
     return names.select(by, pl.col("head").alias("name"), "type").sort(by)

@@ -120,8 +120,7 @@ class _Entities:
     def _find(self, entity: Mapping[str, Any]) -> list[Unit] | None:
         """The units of the entity that a decision refers to, or None if it is gone.
 
-        If the witnesses are now in several entities, prefer the same name, and then the most
-        witnesses.
+        If the witnesses are now in several entities, the same name wins, then the most witnesses.
         """
         units = [self.witnesses[key] for key in entity["witnesses"] if key in self.witnesses]
         units = units or self.by_old_id.get(entity["id"], [])
@@ -129,9 +128,8 @@ class _Entities:
         named = [unit for unit in units if name in (unit.name, unit.head)]
         exactly = [unit for unit in named if name == unit.name]
         counts = Counter(id(self.units_with[unit]) for unit in exactly or named or units)
-        return max(
-            (self.units_with[unit] for unit in units), key=lambda us: counts[id(us)], default=None
-        )
+        entities = (self.units_with[unit] for unit in units)
+        return max(entities, key=lambda members: counts[id(members)], default=None)
 
 
 def inherited_heads(units: pl.DataFrame) -> pl.DataFrame:
@@ -172,6 +170,5 @@ def with_own_votes(mentions: pl.DataFrame, split_units: pl.DataFrame) -> pl.Data
         vote=pl.when("mixed").then("own_vote").otherwise("vote"),
         weight=pl.when("mixed").then(weight).otherwise("weight"),
     )
-    return pl.concat(
-        [mentions.join(split_units, on="unit", how="anti"), parted.select(mentions.columns)]
-    )
+    others = mentions.join(split_units, on="unit", how="anti")
+    return pl.concat([others, parted.select(mentions.columns)])

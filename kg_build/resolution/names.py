@@ -165,8 +165,7 @@ def title_gender(title: str | None) -> str | None:
 def may_be_one(first: PersonName, second: PersonName) -> bool:
     """Whether two full names can be one person's.
 
-    They may differ by initials, by short forms such as Bill for William, and by omitted middle
-    names.
+    They may differ by initials, short forms such as Bill for William, and omitted middle names.
     """
     return (
         (first.surname, first.generation) == (second.surname, second.generation)

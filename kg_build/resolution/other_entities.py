@@ -10,14 +10,13 @@ Equal names form one group, with two kinds of exception:
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from functools import partial
 from statistics import median_low
 
 from kg_build.mentions import english
 from kg_build.mentions.gazetteers import CITIES, Place
 from kg_build.mentions.senses import PEOPLE, TEAM, conflict, sense_in_name
 from kg_build.mentions.spellings import is_common
-from kg_build.resolution.clusters import MentionCluster
+from kg_build.resolution.clusters import MentionCluster, clusters_by_key
 from kg_build.resolution.context import (
     ENOUGH_NAMES,
     SAME_TOPIC,
@@ -57,9 +56,7 @@ _NEVER_SHORT = english.GENERIC | english.ORGANIZATION_HEADS | english.EVENTS | C
 
 def group_other_entities(clusters: list[MentionCluster], context: ContextIndex) -> None:
     """Set the group of each cluster that has no `short_for`."""
-    by_key: dict[str, list[MentionCluster]] = defaultdict(list)
-    for cluster in clusters:
-        by_key[cluster.key].append(cluster)
+    by_key = clusters_by_key(clusters)
     for members in by_key.values():
         _reject_contradicted_short_names(members, by_key)
     long_forms = _LongForms(by_key, context)
@@ -122,9 +119,7 @@ class _LongForms:
                 if cluster.short_for and cluster.short_for.key in by_key:
                     self.attested[key].append(cluster.short_for.key)
             organizations = [c for c in members if c.type in ("Organization", "Group")]
-            for name in {
-                organization.name for organization in organizations if len(organization.words) > 1
-            }:
+            for name in {c.name for c in organizations if len(c.words) > 1}:
                 for letters in initials(name):
                     self.spelled[letters].add(key)
                 for short in {*_shortenings(name), *clippings(name)}:
@@ -153,7 +148,8 @@ class _LongForms:
             keys, nil_odds = self._possible(key, clusters, acronym), UNATTESTED
         if not keys:
             return {}
-        disambiguator = Disambiguator({k: self._candidate(k) for k in keys if k in self.by_key})
+        known = {k: self.by_key[k] for k in keys if k in self.by_key}
+        disambiguator = Disambiguator(known, self.context)
         # A name in common use is either defined in several articles or too well known to define.
         usual = {k for k in votes if votes[k] >= ESTABLISHED or k == WELL_KNOWN.get(key)}
         supported = {
@@ -162,11 +158,9 @@ class _LongForms:
         }
         chosen = {}
         for cluster in clusters:
-            allowed = partial(_is_supported, supported, cluster)
-            if meant := disambiguator.choose(self.context.other_names(cluster), nil_odds, allowed):
+            if meant := disambiguator.choose(cluster, nil_odds, lambda c, k, _: c in supported[k]):
                 chosen[cluster] = meant
-        # A name seldom has two meanings. So if the evidence agrees, the undecided clusters follow
-        # it.
+        # A name seldom has two meanings. So if the evidence agrees, undecided clusters follow it.
         votes.update([] if ordinary else chosen.values())
         if not votes:
             return {}
@@ -209,21 +203,12 @@ class _LongForms:
         spelled = self.spelled.get(key, set()) if acronym and len(key) > 2 else set()
         if spelled and len(key) < DISTINCTIVE_LETTERS:
             # So few letters match many names by chance. Most articles must share other names too.
-            sample = list(
-                map(self.context.other_names, clusters[:: len(clusters) // SAMPLE_ARTICLES + 1])
-            )
-            fits = {k: list(map(self._candidate(k).likelihood_ratio, sample)) for k in spelled}
-            spelled = {k for k in spelled if median_low(fits[k]) >= SAME_TOPIC}
+            step = len(clusters) // SAMPLE_ARTICLES + 1
+            sample = [self.context.other_names(cluster) for cluster in clusters[::step]]
+            candidates = ((k, CandidateEntity(self.by_key[k], self.context)) for k in spelled)
+            fits = {k: median_low(map(found.likelihood_ratio, sample)) for k, found in candidates}
+            spelled = {k for k in spelled if fits[k] >= SAME_TOPIC}
         return spelled | self.shortened.get(key, set())
-
-    def _candidate(self, key: str) -> CandidateEntity:
-        return CandidateEntity(self.by_key[key], self.context)
-
-
-def _is_supported(
-    supported: dict[str, set[MentionCluster]], cluster: MentionCluster, long: str, _fit: float
-) -> bool:
-    return cluster in supported[long]
 
 
 def _shortenings(name: str) -> Iterator[str]:
@@ -271,11 +256,9 @@ def _group_namesakes(
 def _other_senses(
     clusters: list[MentionCluster], context: ContextIndex
 ) -> dict[MentionCluster, str]:
-    """The groups of clusters that differ from the name's usual sense: the Roma people, not the
-    club.
+    """The groups of clusters without the name's usual sense: the Roma people, not the club.
 
-    A cluster with no sense of its own takes the sense whose articles share other names with its
-    article.
+    A cluster with no sense of its own takes the sense whose articles share names with its article.
     """
     by_sense: dict[str, list[MentionCluster]] = defaultdict(list)
     is_town = any(c.type == "Place" and c.strong_types for c in clusters)
@@ -290,14 +273,8 @@ def _other_senses(
     usual = max(sorted(by_sense), key=lambda sense: (len(by_sense[sense]), sense != PEOPLE))
     # "The Roma" are a people if the article names no team.
     if usual == TEAM:
-        by_sense[PEOPLE] += [
-            c
-            for c in clusters
-            if c.type == "Group"
-            and c.definite
-            and not c.sense
-            and c.article not in context.with_teams
-        ]
+        groups = [c for c in clusters if c.type == "Group"]
+        by_sense[PEOPLE] += [c for c in groups if c.definite and not c.sense]
         # In an article about teams, "the Halden people" belong to the club.
         by_sense[PEOPLE] = [c for c in by_sense[PEOPLE] if c.article not in context.with_teams]
     home = CandidateEntity(by_sense[usual], context)

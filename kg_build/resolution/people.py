@@ -11,12 +11,12 @@ Two people with the same full name stay one entity, unless the publisher's annot
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from functools import cache, partial
+from functools import cache
 from itertools import chain
 
 from kg_build.mentions import english
 from kg_build.mentions.gazetteers import full_form, is_given_name
-from kg_build.resolution.clusters import MentionCluster, agreed_qids
+from kg_build.resolution.clusters import MentionCluster, agreed_qids, clusters_by_key
 from kg_build.resolution.context import SAME_TOPIC, CandidateEntity, ContextIndex, Disambiguator
 from kg_build.resolution.names import PersonName, has_legal_form, may_be_one, person_name
 from kg_build.resolution.type_votes import UNSURE
@@ -39,10 +39,7 @@ MANY_ARTICLES = 8
 
 def group_people(clusters: list[MentionCluster], context: ContextIndex) -> None:
     """Set the group of each cluster that names a person."""
-    by_key: dict[str, list[MentionCluster]] = defaultdict(list)
-    for cluster in clusters:
-        by_key[cluster.key].append(cluster)
-
+    by_key = clusters_by_key(clusters)
     full = _group_full_names([c for same in by_key.values() for c in _full_names(same)], context)
     shared = {key for key in set(full.values()) if _names_a_company_too(by_key[key])}
     for cluster, group in full.items():
@@ -50,9 +47,8 @@ def group_people(clusters: list[MentionCluster], context: ContextIndex) -> None:
     labelled = (c for c in clusters if c.qid and c.type == "Person" and _known_name(c).given)
     agreed = agreed_qids(full)
     named = chain(full, (c for c in labelled if not c.group))
-    known_people = _SurnameIndex(
-        ((c, c.qid or agreed.get(c.group, c.group)) for c in named), context
-    )
+    groups = ((c, c.qid or agreed.get(c.group, c.group)) for c in named)
+    known_people = _SurnameIndex(groups, context)
 
     bare: dict[str, list[MentionCluster]] = defaultdict(list)
     for members in by_key.values():
@@ -99,15 +95,12 @@ def _group_full_names(
     clusters: list[MentionCluster], context: ContextIndex
 ) -> dict[MentionCluster, str]:
     """One group for each full name, and one for the variants that can only be the same person."""
-    blocks: dict[tuple[str, ...], dict[str, list[MentionCluster]]] = defaultdict(
-        lambda: defaultdict(list)
-    )
+    blocks: dict[tuple[str, ...], list[MentionCluster]] = defaultdict(list)
     for cluster in clusters:
         name = cluster.person
-        block = full_form(name.given[0]), name.surname, name.generation
-        blocks[block][cluster.key].append(cluster)
+        blocks[full_form(name.given[0]), name.surname, name.generation].append(cluster)
     groups = {}
-    for variants in blocks.values():
+    for variants in map(clusters_by_key, blocks.values()):
         usual = _usual_variants(variants, context) if 1 < len(variants) <= MAX_VARIANTS else {}
         for key, members in variants.items():
             groups.update(dict.fromkeys(members, usual.get(key, key)))
@@ -133,15 +126,10 @@ def _usual_variants(
             members = [names[other] for other in chosen if chosen[other] == usual]
             if usual == key or not all(may_be_one(names[key], member) for member in members):
                 continue
-            rivals = [
-                n
-                for n in names.values()
-                if may_be_one(n, names[key]) != may_be_one(n, names[usual])
-            ]
-            close_enough = names[key].given[0] == names[usual].given[0] and not rivals
-            close_enough = close_enough and not any(
-                map(_has_middle_name, (names[key], names[usual]))
-            )
+            one, other = names[key], names[usual]
+            rivals = any(may_be_one(n, one) != may_be_one(n, other) for n in names.values())
+            middle_names = any(len(word) > 1 for word in (*one.given[1:], *other.given[1:]))
+            close_enough = one.given[0] == other.given[0] and not rivals and not middle_names
             ratios = (
                 candidate(usual).likelihood_ratio(context.other_names(cluster))
                 for cluster in variants[key]
@@ -150,10 +138,6 @@ def _usual_variants(
                 chosen[key] = usual
                 break
     return chosen
-
-
-def _has_middle_name(name: PersonName) -> bool:
-    return any(len(word) > 1 for word in name.given[1:])
 
 
 def _known_name(cluster: MentionCluster) -> PersonName:
@@ -237,16 +221,21 @@ class _SurnameIndex:
     def group_bare(self, surname: str, clusters: list[MentionCluster]) -> dict[MentionCluster, str]:
         """The groups of the clusters whose whole name is this surname."""
         known_people = self.members.get(surname, {})
-        candidates = {
-            group: CandidateEntity(members, self.context) for group, members in known_people.items()
-        }
-        disambiguator = Disambiguator(candidates)
+        disambiguator = Disambiguator(known_people, self.context)
+
+        def may_be(cluster: MentionCluster, group: str, ratio: float) -> bool:
+            """Whether the cluster's gender and context allow it to be this person."""
+            genders = self.genders.get(group)
+            if cluster.gender and genders and not genders[cluster.gender]:
+                return False
+            # Fame is enough only if the context is neutral.
+            famous = len(disambiguator.candidates[group].articles) >= FAMOUS_ARTICLES
+            return not cluster.in_body or ratio > 1 or (ratio == 1 and famous)
+
         groups, unexplained = {}, []
         for cluster in clusters:
             nil_odds = NIL_ODDS if cluster.in_body or cluster.gender else NIL_ODDS_IN_HEADLINE
-            allowed = partial(self._may_be, cluster, candidates)
-            other_names = self.context.other_names(cluster)
-            if group := disambiguator.choose(other_names, nil_odds * len(candidates), allowed):
+            if group := disambiguator.choose(cluster, nil_odds * len(known_people), may_be):
                 groups[cluster] = group
             else:
                 unexplained.append(cluster)
@@ -254,22 +243,6 @@ class _SurnameIndex:
         if not known_people:
             groups.update({c: c.key for c in unexplained if c.gender is None})
         return groups | self._group_by_context([c for c in unexplained if c not in groups])
-
-    def _may_be(
-        self,
-        cluster: MentionCluster,
-        candidates: dict[str, CandidateEntity],
-        group: str,
-        ratio: float,
-    ) -> bool:
-        """Whether the cluster's gender and context allow it to be this person."""
-        genders, candidate = self.genders.get(group), candidates[group]
-        if cluster.gender and genders and not genders[cluster.gender]:
-            return False
-        if not cluster.in_body:
-            return True
-        # Fame is enough only if the context is neutral.
-        return ratio > 1 or (ratio == 1 and len(candidate.articles) >= FAMOUS_ARTICLES)
 
     def _group_by_context(self, clusters: list[MentionCluster]) -> dict[MentionCluster, str]:
         """Group unexplained surnames whose articles share a rare name. The others stay apart."""

@@ -114,10 +114,7 @@ def _decide(
 
 
 def _keys(mentions: pl.DataFrame) -> pl.DataFrame:
-    """A key for each unit in each article.
-
-    It includes no offset, so it survives an edit of the text.
-    """
+    """A key for each unit in each article. It has no offset, so it survives edits of the text."""
     firsts = mentions.sort("article_id", "field", "start").unique(
         ["article_id", "unit"], keep="first", maintain_order=True
     )
@@ -164,8 +161,7 @@ def _inherited_ids(
 ) -> dict[int, list[str]]:
     """The old ids that go to each entity, by the entity's index.
 
-    An id goes to the entity with most of its keys. An entity that was split off has the lowest
-    priority.
+    An id goes to the entity with most of its keys. An entity that was split off comes last.
     """
     claims: dict[str, tuple[tuple[bool, int], int]] = {}
     for index, units in enumerate(entities):

@@ -149,9 +149,8 @@ def _names_with_s(mentions: list[Mention], surnames: set[str]) -> dict[str, tupl
     for name, count in shown.items():
         # A person's `'s` is a possessive even with no noun: "Ada Quill's was the best".
         if bare[name] <= count and type_by_shape(name) != "Person":
-            with_s[name] = (
-                (True,) if bare[name] or blocking_key(name) in surnames else (True, False)
-            )
+            also_without = bare[name] or blocking_key(name) in surnames
+            with_s[name] = (True,) if also_without else (True, False)
     return with_s
 
 
@@ -284,18 +283,10 @@ def _find_short_names(clusters: list[ClusterBuilder]) -> None:
             for key in keys.intersection(_short_keys(cluster.name)):
                 longer[key].append(cluster)
     for short in clusters:
-        if (
-            short.key not in longer
-            or short.short_for
-            or short.place
-            or "Person" in short.strong_types
-        ):
+        if short.short_for or short.place or "Person" in short.strong_types:
             continue
-        candidates = [c for c in longer[short.key] if _may_shorten(c, short)]
-        if candidates:
-            short.short_for = min(
-                candidates, key=lambda c: (not only_trade_words(c, short), c.position)
-            )
+        if found := [c for c in longer.get(short.key, ()) if _may_shorten(c, short)]:
+            short.short_for = min(found, key=lambda c: (not only_trade_words(c, short), c.position))
 
 
 @name_cache
@@ -315,10 +306,8 @@ def only_trade_words(long: MentionCluster, short: MentionCluster) -> bool:
 
 
 def _may_shorten(long: ClusterBuilder, short: ClusterBuilder) -> bool:
-    """Whether `short` may stand for `long`: as its acronym, its clipping, or its first or last
-    words.
-    """
-    if long is short or long.key == short.key or long.short_for or not long.may_join(short):
+    """Whether `short` may be the acronym, the clipping, or the first or last words of `long`."""
+    if long.key == short.key or long.short_for or not long.may_join(short):
         return False
     if is_acronym(short.name) and short.key in initials(long.name):
         other = conflict(short.sense, sense_in_name(long.words))
