@@ -76,14 +76,11 @@ def paragraphs(doc: Doc) -> Doc:
 
 
 @Language.component(NAMES, requires=["doc.ents", "token.tag"], assigns=_ENTITIES)
-def names(doc: Doc) -> Doc:
-    """Repair the spans that the NER model found, and add those that it missed."""
-    find_names(doc)
-    return doc
+def find_names(doc: Doc) -> Doc:
+    """Repair the spans that the NER model found, and add those that it missed.
 
-
-def find_names(doc: Doc) -> None:
-    """Rewrite `doc.ents`. Dates, amounts and the like stay, unless a name overlaps them."""
+    Dates, amounts and the like stay in `doc.ents`, unless a name overlaps them.
+    """
     others = [span for span in doc.ents if not ontonotes_label(span.label_)]
     names = [
         NameSpan(s.start, s.end, label) for s in doc.ents if (label := ontonotes_label(s.label_))
@@ -91,26 +88,22 @@ def find_names(doc: Doc) -> None:
     if doc.lang_ == "en":
         names = filter_non_names(doc, [part for name in names for part in trim_span(doc, name)])
         names = add_repeated_spans(doc, names)
-        names = extend_to_legal_forms(
-            doc, extend_spans(doc, sorted(names + find_missed_spans(doc, names)))
-        )
+        names = extend_spans(doc, sorted(names + find_missed_spans(doc, names)))
+        names = extend_to_legal_forms(doc, names)
         names = filter_non_names(doc, add_repeated_spans(doc, filter_non_names(doc, names)))
     else:
-        names = add_repeated_spans(
-            doc, [part for name in names for part in _without_marks(doc, name)]
-        )
+        names = [part for name in names for part in _without_marks(doc, name)]
+        names = add_repeated_spans(doc, names)
     taken = {index for name in names for index in range(name.start, name.end)}
     others = [span for span in others if taken.isdisjoint(range(span.start, span.end))]
     doc.set_ents([Span(doc, *name) for name in names] + others)
     if doc.lang_ == "en":
         settle_shared_names(doc)
+    return doc
 
 
 def _without_marks(doc: Doc, name: NameSpan) -> list[NameSpan]:
-    """Trim punctuation off a name in any language.
-
-    Drop a lower-case one, such as Danish `svensk`.
-    """
+    """Trim punctuation off a name. Drop a lower-case name, such as Danish `svensk`."""
     kept = [t.i for t in doc[name.start : name.end] if any(map(str.isalnum, t.text))]
     if not kept or doc[name.start : name.end].text.islower():
         return []
@@ -137,10 +130,7 @@ class GivenNames:
     GIVEN_NAMES, default_config={"names": []}, assigns=[*_ENTITIES, "token.ent_kb_id"]
 )
 def make_given_names(nlp: Language, name: str, names: list[tuple[str, str]]) -> GivenNames:
-    """Mark the user's names and the publisher's annotations.
-
-    They replace any span that they overlap.
-    """
+    """Mark the user's names and the publisher's annotations, in place of overlapping spans."""
     return GivenNames(nlp, dict(names))
 
 

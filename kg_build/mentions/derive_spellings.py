@@ -8,7 +8,6 @@ import json
 import math
 import sys
 from collections import defaultdict
-from pathlib import Path
 
 from kg_build.mentions.spellings import FILE, LONGEST_ACRONYM
 
@@ -48,4 +47,4 @@ def spelling_lines(log_probabilities: dict[str, float]) -> list[str]:
 if __name__ == "__main__":
     with gzip.open(sys.argv[1], "rt", encoding="utf-8") as source:
         found = spelling_lines(json.load(source))
-    Path(FILE).write_text(HEADER + "\n".join(found) + "\n", encoding="utf-8")
+    FILE.write_text(HEADER + "\n".join(found) + "\n", encoding="utf-8")

@@ -73,11 +73,7 @@ def _extended(doc: Doc, name: NameSpan, floor: int, ceiling: int) -> NameSpan:
     if label == "NORP" and start > floor and not known_place(doc[start:end].text):
         before = doc[start - 1]
         start -= before.is_title and before.lower_ in english.FACTIONS
-    while (
-        start > floor
-        and not is_place
-        and _belongs_before(doc[start - 1], NameSpan(start, end, label))
-    ):
+    while start > floor and not is_place and _belongs_before(doc[start - 1], end - start, label):
         start -= 1
     return NameSpan(start, end, label)
 
@@ -103,18 +99,18 @@ def _continuation(doc: Doc, name: NameSpan, ceiling: int) -> int:
     return int(is_name_part(token) and is_common(token.text) and not is_given_name(token.lower_))
 
 
-def _belongs_before(token: Token, name: NameSpan) -> bool:
-    """Whether the token before a name belongs to the name."""
+def _belongs_before(token: Token, length: int, label: str) -> bool:
+    """Whether the token before a name of `length` tokens belongs to the name."""
     if not token.whitespace_ or token.nbor().is_sent_start:
         return False
-    if name.label == "PERSON" and name.end - name.start == 1 and _is_place_as_first_name(token):
+    alone = length == 1
+    if label == "PERSON" and alone and _is_place_as_first_name(token):
         return True
     if known_place(token.text):
         return False
-    if name.label != "PERSON":
+    if label != "PERSON":
         number = token.like_num and token.is_title and not opens_sentence(token)  # Six Nations.
         return number or (is_name_part(token) and token.pos_ == "PROPN")
-    alone = name.end - name.start == 1
     if alone and token.is_title and token.lower_ in english.ROYAL_TITLES:
         return True
     given = is_given_name(token.lower_) or (alone and not is_common(token.text))
@@ -156,12 +152,8 @@ def _adjoining_label(first: Span, left: str, second: Span, right: str) -> str | 
     if left == "NORP" or is_legal_form(first[-1]):
         return None
     plural = len(second) == 1 and second.text.istitle() and second.text.endswith("s")
-    if (
-        left == "GPE"
-        and plural
-        and right != "PERSON"
-        and not (place and place.country == place.name)
-    ):
+    is_country = place and place.country == place.name
+    if left == "GPE" and plural and right != "PERSON" and not is_country:
         return None if right == "NORP" or known_place(second.text) else "ORG"  # A team.
     if len(first) == len(second) == 1 and right == "PERSON" and _is_place_as_first_name(first[0]):
         return "PERSON"
@@ -179,18 +171,13 @@ def extend_to_legal_forms(doc: Doc, names: list[NameSpan]) -> list[NameSpan]:
     """Make one company of a legal form, such as `Inc`, and the capitalised words before it."""
     covering = {index: name for name in names for index in range(name.start, name.end)}
     for index, lower in enumerate(doc.to_array("LOWER").tolist()):
-        if (
-            index
-            and lower in _FORMS
-            and is_legal_form(form := doc[index])
-            and _ends_a_company(form, covering)
-        ):
+        form = doc[index] if index and lower in _FORMS else None
+        if form is not None and is_legal_form(form) and _ends_a_company(form, covering):
             own = covering.get(form.i, NameSpan(form.i, form.i + 1, "ORG"))
             start = min(_first_word(form, covering), own.start)
             if start < form.i and own.label != "WORK_OF_ART":
-                covering.update(
-                    dict.fromkeys(range(start, own.end), NameSpan(start, own.end, "ORG"))
-                )
+                company = NameSpan(start, own.end, "ORG")
+                covering.update(dict.fromkeys(range(start, own.end), company))
     return sorted(set(covering.values()))
 
 

@@ -35,12 +35,8 @@ def add_repeated_spans(doc: Doc, names: list[NameSpan]) -> list[NameSpan]:
     for start, end, label in names:
         known[orths[start]].setdefault(tuple(orths[start:end]), label)
     for start, end, label in names:
-        if (
-            label == "PERSON"
-            and end - start > 1
-            and doc[end - 1].is_title
-            and len(doc[end - 1]) > 2
-        ):
+        last = doc[end - 1]
+        if label == "PERSON" and end - start > 1 and last.is_title and len(last) > 2:
             known[orths[end - 1]].setdefault((orths[end - 1],), label)
     covering = {index: name for name in names for index in range(name.start, name.end)}
     for start, orth in enumerate(orths):

@@ -172,20 +172,16 @@ def _is_stray_ending(token: Token, alone: bool, label: str) -> bool:
         # The capital may only mean that a sentence ended with the full stop.
         return word(token) not in english.GENERIC | english.ORGANIZATION_HEADS
     if has_capital(token):
-        return (
-            not alone
-            and label == "PERSON"
-            and (token.text == "I" or word(token) in english.DEGREES)
-        )
+        is_suffix = token.text == "I" or word(token) in english.DEGREES
+        return not alone and label == "PERSON" and is_suffix
     if token.text[0].isdigit():
         return label in ("PERSON", "GPE", "NORP") or _is_sports_figure(token)
     if token.text == "+" or is_legal_form(token):
         return False
     if not alone and token.is_alpha and token.nbor(-1).text_with_ws == "-":
         # Ban Ki-moon keeps its end; London-based does not.
-        return label != "PERSON" or token.text.endswith(
-            ("ed", "ing", "era", "style", "like", "less")
-        )
+        describes = token.text.endswith(("ed", "ing", "era", "style", "like", "less"))
+        return label != "PERSON" or describes
     return True
 
 
@@ -214,10 +210,7 @@ def _ends_in_title(doc: Doc, name: NameSpan) -> bool:
 
 
 def _is_inner_dame(doc: Doc, index: int, name: NameSpan) -> bool:
-    """Whether `Dame` is part of a name, as in Notre Dame.
-
-    As a title it needs a first name after it.
-    """
+    """Whether `Dame` is part of a name, as in Notre Dame. As a title, a first name follows it."""
     following = doc[index + 1 : index + 2].text.lower()
     return index > name.start and word(doc[index]) == "dame" and not is_given_name(following)
 
@@ -291,11 +284,9 @@ def _is_never_a_name(span: Span, text: str) -> bool:
         return title or english.LEGAL_FORMS.issuperset(words)
     if text.isupper() and span.start > 1 and is_legal_form(span[0].nbor(-1)):
         return True  # The company's ticker.
-    return (
-        not words
-        or words[0] in _NEVER_ALONE
-        or words[0].removesuffix("s") in _NEVER_ALONE_OR_PLURAL
-    )
+    if not words:
+        return True
+    return words[0] in _NEVER_ALONE or words[0].removesuffix("s") in _NEVER_ALONE_OR_PLURAL
 
 
 def _is_doubtful(token: Token, mid_sentence: set[str]) -> bool:

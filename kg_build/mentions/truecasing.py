@@ -109,10 +109,7 @@ class _ArticleSpellings:
         return "".join(map(_lower, self.prose)) if "İ" in self.prose else self.prose.lower()
 
     def spellings(self, words: str) -> set[str]:
-        """The spellings of these words.
-
-        One that opens a sentence counts only if there is no other.
-        """
+        """The spellings of these words. A sentence's opening counts only if there is no other."""
         wanted = words.lower()
         if wanted not in self.seen:
             inner: set[str] = set()
