@@ -11,7 +11,7 @@ import polars as pl
 
 from kg_build.rules import Rules
 from kg_build.workers.jobs import BYTES_PER_WORKER, ONE_THREAD, JobQueue, JobRunner, processes, work
-from kg_build.workers.ray_cluster import connect
+from kg_build.workers.ray_cluster import run_on_cluster
 from newsdata.errors import NewskgError
 from newsdata.settings import ExtractionSettings
 
@@ -32,11 +32,7 @@ def parse_texts(
     `annotations`, and is sorted by language. `characters` is the length of all their text.
     """
     queue = JobQueue(frames, characters, settings, rules)
-    if ray is None:
-        yield from _run_locally(queue)
-    else:
-        with connect(ray) as cluster:
-            yield from cluster.run(queue)
+    yield from _run_locally(queue) if ray is None else run_on_cluster(queue, ray)
 
 
 def _run_locally(queue: JobQueue) -> Iterator[pl.DataFrame]:

@@ -80,9 +80,8 @@ class JobRunner:
         self._loaded: dict[str, Language] = {}
 
     def is_ready_for(self, job: Job) -> bool:
-        return (
-            job.language in self._loaded and len(self._loaded[job.language].vocab) <= MAX_VOCABULARY
-        )
+        nlp = self._loaded.get(job.language)
+        return nlp is not None and len(nlp.vocab) <= MAX_VOCABULARY
 
     def load_for(self, job: Job) -> None:
         if self._loaded:

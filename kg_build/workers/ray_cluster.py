@@ -1,6 +1,6 @@
 """Running parsing jobs on a Ray cluster. The code here runs in three kinds of process.
 
-- The build calls `connect` and `Cluster.run`.
+- The build calls `run_on_cluster`.
 - A child process is Ray's driver, and runs the `_driver_*` functions. Only it imports Ray.
 - The nodes run `answer`. They share no disk with the build.
 
@@ -14,7 +14,6 @@ import os
 import socket
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, Executor
-from contextlib import contextmanager
 from importlib.metadata import version
 from importlib.util import find_spec
 from typing import Any, NamedTuple
@@ -57,36 +56,8 @@ class JobResult(NamedTuple):
     """The results. A pickled DataFrame would tie the nodes to one version of polars."""
 
 
-class Cluster:
-    def __init__(self, driver: Executor) -> None:
-        self._driver = driver
-
-    def run(self, queue: JobQueue) -> Iterator[pl.DataFrame]:
-        """The results of the jobs, as they finish."""
-        ours: dict[str, dict[str, str]] = {}
-        running, workers = 0, None
-        while True:
-            before, workers = workers, self._driver.submit(_driver_count_workers).result()
-            if not workers and before != 0:
-                log.warning(
-                    "No Ray node offers a CPU with %d GiB of memory. Waiting for one to join.",
-                    BYTES_PER_WORKER >> 30,
-                )
-            # Two jobs are out for each worker. The waiting ones tell an autoscaler to add nodes.
-            jobs = queue.take(2 * max(workers, 1) - running, max(workers, 1))
-            running += len(jobs)
-            if not running:
-                return
-            for result in self._driver.submit(_driver_exchange, jobs).result():
-                running -= 1
-                if result.language not in ours:
-                    ours[result.language] = _extractor_versions(result.language, queue.settings)
-                yield _accepted(result, ours[result.language])
-
-
-@contextmanager
-def connect(address: str) -> Iterator[Cluster]:
-    """Join a running cluster. It never starts one."""
+def run_on_cluster(queue: JobQueue, address: str) -> Iterator[pl.DataFrame]:
+    """Join a running cluster, and yield the jobs' results. It never starts a cluster."""
     if address == "auto":
         address = os.environ.get("RAY_ADDRESS") or address
     if not find_spec("ray") or (address.startswith("ray://") and not find_spec("grpc")):
@@ -104,12 +75,34 @@ def connect(address: str) -> Iterator[Cluster]:
                     "address that `ray start --head` printed, on a machine that is a node of the "
                     f"cluster. From any other, give ray://HOST:{CLIENT_PORT}."
                 ) from None
-            yield Cluster(driver)
+            yield from _run_jobs(queue, driver)
     except BrokenExecutor:
         raise NewskgError(
             f"The Ray cluster at {address} was lost. Check it with `ray status` and build again. "
             + KEPT
         ) from None
+
+
+def _run_jobs(queue: JobQueue, driver: Executor) -> Iterator[pl.DataFrame]:
+    ours: dict[str, dict[str, str]] = {}
+    running, workers = 0, None
+    while True:
+        before, workers = workers, driver.submit(_driver_count_workers).result()
+        if not workers and before != 0:
+            log.warning(
+                "No Ray node offers a CPU with %d GiB of memory. Waiting for one to join.",
+                BYTES_PER_WORKER >> 30,
+            )
+        # Two jobs are out for each worker. The waiting ones tell an autoscaler to add nodes.
+        jobs = queue.take(2 * max(workers, 1) - running, max(workers, 1))
+        running += len(jobs)
+        if not running:
+            return
+        for result in driver.submit(_driver_exchange, jobs).result():
+            running -= 1
+            if result.language not in ours:
+                ours[result.language] = _extractor_versions(result.language, queue.settings)
+            yield _accepted(result, ours[result.language])
 
 
 def _check_address(address: str) -> None:
