@@ -214,18 +214,14 @@ class KnowledgeBaseIndex:
 
     def texts(self, nodes: Collection[str], all_languages: bool) -> dict[str, list[SubjectText]]:
         """Each node's labels, aliases and descriptions."""
-        rows = self.triples(
-            (TripleRole.LABEL, TripleRole.ALIAS, TripleRole.DESCRIPTION), "subject", nodes
-        )
+        roles = TripleRole.LABEL, TripleRole.ALIAS, TripleRole.DESCRIPTION
+        rows = self.triples(roles, "subject", nodes)
         rows = rows if all_languages else rows.filter(self._in_wanted_language())
         texts = defaultdict(list)
-        columns = "subject", "role", "predicate", "object", "language", "base"
-        for node, role, predicate, text, language, base in distinct_rows(
-            rows.select(columns)
-        ).iter_rows():
-            texts[node].append(
-                SubjectText(role, canonical_iri(predicate), text, language, self._bases[base])
-            )
+        rows = rows.select("subject", "role", "predicate", "object", "language", "base")
+        for node, role, iri, text, language, base in distinct_rows(rows).iter_rows():
+            found = SubjectText(role, canonical_iri(iri), text, language, self._bases[base])
+            texts[node].append(found)
         return texts
 
     def labels(self, nodes: Collection[str]) -> dict[str, str]:
@@ -247,20 +243,16 @@ class KnowledgeBaseIndex:
             language, _, region = (text.language or "").partition("-")
             known = language in self._languages
             rank = self._languages.index(language) if known else len(self._languages)
-            return (
-                rank,
-                LABELS.index(text.predicate) if role is TripleRole.LABEL else 0,
-                bool(region),
-            )
+            by_property = LABELS.index(text.predicate) if role is TripleRole.LABEL else 0
+            return rank, by_property, bool(region)
 
         # The first text wins a tie, so a newsroom's own label is preferred to Wikidata's.
         best = min((text for text in texts if text.role == role), key=preference, default=None)
         return clean_name(best.text) if best else None
 
     def _set_names(self, subject: Subject, texts: list[SubjectText]) -> None:
-        subject.label = self._best_text(texts, TripleRole.LABEL) or self._best_text(
-            texts, TripleRole.ALIAS
-        )
+        label = self._best_text(texts, TripleRole.LABEL)
+        subject.label = label or self._best_text(texts, TripleRole.ALIAS)
         subject.description = self._best_text(texts, TripleRole.DESCRIPTION)
         names = {clean_name(text.text) for text in texts if text.role != TripleRole.DESCRIPTION}
         subject.bases = {text.base for text in texts}
@@ -294,7 +286,6 @@ def stored_bases(folder: Path) -> dict[Path, KnowledgeBase]:
 
 
 def list_bases(folder: Path) -> list[KnowledgeBase]:
-    """The bases that have been imported into a folder."""
     return list(stored_bases(folder).values())
 
 

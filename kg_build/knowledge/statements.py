@@ -6,8 +6,9 @@ becomes a new entity, within the limits below.
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection
 from datetime import UTC, datetime
+from itertools import product
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -21,7 +22,7 @@ from kg_build.knowledge.properties import (
     map_property,
 )
 from kg_build.knowledge.vocabulary import RDF, TERMS, WD, WDT, TripleRole, canonical_iri
-from newsdata.graph_schema import ENTITIES, RELATIONS
+from newsdata.graph_schema import ENTITIES, RELATION_KEY, RELATIONS
 
 # If one property gives an entity more neighbours than this, only those in the news are kept.
 # Any other choice from, say, a country's thousands of towns would be arbitrary.
@@ -116,9 +117,8 @@ def _as_of_today(links: pl.LazyFrame) -> pl.LazyFrame:
 
 def _max_neighbours(near: str) -> pl.Expr:
     predicate, (typed, other) = pl.col("predicate"), MAX_WIKIDATA_NEIGHBOURS[near]
-    in_wikidata = (
-        pl.when(predicate.is_in([*TYPED_PROPERTIES, *BY_SUBJECT_TYPE])).then(typed).otherwise(other)
-    )
+    is_typed = predicate.is_in([*TYPED_PROPERTIES, *BY_SUBJECT_TYPE])
+    in_wikidata = pl.when(is_typed).then(typed).otherwise(other)
     return pl.when(predicate.str.starts_with(WDT)).then(in_wikidata).otherwise(MAX_NEIGHBOURS)
 
 
@@ -170,32 +170,23 @@ def _relations(
     # would put every town on the river in all three.
     countries = Counter(s.subject for s in statements if s.predicate == COUNTRY and not s.former)
     rows = []
-    for found, one, other in _between_entities(statements, ids):
+    for found in statements:
         label = labels.get(found.predicate.replace(WDT, WD))
-        in_several_countries = found.predicate == COUNTRY and countries[found.subject] > 1
-        mapping = map_property(found.predicate, label, None if in_several_countries else types[one])
-        subject, target = (other, one) if mapping.reverse else (one, other)
-        rows.append((subject, mapping.relation, mapping.predicate, target, *found[3:]))
-    key = ["subject_id", "relation", "predicate", "object_id"]
-    schema = {name: RELATIONS[name] for name in (*key, "former", *DATES, "confidence")}
+        in_several = found.predicate == COUNTRY and countries[found.subject] > 1
+        for one, other in product(ids.get(found.subject, ()), ids.get(found.object, ())):
+            if one != other:
+                mapping = map_property(found.predicate, label, None if in_several else types[one])
+                subject, target = (other, one) if mapping.reverse else (one, other)
+                rows.append((subject, mapping.relation, mapping.predicate, target, *found[3:]))
+    schema = {name: RELATIONS[name] for name in (*RELATION_KEY, "former", *DATES, "confidence")}
     return (
         pl.DataFrame(rows, schema=schema, orient="row")
         # A relation may hold in several periods. Keep the dates of the current one, or of the last.
         .sort(~pl.col("former"), "until", "since")
-        .group_by(key)
+        .group_by(RELATION_KEY)
         .agg(pl.col("former").all(), pl.col(DATES).last(), pl.col("confidence").max().clip(0, 1))
         .with_columns(support=0, first_seen=None, last_seen=None, origin=pl.lit("imported"))
         .select(RELATIONS.names())
         .cast(RELATIONS)
-        .sort(key)
+        .sort(RELATION_KEY)
     )
-
-
-def _between_entities(
-    statements: Iterable[_Statement], ids: dict[str, list[str]]
-) -> Iterator[tuple[_Statement, str, str]]:
-    for found in statements:
-        for one in ids.get(found.subject, ()):
-            for other in ids.get(found.object, ()):
-                if one != other:
-                    yield found, one, other

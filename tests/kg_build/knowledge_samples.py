@@ -14,6 +14,7 @@ from kg_build.knowledge import (
 )
 from kg_build.tables import GraphTables
 from newsdata import graph_schema
+from newsdata.tables import ARTICLES
 
 EX = "http://example.org/"
 PREFIXES = f"""
@@ -27,6 +28,7 @@ PREFIXES = f"""
 @prefix wdt: <http://www.wikidata.org/prop/direct/> .
 """
 NOON = datetime(2024, 5, 1, 12, tzinfo=UTC)
+NO_TEXTS = ARTICLES.to_frame()
 
 
 def turtle_file(path: Path, turtle: str) -> Path:
@@ -70,7 +72,7 @@ def grouped(*groups: tuple) -> pl.DataFrame:
 
 def linked(knowledge: KnowledgeBaseIndex, *groups: tuple) -> dict[str, str]:
     """The end of each linked group's IRI, by its names."""
-    links = link_entities(grouped(*groups), knowledge)
+    links = link_entities(grouped(*groups), knowledge, NO_TEXTS)
     return {row["group"]: row["iri"].rpartition("/")[2] for row in links.iter_rows(named=True)}
 
 

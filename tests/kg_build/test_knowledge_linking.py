@@ -3,7 +3,7 @@ import pytest
 
 from kg_build.knowledge import link_entities
 from kg_build.tables import LINKS
-from tests.kg_build.knowledge_samples import EX, grouped, knowledge_of, linked
+from tests.kg_build.knowledge_samples import EX, NO_TEXTS, grouped, knowledge_of, linked
 
 NEWSROOM = """
 ex:ada a foaf:Person ; foaf:name "Ada Quill" ; skos:altLabel "Quill" ; schema:worksFor ex:norvik .
@@ -77,7 +77,7 @@ def test_a_newsrooms_own_names_link_and_lookalikes_do_not(newsroom, names, kind,
 
 
 def test_a_link_carries_the_label_description_and_wikidata_id(newsroom):
-    links = link_entities(grouped(("Norvik", "Organization", "1")), newsroom)
+    links = link_entities(grouped(("Norvik", "Organization", "1")), newsroom, NO_TEXTS)
     assert links.schema == LINKS
     assert links.rows() == [("Norvik", EX + "norvik", "Q901", "Norvik ASA", "A trawler company")]
 
@@ -101,7 +101,7 @@ def test_an_entity_that_two_bases_hold_is_not_ambiguous(tmp_path):
 
 
 def test_no_mentions_give_no_links(newsroom):
-    assert link_entities(grouped(), newsroom).rows() == []
+    assert link_entities(grouped(), newsroom, NO_TEXTS).rows() == []
 
 
 @pytest.mark.parametrize(
@@ -159,8 +159,8 @@ def test_a_stated_rank_holds_for_a_whole_list_of_places(wide, body, qids):
 
 def test_a_team_is_not_linked_to_the_town_whose_name_it_bears(wide):
     mentions = grouped(("Velmar", "Organization", "1 2 3 4"), ("Norway", "Place", "1 2 3 4"))
-    assert link_entities(mentions, wide)["qid"].to_list() == ["Q101"]
-    assert link_entities(mentions.with_columns(cue=pl.lit("Team")), wide).is_empty()
+    assert link_entities(mentions, wide, NO_TEXTS)["qid"].to_list() == ["Q101"]
+    assert link_entities(mentions.with_columns(cue=pl.lit("Team")), wide, NO_TEXTS).is_empty()
 
 
 def test_the_order_of_mentions_does_not_matter(wide):
@@ -174,4 +174,4 @@ def test_the_order_of_mentions_does_not_matter(wide):
     expected = [("Dray", "Q106"), ("Senate", "Q107"), ("Velmar", "Q101")]
     for seed in range(3):
         shuffled = mentions.sample(fraction=1, shuffle=True, seed=seed)
-        assert link_entities(shuffled, wide).select("group", "qid").rows() == expected
+        assert link_entities(shuffled, wide, NO_TEXTS).select("group", "qid").rows() == expected

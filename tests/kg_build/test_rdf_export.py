@@ -17,6 +17,7 @@ from newsdata.errors import NewskgError
 from newsdata.ontology import ENTITY_TYPES, RELATION_TYPES
 from tests.kg_build.knowledge_samples import (
     EX,
+    NO_TEXTS,
     entity,
     grouped,
     imported,
@@ -86,7 +87,7 @@ def test_in_a_new_workspace_names_link_and_get_the_same_relations(tmp_path):
     import_kb(tmp_path / "graph.ttl", tmp_path / "knowledge", "second")
     knowledge = open_knowledge(tmp_path / "knowledge", "second")
     names = ("Norvik", "Organization", "1"), ("Halden", "Organization", "1")
-    links = link_entities(grouped(*names), knowledge)
+    links = link_entities(grouped(*names), knowledge, NO_TEXTS)
     assert links.select("label", "qid").rows() == [("Halden", None), ("Norvik", "Q901")]
     entities = [
         entity(name, name, "Organization", iri=iri) for name, iri in links["label", "iri"].rows()
@@ -104,7 +105,7 @@ def test_a_workspace_takes_nothing_from_its_own_export(tmp_path, caplog):
     export_graph(graph, tmp_path / "graph.nt", "first")
     import_kb(tmp_path / "graph.nt", tmp_path / "knowledge", "first")
     knowledge = open_knowledge(tmp_path / "knowledge", "first")
-    assert link_entities(grouped(("Ada Quill", "Person", "1")), knowledge).is_empty()
+    assert link_entities(grouped(("Ada Quill", "Person", "1")), knowledge, NO_TEXTS).is_empty()
     assert imported(knowledge, *graph.entities.to_dicts()) == set()
     assert "exported from this workspace" in caplog.text
 
@@ -113,7 +114,7 @@ def test_a_workspace_takes_nothing_from_its_own_export(tmp_path, caplog):
 def test_labels_in_two_languages_survive(tmp_path, extension):
     base = 'ex:m rdfs:label "Munich"@en, "München"@de ; skos:altLabel "Minga"@bar .'
     knowledge = knowledge_of(tmp_path, base)
-    iri = link_entities(grouped(("Munich", "Place", "1")), knowledge)["iri"].item()
+    iri = link_entities(grouped(("Munich", "Place", "1")), knowledge, NO_TEXTS)["iri"].item()
     graph = GraphTables(
         entities=table(graph_schema.ENTITIES, entity("m", "Munich", "Place", iri=iri))
     )

@@ -6,7 +6,7 @@ import pytest
 
 from kg_build.knowledge import import_kb, link_entities, open_knowledge, statements_about
 from newsdata.graph_schema import ENTITIES
-from tests.kg_build.knowledge_samples import entity, grouped, imported, linked, table
+from tests.kg_build.knowledge_samples import NO_TEXTS, entity, grouped, imported, linked, table
 
 
 def item(qid, label, language="en", **claims):
@@ -133,10 +133,8 @@ def test_a_label_for_all_languages_names_an_item(tmp_path):
 def test_names_are_matched_in_the_languages_of_the_news(tmp_path, languages, labels):
     text = dump(item("Q1", "Det hvite tårn", "nb"))
     knowledge = knowledge_from(tmp_path, text, languages=languages)
-    assert (
-        link_entities(grouped(("Det hvite tårn", "Place", "1")), knowledge)["label"].to_list()
-        == labels
-    )
+    links = link_entities(grouped(("Det hvite tårn", "Place", "1")), knowledge, NO_TEXTS)
+    assert links["label"].to_list() == labels
 
 
 def test_a_property_is_read_by_its_label_in_the_dump(tmp_path):

@@ -55,13 +55,11 @@ def _with_local_contexts(value: Any, depth: int) -> Any:
     if not isinstance(value, dict):
         return value
     node = {key: _with_local_contexts(item, depth + 1) for key, item in value.items()}
-    if "@context" in node:
-        context = node["@context"]
-        several = isinstance(context, list)
-        node["@context"] = (
-            [_local_context(part) for part in context] if several else _local_context(context)
-        )
-    if "@import" in node and isinstance(node["@import"], str):
+    if isinstance(context := node.get("@context"), list):
+        node["@context"] = [_local_context(part) for part in context]
+    elif "@context" in node:
+        node["@context"] = _local_context(context)
+    if isinstance(node.get("@import"), str):
         node = _local_context(node.pop("@import")) | node
     return node
 

@@ -102,13 +102,8 @@ def _add_entity(entity: dict[str, Any], add: AddTriple) -> None:
 
     def add_text(predicate: str, text: str, language: str) -> None:
         # JSON can hold half of a surrogate pair, which cannot be stored as UTF-8.
-        add(
-            subject,
-            predicate,
-            text.encode(errors="replace").decode(),
-            language.lower(),
-            LANG_STRING,
-        )
+        storable = text.encode(errors="replace").decode()
+        add(subject, predicate, storable, language.lower(), LANG_STRING)
 
     for language, label in part("labels").items():
         add_text(RDFS + "label", label["value"], language)

@@ -38,7 +38,7 @@ AMERICAN_SPELLINGS = {
 # The most words in the name of a country or a state.
 MAX_PLACE_WORDS = 4
 
-_CAPITALISED = re.compile(r"[A-Z][\w.'’]*(?: [A-Z][\w.'’]*)*")
+CAPITALISED_PHRASE = re.compile(r"[A-Z][\w.'’]*(?: [A-Z][\w.'’]*)*")
 
 
 class Passage(NamedTuple):
@@ -99,7 +99,7 @@ class LinkCandidate(NamedTuple):
     """Whether the name in the base is a label, an alias or a demonym."""
 
 
-def read_groups(grouped: pl.DataFrame, articles: pl.DataFrame | None) -> list[MentionGroup]:
+def read_groups(grouped: pl.DataFrame, articles: pl.DataFrame) -> list[MentionGroup]:
     """Gather the rows of mentions into groups. The order of the rows does not affect the result."""
     rows = grouped.group_by("group").agg(
         pl.col("group_name", "group_type").min(),
@@ -158,13 +158,9 @@ def generate_candidates(
     return {group: found for group, found in candidates.items() if found}
 
 
-def capitalised_phrases(text: str) -> list[str]:
-    return _CAPITALISED.findall(text)
-
-
 def places_in(text: str) -> Iterator[Place]:
     """The countries, states and demonyms in a description or a name."""
-    for phrase in capitalised_phrases(text):
+    for phrase in CAPITALISED_PHRASE.findall(text):
         words = phrase.split()
         while words:
             place, length = leading_place(words)
@@ -190,27 +186,21 @@ def leading_place(words: list[str]) -> tuple[Place | None, int]:
     return None, 0
 
 
-def _passages(grouped: pl.DataFrame, articles: pl.DataFrame | None) -> pl.DataFrame:
-    """The sampled mentions of each group. Without `articles`, the text around them is empty."""
+def _passages(grouped: pl.DataFrame, articles: pl.DataFrame) -> pl.DataFrame:
+    """The sampled mentions of each group, with the text around them."""
     step = (pl.len() + CONTEXT_MENTIONS - 1) // CONTEXT_MENTIONS
     sample = grouped.sort("article_id", "field", "start").filter(
         (pl.int_range(pl.len()) % step == 0).over("group")
     )
-    if articles is None:
-        sample = sample.with_columns(before=pl.lit(""), after=pl.lit(""))
-    else:
-        texts = articles.unpivot(TEXT_FIELDS, index="id", variable_name="field", value_name="whole")
-        whole = pl.col("whole").fill_null("")
-        context_start = (pl.col("start") - CONTEXT_CHARACTERS).clip(0)
-        sample = sample.join(
-            texts.rename({"id": "article_id"}),
-            ["article_id", "field"],
-            "left",
-            maintain_order="left",
-        ).with_columns(
-            before=whole.str.slice(context_start, pl.col("start") - context_start),
-            after=whole.str.slice("end", CONTEXT_CHARACTERS),
-        )
+    texts = articles.unpivot(TEXT_FIELDS, index="id", variable_name="field", value_name="whole")
+    texts = texts.rename({"id": "article_id"})
+    whole = pl.col("whole").fill_null("")
+    context_start = (pl.col("start") - CONTEXT_CHARACTERS).clip(0)
+    sample = sample.join(texts, ["article_id", "field"], "left", maintain_order="left")
+    sample = sample.with_columns(
+        before=whole.str.slice(context_start, pl.col("start") - context_start),
+        after=whole.str.slice("end", CONTEXT_CHARACTERS),
+    )
     passage = pl.struct("sentence", "name", "before", "after", article="article_id")
     return sample.group_by("group").agg(passages=passage)
 

@@ -19,9 +19,9 @@ import polars as pl
 from kg_build.knowledge.entity_types import head_words
 from kg_build.knowledge.index import KnowledgeBaseIndex, Subject, distinct_rows, is_one_of
 from kg_build.knowledge.linking.candidates import (
+    CAPITALISED_PHRASE,
     MentionGroup,
     Passage,
-    capitalised_phrases,
     leading_place,
     places_in,
 )
@@ -85,7 +85,9 @@ def add_context_scores(
     clues = _related_anchors(subjects, set(anchors.values()), knowledge)
     for subject in subjects:
         clues[subject] |= _named_in_description(subject)
-    weights = _clue_weights(Counter(clue for found in clues.values() for clue in found))
+    # A clue that many candidates share, such as a large country, is weaker evidence.
+    counts = Counter(clue for found in clues.values() for clue in found)
+    weights = {clue: 1 / (1 + math.log10(count) ** 2) for clue, count in counts.items()}
 
     group_clues = {
         group: _clues_from(group, anchors.get(group)) & weights.keys() for group in groups
@@ -146,21 +148,15 @@ def _related_anchors(
 def _named_in_description(subject: Subject) -> set[str]:
     """The keys of the names in a description, and of the town that starts `Halden Rovers`."""
     description, words = subject.description or "", (subject.label or "").split()
-    names = [*capitalised_phrases(description), *(" ".join(words[:n]) for n in (1, 2) if words[n:])]
-    names += [
-        place.name for place in places_in(f"{subject.label}; {description}") if place.is_state
-    ]
+    names = CAPITALISED_PHRASE.findall(description)
+    names += [" ".join(words[:n]) for n in (1, 2) if words[n:]]
+    names += [p.name for p in places_in(f"{subject.label}; {description}") if p.is_state]
     return set(map(name_key, names))
 
 
 def _clues_from(group: MentionGroup, anchor: Subject | None) -> set[str]:
     """The clues that a group adds to its articles: its names' keys, and its anchor's IRI."""
     return {*group.keys.values(), *([anchor.iri] if anchor else [])}
-
-
-def _clue_weights(counts: Counter[str]) -> dict[str, float]:
-    """A clue that many candidates share, such as a large country, is weaker evidence."""
-    return {clue: 1 / (1 + math.log10(count) ** 2) for clue, count in counts.items()}
 
 
 def _content_words(text: str) -> set[str]:

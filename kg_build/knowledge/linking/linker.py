@@ -24,12 +24,12 @@ MIN_MARGIN = 1.25
 
 
 def link_entities(
-    grouped: pl.DataFrame, knowledge: KnowledgeBaseIndex, articles: pl.DataFrame | None = None
+    grouped: pl.DataFrame, knowledge: KnowledgeBaseIndex, articles: pl.DataFrame
 ) -> pl.DataFrame:
     """A row for each group of mentions, with its subject. An unknown or ambiguous group has none.
 
-    A group that the publisher annotated with a Wikidata id is linked to that item. With `articles`,
-    the words around each mention are evidence too.
+    A group that the publisher annotated with a Wikidata id is linked to that item. `articles`
+    give the words around each mention.
     """
     groups = read_groups(grouped, articles)
     items = knowledge.subjects({WD + group.qid for group in groups if group.qid})
