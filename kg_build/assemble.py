@@ -39,8 +39,7 @@ def article_nodes(articles: pl.DataFrame, first_logged: pl.DataFrame) -> pl.Data
 def mention_edges(mentions: pl.DataFrame) -> pl.DataFrame:
     """One edge for each entity in each article.
 
-    Its salience is the total weight of the entity's mentions, divided by the article's largest
-    total.
+    Its salience is the total weight of its mentions, divided by the article's largest total.
     """
     # News puts what matters first, so an early sentence counts up to half as much again.
     weight = pl.col("field").replace_strict(FIELD_WEIGHTS, return_dtype=pl.Float64) * (
@@ -85,14 +84,9 @@ def with_valid_types(facts: pl.DataFrame, entities: pl.DataFrame, rules: Rules) 
             allowed = {*getattr(relation, f"{end}s"), *own, "Concept"}
             ruled_out += [(name, kind) for kind in ENTITY_TYPES if kind not in allowed]
         wrong = pl.DataFrame(ruled_out, schema=["relation", "type"], orient="row")
-        typed = facts.join(
-            entities.select(pl.col("id").alias(f"{end}_id"), "type"),
-            on=f"{end}_id",
-            maintain_order="left",
-        )
-        facts = typed.join(wrong, on=["relation", "type"], how="anti", maintain_order="left").drop(
-            "type"
-        )
+        types = entities.select(pl.col("id").alias(f"{end}_id"), "type")
+        facts = facts.join(types, on=f"{end}_id", maintain_order="left")
+        facts = facts.join(wrong, on=wrong.columns, how="anti", maintain_order="left").drop("type")
     return facts
 
 
@@ -210,8 +204,7 @@ def _sentences(places: pl.DataFrame, articles: pl.DataFrame) -> pl.DataFrame:
 
 def with_analytics_of(old: GraphTables, new: GraphTables) -> GraphTables:
     """Copy the last analytics to the nodes of the new graph that existed then."""
-    # A story or a set of duplicates has the id of its earliest article, which may have been
-    # removed.
+    # A story or a set of duplicates has the id of its earliest article, which may now be gone.
     earliest = pl.col("id").first()
     original = earliest.over(pl.coalesce("duplicate_of", "id"))
     in_story = pl.col("story").is_not_null() & (pl.len().over("story") > 1)

@@ -69,9 +69,7 @@ def build(
             if last and not resumed and (last.inputs, last.extraction, last.analysed) == made_from:
                 record, changes = last, LoadChanges()
                 if not state.finished or state.build_id != last.id:
-                    changes = load(
-                        BuildOutput(storage).folder, store, record.workspace_id, record.id
-                    )
+                    changes = load(BuildOutput(storage).folder, store, last.workspace_id, last.id)
             else:
                 with new_version(storage.graph_tables) as folder:
                     counts = write_tables(snapshot, run, catalogue, folder)

@@ -29,9 +29,8 @@ def merge(catalogue: Catalogue, first: Entity, second: Entity) -> Decision:
             f"Both names mean '{first['name']}' already, so there is nothing to merge."
         )
     summary = f"'{first['name']}' and '{second['name']}' are one entity"
-    return record(
-        catalogue, "merge", summary, entities=[_reference(catalogue, e) for e in (first, second)]
-    )
+    entities = [_reference(catalogue, entity) for entity in (first, second)]
+    return record(catalogue, "merge", summary, entities=entities)
 
 
 def split(catalogue: Catalogue, entity: Entity, aliases: Sequence[str]) -> Decision:
@@ -44,13 +43,12 @@ def split(catalogue: Catalogue, entity: Entity, aliases: Sequence[str]) -> Decis
         if plain(alias) not in names:
             raise unknown("alias", alias, names.values())
     leaving = sorted({names[plain(alias)] for alias in aliases})
-    staying = sorted(
-        set(names.values()) - set(leaving), key=lambda other: (other != name, -len(other), other)
-    )
+    staying = set(names.values()) - set(leaving)
     if not leaving or not staying:
         choices = ", ".join(sorted(names.values()))
         raise NewskgError(f"Split off some names of '{name}', but not all. It has: {choices}.")
-    summary = f"'{staying[0]}' is not " + " or ".join(f"'{alias}'" for alias in leaving)
+    kept = min(staying, key=lambda other: (other != name, -len(other), other))
+    summary = f"'{kept}' is not " + " or ".join(f"'{alias}'" for alias in leaving)
     entities = [_reference(catalogue, entity)]
     return record(catalogue, "split", summary, entities=entities, aliases=leaving)
 

@@ -77,9 +77,8 @@ def undisputed(facts: pl.DataFrame, entities: pl.DataFrame, articles: pl.DataFra
         .join(rivals, on=["object_id", "relation"])
         .filter(same_post | pl.col("post").is_null())
     )
-    changed = (pl.col("latest") > pl.col("latest_right") + LATER) & (
-        pl.col("relation") != "BORN_IN"
-    )
+    later = pl.col("latest") > pl.col("latest_right") + LATER
+    changed = later & (pl.col("relation") != "BORN_IN")
     disputed = pl.concat(
         pairs.filter(~changed.fill_null(False)).select("id").explode("id")
         for pairs in (other_object, other_leader)

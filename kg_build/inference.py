@@ -61,7 +61,7 @@ def infer(relations: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     schema = {name: RELATIONS[name] for name in _Edge._fields}
     return (
         pl.DataFrame(edges[len(stated) :], schema=schema, orient="row")
-        .with_columns(predicate=pl.lit(None, pl.String), origin=pl.lit("inferred"))
+        .with_columns(origin=pl.lit("inferred"))
         .match_to_schema(RELATIONS, missing_columns="insert")
         .sort("subject_id", "relation", "object_id")
     )
@@ -139,9 +139,7 @@ def _undisputed(parents: list[_Edge], above: dict[str, set[str]]) -> list[_Edge]
 
 
 def _reach(first: list[_Edge], outgoing: _Outgoing) -> list[_Edge]:
-    """A breadth-first search from the `first` edges, with the most confident shortest chain to
-    each.
-    """
+    """The most confident shortest chain to each entity, by breadth-first search from `first`."""
     reached = {edge.object_id: edge for edge in first}
     limit = len(reached) + MAX_FROM_ONE_ENTITY
     level = first

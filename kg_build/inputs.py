@@ -53,16 +53,14 @@ class BuildInputs:
 
     def digests(self) -> dict[str, str]:
         """A digest of each input, under the name by which `status` reports its change."""
+        pipelines = sorted(self.settings.extraction.pipelines.items())
         inputs = {
             "articles": self.articles_version,
             "logs": self.logs_version,
             "curation": self.decision_ids,
             "knowledge bases": fingerprint(self.knowledge),
             "rules": self.rules,
-            "settings": (
-                self.settings.language,
-                sorted(self.settings.extraction.pipelines.items()),
-            ),
+            "settings": (self.settings.language, pipelines),
             "newskg's version": graph_version(),
         }
         return {name: digest(value) for name, value in inputs.items()}
@@ -96,10 +94,8 @@ def take_snapshot(storage: WorkspaceStorage) -> Iterator[InputSnapshot]:
                 os.link(base, pinned / base.name)
             except OSError:  # Some file systems have no hard links.
                 shutil.copyfile(base, pinned / base.name)
-        ids = [decision.id for decision in decisions]
-        yield InputSnapshot(
-            replace(inputs, knowledge=pinned, decision_ids=ids), decisions, first_logged
-        )
+        inputs = replace(inputs, knowledge=pinned, decision_ids=[d.id for d in decisions])
+        yield InputSnapshot(inputs, decisions, first_logged)
     finally:
         shutil.rmtree(pinned, ignore_errors=True)
 

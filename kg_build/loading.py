@@ -91,10 +91,7 @@ def _length(table: pl.LazyFrame) -> int:
 
 
 def _slices(table: pl.LazyFrame) -> Iterator[pl.DataFrame]:
-    """At least one slice.
-
-    Even an empty one tells the store which labels and properties are ours.
-    """
+    """At least one slice: even an empty one tells the store our labels and properties."""
     for start in range(0, _length(table) or 1, SLICE_ROWS):
         yield table.slice(start, SLICE_ROWS).collect()
 
@@ -107,10 +104,7 @@ def _key(label: str, column: str) -> pl.Expr:
 def _between(
     table: pl.LazyFrame, source: tuple[str, str], target: tuple[str, str]
 ) -> Iterator[pl.DataFrame]:
-    """Edges in slices.
-
-    `source` and `target` are a label and an id column; other columns are properties.
-    """
+    """Edges in slices. Each end is a label and an id column. Other columns are properties."""
     for rows in _slices(table):
         yield rows.select(
             pl.exclude(source[1], target[1]), source=_key(*source), target=_key(*target)

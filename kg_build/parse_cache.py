@@ -19,10 +19,7 @@ INDEX = pl.Schema({"key": pl.String(), "foreign": pl.Boolean()})
 
 
 class Shard(NamedTuple):
-    """The results of some texts.
-
-    The column `text_number` of both tables is an index into `keys`.
-    """
+    """The results of some texts. In both tables, `text_number` is an index into `keys`."""
 
     keys: pl.Series
     mentions: pl.DataFrame
@@ -82,9 +79,8 @@ class ParseCache:
             start += rows.height
 
         group: dict[Path, pl.Series] = {}
-        for shard in sorted(
-            {s for s, kept in live.items() if not kept.all()} | self._small_shards()
-        ):
+        stale = {shard for shard, kept in live.items() if not kept.all()}
+        for shard in sorted(stale | self._small_shards()):
             group[shard] = live[shard]
             if sum(kept.sum() for kept in group.values()) >= FULL_SHARD:
                 self._merge(group)
@@ -94,8 +90,7 @@ class ParseCache:
     def _small_shards(self) -> set[Path]:
         """The small shards to merge, if there are too many.
 
-        A shard that is larger than all the others together is left alone, so that it keeps its
-        notes.
+        One that is larger than all the others together is left alone, so that it keeps its notes.
         """
         sizes = {shard: size for shard, size in self.sizes().items() if size < FULL_SHARD}
         if len(sizes) <= MAX_SMALL_SHARDS:

@@ -28,6 +28,8 @@ OFFSETS = "start", "end"
 # In characters. Larger Docs and batches need more memory, and are no faster.
 LONGEST_DOC = 100_000
 BATCH_CHARACTERS = 20_000
+# Where a longer text is cut, the best place first.
+BREAKS = "\n\n", "\n", ". ", "。", " "
 
 _MENTION = {name: kind for name, kind in MENTIONS.items() if name != "article_id"}
 # A mention's sentence, as offsets into the same field.
@@ -175,7 +177,7 @@ def parse(nlp: Language, articles: list[Row]) -> pl.DataFrame:
     """RESULTS for articles that have a `key`, the text fields and `annotations`."""
     documents = [_ArticleText(article) for article in articles]
     foreign = [nlp.lang == "en" and is_foreign(document.text) for document in documents]
-    pieces = (p for r, skip in zip(documents, foreign, strict=True) if not skip for p in _pieces(r))
+    pieces = (p for d, skip in zip(documents, foreign, strict=True) if not skip for p in _pieces(d))
     for batch in _batches(pieces):
         docs = nlp.pipe((_doc(nlp, piece) for piece in batch), batch_size=len(batch))
         for piece, doc in zip(batch, docs, strict=True):
@@ -208,9 +210,7 @@ def _pieces(document: _ArticleText) -> Iterator[_Piece]:
         end = min(start + LONGEST_DOC, len(text))
         if end < len(text):
             middle = start + LONGEST_DOC // 2
-            cuts = (
-                (text.rfind(mark, middle, end), mark) for mark in ("\n\n", "\n", ". ", "。", " ")
-            )
+            cuts = ((text.rfind(mark, middle, end), mark) for mark in BREAKS)
             end = next((cut + len(mark) for cut, mark in cuts if cut >= 0), end)
         yield _Piece(document, start, end)
         start = end
@@ -232,11 +232,8 @@ def _batches(pieces: Iterable[_Piece]) -> Iterator[list[_Piece]]:
 def _doc(nlp: Language, piece: _Piece) -> Doc:
     document, start, end = piece
     inside = [a for a in document.annotations if start <= a["start"] and a["end"] <= end]
-    return make_doc(nlp, document.text[start:end], [_shifted(a, -start) for a in inside])
-
-
-def _shifted(row: Row, by: int) -> Row:
-    return row | {side: row[side] + by for side in OFFSETS}
+    shifted = [note | {side: note[side] - start for side in OFFSETS} for note in inside]
+    return make_doc(nlp, document.text[start:end], shifted)
 
 
 def is_foreign(text: str) -> bool:

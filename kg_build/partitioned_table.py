@@ -47,10 +47,7 @@ class PartitionedTable:
             self.add(number, piece)
 
     def with_columns(self, parts: Iterable[pl.DataFrame]) -> "PartitionedTable":
-        """The table with more columns, given part by part.
-
-        Existing columns are shared, not copied.
-        """
+        """The table with more columns, given part by part. Its own are shared, not copied."""
         wider = self.another()
         wider._base = self
         for number, columns in enumerate(parts):

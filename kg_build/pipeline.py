@@ -13,7 +13,6 @@ import polars as pl
 from loky import cpu_count
 
 from kg_build import assemble, parse_cache
-from kg_build.assemble import SHARED_SENTENCES, shared_sentences
 from kg_build.curation import without_rejected
 from kg_build.disputes import undisputed
 from kg_build.extraction import ExtractionRun
@@ -130,9 +129,8 @@ def _resolve_entities(
 ) -> Resolved:
     """Cross-document entity resolution, then entity linking, then the entities' ids and names."""
     with task("Aligning entities"):
-        grouped = mentions.with_columns(
-            group_clusters(mentions.each("article_id", *CLUSTER_COLUMNS))
-        )
+        clusters = mentions.each("article_id", *CLUSTER_COLUMNS)
+        grouped = mentions.with_columns(group_clusters(clusters))
     links = LINKS.to_frame()
     if knowledge:
         with task("Linking to the knowledge bases"):
@@ -155,12 +153,12 @@ def _write_by_article(
     with (
         writing_parquet(table_path(folder, RESOLVED_MENTIONS)) as add_mentions,
         writing_parquet(table_path(folder, "mentions")) as add_edges,
-        writing_parquet(table_path(folder, SHARED_SENTENCES)) as add_sentences,
+        writing_parquet(table_path(folder, assemble.SHARED_SENTENCES)) as add_sentences,
     ):
         for part_mentions, part_facts, texts in zip(*parts, strict=True):
             add_mentions(part_mentions.sort("article_id", "sentence", "start").select(EXPORTED))
             add_edges(assemble.mention_edges(part_mentions))
-            add_sentences(shared_sentences(part_mentions))
+            add_sentences(assemble.shared_sentences(part_mentions))
             count += part_mentions.height
             facts.append(assemble.facts_between_entities(part_facts, part_mentions))
             by_source = pairs.by_digest(pl.col("source_id").str.slice(1))

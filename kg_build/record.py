@@ -47,7 +47,6 @@ def digest(value: object) -> str:
 
 def articles_changed(storage: WorkspaceStorage) -> bool:
     """Whether articles changed since the last build. This is quicker than checking every input."""
-
     record, version = last_record(storage), storage.catalogue.published_version()
     return bool(record and record.changes({"articles": digest(version)}))
 

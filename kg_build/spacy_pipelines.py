@@ -59,10 +59,7 @@ class Pipeline:
     version: str
     folder: Path
     own: bool = False
-    """Whether the user named its folder.
-
-    Its version then ends in its files' last modification time.
-    """
+    """Whether the user named its folder. Its version then ends in the time of its last change."""
 
     def identity(self) -> str:
         """A description that is the same for a copy of the pipeline on another machine."""
@@ -168,9 +165,8 @@ def _data_folder(folder: Path) -> Path | None:
 
 def _pipeline_in(folder: Path, suffix: str = "") -> Pipeline:
     meta = json.loads((folder / "meta.json").read_bytes())
-    return Pipeline(
-        f"{meta['lang']}_{meta['name']}", meta["version"] + suffix, folder, bool(suffix)
-    )
+    name = f"{meta['lang']}_{meta['name']}"
+    return Pipeline(name, meta["version"] + suffix, folder, own=bool(suffix))
 
 
 def _fetch(pipeline: Pipeline) -> None:

@@ -10,17 +10,9 @@ from typing import TypeVar
 
 import polars as pl
 
+from newsdata import graph_schema
 from newsdata.errors import NewskgError
 from newsdata.files import current_version, read_current
-from newsdata.graph_schema import (
-    ARTICLES,
-    CO_OCCURRENCES,
-    ENTITIES,
-    FACTS,
-    MENTION_EDGES,
-    RELATIONS,
-    select,
-)
 from newsdata.storage import WorkspaceStorage
 
 # `start` and `end` are character offsets in the stored `field`. `sentence` is numbered through the
@@ -41,7 +33,7 @@ MENTIONS = pl.Schema(
 )
 
 # A fact before its subject and object are resolved to entities.
-STATED = select(FACTS, *(name for name in FACTS if name not in ("subject_id", "object_id")))
+STATED = graph_schema.FACTS.to_frame().drop("subject_id", "object_id").schema
 
 # The result of entity linking: a group of mentions, and its subject in a knowledge base.
 LINKS = pl.Schema(
@@ -63,16 +55,12 @@ NO_GRAPH = "There is no graph yet. Run `newskg build`."
 class GraphTables:
     """Everything that a store should hold."""
 
-    articles: pl.DataFrame = field(default_factory=ARTICLES.to_frame)
-    entities: pl.DataFrame = field(default_factory=ENTITIES.to_frame)
-    mentions: pl.DataFrame = field(default_factory=MENTION_EDGES.to_frame)
-    facts: pl.DataFrame = field(default_factory=FACTS.to_frame)
-    relations: pl.DataFrame = field(default_factory=RELATIONS.to_frame)
-    co_occurrences: pl.DataFrame = field(default_factory=CO_OCCURRENCES.to_frame)
-
-    def write(self, folder: Path) -> None:
-        for table in fields(self):
-            getattr(self, table.name).write_parquet(table_path(folder, table.name))
+    articles: pl.DataFrame = field(default_factory=graph_schema.ARTICLES.to_frame)
+    entities: pl.DataFrame = field(default_factory=graph_schema.ENTITIES.to_frame)
+    mentions: pl.DataFrame = field(default_factory=graph_schema.MENTION_EDGES.to_frame)
+    facts: pl.DataFrame = field(default_factory=graph_schema.FACTS.to_frame)
+    relations: pl.DataFrame = field(default_factory=graph_schema.RELATIONS.to_frame)
+    co_occurrences: pl.DataFrame = field(default_factory=graph_schema.CO_OCCURRENCES.to_frame)
 
     @classmethod
     def read(cls, folder: Path, names: Iterable[str] = ()) -> "GraphTables":

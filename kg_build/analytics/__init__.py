@@ -10,8 +10,6 @@ from kg_build.analytics.stories import find_stories
 from kg_build.tables import GraphTables
 from newsdata.progress import task
 
-__all__ = ["analyse"]
-
 
 def analyse(graph: GraphTables, articles: pl.DataFrame) -> GraphTables:
     """The graph with `pagerank`, `community`, `story` and `duplicate_of` filled in.
@@ -44,10 +42,8 @@ def _group_articles(articles: pl.DataFrame, mentions: pl.DataFrame) -> pl.DataFr
     # Only originals are clustered. The copies of a syndicated article would dominate its story.
     is_original = ids == groups["original"]
     originals = articles.filter(is_original)
-    earliest = originals["id"].gather(
-        find_stories(originals, days[is_original.to_numpy()], mentions)
-    )
-    stories = pl.DataFrame({"original": originals["id"], "story": earliest})
+    earliest = find_stories(originals, days[is_original.to_numpy()], mentions)
+    stories = originals.select(original="id", story=originals["id"].gather(earliest))
     return groups.join(stories, on="original").select(
         "id",
         story=pl.when(pl.len().over("story") > 1).then("story"),

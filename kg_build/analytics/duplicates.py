@@ -78,9 +78,8 @@ def _shingles(articles: pl.DataFrame) -> list[np.ndarray]:
 
 def _shared_bands(articles: pl.DataFrame) -> pl.DataFrame:
     """The rows that share a band of their MinHash signature with another, and those bands."""
-    keys = np.concatenate(
-        [_band_keys(_shingles(part)) for part in articles.iter_slices(BATCH_ARTICLES)]
-    )
+    parts = articles.iter_slices(BATCH_ARTICLES)
+    keys = np.concatenate([_band_keys(_shingles(part)) for part in parts])
     bands = pl.DataFrame({"row": np.arange(len(keys)).repeat(BANDS), "key": keys.ravel()})
     shared = bands.filter(pl.col("key").is_duplicated() & (pl.col("key") != 0))
     return shared.group_by("row").agg("key").sort("row")

@@ -37,9 +37,8 @@ def export_graph(
         with task(f"Writing {output.name}"), replacing(output) as draft, draft.open("wb") as file:
             graph = replace(graph, relations=_relations_with_evidence(graph))
             if extension in RDF_WRITERS:
-                RDF_WRITERS[extension](
-                    graph_resources(graph, workspace_id, knowledge), workspace_id, file
-                )
+                resources = graph_resources(graph, workspace_id, knowledge)
+                RDF_WRITERS[extension](resources, workspace_id, file)
             else:
                 OTHER_WRITERS[extension](graph, file)
     except OSError as error:

@@ -118,15 +118,14 @@ class _ResourceBuilder:
         # former or inferred relation is written only as a reified statement.
         if not relation["former"] and relation["origin"] != "inferred":
             yield _resource(subject, (predicate.value, target))
-        details = "origin", "former", "confidence", "support"
+        details = "origin", "former", "confidence", "support", "since", "until"
         yield _resource(
             self._iri("statement", _digest(relation[name] for name in [*RELATION_KEY, "origin"])),
             (TYPE, NamedNode(RDF + "Statement")),
             (RDF + "subject", subject),
             (RDF + "predicate", predicate),
             (RDF + "object", target),
-            *((TERMS + name, relation[name]) for name in details),
-            *((TERMS + name, relation.get(name)) for name in ("since", "until")),
+            *((TERMS + name, relation.get(name)) for name in details),
             (TERMS + "firstSeen", relation["first_seen"]),
             (TERMS + "lastSeen", relation["last_seen"]),
             *((PROV + "wasDerivedFrom", self._iri("fact", f["id"])) for f in relation["evidence"]),

@@ -133,7 +133,8 @@ def test_tables_on_disk_load_in_slices_what_those_in_memory_would(
 ):
     monkeypatch.setattr("kg_build.loading.SLICE_ROWS", 4)
     put(sample_graph(), store)
-    changed_graph().write(tmp_path)
+    for name, table in vars(changed_graph()).items():
+        table.write_parquet(tmp_path / f"{name}.parquet")
     assert put(tmp_path, store) == LoadChanges(3, 5, 6, 14)
     assert contents(store) == loaded_afresh
 
