@@ -79,7 +79,7 @@ def entity(
     limit: Annotated[int, Option(min=1, help="The most rows of each kind.")] = 10,
     form: FormatOption = OutputFormat.table,
 ) -> None:
-    """Show an entity: its relations, its company and its articles."""
+    """Show an entity: its relations, the entities named with it, and its articles."""
     profile = workspace_of(context).graph.entity(name, limit)
     if form is OutputFormat.table:
         print_profile(profile)

@@ -1,6 +1,8 @@
 """Column names and aliases: which column holds which field, and which row is the header.
 
-To add an alias, add it to its field in `ARTICLE_ALIASES` or `CLICK_ALIASES` below.
+To add an alias, add it to its field in `ARTICLE_ALIASES` or `CLICK_ALIASES` below. Test it
+in `tests/newsdata/test_exports.py` (articles) or `test_analytics.py` (clicks). The docs do not list
+aliases. They list the *usual names*, further below, which must not grow.
 
 - Spelling: only letters and digits count, in any case. So `post_title` also matches `Post Title`
   and `postTitle`. Spaces separate the names in a list, so write `_` for a space inside a name.
@@ -52,6 +54,7 @@ ARTICLE_ALIASES = _names(
     language="language_code langcode sys.locale",
 )
 CLICK_ALIASES = _names(
+    # Ids of accounts come first, then those of browsers, then those of sessions.
     user_id="customer_id subscriber_id member_id account_id profile_id person_id viewer_id "
     "user_uuid user_hash hashed_user_id user_key distinct_id user_pseudo_id client_id anonymous_id "
     "anon_id domain_userid network_userid full_visitor_id visitor visitor_uuid idvisitor "
