@@ -118,9 +118,7 @@ class _PathDispatcher:
 def _warn_if_empty() -> None:
     state = runtime.live_feed().state
     if not state.articles:
-        log.warning(
-            "There are no articles yet. Run `newskg ingest PATH`, or publish at /desk/."
-        )
+        log.warning("There are no articles yet. Run `newskg ingest PATH`, or publish at /desk/.")
     elif not state.build and not state.problem:
         log.warning("There is no graph yet, so nothing has entities. Run `newskg build`.")
 

@@ -12,14 +12,16 @@ To add a feature:
 
 1. Add it to `log_features` below if it depends on the time or on clicks, or else to
    `content_features`. Training and serving both call these. To avoid leakage, count only clicks
-   before the hour `question.known`. Values must be finite, also for an empty history.
+   before the hour `question.known`; a `Question` holds the impressions to score and their cut-off
+   times. Values must be finite, also for an empty history. They are standardised for you.
 2. Check which signal `SIGNAL_BY_PREFIX` gives its name. A feed's reasons come from the signals.
 3. If it should count before any training, give it a weight in `PRIOR_WEIGHTS`.
-4. Describe it in `docs/fusion.md`, and train again.
+4. Test it in `tests/recommend/test_fusion.py`, describe it in `docs/fusion.md` and the changelog,
+   and train again.
 
-A saved model lists its features by name, so it still loads and ignores a new one. But it fails to
-score if one of its features is renamed or removed, and it scores wrongly, with no error, if a
-feature's formula changes. So add a changed formula under a new name.
+A saved model lists its features by name, in `fusion.json`, so it still loads and ignores a new one.
+But it fails to score if one of its features is renamed or removed, and it scores wrongly, with no
+error, if a feature's formula changes. So add a changed formula under a new name.
 """
 
 import numpy as np

@@ -35,7 +35,7 @@ class ImpressionLists:
     articles: np.ndarray
     full_history: Ragged
     history: Ragged
-    """The latest reads of `full_history`, as many as the setting `history` allows."""
+    """The latest reads of `full_history`, as many as the setting allows. Most features use it."""
     shown: Ragged
 
 

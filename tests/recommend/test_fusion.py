@@ -1,4 +1,4 @@
-"""The parts that only `fusion` has: tastes, habits, overlaps and trees."""
+"""The parts that only `fusion` has: its features and its trees."""
 
 import tomllib
 from dataclasses import asdict, replace
@@ -83,7 +83,7 @@ def visits(tmp_path):
 
 
 @pytest.mark.parametrize("protocol", ["live", "frozen"])
-def test_habits_come_from_the_readers_own_visits_of_earlier_hours(visits, protocol):
+def test_exposure_features_come_from_the_readers_own_visits_of_earlier_hours(visits, protocol):
     last = {k: v[-4:] for k, v in exposure_features(question_of(visits, "dev", protocol)).items()}
     assert np.expm1(last["seen"]) == pytest.approx([1, 0, 1, 0])
     assert np.expm1(last["seen_lately"]) == pytest.approx([0.5, 0, 0.5, 0])
