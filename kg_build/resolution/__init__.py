@@ -10,6 +10,13 @@ Mentions are joined in three steps. To learn why two names were joined, open the
    knowledge base, applies the user's `merges_and_splits`, and gives each entity its name, its type
    and an id from `stable_ids`.
 
+The commonest joins, and where each is decided:
+
+    "Ms Quill" and "Ada Quill" in one article     within_document._person_meant
+    "Ms Quill" alone in another article           people._SurnameIndex.group_bare
+    "Norvik" and "Norvik Inc."                    names.core_words gives both one key
+    "FTC", defined in another article             other_entities._LongForms.meant_by
+
 The steps share `names` (comparing spellings), `type_votes` (the evidence for a type), `clusters`
 (the data structure) and `context` (the other names of an article, as evidence). docs/entities.md
 gives the rules and their limits for users.

@@ -1,6 +1,7 @@
 """Cross-document entity resolution: joining the clusters of all articles into groups.
 
-By default, clusters with the same blocking key (the normalized name) form one group. `_set_groups`
+A cluster's blocking key is its name without case, accents, punctuation or a legal form like Inc.
+By default, clusters with the same key form one group. `_set_groups`
 refines that in this order:
 
 1. Variants of a name get one key: genitives, names that end in `'s`, plurals, and a country's

@@ -40,8 +40,8 @@ class Record(NamedTuple):
 
 
 # A failing test prints the line to paste here.
-EXTRACTOR = Record("2", "7007946f60", "e1c5fbf6ca", "fc7c2704b6")
-BUILD = Record("2-1", "0df4d11145", "9e1b271b6b", "778b7fb97a")
+EXTRACTOR = Record("2", "7007946f60", "e1c5fbf6ca", "6f00362c2a")
+BUILD = Record("2-1", "0df4d11145", "9e1b271b6b", "b19849a732")
 
 PACKAGE = Path(kg_build.__file__).parent
 EXTRACTOR_PATHS = (
