@@ -128,7 +128,7 @@ def _resolve_entities(
     catalogue: Catalogue,
 ) -> Resolved:
     """Cross-document entity resolution, then entity linking, then the entities' ids and names."""
-    with task("Aligning entities"):
+    with task("Resolving entities"):
         clusters = mentions.each("article_id", *CLUSTER_COLUMNS)
         grouped = mentions.with_columns(group_clusters(clusters))
     links = LINKS.to_frame()

@@ -1,8 +1,12 @@
+import gc
 import os
 
 import pytest
 
 pytest_plugins = ["tests.cypher.servers"]
+
+# With torch and spaCy loaded, each full collection scans millions of objects.
+gc.set_threshold(50_000, 20, 100)
 
 
 @pytest.fixture(scope="session", autouse=True)

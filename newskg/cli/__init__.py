@@ -1,5 +1,6 @@
 """The command line. Commands call the Python API and print; they hold no logic."""
 
+import gc
 import io
 import logging
 import sys
@@ -46,6 +47,8 @@ def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Names may be in any alphabet, and JSON must be UTF-8 whatever the locale.
         sys.stdout.reconfigure(encoding="utf-8")
+    # Importing torch and spaCy makes millions of objects, which Python would keep scanning.
+    gc.set_threshold(10_000)
     progress.show()
     for package in PACKAGES:
         logger = logging.getLogger(package)

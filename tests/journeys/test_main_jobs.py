@@ -16,12 +16,14 @@ from playwright.sync_api import expect
 from newskg import Workspace
 from tests.newsdata import servers
 from tests.web.conftest import PASSWORD, browser, pristine, staffed  # noqa: F401
+from tests.web.newsroom import STORIES
 from tests.web.process import PATIENCE, serve
 
 pytestmark = pytest.mark.browser
 expect.set_options(timeout=PATIENCE * 1000)
 
-NEW_STORY = "Oliver Stanton was born in Toronto.\n\nMargaret Hollis lives in Chicago."
+# Published a second time. Its parse is cached, so the builds need not load spaCy.
+_, TITLE, BODY = STORIES["science"][3]
 
 
 @pytest.fixture(params=["defaults", "postgresql-and-redis", "neo4j"])
@@ -122,7 +124,7 @@ def test_work_survives_corrections_during_a_build_and_a_restart(installation, st
             editor.press("Undo")
             editor.open("/desk/")
             editor.follow("Publish an article")
-            editor.fill(Title="Two arrivals", Body=NEW_STORY)
+            editor.fill(Title=TITLE, Body=BODY)
             editor.press("Publish")
             editor.look_up("Nils Aker")
             editor.follow("Reject: Nils Aker was born in Oslo")
@@ -142,8 +144,8 @@ def test_work_survives_corrections_during_a_build_and_a_restart(installation, st
         expect(reader.page.locator(".headline")).to_have_text([read])
         reader.open("/")
         assert read not in reader.page.locator("#feed .headline a").all_inner_texts()
-        reader.look_up("Oliver Stanton")
-        expect(reader.main).to_contain_text("Oliver Stanton was born in Toronto")
+        reader.look_up("David Chen")
+        expect(reader.page.locator(".entries").get_by_role("link", name=TITLE)).to_have_count(2)
         reader.open("/explore/connect/", **{"from": "Zoë Marsh", "to": "Halden Marine"})
         expect(reader.page.locator(".path").first).to_contain_text("is married to Tom Brandt.")
 

@@ -41,7 +41,7 @@ class Record(NamedTuple):
 
 # A failing test prints the line to paste here.
 EXTRACTOR = Record("2", "7007946f60", "e1c5fbf6ca", "6f00362c2a")
-BUILD = Record("2-1", "0df4d11145", "9e1b271b6b", "b19849a732")
+BUILD = Record("2-1", "0df4d11145", "9e1b271b6b", "1241d08051")
 
 PACKAGE = Path(kg_build.__file__).parent
 EXTRACTOR_PATHS = (
