@@ -2,13 +2,17 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo test lint check-wheel benchmarks notebooks install browser servers
+.PHONY: demo test journeys lint check-wheel benchmarks notebooks install browser servers
 
 demo: install
 	$(BIN)/newskg demo
 
 test: install browser servers
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup --ignore tests/journeys
+
+# The main jobs in a browser, with a restart during a build, on each set of databases.
+journeys: install browser servers
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 tests/journeys
 
 lint: install
 	$(BIN)/ruff check .

@@ -13,6 +13,7 @@ import pytest
 from filelock import FileLock
 from playwright.sync_api import expect
 
+from kg_build.inputs import needs_build
 from newskg import Workspace
 from tests.newsdata import servers
 from tests.web.conftest import PASSWORD, browser, pristine, staffed  # noqa: F401
@@ -138,7 +139,8 @@ def test_work_survives_corrections_during_a_build_and_a_restart(installation, st
 
     with serve(workspace.path, key) as server:
         reader.server = editor.server = server
-        wait_until(lambda: graph_is_ready(workspace))
+        wait_until(lambda: not needs_build(workspace.storage))
+        assert graph_is_ready(workspace)
 
         reader.open("/history/")
         expect(reader.page.locator(".headline")).to_have_text([read])

@@ -1,7 +1,6 @@
 """The interactive page, in a real browser."""
 
 import math
-import shutil
 from dataclasses import replace
 
 import polars as pl
@@ -12,6 +11,7 @@ from kg_build.exports import export_graph
 from kg_build.exports import page as page_export
 from kg_build.tables import GraphTables
 from newsdata import graph_schema
+from tests import chromium
 from tests.kg_build.knowledge_samples import entity, relation, sample_graph, table
 
 pytestmark = pytest.mark.browser
@@ -22,8 +22,7 @@ expect.set_options(timeout=30_000)
 @pytest.fixture(scope="module")
 def browser():
     with sync_playwright() as playwright:
-        on_path = shutil.which("chromium") or shutil.which("chromium-browser")
-        yield playwright.chromium.launch(executable_path=on_path)
+        yield chromium.launch(playwright)
 
 
 @pytest.fixture

@@ -15,6 +15,7 @@ import pytest
 import requests
 
 from newskg import Workspace
+from tests import chromium
 from tests.web.newsroom import build_newsroom
 from tests.web.process import PATIENCE, newskg
 
@@ -169,7 +170,7 @@ def browser():
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        browser = chromium.launch(playwright)
         yield browser
         browser.close()
 
