@@ -106,12 +106,6 @@ def find_pipeline(language: str, settings: ExtractionSettings) -> Pipeline | Non
     )
 
 
-def may_need_torch(settings: ExtractionSettings) -> bool:
-    """False if every pipeline is one of spaCy's own `sm`, `md` or `lg`, which need no torch."""
-    names = settings.pipelines.values()
-    return any(name.endswith("_trf") or not OFFICIAL_NAME.fullmatch(name) for name in names)
-
-
 def no_pipeline(language: str) -> str:
     """What to tell someone whose articles are in a language that has no pipeline."""
     return (
@@ -122,6 +116,18 @@ def no_pipeline(language: str) -> str:
 
 def load_pipeline(language: str, settings: ExtractionSettings, rules: Rules) -> "Language":
     """The pipeline of a language, with the components that find mentions and facts."""
+    from kg_build.model.component import NAME as MODEL
+    from kg_build.relations.component import NAME
+
+    nlp = load_mention_pipeline(language, settings, rules)
+    if nlp.lang == "en":
+        nlp.add_pipe(MODEL, config={"encoder": settings.encoder, "device": settings.device})
+    nlp.add_pipe(NAME, config={"relations": rules.for_parsing()})
+    return nlp
+
+
+def load_mention_pipeline(language: str, settings: ExtractionSettings, rules: Rules) -> "Language":
+    """The pipeline of a language, as far as the candidate names."""
     pipeline = find_pipeline(language, settings)
     if pipeline is None:
         raise NewskgError(no_pipeline(language))
@@ -130,7 +136,6 @@ def load_pipeline(language: str, settings: ExtractionSettings, rules: Rules) -> 
     import spacy
 
     from kg_build.mentions import add_mention_steps
-    from kg_build.relations.component import NAME
     from kg_build.spacy_speedups import cache_embeddings
 
     known = pipeline.name in WITH_SPEEDUPS and pipeline.version == VERSION
@@ -151,7 +156,6 @@ def load_pipeline(language: str, settings: ExtractionSettings, rules: Rules) -> 
     if "token.is_sent_start" not in assigned:
         nlp.add_pipe("sentencizer", first=True)
     add_mention_steps(nlp, rules.names)
-    nlp.add_pipe(NAME, config={"relations": rules.for_parsing()})
     return nlp
 
 

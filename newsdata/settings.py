@@ -48,6 +48,10 @@ class ExtractionSettings(Section):
     """The spaCy pipeline for a language, by name or folder, in place of the default one."""
     workers: int | None = Field(default=None, ge=1)
     """Processes that run spaCy. By default, one for each core."""
+    encoder: str | None = None
+    """A folder with a copy of the pretrained encoder, for a machine that cannot reach the hub."""
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    """Where the extraction model runs. By default, on a GPU if there is one."""
     rules: str = "rules.toml"
     """The file with your own names and relation types, relative to the workspace."""
 

@@ -3,20 +3,18 @@
 import gc
 import os
 import signal
-import sys
 import threading
 import time
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
-from importlib import import_module
 from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import polars as pl
 
 from kg_build.rules import Rules
-from kg_build.spacy_pipelines import load_pipeline, may_need_torch
+from kg_build.spacy_pipelines import load_pipeline
 from newsdata.settings import ExtractionSettings
 from newsdata.tables import TEXT_FIELDS
 
@@ -106,19 +104,10 @@ def work(job: Job) -> pl.DataFrame:
         # Loading makes many objects and no garbage, so the collector can skip them.
         gc.unfreeze()
         gc.disable()
-        if "torch" not in sys.modules and not may_need_torch(job.settings):
-            _import_thinc_without_torch()
         _runner.load_for(job)
         gc.freeze()
         gc.enable()
     return _runner(job)
-
-
-def _import_thinc_without_torch() -> None:
-    """thinc imports torch if it can, which takes longer than all the rest of a worker's start."""
-    sys.modules["torch"] = None  # type: ignore[assignment]
-    import_module("thinc.compat")
-    del sys.modules["torch"]
 
 
 @contextmanager

@@ -1,0 +1,83 @@
+"""Train the extraction model, and write its weights. docs/extraction-model.md has the data."""
+
+import argparse
+import logging
+from hashlib import blake2b
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors.torch import save_file
+from tokenizers import Tokenizer
+
+from kg_build.model.features import Featurizer
+from kg_build.model.files import ENCODER, PRETRAINED, TOKENIZER, WEIGHTS, encoder_folder
+from kg_build.rules import Rules
+from kg_build.spacy_pipelines import load_mention_pipeline
+from kg_build.training import corpora
+from kg_build.training.examples import Example, make_examples
+from kg_build.training.fitting import calibrate, fit, initial_network
+from newsdata.settings import ExtractionSettings
+
+log = logging.getLogger(__name__)
+
+# One in this many of our own passages is kept out of training, for calibration and thresholds.
+HELD_OUT = 25
+# Wikipedia is far from news, so each epoch takes only this share of it.
+DOCRED_SHARE = 0.25
+
+
+def is_held_out(passage: corpora.Passage) -> bool:
+    return int.from_bytes(blake2b(passage[0].text.encode(), digest_size=4).digest()) % HELD_OUT == 0
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m kg_build.training", description=__doc__)
+    parser.add_argument("--knowledgenet", type=Path, nargs="+", default=[], metavar="FOLD")
+    parser.add_argument("--docred", type=Path, metavar="FILE", help="gzipped JSON lines")
+    parser.add_argument("--sentences", type=Path, default=corpora.SENTENCES, metavar="FOLDER")
+    parser.add_argument("--epochs", type=int, default=6)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--output", type=Path, default=WEIGHTS)
+    arguments = parser.parse_args()
+    logging.basicConfig(level=logging.INFO, format="%(message)s")
+    torch.manual_seed(arguments.seed)
+    # Tiny attention weights are otherwise denormal numbers, on which a CPU is many times slower.
+    torch.set_flush_denormal(True)
+    random = np.random.default_rng(arguments.seed)
+
+    folder = encoder_folder()
+    nlp = load_mention_pipeline("en", ExtractionSettings(), Rules())
+    featurizer = Featurizer(Tokenizer.from_file(str(folder / TOKENIZER)))
+
+    def examples(passages: list[corpora.Passage]) -> list[Example]:
+        return list(make_examples(passages, nlp, featurizer))
+
+    written = [
+        p for f in sorted(arguments.sentences.glob("*.txt")) for p in corpora.own_passages(f)
+    ]
+    held_out = examples([passage for passage in written if is_held_out(passage)])
+    own = examples([passage for passage in written if not is_held_out(passage)])
+    web = examples([p for f in arguments.knowledgenet for p in corpora.knowledgenet_passages(f)])
+    wikipedia = (
+        examples(list(corpora.docred_passages(arguments.docred))) if arguments.docred else []
+    )
+    counts = map(len, (own, held_out, web, wikipedia))
+    log.info("Sentences: %d own, %d held out, %d of KnowledgeNet, %d of Re-DocRED", *counts)
+
+    turns = np.array_split(random.permutation(len(wikipedia)), round(1 / DOCRED_SHARE))
+    epochs = [
+        own + web + [wikipedia[number] for number in turns[epoch % len(turns)]]
+        for epoch in range(arguments.epochs)
+    ]
+    network = initial_network(folder / PRETRAINED).to(
+        "cuda" if torch.cuda.is_available() else "cpu"
+    )
+    fit(network, epochs, random)
+    calibrate(network, held_out, random)
+    tensors = {name: tensor.half().cpu() for name, tensor in network.state_dict().items()}
+    save_file(tensors, arguments.output, {"encoder": ENCODER})
+
+
+if __name__ == "__main__":
+    main()
