@@ -20,9 +20,9 @@ from kg_build.training.examples import PROPERTIES, Example
 
 log = logging.getLogger(__name__)
 
-BATCH_SENTENCES = 24
-ENCODER_RATE, HEAD_RATE = 2e-4, 1e-3
-WARM_UP = 0.05
+BATCH_SENTENCES = 16
+ENCODER_RATE, HEAD_RATE = 1.5e-4, 1.2e-3
+WARM_UP = 0.02
 # The shares of sentences that get spaCy's unrepaired names as candidates, and none at all.
 RAW_CANDIDATES, NO_CANDIDATES = 0.25, 0.12
 # The share of names whose words are masked, so that the model also learns from the context alone.
