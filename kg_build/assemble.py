@@ -65,7 +65,9 @@ def facts_between_entities(stated: pl.DataFrame, mentions: pl.DataFrame) -> pl.D
             pl.col("entity_id").alias(f"{role}_id"),
         )
         facts = facts.join(ends, on=["article_id", "field", f"{role}_start"])
-    facts = facts.filter(pl.col("subject_id") != pl.col("object_id")).select(*graph_schema.FACTS)
+    facts = facts.filter(pl.col("subject_id") != pl.col("object_id")).match_to_schema(
+        graph_schema.FACTS, missing_columns="insert", extra_columns="ignore"
+    )
     order = "article_id", "field", "subject_start", "object_start", "id"
     return facts.sort(order).unique("id", keep="first", maintain_order=True)
 

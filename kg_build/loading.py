@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import fields
 from pathlib import Path
 
 import polars as pl
@@ -10,7 +9,7 @@ import polars as pl
 from cypher import GraphState, GraphStore
 from cypher.loading import LoadChanges, Nodes
 from cypher.lookup import search_text
-from kg_build.tables import GraphTables, table_path
+from kg_build.tables import TABLE_NAMES, GraphTables, scan_table
 from newsdata import progress
 from newsdata.errors import NewskgError
 from newsdata.graph_schema import OBJECT, RELATION_KEY, STRUCTURAL_EDGES, SUBJECT
@@ -80,10 +79,9 @@ def edges_of(graph: GraphTables | Path) -> dict[str, Iterator[pl.DataFrame]]:
 
 
 def _scanned(graph: GraphTables | Path) -> dict[str, pl.LazyFrame]:
-    names = [table.name for table in fields(GraphTables)]
     if isinstance(graph, Path):
-        return {name: pl.scan_parquet(table_path(graph, name), glob=False) for name in names}
-    return {name: getattr(graph, name).lazy() for name in names}
+        return {name: scan_table(graph, name) for name in TABLE_NAMES}
+    return {name: getattr(graph, name).lazy() for name in TABLE_NAMES}
 
 
 def _length(table: pl.LazyFrame) -> int:

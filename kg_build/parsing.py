@@ -193,7 +193,7 @@ def parse(nlp: Language, articles: list[Row]) -> pl.DataFrame:
 
 def _nested(groups: list[list[Row]], schema: dict[str, pl.DataType]) -> pl.Series:
     """A list of structs for each group. polars is far slower to build that from nested lists."""
-    columns = {name: [row[name] for rows in groups for row in rows] for name in schema}
+    columns = {name: [row.get(name) for rows in groups for row in rows] for name in schema}
     numbers = [number for number, rows in enumerate(groups) for _ in rows]
     flat = pl.DataFrame(columns, schema=schema).select(
         number=pl.Series(numbers, dtype=pl.Int64), rows=pl.struct(pl.all())

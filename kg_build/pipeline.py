@@ -29,6 +29,7 @@ from kg_build.resolution.within_document import cluster_mentions
 from kg_build.tables import LINKS, table_path
 from kg_build.versions import graph_version
 from kg_build.workers.jobs import ONE_THREAD, processes
+from newsdata import graph_schema
 from newsdata.catalogue import Catalogue
 from newsdata.decisions import Decision
 from newsdata.progress import task
@@ -61,6 +62,9 @@ def write_tables(
         nodes = pl.concat(assemble.article_nodes(part, logged) for part in run.articles.each())
         candidates, count = _write_by_article(resolved.mentions, stated, run.articles, folder)
         entities = resolved.entities
+        events, reports = graph_schema.EVENTS.to_frame(), graph_schema.REPORTS.to_frame()
+        stories = graph_schema.STORIES.to_frame()
+        offices, holdings = graph_schema.OFFICES.to_frame(), graph_schema.HOLDINGS.to_frame()
         candidates = assemble.with_valid_types(candidates, entities, rules)
         facts = undisputed(without_rejected(candidates, decisions), entities, nodes)
         relations = assemble.relation_edges(facts, nodes)
@@ -74,8 +78,15 @@ def write_tables(
             "facts": facts,
             "relations": assemble.with_further_edges(relations, infer(relations, rules)),
         }
-        rejected = candidates.join(facts, on="id", how="anti")
-        for name, table in (tables | {REJECTED: rejected}).items():
+        uncounted = {
+            "offices": offices,
+            "holdings": holdings,
+            "events": events,
+            "reports": reports,
+            "stories": stories,
+            REJECTED: candidates.join(facts, on="id", how="anti"),
+        }
+        for name, table in (tables | uncounted).items():
             table.write_parquet(table_path(folder, name), row_group_size=ROW_GROUP)
     counts = {name: len(table) for name, table in tables.items()}
     return counts | {"mentions": count}
@@ -154,11 +165,13 @@ def _write_by_article(
         writing_parquet(table_path(folder, RESOLVED_MENTIONS)) as add_mentions,
         writing_parquet(table_path(folder, "mentions")) as add_edges,
         writing_parquet(table_path(folder, assemble.SHARED_SENTENCES)) as add_sentences,
+        writing_parquet(table_path(folder, "quotes")) as add_quotes,
     ):
         for part_mentions, part_facts, texts in zip(*parts, strict=True):
             add_mentions(part_mentions.sort("article_id", "sentence", "start").select(EXPORTED))
             add_edges(assemble.mention_edges(part_mentions))
             add_sentences(assemble.shared_sentences(part_mentions))
+            add_quotes(graph_schema.QUOTES.to_frame())
             count += part_mentions.height
             facts.append(assemble.facts_between_entities(part_facts, part_mentions))
             by_source = pairs.by_digest(pl.col("source_id").str.slice(1))

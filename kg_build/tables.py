@@ -32,8 +32,16 @@ MENTIONS = pl.Schema(
     }
 )
 
-# A fact before its subject and object are resolved to entities.
-STATED = graph_schema.FACTS.to_frame().drop("subject_id", "object_id").schema
+# A fact before its names are resolved to entities, and its dates' words to dates. For a HOLDS fact,
+# `of_start` is the start of the name whose post it is, or null.
+STATED = pl.Schema(
+    {
+        **graph_schema.FACTS.to_frame().drop("subject_id", "object_id", "since", "until").schema,
+        "of_start": pl.Int32(),
+        "since_text": pl.String(),
+        "until_text": pl.String(),
+    }
+)
 
 # The result of entity linking: a group of mentions, and its subject in a knowledge base.
 LINKS = pl.Schema(
@@ -61,16 +69,39 @@ class GraphTables:
     facts: pl.DataFrame = field(default_factory=graph_schema.FACTS.to_frame)
     relations: pl.DataFrame = field(default_factory=graph_schema.RELATIONS.to_frame)
     co_occurrences: pl.DataFrame = field(default_factory=graph_schema.CO_OCCURRENCES.to_frame)
+    offices: pl.DataFrame = field(default_factory=graph_schema.OFFICES.to_frame)
+    holdings: pl.DataFrame = field(default_factory=graph_schema.HOLDINGS.to_frame)
+    events: pl.DataFrame = field(default_factory=graph_schema.EVENTS.to_frame)
+    reports: pl.DataFrame = field(default_factory=graph_schema.REPORTS.to_frame)
+    quotes: pl.DataFrame = field(default_factory=graph_schema.QUOTES.to_frame)
+    stories: pl.DataFrame = field(default_factory=graph_schema.STORIES.to_frame)
 
     @classmethod
     def read(cls, folder: Path, names: Iterable[str] = ()) -> "GraphTables":
         """All the tables, or only these."""
-        names = names or [table.name for table in fields(cls)]
-        return cls(**{n: pl.read_parquet(table_path(folder, n), glob=False) for n in names})
+        return cls(**{name: scan_table(folder, name).collect() for name in names or TABLE_NAMES})
+
+
+TABLE_NAMES = tuple(table.name for table in fields(GraphTables))
 
 
 def table_path(folder: Path, name: str) -> Path:
     return folder / f"{name}.parquet"
+
+
+def scan_table(folder: Path, name: str) -> pl.LazyFrame:
+    """A table of a build. What a build by an older release lacks is empty or null."""
+    path = table_path(folder, name)
+    if name not in TABLE_NAMES:
+        return pl.scan_parquet(path, glob=False)
+    empty: pl.DataFrame = getattr(GraphTables(), name)
+    # In a folder that is not current, a newer build has deleted the file, and the scan must fail.
+    if not path.exists() and folder == current_version(folder.parent):
+        return empty.lazy()
+    rows = pl.scan_parquet(path, glob=False)
+    stored = rows.collect_schema()
+    lacking = {column: kind for column, kind in empty.schema.items() if column not in stored}
+    return rows.with_columns(pl.lit(None, kind).alias(column) for column, kind in lacking.items())
 
 
 class BuildOutput:
@@ -96,7 +127,7 @@ class BuildOutput:
 
     def use(self, name: str, work: Callable[[pl.LazyFrame], T]) -> T:
         """Call `work` on a lazy scan of a table, so that the table need not fit in memory."""
-        return self._read(lambda at: work(pl.scan_parquet(table_path(at, name), glob=False)))
+        return self._read(lambda at: work(scan_table(at, name)))
 
     def _read(self, read: Callable[[Path], T]) -> T:
         # The result is wrapped in a tuple, because `read` may itself return None.

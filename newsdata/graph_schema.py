@@ -54,6 +54,9 @@ MENTION_EDGES = pl.Schema(
 
 # Subject and object are mentions in the same `field`. `predicate` is set for open relations only.
 # `id` depends on the article's id and on what is stated, so it survives rebuilds.
+# `role` is the subject's post in the sentence's words. `office` is that post, if it has one holder
+# at a time. `share` is in percent. `since` and `until` are ISO text, as exact as the article is.
+# The object of a HOLDS fact is an office, and its offsets are those of the post's words.
 FACTS = pl.Schema(
     {
         "id": pl.String(),
@@ -70,6 +73,11 @@ FACTS = pl.Schema(
         "former": pl.Boolean(),
         "subject_id": pl.String(),
         "object_id": pl.String(),
+        "role": pl.String(),
+        "office": pl.String(),
+        "share": pl.Float64(),
+        "since": pl.String(),
+        "until": pl.String(),
     }
 )
 
@@ -91,6 +99,8 @@ RELATIONS = pl.Schema(
         "origin": pl.String(),
         "since": pl.String(),
         "until": pl.String(),
+        "role": pl.String(),
+        "share": pl.Float64(),
     }
 )
 
@@ -104,6 +114,90 @@ CO_OCCURRENCES = pl.Schema(
         "article_id": pl.String(),
         "sentence": pl.String(),
     }
+)
+
+# A post that has one holder at a time. `entity_id` is whose post it is, or null if that is unknown.
+OFFICES = pl.Schema({"id": pl.String(), "name": pl.String(), "entity_id": pl.String()})
+
+# One row for each person and office. `fact` is the id of the best fact that states it.
+HOLDINGS = pl.Schema(
+    {
+        "person_id": pl.String(),
+        "office_id": pl.String(),
+        "former": pl.Boolean(),
+        "since": pl.String(),
+        "until": pl.String(),
+        "fact": pl.String(),
+    }
+)
+
+# One row for all reports of one happening, with the status of the latest. `date` is ISO text, as
+# exact as the article is. `currency` is an ISO 4217 code. `support` counts articles.
+EVENTS = pl.Schema(
+    {
+        "id": pl.String(),
+        "kind": pl.String(),
+        "status": pl.String(),
+        "date": pl.String(),
+        "amount": pl.Float64(),
+        "currency": pl.String(),
+        "detail": pl.String(),
+        "support": pl.Int64(),
+        "actor_id": pl.String(),
+        "target_id": pl.String(),
+        "place_id": pl.String(),
+    }
+)
+
+# One row for each time that an article reports an event. A party's offsets are those of its name in
+# `field`. `share` is in percent.
+REPORTS = pl.Schema(
+    {
+        "id": pl.String(),
+        "article_id": pl.String(),
+        "field": pl.String(),
+        "event_id": pl.String(),
+        "kind": pl.String(),
+        "status": pl.String(),
+        "actor_id": pl.String(),
+        "actor_start": pl.Int32(),
+        "actor_end": pl.Int32(),
+        "target_id": pl.String(),
+        "target_start": pl.Int32(),
+        "target_end": pl.Int32(),
+        "amount": pl.Float64(),
+        "currency": pl.String(),
+        "date": pl.String(),
+        "detail": pl.String(),
+        "sentence": pl.String(),
+        "confidence": pl.Float64(),
+        "place_id": pl.String(),
+        "share": pl.Float64(),
+        "sentence_start": pl.Int32(),
+    }
+)
+
+# The speaker's offsets are those of the words that the sentence uses, even "she". `about` has the
+# ids of the entities that the quote names.
+QUOTES = pl.Schema(
+    {
+        "id": pl.String(),
+        "article_id": pl.String(),
+        "field": pl.String(),
+        "start": pl.Int32(),
+        "end": pl.Int32(),
+        "text": pl.String(),
+        "direct": pl.Boolean(),
+        "speaker_id": pl.String(),
+        "speaker_start": pl.Int32(),
+        "speaker_end": pl.Int32(),
+        "about": pl.List(pl.String),
+    }
+)
+
+# A story's articles have its id in `story`.
+STORIES = pl.Schema(
+    {"id": pl.String(), "title": pl.String(), "first_seen": TIME, "last_seen": TIME}
 )
 
 # An entity has its type as a second label.

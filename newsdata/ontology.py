@@ -1,4 +1,4 @@
-"""The ontology: the entity types and relation types that every graph has."""
+"""The ontology: the types of entities, relations and events that every graph has."""
 
 from dataclasses import dataclass
 
@@ -8,6 +8,19 @@ ENTITY_TYPES = ("Person", "Organization", "Place", "Group", "Event", "Work", "Pr
 OPEN_RELATION = "RELATED_TO"
 # Joins two entities that are named in one sentence, whatever the sentence says about them.
 CO_OCCURS = "CO_OCCURS"
+# Joins a person to an office. It is not in RELATION_TYPES, whose relations join two entities.
+HOLDS = "HOLDS"
+
+# The order of these two is that of the extraction model's outputs, so a change needs new weights.
+EVENT_KINDS = (
+    *("acquisition", "deal", "appointment", "departure", "lawsuit", "charge", "penalty"),
+    *("acquittal", "criticism", "meeting", "victory", "award", "release", "attack", "death"),
+    *("results", "job_cuts", "bankruptcy"),
+)
+EVENT_STATUSES = ("happened", "planned", "alleged", "denied")
+# A wrong event of these kinds could harm a person who is named in it. Visitors see it only as its
+# sentence, and it is never a recommendation's reason.
+DAMAGING_EVENT_KINDS = ("charge", "penalty", "attack")
 
 
 @dataclass(frozen=True)
@@ -53,6 +66,8 @@ RELATION_TYPES = {
     "KILLED": RelationType(
         "killed", _PERSON, _PERSON, "P157", reversed_in_wikidata=True, damaging=True
     ),
+    "CREATED": RelationType("created", _ACTOR, _BODY, "P170", reversed_in_wikidata=True),
+    "APPEARS_IN": RelationType("appears in", _ACTOR, _BODY, "P161", reversed_in_wikidata=True),
 }
 DAMAGING = tuple(name for name, kind in RELATION_TYPES.items() if kind.damaging)
 # Open relations and users' own relations are in neither list, because they may say anything.

@@ -91,7 +91,7 @@ def test_an_edge_sums_up_its_facts_and_the_latest_says_whether_it_has_ended():
     )
     dates = [day(1), day(2)]
     nodes = pl.DataFrame({"id": ["a", "b"], "published_at": dates, "dated_at": dates})
-    expected = "x", "LEADS", None, "y", 0.9, 2, day(1), day(2), True, "extracted", None, None
+    expected = "x", "LEADS", None, "y", 0.9, 2, day(1), day(2), True, "extracted", *[None] * 4
     assert assemble.relation_edges(facts, nodes).rows() == [expected]
 
 
