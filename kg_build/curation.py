@@ -19,6 +19,7 @@ Entity = Mapping[str, Any]
 """A row of ENTITIES."""
 
 MAX_WITNESSES = 200
+ARTICLES_SHOWN = 5
 REMOVED = "(removed)"
 
 
@@ -33,12 +34,38 @@ def merge(catalogue: Catalogue, first: Entity, second: Entity) -> Decision:
     return record(catalogue, "merge", summary, entities=entities)
 
 
-def split(catalogue: Catalogue, entity: Entity, aliases: Sequence[str]) -> Decision:
-    """Move some of an entity's names to one new entity."""
+def split(
+    catalogue: Catalogue, entity: Entity, aliases: Sequence[str], articles: Sequence[str] = ()
+) -> Decision:
+    """Move some of an entity's names, or its mentions in some articles, to one new entity.
+
+    With both, those names move in those articles only. The articles must mention the entity.
+    """
+    name, details = entity["name"], {"entities": [_reference(catalogue, entity)]}
+    if aliases or not articles:
+        kept, aliases = _names_after_split(entity, aliases)
+        summary = f"'{kept}' is not " + " or ".join(f"'{alias}'" for alias in aliases)
+    else:
+        summary = f"'{name}' is a namesake"
+    if not articles:
+        return record(catalogue, "split", summary, aliases=aliases, **details)
+    articles = sorted(set(articles))
+    summary += " in " + ", ".join(f"'{article}'" for article in articles[:ARTICLES_SHOWN])
+    if len(articles) > ARTICLES_SHOWN:
+        summary += f" and {len(articles) - ARTICLES_SHOWN} more"
+    return record(catalogue, "split", summary, aliases=list(aliases), articles=articles, **details)
+
+
+def _names_after_split(entity: Entity, aliases: Sequence[str]) -> tuple[str, list[str]]:
+    """The name that the entity keeps, and its own spellings of the names that leave."""
     name = entity["name"]
     names = {plain(spelling): spelling for spelling in entity["aliases"]} | {plain(name): name}
     if len(names) == 1:
-        raise NewskgError(f"'{name}' has no other names, so there is nothing to split off.")
+        raise NewskgError(
+            f"'{name}' has no other names, so there is nothing to split off.",
+            terminal="To part two namesakes, give the articles about one of them: --article ID.",
+            web="To part two namesakes, choose the articles about one of them.",
+        )
     for alias in aliases:
         if plain(alias) not in names:
             raise unknown("alias", alias, names.values())
@@ -46,11 +73,10 @@ def split(catalogue: Catalogue, entity: Entity, aliases: Sequence[str]) -> Decis
     staying = set(names.values()) - set(leaving)
     if not leaving or not staying:
         choices = ", ".join(sorted(names.values()))
-        raise NewskgError(f"Split off some names of '{name}', but not all. It has: {choices}.")
-    kept = min(staying, key=lambda other: (other != name, -len(other), other))
-    summary = f"'{kept}' is not " + " or ".join(f"'{alias}'" for alias in leaving)
-    entities = [_reference(catalogue, entity)]
-    return record(catalogue, "split", summary, entities=entities, aliases=leaving)
+        raise NewskgError(
+            f"Split off some articles or names of '{name}', but not all. It has: {choices}."
+        )
+    return min(staying, key=lambda other: (other != name, -len(other), other)), leaving
 
 
 def _reference(catalogue: Catalogue, entity: Entity) -> dict[str, Any]:
@@ -69,18 +95,23 @@ def without_rejected(facts: pl.DataFrame, decisions: Iterable[Decision]) -> pl.D
     return facts.filter(~pl.col("id").is_in(list(rejected_facts(decisions))))
 
 
-def forget(catalogue: Catalogue, fact_ids: set[str], names: set[str]) -> None:
-    """Erase these facts and names from the stored text of decisions. The decisions still apply."""
+def forget(catalogue: Catalogue, fact_ids: set[str], names: set[str], articles: set[str]) -> None:
+    """Erase these facts, names and article ids from decisions. The decisions still apply."""
     gone = set(map(plain, names))
     for decision in list_decisions(catalogue):
         details = copy.deepcopy(decision.details)
         if fact_ids.intersection(details.get("facts", ())):
             details["summary"] = "facts of a removed article, and perhaps of others"
-        for name in names:
+        for name in names | articles.intersection(details.get("articles", ())):
             details["summary"] = details["summary"].replace(f"'{name}'", REMOVED)
         for entity in details.get("entities", ()):
             entity["name"] = "" if plain(entity["name"]) in gone else entity["name"]
-        if "aliases" in details:
+        if "articles" in details:
+            details["articles"] = [a for a in details["articles"] if a not in articles]
+        if details.get("aliases"):
             details["aliases"] = [a for a in details["aliases"] if plain(a) not in gone]
+            # With no names left, a split of some names in some articles would move every name.
+            if "articles" in details and not details["aliases"]:
+                details["articles"] = []
         if details != decision.details:
             rewrite(catalogue, decision.id, details)

@@ -30,7 +30,7 @@ def before_build(storage: WorkspaceStorage, article_ids: set[str]) -> None:
 
     rejected = built.table(REJECTED).filter(is_removed)["id"]
     alone = built.use("mentions", names_only_in_removed)["names"]
-    curation.forget(storage.catalogue, set(rejected), set(alone))
+    curation.forget(storage.catalogue, set(rejected), set(alone), article_ids)
 
 
 def after_build(storage: WorkspaceStorage, store: GraphStore) -> None:

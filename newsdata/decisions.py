@@ -91,7 +91,8 @@ def _in_force(made: list[Decision], kind: Kind, details: dict[str, Any]) -> Deci
         theirs = _entity_ids(earlier.details)
         if earlier.kind != kind and entities & theirs:
             return None
-        if entities == theirs and earlier.details.get("aliases") == details.get("aliases"):
+        same = all(earlier.details.get(key) == details.get(key) for key in ("aliases", "articles"))
+        if entities == theirs and same:
             return earlier
     return None
 

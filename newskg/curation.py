@@ -4,7 +4,7 @@ Each correction is stored as a decision, and then a build applies it. With `wait
 is only stored, and the caller must arrange the build.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from cypher import GraphStore
@@ -31,13 +31,25 @@ class Curation:
             entities = [self._mentioned_entity(store, name) for name in (first, second)]
         return self._apply(merge(self._storage.catalogue, *entities), wait)
 
-    def split(self, name: str, *aliases: str, wait: bool = True) -> "Decision":
-        """Move some of an entity's aliases to one new entity."""
+    def split(
+        self, name: str, *aliases: str, articles: Sequence[str] = (), wait: bool = True
+    ) -> "Decision":
+        """Move some of an entity's aliases, or its mentions in some articles, to one new entity.
+
+        With both, those aliases move in those articles only.
+        """
         from kg_build.curation import split
 
+        articles = [articles] if isinstance(articles, str) else list(articles)
         with self._stores.store("exploring") as store:
             entity = self._mentioned_entity(store, name)
-        return self._apply(split(self._storage.catalogue, entity, aliases), wait)
+            _check_articles(store, entity, articles)
+        if not aliases and len(set(articles)) == entity["articles"]:
+            raise NewskgError(
+                f"No other article mentions '{entity['name']}'. Give only the articles that are "
+                "about its namesake."
+            )
+        return self._apply(split(self._storage.catalogue, entity, aliases, articles), wait)
 
     def reject(self, *fact_ids: str, wait: bool = True) -> "Decision":
         """Remove facts from the graph, with everything that was inferred from them."""
@@ -78,3 +90,14 @@ class Curation:
                 "Correct it there, and import the base again."
             )
         return entity
+
+
+def _check_articles(store: GraphStore, entity: dict[str, Any], articles: list[str]) -> None:
+    for article in articles:
+        mentioned = store.named("article_entities", {"article": article})
+        if not any(row["id"] == entity["id"] for row in mentioned):
+            raise NewskgError(
+                f"The article '{article}' does not mention '{entity['name']}' ({entity['id']}).",
+                terminal=f"`newskg entity {entity['id']}` lists the articles that do.",
+                web="Choose among the articles that do.",
+            )

@@ -24,6 +24,8 @@ class Unit:
     group: str
     head: str
     name: str
+    article: str
+    """Empty, unless a split names the article. Its mentions then have units of their own."""
     old_ids: dict[str, int] = field(default_factory=dict)
     """How many of its keys had each id."""
     split_off: bool = False
@@ -48,12 +50,20 @@ def replay(
         if decision.kind == "merge":
             entities.merge(*decision.details["entities"])
         elif decision.kind == "split":
-            entities.split(decision.details["entities"][0], decision.details["aliases"])
+            (entity,), aliases = decision.details["entities"], decision.details["aliases"]
+            if "articles" in decision.details:
+                entities.split_articles(entity, set(decision.details["articles"]), aliases)
+            else:
+                entities.split(entity, aliases)
     return list({id(members): members for members in entities.units_with.values()}.values())
 
 
 def witnesses_of(decisions: Iterable[Decision]) -> list[str]:
     return [key for entity in _entities_in(decisions) for key in entity["witnesses"]]
+
+
+def split_articles_of(decisions: Iterable[Decision]) -> list[str]:
+    return [article for decision in decisions for article in decision.details.get("articles", ())]
 
 
 def _entities_in(decisions: Iterable[Decision]) -> Iterator[Mapping[str, Any]]:
@@ -94,20 +104,37 @@ class _Entities:
 
     def split(self, entity: Mapping[str, Any], aliases: list[str]) -> None:
         units = self._find(entity) or []
-        own, names = plain(entity["name"]), set(map(plain, aliases))
-        # `Quill` leaves together with its article's `Tom Quill`, unless nothing would remain.
-        leaving = [
-            u
-            for u in units
-            if u.name in names
-            or (u.head in names and (u.name != own or own in names) and not has_legal_form(u.name))
-        ]
-        if len(leaving) == len(units):
-            leaving = [unit for unit in units if unit.name in names]
+        leaving = _with_names(units, entity["name"], aliases)
         if len(leaving) < len(units):
-            self.units_with.update(dict.fromkeys(leaving, leaving))
-            units[:] = [unit for unit in units if self.units_with[unit] is units]
-            self._mark_split_off(leaving, units)
+            self._take(leaving, units)
+
+    def split_articles(
+        self, entity: Mapping[str, Any], articles: set[str], aliases: list[str]
+    ) -> None:
+        """Make one entity of the mentions in these articles, or of those with these names.
+
+        Entity resolution may since have parted some of the articles from the entity by itself. They
+        then keep the further articles that it put with them.
+        """
+        known = [*self._witnesses(entity), *self.by_old_id.get(entity["id"], ())]
+        parts = {id(self.units_with[unit]): self.units_with[unit] for unit in known}
+        moved: list[Unit] = []
+        for units in parts.values():
+            named = _with_names(units, entity["name"], aliases) if aliases else units
+            if leaving := [unit for unit in named if unit.article in articles]:
+                if any(self.units_with[unit] is units for unit in set(known) - set(leaving)):
+                    self._take(leaving, units)
+                moved += self.units_with[leaving[0]]
+        self.units_with.update(dict.fromkeys(moved, moved))
+
+    def _take(self, leaving: list[Unit], units: list[Unit]) -> None:
+        """Make a new entity of some of an entity's units."""
+        self.units_with.update(dict.fromkeys(leaving, leaving))
+        units[:] = [unit for unit in units if self.units_with[unit] is units]
+        self._mark_split_off(leaving, units)
+
+    def _witnesses(self, entity: Mapping[str, Any]) -> list[Unit]:
+        return [self.witnesses[key] for key in entity["witnesses"] if key in self.witnesses]
 
     def _mark_split_off(self, units: list[Unit], parted_from: list[Unit]) -> None:
         origins = set(map(self._origin, parted_from))
@@ -122,14 +149,26 @@ class _Entities:
 
         If the witnesses are now in several entities, the same name wins, then the most witnesses.
         """
-        units = [self.witnesses[key] for key in entity["witnesses"] if key in self.witnesses]
-        units = units or self.by_old_id.get(entity["id"], [])
+        units = self._witnesses(entity) or self.by_old_id.get(entity["id"], [])
         name = plain(entity["name"])
         named = [unit for unit in units if name in (unit.name, unit.head)]
         exactly = [unit for unit in named if name == unit.name]
         counts = Counter(id(self.units_with[unit]) for unit in exactly or named or units)
         entities = (self.units_with[unit] for unit in units)
         return max(entities, key=lambda members: counts[id(members)], default=None)
+
+
+def _with_names(units: list[Unit], entity_name: str, aliases: list[str]) -> list[Unit]:
+    """The units that a split by these names moves."""
+    own, names = plain(entity_name), set(map(plain, aliases))
+    # `Quill` leaves together with its article's `Tom Quill`, unless nothing would remain.
+    leaving = [
+        u
+        for u in units
+        if u.name in names
+        or (u.head in names and (u.name != own or own in names) and not has_legal_form(u.name))
+    ]
+    return leaving if len(leaving) < len(units) else [u for u in units if u.name in names]
 
 
 def inherited_heads(units: pl.DataFrame) -> pl.DataFrame:

@@ -16,13 +16,13 @@ import polars as pl
 
 from kg_build.partitioned_table import PartitionedTable
 from kg_build.resolution.memory import bulk_allocation
-from kg_build.resolution.merges_and_splits import Unit, replay, witnesses_of
+from kg_build.resolution.merges_and_splits import Unit, replay, split_articles_of, witnesses_of
 from kg_build.resolution.names import plain
 from newsdata.catalogue import Catalogue
 from newsdata.decisions import Decision
 from newsdata.entity_ids import read_ids, read_keys, write_ids
 
-UNIT = "group", "head", "name"
+UNIT = "group", "head", "name", "article"
 
 
 def assign_ids(
@@ -36,6 +36,9 @@ def assign_ids(
     Return the mentions with a `unit` column, and a table of the units. That table has the UNIT
     columns, the `len` of the mentions, `entity_id` and `split_off`. See `replay` for `joined`.
     """
+    is_split = pl.col("article_id").is_in(split_articles_of(decisions))
+    article = pl.when(is_split).then("article_id").otherwise(pl.lit("")).alias("article")
+    grouped = grouped.with_columns(part.select(article) for part in grouped.each("article_id"))
     table = pl.concat(part.group_by(UNIT).len() for part in grouped.each(*UNIT))
     table = table.group_by(UNIT).sum().sort(UNIT).with_row_index("unit")
     mentions = grouped.with_columns(_units(part, table) for part in grouped.each(*UNIT))
@@ -87,8 +90,8 @@ def _decide(
 ) -> tuple[pl.DataFrame, dict[str, str], dict[str, str | None]]:
     """The ids of each unit, all redirects, and the ids that are new or whose redirect changed."""
     units = [
-        Unit(intern(group), intern(plain(head)), intern(plain(name)))
-        for group, head, name in table.select(UNIT).iter_rows()
+        Unit(intern(group), intern(plain(head)), intern(plain(name)), article)
+        for group, head, name, article in table.select(UNIT).iter_rows()
     ]
     held = ["unit", "old_id"]
     counts = pl.concat(part.drop_nulls().group_by(held).len() for part in keys.each(*held))
@@ -170,7 +173,9 @@ def _inherited_ids(
             for old_id, count in unit.old_ids.items():
                 counts[old_id] = counts.get(old_id, 0) + count
         stayed = not all(unit.split_off for unit in units)
-        for old_id, count in counts.items():
+        # An id that only its name suggests may be that of a namesake who has left the news.
+        held = {old_id: count for old_id, count in counts.items() if count}
+        for old_id, count in (held or counts).items():
             strength = stayed and count > 0, count
             if old_id not in claims or strength > claims[old_id][0]:
                 claims[old_id] = strength, index

@@ -132,11 +132,17 @@ def merge(
 def split(
     context: Context,
     name: NameArgument,
-    aliases: Annotated[list[str], Argument(help="Its aliases that name something else.")],
+    aliases: Annotated[
+        list[str] | None, Argument(help="Its aliases that name something else.")
+    ] = None,
+    article: Annotated[
+        list[str] | None, Option(help="The id of an article about a namesake. Repeat it for more.")
+    ] = None,
     form: FormatOption = OutputFormat.table,
 ) -> None:
-    """Take aliases away from an entity, to be one of their own."""
-    _show_decisions([workspace_of(context).graph.curation.split(name, *aliases)], form)
+    """Move some of an entity's aliases or articles to a new entity."""
+    curation = workspace_of(context).graph.curation
+    _show_decisions([curation.split(name, *aliases or (), articles=article or ())], form)
 
 
 def reject(

@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from kg_build.curation import merge, reject, split, without_rejected
+from kg_build.curation import forget, merge, reject, split, without_rejected
 from newsdata.catalogue import Catalogue
 from newsdata.decisions import list_decisions, undo
 from newsdata.entity_ids import current_id
@@ -123,6 +123,55 @@ def test_a_wrong_split_is_refused(catalogue: Catalogue, aliases: list[str], mess
     with pytest.raises(NewskgError, match=message):
         split(catalogue, entity(build(catalogue, ARTICLES), "Ada Quill"), aliases)
     assert list_decisions(catalogue) == []
+
+
+NAMESAKES = {"a": ["Tom Reed/p"], "b": ["Tom Reed/p", "Reed/p"], "c": ["Tom Reed/p", "Reed/p"]}
+
+
+def ids_by_article(catalogue: Catalogue, articles: dict) -> dict[str, str]:
+    rows = build(catalogue, articles).mentions.select("article_id", "entity_id").unique().rows()
+    assert len(rows) == len(articles)
+    return dict(rows)
+
+
+def test_a_split_by_article_lasts_until_it_is_undone(catalogue: Catalogue) -> None:
+    reed = entity(build(catalogue, NAMESAKES), "Tom Reed")
+    decision = split(catalogue, reed, [], ["c", "b"])
+    assert split(catalogue, reed, [], ["b", "c"]).id == decision.id
+    first = ids_by_article(catalogue, NAMESAKES)
+    assert first["a"] == reed["id"] != first["b"] == first["c"]
+    assert ids_by_article(catalogue, NAMESAKES | {"d": ["Tom Reed/p"]}) == first | {"d": reed["id"]}
+    undo(catalogue, decision.id)
+    assert set(ids_by_article(catalogue, NAMESAKES).values()) == {reed["id"]}
+
+
+def test_two_splits_by_article_before_one_build_both_hold(catalogue: Catalogue) -> None:
+    reed = entity(build(catalogue, NAMESAKES), "Tom Reed")
+    split(catalogue, reed, [], ["b"])
+    split(catalogue, reed, [], ["c"])
+    ids = ids_by_article(catalogue, NAMESAKES)
+    assert (ids["a"], len(set(ids.values()))) == (reed["id"], 3)
+
+
+def test_a_split_by_article_outlasts_erasures_on_either_side(catalogue: Catalogue) -> None:
+    reed = entity(build(catalogue, NAMESAKES), "Tom Reed")
+    split(catalogue, reed, [], ["b", "c"])
+    namesake = ids_by_article(catalogue, NAMESAKES)["c"]
+    forget(catalogue, set(), set(), {"a", "b"})
+    assert "'b'" not in repr(list_decisions(catalogue))
+    left = {"c": NAMESAKES["c"]}
+    assert ids_by_article(catalogue, left) == {"c": namesake}
+    assert ids_by_article(catalogue, left | {"d": ["Tom Reed/p"]}) == {
+        "c": namesake,
+        "d": reed["id"],
+    }
+
+
+def test_a_name_can_be_split_off_in_one_article_only(catalogue: Catalogue) -> None:
+    reed = entity(build(catalogue, NAMESAKES), "Tom Reed")
+    split(catalogue, reed, ["Reed"], ["b"])
+    moved = build(catalogue, NAMESAKES).mentions.filter(pl.col("entity_id") != reed["id"])
+    assert moved.select("article_id", "name").rows() == [("b", "Reed")]
 
 
 def test_an_entity_is_not_merged_with_itself(catalogue: Catalogue) -> None:
