@@ -18,6 +18,7 @@ from kg_build.mentions.preprocessing import RepairedText
 from kg_build.mentions.rows import EXTRA_COLUMNS, mention_rows
 from kg_build.relations.component import Fact
 from kg_build.tables import MENTIONS, STATED
+from newsdata.ontology import HOLDS
 from newsdata.tables import TEXT_FIELDS
 from newsdata.text import words
 
@@ -137,7 +138,9 @@ class _ArticleText:
                 self.mentions.append(row | found)
         for fact in doc._.facts:
             field = fields.get(fact.subject)
-            if field and field is fields.get(fact.object):
+            # The object of a HOLDS fact is a post, which is no mention.
+            other = (fact.of or fact.subject) if fact.relation == HOLDS else fact.object
+            if field and field is fields.get(other):
                 self._add_fact(fact, field, offset)
         self.sentences += len(sentences)
 
@@ -160,6 +163,12 @@ class _ArticleText:
             "sentence": texts[-1],
             "confidence": fact.confidence,
             "former": fact.former,
+            "role": fact.role,
+            "office": fact.office,
+            "share": fact.share,
+            "since_text": fact.since_text,
+            "until_text": fact.until_text,
+            "of_start": fact.of and field.stored_span(*(end + offset for end in fact.of))[0],
             "statement": statement,
         }
         self.facts.setdefault(statement, row)

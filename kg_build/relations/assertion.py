@@ -4,7 +4,7 @@ A clause inside another counts only where the outer one is known to pass its tru
 unforeseen construction loses a fact and does not invent one.
 """
 
-from spacy.tokens import Token
+from spacy.tokens import Span, Token
 
 from newsdata.text import words
 
@@ -12,6 +12,17 @@ HEDGES = words(
     """allegedly reportedly supposedly purportedly apparently possibly probably perhaps maybe
     presumably potentially likely unlikely nearly almost hardly scarcely never neither nor seemingly
     falsely wrongly unsuccessfully hopefully ideally tomorrow"""
+)
+# With one of these, a post is not held: "the would-be president", "chairman-designate".
+NOT_YET = words("elect designate hopeful")
+UNREAL = (
+    HEDGES
+    | NOT_YET
+    | words(
+        """alleged suspected accused purported supposed reputed rumoured rumored possible potential
+    prospective future next would aspiring presumed proposed fake fictional no not bogus phoney
+    phony styled proclaimed"""
+    )
 )
 CONDITIONS = words("if unless whether until till lest provided providing assuming")
 REPORTING = words(
@@ -49,23 +60,25 @@ def is_asserted(verb: Token, *, strict: bool = False) -> bool:
     return not _doubted_nearby(verb) and _holds(verb, strict)
 
 
-def has_ended(verb: Token, *, by_tense: bool = True) -> bool:
-    """Whether a state is put in the past. The tense shows that only for a verb such as "live"."""
+def is_unreal(phrase: Span) -> bool:
+    """As in "alleged Norvik boss Quill", "the likely next chairman" and "never a member"."""
+    doc, start = phrase.doc, phrase.start
+    while start > 0 and doc[start - 1].tag_.startswith(("JJ", "NN", "HYPH", "VBN", "RB", "DT")):
+        start -= 1
+    if any(token.lower_ in NOT_YET for token in doc[phrase.end : phrase.end + 2]):
+        return True
+    # "Is Quill the chairman of Norvik?"
+    if start > 0 and doc[start - 1].is_sent_start and doc[start - 1].lemma_ == "be":
+        return "," not in phrase.text
+    return any(t.lower_ in UNREAL and not t.ent_type_ for t in doc[start : phrase.end])
+
+
+def has_ended(verb: Token) -> bool:
+    """Whether an adverb or "used to" puts a verb in the past."""
     details = {child.lower_ for child in verb.children}
     if details & {"formerly", "previously", "once", "originally", "until"} or _no_longer(verb):
         return True
-    if details & {"since", "now", "currently", "has", "have", "is", "are"}:
-        return False
-    if verb.dep_ == "xcomp":
-        return verb.head.lemma_ == "use"
-    if not by_tense:
-        return False
-    # Reported speech puts the present in the past: "said she worked for".
-    if verb.dep_ == "ccomp":
-        return "had" in details
-    if verb.dep_ == "conj" and verb.tag_ == "VBN" and not details & {"was", "were"}:
-        return has_ended(verb.head)
-    return verb.tag_ == "VBD" or bool(details & {"was", "were", "had"})
+    return verb.dep_ == "xcomp" and verb.head.lemma_ == "use"
 
 
 def is_under_way(verb: Token) -> bool:

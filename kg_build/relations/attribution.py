@@ -6,17 +6,16 @@ What a speaker says of themselves counts. What they say of someone else is only 
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from spacy.tokens import Doc, Token
 
 from kg_build.mentions.english import SUBJECTS
 from kg_build.mentions.labels import ORGANIZATION
+from kg_build.relations.affiliations import LEADERS, singular
 from kg_build.relations.assertion import DOUBTING, REPORTING
+from kg_build.relations.candidates import Candidate
 from kg_build.relations.clauses import subjects_of
-from kg_build.relations.found import Found
 from kg_build.relations.names import Name, Names, same_name
-from kg_build.relations.vocabulary import LEADERS, noun_word
 from newsdata.text import words
 
 # "It emerged that" and "records show that" are the article's own findings.
@@ -26,7 +25,7 @@ SPEAKING = (REPORTING | DOUBTING | words(
 )) - words("emerge show deny dismiss if unless whether")  # fmt: skip
 ALLEGING = words("allege claim insist accuse charge contend assert maintain suggest suspect")
 # After one of these, a title is not the article's: "posing as Norvik engineer Ada Quill".
-MISLABELLING = words("pose masquerade impersonate pretend label brand smear dub")
+MISLABELLING = words("pose masquerade impersonate pretend label brand smear dub mistake")
 DESCRIBING = words("call describe name identify refer portray caption introduce list")
 WRONGLY = words("wrongly falsely mistakenly incorrectly erroneously inaccurately")
 APOLOGIES = words("apologise apologize apology sorry sue damages")
@@ -43,8 +42,6 @@ FICTION = words(
 ACTING = words("play portray act star")
 # "Fact check: Quill is Reed's daughter" states what is to be checked.
 LABELS = words("check claim myth rumour rumor hoax allegation satire false debunked")
-# The article adds these to a speaker's sentence: "Police said Quill, who lives in Leeds, fled".
-BACKGROUND = ("LIVES_IN", "BORN_IN", "CITIZEN_OF", "BASED_IN", "LOCATED_IN")
 # To call someone one of these may be the accusation itself.
 ALLEGIANCES = words("member commander agent activist")
 ORGANIZATIONS = words("company firm bank club airline retailer")
@@ -54,38 +51,10 @@ SPEAKING_FOR = LEADERS | words(
 CORRECTION = re.compile(r"(?i)^(correction|clarification)|\b(earlier|previous|original) version")
 BY_MISTAKE = re.compile(r"\b(in error|by mistake)\b")
 # A line break, or a quotation mark that opens or closes. An apostrophe inside a word is neither.
-_MARKS = re.compile(r"""(?P<opens>[“‘]|(?<![^\s(\[—–-])["'](?=[^\s\d]))|["”\n]|['’](?!\w)""")
-
-
-class Statement(NamedTuple):
-    """A fact, and the word that states it."""
-
-    found: Found
-    word: Token
-    by_position: bool = False
-    """True where two names side by side state it, as in "Quill of Norvik". `word` is the last."""
-
-    @property
-    def is_geography(self) -> bool:
-        """Whether it only says in passing where a town or a firm is, which nobody disputes."""
-        return self.found.relation in ("LOCATED_IN", "BASED_IN") and self.in_passing
-
-    @property
-    def in_passing(self) -> bool:
-        """True of a title or an aside, and false of what the clause sets out to say."""
-        word = self.word
-        if self.by_position:
-            return True
-        if word.pos_ in ("VERB", "AUX"):
-            return word.dep_ in ("relcl", "acl", "amod") and self.found.relation in BACKGROUND
-        while word.dep_ == "conj" and word.head.pos_ not in ("VERB", "AUX"):
-            word = word.head
-        if word.dep_ == "pobj" and word.head.lower_ == "as":
-            return False
-        # "The chairman of Norvik is Quill"
-        equated = word.dep_ == "nsubj" and word.head.lemma_ == "be"
-        named = any(c.dep_ == "attr" and c.pos_ == "PROPN" for c in word.head.children)
-        return not (word.dep_ in ("attr", "oprd", "acomp") or (equated and named))
+_MARKS = re.compile(
+    r"""(?P<opens>[“‘]|` ?`|(?<![^\s(\[—–-])(?:"|'(?!(?:s|t|d|m|re|ve|ll|em)\b))(?=[^\s\d]))"""
+    r"""|["”\n]|' ?'|['’](?!\w)"""
+)
 
 
 class Attribution:
@@ -95,23 +64,23 @@ class Attribution:
         self._names = names
         self._quotations = list(_quotations(names.doc))
 
-    def is_claim(self, statement: Statement) -> bool:
+    def is_claim(self, found: Candidate) -> bool:
         """Whether it is only someone's word about another, a misdescription or fiction."""
-        found, word = statement.found, statement.word
-        if statement.is_geography:
+        word, noun = found.wording.word, found.wording.noun
+        if found.is_geography:
             return False
         if self._is_quoted(found) or self._is_fiction(word) or self._is_misdescribed(word):
             return True
         # "The indictment names Quill as a member of Norvik"
-        named_as = word.head.lower_ == "as" and word.head.head.lemma_ == "name"
-        if named_as and noun_word(word) in ALLEGIANCES:
+        accusing = singular(noun) in ALLEGIANCES
+        if accusing and word.lemma_ in DESCRIBING:
             return True
         sayings = self.sayings(word)
         if any(map(_is_unreliable, sayings)):
             return True
         # The article supplies a title in a reported clause, unless the title may be the accusation.
         alleged = word.dep_ == "appos" and any(saying.lemma_ in ALLEGING for saying in sayings)
-        if statement.in_passing and not alleged and noun_word(word) not in ALLEGIANCES:
+        if found.in_passing and not alleged and not accusing:
             return False
         return not all(self._is_own(saying, found) for saying in sayings)
 
@@ -138,16 +107,16 @@ class Attribution:
                 found += [head for c in head.rights if c.dep_ == "ccomp" and c.i < token.i]
         return found
 
-    def _is_own(self, saying: Token, found: Found) -> bool:
+    def _is_own(self, saying: Token, found: Candidate) -> bool:
         """Whether the speaker is one of the fact's two parties, or speaks for one."""
-        names, parties = self._names, (found.subject, found.object)
+        names, parties = self._names, (found.subject, found.of or found.object)
         heads = _speakers(saying)
         speakers: list[Name | None] = [*subjects_of(saying, names), *map(names.meant, heads)]
         for head in heads:
             # "A Norvik spokesman", "Norvik's statement". A critic of Norvik does not speak for it.
-            if noun_word(head) in SPEAKING_FOR:
+            if singular(head) in SPEAKING_FOR:
                 speakers += [names.at(token.i) for token in head.subtree]
-            for title in (t for t in (*head.children, head.head) if noun_word(t) in SPEAKING_FOR):
+            for title in (t for t in (*head.children, head.head) if singular(t) in SPEAKING_FOR):
                 speakers += [names.at(token.i) for token in title.subtree if title.pos_ != "VERB"]
         if any(same_name(one, party) for one in speakers if one for party in parties):
             return True
@@ -157,8 +126,8 @@ class Attribution:
         )
         return unnamed and any(party.kind == ORGANIZATION for party in parties)
 
-    def _is_quoted(self, found: Found) -> bool:
-        first, last = sorted((found.subject.start, found.object.start))
+    def _is_quoted(self, found: Candidate) -> bool:
+        first, last = sorted((found.wording.subject.start, found.wording.object.start))
         number = bisect_right(self._quotations, first, key=lambda quotation: quotation.start)
         return bool(number) and last in self._quotations[number - 1]
 
@@ -182,7 +151,7 @@ class Attribution:
     def _is_misdescribed(self, word: Token) -> bool:
         """As in "wrongly named Norvik boss Quill" and "apologised for calling him"."""
         sentence = self._names.sentence(word.i)
-        before = word.doc[sentence.start : word.i]
+        before = word.doc[sentence.start : word.i + 1]
         for index, verb in enumerate(before):
             if verb.pos_ == "VERB" and verb.lemma_ in MISLABELLING:
                 return verb.lemma_ != "pose" or self._names.word(verb.i + 1) == "as"
@@ -222,13 +191,14 @@ def _is_unreliable(saying: Token) -> bool:
 
 def _quotations(doc: Doc) -> Iterator[range]:
     """The tokens between quotation marks. One that is never closed ends with its paragraph."""
-    start, closers = None, ""
+    start: int | None = None
+    closers: tuple[str, ...] = ()
     for mark in _MARKS.finditer(doc.text):
         span = doc.char_span(*mark.span(), alignment_mode="expand")
         if not span:
             continue
         if start is None and mark.lastgroup == "opens":
-            start, closers = span.start, "'’" if mark[0] in "'‘" else '"”'
+            start, closers = span.start, ("'", "’") if mark[0] in "'‘" else ('"', "”", "''", "' '")
         elif start is not None and (mark[0] == "\n" or (not mark.lastgroup and mark[0] in closers)):
             yield range(start, span.end)
             start = None

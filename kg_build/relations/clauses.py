@@ -7,6 +7,8 @@ from spacy.tokens import Token
 
 from kg_build.mentions.english import SUBJECTS
 from kg_build.mentions.labels import PLACE
+from kg_build.relations.assertion import is_asserted
+from kg_build.relations.candidates import Wording
 from kg_build.relations.names import Name, Names, coordinated
 
 _CONTROLLED = ("conj", "xcomp", "advcl", "acomp")
@@ -23,16 +25,36 @@ class Link(NamedTuple):
     direct: bool = True
     """False where the preposition hangs from a noun in between: "lives with her son in Oslo"."""
 
+    def wording(self, names: Names) -> Wording:
+        """A party that was named in an earlier sentence is represented by the verb."""
+        first = names.sentence(self.verb.i).start
+        subject, target = (
+            names.span(name) if name.start >= first else names.doc[self.verb.i : self.verb.i + 1]
+            for name in (self.subject, self.object)
+        )
+        return Wording(subject, target, self.verb)
 
-def links(verb: Token, names: Names) -> Iterator[Link]:
+
+def asserted_links(names: Names) -> Iterator[Link]:
+    """The links of every verb that the text stands behind."""
+    for sentence in names.sentences_to_read():
+        for token in sentence:
+            is_verb = token.pos_ == "VERB" or (token.lemma_ == "be" and "aux" not in token.dep_)
+            if (is_verb or token.dep_ == "acomp") and not names.at(token.i):
+                stated = list(_links(token, names))
+                if stated and is_asserted(token):
+                    yield from stated
+
+
+def _links(verb: Token, names: Names) -> Iterator[Link]:
     """Every pair of names that a verb joins. A passive with an agent is turned to the active."""
     subjects = subjects_of(verb, names)
     if not subjects:
         return
     particles = [child.lower_ for child in verb.rights if child.dep_ == "prt"]
-    # "Is married to" may be tagged as an adjective.
+    # "Is allied to" may be tagged as an adjective.
     adjective = verb.dep_ == "acomp"
-    stem = " ".join(["marry" if verb.lower_ == "married" else verb.lemma_.lower(), *particles])
+    stem = " ".join([verb.lemma_.lower(), *particles])
     passive = adjective or is_passive(verb)
     objects = _objects(verb)
 

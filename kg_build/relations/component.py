@@ -1,39 +1,40 @@
 """The spaCy component that finds facts. Importing this module registers it for `nlp.add_pipe`."""
 
-from collections.abc import Iterator
-from itertools import groupby
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from spacy.language import Language
-from spacy.tokens import Doc, Span, Token
+from spacy.tokens import Doc, Span
+from spacy.util import minibatch
 
-from kg_build.mentions.preprocessing import LONGEST_SENTENCE
-from kg_build.relations.assertion import has_ended, is_asserted
-from kg_build.relations.attribution import Attribution, Statement
-from kg_build.relations.clauses import links
-from kg_build.relations.confidence import CONFIDENCE, UNMEASURED
-from kg_build.relations.found import PERMANENT, Found
-from kg_build.relations.homes import home_facts
-from kg_build.relations.killings import killing_by_verb, killing_by_word
-from kg_build.relations.names import Name, Names
-from kg_build.relations.neighbours import neighbour_facts
-from kg_build.relations.nouns import noun_facts
-from kg_build.relations.open_relations import open_fact, plain_statement
-from kg_build.relations.own_relations import OwnRelations, rule_name
+from kg_build.coreference import Coreference
+from kg_build.model.component import ExtractionModel
+from kg_build.relations.affiliations import is_inside, with_exact_rank
+from kg_build.relations.assertion import is_asserted, is_unreal
+from kg_build.relations.attribution import Attribution
+from kg_build.relations.candidates import Candidate, FactSource
+from kg_build.relations.family import is_family, with_exact_tense
+from kg_build.relations.killings import is_proven
+from kg_build.relations.names import Name, Names, same_name
+from kg_build.relations.open_relations import open_facts, plain_statements
+from kg_build.relations.opening_lines import mark_opening_lines, with_opening_facts
+from kg_build.relations.own_relations import OwnRelations
+from kg_build.relations.places import is_plausible, with_addresses
+from kg_build.relations.predicted import predicted_facts
 from kg_build.relations.retractions import retracted
-from kg_build.relations.retyping import mark_opening_lines, retype
-from kg_build.relations.verbs import verb_facts
-from kg_build.relations.vocabulary import noun_word
-from kg_build.relations.whereabouts import wider_addresses
+from newsdata.ontology import OPEN_RELATION
 
 NAME = "newskg_relations"
-# Where two rules relate one pair, the relation on the left makes those on the right redundant.
+# Of two facts about one pair, the relation on the left makes those on the right redundant.
 SAYS_MORE = {
     "LEADS": ("WORKS_FOR", "MEMBER_OF", "CITIZEN_OF", "LIVES_IN"),
     "MEMBER_OF": ("WORKS_FOR", "CITIZEN_OF", "LIVES_IN"),
-    "EDUCATED_AT": ("WORKS_FOR",),
     "WORKS_FOR": ("CITIZEN_OF", "LIVES_IN"),
 }
+# What has once happened stays so.
+PERMANENT = ("FOUNDED", "BORN_IN", "EDUCATED_AT", "CHILD_OF", "KILLED", "CREATED", "APPEARS_IN")
 
 Doc.set_extension("facts", default=(), force=True)
 
@@ -45,11 +46,23 @@ class Fact(NamedTuple):
     relation: str
     predicate: str | None
     object: tuple[int, int]
+    """For `HOLDS` it is the post's words."""
     sentence: tuple[int, int]
     """Where a pronoun was resolved, it reaches back to the sentence that has the name."""
     confidence: float
     former: bool
     rule: str
+    """What found it: `model`, `own`, `dateline`, `source line`, or a shape of open relation."""
+    role: str | None = None
+    office: str | None = None
+    """The post, if it has one holder at a time."""
+    share: float | None = None
+    """In percent."""
+    since_text: str | None = None
+    until_text: str | None = None
+    """The dates' words. Resolving "last May" needs the article's date."""
+    of: tuple[int, int] | None = None
+    """For `HOLDS`: the name whose post it is."""
 
 
 class RelationFinder:
@@ -57,115 +70,123 @@ class RelationFinder:
 
     def __init__(self, english: bool, relations: dict[str, dict[str, Any]]) -> None:
         self._english = english
-        self._own = OwnRelations(relations)
-        own = {
-            rule_name(name): rule.get("confidence", UNMEASURED) for name, rule in relations.items()
-        }
-        self._confidences = CONFIDENCE | own
+        self.sources: list[FactSource] = (
+            [OwnRelations(relations), predicted_facts, open_facts]
+            if english
+            else [plain_statements]
+        )
+        """In English, every candidate from these must pass the same guards."""
 
     def __call__(self, doc: Doc) -> Doc:
-        facts = []
-        if doc.has_annotation("DEP"):
-            if self._english:
-                mark_opening_lines(doc)
-            names = Names(doc)
-            if self._english and retype(names):
-                names = Names(doc)
-            statements = self._statements(names)
-            if self._english and statements:
-                statements = _upheld(statements, names)
-            for sentence, stated in groupby(statements, lambda one: names.sentence(one.word.i)):
-                found = [one.found for one in stated]
-                found = self._best([*found, *wider_addresses(found)])
-                facts += [self._fact(one, sentence, names) for one in found]
-        doc._.facts = facts
-        return doc
+        return next(self.pipe([doc]))
 
-    def _statements(self, names: Names) -> list[Statement]:
-        """What each sentence states when it is read alone, in the order of the sentences."""
-        statements = []
-        for sentence, named in zip(names.sentences, names.by_sentence, strict=True):
-            # A longer "sentence" is a table or a list, and its parse means nothing.
-            if not named or len(sentence) > LONGEST_SENTENCE:
-                continue
-            if not self._english:
-                root = sentence.root
-                statements += [Statement(one, root) for one in plain_statement(root, names)]
-                continue
-            for one in neighbour_facts(named, names):
-                last = min(max(one.subject.end, one.object.end), sentence.end) - 1
-                statements.append(Statement(one, names.doc[last], by_position=True))
-            for token in sentence:
-                if not names.at(token.i):
-                    statements += [Statement(one, token) for one in self._by_word(token, names)]
+    def pipe(self, docs: Iterable[Doc], batch_size: int = 64) -> Iterator[Doc]:
+        for batch in minibatch(docs, batch_size):
+            parsed = [doc for doc in batch if doc.has_annotation("DEP")]
+            # The default is a tuple, and the model sets a list.
+            if unread := [doc for doc in parsed if self._english and doc._.predictions == ()]:
+                list(self._model.pipe(unread, batch_size))
+            for doc in parsed:
+                doc._.facts = self._facts(doc)
+            yield from batch
+
+    @cached_property
+    def _model(self) -> ExtractionModel:
+        """For a pipeline that has no `newskg_model` before this component."""
+        return ExtractionModel(None, "auto", pair_vectors=False)
+
+    def _facts(self, doc: Doc) -> list[Fact]:
+        lines = mark_opening_lines(doc) if self._english else []
+        names = Names(doc, Coreference(doc).name_of if self._english else None)
+        candidates = [one for source in self.sources for one in source(names)]
+        if self._english:
+            candidates = _guarded(with_opening_facts(candidates, lines, names), names)
+        by_sentence = defaultdict(list)
+        for one in candidates:
+            by_sentence[names.sentence_number(one.wording.word.i)].append(one)
         return [
-            one
-            for one in statements
-            if not (names.is_stance(one.found.subject) or names.is_stance(one.found.object))
+            _fact(one, names.sentences[number], names)
+            for number, stated in sorted(by_sentence.items())
+            for one in _distinct(with_addresses(stated, names))
         ]
 
-    def _by_word(self, token: Token, names: Names) -> Iterator[Found]:
-        word = noun_word(token)
-        yield from home_facts(token, names)
-        yield from killing_by_word(token, word, names)
-        if token.pos_ in ("NOUN", "PROPN", "ADJ") and word != "married":
-            yield from noun_facts(token, word, names)
-            yield from self._own.by_noun(token, names)
-        elif token.pos_ in ("VERB", "ADJ") or (token.lemma_ == "be" and "aux" not in token.dep_):
-            yield from self._by_verb(token, names)
 
-    def _by_verb(self, verb: Token, names: Names) -> Iterator[Found]:
-        stated = list(links(verb, names))
-        if stated and is_asserted(verb):
-            for link in stated:
-                typed = [
-                    *verb_facts(link),
-                    *killing_by_verb(link, names),
-                    *self._own.by_verb(link, names),
-                ]
-                if typed or has_ended(verb, by_tense=False):
-                    yield from typed
-                else:
-                    yield from open_fact(link, names)
-
-    def _confidence(self, found: Found) -> float:
-        return self._confidences.get(found.rule, UNMEASURED)
-
-    def _best(self, found: list[Found]) -> list[Found]:
-        """One fact for each thing said, by the most reliable rule that found it."""
-        best: dict[tuple[Name, str, str | None, Name], Found] = {}
-        for one in sorted(found, key=lambda one: (not one.former, -self._confidence(one))):
-            if one.subject.text.lower() != one.object.text.lower():
-                best.setdefault((one.subject, one.relation, one.predicate, one.object), one)
-        for subject, relation, _, target in list(best):
-            for weaker in SAYS_MORE.get(relation, ()):
-                best.pop((subject, weaker, None, target), None)
-        return sorted(best.values(), key=lambda one: (one.subject, one.object, one.relation))
-
-    def _fact(self, found: Found, sentence: Span, names: Names) -> Fact:
-        def characters(start: int, end: int) -> tuple[int, int]:
-            span = names.doc[start:end]
-            return span.start_char, span.end_char
-
-        subject, target = found.subject, found.object
-        first = min(sentence.start, names.sentence(min(subject.start, target.start)).start)
-        return Fact(
-            subject=characters(subject.start, subject.end),
-            relation=found.relation,
-            predicate=found.predicate,
-            object=characters(target.start, target.end),
-            sentence=characters(first, max(sentence.end, subject.end, target.end)),
-            confidence=self._confidence(found),
-            former=found.former and found.relation not in PERMANENT,
-            rule=found.rule,
-        )
-
-
-def _upheld(statements: list[Statement], names: Names) -> list[Statement]:
-    """Without what is only a speaker's claim, or is taken back elsewhere in the article."""
+def _guarded(candidates: list[Candidate], names: Names) -> list[Candidate]:
+    """The candidates that the article itself stands behind."""
+    guards = _is_stated, is_plausible, is_inside, is_family, is_proven
+    kept = [one for one in candidates if all(guard(one, names) for guard in guards)]
+    if not kept:
+        return []
     attribution = Attribution(names)
-    taken_back = retracted(statements, names, attribution)
-    return [one for one in statements if one not in taken_back and not attribution.is_claim(one)]
+    taken_back = retracted(kept, names, attribution)
+    kept = [one for one in kept if not (one in taken_back or attribution.is_claim(one))]
+    return [with_exact_tense(with_exact_rank(one)) for one in kept]
+
+
+def _is_stated(candidate: Candidate, names: Names) -> bool:
+    """A check on the model's status, and the only one for a source that has none."""
+    subject, target, verb, noun = candidate.wording
+    if any(map(names.is_stance, (candidate.subject, candidate.of or candidate.object))):
+        return False
+    if verb is None:
+        first, last = sorted((subject, target))
+        return not is_unreal(names.doc[first.start : last.end])
+    return is_asserted(verb) and (noun is None or not is_unreal(names.doc[noun.i : noun.i + 1]))
+
+
+def _distinct(candidates: Iterable[Candidate]) -> list[Candidate]:
+    """One fact for each thing that a sentence says."""
+    best: dict[tuple[str, str, str | None, str], Candidate] = {}
+    for one in sorted(candidates, key=lambda one: (not one.former, -one.confidence)):
+        subject, target = one.subject.text.lower(), one.object.text.lower()
+        repeated = one.relation == "SPOUSE_OF" and (target, one.relation, None, subject) in best
+        if subject != target and not repeated and not _is_one_entity(one):
+            best.setdefault((subject, one.relation, one.predicate, target), one)
+    for subject, relation, _, target in list(best):
+        for weaker in SAYS_MORE.get(relation, ()):
+            best.pop((subject, weaker, None, target), None)
+    typed = {
+        _pair(one) for one in best.values() if one.relation != OPEN_RELATION and one.wording.verb
+    }
+    kept = [
+        one for one in best.values() if one.relation != OPEN_RELATION or _pair(one) not in typed
+    ]
+    return sorted(kept, key=lambda one: (one.subject, one.object, one.relation))
+
+
+def _is_one_entity(candidate: Candidate) -> bool:
+    """As in "Quill" and "Ada Quill". Relatives and a firm's units often share a name."""
+    subject, relation, target = candidate[:3]
+    return relation == OPEN_RELATION and subject.kind == target.kind and same_name(subject, target)
+
+
+def _pair(candidate: Candidate) -> frozenset[Name]:
+    return frozenset((candidate.subject, candidate.object))
+
+
+def _fact(found: Candidate, sentence: Span, names: Names) -> Fact:
+    def characters(start: int, end: int) -> tuple[int, int]:
+        span = names.doc[start:end]
+        return span.start_char, span.end_char
+
+    parties = [name for name in (found.subject, found.object, found.of) if name]
+    first = min(sentence.start, names.sentence(min(parties).start).start)
+    return Fact(
+        subject=characters(*found.subject[:2]),
+        relation=found.relation,
+        predicate=found.predicate,
+        object=characters(*found.object[:2]),
+        sentence=characters(first, max(sentence.end, max(parties).end)),
+        confidence=round(found.confidence, 2),
+        former=found.former and found.relation not in PERMANENT,
+        rule=found.source,
+        role=found.role,
+        office=found.office,
+        share=found.share,
+        since_text=found.since_text,
+        until_text=found.until_text,
+        of=characters(*found.of[:2]) if found.of else None,
+    )
 
 
 @Language.factory(

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from spacy.tokens import Doc, Span, Token
@@ -10,17 +10,16 @@ from spacy.tokens import Doc, Span, Token
 from kg_build.mentions.english import (
     FEMALE_TITLES,
     MALE_TITLES,
-    POSSESSIVE_S,
-    POSSESSIVES,
     SUBJECTS,
 )
 from kg_build.mentions.gazetteers import usual_gender
 from kg_build.mentions.labels import CONCEPT, GROUP, ORGANIZATION, PERSON, PLACE, entity_type
-from kg_build.relations.vocabulary import HONORIFICS, OCCUPATIONS, noun_word
+from kg_build.mentions.preprocessing import LONGEST_SENTENCE
+from kg_build.model.labels import NAMES
+from kg_build.model.predictions import Node
 from newsdata.text import words
 
 DASHES = ("-", "--", "—", "–", "_")
-LINKING = ("of", "for", "at", "with", "to", "in", "on")
 # "The Norvik company" and "the city of Oslo" are the thing named; "the Norvik board" is not.
 COMPANY_NOUNS = words("company firm group corporation conglomerate")
 CLASSIFIERS = {
@@ -46,32 +45,52 @@ class Name(NamedTuple):
     start: int
     end: int
     kind: str
-    label: str
     text: str
+    label: str = ""
 
 
 class Names:
     """Looks up the names of one Doc."""
 
-    def __init__(self, doc: Doc) -> None:
-        self.doc = doc
+    def __init__(self, doc: Doc, name_of: Callable[[Node], Span | None] | None = None) -> None:
+        """`name_of` resolves references, as `Coreference.name_of` does. It needs the model."""
+        self.doc, self._name_of = doc, name_of
         self.sentences = list(doc.sents)
         self._starts = [sentence.start for sentence in self.sentences]
         self.by_sentence: list[list[Name]] = [[] for _ in self.sentences]
         self._at: dict[int, Name] = {}
         for span in doc.ents:
             if kind := entity_type(span.label_):
-                name = Name(span.start, span.end, kind, span.label_, span.text)
+                name = Name(span.start, span.end, kind, span.text, span.label_)
                 self.by_sentence[self.sentence_number(span.start)].append(name)
                 self._at.update(dict.fromkeys(range(span.start, span.end), name))
+        self.every = [name for named in self.by_sentence for name in named]
+        self._types = {
+            node.start: node.type
+            for prediction in (doc._.predictions if name_of else ())
+            for node in prediction.spans
+            if node.type in NAMES
+        }
 
     def at(self, index: int) -> Name | None:
         return self._at.get(index)
 
+    def span(self, node: Node | Name) -> Span:
+        return self.doc[node.start : node.end]
+
+    def type_of(self, name: Name) -> str | None:
+        """The model's type, which is finer than `kind`: `nat` or `grp`, `org` or `team`."""
+        return self._types.get(name.start)
+
+    def referent(self, node: Node) -> Name | None:
+        """The name that one of the model's spans is or stands for."""
+        span = self._name_of(node) if self._name_of else None
+        name = self.at(span.start) if span else None
+        return name and self._spelled_out(name)
+
     def kinds_of(self, name: Name) -> set[str]:
         """The types of the Doc's mentions of a name, in full or by its first words."""
-        mentions = {other for named in self.by_sentence for other in named}
-        return {other.kind for other in mentions if f"{other.text} ".startswith(f"{name.text} ")}
+        return {other.kind for other in self.every if f"{other.text} ".startswith(f"{name.text} ")}
 
     def word(self, index: int) -> str:
         """A token in lower case, or "" beyond the Doc's ends."""
@@ -86,50 +105,17 @@ class Names:
     def sentence(self, index: int) -> Span:
         return self.sentences[self.sentence_number(index)]
 
-    def heads_phrase(self, name: Name) -> bool:
-        """False for a name that only qualifies a noun: "the Oslo talks", "Quill's wife"."""
-        after = self.word(name.end)
-        if after in POSSESSIVE_S or (after == "-" and not self.doc[name.end - 1].whitespace_):
-            return False
-        root = self.root(name)
-        if root.dep_ in ("compound", "nmod", "amod", "poss") and root.head.i >= name.end:
-            return after in (",", ".", "(", "") or self.meant(root.head) == name
-        return True
-
-    def is_whole(self, name: Name) -> bool:
-        """As `heads_phrase`, but true before a possessive too: "Norvik's Ada Quill's plan"."""
-        return self.heads_phrase(name) or self.word(name.end) in POSSESSIVES
+    def sentences_to_read(self) -> Iterator[Span]:
+        """Those with a name. A very long "sentence" is a table or a list, so it is left out."""
+        for sentence, named in zip(self.sentences, self.by_sentence, strict=True):
+            if named and len(sentence) <= LONGEST_SENTENCE:
+                yield sentence
 
     def is_stance(self, name: Name) -> bool:
         """As in "anti-Norvik leader". With a capital it may be part of one: "Anti-Drug Unit"."""
         before = "".join(t.text_with_ws for t in self.doc[max(name.start - 2, 0) : name.start])
         own = name.text[0].islower() and STANCE.match(name.text)
         return bool(own or STANCE.fullmatch(before.rpartition(" ")[2]))
-
-    def after_titles(self, index: int) -> Name | None:
-        """The name that begins at a token, or after the honorifics there."""
-        last = index + 4
-        while index < last and not self.at(index):
-            word = self.word(index).rstrip(".")
-            if word not in HONORIFICS and (word or self.word(index - 1) not in HONORIFICS):
-                return None
-            index += 1
-        name = self.at(index)
-        return name if name and name.start == index else None
-
-    def phrase_end(self, noun: Token) -> int:
-        """The first token after a noun and the "of" phrases that follow it."""
-        doc, index = self.doc, noun.i + 1
-        if self.word(index) not in LINKING:
-            return index
-        end = self.sentence(noun.i).end
-        while index < end and (
-            self.at(index)
-            or doc[index].tag_.startswith(("NN", "JJ", "DT", "POS", "HYPH"))
-            or self.word(index) in LINKING
-        ):
-            index += 1
-        return index
 
     def all_meant(self, token: Token) -> list[Name]:
         """The names that a phrase stands for, with those joined to it by "and"."""
@@ -180,8 +166,6 @@ class Names:
             name = self.at(child.i)
             if child.dep_ == "appos" and name and name.kind != GROUP and self._beside(noun, name):
                 return name
-        if noun_word(noun) in OCCUPATIONS and (person := self._person_after(noun)):
-            return person
         word = noun.lower_
         for kind, nouns in CLASSIFIERS.items():
             if word not in nouns:
@@ -199,12 +183,6 @@ class Names:
         if word in COMPANY_NOUNS and [child.lower_ for child in noun.lefts] == ["the"]:
             return _antecedent(self, noun, ORGANIZATION, depth) if not noun.n_rights else None
         return None
-
-    def _person_after(self, noun: Token) -> Name | None:
-        """As in "The chairman of Norvik, Ada Quill, said", however the parser hung the name."""
-        end = self.phrase_end(noun)
-        name = self.after_titles(end + 1) if self.word(end) == "," else None
-        return name if name and name.kind == PERSON and self.word(name.end) == "," else None
 
     def _beside(self, noun: Token, name: Name) -> bool:
         """Parsers often take the next item of a list, or a place, for an apposition."""

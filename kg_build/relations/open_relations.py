@@ -6,13 +6,16 @@ from collections.abc import Iterator
 from spacy.tokens import Token
 
 from kg_build.mentions.labels import CONCEPT, GROUP
-from kg_build.relations.assertion import is_under_way
-from kg_build.relations.clauses import Link
-from kg_build.relations.found import Found
+from kg_build.relations.assertion import has_ended, is_under_way
+from kg_build.relations.candidates import Candidate, Wording
+from kg_build.relations.clauses import Link, asserted_links
 from kg_build.relations.killings import KILLING, WOUNDING
 from kg_build.relations.names import Names
 from newsdata.ontology import OPEN_RELATION
 from newsdata.text import phrases, words
+
+# The precision of each shape, on model-labelled facts from BBC stories.
+CONFIDENCE = {"open clause": 0.6, "open noun": 0.7, "open phrase": 0.8, "open verb": 0.75}
 
 # Verbs that say nothing without the rest of their clause: "gave Norvik", "put Quill".
 INCOMPLETE = words(
@@ -27,7 +30,7 @@ INCOMPLETE = words(
 PARTIES = words("with against")
 PHRASES = phrases(
     """lose to, talk to, speak to, apologise to, apologize to, appeal to, invest in, star in,
-    appear in, compete in, withdraw from, pull out of, split from, vote for, campaign for, sell to,
+    compete in, withdraw from, pull out of, split from, vote for, campaign for, sell to,
     travel to, fly to, return to, move to, arrive in, die in, qualify for, bid for, take on,
     take over from, set up, knock out, pay tribute to, buy stake in, hold stake in, own stake in,
     have stake in, sell stake in, take stake in, hold talk with, have talk with, file suit against,
@@ -55,7 +58,13 @@ INVARIANT = re.compile(r"(beat|hit|cut|set|put|quit|shut|split|bid|hurt|cast|rea
 _FURTHER_ARGUMENTS = ("ccomp", "xcomp", "oprd", "dative", "acomp")
 
 
-def open_fact(link: Link, names: Names) -> Iterator[Found]:
+def open_facts(names: Names) -> Iterator[Candidate]:
+    for link in asserted_links(names):
+        if not has_ended(link.verb):
+            yield from _open_fact(link, names)
+
+
+def _open_fact(link: Link, names: Names) -> Iterator[Candidate]:
     subject, phrase, target, verb, noun, direct = link
     parts = phrase.split()
     if GROUP in (subject.kind, target.kind) or not parts[0].isalpha() or verb.pos_ != "VERB":
@@ -82,7 +91,10 @@ def open_fact(link: Link, names: Names) -> Iterator[Found]:
         rule = "open phrase"
     else:
         return
-    yield Found(subject, OPEN_RELATION, target, rule, predicate=_readable(parts, verb, noun))
+    wording, predicate = link.wording(names), _readable(parts, verb, noun)
+    yield Candidate(
+        subject, OPEN_RELATION, target, CONFIDENCE[rule], wording, rule, predicate=predicate
+    )
 
 
 def _is_plain(link: Link, names: Names) -> bool:
@@ -168,8 +180,14 @@ _SUBJECT, _OBJECT = ("nsubj", "sb"), ("obj", "dobj", "oa")
 _HARMLESS = (*_SUBJECT, *_OBJECT, "punct", "obl", "obl:mod", "obl:tmod", "nmod:tmod", "aux:asp")
 
 
-def plain_statement(root: Token, names: Names) -> Iterator[Found]:
-    """For other languages: a main clause of name, verb and name, with the verb as written.
+def plain_statements(names: Names) -> Iterator[Candidate]:
+    """For other languages: main clauses of name, verb and name, with the verb as written."""
+    for sentence in names.sentences_to_read():
+        yield from _plain_statement(sentence.root, names)
+
+
+def _plain_statement(root: Token, names: Names) -> Iterator[Candidate]:
+    """Only the barest clause counts.
 
     Without a language's words for denial and doubt, any auxiliary, adverb or further clause
     could be one of them, and so rules the sentence out.
@@ -195,4 +213,7 @@ def plain_statement(root: Token, names: Names) -> Iterator[Found]:
         and not names.at(root.i)
         and not {subject.kind, target.kind} & {GROUP, CONCEPT}
     ):
-        yield Found(subject, OPEN_RELATION, target, "open clause", predicate=root.lower_)
+        wording, rule = Wording(names.span(subject), names.span(target), root), "open clause"
+        yield Candidate(
+            subject, OPEN_RELATION, target, CONFIDENCE[rule], wording, rule, predicate=root.lower_
+        )

@@ -11,7 +11,8 @@ from spacy.tokens import Span, Token
 
 from kg_build.mentions.labels import PERSON
 from kg_build.relations.assertion import CONVICTING
-from kg_build.relations.attribution import SPEAKING, Attribution, Statement
+from kg_build.relations.attribution import SPEAKING, Attribution
+from kg_build.relations.candidates import Candidate
 from kg_build.relations.names import Name, Names, same_name
 from newsdata.text import words
 
@@ -86,6 +87,7 @@ DENIED_AS = {
     "WORKS_FOR": _EMPLOYMENT,
     "MEMBER_OF": _EMPLOYMENT | words("play"),
     "LEADS": _EMPLOYMENT | words("lead run head chair command"),
+    "HOLDS": _EMPLOYMENT | words("lead run head chair command"),
     "FOUNDED": words("found founder start role"),
     "OWNS": words("own buy acquire owner sell sale takeover purchase"),
     "SUBSIDIARY_OF": words("own subsidiary part"),
@@ -110,27 +112,29 @@ IMPERSONAL = words(
 
 
 def retracted(
-    statements: list[Statement], names: Names, attribution: Attribution
-) -> set[Statement]:
-    """Those of a Doc's statements that it takes back."""
-    statements = [one for one in statements if not one.is_geography]
+    candidates: list[Candidate], names: Names, attribution: Attribution
+) -> set[Candidate]:
+    """Those of a Doc's candidates that it takes back."""
+    candidates = [one for one in candidates if not one.is_geography]
     texts = [_plain(sentence) for sentence in names.sentences]
-    taken_back: set[Statement] = set()
+    taken_back: set[Candidate] = set()
     for number, text in enumerate(texts):
         if _REFUTATION.search(text) or _WRONG_PERSON.search(text):
-            taken_back.update(_refuted(number, statements, names, attribution))
+            taken_back.update(_refuted(number, candidates, names, attribution))
         # All that was just said of the person, even in passing, may be true of someone else.
         if _WRONG_PERSON.search(text):
             recent = range(number - REACH, number)
-            taken_back.update(s for s in statements if names.sentence_number(s.word.i) in recent)
-    verdicts = [one for one in statements if _rests_on_a_verdict(one, names)]
+            taken_back.update(
+                s for s in candidates if names.sentence_number(s.wording.word.i) in recent
+            )
+    verdicts = [one for one in candidates if _rests_on_a_verdict(one, names)]
     if verdicts and any(map(_REVERSAL.search, texts)):
         taken_back.update(verdicts)
     for negation in (t for t in names.doc if t.lower_ in DENYING or t.lemma_ in DENYING):
-        taken_back.update(one for one in statements if _is_denied_by(negation, one, names))
+        taken_back.update(one for one in candidates if _is_denied_by(negation, one, names))
     # The headline may have said the same.
     said = {_gist(one) for one in taken_back}
-    return {one for one in statements if _gist(one) in said}
+    return {one for one in candidates if _gist(one) in said}
 
 
 def _plain(sentence: Span) -> str:
@@ -138,35 +142,36 @@ def _plain(sentence: Span) -> str:
     return re.sub('["“”]', "", text)
 
 
-def _gist(statement: Statement) -> tuple[str | None, ...]:
-    found = statement.found
-    subject, target = (name.text.lower().split()[-1] for name in (found.subject, found.object))
-    return subject, found.relation, found.predicate, target
+def _gist(candidate: Candidate) -> tuple[str | None, ...]:
+    subject, target = (
+        name.text.lower().split()[-1] for name in (candidate.subject, candidate.object)
+    )
+    return subject, candidate.relation, candidate.predicate, target
 
 
 def _refuted(
-    number: int, statements: list[Statement], names: Names, attribution: Attribution
-) -> Iterator[Statement]:
+    number: int, candidates: list[Candidate], names: Names, attribution: Attribution
+) -> Iterator[Candidate]:
     """What "the story is false" in this sentence refers to: the last thing that was reported."""
     first = max(number - REACH, 0)
     reports = [n for n in range(first, number) if _reports_a_claim(names.sentences[n])]
-    for statement in statements:
-        stated = names.sentence_number(statement.word.i)
+    for candidate in candidates:
+        stated = names.sentence_number(candidate.wording.word.i)
         if stated > number:
             continue
-        if attribution.sayings(statement.word) or _is_from_a_document(statement, names):
+        if attribution.sayings(candidate.wording.word) or _is_from_a_document(candidate, names):
             # A title in the refuting sentence is that of whoever refutes.
-            if not statement.in_passing or first <= stated < number:
-                yield statement
+            if not candidate.in_passing or first <= stated < number:
+                yield candidate
         elif stated > max(reports, default=first - 1):
-            aside = statement.in_passing or statement.word.dep_ == "relcl"
+            aside = candidate.in_passing or candidate.wording.word.dep_ == "relcl"
             if not aside:
-                yield statement
+                yield candidate
 
 
-def _is_from_a_document(statement: Statement, names: Names) -> bool:
+def _is_from_a_document(candidate: Candidate, names: Names) -> bool:
     """As in "The leaflet called Quill, a member of Norvik, a thief"."""
-    root = names.sentence(statement.word.i).root
+    root = names.sentence(candidate.wording.word.i).root
     return any(c.dep_ == "nsubj" and re.fullmatch(_CLAIM, c.lower_) for c in root.lefts)
 
 
@@ -174,21 +179,25 @@ def _reports_a_claim(sentence: Span) -> bool:
     return any(token.dep_ == "ccomp" and token.head.lemma_ in SPEAKING for token in sentence)
 
 
-def _rests_on_a_verdict(statement: Statement, names: Names) -> bool:
-    if statement.found.relation == "KILLED":
+def _rests_on_a_verdict(candidate: Candidate, names: Names) -> bool:
+    if candidate.relation == "KILLED":
         return True
-    accusing = statement.found.relation == "MEMBER_OF" or not statement.in_passing
-    sentence = names.sentence(statement.word.i)
+    accusing = candidate.relation == "MEMBER_OF" or not candidate.in_passing
+    sentence = names.sentence(candidate.wording.word.i)
     return accusing and any(t.lemma_ in CONVICTING - {"serve", "term", "admit"} for t in sentence)
 
 
-def _is_denied_by(negation: Token, statement: Statement, names: Names) -> bool:
+def _is_denied_by(negation: Token, candidate: Candidate, names: Names) -> bool:
     """As in "She has never had any link with the group" and "Norvik denied employing him"."""
-    found, sentence = statement.found, names.sentence(negation.i)
-    ties = TIES | DENIED_AS.get(found.relation, {statement.word.lemma_})
+    sentence = names.sentence(negation.i)
+    ties = TIES | DENIED_AS.get(candidate.relation, {candidate.wording.word.lemma_})
     following = names.doc[negation.i + 1 : min(negation.i + 2 + WIDEST_GAP, sentence.end)]
     tie = next((token for token in following if token.lemma_.lower() in ties), None)
-    if tie is None or tie == statement.word or names.word(negation.i + 1) in ("longer", "only"):
+    if (
+        tie is None
+        or tie == candidate.wording.word
+        or names.word(negation.i + 1) in ("longer", "only")
+    ):
         return False
     # In "did not say why he works", something else is denied.
     between = names.doc[negation.i + 1 : tie.i]
@@ -200,11 +209,14 @@ def _is_denied_by(negation: Token, statement: Statement, names: Names) -> bool:
     index = tie.i + 1
     while names.word(index) in LINKING:
         index += 1
-    distance = names.sentence_number(negation.i) - names.sentence_number(statement.word.i)
+    distance = names.sentence_number(negation.i) - names.sentence_number(candidate.wording.word.i)
     near = 0 <= distance <= REACH
     before = names.doc[sentence.start : tie.i]
     ends = index >= sentence.end or names.doc[index].is_punct
-    for one, other in ((found.subject, found.object), (found.object, found.subject)):
+    for one, other in (
+        (candidate.subject, candidate.object),
+        (candidate.object, candidate.subject),
+    ):
         if ends:
             # "They never married" is about the tie. "He denied any involvement" may not be.
             names_other = near and tie.lemma_.lower() not in TIES

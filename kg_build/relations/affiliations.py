@@ -1,0 +1,269 @@
+"""A guard for work and membership: is the person inside the organization, or only dealing with it?
+
+"Norvik engineer" is an employee, and "Norvik critic" is not. The model knows this most of the time.
+These checks hold when it does not, because the error can be an accusation.
+"""
+
+import re
+
+from spacy.tokens import Span, Token
+
+from kg_build.mentions.english import POSSESSIVES, ROLES
+from kg_build.mentions.labels import ORGANIZATION, PERSON
+from kg_build.relations.assertion import is_asserted
+from kg_build.relations.candidates import Candidate
+from kg_build.relations.names import Names, same_name
+from newsdata.text import words
+
+AFFILIATIONS = ("WORKS_FOR", "MEMBER_OF", "LEADS", "FOUNDED", "HOLDS")
+FROM_A_PLACE = ("CITIZEN_OF", "LIVES_IN")
+# The model must be this sure where the noun is no known job, or the group is armed or criminal.
+HIGH_THRESHOLD = 0.9
+
+
+def _any_of(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"\b({pattern})\b", re.IGNORECASE | re.VERBOSE)
+
+
+# No relation follows from these nouns.
+OUTSIDERS = words(
+    """critic opponent foe enemy rival victim survivor hostage captive prisoner detainee target
+    whistleblower informant informer infiltrator accuser plaintiff witness watcher hunter buster
+    sceptic skeptic biographer fan supporter sympathiser sympathizer customer client user passenger
+    patient visitor guest gambler creditor shareholder investor donor protester mediator"""
+)
+# Beside an organization's name, one of these makes it the subject of the job: "Norvik inquiry
+# chairman", "commander in the war with Norvik".
+DEALING_WITH = OUTSIDERS | words(
+    """trial case inquiry probe investigation crash disaster scandal protest opposition boycott
+    watchdog task taskforce sanction monitoring war battle fight dispute talk negotiation lawsuit
+    attack bombing campaign"""
+) - {"campaign", "customer", "client", "investor", "user", "passenger"}  # fmt: skip
+OPPOSING = words("against into about over versus toward towards")
+# With one of these in the clause, a person is with a group and not of it.
+NOT_BELONGING = words("hostage prisoner captive captivity undercover informer informant embedded")
+
+LEADERS = words(
+    """president chairman chairwoman chairperson chair chief ceo boss head leader chancellor
+    governor commander director-general secretary-general supremo"""
+)
+DEPUTIES = words("vice deputy assistant associate")
+# Whoever heads one of these heads the organization or the country.
+WHOLES = words("board state government company group party")
+JOURNALISTS = words("correspondent reporter journalist columnist writer commentator photographer")
+RESEARCHERS = words("analyst researcher scholar expert specialist historian consultant student")
+LAW_OFFICERS = words(
+    "attorney lawyer counsel solicitor barrister prosecutor judge investigator inspector detective"
+)
+ACTIVISTS = words("activist campaigner")
+ENVOYS = words("envoy ambassador negotiator")
+JOBS = (ROLES | LEADERS | JOURNALISTS | RESEARCHERS | LAW_OFFICERS | ACTIVISTS | ENVOYS) | words(
+    """member employee worker official aide adviser advisor assistant engineer lecturer teacher
+    dean principal producer designer developer architect trader broker banker candidate peer msp mep
+    backbencher politician frontman guitarist bassist drummer vocalist forward centre wing half back
+    prop lock hooker flanker international cfo cto coo vp co-founder cofounder partner trustee"""
+)
+
+_PUBLIC_BODY = r"""department|ministry|agency|office|bureau|commission|council|authority|board|yard
+    |committee|service|administration|police|court|tribunal|nations|government|un|u\.n|eu|fbi"""
+_ACADEMIC = r"""universit\w+|college|school|academy|institut\w+|cent(er|re)|laborator\w+|labs?
+    |museum|observatory|hospital|clinic|foundation|society|research|harvard|yale|stanford|oxford
+    |cambridge|princeton|mit|nasa"""
+_FINANCIAL = r"""bank|securities|capital|partners|associates|consult\w+|invest\w+|asset|markets?
+    |research|ratings|insight|analytics|gartner|forrester|idc|ovum|jupiter|barclays|hsbc|ubs|citi\w*
+    |equit\w+|abn|ing|nielsen|goldman|morgan|jpmorgan|merrill|nomura|suisse|fitch|moody"""
+_MEDIA = r"""news\w*|times|post|journal|herald|tribune|gazette|guardian|telegraph|observer|mail
+    |evening|independent|mirror|express|chronicle|daily|weekly|magazine|press|radio|television|tv
+    |channel|sports?|bbc|cnn|abc|cbs|nbc|itv|itn|npr|espn|sky|reuters|bloomberg|ap|afp|jazeera"""
+# Before these nouns, a name is as often the person's subject as their employer: "Norvik analyst".
+# It is the employer only if it is the name of a body that employs such people.
+EMPLOYED_BY = (
+    (JOURNALISTS, _any_of(_MEDIA)),
+    (RESEARCHERS, _any_of(f"{_ACADEMIC}|{_FINANCIAL}|{_PUBLIC_BODY}|{_MEDIA}")),
+    (LAW_OFFICERS, _any_of(_PUBLIC_BODY)),
+    (ACTIVISTS, _any_of(r"party|labou?r|union|greenpeace|amnesty|oxfam|friends|campaign")),
+)
+# These prepositions name an employer, except that "a lawyer for Norvik" has it as a client and "a
+# negotiator with Norvik" sits across the table.
+AT_AN_EMPLOYER = {
+    "at": frozenset[str](),
+    "from": frozenset[str](),
+    "for": LAW_OFFICERS | ACTIVISTS,
+    "with": ENVOYS,
+}
+
+# An armed or criminal group, by its name or by what the article calls it.
+ARMED_NAME = _any_of(
+    r"""hamas|h[ei]zb[ou]ll?ah|tal[ie]ban|qa[e']?i?da|ira|inla|uvf|uda|eta|farc|eln|pkk|isis|isil
+    |daesh|islamic\ state|boko\ haram|shabaa?b|houthis?|wagner|mafia|cosa\ nostra|camorra
+    |ndrangheta|yakuza|triads?|klan|kkk|hell'?s\ angels|bandidos|ms-13|crips|bloods|proud\ boys
+    |nazis?|gestapo|khmer\ rouge|shining\ path|tamil\ tigers|jihad|mujah[ei]d[ei]+n|lashkar|jemaah
+    |martyrs|brigades|cartel|gang|mob|militia|crime\ family|(liberation|resistance)\ (army|front)"""
+)
+ARMED_NOUN = _any_of(
+    r"""(terror|terrorist|militant|extremist|jihadist|islamist|paramilitary|guerrilla|insurgent|armed
+    |rebel|separatist|supremacist|neo-nazi|criminal|crime|outlawed|banned|proscribed|hacking)
+    \ (group|organi[sz]ation|network|movement|faction|cell|ring|syndicate|family)
+    |terrorists|militants|gunmen|insurgents|guerrillas|gang|cartel|militia|cult|sect"""
+)
+# Only these words put a person in such a group.
+INSIDERS = (LEADERS - {"governor"}) | words(
+    "member founder co-founder spokesman spokeswoman spokesperson official fighter militant"
+)
+BELONGING = words("join lead head command found belong")
+
+
+def is_inside(candidate: Candidate, names: Names) -> bool:
+    """False if the words that join a person to an organization or a place could mean less."""
+    relation, (_, target, verb, noun) = candidate.relation, candidate.wording
+    body = candidate.of if relation == "HOLDS" else candidate.object
+    if candidate.subject.kind != PERSON or body is None:
+        return True
+    job, link = singular(noun), _link(target, names)
+    if relation in FROM_A_PLACE:
+        # "Moscow critic" and "China correspondent", but not "Russian critic".
+        covers = job in OUTSIDERS | JOURNALISTS | RESEARCHERS - {"student", "writer"}
+        return not (covers and not link and names.type_of(body) == "loc")
+    if relation not in AFFILIATIONS:
+        return True
+    if job in OUTSIDERS or link in OPPOSING or _is_dealt_with(target, noun, names):
+        return False
+    if verb is not None and _has_another_sense(verb, target):
+        return False
+    if _is_armed(candidate, names):
+        return candidate.confidence >= HIGH_THRESHOLD and _is_plainly_inside(candidate, names)
+    if link in AT_AN_EMPLOYER and job in JOBS - AT_AN_EMPLOYER[link]:
+        return True
+    for professions, employers in EMPLOYED_BY:
+        if job in professions and link != "'s" and body.kind != PERSON:
+            return link != "on" and bool(employers.search(body.text))
+    if job in ENVOYS and link in ("with", "to"):
+        return False
+    if not job or job in JOBS or candidate.source != "model":
+        return True
+    return candidate.confidence >= HIGH_THRESHOLD and (verb is not None or bool(candidate.role))
+
+
+def with_exact_rank(candidate: Candidate) -> Candidate:
+    """Turn LEADS into WORKS_FOR for a deputy, the head of a part, or one leader of many."""
+    _, target, _, noun = candidate.wording
+    if candidate.relation != "LEADS" or noun is None:
+        return candidate
+    before = {token.lower_ for token in noun.lefts} | set((candidate.role or "").lower().split())
+    # "A Norvik leader", "Norvik commander Quill"
+    one_of_many = singular(noun) in ("leader", "commander") and (
+        (before & {"a", "an"} and not candidate.former)
+        or (noun.lower_ == "commander" and target.end <= noun.i)
+    )
+    # "Norvik's head of sales", "the head of Norvik's mining division"
+    objects = [t for of in noun.rights if of.lower_ == "of" for t in of.rights if t.dep_ == "pobj"]
+    of_a_part = any(
+        t.pos_ == "NOUN" and t not in target and t.lower_ not in WHOLES for t in objects
+    )
+    of_a_part = of_a_part and (target.end <= noun.i or target.root.dep_ == "poss")
+    if one_of_many or of_a_part:
+        return candidate._replace(relation="WORKS_FOR", office=None)
+    if before & DEPUTIES and " and " not in (candidate.role or ""):
+        return candidate._replace(relation="WORKS_FOR")
+    return candidate
+
+
+def singular(noun: Token | None) -> str:
+    """A noun in lower case. Taggers leave a capitalised plural as it stands."""
+    if noun is None:
+        return ""
+    word = noun.lower_.rstrip(".").removeprefix("ex-")
+    if noun.tag_ == "NNS":
+        return noun.lemma_.lower()
+    return word.removesuffix("s") if noun.tag_ == "NNPS" else word
+
+
+def _phrase_start(target: Span) -> int:
+    """The first token of "the German carmaker Norvik"."""
+    doc, start = target.doc, target.start
+    while start > 0 and doc[start - 1].tag_.startswith(("DT", "JJ", "NN", "HYPH")):
+        start -= 1
+    return start
+
+
+def _link(target: Span, names: Names) -> str:
+    """What joins the organization to the job: a preposition, "'s", or "" in "Norvik engineer"."""
+    if names.word(target.end) in POSSESSIVES or target[0].tag_ == "PRP$":
+        return "'s"
+    start = _phrase_start(target)
+    qualifies = any(token.pos_ == "NOUN" for token in target.doc[target.end : target.end + 1])
+    is_preposition = start > 0 and target.doc[start - 1].pos_ == "ADP"
+    return names.word(start - 1) if is_preposition and not qualifies else ""
+
+
+def _nouns_after(target: Span, names: Names) -> list[Token]:
+    """The rest of the compound that a name opens: "task force" in "the Norvik task force"."""
+    doc, end = target.doc, target.end
+    while end < len(doc) and not names.at(end):
+        # Taggers take a rare noun for any part of speech.
+        if not (doc[end].tag_.startswith(("NN", "JJ")) or doc[end].lower_ in OUTSIDERS | JOBS):
+            break
+        end += 1
+    return list(doc[target.end : end])
+
+
+def _is_dealt_with(target: Span, noun: Token | None, names: Names) -> bool:
+    """As in "the Norvik inquiry", "the war with Norvik" and "the UN's Norvik envoy"."""
+    doc, start = target.doc, _phrase_start(target)
+    after = _nouns_after(target, names)
+    around = list(after)
+    if start > 1 and doc[start - 1].pos_ == "ADP":
+        around.append(doc[start - 2])
+    if any(singular(token) in DEALING_WITH for token in around):
+        return True
+    owner = names.at(target.start - 2) if names.word(target.start - 1) in POSSESSIVES else None
+    return bool(owner and owner.kind == ORGANIZATION and noun is not None and noun in after)
+
+
+def _has_another_sense(verb: Token, target: Span) -> bool:
+    """As in "joined Norvik in calling for", "led Norvik to believe", "left Norvik angry"."""
+    doc = verb.doc
+    if any(token.lower_ in NOT_BELONGING for token in doc[verb.i : verb.right_edge.i + 1]):
+        return True
+    following = doc[target.end : target.end + 2]
+    if target.start < verb.i or len(following) < 2:
+        return False
+    first, second = following
+    if verb.lemma_ == "join":
+        return first.lower_ == "in" and second.tag_ == "VBG"
+    if verb.lemma_ == "lead":
+        return first.lower_ == "to" and second.tag_ == "VB"
+    if verb.lemma_ == "leave":
+        return first.lower_ in ("with", "without", "no") or first.tag_ in ("JJ", "VBG", "VBN")
+    return False
+
+
+def _is_armed(candidate: Candidate, names: Names) -> bool:
+    body = candidate.of or candidate.object
+    if body.kind == PERSON:
+        return False
+    doc = names.doc
+    mentions = [one for one in names.every if same_name(one, body)]
+    contexts = (doc[max(one.start - 3, 0) : one.end + 5].text for one in mentions)
+    described = body.kind == ORGANIZATION and any(map(ARMED_NOUN.search, contexts))
+    return described or bool(ARMED_NAME.search(body.text) and body.text != "Ira")
+
+
+def _is_plainly_inside(candidate: Candidate, names: Names) -> bool:
+    """True only of "Norvik leader", "a member of Norvik" and "joined Norvik", with nothing more."""
+    _, target, verb, noun = candidate.wording
+    if verb is not None and not is_asserted(verb):
+        return False
+    after = _nouns_after(target, names)
+    if noun is not None:
+        link = _link(target, names)
+        owned = not after and link in ("'s", "of", "for" if "spokes" in noun.lower_ else "of")
+        beside = link == "'s" or _phrase_start(target) == noun.i + 2
+        titled = after[:1] == [noun] or (after[1:2] == [noun] and after[0].pos_ == "ADJ")
+        return singular(noun) in INSIDERS and (titled or (owned and beside))
+    if verb is None or after or verb.lemma_ not in BELONGING:
+        return False
+    # "Led Norvik into a trap" says something else.
+    follows = target.start < verb.i or _phrase_start(target) <= verb.i + 2
+    ending = names.word(target.end)
+    return follows and (not ending.isalpha() or ending in ("in", "and", "since", "from", "was"))
