@@ -20,13 +20,22 @@ LISTINGS = {
 # Our own properties. The embedded store's `db.propertyKeys()` returns only some of them.
 PROPERTIES = words(
     """
-    aliases article_id articles community confidence count dated_at description duplicate_of
-    fact first_seen former id iri last_seen name names origin pagerank predicate published_at
-    qid relation salience sentence story support title type url
+    aliases amount article_id articles community confidence count currency date dated_at
+    description detail direct duplicate_of fact first_seen former id iri kind last_seen name names
+    origin pagerank predicate published_at qid relation role salience sentence share since status
+    story support text title type until url
     """
 )
+OPTIONAL_EDGES = words("REPORTS ACTOR TARGET PLACE QUOTES SPEAKER ABOUT HOLDS OF PART_OF")
 # These names are correct even if the graph does not use them yet.
-BUILT_IN = {LABEL: set(ENTITY_TYPES), TYPE: set(RELATION_TYPES), PROPERTY: set(PROPERTIES)}
+BUILT_IN = {
+    LABEL: {*ENTITY_TYPES, *words("NewsEvent Quote Office Story")},
+    TYPE: {
+        *RELATION_TYPES,
+        *OPTIONAL_EDGES,
+    },
+    PROPERTY: set(PROPERTIES),
+}
 MIN_SIMILARITY = 0.7
 MAX_CHECKED = 50
 

@@ -1,7 +1,9 @@
 """Loading the graph's tables into a store as nodes and edges, one slice at a time."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 import polars as pl
@@ -12,10 +14,20 @@ from cypher.lookup import search_text
 from kg_build.tables import TABLE_NAMES, GraphTables, scan_table
 from newsdata import progress
 from newsdata.errors import NewskgError
-from newsdata.graph_schema import OBJECT, RELATION_KEY, STRUCTURAL_EDGES, SUBJECT
+from newsdata.graph_schema import (
+    NODE_TYPES,
+    OBJECT,
+    RELATION_KEY,
+    RESERVED_EDGES,
+    STRUCTURAL_EDGES,
+    SUBJECT,
+    EdgeType,
+)
 from newsdata.ontology import ENTITY_TYPES
 
 SLICE_ROWS = 250_000
+
+Tables = dict[str, pl.LazyFrame]
 
 
 def load(
@@ -30,12 +42,12 @@ def load(
     The graph may be a build's folder, whose tables are then read in slices.
     """
     tables = _scanned(graph)
-    edges = edges_of(graph)
+    edge_tables = _edge_tables(tables)
     counts = {name: _length(table) for name, table in tables.items()}
+    edges = _sliced(edge_tables)
     target = GraphState("finished", build_id, workspace_id, counts, sorted(edges))
-    categories = tables["articles"].select("category").drop_nulls()
-    steps = sum(counts.values()) + 3 * counts["facts"]
-    steps += _length(categories) + _length(categories.unique())
+    steps = sum(counts[kind.table] for kind in NODE_TYPES.values()) + counts["entities"]
+    steps += _length(_categories(tables)) + sum(_length(table) for _, table in edge_tables)
     with progress.task("Loading the graph", steps) as advance, store.writing(target) as writer:
         if afresh:
             writer.rewrite_files()
@@ -45,13 +57,10 @@ def load(
 def nodes_of(graph: GraphTables | Path) -> Iterator[Nodes]:
     """The nodes, under their labels, in slices."""
     tables = _scanned(graph)
-    names = tables["articles"].select(name="category").drop_nulls().unique(maintain_order=True)
-    yield {("Category",): names.with_columns(_key=_key("Category", "name")).collect()}
-    for rows in _slices(tables["articles"].drop("category")):
-        yield {("Article",): rows.with_columns(_key=_key("Article", "id"))}
-    columns = "id", "relation", "predicate", "sentence", "confidence", "former"
-    for rows in _slices(tables["facts"].select(columns)):
-        yield {("Fact",): rows.with_columns(_key=_key("Fact", "id"))}
+    yield {("Category",): _categories(tables).with_columns(_key=_key("Category", "name")).collect()}
+    for label, (name, properties) in NODE_TYPES.items():
+        for rows in _slices(tables[name].select(properties)):
+            yield {(label,): rows.with_columns(_key=_key(label, "id"))}
     mentioned = tables["mentions"].group_by(id="entity_id").agg(articles=pl.len().cast(pl.Int64))
     articles = mentioned.collect(engine="streaming")
     for rows in _slices(tables["entities"]):
@@ -60,25 +69,72 @@ def nodes_of(graph: GraphTables | Path) -> Iterator[Nodes]:
 
 
 def edges_of(graph: GraphTables | Path) -> dict[str, Iterator[pl.DataFrame]]:
-    """The edges, by type, in slices."""
-    tables = _scanned(graph)
-    edges = {}
-    for kind, (name, source, target, has_properties) in STRUCTURAL_EDGES.items():
-        table = tables[name] if has_properties else tables[name].select(source[1], target[1])
-        if kind == "IN_CATEGORY":
-            table = table.drop_nulls()
-        edges[kind] = _between(table, source, target)
-    for (kind,), rows in _with_best_fact(tables["relations"], tables["facts"]).group_by("relation"):
-        if kind in STRUCTURAL_EDGES or not re.fullmatch(r"[A-Z][A-Z0-9_]*", kind):
+    """The edges, by type, in slices. The slices of one type may differ in their properties."""
+    return _sliced(_edge_tables(_scanned(graph)))
+
+
+def _categories(tables: Tables) -> pl.LazyFrame:
+    return tables["articles"].select(name="category").drop_nulls().unique(maintain_order=True)
+
+
+def _edge_tables(tables: Tables) -> list[tuple[str, pl.LazyFrame]]:
+    """Edge types, each with a table of `source`, `target` and properties. A type may repeat."""
+    # A build by an older release has articles with a `story`, and no stories.
+    stories = tables["stories"].select("id").collect().to_series()
+    story = pl.when(pl.col("story").is_in(stories.implode())).then("story")
+    tables = tables | {
+        "articles": tables["articles"].with_columns(story),
+        "reports": _best_reports(tables["reports"], tables["events"]),
+    }
+    edges = [(kind.name, _edges(tables[kind.table], kind)) for kind in STRUCTURAL_EDGES]
+    for (name,), rows in _with_best_fact(tables["relations"], tables["facts"]).group_by("relation"):
+        if name in RESERVED_EDGES or not re.fullmatch(r"[A-Z][A-Z0-9_]*", name):
             raise NewskgError(
-                f"'{kind}' cannot be a relation type. Name it in capitals and underscores, such "
-                f"as ADVISES, and not {', '.join(STRUCTURAL_EDGES)}."
+                f"'{name}' cannot be a relation type. Name it in capitals and underscores, such "
+                f"as ADVISES, and not {', '.join(RESERVED_EDGES)}."
             )
-        edges[kind] = _between(rows.drop("relation").lazy(), SUBJECT, OBJECT)
+        properties = tuple(rows.drop("relation", SUBJECT[1], OBJECT[1]).columns)
+        kind = EdgeType(name, "relations", SUBJECT, OBJECT, properties)
+        edges.append((name, _edges(rows.lazy(), kind)))
     return edges
 
 
-def _scanned(graph: GraphTables | Path) -> dict[str, pl.LazyFrame]:
+def _edges(table: pl.LazyFrame, kind: EdgeType) -> pl.LazyFrame:
+    target = kind.target[1]
+    if kind.where is not None:
+        table = table.filter(kind.where)
+    if table.collect_schema()[target] == pl.List:
+        table = table.with_columns(pl.col(target).list.unique(maintain_order=True)).explode(target)
+    # Without a filter, a slice of a large table is read without the rows before it.
+    if table.select(pl.col(target).has_nulls()).collect(engine="streaming").item():
+        table = table.drop_nulls(target)
+    return table.select(*kind.properties, source=_key(*kind.source), target=_key(*kind.target))
+
+
+def _sliced(edges: list[tuple[str, pl.LazyFrame]]) -> dict[str, Iterator[pl.DataFrame]]:
+    slices = defaultdict(list)
+    for name, table in edges:
+        slices[name].append(_slices(table))
+    return {name: chain(*parts) for name, parts in slices.items()}
+
+
+def _best_reports(reports: pl.LazyFrame, events: pl.LazyFrame) -> pl.LazyFrame:
+    """One report of each event from each article, since a store has one edge between the two.
+
+    It has the event's status if any of them has. A sentence of the body says more than a headline.
+    """
+    order = pl.col("status") != pl.col("status_right"), pl.col("field") == "title"
+    best = (
+        reports.select("id", "article_id", "event_id", "status", "field", "confidence")
+        .join(events.select("status", event_id="id"), on="event_id")
+        .sort(*order, -pl.col("confidence"), "id")
+        .unique(["article_id", "event_id"], keep="first")
+        .collect()
+    )
+    return reports.filter(pl.col("id").is_in(best["id"].implode()))
+
+
+def _scanned(graph: GraphTables | Path) -> Tables:
     if isinstance(graph, Path):
         return {name: scan_table(graph, name) for name in TABLE_NAMES}
     return {name: getattr(graph, name).lazy() for name in TABLE_NAMES}
@@ -97,16 +153,6 @@ def _slices(table: pl.LazyFrame) -> Iterator[pl.DataFrame]:
 def _key(label: str, column: str) -> pl.Expr:
     # An article and an entity may have the same id.
     return pl.lit(f"{label}:") + pl.col(column)
-
-
-def _between(
-    table: pl.LazyFrame, source: tuple[str, str], target: tuple[str, str]
-) -> Iterator[pl.DataFrame]:
-    """Edges in slices. Each end is a label and an id column. Other columns are properties."""
-    for rows in _slices(table):
-        yield rows.select(
-            pl.exclude(source[1], target[1]), source=_key(*source), target=_key(*target)
-        )
 
 
 def _entities(entities: pl.DataFrame, articles: pl.DataFrame) -> pl.DataFrame:

@@ -16,11 +16,11 @@ from pydantic import (
 )
 
 from newsdata.errors import NewskgError, unknown
-from newsdata.graph_schema import STRUCTURAL_EDGES
+from newsdata.graph_schema import RESERVED_EDGES
 from newsdata.ontology import ENTITY_TYPES, OPEN_RELATION, RELATION_TYPES
 from newsdata.settings import Section
 
-RESERVED = (*STRUCTURAL_EDGES, OPEN_RELATION)
+RESERVED = (*RESERVED_EDGES, OPEN_RELATION)
 RELATION_NAME = re.compile(r"[A-Z][A-Z0-9]*(_[A-Z0-9]+)*")
 LONGEST_RELATION_NAME = 60
 LONGEST_PHRASE = 4

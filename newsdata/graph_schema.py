@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from newsdata.ontology import CO_OCCURS
+from newsdata.ontology import CO_OCCURS, HOLDS
 from newsdata.tables import TIME
 
 # `build --analytics` fills `story` and `duplicate_of` here, and `pagerank` and `community` in
@@ -200,32 +200,97 @@ STORIES = pl.Schema(
     {"id": pl.String(), "title": pl.String(), "first_seen": TIME, "last_seen": TIME}
 )
 
+# Whether a fact's object is an office. A user's own relation may be named HOLDS too.
+HAS_OFFICE_AS_OBJECT = (pl.col("relation") == HOLDS) & pl.col("office").is_not_null()
+
+
+class NodeType(NamedTuple):
+    """How a table's rows become nodes."""
+
+    table: str
+    properties: tuple[str, ...]
+
+
+# Categories and entities are not listed, because their properties are computed while loading.
+NODE_TYPES = {
+    "Article": NodeType("articles", tuple(name for name in ARTICLES if name != "category")),
+    "Fact": NodeType(
+        "facts",
+        (
+            *("id", "relation", "predicate", "sentence", "confidence", "former"),
+            *("role", "share", "since", "until"),
+        ),
+    ),
+    "NewsEvent": NodeType("events", tuple(name for name in EVENTS if not name.endswith("_id"))),
+    "Quote": NodeType("quotes", ("id", "text", "direct")),
+    "Office": NodeType("offices", ("id", "name")),
+    "Story": NodeType("stories", tuple(STORIES)),
+}
 # An entity has its type as a second label.
-NODE_LABELS = ("Article", "Category", "Entity", "Fact")
+NODE_LABELS = ("Article", "Category", "Entity", "Fact", "NewsEvent", "Quote", "Office", "Story")
 
 
 class EdgeType(NamedTuple):
-    """How a table's rows become edges. Each end is a node label and the column with its id."""
+    """How a table's rows become edges. Each end is a node label and the column with its id.
 
+    A row with a null end gives no edge, and one with a list gives an edge for each id.
+    """
+
+    name: str
     table: str
     source: tuple[str, str]
     target: tuple[str, str]
-    has_properties: bool = False
-    """Whether the table's other columns are the edge's properties."""
+    properties: tuple[str, ...] = ()
+    where: pl.Expr | None = None
 
 
 _ARTICLE, _FACT = ("Article", "article_id"), ("Fact", "id")
+_EVENT, _QUOTE = ("NewsEvent", "id"), ("Quote", "id")
 SUBJECT, OBJECT = ("Entity", "subject_id"), ("Entity", "object_id")
 
-# The fixed edge types. Each relation is one more edge type, and may not have one of these names.
-STRUCTURAL_EDGES = {
-    "IN_CATEGORY": EdgeType("articles", ("Article", "id"), ("Category", "category")),
-    "MENTIONS": EdgeType("mentions", _ARTICLE, ("Entity", "entity_id"), True),
-    "STATES": EdgeType("facts", _ARTICLE, _FACT),
-    "SUBJECT": EdgeType("facts", _FACT, SUBJECT),
-    "OBJECT": EdgeType("facts", _FACT, OBJECT),
-    CO_OCCURS: EdgeType("co_occurrences", ("Entity", "source_id"), ("Entity", "target_id"), True),
-}
+# The fixed edge types. Each relation is one more edge type, from an entity to an entity.
+STRUCTURAL_EDGES = (
+    EdgeType("IN_CATEGORY", "articles", ("Article", "id"), ("Category", "category")),
+    EdgeType(
+        "MENTIONS", "mentions", _ARTICLE, ("Entity", "entity_id"), ("count", "salience", "names")
+    ),
+    EdgeType("STATES", "facts", _ARTICLE, _FACT),
+    EdgeType("SUBJECT", "facts", _FACT, SUBJECT),
+    EdgeType("OBJECT", "facts", _FACT, OBJECT, where=~HAS_OFFICE_AS_OBJECT),
+    EdgeType("OBJECT", "facts", _FACT, ("Office", "object_id"), where=HAS_OFFICE_AS_OBJECT),
+    EdgeType(
+        CO_OCCURS,
+        "co_occurrences",
+        ("Entity", "source_id"),
+        ("Entity", "target_id"),
+        ("count", "article_id", "sentence"),
+    ),
+    EdgeType(
+        "REPORTS",
+        "reports",
+        _ARTICLE,
+        ("NewsEvent", "event_id"),
+        ("id", "sentence", "status", "confidence", "date", "amount", "currency", "share", "detail"),
+    ),
+    EdgeType("ACTOR", "events", _EVENT, ("Entity", "actor_id")),
+    EdgeType("TARGET", "events", _EVENT, ("Entity", "target_id")),
+    EdgeType("PLACE", "events", _EVENT, ("Entity", "place_id")),
+    EdgeType("QUOTES", "quotes", _ARTICLE, _QUOTE),
+    EdgeType("SPEAKER", "quotes", _QUOTE, ("Entity", "speaker_id")),
+    EdgeType("ABOUT", "quotes", _QUOTE, ("Entity", "about")),
+    EdgeType(
+        HOLDS,
+        "holdings",
+        ("Entity", "person_id"),
+        ("Office", "office_id"),
+        ("former", "since", "until", "fact"),
+    ),
+    EdgeType("OF", "offices", ("Office", "id"), ("Entity", "entity_id")),
+    EdgeType("PART_OF", "articles", ("Article", "id"), ("Story", "story")),
+)
+# No relation may have these names. It may have another fixed type's name, such as PART_OF: the
+# labels of the ends tell the two kinds of edge apart.
+RESERVED_EDGES = ("IN_CATEGORY", "MENTIONS", "STATES", "SUBJECT", "OBJECT", CO_OCCURS)
 
 
 def select(schema: pl.Schema, *columns: str) -> pl.Schema:

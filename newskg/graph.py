@@ -31,8 +31,24 @@ if TYPE_CHECKING:
 FACT_COLUMNS = (
     *("article_id", "field", "relation", "subject_id", "object_id"),
     *("subject_start", "subject_end", "object_start", "object_end", "sentence", "confidence"),
-    *("id", "predicate", "former"),
+    *("id", "predicate", "former", "role", "share", "since", "until"),
 )
+EVENT_COLUMNS = (
+    *("article_id", "field", "event_id", "kind", "status", "actor_id", "actor_start", "actor_end"),
+    *("target_id", "target_start", "target_end", "amount", "currency", "date", "detail"),
+    *("sentence", "confidence", "place_id", "share", "id"),
+)
+QUOTE_COLUMNS = (
+    *("article_id", "field", "start", "end", "text", "direct"),
+    *("speaker_id", "speaker_start", "speaker_end", "id"),
+)
+# For each table that can be exported: the build's table that has its rows, and its columns.
+EXPORTED_TABLES = {
+    "mentions": (RESOLVED_MENTIONS, ("*",)),
+    "facts": ("facts", FACT_COLUMNS),
+    "events": ("reports", EVENT_COLUMNS),
+    "quotes": ("quotes", QUOTE_COLUMNS),
+}
 # The columns of the query `article_entities`, for the empty result of an unknown article.
 ARTICLE_ENTITY_COLUMNS = "id", "name", "type", "articles", "mentions", "salience", "names"
 CHANGED = "Changed since the last `newskg build`: %s."
@@ -226,15 +242,17 @@ class Graph:
         return PropertyGraph.of_graph(self._build_output().graph).to_torch_geometric()
 
     def export(self, what: str, output: str | Path) -> int:
-        """Write `mentions`, `facts` or the `graph`, and return the number of rows or entities."""
+        """Write `mentions`, `facts`, `events`, `quotes` or the `graph`.
+
+        Returns the number of rows, or of the graph's entities.
+        """
         from newsdata.tables import write_table
 
         if what == "graph":
             return self._export_graph(Path(output))
-        tables = {"mentions": (RESOLVED_MENTIONS, ["*"]), "facts": ("facts", FACT_COLUMNS)}
-        if what not in tables:
-            raise unknown("export", what, [*tables, "graph"])
-        name, columns = tables[what]
+        if what not in EXPORTED_TABLES:
+            raise unknown("export", what, [*EXPORTED_TABLES, "graph"])
+        name, columns = EXPORTED_TABLES[what]
         return self._build_output().use(
             name, lambda rows: write_table(rows.select(columns), Path(output))
         )

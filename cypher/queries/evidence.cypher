@@ -4,7 +4,8 @@ MATCH (f:Newskg {id: $fact})
 WHERE f:Fact
 MATCH (f)<-[:STATES]-(a:Article)
 MATCH (f)-[:SUBJECT]->(s:Entity)
-MATCH (f)-[:OBJECT]->(o:Entity)
+// The object is an entity, or the office of a HOLDS fact.
+MATCH (f)-[:OBJECT]->(o)
 RETURN f.id AS fact_id, s.name AS subject, f.relation AS relation, f.predicate AS predicate,
        o.name AS object, f.former AS former, round(f.confidence, 3) AS confidence,
        f.sentence AS sentence, a.id AS article_id, a.title AS title,

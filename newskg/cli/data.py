@@ -26,6 +26,8 @@ class Export(StrEnum):
     articles = "articles"
     mentions = "mentions"
     facts = "facts"
+    events = "events"
+    quotes = "quotes"
     graph = "graph"
 
 
@@ -131,7 +133,7 @@ def status(context: Context, form: FormatOption = OutputFormat.table) -> None:
 
 
 def export(context: Context, what: Export, output: OutputOption) -> None:
-    """Write articles, mentions, facts or the graph to a file.
+    """Write articles, mentions, facts, events, quotes or the graph to a file.
 
     Tables go to .jsonl, .csv or .parquet; the graph to .ttl, .nt, .jsonld, .graphml or .html.
     """

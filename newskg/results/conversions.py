@@ -53,8 +53,8 @@ NEIGHBOUR_COLUMNS = frozenset({"id", "name", "type", "articles"})
 BUILD_RECORD_LABEL = "NewskgBuild"
 EXAMPLE = "as in MATCH (a)-[r:LEADS]->(b) RETURN a, r, b"
 
-# The columns of torch-geometric's `x`: a flag for each label.
-NODE_FEATURES = (*NODE_LABELS, *ENTITY_TYPES)
+# The columns of torch-geometric's `x`: a flag for each label. Users' programs rely on their order.
+NODE_FEATURES = (*NODE_LABELS[:4], *ENTITY_TYPES, *NODE_LABELS[4:])
 
 
 class ResultFrame(pl.DataFrame):
@@ -124,7 +124,10 @@ class PropertyGraph:
                 kept = table.drop(BOOKKEEPING - {"_key"}, strict=False)
                 parts[labels[0]].append(kept.with_columns(labels=pl.lit(sorted(labels))))
         ends = {"source": "_from", "target": "_to"}
-        edges = {kind: pl.concat(slices).rename(ends) for kind, slices in edges_of(graph).items()}
+        edges = {
+            kind: pl.concat(slices, how="diagonal").rename(ends)
+            for kind, slices in edges_of(graph).items()
+        }
         return cls._sorted({kind: pl.concat(tables) for kind, tables in parts.items()}, edges)
 
     @classmethod

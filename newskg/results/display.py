@@ -14,8 +14,10 @@ MAX_CELL_LENGTH = 300
 
 
 def name_of(node: Mapping[str, Any]) -> str:
-    """The display name of an entity, a category, an article or a fact."""
-    return str(next(filter(None, map(node.get, ("name", "title", "relation", "id"))), ""))
+    """The display name of a node of any label. An event's always has its status."""
+    if node.get("kind") and node.get("status"):
+        return f"{node['kind']}, {node['status']}"
+    return str(next(filter(None, map(node.get, ("name", "title", "text", "relation", "id"))), ""))
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """A small fictional graph whose answers can be worked out by hand."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import polars as pl
@@ -102,4 +103,72 @@ def sample_graph() -> GraphTables:
         frame(graph_schema.FACTS, facts),
         frame(graph_schema.RELATIONS, relations),
         frame(graph_schema.CO_OCCURRENCES, pairs),
+    )
+
+
+def news_graph() -> GraphTables:
+    """The sample with offices, events, quotes and a story, and the user's own PART_OF and HOLDS."""
+    graph = sample_graph()
+
+    def more(table: pl.DataFrame, *rows: dict) -> pl.DataFrame:
+        return pl.concat([table, frame(table.schema, list(rows))])
+
+    def with_post(table: pl.DataFrame) -> pl.DataFrame:
+        leads = pl.when(pl.col("relation") == "LEADS")
+        return table.with_columns(
+            role=leads.then(pl.lit("chief")), since=leads.then(pl.lit("2020-01-01"))
+        )
+
+    stated = {"article_id": "a3", "confidence": 0.9, "former": False, "relation": "HOLDS"}
+    treasurer = {"id": "f7", "subject_id": "tom", "object_id": "o2", "office": "treasurer"}
+    stake = {"subject_id": "holdings", "relation": "HOLDS", "object_id": "norvik", "share": 12.5}
+    unit = {"subject_id": "halden", "relation": "PART_OF", "object_id": "holdings"}
+    edge = {"confidence": 0.9, "support": 1, "former": False, "origin": "extracted"}
+    takeover = {"kind": "acquisition", "actor_id": "norvik", "target_id": "halden"}
+    closed = {"status": "happened", "date": "2024-03-02", "amount": 10_300_000_000.5}
+    charge = {"kind": "charge", "status": "happened", "target_id": "tom", "detail": "fraud"}
+    bid = {"status": "planned", "amount": 4e7, "currency": "USD"}
+    reports = [
+        {"id": id, "article_id": article, "event_id": event, "field": "body", "confidence": sure}
+        | what
+        | {"sentence": sentence}
+        for id, article, event, sure, what, sentence in [
+            ("r1", "007", "n1", 0.9, takeover | bid, "Norvik bid $40m for Halden."),
+            ("r2", "7", "n1", 0.9, takeover | bid, "Norvik had bid $40m for Halden."),
+            ("r3", "7", "n1", 0.8, takeover | {"status": "happened"}, "Norvik bought Halden."),
+            ("r4", "a3", "n2", 0.9, charge, "Police questioned Tom Quill about the accounts."),
+        ]
+    ]
+    quote = {"id": "q1", "article_id": "7", "text": "Halden will thrive in Oslo", "direct": True}
+    return replace(
+        graph,
+        articles=graph.articles.with_columns(pl.col("story").replace("007", "s1")),
+        facts=more(
+            with_post(graph.facts),
+            stated | treasurer | {"role": "Treasurer", "sentence": "Treasurer Tom Quill spoke."},
+            stated | stake | {"id": "f8", "sentence": "Norvik Holdings holds 12.5% of Norvik."},
+        ),
+        relations=more(with_post(graph.relations), stake | edge, unit | edge),
+        offices=more(
+            graph.offices,
+            {"id": "o1", "name": "chief executive", "entity_id": "norvik"},
+            {"id": "o2", "name": "treasurer"},
+        ),
+        holdings=more(
+            graph.holdings,
+            {"person_id": "ada", "office_id": "o1", "former": False, "fact": "f2"}
+            | {"since": "2020-01-01"},
+            {"person_id": "tom", "office_id": "o2", "former": True, "fact": "f7"},
+        ),
+        events=more(
+            graph.events,
+            takeover | closed | {"id": "n1", "currency": "USD", "support": 2, "place_id": "oslo"},
+            charge | {"id": "n2", "support": 1},
+        ),
+        reports=more(graph.reports, *reports),
+        quotes=more(graph.quotes, quote | {"speaker_id": "ada", "about": ["halden", "oslo"]}),
+        stories=more(
+            graph.stories,
+            {"id": "s1", "title": "Norvik buys Halden", "first_seen": day(1), "last_seen": day(21)},
+        ),
     )

@@ -77,7 +77,7 @@ def test_hetero_data_maps_back_to_ids_and_has_the_numbers_as_tensors(store):
     ]
     assert verbs.confidence.tolist() == pytest.approx([0.6, 0.5])
     ada = data.ids["Entity"].index("ada")
-    assert data["Entity"].x[ada].tolist() == [0, 0, 1, 0, 1, 0, 0, 0, 0, 0, 0, 0]
+    assert data["Entity"].x[ada].tolist() == [0, 0, 1, 0, 1, *[0] * 11]
     assert data["Entity"].articles[ada].item() == 3
     part = data.subgraph({"Article": torch.tensor([4, 1])})
     assert [part.ids["Article"][n] for n in part["Article"].n_id] == ["ada", "7"]

@@ -22,7 +22,7 @@ from newsdata.errors import NewskgError
 from newsdata.files import current_version
 from newsdata.settings import GraphSettings
 from tests.cypher.line import Line
-from tests.cypher.sample import day, frame, sample_graph
+from tests.cypher.sample import day, frame, news_graph, sample_graph
 
 # Loads the sample, and kills itself once the nodes and some of the edges are written.
 KILLED_LOAD = """
@@ -126,6 +126,49 @@ def test_changes_leave_what_a_fresh_load_would(loaded_afresh, store):
     assert put(changed_graph(), store) == LoadChanges(3, 5, 6, 14)
     assert contents(store) == loaded_afresh
     assert not put(changed_graph(), store)
+
+
+def test_events_quotes_offices_and_stories_come_and_go_and_stay_out_of_the_models_tables(store):
+    def answers():
+        return store.mentions().rows(), store.edges().filter(subject_id="ada").rows()
+
+    def rows(query):
+        return [tuple(row.values()) for row in store.query(query)]
+
+    put(sample_graph(), store)
+    before, plain = answers(), contents(store)
+    put(news_graph(), store)
+    assert not put(news_graph(), store)
+    assert answers() == before
+    assert rows(
+        "MATCH (a:Article)-[r:REPORTS]->(e:NewsEvent {kind: 'acquisition'})-[:TARGET]->(t) "
+        "MATCH (who)<-[:ACTOR]-(e)-[:PLACE]->(place) "
+        "RETURN a.id, r.status, r.amount, e.date, e.amount, who.id, t.id, place.id ORDER BY a.id"
+    ) == [
+        ("007", "planned", 4e7, "2024-03-02", 10_300_000_000.5, "norvik", "halden", "oslo"),
+        ("7", "happened", None, "2024-03-02", 10_300_000_000.5, "norvik", "halden", "oslo"),
+    ]
+    assert rows(
+        "MATCH (a)-[:QUOTES]->(q:Quote)-[:SPEAKER]->(p) "
+        "RETURN a.id, q.text, q.direct, p.id, COUNT { (q)-[:ABOUT]->() }"
+    ) == [("7", "Halden will thrive in Oslo", True, "ada", 2)]
+    assert rows(
+        "MATCH (p:Person)-[h:HOLDS]->(o:Office) OPTIONAL MATCH (o)-[:OF]->(e) "
+        "RETURN p.id, h.since, o.name, e.id ORDER BY p.id"
+    ) == [("ada", "2020-01-01", "chief executive", "norvik"), ("tom", None, "treasurer", None)]
+    assert store.named("evidence", {"fact": "f7"})[0]["object"] == "treasurer"
+    # These were changed in place, and a date stays text.
+    assert rows("MATCH (f:Fact {id: 'f2'}) RETURN f.since") == [("2020-01-01",)]
+    assert rows("MATCH ()-[r:LEADS]->() RETURN r.role, r.since") == [("chief", "2020-01-01")]
+    # The user's own relations share the names of fixed edge types.
+    assert rows("MATCH (a)-[:PART_OF]->(b) RETURN a.id, b.id, b:Story ORDER BY a.id") == [
+        *((article, "s1", True) for article in ("007", "7", "a4")),
+        ("halden", "holdings", False),
+    ]
+    own = store.edges().filter(pl.col("relation").is_in(["HOLDS", "PART_OF"]))
+    assert own["subject_id", "object_id"].rows() == [("halden", "holdings"), ("holdings", "norvik")]
+    put(sample_graph(), store)
+    assert contents(store) == plain
 
 
 def test_tables_on_disk_load_in_slices_what_those_in_memory_would(
