@@ -186,6 +186,7 @@ def _relations(
         .group_by(RELATION_KEY)
         .agg(pl.col("former").all(), pl.col(DATES).last(), pl.col("confidence").max().clip(0, 1))
         .with_columns(support=0, first_seen=None, last_seen=None, origin=pl.lit("imported"))
+        .with_columns(role=None, share=None)
         .select(RELATIONS.names())
         .cast(RELATIONS)
         .sort(RELATION_KEY)
