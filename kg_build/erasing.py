@@ -7,8 +7,10 @@ from cypher.embedded.store import EmbeddedStore
 from kg_build import curation
 from kg_build.build import open_extraction
 from kg_build.loading import load
-from kg_build.record import REJECTED, last_record
+from kg_build.record import last_record
+from kg_build.rejections import locate_rejected, rejected_in
 from kg_build.tables import BuildOutput
+from newsdata.decisions import list_decisions
 from newsdata.files import POINTER, drop_old_versions
 from newsdata.storage import WorkspaceStorage
 
@@ -28,9 +30,10 @@ def before_build(storage: WorkspaceStorage, article_ids: set[str]) -> None:
         shared = names.filter(~is_removed, pl.col("names").is_in(own.implode())).unique("names")
         return own.to_frame().join(shared.collect(engine="streaming"), on="names", how="anti")
 
-    rejected = built.table(REJECTED).filter(is_removed)["id"]
+    locate_rejected(storage)
+    rejected = rejected_in(article_ids, list_decisions(storage.catalogue))
     alone = built.use("mentions", names_only_in_removed)["names"]
-    curation.forget(storage.catalogue, set(rejected), set(alone), article_ids)
+    curation.forget(storage.catalogue, rejected, set(alone), article_ids)
 
 
 def after_build(storage: WorkspaceStorage, store: GraphStore) -> None:

@@ -16,6 +16,7 @@ import polars as pl
 
 from kg_build.knowledge.index import fingerprint, stored_bases
 from kg_build.record import digest, is_unfinished, last_record
+from kg_build.rejections import locate_rejected
 from kg_build.versions import graph_version
 from newsdata.decisions import Decision, decision_ids, list_decisions
 from newsdata.settings import Settings
@@ -81,6 +82,7 @@ def take_snapshot(storage: WorkspaceStorage) -> Iterator[InputSnapshot]:
     """Freeze the inputs for one build. The caller must hold the build lock."""
     # Versions are read before the data, so a change in between leaves the build stale.
     inputs = BuildInputs.read(storage)
+    locate_rejected(storage)
     decisions = list_decisions(storage.catalogue)
     first_logged = storage.logs.imported.first_logged()
     # Knowledge bases are too large to hold in memory. An import replaces a file and never

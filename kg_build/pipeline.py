@@ -22,6 +22,7 @@ from kg_build.knowledge import KnowledgeBaseIndex, link_entities, open_knowledge
 from kg_build.parse_cache import ParseCache, Shard
 from kg_build.partitioned_table import ROW_GROUP, PartitionedTable, writing_parquet
 from kg_build.record import REJECTED, RESOLVED_MENTIONS
+from kg_build.rejections import without_restated
 from kg_build.resolution.clusters import CLUSTER_COLUMNS
 from kg_build.resolution.cross_document import GROUP_COLUMNS, group_clusters
 from kg_build.resolution.entities import Resolved, make_entities, with_group_names
@@ -66,7 +67,8 @@ def write_tables(
         stories = graph_schema.STORIES.to_frame()
         offices, holdings = graph_schema.OFFICES.to_frame(), graph_schema.HOLDINGS.to_frame()
         candidates = assemble.with_valid_types(candidates, entities, rules)
-        facts = undisputed(without_rejected(candidates, decisions), entities, nodes)
+        facts = without_rejected(without_restated(candidates, decisions), decisions)
+        facts = undisputed(facts, entities, nodes)
         relations = assemble.relation_edges(facts, nodes)
         if knowledge:
             further, imported = statements_about(entities, knowledge)

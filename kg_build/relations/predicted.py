@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from kg_build.model.predictions import Node, PredictedFact, Prediction
 from kg_build.relations.candidates import Candidate, candidate_between, party, wording_of
 from kg_build.relations.names import Name, Names
+from kg_build.values import parse_share
 
 SOURCE = "model"
 # A fact below this confidence is left out.
@@ -87,6 +88,7 @@ def _with_details(
     return found._replace(
         confidence=found.confidence * (COREFERENCE_PRECISION if earlier else 1),
         former=fact.status == "ended",
+        share=parse_share(_words(fact.share, names)) if fact.share else None,
         since_text=_words(fact.since, names) if fact.since else None,
         until_text=_words(fact.until, names) if fact.until else None,
     )
