@@ -93,7 +93,7 @@ def _holds(verb: Token, strict: bool) -> bool:
         link, head = verb.dep_, verb.head
         infinitive = any(child.tag_ == "TO" for child in verb.lefts)
         if link == "ROOT":
-            return not infinitive and verb.tag_ != "VB" and not _is_question(verb)
+            return not infinitive and verb.tag_ != "VB" and not is_question(verb)
         if link == "relcl" and _is_content_clause(verb):
             return head.lemma_ in FACTUAL_NOUNS
         if link in ("relcl", "amod") or (
@@ -140,7 +140,7 @@ def _holds(verb: Token, strict: bool) -> bool:
                 return head.lemma_ in REPORTING and not strict and _holds(head, strict)
             # "Did not win, but leads": a finite verb escapes the first one's auxiliaries.
             if (_is_finite(verb) or verb.tag_ in ("VBZ", "VBD")) and head.dep_ == "ROOT":
-                return not _is_question(head) and not _has_condition(head)
+                return not is_question(head) and not _has_condition(head)
             if infinitive or head.pos_ not in ("VERB", "AUX"):
                 return False
         elif link not in ("parataxis", "prep", "acomp") and not _is_split(verb):
@@ -222,7 +222,7 @@ def _is_future(verb: Token) -> bool:
     return any(child.tag_ == "MD" for child in verb.lefts)
 
 
-def _is_question(root: Token) -> bool:
+def is_question(root: Token) -> bool:
     sentence = root.sent
     if any("?" in token.text for token in sentence[-3:]):
         return True

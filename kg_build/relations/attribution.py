@@ -69,14 +69,15 @@ class Attribution:
         word, noun = found.wording.word, found.wording.noun
         if found.is_geography:
             return False
-        if self._is_quoted(found) or self._is_fiction(word) or self._is_misdescribed(word):
+        quoted = self.is_quoted(found.wording.subject.start, found.wording.object.start)
+        if quoted or self.is_fiction(word) or self.is_misdescribed(word):
             return True
         # "The indictment names Quill as a member of Norvik"
         accusing = singular(noun) in ALLEGIANCES
         if accusing and word.lemma_ in DESCRIBING:
             return True
         sayings = self.sayings(word)
-        if any(map(_is_unreliable, sayings)):
+        if any(map(is_unreliable, sayings)):
             return True
         # The article supplies a title in a reported clause, unless the title may be the accusation.
         alleged = word.dep_ == "appos" and any(saying.lemma_ in ALLEGING for saying in sayings)
@@ -110,7 +111,7 @@ class Attribution:
     def _is_own(self, saying: Token, found: Candidate) -> bool:
         """Whether the speaker is one of the fact's two parties, or speaks for one."""
         names, parties = self._names, (found.subject, found.of or found.object)
-        heads = _speakers(saying)
+        heads = speakers_of(saying)
         speakers: list[Name | None] = [*subjects_of(saying, names), *map(names.meant, heads)]
         for head in heads:
             # "A Norvik spokesman", "Norvik's statement". A critic of Norvik does not speak for it.
@@ -126,12 +127,13 @@ class Attribution:
         )
         return unnamed and any(party.kind == ORGANIZATION for party in parties)
 
-    def _is_quoted(self, found: Candidate) -> bool:
-        first, last = sorted((found.wording.subject.start, found.wording.object.start))
+    def is_quoted(self, one: int, other: int) -> bool:
+        """Whether two tokens lie in one quotation."""
+        first, last = sorted((one, other))
         number = bisect_right(self._quotations, first, key=lambda quotation: quotation.start)
         return bool(number) and last in self._quotations[number - 1]
 
-    def _is_fiction(self, word: Token) -> bool:
+    def is_fiction(self, word: Token) -> bool:
         """As in "In the novel, Quill marries Reed" and "Fact check: Quill married Reed"."""
         before = word.doc[self._names.sentence(word.i).start : word.i]
         if any(token.text == ":" and self._names.word(token.i - 1) in LABELS for token in before):
@@ -148,7 +150,7 @@ class Attribution:
             )
         )
 
-    def _is_misdescribed(self, word: Token) -> bool:
+    def is_misdescribed(self, word: Token) -> bool:
         """As in "wrongly named Norvik boss Quill" and "apologised for calling him"."""
         sentence = self._names.sentence(word.i)
         before = word.doc[sentence.start : word.i + 1]
@@ -165,7 +167,7 @@ class Attribution:
         return False
 
 
-def _speakers(saying: Token) -> list[Token]:
+def speakers_of(saying: Token) -> list[Token]:
     """The heads of the phrases that say who speaks."""
     if saying.lower_ == "according":
         return [head for to in saying.rights for head in to.rights if head.dep_ == "pobj"]
@@ -180,11 +182,11 @@ def _speakers(saying: Token) -> list[Token]:
         saying = saying.head
 
 
-def _is_unreliable(saying: Token) -> bool:
+def is_unreliable(saying: Token) -> bool:
     return any(
         not UNRELIABLE.isdisjoint((token.text, token.lemma_))
         or (token.is_sent_start and token.lower_.removesuffix("s") in UNRELIABLE)
-        for head in _speakers(saying)
+        for head in speakers_of(saying)
         for token in (head, *head.children)
     )
 

@@ -137,6 +137,11 @@ def retracted(
     return {one for one in candidates if _gist(one) in said}
 
 
+def refutes(sentence: Span) -> bool:
+    """Whether a sentence calls what was just reported false."""
+    return bool(_REFUTATION.search(_plain(sentence)))
+
+
 def _plain(sentence: Span) -> str:
     text = " ".join(sentence.text.lower().split()).replace("’", "'").replace("n't", " not")
     return re.sub('["“”]', "", text)

@@ -31,7 +31,7 @@ def decisions(tmp_path_factory: pytest.TempPathFactory) -> list[Decision]:
     """A rejection that holds only an id, as the release stored it, after a build has located it."""
     folder: Path = tmp_path_factory.mktemp("rejections")
     storage = Workspace(folder / "workspace").storage
-    storage.catalogue.count()
+    storage.create()
     reject(storage.catalogue, ["old"], "Ada Quill WORKS_FOR Norvik")
     with new_version(storage.graph_tables) as build:
         table().write_parquet(table_path(build, "facts"))
