@@ -1,6 +1,7 @@
 """The spaCy component that runs the model. Importing this module registers it with spaCy."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from weakref import WeakKeyDictionary
 
 from spacy.language import Language
 from spacy.tokens import Doc, Span
@@ -14,7 +15,14 @@ from kg_build.model.predictions import Node, Prediction, Request
 
 NAME = "newskg_model"
 
-Doc.set_extension("predictions", default=(), force=True)
+# They are kept beside the Doc and not in its `user_data`, so that it can still be serialized.
+_PREDICTIONS: WeakKeyDictionary[Doc, Sequence[Prediction]] = WeakKeyDictionary()
+Doc.set_extension(
+    "predictions",
+    getter=lambda doc: _PREDICTIONS.get(doc, ()),
+    setter=_PREDICTIONS.__setitem__,
+    force=True,
+)
 
 
 class ExtractionModel:

@@ -1,26 +1,19 @@
-"""From the network's probabilities for one sentence to its spans, facts and events."""
+"""From the probabilities of one sentence's links to its facts, events and coreference."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from kg_build.model import labels
-from kg_build.model.labels import LINK, NODE_TYPE
+from kg_build.model.labels import LINK
 from kg_build.model.predictions import Node, PredictedEvent, PredictedFact, Prediction
 
 # Whatever is less likely than this is not reported.
 FLOOR = 0.1
 LIKELY = 0.5
 
-_NAMES, _SPANS = len(labels.NAMES), len(labels.SPAN_TYPES)
 _RELATIONS = len(labels.RELATIONS)
 _AFFILIATIONS = [LINK[name] for name in labels.AFFILIATIONS]
-# Types that one span's words may disagree on: the names, the two posts, and each other type alone.
-_FAMILIES = np.array([0] * _NAMES + [1, 2, 2, 3, 4, 5, 6])
-_IN_FAMILY = (_FAMILIES[:, None] == np.unique(_FAMILIES)).astype(np.float32)
-
-WordSpan = tuple[int, int, int]
-"""A node's first word, the word after its last, and its number in `labels.NODE_TYPES`."""
 
 
 class PairProbabilities(NamedTuple):
@@ -28,34 +21,6 @@ class PairProbabilities(NamedTuple):
     links: np.ndarray
     fact_status: np.ndarray
     event_status: np.ndarray
-
-
-def find_spans(
-    tags: np.ndarray, is_pronoun: np.ndarray, given: list[WordSpan]
-) -> dict[WordSpan, float]:
-    """The spans in [words, tags] probabilities, each with that of its type. `given` spans win."""
-    by_type = tags[:, 1::2] + tags[:, 2::2]
-    family = np.where(tags[:, 0] < LIKELY, (by_type @ _IN_FAMILY).argmax(axis=1), -1)
-    for start, end, _ in given:
-        family[start:end] = -2
-    begins = tags[:, 1::2].sum(axis=1) > tags[:, 2::2].sum(axis=1)
-    begins[1:] |= family[1:] != family[:-1]
-    begins[0] = True
-    starts = np.flatnonzero(begins).tolist()
-    spans = dict.fromkeys(given, 1.0)
-    for start, end in zip(starts, [*starts[1:], len(tags)], strict=True):
-        if family[start] >= 0:
-            votes = by_type[start:end].mean(axis=0) * (family[start] == _FAMILIES)
-            spans[start, end, int(votes.argmax())] = float(votes.max())
-    for word in np.flatnonzero(is_pronoun & (family == -1)).tolist():
-        spans[word, word + 1, NODE_TYPE[labels.REFERENCE]] = 1.0
-    return spans
-
-
-def find_triggers(kinds: np.ndarray) -> dict[WordSpan, float]:
-    """The triggers in [words, event kinds] probabilities."""
-    found = np.argwhere(kinds >= FLOOR).tolist()
-    return {(word, word + 1, _SPANS + kind): float(kinds[word, kind]) for word, kind in found}
 
 
 def add_links(

@@ -1,9 +1,9 @@
 """Running the trained network on sentences: on a GPU if there is one, or quantized on the CPU."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -11,20 +11,25 @@ from safetensors.torch import load_file
 from tokenizers import Tokenizer
 
 from kg_build.model import labels
-from kg_build.model.decoding import PairProbabilities, add_links, find_spans, find_triggers
+from kg_build.model.decoding import PairProbabilities, add_links
 from kg_build.model.features import Featurizer, Sentence
 from kg_build.model.files import PRETRAINED, TOKENIZER, WEIGHTS, encoder_folder
-from kg_build.model.network import ALLOWED_LINKS, Network, pairs_of
+from kg_build.model.network import ALLOWED_LINKS, Network, Words, pairs_of
 from kg_build.model.predictions import Node, Prediction, Request
+from kg_build.model.tagging import Tagged, certain, find_spans, find_triggers, vote_on_types
 
 # In word pieces. A CPU is quickest while a batch fits its cache.
 BATCH_PIECES = {"cpu": 1_000, "cuda": 16_000}
 
 
-class _Job(NamedTuple):
+@dataclass
+class _Job:
+    """One sentence on its way through the network."""
+
     sentence: Sentence
     given: list[Node]
     prediction: Prediction
+    tagged: list[Tagged] = field(default_factory=list)
 
 
 class Predictor:
@@ -34,48 +39,61 @@ class Predictor:
         slope, intercept = network.calibration.tolist()
         self._calibration = slope, intercept
 
+    @torch.inference_mode()
     def __call__(
         self, requests: list[Request], pair_vectors: bool = False
     ) -> list[list[Prediction]]:
-        """A Prediction for each sentence of each request. None depends on the other sentences."""
-        results, jobs = [], []
-        for doc, ranges, given in requests:
-            results.append([Prediction(start, end) for start, end in ranges])
-            for sentence, prediction in zip(
-                self._featurizer(doc, ranges), results[-1], strict=True
-            ):
-                inside = [n for n in given if prediction.start <= n.start < prediction.end]
-                jobs.append(_Job(sentence, inside, prediction))
-        with torch.inference_mode():
-            for batch in _batches(jobs, BATCH_PIECES[self._network.calibration.device.type]):
-                self._predict(batch, pair_vectors)
-        return results
+        """A Prediction for each sentence of each request. No request affects another's result."""
+        by_request = [self._jobs(request) for request in requests]
+        most_pieces = BATCH_PIECES[self._network.calibration.device.type]
+        batches = list(_batches([job for jobs in by_request for job in jobs], most_pieces))
+        encoded = [self._tag(batch) for batch in batches]
+        for request, jobs in zip(requests, by_request, strict=True):
+            vote_on_types(list(_names(request, jobs)))
+        for batch, words in zip(batches, encoded, strict=True):
+            self._link(batch, words, pair_vectors)
+        return [[job.prediction for job in jobs] for jobs in by_request]
 
-    def _predict(self, jobs: list[_Job], pair_vectors: bool) -> None:
+    def _jobs(self, request: Request) -> list[_Job]:
+        doc, ranges, given = request
+        return [
+            _Job(sentence, [n for n in given if start <= n.start < end], Prediction(start, end))
+            for sentence, (start, end) in zip(self._featurizer(doc, ranges), ranges, strict=True)
+        ]
+
+    def _tag(self, jobs: list[_Job]) -> Words:
         words = self._network.encode([job.sentence for job in jobs])
         tag_logits, kind_logits = self._network.tag(words)
         cuts = np.cumsum([len(job.sentence.tokens) for job in jobs[:-1]], dtype=int)
         tags = np.split(tag_logits.softmax(dim=1).cpu().numpy(), cuts)
         kinds = np.split(kind_logits.sigmoid().cpu().numpy(), cuts)
-        found = []
-        for (sentence, given, _), its_tags, its_kinds in zip(jobs, tags, kinds, strict=True):
-            fixed = [
-                (*np.searchsorted(sentence.tokens, node[:2]).tolist(), labels.NODE_TYPE[node.type])
-                for node in given
-            ]
-            spans = find_spans(its_tags, sentence.is_pronoun, [s for s in fixed if s[0] < s[1]])
-            found.append(dict(sorted((spans | find_triggers(its_kinds)).items())))
-        arrays = [np.array(list(spans), np.int64).reshape(-1, 3) for spans in found]
+        for job, its_tags, its_kinds in zip(jobs, tags, kinds, strict=True):
+            given = []
+            for node in job.given:
+                start, end = np.searchsorted(job.sentence.tokens, node[:2]).tolist()
+                given += [certain(start, end, labels.NODE_TYPE[node.type])] if start < end else []
+            spans = find_spans(its_tags, job.sentence.is_pronoun, given) + find_triggers(its_kinds)
+            job.tagged = sorted(spans, key=lambda span: (span.start, span.end, span.type))
+        return words
+
+    def _link(self, jobs: list[_Job], words: Words, pair_vectors: bool) -> None:
+        arrays = [
+            np.array([(s.start, s.end, s.type) for s in job.tagged], np.int64).reshape(-1, 3)
+            for job in jobs
+        ]
         pairs = [pairs_of(nodes) for nodes in arrays]
         if any(map(len, pairs)):
             scores = self._network.pairs(words, arrays, pairs)
             parts = scores.links.sigmoid(), scores.fact_status.softmax(2), scores.event_status
             outputs = [part.cpu().numpy() for part in (*parts, scores.vectors)]
         first = 0
-        for job, spans, array, its_pairs in zip(jobs, found, arrays, pairs, strict=True):
+        for job, array, its_pairs in zip(jobs, arrays, pairs, strict=True):
             tokens, prediction = job.sentence.tokens.tolist(), job.prediction
-            nodes = [Node(tokens[a], tokens[b - 1] + 1, labels.NODE_TYPES[t]) for a, b, t in spans]
-            chances = list(spans.values())
+            nodes = [
+                Node(tokens[start], tokens[end - 1] + 1, labels.NODE_TYPES[kind])
+                for start, end, kind in array.tolist()
+            ]
+            chances = [float(span.chances.max()) for span in job.tagged]
             prediction.spans = {
                 node: chance
                 for node, chance in zip(nodes, chances, strict=True)
@@ -94,6 +112,14 @@ class Predictor:
                     for (a, b), vector in zip(its_pairs.tolist(), vectors, strict=True)
                     if nodes[a].type in labels.PARTIES and nodes[b].type in labels.PARTIES
                 }
+
+
+def _names(request: Request, jobs: list[_Job]) -> Iterator[tuple[tuple[str, ...], Tagged]]:
+    for job in jobs:
+        for span in job.tagged:
+            if span.type < len(labels.NAMES):
+                tokens = job.sentence.tokens[span.start : span.end].tolist()
+                yield tuple(request.doc[index].text for index in tokens), span
 
 
 def _batches(jobs: list[_Job], most_pieces: int) -> Iterator[list[_Job]]:
