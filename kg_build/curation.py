@@ -11,7 +11,7 @@ import polars as pl
 
 from kg_build.resolution.names import plain
 from newsdata.catalogue import Catalogue
-from newsdata.decisions import Decision, list_decisions, record, rejected_facts, rewrite
+from newsdata.decisions import Decision, list_decisions, record, rejected_ids, rewrite
 from newsdata.entity_ids import some_keys
 from newsdata.errors import NewskgError, unknown
 
@@ -90,9 +90,10 @@ def reject(catalogue: Catalogue, fact_ids: Sequence[str], what: str) -> Decision
     return record(catalogue, "reject", what, facts=sorted(set(fact_ids)))
 
 
-def without_rejected(facts: pl.DataFrame, decisions: Iterable[Decision]) -> pl.DataFrame:
-    """The facts whose `id` the user has not rejected."""
-    return facts.filter(~pl.col("id").is_in(list(rejected_facts(decisions))))
+def without_rejected(rows: pl.DataFrame, decisions: Iterable[Decision]) -> pl.DataFrame:
+    """The facts, quotes or reports whose `id` the user has not rejected."""
+    rejected = rejected_ids(decisions, "facts", "quotes", "reports")
+    return rows.filter(~pl.col("id").is_in(list(rejected)))
 
 
 def forget(catalogue: Catalogue, fact_ids: set[str], names: set[str], articles: set[str]) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from hashlib import blake2b
 from importlib.metadata import version
 from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
 
@@ -29,6 +30,15 @@ CONTENT = (*TEXT_FIELDS, "annotations")
 LENGTH = pl.sum_horizontal(pl.col(TEXT_FIELDS).str.len_chars().cast(pl.Int64))
 # The size of the articles in one partition. Later steps need about twenty times as much memory.
 PART_BYTES = 32 << 20
+
+
+class Found(NamedTuple):
+    """What parsing found, partitioned like the articles."""
+
+    mentions: PartitionedTable
+    facts: PartitionedTable
+    """With the columns of STATED."""
+    reports: PartitionedTable
 
 
 class ExtractionRun:
@@ -99,18 +109,20 @@ class ExtractionRun:
         """A digest that changes whenever the extracted mentions and facts could change."""
         return _digest(self.cache.index().hash_rows().sum())
 
-    def found(self, shards: Iterable[Shard]) -> tuple[PartitionedTable, PartitionedTable]:
-        """The mentions and the STATED facts in these shards, partitioned like the articles."""
-        mentions, facts = self.articles.another(), self.articles.another()
+    def found(self, shards: Iterable[Shard]) -> Found:
+        """The rows of these shards, for each article that has their text."""
+        found = Found(*(self.articles.another() for _ in Found._fields))
         rows = self.rows.select("key", "part", article_id="id")
         with task("Gathering names and facts", len(self.cache.index())) as advance:
             for shard in shards:
                 texts = shard.keys.to_frame().with_row_index("text_number").join(rows, on="key")
                 named = _for_each_article(texts, shard.mentions)
-                mentions.scatter(named.select(*MENTIONS.names(), pl.exclude(MENTIONS.names())))
-                facts.scatter(_with_ids(_for_each_article(texts, shard.facts)))
+                found.mentions.scatter(named.select(*MENTIONS, pl.exclude(MENTIONS.names())))
+                facts = _with_ids(_for_each_article(texts, shard.facts))
+                found.facts.scatter(facts.select(*STATED, "part"))
+                found.reports.scatter(_with_ids(_for_each_article(texts, shard.reports)))
                 advance(len(shard.keys))
-        return mentions, facts
+        return found
 
     def _keys(self, articles: pl.DataFrame) -> Iterator[str | None]:
         """Each article's cache key, or None if its language has no pipeline.
@@ -167,6 +179,6 @@ def _for_each_article(texts: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
     return joined.drop("key", "text_number")
 
 
-def _with_ids(facts: pl.DataFrame) -> pl.DataFrame:
-    ids = [_digest(*row)[:16] for row in facts.select("article_id", "statement").iter_rows()]
-    return facts.with_columns(id=pl.Series(ids, dtype=pl.String)).select(*STATED, "part")
+def _with_ids(rows: pl.DataFrame) -> pl.DataFrame:
+    ids = [_digest(*row)[:16] for row in rows.select("article_id", "statement").iter_rows()]
+    return rows.with_columns(id=pl.Series(ids, dtype=pl.String)).drop("statement")

@@ -19,11 +19,12 @@ INDEX = pl.Schema({"key": pl.String(), "foreign": pl.Boolean()})
 
 
 class Shard(NamedTuple):
-    """The results of some texts. In both tables, `text_number` is an index into `keys`."""
+    """The results of some texts. In each table, `text_number` is an index into `keys`."""
 
     keys: pl.Series
     mentions: pl.DataFrame
     facts: pl.DataFrame
+    reports: pl.DataFrame
     path: Path | None = None
     """None for the empty shard that an empty cache gives."""
 
@@ -143,11 +144,11 @@ def write_notes(shard: Path, version: str, notes: pl.DataFrame) -> None:
 
 def _flat(results: pl.DataFrame) -> Shard:
     numbered = results.with_row_index("text_number")
-    mentions, facts = (
+    tables = (
         numbered.select("text_number", name).explode(name, keep_nulls=False).unnest(name)
-        for name in ("mentions", "facts")
+        for name in ("mentions", "facts", "reports")
     )
-    return Shard(results["key"], mentions, facts)
+    return Shard(results["key"], *tables)
 
 
 def _delete_notes(shard: Path) -> None:

@@ -13,6 +13,8 @@ import polars as pl
 from spacy.language import Language
 from spacy.tokens import Doc
 
+from kg_build.events.component import Report
+from kg_build.events.rows import PARSED_REPORT, report_row
 from kg_build.mentions.components import make_doc
 from kg_build.mentions.preprocessing import RepairedText
 from kg_build.mentions.rows import EXTRA_COLUMNS, mention_rows
@@ -45,6 +47,7 @@ RESULTS = pl.Schema(
         "foreign": pl.Boolean(),
         "mentions": pl.List(pl.Struct(_MENTION)),
         "facts": pl.List(pl.Struct(_FACT)),
+        "reports": pl.List(pl.Struct(PARSED_REPORT)),
     }
 )
 
@@ -114,6 +117,7 @@ class _ArticleText:
         self.sentences = 0
         self.mentions: list[Row] = []
         self.facts: dict[str, Row] = {}
+        self.reports: dict[str, Row] = {}
 
     def collect(self, doc: Doc, offset: int) -> None:
         """Add the mentions and facts of the Doc that begins at `offset` in the text."""
@@ -142,7 +146,21 @@ class _ArticleText:
             other = (fact.of or fact.subject) if fact.relation == HOLDS else fact.object
             if field and field is fields.get(other):
                 self._add_fact(fact, field, offset)
+        for report in doc._.events:
+            self._add_report(report, offset)
         self.sentences += len(sentences)
+
+    def _add_report(self, report: Report, offset: int) -> None:
+        field = next(f for f in self.fields if report.trigger[0] + offset < f.end)
+
+        def stored(span: tuple[int, int]) -> tuple[int, int] | None:
+            start, end = span[0] + offset, span[1] + offset
+            return (
+                field.stored_span(start, end) if field.start < end and start < field.end else None
+            )
+
+        row = report_row(report, field.name, field.stored, stored)
+        self.reports.setdefault(row["statement"], row)
 
     def _add_fact(self, fact: Fact, field: _Field, offset: int) -> None:
         subject, target, sentence = (
@@ -196,6 +214,7 @@ def parse(nlp: Language, articles: list[Row]) -> pl.DataFrame:
         "foreign": foreign,
         "mentions": _nested([document.mentions for document in documents], _MENTION),
         "facts": _nested([list(document.facts.values()) for document in documents], _FACT),
+        "reports": _nested([list(one.reports.values()) for one in documents], PARSED_REPORT),
     }
     return pl.DataFrame(columns, schema=RESULTS)
 

@@ -15,13 +15,15 @@ from loky import cpu_count
 from kg_build import assemble, parse_cache
 from kg_build.curation import without_rejected
 from kg_build.disputes import undisputed
+from kg_build.events.nodes import assemble_events
+from kg_build.events.reports import between_entities
 from kg_build.extraction import ExtractionRun
 from kg_build.inference import infer
 from kg_build.inputs import InputSnapshot
 from kg_build.knowledge import KnowledgeBaseIndex, link_entities, open_knowledge, statements_about
 from kg_build.parse_cache import ParseCache, Shard
 from kg_build.partitioned_table import ROW_GROUP, PartitionedTable, writing_parquet
-from kg_build.record import REJECTED, RESOLVED_MENTIONS
+from kg_build.record import REJECTED, REJECTED_REPORTS, RESOLVED_MENTIONS
 from kg_build.rejections import without_restated
 from kg_build.resolution.clusters import CLUSTER_COLUMNS
 from kg_build.resolution.cross_document import GROUP_COLUMNS, group_clusters
@@ -55,15 +57,17 @@ def write_tables(
     bases = snapshot.inputs.knowledge
     knowledge = open_knowledge(bases, catalogue.workspace_id, run.languages())
     workers = min(run.settings.workers or cpu_count(), MAX_WORKERS)
-    mentions, stated = run.found(clustered_shards(run.cache, workers))
-    resolved = _resolve_entities(mentions, run.articles, knowledge, decisions, catalogue)
+    found = run.found(clustered_shards(run.cache, workers))
+    resolved = _resolve_entities(found.mentions, run.articles, knowledge, decisions, catalogue)
 
     with task("Assembling the graph"):
         logged = snapshot.first_logged
         nodes = pl.concat(assemble.article_nodes(part, logged) for part in run.articles.each())
-        candidates, count = _write_by_article(resolved.mentions, stated, run.articles, folder)
+        candidates, count = _write_by_article(resolved.mentions, found.facts, run.articles, folder)
         entities = resolved.entities
-        events, reports = graph_schema.EVENTS.to_frame(), graph_schema.REPORTS.to_frame()
+        named = resolved.mentions.each("article_id", "field", "start", "entity_id")
+        reported = pl.concat(map(between_entities, found.reports.each(), named))
+        events, reports, rejected_reports = assemble_events(reported, entities, nodes, decisions)
         stories = graph_schema.STORIES.to_frame()
         offices, holdings = graph_schema.OFFICES.to_frame(), graph_schema.HOLDINGS.to_frame()
         candidates = assemble.with_valid_types(candidates, entities, rules)
@@ -86,6 +90,7 @@ def write_tables(
             "events": events,
             "reports": reports,
             "stories": stories,
+            REJECTED_REPORTS: rejected_reports,
             REJECTED: candidates.join(facts, on="id", how="anti"),
         }
         for name, table in (tables | uncounted).items():

@@ -15,6 +15,7 @@ FILE_NAME = "build.json"
 # Two more tables of a build: every mention with its offsets and its entity, and the facts that were
 # kept out of the graph.
 RESOLVED_MENTIONS, REJECTED = "aligned_mentions", "rejected_facts"
+REJECTED_REPORTS = "rejected_reports"
 
 
 @dataclass(frozen=True)

@@ -115,7 +115,8 @@ def no_pipeline(language: str) -> str:
 
 
 def load_pipeline(language: str, settings: ExtractionSettings, rules: Rules) -> "Language":
-    """The pipeline of a language, with the components that find mentions and facts."""
+    """The pipeline of a language, with the components that find mentions, facts and events."""
+    from kg_build.events.component import NAME as EVENTS
     from kg_build.model.component import NAME as MODEL
     from kg_build.relations.component import NAME
 
@@ -123,6 +124,8 @@ def load_pipeline(language: str, settings: ExtractionSettings, rules: Rules) -> 
     if nlp.lang == "en":
         nlp.add_pipe(MODEL, config={"encoder": settings.encoder, "device": settings.device})
     nlp.add_pipe(NAME, config={"relations": rules.for_parsing()})
+    if nlp.lang == "en":
+        nlp.add_pipe(EVENTS)
     return nlp
 
 

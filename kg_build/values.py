@@ -50,6 +50,7 @@ _CURRENCIES = _table(
     DKK dkr danish_krone danish_kroner danish_crown, ISK icelandic_krona icelandic_kronur"""
 )
 _CURRENCIES |= {code.lower(): code for code in _CURRENCIES.values()}
+_ALSO_WORDS = words("won real try cop pen rub")
 # The longest names come first, so that "Australian dollars" is not read as "dollars".
 _CURRENCY = re.compile(
     "|".join(
@@ -109,6 +110,13 @@ def parse_amount(text: str) -> Amount | None:
         return None
     named = _CURRENCY.search(text)
     return Amount(round(value, 2), _CURRENCIES[named[0]] if named else None)
+
+
+def is_money_word(word: str) -> bool:
+    """Whether a word is a currency or a multiplier, such as "euros" or "bn"."""
+    word = word.lower()
+    is_currency = word.removesuffix("s") in _CURRENCIES and word not in _ALSO_WORDS
+    return is_currency or word in _SCALES
 
 
 def parse_share(text: str) -> float | None:

@@ -15,6 +15,9 @@ from newsdata.errors import NotFound
 from newsdata.sql.schema import decisions
 
 Kind = Literal["merge", "split", "reject"]
+# The lists of ids in a rejection's details. `reports` are single sentences. `witnesses` are the
+# reports of its `events`: a build knows an event by them, even if the event's id has changed.
+REJECTED_LISTS = "facts", "events", "witnesses", "reports", "quotes"
 
 
 @dataclass(frozen=True)
@@ -54,9 +57,13 @@ def decision_ids(catalogue: Catalogue) -> list[int]:
     return catalogue.database.column(select(decisions.c.id).order_by(decisions.c.id))
 
 
-def rejected_facts(made: Iterable[Decision]) -> set[str]:
-    """The ids of the facts that these decisions reject."""
-    return {fact for each in made if each.kind == "reject" for fact in each.details["facts"]}
+def rejected_ids(made: Iterable[Decision], *lists: str) -> set[str]:
+    """The ids that these decisions reject, from some of REJECTED_LISTS or from all."""
+    return {one for each in made if each.kind == "reject" for one in _ids(each.details, *lists)}
+
+
+def _ids(details: dict[str, Any], *lists: str) -> list[str]:
+    return [one for name in lists or REJECTED_LISTS for one in details.get(name, ())]
 
 
 def rewrite(catalogue: Catalogue, decision_id: int, details: dict[str, Any]) -> None:
@@ -83,9 +90,9 @@ def undo(catalogue: Catalogue, decision_id: int) -> Decision:
 def _in_force(made: list[Decision], kind: Kind, details: dict[str, Any]) -> Decision | None:
     """The latest equal decision, unless a later decision may have reversed it."""
     if kind == "reject":
-        rejected = {fact: each for each in made for fact in each.details.get("facts", ())}
-        facts = details["facts"]
-        return rejected[facts[0]] if facts and rejected.keys() >= set(facts) else None
+        rejected = {one: each for each in made for one in _ids(each.details)}
+        ids = _ids(details)
+        return rejected[ids[0]] if ids and rejected.keys() >= set(ids) else None
     entities = _entity_ids(details)
     for earlier in reversed(made):
         theirs = _entity_ids(earlier.details)

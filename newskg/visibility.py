@@ -198,6 +198,6 @@ def holds_scheduled(storage: WorkspaceStorage, mentions: "pl.DataFrame") -> bool
 
 
 def _rejected_fact_ids(storage: WorkspaceStorage) -> set[str]:
-    from newsdata.decisions import list_decisions, rejected_facts
+    from newsdata.decisions import list_decisions, rejected_ids
 
-    return rejected_facts(list_decisions(storage.catalogue, "reject"))
+    return rejected_ids(list_decisions(storage.catalogue, "reject"))

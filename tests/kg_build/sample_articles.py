@@ -43,5 +43,5 @@ def extract(
     run = ExtractionRun([articles], cache, settings, rules)
     parsed = run.parse_new(ray)
     found = run.found(run.cache.shards())
-    mentions, facts = (parts.whole().sort("article_id", maintain_order=True) for parts in found)
+    mentions, facts = (parts.whole().sort("article_id", maintain_order=True) for parts in found[:2])
     return Extraction(mentions, facts, parsed, run.unparsed)

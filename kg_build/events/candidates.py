@@ -1,0 +1,221 @@
+"""Candidate reports: the model's likely events, each with one actor and one target by name."""
+
+import re
+from collections.abc import Iterator
+from itertools import product
+from typing import NamedTuple
+
+from spacy.tokens import Span, Token
+
+from kg_build.events.kinds import KINDS, ROLES, Role
+from kg_build.model.predictions import Node, PredictedEvent
+from kg_build.relations.candidates import party
+from kg_build.relations.names import Name, Names, same_name
+from kg_build.values import Amount, is_money_word, parse_amount, parse_share
+from newsdata.text import words
+
+# The least probability of a trigger, of an argument, and of the whole report.
+TRIGGER_THRESHOLD = 0.5
+ARGUMENT_THRESHOLD = 0.5
+THRESHOLD = 0.4
+# How often a pronoun or a description is resolved to the right name in an earlier sentence.
+COREFERENCE_PRECISION = 0.9
+
+# An amount is a price, a fine, damages or a contract's value, and never a profit or a saving.
+WITH_AMOUNT = words("acquisition deal appointment departure lawsuit penalty award")
+PER_SHARE = re.compile(
+    r"(?:\([^()]*\) ?)?(?:in cash |cash )?[- ]*"
+    r"(?:(?:a|an|per|for (?:each|every|one))[- ]+(?:[\w.']+ ){0,3}?(?:share|adr|unit)\b|apiece)",
+    re.IGNORECASE,
+)
+CONJUNCTIONS = words("and , & as along together plus both with")
+# Before a trigger, these say that the event is not the one that was just reported.
+ANOTHER = words("another second third separate previous earlier further")
+
+
+class Party(NamedTuple):
+    span: Span
+    """As the sentence has it, which may be "she" or "the firm"."""
+    name: Name | None
+    """None for a reference that could not be resolved."""
+    probability: float
+
+
+class Candidate(NamedTuple):
+    kind: str
+    trigger: Token
+    status: str
+    confidence: float
+    actor: Party | None
+    target: Party | None
+    place: Name | None = None
+    date: Span | None = None
+    amount: Amount | None = None
+    share: float | None = None
+    detail: str | None = None
+
+    @property
+    def names(self) -> tuple[Name | None, Name | None]:
+        return self.actor and self.actor.name, self.target and self.target.name
+
+    @property
+    def is_another(self) -> bool:
+        """As in "a second bomb"."""
+        return any(child.lower_ in ANOTHER for child in self.trigger.lefts if child.pos_ != "ADV")
+
+
+def candidates(event: PredictedEvent, names: Names) -> Iterator[Candidate]:
+    """One candidate for each pair of an actor and a target, so two for "A and B sue C"."""
+    if event.confidence < TRIGGER_THRESHOLD:
+        return
+    kind, place = KINDS[event.kind], _place(event, names)
+    actors, targets = (_parties(event, role, names) for role in ROLES)
+    if kind.symmetric:
+        actors, targets = _two_sides(actors, targets)
+    elif event.kind == "attack" and not _likely(targets):
+        targets = [place] if place else targets
+    # One span has one role: the likelier.
+    actors, targets = _without_better(actors, targets), _without_better(targets, actors)
+    date, share, detail = (_best(event, name, names) for name in ("date", "share", "detail"))
+    for (actor, of_actor), (target, of_target) in product(_choices(actors), _choices(targets)):
+        found = Candidate(
+            event.kind,
+            names.doc[event.trigger],
+            event.status,
+            event.confidence * of_actor * of_target,
+            actor,
+            target,
+            place=place.name if place else None,
+            date=date,
+            amount=_amount(event, names),
+            share=parse_share(share.text) if share else None,
+            detail=" ".join(detail.text.split()) if detail else None,
+        )
+        first, second = found.names
+        if first and second and first.text == second.text:
+            continue
+        enough = (first and second) if kind.symmetric else (first or second)
+        if enough and found.confidence >= THRESHOLD:
+            yield found
+
+
+def _parties(event: PredictedEvent, role: Role, names: Names) -> list[Party]:
+    """Those that could have a role, the likeliest first. A name and its pronoun count once."""
+    found: list[Party] = []
+    for node, probability in event.arguments.get(role, ()):
+        one = _party(node, probability, names)
+        if one.name and not KINDS[event.kind].allows(role, one.name.kind):
+            continue
+        if one.name and (names.type_of(one.name) == "nat" or names.is_stance(one.name)):
+            continue
+        if not any(_is_same(one, other) for other in found):
+            found.append(one)
+    return found
+
+
+def _party(node: Node, probability: float, names: Names) -> Party:
+    return Party(names.span(node), party(names, node), probability)
+
+
+def _is_same(one: Party, other: Party) -> bool:
+    if one.name and other.name:
+        # Relatives share a surname, so "Ada Quill" and "Tom Quill" differ. So do "Quill" and
+        # "Quill Foods".
+        return one.name.kind == other.name.kind and same_name(one.name, other.name)
+    return one.span == other.span
+
+
+def _likely(parties: list[Party]) -> list[Party]:
+    return [one for one in parties if one.probability >= ARGUMENT_THRESHOLD]
+
+
+def _without_better(parties: list[Party], others: list[Party]) -> list[Party]:
+    return [
+        one
+        for one in parties
+        if not any(one.span == o.span and o.probability > one.probability for o in others)
+    ]
+
+
+def _two_sides(actors: list[Party], targets: list[Party]) -> tuple[list[Party], list[Party]]:
+    """In "A and B met", the model may give one role to both, or both roles to each."""
+    one_side, other_side = _likely(actors), _likely(targets)
+    if (
+        one_side
+        and other_side
+        and {p.span for p in one_side}.isdisjoint(p.span for p in other_side)
+    ):
+        return actors, targets
+    total: dict[Span, Party] = {}
+    for one in actors + targets:
+        earlier = total[one.span].probability if one.span in total else 0
+        total[one.span] = one._replace(probability=min(earlier + one.probability, 1))
+    best = sorted(total.values(), key=lambda one: -one.probability)[:2]
+    best.sort(key=lambda one: one.span.start)
+    return best[:1], best[1:]
+
+
+def _choices(parties: list[Party]) -> list[tuple[Party | None, float]]:
+    """Who has a role, or None for nobody, and the probability that this is right.
+
+    The model scores each span alone. Several share a role only if they are in one list.
+    """
+    likely = _likely(parties)
+    if not likely:
+        return [(None, 1 - parties[0].probability if parties else 1)]
+    listed = [one for one in likely if one is likely[0] or _are_listed(one.span, likely[0].span)]
+    named = [one for one in listed if one.name] or listed[:1]
+    return [(one, one.probability * _resolution_precision(one)) for one in named]
+
+
+def _resolution_precision(one: Party) -> float:
+    earlier = one.name is not None and one.name.start < one.span.sent.start
+    return COREFERENCE_PRECISION if earlier else 1
+
+
+def _are_listed(one: Span, other: Span) -> bool:
+    first, last = sorted((one, other))
+    if last.root in first.root.conjuncts:
+        return True
+    between = first.doc[first.end : last.start]
+    has_verb = any(token.pos_ in ("VERB", "AUX") and token.dep_ != "amod" for token in between)
+    # A comma alone may also start an apposition: "Norvik, Norway's largest firm".
+    continues = any(token.lower_ == "and" for token in first.doc[first.end : first.sent.end])
+    joined = any(token.lower_ in CONJUNCTIONS for token in between)
+    return joined and continues and not has_verb
+
+
+def _place(event: PredictedEvent, names: Names) -> Party | None:
+    places = _likely([_party(*scored, names) for scored in event.arguments.get("place", ())])
+    return next((one for one in places if one.name and one.name.kind == "Place"), None)
+
+
+def _best(event: PredictedEvent, argument: str, names: Names) -> Span | None:
+    return next(_values(event, argument, names), None)
+
+
+def _values(event: PredictedEvent, argument: str, names: Names) -> Iterator[Span]:
+    for node, probability in event.arguments.get(argument, ()):
+        if probability >= ARGUMENT_THRESHOLD:
+            yield names.span(node)
+
+
+def _amount(event: PredictedEvent, names: Names) -> Amount | None:
+    if event.kind not in WITH_AMOUNT:
+        return None
+    for span in _values(event, "amount", names):
+        span = _whole_amount(span)
+        following = names.doc[span.end : min(span.end + 14, span.sent.end)].text
+        if not PER_SHARE.match(following) and (amount := parse_amount(span.text)):
+            return amount
+    return None
+
+
+def _whole_amount(span: Span) -> Span:
+    """A span that stops short of its "million" or its "$" would give a wrong sum."""
+    doc, start, end = span.doc, span.start, span.end
+    while start and is_money_word(doc[start - 1].text):
+        start -= 1
+    while end < len(doc) and is_money_word(doc[end].text):
+        end += 1
+    return doc[start:end]

@@ -1,0 +1,117 @@
+"""The spaCy component that finds events. Importing this module registers it for `nlp.add_pipe`."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from spacy.language import Language
+from spacy.tokens import Doc, Span, Token
+
+from kg_build.coreference import Coreference
+from kg_build.events.candidates import Candidate, candidates
+from kg_build.events.guards import Guards
+from kg_build.events.kinds import KINDS
+from kg_build.relations.names import Name, Names
+
+NAME = "newskg_events"
+
+Offsets = tuple[int, int]
+
+Doc.set_extension("events", default=(), force=True)
+
+
+class Report(NamedTuple):
+    """One entry of `doc._.events`. Offsets are a start and an end, in characters of the Doc."""
+
+    kind: str
+    status: str
+    trigger: Offsets
+    actor: Offsets | None
+    target: Offsets | None
+    """A party's name, also where the sentence says "she" or "the firm"."""
+    place: Offsets | None
+    sentence: Offsets
+    """Where a reference was resolved, it reaches back to the sentence that has the name."""
+    confidence: float
+    amount: float | None
+    currency: str | None
+    share: float | None
+    """In percent."""
+    detail: str | None
+    date_text: str | None
+    """The date's words. Resolving "Tuesday" needs the article's date."""
+    coming: bool
+    """Whether that date is in the future."""
+    headline: bool
+    another: bool
+    """Whether its words set it apart from the events before it, as "a second bomb" does."""
+
+
+def find_events(doc: Doc) -> Doc:
+    """Set `doc._.events` from the predictions of `newskg_model`."""
+    if events := [event for one in doc._.predictions for event in one.events]:
+        names = Names(doc, Coreference.of(doc).name_of)
+        if found := [one for event in events for one in candidates(event, names)]:
+            checked = filter(None, map(Guards(names).checked, found))
+            doc._.events = [_report(one, names) for one in _distinct(list(checked), names)]
+    return doc
+
+
+def _distinct(found: list[Candidate], names: Names) -> list[Candidate]:
+    """One report where two triggers of a sentence mean one happening: "filed a suit, suing"."""
+    best: dict[tuple[object, ...], Candidate] = {}
+    for one in sorted(found, key=lambda one: -one.confidence):
+        parties = [name.text if name else "" for name in one.names]
+        if KINDS[one.kind].symmetric:
+            parties.sort()
+        key = names.sentence_number(one.trigger.i), one.kind, *parties
+        kept = best.setdefault(key, one)
+        if kept.date and one.date and kept.date != one.date:
+            best.setdefault((*key, one.date.text), one)
+            continue
+        values = "place", "date", "amount", "share", "detail"
+        best[key] = kept._replace(**{v: getattr(kept, v) or getattr(one, v) for v in values})
+    return sorted(best.values(), key=lambda one: (one.trigger.i, one.kind))
+
+
+def _report(found: Candidate, names: Names) -> Report:
+    def characters(tokens: Span | Name) -> Offsets:
+        span = names.doc[tokens.start : tokens.end]
+        return span.start_char, span.end_char
+
+    trigger, (actor, target) = found.trigger, found.names
+    sentence = names.sentence(trigger.i)
+    named = [name for name in (actor, target) if name]
+    first = min(sentence.start, names.sentence(min(named).start).start)
+    return Report(
+        kind=found.kind,
+        status=found.status,
+        trigger=characters(names.doc[trigger.i : trigger.i + 1]),
+        actor=characters(actor) if actor else None,
+        target=characters(target) if target else None,
+        place=characters(found.place) if found.place else None,
+        sentence=characters(names.doc[first : max(sentence.end, max(named).end)]),
+        confidence=round(found.confidence, 2),
+        amount=found.amount.value if found.amount else None,
+        currency=found.amount.currency if found.amount else None,
+        share=found.share,
+        detail=found.detail,
+        date_text=found.date.text if found.date else None,
+        coming=found.status == "planned" and not (found.date and _is_past(found.date.root)),
+        headline=sentence.start == 0 and not sentence.text.rstrip().endswith("."),
+        another=found.is_another,
+    )
+
+
+def _is_past(word: Token) -> bool:
+    """Whether a word is in a past clause. In "agreed on Monday to buy", that Monday is over."""
+    verb = next((head for head in word.ancestors if head.pos_ in ("VERB", "AUX")), None)
+    if verb is None or verb.lemma_ in ("schedule", "expect", "set", "plan", "slate"):
+        return False
+    auxiliaries = {child.tag_ for child in verb.lefts if child.dep_ in ("aux", "auxpass")}
+    return verb.tag_ in ("VBD", "VBN") and not auxiliaries & {"MD", "TO"}
+
+
+@Language.factory(NAME, requires=["doc._.predictions"], assigns=["doc._.events"])
+def make_event_finder(nlp: Language, name: str) -> Callable[[Doc], Doc]:
+    """For English, after `newskg_model`."""
+    return find_events

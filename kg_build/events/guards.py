@@ -1,0 +1,194 @@
+"""Checks on the model's events, so that no report says more than its article does.
+
+Fiction is dropped, and what is only someone's claim becomes `alleged`. A charge, a penalty, an
+attack or a death that names a person is *sensitive*: the model must be surer of it, and the parse
+must agree with its roles and its status.
+"""
+
+from spacy.tokens import Token
+
+from kg_build.events.candidates import Candidate, Party
+from kg_build.mentions.english import POSSESSIVES
+from kg_build.mentions.labels import PERSON
+from kg_build.relations.assertion import (
+    CONDITIONS,
+    DOUBTING,
+    is_asserted,
+    is_conviction,
+    is_question,
+)
+from kg_build.relations.attribution import ALLEGING, Attribution, is_unreliable, speakers_of
+from kg_build.relations.killings import OPEN_QUESTION, PROCEEDINGS
+from kg_build.relations.names import Names, same_name
+from kg_build.relations.retractions import REACH, refutes
+from newsdata.ontology import DAMAGING_EVENT_KINDS
+from newsdata.text import words
+
+SENSITIVE_KINDS = (*DAMAGING_EVENT_KINDS, "death")
+SENSITIVE_THRESHOLD = 0.65
+
+FIRST_PERSON = words("i me my we us our")
+HEARSAY = words("allegedly alleged reportedly supposedly purportedly rumoured rumored apparently")
+# A report that rests on these alone is unconfirmed. One from the police or a court is not.
+UNOFFICIAL = words(
+    "source witness rumour rumor newspaper tabloid website neighbour neighbor he she"
+)
+# The subject of these verbs is the one who suffers: "Quill faces trial", "Quill died".
+UNDERGOING = words(
+    "die pass perish drown succumb lose face serve receive get stand plead admit suffer survive"
+)
+# People "attack", "hit" and "shoot" in debates, in sport and on film sets too.
+FIGURATIVE = words(
+    "attack hit strike blast beat fire shoot shot target slam savage assail ambush raid challenge"
+)
+VIOLENCE = words(
+    """kill dead death die murder wound injure injury hurt hospital gun gunman bullet knife stab
+    bomb weapon assault violent violence police arrest charge jail convict court trial victim punch
+    kick bottle rob kidnap assassination assassinate militant soldier"""
+)
+
+
+class Guards:
+    """For the candidates of one Doc."""
+
+    def __init__(self, names: Names) -> None:
+        self._names, self._attribution = names, Attribution(names)
+
+    def checked(self, found: Candidate) -> Candidate | None:
+        """The candidate with the status that the article stands behind, or None to drop it."""
+        trigger, attribution = found.trigger, self._attribution
+        if attribution.is_fiction(trigger) or attribution.is_misdescribed(trigger):
+            return None
+        sensitive = found.kind in SENSITIVE_KINDS and any(map(_is_person, found[4:6]))
+        if sensitive and not self._is_sure(found):
+            return None
+        if found.status != "happened":
+            return found
+        status = _by_grammar(trigger, sensitive)
+        if status == "happened" and self._is_claim(found, sensitive):
+            status = "alleged"
+        return found._replace(status=status) if status else None
+
+    def _is_sure(self, found: Candidate) -> bool:
+        sentence = self._names.sentence(found.trigger.i)
+        if found.confidence < SENSITIVE_THRESHOLD or is_question(sentence.root):
+            return False
+        figurative = found.kind == "attack" and found.trigger.lemma_.lower() in FIGURATIVE
+        if figurative and VIOLENCE.isdisjoint(token.lemma_.lower() for token in sentence):
+            return False
+        for one, wrong_role in ((found.actor, _undergoes), (found.target, _does)):
+            if one and _is_person(one) and (wrong_role(one, found) or _is_owner(one, found)):
+                return False
+        return True
+
+    def _is_claim(self, found: Candidate, sensitive: bool) -> bool:
+        """Whether it rests only on the word of someone who is not speaking of themselves."""
+        trigger = found.trigger
+        parties = [one for one in (found.actor, found.target) if one]
+        blames = found.kind == "attack" and _is_person(found.actor)
+        if blames and not self._is_proven(found):
+            return True
+        if self._attribution.is_quoted(trigger.i, trigger.i) and found.kind != "criticism":
+            concerned = [one for one in parties if not sensitive or _is_person(one)]
+            own = [one.span.text.lower() in FIRST_PERSON for one in concerned]
+            return not (all(own) if sensitive else any(own))
+        sayings = self._attribution.sayings(trigger)
+        if any(map(is_unreliable, sayings)) or (
+            sayings and sensitive and self._is_refuted(trigger)
+        ):
+            return True
+        doubtful = [
+            saying
+            for saying in sayings
+            if saying.lemma_.lower() in ALLEGING | DOUBTING or (sensitive and self._is_lay(saying))
+        ]
+        concerned = [one for one in parties if not sensitive or one is found.target]
+        return not all(self._is_said_by(saying, concerned) for saying in doubtful)
+
+    def _is_proven(self, found: Candidate) -> bool:
+        """Whether the sentence has a verdict, or says in its own voice that the attacker did it."""
+        sentence = self._names.sentence(found.trigger.i)
+        lemmas = {form for token in sentence for form in (token.lemma_.lower(), token.lower_)}
+        if lemmas & OPEN_QUESTION:
+            return False
+        if any(map(is_conviction, sentence)):
+            return True
+        stated = found.trigger.pos_ == "VERB" and is_asserted(found.trigger, strict=True)
+        return stated and not lemmas & PROCEEDINGS and not self._attribution.sayings(found.trigger)
+
+    def _is_refuted(self, trigger: Token) -> bool:
+        number = self._names.sentence_number(trigger.i)
+        return any(map(refutes, self._names.sentences[number : number + REACH + 1]))
+
+    def _is_lay(self, saying: Token) -> bool:
+        """Whether a private person or an unnamed source says it."""
+        for head in speakers_of(saying):
+            name = self._names.at(head.i)
+            if (name and name.kind == PERSON) or head.lemma_.lower() in UNOFFICIAL:
+                return True
+        return False
+
+    def _is_said_by(self, saying: Token, parties: list[Party]) -> bool:
+        speakers = [self._names.meant(head) for head in speakers_of(saying)]
+        named = [one.name for one in parties if one.name]
+        return any(same_name(one, other) for one in speakers if one for other in named)
+
+
+def _is_person(one: Party | None) -> bool:
+    return bool(one and one.name and one.name.kind == PERSON)
+
+
+def _by_grammar(trigger: Token, sensitive: bool) -> str | None:
+    """The status that the trigger's own clause allows. None if it leaves a sensitive event open."""
+    # In "was not found guilty", the auxiliaries hang from the verb above the trigger.
+    is_complement = trigger.pos_ != "VERB" and trigger.dep_ in ("oprd", "acomp")
+    verb = trigger.head if is_complement else trigger
+    dependents = {child.lower_ for child in (*verb.children, *trigger.children)}
+    if dependents & HEARSAY:
+        return "alleged"
+    if verb.pos_ not in ("VERB", "AUX"):
+        return "denied" if "no" in dependents else "happened"
+    if dependents & {"not", "n't", "n’t", "never"} and "only" not in dependents:
+        return "denied"
+    if any(
+        child.tag_ == "MD" or child.lower_ in CONDITIONS - {"until", "till"} for child in verb.lefts
+    ):
+        return None if sensitive else "planned"
+    return "happened"
+
+
+def _does(one: Party, found: Candidate) -> bool:
+    """Whether the parse makes a party the agent of the trigger, as in "Quill arrested Reed"."""
+    root, verb = one.span.root, found.trigger
+    if verb.pos_ != "VERB" or verb.lemma_.lower() in UNDERGOING:
+        return False
+    if root.head.dep_ == "agent" and root.head.head == verb:
+        return True
+    # A headline drops "is": "Quill fined £5,000" and "Quill banned two years" are passive.
+    objects = [
+        c for c in verb.rights if c.dep_ == "dobj" and not any(t.like_num for t in c.subtree)
+    ]
+    has_other = any(c.pos_ in ("PROPN", "PRON") or c.left_edge.pos_ == "DET" for c in objects)
+    return root.dep_ == "nsubj" and root.head == verb and has_other
+
+
+def _undergoes(one: Party, found: Candidate) -> bool:
+    """Whether the parse makes a party the patient of the trigger, as in "Quill was shot"."""
+    root, verb = one.span.root, found.trigger
+    if root.head == verb and root.dep_ in ("nsubjpass", "dobj"):
+        return True
+    # "The murder of Quill", "the attack on Quill"
+    return verb.pos_ == "NOUN" and root.head.head == verb and root.head.lower_ in ("of", "on")
+
+
+def _is_owner(one: Party, found: Candidate) -> bool:
+    """As in "Quill's brother was jailed", which is not about Quill. "Quill's arrest" is."""
+    doc, span = one.span.doc, one.span
+    has_s = span.end < len(doc) and doc[span.end].lower_ in POSSESSIVES
+    if not has_s and span.root.tag_ != "PRP$":
+        return False
+    owned = span.root.head
+    if found.trigger == owned or found.trigger.head == owned or owned.lemma_ == "body":
+        return False
+    # The victim is meant in "Quill's killer".
+    return not (found.kind in ("attack", "death") and owned.lemma_ in ("killer", "murderer"))
