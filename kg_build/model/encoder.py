@@ -93,7 +93,7 @@ class QuantizedLinear(nn.Module):
             self.packed = torch.ops.quantized.linear_prepack(quantized, None)
 
     def forward(self, rows: Tensor) -> Tensor:
-        scales = rows.abs().amax(dim=1, keepdim=True)
+        scales = torch.maximum(rows.amax(dim=1), -rows.amin(dim=1))[:, None]
         product = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32(
             rows / scales, 1 / 127, 128, self.packed
         )

@@ -19,7 +19,7 @@ from kg_build.model.predictions import Node, Prediction, Request
 from kg_build.model.tagging import Tagged, certain, find_spans, find_triggers, vote_on_types
 
 # In word pieces. A CPU is quickest while a batch fits its cache.
-BATCH_PIECES = {"cpu": 1_000, "cuda": 16_000}
+BATCH_PIECES = {"cpu": 600, "cuda": 16_000}
 
 
 @dataclass
