@@ -39,6 +39,7 @@ class Found(NamedTuple):
     facts: PartitionedTable
     """With the columns of STATED."""
     reports: PartitionedTable
+    quotes: PartitionedTable
 
 
 class ExtractionRun:
@@ -121,6 +122,7 @@ class ExtractionRun:
                 facts = _with_ids(_for_each_article(texts, shard.facts))
                 found.facts.scatter(facts.select(*STATED, "part"))
                 found.reports.scatter(_with_ids(_for_each_article(texts, shard.reports)))
+                found.quotes.scatter(_for_each_article(texts, shard.quotes))
                 advance(len(shard.keys))
         return found
 

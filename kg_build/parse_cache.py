@@ -25,6 +25,7 @@ class Shard(NamedTuple):
     mentions: pl.DataFrame
     facts: pl.DataFrame
     reports: pl.DataFrame
+    quotes: pl.DataFrame
     path: Path | None = None
     """None for the empty shard that an empty cache gives."""
 
@@ -146,7 +147,7 @@ def _flat(results: pl.DataFrame) -> Shard:
     numbered = results.with_row_index("text_number")
     tables = (
         numbered.select("text_number", name).explode(name, keep_nulls=False).unnest(name)
-        for name in ("mentions", "facts", "reports")
+        for name in ("mentions", "facts", "reports", "quotes")
     )
     return Shard(results["key"], *tables)
 

@@ -18,6 +18,8 @@ from kg_build.events.rows import PARSED_REPORT, report_row
 from kg_build.mentions.components import make_doc
 from kg_build.mentions.preprocessing import RepairedText
 from kg_build.mentions.rows import EXTRA_COLUMNS, mention_rows
+from kg_build.quotes import table as quote_table
+from kg_build.quotes.component import Quote
 from kg_build.relations.component import Fact
 from kg_build.tables import MENTIONS, STATED
 from newsdata.ontology import HOLDS
@@ -48,6 +50,7 @@ RESULTS = pl.Schema(
         "mentions": pl.List(pl.Struct(_MENTION)),
         "facts": pl.List(pl.Struct(_FACT)),
         "reports": pl.List(pl.Struct(PARSED_REPORT)),
+        "quotes": pl.List(pl.Struct(quote_table.PARSED)),
     }
 )
 
@@ -118,6 +121,7 @@ class _ArticleText:
         self.mentions: list[Row] = []
         self.facts: dict[str, Row] = {}
         self.reports: dict[str, Row] = {}
+        self.quotes: list[Row] = []
 
     def collect(self, doc: Doc, offset: int) -> None:
         """Add the mentions and facts of the Doc that begins at `offset` in the text."""
@@ -146,6 +150,8 @@ class _ArticleText:
             other = (fact.of or fact.subject) if fact.relation == HOLDS else fact.object
             if field and field is fields.get(other):
                 self._add_fact(fact, field, offset)
+        for quote in doc._.quotes:
+            self._add_quote(quote, fields, offset)
         for report in doc._.events:
             self._add_report(report, offset)
         self.sentences += len(sentences)
@@ -161,6 +167,35 @@ class _ArticleText:
 
         row = report_row(report, field.name, field.stored, stored)
         self.reports.setdefault(row["statement"], row)
+
+    def _add_quote(self, quote: Quote, names: dict[tuple[int, int], _Field], offset: int) -> None:
+        """Add a quote, if its words and its speaker are in one field."""
+        first, *_, last = sorted(end + offset for end in (*quote.words, *quote.speaker))
+        field = next((f for f in self.fields if f.start <= first and last <= f.end), None)
+        if field is None:
+            return
+
+        def stored(span: tuple[int, int], field: _Field = field) -> tuple[int, int]:
+            return field.stored_span(span[0] + offset, span[1] + offset)
+
+        def key(name: tuple[int, int]) -> str:
+            return quote_table.name_key(names[name].name, stored(name, names[name])[0])
+
+        (start, end), speaker = stored(quote.words), stored(quote.speaker)
+        row = {
+            "field": field.name,
+            "start": start,
+            "end": end,
+            "text": field.stored[start:end],
+            "direct": quote.direct,
+            "has_marks": quote.has_marks,
+            "speaker": field.stored[slice(*speaker)],
+            "speaker_start": speaker[0],
+            "speaker_end": speaker[1],
+            "speaker_name": key(quote.name) if quote.name in names else None,
+            "about_names": [key(name) for name in quote.about if name in names],
+        }
+        self.quotes.append(row)
 
     def _add_fact(self, fact: Fact, field: _Field, offset: int) -> None:
         subject, target, sentence = (
@@ -215,6 +250,7 @@ def parse(nlp: Language, articles: list[Row]) -> pl.DataFrame:
         "mentions": _nested([document.mentions for document in documents], _MENTION),
         "facts": _nested([list(document.facts.values()) for document in documents], _FACT),
         "reports": _nested([list(one.reports.values()) for one in documents], PARSED_REPORT),
+        "quotes": _nested([document.quotes for document in documents], quote_table.PARSED),
     }
     return pl.DataFrame(columns, schema=RESULTS)
 

@@ -23,6 +23,7 @@ from kg_build.inputs import InputSnapshot
 from kg_build.knowledge import KnowledgeBaseIndex, link_entities, open_knowledge, statements_about
 from kg_build.parse_cache import ParseCache, Shard
 from kg_build.partitioned_table import ROW_GROUP, PartitionedTable, writing_parquet
+from kg_build.quotes.table import quote_rows
 from kg_build.record import REJECTED, REJECTED_REPORTS, RESOLVED_MENTIONS
 from kg_build.rejections import without_restated
 from kg_build.resolution.clusters import CLUSTER_COLUMNS
@@ -64,6 +65,7 @@ def write_tables(
         logged = snapshot.first_logged
         nodes = pl.concat(assemble.article_nodes(part, logged) for part in run.articles.each())
         candidates, count = _write_by_article(resolved.mentions, found.facts, run.articles, folder)
+        _write_quotes(found.quotes, resolved.mentions, decisions, folder)
         entities = resolved.entities
         named = resolved.mentions.each("article_id", "field", "start", "entity_id")
         reported = pl.concat(map(between_entities, found.reports.each(), named))
@@ -159,6 +161,14 @@ def _resolve_entities(
         return make_entities(grouped, links, decisions, catalogue)
 
 
+def _write_quotes(
+    quotes: PartitionedTable, mentions: PartitionedTable, decisions: list[Decision], folder: Path
+) -> None:
+    with writing_parquet(table_path(folder, "quotes")) as add_quotes:
+        for parsed, names in zip(quotes.each(), mentions.each(*EXPORTED), strict=True):
+            add_quotes(without_rejected(quote_rows(parsed, names), decisions))
+
+
 def _write_by_article(
     mentions: PartitionedTable, stated: PartitionedTable, articles: PartitionedTable, folder: Path
 ) -> tuple[pl.DataFrame, int]:
@@ -172,13 +182,11 @@ def _write_by_article(
         writing_parquet(table_path(folder, RESOLVED_MENTIONS)) as add_mentions,
         writing_parquet(table_path(folder, "mentions")) as add_edges,
         writing_parquet(table_path(folder, assemble.SHARED_SENTENCES)) as add_sentences,
-        writing_parquet(table_path(folder, "quotes")) as add_quotes,
     ):
         for part_mentions, part_facts, texts in zip(*parts, strict=True):
             add_mentions(part_mentions.sort("article_id", "sentence", "start").select(EXPORTED))
             add_edges(assemble.mention_edges(part_mentions))
             add_sentences(assemble.shared_sentences(part_mentions))
-            add_quotes(graph_schema.QUOTES.to_frame())
             count += part_mentions.height
             facts.append(assemble.facts_between_entities(part_facts, part_mentions))
             by_source = pairs.by_digest(pl.col("source_id").str.slice(1))

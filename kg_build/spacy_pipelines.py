@@ -115,9 +115,10 @@ def no_pipeline(language: str) -> str:
 
 
 def load_pipeline(language: str, settings: ExtractionSettings, rules: Rules) -> "Language":
-    """The pipeline of a language, with the components that find mentions, facts and events."""
+    """The pipeline of a language, with the components for mentions, facts, events and quotes."""
     from kg_build.events.component import NAME as EVENTS
     from kg_build.model.component import NAME as MODEL
+    from kg_build.quotes.component import NAME as QUOTES
     from kg_build.relations.component import NAME
 
     nlp = load_mention_pipeline(language, settings, rules)
@@ -126,6 +127,7 @@ def load_pipeline(language: str, settings: ExtractionSettings, rules: Rules) -> 
     nlp.add_pipe(NAME, config={"relations": rules.for_parsing()})
     if nlp.lang == "en":
         nlp.add_pipe(EVENTS)
+    nlp.add_pipe(QUOTES)
     return nlp
 
 
