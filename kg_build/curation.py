@@ -1,4 +1,4 @@
-"""Recording the user's corrections to the graph: merges, splits and rejected facts.
+"""Recording the user's corrections to the graph: merges, splits and rejections.
 
 Every build applies them again. `kg_build.resolution.merges_and_splits` does so for entities.
 """
@@ -85,9 +85,14 @@ def _reference(catalogue: Catalogue, entity: Entity) -> dict[str, Any]:
     return {"id": entity["id"], "name": entity["name"], "witnesses": witnesses}
 
 
-def reject(catalogue: Catalogue, fact_ids: Sequence[str], what: str) -> Decision:
-    """Keep facts out of the graph. `what` describes them in the list of decisions."""
-    return record(catalogue, "reject", what, facts=sorted(set(fact_ids)))
+def reject(
+    catalogue: Catalogue, fact_ids: Sequence[str], what: str, **others: list[str]
+) -> Decision:
+    """Keep facts out of the graph. `what` describes them in the list of decisions.
+
+    `others` are events, reports and quotes, as `kg_build.events.curation` prepares them.
+    """
+    return record(catalogue, "reject", what, facts=sorted(set(fact_ids)), **others)
 
 
 def without_rejected(rows: pl.DataFrame, decisions: Iterable[Decision]) -> pl.DataFrame:

@@ -6,6 +6,7 @@ from cypher import GraphStore
 from cypher.embedded.store import EmbeddedStore
 from kg_build import curation
 from kg_build.build import open_extraction
+from kg_build.events.curation import forget_articles
 from kg_build.loading import load
 from kg_build.record import last_record
 from kg_build.rejections import locate_rejected, rejected_in
@@ -34,6 +35,7 @@ def before_build(storage: WorkspaceStorage, article_ids: set[str]) -> None:
     rejected = rejected_in(article_ids, list_decisions(storage.catalogue))
     alone = built.use("mentions", names_only_in_removed)["names"]
     curation.forget(storage.catalogue, rejected, set(alone), article_ids)
+    forget_articles(storage.catalogue, built, article_ids)
 
 
 def after_build(storage: WorkspaceStorage, store: GraphStore) -> None:

@@ -8,13 +8,15 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from cypher import GraphStore
-from newsdata.errors import NewskgError
+from newsdata.errors import NewskgError, NotFound
 from newsdata.storage import WorkspaceStorage
 from newskg.results import Results
 from newskg.stores import StorePools, entity_id
 
 if TYPE_CHECKING:
     from newsdata.decisions import Decision
+
+IDS_SHOWN = "`newskg entity NAME`, `newskg events` and `newskg quotes` show the ids."
 
 
 class Curation:
@@ -51,17 +53,22 @@ class Curation:
             )
         return self._apply(split(self._storage.catalogue, entity, aliases, articles), wait)
 
-    def reject(self, *fact_ids: str, wait: bool = True) -> "Decision":
-        """Remove facts from the graph, with everything that was inferred from them."""
-        from kg_build.curation import reject
+    def reject(self, *ids: str, wait: bool = True) -> "Decision":
+        """Remove facts, events, single reports of events, or quotes from the graph.
 
-        if not fact_ids:
-            raise NewskgError("Give the id of a fact.", terminal="`newskg entity NAME` shows them.")
+        Whatever was inferred from them goes too.
+        """
+        from kg_build.curation import reject
+        from kg_build.events.curation import prepare_rejection
+        from kg_build.tables import BuildOutput
+
+        if not ids:
+            raise NewskgError("Give the id of a fact, an event or a quote.", terminal=IDS_SHOWN)
         with self._stores.store("exploring") as store:
-            facts = [store.named("evidence", {"fact": fact})[0] for fact in fact_ids]
-        claims = {f"{f['subject']} {f['predicate'] or f['relation']} {f['object']}" for f in facts}
-        decision = reject(self._storage.catalogue, fact_ids, "; ".join(sorted(claims)))
-        return self._apply(decision, wait)
+            summaries, others, fact_ids = prepare_rejection(BuildOutput(self._storage), ids)
+            summaries += [_described_fact(store, fact) for fact in fact_ids]
+        what = "; ".join(sorted(set(summaries)))
+        return self._apply(reject(self._storage.catalogue, fact_ids, what, **others), wait)
 
     def decisions(self) -> Results["Decision"]:
         """Every merge, split and rejection, oldest first."""
@@ -90,6 +97,18 @@ class Curation:
                 "Correct it there, and import the base again."
             )
         return entity
+
+
+def _described_fact(store: GraphStore, fact_id: str) -> str:
+    try:
+        fact = store.named("evidence", {"fact": fact_id})[0]
+    except NotFound:
+        raise NotFound(
+            f"The graph has no fact, event or quote with the id '{fact_id}'.",
+            terminal=IDS_SHOWN,
+            web="A correction may have taken it out.",
+        ) from None
+    return f"{fact['subject']} {fact['predicate'] or fact['relation']} {fact['object']}"
 
 
 def _check_articles(store: GraphStore, entity: dict[str, Any], articles: list[str]) -> None:

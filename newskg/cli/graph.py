@@ -147,11 +147,11 @@ def split(
 
 def reject(
     context: Context,
-    facts: Annotated[list[str], Argument(help="Ids, as `entity` and `path` show them.")],
+    ids: Annotated[list[str], Argument(help="As `entity`, `events` and `quotes` show them.")],
     form: FormatOption = OutputFormat.table,
 ) -> None:
-    """Take wrong facts out of the graph."""
-    _show_decisions([workspace_of(context).graph.curation.reject(*facts)], form)
+    """Take wrong facts, events or quotes out of the graph."""
+    _show_decisions([workspace_of(context).graph.curation.reject(*ids)], form)
 
 
 def decisions(context: Context, form: FormatOption = OutputFormat.table) -> None:
