@@ -18,7 +18,7 @@ from newsdata.text import words
 AFFILIATIONS = ("WORKS_FOR", "MEMBER_OF", "LEADS", "FOUNDED", "HOLDS")
 FROM_A_PLACE = ("CITIZEN_OF", "LIVES_IN")
 # The model must be this sure where the noun is no known job, or the group is armed or criminal.
-HIGH_THRESHOLD = 0.9
+HIGH_THRESHOLD = 0.8
 
 
 def _any_of(pattern: str) -> re.Pattern[str]:
@@ -61,7 +61,9 @@ JOBS = (ROLES | LEADERS | JOURNALISTS | RESEARCHERS | LAW_OFFICERS | ACTIVISTS |
     """member employee worker official aide adviser advisor assistant engineer lecturer teacher
     dean principal producer designer developer architect trader broker banker candidate peer msp mep
     backbencher politician frontman guitarist bassist drummer vocalist forward centre wing half back
-    prop lock hooker flanker international cfo cto coo vp co-founder cofounder partner trustee"""
+    prop lock hooker flanker international cfo cto coo vp co-founder cofounder partner trustee
+    administrator publisher anchor pilot supervisor superintendent treasurer curator fellow
+    coordinator organiser organizer headmaster headteacher sheriff"""
 )
 
 _PUBLIC_BODY = r"""department|ministry|agency|office|bureau|commission|council|authority|board|yard
@@ -74,7 +76,8 @@ _FINANCIAL = r"""bank|securities|capital|partners|associates|consult\w+|invest\w
     |equit\w+|abn|ing|nielsen|goldman|morgan|jpmorgan|merrill|nomura|suisse|fitch|moody"""
 _MEDIA = r"""news\w*|times|post|journal|herald|tribune|gazette|guardian|telegraph|observer|mail
     |evening|independent|mirror|express|chronicle|daily|weekly|magazine|press|radio|television|tv
-    |channel|sports?|bbc|cnn|abc|cbs|nbc|itv|itn|npr|espn|sky|reuters|bloomberg|ap|afp|jazeera"""
+    |channel|sports?|bbc|cnn|abc|cbs|nbc|itv|itn|npr|espn|sky|reuters|bloomberg|ap|afp|jazeera
+    |tass|interfax|xinhua|agency"""
 # Before these nouns, a name is as often the person's subject as their employer: "Norvik analyst".
 # It is the employer only if it is the name of a body that employs such people.
 EMPLOYED_BY = (

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from spacy.tokens import Span, Token
 
+from kg_build.mentions.english import SUBJECTS
 from kg_build.model.predictions import Node
 from kg_build.relations.names import Name, Names
 
@@ -61,8 +62,8 @@ class Candidate(NamedTuple):
 
     @property
     def is_geography(self) -> bool:
-        """Whether it only says in passing where a town or a firm is, which nobody disputes."""
-        return self.relation in ("LOCATED_IN", "BASED_IN") and self.in_passing
+        """Whether it only says where a town is, or in passing a firm, which nobody disputes."""
+        return self.relation == "LOCATED_IN" or (self.relation == "BASED_IN" and self.in_passing)
 
 
 FactSource = Callable[[Names], Iterable[Candidate]]
@@ -116,12 +117,13 @@ def _is_name_or_honorific(token: Token) -> bool:
 def _verb(one: Span, other: Span) -> Token | None:
     """The innermost verb that joins two spans, or None if they are in one noun phrase."""
     first, last = sorted((one, other))
+    if first.end > last.start:
+        return None
     between = first.doc[first.end : last.start]
     verbs = [token for token in _path(first, last) if _is_verb(token)]
     # "Described Quill as a member", "Quill and Reed married", "named Quill chairman"
-    governed = (len(between) > 0 and between[0].lower_ in ("as", "for")) or (
-        between.text == "and" or last.root.dep_ in ("oprd", "attr")
-    )
+    governed = first.doc[first.end].lower_ in ("as", "for") or between.text == "and"
+    governed = governed or (first == one and last.root.dep_ in ("oprd", "attr"))
     if governed and not verbs:
         verbs = [token for token in last.root.ancestors if _is_verb(token)][:1]
     is_phrase = len(between) <= WIDEST_PHRASE and not any(map(_is_verb, between))
@@ -132,8 +134,9 @@ def _verb(one: Span, other: Span) -> Token | None:
 
 def _has_both(verbs: list[Token], first: Span, last: Span) -> bool:
     """As in "sell Halden to Norvik" and "Born in Oslo, Quill": a verb before both spans."""
-    opens = first.doc[first.end].lower_ in ("to", ",") and last.root.dep_ != "appos"
-    return opens and any(verb.i < first.start for verb in verbs) and first.root.dep_ != "nsubj"
+    link = first.doc[first.end].lower_
+    joined = link == "to" or (link == "," and last.root.dep_ in SUBJECTS)
+    return joined and first.root.dep_ not in SUBJECTS and any(v.i < first.start for v in verbs)
 
 
 def _is_verb(token: Token) -> bool:

@@ -128,6 +128,8 @@ def _is_stated(candidate: Candidate, names: Names) -> bool:
     subject, target, verb, noun = candidate.wording
     if any(map(names.is_stance, (candidate.subject, candidate.of or candidate.object))):
         return False
+    if candidate.relation == "LOCATED_IN":
+        return verb is None or verb.lemma_ not in ("be", "lie", "locate") or is_asserted(verb)
     if verb is None:
         first, last = sorted((subject, target))
         return not is_unreal(names.doc[first.start : last.end])
