@@ -12,7 +12,7 @@ from kg_build.mentions.english import POSSESSIVES, ROLES
 from kg_build.mentions.labels import ORGANIZATION, PERSON
 from kg_build.relations.assertion import is_asserted
 from kg_build.relations.candidates import Candidate
-from kg_build.relations.names import Names, same_name
+from kg_build.relations.names import Names
 from newsdata.text import words
 
 AFFILIATIONS = ("WORKS_FOR", "MEMBER_OF", "LEADS", "FOUNDED", "HOLDS")
@@ -37,8 +37,13 @@ OUTSIDERS = words(
 DEALING_WITH = OUTSIDERS | words(
     """trial case inquiry probe investigation crash disaster scandal protest opposition boycott
     watchdog task taskforce sanction monitoring war battle fight dispute talk negotiation lawsuit
-    attack bombing campaign"""
-) - {"campaign", "customer", "client", "investor", "user", "passenger"}  # fmt: skip
+    attack bombing hunt search crackdown"""
+) - {"customer", "client", "investor", "user", "passenger"}  # fmt: skip
+DEALING_VERBS = words(
+    """sue investigate prosecute probe criticise criticize attack fight oppose accuse blame condemn
+    meet visit lobby study research track hunt monitor infiltrate expose flee escape kidnap shoot
+    defend beat defeat face"""
+)
 OPPOSING = words("against into about over versus toward towards")
 # With one of these in the clause, a person is with a group and not of it.
 NOT_BELONGING = words("hostage prisoner captive captivity undercover informer informant embedded")
@@ -103,17 +108,26 @@ ARMED_NAME = _any_of(
     |nazis?|gestapo|khmer\ rouge|shining\ path|tamil\ tigers|jihad|mujah[ei]d[ei]+n|lashkar|jemaah
     |martyrs|brigades|cartel|gang|mob|militia|crime\ family|(liberation|resistance)\ (army|front)"""
 )
-ARMED_NOUN = _any_of(
-    r"""(terror|terrorist|militant|extremist|jihadist|islamist|paramilitary|guerrilla|insurgent|armed
-    |rebel|separatist|supremacist|neo-nazi|criminal|crime|outlawed|banned|proscribed|hacking)
+_ARMED = r"""(terror|terrorist|militant|extremist|jihadist|islamist|paramilitary|guerrilla|insurgent
+    |armed|rebel|separatist|supremacist|nazi|criminal|crime|outlawed|banned|proscribed|hacking)
     \ (group|organi[sz]ation|network|movement|faction|cell|ring|syndicate|family)
-    |terrorists|militants|gunmen|insurgents|guerrillas|gang|cartel|militia|cult|sect"""
+    |terrorists|militants|gunmen|insurgents|guerrillas|rebels|gang|cartel|militia|cult|sect"""
+# "The rebel group Norvik", "Norvik gunmen", "Norvik, a banned group"
+ARMED_BEFORE = re.compile(rf"\b({_ARMED}),?(\ the|\ known\ as)?\ $", re.IGNORECASE | re.VERBOSE)
+ARMED_AFTER = re.compile(
+    rf"((,|\ is)\ (an?|the)(\ [\w-]+){{0,2}})?\ ({_ARMED})\b", re.IGNORECASE | re.VERBOSE
 )
 # Only these words put a person in such a group.
 INSIDERS = (LEADERS - {"governor"}) | words(
     "member founder co-founder spokesman spokeswoman spokesperson official fighter militant"
 )
 BELONGING = words("join lead head command found belong")
+BEING = words("be become remain elect name appoint serve")
+# In "the killer of Quill, a member of Norvik", either of the two may be the member.
+OTHER_PEOPLE = words(
+    """killer murderer assassin kidnapper attacker gunman man woman friend brother sister cousin
+    uncle aunt nephew niece son daughter father mother wife husband widow"""
+)
 
 
 def is_inside(candidate: Candidate, names: Names) -> bool:
@@ -131,7 +145,9 @@ def is_inside(candidate: Candidate, names: Names) -> bool:
         return True
     if job in OUTSIDERS or link in OPPOSING or _is_dealt_with(target, noun, names):
         return False
-    if verb is not None and _has_another_sense(verb, target):
+    if verb is not None and _has_another_sense(verb, target, candidate.role):
+        return False
+    if noun is not None and _may_describe_another(candidate.wording.subject, noun):
         return False
     if _is_armed(candidate, names):
         return candidate.confidence >= HIGH_THRESHOLD and _is_plainly_inside(candidate, names)
@@ -219,13 +235,30 @@ def _is_dealt_with(target: Span, noun: Token | None, names: Names) -> bool:
         around.append(doc[start - 2])
     if any(singular(token) in DEALING_WITH for token in around):
         return True
-    owner = names.at(target.start - 2) if names.word(target.start - 1) in POSSESSIVES else None
-    return bool(owner and owner.kind == ORGANIZATION and noun is not None and noun in after)
+    if noun is None or noun.i < target.end:
+        return False
+    # In "Norvik's record and party leader Quill", the possessive ends at "record".
+    between = [singular(token) for token in doc[target.end : noun.i]]
+    if "and" in between[1:] and between[0] in POSSESSIVES:
+        return between[between.index("and") - 1] not in JOBS
+    if target.start < 2 or names.word(target.start - 1) not in POSSESSIVES or noun not in after:
+        return False
+    owner = names.at(target.start - 2)
+    return owner.kind == ORGANIZATION if owner else doc[target.start - 2].pos_ == "PROPN"
 
 
-def _has_another_sense(verb: Token, target: Span) -> bool:
+def _may_describe_another(person: Span, noun: Token) -> bool:
+    root = person.root
+    apposed = noun.i > root.i and any(child.lower_ in ("a", "an") for child in noun.lefts)
+    is_object = root.dep_ in ("pobj", "dobj")
+    return apposed and is_object and any(t.lower_ in OTHER_PEOPLE for t in root.ancestors)
+
+
+def _has_another_sense(verb: Token, target: Span, post: str | None) -> bool:
     """As in "joined Norvik in calling for", "led Norvik to believe", "left Norvik angry"."""
     doc = verb.doc
+    if verb.lemma_ in DEALING_VERBS and not post:
+        return True
     if any(token.lower_ in NOT_BELONGING for token in doc[verb.i : verb.right_edge.i + 1]):
         return True
     following = doc[target.end : target.end + 2]
@@ -245,11 +278,14 @@ def _is_armed(candidate: Candidate, names: Names) -> bool:
     body = candidate.of or candidate.object
     if body.kind == PERSON:
         return False
-    doc = names.doc
-    mentions = [one for one in names.every if same_name(one, body)]
-    contexts = (doc[max(one.start - 3, 0) : one.end + 5].text for one in mentions)
-    described = body.kind == ORGANIZATION and any(map(ARMED_NOUN.search, contexts))
-    return described or bool(ARMED_NAME.search(body.text) and body.text != "Ira")
+    if ARMED_NAME.search(body.text):
+        return True
+    mentions = re.finditer(re.escape(body.text), names.text) if body.kind == ORGANIZATION else ()
+    return any(
+        ARMED_BEFORE.search(names.text, max(one.start() - 40, 0), one.start())
+        or ARMED_AFTER.match(names.text, one.end())
+        for one in mentions
+    )
 
 
 def _is_plainly_inside(candidate: Candidate, names: Names) -> bool:
@@ -260,7 +296,9 @@ def _is_plainly_inside(candidate: Candidate, names: Names) -> bool:
     after = _nouns_after(target, names)
     if noun is not None:
         link = _link(target, names)
-        owned = not after and link in ("'s", "of", "for" if "spokes" in noun.lower_ else "of")
+        if verb is not None and verb.lemma_ not in BEING:
+            return False
+        owned = not after and (link in ("'s", "of") or (link == "for" and "spokes" in noun.lower_))
         beside = link == "'s" or _phrase_start(target) == noun.i + 2
         titled = after[:1] == [noun] or (after[1:2] == [noun] and after[0].pos_ == "ADJ")
         return singular(noun) in INSIDERS and (titled or (owned and beside))

@@ -2,12 +2,13 @@
 
 from spacy.tokens import Span, Token
 
-from kg_build.mentions.english import POSSESSIVES
+from kg_build.mentions.english import POSSESSIVES, SUBJECTS
 from kg_build.mentions.entity_types import is_about_team_sport
 from kg_build.mentions.labels import PERSON
 from kg_build.relations.assertion import CONVICTING, is_asserted, is_conviction
 from kg_build.relations.candidates import Candidate
-from kg_build.relations.names import DASHES, Names
+from kg_build.relations.clauses import is_passive, subjects_of
+from kg_build.relations.names import DASHES, Names, same_name
 from newsdata.text import words
 
 # The model must be this sure.
@@ -51,11 +52,11 @@ def is_proven(candidate: Candidate, names: Names) -> bool:
         t.lower_ in KILLERS | DEEDS for t in owned
     ):
         return False
-    convicted = any(_has_verdict(token, names) for token in sentence if _is_deed(token))
-    named = any(token.lower_ in KILLERS and _is_title(token) for token in sentence)
+    convicted = any(_is_convicted(candidate, token, names) for token in sentence if _is_deed(token))
+    named = any(t.lower_ in KILLERS and _is_title_of(killer, t, names) for t in sentence)
     if not _is_settled(sentence, killer, verdict=convicted or named):
         return False
-    return convicted or named or any(_states_killing(token, names) for token in sentence)
+    return convicted or named or any(_states_killing(candidate, t, names) for t in sentence)
 
 
 def _is_deed(token: Token) -> bool:
@@ -67,11 +68,13 @@ def _is_fatal(verb: Token) -> bool:
     return lemma in KILLING or (lemma in WOUNDING and any(t.lower_ in FATAL for t in verb.sent))
 
 
-def _states_killing(token: Token, names: Names) -> bool:
+def _states_killing(candidate: Candidate, token: Token, names: Names) -> bool:
+    killer = candidate.wording.subject
     if token.lower_ in DEEDS - {"death"} and token.pos_ == "NOUN":
         # "The murder of Reed by Quill", "Quill's murder of Reed"
-        links = {t.lower_ if t.dep_ != "poss" else "by" for t in token.subtree}
-        return {"by", "of"} <= links and not _is_attributed(token)
+        owner = killer.root.dep_ == "poss" and names.word(token.i + 1) == "of"
+        agent = (owner or _follows_by(killer)) and token.is_ancestor(killer.root)
+        return agent and not _is_attributed(token)
     if token.pos_ != "VERB" or not _is_fatal(token) or _is_attributed(token):
         return False
     # "Killed the ball and Reed scored": the object shows what sense the verb has.
@@ -83,19 +86,37 @@ def _states_killing(token: Token, names: Names) -> bool:
         return False
     # "The gun Quill used to kill Reed"
     verb = token.head if token.head.lemma_ == "use" and token.head.dep_ == "relcl" else token
-    return is_asserted(verb, strict=True)
+    agent = _follows_by(killer) if is_passive(verb) else _is_subject(candidate, verb, names)
+    return agent and is_asserted(verb, strict=True)
 
 
-def _is_title(killer: Token) -> bool:
+def _follows_by(killer: Span) -> bool:
+    """As in "by Quill" and "by a gunman, Ada Quill"."""
+    return any(token.lower_ == "by" for token in list(killer.root.ancestors)[:2])
+
+
+def _is_subject(candidate: Candidate, verb: Token, names: Names) -> bool:
+    killer = candidate.wording.subject.root
+    named = any(same_name(candidate.subject, one) for one in subjects_of(verb, names))
+    return named or (killer.dep_ in SUBJECTS and killer.head == verb)
+
+
+def _is_title_of(killer: Span, noun: Token, names: Names) -> bool:
     """True of "Reed's killer, Quill", and of "Quill is the killer" if the article says so."""
-    if killer.dep_ not in ("attr", "oprd") and killer.head.lower_ != "as":
-        return True
-    verb = killer.head.head if killer.head.lower_ == "as" else killer.head
-    return is_asserted(verb, strict=True) and not _is_attributed(verb)
+    if noun.dep_ in ("attr", "oprd") or noun.head.lower_ == "as":
+        verb = noun.head.head if noun.head.lower_ == "as" else noun.head
+        return is_asserted(verb, strict=True) and not _is_attributed(verb)
+    first, last = sorted((killer.root.i, noun.i))
+    between = [t for t in names.doc[first:last] if t.dep_ != "amod" and not names.at(t.i)]
+    # Only "of Reed" may stand between the noun and the name.
+    return not any(
+        t.pos_ in ("VERB", "AUX", "CCONJ") or (t.pos_ == "ADP" and t.i != noun.i + 1)
+        for t in between
+    ) and not (noun.i < killer.start <= noun.i + 2 and names.word(noun.i + 1) == "of")
 
 
-def _has_verdict(deed: Token, names: Names) -> bool:
-    """Whether someone was found guilty of a deed or punished for it, and not for something else."""
+def _is_convicted(candidate: Candidate, deed: Token, names: Names) -> bool:
+    """Whether the killer was found guilty of a deed or punished for it, and not for another."""
     doc, index = names.doc, deed.i - 1
     while index > 0 and doc[index].tag_.startswith(("DT", "JJ", "NN", "CD", "POS", "RB", "HYPH")):
         index -= 1
@@ -107,7 +128,11 @@ def _has_verdict(deed: Token, names: Names) -> bool:
             hearsay = word.lemma_ in ("admit", "confess") and _is_attributed(word)
             # In America, someone "jailed in" a killing is awaiting trial.
             waiting = link == "in" and word.lemma_ in ("jail", "imprison")
-            return not hearsay and not waiting and is_conviction(word)
+            verb = word if word.pos_ == "VERB" else word.head
+            # "Quill was jailed", "the judge jailed Quill", "found Quill guilty"
+            killer = candidate.wording.subject
+            punished = _is_subject(candidate, verb, names) or verb.i < killer.start < index
+            return punished and not hearsay and not waiting and is_conviction(word)
         # "Convicted of perjury in the murder of"
         other_offence = word.lower_ in ("of", "for") and word.head.lemma_ in CONVICTING
         if word.pos_ in ("VERB", "AUX") or other_offence:

@@ -55,6 +55,7 @@ class Names:
     def __init__(self, doc: Doc, name_of: Callable[[Node], Span | None] | None = None) -> None:
         """`name_of` resolves references, as `Coreference.name_of` does. It needs the model."""
         self.doc, self._name_of = doc, name_of
+        self.text = doc.text
         self.sentences = list(doc.sents)
         self._starts = [sentence.start for sentence in self.sentences]
         self.by_sentence: list[list[Name]] = [[] for _ in self.sentences]

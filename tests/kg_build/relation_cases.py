@@ -1,5 +1,14 @@
 """Sentences, and what each states. A fact is written "subject | relation or predicate | object"."""
 
+
+def comparable(fact: str) -> str:
+    """One form for two facts that say the same: work or membership, and spouses in either order."""
+    subject, relation, target = fact.replace("MEMBER_OF", "WORKS_FOR").split(" | ")
+    if relation.endswith("SPOUSE_OF"):
+        subject, target = sorted((subject, target))
+    return " | ".join((subject.lower(), relation, target.lower()))
+
+
 STATED = {
     "Siemens chairman Tom Reed will resign in May.": ["Tom Reed | LEADS | Siemens"],
     "Siemens chairman Tom Reed resigned from the golf club.": ["Tom Reed | LEADS | Siemens"],
@@ -67,6 +76,9 @@ STATED = {
     "A jury found John Halden guilty of murdering Tom Reed.": ["John Halden | KILLED | Tom Reed"],
     "John Halden fatally shot Tom Reed in 1990.": ["John Halden | KILLED | Tom Reed"],
     "Siemens said that it had bought Halden Corp. in May.": ["Siemens | OWNS | Halden Corp."],
+    "Anna Lund wrote the novel Winter Harbour.": ["Anna Lund | CREATED | Winter Harbour"],
+    "Tom Reed stars in the film Winter Harbour.": ["Tom Reed | APPEARS_IN | Winter Harbour"],
+    "Home Secretary Ada Quill spoke on Monday.": ["Ada Quill | HOLDS | Home Secretary"],
     "Siemens was sued by Microsoft on Monday.": ["Microsoft | sues | Siemens"],
     "Tom Reed met with Anna Lund on Monday.": ["Tom Reed | meets with | Anna Lund"],
     "Siemens rejected Microsoft's bid.": ["Siemens | rejects bid of | Microsoft"],
