@@ -3,8 +3,9 @@
     python -m benchmarks.relations --conll04 dev.jsonl --knowledgenet fold3.jsonl fold4.jsonl
 
 Each sentence is ingested as an article, and the facts of the built graph are scored. A fact is
-right if both of its names overlap those of a label. `--confidence` also prints each rule's
-confidence beside its precision. docs/figures.md has the files' layouts.
+right if both of its names overlap those of a label. `--confidence` also prints a reliability
+table: the precision of the facts at each level of confidence. docs/figures.md has the files'
+layouts.
 """
 
 import argparse
@@ -28,9 +29,6 @@ from benchmarks.scoring import (
     spacy_names,
     workspace_with,
 )
-from kg_build.rules import Rules
-from kg_build.spacy_pipelines import load_pipeline
-from newsdata.settings import ExtractionSettings
 from newsdata.text import words
 
 # For each of our relations, the set's labels that confirm it. A fact counts towards precision only
@@ -64,8 +62,8 @@ PRONOUNS = words(
     """i me my we us our you your he him his she her it its they them their who whom whose which
     that where himself herself myself itself"""
 )
-# CoNLL04 has no label for ruling a place, for a party or for a nationality adjective.
-RULES_BEYOND_CONLL04 = ("LEADS office", "LEADS party", "MEMBER_OF party", "CITIZEN_OF title")
+# The rows of the reliability table, over confidences from 0 to 1.
+BINS = 10
 
 # The baseline relates neighbouring names of these types, with at most so many tokens between.
 RELATION_OF_TYPES = {
@@ -174,57 +172,54 @@ def neighbour_facts(names: Sequence[spacy.tokens.Span]) -> list[Triple]:
     return facts
 
 
-def built_facts(texts: Sequence[str], pipeline: str) -> list[list[Triple]]:
+def built_facts(texts: Sequence[str], pipeline: str) -> list[dict[Triple, float]]:
+    """Each text's facts, with their confidence."""
     articles = [{"id": str(number), "body": text} for number, text in enumerate(texts)]
-    facts: list[list[Triple]] = [[] for _ in texts]
+    facts: list[dict[Triple, float]] = [{} for _ in texts]
     with workspace_with(articles, pipeline) as workspace:
         workspace.graph.build()
         for row in workspace.graph.facts().iter_rows(named=True):
             spans = [(row[f"{side}_start"], row[f"{side}_end"]) for side in ("subject", "object")]
-            facts[int(row["article_id"])].append(Triple(row["relation"], *spans))
+            facts[int(row["article_id"])][Triple(row["relation"], *spans)] = row["confidence"]
     return facts
 
 
-def print_scores(title: str, sentences: Sequence[Sentence], pipeline: str) -> None:
+def print_scores(
+    title: str, sentences: Sequence[Sentence], pipeline: str, reliability: bool
+) -> None:
     texts = [sentence.text for sentence in sentences]
     baseline = list(map(judge, sentences, map(neighbour_facts, spacy_names(texts, pipeline))))
     print(f"{title}, spaCy alone: {micro_scores(baseline)}")
-    outcomes = list(map(judge, sentences, built_facts(texts, pipeline)))
+    facts = built_facts(texts, pipeline)
+    outcomes = list(map(judge, sentences, facts))
     print(f"{title}, newskg: {micro_scores(outcomes)}")
     found = Counter(label.relation for outcome in outcomes for label in outcome.found)
     labels = Counter(label.relation for sentence in sentences for label in sentence.labels)
     for name, count in sorted(labels.items()):
         print(f"  {name:<24} recall {found[name] / count:6.1%} of {count}")
+    if reliability:
+        judged = zip(facts, outcomes, strict=True)
+        print_reliability(
+            [(made[fact], right) for made, one in judged for fact, right in one.right.items()]
+        )
 
 
-def print_calibration(sentences: Sequence[Sentence], pipeline: str) -> None:
-    """It runs the pipeline itself, because a built fact does not say which rule found it."""
-    nlp = load_pipeline("en", ExtractionSettings(pipelines={"en": pipeline}), Rules())
-    docs = nlp.pipe((sentence.text for sentence in sentences), batch_size=64)
-    by_rule: dict[tuple[str, float], list[bool]] = defaultdict(list)
-    for sentence, doc in zip(sentences, docs, strict=True):
-        facts = {Triple(fact.relation, fact.subject, fact.object): fact for fact in doc._.facts}
-        for triple, right in judge(sentence, facts).right.items():
-            fact = facts[triple]
-            if _could_be_labelled(triple, fact.rule, sentence):
-                by_rule[fact.rule, fact.confidence].append(right)
-    print(f"{'rule':<26}{'facts':>6}{'confidence':>12}{'precision':>11}")
-    for (rule, confidence), row in sorted(by_rule.items()):
-        print(f"{rule:<26}{len(row):>6}{confidence:>12.2f}{mean(row):>11.2f}")
-    gaps = [abs(confidence - mean(row)) for (_, confidence), row in by_rule.items() for _ in row]
-    print(f"Mean gap between a fact's confidence and its rule's precision: {mean(gaps):.3f}")
+def reliability_table(judged: Iterable[tuple[float, bool]]) -> list[tuple[int, float, float]]:
+    """For each bin of confidence that has facts: their number, mean confidence and precision."""
+    bins = defaultdict(list)
+    for confidence, right in judged:
+        bins[min(int(confidence * BINS), BINS - 1)].append((confidence, right))
+    return [(len(rows), *map(mean, zip(*rows, strict=True))) for _, rows in sorted(bins.items())]
 
 
-def _could_be_labelled(fact: Triple, rule: str, sentence: Sentence) -> bool:
-    """Whether the set would have a label for this fact, if it were right."""
-    if sentence.confirmed_by is not CONLL04:
-        return True
-    # CoNLL04 may take "Town, State" as one name, and then has no label between its parts.
-    within_one_name = any(
-        overlap(label.object, fact.subject) and overlap(label.object, fact.object)
-        for label in sentence.labels
-    )
-    return rule not in RULES_BEYOND_CONLL04 and not within_one_name
+def print_reliability(judged: Sequence[tuple[float, bool]]) -> None:
+    """A true fact that the set does not label counts as wrong, so precision is a lower bound."""
+    table = reliability_table(judged)
+    print(f"  {'facts':>6}{'confidence':>12}{'precision':>11}")
+    for count, confidence, precision in table:
+        print(f"  {count:>6}{confidence:>12.2f}{precision:>11.2f}")
+    gaps = sum(count * abs(confidence - precision) for count, confidence, precision in table)
+    print(f"  Expected calibration error: {share(gaps, len(judged)):.3f}")
 
 
 def main() -> None:
@@ -242,9 +237,7 @@ def main() -> None:
         parser.error("name at least one labelled file")
     for title, sentences in sets.items():
         if sentences:
-            print_scores(title, sentences, arguments.pipeline)
-    if arguments.confidence:
-        print_calibration([s for sentences in sets.values() for s in sentences], arguments.pipeline)
+            print_scores(title, sentences, arguments.pipeline, arguments.confidence)
 
 
 if __name__ == "__main__":

@@ -4,13 +4,12 @@ What a speaker says of themselves counts. What they say of someone else is only 
 """
 
 import re
-from bisect import bisect_right
-from collections.abc import Iterator
 
-from spacy.tokens import Doc, Token
+from spacy.tokens import Token
 
+from kg_build.coreference import Coreference
 from kg_build.mentions.english import SUBJECTS
-from kg_build.mentions.labels import ORGANIZATION
+from kg_build.mentions.labels import ORGANIZATION, PERSON
 from kg_build.relations.affiliations import LEADERS, singular
 from kg_build.relations.assertion import DOUBTING, REPORTING
 from kg_build.relations.candidates import Candidate
@@ -50,11 +49,8 @@ SPEAKING_FOR = LEADERS | words(
 )
 CORRECTION = re.compile(r"(?i)^(correction|clarification)|\b(earlier|previous|original) version")
 BY_MISTAKE = re.compile(r"\b(in error|by mistake)\b")
-# A line break, or a quotation mark that opens or closes. An apostrophe inside a word is neither.
-_MARKS = re.compile(
-    r"""(?P<opens>[“‘]|` ?`|(?<![^\s(\[—–-])(?:"|'(?!(?:s|t|d|m|re|ve|ll|em)\b))(?=[^\s\d]))"""
-    r"""|["”\n]|' ?'|['’](?!\w)"""
-)
+# A quotation that its paragraph never closes, or one in the spaced marks of old wire copy.
+_IRREGULAR_QUOTATION = re.compile(r"""(?<!\S)["“]\w[^"”\n]*$|` ` .*?(' '|$)""", re.MULTILINE)
 
 
 class Attribution:
@@ -62,7 +58,10 @@ class Attribution:
 
     def __init__(self, names: Names) -> None:
         self._names = names
-        self._quotations = list(_quotations(names.doc))
+        self._quoted = set(Coreference.of(names.doc).speech.quoted)
+        for match in _IRREGULAR_QUOTATION.finditer(names.text):
+            span = names.doc.char_span(*match.span(), alignment_mode="expand")
+            self._quoted.update(range(span.start, span.end) if span else ())
 
     def is_claim(self, found: Candidate) -> bool:
         """Whether it is only someone's word about another, a misdescription or fiction."""
@@ -78,6 +77,10 @@ class Attribution:
             return True
         sayings = self.sayings(word)
         if any(map(is_unreliable, sayings)):
+            return True
+        # In "According to Quill, Reed works for Norvik", the clause is not about its speaker.
+        speaks = any(found.wording.subject.root in speakers_of(saying) for saying in sayings)
+        if speaks and found.subject.kind == PERSON and any(c.dep_ in SUBJECTS for c in word.lefts):
             return True
         # The article supplies a title in a reported clause, unless the title may be the accusation.
         alleged = word.dep_ == "appos" and any(saying.lemma_ in ALLEGING for saying in sayings)
@@ -129,9 +132,7 @@ class Attribution:
 
     def is_quoted(self, one: int, other: int) -> bool:
         """Whether two tokens lie in one quotation."""
-        first, last = sorted((one, other))
-        number = bisect_right(self._quotations, first, key=lambda quotation: quotation.start)
-        return bool(number) and last in self._quotations[number - 1]
+        return self._quoted.issuperset(range(min(one, other), max(one, other) + 1))
 
     def is_fiction(self, word: Token) -> bool:
         """As in "In the novel, Quill marries Reed" and "Fact check: Quill married Reed"."""
@@ -189,20 +190,3 @@ def is_unreliable(saying: Token) -> bool:
         for head in speakers_of(saying)
         for token in (head, *head.children)
     )
-
-
-def _quotations(doc: Doc) -> Iterator[range]:
-    """The tokens between quotation marks. One that is never closed ends with its paragraph."""
-    start: int | None = None
-    closers: tuple[str, ...] = ()
-    for mark in _MARKS.finditer(doc.text):
-        span = doc.char_span(*mark.span(), alignment_mode="expand")
-        if not span:
-            continue
-        if start is None and mark.lastgroup == "opens":
-            start, closers = span.start, ("'", "’") if mark[0] in "'‘" else ('"', "”", "''", "' '")
-        elif start is not None and (mark[0] == "\n" or (not mark.lastgroup and mark[0] in closers)):
-            yield range(start, span.end)
-            start = None
-    if start is not None:
-        yield range(start, len(doc))

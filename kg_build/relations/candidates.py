@@ -13,8 +13,6 @@ from kg_build.relations.names import Name, Names
 BACKGROUND = ("LIVES_IN", "BORN_IN", "CITIZEN_OF", "BASED_IN", "LOCATED_IN")
 # In tokens. Parsers often misread titles, so spans this close with no verb between are one phrase.
 WIDEST_PHRASE = 8
-# How many sentences before a fact its party's name may be. The evidence includes them all.
-LONGEST_REACH = 3
 
 
 class Wording(NamedTuple):
@@ -74,7 +72,7 @@ def candidate_between(
     names: Names, subject: Node, relation: str, target: Node, confidence: float, source: str
 ) -> Candidate | None:
     """A candidate for two of the model's spans. None if either has no name close enough."""
-    first, second = party(names, subject), party(names, target)
+    first, second = names.referent(subject), names.referent(target)
     if first is None or second is None:
         return None
     wording = wording_of(names.span(subject), names.span(target))
@@ -82,12 +80,7 @@ def candidate_between(
 
 
 def party(names: Names, node: Node) -> Name | None:
-    """The name that a span stands for, if it is in this sentence or shortly before."""
-    name = names.referent(node)
-    if name is None:
-        return None
-    reach = names.sentence_number(node.start) - names.sentence_number(name.start)
-    return name if 0 <= reach <= LONGEST_REACH else None
+    return names.referent(node)
 
 
 def wording_of(subject: Span, target: Span, post: Span | None = None) -> Wording:
@@ -140,7 +133,7 @@ def _has_both(verbs: list[Token], first: Span, last: Span) -> bool:
 
 
 def _is_verb(token: Token) -> bool:
-    return token.pos_ in ("VERB", "AUX") and token.dep_ not in ("amod", "compound", "nmod")
+    return token.pos_ in ("VERB", "AUX") and token.dep_ not in ("amod", "compound", "nmod", "prep")
 
 
 def _path(one: Span, other: Span) -> list[Token]:

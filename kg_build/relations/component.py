@@ -97,7 +97,7 @@ class RelationFinder:
 
     def _facts(self, doc: Doc) -> list[Fact]:
         lines = mark_opening_lines(doc) if self._english else []
-        names = Names(doc, Coreference(doc).name_of if self._english else None)
+        names = Names(doc, Coreference.of(doc).name_of if self._english else None)
         candidates = [one for source in self.sources for one in source(names)]
         if self._english:
             candidates = _guarded(with_opening_facts(candidates, lines, names), names)

@@ -1,4 +1,4 @@
-"""The names in a Doc, and which of them a phrase or a pronoun stands for (coreference)."""
+"""The names in a Doc, and which of them a phrase of the parse stands for."""
 
 import re
 from bisect import bisect_right
@@ -7,36 +7,16 @@ from typing import NamedTuple
 
 from spacy.tokens import Doc, Span, Token
 
-from kg_build.mentions.english import (
-    FEMALE_TITLES,
-    MALE_TITLES,
-    SUBJECTS,
-)
-from kg_build.mentions.gazetteers import usual_gender
-from kg_build.mentions.labels import CONCEPT, GROUP, ORGANIZATION, PERSON, PLACE, entity_type
+from kg_build.mentions.labels import GROUP, ORGANIZATION, PERSON, PLACE, entity_type
 from kg_build.mentions.preprocessing import LONGEST_SENTENCE
-from kg_build.model.labels import NAMES
+from kg_build.model.labels import NAMES, REFERENCE
 from kg_build.model.predictions import Node
-from newsdata.text import words
+from kg_build.quotes.cues import RELATIVE_PRONOUNS
 
 DASHES = ("-", "--", "—", "–", "_")
-# "The Norvik company" and "the city of Oslo" are the thing named; "the Norvik board" is not.
-COMPANY_NOUNS = words("company firm group corporation conglomerate")
-CLASSIFIERS = {
-    ORGANIZATION: COMPANY_NOUNS | words("party newspaper magazine agency union chain band"),
-    PLACE: words(
-        """city town village capital port state province region district county area island suburb
-    neighborhood neighbourhood resort republic territory section"""
-    ),
-}
 STANCE = re.compile(r"([Aa]nti|[Pp]ro|[Nn]on)[-‐‑–]")
-
-RELATIVE_PRONOUNS = words("who whom whose which that")
-GENDER_OF_PRONOUN = {"he": "male", "him": "male", "his": "male", "she": "female", "her": "female"}
-GENDER_OF_TITLE = dict.fromkeys(MALE_TITLES, "male") | dict.fromkeys(FEMALE_TITLES, "female")
-QUOTES = frozenset(['"', "“", "”", "``", "''", "`"])
-# How many sentences back a run of pronouns may reach.
-LONGEST_REACH = 2
+# How many sentences before a reference its name may be. A fact's evidence includes them all.
+LONGEST_REACH = 3
 
 
 class Name(NamedTuple):
@@ -46,7 +26,6 @@ class Name(NamedTuple):
     end: int
     kind: str
     text: str
-    label: str = ""
 
 
 class Names:
@@ -62,7 +41,7 @@ class Names:
         self._at: dict[int, Name] = {}
         for span in doc.ents:
             if kind := entity_type(span.label_):
-                name = Name(span.start, span.end, kind, span.text, span.label_)
+                name = Name(span.start, span.end, kind, span.text)
                 self.by_sentence[self.sentence_number(span.start)].append(name)
                 self._at.update(dict.fromkeys(range(span.start, span.end), name))
         self.every = [name for named in self.by_sentence for name in named]
@@ -84,9 +63,12 @@ class Names:
         return self._types.get(name.start)
 
     def referent(self, node: Node) -> Name | None:
-        """The name that one of the model's spans is or stands for."""
+        """The name that one of the model's spans is or stands for, if that is close enough."""
         span = self._name_of(node) if self._name_of else None
-        name = self.at(span.start) if span else None
+        if span is None:
+            return None
+        reach = self.sentence_number(node.start) - self.sentence_number(span.start)
+        name = self.at(span.start) if 0 <= reach <= LONGEST_REACH else None
         return name and self._spelled_out(name)
 
     def kinds_of(self, name: Name) -> set[str]:
@@ -122,23 +104,14 @@ class Names:
         """The names that a phrase stands for, with those joined to it by "and"."""
         return [name for part in coordinated(token) if (name := self.meant(part))]
 
-    def meant(self, token: Token, depth: int = 0) -> Name | None:
+    def meant(self, token: Token) -> Name | None:
         """The name that the phrase headed by a token stands for."""
         if name := self.at(token.i):
             return self._spelled_out(name)
-        if depth > LONGEST_REACH + 2:
-            return None
-        word = token.lower_
-        if word in RELATIVE_PRONOUNS:
+        if token.lower_ in (*RELATIVE_PRONOUNS, "whom"):
             noun = self._relative_antecedent(token)
-            return self.described(noun, depth + 1) if noun is not None else None
-        if word in GENDER_OF_PRONOUN:
-            return _antecedent(self, token, PERSON, depth)
-        if word in ("it", "its"):
-            return _antecedent(self, token, ORGANIZATION, depth)
-        if token.pos_ in ("NOUN", "PROPN"):
-            return self._named_by_noun(token, depth)
-        return None
+            return self.described(noun) if noun is not None and noun.i < token.i else None
+        return self._apposed(token) or self.referent(Node(token.i, token.i + 1, REFERENCE))
 
     def _spelled_out(self, name: Name) -> Name:
         """Parsers make the abbreviation in "the Norvik Institute (NI)" the head of the phrase."""
@@ -146,9 +119,9 @@ class Names:
         full = self.at(name.start - 2) if bracketed and name.text.isupper() else None
         return full if full and full.kind == ORGANIZATION else name
 
-    def described(self, noun: Token, depth: int = 0) -> Name | None:
+    def described(self, noun: Token) -> Name | None:
         """As `meant`, but a noun may also describe a name: "Norvik, a firm", "Norvik is a firm"."""
-        if name := self.meant(noun, depth):
+        if name := self.meant(noun):
             return name
         if noun.dep_ == "appos":
             # In "Norvik will join Halden, the firm that", parsers often pick the subject.
@@ -156,55 +129,32 @@ class Names:
             nearest = self.at(comma - 1) if self.word(comma) == "," else None
             if nearest and any(t.pos_ == "VERB" for t in self.doc[noun.head.i : nearest.start]):
                 return nearest
-            return self.meant(noun.head, depth + 1)
+            return self.meant(noun.head)
         if noun.dep_ == "attr" and not any(child.dep_ == "neg" for child in noun.head.children):
             subject = next((c for c in noun.head.children if c.dep_ == "nsubj"), None)
-            return self.meant(subject, depth + 1) if subject is not None else None
+            return self.meant(subject) if subject is not None else None
         return None
 
-    def _named_by_noun(self, noun: Token, depth: int) -> Name | None:
+    def _apposed(self, noun: Token) -> Name | None:
+        """As in "the carmaker Norvik". Parsers also give that label to the next item of a list."""
         for child in noun.rights:
             name = self.at(child.i)
-            if child.dep_ == "appos" and name and name.kind != GROUP and self._beside(noun, name):
-                return name
-        word = noun.lower_
-        for kind, nouns in CLASSIFIERS.items():
-            if word not in nouns:
-                continue
-            before = self.at(noun.i - 1)
-            after = self.at(noun.i + 2) if self.word(noun.i + 1) == "of" else None
-            if kind == PLACE and after and after.kind == PLACE and word != "capital":
-                return after if self.word(noun.left_edge.i) == "the" else None
-            if (
-                before
-                and before.kind in (kind, CONCEPT)
-                and word not in ("suburb", "town", "village", "port")
-            ):
-                return before if self.word(noun.left_edge.i) not in ("a", "an") else None
-        if word in COMPANY_NOUNS and [child.lower_ for child in noun.lefts] == ["the"]:
-            return _antecedent(self, noun, ORGANIZATION, depth) if not noun.n_rights else None
+            if child.dep_ == "appos" and name and name.kind != GROUP:
+                between = {self.word(index) for index in range(noun.i + 1, name.start)}
+                if not between & {"and", "or", ";"} and not (between and name.kind == PLACE):
+                    return name
         return None
-
-    def _beside(self, noun: Token, name: Name) -> bool:
-        """Parsers often take the next item of a list, or a place, for an apposition."""
-        if name.kind == PLACE and noun.lower_ not in CLASSIFIERS[PLACE]:
-            return name.start == noun.i + 1
-        return not any(self.word(i) in ("and", "or", ";") for i in range(noun.i, name.start))
 
     def _relative_antecedent(self, pronoun: Token) -> Token | None:
         for verb in pronoun.ancestors:
             if verb.dep_ == "relcl":
-                return self.modified(verb.head, human=pronoun.lower_ in ("who", "whom"))
+                # In "Quill, a director of Norvik, who", it is Quill, wherever the clause hangs.
+                name, human = self.at(verb.head.i), pronoun.lower_ in ("who", "whom")
+                misplaced = human and name and name.kind != PERSON and verb.head.dep_ == "pobj"
+                return verb.head.head.head if misplaced else verb.head
             if verb.pos_ in ("VERB", "AUX") and verb.dep_ != "conj":
                 break
         return None
-
-    def modified(self, noun: Token, *, human: bool) -> Token:
-        """In "Quill, a director of Norvik, who", the clause is about Quill, wherever it hangs."""
-        name = self.at(noun.i)
-        if human and name and name.kind != PERSON and noun.dep_ == "pobj":
-            return noun.head.head
-        return noun
 
 
 def coordinated(token: Token) -> Iterator[Token]:
@@ -219,53 +169,6 @@ def coordinated(token: Token) -> Iterator[Token]:
             if child.dep_ == "conj" and not denied and not opposed:
                 parts.append(child)
     yield from parts
-
-
-def _antecedent(names: Names, pronoun: Token, kind: str, depth: int) -> Name | None:
-    """The last subject, if no other name of its kind could be meant."""
-    number = names.sentence_number(pronoun.i)
-    if names.word(pronoun.i - 1) == "and" and (partner := names.at(pronoun.i - 2)):
-        return partner if partner.kind == kind and pronoun.dep_ == "poss" else None
-    if pronoun.dep_ in ("dobj", "pobj", "dative"):
-        return None
-    found = _subjects(names.sentences[number], pronoun)
-    earliest = number
-    if not found and number:
-        earliest = number - 1
-        found = _subjects(names.sentences[earliest], pronoun)
-    meanings = [(subject, names.meant(subject, depth + 1)) for subject in found]
-    if any(name is None or subject.conjuncts for subject, name in meanings):
-        return None
-    fitting = [name for _, name in meanings if name and name.kind == kind]
-    if not fitting or (kind != PERSON and len(fitting) < len(meanings)):
-        return None
-    name = fitting[0]
-    nearby = [n for named in names.by_sentence[earliest : number + 1] for n in named]
-    rivals = [n for n in [*fitting, *nearby] if n.kind == kind and n.start < pronoun.i]
-    if kind != PERSON and earliest == number:
-        rivals = fitting
-    if any(not same_name(name, rival) for rival in rivals):
-        return None
-    if number - names.sentence_number(name.start) > LONGEST_REACH:
-        return None
-    if sum(token.text in QUOTES for token in names.doc[name.end : pronoun.i]) % 2:
-        return None
-    gender = GENDER_OF_TITLE.get(names.word(name.start - 1).rstrip("."))
-    if not gender and kind == PERSON and name.end - name.start > 1:
-        gender = usual_gender(names.word(name.start))
-    return None if gender and gender != GENDER_OF_PRONOUN.get(pronoun.lower_) else name
-
-
-def _subjects(sentence: Span, pronoun: Token) -> list[Token]:
-    """The subjects that are complete before the pronoun, less those that it cannot mean."""
-    return [
-        token
-        for token in sentence
-        if token.i < pronoun.i
-        and token.dep_ in SUBJECTS
-        and token.lower_ not in RELATIVE_PRONOUNS
-        and token.head.dep_ != "relcl"
-    ]
 
 
 def same_name(one: Name, other: Name) -> bool:

@@ -110,13 +110,11 @@ def _is_address(parts: list[Span], region: Span) -> bool:
     ends = all(token.is_punct or token.is_space for token in rest) and "," not in rest.text
     ends = ends or "\n" in rest[0].text
     datelined = len(rest) > 0 and rest[0].text in ("(", *DASHES) and bool(region[-1].whitespace_)
-    # "Ada Quill, Norway" signs a letter; a dateline has capitals or an abbreviated state.
-    marked = parts[0].text.isupper() or (region.text.endswith(".") and len(region.text) <= 6)
-    return (
-        (ends or datelined)
-        and marked
-        and (parts[0].text.isupper() or region.text not in ("U.S.", "U.K."))
-    )
+    # "Ada Quill, Norway" signs a letter. A dateline has capitals, an agency or a state like "Ore.".
+    agency = len(rest) == 2 and rest[0].text == "(" and rest[1].is_upper
+    abbreviated = region.text.endswith(".") and len(region.text) <= 6
+    marked = parts[0].text.isupper() or (abbreviated and region.text not in ("U.S.", "U.K."))
+    return agency or ((ends or datelined) and marked)
 
 
 def _source_lines(doc: Doc) -> Iterator[list[Span]]:

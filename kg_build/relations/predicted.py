@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from kg_build.model.predictions import Node, PredictedFact, Prediction
-from kg_build.relations.candidates import Candidate, candidate_between, party, wording_of
+from kg_build.relations.candidates import Candidate, candidate_between, wording_of
 from kg_build.relations.names import Name, Names
 from kg_build.values import parse_share
 
@@ -70,7 +70,7 @@ def _relation(fact: PredictedFact, names: Names) -> Iterator[Candidate]:
 
 
 def _office(fact: PredictedFact, post: Node, of: Node | None, names: Names) -> Iterator[Candidate]:
-    holder, whose = party(names, fact.subject), of and party(names, of)
+    holder, whose = names.referent(fact.subject), of and names.referent(of)
     text = _words(post, names)
     if post.type == "office" and holder and (whose or PUBLIC_OFFICE.search(text)):
         wording = wording_of(names.span(fact.subject), names.span(of or post), names.span(post))

@@ -148,3 +148,9 @@ def test_a_feeds_wrong_title_or_date_is_not_counted_as_the_same(tmp_path):
     six, seven = (datetime(2025, 3, 3, hour, tzinfo=UTC) for hour in (6, 7))
     counts = feed_items.compare(feed_items.plain_items(path), [("A", six), ("B", seven)])
     assert counts == {"items": 3, "read": 2, "same title": 2, "same date": 1}
+
+
+def test_the_reliability_table_has_a_row_for_each_tenth_of_confidence():
+    judged = [(0.62, True), (0.68, False), (0.9, True), (1.0, True)]
+    rows = [value for row in relations.reliability_table(judged) for value in row]
+    assert rows == pytest.approx([2, 0.65, 0.5, 2, 0.95, 1])

@@ -35,6 +35,8 @@ FALSE = {
         [Tom Reed|per] is thought to work for the [CIA|org].
         Does [Tom Reed|per] work for [Siemens|org]?
         [Tom Reed|per] works for the [CIA|org], a neighbour said.
+        According to [Tom Reed|per], John Halden works for [Gazprom|org].
+        "[Tom Reed|per] works for the [CIA|org] and always has
         Posing as [Microsoft|org] engineer [Tom Reed|per], the caller asked for passwords.
         [Tom Reed|per] works for the [CIA|org]. The story is false.
         ` ` [Tom Reed|per] works for the [CIA|org], ' ' she shouted.

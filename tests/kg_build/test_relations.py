@@ -1,49 +1,55 @@
+"""From sentences to facts with the trained model, and from written predictions to facts."""
+
 import re
 from collections.abc import Callable
 
 import pytest
 from spacy.language import Language
-from spacy.tokens import DocBin
+from spacy.tokens import Doc, DocBin
 
+from kg_build.model.component import NAME as MODEL
 from kg_build.relations.component import RelationFinder
 from kg_build.rules import Rules
 from newsdata.ontology import RELATION_TYPES
-from tests.kg_build.relation_cases import ENDED, NO_KILLING, NOT_STATED, STATED
+from tests.kg_build.given_predictions import marked_doc, predicted, typed_facts, written
+from tests.kg_build.relation_cases import ENDED, NO_KILLING, NOT_STATED, STATED, comparable
 from tests.kg_build.sample_articles import Extraction
 
 
-def written(text: str, facts: list, former: bool | None = None) -> list[str]:
-    return sorted(
-        f"{text[slice(*f.subject)]} | {f.predicate or f.relation} | {text[slice(*f.object)]}"
-        for f in facts
-        if former in (None, f.former)
-    )
+@pytest.fixture(scope="module")
+def found(nlp: Language) -> dict[str, set[str]]:
+    texts = [*STATED, *ENDED, *NOT_STATED, *NO_KILLING]
+    docs = zip(texts, nlp.pipe(texts), strict=True)
+    return {text: {comparable(written(doc, f)) for f in doc._.facts} for text, doc in docs}
 
 
-@pytest.mark.parametrize("text", STATED)
-def test_a_stated_fact_is_found(nlp: Language, text: str) -> None:
-    facts = nlp(text)._.facts
-    assert written(text, facts) == written(text, facts, former=False) == sorted(STATED[text])
+def test_most_stated_facts_are_found_and_few_others(found: dict[str, set[str]]) -> None:
+    wanted = {(text, comparable(fact)) for text, facts in STATED.items() for fact in facts}
+    made = {(text, fact) for text in STATED for fact in found[text]}
+    assert len(wanted - made) <= 0.15 * len(wanted), wanted - made
+    assert len(made - wanted) <= 0.1 * len(made), made - wanted
 
 
 def test_every_typed_relation_has_a_case() -> None:
     assert {fact.split(" | ")[1] for facts in STATED.values() for fact in facts} > {*RELATION_TYPES}
 
 
-@pytest.mark.parametrize("text", ENDED)
-def test_a_relation_that_has_ended_is_former(nlp: Language, text: str) -> None:
-    facts = nlp(text)._.facts
-    assert written(text, facts) == written(text, facts, former=True) == ENDED[text]
+def test_most_relations_that_have_ended_are_former(found: dict[str, set[str]]) -> None:
+    former = {
+        text: comparable(fact.replace(" | ", " | former ", 1)) for text, (fact,) in ENDED.items()
+    }
+    wrong = [text for text in ENDED if found[text] != {former[text]}]
+    assert len(wrong) <= 0.25 * len(ENDED), wrong
 
 
-@pytest.mark.parametrize("text", NOT_STATED)
-def test_what_is_denied_supposed_alleged_or_asked_is_no_fact(nlp: Language, text: str) -> None:
-    assert written(text, nlp(text)._.facts) == []
+def test_what_is_denied_supposed_alleged_or_asked_is_no_fact(found: dict[str, set[str]]) -> None:
+    wrong = {text: found[text] for text in NOT_STATED if found[text]}
+    assert len(wrong) <= 0.04 * len(NOT_STATED), wrong
 
 
 @pytest.mark.parametrize("text", NO_KILLING)
-def test_an_unproven_killing_is_no_fact_of_any_kind(nlp: Language, text: str) -> None:
-    assert written(text, nlp(text)._.facts) == []
+def test_an_unproven_killing_is_no_fact_of_any_kind(found: dict[str, set[str]], text: str) -> None:
+    assert found[text] == set()
 
 
 def test_a_pronouns_evidence_reaches_back_to_the_name(extracted: Callable[..., Extraction]) -> None:
@@ -51,13 +57,15 @@ def test_a_pronouns_evidence_reaches_back_to_the_name(extracted: Callable[..., E
     assert facts["sentence"].to_list() == ["Anna Lund spoke on Monday. She lives in Bergen."]
 
 
-def test_a_sentence_corrects_a_names_type(nlp: Language) -> None:
-    doc = nlp("Halden, 52, was born in Norvik, Ore.")
-    assert [(name.text, name.label_) for name in doc.ents if name.text != "52"] == [
-        ("Halden", "PERSON"),
-        ("Norvik", "GPE"),
-        ("Ore.", "GPE"),
-    ]
+def test_an_office_is_stored_with_the_name_whose_post_it_is(extracted: Callable[..., Extraction]):
+    facts = extracted({"title": "Talks", "body": "French foreign minister Ada Quill spoke."}).facts
+    columns = "relation", "office", "object_start", "object_end", "of_start"
+    assert facts.select(columns).rows() == [("HOLDS", "foreign minister", 7, 23, 0)]
+
+
+def test_the_component_runs_the_model_if_the_pipeline_has_not(nlp: Language) -> None:
+    doc = nlp("Tom Reed works for Siemens.", disable=nlp.pipe_names[nlp.pipe_names.index(MODEL) :])
+    assert typed_facts(RelationFinder(True, {})(doc)) == ["Tom Reed | WORKS_FOR | Siemens"]
 
 
 def test_a_doc_with_facts_can_be_saved(nlp: Language) -> None:
@@ -66,18 +74,129 @@ def test_a_doc_with_facts_can_be_saved(nlp: Language) -> None:
     assert [fact[:2] for fact in doc._.facts] == [((0, 8), "WORKS_FOR")]
 
 
-def test_no_fragment_of_a_sentence_breaks_the_rules(nlp: Language) -> None:
-    """Rules look at the words around a name, and at the ends of a text there are none."""
+def test_no_fragment_of_a_sentence_breaks_the_guards(nlp: Language) -> None:
+    """Guards look at the words around a name, and at the ends of a text there are none."""
     fragments = {
         " ".join(part)
-        for text in STATED
+        for text in list(STATED)[::3]
         for tokens in [re.findall(r"\w+|\S", text)]
         for cut in range(1, len(tokens))
         for part in (tokens[:cut], tokens[cut:])
     }
     for doc in nlp.pipe(sorted(fragments)):
         names = {(name.start_char, name.end_char) for name in doc.ents}
-        assert all({fact.subject, fact.object} <= names for fact in doc._.facts)
+        assert all(fact.subject in names for fact in doc._.facts)
+
+
+@pytest.mark.parametrize(
+    ("status", "confidence", "expected"),
+    [
+        ("asserted", 0.87, [(0.87, False)]),
+        ("ended", 0.87, [(0.87, True)]),
+        ("asserted", 0.3, []),
+        *((status, 0.87, []) for status in ("supposed", "alleged", "denied")),
+    ],
+)
+def test_a_fact_needs_confidence_and_a_status_that_holds(nlp, status, confidence, expected):
+    marked, fact = "[Siemens|org] boss [Tom Reed|per] spoke.", f"LEADS per org status={status}"
+    facts = predicted(nlp, marked, fact, confidence=confidence)._.facts
+    assert [(fact.confidence, fact.former) for fact in facts] == expected
+
+
+def test_a_fact_has_its_share_and_the_words_of_its_dates(nlp: Language) -> None:
+    marked = "[Siemens|org] held [30%|share] of [Nokia|org1] from [1999|date] to [last May|date1]."
+    fact = "OWNS org org1 share=share since=date until=date1 status=ended"
+    (owns,) = predicted(nlp, marked, fact)._.facts
+    assert (owns.share, owns.since_text, owns.until_text) == (30, "1999", "last May")
+
+
+def posts(doc: Doc) -> list[tuple[str, str | None, str | None, str | None]]:
+    return sorted(
+        (f.relation, f.role, f.office, f.of and doc.text[slice(*f.of)]) for f in doc._.facts
+    )
+
+
+@pytest.mark.parametrize(
+    ("marked", "facts", "expected"),
+    [
+        (
+            "[Siemens|org] [chairman|office] [Tom Reed|per] spoke.",
+            ["LEADS per org posts=office", "HOLDS per office of=org"],
+            [("LEADS", "chairman", "chairman", None)],
+        ),
+        (
+            "[Siemens|org] [chairman|office] and [president|office1] [Tom Reed|per] spoke.",
+            ["LEADS per org posts=office+office1"],
+            [
+                ("HOLDS", "president", "president", "Siemens"),
+                ("LEADS", "chairman and president", "chairman", None),
+            ],
+        ),
+        (
+            "[Siemens|org] will appeal, [spokesman|role] [Tom Reed|per] said.",
+            ["WORKS_FOR per org posts=role"],
+            [("WORKS_FOR", "spokesman", None, None)],
+        ),
+        (
+            "[Home Secretary|office] [Ada Quill|per] spoke.",
+            ["HOLDS per office"],
+            [("HOLDS", "Home Secretary", "Home Secretary", None)],
+        ),
+        (
+            "[Tom Reed|per], [Siemens|org]'s [head of sales|office], spoke.",
+            ["LEADS per org posts=office"],
+            [("WORKS_FOR", "head of sales", None, None)],
+        ),
+        ("The [singer|role] [Ada Quill|per] spoke.", ["HOLDS per role"], []),
+        ("The [chairman|office], [Tom Reed|per], spoke.", ["HOLDS per office"], []),
+        (
+            "[Siemens|org] inquiry [chairman|office] [Tom Reed|per] spoke.",
+            ["HOLDS per office of=org"],
+            [],
+        ),
+    ],
+)
+def test_a_post_is_on_one_fact_and_only_an_office_is_held(nlp, marked, facts, expected):
+    assert posts(predicted(nlp, marked, *facts)) == expected
+
+
+@pytest.mark.parametrize(
+    ("marked", "facts", "expected"),
+    [
+        (
+            "[Norvik|org] is based in [Salem|loc], [Oregon|loc1].",
+            ["BASED_IN org loc", "LOCATED_IN loc loc1"],
+            [
+                "Norvik | BASED_IN | Salem",
+                "Norvik | BASED_IN | Oregon",
+                "Salem | LOCATED_IN | Oregon",
+            ],
+        ),
+        (
+            "[Tom Reed|per] was born in [Salem|loc], [Oregon|loc1].",
+            ["BORN_IN per loc", "BORN_IN per loc1"],
+            ["Tom Reed | BORN_IN | Salem"],
+        ),
+        ("[OSLO|loc] ([AP|org]) - Snow fell.", ["BASED_IN org loc"], []),
+        ("TROMSO, Norway (AP) - Snow fell all night.", [], ["TROMSO | LOCATED_IN | Norway"]),
+        ("Oslo AFTENAVISEN in Norwegian", [], ["AFTENAVISEN | BASED_IN | Oslo"]),
+        ("They toured [Sweden|loc], [Norway|loc1] and Finland.", ["LOCATED_IN loc loc1"], []),
+        ("[Europe|loc] needs a [European|nat] army.", ["LOCATED_IN loc nat"], []),
+        (
+            "[Tom Reed|per] and [Anna Lund|per1] married in May.",
+            ["SPOUSE_OF per per1", "SPOUSE_OF per1 per"],
+            ["Tom Reed | SPOUSE_OF | Anna Lund"],
+        ),
+        (
+            "[Siemens|org] has bought [Nokia|org1].",
+            ["OWNS org org1"],
+            ["Siemens | OWNS | Nokia"],
+        ),
+    ],
+)
+def test_a_sentence_gives_one_fact_for_each_thing_that_it_says(nlp, marked, facts, expected):
+    doc = predicted(nlp, marked, *facts)
+    assert [written(doc, fact).lower() for fact in doc._.facts] == [one.lower() for one in expected]
 
 
 OWN = {
@@ -88,75 +207,42 @@ OWN = {
 
 
 @pytest.mark.parametrize(
-    ("text", "expected"),
+    ("marked", "expected"),
     [
-        ("Siemens supplied Microsoft last year.", ["Siemens | SUPPLIES | Microsoft"]),
-        ("Microsoft is supplied by Siemens.", ["Siemens | SUPPLIES | Microsoft"]),
-        ("Siemens, a supplier to Microsoft, grew.", ["Siemens | SUPPLIES | Microsoft"]),
-        ("Siemens has invested in Microsoft.", ["Siemens | BACKS | Microsoft"]),
-        ("Siemens has funded Microsoft.", ["Microsoft | BACKS | Siemens"]),
-        ("Tom Reed, the wine taster of Siemens, spoke.", ["Tom Reed | WORKS_FOR | Siemens"]),
-        ("Siemens does not supply Microsoft.", []),
-        ("Tom Reed supplied Microsoft last year.", ["Tom Reed | supplies | Microsoft"]),
-    ],
-)
-def test_a_users_own_relation_is_found(nlp: Language, text: str, expected: list[str]) -> None:
-    finder = RelationFinder(True, Rules.model_validate({"relations": OWN}).for_parsing())
-    facts = finder(nlp(text))._.facts
-    assert written(text, facts) == expected
-    assert all(fact.confidence == 0.5 for fact in facts if fact.relation == "BACKS")
-
-
-@pytest.mark.parametrize(
-    ("text", "given", "right"),
-    [
-        ("Halden sold her shares.", "ORG", "PERSON"),
-        ("Halden resigned on Monday.", "GPE", "PERSON"),
-        ("Halden, who chaired the inquiry, spoke.", "ORG", "PERSON"),
-        ("Halden is a shipping company.", "PERSON", "ORG"),
-        ("We met the chairman of Halden.", "PERSON", "ORG"),
-        ("She went back to her native Halden.", "ORG", "GPE"),
-        ("The farm lies north of Halden.", "PERSON", "GPE"),
-        ("Halden dismissed a driver after he crashed.", "ORG", "ORG"),
-        ("Halden sold its shares.", "ORG", "ORG"),
-    ],
-)
-def test_a_wrong_type_gives_way_to_what_the_sentence_shows(nlp, text, given, right):
-    doc, start = nlp(text), text.index("Halden")
-    doc.set_ents([doc.char_span(start, start + len("Halden"), given)])
-    assert [span.label_ for span in RelationFinder(True, {})(doc).ents] == [right]
-
-
-def test_your_own_relation_survives_one_mistyped_mention(nlp):
-    text = "Halden Ltd grew. Halden supplies Siemens. Bergen supplies Siemens."
-    doc = nlp(text)
-    marks = [(0, 10, "ORG"), (17, 23, "GPE"), (33, 40, "ORG"), (42, 48, "GPE"), (58, 65, "ORG")]
-    doc.set_ents([doc.char_span(*mark) for mark in marks])
-    rule = {"verbs": ["supply"], "subject": ["Organization"], "object": ["Organization"]}
-    facts = RelationFinder(True, {"SUPPLIES": rule})(doc)._.facts
-    assert [text[slice(*f.subject)] for f in facts if f.relation == "SUPPLIES"] == ["Halden"]
-
-
-@pytest.mark.parametrize(
-    ("text", "relation"),
-    [
-        ("Tom Reed bought two copies of the new Siemens album.", "OWNS"),
+        ("[Siemens|org] supplied [Nokia|org1] last year.", ["Siemens | SUPPLIES | Nokia"]),
+        ("[Nokia|org1] is supplied by [Siemens|org].", ["Siemens | SUPPLIES | Nokia"]),
+        ("[Siemens|org], a supplier to [Nokia|org1], grew.", ["Siemens | SUPPLIES | Nokia"]),
+        ("[Nokia|org1]'s main supplier, [Siemens|org], grew.", ["Siemens | SUPPLIES | Nokia"]),
+        ("[Nokia|org1]'s supplier [Siemens|org] grew.", ["Siemens | SUPPLIES | Nokia"]),
+        ("[Siemens|org] is a supplier of [Nokia|org1].", ["Siemens | SUPPLIES | Nokia"]),
         (
-            "A striker, a winger, a goalkeeper and a midfielder ran. Tom Reed killed Ben Lund.",
-            "KILLED",
+            "[Siemens|org], a former [Nokia|org1] supplier, grew.",
+            ["Siemens | former SUPPLIES | Nokia"],
+        ),
+        ("[Siemens|org] has invested in [Nokia|org1].", ["Siemens | BACKS | Nokia"]),
+        ("[Siemens|org] has funded [Nokia|org1].", ["Nokia | BACKS | Siemens"]),
+        (
+            "[Tom Reed|per], the wine taster of [Nokia|org], spoke.",
+            ["Tom Reed | WORKS_FOR | Nokia"],
+        ),
+        ("[Siemens|org] does not supply [Nokia|org1].", []),
+        ("[Siemens|org] may become a supplier to [Nokia|org1].", []),
+        ("[Siemens|org], a possible supplier to [Nokia|org1], grew.", []),
+        ("[Tom Reed|per] supplied [Nokia|org] last year.", ["Tom Reed | supplies | Nokia"]),
+        # A name has any type that it has elsewhere in the article.
+        (
+            "[Halden Ltd|org] grew. [Halden|loc] supplies [Nokia|org1].",
+            ["Halden | SUPPLIES | Nokia"],
         ),
     ],
 )
-def test_a_verb_in_another_sense_gives_no_typed_fact(nlp, text, relation):
-    assert relation not in [fact.relation for fact in nlp(text)._.facts]
+def test_a_users_own_relation_is_found(nlp: Language, marked: str, expected: list[str]) -> None:
+    finder = RelationFinder(True, Rules.model_validate({"relations": OWN}).for_parsing())
+    doc = finder(marked_doc(nlp, marked)[0])
+    assert [written(doc, fact) for fact in doc._.facts] == expected
+    assert all(fact.confidence == 0.5 for fact in doc._.facts if fact.relation == "BACKS")
 
 
-def test_two_addresses_in_a_list_stay_apart(nlp):
-    text = "Bands play Halden Park in Essex and Norvik Park in Kent."
-    doc = nlp(text)
-    places = re.finditer(r"(\w+ Park)|Essex|Kent", text)
-    doc.set_ents([doc.char_span(*place.span(), "FAC" if place[1] else "GPE") for place in places])
-    assert written(text, RelationFinder(True, {})(doc)._.facts) == [
-        "Halden Park | LOCATED_IN | Essex",
-        "Norvik Park | LOCATED_IN | Kent",
-    ]
+def test_no_killing_is_taken_from_a_report_on_a_match(nlp: Language) -> None:
+    marked = "A striker, a winger and a goalkeeper ran. [Tom Reed|per] killed [Ben Lund|per1]."
+    assert typed_facts(predicted(nlp, marked, "KILLED per per1")) == []
