@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from kg_build.model.files import encoder_folder, weights_digest
 from kg_build.parse_cache import ParseCache, Shard
 from kg_build.partitioned_table import PartitionedTable
 from kg_build.rules import Rules
@@ -86,6 +87,8 @@ class ExtractionRun:
         for language in new["language"].unique().sort():
             try:
                 self._pipelines[language].make_ready()
+                if language == "en":
+                    encoder_folder(self.settings.encoder)
             except NewskgError as error:
                 # A few stray articles in another language should not stop a build.
                 if language in self.settings.pipelines or counts[language] == max(counts.values()):
@@ -168,7 +171,7 @@ def _warn_unparsed(count: float, reason: str) -> None:
 def _extractor_digest(pipeline: Pipeline, rules: Rules) -> str:
     """A digest of everything but the text that decides the results of extraction."""
     shared = _digest(EXTRACTOR_VERSION, version("spacy"), rules.names, rules.for_parsing())
-    return _digest(shared, pipeline.name, pipeline.version)
+    return _digest(shared, pipeline.name, pipeline.version, weights_digest())
 
 
 def _digest(*values: object) -> str:

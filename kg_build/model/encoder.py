@@ -6,18 +6,23 @@ would add seconds to each worker, and because its layers need padding.
 """
 
 import warnings
+import zlib
 from pathlib import Path
 
 import torch
-from safetensors import safe_open
+from safetensors import SafetensorError, safe_open
 from torch import Tensor, nn
 from torch.nn import functional
 
 from kg_build.model.features import MAX_POSITIONS
+from kg_build.model.files import ENCODER
+from newsdata.errors import NewskgError
 
 WIDTH, LAYERS, HEADS = 384, 6, 12
 START_PIECE, END_PIECE, MASK_PIECE = 101, 102, 103
 NORM_EPSILON = 1e-12
+# The CRC-32 of the word embeddings that our layers were trained on. Others would give nonsense.
+WORDS_CHECKSUM = 2961332760
 
 Runs = list[tuple[int, int]]
 """Consecutive sentences of equal length: their number, and that length in pieces."""
@@ -51,9 +56,7 @@ class Encoder(nn.Module):
     def __init__(self, pretrained: Path) -> None:
         """`pretrained` is the hub's safetensors file."""
         super().__init__()
-        with safe_open(pretrained, "pt") as file:
-            words = file.get_tensor("embeddings.word_embeddings.weight")
-        self.register_buffer("words", words, persistent=False)
+        self.register_buffer("words", _word_embeddings(pretrained), persistent=False)
         self.positions = nn.Embedding(MAX_POSITIONS, WIDTH)
         self.norm = nn.LayerNorm(WIDTH, NORM_EPSILON)
         self.layers = nn.ModuleList(Layer() for _ in range(LAYERS))
@@ -73,6 +76,17 @@ class Encoder(nn.Module):
                 for name, module in list(layer.named_children()):
                     if isinstance(module, nn.Linear):
                         setattr(layer, name, QuantizedLinear(module))
+
+
+def _word_embeddings(pretrained: Path) -> Tensor:
+    try:
+        with safe_open(pretrained, "np") as file:
+            words = file.get_tensor("embeddings.word_embeddings.weight")
+        if zlib.crc32(words) == WORDS_CHECKSUM:
+            return torch.from_numpy(words)
+    except SafetensorError:
+        pass
+    raise NewskgError(f"{pretrained} is damaged, or is not from {ENCODER}. Fetch it again.")
 
 
 class QuantizedLinear(nn.Module):

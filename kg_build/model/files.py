@@ -1,6 +1,8 @@
 """Where the model's files are: our weights, and the pretrained encoder's from the model hub."""
 
 import logging
+from functools import cache
+from hashlib import file_digest
 from pathlib import Path
 
 from newsdata.errors import NewskgError
@@ -10,6 +12,13 @@ log = logging.getLogger(__name__)
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 WEIGHTS = Path(__file__).with_name("weights.safetensors")
 PRETRAINED, TOKENIZER = "model.safetensors", "tokenizer.json"
+
+
+@cache
+def weights_digest() -> str:
+    """It changes when the model is trained again, and with it the parse cache's keys."""
+    with WEIGHTS.open("rb") as file:
+        return file_digest(file, "sha256").hexdigest()[:12]
 
 
 def encoder_folder(folder: str | None = None) -> Path:

@@ -1,5 +1,6 @@
 """Running the trained network on sentences: on a GPU if there is one, or quantized on the CPU."""
 
+import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -17,9 +18,14 @@ from kg_build.model.files import PRETRAINED, TOKENIZER, WEIGHTS, encoder_folder
 from kg_build.model.network import ALLOWED_LINKS, Network, Words, pairs_of
 from kg_build.model.predictions import Node, Prediction, Request
 from kg_build.model.tagging import Tagged, certain, find_spans, find_triggers, vote_on_types
+from newsdata.errors import NewskgError
+
+log = logging.getLogger(__name__)
 
 # In word pieces. A CPU is quickest while a batch fits its cache.
 BATCH_PIECES = {"cpu": 600, "cuda": 16_000}
+# Half a gigabyte, which is about what a batch needs.
+GPU_TRIAL_NUMBERS = 1 << 27
 
 
 @dataclass
@@ -146,8 +152,26 @@ def load_predictor(
         network = Network(folder / PRETRAINED)
     tensors = {name: tensor.float() for name, tensor in load_file(weights).items()}
     network.load_state_dict(tensors, assign=True)
-    if device == "cuda" or (device == "auto" and torch.cuda.is_available()):
-        network.cuda()
-    else:
+    if not _moved_to_gpu(network, device):
         network.encoder.quantize()
     return Predictor(network, Tokenizer.from_file(str(folder / TOKENIZER)))
+
+
+def _moved_to_gpu(network: Network, device: str) -> bool:
+    if device == "cpu" or (device == "auto" and not torch.cuda.is_available()):
+        return False
+    try:
+        _try_gpu()
+    except (RuntimeError, AssertionError) as error:
+        cause = str(error).strip().splitlines()[0]
+        if device == "cuda":
+            raise NewskgError(f"extraction.device is cuda, but no GPU works: {cause}") from None
+        log.warning("Extraction runs on the CPU, because the GPU does not work: %s", cause)
+        return False
+    network.cuda()
+    return True
+
+
+def _try_gpu() -> None:
+    """A GPU that is full, or too old for this torch, fails only when it is used."""
+    torch.ones(GPU_TRIAL_NUMBERS, device="cuda").sum().item()

@@ -2,7 +2,6 @@
 
 import argparse
 import logging
-from hashlib import blake2b
 from pathlib import Path
 
 import numpy as np
@@ -15,20 +14,17 @@ from kg_build.model.files import ENCODER, PRETRAINED, TOKENIZER, WEIGHTS, encode
 from kg_build.rules import Rules
 from kg_build.spacy_pipelines import load_mention_pipeline
 from kg_build.training import corpora
+from kg_build.training.corpora import is_held_out
 from kg_build.training.examples import Example, make_examples
 from kg_build.training.fitting import calibrate, fit, initial_network
 from newsdata.settings import ExtractionSettings
 
 log = logging.getLogger(__name__)
 
-# One in this many of our own passages is kept out of training, for calibration and thresholds.
-HELD_OUT = 25
 # Wikipedia is far from news, so each epoch takes only this share of it.
 DOCRED_SHARE = 0.25
-
-
-def is_held_out(passage: corpora.Passage) -> bool:
-    return int.from_bytes(blake2b(passage[0].text.encode(), digest_size=4).digest()) % HELD_OUT == 0
+# Files with this prefix hold the hard cases. They join for the second half of the epochs.
+HARD = "hard-"
 
 
 def main() -> None:
@@ -36,7 +32,7 @@ def main() -> None:
     parser.add_argument("--knowledgenet", type=Path, nargs="+", default=[], metavar="FOLD")
     parser.add_argument("--docred", type=Path, metavar="FILE", help="gzipped JSON lines")
     parser.add_argument("--sentences", type=Path, default=corpora.SENTENCES, metavar="FOLDER")
-    parser.add_argument("--epochs", type=int, default=6)
+    parser.add_argument("--epochs", type=int, default=8)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--output", type=Path, default=WEIGHTS)
     arguments = parser.parse_args()
@@ -53,23 +49,26 @@ def main() -> None:
     def examples(passages: list[corpora.Passage]) -> list[Example]:
         return list(make_examples(passages, nlp, featurizer))
 
-    written = [
-        p for f in sorted(arguments.sentences.glob("*.txt")) for p in corpora.own_passages(f)
-    ]
-    held_out = examples([passage for passage in written if is_held_out(passage)])
-    own = examples([passage for passage in written if not is_held_out(passage)])
+    own: list[Example] = []
+    hard: list[Example] = []
+    held_out: list[Example] = []
+    for path in sorted(arguments.sentences.glob("*.txt")):
+        passages = list(corpora.own_passages(path))
+        held_out += examples([passage for passage in passages if is_held_out(passage)])
+        trained = examples([passage for passage in passages if not is_held_out(passage)])
+        (hard if path.name.startswith(HARD) else own).extend(trained)
     web = examples([p for f in arguments.knowledgenet for p in corpora.knowledgenet_passages(f)])
     wikipedia = (
         examples(list(corpora.docred_passages(arguments.docred))) if arguments.docred else []
     )
-    counts = map(len, (own, held_out, web, wikipedia))
+    counts = map(len, (own + hard, held_out, web, wikipedia))
     log.info("Sentences: %d own, %d held out, %d of KnowledgeNet, %d of Re-DocRED", *counts)
 
     turns = np.array_split(random.permutation(len(wikipedia)), round(1 / DOCRED_SHARE))
-    epochs = [
-        own + web + [wikipedia[number] for number in turns[epoch % len(turns)]]
-        for epoch in range(arguments.epochs)
-    ]
+    epochs = []
+    for epoch in range(arguments.epochs):
+        sample = [wikipedia[number] for number in turns[epoch % len(turns)]]
+        epochs.append(own + (hard if epoch >= arguments.epochs // 2 else []) + web + sample)
     network = initial_network(folder / PRETRAINED).to(
         "cuda" if torch.cuda.is_available() else "cpu"
     )

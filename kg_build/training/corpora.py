@@ -4,6 +4,7 @@ import gzip
 import json
 from collections import defaultdict
 from collections.abc import Iterator
+from hashlib import blake2b
 from itertools import groupby, permutations
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,8 @@ from kg_build.training.markup import Mark, MarkedSentence, numbered_lines, read_
 from newsdata.errors import NewskgError
 
 SENTENCES = Path(__file__).with_name("sentences")
+# One in this many of our own passages is kept out of training, for calibration and thresholds.
+HELD_OUT = 25
 STATED = ("asserted", "ended")
 Passage = list[Labelled]
 
@@ -31,6 +34,10 @@ def own_passages(path: Path) -> Iterator[Passage]:
                 raise NewskgError(f"{path}, line {number}: {error}") from None
         if passage:
             yield passage
+
+
+def is_held_out(passage: Passage) -> bool:
+    return int.from_bytes(blake2b(passage[0].text.encode(), digest_size=4).digest()) % HELD_OUT == 0
 
 
 def _from_markup(sentence: MarkedSentence) -> Labelled:

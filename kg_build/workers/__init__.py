@@ -3,7 +3,6 @@
 `jobs` cuts the texts into jobs and runs one. `ray_cluster` sends jobs to other machines.
 """
 
-import sys
 from collections.abc import Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 
@@ -38,8 +37,7 @@ def parse_texts(
 def _run_locally(queue: JobQueue) -> Iterator[pl.DataFrame]:
     """Run the jobs on this machine's cores, and yield their results as they finish."""
     workers = _count_workers(queue)
-    # Even one worker is quicker than importing spaCy here, because a worker skips torch.
-    if queue.settings.workers == 1 or (workers == 1 and "spacy" in sys.modules):
+    if workers == 1:
         runner = JobRunner()
         while jobs := queue.take(1, workers):
             yield from map(runner, jobs)
@@ -53,11 +51,10 @@ def _run_locally(queue: JobQueue) -> Iterator[pl.DataFrame]:
                 done, running = wait(running, return_when=FIRST_COMPLETED)
                 yield from (future.result() for future in done)
     except BrokenExecutor:
-        fewer = f"Set `workers` under [extraction] in newskg.toml below {workers}"
         raise NewskgError(
             "A process that ran spaCy was killed, most likely for lack of memory. "
-            f"{fewer if workers > 1 else 'Free some'} and build again; what was read so far is "
-            "kept."
+            f"Set `workers` under [extraction] in newskg.toml below {workers} and build again; "
+            "what was read so far is kept."
         ) from None
 
 

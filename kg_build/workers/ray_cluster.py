@@ -21,6 +21,7 @@ from urllib.parse import urlsplit
 
 import polars as pl
 
+from kg_build.model.files import weights_digest
 from kg_build.spacy_pipelines import find_pipeline
 from kg_build.versions import EXTRACTOR_VERSION
 from kg_build.workers.jobs import BYTES_PER_WORKER, ONE_THREAD, Job, JobQueue, processes, work
@@ -214,6 +215,7 @@ def _extractor_versions(language: str, settings: ExtractionSettings) -> dict[str
     pipeline = find_pipeline(language, settings)
     return {
         "newskg": f"{version('newskg')}, extractor {EXTRACTOR_VERSION}",
+        "extraction model": weights_digest(),
         "spaCy": version("spacy"),
         "spaCy pipeline": pipeline.identity() if pipeline else "none",
     }
