@@ -9,7 +9,6 @@ from spacy.tokens import Span, Token
 
 from kg_build.events.kinds import KINDS, ROLES, Role
 from kg_build.model.predictions import Node, PredictedEvent
-from kg_build.relations.candidates import party
 from kg_build.relations.names import Name, Names, same_name
 from kg_build.values import Amount, is_money_word, parse_amount, parse_share
 from newsdata.text import words
@@ -100,7 +99,7 @@ def candidates(event: PredictedEvent, names: Names) -> Iterator[Candidate]:
 
 
 def _parties(event: PredictedEvent, role: Role, names: Names) -> list[Party]:
-    """Those that could have a role, the likeliest first. A name and its pronoun count once."""
+    """Those that could have a role, the likeliest first. A name and its pronoun are one."""
     found: list[Party] = []
     for node, probability in event.arguments.get(role, ()):
         one = _party(node, probability, names)
@@ -108,13 +107,17 @@ def _parties(event: PredictedEvent, role: Role, names: Names) -> list[Party]:
             continue
         if one.name and (names.type_of(one.name) == "nat" or names.is_stance(one.name)):
             continue
-        if not any(_is_same(one, other) for other in found):
+        same = next((n for n, other in enumerate(found) if _is_same(one, other)), None)
+        if same is None:
             found.append(one)
-    return found
+        else:
+            either = 1 - (1 - found[same].probability) * (1 - probability)
+            found[same] = found[same]._replace(probability=either)
+    return sorted(found, key=lambda one: -one.probability)
 
 
 def _party(node: Node, probability: float, names: Names) -> Party:
-    return Party(names.span(node), party(names, node), probability)
+    return Party(names.span(node), names.referent(node), probability)
 
 
 def _is_same(one: Party, other: Party) -> bool:
@@ -204,11 +207,21 @@ def _amount(event: PredictedEvent, names: Names) -> Amount | None:
     if event.kind not in WITH_AMOUNT:
         return None
     for span in _values(event, "amount", names):
-        span = _whole_amount(span)
+        span = _whole_amount(_unconverted(span))
         following = names.doc[span.end : min(span.end + 14, span.sent.end)].text
         if not PER_SHARE.match(following) and (amount := parse_amount(span.text)):
             return amount
     return None
+
+
+def _unconverted(span: Span) -> Span:
+    """For the second sum of "$9.3bn (£5bn)", the first."""
+    doc, bracket = span.doc, _whole_amount(span).start - 1
+    if bracket < 1 or doc[bracket].text != "(":
+        return span
+    numbers = [token for token in doc[max(bracket - 3, 0) : bracket] if token.text[0].isdigit()]
+    first = _whole_amount(doc[numbers[-1].i : numbers[-1].i + 1]) if numbers else span
+    return first if first.end == bracket and len(first) > 1 else span
 
 
 def _whole_amount(span: Span) -> Span:

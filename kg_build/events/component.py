@@ -64,6 +64,9 @@ def _distinct(found: list[Candidate], names: Names) -> list[Candidate]:
         if KINDS[one.kind].symmetric:
             parties.sort()
         key = names.sentence_number(one.trigger.i), one.kind, *parties
+        # A likelier trigger has given the only party the other role.
+        if (*key[:2], *parties[::-1]) in best and not all(parties):
+            continue
         kept = best.setdefault(key, one)
         if kept.date and one.date and kept.date != one.date:
             best.setdefault((*key, one.date.text), one)

@@ -27,8 +27,17 @@ from newsdata.text import words
 SENSITIVE_KINDS = (*DAMAGING_EVENT_KINDS, "death")
 SENSITIVE_THRESHOLD = 0.65
 
+# The actor of these kinds is never the subject of a passive, as it is in "Quill was appointed".
+TRANSITIVE = words("acquisition lawsuit charge penalty acquittal criticism release attack")
+
 FIRST_PERSON = words("i me my we us our")
 HEARSAY = words("allegedly alleged reportedly supposedly purportedly rumoured rumored apparently")
+# What these words govern has not taken place: "called for her arrest", "escaped a ban".
+SUPPOSING = words(
+    """avoid escape threaten threat seek demand call urge fear risk want warrant plot plan conspire
+    attempt try prevent fake cheat evade"""
+)
+RUMOURS = words("rumour rumor speculation report hoax claim")
 # A report that rests on these alone is unconfirmed. One from the police or a court is not.
 UNOFFICIAL = words(
     "source witness rumour rumor newspaper tabloid website neighbour neighbor he she"
@@ -59,8 +68,12 @@ class Guards:
         trigger, attribution = found.trigger, self._attribution
         if attribution.is_fiction(trigger) or attribution.is_misdescribed(trigger):
             return None
-        sensitive = found.kind in SENSITIVE_KINDS and any(map(_is_person, found[4:6]))
+        sensitive = found.kind in SENSITIVE_KINDS and any(
+            map(_is_person, (found.actor, found.target))
+        )
         if sensitive and not self._is_sure(found):
+            return None
+        if found.kind in TRANSITIVE and found.actor and _is_passive_subject(found.actor, trigger):
             return None
         if found.status != "happened":
             return found
@@ -146,6 +159,11 @@ def _by_grammar(trigger: Token, sensitive: bool) -> str | None:
     dependents = {child.lower_ for child in (*verb.children, *trigger.children)}
     if dependents & HEARSAY:
         return "alleged"
+    if sensitive and (governor := _governor(verb)):
+        if governor in SUPPOSING:
+            return None
+        if governor in RUMOURS or (governor in DOUBTING and verb.pos_ == "VERB"):
+            return "alleged"
     if verb.pos_ not in ("VERB", "AUX"):
         return "denied" if "no" in dependents else "happened"
     if dependents & {"not", "n't", "n’t", "never"} and "only" not in dependents:
@@ -155,6 +173,21 @@ def _by_grammar(trigger: Token, sensitive: bool) -> str | None:
     ):
         return None if sensitive else "planned"
     return "happened"
+
+
+def _governor(word: Token) -> str | None:
+    """The lemma of the word that this one is an object or a complement of."""
+    if word.dep_ in ("pobj", "pcomp") and word.head.lower_ in ("of", "for", "with", "about"):
+        return word.head.head.lemma_.lower()
+    is_complement = word.dep_ in ("dobj", "xcomp", "ccomp", "acl", "compound")
+    # "Police reported that" is no rumour, though "reports of" may be.
+    if not is_complement or (word.head.pos_ == "VERB" and word.head.lemma_ in ("report", "claim")):
+        return None
+    return word.head.lemma_.lower()
+
+
+def _is_passive_subject(one: Party, verb: Token) -> bool:
+    return one.span.root.head == verb and one.span.root.dep_ == "nsubjpass"
 
 
 def _does(one: Party, found: Candidate) -> bool:
@@ -173,9 +206,9 @@ def _does(one: Party, found: Candidate) -> bool:
 
 
 def _undergoes(one: Party, found: Candidate) -> bool:
-    """Whether the parse makes a party the patient of the trigger, as in "Quill was shot"."""
+    """Whether the parse makes a party the patient of the trigger, as in "shot Quill"."""
     root, verb = one.span.root, found.trigger
-    if root.head == verb and root.dep_ in ("nsubjpass", "dobj"):
+    if root.head == verb and root.dep_ == "dobj":
         return True
     # "The murder of Quill", "the attack on Quill"
     return verb.pos_ == "NOUN" and root.head.head == verb and root.head.lower_ in ("of", "on")

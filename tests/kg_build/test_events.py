@@ -128,6 +128,8 @@ def test_two_triggers_of_one_happening_give_one_report(reports):
         ("[$26.50|amount1] in cash for each Halden share", None),
         ("$[3|amount1] million", 3e6),
         ("[dollars 54m|amount1]", 54e6),
+        ("dollars 9.3bn ([pounds 5bn|amount1])", 9.3e9),
+        ("$26 a share ([$5bn|amount1])", 5e9),
     ],
 )
 def test_an_amount_is_the_whole_price(reports, price, amount):
@@ -165,6 +167,10 @@ SENSITIVE = {
     "[Tom Reed|per2] said that [Ada Quill|per1] was [arrested|t1]." + ARREST: "alleged",
     '"[Ada Quill|per1] was [arrested|t1] in May," one caller told us.' + ARREST: "alleged",
     "[Ada Quill|per1] could be [arrested|t1]." + ARREST: None,
+    "Campaigners called for the [arrest|t1] of [Ada Quill|per1]." + ARREST: None,
+    "[Ada Quill|per1] escaped [arrest|t1]." + ARREST: None,
+    "[Ada Quill|per1] denied being [arrested|t1]." + ARREST: "alleged",
+    "Rumours of the [death|t1] of [Ada Quill|per1] spread." + DEATH: "alleged",
     "Was [Ada Quill|per1] [arrested|t1]?" + ARREST: None,
     "[Ada Quill|per1] [arrested|t1] the burglar." + ARREST: None,
     "The burglar was [arrested|t1] by [Ada Quill|per1]." + ARREST: None,
