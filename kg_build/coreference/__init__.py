@@ -1,7 +1,8 @@
 """Coreference: which name a pronoun or a description such as "the firm" stands for.
 
 `referents` groups an article's names and collects what describes each. `resolver` then reads the
-article in order, and gives each reference to the most salient referent that fits it.
+article in order. `pronouns` and `descriptions` say which referents a reference can stand for, and
+`discourse` chooses the most salient of them.
 """
 
 from kg_build.coreference.resolver import Coreference

@@ -10,8 +10,9 @@ from newsdata.text import words
 MALE, FEMALE = "male", "female"
 GENDER_OF_PRONOUN = dict.fromkeys(words("he him his"), MALE) | dict.fromkeys(("she", "her"), FEMALE)
 NEUTER, PLURAL = words("it its"), words("they them their")
-SPEAKER, SPEAKERS = words("i me my"), words("we us our")
-PRONOUNS = frozenset(GENDER_OF_PRONOUN) | NEUTER | PLURAL | SPEAKER | SPEAKERS
+SPEAKER = words("i me my")
+FIRST_PERSON = SPEAKER | words("we us our")
+PRONOUNS = frozenset(GENDER_OF_PRONOUN) | NEUTER | PLURAL | FIRST_PERSON
 
 GENDER_OF_TITLE = dict.fromkeys(english.MALE_TITLES, MALE)
 GENDER_OF_TITLE |= dict.fromkeys(english.FEMALE_TITLES, FEMALE)
@@ -25,13 +26,17 @@ _FEMALE = words(
 GENDER_OF_NOUN = GENDER_OF_TITLE | dict.fromkeys(_MALE, MALE) | dict.fromkeys(_FEMALE, FEMALE)
 
 # A writer uses one of these for the person in hand, without saying first that it fits them.
-CALLINGS = english.PLAYERS | words(
+PLAYING = english.PLAYERS | words("player forward centre half back lock youngster teenager")
+CALLINGS = PLAYING | words(
     """actor actress singer star rapper musician artist author writer novelist comedian presenter
-    filmmaker entertainer songwriter guitarist drummer performer player champion medallist athlete
-    runner sprinter hurdler jumper seed international forward centre half back lock veteran teenager
-    youngster billionaire millionaire tycoon mogul magnate businessman businesswoman entrepreneur
-    legend icon winner holder old one two three"""
+    filmmaker entertainer songwriter guitarist drummer performer champion medallist athlete runner
+    sprinter hurdler jumper seed international veteran billionaire millionaire tycoon mogul magnate
+    businessman businesswoman entrepreneur legend icon winner holder old one two three"""
 )
+# The noun of "the 24-year-old".
+AGE = "old"
+# One post has several names.
+SYNONYMS = dict.fromkeys(("manager", "coach"), "boss") | {"tory": "conservative"}
 # Any other person. "The judge" is a named person only if the article has called them that.
 PEOPLE = (CALLINGS | english.ROLES | frozenset(GENDER_OF_NOUN) | words(
     """official source aide adviser advisor witness victim suspect defendant driver doctor nurse
@@ -67,6 +72,14 @@ _KINDS = {
     EVENT: "tournament festival competition championship prize award ceremony",
 }
 KIND_OF_NOUN = {noun: kind for kind, nouns in _KINDS.items() for noun in words(nouns)}
+AFTER_OWN_NAME = words("company firm group corporation club party newspaper magazine agency band")
+SPOKESMEN = words("spokesman spokeswoman spokesperson")
+# What else may be a speaker, and is no person.
+OTHER_SOURCES = words(
+    """statement report study survey poll document letter email memo note message post tweet article
+    editorial website site filing complaint lawsuit indictment ruling judgment government campaign
+    administration police group inquiry review research analysis sign ad advert release"""
+)
 # "The group" may be a company, a band or a pressure group.
 ANY_ORGANIZATION = words("group organisation organization")
 # One of these is a named thing only if the article has called it that, or its name has the word.

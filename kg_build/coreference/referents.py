@@ -19,6 +19,8 @@ PERSON = "per"
 ORGANIZATIONS = ("org", "team")
 # The types of a referent without a name, other than a person.
 THING, THINGS = "thing", "things"
+# In tokens: "the chairman of the Norvik pension fund, Sir".
+LONGEST_POST = 14
 _KIND_OF_TYPE = {"team": nouns.TEAM, "work": nouns.WORK, "prod": nouns.PRODUCT, "evt": nouns.EVENT}
 _MODIFIERS = ("compound", "amod", "nmod", "nummod", "poss", "npadvmod")
 
@@ -79,9 +81,8 @@ def description_of(noun: Token, end: int | None = None) -> Description:
 
 
 def _description(noun: Token, modifiers: Iterable[Token]) -> Description:
-    return Description(
-        noun_of(noun), frozenset(map(noun_of, modifiers)) - nouns.VAGUE - {noun_of(noun)}
-    )
+    word, *others = (nouns.SYNONYMS.get(one, one) for one in map(noun_of, (noun, *modifiers)))
+    return Description(word, frozenset(others) - nouns.VAGUE - {word})
 
 
 def named_referents(doc: Doc) -> dict[int, Referent]:
@@ -162,25 +163,41 @@ def _likely_gender(person: Referent) -> str | None:
 
 def described_name(noun: Token, at: dict[int, Referent]) -> Token | None:
     """The name that a noun stands beside: "the chairman, Ada Quill," or "Quill, the chairman"."""
-    beside = [child for child in noun.rights if child.dep_ == "appos"]
-    if noun.dep_ in ("appos", "compound", "nmod"):
-        beside.append(noun.head)
     is_person = nouns.is_person_noun(noun)
+    beside = [noun.head] if noun.dep_ in ("appos", "compound", "nmod") else []
+    beside += [c for c in noun.rights if c.dep_ == "appos" and not is_person]
     for other in beside:
         referent = at.get(other.i)
-        if referent and referent.type != "nat" and (referent.type == PERSON) == is_person:
-            is_place = referent.type == "loc" and noun_of(noun) not in nouns.KIND_OF_NOUN
-            if not is_place:
-                return other
-    # "The chairman of Norvik, Ada Quill, said", however the parser hung the name.
-    if is_person:
-        for token in noun.doc[noun.i + 1 : noun.i + 12]:
-            if token.i in at and at[token.i].type == PERSON:
-                before = [t for t in noun.doc[noun.i : token.i] if noun_of(t) not in HONORIFICS]
-                follows = bool(before) and (before[-1] == noun or before[-1].text == ",")
-                return token if follows and noun.dep_ != "conj" and noun.tag_ != "NNS" else None
-            if token.pos_ in ("VERB", "AUX", "CCONJ") or token.is_sent_start or token.is_quote:
-                break
+        if not referent or referent.type == "nat" or (referent.type == PERSON) != is_person:
+            continue
+        if referent.type != "loc" or noun_of(noun) in nouns.KIND_OF_NOUN:
+            return other
+    return _person_after(noun, at) if is_person else None
+
+
+def _person_after(noun: Token, at: dict[int, Referent]) -> Token | None:
+    """As in "The chairman of Norvik, Ada Quill, said", however the parser hung the name."""
+    doc = noun.doc
+    for token in doc[noun.i + 1 : noun.i + LONGEST_POST]:
+        if token.i in at and at[token.i].type == PERSON:
+            last = [word for word in doc[noun.i : token.i] if noun_of(word) not in HONORIFICS][-1:]
+            end = next(name.end for name in at[token.i].names if token.i < name.end)
+            owns = any(word.tag_ == "POS" for word in doc[end : end + 1])
+            follows = all(word.text == "," or word.pos_ in ("NOUN", "PROPN") for word in last)
+            follows &= not any(
+                word.pos_ in ("NOUN", "PROPN") and word.is_lower for word in doc[end : end + 1]
+            )
+            return token if follows and not owns else None
+        # The name in "a spokesman for the minister, Ada Quill," is the minister's.
+        is_another = token.i not in at and nouns.is_person_noun(token) and token.dep_ != "conj"
+        if is_another and noun_of(token) not in HONORIFICS and token.dep_ != "compound":
+            break
+        if token.pos_ in ("VERB", "AUX") or token.is_sent_start or token.is_quote:
+            break
+        if token.pos_ == "CCONJ" and not any(
+            nouns.is_person_noun(t) and t.is_lower for t in doc[token.i + 1 : token.i + 3]
+        ):
+            break
     return None
 
 
@@ -191,14 +208,14 @@ def _descriptions(name: Span) -> Iterator[Description]:
     while start and noun_of(doc[start - 1]) in HONORIFICS:
         start -= 1
     title = doc[start - 1] if start else None
-    if title is not None and (title.pos_ in ("NOUN", "PROPN") or title.lower_ == "old"):
+    if title is not None and (title.pos_ in ("NOUN", "PROPN") or title.lower_ == nouns.AGE):
         yield _description(title, doc[min(root.left_edge.i, title.left_edge.i) : start])
     for child in root.rights:
         if child.dep_ == "appos" and child.like_num:
-            yield Description("old", frozenset((child.text, "year")))
+            yield Description(nouns.AGE, frozenset((child.text, "year")))
         elif child.dep_ == "appos":
             yield from map(description_of, (child, *child.conjuncts))
-    if root.dep_ == "appos":
+    if root.dep_ == "appos" and root.head.dep_ != "pobj":
         yield description_of(root.head, end=name.start)
     if root.dep_ == "nsubj" and root.head.lemma_ == "be":
         yield from (description_of(child) for child in root.head.rights if child.dep_ == "attr")

@@ -8,7 +8,8 @@ from spacy.tokens import Doc, Span, Token
 
 from kg_build.coreference import Coreference
 from kg_build.mentions.labels import PERSON, entity_type
-from kg_build.quotes.speech import Attribution, Speech
+from kg_build.quotes.clauses import Attribution
+from kg_build.quotes.speech import Speech
 
 NAME = "newskg_quotes"
 
@@ -46,6 +47,7 @@ def _quotes(doc: Doc) -> Iterator[Quote]:
     names = {i: s for s in doc.ents if entity_type(s.label_) for i in range(s.start, s.end)}
     coreference = Coreference.of(doc) if doc.lang_ == "en" else None
     speech = coreference.speech if coreference else Speech(doc)
+    text = doc.text
     for one in speech.attributions:
         head = doc[one.speaker]
         name = _speaker_name(head, coreference) if coreference else _own_name(head, names)
@@ -55,9 +57,11 @@ def _quotes(doc: Doc) -> Iterator[Quote]:
         for start, end in one.parts:
             inside = [token.i for token in doc[one.start : one.end] if start <= token.idx < end]
             named = (names.get(i) or (coreference and coreference.name_at(i)) for i in inside)
+            # The comma before a closing mark belongs to the writer's sentence.
+            words = start, end - (one.direct and text[end - 1] == ",")
             about = tuple(sorted({_characters(span) for span in named if span}))
             yield Quote(
-                (start, end),
+                words,
                 one.direct,
                 one.has_marks,
                 speaker,
@@ -68,12 +72,16 @@ def _quotes(doc: Doc) -> Iterator[Quote]:
 
 def _speaker_name(head: Token, coreference: Coreference) -> Span | None:
     """The name of a single speaker. The words of "Quill and Reed" are not Quill's alone."""
-    if (
-        any(child.dep_ == "cc" and child.i == head.i + 1 for child in head.rights)
-        and head.conjuncts
-    ):
-        return None
-    return coreference.name_at(head.i) or coreference.represented_at(head.i)
+    name = coreference.name_at(head.i) or coreference.represented_at(head.i)
+    # Two titles, as in "chairman and chief executive Ada Quill", are one speaker.
+    joined = head.ent_type_ and any(other.i > head.i for other in head.conjuncts)
+    joined = joined or any(
+        other.ent_type_ and not (name and name.start <= other.i < name.end)
+        for other in head.conjuncts
+    )
+    # An adjective such as "Swedish" is no speaker, though "Muslims" may be.
+    adjective = name and name.label_ == "NORP" and not name.text.endswith("s")
+    return None if joined or adjective else name
 
 
 def _own_name(head: Token, names: dict[int, Span]) -> Span | None:

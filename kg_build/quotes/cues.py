@@ -18,7 +18,8 @@ SAYING = words(
 QUOTING = words(
     """continue ask answer shout chant yell cry scream whisper joke quip read post email text put
     begin repeat interject exclaim muse plead sing bark snap fume wonder recount remind advise
-    opine charge confess mutter urge demand implore elaborate clarify inform agree"""
+    opine charge confess mutter urge demand implore elaborate clarify inform agree
+    gush beam boom exhort enthuse echo thunder"""
 )
 # These report an opinion, which may be in the speaker's words: `She called the plan "a mess"`.
 JUDGING = words(
@@ -26,23 +27,19 @@ JUDGING = words(
     criticise criticize praise blame condemn dismiss hail denounce slam blast mock deride decry
     attack defend thank deny reject welcome cite tout credit question bemoan chide lambast liken
     compare express offer propose recommend speak talk apologise apologize threaten challenge
-    encourage imply find rule believe think hope feel want predict hit lash rail assail paint cast
+    encourage imply find rule believe think hope feel want voice hit lash rail assail paint cast
     appeal laud ridicule rip discuss issue release define"""
 )
 CUES = SAYING | QUOTING | JUDGING
 # Verbs that are cues only with a particle: "she went on", "she shot back".
 PARTICLES = {"go": ("on",), "shoot": ("back",), "fire": ("back",), "sum": ("up",), "chime": ("in",)}
-# "She went on to say" and "she was quick to add" report speech. "She is to say" does not.
-BEFORE_INFINITIVE = words(
-    "go continue proceed begin quick keen take use come appear write call phone tweet rush hasten"
-)
-NEGATIONS = words("not n't n’t never no nobody none neither nor without")
-HEARSAY = words("allegedly supposedly purportedly falsely wrongly mistakenly incorrectly")
-CONDITIONS = words("if unless whether imagine suppose")
-# A cue that depends on one of these was not said, or may not have been.
-DOUBTING = words(
-    """deny accuse allege refuse decline avoid stop short imagine pretend misquote dispute doubt
-    consider instead rather untrue false myth rumour rumor hoax"""
+# Even one word in quotation marks after one of these is the speaker's: `She called it "absurd"`.
+NAMING = words("call describe brand dub label term deem dismiss condemn hail denounce")
+# A sentence with one of these leads in to its subject's words: `Quill is confident. "We will win."`
+ATTITUDES = words(
+    """confident keen sure unsure convinced adamant optimistic hopeful pleased delighted happy
+    unhappy angry furious frustrated disappointed determined critical sceptical skeptical defiant
+    blunt upbeat philosophical proud worried concerned unimpressed expect fear reckon disagree"""
 )
 PUBLISHING = words("issue release publish post send write put give make tweet")
 RELATIVE_PRONOUNS = words("who which that")
@@ -54,12 +51,23 @@ def lemma(token: Token) -> str:
 
 
 def is_cue(token: Token) -> bool:
-    if token.lower_ in ("said", "says", "according"):
+    if token.text in ("said", "says") or token.lower_ == "according":
         return True
-    if token.pos_ != "VERB" or token.dep_ in ("amod", "compound"):
+    if token.pos_ != "VERB" or token.dep_ in ("amod", "compound") or token.ent_type_:
         return False
     following = token.doc[token.i + 1 : token.i + 2].text
     return lemma(token) in CUES or following in PARTICLES.get(lemma(token), ())
+
+
+def can_be_inverted(token: Token) -> bool:
+    """Whether a word is a cue that may come before its speaker. Taggers often misread these."""
+    if token.lower_ in ("added", "adds", "notes", "explained", "continued", "warned", "admitted"):
+        return True
+    return (
+        is_cue(token)
+        and (token.tag_ != "VBG" or token.lower_ == "according")
+        and lemma(token) not in JUDGING
+    )
 
 
 def speaker_of(cue: Token, quoted: Container[int]) -> Token | None:
@@ -69,19 +77,22 @@ def speaker_of(cue: Token, quoted: Container[int]) -> Token | None:
     verb = cue
     while True:
         children = [child for child in verb.children if child.i not in quoted]
-        if _is_passive(verb) and verb == cue:
+        if is_passive(verb) and verb == cue:
             agents = (c for by in children if by.lower_ == "by" for c in by.rights)
             return next((agent for agent in agents if agent.dep_ == "pobj"), None)
         if subjects := [child for child in children if child.dep_ in SUBJECTS]:
             subject = subjects[-1] if subjects[-1].i < verb.i else subjects[0]
             relative = subject.lower_ in RELATIVE_PRONOUNS and verb.dep_ == "relcl"
             return _modified(verb.head, subject) if relative else subject
+        if (main := _main_clause(verb, quoted)) is not None:
+            verb = main
+            continue
         if verb.dep_ in ("acl", "relcl"):
             return _author(verb.head, quoted)
         if verb.dep_ == "pcomp" and (source := _quoted_source(verb)) is not None:
             return source
         if verb.dep_ not in ("conj", "advcl", "xcomp", "pcomp", "prep", "acomp", "dep"):
-            return None
+            return _name_before(verb) if verb == cue else None
         # In "She criticised Reed for saying", it is Reed who says.
         if verb.dep_ == "prep" and verb.lower_ in ("for", "of"):
             return next((c for c in verb.head.rights if c.dep_ == "dobj"), None)
@@ -92,7 +103,22 @@ def speaker_of(cue: Token, quoted: Container[int]) -> Token | None:
             return _author(verb, quoted)
 
 
-def _is_passive(verb: Token) -> bool:
+def _main_clause(verb: Token, quoted: Container[int]) -> Token | None:
+    """The verb whose subject a participle shares: "Quill urged Reed to go, calling him a liar"."""
+    if verb.tag_ != "VBG" or verb.dep_ != "advcl" or verb.nbor(-1 if verb.i else 0).text != ",":
+        return None
+    above = [token for token in verb.ancestors if token.i not in quoted]
+    return next((token for token in above if token.dep_ == "ROOT" or is_cue(token)), None)
+
+
+def _name_before(verb: Token) -> Token | None:
+    """The person just before a finite verb, for when the parser found no subject."""
+    before = [token for token in verb.doc[max(verb.i - 2, 0) : verb.i] if token.text != ","]
+    finite = verb.tag_ in ("VBD", "VBZ")
+    return before[-1] if finite and before and before[-1].ent_type_ == "PERSON" else None
+
+
+def is_passive(verb: Token) -> bool:
     if any(child.dep_ == "auxpass" and child.lower_ not in ("'s", "’s") for child in verb.lefts):
         return True
     return (
@@ -131,7 +157,11 @@ def phrase_head(span: Span) -> Token | None:
     """
     head = None
     for token in span:
-        joins = token.tag_ in ("POS", "HYPH") or token.text in ("&", "(", ")")
+        # "And" joins two titles of one person: "said chairman and chief executive Ada Quill".
+        titles = (
+            token.text == "and" and head is not None and head.text.islower() and head.tag_ == "NN"
+        )
+        joins = titles or token.tag_ in ("POS", "HYPH") or token.text == "&"
         if head is not None and token.tag_ in ("DT", "PRP", "PRP$") and not token.ent_type_:
             break
         if (
@@ -159,33 +189,27 @@ def _ends_name(token: Token) -> bool:
     )
 
 
-def was_said(cue: Token, quoted: Container[int]) -> bool:
-    """False if the sentence denies the saying, supposes it, expects it or has it as hearsay."""
-    verb = cue
-    while True:
-        before = [child for child in verb.lefts if child.i not in quoted]
-        spelled = {child.lower_ for child in before}
-        subjects = [child for child in before if child.dep_ in SUBJECTS]
-        spelled |= {word.lower_ for s in subjects for word in s.lefts if word.dep_ != "compound"}
-        only = "only" in spelled or "just" in spelled
-        if (spelled & NEGATIONS and not only) or spelled & HEARSAY or spelled & CONDITIONS:
-            return False
-        if any(child.tag_ == "MD" for child in before) and not only:
-            return False
-        # "Did she say" is a question. "Nor did she" has a negation already.
-        if subjects and any(child.dep_ == "aux" and child.i < subjects[0].i for child in before):
-            return False
-        head = verb.head
-        if verb.dep_ == "ROOT" or head.i in quoted:
-            return True
-        if verb.dep_ in ("xcomp", "pcomp", "prep", "ccomp", "acl") and (
-            lemma(head) in DOUBTING or head.lower_ in NEGATIONS
-        ):
-            return False
-        if "to" in spelled and verb.dep_ != "conj" and lemma(head) not in BEFORE_INFINITIVE:
-            return False
-        if verb.dep_ not in ("xcomp", "pcomp", "prep", "acomp") and not (
-            verb.dep_ == "conj" and verb.tag_ == "VB" and not subjects
-        ):
-            return not (verb.dep_ == "ccomp" and lemma(head) in CONDITIONS)
-        verb = head
+def main_subject(narration: list[Token]) -> Token | None:
+    return next((t for t in narration if t.dep_ == "nsubj" and t.head.dep_ == "ROOT"), None)
+
+
+def person_as_subject(narration: list[Token]) -> Token | None:
+    """The main subject, if it is a person. A name alone counts too: `Quill: "No."`"""
+    alone = all(token.ent_type_ == "PERSON" for token in narration)
+    subject = narration[-1] if alone else main_subject(narration)
+    if subject is None or subject.conjuncts:
+        return None
+    return subject if subject.ent_type_ == "PERSON" or subject.lower_ in ("he", "she") else None
+
+
+def gives_view(subject: Token) -> bool:
+    """Whether a subject's clause says what they said or think, so that their words may follow."""
+    verb = subject.head
+    if subject.dep_ != "nsubj":
+        return False
+    return is_cue(verb) or any(lemma(word) in ATTITUDES for word in (verb, *verb.rights))
+
+
+def can_be_quoted(speaker: Token) -> bool:
+    """False for the writer, the reader and a figure: `24% want "a fresh start"`."""
+    return speaker.lower_ not in ("i", "we", "you", "%") and speaker.pos_ != "NUM"

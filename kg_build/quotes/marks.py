@@ -48,6 +48,23 @@ class Quotation(NamedTuple):
     end: int
     parts: tuple[tuple[int, int], ...]
     """The characters inside the marks. There is a part for each paragraph that it runs over."""
+    text: str
+    following: str
+    """The character after the last mark."""
+
+    @property
+    def has_comma(self) -> bool:
+        """Whether it is punctuated so that a reporting clause can follow."""
+        return self.following == "," or self.text.endswith((",", "?", "!"))
+
+    @property
+    def has_stop(self) -> bool:
+        return self.following in (".", ",") or not self.text[-1].isalnum()
+
+    @property
+    def is_sentence(self) -> bool:
+        """Whether it is written as a sentence, with a capital and a stop or a comma."""
+        return self.has_stop and not self.text[0].islower()
 
 
 def quotations(doc: Doc) -> list[Quotation]:
@@ -70,7 +87,12 @@ def quotations(doc: Doc) -> list[Quotation]:
             run.append(stretch)
             if stretch.closed:
                 start, end = bisect_right(offsets, run[0].start), bisect_left(offsets, stretch.end)
-                found.append(Quotation(start - 1, end, tuple(part.words for part in run)))
+                parts = tuple(part.words for part in run)
+                inside, following = (
+                    text[parts[0][0] : parts[-1][1]],
+                    text[stretch.end : stretch.end + 1],
+                )
+                found.append(Quotation(start - 1, end, parts, inside, following))
                 run = []
     return found
 

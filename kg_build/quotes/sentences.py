@@ -7,8 +7,11 @@ import numpy as np
 from spacy.tokens import Doc, Token
 
 from kg_build.quotes.marks import Quotation, quotations
+from newsdata.text import words
 
 _STOPS = (".", "?", "!", "。")
+_BARE_CUES = words("said says asked asks added adds wrote tweeted shouted yelled continued")
+LONGEST_SPEAKER = 6
 
 
 class Sentence(NamedTuple):
@@ -22,10 +25,6 @@ class Sentence(NamedTuple):
     def outside_quotations(self, end: int) -> int:
         """The end of a range of tokens, moved so that it cuts no quotation."""
         return next((one.end for one in self.quotations if one.start < end < one.end), end)
-
-    def has_colon_before(self, quotation: Quotation) -> bool:
-        words = [token for token in self.narration if token.i < quotation.start]
-        return bool(words) and ":" in words[-1].doc[words[-1].i : quotation.start].text
 
 
 def sentences_of(doc: Doc) -> list[Sentence]:
@@ -48,7 +47,7 @@ def sentences_of(doc: Doc) -> list[Sentence]:
 def _starts(doc: Doc, found: list[Quotation]) -> set[int]:
     """spaCy's sentence starts, mended around the quotations."""
     starts = {sentence.start for sentence in doc.sents}
-    for start, end, _ in found:
+    for start, end, *_ in found:
         starts -= set(range(start, end + 1))
         before = _skip_spaces(doc, start - 1, -1)
         last = doc[before].text if before >= 0 else "."
@@ -62,9 +61,27 @@ def _starts(doc: Doc, found: list[Quotation]) -> set[int]:
             starts.discard(after)
             new_line = "\n" in doc[after - 1].text
             is_new = not (doc[after].is_lower or doc[after].text in ",.;:-–—")
-            if new_line or (is_new and _ends_sentence(doc, end)):
+            if new_line or (
+                is_new and _ends_sentence(doc, end) and not _is_bare_clause(doc, after)
+            ):
                 starts.add(after)
     return starts | {0} if len(doc) else starts
+
+
+def _is_bare_clause(doc: Doc, start: int) -> bool:
+    """Whether words with a capital only say who spoke: `"Why?" Quill asked.`"""
+    for token in doc[start : start + LONGEST_SPEAKER + 1]:
+        if token.lower_ in _BARE_CUES:
+            rest = doc[token.i + 1 : max(token.sent.end, token.i + 2)]
+            leads_in = (
+                any(word.text == ":" or word.tag_ == "``" for word in rest[:-1])
+                or rest[:1].text == ":"
+            )
+            reports = any(child.dep_ in ("ccomp", "xcomp", "dobj") for child in token.rights)
+            return token.i > start and not leads_in and not reports
+        if token.is_punct or token.pos_ == "VERB":
+            break
+    return False
 
 
 def _skip_spaces(doc: Doc, index: int, step: int) -> int:
