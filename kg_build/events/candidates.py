@@ -16,7 +16,7 @@ from newsdata.text import words
 # The least probability of a trigger, of an argument, and of the whole report.
 TRIGGER_THRESHOLD = 0.5
 ARGUMENT_THRESHOLD = 0.5
-THRESHOLD = 0.4
+THRESHOLD = 0.55
 # How often a pronoun or a description is resolved to the right name in an earlier sentence.
 COREFERENCE_PRECISION = 0.9
 

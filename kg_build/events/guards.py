@@ -5,10 +5,10 @@ attack or a death that names a person is *sensitive*: the model must be surer of
 must agree with its roles and its status.
 """
 
-from spacy.tokens import Token
+from spacy.tokens import Span, Token
 
 from kg_build.events.candidates import Candidate, Party
-from kg_build.mentions.english import POSSESSIVES
+from kg_build.events.roles import has_passive_actor, parse_agrees
 from kg_build.mentions.labels import PERSON
 from kg_build.relations.assertion import (
     CONDITIONS,
@@ -25,10 +25,7 @@ from newsdata.ontology import DAMAGING_EVENT_KINDS
 from newsdata.text import words
 
 SENSITIVE_KINDS = (*DAMAGING_EVENT_KINDS, "death")
-SENSITIVE_THRESHOLD = 0.65
-
-# The actor of these kinds is never the subject of a passive, as it is in "Quill was appointed".
-TRANSITIVE = words("acquisition lawsuit charge penalty acquittal criticism release attack")
+SENSITIVE_THRESHOLD = 0.75
 
 FIRST_PERSON = words("i me my we us our")
 HEARSAY = words("allegedly alleged reportedly supposedly purportedly rumoured rumored apparently")
@@ -42,10 +39,10 @@ RUMOURS = words("rumour rumor speculation report hoax claim")
 UNOFFICIAL = words(
     "source witness rumour rumor newspaper tabloid website neighbour neighbor he she"
 )
-# The subject of these verbs is the one who suffers: "Quill faces trial", "Quill died".
-UNDERGOING = words(
-    "die pass perish drown succumb lose face serve receive get stand plead admit suffer survive"
-)
+# With one of these in its sentence, a killing is most likely part of a plot.
+PLOTS = words("spoiler deepfake storyline finale character fictional hoax spoof parody episode")
+# "The opera ends with" and "the film tells how" lead into a plot too.
+WORKS = words("film movie novel opera play drama musical thriller story series book game plot")
 # People "attack", "hit" and "shoot" in debates, in sport and on film sets too.
 FIGURATIVE = words(
     "attack hit strike blast beat fire shoot shot target slam savage assail ambush raid challenge"
@@ -73,11 +70,11 @@ class Guards:
         )
         if sensitive and not self._is_sure(found):
             return None
-        if found.kind in TRANSITIVE and found.actor and _is_passive_subject(found.actor, trigger):
+        if has_passive_actor(found):
             return None
         if found.status != "happened":
             return found
-        status = _by_grammar(trigger, sensitive)
+        status = _by_grammar(found, sensitive)
         if status == "happened" and self._is_claim(found, sensitive):
             status = "alleged"
         return found._replace(status=status) if status else None
@@ -89,10 +86,10 @@ class Guards:
         figurative = found.kind == "attack" and found.trigger.lemma_.lower() in FIGURATIVE
         if figurative and VIOLENCE.isdisjoint(token.lemma_.lower() for token in sentence):
             return False
-        for one, wrong_role in ((found.actor, _undergoes), (found.target, _does)):
-            if one and _is_person(one) and (wrong_role(one, found) or _is_owner(one, found)):
-                return False
-        return True
+        if found.kind in ("attack", "death") and _is_plot(found.trigger, sentence):
+            return False
+        people = [one for one in (found.actor, found.target) if one and _is_person(one)]
+        return all(parse_agrees(one, found, self._names) for one in people)
 
     def _is_claim(self, found: Candidate, sensitive: bool) -> bool:
         """Whether it rests only on the word of someone who is not speaking of themselves."""
@@ -151,8 +148,22 @@ def _is_person(one: Party | None) -> bool:
     return bool(one and one.name and one.name.kind == PERSON)
 
 
-def _by_grammar(trigger: Token, sensitive: bool) -> str | None:
+def _is_plot(trigger: Token, sentence: Span) -> bool:
+    # An obituary may well speak of characters and episodes.
+    if trigger.lemma_ != "die" and any(token.lemma_.lower() in PLOTS for token in sentence):
+        return True
+    subjects = [c for verb in trigger.ancestors for c in verb.lefts if c.dep_ == "nsubj"]
+    return any(one.lemma_ in WORKS and one.head.tag_ == "VBZ" for one in subjects)
+
+
+def _by_grammar(found: Candidate, sensitive: bool) -> str | None:
     """The status that the trigger's own clause allows. None if it leaves a sensitive event open."""
+    trigger = found.trigger
+    # The "not" of "found not guilty" or "pleaded not guilty" does not deny the event.
+    if found.kind == "acquittal" and trigger.lemma_ not in ("acquit", "clear", "overturn"):
+        return "happened"
+    if found.kind == "charge" and trigger.lemma_ in ("guilty", "plead"):
+        return "happened"
     # In "was not found guilty", the auxiliaries hang from the verb above the trigger.
     is_complement = trigger.pos_ != "VERB" and trigger.dep_ in ("oprd", "acomp")
     verb = trigger.head if is_complement else trigger
@@ -184,44 +195,3 @@ def _governor(word: Token) -> str | None:
     if not is_complement or (word.head.pos_ == "VERB" and word.head.lemma_ in ("report", "claim")):
         return None
     return word.head.lemma_.lower()
-
-
-def _is_passive_subject(one: Party, verb: Token) -> bool:
-    return one.span.root.head == verb and one.span.root.dep_ == "nsubjpass"
-
-
-def _does(one: Party, found: Candidate) -> bool:
-    """Whether the parse makes a party the agent of the trigger, as in "Quill arrested Reed"."""
-    root, verb = one.span.root, found.trigger
-    if verb.pos_ != "VERB" or verb.lemma_.lower() in UNDERGOING:
-        return False
-    if root.head.dep_ == "agent" and root.head.head == verb:
-        return True
-    # A headline drops "is": "Quill fined £5,000" and "Quill banned two years" are passive.
-    objects = [
-        c for c in verb.rights if c.dep_ == "dobj" and not any(t.like_num for t in c.subtree)
-    ]
-    has_other = any(c.pos_ in ("PROPN", "PRON") or c.left_edge.pos_ == "DET" for c in objects)
-    return root.dep_ == "nsubj" and root.head == verb and has_other
-
-
-def _undergoes(one: Party, found: Candidate) -> bool:
-    """Whether the parse makes a party the patient of the trigger, as in "shot Quill"."""
-    root, verb = one.span.root, found.trigger
-    if root.head == verb and root.dep_ == "dobj":
-        return True
-    # "The murder of Quill", "the attack on Quill"
-    return verb.pos_ == "NOUN" and root.head.head == verb and root.head.lower_ in ("of", "on")
-
-
-def _is_owner(one: Party, found: Candidate) -> bool:
-    """As in "Quill's brother was jailed", which is not about Quill. "Quill's arrest" is."""
-    doc, span = one.span.doc, one.span
-    has_s = span.end < len(doc) and doc[span.end].lower_ in POSSESSIVES
-    if not has_s and span.root.tag_ != "PRP$":
-        return False
-    owned = span.root.head
-    if found.trigger == owned or found.trigger.head == owned or owned.lemma_ == "body":
-        return False
-    # The victim is meant in "Quill's killer".
-    return not (found.kind in ("attack", "death") and owned.lemma_ in ("killer", "murderer"))

@@ -171,6 +171,12 @@ SENSITIVE = {
     "[Ada Quill|per1] escaped [arrest|t1]." + ARREST: None,
     "[Ada Quill|per1] denied being [arrested|t1]." + ARREST: "alleged",
     "Rumours of the [death|t1] of [Ada Quill|per1] spread." + DEATH: "alleged",
+    "A man obsessed with [Ada Quill|per1] has been [arrested|t1]." + ARREST: None,
+    "The brother of [Ada Quill|per1] was [arrested|t1]." + ARREST: None,
+    "[Ada Quill|per1] cheered as a burglar was [arrested|t1]." + ARREST: None,
+    "Three people, including [Ada Quill|per1], were [arrested|t1]." + ARREST: "happened",
+    "[Ada Quill|per1] pleaded not [guilty|t1]." + ARREST: "happened",
+    "The opera ends with [Ada Quill|per1] [stabbing|t1] [Tom Reed|per2]." + ATTACK: None,
     "Was [Ada Quill|per1] [arrested|t1]?" + ARREST: None,
     "[Ada Quill|per1] [arrested|t1] the burglar." + ARREST: None,
     "The burglar was [arrested|t1] by [Ada Quill|per1]." + ARREST: None,
@@ -195,8 +201,13 @@ def test_a_sensitive_report_never_says_more_than_its_sentence(reports):
 
 def test_a_sensitive_report_needs_more_confidence(reports):
     line = "[Halden|{0}] was [fined|t1] on Monday. ## penalty(t1,target={0})"
-    assert reports(line.format("org1"), chances={"fined": 0.6})
-    assert not reports(line.format("per1"), chances={"fined": 0.6})
+    assert reports(line.format("org1"), chances={"fined": 0.7})
+    assert not reports(line.format("per1"), chances={"fined": 0.7})
+
+
+def test_not_guilty_is_an_acquittal_that_happened(reports):
+    [found] = reports("[Ada Quill|per1] was found not [guilty|t1]. ## acquittal(t1,target=per1)")
+    assert found.status == "happened"
 
 
 def test_what_is_only_quoted_is_alleged(reports):
