@@ -6,9 +6,10 @@ import polars as pl
 
 from kg_build.rules import Rules
 from kg_build.tables import GraphTables
+from kg_build.values import date_column
 from newsdata import graph_schema
-from newsdata.graph_schema import RELATION_KEY
-from newsdata.ontology import ENTITY_TYPES, RELATION_TYPES
+from newsdata.graph_schema import HAS_OFFICE_AS_OBJECT, RELATION_KEY
+from newsdata.ontology import ENTITY_TYPES, LOOSELY_TYPED, RELATION_TYPES
 from newsdata.tables import ODD_SPACE, TEXT_FIELDS, or_opening
 
 # How much a mention adds to an entity's salience in its article.
@@ -54,21 +55,31 @@ def mention_edges(mentions: pl.DataFrame) -> pl.DataFrame:
     return edges.with_columns(share.round(3)).sort("article_id", "entity_id")
 
 
-def facts_between_entities(stated: pl.DataFrame, mentions: pl.DataFrame) -> pl.DataFrame:
-    """The facts with the ids of their entities. A fact from an entity to itself is dropped."""
-    facts = stated
-    for role in ("subject", "object"):
+def facts_between_entities(
+    stated: pl.DataFrame, mentions: pl.DataFrame, articles: pl.DataFrame
+) -> pl.DataFrame:
+    """The facts with the ids of their entities, and with their dates resolved.
+
+    A fact from an entity to itself is dropped. The `object_id` of a HOLDS fact is the
+    entity whose office it is, or null, until `standing` finds the office.
+    `articles` have `id` and `published_at`.
+    """
+    facts = stated.join(articles.select("published_at", article_id="id"), on="article_id")
+    other = pl.when(HAS_OFFICE_AS_OBJECT).then("of_start").otherwise("object_start")
+    for role, start in ("subject", pl.col("subject_start")), ("object", other):
         ends = mentions.select(
-            "article_id",
-            "field",
-            pl.col("start").alias(f"{role}_start"),
-            pl.col("entity_id").alias(f"{role}_id"),
+            "article_id", "field", "start", pl.col("entity_id").alias(f"{role}_id")
         )
-        facts = facts.join(ends, on=["article_id", "field", f"{role}_start"])
-    facts = facts.filter(pl.col("subject_id") != pl.col("object_id")).match_to_schema(
-        graph_schema.FACTS, missing_columns="insert", extra_columns="ignore"
+        facts = facts.with_columns(start=start).join(ends, on=ends.columns[:3], how="left")
+    subject, target, published = map(pl.col, ("subject_id", "object_id", "published_at"))
+    facts = facts.filter(
+        subject.is_not_null(), (subject != target).fill_null(HAS_OFFICE_AS_OBJECT)
+    ).with_columns(
+        since=date_column(pl.col("since_text"), published),
+        until=date_column(pl.col("until_text"), published, coming=~pl.col("former")),
     )
     order = "article_id", "field", "subject_start", "object_start", "id"
+    facts = facts.select(*graph_schema.FACTS)
     return facts.sort(order).unique("id", keep="first", maintain_order=True)
 
 
@@ -82,49 +93,25 @@ def with_valid_types(facts: pl.DataFrame, entities: pl.DataFrame, rules: Rules) 
         ruled_out = []
         for name, relation in RELATION_TYPES.items():
             own = getattr(rules.relations.get(name), end, None) or ()
+            if name in LOOSELY_TYPED and name in rules.for_parsing():
+                own = own or ENTITY_TYPES
             # `Concept` is also the type of a name that nothing has typed.
             allowed = {*getattr(relation, f"{end}s"), *own, "Concept"}
             ruled_out += [(name, kind) for kind in ENTITY_TYPES if kind not in allowed]
         wrong = pl.DataFrame(ruled_out, schema=["relation", "type"], orient="row")
         types = entities.select(pl.col("id").alias(f"{end}_id"), "type")
-        facts = facts.join(types, on=f"{end}_id", maintain_order="left")
+        facts = facts.join(types, on=f"{end}_id", how="left", maintain_order="left")
         facts = facts.join(wrong, on=wrong.columns, how="anti", maintain_order="left").drop("type")
     return facts
-
-
-def relation_edges(facts: pl.DataFrame, articles: pl.DataFrame) -> pl.DataFrame:
-    """One edge for all facts with the same subject, relation and object.
-
-    Its confidence is that of its best fact: a rule that misreads a phrase misreads it every time,
-    so repeats are not independent evidence. The latest articles decide whether the relation has
-    ended.
-    """
-    dates = articles.select("published_at", "dated_at", article_id="id")
-    latest = pl.col("dated_at") == pl.col("dated_at").max()
-    edges = (
-        facts.join(dates, on="article_id")
-        .group_by(RELATION_KEY)
-        .agg(
-            confidence=pl.col("confidence").max(),
-            support=pl.col("article_id").n_unique().cast(pl.Int64),
-            first_seen=pl.col("published_at").min(),
-            last_seen=pl.col("published_at").max(),
-            former=pl.col("former").filter(latest).mean() >= 0.5,
-        )
-    )
-    return (
-        edges.with_columns(origin=pl.lit("extracted"))
-        .match_to_schema(graph_schema.RELATIONS, missing_columns="insert")
-        .sort(RELATION_KEY)
-    )
 
 
 def with_further_edges(edges: pl.DataFrame, further: pl.DataFrame) -> pl.DataFrame:
     """Add imported or inferred edges. Where an edge exists already, the existing one is kept.
 
-    It gains the dates of the other edge, if both agree on whether the relation has ended.
+    It gains the dates that it lacks from the other edge, if both agree on whether the relation
+    has ended.
     """
-    dates = pl.col("since", "until").max().over(*RELATION_KEY, "former")
+    dates = pl.col("since", "until").drop_nulls().first().over(*RELATION_KEY, "former")
     return (
         pl.concat([edges, further])
         .with_columns(dates)

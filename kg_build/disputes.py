@@ -1,6 +1,7 @@
 """Dropping a fact that one article states and many articles contradict.
 
 Such a fact is usually an extraction error. It comes back as soon as a second article states it.
+Rivals for an office or for an ownership are left to `kg_build.standing.succession`.
 """
 
 from datetime import timedelta
@@ -22,10 +23,7 @@ ONE_OBJECT = {
     "LEADS": ("country", "party", "other"),
     "MEMBER_OF": ("party",),
     "SPOUSE_OF": ("other",),
-    "SUBSIDIARY_OF": ("other",),
 }
-# An organization has one holder of each of these posts.
-POSTS = r"\b(?:chair|chief executive|ceo|president|prime minister|leader|manager|governor|mayor)"
 
 _EDGE = ["subject_id", "relation", "object_id"]
 
@@ -33,34 +31,31 @@ _EDGE = ["subject_id", "relation", "object_id"]
 def undisputed(facts: pl.DataFrame, entities: pl.DataFrame, articles: pl.DataFrame) -> pl.DataFrame:
     """Drop each fact that only one article states, if MIN_RIVALS articles state a rival fact.
 
-    `entities` have `id`, `name` and `type`, and `articles` have `id` and `published_at`.
+    `facts` have an `office_id`, `entities` have `id`, `name` and `type`, and
+    `articles` have `id` and `published_at`.
     """
     current = (
         facts.filter(pl.col("relation").is_in(list(ONE_OBJECT)), ~pl.col("former"))
-        .select("id", "article_id", *_EDGE, "sentence")
+        .select("id", "article_id", *_EDGE, "office_id")
         .join(articles.select("published_at", article_id="id"), on="article_id")
     )
     # "Quill's wife, Ada" and "Ada's husband, Quill" are one fact.
     reversed_spouses = current.filter(relation="SPOUSE_OF").with_columns(
         subject_id="object_id", object_id="subject_id"
     )
-    posts = pl.col("sentence").str.to_lowercase().str.replace_all("ceo", "chief executive")
     edges = (
         pl.concat([current, reversed_spouses])
-        .with_columns(posts=posts.str.extract_all(POSTS))
         .group_by(_EDGE)
         .agg(
             "id",
-            pl.col("posts").explode().drop_nulls(),
+            in_office=pl.col("office_id").is_not_null().any(),
             support=pl.col("article_id").n_unique(),
             latest=pl.col("published_at").max(),
         )
     )
     edges = edges.join(_ranks(entities, edges["object_id"]), on="object_id")
     single_source = edges.filter(support=1)
-    rivals = edges.filter(pl.col("support") >= MIN_RIVALS).with_columns(
-        post=pl.col("posts").list.eval(pl.element().mode().min()).list.first()
-    )
+    rivals = edges.filter(pl.col("support") >= MIN_RIVALS)
 
     exclusive = pl.DataFrame(
         [(relation, rank) for relation, ranks in ONE_OBJECT.items() for rank in ranks],
@@ -70,12 +65,9 @@ def undisputed(facts: pl.DataFrame, entities: pl.DataFrame, articles: pl.DataFra
     other_object = single_source.join(exclusive, on=["relation", "rank"]).join(
         rivals, on=["subject_id", "relation", "rank"]
     )
-    # A chairman does not dispute a chief executive.
-    same_post = pl.col("posts").list.contains(pl.col("post")) | (pl.col("posts").list.len() == 0)
-    other_leader = (
-        single_source.filter(relation="LEADS")
-        .join(rivals, on=["object_id", "relation"])
-        .filter(same_post | pl.col("post").is_null())
+    # Someone who leads in no known office is a rival of every leader.
+    other_leader = single_source.filter(relation="LEADS", in_office=False).join(
+        rivals, on=["object_id", "relation"]
     )
     later = pl.col("latest") > pl.col("latest_right") + LATER
     changed = later & (pl.col("relation") != "BORN_IN")

@@ -30,6 +30,9 @@ class _Edge(NamedTuple):
     first_seen: datetime | None
     last_seen: datetime | None
     former: bool
+    since: str | None
+    until: str | None
+    share: float | None
 
 
 _Outgoing = dict[str, list[_Edge]]
@@ -168,4 +171,7 @@ def _joined(chain: _Edge, link: _Edge) -> _Edge:
         support=min(chain.support, link.support),
         first_seen=max(filter(None, (chain.first_seen, link.first_seen)), default=None),
         last_seen=max(filter(None, (chain.last_seen, link.last_seen)), default=None),
+        since=None,
+        until=None,
+        share=None,
     )

@@ -14,7 +14,6 @@ from loky import cpu_count
 
 from kg_build import assemble, parse_cache
 from kg_build.curation import without_rejected
-from kg_build.disputes import undisputed
 from kg_build.events.nodes import assemble_events
 from kg_build.events.reports import between_entities
 from kg_build.extraction import ExtractionRun
@@ -30,7 +29,9 @@ from kg_build.resolution.clusters import CLUSTER_COLUMNS
 from kg_build.resolution.cross_document import GROUP_COLUMNS, group_clusters
 from kg_build.resolution.entities import Resolved, make_entities, with_group_names
 from kg_build.resolution.within_document import cluster_mentions
-from kg_build.tables import LINKS, table_path
+from kg_build.standing import standing_tables
+from kg_build.standing.changes import changes_that_happened, opened_facts
+from kg_build.tables import LINKS, scan_table, table_path
 from kg_build.versions import graph_version
 from kg_build.workers.jobs import ONE_THREAD, processes
 from newsdata import graph_schema
@@ -71,11 +72,13 @@ def write_tables(
         reported = pl.concat(map(between_entities, found.reports.each(), named))
         events, reports, rejected_reports = assemble_events(reported, entities, nodes, decisions)
         stories = graph_schema.STORIES.to_frame()
-        offices, holdings = graph_schema.OFFICES.to_frame(), graph_schema.HOLDINGS.to_frame()
+        changes = changes_that_happened(reports, events)
+        candidates = pl.concat([candidates, opened_facts(changes, candidates)])
         candidates = assemble.with_valid_types(candidates, entities, rules)
         facts = without_rejected(without_restated(candidates, decisions), decisions)
-        facts = undisputed(facts, entities, nodes)
-        relations = assemble.relation_edges(facts, nodes)
+        facts, relations, offices, holdings = standing_tables(
+            facts, changes, entities, nodes, scan_table(folder, "mentions")
+        )
         if knowledge:
             further, imported = statements_about(entities, knowledge)
             entities = pl.concat([entities, further])
@@ -177,7 +180,11 @@ def _write_by_article(
     Return the facts between entities, and the number of mentions.
     """
     facts, count, pairs = [], 0, mentions.another()
-    parts = mentions.each(*ASSEMBLED), stated.each(), articles.each("id", *TEXT_FIELDS)
+    parts = (
+        mentions.each(*ASSEMBLED),
+        stated.each(),
+        articles.each("id", "published_at", *TEXT_FIELDS),
+    )
     with (
         writing_parquet(table_path(folder, RESOLVED_MENTIONS)) as add_mentions,
         writing_parquet(table_path(folder, "mentions")) as add_edges,
@@ -188,7 +195,7 @@ def _write_by_article(
             add_edges(assemble.mention_edges(part_mentions))
             add_sentences(assemble.shared_sentences(part_mentions))
             count += part_mentions.height
-            facts.append(assemble.facts_between_entities(part_facts, part_mentions))
+            facts.append(assemble.facts_between_entities(part_facts, part_mentions, texts))
             by_source = pairs.by_digest(pl.col("source_id").str.slice(1))
             pairs.scatter(assemble.pairs(part_mentions, texts).with_columns(by_source))
     with writing_parquet(table_path(folder, "co_occurrences")) as add_pairs:

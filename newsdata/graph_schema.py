@@ -177,8 +177,8 @@ REPORTS = pl.Schema(
     }
 )
 
-# The speaker's offsets are those of the words that the sentence uses, even "she". `about` has the
-# ids of the entities that the quote names.
+# `speaker` and its offsets are the words that the sentence uses, even "she". `about` has the ids of
+# the entities that the quote names.
 QUOTES = pl.Schema(
     {
         "id": pl.String(),
@@ -191,6 +191,7 @@ QUOTES = pl.Schema(
         "speaker_id": pl.String(),
         "speaker_start": pl.Int32(),
         "speaker_end": pl.Int32(),
+        "speaker": pl.String(),
         "about": pl.List(pl.String),
     }
 )
@@ -222,7 +223,7 @@ NODE_TYPES = {
         ),
     ),
     "NewsEvent": NodeType("events", tuple(name for name in EVENTS if not name.endswith("_id"))),
-    "Quote": NodeType("quotes", ("id", "text", "direct")),
+    "Quote": NodeType("quotes", ("id", "text", "direct", "speaker")),
     "Office": NodeType("offices", ("id", "name")),
     "Story": NodeType("stories", tuple(STORIES)),
 }

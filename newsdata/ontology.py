@@ -69,6 +69,8 @@ RELATION_TYPES = {
     "CREATED": RelationType("created", _ACTOR, _BODY, "P170", reversed_in_wikidata=True),
     "APPEARS_IN": RelationType("appears in", _ACTOR, _BODY, "P161", reversed_in_wikidata=True),
 }
+# A user's rule with one of these names may mean something wider, so it takes any type by default.
+LOOSELY_TYPED = ("CREATED", "APPEARS_IN")
 DAMAGING = tuple(name for name, kind in RELATION_TYPES.items() if kind.damaging)
 # Open relations and users' own relations are in neither list, because they may say anything.
 HARMLESS = tuple(name for name in RELATION_TYPES if name not in DAMAGING)

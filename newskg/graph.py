@@ -40,7 +40,7 @@ EVENT_COLUMNS = (
 )
 QUOTE_COLUMNS = (
     *("article_id", "field", "start", "end", "text", "direct"),
-    *("speaker_id", "speaker_start", "speaker_end", "id"),
+    *("speaker_id", "speaker_start", "speaker_end", "id", "speaker"),
 )
 # For each table that can be exported: the build's table that has its rows, and its columns.
 EXPORTED_TABLES = {

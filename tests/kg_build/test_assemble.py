@@ -76,25 +76,6 @@ def test_an_undated_article_counts_from_its_first_click_or_else_its_ingest():
     assert nodes["published_at"].to_list() == [day(1), None, None]
 
 
-def test_an_edge_sums_up_its_facts_and_the_latest_says_whether_it_has_ended():
-    facts = pl.DataFrame(
-        {
-            "article_id": ["a", "a", "b"],
-            "confidence": [0.6, 0.9, 0.7],
-            "former": [False, False, True],
-        }
-    ).with_columns(
-        subject_id=pl.lit("x"),
-        relation=pl.lit("LEADS"),
-        predicate=pl.lit(None, pl.String),
-        object_id=pl.lit("y"),
-    )
-    dates = [day(1), day(2)]
-    nodes = pl.DataFrame({"id": ["a", "b"], "published_at": dates, "dated_at": dates})
-    expected = "x", "LEADS", None, "y", 0.9, 2, day(1), day(2), True, "extracted", *[None] * 4
-    assert assemble.relation_edges(facts, nodes).rows() == [expected]
-
-
 def test_a_fact_that_the_type_of_either_end_rules_out_is_dropped():
     kinds = ["Person", "Organization", "Place", "Concept"]
     named = pl.DataFrame({"id": kinds, "type": kinds})
@@ -115,6 +96,14 @@ def test_a_fact_that_the_type_of_either_end_rules_out_is_dropped():
     assert assemble.with_valid_types(facts, named, Rules()).rows() == possible
     own = Rules.model_validate({"relations": {"BASED_IN": {"subject": ["Person"], "nouns": ["x"]}}})
     assert assemble.with_valid_types(facts, named, own).rows() == [*possible, impossible[1]]
+
+
+def test_a_rule_named_like_a_newer_relation_keeps_its_default_of_any_type():
+    named = pl.DataFrame({"id": ["a", "b"], "type": ["Place", "Organization"]})
+    facts = pl.DataFrame({"subject_id": ["a"], "relation": ["CREATED"], "object_id": ["b"]})
+    own = {name: {"verbs": ["create"]} for name in ("CREATED", "PART_OF", "HOLDS", "OF", "TARGET")}
+    assert assemble.with_valid_types(facts, named, Rules()).is_empty()
+    assert assemble.with_valid_types(facts, named, Rules(relations=own)).equals(facts)
 
 
 def test_stories_and_copies_are_renamed_when_their_earliest_article_goes():

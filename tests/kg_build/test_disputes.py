@@ -20,16 +20,16 @@ ENTITIES = pl.DataFrame(
 
 
 def survives(usual: str, odd: str, *, many: int = 5, odd_days: tuple = (None,)) -> bool:
-    """Facts are "subject|relation|object|sentence". The usual one is stated from March 1 on."""
+    """Facts are "subject|relation|object|office". The usual one is stated from March 1 on."""
     stated = [(usual, day) for day in range(1, many + 1)] + [(odd, day) for day in odd_days]
-    columns = "subject_id", "relation", "object_id", "sentence"
+    columns = "subject_id", "relation", "object_id", "office_id"
     rows = [
         dict(zip(columns, f"{fact}|".split("|"), strict=False))
         | {"id": str(number), "article_id": str(number), "former": fact.endswith("former")}
         | {"published_at": day and datetime(2025, 3, day, tzinfo=UTC)}
         for number, (fact, day) in enumerate(stated)
     ]
-    facts = pl.DataFrame(rows)
+    facts = pl.DataFrame(rows).with_columns(pl.col("office_id").replace("", None))
     kept = undisputed(facts.drop("published_at"), ENTITIES, facts.select("id", "published_at"))
     assert kept["id"].to_list()[:many] == facts["id"].to_list()[:many]
     return len(kept) == len(facts)
@@ -39,7 +39,7 @@ def survives(usual: str, odd: str, *, many: int = 5, odd_days: tuple = (None,)) 
     ("usual", "odd"),
     [
         ("Ada|LEADS|Fjord Party", "Ada|LEADS|Hill Party"),
-        ("Ada|LEADS|Norvik|Norvik CEO Ada", "Tom|LEADS|Norvik|Norvik chief executive Tom"),
+        ("Ada|LEADS|Norvik|chief executive", "Tom|LEADS|Norvik"),
         ("Ada|MEMBER_OF|Fjord Party", "Ada|MEMBER_OF|Hill Party"),
         ("Ada|BORN_IN|Norway", "Ada|BORN_IN|Kenya"),
         ("Norvik|BASED_IN|Norway", "Norvik|BASED_IN|Kenya"),
@@ -56,7 +56,7 @@ def test_one_article_against_many_gives_no_fact_and_two_do(usual: str, odd: str)
 @pytest.mark.parametrize(
     ("usual", "odd"),
     [
-        ("Ada|LEADS|Norvik|chief executive Ada", "Tom|LEADS|Norvik|chairman Tom"),
+        ("Ada|LEADS|Norvik|chief executive", "Tom|LEADS|Norvik|chairman"),
         ("Ada|LEADS|Norvik", "Tom|LEADS|Norvik|former"),
         ("Ada|LEADS|Norway", "Ada|LEADS|Fjord Party"),
         ("Ada|BORN_IN|Norway", "Ada|BORN_IN|Bergen"),
