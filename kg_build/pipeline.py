@@ -45,7 +45,7 @@ MAX_WORKERS = 4
 # The columns of the mentions that the export, assembly and entity linking need.
 EXPORTED = "article_id", "field", "start", "end", "text", "type", "entity_id", "qid"
 ASSEMBLED = *EXPORTED, "name", "sentence", "sentence_start", "sentence_end"
-LINKED = "article_id", "field", "start", "end", "sentence", "name", "type", "cue", "qid"
+LINKED = "article_id", "field", "start", "end", "sentence", "name", "type", "fine_type", "qid"
 
 
 def write_tables(

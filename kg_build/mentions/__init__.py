@@ -4,8 +4,9 @@ spaCy's NER model does the first pass, and `components` puts our steps around it
 
 1. `preprocessing` and `truecasing` prepare the text.
 2. `trim_spans`, `missed_spans` and `extend_spans` repair the model's spans.
-3. `entity_types` reads a name's type from its sentence.
-4. `rows` turns the spans into table rows for entity resolution.
+3. For English, `kg_build.model` reads those candidates, and `predicted_names` replaces them with
+   its names.
+4. `rows` turns the spans into table rows for entity resolution, with their `attributes`.
 
 The word lists are in `english`, `gazetteers` and `spellings`. Importing this package or those lists
 does not import spaCy.

@@ -11,7 +11,6 @@ from spacy.matcher import PhraseMatcher
 from spacy.tokens import Doc, Span
 from spacy.util import filter_spans
 
-from kg_build.mentions.entity_types import settle_shared_names
 from kg_build.mentions.extend_spans import extend_spans, extend_to_legal_forms
 from kg_build.mentions.labels import (
     ANNOTATIONS,
@@ -97,8 +96,6 @@ def find_names(doc: Doc) -> Doc:
     taken = {index for name in names for index in range(name.start, name.end)}
     others = [span for span in others if taken.isdisjoint(range(span.start, span.end))]
     doc.set_ents([Span(doc, *name) for name in names] + others)
-    if doc.lang_ == "en":
-        settle_shared_names(doc)
     return doc
 
 

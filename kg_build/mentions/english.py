@@ -122,47 +122,15 @@ NOT_NATIONAL = words(
     shepherd bulldog yogurt sausage"""
 )
 
-# Words beside a name that tell its type.
+# Nouns that describe an organization: "the retailer Norvik".
 BEFORE_ORGANIZATION = words(
     """firm company giant maker group retailer carmaker automaker airline lender bank insurer
     manufacturer broadcaster operator subsidiary startup charity agency club conglomerate"""
 )
-AFTER_ORGANIZATION = words(
-    "shares stock shareholders employees customers executives ceo chairman subsidiary profits"
-)
-COMMENTING = words("say praise criticise criticize describe call defend blame welcome urge")
-POSTING = words("post say write share announce tweet stream upload follower photo video message")
-ANSWERING = words("accept reject deny dismiss confirm publish pay hire fire sue back thank")
-# These choose between a person and a company of one name.
-OF_A_PERSON = words(
-    "wife husband widow son daughter father mother brother sister childhood career death birthday"
-)
-OF_A_COMPANY = words(
-    "ceo cfo chairman chairwoman executive executives founder shareholders subsidiary"
-)
-OF_A_BUSINESS = words(
-    """headquarters employee employees shares stock unit division revenue earnings sales profit
-    profits factory plant spokesman spokeswoman board products customers"""
-)
-LIVING = words("born died dies married marries divorced graduated lives lived resigned")
-TRADING = words("buy acquire own sell make manufacture employ hire recall launch report close")
-BEHAVING = words(
-    "speak tell think believe feel smile laugh sing write study retire found lead chair meet"
-)
-BEFORE_PLACE = words("in near across throughout outside northern southern eastern western")
-TRAVEL = words("visit fly travel go move return flee trip flight arrive tour border")
-
-# "Halden striker" shows a team in any article. OF_A_TEAM and PLAYING show one only in an article
-# with TEAM_SPORT words.
 PLAYERS = words(
     """striker midfielder defender goalkeeper keeper winger skipper flanker prop hooker batsman
     bowler wicketkeeper quarterback linebacker pitcher"""
 )
-OF_A_TEAM = words(
-    """coach captain manager boss squad side team player players fans international debut star
-    forward centre defence midfield v vs versus"""
-)
-PLAYING = words("beat defeat play face win lose draw sign thrash score host")
 TEAM_SPORT = words(
     """football rugby cricket soccer basketball baseball hockey coach squad league goal goals
     scored match cup referee penalty scrum innings wicket wickets touchdown halftime playoff

@@ -122,6 +122,13 @@ class Place:
         return self.country not in (None, self.name)
 
 
+# `places.txt` has the American state under this name.
+GEORGIA = Place("Georgia", "Georgia")
+# The countries of the places that `places.txt` lists as neither a country nor a state.
+_COUNTRIES = dict.fromkeys(("England", "Scotland", "Wales", "Northern Ireland"), "United Kingdom")
+_COUNTRIES |= dict.fromkeys(("New York", "Los Angeles", "Washington"), "United States")
+
+
 def place_named(name: str) -> Place | None:
     """The place of a name such as `U.K.` or `Britain`."""
     return _place_tables()[0].get(name.replace(", D", " D"))
@@ -135,6 +142,14 @@ def place_of_demonym(name: str) -> Place | None:
 def known_place(name: str) -> Place | None:
     """The place of a name or of a demonym."""
     return place_named(name) or place_of_demonym(name)
+
+
+def country_of(name: str) -> str | None:
+    """The country that a place's name or demonym is, or is in. Georgia may be either of two."""
+    place = known_place(name)
+    if place is None or place.name == GEORGIA.name:
+        return None
+    return place.country or _COUNTRIES.get(place.name)
 
 
 def is_given_name(word: str) -> bool:

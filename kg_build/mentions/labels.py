@@ -1,18 +1,19 @@
 """The entity labels of spaCy's pipelines, and the entity types that they stand for."""
 
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from spacy.tokens import Span
+
 PERSON, ORGANIZATION, PLACE, GROUP = "Person", "Organization", "Place", "Group"
 # The type and the label of a name of no known kind.
 CONCEPT = "Concept"
 UNTYPED = "MISC"
-# Not an entity type. It marks a name, usually a place's, that stands for a sports team.
-TEAM = "Team"
 
 # The key in `Doc.user_data` of the publisher's annotations.
 ANNOTATIONS = "newskg_annotations"
 # The `Span.id_` of a name whose type the user or the publisher gave.
 GIVEN = "given"
-# The `Span.id_` of a name that `settle_shared_names` has typed.
-SETTLED = "settled"
 
 # The OntoNotes labels of each entity type. `label_of` gives the first.
 _LABELS = {
@@ -52,6 +53,11 @@ def ontonotes_label(label: str) -> str | None:
 def entity_type(label: str) -> str | None:
     """The entity type of a spaCy label, or None for a date, an amount or the like."""
     return _TYPES.get(_ONTONOTES.get(label, label))
+
+
+def is_given(span: "Span") -> bool:
+    """Whether the user or the publisher marked a name."""
+    return span.id_ == GIVEN or bool(span.kb_id_)
 
 
 def label_of(kind: str) -> str:

@@ -7,9 +7,9 @@ import polars as pl
 from spacy.tokens import Doc, Span, Token
 
 from kg_build.mentions import english
-from kg_build.mentions.entity_types import MentionContext, is_about_team_sport
+from kg_build.mentions.attributes import ATTRIBUTE_COLUMNS, NO_ATTRIBUTES, name_attributes
 from kg_build.mentions.gazetteers import known_place
-from kg_build.mentions.labels import ANNOTATIONS, GIVEN, PLACE, SETTLED, TEAM, entity_type
+from kg_build.mentions.labels import ANNOTATIONS, GIVEN, entity_type
 from kg_build.mentions.senses import sense_of
 from kg_build.mentions.spans import word
 from newsdata.text import phrases, words
@@ -20,22 +20,18 @@ EXTRA_COLUMNS: dict[str, pl.DataType] = {
     "language": pl.String(),
     # The title or role just before it, in lower case: `mrs`, `senator`, `striker`.
     "title": pl.String(),
-    # The entity type that the words around it point to, or `Team`.
-    "cue": pl.String(),
-    # Whether `the` comes before it, `'s` after it, brackets around it, and whether it is a plural.
+    # Whether `the` comes before it, `'s` after it, and brackets around it.
     "definite": pl.Boolean(),
     "possessive": pl.Boolean(),
     "bracketed": pl.Boolean(),
-    "plural": pl.Boolean(),
     # Whether that `'s` is part of the name, as in McDonald's.
     "own_s": pl.Boolean(),
     # Its fine-grained type, from the noun beside it: `media`, `police`, `people`. See `senses`.
     "sense": pl.String(),
     # Whether the user or the publisher gave its type.
     "given": pl.Boolean(),
+    **ATTRIBUTE_COLUMNS,
 }
-# The object of one of these relations is a place and not a team, if the fact has this confidence.
-PLACE_RELATIONS, PLACE_CONFIDENCE = ("BORN_IN", "LIVES_IN", "BASED_IN", "LOCATED_IN"), 0.75
 
 # These names always keep their `'s`. Names that are as often a person's, such as Christie's, need
 # evidence.
@@ -46,52 +42,61 @@ NAMES_WITH_S = phrases(
 # "Ate at Harrigan's" shows a company. "A friend of Quill's" and "bigger than Quill's" do not.
 BEFORE_A_COMPANY = words("at by for from with against")
 
+_QUOTES = "\"'“”‘’"
+_NOT_ENGLISH = dict.fromkeys(("title", "sense"))
+_NOT_ENGLISH |= dict.fromkeys(("definite", "possessive", "own_s"), False)
+
 
 def mention_rows(doc: Doc) -> list[dict[str, Any]]:
     """One row for each name in `doc.ents`. Offsets count characters in the Doc."""
     starts = [sentence.start for sentence in doc.sents]
     labels = {note["qid"]: note["label"] for note in doc.user_data.get(ANNOTATIONS, ())}
-    is_english, sport = doc.lang_ == "en", is_about_team_sport(doc)
-    placed = _placed(doc)
+    attributes = name_attributes(doc)
     rows = []
     for span in doc.ents:
         if kind := entity_type(span.label_):
-            context = MentionContext(span)
-            cue = context.cue(sport) if is_english else None
-            if not cue and kind == PLACE and span.start_char in placed:
-                cue = PLACE
-            rows.append(
-                {
-                    "start": span.start_char,
-                    "end": span.end_char,
-                    "type": kind,
-                    "sentence": bisect_right(starts, span.start) - 1,
-                    "qid": span.kb_id_ or None,
-                    "label": labels.get(span.kb_id_),
-                    "name": " ".join(span.text.split()),
-                    "language": doc.lang_,
-                    "title": context.title if is_english else None,
-                    "cue": kind if span.id_ == SETTLED and cue != TEAM else cue,
-                    "definite": is_english and context.definite,
-                    "possessive": is_english and context.possessive,
-                    "own_s": is_english and context.possessive and _has_own_s(span),
-                    "sense": sense_of(span) if is_english else None,
-                    "bracketed": context.bracketed,
-                    "plural": is_english and span[-1].tag_ in ("NNPS", "NNS"),
-                    "given": span.id_ == GIVEN,
-                }
-            )
+            before = ["", "", *_words(doc[max(span.start - 3, 0) : span.start])]
+            after = [*_words(doc[span.end : span.end + 2]), ""][0]
+            row = {
+                "start": span.start_char,
+                "end": span.end_char,
+                "type": kind,
+                "sentence": bisect_right(starts, span.start) - 1,
+                "qid": span.kb_id_ or None,
+                "label": labels.get(span.kb_id_),
+                "name": " ".join(span.text.split()),
+                "language": doc.lang_,
+                "bracketed": before[-1] in ("(", "（") and after in (")", "）"),
+                "given": span.id_ == GIVEN,
+            }
+            row |= _english_features(span, before, after) if doc.lang_ == "en" else _NOT_ENGLISH
+            rows.append(row | NO_ATTRIBUTES | attributes.get(span.start, {}))
     return rows
 
 
-def _placed(doc: Doc) -> set[int]:
-    """The starts of the names that a fact gives as a place: "Ada Quill, 54, of Leeds"."""
-    facts = doc._.facts if doc.has_extension("facts") else ()
+def _words(span: Span) -> list[str]:
+    return [token.lower_ for token in span if token.text not in _QUOTES]
+
+
+def _english_features(span: Span, before: list[str], after: str) -> dict[str, Any]:
+    possessive = after in english.POSSESSIVE_S
     return {
-        fact.object[0]
-        for fact in facts
-        if fact.relation in PLACE_RELATIONS and fact.confidence >= PLACE_CONFIDENCE
+        "title": _title(span, before),
+        "definite": before[-1] == "the" and span.root.dep_ not in ("compound", "nmod", "amod"),
+        "possessive": possessive,
+        "own_s": possessive and _has_own_s(span),
+        "sense": sense_of(span),
     }
+
+
+def _title(span: Span, before: list[str]) -> str | None:
+    # The tokenizer leaves the full stop on `Mr.` but takes it off `Sgt.`
+    abbreviated = before[-1] == "." and before[-2] in english.OFFICES and len(before[-2]) <= 4
+    title = english.bare(before[-2] if abbreviated else before[-1])
+    if title == "dame" and before[-2] == "notre":
+        return None
+    # In "will miss Norvik" the word is a verb.
+    return title if title in english.ROLES and span[0].nbor(-1).pos_ != "VERB" else None
 
 
 def _has_own_s(span: Span) -> bool:

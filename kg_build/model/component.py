@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from weakref import WeakKeyDictionary
 
 from spacy.language import Language
-from spacy.tokens import Doc, Span
+from spacy.tokens import Doc
 from spacy.util import minibatch
 
-from kg_build.mentions.gazetteers import known_place
-from kg_build.mentions.labels import GIVEN, entity_type
+from kg_build.mentions.labels import entity_type, is_given
+from kg_build.mentions.predicted_names import set_names
 from kg_build.mentions.preprocessing import LONGEST_SENTENCE
 from kg_build.model import labels
 from kg_build.model.predictions import Node, Prediction, Request
@@ -42,7 +42,7 @@ class ExtractionModel:
             results = self._predictor([_request(doc) for doc in batch], self._pair_vectors)
             for doc, predictions in zip(batch, results, strict=True):
                 doc._.predictions = predictions
-                _set_names(doc, predictions)
+                set_names(doc, predictions)
                 yield doc
 
 
@@ -56,42 +56,8 @@ def _request(doc: Doc) -> Request:
         if len(sentence) <= LONGEST_SENTENCE
         and not named.isdisjoint(range(sentence.start, sentence.end))
     ]
-    given = [Node(s.start, s.end, labels.TYPE_OF_LABEL[s.label_]) for s in names if _is_given(s)]
+    given = [Node(s.start, s.end, labels.TYPE_OF_LABEL[s.label_]) for s in names if is_given(s)]
     return Request(doc, sentences, tuple(given))
-
-
-def _is_given(span: Span) -> bool:
-    """Whether the user or the publisher marked a name."""
-    return span.id_ == GIVEN or bool(span.kb_id_)
-
-
-def _set_names(doc: Doc, predictions: list[Prediction]) -> None:
-    """Sentences that the model did not read keep their names. Dates and amounts stay too."""
-    candidates = {(span.start, span.end): span for span in doc.ents}
-    names = [
-        _as_span(doc, node, candidates.get(node[:2]))
-        for prediction in predictions
-        for node in prediction.spans
-        if node.type in labels.NAMES
-    ]
-    read = {index for one in predictions for index in range(one.start, one.end)}
-    taken = {index for span in names for index in range(span.start, span.end)}
-    kept = [
-        span
-        for span in candidates.values()
-        if taken.isdisjoint(range(span.start, span.end))
-        and not (span.start in read and entity_type(span.label_))
-    ]
-    doc.set_ents(names + kept)
-
-
-def _as_span(doc: Doc, node: Node, candidate: Span | None) -> Span:
-    # A team that goes by a place's name keeps a place's label. Entity resolution separates the two.
-    is_place = node.type == "team" and known_place(doc[node.start : node.end].text)
-    label = "GPE" if is_place else labels.LABEL_OF_TYPE[node.type]
-    if candidate and (_is_given(candidate) or entity_type(candidate.label_) == entity_type(label)):
-        return candidate
-    return Span(doc, node.start, node.end, label)
 
 
 @Language.factory(

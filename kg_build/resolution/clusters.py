@@ -11,14 +11,22 @@ from dataclasses import dataclass, fields
 from functools import cache
 from operator import attrgetter
 from sys import intern
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
+from kg_build.mentions import english
 from kg_build.mentions.gazetteers import Place
 from kg_build.resolution.memory import name_cache
-from kg_build.resolution.names import PersonName, core_words, person_name, title_gender
+from kg_build.resolution.names import (
+    PersonName,
+    blocking_key,
+    core_words,
+    person_name,
+    title_gender,
+)
+from kg_build.resolution.occupations import SPORT, field_of
 from kg_build.resolution.type_votes import STRONG, Mention
 
 # The share of a group's annotations that must agree before its other clusters take their id.
@@ -43,6 +51,42 @@ CLUSTER_COLUMNS = pl.Schema(
 )
 
 
+class Attributes(NamedTuple):
+    """What an article says about a thing. See `kg_build.mentions.attributes`."""
+
+    fields: tuple[str, ...] = ()
+    """A person's fields of work. See `occupations`."""
+    affiliations: tuple[str, ...] = ()
+    """Blocking keys, as is `home`."""
+    region: str | None = None
+    home: str | None = None
+    age: int | None = None
+
+    @classmethod
+    def of(cls, mention: Mention) -> "Attributes":
+        role = mention.role or (mention.title if mention.type == "Person" else None)
+        field = SPORT if mention.plays else role and field_of(role)
+        return cls(
+            (field,) if field else (),
+            (blocking_key(mention.affiliation),) if mention.affiliation else (),
+            mention.region,
+            mention.home and blocking_key(mention.home),
+            mention.age,
+        )
+
+    def union(self, other: "Attributes") -> "Attributes":
+        """Where only one value is kept, it is this one's."""
+        if not any(other):
+            return self
+        return Attributes(
+            tuple(sorted({*self.fields, *other.fields})),
+            tuple(sorted({*self.affiliations, *other.affiliations})),
+            self.region or other.region,
+            self.home or other.home,
+            self.age or other.age,
+        )
+
+
 @dataclass(slots=True, eq=False)
 class MentionCluster:
     """The mentions in one article that name one thing.
@@ -65,12 +109,14 @@ class MentionCluster:
     """The weight of the evidence for each type."""
     type: str
     strong_types: tuple[str, ...] = ()
-    """The types with strong evidence, which is more than the NER model's label."""
+    """The types with strong evidence. See `type_votes`."""
     qid: str | None = None
     label: str | None = None
     gender: str | None = None
     definite: bool = False
     team: bool = False
+    titled: bool = False
+    """Whether a title such as `Mr` or `President` comes before it."""
     in_body: bool = False
     """Whether the body names it. Unlike a headline, a body has room for the full name."""
     shortened: bool = False
@@ -79,12 +125,15 @@ class MentionCluster:
     """Whether `'s` follows every mention, so that it may be part of the name."""
     sense: str | None = None
     """Its fine-grained type, such as `police`. See `kg_build.mentions.senses`."""
+    attributes: Attributes = Attributes()  # noqa: RUF009
     place: Place | None = None
     """The gazetteer's entry, if this is a country or a state."""
     state: Place | None = None
     """The state that follows it, as in `Portland, Maine`."""
     short_for: "MentionCluster | None" = None
     """The longer name in this article that it seems to abbreviate."""
+    year: int | None = None
+    """When its article was published. It is set only where the cluster has an age."""
     group: str = ""
     """Set by `cross_document`. Clusters with the same group are one entity."""
 
@@ -94,9 +143,7 @@ class MentionCluster:
     def set_votes(self, votes: dict[str, int], strong_types: tuple[str, ...]) -> None:
         """Replace the votes and the strong types, and update `type` to match."""
         self.votes, self.strong_types = votes, strong_types
-        if strong_types == ("Organization",):
-            self.type = "Organization"
-        elif len(votes) == 1:
+        if len(votes) == 1:
             (self.type,) = votes
         else:
             self.type = max(sorted(votes), key=votes.__getitem__)
@@ -135,6 +182,8 @@ class ClusterBuilder(MentionCluster):
         self.add_vote(kind, weight)
         if mention.title:
             self.gender = self.gender or title_gender(mention.title)
+            self.titled |= mention.title in english.OFFICES
+        self.attributes = self.attributes.union(Attributes.of(mention))
         self.label = self.label or mention.label
         self.definite |= mention.definite
         self.in_body |= mention.field == "body"
@@ -154,6 +203,8 @@ class ClusterBuilder(MentionCluster):
         self.position = min(self.position, other.position)
         self.gender = self.gender or other.gender
         self.in_body |= other.in_body
+        self.titled |= other.titled
+        self.attributes = self.attributes.union(other.attributes)
         self.possessive &= other.possessive
         if other.qid:
             self.qid, self.label = other.qid, other.label
@@ -210,6 +261,10 @@ class ClusterReader:
             MentionCluster(intern(article), intern(key), *spelling(name), *decoded(evidence))
             for article, key, name, evidence in zip(*(c.to_list() for c in columns), strict=True)
         ]
+        if "year" in firsts.columns:
+            for cluster, year in zip(clusters, firsts["year"], strict=True):
+                if cluster.attributes.age:
+                    cluster.year = year
         rows, index = firsts["row"].to_numpy(), np.zeros(table.height, np.uint32)
         index[rows] = np.arange(len(clusters))
         links = firsts.drop_nulls("short_for").select("row", "short_for").to_numpy()
@@ -228,9 +283,11 @@ def _encoded(*evidence: object) -> str:
 
 
 def _decoded(evidence: str) -> tuple[Any, ...]:
-    language, size, votes, kind, (strong_types, *flags, place, state) = json.loads(evidence)
+    language, size, votes, kind, (strong_types, *flags, known, place, state) = json.loads(evidence)
+    attributes = Attributes(tuple(known[0]), tuple(known[1]), *known[2:])
     places = (each and Place(*each) for each in (place, state))
-    return intern(language), size, dict(votes), intern(kind), tuple(strong_types), *flags, *places
+    typed = dict(votes), intern(kind), tuple(strong_types)
+    return intern(language), size, *typed, *flags, attributes, *places
 
 
 def _spelling(name: str) -> tuple[str, tuple[str, ...], PersonName]:

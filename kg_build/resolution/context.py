@@ -13,6 +13,7 @@ from math import prod
 from operator import attrgetter
 from zlib import crc32
 
+from kg_build.mentions.gazetteers import country_of
 from kg_build.resolution.clusters import MentionCluster
 
 # These limits keep the work for each cluster constant, however many articles there are.
@@ -45,15 +46,19 @@ class ContextIndex:
         self.countries: set[str] = set()
         self.country_of: dict[str, str | None] = {}
         self.with_teams: set[str] = set()
+        self.about_sport: set[str] = set()
+        """The articles that name two teams or more."""
         for article, own in groupby(clusters, attrgetter("article")):
             keys = set()
             for cluster in own:
                 keys.add(cluster.key)
                 if cluster.team:
+                    if article in self.with_teams:
+                        self.about_sport.add(article)
                     self.with_teams.add(article)
                 if cluster.place:
                     self.places.add(cluster.key)
-                    self.country_of[cluster.key] = cluster.place.country
+                    self.country_of[cluster.key] = cluster.place.country or country_of(cluster.name)
                     if cluster.place.country == cluster.place.name:
                         self.countries.add(cluster.key)
             self.names[article] = tuple(keys)
@@ -62,6 +67,18 @@ class ContextIndex:
     def countries_among(self, keys: Iterable[str]) -> set[str]:
         """The countries that these names are, or are states of."""
         return {country for key in keys if (country := self.country_of.get(key))}
+
+    def countries_in(self, cluster: MentionCluster) -> frozenset[str]:
+        """The countries that the cluster's article names."""
+        return frozenset(self.countries_among(self.names[cluster.article]))
+
+    def frequency(self, key: str) -> float:
+        """The share of all articles that have a name."""
+        return self.articles[key] / (len(self.names) + UNSEEN_ARTICLES)
+
+    def companions(self, cluster: MentionCluster) -> set[str]:
+        """The other names in the cluster's article, without countries and states."""
+        return self.other_names(cluster) - self.places
 
     def other_names(self, cluster: MentionCluster) -> set[str]:
         """The keys of the other names in the cluster's article."""

@@ -9,7 +9,9 @@ refines that in this order:
 2. `people` groups full names and surnames.
 3. `other_entities` groups the rest, with their acronyms and short names.
 4. A short name that its own article explained takes the group of its long form.
-5. The publisher's Wikidata ids overrule all of these.
+5. `aliases` joins misspellings, transliterations and nicknames.
+6. `namesakes` divides the groups whose articles describe different people or things.
+7. The publisher's Wikidata ids overrule all of these.
 
 Names are compared only within blocks, so the cost is about linear. A group is identified by a
 string: a key such as `norvik`, a key with a qualifier such as `portland|Maine`, or a Wikidata id.
@@ -22,10 +24,12 @@ from sys import intern
 import polars as pl
 
 from kg_build.mentions.gazetteers import known_place, place_named
+from kg_build.resolution.aliases import join_aliases, join_listed_nicknames
 from kg_build.resolution.clusters import ClusterReader, MentionCluster, agreed_qids
 from kg_build.resolution.context import ContextIndex
 from kg_build.resolution.memory import bulk_allocation
 from kg_build.resolution.names import blocking_key
+from kg_build.resolution.namesakes import separate_namesakes
 from kg_build.resolution.other_entities import group_other_entities
 from kg_build.resolution.people import group_people
 from kg_build.resolution.type_votes import STRONG, UNSURE
@@ -43,7 +47,7 @@ MOSTLY_BARE = 5
 
 
 def group_clusters(tables: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
-    """GROUP_COLUMNS for each table of `article_id` and CLUSTER_COLUMNS.
+    """GROUP_COLUMNS for each table of `article_id`, CLUSTER_COLUMNS and perhaps `year`.
 
     Each table's article ids must be greater than those of the table before it.
     """
@@ -59,6 +63,7 @@ def _set_groups(clusters: list[MentionCluster]) -> None:
     _join_genitives(clusters)
     _join_names_with_s(clusters)
     _join_plurals(clusters)
+    join_listed_nicknames(clusters)
     _join_country_prefixes(clusters)
     context = ContextIndex(clusters)
     group_people(clusters, context)
@@ -66,6 +71,8 @@ def _set_groups(clusters: list[MentionCluster]) -> None:
     for cluster in clusters:
         if not cluster.group:
             cluster.group = _long_form_group(cluster)
+    join_aliases(clusters, context)
+    separate_namesakes(clusters, context)
     agreed = agreed_qids(clusters)
     for cluster in clusters:
         cluster.group = cluster.qid or agreed.get(cluster.group, cluster.group)

@@ -4,9 +4,11 @@ import re
 from typing import NamedTuple
 
 from kg_build.mentions import english
-from kg_build.mentions.gazetteers import full_form, usual_gender
+from kg_build.mentions.gazetteers import full_form, known_place, usual_gender
+from kg_build.mentions.spellings import is_common
 from kg_build.resolution.memory import name_cache
 from newsdata.text import strip_accents
+from newsdata.text import words as word_set
 
 _POSSESSIVE = re.compile(r"['’]s$")
 # Dropped without leaving a space: apostrophes, the dots in `U.S.` and the slash in `A/S`.
@@ -28,6 +30,14 @@ _SAME_WORD = {
     "defence": "defense",
     "organisation": "organization",
 }
+
+# Many countries have an institution whose name is one of these words, or ordinary words around one.
+_INSTITUTIONS = word_set(
+    """treasury ministry department court parliament senate congress assembly cabinet government army
+    navy police party labour labor conservative conservatives tory tories liberals socialists greens
+    democrats republicans"""
+)
+_INTERNATIONAL = word_set("international world european united african")
 
 _GENERATIONS = {"jnr": "jr", "junior": "jr", "snr": "sr"}
 
@@ -83,6 +93,26 @@ def is_acronym(name: str) -> bool:
     letters = name.replace(".", "").replace("&", "")
     capitals = sum(map(str.isupper, letters))
     return letters.isalpha() and len(letters) <= 7 and capitals >= max(2, len(letters) - 1)
+
+
+@name_cache
+def is_national_institution(name_words: tuple[str, ...]) -> bool:
+    """Whether other countries may have one of this name: Supreme Court, Ministry of Health."""
+    head = name_words[name_words.index("of") - 1 if "of" in name_words[1:] else -1]
+    if head not in _INSTITUTIONS and name_words[-2:] not in (("central", "bank"), ("air", "force")):
+        return False
+    others = set(name_words) - _INSTITUTIONS - {"supreme"}
+    return others.isdisjoint(_INTERNATIONAL) and all(map(is_common, others))
+
+
+@name_cache
+def national_institution(name: str) -> tuple[str, str] | None:
+    """The country and the rest of a name such as `US Treasury` or `Russian Supreme Court`."""
+    first, _, rest = name.partition(" ")
+    place = known_place(_POSSESSIVE.sub("", first))
+    return (
+        (place.name, rest) if place and rest and is_national_institution(core_words(rest)) else None
+    )
 
 
 def is_pairing(name: str) -> bool:

@@ -14,7 +14,7 @@ from statistics import median_low
 
 from kg_build.mentions import english
 from kg_build.mentions.gazetteers import CITIES, Place
-from kg_build.mentions.senses import PEOPLE, TEAM, conflict, sense_in_name
+from kg_build.mentions.senses import conflict, sense_in_name
 from kg_build.mentions.spellings import is_common
 from kg_build.resolution.clusters import MentionCluster, clusters_by_key
 from kg_build.resolution.context import (
@@ -33,7 +33,6 @@ from kg_build.resolution.names import (
     is_acronym,
     is_pairing,
 )
-from kg_build.resolution.type_votes import CERTAIN
 from kg_build.resolution.within_document import only_trade_words
 
 # The odds that a short name means none of its candidate long forms: for an acronym that some
@@ -130,9 +129,7 @@ class _LongForms:
 
         The clusters have the same key, and their own articles do not give a long form.
         """
-        clusters = [
-            c for c in clusters if "Place" not in c.strong_types and "Concept" not in c.strong_types
-        ]
+        clusters = [c for c in clusters if c.type not in ("Place", "Concept") or not c.strong_types]
         if not clusters or key in _NEVER_SHORT:
             return {}
         acronym = any(map(is_acronym, {cluster.name for cluster in clusters}))
@@ -226,10 +223,7 @@ def _group_namesakes(
     clusters: list[MentionCluster], context: ContextIndex
 ) -> dict[MentionCluster, str]:
     """The groups of clusters with one key: one group, unless strong evidence shows two things."""
-    groups = {c: f"{c.key}|concept" if "Concept" in c.strong_types else c.key for c in clusters}
-    apart = _other_senses([c for c in clusters if len(c.words) == 1 and not c.place], context)
-    groups |= apart
-    clusters = [cluster for cluster in clusters if cluster not in apart]
+    groups = {c: c.key for c in clusters}
     places = [c for c in clusters if c.place or c.state or (c.type == "Place" and c.strong_types)]
     if not places:
         return groups
@@ -251,57 +245,6 @@ def _group_namesakes(
             if state and state != home:
                 groups[town] = f"{town.key}|{state.name}"
     return groups
-
-
-def _other_senses(
-    clusters: list[MentionCluster], context: ContextIndex
-) -> dict[MentionCluster, str]:
-    """The groups of clusters without the name's usual sense: the Roma people, not the club.
-
-    A cluster with no sense of its own takes the sense whose articles share names with its article.
-    """
-    by_sense: dict[str, list[MentionCluster]] = defaultdict(list)
-    is_town = any(c.type == "Place" and c.strong_types for c in clusters)
-    for cluster in clusters if len(clusters) > 1 else ():
-        # Where a town has the name, "the Halden people" are those who live or work there.
-        if is_town and cluster.sense == PEOPLE and cluster.type != "Group":
-            continue
-        if sense := TEAM if cluster.team else cluster.sense:
-            by_sense[sense].append(cluster)
-    if not by_sense:
-        return {}
-    usual = max(sorted(by_sense), key=lambda sense: (len(by_sense[sense]), sense != PEOPLE))
-    # "The Roma" are a people if the article names no team.
-    if usual == TEAM:
-        groups = [c for c in clusters if c.type == "Group"]
-        by_sense[PEOPLE] += [c for c in groups if c.definite and not c.sense]
-        # In an article about teams, "the Halden people" belong to the club.
-        by_sense[PEOPLE] = [c for c in by_sense[PEOPLE] if c.article not in context.with_teams]
-    home = CandidateEntity(by_sense[usual], context)
-    others = {}
-    for sense in sorted(sense for sense in by_sense if conflict(sense, usual)):
-        if same := [
-            c for c in by_sense[sense] if home.likelihood_ratio(context.other_names(c)) < SAME_TOPIC
-        ]:
-            others[sense] = same
-    senses = {cluster: sense for sense, same in others.items() for cluster in same}
-    candidates = {sense: CandidateEntity(same, context) for sense, same in others.items()}
-    for cluster in (c for c in clusters if others and not c.sense and not c.team):
-        other_names = context.other_names(cluster)
-        fits = {
-            sense: candidate.likelihood_ratio(other_names)
-            for sense, candidate in candidates.items()
-        }
-        best = max(fits, key=fits.__getitem__)
-        if fits[best] >= max(SAME_TOPIC, home.likelihood_ratio(other_names)):
-            senses.setdefault(cluster, best)
-        elif TEAM in others and cluster.article in context.with_teams:
-            senses.setdefault(cluster, TEAM)
-    # The NER model gives a people the type of its better known namesake. Correct that.
-    for cluster in by_sense[PEOPLE] if others else ():
-        if senses.get(cluster, usual) == PEOPLE:
-            cluster.set_votes({"Group": CERTAIN * cluster.size}, ("Group",))
-    return {cluster: f"{cluster.key}|{sense}" for cluster, sense in senses.items()}
 
 
 def _usual_state(

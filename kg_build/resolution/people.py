@@ -6,7 +6,7 @@
 3. A one-word name that its own article did not explain joins a person with that surname only if
    there is evidence: shared names, or the person's fame (`_SurnameIndex.group_bare`).
 
-Two people with the same full name stay one entity, unless the publisher's annotations differ.
+`namesakes` then separates people with the same name.
 """
 
 from collections import Counter, defaultdict
@@ -14,12 +14,10 @@ from collections.abc import Iterable
 from functools import cache
 from itertools import chain
 
-from kg_build.mentions import english
 from kg_build.mentions.gazetteers import full_form, is_given_name
 from kg_build.resolution.clusters import MentionCluster, agreed_qids, clusters_by_key
 from kg_build.resolution.context import SAME_TOPIC, CandidateEntity, ContextIndex, Disambiguator
 from kg_build.resolution.names import PersonName, has_legal_form, may_be_one, person_name
-from kg_build.resolution.type_votes import UNSURE
 
 # The odds that a surname alone means someone whom no article names in full. They are multiplied by
 # the number of known people with that surname.
@@ -27,14 +25,13 @@ NIL_ODDS = 3.0
 # Lower, because headlines and abstracts use the surnames of people who are in the news.
 NIL_ODDS_IN_HEADLINE = 0.3
 MAX_VARIANTS = 30
+# The likelihood ratio that a surname in a body needs, from shared names other than countries.
+MIN_SUPPORT = 2.0
 # Someone named in full in this many articles may be named by surname alone in another.
 FAMOUS_ARTICLES = 20
 
 # If a word has more clusters than this, one strong vote does not prove it to be a surname.
 FEW_CLUSTERS = 3
-
-# A word such as Twitter is no person if this many articles use it, and none as a person's name.
-MANY_ARTICLES = 8
 
 
 def group_people(clusters: list[MentionCluster], context: ContextIndex) -> None:
@@ -52,10 +49,6 @@ def group_people(clusters: list[MentionCluster], context: ContextIndex) -> None:
 
     bare: dict[str, list[MentionCluster]] = defaultdict(list)
     for members in by_key.values():
-        if _is_never_treated_as_a_person(members, known_people):
-            for cluster in (c for c in members if "Person" in c.votes):
-                others = {kind: n for kind, n in cluster.votes.items() if kind != "Person"}
-                cluster.set_votes(others or {"Organization": UNSURE}, cluster.strong_types)
         for cluster in _bare_people([c for c in members if not c.group], known_people):
             bare[cluster.person.surname + cluster.person.generation].append(cluster)
             if cluster.person.surname in known_people.members:
@@ -149,25 +142,6 @@ def _known_name(cluster: MentionCluster) -> PersonName:
     return cluster.person
 
 
-def _is_never_treated_as_a_person(
-    members: list[MentionCluster], known_people: "_SurnameIndex"
-) -> bool:
-    """Whether an English word is often used in bodies, and only the NER model calls it a person.
-
-    Headlines do not count, as they have no room for a title, a first name or a pronoun.
-    """
-    if len(members) < MANY_ARTICLES:
-        return False
-    key, in_bodies = members[0].key, sum(c.in_body and c.language == "en" for c in members)
-    if in_bodies < MANY_ARTICLES or is_given_name(key) or key in english.ROYAL_TITLES:
-        return False
-    if any(len(c.words) > 1 or c.label or "Person" in c.strong_types for c in members):
-        return False
-    # A rare NER error such as "Bronx Instagram" does not make the word a surname.
-    in_full = sum(map(len, known_people.members.get(key, {}).values()))
-    return not known_people.used_alone[key] and in_full * 2 * MANY_ARTICLES <= in_bodies
-
-
 def _bare_people(
     members: list[MentionCluster], known_people: "_SurnameIndex"
 ) -> list[MentionCluster]:
@@ -228,9 +202,17 @@ class _SurnameIndex:
             genders = self.genders.get(group)
             if cluster.gender and genders and not genders[cluster.gender]:
                 return False
-            # Fame is enough only if the context is neutral.
-            famous = len(disambiguator.candidates[group].articles) >= FAMOUS_ARTICLES
-            return not cluster.in_body or ratio > 1 or (ratio == 1 and famous)
+            if not cluster.in_body:
+                return True
+            candidate = disambiguator.candidates[group]
+            # Fame is enough only if the context is not against it.
+            if len(candidate.articles) >= FAMOUS_ARTICLES:
+                return ratio >= 1
+            # "Mr Quill, Norvik's chairman" introduces him, so Norvik must be known for him.
+            employers = set(cluster.attributes.affiliations)
+            if employers and not candidate.shares(employers):
+                return False
+            return candidate.likelihood_ratio(self.context.companions(cluster)) >= MIN_SUPPORT
 
         groups, unexplained = {}, []
         for cluster in clusters:
@@ -247,7 +229,7 @@ class _SurnameIndex:
     def _group_by_context(self, clusters: list[MentionCluster]) -> dict[MentionCluster, str]:
         """Group unexplained surnames whose articles share a rare name. The others stay apart."""
         context = self.context
-        other_names = {c: context.other_names(c) - context.places for c in clusters}
+        other_names = {c: context.companions(c) for c in clusters}
         shared = Counter(key for keys in other_names.values() for key in keys)
         groups = {}
         for cluster, keys in other_names.items():

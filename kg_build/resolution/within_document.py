@@ -20,8 +20,13 @@ from operator import attrgetter
 import polars as pl
 
 from kg_build.mentions import english
-from kg_build.mentions.gazetteers import Place, is_given_name, place_named, place_of_demonym
-from kg_build.mentions.labels import TEAM
+from kg_build.mentions.gazetteers import (
+    GEORGIA,
+    Place,
+    is_given_name,
+    place_named,
+    place_of_demonym,
+)
 from kg_build.mentions.senses import conflict, sense_in_name
 from kg_build.mentions.spellings import is_common
 from kg_build.resolution.clusters import ClusterBuilder, MentionCluster, cluster_columns
@@ -34,12 +39,14 @@ from kg_build.resolution.names import (
     has_legal_form,
     initials,
     is_acronym,
+    is_national_institution,
     is_pairing,
     may_be_one,
+    national_institution,
     person_name,
     title_gender,
 )
-from kg_build.resolution.type_votes import CERTAIN, STRONG, Mention, type_by_shape, vote
+from kg_build.resolution.type_votes import CERTAIN, STRONG, Mention, vote
 
 _PLURAL_ACRONYM = re.compile("[A-Z]{2,}s")
 
@@ -72,6 +79,8 @@ def _cluster_article(mentions: list[Mention]) -> list[ClusterBuilder]:
         if left.field == right.field and 1 <= right.start - left.end <= 3:
             _read_neighbours(first, second, right)
     _join_people(clusters)
+    _read_same_names(mentions, by_mention)
+    _choose_georgia(mentions, clusters)
     _find_short_names([cluster for cluster in clusters if cluster.size])
     return clusters
 
@@ -82,13 +91,13 @@ def _cluster_by_spelling(mentions: list[Mention]) -> list[ClusterBuilder]:
     surnames = {person_name(m.name).surname for m in people if " " in m.name}
     used_as_surnames = {m.name for m in people if blocking_key(m.name) in surnames}
     # If `Jordan` is clearly a place as well as a surname, each mention keeps its own type.
-    used_as_places = {m.name for m in mentions if m.cue == "Place"}
-    teams = {m.name for m in mentions if m.cue == TEAM} - used_as_surnames
+    used_as_places = {m.name for m in mentions if m.is_surely("loc")}
+    teams = _team_names(mentions)
     # Walt Disney is not the Walt Disney Company, if the context shows a person.
     companies = {
         blocking_key(m.name) for m in mentions if m.type != "Person" and has_legal_form(m.name)
     }
-    shared = surnames | (companies & {blocking_key(m.name) for m in people if m.cue == "Person"})
+    shared = surnames | (companies & {blocking_key(m.name) for m in people if vote(m)[1] >= STRONG})
     with_s = _names_with_s(mentions, surnames)
     # A name's annotation covers its other mentions too, unless the name has two different ids.
     qids: dict[str, str | None] = {}
@@ -97,6 +106,7 @@ def _cluster_by_spelling(mentions: list[Mention]) -> list[ClusterBuilder]:
             qids[m.name] = m.qid if qids.get(m.name, m.qid) == m.qid else None
     found: dict[tuple[object, ...], ClusterBuilder] = {}
     keys: set[str] = set()
+    regions: dict[str, str | None] = {}
     result = []
     for position, mention in enumerate(mentions):
         # Normalize a plural or a genitive, then a name with its own `'s`, then a place's name.
@@ -105,8 +115,15 @@ def _cluster_by_spelling(mentions: list[Mention]) -> list[ClusterBuilder]:
             name, key = name[:-1], key[:-1]
         if _PLURAL_ACRONYM.fullmatch(name):
             key = f"{key[:-1]}|plural"  # IDs are not IDS.
-        team = name in teams and mention.cue != "Place" and not place_of_demonym(name)
-        kind, weight = vote(mention._replace(cue=TEAM) if team else mention)
+        team = mention.is_surely("team") or (name in teams and not mention.is_surely("loc"))
+        team = team and not mention.given and not place_of_demonym(name)
+        kind, weight = vote(mention._replace(fine_type="team") if team else mention)
+        if kind == "Organization" and (national := national_institution(name)):
+            mention = mention._replace(region=national[0])
+            name, key = national[1], blocking_key(national[1])
+        if kind == "Organization" and is_national_institution(core_words(name)):
+            # "The Treasury" is the one whose country was given last.
+            regions[key] = mention.region or regions.get(key)
         if mention.possessive and mention.own_s in with_s.get(name, ()):
             name, key = f"{name}'s", f"{key}s"
             # St John's may be a town.
@@ -124,9 +141,9 @@ def _cluster_by_spelling(mentions: list[Mention]) -> list[ClusterBuilder]:
         qid = mention.qid or qids.get(mention.name)
         gender = title_gender(mention.title)
         # With Ada Ford in the article, `Ford Inc` and `in Ford` must still not join her.
-        apart = key in shared and kind != "Person" and weight >= STRONG
+        apart = key in shared and kind != "Person" and (weight >= STRONG or key in companies)
         # Mentions join if all of these are equal.
-        identity = key, place, team, qid, apart, None if " " in name else gender
+        identity = key, place, team, qid, apart, regions.get(key), None if " " in name else gender
         if (cluster := found.get(identity)) is None:
             cluster = found[identity] = ClusterBuilder(mention, position, name, key)
             cluster.qid, cluster.place, cluster.team = qid, place, team
@@ -137,6 +154,14 @@ def _cluster_by_spelling(mentions: list[Mention]) -> list[ClusterBuilder]:
     return result
 
 
+def _team_names(mentions: list[Mention]) -> set[str]:
+    """The names that stand for a team in at least half of their mentions."""
+    balance = Counter[str]()
+    for mention in mentions:
+        balance[mention.name] += 1 if mention.fine_type == "team" else -1
+    return {name for name, lead in balance.items() if lead >= 0}
+
+
 def _names_with_s(mentions: list[Mention], surnames: set[str]) -> dict[str, tuple[bool, ...]]:
     """The names whose `'s` is part of the name, as in Sainsbury's.
 
@@ -145,10 +170,11 @@ def _names_with_s(mentions: list[Mention], surnames: set[str]) -> dict[str, tupl
     """
     shown = Counter(m.name for m in mentions if m.own_s)
     bare = Counter(m.name for m in mentions if not m.possessive)
+    people = {m.name for m in mentions if m.type == "Person"}
     with_s: dict[str, tuple[bool, ...]] = {}
     for name, count in shown.items():
         # A person's `'s` is a possessive even with no noun: "Ada Quill's was the best".
-        if bare[name] <= count and type_by_shape(name) != "Person":
+        if bare[name] <= count and not (" " in name and name in people):
             also_without = bare[name] or blocking_key(name) in surnames
             with_s[name] = (True,) if also_without else (True, False)
     return with_s
@@ -164,9 +190,9 @@ def _adds_an_s(mention: Mention, key: str, earlier: set[str]) -> bool:
 
 def _place(mention: Mention, name: str, named_like_a_person: bool) -> Place | None:
     """The country or state that a mention names, if any."""
-    if mention.language != "en" or mention.cue == "Person":
+    if mention.language != "en" or mention.has_title:
         return None
-    if named_like_a_person and mention.cue != "Place":
+    if named_like_a_person and not mention.is_surely("loc"):
         return None
     # `Norwegian` stands for Norway, but `Norwegians` are a group of people.
     people = name.endswith("s") and not name.endswith("ss")
@@ -185,13 +211,39 @@ def _read_neighbours(first: ClusterBuilder, second: ClusterBuilder, mention: Men
         first.state = second.place
 
 
+def _read_same_names(mentions: list[Mention], by_mention: list[ClusterBuilder]) -> None:
+    """Take the model's word that a name is another's short form: "Yugansk", "the Gunners"."""
+    by_name = {m.name: cluster for m, cluster in zip(mentions, by_mention, strict=True)}
+    for mention, short in zip(mentions, by_mention, strict=True):
+        long = by_name.get(mention.same_as or "")
+        if long is None or len(short.key) >= len(long.key) or short.short_for or long.short_for:
+            continue
+        alike = short.type == long.type != "Person" and abbreviates(short.name, long.name)
+        if alike and not short.place and not long.place and short.may_join(long):
+            short.short_for = long
+
+
+def _choose_georgia(mentions: list[Mention], clusters: list[ClusterBuilder]) -> None:
+    """Georgia is the country if the article names other countries as much as the United States."""
+    georgias = [c for c in clusters if c.place and c.place.name == GEORGIA.name]
+    if not georgias:
+        return
+    countries = [c.place.country for c in clusters if c.place and c not in georgias]
+    names = {mention.name for mention in mentions}
+    american = countries.count("United States") + 2 * len(names & {"Atlanta", "Ga."})
+    abroad = len(set(countries) - {"United States", None}) + 2 * len(
+        names & {"Tbilisi", "Georgian"}
+    )
+    if abroad >= max(american, 1):
+        for cluster in clusters:
+            if cluster in georgias:
+                cluster.place, cluster.key = GEORGIA, f"{cluster.key}|country"
+            elif cluster.state and cluster.state.name == GEORGIA.name:
+                cluster.state = None
+
+
 def _join_people(clusters: list[ClusterBuilder]) -> None:
     """Merge each person's shorter names into the cluster of the full name."""
-    alone = {c.key: c for c in clusters if len(c.words) == 1}
-    for cluster in clusters:
-        if cluster.type != "Person" and _is_used_like_a_person(cluster, alone):
-            cluster.add_vote("Person", cluster.votes[cluster.type] + 1)
-            cluster.set_votes(cluster.votes, ())
     people = [c for c in clusters if c.type == "Person" and (c.person.given or c.person.rank)]
     by_name: dict[str, list[ClusterBuilder]] = defaultdict(list)
     for person in sorted(people, key=lambda c: (-len(c.person.given), -len(c.name), c.position)):
@@ -210,28 +262,6 @@ def _join_people(clusters: list[ClusterBuilder]) -> None:
                 bare.set_votes({"Person": STRONG * bare.size}, ("Person",))
                 meant.merge_from(bare)
                 meant.shortened = True
-
-
-def _is_used_like_a_person(cluster: ClusterBuilder, alone: dict[str, ClusterBuilder]) -> bool:
-    """Whether a two-word name with another type is really a person's.
-
-    The NER model labels many people as companies. But an article shortens a person's name to its
-    last word, and a company's to its first. `alone` holds the article's one-word names.
-    """
-    name = cluster.person
-    surname = alone.get(name.surname)
-    if len(name.given) != 1 or not surname or type_by_shape(cluster.name):
-        return False
-    if surname.place or surname.definite:
-        return False
-    if "Person" in surname.strong_types:
-        return not cluster.strong_types
-    if cluster.strong_types or cluster.definite or cluster.place or surname.strong_types:
-        return False
-    first = name.given[0]
-    ordinary = is_common(first) or is_common(name.surname) or place_named(first.title())
-    team = name.surname.endswith("s") and surname.type != "Person"
-    return not (ordinary or team or first in alone or is_acronym(cluster.name.split()[0]))
 
 
 def _is_fuller(fuller: ClusterBuilder, person: ClusterBuilder) -> bool:
@@ -325,6 +355,9 @@ def _may_shorten(long: ClusterBuilder, short: ClusterBuilder) -> bool:
     if has_legal_form(short.name) or not introduced:
         return False
     if long.words[:size] == short.words:
+        # The BBC is more than BBC News.
+        if is_acronym(short.name) and not has_legal_form(long.name):
+            return False
         named_after_place = short.type == "Place" and not has_legal_form(long.name)
         return (
             long.type == "Organization"
@@ -337,5 +370,7 @@ def _may_shorten(long: ClusterBuilder, short: ClusterBuilder) -> bool:
         attached = long.words[-size - 1] in english.CONNECTORS
         if long.type == "Place" or short.type == "Place":
             return not attached and short.key in english.GENERIC
+        # "The Commons" is the House of Commons.
+        attached = attached and not (short.definite and short.type == "Organization")
         return not attached and long.type in ("Organization", "Event")
     return short.definite and long.type == "Organization" and not is_acronym(short.name)

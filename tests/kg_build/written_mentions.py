@@ -34,7 +34,7 @@ def mentions_of(articles: Articles) -> pl.DataFrame:
                 | {"article_id": article_id, "field": "body", "sentence": index, "language": "en"}
                 | {"start": 100 * index, "end": 100 * index + len(name), "type": TYPES[kind]}
                 | {"text": name, "name": name}
-                | ({"title": title[0], "cue": "Person"} if title else {})
+                | ({"title": title[0]} if title else {})
             )
     return pl.DataFrame(rows, schema={**MENTIONS, **EXTRA_COLUMNS})
 

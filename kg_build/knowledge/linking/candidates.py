@@ -105,8 +105,8 @@ def read_groups(grouped: pl.DataFrame, articles: pl.DataFrame) -> list[MentionGr
         pl.col("group_name", "group_type").min(),
         pl.col("name", "article_id").unique().sort(),
         pl.col("type").value_counts(),
-        pl.col("cue").eq_missing("Team").any(),
         pl.col("qid").drop_nulls().mode().min(),
+        team=pl.col("fine_type").eq_missing("team").mean() >= 0.5,
     )
     rows = rows.join(_passages(grouped, articles), on="group").sort("group")
     return [
@@ -116,7 +116,7 @@ def read_groups(grouped: pl.DataFrame, articles: pl.DataFrame) -> list[MentionGr
             type=row["group_type"],
             keys={name: lookup_key(name) for name in (row["group_name"], *row["name"])},
             types=Counter({vote["type"]: vote["count"] for vote in row["type"]}),
-            is_team=row["group_type"] == "Organization" and row["cue"],
+            is_team=row["group_type"] == "Organization" and row["team"],
             articles=row["article_id"],
             passages=[Passage(**passage) for passage in row["passages"]],
             qid=row["qid"],
