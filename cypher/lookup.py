@@ -52,8 +52,11 @@ def only_match(name: str, run: RunNamed) -> str:
 
 
 def format_choices(entities: list[dict]) -> str:
-    """A few entities with their types and ids, for a message that offers a choice."""
-    shown = [f"{row['name']} ({row['type']}, {row['id']})" for row in entities[:CHOICES_SHOWN]]
+    """A few entities with their descriptions and ids, for a message that offers a choice."""
+    shown = [
+        f"{row['name']} ({row.get('description') or row['type']}, {row['id']})"
+        for row in entities[:CHOICES_SHOWN]
+    ]
     return ", ".join(shown + ["..."] * (len(entities) > CHOICES_SHOWN))
 
 

@@ -26,7 +26,8 @@ from kg_build.quotes.table import quote_rows
 from kg_build.record import REJECTED, REJECTED_REPORTS, RESOLVED_MENTIONS
 from kg_build.rejections import without_restated
 from kg_build.resolution.clusters import CLUSTER_COLUMNS
-from kg_build.resolution.cross_document import GROUP_COLUMNS, group_clusters
+from kg_build.resolution.cross_document import GROUP_COLUMNS, group_clusters, with_years
+from kg_build.resolution.descriptions import describe_namesakes
 from kg_build.resolution.entities import Resolved, make_entities, with_group_names
 from kg_build.resolution.within_document import cluster_mentions
 from kg_build.standing import standing_tables
@@ -79,6 +80,8 @@ def write_tables(
         facts, relations, offices, holdings = standing_tables(
             facts, changes, entities, nodes, scan_table(folder, "mentions")
         )
+        rejected = candidates.join(facts, on="id", how="anti")
+        entities = describe_namesakes(entities, resolved.mentions, rejected)
         if knowledge:
             further, imported = statements_about(entities, knowledge)
             entities = pl.concat([entities, further])
@@ -96,7 +99,7 @@ def write_tables(
             "reports": reports,
             "stories": stories,
             REJECTED_REPORTS: rejected_reports,
-            REJECTED: candidates.join(facts, on="id", how="anti"),
+            REJECTED: rejected,
         }
         for name, table in (tables | uncounted).items():
             table.write_parquet(table_path(folder, name), row_group_size=ROW_GROUP)
@@ -152,7 +155,8 @@ def _resolve_entities(
 ) -> Resolved:
     """Cross-document entity resolution, then entity linking, then the entities' ids and names."""
     with task("Resolving entities"):
-        clusters = mentions.each("article_id", *CLUSTER_COLUMNS)
+        parts = mentions.each("article_id", *CLUSTER_COLUMNS), articles.each("id", "published_at")
+        clusters = map(with_years, *parts)
         grouped = mentions.with_columns(group_clusters(clusters))
     links = LINKS.to_frame()
     if knowledge:

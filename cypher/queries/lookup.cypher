@@ -3,5 +3,5 @@
 MATCH (e:Entity)
 WHERE e:Newskg AND e._names CONTAINS ('\n' + $name + '\n')
 RETURN e.id AS id, e.name AS name, e.type AS type, e.articles AS articles, e.qid AS qid,
-       e.aliases AS aliases
+       e.aliases AS aliases, e.description AS description
 ORDER BY articles DESC, id

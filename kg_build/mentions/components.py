@@ -22,6 +22,7 @@ from kg_build.mentions.labels import (
 )
 from kg_build.mentions.missed_spans import add_repeated_spans, find_missed_spans
 from kg_build.mentions.preprocessing import mark_sentences, unwrap_lines
+from kg_build.mentions.shared_names import settle_shared_names
 from kg_build.mentions.spans import NameSpan
 from kg_build.mentions.trim_spans import filter_non_names, trim_span
 from kg_build.mentions.truecasing import ListedNames, truecase
@@ -90,6 +91,7 @@ def find_names(doc: Doc) -> Doc:
         names = extend_spans(doc, sorted(names + find_missed_spans(doc, names)))
         names = extend_to_legal_forms(doc, names)
         names = filter_non_names(doc, add_repeated_spans(doc, filter_non_names(doc, names)))
+        names = settle_shared_names(doc, names)
     else:
         names = [part for name in names for part in _without_marks(doc, name)]
         names = add_repeated_spans(doc, names)

@@ -13,9 +13,10 @@ from kg_build.mentions import english
 from kg_build.mentions.gazetteers import known_place
 from kg_build.mentions.labels import entity_type, is_given
 from kg_build.mentions.missed_spans import add_repeated_spans
+from kg_build.mentions.shared_names import settle_shared_names
 from kg_build.mentions.spans import NameSpan, has_capital, is_legal_form, opens_sentence, word
 from kg_build.mentions.spellings import is_common
-from kg_build.mentions.trim_spans import ends_company, filter_non_names
+from kg_build.mentions.trim_spans import filter_non_names
 from kg_build.model import labels
 from kg_build.model.predictions import Node, Prediction
 from newsdata.text import words
@@ -41,11 +42,16 @@ def set_names(doc: Doc, predictions: list[Prediction]) -> None:
     names = [_trimmed(doc, node) for node in nodes if node.start not in fixed]
     names = _whole_titles(doc, [name for name in names if name.start < name.end])
     for span in candidates.values():
-        if entity_type(span.label_) and span.start not in fixed:
-            if span.start not in read or _completes_a_company(span, names):
-                names = _with(names, NameSpan(span.start, span.end, span.label_))
-    names = add_repeated_spans(doc, _without_non_names(doc, names))
-    names = [name for name in names if fixed.isdisjoint(range(name.start, name.end))]
+        is_name = entity_type(span.label_) and span.start not in fixed
+        if is_name and (span.start not in read or _completes_a_company(span, names)):
+            names = _with(names, NameSpan(span.start, span.end, span.label_))
+    names = settle_shared_names(doc, add_repeated_spans(doc, _without_non_names(doc, names)))
+    # A first name before an annotated surname is no name of its own.
+    names = [
+        name
+        for name in names
+        if fixed.isdisjoint(range(name.start, name.end + (name.label == "PERSON")))
+    ]
 
     types = _update_predictions(predictions, names, fixed)
     spans = [_as_span(doc, name, types.get(name), candidates.get(name[:2])) for name in names]
@@ -62,7 +68,7 @@ def _trimmed(doc: Doc, node: Node) -> NameSpan:
     """A span without stray marks and small words at its edges, or what follows its `Inc`."""
     start, end = node.start, node.end
     if node.type == "org":
-        ends = (i for i in range(start + 2, end) if ends_company(doc[start:i], doc[i]))
+        ends = (i for i in range(start + 2, end) if _ends_company(doc[i - 1], doc[i]))
         end = next(ends, end)
     while start < end and (
         _is_stray(doc[start]) or (node.type == "per" and word(doc[start]) in english.HONORIFICS)
@@ -74,6 +80,12 @@ def _trimmed(doc: Doc, node: Node) -> NameSpan:
     if opens_with_the and node.type != "work" and opens_sentence(doc[start]):
         start += doc[start:end].text != "The Hague"
     return NameSpan(start, end, labels.LABEL_OF_TYPE[node.type])
+
+
+def _ends_company(last: Token, following: Token) -> bool:
+    """What follows a legal form is usually the company's ticker: Norvik Inc NRVK."""
+    goes_on = following.is_lower or following.is_punct or is_legal_form(following)
+    return is_legal_form(last) and not goes_on
 
 
 def _is_stray(token: Token) -> bool:

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from spacy.tokens import Span
 
 PEOPLE, TEAM = "people", "team"
+# An abbreviation of ordinary words: "gross domestic product (GDP)".
+TERM = "term"
 # For each sense, the nouns that say what a thing is, and the nouns for those who belong to one.
 _NOUNS = {
     "media": (
@@ -47,6 +49,8 @@ def sense_of(span: "Span") -> str | None:
     """The sense that the words beside a name give it, if they do."""
     doc = span.doc
     before = doc[span.start - 1].text if span.start else ""
+    if before == "(" and _abbreviates_ordinary_words(span):
+        return TERM
     after = [token.text for token in doc[span.end : span.end + 5]] + ["", ""]
     sense = _KINDS.get(after[0]) or _MEMBERS.get(after[0])
     # The name in "London police" or "Norvik magazine" says where or whose it is, not what.
@@ -64,6 +68,12 @@ def sense_of(span: "Span") -> str | None:
             return "media" if noun.nbor(-1).text == "news" else _KINDS.get(noun.text)
     # "A witness told AFP". Other bodies have an article: "told the FBI".
     return "media" if before == "told" and span.text.isupper() else None
+
+
+def _abbreviates_ordinary_words(span: "Span") -> bool:
+    spelled = span.doc[max(span.start - 1 - len(span.text), 0) : span.start - 1]
+    letters = "".join(token.text[0] for token in spelled)
+    return letters.upper() == span.text and letters[1:].islower()
 
 
 def sense_in_name(name_words: tuple[str, ...]) -> str | None:

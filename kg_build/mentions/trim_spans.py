@@ -62,7 +62,7 @@ def _pieces(doc: Doc, name: NameSpan) -> Iterator[NameSpan]:
         if _separates(before, token, doc[index + 1 : name.end], name.label):
             yield NameSpan(start, index, name.label)
             start = index + 1
-        elif ends_company(before, token) or (
+        elif _ends_company(before, token) or (
             start == name.start
             and _is_nationality_prefix(before, doc[index : name.end], name.label)
         ):
@@ -104,7 +104,7 @@ def _separates(before: Span, token: Token, rest: Span, label: str) -> bool:
     return False
 
 
-def ends_company(before: Span, following: Token) -> bool:
+def _ends_company(before: Span, following: Token) -> bool:
     """Whether a legal form such as `Inc` ends one name, and the next token starts another."""
     form = word(before[-1]) if len(before) > 1 else None
     if form not in ("inc", "corp", "co", "ltd", "plc", "llc") or is_legal_form(following):

@@ -44,7 +44,7 @@ _SOUNDS = [
     (re.compile(pattern), sound)
     for pattern, sound in (
         ("ph", "f"),
-        ("[kg]h|ck|[qg]|c(?!h)", "k"),
+        ("[kg]h|ck|[qg]", "k"),
         ("dh", "d"),
         ("ou|oo|o", "u"),
         ("ee|[yj]", "i"),
@@ -117,6 +117,8 @@ def _may_be_variants(one: MentionCluster, other: MentionCluster) -> bool:
     if (one.type == "Person") != (other.type == "Person") or not one.may_join(other):
         return False
     if one.type == "Person" and min(len(first), len(second)) == 1:
+        if is_given_name(min(first, second, key=len)[0]):
+            return False
         first, second = first[-1:], second[-1:]
     if len(first) != len(second) or is_acronym(one.name) or is_acronym(other.name):
         return False

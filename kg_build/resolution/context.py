@@ -34,6 +34,8 @@ SAME_TOPIC = 4.0
 ENOUGH_NAMES = 4
 # The probability that the best candidate needs in order to be chosen.
 MIN_PROBABILITY = 0.75
+# An article is about each country that has this share of the mentions of its most named country.
+MAIN_COUNTRY = 0.4
 
 
 class ContextIndex:
@@ -48,8 +50,10 @@ class ContextIndex:
         self.with_teams: set[str] = set()
         self.about_sport: set[str] = set()
         """The articles that name two teams or more."""
+        self.settings: dict[str, tuple[str, ...]] = {}
+        """The countries that each article is mostly about."""
         for article, own in groupby(clusters, attrgetter("article")):
-            keys = set()
+            keys, named = set(), Counter[str]()
             for cluster in own:
                 keys.add(cluster.key)
                 if cluster.team:
@@ -58,19 +62,20 @@ class ContextIndex:
                     self.with_teams.add(article)
                 if cluster.place:
                     self.places.add(cluster.key)
-                    self.country_of[cluster.key] = cluster.place.country or country_of(cluster.name)
+                    country = cluster.place.country or country_of(cluster.name)
+                    self.country_of[cluster.key] = country
+                    if country:
+                        named[country] += cluster.size
                     if cluster.place.country == cluster.place.name:
                         self.countries.add(cluster.key)
             self.names[article] = tuple(keys)
+            least = MAIN_COUNTRY * max(named.values(), default=0)
+            self.settings[article] = tuple(country for country, n in named.items() if n >= least)
         self.articles = Counter(chain.from_iterable(self.names.values()))
 
     def countries_among(self, keys: Iterable[str]) -> set[str]:
         """The countries that these names are, or are states of."""
         return {country for key in keys if (country := self.country_of.get(key))}
-
-    def countries_in(self, cluster: MentionCluster) -> frozenset[str]:
-        """The countries that the cluster's article names."""
-        return frozenset(self.countries_among(self.names[cluster.article]))
 
     def frequency(self, key: str) -> float:
         """The share of all articles that have a name."""

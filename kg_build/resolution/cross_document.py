@@ -24,6 +24,7 @@ from sys import intern
 import polars as pl
 
 from kg_build.mentions.gazetteers import known_place, place_named
+from kg_build.mentions.spellings import is_common
 from kg_build.resolution.aliases import join_aliases, join_listed_nicknames
 from kg_build.resolution.clusters import ClusterReader, MentionCluster, agreed_qids
 from kg_build.resolution.context import ContextIndex
@@ -58,11 +59,18 @@ def group_clusters(tables: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
             yield _groups(*parts.pop(0))
 
 
+def with_years(table: pl.DataFrame, articles: pl.DataFrame) -> pl.DataFrame:
+    """Add the `year` of each row's article. Ages can be compared exactly only with it."""
+    years = articles.select(article_id="id", year=pl.col("published_at").dt.year())
+    return table.join(years, on="article_id", how="left", maintain_order="left")
+
+
 def _set_groups(clusters: list[MentionCluster]) -> None:
     """Set the group of every cluster. The clusters must be sorted by article and turn."""
     _join_genitives(clusters)
     _join_names_with_s(clusters)
     _join_plurals(clusters)
+    _join_holdings(clusters)
     join_listed_nicknames(clusters)
     _join_country_prefixes(clusters)
     context = ContextIndex(clusters)
@@ -134,6 +142,17 @@ def _join_plurals(clusters: list[MentionCluster]) -> None:
             one = singular[key]
             if 3 * (collective[key] + collective[one]) >= every[key] + every[one]:
                 cluster.key = one
+
+
+def _join_holdings(clusters: list[MentionCluster]) -> None:
+    """The news calls Norvik Holdings and Norvik Group plain `Norvik`."""
+    companies = [c for c in clusters if c.type == "Organization" and not c.team]
+    keys = {cluster.key for cluster in companies}
+    for cluster in companies:
+        if len(cluster.words) > 1 and cluster.words[-1] in ("holding", "holdings", "group"):
+            short = intern("".join(cluster.words[:-1]))
+            if short in keys and not is_common(short):
+                cluster.key = short
 
 
 def _join_country_prefixes(clusters: list[MentionCluster]) -> None:

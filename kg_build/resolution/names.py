@@ -33,9 +33,9 @@ _SAME_WORD = {
 
 # Many countries have an institution whose name is one of these words, or ordinary words around one.
 _INSTITUTIONS = word_set(
-    """treasury ministry department court parliament senate congress assembly cabinet government army
-    navy police party labour labor conservative conservatives tory tories liberals socialists greens
-    democrats republicans"""
+    """treasury ministry department court parliament senate congress assembly cabinet government
+    army navy police party labour labor conservative conservatives tory tories liberals socialists
+    greens democrats republicans"""
 )
 _INTERNATIONAL = word_set("international world european united african")
 
@@ -96,23 +96,21 @@ def is_acronym(name: str) -> bool:
 
 
 @name_cache
-def is_national_institution(name_words: tuple[str, ...]) -> bool:
-    """Whether other countries may have one of this name: Supreme Court, Ministry of Health."""
-    head = name_words[name_words.index("of") - 1 if "of" in name_words[1:] else -1]
-    if head not in _INSTITUTIONS and name_words[-2:] not in (("central", "bank"), ("air", "force")):
-        return False
-    others = set(name_words) - _INSTITUTIONS - {"supreme"}
-    return others.isdisjoint(_INTERNATIONAL) and all(map(is_common, others))
+def national_institution(name: str) -> tuple[str | None, str] | None:
+    """For a name that other countries may use too, the place that opens it and the key of the rest.
 
-
-@name_cache
-def national_institution(name: str) -> tuple[str, str] | None:
-    """The country and the rest of a name such as `US Treasury` or `Russian Supreme Court`."""
+    `US Treasury` gives the United States and `treasury`, and `Ministry of Health` has no place.
+    """
     first, _, rest = name.partition(" ")
-    place = known_place(_POSSESSIVE.sub("", first))
-    return (
-        (place.name, rest) if place and rest and is_national_institution(core_words(rest)) else None
-    )
+    place = known_place(_POSSESSIVE.sub("", first)) if rest else None
+    own = core_words(rest if place else name)
+    head = own[own.index("of") - 1 if "of" in own[1:] else -1]
+    if head not in _INSTITUTIONS and own[-2:] not in (("central", "bank"), ("air", "force")):
+        return None
+    others = set(own) - _INSTITUTIONS - {"supreme"}
+    if others & _INTERNATIONAL or not all(map(is_common, others)):
+        return None
+    return place and place.name, "".join(own)
 
 
 def is_pairing(name: str) -> bool:

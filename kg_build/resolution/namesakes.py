@@ -25,7 +25,7 @@ from kg_build.resolution.context import (
     PROFILE_ARTICLES,
     ContextIndex,
 )
-from kg_build.resolution.names import is_national_institution
+from kg_build.resolution.names import national_institution
 from kg_build.resolution.occupations import SPORT, are_related
 from kg_build.resolution.type_votes import STRONG
 
@@ -83,7 +83,7 @@ def traits_of(cluster: MentionCluster, context: ContextIndex) -> Traits:
     found: dict[str, Iterable[object]] = {"sense": [cluster.sense]}
     if cluster.votes[cluster.type] >= 2 * STRONG:
         found["type"] = [cluster.type]
-    national = cluster.type == "Organization" and is_national_institution(cluster.words)
+    national = cluster.type == "Organization" and national_institution(cluster.name)
     if cluster.type == "Person":
         introduced = known.fields or known.region or known.affiliations
         found |= {
@@ -92,21 +92,18 @@ def traits_of(cluster: MentionCluster, context: ContextIndex) -> Traits:
             "affiliation": known.affiliations,
             "home": [known.home],
             "age": [known.age and (known.age, cluster.year)],
+            "article countries": context.settings[cluster.article],
             "in sport": [cluster.article in context.about_sport],
         }
         # A body that introduces someone by one word, with no "Mr", gives the whole name: Ronaldo.
         if cluster.person.given or (introduced and cluster.in_body and not cluster.titled):
             found["one name"] = ["no" if cluster.person.given else "yes"]
     elif national:
-        found["jurisdiction"] = [known.region]
+        found |= {"jurisdiction": [known.region], "setting": context.settings[cluster.article]}
     else:
         found["seat"] = [known.region and country_of(known.region)]
-    traits = {
-        kind: kept for kind, values in found.items() if (kept := frozenset(filter(None, values)))
-    }
-    if (national or cluster.type == "Person") and (countries := context.countries_in(cluster)):
-        traits["setting" if national else "article countries"] = countries
-    return traits
+    known_values = {kind: frozenset(filter(None, values)) for kind, values in found.items()}
+    return {kind: values for kind, values in known_values.items() if values}
 
 
 def conflict(one: Traits, other: Traits) -> float:

@@ -4,6 +4,8 @@ Two people with one name and different fields are probably namesakes. Only a rol
 here may describe a person, so the lists must hold nothing that could harm anyone.
 """
 
+from itertools import takewhile
+
 from kg_build.mentions import english
 from kg_build.resolution.memory import name_cache
 from newsdata.text import words
@@ -37,6 +39,8 @@ _FIELDS = {role: field for field, roles in _ROLES.items() for role in words(role
 # "Finance director" and "chief executive" are business roles, whatever their last word.
 _IN_BUSINESS = words("executive finance financial managing marketing sales investment operating")
 _POSTS = words("executive director officer chief manager head")
+_LISTED = {*_FIELDS, *_IN_BUSINESS, *_POSTS, *english.TITLE_PARTS}
+_INITIALS = words("ceo cfo mp mep msp")
 # One person often works in both of these fields, at once or in turn.
 _RELATED = [
     *({"politics", field} for field in (BUSINESS, "law", "media", "science", "medicine", "police")),
@@ -50,12 +54,26 @@ _RELATED = [
 @name_cache
 def field_of(role: str) -> str | None:
     """The field of a role in lower case, such as `professor of law`, or None if it is unclear."""
-    parts = english.bare(role).partition(" of ")[0].partition(" for ")[0].split()
+    parts = _main_words(role)
     if not parts:
         return None
     if parts[-1] in _POSTS and not _IN_BUSINESS.isdisjoint(parts):
         return BUSINESS
     return _FIELDS.get(parts[-1])
+
+
+@name_cache
+def listed_role(role: str) -> str | None:
+    """The listed words of a role: `finance director` for `disgraced finance director`."""
+    kept = list(takewhile(_LISTED.__contains__, reversed(_main_words(role))))[::-1]
+    if not field_of(" ".join(kept)):
+        return None
+    kept = [word.upper() if word in _INITIALS else word for word in kept if word != "former"]
+    return "former " * role.startswith("former ") + " ".join(kept)
+
+
+def _main_words(role: str) -> list[str]:
+    return english.bare(role).partition(" of ")[0].partition(" for ")[0].split()
 
 
 def are_related(field: str, other: str) -> bool:

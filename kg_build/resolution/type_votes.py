@@ -6,6 +6,7 @@ The votes are added up for each cluster, and at the end for each entity.
 from typing import NamedTuple
 
 from kg_build.mentions import english
+from kg_build.mentions.senses import TERM
 from kg_build.resolution.names import has_legal_form, is_acronym, plain_words
 
 # The weights of votes. NER_LABEL is for a spaCy pipeline's label alone, and GIVEN for a type from
@@ -13,6 +14,8 @@ from kg_build.resolution.names import has_legal_form, is_acronym, plain_words
 UNSURE, NER_LABEL, STRONG, CERTAIN, GIVEN = 1, 10, 30, 100, 10_000
 # The extraction model's vote is STRONG from this probability, and in proportion below it.
 SURE = 0.9
+# A name that ends in one of these is no person's, though it may begin like one.
+_COMPANY_WORDS = english.TRADE_WORDS | english.ORGANIZATION_HEADS - {"court", "board"}
 
 
 class Mention(NamedTuple):
@@ -62,6 +65,10 @@ def vote(mention: Mention) -> tuple[str, int]:
     # A two-letter legal form may be a surname: Ada Sa.
     if has_legal_form(name) and (kind != "Person" or len(plain_words(name)[-1]) > 2):
         return "Organization", CERTAIN
+    if mention.sense == TERM:
+        return "Concept", STRONG
+    if kind == "Person" and " " in name and plain_words(name)[-1] in _COMPANY_WORDS:
+        return "Organization", STRONG
     if mention.has_title:
         return "Person", STRONG
     if mention.probability is not None:

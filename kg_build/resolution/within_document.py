@@ -23,6 +23,7 @@ from kg_build.mentions import english
 from kg_build.mentions.gazetteers import (
     GEORGIA,
     Place,
+    country_of,
     is_given_name,
     place_named,
     place_of_demonym,
@@ -39,7 +40,6 @@ from kg_build.resolution.names import (
     has_legal_form,
     initials,
     is_acronym,
-    is_national_institution,
     is_pairing,
     may_be_one,
     national_institution,
@@ -118,12 +118,15 @@ def _cluster_by_spelling(mentions: list[Mention]) -> list[ClusterBuilder]:
         team = mention.is_surely("team") or (name in teams and not mention.is_surely("loc"))
         team = team and not mention.given and not place_of_demonym(name)
         kind, weight = vote(mention._replace(fine_type="team") if team else mention)
+        region = None
         if kind == "Organization" and (national := national_institution(name)):
-            mention = mention._replace(region=national[0])
-            name, key = national[1], blocking_key(national[1])
-        if kind == "Organization" and is_national_institution(core_words(name)):
             # "The Treasury" is the one whose country was given last.
-            regions[key] = mention.region or regions.get(key)
+            key = national[1]
+            region = regions[key] = national[0] or mention.region or regions.get(key)
+            mention = mention._replace(region=region)
+            # The Scottish Parliament is never the default meaning of "Parliament".
+            if region and country_of(region) != region:
+                key = blocking_key(f"{region} {key}")
         if mention.possessive and mention.own_s in with_s.get(name, ()):
             name, key = f"{name}'s", f"{key}s"
             # St John's may be a town.
@@ -143,7 +146,7 @@ def _cluster_by_spelling(mentions: list[Mention]) -> list[ClusterBuilder]:
         # With Ada Ford in the article, `Ford Inc` and `in Ford` must still not join her.
         apart = key in shared and kind != "Person" and (weight >= STRONG or key in companies)
         # Mentions join if all of these are equal.
-        identity = key, place, team, qid, apart, regions.get(key), None if " " in name else gender
+        identity = key, place, team, qid, apart, region, None if " " in name else gender
         if (cluster := found.get(identity)) is None:
             cluster = found[identity] = ClusterBuilder(mention, position, name, key)
             cluster.qid, cluster.place, cluster.team = qid, place, team
@@ -182,8 +185,10 @@ def _names_with_s(mentions: list[Mention], surnames: set[str]) -> dict[str, tupl
 
 def _adds_an_s(mention: Mention, key: str, earlier: set[str]) -> bool:
     """Whether the name is the plural of an earlier name, or its genitive without an apostrophe."""
-    if len(key) < 4 or key in earlier or key[:-1] not in earlier:
+    if key in earlier or (len(key) < 4 and not _PLURAL_ACRONYM.fullmatch(mention.name)):
         return False
+    if key[:-1] not in earlier:
+        return mention.type == "Place" and bool(place_named(mention.name[:-1]))
     # The Quills are a family.
     return not mention.definite and not place_of_demonym(mention.name)
 
@@ -231,9 +236,8 @@ def _choose_georgia(mentions: list[Mention], clusters: list[ClusterBuilder]) -> 
     countries = [c.place.country for c in clusters if c.place and c not in georgias]
     names = {mention.name for mention in mentions}
     american = countries.count("United States") + 2 * len(names & {"Atlanta", "Ga."})
-    abroad = len(set(countries) - {"United States", None}) + 2 * len(
-        names & {"Tbilisi", "Georgian"}
-    )
+    abroad = len(set(countries) - {"United States", None})
+    abroad += 2 * len(names & {"Tbilisi", "Georgian"})
     if abroad >= max(american, 1):
         for cluster in clusters:
             if cluster in georgias:
@@ -354,10 +358,11 @@ def _may_shorten(long: ClusterBuilder, short: ClusterBuilder) -> bool:
     introduced = long.position < short.position
     if has_legal_form(short.name) or not introduced:
         return False
+    # The BBC is more than BBC News, and BP is not TNK-BP.
+    incorporated = has_legal_form(long.name) or long.words[0] in english.LEGAL_FORMS
+    if is_acronym(short.name) and not incorporated:
+        return False
     if long.words[:size] == short.words:
-        # The BBC is more than BBC News.
-        if is_acronym(short.name) and not has_legal_form(long.name):
-            return False
         named_after_place = short.type == "Place" and not has_legal_form(long.name)
         return (
             long.type == "Organization"

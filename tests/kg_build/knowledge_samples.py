@@ -62,7 +62,7 @@ def grouped(*groups: tuple) -> pl.DataFrame:
     mentions = pl.DataFrame(rows, schema=dict.fromkeys(columns, pl.String), orient="row")
     return mentions.with_columns(
         type="group_type",
-        cue=pl.lit(None, pl.String),
+        fine_type=pl.lit(None, pl.String),
         sentence=0,
         field=pl.lit("body"),
         start=0,

@@ -160,7 +160,7 @@ def test_a_stated_rank_holds_for_a_whole_list_of_places(wide, body, qids):
 def test_a_team_is_not_linked_to_the_town_whose_name_it_bears(wide):
     mentions = grouped(("Velmar", "Organization", "1 2 3 4"), ("Norway", "Place", "1 2 3 4"))
     assert link_entities(mentions, wide, NO_TEXTS)["qid"].to_list() == ["Q101"]
-    assert link_entities(mentions.with_columns(cue=pl.lit("Team")), wide, NO_TEXTS).is_empty()
+    assert link_entities(mentions.with_columns(fine_type=pl.lit("team")), wide, NO_TEXTS).is_empty()
 
 
 def test_the_order_of_mentions_does_not_matter(wide):

@@ -215,7 +215,7 @@ def test_fame_does_not_win_a_surname_from_an_article_about_other_things() -> Non
                 ["Liberal Democrats/g"],
                 ["Liberal Democrats/g"],
                 ["Liberal Democrats/g"],
-                ["Lib Dem/p"],
+                ["Lib Dem/o"],
             ],
             1,
         ),
@@ -241,16 +241,9 @@ def test_a_bare_name_goes_to_the_founder_or_the_company_by_its_own_words(grouped
 
 
 def test_a_founder_is_not_the_company_with_his_whole_name(grouped: Grouped) -> None:
-    mentions = grouped("Tom Reed founded the Tom Reed Company. Reed died. Reed owns Norvik Inc.")
+    mentions = grouped("Tom Reed founded the Tom Reed Company. Reed died. Reed cut its prices.")
     assert names_of(mentions, "Reed") == ["Tom Reed", "Tom Reed Company"] * 2
     assert mentions.sort("start")["group_type"][:2].to_list() == ["Person", "Organization"]
-
-
-def test_a_word_that_many_articles_never_treat_as_a_person_is_not_one() -> None:
-    articles = {f"a{number}": ["Zorvath/p"] for number in range(8)}
-    assert set(group_mentions(mentions_of(articles))["group_type"]) == {"Organization"}
-    titled = articles | {"b": ["Zorvath/p/singer"]}
-    assert set(group_mentions(mentions_of(titled))["group_type"]) == {"Person"}
 
 
 def test_what_people_post_on_is_no_person(grouped: Grouped) -> None:

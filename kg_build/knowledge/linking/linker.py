@@ -1,5 +1,7 @@
 """Runs the steps of entity linking, and decides which groups of mentions stay unlinked."""
 
+from collections import defaultdict
+
 import polars as pl
 
 from kg_build.knowledge.index import KnowledgeBaseIndex, Subject
@@ -12,6 +14,7 @@ from kg_build.knowledge.linking.candidates import (
 from kg_build.knowledge.linking.context import add_context_scores
 from kg_build.knowledge.linking.scoring import SubjectFeatures, local_score
 from kg_build.knowledge.vocabulary import WD
+from kg_build.resolution.namesakes import NAMESAKE
 from kg_build.tables import LINKS
 
 # Context is scored only for a group's best candidates, and only for those whose local score is high
@@ -42,11 +45,11 @@ def link_entities(
     scores = {group: shortlist for group, shortlist in shortlists.items() if shortlist}
     scores = add_context_scores(groups, scores, annotated, features, knowledge)
 
-    chosen = {group: _clear_winner(shortlist) for group, shortlist in scores.items()} | annotated
+    chosen = _winners(scores) | annotated
     rows = [
         (group.id, subject.iri, subject.qid, subject.label, subject.description)
         for group, subject in chosen.items()
-        if subject and subject.label
+        if subject.label
     ]
     return pl.DataFrame(rows, schema=LINKS, orient="row").sort("group")
 
@@ -62,6 +65,21 @@ def _shortlist(
         if score > scores.get(candidate.subject, MIN_LOCAL_SCORE):
             scores[candidate.subject] = score
     return dict(sorted(scores.items(), key=lambda pair: (-pair[1], pair[0].iri))[:SHORTLIST_LENGTH])
+
+
+def _winners(scores: dict[MentionGroup, dict[Subject, float]]) -> dict[MentionGroup, Subject]:
+    """Each group's subject. Of namesakes with one subject, only the best fit is linked to it.
+
+    Otherwise the link would join them again.
+    """
+    rivals = defaultdict(list)
+    for group, shortlist in scores.items():
+        if subject := _clear_winner(shortlist):
+            rivals[group.id.partition(NAMESAKE)[0], subject].append(group)
+    return {
+        max(groups, key=lambda g: (scores[g][subject], len(g.articles), g.id)): subject
+        for (_, subject), groups in rivals.items()
+    }
 
 
 def _clear_winner(scores: dict[Subject, float]) -> Subject | None:

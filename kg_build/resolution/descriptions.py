@@ -1,0 +1,113 @@
+"""Describing entities that share a name, so that lists can tell them apart: "goalkeeper, Halden".
+
+A description is shown without its sentence, so it is made only of words that cannot harm: a listed
+job, a team, a company or a school, and a country. Any other organization could be a banned group.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+import polars as pl
+
+from kg_build.mentions.gazetteers import GEORGIA, country_of, place_named
+from kg_build.partitioned_table import PartitionedTable
+from kg_build.resolution.names import has_legal_form, plain_words
+from kg_build.resolution.occupations import SPORT, field_of, listed_role
+from newsdata.text import words
+
+_COLUMNS = "article_id", "entity_id", "name", "type", "group", "fine_type", "sense"
+_ATTRIBUTES = "title", "role", "affiliation", "plays", "region"
+# An employer is named only if its article calls it a company or the like, or its name shows that.
+_HARMLESS_SENSES = ["company", "school", "media"]
+_HARMLESS_WORDS = words("bank school college university hospital airlines airways motors museum")
+
+Row = dict[str, Any]
+
+
+def describe_namesakes(
+    entities: pl.DataFrame, mentions: PartitionedTable, rejected: pl.DataFrame
+) -> pl.DataFrame:
+    """The entities, with a `description` for each namesake that has none from a knowledge base.
+
+    An article says nothing about the subject of one of its `rejected` facts.
+    """
+    wanted = _namesakes(entities).filter(pl.col("description").is_null())["id"]
+    counts: dict[str, Counter[tuple[int, str]]] = defaultdict(Counter)
+    doubted = rejected.select("article_id", entity_id="subject_id")
+    for part in mentions.each(*_COLUMNS, *_ATTRIBUTES) if len(wanted) else ():
+        for row in _own_rows(part, wanted, doubted):
+            counts[row["entity_id"]].update(_descriptions(row))
+    # The fullest kind of description wins, and then the commonest.
+    chosen = {
+        entity: min(found, key=lambda one: (one[0], -found[one], one[1]))[1]
+        for entity, found in counts.items()
+        if found
+    }
+    own = pl.col("id").replace_strict(chosen, default=None, return_dtype=pl.String)
+    return entities.with_columns(description=pl.coalesce("description", own))
+
+
+def _namesakes(entities: pl.DataFrame) -> pl.DataFrame:
+    """The entities with a name or an alias that is the name of another."""
+    names = entities.select("id", "name", spelling=pl.concat_list("name", "aliases"))
+    names = names.explode("spelling").with_columns(pl.col("name", "spelling").str.to_lowercase())
+    is_a_name = (pl.col("name") == pl.col("spelling")).any()
+    shared = names.filter(((pl.col("id").n_unique() > 1) & is_a_name).over("spelling"))
+    return entities.join(shared, on="id", how="semi")
+
+
+def _own_rows(mentions: pl.DataFrame, ids: pl.Series, doubted: pl.DataFrame) -> Iterator[Row]:
+    """The mentions of these entities, with their articles' `employers` and `places`."""
+    name = pl.col("name")
+    own = mentions.filter(pl.col("entity_id").is_in(ids.implode()))
+    articles = (
+        mentions.join(own, on="article_id", how="semi")
+        .group_by("article_id")
+        .agg(
+            employers=name.filter(pl.col("sense").is_in(_HARMLESS_SENSES)).unique(),
+            places=name.filter(pl.col("type") == "Place").unique(),
+        )
+    )
+    own = own.join(doubted, on=["article_id", "entity_id"], how="anti").unique()
+    return own.join(articles, on="article_id").iter_rows(named=True)
+
+
+def _descriptions(mention: Row) -> Iterator[tuple[int, str]]:
+    """The descriptions that one mention supports, each with a rank. The lowest is the fullest."""
+    region = mention["region"]
+    if mention["type"] == "Person":
+        if role := listed_role(mention["role"] or mention["title"] or ""):
+            if _may_name_employer(mention, role):
+                yield 0, f"{role}, {mention['affiliation']}"
+            yield (1, f"{role}, {region}") if region else (2, role)
+    elif mention["type"] == "Place":
+        if described := _place(mention):
+            yield 0, described
+        return
+    elif mention["fine_type"] == "team":
+        yield 0, "sports team"
+    if region:
+        yield 3, region
+    for place in filter(None, map(place_named, mention["places"])):
+        yield 4, f"mentioned with {place.name}"
+
+
+def _may_name_employer(mention: Row, role: str) -> bool:
+    employer = mention["affiliation"]
+    if not employer:
+        return False
+    if mention["plays"]:
+        return field_of(role) == SPORT
+    shown = has_legal_form(employer) or not _HARMLESS_WORDS.isdisjoint(plain_words(employer))
+    return shown or employer in mention["employers"]
+
+
+def _place(mention: Row) -> str | None:
+    """What a place is, or where. A town's group ends in its state, if that tells it apart."""
+    qualifier, place = mention["group"].partition("|")[2], place_named(mention["name"])
+    if place is None:
+        return qualifier if place_named(qualifier) else mention["region"]
+    if place.name == place.country or (place.name == GEORGIA.name and qualifier):
+        return "country"
+    return f"state, {place.country}" if place.country else country_of(place.name)
