@@ -12,7 +12,7 @@ import polars as pl
 
 from kg_build.mentions.gazetteers import GEORGIA, country_of, place_named
 from kg_build.partitioned_table import PartitionedTable
-from kg_build.resolution.names import has_legal_form, plain_words
+from kg_build.resolution.names import has_legal_form, national_institution, plain_words
 from kg_build.resolution.occupations import SPORT, field_of, listed_role
 from newsdata.text import words
 
@@ -75,7 +75,8 @@ def _own_rows(mentions: pl.DataFrame, ids: pl.Series, doubted: pl.DataFrame) -> 
 
 def _descriptions(mention: Row) -> Iterator[tuple[int, str]]:
     """The descriptions that one mention supports, each with a rank. The lowest is the fullest."""
-    region = mention["region"]
+    national = mention["type"] == "Organization" and national_institution(mention["name"])
+    region = mention["region"] or (national and national[0])
     if mention["type"] == "Person":
         if role := listed_role(mention["role"] or mention["title"] or ""):
             if _may_name_employer(mention, role):

@@ -98,6 +98,9 @@ def _cluster_by_spelling(mentions: list[Mention]) -> list[ClusterBuilder]:
         blocking_key(m.name) for m in mentions if m.type != "Person" and has_legal_form(m.name)
     }
     shared = surnames | (companies & {blocking_key(m.name) for m in people if vote(m)[1] >= STRONG})
+    company_words = companies.union(
+        *(core_words(m.name) for m in mentions if m.type == "Organization" and " " in m.name)
+    )
     with_s = _names_with_s(mentions, surnames)
     # A name's annotation covers its other mentions too, unless the name has two different ids.
     qids: dict[str, str | None] = {}
@@ -144,7 +147,9 @@ def _cluster_by_spelling(mentions: list[Mention]) -> list[ClusterBuilder]:
         qid = mention.qid or qids.get(mention.name)
         gender = title_gender(mention.title)
         # With Ada Ford in the article, `Ford Inc` and `in Ford` must still not join her.
-        apart = key in shared and kind != "Person" and (weight >= STRONG or key in companies)
+        if key in shared and kind == "Organization" and key in company_words:
+            weight = max(weight, STRONG)
+        apart = key in shared and kind != "Person" and weight >= STRONG
         # Mentions join if all of these are equal.
         identity = key, place, team, qid, apart, region, None if " " in name else gender
         if (cluster := found.get(identity)) is None:

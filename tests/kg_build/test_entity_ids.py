@@ -29,7 +29,8 @@ TANGLED = """Ada Quill/p,Ada M. Quill/p,A. Quill/p,Tom Quill/p
 Quill/p,Quill/o,Quill/p/mrs,Quill/p/mr
 Quill Inc/o,Norvik/o,Norvik/p,Norvik Inc./o,Norvik Bank/o,Norvik Holdings/o,NB/o,Bank/o,Norviks/o
 Halden Port Authority/o,Health Planning Agency/o,HPA/o,Jordan/l,Jordan/p,Ada Jordan/p
-Jordanian/g"""
+Jordanian/g,Ada Quill/p|role=singer,Ada Quill/p|role=judge|age=70,Ada Quill/p|age=20,Ada Qwill/p
+Treasury/o,Treasury/o|region=Norway,US Treasury/o,Norway/l,Halden/t"""
 ARCHIVES = st.lists(
     st.lists(st.sampled_from(TANGLED.replace("\n", ",").split(",")), min_size=1, max_size=6),
     min_size=2,

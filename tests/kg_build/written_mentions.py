@@ -8,15 +8,18 @@ import polars as pl
 from kg_build.mentions.rows import EXTRA_COLUMNS
 from kg_build.partitioned_table import PartitionedTable
 from kg_build.resolution.cross_document import group_clusters
+from kg_build.resolution.descriptions import describe_namesakes
 from kg_build.resolution.entities import make_entities, with_group_names
 from kg_build.resolution.within_document import cluster_mentions
 from kg_build.tables import LINKS, MENTIONS
 from newsdata.catalogue import Catalogue
 from newsdata.decisions import list_decisions
 
-TYPES = {"p": "Person", "o": "Organization", "l": "Place", "g": "Group"}
+TYPES = {"p": "Person", "o": "Organization", "l": "Place", "g": "Group", "t": "Organization"}
 Articles = Mapping[str, Sequence[str]]
-"""By id, each article's mentions: `Ada Quill/p`, or with a title, `Quill/p/mrs`."""
+"""By id, each article's mentions: `Ada Quill/p`, or with a title, `Quill/p/mrs`.
+
+Attributes may follow: `Tom Reed/p|role=goalkeeper|age=34`. The type `t` is a team."""
 
 
 class Resolved(NamedTuple):
@@ -28,21 +31,32 @@ def mentions_of(articles: Articles) -> pl.DataFrame:
     rows = []
     for article_id, written in articles.items():
         for index, mention in enumerate(written):
+            mention, *pairs = mention.split("|")
             name, kind, *title = mention.split("/")
+            attributes = dict(pair.split("=") for pair in pairs)
             rows.append(
                 {name: False for name, dtype in EXTRA_COLUMNS.items() if dtype == pl.Boolean}
                 | {"article_id": article_id, "field": "body", "sentence": index, "language": "en"}
                 | {"start": 100 * index, "end": 100 * index + len(name), "type": TYPES[kind]}
                 | {"text": name, "name": name}
                 | ({"title": title[0]} if title else {})
+                | ({"fine_type": "team", "probability": 1.0} if kind == "t" else {})
+                | {"plays": f"{attributes.get('affiliation')}/t" in written}
+                | {key: int(value) if key == "age" else value for key, value in attributes.items()}
             )
     return pl.DataFrame(rows, schema={**MENTIONS, **EXTRA_COLUMNS})
 
 
 def build(
-    catalogue: Catalogue, articles: Articles, qids: Mapping[str, str] | None = None
+    catalogue: Catalogue,
+    articles: Articles,
+    qids: Mapping[str, str] | None = None,
+    rejected: Sequence[tuple[str, str]] = (),
 ) -> Resolved:
-    """`qids` stand for a knowledge base: the qid of each group's name. There are two parts."""
+    """`qids` stand for a knowledge base: the qid of each group's name. There are two parts.
+
+    `rejected` has the article and the subject of each rejected fact.
+    """
     grouped = group_mentions(mentions_of(articles))
     links = [
         {
@@ -60,7 +74,9 @@ def build(
     resolved = make_entities(
         parts, pl.DataFrame(links, schema=LINKS), list_decisions(catalogue), catalogue
     )
-    return Resolved(resolved.mentions.whole(), resolved.entities)
+    facts = pl.DataFrame(rejected, {"article_id": pl.String, "subject_id": pl.String}, orient="row")
+    entities = describe_namesakes(resolved.entities, resolved.mentions, facts)
+    return Resolved(resolved.mentions.whole(), entities)
 
 
 def entity(resolved: Resolved, name: str) -> dict[str, Any]:
