@@ -1,31 +1,35 @@
 """Candidate reports: the model's likely events, each with one actor and one target by name."""
 
-import re
 from collections.abc import Iterator
 from itertools import product
 from typing import NamedTuple
 
 from spacy.tokens import Span, Token
 
+from kg_build.events.arguments import ARGUMENT_THRESHOLD, amount_of, date_of, detail_of, share_of
 from kg_build.events.kinds import KINDS, ROLES, Role
 from kg_build.model.predictions import Node, PredictedEvent
 from kg_build.relations.names import Name, Names, same_name
-from kg_build.values import Amount, is_money_word, parse_amount, parse_share
+from kg_build.values import Amount
 from newsdata.text import words
 
-# The least probability of a trigger, of an argument, and of the whole report.
-TRIGGER_THRESHOLD = 0.5
-ARGUMENT_THRESHOLD = 0.5
-THRESHOLD = 0.55
+# A less likely candidate is not worth checking.
+FLOOR = 0.3
+# A role is often wrongly left empty if the sentence has a spare name that would fit it. The
+# confidence is then raised to this power, which makes it match the precision on held-out sentences.
+SPARE_NAME_POWER = 2.5
 # How often a pronoun or a description is resolved to the right name in an earlier sentence.
 COREFERENCE_PRECISION = 0.9
 
-# An amount is a price, a fine, damages or a contract's value, and never a profit or a saving.
-WITH_AMOUNT = words("acquisition deal appointment departure lawsuit penalty award")
-PER_SHARE = re.compile(
-    r"(?:\([^()]*\) ?)?(?:in cash |cash )?[- ]*"
-    r"(?:(?:a|an|per|for (?:each|every|one))[- ]+(?:[\w.']+ ){0,3}?(?:share|adr|unit)\b|apiece)",
-    re.IGNORECASE,
+# By the definitions of the kinds, a nomination is no award and a draw is no victory.
+NO_TRIGGERS = {
+    "award": words("nominate nomination nominee shortlist reach qualify"),
+    "victory": words("draw tie face"),
+}
+# Whoever buys one of these does not buy the company whose it is.
+PARTS = words(
+    """unit arm division business subsidiary asset operation plant factory brand store branch mine
+    refinery network affiliate portfolio"""
 )
 CONJUNCTIONS = words("and , & as along together plus both with")
 # Before a trigger, these say that the event is not the one that was just reported.
@@ -65,7 +69,8 @@ class Candidate(NamedTuple):
 
 def candidates(event: PredictedEvent, names: Names) -> Iterator[Candidate]:
     """One candidate for each pair of an actor and a target, so two for "A and B sue C"."""
-    if event.confidence < TRIGGER_THRESHOLD:
+    doc, trigger = names.doc, names.doc[event.trigger]
+    if event.confidence < FLOOR or trigger.lemma_.lower() in NO_TRIGGERS.get(event.kind, ()):
         return
     kind, place = KINDS[event.kind], _place(event, names)
     actors, targets = (_parties(event, role, names) for role in ROLES)
@@ -75,27 +80,41 @@ def candidates(event: PredictedEvent, names: Names) -> Iterator[Candidate]:
         targets = [place] if place else targets
     # One span has one role: the likelier.
     actors, targets = _without_better(actors, targets), _without_better(targets, actors)
-    date, share, detail = (_best(event, name, names) for name in ("date", "share", "detail"))
     for (actor, of_actor), (target, of_target) in product(_choices(actors), _choices(targets)):
         found = Candidate(
             event.kind,
-            names.doc[event.trigger],
+            trigger,
             event.status,
             event.confidence * of_actor * of_target,
             actor,
             target,
             place=place.name if place else None,
-            date=date,
-            amount=_amount(event, names),
-            share=parse_share(share.text) if share else None,
-            detail=" ".join(detail.text.split()) if detail else None,
+            date=date_of(event, doc),
+            amount=amount_of(event, doc),
+            share=share_of(event, doc),
+            detail=detail_of(event, doc),
         )
         first, second = found.names
         if first and second and first.text == second.text:
             continue
         enough = (first and second) if kind.symmetric else (first or second)
-        if enough and found.confidence >= THRESHOLD:
+        if _has_spare_name(found, names):
+            found = found._replace(confidence=found.confidence**SPARE_NAME_POWER)
+        if enough and found.confidence >= FLOOR:
             yield found
+
+
+def _has_spare_name(found: Candidate, names: Names) -> bool:
+    """Whether an empty role would fit a name of the sentence that has no other."""
+    used = [name for name in (*found.names, found.place) if name]
+    return any(
+        KINDS[found.kind].allows(role, name.kind)
+        and names.type_of(name) != "nat"
+        and not any(same_name(name, other) for other in used)
+        for role, party in zip(ROLES, found.names, strict=True)
+        if party is None
+        for name in names.by_sentence[names.sentence_number(found.trigger.i)]
+    )
 
 
 def _parties(event: PredictedEvent, role: Role, names: Names) -> list[Party]:
@@ -107,6 +126,8 @@ def _parties(event: PredictedEvent, role: Role, names: Names) -> list[Party]:
             continue
         if one.name and (names.type_of(one.name) == "nat" or names.is_stance(one.name)):
             continue
+        if _only_describes(one.span, event, role):
+            continue
         same = next((n for n, other in enumerate(found) if _is_same(one, other)), None)
         if same is None:
             found.append(one)
@@ -114,6 +135,19 @@ def _parties(event: PredictedEvent, role: Role, names: Names) -> list[Party]:
             either = 1 - (1 - found[same].probability) * (1 - probability)
             found[same] = found[same]._replace(probability=either)
     return sorted(found, key=lambda one: -one.probability)
+
+
+def _only_describes(span: Span, event: PredictedEvent, role: Role) -> bool:
+    """As in "bought Norvik's freight arm" and "US troops attacked", which name no such party."""
+    word = span.root
+    if word.dep_ not in ("poss", "compound", "nmod") or word.head.pos_ != "NOUN":
+        return False
+    if (event.kind, role) == ("acquisition", "target"):
+        # "Norvik sold its Halden unit" does name it.
+        named = word.dep_ != "poss" and any(t.dep_ == "poss" for t in word.head.lefts)
+        return word.head.lemma_ in PARTS and not named
+    is_place = word.ent_type_ == "GPE"
+    return (event.kind, role) == ("attack", "actor") and is_place and word.head.i != event.trigger
 
 
 def _party(node: Node, probability: float, names: Names) -> Party:
@@ -191,44 +225,3 @@ def _are_listed(one: Span, other: Span) -> bool:
 def _place(event: PredictedEvent, names: Names) -> Party | None:
     places = _likely([_party(*scored, names) for scored in event.arguments.get("place", ())])
     return next((one for one in places if one.name and one.name.kind == "Place"), None)
-
-
-def _best(event: PredictedEvent, argument: str, names: Names) -> Span | None:
-    return next(_values(event, argument, names), None)
-
-
-def _values(event: PredictedEvent, argument: str, names: Names) -> Iterator[Span]:
-    for node, probability in event.arguments.get(argument, ()):
-        if probability >= ARGUMENT_THRESHOLD:
-            yield names.span(node)
-
-
-def _amount(event: PredictedEvent, names: Names) -> Amount | None:
-    if event.kind not in WITH_AMOUNT:
-        return None
-    for span in _values(event, "amount", names):
-        span = _whole_amount(_unconverted(span))
-        following = names.doc[span.end : min(span.end + 14, span.sent.end)].text
-        if not PER_SHARE.match(following) and (amount := parse_amount(span.text)):
-            return amount
-    return None
-
-
-def _unconverted(span: Span) -> Span:
-    """For the second sum of "$9.3bn (£5bn)", the first."""
-    doc, bracket = span.doc, _whole_amount(span).start - 1
-    if bracket < 1 or doc[bracket].text != "(":
-        return span
-    numbers = [token for token in doc[max(bracket - 3, 0) : bracket] if token.text[0].isdigit()]
-    first = _whole_amount(doc[numbers[-1].i : numbers[-1].i + 1]) if numbers else span
-    return first if first.end == bracket and len(first) > 1 else span
-
-
-def _whole_amount(span: Span) -> Span:
-    """A span that stops short of its "million" or its "$" would give a wrong sum."""
-    doc, start, end = span.doc, span.start, span.end
-    while start and is_money_word(doc[start - 1].text):
-        start -= 1
-    while end < len(doc) and is_money_word(doc[end].text):
-        end += 1
-    return doc[start:end]

@@ -57,7 +57,9 @@ class Row(NamedTuple):
 
     @property
     def parties(self) -> tuple[str | None, str | None]:
-        if KINDS[self.kind].symmetric and (self.actor_id or "") > (self.target_id or ""):
+        """In a fixed order where reports may give either, as those of a deal or a merger do."""
+        either_order = KINDS[self.kind].symmetric or self.kind == "acquisition"
+        if either_order and self.actor_id and self.target_id and self.actor_id > self.target_id:
             return self.target_id, self.actor_id
         return self.actor_id, self.target_id
 
@@ -180,6 +182,9 @@ def _conflict(one: Row, other: Row) -> bool:
             min(dates[0], dates[1])
         ):
             return True
+    # "A merges with B" and "B merges with A" are one event. A counter-bid is another.
+    if kind == "acquisition" and one.target_id != other.target_id:
+        return "merg" not in (one.sentence + other.sentence).lower()
     if kind == "attack" and one.place_id and other.place_id and one.place_id != other.place_id:
         return True
     planned = one.status == "planned", other.status == "planned"
@@ -213,7 +218,8 @@ def _is_same_account(one: Row, other: Row) -> bool:
     """Whether more than their parties ties two reports: a sum, a score, a category or wording."""
     if _same_sum(one, other):
         return True
-    if one.kind in TOLD_BY_DETAIL and one.detail and other.detail:
+    # One actress may be "best actress" at several festivals, so the prize must be named too.
+    if one.kind in TOLD_BY_DETAIL and one.detail and other.detail and one.is_identified:
         return True
     first, second = _content_words(one.sentence), _content_words(other.sentence)
     shared = len(first & second)
@@ -248,8 +254,11 @@ def _with_fuller(clusters: list[Cluster]) -> Iterable[Cluster]:
 
 
 def _may_join(partial: Cluster, full: Cluster) -> bool:
-    if partial.first.kind in WITH_RIVALS and partial.happened and not full.happened:
-        return False
+    if partial.first.kind in WITH_RIVALS:
+        undated = partial.first.published is None or full.first.published is None
+        unrelated = undated and not _is_same_account(partial.summary, full.summary)
+        if unrelated or (partial.happened and not full.happened):
+            return False
     ends = [(a, b) for a in (partial.first, partial.summary) for b in (full.first, full.summary)]
     return not _conflict(partial.summary, full.summary) and any(_is_near(*pair) for pair in ends)
 

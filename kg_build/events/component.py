@@ -10,9 +10,11 @@ from kg_build.coreference import Coreference
 from kg_build.events.candidates import Candidate, candidates
 from kg_build.events.guards import Guards
 from kg_build.events.kinds import KINDS
-from kg_build.relations.names import Name, Names
+from kg_build.relations.names import Name, Names, same_name
 
 NAME = "newskg_events"
+# The least confidence of a report.
+THRESHOLD = 0.55
 
 Offsets = tuple[int, int]
 
@@ -52,7 +54,9 @@ def find_events(doc: Doc) -> Doc:
         names = Names(doc, Coreference.of(doc).name_of)
         if found := [one for event in events for one in candidates(event, names)]:
             checked = filter(None, map(Guards(names).checked, found))
-            doc._.events = [_report(one, names) for one in _distinct(list(checked), names)]
+            distinct = _distinct(list(checked), names)
+            supported = (_with_support(one, distinct) for one in distinct)
+            doc._.events = [_report(one, names) for one in supported if one.confidence >= THRESHOLD]
     return doc
 
 
@@ -74,6 +78,21 @@ def _distinct(found: list[Candidate], names: Names) -> list[Candidate]:
         values = "place", "date", "amount", "share", "detail"
         best[key] = kept._replace(**{v: getattr(kept, v) or getattr(one, v) for v in values})
     return sorted(best.values(), key=lambda one: (one.trigger.i, one.kind))
+
+
+def _with_support(found: Candidate, every: list[Candidate]) -> Candidate:
+    """Raise a report's confidence if another sentence has the same kind and the same two parties.
+
+    Only the best such sentence counts, since a misread wording is misread every time.
+    """
+
+    def agrees(other: Candidate) -> bool:
+        pairs = zip(found.names, other.names, strict=True)
+        return all(ours and theirs and same_name(ours, theirs) for ours, theirs in pairs)
+
+    others = (one for one in every if one.kind == found.kind and one is not found)
+    support = max((one.confidence for one in others if agrees(one)), default=0)
+    return found._replace(confidence=1 - (1 - found.confidence) * (1 - support))
 
 
 def _report(found: Candidate, names: Names) -> Report:

@@ -34,6 +34,13 @@ SUPPOSING = words(
     """avoid escape threaten threat seek demand call urge fear risk want warrant plot plan conspire
     attempt try prevent fake cheat evade"""
 )
+# What these govern is still to come, or else off: "is tipped to win", "has no plans to quit".
+PROSPECTS = words(
+    """tip favourite favorite expect hope aim plan intend intention odds chance bid want seek due
+    likely poise brink verge threaten"""
+)
+REFUSALS = words("refuse fail decline")
+NEGATIONS = words("no not n't n’t never")
 RUMOURS = words("rumour rumor speculation report hoax claim")
 # A report that rests on these alone is unconfirmed. One from the police or a court is not.
 UNOFFICIAL = words(
@@ -70,14 +77,29 @@ class Guards:
         )
         if sensitive and not self._is_sure(found):
             return None
-        if has_passive_actor(found):
+        if has_passive_actor(found) or self._has_speaker_as_party(found):
             return None
+        if found.status == "planned" and _prospect(trigger) == "denied":
+            return found._replace(status="denied")
         if found.status != "happened":
             return found
         status = _by_grammar(found, sensitive)
         if status == "happened" and self._is_claim(found, sensitive):
             status = "alleged"
         return found._replace(status=status) if status else None
+
+    def _has_speaker_as_party(self, found: Candidate) -> bool:
+        """As in `"You cannot sue the state," said Ada Quill`, with Quill as the one who sues."""
+        index, quoted = found.trigger.i, self._attribution.is_quoted
+        return (
+            found.kind != "criticism"
+            and quoted(index, index)
+            and any(
+                one.span.root.head.lemma_ == "say" and not quoted(index, one.span.start)
+                for one in (found.actor, found.target)
+                if one
+            )
+        )
 
     def _is_sure(self, found: Candidate) -> bool:
         sentence = self._names.sentence(found.trigger.i)
@@ -170,14 +192,17 @@ def _by_grammar(found: Candidate, sensitive: bool) -> str | None:
     dependents = {child.lower_ for child in (*verb.children, *trigger.children)}
     if dependents & HEARSAY:
         return "alleged"
-    if sensitive and (governor := _governor(verb)):
+    if sensitive and (head := _governor(verb)) is not None:
+        governor = head.lemma_.lower()
         if governor in SUPPOSING:
             return None
         if governor in RUMOURS or (governor in DOUBTING and verb.pos_ == "VERB"):
             return "alleged"
+    if status := _prospect(verb):
+        return status
     if verb.pos_ not in ("VERB", "AUX"):
         return "denied" if "no" in dependents else "happened"
-    if dependents & {"not", "n't", "n’t", "never"} and "only" not in dependents:
+    if dependents & NEGATIONS and "only" not in dependents:
         return "denied"
     if any(
         child.tag_ == "MD" or child.lower_ in CONDITIONS - {"until", "till"} for child in verb.lefts
@@ -186,12 +211,26 @@ def _by_grammar(found: Candidate, sensitive: bool) -> str | None:
     return "happened"
 
 
-def _governor(word: Token) -> str | None:
-    """The lemma of the word that this one is an object or a complement of."""
+def _prospect(trigger: Token) -> str | None:
+    """`planned` or `denied`, if the word above a trigger says that it has not taken place."""
+    head = _governor(trigger)
+    # In "plans a takeover" and "expects profits", the model knows better.
+    if head is None or trigger.dep_ in ("dobj", "compound", "ccomp"):
+        return None
+    if head.lemma_ in REFUSALS and trigger.dep_ == "xcomp":
+        return "denied"
+    if head.lemma_.lower() not in PROSPECTS:
+        return None
+    return "denied" if any(child.lower_ in NEGATIONS for child in head.lefts) else "planned"
+
+
+def _governor(word: Token) -> Token | None:
+    """The word that this one is an object or a complement of."""
     if word.dep_ in ("pobj", "pcomp") and word.head.lower_ in ("of", "for", "with", "about"):
-        return word.head.head.lemma_.lower()
-    is_complement = word.dep_ in ("dobj", "xcomp", "ccomp", "acl", "compound")
+        return word.head.head
+    is_infinitive = word.dep_ == "relcl" and any(child.tag_ == "TO" for child in word.lefts)
+    is_complement = is_infinitive or word.dep_ in ("dobj", "xcomp", "ccomp", "acl", "compound")
     # "Police reported that" is no rumour, though "reports of" may be.
     if not is_complement or (word.head.pos_ == "VERB" and word.head.lemma_ in ("report", "claim")):
         return None
-    return word.head.lemma_.lower()
+    return word.head

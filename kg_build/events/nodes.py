@@ -18,6 +18,7 @@ from newsdata.ontology import DAMAGING_EVENT_KINDS
 HAPPENED_SHARE = 1 / 3
 
 _STATUS = pl.col("status")
+_HAS_BOTH = pl.col("actor_id").is_not_null() & pl.col("target_id").is_not_null()
 _MONEY = pl.when(pl.col("amount").is_not_null()).then(pl.struct("amount", "currency"))
 
 
@@ -97,18 +98,16 @@ def _completed(reports: pl.DataFrame) -> pl.DataFrame:
 
 
 def _events(reports: pl.DataFrame) -> pl.DataFrame:
-    # Both parties come from one report, since those of a deal may be in either order.
-    fullest = reports.sort(
-        pl.col("actor_id").is_null() | pl.col("target_id").is_null(), maintain_order=True
-    )
-    events = fullest.group_by("event_id").agg(
-        pl.col("kind", "actor_id", "target_id").first(),
+    events = reports.group_by("event_id").agg(
+        pl.col("kind").first(),
         support=pl.col("article_id").n_unique().cast(pl.Int64),
     )
     statuses = _statuses(reports)
     # The date of a bid is not that of the takeover.
     dated = reports.join(statuses, on=["event_id", "status"], how="semi")
     values = (
+        # Both parties come from one report, since those of a deal may be in either order.
+        _best(reports, ["actor_id", "target_id"], _HAS_BOTH, "votes"),
         _best(dated, ["date"], pl.col("date").str.len_chars(), "votes"),
         _best(reports, ["amount", "currency"], "latest", "votes"),
         _best(reports, ["detail"], "votes", pl.col("detail").str.len_chars()),
@@ -122,7 +121,7 @@ def _events(reports: pl.DataFrame) -> pl.DataFrame:
 def _best(reports: pl.DataFrame, columns: list[str], *ranking: str | pl.Expr) -> pl.DataFrame:
     """Each event's highest value by `ranking`, which may use `votes` and the `latest` time."""
     return (
-        reports.drop_nulls(columns[0])
+        reports.filter(pl.any_horizontal(pl.col(columns).is_not_null()))
         .group_by("event_id", *columns)
         .agg(votes=pl.col("article_id").n_unique(), latest=pl.col("published_at").max())
         .sort(*ranking, *columns)

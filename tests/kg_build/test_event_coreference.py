@@ -100,6 +100,10 @@ ONE_EVENT = {
         report(0, "deal", "Norvik", "Fjord"),
         report(5, "deal", "Fjord", "Norvik"),
     ],
+    "a merger from either side": [
+        report(0, "acquisition", "Norvik", "Halden", sentence="Norvik merged with Halden."),
+        report(1, "acquisition", "Halden", "Norvik", sentence="Halden merged with Norvik."),
+    ],
     "an undated death": [report(one, "death", None, "Reed") for one in "ab"],
     "one account of a bomb": [report(day, *BOMB, sentence=BOMBED) for day in (0, 1)],
     "a look back at a takeover": [BID[3], report(2000, "acquisition", "Norvik", "Halden")],
@@ -119,6 +123,8 @@ TWO_EVENTS = {
     "a second bomb": [report(0, *BOMB), report(0, *BOMB, position=50, another=True)],
     "two criticisms": [report(0, *CRITICISM), report(60, *CRITICISM)],
     "rival bids": [BID[0], report(1, "acquisition", "Fjord", "Halden", "planned")],
+    "a counter-bid": [BID[0], report(1, "acquisition", "Halden", "Norvik", "planned")],
+    "two prizes": [report(one, "award", "Quill", None, detail="best actress") for one in "ab"],
     "a sale to someone": [BID[0], report(9, "acquisition", None, "Halden")],
     "two posts": [
         report(0, "appointment", "Quill", "Norvik", detail="finance director"),

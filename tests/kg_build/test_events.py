@@ -87,7 +87,7 @@ def test_of_two_rivals_for_a_role_the_likelier_wins(reports):
 def test_a_doubtful_party_gives_no_report(reports):
     line = "[Norvik|org1] [sued|t1] [Halden|org2]. ## lawsuit(t1,actor=org1,target=org2)"
     assert reports(line, chances={"sued": 0.7, "Halden": 0.49}) == []
-    unlikely = reports(line, chances={"Halden": 0.1})
+    unlikely = reports(line, chances={"Halden": 0.1, "sued": 1, "Norvik": 1})
     assert parties(unlikely) == [("lawsuit", "Norvik", None)]
 
 
@@ -143,6 +143,38 @@ def test_the_day_of_an_announcement_is_past_though_the_event_is_planned(reports)
     [announced] = reports("[Ada Quill|per1] agreed on [Monday|date1] to [resign|t1]." + label)
     [coming] = reports("[Ada Quill|per1] will [resign|t1] on [Monday|date1]." + label)
     assert (announced.coming, coming.coming) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("words", "status"),
+    [("is tipped to", "planned"), ("has no plans to", "denied"), ("was forced to", "happened")],
+)
+def test_the_word_above_a_trigger_corrects_its_status(reports, words, status):
+    [found] = reports(f"[Ada Quill|per1] {words} [resign|t1]. ## departure(t1,actor=per1)")
+    assert found.status == status
+
+
+def test_a_part_of_a_company_is_not_the_company(reports):
+    line = "[Norvik|org1] [bought|t1] [Halden|org2]'s freight arm. "
+    found = reports(line + "## acquisition(t1,actor=org1,target=org2)", chances={"bought": 1})
+    assert parties(found) == [("acquisition", "Norvik", None)]
+
+
+def test_two_doubtful_sentences_support_each_other(reports):
+    label = " ## lawsuit(t1,actor=org1,target=org2)"
+    first = "[Norvik|org1] [sued|t1] [Halden|org2]." + label
+    second = "[Norvik|org1] filed its [suit|t1] against [Halden|org2] in May." + label
+    chances = {"sued": 0.5, "suit": 0.5}
+    assert (len(reports(first, chances=chances)), len(reports(first, second, chances=chances))) == (
+        0,
+        2,
+    )
+
+
+def test_a_score_is_given_whole(reports):
+    line = "[Ada Quill|per1] [beat|t1] [Eva Reed|per2] 1-6, [7-6|detail1] (7-5), 6-4 in 2004. "
+    [found] = reports(line + "## victory(t1,actor=per1,target=per2,detail=detail1)")
+    assert found.detail == "1-6, 7-6 (7-5), 6-4"
 
 
 def test_only_a_person_dies(reports):
