@@ -7,20 +7,23 @@
 
 import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
-from functools import cache
+from functools import cache, partial
 from importlib.resources import files
 from itertools import takewhile
 from typing import Any
 
 from newsdata.errors import NewskgError, unknown
-from newsdata.ontology import ENTITY_TYPES
+from newsdata.ontology import ENTITY_TYPES, EVENT_KINDS, EVENT_STATUSES
 from newsdata.text import fold
 from newsdata.times import aware
 
 MAX_NUMBER = 10**9
+MAX_WORDS = 20
+ORDERS = "latest", "earliest", "largest"
+_APOSTROPHE = "['’]"
 _DECLARATION = re.compile(r"\$(\w+) \((\w+)(?: = (\S+))?\): (.+)")
 
 
@@ -40,8 +43,41 @@ def _integer(value: Any) -> int:
 def _time(value: Any) -> datetime:
     if isinstance(value, date) and not isinstance(value, datetime):
         value = datetime.combine(value, time())
-    moment = value if isinstance(value, datetime) else datetime.fromisoformat(str(value).strip())
-    return aware(moment).astimezone(UTC)
+    if not isinstance(value, datetime):
+        text = str(value).strip()
+        if re.fullmatch(r"\d{4}(-\d\d)?", text):
+            text = f"{text}-01-01"[:10]
+        value = datetime.fromisoformat(text)
+    return aware(value).astimezone(UTC)
+
+
+def _boolean(value: Any) -> bool:
+    return bool(("false", "true").index(str(value).strip().lower()))
+
+
+def _choice(what: str, choices: Sequence[str], value: Any) -> str:
+    name = re.sub(r"[\s-]+", "_", str(value).strip().lower())
+    if name not in choices:
+        raise unknown(what, str(value), choices)
+    return name
+
+
+def _choices(what: str, choices: Sequence[str], value: Any) -> list[str]:
+    """Several choices, from a list or from text with commas between them."""
+    names = value.split(",") if isinstance(value, str) else value
+    return [_choice(what, choices, name) for name in names]
+
+
+def _word_patterns(value: Any) -> list[str]:
+    """A Java regular expression for each word or "quoted phrase". It matches a whole text.
+
+    A word must start a word of the text, so `sue` finds "sued" and does not find "issue".
+    """
+    terms = [phrase or word for phrase, word in re.findall(r'"([^"]*)"|([^\s"]+)', str(value))]
+    spellings = [r"\s+".join(map(re.escape, term.split())) for term in terms if term.strip()]
+    if not 0 < len(spellings) <= MAX_WORDS:
+        raise ValueError
+    return [rf"(?isU).*(?<!\w){re.sub(_APOSTROPHE, _APOSTROPHE, each)}.*" for each in spellings]
 
 
 def _name(value: Any) -> str:
@@ -58,17 +94,23 @@ def _entity_type(value: Any) -> str:
 
 
 # For each kind of parameter: its parser, and what a valid value looks like. The store also checks
-# that an entity, an article or a fact exists.
+# that an entity, an article, a fact or a story exists.
 KINDS: dict[str, tuple[Callable[[Any], Any], str]] = {
     "entity": (str, "a name or an id"),
     "article": (str, "an article's id"),
     "fact": (str, "a fact's id"),
+    "story": (str, "a story's id"),
     "text": (str, "text"),
     "name": (_name, "a name, or part of one"),
     "type": (_entity_type, "an entity type"),
+    "kinds": (partial(_choices, "event kind", EVENT_KINDS), "kinds of event"),
+    "statuses": (partial(_choices, "status", EVENT_STATUSES), "statuses"),
+    "order": (partial(_choice, "order", ORDERS), "an order"),
+    "words": (_word_patterns, f"from 1 to {MAX_WORDS} words or quoted phrases"),
+    "boolean": (_boolean, "true or false"),
     "integer": (_integer, f"a whole number from 0 to {MAX_NUMBER:,}"),
     "number": (_number, f"a number from 0 to {MAX_NUMBER:,}"),
-    "time": (_time, "a date or time such as 2025-03-31 or 2025-03-31T18:00+01:00"),
+    "time": (_time, "a date or time such as 2025-03, 2025-03-31 or 2025-03-31T18:00+01:00"),
 }
 
 

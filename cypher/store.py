@@ -24,6 +24,12 @@ log = logging.getLogger(__name__)
 
 # Deletes a workspace's graph from a shared server, so that another workspace can use the server.
 RELEASE = "MATCH (n:Newskg) CALL (n) { DETACH DELETE n } IN TRANSACTIONS"
+# The kinds of parameter that are a node's id, and where a user finds such ids.
+IDS_SHOWN = {
+    "article": "The query 'timeline' shows the ids of an entity's articles.",
+    "fact": "The query 'relations' shows the ids of an entity's facts.",
+    "story": "`newskg stories` shows the ids.",
+}
 
 
 class GraphStore(ABC):
@@ -98,13 +104,14 @@ class GraphStore(ABC):
         self._require_graph()
         for parameter in query.parameters:
             value = values[parameter.name]
+            if value is None:
+                continue
             if parameter.kind == "entity":
                 values[parameter.name] = self._entity_id(value)
-            elif parameter.kind in ("article", "fact") and not self._has(parameter.kind, value):
+            elif parameter.kind in IDS_SHOWN and not self._has(parameter.kind, value):
                 raise NotFound(
                     f"The graph has no {parameter.kind} with the id '{value}'.",
-                    terminal="The queries 'timeline' and 'relations' show the ids of an entity's "
-                    "articles and facts.",
+                    terminal=IDS_SHOWN[parameter.kind],
                     web="A correction may have taken it out.",
                 )
         return self._run(query.text, values)

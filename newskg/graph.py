@@ -1,23 +1,22 @@
 """`Workspace.graph`: building, querying and exporting the knowledge graph."""
 
 import logging
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import datetime
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cypher import GraphStore, Rows
 from cypher.named import named_query
-from kg_build.record import REJECTED, RESOLVED_MENTIONS, articles_changed, last_record
-from newsdata.errors import NewskgError, NotFound, Unavailable, unknown
+from kg_build.record import REJECTED, RESOLVED_MENTIONS, last_record
+from newsdata.errors import NewskgError, NotFound, unknown
 from newsdata.storage import WorkspaceStorage
 from newskg.curation import Curation
+from newskg.graph_reader import CHANGED, GraphReader
 from newskg.results import Results, Row
-from newskg.stores import ENTITY_ID, MAX_SUGGESTIONS, PrivateNeo4j, StorePools, Workload, entity_id
-from newskg.visibility import HOLDS_SCHEDULED, ScheduleCheck, Visibility, VisibleEdge
+from newskg.stores import ENTITY_ID, MAX_SUGGESTIONS, PrivateNeo4j, entity_id
+from newskg.visibility import Visibility, VisibleEdge
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -51,7 +50,6 @@ EXPORTED_TABLES = {
 }
 # The columns of the query `article_entities`, for the empty result of an unknown article.
 ARTICLE_ENTITY_COLUMNS = "id", "name", "type", "articles", "mentions", "salience", "names"
-CHANGED = "Changed since the last `newskg build`: %s."
 
 log = logging.getLogger(__name__)
 
@@ -66,17 +64,14 @@ class EntityProfile:
     timeline: Results[Row]
 
 
-class Graph:
+class Graph(GraphReader):
     def __init__(self, storage: WorkspaceStorage) -> None:
-        self._storage = storage
-        self._stores = StorePools(storage)
-        self._schedule = ScheduleCheck(storage)
-        self._lookup_entities = partial(_lookup_entities, storage.root.absolute())
+        super().__init__(storage)
         self.curation = Curation(storage, self._stores, self.build)
         self.neo4j = PrivateNeo4j(storage)
 
     def build(self, analytics: bool = False, ray: str | None = None) -> "BuildReport":
-        """Bring the graph up to date. `analytics` adds PageRank, communities and stories.
+        """Bring the graph up to date. `analytics` adds PageRank, communities and duplicates.
 
         `ray` is the address of a Ray cluster on which to run the extraction of new articles.
         """
@@ -113,12 +108,6 @@ class Graph:
             _require_two_entities(values)
             return self._results(store.named(query, values))
 
-    def require_public(self) -> None:
-        """Raise if the graph holds a scheduled article. Call this before a visitor sees it."""
-        with self._stores.store("pages") as store:
-            if self._schedule.holds_scheduled(store):
-                raise Unavailable(HOLDS_SCHEDULED)
-
     def search(self, text: str, limit: int = 20) -> Results[Row]:
         """The entities that match a name or part of a name, the most likely first.
 
@@ -134,11 +123,6 @@ class Graph:
     def similar(self, text: str) -> Results[Row]:
         """The few entities that a misspelt name may mean."""
         return self.search(text, MAX_SUGGESTIONS)
-
-    def many(self, ids: Iterable[str]) -> dict[str, Row]:
-        """The name, type, aliases and number of articles of these entities, by id."""
-        with self._stores.store("pages") as store:
-            return Visibility(self._storage, store).entities(ids)
 
     def get(self, identifier: str) -> Row | None:
         """The profile of the entity with this id, or of the entity that it was merged into."""
@@ -257,17 +241,6 @@ class Graph:
             name, lambda rows: write_table(rows.select(columns), Path(output))
         )
 
-    def _results(self, rows: Rows) -> Results[Row]:
-        return Results(
-            rows, rows.columns, truncated=rows.truncated, lookup_entities=self._lookup_entities
-        )
-
-    def _visible_id(self, store: GraphStore, name: str) -> str:
-        found = entity_id(self._storage, store, name)
-        if not Visibility(self._storage, store).entities([found]):
-            raise NotFound(f"No article mentions '{name}' any more.")
-        return found
-
     def _export_graph(self, output: Path) -> int:
         from kg_build.exports import export_graph
         from kg_build.knowledge import open_knowledge
@@ -277,17 +250,6 @@ class Graph:
         knowledge = open_knowledge(self._storage.knowledge, workspace_id, catalogue.languages())
         export_graph(graph, output, workspace_id, knowledge)
         return len(graph.entities)
-
-    @contextmanager
-    def _query_store(self, workload: Workload) -> Iterator[GraphStore]:
-        """A store to query, with a warning if articles have changed since the last build."""
-        with self._stores.store(workload) as store:
-            # Start the embedded engine now, so that Java starts while the catalogue opens.
-            store.start()
-            # A server builds by itself, so there this warning would only fill the log.
-            if not self._stores.is_open and articles_changed(self._storage):
-                log.warning(CHANGED, "articles")
-            yield store
 
     def _build_output(self) -> "BuildOutput":
         """The last build's tables, with a warning if its inputs have changed since."""
@@ -303,16 +265,3 @@ class Graph:
 def _require_two_entities(values: Mapping[str, Any]) -> None:
     if values.get("from") and values["from"] == values.get("to"):
         raise NewskgError("Both names mean the same entity. Name two different ones.")
-
-
-def _lookup_entities(root: Path, ids: list[str]) -> dict[str, Row]:
-    """The properties of these entities, for converting a result that has only their ids.
-
-    It takes a path rather than an open store, so that results can be pickled.
-    """
-    storage = WorkspaceStorage(root)
-    known: dict[str, Row] = {}
-    step = storage.settings.graph.query_rows
-    for start in range(0, len(ids), step):
-        known |= Graph(storage).many(ids[start : start + step])
-    return known

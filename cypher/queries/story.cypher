@@ -1,4 +1,4 @@
-// The articles of one story, oldest first. Needs `build --analytics`.
+// The articles of one story, oldest first.
 // $article (article): the id of any article in the story.
 // $limit (integer = 100): the most rows.
 MATCH (a:Newskg {id: $article})

@@ -25,7 +25,7 @@ neo4j_app = Typer(no_args_is_help=True, help="Run a private, real Neo4j, without
 def build(
     context: Context,
     analytics: Annotated[
-        bool, Option("--analytics", help="Also find PageRank, communities and stories.")
+        bool, Option("--analytics", help="Also find PageRank, communities and duplicates.")
     ] = False,
     ray: Annotated[
         str | None,
