@@ -69,5 +69,5 @@ def test_the_guards_let_a_true_fact_through(nlp: Language, relation: str, marked
     ],
 )
 def test_an_accusation_needs_more_confidence(nlp: Language, relation: str, marked: str) -> None:
-    assert facts_if_sure(nlp, "LEADS", "[Siemens|org] boss [Tom Reed|per] spoke.", 0.74)
-    assert facts_if_sure(nlp, relation, marked, 0.74) == []
+    assert facts_if_sure(nlp, "LEADS", "[Siemens|org] boss [Tom Reed|per] spoke.", 0.69)
+    assert facts_if_sure(nlp, relation, marked, 0.69) == []
