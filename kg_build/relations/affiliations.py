@@ -52,6 +52,7 @@ LEADERS = words(
     """president chairman chairwoman chairperson chair chief ceo boss head leader chancellor
     governor commander director-general secretary-general supremo"""
 )
+COMPANY_HEADS = words("executive ceo boss director manager coach editor chairman")
 DEPUTIES = words("vice deputy assistant associate")
 # Whoever heads one of these heads the organization or the country.
 WHOLES = words("board state government company group party")
@@ -141,8 +142,13 @@ def is_inside(candidate: Candidate, names: Names) -> bool:
         # "Moscow critic" and "China correspondent", but not "Russian critic".
         covers = job in OUTSIDERS | JOURNALISTS | RESEARCHERS - {"student", "writer"}
         return not (covers and not link and names.type_of(body) == "loc")
+    if relation == "EDUCATED_AT":
+        return not _is_armed(candidate, names)
     if relation not in AFFILIATIONS:
         return True
+    # A firm's "UK chief executive" does not lead the country.
+    if job in COMPANY_HEADS and names.type_of(body) in ("loc", "nat"):
+        return False
     if job in OUTSIDERS or link in OPPOSING or _is_dealt_with(target, noun, names):
         return False
     if verb is not None and _has_another_sense(verb, target, candidate.role):

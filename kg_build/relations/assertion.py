@@ -73,6 +73,13 @@ def is_unreal(phrase: Span) -> bool:
     return any(t.lower_ in UNREAL and not t.ent_type_ for t in doc[start : phrase.end])
 
 
+def is_alternative(party: Span) -> bool:
+    """As in "Norvik or Halden owns it"."""
+    roots = party.root, *party.root.conjuncts
+    joins = [child for root in roots for child in root.rights if child.dep_ == "cc"]
+    return len(roots) > 1 and any(word.lower_ in ("or", "nor") for word in joins)
+
+
 def has_ended(verb: Token) -> bool:
     """Whether an adverb or "used to" puts a verb in the past."""
     details = {child.lower_ for child in verb.children}

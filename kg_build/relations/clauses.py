@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
+from spacy.symbols import ADJ, AUX, VERB
 from spacy.tokens import Token
 
 from kg_build.mentions.english import SUBJECTS
@@ -11,6 +13,7 @@ from kg_build.relations.assertion import is_asserted
 from kg_build.relations.candidates import Wording
 from kg_build.relations.names import Name, Names, coordinated
 
+_PREDICATES = (VERB, AUX, ADJ)
 _CONTROLLED = ("conj", "xcomp", "advcl", "acomp")
 
 
@@ -37,18 +40,20 @@ class Link(NamedTuple):
 
 def asserted_links(names: Names) -> Iterator[Link]:
     """The links of every verb that the text stands behind."""
+    tags = names.doc.to_array("POS")
     for sentence in names.sentences_to_read():
-        for token in sentence:
-            is_verb = token.pos_ == "VERB" or (token.lemma_ == "be" and "aux" not in token.dep_)
-            if (is_verb or token.dep_ == "acomp") and not names.at(token.i):
-                stated = list(_links(token, names))
-                if stated and is_asserted(token):
+        for index in np.flatnonzero(np.isin(tags[sentence.start : sentence.end], _PREDICATES)):
+            verb = sentence[int(index)]
+            # A link needs a name in the verb's own clause.
+            if not names.at(verb.i) and names.has_name(verb.left_edge.i, verb.right_edge.i + 1):
+                stated = list(_links(verb, names)) if verb.n_rights else []
+                if stated and is_asserted(verb):
                     yield from stated
 
 
 def _links(verb: Token, names: Names) -> Iterator[Link]:
     """Every pair of names that a verb joins. A passive with an agent is turned to the active."""
-    subjects = subjects_of(verb, names)
+    subjects = subjects_of(verb, names) if verb.pos_ != "ADJ" or verb.dep_ == "acomp" else []
     if not subjects:
         return
     particles = [child.lower_ for child in verb.rights if child.dep_ == "prt"]

@@ -12,7 +12,7 @@ from spacy.util import minibatch
 from kg_build.coreference import Coreference
 from kg_build.model.component import ExtractionModel
 from kg_build.relations.affiliations import is_inside, with_exact_rank
-from kg_build.relations.assertion import is_asserted, is_unreal
+from kg_build.relations.assertion import is_alternative, is_asserted, is_denied, is_unreal
 from kg_build.relations.attribution import Attribution
 from kg_build.relations.candidates import Candidate, FactSource
 from kg_build.relations.family import is_family, with_exact_tense
@@ -128,6 +128,15 @@ def _is_stated(candidate: Candidate, names: Names) -> bool:
     subject, target, verb, noun = candidate.wording
     if any(map(names.is_stance, (candidate.subject, candidate.of or candidate.object))):
         return False
+    if is_alternative(subject) or is_alternative(target):
+        return False
+    # "Ada Quill (born 1970 in Bergen)" and "the fire in Salem, Ore." have no clause of their own.
+    if (
+        verb is not None
+        and verb.lower_ == "born"
+        and not any(t.dep_ == "auxpass" for t in verb.lefts)
+    ):
+        return not is_denied(verb)
     if candidate.relation == "LOCATED_IN":
         return verb is None or verb.lemma_ not in ("be", "lie", "locate") or is_asserted(verb)
     if verb is None:
@@ -139,9 +148,10 @@ def _is_stated(candidate: Candidate, names: Names) -> bool:
 def _distinct(candidates: Iterable[Candidate]) -> list[Candidate]:
     """One fact for each thing that a sentence says."""
     best: dict[tuple[str, str, str | None, str], Candidate] = {}
-    for one in sorted(candidates, key=lambda one: (not one.former, -one.confidence)):
+    for one in sorted(candidates, key=lambda one: -one.confidence):
         subject, target = one.subject.text.lower(), one.object.text.lower()
-        repeated = one.relation == "SPOUSE_OF" and (target, one.relation, None, subject) in best
+        # Spouses are one fact in either order. Of two other directions, only one can be right.
+        repeated = not one.predicate and (target, one.relation, None, subject) in best
         if subject != target and not repeated and not _is_one_entity(one):
             best.setdefault((subject, one.relation, one.predicate, target), one)
     for subject, relation, _, target in list(best):

@@ -11,6 +11,15 @@ NOT_KIN = re.compile(
     | {_KIN}-in-law | (girl|boy)friend | fianc[eé]e? | lover | mistress )\b""",
     re.IGNORECASE | re.VERBOSE,
 )
+# A sentence without one of these words states no such tie.
+STATED_BY = {
+    "SPOUSE_OF": re.compile(
+        r"(?i)\b(wi[fv]e|husband|spouse|widow|(re)?marri|marry|wed|divorc|bride|groom|first lady)"
+    ),
+    "CHILD_OF": re.compile(
+        r"(?i)\b(son|daughter|child|father|mother|parent|dad|m[ou]m|born|birth|baby|twin|heir|kid)"
+    ),
+}
 # An "ex-model wife" is still a wife.
 EARLIER_CAREER = re.compile(r"(?i)\b(ex-|former )(?!first|second|third)\w+ (wife|husband)\b")
 DIVORCED = re.compile(r"(?i)\b((they|couple|pair|but|and)( \w+)? divorced|ended in divorce)\b")
@@ -19,8 +28,10 @@ DIVORCE_REACH = 50
 
 
 def is_family(candidate: Candidate, names: Names) -> bool:
-    if candidate.relation not in ("SPOUSE_OF", "CHILD_OF"):
+    if candidate.relation not in STATED_BY or candidate.source == "own":
         return True
+    if not STATED_BY[candidate.relation].search(names.sentence(candidate.wording.word.i).text):
+        return False
     verb = candidate.wording.verb
     # Whoever "married Quill and Reed" conducted their wedding.
     if verb is not None and verb.lemma_ == "marry":

@@ -3,7 +3,6 @@
 from spacy.tokens import Span, Token
 
 from kg_build.mentions.english import POSSESSIVES, SUBJECTS
-from kg_build.mentions.entity_types import is_about_team_sport
 from kg_build.mentions.labels import PERSON
 from kg_build.relations.assertion import CONVICTING, is_asserted, is_conviction
 from kg_build.relations.candidates import Candidate
@@ -35,6 +34,8 @@ SOURCES = words(
 )
 # How many tokens before a deed its verdict may be.
 FARTHEST_VERDICT = 12
+# How many tokens of titles may stand between a deed and its victim.
+FARTHEST_VICTIM = 12
 
 
 def is_proven(candidate: Candidate, names: Names) -> bool:
@@ -52,20 +53,41 @@ def is_proven(candidate: Candidate, names: Names) -> bool:
         t.lower_ in KILLERS | DEEDS for t in owned
     ):
         return False
-    convicted = any(_is_convicted(candidate, token, names) for token in sentence if _is_deed(token))
-    named = any(t.lower_ in KILLERS and _is_title_of(killer, t, names) for t in sentence)
-    if not _is_settled(sentence, killer, verdict=convicted or named):
+    about = [token for token in sentence if _is_deadly(token) and _is_done_to(victim, token, names)]
+    convicted = any(_is_convicted(candidate, token, names) for token in about)
+    named = any(token.lower_ in KILLERS and _is_title_of(killer, token, names) for token in about)
+    if not _is_settled(sentence, killer, victim, verdict=convicted or named):
         return False
-    return convicted or named or any(_states_killing(candidate, t, names) for t in sentence)
+    return convicted or named or any(_states_killing(candidate, t, names) for t in about)
 
 
-def _is_deed(token: Token) -> bool:
-    return token.lower_ in DEEDS or (token.tag_ == "VBG" and _is_fatal(token))
+def _is_deadly(word: Token) -> bool:
+    lemma = word.lemma_.lower()
+    if lemma in WOUNDING:
+        return any(token.lower_ in FATAL for token in word.sent)
+    return lemma in KILLING or word.lower_ in KILLERS | DEEDS
 
 
-def _is_fatal(verb: Token) -> bool:
-    lemma = verb.lemma_.lower()
-    return lemma in KILLING or (lemma in WOUNDING and any(t.lower_ in FATAL for t in verb.sent))
+def _is_done_to(victim: Span, word: Token, names: Names) -> bool:
+    """As in "killed Reed", "Reed was killed", "the murder of Reed" and "Reed's killer"."""
+    if victim.start < word.i:
+        owns = names.word(victim.end) in POSSESSIVES or victim.root.tag_ == "PRP$"
+        if word.pos_ == "NOUN" or owns:
+            return owns and word.i <= victim.end + 3
+        # Parsers may lose the subject, but not the auxiliary or the agent of a passive.
+        return word.pos_ == "VERB" and (is_passive(word) or word.dep_ == "relcl")
+    between = word.doc[word.i + 1 : victim.start]
+    # "Shot and killed Reed" is one deed. "Killed Lund and wounded Reed" is two.
+    return len(between) <= FARTHEST_VICTIM and not any(
+        (token.pos_ == "VERB" and token.dep_ != "amod" and not _is_joined(word, token))
+        or (token.pos_ == "ADP" and token.lower_ not in ("of", "down", "to"))
+        or token.lower_ in POSSESSIVES
+        for token in between
+    )
+
+
+def _is_joined(first: Token, second: Token) -> bool:
+    return second.i <= first.i + 3 and first.nbor().lower_ == "and" and _is_deadly(second)
 
 
 def _states_killing(candidate: Candidate, token: Token, names: Names) -> bool:
@@ -75,19 +97,23 @@ def _states_killing(candidate: Candidate, token: Token, names: Names) -> bool:
         owner = killer.root.dep_ == "poss" and names.word(token.i + 1) == "of"
         agent = (owner or _follows_by(killer)) and token.is_ancestor(killer.root)
         return agent and not _is_attributed(token)
-    if token.pos_ != "VERB" or not _is_fatal(token) or _is_attributed(token):
+    if token.pos_ != "VERB" or _is_attributed(token):
         return False
     # "Killed the ball and Reed scored": the object shows what sense the verb has.
     objects = [child for child in token.rights if child.dep_ == "dobj"]
     if any(child.pos_ == "NOUN" and not names.meant(child) for child in objects):
         return False
     # In a report on a match, only the plainest words mean a death.
-    if token.lemma_ in ("kill", "slay", "murder") and is_about_team_sport(names.doc):
+    if token.lemma_ in ("kill", "slay", "murder") and _names_a_team(names):
         return False
     # "The gun Quill used to kill Reed"
     verb = token.head if token.head.lemma_ == "use" and token.head.dep_ == "relcl" else token
     agent = _follows_by(killer) if is_passive(verb) else _is_subject(candidate, verb, names)
     return agent and is_asserted(verb, strict=True)
+
+
+def _names_a_team(names: Names) -> bool:
+    return any(names.type_of(name) == "team" for name in names.every)
 
 
 def _follows_by(killer: Span) -> bool:
@@ -118,9 +144,14 @@ def _is_title_of(killer: Span, noun: Token, names: Names) -> bool:
 def _is_convicted(candidate: Candidate, deed: Token, names: Names) -> bool:
     """Whether the killer was found guilty of a deed or punished for it, and not for another."""
     doc, index = names.doc, deed.i - 1
+    if deed.lower_ not in DEEDS and deed.tag_ != "VBG":
+        return False
     while index > 0 and doc[index].tag_.startswith(("DT", "JJ", "NN", "CD", "POS", "RB", "HYPH")):
         index -= 1
     link = names.word(index)
+    # "Admitted murdering Reed"
+    if doc[index].lemma_ == "admit":
+        link, index = "to", index + 1
     if link not in ("of", "for", "to", "in"):
         return False
     for word in reversed(doc[max(names.sentence(deed.i).start, index - FARTHEST_VERDICT) : index]):
@@ -140,14 +171,14 @@ def _is_convicted(candidate: Candidate, deed: Token, names: Names) -> bool:
     return False
 
 
-def _is_settled(sentence: Span, killer: Span, verdict: bool) -> bool:
+def _is_settled(sentence: Span, killer: Span, victim: Span, verdict: bool) -> bool:
     """No word leaves the matter open, unless it only describes someone else: "the accused spy"."""
     doubts = OPEN_QUESTION if verdict else OPEN_QUESTION | PROCEEDINGS
     for token in sentence:
         if token.lemma_.lower() in doubts or token.lower_ in doubts:
             described = token.head.head if token.head.dep_ == "appos" else token.head
-            of_another = token.dep_ == "amod" and token.i > killer.end and described not in killer
-            if not of_another or token.head.lower_ in KILLERS | DEEDS:
+            follows = token.i > max(killer.end, victim.end)
+            if not (token.dep_ == "amod" and follows and described not in killer):
                 return False
     return True
 

@@ -3,10 +3,12 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from spacy.tokens import Doc, Span, Token
 
+from kg_build.mentions.english import HONORIFICS
 from kg_build.mentions.labels import GROUP, ORGANIZATION, PERSON, PLACE, entity_type
 from kg_build.mentions.preprocessing import LONGEST_SENTENCE
 from kg_build.model.labels import NAMES, REFERENCE
@@ -34,13 +36,13 @@ class Names:
     def __init__(self, doc: Doc, name_of: Callable[[Node], Span | None] | None = None) -> None:
         """`name_of` resolves references, as `Coreference.name_of` does. It needs the model."""
         self.doc, self._name_of = doc, name_of
-        self.text = doc.text
         self.sentences = list(doc.sents)
         self._starts = [sentence.start for sentence in self.sentences]
         self.by_sentence: list[list[Name]] = [[] for _ in self.sentences]
         self._at: dict[int, Name] = {}
         for span in doc.ents:
-            if kind := entity_type(span.label_):
+            # The model sometimes leaves a stray word or mark of a name as a span of its own.
+            if (kind := entity_type(span.label_)) and not _is_fragment(span):
                 name = Name(span.start, span.end, kind, span.text)
                 self.by_sentence[self.sentence_number(span.start)].append(name)
                 self._at.update(dict.fromkeys(range(span.start, span.end), name))
@@ -51,6 +53,14 @@ class Names:
             for node in prediction.spans
             if node.type in NAMES
         }
+
+    @cached_property
+    def text(self) -> str:
+        """spaCy joins the tokens anew at each use of `doc.text`."""
+        return self.doc.text
+
+    def has_name(self, start: int, end: int) -> bool:
+        return not self._at.keys().isdisjoint(range(start, end))
 
     def at(self, index: int) -> Name | None:
         return self._at.get(index)
@@ -155,6 +165,12 @@ class Names:
             if verb.pos_ in ("VERB", "AUX") and verb.dep_ != "conj":
                 break
         return None
+
+
+def _is_fragment(span: Span) -> bool:
+    word = span[0]
+    stray = word.is_punct or (word.is_lower and word.is_stop) or word.lower_ in HONORIFICS
+    return len(span) == 1 and stray
 
 
 def coordinated(token: Token) -> Iterator[Token]:

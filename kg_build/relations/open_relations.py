@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from spacy.tokens import Token
 
-from kg_build.mentions.labels import CONCEPT, GROUP
+from kg_build.mentions.labels import CONCEPT, GROUP, PERSON
 from kg_build.relations.assertion import has_ended, is_under_way
 from kg_build.relations.candidates import Candidate, Wording
 from kg_build.relations.clauses import Link, asserted_links
@@ -24,7 +24,8 @@ INCOMPLETE = words(
     include follow become remain come go look use hold move mean feel like provide cost earn lead
     deny claim rate regard label brand name declare prove place pull push throw drive run fire head
     enable prompt urge persuade convince award grant owe promise assure remind inform spare seek
-    plan hope try eye target quote report cite knock chase decide tip"""
+    plan hope try eye target quote report cite knock chase decide tip vote identify portray predict
+    acclaim combine hit face introduce choose transform undervalue"""
 )
 # Prepositions that bring in a party to the event, and not its time or place.
 PARTIES = words("with against")
@@ -69,7 +70,7 @@ def _open_fact(link: Link, names: Names) -> Iterator[Candidate]:
     parts = phrase.split()
     if GROUP in (subject.kind, target.kind) or not parts[0].isalpha() or verb.pos_ != "VERB":
         return
-    if not direct or not _is_plain(link, names):
+    if not direct or not _is_plain(link, names) or not _has_sure_parties(link, names):
         return
     if parts[0] in CRIMES and phrase != "beat":
         return
@@ -95,6 +96,15 @@ def _open_fact(link: Link, names: Names) -> Iterator[Candidate]:
     yield Candidate(
         subject, OPEN_RELATION, target, CONFIDENCE[rule], wording, rule, predicate=predicate
     )
+
+
+def _has_sure_parties(link: Link, names: Names) -> bool:
+    """Of names in earlier sentences, only a person behind "he" or "she" is reliable enough."""
+    first = names.sentence(link.verb.i).start
+    if link.object.start < first or (link.subject.start < first and link.subject.kind != PERSON):
+        return False
+    # In "Quill won the prize and Reed the medal", Reed was not won.
+    return not (link.phrase == "win" and link.object.kind == PERSON)
 
 
 def _is_plain(link: Link, names: Names) -> bool:
@@ -130,6 +140,12 @@ def _is_plain(link: Link, names: Names) -> bool:
         return False
     # "Hauled back" does not mean "hauled".
     if any(c.dep_ == "advmod" and c.lower_ in ("back", "away", "off", "down") for c in verb.rights):
+        return False
+    # "Portrayed Quill as", "joined Quill in attacking", "owns Halden and Russia has said"
+    first_word, second_word = names.word(target.end), names.word(target.end + 1)
+    if first_word in ("as", "into") or (first_word == "in" and second_word.endswith("ing")):
+        return False
+    if names.root(target).dep_ == "conj" and any(t.pos_ in ("AUX", "VERB") for t in after):
         return False
     # A later item of a list must be one: not "faces pressure from Quill, Reed and Lund".
     root = names.root(target)

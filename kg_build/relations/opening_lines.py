@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator
 from itertools import combinations, pairwise
 
+import numpy as np
 from spacy.tokens import Doc, Span, Token
 
 from kg_build.mentions.gazetteers import CITIES, LONGEST_CITY, place_named
@@ -27,7 +28,8 @@ BROADCASTERS = words("radio television tv network networks channel")
 SMALL_WORDS = BROADCASTERS | words(
     """- & and of de la service domestic world international voice first second program programme"""
 )
-SERIAL_NUMBER = re.compile(r"\b(?=[A-Z\d]{0,9}\d{3})(?=\d{0,20}[A-Z])[A-Z\d]{8,}")
+SHORTEST_SERIAL = 8
+SERIAL_NUMBER = re.compile(rf"(?=.*\d{{3}})(?=.*[A-Z])[A-Z\d]{{{SHORTEST_SERIAL},}}")
 
 
 def mark_opening_lines(doc: Doc) -> list[list[Span]]:
@@ -69,9 +71,11 @@ def _facts(lines: list[list[Span]], names: Names) -> Iterator[Candidate]:
 
 def _line_starts(doc: Doc) -> list[Token]:
     """The first token of the Doc, and each that follows a line break or a serial number."""
-    marks = re.finditer(rf"^|\n\s*|{SERIAL_NUMBER.pattern} ", doc.text)
-    spans = (doc.char_span(mark.end(), mark.end() + 1, alignment_mode="expand") for mark in marks)
-    return [span[0] for span in spans if span and span.text[0].isupper()]
+    spaces, capitals, lengths = doc.to_array(["IS_SPACE", "IS_UPPER", "LENGTH"]).reshape(-1, 3).T
+    marks = np.flatnonzero((spaces | (capitals & (lengths >= SHORTEST_SERIAL)))[:-1]).tolist()
+    following = (doc[index + 1] for index in marks)
+    starts = [t for t in following if "\n" in t.nbor(-1).text or _follows_serial_number(t)]
+    return [token for token in (*doc[:1], *starts) if token.text[0].isupper()]
 
 
 def _datelines(doc: Doc) -> Iterator[list[Span]]:

@@ -57,16 +57,26 @@ def _relation(fact: PredictedFact, names: Names) -> Iterator[Candidate]:
     if not fact.posts:
         yield found
         return
-    offices = [post for post in fact.posts if post.type == "office"]
-    main = (offices or fact.posts)[0]
+    posts = _joined(fact.posts)
+    offices = [post for post in posts if post.type == "office"]
+    main = (offices or posts)[0]
     yield found._replace(
         wording=wording_of(found.wording.subject, found.wording.object, names.span(main)),
-        role=" and ".join(dict.fromkeys(_words(post, names) for post in fact.posts)),
+        role=" and ".join(dict.fromkeys(_words(post, names) for post in posts)),
         office=_words(main, names) if offices else None,
     )
     # A fact has one office, so "chairman and chief executive" needs a second fact.
     for post in offices[1:]:
         yield from _office(fact, post, fact.object, names)
+
+
+def _joined(posts: tuple[Node, ...]) -> list[Node]:
+    """Posts that touch are one: "group" and "chief executive"."""
+    joined: list[Node] = []
+    for post in posts:
+        touches = joined and joined[-1].end == post.start
+        joined.append(post._replace(start=joined.pop().start) if touches else post)
+    return joined
 
 
 def _office(fact: PredictedFact, post: Node, of: Node | None, names: Names) -> Iterator[Candidate]:

@@ -7,6 +7,8 @@ tie in other words, or it reports that a conviction was overturned.
 import re
 from collections.abc import Iterator
 
+import numpy as np
+from spacy.strings import get_string_id
 from spacy.tokens import Span, Token
 
 from kg_build.mentions.labels import PERSON
@@ -80,6 +82,7 @@ _REVERSAL = re.compile(
 )
 
 DENYING = words("not n't n’t never no nor deny")
+_DENYING_IDS = np.array([get_string_id(word) for word in DENYING], np.uint64)
 # The words by which an article denies each relation. TIES serve for all.
 TIES = words("link connection tie association affiliation involvement involve relationship record")
 _EMPLOYMENT = words("work employ employee job hire staff member join belong serve membership")
@@ -116,7 +119,7 @@ def retracted(
 ) -> set[Candidate]:
     """Those of a Doc's candidates that it takes back."""
     candidates = [one for one in candidates if not one.is_geography]
-    texts = [_plain(sentence) for sentence in names.sentences]
+    texts = [_plain(names.text[one.start_char : one.end_char]) for one in names.sentences]
     taken_back: set[Candidate] = set()
     for number, text in enumerate(texts):
         if _REFUTATION.search(text) or _WRONG_PERSON.search(text):
@@ -130,7 +133,8 @@ def retracted(
     verdicts = [one for one in candidates if _rests_on_a_verdict(one, names)]
     if verdicts and any(map(_REVERSAL.search, texts)):
         taken_back.update(verdicts)
-    for negation in (t for t in names.doc if t.lower_ in DENYING or t.lemma_ in DENYING):
+    denies = np.isin(names.doc.to_array(["LOWER", "LEMMA"]), _DENYING_IDS).any(axis=1)
+    for negation in (names.doc[index] for index in np.flatnonzero(denies).tolist()):
         taken_back.update(one for one in candidates if _is_denied_by(negation, one, names))
     # The headline may have said the same.
     said = {_gist(one) for one in taken_back}
@@ -139,11 +143,11 @@ def retracted(
 
 def refutes(sentence: Span) -> bool:
     """Whether a sentence calls what was just reported false."""
-    return bool(_REFUTATION.search(_plain(sentence)))
+    return bool(_REFUTATION.search(_plain(sentence.text)))
 
 
-def _plain(sentence: Span) -> str:
-    text = " ".join(sentence.text.lower().split()).replace("’", "'").replace("n't", " not")
+def _plain(sentence: str) -> str:
+    text = " ".join(sentence.lower().split()).replace("’", "'").replace("n't", " not")
     return re.sub('["“”]', "", text)
 
 

@@ -67,6 +67,7 @@ FALSE = {
         [Siemens|org] inquiry chairman [Tom Reed|per] spoke.
         [Tom Reed|per], the likely next chairman of [Siemens|org], spoke.
         [Tom Reed|per] wants to be chairman of [Siemens|org].
+        Vodafone sent its [UK|loc] chief executive [Tom Reed|per] to Japan.
         Is [Tom Reed|per] the chairman of [Siemens|org]?
         Anna Lund attacked [Labour|org]'s record and party leader [Tom Reed|per] will speak.
     """,
@@ -84,6 +85,8 @@ FALSE = {
         [John Halden|per] caught the killer of [Tom Reed|per1].
         [John Halden|per] met the man who killed [Tom Reed|per1].
         [John Halden|per] was murdered by [Tom Reed|per1].
+        [John Halden|per] killed Anna Lund and wounded [Tom Reed|per1].
+        [John Halden|per] murdered Anna Lund in front of [Tom Reed|per1].
         [John Halden|per] was killed with [Tom Reed|per1].
         [John Halden|per] defended the man convicted of murdering [Tom Reed|per1].
         [John Halden|per] murdered [Tom Reed|per1]. He was exonerated last year.
@@ -94,7 +97,12 @@ FALSE = {
         A neighbour said [Tom Reed|per] and [Anna Lund|per1] married in secret.
         [Tom Reed|per] and his girlfriend, [Anna Lund|per1], arrived.
     """,
-    "CHILD_OF": "[Tom Reed|per] is the son-in-law of [Anna Lund|per1].",
+    "CHILD_OF": """
+        [Tom Reed|per] is the son-in-law of [Anna Lund|per1].
+        [Tom Reed|per] and his mentor [Anna Lund|per1] arrived.
+    """,
+    "EDUCATED_AT": "[Tom Reed|per], a student of the [Mafia|org], wrote the book.",
+    "OWNS": "[Tom Reed|per] or Anna Lund owns [Siemens|org].",
     "CITIZEN_OF": """
         [China|loc] correspondent [Tom Reed|per] spoke.
         [European|nat] champion [Tom Reed|per] spoke.

@@ -244,5 +244,5 @@ def test_a_users_own_relation_is_found(nlp: Language, marked: str, expected: lis
 
 
 def test_no_killing_is_taken_from_a_report_on_a_match(nlp: Language) -> None:
-    marked = "A striker, a winger and a goalkeeper ran. [Tom Reed|per] killed [Ben Lund|per1]."
+    marked = "[Arsenal|team] won again. [Tom Reed|per] killed [Ben Lund|per1]."
     assert typed_facts(predicted(nlp, marked, "KILLED per per1")) == []
