@@ -20,6 +20,7 @@ from kg_build.rules import Rules
 from kg_build.spacy_pipelines import load_pipeline
 from kg_build.training import corpora
 from kg_build.training.examples import Labelled
+from kg_build.training.markup import SENTENCES
 from newsdata.settings import ExtractionSettings
 
 LIKELY = 0.5
@@ -27,7 +28,7 @@ PARTIES = "actor", "target"
 
 
 def held_out_sentences() -> list[Labelled]:
-    passages = (p for f in sorted(corpora.SENTENCES.glob("*.txt")) for p in corpora.own_passages(f))
+    passages = (p for f in sorted(SENTENCES.glob("*.txt")) for p in corpora.own_passages(f))
     return [one for passage in filter(corpora.is_held_out, passages) for one in passage]
 
 

@@ -222,6 +222,8 @@ class _ArticleText:
             "since_text": fact.since_text,
             "until_text": fact.until_text,
             "of_start": fact.of and field.stored_span(*(end + offset for end in fact.of))[0],
+            "vector": fact.vector,
+            "nearest_example": fact.nearest_example,
             "statement": statement,
         }
         self.facts.setdefault(statement, row)

@@ -25,6 +25,7 @@ from kg_build.partitioned_table import ROW_GROUP, PartitionedTable, writing_parq
 from kg_build.quotes.table import quote_rows
 from kg_build.record import REJECTED, REJECTED_REPORTS, RESOLVED_MENTIONS
 from kg_build.rejections import without_restated
+from kg_build.relations import rejected_examples
 from kg_build.resolution.clusters import CLUSTER_COLUMNS
 from kg_build.resolution.cross_document import GROUP_COLUMNS, group_clusters, with_years
 from kg_build.resolution.descriptions import describe_namesakes
@@ -37,7 +38,7 @@ from kg_build.versions import graph_version
 from kg_build.workers.jobs import ONE_THREAD, processes
 from newsdata import graph_schema
 from newsdata.catalogue import Catalogue
-from newsdata.decisions import Decision
+from newsdata.decisions import Decision, rejected_facts
 from newsdata.progress import task
 from newsdata.tables import TEXT_FIELDS
 
@@ -77,6 +78,9 @@ def write_tables(
         candidates = pl.concat([candidates, opened_facts(changes, candidates)])
         candidates = assemble.with_valid_types(candidates, entities, rules)
         facts = without_rejected(without_restated(candidates, decisions), decisions)
+        taught = found.facts.each(*rejected_examples.COLUMNS)
+        alike = rejected_examples.like_rejected(taught, rejected_facts(decisions))
+        facts = facts.filter(~pl.col("id").is_in(alike))
         facts, relations, offices, holdings = standing_tables(
             facts, changes, entities, nodes, scan_table(folder, "mentions")
         )

@@ -4,7 +4,8 @@ import re
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any, Self
+from textwrap import shorten
+from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import (
     AfterValidator,
@@ -24,6 +25,45 @@ RESERVED = (*RESERVED_EDGES, OPEN_RELATION)
 RELATION_NAME = re.compile(r"[A-Z][A-Z0-9]*(_[A-Z0-9]+)*")
 LONGEST_RELATION_NAME = 60
 LONGEST_PHRASE = 4
+FEWEST_EXAMPLES, MOST_EXAMPLES = 3, 200
+# In characters. The model reads one sentence at a time.
+LONGEST_EXAMPLE = 600
+EXAMPLE_MARK = re.compile(
+    r"\[\s*([^\[\]|]*?\w[^\[\]|]*?)\s*\|\s*(subject|object)\s*\]", re.IGNORECASE
+)
+
+
+class MarkedExample(NamedTuple):
+    """A sentence without its marks, and the offsets of the two names that were marked."""
+
+    text: str
+    subject: tuple[int, int]
+    object: tuple[int, int]
+
+
+def read_example(marked: str) -> MarkedExample:
+    text, position, ends = "", 0, []
+    marked = " ".join(marked.split())
+    for mark in EXAMPLE_MARK.finditer(marked):
+        text += marked[position : mark.start()]
+        ends.append((mark[2].lower(), (len(text), len(text) + len(mark[1]))))
+        text, position = text + mark[1], mark.end()
+    text += marked[position:]
+    if sorted(role for role, _ in ends) != ["object", "subject"]:
+        raise ValueError(
+            f"'{shorten(marked, 60)}' must mark one subject and one object, as in "
+            "'[Norvik|subject] supplies engines to [Halden|object].'"
+        )
+    if len(text) > LONGEST_EXAMPLE:
+        raise ValueError(
+            f"'{shorten(marked, 60)}' has over {LONGEST_EXAMPLE} characters. Give one sentence."
+        )
+    return MarkedExample(text, **dict(ends))
+
+
+def _example(marked: str) -> str:
+    read_example(marked)
+    return marked
 
 
 def _entity_type(name: str) -> str:
@@ -58,6 +98,7 @@ EntityType = Annotated[str, AfterValidator(_entity_type)]
 RelationName = Annotated[str, AfterValidator(_relation_name)]
 EntityTypes = Annotated[Sequence[EntityType], BeforeValidator(_listed)]
 Phrases = Annotated[Sequence[Annotated[str, AfterValidator(_phrase)]], BeforeValidator(_listed)]
+Examples = Annotated[Sequence[Annotated[str, AfterValidator(_example)]], BeforeValidator(_listed)]
 
 
 class RelationRule(Section):
@@ -71,6 +112,10 @@ class RelationRule(Section):
     """As in "A supplies B" or "A invests in B": `supply`, `invest in`. Passives are understood."""
     nouns: Phrases = ()
     """What the subject is to the object: `supplier`, for "A, a supplier of B"."""
+    examples: Examples = ()
+    """Sentences that state it: "[Norvik|subject] supplies engines to [Halden|object]."."""
+    counterexamples: Examples = ()
+    """Sentences, marked the same way, that look as if they stated it and do not."""
     confidence: float = Field(0.7, gt=0, le=1)
     """The share of these facts that you expect to be right."""
     symmetric: bool = False
@@ -84,6 +129,14 @@ class RelationRule(Section):
     def _not_symmetric_and_inverse(self) -> Self:
         if self.symmetric and self.inverse:
             raise ValueError("A symmetric relation is its own inverse. Keep one of the two keys.")
+        return self
+
+    @model_validator(mode="after")
+    def _enough_examples(self) -> Self:
+        if (self.examples or self.counterexamples) and len(set(self.examples)) < FEWEST_EXAMPLES:
+            raise ValueError(f"Give at least {FEWEST_EXAMPLES} different `examples`. Ten do well.")
+        if len(self.examples) + len(self.counterexamples) > MOST_EXAMPLES:
+            raise ValueError(f"Give at most {MOST_EXAMPLES} examples and counterexamples.")
         return self
 
 
@@ -104,17 +157,18 @@ class Rules(Section):
     def _every_relation_can_occur(self) -> Self:
         known = {*RELATION_TYPES, *(rule.inverse for rule in self.relations.values())}
         for name, rule in self.relations.items():
-            if not (rule.verbs or rule.nouns or name in known):
-                raise ValueError(f"Nothing states {name}. Give it `verbs` or `nouns`.")
+            if not (rule.verbs or rule.nouns or rule.examples or name in known):
+                raise ValueError(f"Nothing states {name}. Give it `examples`, `verbs` or `nouns`.")
         return self
 
     def for_parsing(self) -> dict[str, dict[str, Any]]:
         """The settings in `relations` that affect relation extraction, as plain values."""
         keys = {"subject", "object", "verbs", "nouns", "confidence"}
+        taught = keys | {"examples", "counterexamples", "symmetric"}
         return {
-            name: rule.model_dump(mode="json", include=keys)
+            name: rule.model_dump(mode="json", include=taught if rule.examples else keys)
             for name, rule in sorted(self.relations.items())
-            if rule.verbs or rule.nouns
+            if rule.verbs or rule.nouns or rule.examples
         }
 
 

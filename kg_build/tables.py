@@ -40,6 +40,9 @@ STATED = pl.Schema(
         "of_start": pl.Int32(),
         "since_text": pl.String(),
         "until_text": pl.String(),
+        # Only for a relation that is taught by examples. See `relations.rejected_examples`.
+        "vector": pl.List(pl.Float32),
+        "nearest_example": pl.Float32(),
     }
 )
 

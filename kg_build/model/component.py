@@ -28,18 +28,19 @@ Doc.set_extension(
 class ExtractionModel:
     """Sets `doc._.predictions`, and replaces the candidate names in `doc.ents` with the model's."""
 
-    def __init__(self, encoder: str | None, device: str, pair_vectors: bool) -> None:
+    def __init__(self, encoder: str | None, device: str) -> None:
         from kg_build.model.predictor import load_predictor
 
-        self._predictor = load_predictor(encoder, device)
-        self._pair_vectors = pair_vectors
+        self.predictor = load_predictor(encoder, device)
+        self.with_vectors = False
+        """Whether predictions have `vectors`. Relations that are taught by examples need them."""
 
     def __call__(self, doc: Doc) -> Doc:
         return next(self.pipe([doc]))
 
     def pipe(self, docs: Iterable[Doc], batch_size: int = 64) -> Iterator[Doc]:
         for batch in minibatch(docs, batch_size):
-            results = self._predictor([_request(doc) for doc in batch], self._pair_vectors)
+            results = self.predictor([_request(doc) for doc in batch], self.with_vectors)
             for doc, predictions in zip(batch, results, strict=True):
                 doc._.predictions = predictions
                 set_names(doc, predictions)
@@ -62,12 +63,10 @@ def _request(doc: Doc) -> Request:
 
 @Language.factory(
     NAME,
-    default_config={"encoder": None, "device": "auto", "pair_vectors": False},
+    default_config={"encoder": None, "device": "auto"},
     requires=["doc.ents", "token.dep", "token.tag"],
     assigns=["doc._.predictions", "doc.ents"],
 )
-def make_model(
-    nlp: Language, name: str, encoder: str | None, device: str, pair_vectors: bool
-) -> ExtractionModel:
+def make_model(nlp: Language, name: str, encoder: str | None, device: str) -> ExtractionModel:
     """For English. `encoder` and `device` are as under [extraction] in newskg.toml."""
-    return ExtractionModel(encoder, device, pair_vectors)
+    return ExtractionModel(encoder, device)

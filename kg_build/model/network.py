@@ -17,7 +17,7 @@ from kg_build.model import labels
 from kg_build.model.encoder import END_PIECE, START_PIECE, WIDTH, Encoder, Runs
 from kg_build.model.features import FEATURE_SIZES, MAX_POSITIONS, Sentence
 
-HIDDEN, PAIR_WIDTH, PATH_WIDTH = 384, 256, 64
+HIDDEN, PAIR_WIDTH, PATH_WIDTH = WIDTH, 256, 64
 PAIR_HEADS, KEY_WIDTH, VALUE_WIDTH = 4, 32, 64
 # In a long list, a node is paired only with this many on each side.
 FARTHEST_NODE = 16
@@ -67,7 +67,10 @@ class PairScores(NamedTuple):
     fact_status: Tensor
     """[pairs, relations, statuses]"""
     event_status: Tensor
+    hidden: Tensor
+    """The first layer's view of each pair, which is the less specialized one."""
     vectors: Tensor
+    """The last layer's."""
 
 
 class Network(nn.Module):
@@ -207,10 +210,11 @@ class PairScorer(nn.Module):
         offsets = torch.as_tensor(np.cumsum([0, *self.layout_sizes[:-1]]), device=device)
         context = self.context(torch.cat([attended, *along_path, source[2] * target[2]], dim=1))
         hidden = source[0] + target[0] + context + self.layout(torch.stack(layout, 1) + offsets)
-        vectors = functional.gelu(self.vector(functional.gelu(self.norm(hidden))))
+        hidden = self.norm(hidden)
+        vectors = functional.gelu(self.vector(functional.gelu(hidden)))
         status = self.relation_status(vectors).unflatten(1, (len(labels.RELATIONS), -1))
         status = status + self.shared_status(vectors)[:, None]
-        return PairScores(self.links(vectors), status, self.event_status(vectors), vectors)
+        return PairScores(self.links(vectors), status, self.event_status(vectors), hidden, vectors)
 
 
 def _node_positions(

@@ -54,6 +54,19 @@ class PredictedEvent(NamedTuple):
     """For each of `labels.ARGUMENTS`, the likely spans and their probabilities, the best first."""
 
 
+class Vectors(NamedTuple):
+    """How the network represents a sentence. All have the encoder's width."""
+
+    tokens: np.ndarray
+    """Each word's index in the Doc."""
+    states: np.ndarray
+    """Each word in its context."""
+    embeddings: np.ndarray
+    """Each word alone, by its first piece."""
+    pairs: dict[tuple[Node, Node], np.ndarray]
+    """Each ordered pair of names or references."""
+
+
 @dataclass
 class Prediction:
     start: int
@@ -65,5 +78,5 @@ class Prediction:
     events: list[PredictedEvent] = field(default_factory=list)
     same: dict[Node, Node] = field(default_factory=dict)
     """For a `ref` or a repeated name, the other span of this sentence that means the same."""
-    pair_vectors: dict[tuple[Node, Node], np.ndarray] = field(default_factory=dict)
-    """On request: how the network represents each ordered pair of names or references."""
+    vectors: Vectors | None = None
+    """Only on request."""

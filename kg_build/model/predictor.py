@@ -16,7 +16,7 @@ from kg_build.model.decoding import PairProbabilities, add_links
 from kg_build.model.features import Featurizer, Sentence
 from kg_build.model.files import PRETRAINED, TOKENIZER, WEIGHTS, encoder_folder
 from kg_build.model.network import ALLOWED_LINKS, Network, Words, pairs_of
-from kg_build.model.predictions import Node, Prediction, Request
+from kg_build.model.predictions import Node, Prediction, Request, Vectors
 from kg_build.model.tagging import Tagged, certain, find_spans, find_triggers, vote_on_types
 from newsdata.errors import NewskgError
 
@@ -47,7 +47,7 @@ class Predictor:
 
     @torch.inference_mode()
     def __call__(
-        self, requests: list[Request], pair_vectors: bool = False
+        self, requests: list[Request], with_vectors: bool = False
     ) -> list[list[Prediction]]:
         """A Prediction for each sentence of each request. No request affects another's result."""
         by_request = [self._jobs(request) for request in requests]
@@ -57,7 +57,9 @@ class Predictor:
         for request, jobs in zip(requests, by_request, strict=True):
             vote_on_types(list(_names(request, jobs)))
         for batch, words in zip(batches, encoded, strict=True):
-            self._link(batch, words, pair_vectors)
+            if with_vectors:
+                self._add_vectors(batch, words)
+            self._link(batch, words)
         return [[job.prediction for job in jobs] for jobs in by_request]
 
     def _jobs(self, request: Request) -> list[_Job]:
@@ -82,7 +84,7 @@ class Predictor:
             job.tagged = sorted(spans, key=lambda span: (span.start, span.end, span.type))
         return words
 
-    def _link(self, jobs: list[_Job], words: Words, pair_vectors: bool) -> None:
+    def _link(self, jobs: list[_Job], words: Words) -> None:
         arrays = [
             np.array([(s.start, s.end, s.type) for s in job.tagged], np.int64).reshape(-1, 3)
             for job in jobs
@@ -91,7 +93,7 @@ class Predictor:
         if any(map(len, pairs)):
             scores = self._network.pairs(words, arrays, pairs)
             parts = scores.links.sigmoid(), scores.fact_status.softmax(2), scores.event_status
-            outputs = [part.cpu().numpy() for part in (*parts, scores.vectors)]
+            outputs = [part.cpu().numpy() for part in (*parts, scores.hidden)]
         first = 0
         for job, array, its_pairs in zip(jobs, arrays, pairs, strict=True):
             tokens, prediction = job.sentence.tokens.tolist(), job.prediction
@@ -108,16 +110,23 @@ class Predictor:
             if not len(its_pairs):
                 continue
             rows = slice(first, first := first + len(its_pairs))
-            links, fact_status, event_status, vectors = (output[rows] for output in outputs)
+            links, fact_status, event_status, hidden = (output[rows] for output in outputs)
             links = links * ALLOWED_LINKS[tuple(array[its_pairs.T, 2])]
             probabilities = PairProbabilities(its_pairs, links, fact_status, event_status)
             add_links(prediction, nodes, chances, probabilities, self._calibration)
-            if pair_vectors:
-                prediction.pair_vectors = {
-                    (nodes[a], nodes[b]): vector
-                    for (a, b), vector in zip(its_pairs.tolist(), vectors, strict=True)
+            if prediction.vectors is not None:
+                prediction.vectors.pairs.update(
+                    ((nodes[a], nodes[b]), vector)
+                    for (a, b), vector in zip(its_pairs.tolist(), hidden, strict=True)
                     if nodes[a].type in labels.PARTIES and nodes[b].type in labels.PARTIES
-                }
+                )
+
+    def _add_vectors(self, jobs: list[_Job], words: Words) -> None:
+        for job, states in zip(jobs, words.states.cpu().numpy(), strict=True):
+            tokens, pieces, counts = job.sentence[:3]
+            first = torch.as_tensor(pieces[np.cumsum(counts) - counts], device=words.states.device)
+            embeddings = self._network.encoder.words[first].cpu().numpy()
+            job.prediction.vectors = Vectors(tokens, states[: len(tokens)], embeddings, {})
 
 
 def _names(request: Request, jobs: list[_Job]) -> Iterator[tuple[tuple[str, ...], Tagged]]:

@@ -51,6 +51,9 @@ class Candidate(NamedTuple):
     until_text: str | None = None
     of: Name | None = None
     """For `HOLDS`: whose post it is."""
+    vector: tuple[float, ...] | None = None
+    nearest_example: float | None = None
+    """See `component.Fact`."""
 
     @property
     def in_passing(self) -> bool:

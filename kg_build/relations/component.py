@@ -10,6 +10,7 @@ from spacy.tokens import Doc, Span
 from spacy.util import minibatch
 
 from kg_build.coreference import Coreference
+from kg_build.model.component import NAME as MODEL
 from kg_build.model.component import ExtractionModel
 from kg_build.relations.affiliations import is_inside, with_exact_rank
 from kg_build.relations.assertion import is_alternative, is_asserted, is_denied, is_unreal
@@ -24,6 +25,7 @@ from kg_build.relations.own_relations import OwnRelations
 from kg_build.relations.places import is_plausible, with_addresses
 from kg_build.relations.predicted import predicted_facts
 from kg_build.relations.retractions import retracted
+from kg_build.relations.taught import TaughtRelations
 from newsdata.ontology import OPEN_RELATION
 
 NAME = "newskg_relations"
@@ -52,7 +54,7 @@ class Fact(NamedTuple):
     confidence: float
     former: bool
     rule: str
-    """What found it: `model`, `own`, `dateline`, `source line`, or a shape of open relation."""
+    """What found it: `model`, `own`, `examples`, `dateline`, `source line`, or an open shape."""
     role: str | None = None
     office: str | None = None
     """The post, if it has one holder at a time."""
@@ -63,19 +65,27 @@ class Fact(NamedTuple):
     """The dates' words. Resolving "last May" needs the article's date."""
     of: tuple[int, int] | None = None
     """For `HOLDS`: the name whose post it is."""
+    vector: tuple[float, ...] | None = None
+    nearest_example: float | None = None
+    """For a taught relation: the pair's unit vector, and its cosine with the nearest example."""
 
 
 class RelationFinder:
     """Sets `doc._.facts`. Typed relations are for English; other languages get open ones."""
 
-    def __init__(self, english: bool, relations: dict[str, dict[str, Any]]) -> None:
-        self._english = english
+    def __init__(self, nlp: Language, relations: dict[str, dict[str, Any]]) -> None:
+        self._english = english = nlp.lang == "en"
         self.sources: list[FactSource] = (
             [OwnRelations(relations), predicted_facts, open_facts]
             if english
             else [plain_statements]
         )
         """In English, every candidate from these must pass the same guards."""
+        taught = {name: rule for name, rule in relations.items() if rule.get("examples")}
+        if english and taught:
+            model = dict(nlp.pipeline).get(MODEL) or self._model
+            assert isinstance(model, ExtractionModel)
+            self.sources.append(TaughtRelations(taught, nlp, model))
 
     def __call__(self, doc: Doc) -> Doc:
         return next(self.pipe([doc]))
@@ -93,7 +103,7 @@ class RelationFinder:
     @cached_property
     def _model(self) -> ExtractionModel:
         """For a pipeline that has no `newskg_model` before this component."""
-        return ExtractionModel(None, "auto", pair_vectors=False)
+        return ExtractionModel(None, "auto")
 
     def _facts(self, doc: Doc) -> list[Fact]:
         lines = mark_opening_lines(doc) if self._english else []
@@ -198,6 +208,8 @@ def _fact(found: Candidate, sentence: Span, names: Names) -> Fact:
         since_text=found.since_text,
         until_text=found.until_text,
         of=characters(*found.of[:2]) if found.of else None,
+        vector=found.vector,
+        nearest_example=found.nearest_example,
     )
 
 
@@ -211,4 +223,4 @@ def make_relation_finder(
     nlp: Language, name: str, relations: dict[str, dict[str, Any]]
 ) -> RelationFinder:
     """`relations` are the user's own, as `Rules.for_parsing` gives them."""
-    return RelationFinder(nlp.lang == "en", relations)
+    return RelationFinder(nlp, relations)

@@ -17,6 +17,7 @@ from kg_build.training import corpora
 from kg_build.training.corpora import is_held_out
 from kg_build.training.examples import Example, make_examples
 from kg_build.training.fitting import calibrate, fit, initial_network
+from kg_build.training.markup import SENTENCES
 from newsdata.settings import ExtractionSettings
 
 log = logging.getLogger(__name__)
@@ -31,7 +32,7 @@ def main() -> None:
     parser = argparse.ArgumentParser("python -m kg_build.training", description=__doc__)
     parser.add_argument("--knowledgenet", type=Path, nargs="+", default=[], metavar="FOLD")
     parser.add_argument("--docred", type=Path, metavar="FILE", help="gzipped JSON lines")
-    parser.add_argument("--sentences", type=Path, default=corpora.SENTENCES, metavar="FOLDER")
+    parser.add_argument("--sentences", type=Path, default=SENTENCES, metavar="FOLDER")
     parser.add_argument("--epochs", type=int, default=8)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--output", type=Path, default=WEIGHTS)

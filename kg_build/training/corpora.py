@@ -16,7 +16,6 @@ from kg_build.training.examples import AFFILIATED, TARGET, Labelled, all_pairs
 from kg_build.training.markup import Mark, MarkedSentence, numbered_lines, read_line
 from newsdata.errors import NewskgError
 
-SENTENCES = Path(__file__).with_name("sentences")
 # One in this many of our own passages is kept out of training, for calibration and thresholds.
 HELD_OUT = 25
 STATED = ("asserted", "ended")
@@ -172,7 +171,7 @@ def docred_passages(path: Path) -> Iterator[Passage]:
 
 
 def _docred_sentence(document: dict[str, Any], number: int) -> Labelled:
-    text, spans = _detokenized(document["sents"][number])
+    text, spans = detokenized(document["sents"][number])
     known = (*DOCRED_COMPLETE, *_FURTHER.values())
     one = Labelled(text, {}, labels.NAMES, known)
     entities = defaultdict(list)
@@ -198,7 +197,7 @@ def _docred_sentence(document: dict[str, Any], number: int) -> Labelled:
     return one
 
 
-def _detokenized(tokens: list[str]) -> tuple[str, list[tuple[int, int]]]:
+def detokenized(tokens: list[str]) -> tuple[str, list[tuple[int, int]]]:
     """A sentence as it would be written, and each token's offsets."""
     text, spans, quoted, joined = "", [], False, True
     for token in tokens:

@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from kg_build.model import labels
 
+SENTENCES = Path(__file__).with_name("sentences")
 TRIGGER = "t"
 MARK = re.compile(r"\[([^\[\]|]+)\|([a-z]+)(\d+)\]")
 CALL = re.compile(r"(\w+)\(([^()]*)\)")

@@ -15,7 +15,7 @@ from kg_build.model.predictor import Predictor
 from kg_build.training import corpora
 from kg_build.training.examples import TARGET, make_examples
 from kg_build.training.fitting import calibrate, fit, initial_network
-from kg_build.training.markup import Mark, read_line
+from kg_build.training.markup import SENTENCES, Mark, read_line
 from newsdata.errors import NewskgError
 
 RESIGNED = (
@@ -75,7 +75,7 @@ def test_a_faulty_line_is_refused_with_its_number_and_cause(tmp_path, line, caus
 
 
 def test_every_shipped_sentence_is_well_formed_and_every_label_has_many():
-    files = sorted(corpora.SENTENCES.glob("*.txt"))
+    files = sorted(SENTENCES.glob("*.txt"))
     sentences = [one for path in files for passage in corpora.own_passages(path) for one in passage]
     used = [name for one in sentences for _, name, _ in one.statuses]
     assert min(map(used.count, (*labels.RELATIONS, *labels.EVENT_KINDS))) > 100
