@@ -147,7 +147,8 @@ class _ArticleText:
         for fact in doc._.facts:
             field = fields.get(fact.subject)
             # The object of a HOLDS fact is a post, which is no mention.
-            other = (fact.of or fact.subject) if fact.relation == HOLDS else fact.object
+            is_post = fact.relation == HOLDS and fact.office
+            other = (fact.of or fact.subject) if is_post else fact.object
             if field and field is fields.get(other):
                 self._add_fact(fact, field, offset)
         for quote in doc._.quotes:

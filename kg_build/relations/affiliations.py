@@ -156,7 +156,8 @@ def is_inside(candidate: Candidate, names: Names) -> bool:
     if noun is not None and _may_describe_another(candidate.wording.subject, noun):
         return False
     if _is_armed(candidate, names):
-        return candidate.confidence >= HIGH_THRESHOLD and _is_plainly_inside(candidate, names)
+        sure = candidate.confidence >= HIGH_THRESHOLD and relation != "HOLDS"
+        return sure and _is_plainly_inside(candidate, names)
     if link in AT_AN_EMPLOYER and job in JOBS - AT_AN_EMPLOYER[link]:
         return True
     for professions, employers in EMPLOYED_BY:
@@ -164,7 +165,7 @@ def is_inside(candidate: Candidate, names: Names) -> bool:
             return link != "on" and bool(employers.search(body.text))
     if job in ENVOYS and link in ("with", "to"):
         return False
-    if not job or job in JOBS or candidate.source != "model":
+    if not job or job in JOBS:
         return True
     return candidate.confidence >= HIGH_THRESHOLD and (verb is not None or bool(candidate.role))
 

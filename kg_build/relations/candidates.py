@@ -82,10 +82,6 @@ def candidate_between(
     return Candidate(first, relation, second, confidence, wording, source)
 
 
-def party(names: Names, node: Node) -> Name | None:
-    return names.referent(node)
-
-
 def wording_of(subject: Span, target: Span, post: Span | None = None) -> Wording:
     """Find the verb and the noun that join two spans. `post` is the subject's job, if known."""
     path = _path(subject, target)

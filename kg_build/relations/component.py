@@ -21,7 +21,7 @@ from kg_build.relations.killings import is_proven
 from kg_build.relations.names import Name, Names, same_name
 from kg_build.relations.open_relations import open_facts, plain_statements
 from kg_build.relations.opening_lines import mark_opening_lines, with_opening_facts
-from kg_build.relations.own_relations import OwnRelations
+from kg_build.relations.own_relations import OWN, OwnRelations
 from kg_build.relations.places import is_plausible, with_addresses
 from kg_build.relations.predicted import predicted_facts
 from kg_build.relations.retractions import retracted
@@ -123,14 +123,20 @@ class RelationFinder:
 
 def _guarded(candidates: list[Candidate], names: Names) -> list[Candidate]:
     """The candidates that the article itself stands behind."""
-    guards = _is_stated, is_plausible, is_inside, is_family, is_proven
-    kept = [one for one in candidates if all(guard(one, names) for guard in guards)]
+    # These judge what a wording means. For the words in rules.toml, the user has said that.
+    guards = is_plausible, is_inside, is_family, is_proven
+    kept = [
+        one
+        for one in candidates
+        if _is_stated(one, names)
+        and (one.source == OWN or all(guard(one, names) for guard in guards))
+    ]
     if not kept:
         return []
     attribution = Attribution(names)
     taken_back = retracted(kept, names, attribution)
     kept = [one for one in kept if not (one in taken_back or attribution.is_claim(one))]
-    return [with_exact_tense(with_exact_rank(one)) for one in kept]
+    return [one if one.source == OWN else with_exact_tense(with_exact_rank(one)) for one in kept]
 
 
 def _is_stated(candidate: Candidate, names: Names) -> bool:
@@ -161,7 +167,8 @@ def _distinct(candidates: Iterable[Candidate]) -> list[Candidate]:
     for one in sorted(candidates, key=lambda one: -one.confidence):
         subject, target = one.subject.text.lower(), one.object.text.lower()
         # Spouses are one fact in either order. Of two other directions, only one can be right.
-        repeated = not one.predicate and (target, one.relation, None, subject) in best
+        directed = not one.predicate and one.source != OWN
+        repeated = directed and (target, one.relation, None, subject) in best
         if subject != target and not repeated and not _is_one_entity(one):
             best.setdefault((subject, one.relation, one.predicate, target), one)
     for subject, relation, _, target in list(best):

@@ -28,7 +28,7 @@ DIVORCE_REACH = 50
 
 
 def is_family(candidate: Candidate, names: Names) -> bool:
-    if candidate.relation not in STATED_BY or candidate.source == "own":
+    if candidate.relation not in STATED_BY:
         return True
     if not STATED_BY[candidate.relation].search(names.sentence(candidate.wording.word.i).text):
         return False

@@ -44,7 +44,7 @@ def is_proven(candidate: Candidate, names: Names) -> bool:
         return True
     killer, victim = candidate.wording[:2]
     people = candidate.subject.kind == candidate.object.kind == PERSON
-    if not people or (candidate.source == "model" and candidate.confidence < THRESHOLD):
+    if not people or candidate.confidence < THRESHOLD:
         return False
     sentence = names.sentence(killer.start)
     # "Killed Reed's bill"
@@ -81,7 +81,7 @@ def _is_done_to(victim: Span, word: Token, names: Names) -> bool:
     return len(between) <= FARTHEST_VICTIM and not any(
         (token.pos_ == "VERB" and token.dep_ != "amod" and not _is_joined(word, token))
         or (token.pos_ == "ADP" and token.lower_ not in ("of", "down", "to"))
-        or token.lower_ in POSSESSIVES
+        or (token.lower_ in (*POSSESSIVES, "wounded", "injured") and not _is_joined(word, token))
         for token in between
     )
 

@@ -13,10 +13,10 @@ from kg_build.relations.assertion import has_ended, is_asserted
 from kg_build.relations.candidates import Candidate, Wording
 from kg_build.relations.clauses import Link, asserted_links, prepositions, subjects_of
 from kg_build.relations.names import Name, Names
-from newsdata.ontology import RELATION_TYPES
+from newsdata.ontology import LOOSELY_TYPED, RELATION_TYPES
 from newsdata.text import words
 
-SOURCE = "own"
+OWN = "own"
 DEFAULT_CONFIDENCE = 0.7
 FORMS_OF_BE = words("be is are was were")
 ARTICLES = words("a an the")
@@ -50,7 +50,7 @@ class OwnRelations:
         self._verbs: dict[str, list[VerbPhrase]] = defaultdict(list)
         self._nouns: dict[str, list[NounPhrase]] = defaultdict(list)
         for relation, rule in relations.items():
-            known = RELATION_TYPES.get(relation)
+            known = None if relation in LOOSELY_TYPED else RELATION_TYPES.get(relation)
             usual = (known.subjects, known.objects) if known else ((), ())
             self._types[relation] = rule.get("subject") or usual[0], rule.get("object") or usual[1]
             for phrase in rule.get("verbs", ()):
@@ -93,7 +93,7 @@ class OwnRelations:
             if same and self._fits(stated.subject, relation, stated.object, names):
                 yield Candidate(
                     stated.subject, relation, stated.object, self._confidences[relation],
-                    stated.wording(names), SOURCE, has_ended(link.verb),
+                    stated.wording(names), OWN, has_ended(link.verb),
                 )  # fmt: skip
 
     def _by_noun(self, noun: Token, names: Names) -> Iterator[Candidate]:
@@ -111,7 +111,7 @@ class OwnRelations:
                     spans = [names.span(n) if n else noun.doc[noun.i : noun.i + 1] for n in here]
                     yield Candidate(
                         holder, relation, target, self._confidences[relation],
-                        Wording(spans[0], spans[1], verb, noun), SOURCE, former,
+                        Wording(spans[0], spans[1], verb, noun), OWN, former,
                     )  # fmt: skip
 
     def _fits(self, subject: Name, relation: str, target: Name, names: Names) -> bool:

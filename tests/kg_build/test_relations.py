@@ -202,7 +202,7 @@ def test_a_sentence_gives_one_fact_for_each_thing_that_it_says(nlp, marked, fact
 OWN = {
     "SUPPLIES": {"subject": "Organization", "verbs": ["supplies"], "nouns": ["supplier"]},
     "BACKS": {"verbs": ["invest in", "is funded by"], "confidence": 0.5},
-    "WORKS_FOR": {"nouns": ["wine taster"]},
+    "WORKS_FOR": {"nouns": ["wine taster", "analyst"]},
 }
 
 
@@ -225,6 +225,7 @@ OWN = {
             "[Tom Reed|per], the wine taster of [Nokia|org], spoke.",
             ["Tom Reed | WORKS_FOR | Nokia"],
         ),
+        ("[Nokia|org] analyst [Tom Reed|per] spoke.", ["Tom Reed | WORKS_FOR | Nokia"]),
         ("[Siemens|org] does not supply [Nokia|org1].", []),
         ("[Siemens|org] may become a supplier to [Nokia|org1].", []),
         ("[Siemens|org], a possible supplier to [Nokia|org1], grew.", []),
