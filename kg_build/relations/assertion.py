@@ -6,6 +6,8 @@ unforeseen construction loses a fact and does not invent one.
 
 from spacy.tokens import Span, Token
 
+from kg_build.relations.candidates import Candidate
+from kg_build.relations.names import Names
 from newsdata.text import words
 
 HEDGES = words(
@@ -55,12 +57,34 @@ FACTUAL_NOUNS = words("fact conclusion news announcement finding")
 UNCERTAIN_SOURCES = words("rumour rumor speculation claim allegation gossip theory")
 
 
+def is_stated(candidate: Candidate, names: Names) -> bool:
+    """The guard. It checks the model's status, and stands in for it where a source has none."""
+    subject, target, verb, noun = candidate.wording
+    if any(map(names.is_stance, (candidate.subject, candidate.of or candidate.object))):
+        return False
+    if _is_alternative(subject) or _is_alternative(target):
+        return False
+    # "Ada Quill (born 1970 in Bergen)" and "the fire in Salem, Ore." have no clause of their own.
+    if (
+        verb is not None
+        and verb.lower_ == "born"
+        and not any(t.dep_ == "auxpass" for t in verb.lefts)
+    ):
+        return not is_denied(verb)
+    if candidate.relation == "LOCATED_IN":
+        return verb is None or verb.lemma_ not in ("be", "lie", "locate") or is_asserted(verb)
+    if verb is None:
+        first, last = sorted((subject, target))
+        return not _is_unreal(names.doc[first.start : last.end])
+    return is_asserted(verb) and (noun is None or not _is_unreal(names.doc[noun.i : noun.i + 1]))
+
+
 def is_asserted(verb: Token, *, strict: bool = False) -> bool:
     """Whether the text stands behind a verb. If `strict`, that someone says so is not enough."""
     return not _doubted_nearby(verb) and _holds(verb, strict)
 
 
-def is_unreal(phrase: Span) -> bool:
+def _is_unreal(phrase: Span) -> bool:
     """As in "alleged Norvik boss Quill", "the likely next chairman" and "never a member"."""
     doc, start = phrase.doc, phrase.start
     while start > 0 and doc[start - 1].tag_.startswith(("JJ", "NN", "HYPH", "VBN", "RB", "DT")):
@@ -73,7 +97,7 @@ def is_unreal(phrase: Span) -> bool:
     return any(t.lower_ in UNREAL and not t.ent_type_ for t in doc[start : phrase.end])
 
 
-def is_alternative(party: Span) -> bool:
+def _is_alternative(party: Span) -> bool:
     """As in "Norvik or Halden owns it"."""
     roots = party.root, *party.root.conjuncts
     joins = [child for root in roots for child in root.rights if child.dep_ == "cc"]

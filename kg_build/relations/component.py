@@ -13,7 +13,7 @@ from kg_build.coreference import Coreference
 from kg_build.model.component import NAME as MODEL
 from kg_build.model.component import ExtractionModel
 from kg_build.relations.affiliations import is_inside, with_exact_rank
-from kg_build.relations.assertion import is_alternative, is_asserted, is_denied, is_unreal
+from kg_build.relations.assertion import is_stated
 from kg_build.relations.attribution import Attribution
 from kg_build.relations.candidates import Candidate, FactSource
 from kg_build.relations.family import is_family, with_exact_tense
@@ -128,7 +128,7 @@ def _guarded(candidates: list[Candidate], names: Names) -> list[Candidate]:
     kept = [
         one
         for one in candidates
-        if _is_stated(one, names)
+        if is_stated(one, names)
         and (one.source == OWN or all(guard(one, names) for guard in guards))
     ]
     if not kept:
@@ -137,28 +137,6 @@ def _guarded(candidates: list[Candidate], names: Names) -> list[Candidate]:
     taken_back = retracted(kept, names, attribution)
     kept = [one for one in kept if not (one in taken_back or attribution.is_claim(one))]
     return [one if one.source == OWN else with_exact_tense(with_exact_rank(one)) for one in kept]
-
-
-def _is_stated(candidate: Candidate, names: Names) -> bool:
-    """A check on the model's status, and the only one for a source that has none."""
-    subject, target, verb, noun = candidate.wording
-    if any(map(names.is_stance, (candidate.subject, candidate.of or candidate.object))):
-        return False
-    if is_alternative(subject) or is_alternative(target):
-        return False
-    # "Ada Quill (born 1970 in Bergen)" and "the fire in Salem, Ore." have no clause of their own.
-    if (
-        verb is not None
-        and verb.lower_ == "born"
-        and not any(t.dep_ == "auxpass" for t in verb.lefts)
-    ):
-        return not is_denied(verb)
-    if candidate.relation == "LOCATED_IN":
-        return verb is None or verb.lemma_ not in ("be", "lie", "locate") or is_asserted(verb)
-    if verb is None:
-        first, last = sorted((subject, target))
-        return not is_unreal(names.doc[first.start : last.end])
-    return is_asserted(verb) and (noun is None or not is_unreal(names.doc[noun.i : noun.i + 1]))
 
 
 def _distinct(candidates: Iterable[Candidate]) -> list[Candidate]:

@@ -25,7 +25,7 @@ INCOMPLETE = words(
     deny claim rate regard label brand name declare prove place pull push throw drive run fire head
     enable prompt urge persuade convince award grant owe promise assure remind inform spare seek
     plan hope try eye target quote report cite knock chase decide tip vote identify portray predict
-    acclaim combine hit face introduce choose transform undervalue"""
+    acclaim combine hit face introduce choose transform undervalue marry"""
 )
 # Prepositions that bring in a party to the event, and not its time or place.
 PARTIES = words("with against")
