@@ -42,7 +42,7 @@ def load(
     The graph may be a build's folder, whose tables are then read in slices.
     """
     tables = _scanned(graph)
-    edge_tables = _edge_tables(tables)
+    edge_tables = _edge_tables(graph)
     counts = {name: _length(table) for name, table in tables.items()}
     edges = _sliced(edge_tables)
     target = GraphState("finished", build_id, workspace_id, counts, sorted(edges))
@@ -70,15 +70,16 @@ def nodes_of(graph: GraphTables | Path) -> Iterator[Nodes]:
 
 def edges_of(graph: GraphTables | Path) -> dict[str, Iterator[pl.DataFrame]]:
     """The edges, by type, in slices. The slices of one type may differ in their properties."""
-    return _sliced(_edge_tables(_scanned(graph)))
+    return _sliced(_edge_tables(graph))
 
 
 def _categories(tables: Tables) -> pl.LazyFrame:
     return tables["articles"].select(name="category").drop_nulls().unique(maintain_order=True)
 
 
-def _edge_tables(tables: Tables) -> list[tuple[str, pl.LazyFrame]]:
-    """Edge types, each with a table of `source`, `target` and properties. A type may repeat."""
+def structural_edges(graph: GraphTables | Path) -> list[tuple[EdgeType, pl.LazyFrame]]:
+    """Each fixed edge type, with a table of its `source` and `target` keys and its properties."""
+    tables = _scanned(graph)
     # A build by an older release has articles with a `story`, and no stories.
     stories = tables["stories"].select("id").collect().to_series()
     story = pl.when(pl.col("story").is_in(stories.implode())).then("story")
@@ -86,7 +87,13 @@ def _edge_tables(tables: Tables) -> list[tuple[str, pl.LazyFrame]]:
         "articles": tables["articles"].with_columns(story),
         "reports": _best_reports(tables["reports"], tables["events"]),
     }
-    edges = [(kind.name, _edges(tables[kind.table], kind)) for kind in STRUCTURAL_EDGES]
+    return [(kind, _edges(tables[kind.table], kind)) for kind in STRUCTURAL_EDGES]
+
+
+def _edge_tables(graph: GraphTables | Path) -> list[tuple[str, pl.LazyFrame]]:
+    """The tables of the fixed edge types and of the relations. A type's name may repeat."""
+    tables = _scanned(graph)
+    edges = [(kind.name, table) for kind, table in structural_edges(graph)]
     for (name,), rows in _with_best_fact(tables["relations"], tables["facts"]).group_by("relation"):
         if name in RESERVED_EDGES or not re.fullmatch(r"[A-Z][A-Z0-9_]*", name):
             raise NewskgError(

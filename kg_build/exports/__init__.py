@@ -10,7 +10,8 @@ import polars as pl
 
 from kg_build.exports.graphml import write_graphml
 from kg_build.exports.page import write_page
-from kg_build.exports.rdf import RDF_WRITERS, graph_resources
+from kg_build.exports.rdf import graph_resources
+from kg_build.exports.rdf_syntax import RDF_WRITERS
 from kg_build.knowledge import KnowledgeBaseIndex
 from kg_build.tables import GraphTables
 from newsdata.errors import NewskgError, unknown

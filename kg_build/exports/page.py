@@ -13,14 +13,23 @@ from typing import IO, Any
 
 import polars as pl
 
+from kg_build.exports.page_news import careful_relations, details_of, news_rows
 from kg_build.mentions.english import LEGAL_FORMS, TITLE_PARTS
 from kg_build.tables import GraphTables
 from kg_build.web_assets import ASSETS, vis_network
-from newsdata.ontology import relation_phrase
+from newsdata.ontology import CO_OCCURS, relation_phrase
 
 log = logging.getLogger(__name__)
 
-SCRIPTS = ("shared/canvas.js", "data.js", "drawing.js", "panel.js", "search.js", "main.js")
+SCRIPTS = (
+    "shared/canvas.js",
+    "data.js",
+    "drawing.js",
+    "panel.js",
+    "news.js",
+    "search.js",
+    "main.js",
+)
 STYLES = ("shared/types.css", "page.css")
 
 MAX_ENTITIES = 50_000
@@ -77,7 +86,7 @@ def _page_data(graph: GraphTables) -> dict[str, Any]:
     relation_rows = [
         [
             position[row["subject_id"]],
-            relation_phrase(row["relation"], row["predicate"]),
+            relation_phrase(CO_OCCURS if row["unworded"] else row["relation"], row["predicate"]),
             position[row["object_id"]],
             row["predicate"] is None,
             *(row[name] for name in ("origin", "former", "support")),
@@ -85,10 +94,12 @@ def _page_data(graph: GraphTables) -> dict[str, Any]:
                 [f["sentence"], cite(f["article_id"])]
                 for f in row["evidence"][:SENTENCES_PER_RELATION]
             ],
+            details_of(row),
         ]
-        for row in graph.relations.iter_rows(named=True)
+        for row in careful_relations(graph).iter_rows(named=True)
         if row["subject_id"] in position and row["object_id"] in position
     ]
+    news = news_rows(graph, position, cite)
     cited = pl.DataFrame({"id": list(articles)}, schema={"id": pl.String})
     article_rows = cited.join(graph.articles, on="id", how="left", maintain_order="left").select(
         pl.coalesce("title", "id"), "url", pl.col("published_at").dt.strftime("%Y-%m-%d")
@@ -99,6 +110,7 @@ def _page_data(graph: GraphTables) -> dict[str, Any]:
         },
         "entities": entity_rows,
         "relations": relation_rows,
+        **news,
         "articles": article_rows.rows(),
         "titles": sorted(TITLE_PARTS | LEGAL_FORMS),
     }

@@ -1,71 +1,48 @@
-"""The graph as RDF, written as Turtle, N-Triples or JSON-LD, one resource at a time.
+"""The graph as RDF resources.
 
-Entities and articles are described with schema.org, and the source of each fact with PROV.
+Entities, articles and quotes are described with schema.org, offices with the W3C's Organization
+Ontology, and sources with PROV. An event has only our own terms: the standard classes for events
+and actions would tell a reasoner that it took place, whatever its status.
 """
 
 import hashlib
-import json
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from datetime import datetime
-from functools import cache, partial
-from typing import IO, Any, NamedTuple
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import Any
 from urllib.parse import quote
 
 import polars as pl
-import pyoxigraph as ox
 from pyoxigraph import Literal, NamedNode
 
+from kg_build.exports.rdf_syntax import TYPE, Resource, Term, resource
 from kg_build.knowledge import KnowledgeBaseIndex
 from kg_build.knowledge.index import SubjectText
 from kg_build.knowledge.properties import SCHEMA_PROPERTIES
 from kg_build.knowledge.vocabulary import (
     OPEN_RELATIONS,
+    ORG,
     OWL,
     PROV,
     RDF,
     RDFS,
     SCHEMA,
     SCHEMA_CLASSES,
-    SKOS,
     TERMS,
     TYPED_RELATIONS,
     WD,
-    XSD,
     TripleRole,
     workspace_namespace,
 )
 from kg_build.tables import GraphTables
 from newsdata.graph_schema import RELATION_KEY
-from newsdata.ontology import OPEN_RELATION
+from newsdata.ontology import HOLDS, OPEN_RELATION
 
-TYPE = RDF + "type"
-DATE_TIME = NamedNode(XSD + "dateTime")
-RESOURCE_KINDS = ("entity", "statement", "fact", "sentence", "article")
-VOCABULARIES = {
-    "schema": SCHEMA,
-    "rdf": RDF,
-    "rdfs": RDFS,
-    "skos": SKOS,
-    "owl": OWL,
-    "prov": PROV,
-    "xsd": XSD,
-    "wd": WD,
-    "newskg": TERMS,
-    "relation": TYPED_RELATIONS,
-    "predicate": OPEN_RELATIONS,
-}
+HOLDS_OFFICE = NamedNode(ORG + "holds")
+DETAILS = "role", "share", "since", "until"
+EVENT_DETAILS = "status", "date", "amount", "currency", "detail"
 
-Term = NamedNode | Literal
 Row = dict[str, Any]
-
-
-class Resource(NamedTuple):
-    """An RDF subject with the values of its properties."""
-
-    iri: NamedNode
-    properties: list[tuple[str, Term]]
 
 
 def graph_resources(
@@ -80,10 +57,22 @@ def graph_resources(
         yield from builder.relation(relation)
     for fact in graph.facts.sort("id").iter_rows(named=True):
         yield builder.fact(fact)
-    for sentence in graph.facts.select("article_id", "sentence").unique().sort(pl.all()).rows():
+    for holding in graph.holdings.sort("person_id", "office_id").iter_rows(named=True):
+        yield from builder.holding(holding)
+    for table, build in (
+        (graph.offices, builder.office),
+        (graph.events, builder.event),
+        (graph.reports, builder.report),
+        (graph.quotes, builder.quote),
+        (graph.stories, builder.story),
+    ):
+        yield from map(build, table.sort("id").iter_rows(named=True))
+    cited = (table.select("article_id", "sentence") for table in (graph.facts, graph.reports))
+    for sentence in pl.concat(cited).unique().sort(pl.all()).iter_rows():
         yield builder.sentence(*sentence)
     mentions = graph.mentions.group_by(id="article_id").agg(pl.col("entity_id").sort())
     articles = graph.articles.join(mentions, on="id", how="left").sort("id")
+    articles = articles.with_columns(in_story=pl.col("story").is_in(graph.stories["id"].implode()))
     for article in articles.iter_rows(named=True):
         yield builder.article(article)
 
@@ -98,7 +87,7 @@ class _ResourceBuilder:
         kind = entity["type"]
         same = entity["iri"], entity["qid"] and WD + entity["qid"]
         labelled = any(text.role == TripleRole.LABEL for text in texts)
-        return _resource(
+        return resource(
             self._iri("entity", entity["id"]),
             (TYPE, NamedNode(SCHEMA + SCHEMA_CLASSES.get(kind, "Thing"))),
             (TYPE, NamedNode(TERMS + _escaped(kind))),
@@ -117,15 +106,15 @@ class _ResourceBuilder:
         # RDF tools take a plain triple as a fact that holds now and that someone stated. So a
         # former or inferred relation is written only as a reified statement.
         if not relation["former"] and relation["origin"] != "inferred":
-            yield _resource(subject, (predicate.value, target))
-        details = "origin", "former", "confidence", "support", "since", "until"
-        yield _resource(
+            yield resource(subject, (predicate.value, target))
+        details = "origin", "former", "confidence", "support", *DETAILS
+        yield resource(
             self._iri("statement", _digest(relation[name] for name in [*RELATION_KEY, "origin"])),
             (TYPE, NamedNode(RDF + "Statement")),
             (RDF + "subject", subject),
             (RDF + "predicate", predicate),
             (RDF + "object", target),
-            *((TERMS + name, relation.get(name)) for name in details),
+            *_terms(relation, *details),
             (TERMS + "firstSeen", relation["first_seen"]),
             (TERMS + "lastSeen", relation["last_seen"]),
             *((PROV + "wasDerivedFrom", self._iri("fact", f["id"])) for f in relation["evidence"]),
@@ -133,20 +122,82 @@ class _ResourceBuilder:
 
     def fact(self, fact: Row) -> Resource:
         subject, predicate, target = self._triple(fact)
-        return _resource(
+        return resource(
             self._iri("fact", fact["id"]),
             (TYPE, NamedNode(TERMS + "Fact")),
             (RDF + "subject", subject),
             (RDF + "predicate", predicate),
             (RDF + "object", target),
-            (TERMS + "former", fact["former"]),
-            (TERMS + "confidence", fact["confidence"]),
-            (PROV + "wasDerivedFrom", self._sentence_iri(fact["article_id"], fact["sentence"])),
-            (PROV + "hadPrimarySource", self._iri("article", fact["article_id"])),
+            *_terms(fact, "former", "confidence", *DETAILS),
+            *self._source(fact),
+        )
+
+    def office(self, office: Row) -> Resource:
+        # With an `rdfs:label`, an import of this file would link names to the office.
+        return resource(
+            self._iri("office", office["id"]),
+            (TYPE, NamedNode(ORG + "Post")),
+            (SCHEMA + "roleName", office["name"]),
+            (ORG + "postIn", self._entity(office["entity_id"])),
+        )
+
+    def holding(self, holding: Row) -> Iterator[Resource]:
+        person = self._iri("entity", holding["person_id"])
+        office = self._iri("office", holding["office_id"])
+        if not holding["former"]:
+            yield resource(person, (HOLDS_OFFICE.value, office))
+        yield resource(
+            self._iri("statement", _digest([holding["person_id"], HOLDS, holding["office_id"]])),
+            (TYPE, NamedNode(RDF + "Statement")),
+            (RDF + "subject", person),
+            (RDF + "predicate", HOLDS_OFFICE),
+            (RDF + "object", office),
+            (TERMS + "origin", "extracted"),
+            *_terms(holding, "former", "since", "until"),
+            (PROV + "wasDerivedFrom", self._iri("fact", holding["fact"])),
+        )
+
+    def event(self, event: Row) -> Resource:
+        return resource(
+            self._iri("event", event["id"]),
+            (TYPE, NamedNode(TERMS + "NewsEvent")),
+            *_terms(event, "kind", "support", *EVENT_DETAILS),
+            *((TERMS + r, self._entity(event[f"{r}_id"])) for r in ("actor", "target", "place")),
+        )
+
+    def report(self, report: Row) -> Resource:
+        return resource(
+            self._iri("report", report["id"]),
+            (TYPE, NamedNode(TERMS + "Report")),
+            (SCHEMA + "about", self._iri("event", report["event_id"])),
+            *_terms(report, "confidence", "share", *EVENT_DETAILS),
+            *self._source(report),
+        )
+
+    def quote(self, quote: Row) -> Resource:
+        return resource(
+            self._iri("quote", quote["id"]),
+            (TYPE, NamedNode(SCHEMA + "Quotation")),
+            (TYPE, NamedNode(TERMS + "Quote")),
+            (SCHEMA + "text", quote["text"]),
+            *_terms(quote, "direct", "speaker"),
+            (SCHEMA + "spokenByCharacter", self._entity(quote["speaker_id"])),
+            *((SCHEMA + "about", self._entity(each)) for each in sorted(quote["about"] or ())),
+            (PROV + "wasQuotedFrom", self._iri("article", quote["article_id"])),
+        )
+
+    def story(self, story: Row) -> Resource:
+        return resource(
+            self._iri("story", story["id"]),
+            (TYPE, NamedNode(SCHEMA + "CreativeWorkSeries")),
+            (TYPE, NamedNode(TERMS + "Story")),
+            (SCHEMA + "headline", story["title"]),
+            (TERMS + "firstSeen", story["first_seen"]),
+            (TERMS + "lastSeen", story["last_seen"]),
         )
 
     def sentence(self, article_id: str, text: str) -> Resource:
-        return _resource(
+        return resource(
             self._sentence_iri(article_id, text),
             (TYPE, NamedNode(SCHEMA + "Quotation")),
             (PROV + "value", text),
@@ -156,7 +207,7 @@ class _ResourceBuilder:
     def article(self, article: Row) -> Resource:
         url, original = article["url"], article["duplicate_of"]
         on_the_web = url and re.match(r"https?://", url, re.IGNORECASE)
-        return _resource(
+        return resource(
             self._iri("article", article["id"]),
             (TYPE, NamedNode(SCHEMA + "NewsArticle")),
             (SCHEMA + "identifier", article["id"]),
@@ -165,14 +216,27 @@ class _ResourceBuilder:
             (SCHEMA + "datePublished", article["published_at"]),
             (SCHEMA + "articleSection", article["category"]),
             (TERMS + "story", article["story"]),
+            (
+                SCHEMA + "isPartOf",
+                self._iri("story", article["story"]) if article["in_story"] else None,
+            ),
             (TERMS + "duplicateOf", original and self._iri("article", original)),
             *((SCHEMA + "mentions", self._iri("entity", e)) for e in article["entity_id"] or ()),
         )
 
     def _triple(self, row: Row) -> tuple[NamedNode, NamedNode, NamedNode]:
         subject, target = (self._iri("entity", row[end]) for end in ("subject_id", "object_id"))
+        if row["relation"] == HOLDS and row.get("office"):
+            return subject, HOLDS_OFFICE, self._iri("office", row["object_id"])
         predicate, reverse = _property(row["relation"], row["predicate"])
         return (target, predicate, subject) if reverse else (subject, predicate, target)
+
+    def _source(self, row: Row) -> Iterator[tuple[str, NamedNode]]:
+        yield PROV + "wasDerivedFrom", self._sentence_iri(row["article_id"], row["sentence"])
+        yield PROV + "hadPrimarySource", self._iri("article", row["article_id"])
+
+    def _entity(self, entity_id: str | None) -> NamedNode | None:
+        return self._iri("entity", entity_id) if entity_id else None
 
     def _sentence_iri(self, article_id: str, text: str) -> NamedNode:
         return self._iri("sentence", _digest([article_id, text]))
@@ -197,15 +261,9 @@ def _knowledge_base_texts(
     }
 
 
-def _resource(iri: NamedNode, *properties: tuple[str, Any]) -> Resource:
-    terms = ((name, _term(value)) for name, value in properties if value is not None)
-    return Resource(iri, list(dict.fromkeys(terms)))
-
-
-def _term(value: Any) -> Term:
-    if isinstance(value, datetime):
-        return Literal(value.isoformat(), datatype=DATE_TIME)
-    return value if isinstance(value, Term) else Literal(value)
+def _terms(row: Row, *columns: str) -> Iterator[tuple[str, Any]]:
+    """Columns as properties of the same names in our own vocabulary."""
+    return ((TERMS + name, row[name]) for name in columns)
 
 
 @cache
@@ -244,59 +302,3 @@ def _escaped(name: str) -> str:
 
 def _digest(parts: Iterable[str | None]) -> str:
     return hashlib.sha256(repr(list(parts)).encode()).hexdigest()[:20]
-
-
-def _prefixes(workspace_id: str) -> dict[str, str]:
-    own = workspace_namespace(workspace_id)
-    return VOCABULARIES | {kind: f"{own}{kind}:" for kind in RESOURCE_KINDS}
-
-
-def _write_triples(
-    syntax: ox.RdfFormat, resources: Iterable[Resource], workspace_id: str, file: IO[bytes]
-) -> None:
-    named = cache(NamedNode)
-    triples = (
-        ox.Triple(resource.iri, named(name), value)
-        for resource in resources
-        for name, value in resource.properties
-    )
-    ox.serialize(triples, file, syntax, prefixes=_prefixes(workspace_id))
-
-
-def _write_json_ld(resources: Iterable[Resource], workspace_id: str, file: IO[bytes]) -> None:
-    """Write compacted JSON-LD, which plain JSON tools can read too, with its context inline."""
-    prefixes = _prefixes(workspace_id)
-    names = {namespace: prefix for prefix, namespace in prefixes.items()}
-
-    def short(iri: str) -> str:
-        cut = max(map(iri.rfind, "/#:")) + 1
-        return f"{names[iri[:cut]]}:{iri[cut:]}" if iri[:cut] in names else iri
-
-    def written(value: Term) -> Any:
-        if isinstance(value, NamedNode):
-            return {"@id": short(value.value)}
-        if value.language:
-            return {"@value": value.value, "@language": value.language}
-        if value.datatype.value == XSD + "string":
-            return value.value
-        return {"@value": value.value, "@type": short(value.datatype.value)}
-
-    file.write(f'{{"@context": {json.dumps(prefixes, indent=1)},\n"@graph": ['.encode())
-    for number, resource in enumerate(resources):
-        values = defaultdict(list)
-        for name, value in resource.properties:
-            if name == TYPE:
-                values["@type"].append(short(value.value))
-            else:
-                values[short(name)].append(written(value))
-        plain = {name: found if len(found) > 1 else found[0] for name, found in values.items()}
-        line = json.dumps({"@id": short(resource.iri.value), **plain}, ensure_ascii=False)
-        file.write(f"{',' if number else ''}\n{line}".encode())
-    file.write(b"\n]}\n")
-
-
-RDF_WRITERS: dict[str, Callable[[Iterable[Resource], str, IO[bytes]], None]] = {
-    ".ttl": partial(_write_triples, ox.RdfFormat.TURTLE),
-    ".nt": partial(_write_triples, ox.RdfFormat.N_TRIPLES),
-    ".jsonld": _write_json_ld,
-}

@@ -47,6 +47,8 @@ SCHEMA_PROPERTIES = {
     "EDUCATED_AT": ("alumniOf", False),
     "SPOUSE_OF": ("spouse", False),
     "CHILD_OF": ("parent", False),
+    "CREATED": ("creator", True),
+    "APPEARS_IN": ("actor", True),
 }
 
 # More properties for each typed relation: with the same direction, and with the opposite one.

@@ -8,7 +8,7 @@ import torch
 from newsdata.errors import NewskgError
 from newskg.results import Results
 from newskg.results.conversions import PropertyGraph
-from tests.cypher.sample import day, sample_graph
+from tests.cypher.sample import day, news_graph, sample_graph
 
 EVERYTHING = "MATCH (a) OPTIONAL MATCH (a)-[r]->() RETURN a, r"
 
@@ -37,6 +37,15 @@ def test_each_store_gives_the_graph_that_was_loaded_in_the_same_order(store):
     }
     assert network.nodes["Entity:ada"]["name"] == "Ada Quill"
     assert {"Article:007", "Article:7", "Category:sport"} < set(network)
+
+
+def test_the_whole_graph_has_its_events_quotes_offices_and_stories():
+    data = PropertyGraph.of_graph(news_graph()).to_torch_geometric()
+    assert data.names["NewsEvent"] == ["acquisition, happened", "charge, happened"]
+    assert data["Quote"].x.tolist() == [[0] * 13 + [1, 0, 0]]
+    assert data["Article", "PART_OF", "Story"].num_edges == 3
+    assert data["Entity", "PART_OF", "Entity"].num_edges == 1
+    assert data["Entity", "HOLDS", "Office"].former.tolist() == [0, 1]
 
 
 def test_parallel_edges_stay_and_one_that_many_rows_hold_counts_once(store):

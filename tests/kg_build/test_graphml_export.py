@@ -4,6 +4,7 @@ from lxml import etree
 from kg_build.exports import export_graph
 from kg_build.tables import GraphTables
 from newsdata import graph_schema
+from tests.cypher.sample import news_graph
 from tests.kg_build.knowledge_samples import entity, sample_graph, table
 
 
@@ -29,6 +30,25 @@ def test_networkx_reads_typed_nodes_and_parallel_edges(tmp_path):
     }
     edges = graph["entity:ada"]["entity:norvik"].values()
     assert {edge["relation"]: edge["weight"] for edge in edges} == {"WORKS_FOR": 1, "CO_OCCURS": 4}
+
+
+def test_events_quotes_offices_and_stories_are_nodes(tmp_path):
+    graph = read_back(news_graph(), tmp_path)
+
+    def around(node):
+        edges = [*graph.in_edges(node, data="label"), *graph.out_edges(node, data="label")]
+        return sorted(f"{label} {b if a == node else a}" for a, b, label in edges)
+
+    event = graph.nodes["event:n1"]
+    assert (event["label"], event["amount"]) == ("acquisition, happened", 10_300_000_000.5)
+    assert around("event:n1") == [
+        *("ACTOR entity:norvik", "PLACE entity:oslo"),
+        *("REPORTS article:007", "REPORTS article:7", "TARGET entity:halden"),
+    ]
+    assert around("office:o1") == ["HOLDS entity:ada", "OF entity:norvik"]
+    assert around("story:s1") == [f"PART_OF article:{id}" for id in ("007", "7", "a4")]
+    assert "SPEAKER entity:ada" in around("quote:q1")
+    assert all(kind for _, kind in graph.nodes(data="type"))
 
 
 def test_parallel_edges_have_the_kinds_by_which_gephi_keeps_them_apart(tmp_path):

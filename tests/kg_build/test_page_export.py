@@ -12,6 +12,7 @@ from kg_build.exports import page as page_export
 from kg_build.tables import GraphTables
 from newsdata import graph_schema
 from tests import chromium
+from tests.cypher.sample import news_graph
 from tests.kg_build.knowledge_samples import entity, relation, sample_graph, table
 
 pytestmark = pytest.mark.browser
@@ -60,6 +61,36 @@ def click_drawn(page, id):
 def search(page, text):
     page.get_by_role("combobox").fill(text)
     page.keyboard.press("Enter")
+
+
+def test_an_entity_has_its_news_and_what_could_harm_a_person_is_only_a_sentence(show):
+    graph = news_graph()
+    cleared = {"kind": "acquittal", "status": "happened", "target_id": "tom", "support": 1}
+    report = {"id": "r9", "event_id": "n9", "article_id": "a4", "sentence": "He was let go."}
+    killed = relation("tom", "KILLED", "zoe")
+    sentence = {"id": "f9", "article_id": "a3", "sentence": "A jury blamed Tom Quill for Zoe."}
+    additions = {
+        "events": [cleared | {"id": "n9"}],
+        "reports": [cleared | report],
+        "facts": [killed | sentence],
+        "relations": [killed, relation("halden", "RELATED_TO", "tom", predicate="fine")],
+    }
+    for name, rows in additions.items():
+        old = getattr(graph, name)
+        graph = replace(graph, **{name: pl.concat([old, table(old.schema, *rows)])})
+    page = show(graph, address="#ada")
+    panel = page.locator("#panel")
+    expect(panel).to_contain_text("Ada Quill, chief executive of Norviksince 2020-01-01")
+    expect(panel).to_contain_text("“Halden will thrive in Oslo”")
+    search(page, "Halden")
+    expect(panel).to_contain_text("acquisition: Norvik, Haldenhappened10,300,000,000 USD")
+    search(page, "Tom Quill")
+    charge = panel.locator("li", has_text="Police questioned Tom Quill")
+    expect(charge.locator(".tag")).to_have_text("happened")
+    expect(charge).to_contain_text("He was let go.")
+    expect(panel).to_contain_text("A jury blamed Tom Quill")
+    data = page.locator("#data").text_content()
+    assert not [word for word in ("charge", "fraud", "killed", "fine") if word in data]
 
 
 def test_clicking_an_entity_shows_its_facts_with_their_sentences_and_articles(show):

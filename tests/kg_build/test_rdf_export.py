@@ -15,6 +15,7 @@ from kg_build.tables import GraphTables
 from newsdata import graph_schema
 from newsdata.errors import NewskgError
 from newsdata.ontology import ENTITY_TYPES, RELATION_TYPES
+from tests.cypher.sample import news_graph
 from tests.kg_build.knowledge_samples import (
     EX,
     NO_TEXTS,
@@ -97,6 +98,32 @@ def test_in_a_new_workspace_names_link_and_get_the_same_relations(tmp_path):
         ("Ada Quill", "LEADS", "Halden", True),
         ("Ada Quill", "FOUNDED", "Halden", False),
         ("Norvik", "bid for", "Halden", False),
+    }
+
+
+def test_offices_events_quotes_and_stories_are_exported_and_never_imported(tmp_path):
+    rdf = exported(news_graph(), tmp_path / "graph.ttl")
+
+    def rows(pattern):
+        query = f"PREFIX schema: <{SCHEMA}> SELECT ?a ?b ?c WHERE {{ {pattern} }}"
+        return sorted(tuple(map(str, row)) for row in rdf.query(query))
+
+    assert rows(
+        "[] schema:name ?a ; org:holds [schema:roleName ?b ; org:postIn/schema:name ?c]"
+    ) == [("Ada Quill", "chief executive", "Norvik")]
+    assert rows(
+        """[] newskg:status ?a ; prov:wasDerivedFrom/prov:value ?b ;
+              schema:about [newskg:kind "acquisition" ; newskg:target/schema:name ?c]"""
+    )[0] == ("happened", "Norvik bought Halden.", "Halden")
+    assert rows(
+        """[] schema:spokenByCharacter/schema:name ?a ; schema:text ?b ;
+              prov:wasQuotedFrom/schema:isPartOf/schema:headline ?c"""
+    ) == [("Ada Quill", "Halden will thrive in Oslo", "Norvik buys Halden")]
+
+    import_kb(tmp_path / "graph.ttl", tmp_path / "knowledge", "second")
+    ada = entity("a", "Ada Quill", "Person", iri="urn:newskg:workspace:first:entity:ada")
+    assert imported(open_knowledge(tmp_path / "knowledge", "second"), ada) == {
+        ("Ada Quill", "LEADS", "Norvik", False)
     }
 
 

@@ -8,16 +8,32 @@ const entities = stored.entities.map(
   ([id, name, type, count, description, qid, aliases, cited, companions], rank) => ({
     rank, id, name, type, count, description, qid, aliases, companions,
     articles: cited.map((number) => articles[number]),
-    relations: [],
+    relations: [], offices: [], events: [], quotes: [],
   }),
 );
 const entitiesById = new Map(entities.map((entity) => [entity.id, entity]));
 
-for (const [from, phrase, to, typed, origin, former, support, evidence] of stored.relations) {
+for (const [from, phrase, to, typed, origin, former, support, evidence, details] of stored.relations) {
   const [subject, object] = [entities[from], entities[to]];
-  const relation = { subject, phrase, object, typed, origin, former, support, evidence };
+  const relation = { subject, phrase, object, typed, origin, former, support, evidence, details };
   subject.relations.push(relation);
   if (object !== subject) object.relations.push(relation);
+}
+
+for (const [holder, name, body, former, details, evidence] of stored.offices) {
+  const office = { holder: entities[holder], name, body: entities[body], former, details, evidence };
+  office.holder.offices.push(office);
+  office.body?.offices.push(office);
+}
+
+// An event with no `kind` may only be shown as its sentences.
+for (const [parties, kind, status, details, evidence, acquittals] of stored.events) {
+  const event = { parties: parties.map((rank) => entities[rank]), kind, status, details, evidence, acquittals };
+  for (const party of event.parties) party.events.push(event);
+}
+
+for (const [speaker, text, direct, words, article] of stored.quotes) {
+  entities[speaker].quotes.push({ text, direct, words, article: articles[article] });
 }
 
 const otherEnd = (relation, entity) =>
@@ -48,7 +64,7 @@ const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${numbe
 // Creates every element of the page. `append` takes a string as text, so no data is read as HTML.
 function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children.flat().filter(Boolean));
+  made.append(...children.flat(2).filter(Boolean));
   return made;
 }
 

@@ -41,19 +41,26 @@ function withNamesMarked(sentence, ends) {
   return parts.map((part, number) => (number % 2 ? element("mark", {}, part) : part));
 }
 
+const citation = (article) => element("cite", { className: "faint" }, articleLink(article));
+const nameOrLink = (named, entity) => (named === entity ? named.name : entityLink(named));
+
+// The first sentence, and the others on request.
+function sentences(evidence, named) {
+  const [best, ...others] = evidence.map(([sentence, article]) =>
+    element("blockquote", {}, withNamesMarked(sentence, named), citation(articles[article])));
+  const summary = element("summary", { className: "faint" }, counted(others.length, "more sentence"));
+  return [best, others.length > 0 && element("details", {}, summary, others)];
+}
+
 function relationItem(relation, entity) {
   const ends = [relation.subject, relation.object];
-  const [subject, object] = ends.map((end) => (end === entity ? end.name : entityLink(end)));
-  const [best, ...others] = relation.evidence.map(([sentence, article]) =>
-    element("blockquote", {}, withNamesMarked(sentence, ends),
-      element("cite", { className: "faint" }, articleLink(articles[article]))));
-  const summary = element("summary", { className: "faint" }, counted(others.length, "more sentence"));
+  const [subject, object] = ends.map((end) => nameOrLink(end, entity));
   return element("li", {},
     element("div", {}, subject, element("span", { className: "phrase" }, ` ${relation.phrase} `), object,
       relation.former && tag("former"),
+      relation.details.map(tag),
       relation.support > 1 && tag(counted(relation.support, "article"))),
-    best,
-    others.length > 0 && element("details", {}, summary, others));
+    sentences(relation.evidence, ends));
 }
 
 function entityPanel(entity, drawing) {
@@ -75,7 +82,10 @@ function entityPanel(entity, drawing) {
     entity.aliases.length > 0 &&
       element("p", { className: "faint" }, `Also: ${entity.aliases.slice(0, ALIASES_LISTED).join(", ")}`),
     expand,
+    section("What happened", entity.events, (event) => eventItem(event, entity)),
+    section("Offices", entity.offices, (office) => officeItem(office, entity)),
     from("extracted", "Stated in the news"),
+    section("Quotes", entity.quotes, quoteItem),
     from("imported", "From knowledge bases"),
     from("inferred", "Inferred"),
     section("Often in the same sentence", entity.companions,
@@ -87,10 +97,12 @@ function entityPanel(entity, drawing) {
 function pairPanel(entity, other) {
   const relations = relationsOf(entity).filter((relation) => otherEnd(relation, entity) === other);
   const shared = (one, two) => one.companions.find(([rank]) => rank === two.rank)?.[1];
-  const sentences = shared(entity, other) ?? shared(other, entity);
+  const together = shared(entity, other) ?? shared(other, entity);
   return [
     element("h2", {}, entityLink(entity), " and ", entityLink(other)),
-    sentences && element("p", { className: "faint" }, `Named together in ${counted(sentences, "sentence")}.`),
+    together && element("p", { className: "faint" }, `Named together in ${counted(together, "sentence")}.`),
+    section("What happened", entity.events.filter(({ parties }) => parties.includes(other)),
+      (event) => eventItem(event, entity)),
     section("Relations", relations, (relation) => relationItem(relation, entity)),
   ];
 }
@@ -108,5 +120,6 @@ function overviewPanel() {
     element("p", { className: "faint" }, advice),
     section("Most mentioned", entities.filter(({ count }) => count),
       (entity) => entityRow(entity, counted(entity.count, "article"))),
+    section("Stories", stored.stories, storyItem),
   ];
 }
