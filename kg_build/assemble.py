@@ -193,16 +193,16 @@ def _sentences(places: pl.DataFrame, articles: pl.DataFrame) -> pl.DataFrame:
 
 def with_analytics_of(old: GraphTables, new: GraphTables) -> GraphTables:
     """Copy the last analytics to the nodes of the new graph that existed then."""
-    # A story or a set of duplicates has the id of its earliest article, which may now be gone.
+    # A group of articles has the id of its earliest, which may now be gone.
     earliest = pl.col("id").first()
     original = earliest.over(pl.coalesce("duplicate_of", "id"))
-    in_story = pl.col("story").is_not_null() & (pl.len().over("story") > 1)
+    in_group = pl.col("same_news").is_not_null() & (pl.len().over("same_news") > 1)
     articles = (
         old.articles.join(new.articles, on="id", how="semi")
         .sort("dated_at", "id")
         .select(
             "id",
-            story=pl.when(in_story).then(earliest.over("story")),
+            same_news=pl.when(in_group).then(earliest.over("same_news")),
             duplicate_of=pl.when(original != pl.col("id")).then(original),
         )
     )

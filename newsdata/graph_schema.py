@@ -10,7 +10,7 @@ import polars as pl
 from newsdata.ontology import CO_OCCURS, HOLDS
 from newsdata.tables import TIME
 
-# `build --analytics` fills `story` and `duplicate_of` here, and `pagerank` and `community` in
+# `build --analytics` fills `same_news` and `duplicate_of` here, and `pagerank` and `community` in
 # ENTITIES. `dated_at` is never null: it is `published_at`, or else the first time at which the
 # article was logged, or else the time of ingestion.
 ARTICLES = pl.Schema(
@@ -23,6 +23,7 @@ ARTICLES = pl.Schema(
         "category": pl.String(),
         "story": pl.String(),
         "duplicate_of": pl.String(),
+        "same_news": pl.String(),
     }
 )
 
@@ -223,7 +224,7 @@ NODE_TYPES = {
         ),
     ),
     "NewsEvent": NodeType("events", tuple(name for name in EVENTS if not name.endswith("_id"))),
-    "Quote": NodeType("quotes", ("id", "text", "direct", "speaker")),
+    "Quote": NodeType("quotes", ("id", "text", "direct", "speaker", "start")),
     "Office": NodeType("offices", ("id", "name")),
     "Story": NodeType("stories", tuple(STORIES)),
 }

@@ -17,7 +17,7 @@ import polars as pl
 from cypher.values import BOOKKEEPING, Node, Relationship
 from newsdata.errors import NewskgError
 from newsdata.graph_schema import NODE_LABELS
-from newsdata.ontology import ENTITY_TYPES
+from newsdata.ontology import ENTITY_TYPES, HOLDS
 from newskg.results.display import name_of
 
 if TYPE_CHECKING:
@@ -280,7 +280,11 @@ def _for_polars(dtype: Any, value: Any) -> Any:
 
 def _elements_of_edge_row(row: Row) -> Iterator[Element]:
     for end in ("subject", "object"):
-        if (entity := row[f"{end}_id"]) is not None:
+        if end == "object" and row["relation"] == HOLDS and row.get("office"):
+            yield Node(
+                row["object_id"], ["Office"], {"id": row["object_id"], "name": row["office"]}
+            )
+        elif (entity := row[f"{end}_id"]) is not None:
             yield Node(str(entity), ["Entity"], {"id": str(entity), "name": row.get(end)})
     if all(row[name] is not None for name in EDGE_COLUMNS):
         ends = str(row["subject_id"]), str(row["object_id"])

@@ -106,16 +106,16 @@ def test_a_rule_named_like_a_newer_relation_keeps_its_default_of_any_type():
     assert assemble.with_valid_types(facts, named, Rules(relations=own)).equals(facts)
 
 
-def test_stories_and_copies_are_renamed_when_their_earliest_article_goes():
+def test_same_news_and_copies_are_renamed_when_their_earliest_article_goes():
     def graph(*rows):
-        columns = "id", "story", "duplicate_of"
+        columns = "id", "same_news", "duplicate_of"
         rows = [dict(zip(columns, row, strict=False)) for row in rows]
         dated = [r | {"dated_at": datetime(2025, 3, 1 + n, tzinfo=UTC)} for n, r in enumerate(rows)]
         return tables.GraphTables(articles=pl.DataFrame(dated, graph_schema.ARTICLES))
 
     old = graph("aa", "zaa", "ca", "daa", "xx", "yxx", "q")
     carried = assemble.with_analytics_of(old, graph(*"zcdyq")).articles
-    assert carried.select("id", "story", "duplicate_of").rows() == [
+    assert carried.select("id", "same_news", "duplicate_of").rows() == [
         ("z", "z", None),
         ("c", "z", None),
         ("d", "z", "z"),
