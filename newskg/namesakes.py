@@ -15,13 +15,14 @@ from newsdata.text import fold, name_words_column
 
 # A knowledge base's description can be a whole sentence.
 LONGEST_QUALIFIER = 48
+# A national team's name has this suffix, which the site's pages leave out.
+TEAM = " (team)"
 
 
 class Namesakes:
     def __init__(self, entities: pl.LazyFrame) -> None:
         """`entities` has `id`, `name`, `type` and `description`."""
-        # A national team's name ends in "(team)", which the site's pages leave out.
-        key = name_words_column(pl.col("name").str.strip_suffix(" (team)"))
+        key = name_words_column(pl.col("name").str.strip_suffix(TEAM))
         named = entities.select("id", "name", "type", "description", key=key)
         groups = defaultdict(list)
         for row in named.filter(pl.col("key").is_duplicated()).sort("id").collect().to_dicts():
@@ -42,7 +43,7 @@ class Namesakes:
     def label(self, entity_id: str, name: str) -> str:
         """The name, and then its qualifier if it has one."""
         qualifier = self.qualifier(entity_id)
-        return f"{name}, {qualifier}" if qualifier else name
+        return f"{name.removesuffix(TEAM)}, {qualifier}" if qualifier else name
 
     def find(self, label: str) -> str | None:
         """The id of the namesake that has this label."""

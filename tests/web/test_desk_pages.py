@@ -7,16 +7,11 @@ import pytest
 from newskg import Workspace
 from newskg.web.charts import Point, make_chart
 
-OPEN_TO_ALL = {
-    "home",
-    "suggestions",
-    "connect",
-    "entity",
-    "neighbours",
-    "facts",
-    "timeline",
-    "sentences",
-}
+OPEN_TO_ALL = (
+    *("connect", "entity", "facts", "home", "neighbours", "sentences", "suggestions", "timeline"),
+    *("offices", "events", "entity_events", "event"),
+    *("quotes", "quotes_about", "stories", "entity_stories", "story"),
+)
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ verb or a custom rule's type, a visitor sees only a co-occurrence: that the sent
 entities.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,13 +14,24 @@ from urllib.parse import urlencode
 
 from django.urls import reverse
 
-from newsdata.ontology import CO_OCCURS, relation_phrase
+from newsdata.ontology import CO_OCCURS, RELATION_TYPES, relation_phrase
 from newsdata.sql.listing import Article
+from newskg.event_visibility import SENTENCE_ONLY_KINDS
+from newskg.namesakes import namesakes
 from newskg.visibility import Row, VisibleEdge, is_public, published_articles
+from newskg.web.explorer import wording
 from newskg.web.site.articles import TextRun, link_entities
+from newskg.wording import event_summary
 from newskg.workspace import Workspace
 
-DETAILS = ("relation", "predicate", "former", "origin", "support", "sentence", "fact_id")
+# The `relation` of an edge that is an event. Its subject is the actor, and its object the target.
+EVENT = "EVENT"
+DETAILS = (
+    *("relation", "predicate", "former", "origin", "support", "sentence", "fact_id"),
+    *("role", "share", "since", "until", "event_id", "kind", "status"),
+)
+# With these, the role only repeats the relation: "founded Norvik, as founder".
+WITHOUT_ROLE = ("FOUNDED", "OWNS")
 
 
 @dataclass(frozen=True)
@@ -34,6 +46,14 @@ class Claim:
     sentence: str | None = None
     article: Article | None = None
     fact_id: str | None = None
+    role: str | None = None
+    share: float | None = None
+    since: str | None = None
+    until: str | None = None
+    event_id: str | None = None
+    """Set if the edge is an event. Its `status` must then be shown with its phrase."""
+    kind: str | None = None
+    status: str | None = None
 
     @property
     def is_co_occurrence(self) -> bool:
@@ -42,6 +62,8 @@ class Claim:
 
     @property
     def staff_only(self) -> bool:
+        if self.event_id:
+            return self.kind in SENTENCE_ONLY_KINDS
         return not is_public(self.relation, self.origin)
 
     def as_co_occurrence(self) -> "Claim":
@@ -52,10 +74,41 @@ class Claim:
 
     @property
     def phrase(self) -> str:
-        return relation_phrase(self.relation, self.predicate)
+        """The words between the subject and the object, such as "owned 49% of"."""
+        if self.kind:
+            return wording.kind_words(self.kind)
+        phrase = relation_phrase(self.relation, self.predicate)
+        if self.former and self.relation in RELATION_TYPES:
+            phrase = wording.past_tense(phrase)
+        if self.share and self.relation == "OWNS":
+            phrase += f" {wording.percent_words(self.share)} of"
+        return phrase
+
+    @property
+    def details(self) -> str:
+        """The words after the object, such as ", as chairman, until May 2004"."""
+        parts = [wording.period_words(self.since, self.until, bool(self.former))]
+        if self.share and self.relation != "OWNS":
+            parts.insert(0, f"with a stake of {wording.percent_words(self.share)}")
+        # A role is free text, and it may come from another article. It needs its evidence here.
+        stated = self.role and self.role.casefold() in (self.sentence or "").casefold()
+        if stated and self.relation not in WITHOUT_ROLE:
+            parts.insert(0, f"as {self.role}".removesuffix(" of"))
+        return "".join(f", {part}" for part in parts if part)
+
+    @property
+    def summary(self) -> list[TextRun]:
+        """How an event reads. Empty for a relation."""
+        return summary_runs(self.kind, self.subject, self.object) if self.kind else []
+
+    @property
+    def status_words(self) -> str:
+        return wording.status_words(self.status) if self.status else ""
 
     @property
     def url(self) -> str:
+        if self.event_id:
+            return reverse("explorer:event", args=[self.event_id])
         return evidence_url(self.subject["id"], self.object["id"], self.is_co_occurrence)
 
     @property
@@ -70,6 +123,7 @@ class Viewer:
         self.graph, self.staff, self.storage = workspace.graph, staff, workspace.storage
         if not staff:
             self.graph.require_public()
+        self.namesakes = namesakes(self.storage)
 
     def articles(self, ids: Iterable[str]) -> dict[str, Article]:
         return published_articles(self.storage, ids)
@@ -99,6 +153,17 @@ def evidence_url(first: str, second: str, together: bool) -> str:
     if together:
         return reverse("explorer:sentences", args=[first, second])
     return f"{reverse('explorer:connect')}?{urlencode({'from': first, 'to': second})}#evidence"
+
+
+def summary_runs(kind: str, actor: Row | None, target: Row | None) -> list[TextRun]:
+    """An event's summary, with a run for each party. Two parties may have one name."""
+    parties = {key: party for key, party in (("<actor>", actor), ("<target>", target)) if party}
+    summary = event_summary(kind, "<actor>" if actor else None, "<target>" if target else None)
+    return [
+        TextRun(parties[part]["name"], parties[part]["id"]) if part in parties else TextRun(part)
+        for part in re.split("(<actor>|<target>)", summary if parties else "")
+        if part
+    ]
 
 
 def mark_entities(sentence: str, *entities: Row) -> list[TextRun]:

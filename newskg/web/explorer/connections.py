@@ -16,6 +16,7 @@ from newsdata.sql.listing import Article
 from newskg.visibility import Row, is_public
 from newskg.web.explorer import drawings
 from newskg.web.explorer.claims import Claim, Viewer, mark_entities
+from newskg.web.explorer.news import Event, load_events
 from newskg.web.site.articles import TextRun
 
 PATHS = 4
@@ -24,6 +25,7 @@ PATHS_TRIED = 10
 SENTENCES_A_PAGE = 25
 ARTICLES = 8
 ARTICLES_TRIED = 30
+EVENTS = 10
 ALTERNATIVES = 4
 # A line break, or a full stop after a word that is too long to be "Mr." or "Inc.".
 SENTENCE_END = re.compile(r'\n|(?<=[^\sA-Z.]{3}[.!?]) +|(?<=[.!?]["”]) +')
@@ -47,6 +49,8 @@ class EntityPath(NamedTuple):
 class EntityConnection:
     paths: list[EntityPath]
     drawing: str
+    events: list[Event]
+    """The latest events in which both take part."""
     page: Page
     sentences: list[Claim]
     """This page of the sentences that relate the two entities."""
@@ -55,14 +59,14 @@ class EntityConnection:
 
 
 def resolve_name(viewer: Viewer, text: str, before: str = "") -> NameMatch:
-    """Find an entity by id, or else by the best match. A misspelt name only gets suggestions.
+    """Find an entity by id or label, or else by the best match. A misspelt name gets suggestions.
 
     `before` is the id that the field last resolved to. It wins over another entity of the same name
     until the text changes.
     """
     if not text:
         return NameMatch(text, None, [])
-    if entity := viewer.graph.get(text):
+    if entity := viewer.graph.get(viewer.namesakes.find(text) or text):
         return NameMatch(text, entity, [])
     if before and (entity := viewer.graph.get(before)) and entity["name"] == text:
         return NameMatch(text, entity, [])
@@ -85,7 +89,7 @@ def find_connection(
     del paths[PATHS:]
     shared = viewer.graph.named("shared_articles", pair | {"limit": ARTICLES_TRIED})
     articles = viewer.articles(row["article_id"] for row in shared).values()
-    quoted = [(article, _sentence_with_both(article, first, second)) for article in articles]
+    quoted = [(article, sentence_naming(article, first, second)) for article in articles]
     facts = viewer.graph.named(
         "evidence_between", pair | {"limit": viewer.storage.settings.graph.query_rows}
     )
@@ -93,7 +97,8 @@ def find_connection(
     page = Paginator(visible, SENTENCES_A_PAGE).get_page(number)
     return EntityConnection(
         paths,
-        drawings.of_claims((hop for path in paths for hop in path.hops), first, second),
+        drawings.of_claims(viewer, (hop for path in paths for hop in path.hops), first, second),
+        load_events(viewer, EVENTS, entity=first["id"], other=second["id"]).items,
         page,
         viewer.relations(page.object_list),
         sorted(quoted, key=lambda pair: not pair[1])[:ARTICLES],
@@ -136,11 +141,12 @@ class SharedSentences:
         return claims
 
 
-def _sentence_with_both(article: Article, first: Row, second: Row) -> list[TextRun]:
+def sentence_naming(article: Article, *entities: Row) -> list[TextRun]:
+    """The article's first sentence that names all of these entities, if it has one."""
     for sentence in SENTENCE_END.split(f"{article.abstract or ''}\n{article.body or ''}"):
         if len(sentence) <= LONGEST_QUOTATION:
-            runs = mark_entities(sentence, first, second)
-            if sum(bool(run.entity_id) for run in runs) == 2:
+            runs = mark_entities(sentence, *entities)
+            if sum(bool(run.entity_id) for run in runs) == len(entities):
                 return runs
     return []
 

@@ -12,23 +12,32 @@ from newskg.results import Results
 from newskg.results.conversions import elements
 from newskg.results.display import name_of
 from newskg.visibility import Row
-from newskg.web.explorer.claims import Claim, evidence_url
+from newskg.web.explorer.claims import Claim, Viewer, evidence_url
 
 MAX_NODES = 200
-PAGES = {"Entity": "explorer:entity", "Article": "site:article", "Fact": "explorer:fact"}
+PAGES = {
+    "Entity": "explorer:entity",
+    "Article": "site:article",
+    "Fact": "explorer:fact",
+    "NewsEvent": "explorer:event",
+    "Quote": "explorer:quote",
+    "Story": "explorer:story",
+}
 
 
-def of_claims(claims: Iterable[Claim], *entities: Row) -> str:
+def of_claims(viewer: Viewer, claims: Iterable[Claim], *entities: Row) -> str:
     """A line for each claim. Of several with the same ends, the page draws only the first."""
     nodes = {entity["id"]: entity for entity in entities}
     lines = []
     for claim in claims:
         ends = claim.subject["id"], claim.object["id"]
         nodes |= dict(zip(ends, (claim.subject, claim.object), strict=True))
-        phrase = claim.phrase + " (former)" * bool(claim.former)
+        note = claim.status or ("former" if claim.former else None)
+        phrase = f"{claim.phrase} ({note})" if note else claim.phrase
         lines.append(_line(ends, None if claim.is_co_occurrence else phrase, claim.url))
     drawn = [
         _node(key, e["name"], e["type"], e["articles"], reverse("explorer:entity", args=[key]))
+        | {"qualifier": viewer.namesakes.qualifier(key)}
         for key, e in nodes.items()
     ]
     return json.dumps({"nodes": drawn, "lines": lines})

@@ -17,6 +17,7 @@ from newskg.visibility import Row, is_public, says
 from newskg.web.charts import Chart, Point, make_chart
 from newskg.web.explorer import drawings
 from newskg.web.explorer.claims import Claim, Viewer, mark_entities
+from newskg.web.explorer.news import event_claims
 from newskg.web.site.articles import TextRun
 
 NEIGHBOURS_PER_STEP = 12
@@ -78,6 +79,11 @@ def load_neighbourhood(viewer: Viewer, centre: Row, skip: int = 0) -> EntityNeig
     for row, claim in zip(rows_shown, viewer.claims(rows_shown), strict=True):
         if claim:
             known.setdefault(row["id"], []).append(claim)
+    # An event says more of a pair than that they share a sentence.
+    for claim in event_claims(viewer, centre["id"]):
+        other = claim.object if claim.subject["id"] == centre["id"] else claim.subject
+        if other["id"] in known:
+            known[other["id"]].append(claim)
     best = {key: min(claims, key=_vagueness) for key, claims in known.items()}
     neighbours = [(c.subject if c.subject["id"] == key else c.object, c) for key, c in best.items()]
     among = viewer.graph.named("among", {"ids": ",".join(best), "limit": LINES_BETWEEN_NEIGHBOURS})
@@ -85,7 +91,8 @@ def load_neighbourhood(viewer: Viewer, centre: Row, skip: int = 0) -> EntityNeig
     others = [claim for claims in known.values() for claim in claims if claim.origin != "inferred"]
     lines = [*best.values(), *sorted(others, key=_vagueness), *viewer.co_occurrences(among)]
     more = skip + NEIGHBOURS_PER_STEP if ids[NEIGHBOURS_PER_STEP:] else None
-    return EntityNeighbourhood(centre, neighbours, drawings.of_claims(lines, centre), skip, more)
+    drawing = drawings.of_claims(viewer, lines, centre)
+    return EntityNeighbourhood(centre, neighbours, drawing, skip, more)
 
 
 def load_facts(
@@ -143,9 +150,10 @@ def load_timeline(
     return EntityTimeline(*_timeline_chart(days, entity["id"]), page, entries)
 
 
-def _vagueness(claim: Claim) -> tuple[bool, bool, bool, int]:
-    """A sort key that puts typed relations first, then co-occurrences, then free verbs."""
-    return bool(claim.predicate), claim.is_co_occurrence, not claim.sentence, -(claim.support or 0)
+def _vagueness(claim: Claim) -> tuple[int, bool, int]:
+    """A sort key: typed relations first, then events, then co-occurrences, then free verbs."""
+    rank = 1 if claim.event_id else 2 if claim.is_co_occurrence else 3 if claim.predicate else 0
+    return rank, not claim.sentence, -(claim.support or 0)
 
 
 def _quotes(article: Article, sentences: list[str], entity: Row) -> list[list[TextRun]]:

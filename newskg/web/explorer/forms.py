@@ -1,11 +1,16 @@
-"""The forms of the timeline and of the Cypher console."""
+"""The filters of the timeline and of the lists of news, and the form of the Cypher console."""
 
 from typing import Any
 
 from django import forms
 from django.core.validators import MaxValueValidator, MinValueValidator
+from django.http import QueryDict
 
+from newsdata.ontology import EVENT_KINDS
 from newskg.web.explorer.entity import FIRST_DAY, LAST_DAY
+from newskg.web.explorer.news import HARMLESS_KINDS
+from newskg.web.explorer.wording import STATUSES, kind_words
+from newskg.web.limits import SEARCH_LENGTH
 from newskg.web.site.forms import MultilineField
 
 CODE_ATTRS = {
@@ -24,6 +29,35 @@ class DayField(forms.DateField):
 class PeriodForm(forms.Form):
     first = DayField(label="From", required=False)
     last = DayField(label="To", required=False)
+
+
+class WordsForm(forms.Form):
+    """A list's filters. Each field is named after the argument that it gives to `Graph`."""
+
+    words = forms.CharField(
+        required=False, max_length=SEARCH_LENGTH, widget=forms.SearchInput, label="With the words"
+    )
+
+    @property
+    def filters(self) -> dict[str, str]:
+        return {name: value for name, value in self.cleaned_data.items() if value}
+
+
+class EventsForm(WordsForm):
+    status = forms.ChoiceField(required=False, choices=[("", "Any"), *STATUSES.items()])
+
+    def __init__(self, data: QueryDict, staff: bool) -> None:
+        super().__init__(data)
+        # To list a sentence under "Charge" would be to say so in our own words.
+        kinds = sorted(EVENT_KINDS if staff else HARMLESS_KINDS)
+        choices = [(kind, kind_words(kind).capitalize()) for kind in kinds]
+        self.fields["kind"] = forms.ChoiceField(required=False, choices=[("", "Any"), *choices])
+
+
+class StoriesForm(WordsForm):
+    order = forms.ChoiceField(
+        required=False, choices=[("", "Most articles first"), ("latest", "Latest first")]
+    )
 
 
 class ParametersField(forms.CharField):

@@ -87,7 +87,7 @@ def load_overview(viewer: Viewer) -> Overview:
             if rows
         },
         latest=_diverse_facts(viewer.relations(scans.latest)),
-        drawing=drawings.of_claims(links) if links else None,
+        drawing=drawings.of_claims(viewer, links) if links else None,
     )
 
 

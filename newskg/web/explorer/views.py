@@ -1,36 +1,34 @@
-"""The explorer's pages: search, entities and connections, then the console and corrections.
+"""The explorer's pages: search, entities, connections, events, quotes, stories and the console.
 
-`urls.py` restricts the console and the corrections to staff.
+`urls.py` restricts the console to staff.
 """
 
 import json
 import logging
 from collections.abc import Callable
-from datetime import datetime
-from functools import lru_cache, partial, wraps
+from functools import partial, wraps
 from typing import Any
 
-from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django.views.decorators.http import require_http_methods, require_safe
 
 from cypher import named_queries
-from newsdata.decisions import Decision
 from newsdata.errors import NewskgError, NotFound
-from newskg.graph import Graph
 from newskg.visibility import Row
-from newskg.web.accounts.audit import audit, notify_and_audit
-from newskg.web.explorer.claims import Claim, Viewer
+from newskg.web.accounts.audit import audit
+from newskg.web.explorer.claims import Viewer
 from newskg.web.explorer.connections import SharedSentences, find_connection, resolve_name
 from newskg.web.explorer.console import DEFAULT_QUERY, example_fields, run_query
 from newskg.web.explorer.entity import load_facts, load_neighbourhood, load_timeline
-from newskg.web.explorer.forms import ConsoleForm, PeriodForm
+from newskg.web.explorer.forms import ConsoleForm, EventsForm, PeriodForm, StoriesForm, WordsForm
+from newskg.web.explorer.news import load_event, load_events, load_quotes, load_stories, load_story
+from newskg.web.explorer.offices import load_offices
 from newskg.web.explorer.overview import load_overview
 from newskg.web.resubmission import redisplays_form
-from newskg.web.runtime import live_feed, workspace
+from newskg.web.runtime import workspace
 from newskg.web.site.forms import search_text
 
 log = logging.getLogger(__name__)
@@ -38,16 +36,13 @@ log = logging.getLogger(__name__)
 MATCHES = 50
 SUGGESTIONS = 8
 PREVIEW_LENGTH = 6
+NEWS_PREVIEW_LENGTH = 4
 PAGE_LENGTH = 25
-MERGE_CANDIDATES = 10
-DUPLICATES = 20
-MAX_SENTENCES = 1_000
 
 
-def _graph_page(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
-    """Allow only GET and HEAD, pass a Viewer, and show a 503 page if the graph cannot answer."""
+def with_viewer(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    """Pass a Viewer, and show a 503 page if the graph cannot answer."""
 
-    @require_safe
     @wraps(view)
     def wrapped(request: HttpRequest, **arguments: Any) -> HttpResponse:
         try:
@@ -63,24 +58,28 @@ def _graph_page(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse
     return wrapped
 
 
-@_graph_page
+def graph_page(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    return require_safe(with_viewer(view))
+
+
+@graph_page
 def home(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     if not (query := search_text(request, "q")):
         return render(request, "explorer/home.html", {"overview": load_overview(viewer)})
-    matches = viewer.graph.search(query, MATCHES)
+    matches = _search(viewer, query, MATCHES)
     context = {"query": query, "matches": matches, "most": MATCHES}
     return render(request, "explorer/search.html", context)
 
 
-@_graph_page
+@graph_page
 def suggestions(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     """Autocomplete for a name field. The request's only parameter is that field."""
     text = search_text(request, next(iter(request.GET), "q"))
-    matches = viewer.graph.search(text, SUGGESTIONS) if len(text) > 1 else []
+    matches = _search(viewer, text, SUGGESTIONS) if len(text) > 1 else []
     return render(request, "explorer/parts/suggestions.html", {"matches": matches, "text": text})
 
 
-@_graph_page
+@graph_page
 def connect(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     first, second = (
         resolve_name(viewer, search_text(request, end), search_text(request, f"{end}_was"))
@@ -93,14 +92,19 @@ def connect(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     return render(request, "explorer/connect.html", context)
 
 
-@_graph_page
+@graph_page
 def profile(request: HttpRequest, viewer: Viewer, id: str) -> HttpResponse:
-    entity = _entity_or_404(viewer, id)
+    entity = entity_or_404(viewer, id)
     if entity["id"] != id:
         # The entity was merged. The redirect is temporary, because a merge can be undone.
         return redirect("explorer:entity", entity["id"])
     context = {
         "entity": entity,
+        "events": load_events(viewer, NEWS_PREVIEW_LENGTH, entity=id),
+        "quotes": load_quotes(viewer, NEWS_PREVIEW_LENGTH, entity=id),
+        "stories": load_stories(viewer, NEWS_PREVIEW_LENGTH, entity=id),
+        "offices": load_offices(viewer, NEWS_PREVIEW_LENGTH, entity=id),
+        "others": viewer.graph.many(viewer.namesakes.others(id)).values(),
         "neighbourhood": load_neighbourhood(viewer, entity, _skip(request)),
         "facts": load_facts(viewer, id, PREVIEW_LENGTH),
         "timeline": load_timeline(viewer, entity, PREVIEW_LENGTH),
@@ -108,31 +112,86 @@ def profile(request: HttpRequest, viewer: Viewer, id: str) -> HttpResponse:
     return render(request, "explorer/entity.html", context)
 
 
-@_graph_page
+@graph_page
 def neighbours(request: HttpRequest, viewer: Viewer, id: str) -> HttpResponse:
-    neighbourhood = load_neighbourhood(viewer, _entity_or_404(viewer, id), _skip(request))
+    neighbourhood = load_neighbourhood(viewer, entity_or_404(viewer, id), _skip(request))
     return render(request, "explorer/parts/neighbours.html", {"neighbourhood": neighbourhood})
 
 
-@_graph_page
+@graph_page
 def all_facts(request: HttpRequest, viewer: Viewer, id: str) -> HttpResponse:
-    entity, only = _entity_or_404(viewer, id), request.GET.get("relation")
+    entity, only = entity_or_404(viewer, id), request.GET.get("relation")
     listed = load_facts(viewer, entity["id"], PAGE_LENGTH, request.GET.get("page"), only)
     return render(request, "explorer/facts.html", {"entity": entity, "facts": listed, "only": only})
 
 
-@_graph_page
+@graph_page
+def offices(request: HttpRequest, viewer: Viewer, id: str) -> HttpResponse:
+    entity = entity_or_404(viewer, id)
+    page = load_offices(viewer, PAGE_LENGTH, request.GET.get("page"), entity=entity["id"])
+    return render(request, "explorer/offices.html", {"entity": entity, "page": page})
+
+
+@graph_page
+def events(request: HttpRequest, viewer: Viewer, id: str | None = None) -> HttpResponse:
+    """All events, or those of one entity."""
+    entity = entity_or_404(viewer, id) if id else None
+    load = partial(load_events, viewer, entity=entity and entity["id"])
+    form = EventsForm(request.GET, viewer.staff)
+    return _filtered_list(request, "explorer/events.html", form, load, entity=entity)
+
+
+@graph_page
+def event(request: HttpRequest, viewer: Viewer, id: str) -> HttpResponse:
+    found = load_event(viewer, id)
+    page = Paginator(found.reports, PAGE_LENGTH).get_page(request.GET.get("page"))
+    stories = load_stories(viewer, 1, article=found.latest.article.id).items
+    context = {"event": found, "page": page, "stories": stories}
+    return render(request, "explorer/event.html", context)
+
+
+@graph_page
+def quotes(request: HttpRequest, viewer: Viewer, id: str, about: bool = False) -> HttpResponse:
+    """What an entity said, or what was said `about` it."""
+    entity = entity_or_404(viewer, id)
+    load = partial(load_quotes, viewer, **{"about" if about else "entity": entity["id"]})
+    form = WordsForm(request.GET)
+    return _filtered_list(request, "explorer/quotes.html", form, load, entity=entity, about=about)
+
+
+@graph_page
+def stories(request: HttpRequest, viewer: Viewer, id: str | None = None) -> HttpResponse:
+    """All stories, or those that mention one entity."""
+    entity = entity_or_404(viewer, id) if id else None
+    load = partial(load_stories, viewer, entity=entity and entity["id"])
+    form = StoriesForm(request.GET)
+    return _filtered_list(request, "explorer/stories.html", form, load, entity=entity)
+
+
+@graph_page
+def story(request: HttpRequest, viewer: Viewer, id: str) -> HttpResponse:
+    found, articles = load_story(viewer, id)
+    number = request.GET.get("page")
+    context = {
+        "story": found,
+        "page": load_events(viewer, PAGE_LENGTH, number, story=found["id"], order="earliest"),
+        "articles": Paginator(articles, PAGE_LENGTH).get_page(request.GET.get("articles")),
+    }
+    return render(request, "explorer/story.html", context)
+
+
+@graph_page
 def whole_timeline(request: HttpRequest, viewer: Viewer, id: str) -> HttpResponse:
-    entity, form = _entity_or_404(viewer, id), PeriodForm(request.GET)
+    entity, form = entity_or_404(viewer, id), PeriodForm(request.GET)
     period = form.cleaned_data if form.is_valid() else {}
     listed = load_timeline(viewer, entity, PAGE_LENGTH, request.GET.get("page"), **period)
     context = {"entity": entity, "timeline": listed, "form": form}
     return render(request, "explorer/timeline.html", context, status=400 if form.errors else 200)
 
 
-@_graph_page
+@graph_page
 def sentences(request: HttpRequest, viewer: Viewer, id: str, other: str) -> HttpResponse:
-    first, second = _entity_or_404(viewer, id), _entity_or_404(viewer, other)
+    first, second = entity_or_404(viewer, id), entity_or_404(viewer, other)
     try:
         pages = Paginator(SharedSentences(viewer, first, second), PAGE_LENGTH)
     except NewskgError:
@@ -170,114 +229,27 @@ def console(request: HttpRequest) -> HttpResponse:
     return render(request, "explorer/console.html", context, status=400 if form.errors else 200)
 
 
-@_graph_page
-def decisions(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    built, latest_first = viewer.graph.built_at(), reversed(viewer.graph.curation.decisions())
-    # Each decision is paired with whether it still waits for a build to apply it.
-    statuses = [(each, built is None or each.made_at > built) for each in latest_first]
-    page = Paginator(statuses, PAGE_LENGTH).get_page(request.GET.get("page"))
-    context: dict = {"page": page, "state": live_feed().state}
-    try:
-        context["duplicates"] = _likely_duplicates(viewer.graph)
-    except NewskgError as error:
-        # Undoing must work even when the graph does not answer.
-        context["problem"] = error.for_web
-    return render(request, "explorer/corrections.html", context)
-
-
-@_graph_page
-def correct(request: HttpRequest, viewer: Viewer, id: str) -> HttpResponse:
-    entity, query = _entity_or_404(viewer, id), search_text(request, "q")
-    matches = viewer.graph.search(query or entity["name"], MERGE_CANDIDATES)
-    context = {"entity": entity, "query": query, "matches": [m for m in matches if m["id"] != id]}
-    return render(request, "explorer/correct.html", context)
-
-
-@_graph_page
-def fact(request: HttpRequest, viewer: Viewer, id: str) -> HttpResponse:
-    return render(request, "explorer/reject.html", {"claims": _sentences_of_fact(viewer, id)})
-
-
-@require_POST
-def merge(request: HttpRequest) -> HttpResponse:
-    pair = request.POST.get("entity", ""), request.POST.get("other", "")
-    return _decide(request, "merge", partial(workspace().graph.curation.merge, *pair))
-
-
-@require_POST
-def split(request: HttpRequest) -> HttpResponse:
-    names = request.POST.get("entity", ""), *request.POST.getlist("alias")
-    return _decide(request, "split", partial(workspace().graph.curation.split, *names))
-
-
-@require_POST
-def reject(request: HttpRequest) -> HttpResponse:
-    if not (facts := request.POST.getlist("fact")):
-        messages.error(request, "No sentence was ticked, so nothing was rejected.")
-        return redirect("explorer:corrections")
-    return _decide(request, "reject", partial(workspace().graph.curation.reject, *facts))
-
-
-@require_POST
-def undo(request: HttpRequest, number: int) -> HttpResponse:
-    return _decide(request, "undo", partial(workspace().graph.curation.undo, number))
-
-
-def _entity_or_404(viewer: Viewer, entity_id: str) -> Row:
+def entity_or_404(viewer: Viewer, entity_id: str) -> Row:
     if entity := viewer.graph.get(entity_id):
         return entity
     raise Http404
 
 
+def _filtered_list(
+    request: HttpRequest, template: str, form: WordsForm, load: Callable[..., Any], **context: Any
+) -> HttpResponse:
+    if form.is_valid():
+        context["page"] = load(PAGE_LENGTH, request.GET.get("page"), **form.filters)
+    return render(request, template, context | {"form": form}, status=400 if form.errors else 200)
+
+
+def _search(viewer: Viewer, text: str, limit: int) -> list[Row]:
+    """Fuzzy search, unless the text is a namesake's label, as a suggestion fills it in."""
+    if entity_id := viewer.namesakes.find(text):
+        return list(viewer.graph.many([entity_id, *viewer.namesakes.others(entity_id)]).values())
+    return list(viewer.graph.search(text, limit))
+
+
 def _skip(request: HttpRequest) -> int:
     text = request.GET.get("skip", "")
     return int(text) if text.isdecimal() and len(text) < 8 else 0
-
-
-def _decide(request: HttpRequest, action: str, record: Callable[..., Decision]) -> HttpResponse:
-    """Record a decision. The build that applies it runs in the background."""
-    try:
-        decision = record(wait=False)
-    except NewskgError as error:
-        messages.error(request, error.for_web)
-    else:
-        label = action if action == decision.kind else f"{action} {decision.kind}"
-        notify_and_audit(request, label, decision.summary)
-        messages.success(
-            request, f"{label.capitalize()}: {decision.summary}. The graph will follow."
-        )
-    return redirect("explorer:corrections")
-
-
-def _likely_duplicates(graph: Graph) -> list[dict]:
-    """Pairs of entities to offer for merging, except those already merged or split by staff."""
-    decisions = graph.curation.decisions()
-    merged = [{e["id"] for e in d.details["entities"]} for d in decisions if d.kind == "merge"]
-    split_off = {alias for d in decisions if d.kind == "split" for alias in d.details["aliases"]}
-    return [
-        pair
-        for pair in _duplicate_pairs(graph, graph.built_at())
-        if {pair["id"], pair["other_id"]} not in merged
-        and split_off.isdisjoint((pair["name"], pair["other_name"]))
-    ][:DUPLICATES]
-
-
-@lru_cache(maxsize=1)
-def _duplicate_pairs(graph: Graph, _built: datetime | None) -> list[dict]:
-    """`_built` is only part of the cache key, so that each build gives a new result."""
-    pairs = graph.named("duplicates", {"limit": 10 * DUPLICATES})
-    # Pairs of different types go last: a town and its club are usually two entities.
-    return sorted(pairs, key=lambda pair: pair["type"] != pair["other_type"])
-
-
-def _sentences_of_fact(viewer: Viewer, fact_id: str) -> list[Claim]:
-    """Every sentence that states the same relation as this fact.
-
-    The relation stays in the graph until all of them are rejected.
-    """
-    [fact] = viewer.graph.named("evidence", {"fact": fact_id})
-    edge = {"from": fact["subject_id"], "to": fact["object_id"], "relation": fact["relation"]}
-    rows = viewer.graph.named("evidence_between", edge | {"limit": MAX_SENTENCES})
-    claims = viewer.relations(rows)
-    same = fact["subject_id"], fact["predicate"]
-    return [claim for claim in claims if (claim.subject["id"], claim.predicate) == same]

@@ -80,3 +80,13 @@ def entities_of(article_id: str) -> list[Mapping[str, Any]]:
     except NewskgError:
         return []
     return [{**row, "name": display_name(row["name"])} for row in rows]
+
+
+def story_of(article_id: str) -> Mapping[str, Any] | None:
+    """The story that an article shares with others. None if the graph is missing or down."""
+    try:
+        workspace().graph.require_public()
+        rows = workspace().graph.stories(article=article_id)
+    except NewskgError:
+        return None
+    return next((row for row in rows if row["articles"] > 1), None)

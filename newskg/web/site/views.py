@@ -137,6 +137,7 @@ def article(request: HttpRequest, id: str) -> HttpResponse:
     context = {
         "story": article_page(found, entities),
         "scheduled": scheduled,
+        "part_of": topics.story_of(id),
         "entities": topics.group_by_kind((row["type"], row) for row in entities[:ENTITIES_LISTED]),
         "related": recommendation_teasers(related),
     }

@@ -1,4 +1,4 @@
-"""`{% load newspaper %}`: the masthead, navigation links, and filters for fields and dates."""
+"""`{% load newspaper %}`: the masthead, navigation links, entities' names, fields and dates."""
 
 from datetime import datetime, timedelta
 from typing import Any
@@ -13,9 +13,9 @@ from django.utils.html import format_html
 from django.utils.http import urlencode
 from django.utils.text import capfirst
 
+from newskg.namesakes import Namesakes, namesakes
 from newskg.web.runtime import workspace
 from newskg.web.site.articles import shortened
-from recommend.feed.topics import Topic
 
 SECTIONS_SHOWN = 9
 NEVER_RETURNED_TO = ("site:home", "site:more", "accounts:new_password")
@@ -88,13 +88,25 @@ def section_name(category: str) -> str:
     return capfirst(category.replace("_", " "))
 
 
-@register.filter
-def has_namesake(topic: Topic, topics: list[Topic]) -> bool:
-    """Whether another topic has the same name, as a country and its team do.
+@register.simple_tag(takes_context=True)
+def label(context: template.Context, entity_id: str, name: str) -> str:
+    """An entity's name as plain text, with what tells it from its namesakes."""
+    return _namesakes(context).label(entity_id, name)
 
-    The page then shows the kind of each.
-    """
-    return sum(other.name == topic.name for other in topics) > 1
+
+@register.simple_tag(takes_context=True)
+def qualifier(context: template.Context, entity_id: str) -> str:
+    """Markup to follow an entity's name: what tells it from its namesakes, if it has any."""
+    words = _namesakes(context).qualifier(entity_id)
+    return format_html(' <small class="qualifier">({})</small>', words) if words else ""
+
+
+def _namesakes(context: template.Context) -> Namesakes:
+    """Looked up once for each request, because a page has hundreds of names."""
+    request = context["request"]
+    if not hasattr(request, "namesakes"):
+        request.namesakes = namesakes(workspace().storage)
+    return request.namesakes
 
 
 @register.filter

@@ -120,6 +120,7 @@ class Picture extends Canvas {
       const selected = node.id === this.centre || this.selected.includes(node.id);
       const look = this.nodeLook({ ...node, share: (0.6 * node.articles) / most, selected });
       look.font.size = 20;
+      if (node.qualifier) look.label += `\n(${this.nodeLook({ name: node.qualifier }).label})`;
       return { id: node.id, ...look, opacity: near.has(node.id) ? 1 : 0.45 };
     }));
     this.showLines(this.lines, ({ from, to, phrase }) => {
