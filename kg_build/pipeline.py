@@ -38,7 +38,7 @@ from kg_build.versions import graph_version
 from kg_build.workers.jobs import ONE_THREAD, processes
 from newsdata import graph_schema
 from newsdata.catalogue import Catalogue
-from newsdata.decisions import Decision, rejected_facts
+from newsdata.decisions import Decision, rejected_ids
 from newsdata.progress import task
 from newsdata.tables import TEXT_FIELDS
 
@@ -79,7 +79,7 @@ def write_tables(
         candidates = assemble.with_valid_types(candidates, entities, rules)
         facts = without_rejected(without_restated(candidates, decisions), decisions)
         taught = found.facts.each(*rejected_examples.COLUMNS)
-        alike = rejected_examples.like_rejected(taught, rejected_facts(decisions))
+        alike = rejected_examples.like_rejected(taught, rejected_ids(decisions))
         facts = facts.filter(~pl.col("id").is_in(alike))
         facts, relations, offices, holdings = standing_tables(
             facts, changes, entities, nodes, scan_table(folder, "mentions")
