@@ -46,6 +46,8 @@ class Report(NamedTuple):
     headline: bool
     another: bool
     """Whether its words set it apart from the events before it, as "a second bomb" does."""
+    people: int
+    """How many of its parties were taken for people."""
 
 
 def find_events(doc: Doc) -> Doc:
@@ -121,6 +123,7 @@ def _report(found: Candidate, names: Names) -> Report:
         coming=found.status == "planned" and not (found.date and _is_past(found.date.root)),
         headline=sentence.start == 0 and not sentence.text.rstrip().endswith("."),
         another=found.is_another,
+        people=sum(name.kind == "Person" for name in named),
     )
 
 

@@ -8,6 +8,7 @@ must agree with its roles and its status.
 from spacy.tokens import Span, Token
 
 from kg_build.events.candidates import Candidate, Party
+from kg_build.events.kinds import SENSITIVE_KINDS
 from kg_build.events.roles import has_passive_actor, parse_agrees
 from kg_build.mentions.labels import PERSON
 from kg_build.relations.assertion import (
@@ -21,19 +22,18 @@ from kg_build.relations.attribution import ALLEGING, Attribution, is_unreliable,
 from kg_build.relations.killings import OPEN_QUESTION, PROCEEDINGS
 from kg_build.relations.names import Names, same_name
 from kg_build.relations.retractions import REACH, refutes
-from newsdata.ontology import DAMAGING_EVENT_KINDS
 from newsdata.text import words
 
-SENSITIVE_KINDS = (*DAMAGING_EVENT_KINDS, "death")
 SENSITIVE_THRESHOLD = 0.75
 
 FIRST_PERSON = words("i me my we us our")
 HEARSAY = words("allegedly alleged reportedly supposedly purportedly rumoured rumored apparently")
-# What these words govern has not taken place: "called for her arrest", "escaped a ban".
+# What these words govern has not taken place: "feared arrest", "escaped a ban".
 SUPPOSING = words(
-    """avoid escape threaten threat seek demand call urge fear risk want warrant plot plan conspire
-    attempt try prevent fake cheat evade"""
+    """avoid escape threaten threat fear risk warrant plot plan conspire attempt try prevent fake
+    cheat evade"""
 )
+DEMANDING = words("call urge demand recommend want seek ask petition")
 # What these govern is still to come, or else off: "is tipped to win", "has no plans to quit".
 PROSPECTS = words(
     """tip favourite favorite expect hope aim plan intend intention odds chance bid want seek due
@@ -46,18 +46,20 @@ RUMOURS = words("rumour rumor speculation report hoax claim")
 UNOFFICIAL = words(
     "source witness rumour rumor newspaper tabloid website neighbour neighbor he she"
 )
+OFFICIAL = words(
+    """police officer detective sheriff prosecutor attorney judge coroner minister spokesman
+    spokeswoman spokesperson lawyer solicitor publicist agent official"""
+)
 # With one of these in its sentence, a killing is most likely part of a plot.
 PLOTS = words("spoiler deepfake storyline finale character fictional hoax spoof parody episode")
 # "The opera ends with" and "the film tells how" lead into a plot too.
 WORKS = words("film movie novel opera play drama musical thriller story series book game plot")
-# People "attack", "hit" and "shoot" in debates, in sport and on film sets too.
-FIGURATIVE = words(
-    "attack hit strike blast beat fire shoot shot target slam savage assail ambush raid challenge"
-)
+# People "attack", "hit" and "seize" in debates and in sport too, so an attack needs one of these.
 VIOLENCE = words(
-    """kill dead death die murder wound injure injury hurt hospital gun gunman bullet knife stab
-    bomb weapon assault violent violence police arrest charge jail convict court trial victim punch
-    kick bottle rob kidnap assassination assassinate militant soldier"""
+    """kill killing dead death die murder slay wound injure hospital gun gunman bullet shoot
+    shooting knife stab stabbing bomb bombing weapon assault violent violence police convict victim
+    punch strangle poison rape torture behead rob kidnap kidnapping abduct abduction hostage
+    assassination assassinate militant soldier"""
 )
 
 
@@ -72,9 +74,8 @@ class Guards:
         trigger, attribution = found.trigger, self._attribution
         if attribution.is_fiction(trigger) or attribution.is_misdescribed(trigger):
             return None
-        sensitive = found.kind in SENSITIVE_KINDS and any(
-            map(_is_person, (found.actor, found.target))
-        )
+        people = map(_is_person, (found.actor, found.target))
+        sensitive = found.kind in SENSITIVE_KINDS and any(people)
         if sensitive and not self._is_sure(found):
             return None
         if has_passive_actor(found) or self._has_speaker_as_party(found):
@@ -105,13 +106,31 @@ class Guards:
         sentence = self._names.sentence(found.trigger.i)
         if found.confidence < SENSITIVE_THRESHOLD or is_question(sentence.root):
             return False
-        figurative = found.kind == "attack" and found.trigger.lemma_.lower() in FIGURATIVE
-        if figurative and VIOLENCE.isdisjoint(token.lemma_.lower() for token in sentence):
+        if _is_demanded(found.trigger):
             return False
+        if found.kind == "attack":
+            violent = any(token.lemma_.lower() in VIOLENCE for token in sentence)
+            # An attacker without a victim is no news, and is often a character in a story.
+            if not violent or found.names[1] is None:
+                return False
         if found.kind in ("attack", "death") and _is_plot(found.trigger, sentence):
             return False
         people = [one for one in (found.actor, found.target) if one and _is_person(one)]
-        return all(parse_agrees(one, found, self._names) for one in people)
+        return all(
+            parse_agrees(one, found, self._names) and not self._is_ambiguous(one) for one in people
+        )
+
+    def _is_ambiguous(self, one: Party) -> bool:
+        """Whether "he" or "the singer" could mean someone else who was just named."""
+        name, names = one.name, self._names
+        if name is None or names.at(one.span.start):
+            return False
+        first, last = map(names.sentence_number, sorted((name.start, one.span.start)))
+        return any(
+            other.kind == PERSON and other.start < one.span.start and not same_name(other, name)
+            for named in names.by_sentence[first : last + 1]
+            for other in named
+        )
 
     def _is_claim(self, found: Candidate, sensitive: bool) -> bool:
         """Whether it rests only on the word of someone who is not speaking of themselves."""
@@ -120,14 +139,16 @@ class Guards:
         blames = found.kind == "attack" and _is_person(found.actor)
         if blames and not self._is_proven(found):
             return True
+        sayings = self._attribution.sayings(trigger)
+        # A speaker takes "the death of Reed" and "Reed, who died in May" for granted.
+        if found.kind == "death" and (trigger.pos_ == "NOUN" or trigger.dep_ == "relcl"):
+            return any(map(is_unreliable, sayings)) or self._is_refuted(trigger)
         if self._attribution.is_quoted(trigger.i, trigger.i) and found.kind != "criticism":
             concerned = [one for one in parties if not sensitive or _is_person(one)]
             own = [one.span.text.lower() in FIRST_PERSON for one in concerned]
             return not (all(own) if sensitive else any(own))
-        sayings = self._attribution.sayings(trigger)
-        if any(map(is_unreliable, sayings)) or (
-            sayings and sensitive and self._is_refuted(trigger)
-        ):
+        refuted = sayings and sensitive and self._is_refuted(trigger)
+        if refuted or any(map(is_unreliable, sayings)):
             return True
         doubtful = [
             saying
@@ -141,7 +162,9 @@ class Guards:
         """Whether the sentence has a verdict, or says in its own voice that the attacker did it."""
         sentence = self._names.sentence(found.trigger.i)
         lemmas = {form for token in sentence for form in (token.lemma_.lower(), token.lower_)}
-        if lemmas & OPEN_QUESTION:
+        predicted = (event.kind for one in sentence.doc._.predictions for event in one.events)
+        # Elsewhere in the article, the verdict may have been overturned.
+        if lemmas & OPEN_QUESTION or "acquittal" in predicted:
             return False
         if any(map(is_conviction, sentence)):
             return True
@@ -156,6 +179,8 @@ class Guards:
         """Whether a private person or an unnamed source says it."""
         for head in speakers_of(saying):
             name = self._names.at(head.i)
+            if any(token.lemma_.lower() in OFFICIAL for token in head.subtree):
+                continue
             if (name and name.kind == PERSON) or head.lemma_.lower() in UNOFFICIAL:
                 return True
         return False
@@ -168,6 +193,13 @@ class Guards:
 
 def _is_person(one: Party | None) -> bool:
     return bool(one and one.name and one.name.kind == PERSON)
+
+
+def _is_demanded(trigger: Token) -> bool:
+    """As in "called for her to be banned", which nobody with the power to do so plans."""
+    auxiliaries = {child.lower_ for child in trigger.lefts if child.dep_ in ("aux", "auxpass")}
+    head = trigger.head if auxiliaries & {"to", "be"} else _governor(trigger)
+    return "should" in auxiliaries or (head is not None and head.lemma_.lower() in DEMANDING)
 
 
 def _is_plot(trigger: Token, sentence: Span) -> bool:
@@ -204,9 +236,8 @@ def _by_grammar(found: Candidate, sensitive: bool) -> str | None:
         return "denied" if "no" in dependents else "happened"
     if dependents & NEGATIONS and "only" not in dependents:
         return "denied"
-    if any(
-        child.tag_ == "MD" or child.lower_ in CONDITIONS - {"until", "till"} for child in verb.lefts
-    ):
+    conditions = CONDITIONS - {"until", "till"}
+    if any(child.tag_ == "MD" or child.lower_ in conditions for child in verb.lefts):
         return None if sensitive else "planned"
     return "happened"
 

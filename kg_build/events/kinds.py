@@ -3,6 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from newsdata.ontology import DAMAGING_EVENT_KINDS
+
+# A mistake in one of these can harm a person who is named in it.
+SENSITIVE_KINDS = (*DAMAGING_EVENT_KINDS, "death")
+
 Role = Literal["actor", "target"]
 ROLES: tuple[Role, ...] = "actor", "target"
 

@@ -8,10 +8,10 @@ import polars as pl
 
 from kg_build.curation import without_rejected
 from kg_build.events.clustering import cluster_reports, poorer_copies
+from kg_build.events.kinds import SENSITIVE_KINDS
 from kg_build.events.reports import prepared
 from newsdata import graph_schema
 from newsdata.decisions import Decision, rejected_ids
-from newsdata.ontology import DAMAGING_EVENT_KINDS
 
 # Of reports that cannot be put in order, those that say `happened` decide with this share of the
 # confidence. A completed takeover has many more reports from the time when it was only planned.
@@ -141,7 +141,7 @@ def _statuses(reports: pl.DataFrame) -> pl.DataFrame:
     )
     # Where a mistake could harm someone, one denial outweighs the rest. So does one doubt about who
     # attacked.
-    damaging = pl.col("kind").is_in([*DAMAGING_EVENT_KINDS, "death"])
+    damaging = pl.col("kind").is_in(SENSITIVE_KINDS)
     doubted = (pl.col("kind") == "attack") & (_STATUS == "alleged")
     done = (_STATUS == "happened") & (weight >= HAPPENED_SHARE * weight.sum().over("event_id"))
     ranked = votes.with_columns(denied=damaging & (_STATUS == "denied"), doubted=doubted, done=done)

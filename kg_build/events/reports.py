@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from kg_build.events.kinds import KINDS, ROLES
+from kg_build.events.kinds import KINDS, ROLES, SENSITIVE_KINDS
 from kg_build.values import date_column
 from newsdata.ontology import ENTITY_TYPES
 from newsdata.tables import TEXT_FIELDS
@@ -51,6 +51,9 @@ def prepared(reports: pl.DataFrame, entities: pl.DataFrame, articles: pl.DataFra
         ]
         wrong = pl.DataFrame(ruled_out, schema=["kind", f"{role}_type"], orient="row")
         reports = reports.join(wrong, on=wrong.columns, how="anti")
+    # The guards for people did not see a name that its own article took for a firm or a place.
+    people = pl.sum_horizontal((pl.col(f"{role}_type") == "Person").cast(pl.Int8) for role in ROLES)
+    reports = reports.filter(~pl.col("kind").is_in(SENSITIVE_KINDS) | (people <= pl.col("people")))
     field_number = pl.col("field").cast(pl.Enum(TEXT_FIELDS))
     return (
         reports.join(articles.select("published_at", article_id="id"), on="article_id")

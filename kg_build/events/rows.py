@@ -23,6 +23,7 @@ PARSED_REPORT: dict[str, pl.DataType] = {
     "coming": pl.Boolean(),
     "headline": pl.Boolean(),
     "another": pl.Boolean(),
+    "people": pl.Int8(),
     "statement": pl.String(),
 }
 

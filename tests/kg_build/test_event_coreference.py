@@ -34,7 +34,7 @@ def report(article, kind, actor, target, status="happened", position=0, **more):
     row = {"id": key, "article_id": str(article), "field": "body", "position": position}
     row |= {"kind": kind, "status": status, "actor_id": actor, "target_id": target}
     row |= dict.fromkeys(["coming", "headline", "another"], False)
-    return row | {"sentence": key.upper(), "confidence": 0.9} | more
+    return row | {"sentence": key.upper(), "confidence": 0.9, "people": 2} | more
 
 
 def assembled(*rows, decisions=()):
@@ -165,6 +165,8 @@ def test_the_text_corrects_and_completes_its_headline():
 
 def test_an_entitys_type_overrules_one_sentence():
     assert assembled(report(0, "appointment", "Norvik", "Halden")).events.is_empty()
+    assert assembled(report(0, "charge", None, "Quill", people=0)).events.is_empty()
+    assert assembled(report(0, "charge", None, "Norvik", people=0)).events.height == 1
 
 
 @pytest.fixture

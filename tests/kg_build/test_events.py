@@ -209,6 +209,11 @@ SENSITIVE = {
     "Three people, including [Ada Quill|per1], were [arrested|t1]." + ARREST: "happened",
     "[Ada Quill|per1] pleaded not [guilty|t1]." + ARREST: "happened",
     "The opera ends with [Ada Quill|per1] [stabbing|t1] [Tom Reed|per2]." + ATTACK: None,
+    "Reed called for [Ada Quill|per1] to be [arrested|t1]. ## charge(t1,planned,target=per1)": None,
+    "[Tom Reed|per1] represented [Erik Dahl|per2] when [he|ref1] was [arrested|t1]. "
+    "## ref1=per1; charge(t1,target=ref1)": None,
+    "[Tom Reed|per2] said that the [death|t1] of [Ada Quill|per1] was a loss." + DEATH: "happened",
+    "[Ada Quill|per1] has [died|t1], her spokesman [Tom Reed|per2] said." + DEATH: "happened",
     "Was [Ada Quill|per1] [arrested|t1]?" + ARREST: None,
     "[Ada Quill|per1] [arrested|t1] the burglar." + ARREST: None,
     "The burglar was [arrested|t1] by [Ada Quill|per1]." + ARREST: None,
@@ -235,6 +240,14 @@ def test_a_sensitive_report_needs_more_confidence(reports):
     line = "[Halden|{0}] was [fined|t1] on Monday. ## penalty(t1,target={0})"
     assert reports(line.format("org1"), chances={"fined": 0.7})
     assert not reports(line.format("per1"), chances={"fined": 0.7})
+
+
+def test_an_attack_whose_verdict_is_overturned_is_only_alleged(reports):
+    attack, _ = reports(
+        "[Ada Quill|per1] was convicted of [stabbing|t1] [Tom Reed|per2]." + ATTACK,
+        "[Ada Quill|per1] was [cleared|t1] on appeal. ## acquittal(t1,target=per1)",
+    )
+    assert attack.status == "alleged"
 
 
 def test_not_guilty_is_an_acquittal_that_happened(reports):
