@@ -65,21 +65,23 @@ def set_names(doc: Doc, predictions: list[Prediction]) -> None:
 
 
 def _trimmed(doc: Doc, node: Node) -> NameSpan:
-    """A span without stray marks and small words at its edges, or what follows its `Inc`."""
+    """A span without stray marks and small words at its edges, or what follows `Inc` or a dash."""
     start, end = node.start, node.end
     if node.type == "org":
         ends = (i for i in range(start + 2, end) if _ends_company(doc[i - 1], doc[i]))
         end = next(ends, end)
-    while start < end and (
-        _is_stray(doc[start]) or (node.type == "per" and word(doc[start]) in english.HONORIFICS)
-    ):
+    if node.type != "work":
+        end = next((t.i for t in doc[start + 1 : end] if t.text_with_ws == "- "), end)
+    is_person = node.type == "per" or (node.type == "misc" and word(doc[start]) in ("mr", "mrs"))
+    titles = english.HONORIFICS if is_person else ()
+    while start < end and (_is_stray(doc[start]) or word(doc[start]) in titles):
         start += 1
     while start < end and _is_stray(doc[end - 1]):
         end -= 1
     opens_with_the = end - start > 1 and doc[start].text == "The"
     if opens_with_the and node.type != "work" and opens_sentence(doc[start]):
         start += doc[start:end].text != "The Hague"
-    return NameSpan(start, end, labels.LABEL_OF_TYPE[node.type])
+    return NameSpan(start, end, "PERSON" if is_person else labels.LABEL_OF_TYPE[node.type])
 
 
 def _ends_company(last: Token, following: Token) -> bool:

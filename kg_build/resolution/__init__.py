@@ -5,10 +5,11 @@ Mentions are joined in three steps. To learn why two names were joined, open the
 1. `within_document` joins the mentions of one article into *clusters* (coreference). It joins equal
    spellings, "Ms Quill" to "Ada Quill", and "FTC" to "Federal Trade Commission".
 2. `cross_document` joins the clusters of all articles into *groups*. Its rules for people are in
-   `people`, and its rules for organizations, places and the rest are in `other_entities`.
+   `people`, and its rules for organizations, places and the rest are in `other_entities`. Then
+   `aliases` joins groups with other spellings, and `namesakes` divides groups that hold two things.
 3. `entities` turns groups into *entities*. It joins the groups that link to one subject of a
    knowledge base, applies the user's `merges_and_splits`, and gives each entity its name, its type
-   and an id from `stable_ids`.
+   and an id from `stable_ids`. `descriptions` says which namesake is which.
 
 The commonest joins, and where each is decided:
 
@@ -16,8 +17,10 @@ The commonest joins, and where each is decided:
     "Ms Quill" alone in another article           people._SurnameIndex.group_bare
     "Norvik" and "Norvik Inc."                    names.core_words gives both one key
     "FTC", defined in another article             other_entities._LongForms.meant_by
+    "Gaddafi" and "Qaddafi"                       aliases._may_be_variants
+    a goalkeeper and a banker with one name       namesakes.conflict
 
 The steps share `names` (comparing spellings), `type_votes` (the evidence for a type), `clusters`
-(the data structure) and `context` (the other names of an article, as evidence). docs/entities.md
-gives the rules and their limits for users.
+(the data structure), `occupations` (fields of work) and `context` (the other names of an article,
+as evidence). docs/entities.md gives the rules and their limits for users.
 """

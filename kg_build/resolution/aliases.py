@@ -14,9 +14,10 @@ from rapidfuzz.distance import DamerauLevenshtein
 
 from kg_build.mentions.gazetteers import CITIES, is_given_name
 from kg_build.mentions.spellings import is_common
-from kg_build.resolution.clusters import MentionCluster
+from kg_build.resolution.clusters import MentionCluster, clusters_by_group
 from kg_build.resolution.context import SAME_TOPIC, CandidateEntity, ContextIndex
 from kg_build.resolution.names import is_acronym
+from newsdata.text import words
 
 # By blocking key, for organizations and events. `namesakes` then parts two countries' parties.
 _NICKNAMES = {
@@ -29,6 +30,10 @@ _NICKNAMES = {
     "olympics": "olympic olympicgames",
 }
 _USUAL_KEYS = {key: usual for usual, keys in _NICKNAMES.items() for key in keys.split()}
+
+# The last words that the news often leaves out.
+_EVENT_ENDINGS = words("award awards prize championship championships tournament")
+_CLUB_ENDINGS = words("united city town rovers wanderers hotspur athletic county albion")
 
 # Each spelling is compared with this many of the next ones.
 WINDOW = 3
@@ -65,24 +70,61 @@ def join_listed_nicknames(clusters: Iterable[MentionCluster]) -> None:
 
 def join_aliases(clusters: list[MentionCluster], context: ContextIndex) -> None:
     """Move the clusters of each variant to the group of the commoner name."""
-    groups: dict[str, list[MentionCluster]] = defaultdict(list)
-    for cluster in clusters:
-        if not cluster.place and not cluster.qid:
-            groups[cluster.group].append(cluster)
-    usual = {}
-    for pair in sorted(set(_similar_spellings(groups))):
-        rare, common = sorted(pair, key=lambda group: (len(groups[group]), group))
-        if rare not in usual and _share_a_topic(groups[rare], groups[common], context):
-            usual[rare] = common
-    for nickname, team in _team_nicknames(groups):
-        if team not in usual and len(groups[team]) > len(groups[nickname]):
-            usual.setdefault(nickname, team)
+    for find_pairs in (_similar_spellings, _shorter_names):
+        groups = clusters_by_group(clusters)
+        usual: dict[str, str] = {}
+        for pair in sorted(set(find_pairs(groups))):
+            rare, common = sorted(pair, key=lambda group: (len(groups[group]), group))
+            if rare not in usual and _share_a_topic(groups[rare], groups[common], context):
+                usual[rare] = common
+        _move(groups, usual)
+    groups = clusters_by_group(clusters)
+    _move(groups, dict(_team_nicknames(groups)))
+
+
+def _move(groups: dict[str, list[MentionCluster]], usual: dict[str, str]) -> None:
     # Each step leads to a larger group, so the chain ends.
     for variant, group in usual.items():
         while group in usual:
             group = usual[group]
         for cluster in groups[variant]:
             cluster.group = group
+
+
+def _shorter_names(groups: dict[str, list[MentionCluster]]) -> Iterator[tuple[str, str]]:
+    """Pairs of groups with one type, where one's name is short for the other's and for no third."""
+    named = {
+        (c.type, c.key): (group, c)
+        for group, members in sorted(groups.items())
+        for c in members
+        if c.type in ("Organization", "Event") and ("|" not in group or c.team)
+    }
+    longer = defaultdict(set)
+    for (kind, _), (group, cluster) in named.items():
+        for key in _short_keys(cluster):
+            if (kind, key) in named and named[kind, key][0] != group:
+                longer[named[kind, key][0]].add(group)
+    for short, (long, *others) in longer.items():
+        if not others:
+            yield min(short, long), max(short, long)
+
+
+def _short_keys(cluster: MentionCluster) -> Iterator[str]:
+    first, *rest = cluster.words
+    if not rest:
+        # Yugansk for Yuganskneftegas.
+        clipped = (first[:size] for size in range(MISSPELT_LETTERS + 1, len(first) - 4))
+        yield from (key for key in clipped if not is_common(key))
+    elif cluster.type == "Event":
+        if rest[-1] in _EVENT_ENDINGS and not (len(rest) == 1 and is_common(first)):
+            yield "".join(cluster.words[:-1])
+        # A sponsor's name: the RBS Six Nations.
+        if len(rest) > 1 and is_acronym(cluster.name.split()[0]) and first not in ("us", "uk"):
+            yield "".join(rest)
+    elif (cluster.team and rest[-1] in _CLUB_ENDINGS) or rest == ["com"]:
+        yield "".join(cluster.words[:-1])
+    elif cluster.words[:2] == ("house", "of"):
+        yield "".join(rest[1:])
 
 
 def _similar_spellings(groups: dict[str, list[MentionCluster]]) -> Iterator[tuple[str, str]]:
@@ -171,5 +213,5 @@ def _team_nicknames(groups: dict[str, list[MentionCluster]]) -> Iterator[tuple[s
         if len(plurals) >= NICKNAME_ARTICLES and 2 * sum(c.team for c in plurals) > len(members):
             beside = Counter(team for c in members for team in teams[c.article] if team != group)
             usual = [team for team, n in beside.items() if n >= NICKNAME_SHARE * len(members)]
-            if len(usual) == 1:
+            if len(usual) == 1 and len(groups[usual[0]]) > len(members):
                 yield group, usual[0]

@@ -217,6 +217,15 @@ def clusters_by_key(clusters: Iterable[MentionCluster]) -> dict[str, list[Mentio
     return by_key
 
 
+def clusters_by_group(clusters: Iterable[MentionCluster]) -> dict[str, list[MentionCluster]]:
+    """The clusters that neither the gazetteer nor the publisher has identified."""
+    by_group = defaultdict(list)
+    for cluster in clusters:
+        if not cluster.place and not cluster.qid:
+            by_group[cluster.group].append(cluster)
+    return by_group
+
+
 def agreed_qids(clusters: Iterable[MentionCluster]) -> dict[str, str]:
     """For each group, the Wikidata id on which most of the publisher's annotations agree."""
     counts, totals = Counter((c.group, c.qid) for c in clusters if c.qid), Counter[str]()

@@ -24,6 +24,9 @@ from newsdata.graph_schema import ENTITIES
 FULLER = {"Person": 1e9, "other": 8.0}
 # A group goes by its plural, the Tories, unless the singular is this many times as common.
 PLURAL = 4.0
+# A film is often taken for the person in its title, and a competition for an organization. The
+# reverse is rare, so votes for these types count for more.
+TYPE_WEIGHTS = {"Work": 3.0, "Event": 2.0, "Product": 1.5}
 
 
 @dataclass(frozen=True)
@@ -130,6 +133,7 @@ def _choose_names_and_types(votes: pl.DataFrame, by: str) -> pl.DataFrame:
     types = (
         votes.group_by(by, "vote")
         .agg(pl.col("weight").sum())
+        .with_columns(pl.col("weight") * pl.col("vote").replace_strict(TYPE_WEIGHTS, default=1.0))
         .sort("weight", "vote", descending=[True, False])
         .unique(by, keep="first")
         .select(by, type="vote")
@@ -158,7 +162,7 @@ def _choose_names_and_types(votes: pl.DataFrame, by: str) -> pl.DataFrame:
 
 def _spelling(head: str) -> tuple[str, str, bool, bool]:
     """The name, its key, whether it has several words, and whether it is needlessly in capitals."""
-    full, all_capitals = len(core_words(head)) > 1, head.isupper()
+    full, all_capitals = " " in head and len(core_words(head)) > 1, head.isupper()
     if (full or all_capitals) and is_acronym(head):
         full = all_capitals = False
     return head, name_key(head), full, all_capitals

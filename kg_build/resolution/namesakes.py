@@ -18,7 +18,7 @@ from zlib import crc32
 
 from kg_build.mentions import senses
 from kg_build.mentions.gazetteers import country_of
-from kg_build.resolution.clusters import MentionCluster
+from kg_build.resolution.clusters import MentionCluster, clusters_by_group
 from kg_build.resolution.context import (
     MAX_CANDIDATES,
     MAX_NAME_RATIO,
@@ -65,11 +65,7 @@ Traits = Mapping[str, frozenset[Any]]
 
 def separate_namesakes(clusters: Iterable[MentionCluster], context: ContextIndex) -> None:
     """Give new groups to the namesakes in each group. The largest part keeps the group."""
-    groups = defaultdict(list)
-    for cluster in clusters:
-        if not cluster.place and not cluster.qid:
-            groups[cluster.group].append(cluster)
-    for group, members in groups.items():
+    for group, members in clusters_by_group(clusters).items():
         if len(members) > 1:
             parts = sorted(_divide(members, context), key=lambda p: (-len(p), p[0].article))
             for number, part in enumerate(parts[1:]):
@@ -99,7 +95,8 @@ def traits_of(cluster: MentionCluster, context: ContextIndex) -> Traits:
         if cluster.person.given or (introduced and cluster.in_body and not cluster.titled):
             found["one name"] = ["no" if cluster.person.given else "yes"]
     elif national:
-        found |= {"jurisdiction": [known.region], "setting": context.settings[cluster.article]}
+        setting = [country_of(known.region)] if known.region else context.settings[cluster.article]
+        found |= {"jurisdiction": [known.region], "setting": setting}
     else:
         found["seat"] = [known.region and country_of(known.region)]
     known_values = {kind: frozenset(filter(None, values)) for kind, values in found.items()}
@@ -107,7 +104,7 @@ def traits_of(cluster: MentionCluster, context: ContextIndex) -> Traits:
 
 
 def conflict(one: Traits, other: Traits) -> float:
-    """How strongly two sets of traits speak against one entity."""
+    """How strongly the traits of `one` speak against joining `other`, which is the larger."""
     score = _field_conflict(one, other) + _setting_conflict(one, other)
     for kind in one.keys() & other.keys():
         pairs = product(one[kind], other[kind])
@@ -137,16 +134,12 @@ def _field_conflict(one: Traits, other: Traits) -> float:
 
 
 def _setting_conflict(one: Traits, other: Traits) -> float:
-    """An institution whose country is not given belongs to a country that its article names."""
-    if "jurisdiction" in one and "jurisdiction" in other:
+    """An institution whose country is not given belongs to a country that its article is about."""
+    stated = "jurisdiction" in one
+    first, second = one.get("setting"), other.get("main setting" if stated else "setting")
+    if not first or not second or not first.isdisjoint(second):
         return 0.0
-    first, second = (
-        {country_of(region) for region in traits["jurisdiction"]}
-        if "jurisdiction" in traits
-        else traits.get("setting")
-        for traits in (one, other)
-    )
-    return APART if first and second and first.isdisjoint(second) else 0.0
+    return DIFFERENT["jurisdiction"] if stated else APART
 
 
 def _may_be_one_age(one: tuple[int, int | None], other: tuple[int, int | None]) -> bool:
@@ -189,11 +182,12 @@ class _Part:
     def traits(self) -> Traits:
         """The usual values. One article's error does not count among many."""
         if self._usual is None:
-            self._usual = {
-                kind: frozenset(value for value, n in counts.items() if n >= USUAL_VALUE * most)
-                for kind, counts in self._values.items()
-                if (most := max(counts.values()))
-            }
+            self._usual = usual = {}
+            for kind, counts in self._values.items():
+                if most := max(counts.values()):
+                    usual[kind] = frozenset(v for v, n in counts.items() if n >= USUAL_VALUE * most)
+                    if kind == "setting":
+                        usual["main setting"] = frozenset(v for v, n in counts.items() if n == most)
         return self._usual
 
     def support(self, cluster: MentionCluster) -> float:
@@ -220,8 +214,6 @@ def _divide(members: list[MentionCluster], context: ContextIndex) -> list[list[M
     parts = [_Part(context)]
     for cluster in ordered:
         _place(cluster, traits[cluster], parts)
-    if len(parts) == 1:
-        return [members]
     # The first clusters chose among parts that were still small, so each chooses again.
     part_of = {cluster: part for part in parts for cluster in part.members}
     for cluster in ordered:

@@ -117,7 +117,7 @@ class _LongForms:
             for cluster in members:
                 if cluster.short_for and cluster.short_for.key in by_key:
                     self.attested[key].append(cluster.short_for.key)
-            organizations = [c for c in members if c.type in ("Organization", "Group")]
+            organizations = [c for c in members if c.type == "Organization"]
             for name in {c.name for c in organizations if len(c.words) > 1}:
                 for letters in initials(name):
                     self.spelled[letters].add(key)

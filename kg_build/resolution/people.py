@@ -221,10 +221,36 @@ class _SurnameIndex:
                 groups[cluster] = group
             else:
                 unexplained.append(cluster)
+        if known_people:
+            groups |= self._known_by_one_name(clusters, groups, disambiguator)
         # If nobody has this surname and there is no title, it is a name like Madonna, or no person.
         if not known_people:
             groups.update({c: c.key for c in unexplained if c.gender is None})
         return groups | self._group_by_context([c for c in unexplained if c not in groups])
+
+    def _known_by_one_name(
+        self,
+        clusters: list[MentionCluster],
+        groups: dict[MentionCluster, str],
+        disambiguator: Disambiguator,
+    ) -> dict[MentionCluster, str]:
+        """The clusters of someone whose whole name is another's surname.
+
+        "Brazil's Ronaldo" introduces such a person. Other articles mean that person if they fit
+        those articles better than they fit Cristiano Ronaldo's.
+        """
+        untitled = [cluster for cluster in clusters if cluster.in_body and not cluster.titled]
+        introduced = [c for c in untitled if c not in groups and c.attributes.region]
+        if not introduced:
+            return {}
+        own, found = CandidateEntity(introduced, self.context), set(introduced)
+        for cluster in untitled:
+            companions = self.context.companions(cluster)
+            rival = disambiguator.candidates.get(groups.get(cluster, ""))
+            least = max(MIN_SUPPORT, rival.likelihood_ratio(companions) if rival else 0)
+            if own.likelihood_ratio(companions) > least:
+                found.add(cluster)
+        return {cluster: f"{cluster.key}|one name" for cluster in found}
 
     def _group_by_context(self, clusters: list[MentionCluster]) -> dict[MentionCluster, str]:
         """Group unexplained surnames whose articles share a rare name. The others stay apart."""

@@ -3,12 +3,12 @@
 The rules run in this order:
 
 1. `_cluster_by_spelling` joins mentions with the same normalized name. `U.S.`, `America` and
-   `American` join through the gazetteer. Different Wikidata ids, `Mr` against `Mrs`, or strong
-   evidence of different types keep them apart.
+   `American` join through the gazetteer. Different Wikidata ids, `Mr` against `Mrs`, strong
+   evidence of different types, or two countries before an institution's name keep them apart.
 2. `_read_neighbours` reads `Federal Trade Commission (FTC)` and `Portland, Maine`.
 3. `_join_people` joins a surname, a first name or a name with initials to the full name.
-4. `_find_short_names` records which longer name an acronym or a shortened name stands for.
-   `other_entities` makes that join later, unless other articles contradict it.
+4. `_read_same_names` and `_find_short_names` record which longer name an acronym or a shortened
+   name stands for. `other_entities` makes that join later, unless other articles contradict it.
 """
 
 import re
@@ -47,8 +47,14 @@ from kg_build.resolution.names import (
     title_gender,
 )
 from kg_build.resolution.type_votes import CERTAIN, STRONG, Mention, vote
+from newsdata.text import phrases
 
 _PLURAL_ACRONYM = re.compile("[A-Z]{2,}s")
+
+_NEAR_THE_COUNTRY = phrases(
+    "Georgian, Tbilisi, Abkhazia, Caucasus, Russia, Ukraine, Armenia, Azerbaijan, Turkey"
+)
+_NEAR_THE_STATE = phrases("Ga., Atlanta, Savannah, Alabama, Florida, Tennessee, South Carolina")
 
 # A headline uses short names before the text introduces them, so it is read last.
 _READING_ORDER = {"body": 0, "abstract": 1, "title": 2}
@@ -122,7 +128,7 @@ def _cluster_by_spelling(mentions: list[Mention]) -> list[ClusterBuilder]:
         team = team and not mention.given and not place_of_demonym(name)
         kind, weight = vote(mention._replace(fine_type="team") if team else mention)
         region = None
-        if kind == "Organization" and (national := national_institution(name)):
+        if kind != "Person" and (national := national_institution(name)):
             # "The Treasury" is the one whose country was given last.
             key = national[1]
             region = regions[key] = national[0] or mention.region or regions.get(key)
@@ -193,7 +199,8 @@ def _adds_an_s(mention: Mention, key: str, earlier: set[str]) -> bool:
     if key in earlier or (len(key) < 4 and not _PLURAL_ACRONYM.fullmatch(mention.name)):
         return False
     if key[:-1] not in earlier:
-        return mention.type == "Place" and bool(place_named(mention.name[:-1]))
+        name = mention.name
+        return mention.type == "Place" and bool(place_named(name[:-1])) and not place_named(name)
     # The Quills are a family.
     return not mention.definite and not place_of_demonym(mention.name)
 
@@ -234,16 +241,14 @@ def _read_same_names(mentions: list[Mention], by_mention: list[ClusterBuilder]) 
 
 
 def _choose_georgia(mentions: list[Mention], clusters: list[ClusterBuilder]) -> None:
-    """Georgia is the country if the article names other countries as much as the United States."""
+    """Decide from the article's other places whether Georgia is the country or the state."""
     georgias = [c for c in clusters if c.place and c.place.name == GEORGIA.name]
     if not georgias:
         return
-    countries = [c.place.country for c in clusters if c.place and c not in georgias]
-    names = {mention.name for mention in mentions}
-    american = countries.count("United States") + 2 * len(names & {"Atlanta", "Ga."})
-    abroad = len(set(countries) - {"United States", None})
-    abroad += 2 * len(names & {"Tbilisi", "Georgian"})
-    if abroad >= max(american, 1):
+    countries = {c.place.country for c in clusters if c.place and c not in georgias} - {None}
+    names = countries | {mention.name for mention in mentions}
+    caucasian, american = len(names & _NEAR_THE_COUNTRY), len(names & _NEAR_THE_STATE)
+    if caucasian > american or (countries and not american and "United States" not in countries):
         for cluster in clusters:
             if cluster in georgias:
                 cluster.place, cluster.key = GEORGIA, f"{cluster.key}|country"

@@ -76,6 +76,21 @@ def test_an_article_that_fits_two_namesakes_equally_goes_to_neither() -> None:
     assert first_names(KEEPER, FINANCE, "Tom Reed/p, Ola Berg/p") == "ABC"
 
 
+def test_someone_known_by_one_name_is_not_the_person_with_that_surname() -> None:
+    articles = [
+        "Tom Reed/p, Halden/t, Ola Berg/p",
+        "Reed/p|region=Peru, Lima/t, Kari Dahl/p",
+        "Reed/p, Lima/t, Kari Dahl/p, Halden/t",
+        "Reed/p, Ola Berg/p",
+    ]
+    assert first_names(*articles) == "ABBA"
+
+
+def test_a_foreign_institution_is_not_the_one_whose_country_goes_without_saying() -> None:
+    home = ["Treasury/o, Norway/l, Ola Berg/p"] * 3 + ["Treasury/o, Ola Berg/p"]
+    assert first_names(*home, *["US Treasury/o, Ola Berg/p"] * 2) == "AAAABB"
+
+
 def test_one_article_may_name_two_countries_institutions() -> None:
     articles = articles_of("US Treasury/o, Treasury/o, UK Treasury/o, Treasury/o")
     assert pattern(group_mentions(mentions_of(articles))["group"]) == "AABB"
@@ -106,6 +121,15 @@ def test_ages_are_compared_by_the_dates_of_their_articles(later: int, expected: 
 def test_another_spelling_joins_only_in_the_same_company(one: str, other: str, joins: bool) -> None:
     assert first_names(f"{one}, Ola Berg/p", f"{other}, Ola Berg/p") == ("AA" if joins else "AB")
     assert first_names(f"{one}, Ola Berg/p", f"{other}, Kari Dahl/p") == "AB"
+
+
+@pytest.mark.parametrize(
+    ("short", "long"),
+    [("Haldensk/o", "Haldenskneftegas/o"), ("Halden/t", "Halden Rovers/t")],
+)
+def test_a_short_name_joins_only_in_the_same_company(short: str, long: str) -> None:
+    assert first_names(f"{short}, Ola Berg/p", f"{long}, Ola Berg/p") == "AA"
+    assert first_names(f"{short}, Ola Berg/p", f"{long}, Kari Dahl/p") == "AB"
 
 
 def test_a_partys_nickname_is_the_party_of_its_own_country() -> None:
