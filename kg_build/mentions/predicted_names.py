@@ -211,9 +211,10 @@ def _replace_nodes(prediction: Prediction, changed: dict[Node, Node | None]) -> 
 
     prediction.spans = {node: p for old, p in prediction.spans.items() if (node := new(old))}
     prediction.same = dict(filter(None, (pair(*both) for both in prediction.same.items())))
-    prediction.pair_vectors = {
-        both: vector for old, vector in prediction.pair_vectors.items() if (both := pair(*old))
-    }
+    if vectors := prediction.vectors:
+        pairs = {both: vector for old, vector in vectors.pairs.items() if (both := pair(*old))}
+        vectors.pairs.clear()
+        vectors.pairs.update(pairs)
     prediction.facts = [
         fact._replace(
             subject=ends[0],
