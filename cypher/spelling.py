@@ -22,8 +22,8 @@ PROPERTIES = words(
     """
     aliases amount article_id articles community confidence count currency date dated_at
     description detail direct duplicate_of fact first_seen former id iri kind last_seen name names
-    origin pagerank predicate published_at qid relation role salience sentence share since speaker
-    start status story support text title type until url
+    origin pagerank predicate published_at qid relation role salience same_news sentence share since
+    speaker start status story support text title type until url
     """
 )
 OPTIONAL_EDGES = words("REPORTS ACTOR TARGET PLACE QUOTES SPEAKER ABOUT HOLDS OF PART_OF")

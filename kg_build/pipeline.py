@@ -33,10 +33,10 @@ from kg_build.resolution.entities import Resolved, make_entities, with_group_nam
 from kg_build.resolution.within_document import cluster_mentions
 from kg_build.standing import standing_tables
 from kg_build.standing.changes import changes_that_happened, opened_facts
+from kg_build.stories.table import find_stories
 from kg_build.tables import LINKS, scan_table, table_path
 from kg_build.versions import graph_version
 from kg_build.workers.jobs import ONE_THREAD, processes
-from newsdata import graph_schema
 from newsdata.catalogue import Catalogue
 from newsdata.decisions import Decision, rejected_ids
 from newsdata.progress import task
@@ -44,9 +44,10 @@ from newsdata.tables import TEXT_FIELDS
 
 # The main process could not keep up with more workers.
 MAX_WORKERS = 4
-# The columns of the mentions that the export, assembly and entity linking need.
+# The columns of the mentions that the export, assembly, stories and entity linking need.
 EXPORTED = "article_id", "field", "start", "end", "text", "type", "entity_id", "qid"
 ASSEMBLED = *EXPORTED, "name", "sentence", "sentence_start", "sentence_end"
+SALIENT = "article_id", "entity_id", "field", "sentence", "name"
 LINKED = "article_id", "field", "start", "end", "sentence", "name", "type", "fine_type", "qid"
 
 
@@ -73,7 +74,8 @@ def write_tables(
         named = resolved.mentions.each("article_id", "field", "start", "entity_id")
         reported = pl.concat(map(between_entities, found.reports.each(), named))
         events, reports, rejected_reports = assemble_events(reported, entities, nodes, decisions)
-        stories = graph_schema.STORIES.to_frame()
+        edges = map(assemble.mention_edges, resolved.mentions.each(*SALIENT))
+        nodes, stories = find_stories(nodes, run.articles, edges, reports)
         changes = changes_that_happened(reports, events)
         candidates = pl.concat([candidates, opened_facts(changes, candidates)])
         candidates = assemble.with_valid_types(candidates, entities, rules)

@@ -83,11 +83,15 @@ def read_graph(storage: WorkspaceStorage, *, wait: bool = True) -> GraphFrames:
 
 
 def read_stories(storage: WorkspaceStorage) -> dict[str, str]:
-    """The story id of each article that `build --analytics` has put in a story."""
+    """For each article, its group of the same news, if `build --analytics` found one.
+
+    Not its `story`: a feed shows one article of each group, and a story holds distinct news.
+    """
     record = last_record(storage)
     if record is None or record.analysed is None:
         return {}
-    return dict(BuildOutput(storage).table("articles", "id", "story").drop_nulls().iter_rows())
+    groups = BuildOutput(storage).table("articles", "id", "same_news")
+    return dict(groups.drop_nulls().iter_rows())
 
 
 def _dataset(

@@ -1,4 +1,4 @@
-"""`build --analytics`: PageRank, community detection, near-duplicates and story clustering."""
+"""`build --analytics`: PageRank, community detection, near-duplicates and the same news."""
 
 from dataclasses import replace
 
@@ -6,13 +6,19 @@ import polars as pl
 
 from kg_build.analytics.duplicates import find_originals
 from kg_build.analytics.network import communities, entity_network, pagerank
-from kg_build.analytics.stories import find_stories
+from kg_build.stories.clustering import Linkage, cluster, publication_days
+from kg_build.stories.table import earliest_id
+from kg_build.stories.vectors import article_vectors, term_weights
 from kg_build.tables import GraphTables
 from newsdata.progress import task
 
+# Much narrower than a story, because a feed shows only one article of each group.
+SAME_NEWS = Linkage(min_similarity=0.33, halved_after_days=10, running=False)
+BATCH_ARTICLES = 20_000
+
 
 def analyse(graph: GraphTables, articles: pl.DataFrame) -> GraphTables:
-    """The graph with `pagerank`, `community`, `story` and `duplicate_of` filled in.
+    """The graph with `pagerank`, `community`, `same_news` and `duplicate_of` filled in.
 
     `articles` are the catalogue's rows, with their text. Their order does not affect the result.
     """
@@ -23,9 +29,9 @@ def analyse(graph: GraphTables, articles: pl.DataFrame) -> GraphTables:
             pagerank=pl.Series(pagerank(network)).round_sig_figs(3),
             community=pl.Series(communities(network)),
         )
-    with task("Grouping stories and duplicates"):
+    with task("Finding duplicates and the same news"):
         dated = articles.join(graph.articles.select("id", "dated_at"), on="id")
-        grouped = _group_articles(dated.sort("dated_at", "id"), graph.mentions)
+        grouped = _group_articles(dated.sort("dated_at", "id"), graph)
     return replace(
         graph,
         entities=graph.entities.update(ranked, on="id", include_nulls=True),
@@ -33,19 +39,21 @@ def analyse(graph: GraphTables, articles: pl.DataFrame) -> GraphTables:
     )
 
 
-def _group_articles(articles: pl.DataFrame, mentions: pl.DataFrame) -> pl.DataFrame:
-    """The `id`, `story` and `duplicate_of` of each article. The articles come earliest first."""
+def _group_articles(articles: pl.DataFrame, graph: GraphTables) -> pl.DataFrame:
+    """The `id`, `same_news` and `duplicate_of` of each article. The articles are earliest first."""
     ids = articles["id"]
-    # The time of publication in days, or NaN if it is unknown.
-    days = (articles["published_at"].dt.epoch("s") / 86_400).to_numpy()
-    groups = pl.DataFrame({"id": ids, "original": ids.gather(find_originals(articles, days))})
-    # Only originals are clustered. The copies of a syndicated article would dominate its story.
-    is_original = ids == groups["original"]
-    originals = articles.filter(is_original)
-    earliest = find_stories(originals, days[is_original.to_numpy()], mentions)
-    stories = originals.select(original="id", story=originals["id"].gather(earliest))
-    return groups.join(stories, on="original").select(
+    copied = find_originals(articles, publication_days(articles))
+    groups = articles.select("id", "dated_at", original=ids.gather(copied))
+    # Only originals are clustered. The copies of a syndicated article would dominate its group.
+    originals = articles.filter(ids == groups["original"]).with_row_index("row")
+    weights = [
+        term_weights(originals.slice(start, BATCH_ARTICLES), graph.mentions, graph.reports)
+        for start in range(0, len(originals) + 1, BATCH_ARTICLES)
+    ]
+    vectors = article_vectors(lambda: weights, len(originals))
+    labels = cluster(vectors, publication_days(originals), SAME_NEWS)
+    return groups.join(originals.select(original="id", label=labels), on="original").select(
         "id",
-        story=pl.when(pl.len().over("story") > 1).then("story"),
+        same_news=earliest_id("label"),
         duplicate_of=pl.when(pl.col("original") != pl.col("id")).then("original"),
     )

@@ -113,45 +113,47 @@ def test_the_order_of_rows_changes_nothing():
 
 
 def test_headlines_of_one_event_are_named_after_the_earliest():
-    stories = found("story", a={"title": FIRE, "day": 1}, b={"title": FIRE_AGAIN, "day": 0})
+    stories = found("same_news", a={"title": FIRE, "day": 1}, b={"title": FIRE_AGAIN, "day": 0})
     assert stories == {"a": "b", "b": "b"}
 
 
-def test_the_same_words_a_year_later_are_another_story():
-    assert found("story", a={"title": FIRE, "day": 0}, b={"title": FIRE_AGAIN, "day": 365}) == {}
+def test_the_same_words_a_year_later_are_other_news():
+    assert (
+        found("same_news", a={"title": FIRE, "day": 0}, b={"title": FIRE_AGAIN, "day": 365}) == {}
+    )
 
 
-def test_one_template_about_other_entities_is_another_story():
+def test_one_template_about_other_entities_is_other_news():
     title = "{} has one of the country's best late-night noodle restaurants"
     towns = {town: {"title": title.format(town), "about": [town]} for town in ("Norvik", "Halden")}
-    assert found("story", **towns) == {}
+    assert found("same_news", **towns) == {}
 
 
 def test_shared_entities_join_articles_that_words_alone_do_not():
     first, second = "Quill quits Norvik board", "Norvik board ousts Quill"
-    assert found("story", a=first, b=second) == {}
+    assert found("same_news", a=first, b=second) == {}
     about = ["quill", "norvik"]
     stories = found(
-        "story", a={"title": first, "about": about}, b={"title": second, "about": about}
+        "same_news", a={"title": first, "about": about}, b={"title": second, "about": about}
     )
     assert stories == {"a": "a", "b": "a"}
 
 
-def test_a_chain_of_overlapping_articles_is_not_one_story():
+def test_a_chain_of_overlapping_articles_is_not_one_group():
     chain = {f"n{n:02}": {"body": text(40 * n, 40 * n + 100)} for n in range(20)}
-    stories = list(found("story", **chain).values())
+    stories = list(found("same_news", **chain).values())
     assert len(stories) > 10
     assert max(map(stories.count, stories)) <= 3
 
 
 def test_chinese_headlines_are_compared_without_spaces():
-    assert found("story", a="北城造纸厂深夜发生大火", b="北城造纸厂大火深夜被扑灭") == {
+    assert found("same_news", a="北城造纸厂深夜发生大火", b="北城造纸厂大火深夜被扑灭") == {
         "a": "a",
         "b": "a",
     }
 
 
-def test_copies_point_to_the_earliest_and_share_its_story():
+def test_copies_point_to_the_earliest_and_share_its_group():
     articles = {
         "edited": {"title": "A new headline", "body": text(0, 190), "day": 40},
         "first": {"title": "The headline", "body": text(0, 200), "day": 0},
@@ -159,7 +161,7 @@ def test_copies_point_to_the_earliest_and_share_its_story():
         "half": {"body": text(100, 300), "day": 90},
     }
     assert found("duplicate_of", **articles) == {"edited": "first", "shouted": "first"}
-    assert found("story", **articles) == dict.fromkeys(["first", "edited", "shouted"], "first")
+    assert found("same_news", **articles) == dict.fromkeys(["first", "edited", "shouted"], "first")
 
 
 def test_a_run_of_small_edits_does_not_chain_duplicates():
@@ -178,9 +180,9 @@ def test_a_headline_is_a_copy_only_word_for_word_and_within_hours(title, day, ex
 
 
 def test_articles_without_words_are_alone():
-    assert found("story", a="???", b="!!!") == {}
+    assert found("same_news", a="???", b="!!!") == {}
     graph, articles = news(a="???")
-    assert analyse(graph, articles.head(1)).articles["story"].count() == 0
+    assert analyse(graph, articles.head(1)).articles["same_news"].count() == 0
 
 
 def test_a_thousand_copies_have_one_original():

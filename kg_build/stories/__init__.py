@@ -1,0 +1,1 @@
+"""Story clustering: groups the articles that report one running affair."""
