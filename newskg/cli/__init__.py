@@ -25,7 +25,10 @@ PANELS: dict[str, list[Callable[..., None]]] = {
         *(models.train, models.evaluate, models.predict, models.recommend),
         *(models.list_models, models.promote, models.rollback),
     ],
-    "Serve": [serve.serve, serve.create_admin, serve.create_key, serve.list_keys, serve.revoke_key],
+    "Serve": [
+        *(serve.serve, serve.mcp),
+        *(serve.create_admin, serve.create_key, serve.list_keys, serve.revoke_key),
+    ],
 }
 for panel, commands in PANELS.items():
     for command in commands:

@@ -1,4 +1,4 @@
-"""Commands that serve the site and the REST API, and manage staff accounts and API keys."""
+"""Commands that serve the site, the REST API and MCP, and manage staff accounts and API keys."""
 
 import os
 import signal
@@ -44,6 +44,15 @@ def serve(
         stop.wait()
         # A second Ctrl+C stops at once, without waiting for running requests.
         signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+def mcp(context: Context) -> None:
+    """Give an assistant the graph as MCP tools, over standard input and output."""
+    from newskg.mcp_server import server
+
+    if sys.stdin.isatty():
+        note("An MCP client starts this command; docs/mcp.md shows how. Ctrl+D stops.")
+    server.serve(workspace_of(context))
 
 
 def create_admin(

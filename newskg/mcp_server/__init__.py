@@ -1,0 +1,1 @@
+"""`newskg mcp`: the graph's look-ups as tools of the Model Context Protocol."""
