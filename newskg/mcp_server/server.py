@@ -13,7 +13,6 @@ from mcp.types import ToolAnnotations
 
 from newsdata.errors import NewskgError, NotFound, unknown
 from newskg.mcp_server.tools import GraphTools
-from newskg.stores import POOL_SIZE
 from newskg.workspace import Workspace
 
 INSTRUCTIONS = """\
@@ -42,8 +41,9 @@ class GraphServer(MCPServer):
         super().__init__(
             "newskg", instructions=INSTRUCTIONS, version=version("newskg"), log_level="WARNING"
         )
-        # An assistant may call many tools at once. They wait here, and do not overflow the pools.
-        self._running = threading.Semaphore(POOL_SIZE)
+        # An assistant may call many tools at once. They take turns, because each query that runs
+        # beside another starts one more process of the embedded store.
+        self._running = threading.Lock()
         self._parameters: dict[str, list[str]] = {}
         for tool in GraphTools(workspace.graph).all():
             self._parameters[tool.__name__] = list(inspect.signature(tool).parameters)

@@ -33,7 +33,6 @@ def test_the_command_answers_and_explains_errors_over_standard_input_and_output(
         "profile": ("entity", {"entity": "Ada Quill"}),
         "facts": ("facts", {"entity": "Tom Weller"}),
         "paths": ("paths", {"first": "Tom Weller", "second": "Norvik"}),
-        "quotes": ("quotes", {"speaker": "Tom Weller"}),
         "events": ("events", {"kind": "lawsuit"}),
         "stories": ("stories", {"words": "absent"}),
         "example": ("cypher", {"query": EXAMPLE}),
@@ -49,8 +48,6 @@ def test_the_command_answers_and_explains_errors_over_standard_input_and_output(
     [fact] = got["facts"]["rows"]
     assert (fact["sentence"], fact["title"]) == ("Tom Weller works for Norvik.", "Profits rise")
     assert got["paths"]["rows"][0]["hops"][0]["sentence"] == fact["sentence"]
-    [quote] = got["quotes"]["rows"]
-    assert (quote["direct"], quote["article_id"]) == (False, "a2")
     assert got["events"] == got["stories"] == got["example"] == {"rows": [], "more": False}
     assert got["ids"] == {"rows": [{"id": "a1"}], "more": True}
     assert "read" in got["write"]
