@@ -5,6 +5,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+from kg_build.tables import BuildOutput
 from newsdata.errors import NewskgError
 from newsdata.files import current_version
 from newsdata.sql.database import Database
@@ -20,13 +21,14 @@ ARTICLE, READER = "leak-7731", "reader-9904"
 LEAK = {
     "id": ARTICLE,
     "title": "Zebulon Marchetti quits",
-    "body": "Zebulon Marchetti works for Norvik. He was born in Leeds. The vermilion memo is out.",
+    "body": "Zebulon Marchetti works for Norvik. He was born in Leeds. Halden's treasurer, Zebulon "
+    'Marchetti, resigned on Friday. "The vermilion memo is out," Marchetti said.',
     "url": "https://news.example/confidential-path",
     "category": "whispers",
     "published_at": "2025-03-02",
 }
 OF_THE_ARTICLE = (ARTICLE, "Zebulon", "Marchetti", "vermilion", "confidential-path", "whispers")
-OF_THE_ARTICLE += ("ochre",)
+OF_THE_ARTICLE += ("ochre", "treasurer")
 
 
 @pytest.fixture(scope="module")
@@ -90,6 +92,10 @@ def test_a_removed_article_leaves_no_byte(exposed, run):
     parts = {part for part, _ in traces(exposed.path, *OF_THE_ARTICLE)}
     assert parts >= {"catalogue.sqlite", "cache/extractions", "graph/store", "models/pad-mpfn"}
     others = exposed.graph.facts().filter(pl.col("article_id") != ARTICLE)
+    built = BuildOutput(storage)
+    assert ARTICLE in built.table("reports")["article_id"]
+    assert ARTICLE in built.table("quotes")["article_id"]
+    assert "treasurer" in built.table("offices")["name"]
 
     assert run("remove", "--article", ARTICLE).status == 0
     assert left_of_the_article(exposed) == traces(exposed.path, keys[0]) == set()

@@ -55,6 +55,10 @@ def test_a_release_s_graph_model_account_and_key_go_on_working(archive, tmp_path
     expected = json.loads((workspace.path / "expected.json").read_text())
     assert dict(workspace.graph.query(ENTITY_IDS).to_polars().rows()) == expected["entities"]
     assert predicted_ranks(workspace) == expected["ranks"]
+    counts = [workspace.graph.export(what, tmp_path / "rows.csv") for what in ("facts", "quotes")]
+    assert counts[0] > counts[1] == 0
+    for name in ("graph.ttl", "graph.graphml", "graph.html"):
+        assert workspace.graph.export("graph", tmp_path / name) == len(expected["entities"])
 
     with serve(workspace.path, expected["key"], "--no-build") as server:
         health = server.health().json()
