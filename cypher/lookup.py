@@ -20,7 +20,7 @@ RunNamed = Callable[[str, Mapping[str, object]], Rows]
 
 def best_match(name: str, run: RunNamed) -> str:
     """The id of the most mentioned entity of that name."""
-    matches = run("lookup", {"name": name})
+    matches = _called(name, run)
     if not matches:
         containing = run("search", {"name": name, "limit": 2})
         # Accept "Norvik" for Norvik Inc., if no other entity has that word in its name.
@@ -42,7 +42,7 @@ def best_match(name: str, run: RunNamed) -> str:
 
 def only_match(name: str, run: RunNamed) -> str:
     """The id of the only entity with exactly that name. For curation, which must not guess."""
-    found = run("lookup", {"name": name})
+    found = _called(name, run)
     matches = [row for row in found if _has_spelling(row, name)] or found
     if not matches:
         raise NotFound(f"No entity is called '{name}'.")
@@ -70,6 +70,16 @@ def search_text(names: Iterable[str], identifiers: Iterable[str | None]) -> str:
         return "\n".join(["", *dict.fromkeys(fold(text) for text in texts if text), ""])
 
     return f"{lines(names)}\t{lines(identifiers)}"
+
+
+def _called(name: str, run: RunNamed) -> list[dict]:
+    """The entities of this name. Words of a description may follow: "Tim Howard, goalkeeper"."""
+    matches = run("lookup", {"name": name})
+    own_name, _, qualifier = map(fold, name.partition(","))
+    if matches or not (own_name and qualifier):
+        return matches
+    namesakes = run("lookup", {"name": own_name})
+    return [row for row in namesakes if qualifier in fold(row["description"] or row["type"])]
 
 
 def _has_spelling(entity: dict, name: str) -> bool:

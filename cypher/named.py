@@ -62,10 +62,11 @@ def _choice(what: str, choices: Sequence[str], value: Any) -> str:
     return name
 
 
-def _choices(what: str, choices: Sequence[str], value: Any) -> list[str]:
-    """Several choices, from a list or from text with commas between them."""
-    names = value.split(",") if isinstance(value, str) else value
-    return [_choice(what, choices, name) for name in names]
+def _choices(what: str, choices: Sequence[str], value: Any) -> list[str] | None:
+    """Several choices, from a list or from text with commas between them. None means any."""
+    texts = [value] if isinstance(value, str) else value
+    names = (name for text in texts for name in str(text).split(","))
+    return [_choice(what, choices, name) for name in names] or None
 
 
 def _word_patterns(value: Any) -> list[str]:

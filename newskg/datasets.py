@@ -17,7 +17,12 @@ from newsdata.storage import WorkspaceStorage
 from newsdata.tables import Log, is_published
 from newskg.demo.readers import LOG_NAME as SIMULATED
 from newskg.stores import built_store
-from newskg.visibility import HOLDS_SCHEDULED, current_facts, holds_scheduled
+from newskg.visibility import (
+    HOLDS_SCHEDULED,
+    current_facts,
+    holds_scheduled,
+    without_sensitive_sentences,
+)
 from recommend.dataset import Dataset
 from recommend.feed.paths import tellable
 from recommend.graph import GraphFrames
@@ -125,7 +130,9 @@ def _read_frames(storage: WorkspaceStorage, store: GraphStore) -> GraphFrames:
         entities, edges, mentions = store.entities(), store.edges(), store.mentions()
     facts = NO_GRAPH.facts
     if last_record(storage):
-        facts = BuildOutput(storage).use("facts", tellable)
+        built = BuildOutput(storage)
+        facts = built.use("facts", tellable)
+        facts = built.use("reports", partial(without_sensitive_sentences, facts))
     is_co_occurrence = pl.col("relation") == CO_OCCURS
     return GraphFrames(
         entities=entities,

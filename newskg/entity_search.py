@@ -22,7 +22,7 @@ from newsdata.errors import NewskgError
 from newsdata.storage import WorkspaceStorage
 from newsdata.text import name_words_column
 
-COLUMNS = ["id", "name", "type", "articles", "qid", "aliases", "guessed"]
+COLUMNS = ["id", "name", "type", "articles", "qid", "aliases", "description", "guessed"]
 
 # A match scores ln(1 + the entity's number of articles), minus these costs. So a match with a cost
 # of 3 ties with a perfect match that is in 20 times fewer articles.
@@ -157,7 +157,7 @@ def _read_entities(built: BuildOutput) -> pl.DataFrame:
         counts = mentions.group_by(id="entity_id").agg(articles=pl.len().cast(pl.Int64))
         return counts.collect(engine="streaming")
 
-    entities = built.table("entities", "id", "name", "type", "qid", "aliases")
+    entities = built.table("entities", "id", "name", "type", "qid", "aliases", "description")
     return entities.join(built.use("mentions", count), on="id", how="left").select(
         "id",
         "name",
@@ -165,4 +165,5 @@ def _read_entities(built: BuildOutput) -> pl.DataFrame:
         pl.col("articles").fill_null(0),
         "qid",
         pl.col("aliases").fill_null([]),
+        "description",
     )

@@ -14,8 +14,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from kg_build.record import last_record
-from newsdata.ontology import DAMAGING_EVENT_KINDS
-from newskg.visibility import Visibility, published_articles, says
+from newskg.visibility import SENSITIVE_EVENT_KINDS, Visibility, published_articles, says
 from newskg.wording import event_summary
 
 if TYPE_CHECKING:
@@ -31,8 +30,6 @@ EVENT_COLUMNS = (
     *("support", *EVIDENCE, *(f"{party}_id" for party in PARTIES)),
     *("sentence_only", "reports", "acquittals"),
 )
-# To say that someone was acquitted is to say that they were accused.
-SENTENCE_ONLY_KINDS = *DAMAGING_EVENT_KINDS, "acquittal"
 # What extraction read into a sentence, as opposed to the sentence itself.
 OUR_WORDS = (
     *("kind", "summary", *PARTIES, *(f"{party}_id" for party in PARTIES)),
@@ -49,7 +46,7 @@ class EventVisibility(Visibility):
     def events(self, rows: Sequence[Row]) -> list[Row]:
         """The events that have a report left, as rows of EVENT_COLUMNS."""
         events = self._current_events(rows)
-        sensitive = [event for event in events if event["kind"] in SENTENCE_ONLY_KINDS]
+        sensitive = [event for event in events if event["kind"] in SENSITIVE_EVENT_KINDS]
         parties = self.entities(id for event in sensitive for id in _party_ids(event))
         people = {id for id, entity in parties.items() if entity["type"] == "Person"}
         accused = {_accused(event) for event in sensitive} & people

@@ -13,6 +13,7 @@ from kg_build.record import REJECTED, RESOLVED_MENTIONS, last_record
 from newsdata.errors import NewskgError, NotFound, unknown
 from newsdata.storage import WorkspaceStorage
 from newskg.curation import Curation
+from newskg.event_visibility import EventVisibility
 from newskg.graph_reader import CHANGED, GraphReader
 from newskg.results import Results, Row
 from newskg.stores import ENTITY_ID, MAX_SUGGESTIONS, PrivateNeo4j, entity_id
@@ -56,12 +57,15 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class EntityProfile:
-    """An entity with its relations, the entities named with it, and its articles."""
+    """An entity with its ties, its articles, what happened to it and what it said."""
 
     entity: Row
     relations: Results[Row]
     co_occurring: Results[Row]
     timeline: Results[Row]
+    events: Results[Row]
+    quotes: Results[Row]
+    offices: Results[Row]
 
 
 class Graph(GraphReader):
@@ -167,10 +171,16 @@ class Graph(GraphReader):
                 self._results(visible.edge_rows(store.named("relations", parameters))),
                 self._results(visible.entity_rows(store.named("co_occurring", parameters))),
                 self._results(visible.timeline_rows(store.named("timeline", parameters))),
+                self._events_in(store, parameters),
+                self._page_in(store, "quotes", parameters, EventVisibility.quotes),
+                self._page_in(store, "offices", parameters, EventVisibility.offices),
             )
 
     def path(self, first: str, second: str, limit: int = 3) -> Results[Row]:
-        """The best paths between two entities: one row for each hop, with its sentence."""
+        """The best paths between two entities: one row for each hop, with its sentence.
+
+        A hop that is an event has an `event_id`, a `summary` and a `status`.
+        """
         with self._query_store("exploring") as store:
             ends = {"from": self._visible_id(store, first), "to": self._visible_id(store, second)}
             _require_two_entities(ends)

@@ -183,7 +183,7 @@ class GraphReader:
     def _events(self, filters: Mapping[str, Any], public: bool) -> Results[Row]:
         if public:
             self.require_public()
-        with self._query_store("exploring") as store:
+        with self._query_store(_workload(filters)) as store:
             return self._events_in(store, filters, public)
 
     def _events_in(
@@ -208,7 +208,7 @@ class GraphReader:
         return events
 
     def _page(self, query: str, filters: Mapping[str, Any], shown: RowFilter) -> Results[Row]:
-        with self._query_store("exploring") as store:
+        with self._query_store(_workload(filters)) as store:
             return self._page_in(store, query, filters, shown)
 
     def _page_in(
@@ -225,7 +225,12 @@ class GraphReader:
         names = [each.name for each in shipped.parameters if each.kind == "entity"]
         ids = {name: self._visible_id(store, bound[name]) for name in names if bound[name]}
         limit = bound["limit"]
-        rows = store.named(query, {**filters, **ids, "limit": min(limit + 1, MAX_NUMBER)})
+        try:
+            rows = store.named(query, {**filters, **ids, "limit": min(limit + 1, MAX_NUMBER)})
+        except NotFound:
+            if bound.get("story") or not self._storage.catalogue.present([bound["article"]]):
+                raise
+            return Results()  # The article is waiting for a build.
         page = shown(EventVisibility(self._storage, store), rows[:limit])
         results = self._results(Rows(page, rows.columns))
         results.truncated = len(rows) > limit
@@ -252,6 +257,11 @@ class GraphReader:
             if not self._stores.is_open and articles_changed(self._storage):
                 log.warning(CHANGED, "articles")
             yield store
+
+
+def _workload(filters: Mapping[str, Any]) -> Workload:
+    """A look-up by an id is quick, and an article's page must not wait behind slow queries."""
+    return "pages" if filters.get("article") or filters.get("id") else "exploring"
 
 
 def _only(rows: Sequence[Row], what: str, id: str) -> Row:

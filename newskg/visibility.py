@@ -6,7 +6,8 @@ build. Three rules cover that delay and the errors of extraction:
 - Nobody is shown what the next build will drop: a removed article, an entity that only removed
   articles mention, a sentence that an edit deleted, or a rejected fact. See `Visibility`, and
   `current_facts` for feeds. Only Cypher, shipped queries and exports give all that is stored.
-- Visitors are shown only relations that cannot harm anyone. See `is_public`.
+- Visitors are shown only relations that cannot harm anyone. See `is_public`, and
+  `newskg.event_visibility` for events.
 - If the graph holds a scheduled (future-dated) article, visitors and feeds get nothing from the
   graph, as that article's names and counts cannot be separated from the rest. See `ScheduleCheck`.
 """
@@ -17,8 +18,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cypher import GraphStore, Rows
 from kg_build.record import last_record
-from newsdata.ontology import CO_OCCURS, HARMLESS
+from newsdata.ontology import CO_OCCURS, DAMAGING_EVENT_KINDS, HARMLESS
 from newsdata.storage import WorkspaceStorage
+from newskg.wording import event_summary
 
 if TYPE_CHECKING:
     import polars as pl
@@ -27,6 +29,11 @@ if TYPE_CHECKING:
 
 
 Row = Mapping[str, Any]
+
+# To say that someone was acquitted is to say that they were accused.
+SENSITIVE_EVENT_KINDS = *DAMAGING_EVENT_KINDS, "acquittal"
+# The `relation` and the `origin` of a path's hop that is an event. It is never of those kinds.
+EVENT_HOP = "EVENT", "reported"
 
 HOLDS_SCHEDULED = (
     "The graph holds an article that is now dated in the future, so feeds and visitors do without "
@@ -80,7 +87,7 @@ class Visibility:
             if row["sentence"] and not self._is_current(row, articles):
                 evidence = self._other_evidence(row)
             if subject and other and evidence:
-                edges.append(VisibleEdge(evidence[0], subject, other, evidence[1]))
+                edges.append(VisibleEdge(_with_summary(evidence[0]), subject, other, evidence[1]))
             else:
                 edges.append(None)
         return edges
@@ -93,7 +100,7 @@ class Visibility:
         edges = self.edges(hops)
         broken = {hop["path"] for hop, edge in zip(hops, edges, strict=True) if not edge}
         kept = (dict(edge.row) for edge in edges if edge and edge.row["path"] not in broken)
-        return Rows(kept, hops.columns)
+        return Rows(kept, [*hops.columns, "summary"])
 
     def entity_rows(self, rows: Rows) -> Rows:
         shown = self.entities(row["id"] for row in rows)
@@ -117,8 +124,9 @@ class Visibility:
         return published_articles(self._storage, filter(None, (row["article_id"] for row in rows)))
 
     def _is_current(self, row: Row, articles: Mapping[str, "Article"]) -> bool:
-        """Whether the row's fact is not rejected and its article still contains the sentence."""
-        if row["fact_id"] and row["fact_id"] in self._rejected:
+        """Whether the row's fact or event is not rejected and its article still says it."""
+        ids = [row[key] for key in ("fact_id", "event_id", "report_id") if row.get(key)]
+        if ids and not self._rejected.isdisjoint(ids):
             return False
         return row["article_id"] in articles and says(articles[row["article_id"]], row["sentence"])
 
@@ -137,12 +145,12 @@ class Visibility:
 
     @cached_property
     def _rejected(self) -> set[str]:
-        return _rejected_fact_ids(self._storage)
+        return _rejected_ids(self._storage)
 
 
 def current_facts(storage: WorkspaceStorage, facts: "pl.DataFrame") -> "pl.DataFrame":
     """The last build's `facts`, without those rejected or deleted by an edit since then."""
-    dropped, record = _rejected_fact_ids(storage), last_record(storage)
+    dropped, record = _rejected_ids(storage), last_record(storage)
     if record and record.revision is not None:
         edited = facts.filter(
             facts["article_id"].is_in(storage.catalogue.changed_ids(record.revision))
@@ -152,6 +160,22 @@ def current_facts(storage: WorkspaceStorage, facts: "pl.DataFrame") -> "pl.DataF
             if article_id not in articles or not says(articles[article_id], sentence):
                 dropped.add(fact_id)
     return facts.filter(~facts["id"].is_in(list(dropped)))
+
+
+def without_sensitive_sentences(facts: "pl.DataFrame", reports: "pl.LazyFrame") -> "pl.DataFrame":
+    """The facts whose sentences tell of no charge, penalty, attack or acquittal.
+
+    A feed's reason quotes its fact's sentence. "Quill, Norvik's chief, was jailed" must not be one.
+    """
+    import polars as pl
+
+    sensitive = reports.filter(pl.col("kind").is_in(SENSITIVE_EVENT_KINDS))
+    pairs = facts.lazy().join(sensitive.select("article_id", report="sentence"), on="article_id")
+    # Either may be the longer: it starts early enough to include the name behind a pronoun.
+    fact, report = pl.col("sentence"), pl.col("report")
+    overlap = fact.str.contains(report, literal=True) | report.str.contains(fact, literal=True)
+    found = pairs.filter(overlap).select("id").collect(engine="streaming")
+    return facts.join(found, on="id", how="anti", maintain_order="left")
 
 
 def published_articles(storage: WorkspaceStorage, ids: Iterable[str]) -> dict[str, "Article"]:
@@ -169,7 +193,9 @@ def says(article: "Article", sentence: str) -> bool:
 
 def is_public(relation: str, origin: str | None) -> bool:
     """Whether a visitor may see this relation. Staff and `graph` API keys see all relations."""
-    return relation == CO_OCCURS or (relation in HARMLESS and origin != "inferred")
+    if relation == CO_OCCURS or (relation, origin) == EVENT_HOP:
+        return True
+    return relation in HARMLESS and origin != "inferred"
 
 
 class ScheduleCheck:
@@ -197,7 +223,15 @@ def holds_scheduled(storage: WorkspaceStorage, mentions: "pl.DataFrame") -> bool
     return bool(ids) and mentions["article_id"].is_in(ids).any()
 
 
-def _rejected_fact_ids(storage: WorkspaceStorage) -> set[str]:
+def _with_summary(row: Row) -> Row:
+    """A path's hop gains its event's `summary`. Other rows stay as they are."""
+    if "event_id" not in row:
+        return row
+    summary = row["event_id"] and event_summary(row["kind"], row["subject"], row["object"])
+    return {**row, "summary": summary}
+
+
+def _rejected_ids(storage: WorkspaceStorage) -> set[str]:
     from newsdata.decisions import list_decisions, rejected_ids
 
     return rejected_ids(list_decisions(storage.catalogue, "reject"))

@@ -15,5 +15,6 @@ OPTIONAL MATCH (f)<-[:STATES]-(a:Article)
 RETURN s.name AS subject, type(r) AS relation, r.predicate AS predicate, o.name AS object,
        r.former AS former, r.origin AS origin, support,
        coalesce(f.sentence, r.sentence) AS sentence, coalesce(a.id, r.article_id) AS article_id,
-       f.id AS fact_id, s.id AS subject_id, o.id AS object_id
+       f.id AS fact_id, s.id AS subject_id, o.id AS object_id,
+       r.role AS role, r.share AS share, r.since AS since, r.until AS until
 ORDER BY support DESC, tie

@@ -20,6 +20,7 @@ MATCH (f)<-[:STATES]-(a:Article)
 RETURN f.id AS fact_id, s.name AS subject, f.relation AS relation, f.predicate AS predicate,
        o.name AS object, f.former AS former, round(f.confidence, 3) AS confidence,
        f.sentence AS sentence, a.id AS article_id, a.title AS title,
-       a.published_at AS published_at, a.url AS url, s.id AS subject_id, o.id AS object_id
+       a.published_at AS published_at, a.url AS url, s.id AS subject_id, o.id AS object_id,
+       f.role AS role, f.share AS share, f.since AS since, f.until AS until
 ORDER BY confidence DESC, a.dated_at DESC, fact_id
 LIMIT $limit

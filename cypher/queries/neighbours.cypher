@@ -24,6 +24,7 @@ RETURN other.id AS id, other.name AS name, other.type AS type, other.articles AS
        s.name AS subject, type(r) AS relation, r.predicate AS predicate, o.name AS object,
        r.former AS former, r.origin AS origin, coalesce(r.support, r.count) AS support,
        coalesce(f.sentence, r.sentence) AS sentence, coalesce(a.id, r.article_id) AS article_id,
-       f.id AS fact_id, s.id AS subject_id, o.id AS object_id
+       f.id AS fact_id, s.id AS subject_id, o.id AS object_id,
+       r.role AS role, r.share AS share, r.since AS since, r.until AS until
 ORDER BY strength DESC, id, relation = 'CO_OCCURS', relation = 'RELATED_TO', support DESC,
          relation, coalesce(predicate, ''), subject_id

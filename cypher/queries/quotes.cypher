@@ -1,4 +1,5 @@
 // Who said what. `text` is the speaker's exact words only where `direct` is true.
+// `attribution` is what the article calls the speaker there, such as "she" or "a spokesman".
 // $entity (entity = null): the speaker, by name or id.
 // $about (entity = null): an entity that the quote names.
 // $words (words = null): words that the quote has.
@@ -53,5 +54,5 @@ CALL (q) {
 OPTIONAL MATCH (q)-[:SPEAKER]->(speaker:Entity)
 RETURN q.id AS id, speaker.name AS speaker, q.direct AS direct, q.text AS text, about,
        a.id AS article_id, a.title AS title, a.published_at AS published_at, a.url AS url,
-       speaker.id AS speaker_id, about_ids
+       q.speaker AS attribution, speaker.id AS speaker_id, about_ids
 ORDER BY a.dated_at DESC, article_id, q.start, id

@@ -21,5 +21,6 @@ OPTIONAL MATCH (f)<-[:STATES]-(a:Article)
 RETURN s.name AS subject, type(r) AS relation, r.predicate AS predicate, o.name AS object,
        r.former AS former, round(confidence, 3) AS confidence, support, r.origin AS origin,
        f.sentence AS sentence, a.id AS article_id, f.id AS fact_id,
-       s.id AS subject_id, o.id AS object_id
+       s.id AS subject_id, o.id AS object_id,
+       r.role AS role, r.share AS share, r.since AS since, r.until AS until
 ORDER BY open, support DESC, r.confidence DESC, tie

@@ -11,6 +11,6 @@ WITH e, CASE
   ELSE 2
 END AS distance
 RETURN e.id AS id, e.name AS name, e.type AS type, e.articles AS articles, e.qid AS qid,
-       e.aliases AS aliases
+       e.aliases AS aliases, e.description AS description
 ORDER BY distance, articles DESC, id
 LIMIT $limit

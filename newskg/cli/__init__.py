@@ -9,13 +9,16 @@ from collections.abc import Callable
 from newsdata import progress
 from newsdata.errors import NewskgError
 from newskg._packages import PACKAGES
-from newskg.cli import data, demo, graph, models, serve
+from newskg.cli import data, demo, graph, models, news, serve
 from newskg.cli.app import app
 from newskg.cli.output import CONTROL_CHARACTERS
 
 PANELS: dict[str, list[Callable[..., None]]] = {
     "Start here": [demo.demo, data.ingest, data.follow, graph.build, data.status],
-    "Ask the graph": [graph.query, graph.entity, graph.path, graph.suggest, data.export],
+    "Ask the graph": [
+        *(news.events, news.event, news.quotes, news.offices, news.stories, news.story),
+        *(graph.query, graph.entity, graph.path, graph.suggest, data.export),
+    ],
     "Improve the graph": [
         *(graph.merge, graph.split, graph.reject, graph.decisions, graph.undo),
         data.import_kb,

@@ -10,7 +10,8 @@ from typer import Argument, Context, Option, Typer
 
 from newsdata.errors import NewskgError
 from newskg.cli.app import FormatOption, parse_pairs, workspace_of
-from newskg.cli.output import OutputFormat, note, print_paths, print_profile, show
+from newskg.cli.graph_output import print_paths, print_profile
+from newskg.cli.output import OutputFormat, note, show
 
 if TYPE_CHECKING:
     from cypher.neo4j.private_server import Server
@@ -79,13 +80,13 @@ def entity(
     limit: Annotated[int, Option(min=1, help="The most rows of each kind.")] = 10,
     form: FormatOption = OutputFormat.table,
 ) -> None:
-    """Show an entity: its relations, the entities named with it, and its articles."""
+    """Show an entity: what happened, what it said, its offices, relations and articles."""
     profile = workspace_of(context).graph.entity(name, limit)
     if form is OutputFormat.table:
         print_profile(profile)
     else:
-        lists = {"relations": profile.relations, "co_occurring": profile.co_occurring}
-        show([profile.entity | lists | {"timeline": profile.timeline}], form)
+        lists = {name: rows for name, rows in vars(profile).items() if name != "entity"}
+        show([profile.entity | lists], form)
 
 
 def path(

@@ -1,6 +1,6 @@
 """What the commands print: rows as a table, JSON or CSV, and some results as text.
 
-Profiles, paths and feeds are wrapped text, because their sentences are too long for table cells.
+Feeds are wrapped text, because their reasons are too long for table cells.
 """
 
 import csv
@@ -12,16 +12,12 @@ import sys
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from enum import StrEnum
-from itertools import groupby
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
-from newsdata.ontology import CO_OCCURS, relation_phrase
 from newskg.readable import exact_text, readable
-from recommend.feed.wording import counted
 
 if TYPE_CHECKING:
-    from newskg.graph import EntityProfile
     from recommend.evaluation import Evaluation
     from recommend.evaluation.results import ResultTable
     from recommend.feed import Recommendation
@@ -69,43 +65,16 @@ def note(text: str) -> None:
     print(CONTROL_CHARACTERS.sub("", text), file=sys.stderr, flush=True)
 
 
-def print_profile(profile: "EntityProfile") -> None:
-    entity = profile.entity
-    details = filter(None, [entity["type"], entity["id"], entity["qid"]])
-    say(f"{entity['name']} ({', '.join(details)})")
-    if entity["description"]:
-        _print_wrapped(entity["description"])
-    if entity["aliases"]:
-        _print_wrapped(f"Also called: {', '.join(entity['aliases'])}")
-    first, last = entity["first_seen"], entity["last_seen"]
-    dates = f", from {first:%Y-%m-%d} to {last:%Y-%m-%d}" if first else ""
-    articles = counted(entity["articles"], "article")
-    _print_wrapped(f"{counted(entity['mentions'], 'mention')} in {articles}{dates}")
-    if profile.relations:
-        say("\nRelations")
-        for relation in profile.relations:
-            _print_edge(relation)
-    if profile.co_occurring:
-        say("\nNamed together with")
-        _print_wrapped(", ".join(row["name"] for row in profile.co_occurring))
-    if profile.timeline:
-        say("\nArticles")
-        for article in profile.timeline:
-            date = f"{article['published_at']:%Y-%m-%d}  " if article["published_at"] else ""
-            _print_wrapped(f"{date}{article['title']} [{article['article_id']}]")
-
-
-def print_paths(hops: Sequence[Row]) -> None:
-    for number, path in groupby(hops, key=lambda hop: hop["path"]):
-        say("\n" * (number > 1) + f"Path {number}")
-        for hop in path:
-            _print_edge(hop)
+def print_wrapped(text: str, indent: int = 2, hanging: int = 4) -> None:
+    wrapper = textwrap.TextWrapper(min(_width(), MAX_PROSE_WIDTH), break_on_hyphens=False)
+    wrapper.initial_indent, wrapper.subsequent_indent = " " * indent, " " * hanging
+    say(wrapper.fill(text))
 
 
 def print_feed(items: Sequence["Recommendation"]) -> None:
     for rank, item in enumerate(items, 1):
-        _print_wrapped(f"{rank:>2}. {item.title} [{item.article_id}, score {item.score:.3g}]", 0, 4)
-        _print_wrapped(f"Why: {item.why}", 4, 9)
+        print_wrapped(f"{rank:>2}. {item.title} [{item.article_id}, score {item.score:.3g}]", 0, 4)
+        print_wrapped(f"Why: {item.why}", 4, 9)
 
 
 def print_evaluation(results: Sequence["Evaluation"], brief: bool = False) -> None:
@@ -188,29 +157,6 @@ def _finite(value: object) -> object:
     if isinstance(value, list):
         return [_finite(item) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value
-
-
-def _print_edge(row: Row) -> None:
-    verb = relation_phrase(row["relation"], row["predicate"])
-    notes = ["no longer"] if row["former"] else []
-    if row["origin"] in ("imported", "inferred"):
-        notes.append(row["origin"])
-    elif row["support"] > 1:
-        notes.append(
-            counted(row["support"], "sentence" if row["relation"] == CO_OCCURS else "article")
-        )
-    _print_wrapped(
-        f"{row['subject']} {verb} {row['object']}" + f" ({', '.join(notes)})" * bool(notes)
-    )
-    if row["sentence"]:
-        sources = [row.get("article_id"), row["fact_id"] and f"fact {row['fact_id']}"]
-        _print_wrapped(f"> {row['sentence']} [{', '.join(filter(None, sources))}]", 4, 6)
-
-
-def _print_wrapped(text: str, indent: int = 2, hanging: int = 4) -> None:
-    wrapper = textwrap.TextWrapper(min(_width(), MAX_PROSE_WIDTH), break_on_hyphens=False)
-    wrapper.initial_indent, wrapper.subsequent_indent = " " * indent, " " * hanging
-    say(wrapper.fill(text))
 
 
 def _evaluation_blocks(table: "ResultTable", width: int) -> Iterator[str]:

@@ -15,7 +15,11 @@ NEEDS_EDIT = {
     *("GET /articles/{id}/versions", "POST /articles/{id}/versions/{number}/restore"),
     *("DELETE /tombstones/articles/{id}", "DELETE /tombstones/readers/{id}"),
 }
-NEEDS_GRAPH = {"GET /entities", "GET /entities/{id}", "GET /paths", "POST /cypher"}
+NEEDS_GRAPH = {
+    *("GET /entities", "GET /entities/{id}", "GET /paths", "POST /cypher"),
+    *("GET /news-events", "GET /news-events/{id}", "GET /quotes", "GET /offices"),
+    *("GET /stories", "GET /stories/{id}"),
+}
 
 
 @pytest.fixture(scope="module")

@@ -9,6 +9,7 @@ from pydantic import Field
 from newskg.results import Row
 from newskg.web import limits
 from newskg.web.api.auth import GRAPH
+from newskg.web.api.news import Holding, NewsEvent, Quote
 from newskg.web.api.schemas import Id, QueryParams, RequestBody, ResponseSchema, responses
 from newskg.web.runtime import workspace
 
@@ -41,6 +42,7 @@ class Entity(ResponseSchema):
     aliases: list[str]
     qid: str | None
     articles: int
+    description: str | None = Field(description="It tells entities of one name apart.")
 
 
 class Match(Entity):
@@ -52,13 +54,15 @@ class Entities(ResponseSchema):
 
 
 class Profile(Entity):
-    description: str | None
     mentions: int
     first_seen: datetime | None
     last_seen: datetime | None
     relations: list[Row]
     co_occurring: list[Row]
     timeline: list[Row]
+    events: list[NewsEvent]
+    quotes: list[Quote]
+    offices: list[Holding]
 
 
 class Hop(ResponseSchema):
@@ -66,7 +70,7 @@ class Hop(ResponseSchema):
     hop: int
     subject: str
     subject_id: str
-    relation: str
+    relation: str = Field(description="A relation's type, CO_OCCURS, or EVENT.")
     predicate: str | None
     object: str
     object_id: str
@@ -76,6 +80,18 @@ class Hop(ResponseSchema):
     sentence: str | None
     article_id: str | None
     fact_id: str | None
+    role: str | None
+    share: float | None
+    since: str | None
+    until: str | None
+    event_id: str | None
+    summary: str | None
+    kind: str | None
+    status: str | None = Field(description="An event's. Always show it with the event.")
+    date: str | None
+    amount: float | None
+    currency: str | None
+    detail: str | None
 
 
 class Paths(ResponseSchema):
@@ -95,7 +111,7 @@ def search_entities(request: HttpRequest, params: Query[SearchQuery]) -> object:
 
 @router.get("/entities/{escaped:id}", response=responses(Profile, 404))
 def get_entity(request: HttpRequest, id: Id, params: Query[LimitQuery]) -> object:
-    """An entity by id or name, with its facts and their sentences. Scope: graph."""
+    """An entity by id or name, with its events, quotes, offices and facts. Scope: graph."""
     profile = workspace().graph.entity(id, params.limit)
     return vars(profile) | profile.entity
 

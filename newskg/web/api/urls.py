@@ -12,7 +12,7 @@ from ninja.renderers import BaseRenderer
 from pydantic_core import to_json
 
 from newsdata.errors import NewskgError
-from newskg.web.api import articles, errors, feed, graph
+from newskg.web.api import articles, errors, feed, graph, news
 from newskg.web.api.schemas import RequestParser
 from newskg.web.runtime import workspace
 
@@ -71,7 +71,7 @@ api = Api(
     docs=Swagger({"validatorUrl": None, "tryItOutEnabled": True}),
 )
 
-for module in (feed, articles, graph):
+for module in (feed, articles, graph, news):
     api.add_router("", module.router)
 
 for kind, handler in errors.HANDLERS.items():
@@ -91,12 +91,15 @@ def _add_examples(document: dict[str, Any]) -> None:
     calls that change data use their own reader and article, which is never published.
     """
     article, first, second = _published_example()
+    event, story = _news_example()
     reading = {
         "get_article": {"id": article},
         "related_articles": {"id": article},
         "search_entities": {"q": first["name"]},
         "get_entity": {"id": first["id"]},
         "find_paths": {"from": first["id"], "to": second["id"]},
+        "get_news_event": {"id": event},
+        "get_story": {"id": story},
     }
     for operations in document["paths"].values():
         for operation in operations.values():
@@ -122,3 +125,17 @@ def _published_example() -> tuple[str, dict[str, Any], dict[str, Any]]:
         pass  # The page must open while there is no graph, too.
     unknown = {"id": "NAME", "name": "NAME"}
     return articles[0].id if articles else EXAMPLE_ID, unknown, unknown
+
+
+def _news_example() -> tuple[str, str]:
+    """The ids of an event and of a story that a visitor can see, from the latest articles."""
+    graph = workspace().graph
+    event = story = None
+    try:
+        graph.require_public()
+        for article in workspace().articles.page(limit=ARTICLES_TRIED).articles:
+            event = event or next(iter(graph.events(article=article.id, limit=1)), None)
+            story = story or next(iter(graph.stories(article=article.id)), None)
+    except NewskgError:
+        pass  # The page must open while there is no graph, too.
+    return event["id"] if event else "ID", story["id"] if story else "ID"
