@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 
 from cypher.named import named_query
 from kg_build.record import REJECTED, RESOLVED_MENTIONS, last_record
-from newsdata.errors import NewskgError, NotFound, unknown
+from newsdata.errors import NotFound, unknown
 from newsdata.storage import WorkspaceStorage
 from newskg.curation import Curation
 from newskg.event_visibility import EventVisibility
-from newskg.graph_reader import CHANGED, GraphReader
+from newskg.graph_reader import CHANGED, GraphReader, require_different
 from newskg.results import Results, Row
 from newskg.stores import ENTITY_ID, MAX_SUGGESTIONS, PrivateNeo4j, entity_id
 from newskg.visibility import Visibility, VisibleEdge
@@ -109,7 +109,7 @@ class Graph(GraphReader):
             for parameter in shipped.parameters:
                 if parameter.kind == "entity" and (name := values.get(parameter.name)):
                     values[parameter.name] = entity_id(self._storage, store, str(name))
-            _require_two_entities(values)
+            require_different(values.get("from"), values.get("to"))
             return self._results(store.named(query, values))
 
     def search(self, text: str, limit: int = 20) -> Results[Row]:
@@ -183,7 +183,7 @@ class Graph(GraphReader):
         """
         with self._query_store("exploring") as store:
             ends = {"from": self._visible_id(store, first), "to": self._visible_id(store, second)}
-            _require_two_entities(ends)
+            require_different(*ends.values())
             hops = store.named("paths", ends | {"limit": limit})
             return self._results(Visibility(self._storage, store).path_rows(hops))
 
@@ -270,8 +270,3 @@ class Graph(GraphReader):
         if record and (changed := record.changes(inputs)):
             log.warning(CHANGED, ", ".join(changed))
         return BuildOutput(self._storage)
-
-
-def _require_two_entities(values: Mapping[str, Any]) -> None:
-    if values.get("from") and values["from"] == values.get("to"):
-        raise NewskgError("Both names mean the same entity. Name two different ones.")

@@ -190,8 +190,6 @@ class GraphReader:
         self, store: GraphStore, filters: Mapping[str, Any], public: bool = False
     ) -> Results[Row]:
         bound = named_query("events").bind(filters)
-        if bound["entity"] and bound["entity"] == bound["other"]:
-            raise NewskgError("entity and other are the same. Name two different entities.")
 
         def shown(visibility: EventVisibility, rows: Sequence[Row]) -> list[Row]:
             # An event that has lost a report may have lost its status too.
@@ -224,6 +222,7 @@ class GraphReader:
             )
         names = [each.name for each in shipped.parameters if each.kind == "entity"]
         ids = {name: self._visible_id(store, bound[name]) for name in names if bound[name]}
+        require_different(ids.get("entity"), ids.get("other"))
         limit = bound["limit"]
         try:
             rows = store.named(query, {**filters, **ids, "limit": min(limit + 1, MAX_NUMBER)})
@@ -257,6 +256,11 @@ class GraphReader:
             if not self._stores.is_open and articles_changed(self._storage):
                 log.warning(CHANGED, "articles")
             yield store
+
+
+def require_different(first_id: str | None, second_id: str | None) -> None:
+    if first_id and first_id == second_id:
+        raise NewskgError("Both names mean the same entity. Name two different ones.")
 
 
 def _workload(filters: Mapping[str, Any]) -> Workload:

@@ -20,8 +20,8 @@ OPTIONAL MATCH (o)-[:OF]->(body:Entity)
 MATCH (o)<-[h:HOLDS]-(holder:Entity)
 WHERE h._digest IS NOT NULL AND ($former IS NULL OR h.former = $former)
   AND ($entity IS NULL OR holder.id = $entity OR body.id = $entity)
-WITH o, body, h, holder, coalesce(h.until, h.since, '') AS latest
-ORDER BY h.former, latest DESC, holder.articles DESC, o.id, holder.id
+WITH o, body, h, holder, coalesce(h.until, h.since, '') AS latest, holder.articles AS articles
+ORDER BY h.former, latest DESC, articles DESC, o.id, holder.id
 SKIP $skip
 LIMIT $limit
 OPTIONAL MATCH (f:Newskg {_key: 'Fact:' + coalesce(h.fact, '')})
@@ -29,4 +29,4 @@ OPTIONAL MATCH (f)<-[:STATES]-(a:Article)
 RETURN holder.name AS holder, o.name AS office, body.name AS of, h.former AS former,
        h.since AS since, h.until AS until, f.sentence AS sentence, a.id AS article_id,
        f.id AS fact_id, holder.id AS holder_id, o.id AS office_id, body.id AS of_id
-ORDER BY former, latest DESC, holder.articles DESC, office_id, holder_id
+ORDER BY former, latest DESC, articles DESC, office_id, holder_id

@@ -300,7 +300,6 @@ def test_likely_duplicates_do_not_include_people_who_share_a_surname(store):
 def test_stories_and_near_duplicates(store):
     assert ids(store.named("story", {"article": "7"}), "article_id") == ["007", "7", "a4"]
     assert ids(store.named("story", {"article": "a3"}), "article_id") == ["a3"]
-    assert pick(store.named("stories"), "article_id", "articles") == [("007", 3)]
     assert pick(store.named("duplicate_articles"), "article_id", "duplicate_of") == [("a4", "7")]
 
 

@@ -2,8 +2,12 @@
 
 import pytest
 
+from kg_build.tables import BuildOutput, table_path
+from newsdata import graph_schema
 from newsdata.errors import NotFound
+from newsdata.files import current_version
 from newskg.datasets import feed_dataset, read_graph
+from tests.cypher.sample import frame
 
 
 def relations(workspace, name):
@@ -28,6 +32,12 @@ def test_what_the_next_build_will_drop_is_hidden_at_once(workspace):
         shown = repr([list(weller.timeline), list(graph.neighbours("Tom Weller"))])
         assert ("works for" in shown, "Profits rise" in shown) == (False, False)
 
+        # The words stay, and the speaker changes.
+        assert [quote["speaker"] for quote in graph.quotes(article="a6")] == ["Maria Santos"]
+        workspace.articles.put({"id": "a6", "body": "The port of Lisbon reopened, Ada Quill said."})
+        workspace.articles.put({"id": "unbuilt", "body": "It waits for the next build."})
+        assert graph.quotes(article="a6") == graph.events(article="unbuilt") == []
+
         workspace.articles.remove("a5", wait=False)
         assert (graph.search("Madrid"), graph.get(madrid)) == ([], None)
         assert "Madrid" not in [row["name"] for row in graph.entity("Lisbon").co_occurring]
@@ -49,3 +59,12 @@ def test_a_feed_has_no_fact_to_quote_that_is_rejected_or_edited_away(workspace):
     workspace.articles.put({"id": "a2", "body": "Profits rose."})
     workspace.articles.put({"id": "a3", "title": "Another headline"})
     assert set(quotable()) == {"FOUNDED"}
+
+
+def test_a_feed_has_no_fact_to_quote_whose_sentence_reports_a_penalty(workspace):
+    storage = workspace.storage
+    facts = {fact["relation"]: fact for fact in BuildOutput(storage).table("facts").to_dicts()}
+    reports = [facts["FOUNDED"] | {"kind": "penalty"}, facts["LEADS"] | {"kind": "deal"}]
+    path = table_path(current_version(storage.graph_tables), "reports")
+    frame(graph_schema.REPORTS, reports).write_parquet(path)
+    assert set(read_graph(storage).facts["relation"]) == {"LEADS", "WORKS_FOR"}

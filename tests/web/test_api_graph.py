@@ -40,3 +40,33 @@ def test_cypher_only_reads(api):
     response = api("POST", "/cypher", json={"query": "MATCH (a:Article) DETACH DELETE a"})
     assert response.status_code == 422
     assert "read-only" in response.json()["detail"]
+
+
+def test_an_event_is_listed_with_its_status_and_its_reports(api):
+    asked = {
+        "entity": "Norvik",
+        "kind": "acquisition,deal",
+        "status": "happened",
+        "words": "acquired",
+    }
+    page = api("GET", "/news-events", params=asked).json()
+    (event,) = page["items"]
+    assert (event["target"], event["article_id"], page["more"]) == (
+        "Halden Marine Ltd.",
+        "deal",
+        False,
+    )
+    assert api("GET", f"/news-events/{event['id']}").json() == event
+    assert event in api("GET", "/entities/Norvik").json()["events"]
+    refused = api("GET", "/news-events?kind=takeover")
+    assert refused.status_code == 422
+    assert "Choices: acquisition" in refused.json()["detail"]
+
+
+def test_quotes_and_stories_are_listed(api):
+    (quote,) = api("GET", "/quotes?entity=David Chen&direct=false").json()["items"]
+    assert "the vaccine protects children" in quote["text"]
+    (listed,) = api("GET", "/stories?words=storm").json()["items"]
+    story = api("GET", f"/stories/{listed['id']}?public=true").json()
+    assert {"storm", "storm-wire"} <= {article["article_id"] for article in story["articles"]}
+    assert api("GET", "/stories/nothing").status_code == 404
