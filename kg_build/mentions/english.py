@@ -131,11 +131,6 @@ PLAYERS = words(
     """striker midfielder defender goalkeeper keeper winger skipper flanker prop hooker batsman
     bowler wicketkeeper quarterback linebacker pitcher"""
 )
-TEAM_SPORT = words(
-    """football rugby cricket soccer basketball baseball hockey coach squad league goal goals
-    scored match cup referee penalty scrum innings wicket wickets touchdown halftime playoff
-    playoffs fixture substitute championship premiership"""
-)
 
 # In a headline, NAME_OPENERS keep their capital before a name, and NAME_CLOSERS after one.
 NAME_OPENERS = ROYAL_TITLES | words(

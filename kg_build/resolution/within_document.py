@@ -130,7 +130,7 @@ def _cluster_by_spelling(mentions: list[Mention]) -> list[ClusterBuilder]:
         region = None
         if kind != "Person" and (national := national_institution(name)):
             # "The Treasury" is the one whose country was given last.
-            key = national[1]
+            kind, key = "Organization", national[1]
             region = regions[key] = national[0] or mention.region or regions.get(key)
             mention = mention._replace(region=region)
             # The Scottish Parliament is never the default meaning of "Parliament".
