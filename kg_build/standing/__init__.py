@@ -51,12 +51,8 @@ def standing_tables(
     )
     facts = undisputed(with_offices(facts, entities, mentions), entities, articles)
     facts = _with_positions(facts).join(dates, on="article_id", maintain_order="left")
-    stated = facts.with_columns(event=False, has_office_as_object=HAS_OFFICE_AS_OBJECT)
     reported = event_observations(changes, facts).join(dates.drop("published_at"), on="article_id")
-    columns = *RELATION_KEY, *TENURE, *OBSERVATION, "has_office_as_object"
-    observations = pl.concat([stated.select(columns), reported.select(columns)])
-
-    tenures = periods(observations.drop_nulls("position"), TENURE)
+    tenures, own = _periods(facts, reported)
     displaced = successions(tenures.join(_exclusive_tenures(facts, entities), on=TENURE))
     misread = displaced.filter("misread").select(*TENURE, misread=True)
     tenures = tenures.update(displaced.with_columns(former=True), on=TENURE)
@@ -66,14 +62,24 @@ def standing_tables(
     facts = facts.join(misread, on=TENURE, how="left", maintain_order="left").filter(
         pl.col("misread").is_null() | ~is_about_position
     )
-    held = facts.filter(pl.col("misread").is_null()).drop_nulls(["office", "office_id"])
-    own = periods(observations.filter(~pl.col("has_office_as_object")), RELATION_KEY)
+    held = facts.drop_nulls(["office", "office_id"]).filter(pl.col("misread").is_null())
     return Standing(
         facts.select(FACTS.names()),
         _relations(facts, own, tenures),
         office_nodes(held),
         _holdings(held, tenures),
     )
+
+
+def _periods(facts: pl.DataFrame, reported: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The periods of all tenures, and of the edges that have a date or may have ended."""
+    stated = facts.with_columns(event=False, has_office_as_object=HAS_OFFICE_AS_OBJECT)
+    columns = *RELATION_KEY, *TENURE, *OBSERVATION, "has_office_as_object"
+    observations = pl.concat([stated.select(columns), reported.select(columns)]).lazy()
+    of_edges = observations.filter(~pl.col("has_office_as_object"))
+    timed = of_edges.filter(pl.col("former") | pl.coalesce("since", "until").is_not_null())
+    of_edges = of_edges.join(timed, on=RELATION_KEY, how="semi", nulls_equal=True)
+    return periods(observations.drop_nulls("position"), TENURE), periods(of_edges, RELATION_KEY)
 
 
 def _with_positions(facts: pl.DataFrame) -> pl.DataFrame:
@@ -122,7 +128,8 @@ def _relations(facts: pl.DataFrame, own: pl.DataFrame, tenures: pl.DataFrame) ->
     repeats are not independent evidence. `own` has the period of each edge by its own facts.
     """
     tenures = tenures.rename({"former": "over"})
-    facts = facts.drop("since", "until").join(tenures, on=TENURE, how="left")
+    unused = "^.*_(start|end)$", "field", "id", "sentence", "since", "until", "name", "office_id"
+    facts = facts.select(pl.exclude(unused)).join(tenures, on=TENURE, how="left")
     between = facts.filter(~HAS_OFFICE_AS_OBJECT)
     edges = between.group_by(RELATION_KEY).agg(
         confidence=pl.col("confidence").max(),
@@ -151,9 +158,8 @@ def _relations(facts: pl.DataFrame, own: pl.DataFrame, tenures: pl.DataFrame) ->
     described = pl.concat([between, second_posts])
     for part in period, _latest(described, "role"), _latest(between, "share"):
         edges = edges.join(part, on=RELATION_KEY, how="left", nulls_equal=True)
-    return (
-        edges.with_columns(origin=pl.lit("extracted")).select(RELATIONS.names()).sort(RELATION_KEY)
-    )
+    edges = edges.with_columns(pl.col("former").fill_null(False), origin=pl.lit("extracted"))
+    return edges.select(RELATIONS.names()).sort(RELATION_KEY)
 
 
 def _latest(facts: pl.DataFrame, column: str) -> pl.DataFrame:

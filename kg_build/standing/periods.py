@@ -20,7 +20,7 @@ END = "~"
 OBSERVATION = "article_id", "published", "former", "since", "until", "event"
 
 
-def periods(observations: pl.DataFrame, key: Sequence[str]) -> pl.DataFrame:
+def periods(observations: pl.LazyFrame, key: Sequence[str]) -> pl.DataFrame:
     """One row for each `key`, with `former`, `since` and `until`.
 
     It also has what succession weighs: the number of `articles` that state it as holding, their
@@ -32,8 +32,7 @@ def periods(observations: pl.DataFrame, key: Sequence[str]) -> pl.DataFrame:
     # A report in passing, as in "who resigned in 2001", says nothing of the article's own day.
     dated = pl.when(ends).then(until + END).when(event).then(since)
     rows = (
-        observations.lazy()
-        .with_columns(ends=former | (until + END < published).fill_null(False))
+        observations.with_columns(ends=former | (until + END < published).fill_null(False))
         .with_columns(
             time=pl.min_horizontal(dated, published),
             # The story of a resignation still calls its subject "chairman Quill".
