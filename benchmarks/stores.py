@@ -62,6 +62,8 @@ def edited(graph: GraphTables) -> GraphTables:
         entities=graph.entities.with_columns(type=retyped),
         mentions=graph.mentions.filter(~gone),
         facts=graph.facts.filter(~gone),
+        reports=graph.reports.filter(~gone),
+        quotes=graph.quotes.filter(~gone),
     )
 
 

@@ -23,6 +23,7 @@ from cypher.neo4j.writer import records
 from cypher.store import RELEASE
 from kg_build.loading import edges_of, load, nodes_of
 from kg_build.tables import BuildOutput, GraphTables
+from newsdata.graph_schema import HAS_OFFICE_AS_OBJECT
 from newsdata.settings import GraphSettings
 from newsdata.storage import WorkspaceStorage
 
@@ -76,7 +77,7 @@ def _part(graph: GraphTables, articles: int) -> GraphTables:
         graph.articles.head(articles),
         among(graph.entities, "id"),
         graph.mentions.filter(theirs),
-        graph.facts.filter(theirs),
+        graph.facts.filter(theirs, ~HAS_OFFICE_AS_OBJECT),
         among(graph.relations, "subject_id", "object_id"),
         among(graph.co_occurrences, "source_id", "target_id"),
     )
