@@ -25,6 +25,10 @@ Row = dict[str, Any]
 PARTIES = "actor", "target", "place"
 # What an event's row takes from the report that best shows its status.
 EVIDENCE = "sentence", "article_id", "title", "published_at", "url"
+# In this order on both stores. A report also has its article's `title`, `published_at` and `url`.
+REPORT_VALUES = (
+    *("id", "status", "date", "amount", "currency", "share", "detail", "sentence", "article_id"),
+)
 EVENT_COLUMNS = (
     *("id", "kind", "status", "summary", *PARTIES, "date", "amount", "currency", "detail"),
     *("support", *EVIDENCE, *(f"{party}_id" for party in PARTIES)),
@@ -96,7 +100,7 @@ class EventVisibility(Visibility):
         events = []
         for row in rows:
             reports = [
-                report | _source(article)
+                {name: report[name] for name in REPORT_VALUES} | _source(article)
                 for report in row["reports"]
                 if self._rejected.isdisjoint([row["id"], report["id"]])
                 and (article := articles.get(report["article_id"]))

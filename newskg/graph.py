@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 FACT_COLUMNS = (
     *("article_id", "field", "relation", "subject_id", "object_id"),
     *("subject_start", "subject_end", "object_start", "object_end", "sentence", "confidence"),
-    *("id", "predicate", "former", "role", "share", "since", "until"),
+    *("id", "predicate", "former", "role", "share", "since", "until", "office"),
 )
 EVENT_COLUMNS = (
     *("article_id", "field", "event_id", "kind", "status", "actor_id", "actor_start", "actor_end"),

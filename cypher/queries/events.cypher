@@ -47,16 +47,24 @@ WHERE r._digest IS NOT NULL
 
 // Days are compared as numbers such as 20041215. The date 2004-12 runs from 20041201 to 20041299.
 WITH e, a.dated_at.year * 10000 + a.dated_at.month * 100 + a.dated_at.day AS reported,
-     replace(e.date, '-', '') AS digits
-WITH e, digits, min(reported) AS first, max(reported) AS last
-WITH e, coalesce(toInteger(left(digits + '0101', 8)), first) AS first,
-     coalesce(toInteger(left(digits + '9999', 8)), last) AS last
+     replace(e.date, '-', '') AS digits, a.published_at.epochSeconds AS second
+WITH e, digits, min(reported) AS first_report, max(reported) AS last_report,
+     min(second) AS first_second, max(second) AS last_second
+WITH e, coalesce(toInteger(left(digits + '0101', 8)), first_report) AS first,
+     coalesce(toInteger(left(digits + '9999', 8)), last_report) AS last,
+     last_report, first_second, last_second
 WHERE e.date IS NULL OR (
   ($since IS NULL OR last >= $since.year * 10000 + $since.month * 100 + $since.day)
   AND ($until IS NULL OR first < $until.year * 10000 + $until.month * 100 + $until.day
                                  + sign($until.hour + $until.minute)))
-WITH e, CASE $order WHEN 'earliest' THEN first WHEN 'latest' THEN -last ELSE 0 END AS rank, last
-ORDER BY rank, e.support DESC, last DESC, e.id
+
+// Undated articles count as new. Their events that have a date must not sink below all the others.
+WITH e, last,
+     CASE $order WHEN 'earliest' THEN first WHEN 'largest' THEN 0
+                 ELSE CASE WHEN last_second IS NULL THEN -last_report ELSE -last END END AS day,
+     coalesce(CASE $order WHEN 'earliest' THEN first_second WHEN 'latest' THEN -last_second END, 0)
+       AS second
+ORDER BY day, second, e.support DESC, last DESC, e.id
 SKIP $skip
 LIMIT $limit
 CALL (e) {
@@ -78,4 +86,4 @@ RETURN e.id AS id, e.kind AS kind, e.status AS status, actor.name AS actor, targ
        place.name AS place, e.date AS date, e.amount AS amount, e.currency AS currency,
        e.detail AS detail, e.support AS support, actor.id AS actor_id, target.id AS target_id,
        place.id AS place_id, reports
-ORDER BY rank, support DESC, last DESC, id
+ORDER BY day, second, support DESC, last DESC, id

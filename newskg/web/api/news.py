@@ -84,8 +84,8 @@ class Source(ResponseSchema):
     url: str | None
 
 
-class Report(Source):
-    """One article's sentence about an event."""
+class Account(Source):
+    """What an event and each of its reports have in common."""
 
     id: str
     status: str = Field(description=f"One of {', '.join(EVENT_STATUSES)}. Always show it.")
@@ -96,7 +96,13 @@ class Report(Source):
     sentence: str
 
 
-class NewsEvent(Report):
+class Report(Account):
+    """One article's sentence about an event."""
+
+    share: float | None = Field(description="A stake, in percent.")
+
+
+class NewsEvent(Account):
     """All reports of one happening. `sentence` is that of the latest with the event's status."""
 
     kind: str | None
