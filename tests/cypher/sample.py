@@ -8,6 +8,8 @@ import polars as pl
 from kg_build.tables import GraphTables
 from newsdata import graph_schema
 
+# A query with one of these labels finds nothing in `sample_graph`, and needs `news_graph`.
+NEWS_LABELS = r":(NewsEvent|Quote|Office|Story)\b"
 ODD_NAMES = ["C++", "AC/DC", "O'Brien", "Zoë", "x'}) DETACH DELETE n //", "2020-01-01", "P1D"]
 
 

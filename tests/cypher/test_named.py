@@ -9,7 +9,7 @@ import pytest
 from cypher import guard, named_queries
 from cypher.spelling import misspellings
 from newsdata.errors import NewskgError
-from tests.cypher.sample import ODD_NAMES, day
+from tests.cypher.sample import NEWS_LABELS, ODD_NAMES, day
 from tests.newskg.manual.blocks import ROOT, blocks_of
 
 
@@ -312,6 +312,7 @@ def test_the_manual_lists_every_query_with_its_parameters(pytestconfig):
 
 def test_the_cookbook_finds_the_same_in_either_store(store):
     recipes = [b.code for b in blocks_of(ROOT / "docs" / "graph.md") if b.language == "cypher"]
+    recipes = [recipe for recipe in recipes if not re.search(NEWS_LABELS, recipe)]
     names = {"name": "Ada Quill", "other": "Tom Quill", "who": "ada"}
     found = [len(store.query(recipe, names)) for recipe in recipes]
     assert found == [1, 2, 4, 0, 0, 0, 2, 2, 0, 1, 2]

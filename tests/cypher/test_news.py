@@ -1,5 +1,6 @@
 """Events, quotes, offices and stories as `Workspace.graph` gives them, and on both stores."""
 
+import re
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -13,7 +14,7 @@ from newsdata.errors import NewskgError, NotFound, Unavailable
 from newsdata.settings import GraphSettings
 from newskg import Workspace
 from newskg.cli import graph_output
-from tests.cypher.sample import day, frame, news_graph
+from tests.cypher.sample import NEWS_LABELS, day, frame, news_graph
 from tests.newskg.manual.blocks import ROOT, blocks_of
 
 QUESTIONED = "Police questioned Tom Quill about the accounts."
@@ -272,8 +273,9 @@ def test_both_stores_give_the_same_rows(graph, request, tmp_path):
         ("stories", period | {"words": "buys"}),
         ("paths", {"from": "holdings", "to": "oslo", "limit": 9}),
     ]
-    blocks = blocks_of(ROOT / "docs" / "news.md")
+    blocks = blocks_of(ROOT / "docs" / "graph.md")
     recipes = [block.code for block in blocks if block.language == "cypher"]
+    recipes = [recipe for recipe in recipes if re.search(NEWS_LABELS, recipe)]
 
     def answers(source):
         named = [source.named(*call) for call in calls]
