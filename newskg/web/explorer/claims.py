@@ -16,16 +16,13 @@ from django.urls import reverse
 
 from newsdata.ontology import CO_OCCURS, RELATION_TYPES, relation_phrase
 from newsdata.sql.listing import Article
-from newskg.event_visibility import SENTENCE_ONLY_KINDS
 from newskg.namesakes import namesakes
-from newskg.visibility import Row, VisibleEdge, is_public, published_articles
+from newskg.visibility import SENSITIVE_EVENT_KINDS, Row, VisibleEdge, is_public, published_articles
 from newskg.web.explorer import wording
 from newskg.web.site.articles import TextRun, link_entities
 from newskg.wording import event_summary
 from newskg.workspace import Workspace
 
-# The `relation` of an edge that is an event. Its subject is the actor, and its object the target.
-EVENT = "EVENT"
 DETAILS = (
     *("relation", "predicate", "former", "origin", "support", "sentence", "fact_id"),
     *("role", "share", "since", "until", "event_id", "kind", "status"),
@@ -51,7 +48,7 @@ class Claim:
     since: str | None = None
     until: str | None = None
     event_id: str | None = None
-    """Set if the edge is an event. Its `status` must then be shown with its phrase."""
+    """Set if the edge is an event, from its actor to its target. Its `status` must be shown."""
     kind: str | None = None
     status: str | None = None
 
@@ -63,7 +60,7 @@ class Claim:
     @property
     def staff_only(self) -> bool:
         if self.event_id:
-            return self.kind in SENTENCE_ONLY_KINDS
+            return self.kind in SENSITIVE_EVENT_KINDS
         return not is_public(self.relation, self.origin)
 
     def as_co_occurrence(self) -> "Claim":

@@ -11,14 +11,14 @@ from typing import Any, Generic, TypeVar
 from newsdata.errors import NotFound
 from newsdata.ontology import EVENT_KINDS
 from newsdata.sql.listing import Article
-from newskg.event_visibility import PARTIES, SENTENCE_ONLY_KINDS
-from newskg.visibility import Row
+from newskg.event_visibility import PARTIES
+from newskg.visibility import EVENT_HOP, SENSITIVE_EVENT_KINDS, Row
 from newskg.web.explorer import wording
-from newskg.web.explorer.claims import EVENT, Claim, Viewer, mark_entities, summary_runs
+from newskg.web.explorer.claims import Claim, Viewer, mark_entities, summary_runs
 from newskg.web.site.articles import TextRun
 from newskg.wording import money
 
-HARMLESS_KINDS = tuple(kind for kind in EVENT_KINDS if kind not in SENTENCE_ONLY_KINDS)
+HARMLESS_KINDS = tuple(kind for kind in EVENT_KINDS if kind not in SENSITIVE_EVENT_KINDS)
 EVENTS_DRAWN = 60
 QUOTATION_MARKS = frozenset('"“”«»„‘')
 LAST_PAGE = 1_000_000
@@ -92,7 +92,16 @@ class Quote:
     text: str
     direct: bool
     speaker: Row | None
+    attribution: str | None
+    """What the article calls the speaker there, such as "she" or "a spokesman"."""
     article: Article
+
+    @property
+    def through(self) -> str | None:
+        """The article's words for whoever spoke for an organization, or for an unknown speaker."""
+        names = [self.speaker["name"], *self.speaker["aliases"]] if self.speaker else []
+        is_person = self.speaker and self.speaker["type"] == "Person"
+        return None if is_person or self.attribution in names else self.attribution
 
     @property
     def has_marks(self) -> bool:
@@ -125,9 +134,11 @@ def event_claims(viewer: Viewer, entity_id: str) -> list[Claim]:
     rows = viewer.graph.events(entity_id, kind=HARMLESS_KINDS, limit=EVENTS_DRAWN)
     pairs = [row for row in rows if entity_id in (row["actor_id"], row["target_id"])]
     entities, articles = _entities(viewer, pairs), viewer.articles(r["article_id"] for r in pairs)
+    relation, origin = EVENT_HOP
     return [
         Claim(
-            *(actor, target, EVENT),
+            *(actor, target, relation),
+            origin=origin,
             **{name: row[name] for name in ("kind", "status", "support", "sentence")},
             event_id=row["id"],
             article=article,
@@ -225,7 +236,10 @@ def _quotes(viewer: Viewer, rows: Sequence[Row]) -> list[Quote]:
     speakers = viewer.graph.many(filter(None, (row["speaker_id"] for row in rows)))
     articles = viewer.articles(row["article_id"] for row in rows)
     return [
-        Quote(row["id"], row["text"], row["direct"], speakers.get(row["speaker_id"]), article)
+        Quote(
+            *(row["id"], row["text"], row["direct"]),
+            *(speakers.get(row["speaker_id"]), row["attribution"], article),
+        )
         for row in rows
         if (article := articles.get(row["article_id"]))
     ]
