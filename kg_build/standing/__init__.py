@@ -114,7 +114,9 @@ def _exclusive_tenures(facts: pl.DataFrame, entities: pl.DataFrame) -> pl.DataFr
     named_with = together.group_by(TENURE).agg(named_with=pl.col("holder_right").unique())
     owned = facts.filter(is_owner, ~pl.col("former")).select(holder="owned", owners="holder")
     return (
-        tenures.join(entities.select(holder="id", holder_type="type"), on="holder")
+        tenures.join(
+            entities.select(holder="id", holder_name="name", holder_type="type"), on="holder"
+        )
         .join(named_with, on=TENURE, how="left")
         .join(owned.unique().group_by("holder").agg("owners"), on="holder", how="left")
         .with_columns(pl.col("named_with", "owners").fill_null([]))

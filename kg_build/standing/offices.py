@@ -68,13 +68,12 @@ def _office_id(description: str) -> str:
 
 
 def _bodies(entities: pl.DataFrame) -> pl.DataFrame:
-    """What matters about each entity that may have an office. `sovereign` is a country's name."""
-    named = entities.filter(pl.col("type") != "Person")
-    places = {name: place for name in named["name"].unique() if (place := known_place(name))}
+    """What matters about each entity's offices. `sovereign` is a country's name."""
+    places = {name: place for name in entities["name"].unique() if (place := known_place(name))}
     countries = {name: place.name for name, place in places.items() if place.country == place.name}
     names = pl.concat_list("name", pl.col("aliases").fill_null([])).list.join("|")
     is_place = pl.col("type") == "Place"
-    return named.select(
+    return entities.select(
         "type",
         entity_id="id",
         party=names.str.contains(r"\b(Party|Democrats|Conservatives|Republicans|Labour)\b"),
@@ -86,11 +85,13 @@ def _bodies(entities: pl.DataFrame) -> pl.DataFrame:
 
 
 def _without_wrong_entities(posts: pl.DataFrame, bodies: pl.DataFrame) -> pl.DataFrame:
-    """Clear an entity that is a person, or the party in "Labour's Prime Minister Quill"."""
+    """Clear the party in "Labour's prime minister", and the person in "Quill's chancellor"."""
     is_party = pl.col("party") | (pl.col("relation") == "MEMBER_OF")
-    wrong = pl.col("type").is_null() | (is_party & pl.col("public").fill_null(False))
+    wrong = (is_party | (pl.col("type") == "Person")) & pl.col("public").fill_null(False)
     joined = posts.join(bodies, on="entity_id", how="left")
-    return joined.with_columns(pl.when(~wrong).then("entity_id")).select(posts.columns)
+    return joined.with_columns(pl.when(~wrong.fill_null(False)).then("entity_id")).select(
+        posts.columns
+    )
 
 
 def _with_inferred_entities(

@@ -8,15 +8,19 @@ cannot part all stay current.
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from itertools import groupby
 
 import polars as pl
 
 from kg_build.standing.periods import ARTICLES_PER_CHANGE, END, WELL_SUPPORTED
+from newsdata.text import fold
 
 TENURE = ["position", "holder"]
 # With this many times a rival's articles, a well supported holder stays without any date.
 OUTWEIGHS = 3
+# Names with this similarity differ by a misspelling.
+SAME_NAME = 0.9
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,7 @@ class Tenure:
 
     position: str
     holder: str
+    holder_name: str
     holder_type: str
     former: bool
     since: str | None
@@ -63,13 +68,13 @@ def _displaced(tenures: list[Tenure]) -> Iterator[tuple[str, str, str | None, bo
     for old in tenures:
         if old.former:
             continue
-        successors = [new for new in tenures if _are_rivals(old, new) and _succeeds(new, old)]
+        successors = [new for new in tenures if _succeeds(new, old) and _are_rivals(old, new)]
         if successors:
             yield old.position, old.holder, _handover(old, successors), False
         else:
             current.append(old)
     for weak in current:
-        if any(_are_rivals(weak, other) and _outweighs(other, weak) for other in current):
+        if any(_outweighs(other, weak) and _are_rivals(weak, other) for other in current):
             yield (
                 weak.position,
                 weak.holder,
@@ -81,10 +86,19 @@ def _displaced(tenures: list[Tenure]) -> Iterator[tuple[str, str, str | None, bo
 def _are_rivals(old: Tenure, new: Tenure) -> bool:
     if old is new or new.holder in old.owners or old.holder in new.owners:
         return False
+    if _may_be_one(old.holder_name, new.holder_name):
+        return False
     if new.opened and not old.opened:
         return True
     # A person or a state often owns a company through another company.
     return old.holder_type == new.holder_type and new.holder not in old.named_with
+
+
+def _may_be_one(name: str, other: str) -> bool:
+    """Whether two names could be one holder's, which entity resolution left apart."""
+    short, long = sorted((sorted(fold(each).split()) for each in (name, other)), key=len)
+    similarity = SequenceMatcher(None, " ".join(short), " ".join(long)).ratio()
+    return set(short) <= set(long) or similarity >= SAME_NAME
 
 
 def _succeeds(new: Tenure, old: Tenure) -> bool:

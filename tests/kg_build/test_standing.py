@@ -11,7 +11,7 @@ from kg_build.standing.titles import parse_title
 from newsdata import graph_schema
 
 TYPES = {
-    "Person": ["Ada", "Tom", "Kari"],
+    "Person": ["Ada", "Tom", "Kari", "Tom Reed"],
     "Organization": ["Norvik", "Halden", "Brae", "Fjord Party", "Bergen FC", "England"],
     "Place": ["Norway", "Kenya", "United Kingdom"],
 }
@@ -158,7 +158,10 @@ def test_a_bare_title_gets_its_country_only_from_evidence():
         fact("Tom|MEMBER_OF|Fjord Party|Prime Minister", 4),
         fact("Tom|HOLDS||Home Secretary", 1, former=True),
         fact("Kari|HOLDS||coach", 1),
+        fact("Kari|HOLDS|Ada|chief of staff", 1),
+        fact("Kari|HOLDS|Ada|finance minister", 1),
     ) == {
+        "Ada chief of staff": ["Kari"],
         "Norway prime minister": ["Ada"],
         "Norway finance minister": ["Kari"],
         "United Kingdom prime minister": ["Tom"],
@@ -180,6 +183,7 @@ def test_a_bare_title_gets_its_country_only_from_evidence():
         ([*ada(1), fact(ADA, 2, former=True)], ["former Ada"]),
         ([*ada(2), fact(ADA, 1, former=True)], ["Ada"]),
         ([*ada(1, 3), fact(TOM, 2), fact(TOM, 4)], ["Ada", "Tom"]),
+        ([fact(TOM, 1), fact("Tom Reed|LEADS|Norvik|CEO", 2)], ["Tom", "Tom Reed"]),
         # Events that happened do, and give the dates.
         (
             [*ada(1, 2, 3), event("Tom|appointment|Norvik|CEO", 4, date="2024-04-09")],
