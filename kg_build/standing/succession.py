@@ -8,10 +8,10 @@ cannot part all stay current.
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 from itertools import groupby
 
 import polars as pl
+from rapidfuzz.fuzz import token_set_ratio
 
 from kg_build.standing.periods import ARTICLES_PER_CHANGE, END, WELL_SUPPORTED
 from newsdata.text import fold
@@ -19,8 +19,8 @@ from newsdata.text import fold
 TENURE = ["position", "holder"]
 # With this many times a rival's articles, a well supported holder stays without any date.
 OUTWEIGHS = 3
-# Names with this similarity differ by a misspelling.
-SAME_NAME = 0.9
+# Names with this similarity differ by a misspelling, or one is a part of the other.
+SAME_NAME = 90
 
 
 @dataclass(frozen=True)
@@ -86,19 +86,13 @@ def _displaced(tenures: list[Tenure]) -> Iterator[tuple[str, str, str | None, bo
 def _are_rivals(old: Tenure, new: Tenure) -> bool:
     if old is new or new.holder in old.owners or old.holder in new.owners:
         return False
-    if _may_be_one(old.holder_name, new.holder_name):
+    # Entity resolution may have left two names of one holder apart.
+    if token_set_ratio(old.holder_name, new.holder_name, processor=fold) >= SAME_NAME:
         return False
     if new.opened and not old.opened:
         return True
     # A person or a state often owns a company through another company.
     return old.holder_type == new.holder_type and new.holder not in old.named_with
-
-
-def _may_be_one(name: str, other: str) -> bool:
-    """Whether two names could be one holder's, which entity resolution left apart."""
-    short, long = sorted((sorted(fold(each).split()) for each in (name, other)), key=len)
-    similarity = SequenceMatcher(None, " ".join(short), " ".join(long)).ratio()
-    return set(short) <= set(long) or similarity >= SAME_NAME
 
 
 def _succeeds(new: Tenure, old: Tenure) -> bool:
