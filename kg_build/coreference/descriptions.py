@@ -87,7 +87,7 @@ def unnamed(token: Token, discourse: Discourse) -> Referent:
 def is_definite(noun: Token) -> bool:
     """True of "the firm" and "the firm's chairman". False of "a firm" and "her firm"."""
     before = noun.doc[max(noun.i - 1, 0)]
-    return "the" in (noun.left_edge.lower_, before.lower_)
+    return "the" in (noun.left_edge.lower_, before.lower_) or nouns.is_age(noun)
 
 
 def _is_restricted(noun: Token) -> bool:

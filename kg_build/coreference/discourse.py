@@ -9,6 +9,7 @@ from itertools import accumulate
 
 from spacy.tokens import Doc, Token
 
+from kg_build.coreference.nouns import is_age
 from kg_build.coreference.referents import THINGS, Mention, Referent, named_referents
 from kg_build.mentions.english import SUBJECTS
 from kg_build.quotes.cues import RELATIVE_PRONOUNS, gives_view, speaker_of
@@ -58,7 +59,7 @@ class Discourse:
     def add(self, referent: Referent, token: Token) -> None:
         """Record a mention in the current sentence."""
         speaks, quoted = token.i in self.speakers, self.is_quoted(token)
-        weight = MAIN_SUBJECT if speaks else _weight(token)
+        weight = MAIN_SUBJECT if speaks or is_age(token) else _weight(token)
         speaks |= weight == MAIN_SUBJECT and not quoted and gives_view(token)
         referent.mentions.append(Mention(token.i, self.number, weight, quoted, speaks))
         self.mentioned[-1].append(referent)

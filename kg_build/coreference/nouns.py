@@ -35,6 +35,7 @@ CALLINGS = PLAYING | words(
 )
 # The noun of "the 24-year-old".
 AGE = "old"
+_AGE = re.compile(r"\b[Tt]he \d+-year-old$")
 # One post has several names.
 SYNONYMS = dict.fromkeys(("manager", "coach"), "boss") | {"tory": "conservative"}
 # Any other person. "The judge" is a named person only if the article has called them that.
@@ -111,6 +112,15 @@ IMPERSONAL = words(
 
 def noun_of(token: Token) -> str:
     return token.lower_.rstrip(".")
+
+
+def is_age(token: Token) -> bool:
+    """Whether a token ends "the 24-year-old". Parsers often take that for an adjective."""
+    if token.lower_ != AGE:
+        return False
+    after = token.doc[token.i + 1 : token.i + 2]
+    phrase = token.doc[max(token.i - 5, 0) : token.i + 1].text
+    return bool(_AGE.search(phrase)) and all(word.pos_ in ("VERB", "AUX", "ADV") for word in after)
 
 
 def is_person_noun(token: Token) -> bool:

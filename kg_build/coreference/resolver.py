@@ -83,6 +83,8 @@ class Coreference:
         """Whether a token is a reference, or something that a later reference could stand for."""
         if token.lower_ in nouns.PRONOUNS:
             return token.pos_ == "PRON"
+        if nouns.is_age(token):
+            return True
         if token.dep_ in SUBJECTS or token.i in self._same or token.i in self._discourse.speakers:
             return token.lower_ not in RELATIVE_PRONOUNS
         if token.tag_ not in ("NN", "NNP") or token.dep_ not in (*OBJECTS, "poss"):

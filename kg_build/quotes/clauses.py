@@ -168,7 +168,9 @@ class Clauses:
 
     def _cue_before(self, quotation: Quotation, before: list[Token]) -> Token | None:
         """The cue that a quotation depends on, or else the last one before it."""
-        candidates = [token for token in before if is_cue(token)]
+        # In `Quill told MPs, when asked about it: "No."`, nobody asks in these words.
+        asides = {token for token in before if token.dep_ == "advcl" and cues.is_passive(token)}
+        candidates = [token for token in before if is_cue(token) and token not in asides]
         if not candidates:
             return None
         last = candidates[-1]

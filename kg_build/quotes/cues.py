@@ -92,7 +92,7 @@ def speaker_of(cue: Token, quoted: Container[int]) -> Token | None:
         if verb.dep_ == "pcomp" and (source := _quoted_source(verb)) is not None:
             return source
         if verb.dep_ not in ("conj", "advcl", "xcomp", "pcomp", "prep", "acomp", "dep"):
-            return _name_before(verb) if verb == cue else None
+            return _name_beside(verb) if verb == cue else None
         # In "She criticised Reed for saying", it is Reed who says.
         if verb.dep_ == "prep" and verb.lower_ in ("for", "of"):
             return next((c for c in verb.head.rights if c.dep_ == "dobj"), None)
@@ -111,11 +111,21 @@ def _main_clause(verb: Token, quoted: Container[int]) -> Token | None:
     return next((token for token in above if token.dep_ == "ROOT" or is_cue(token)), None)
 
 
-def _name_before(verb: Token) -> Token | None:
-    """The person just before a finite verb, for when the parser found no subject."""
+def _name_beside(verb: Token) -> Token | None:
+    """The person just before or after a finite verb, for when the parser found no subject."""
     before = [token for token in verb.doc[max(verb.i - 2, 0) : verb.i] if token.text != ","]
-    finite = verb.tag_ in ("VBD", "VBZ")
-    return before[-1] if finite and before and before[-1].ent_type_ == "PERSON" else None
+    if verb.tag_ not in ("VBD", "VBZ"):
+        return None
+    if before and before[-1].ent_type_ == "PERSON":
+        return before[-1]
+    # `Said Ada Quill: "No."`
+    after = phrase_head(verb.doc[verb.i + 1 : verb.sent.end]) if lemma(verb) != "tell" else None
+    leads_in = after is not None and verb.doc[after.i + 1 : after.i + 2].text == ":"
+    return (
+        after
+        if leads_in and (not before or before[-1].pos_ not in NOMINALS or verb.nbor(-1).is_punct)
+        else None
+    )
 
 
 def is_passive(verb: Token) -> bool:
@@ -156,7 +166,7 @@ def phrase_head(span: Span) -> Token | None:
     Parsers often misread the words after an inverted cue: `"No," said chairman Ada Quill.`
     """
     head = None
-    for token in span:
+    for token in (word for word in span if not word.is_space):
         # "And" joins two titles of one person: "said chairman and chief executive Ada Quill".
         titles = (
             token.text == "and" and head is not None and head.text.islower() and head.tag_ == "NN"
