@@ -15,9 +15,18 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
-from benchmarks.scoring import DEFAULT_PIPELINE, Scores, Span, overlap, share, workspace_with
+from benchmarks.scoring import (
+    DEFAULT_PIPELINE,
+    Scores,
+    Span,
+    overlap,
+    read_json_lines,
+    share,
+    workspace_with,
+)
 
 Row = dict[str, Any]
 
@@ -65,9 +74,11 @@ def main() -> None:
     with gzip.open(arguments.labelled, "rt", encoding="utf-8") as lines:
         articles = [json.loads(line) for line in lines]
     texts = [{"id": article["id"], "body": article["body"]} for article in articles]
-    with workspace_with(texts, arguments.pipeline) as workspace:
+    with workspace_with(texts, arguments.pipeline) as workspace, TemporaryDirectory() as folder:
         workspace.graph.build()
-        quotes = workspace.graph.table("quotes").to_dicts()
+        export = Path(folder, "quotes.jsonl")
+        workspace.graph.export("quotes", export)
+        quotes = read_json_lines(export)
     print(f"Speakers of quotations: {score(articles, quotes)}")
     for kind, direct in (("Direct", True), ("Mixed and reported", False)):
         rows = [quote for quote in quotes if quote["direct"] == direct]

@@ -15,6 +15,7 @@ from kg_build.coreference.referents import (
     description_of,
 )
 from kg_build.mentions.english import SUBJECTS
+from kg_build.quotes.cues import gives_view
 
 DECAY = 0.7
 # The salience that the subject of an article's opening keeps to its end.
@@ -75,7 +76,10 @@ def unnamed(token: Token, discourse: Discourse) -> Referent:
         return Referent(THINGS)
     noun = noun_of(token)
     is_body = noun in nouns.KIND_OF_NOUN or noun in nouns.OTHER_SOURCES
-    is_person = nouns.is_person_noun(token) or (token.i in discourse.speakers and not is_body)
+    speaks = token.i in discourse.speakers or gives_view(token)
+    is_person = nouns.is_person_noun(token) or (
+        not is_body and (speaks or nouns.may_be_newcomer(token))
+    )
     referent = Referent(PERSON if is_person else THING, gender=nouns.GENDER_OF_NOUN.get(noun))
     if is_person or is_body:
         referent.descriptions.add(description_of(token))

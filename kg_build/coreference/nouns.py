@@ -123,6 +123,12 @@ def is_age(token: Token) -> bool:
     return bool(_AGE.search(phrase)) and all(word.pos_ in ("VERB", "AUX", "ADV") for word in after)
 
 
+def may_be_newcomer(token: Token) -> bool:
+    """Whether an unlisted noun may bring in a person, by its form: "a whistleblower"."""
+    indefinite = token.left_edge.lower_ in ("a", "an", "one", "another")
+    return indefinite and token.lower_.endswith(("er", "or", "ant", "ian", "ee", "ive"))
+
+
 def is_person_noun(token: Token) -> bool:
     noun = noun_of(token)
     return noun in PEOPLE or bool(_PERSON_ENDING.match(noun))

@@ -29,12 +29,24 @@ def third_person(token: Token, discourse: Discourse, linked: Referent | None) ->
     """`linked` is what the model says that the pronoun stands for."""
     subject = discourse.own_subject(token)
     fits = _agreement(token, discourse, subject)
-    found = linked if linked and fits(linked) else _antecedent(token, discourse, fits, subject)
+    if linked and fits(linked) and _is_credible(linked, token, discourse):
+        # The model and the grammar are right equally often where they disagree on a possessive.
+        disputed = token.dep_ == "poss" and subject and subject is not linked and fits(subject)
+        found = None if disputed else linked
+    else:
+        found = _antecedent(token, discourse, fits, subject)
     if gender := nouns.GENDER_OF_PRONOUN.get(token.lower_):
         # An unresolved "he" is still someone, and the next "he" is more likely him than another.
         found = found or Referent(PERSON)
         found.gender = gender
     return found
+
+
+def _is_credible(linked: Referent, token: Token, discourse: Discourse) -> bool:
+    """The model knows only names, so it may link "they" to one when a plural noun is meant."""
+    if token.lower_ not in nouns.PLURAL:
+        return True
+    return bool(linked.mentions) and _is_in_focus(linked, token, discourse)
 
 
 def _agreement(token: Token, discourse: Discourse, subject: Referent | None) -> Fits:

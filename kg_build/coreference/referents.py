@@ -208,7 +208,9 @@ def _descriptions(name: Span) -> Iterator[Description]:
     while start and noun_of(doc[start - 1]) in HONORIFICS:
         start -= 1
     title = doc[start - 1] if start else None
-    if title is not None and (title.pos_ in ("NOUN", "PROPN") or title.lower_ == nouns.AGE):
+    if title is not None and (
+        title.pos_ in ("NOUN", "PROPN") or title.lower_ in (nouns.AGE, "giant")
+    ):
         yield _description(title, doc[min(root.left_edge.i, title.left_edge.i) : start])
     for child in root.rights:
         if child.dep_ == "appos" and child.like_num:

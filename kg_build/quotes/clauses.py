@@ -6,6 +6,7 @@ from typing import NamedTuple
 from spacy.tokens import Span, Token
 
 from kg_build.mentions.english import SUBJECTS
+from kg_build.mentions.labels import PERSON, entity_type
 from kg_build.quotes import cues
 from kg_build.quotes.cues import is_cue, lemma
 from kg_build.quotes.marks import Quotation
@@ -16,6 +17,7 @@ SHORTEST_FRAGMENT = 3
 SHORTEST_REPORT = 4
 # In tokens, as far as its verb: `"No," the firm's new chairman, Ada Quill, said`.
 LONGEST_REPORTING_CLAUSE = 40
+_NO_SUBJECT = ("CCONJ", "SCONJ", "ADP", "VERB", "AUX")
 _SEPARATORS = ",;:.—–-"
 
 
@@ -65,54 +67,91 @@ class Clauses:
 
     def _quoted_speech(self, quotation: Quotation) -> Attribution | None:
         before = [token for token in self._sentence.narration if token.i < quotation.start]
+        if not before and (signer := self._signature(quotation)) is not None:
+            return direct(quotation, signer.i)
         after = self._reporting_clause(quotation.end)
         if after and not before and (self._english or quotation.has_comma):
             return direct(quotation, after.speaker.i, after.cue.i)
         if not self._english or not before:
             return None
         cue = self._cue_before(quotation, before)
-        # `Quill said "no", according to Reuters` is Quill's.
-        if after and quotation.has_comma and not (cue and after.cue.lower_ == "according"):
+        if after and quotation.has_comma and not (cue and self._is_separate(after)):
             if quotation.is_sentence and self._follows_punctuation(quotation):
                 return direct(quotation, after.speaker.i, after.cue.i)
             if not (cue and self._is_introduced(quotation, cue)):
                 return self._indirect(self._doc[self._sentence.start : quotation.end], after)
+        if quotation.is_sentence and ":" in self._doc[before[-1].i : quotation.start].text:
+            # In `Reed said yes, but Quill was blunt: "No."`, the colon belongs to the last clause.
+            clauses = [
+                t
+                for t in before
+                if t.dep_ in SUBJECTS
+                and t.i
+                and t.left_edge.nbor(-1 if t.left_edge.i else 0).lower_ == "but"
+            ]
+            last = clauses[-1] if clauses and (cue is None or clauses[-1].i > cue.i) else None
+            subject = cues.person_as_subject(before) if last is None else last
+            if cue is None or last is not None:
+                return (
+                    direct(quotation, subject.i)
+                    if subject is not None and cues.is_person(subject)
+                    else None
+                )
         if cue is None:
-            subject = cues.person_as_subject(before)
-            colon = ":" in self._doc[before[-1].i : quotation.start].text
-            introduced = colon and quotation.is_sentence and subject is not None
-            return direct(quotation, subject.i) if subject is not None and introduced else None
+            return None
         if not (source := self._source(cue)):
             return None
         if self._is_introduced(quotation, cue):
             return direct(quotation, source.speaker.i, cue.i)
         return self._mixed(quotation, source)
 
-    def _resumed(self, previous: Attribution, quotation: Quotation) -> Attribution | None:
-        """A quotation that goes on after its reporting clause, with no other cue between."""
-        between = [t for t in self._sentence.narration if previous.end <= t.i < quotation.start]
-        others = [token for token in between if token.i not in (previous.cue, previous.speaker)]
-        if not previous.direct or not self._follows_punctuation(quotation):
-            return None
-        if any(
-            is_cue(token) or (token.dep_ in SUBJECTS and token.head.i != previous.cue)
-            for token in others
-        ):
-            return None
+    def _is_separate(self, after: Source) -> bool:
+        """Whether a clause after a quotation leaves it to the cue before it.
+
+        As in `Quill said "no", according to Reuters` and `After Quill said "no", Reed said: "Go."`
+        """
+        cue = after.cue
+        leads_in = self._doc[cue.i + 1 : cue.i + 2].text == ":"
+        reports = any(child.dep_ == "ccomp" for child in cue.rights)
+        return cue.lower_ == "according" or lemma(cue) in cues.JUDGING or leads_in or reports
+
+    def _signature(self, quotation: Quotation) -> Token | None:
+        """The person after a dash: `"We will win." - Ada Quill, chairman`."""
+        words = self._sentence.narration
+        dashed = any(dash in self._doc[quotation.end : words[0].i].text for dash in "-–—―")
         if (
-            previous.cue is not None
-            and previous.cue < previous.start
-            and self._reporting_clause(quotation.end)
+            not dashed
+            or not quotation.is_sentence
+            or any(w.pos_ in ("VERB", "AUX") and w.is_lower for w in words)
         ):
             return None
-        return direct(quotation, previous.speaker, previous.cue)
+        head = cues.phrase_head(self._doc[words[0].i : self._sentence.end])
+        return head if head is not None and entity_type(head.ent_type_) == PERSON else None
+
+    def _resumed(self, previous: Attribution, quotation: Quotation) -> Attribution | None:
+        """A quotation that goes on after its reporting clause, with no other speaker between."""
+        if previous.cue is None or previous.cue < previous.end or not previous.has_marks:
+            return None
+        between = [t for t in self._sentence.narration if previous.cue < t.i < quotation.start]
+        if any(t.dep_ in SUBJECTS and t.head.i != previous.cue for t in between):
+            return None
+        if any(is_cue(token) and token.tag_ != "VBG" for token in between):
+            return None
+        before = self._doc[quotation.start - 1]
+        linked = (
+            before.lower_ in ("and", "but", "that")
+            and len(quotation.text.split()) >= SHORTEST_REPORT
+        )
+        goes_on = self._follows_punctuation(quotation) or linked
+        return direct(quotation, previous.speaker, previous.cue) if goes_on else None
 
     def _joined(
         self, first: Attribution, second: Attribution, quotation: Quotation
     ) -> list[Attribution]:
         """The halves of a sentence that its cue splits are one quote, with the cue inside."""
         split = first.cue == second.cue and first.end <= (first.cue or 0) < second.start
-        if split and first.direct and second.direct and quotation.text[0].islower():
+        continues = quotation.text[0].islower() and self._follows_punctuation(quotation)
+        if split and continues and first.direct and second.direct:
             middle = first.parts[-1][0], second.parts[0][1]
             parts = (*first.parts[:-1], middle, *second.parts[1:])
             return [first._replace(end=second.end, parts=parts)]
@@ -137,25 +176,32 @@ class Clauses:
             skipped = 2 if first.lower_ == "according" else 1
             speaker = cues.phrase_head(self._doc[first.i + skipped : self._sentence.end])
             return None if speaker is None or speaker.i in self._quoted else Source(first, speaker)
-        if first.pos_ in ("CCONJ", "SCONJ", "ADP", "VERB", "AUX") or first.tag_.startswith("W"):
+        # A capital shows a name that the tagger took for a verb.
+        if first.is_lower and (first.pos_ in _NO_SUBJECT or first.tag_.startswith("W")):
             return None
-        verbs = [
-            t
-            for t in words[1:]
-            if t.i not in self._quoted and (is_cue(t) or self._is_manner(t, start))
-        ]
-        # The first may be in an aside: `"No," Quill, who denies the charge, said.`
-        main = [
-            verb for verb in verbs if verb.dep_ not in ("relcl", "acl") or verb.lower_ == "said"
-        ]
-        if not main:
+        verb = self._reporting_verb([t for t in words[1:] if t.i not in self._quoted], start)
+        if verb is None:
             return None
-        speaker = cues.speaker_of(main[0], self._quoted)
-        if speaker is None and cues.is_passive(main[0]):
+        speaker = cues.speaker_of(verb, self._quoted)
+        if speaker is None and cues.is_passive(verb):
             return None
         if speaker is None or not first.i <= speaker.i < self._sentence.end:
-            speaker = cues.phrase_head(self._doc[first.i : main[0].i])
-        return None if speaker is None else Source(main[0], speaker)
+            speaker = cues.phrase_head(self._doc[first.i : verb.i])
+        return None if speaker is None else Source(verb, speaker)
+
+    def _reporting_verb(self, words: list[Token], start: int) -> Token | None:
+        """The first cue that is not in an aside: `"No," Quill, who denies the charge, said.`"""
+        for word in words:
+            in_aside = word.dep_ in ("relcl", "acl") or (
+                word.tag_ == "VB" and word.head.dep_ == "relcl"
+            )
+            if word.text in ("said", "told") and word.nbor(-1).tag_ != "WP":
+                return word
+            if not in_aside and (is_cue(word) or self._is_manner(word, start)):
+                return word
+        # Taggers take the verb of a short clause for a noun: `"No," the report states.`
+        last = words[-1] if 0 < len(words) < SHORTEST_REPORT else None
+        return last if last is not None and lemma(last) in cues.SAYING else None
 
     def _is_manner(self, verb: Token, start: int) -> bool:
         """Whether a verb that is no known cue takes a cue's place: `"Never," she fumed.`"""
@@ -182,13 +228,20 @@ class Clauses:
         main = [token for token in candidates if token.dep_ not in ("relcl", "acl")]
         if quotation.is_sentence and self._follows_punctuation(quotation):
             return self._outer(main[-1]) if main else last
-        if not any(token.dep_ in SUBJECTS for token in before if token.i > last.i):
+        subjects = [token for token in before if token.i > last.i and token.dep_ in SUBJECTS]
+        # What follows a main verb is its speaker's, unless a new main clause or a person comes in.
+        another = any(t.ent_type_ == "PERSON" or t.head.dep_ in ("conj", "ROOT") for t in subjects)
+        if not subjects or (last.dep_ == "ROOT" and not another):
             return self._outer(last)
         return next((token for token in reversed(main) if lemma(token) in cues.SAYING), None)
 
     def _outer(self, cue: Token) -> Token:
         """In `She said he wanted "a new start"`, the words are hers."""
-        return next(self._reporting(cue), cue) if lemma(cue) in cues.JUDGING else cue
+        if lemma(cue) not in cues.JUDGING:
+            return cue
+        accusing = (verb for verb in cue.ancestors if lemma(verb) == "accuse" and verb.i < cue.i)
+        wants = lemma(cue) in ("want", "believe", "think", "offer", "attack", "threaten")
+        return next(self._reporting(cue), next(accusing, cue) if wants else cue)
 
     def _reporting(self, token: Token) -> Iterator[Token]:
         """The earlier verbs of saying whose reported clause holds a token."""
@@ -201,7 +254,7 @@ class Clauses:
     def _source(self, cue: Token) -> Source | None:
         """A cue and its speaker. None for hearsay: `Reed claimed that Quill said "no"`."""
         speaker = cues.speaker_of(cue, self._quoted)
-        if speaker is None:
+        if speaker is None or (speaker.pos_ == "VERB" and speaker.is_lower):
             return None
         for verb in self._reporting(cue):
             if lemma(verb) != "report" and cues.speaker_of(verb, self._quoted) != speaker:
@@ -238,7 +291,8 @@ class Clauses:
             return None
         ends = [child.right_edge.i + 1 for child in cue.rights if child.i < quotation.end]
         end = sentence.outside_quotations(max([quotation.end, *ends]))
-        return self._indirect(self._doc[cue.i : end], source)
+        start = source.speaker.left_edge.i if cue.pos_ == "NOUN" else cue.i
+        return self._indirect(self._doc[start:end], source)
 
     def _clause(self, cue: Token) -> Span | None:
         """What a verb of saying reports after it."""

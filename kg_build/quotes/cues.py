@@ -1,6 +1,7 @@
 """Cues, the English words that attribute speech ("said", "according to"), and their speakers."""
 
 from collections.abc import Container
+from itertools import takewhile
 
 from spacy.tokens import Span, Token
 
@@ -12,14 +13,15 @@ SAYING = words(
     """say tell add write tweet state explain note argue insist warn admit claim announce confirm
     declare reply respond conclude acknowledge concede stress emphasise emphasize recall complain
     predict suggest reveal maintain assert comment remark observe report testify promise pledge vow
-    boast lament contend allege caution counter reiterate assure proclaim point retort"""
+    boast lament contend allege caution counter reiterate assure proclaim point retort
+    affirm disclose"""
 )
 # These attribute words in quotation marks, and nothing else.
 QUOTING = words(
     """continue ask answer shout chant yell cry scream whisper joke quip read post email text put
     begin repeat interject exclaim muse plead sing bark snap fume wonder recount remind advise
     opine charge confess mutter urge demand implore elaborate clarify inform agree
-    gush beam boom exhort enthuse echo thunder"""
+    gush beam boom exhort enthuse echo thunder press ponder"""
 )
 # These report an opinion, which may be in the speaker's words: `She called the plan "a mess"`.
 JUDGING = words(
@@ -31,6 +33,8 @@ JUDGING = words(
     appeal laud ridicule rip discuss issue release define"""
 )
 CUES = SAYING | QUOTING | JUDGING
+# These are cues with a possessive: `Quill's promise of "a new start"`.
+NOUN_CUES = words("claim warning call promise pledge suggestion assertion description insistence")
 # Verbs that are cues only with a particle: "she went on", "she shot back".
 PARTICLES = {"go": ("on",), "shoot": ("back",), "fire": ("back",), "sum": ("up",), "chime": ("in",)}
 # Even one word in quotation marks after one of these is the speaker's: `She called it "absurd"`.
@@ -53,6 +57,8 @@ def lemma(token: Token) -> str:
 def is_cue(token: Token) -> bool:
     if token.text in ("said", "says") or token.lower_ == "according":
         return True
+    if token.pos_ == "NOUN" and lemma(token) in NOUN_CUES:
+        return any(child.dep_ == "poss" for child in token.lefts)
     if token.pos_ != "VERB" or token.dep_ in ("amod", "compound") or token.ent_type_:
         return False
     following = token.doc[token.i + 1 : token.i + 2].text
@@ -74,6 +80,8 @@ def speaker_of(cue: Token, quoted: Container[int]) -> Token | None:
     """The head of the phrase that says who speaks. Tokens in `quoted` cannot be it."""
     if cue.lower_ == "according":
         return phrase_head(cue.doc[cue.i + 2 : cue.sent.end])
+    if cue.pos_ == "NOUN" and lemma(cue) in NOUN_CUES:
+        return next((child for child in cue.lefts if child.dep_ == "poss"), None)
     verb = cue
     while True:
         children = [child for child in verb.children if child.i not in quoted]
@@ -205,11 +213,16 @@ def main_subject(narration: list[Token]) -> Token | None:
 
 def person_as_subject(narration: list[Token]) -> Token | None:
     """The main subject, if it is a person. A name alone counts too: `Quill: "No."`"""
-    alone = all(token.ent_type_ == "PERSON" for token in narration)
+    name = list(takewhile(lambda token: token.ent_type_ == "PERSON", reversed(narration)))
+    alone = name and (len(name) == len(narration) or name[-1].nbor(-1).text in ("-", "–", "—"))
     subject = narration[-1] if alone else main_subject(narration)
     if subject is None or subject.conjuncts:
         return None
-    return subject if subject.ent_type_ == "PERSON" or subject.lower_ in ("he", "she") else None
+    return subject if is_person(subject) else None
+
+
+def is_person(token: Token) -> bool:
+    return token.ent_type_ == "PERSON" or token.lower_ in ("he", "she")
 
 
 def gives_view(subject: Token) -> bool:

@@ -12,8 +12,9 @@ from newsdata.text import words
 
 BEFORE_A_TITLE = words(
     """titled entitled headlined named book film movie song album single show series novel
-    programme program play memoir documentary word term nickname"""
+    programme program play memoir documentary"""
 )
+BEFORE_A_TERM = words("word term nickname")
 SMALL_WORDS = words("a an the of and or in on at to for with from by is")
 # More words than this, after a comma, are speech: `She said on the show, "We are ready to go."`
 LONGEST_TITLE = 5
@@ -68,13 +69,17 @@ def is_title(quotation: Quotation, doc: Doc) -> bool:
         return (noun in BEFORE_A_TITLE and (capitals or len(main) < LONGEST_TITLE)) or (
             capitals and len(main) > 1
         )
-    return before[-1] in BEFORE_A_TITLE or (capitals and before[-1] != "said")
+    if before[-1] in BEFORE_A_TERM:
+        return True
+    return (before[-1] in BEFORE_A_TITLE and not quotation.text[0].islower()) or (
+        capitals and before[-1] != "said"
+    )
 
 
 def was_said(cue: Token, quoted: Container[int]) -> bool:
     """False if the sentence denies the saying, supposes it, expects it or has it as hearsay."""
     verb = cue
-    while True:
+    while verb.lower_ != "according":
         before = [child for child in verb.lefts if child.i not in quoted]
         subjects = [child for child in before if child.dep_ in SUBJECTS]
         if _is_unreal(before, subjects):
@@ -93,6 +98,7 @@ def was_said(cue: Token, quoted: Container[int]) -> bool:
         if verb.dep_ not in ("xcomp", "pcomp", "prep", "acomp") and not shares_auxiliary:
             return True
         verb = head
+    return True
 
 
 def _is_unreal(before: list[Token], subjects: list[Token]) -> bool:

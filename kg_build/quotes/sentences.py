@@ -6,12 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from spacy.tokens import Doc, Token
 
+from kg_build.quotes.cues import QUOTING, lemma
 from kg_build.quotes.marks import Quotation, quotations
-from newsdata.text import words
 
 _STOPS = (".", "?", "!", "。")
-_BARE_CUES = words("said says asked asks added adds wrote tweeted shouted yelled continued")
-LONGEST_SPEAKER = 6
 
 
 class Sentence(NamedTuple):
@@ -60,7 +58,7 @@ def _starts(doc: Doc, found: list[Quotation]) -> set[int]:
         if after < len(doc):
             starts.discard(after)
             new_line = "\n" in doc[after - 1].text
-            is_new = not (doc[after].is_lower or doc[after].text in ",.;:-–—")
+            is_new = not (doc[after].is_lower or doc[after].text in ",.;:-–—―")
             if new_line or (
                 is_new and _ends_sentence(doc, end) and not _is_bare_clause(doc, after)
             ):
@@ -70,18 +68,24 @@ def _starts(doc: Doc, found: list[Quotation]) -> set[int]:
 
 def _is_bare_clause(doc: Doc, start: int) -> bool:
     """Whether words with a capital only say who spoke: `"Why?" Quill asked.`"""
-    for token in doc[start : start + LONGEST_SPEAKER + 1]:
-        if token.lower_ in _BARE_CUES:
-            rest = doc[token.i + 1 : max(token.sent.end, token.i + 2)]
-            leads_in = (
-                any(word.text == ":" or word.tag_ == "``" for word in rest[:-1])
-                or rest[:1].text == ":"
-            )
-            reports = any(child.dep_ in ("ccomp", "xcomp", "dobj") for child in token.rights)
-            return token.i > start and not leads_in and not reports
-        if token.is_punct or token.pos_ == "VERB":
-            break
-    return False
+    after_full_stop = "." in doc[max(start - 2, 0) : start].text
+    clause = doc[start : doc[min(start + 1, len(doc) - 1)].sent.end]
+    verbs = [
+        t
+        for t in clause
+        if t.pos_ in ("VERB", "AUX") and t.dep_ not in ("relcl", "acl", "aux", "amod")
+    ]
+    cue = next((verb for verb in verbs if verb.i > start), None)
+    if cue is None or any(word.text == ":" or word.tag_ == "``" for word in clause[:-1]):
+        return False
+    # After a full stop the next sentence is usually a new one: `"No." Reed replied by letter.`
+    if after_full_stop and (cue.lower_ not in ("said", "says", "added") or cue.i > start + 4):
+        return False
+    reports = any(child.dep_ in ("ccomp", "xcomp") for child in cue.rights)
+    leads_in = clause[-1].text in (":", ",")
+    return (
+        lemma(cue) in QUOTING or lemma(cue) in ("say", "tell", "add", "write", "tweet")
+    ) and not (reports or leads_in)
 
 
 def _skip_spaces(doc: Doc, index: int, step: int) -> int:

@@ -4,6 +4,7 @@ Who those words stand for is left to `kg_build.coreference`.
 """
 
 import re
+from collections.abc import Iterator
 
 from spacy.tokens import Doc
 
@@ -15,6 +16,9 @@ from kg_build.quotes.sentences import Sentence, sentences_of
 # An article takes a quote back within this many sentences of it, or in a correction.
 DISOWNING_REACH = 3
 _CORRECTION = re.compile(r"(?i)correction|clarification|editor.s note|update")
+_LABEL = re.compile(r"(?P<name>[A-Z][A-Z'’ -]{2,30}): +")
+_OWN_LABEL = re.compile(r"(?:[A-Z][\w'’.-]+ ){0,2}[A-Z][\w'’-]+: [A-Z]")
+_DIRECTION = re.compile(r"[(\[].*[)\]]\.?")
 _INNER_MARK = re.compile(r"""(?<=\s)['‘“"](?=\w)""")
 
 
@@ -31,7 +35,7 @@ class Speech:
             for quotation in sentence.quotations
             for index in range(quotation.start, quotation.end)
         }
-        self._english = doc.lang_ == "en"
+        self._text, self._english = doc.text, doc.lang_ == "en"
         self.by_sentence: list[list[Attribution]] = []
         for sentence in self.sentences:
             self.by_sentence.append(self._attribute(sentence))
@@ -54,9 +58,12 @@ class Speech:
 
     def _attribute(self, sentence: Sentence) -> list[Attribution]:
         spoken = sentence.quotations
+        transcripts = (one for one in spoken if len(one.parts) > 1)
+        if turns := [turn for quotation in transcripts for turn in self._turns(quotation)]:
+            return turns
         if not sentence.narration:
             speaker = self._continuing_speaker(sentence)
-            whole = [one for one in spoken if one.is_sentence]
+            whole = [one for one in spoken if one.is_sentence and not _OWN_LABEL.match(one.text)]
             return [] if speaker is None else [direct(one, speaker) for one in whole]
         if not self._english:
             return Clauses(sentence, self.quoted).attributions(spoken)
@@ -68,6 +75,20 @@ class Speech:
                 self.doc[one.speaker].head if one.cue is None else self.doc[one.cue], self.quoted
             )
         ]
+
+    def _turns(self, quotation: Quotation) -> Iterator[Attribution]:
+        """The paragraphs of a quoted transcript, each with the last label: `"QUILL: We won.`"""
+        speaker = None
+        for start, end in quotation.parts:
+            if label := _LABEL.match(self._text, start, end):
+                named = self.doc.char_span(*label.span("name"), alignment_mode="expand")
+                speaker, start = named[-1].i if named else None, label.end()
+            words = self.doc.char_span(start, end, alignment_mode="expand")
+            # A direction such as "(LAUGHTER)" is nobody's words.
+            if speaker is not None and words and not _DIRECTION.fullmatch(self._text, start, end):
+                yield Attribution(
+                    words.start, words.end, ((start, end),), True, True, speaker, None
+                )
 
     def _continuing_speaker(self, sentence: Sentence) -> int | None:
         """Who says a sentence that is all in quotation marks."""
@@ -94,7 +115,7 @@ class Speech:
 
     def _drop_disowned(self) -> None:
         """Drop the quotes that the article says were invented, wherever it has their words."""
-        text = self.doc.text
+        text = self._text
         disowned: list[Quotation] = []
         for number, sentence in enumerate(self.sentences):
             span = self.doc[sentence.start : sentence.end]

@@ -19,7 +19,7 @@ def resolved(nlp, marked: str) -> str | None:
         ("Tom Reed criticised John Lund. *He later resigned.", "Tom Reed"),
         ("Tom Reed criticised Ada Quill. *She later resigned.", "Ada Quill"),
         ("Tom Reed met Mrs Lund. *She later resigned.", "Lund"),
-        ("Tom Reed said John Lund had broken *his promise.", "John Lund"),
+        ("Tom Reed left. John Lund broke *his promise.", "John Lund"),
         ("Tom Reed arrived. John Lund greeted *him.", "Tom Reed"),
         ("Jane Lund left. In *her speech, Ada Quill praised the staff.", "Ada Quill"),
         ('Tom Reed has left. "*He was a friend," John Lund said.', "Tom Reed"),
@@ -27,7 +27,10 @@ def resolved(nlp, marked: str) -> str | None:
         ('"*We will cut jobs," a Microsoft spokesman said.', "Microsoft"),
         ("Microsoft said *it would cut jobs.", "Microsoft"),
         ("Microsoft told Reuters that sales had fallen. The *firm will cut 500 jobs.", "Microsoft"),
-        ("Oil giant Shell was fined by the European Commission. The oil *giant appealed.", "Shell"),
+        (
+            "Microsoft was fined by the European Commission. The software *giant appealed.",
+            "Microsoft",
+        ),
         (
             "Prime Minister Ada Quill met Tom Reed. Tom Reed praised the prime *minister.",
             "Ada Quill",

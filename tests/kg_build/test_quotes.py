@@ -40,8 +40,8 @@ def said(doc: Doc) -> list[tuple[str | None, str, bool]]:
         ('"" and " "', []),
     ],
 )
-def test_marks(text, inside):
-    found = quotations(spacy.blank("en")(text))
+def test_marks(nlp, text, inside):
+    found = quotations(nlp.make_doc(text))
     assert [text[start:end] for one in found for start, end in one.parts] == inside
 
 
@@ -82,6 +82,12 @@ def test_marks(text, inside):
         (
             'Tom Reed denied that he was "a liar and a cheat".',
             [(REED, 'denied that he was "a liar and a cheat"', False)],
+        ),
+        (f'Tom Reed said yes, but Ada Quill was blunt: "{WORDS}."', [(QUILL, f"{WORDS}.", True)]),
+        (f'"{WORDS}." — Ada Quill', [(QUILL, f"{WORDS}.", True)]),
+        (
+            'They doubt Ada Quill\'s promise of "a fresh start for all".',
+            [(QUILL, 'Ada Quill\'s promise of "a fresh start for all"', False)],
         ),
         (f"{SAID} a Microsoft spokesman said.", [(MICROSOFT, WORDS, True)]),
     ],
@@ -140,6 +146,14 @@ def test_no_quote_is_given_to_someone_who_may_not_have_said_it(nlp, text):
 def test_a_denial_is_a_quote_and_the_words_denied_are_not(nlp):
     text = f'{SAID} Ada Quill said, according to the blog.\n\n"I never said that," Ada Quill said.'
     assert said(nlp(text)) == [(QUILL, "I never said that", True)]
+
+
+def test_each_turn_of_a_transcript_is_its_own_speaker_s(nlp):
+    text = (
+        'Tom Reed said:\n\n"QUILL: Will you go?\n\n"REED: No.\n\n"(LAUGHTER)\n\n"I like it here."'
+    )
+    turns = [(text[slice(*q.speaker)], text[slice(*q.words)]) for q in nlp(text)._.quotes]
+    assert turns == [("QUILL", "Will you go?"), ("REED", "No."), ("REED", "I like it here.")]
 
 
 def test_an_answer_is_not_given_to_who_asked(nlp):
