@@ -13,7 +13,7 @@ from kg_build.tables import GraphTables
 from newsdata.progress import task
 
 # Much narrower than a story, because a feed shows only one article of each group.
-SAME_NEWS = Linkage(min_similarity=0.33, halved_after_days=10, running=False)
+SAME_NEWS = Linkage(min_similarity=0.38, halved_after_days=10, running=False)
 BATCH_ARTICLES = 20_000
 
 

@@ -13,7 +13,7 @@ from newsdata import graph_schema
 from newsdata.tables import TEXT_FIELDS
 
 # An affair can rest for weeks, as a trial does before its verdict. A yearly event is a new story.
-ONE_STORY = Linkage(min_similarity=0.17, halved_after_days=90, running=True, margin=0.08)
+ONE_STORY = Linkage(min_similarity=0.185, halved_after_days=90, running=True, margin=0.09)
 # An article represents its story if its similarity to the others is this share of the highest.
 REPRESENTATIVE = 0.85
 

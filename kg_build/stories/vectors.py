@@ -17,8 +17,11 @@ ENTITY_WEIGHT, EVENT_WEIGHT = 1.0, 3.0
 # An article keeps only its heaviest terms. They are the rare names and words that its follow-ups
 # repeat, while the others are what all articles on a topic have in common.
 KEPT_TERMS = 32
-# In a small archive, the terms of a single article would otherwise outweigh all shared ones.
-MIN_FREQUENCY = 1.5
+# The terms of a single article have the highest IDF, and would otherwise outweigh all shared ones.
+UNSHARED_WEIGHT = 0.5
+# The IDF of an entity or an event counts this many more articles that lack it. In a small archive
+# about one affair, nearly all articles name its parties, who would otherwise have no weight.
+UNSEEN_ARTICLES = 1_000
 
 WORD, ENTITY, EVENT = range(3)
 TERM = "kind", "term"
@@ -68,9 +71,9 @@ def article_vectors(parts: Callable[[], Iterable[pl.DataFrame]], count: int) -> 
     """
     vocabulary = _document_frequencies(parts()).with_row_index("column")
     shape = count, len(vocabulary)
-    rarity = (count + 1) / pl.col("frequency").cast(pl.Float32).clip(MIN_FREQUENCY)
-    # A word that all articles have says nothing. A name does, in an archive about one affair.
-    idf = pl.when(kind=WORD).then(rarity.log()).otherwise(rarity.log1p())
+    frequency = pl.col("frequency").cast(pl.Float32)
+    size = pl.when(kind=WORD).then(count + 1).otherwise(count + UNSEEN_ARTICLES).cast(pl.Float32)
+    idf = (size / frequency).log() * pl.when(frequency > 1).then(1).otherwise(UNSHARED_WEIGHT)
     # Most events have one report. They would push the terms that can be shared out of a vector.
     vocabulary = vocabulary.filter((pl.col("kind") != EVENT) | (pl.col("frequency") > 1))
     terms, entities = [], []

@@ -29,9 +29,9 @@ TRIAL = {
 def find(tmp_path):
     """Articles by id, with `day`, `about` (entities) and `events`. Gives members and stories."""
 
-    def find(articles, parts=1):
+    def find(articles, parts=1, others=OTHER_NEWS):
         rows, mentions, reports = [], [], []
-        for name, fields in (articles | OTHER_NEWS).items():
+        for name, fields in (articles | others).items():
             published = START + timedelta(fields["day"]) if "day" in fields else None
             rows.append(
                 {"id": name, "published_at": published, "dated_at": published or START} | fields
@@ -63,6 +63,12 @@ def test_an_affair_of_six_months_is_one_story_with_its_latest_typical_headline(f
     ]
 
 
+def test_an_archive_about_one_affair_has_its_story(find):
+    texts = {f"n{n}": " ".join(f"w{n}x{w}" for w in range(6)) for n in range(12)}
+    affair = {name: {"body": text, "about": ABOUT} for name, text in texts.items()}
+    assert find(affair, others={})[0] == dict.fromkeys(affair, "n0")
+
+
 def test_a_removed_article_leaves_neither_its_id_nor_its_headline(find):
     members, stories = find({name: TRIAL[name] for name in ("trial", "jury")})
     assert members == {"trial": "trial", "jury": "trial"}
@@ -79,8 +85,8 @@ def test_other_news_of_one_person_stays_out(find):
 
 
 def test_a_shared_event_joins_articles_in_different_words(find):
-    first = {"title": "Norvik swallows Halden", "about": ["norvik"]}
-    second = {"title": "Halden accepts offer", "about": ["norvik"]}
+    first = {"title": "Norvik swallows its old rival", "about": ["norvik"]}
+    second = {"title": "Halden shareholders accept the offer", "about": ["norvik"]}
     assert find({"a": first, "b": second})[0] == {}
     bid = {"events": ["bid"]}
     assert find({"a": first | bid, "b": second | bid})[0] == {"a": "a", "b": "a"}
