@@ -54,14 +54,12 @@ class GraphTools:
 
         The other tools give more of each. Always repeat an event's `status`.
         """
-        graph = self._graph
-        profile = graph.entity(entity, PROFILE_ROWS)
-        id = profile.entity["id"]
+        profile = self._graph.entity(entity, PROFILE_ROWS)
         return sections(
             without_empty(profile.entity),
-            events=_each(graph.events(id, order="largest", limit=PROFILE_ROWS), _event_in_brief),
-            quotes=_each(graph.quotes(id, limit=PROFILE_ROWS)),
-            offices=_each(graph.offices(id, limit=PROFILE_ROWS)),
+            events=_each(profile.events, _event_in_brief),
+            quotes=_each(profile.quotes),
+            offices=_each(profile.offices),
             top_facts=self._with_articles(profile.relations),
             latest_articles=_each(profile.timeline, lambda row: without_empty(row, "facts")),
         )

@@ -115,7 +115,8 @@ def test_hundreds_of_copies_are_one_story(find):
     assert list(members.values()) == ["n000"] * 300
 
 
-def test_articles_without_words_have_no_story(find):
-    members, stories = find({"a": {"title": "???"}, "b": {"title": "!!!"}})
+@pytest.mark.parametrize("titles", [(), ("Alone",), ("???", "!!!")])
+def test_too_few_articles_or_words_give_no_story(find, titles):
+    members, stories = find({title: {"title": title} for title in titles}, others={})
     assert members == {}
     assert stories.schema == graph_schema.STORIES

@@ -6,11 +6,14 @@ import sys
 import pytest
 from mcp import Client, StdioServerParameters
 
+from kg_build.tables import BuildOutput
 from newsdata.errors import NewskgError
 from newskg import Workspace
 from newskg.mcp_server import answers
 from newskg.mcp_server.schema import EXAMPLE
 from newskg.mcp_server.server import DATA_NOTICE, GraphServer
+
+APPOINTED = 'Norvik appointed Tom Reed as its CEO. "We will grow," Reed said.'
 
 
 def call(server, *calls):
@@ -25,6 +28,12 @@ def call(server, *calls):
 
 
 def test_the_command_answers_and_explains_errors_over_standard_input_and_output(workspace):
+    for day in (1, 2):
+        article = {"id": f"n{day}", "title": f"Reed, day {day}", "body": APPOINTED}
+        workspace.articles.put(article | {"published_at": f"2025-04-0{day}"})
+    workspace.graph.build()
+    reports = BuildOutput(workspace.storage).table("reports")
+    event_id = reports.filter(article_id="n1", kind="appointment")["event_id"][0]
     workspace.articles.remove("a3", wait=False)
     arguments = ["-m", "newskg", "mcp", "--workspace", str(workspace.path)]
     server = StdioServerParameters(command=sys.executable, args=arguments, env=dict(os.environ))
@@ -33,8 +42,13 @@ def test_the_command_answers_and_explains_errors_over_standard_input_and_output(
         "profile": ("entity", {"entity": "Ada Quill"}),
         "facts": ("facts", {"entity": "Tom Weller"}),
         "paths": ("paths", {"first": "Tom Weller", "second": "Norvik"}),
-        "events": ("events", {"kind": "lawsuit"}),
-        "stories": ("stories", {"words": "absent"}),
+        "events": ("events", {"entity": "Tom Reed", "kind": "appointment"}),
+        "event": ("event", {"id": event_id}),
+        "quotes": ("quotes", {"speaker": "Tom Reed", "limit": 1}),
+        "offices": ("offices", {"entity": "Norvik"}),
+        "stories": ("stories", {"entity": "Tom Reed"}),
+        "story": ("story", {"id": "n2"}),
+        "schema": ("schema", {}),
         "example": ("cypher", {"query": EXAMPLE}),
         "ids": ("cypher", {"query": "MATCH (a:Article) RETURN a.id AS id ORDER BY id", "limit": 1}),
         "write": ("cypher", {"query": "CREATE (:Note)"}),
@@ -48,7 +62,17 @@ def test_the_command_answers_and_explains_errors_over_standard_input_and_output(
     [fact] = got["facts"]["rows"]
     assert (fact["sentence"], fact["title"]) == ("Tom Weller works for Norvik.", "Profits rise")
     assert got["paths"]["rows"][0]["hops"][0]["sentence"] == fact["sentence"]
-    assert got["events"] == got["stories"] == got["example"] == {"rows": [], "more": False}
+    [event] = got["events"]["rows"]
+    assert (event["id"], event["status"], event["article_id"]) == (event_id, "happened", "n2")
+    assert APPOINTED.startswith(event["sentence"])
+    assert [report["article_id"] for report in got["event"]["reports"]["rows"]] == ["n2", "n1"]
+    [quote] = got["quotes"]["rows"]
+    assert (quote["direct"], quote["title"], got["quotes"]["more"]) == (True, "Reed, day 2", True)
+    assert got["offices"]["rows"][0]["holder"] == "Tom Reed"
+    assert [story["title"] for story in got["stories"]["rows"]] == ["Reed, day 2"]
+    assert event in got["story"]["events"]["rows"]
+    assert "(:Article)-[:PART_OF]->(:Story)" in got["schema"]["edges"]
+    assert got["example"] == {"rows": [], "more": False}
     assert got["ids"] == {"rows": [{"id": "a1"}], "more": True}
     assert "read" in got["write"]
     assert "Ada Quil Smith" in got["misspelt"]
