@@ -96,10 +96,13 @@ def _events(graph: GraphTables, position: dict[str, int], cite: Cite) -> Iterato
         ends = dict.fromkeys((row["actor_id"], row["target_id"]))
         if parties_shown := [position[end] for end in ends if end in position]:
             cleared = row["acquittals"] if row["kind"] in ("charge", "penalty") else None
+            # Above a bare sentence, "happened" could be read as confirming what it alleges.
+            is_plain = row["unworded"] and row["status"] == "happened"
+            status = "reported" if is_plain else row["status"]
             yield [
                 parties_shown,
                 None if row["unworded"] else row["kind"].replace("_", " "),
-                row["status"],
+                status,
                 [] if row["unworded"] else _event_details(row),
                 *(
                     [[each["sentence"], cite(each["article_id"])] for each in evidence or ()]

@@ -69,6 +69,8 @@ def _office_id(description: str) -> str:
 
 def _bodies(entities: pl.DataFrame) -> pl.DataFrame:
     """What matters about each entity's offices. `sovereign` is a country's name."""
+    # A team that is called by its country's name is "Wales (team)".
+    entities = entities.with_columns(pl.col("name").str.replace(r" \(.*\)$", ""))
     places = {name: place for name in entities["name"].unique() if (place := known_place(name))}
     countries = {name: place.name for name, place in places.items() if place.country == place.name}
     names = pl.concat_list("name", pl.col("aliases").fill_null([])).list.join("|")

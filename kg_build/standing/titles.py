@@ -66,7 +66,7 @@ _SHARED = re.compile(
     """,
     re.VERBOSE,
 )
-_OF_A_COUNTRY = re.compile(r"(?!first |chief ).*\b(minister|secretary|chancellor)\b.*")
+_OF_A_COUNTRY = re.compile(r"(?!first |chief ).*\b(minister|secretary|chancellor|shadow)\b.*")
 _OF_A_PLACE = re.compile(
     r".*\b(minister|chancellor|chief justice|pope|governor|mayor|attorney general)\b.*"
 )

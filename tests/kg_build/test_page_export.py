@@ -86,7 +86,7 @@ def test_an_entity_has_its_news_and_what_could_harm_a_person_is_only_a_sentence(
     expect(panel).to_contain_text("acquisition: Norvik, Haldenhappened10,300,000,000 USD")
     search(page, "Tom Quill")
     charge = panel.locator("li", has_text="Police questioned Tom Quill")
-    expect(charge.locator(".tag")).to_have_text("happened")
+    expect(charge.locator(".tag")).to_have_text("reported")
     expect(charge).to_contain_text("He was let go.")
     expect(panel).to_contain_text("A jury blamed Tom Quill")
     data = page.locator("#data").text_content()

@@ -12,7 +12,7 @@ from newsdata import graph_schema
 
 TYPES = {
     "Person": ["Ada", "Tom", "Kari", "Tom Reed"],
-    "Organization": ["Norvik", "Halden", "Brae", "Fjord Party", "Bergen FC", "England"],
+    "Organization": ["Norvik", "Halden", "Brae", "Fjord Party", "Bergen FC", "England (team)"],
     "Place": ["Norway", "Kenya", "United Kingdom"],
 }
 ENTITIES = pl.DataFrame(
@@ -136,15 +136,15 @@ def test_a_boss_is_a_team_s_manager_and_a_party_s_leader_but_not_a_company_s_chi
         fact("Tom|LEADS|Norvik|boss", 2),
         fact("Kari|LEADS|Norvik|chairman", 3),
         # A country has a team for each sport.
-        fact("Ada|LEADS|England|coach", 1),
-        fact("Tom|LEADS|England|coach", 2),
+        fact("Ada|LEADS|England (team)|coach", 1),
+        fact("Tom|LEADS|England (team)|coach", 2),
     ) == {
         "Bergen FC manager": ["former Ada", "Tom"],
         "Fjord Party leader": ["former Ada"],
         "Norvik chief executive": ["Ada"],
         "Norvik boss": ["Tom"],
         "Norvik chairman": ["Kari"],
-        "England coach": ["Ada", "Tom"],
+        "England (team) coach": ["Ada", "Tom"],
     }
 
 
