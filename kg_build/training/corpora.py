@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from hashlib import blake2b
@@ -133,13 +134,16 @@ def _refined(kind: str, text: str) -> str:
     return "nat" if kind == "loc" and place_of_demonym(text) else kind
 
 
-# The types that each of Re-DocRED's may be. The first is the node's type.
+# The types that each of Re-DocRED's may be. The first is the node's type. No type may be in all of
+# them, or the model would learn to answer with that one.
 DOCRED_TYPES = {
     "PER": ("per",),
-    "ORG": ("org", "team", "grp"),
-    "LOC": ("loc", "nat", "team", "grp"),
-    "MISC": ("work", "prod", "evt", "misc", "grp", "nat"),
+    "ORG": ("org", "team"),
+    "LOC": ("loc",),
+    "MISC": ("work", "prod", "evt", "misc"),
 }
+# Re-DocRED gives any of its types to a people, a religion or a nationality.
+GROUP_WORD = re.compile(r"[A-Z][a-z]+(ish|ic|an|ist|im|ese|ant|ew|du)s?")
 # The properties that say the same as one of our relations. A minus marks the opposite direction.
 DOCRED_RELATIONS = {
     "P108": AFFILIATED, "P54": "MEMBER_OF", "P102": "MEMBER_OF", "P463": "MEMBER_OF",
@@ -179,8 +183,12 @@ def _docred_sentence(document: dict[str, Any], number: int) -> Labelled:
         for mention in mentions:
             if mention["sent_id"] == number and mention["type"] in DOCRED_TYPES:
                 start, end = spans[mention["pos"][0]][0], spans[mention["pos"][1] - 1][1]
-                types = DOCRED_TYPES[mention["type"]]
-                mark = Mark(start, end, _refined(types[0], text[start:end]))
+                types, name = DOCRED_TYPES[mention["type"]], text[start:end]
+                if place_of_demonym(name):
+                    types = "nat", "grp"
+                elif mention["type"] != "PER" and GROUP_WORD.fullmatch(name):
+                    types = *types, "nat", "grp"
+                mark = Mark(start, end, types[0])
                 one.marks[mark] = types
                 entities[entity].append(mark)
     for label in document["labels"]:
