@@ -6,12 +6,12 @@ Raise one only when results can change. Comments, names and the layout of files 
 
 from importlib.metadata import version
 
-# The version of extraction: a text's mentions and facts. Raising it makes spaCy parse every article
-# again.
-EXTRACTOR_VERSION = 2
+# The version of extraction: a text's mentions, facts, events and quotes. Raising it makes spaCy
+# parse every article again.
+EXTRACTOR_VERSION = 3
 # The version of the later steps: entity resolution, entity linking, inference and the graph's
 # tables. Raising it rebuilds the graph from the cached parses.
-BUILD_VERSION = 1
+BUILD_VERSION = 2
 
 
 def graph_version() -> str:

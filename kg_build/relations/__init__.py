@@ -5,6 +5,7 @@ Sources propose candidate facts (`candidates.py`):
 - `predicted.py`: the typed relations that the extraction model predicts
 - `opening_lines.py`: datelines and source lines, which are no sentences
 - `own_relations.py`: the verbs and nouns in the user's `rules.toml`
+- `taught.py`: the example sentences in that file
 - `open_relations.py`: any other verb between two names
 
 Guards then drop the candidates that could be false, whichever source they came from:
