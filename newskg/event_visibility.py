@@ -51,8 +51,11 @@ class EventVisibility(Visibility):
         """The events that have a report left, as rows of EVENT_COLUMNS."""
         events = self._current_events(rows)
         sensitive = [event for event in events if event["kind"] in SENSITIVE_EVENT_KINDS]
-        parties = self.entities(id for event in sensitive for id in _party_ids(event))
-        people = {id for id, entity in parties.items() if entity["type"] == "Person"}
+        parties = {id for event in sensitive for id in _party_ids(event)}
+        # A party that cannot be looked up counts as a person.
+        people = parties - {
+            id for id, entity in self.entities(parties).items() if entity["type"] != "Person"
+        }
         accused = {_accused(event) for event in sensitive} & people
         acquittals = {person: self._acquittals_of(person) for person in accused}
         for event in sensitive:

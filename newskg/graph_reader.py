@@ -16,7 +16,7 @@ from newsdata.errors import NewskgError, NotFound, Unavailable
 from newsdata.ontology import EVENT_STATUSES
 from newsdata.storage import WorkspaceStorage
 from newskg.event_visibility import EVENT_COLUMNS, EventVisibility, for_visitors
-from newskg.results import Results, Row
+from newskg.results import Page, Results, Row
 from newskg.stores import StorePools, Workload, entity_id
 from newskg.visibility import HOLDS_SCHEDULED, ScheduleCheck, Visibility, published_articles
 
@@ -227,13 +227,15 @@ class GraphReader:
         try:
             rows = store.named(query, {**filters, **ids, "limit": min(limit + 1, MAX_NUMBER)})
         except NotFound:
-            if bound.get("story") or not self._storage.catalogue.present([bound["article"]]):
+            article = None if bound.get("story") else bound.get("article")
+            if not (article and published_articles(self._storage, [article])):
                 raise
-            return Results()  # The article is waiting for a build.
-        page = shown(EventVisibility(self._storage, store), rows[:limit])
-        results = self._results(Rows(page, rows.columns))
-        results.truncated = len(rows) > limit
-        return results
+            return Page()  # The article is waiting for a build.
+        return Page(
+            shown(EventVisibility(self._storage, store), rows[:limit]),
+            rows.columns,
+            truncated=len(rows) > limit,
+        )
 
     def _results(self, rows: Rows) -> Results[Row]:
         return Results(

@@ -111,6 +111,13 @@ class Results(list[T]):
         printer.text(self._preview().plain())
 
 
+class Page(Results[T]):
+    """The rows up to a look-up's `limit`. `truncated` says that there is a next page."""
+
+    def _warn_if_truncated(self) -> None:
+        """A page is expected to end at its limit."""
+
+
 class EvaluationResults(Results[T]):
     """Evaluation metrics. A notebook shows the main columns, and a conversion has all of them."""
 
