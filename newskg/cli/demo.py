@@ -16,7 +16,7 @@ NEXT_STEPS = """
 Explore this graph:
 
     {demo} entity Qantas
-    {demo} events --kind attack --order largest --limit 5
+    {demo} events --order largest --limit 5
     {demo} quotes "John Howard" --direct --limit 5
     {demo} stories
     {demo} path "Geoff Dixon" "Doug Cameron"
