@@ -55,7 +55,9 @@ def described(token: Token, discourse: Discourse) -> Referent | None:
         return None
     fits = _fits_epithet(description) if is_person else _fits_kind(description)
     found = _most_salient(fits, known, token, discourse)
-    if found and is_person and found not in known and _has_other_work(found, description):
+    # A speaker does not share the writer's habit of varying the words for one person.
+    is_guess = is_person and found not in known
+    if found and is_guess and (discourse.is_quoted(token) or _has_other_work(found, description)):
         return None
     if found:
         found.descriptions.add(description)

@@ -43,7 +43,12 @@ def third_person(token: Token, discourse: Discourse, linked: Referent | None) ->
 
 
 def _is_credible(linked: Referent, token: Token, discourse: Discourse) -> bool:
-    """The model knows only names, so it may link "they" to one when a plural noun is meant."""
+    """The model knows only names, so it may link to one when a common noun is meant."""
+    if token.lower_ == "it" and _is_impersonal(token):
+        # "It" as a verb's object is often the name: "Norvik failed, and Halden bought it".
+        return token.dep_ == "dobj" or (
+            token.dep_ == "nsubj" and token.head.dep_ != "ROOT" and token.head.lemma_ != "be"
+        )
     if token.lower_ not in nouns.PLURAL:
         return True
     return bool(linked.mentions) and _is_in_focus(linked, token, discourse)
@@ -86,14 +91,17 @@ def _antecedent(
         return found
     if token.lower_ not in nouns.GENDER_OF_PRONOUN:
         return found if _is_in_focus(found, token, discourse) else None
-    if token.i in discourse.speakers and _may_be_another(found, token, discourse, fits):
+    is_subject = token.dep_ in SUBJECTS and not discourse.is_quoted(token)
+    if (is_subject or token.i in discourse.speakers) and _may_be_another(
+        found, token, discourse, fits
+    ):
         return None
     return found
 
 
-def _may_be_another(found: Referent, speaker: Token, discourse: Discourse, fits: Fits) -> bool:
+def _may_be_another(found: Referent, token: Token, discourse: Discourse, fits: Fits) -> bool:
     """Whether the writer has turned to someone else since, or the quote names the person."""
-    if found in discourse.named_in_own_quote(speaker):
+    if found in discourse.named_in_own_quote(token):
         return True
     for number in range(discourse.number, max(discourse.number - 3, -1), -1):
         people = [

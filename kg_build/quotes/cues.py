@@ -20,7 +20,7 @@ SAYING = words(
 QUOTING = words(
     """continue ask answer shout chant yell cry scream whisper joke quip read post email text put
     begin repeat interject exclaim muse plead sing bark snap fume wonder recount remind advise
-    opine charge confess mutter urge demand implore elaborate clarify inform agree
+    opine charge confess mutter urge demand implore elaborate clarify inform
     gush beam boom exhort enthuse echo thunder press ponder"""
 )
 # These report an opinion, which may be in the speaker's words: `She called the plan "a mess"`.
@@ -28,7 +28,7 @@ JUDGING = words(
     """call describe brand dub label term deem characterise characterize portray refer accuse
     criticise criticize praise blame condemn dismiss hail denounce slam blast mock deride decry
     attack defend thank deny reject welcome cite tout credit question bemoan chide lambast liken
-    compare express offer propose recommend speak talk apologise apologize threaten challenge
+    compare express propose recommend speak talk apologise apologize threaten challenge
     encourage imply find rule believe think hope feel want voice hit lash rail assail paint cast
     appeal laud ridicule rip discuss issue release define"""
 )
