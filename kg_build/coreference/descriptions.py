@@ -41,6 +41,12 @@ def described(token: Token, discourse: Discourse) -> Referent | None:
     named = discourse.named.get(token.i - 1)
     if named and named.type in ORGANIZATIONS and noun in nouns.AFTER_OWN_NAME:
         return named
+    # So has "the city of Oslo".
+    if (
+        nouns.KIND_OF_NOUN.get(noun) == nouns.TOWN
+        and token.doc[token.i + 1 : token.i + 2].text == "of"
+    ):
+        return discourse.named.get(token.i + 2)
     is_person = nouns.is_person_noun(token) or (
         noun in nouns.CALLINGS and bool(description.modifiers)
     )

@@ -31,7 +31,7 @@ def third_person(token: Token, discourse: Discourse, linked: Referent | None) ->
     fits = _agreement(token, discourse, subject)
     if linked and fits(linked) and _is_credible(linked, token, discourse):
         # The model and the grammar are right equally often where they disagree on a possessive.
-        disputed = token.dep_ == "poss" and subject and subject is not linked and fits(subject)
+        disputed = _is_possessive(token) and subject and subject is not linked and fits(subject)
         found = None if disputed else linked
     else:
         found = _antecedent(token, discourse, fits, subject)
@@ -44,10 +44,14 @@ def third_person(token: Token, discourse: Discourse, linked: Referent | None) ->
 
 def _is_credible(linked: Referent, token: Token, discourse: Discourse) -> bool:
     """The model knows only names, so it may link to one when a common noun is meant."""
+    # The subject of "the lawyer said he had" is not someone who is named later in the sentence.
+    in_clause = token.dep_ in SUBJECTS and token.head.dep_ == "ccomp"
+    if in_clause and not any(one.sentence == discourse.number for one in linked.mentions[-1:]):
+        return False
     if token.lower_ == "it" and _is_impersonal(token):
         # "It" as a verb's object is often the name: "Norvik failed, and Halden bought it".
         return token.dep_ == "dobj" or (
-            token.dep_ == "nsubj" and token.head.dep_ != "ROOT" and token.head.lemma_ != "be"
+            token.dep_ == "nsubj" and token.head.dep_ != "ROOT" and token.head.pos_ == "VERB"
         )
     if token.lower_ not in nouns.PLURAL:
         return True
@@ -57,7 +61,7 @@ def _is_credible(linked: Referent, token: Token, discourse: Discourse) -> bool:
 def _agreement(token: Token, discourse: Discourse, subject: Referent | None) -> Fits:
     gender = nouns.GENDER_OF_PRONOUN.get(token.lower_)
     # "Quill praised her" is not about Quill, and nor is a "she" in Quill's own words.
-    excluded = [subject] if token.dep_ in OBJECTS else []
+    excluded = [subject] if token.dep_ in OBJECTS and token.lower_ != "his" else []
     if gender and discourse.is_quoted(token):
         said = discourse.speech.by_sentence[discourse.number]
         excluded += [discourse.referents.get(one.speaker) for one in said]
@@ -83,7 +87,7 @@ def _antecedent(
         return announced
 
     def salience(referent: Referent) -> float:
-        bonus = OWN_SUBJECT_BONUS if referent is subject and token.dep_ == "poss" else 1
+        bonus = OWN_SUBJECT_BONUS if referent is subject and _is_possessive(token) else 1
         return discourse.salience(referent, token, DECAY) * bonus
 
     found = discourse.most_salient(fits, salience)
@@ -141,9 +145,13 @@ def _is_in_focus(referent: Referent, token: Token, discourse: Discourse) -> bool
     )
 
 
+def _is_possessive(pronoun: Token) -> bool:
+    return pronoun.dep_ == "poss" or pronoun.lower_ == "his"
+
+
 def _is_impersonal(pronoun: Token) -> bool:
     """As in "it is thought that" and "it was a good day". An object is seldom a name either."""
     verb = pronoun.head
     if pronoun.dep_ == "nsubjpass":
         return any(child.dep_ in ("ccomp", "xcomp") for child in verb.rights)
-    return pronoun.dep_ != "nsubj" or verb.lemma_ in nouns.IMPERSONAL
+    return pronoun.dep_ != "nsubj" or verb.pos_ == "ADJ" or verb.lemma_ in nouns.IMPERSONAL

@@ -170,10 +170,8 @@ class Clauses:
             return None
         first = words[0]
         if not self._english:
-            # French has an auxiliary first: "a déclaré Ada Quill".
-            cue = words[1] if first.pos_ == "AUX" and len(words) > 1 else first
-            subjects = [child for child in cue.rights if child.dep_ in ("nsubj", "sb")]
-            return Source(cue, subjects[0]) if cue.pos_ == "VERB" and subjects else None
+            subjects = [child for child in first.rights if child.dep_ in ("nsubj", "sb")]
+            return Source(first, subjects[0]) if first.pos_ == "VERB" and subjects else None
         if cues.can_be_inverted(first) or self._is_manner(first, start):
             skipped = 2 if first.lower_ == "according" else 1
             speaker = cues.phrase_head(self._doc[first.i + skipped : self._sentence.end])
