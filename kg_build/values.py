@@ -85,6 +85,7 @@ _FIXED_DAYS = {
 _DAYS_AWAY = {"yesterday": -1, "last night": -1, "tomorrow": 1, "today": 0, "tonight": 0}
 _DAYS_AWAY |= {f"this {part}": 0 for part in ("morning", "afternoon", "evening")}
 _STEPS = {"last": -1, "this": 0, "next": 1}
+_MIDNIGHT_IN_SYDNEY = 14
 _SEASONS = {"spring": 4, "summer": 7, "autumn": 10, "fall": 10}
 _YEAR = re.compile(r"(?<![\d/])(?:1[5-9]|2[01])\d\d(?![\ds']|[-/–]\d)")
 _ISO_DAY = re.compile(r"\b(\d{4})-(\d\d)-(\d\d)\b")
@@ -155,15 +156,18 @@ def _number(text: str) -> float | None:
 
 
 @lru_cache(maxsize=1 << 16)
-def parse_date(text: str, published: date | None, coming: bool = False) -> str | None:
+def parse_date(
+    text: str, published: date | None, coming: bool = False, late: bool = False
+) -> str | None:
     """ISO text as exact as the words are: "2004", "2004-12" or "2004-12-15".
 
     `published` is the article's date. "Tuesday" or "in May" is the last one up to that date, or
-    the next one if the words are about what is `coming`.
+    the next one if the words are about what is `coming`. If the article came out `late` in the UTC
+    day, its publisher's day may be the next one.
     """
     text = " ".join(text.lower().replace("’", "'").split())
-    for name, day in _FIXED_DAYS.items():
-        text = text.replace(name, day)
+    for name, meaning in _FIXED_DAYS.items():
+        text = text.replace(name, meaning)
     tokens = re.findall("[a-z]+", text)
     try:
         if iso := _ISO_DAY.search(text):
@@ -180,7 +184,10 @@ def parse_date(text: str, published: date | None, coming: bool = False) -> str |
         if month:
             return _iso(_year_of(month, day_number, text, published, coming), month, day_number)
         if weekdays := [_WEEKDAY[token] for token in tokens if token in _WEEKDAY]:
-            return _weekday(weekdays[0], step, text, published, coming).isoformat()
+            day = _weekday(weekdays[0], step, text, published, coming)
+            if late and step is None and (published - day).days == 6:
+                return _period(day, day + timedelta(7))
+            return day.isoformat()
         if step is not None and (seasons := [_SEASONS[t] for t in tokens if t in _SEASONS]):
             # Until a season is over, "last summer" is that of the year before.
             away = seasons[0] - published.month
@@ -237,9 +244,13 @@ def _relative(text: str, published: date) -> str | None:
     then = published + relativedelta(**{f"{unit}s": int(count)})  # type: ignore[arg-type]
     if unit != "week":
         return then.isoformat()[: {"year": 4, "month": 7, "day": 10}[unit]]
-    # A week is given as the month that it lies in, or else as the year.
     monday = then - timedelta(then.weekday())
-    first, last = monday.isoformat(), (monday + timedelta(6)).isoformat()
+    return _period(monday, monday + timedelta(6))
+
+
+def _period(start: date, end: date) -> str | None:
+    """The month that holds both days, or else the year."""
+    first, last = start.isoformat(), end.isoformat()
     return next((first[:size] for size in (7, 4) if first[:size] == last[:size]), None)
 
 
@@ -252,5 +263,6 @@ def date_column(text: pl.Expr, published_at: pl.Expr, coming: pl.Expr | bool = F
         empty = pl.repeat(None, len(rows), dtype=pl.String, eager=True)
         return empty.scatter(given["index"], pl.Series(dates, dtype=pl.String))
 
-    rows = pl.struct(text=text, published=published_at.dt.date(), coming=coming)
+    late = published_at.dt.hour() >= _MIDNIGHT_IN_SYDNEY
+    rows = pl.struct(text=text, published=published_at.dt.date(), coming=coming, late=late)
     return rows.map_batches(parsed, pl.String, is_elementwise=True)

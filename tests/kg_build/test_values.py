@@ -96,6 +96,11 @@ def test_a_date_with_its_year_needs_no_article_date() -> None:
     assert [parse_date(text, None) for text in texts] == expected
 
 
+def test_a_weekday_that_may_be_the_publishers_today_gives_only_its_month() -> None:
+    assert parse_date("Thursday", WEDNESDAY) == "2004-12-09"
+    assert parse_date("Thursday", WEDNESDAY, late=True) == "2004-12"
+
+
 def test_a_column_of_dates() -> None:
     noon = datetime(2004, 12, 15, 12, tzinfo=UTC)
     rows = pl.DataFrame(
