@@ -31,6 +31,8 @@ PARTS = words(
     """unit arm division business subsidiary asset operation plant factory brand store branch mine
     refinery network affiliate portfolio"""
 )
+# A member of a party who resigns seldom leaves the party, so MEMBER_OF is not among these.
+EMPLOYMENT, EMPLOYMENT_THRESHOLD = ("LEADS", "WORKS_FOR"), 0.8
 CONJUNCTIONS = words("and , & as along together plus both with")
 # Before a trigger, these say that the event is not the one that was just reported.
 ANOTHER = words("another second third separate previous earlier further")
@@ -78,6 +80,8 @@ def candidates(event: PredictedEvent, names: Names) -> Iterator[Candidate]:
         actors, targets = _two_sides(actors, targets)
     elif event.kind == "attack" and not _likely(targets):
         targets = [place] if place else targets
+    elif event.kind == "departure" and len(_likely(actors)) == 1 and not _likely(targets):
+        targets = _employer(actors[0], names) or targets
     # One span has one role: the likelier.
     actors, targets = _without_better(actors, targets), _without_better(targets, actors)
     for (actor, of_actor), (target, of_target) in product(_choices(actors), _choices(targets)):
@@ -137,9 +141,35 @@ def _parties(event: PredictedEvent, role: Role, names: Names) -> list[Party]:
     return sorted(found, key=lambda one: -one.probability)
 
 
+def _employer(person: Party, names: Names) -> list[Party]:
+    """Where "Quill resigned" from, if the text up to there has given her just one employer."""
+    if person.name is None:
+        return []
+    found: list[Party] = []
+    for prediction in names.doc._.predictions:
+        if prediction.start > person.span.start:
+            break
+        for fact in prediction.facts:
+            if fact.relation not in EMPLOYMENT or fact.confidence < EMPLOYMENT_THRESHOLD:
+                continue
+            subject, one = names.referent(fact.subject), _party(fact.object, fact.confidence, names)
+            if not (subject and one.name and same_name(subject, person.name)):
+                continue
+            if fact.status != "asserted" or one.name.kind != "Organization":
+                return []
+            found.append(one)
+    if not found or not all(_is_same(one, found[-1]) for one in found):
+        return []
+    # The report's sentence must reach back to the name.
+    back = names.sentence_number(person.span.start) - names.sentence_number(found[-1].span.start)
+    return found[-1:] if back <= 2 else []
+
+
 def _only_describes(span: Span, event: PredictedEvent, role: Role) -> bool:
     """As in "bought Norvik's freight arm" and "US troops attacked", which name no such party."""
     word = span.root
+    if (event.kind, role) == ("acquisition", "target") and word.head.lower_ == "of":
+        return word.head.head.lemma_ in PARTS
     if word.dep_ not in ("poss", "compound", "nmod") or word.head.pos_ != "NOUN":
         return False
     if (event.kind, role) == ("acquisition", "target"):

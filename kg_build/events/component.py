@@ -14,7 +14,7 @@ from kg_build.relations.names import Name, Names, same_name
 
 NAME = "newskg_events"
 # The least confidence of a report.
-THRESHOLD = 0.55
+THRESHOLD = 0.65
 
 Offsets = tuple[int, int]
 

@@ -37,8 +37,9 @@ DEMANDING = words("call urge demand recommend want seek ask petition")
 # What these govern is still to come, or else off: "is tipped to win", "has no plans to quit".
 PROSPECTS = words(
     """tip favourite favorite expect hope aim plan intend intention odds chance bid want seek due
-    likely poise brink verge threaten"""
+    likely poise brink verge threaten determine determined keen eager"""
 )
+CLAUSE_STARTS = words("; who whose which after because but since")
 REFUSALS = words("refuse fail decline")
 NEGATIONS = words("no not n't n’t never")
 RUMOURS = words("rumour rumor speculation report hoax claim")
@@ -82,6 +83,10 @@ class Guards:
             return None
         if found.status == "planned" and _prospect(trigger) == "denied":
             return found._replace(status="denied")
+        # Whoever "denies the charges" has been charged.
+        denies = trigger.dep_ == "dobj" and trigger.head.lemma_ == "deny"
+        if found.status == "denied" and denies and trigger.lemma_ == found.kind == "charge":
+            found = found._replace(status="happened")
         if found.status != "happened":
             return found
         status = _by_grammar(found, sensitive)
@@ -230,6 +235,8 @@ def _by_grammar(found: Candidate, sensitive: bool) -> str | None:
             return None
         if governor in RUMOURS or (governor in DOUBTING and verb.pos_ == "VERB"):
             return "alleged"
+    if sensitive and _is_unreal(found):
+        return None
     if status := _prospect(verb):
         return status
     if verb.pos_ not in ("VERB", "AUX"):
@@ -240,6 +247,18 @@ def _by_grammar(found: Candidate, sensitive: bool) -> str | None:
     if any(child.tag_ == "MD" or child.lower_ in conditions for child in verb.lefts):
         return None if sensitive else "planned"
     return "happened"
+
+
+def _is_unreal(found: Candidate) -> bool:
+    """As in "could face a sentence" and "if convicted". It goes by word order, not by the parse."""
+    trigger = found.trigger
+    for word in reversed(trigger.doc[trigger.sent.start : trigger.i]):
+        if word.lower_ in CLAUSE_STARTS:
+            break
+        faces = found.kind == "penalty" and word.lemma_.lower() in ("face", "risk", "carry")
+        if faces or word.tag_ == "MD" or word.lower_ in ("if", "unless", "whether"):
+            return True
+    return False
 
 
 def _prospect(trigger: Token) -> str | None:

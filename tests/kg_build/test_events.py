@@ -9,12 +9,11 @@ from collections import defaultdict
 import pytest
 from spacy.tokens import Span
 
-from kg_build.events.component import NAME, find_events
+from kg_build.events.component import find_events
 from kg_build.model import component as model
 from kg_build.model import labels
-from kg_build.model.predictions import Node, PredictedEvent, Prediction
+from kg_build.model.predictions import Node, PredictedEvent, PredictedFact, Prediction
 from kg_build.parsing import parse
-from kg_build.relations import component as relations
 from kg_build.training.markup import read_line
 
 
@@ -25,7 +24,7 @@ def reports(nlp):
     def find(*lines, chances=None):
         marked = [read_line(line) for line in lines]
         text = " ".join(sentence.text for sentence in marked)
-        doc = nlp(text, disable=[model.NAME, relations.NAME, NAME])
+        doc = nlp(text, disable=nlp.pipe_names[nlp.pipe_names.index(model.NAME) :])
         doc._.predictions = [_prediction(doc, one, chances or {}) for one in marked]
         nodes = [node for one in doc._.predictions for node in one.spans]
         named = [node for node in nodes if node.type in labels.NAMES]
@@ -62,7 +61,11 @@ def _prediction(doc, sentence, chances):
     whole = span(0, len(sentence.text))
     spans = {node(mark): 1.0 for mark in sentence.marks if mark.type in labels.SPAN_TYPES}
     same = {node(first): node(second) for first, second in sentence.same}
-    return Prediction(whole.start, whole.end, spans, events=events, same=same)
+    facts = [
+        PredictedFact(fact.relation, node(fact.subject), node(fact.object), fact.status, 0.95)
+        for fact in sentence.facts
+    ]
+    return Prediction(whole.start, whole.end, spans, facts, events, same)
 
 
 def parties(found):
@@ -177,6 +180,22 @@ def test_a_score_is_given_whole(reports):
     assert found.detail == "1-6, 7-6 (7-5), 6-4"
 
 
+@pytest.mark.parametrize(
+    ("fact", "left"),
+    [
+        ("LEADS(per1,org1)", "Norvik"),
+        ("LEADS(per1,org1,ended)", None),
+        ("MEMBER_OF(per1,org1)", None),
+    ],
+)
+def test_someone_who_resigns_leaves_the_employer_just_named(reports, fact, left):
+    found = reports(
+        f"[Ada Quill|per1] of [Norvik|org1] had a bad year. ## {fact}",
+        "[Quill|per1] [resigned|t1] on Monday. ## departure(t1,actor=per1)",
+    )
+    assert parties(found) == [("departure", "Quill", left)]
+
+
 def test_only_a_person_dies(reports):
     assert reports("[Norvik|org1] [died|t1] a slow death. ## death(t1,target=org1)") == []
 
@@ -187,6 +206,7 @@ def test_an_attack_without_a_named_victim_has_its_place_as_target(reports):
 
 
 ARREST, DEATH = " ## charge(t1,target=per1)", " ## death(t1,target=per1)"
+PENALTY = " ## penalty(t1,target=per1)"
 ATTACK = " ## attack(t1,actor=per1,target=per2)"
 # The model says of each that it happened. None is for no report.
 SENSITIVE = {
@@ -214,6 +234,10 @@ SENSITIVE = {
     "## ref1=per1; charge(t1,target=ref1)": None,
     "[Tom Reed|per2] said that the [death|t1] of [Ada Quill|per1] was a loss." + DEATH: "happened",
     "[Ada Quill|per1] has [died|t1], her spokesman [Tom Reed|per2] said." + DEATH: "happened",
+    "[Ada Quill|per1] could face a long [sentence|t1] if convicted." + PENALTY: None,
+    "[Ada Quill|per1] faces a [ban|t1]." + PENALTY: None,
+    "[Ada Quill|per1] will appeal after she was [fined|t1]." + PENALTY: "happened",
+    "[Ada Quill|per1] denies the [charges|t1]. ## charge(t1,denied,target=per1)": "happened",
     "Was [Ada Quill|per1] [arrested|t1]?" + ARREST: None,
     "[Ada Quill|per1] [arrested|t1] the burglar." + ARREST: None,
     "The burglar was [arrested|t1] by [Ada Quill|per1]." + ARREST: None,
