@@ -107,7 +107,7 @@ def test_hetero_data_goes_through_transforms_batches_and_a_layer():
     layer = HeteroConv({edges: SimpleConv() for edges in both_ways.edge_types})
     summed = layer(both_ways.x_dict, both_ways.edge_index_dict)
     # Article 007 has a category, two facts, and three entities: a person, a company and a place.
-    assert summed["Article"][0].tolist() == [0, 1, 3, 2, 1, 1, 1, 0, 0, 0, 0, 0]
+    assert summed["Article"][0].tolist() == [0, 1, 3, 2, 1, 1, 1, *[0] * 9]
     assert Batch.from_data_list([data, data]).num_edges == 2 * data.num_edges
     # The last step of a NeighborLoader, whose sampler needs a compiled extension.
     sampled = filter_hetero_data(data, {"Article": torch.tensor([2])}, {}, {}, {})
