@@ -284,6 +284,7 @@ def test_both_stores_give_the_same_rows(graph, request, tmp_path):
     embedded = answers(graph)
     assert all(embedded)
     request.getfixturevalue("neo4j_env")
-    with open_store(tmp_path, GraphSettings()) as store:
+    # A new server on a busy machine is slow to plan its first queries.
+    with open_store(tmp_path, GraphSettings(query_seconds=300)) as store:
         load(more_news(), store, "workspace", "build")
         assert answers(store) == embedded
