@@ -130,6 +130,14 @@ def test_an_article_links_to_its_story_and_the_story_has_its_events(client):
     assert "/explore/stories/" not in client.get("/articles/comet/").text
 
 
+def test_odd_input_is_never_a_fault(client, at):
+    for text in "\0", '"', "9" * 999:
+        for page in "/explore/events/", "/explore/stories/", at("Oslo") + "quotes/":
+            assert client.get(page, {"words": text, "page": text}).status_code in (200, 400), page
+        for kind in "events", "stories":
+            assert client.get(f"/explore/{kind}/{text}/").status_code == 404
+
+
 def test_staff_reject_a_report_and_then_the_event(editor, staff, takeover):
     page = f"/explore/events/{takeover['id']}/"
     *_, last_report, event = re.findall(r'name="id" value="(\w+)"', editor.get(page).text)

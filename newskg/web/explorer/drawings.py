@@ -7,7 +7,7 @@ from typing import Any
 from django.urls import reverse
 
 from cypher.values import Node
-from newsdata.ontology import CO_OCCURS, ENTITY_TYPES
+from newsdata.ontology import CO_OCCURS, ENTITY_TYPES, RELATION_TYPES
 from newskg.results import Results
 from newskg.results.conversions import elements
 from newskg.results.display import name_of
@@ -32,7 +32,9 @@ def of_claims(viewer: Viewer, claims: Iterable[Claim], *entities: Row) -> str:
     for claim in claims:
         ends = claim.subject["id"], claim.object["id"]
         nodes |= dict(zip(ends, (claim.subject, claim.object), strict=True))
-        note = claim.status or ("former" if claim.former else None)
+        # A built-in relation that has ended is in the past tense already.
+        ended = claim.former and claim.relation not in RELATION_TYPES
+        note = claim.status or ("former" if ended else None)
         phrase = f"{claim.phrase} ({note})" if note else claim.phrase
         lines.append(_line(ends, None if claim.is_co_occurrence else phrase, claim.url))
     drawn = [

@@ -6,6 +6,8 @@ from django import forms
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.http import QueryDict
 
+from cypher.named import MAX_WORDS, named_query
+from newsdata.errors import NewskgError
 from newsdata.ontology import EVENT_KINDS
 from newskg.web.explorer.entity import FIRST_DAY, LAST_DAY
 from newskg.web.explorer.news import HARMLESS_KINDS
@@ -37,6 +39,14 @@ class WordsForm(forms.Form):
     words = forms.CharField(
         required=False, max_length=SEARCH_LENGTH, widget=forms.SearchInput, label="With the words"
     )
+
+    def clean_words(self) -> str:
+        words: str = self.cleaned_data["words"]
+        try:
+            named_query("events").bind({"words": words} if words else {})
+        except NewskgError:
+            raise forms.ValidationError(f"Give from 1 to {MAX_WORDS} words or phrases.") from None
+        return words
 
     @property
     def filters(self) -> dict[str, str]:
