@@ -8,7 +8,7 @@ import re
 
 from spacy.tokens import Span, Token
 
-from kg_build.mentions.english import POSSESSIVES, ROLES
+from kg_build.mentions.english import POSSESSIVES, ROLES, ROYAL_TITLES
 from kg_build.mentions.labels import ORGANIZATION, PERSON
 from kg_build.relations.assertion import is_asserted
 from kg_build.relations.candidates import Candidate
@@ -135,6 +135,11 @@ def is_inside(candidate: Candidate, names: Names) -> bool:
     """False if the words that join a person to an organization or a place could mean less."""
     relation, (_, target, verb, noun) = candidate.relation, candidate.wording
     body = candidate.of if relation == "HOLDS" else candidate.object
+    if relation in ("SUBSIDIARY_OF", "OWNS") and verb is None and noun is None:
+        # "The FBI's Norvik chief": a bare possessive does not make an armed group anyone's unit.
+        return not any(
+            ARMED_NAME.search(name.text) for name in (candidate.subject, candidate.object)
+        )
     if candidate.subject.kind != PERSON or body is None:
         return True
     job, link = singular(noun), _link(target, names)
@@ -146,6 +151,10 @@ def is_inside(candidate: Candidate, names: Names) -> bool:
         return not _is_armed(candidate, names)
     if relation not in AFFILIATIONS:
         return True
+    # The model sometimes takes a stray word beside a title for an office.
+    title = set(re.findall(r"\w+", (candidate.office or "").lower()))
+    if relation == "HOLDS" and title.isdisjoint(JOBS | ROYAL_TITLES):
+        return False
     # A firm's "UK chief executive" does not lead the country.
     if job in COMPANY_HEADS and names.type_of(body) in ("loc", "nat"):
         return False

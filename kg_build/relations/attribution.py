@@ -80,7 +80,9 @@ class Attribution:
             return True
         # In "According to Quill, Reed works for Norvik", the clause is not about its speaker.
         speaks = any(found.wording.subject.root in speakers_of(saying) for saying in sayings)
-        if speaks and found.subject.kind == PERSON and any(c.dep_ in SUBJECTS for c in word.lefts):
+        subjects = [self._names.meant(child) for child in word.lefts if child.dep_ in SUBJECTS]
+        another = any(not (one and same_name(one, found.subject)) for one in subjects)
+        if speaks and found.subject.kind == PERSON and another:
             return True
         # The article supplies a title in a reported clause, unless the title may be the accusation.
         alleged = word.dep_ == "appos" and any(saying.lemma_ in ALLEGING for saying in sayings)

@@ -11,7 +11,7 @@ from kg_build.relations.names import DASHES, Names, same_name
 from newsdata.text import words
 
 # The model must be this sure.
-THRESHOLD = 0.7
+THRESHOLD = 0.75
 
 KILLING = words("kill murder assassinate slay behead gun")
 # These kill only where the sentence says so: "shot dead", "stabbed to death", "fatally wounded".

@@ -22,7 +22,9 @@ def is_plausible(candidate: Candidate, names: Names) -> bool:
     if relation == "LOCATED_IN":
         return _can_contain(target, subject)
     if relation == "CITIZEN_OF" and place:
-        return _is_country(place)
+        # "Ada Quill, Norway" signs a letter, and says only where she wrote it.
+        signed = names.sentence(subject.start).text.strip() == f"{subject.text}, {target.text}"
+        return _is_country(place) and not signed
     if relation == "BASED_IN":
         # "OSLO (AP)" says where the reporter was.
         before = names.doc[target.end : subject.start] if target.end < subject.start else []

@@ -10,7 +10,7 @@ from kg_build.values import parse_share
 
 SOURCE = "model"
 # A fact below this confidence is left out.
-THRESHOLD = 0.6
+THRESHOLD = 0.7
 # How often a pronoun or a description is resolved to the right name in an earlier sentence.
 COREFERENCE_PRECISION = 0.93
 # The type of the name that is the object of `HOLDS`.
@@ -49,15 +49,18 @@ def predicted_facts(names: Names) -> Iterator[Candidate]:
 
 
 def _relation(fact: PredictedFact, names: Names) -> Iterator[Candidate]:
+    # The model gives a marriage in both directions. The order of the text keeps its id stable.
+    if fact.relation == "SPOUSE_OF" and fact.subject > fact.object:
+        fact = fact._replace(subject=fact.object, object=fact.subject)
     found = candidate_between(
         names, fact.subject, fact.relation, fact.object, fact.confidence, SOURCE
     )
-    if found is None:
+    if found is None or _is_only_credited(fact, names):
         return
     if not fact.posts:
         yield found
         return
-    posts = _joined(fact.posts)
+    posts = _joined(fact.posts, names)
     offices = [post for post in posts if post.type == "office"]
     main = (offices or posts)[0]
     yield found._replace(
@@ -70,11 +73,18 @@ def _relation(fact: PredictedFact, names: Names) -> Iterator[Candidate]:
         yield from _office(fact, post, fact.object, names)
 
 
-def _joined(posts: tuple[Node, ...]) -> list[Node]:
-    """Posts that touch are one: "group" and "chief executive"."""
+def _is_only_credited(fact: PredictedFact, names: Names) -> bool:
+    """ "Quill for Winter Harbour", in a list of prizes, may be its actor, director or designer."""
+    between = names.doc[fact.subject.end : max(fact.subject.end, fact.object.start)].text
+    return fact.relation in ("CREATED", "APPEARS_IN") and between in ("for", ", for")
+
+
+def _joined(posts: tuple[Node, ...], names: Names) -> list[Node]:
+    """The model may cut one post in two: "chief" and "strategist" in "chief Asian strategist"."""
     joined: list[Node] = []
     for post in posts:
-        touches = joined and joined[-1].end == post.start
+        gap = names.doc[joined[-1].end : post.start] if joined else None
+        touches = gap is not None and len(gap) <= 1 and gap.text not in ("and", "&", ",", "/")
         joined.append(post._replace(start=joined.pop().start) if touches else post)
     return joined
 
@@ -105,4 +115,4 @@ def _with_details(
 
 
 def _words(node: Node, names: Names) -> str:
-    return " ".join(names.span(node).text.split())
+    return " ".join(names.span(node).text.split()).removesuffix(" of")

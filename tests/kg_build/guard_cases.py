@@ -102,6 +102,7 @@ FALSE = {
         [Tom Reed|per] and his mentor [Anna Lund|per1] arrived.
     """,
     "EDUCATED_AT": "[Tom Reed|per], a student of the [Mafia|org], wrote the book.",
+    "APPEARS_IN": "The nominees include [Tom Reed|per] for [Winter Harbour|work].",
     "OWNS": "[Tom Reed|per] or Anna Lund owns [Siemens|org].",
     "CITIZEN_OF": """
         [China|loc] correspondent [Tom Reed|per] spoke.
