@@ -10,8 +10,8 @@ from bisect import bisect_right
 from spacy.tokens import Doc, Span, Token
 
 from kg_build.mentions import english
-from kg_build.mentions.gazetteers import known_place
-from kg_build.mentions.labels import entity_type, is_given
+from kg_build.mentions.gazetteers import CITIES, known_place
+from kg_build.mentions.labels import UNTYPED, entity_type, is_given
 from kg_build.mentions.missed_spans import add_repeated_spans
 from kg_build.mentions.shared_names import settle_shared_names
 from kg_build.mentions.spans import NameSpan, has_capital, is_legal_form, opens_sentence, word
@@ -27,6 +27,8 @@ UNSEEN = 0.5
 # titles, or between a title and its author.
 SMALL_WORDS = words("a an the of with on in to from at")
 MAX_SMALL_WORDS = 2
+# In an article about teams, a sentence of this many names and nothing else lists players.
+MIN_PLAYERS = 4
 
 _WORK = labels.LABEL_OF_TYPE["work"]
 _NO_EDGE = english.CONNECTORS - english.PARTICLES | SMALL_WORDS | set(english.POSSESSIVES)
@@ -40,7 +42,10 @@ def set_names(doc: Doc, predictions: list[Prediction]) -> None:
     fixed = {index for span in given for index in range(span.start, span.end)}
     nodes = [n for one in predictions for n in one.spans if n.type in labels.NAMES]
     names = [_trimmed(doc, node) for node in nodes if node.start not in fixed]
-    names = _whole_titles(doc, [name for name in names if name.start < name.end])
+    names = [_without_false_group(doc, name) for name in names if name.start < name.end]
+    names = _whole_titles(doc, names)
+    if len({doc[n.start : n.end].text for n in nodes if n.type == "team"}) > 1:
+        names = _with_team_sheets(doc, predictions, names)
     for span in candidates.values():
         is_name = entity_type(span.label_) and span.start not in fixed
         if is_name and (span.start not in read or _completes_a_company(span, names)):
@@ -92,6 +97,39 @@ def _ends_company(last: Token, following: Token) -> bool:
 
 def _is_stray(token: Token) -> bool:
     return token.is_space or token.text in _NO_EDGE or (token.is_punct and token.text not in "!?#")
+
+
+def _without_false_group(doc: Doc, name: NameSpan) -> NameSpan:
+    """A people or a faith is one plural word, or spaCy knows it. Else spaCy's label is better."""
+    span = doc[name.start : name.end]
+    last = span[-1]
+    if name.label != "NORP" or known_place(span.text) or known_place(last.text):
+        return name
+    if len(span) == 1 and last.is_title and last.text.endswith("s") and not is_common(last.text):
+        return name
+    return name._replace(label=last.ent_type_ if entity_type(last.ent_type_) else UNTYPED)
+
+
+def _with_team_sheets(
+    doc: Doc, predictions: list[Prediction], names: list[NameSpan]
+) -> list[NameSpan]:
+    """Make people of the surnames in "Quill, Reed (Berg 64), Dahl", which look like towns."""
+    lists = set()
+    for one in predictions:
+        own = [name for name in names if one.start <= name.start < one.end]
+        if len(own) >= MIN_PLAYERS and sum(t.is_lower for t in doc[one.start : one.end]) <= 1:
+            lists.update(own)
+    elsewhere = {doc[n.start : n.end].text for n in names if n not in lists and n.label != "PERSON"}
+    found = []
+    for name in names:
+        start, end, label = name
+        if name in lists and label in ("GPE", "NORP", _WORK):
+            text, around = doc[start:end].text, doc[max(start - 1, 0) : end + 1].text
+            is_club = around.endswith(":") or (around == f"({text})" and not doc[end - 1].is_digit)
+            if not (is_club or text in elsewhere or known_place(text) or text.lower() in CITIES):
+                name = NameSpan(start, end - (end - start > 1 and doc[end - 1].is_digit), "PERSON")
+        found.append(name)
+    return found
 
 
 def _whole_titles(doc: Doc, names: list[NameSpan]) -> list[NameSpan]:

@@ -26,7 +26,7 @@ from kg_build.resolution.names import (
     person_name,
     title_gender,
 )
-from kg_build.resolution.occupations import SPORT, field_of
+from kg_build.resolution.occupations import BUSINESS, SPORT, field_of
 from kg_build.resolution.type_votes import STRONG, Mention
 
 # The share of a group's annotations that must agree before its other clusters take their id.
@@ -65,7 +65,10 @@ class Attributes(NamedTuple):
     @classmethod
     def of(cls, mention: Mention) -> "Attributes":
         role = mention.role or (mention.title if mention.type == "Person" else None)
-        field = SPORT if mention.plays else role and field_of(role)
+        field = role and field_of(role)
+        # A team's captain or chief executive works in sport.
+        if role and mention.plays and field in (None, BUSINESS):
+            field = SPORT
         return cls(
             (field,) if field else (),
             (blocking_key(mention.affiliation),) if mention.affiliation else (),

@@ -197,6 +197,10 @@ def _groups(clusters: list[MentionCluster], of_mentions: pl.Series) -> pl.DataFr
 def _weight(cluster: MentionCluster) -> int:
     """The weight of the type vote of each mention in the cluster."""
     weight = cluster.votes[cluster.type] // cluster.size or 1
+    # Vera Drake may be a film, if nothing but the name suggests a person.
+    shown = cluster.titled or cluster.shortened or any(cluster.attributes)
+    if cluster.type == "Person" and cluster.person.given and not shown and weight <= STRONG:
+        return weight // 3 + 1
     if cluster.type in cluster.strong_types:
         # One "gas firm Norvik" is strong evidence for every Norvik in its article.
         return max(weight, STRONG)

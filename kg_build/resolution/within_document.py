@@ -373,6 +373,9 @@ def _may_shorten(long: ClusterBuilder, short: ClusterBuilder) -> bool:
     if is_acronym(short.name) and not incorporated:
         return False
     if long.words[:size] == short.words:
+        # The Senate is not the Senate Budget Committee.
+        if national_institution(short.name):
+            return False
         named_after_place = short.type == "Place" and not has_legal_form(long.name)
         return (
             long.type == "Organization"

@@ -55,6 +55,21 @@ def test_a_name_gets_its_whole_bounds_throughout(
     assert [doc[node.start : node.end].text for node in prediction.spans] == expected
 
 
+def test_the_surnames_of_a_team_sheet_are_people_and_their_clubs_are_not() -> None:
+    text = "Halden v Lima: Hibbert, Stubbs (Osman 64), Weir (Bergen), Quill."
+    places = (f"{name}/loc" for name in ("Hibbert", "Stubbs", "Osman 64", "Weir", "Bergen"))
+    doc, prediction = predicted(text, "Halden/team", "Lima/team", *places, "Quill/per")
+    set_names(doc, [prediction])
+    people = [span.text for span in doc.ents if span.label_ == "PERSON"]
+    assert people == ["Hibbert", "Stubbs", "Osman", "Weir", "Quill"]
+
+
+def test_only_a_people_or_a_faith_is_a_group() -> None:
+    doc, prediction = predicted("So Tutsis saw Halden Nights.", "Tutsis/grp", "Halden Nights/grp")
+    set_names(doc, [prediction])
+    assert [span.label_ for span in doc.ents] == ["NORP", "MISC"]
+
+
 def test_a_fact_follows_its_names_new_bounds_and_goes_with_a_false_name() -> None:
     text = "So Mr Quill leads Norvik and the board."
     doc, prediction = predicted(text, "Mr Quill/per", "Norvik and/org", "board/org")
