@@ -1,10 +1,10 @@
-"""What the cache of token embeddings in `kg_build/spacy_speedups.py` saves, in CPU time.
+"""What the changes in `kg_build/spacy_speedups.py` save, in CPU time.
 
     python -m benchmarks.spacy_speedups WORKSPACE [--articles 400]
 
-A sample of the workspace's English articles is parsed with and without the cache. The two take
-turns, ten articles at a time, so that other load on the machine slows both alike. The cache is
-worth keeping while it saves a tenth of a build. The workspace is not changed.
+A sample of the workspace's English articles is parsed with and without them. The two take
+turns, ten articles at a time, so that other load on the machine slows both alike. They are
+worth keeping while they save a tenth of a build. The workspace is not changed.
 """
 
 import argparse
@@ -33,8 +33,8 @@ def main() -> None:
     )
     sample = articles.sample(fraction=1, shuffle=True, seed=0).head(options.articles)
 
-    pipelines = {"cached": load_pipeline("en", ExtractionSettings(), Rules())}
-    with patch("kg_build.spacy_speedups.cache_embeddings"):
+    pipelines = {"changed": load_pipeline("en", ExtractionSettings(), Rules())}
+    with patch("kg_build.spacy_speedups.speed_up"):
         pipelines["plain"] = load_pipeline("en", ExtractionSettings(), Rules())
     order, seconds = list(pipelines), dict.fromkeys(pipelines, 0.0)
     for batch in sample.with_columns(key="id").iter_slices(ARTICLES_A_TURN):
@@ -44,13 +44,13 @@ def main() -> None:
             results.append(parse(pipelines[name], batch.to_dicts()))
             seconds[name] += time.process_time() - start
         if not results[0].equals(results[1]):
-            raise SystemExit(f"The cache changed the results of one of {batch['id'].to_list()}.")
+            raise SystemExit(f"The results differ for one of {batch['id'].to_list()}.")
         # Whichever comes second finds the rules' own caches warm.
         order.reverse()
     print(
-        f"{len(sample)} articles: {seconds['plain']:.1f} s without the cache and "
-        f"{seconds['cached']:.1f} s with it, which saves "
-        f"{1 - seconds['cached'] / seconds['plain']:.1%} of extraction."
+        f"{len(sample)} articles: {seconds['plain']:.1f} s without the changes and "
+        f"{seconds['changed']:.1f} s with them, which saves "
+        f"{1 - seconds['changed'] / seconds['plain']:.1%} of extraction."
     )
 
 

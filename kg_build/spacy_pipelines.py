@@ -141,7 +141,7 @@ def load_mention_pipeline(language: str, settings: ExtractionSettings, rules: Ru
     import spacy
 
     from kg_build.mentions import add_mention_steps
-    from kg_build.spacy_speedups import cache_embeddings
+    from kg_build.spacy_speedups import speed_up
 
     known = pipeline.name in WITH_SPEEDUPS and pipeline.version == VERSION
     try:
@@ -156,7 +156,7 @@ def load_mention_pipeline(language: str, settings: ExtractionSettings, rules: Ru
     if known:
         for label in chain.from_iterable(nlp.pipe_labels.values()):
             nlp.vocab.strings.add(label)
-        cache_embeddings(nlp)
+        speed_up(nlp)
     assigned = {key for name in nlp.pipe_names for key in nlp.get_pipe_meta(name).assigns}
     if "token.is_sent_start" not in assigned:
         nlp.add_pipe("sentencizer", first=True)

@@ -8,13 +8,14 @@ from spacy.tokens import Span, Token
 
 from kg_build.events.arguments import ARGUMENT_THRESHOLD, amount_of, date_of, detail_of, share_of
 from kg_build.events.kinds import KINDS, ROLES, Role
+from kg_build.mentions.gazetteers import known_place
 from kg_build.model.predictions import Node, PredictedEvent
 from kg_build.relations.names import Name, Names, same_name
 from kg_build.values import Amount
 from newsdata.text import words
 
 # A less likely candidate is not worth checking.
-FLOOR = 0.3
+FLOOR = 0.05
 # A role is often wrongly left empty if the sentence has a spare name that would fit it. The
 # confidence is then raised to this power, which makes it match the precision on held-out sentences.
 SPARE_NAME_POWER = 2.5
@@ -74,14 +75,15 @@ def candidates(event: PredictedEvent, names: Names) -> Iterator[Candidate]:
     doc, trigger = names.doc, names.doc[event.trigger]
     if event.confidence < FLOOR or trigger.lemma_.lower() in NO_TRIGGERS.get(event.kind, ()):
         return
-    kind, place = KINDS[event.kind], _place(event, names)
+    kind, place = KINDS[event.kind], next(iter(_likely(_places(event, names))), None)
     actors, targets = (_parties(event, role, names) for role in ROLES)
     if kind.symmetric:
         actors, targets = _two_sides(actors, targets)
-    elif event.kind == "attack" and not _likely(targets):
-        targets = [place] if place else targets
+    elif event.kind == "attack":
+        targets = _victims_or_place(targets, _places(event, names))
     elif event.kind == "departure" and len(_likely(actors)) == 1 and not _likely(targets):
         targets = _employer(actors[0], names) or targets
+    actors, targets = _with_displaced(actors, targets), _with_displaced(targets, actors)
     # One span has one role: the likelier.
     actors, targets = _without_better(actors, targets), _without_better(targets, actors)
     for (actor, of_actor), (target, of_target) in product(_choices(actors), _choices(targets)):
@@ -130,7 +132,10 @@ def _parties(event: PredictedEvent, role: Role, names: Names) -> list[Party]:
             continue
         if one.name and (names.type_of(one.name) == "nat" or names.is_stance(one.name)):
             continue
-        if _only_describes(one.span, event, role):
+        if _only_describes(one.span, event, role) or _is_aside(one.span, event.trigger):
+            continue
+        # A country's retail sales are no company's results.
+        if event.kind == "results" and one.name and known_place(one.name.text):
             continue
         same = next((n for n, other in enumerate(found) if _is_same(one, other)), None)
         if same is None:
@@ -180,6 +185,14 @@ def _only_describes(span: Span, event: PredictedEvent, role: Role) -> bool:
     return (event.kind, role) == ("attack", "actor") and is_place and word.head.i != event.trigger
 
 
+def _is_aside(span: Span, trigger: int) -> bool:
+    """Whether a span is in brackets that the trigger is outside of, as a ticker is."""
+    first, last = sorted((span.start, trigger))
+    between = [token.text for token in span.doc[first:last]]
+    opened = between.count("(") - between.count(")")
+    return opened > 0 if trigger < span.start else opened < 0
+
+
 def _party(node: Node, probability: float, names: Names) -> Party:
     return Party(names.span(node), names.referent(node), probability)
 
@@ -213,12 +226,7 @@ def _two_sides(actors: list[Party], targets: list[Party]) -> tuple[list[Party], 
         and {p.span for p in one_side}.isdisjoint(p.span for p in other_side)
     ):
         return actors, targets
-    total: dict[Span, Party] = {}
-    for one in actors + targets:
-        earlier = total[one.span].probability if one.span in total else 0
-        total[one.span] = one._replace(probability=min(earlier + one.probability, 1))
-    best = sorted(total.values(), key=lambda one: -one.probability)[:2]
-    best.sort(key=lambda one: one.span.start)
+    best = sorted(_summed(actors + targets)[:2], key=lambda one: one.span.start)
     return best[:1], best[1:]
 
 
@@ -252,6 +260,40 @@ def _are_listed(one: Span, other: Span) -> bool:
     return joined and continues and not has_verb
 
 
-def _place(event: PredictedEvent, names: Names) -> Party | None:
-    places = _likely([_party(*scored, names) for scored in event.arguments.get("place", ())])
-    return next((one for one in places if one.name and one.name.kind == "Place"), None)
+def _places(event: PredictedEvent, names: Names) -> list[Party]:
+    found = (_party(*scored, names) for scored in event.arguments.get("place", ()))
+    return [one for one in found if _is_place(one)]
+
+
+def _is_place(one: Party) -> bool:
+    return one.name is not None and one.name.kind == "Place"
+
+
+def _victims_or_place(targets: list[Party], places: list[Party]) -> list[Party]:
+    """An attack's place is its target if no victim is named, so a place has both chances."""
+    victims = [one for one in targets if one.name and not _is_place(one)]
+    if _likely(victims):
+        return victims
+    return _summed([one for one in targets if one.name] + places)
+
+
+def _summed(parties: list[Party]) -> list[Party]:
+    """Each span once, with the sum of its probabilities, the likeliest first."""
+    total: dict[Span, Party] = {}
+    for one in parties:
+        earlier = total[one.span].probability if one.span in total else 0
+        total[one.span] = one._replace(probability=min(earlier + one.probability, 1))
+    return sorted(total.values(), key=lambda one: -one.probability)
+
+
+def _with_displaced(parties: list[Party], others: list[Party]) -> list[Party]:
+    """Give an open role to a span that has lost the other role to a surer one.
+
+    The model may be sure that a team played, and split that between winner and loser. Once
+    another team is the loser, the first one's chances of both roles are those of the winner.
+    """
+    if _likely(parties) or not _likely(others):
+        return parties
+    spans = {one.span for one in parties}
+    lost = [o for o in others[1:] if o.span in spans and not _are_listed(o.span, others[0].span)]
+    return _summed(parties + lost)

@@ -1,5 +1,6 @@
 """The spaCy component that finds events. Importing this module registers it for `nlp.add_pipe`."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -15,6 +16,10 @@ from kg_build.relations.names import Name, Names, same_name
 NAME = "newskg_events"
 # The least confidence of a report.
 THRESHOLD = 0.65
+# The least confidence of a candidate that may support or complete another.
+LEAST_SUPPORT = 0.3
+# Doubtful triggers never add up to certainty.
+MOST_POOLED = 0.9
 
 Offsets = tuple[int, int]
 
@@ -55,23 +60,44 @@ def find_events(doc: Doc) -> Doc:
     if events := [event for one in doc._.predictions for event in one.events]:
         names = Names(doc, Coreference.of(doc).name_of)
         if found := [one for event in events for one in candidates(event, names)]:
-            checked = filter(None, map(Guards(names).checked, found))
+            checked = filter(None, map(Guards(names).checked, _pooled(found, names)))
             distinct = _distinct(list(checked), names)
             supported = (_with_support(one, distinct) for one in distinct)
             doc._.events = [_report(one, names) for one in supported if one.confidence >= THRESHOLD]
     return doc
 
 
+def _happening(found: Candidate, names: Names) -> tuple[object, ...]:
+    """What the candidates that mean one happening share: their sentence, kind and parties."""
+    parties = [name.text if name else "" for name in found.names]
+    if KINDS[found.kind].symmetric:
+        parties.sort()
+    return names.sentence_number(found.trigger.i), found.kind, *parties
+
+
+def _pooled(found: list[Candidate], names: Names) -> list[Candidate]:
+    """Give the best candidate of a happening the confidence of all of them together.
+
+    In training an event has one trigger. So where several words could be it, as in "clinched a
+    deal", the model divides its probability between them.
+    """
+    groups = defaultdict(list)
+    for one in sorted(found, key=lambda one: -one.confidence):
+        groups[_happening(one, names)].append(one)
+    pooled = []
+    for best, *others in groups.values():
+        total = best.confidence + sum(one.confidence for one in others)
+        pooled += [best._replace(confidence=min(total, max(best.confidence, MOST_POOLED))), *others]
+    return [one for one in pooled if one.confidence >= LEAST_SUPPORT]
+
+
 def _distinct(found: list[Candidate], names: Names) -> list[Candidate]:
     """One report where two triggers of a sentence mean one happening: "filed a suit, suing"."""
     best: dict[tuple[object, ...], Candidate] = {}
     for one in sorted(found, key=lambda one: -one.confidence):
-        parties = [name.text if name else "" for name in one.names]
-        if KINDS[one.kind].symmetric:
-            parties.sort()
-        key = names.sentence_number(one.trigger.i), one.kind, *parties
+        key = _happening(one, names)
         # A likelier trigger has given the only party the other role.
-        if (*key[:2], *parties[::-1]) in best and not all(parties):
+        if (*key[:2], *key[:1:-1]) in best and not all(one.names):
             continue
         kept = best.setdefault(key, one)
         if kept.date and one.date and kept.date != one.date:

@@ -17,6 +17,7 @@ from kg_build.mentions.spellings import capitalised
 # A longer word is an address or a code, and its first pieces are enough.
 MAX_PIECES_PER_WORD = 5
 MAX_POSITIONS = 512
+UNKNOWN_PIECE = 100
 
 _TAGS = """$ '' , -LRB- -RRB- . : CC CD DT EX FW HYPH IN JJ JJR JJS MD NN NNP NNPS NNS PDT POS PRP
 PRP$ RB RBR RBS RP TO UH VB VBD VBG VBN VBP VBZ WDT WP WP$ WRB ``"""
@@ -107,11 +108,7 @@ class Featurizer:
         ids = self._tokenizer.encode(text, add_special_tokens=False).ids[:MAX_PIECES_PER_WORD]
         usual_case = (capitalised(text) > 1) + (capitalised(text) > 6)
         is_pronoun = text.lower() in PRONOUNS and (len(text) == 1 or not text.isupper())
-        return (
-            ids or [self._tokenizer.token_to_id("[UNK]")],
-            3 * _shape(text) + usual_case,
-            is_pronoun,
-        )
+        return ids or [UNKNOWN_PIECE], 3 * _shape(text) + usual_case, is_pronoun
 
 
 def _shape(text: str) -> int:

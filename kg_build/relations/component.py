@@ -96,9 +96,11 @@ class RelationFinder:
             # The default is a tuple, and the model sets a list.
             if unread := [doc for doc in parsed if self._english and doc._.predictions == ()]:
                 list(self._model.pipe(unread, batch_size))
-            for doc in parsed:
-                doc._.facts = self._facts(doc)
-            yield from batch
+            # One at a time, so that the next components find this Doc's coreference in its cache.
+            for doc in batch:
+                if doc.has_annotation("DEP"):
+                    doc._.facts = self._facts(doc)
+                yield doc
 
     @cached_property
     def _model(self) -> ExtractionModel:

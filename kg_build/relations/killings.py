@@ -76,6 +76,9 @@ def _is_done_to(victim: Span, word: Token, names: Names) -> bool:
             return owns and word.i <= victim.end + 3
         # Parsers may lose the subject, but not the auxiliary or the agent of a passive.
         return word.pos_ == "VERB" and (is_passive(word) or word.dep_ == "relcl")
+    # In "the killer Quill", the name is not the victim's.
+    if word.lower_ in KILLERS and names.word(word.i + 1) != "of":
+        return False
     between = word.doc[word.i + 1 : victim.start]
     # "Shot and killed Reed" is one deed. "Killed Lund and wounded Reed" is two.
     return len(between) <= FARTHEST_VICTIM and not any(

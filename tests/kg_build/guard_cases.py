@@ -83,6 +83,7 @@ FALSE = {
         [John Halden|per] mourned the murder of [Tom Reed|per1].
         [John Halden|per] witnessed the killing of [Tom Reed|per1].
         [John Halden|per] caught the killer of [Tom Reed|per1].
+        President [John Halden|per]'s assassin [Tom Reed|per1] was hanged.
         [John Halden|per] met the man who killed [Tom Reed|per1].
         [John Halden|per] was murdered by [Tom Reed|per1].
         [John Halden|per] killed Anna Lund and wounded [Tom Reed|per1].

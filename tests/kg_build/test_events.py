@@ -174,6 +174,30 @@ def test_two_doubtful_sentences_support_each_other(reports):
     )
 
 
+def test_two_doubtful_triggers_of_one_happening_add_up(reports):
+    line = "[Norvik|org1] [clinched|t1] a [deal|t2] with [Halden|org2]. ## "
+    one, other = (f"deal({trigger},actor=org1,target=org2)" for trigger in ("t1", "t2"))
+    chances = {"clinched": 0.45, "deal": 0.45}
+    assert reports(line + one, chances=chances) == []
+    both = reports(f"{line}{one};{other}", chances=chances)
+    assert parties(both) == [("deal", "Norvik", "Halden")]
+
+
+def test_a_team_that_is_not_the_loser_is_the_winner(reports):
+    line = "It was a day for [Norvik|team1], in a [rout|t1] of [Halden|team2]. "
+    line += "## victory(t1,actor=team1,target=team1+team2)"
+    assert parties(reports(line, chances={"Norvik": 0.45})) == [("victory", "Norvik", "Halden")]
+
+
+def test_a_name_in_brackets_is_no_party(reports):
+    line = "[Norvik|org1] ([NRV|org2]) [cut|t1] 500 jobs. ## job_cuts(t1,actor=org1+org2)"
+    assert parties(reports(line, chances={"Norvik": 0.8})) == [("job_cuts", "Norvik", None)]
+
+
+def test_a_country_has_no_results(reports):
+    assert reports("[Norway|loc1] retail [sales|t1] rose. ## results(t1,actor=loc1)") == []
+
+
 def test_a_score_is_given_whole(reports):
     line = "[Ada Quill|per1] [beat|t1] [Eva Reed|per2] 1-6, [7-6|detail1] (7-5), 6-4 in 2004. "
     [found] = reports(line + "## victory(t1,actor=per1,target=per2,detail=detail1)")
@@ -203,6 +227,8 @@ def test_only_a_person_dies(reports):
 def test_an_attack_without_a_named_victim_has_its_place_as_target(reports):
     found = reports("A bomb [exploded|t1] in [Oslo|loc1]. ## attack(t1,place=loc1)")
     assert parties(found) == [("attack", None, "Oslo")]
+    line = "A bomb [exploded|t1] in [Oslo|loc1]. ## attack(t1,target=loc1,place=loc1)"
+    assert parties(reports(line, chances={"Oslo": 0.45})) == [("attack", None, "Oslo")]
 
 
 ARREST, DEATH = " ## charge(t1,target=per1)", " ## death(t1,target=per1)"

@@ -12,7 +12,7 @@ from tests.kg_build.relation_cases import STATED
 TRICKY = "Let's go: there is rain.  I ain't gonna wait, y'all. I can't sell ca 20 ai chips."
 
 
-def test_cached_embeddings_give_spacys_own_docs(
+def test_the_faster_pipeline_gives_spacys_own_docs(
     nlp: Language, monkeypatch: pytest.MonkeyPatch
 ) -> None:
     monkeypatch.setattr(spacy_speedups, "MOST_CACHED", 300)
