@@ -8,6 +8,7 @@ from spacy.tokens import Span, Token
 
 from kg_build.events.arguments import ARGUMENT_THRESHOLD, amount_of, date_of, detail_of, share_of
 from kg_build.events.kinds import KINDS, ROLES, Role
+from kg_build.mentions.english import POSSESSIVES
 from kg_build.mentions.gazetteers import known_place
 from kg_build.model.predictions import Node, PredictedEvent
 from kg_build.relations.names import Name, Names, same_name
@@ -73,7 +74,7 @@ class Candidate(NamedTuple):
 def candidates(event: PredictedEvent, names: Names) -> Iterator[Candidate]:
     """One candidate for each pair of an actor and a target, so two for "A and B sue C"."""
     doc, trigger = names.doc, names.doc[event.trigger]
-    if event.confidence < FLOOR or trigger.lemma_.lower() in NO_TRIGGERS.get(event.kind, ()):
+    if event.confidence < FLOOR or _is_no_trigger(trigger, event.kind):
         return
     kind, place = KINDS[event.kind], next(iter(_likely(_places(event, names))), None)
     actors, targets = (_parties(event, role, names) for role in ROLES)
@@ -103,11 +104,21 @@ def candidates(event: PredictedEvent, names: Names) -> Iterator[Candidate]:
         first, second = found.names
         if first and second and first.text == second.text:
             continue
+        # "Ada Quill's Norvik" is one side of a deal.
+        if kind.symmetric and actor and target and _is_owner(actor.span, target.span):
+            continue
         enough = (first and second) if kind.symmetric else (first or second)
         if _has_spare_name(found, names):
             found = found._replace(confidence=found.confidence**SPARE_NAME_POWER)
         if enough and found.confidence >= FLOOR:
             yield found
+
+
+def _is_no_trigger(word: Token, kind: str) -> bool:
+    lemma = word.lemma_.lower()
+    # "Olympic champion Ada Quill" says who she is, not what has happened.
+    is_title = lemma == "champion" and word.dep_ in ("compound", "nmod", "appos")
+    return is_title or lemma in NO_TRIGGERS.get(kind, ())
 
 
 def _has_spare_name(found: Candidate, names: Names) -> bool:
@@ -183,6 +194,10 @@ def _only_describes(span: Span, event: PredictedEvent, role: Role) -> bool:
         return word.head.lemma_ in PARTS and not named
     is_place = word.ent_type_ == "GPE"
     return (event.kind, role) == ("attack", "actor") and is_place and word.head.i != event.trigger
+
+
+def _is_owner(first: Span, second: Span) -> bool:
+    return first.doc[first.end : max(first.end, second.start)].text in POSSESSIVES
 
 
 def _is_aside(span: Span, trigger: int) -> bool:

@@ -29,10 +29,8 @@ SENSITIVE_THRESHOLD = 0.75
 FIRST_PERSON = words("i me my we us our")
 HEARSAY = words("allegedly alleged reportedly supposedly purportedly rumoured rumored apparently")
 # What these words govern has not taken place: "feared arrest", "escaped a ban".
-SUPPOSING = words(
-    """avoid escape threaten threat fear risk warrant plot plan conspire attempt try prevent fake
-    cheat evade"""
-)
+AVOIDING = words("avoid avert escape evade prevent stave")
+SUPPOSING = words("threaten threat fear risk warrant plot plan conspire attempt try fake cheat")
 DEMANDING = words("call urge demand recommend want seek ask petition")
 # What these govern is still to come, or else off: "is tipped to win", "has no plans to quit".
 PROSPECTS = words(
@@ -79,7 +77,7 @@ class Guards:
         sensitive = found.kind in SENSITIVE_KINDS and any(people)
         if sensitive and not self._is_sure(found):
             return None
-        if has_passive_actor(found) or self._has_speaker_as_party(found):
+        if has_passive_actor(found) or self._has_speaker_as_party(found) or _is_avoided(trigger):
             return None
         if found.status == "planned" and _prospect(trigger) == "denied":
             return found._replace(status="denied")
@@ -205,6 +203,12 @@ def _is_demanded(trigger: Token) -> bool:
     auxiliaries = {child.lower_ for child in trigger.lefts if child.dep_ in ("aux", "auxpass")}
     head = trigger.head if auxiliaries & {"to", "be"} else _governor(trigger)
     return "should" in auxiliaries or (head is not None and head.lemma_.lower() in DEMANDING)
+
+
+def _is_avoided(trigger: Token) -> bool:
+    """As in "cut jobs to avoid bankruptcy", which is no plan to go bankrupt."""
+    head = _governor(trigger)
+    return head is not None and head.lemma_.lower() in AVOIDING
 
 
 def _is_plot(trigger: Token, sentence: Span) -> bool:

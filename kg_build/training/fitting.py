@@ -10,6 +10,7 @@ import torch
 from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.optim.swa_utils import AveragedModel
 
 from kg_build.model import labels
 from kg_build.model.decoding import FLOOR, log_odds, stated_probabilities
@@ -68,7 +69,11 @@ def initial_network(pretrained: Path) -> Network:
 
 
 def fit(network: Network, epochs: Sequence[list[Example]], random: np.random.Generator) -> None:
-    """AdamW, with a rate that rises and then falls linearly. Each epoch has its own examples."""
+    """AdamW, with a rate that rises and then falls linearly. Each epoch has its own examples.
+
+    The result is the mean of the weights after each epoch but the first quarter (stochastic weight
+    averaging, Izmailov et al. 2018). The last weights alone fit our own sentences too closely.
+    """
     further = nn.Linear(PAIR_WIDTH, PROPERTIES, device=network.calibration.device)
     nn.init.constant_(further.bias, -5)
     encoder = [*network.encoder.parameters(), network.input_features.weight]
@@ -76,6 +81,7 @@ def fit(network: Network, epochs: Sequence[list[Example]], random: np.random.Gen
     heads = [parameter for part in parts for parameter in part.parameters()]
     groups = [{"params": encoder}, {"params": heads}]
     optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.02, fused=True)
+    averaged = AveragedModel(network)
     network.train()
     started = time.monotonic()
     for epoch, examples in enumerate(epochs):
@@ -94,6 +100,9 @@ def fit(network: Network, epochs: Sequence[list[Example]], random: np.random.Gen
             "Epoch %d, %d s. Loss of tags %.2f, triggers %.2f, links %.2f, statuses %.2f",
             *(epoch + 1, time.monotonic() - started, *(total / len(batches)).tolist()),
         )
+        if epoch >= len(epochs) // 4:
+            averaged.update_parameters(network)
+    network.load_state_dict(averaged.module.state_dict())
     network.eval()
 
 
