@@ -107,6 +107,9 @@ def candidates(event: PredictedEvent, names: Names) -> Iterator[Candidate]:
         # "Ada Quill's Norvik" is one side of a deal.
         if kind.symmetric and actor and target and _is_owner(actor.span, target.span):
             continue
+        # To visit a country is not to meet anyone.
+        if trigger.lemma_ == "visit" and any(name and name.kind == "Place" for name in found.names):
+            continue
         enough = (first and second) if kind.symmetric else (first or second)
         if _has_spare_name(found, names):
             found = found._replace(confidence=found.confidence**SPARE_NAME_POWER)

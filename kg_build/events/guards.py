@@ -7,9 +7,10 @@ must agree with its roles and its status.
 
 from spacy.tokens import Span, Token
 
+from kg_build.coreference.nouns import is_person_noun
 from kg_build.events.candidates import Candidate, Party
 from kg_build.events.kinds import SENSITIVE_KINDS
-from kg_build.events.roles import has_passive_actor, parse_agrees
+from kg_build.events.roles import has_passive_actor, nouns_above, parse_agrees
 from kg_build.mentions.labels import PERSON
 from kg_build.relations.assertion import (
     CONDITIONS,
@@ -60,6 +61,7 @@ VIOLENCE = words(
     punch strangle poison rape torture behead rob kidnap kidnapping abduct abduction hostage
     assassination assassinate militant soldier"""
 )
+WARFARE = words("air missile rocket drone military army warplane troop")
 
 
 class Guards:
@@ -77,7 +79,11 @@ class Guards:
         sensitive = found.kind in SENSITIVE_KINDS and any(people)
         if sensitive and not self._is_sure(found):
             return None
-        if has_passive_actor(found) or self._has_speaker_as_party(found) or _is_avoided(trigger):
+        if has_passive_actor(found) or self._has_speaker_as_party(found):
+            return None
+        if _is_avoided(trigger) or _is_walkout(found) or not self._is_accused_itself(found):
+            return None
+        if found.kind == "departure" and _is_demanded(trigger):
             return None
         if found.status == "planned" and _prospect(trigger) == "denied":
             return found._replace(status="denied")
@@ -104,6 +110,13 @@ class Guards:
                 if one
             )
         )
+
+    def _is_accused_itself(self, found: Candidate) -> bool:
+        """False of Norvik in "a Norvik manager was charged". `_is_sure` checks people."""
+        target = found.target
+        if found.kind not in ("charge", "penalty") or not target or _is_person(target):
+            return True
+        return not any(map(is_person_noun, nouns_above(target, found.trigger)))
 
     def _is_sure(self, found: Candidate) -> bool:
         sentence = self._names.sentence(found.trigger.i)
@@ -209,6 +222,14 @@ def _is_avoided(trigger: Token) -> bool:
     """As in "cut jobs to avoid bankruptcy", which is no plan to go bankrupt."""
     head = _governor(trigger)
     return head is not None and head.lemma_.lower() in AVOIDING
+
+
+def _is_walkout(found: Candidate) -> bool:
+    """A strike in a sentence without violence is one by workers."""
+    trigger = found.trigger
+    if (found.kind, trigger.lemma_.lower(), trigger.pos_) != ("attack", "strike", "NOUN"):
+        return False
+    return not any(token.lemma_.lower() in VIOLENCE | WARFARE for token in trigger.sent)
 
 
 def _is_plot(trigger: Token, sentence: Span) -> bool:

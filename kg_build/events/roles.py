@@ -44,7 +44,7 @@ def parse_agrees(one: Party, found: Candidate, names: Names) -> bool:
     if not is_target and _undergoes(head, trigger):
         return False
     about_them = DEATHS if is_target and found.kind in ("attack", "death") else PROCEEDINGS
-    return all(noun.lemma_.lower() in about_them for noun in _nouns_above(one, trigger))
+    return all(noun.lemma_.lower() in about_them for noun in nouns_above(one, trigger))
 
 
 def _phrase_head(word: Token) -> Token:
@@ -86,7 +86,7 @@ def _is_of_another(head: Token, verb: Token, names: Names) -> bool:
     return not names.at(subject.i) and subject.left_edge.lower_ != "the"
 
 
-def _nouns_above(one: Party, trigger: Token) -> list[Token]:
+def nouns_above(one: Party, trigger: Token) -> list[Token]:
     """The nouns that a name only modifies on its way to the trigger: "the brother of Quill"."""
     span, head = one.span, _phrase_head(one.span.root)
     has_s = span.doc[span.end : span.end + 1].text.lower() in POSSESSIVES

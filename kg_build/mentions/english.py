@@ -96,7 +96,10 @@ GENERIC = (
     net budget royal star edition metro game week day"""
 )
 # Abbreviations that are not names.
-SHORTHAND = words("tv dj dvd cd pc gdp ok pm gmt bst est edt et pt agm ipo mvp diy suv dui faq")
+SHORTHAND = words(
+    """tv dj dvd cd pc gdp ok pm gmt bst est edt et pt agm ipo mvp diy suv dui faq id hd hdtv p2p 3d
+    3g 4g 5g pda"""
+)
 
 # A full stop after one of these need not end a sentence.
 ABBREVIATIONS = LEGAL_FORMS | words(

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kg_build.mentions.english import LEGAL_FORMS
 from kg_build.model import labels
 from kg_build.model.labels import NODE_TYPE
 
@@ -21,6 +22,8 @@ PRIOR_SUPPORT = 0.1
 # A longer name supports its type for its first or last word: "Lena Davenport", then "Davenport".
 SUPPORT_OF_FIRST_WORD = {"per": 3.0, "org": 3.0, "team": 3.0, "prod": 3.0}
 SUPPORT_OF_LAST_WORD = {"per": 15.0, "org": 1.0, "team": 3.0}
+# The least chance that "Norvik said" means a company, if the article also has "Norvik Ltd".
+LEAST_FOR_A_COMPANY = 0.1
 # One article rightly uses one name as both of these types, so its sentence alone decides.
 INTERCHANGEABLE = ("team", "loc"), ("nat", "grp")
 
@@ -85,10 +88,13 @@ def vote_on_types(names: list[tuple[tuple[str, ...], Tagged]]) -> None:
             (words[-1:], SUPPORT_OF_LAST_WORD),
         ):
             support[part][kind] += weights.get(labels.NAMES[kind], 0)
+    companies = {words[:1] for words, _ in names if words[-1].lower().strip(".") in LEGAL_FORMS}
     for words, span in names:
         own = span.chances[:_NAMES]
         others = PRIOR_SUPPORT + support[words] - own
+        if words in companies:
+            own[NODE_TYPE["org"]] = max(own[NODE_TYPE["org"]], LEAST_FOR_A_COMPANY)
         for pair in INTERCHANGEABLE:
             both = [NODE_TYPE[kind] for kind in pair]
             others[both] = others[both].sum()
-        own[:] = own * others * own.sum() / (own @ others)
+        own[:] = own * others * min(own.sum(), 1) / (own @ others)

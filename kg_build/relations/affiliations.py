@@ -135,7 +135,7 @@ def is_inside(candidate: Candidate, names: Names) -> bool:
     """False if the words that join a person to an organization or a place could mean less."""
     relation, (_, target, verb, noun) = candidate.relation, candidate.wording
     body = candidate.of if relation == "HOLDS" else candidate.object
-    if relation in ("SUBSIDIARY_OF", "OWNS") and verb is None and noun is None:
+    if relation in ("SUBSIDIARY_OF", "OWNS") and verb is None and singular(noun) in {"", *JOBS}:
         # "The FBI's Norvik chief": a bare possessive does not make an armed group anyone's unit.
         return not any(
             ARMED_NAME.search(name.text) for name in (candidate.subject, candidate.object)

@@ -64,8 +64,18 @@ def is_proven(candidate: Candidate, names: Names) -> bool:
 def _is_deadly(word: Token) -> bool:
     lemma = word.lemma_.lower()
     if lemma in WOUNDING:
-        return any(token.lower_ in FATAL for token in word.sent)
+        # In "killed Lund and wounded Reed", the death is another person's.
+        fatal = (token for token in word.sent if token.lower_ in FATAL)
+        return any(_follows_and(word, token) or not _has_own_object(token) for token in fatal)
     return lemma in KILLING or word.lower_ in KILLERS | DEEDS
+
+
+def _has_own_object(word: Token) -> bool:
+    return any(child.dep_ == "dobj" and child.pos_ != "PRON" for child in word.rights)
+
+
+def _follows_and(first: Token, second: Token) -> bool:
+    return first.i < second.i <= first.i + 3 and first.nbor().lower_ == "and"
 
 
 def _is_done_to(victim: Span, word: Token, names: Names) -> bool:
@@ -90,7 +100,7 @@ def _is_done_to(victim: Span, word: Token, names: Names) -> bool:
 
 
 def _is_joined(first: Token, second: Token) -> bool:
-    return second.i <= first.i + 3 and first.nbor().lower_ == "and" and _is_deadly(second)
+    return _follows_and(first, second) and _is_deadly(second)
 
 
 def _states_killing(candidate: Candidate, token: Token, names: Names) -> bool:

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from kg_build.mentions.gazetteers import CITIES, Place, known_place
-from kg_build.mentions.labels import GROUP
+from kg_build.mentions.labels import GROUP, PLACE
 from kg_build.relations.candidates import Candidate
 from kg_build.relations.names import Name, Names
+from newsdata.text import words
 
 # What is in a town is in its region too.
 PLACING = ("BASED_IN", "LOCATED_IN", "LIVES_IN")
@@ -13,6 +14,7 @@ PLACING = ("BASED_IN", "LOCATED_IN", "LIVES_IN")
 NATIONS = ("England", "Scotland", "Wales", "Northern Ireland", "Korea")
 # Each is a city as well as a state.
 CITY_STATES = ("New York", "Washington", "Los Angeles")
+MEMBERSHIP = words("member membership join belong accession entry nation state country")
 
 
 def is_plausible(candidate: Candidate, names: Names) -> bool:
@@ -25,6 +27,9 @@ def is_plausible(candidate: Candidate, names: Names) -> bool:
         # "Ada Quill, Norway" signs a letter, and says only where she wrote it.
         signed = names.sentence(subject.start).text.strip() == f"{subject.text}, {target.text}"
         return _is_country(place) and not signed
+    if relation == "MEMBER_OF" and subject.kind == PLACE and _place(subject):
+        # A country is often named beside a union that it deals with, and is not in.
+        return any(token.lemma_.lower() in MEMBERSHIP for token in names.sentence(subject.start))
     if relation == "BASED_IN":
         # "OSLO (AP)" says where the reporter was.
         before = names.doc[target.end : subject.start] if target.end < subject.start else []

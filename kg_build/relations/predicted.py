@@ -10,7 +10,7 @@ from kg_build.values import parse_share
 
 SOURCE = "model"
 # A fact below this confidence is left out.
-THRESHOLD = 0.5
+THRESHOLD = 0.7
 # How often a pronoun or a description is resolved to the right name in an earlier sentence.
 COREFERENCE_PRECISION = 0.93
 # The type of the name that is the object of `HOLDS`.

@@ -172,7 +172,8 @@ class PersonName(NamedTuple):
 @name_cache
 def person_name(name: str) -> PersonName:
     # Each initial is a word, and a double-barrelled name is one.
-    words = ["".join(plain_words(word)) for word in name.replace(".", ". ").split()]
+    spaced = name.replace(".", ". ").replace(" -", "-")
+    words = ["".join(plain_words(word)) for word in spaced.split()]
     while len(words) > 1 and words[0] in english.OFFICES:
         del words[0]
     rank = words.pop(0) if len(words) > 1 and words[0] in english.ROYAL_TITLES else ""

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from statistics import median_low
 
 from kg_build.mentions import english
-from kg_build.mentions.gazetteers import CITIES, Place
+from kg_build.mentions.gazetteers import CITIES, Place, place_named
 from kg_build.mentions.senses import conflict, sense_in_name
 from kg_build.mentions.spellings import is_common
 from kg_build.resolution.clusters import MentionCluster, clusters_by_key
@@ -215,7 +215,8 @@ def _shortenings(name: str) -> Iterator[str]:
         if words[size] not in english.TRADE_WORDS:
             break
         yield "".join(words[:size])
-    if words[-1].endswith("s") and "of" not in words and not is_pairing(name):
+    is_plural = words[-1].endswith("s") and not place_named(words[-1].title())
+    if is_plural and "of" not in words and not is_pairing(name):
         yield words[-1]
 
 

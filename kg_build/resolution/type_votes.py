@@ -73,6 +73,9 @@ def vote(mention: Mention) -> tuple[str, int]:
         return "Person", STRONG
     if mention.probability is not None:
         weight = int(STRONG * min(mention.probability / SURE, 1) ** 2)
+        # The model calls an acronym `misc` where its sentence does not show what it is.
+        if mention.fine_type == "misc" and is_acronym(name):
+            weight = min(weight, NER_LABEL)
         return "Organization" if mention.fine_type == "team" else kind, max(weight, UNSURE)
     if kind == "Person" and (mention.definite or is_acronym(name)):
         return "Organization", UNSURE

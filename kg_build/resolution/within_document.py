@@ -384,6 +384,9 @@ def _may_shorten(long: ClusterBuilder, short: ClusterBuilder) -> bool:
             and short.type != "Group"
         )
     if long.words[-size:] == short.words:
+        # Wales is not BBC Wales, and "the Olympics" may be other games than the 2000 Olympics.
+        if place_named(short.name) or long.words[0].isdigit() or len(short.key) == 1:
+            return False
         # "Bank of Halden" is not Halden.
         attached = long.words[-size - 1] in english.CONNECTORS
         if long.type == "Place" or short.type == "Place":

@@ -41,7 +41,7 @@ def predicted(nlp: Language, marked: str, *facts: str, confidence: float = 0.99)
         fact = PredictedFact(relation, nodes[subject], nodes[target], status, confidence, posts)
         fact = fact._replace(**{key: nodes[node] for key, node in given.items()})
         next(p for p in doc._.predictions if fact.subject.start < p.end).facts.append(fact)
-    return RelationFinder(True, {})(doc)
+    return RelationFinder(nlp, {})(doc)
 
 
 def written(doc: Doc, fact: Fact) -> str:

@@ -175,11 +175,10 @@ def test_two_doubtful_sentences_support_each_other(reports):
 
 
 def test_two_doubtful_triggers_of_one_happening_add_up(reports):
-    line = "[Norvik|org1] [clinched|t1] a [deal|t2] with [Halden|org2]. ## "
-    one, other = (f"deal({trigger},actor=org1,target=org2)" for trigger in ("t1", "t2"))
+    line = "[Norvik|org1] [clinched|t1] a {} with [Halden|org2]. ## deal(t1,actor=org1,target=org2)"
     chances = {"clinched": 0.45, "deal": 0.45}
-    assert reports(line + one, chances=chances) == []
-    both = reports(f"{line}{one};{other}", chances=chances)
+    assert reports(line.format("deal"), chances=chances) == []
+    both = reports(line.format("[deal|t2]") + ";deal(t2,actor=org1,target=org2)", chances=chances)
     assert parties(both) == [("deal", "Norvik", "Halden")]
 
 
@@ -194,8 +193,21 @@ def test_a_name_in_brackets_is_no_party(reports):
     assert parties(reports(line, chances={"Norvik": 0.8})) == [("job_cuts", "Norvik", None)]
 
 
-def test_a_country_has_no_results(reports):
-    assert reports("[Norway|loc1] retail [sales|t1] rose. ## results(t1,actor=loc1)") == []
+@pytest.mark.parametrize(
+    "line",
+    [
+        "[Norway|loc1] retail [sales|t1] rose. ## results(t1,actor=loc1)",
+        "[Norvik|org1] cut pay to avoid [bankruptcy|t1]. ## bankruptcy(t1,planned,actor=org1)",
+        "A [strike|t1] by bus drivers has halted [Oslo|loc1]. ## attack(t1,place=loc1)",
+        "[Ada Quill|per1] [visited|t1] [Norway|loc1]. ## meeting(t1,actor=per1,target=loc1)",
+        "Critics say [Ada Quill|per1] should [resign|t1]. ## departure(t1,planned,actor=per1)",
+        "Police [arrested|t1] a [Norvik|org1] manager. ## charge(t1,target=org1)",
+        "World [champion|t1] [Ada Quill|per1] spoke. ## award(t1,actor=per1)",
+        "A [deal|t1] suits [Ada Quill|per1]'s [Norvik|org1]. ## deal(t1,actor=per1,target=org1)",
+    ],
+)
+def test_what_only_looks_like_an_event_gives_no_report(reports, line):
+    assert reports(line) == []
 
 
 def test_a_score_is_given_whole(reports):

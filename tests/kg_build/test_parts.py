@@ -73,7 +73,8 @@ def test_a_part_for_each_article_gives_the_tables_of_one_part(
 
 def results(*keys: str) -> pl.DataFrame:
     named = [[{"name": key}] for key in keys]
-    return pl.DataFrame({"key": keys, "foreign": False, "mentions": named, "facts": named})
+    tables = dict.fromkeys(("mentions", "facts", "reports", "quotes"), named)
+    return pl.DataFrame({"key": keys, "foreign": False, **tables})
 
 
 def noted(cache: ParseCache) -> pl.DataFrame:

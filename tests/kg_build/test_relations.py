@@ -65,7 +65,7 @@ def test_an_office_is_stored_with_the_name_whose_post_it_is(extracted: Callable[
 
 def test_the_component_runs_the_model_if_the_pipeline_has_not(nlp: Language) -> None:
     doc = nlp("Tom Reed works for Siemens.", disable=nlp.pipe_names[nlp.pipe_names.index(MODEL) :])
-    assert typed_facts(RelationFinder(True, {})(doc)) == ["Tom Reed | WORKS_FOR | Siemens"]
+    assert typed_facts(RelationFinder(nlp, {})(doc)) == ["Tom Reed | WORKS_FOR | Siemens"]
 
 
 def test_a_doc_with_facts_can_be_saved(nlp: Language) -> None:
@@ -238,7 +238,7 @@ OWN = {
     ],
 )
 def test_a_users_own_relation_is_found(nlp: Language, marked: str, expected: list[str]) -> None:
-    finder = RelationFinder(True, Rules.model_validate({"relations": OWN}).for_parsing())
+    finder = RelationFinder(nlp, Rules.model_validate({"relations": OWN}).for_parsing())
     doc = finder(marked_doc(nlp, marked)[0])
     assert [written(doc, fact) for fact in doc._.facts] == expected
     assert all(fact.confidence == 0.5 for fact in doc._.facts if fact.relation == "BACKS")

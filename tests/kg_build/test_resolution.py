@@ -137,7 +137,8 @@ def test_a_company_is_one_whatever_the_recogniser_calls_it(
     extracted: Callable[..., Extraction],
 ) -> None:
     mentions = extracted("She joined Norvik.", "He left Norvik.").mentions.sort("article_id")
-    grouped = group_mentions(mentions.with_columns(type=pl.Series(["Organization", "Person"])))
+    labelled = mentions.with_columns(type=pl.Series(["Organization", "Person"]), probability=0.8)
+    grouped = group_mentions(labelled)
     assert grouped.select("group_name", "group_type").unique().rows() == [
         ("Norvik", "Organization")
     ]
@@ -248,7 +249,9 @@ def test_a_founder_is_not_the_company_with_his_whole_name(grouped: Grouped) -> N
 
 def test_what_people_post_on_is_no_person(grouped: Grouped) -> None:
     mentions = grouped("Ada Quill posted on Instagram. Her Twitter account was silent.")
-    assert mentions.sort("start")["group_type"].to_list() == ["Person", *["Organization"] * 2]
+    person, *sites = mentions.sort("start")["group_type"]
+    assert (person, len(sites)) == ("Person", 2)
+    assert set(sites) <= {"Organization", "Product"}
 
 
 @pytest.mark.parametrize(

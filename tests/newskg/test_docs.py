@@ -141,7 +141,8 @@ def test_the_files_and_modules_that_a_page_names_exist(page):
     text = page.read_text(encoding="utf-8")
     paths = re.findall(rf"[`\s]((?:{FOLDERS})/[\w./-]*[\w/])(?=[`\s])", text)
     modules = re.findall(rf"python -m ((?:{FOLDERS})\.[\w.]+)", text)
-    paths += [f"{module.replace('.', '/')}.py" for module in modules]
+    for module in (name.replace(".", "/") for name in modules):
+        paths.append(f"{module}/__main__.py" if (ROOT / module).is_dir() else f"{module}.py")
     written = [block.detail for block in blocks_of(page) if block.mark == "file"]
     # NAME stands for any name.
     own = [path for path in paths if "NAME" not in path and path not in written]

@@ -82,7 +82,8 @@ def test_polars_gives_back_whatever_cypher_can_return(values):
 
 
 def test_nodes_in_cells_become_structs_with_every_property(built):
-    rows = built.graph.query("MATCH (n) WHERE n.id = 'a1' OR n.name = 'Oslo' RETURN n")
+    query = "MATCH (n) WHERE (n:Article AND n.id = 'a1') OR n.name = 'Oslo' RETURN n"
+    rows = built.graph.query(query)
     table = rows.to_polars().unnest("n").sort("title").select("labels", "name", "published_at")
     assert table.rows() == [
         (["Entity", "Place"], "Oslo", None),

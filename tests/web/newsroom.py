@@ -149,6 +149,8 @@ def build_newsroom(folder):
     assert not workspace.articles.ingest(*write_newsroom(folder, rows.values(), now)).problems
     write_setting(workspace.path, "models.sentence_encoder", "none")
     names = "".join(f"{json.dumps(name)} = 'Organization'\n" for name in ORGANIZATIONS)
-    workspace.storage.rules.write_text(f"[names]\n{names}", encoding="utf-8")
+    # The model is unsure of facts about a name that is an HTML tag.
+    founders = "[relations.FOUNDED]\nnouns = ['founder']\nconfidence = 0.9\n"
+    workspace.storage.rules.write_text(f"[names]\n{names}{founders}", encoding="utf-8")
     workspace.graph.build(analytics=True)
     return workspace

@@ -152,7 +152,7 @@ def test_staff_reject_a_report_and_then_the_event(editor, staff, takeover):
 def test_a_rejected_quote_goes_at_once_and_its_words_stay_out_of_the_log(editor, staff, graph, at):
     [quote] = graph.quotes("Nora Vance", direct=True)
     assert EXACT in words(editor.get(f"/explore/quotes/{quote['id']}/"))
-    editor.post("/explore/corrections/reject/", {"id": quote["id"]})
+    editor.post("/explore/corrections/reject/", {"id": quote["id"]}, follow=True)
     assert EXACT not in words(editor.get(at("Nora Vance") + "quotes/"))
     assert audited(staff) == [("reject", f"quote {quote['id']}")]
 
