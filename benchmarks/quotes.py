@@ -6,6 +6,9 @@ A line is an article of PolNeAR: `id`, `body` and `quotes`. Each quote has `cont
 both lists of [start, end]. The unit is a passage of three words or more between double quotation
 marks. It is right if the words given as its speaker overlap its labelled source. A passage that is
 labelled as a quote without a source is not counted.
+
+Ingest takes HTML tags out of a body, and newskg's offsets are into the stored text. In such an
+article they no longer meet the labels' offsets, so the other articles are also scored alone.
 """
 
 import argparse
@@ -79,7 +82,10 @@ def main() -> None:
         export = Path(folder, "quotes.jsonl")
         workspace.graph.export("quotes", export)
         quotes = read_json_lines(export)
-    print(f"Speakers of quotations: {score(articles, quotes)}")
+        stored = {text["id"]: workspace.articles.get(text["id"]).body or "" for text in texts}
+    same = [one for one in articles if len(stored[one["id"]].rstrip()) == len(one["body"].rstrip())]
+    print(f"Speakers of quotations in {len(articles)} articles: {score(articles, quotes)}")
+    print(f"In the {len(same)} whose offsets ingest kept: {score(same, quotes)}")
     for kind, direct in (("Direct", True), ("Mixed and reported", False)):
         rows = [quote for quote in quotes if quote["direct"] == direct]
         named = share(sum(quote["speaker_id"] is not None for quote in rows), len(rows))

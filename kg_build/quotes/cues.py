@@ -45,7 +45,8 @@ ATTITUDES = words(
     unhappy angry furious frustrated disappointed determined critical sceptical skeptical defiant
     blunt upbeat philosophical proud worried concerned unimpressed expect fear reckon disagree"""
 )
-PUBLISHING = words("issue release publish post send write put give make tweet")
+PUBLISHING = words("issue release publish post send write put give make tweet email")
+MESSAGES = words("email letter message memo note statement")
 RELATIVE_PRONOUNS = words("who which that")
 NOMINALS = ("NOUN", "PROPN", "PRON", "NUM")
 
@@ -155,6 +156,9 @@ def _modified(noun: Token, pronoun: Token) -> Token:
 
 def _author(noun: Token, quoted: Container[int]) -> Token | None:
     """Who speaks in "Quill issued a statement saying". Without an author it is the noun itself."""
+    # In "sent an email to staff saying", it is not the staff who say.
+    if noun.dep_ == "pobj" and noun.head.lower_ == "to" and lemma(noun.head.head) in MESSAGES:
+        return _author(noun.head.head, quoted)
     if noun.dep_ == "dobj" and noun.pos_ == "NOUN" and lemma(noun.head) in PUBLISHING:
         return speaker_of(noun.head, quoted)
     return noun if noun.i not in quoted else None
@@ -190,6 +194,8 @@ def phrase_head(span: Span) -> Token | None:
             break
         if token.tag_ == "PRP":
             return token
+        if head is not None and token.lower_ in RELATIVE_PRONOUNS:
+            break
         if token.pos_ in NOMINALS or (token.ent_type_ and not token.is_punct):
             head = token
             if token.ent_type_ == "PERSON" and _ends_name(token):

@@ -64,7 +64,9 @@ class Speech:
         if not sentence.narration:
             speaker = self._continuing_speaker(sentence)
             whole = [one for one in spoken if one.is_sentence and not _OWN_LABEL.match(one.text)]
-            return [] if speaker is None else [direct(one, speaker) for one in whole]
+            if speaker is None:
+                return []
+            return [direct(one, speaker) for one in whole if not self._is_about(one, speaker)]
         if not self._english:
             return Clauses(sentence, self.quoted).attributions(spoken)
         spoken = [one for one in spoken if not guards.is_title(one, self.doc)]
@@ -75,6 +77,11 @@ class Speech:
                 self.doc[one.speaker].head if one.cue is None else self.doc[one.cue], self.quoted
             )
         ]
+
+    def _is_about(self, quotation: Quotation, speaker: int) -> bool:
+        """Whether words without a cue name their supposed speaker. They are then another's."""
+        name, said = self.doc[speaker], self.doc[quotation.start : quotation.end]
+        return name.ent_type_ == "PERSON" and any(token.orth == name.orth for token in said)
 
     def _turns(self, quotation: Quotation) -> Iterator[Attribution]:
         """The paragraphs of a quoted transcript, each with the last label: `"QUILL: We won.`"""

@@ -57,6 +57,11 @@ def test_marks(nlp, text, inside):
         (f'Ada Quill told Tom Reed: "{WORDS}."', [(QUILL, f"{WORDS}.", True)]),
         (f'Ada Quill was blunt:\n\n"{WORDS}."', [(QUILL, f"{WORDS}.", True)]),
         (f'Ada Quill rejected the offer. "{WORDS}."', [(QUILL, f"{WORDS}.", True)]),
+        ('Ada Quill rejected the offer. "Critics of Quill have long disagreed."', []),
+        (
+            f'Ada Quill sent an email to staff saying: "{WORDS}."',
+            [(QUILL, f"{WORDS}.", True)],
+        ),
         (f"Ada Quill met Tom Reed. {SAID} he said.", [(REED, WORDS, True)]),
         (f"Ada Quill met Tom Reed. {SAID} she said.", [(QUILL, WORDS, True)]),
         (
