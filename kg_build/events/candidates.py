@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 from spacy.tokens import Span, Token
 
+from kg_build.coreference.nouns import is_person_noun
 from kg_build.events.arguments import ARGUMENT_THRESHOLD, amount_of, date_of, detail_of, share_of
 from kg_build.events.kinds import KINDS, ROLES, Role
 from kg_build.mentions.english import POSSESSIVES
 from kg_build.mentions.gazetteers import known_place
+from kg_build.model.labels import POSTS
 from kg_build.model.predictions import Node, PredictedEvent
 from kg_build.relations.names import Name, Names, same_name
 from kg_build.values import Amount
@@ -35,6 +37,8 @@ PARTS = words(
 )
 # A member of a party who resigns seldom leaves the party, so MEMBER_OF is not among these.
 EMPLOYMENT, EMPLOYMENT_THRESHOLD = ("LEADS", "WORKS_FOR"), 0.8
+DISPUTES = words("lawsuit charge penalty acquittal criticism")
+NO_AGENTS = words("order offer matter merger takeover transfer letter murder disaster behavior")
 CONJUNCTIONS = words("and , & as along together plus both with")
 # Before a trigger, these say that the event is not the one that was just reported.
 ANOTHER = words("another second third separate previous earlier further")
@@ -104,11 +108,7 @@ def candidates(event: PredictedEvent, names: Names) -> Iterator[Candidate]:
         first, second = found.names
         if first and second and first.text == second.text:
             continue
-        # "Ada Quill's Norvik" is one side of a deal.
-        if kind.symmetric and actor and target and _is_owner(actor.span, target.span):
-            continue
-        # To visit a country is not to meet anyone.
-        if trigger.lemma_ == "visit" and any(name and name.kind == "Place" for name in found.names):
+        if _means_something_else(found, event):
             continue
         enough = (first and second) if kind.symmetric else (first or second)
         if _has_spare_name(found, names):
@@ -122,6 +122,21 @@ def _is_no_trigger(word: Token, kind: str) -> bool:
     # "Olympic champion Ada Quill" says who she is, not what has happened.
     is_title = lemma == "champion" and word.dep_ in ("compound", "nmod", "appos")
     return is_title or lemma in NO_TRIGGERS.get(kind, ())
+
+
+def _means_something_else(found: Candidate, event: PredictedEvent) -> bool:
+    """Wordings that the model takes for an event, and that the kinds' definitions leave out."""
+    actor, target, lemma = found.actor, found.target, found.trigger.lemma_
+    # To visit a country is not to meet anyone.
+    if lemma == "visit":
+        return any(name and name.kind == "Place" for name in found.names)
+    # To name someone is an appointment only with an employer or a post.
+    if (found.kind, lemma) == ("appointment", "name") and found.names[1] is None:
+        return not any(node.type in POSTS for node, _ in event.arguments.get("detail", ()))
+    # "Ada Quill's Norvik" is one side of a deal.
+    if KINDS[found.kind].symmetric and actor and target:
+        return _is_owner(actor.span, target.span)
+    return False
 
 
 def _has_spare_name(found: Candidate, names: Names) -> bool:
@@ -191,12 +206,21 @@ def _only_describes(span: Span, event: PredictedEvent, role: Role) -> bool:
         return word.head.head.lemma_ in PARTS
     if word.dep_ not in ("poss", "compound", "nmod") or word.head.pos_ != "NOUN":
         return False
+    # "A Norvik manager was charged" says nothing against Norvik.
+    if event.kind in DISPUTES and word.ent_type_ != "PERSON":
+        return word.head.i > word.i and is_agent_noun(word.head)
     if (event.kind, role) == ("acquisition", "target"):
         # "Norvik sold its Halden unit" does name it.
         named = word.dep_ != "poss" and any(t.dep_ == "poss" for t in word.head.lefts)
         return word.head.lemma_ in PARTS and not named
     is_place = word.ent_type_ == "GPE"
     return (event.kind, role) == ("attack", "actor") and is_place and word.head.i != event.trigger
+
+
+def is_agent_noun(noun: Token) -> bool:
+    """Whether a noun is for someone who acts: "manager", "buyer", "spokesman"."""
+    lemma = noun.lemma_.lower()
+    return is_person_noun(noun) or (lemma.endswith(("er", "or")) and lemma not in NO_AGENTS)
 
 
 def _is_owner(first: Span, second: Span) -> bool:

@@ -11,11 +11,12 @@ from kg_build.coreference import Coreference
 from kg_build.events.candidates import Candidate, candidates
 from kg_build.events.guards import Guards
 from kg_build.events.kinds import KINDS
+from kg_build.events.roles import is_headline
 from kg_build.relations.names import Name, Names, same_name
 
 NAME = "newskg_events"
 # The least confidence of a report.
-THRESHOLD = 0.65
+THRESHOLD = 0.75
 # The least confidence of a candidate that may support or complete another.
 LEAST_SUPPORT = 0.3
 # Doubtful triggers never add up to certainty.
@@ -147,7 +148,7 @@ def _report(found: Candidate, names: Names) -> Report:
         detail=found.detail,
         date_text=found.date.text if found.date else None,
         coming=found.status == "planned" and not (found.date and _is_past(found.date.root)),
-        headline=sentence.start == 0 and not sentence.text.rstrip().endswith("."),
+        headline=is_headline(sentence),
         another=found.is_another,
         people=sum(name.kind == "Person" for name in named),
     )

@@ -7,10 +7,10 @@ must agree with its roles and its status.
 
 from spacy.tokens import Span, Token
 
-from kg_build.coreference.nouns import is_person_noun
+from kg_build.events.arguments import ARGUMENT_THRESHOLD
 from kg_build.events.candidates import Candidate, Party
 from kg_build.events.kinds import SENSITIVE_KINDS
-from kg_build.events.roles import has_passive_actor, nouns_above, parse_agrees
+from kg_build.events.roles import contradicts_the_parse, parse_agrees
 from kg_build.mentions.labels import PERSON
 from kg_build.relations.assertion import (
     CONDITIONS,
@@ -25,7 +25,7 @@ from kg_build.relations.names import Names, same_name
 from kg_build.relations.retractions import REACH, refutes
 from newsdata.text import words
 
-SENSITIVE_THRESHOLD = 0.75
+SENSITIVE_THRESHOLD = 0.8
 
 FIRST_PERSON = words("i me my we us our")
 HEARSAY = words("allegedly alleged reportedly supposedly purportedly rumoured rumored apparently")
@@ -50,6 +50,7 @@ OFFICIAL = words(
     """police officer detective sheriff prosecutor attorney judge coroner minister spokesman
     spokeswoman spokesperson lawyer solicitor publicist agent official"""
 )
+AUTHORITIES = OFFICIAL | words("justice magistrate referee president governor secretary king queen")
 # With one of these in its sentence, a killing is most likely part of a plot.
 PLOTS = words("spoiler deepfake storyline finale character fictional hoax spoof parody episode")
 # "The opera ends with" and "the film tells how" lead into a plot too.
@@ -60,6 +61,11 @@ VIOLENCE = words(
     shooting knife stab stabbing bomb bombing weapon assault violent violence police convict victim
     punch strangle poison rape torture behead rob kidnap kidnapping abduct abduction hostage
     assassination assassinate militant soldier"""
+)
+DYING = words(
+    """die dead death deadly fatal fatally kill killing killer murder murderer manslaughter slay
+    slain assassinate assassination drown suicide perish succumb pass passing hang behead execute
+    execution body funeral gun obituary posthumous posthumously"""
 )
 WARFARE = words("air missile rocket drone military army warplane troop")
 
@@ -79,17 +85,17 @@ class Guards:
         sensitive = found.kind in SENSITIVE_KINDS and any(people)
         if sensitive and not self._is_sure(found):
             return None
-        if has_passive_actor(found) or self._has_speaker_as_party(found):
+        if contradicts_the_parse(found) or self._has_speaker_as_party(found):
             return None
-        if _is_avoided(trigger) or _is_walkout(found) or not self._is_accused_itself(found):
+        if _is_avoided(trigger) or _is_walkout(found) or _lacks_authority(found):
             return None
         if found.kind == "departure" and _is_demanded(trigger):
             return None
         if found.status == "planned" and _prospect(trigger) == "denied":
             return found._replace(status="denied")
-        # Whoever "denies the charges" has been charged.
-        denies = trigger.dep_ == "dobj" and trigger.head.lemma_ == "deny"
-        if found.status == "denied" and denies and trigger.lemma_ == found.kind == "charge":
+        if (found.status, found.kind) == ("denied", "charge") and _is_contested(trigger):
+            found = found._replace(status="happened")
+        if (found.status, found.kind) == ("planned", "acquisition") and _is_completed(trigger):
             found = found._replace(status="happened")
         if found.status != "happened":
             return found
@@ -111,13 +117,6 @@ class Guards:
             )
         )
 
-    def _is_accused_itself(self, found: Candidate) -> bool:
-        """False of Norvik in "a Norvik manager was charged". `_is_sure` checks people."""
-        target = found.target
-        if found.kind not in ("charge", "penalty") or not target or _is_person(target):
-            return True
-        return not any(map(is_person_noun, nouns_above(target, found.trigger)))
-
     def _is_sure(self, found: Candidate) -> bool:
         sentence = self._names.sentence(found.trigger.i)
         if found.confidence < SENSITIVE_THRESHOLD or is_question(sentence.root):
@@ -129,12 +128,28 @@ class Guards:
             # An attacker without a victim is no news, and is often a character in a story.
             if not violent or found.names[1] is None:
                 return False
+        if found.kind == "death" and not self._is_plain_death(found):
+            return False
         if found.kind in ("attack", "death") and _is_plot(found.trigger, sentence):
             return False
         people = [one for one in (found.actor, found.target) if one and _is_person(one)]
         return all(
             parse_agrees(one, found, self._names) and not self._is_ambiguous(one) for one in people
         )
+
+    def _is_plain_death(self, found: Candidate) -> bool:
+        """It needs a word of death. An earlier sentence's name needs a death of its own too."""
+        names, dead = self._names, found.names[1]
+        sentence = names.sentence(found.trigger.i)
+        if dead is None or not any({t.lemma_.lower(), t.lower_} & DYING for t in sentence):
+            return False
+        people = (name for name in names.every if name.kind == PERSON)
+        if dead.start >= sentence.start or all(same_name(dead, name) for name in people):
+            return True
+        events = (event for one in names.doc._.predictions for event in one.events)
+        targets = (t for e in events if e.kind == "death" for t in e.arguments.get("target", ()))
+        named = (names.at(node.start) for node, p in targets if p >= ARGUMENT_THRESHOLD)
+        return any(name and same_name(name, dead) for name in named)
 
     def _is_ambiguous(self, one: Party) -> bool:
         """Whether "he" or "the singer" could mean someone else who was just named."""
@@ -222,6 +237,33 @@ def _is_avoided(trigger: Token) -> bool:
     """As in "cut jobs to avoid bankruptcy", which is no plan to go bankrupt."""
     head = _governor(trigger)
     return head is not None and head.lemma_.lower() in AVOIDING
+
+
+def _lacks_authority(found: Candidate) -> bool:
+    """Whether a person is said to charge, punish or clear someone with no office that could."""
+    if found.kind not in ("charge", "penalty", "acquittal") or not _is_person(found.actor):
+        return False
+    return not any(token.lemma_.lower() in AUTHORITIES for token in found.trigger.sent)
+
+
+def _is_contested(trigger: Token) -> bool:
+    """Whoever "denies the charges" or "pleads not guilty to charges" has been charged."""
+    verb = next((head for head in trigger.ancestors if head.pos_ == "VERB"), trigger)
+    return trigger.lemma_ in ("charge", "guilty", "plead") and (
+        trigger.lemma_ == "plead" or verb.lemma_ in ("deny", "plead", "reject", "contest")
+    )
+
+
+def _is_completed(trigger: Token) -> bool:
+    """As in "has completed its takeover" and "following the completion of its takeover"."""
+    head = _governor(trigger)
+    if head is None or trigger.pos_ != "NOUN":
+        return False
+    if head.lemma_ == "completion":
+        future = any(token.tag_ == "MD" for token in trigger.sent)
+        return head.head.lower_ in ("following", "after", "since") and not future
+    is_past = head.tag_ == "VBD" or any(t.lower_ in ("has", "have", "had") for t in head.lefts)
+    return head.lemma_ == "complete" and is_past and is_asserted(head)
 
 
 def _is_walkout(found: Candidate) -> bool:

@@ -57,5 +57,5 @@ KINDS = {
     "death": Kind((), _PERSON, 36_500, "target"),
     "results": Kind(_COMPANY, (), 14, "actor", recurs=True),
     "job_cuts": Kind(_COMPANY, (), 45, "actor", recurs=True),
-    "bankruptcy": Kind((*_PERSON, *_COMPANY), (), 365, "actor"),
+    "bankruptcy": Kind(_COMPANY, (), 365, "actor"),
 }

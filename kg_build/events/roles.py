@@ -4,15 +4,17 @@ The model's worst mistakes are to swap a victim and an attacker, and to take the
 sentence for the accused. The parser makes other mistakes, so the two seldom agree on a wrong party.
 """
 
-from spacy.tokens import Token
+from spacy.tokens import Span, Token
 
-from kg_build.events.candidates import Candidate, Party
+from kg_build.events.candidates import Candidate, Party, is_agent_noun
 from kg_build.mentions.english import POSSESSIVES
 from kg_build.relations.names import Names
 from newsdata.text import words
 
 # The actor of these kinds is never the subject of a passive, as it is in "Quill was appointed".
 TRANSITIVE = words("acquisition lawsuit charge penalty acquittal criticism release attack")
+# The subject of these verbs, where they have an object, is never the target.
+ACTIVE = words("sue accuse criticise criticize blame condemn buy acquire beat defeat")
 # The subject of these verbs is the one who suffers: "Quill faces trial", "Quill died".
 UNDERGOING = words(
     "die pass perish drown succumb lose face serve receive get stand plead admit suffer survive"
@@ -22,17 +24,50 @@ PROCEEDINGS = words(
     """case trial charge allegation accusation investigation inquiry probe hearing prosecution
     indictment arrest conviction sentence ban suspension fine appeal"""
 )
-DEATHS = words("body remains death murder killing assassination killer murderer funeral life")
+DEATHS = words("body remains death murder killing assassination killer murderer funeral")
 # Dependencies within the phrase that names someone: "the actress Ada Quill, 40, and Tom Reed".
 WITHIN_A_PHRASE = ("appos", "conj", "compound", "nmod")
 
 
-def has_passive_actor(found: Candidate) -> bool:
+def contradicts_the_parse(found: Candidate) -> bool:
+    """Whether the parse rules out a party of any type."""
+    return _has_passive_actor(found) or _has_target_as_subject(found) or _blames_another(found)
+
+
+def _has_target_as_subject(found: Candidate) -> bool:
+    """As in "Norvik's owner sued the state", with Norvik as the one who is sued."""
+    verb, target = found.trigger, found.target
+    if target is None or verb.lemma_.lower() not in ACTIVE or verb.pos_ != "VERB":
+        return False
+    subjects = (child for child in verb.lefts if child.dep_ == "nsubj")
+    has_object = any(child.dep_ == "dobj" for child in verb.rights)
+    return has_object and any(target.span.root in one.subtree for one in subjects)
+
+
+def _blames_another(found: Candidate) -> bool:
+    """As in "sued the buyer of Norvik", with Norvik as the one who is sued."""
+    if found.kind not in ("lawsuit", "charge", "penalty") or found.target is None:
+        return False
+    word = found.target.span.root
+    if word.ent_type_ == "PERSON" or word.pos_ == "PRON":
+        return False
+    nouns = _nouns_above(found.target, found.trigger)
+    return any(noun.pos_ == "NOUN" and is_agent_noun(noun) for noun in nouns)
+
+
+def _has_passive_actor(found: Candidate) -> bool:
     """As in "Quill was sued", with Quill as the one who sues."""
     if found.kind not in TRANSITIVE or found.actor is None:
         return False
-    root = found.actor.span.root
-    return root.dep_ == "nsubjpass" and root.head == found.trigger
+    root, trigger = found.actor.span.root, found.trigger
+    # A headline has its active verbs in the present, and drops the "is" of a passive.
+    in_headline = is_headline(trigger.sent) and trigger.lower_.endswith("ed")
+    bare = found.actor.span.end == trigger.i and not any(c.dep_ == "dobj" for c in trigger.rights)
+    return (root.dep_ == "nsubjpass" and root.head == trigger) or (in_headline and bare)
+
+
+def is_headline(sentence: Span) -> bool:
+    return sentence.start == 0 and not sentence.text.rstrip().endswith(".")
 
 
 def parse_agrees(one: Party, found: Candidate, names: Names) -> bool:
@@ -43,8 +78,19 @@ def parse_agrees(one: Party, found: Candidate, names: Names) -> bool:
         return False
     if not is_target and _undergoes(head, trigger):
         return False
+    if is_target and found.kind in ("attack", "death") and _may_be_the_attacker(one, trigger):
+        return False
     about_them = DEATHS if is_target and found.kind in ("attack", "death") else PROCEEDINGS
-    return all(noun.lemma_.lower() in about_them for noun in nouns_above(one, trigger))
+    return all(noun.lemma_.lower() in about_them for noun in _nouns_above(one, trigger))
+
+
+def _may_be_the_attacker(one: Party, trigger: Token) -> bool:
+    """As in "the Quill murders" and "Quill comes out shooting"."""
+    root = one.span.root
+    if one.span.end == trigger.i and trigger.pos_ == "NOUN" and root.pos_ != "PRON":
+        return trigger.lemma_ != "death"
+    subject = root.dep_ == "nsubj" and root.head == trigger.head != trigger
+    return subject and trigger.tag_ == "VBG" and trigger.lemma_ not in UNDERGOING
 
 
 def _phrase_head(word: Token) -> Token:
@@ -86,7 +132,7 @@ def _is_of_another(head: Token, verb: Token, names: Names) -> bool:
     return not names.at(subject.i) and subject.left_edge.lower_ != "the"
 
 
-def nouns_above(one: Party, trigger: Token) -> list[Token]:
+def _nouns_above(one: Party, trigger: Token) -> list[Token]:
     """The nouns that a name only modifies on its way to the trigger: "the brother of Quill"."""
     span, head = one.span, _phrase_head(one.span.root)
     has_s = span.doc[span.end : span.end + 1].text.lower() in POSSESSIVES

@@ -45,8 +45,8 @@ ATTITUDES = words(
     unhappy angry furious frustrated disappointed determined critical sceptical skeptical defiant
     blunt upbeat philosophical proud worried concerned unimpressed expect fear reckon disagree"""
 )
-PUBLISHING = words("issue release publish post send write put give make tweet email")
-MESSAGES = words("email letter message memo note statement")
+PUBLISHING = words("issue release publish post send write put give make tweet")
+MESSAGING = words("email text message phone")
 RELATIVE_PRONOUNS = words("who which that")
 NOMINALS = ("NOUN", "PROPN", "PRON", "NUM")
 
@@ -89,6 +89,10 @@ def speaker_of(cue: Token, quoted: Container[int]) -> Token | None:
         if is_passive(verb) and verb == cue:
             agents = (c for by in children if by.lower_ == "by" for c in by.rights)
             return next((agent for agent in agents if agent.dep_ == "pobj"), None)
+        # Parsers take the recipients for the subject in "Quill emailed staff saying".
+        if (verb.lower_, verb.dep_) == ("saying", "ccomp") and lemma(verb.head) in MESSAGING:
+            verb = verb.head
+            continue
         if subjects := [child for child in children if child.dep_ in SUBJECTS]:
             subject = subjects[-1] if subjects[-1].i < verb.i else subjects[0]
             relative = subject.lower_ in RELATIVE_PRONOUNS and verb.dep_ == "relcl"
@@ -156,9 +160,6 @@ def _modified(noun: Token, pronoun: Token) -> Token:
 
 def _author(noun: Token, quoted: Container[int]) -> Token | None:
     """Who speaks in "Quill issued a statement saying". Without an author it is the noun itself."""
-    # In "sent an email to staff saying", it is not the staff who say.
-    if noun.dep_ == "pobj" and noun.head.lower_ == "to" and lemma(noun.head.head) in MESSAGES:
-        return _author(noun.head.head, quoted)
     if noun.dep_ == "dobj" and noun.pos_ == "NOUN" and lemma(noun.head) in PUBLISHING:
         return speaker_of(noun.head, quoted)
     return noun if noun.i not in quoted else None

@@ -50,7 +50,7 @@ def _prediction(doc, sentence, chances):
         return Node(span(*mark[:2]).start, span(*mark[:2]).end, mark.type)
 
     def chance(mark):
-        return chances.get(span(*mark[:2]).text, 0.95)
+        return chances.get(span(*mark[:2]).text, 0.97)
 
     events = []
     for kind, trigger, status, arguments in sentence.events:
@@ -157,6 +157,21 @@ def test_the_word_above_a_trigger_corrects_its_status(reports, words, status):
     assert found.status == status
 
 
+@pytest.mark.parametrize(
+    ("words", "status"),
+    [
+        ("has completed", "happened"),
+        ("cut jobs following the completion of", "happened"),
+        ("will cut jobs after the completion of", "planned"),
+        ("hopes to complete", "planned"),
+    ],
+)
+def test_a_completed_takeover_has_happened(reports, words, status):
+    line = f"[Norvik|org1] {words} its [takeover|t1] of [Halden|org2]. "
+    [found] = reports(line + "## acquisition(t1,planned,actor=org1,target=org2)")
+    assert found.status == status
+
+
 def test_a_part_of_a_company_is_not_the_company(reports):
     line = "[Norvik|org1] [bought|t1] [Halden|org2]'s freight arm. "
     found = reports(line + "## acquisition(t1,actor=org1,target=org2)", chances={"bought": 1})
@@ -167,7 +182,7 @@ def test_two_doubtful_sentences_support_each_other(reports):
     label = " ## lawsuit(t1,actor=org1,target=org2)"
     first = "[Norvik|org1] [sued|t1] [Halden|org2]." + label
     second = "[Norvik|org1] filed its [suit|t1] against [Halden|org2] in May." + label
-    chances = {"sued": 0.5, "suit": 0.5}
+    chances = {"sued": 0.6, "suit": 0.6}
     assert (len(reports(first, chances=chances)), len(reports(first, second, chances=chances))) == (
         0,
         2,
@@ -202,6 +217,12 @@ def test_a_name_in_brackets_is_no_party(reports):
         "[Ada Quill|per1] [visited|t1] [Norway|loc1]. ## meeting(t1,actor=per1,target=loc1)",
         "Critics say [Ada Quill|per1] should [resign|t1]. ## departure(t1,planned,actor=per1)",
         "Police [arrested|t1] a [Norvik|org1] manager. ## charge(t1,target=org1)",
+        "The owner of [Norvik|org1] [sued|t1] the state. ## lawsuit(t1,target=org1)",
+        "Banks [sued|t1] the buyer of [Norvik|org1]. ## lawsuit(t1,target=org1)",
+        "A witness [named|t1] [Ada Quill|per1] as a plotter. ## appointment(t1,actor=per1)",
+        "[Reed|per1] has [implicated|t1] [Quill|per2]. ## charge(t1,actor=per1,target=per2)",
+        "[Ada Quill|per1] [sued|t1] for libel ## lawsuit(t1,actor=per1)",
+        "[Ada Quill|per1] went [bust|t1]. ## bankruptcy(t1,actor=per1)",
         "World [champion|t1] [Ada Quill|per1] spoke. ## award(t1,actor=per1)",
         "A [deal|t1] suits [Ada Quill|per1]'s [Norvik|org1]. ## deal(t1,actor=per1,target=org1)",
     ],
@@ -230,6 +251,16 @@ def test_someone_who_resigns_leaves_the_employer_just_named(reports, fact, left)
         "[Quill|per1] [resigned|t1] on Monday. ## departure(t1,actor=per1)",
     )
     assert parties(found) == [("departure", "Quill", left)]
+
+
+def test_a_mourner_is_not_taken_for_the_dead(reports):
+    found = reports(
+        "[Erik Dahl|per1] was buried on Monday.",
+        "It rained.",
+        "[Tom Reed|per1] spoke.",
+        "[The 87-year-old|ref1] was found [dead|t1] in May. ## death(t1,target=ref1)",
+    )
+    assert found == []
 
 
 def test_only_a_person_dies(reports):
@@ -276,12 +307,17 @@ SENSITIVE = {
     "[Ada Quill|per1] faces a [ban|t1]." + PENALTY: None,
     "[Ada Quill|per1] will appeal after she was [fined|t1]." + PENALTY: "happened",
     "[Ada Quill|per1] denies the [charges|t1]. ## charge(t1,denied,target=per1)": "happened",
+    "[Ada Quill|per1] has pleaded not guilty to [charges|t1] of fraud. "
+    "## charge(t1,denied,target=per1)": "happened",
     "Was [Ada Quill|per1] [arrested|t1]?" + ARREST: None,
     "[Ada Quill|per1] [arrested|t1] the burglar." + ARREST: None,
     "The burglar was [arrested|t1] by [Ada Quill|per1]." + ARREST: None,
     "[Ada Quill|per1]'s brother was [arrested|t1]." + ARREST: None,
     "The paper wrongly reported that [Ada Quill|per1] was [arrested|t1]." + ARREST: None,
     "[Ada Quill|per1] has [died|t1] at 91." + DEATH: "happened",
+    "A book tells of the [life|t1] of [Ada Quill|per1]." + DEATH: None,
+    "[Ada Quill|per1] was linked to the [Reed|per2] [murders|t1]. ## attack(t1,target=per2)": None,
+    "[Ada Quill|per1] came out [shooting|t1]. ## attack(t1,target=per1)": None,
     "In the film, [Ada Quill|per1] [dies|t1] at sea." + DEATH: None,
     "A blog claimed that [Ada Quill|per1] had [died|t1]." + DEATH: "alleged",
     "[Ada Quill|per1] [stabbed|t1] [Tom Reed|per2] in 2001." + ATTACK: "happened",
@@ -300,8 +336,8 @@ def test_a_sensitive_report_never_says_more_than_its_sentence(reports):
 
 def test_a_sensitive_report_needs_more_confidence(reports):
     line = "[Halden|{0}] was [fined|t1] on Monday. ## penalty(t1,target={0})"
-    assert reports(line.format("org1"), chances={"fined": 0.7})
-    assert not reports(line.format("per1"), chances={"fined": 0.7})
+    assert reports(line.format("org1"), chances={"fined": 0.82})
+    assert not reports(line.format("per1"), chances={"fined": 0.82})
 
 
 def test_an_attack_whose_verdict_is_overturned_is_only_alleged(reports):

@@ -59,7 +59,7 @@ def test_marks(nlp, text, inside):
         (f'Ada Quill rejected the offer. "{WORDS}."', [(QUILL, f"{WORDS}.", True)]),
         ('Ada Quill rejected the offer. "Critics of Quill have long disagreed."', []),
         (
-            f'Ada Quill sent an email to staff saying: "{WORDS}."',
+            f'Ada Quill emailed supporters saying: "{WORDS}."',
             [(QUILL, f"{WORDS}.", True)],
         ),
         (f"Ada Quill met Tom Reed. {SAID} he said.", [(REED, WORDS, True)]),
