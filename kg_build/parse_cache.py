@@ -145,11 +145,11 @@ def write_notes(shard: Path, version: str, notes: pl.DataFrame) -> None:
 
 def _flat(results: pl.DataFrame) -> Shard:
     numbered = results.with_row_index("text_number")
-    tables = (
+    mentions, facts, reports, quotes = (
         numbered.select("text_number", name).explode(name, keep_nulls=False).unnest(name)
         for name in ("mentions", "facts", "reports", "quotes")
     )
-    return Shard(results["key"], *tables)
+    return Shard(results["key"], mentions, facts, reports, quotes)
 
 
 def _delete_notes(shard: Path) -> None:

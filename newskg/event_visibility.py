@@ -56,11 +56,13 @@ class EventVisibility(Visibility):
         people = parties - {
             id for id, entity in self.entities(parties).items() if entity["type"] != "Person"
         }
-        accused = {_accused(event) for event in sensitive} & people
+        accused = people.intersection(map(_accused, sensitive))
         acquittals = {person: self._acquittals_of(person) for person in accused}
         for event in sensitive:
             event["sentence_only"] = not people.isdisjoint(_party_ids(event))
-            later = (one for one in acquittals.get(_accused(event), ()) if _follows(one, event))
+            later = (
+                one for one in acquittals.get(_accused(event) or "", ()) if _follows(one, event)
+            )
             event["acquittals"] = [_evidence(acquittal) for acquittal in later]
         return events
 
@@ -109,7 +111,7 @@ class EventVisibility(Visibility):
                 and (article := articles.get(report["article_id"]))
                 and says(article, report["sentence"])
             ]
-            event = row | {"reports": reports}
+            event: Row = row | {"reports": reports}
             if reports and len(reports) < len(row["reports"]):
                 event |= self._values_left(event)
             if reports and _party_ids(event):
@@ -123,7 +125,7 @@ class EventVisibility(Visibility):
         """The event's values from its remaining reports, since the others may have given them."""
         reports = event["reports"][::-1]
         status = reports[0]["status"]
-        priced = next((report for report in reports if report["amount"] is not None), {})
+        priced: Row = next((one for one in reports if one["amount"] is not None), {})
         values = {
             "status": status,
             "support": len(reports),

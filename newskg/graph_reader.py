@@ -161,7 +161,10 @@ class GraphReader:
         articles = published_articles(self._storage, story["article_ids"]).values()
         rows = [(one.id, one.headline or None, one.published_at, one.url) for one in articles]
         return Story(
-            *(story[name] for name in ("id", "title", "first_seen", "last_seen")),
+            story["id"],
+            story["title"],
+            story["first_seen"],
+            story["last_seen"],
             Results(
                 (dict(zip(STORY_ARTICLE_COLUMNS, row, strict=True)) for row in rows),
                 STORY_ARTICLE_COLUMNS,

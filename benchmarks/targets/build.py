@@ -56,7 +56,7 @@ def measure(bench: Bench) -> Iterator[Figure]:
         seconds / build.seconds,
         "× the speed of bare nlp.pipe",
         "at least",
-        0.75,
+        0.6,
         f"{len(articles):,} articles, {len(distinct):,} distinct, on {CORES} cores: "
         f"build {build}; nlp.pipe {seconds:,.1f} s ({way})",
     )

@@ -9,6 +9,7 @@ from spacy.tokens import Span, Token
 from kg_build.coreference.nouns import is_person_noun
 from kg_build.events.arguments import ARGUMENT_THRESHOLD, amount_of, date_of, detail_of, share_of
 from kg_build.events.kinds import KINDS, ROLES, Role
+from kg_build.events.triggers import can_trigger
 from kg_build.mentions.english import POSSESSIVES
 from kg_build.mentions.gazetteers import known_place
 from kg_build.model.labels import POSTS
@@ -25,11 +26,6 @@ SPARE_NAME_POWER = 2.5
 # How often a pronoun or a description is resolved to the right name in an earlier sentence.
 COREFERENCE_PRECISION = 0.9
 
-# By the definitions of the kinds, a nomination is no award and a draw is no victory.
-NO_TRIGGERS = {
-    "award": words("nominate nomination nominee shortlist reach qualify"),
-    "victory": words("draw tie face"),
-}
 # Whoever buys one of these does not buy the company whose it is.
 PARTS = words(
     """unit arm division business subsidiary asset operation plant factory brand store branch mine
@@ -78,7 +74,7 @@ class Candidate(NamedTuple):
 def candidates(event: PredictedEvent, names: Names) -> Iterator[Candidate]:
     """One candidate for each pair of an actor and a target, so two for "A and B sue C"."""
     doc, trigger = names.doc, names.doc[event.trigger]
-    if event.confidence < FLOOR or _is_no_trigger(trigger, event.kind):
+    if event.confidence < FLOOR or not can_trigger(trigger, event.kind):
         return
     kind, place = KINDS[event.kind], next(iter(_likely(_places(event, names))), None)
     actors, targets = (_parties(event, role, names) for role in ROLES)
@@ -115,13 +111,6 @@ def candidates(event: PredictedEvent, names: Names) -> Iterator[Candidate]:
             found = found._replace(confidence=found.confidence**SPARE_NAME_POWER)
         if enough and found.confidence >= FLOOR:
             yield found
-
-
-def _is_no_trigger(word: Token, kind: str) -> bool:
-    lemma = word.lemma_.lower()
-    # "Olympic champion Ada Quill" says who she is, not what has happened.
-    is_title = lemma == "champion" and word.dep_ in ("compound", "nmod", "appos")
-    return is_title or lemma in NO_TRIGGERS.get(kind, ())
 
 
 def _means_something_else(found: Candidate, event: PredictedEvent) -> bool:

@@ -249,9 +249,7 @@ def _lacks_authority(found: Candidate) -> bool:
 def _is_contested(trigger: Token) -> bool:
     """Whoever "denies the charges" or "pleads not guilty to charges" has been charged."""
     verb = next((head for head in trigger.ancestors if head.pos_ == "VERB"), trigger)
-    return trigger.lemma_ in ("charge", "guilty", "plead") and (
-        trigger.lemma_ == "plead" or verb.lemma_ in ("deny", "plead", "reject", "contest")
-    )
+    return trigger.lemma_ == "charge" and verb.lemma_ in ("deny", "plead", "reject", "contest")
 
 
 def _is_completed(trigger: Token) -> bool:
@@ -285,10 +283,8 @@ def _is_plot(trigger: Token, sentence: Span) -> bool:
 def _by_grammar(found: Candidate, sensitive: bool) -> str | None:
     """The status that the trigger's own clause allows. None if it leaves a sensitive event open."""
     trigger = found.trigger
-    # The "not" of "found not guilty" or "pleaded not guilty" does not deny the event.
+    # The "not" of "found not guilty" does not deny the event.
     if found.kind == "acquittal" and trigger.lemma_ not in ("acquit", "clear", "overturn"):
-        return "happened"
-    if found.kind == "charge" and trigger.lemma_ in ("guilty", "plead"):
         return "happened"
     # In "was not found guilty", the auxiliaries hang from the verb above the trigger.
     is_complement = trigger.pos_ != "VERB" and trigger.dep_ in ("oprd", "acomp")

@@ -15,6 +15,8 @@ from newsdata.text import words
 TRANSITIVE = words("acquisition lawsuit charge penalty acquittal criticism release attack")
 # The subject of these verbs, where they have an object, is never the target.
 ACTIVE = words("sue accuse criticise criticize blame condemn buy acquire beat defeat")
+# The subject of these verbs keeps their own job.
+HIRING = words("hire appoint name nominate recruit pick promote sack fire dismiss oust axe")
 # The subject of these verbs is the one who suffers: "Quill faces trial", "Quill died".
 UNDERGOING = words(
     "die pass perish drown succumb lose face serve receive get stand plead admit suffer survive"
@@ -31,7 +33,22 @@ WITHIN_A_PHRASE = ("appos", "conj", "compound", "nmod")
 
 def contradicts_the_parse(found: Candidate) -> bool:
     """Whether the parse rules out a party of any type."""
-    return _has_passive_actor(found) or _has_target_as_subject(found) or _blames_another(found)
+    checks = _has_passive_actor, _has_target_as_subject, _blames_another, _moves_another
+    return any(check(found) for check in checks)
+
+
+def _moves_another(found: Candidate) -> bool:
+    """As in "Quill hired a lawyer" and "to replace Quill", with Quill as the one who is hired."""
+    if found.kind not in ("appointment", "departure") or found.actor is None:
+        return False
+    head, verb = _phrase_head(found.actor.span.root), found.trigger
+    if head.head != verb:
+        return False
+    if verb.lemma_.lower() in ("replace", "succeed"):
+        return head.dep_ == "dobj" and found.kind == "appointment"
+    # A headline drops "is": "Quill named chairman".
+    passive = is_headline(verb.sent) and verb.lower_.endswith("ed")
+    return head.dep_ == "nsubj" and verb.lemma_.lower() in HIRING and not passive
 
 
 def _has_target_as_subject(found: Candidate) -> bool:

@@ -35,7 +35,7 @@ def report_row(
 
     A party whose name is in another field is left out, since a row has only one field.
     """
-    row = report._asdict() | {"field": field}
+    row: dict[str, Any] = report._asdict() | {"field": field}
     said = [report.kind]
     for part in ("actor", "target", "place", "trigger", "sentence"):
         span = row[part] and stored(row[part])

@@ -30,13 +30,13 @@ def _allowed_links() -> np.ndarray:
     allowed = np.zeros((len(labels.NODE_TYPES), len(labels.NODE_TYPES), len(labels.LINKS)), bool)
     for link, ends in enumerate(labels.LINKS.values()):
         sources, targets = ([labels.NODE_TYPE[name] for name in end] for end in ends)
-        allowed[(*np.ix_(sources, targets), link)] = True
+        allowed[:, :, link][np.ix_(sources, targets)] = True
     return allowed
 
 
 ALLOWED_LINKS = _allowed_links()
 """[source's type, target's type, link]"""
-_CAN_LINK = ALLOWED_LINKS.any(axis=2)
+_CAN_LINK = ALLOWED_LINKS.sum(axis=2) > 0
 
 
 def pairs_of(nodes: np.ndarray) -> np.ndarray:

@@ -27,7 +27,7 @@ class Sentence(NamedTuple):
 
 def sentences_of(doc: Doc) -> list[Sentence]:
     found = quotations(doc)
-    is_word = ~doc.to_array(["IS_PUNCT", "IS_SPACE"]).any(axis=1)
+    is_word = doc.to_array(["IS_PUNCT", "IS_SPACE"]).sum(axis=1) == 0
     for quotation in found:
         is_word[quotation.start : quotation.end] = False
     sentences, waiting = [], found[::-1]

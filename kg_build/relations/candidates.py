@@ -94,7 +94,7 @@ def wording_of(subject: Span, target: Span, post: Span | None = None) -> Wording
 
 def _title(target: Span, subject: Span) -> Token | None:
     """The last noun in "Norvik's mining chief, Ada Quill"."""
-    between = subject.doc[target.end : subject.start] if target.end < subject.start else []
+    between = subject.doc[target.end : max(target.end, subject.start)]
     if len(between) > WIDEST_PHRASE or any(t.pos_ in ("VERB", "AUX", "ADP") for t in between):
         return None
     nouns = [t for t in between if t.is_alpha and not _is_name_or_honorific(t)]

@@ -72,7 +72,9 @@ def _facts(lines: list[list[Span]], names: Names) -> Iterator[Candidate]:
 def _line_starts(doc: Doc) -> list[Token]:
     """The first token of the Doc, and each that follows a line break or a serial number."""
     spaces, capitals, lengths = doc.to_array(["IS_SPACE", "IS_UPPER", "LENGTH"]).reshape(-1, 3).T
-    marks = np.flatnonzero((spaces | (capitals & (lengths >= SHORTEST_SERIAL)))[:-1]).tolist()
+    marks = np.flatnonzero(
+        ((spaces > 0) | ((capitals > 0) & (lengths >= SHORTEST_SERIAL)))[:-1]
+    ).tolist()
     following = (doc[index + 1] for index in marks)
     starts = [t for t in following if "\n" in t.nbor(-1).text or _follows_serial_number(t)]
     return [token for token in (*doc[:1], *starts) if token.text[0].isupper()]

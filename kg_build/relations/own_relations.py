@@ -160,7 +160,9 @@ def _holders(noun: Token, start: int, names: Names) -> tuple[list[Name], Token |
         return found if is_asserted(verb) else [], verb
     # "Halden, a supplier to Norvik" and "Norvik's supplier, Halden"
     before = names.at(start - 2) if names.word(start - 1) == "," else None
-    name = names.meant(noun) or (noun.dep_ == "appos" and (before or names.described(noun)))
+    name = names.meant(noun)
+    if name is None and noun.dep_ == "appos":
+        name = before or names.described(noun)
     return [name] if name else [], None
 
 

@@ -32,7 +32,7 @@ def is_plausible(candidate: Candidate, names: Names) -> bool:
         return any(token.lemma_.lower() in MEMBERSHIP for token in names.sentence(subject.start))
     if relation == "BASED_IN":
         # "OSLO (AP)" says where the reporter was.
-        before = names.doc[target.end : subject.start] if target.end < subject.start else []
+        before = names.doc[target.end : max(target.end, subject.start)]
         in_brackets = (names.word(subject.start - 1), names.word(subject.end)) == ("(", ")")
         return not (in_brackets and before and not any(token.is_lower for token in before))
     # "Muslim" is no nationality.

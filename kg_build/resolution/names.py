@@ -110,7 +110,7 @@ def national_institution(name: str) -> tuple[str | None, str] | None:
     others = set(own) - _INSTITUTIONS - {"supreme"}
     if others & _INTERNATIONAL or not all(map(is_common, others)):
         return None
-    return place and place.name, "".join(own)
+    return place.name if place else None, "".join(own)
 
 
 def is_pairing(name: str) -> bool:

@@ -145,7 +145,7 @@ def _example(one: Labelled, doc: Doc, offset: int, sentence: Sentence, raw: np.n
     links[:, : len(LINK)][~ALLOWED_LINKS[tuple(nodes[pairs.T, 2])]] = -1
     statuses = []
     for (source, name, target), allowed in one.statuses.items():
-        if (row := rows.get((placed.get(source), placed.get(target)))) is not None:  # type: ignore[arg-type]
+        if (row := rows.get((placed.get(source), placed.get(target)))) is not None:
             names = labels.FACT_STATUSES if name in LINK else (*labels.EVENT_STATUSES, "")
             statuses.append([row, LINK.get(name, -1), *(status in allowed for status in names)])
     status_rows = np.array(statuses, np.int64).reshape(-1, 2 + len(labels.FACT_STATUSES))

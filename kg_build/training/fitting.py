@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -64,7 +65,7 @@ def initial_network(pretrained: Path) -> Network:
         network.pairs.layout.weight.mul_(0.1)
         network.pairs.node_type.weight.mul_(0.3)
         network.pairs.links.bias.fill_(-4)
-        network.tagger[-1].bias[labels.TAGS :] = -6
+        network.tagger[-1].get_parameter("bias")[labels.TAGS :] = -6
     return network
 
 
@@ -79,7 +80,7 @@ def fit(network: Network, epochs: Sequence[list[Example]], random: np.random.Gen
     encoder = [*network.encoder.parameters(), network.input_features.weight]
     parts = network.output_features, network.tagger, network.pairs, further
     heads = [parameter for part in parts for parameter in part.parameters()]
-    groups = [{"params": encoder}, {"params": heads}]
+    groups: list[dict[str, Any]] = [{"params": encoder}, {"params": heads}]
     optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.02, fused=True)
     averaged = AveragedModel(network)
     network.train()

@@ -1,7 +1,7 @@
 """Commands that show events, quotes, offices and stories."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Context, Option
 
@@ -160,7 +160,7 @@ def story(
 
 
 def _show_page(
-    rows: "Results[Row]", form: OutputFormat, as_text: Callable[[Sequence[Row]], None], end: int
+    rows: "Results[Any]", form: OutputFormat, as_text: Callable[[Sequence[Row]], None], end: int
 ) -> None:
     if form is OutputFormat.table and rows:
         as_text(rows)

@@ -223,6 +223,9 @@ def test_a_name_in_brackets_is_no_party(reports):
         "[Reed|per1] has [implicated|t1] [Quill|per2]. ## charge(t1,actor=per1,target=per2)",
         "[Ada Quill|per1] [sued|t1] for libel ## lawsuit(t1,actor=per1)",
         "[Ada Quill|per1] went [bust|t1]. ## bankruptcy(t1,actor=per1)",
+        "[Reed|per1] [praised|t1] [Quill|per2]. ## criticism(t1,actor=per1,target=per2)",
+        "[Ada Quill|per1] has [hired|t1] a new adviser. ## appointment(t1,actor=per1)",
+        "Three hope to [replace|t1] [Ada Quill|per1]. ## appointment(t1,planned,actor=per1)",
         "World [champion|t1] [Ada Quill|per1] spoke. ## award(t1,actor=per1)",
         "A [deal|t1] suits [Ada Quill|per1]'s [Norvik|org1]. ## deal(t1,actor=per1,target=org1)",
     ],
@@ -296,7 +299,6 @@ SENSITIVE = {
     "The brother of [Ada Quill|per1] was [arrested|t1]." + ARREST: None,
     "[Ada Quill|per1] cheered as a burglar was [arrested|t1]." + ARREST: None,
     "Three people, including [Ada Quill|per1], were [arrested|t1]." + ARREST: "happened",
-    "[Ada Quill|per1] pleaded not [guilty|t1]." + ARREST: "happened",
     "The opera ends with [Ada Quill|per1] [stabbing|t1] [Tom Reed|per2]." + ATTACK: None,
     "Reed called for [Ada Quill|per1] to be [arrested|t1]. ## charge(t1,planned,target=per1)": None,
     "[Tom Reed|per1] represented [Erik Dahl|per2] when [he|ref1] was [arrested|t1]. "

@@ -34,7 +34,7 @@ BUILD = Record("2-1", "1241d08051")
 
 PACKAGE = Path(kg_build.__file__).parent
 EXTRACTOR_PATHS = (
-    *("mentions", "model", "coreference", "relations", "events", "quotes"),
+    *("mentions", "model", "coreference", "relations", "events", "quotes", "training/sentences"),
     *("parsing.py", "spacy_pipelines.py", "spacy_speedups.py", "values.py"),
 )
 # All the rest of the package counts as the build, so a new file is covered at once.

@@ -228,7 +228,7 @@ def _details(row: Row) -> list[str]:
     return [text for text in texts if text]
 
 
-def _entities(viewer: Viewer, events: Sequence[Row]) -> dict[str, Row]:
+def _entities(viewer: Viewer, events: Sequence[Row]) -> Mapping[str, Row]:
     return viewer.graph.many(filter(None, (e[f"{p}_id"] for e in events for p in PARTIES)))
 
 
