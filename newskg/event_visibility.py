@@ -60,10 +60,8 @@ class EventVisibility(Visibility):
         acquittals = {person: self._acquittals_of(person) for person in accused}
         for event in sensitive:
             event["sentence_only"] = not people.isdisjoint(_party_ids(event))
-            later = (
-                one for one in acquittals.get(_accused(event) or "", ()) if _follows(one, event)
-            )
-            event["acquittals"] = [_evidence(acquittal) for acquittal in later]
+            theirs = acquittals.get(_accused(event) or "", ())
+            event["acquittals"] = [_evidence(one) for one in theirs if _follows(one, event)]
         return events
 
     def quotes(self, rows: Sequence[Row]) -> list[Row]:

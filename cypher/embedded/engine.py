@@ -58,6 +58,8 @@ SETTINGS = {
     "POLYGLOT_ENGINE_ENABLED": False,
     # No write-ahead log: a load writes to a copy, which is either flushed whole or discarded.
     "TX_WAL": False,
+    # By default all of a query's `=~` share one second. Our own time limit kills the process.
+    "COMMAND_REGEX_TIMEOUT": 0,
     "DATE_TIME_IMPLEMENTATION": "java.time.ZonedDateTime",
 }
 

@@ -36,7 +36,7 @@ def share_of(event: PredictedEvent, doc: Doc) -> float | None:
 def detail_of(event: PredictedEvent, doc: Doc) -> str | None:
     """A score is given whole, even if the model marked only some of its sets."""
     span = next(_likely(event, "detail", doc), None)
-    if span is None:
+    if span is None or len(span.text) == 1:
         return None
     around = doc[max(span.start - CONTEXT, 0) : span.end + CONTEXT]
     for score in SCORE.finditer(around.text):

@@ -23,6 +23,8 @@ FLOOR = 0.05
 # A role is often wrongly left empty if the sentence has a spare name that would fit it. The
 # confidence is then raised to this power, which makes it match the precision on held-out sentences.
 SPARE_NAME_POWER = 2.5
+# From this probability, an attack's place has only its rivals against it.
+LEAST_PLACE = 0.4
 # How often a pronoun or a description is resolved to the right name in an earlier sentence.
 COREFERENCE_PRECISION = 0.9
 
@@ -305,7 +307,12 @@ def _victims_or_place(targets: list[Party], places: list[Party]) -> list[Party]:
     victims = [one for one in targets if one.name and not _is_place(one)]
     if _likely(victims):
         return victims
-    return _summed([one for one in targets if one.name] + places)
+    found = _summed([one for one in targets if one.name] + places)
+    # The doubt is mostly whether a place counts, and by definition it does.
+    if found and _is_place(found[0]) and found[0].probability >= LEAST_PLACE:
+        share = found[0].probability / sum(one.probability for one in found)
+        found[0] = found[0]._replace(probability=max(share, found[0].probability))
+    return found
 
 
 def _summed(parties: list[Party]) -> list[Party]:

@@ -52,7 +52,7 @@ KINDS = {
     "meeting": Kind(_ANYONE, _ANYONE, 7, recurs=True, symmetric=True),
     "victory": Kind(_AGENT, _AGENT, 3, recurs=True),
     "award": Kind(_ANYONE, (*_THING, "Place"), 60, recurs=True),
-    "release": Kind(_ANYONE, _THING, 365, "target"),
+    "release": Kind((*_PERSON, "Organization", "Place", "Group"), _THING, 365, "target"),
     "attack": Kind(_AGENT, _AGENT, 3, recurs=True),
     "death": Kind((), _PERSON, 36_500, "target"),
     "results": Kind(_COMPANY, (), 14, "actor", recurs=True),

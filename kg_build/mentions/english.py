@@ -93,7 +93,7 @@ GENERIC = (
 ) | words(
     """government state federal national act bill cabinet center centre church district division
     north south east west western eastern northern southern central republic kingdom internet web
-    net budget royal star edition metro game week day"""
+    net budget royal star edition metro game week day new"""
 )
 # Abbreviations that are not names.
 SHORTHAND = words(

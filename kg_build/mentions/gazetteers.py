@@ -97,7 +97,9 @@ joseph joe,joshua josh,katherine kate kathy katie,kenneth ken kenny,lawrence lar
 matthew matt,michael mike mick,mitchell mitch,nicholas nick,pamela pam,patrick pat,peter pete
 philip phil,raymond ray,rebecca becky,richard dick rick ricky,robert bob bobby rob robbie,ronald ron
 rudolph rudy,samuel sam,stephen steve steven,susan sue,thomas tom tommy,timothy tim
-william bill billy will,zachary zach"""
+william bill billy will,zachary zach,vincent vince,victor vic,walter walt,terence terry,stuart stu
+russell russ,rodney rod,oliver olly ollie,nathan nate,leonard len lenny,jessica jess,harold hal
+gabriel gabe,francis frank,eugene gene,dennis denny,clifford cliff,barbara barb,alfred alf alfie"""
 
 _GENDERS: dict[str, str | None] = {
     name: gender

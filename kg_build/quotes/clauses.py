@@ -300,12 +300,17 @@ class Clauses:
         if lemma(cue) not in cues.SAYING or not clauses:
             return None
         start = max(clauses[0].left_edge.i, cue.i + 1)
-        while start - 1 in self._quoted:
+        # A parser may leave the first half of a hyphenated word out.
+        while start - 1 in self._quoted or (start > cue.i + 1 and self._is_glued(start)):
             start -= 1
         # "She explained why it failed" does not say what she said.
         if self._doc[start].lower_ in ("what", "why", "how", "whether", "who", "where"):
             return None
         return self._doc[start : self._sentence.outside_quotations(clauses[-1].right_edge.i + 1)]
+
+    def _is_glued(self, index: int) -> bool:
+        before = self._doc[index - 1]
+        return not before.whitespace_ and "-" in (before.text, self._doc[index].text)
 
     def _reported_speech(self) -> Attribution | None:
         for cue in self._sentence.narration:

@@ -142,6 +142,8 @@ def is_inside(candidate: Candidate, names: Names) -> bool:
         )
     if candidate.subject.kind != PERSON or body is None:
         return True
+    if _may_mean_another(candidate, names):
+        return False
     job, link = singular(noun), _link(target, names)
     if relation in FROM_A_PLACE:
         # "Moscow critic" and "China correspondent", but not "Russian critic".
@@ -261,6 +263,18 @@ def _is_dealt_with(target: Span, noun: Token | None, names: Names) -> bool:
         return False
     owner = names.at(target.start - 2)
     return owner.kind == ORGANIZATION if owner else doc[target.start - 2].pos_ == "PROPN"
+
+
+def _may_mean_another(candidate: Candidate, names: Names) -> bool:
+    """As in "Quill said as chairman he failed" and "Quill called him a giant. He led Norvik"."""
+    name, person = candidate.subject, candidate.wording.subject
+    if person.start == name.start:
+        return names.word(name.end) in ("said", "says") and names.word(name.end + 1) == "as"
+    sentence = names.sentence(name.start)
+    if person.start < sentence.end or person.root.pos_ != "PRON":
+        return False
+    verb = names.root(name).head
+    return verb.i >= name.end and names.word(verb.i + 1) in ("him", "her")
 
 
 def _may_describe_another(person: Span, noun: Token) -> bool:

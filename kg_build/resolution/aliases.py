@@ -12,11 +12,11 @@ from statistics import median_high
 
 from rapidfuzz.distance import DamerauLevenshtein
 
-from kg_build.mentions.gazetteers import CITIES, is_given_name
+from kg_build.mentions.gazetteers import CITIES, is_given_name, place_named
 from kg_build.mentions.spellings import is_common
 from kg_build.resolution.clusters import MentionCluster, clusters_by_group
 from kg_build.resolution.context import SAME_TOPIC, CandidateEntity, ContextIndex
-from kg_build.resolution.names import is_acronym
+from kg_build.resolution.names import is_acronym, national_institution
 from newsdata.text import words
 
 # By blocking key, for organizations and events. `namesakes` then parts two countries' parties.
@@ -104,9 +104,10 @@ def _shorter_names(groups: dict[str, list[MentionCluster]]) -> Iterator[tuple[st
         for key in _short_keys(cluster):
             if (kind, key) in named and named[kind, key][0] != group:
                 longer[named[kind, key][0]].add(group)
-    for short, (long, *others) in longer.items():
-        if not others:
-            yield min(short, long), max(short, long)
+    for short, longs in longer.items():
+        # Manchester has two clubs, but one event has several long names.
+        if len(longs) == 1 or groups[short][0].type == "Event":
+            yield from ((min(short, long), max(short, long)) for long in longs)
 
 
 def _short_keys(cluster: MentionCluster) -> Iterator[str]:
@@ -115,12 +116,15 @@ def _short_keys(cluster: MentionCluster) -> Iterator[str]:
         # Yugansk for Yuganskneftegas.
         clipped = (first[:size] for size in range(MISSPELT_LETTERS + 1, len(first) - 4))
         yield from (key for key in clipped if not is_common(key))
-    elif cluster.type == "Event":
+        return
+    # A sponsor's or an owner's name: the RBS Six Nations, BBC Radio 4.
+    owner = cluster.name.split()[0]
+    if len(rest) > 1 and is_acronym(owner) and not place_named(owner):
+        own = cluster.type == "Event" or not national_institution(" ".join(rest).title())
+        yield from ["".join(rest)] if own else []
+    if cluster.type == "Event":
         if rest[-1] in _EVENT_ENDINGS and not (len(rest) == 1 and is_common(first)):
             yield "".join(cluster.words[:-1])
-        # A sponsor's name: the RBS Six Nations.
-        if len(rest) > 1 and is_acronym(cluster.name.split()[0]) and first not in ("us", "uk"):
-            yield "".join(rest)
     elif (cluster.team and rest[-1] in _CLUB_ENDINGS) or rest == ["com"]:
         yield "".join(cluster.words[:-1])
     elif cluster.words[:2] == ("house", "of"):

@@ -1,7 +1,7 @@
 """Cross-document entity resolution for people.
 
-1. Equal full names join (`_group_full_names`). A variant with an initial joins too. `Bill` joins
-   `William` only if their articles share other names (`_usual_variants`).
+1. Equal full names join (`_group_full_names`). A variant with a middle initial joins too. `Bill`
+   joins `William`, and `A Quill` joins `Ada Quill`, only if their articles share other names.
 2. `_bare_people` decides which one-word names are people at all.
 3. A one-word name that its own article did not explain joins a person with that surname only if
    there is evidence: shared names, or the person's fame (`_SurnameIndex.group_bare`).
@@ -97,7 +97,30 @@ def _group_full_names(
         usual = _usual_variants(variants, context) if 1 < len(variants) <= MAX_VARIANTS else {}
         for key, members in variants.items():
             groups.update(dict.fromkeys(members, usual.get(key, key)))
-    return groups
+    return groups | _initials_spelled_out(groups, context)
+
+
+def _initials_spelled_out(
+    groups: dict[MentionCluster, str], context: ContextIndex
+) -> dict[MentionCluster, str]:
+    """Join `A Quill` to `Ada Quill`, if no other first name fits and the articles share names."""
+    spelled: dict[tuple[str, ...], dict[str, list[MentionCluster]]] = defaultdict(dict)
+    short = []
+    for cluster, group in groups.items():
+        name = cluster.person
+        block = name.given[0][:1], name.surname, name.generation
+        if len(name.given[0]) > 1:
+            spelled[block].setdefault(group, []).append(cluster)
+        elif len(name.given) == 1:
+            short.append((cluster, block))
+    candidate = cache(lambda block, group: CandidateEntity(spelled[block][group], context))
+    found = {}
+    for cluster, block in short:
+        if len(spelled.get(block, ())) == 1:
+            [group] = spelled[block]
+            if candidate(block, group).likelihood_ratio(context.companions(cluster)) >= SAME_TOPIC:
+                found[cluster] = group
+    return found
 
 
 def _usual_variants(

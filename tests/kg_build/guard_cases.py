@@ -30,6 +30,7 @@ FALSE = {
         [Tom Reed|per], the lawyer representing [Gazprom|org], spoke.
         [Tom Reed|per] leads the inquiry into [Siemens|org].
         The anti-[NATO|org] spokesman [Tom Reed|per] resigned.
+        [Tom Reed|per] said as head of [Siemens|org] he had failed.
         [Tom Reed|per] does not work for [Siemens|org].
         [Tom Reed|per] denied working for [Gazprom|org].
         [Tom Reed|per] is thought to work for the [CIA|org].

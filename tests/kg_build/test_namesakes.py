@@ -137,6 +137,17 @@ def test_a_partys_nickname_is_the_party_of_its_own_country() -> None:
     assert first_names(*articles) == "AAB"
 
 
+def test_an_initial_joins_the_one_first_name_that_fits_if_the_articles_agree() -> None:
+    full, short = "Tom Reed/p, Halden/t, Ada Quill/p", "T Reed/p, Halden/t, Ada Quill/p"
+    assert first_names(full, short, "T Reed/p, Lima/l") == "AAB"
+    assert first_names(full, short, "Ted Reed/p, Halden/t") == "ABC"
+
+
+def test_an_owners_acronym_may_be_left_out_of_a_name() -> None:
+    companions = "Ada Quill/p, Tom Reed/p"
+    assert first_names(f"NRK Radio Nord/o, {companions}", f"Radio Nord/o, {companions}") == "AA"
+
+
 def test_a_teams_nickname_is_learned_from_the_team_that_it_always_appears_with() -> None:
     articles = [f"Otters/t, Halden/t, {rival}/t" for rival in ("Lima", "Bergen", "Tromso")]
     mentions = mentions_of(articles_of(*articles, "Halden/t"))
