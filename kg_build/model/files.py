@@ -1,6 +1,7 @@
 """Where the model's files are: our weights, and the pretrained encoder's from the model hub."""
 
 import logging
+import warnings
 from functools import cache
 from hashlib import file_digest
 from pathlib import Path
@@ -31,7 +32,9 @@ def encoder_folder(folder: str | None = None) -> Path:
             )
         return path
 
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    # In a notebook without widgets, the hub's progress bars warn as they are imported.
+    with warnings.catch_warnings(action="ignore"):
+        from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     paths = [try_to_load_from_cache(ENCODER, name) for name in (PRETRAINED, TOKENIZER)]
     if not all(isinstance(path, str) for path in paths):

@@ -207,17 +207,17 @@ def _share_a_topic(
 
 def _team_nicknames(groups: dict[str, list[MentionCluster]]) -> Iterator[tuple[str, str]]:
     """Each plural such as "the Gunners" that always appears with one team, and that team."""
-    team_of = {c.key: group for group, members in sorted(groups.items()) for c in members if c.team}
     teams: dict[str, set[str]] = defaultdict(set)
     for group, members in groups.items():
         for cluster in members:
-            # A team's name counts where it was taken for its country too, lest its opponent win.
-            if cluster.team or (cluster.place and cluster.key in team_of):
-                teams[cluster.article].add(group if cluster.team else team_of[cluster.key])
+            if cluster.team:
+                teams[cluster.article].add(group)
     for group, members in sorted(groups.items()):
         plurals = [c for c in members if len(c.words) == 1 and c.key.endswith("s") and c.definite]
         if len(plurals) >= NICKNAME_ARTICLES and 2 * sum(c.team for c in plurals) > len(members):
             beside = Counter(team for c in members for team in teams[c.article] if team != group)
             usual = [team for team, n in beside.items() if n >= NICKNAME_SHARE * len(members)]
-            if len(usual) == 1 and len(groups[usual[0]]) > len(members):
+            # A touring side is named beside its host as often as beside its own country.
+            is_club = len(usual) == 1 and not place_named(groups[usual[0]][0].name)
+            if is_club and len(groups[usual[0]]) > len(members):
                 yield group, usual[0]

@@ -29,8 +29,8 @@ class Record(NamedTuple):
 
 
 # A failing test prints the line to paste here.
-EXTRACTOR = Record("2", "6f00362c2a")
-BUILD = Record("2-1", "1241d08051")
+EXTRACTOR = Record("3", "167bd7c43c")
+BUILD = Record("3-2", "ab2265dd8c")
 
 PACKAGE = Path(kg_build.__file__).parent
 EXTRACTOR_PATHS = (
