@@ -214,7 +214,7 @@ def test_every_pipelines_labels_have_a_type() -> None:
     ("text", "name", "labels"),
     [
         (
-            "Ada Quill set up Quill Inc. in May. Quill is based in Oslo. Quill was born in Bergen.",
+            "Tom Quill set up Quill Inc. in May. Quill is based in Oslo. Quill was born in Bergen.",
             "Quill",
             ["ORG", "PERSON"],
         ),

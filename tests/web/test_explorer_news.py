@@ -22,7 +22,7 @@ ARTICLES = [
      f'{BID} "{EXACT}," said Nora Vance, the chief executive of Altamar Group.'),
     ("bid/2", "2024-04-10", "Altamar and Corvo Energy: the price",
      f"{PURCHASE} Nora Vance, the chief executive of Altamar Group, said that {REPORTED}."),
-    ("talks", "2024-05-02", "Talks ahead", "Mira Dahl will meet Omar Reyes next week."),
+    ("talks", "2024-05-02", "Talks ahead", "Mira Dahl will hold talks with Omar Reyes next week."),
     ("cabinet", "2024-05-01", "A school visit",
      "Home Secretary Clara Wynn visited a school. Ms Wynn thanked the teachers."),
 ]  # fmt: skip
