@@ -147,7 +147,10 @@ def test_work_survives_corrections_during_a_build_and_a_restart(installation, st
         reader.open("/")
         assert read not in reader.page.locator("#feed .headline a").all_inner_texts()
         reader.look_up("David Chen")
-        expect(reader.page.locator(".entries").get_by_role("link", name=TITLE)).to_have_count(2)
+        # The first list has the story that the two articles form.
+        stories, articles = (reader.page.locator(".entries").nth(n) for n in (0, 1))
+        expect(stories.get_by_role("link", name=TITLE)).to_have_count(1)
+        expect(articles.get_by_role("link", name=TITLE)).to_have_count(2)
         reader.open("/explore/connect/", **{"from": "Zoë Marsh", "to": "Halden Marine"})
         expect(reader.page.locator(".path").first).to_contain_text("is married to Tom Brandt.")
 
