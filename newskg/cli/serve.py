@@ -41,7 +41,9 @@ def serve(
             signal.signal(number, lambda *_: stop.set())
         say(url)
         note(f"The explorer is at {url}/explore/ and the API at {url}/api/v1/docs. Ctrl+C stops.")
-        stop.wait()
+        # A signal that reaches another thread does not end this one's wait, so the wait is short.
+        while not stop.wait(0.5):
+            pass
         # A second Ctrl+C stops at once, without waiting for running requests.
         signal.signal(signal.SIGINT, signal.SIG_DFL)
 
