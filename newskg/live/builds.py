@@ -1,24 +1,15 @@
 """Builds for a running feed: in a process of their own, one at a time, for all changes so far."""
 
-import contextlib
-import os
-import signal
-import subprocess
-import sys
-import tempfile
 import threading
 import time
-from typing import IO
 
 from kg_build.inputs import current_inputs, needs_build
 from kg_build.record import is_unfinished, last_record, mark_unfinished
 from newsdata.storage import WorkspaceStorage
+from newskg.live.jobs import Job
 
-# Feeds come first when the processor is short.
-NICENESS = 5
 # A failed build is tried again after this many seconds, then twice as many, up to the most.
 FIRST_WAIT, LONGEST_WAIT = 15, 900
-SECONDS_TO_STOP = 5
 
 
 class Builds:
@@ -29,7 +20,7 @@ class Builds:
 
     def __init__(self, storage: WorkspaceStorage) -> None:
         self._storage, self._wanted, self._lock = storage, False, threading.Lock()
-        self._running: tuple[subprocess.Popen[bytes], IO[bytes]] | None = None
+        self._running: Job | None = None
         self._tried: object = None
         self._not_before, self._wait = 0.0, FIRST_WAIT
         self.problem: str | None = None
@@ -53,9 +44,9 @@ class Builds:
     def tend(self) -> None:
         with self._lock:
             if self._running:
-                if self._running[0].poll() is None:
+                if self._running.running:
                     return
-                self._finish(*self._running)
+                self._finish(self._running)
             if not (needed := needs_build(self._storage)):
                 self.problem = None
             self._wanted = needed and self._worth_trying()
@@ -66,13 +57,7 @@ class Builds:
     def close(self) -> None:
         """A stopped build leaves the last graph, and the next start takes it up again."""
         if self._running:
-            process, messages = self._running
-            for stop in signal.SIGTERM, signal.SIGKILL:
-                with contextlib.suppress(ProcessLookupError, subprocess.TimeoutExpired):
-                    if process.poll() is None:
-                        os.killpg(process.pid, stop)
-                        process.wait(SECONDS_TO_STOP)
-            messages.close()
+            self._running.stop()
 
     def _worth_trying(self) -> bool:
         return time.monotonic() >= self._not_before and self._situation() != self._tried
@@ -93,30 +78,15 @@ class Builds:
         )
 
     def _start(self) -> None:
-        root, situation = str(self._storage.root.absolute()), self._situation()
-        messages = tempfile.TemporaryFile()  # noqa: SIM115
-        process = subprocess.Popen(
-            # -P: a file in the current folder must not be taken for a module.
-            [sys.executable, "-P", "-m", "newskg", "--workspace", root, "build"],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=messages,
-            start_new_session=True,
-        )
-        self._running, self._wanted, self._tried = (process, messages), False, situation
-        with contextlib.suppress(OSError):
-            os.setpriority(os.PRIO_PROCESS, process.pid, os.nice(0) + NICENESS)
+        situation = self._situation()
+        self._running, self._wanted, self._tried = Job(self._storage, "build"), False, situation
 
-    def _finish(self, process: subprocess.Popen[bytes], messages: IO[bytes]) -> None:
-        with messages:
-            messages.seek(0)
-            lines = messages.read().decode(errors="replace").strip().splitlines()
+    def _finish(self, job: Job) -> None:
         self.problem = None
-        if process.returncode:
-            cause = lines[-1] if process.returncode > 0 and lines else "It was killed."
-            self.problem = f"The build failed. {cause.removeprefix('Error: ')}"
+        if cause := job.finish():
+            self.problem = f"The build failed. {cause}"
             self._tried = None
             if not self._wanted:
                 self._not_before = time.monotonic() + self._wait
-        self._wait = min(2 * self._wait, LONGEST_WAIT) if process.returncode else FIRST_WAIT
+        self._wait = min(2 * self._wait, LONGEST_WAIT) if cause else FIRST_WAIT
         self._running = None
