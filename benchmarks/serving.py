@@ -69,14 +69,21 @@ class Client:
 def server(workspace: Path) -> Iterator[tuple[Callable[[], Client], psutil.Process]]:
     key = newskg(workspace, "create-key", "benchmark", "--scope", "edit").output.strip()
     command = [sys.executable, "-m", "newskg", "--workspace", workspace, "serve", "--port", "0"]
-    started = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+    started, log = time.perf_counter(), workspace.parent / "server.log"
+    with (
+        log.open("w") as errors,
+        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors) as process,
+    ):
         try:
             url = process.stdout.readline().decode().strip() or sys.exit("It did not start.")
             print(f"start-up: {time.perf_counter() - started:.1f} s")
             yield lambda: Client(url, key), psutil.Process(process.pid)
         finally:
             process.terminate()
+            # Everything but the line that each request gets.
+            sys.stderr.writelines(
+                line for line in log.read_text().splitlines(True) if not line.endswith("ms\n")
+            )
 
 
 def wait_until_idle(process: psutil.Process) -> None:

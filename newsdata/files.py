@@ -42,16 +42,23 @@ def user_cache(name: str) -> Path:
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a temporary path, which takes the place of `path` if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    drop_drafts(path.parent)
     # The draft gets its own folder, because some libraries write temporary files next to it.
-    folder = path.with_name(f".{uuid.uuid4().hex[:12]}.draft")
-    with room_for(path), _lock_folder(path.parent, exclusive=False):
-        folder.mkdir()
+    with room_for(path), draft_folder(path.parent) as folder:
+        yield (draft := folder / path.name)
+        _flush(draft)
+        draft.replace(path)
+        _flush_folder(path.parent)
+
+
+@contextmanager
+def draft_folder(parent: Path) -> Iterator[Path]:
+    """Yield a private temporary folder. If the process is killed, `drop_drafts` deletes it."""
+    drop_drafts(parent)
+    folder = parent / f".{uuid.uuid4().hex[:12]}.draft"
+    with _lock_folder(parent, exclusive=False):
+        folder.mkdir(mode=0o700)
         try:
-            yield (draft := folder / path.name)
-            _flush(draft)
-            draft.replace(path)
-            _flush_folder(path.parent)
+            yield folder
         finally:
             shutil.rmtree(folder, ignore_errors=True)
 

@@ -93,6 +93,8 @@ class ServingSettings(Section):
     """The reverse proxy whose X-Forwarded-For header is trusted. `*` trusts any peer."""
     requests_per_minute: int = Field(default=120_000, ge=1)
     """The rate limit for each API key."""
+    log_requests: bool = True
+    """Whether each request gets a line in the log. No line names a reader."""
 
 
 class Settings(Section):

@@ -135,11 +135,20 @@ class Models:
 
         return promote(self._folder, name, version)
 
-    def rollback(self, name: str | None = None) -> "Card":
-        """Go back to the version that was live before. Without `name`, of the default model."""
+    def previous(self, name: str) -> "Card | None":
+        """The version that `rollback` would put live, if there is one."""
+        from recommend.registry import previous_version
+
+        return previous_version(self._folder, name)
+
+    def rollback(self, name: str | None = None, expected: int | None = None) -> "Card":
+        """Go back to the version that was live before. Without `name`, of the default model.
+
+        With `expected`, it raises `Conflict` if that is not the version that it would go back to.
+        """
         from recommend.registry import roll_back
 
-        return roll_back(self._folder, name or self._storage.settings.models.default)
+        return roll_back(self._folder, name or self._storage.settings.models.default, expected)
 
     @property
     def _folder(self) -> Path:

@@ -1,6 +1,7 @@
 """`Workspace`, the entry point of the Python API."""
 
 import os
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -43,3 +44,15 @@ class Workspace:
         from newskg.status import StatusRow, status
 
         return Results.of(StatusRow, status(self.storage))
+
+    def backup(self, file: str | Path) -> None:
+        """Write the workspace to a zip file, without its caches. Other commands may be running."""
+        from newskg.backup import back_up
+
+        back_up(self.storage, Path(file).expanduser())
+
+    def restore_backup(self, file: str | Path) -> datetime:
+        """Fill this workspace, which must be new or empty. Returns the time of the backup."""
+        from newskg.backup import restore
+
+        return restore(Path(file).expanduser(), self.path)

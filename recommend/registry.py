@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 
-from newsdata.errors import NewskgError, unknown
+from newsdata.errors import Conflict, NewskgError, unknown
 from newsdata.files import current_version, new_folder, replacing
 from recommend.devices import check_device, is_gpu_error, require_device
 from recommend.models import MODELS, UNTRAINED
@@ -64,7 +64,8 @@ def save(models: Path, card: Card, model: "Model", *, experiment: bool = False) 
     """
     with _lock(models, "saving"):
         versions = ModelVersions(models / card.name)
-        card = replace(card, version=1 + max((v.card.version for v in versions.all()), default=0))
+        number = 1 + max((kept.card.version for kept in versions.all()), default=0)
+        card = replace(card, version=number, went_live=card.live)
         try:
             with new_folder(versions.folder) as folder:
                 (model.without(*_removed_ids(models)) or model).save(folder)
@@ -87,15 +88,23 @@ def promote(models: Path, name: str, number: int) -> Card:
     return replace(chosen.card, live=True)
 
 
-def roll_back(models: Path, name: str) -> Card:
+def previous_version(models: Path, name: str) -> Card | None:
+    previous = ModelVersions(models / name).previous() if NAME.fullmatch(name) else None
+    return previous.card if previous else None
+
+
+def roll_back(models: Path, name: str, expected: int | None = None) -> Card:
     """Go back to the version that was live before the live one."""
     versions = _versions(models, name)
     with _lock(models, "saving"):
         if (previous := versions.previous()) is None:
             raise NewskgError(
-                f"No kept version of '{name}' was live before this one. "
-                f"`newskg list-models {name}` lists them, and `newskg promote` puts one live."
+                f"No kept version of '{name}' was live before this one.",
+                terminal=f"`newskg list-models {name}` lists them, and `newskg promote` puts one "
+                "live.",
             )
+        if expected not in (None, previous.card.version):
+            raise Conflict(f"The live version of '{name}' has changed, so nothing was rolled back.")
         _read(previous, "cpu")
         versions.go_back_to(previous)
     return replace(previous.card, live=True)
@@ -223,7 +232,9 @@ def _read(found: ModelVersion, device: str) -> "Model":
     name = card.name if card.live else card.reference
     again = f"Train it again: `newskg train {card.model} --name {card.name}`."
     if card.format != FORMAT or card.model not in MODELS:
-        raise NewskgError(f"The model '{name}' was saved by another version of newskg. {again}")
+        raise NewskgError(
+            f"The model '{name}' was saved by another version of newskg.", terminal=again
+        )
     kind = MODELS[card.model]()
     require_device(device)
     try:
@@ -236,7 +247,7 @@ def _read(found: ModelVersion, device: str) -> "Model":
         if is_gpu_error(error):
             raise
         cause = cause_of(error)
-        raise NewskgError(f"The model '{name}' cannot be read: {cause}. {again}") from None
+        raise NewskgError(f"The model '{name}' cannot be read: {cause}.", terminal=again) from None
 
 
 def _find(models: Path, reference: str) -> ModelVersion:

@@ -44,6 +44,8 @@ class Card:
     version: int = 1
     live: bool = True
     """Whether feeds used this version at the time that the card was read."""
+    went_live: bool | None = None
+    """Whether it went live when it was trained. None on a card that does not record this."""
     decision: str = ""
     """Why it went live when it was trained, or why it did not."""
     spread: dict[str, float] = field(default_factory=dict)

@@ -5,6 +5,7 @@ import io
 import logging
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 
 from newsdata import progress
 from newsdata.errors import NewskgError
@@ -31,6 +32,7 @@ PANELS: dict[str, list[Callable[..., None]]] = {
     "Serve": [
         *(serve.serve, serve.mcp),
         *(serve.create_admin, serve.create_key, serve.list_keys, serve.revoke_key),
+        *(data.backup, data.restore_backup),
     ],
 }
 for panel, commands in PANELS.items():
@@ -43,7 +45,14 @@ class _ConsoleHandler(logging.Handler):
     """Prints log messages on standard error, above any progress bar."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        progress.console().print(CONTROL_CHARACTERS.sub("", record.getMessage()))
+        message = CONTROL_CHARACTERS.sub("", record.getMessage())
+        if sys.stderr.isatty():
+            progress.console().print(message)
+        else:
+            # There is no bar, and rich is too slow for a server's line on every request. A log that
+            # cannot be written must not fail the request.
+            with suppress(OSError):
+                sys.stderr.write(f"{message}\n")
 
 
 MESSAGES = _ConsoleHandler()

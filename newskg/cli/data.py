@@ -1,4 +1,4 @@
-"""Commands that ingest, export, restore and remove data."""
+"""Commands that ingest, export, back up, restore and remove data."""
 
 import sys
 from dataclasses import asdict
@@ -196,6 +196,25 @@ def unremove(
         raise NewskgError("Say what to let in again, with --article ID or --user ID.")
     workspace_of(context).articles.unremove(article or [], user or [])
     note("No longer kept out. Nothing is restored until you ingest it again.")
+
+
+def backup(
+    context: Context, file: Annotated[Path, Argument(help="The .zip file to write.")]
+) -> None:
+    """Back up the workspace to one file, even while it is served, built or trained."""
+    workspace_of(context).backup(file)
+    note(f"Wrote {file}. It holds readers' data and the site's secret, so keep it private.")
+
+
+def restore_backup(
+    context: Context, file: Annotated[Path, Argument(help="A file from `newskg backup`.")]
+) -> None:
+    """Make a workspace from a backup, in a new or empty folder."""
+    time = workspace_of(context).restore_backup(file)
+    note(
+        f"Restored the workspace as it was at {time:%Y-%m-%d %H:%M} UTC. Readers and articles that "
+        "were removed since then are back, and so are revoked keys: remove and revoke them again."
+    )
 
 
 def _show_counts(rows: list[dict[str, Any]], form: OutputFormat) -> None:

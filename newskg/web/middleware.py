@@ -1,4 +1,4 @@
-"""The outermost middleware: the check of the host name, security headers, and error responses."""
+"""Middleware for the check of the host name, security headers, and error responses."""
 
 import logging
 from collections.abc import Callable
@@ -29,7 +29,7 @@ UNKNOWN_HOST = (
     "This server does not answer to that name. Set public_url under [serving] in newskg.toml to "
     "the address that people use."
 )
-JSON_PATHS = ("/api/", "/healthz")
+JSON_PATHS = ("/api/", "/healthz", "/metrics")
 TRANSIENT_ERRORS = (
     Unavailable,
     db.OperationalError,

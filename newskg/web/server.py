@@ -18,6 +18,7 @@ from waitress.task import ThreadedTaskDispatcher
 
 from newsdata.errors import NewskgError
 from newskg.web import limits, runtime
+from newskg.web.request_log import redact_library_logs
 from newskg.web.settings import LOOPBACK, set_up
 
 if TYPE_CHECKING:
@@ -26,16 +27,10 @@ if TYPE_CHECKING:
 THREADS = 16
 # These paths have thread pools of their own, so that slow queries, or clicks that wait for an
 # ingest, cannot take the threads that feeds need.
-DEDICATED_THREADS = {"/api/v1/feed": 8, "/api/v1/events": 8, "/healthz": 1}
+DEDICATED_THREADS = {"/api/v1/feed": 8, "/api/v1/events": 8, "/healthz": 1, "/metrics": 1}
 # A browser keeps up to six connections open, and waitress allows only 100 by default.
 CONNECTIONS = 800
 IDLE_SECONDS = 30
-# Visitors' mistakes and a short queue are not faults of the server, so they are not logged.
-LOG_LEVELS = {
-    "django.request": logging.ERROR,
-    "django.security": logging.CRITICAL,
-    "waitress.queue": logging.ERROR,
-}
 
 log = logging.getLogger(__name__)
 
@@ -53,8 +48,7 @@ def serving(
 
     Without `build`, changed articles reach the graph only when something else builds it.
     """
-    for name, level in LOG_LEVELS.items():
-        logging.getLogger(name).setLevel(level)
+    redact_library_logs()
     with _listen(host, port) as listener:
         set_up(workspace, host)
         call_command("clearsessions")

@@ -86,6 +86,7 @@ def settings_for(workspace: "Workspace", host: str) -> dict[str, Any]:
             "ninja",
         ],
         "MIDDLEWARE": [
+            "newskg.web.monitoring.TimingMiddleware",
             "newskg.web.middleware.RequestGuardMiddleware",
             "django.middleware.security.SecurityMiddleware",
             "whitenoise.middleware.WhiteNoiseMiddleware",

@@ -10,6 +10,7 @@ import pytest
 import redis
 
 from newsdata.errors import NewskgError
+from newskg import Workspace
 from newskg.web.settings import settings_for
 from tests.newsdata import servers
 from tests.web.conftest import PASSWORD
@@ -44,6 +45,18 @@ def moved(staffed, tmp_path_factory):
 def column(url, query):
     with psycopg.connect(url) as connection:
         return [row[0] for row in connection.execute(query)]
+
+
+def test_a_backup_says_that_postgresql_needs_a_dump(moved, tmp_path, monkeypatch, caplog):
+    monkeypatch.setenv("NEWSKG_DATABASE_URL", moved.database)
+    Workspace(moved.path).backup(tmp_path / "backup.zip")
+    assert "NOT in this backup. Dump them now: pg_dump" in caplog.text
+    restored = Workspace(tmp_path / "restored")
+    restored.restore_backup(tmp_path / "backup.zip")
+    assert restored.articles.get("deal")
+    monkeypatch.delenv("NEWSKG_DATABASE_URL")
+    with pytest.raises(NewskgError, match="is in PostgreSQL"):
+        restored.articles.get("deal")
 
 
 def test_accounts_and_keys_move_with_the_catalogue_and_are_deleted_from_both(moved):

@@ -1,0 +1,63 @@
+"""The desk's Models page: the kept versions, and putting one of them live."""
+
+from collections.abc import Callable
+from datetime import datetime
+from typing import TYPE_CHECKING, NamedTuple
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST, require_safe
+
+from newsdata.errors import NewskgError
+from newskg.web.accounts.audit import audit
+from newskg.web.runtime import workspace
+
+if TYPE_CHECKING:
+    from recommend.versions import Card
+
+
+class _Model(NamedTuple):
+    name: str
+    is_default: bool
+    previous: "Card | None"
+    versions: list[tuple["Card", datetime]]
+    """Each with the time of its training, the newest first."""
+
+
+@require_safe
+def model_list(request: HttpRequest) -> HttpResponse:
+    models, default = workspace().models, workspace().settings.models.default
+    by_name: dict[str, list[tuple[Card, datetime]]] = {}
+    for card in reversed(models.versions()):
+        # Variants are trained by `evaluate`, only to be compared.
+        if not card.variant_of or card.name == default:
+            trained_at = datetime.fromisoformat(card.trained_at)
+            by_name.setdefault(card.name, []).append((card, trained_at))
+    listed = [
+        _Model(name, name == default, models.previous(name), by_name[name])
+        for name in sorted(by_name, key=lambda name: (name != default, name))
+    ]
+    return render(request, "desk/models.html", {"models": listed})
+
+
+@require_POST
+def promote(request: HttpRequest, name: str, version: int) -> HttpResponse:
+    return _switch(request, "promote model", lambda: workspace().models.promote(name, version))
+
+
+@require_POST
+def roll_back(request: HttpRequest, name: str, version: int) -> HttpResponse:
+    """`version` is the one that the button named. A page that is out of date changes nothing."""
+    return _switch(request, "roll back model", lambda: workspace().models.rollback(name, version))
+
+
+def _switch(request: HttpRequest, action: str, change: Callable[[], "Card"]) -> HttpResponse:
+    try:
+        card = change()
+    except NewskgError as error:
+        messages.error(request, error.for_web)
+    else:
+        audit(request, action, card.reference)
+        messages.success(request, f"Version {card.version} of {card.name} is live.")
+    return redirect("desk:models")
