@@ -18,6 +18,7 @@ import subprocess
 import tempfile
 import time
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -32,6 +33,7 @@ from recommend.behaviour.trends import Trends
 from recommend.config import make_config
 from recommend.dataset import Corpus
 from recommend.devices import choose_device
+from recommend.feed.snapshot import FeedSnapshot
 from recommend.metrics import auc, ranks_of
 from recommend.models import MODELS
 from recommend.models.base import TrainingData
@@ -61,7 +63,8 @@ def training_and_question(
         activity = Activity(corpus, logs)
         impressions = activity.impressions(logs)
         parts.append((Trends(activity), impressions.where(impressions.telling)))
-    return TrainingData(*parts[0], np.inf, 0, device), Question.live(*parts[1])
+    snapshot = partial(FeedSnapshot.of, corpus)
+    return TrainingData(*parts[0], np.inf, 0, device, snapshot), Question.live(*parts[1])
 
 
 def trained(name: str, training: TrainingData, batches: int | None = None, random: bool = False):

@@ -2,14 +2,15 @@
 
 A history has each article once, in the order of first reads: reading one again changes nothing.
 Logging, training and serving all follow this rule, so that a model is served the order that it was
-trained on. For whole logs, `recommend.behaviour.counting` has a faster version on arrays.
+trained on. For whole logs, `recommend.behaviour.counting` has a faster version on arrays, and
+`recommend.behaviour.histories` has one for a single reader.
 """
 
 from collections.abc import Iterable
 
 import polars as pl
 
-from newsdata.sql.events import SERVED, SERVED_CLICKS
+from newsdata.sql.events import SERVED, SERVED_CLICKS, LiveClick
 from newsdata.tables import CLICKS, IMPRESSIONS, LONGEST_HISTORY, Log
 
 # The time at which a live click counts as read. `served` is the time of its impression, if it has
@@ -37,11 +38,32 @@ def reads(logs: Iterable[Log]) -> pl.DataFrame:
 
 def with_live_clicks(earlier: pl.DataFrame, events: pl.DataFrame) -> pl.DataFrame:
     """The histories in `earlier`, continued by the clicks in `events`, as a table of CLICKS."""
-    served = events.drop_nulls("shown").select("impression_id", served="time")
-    clicks = events.drop_nulls("article_id").join(
-        served, on="impression_id", how="left", maintain_order="left"
-    )
-    return first_reads(pl.concat([earlier, clicks.select("user_id", "article_id", time=READ_AT)]))
+    clicks = _live_clicks(events).select("user_id", "article_id", time=READ_AT)
+    return first_reads(pl.concat([earlier, clicks]))
+
+
+def clicks_by_reader(events: pl.DataFrame, readers: list[str]) -> dict[str, list[LiveClick]]:
+    """What `Events.clicks_of` gives for each of these readers, from a table of events."""
+    clicks = _live_clicks(events.filter(pl.col("user_id").is_in(readers)))
+    times = pl.col("time", "served").dt.epoch("us") / 1e6
+    found: dict[str, list[LiveClick]] = {}
+    for reader, *click in clicks.select("user_id", "article_id", times).iter_rows():
+        found.setdefault(reader, []).append(LiveClick(*click))
+    return found
+
+
+def logs_of(events: pl.DataFrame) -> list[Log]:
+    """Events as logs to count trends from: with no histories, and with first reads alone.
+
+    A click whose impression is not among these events stands by itself.
+    """
+    served, clicks = events.drop_nulls("shown"), first_reads(events)
+    impressions = served.with_columns(labels(served, clicks), history=pl.col("shown").list.head(0))
+    alone = clicks.join(served, on="impression_id", how="anti", maintain_order="left")
+    return [
+        Log(SERVED, impressions=impressions.select(*IMPRESSIONS)),
+        Log(SERVED_CLICKS, clicks=alone.select(*CLICKS)),
+    ]
 
 
 def clicks_in(log: Log) -> pl.DataFrame:
@@ -71,6 +93,13 @@ def labels(served: pl.DataFrame, clicks: pl.DataFrame) -> pl.Series:
         .join(chosen, on=["impression_id", "shown"], how="left", maintain_order="left")
         .group_by("impression_id", maintain_order=True)
         .agg(pl.col("clicked").fill_null(False))["clicked"]
+    )
+
+
+def _live_clicks(events: pl.DataFrame) -> pl.DataFrame:
+    served = events.drop_nulls("shown").select("impression_id", served="time")
+    return events.drop_nulls("article_id").join(
+        served, on="impression_id", how="left", maintain_order="left"
     )
 
 

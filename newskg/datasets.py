@@ -1,7 +1,7 @@
 """Loads the `Dataset` that models and feeds work on: published articles, logs and the graph."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
 
@@ -11,8 +11,9 @@ from cypher import GraphStore
 from kg_build.record import last_record
 from kg_build.tables import BuildOutput
 from newsdata.errors import NewskgError, Unavailable
-from newsdata.logs import deduplicate_histories, read_vectors
+from newsdata.logs import LIVE_LOGS, deduplicate_histories, read_vectors
 from newsdata.ontology import CO_OCCURS
+from newsdata.sql.events import EVENTS
 from newsdata.storage import WorkspaceStorage
 from newsdata.tables import Log, is_published
 from newskg.demo.readers import LOG_NAME as SIMULATED
@@ -25,7 +26,7 @@ from newskg.visibility import (
 )
 from recommend.dataset import Dataset
 from recommend.feed.paths import tellable
-from recommend.graph import GraphFrames
+from recommend.graph import GROUPS, REPORTS, GraphFrames
 
 NO_GRAPH = GraphFrames()
 
@@ -50,13 +51,15 @@ def open_dataset(storage: WorkspaceStorage, log_name: str | None = None) -> Data
         names.remove(SIMULATED)
         log.info("The log '%s' is left out, now that there are others.", SIMULATED)
     logs = [storage.logs.read(name) for name in names]
-    return _dataset(storage, articles, logs, cache(partial(_training_graph, storage)))
+    events = storage.catalogue.events.since() if {*LIVE_LOGS} & {*names} else EVENTS.to_frame()
+    dataset = _dataset(storage, articles, logs, events, cache(partial(_training_graph, storage)))
+    return replace(dataset, built=last_record(storage) is not None)
 
 
 def feed_dataset(
-    storage: WorkspaceStorage, articles: pl.DataFrame, graph: GraphFrames, served: Sequence[Log]
+    storage: WorkspaceStorage, articles: pl.DataFrame, graph: GraphFrames, events: pl.DataFrame
 ) -> Dataset:
-    """The dataset for feeds, with the imported logs and the server's own logs, `served`.
+    """The dataset for feeds, with the imported logs and these live events.
 
     The demo's log is used only while it is the only imported log. So a demo site keeps its
     popularity signals when visitors start to click.
@@ -68,7 +71,7 @@ def feed_dataset(
         log.warning(HOLDS_SCHEDULED)
         graph = NO_GRAPH
     graph = replace(graph, facts=current_facts(storage, graph.facts))
-    return _dataset(storage, articles, [*logs, *served], lambda: graph)
+    return _dataset(storage, articles, logs, events, lambda: graph)
 
 
 def read_graph(storage: WorkspaceStorage, *, wait: bool = True) -> GraphFrames:
@@ -87,27 +90,16 @@ def read_graph(storage: WorkspaceStorage, *, wait: bool = True) -> GraphFrames:
             return _read_frames(storage, store)
 
 
-def read_stories(storage: WorkspaceStorage) -> dict[str, str]:
-    """For each article, its group of the same news, if `build --analytics` found one.
-
-    Not its `story`: a feed shows one article of each group, and a story holds distinct news.
-    """
-    record = last_record(storage)
-    if record is None or record.analysed is None:
-        return {}
-    groups = BuildOutput(storage).table("articles", "id", "same_news")
-    return dict(groups.drop_nulls().iter_rows())
-
-
 def _dataset(
     storage: WorkspaceStorage,
     articles: pl.DataFrame,
     logs: list[Log],
+    events: pl.DataFrame,
     graph: Callable[[], GraphFrames],
 ) -> Dataset:
     encoder = storage.settings.models.sentence_encoder
     published = articles.filter(is_published())
-    return Dataset(published, logs, graph, storage.models, storage.cache, encoder)
+    return Dataset(published, logs, graph, storage.models, storage.cache, encoder, events)
 
 
 def _training_graph(storage: WorkspaceStorage) -> GraphFrames:
@@ -128,11 +120,12 @@ def _training_graph(storage: WorkspaceStorage) -> GraphFrames:
 def _read_frames(storage: WorkspaceStorage, store: GraphStore) -> GraphFrames:
     with store.consistent_read():
         entities, edges, mentions = store.entities(), store.edges(), store.mentions()
-    facts = NO_GRAPH.facts
+    facts, groups, reports = NO_GRAPH.facts, NO_GRAPH.groups, NO_GRAPH.reports
     if last_record(storage):
         built = BuildOutput(storage)
         facts = built.use("facts", tellable)
         facts = built.use("reports", partial(without_sensitive_sentences, facts))
+        groups, reports = built.table("articles", *GROUPS), built.table("reports", *REPORTS)
     is_co_occurrence = pl.col("relation") == CO_OCCURS
     return GraphFrames(
         entities=entities,
@@ -143,4 +136,6 @@ def _read_frames(storage: WorkspaceStorage, store: GraphStore) -> GraphFrames:
         mentions=mentions,
         vectors=read_vectors(storage.vectors),
         facts=facts,
+        groups=groups,
+        reports=reports,
     )

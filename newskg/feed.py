@@ -1,6 +1,7 @@
 """`Workspace.feed`: what a reader should read next, and why."""
 
 import logging
+import threading
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from datetime import datetime
@@ -12,14 +13,18 @@ from newskg.results import Results
 
 if TYPE_CHECKING:
     from newskg.live import LiveFeed
+    from newskg.loader import Loaded
     from recommend.feed import Recommendation
+    from recommend.models.base import Model
 
 log = logging.getLogger(__name__)
 
 
 class Feed:
     def __init__(self, storage: WorkspaceStorage) -> None:
-        self._storage = storage
+        self._storage, self._loading = storage, threading.Lock()
+        self._loaded: Loaded | None = None
+        self._last_model: tuple[object, Model | None] = None, None
 
     def recommend(
         self,
@@ -37,44 +42,32 @@ class Feed:
     ) -> Results["Recommendation"]:
         """The feed of the reader `user`, or of anyone with this `history` of ids, oldest first.
 
-        Each call reads the workspace again, and logs no impression. For many feeds, use `live`.
+        It logs no impression. The workspace stays in memory, and a later call reads only what has
+        changed.
         """
-        from kg_build.record import last_record
-        from newsdata.logs import LIVE_LOGS
-        from newskg.datasets import feed_dataset, read_graph, read_stories
         from newskg.entity_search import search_entities
-        from recommend import registry
+        from newskg.loader import load_snapshot
         from recommend.devices import check_device
         from recommend.feed import Recommendation, Request
-        from recommend.feed.once import UnknownTopic, feed_once
-        from recommend.feed.rank import default_model
-        from recommend.graph import GraphFrames
+        from recommend.feed.offline import UnknownTopic, recommend_offline
 
         storage, request = self._storage, Request(k, topics, category, exclude, max_age)
-        default = storage.settings.models.default
         as_of = _parse_time(at) if isinstance(at, str) else at
         check_device(device)
-        load = registry.load if model else default_model
-        ranker = load(storage.models, model or default, device)
-        built = last_record(storage) is not None
-        served = [storage.logs.read(name) for name in storage.logs.names() if name in LIVE_LOGS]
-        graph = read_graph(storage) if built else GraphFrames()
+        with self._loading:
+            ranker = self._model(model, device)
+            self._loaded = loaded = load_snapshot(storage, self._loaded, live=False)
         try:
-            items = feed_once(
-                feed_dataset(storage, storage.catalogue.articles(), graph, served),
-                ranker,
-                request,
-                user_id=user,
-                history=history,
-                at=as_of,
-                stories=read_stories(storage),
+            items = recommend_offline(
+                loaded.snapshot, ranker, request, user_id=user, history=history, at=as_of
             )
         except UnknownTopic as error:
             for nearest in search_entities(storage, error.topic, 1):
                 raise NewskgError(f"{error} Did you mean '{nearest['name']}'?") from None
             raise
         if ranker is None:
-            steps = "`newskg build` and " * (not built) + f"`newskg train {default}`"
+            default = storage.settings.models.default
+            steps = "`newskg build` and " * (not loaded.build) + f"`newskg train {default}`"
             log.info("No model is trained, so fixed weights rank this feed. Run %s.", steps)
         return Results.of(Recommendation, items)
 
@@ -87,6 +80,19 @@ class Feed:
 
         require_device(device)
         return LiveFeed.open(self._storage, build, device)
+
+    def _model(self, name: str | None, device: str) -> "Model | None":
+        """The named model, or else the default one. It is read again only if it has changed."""
+        from recommend import registry
+        from recommend.feed.rank import default_model
+
+        storage, load = self._storage, registry.load if name else default_model
+        name = name or storage.settings.models.default
+        version = registry.live_version_id(storage.models, name)
+        key = load, name, version, storage.catalogue.removals.count(), device
+        if self._last_model[0] != key:
+            self._last_model = key, load(storage.models, name, device)
+        return self._last_model[1]
 
 
 def _parse_time(at: str) -> datetime:

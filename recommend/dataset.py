@@ -6,13 +6,14 @@ an article by its position in the corpus.
 
 import weakref
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
+from newsdata.sql.events import EVENTS
 from newsdata.tables import ARTICLE_IDS, TEXT_FIELDS, Log, or_opening
 from recommend.graph import GraphArrays, GraphFrames, positions
 from recommend.ragged import Ragged
@@ -32,6 +33,10 @@ class Dataset:
     """The folder of cached sentence, word and entity embeddings."""
     sentence_encoder: str = "auto"
     """The encoder to train with. A saved model keeps the one that it was trained with."""
+    events: pl.DataFrame = field(default_factory=EVENTS.to_frame)
+    """The live events. Unlike the logs that are made from them, they have each click's own time."""
+    built: bool = True
+    """Whether there is a graph. A feed does without one, but training a network does not."""
 
 
 class Corpus:

@@ -13,7 +13,7 @@ from scipy import sparse
 
 from newsdata import graph_schema as schema
 from newsdata.graph_schema import select
-from newsdata.ontology import CO_OCCURS
+from newsdata.ontology import CO_OCCURS, HARMLESS
 from newsdata.tables import VECTORS
 from recommend.ragged import Ragged
 
@@ -27,9 +27,12 @@ FACTS = select(
 )
 CO_OCCURRENCES = select(schema.CO_OCCURRENCES, "source_id", "target_id", "count")
 MENTIONS = schema.MENTION_EDGES
+GROUPS = select(schema.ARTICLES, "id", "story", "same_news")
+REPORTS = select(schema.REPORTS, "article_id", "event_id")
 
 # The most neighbours that are kept for one entity.
 NEIGHBOURS = 16
+WHEREABOUTS = ["BASED_IN", "LOCATED_IN", "LIVES_IN", "BORN_IN", "CITIZEN_OF"]
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,9 @@ class GraphFrames:
     vectors: pl.DataFrame = field(default_factory=VECTORS.to_frame)
     facts: pl.DataFrame = field(default_factory=FACTS.to_frame)
     """Only feeds use the facts, to quote the sentence behind a reason."""
+    groups: pl.DataFrame = field(default_factory=GROUPS.to_frame)
+    """Each article's story, and its group of the same news if `build --analytics` found one."""
+    reports: pl.DataFrame = field(default_factory=REPORTS.to_frame)
 
 
 class GraphArrays:
@@ -146,6 +152,34 @@ class GraphArrays:
         places = self.neighbours.rows, self.neighbours.values
         weights = self.links["weight"].to_numpy()
         return sparse.csr_array((weights, places), shape=(len(self), len(self)), dtype=np.float32)
+
+    @cached_property
+    def ties(self) -> sparse.csr_array:
+        """[entities, entities]: the confidence of the typed relations among `links`.
+
+        Whereabouts are left out: that Oslo is in Norway is no reason to read about either.
+        """
+        typed = pl.col("relation").is_in(HARMLESS) & ~pl.col("relation").is_in(WHEREABOUTS)
+        links = self.links.filter(typed)
+        places = links["head"].to_numpy(), links["tail"].to_numpy()
+        weights = links["weight"].to_numpy() - 1
+        return sparse.csr_array((weights, places), shape=(len(self), len(self)), dtype=np.float32)
+
+    @cached_property
+    def events(self) -> sparse.csr_array:
+        """[articles, events]: 1 where an article reports an event."""
+        reports = self._frames.reports.select(*REPORTS).unique()
+        articles = positions(reports["article_id"], self._article_ids)
+        events = reports["event_id"].rank("dense").cast(pl.Int64).to_numpy()[articles >= 0]
+        cells = np.ones(len(events)), (articles[articles >= 0], events)
+        shape = len(self._article_ids), events.max(initial=0) + 1
+        return sparse.csr_array(cells, shape=shape, dtype=np.float32)
+
+    def groups(self, column: str) -> np.ndarray:
+        """For each article, the number of its `story` or `same_news` from 1, or 0 for none."""
+        table = self._article_ids.rename("id").to_frame()
+        table = table.join(self._frames.groups, on="id", how="left", maintain_order="left")
+        return table[column].rank("dense").fill_null(0).cast(pl.Int64).to_numpy()
 
     @cached_property
     def idf(self) -> np.ndarray:

@@ -5,6 +5,7 @@ import logging
 from collections.abc import Mapping
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -28,6 +29,7 @@ from recommend.checkpoints import Checkpoints
 from recommend.config import make_config
 from recommend.dataset import Corpus, Dataset
 from recommend.devices import check_device, with_cpu_fallback
+from recommend.feed.snapshot import FeedSnapshot
 from recommend.models import MODELS, UNTRAINED
 from recommend.models.base import FitResult, Model, TrainingData
 from recommend.promotion import PromotionDecision, decide, spread_of
@@ -90,10 +92,12 @@ def train(
                 len(impressions),
             )
     folder = dataset.models / registry.CHECKPOINTS / name
+    snapshot = cache(partial(FeedSnapshot.of, corpus))
 
     def fit(device: str) -> tuple[Model, FitResult]:
         trends, checkpoints = Trends(activity), Checkpoints(folder)
-        training = TrainingData(trends, impressions, check_from, seed, device, checkpoints, group)
+        settings_of_run = check_from, seed, device, snapshot, checkpoints, group
+        training = TrainingData(trends, impressions, *settings_of_run)
         return kind.fit(training, settings)
 
     # Distributed workers share every step, so one of them cannot fall back to the CPU.

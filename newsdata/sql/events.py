@@ -13,7 +13,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 import sqlalchemy as sa
@@ -84,6 +84,15 @@ class Click:
     """In UTC unless it has a zone. By default, now."""
     infer_impression: bool = True
     """Whether to attribute a click with no impression id to a recent impression of the article."""
+
+
+class LiveClick(NamedTuple):
+    """A stored click of one reader. Times are in seconds."""
+
+    article_id: str
+    time: float
+    served: float | None
+    """The time of its impression, if it has one."""
 
 
 class Recorder:
@@ -179,10 +188,9 @@ class Events:
         shown = pl.col("shown").str.json_decode(EVENTS["shown"])
         return rows.sort("serial").with_columns(pl.col("time").cast(TIME), shown)
 
-    def clicks_of(self, user_id: str) -> list[tuple[str, float, float | None]]:
-        """A reader's clicks, as (article id, time of click, time of impression), in seconds."""
+    def clicks_of(self, user_id: str) -> list[LiveClick]:
         rows = self._database.rows(CLICKS_OF, user=user_id)
-        return [(article, time / 1e6, served and served / 1e6) for article, time, served in rows]
+        return [LiveClick(id, time / 1e6, served and served / 1e6) for id, time, served in rows]
 
     def has_article(self, article_id: str) -> bool:
         named = (events.c.article_id == article_id) | _showing(article_id)

@@ -95,18 +95,6 @@ class Activity:
         return np.where(np.isnan(self.corpus.published), undated, self.corpus.published)
 
     @cached_property
-    def last_live(self) -> np.ndarray:
-        """When each article last came out, was shown or was clicked.
-
-        A history does not tell when its articles were read, so that is no sign of life.
-        """
-        historic = np.isnan(self.corpus.published) & np.isfinite(self.first_read)
-        latest, shown = np.where(historic, -np.inf, self.available), self.hourly.drop_nulls("last")
-        np.maximum.at(latest, shown["article"].to_numpy(), shown["last"].to_numpy())
-        np.maximum.at(latest, self.clicks["article"].to_numpy(), self.clicks["time"].to_numpy())
-        return latest
-
-    @cached_property
     def signs_of_life(self) -> tuple[np.ndarray, np.ndarray]:
         """When an article came out or was clicked with no impression, and which; by time."""
         moments = np.append(self.available, self.clicks["time"].to_numpy())

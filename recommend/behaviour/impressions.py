@@ -8,10 +8,10 @@ import numpy as np
 import polars as pl
 
 from newsdata.tables import LONGEST_HISTORY, Log
+from recommend.behaviour.stream import HOUR
 from recommend.dataset import Corpus, seconds
 from recommend.ragged import Ragged, batches
 
-HOUR = 3600
 UNLABELLED = -1
 
 

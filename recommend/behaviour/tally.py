@@ -25,8 +25,6 @@ class Tally:
         half_lives: Sequence[float],
     ) -> None:
         """One event for each key and hour, with a weight in each of the columns `weights`."""
-        self.earlier: Tally | None = None
-        """Of other events, which `at` adds."""
         self._rates = 1 / np.array(half_lives)
         # A row that no question reaches as its own spares `at` the case of nothing before.
         self._stamps, rows = np.unique(np.append(keys * HOURS + hours, -HOURS), return_inverse=True)
@@ -46,8 +44,7 @@ class Tally:
         """
         rows = np.searchsorted(self._stamps, keys * HOURS + before) - 1
         found = self._keys[rows] == keys
-        sums = self._faded(rows, np.where(found, now - 1, self._hours[rows])) * found[:, None, None]
-        return sums + self.earlier.at(keys, before, now) if self.earlier else sums
+        return self._faded(rows, np.where(found, now - 1, self._hours[rows])) * found[:, None, None]
 
     def _faded(self, rows: np.ndarray, hours: np.ndarray) -> np.ndarray:
         waited = hours - self._hours[rows]

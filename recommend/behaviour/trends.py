@@ -1,6 +1,8 @@
-"""How articles were faring at an impression's hour. Nothing here looks past that hour."""
+"""How articles were faring at an impression's hour. Nothing here looks past that hour.
 
-from collections.abc import Callable
+These counts serve the benchmarks' protocols. Feeds count by the second, in `stream`.
+"""
+
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -55,33 +57,9 @@ def saturation(clicks: np.ndarray, mean_time: np.ndarray, age: np.ndarray) -> np
     return np.stack([clicks / -np.expm1(-span), age / span])
 
 
-def _counted(count: "Callable[[Trends], Tally]") -> "cached_property[Tally]":
-    """A tally of a `Trends`' own events, made on first use, on top of the earlier ones."""
-
-    def tally(trends: "Trends") -> Tally:
-        own = count(trends)
-        own.earlier = getattr(trends._earlier, count.__name__) if trends._earlier else None
-        return own
-
-    return cached_property(tally)
-
-
 class Trends:
-    def __init__(self, activity: Activity, earlier: "Trends | None" = None) -> None:
-        self.activity: Activity = earlier.activity if earlier else activity
-        self.corpus, self._own, self._earlier = activity.corpus, activity, earlier
-
-    def plus(self, recent: Activity) -> "Trends":
-        """With further events of the same corpus, at the cost of counting those alone.
-
-        `activity` stays that of the first events.
-        """
-        return Trends(recent, self)
-
-    @property
-    def activities(self) -> list[Activity]:
-        """Of the first events, then of any further ones."""
-        return [*(self._earlier.activities if self._earlier else []), self._own]
+    def __init__(self, activity: Activity) -> None:
+        self.activity, self.corpus = activity, activity.corpus
 
     def age(self, at: Moments) -> np.ndarray:
         """Hours since publication, or else since the first logged time, or else since ingestion."""
@@ -101,17 +79,6 @@ class Trends:
     def clicks(self, at: Moments) -> np.ndarray:
         """All of each article's clicks so far."""
         return self._totals.at(at.articles, at.known, at.now)[:, 0, 0]
-
-    def recent_clicks(self, at: Moments) -> np.ndarray:
-        """Faded by the middle half-life."""
-        return self._clicks.at(at.articles, at.known, at.now)[:, 0, 1]
-
-    def clicks_between(self, first: int, before: int) -> np.ndarray:
-        """Of every article, from one hour up to another."""
-        hourly = self._hourly
-        clicks = hourly["clicks"] * (hourly["hour"] >= first) * (hourly["hour"] < before)
-        own = np.bincount(hourly["article"], clicks, len(self.corpus))
-        return own + self._earlier.clicks_between(first, before) if self._earlier else own
 
     def popularity(self, at: Moments) -> np.ndarray:
         """PAD-MPFN's Eq. 18; for an article with no timed click, ln(1 + readers so far)."""
@@ -189,13 +156,12 @@ class Trends:
     @cached_property
     def _firsts(self) -> np.ndarray:
         """[(shown, read), articles]"""
-        own = np.stack([self._own.first_shown, self._own.first_read])
-        return np.minimum(own, self._earlier._firsts) if self._earlier else own
+        return np.stack([self.activity.first_shown, self.activity.first_read])
 
     @cached_property
     def _hourly(self) -> dict[str, np.ndarray]:
         """Of the hours whose clicks are known."""
-        hourly = self._own.hourly.filter("labelled")
+        hourly = self.activity.hourly.filter("labelled")
         return {name: hourly[name].to_numpy() for name in ("article", "hour", "clicks", "expected")}
 
     def _clicks_by(self, keys: np.ndarray, rows: np.ndarray | slice = slice(None)) -> Tally:
@@ -203,15 +169,15 @@ class Trends:
         weights = hourly["clicks"][rows], hourly["expected"][rows]
         return Tally(keys, hourly["hour"][rows], weights, HALF_LIVES)
 
-    @_counted
+    @cached_property
     def _clicks(self) -> Tally:
         return self._clicks_by(self._hourly["article"])
 
-    @_counted
+    @cached_property
     def _all_clicks(self) -> Tally:
         return self._clicks_by(np.zeros_like(self._hourly["article"]))
 
-    @_counted
+    @cached_property
     def _category_clicks(self) -> Tally:
         return self._clicks_by(self.corpus.categories[self._hourly["article"]])
 
@@ -219,12 +185,12 @@ class Trends:
     def _salient(self) -> Ragged:
         return self.corpus.graph.mentioned.head(SALIENT_ENTITIES)
 
-    @_counted
+    @cached_property
     def _entity_clicks(self) -> Tally:
         entities = self._salient.take(self._hourly["article"])
         return self._clicks_by(entities.values, entities.rows)
 
-    @_counted
+    @cached_property
     def _totals(self) -> Tally:
         articles, hours, clicks = (self._hourly[name] for name in ("article", "hour", "clicks"))
         return Tally(articles, hours, (clicks, clicks * (hours + 0.5)), [np.inf])
@@ -232,7 +198,7 @@ class Trends:
     @cached_property
     def _hourly_reads(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Articles, hours, and how many read each in that hour."""
-        reads = self._own.reads
+        reads = self.activity.reads
         stamps = hour_of(reads["time"].to_numpy()) * len(self.corpus) + reads["article"].to_numpy()
         stamps, counts = np.unique(stamps, return_counts=True)
         hours, articles = np.divmod(stamps, len(self.corpus))
@@ -243,30 +209,30 @@ class Trends:
         articles, hours, counts = self._hourly_reads
         return Tally(keys[articles], hours, [counts], [np.inf])
 
-    @_counted
+    @cached_property
     def _reads(self) -> Tally:
         return self._reads_by(np.arange(len(self.corpus)))
 
-    @_counted
+    @cached_property
     def _category_reads(self) -> Tally:
         return self._reads_by(self.corpus.categories)
 
-    @_counted
+    @cached_property
     def _all_reads(self) -> Tally:
         return self._reads_by(np.zeros_like(self.corpus.categories))
 
-    @_counted
+    @cached_property
     def _exposure(self) -> Tally:
         """Views, and prominence: a place in a short list is worth more than one in a long list."""
-        shown = self._own.hourly.filter(pl.col("views") > 0)
+        shown = self.activity.hourly.filter(pl.col("views") > 0)
         articles, hours, *weights = (
             shown[name].to_numpy() for name in ("article", "hour", "views", "prominence")
         )
         return Tally(articles, hours, weights, EXPOSURE_HALF_LIVES)
 
-    @_counted
+    @cached_property
     def _traffic(self) -> Tally:
-        hours = self._own.listed.hours
+        hours = self.activity.listed.hours
         return Tally(np.zeros_like(hours), hours, [np.ones(len(hours))], EXPOSURE_HALF_LIVES)
 
 

@@ -23,24 +23,21 @@ def exposure_features(question: Question) -> Columns:
     allows them.
     """
     impressions, categories = question.impressions, question.trends.corpus.categories
-    shown = impressions.shown
-    parts = []
-    for activity in question.trends.activities:
-        visits, listed = activity.visits(impressions, EARLIER_IMPRESSIONS), activity.listed
-        offered, clicked = listed.shown.take(visits.values), listed.clicked.take(visits.values)
-        hours = listed.hours[visits.values]
-        known = (hours < question.known[visits.rows]) & listed.labelled[visits.values]
-        # For each article shown: 1, a weight that decays with time, and the expected clicks.
-        per_impression = np.stack(
-            [
-                np.ones(len(hours)),
-                np.exp2((hours + 1 - impressions.hours[visits.rows]) / HALF_LIFE),
-                known * clicked.sums() / np.maximum(clicked.lengths, 1),
-            ]
-        )
-        events = np.vstack([per_impression[:, offered.rows], clicked.values * known[offered.rows]])
-        parts.append((visits.rows[offered.rows] * KEY_STRIDE, offered.values, events))
-    rows, articles, events = (np.concatenate(part, axis=-1) for part in zip(*parts, strict=True))
+    shown, activity = impressions.shown, question.trends.activity
+    visits, listed = activity.visits(impressions, EARLIER_IMPRESSIONS), activity.listed
+    offered, clicked = listed.shown.take(visits.values), listed.clicked.take(visits.values)
+    hours = listed.hours[visits.values]
+    known = (hours < question.known[visits.rows]) & listed.labelled[visits.values]
+    # For each article shown: 1, a weight that decays with time, and the expected clicks.
+    per_impression = np.stack(
+        [
+            np.ones(len(hours)),
+            np.exp2((hours + 1 - impressions.hours[visits.rows]) / HALF_LIFE),
+            known * clicked.sums() / np.maximum(clicked.lengths, 1),
+        ]
+    )
+    events = np.vstack([per_impression[:, offered.rows], clicked.values * known[offered.rows]])
+    rows, articles = visits.rows[offered.rows] * KEY_STRIDE, offered.values
     wanted = shown.rows * KEY_STRIDE
     seen, lately, _, opened = _sums_by_key(rows + articles, events, wanted + shown.values)
     expected, clicks = _sums_by_key(

@@ -1,4 +1,4 @@
-"""The feed: recall, rank, rerank and explain. `pipeline` runs those steps on an `Edition`."""
+"""The feed: candidates, ranking, reranking and reasons. `pipeline` runs them on a snapshot."""
 
 from recommend.feed.request import Recommendation, Request
 

@@ -6,9 +6,10 @@ from typing import Literal
 
 import numpy as np
 
-from recommend.behaviour.impressions import HOUR, Impressions
-from recommend.feed.edition import CURRENT_HOURS, FEWEST_CURRENT, Edition
-from recommend.feed.timeline import DAY
+from recommend.behaviour.activity import Activity
+from recommend.behaviour.impressions import Impressions
+from recommend.behaviour.stream import DAY, HOUR
+from recommend.feed.snapshot import POOL_SPAN, SMALLEST_POOL, FeedSnapshot
 
 BY_THE_HOUR_UP_TO = 2 * DAY
 HEAD = 0.1
@@ -40,31 +41,37 @@ class Health:
     total: Period | None
 
 
-def health(edition: Edition, impressions: Impressions, log: str, since: float) -> Health:
+def health(snapshot: FeedSnapshot, now: float, days: float) -> Health:
+    """Of what was served in the last days or, until anything is, of the last imported log."""
+    if len(served := Activity(snapshot.articles.corpus, snapshot.live_logs()).listed):
+        return _health(snapshot, served, "live", now - days * DAY)
+    listed = snapshot.imported.listed
+    if not len(listed := listed.where(listed.labelled)):
+        return Health(None, "day", [], None)
+    name = listed.about["log"][int(listed.times.argmax())]
+    own = listed.where((listed.about["log"] == name).to_numpy())
+    return _health(snapshot, own, name, own.times.max() - days * DAY)
+
+
+def _health(snapshot: FeedSnapshot, impressions: Impressions, log: str, since: float) -> Health:
     """In whole hours or days of UTC, from the first impression after `since` to the last."""
-    times = edition.archive.timeline.true(impressions.times)
+    times = impressions.times
     if not (times >= since).any():
         return Health(None, "day", [], None)
     first, last = times[times >= since].min(), times.max()
     step = HOUR if last - first <= BY_THE_HOUR_UP_TO else DAY
-    dates = edition.archive.timeline.true(edition.dates)
 
     def period(start: float, end: float) -> Period:
         within = (times >= max(start, since)) & (times < end)
-        return _period(edition, dates, impressions.where(within), times[within], start)
+        return _period(snapshot, impressions.where(within), start)
 
     starts = (np.arange(first // step, last // step + 1) * step).tolist()
     periods = [period(start, start + step) for start in starts]
     return Health(log, "hour" if step == HOUR else "day", periods, period(starts[0], last + 1))
 
 
-def _period(
-    edition: Edition,
-    dates: np.ndarray,
-    impressions: Impressions,
-    times: np.ndarray,
-    start: float,
-) -> Period:
+def _period(snapshot: FeedSnapshot, impressions: Impressions, start: float) -> Period:
+    index, dates, times = snapshot.articles, snapshot.articles.dates, impressions.times
     begun, count = datetime.fromtimestamp(start, UTC), len(impressions)
     clicks = impressions.clicked.with_values(impressions.clicked.values > 0).sums()
     counts = count, int(clicks.sum()), impressions.about["reader"].n_unique()
@@ -73,13 +80,13 @@ def _period(
     if not len(shown.values):
         return Period(begun, *counts, rate)
     places = np.bincount(shown.values, minlength=len(dates))
-    hour = int(impressions.hours.max()) + 1
-    out = (edition.dates <= impressions.times.max()) & ~edition.archive.dormant
-    latest = np.sort(edition.dates[out])[-FEWEST_CURRENT:]
-    new = out & (edition.dates >= latest.min(initial=(hour - CURRENT_HOURS) * HOUR))
+    end = (times.max() // HOUR + 1) * HOUR
+    out = (dates <= times.max()) & ~index.dormant
+    latest = np.sort(dates[out])[-SMALLEST_POOL:]
+    new = out & (dates >= latest.min(initial=end - POOL_SPAN))
     in_play = np.flatnonzero((places > 0) | new)
-    popularity = edition.trends.clicks_between(hour - CURRENT_HOURS, hour)[in_play]
-    dated = edition.archive.dated[shown.values]
+    popularity = snapshot.clicks.between(end - POOL_SPAN, end).counts(len(dates))[in_play]
+    dated = index.dated[shown.values]
     ages = np.maximum(times[shown.rows] - dates[shown.values], 0)[dated]
     return Period(
         begun,

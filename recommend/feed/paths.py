@@ -7,11 +7,9 @@ import polars as pl
 
 from newsdata.ontology import HARMLESS, relation_phrase
 from recommend.feed.wording import display_name
-from recommend.graph import FACTS, GraphArrays
+from recommend.graph import FACTS, WHEREABOUTS, GraphArrays
 from recommend.ragged import Ragged
 
-# Everything is somewhere: that Oslo is in Norway is no reason to read about either.
-WHEREABOUTS = ["BASED_IN", "LOCATED_IN", "LIVES_IN", "BORN_IN", "CITIZEN_OF"]
 # A nationality, a faith or a leaning. Its name is often an adjective, and a reader would not care
 # to be told that they keep reading about one.
 GROUP = "Group"

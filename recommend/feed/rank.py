@@ -1,29 +1,28 @@
-"""Scores for a reader's candidates, in parts that say what raised them."""
+"""Ranking: a score for each candidate, and the signals that raised it.
+
+A score is a log-odds of being the reader's next click, so a gain of 1 makes an article e times as
+likely. Reranking adds its bonuses and penalties in that unit.
+"""
 
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 
+from newsdata.tables import LONGEST_HISTORY
 from recommend import registry
-from recommend.feed.edition import Edition
-from recommend.feed.readers import Reader
-from recommend.feed.recall import Candidates
+from recommend.behaviour.impressions import UNLABELLED, Impressions
+from recommend.behaviour.protocols import Question
+from recommend.behaviour.stream import HOUR
+from recommend.features.next_click import UNTRAINED_WEIGHTS, signal_of
+from recommend.feed.candidates import Candidates
 from recommend.models import MODELS
 from recommend.models.base import Model, Scored
+from recommend.ragged import Ragged
 
-# What ranks until a model is trained.
-UNTRAINED_WEIGHTS = {
-    "text": 2.0,
-    "graph": 1.5,
-    "trend": 1.0,
-    "category": 1.0,
-    "readers": 0.7,
-    "fresh": 0.5,
-    "appeal": 0.3,
-}
-# In standard deviations of the candidates' scores, whatever the model's own scale. The second
-# is added for a reader who has read nothing, and wears off: a front page should be today's.
-FRESHNESS, FRONT_PAGE = 1.0, 3.0
+# A model that was trained on impressions knows nothing of the last minutes. So its scores take the
+# place of these signals alone, and are scaled to this standard deviation.
+INTEREST_SIGNALS, MODEL_SPREAD = ("text", "graph", "ties", "story", "event", "category"), 0.6
 
 
 def default_model(models: Path, name: str, device: str) -> Model | None:
@@ -33,20 +32,32 @@ def default_model(models: Path, name: str, device: str) -> Model | None:
     return registry.load(models, name, device)
 
 
-def rank(edition: Edition, reader: Reader, candidates: Candidates) -> Scored:
-    """Scores and signals have a mean of 0 over the candidates."""
-    merits = candidates.merits
-    if edition.asking is None:
-        signals = {
-            name: w * merits[name] for name, w in UNTRAINED_WEIGHTS.items() if name in merits
-        }
-        scored = Scored(np.sum(list(signals.values()), axis=0), signals)
-    else:
-        scored = edition.asking.ask(reader, candidates.articles)
-    # A few candidates that are all but tied must not have their difference blown up.
-    spread = max(float(scored.scores.std()), 1e-9 if edition.model else 0.1)
-    signals = {name: (part - part.mean()) / spread for name, part in scored.signals.items()}
-    weight = FRESHNESS + FRONT_PAGE / (1 + len(reader.read))
-    fresh = weight * (merits["fresh"] - merits["fresh"].mean())
-    signals["fresh"] = signals.get("fresh", 0) + fresh
-    return Scored((scored.scores - scored.scores.mean()) / spread + fresh, signals)
+def rank(model: Model | None, candidates: Candidates, explain: bool = True) -> Scored:
+    """Without `explain`, a model may leave out the signals."""
+    if model and (scored := model.score_next_click(candidates, explain)):
+        return scored
+    signals: dict[str, np.ndarray] = {}
+    for name, weight in UNTRAINED_WEIGHTS.items():
+        signal = signal_of(name)
+        if model is None or signal not in INTEREST_SIGNALS:
+            signals[signal] = signals.get(signal, 0) + weight * np.asarray(
+                candidates.features[name]
+            )
+    if model:
+        scored = model.explain(_as_impression(candidates))
+        scale = MODEL_SPREAD / max(float(scored.scores.std()), 1e-9)
+        for signal, part in scored.signals.items():
+            signals[signal] = signals.get(signal, 0) + scale * part
+    signals = {name: part - part.mean() for name, part in signals.items()}
+    return Scored(np.sum(list(signals.values()), axis=0), signals)
+
+
+def _as_impression(candidates: Candidates) -> Question:
+    """The candidates as an impression under the `live` protocol, as such a model was trained."""
+    context, reader = candidates.context, candidates.reader
+    about = pl.DataFrame({"log": "", "id": "", "reader": reader.id, "time": [context.as_of]})
+    rows = reader.read[-LONGEST_HISTORY:], candidates.articles
+    history, shown = (Ragged(row, np.array([len(row)])) for row in rows)
+    labels = shown.with_values(np.full(len(shown.values), UNLABELLED))
+    trends = context.snapshot.hourly_trends(int(context.as_of // HOUR))
+    return Question.live(trends, Impressions(about, history, shown, labels))

@@ -7,15 +7,16 @@ from functools import cached_property
 
 import numpy as np
 
-from recommend.behaviour.impressions import HOUR
-from recommend.feed.edition import CURRENT_HOURS, TREND_HOURS, Edition
+from recommend.behaviour.stream import DAY
+from recommend.feed.candidates import Candidates
 from recommend.feed.paths import GraphPath, PathFinder, StatedFact
-from recommend.feed.recall import Candidates
+from recommend.feed.request import Recommendation
 from recommend.feed.rerank import Pick
+from recommend.feed.snapshot import POOL_SPAN, FeedContext
 from recommend.feed.topics import CATEGORY
 from recommend.feed.wording import Writer, counted, quoted, section
 
-# A signal may be the reason if it added this much, in standard deviations of the scores, and this
+# A signal may be the reason if it added this much, in the unit of the scores, and this
 # share of what the strongest one added.
 LEAST_RISE, LEAST_SHARE = 0.02, 0.2
 # Among those, one counts for less each time that it has been given, and if its evidence is vague.
@@ -46,12 +47,9 @@ class Reason:
 class Reasons:
     """For one feed, from its top."""
 
-    def __init__(
-        self, edition: Edition, read: np.ndarray, topics: Sequence[int], gone: np.ndarray
-    ) -> None:
-        self._edition, self._archive, self._read = edition, edition.archive, read
+    def __init__(self, context: FeedContext, read: np.ndarray, topics: Sequence[int]) -> None:
+        self._context, self._index, self._read = context, context.articles, read
         self._topics, self._write, self._given = topics, Writer(), Counter[str]()
-        self._gone = gone
 
     def why(self, pick: Pick, candidates: Candidates, signals: dict[str, np.ndarray]) -> Reason:
         article = int(candidates.articles[pick.candidate])
@@ -76,22 +74,28 @@ class Reasons:
         return Reason(self._write(evidence.wording, **evidence.values), evidence.fact)
 
     def trend(self, article: int) -> Evidence | None:
-        edition, today = self._edition, self._edition.trend_is_todays
-        if not (clicks := edition.clicks_today[article]):
+        context, today = self._context, self._context.as_of == self._context.now
+        if not (clicks := round(context.clicks_today[article])):
             return self._all_readers(article)
         values: dict[str, object] = {"readers": counted(clicks, "reader")}
-        if clicks >= max(edition.trending_from, FEWEST_TRENDING):
+        if clicks >= self._trending_from:
             return Evidence("trending" if today else "trending, then", values)
         return Evidence("being read", values, True) if today else self._all_readers(article)
+
+    @cached_property
+    def _trending_from(self) -> float:
+        """The clicks in a day that put an article in the top quarter of those that had any."""
+        clicks = self._context.clicks_today
+        return max(float(np.quantile(clicks[clicks > 0], 0.75)), FEWEST_TRENDING)
 
     def _evidence(self, signal: str, article: int, pick: Pick, topic: int) -> Evidence | None:
         match signal:
             case "topic":
-                followed = self._archive.topics[topic]
+                followed = self._index.topics[topic]
                 if followed.kind == CATEGORY:
                     return Evidence("followed category", {"name": section(followed.name)})
-                return _followed(followed.name, self._archive.facts.is_about(article, topic))
-            case "graph":
+                return _followed(followed.name, self._index.facts.is_about(article, topic))
+            case "graph" | "ties":
                 path = self._paths.best(article)
                 return self._path(path) if path else None
             case "text" if len(self._read):
@@ -111,9 +115,9 @@ class Reasons:
 
     @cached_property
     def _paths(self) -> PathFinder:
-        entities = [topic for topic in self._topics if topic < self._archive.topics.entities]
-        followed, visible = np.array(entities, dtype=np.int64), self._edition.visible(self._gone)
-        return PathFinder(self._archive.facts, self._read, followed, visible)
+        entities = [topic for topic in self._topics if topic < self._index.topics.entities]
+        followed, visible = np.array(entities, dtype=np.int64), self._context.visible
+        return PathFinder(self._index.facts, self._read, followed, visible)
 
     def _text(self, article: int, pick: Pick) -> Evidence:
         if pick.like_reads.max() >= ALIKE:
@@ -137,7 +141,7 @@ class Reasons:
         return Evidence(kind, values, path.through_hub and kind != "entity, often", path.fact)
 
     def _category(self, article: int) -> Evidence | None:
-        categories = self._archive.corpus.categories
+        categories = self._index.categories
         same = self._read[categories[self._read] == categories[article]]
         if not (name := self._section(article)) or not len(same):
             return None
@@ -147,53 +151,62 @@ class Reasons:
         return Evidence("category", values | {"same": len(same), "reads": len(self._read)})
 
     def _readers(self, article: int) -> Evidence | None:
-        readership = self._edition.readership
-        shared = readership.in_common(article, self._read)
+        clicks = self._context.recent.clicks
+        theirs = np.isin(clicks.readers, clicks.readers[clicks.articles == article], kind="table")
+        shared, counts = (
+            np.bincount(articles, minlength=len(self._index))[self._read]
+            for articles in (clicks.articles[theirs], clicks.articles)
+        )
         shared[shared < FEWEST_READERS_IN_COMMON] = 0
         if not shared.any():
             return None
         # Everything has readers in common with what everyone has read.
-        telling = np.argmax(shared / np.sqrt(readership.counts[self._read] + 1))
+        telling = np.argmax(shared / np.sqrt(counts + 1))
         return Evidence("readers", {"read": self._title(self._read[telling])})
 
     def _all_readers(self, article: int) -> Evidence | None:
-        count = max(self._edition.readership.counts[article], self._edition.clicks_today[article])
-        if count < FEWEST_WORTH_TELLING:
+        if (count := self._context.readers_of(article)) < FEWEST_WORTH_TELLING:
             return None
         return Evidence("read", {"readers": counted(count, "reader")}, vague=True)
 
     def _fresh(self, article: int) -> Evidence | None:
-        edition = self._edition
-        if not self._archive.dated[article]:
+        if not self._index.dated[article]:
             return None
-        age = float(edition.true_age(np.array([article]))[0])
-        if age < TREND_HOURS:
+        age = float(self._context.true_ages(np.array([article]))[0])
+        if age < 24:
             ago = f"{counted(int(age), 'hour')} ago" if age >= 1 else "within the hour"
             return Evidence("new", {"ago": ago})
-        if edition.dates[article] < edition.shelf.newest - TREND_HOURS * HOUR:
+        if self._index.dates[article] < self._context.newest - DAY:
             return None
         return Evidence("latest", {"filed": self._filed(article)}, vague=True)
 
     def _filler(self, article: int) -> Evidence:
         """For an article that nothing which can be told has raised. It claims no cause."""
-        edition, categories = self._edition, self._archive.corpus.categories
+        categories = self._index.categories
         name = self._section(article)
         if name and len(self._read) >= OFTEN and categories[article] not in categories[self._read]:
             return Evidence("different", {"name": name})
-        if not self._archive.dated[article]:
+        if not self._index.dated[article]:
             return Evidence("undated", {"filed": self._filed(article)})
-        old = edition.dates[article] < edition.shelf.newest - CURRENT_HOURS * HOUR
+        old = self._index.dates[article] < self._context.newest - POOL_SPAN
         return Evidence("archive" if old else "other", {"filed": self._filed(article)})
 
     def _section(self, article: int) -> str | None:
-        number = self._archive.corpus.categories[article]
-        return section(self._archive.topics.categories[number - 1]) if number else None
+        number = self._index.categories[article]
+        return section(self._index.topics.categories[number - 1]) if number else None
 
     def _filed(self, article: int) -> str:
         return f", in {name}" if (name := self._section(article)) else ""
 
     def _title(self, article: int) -> str:
-        return quoted(self._archive.titles[int(article)])
+        return quoted(self._index.titles[int(article)])
+
+
+def item(context: FeedContext, article: int, score: float, reason: Reason) -> Recommendation:
+    index, fact = context.articles, reason.fact
+    title = index.titles[int(article)]
+    source = (fact.sentence, index.ids[fact.article], fact.id) if fact else ()
+    return Recommendation(index.ids[article], title, round(float(score), 4), reason.text, *source)
 
 
 def path_values(path: GraphPath) -> dict[str, object]:

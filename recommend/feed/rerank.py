@@ -4,14 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from recommend.behaviour.impressions import HOUR
-from recommend.feed.edition import Edition
-from recommend.feed.likeness import REWRITE, SEQUEL_HOURS, Comparer
-from recommend.feed.recall import Candidates
+from recommend.behaviour.stream import HOUR
+from recommend.feed.candidates import Candidates
+from recommend.feed.similarity import REWRITE, SEQUEL_HOURS, Comparer
 
-# What a candidate loses, in standard deviations of the scores: times its greatest likeness to an
+# What a candidate loses, in the unit of the scores: times its greatest similarity to an
 # article above it, and at most for those above it in its category.
-LIKENESS, CATEGORY = 2.0, 1.0
+SIMILARITY, CATEGORY = 1.0, 0.3
 # Each article in a category takes the loss this much of the rest of the way.
 CATEGORY_STEP = 0.3
 # A followed topic outweighs everything for a new reader. After this many reads it weighs a quarter
@@ -30,29 +29,23 @@ class Pick:
     """The cosine of its words with each read's."""
 
 
-def rerank(
-    edition: Edition,
-    candidates: Candidates,
-    scores: np.ndarray,
-    read: np.ndarray,
-    excluded: np.ndarray,
-    k: int,
-) -> list[Pick]:
+def rerank(candidates: Candidates, scores: np.ndarray, excluded: np.ndarray, k: int) -> list[Pick]:
     """Maximal marginal relevance: each pick is the best, given those above it."""
     articles, count, topics = candidates.articles, len(candidates.articles), candidates.topics
+    index, read = candidates.context.articles, candidates.recent
     compared = np.concatenate([articles, read, excluded])
-    compare, hours = Comparer(edition, compared), edition.dates[compared] / HOUR
-    dated, categories = edition.archive.dated[articles], edition.archive.corpus.categories[articles]
-    pull = 2 * (np.ptp(scores) + LIKENESS + CATEGORY) / (1 + len(read) / TOPIC_READS) ** 2
+    compare, hours = Comparer(index, compared), index.dates[compared] / HOUR
+    dated, categories = index.dated[articles], index.categories[articles]
+    pull = 2 * (np.ptp(scores) + SIMILARITY + CATEGORY) / (1 + len(read) / TOPIC_READS) ** 2
     # Half of the pull wears off as a topic is served, so that topics take turns.
-    steady = max(pull, TOPIC_FLOOR) * candidates.merits.get("topic", np.zeros(count))
+    steady = max(pull, TOPIC_FLOOR) * candidates.topic_strengths
     turn, scores = steady.copy(), scores.astype(np.float64)
     # Someone who reads nothing but sport does not tire of it.
-    crowding = CATEGORY * (1 - candidates.merits.get("category", np.zeros(count)))
-    likeness, repeats = np.zeros(count), np.zeros(count)
+    crowding = CATEGORY * (1 - candidates.features["category_share"])
+    similarity, repeats = np.zeros(count), np.zeros(count)
     picks: list[Pick] = []
     while len(picks) < k:
-        gains = scores + steady + turn - likeness - repeats
+        gains = scores + steady + turn - similarity - repeats
         best = int(gains.argmax())
         if gains[best] == -np.inf:
             break
@@ -71,7 +64,9 @@ def rerank(
         picks.append(Pick(best, gain, steady[best] + turn[best], like_reads))
         for rival in rivals:
             scores[rival] = -np.inf
-        np.maximum(likeness, LIKENESS / 2 * (like.words[:count] + like.names[:count]), out=likeness)
+        np.maximum(
+            similarity, SIMILARITY / 2 * (like.words[:count] + like.names[:count]), out=similarity
+        )
         if categories[best]:
             repeats += CATEGORY_STEP * (crowding - repeats) * (categories == categories[best])
         if topics[best] >= 0:

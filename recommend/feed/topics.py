@@ -11,6 +11,7 @@ from newsdata.categories import named
 from newsdata.ontology import DAMAGING
 from recommend.dataset import Corpus
 from recommend.feed.wording import display_name
+from recommend.graph import GraphArrays
 from recommend.ragged import Ragged
 
 CATEGORY = "Category"
@@ -36,8 +37,8 @@ class Topic:
 class Topics:
     """A topic's number is its entity's position, or else follows the entities."""
 
-    def __init__(self, corpus: Corpus) -> None:
-        graph, filed = corpus.graph, np.flatnonzero(corpus.categories)
+    def __init__(self, corpus: Corpus, graph: GraphArrays) -> None:
+        filed = np.flatnonzero(corpus.categories)
         self._graph, self.entities = graph, len(graph)
         self.categories: list[str] = (
             corpus.articles["category"].drop_nulls().unique().sort().to_list()
@@ -62,6 +63,7 @@ class Topics:
         weight = self.articles.lengths + len(corpus) * (np.arange(len(self._ids)) >= self.entities)
         self._numbers = {names[n].casefold(): n for n in np.argsort(weight).tolist()}
         self._numbers |= zip(self._ids, [*range(self.entities), *sections.tolist()], strict=True)
+        self._offered: tuple[np.ndarray | None, list[int]] = None, []
 
     def __getitem__(self, number: int) -> Topic:
         count = int(self.articles.lengths[number])
@@ -79,9 +81,15 @@ class Topics:
         wanted = set(named(categories, self.categories))
         return [n for n, name in enumerate(self.categories, 1) if name in wanted]
 
-    def offered(self, current: np.ndarray) -> list[int]:
-        """Those that the `current` articles (a mask) are most about, in a mix of kinds."""
-        among = current[self.articles.values]
+    def offered(self, current: np.ndarray, count: int) -> list[Topic]:
+        """Topics for a new reader, by kind: those that the `current` articles are most about."""
+        if self._offered[0] is not current:
+            self._offered = current, self._most_current(current)
+        topics = [self[number] for number in self._offered[1][: max(count, 0)]]
+        return sorted(topics, key=lambda topic: list(SHARES).index(topic.kind))
+
+    def _most_current(self, current: np.ndarray) -> list[int]:
+        among = np.isin(self.articles.values, current, kind="table")
         merit = self.articles.with_values(among * self.salience.values**2).sums()
         merit[self.articles.with_values(among).sums() < FEWEST_ARTICLES] = 0
         # Nobody should be asked to follow a killer, least of all one who is named so by mistake.

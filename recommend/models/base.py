@@ -1,7 +1,7 @@
 """The interface that every model implements, with its inputs and results."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +14,8 @@ from recommend.behaviour.protocols import Question
 from recommend.behaviour.trends import Trends
 from recommend.checkpoints import Checkpoints
 from recommend.dataset import Corpus
+from recommend.feed.candidates import Candidates
+from recommend.feed.snapshot import FeedSnapshot
 
 if TYPE_CHECKING:
     from recommend.neural.distributed import DistributedGroup
@@ -22,6 +24,9 @@ if TYPE_CHECKING:
 SIGNALS = (
     "text",  # Similar in text to the reader's reads.
     "graph",  # Related to those reads by entities.
+    "ties",  # Related to them by a stated relation between entities.
+    "story",  # A later article of a story that the reader has followed.
+    "event",  # Reports an event that the reader has read about.
     "category",  # In a category that the reader reads.
     "readers",  # Read by similar readers, or after the same reads.
     "trend",  # Clicked often lately.
@@ -43,6 +48,8 @@ class TrainingData:
     """Impressions from this time on are the validation set. Infinite if they would be too few."""
     seed: int
     device: str
+    snapshot: Callable[[], FeedSnapshot]
+    """Gives all logs as a feed sees them, to replay the impressions' clicks on."""
     checkpoints: Checkpoints = field(default_factory=Checkpoints)
     group: "DistributedGroup | None" = None
     """The processes of a data-parallel training, if there are several."""
@@ -100,6 +107,13 @@ class Model(ABC):
         """The scores, split into signals."""
         scores = self.score(question)
         return Scored(scores, {"text" if self.personal else "trend": scores})
+
+    def score_next_click(self, candidates: Candidates, explain: bool) -> Scored | None:
+        """A feed's scores, in the unit of `recommend.feed.rank`.
+
+        None if the model was not trained for that. The feed then uses `explain`.
+        """
+        return None
 
     def prepare(self, corpus: Corpus, articles: np.ndarray) -> None:  # noqa: B027
         """Encode these articles in advance, so that scoring them later has low latency."""

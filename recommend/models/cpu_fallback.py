@@ -10,6 +10,7 @@ import numpy as np
 from recommend.behaviour.protocols import Question
 from recommend.dataset import Corpus
 from recommend.devices import with_cpu_fallback
+from recommend.feed.candidates import Candidates
 from recommend.models.base import Model, Scored, TrainingData
 
 T = TypeVar("T")
@@ -29,6 +30,9 @@ class CpuFallback(Model):
 
     def explain(self, question: Question) -> Scored:
         return self._run(lambda model: model.explain(question))
+
+    def score_next_click(self, candidates: Candidates, explain: bool) -> Scored | None:
+        return self._run(lambda model: model.score_next_click(candidates, explain))
 
     def prepare(self, corpus: Corpus, articles: np.ndarray) -> None:
         self._run(lambda model: model.prepare(corpus, articles))

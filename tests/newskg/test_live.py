@@ -13,9 +13,9 @@ import torch
 from newsdata.errors import NewskgError
 from newsdata.files import current_version
 from newsdata.settings import write_setting
-from newskg import Workspace
+from newskg import Workspace, loader
 from newskg.datasets import open_dataset
-from newskg.live import Click, press, sources
+from newskg.live import Click, refresher
 from recommend.behaviour.activity import Activity
 from recommend.dataset import Corpus
 from recommend.feed import pipeline
@@ -101,12 +101,11 @@ def test_a_click_changes_the_next_feed_and_the_trend_and_a_reload_counts_once(li
     assert (first.article_id, first.why) == ("jungles", "Trending: 3 readers in the last 24 hours.")
 
 
-def test_events_count_the_same_after_joining_the_base_and_after_a_restart(paper, monkeypatch):
-    monkeypatch.setattr(press, "MOST_RECENT", 3)
+def test_events_count_the_same_after_a_restart(paper):
     with paper.feed.live(build=False) as live:
         served = live.serve("u1")
         live.clicks([Click(reader, "comets") for reader in ("u2", "u3", "u4")])
-        until(lambda: len(live._press.current.base.events) == 4)
+        assert [item.score for item in live.trending()] == [3]
         live.click("u1", "comets", impression_id=served.impression_id)
         live.click("u2", "comets")
         assert [item.score for item in live.trending()] == [4]
@@ -117,11 +116,11 @@ def test_events_count_the_same_after_joining_the_base_and_after_a_restart(paper,
 
 
 def test_a_read_stays_read_when_its_event_is_no_longer_held(paper, monkeypatch):
-    monkeypatch.setattr(sources, "MOST_EVENTS", 2)
+    monkeypatch.setattr(loader, "MOST_EVENTS", 2)
     with paper.feed.live(build=False) as live:
         live.clicks([Click("u", name) for name in NAMES[:9]])
     with paper.feed.live(build=False) as live:
-        assert len(live._press.current.base.events) == 2
+        assert len(live._refresher.current.loaded.snapshot.events) == 2
         assert ids(live.serve("u").items) == ["jungles"]
 
 
@@ -130,10 +129,10 @@ def test_after_a_second_read_the_served_history_is_the_logged_and_trained_one(
 ):
     served, real_feed = [], pipeline.feed
 
-    def feed(edition, reader, *rest):
+    def feed(context, model, reader, *rest):
         if reader.id == "u":
-            served.append([edition.archive.ids[article] for article in reader.read])
-        return real_feed(edition, reader, *rest)
+            served.append([context.articles.ids[article] for article in reader.read])
+        return real_feed(context, model, reader, *rest)
 
     monkeypatch.setattr(pipeline, "feed", feed)
     imported = [("u", "harps", hours_ago(0.5)), ("u", "islands", hours_ago(0.4))]
@@ -173,7 +172,7 @@ def test_a_click_from_the_future_is_taken_as_now_and_one_before_1970_refused(liv
 
 
 def test_what_another_program_removes_is_gone_before_any_renewal(paper, monkeypatch):
-    monkeypatch.setattr(press.Press, "renew", lambda self: False)
+    monkeypatch.setattr(refresher.SnapshotRefresher, "refresh", lambda self: False)
     with paper.feed.live(build=False) as live:
         live.click("u", "apples")
         Workspace(paper.path).articles.remove("apples", wait=False)
@@ -184,7 +183,7 @@ def test_what_another_program_removes_is_gone_before_any_renewal(paper, monkeypa
 def test_a_forgotten_reader_is_new_at_once_whatever_log_held_them(paper, tmp_path, monkeypatch):
     rows = [("u", "apples", hours_ago(1)), ("v", "apples", hours_ago(1))]
     paper.articles.ingest(write_csv(tmp_path / "log.csv", ("user_id", "article_id", "time"), rows))
-    monkeypatch.setattr(press.Press, "renew", lambda self: False)
+    monkeypatch.setattr(refresher.SnapshotRefresher, "refresh", lambda self: False)
     with paper.feed.live(build=False) as live:
         live.click("u", "bridges")
         assert ids(live.history("u")) == ["bridges", "apples"]
@@ -205,15 +204,15 @@ def test_another_programs_edits_arrive_and_a_scheduled_article_waits_for_its_tim
     assert live.history("prying") == []
 
 
-def test_an_old_archive_keeps_its_trend_and_its_true_dates(tmp_path):
+def test_an_old_archive_keeps_its_trend_until_readers_return(tmp_path):
     old = Workspace(tmp_path / "old")
     rows = [(f"u{n}", "a2", "2025-03-06T12:00") for n in range(9)]
     clicks = write_csv(tmp_path / "log.csv", ("user_id", "article_id", "time"), rows)
     old.articles.ingest(write_stories(tmp_path), clicks)
     with old.feed.live(build=False) as live:
+        assert [item.why for item in live.trending()] == ["Trending, with 9 readers in a day."]
         live.click("new", "a1")
-        first, second = live.trending()
-        assert (first.why, second.article_id) == ("Trending, with 9 readers in a day.", "a1")
+        assert ids(live.trending()) == ["a1"]
         assert live.history("u1")[0].time == datetime(2025, 3, 6, 12, tzinfo=UTC)
         assert live.serve("new", max_age=48).items == []
 
@@ -295,10 +294,10 @@ def test_a_graph_that_cannot_be_read_is_a_problem_unless_a_build_is_running(work
     def overtaken(storage, wait):
         raise NewskgError("A build changed the graph while it was being read.")
 
-    monkeypatch.setattr(sources, "read_graph", overtaken)
+    monkeypatch.setattr(loader, "read_graph", overtaken)
     with workspace.storage.lock("build"):
-        assert sources.read_base(workspace.storage, None, "cpu").problem is None
-    assert "changed the graph" in sources.read_base(workspace.storage, None, "cpu").problem
+        assert loader.load_snapshot(workspace.storage, None, live=True).problem is None
+    assert "changed the graph" in loader.load_snapshot(workspace.storage, None, live=True).problem
 
 
 def test_after_a_publication_the_model_encodes_only_what_changed(paper, monkeypatch):
@@ -309,15 +308,15 @@ def test_after_a_publication_the_model_encodes_only_what_changed(paper, monkeypa
         return torch.tensor(corpus.titles(articles).str.len_chars().to_list())[:, None].float()
 
     vectors = EmbeddingCache(title_lengths)
-    monkeypatch.setattr(sources, "default_model", lambda *_: SimpleNamespace(prepare=vectors.add))
-    monkeypatch.setattr(press, "warm", lambda edition: None)
+    monkeypatch.setattr(refresher, "default_model", lambda *_: SimpleNamespace(prepare=vectors.add))
+    monkeypatch.setattr(refresher, "warm", lambda *_: None)
     with paper.feed.live(build=False) as live:
         assert sorted(encoded) == NAMES
         paper.articles.put({"id": "comets", "title": "A comet"})
         paper.articles.put({"id": "ants", "title": "Ants"})
         paper.articles.put({"id": "drums", "url": "https://news.example/drums"})
         live.settle()
-        corpus = live._press.current.edition.archive.corpus
+        corpus = live._refresher.current.loaded.snapshot.articles.corpus
     lengths = vectors.of(corpus, np.arange(11))[:, 0].tolist()
     assert lengths == [4, 6, 7, 7, 5, 6, 7, 8, 5, 7, 7]
     assert sorted(encoded[10:]) == ["ants", "comets"]

@@ -50,7 +50,10 @@ def test_a_feed_has_no_fact_to_quote_that_is_rejected_or_edited_away(workspace):
     graph = read_graph(storage)
 
     def quotable():
-        facts = feed_dataset(storage, storage.catalogue.articles(), graph, []).read_graph().facts
+        events = storage.catalogue.events.since()
+        facts = (
+            feed_dataset(storage, storage.catalogue.articles(), graph, events).read_graph().facts
+        )
         return dict(facts["relation", "id"].iter_rows())
 
     before = quotable()

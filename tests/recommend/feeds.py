@@ -2,14 +2,21 @@
 
 import numpy as np
 
+from recommend.dataset import Corpus
 from recommend.feed import Request
-from recommend.feed.once import feed_once
+from recommend.feed.offline import recommend_offline
+from recommend.feed.snapshot import FeedSnapshot
 from recommend.models.base import Scored
 from recommend.models.popular import Popular
 
 
 def feed(dataset, model=None, *, user_id=None, history=None, at=None, **asked):
-    return feed_once(dataset, model, Request(**asked), user_id=user_id, history=history, at=at)
+    snapshot, request = snapshot_of(dataset), Request(**asked)
+    return recommend_offline(snapshot, model, request, user_id=user_id, history=history, at=at)
+
+
+def snapshot_of(dataset):
+    return FeedSnapshot.of(Corpus(dataset))
 
 
 def ids(items):
@@ -24,11 +31,13 @@ class Dictated(Popular):
     def __init__(self, **signals):
         self.signals, self.asked = signals, []
 
-    def explain(self, question):
-        shown = question.trends.corpus.ids.gather(question.impressions.shown.values)
+    def score_next_click(self, candidates, explain):
+        shown = [candidates.context.articles.ids[article] for article in candidates.articles]
         self.asked.append(len(shown))
         signals = {
             name: np.array([amounts.get(id, 0.0) for id in shown])
             for name, amounts in self.signals.items()
         }
-        return Scored(sum(signals.values(), np.zeros(len(shown))), signals)
+        # Ties go to the newer article.
+        newer = 0.01 * candidates.features["age_fresh"]
+        return Scored(sum(signals.values(), newer), signals)

@@ -17,12 +17,11 @@ from recommend import registry
 from recommend.behaviour.protocols import PROTOCOLS
 from recommend.config import make_config
 from recommend.evaluation import evaluate, predict
-from recommend.feed import Request
-from recommend.feed.once import feed_once
 from recommend.graph import GraphFrames
 from recommend.models import MODELS, UNTRAINED
 from recommend.models.base import SIGNALS
 from recommend.training import train
+from tests.recommend import feeds
 from tests.recommend.simulated import (
     articles_of,
     at,
@@ -52,7 +51,7 @@ def same(one, other):
 
 
 def feed(dataset, model, k, **reader):
-    return feed_once(dataset, registry.load(dataset.models, model, "cpu"), Request(k=k), **reader)
+    return feeds.feed(dataset, registry.load(dataset.models, model, "cpu"), k=k, **reader)
 
 
 @personal_models

@@ -6,15 +6,11 @@ import polars as pl
 import pytest
 
 from newsdata.errors import NewskgError
-from recommend.dataset import Corpus
-from recommend.feed import Request, pipeline
-from recommend.feed.archive import open_archive
-from recommend.feed.edition import Edition
+from recommend.feed import Request
+from recommend.feed.candidates import CANDIDATES
 from recommend.feed.lists import related
-from recommend.feed.once import feed_once
-from recommend.feed.topics import Topics
 from recommend.models.popular import Popular
-from tests.recommend.feeds import Dictated, feed, ids
+from tests.recommend.feeds import Dictated, feed, ids, snapshot_of
 from tests.recommend.simulated import (
     articles_of,
     at,
@@ -109,11 +105,8 @@ def test_a_second_account_of_what_was_read_is_left_out_but_a_sequel_is_not(tmp_p
 
 @pytest.mark.parametrize(("hours", "expected"), [(1, []), (13, ["second"])])
 def test_an_article_is_related_to_its_sequel_but_not_to_a_second_account(tmp_path, hours, expected):
-    now = at(24).timestamp()
-    archive, activity = open_archive(one_story(tmp_path, hours), now, {}, serving=False)
-    edition = Edition.of(archive, activity, None, now, now)
-    none = pipeline.NOTHING
-    assert ids(related(edition, archive.position["first"], 5, none, none)) == expected
+    context = snapshot_of(one_story(tmp_path, hours)).at(at(24).timestamp())
+    assert ids(related(context, context.articles.position["first"], None, Request(5))) == expected
 
 
 def test_a_story_is_told_by_its_latest_article(tmp_path):
@@ -126,15 +119,16 @@ def test_the_same_words_months_later_or_of_other_names_are_another_story(tmp_pat
 
 
 def test_a_story_that_analytics_found_stands_once(tmp_path):
-    stories = {"rain": "s", "cup": "s", "deleted": "s"}
-    items = feed_once(one_story(tmp_path), FIRST_IS_BEST, Request(), stories=stories)
-    assert ids(items) == ["first", "rain"]
+    dataset = one_story(tmp_path)
+    groups = pl.DataFrame({"id": ["rain", "cup", "deleted"], "story": "r", "same_news": "s"})
+    graph = replace(dataset.read_graph(), groups=groups)
+    assert ids(feed(replace(dataset, read_graph=lambda: graph), FIRST_IS_BEST)) == ["first", "rain"]
 
 
 def test_a_close_second_of_another_category_goes_first(tmp_path):
     filed = {"goal": "sport", "race": "sport", "rates": "money", "dull": "money"}
     articles = articles_of(*({"id": id, "title": id, "category": c} for id, c in filed.items()))
-    model = Dictated(appeal={"goal": 10, "race": 9.9, "rates": 9.8})
+    model = Dictated(appeal={"goal": 10, "race": 9.9, "rates": 9.85})
     items = feed(dataset_of(tmp_path, articles), model)
     assert ids(items) == ["goal", "rates", "race", "dull"]
     assert [item.score for item in items] == sorted((item.score for item in items), reverse=True)
@@ -145,8 +139,8 @@ def test_a_category_is_one_topic_in_any_case_and_is_offered_before_its_namesake(
     articles = articles_of(*({"id": id, "title": id, "category": c} for id, c in filed.items()))
     graph = graph_of({id: ["Sport"] for id in "abc"})
     graph = replace(graph, entities=graph.entities.with_columns(type=pl.lit("Organization")))
-    topics = Topics(Corpus(dataset_of(tmp_path, articles, graph=graph)))
-    offered = [topics[number] for number in topics.offered(np.ones(len(filed), dtype=bool))]
+    topics = snapshot_of(dataset_of(tmp_path, articles, graph=graph)).articles.topics
+    offered = topics.offered(np.arange(len(filed)), 10)
     assert [(t.id, t.articles) for t in offered] == [("category:World", 3), ("category:Sport", 2)]
     assert topics.find("category:sport") == topics.find("sport") == topics.find("category:Sport")
 
@@ -185,7 +179,7 @@ def test_max_age_is_in_hours(long_running):
 def test_the_model_scores_only_what_was_recalled(long_running):
     model = Dictated()
     assert len(feed(long_running, model)) == 10
-    assert model.asked == [pipeline.CANDIDATES]
+    assert model.asked == [CANDIDATES]
 
 
 def test_each_source_recalls_what_no_other_would(long_running):
@@ -198,7 +192,7 @@ def test_each_source_recalls_what_no_other_would(long_running):
         )
     )
     graph = graph_of({"read": ["Norvik"], "graph": ["Ada"]}, [("Ada", "LEADS", "Norvik")])
-    log = impressions_of("log", ("v", 70, "read readers", "trend n1", "trend"))
+    log = clicks_of("log", ("v", "read", 69), ("v", "readers", 69.1), ("w", "trend", 70))
     dataset = replace(long_running, articles=articles, logs=[log], read_graph=lambda: graph)
     wanted = ("text", "graph", "readers", "trend", "none")
     items = feed(dataset, Dictated(appeal=dict.fromkeys(wanted, 1)), history=["read"])

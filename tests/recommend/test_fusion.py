@@ -10,12 +10,9 @@ from scipy import sparse
 from sklearn.metrics import roc_auc_score
 
 from recommend import registry
-from recommend.behaviour.activity import Activity
-from recommend.behaviour.protocols import Question
-from recommend.behaviour.trends import Trends
 from recommend.evaluation import evaluate
 from recommend.features import similarity
-from recommend.features.behavioural import category_features, exposure_features
+from recommend.features.behavioural import exposure_features
 from recommend.features.plda import PldaProjection
 from recommend.features.similarity import Bags
 from recommend.models.boosted_trees import BoostedTrees, Pairs, best_tree_count, fit_trees
@@ -91,19 +88,6 @@ def test_exposure_features_come_from_the_readers_own_visits_of_earlier_hours(vis
     assert last["read_before"].tolist() == [live, False, False, False]
     rates = [3 / 2.5, 3 / 2.5, 2 / 2.5, 2 / 2.5] if live else [1] * 4
     assert np.exp(last["category_clicked"]) == pytest.approx(rates)
-
-
-def test_events_counted_on_top_give_the_same_evidence_as_all_at_once(visits):
-    whole = question_of(visits, "dev", "live")
-    corpus, frame = whole.trends.corpus, visits.logs[0].impressions
-    first, rest = (
-        Activity(corpus, [replace(visits.logs[0], impressions=part)])
-        for part in (frame[1:], frame[:1])
-    )
-    layered = Question.live(Trends(first).plus(rest), whole.impressions)
-    for count in (exposure_features, category_features, lambda q: q.trends.features(q.candidates)):
-        for name, expected in count(whole).items():
-            np.testing.assert_allclose(count(layered)[name], expected, atol=1e-6, err_msg=name)
 
 
 def pairs_of(seed, count, rule):

@@ -130,7 +130,7 @@ def imported_by(modules, given="sys", then="pass", **variables):
 
 def test_popular_and_evaluation_do_not_import_torch():
     assert "torch" not in imported_by(
-        "recommend.feed.once, recommend.evaluation, recommend.training, recommend.torchrun, "
+        "recommend.feed.offline, recommend.evaluation, recommend.training, recommend.torchrun, "
         "recommend.models.popular"
     )
 

@@ -5,11 +5,10 @@ import polars as pl
 import pytest
 
 from newsdata.tables import Log
-from recommend.behaviour.activity import Activity
 from recommend.behaviour.click_graph import around_reads, click_edges
 from recommend.behaviour.protocols import Question
 from recommend.behaviour.tally import Tally
-from recommend.behaviour.trends import Trends, saturation
+from recommend.behaviour.trends import saturation
 from recommend.ragged import Ragged
 from tests.recommend.simulated import (
     articles_of,
@@ -118,16 +117,6 @@ def test_each_history_follows_the_click_graph_of_its_own_time():
     ]
     assert followers == [[5], [7, 5]]
     assert arrays.weights.tolist() == [1, 0.75, 0.25]
-
-
-def test_recent_events_on_top_of_earlier_ones_count_as_one_log(tmp_path):
-    rows = [("u", 0.5, "", "a b c", "a"), ("v", 1.6, "", "a b", "b"), ("w", 3.2, "", "a b d", "d")]
-    logs = [impressions_of("old", *rows[:1]), impressions_of("dev", *rows[1:])]
-    whole = question_of(dataset_of(tmp_path, articles_of(), logs), protocol="live")
-    corpus = whole.trends.corpus
-    layered = Trends(Activity(corpus, logs[:1])).plus(Activity(corpus, logs[1:]))
-    for name, values in whole.trends.features(whole.candidates).items():
-        assert layered.features(whole.candidates)[name] == pytest.approx(values), name
 
 
 def test_a_missing_history_is_that_of_the_readers_previous_impression(tmp_path):

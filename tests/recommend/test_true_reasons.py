@@ -7,11 +7,9 @@ import polars as pl
 import pytest
 
 from newsdata.errors import NewskgError
+from recommend.behaviour.histories import Reader
 from recommend.feed import Request, pipeline
-from recommend.feed.archive import open_archive
-from recommend.feed.edition import Edition
-from recommend.feed.readers import Reader
-from tests.recommend.feeds import Dictated, feed, ids
+from tests.recommend.feeds import Dictated, feed, ids, snapshot_of
 from tests.recommend.simulated import articles_of, at, clicks_of, dataset_of, graph_of
 
 PERSON, CLUB = "Una Brandt", "Iron League"
@@ -79,12 +77,12 @@ def test_what_one_article_says_is_not_said_of_a_namesake_in_another(tmp_path, re
 
 def test_a_removed_article_is_not_quoted_while_the_graph_still_holds_it(tmp_path):
     dataset, now = paper(tmp_path, [PERSON], [CLUB], ["s1", "s2", "s3", "s4"]), at(3).timestamp()
-    archive, activity = open_archive(dataset, now, {}, serving=False)
-    edition = Edition.of(archive, activity, BY_GRAPH, now, now)
-    reader = Reader("", archive.places(["read"]))
+    snapshot = snapshot_of(dataset)
+    reader = Reader.untimed(snapshot.articles.places(["read"]))
 
     def quoted(*gone):
-        return pipeline.feed(edition, reader, Request(1), archive.places(gone))[0].sentence
+        context = snapshot.at(now, snapshot.articles.places(gone))
+        return pipeline.feed(context, BY_GRAPH, reader, Request(1))[0].sentence
 
     assert (quoted(), quoted("s1"), quoted("s1", "s2")) == ("So says s1.", "So says s2.", None)
 

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from recommend.behaviour.impressions import HOUR
-from recommend.feed.edition import Edition
-from recommend.feed.timeline import DAY
+from recommend.behaviour.stream import DAY, HOUR
+from recommend.feed.articles import ArticleIndex
 
 # Cosines of words from which two articles tell one story: alone, and if they are about the same
 # entities too. From the last, one is a light rewrite of the other.
@@ -20,7 +19,7 @@ SEQUEL_HOURS, TWIN = 12, 0.55
 
 
 @dataclass(frozen=True)
-class Likeness:
+class Similarity:
     """Of one article to each of some others."""
 
     words: np.ndarray
@@ -34,14 +33,14 @@ class Likeness:
 class Comparer:
     """Compares articles, one at a time, with a set of others. For one thread."""
 
-    def __init__(self, edition: Edition, others: np.ndarray) -> None:
-        self._archive = archive = edition.archive
-        self._dates, self._others, self._stories = edition.dates, others, archive.stories[others]
-        self._words, self._names = _Rows(archive.words, others), _Rows(archive.subjects, others)
+    def __init__(self, index: ArticleIndex, others: np.ndarray) -> None:
+        self._index = index
+        self._dates, self._others, self._stories = index.dates, others, index.same_news[others]
+        self._words, self._names = _Rows(index.words, others), _Rows(index.subjects, others)
 
-    def __call__(self, article: int) -> Likeness:
+    def __call__(self, article: int) -> Similarity:
         words, names = self._words.times(article), self._names.times(article)
-        known = self._stories == self._archive.stories[article]
+        known = self._stories == self._index.same_news[article]
         # There are seldom more than two, and so few are quicker one by one than as arrays.
         near = (known | (words >= SAME_STORY_AND_NAMES)).nonzero()[0].tolist()
         same = [
@@ -55,11 +54,11 @@ class Comparer:
             if words[n] >= TWIN
             and abs(self._dates[self._others[n]] - self._dates[article]) <= SEQUEL_HOURS * HOUR
         ]
-        return Likeness(words, names, same, twins)
+        return Similarity(words, names, same, twins)
 
     def _one_story(self, one: int, other: int, words: float, names: float) -> bool:
         # One template filled with other names, such as two towns' forecasts, is not one story.
-        if not names and self._archive.named[one] and self._archive.named[other]:
+        if not names and self._index.named[one] and self._index.named[other]:
             return False
         days = float(self._dates[other] - self._dates[one]) / DAY
         least = SAME_STORY_AND_NAMES if names >= SAME_NAMES else SAME_STORY

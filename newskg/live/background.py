@@ -8,15 +8,15 @@ from collections.abc import Callable
 from newsdata.errors import NewskgError
 from newsdata.storage import WorkspaceStorage
 from newskg.live.builds import Builds
-from newskg.live.press import Press
+from newskg.live.refresher import SnapshotRefresher
 
 log = logging.getLogger(__name__)
 
-SECONDS_BETWEEN_LOOKS = 1.0
+POLL_SECONDS = 1.0
 SECONDS_AFTER_A_FAULT = 10.0
 
 
-class Chore:
+class PeriodicTask:
     """Does a piece of work again and again: at once if it returns True, or else after a pause."""
 
     def __init__(self, name: str, work: Callable[[], bool | None], closed: threading.Event) -> None:
@@ -35,8 +35,8 @@ class Chore:
     def _run(self) -> None:
         while not self._closed.is_set():
             try:
-                pause, self.problem = 0 if self._work() else SECONDS_BETWEEN_LOOKS, None
-            # Whatever went wrong, the last good edition goes on being served.
+                pause, self.problem = 0 if self._work() else POLL_SECONDS, None
+            # Whatever went wrong, the last good snapshot goes on being served.
             except Exception as error:
                 problem = str(error) or type(error).__name__
                 if problem != self.problem and not isinstance(error, NewskgError | OSError):
@@ -46,18 +46,18 @@ class Chore:
             self._woken.clear()
 
 
-class Upkeep:
+class BackgroundTasks:
     def __init__(self, storage: WorkspaceStorage, build: bool, device: str = "auto") -> None:
         self._closed = threading.Event()
-        self.press = Press(storage, self._closed, device)
+        self.refresher = SnapshotRefresher(storage, self._closed, device)
         self._builds = Builds(storage) if build else None
         self._told: str | None = None
-        self._chores: list[Chore] = []
-        self._chores += [Chore("renewal", self.press.renew, self._closed)]
-        # Apart from renewal, which can take many seconds.
-        self._chores += [Chore("counting", self._count, self._closed)]
+        self._tasks: list[PeriodicTask] = []
+        self._tasks += [PeriodicTask("refresh", self.refresher.refresh, self._closed)]
+        # Apart from the refresh, which can take many seconds.
+        self._tasks += [PeriodicTask("counting", self._count, self._closed)]
         if self._builds:
-            self._chores += [Chore("building", self._builds.tend, self._closed)]
+            self._tasks += [PeriodicTask("building", self._builds.tend, self._closed)]
 
     @property
     def building(self) -> bool:
@@ -65,28 +65,28 @@ class Upkeep:
 
     @property
     def problem(self) -> str | None:
-        problems = [self.press.current.base.problem, *(chore.problem for chore in self._chores)]
+        problems = [self.refresher.current.problem, *(task.problem for task in self._tasks)]
         return next(filter(None, [*problems, self._builds.problem if self._builds else None]), None)
 
     def changed(self) -> None:
         # The build starts at the next look, so changes that come together share one.
         if self._builds:
             self._builds.want()
-        self._chores[0].wake()
+        self._tasks[0].wake()
 
     def settle(self, timeout: float) -> None:
         deadline = time.monotonic() + timeout
-        while (self._builds and self._builds.pending()) or self.press.stale:
+        while (self._builds and self._builds.pending()) or self.refresher.stale:
             if time.monotonic() > deadline:
                 cause = self.problem or "It is still building or reading the workspace."
                 raise NewskgError(f"The feed has not caught up in {timeout:g} s. {cause}")
             time.sleep(0.05)
-        self.press.count(must=True)
+        self.refresher.count(must=True)
 
     def close(self) -> None:
         self._closed.set()
-        for chore in self._chores:
-            chore.join()
+        for task in self._tasks:
+            task.join()
         if self._builds:
             self._builds.close()
 
@@ -94,4 +94,4 @@ class Upkeep:
         told, self._told = self._told, self.problem
         if self._told and self._told != told:
             log.warning("%s The feed goes on with what it has.", self._told)
-        self.press.count()
+        self.refresher.count()

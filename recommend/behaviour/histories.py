@@ -1,0 +1,83 @@
+"""One reader's history with its times, as of any moment."""
+
+from bisect import bisect_left
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from newsdata.sql.events import LiveClick
+from recommend.behaviour.activity import Activity
+from recommend.behaviour.stream import VISIT_GAP
+from recommend.ragged import Ragged, among
+
+# A replayed feed is asked for this many seconds before its click or impression.
+LEAD = 1.0
+
+
+@dataclass(frozen=True)
+class Reader:
+    id: str
+    read: np.ndarray
+    """Positions in the corpus, once each, in the order of first reads."""
+    times: np.ndarray
+    timed: np.ndarray
+    """False for a read that only a logged history tells of. Its time is that impression's."""
+
+    @classmethod
+    def untimed(cls, read: np.ndarray) -> Self:
+        """Someone of whom only a list of articles is known."""
+        return cls("", read, np.full(len(read), -np.inf), np.zeros(len(read), dtype=bool))
+
+    def until(self, now: float) -> Self:
+        """A logged history was read before its impression, so a replay of that one knows it."""
+        return self.where(self.times <= now + LEAD * ~self.timed)
+
+    def where(self, keep: np.ndarray) -> Self:
+        return replace(self, read=self.read[keep], times=self.times[keep], timed=self.timed[keep])
+
+    def plus(self, clicks: list[LiveClick], position: Mapping[str, int]) -> Self:
+        """With the reader's live clicks, by the rule of `newsdata.history`."""
+        known = [click for click in clicks if click.article_id in position]
+        if not known:
+            return self
+        read = np.append(self.read, [position[click.article_id] for click in known])
+        times = np.append(self.times, [max(click.time, click.served or 0) for click in known])
+        timed = np.append(self.timed, np.ones(len(known), dtype=bool))
+        order = np.argsort(times, kind="stable")
+        first = order[np.sort(np.unique(read[order], return_index=True)[1])]
+        return replace(self, read=read[first], times=times[first], timed=timed[first])
+
+    @cached_property
+    def click_times(self) -> np.ndarray:
+        return self.times[self.timed]
+
+    def visit_length(self, now: float) -> int:
+        """How many of the latest clicks belong to a visit that is still going on."""
+        breaks = np.flatnonzero(np.diff(self.click_times, append=now) > VISIT_GAP)
+        return len(self.click_times) - (int(breaks[-1]) + 1 if len(breaks) else 0)
+
+
+class HistoryIndex:
+    """The histories of all readers in the imported logs."""
+
+    def __init__(self, activity: Activity, clicks: pl.DataFrame) -> None:
+        """`clicks` are the activity's timed clicks."""
+        self._ids, reads = activity.readers, activity.reads
+        readers, articles = reads["reader"].to_numpy(), reads["article"].to_numpy()
+        self._reads = Ragged(articles, np.bincount(readers, minlength=len(self._ids)))
+        self._times, width = reads["time"].to_numpy(), np.int64(len(activity.corpus))
+        clicked = activity.numbers(clicks["reader"]) * width + clicks["article"].to_numpy()
+        self._timed = among(readers * width + articles, clicked)
+        self.counts = np.bincount(articles, minlength=int(width))
+        """How many have read each article, at any time."""
+
+    def __getitem__(self, reader: str) -> Reader:
+        row, own = bisect_left(self._ids, reader), slice(0)
+        if row < len(self._ids) and self._ids[row] == reader:
+            own = slice(self._reads.starts[row], self._reads.starts[row] + self._reads.lengths[row])
+        read = self._reads.values[own].astype(np.int64)
+        return Reader(reader, read, self._times[own], self._timed[own])

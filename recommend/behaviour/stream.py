@@ -1,0 +1,141 @@
+"""Every timed click in the order of time, and the window of them that a feed counts.
+
+Feeds, replay and training all count clicks here, exactly to the second. A count at some time uses
+only the clicks up to that time, so a stream that also holds later clicks gives the same result.
+"""
+
+from dataclasses import dataclass, fields
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+MINUTE, HOUR, DAY = 60, 3600, 24 * 3600
+# A visit (session) ends after this long without a click.
+VISIT_GAP = 30 * MINUTE
+# Features count this many of the latest clicks. That bounds the time of a feed on any site, and
+# a longer window gained nothing.
+WINDOW = 20_000
+# A click that is this many half-lives old is left out of a decayed count.
+HALF_LIVES_KEPT = 12
+NONE = -1
+
+# The input of a stream. `article` is a position in the corpus.
+TIMED_CLICKS = pl.Schema(
+    {"reader": pl.String(), "time": pl.Float64(), "article": pl.Int64(), "weight": pl.Float64()}
+)
+
+
+@dataclass(frozen=True)
+class ClickStream:
+    """Each reader's first click on each article. The arrays have one value for each click."""
+
+    times: np.ndarray
+    keys: np.ndarray
+    """A hash of the reader's id."""
+    readers: np.ndarray
+    """A small number for the reader, to index tables with."""
+    articles: np.ndarray
+    weights: np.ndarray
+    """How much the click counts, from 0 to 1."""
+    previous: np.ndarray
+    """The article that the reader clicked before, or `NONE`."""
+    gaps: np.ndarray
+    """The seconds since that click, or infinity."""
+    ordinals: np.ndarray
+    """1 for the reader's first click, 2 for their second, and so on."""
+
+    @classmethod
+    def of(cls, clicks: pl.DataFrame) -> Self:
+        """From a table of `TIMED_CLICKS`, in any order."""
+        return cls._linked(_keyed(clicks).with_columns(number=pl.col("key").rank("dense")))
+
+    def plus(self, clicks: pl.DataFrame) -> Self:
+        """With further clicks, which may be dated before the others.
+
+        Only the clicks of the readers who clicked again are linked anew.
+        """
+        if clicks.is_empty():
+            return self
+        new = _keyed(clicks)
+        affected = pl.Series(self.keys).is_in(new["key"].implode()).to_numpy()
+        rows = np.flatnonzero(affected)
+        columns = self.keys, self.times, self.articles, self.weights, self.readers
+        old = pl.DataFrame([c[rows] for c in columns], [*new.columns, "number"], orient="col")
+        unused = int(self.readers.max(initial=0)) + pl.col("key").rank("dense").cast(pl.Int64)
+        numbers = pl.col("number").max().over("key").fill_null(unused)
+        linked = self._linked(pl.concat([old, new], how="diagonal").with_columns(number=numbers))
+        places = np.searchsorted(self.times[~affected], linked.times, side="right")
+        arrays = ((getattr(self, f.name), getattr(linked, f.name)) for f in fields(self))
+        return type(self)(*(np.insert(a[~affected], places, b) for a, b in arrays))
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    def __getitem__(self, rows: slice) -> Self:
+        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    def between(self, start: float, end: float) -> Self:
+        """The clicks after `start`, up to and including `end`."""
+        return self[slice(*self.times.searchsorted([start, end], side="right"))]
+
+    def counts(self, articles: int) -> np.ndarray:
+        """The clicks on each of the first `articles` of the corpus."""
+        return np.bincount(self.articles, self.weights, articles)[:articles]
+
+    @classmethod
+    def _linked(cls, clicks: pl.DataFrame) -> Self:
+        clicks = clicks.sort("time", maintain_order=True)
+        clicks = clicks.unique(["key", "article"], keep="first", maintain_order=True)
+        times, articles = clicks["time"].to_numpy(), clicks["article"].to_numpy()
+        readers = clicks["number"].cast(pl.Int64).to_numpy()
+        order, places = np.argsort(readers, kind="stable"), np.arange(len(times))
+        first = np.diff(readers[order], prepend=-1) != 0
+        before, ordinals = np.empty_like(order), np.empty(len(order), dtype=np.float32)
+        before[order] = np.where(first, NONE, np.roll(order, 1))
+        ordinals[order] = 1 + places - np.maximum.accumulate(places * first)
+        return cls(
+            times,
+            clicks["key"].to_numpy(),
+            readers,
+            articles,
+            clicks["weight"].to_numpy(),
+            np.where(before == NONE, NONE, articles[before]),
+            np.where(before == NONE, np.inf, times - times[before]).astype(np.float32),
+            ordinals,
+        )
+
+
+class RecentClicks:
+    """The latest `WINDOW` clicks up to `now`, with weights that decay with their age at `as_of`."""
+
+    def __init__(self, stream: ClickStream, now: float, as_of: float) -> None:
+        end = int(stream.times.searchsorted(now, side="right"))
+        self.clicks = stream[max(end - WINDOW, 0) : end]
+        self.as_of = as_of
+        self.ages = (as_of - self.clicks.times).astype(np.float32)
+        self._decayed: dict[float, tuple[np.ndarray, float]] = {}
+
+    def decayed(self, half_life: float) -> np.ndarray:
+        """The weights of the latest clicks. Older clicks, whose weights are near 0, are cut off."""
+        return self._decay(half_life)[0]
+
+    def total(self, half_life: float) -> float:
+        return self._decay(half_life)[1]
+
+    def _decay(self, half_life: float) -> tuple[np.ndarray, float]:
+        if half_life not in self._decayed:
+            first = self.clicks.times.searchsorted(self.as_of - HALF_LIVES_KEPT * half_life)
+            decay = np.exp(self.ages[first:] * np.float32(-np.log(2) / half_life))
+            weights = self.clicks.weights[first:] * decay
+            self._decayed[half_life] = weights, float(weights.sum())
+        return self._decayed[half_life]
+
+
+def latest(values: np.ndarray, count: int) -> np.ndarray:
+    """The last `count` values, also if that is 0."""
+    return values[max(len(values) - count, 0) :]
+
+
+def _keyed(clicks: pl.DataFrame) -> pl.DataFrame:
+    return clicks.select(pl.col("reader").hash().alias("key"), "time", "article", "weight")

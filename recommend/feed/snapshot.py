@@ -1,0 +1,196 @@
+"""What feeds are made from. A snapshot never changes, so threads can share it.
+
+It holds no time. `snapshot.at(now)` gives what was known at one moment, for one request. A live
+feed asks for the present, and replay and training ask for the time of each click.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from newsdata.history import logs_of
+from newsdata.logs import LIVE_LOGS, without
+from newsdata.tables import Log
+from recommend.behaviour.activity import Activity
+from recommend.behaviour.histories import HistoryIndex
+from recommend.behaviour.stream import DAY, HOUR, TIMED_CLICKS, ClickStream, RecentClicks
+from recommend.behaviour.trends import Trends
+from recommend.dataset import Corpus, seconds
+from recommend.feed.articles import ArticleIndex
+
+NOTHING = np.zeros(0, dtype=np.int64)
+# After this long with no click or publication, trends count back from the last one. An old archive
+# would otherwise have no trend, and ages that no model has seen.
+LONGEST_SILENCE = 2 * DAY
+# The candidate pool is what was published or clicked in this time, within these numbers.
+POOL_SPAN = 7 * DAY
+SMALLEST_POOL, LARGEST_POOL = 200, 4000
+# A live feed holds this many of the latest live events and clicks. That bounds its memory.
+MOST_EVENTS, MOST_CLICKS = 300_000, 1_000_000
+MOST_CHUNKS = 100
+
+
+class CandidatePool:
+    """The articles that are searched by their text and entities, with their rows of the index."""
+
+    def __init__(self, index: ArticleIndex, articles: np.ndarray) -> None:
+        self.articles = articles
+        self.words, self.subjects = index.words[articles], index.subjects[articles]
+
+
+@dataclass
+class _Caches:
+    """Results that hold for a whole hour. Snapshots that differ only in later events share them."""
+
+    pool: tuple[float, np.ndarray, CandidatePool] | None = None
+    trends: tuple[int, Trends] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class FeedSnapshot:
+    articles: ArticleIndex
+    imported: Activity
+    """Of the imported logs."""
+    histories: HistoryIndex
+    """Of the imported logs. A live feed reads a reader's live clicks from the catalogue."""
+    clicks: ClickStream
+    """The imported and the live clicks."""
+    events: pl.DataFrame
+    """The live events, with the columns of `newsdata.sql.events.EVENTS`."""
+    caches: _Caches = field(default_factory=_Caches)
+
+    @classmethod
+    def of(cls, corpus: Corpus) -> Self:
+        imported, events = Activity(corpus, _imported_logs(corpus)), corpus.dataset.events
+        index, clicks = ArticleIndex(imported), timed_clicks(imported)
+        stream = ClickStream.of(pl.concat([clicks, _live_clicks(index, events)]))
+        return cls(index, imported, HistoryIndex(imported, clicks), stream, events)
+
+    def plus(self, events: pl.DataFrame) -> Self:
+        """With further live events."""
+        clicks = self.clicks.plus(_live_clicks(self.articles, events))
+        events = pl.concat([self.events, events])
+        events = events.rechunk() if events.n_chunks() > MOST_CHUNKS else events
+        return replace(self, clicks=clicks, events=events)
+
+    def trimmed(self) -> Self:
+        """With no more events and clicks than a live feed holds."""
+        return replace(self, clicks=self.clicks[-MOST_CLICKS:], events=self.events[-MOST_EVENTS:])
+
+    def at(self, now: float, gone: np.ndarray = NOTHING) -> "FeedContext":
+        return FeedContext(self, now, gone)
+
+    def live_logs(self) -> list[Log]:
+        """The live events as logs, without the articles that the corpus lacks."""
+        named = pl.concat([self.events["article_id"], self.events["shown"].explode()])
+        unknown = {id for id in named.drop_nulls().unique() if id not in self.articles.position}
+        return [without(log, set(), unknown) for log in logs_of(self.events)]
+
+    def hourly_trends(self, hour: int) -> Trends:
+        """Counts by whole hours, complete before `hour`, for the models that rank impressions."""
+        cached, events = self.caches.trends, self.events
+        if cached is not None:
+            later = events.filter(pl.col("serial") > cached[0])
+            if not (seconds(later["time"]) < hour * HOUR).any():
+                return cached[1]
+        activity, corpus = self.imported, self.articles.corpus
+        if len(events):
+            activity = Activity(corpus, [*_imported_logs(corpus), *self.live_logs()])
+        self.caches.trends = cached = (events["serial"][-1] if len(events) else 0), Trends(activity)
+        return cached[1]
+
+
+class FeedContext:
+    """What a snapshot knew at one moment. It serves one request."""
+
+    def __init__(self, snapshot: FeedSnapshot, now: float, gone: np.ndarray) -> None:
+        self.snapshot, self.articles = snapshot, snapshot.articles
+        self.now = now
+        """Later articles and clicks are unknown."""
+        self.visible = self.articles.dates <= now
+        """A mask of the articles that are out, without those deleted since the snapshot."""
+        self.visible[gone], self.gone = False, gone
+        self.newest = self.articles.newest(now)
+        self._known = snapshot.clicks.between(-np.inf, now)
+        last = max(self.newest, self._known.times[-1] if len(self._known) else -np.inf)
+        self.as_of = float(last) if LONGEST_SILENCE < now - last < np.inf else now
+        """Trends and ages count back from here: now, or else the start of a long silence."""
+
+    @cached_property
+    def recent(self) -> RecentClicks:
+        return RecentClicks(self.snapshot.clicks, self.now, self.as_of)
+
+    @cached_property
+    def clicks_today(self) -> np.ndarray:
+        """Each article's clicks in the day before `as_of`."""
+        return self._known.between(self.as_of - DAY, self.now).counts(len(self.articles))
+
+    def readers_of(self, article: int) -> float:
+        """How many have clicked an article so far."""
+        return float(self._known.weights[self._known.articles == article].sum())
+
+    def ages(self, articles: np.ndarray) -> np.ndarray:
+        """In seconds, for ranking. An archive's latest articles stay young, however old it is."""
+        end = min(self.as_of, self.newest + LONGEST_SILENCE) if self.newest > -np.inf else self.now
+        return np.maximum(end - self.articles.dates[articles], 0)
+
+    def true_ages(self, articles: np.ndarray) -> np.ndarray:
+        """In hours, for readers. An undated article may be of any age: infinity."""
+        ages = (self.now - self.articles.dates[articles]) / HOUR
+        return np.where(self.articles.dated[articles], ages, np.inf)
+
+    @property
+    def pool(self) -> CandidatePool:
+        """The current articles. It may hold some that come out later in this hour."""
+        return self._hour[1]
+
+    def most_current(self, articles: np.ndarray, count: int) -> np.ndarray:
+        """Those of the articles that were last published or clicked."""
+        return _greatest(articles, self._hour[0], count)
+
+    @cached_property
+    def _hour(self) -> tuple[np.ndarray, CandidatePool]:
+        """When each article was last published or clicked, and the pool, as the hour began."""
+        start, index, caches = self.now // HOUR * HOUR, self.articles, self.snapshot.caches
+        if (cached := caches.pool) is None or cached[0] != start:
+            active = np.where(index.dormant, -np.inf, index.dates)
+            clicks = self._known.between(min(self.as_of, start) - POOL_SPAN, start)
+            stored = clicks.articles < len(index)
+            np.maximum.at(active, clicks.articles[stored], clicks.times[stored])
+            out = np.flatnonzero(index.dates <= start)
+            current = np.count_nonzero(active[out] >= active[out].max(initial=0) - POOL_SPAN)
+            count = min(max(int(current), SMALLEST_POOL), LARGEST_POOL)
+            coming = np.flatnonzero((index.dates > start) & (index.dates < start + HOUR))
+            chosen = np.union1d(_greatest(out, active, count), coming[:LARGEST_POOL])
+            caches.pool = cached = start, active, CandidatePool(index, chosen)
+        return cached[1:]
+
+
+def timed_clicks(activity: Activity) -> pl.DataFrame:
+    """The activity's clicks as `TIMED_CLICKS`. A click in an impression has that one's time."""
+    chosen = activity.listed.chosen
+    listed = activity.listed.about[chosen.rows].with_columns(article=chosen.values)
+    parts = (part.with_columns(weight=1.0) for part in (listed, activity.clicks))
+    return pl.concat(part.select(*TIMED_CLICKS).cast(TIMED_CLICKS) for part in parts)
+
+
+def _live_clicks(index: ArticleIndex, events: pl.DataFrame) -> pl.DataFrame:
+    clicks = events.drop_nulls("article_id")
+    articles = [index.position.get(id) for id in clicks["article_id"]]
+    columns = clicks["user_id"], seconds(clicks["time"]), articles, np.ones(len(clicks))
+    return pl.DataFrame(dict(zip(TIMED_CLICKS, columns, strict=True)), TIMED_CLICKS).drop_nulls()
+
+
+def _imported_logs(corpus: Corpus) -> Sequence[Log]:
+    """The logs of live events date a click by its impression, so the events are used instead."""
+    return [log for log in corpus.dataset.logs if log.name not in LIVE_LOGS]
+
+
+def _greatest(articles: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
+    if len(articles) <= count:
+        return articles
+    return np.sort(articles[np.argpartition(-values[articles], count)[:count]])
