@@ -110,7 +110,7 @@ class SnapshotRefresher:
 
     def _load(self, last: Current | None, encoding_seconds: float) -> None:
         began, version, problem = time.monotonic(), self._model_version(), None
-        loaded = load_snapshot(self._storage, last and last.loaded, live=True)
+        loaded = load_snapshot(self._storage, last.loaded if last else None, live=True)
         try:
             # A removal may have rewritten the model's files.
             same = last and (last.model_version, last.loaded.versions.removals, last.model_problem)

@@ -117,9 +117,9 @@ def _most_clicked(
         votes[len(votes) - len(weights) :] += weights * (share / (weights.sum() + 1e-9))
     rows, weights, _ = co_reading.transitions
     votes[len(votes) - len(co_reading.clicks) + rows] += TRANSITIONS * weights / (weights.sum() + 3)
-    votes = np.bincount(articles, votes)[: len(context.articles)]
-    clicked = np.flatnonzero(votes > 0)
-    return clicked[best_of(votes[clicked] * allows(clicked), count)]
+    totals = np.bincount(articles, votes)[: len(context.articles)]
+    clicked = np.flatnonzero(totals > 0)
+    return clicked[best_of(totals[clicked] * allows(clicked), count)]
 
 
 def _followed(
