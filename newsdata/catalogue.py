@@ -107,8 +107,9 @@ class Catalogue:
 
     def batches(self, changed_after: int | None = None) -> Iterator[pl.DataFrame]:
         """The result of `articles`, in batches. There is always at least one batch."""
-        times = ("published_at", "ingested_at")
-        stored = {name: pl.Int64 if name in times else pl.String for name in ARTICLES}
+        times = [name for name, kind in ARTICLES.items() if kind == TIME]
+        stored: dict[str, Any] = dict(ARTICLES) | dict.fromkeys(times, pl.Int64())
+        stored |= dict.fromkeys(schema.JSON_COLUMNS, pl.String())
         # PostgreSQL would otherwise sort by its locale, and SQLite by bytes.
         by_bytes = schema.articles.c.id.collate("BINARY" if self.database.is_sqlite else "C")
         query = sa.select(*schema.articles.c[*ARTICLES]).order_by(by_bytes)
@@ -118,7 +119,7 @@ class Catalogue:
         for table in self.database.frames(query, stored, BATCH):
             yield table.with_columns(
                 pl.col(times).cast(TIME),
-                pl.col("annotations").str.json_decode(ARTICLES["annotations"]),
+                *(pl.col(name).str.json_decode(ARTICLES[name]) for name in schema.JSON_COLUMNS),
                 pl.col("language").fill_null(self.language),
             )
 
@@ -135,9 +136,10 @@ class Catalogue:
         A column that the table lacks keeps its stored value. So does an empty cell, unless
         `clear_empty` is set. `teasers` says that the rows are the items of an RSS or Atom feed.
 
-        A table may have three more columns than an article. `revised_at` is when the source last
+        A table may have four more columns than an article. `revised_at` is when the source last
         changed the article. `line` is the row's line number, for messages. `file` is the path of a
-        text file, from which a longer id is made if the file's own id is taken.
+        text file, from which a longer id is made if the file's own id is taken. `unread` lists
+        the row's fields whose values could not be read, which keep their stored values.
         """
         with self.database.writing() as connection:
             writer = ArticleWriter(connection, on_conflict, clear_empty, teasers)

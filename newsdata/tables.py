@@ -15,6 +15,10 @@ from newsdata.text import lower_column
 
 TIME = pl.Datetime("us", "UTC")
 TEXT_FIELDS = ("title", "abstract", "body")
+LIST_FIELDS = ("authors", "tags")
+FLAG_FIELDS = ("paywalled", "sensitive")
+# What a card shows or a feed filters by. The graph is not built from these.
+CARD_FIELDS = ("image_url", *LIST_FIELDS, *FLAG_FIELDS, "expires_at")
 MAX_ARTICLE_CHARACTERS = 1_000_000
 OPENING_LENGTH = {"title": 120, "abstract": 400}
 # Scripts that are written without spaces are read one character at a time.
@@ -35,7 +39,7 @@ ANNOTATION = pl.Struct(
     }
 )
 
-# A missing value is null, never "". Only `id`, `language` and `ingested_at` are always there.
+# A missing value is null, never "" or []. Only `id`, `language` and `ingested_at` are always there.
 ARTICLES = pl.Schema(
     {
         "id": pl.String(),
@@ -47,6 +51,12 @@ ARTICLES = pl.Schema(
         "published_at": TIME,
         "source": pl.String(),
         "language": pl.String(),
+        "image_url": pl.String(),
+        "authors": pl.List(pl.String),
+        "tags": pl.List(pl.String),
+        "paywalled": pl.Boolean(),
+        "sensitive": pl.Boolean(),
+        "expires_at": TIME,
         "annotations": pl.List(ANNOTATION),
         "ingested_at": TIME,
     }
@@ -127,5 +137,13 @@ def write_table(table: pl.DataFrame | pl.LazyFrame, output: Path) -> int:
             rows.with_columns(times).sink_ndjson(draft)
         else:
             texts = pl.selectors.string().str.replace(FORMULA, "'$1")
-            rows.with_columns(times, texts).sink_csv(draft)
+            lists = map(_as_json, rows.select(pl.selectors.list()).collect_schema())
+            rows.with_columns(times, texts, *lists).sink_csv(draft)
         return int(rows.select(pl.len()).collect().item())
+
+
+def _as_json(name: str) -> pl.Expr:
+    """A column of lists as JSON arrays. polars encodes only structs."""
+    wrapped = pl.struct(list=name).struct.json_encode()
+    array = wrapped.str.strip_prefix('{"list":').str.strip_suffix("}")
+    return pl.when(pl.col(name).is_not_null()).then(array).alias(name)

@@ -201,6 +201,12 @@ def parse_date(written: str, day_first: bool, zone: tzinfo) -> datetime | None:
     return time if time.year in YEARS else None
 
 
+def parse_unambiguous(written: str, orders: Iterable[str], zone: tzinfo) -> datetime | None:
+    """Like `parse_date`, but None if the `orders` of day and month give different dates."""
+    readings = {parse_date(written, order == "dmy", zone) for order in orders} - {None}
+    return readings.pop() if len(readings) == 1 else None
+
+
 def _day_and_month(written: str) -> tuple[int, int] | None:
     """The two leading numbers of a date that ends in its year."""
     found = None if UNAMBIGUOUS.match(written) else DAY_AND_MONTH.search(written)

@@ -6,15 +6,17 @@ Only the columns named here are ever read. The others include `next_read_time` a
 
 import logging
 from collections.abc import Iterator
+from itertools import chain
 
 import polars as pl
 
 from newsdata.readers.dates import parse_dates
+from newsdata.readers.name_lists import texts_of, within_limits
 from newsdata.readers.results import ArticleTable, NumberedRows, Part, ReadOptions, UnreadableError
 from newsdata.readers.source import Reader, Source
 from newsdata.readers.tabular.articles import check_articles
 from newsdata.readers.tabular.table import as_text
-from newsdata.tables import ARTICLE_IDS, IMPRESSIONS, Log
+from newsdata.tables import ARTICLE_IDS, ARTICLES, IMPRESSIONS, Log
 
 # Each field's columns, the better one first: `category` is a number.
 ARTICLE_COLUMNS = {
@@ -26,6 +28,7 @@ ARTICLE_COLUMNS = {
     "category": ["category_str", "category"],
     "published_at": ["published_time"],
 }
+CARD_COLUMNS = {"paywalled": "premium", "tags": "topics"}
 BEHAVIOR_COLUMNS = {
     "impression_id": "impression_id",
     "user_id": "user_id",
@@ -71,9 +74,15 @@ def _kind_of(source: Source) -> str | None:
 def _read_articles(source: Source, options: ReadOptions) -> Iterator[Part]:
     present = source.parquet_columns()
     fields = {field: [c for c in cs if c in present] for field, cs in ARTICLE_COLUMNS.items()}
-    table = _read_columns(source, [column for columns in fields.values() for column in columns])
+    cards = {f: column for f, column in CARD_COLUMNS.items() if present.get(column) == ARTICLES[f]}
+    table = _read_columns(source, [*chain(*fields.values()), *cards.values()])
     texts = {f: pl.coalesce(as_text(table[c]) for c in cs) for f, cs in fields.items() if cs}
-    table = table.select(**texts).with_columns(language=pl.lit("da"))
+    table = table.select(**texts, **cards).with_columns(language=pl.lit("da"))
+    if "tags" in table:
+        tags = [
+            within_limits("tags", texts_of(topics)) or None for topics in table["tags"].to_list()
+        ]
+        table = table.with_columns(pl.Series("tags", tags, ARTICLES["tags"]))
     table = table.with_row_index("line", offset=1)
     # The published data has a few rows with no text. They are no error: the user cannot mend them.
     textless = pl.all_horizontal(pl.col(c).is_null() for c in ("title", "body") if c in table)

@@ -17,7 +17,15 @@ from newsdata.readers.adressa import is_event, read_adressa
 from newsdata.readers.records import read_records
 from newsdata.readers.results import NESTED, Part, Problem, ReadOptions, Record, UnreadableError
 from newsdata.readers.source import Source, is_valid_unicode
-from newsdata.readers.tabular.columns import WRAPPERS, Matches, click_columns, recognise_header
+from newsdata.readers.tabular.columns import (
+    CARD_COLUMNS,
+    WHOLE_LIST,
+    WRAPPERS,
+    Matches,
+    base_name,
+    click_columns,
+    recognise_header,
+)
 from newsdata.readers.web.feeds import is_json_feed, read_json_feed
 
 TOO_DEEP = f"is nested past the limit of {limits.JSON_DEPTH} levels."
@@ -307,12 +315,20 @@ def _add_cells(record: dict[str, Any], prefix: str, cells: dict[str, str | None]
             value = {str(pair["key"]): pair["value"] for pair in value}
         if not isinstance(value, dict) or len(name) >= LONGEST_PREFIX:
             cells[name] = _cell(value)
+            _add_whole_list(name, value, cells)
         elif key in WRAPPERS:
             _add_cells(value, f"{name}.", cells)
         else:
             cells[name] = _cell(value)
             for inner, part in value.items():
                 cells.setdefault(f"{name}.{inner}", _cell(part))
+                _add_whole_list(f"{name}.{inner}", part, cells)
+
+
+def _add_whole_list(name: str, value: object, cells: dict[str, str | None]) -> None:
+    """Keep all of a list that may hold authors, tags or pictures."""
+    if isinstance(value, list) and value and (base_name(name) in CARD_COLUMNS or _is_tag(value[0])):
+        cells[name + WHOLE_LIST] = json.dumps(value, default=str)
 
 
 def _is_pairs(value: object) -> bool:
@@ -345,8 +361,11 @@ def _cell(value: Any) -> str | None:
 
 def _first(values: list[Any]) -> str | None:
     """The first of a list of tags. Other long lists are `NESTED`, so that no text is lost."""
-    is_tag = isinstance(values[0], dict) and "name" in values[0]
-    return _cell(values[0]) if len(values) == 1 or is_tag else NESTED
+    return _cell(values[0]) if len(values) == 1 or _is_tag(values[0]) else NESTED
+
+
+def _is_tag(value: object) -> bool:
+    return isinstance(value, dict) and "name" in value
 
 
 def _is_block(value: object) -> bool:

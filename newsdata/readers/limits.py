@@ -17,6 +17,9 @@ EXPANSION = 200
 EXPANSION_FREE_BYTES = 64 * MIB
 LINE_CHARACTERS = 20_000_000
 ID_CHARACTERS = 2_000
+# How many authors and tags an article may have, and the length of each.
+NAMES = {"authors": 50, "tags": 100}
+NAME_CHARACTERS = 200
 COLUMNS = 5_000
 SHEET_CELLS = 50_000_000
 JSON_DEPTH = 100

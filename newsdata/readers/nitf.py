@@ -1,5 +1,6 @@
 """NITF, the IPTC's News Industry Text Format: one story in a file."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -7,6 +8,7 @@ from lxml import etree
 
 from newsdata.readers import limits
 from newsdata.readers.markup import one_line, plain
+from newsdata.readers.name_lists import author_names
 from newsdata.readers.records import read_records
 from newsdata.readers.results import Part, Problem, ReadOptions, Record
 from newsdata.readers.source import Source
@@ -27,6 +29,11 @@ ATTRIBUTES = {
     "revised_at": ["head/docdata/date.issue/@norm"],
     "source": ["head/pubdata/@name", "head/docdata/doc.copyright/@holder"],
     "language": ["@xml:lang", "body/@xml:lang", "head/docdata/@xml:lang"],
+    "image_url": [
+        "body//media[@media-type='image']/media-reference/@source",
+        "body//media-reference[starts-with(@mime-type, 'image')]/@source",
+    ],
+    "expires_at": ["head/docdata/date.expire/@norm"],
     "pubstatus": ["head/docdata/@management-status"],
 }
 # Captions and editors' notes.
@@ -45,11 +52,16 @@ def _record(story: Element) -> Record:
     for element in story.iter(etree.Element):
         name = element.tag.rpartition("}")[2]
         element.tag = HTML_NAMES.get(name, name)
-    etree.strip_elements(story, *NOT_TEXT, with_tail=False)
     cells: dict[str, str | None] = {}
     for field, paths in ATTRIBUTES.items():
         values = (value.strip() for path in paths for value in story.xpath(path))
         cells[field] = next(filter(None, values), None)
+    etree.strip_elements(story, *NOT_TEXT, "byttl", with_tail=False)
+    people = story.xpath("body/body.head/byline/person") or story.xpath("body/body.head/byline")
+    authors = author_names(["".join(person.itertext()) for person in people])
+    tags = story.xpath("head/docdata/key-list/keyword/@key")
+    cells["authors"] = json.dumps(authors) if authors else None
+    cells["tags"] = json.dumps(tags) if tags else None
     cells["language"] = language_code(cells["language"] or "")
     cells["title"] = one_line(_text(story, "body/body.head/hedline/hl1", "head/title")) or None
     cells["abstract"] = _text(story, "body/body.head/abstract", "body/body.head/hedline/h2") or None

@@ -12,6 +12,7 @@ from datetime import UTC
 from newsdata.readers import limits
 from newsdata.readers.dates import parse_date
 from newsdata.readers.markup import one_line
+from newsdata.readers.name_lists import split_authors, split_tags
 from newsdata.readers.results import Part, Problem, ReadOptions, UnreadableError
 from newsdata.readers.source import Source
 from newsdata.readers.tabular.articles import digest
@@ -161,6 +162,7 @@ def _lexis(lines: list[str]) -> Item:
         category=_section(labels),
         published_at=next(filter(None, map(_day, blocks[dated]))),
         source="" if _day(blocks[0][0]) else blocks[0][0],
+        authors=_byline(labels),
     )
 
 
@@ -180,6 +182,7 @@ def _nexis(lines: list[str]) -> Item:
         category=_section(labels),
         published_at=_day(head[dated[-1]]),
         source=head[dated[-1] - 1],
+        authors=_byline(labels),
     )
 
 
@@ -193,6 +196,7 @@ def _factiva(lines: list[str]) -> Item:
             category=fields.get("SE", ""),
             published_at=_day(fields["PD"]),
             source=fields.get("SN", ""),
+            authors=split_authors(fields.get("BY", "")),
         )
     filled = [(n, line) for n, line in enumerate(lines) if line]
     count = next((k for k, (_, line) in enumerate(filled) if WORD_COUNT.match(line)), 0)
@@ -201,12 +205,14 @@ def _factiva(lines: list[str]) -> Item:
     if not count or end is None:
         return Item()
     # A section may stand before the headline, and a byline after it.
-    above = [line for _, line in filled[max(count - 3, 0) : count] if not line.startswith("By ")]
+    head = [line for _, line in filled[max(count - 3, 0) : count]]
+    above = [line for line in head if not line.startswith("By ")]
     return Item(
         title=max(above, key=len, default=""),
         body=_paragraphs(lines[end + 1 :]),
         published_at=_day(after[0][1]),
         source=next((line for _, line in after[1:] if not re.match(r"\d\d?:\d\d", line)), ""),
+        authors=split_authors(next((line for line in head if line not in above), "")),
     )
 
 
@@ -218,6 +224,8 @@ def _proquest(lines: list[str]) -> Item:
         category=fields.get("Section", ""),
         published_at=_day(fields.get("Publication date", "")),
         source=fields.get("Publication title", "").partition(";")[0],
+        authors=split_authors(fields.get("Author", "")),
+        tags=split_tags(fields.get("Subject", "")),
     )
 
 
@@ -238,6 +246,10 @@ def _day(line: str) -> str:
     found = DAY.match(line) if len(line) <= LONGEST_DATE_LINE else None
     time = parse_date(found[1], True, UTC) if found else None
     return time.date().isoformat() if time else ""
+
+
+def _byline(labels: dict[str, str]) -> list[str]:
+    return split_authors(labels.get("byline") or labels.get("autor") or labels.get("auteur", ""))
 
 
 def _section(labels: dict[str, str]) -> str:

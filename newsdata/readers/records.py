@@ -7,6 +7,7 @@ The steps are in `tabular/`:
 3. `fields.py` decides whether the rows are articles or clicks, and how to read each field.
    `publication.py` adds the test of whether an article is public.
 4. `articles.py` or `clicks.py` cleans and validates each batch.
+   `cards.py` reads an article's picture, authors, tags, flags and time of expiry.
 """
 
 from collections.abc import Iterable, Iterator
@@ -27,6 +28,7 @@ from newsdata.readers.results import (
 )
 from newsdata.readers.source import Source
 from newsdata.readers.tabular.articles import read_articles
+from newsdata.readers.tabular.cards import CardReader
 from newsdata.readers.tabular.clicks import read_clicks
 from newsdata.readers.tabular.fields import map_fields
 from newsdata.readers.tabular.table import RawTable
@@ -46,6 +48,7 @@ def read_table(source: Source, table: RawTable, options: ReadOptions) -> Iterato
         raise UnreadableError("has no rows.")
     if table.cells:
         map_fields(table, options)
+    cards = CardReader(table, options)
     # The order of day and month is decided once, over all batches.
     for name in table.fields.keys() & {"time", "published_at"}:
         order = date_order(table.values(name), table.fields[name].columns[0], options)
@@ -53,7 +56,7 @@ def read_table(source: Source, table: RawTable, options: ReadOptions) -> Iterato
     if "user_id" in table.fields:
         yield Log(options.log or source.plain_name.stem, clicks=read_clicks(table, options))
     elif table.fields:
-        yield read_articles(table, options)
+        yield read_articles(table, options, cards)
     yield from (Skipped(table.file, n, reason) for reason, n in sorted(table.skipped.items()))
     yield from sort_problems(table.problems, table.unit)
 

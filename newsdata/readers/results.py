@@ -103,7 +103,7 @@ class ArticleBatches:
     withdrawn: pl.DataFrame = field(default_factory=pl.DataFrame)
     """The rows that are not public. If they were stored earlier, they are now withdrawn."""
     notes: tuple[str, ...] = ()
-    """Messages about what was decided from a column's values, and not from its name."""
+    """Messages about what was decided from a column's values, and about unreadable card values."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """WordPress's export (WXR). It looks like a feed, but holds every row of the table of posts."""
 
 import html
+import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -8,11 +9,20 @@ from dataclasses import replace
 from itertools import chain
 
 from newsdata.fetching.secrets import Secrets
+from newsdata.readers.name_lists import author_names
 from newsdata.readers.records import read_records
 from newsdata.readers.results import Part, Problem, ReadOptions, Record
 from newsdata.readers.source import Source
-from newsdata.readers.web.items import Item, item_id, public_fields, resolve_link, skip_items
+from newsdata.readers.web.items import (
+    Item,
+    card_fields,
+    item_id,
+    public_fields,
+    resolve_link,
+    skip_items,
+)
 from newsdata.readers.xml_elements import Element, elements
+from newsdata.tables import LIST_FIELDS
 
 # Plug-ins keep orders, form entries and settings as "published" posts of types of their own.
 ARTICLE_TYPE = re.compile(r"post|(.*[_-])?(article|story|stories|news|opinion|column)s?")
@@ -41,11 +51,14 @@ def _records(
 ) -> Iterator[Record | Problem]:
     """Yield the posts. If `others` is given, posts that are not articles are put there instead."""
     secrets, channel, ids = Secrets(source.user_url, source.url), None, set()
+    pictures, authors = _attachments(source, options), {}
     for number, post in enumerate(elements(source, options, "item"), 1):
         if isinstance(post, Problem):
             yield post
             continue
-        channel = channel or _channel(next(post.iterancestors(), post))
+        if channel is None:
+            parent = next(post.iterancestors(), post)
+            channel, authors = _channel(parent), _display_names(parent)
         item, kind = _item(post, channel, source), _text(post, "{*}post_type") or "post"
         if others is not None and not ARTICLE_TYPE.fullmatch(kind):
             others[kind].append(Item(item.title, url=item.url, guid=item.guid, site=item.site))
@@ -56,6 +69,9 @@ def _records(
         ids.add(name)
         fields = public_fields(item, secrets)
         cells = {"id": name, **{field: fields[field] for field in FIELDS}, "post_type": kind}
+        card = card_fields(source.name, _with_card(item, post, pictures, authors), secrets, options)
+        cells["image_url"] = card["image_url"]
+        cells |= {field: card[field] and json.dumps(card[field]) for field in LIST_FIELDS}
         cells["published_at"] = item.published_at
         cells["revised_at"] = _in_gmt(post, "post_modified_gmt")
         cells["post_status"] = _text(post, "{*}status")
@@ -85,6 +101,36 @@ def _item(post: Element, channel: Item, source: Source) -> Item:
         category=html.unescape(next(filter(None, sections), "")),
         published_at=_in_gmt(post, "post_date_gmt") or stated,
         guid=_text(post, "guid"),
+    )
+
+
+def _attachments(source: Source, options: ReadOptions) -> dict[str, str]:
+    """Each attachment's URL, by its number. An attachment may come after the post that shows it."""
+    posts = (post for post in elements(source, options, "item") if not isinstance(post, Problem))
+    return {_text(p, "{*}post_id"): url for p in posts if (url := _text(p, "{*}attachment_url"))}
+
+
+def _display_names(channel: Element) -> dict[str, str]:
+    """Each author's name, by the login with which a post names them."""
+    authors = channel.iterfind("{*}author")
+    return {_text(a, "{*}author_login"): _text(a, "{*}author_display_name") for a in authors}
+
+
+def _with_card(
+    item: Item, post: Element, pictures: dict[str, str], authors: dict[str, str]
+) -> Item:
+    """A post's item with its featured picture, authors and tags."""
+    meta = {
+        _text(m, "{*}meta_key"): _text(m, "{*}meta_value") for m in post.iterfind("{*}postmeta")
+    }
+    logins = [(creator.text or "").strip() for creator in post.iterfind("{*}creator")]
+    tags = [tag.text or "" for tag in post.iterfind("category") if tag.get("domain") == "post_tag"]
+    return replace(
+        item,
+        image_url=pictures.get(meta["_thumbnail_id"], "") if "_thumbnail_id" in meta else "",
+        base=item.url or item.site,
+        authors=author_names([authors.get(login) or login for login in logins]),
+        tags=[html.unescape(tag) for tag in tags],
     )
 
 

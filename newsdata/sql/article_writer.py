@@ -22,8 +22,8 @@ from newsdata.errors import NotFound
 from newsdata.same_story import Verdict, compare, has_same_page
 from newsdata.sql import listing, schema, tombstones, urls
 from newsdata.sql.database import BATCH, Database, Row, increment, new_revision
-from newsdata.tables import TEXT_FIELDS
-from newsdata.times import from_microseconds, microseconds
+from newsdata.tables import CARD_FIELDS, TEXT_FIELDS
+from newsdata.times import microseconds
 
 # These columns say where a row came from. They are not fields of the article.
 SOURCE_COLUMNS = ("file", "line", "revised_at")
@@ -97,6 +97,12 @@ class Version:
     published_at: datetime | None
     source: str | None
     language: str | None
+    image_url: str | None
+    authors: list[str] | None
+    tags: list[str] | None
+    paywalled: bool | None
+    sensitive: bool | None
+    expires_at: datetime | None
 
 
 class ArticleWriter:
@@ -179,8 +185,9 @@ class ArticleWriter:
 
     def _given_cells(self, row: Row) -> Row:
         """The cells that have a value, and the empty cells that should clear a stored value."""
-        if "annotations" in row:
-            row["annotations"] = _encode_annotations(row["annotations"])
+        row |= {name: _encode_list(row[name]) for name in schema.JSON_COLUMNS if name in row}
+        for name in row.pop("unread", None) or ():
+            del row[name]
         # A text file holds the whole article, so a missing title clears the stored title.
         cleared = ("title",) if "file" in row else row if self._clear_empty else ()
         return {
@@ -258,7 +265,10 @@ class ArticleWriter:
         """Whether the row would only bring back an earlier version."""
         if not (earlier := self._versions.get(old["id"])):
             return False
-        changed = _changed(old, row)
+        # A card field that the article never had does not show that the rest of the row is new.
+        unset = {n for n in CARD_FIELDS if all(each[n] is None for each in (old, *earlier))}
+        if not (changed := _changed(old, row) - unset):
+            return False
         texts = [name for name in TEXT_FIELDS if name in row]
         # An old text is outdated even if other columns of the row have changed.
         names = texts if changed.intersection(texts) else [*texts, *changed]
@@ -363,19 +373,15 @@ def delete(connection: sa.Connection, ids: list[str]) -> None:
 def read_versions(database: Database, article_id: str) -> list[Version]:
     query = sa.select(*schema.versions.c[*(field.name for field in fields(Version))])
     query = query.filter_by(id=article_id).order_by(schema.versions.c.number.desc())
-    rows = [row._asdict() for row in database.rows(query)]
-    for row in rows:
-        for name in ("published_at", "replaced_at"):
-            row[name] = None if row[name] is None else from_microseconds(row[name])
-    return [Version(**row) for row in rows]
+    return [Version(**listing.decoded(row._asdict())) for row in database.rows(query)]
 
 
 def _empty_row() -> Row:
     return dict.fromkeys(schema.articles.c.keys())
 
 
-def _encode_annotations(annotations: list[Row] | None) -> str | None:
-    return json.dumps(annotations, ensure_ascii=False) if annotations else None
+def _encode_list(items: list[Row] | list[str] | None) -> str | None:
+    return json.dumps(items, ensure_ascii=False) if items else None
 
 
 def _changed(old: Row, row: Row) -> set[str]:
@@ -389,7 +395,7 @@ def _corrected(old: Row, row: Row) -> Row:
     if "annotations" not in row and old["annotations"]:
         # An annotation's offsets are wrong once its field has changed.
         kept = [a for a in json.loads(old["annotations"]) if old[a["field"]] == new[a["field"]]]
-        new["annotations"] = _encode_annotations(kept)
+        new["annotations"] = _encode_list(kept)
     return new
 
 

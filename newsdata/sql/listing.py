@@ -3,6 +3,7 @@
 Paging reads the narrow `listing` table, so that it never scans the articles' bodies.
 """
 
+import json
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
@@ -17,13 +18,14 @@ from newsdata.errors import NewskgError
 from newsdata.sql.database import Database, in_batches
 from newsdata.sql.schema import articles, listing, search
 from newsdata.sql.search import SearchTerm, index_entries, parse_query, search_hits
-from newsdata.tables import TEXT_FIELDS, or_opening
+from newsdata.tables import LIST_FIELDS, TEXT_FIELDS, or_opening
 from newsdata.times import from_microseconds, microseconds
 
 # An offset or a limit must fit SQL's 64-bit integers.
 MAX_ROWS = 2**62
 # This is subtracted from the time of an undated article, so that it is listed after all dated ones.
 UNDATED_OFFSET = 10**17
+TIMES = ("published_at", "ingested_at", "expires_at", "replaced_at")
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,12 @@ class Article:
     source: str | None
     language: str
     ingested_at: datetime
+    image_url: str | None = None
+    authors: list[str] | None = None
+    tags: list[str] | None = None
+    paywalled: bool | None = None
+    sensitive: bool | None = None
+    expires_at: datetime | None = None
 
     @property
     def headline(self) -> str:
@@ -158,10 +166,16 @@ class Listing:
         return self._cached_counts[1]
 
     def _article(self, row: dict[str, Any]) -> Article:
-        for name in ("published_at", "ingested_at"):
-            row[name] = None if row[name] is None else from_microseconds(row[name])
         row["language"] = row["language"] or self.language
-        return Article(**row)
+        return Article(**decoded(row))
+
+
+def decoded(row: dict[str, Any]) -> dict[str, Any]:
+    """A row of `articles` or `versions`, with its times and lists as Python's."""
+    stated = {name: value for name, value in row.items() if value is not None}
+    times = {name: from_microseconds(stated[name]) for name in TIMES if name in stated}
+    lists = {name: json.loads(stated[name]) for name in LIST_FIELDS if name in stated}
+    return row | times | lists
 
 
 def enter(connection: sa.Connection, rows: Sequence[Mapping[Any, Any]], revision: int) -> None:

@@ -3,6 +3,7 @@
 from sqlalchemy import (
     JSON,
     BigInteger,
+    Boolean,
     Column,
     DateTime,
     Dialect,
@@ -15,7 +16,7 @@ from sqlalchemy import (
 )
 
 # The newest migration. It is repeated here so that most commands need not import Alembic.
-REVISION = "0004"
+REVISION = "0005"
 
 metadata = MetaData()
 
@@ -60,8 +61,17 @@ articles = Table(
     Column("file", Text),
     # When its source last changed it, if the source says.
     Column("revised_at", BigInteger),
+    Column("image_url", Text),
+    Column("authors", Text),
+    Column("tags", Text),
+    Column("paywalled", Boolean),
+    Column("sensitive", Boolean),
+    Column("expires_at", BigInteger),
     Index("articles_by_language", "language"),
 )
+
+# The columns of `articles` that hold a JSON array, or null if it would be empty.
+JSON_COLUMNS = ("annotations", "authors", "tags")
 
 # Each article as it was before each correction.
 versions = Table(

@@ -1,8 +1,9 @@
 """Adding, editing and restoring one article. Its fields are validated like a row of a file."""
 
+import json
 import math
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import UTC, date, datetime
 from typing import Any
 from urllib.parse import quote
@@ -10,12 +11,13 @@ from urllib.parse import quote
 import polars as pl
 
 from newsdata.errors import Conflict, NewskgError, unknown
+from newsdata.readers.card_values import read_card_value
 from newsdata.readers.results import NumberedRows, ReadOptions, UnreadableError
 from newsdata.readers.tabular.articles import as_articles
 from newsdata.sql.article_writer import Changes, OnConflict
 from newsdata.sql.listing import Article
 from newsdata.storage import WorkspaceStorage
-from newsdata.tables import ARTICLES, TEXT_FIELDS
+from newsdata.tables import ARTICLES, CARD_FIELDS, LIST_FIELDS, TEXT_FIELDS
 
 FIELDS = [name for name in ARTICLES if name not in ("annotations", "ingested_at")]
 TOMBSTONES_URL = "/api/v1/tombstones/articles"
@@ -124,7 +126,17 @@ def _validated_row(given: dict[str, str | None], stored: Article | None) -> pl.D
     if rows.problems:
         cause = rows.problems[0].cause
         raise NewskgError(f"The article{' ' if cause.startswith(('is ', 'has ')) else ': '}{cause}")
-    return table.drop(kept)
+    url = given.get("url", stored.url if stored else None)
+    cards = [_card_column(name, given[name], url) for name in CARD_FIELDS if name in given]
+    return table.drop(kept).with_columns(cards)
+
+
+def _card_column(name: str, text: str | None, article_url: str | None) -> pl.Series:
+    """A file loses only a value that is unreadable. An edit is refused, since it can be mended."""
+    value, problem = read_card_value(name, text, article_url) if text else (None, None)
+    if problem:
+        raise NewskgError(f"The article's {name} {problem}")
+    return pl.Series(name, [value], ARTICLES[name])
 
 
 def _cell(name: str, value: object) -> str | None:
@@ -132,6 +144,11 @@ def _cell(name: str, value: object) -> str | None:
         raise unknown("field", name, FIELDS)
     if isinstance(value, date):
         return value.isoformat()
+    if name in LIST_FIELDS and isinstance(value, Iterable) and not isinstance(value, str | Mapping):
+        items = list(value)
+        if not all(isinstance(item, str) for item in items):
+            raise NewskgError(f"The article's {name} must be a list of texts.")
+        value = json.dumps(items, ensure_ascii=False) if any(map(str.strip, items)) else None
     if value is not None and not isinstance(value, str | int | float):
         raise NewskgError(f"The article's {name} must be text.")
     text = "" if value is None else str(value)

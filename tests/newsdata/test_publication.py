@@ -30,7 +30,7 @@ def table(column, *values):
         ("is_draft", "no", ["yes"]),
         ("deleted_at", "NULL", ["2024-03-04"]),
         ("visibility", "public", ["members", "paid", "tiers"]),
-        ("is_premium", "0", ["1"]),
+        ("subscribers_only", "0", ["1"]),
         ("post_password", "", ["hunter2"]),
         ("post_type", "review", ["attachment", "page", "nav_menu_item", "wp_global_styles"]),
     ],

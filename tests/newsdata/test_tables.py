@@ -79,7 +79,7 @@ def test_parquet_types_become_text_and_times(reading, tmp_path):
     table = {"id": [7.0], "title": ["A"], "date": [date(2024, 3, 4)], "tags": [["x"]]}
     pl.DataFrame(table).write_parquet(tmp_path / "a.parquet")
     expected = {"id": "7", "title": "A", "published_at": datetime(2024, 3, 4, tzinfo=UTC)}
-    assert reading(tmp_path / "a.parquet").articles == [expected]
+    assert reading(tmp_path / "a.parquet").articles == [expected | {"tags": ["x"]}]
 
 
 def test_the_body_is_stored_as_given_so_that_offsets_hold(saved):

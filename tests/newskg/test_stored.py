@@ -32,6 +32,7 @@ def test_a_stored_workspace_opens_whole_and_builds(archive, tmp_path):
     workspace = Workspace(tmp_path)
     storage = workspace.storage
     assert workspace.articles.table().select("id", "title", "body").rows() == STORIES
+    assert workspace.articles.put({"id": "a1", "tags": ["ports"]}).tags == ["ports"]
     assert workspace.articles.page(search="lisbon").total == 2
     assert {name: storage.logs.size(name)[1] for name in storage.logs.names()} == {
         "clicks": 180,

@@ -11,6 +11,7 @@ from newsdata.readers import limits
 from newsdata.readers.dates import parse_dates
 from newsdata.readers.markup import without_markup
 from newsdata.readers.results import ArticleBatches, NumberedRows, ReadOptions, UnreadableError
+from newsdata.readers.tabular.cards import CardReader
 from newsdata.readers.tabular.columns import is_usual
 from newsdata.readers.tabular.publication import NOT_DUE
 from newsdata.readers.tabular.table import RawTable, are_floats, trim_cells
@@ -29,7 +30,7 @@ TRUNCATED_END = r"\s*\S*(…|\.\.\.) ?\[\+?\d+ chars\]\s*$|\s*\[\+\d+ chars\]\s*
 EXCERPT_END = r"\s*\[(…|\.\.\.)\]$"
 
 
-def read_articles(table: RawTable, options: ReadOptions) -> ArticleBatches:
+def read_articles(table: RawTable, options: ReadOptions, cards: CardReader) -> ArticleBatches:
     """Validate every batch before returning any, so that an error at the end stores nothing."""
     checked, public, withdrawn = Spool(), [], []
     id_fields, home_pages = _id_fields(table, options), _shared_home_pages(table)
@@ -48,11 +49,13 @@ def read_articles(table: RawTable, options: ReadOptions) -> ArticleBatches:
             _clean_texts(part)
         _apply_embargo(rows, options)
         _refuse_invalid(rows)
+        cards.parse(rows)
         checked.add(rows.table)
         if "withheld" in table.fields:
             public.append(rows.table.select("id"))
             withdrawn.append(withheld.table.drop("line"))
-    batches = ArticleBatches(iter(checked), table.file, table.unit, notes=tuple(table.notes))
+    notes = (*table.notes, *cards.notes())
+    batches = ArticleBatches(iter(checked), table.file, table.unit, notes=notes)
     if not withdrawn:
         return batches
     # Do not withdraw an id that also has a public row: the other is a draft of its next version.

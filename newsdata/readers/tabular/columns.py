@@ -1,8 +1,8 @@
 """Column names and aliases: which column holds which field, and which row is the header.
 
-To add an alias, add it to its field in `ARTICLE_ALIASES` or `CLICK_ALIASES` below. Test it
-in `tests/newsdata/test_exports.py` (articles) or `test_analytics.py` (clicks). The docs do not list
-aliases. They list the *usual names*, further below, which must not grow.
+To add an alias, add it to its field in `ARTICLE_ALIASES`, `CARD_NAMES` or `CLICK_ALIASES` below.
+Test it in `tests/newsdata/test_exports.py`, `test_cards.py` or `test_analytics.py`. The docs do not
+list aliases. They list the *usual names*, further below, which must not grow.
 
 - Spelling: only letters and digits count, in any case. So `post_title` also matches `Post Title`
   and `postTitle`. Spaces separate the names in a list, so write `_` for a space inside a name.
@@ -52,6 +52,24 @@ ARTICLE_ALIASES = _names(
     "publish_on go_live_at scheduled_at scheduled_for",
     source="source.name",
     language="language_code langcode sys.locale",
+)
+# The card fields. They never decide what a table holds, and no id is made from them.
+CARD_NAMES = _names(
+    image_url="image_url image.src image_link url_to_image feature_image featured_image_url "
+    "featured_image jetpack_featured_media_url lead_image_url lead_image main_image top_image "
+    "hero_image cover_image og_image image picture_url picture photo_url "
+    "photo img_url img images thumbnail_url thumbnail thumb bild billede bilde imagen",
+    authors="authors author_names author_name author byline.original byline bylines credits.by "
+    "creator creators dc:creator writer writers written_by reporter journalist primary_author "
+    "autor autoren autores auteur auteurs forfatter författare",
+    tags="tags tag_names tag_list post_tags tag keywords keyword news_keywords topics subjects "
+    "schlagworte schlagwörter stichworte emneord nøgleord mots_clés etiquetas",
+    paywalled="paywalled is_paywalled paywall has_paywall behind_paywall premium is_premium "
+    "content_tier",
+    sensitive="sensitive is_sensitive sensitive_content sensitive_topic",
+    expires_at="expires_at expires expire_at expires_on expiry expiry_date expiry_time expiration "
+    "expiration_date expiration_time expire_date valid_until unpublish_at unpublish_on "
+    "publish_down",
 )
 CLICK_ALIASES = _names(
     # Ids of accounts come first, then those of browsers, then those of sessions.
@@ -108,8 +126,7 @@ PUBLICATION_NAMES = _names(
     "unpublished deleted is_deleted deleted_at trashed trashed_at",
     visibility="visibility public is_public visible is_visible private is_private hidden is_hidden "
     "email_only password post_password protected password_protected content.protected",
-    paywall="paywall paywalled is_paywalled premium is_premium members_only subscribers_only "
-    "subscriber_only access access_level audience",
+    paywall="members_only subscribers_only subscriber_only access access_level audience",
     type="post_type wp_post_type type",
 )
 
@@ -120,7 +137,7 @@ WRAPPERS = (
 )
 WRAPPED = re.compile(rf"^(?:(?:{'|'.join(WRAPPERS)})\.)*(?:\[Amplitude\] )?")
 
-ARTICLE_FIELDS = list(ARTICLE_NAMES | ARTICLE_ALIASES | PUBLICATION_NAMES)
+ARTICLE_FIELDS = list(ARTICLE_NAMES | ARTICLE_ALIASES | CARD_NAMES | PUBLICATION_NAMES)
 CLICK_FIELDS = list(CLICK_NAMES | CLICK_ALIASES)
 FIELDS = [*ARTICLE_FIELDS, *CLICK_FIELDS]
 
@@ -128,9 +145,13 @@ FIELDS = [*ARTICLE_FIELDS, *CLICK_FIELDS]
 KNOWN = {
     name
     for table in (ARTICLE_NAMES, ARTICLE_ALIASES, CLICK_NAMES, CLICK_ALIASES, UTC_NAMES)
-    for names in (*table.values(), *PUBLICATION_NAMES.values())
+    for names in (*table.values(), *CARD_NAMES.values(), *PUBLICATION_NAMES.values())
     for name in names
 } | {"syspublishedversion"}
+
+CARD_COLUMNS = {name for names in CARD_NAMES.values() for name in names}
+# A JSON list's cell may have only its first item. A column with this suffix has it all, as JSON.
+WHOLE_LIST = ".whole list"
 
 # For each field, the columns that may hold it, the best first.
 Matches = dict[str, list[str]]
@@ -147,6 +168,10 @@ class NoFieldsError(UnreadableError):
 
 def article_columns(header: Iterable[str], chosen: dict[str, str]) -> Matches:
     return _match_with_aliases(list(header), ARTICLE_NAMES, ARTICLE_ALIASES, chosen)
+
+
+def card_columns(header: Iterable[str], chosen: dict[str, str]) -> Matches:
+    return _match_with_aliases(list(header), {}, CARD_NAMES, chosen)
 
 
 def click_columns(header: Iterable[str], chosen: dict[str, str]) -> Matches:
@@ -235,6 +260,7 @@ def is_usual(column: str, field: str, chosen: dict[str, str]) -> bool:
 
 def may_be_used(column: str, chosen: dict[str, str]) -> bool:
     """Whether a column has a known name, or the user chose it for a field."""
+    column = column.removesuffix(WHOLE_LIST)
     return base_name(column) in KNOWN or normalise(column) in map(normalise, chosen.values())
 
 

@@ -10,10 +10,12 @@ import re
 import polars as pl
 
 from newsdata.readers.results import NESTED, ReadOptions, UnreadableError
+from newsdata.readers.tabular.cards import add_card_fields
 from newsdata.readers.tabular.clicks import holds_events
 from newsdata.readers.tabular.columns import (
     CLICK_FIELDS,
     UTC_NAMES,
+    WHOLE_LIST,
     Matches,
     article_columns,
     base_name,
@@ -88,13 +90,14 @@ def map_fields(table: RawTable, options: ReadOptions) -> None:
         table.fields[name] = _field_source(name, columns, table, chosen)
     if not of_clicks:
         add_publication_fields(table, options)
+        add_card_fields(table, options)
     _log_unused_columns(table)
 
 
 def _log_unused_columns(table: RawTable) -> None:
     used = {column for source in table.fields.values() for column in source.columns}
     unused = [c for c in table.columns if c.strip() and not {c, c.rpartition(".")[0]} & used]
-    if unused:
+    if unused := [column for column in unused if not column.endswith(WHOLE_LIST)]:
         shown = ", ".join(column[:40] for column in unused[:COLUMNS_SHOWN])
         more = ", ..." if len(unused) > COLUMNS_SHOWN else "."
         log.info("%s: columns not used: %s%s", table.file, shown, more)

@@ -6,6 +6,7 @@ A column is judged by its values as well as by its name, since `status` may be a
 
 import polars as pl
 
+from newsdata.readers.card_values import OPEN, PAID
 from newsdata.readers.results import NESTED, ReadOptions, UnreadableError
 from newsdata.readers.tabular.columns import PUBLICATION_NAMES, base_name, match_names, with_names
 from newsdata.readers.tabular.table import NO_VALUE, FieldSource, RawTable, without_placeholders
@@ -27,11 +28,6 @@ UNPUBLISHED = words(
     "deleted removed unpublished notpublished inherit archived hidden withheld canceled cancelled "
     "killed spiked retracted withdrawn rejected inactive offline expired unlisted inprogress "
     "entwurf brouillon borrador bozza rascunho concept utkast kladde"
-)
-OPEN = words("public everyone all anyone open free visible metered")
-PAID = words(
-    "members member membersonly paid tiers onlypaid onlyfree founding subscribers subscriber "
-    "subscribersonly premium paywall paywalled hard locked"
 )
 PRIVATE = words(
     "private password passwordprotected protected internal staff hidden unlisted restricted"
@@ -88,6 +84,15 @@ def add_publication_fields(table: RawTable, options: ReadOptions) -> None:
     if statuses := chosen.get("status") or with_names(reasons, PUBLICATION_NAMES["status"]):
         waiting = (_normalised(table.cell(column)).is_in(SCHEDULED) for column in statuses)
         table.fields["scheduled"] = FieldSource(statuses, pl.any_horizontal(waiting))
+
+
+def members_only(table: RawTable) -> FieldSource | None:
+    """Whether each row is for members or subscribers, if any column says."""
+    paywalls = with_names(table.columns, PUBLICATION_NAMES["paywall"])
+    levels = with_names(table.columns, ["visibility"])
+    tests = [_behind_paywall(table, column, chosen=False).is_not_null() for column in paywalls]
+    tests += [_normalised(table.cell(column)).is_in(PAID) for column in levels]
+    return FieldSource([*paywalls, *levels], pl.any_horizontal(tests)) if tests else None
 
 
 def is_flag(table: RawTable, column: str) -> bool:

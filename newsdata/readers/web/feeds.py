@@ -12,8 +12,10 @@ from newsdata.fetching.secrets import Secrets
 from newsdata.fetching.urls import is_url, without_credentials
 from newsdata.readers import limits
 from newsdata.readers.markup import one_line, paragraphs, plain
+from newsdata.readers.name_lists import author_names, texts_of
 from newsdata.readers.results import Part, Problem, ReadOptions, UnreadableError
 from newsdata.readers.source import Source
+from newsdata.readers.web.feed_images import entry_image, first_image
 from newsdata.readers.web.items import Item, read_items, resolve_link, skip_items
 
 # A longer description is taken as the body, since many feeds put the whole article there.
@@ -49,11 +51,15 @@ def read_feed(source: Source, options: ReadOptions) -> Iterator[Part]:
         )
     except (ValueError, LookupError, AttributeError, TypeError, OverflowError, AssertionError):
         raise UnreadableError("is XML too broken to read as a feed.") from None
+    # An entry of Atom inherits the feed's authors. In RSS those are the feed's editors.
+    authors = feed.feed.get("authors") if root[1] == b"feed" else None
     items: list[Item] = []
     left_out = defaultdict[str, list[Item]](list)
     for entry in feed.entries:
         reason = _skip_reason(entry)
-        (left_out[reason] if reason else items).append(_feed_item(entry, feed.feed, source))
+        (left_out[reason] if reason else items).append(
+            _feed_item(entry, feed.feed, authors, source)
+        )
     # A feed that was saved to a file still gives its own URL, which may hold secrets.
     own = [_text(link, "href") for link in feed.feed.get("links", []) if link.get("rel") == "self"]
     secrets = Secrets(source.user_url, source.url, *own[:1])
@@ -144,7 +150,7 @@ def _skip_reason(entry: Any) -> str | None:
     return None if status == "live" else f"not published ({status[:40]})"
 
 
-def _feed_item(entry: Any, feed: Any, source: Source) -> Item:
+def _feed_item(entry: Any, feed: Any, feed_authors: object, source: Source) -> Item:
     guid, link = _text(entry, "id"), _text(entry, "link")
     # feedparser uses the guid as a missing link, even a guid such as 42.
     link = "" if link == guid and "://" not in link else link
@@ -168,8 +174,21 @@ def _feed_item(entry: Any, feed: Any, source: Source) -> Item:
         site=_text(feed, "link") or _text(feed, "id") or name,
         # feedparser has already joined a link to the feed's xml:base.
         relative=not is_url(link) or bool(_text(details, "base")),
+        image_url=entry_image(entry),
+        base=_text(details, "base")
+        or source.url
+        or (link if is_url(link) else _text(feed, "link")),
+        authors=author_names(_authors(entry), feed_authors),
+        tags=[html.unescape(tag) for tag in tags],
+        expires_at=_text(entry, "validity_end") or _text(entry, "expired"),
     )
     return _with_text(item, summary, max(contents, key=len, default=""))
+
+
+def _authors(entry: Any) -> object:
+    """An entry's authors. feedparser may leave the end of an email address in a name."""
+    authors = entry.get("authors", [])
+    return _text(entry, "author") if len(authors) == 1 and "email" in authors[0] else authors
 
 
 def _json_item(entry: dict[str, Any], feed: dict[str, Any], source: Source) -> Item:
@@ -187,6 +206,14 @@ def _json_item(entry: dict[str, Any], feed: dict[str, Any], source: Source) -> I
         guid=without_credentials(guid, source.user_url) if "://" in guid else guid,
         site=home or _text(feed, "title"),
         relative=not is_url(link),
+        image_url=_text(entry, "image")
+        or _text(entry, "banner_image")
+        or first_image(_raw(entry, "content_html")),
+        base=source.url or (link if is_url(link) else home),
+        authors=author_names(
+            *(each.get(k) for each in (entry, feed) for k in ("authors", "author"))
+        ),
+        tags=texts_of(tags),
     )
     content = plain(_raw(entry, "content_html")) or paragraphs(_raw(entry, "content_text"))
     return _with_text(item, _text(entry, "summary"), content)

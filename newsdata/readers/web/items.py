@@ -19,11 +19,14 @@ from zoneinfo import ZoneInfo
 import polars as pl
 
 from newsdata.fetching.secrets import Secrets
-from newsdata.fetching.urls import absolute_url, without_credentials
-from newsdata.readers.dates import LAST_ZONE, LONGEST_DATE, NO_DATE, date_order, parse_date
+from newsdata.fetching.urls import absolute_url, is_url, without_credentials
+from newsdata.readers.card_values import image_link, read_card_value
+from newsdata.readers.dates import LAST_ZONE, LONGEST_DATE, NO_DATE, date_order, parse_unambiguous
 from newsdata.readers.language_detection import guess_languages
 from newsdata.readers.markup import one_line
+from newsdata.readers.name_lists import within_limits
 from newsdata.readers.results import (
+    DATE_ORDERS,
     ArticleBatches,
     ArticleTable,
     NumberedRows,
@@ -36,7 +39,7 @@ from newsdata.readers.results import (
 from newsdata.readers.source import Source
 from newsdata.readers.tabular.articles import check_articles, digest
 from newsdata.readers.tabular.columns import ARTICLE_NAMES
-from newsdata.tables import TIME
+from newsdata.tables import ARTICLES, CARD_FIELDS, LIST_FIELDS, TIME
 from newsdata.text import language_code
 
 # What programs write for an item that has no date.
@@ -52,6 +55,8 @@ SCHEMA: dict[str, pl.DataType] = {
     "line": pl.Int64(),
     **dict.fromkeys(ARTICLE_NAMES, pl.String()),
     **dict.fromkeys(("published_at", "revised_at"), TIME),
+    # No feed or page says that an article is sensitive.
+    **{name: ARTICLES[name] for name in CARD_FIELDS if name != "sensitive"},
 }
 
 log = logging.getLogger(__name__)
@@ -75,6 +80,13 @@ class Item:
     """The address or name of the feed, within which a guid such as `42` is unique."""
     relative: bool = False
     """Whether the feed's link was relative, so that `url` may have parts of the feed's own URL."""
+    image_url: str = ""
+    base: str = ""
+    """The URL against which a relative `image_url` is resolved."""
+    authors: list[str] = field(default_factory=list)
+    tags: list[str] = field(default_factory=list)
+    paywalled: bool | None = None
+    expires_at: str = ""
 
 
 @dataclass(frozen=True)
@@ -93,7 +105,10 @@ def read_items(
 ) -> Iterator[Part]:
     secrets = secrets or Secrets()
     named = list(zip(_ids(items), items, strict=True))
-    cells = [public_fields(item, secrets) | {"id": name} for name, item in named]
+    cells = [
+        public_fields(item, secrets) | card_fields(file, item, secrets, options) | {"id": name}
+        for name, item in named
+    ]
     if lost := sum(bool(i.url and not row["url"]) for i, row in zip(items, cells, strict=True)):
         log.warning("%s: %d links are not stored, since they repeat its own address.", file, lost)
     unstated = [row for row in cells if not row["language"]]
@@ -140,6 +155,24 @@ def public_fields(item: Item, secrets: Secrets) -> dict[str, Any]:
         "source": _host(item.url) if secrets.are_in(item.source) else item.source,
         "language": language_code(item.language),
     }
+
+
+def card_fields(file: str, item: Item, secrets: Secrets, options: ReadOptions) -> dict[str, Any]:
+    """An item's card fields as they are stored, without secrets. A missing one is None."""
+    image = image_link(item.image_url, item.base) or ""
+    relative = item.relative or not is_url(item.image_url)
+    fields: dict[str, Any] = {
+        "image_url": image and secrets.public_link(image, relative=relative, home=item.site),
+        **{n: within_limits(n, map(secrets.redacted, getattr(item, n))) for n in LIST_FIELDS},
+        "expires_at": None,
+    }
+    if written := secrets.redacted(one_line(item.expires_at)):
+        orders = [options.date_order] if options.date_order else DATE_ORDERS
+        expiry = read_card_value("expires_at", written, None, orders, options.timezone)
+        fields["expires_at"] = expiry.value
+        if expiry.problem:
+            log.warning("%s: expires_at %s The article is read without it.", file, expiry.problem)
+    return {name: value or None for name, value in fields.items()} | {"paywalled": item.paywalled}
 
 
 def resolve_link(source: Source, link: str, base: str = "") -> str:
@@ -201,7 +234,7 @@ def _dated_rows(file: str, cells: list[dict[str, Any]], dates: "_ItemDates") -> 
             continue
         times["revised_at"] = dates.exact(row["revised"])
         row = row | {"line": line} | {name: t and t.astimezone(UTC) for name, t in times.items()}
-        rows.append([row[name] or None for name in SCHEMA])
+        rows.append([None if row[name] == "" else row[name] for name in SCHEMA])
     return NumberedRows(file, pl.DataFrame(rows, schema=SCHEMA, orient="row"), problems, "item")
 
 
@@ -254,9 +287,7 @@ class _ItemDates:
             )
 
     def _read(self, written: str, zone: ZoneInfo) -> datetime | None:
-        """None if the date cannot be read, or if its day and month could be swapped."""
-        readings = {parse_date(written, order == "dmy", zone) for order in self._orders} - {None}
-        return readings.pop() if len(readings) == 1 else None
+        return parse_unambiguous(written, self._orders, zone)
 
 
 def _on_its_day(last: datetime) -> datetime:

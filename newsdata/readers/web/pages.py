@@ -4,7 +4,6 @@ trafilatura finds the text among the menus, captions and comments. `_PageDates` 
 own date among the dates of comments, sidebars and teasers for other pages.
 """
 
-import json
 import re
 import warnings
 from collections.abc import Iterator
@@ -24,6 +23,7 @@ from newsdata.readers.press import DATE_LINE, has_database_marks, many_stories_e
 from newsdata.readers.results import Part, ReadOptions, UnreadableError
 from newsdata.readers.source import Source, encoding_error
 from newsdata.readers.web.items import Item, read_items, resolve_link
+from newsdata.readers.web.page_metadata import PageMetadata
 from newsdata.readers.xml_elements import Element
 
 # Names of <meta> elements, in lower case. Open Graph's are the most reliable.
@@ -67,7 +67,8 @@ def page_item(source: Source, options: ReadOptions) -> Item:
     if _press_download(tree):
         raise many_stories_error()
     item = _item(tree, bad_encoding, source)
-    return replace(item, url=_secrets(source).public_link(item.url))
+    public_link = _secrets(source).public_link
+    return replace(item, url=public_link(item.url), image_url=public_link(item.image_url))
 
 
 def feed_named_by(source: Source) -> str:
@@ -130,10 +131,11 @@ def _item(tree: Element, bad_encoding: str | None, source: Source) -> Item:
     title = one_line(page.title or "")
     if bad_encoding and "\ufffd" in title + body:
         raise encoding_error(bad_encoding)
-    dates = _PageDates(tree, title, body)
+    metadata = PageMetadata(tree)
+    dates = _PageDates(tree, metadata, title, body)
     if dates.count_stories() > 1:
         raise many_stories_error()
-    return Item(
+    item = Item(
         title=title,
         abstract=one_line(page.description or ""),
         body=body.removeprefix(f"{title}\n\n"),
@@ -144,6 +146,7 @@ def _item(tree: Element, bad_encoding: str | None, source: Source) -> Item:
         source=one_line(page.sitename or ""),
         language=language,
     )
+    return metadata.with_card(item, source.url or item.url)
 
 
 def _article_url(source: Source, canonical: str) -> str:
@@ -161,13 +164,10 @@ def _first(values: list[str]) -> str:
 class _PageDates:
     """Finds an article's dates, and counts the dated stories on its page."""
 
-    def __init__(self, tree: Element, title: str, body: str) -> None:
+    def __init__(self, tree: Element, metadata: PageMetadata, title: str, body: str) -> None:
         """`title` and `body` are those of the article that was found in the page."""
-        self._json_ld = list(_json_ld_articles(tree))
-        self._meta = [
-            ((meta.get("property") or meta.get("name") or "").lower(), meta.get("content", ""))
-            for meta in tree.iter("meta")
-        ]
+        self._json_ld = [node for node in metadata.articles if node.get("datePublished")]
+        self._meta = metadata.meta
         self._tree = deepcopy(tree)
         self._text = _element_with(self._tree, max(body.split("\n"), key=len))
         self._title = title
@@ -235,20 +235,6 @@ class _PageDates:
                 if sibling.tag != "head" and inner is not tree:
                     sibling.drop_tree()
         return tree
-
-
-def _json_ld_articles(tree: Element) -> Iterator[dict[str, Any]]:
-    """The top-level JSON-LD nodes that describe the page or its article, and have a date."""
-    for script in tree.xpath("//script[@type='application/ld+json']/text()"):
-        try:
-            data = json.loads(script, strict=False)
-        except (ValueError, RecursionError):
-            continue
-        nodes = data.get("@graph", data) if isinstance(data, dict) else data
-        for node in nodes if isinstance(nodes, list) else [nodes]:
-            kind = str(node.get("@type", "Article")) if isinstance(node, dict) else ""
-            if re.search("Article|Posting|Page|Report|Review", kind) and node.get("datePublished"):
-                yield node
 
 
 def _element_with(tree: Element, paragraph: str) -> Element | None:

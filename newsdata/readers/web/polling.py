@@ -28,7 +28,7 @@ from newsdata.readers.results import (
 from newsdata.readers.source import Source
 from newsdata.readers.tabular.articles import digest
 from newsdata.readers.web.feeds import is_json_feed, read_feed, read_json_feed
-from newsdata.readers.web.items import ItemArticles
+from newsdata.readers.web.items import Item, ItemArticles, card_fields
 from newsdata.readers.web.pages import feed_named_by, page_item
 from newsdata.readers.worker import in_worker
 from newsdata.tables import MAX_ARTICLE_CHARACTERS
@@ -117,7 +117,7 @@ class Poller:
         file: Path,
         referrer: Referrer,
     ) -> None:
-        """Fill in each teaser's body from its page, and update `tries`."""
+        """Fill in each teaser's body and missing card fields from its page, and update `tries`."""
         removed = self.removed(row[c] for row in rows.values() for c in ("id", "url") if row[c])
         until, paused_sites, failures = time.monotonic() + SECONDS_FOR_PAGES, set(), []
         for key, row in rows.items():
@@ -127,7 +127,10 @@ class Poller:
                 tries[key] = 0
             elif time.monotonic() < until and (site := parse_url(link).origin) not in paused_sites:
                 try:
-                    row["body"] = feed.secrets.redacted(self._body(link, row, file, referrer))
+                    page = self._page(link, file, referrer)
+                    card = card_fields(redact_url(link), page, feed.secrets, self.options.reading)
+                    row |= {name: value for name, value in card.items() if row[name] is None}
+                    row["body"] = feed.secrets.redacted(_checked_body(page.body, row))
                     tries[key] = 0
                 except TooSoonError:
                     # This does not count as a try, so a later round fetches the page.
@@ -145,17 +148,11 @@ class Poller:
             summary = "%s: %d of its pages gave no text, so the feed's own stands. The first, %s"
             log.warning(summary, redact_url(self.url), len(failures), failures[0])
 
-    def _body(self, link: str, row: dict[str, Any], file: Path, referrer: Referrer) -> str:
+    def _page(self, link: str, file: Path, referrer: Referrer) -> Item:
         source, _ = self._get(link, file, {}, referrer)
         if format_of(source, ReadOptions(), named=True) != "page":
             raise UnreadableError("is not an HTML page.")
-        body = in_worker(page_item, source, ReadOptions()).body
-        length = len(body) + len(row["title"] or "") + len(row["abstract"] or "")
-        if length > MAX_ARTICLE_CHARACTERS:
-            raise UnreadableError(f"is past the limit of {MAX_ARTICLE_CHARACTERS:,} characters.")
-        if len(body) <= len(row["abstract"] or ""):
-            raise UnreadableError("has no more text than the feed.")
-        return body
+        return in_worker(page_item, source, ReadOptions())
 
     def _get(
         self, url: str, file: Path, conditions: dict[str, str], referrer: Referrer | None
@@ -165,6 +162,15 @@ class Poller:
         source = downloaded_source(file, url, response.url, response.headers.get_content_charset())
         source.check_size(limits.DOCUMENT_BYTES)
         return source, response
+
+
+def _checked_body(body: str, row: dict[str, Any]) -> str:
+    length = len(body) + len(row["title"] or "") + len(row["abstract"] or "")
+    if length > MAX_ARTICLE_CHARACTERS:
+        raise UnreadableError(f"is past the limit of {MAX_ARTICLE_CHARACTERS:,} characters.")
+    if len(body) <= len(row["abstract"] or ""):
+        raise UnreadableError("has no more text than the feed.")
+    return body
 
 
 def _fingerprint(row: dict[str, Any], articles: ItemArticles) -> str:
