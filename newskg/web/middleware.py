@@ -13,11 +13,12 @@ from newsdata.errors import Unavailable
 
 GetResponse = Callable[[HttpRequest], HttpResponse]
 
-# A second defence against XSS: injected markup could run no script and send no data elsewhere.
+# A second defence against XSS: injected markup could run no script and send no form elsewhere.
+# Articles' pictures may be on any host.
 CONTENT_SECURITY_POLICY = "; ".join(
     [
         "default-src 'self'",
-        "img-src 'self' data:",
+        "img-src 'self' data: https: http:",
         "style-src-attr 'unsafe-inline'",
         "object-src 'none'",
         "base-uri 'none'",

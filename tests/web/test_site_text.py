@@ -16,7 +16,7 @@ ADA = {"id": "ada", "names": ["Ada Quill", "Quill"]}
 
 
 def article(title=None, abstract=None, body=None):
-    return SimpleNamespace(title=title, abstract=abstract, body=body)
+    return SimpleNamespace(title=title, abstract=abstract, body=body, paywalled=None)
 
 
 def marked(runs):

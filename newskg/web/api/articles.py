@@ -32,6 +32,12 @@ class Draft(RequestBody):
     published_at: str | int | None = Field(None, examples=["2024-03-28T09:30:00+01:00"])
     source: str | None = None
     language: str | None = Field(None, examples=["en"])
+    image_url: str | None = Field(None, examples=["https://gazette.example/port.jpg"])
+    authors: list[str] | str | None = Field(None, examples=[["Ada Quill"]])
+    tags: list[str] | str | None = Field(None, examples=[["shipping"]])
+    paywalled: bool | None = None
+    sensitive: bool | None = None
+    expires_at: str | int | None = Field(None, examples=["2099-03-28T09:30:00+01:00"])
 
 
 class Listed(ResponseSchema):
@@ -43,6 +49,12 @@ class Listed(ResponseSchema):
     published_at: datetime | None
     source: str | None
     language: str | None
+    image_url: str | None
+    authors: list[str] | None
+    tags: list[str] | None
+    paywalled: bool | None
+    sensitive: bool | None
+    expires_at: datetime | None
 
 
 class Article(Listed):

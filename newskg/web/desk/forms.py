@@ -17,15 +17,17 @@ from django.utils.text import get_text_list
 from rapidfuzz.distance import OSA, Indel
 
 from newsdata.errors import NewskgError
+from newsdata.readers.name_lists import join_names
 from newsdata.sql.article_writer import Version
 from newsdata.sql.listing import Article
+from newsdata.tables import CARD_FIELDS, FLAG_FIELDS
 from newskg.web.accounts.models import Draft
 from newskg.web.runtime import workspace
 from newskg.web.site.forms import MultilineField
 
 TEXT_FIELDS = ("title", "abstract", "body")
 METADATA_FIELDS = ("category", "published_at", "source", "url", "language")
-FIELDS = (*TEXT_FIELDS, *METADATA_FIELDS)
+FIELDS = (*TEXT_FIELDS, *METADATA_FIELDS, *CARD_FIELDS)
 TIME_FORMAT = "%Y-%m-%dT%H:%M"
 SESSION_KEY = "desk_pages"
 PAGES_REMEMBERED = 30
@@ -43,7 +45,7 @@ CHANGED = (
     "is below, with theirs under it. Save again to use yours. Their other changes are kept."
 )
 
-# The text of each of FIELDS, as the form shows it. An empty field is "".
+# The text of each of FIELDS, as the form shows it. An empty field or checkbox is "".
 Values = dict[str, str]
 # The form's buttons: Save draft, Publish, and Save for an article that is already published.
 Action = Literal["draft", "publish", "save"]
@@ -70,6 +72,12 @@ class OptionalText(MultilineField):
         super().__init__(required=False, **options)
 
 
+class OptionalTime(forms.DateTimeField):
+    def __init__(self, **options: Any) -> None:
+        widget = forms.DateTimeInput({"type": "datetime-local"}, format=TIME_FORMAT)
+        super().__init__(required=False, widget=widget, **options)
+
+
 class ArticleForm(forms.Form):
     """The values are validated by `Articles` when they are saved, like those from a file."""
 
@@ -82,14 +90,20 @@ class ArticleForm(forms.Form):
         help_text="Plain text. An empty line starts a paragraph.",
     )
     category = OptionalText(label="Section", widget=forms.TextInput({"list": "sections"}))
-    published_at = forms.DateTimeField(
-        label="Publication time",
-        required=False,
-        widget=forms.DateTimeInput({"type": "datetime-local"}, format=TIME_FORMAT),
-    )
+    published_at = OptionalTime(label="Publication time")
     source = OptionalText()
     url = OptionalText(label="Original address", widget=forms.TextInput({"inputmode": "url"}))
     language = OptionalText(help_text="A code such as en or da.")
+    image_url = OptionalText(
+        label="Picture's address", widget=forms.TextInput({"inputmode": "url"})
+    )
+    authors = OptionalText(help_text="Such as Ada Quill; Tom Reyes.")
+    tags = OptionalText(help_text="Such as shipping; strikes.")
+    paywalled = forms.BooleanField(
+        required=False, help_text="The site shows the headline and standfirst, but not the body."
+    )
+    sensitive = forms.BooleanField(required=False)
+    expires_at = OptionalTime(label="Expiry time")
     token = forms.SlugField(widget=forms.HiddenInput, max_length=64)
     """Identifies the page, so that it is recognised when it is submitted again after Back."""
     base = forms.CharField(widget=forms.HiddenInput, required=False)
@@ -106,6 +120,9 @@ class ArticleForm(forms.Form):
 
     def metadata_fields(self) -> list[forms.BoundField]:
         return [self[name] for name in METADATA_FIELDS]
+
+    def card_fields(self) -> list[forms.BoundField]:
+        return [self[name] for name in CARD_FIELDS]
 
     def values(self) -> Values:
         return {name: _form_value(name, self.cleaned_data[name]) for name in FIELDS}
@@ -148,7 +165,7 @@ def find_stored(id: str) -> StoredArticle | None:
         return _published(article)
     # PostgreSQL refuses a NUL in text.
     if "\0" not in id and (draft := Draft.objects.filter(id=id).first()):
-        return StoredArticle(draft.id, draft.values)
+        return StoredArticle(draft.id, values_of(None) | draft.values)
     return None
 
 
@@ -189,7 +206,8 @@ def values_of(article: object) -> Values:
 
 def article_fields(values: Values) -> dict[str, Any]:
     """Convert the form's values to the fields that `Articles` takes. None clears a field."""
-    return {name: ArticleForm.base_fields[name].clean(v) or None for name, v in values.items()}
+    fields = {name: ArticleForm.base_fields[name].clean(text) for name, text in values.items()}
+    return {name: None if value == "" else value for name, value in fields.items()}
 
 
 def _store(stored: StoredArticle, changes: Values, action: Action, writer: str) -> SaveResult:
@@ -234,7 +252,11 @@ def _digest(value: str) -> str:
 
 def _form_value(name: str, value: Any) -> str:
     """A value as the browser will send it back, so that an untouched field never looks changed."""
-    if name == "published_at":
+    if name in FLAG_FIELDS:
+        return "yes" if value else ""
+    if isinstance(value, list):
+        return join_names(name, value)
+    if isinstance(ArticleForm.base_fields[name], OptionalTime):
         return timezone.localtime(value).strftime(TIME_FORMAT) if value else ""
     return str(ArticleForm.base_fields[name].to_python(value))
 

@@ -17,7 +17,9 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from newsdata.errors import NewskgError
+from newsdata.readers.card_values import read_card_value
 from newsdata.sql.listing import Article
+from newsdata.tables import LIST_FIELDS
 from newsdata.text import fold
 from newskg.web.accounts.access import password_path
 from newskg.web.accounts.audit import (
@@ -245,6 +247,7 @@ def _form_page(
     empty = "Left empty, the article is out with no date." if article else "Leave it empty for now."
     zone = timezone.get_current_timezone_name()
     form.fields["published_at"].help_text = f"In {zone}. A later time schedules it. {empty}"
+    form.fields["expires_at"].help_text = f"In {zone}. Its page stays open after this time."
     context = {
         "form": form,
         "stored": stored,
@@ -258,6 +261,8 @@ def _form_page(
 def _preview_article(values: Values) -> Article:
     fields = article_fields(values)
     fields["language"] = fields["language"] or workspace().storage.catalogue.listing.language
+    for name in ("image_url", *LIST_FIELDS):
+        fields[name] = read_card_value(name, values[name], fields["url"]).value
     return Article(id="preview", ingested_at=timezone.now(), **fields)
 
 

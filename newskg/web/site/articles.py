@@ -13,6 +13,7 @@ from urllib.parse import quote, urlsplit
 from django.core.paginator import Paginator
 from django.http import HttpRequest
 from django.urls import reverse
+from django.utils.text import get_text_list
 
 from newskg.visibility import says
 from newskg.web.runtime import workspace
@@ -58,6 +59,9 @@ class Teaser:
     category: str | None
     language: str
     time: datetime | None
+    image_url: str | None
+    byline: str
+    paywalled: bool
     why: str | None = None
     sentence_url: str | None = None
     """A link to the sentence that states the relation in `why`."""
@@ -103,11 +107,21 @@ def teaser(article: "Article") -> Teaser:
         headline=shortened(headline or article.headline, LONGEST_HEADLINE),
         titled=bool(article.title),
         summary=shortened(article.abstract or (body if headline else ""), LONGEST_SUMMARY),
-        opening=_opening(body) if _distinct_abstract(article) else [],
+        opening=_opening(body) if body and _distinct_abstract(article) else [],
         category=article.category,
         language=article.language,
         time=article.published_at,
+        image_url=article.image_url,
+        byline=byline(article.authors or []),
+        paywalled=bool(article.paywalled),
     )
+
+
+def byline(authors: list[str]) -> str:
+    """The authors as `A, B and C`, or with semicolons if a name has a comma."""
+    if any("," in name for name in authors):
+        return "; ".join(authors)
+    return str(get_text_list(list(authors), "and"))
 
 
 def recommendation_teasers(
@@ -200,11 +214,14 @@ def source_link(url: str | None) -> dict[str, str] | None:
 
 
 def headline_and_body(article: "Article") -> tuple[str, str]:
-    """If there is no title, a short first sentence is moved from the body to the headline."""
-    body = article.body or ""
-    if not article.title and (opening := FIRST_SENTENCE.match(body)):
-        return opening[1].strip(), body[opening.end() :].strip()
-    return article.title or "", body
+    """If there is no title, a short first sentence is moved from the body to the headline.
+
+    The site has no subscriptions, so it shows nobody the body of a paywalled article.
+    """
+    headline, body = article.title or "", article.body or ""
+    if not headline and (opening := FIRST_SENTENCE.match(body)):
+        headline, body = opening[1].strip(), body[opening.end() :].strip()
+    return headline, "" if article.paywalled else body
 
 
 def paragraphs(text: str) -> list[str]:
@@ -252,6 +269,8 @@ def _opening(body: str) -> list[str]:
 def _distinct_abstract(article: "Article") -> str:
     """The abstract, or "" if it only repeats the start of the body, as it often does in RSS."""
     abstract = article.abstract or ""
+    if article.paywalled:
+        return abstract
     start = abstract.rstrip(".…[] \n").split()
     body = (article.body or "")[: 2 * len(abstract)].split()
     return "" if " ".join(body).startswith(" ".join(start)) else abstract

@@ -226,8 +226,10 @@ def _referring_article(request: HttpRequest) -> list[str]:
 
 
 def _is_real_visit(request: HttpRequest) -> bool:
-    """False for a prefetch, which the browser makes without a click."""
-    return request.method == "GET" and "prefetch" not in request.headers.get("Sec-Purpose", "")
+    """False for a prefetch, and for a page that an article names as its picture."""
+    is_prefetch = "prefetch" in request.headers.get("Sec-Purpose", "")
+    is_picture = request.headers.get("Accept", "").startswith("image/")
+    return request.method == "GET" and not (is_prefetch or is_picture)
 
 
 def _recorded_reader(request: HttpRequest) -> str | None:

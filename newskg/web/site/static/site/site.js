@@ -36,6 +36,13 @@ if (front) {
   }
 }
 
+// Take out a picture that does not load, so that it leaves no gap. Some fail before this script runs.
+const removePicture = (picture) => (picture.closest(".picture-link") ?? picture).remove();
+addEventListener("error", ({ target }) => target.matches?.(".picture") && removePicture(target), true);
+for (const picture of document.querySelectorAll(".picture")) {
+  if (picture.complete && picture.currentSrc && !picture.naturalWidth) removePicture(picture);
+}
+
 // htmx shows nothing when a request fails. Following the link itself shows the reader why.
 for (const failure of ["htmx:responseError", "htmx:sendError"]) {
   addEventListener(failure, ({ detail }) => {
