@@ -109,3 +109,10 @@ def test_an_article_with_dated_sections_or_teasers_stays_one(saved):
         saved("a.txt", f"Timeline\n28 March 2024\n{FIRST}\n29 March 2024\n{SECOND}"),
     ]
     assert [len(result.articles) for result in results] == [1, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("layout", "author"), [(lexis, "Ada Quill"), (factiva, "Ada Quill"), (proquest, "Quill, Ada")]
+)
+def test_a_byline_gives_the_authors(saved, layout, author):
+    assert saved("a.txt", written(layout)).column("authors") == [[author]] * 3

@@ -299,3 +299,12 @@ def test_passwords_reach_no_message_and_no_file(server, run, tmp_path):
     assert all(o.status == 1 and "hunter2" not in o.out + o.err for o in outcomes)
     files = [path for path in (tmp_path / "workspace").rglob("*") if path.is_file()]
     assert not any(b"hunter2" in path.read_bytes() for path in files)
+
+
+def test_a_teaser_gets_the_card_fields_that_it_lacks_from_its_page(server, follow, articles):
+    stated = b'<meta property="og:image" content="/a.jpg"><meta name="author" content="Li Na">'
+    server.pages["/port"] = page(STORIES).replace(b"</head>", stated + b"</head>")
+    server.pages["/feed"] = channel(teaser(server.url("/port"), "<author>Ada Quill</author>"))
+    follow(intranet=True)
+    stored = articles.table().select("image_url", "authors").rows()
+    assert stored == [(server.url("/a.jpg"), ["Ada Quill"])]
