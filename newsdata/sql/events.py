@@ -38,9 +38,23 @@ EVENTS = pl.Schema(
         "impression_id": pl.String(),
         "article_id": pl.String(),
         "shown": pl.List(pl.String),
+        # Of an impression: `related` or `trending`, or null for a feed.
+        "surface": pl.String(),
+        # Of an impression: the chance that each article had of being shown, or null if all are 1.
+        "propensities": pl.List(pl.Float64),
+        # Of an impression: the arm of the experiment that made it.
+        "arm": pl.String(),
+        # Of a click: how much it counts, from 0 to 1, or null for 1; and the reading time.
+        "weight": pl.Float64(),
+        "seconds": pl.Float64(),
     }
 )
-STORED_COLUMNS: dict[str, Any] = {**EVENTS, "time": pl.Int64, "shown": pl.String}
+JSON_COLUMNS = "shown", "propensities"
+STORED_COLUMNS: dict[str, Any] = {
+    **EVENTS,
+    "time": pl.Int64,
+    **dict.fromkeys(JSON_COLUMNS, pl.String),
+}
 
 FLUSH_INTERVAL_SECONDS = 0.1
 LOCK_TIMEOUT_SECONDS = 20
@@ -185,8 +199,8 @@ class Events:
         rows = pl.concat(parts, rechunk=True)
         if rows.is_empty():
             return EVENTS.to_frame()
-        shown = pl.col("shown").str.json_decode(EVENTS["shown"])
-        return rows.sort("serial").with_columns(pl.col("time").cast(TIME), shown)
+        lists = (pl.col(name).str.json_decode(EVENTS[name]) for name in JSON_COLUMNS)
+        return rows.sort("serial").with_columns(pl.col("time").cast(TIME), *lists)
 
     def clicks_of(self, user_id: str) -> list[LiveClick]:
         rows = self._database.rows(CLICKS_OF, user=user_id)
@@ -255,8 +269,8 @@ def _checked_row(user_id: str, time: datetime | None, **fields: str) -> Row:
         "".join([user_id, *fields.values()]).encode()
     except UnicodeEncodeError:
         raise NewskgError("An id has half of a surrogate pair, which is no text.") from None
-    empty = {"article_id": None, "shown": None}
-    return {"user_id": user_id, "time": microseconds(time), **empty, **fields}
+    empty = dict.fromkeys(name for name in EVENTS if name != "serial")
+    return {**empty, "user_id": user_id, "time": microseconds(time), **fields}
 
 
 def _insert(connection: sa.Connection, served: list[Row], clicks: list[tuple[Click, Row]]) -> None:

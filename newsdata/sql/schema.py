@@ -7,6 +7,7 @@ from sqlalchemy import (
     Column,
     DateTime,
     Dialect,
+    Float,
     Index,
     Integer,
     MetaData,
@@ -16,7 +17,7 @@ from sqlalchemy import (
 )
 
 # The newest migration. It is repeated here so that most commands need not import Alembic.
-REVISION = "0005"
+REVISION = "0006"
 
 metadata = MetaData()
 
@@ -155,6 +156,12 @@ events = Table(
     Column("impression_id", Text),
     Column("article_id", Text),
     Column("shown", Text),
+    # `newsdata.sql.events.EVENTS` describes these.
+    Column("surface", Text),
+    Column("propensities", Text),
+    Column("arm", Text),
+    Column("weight", Float),
+    Column("seconds", Float),
     Index("events_by_reader", "user_id", "time"),
     Index("events_by_impression", "impression_id"),
     sqlite_autoincrement=True,
