@@ -24,6 +24,7 @@ from newskg.stores import ENTITY_ID
 from recommend.behaviour.histories import Reader
 from recommend.feed import Recommendation, Request, lists, pipeline
 from recommend.feed.health import Health, health
+from recommend.feed.related import related
 from recommend.feed.snapshot import NOTHING, FeedContext
 from recommend.feed.topics import Topic, Topics
 
@@ -125,7 +126,7 @@ class LiveFeed:
         article = context.articles.position.get(article_id, len(context.articles))
         if article >= len(context.articles) or article in context.gone:
             return Results.of(Recommendation, [])
-        items = lists.related(context, article, self._reader(current, user), request)
+        items = related(context, article, self._reader(current, user), request)
         return Results.of(Recommendation, items)
 
     def trending(

@@ -8,7 +8,7 @@ import pytest
 from newsdata.errors import NewskgError
 from recommend.feed import Request
 from recommend.feed.candidates import CANDIDATES
-from recommend.feed.lists import related
+from recommend.feed.related import related
 from recommend.models.popular import Popular
 from tests.recommend.feeds import Dictated, feed, ids, snapshot_of
 from tests.recommend.simulated import (
