@@ -62,6 +62,8 @@ LOCK_TIMEOUT_SECONDS = 20
 MAX_BUFFERED = 200_000
 HOUR = 3_600_000_000
 RECENT_IMPRESSIONS = 200
+# In seconds.
+LONGEST_READ = 86_400
 
 SERVED_TO = sa.select(events.c.impression_id, events.c.shown).where(
     events.c.user_id == sa.bindparam("user"), events.c.shown.is_not(None)
@@ -98,6 +100,10 @@ class Click:
     """In UTC unless it has a zone. By default, now."""
     infer_impression: bool = True
     """Whether to attribute a click with no impression id to a recent impression of the article."""
+    source: str | None = None
+    """Where it came from, such as the client's address. It is never stored."""
+    seconds: float | None = None
+    """The reading time. It may come later, in a second click of the same reader and article."""
 
 
 class LiveClick(NamedTuple):
@@ -130,7 +136,7 @@ class Recorder:
 
     def clicked(self, clicks: Iterable[Click]) -> None:
         """Store the buffered impressions and then these clicks, in one transaction."""
-        self._write([(c, _checked_row(c.user_id, c.time, article_id=c.article_id)) for c in clicks])
+        self._write([(click, _click_row(click)) for click in clicks])
 
     def flush(self) -> None:
         self._write([])
@@ -271,6 +277,13 @@ def _checked_row(user_id: str, time: datetime | None, **fields: str) -> Row:
         raise NewskgError("An id has half of a surrogate pair, which is no text.") from None
     empty = dict.fromkeys(name for name in EVENTS if name != "serial")
     return {**empty, "user_id": user_id, "time": microseconds(time), **fields}
+
+
+def _click_row(click: Click) -> Row:
+    if click.seconds is not None and not 0 <= click.seconds <= LONGEST_READ:
+        raise NewskgError(f"seconds must be from 0 to {LONGEST_READ}, not {click.seconds}.")
+    row = _checked_row(click.user_id, click.time, article_id=click.article_id)
+    return row | {"seconds": click.seconds}
 
 
 def _insert(connection: sa.Connection, served: list[Row], clicks: list[tuple[Click, Row]]) -> None:

@@ -109,8 +109,10 @@ class LiveFeed:
         *,
         impression_id: str | None = None,
         time: datetime | None = None,
+        source: str | None = None,
+        seconds: float | None = None,
     ) -> None:
-        self.clicks([Click(user, article_id, impression_id, time)])
+        self.clicks([Click(user, article_id, impression_id, time, source=source, seconds=seconds)])
 
     def clicks(self, clicks: Sequence[Click]) -> None:
         """Store all of them or none. They are on disk when this returns."""

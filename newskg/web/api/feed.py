@@ -1,6 +1,7 @@
 """The endpoints for feeds, clicks, topics and readers."""
 
 import re
+import uuid
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
@@ -9,6 +10,7 @@ from ninja import Body, Query, Router, Status
 from ninja.errors import HttpError
 from pydantic import AfterValidator, AliasChoices, BeforeValidator, Field, ValidationInfo
 
+from newsdata.sql.events import LONGEST_READ
 from newskg.live import Click
 from newskg.web import limits
 from newskg.web.accounts.audit import audit, audited_delete_reader, pseudonym
@@ -73,6 +75,12 @@ class Event(RequestBody):
     )
     impression_id: Id | None = Field(None, description="That of the feed which showed it.")
     time: Time | None = Field(None, description="Now, by default and at the latest.")
+    seconds: float | None = Field(
+        None,
+        ge=0,
+        le=LONGEST_READ,
+        description="The reading time. It may follow in a second event.",
+    )
 
 
 Events = Annotated[
@@ -129,7 +137,9 @@ def get_feed(request: HttpRequest, params: Query[FeedQuery]) -> object:
 @router.post("/events", response=responses(Accepted, 400, 413))
 def record_events(request: HttpRequest, events: Body[Events]) -> object:
     """Store clicks, all or none. They are on disk before this answers."""
-    live_feed().clicks([Click(**event.model_dump(exclude={"type"})) for event in events])
+    # One backend posts for all of its readers, so its address says nothing about them.
+    source = uuid.uuid4().hex
+    live_feed().clicks([Click(**e.model_dump(exclude={"type"}), source=source) for e in events])
     known = workspace().articles.known(event.article_id for event in events)
     return {"accepted": len(events), "matched": sum(event.article_id in known for event in events)}
 

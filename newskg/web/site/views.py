@@ -24,6 +24,7 @@ from django.views.decorators.vary import vary_on_headers
 
 from newsdata.errors import NewskgError, Unavailable
 from newsdata.sql.events import Click
+from newskg.web.accounts.throttling import client_ip
 from newskg.web.accounts.views import RequestFormView
 from newskg.web.runtime import live_feed, workspace
 from newskg.web.site import topics
@@ -131,7 +132,8 @@ def article(request: HttpRequest, id: str) -> HttpResponse:
     if reader and _is_real_visit(request):
         # A feed's links name its impression. A click on any other link must not count for a feed.
         impression = request.GET.get("impression")
-        live_feed().clicks([Click(reader, id, impression, infer_impression=False)])
+        click = Click(reader, id, impression, infer_impression=False, source=client_ip(request))
+        live_feed().clicks([click])
     entities = topics.entities_of(id)
     related = live_feed().related(id, k=RELATED, user=reader, exclude=_referring_article(request))
     context = {
