@@ -2,7 +2,7 @@
 
 import csv
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
 
@@ -27,23 +27,28 @@ MAX_REREADS = 20
 # Without quotes, these are how R, MySQL and PostgreSQL write a missing value.
 MISSING = frozenset(["NA", "NULL", "\\N"])
 
+# Takes rows that may be the header, each with its number, and returns the index of the best.
+HeaderChooser = Callable[[Sequence[tuple[int, list[str]]], ReadOptions], int]
+
 _csv_reader = partial(csv.reader, skipinitialspace=True)
 
 
 def read_delimited(source: Source, options: ReadOptions) -> Iterator[Part]:
     if reader := mind_reader(source, options):
         return reader(source, options)
-    return read_records(source, _records(source, options), options)
+    return read_records(source, delimited_records(source, options), options)
 
 
-def _records(source: Source, options: ReadOptions) -> Iterator[Record | Problem]:
+def delimited_records(
+    source: Source, options: ReadOptions, choose_header: HeaderChooser = best_header
+) -> Iterator[Record | Problem]:
     csv.field_size_limit(limits.LINE_CHARACTERS)
     lines = source.lines(options.encoding)
     opening = list(islice(lines, HEADER_WITHIN_ROWS))
     tries = [(n, s) for n, line in enumerate(opening) if line.strip() for s in SEPARATORS]
     candidates = [_first_row(opening[n : n + HEADER_LINES], s) for n, s in tries]
     numbered = [(n, row) for (n, _), (row, _) in zip(tries, candidates, strict=True)]
-    best = best_header(numbered, options)
+    best = choose_header(numbered, options)
     (above, separator), (header, height) = tries[best], candidates[best]
     if any(line.strip(SEPARATORS + ' \n"') for line in opening[:above]):
         log_header_row(source.name, "line", above + 1)
