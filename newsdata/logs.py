@@ -7,6 +7,7 @@ feed records in the catalogue. A data set's entity vectors are stored like an im
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -60,6 +61,12 @@ class AllLogs:
         if name not in LIVE_LOGS:
             return self.imported.size(name)
         return "impressions" if name == SERVED else "clicks", self._events.log_size(name)
+
+    def count_clicks(self, after: datetime, until: datetime, without: str = "") -> int:
+        """The number of clicks that were made in this time, in every log but `without`."""
+        names = [name for name in self.imported.names() if name != without]
+        imported = sum(self.imported.count_clicks(name, after, until) for name in names)
+        return imported + self._events.count_clicks(after, until)
 
     def add(self, log: Log) -> Changes:
         """Import a log, without erased readers and articles. URLs in clicks become article ids."""
@@ -190,6 +197,12 @@ class ImportedLogs:
         table = self._scan(name)
         kind = "impressions" if "shown" in table.collect_schema() else "clicks"
         return kind, table.select(pl.len()).collect().item()
+
+    def count_clicks(self, name: str, after: datetime, until: datetime) -> int:
+        table = self._scan(name).filter(pl.col("time").is_between(after, until, closed="right"))
+        has_lists = "shown" in table.collect_schema()
+        clicks = pl.col("clicked").list.sum().sum() if has_lists else pl.len()
+        return table.select(clicks).collect().item()
 
     def version(self) -> list[tuple[str, tuple[str, int]]]:
         """Changes whenever a log is added or grows."""

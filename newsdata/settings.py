@@ -93,6 +93,10 @@ class ServingSettings(Section):
     """The reverse proxy whose X-Forwarded-For header is trusted. `*` trusts any peer."""
     requests_per_minute: int = Field(default=120_000, ge=1)
     """The rate limit for each API key."""
+    retrain_hours: float = Field(default=24, ge=0, le=24 * 366)
+    """The least time between two trainings of the default model. 0 turns retraining off."""
+    retrain_clicks: int = Field(default=1_000, ge=1)
+    """A training also waits for this many clicks after the model's newest version."""
     log_requests: bool = True
     """Whether each request gets a line in the log. No line names a reader."""
 
@@ -135,7 +139,7 @@ def _parsed(workspace: Path, content: bytes) -> Settings:
         raise NewskgError(f"{path}: {_first_problem(error)}") from None
 
 
-def write_setting(workspace: Path, key: str, value: str | int) -> None:
+def write_setting(workspace: Path, key: str, value: str | float) -> None:
     """Set one dotted key, and keep the user's comments and layout."""
     import tomlkit
 

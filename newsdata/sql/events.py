@@ -212,6 +212,11 @@ class Events:
         rows = self._database.rows(CLICKS_OF, user=user_id)
         return [LiveClick(id, time / 1e6, served and served / 1e6) for id, time, served in rows]
 
+    def count_clicks(self, after: datetime, until: datetime) -> int:
+        within = events.c.time > microseconds(after), events.c.time <= microseconds(until)
+        is_click = events.c.article_id.is_not(None)
+        return self._database.value(sa.select(sa.func.count()).where(is_click, *within))
+
     def has_article(self, article_id: str) -> bool:
         named = (events.c.article_id == article_id) | _showing(article_id)
         return bool(self._database.value(sa.select(events.c.serial).where(named).limit(1)))

@@ -122,6 +122,7 @@ ProcessCollector(registry=REGISTRY)
 def _faults() -> dict[str, bool]:
     return {
         "feed": bool(runtime.live_feed().state.problem),
+        "training": bool(runtime.retraining().problem),
         "cache": getattr(cache, "down", False),
     }
 

@@ -1,4 +1,4 @@
-"""What the views of one process share: its workspace, and that workspace's live feed."""
+"""What the views of one process share: its workspace, its live feed and its retraining."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,9 +8,11 @@ from django.conf import settings
 
 if TYPE_CHECKING:
     from newskg.live import LiveFeed
+    from newskg.live.retraining import Retraining
     from newskg.workspace import Workspace
 
 _feed: "LiveFeed"
+_retraining: "Retraining"
 
 
 def workspace() -> "Workspace":
@@ -21,9 +23,19 @@ def live_feed() -> "LiveFeed":
     return _feed
 
 
+def retraining() -> "Retraining":
+    return _retraining
+
+
 @contextmanager
 def running(build: bool, device: str = "auto") -> Iterator[None]:
-    """Keep the graph store and the live feed open while the server runs."""
-    global _feed
-    with workspace().graph.keep_open(), workspace().feed.live(build=build, device=device) as _feed:
+    """Keep the graph store and the live feed open, and the model trained, while the server runs."""
+    from newskg.live.retraining import retraining_in_background
+
+    global _feed, _retraining
+    with (
+        workspace().graph.keep_open(),
+        workspace().feed.live(build=build, device=device) as _feed,
+        retraining_in_background(workspace().storage, device) as _retraining,
+    ):
         yield

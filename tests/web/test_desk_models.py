@@ -40,3 +40,15 @@ def test_staff_see_why_and_can_promote_and_roll_back(versions, editor, staff):
     assert versions() == [False, True, False]
     entries = AuditEntry.objects.filter(actor=staff.username).values_list("action", "subject")
     assert list(entries) == [("roll back model", "desk@2"), ("promote model", "desk@3")]
+
+
+def test_a_failed_training_is_shown_to_staff_and_to_monitors(editor, monkeypatch):
+    from newskg.web import runtime
+
+    assert "fusion is first trained after 1,000 clicks" in editor.get("/desk/models/").text
+    monkeypatch.setattr(runtime.retraining(), "_look", lambda: None)
+    monkeypatch.setattr(runtime.retraining(), "problem", "It was killed.")
+    for page in ("/desk/", "/desk/models/"):
+        assert "It was killed." in editor.get(page).text
+    health = editor.get("/healthz").json()
+    assert (health["status"], health["failing"]) == ("degraded", ["training"])

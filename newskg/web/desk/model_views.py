@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from newsdata.errors import NewskgError
 from newskg.web.accounts.audit import audit
-from newskg.web.runtime import workspace
+from newskg.web.runtime import retraining, workspace
 
 if TYPE_CHECKING:
     from recommend.versions import Card
@@ -38,7 +38,8 @@ def model_list(request: HttpRequest) -> HttpResponse:
         _Model(name, name == default, models.previous(name), by_name[name])
         for name in sorted(by_name, key=lambda name: (name != default, name))
     ]
-    return render(request, "desk/models.html", {"models": listed})
+    context = {"models": listed, "retraining": retraining()}
+    return render(request, "desk/models.html", context)
 
 
 @require_POST

@@ -49,7 +49,7 @@ from newskg.web.desk.forms import (
     values_of,
 )
 from newskg.web.resubmission import redisplays_form
-from newskg.web.runtime import live_feed, workspace
+from newskg.web.runtime import live_feed, retraining, workspace
 from newskg.web.site.articles import article_listing, article_page
 from newskg.web.site.forms import search_text
 
@@ -67,6 +67,7 @@ def home(request: HttpRequest) -> HttpResponse:
     measured = live_feed().health(days)
     context = {
         "state": live_feed().state,
+        "training_problem": retraining().problem,
         "built_at": workspace().graph.built_at(),
         "days": days,
         "spans": metrics.SPANS,
