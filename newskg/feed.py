@@ -2,20 +2,26 @@
 
 import logging
 import threading
-from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import fields
 from datetime import datetime
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from newsdata.errors import NewskgError
 from newsdata.storage import WorkspaceStorage
-from newskg.results import Results
+from newskg.results import Results, Row
 
 if TYPE_CHECKING:
     from newskg.live import LiveFeed
     from newskg.loader import Loaded
     from recommend.feed import Recommendation
+    from recommend.feed.snapshot import FeedSnapshot
     from recommend.models.base import Model
+
+# The rows of `recommend_many` are all held in memory.
+MOST_ROWS = 1_000_000
 
 log = logging.getLogger(__name__)
 
@@ -45,31 +51,52 @@ class Feed:
         It logs no impression. The workspace stays in memory, and a later call reads only what has
         changed.
         """
-        from newskg.entity_search import search_entities
-        from newskg.loader import load_snapshot
-        from recommend.devices import check_device
         from recommend.feed import Recommendation, Request
-        from recommend.feed.offline import UnknownTopic, recommend_offline
+        from recommend.feed.offline import recommend_offline
 
-        storage, request = self._storage, Request(k, topics, category, exclude, max_age)
-        as_of = _parse_time(at) if isinstance(at, str) else at
-        check_device(device)
-        with self._loading:
-            ranker = self._model(model, device)
-            self._loaded = loaded = load_snapshot(storage, self._loaded, live=False)
-        try:
+        request, as_of = Request(k, topics, category, exclude, max_age), _parse_time(at)
+        with self._ranking(model, device) as (snapshot, ranker):
             items = recommend_offline(
-                loaded.snapshot, ranker, request, user_id=user, history=history, at=as_of
+                snapshot, ranker, request, user_id=user, history=history, at=as_of
             )
-        except UnknownTopic as error:
-            for nearest in search_entities(storage, error.topic, 1):
-                raise NewskgError(f"{error} Did you mean '{nearest['name']}'?") from None
-            raise
-        if ranker is None:
-            default = storage.settings.models.default
-            steps = "`newskg build` and " * (not loaded.build) + f"`newskg train {default}`"
-            log.info("No model is trained, so fixed weights rank this feed. Run %s.", steps)
         return Results.of(Recommendation, items)
+
+    def recommend_many(
+        self,
+        users: Iterable[str] | str | Path,
+        *,
+        k: int = 10,
+        topics: Sequence[str] = (),
+        category: str | Sequence[str] | None = None,
+        exclude: Sequence[str] = (),
+        max_age: float | None = None,
+        model: str | None = None,
+        at: datetime | str | None = None,
+        device: str = "auto",
+    ) -> Results[Row]:
+        """Many readers' feeds, as for a newsletter: rows of `user_id`, `rank` and an item's fields.
+
+        `users` is their ids, or a file with an id on each line or a `user_id` column. All feeds
+        are made from one state of the workspace, and no impression is logged.
+        """
+        from recommend.feed import Recommendation, Request
+        from recommend.feed.offline import recommend_to_each
+
+        request, as_of = Request(k, topics, category, exclude, max_age), _parse_time(at)
+        user_ids = _distinct_ids(users)
+        if len(user_ids) * k > MOST_ROWS:
+            raise NewskgError(
+                f"{k:,} articles for each of {len(user_ids):,} readers is past the limit of "
+                f"{MOST_ROWS:,} rows. Split the list, or lower k."
+            )
+        with self._ranking(model, device) as (snapshot, ranker):
+            feeds = recommend_to_each(snapshot, ranker, request, user_ids, as_of)
+        rows = (
+            {"user_id": user_id, "rank": rank, **vars(item)}
+            for user_id, items in feeds.items()
+            for rank, item in enumerate(items, 1)
+        )
+        return Results(rows, ["user_id", "rank", *(f.name for f in fields(Recommendation))])
 
     def live(
         self, *, build: bool = True, device: str = "auto"
@@ -80,6 +107,32 @@ class Feed:
 
         require_device(device)
         return LiveFeed.open(self._storage, build, device)
+
+    @contextmanager
+    def _ranking(
+        self, model: str | None, device: str
+    ) -> Iterator[tuple["FeedSnapshot", "Model | None"]]:
+        """Yield the snapshot and the model. Adds the advice that needs the workspace."""
+        from newskg.entity_search import search_entities
+        from newskg.loader import load_snapshot
+        from recommend.devices import check_device
+        from recommend.feed.offline import UnknownTopic
+
+        storage = self._storage
+        check_device(device)
+        with self._loading:
+            ranker = self._model(model, device)
+            self._loaded = loaded = load_snapshot(storage, self._loaded, live=False)
+        try:
+            yield loaded.snapshot, ranker
+        except UnknownTopic as error:
+            for nearest in search_entities(storage, error.topic, 1):
+                raise NewskgError(f"{error} Did you mean '{nearest['name']}'?") from None
+            raise
+        if ranker is None:
+            default = storage.settings.models.default
+            steps = "`newskg build` and " * (not loaded.build) + f"`newskg train {default}`"
+            log.info("No model is trained, so fixed weights rank this feed. Run %s.", steps)
 
     def _model(self, name: str | None, device: str) -> "Model | None":
         """The named model, or else the default one. It is read again only if it has changed."""
@@ -95,7 +148,19 @@ class Feed:
         return self._last_model[1]
 
 
-def _parse_time(at: str) -> datetime:
+def _distinct_ids(users: Iterable[str] | str | Path) -> list[str]:
+    from newsdata.readers.reader_ids import read_reader_ids
+
+    ids = read_reader_ids(Path(users).expanduser()) if isinstance(users, str | Path) else users
+    distinct = list(dict.fromkeys(ids))
+    if wrong := [id for id in distinct if not (isinstance(id, str) and id)]:
+        raise NewskgError(f"A reader's id must be text that is not empty, unlike {wrong[0]!r}.")
+    return distinct
+
+
+def _parse_time(at: datetime | str | None) -> datetime | None:
+    if not isinstance(at, str):
+        return at
     try:
         return datetime.fromisoformat(at.strip())
     except ValueError:

@@ -2,10 +2,11 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Context, Option
 
+from newsdata.errors import NewskgError
 from newskg.cli.app import FormatOption, OutputOption, workspace_of
 from newskg.cli.output import OutputFormat, note, print_evaluation, print_feed, show
 from recommend.models import MODELS
@@ -99,6 +100,10 @@ def predict(
 def recommend(
     context: Context,
     user: Annotated[str | None, Option(help="A reader's id in the logs.")] = None,
+    users: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Many readers: an id on each line, or a user_id column."),
+    ] = None,
     history: Annotated[
         str | None, Option(help="Ids of articles read, oldest first: ID,ID.")
     ] = None,
@@ -119,18 +124,19 @@ def recommend(
     form: FormatOption = OutputFormat.table,
 ) -> None:
     """Print a reader's feed, with a reason for each article."""
-    items = workspace_of(context).feed.recommend(
-        user,
-        history=None if history is None else _split_commas(history),
-        k=k,
-        topics=_split_commas(topics),
-        category=category,
-        exclude=_split_commas(exclude),
-        max_age=max_age,
-        model=model,
-        at=at,
-        device=device,
-    )
+    feed = workspace_of(context).feed
+    options: dict[str, Any] = {"k": k, "category": category, "max_age": max_age, "at": at}
+    options |= {"topics": _split_commas(topics), "exclude": _split_commas(exclude)}
+    options |= {"model": model, "device": device}
+    if users is not None:
+        if user is not None or history is not None:
+            raise NewskgError("Give only one of --user, --users and --history.")
+        rows = feed.recommend_many(users, **options)
+        brief = "user_id", "rank", "article_id", "title", "why"
+        show(rows, form, brief if form is OutputFormat.table else rows.columns)
+        return
+    read = None if history is None else _split_commas(history)
+    items = feed.recommend(user, history=read, **options)
     if form is OutputFormat.table and items:
         print_feed(items)
     else:

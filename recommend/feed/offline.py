@@ -1,4 +1,4 @@
-"""One feed that is not logged, as of now or of an earlier time.
+"""Feeds that are not logged, as of now or of an earlier time.
 
 A live feed passes over a topic or an article that it does not know. Here someone has typed it, and
 is told.
@@ -6,13 +6,14 @@ is told.
 
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 import numpy as np
 
 from newsdata.categories import named
 from newsdata.errors import NewskgError, unknown
+from newsdata.progress import task
 from newsdata.times import aware
 from recommend.behaviour.histories import Reader
 from recommend.behaviour.splits import when
@@ -20,8 +21,10 @@ from recommend.feed.articles import ArticleIndex
 from recommend.feed.pipeline import feed
 from recommend.feed.replay import readers_of
 from recommend.feed.request import Recommendation, Request
-from recommend.feed.snapshot import FeedSnapshot
+from recommend.feed.snapshot import FeedContext, FeedSnapshot
 from recommend.models.base import Model
+
+IDS_SHOWN = 10
 
 logger = logging.getLogger(__name__)
 
@@ -48,6 +51,49 @@ def recommend_offline(
     index = snapshot.articles
     if user_id is not None and history is not None:
         raise NewskgError("Give a reader's id or a history, not both.")
+    context = _checked_context(snapshot, request, at)
+    if user_id is not None:
+        (reader,) = _readers(snapshot, [user_id], at)
+        if not len(reader.read):
+            logger.warning("No click by '%s' is known, so this is a new reader's feed.", user_id)
+    else:
+        reader = Reader.untimed(index.places(history or []))
+        if missing := [id for id in history or [] if id not in index.position]:
+            names = ", ".join(missing[:IDS_SHOWN])
+            logger.warning("Left out of the history, as there is no such article: %s.", names)
+    if not (items := feed(context, model, reader, request)):
+        logger.warning("Every article is read already, or ruled out by the options.")
+    return items
+
+
+def recommend_to_each(
+    snapshot: FeedSnapshot,
+    model: Model | None,
+    request: Request,
+    user_ids: Sequence[str],
+    at: datetime | None = None,
+) -> dict[str, list[Recommendation]]:
+    """Each reader's feed, as `recommend_offline` gives it. Each warning is given once for all."""
+    context, feeds, new = _checked_context(snapshot, request, at), {}, []
+    with task("Making feeds", len(user_ids)) as advance:
+        for user_id, reader in zip(user_ids, _readers(snapshot, user_ids, at), strict=True):
+            feeds[user_id] = feed(context, model, reader, request)
+            if not len(reader.read):
+                new.append(user_id)
+            advance(1)
+    empty = [user_id for user_id, items in feeds.items() if not items]
+    for ids, message in (
+        (new, "Readers with no known click, who get a new reader's feed"),
+        (empty, "Readers with no rows, as every article is read already or ruled out"),
+    ):
+        if ids:
+            shown = ", ".join(ids[:IDS_SHOWN]) + ", ..." * (len(ids) > IDS_SHOWN)
+            logger.warning("%s: %s of %s (%s).", message, f"{len(ids):,}", f"{len(feeds):,}", shown)
+    return feeds
+
+
+def _checked_context(snapshot: FeedSnapshot, request: Request, at: datetime | None) -> FeedContext:
+    index = snapshot.articles
     if not len(index):
         raise NewskgError("There are no articles yet. Run `newskg ingest PATH`.")
     context = snapshot.at(aware(at).timestamp() if at else time.time())
@@ -57,20 +103,15 @@ def recommend_offline(
             f"{when(index.dates.min())}. Give a later `--at`."
         )
     _check(index, request)
-    if user_id is not None:
-        reader = readers_of(snapshot, [user_id])(user_id)
+    return context
+
+
+def _readers(
+    snapshot: FeedSnapshot, user_ids: Sequence[str], at: datetime | None
+) -> Iterator[Reader]:
+    for reader in map(readers_of(snapshot, list(user_ids)), user_ids):
         # Without `at`, a click stamped by a clock that runs ahead still counts as read.
-        reader = reader.until(context.now) if at else reader
-        if not len(reader.read):
-            logger.warning("No click by '%s' is known, so this is a new reader's feed.", user_id)
-    else:
-        reader = Reader.untimed(index.places(history or []))
-        if missing := [id for id in history or [] if id not in index.position]:
-            names = ", ".join(missing[:10])
-            logger.warning("Left out of the history, as there is no such article: %s.", names)
-    if not (items := feed(context, model, reader, request)):
-        logger.warning("Every article is read already, or ruled out by the options.")
-    return items
+        yield reader.until(aware(at).timestamp()) if at else reader
 
 
 def _check(index: ArticleIndex, request: Request) -> None:
