@@ -16,6 +16,11 @@ from newsdata.tables import CLICKS, IMPRESSIONS, LONGEST_HISTORY, Log
 # The time at which a live click counts as read. `served` is the time of its impression, if it has
 # one. A client's clock may be behind, but a click must never be in its own impression's history.
 READ_AT = pl.max_horizontal("time", "served")
+# The log `served` is about feeds. A click in a related or trending list is a click like any other.
+IS_FEED = pl.col("shown").is_not_null() & pl.col("surface").is_null()
+IS_CLICK_OUTSIDE_FEEDS = pl.col("shown").is_null() & (
+    pl.col("impression_id").is_null() | pl.col("surface").is_not_null()
+)
 
 
 def first_reads(clicks: pl.DataFrame) -> pl.DataFrame:
@@ -57,7 +62,7 @@ def logs_of(events: pl.DataFrame) -> list[Log]:
 
     A click whose impression is not among these events stands by itself.
     """
-    served, clicks = events.drop_nulls("shown"), first_reads(events)
+    served, clicks = events.filter(IS_FEED), first_reads(events)
     impressions = served.with_columns(labels(served, clicks), history=pl.col("shown").list.head(0))
     alone = clicks.join(served, on="impression_id", how="anti", maintain_order="left")
     return [
@@ -72,13 +77,13 @@ def clicks_in(log: Log) -> pl.DataFrame:
 
 
 def clicks_log(events: pl.DataFrame) -> Log:
-    """The log of the live clicks that belong to no impression."""
-    return Log(SERVED_CLICKS, clicks=events.filter(pl.col("impression_id").is_null())[[*CLICKS]])
+    """The log of the live clicks that belong to no feed."""
+    return Log(SERVED_CLICKS, clicks=events.filter(IS_CLICK_OUTSIDE_FEEDS)[[*CLICKS]])
 
 
 def impressions_log(events: pl.DataFrame, earlier: pl.DataFrame) -> Log:
-    """The log of live impressions. `earlier` holds the readers' histories from imported logs."""
-    served = events.drop_nulls("shown").sort("time", "serial").drop("article_id")
+    """The log of the feeds served. `earlier` holds the readers' histories from imported logs."""
+    served = events.filter(IS_FEED).sort("time", "serial").drop("article_id")
     history = _histories(served, with_live_clicks(earlier, events))
     table = served.with_columns(labels(served, events.drop_nulls("article_id")), history=history)
     return Log(SERVED, impressions=table[[*IMPRESSIONS]].cast(IMPRESSIONS))

@@ -96,16 +96,18 @@ class AllLogs:
         logs = [] if user_id in pending.readers else self.imported.of_readers([user_id])
         columns = "impression_id", "time", "shown"
         impressions = [log.impressions.select(*columns, log=pl.lit(log.name)) for log in logs]
-        impressions.append(events.drop_nulls("shown").select(*columns, log=pl.lit(SERVED)))
+        in_log = pl.when(history.IS_FEED).then(pl.lit(SERVED))
+        impressions.append(events.drop_nulls("shown").select(*columns, "surface", log=in_log))
         impressions = [part.cast({"shown": pl.List(pl.String)}) for part in impressions]
         clicks = [history.clicks_in(log).with_columns(log=pl.lit(log.name)) for log in logs]
         own = events.drop_nulls("article_id")
-        no_impression = pl.col("impression_id").is_null()
-        name = pl.when(no_impression).then(pl.lit(SERVED_CLICKS)).otherwise(pl.lit(SERVED))
+        outside = history.IS_CLICK_OUTSIDE_FEEDS
+        name = pl.when(outside).then(pl.lit(SERVED_CLICKS)).otherwise(pl.lit(SERVED))
         clicks.append(own.select(*CLICKS, log=name))
 
         def listed(parts: list[pl.DataFrame]) -> list[dict[str, Any]]:
-            table = pl.concat(parts).sort("time", maintain_order=True).drop("user_id", strict=False)
+            table = pl.concat(parts, how="diagonal").sort("time", maintain_order=True)
+            table = table.drop("user_id", strict=False)
             return table.with_columns(pl.col("time").dt.to_string(ISO_TIME)).to_dicts()
 
         read = history.with_live_clicks(history.reads(logs), events)

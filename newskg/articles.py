@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from newsdata.errors import NotFound
+from newsdata.errors import NewskgError, NotFound
 from newsdata.storage import WorkspaceStorage
 from newskg.results import Results
 
@@ -108,6 +108,16 @@ class Articles:
     def find(self, url: str) -> "Article | None":
         """The one article at a URL or a bare path, ignoring the scheme and tracking parameters."""
         return next(iter(self.many(self._storage.catalogue.find_urls([url]).values())), None)
+
+    def published_id(self, article_id: str | None = None, url: str | None = None) -> str:
+        """The id of the published article with this id, or at this URL. Raises `NotFound`."""
+        if (article_id is None) == (url is None):
+            raise NewskgError("Give either article_id or url.")
+        article = self.find(url) if url else self.get(article_id or "")
+        if article is None or article.scheduled:
+            named = f"at the URL '{url}'" if url else f"with the id '{article_id}'"
+            raise NotFound(f"There is no article {named}.")
+        return article.id
 
     def known(self, names: Iterable[str]) -> set[str]:
         """The ids and URLs in `names` that belong to a published article."""

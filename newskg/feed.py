@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import fields
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack
 
 from newsdata.errors import NewskgError
 from newsdata.storage import WorkspaceStorage
@@ -16,7 +16,7 @@ from newskg.results import Results, Row
 if TYPE_CHECKING:
     from newskg.live import LiveFeed
     from newskg.loader import Loaded
-    from recommend.feed import Recommendation
+    from recommend.feed import Filters, Recommendation
     from recommend.feed.snapshot import FeedSnapshot
     from recommend.models.base import Model
 
@@ -39,22 +39,20 @@ class Feed:
         history: Sequence[str] | None = None,
         k: int = 10,
         topics: Sequence[str] = (),
-        category: str | Sequence[str] | None = None,
-        exclude: Sequence[str] = (),
-        max_age: float | None = None,
         model: str | None = None,
         at: datetime | str | None = None,
         device: str = "auto",
+        **filters: Unpack["Filters"],
     ) -> Results["Recommendation"]:
         """The feed of the reader `user`, or of anyone with this `history` of ids, oldest first.
 
-        It logs no impression. The workspace stays in memory, and a later call reads only what has
-        changed.
+        The filters are `category`, `exclude`, `max_age`, `tags`, `authors` and `paywalled`. It logs
+        no impression. The workspace stays in memory, and a later call reads only what has changed.
         """
         from recommend.feed import Recommendation, Request
         from recommend.feed.offline import recommend_offline
 
-        request, as_of = Request(k, topics, category, exclude, max_age), _parse_time(at)
+        request, as_of = Request(k, topics, **filters), _parse_time(at)
         with self._ranking(model, device) as (snapshot, ranker):
             items = recommend_offline(
                 snapshot, ranker, request, user_id=user, history=history, at=as_of
@@ -67,12 +65,10 @@ class Feed:
         *,
         k: int = 10,
         topics: Sequence[str] = (),
-        category: str | Sequence[str] | None = None,
-        exclude: Sequence[str] = (),
-        max_age: float | None = None,
         model: str | None = None,
         at: datetime | str | None = None,
         device: str = "auto",
+        **filters: Unpack["Filters"],
     ) -> Results[Row]:
         """Many readers' feeds, as for a newsletter: rows of `user_id`, `rank` and an item's fields.
 
@@ -82,7 +78,7 @@ class Feed:
         from recommend.feed import Recommendation, Request
         from recommend.feed.offline import recommend_to_each
 
-        request, as_of = Request(k, topics, category, exclude, max_age), _parse_time(at)
+        request, as_of = Request(k, topics, **filters), _parse_time(at)
         user_ids = _distinct_ids(users)
         if len(user_ids) * k > MOST_ROWS:
             raise NewskgError(

@@ -7,9 +7,8 @@ is acknowledged. Impressions are written by a background thread, so a feed never
 import json
 import logging
 import threading
-import uuid
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -21,6 +20,7 @@ import sqlalchemy as sa
 from newsdata.errors import NewskgError, Unavailable
 from newsdata.sql import tombstones, urls
 from newsdata.sql.database import BATCH, Database, Row, in_batches
+from newsdata.sql.impressions import Impression
 from newsdata.sql.schema import events
 from newsdata.tables import TIME
 from newsdata.times import microseconds
@@ -38,7 +38,7 @@ EVENTS = pl.Schema(
         "impression_id": pl.String(),
         "article_id": pl.String(),
         "shown": pl.List(pl.String),
-        # Of an impression: `related` or `trending`, or null for a feed.
+        # Of an impression and its clicks: `related` or `trending`, or null for a feed.
         "surface": pl.String(),
         # Of an impression: the chance that each article had of being shown, or null if all are 1.
         "propensities": pl.List(pl.Float64),
@@ -65,7 +65,7 @@ RECENT_IMPRESSIONS = 200
 # In seconds.
 LONGEST_READ = 86_400
 
-SERVED_TO = sa.select(events.c.impression_id, events.c.shown).where(
+SERVED_TO = sa.select(events.c.impression_id, events.c.shown, events.c.surface).where(
     events.c.user_id == sa.bindparam("user"), events.c.shown.is_not(None)
 )
 IMPRESSION_BY_ID = SERVED_TO.where(events.c.impression_id == sa.bindparam("impression"))
@@ -74,7 +74,12 @@ RECENT_BY_READER = (
     .order_by(events.c.time.desc())
     .limit(RECENT_IMPRESSIONS)
 )
-IN_LOG = {SERVED: events.c.shown.is_not(None), SERVED_CLICKS: events.c.impression_id.is_(None)}
+# `newsdata.history` has the same two conditions for tables of events.
+IN_LOG = {
+    SERVED: events.c.shown.is_not(None) & events.c.surface.is_(None),
+    SERVED_CLICKS: events.c.shown.is_(None)
+    & (events.c.impression_id.is_(None) | events.c.surface.is_not(None)),
+}
 SINCE = events.select().where(events.c.serial > sa.bindparam("cursor"))
 _IMPRESSION = events.alias()
 SERVED_AT = sa.select(sa.func.min(_IMPRESSION.c.time)).where(
@@ -115,24 +120,47 @@ class LiveClick(NamedTuple):
     """The time of its impression, if it has one."""
 
 
+class _Buffered(NamedTuple):
+    row: Row
+    whole: Impression | None
+    """The list that the row is a part of, if it is logged in parts."""
+
+
 class Recorder:
     """Writes events, and is safe to share between threads. Get one from `Events.recording`."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._buffer: deque[Row] = deque(maxlen=MAX_BUFFERED)
+        self._buffer: deque[_Buffered] = deque(maxlen=MAX_BUFFERED)
         self._write_lock = threading.Lock()
         self._closed = threading.Event()
         self._thread = threading.Thread(target=self._flush_periodically, name="events", daemon=True)
         self._thread.start()
 
     def served(self, user_id: str, article_ids: Sequence[str], time: datetime | None = None) -> str:
-        """Buffer an impression, and return its id. An impression with no articles is not stored."""
-        impression_id = uuid.uuid4().hex
-        if len(article_ids):
-            row = _checked_row(user_id, time, shown=_encode(article_ids))
-            self._buffer.append(row | {"impression_id": impression_id})
-        return impression_id
+        """Log a feed of these articles, and return the id of its impression."""
+        self.log(user_id, impression := Impression(article_ids), time=time)
+        return impression.id
+
+    def log(
+        self,
+        user_id: str,
+        impression: Impression,
+        seen: Collection[str] | None = None,
+        time: datetime | None = None,
+    ) -> bool:
+        """Buffer an impression, or its `seen` part. Returns False if that has no articles.
+
+        With `seen` it may be logged again, as more of the list is seen.
+        """
+        part = impression if seen is None else impression.only(seen)
+        if not len(part.shown):
+            return False
+        lists = _lists(part)
+        row = _checked_row(user_id, time, shown=lists["shown"], impression_id=part.id)
+        row |= lists | {"surface": part.surface, "arm": part.arm}
+        self._buffer.append(_Buffered(row, None if seen is None else impression))
+        return True
 
     def clicked(self, clicks: Iterable[Click]) -> None:
         """Store the buffered impressions and then these clicks, in one transaction."""
@@ -291,11 +319,17 @@ def _click_row(click: Click) -> Row:
     return row | {"seconds": click.seconds}
 
 
-def _insert(connection: sa.Connection, served: list[Row], clicks: list[tuple[Click, Row]]) -> None:
-    readers = {row["user_id"] for row in served} | {click.user_id for click, _ in clicks}
+def _insert(
+    connection: sa.Connection, served: list[_Buffered], clicks: list[tuple[Click, Row]]
+) -> None:
+    readers = {row["user_id"] for row, _ in served} | {click.user_id for click, _ in clicks}
     erased_readers = tombstones.among(connection, "reader", readers)
-    if served := [row for row in served if row["user_id"] not in erased_readers]:
-        connection.execute(events.insert(), served)
+    served = [each for each in served if each.row["user_id"] not in erased_readers]
+    if complete := [row for row, whole in served if whole is None]:
+        connection.execute(events.insert(), complete)
+    for row, whole in served:
+        if whole is not None:
+            _add_part(connection, row, whole)
     # A page left open can still be clicked after its article was removed.
     names = urls.resolve(connection, {click.article_id for click, _ in clicks})
     rows = []
@@ -304,13 +338,34 @@ def _insert(connection: sa.Connection, served: list[Row], clicks: list[tuple[Cli
         if article_id is not None and click.user_id not in erased_readers:
             resolved = replace(click, article_id=article_id)
             impression = _find_impression(connection, resolved, row["time"])
-            rows.append(row | {"article_id": article_id, "impression_id": impression})
+            rows.append(row | {"article_id": article_id, **impression})
     if rows:
         connection.execute(events.insert(), rows)
 
 
-def _find_impression(connection: sa.Connection, click: Click, time: int) -> str | None:
-    """The id of the impression that a click belongs to, if there is one.
+def _add_part(connection: sa.Connection, row: Row, whole: Impression) -> None:
+    """Store the seen part of a list. An id has one row, so a later part joins the earlier ones."""
+    same = (events.c.impression_id == whole.id) & events.c.shown.is_not(None)
+    stored = connection.execute(events.select().where(same)).first()
+    seen = {*json.loads(row["shown"]), *json.loads(stored.shown if stored else "[]")}
+    # A page left open may report an article after its removal.
+    seen -= tombstones.among(connection, "article", seen)
+    if not seen:
+        return
+    lists = _lists(whole.only(seen))
+    if stored is None:
+        connection.execute(events.insert(), row | lists)
+    elif stored.user_id == row["user_id"]:
+        connection.execute(events.update().filter_by(serial=stored.serial).values(lists))
+
+
+def _lists(impression: Impression) -> Row:
+    chances = json.dumps(list(impression.propensities)) if impression.propensities else None
+    return {"shown": _encode(impression.shown), "propensities": chances}
+
+
+def _find_impression(connection: sa.Connection, click: Click, time: int) -> Row:
+    """The id and the surface of the impression that a click belongs to, if there is one.
 
     That is the impression that the click names, or else the reader's latest one within an hour. In
     both cases the impression must have shown the article to this reader.
@@ -320,7 +375,7 @@ def _find_impression(connection: sa.Connection, click: Click, time: int) -> str 
     parameters |= {"start": time - HOUR, "end": time + HOUR // 60}
     queries = [IMPRESSION_BY_ID] if click.impression_id else []
     for query in [*queries, RECENT_BY_READER] if click.infer_impression else queries:
-        for impression_id, shown in connection.execute(query, parameters).all():
+        for impression_id, shown, surface in connection.execute(query, parameters).all():
             if click.article_id in json.loads(shown):
-                return impression_id
-    return None
+                return {"impression_id": impression_id, "surface": surface}
+    return {}

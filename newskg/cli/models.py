@@ -118,6 +118,11 @@ def recommend(
     max_age: Annotated[
         float | None, Option(metavar="HOURS", help="Only articles as new as this.")
     ] = None,
+    tags: Annotated[str, Option(help="Only articles with any of these tags: TAG,TAG.")] = "",
+    authors: Annotated[str, Option(help="Only articles by any of these: NAME,NAME.")] = "",
+    paywalled: Annotated[
+        bool | None, Option("--paywalled/--free", help="Only paywalled articles, or only free.")
+    ] = None,
     model: Annotated[str | None, Option(help="By default, the workspace's own.")] = None,
     at: Annotated[str | None, Option(help="As of this time, not the latest data's.")] = None,
     device: DeviceOption = "auto",
@@ -127,7 +132,8 @@ def recommend(
     feed = workspace_of(context).feed
     options: dict[str, Any] = {"k": k, "category": category, "max_age": max_age, "at": at}
     options |= {"topics": _split_commas(topics), "exclude": _split_commas(exclude)}
-    options |= {"model": model, "device": device}
+    options |= {"tags": _split_commas(tags), "authors": _split_commas(authors)}
+    options |= {"paywalled": paywalled, "model": model, "device": device}
     if users is not None:
         if user is not None or history is not None:
             raise NewskgError("Give only one of --user, --users and --history.")

@@ -1,8 +1,20 @@
 """`Workspace.feed.live()`: a feed that logs what it serves, and keeps itself current."""
 
 from newsdata.sql.events import Click
-from newskg.live.feed import LiveFeed, Read, Served, State
+from newsdata.sql.impressions import Impression
+from newskg.live.feed import LiveFeed, Prepared, Read, Served, State
 from recommend.feed.health import Health, Period
 from recommend.feed.topics import Topic
 
-__all__ = ["Click", "Health", "LiveFeed", "Period", "Read", "Served", "State", "Topic"]
+__all__ = [
+    "Click",
+    "Health",
+    "Impression",
+    "LiveFeed",
+    "Period",
+    "Prepared",
+    "Read",
+    "Served",
+    "State",
+    "Topic",
+]

@@ -2,17 +2,18 @@
 
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from typing import Self
+from typing import Any, Self, Unpack
 
 import numpy as np
 
 from newsdata.entity_ids import current_id
 from newsdata.errors import NewskgError
 from newsdata.sql.events import Click, Recorder
+from newsdata.sql.impressions import RELATED, TRENDING, Impression
 from newsdata.storage import WorkspaceStorage
 from newsdata.times import EPOCH, aware
 from newskg.live.background import BackgroundTasks
@@ -22,7 +23,7 @@ from newskg.removal import remove_reader
 from newskg.results import Results
 from newskg.stores import ENTITY_ID
 from recommend.behaviour.histories import Reader
-from recommend.feed import Recommendation, Request, lists, pipeline
+from recommend.feed import Filters, Recommendation, Request, lists, pipeline
 from recommend.feed.health import Health, health
 from recommend.feed.related import related
 from recommend.feed.snapshot import NOTHING, FeedContext
@@ -37,6 +38,21 @@ class Served:
     impression_id: str | None
     """None if nothing was logged: there was no reader, or nothing to show."""
     items: Results[Recommendation]
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A list that is not yet logged."""
+
+    items: Results[Recommendation]
+    impression: Impression
+    """For `LiveFeed.log`."""
+
+    @classmethod
+    def of(cls, items: Sequence[Recommendation], **details: Any) -> Self:
+        """`details` are the other fields of the impression."""
+        shown = [item.article_id for item in items]
+        return cls(Results.of(Recommendation, items), Impression(shown, **details))
 
 
 @dataclass(frozen=True)
@@ -82,12 +98,31 @@ class LiveFeed:
         *,
         k: int = 10,
         topics: Sequence[str] = (),
-        category: str | Sequence[str] | None = None,
-        exclude: Sequence[str] = (),
-        max_age: float | None = None,
+        **filters: Unpack[Filters],
     ) -> Served:
         """A reader's feed, logged as an impression. With no reader, nothing is logged."""
-        request = Request(k, topics, category, exclude, max_age)
+        return self._served(user, self.prepare_feed(user, k=k, topics=topics, **filters))
+
+    def serve_related(
+        self, article_id: str, *, k: int = 5, user: str | None = None, **filters: Unpack[Filters]
+    ) -> Served:
+        return self._served(user, self.prepare_related(article_id, k=k, user=user, **filters))
+
+    def serve_trending(
+        self, *, k: int = 5, user: str | None = None, **filters: Unpack[Filters]
+    ) -> Served:
+        return self._served(user, self.prepare_trending(k=k, user=user, **filters))
+
+    def prepare_feed(
+        self,
+        user: str | None,
+        *,
+        k: int = 10,
+        topics: Sequence[str] = (),
+        **filters: Unpack[Filters],
+    ) -> Prepared:
+        """The `prepare` methods log nothing. `log` does that later."""
+        request = Request(k, topics, **filters)
         with self._turn:
             current = self._refresher.latest()
             reader, context = self._reader(current, user), self._context(current)
@@ -97,10 +132,39 @@ class LiveFeed:
             except NewskgError as error:
                 self._refresher.drop_model(error)
                 items = pipeline.feed(context, None, reader, request)
-        items = Results.of(Recommendation, items)
-        if user is None or not items:
-            return Served(None, items)
-        return Served(self._recorder.served(user, [item.article_id for item in items]), items)
+        return Prepared.of(items)
+
+    def prepare_related(
+        self, article_id: str, *, k: int = 5, user: str | None = None, **filters: Unpack[Filters]
+    ) -> Prepared:
+        """Articles to offer beside this one, without what `user` has read."""
+        current, request = self._refresher.latest(), Request(k, **filters)
+        context = self._context(current)
+        article = context.articles.position.get(article_id, len(context.articles))
+        if article >= len(context.articles) or article in context.gone:
+            return Prepared.of([], surface=RELATED)
+        items = related(context, article, self._reader(current, user), request)
+        return Prepared.of(items, surface=RELATED)
+
+    def prepare_trending(
+        self, *, k: int = 5, user: str | None = None, **filters: Unpack[Filters]
+    ) -> Prepared:
+        """The most read of the last day, without what `user` has read."""
+        current, request = self._refresher.latest(), Request(k, **filters)
+        items = lists.most_read(self._context(current), request, self._reader(current, user))
+        return Prepared.of(items, surface=TRENDING)
+
+    def log(
+        self, user: str | None, impression: Impression, seen: Collection[str] | None = None
+    ) -> str | None:
+        """Log a prepared list, and return its id; or None, if there is no reader or no article.
+
+        With `seen`, only those of its articles are logged, and a later call may add more.
+        """
+        if isinstance(seen, str):
+            raise NewskgError(f"Give seen as a list, such as [{seen!r}].")
+        logged = user is not None and self._recorder.log(user, impression, seen)
+        return impression.id if logged else None
 
     def click(
         self,
@@ -120,23 +184,16 @@ class LiveFeed:
         self._refresher.clicked()
 
     def related(
-        self, article_id: str, *, k: int = 5, user: str | None = None, exclude: Sequence[str] = ()
+        self, article_id: str, *, k: int = 5, user: str | None = None, **filters: Unpack[Filters]
     ) -> Results[Recommendation]:
-        """Articles to offer beside this one, without what `user` has read, and `exclude`."""
-        current, request = self._refresher.latest(), Request(k, exclude=exclude)
-        context = self._context(current)
-        article = context.articles.position.get(article_id, len(context.articles))
-        if article >= len(context.articles) or article in context.gone:
-            return Results.of(Recommendation, [])
-        items = related(context, article, self._reader(current, user), request)
-        return Results.of(Recommendation, items)
+        """The items of `prepare_related`."""
+        return self.prepare_related(article_id, k=k, user=user, **filters).items
 
     def trending(
-        self, k: int = 5, category: str | Sequence[str] | None = None
+        self, k: int = 5, category: str | Sequence[str] | None = None, **options: Any
     ) -> Results[Recommendation]:
-        """The most read of the last day. The score is the number of readers."""
-        context = self._context(self._refresher.latest())
-        return Results.of(Recommendation, lists.most_read(context, Request(k, category=category)))
+        """The items of `prepare_trending`. The score is the number of readers."""
+        return self.prepare_trending(k=k, category=category, **options).items
 
     def history(self, user: str) -> list[Read]:
         """For the reader to see: by when each article was last opened, the latest first."""
@@ -199,6 +256,9 @@ class LiveFeed:
             datetime.fromtimestamp(current.loaded_at, UTC),
             self._tasks.problem,
         )
+
+    def _served(self, user: str | None, prepared: Prepared) -> Served:
+        return Served(self.log(user, prepared.impression), prepared.items)
 
     def _context(self, current: Current) -> FeedContext:
         return current.loaded.snapshot.at(time.time(), self._removals.since(current).articles)

@@ -1,5 +1,5 @@
 """The feed: candidates, ranking, reranking and reasons. `pipeline` runs them on a snapshot."""
 
-from recommend.feed.request import Recommendation, Request
+from recommend.feed.request import Filters, Recommendation, Request
 
-__all__ = ["Recommendation", "Request"]
+__all__ = ["Filters", "Recommendation", "Request"]

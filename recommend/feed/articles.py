@@ -11,6 +11,7 @@ from newsdata.tables import TEXT_FIELDS, or_opening
 from newsdata.tfidf import apply_idf, short_text_discount, term_frequencies
 from recommend.behaviour.activity import Activity
 from recommend.behaviour.stream import DAY
+from recommend.feed.cards import Cards
 from recommend.feed.paths import Facts
 from recommend.feed.topics import Topics
 from recommend.graph import GraphArrays, GraphFrames
@@ -33,6 +34,7 @@ class ArticleIndex:
         self.table = table = corpus.articles.head(stored)
         self.ids: list[str] = table["id"].to_list()
         self.titles = table.select(or_opening("title").fill_null("")).to_series()
+        self.cards = Cards(table)
         self.position = {id: place for place, id in enumerate(corpus.ids)}
         """Of the articles that only a log names, too."""
         self.categories = corpus.categories

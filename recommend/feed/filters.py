@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from newsdata.tables import LIST_FIELDS
 from recommend.behaviour.histories import Reader
 from recommend.feed.request import Request
 from recommend.feed.snapshot import NOTHING, FeedContext
@@ -17,10 +18,17 @@ class Filter:
         self._seen_texts = np.zeros(len(index), dtype=bool)
         self._seen_texts[index.originals[np.append(read[read < len(index)], self.excluded)]] = True
         self._categories = index.topics.filed_as(request.categories) if request.categories else None
+        asked = {field: names for field in LIST_FIELDS if (names := getattr(request, field))}
+        self._named = {field: index.cards.having(field, names) for field, names in asked.items()}
 
     def __call__(self, articles: np.ndarray) -> np.ndarray:
         context, index, request = self._context, self._context.articles, self._request
         allowed = context.visible[articles] & ~self._seen_texts[index.originals[articles]]
+        allowed &= index.cards.expires[articles] > context.now
+        for having in self._named.values():
+            allowed &= having[articles]
+        if request.paywalled is not None:
+            allowed &= index.cards.paywalled[articles] == request.paywalled
         if self._categories is not None:
             allowed &= np.isin(index.categories[articles], self._categories)
         if request.max_age is not None:

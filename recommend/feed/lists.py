@@ -5,6 +5,7 @@ from itertools import islice
 
 import numpy as np
 
+from recommend.behaviour.histories import Reader
 from recommend.feed.articles import ArticleIndex
 from recommend.feed.candidates import best_of
 from recommend.feed.filters import Filter
@@ -17,10 +18,12 @@ from recommend.feed.wording import counted
 CANDIDATES_A_PLACE = 10
 
 
-def most_read(context: FeedContext, request: Request) -> list[Recommendation]:
-    """By the clicks of the last day."""
+def most_read(
+    context: FeedContext, request: Request, reader: Reader | None = None
+) -> list[Recommendation]:
+    """By the clicks of the last day, without what the reader has read."""
     index, reasons = context.articles, Reasons(context, NOTHING, ())
-    clicks = context.clicks_today * Filter(context, request, None)(np.arange(len(index)))
+    clicks = context.clicks_today * Filter(context, request, reader)(np.arange(len(index)))
     found = one_a_story(index, best_of(clicks, CANDIDATES_A_PLACE * request.k))
     items = []
     for article in islice(found, request.k):

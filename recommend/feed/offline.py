@@ -14,6 +14,7 @@ import numpy as np
 from newsdata.categories import named
 from newsdata.errors import NewskgError, unknown
 from newsdata.progress import task
+from newsdata.tables import LIST_FIELDS
 from newsdata.times import aware
 from recommend.behaviour.histories import Reader
 from recommend.behaviour.splits import when
@@ -119,6 +120,10 @@ def _check(index: ArticleIndex, request: Request) -> None:
     for category in named(request.categories, topics.categories):
         if category not in topics.categories:
             raise unknown("category", category, topics.categories)
+    for field in LIST_FIELDS:
+        for name in getattr(request, field):
+            if not index.cards.having(field, [name]).any():
+                raise unknown(field.removesuffix("s"), name, index.cards.names(field))
     if request.max_age is not None and (undated := np.count_nonzero(~index.dated)):
         logger.info("max_age leaves out articles with no date: %s.", f"{undated:,}")
     for topic in request.topics:

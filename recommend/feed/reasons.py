@@ -204,9 +204,10 @@ class Reasons:
 
 def item(context: FeedContext, article: int, score: float, reason: Reason) -> Recommendation:
     index, fact = context.articles, reason.fact
-    title = index.titles[int(article)]
+    title, score = index.titles[int(article)], round(float(score), 4)
     source = (fact.sentence, index.ids[fact.article], fact.id) if fact else ()
-    return Recommendation(index.ids[article], title, round(float(score), 4), reason.text, *source)
+    card = index.cards[article]
+    return Recommendation(index.ids[article], title, score, reason.text, *source, **card)
 
 
 def path_values(path: GraphPath) -> dict[str, object]:

@@ -1,7 +1,9 @@
 """What is asked of a feed, and what it answers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import TypedDict
 
 from newsdata.categories import listed
 from newsdata.errors import NewskgError
@@ -9,6 +11,18 @@ from newsdata.errors import NewskgError
 LONGEST_FEED = 1000
 MOST_TOPICS = 100
 MOST_EXCLUDED = 5000
+MOST_NAMES = 100
+
+
+class Filters(TypedDict, total=False):
+    """The keyword arguments that feeds, related lists and trending lists all take."""
+
+    category: str | Sequence[str] | None
+    exclude: Sequence[str]
+    max_age: float | None
+    tags: Sequence[str]
+    authors: Sequence[str]
+    paywalled: bool | None
 
 
 @dataclass(frozen=True)
@@ -22,6 +36,12 @@ class Request:
     """Ids of articles to leave out, with the other articles on their stories."""
     max_age: float | None = None
     """In hours. An article with no date never passes."""
+    tags: Sequence[str] = ()
+    """Only articles with any of these tags, in any case."""
+    authors: Sequence[str] = ()
+    """Only articles by any of these authors, in any case."""
+    paywalled: bool | None = None
+    """Only paywalled articles, or only free ones. An article that does not say is free."""
 
     @property
     def categories(self) -> list[str]:
@@ -32,7 +52,10 @@ class Request:
             raise NewskgError(f"k must be from 1 to {LONGEST_FEED}, not {self.k}.")
         if self.max_age is not None and not self.max_age > 0:
             raise NewskgError(f"max_age must be a number of hours above 0, not {self.max_age}.")
-        for name, most in ("topics", MOST_TOPICS), ("exclude", MOST_EXCLUDED):
+        if self.paywalled not in (None, True, False):
+            raise NewskgError(f"paywalled must be True, False or None, not {self.paywalled!r}.")
+        limits = {"topics": MOST_TOPICS, "exclude": MOST_EXCLUDED}
+        for name, most in (limits | dict.fromkeys(("tags", "authors"), MOST_NAMES)).items():
             if isinstance(values := getattr(self, name), str):
                 raise NewskgError(f"Give {name} as a list, such as [{values!r}].")
             if len(values) > most:
@@ -50,3 +73,9 @@ class Recommendation:
     """If `why` states a relation: a sentence that says so. The next two say where that is."""
     sentence_article_id: str | None = None
     fact_id: str | None = None
+    url: str | None = None
+    image_url: str | None = None
+    category: str | None = None
+    published_at: datetime | None = None
+    authors: list[str] = field(default_factory=list, hash=False)
+    paywalled: bool = False

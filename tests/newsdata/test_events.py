@@ -78,8 +78,9 @@ def test_a_long_log_keeps_the_last_two_hundred_reads_of_each_history():
     ids = number.cast(pl.String)
     reader = pl.when(number < 300).then(pl.lit("keen")).otherwise(ids)
     common = {"serial": number, "user_id": reader, "time": number, "impression_id": ids}
-    shown = pl.select(**common, article_id=None, shown=pl.concat_list(ids)).cast(EVENTS)
-    clicks = pl.select(**common, article_id=ids, shown=None).cast(EVENTS)
+    common = dict.fromkeys(EVENTS) | common
+    shown = pl.select(**common | {"shown": pl.concat_list(ids)}).cast(EVENTS)
+    clicks = pl.select(**common | {"article_id": ids}).cast(EVENTS)
     histories = impressions_log(pl.concat([shown, clicks]), CLICKS.to_frame()).impressions[
         "history"
     ]

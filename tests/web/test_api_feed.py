@@ -122,3 +122,26 @@ def test_a_click_does_not_tell_whether_an_article_is_scheduled(api, keys, user):
     events = [click(user, name) for name in ("scheduled", url, "comet")]
     answer = api("POST", "/events", json=events, key=keys["feed"])
     assert answer.json() == {"accepted": 3, "matched": 1}
+
+
+def test_related_and_trending_lists_are_impressions_that_take_the_feeds_filters(api, user):
+    url = api("GET", "/articles/deal").json()["url"]
+    related = api("GET", "/related", params={"url": f"{url}?utm_source=mail", "user_id": user})
+    assert ids(related) == ids(api("GET", "/related?article_id=deal")) != []
+    assert ids(related) == ids(api("GET", "/articles/deal/related"))
+    trending = api("GET", "/trending", params={"user_id": user})
+    known = api("GET", f"/readers/{user}").json()["impressions"]
+    assert [(each["impression_id"], each["surface"]) for each in known] == [
+        (related.json()["impression_id"], "related"),
+        (trending.json()["impression_id"], "trending"),
+    ]
+    for path in "/feed?", "/trending?", "/related?article_id=deal&", "/articles/deal/related?":
+        assert ids(api("GET", f"{path}authors=Nobody&paywalled=false")) == []
+
+
+@pytest.mark.parametrize(
+    ("query", "status"),
+    [("", 422), ("article_id=deal&url=/deal", 422), ("article_id=scheduled", 404), ("url=/x", 404)],
+)
+def test_a_related_list_needs_one_published_article(api, query, status):
+    assert api("GET", f"/related?{query}").status_code == status

@@ -13,9 +13,10 @@ from newsdata.sql.article_writer import Version
 from newskg.web import limits
 from newskg.web.accounts.audit import audit, audited_delete_article, notify_and_audit, pseudonym
 from newskg.web.api.auth import EDIT, FEED
-from newskg.web.api.feed import Categories, Recommendation, UserId
+from newskg.web.api.feed import Categories, Feed, ListQuery
+from newskg.web.api.lists import serve_related
 from newskg.web.api.schemas import Id, QueryParams, RequestBody, ResponseSchema, responses
-from newskg.web.runtime import live_feed, workspace
+from newskg.web.runtime import workspace
 
 router = Router(auth=FEED, tags=["Articles"])
 
@@ -70,20 +71,11 @@ class Versions(ResponseSchema):
     items: list[Version]
 
 
-class Related(ResponseSchema):
-    items: list[Recommendation]
-
-
 class PageQuery(QueryParams):
     q: Id | None = Field(None, description="Words that must all be in the article.")
     category: Categories = Field([], description="Only articles of these categories.")
     offset: int = Field(0, ge=0, lt=2**31)
     limit: int = Field(20, ge=1, le=limits.PAGE_LENGTH)
-
-
-class RelatedQuery(QueryParams):
-    k: int = Field(5, ge=1, le=limits.FEED_LENGTH, description="How many articles.")
-    user_id: UserId | None = Field(None, description="Leave out what this reader has read.")
 
 
 @router.get("/articles", response=responses(Page))
@@ -122,11 +114,10 @@ def restore_version(request: HttpRequest, id: Id, number: int) -> object:
     return article
 
 
-@router.get("/articles/{escaped:id}/related", response=responses(Related, 404))
-def related_articles(request: HttpRequest, id: Id, params: Query[RelatedQuery]) -> object:
-    """Articles to offer beside this one, with reasons."""
-    article = _visible_article(request, id)
-    return {"items": live_feed().related(article.id, k=params.k, user=params.user_id)}
+@router.get("/articles/{escaped:id}/related", response=responses(Feed, 404))
+def related_articles(request: HttpRequest, id: Id, params: Query[ListQuery]) -> object:
+    """The same as /related."""
+    return serve_related(_visible_article(request, id).id, params)
 
 
 @router.get("/articles/{escaped:id}", response=responses(Article, 404))

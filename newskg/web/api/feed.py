@@ -51,15 +51,30 @@ def _whole_values(_: object, info: ValidationInfo) -> list[str]:
 Categories = Annotated[list[Id], BeforeValidator(_whole_values)]
 
 
-class FeedQuery(QueryParams):
-    user_id: UserId | None = Field(None, description="Without one, the feed is not logged.")
-    k: int = Field(10, ge=1, le=limits.FEED_LENGTH, description="How many articles.")
-    topics: list[Id] = Field([], description="Ids from /topics, or entities' or categories' names.")
+class FilterQuery(QueryParams):
+    """The filters that feeds, related lists and trending lists all take."""
+
     category: Categories = Field([], description="Only articles of these categories.")
     exclude: list[Id] = Field([], description="Article ids, such as those of earlier pages.")
     max_age: float | None = Field(
         None, gt=0, allow_inf_nan=False, description="In hours. It leaves out undated articles."
     )
+    tags: list[Id] = Field([], description="Only articles with any of these tags.")
+    authors: list[Id] = Field([], description="Only articles by any of these authors.")
+    paywalled: bool | None = Field(None, description="Only paywalled articles, or only free ones.")
+
+    def filters(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in FilterQuery.model_fields}
+
+
+class ListQuery(FilterQuery):
+    user_id: UserId | None = Field(None, description="Without one, the list is not logged.")
+    k: int = Field(5, ge=1, le=limits.FEED_LENGTH, description="How many articles.")
+
+
+class FeedQuery(ListQuery):
+    k: int = Field(10, ge=1, le=limits.FEED_LENGTH, description="How many articles.")
+    topics: list[Id] = Field([], description="Ids from /topics, or entities' or categories' names.")
 
 
 class TopicsQuery(QueryParams):
@@ -73,7 +88,7 @@ class Event(RequestBody):
         validation_alias=AliasChoices("article_id", "url"),
         description="The article's id or URL. `url` is another name for this field.",
     )
-    impression_id: Id | None = Field(None, description="That of the feed which showed it.")
+    impression_id: Id | None = Field(None, description="That of the list which showed it.")
     time: Time | None = Field(None, description="Now, by default and at the latest.")
     seconds: float | None = Field(
         None,
@@ -98,6 +113,12 @@ class Recommendation(ResponseSchema):
     sentence: str | None = Field(description="If `why` states a relation, a sentence that does.")
     sentence_article_id: str | None = Field(description="The article that has the sentence.")
     fact_id: str | None = Field(description="The fact that was found in the sentence.")
+    url: str | None
+    image_url: str | None
+    category: str | None
+    published_at: datetime | None
+    authors: list[str]
+    paywalled: bool
 
 
 class Feed(ResponseSchema):
@@ -131,7 +152,7 @@ class Reader(ResponseSchema):
 @router.get("/feed", response=responses(Feed))
 def get_feed(request: HttpRequest, params: Query[FeedQuery]) -> object:
     """What a reader should read next, and why. The feed is logged as an impression."""
-    return live_feed().serve(params.user_id, **params.model_dump(exclude={"user_id"}))
+    return live_feed().serve(params.user_id, k=params.k, topics=params.topics, **params.filters())
 
 
 @router.post("/events", response=responses(Accepted, 400, 413))

@@ -12,7 +12,7 @@ from ninja.renderers import BaseRenderer
 from pydantic_core import to_json
 
 from newsdata.errors import NewskgError
-from newskg.web.api import articles, errors, feed, graph, news
+from newskg.web.api import articles, errors, feed, graph, lists, news
 from newskg.web.api.schemas import RequestParser
 from newskg.web.runtime import workspace
 
@@ -71,7 +71,7 @@ api = Api(
     docs=Swagger({"validatorUrl": None, "tryItOutEnabled": True}),
 )
 
-for module in (feed, articles, graph, news):
+for module in (feed, lists, articles, graph, news):
     api.add_router("", module.router)
 
 for kind, handler in errors.HANDLERS.items():
@@ -95,6 +95,7 @@ def _add_examples(document: dict[str, Any]) -> None:
     reading = {
         "get_article": {"id": article},
         "related_articles": {"id": article},
+        "get_related": {"article_id": article},
         "search_entities": {"q": first["name"]},
         "get_entity": {"id": first["id"]},
         "find_paths": {"from": first["id"], "to": second["id"]},
