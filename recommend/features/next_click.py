@@ -38,17 +38,18 @@ SIGNAL_OF_GROUP = {
 GRAPH_GROUPS = ("entities", "ties", "story", "event")
 # These weights rank a feed until a model is trained, and are where its training starts.
 UNTRAINED_WEIGHTS = {
-    "trend_mix": 1.0,
-    "readers_after_last_lift": 0.6,
+    "trend_mix": 1.4,
+    "readers_after_last_lift": 0.9,
     "readers_by_history": 0.3,
-    "passed_earlier": -0.6,
+    "passed_earlier": -0.4,
+    "passed_last": -0.4,
     "age_fresh": 1.5,
     "text": 2.0,
     "entities": 1.0,
     "ties": 0.5,
     "story": 0.3,
     "event": 0.3,
-    "category_share": 1.0,
+    "category_share": 1.4,
 }
 
 HALF_LIVES = {"1m": MINUTE, "5m": 5 * MINUTE, "30m": 30 * MINUTE, "3h": 3 * HOUR, "12h": 12 * HOUR}

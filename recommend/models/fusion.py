@@ -1,7 +1,8 @@
-"""`fusion`: a linear model over ranking features, corrected by gradient-boosted trees.
+"""`fusion`: two rankers that share their embeddings. This file fits, saves and loads both.
 
-This file scores, saves and loads the model. The features are in `recommend.features`, the network
-is in `recommend.neural.fusion`, and the stages of training are in `fusion_training`.
+- Feeds are ranked by a network that is trained on the next click: see `next_click`.
+- Logged impressions, as in the benchmarks, are ranked here, by a linear model over the features of
+  `recommend.features`, corrected by gradient-boosted trees. `fusion_training` has its stages.
 """
 
 import json
@@ -22,22 +23,29 @@ from recommend.dataset import Corpus
 from recommend.devices import choose_device, parallel_map
 from recommend.features import feature_matrix, signal_of
 from recommend.features.plda import PldaProjection
+from recommend.feed.candidates import Candidates
 from recommend.models.base import SIGNALS, FitResult, Model, Scored, TrainingData
 from recommend.models.boosted_trees import BoostedTrees
 from recommend.models.embedding_cache import EmbeddingCache
 from recommend.models.fusion_inputs import FusionInputs, lists_of
 from recommend.models.fusion_training import FittedFusion, train_fusion
 from recommend.models.network_training import load_weights, save_weights
+from recommend.models.next_click import NextClickRanker
+from recommend.models.next_click_training import train_next_click
 from recommend.neural.arrays import NO_ARTICLES, NO_EXAMPLES, Examples
 from recommend.neural.batches import Batch, DeviceData
 from recommend.neural.fusion import NETWORK_FEATURES, Fusion, FusionConfig
 from recommend.neural.network import encode, score_in_batches
+from recommend.neural.next_click import NextClickNetwork
 from recommend.ragged import Ragged
 from recommend.text.lexicon import Lexicon
 from recommend.text.sentence_embeddings import SentenceEncoder
 
 # A little over a quarter of an evaluation's batch, so that up to four cores get equal shares.
 CANDIDATES_FOR_A_CORE = 251_000
+# Of the impressions that are made from a click alone, the linear model needs only this many.
+MOST_DRAWN = 4000
+NEXT_CLICK_WEIGHTS = "next_click.safetensors"
 
 
 @dataclass
@@ -49,10 +57,14 @@ class FusionModel(Model):
         "no-tastes": {"tastes": 0},
         "no-trend": {"trend": False},
         "no-trees": {"trees": 0},
+        "no-encoder": {"encoder": False},
+        "no-gate": {"gate": False},
     }
 
     inputs: FusionInputs
     fitted: FittedFusion
+    next_click: NextClickRanker | None
+    """None if it was trained on too few clicks, or by a release that had no such network."""
 
     def __post_init__(self) -> None:
         names, self.network = self.fitted.features, self.fitted.network.eval()
@@ -70,10 +82,21 @@ class FusionModel(Model):
 
     @classmethod
     def fit(cls, training: TrainingData, config: FusionConfig) -> tuple[Self, FitResult]:
-        lists = lists_of(training.impressions, config.history)
-        inputs = FusionInputs.fit(training, config, lists.articles)
-        fitted, result = train_fusion(inputs, training, lists)
-        return cls(inputs, fitted), result
+        alone = training.trends.activity.clicks["log"].unique().implode()
+        drawn = training.impressions.about["log"].is_in(alone).to_numpy()
+        surplus = np.random.default_rng(training.seed).permutation(np.flatnonzero(drawn))[
+            MOST_DRAWN:
+        ]
+        rows = np.delete(np.arange(len(drawn)), surplus)
+        listed = replace(training, impressions=training.impressions.take(rows))
+        lists = lists_of(listed.impressions, config.history)
+        inputs = FusionInputs.fit(listed, config, lists.articles)
+        fitted, result = train_fusion(inputs, listed, lists, bool(drawn.all()))
+        next_click, epochs = train_next_click(inputs, training, fitted.network)
+        return cls(inputs, fitted, next_click), replace(result, epochs=result.epochs + epochs)
+
+    def score_next_click(self, candidates: Candidates, explain: bool) -> Scored | None:
+        return self.next_click and self.next_click.score(candidates, explain)
 
     def score(self, question: Question) -> np.ndarray:
         impressions, corpus = question.impressions, question.trends.corpus
@@ -82,7 +105,9 @@ class FusionModel(Model):
         if len(steps) < 2:
             return self._score(question)
         # Fill the caches that the threads share, so that each is computed only once.
-        self.prepare(corpus, lists_of(impressions, self.inputs.config.history).articles)
+        self._prepare_impressions(
+            corpus, lists_of(impressions, self.inputs.config.history).articles
+        )
         self.inputs.log_features(question.take(steps[0][:1]))
         scores = np.empty(len(shown.values))
         parts = parallel_map(lambda rows: self._score(question.take(rows)), steps)
@@ -96,6 +121,11 @@ class FusionModel(Model):
         return Scored(parts.sum(axis=0), dict(zip(SIGNALS, parts, strict=True)))
 
     def prepare(self, corpus: Corpus, articles: np.ndarray) -> None:
+        (self.next_click.prepare if self.next_click else self._prepare_impressions)(
+            corpus, articles
+        )
+
+    def _prepare_impressions(self, corpus: Corpus, articles: np.ndarray) -> None:
         self.inputs.terms.add(corpus, articles)
         self._news.add(corpus, articles)
 
@@ -116,6 +146,9 @@ class FusionModel(Model):
             "trees": fitted.trees,
             "click_graph": fitted.clicks.to_dict(as_series=False),
         }
+        if self.next_click:
+            details["next_click_features"] = self.next_click.features
+            save_weights(self.next_click.network, folder, NEXT_CLICK_WEIGHTS)
         (folder / "fusion.json").write_text(json.dumps(details), encoding="utf-8")
 
     @classmethod
@@ -129,7 +162,12 @@ class FusionModel(Model):
         plda = PldaProjection(**load_file(folder / "tastes.safetensors")) if config.tastes else None
         clicks = pl.DataFrame(details["click_graph"], CLICKS)
         fitted = FittedFusion(network.to(inputs.device), plda, names, details["trees"], clicks)
-        return cls(inputs, fitted)
+        if "next_click_features" not in details:
+            return cls(inputs, fitted, None)
+        vectors = *lexicon.start_vectors(), weights["axes"]
+        ranker = NextClickNetwork(config, *vectors, details["next_click_features"])
+        ranker.load_state_dict(load_weights(folder, NEXT_CLICK_WEIGHTS))
+        return cls(inputs, fitted, NextClickRanker(inputs, ranker.to(inputs.device)))
 
     def _score(self, question: Question) -> np.ndarray:
         parts, features = self._linear(question)

@@ -1,4 +1,4 @@
-"""The stages of training `fusion`, from the one that needs least data to the one that needs most.
+"""Training `fusion` to rank impressions, from the stage that needs least data to the last.
 
 1. Pretrain the news encoder on histories.
 2. Fit the linear heads by logistic regression.
@@ -6,7 +6,8 @@
 4. Fine-tune the whole network.
 5. Fit gradient-boosted trees to the errors that remain.
 
-Stages 3 to 5 are kept only if they help on the validation set, which is the end of the log.
+Stages 3 to 5 are kept only if they help on the validation set, which is the end of the log. They
+are skipped for a log of clicks alone, whose drawn negatives are too easy to teach them anything.
 """
 
 from copy import deepcopy
@@ -41,7 +42,7 @@ from recommend.neural.fusion import (
     solve_heads,
 )
 from recommend.neural.network import BaseNetwork, encode, score
-from recommend.neural.training_loop import head_aucs
+from recommend.neural.training_loop import head_qualities
 from recommend.text.entity_embeddings import principal_axes
 
 # Limits the time that the trees take on a long log.
@@ -68,8 +69,9 @@ class FittedFusion:
 
 
 def train_fusion(
-    inputs: FusionInputs, training: TrainingData, lists: ImpressionLists
+    inputs: FusionInputs, training: TrainingData, lists: ImpressionLists, drawn: bool
 ) -> tuple[FittedFusion, FitResult]:
+    """`drawn` says that every impression was made from a click and drawn negatives."""
     config, corpus, reads = inputs.config, training.trends.corpus, training.trends.activity.reads
     with progress.task("Counting trends and interests", len(training.impressions)) as advance:
         plda, data, names = inputs.for_training(training, lists, advance)
@@ -78,7 +80,7 @@ def train_fusion(
         axes = np.zeros((0, 0)) if sentences is None else principal_axes(sentences, config.width)
         start = *inputs.lexicon.start_vectors(), torch.tensor(axes, dtype=torch.float32)
         network = Fusion(config, *start, len(names)).to(inputs.device)
-        trees, result = _run_stages(network, data, names, training, config)
+        trees, result = _run_stages(network, data, names, training, config, drawn)
     clicks = clicks_to_keep(corpus, reads, config.followers)
     return FittedFusion(network, plda, names, trees, clicks), result
 
@@ -89,6 +91,7 @@ def _run_stages(
     names: list[str],
     training: TrainingData,
     config: FusionConfig,
+    drawn: bool,
 ) -> tuple[list[str | None], FitResult]:
     """Train the network in place. Return each head's trees, and the result for the card."""
     early, late = training.train_rows, training.validation_rows
@@ -101,6 +104,9 @@ def _run_stages(
         solve_heads(network, news, data, early, priors, training.seed)
     if not len(late):
         return [None, None], FitResult(device=str(data.device))
+    if drawn:
+        reached = round(100 * float(np.mean(head_qualities(network, data, late))), 2)
+        return [None, None], FitResult(0, reached, str(data.device))
     frozen = FrozenNewsEncoder(network, news)
     fine_tuning = replace(config, learning_rate=FINE_TUNING_RATE * config.learning_rate, patience=1)
     gate_epochs = _train_if_significant("Training the gates", frozen, data, training, config)
@@ -141,7 +147,7 @@ def _train_if_significant(
     rows, start = training.validation_rows, deepcopy(network.state_dict())
 
     def aucs() -> np.ndarray:
-        return np.mean(head_aucs(network, data, rows), axis=0)
+        return np.mean(head_qualities(network, data, rows), axis=0)
 
     epochs = train_with_early_stopping(label, network, data, training, config).best_epochs
     if not epochs:

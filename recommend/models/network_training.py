@@ -34,7 +34,7 @@ def pretrain_on_histories(
     if config.history_weight:
         with progress.task("Learning from histories", len(rows)) as advance:
             settings = replace(config, negatives=1, per_click=False, warmup=0.0)
-            trainer = _trainer(HistoryPretraining(network), data, training, settings, advance)
+            trainer = trainer_for(HistoryPretraining(network), data, training, settings, advance)
             trainer.single_pass(rows)
 
 
@@ -48,7 +48,7 @@ def train_with_early_stopping(
     """Train on the start of the log until the AUC on its end stops improving."""
     train, validation = training.train_rows, training.validation_rows
     with progress.task(label, config.epochs * len(train)) as advance:
-        return _trainer(network, data, training, config, advance).fit(train, validation)
+        return trainer_for(network, data, training, config, advance).fit(train, validation)
 
 
 def train_on_validation(
@@ -57,7 +57,7 @@ def train_on_validation(
     """One pass over the validation set, because the end of the log is most like the future."""
     rows = training.validation_rows
     with progress.task("Learning from the end of the log", len(rows)) as advance:
-        _trainer(network, data, training, replace(config, warmup=0.0), advance).single_pass(rows)
+        trainer_for(network, data, training, replace(config, warmup=0.0), advance).single_pass(rows)
 
 
 def examples_of(impressions: Impressions, history: int) -> tuple[np.ndarray, Examples]:
@@ -77,22 +77,22 @@ def seeded(seed: int, device: torch.device) -> Iterator[None]:
         yield
 
 
-def save_weights(network: torch.nn.Module, folder: Path) -> None:
+def save_weights(network: torch.nn.Module, folder: Path, file: str = WEIGHTS) -> None:
     # On a GPU a GRU's weights are views of one buffer, which safetensors may refuse.
     weights = {name: values.cpu().contiguous() for name, values in network.state_dict().items()}
     if not all(values.isfinite().all() for values in weights.values()):
         raise NewskgError("Training diverged, so nothing was saved. Lower `learning_rate`.")
-    save_file(weights, folder / WEIGHTS)
+    save_file(weights, folder / file)
 
 
-def load_weights(folder: Path) -> dict[str, torch.Tensor]:
-    weights = load_file(folder / WEIGHTS)
+def load_weights(folder: Path, file: str = WEIGHTS) -> dict[str, torch.Tensor]:
+    weights = load_file(folder / file)
     if not all(values.isfinite().all() for values in weights.values()):
         raise ValueError("some weights are not numbers")
     return weights
 
 
-def _trainer(
+def trainer_for(
     network: BaseNetwork,
     data: DeviceData,
     training: TrainingData,

@@ -1,4 +1,4 @@
-"""`fusion`'s network: ANCNN's news encoder and PAD-MPFN's gates, under two linear heads.
+"""`fusion`'s network for impressions: ANCNN's encoder and PAD-MPFN's gates, under linear heads.
 
 The heads weight the features of `recommend.features`, and a few that the network computes.
 `recommend.models.fusion_training` runs the stages of training.
@@ -24,6 +24,7 @@ from recommend.neural.batches import ArticleBatch, Batch, DeviceData
 from recommend.neural.distributed import SINGLE_PROCESS, DistributedGroup
 from recommend.neural.network import BaseNetwork
 from recommend.neural.settings import WIDEST, KnowledgeConfig, within
+from recommend.ragged import Ragged
 
 # One head for each protocol: `frozen` has stale click counts, and `live` has fresh ones.
 HEADS = 2
@@ -52,6 +53,14 @@ class FusionConfig(KnowledgeConfig):
     """The most gradient-boosted trees for each head. Early stopping may keep fewer."""
     candidates: int = 6_000_000
     """The most candidates, over all impressions, whose features are held in memory for training."""
+    clicks: int = within(1, 1_000_000, default=24_000)
+    """The most clicks that are replayed, to train the network that ranks feeds."""
+    click_epochs: int = within(1, 1000, default=10)
+    """The epochs over those clicks."""
+    encoder: bool = True
+    """Whether that network uses the news encoder, or else only the features."""
+    gate: bool = True
+    """Whether its gate depends on the reader and the moment."""
 
 
 class Fusion(BaseNetwork):
@@ -165,7 +174,7 @@ class FrozenNewsEncoder(BaseNetwork):
 
     def __init__(self, network: BaseNetwork, news: Tensor) -> None:
         super().__init__()
-        self.network = network
+        self.network, self.anneals = network, network.anneals
         self.register_buffer("news", news, persistent=False)
 
     def encode(self, articles: ArticleBatch) -> Tensor:
@@ -173,6 +182,9 @@ class FrozenNewsEncoder(BaseNetwork):
 
     def forward(self, news: Tensor, batch: Batch) -> Tensor:
         return self.network(news, batch)
+
+    def quality(self, scores: Ragged, clicked: Ragged) -> np.ndarray:
+        return self.network.quality(scores, clicked)
 
     def loss(self, batch: Batch, group: DistributedGroup = SINGLE_PROCESS) -> Tensor:
         return self.loss_of_clicks(self.news, batch, group)

@@ -12,9 +12,10 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from encoders.readers import total
+from recommend.metrics import auc, ranks_of
 from recommend.neural.batches import ArticleBatch, Batch, DeviceData
 from recommend.neural.distributed import SINGLE_PROCESS, DistributedGroup
-from recommend.ragged import spans
+from recommend.ragged import Ragged, spans
 
 # The loss on histories: the most reads that a step holds out, and the inverse temperature.
 HELD_OUT_READS = 512
@@ -29,6 +30,8 @@ class BaseNetwork(nn.Module):
 
     follows = False
     """Whether the network also needs embeddings of the reads' followers in the click graph."""
+    anneals = False
+    """Whether the learning rate falls to zero over the epochs, along a cosine."""
 
     def __init__(self, history_weight: float = 0.0, binary: bool = False) -> None:
         super().__init__()
@@ -45,6 +48,10 @@ class BaseNetwork(nn.Module):
     def content(self, news: Tensor) -> Tensor:
         """The embeddings that the loss on histories compares, at unit length."""
         return F.normalize(news - news.mean(dim=0))
+
+    def quality(self, scores: Ragged, clicked: Ragged) -> np.ndarray:
+        """The metric that early stopping raises, for each impression. By default it is the AUC."""
+        return auc(ranks_of(scores), clicked)
 
     def remember(self, data: DeviceData, rows: np.ndarray) -> None:
         """Refill the network's memory bank from these training examples, if it has a bank."""

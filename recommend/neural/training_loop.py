@@ -9,7 +9,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from recommend.metrics import auc, ranks_of
 from recommend.neural.arrays import ArticleArrays, Examples
 from recommend.neural.batches import Batch, DeviceData
 from recommend.neural.distributed import SINGLE_PROCESS, DistributedGroup
@@ -36,7 +35,7 @@ class TrainerState:
     best_epochs: int = 0
     """How many epochs are kept. 0 means that the network was best before the first."""
     best_auc: float | None = None
-    """The validation AUC in percent, before any training on the validation rows."""
+    """The validation metric times 100, before any training on the validation rows."""
     finished: bool = False
 
 
@@ -88,7 +87,7 @@ class Trainer:
             self._restore(*saved)
 
     def fit(self, train: np.ndarray, validation: np.ndarray) -> TrainerState:
-        """Train until the validation AUC stops improving, and keep the best epoch's weights."""
+        """Train until the validation metric stops improving, and keep the best epoch's weights."""
         state, config = self.state, self.config
         if len(validation) and not state.finished:
             if state.best_auc is None:
@@ -123,6 +122,9 @@ class Trainer:
             batch = batch if clicks is None else batch.one_click(clicks[part])
             warmup_steps = config.warmup * config.epochs * steps
             rate_factor = min((state.epochs * steps + step + 1) / max(warmup_steps, 1), 1)
+            if self.network.anneals:
+                done = (state.epochs * steps + step) / (config.epochs * steps)
+                rate_factor *= (1 + np.cos(np.pi * done).item()) / 2
             self.optimizer.param_groups[0]["lr"] = rate_factor * config.learning_rate
             rng = self._rng(step + 1)
             batch.sample(config.negatives, rng)
@@ -170,10 +172,10 @@ class Trainer:
         return EpochTask(snapshot, data.articles, data.examples, *settings, rows)
 
     def _validate(self, train: np.ndarray, validation: np.ndarray) -> None:
-        """Keep the weights if the validation AUC, averaged over the heads, is the best so far."""
+        """Keep the weights if the mean of the heads' validation metrics is the best so far."""
         self.network.remember(self.data, train)
-        aucs, state = head_aucs(self.network, self.data, validation), self.state
-        percent = round(100 * float(np.mean(aucs)), 2)
+        values, state = head_qualities(self.network, self.data, validation), self.state
+        percent = round(100 * float(np.mean(values)), 2)
         if state.best_auc is None or percent > state.best_auc:
             state.best_epochs, state.best_auc = state.epochs, percent
             self._best = {name: part.clone() for name, part in self.network.state_dict().items()}
@@ -213,10 +215,10 @@ class Trainer:
         self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
 
 
-def head_aucs(network: BaseNetwork, data: DeviceData, rows: np.ndarray) -> list[np.ndarray]:
-    """For each head, the AUC of each of the impressions `rows`."""
+def head_qualities(network: BaseNetwork, data: DeviceData, rows: np.ndarray) -> list[np.ndarray]:
+    """For each head, `BaseNetwork.quality` of each of the impressions `rows`."""
     clicked, heads = data.examples.clicked.take(rows), score(network, data, rows)
-    return [auc(ranks_of(clicked.with_values(head)), clicked) for head in heads]
+    return [network.quality(clicked.with_values(head), clicked) for head in heads]
 
 
 def run_worker(group: DistributedGroup) -> Any:

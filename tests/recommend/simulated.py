@@ -30,6 +30,7 @@ NETWORKS = ("ancnn", "fusion", "pad-mpfn", "sub-attention", "nrms", "naml", "dkn
 def small(model):
     """The smallest sizes at which a model still learns."""
     sizes = SMALL | {"heads": 2, "head_width": 8, "filters": 32 if model in ("naml", "dkn") else 8}
+    sizes |= {"click_epochs": 2}
     return {f.name: sizes[f.name] for f in fields(MODELS[model]().Config) if f.name in sizes}
 
 

@@ -117,7 +117,7 @@ def test_a_small_log_grows_no_tree():
 
 
 def test_with_every_part_left_out_it_still_learns_and_never_reads_the_graph(untrained):
-    dataset = replace(untrained, read_graph=lambda: pytest.fail("The graph was read."))
+    dataset = replace(untrained, read_graph=lambda: pytest.fail("It was read."), built=False)
     off = {k: v for settings in FusionModel.ablations.values() for k, v in settings.items()}
     train(dataset, "fusion", log="train", config=small("fusion") | off)
     assert evaluate(dataset, ["fusion"], log="dev")[0].auc > 85

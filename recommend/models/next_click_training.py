@@ -1,0 +1,177 @@
+"""Training `fusion` on what it will serve: the feed's own candidates just before each click.
+
+1. Replay the clicks, and keep each one's candidates with their features.
+2. Train the views and the gate with a listwise (softmax) loss, with the news encoder frozen.
+3. Train the whole network, the encoder too, on the latest clicks.
+4. Make one pass over the validation set, which is the end of the log.
+
+The network starts as the untrained ranking. An epoch is kept only if it helps on validation.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from newsdata import progress
+from recommend.behaviour.splits import FEWEST_CHECKED
+from recommend.features.next_click import GRAPH_GROUPS, UNTRAINED_WEIGHTS, group_of
+from recommend.feed.filters import Filter
+from recommend.feed.pipeline import candidate_lists
+from recommend.feed.rank import rank
+from recommend.feed.replay import clicks_in, replay, sample
+from recommend.feed.request import Request
+from recommend.feed.snapshot import FeedSnapshot
+from recommend.models.base import TrainingData
+from recommend.models.fusion_inputs import FusionInputs
+from recommend.models.network_training import seeded, trainer_for
+from recommend.models.next_click import NextClickRanker
+from recommend.neural.arrays import Examples
+from recommend.neural.batches import DeviceData
+from recommend.neural.fusion import FrozenNewsEncoder, Fusion, FusionConfig
+from recommend.neural.network import encode
+from recommend.neural.next_click import NextClickNetwork
+from recommend.ragged import Ragged, renumbered
+
+# The clicks are drawn from the latest of the log, this many times as many.
+SPAN = 6
+# Sampled softmax: each click keeps the candidates that the untrained ranking puts first, and a
+# sample of the rest. An offset to their scores makes the sample stand for all of the rest.
+HEAD, SAMPLED = 28, 12
+LEARNING_RATE, WEIGHT_DECAY = 0.006, 0.05
+# The last two stages use this share of the learning rate. Encoding is slow, so the third stage
+# takes only this many clicks, in larger batches.
+FINE_TUNING_RATE, FINE_TUNING_CLICKS, FINE_TUNING_BATCH = 0.1, 4096, 256
+# A batch is this share of the clicks, within these sizes.
+BATCH_SHARE, SMALLEST_BATCH, LARGEST_BATCH = 1 / 64, 32, 128
+
+
+@dataclass(frozen=True)
+class ReplayedExamples:
+    """One example for each click that was among its candidates, in the order of time."""
+
+    articles: np.ndarray
+    """The positions in the corpus that the examples' indices stand for."""
+    examples: Examples
+    names: list[str]
+    times: np.ndarray
+
+
+def train_next_click(
+    inputs: FusionInputs, training: TrainingData, start: Fusion
+) -> tuple[NextClickRanker | None, int]:
+    """The ranker and its kept epochs; None if too few clicks are left to validate on.
+
+    The news encoder starts from that of `start`, which is pretrained on the readers' histories.
+    """
+    config, corpus = inputs.config, training.trends.corpus
+    clicks = clicks_in(training.impressions).tail(SPAN * config.clicks)
+    clicks = sample(clicks, config.clicks, training.seed)
+    if (clicks["time"] >= training.validation_from).sum() < FEWEST_CHECKED:
+        return None, 0
+    replayed = replayed_examples(training.snapshot(), clicks, config, training.seed)
+    rows = np.arange(len(replayed.times))
+    train, validation = np.split(rows, [replayed.times.searchsorted(training.validation_from)])
+    if min(len(train), len(validation)) < FEWEST_CHECKED:
+        return None, 0
+    data = DeviceData(inputs.arrays(corpus, replayed.articles), replayed.examples, inputs.device)
+    with seeded(training.seed, inputs.device):
+        vectors = *inputs.lexicon.start_vectors(), start.axes.detach().cpu()
+        network = NextClickNetwork(config, *vectors, replayed.names).to(inputs.device)
+        network.news.load_state_dict(start.news.state_dict())
+        network.start_from(data.features[0, :, :-1], UNTRAINED_WEIGHTS)
+        epochs = _run_stages(network, data, training, train, validation)
+    return NextClickRanker(inputs, network), epochs
+
+
+def replayed_examples(
+    snapshot: FeedSnapshot, clicks: pl.DataFrame, config: FusionConfig, seed: int
+) -> ReplayedExamples:
+    rng, request, names = np.random.default_rng(seed), Request(), list[str]()
+    histories, shown, times, features, end = [], [], [], np.empty((0, 0), dtype=np.float32), 0
+    with progress.task("Replaying clicks", len(clicks)) as advance:
+        for (context, reader, article), time in zip(
+            replay(snapshot, clicks), clicks["time"], strict=True
+        ):
+            advance(1)
+            lists = candidate_lists(context, reader, request, Filter(context, request, reader))
+            if (candidates := next(lists, None)) is None or article not in candidates.articles:
+                continue
+            if not names:
+                left_out = () if config.graph else GRAPH_GROUPS
+                names = [name for name in candidates.features if group_of(name) not in left_out]
+                features = np.empty((len(clicks) * (HEAD + SAMPLED), len(names) + 1), np.float32)
+            order = np.argsort(-rank(None, candidates).scores, kind="stable")
+            kept, offsets = _sampled(order, int(np.argmax(candidates.articles == article)), rng)
+            if len(kept) > 1:
+                rows, end = slice(end, end + len(kept)), end + len(kept)
+                features[rows, :-1], features[rows, -1] = candidates.matrix(names)[kept], offsets
+                histories.append(reader.read[-config.history :])
+                shown.append(candidates.articles[kept])
+                times.append(time)
+    history, listed = _ragged(histories), _ragged(shown)
+    articles, numbers = renumbered(np.append(history.values, listed.values))
+    reads, offered = np.split(numbers, [len(history.values)])
+    clicked = listed.with_values((listed.columns == 0).astype(np.int8))
+    examples = Examples(
+        history.with_values(reads), listed.with_values(offered), clicked, features[None, :end]
+    )
+    return ReplayedExamples(articles, examples, names, np.array(times))
+
+
+def _sampled(
+    order: np.ndarray, click: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """The candidates to keep, with the click first, and the offset of each one's score."""
+    head, tail = order[:HEAD], order[HEAD:]
+    in_tail = click in tail
+    drawn = rng.permutation(tail[tail != click])[: SAMPLED - in_tail]
+    kept = np.concatenate([[click], head[head != click], drawn])
+    offset = np.log(len(tail) / (len(drawn) + in_tail)) if len(tail) else 0
+    offsets = np.where(np.arange(len(kept)) < len(kept) - len(drawn), 0, offset)
+    offsets[0] = offset * in_tail
+    return kept, offsets
+
+
+def _ragged(rows: list[np.ndarray]) -> Ragged:
+    lengths = np.array([len(row) for row in rows], dtype=np.int64)
+    return Ragged(np.concatenate([np.zeros(0, dtype=np.int64), *rows]), lengths)
+
+
+def _run_stages(
+    network: NextClickNetwork,
+    data: DeviceData,
+    training: TrainingData,
+    train: np.ndarray,
+    validation: np.ndarray,
+) -> int:
+    config = replace(
+        network.config,
+        epochs=network.config.click_epochs,
+        patience=network.config.click_epochs,
+        batch_size=int(np.clip(BATCH_SHARE * len(train), SMALLEST_BATCH, LARGEST_BATCH)),
+        per_click=False,
+        negatives=HEAD + SAMPLED,
+        learning_rate=LEARNING_RATE,
+        warmup=0.05,
+        weight_decay=WEIGHT_DECAY,
+    )
+    frozen = FrozenNewsEncoder(network, encode(network, data, np.arange(len(data.articles.words))))
+    with progress.task("Learning the next click", config.epochs * len(train)) as advance:
+        state = trainer_for(frozen, data, training, config, advance).fit(train, validation)
+    if not state.best_epochs:
+        return 0
+    config = replace(config, epochs=1, learning_rate=FINE_TUNING_RATE * LEARNING_RATE, warmup=0.0)
+    whole, latest, tuned = (
+        replace(config, batch_size=FINE_TUNING_BATCH),
+        train[-FINE_TUNING_CLICKS:],
+        0,
+    )
+    if config.encoder:
+        with progress.task("Training the whole network", len(latest)) as advance:
+            trainer = trainer_for(network, data, training, whole, advance)
+            tuned = trainer.fit(latest, validation).best_epochs
+    with progress.task("Learning from the end of the log", len(validation)) as advance:
+        last, settings = (network, whole) if tuned else (frozen, config)
+        trainer_for(last, data, training, settings, advance).single_pass(validation)
+    return state.best_epochs + tuned
