@@ -10,7 +10,7 @@ from collections.abc import Iterable
 
 import polars as pl
 
-from newsdata.sql.events import SERVED, SERVED_CLICKS, LiveClick
+from newsdata.sql.events import SERVED, SERVED_CLICKS, LiveClick, LiveImpression
 from newsdata.tables import CLICKS, IMPRESSIONS, LONGEST_HISTORY, Log
 
 # The time at which a live click counts as read. `served` is the time of its impression, if it has
@@ -54,6 +54,17 @@ def clicks_by_reader(events: pl.DataFrame, readers: list[str]) -> dict[str, list
     found: dict[str, list[LiveClick]] = {}
     for reader, *click in clicks.select("user_id", "article_id", times).iter_rows():
         found.setdefault(reader, []).append(LiveClick(*click))
+    return found
+
+
+def feeds_by_reader(events: pl.DataFrame, readers: list[str]) -> dict[str, list[LiveImpression]]:
+    """All the feeds that each of these readers was served, oldest first."""
+    feeds = events.filter(IS_FEED, pl.col("user_id").is_in(readers)).sort("time", "serial")
+    columns = "user_id", pl.col("time").dt.epoch("us"), "shown"
+    found: dict[str, list[LiveImpression]] = {}
+    for reader, time, shown in feeds.select(columns).iter_rows():
+        # Divided here, since polars' division can differ from Python's in the last digit.
+        found.setdefault(reader, []).append(LiveImpression(time / 1e6, shown))
     return found
 
 

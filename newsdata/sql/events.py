@@ -62,6 +62,8 @@ LOCK_TIMEOUT_SECONDS = 20
 MAX_BUFFERED = 200_000
 HOUR = 3_600_000_000
 RECENT_IMPRESSIONS = 200
+# A feed looks back on this many of its reader's feeds.
+LATEST_FEEDS = 50
 # In seconds.
 LONGEST_READ = 86_400
 
@@ -89,6 +91,14 @@ CLICKS_OF = (
     sa.select(events.c.article_id, events.c.time, SERVED_AT.scalar_subquery())
     .where(events.c.user_id == sa.bindparam("user"), events.c.article_id.is_not(None))
     .order_by(events.c.serial)
+)
+_OWN_FEED = (events.c.user_id == sa.bindparam("user")) & IN_LOG[SERVED]
+_FEED_COUNT = sa.select(sa.func.count()).where(_OWN_FEED).correlate(None).scalar_subquery()
+FEEDS_OF = (
+    sa.select(events.c.impression_id, events.c.time, events.c.shown, _FEED_COUNT)
+    .where(_OWN_FEED)
+    .order_by(events.c.time.desc())
+    .limit(LATEST_FEEDS)
 )
 NEWEST = sa.select(sa.func.max(events.c.serial))
 
@@ -120,6 +130,13 @@ class LiveClick(NamedTuple):
     """The time of its impression, if it has one."""
 
 
+class LiveImpression(NamedTuple):
+    """A feed that one reader was served. The time is in seconds."""
+
+    time: float
+    article_ids: list[str]
+
+
 class _Buffered(NamedTuple):
     row: Row
     whole: Impression | None
@@ -132,7 +149,8 @@ class Recorder:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._buffer: deque[_Buffered] = deque(maxlen=MAX_BUFFERED)
-        self._write_lock = threading.Lock()
+        self._being_written: list[_Buffered] = []
+        self._write_lock, self._moving = threading.Lock(), threading.Lock()
         self._closed = threading.Event()
         self._thread = threading.Thread(target=self._flush_periodically, name="events", daemon=True)
         self._thread.start()
@@ -166,6 +184,21 @@ class Recorder:
         """Store the buffered impressions and then these clicks, in one transaction."""
         self._write([(click, _click_row(click)) for click in clicks])
 
+    def feeds_of(self, user_id: str) -> tuple[list[LiveImpression], int]:
+        """A reader's latest feeds, stored or not, oldest first; and how many came before them."""
+        # The buffer is read first, so that a feed which is stored meanwhile is not missed.
+        with self._moving:
+            buffered = [*self._being_written, *self._buffer.copy()]
+        stored = self._database.rows(FEEDS_OF, user=user_id)
+        feeds = {
+            row["impression_id"]: (row["time"], row["shown"])
+            for row, _ in buffered
+            if row["user_id"] == user_id and row["surface"] is None
+        }
+        feeds |= {id: (time, shown) for id, time, shown, _ in stored}
+        latest = [LiveImpression(time / 1e6, json.loads(shown)) for time, shown in feeds.values()]
+        return sorted(latest), stored[0][-1] - len(stored) if stored else 0
+
     def flush(self) -> None:
         self._write([])
 
@@ -178,7 +211,9 @@ class Recorder:
         # During a long ingest, waiting callers would otherwise use up the server's threads.
         if not self._write_lock.acquire(timeout=LOCK_TIMEOUT_SECONDS):
             raise Unavailable("The catalogue is busy with a long write. Try again.")
-        served = [self._buffer.popleft() for _ in range(len(self._buffer))]
+        with self._moving:
+            served = [self._buffer.popleft() for _ in range(len(self._buffer))]
+            self._being_written = served
         try:
             if served or clicks:
                 with self._database.writing("events") as connection:
@@ -187,6 +222,7 @@ class Recorder:
             self._buffer.extendleft(reversed(served))
             raise
         finally:
+            self._being_written = []
             self._write_lock.release()
 
     def _flush_periodically(self) -> None:
@@ -274,12 +310,16 @@ def match_urls(database: Database) -> None:
 def erase_article(connection: sa.Connection, article_id: str) -> None:
     """Delete an article's clicks, and take it out of the impressions that showed it."""
     connection.execute(events.delete().filter_by(article_id=article_id))
-    query = sa.select(events.c.serial, events.c.shown).where(_showing(article_id))
-    rest = {}
-    for serial, shown in connection.execute(query):
-        others = [other for other in json.loads(shown) if other != article_id]
-        rest[serial] = _encode(others) if others else None
+    query = sa.select(events.c.serial, events.c.shown, events.c.propensities)
+    rest, chances = {}, {}
+    for serial, shown, propensities in connection.execute(query.where(_showing(article_id))):
+        whole = Impression(json.loads(shown), propensities=json.loads(propensities or "null"))
+        lists = _lists(others := whole.only({*whole.shown} - {article_id}))
+        rest[serial] = lists["shown"] if others.shown else None
+        if others.propensities:
+            chances[serial] = lists["propensities"]
     _update(connection, "shown", rest)
+    _update(connection, "propensities", chances)
 
 
 def _update(connection: sa.Connection, column: str, values: Mapping[int, str | None]) -> None:

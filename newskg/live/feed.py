@@ -47,12 +47,16 @@ class Prepared:
     items: Results[Recommendation]
     impression: Impression
     """For `LiveFeed.log`."""
+    time: datetime | None = None
+    """The moment that a feed was made for. A replay at this time gives the same feed."""
 
     @classmethod
-    def of(cls, items: Sequence[Recommendation], **details: Any) -> Self:
+    def of(
+        cls, items: Sequence[Recommendation], time: datetime | None = None, **details: Any
+    ) -> Self:
         """`details` are the other fields of the impression."""
         shown = [item.article_id for item in items]
-        return cls(Results.of(Recommendation, items), Impression(shown, **details))
+        return cls(Results.of(Recommendation, items), Impression(shown, **details), time)
 
 
 @dataclass(frozen=True)
@@ -125,14 +129,20 @@ class LiveFeed:
         request = Request(k, topics, **filters)
         with self._turn:
             current = self._refresher.latest()
-            reader, context = self._reader(current, user), self._context(current)
+            reader = self._reader(current, user)
+            if user is not None:
+                feeds, earlier = self._recorder.feeds_of(user)
+                reader = replace(reader, feeds=feeds, earlier_feeds=earlier)
+            context = self._context(current)
             request = replace(request, topics=self._followed(context.articles.topics, topics))
             try:
-                items = pipeline.feed(context, current.model, reader, request)
+                items, chances = pipeline.feed_with_propensities(
+                    context, current.model, reader, request
+                )
             except NewskgError as error:
                 self._refresher.drop_model(error)
-                items = pipeline.feed(context, None, reader, request)
-        return Prepared.of(items)
+                items, chances = pipeline.feed_with_propensities(context, None, reader, request)
+        return Prepared.of(items, datetime.fromtimestamp(context.now, UTC), propensities=chances)
 
     def prepare_related(
         self, article_id: str, *, k: int = 5, user: str | None = None, **filters: Unpack[Filters]
@@ -258,10 +268,14 @@ class LiveFeed:
         )
 
     def _served(self, user: str | None, prepared: Prepared) -> Served:
-        return Served(self.log(user, prepared.impression), prepared.items)
+        impression = prepared.impression
+        logged = user is not None and self._recorder.log(user, impression, time=prepared.time)
+        return Served(impression.id if logged else None, prepared.items)
 
     def _context(self, current: Current) -> FeedContext:
-        return current.loaded.snapshot.at(time.time(), self._removals.since(current).articles)
+        # In whole microseconds, as an impression's time is stored.
+        now = datetime.now(UTC).timestamp()
+        return current.loaded.snapshot.at(now, self._removals.since(current).articles)
 
     def _reader(self, current: Current, user: str | None) -> Reader:
         """Live clicks are asked of the catalogue each time, so a reader's own are never late."""

@@ -1,7 +1,7 @@
 """One reader's history with its times, as of any moment."""
 
 from bisect import bisect_left
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from newsdata.sql.events import LiveClick
+from newsdata.sql.events import LATEST_FEEDS, LiveClick, LiveImpression
 from recommend.behaviour.activity import Activity
 from recommend.behaviour.stream import VISIT_GAP
 from recommend.ragged import Ragged, among
@@ -26,6 +26,10 @@ class Reader:
     times: np.ndarray
     timed: np.ndarray
     """False for a read that only a logged history tells of. Its time is that impression's."""
+    feeds: Sequence[LiveImpression] = ()
+    """The logged feeds that the reader was served, oldest first: all, or the latest."""
+    earlier_feeds: int = 0
+    """How many came before those."""
 
     @classmethod
     def untimed(cls, read: np.ndarray) -> Self:
@@ -34,7 +38,9 @@ class Reader:
 
     def until(self, now: float) -> Self:
         """A logged history was read before its impression, so a replay of that one knows it."""
-        return self.where(self.times <= now + LEAD * ~self.timed)
+        # A feed that is replayed at its own time must not know of itself.
+        feeds = self.feeds[: bisect_left(self.feeds, now, key=lambda feed: feed.time)]
+        return replace(self.where(self.times <= now + LEAD * ~self.timed), feeds=feeds)
 
     def where(self, keep: np.ndarray) -> Self:
         return replace(self, read=self.read[keep], times=self.times[keep], timed=self.timed[keep])
@@ -50,6 +56,14 @@ class Reader:
         order = np.argsort(times, kind="stable")
         first = order[np.sort(np.unique(read[order], return_index=True)[1])]
         return replace(self, read=read[first], times=times[first], timed=timed[first])
+
+    @property
+    def latest_feeds(self) -> Sequence[LiveImpression]:
+        return self.feeds[-LATEST_FEEDS:]
+
+    @property
+    def feed_count(self) -> int:
+        return self.earlier_feeds + len(self.feeds)
 
     @cached_property
     def click_times(self) -> np.ndarray:

@@ -23,14 +23,18 @@ CO_READING_HALF_LIFE = 3 * HOUR
 FOLLOWED_READS, STEP_BACK = 8, 0.6
 
 
+def recent_reads(context: FeedContext, read: np.ndarray) -> np.ndarray:
+    """A click on an article that is not out yet must not put its title in a reason."""
+    read = read[read < len(context.articles)]
+    return latest(read[context.visible[read]], RECENT_READS)
+
+
 class ContentProfile:
     """Dense vectors over the columns of the article index's sparse matrices."""
 
     def __init__(self, context: FeedContext, read: np.ndarray, topics: Sequence[int]) -> None:
         index = context.articles
-        # A click on an article that is not out yet must not put its title in a reason.
-        read = read[read < len(index)]
-        self.read = read = latest(read[context.visible[read]], RECENT_READS)
+        self.read = read = recent_reads(context, read)
         self.weights = weights = np.exp2(np.arange(1 - len(read), 1) / HALF_LIFE_IN_READS)
         self.words = _unit(summed(index.words, read, weights))
         entities = summed(index.subjects, read, weights)

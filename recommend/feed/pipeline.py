@@ -1,4 +1,4 @@
-"""A reader's feed: candidate retrieval, ranking, reranking, and a reason for each article."""
+"""A reader's feed: candidate retrieval, ranking, reranking, reasons, and perhaps a trial."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ import numpy as np
 
 from recommend.behaviour.histories import Reader
 from recommend.feed.candidates import CANDIDATES, Candidates, retrieve
+from recommend.feed.exploration import draw_trial, with_trial
 from recommend.feed.filters import Filter
 from recommend.feed.rank import rank
 from recommend.feed.reasons import Reasons, item
@@ -28,6 +29,7 @@ class Selection:
     candidates: Candidates
     scored: Scored
     picks: list[Pick]
+    allowed: Filter
 
     @property
     def articles(self) -> np.ndarray:
@@ -37,14 +39,24 @@ class Selection:
 def feed(
     context: FeedContext, model: Model | None, reader: Reader, request: Request
 ) -> list[Recommendation]:
+    return feed_with_propensities(context, model, reader, request)[0]
+
+
+def feed_with_propensities(
+    context: FeedContext, model: Model | None, reader: Reader, request: Request
+) -> tuple[list[Recommendation], list[float] | None]:
+    """With each item's chance of being shown, or None if no chance was involved."""
     if (selection := select(context, model, reader, request, explain=True)) is None:
-        return []
+        return [], None
     candidates, topics = selection.candidates, _topics(context, request)
     reasons = Reasons(context, candidates.recent, topics)
-    return [
+    items = [
         item(context, article, pick.score, reasons.why(pick, candidates, selection.scored.signals))
         for article, pick in zip(selection.articles, selection.picks, strict=True)
     ]
+    if draw := draw_trial(candidates, selection.allowed, selection.articles.tolist()):
+        return with_trial(context, items, draw), draw.propensities
+    return items, None
 
 
 def select(
@@ -55,7 +67,7 @@ def select(
     for candidates in candidate_lists(context, reader, request, allowed):
         scored = rank(model, candidates, explain)
         picks = rerank(candidates, scored.scores, allowed.excluded, request.k)
-        selection = Selection(candidates, scored, picks)
+        selection = Selection(candidates, scored, picks, allowed)
         if len(picks) == request.k or len(candidates.articles) == len(allowed.everything()):
             break
     return selection

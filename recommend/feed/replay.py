@@ -4,12 +4,13 @@ Training, `evaluate --replay` and the check of a new version all take their mome
 """
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from newsdata.history import clicks_by_reader
+from newsdata.history import clicks_by_reader, feeds_by_reader
 from recommend.behaviour.histories import LEAD, Reader
 from recommend.behaviour.impressions import Impressions
 from recommend.feed.snapshot import FeedContext, FeedSnapshot
@@ -38,8 +39,13 @@ def replay(snapshot: FeedSnapshot, clicks: pl.DataFrame) -> Iterator[ReplayedCli
 
 def readers_of(snapshot: FeedSnapshot, ids: list[str]) -> Callable[[str], Reader]:
     """Looks up any of these readers, with the live events that the snapshot holds."""
-    live = clicks_by_reader(snapshot.events, ids)
-    return lambda id: snapshot.histories[id].plus(live.get(id, []), snapshot.articles.position)
+    clicks, feeds = clicks_by_reader(snapshot.events, ids), feeds_by_reader(snapshot.events, ids)
+
+    def reader_of(id: str) -> Reader:
+        reader = snapshot.histories[id].plus(clicks.get(id, []), snapshot.articles.position)
+        return replace(reader, feeds=feeds.get(id, []))
+
+    return reader_of
 
 
 def sample(clicks: pl.DataFrame, count: int, seed: int = 0) -> pl.DataFrame:

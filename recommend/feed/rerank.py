@@ -1,12 +1,18 @@
-"""From scores to a page: followed topics first, some variety, and each story once."""
+"""From scores to a page: followed topics first, some variety, and each story once and in order.
+
+Two fixed rules use the feeds that were served: articles rise and fall with their click rates, and
+sink for a reader who passes them over. A model could not learn these from clicks, since only what
+was shown can be clicked.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from recommend.behaviour.stream import HOUR
+from recommend.behaviour.click_rates import attention
+from recommend.behaviour.stream import DAY, HOUR
 from recommend.feed.candidates import Candidates
-from recommend.feed.similarity import REWRITE, SEQUEL_HOURS, Comparer
+from recommend.feed.similarity import SEQUEL_HOURS, Repeats, earlier_in_story
 
 # What a candidate loses, in the unit of the scores: times its greatest similarity to an
 # article above it, and at most for those above it in its category.
@@ -16,6 +22,11 @@ CATEGORY_STEP = 0.3
 # A followed topic outweighs everything for a new reader. After this many reads it weighs a quarter
 # as much, and it never weighs less than the floor.
 TOPIC_READS, TOPIC_FLOOR = 2, 0.5
+# What an article loses each time that the reader passes it over in the first place, after the first
+# time. The loss halves in this many seconds.
+PASSED_OVER, PASSED_OVER_HALF_LIFE = 0.6, DAY
+# The weight of the logarithm of an article's clicks over its expected clicks.
+CLICK_RATE = 2.0
 
 
 @dataclass(frozen=True)
@@ -33,37 +44,36 @@ def rerank(candidates: Candidates, scores: np.ndarray, excluded: np.ndarray, k: 
     """Maximal marginal relevance: each pick is the best, given those above it."""
     articles, count, topics = candidates.articles, len(candidates.articles), candidates.topics
     index, read = candidates.context.articles, candidates.recent
-    compared = np.concatenate([articles, read, excluded])
-    compare, hours = Comparer(index, compared), index.dates[compared] / HOUR
+    told = Repeats(candidates.context, candidates.reader, articles, excluded)
+    hours, discounts = index.dates[articles] / HOUR, impression_discounts(candidates)
+    scores = scores + CLICK_RATE * candidates.context.click_rates.lifts[articles]
     dated, categories = index.dated[articles], index.categories[articles]
     pull = 2 * (np.ptp(scores) + SIMILARITY + CATEGORY) / (1 + len(read) / TOPIC_READS) ** 2
     # Half of the pull wears off as a topic is served, so that topics take turns.
     steady = max(pull, TOPIC_FLOOR) * candidates.topic_strengths
-    turn, scores = steady.copy(), scores.astype(np.float64)
+    turn, scores = steady.copy(), np.where(told.outdated, -np.inf, scores)
     # Someone who reads nothing but sport does not tire of it.
     crowding = CATEGORY * (1 - candidates.features["category_share"])
     similarity, repeats = np.zeros(count), np.zeros(count)
     picks: list[Pick] = []
     while len(picks) < k:
-        gains = scores + steady + turn - similarity - repeats
+        gains = scores + steady + turn - similarity - repeats - discounts
         best = int(gains.argmax())
         if gains[best] == -np.inf:
             break
-        like, score, scores[best] = compare(articles[best]), scores[best], -np.inf
-        like_reads = like.words[count : count + len(read)]
-        rivals = [n for n in like.same_story if n < count and scores[n] > -np.inf]
-        if like_reads.max(initial=0) >= REWRITE or any(
-            n >= count + len(read) or n in like.twins for n in like.same_story if n >= count
-        ):
+        like, score, scores[best] = told.check(best), scores[best], -np.inf
+        if like is None:
             continue
+        rivals = [n for n in like.same_story if n < count and scores[n] > -np.inf]
         later = [n for n in rivals if dated[n] and hours[n] > hours[best] + SEQUEL_HOURS]
         if dated[best] and (sequels := [n for n in later if topics[n] == topics[best]]):
             scores[sequels] = np.maximum(scores[sequels], score)
             continue
         gain = min(gains[best], picks[-1].score if picks else np.inf)
-        picks.append(Pick(best, gain, steady[best] + turn[best], like_reads))
+        picks.append(Pick(best, gain, steady[best] + turn[best], like.words[told.reads]))
         for rival in rivals:
             scores[rival] = -np.inf
+        scores[earlier_in_story(index, articles, articles[best : best + 1])] = -np.inf
         np.maximum(
             similarity, SIMILARITY / 2 * (like.words[:count] + like.names[:count]), out=similarity
         )
@@ -72,3 +82,22 @@ def rerank(candidates: Candidates, scores: np.ndarray, excluded: np.ndarray, k: 
         if topics[best] >= 0:
             turn[topics == topics[best]] /= 2
     return picks
+
+
+def impression_discounts(candidates: Candidates) -> np.ndarray:
+    """What each candidate loses for having been in this reader's feeds, and not opened."""
+    context, feeds = candidates.context, candidates.reader.latest_feeds
+    if len(feeds) < 2:
+        return np.zeros(len(candidates.articles))
+    ids = context.articles.ids
+    column = {ids[article]: n for n, article in enumerate(candidates.articles.tolist())}
+    # [feeds, candidates], with a last column for all other articles.
+    seen = np.zeros((len(feeds), len(column) + 1))
+    lengths = [len(feed.article_ids) for feed in feeds]
+    columns = [column.get(id, -1) for feed in feeds for id in feed.article_ids]
+    rows = np.arange(len(feeds)).repeat(lengths)
+    seen[rows, columns] = attention(np.arange(len(rows)) - rows.searchsorted(rows))
+    ages = np.maximum(context.now - np.array([feed.time for feed in feeds]), 0)
+    seen *= np.exp2(-ages / PASSED_OVER_HALF_LIFE)[:, None]
+    # One showing costs nothing: the reader may have chosen another article first.
+    return PASSED_OVER * (seen.sum(axis=0) - seen.max(axis=0))[:-1]

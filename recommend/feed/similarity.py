@@ -5,8 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from recommend.behaviour.histories import Reader
 from recommend.behaviour.stream import DAY, HOUR
+from recommend.features.profile import recent_reads
 from recommend.feed.articles import ArticleIndex
+from recommend.feed.snapshot import FeedContext
 
 # Cosines of words from which two articles tell one story: alone, and if they are about the same
 # entities too. From the last, one is a light rewrite of the other.
@@ -63,6 +66,50 @@ class Comparer:
         days = float(self._dates[other] - self._dates[one]) / DAY
         least = SAME_STORY_AND_NAMES if names >= SAME_NAMES else SAME_STORY
         return float(words) * 0.5 ** ((days / HALVED_AFTER_DAYS) ** 2) >= least
+
+
+class Repeats:
+    """Finds the articles that would repeat news for a reader, or take a story backwards."""
+
+    def __init__(
+        self, context: FeedContext, reader: Reader, articles: np.ndarray, shown: np.ndarray
+    ) -> None:
+        """`shown` are the articles of earlier pages."""
+        index, recent = context.articles, recent_reads(context, reader.read)
+        self._index, self._articles = index, articles
+        self._compared = np.concatenate([articles, recent, shown])
+        self._compare = Comparer(index, self._compared)
+        self.reads = slice(len(articles), len(articles) + len(recent))
+        """The places of the recent reads in a `Similarity`. The articles come before them."""
+        read = reader.read[reader.read < len(index)]
+        self.outdated = earlier_in_story(
+            index, articles, np.append(read[context.visible[read]], shown)
+        )
+        """A mask of the articles whose story in the graph has gone on, for this reader."""
+
+    def check(self, place: int) -> Similarity | None:
+        """One of the articles compared with all, or None if its text rules it out."""
+        index, article = self._index, self._articles[place]
+        like = self._compare(article)
+        if like.words[self.reads].max(initial=0) >= REWRITE:
+            return None
+        for n in (n for n in like.same_story if n >= self.reads.start):
+            other = self._compared[n]
+            dated = index.dated[article] and index.dated[other]
+            earlier = dated and index.dates[article] < index.dates[other]
+            if earlier or n in like.twins or n >= self.reads.stop:
+                return None
+        return like
+
+
+def earlier_in_story(index: ArticleIndex, articles: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """A mask of the articles that are dated before one of `others` in their story in the graph."""
+    others = others[(index.stories[others] > 0) & index.dated[others]]
+    if not len(others):
+        return np.zeros(len(articles), dtype=bool)
+    same = index.stories[articles, None] == index.stories[others]
+    earlier = index.dates[articles, None] < index.dates[others]
+    return (same & earlier).any(axis=1) & index.dated[articles]
 
 
 class _Rows:

@@ -16,6 +16,7 @@ from newsdata.history import logs_of
 from newsdata.logs import LIVE_LOGS, without
 from newsdata.tables import Log
 from recommend.behaviour.activity import Activity
+from recommend.behaviour.click_rates import ClickRates, counted_until
 from recommend.behaviour.histories import HistoryIndex
 from recommend.behaviour.stream import DAY, HOUR, TIMED_CLICKS, ClickStream, RecentClicks
 from recommend.behaviour.trends import Trends
@@ -62,6 +63,8 @@ class FeedSnapshot:
     events: pl.DataFrame
     """The live events, with the columns of `newsdata.sql.events.EVENTS`."""
     caches: _Caches = field(default_factory=_Caches)
+    rates: list[ClickRates] = field(default_factory=list)
+    """The click rates that were last asked for, if any."""
 
     @classmethod
     def of(cls, corpus: Corpus) -> Self:
@@ -73,9 +76,11 @@ class FeedSnapshot:
     def plus(self, events: pl.DataFrame) -> Self:
         """With further live events."""
         clicks = self.clicks.plus(_live_clicks(self.articles, events))
+        times = seconds(events["time"])
+        rates = [counted for counted in self.rates if not (times < counted.until).any()]
         events = pl.concat([self.events, events])
         events = events.rechunk() if events.n_chunks() > MOST_CHUNKS else events
-        return replace(self, clicks=clicks, events=events)
+        return replace(self, clicks=clicks, events=events, rates=rates)
 
     def trimmed(self) -> Self:
         """With no more events and clicks than a live feed holds."""
@@ -89,6 +94,14 @@ class FeedSnapshot:
         named = pl.concat([self.events["article_id"], self.events["shown"].explode()])
         unknown = {id for id in named.drop_nulls().unique() if id not in self.articles.position}
         return [without(log, set(), unknown) for log in logs_of(self.events)]
+
+    def click_rates(self, now: float) -> ClickRates:
+        until = counted_until(now)
+        for rates in self.rates:
+            if rates.until == until:
+                return rates
+        self.rates[:] = [rates := ClickRates.of(self.events, self.articles.position, until)]
+        return rates
 
     def hourly_trends(self, hour: int) -> Trends:
         """Counts by whole hours, complete before `hour`, for the models that rank impressions."""
@@ -123,6 +136,10 @@ class FeedContext:
     @cached_property
     def recent(self) -> RecentClicks:
         return RecentClicks(self.snapshot.clicks, self.now, self.as_of)
+
+    @cached_property
+    def click_rates(self) -> ClickRates:
+        return self.snapshot.click_rates(self.now)
 
     @cached_property
     def clicks_today(self) -> np.ndarray:

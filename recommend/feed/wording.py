@@ -67,6 +67,7 @@ WORDINGS = {
     ),
     "new": ("New: published {ago}.", "Fresh from the newsroom, published {ago}."),
     "latest": ("One of the latest stories{filed}.", "Among the most recent{filed}."),
+    "trial": ("New, and few readers have seen it yet. We are trying it out.",),
     "different": (
         "For a change: something from {name}.",
         "Beyond your usual reading, from {name}.",

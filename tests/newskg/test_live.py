@@ -127,14 +127,14 @@ def test_a_read_stays_read_when_its_event_is_no_longer_held(paper, monkeypatch):
 def test_after_a_second_read_the_served_history_is_the_logged_and_trained_one(
     paper, tmp_path, monkeypatch
 ):
-    served, real_feed = [], pipeline.feed
+    served, real_feed = [], pipeline.feed_with_propensities
 
     def feed(context, model, reader, *rest):
         if reader.id == "u":
             served.append([context.articles.ids[article] for article in reader.read])
         return real_feed(context, model, reader, *rest)
 
-    monkeypatch.setattr(pipeline, "feed", feed)
+    monkeypatch.setattr(pipeline, "feed_with_propensities", feed)
     imported = [("u", "harps", hours_ago(0.5)), ("u", "islands", hours_ago(0.4))]
     header = "user_id", "article_id", "time"
     paper.articles.ingest(write_csv(tmp_path / "clicks.csv", header, imported))
@@ -282,11 +282,11 @@ def test_a_new_graph_and_model_are_picked_up_and_a_broken_model_done_without(wor
         (current_version(workspace.storage.models / "usercf") / "card.json").write_text("{")
         workspace.articles.put({"id": "a7", "title": "Calm returns"})
         live.settle()
-        assert (live.state.model, len(live.serve("new").items)) == ("usercf", 7)
+        assert (live.state.model, "a7" in ids(live.serve("new").items)) == ("usercf", True)
         # A removal may have changed the model's files, so they are read again.
         workspace.articles.remove("a7", wait=False)
         live.settle()
-        assert (live.state.model, len(live.serve("new").items)) == ("untrained", 6)
+        assert (live.state.model, "a6" in ids(live.serve("new").items)) == ("untrained", True)
         assert "cannot be read" in live.state.problem
 
 

@@ -1,7 +1,9 @@
 """Feeds for tests."""
 
 import numpy as np
+import polars as pl
 
+from newsdata.sql.events import EVENTS
 from recommend.dataset import Corpus
 from recommend.feed import Request
 from recommend.feed.offline import recommend_offline
@@ -17,6 +19,11 @@ def feed(dataset, model=None, *, user_id=None, history=None, at=None, **asked):
 
 def snapshot_of(dataset):
     return FeedSnapshot.of(Corpus(dataset))
+
+
+def events_of(*rows):
+    """Live events, from the columns that each one has."""
+    return pl.DataFrame([{"serial": n} | row for n, row in enumerate(rows, 1)], EVENTS)
 
 
 def ids(items):

@@ -103,6 +103,10 @@ def test_a_second_account_of_what_was_read_is_left_out_but_a_sequel_is_not(tmp_p
     assert "second" in ids(feed(one_story(tmp_path, hours=13), history=["first"]))
 
 
+def test_what_came_before_a_read_on_its_story_is_left_out(tmp_path):
+    assert "first" not in ids(feed(one_story(tmp_path, hours=13), history=["second"]))
+
+
 @pytest.mark.parametrize(("hours", "expected"), [(1, []), (13, ["second"])])
 def test_an_article_is_related_to_its_sequel_but_not_to_a_second_account(tmp_path, hours, expected):
     context = snapshot_of(one_story(tmp_path, hours)).at(at(24).timestamp())
