@@ -113,6 +113,7 @@ class Feed:
         from newskg.loader import load_snapshot
         from recommend.devices import check_device
         from recommend.feed.offline import UnknownTopic
+        from recommend.registry import refusal
 
         storage = self._storage
         check_device(device)
@@ -125,8 +126,10 @@ class Feed:
             for nearest in search_entities(storage, error.topic, 1):
                 raise NewskgError(f"{error} Did you mean '{nearest['name']}'?") from None
             raise
-        if ranker is None:
-            default = storage.settings.models.default
+        default = storage.settings.models.default
+        if ranker is None and (reason := refusal(storage.models, default)):
+            log.warning("%s `--model %s` runs it all the same.", reason, default)
+        elif ranker is None:
             steps = "`newskg build` and " * (not loaded.build) + f"`newskg train {default}`"
             log.info("No model is trained, so fixed weights rank this feed. Run %s.", steps)
 

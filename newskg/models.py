@@ -34,7 +34,8 @@ class Models:
         """Train a model and save it as the next version of `name`, by default the model's name.
 
         The new version goes live unless it is worse than the live version. The model card that is
-        returned says which, in `live` and `decision`.
+        returned says which, in `live` and `decision`. Feeds never run a version whose card has
+        `loses_to_most_read`.
 
         `config` is a mapping of settings, a TOML file of settings, or `paper` for the settings of
         the model's paper. Under torchrun only the main process reads and writes the workspace, and
@@ -55,7 +56,9 @@ class Models:
         self,
         *names: str,
         log: str | None = None,
-        protocol: str = "frozen",
+        replay: bool | None = None,
+        clicks: int | None = None,
+        protocol: str | None = None,
         cutoffs: Sequence[int] = (5, 10),
         ablations: bool = False,
         seeds: int = 1,
@@ -65,9 +68,11 @@ class Models:
     ) -> Results["Evaluation"]:
         """Evaluate the named models, or all models. There is a result for each protocol and model.
 
-        `ablations` and `seeds` train any variant that is not trained yet. For a log with clicks but
-        no impressions, `lists` is the number of visits for which all live articles are ranked.
-        `report` is an HTML file to draw the results in.
+        `replay` asks for the feed before each of `clicks` logged clicks, and adds the results of
+        `untrained` and `most-read`. It is the default for a log of clicks with no impressions,
+        unless `protocol` or `lists` is given. `lists` is the number of such a log's visits for
+        which all live articles are ranked. `ablations` and `seeds` train any variant that is not
+        trained yet. `report` is an HTML file to draw the results in.
         """
         from newskg.datasets import open_dataset
         from recommend.evaluation import evaluate
@@ -83,6 +88,8 @@ class Models:
                 dataset,
                 names or default_models(dataset, first=self._storage.settings.models.default),
                 log=log,
+                replay=replay,
+                clicks=clicks,
                 protocol=protocol,
                 cutoffs=cutoffs,
                 ablations=ablations,
@@ -130,7 +137,7 @@ class Models:
         return Results.of(Card, kept_versions(self._folder, name))
 
     def promote(self, name: str, version: int) -> "Card":
-        """Make a kept version the live one, even if it is worse."""
+        """Make a kept version the live one, even if it is worse. See its card's `refusal`."""
         from recommend.registry import promote
 
         return promote(self._folder, name, version)

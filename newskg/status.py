@@ -20,7 +20,7 @@ BUILD = "newskg build"
 class StatusRow:
     part: str
     state: str
-    """`ready`, `missing`, `stale`, `unfinished` or `unreachable`."""
+    """`ready`, `missing`, `stale`, `unfinished`, `unreachable`, or for a model `refused`."""
     count: int
     detail: str
     next: str | None = None
@@ -94,7 +94,10 @@ def _models(storage: WorkspaceStorage) -> Iterator[StatusRow]:
     cards, default = saved_models(storage.models), storage.settings.models.default
     for card in cards:
         detail = f"impressions of {', '.join(card.logs)} trained it on {card.trained_at[:10]}"
-        yield StatusRow(f"model {card.name}", "ready", card.impressions, detail)
+        state, detail = (
+            ("refused", f"{detail}. {card.refusal}") if card.refusal else ("ready", detail)
+        )
+        yield StatusRow(f"model {card.name}", state, card.impressions, detail)
     if default not in ["popular", *(card.name for card in cards)]:
         if storage.logs.names():
             # With clicks but no articles, only collaborative filtering can be trained.

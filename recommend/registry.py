@@ -177,6 +177,15 @@ def find(models: Path, name: str) -> Card | None:
     return None if name in UNTRAINED else _find(models, name).card
 
 
+def refusal(models: Path, name: str) -> str | None:
+    """Why feeds do not run this model unless it is named, if they do not."""
+    # A model that cannot be read has another problem, which `load` reports.
+    with suppress(NewskgError):
+        if live_version_id(models, name) or REFERENCE.fullmatch(name):
+            return _find(models, name).card.refusal
+    return None
+
+
 def find_to_evaluate(models: Path, name: str) -> Card | None:
     """Like `find`, but a plain name means the model's experiment, if it has one.
 

@@ -29,10 +29,10 @@ from recommend.checkpoints import Checkpoints
 from recommend.config import make_config
 from recommend.dataset import Corpus, Dataset
 from recommend.devices import check_device, with_cpu_fallback
-from recommend.feed.snapshot import FeedSnapshot
 from recommend.models import MODELS, UNTRAINED
 from recommend.models.base import FitResult, Model, TrainingData
-from recommend.promotion import PromotionDecision, decide, spread_of
+from recommend.promotion import Gate, PromotionDecision, spread_of
+from recommend.replayed_feeds import snapshot_to_replay
 from recommend.versions import Card
 
 if TYPE_CHECKING:
@@ -92,7 +92,7 @@ def train(
                 len(impressions),
             )
     folder = dataset.models / registry.CHECKPOINTS / name
-    snapshot = cache(partial(FeedSnapshot.of, corpus))
+    snapshot = cache(partial(snapshot_to_replay, corpus))
 
     def fit(device: str) -> tuple[Model, FitResult]:
         trends, checkpoints = Trends(activity), Checkpoints(folder)
@@ -119,8 +119,9 @@ def train(
     if variant_of:
         card = registry.save(dataset.models, card, fitted)
     else:
-        decision = decide(corpus, card, fitted, device)
-        card = _save(dataset.models, card, fitted, decision, named_log=log is not None)
+        gate = Gate(corpus, snapshot, fitted, device)
+        card = gate.against_most_read(card)
+        card = _save(dataset.models, card, fitted, gate.decide(card), named_log=log is not None)
     Checkpoints(folder).clear()
     return card
 
@@ -131,9 +132,15 @@ def _save(
     """Save the new version, and log whether it went live and why."""
     card = replace(card, live=decision.live, decision=decision.reason)
     live = None if decision.live else registry.find(models, card.name)
+    reasons = f"{card.decision} {card.against_most_read}"
     if live is None:
         card = registry.save(models, card, model)
-        logger.info("Version %d of '%s' is live. %s", card.version, card.name, card.decision)
+        if card.refusal:
+            logger.warning(
+                "%s `newskg recommend --model %s` still runs it.", card.refusal, card.name
+            )
+        else:
+            logger.info("Version %d of '%s' is live. %s", card.version, card.name, reasons)
         return card
     # A user who changes a setting or names a log wants to evaluate the result, so the version is
     # marked as an experiment. A routine training on newer clicks is not one, and nor is a training
@@ -143,9 +150,9 @@ def _save(
     )
     card = registry.save(models, card, model, experiment=experiment)
     logger.warning(
-        "Version %d of '%s' is saved but not live. %s Feeds keep version %d%s. To put it live, run "
+        "Version %d of '%s' is saved but not live. %s Version %d stays live%s. To put it live, run "
         "`newskg promote %s %d`.",
-        *(card.version, card.name, card.decision, live.version),
+        *(card.version, card.name, reasons, live.version),
         "; `evaluate` and `predict` take the new one" if experiment else "",
         *(card.name, card.version),
     )

@@ -43,7 +43,7 @@ class Card:
     format: int = FORMAT
     version: int = 1
     live: bool = True
-    """Whether feeds used this version at the time that the card was read."""
+    """Whether it was the live version when the card was read. See also `refusal`."""
     went_live: bool | None = None
     """Whether it went live when it was trained. None on a card that does not record this."""
     decision: str = ""
@@ -52,6 +52,23 @@ class Card:
     """The effective number of readers, articles and hours in its clicks (`promotion.spread_of`)."""
     variant_of: str | None = None
     """For an ablation or another seed that `evaluate` trained: the version that it varies."""
+    loses_to_most_read: bool | None = None
+    """None if it was not compared with most read, or on too few clicks to tell."""
+    replay_mrr: float | None = None
+    most_read_mrr: float | None = None
+    """These two are the MRR@10 of that comparison, in percent."""
+    against_most_read: str = ""
+    """That comparison, in words."""
+
+    @property
+    def refusal(self) -> str | None:
+        """Why feeds do not run this version even while it is live, if they do not."""
+        if not self.loses_to_most_read:
+            return None
+        return (
+            f"Version {self.version} of '{self.name}' loses to most read, so the untrained "
+            f"ranking runs in its place. {self.against_most_read}"
+        )
 
     @property
     def until(self) -> float:

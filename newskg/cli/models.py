@@ -45,17 +45,27 @@ def evaluate(
         Argument(help="Trained models, popular or content; by default, all. Each meets the first."),
     ] = None,
     log: LogOption = None,
-    protocol: Annotated[str, Option(help=f"{PROTOCOL_HELP} Or both.")] = "frozen",
+    replay: Annotated[
+        bool | None,
+        Option(help="Ask for the feed before each click; the default for a log of clicks."),
+    ] = None,
+    clicks: Annotated[
+        int | None, Option(help="How many clicks to replay; by default, 2,000.")
+    ] = None,
+    protocol: Annotated[
+        str | None, Option(help=f"With no replay: {PROTOCOL_HELP} Or both. By default, frozen.")
+    ] = None,
     cutoff: Annotated[
         list[int] | None,
-        Option(help="N of nDCG@N and the top N; may be repeated. By default, 5 and 10."),
+        Option(help="N of hit@N, nDCG@N and the top N; may be repeated. By default, 5 and 10."),
     ] = None,
     ablations: Annotated[
         bool, Option("--ablations", help="Also each model without each of its parts; trains them.")
     ] = False,
     seeds: Annotated[int, Option(help="Give means of this many seeds; trains them.")] = 1,
     lists: Annotated[
-        int | None, Option(help="For clicks alone: how many visits rank all live articles.")
+        int | None,
+        Option(help="For clicks with no replay: how many visits rank all live articles."),
     ] = None,
     report: Annotated[
         Path | None, Option(dir_okay=False, help="An HTML file to draw the results in.")
@@ -63,10 +73,12 @@ def evaluate(
     device: DeviceOption = "auto",
     form: FormatOption = OutputFormat.table,
 ) -> None:
-    """Compare models: AUC, MRR, nDCG and more, with intervals."""
+    """Compare models on logged clicks or impressions, with intervals."""
     results = workspace_of(context).models.evaluate(
         *models or (),
         log=log,
+        replay=replay,
+        clicks=clicks,
         protocol=protocol,
         cutoffs=cutoff or (5, 10),
         ablations=ablations,
@@ -156,7 +168,7 @@ def list_models(
 ) -> None:
     """List the kept versions of models, and why each went live or did not."""
     cards = workspace_of(context).models.versions(name)
-    brief = "name", "version", "live", "trained_at", "impressions", "decision"
+    brief = "name", "version", "live", "trained_at", "impressions", "loses_to_most_read", "decision"
     columns = brief if form is OutputFormat.table else cards.columns
     show([asdict(card) for card in cards], form, columns)
 
@@ -168,7 +180,7 @@ def promote(
 ) -> None:
     """Put a kept version of a model live."""
     card = workspace_of(context).models.promote(name, version)
-    note(f"Version {card.version} of '{card.name}' is live.")
+    note(card.refusal or f"Version {card.version} of '{card.name}' is live.")
 
 
 def rollback(
@@ -177,7 +189,7 @@ def rollback(
 ) -> None:
     """Go back to the version of a model that was live before."""
     card = workspace_of(context).models.rollback(name)
-    note(f"Version {card.version} of '{card.name}' is live again.")
+    note(card.refusal or f"Version {card.version} of '{card.name}' is live again.")
 
 
 def _split_commas(text: str) -> list[str]:

@@ -77,6 +77,8 @@ class State:
     renewed_at: datetime
     problem: str | None
     """What is keeping the feed from being current. It goes on serving meanwhile."""
+    refusal: str | None
+    """Why the untrained ranking runs in place of a trained model that loses to most read."""
 
 
 class LiveFeed:
@@ -265,6 +267,7 @@ class LiveFeed:
             self._tasks.building,
             datetime.fromtimestamp(current.loaded_at, UTC),
             self._tasks.problem,
+            current.refusal,
         )
 
     def _served(self, user: str | None, prepared: Prepared) -> Served:

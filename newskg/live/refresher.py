@@ -36,6 +36,8 @@ class Current:
     model_version: tuple[str, str | None]
     """The default model's name, and the id of its live version."""
     model_problem: str | None = None
+    refusal: str | None = None
+    """Why the default model is not run, though it is trained."""
     last_click: object = None
 
     @property
@@ -127,8 +129,9 @@ class SnapshotRefresher:
         # The request that meets the model's error drops the model.
         with suppress(NewskgError):
             warm(loaded.snapshot.at(time.time()), model)
+        refusal = None if model else registry.refusal(self._storage.models, version[0])
         with self._swapping:
-            self._add_events(Current(loaded, time.time(), model, version, problem))
+            self._add_events(Current(loaded, time.time(), model, version, problem, refusal))
             self._unencoded = steps
         # A stream of changes must not keep a core from the readers.
         self._rested_at = time.monotonic() + min(time.monotonic() - began, LONGEST_REST)

@@ -134,6 +134,8 @@ class Retraining:
             for card in _cards(self._storage, self._name)[-1:]:
                 outcome = "is live" if card.live else "was held back"
                 log.info("%s %s. %s", card.reference, outcome, card.decision)
+                if card.live and card.refusal:
+                    log.warning("%s", card.refusal)
 
     def _fail(self, cause: str) -> None:
         self.problem = f"The scheduled training failed. {cause}"

@@ -129,5 +129,5 @@ class EvaluationResults(Results[T]):
         return item.row()
 
     def _shown_columns(self) -> Sequence[str]:
-        main = "model", "protocol", "auc", "mrr", "ndcg", "impressions", "hindsight"
+        main = "model", "protocol", "hit", "auc", "mrr", "ndcg", "impressions", "hindsight"
         return [c for c in self.columns if c.removesuffix("_95").partition("@")[0] in main]

@@ -1,4 +1,4 @@
-"""`newskg evaluate`: several models on the same impressions, and their paired differences.
+"""`newskg evaluate`: several models on the same impressions or clicks, and their differences.
 
 Ablations and further seeds are trained when they are first needed. Each is saved as an ordinary
 model, such as `fusion.no-graph.seed-1`, and reused.
@@ -7,23 +7,37 @@ model, such as `fusion.no-graph.seed-1`, and reused.
 import json
 import logging
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from newsdata.errors import NewskgError, unknown
 from recommend import registry
+from recommend.behaviour.impressions import Impressions
 from recommend.behaviour.protocols import PROTOCOLS
 from recommend.behaviour.splits import when
 from recommend.dataset import Dataset
 from recommend.devices import check_device
-from recommend.evaluation.evaluation_set import EvaluationPeriod, EvaluationSet, check_leakage
+from recommend.estimates import Estimate
+from recommend.evaluation.evaluation_set import EvaluationPeriod, check_leakage
 from recommend.evaluation.measures import FullRanking, ImpressionRanking, Measures
-from recommend.evaluation.results import Estimate, Evaluation
+from recommend.evaluation.replay import (
+    MOST_REPLAYED_CLICKS,
+    REPLAY,
+    REPLAYED_CLICKS,
+    UNTRAINED_FEED,
+    FeedReplay,
+)
+from recommend.evaluation.results import Evaluation
+from recommend.feed.replay import sample
+from recommend.feed.request import LONGEST_FEED
 from recommend.models import MODELS, UNTRAINED
 from recommend.ranking import BatchRanker
+from recommend.replayed_feeds import MOST_READ
 from recommend.training import train
 from recommend.versions import Card
 
@@ -49,6 +63,10 @@ class ModelVariant:
 
 # This baseline is nearly free to run, so every model is compared with it even if it is not named.
 POPULAR = ModelVariant("popular", ["popular"], baseline=True)
+# Every replay ends with these rows.
+FEED_BASELINES = {name: ModelVariant(name, [name], True) for name in (UNTRAINED_FEED, MOST_READ)}
+
+Evaluator = ImpressionRanking | FullRanking | FeedReplay
 
 
 @dataclass
@@ -71,31 +89,119 @@ def evaluate(
     names: Sequence[str],
     *,
     log: str | None = None,
-    protocol: str = "frozen",
+    replay: bool | None = None,
+    clicks: int | None = None,
+    protocol: str | None = None,
     cutoffs: Sequence[int] = (5, 10),
     ablations: bool = False,
     seeds: int = 1,
     lists: int | None = None,
     device: str = "auto",
 ) -> list[Evaluation]:
-    """A result for each protocol and model, all on the same impressions."""
-    _check(protocol, cutoffs, seeds, lists)
+    """A result for each protocol and model, all on the same impressions or replayed clicks."""
+    _check(protocol, cutoffs, seeds, lists, clicks)
     check_device(device)
-    cards = {name: registry.find_to_evaluate(dataset.models, name) for name in names}
-    trained = {name: card for name, card in cards.items() if card}
-    period = EvaluationPeriod(dataset, log, list(trained.values()))
-    leaked = [name for name, card in trained.items() if check_leakage(card, log, period.start)]
-    variants, cutoffs = _variants_of(dataset, cards, ablations, seeds, device), sorted({*cutoffs})
-    results: list[Evaluation] = []
-    for test_set in map(period.evaluation_set, PROTOCOLS if protocol == BOTH else [protocol]):
-        evaluators: list[ImpressionRanking | FullRanking] = [ImpressionRanking(test_set, cutoffs)]
+    replay = _replay_asked(replay, clicks, protocol, lists)
+    built_in = {name for name in FEED_BASELINES if not registry.is_ready(dataset.models, name)}
+    cards = {n: registry.find_to_evaluate(dataset.models, n) for n in names if n not in built_in}
+    period = EvaluationPeriod(dataset, log, [card for card in cards.values() if card])
+    replay = period.mostly_clicks if replay is None else replay
+    if replay and max(cutoffs) > LONGEST_FEED:
+        raise NewskgError(f"A replayed feed holds at most {LONGEST_FEED:,}. Give a lower cut-off.")
+    if not replay and (wrong := sorted(built_in & {*names})):
+        raise NewskgError(f"'{wrong[0]}' is measured only in a replay. Add `--replay`.")
+    if replay:
+        # A user's model may have a baseline's name. Its row then has its version too.
+        cards = {c.reference if c and n in FEED_BASELINES else n: c for n, c in cards.items()}
+    # This raises if there is nothing to evaluate on, so it comes before any training.
+    data = period.clicks() if replay else period.impressions()
+    leaked = [name for name, c in cards.items() if c and check_leakage(c, log, period.start)]
+    variants = _variants_of(dataset, cards, ablations, seeds, device)
+    comparison = _Comparison(period, variants, leaked, sorted({*cutoffs}), device)
+    if isinstance(data, Impressions):
+        protocols = PROTOCOLS if protocol == BOTH else [protocol or "frozen"]
+        return [result for name in protocols for result in comparison.ranked(data, name, lists)]
+    replayable, skipped = data
+    return list(comparison.replayed(sample(replayable, clicks or REPLAYED_CLICKS), skipped))
+
+
+@dataclass(frozen=True)
+class _Comparison:
+    period: EvaluationPeriod
+    variants: Sequence[ModelVariant]
+    leaked: Sequence[str]
+    cutoffs: list[int]
+    device: str
+
+    def ranked(
+        self, impressions: Impressions, protocol: str, lists: int | None
+    ) -> Iterator[Evaluation]:
+        """The results of ranking each impression's articles."""
+        test_set = self.period.evaluation_set(impressions, protocol)
+        evaluators: list[ImpressionRanking | FullRanking]
+        evaluators = [ImpressionRanking(test_set, self.cutoffs)]
         if test_set.sampled.any() and lists != 0:
-            evaluators.append(FullRanking(test_set, cutoffs, lists))
-        measured = variants if POPULAR.name in cards else [*variants, POPULAR]
-        runs = {variant.name: _run(dataset, variant, evaluators, device) for variant in measured}
-        references = [variants[0].name, *(variant.name for variant in measured if variant.baseline)]
-        results += _results(test_set, variants, runs, references, leaked, cutoffs)
-    return results
+            evaluators.append(FullRanking(test_set, self.cutoffs, lists))
+
+        def measure(complete: bool, name: str) -> Iterator[Measures]:
+            model = registry.load(self.period.corpus.dataset.models, name, self.device)
+            return (one.measure(BatchRanker(name, model), complete) for one in evaluators)
+
+        named = any(variant.name == POPULAR.name for variant in self.variants)
+        measured = self.variants if named else [*self.variants, POPULAR]
+        runs = {v.name: _run(v, evaluators, partial(measure, v is not POPULAR)) for v in measured}
+        about, sampled = test_set.question.impressions.about, int(test_set.sampled.sum())
+        facts = self._facts(protocol, about, test_set.skipped, sampled)
+        return self._results(self.variants, measured, runs, facts)
+
+    def replayed(self, clicks: pl.DataFrame, skipped: int) -> Iterator[Evaluation]:
+        """The results of replaying the feed before each click."""
+        evaluator = FeedReplay(self.period.corpus, clicks, self.cutoffs)
+        measures = evaluator.measure([name for v in self.variants for name in v.seeds], self.device)
+        rows = [*self.variants, *FEED_BASELINES.values()]
+        runs = {row.name: _run(row, [evaluator], lambda name: [measures[name]]) for row in rows}
+        return self._results(rows, rows, runs, self._facts(REPLAY, clicks, skipped, 0))
+
+    def _facts(
+        self, protocol: str, about: pl.DataFrame, skipped: int, sampled: int
+    ) -> dict[str, Any]:
+        """The fields of an `Evaluation` that are the same for every model."""
+        return {
+            "log": ", ".join(about["log"].unique().sort()),
+            "protocol": protocol,
+            "start": when(self.period.start),
+            "impressions": len(about),
+            "readers": about["reader"].n_unique(),
+            "skipped": skipped,
+            "sampled": sampled,
+            "cutoffs": self.cutoffs,
+        }
+
+    def _results(
+        self,
+        rows: Sequence[ModelVariant],
+        measured: Sequence[ModelVariant],
+        runs: Mapping[str, _Run],
+        facts: Mapping[str, Any],
+    ) -> Iterator[Evaluation]:
+        """Each row's figures, with its paired differences from the first row and the baselines."""
+        references = [rows[0].name, *(variant.name for variant in measured if variant.baseline)]
+        for variant in rows:
+            run = runs[variant.name]
+            figures = dict(run.figures)
+            for reference in dict.fromkeys(references):
+                if reference != variant.name:
+                    figures |= run.minus(runs[reference], f"vs_{reference}")
+            if variant.ablation_of:
+                figures |= run.minus(runs[variant.ablation_of], "change")
+            yield Evaluation(
+                model=variant.name,
+                hindsight=(variant.ablation_of or variant.name) in self.leaked,
+                ablation_of=variant.ablation_of,
+                auc_by_seed=run.auc_by_seed,
+                figures=figures,
+                **facts,
+            )
 
 
 def default_models(dataset: Dataset, first: str) -> list[str]:
@@ -107,8 +213,26 @@ def default_models(dataset: Dataset, first: str) -> list[str]:
     return sorted(dict.fromkeys([*trained, *untrained]), key=lambda name: name != first)
 
 
-def _check(protocol: str, cutoffs: Sequence[int], seeds: int, lists: int | None) -> None:
-    if protocol not in (*PROTOCOLS, BOTH):
+def _replay_asked(
+    replay: bool | None, clicks: int | None, protocol: str | None, lists: int | None
+) -> bool | None:
+    """What the options ask for, or None if they leave it to the log."""
+    wanted = bool(replay) or clicks is not None
+    ruled_out = replay is False or protocol is not None or lists is not None
+    if wanted and ruled_out:
+        raise NewskgError(
+            "`--replay` and `--clicks` ask for a replay, so they do not go with `--no-replay`, "
+            "`--protocol` or `--lists`."
+        )
+    return wanted if wanted or ruled_out else None
+
+
+def _check(
+    protocol: str | None, cutoffs: Sequence[int], seeds: int, lists: int | None, clicks: int | None
+) -> None:
+    if clicks is not None and not 1 <= clicks <= MOST_REPLAYED_CLICKS:
+        raise NewskgError(f"Replay from 1 to {MOST_REPLAYED_CLICKS:,} clicks, not {clicks:,}.")
+    if protocol is not None and protocol not in (*PROTOCOLS, BOTH):
         raise unknown("protocol", protocol, [*PROTOCOLS, BOTH])
     if not 1 <= len(cutoffs) <= MOST_CUTOFFS or not all(1 <= n <= LONGEST_CUTOFF for n in cutoffs):
         raise NewskgError(f"Give 1 to {MOST_CUTOFFS} cut-offs, each from 1 to {LONGEST_CUTOFF:,}.")
@@ -187,18 +311,16 @@ def _trained_variant(
 
 
 def _run(
-    dataset: Dataset,
     variant: ModelVariant,
-    evaluators: Sequence[ImpressionRanking | FullRanking],
-    device: str,
+    evaluators: Sequence[Evaluator],
+    measure: Callable[[str], Iterable[Measures]],
 ) -> _Run:
-    """Measure a variant with each evaluator, averaging over its seeds."""
+    """The means over a variant's seeds. `measure` gives a saved model's figures by evaluator."""
     run = _Run()
     means: list[Measures] = [{} for _ in evaluators]
     for saved_name in variant.seeds:
-        ranker = BatchRanker(saved_name, registry.load(dataset.models, saved_name, device))
-        for evaluator, mean in zip(evaluators, means, strict=True):
-            for name, values in evaluator.measure(ranker, complete=variant is not POPULAR).items():
+        for measures, mean in zip(measure(saved_name), means, strict=True):
+            for name, values in measures.items():
                 mean[name] = mean.get(name, 0) + values / len(variant.seeds)
                 if name == "auc":
                     run.auc_by_seed.append(round(float(values.mean()), 2))
@@ -207,38 +329,3 @@ def _run(
         run.figures |= {name: Estimate.of(values, readers) for name, values in mean.items()}
         run.paired |= {name: (mean[name], readers) for name in evaluator.paired if name in mean}
     return run
-
-
-def _results(
-    test_set: EvaluationSet,
-    variants: Sequence[ModelVariant],
-    runs: dict[str, _Run],
-    references: Sequence[str],
-    leaked: Sequence[str],
-    cutoffs: list[int],
-) -> Iterator[Evaluation]:
-    """Each variant's figures, with its paired differences from the `references`."""
-    about = test_set.question.impressions.about
-    for variant in variants:
-        run = runs[variant.name]
-        figures = dict(run.figures)
-        for reference in dict.fromkeys(references):
-            if reference != variant.name:
-                figures |= run.minus(runs[reference], f"vs_{reference}")
-        if variant.ablation_of:
-            figures |= run.minus(runs[variant.ablation_of], "change")
-        yield Evaluation(
-            model=variant.name,
-            log=", ".join(about["log"].unique().sort()),
-            protocol=test_set.question.protocol,
-            start=when(test_set.start),
-            impressions=len(about),
-            readers=about["reader"].n_unique(),
-            skipped=test_set.skipped,
-            sampled=int(test_set.sampled.sum()),
-            hindsight=(variant.ablation_of or variant.name) in leaked,
-            ablation_of=variant.ablation_of,
-            auc_by_seed=run.auc_by_seed,
-            cutoffs=cutoffs,
-            figures=figures,
-        )

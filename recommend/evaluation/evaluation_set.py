@@ -1,4 +1,4 @@
-"""The test split: which impressions are evaluated, and how data leakage is kept out of them."""
+"""The test split: which impressions or clicks are evaluated, and how data leakage is kept out."""
 
 import logging
 from collections.abc import Sequence
@@ -16,6 +16,8 @@ from recommend.behaviour.protocols import Question
 from recommend.behaviour.splits import HELD_OUT, bearing_on, end_starts, telling, when
 from recommend.behaviour.trends import Trends
 from recommend.dataset import Corpus, Dataset
+from recommend.estimates import clusters_of
+from recommend.replayed_feeds import logged_clicks, replayable
 from recommend.versions import Card
 
 logger = logging.getLogger(__name__)
@@ -36,7 +38,7 @@ class EvaluationSet:
     @cached_property
     def readers(self) -> np.ndarray:
         """A number for each impression's reader."""
-        return self.question.impressions.about["reader"].rank("dense").cast(pl.Int64).to_numpy()
+        return clusters_of(self.question.impressions.about["reader"])
 
 
 class EvaluationPeriod:
@@ -44,8 +46,8 @@ class EvaluationPeriod:
 
     def __init__(self, dataset: Dataset, log: str | None, cards: Sequence[Card]) -> None:
         self._logs = named(dataset.logs, log)
-        self._trends = Trends(Activity(Corpus(dataset), bearing_on(dataset.logs, self._logs)))
-        activity = self._trends.activity
+        self.corpus = Corpus(dataset)
+        self._activity = activity = Activity(self.corpus, bearing_on(dataset.logs, self._logs))
         chosen = pl.col("log").is_in([log.name for log in self._logs])
         listed, clicks_only = (
             frame.filter(chosen)["time"].to_numpy()
@@ -58,31 +60,62 @@ class EvaluationPeriod:
         if not last and log is None and len(labelled := activity.labelled_times):
             end = end_starts(labelled, HELD_OUT)
             self.start = end if np.isfinite(end) else self.start
-        self._impressions = activity.impressions(self._logs, since=self.start)
-        if last and not self._impressions.telling.any():
+        self._last, self._named = last, log is not None
+        self._listed = np.count_nonzero(listed >= self.start)
+        self.mostly_clicks = bool(np.count_nonzero(clicks_only >= self.start) > self._listed)
+        """Whether it has more clicks that came with no impression than impressions."""
+
+    def impressions(self) -> Impressions:
+        """All of the period's. Raises if none can tell a good ranking from a bad one."""
+        impressions = self._activity.impressions(self._logs, since=self.start)
+        if not impressions.telling.any():
+            self._blame_training("has both a click and an article that was passed over")
+        telling(impressions, self._logs, "evaluate")
+        self._announce()
+        return impressions
+
+    def clicks(self) -> tuple[pl.DataFrame, int]:
+        """The clicks that can be replayed, and the number of the others. Raises if none can."""
+        logged = logged_clicks(self._activity, [log.name for log in self._logs], self.start)
+        clicks = replayable(self._activity, logged)
+        if clicks.is_empty():
+            self._blame_training("is a reader's first click on an article of the workspace")
+            raise NewskgError(
+                "There is no click to replay. That needs a log with readers' first clicks on "
+                "articles of the workspace, under the same ids."
+            )
+        self._announce()
+        return clicks, len(logged) - len(clicks)
+
+    def evaluation_set(self, impressions: Impressions, protocol: str) -> EvaluationSet:
+        """From the result of `impressions`."""
+        sampled, start = np.arange(len(impressions)) >= self._listed, self.start
+        if protocol == "frozen" and sampled.any():
+            impressions = self._activity.impressions(self._logs, reads_until=start, since=start)
+        rows = np.flatnonzero(impressions.telling)
+        question = question_of(self._trends, impressions, start, protocol).take(rows)
+        return EvaluationSet(question, start, len(impressions) - len(rows), sampled[rows])
+
+    @cached_property
+    def _trends(self) -> Trends:
+        return Trends(self._activity)
+
+    def _blame_training(self, wanted: str) -> None:
+        """Raise if a model's training is why the period has nothing to evaluate on."""
+        if last := self._last:
             trained = f"'{last.name}' was trained on {', '.join(last.logs)} up to"
             rest = (
-                "and nothing later has both a click and an article that was passed over. "
-                "Evaluate it when more clicks have come in."
+                f"and nothing later {wanted}. Evaluate it when more clicks have come in."
                 if np.isfinite(self.start)
                 else "which leaves nothing later to evaluate it on. Name another log with `--log`, "
                 "or train with no `--log`, which keeps the end back."
             )
             raise NewskgError(f"{trained} {when(last.until)}, {rest}")
-        telling(self._impressions, self._logs, "evaluate")
-        if last or log is None:
+
+    def _announce(self) -> None:
+        if (last := self._last) or not self._named:
             why = f"'{last.name}' was trained until then" if last else "the end of what there is"
             logger.info("Evaluating from %s on: %s.", when(self.start), why)
-        self._sampled = np.arange(len(self._impressions)) >= np.count_nonzero(listed >= self.start)
-
-    def evaluation_set(self, protocol: str) -> EvaluationSet:
-        impressions, activity = self._impressions, self._trends.activity
-        if protocol == "frozen" and self._sampled.any():
-            impressions = activity.impressions(self._logs, reads_until=self.start, since=self.start)
-        rows = np.flatnonzero(impressions.telling)
-        question = question_of(self._trends, impressions, self.start, protocol).take(rows)
-        skipped = len(impressions) - len(rows)
-        return EvaluationSet(question, self.start, skipped, self._sampled[rows])
 
 
 def question_of(trends: Trends, impressions: Impressions, start: float, protocol: str) -> Question:

@@ -15,10 +15,11 @@ from string import Template
 
 from newsdata.errors import NewskgError
 from newsdata.files import replacing
+from recommend.estimates import Estimate
 from recommend.evaluation.measures import COLD_CLICKS, WARM
+from recommend.evaluation.replay import REPLAY
 from recommend.evaluation.results import (
     PROTOCOL_NOTES,
-    Estimate,
     Evaluation,
     ResultTable,
     by_protocol,
@@ -52,13 +53,18 @@ def _page(results: Sequence[Evaluation]) -> str:
     colours = {model: place for place, model in enumerate(models)}
     protocols = by_protocol(results)
     ranking = tables_of(protocols[results[0].protocol], every_cutoff=False)[0]
-    template = files(__package__).joinpath("report.html").read_text(encoding="utf-8")
-    return Template(template).substitute(
+    terms = "replay_terms.html" if REPLAY in protocols else "impression_terms.html"
+    return Template(_read("report.html")).substitute(
+        terms=_read(terms),
         log=escape(results[0].log),
         overview=_table(replace(ranking, results=results)),
         protocols="\n".join(_protocol(name, own, colours) for name, own in protocols.items()),
         version=version("newskg"),
     )
+
+
+def _read(name: str) -> str:
+    return files(__package__).joinpath(name).read_text(encoding="utf-8")
 
 
 def _protocol(name: str, results: Sequence[Evaluation], colours: Mapping[str, int]) -> str:
@@ -72,7 +78,9 @@ def _protocol(name: str, results: Sequence[Evaluation], colours: Mapping[str, in
             f'<h3>{escape(table.title)}</h3><div class="panels">{panels}</div>',
             f"<details><summary>The figures</summary>{_table(table)}</details>",
         ]
-    return "\n".join([*parts, _by_history(results, colours), "</section>"])
+    if name != REPLAY:
+        parts.append(_by_history(results, colours))
+    return "\n".join([*parts, "</section>"])
 
 
 def _panel(table: ResultTable, heading: str, colours: Mapping[str, int]) -> str:

@@ -7,47 +7,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-from scipy.special import stdtrit
-
+from recommend.estimates import Estimate
 from recommend.evaluation.measures import COLD, COLD_CLICKS, FULL, UNSEEN, WARM
+from recommend.evaluation.replay import REPLAY, SLICES
+from recommend.replayed_feeds import MOST_READ
 
 PROTOCOL_NOTES = {
     "frozen": "no click of the evaluated period is used",
     "live": "clicks count from the next hour on",
+    REPLAY: "each reader's feed, one second before their click",
 }
 LIST_MEASURES = {"Precision": "precision", "Recall": "recall", "F1": "f1"}
 VARIETY = {"ILMD": "ilmd", "Tail": "tail_coverage", "Fresh": "freshness"}
-
-
-@dataclass(frozen=True)
-class Estimate:
-    value: float | None
-    margin: float | None = None
-    """Half the width of the 95% interval."""
-    count: int | None = None
-    """The number of lists that `value` is the mean of. None for a figure over all lists at once."""
-
-    @classmethod
-    def of(cls, values: np.ndarray, readers: np.ndarray) -> "Estimate":
-        """The mean. Its interval is clustered by reader: a reader's lists are not independent."""
-        if values.ndim == 0:
-            return cls(None if np.isnan(values) else float(values))
-        defined = ~np.isnan(values)
-        values, readers = values[defined], readers[defined]
-        if not len(values):
-            return cls(None, count=0)
-        mean, clusters = float(values.mean()), np.count_nonzero(np.bincount(readers))
-        if clusters < 2:
-            return cls(mean, count=len(values))
-        residuals = np.bincount(readers, values - mean)
-        error = np.sqrt(clusters / (clusters - 1) * np.square(residuals).sum()) / len(values)
-        return cls(mean, float(stdtrit(clusters - 1, 0.975) * error), len(values))
-
-    @property
-    def beyond_zero(self) -> bool:
-        """Whether the interval excludes zero, which makes a difference significant."""
-        return self.value is not None and self.margin is not None and abs(self.value) > self.margin
 
 
 @dataclass(frozen=True)
@@ -59,9 +30,13 @@ class Evaluation:
     protocol: str
     start: str
     impressions: int
+    """In a replay, the clicks that were replayed."""
     readers: int
     skipped: int
-    """Impressions left out because they have no click, only clicks, or no labels."""
+    """Impressions left out because they have no click, only clicks, or no labels.
+
+    In a replay, the period's clicks that no feed could have led to.
+    """
     sampled: int
     """Impressions that were made from a single click and sampled negatives."""
     hindsight: bool
@@ -89,6 +64,8 @@ class Evaluation:
             row[name] = _rounded(figure.value)
             if figure.count is not None:
                 row[f"{name}_95"] = _rounded(figure.margin)
+            if scope in SLICES:
+                row[f"{scope}.clicks"] = figure.count
             if metric == "auc" and scope and not scope.startswith(("vs_", "change")):
                 row[f"{scope}.impressions"] = figure.count
             if scope == "full" and metric.startswith("precision"):
@@ -124,15 +101,50 @@ class ResultTable:
 def tables_of(results: Sequence[Evaluation], every_cutoff: bool) -> list[ResultTable]:
     """The tables for one protocol's results, the main one first. Empty tables are left out."""
     cutoffs = results[0].cutoffs
-    ranking = {"AUC": "auc", "MRR": "mrr"} | {f"nDCG@{n}": f"ndcg@{n}" for n in cutoffs}
-    # The first model has no difference from itself. Starting at the second result keeps it first
-    # among the references.
-    references = dict.fromkeys(
-        name.removeprefix("vs_").removesuffix(".mrr")
-        for result in [*results[1:], results[0]]
-        for name in result.figures
-        if name.startswith("vs_") and name.endswith(".mrr")
-    )
+    tabulate = _replay_tables if results[0].protocol == REPLAY else _impression_tables
+    tables = tabulate(results, cutoffs if every_cutoff else cutoffs[-1:])
+    return [table for table in map(_without_empty, tables) if table.columns]
+
+
+def _replay_tables(results: Sequence[Evaluation], detailed: list[int]) -> list[ResultTable]:
+    """`detailed` are the cut-offs that get more than the main table."""
+
+    def top(cutoffs: list[int]) -> dict[str, str]:
+        return {f"{m}@{n}": f"{m.lower()}@{n}" for n in cutoffs for m in ("Hit", "MRR")}
+
+    main, ablated = top(results[0].cutoffs), [result for result in results if result.ablation_of]
+    tables = [ResultTable("The next click", main, results)]
+    for rival in dict.fromkeys([MOST_READ, *_references(results)]):
+        columns = _within(f"vs_{rival}", top(detailed))
+        rows = [result for result in results if result.model != MOST_READ]
+        tables.append(ResultTable(f"Paired difference from {rival}", columns, rows, True))
+    reach = {"Candidate recall": "candidate_recall"}
+    reach |= {f"Coverage@{n}": f"coverage@{n}" for n in detailed}
+    tables += [
+        ResultTable("Ablations, paired change", _within("change", main), ablated, True),
+        ResultTable("Retrieval and coverage", reach, results),
+    ]
+    for n in detailed:
+        hits = {heading: f"{scope}.hit@{n}" for scope, heading in SLICES.items()}
+        gains, title = _within(f"vs_{MOST_READ}", hits), f"Hit@{n} by slice"
+        tables += [
+            ResultTable(title, hits, results),
+            ResultTable(f"{title}, paired difference from {MOST_READ}", gains, results, True),
+        ]
+    return tables
+
+
+def _references(results: Sequence[Evaluation]) -> list[str]:
+    """The models that the others were compared with."""
+    # The first model has no difference from itself. Starting at the second result keeps it first.
+    names = (name for result in [*results[1:], results[0]] for name in result.figures)
+    compared = (name for name in names if name.startswith("vs_") and name.endswith(".mrr"))
+    return [name.removeprefix("vs_").removesuffix(".mrr") for name in dict.fromkeys(compared)]
+
+
+def _impression_tables(results: Sequence[Evaluation], detailed: list[int]) -> list[ResultTable]:
+    ranking = {"AUC": "auc", "MRR": "mrr"} | {f"nDCG@{n}": f"ndcg@{n}" for n in results[0].cutoffs}
+    references = _references(results)
     aucs = {f"vs {r}": f"vs_{r}.auc" for r in references}
     ablated = [result for result in results if result.ablation_of]
     tables = [
@@ -140,7 +152,7 @@ def tables_of(results: Sequence[Evaluation], every_cutoff: bool) -> list[ResultT
         ResultTable("AUC, paired difference", aucs, results, True),
         ResultTable("Ablations, paired change", _within("change", ranking), ablated, True),
     ]
-    for n in cutoffs if every_cutoff else cutoffs[-1:]:
+    for n in detailed:
         hits, variety = ({h: f"{m}@{n}" for h, m in ms.items()} for ms in (LIST_MEASURES, VARIETY))
         recalls = {f"vs {r}": f"vs_{r}.{FULL}.recall@{n}" for r in references}
         if full := results[0].figures.get(f"{FULL}.recall@{n}"):
@@ -158,11 +170,11 @@ def tables_of(results: Sequence[Evaluation], every_cutoff: bool) -> list[ResultT
         "unseen articles": f"{UNSEEN}.auc",
     }
     pooled = {"AUC": "pooled_auc", "F1": "pooled_f1"}
-    tables += [
+    return [
+        *tables,
         ResultTable("AUC by slice", slices, results),
         ResultTable("All candidates pooled", pooled, results),
     ]
-    return [table for table in map(_without_empty, tables) if table.columns]
 
 
 def by_protocol(results: Sequence[Evaluation]) -> dict[str, list[Evaluation]]:
@@ -177,16 +189,24 @@ def label(result: Evaluation) -> str:
 def caption(results: Sequence[Evaluation]) -> list[str]:
     """The lines that go above one protocol's tables: the data, and any caveats."""
     first = results[0]
+    unit = "Clicks replayed" if first.protocol == REPLAY else "Impressions"
     lines = [
-        f"Log {first.log} from {first.start}. Impressions: {first.impressions:,} "
+        f"Log {first.log} from {first.start}. {unit}: {first.impressions:,} "
         f"({first.skipped:,} more skipped). Readers: {first.readers:,}."
     ]
+    if first.protocol == REPLAY:
+        row = first.row()
+        sizes = ", ".join(f"{name} {row[f'{scope}.clicks']:,}" for scope, name in SLICES.items())
+        lines += [
+            f"Clicks by slice: {sizes}. Live articles: {row['live_articles']:,.0f}.",
+            "A replay favours what the site displayed at the time.",
+        ]
     if first.sampled:
         lines.append(f"{first.sampled:,} of them are clicks alone, among drawn negatives.")
     if (seeds := max(len(result.auc_by_seed) for result in results)) > 1:
         lines.append(f"Trained models are means of {seeds} seeds.")
     if any(result.hindsight for result in results):
-        lines.append("(!) was trained on these impressions or their future: too good to be true.")
+        lines.append("(!) was trained on this period or a later one: too good to be true.")
     return lines
 
 

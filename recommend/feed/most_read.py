@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from recommend.behaviour.stream import HOUR, MINUTE
+from recommend.behaviour.stream import HALF_LIVES_KEPT, HOUR, MINUTE
 from recommend.feed.candidates import best_of
 from recommend.feed.filters import Filter
 from recommend.feed.snapshot import NOTHING, FeedContext
@@ -13,11 +13,9 @@ HALF_LIVES = 30 * MINUTE, 12 * HOUR
 
 def most_read_lately(context: FeedContext, allowed: Filter, k: int) -> np.ndarray:
     """Up to `k` allowed articles: the most clicked first, and the newest if those run out."""
-    index, recent, chosen = context.articles, context.recent, NOTHING
+    index, chosen = context.articles, NOTHING
     for half_life in HALF_LIVES:
-        weights = recent.decayed(half_life)
-        articles = recent.clicks.articles[len(recent.clicks) - len(weights) :]
-        counts = np.bincount(articles, weights)[: len(index)]
+        counts = decayed_clicks(context, half_life)
         clicked = np.setdiff1d(np.flatnonzero(counts > 0), chosen, assume_unique=True)
         best = best_of(counts[clicked] * allowed(clicked), k - len(chosen))
         chosen = np.append(chosen, clicked[best])
@@ -26,3 +24,11 @@ def most_read_lately(context: FeedContext, allowed: Filter, k: int) -> np.ndarra
     rest = np.setdiff1d(allowed.everything(), chosen, assume_unique=True)
     newest = np.argsort(-index.dates[rest], kind="stable")[: k - len(chosen)]
     return np.append(chosen, rest[newest])
+
+
+def decayed_clicks(context: FeedContext, half_life: float = HALF_LIVES[0]) -> np.ndarray:
+    """Of each article. It does not use `context.recent`, which on a busy site spans too little."""
+    start, count = context.as_of - HALF_LIVES_KEPT * half_life, len(context.articles)
+    clicks = context.snapshot.clicks.between(start, context.now)
+    weights = clicks.weights * np.exp2((clicks.times - context.as_of) / half_life)
+    return np.bincount(clicks.articles, weights, count)[:count]

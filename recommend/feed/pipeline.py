@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from newsdata.errors import NewskgError
 from recommend.behaviour.histories import Reader
 from recommend.feed.candidates import CANDIDATES, Candidates, retrieve
 from recommend.feed.exploration import draw_trial, with_trial
@@ -60,12 +61,22 @@ def feed_with_propensities(
 
 
 def select(
-    context: FeedContext, model: Model | None, reader: Reader, request: Request, explain: bool
+    context: FeedContext,
+    model: Model | None,
+    reader: Reader,
+    request: Request,
+    explain: bool,
+    lists: Iterator[Candidates] | None = None,
 ) -> Selection | None:
-    """None if the request allows no article."""
+    """None if the request allows no article. Models can share `lists`, from `candidate_lists`."""
     selection, allowed = None, Filter(context, request, reader)
-    for candidates in candidate_lists(context, reader, request, allowed):
+    for candidates in lists or candidate_lists(context, reader, request, allowed):
         scored = rank(model, candidates, explain)
+        if not np.isfinite(scored.scores).all():
+            raise NewskgError(
+                "The model gives scores that are not numbers, so its training diverged. Train it "
+                "again with a lower learning rate."
+            )
         picks = rerank(candidates, scored.scores, allowed.excluded, request.k)
         selection = Selection(candidates, scored, picks, allowed)
         if len(picks) == request.k or len(candidates.articles) == len(allowed.everything()):

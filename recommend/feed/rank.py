@@ -26,8 +26,8 @@ INTEREST_SIGNALS, MODEL_SPREAD = ("text", "graph", "ties", "story", "event", "ca
 
 
 def default_model(models: Path, name: str, device: str) -> Model | None:
-    """None until it has been trained."""
-    if name in MODELS and not registry.is_ready(models, name):
+    """None until it has been trained, and while its live version loses to most read."""
+    if (name in MODELS and not registry.is_ready(models, name)) or registry.refusal(models, name):
         return None
     return registry.load(models, name, device)
 

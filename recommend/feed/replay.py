@@ -24,9 +24,9 @@ class ReplayedClick(NamedTuple):
 
 
 def clicks_in(impressions: Impressions) -> pl.DataFrame:
-    """reader, time and article of each click, by time. A click has its impression's time."""
+    """log, reader, time and article of each click, by time. It has its impression's time."""
     chosen = impressions.chosen
-    clicks = impressions.about[chosen.rows].select("reader", "time", article=chosen.values)
+    clicks = impressions.about[chosen.rows].select("log", "reader", "time", article=chosen.values)
     return clicks.sort("time", maintain_order=True)
 
 

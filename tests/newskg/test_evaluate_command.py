@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import re
 import shutil
 from dataclasses import replace
@@ -10,6 +11,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
+from newsdata.files import current_version
 from newskg import Workspace
 from recommend.evaluation.report import write_report
 from tests.newskg.stories import write_csv
@@ -39,14 +41,49 @@ def clicks(trained_once, tmp_path):
 
 
 def test_clicks_alone_go_from_ingest_to_a_table_of_every_model(clicks, run):
-    usercf, popular = run("evaluate", "--cutoff", 3, "--format", "json").rows
+    usercf, popular = run("evaluate", "--no-replay", "--cutoff", 3, "--format", "json").rows
     assert (usercf["model"], popular["model"]) == ("usercf", "popular")
     assert usercf["auc"] > 90 > 60 > popular["auc"]
     assert usercf["vs_popular.full.recall@3"] > usercf["vs_popular.full.recall@3_95"] > 0
-    text = run("evaluate", "--cutoff", 3, "--format", "csv").out
+    text = run("evaluate", "--no-replay", "--cutoff", 3, "--format", "csv").out
     first = next(csv.DictReader(io.StringIO(text)))
     assert set(first) == {*usercf, *popular}
     assert float(first["full.f1@3"]) == usercf["full.f1@3"]
+
+
+def test_a_log_of_clicks_is_replayed_with_ablations_seeds_and_a_report(clicks, run, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    options = "usercf", "--ablations", "--seeds", 2, "--clicks", 8
+    text = run("evaluate", *options, "--report", "r.html").out
+    rows = run("evaluate", *options, "--format", "json").rows
+    ablated = "usercf.no-decay", "usercf.no-popular-ties"
+    assert [row["model"] for row in rows] == ["usercf", *ablated, "untrained", "most-read"]
+    assert rows[1]["change.mrr@10"] == pytest.approx(rows[1]["mrr"] - rows[0]["mrr"], abs=0.011)
+    assert len(rows[0]["auc_by_seed"]) == 2
+    assert max(map(len, text.splitlines())) <= 80
+    page = (clicks.path.parent / "r.html").read_text(encoding="utf-8")
+    for row in rows:
+        assert f"{row['mrr@10']:.2f} ±{row['mrr@10_95']:.2f}" in text
+        assert f"{row['mrr@10']:.2f} <small>±{row['mrr@10_95']:.2f}" in page
+    assert "favours what the site displayed" in text
+
+
+def test_a_model_that_loses_to_most_read_runs_only_if_it_is_named(clicks, run):
+    path = current_version(clicks.path / "models" / "usercf") / "card.json"
+    lost = {"loses_to_most_read": True, "against_most_read": "By far."}
+    path.write_text(json.dumps(json.loads(path.read_text()) | lost))
+    (clicks.path / "newskg.toml").write_text('[models]\ndefault = "usercf"\n')
+    workspace = Workspace(clicks.path)
+    workspace.articles.add({"id": "a1", "title": "Rain"})
+    why = "'usercf' loses to most read, so the untrained ranking runs in its place. By far."
+    for command in ("recommend",), ("promote", "usercf", 1):
+        assert why in " ".join(run(*command).err.split())
+    assert "most read" not in run("recommend", "--model", "usercf").err
+    status = next(row for row in workspace.status() if row.part == "model usercf")
+    assert (status.state, why in status.detail) == ("refused", True)
+    with workspace.feed.live(build=False) as live:
+        assert (live.state.model, live.state.problem) == ("untrained", None)
+        assert why in live.state.refusal
 
 
 def test_the_tables_fit_80_columns_and_cut_no_figure(clicks, run, monkeypatch):

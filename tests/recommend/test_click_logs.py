@@ -56,7 +56,9 @@ def test_negatives_were_out_at_the_time_and_never_read_by_the_reader(small):
 def test_a_model_that_cannot_tell_articles_apart_scores_as_chance(tmp_path):
     articles = articles_of(*({"id": f"a{n}", "title": "x"} for n in range(50)))
     log = clicks_of("log", *((f"u{n}", f"a{n % 50}", 1) for n in range(400)))
-    result = evaluate(dataset_of(tmp_path, articles, [log]), ["popular"], log="log")[0]
+    result = evaluate(dataset_of(tmp_path, articles, [log]), ["popular"], log="log", replay=False)[
+        0
+    ]
     assert result.auc == pytest.approx(50, abs=5)
 
 
@@ -66,7 +68,7 @@ def test_fusion_learns_from_clicks_alone_and_is_judged_on_their_end(untrained, c
     rows = [(f"u{n % 40}", f"a{4 * orders[n % 40][n // 40] + n % 4}", n / 4) for n in range(400)]
     dataset = replace(untrained, logs=[clicks_of("clicks", *rows, ("u1", "gone", 2))])
     card = train(dataset, "fusion", config=SMALL)
-    fusion, popular = evaluate(dataset, ["fusion", "popular"])
+    fusion, popular = evaluate(dataset, ["fusion", "popular"], replay=False)
     assert (card.impressions, fusion.impressions, popular.impressions) == (320, 81, 81)
     assert fusion.auc > 80 > 65 > popular.auc
     assert "1 of the" in caplog.text

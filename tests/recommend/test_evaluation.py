@@ -11,9 +11,9 @@ from scipy import stats
 from newsdata.errors import NewskgError
 from newsdata.sql.events import SERVED
 from recommend import ranking, registry
+from recommend.estimates import Estimate
 from recommend.evaluation import evaluate
 from recommend.evaluation.comparison import default_models
-from recommend.evaluation.results import Estimate
 from recommend.models.popular import Popular
 from recommend.training import train
 from tests.recommend.simulated import articles_of, at, clicks_of, dataset_of, impressions_of
@@ -136,7 +136,7 @@ def test_clicks_alone_are_looked_for_among_all_articles_live_before_their_hour(t
     past += [(f"r{n}", "stale", 1) for n in range(9)] + [("u", "a", 99)]
     visits = [("u", "b", 100.1), ("u", "brand-new", 100.2), ("v", "c", 100.3)]
     logs = clicks_of("past", *past), clicks_of("dev", *visits)
-    row = row_of(tmp_path, *logs, cutoffs=[1, 9])
+    row = row_of(tmp_path, *logs, cutoffs=[1, 9], replay=False)
     # u has read a and gets b, c. v gets a, b, c. No list can hold what no one had clicked yet.
     assert (row["full.lists"], row["sampled"]) == (2, 3)
     assert (row["full.precision@1"], row["full.recall@1"], row["full.f1@1"]) == (50, 25, 33.33)

@@ -8,24 +8,42 @@ import pytest
 
 from newsdata.errors import NewskgError
 from newsdata.files import current_version
+from newsdata.history import reads
 from newsdata.tables import Log
-from recommend import registry
+from recommend import promotion, registry
 from recommend.evaluation import evaluate, predict
-from recommend.models.base import FitResult
+from recommend.models.base import FitResult, Model
 from recommend.models.popular import Popular
 from recommend.models.usercf import UserCf
 from recommend.training import train
-from tests.recommend.simulated import ARTICLE_COUNT, clicks_of
+from tests.recommend.simulated import ARTICLE_COUNT, clicks_of, impressions_of, with_dev
 
 # No training chooses this k.
 BAD = 49
 
 
+@pytest.fixture(autouse=True)
+def versions_alone(monkeypatch):
+    """`test_replay.py` tests the check against most read. Here it would only take time."""
+    monkeypatch.setattr(promotion, "FEWEST_FOR_MOST_READ", np.inf)
+    monkeypatch.setattr(promotion, "REPLAYED_CLICKS", 60)
+
+
 @pytest.fixture
 def room(untrained):
-    """With a good `usercf` as version 1."""
-    train(untrained, "usercf", log="train")
-    return untrained
+    """With a good `usercf` as version 1. In `dev`, readers click unread articles of their topic."""
+    read = set(reads(untrained.logs[:1]).select("user_id", "article_id").rows())
+    history = {reader: " ".join(sorted(id for r, id in read if r == reader)) for reader, _ in read}
+    own = ((f"u{r}", n) for n in range(ARTICLE_COUNT) for r in range(n % 4, 40, 4))
+    unread = [(reader, n) for reader, n in own if (reader, f"a{n}") not in read]
+    chosen = np.random.default_rng(0).permutation(len(unread))[:60]
+    rows = [
+        (reader, 72 + row / 3, history[reader], f"a{n ^ 1} a{n} a{n ^ 2}", f"a{n}")
+        for row, (reader, n) in enumerate(unread[place] for place in chosen)
+    ]
+    dataset = with_dev(untrained, impressions_of("dev", *rows))
+    train(dataset, "usercf", log="train")
+    return dataset
 
 
 @pytest.fixture
@@ -33,9 +51,12 @@ def spoil(monkeypatch):
     """Makes later trainings give a model that ranks the wrong way round, with a good validation."""
 
     def spoil():
-        score, outcome = UserCf.score, FitResult(validation_auc=100)
+        explain, outcome = UserCf.explain, FitResult(validation_auc=100)
         monkeypatch.setattr(UserCf, "fit", lambda training, config: (UserCf(config, BAD), outcome))
-        monkeypatch.setattr(UserCf, "score", lambda m, q: score(m, q) * (-1 if m.k == BAD else 1))
+        monkeypatch.setattr(
+            UserCf, "score", lambda m, q: explain(m, q).scores * (-1 if m.k == BAD else 1)
+        )
+        monkeypatch.setattr(UserCf, "explain", Model.explain)
 
     return spoil
 
@@ -64,8 +85,8 @@ def test_a_version_that_is_no_worse_goes_live(room, caplog):
     caplog.set_level("INFO")
     card = train(room, "usercf")
     assert (card.version, card.live, live(room), kept(room)) == (2, True, 2, [1, 2])
-    assert "Version 2 of 'usercf' is live. Its AUC is" in caplog.text
-    assert "60 recent impressions that neither trained on" in card.decision
+    assert "Version 2 of 'usercf' is live. Its MRR@10 is" in caplog.text
+    assert "60 recent clicks that neither trained on" in card.decision
 
 
 def test_with_nothing_recent_comparable_data_is_enough(room):
@@ -109,7 +130,7 @@ def test_bots_that_make_all_of_the_recent_clicks_do_not_judge_their_own_model(ro
 
 
 def test_a_version_that_learnt_from_bots_must_be_clearly_better(room, monkeypatch):
-    monkeypatch.setattr(UserCf, "score", lambda model, question: Popular().score(question))
+    monkeypatch.setattr(UserCf, "explain", lambda model, question: Popular().explain(question))
     card = train(replace(room, logs=[*room.logs, bots(2500, 4, 0, 72)]), "usercf")
     assert not card.live
     assert "Check the logs for bots. It is not clearly better" in card.decision
@@ -118,7 +139,7 @@ def test_a_version_that_learnt_from_bots_must_be_clearly_better(room, monkeypatc
 def test_known_readers_judge_though_bots_outnumber_them(room, spoil):
     spoil()
     dataset = replace(room, logs=[*room.logs, bots(2500, 4, 72, 96)])
-    assert "over 60 recent impressions" in train(dataset, "usercf", log="train").decision
+    assert "over 60 recent clicks" in train(dataset, "usercf", log="train").decision
 
 
 @pytest.mark.parametrize(

@@ -24,6 +24,10 @@ class _Model(NamedTuple):
     versions: list[tuple["Card", datetime]]
     """Each with the time of its training, the newest first."""
 
+    @property
+    def refusal(self) -> str | None:
+        return next((card.refusal for card, _ in self.versions if card.live), None)
+
 
 @require_safe
 def model_list(request: HttpRequest) -> HttpResponse:
@@ -60,5 +64,6 @@ def _switch(request: HttpRequest, action: str, change: Callable[[], "Card"]) -> 
         messages.error(request, error.for_web)
     else:
         audit(request, action, card.reference)
-        messages.success(request, f"Version {card.version} of {card.name} is live.")
+        unused = " Feeds do not run it, because it loses to most read." if card.refusal else ""
+        messages.success(request, f"Version {card.version} of {card.name} is live.{unused}")
     return redirect("desk:models")
