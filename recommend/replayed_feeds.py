@@ -106,7 +106,7 @@ def replayable(activity: Activity, clicks: pl.DataFrame) -> pl.DataFrame:
     reads = activity.reads.select("article", number="reader", first="time")
     clicks = clicks.with_columns(number=activity.numbers(clicks["reader"]))
     return (
-        clicks.join(reads.cast(dict(clicks.select(keys).schema)), keys, maintain_order="left")
+        clicks.join(reads.cast(clicks.select(keys).schema), keys, maintain_order="left")
         .filter(pl.col("time") <= pl.col("first"))
         .unique(keys, keep="first", maintain_order=True)
         .drop("number", "first")

@@ -47,7 +47,8 @@ class FeedReplay:
 
     def measure(self, names: Sequence[str], device: str) -> Mapping[str, Measures]:
         """Of these saved models, and of `UNTRAINED_FEED` and `MOST_READ`."""
-        folder, measures = self._snapshot.articles.corpus.dataset.models, {}
+        folder = self._snapshot.articles.corpus.dataset.models
+        measures: dict[str, Measures] = {}
         names = [*dict.fromkeys(names), UNTRAINED_FEED]
         for first in range(0, len(names), MODELS_AT_ONCE):
             models = {
