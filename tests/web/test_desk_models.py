@@ -1,10 +1,11 @@
 """The desk's Models page."""
 
 import shutil
+from dataclasses import replace
 
 import pytest
 
-from recommend.promotion import PromotionDecision
+from recommend.promotion import Gate, PromotionDecision
 
 
 @pytest.fixture
@@ -13,7 +14,7 @@ def versions(workspace, monkeypatch):
     for _ in range(2):
         workspace.models.train("usercf", name="desk", log="clicks")
     worse = PromotionDecision(False, "Its AUC is <lower>.")
-    monkeypatch.setattr("recommend.training.decide", lambda *_: worse)
+    monkeypatch.setattr(Gate, "decide", lambda *_: worse)
     workspace.models.train("usercf", name="desk", log="clicks")
     yield lambda: [card.live for card in workspace.models.versions("desk")]
     shutil.rmtree(workspace.storage.models / "desk")
@@ -40,6 +41,15 @@ def test_staff_see_why_and_can_promote_and_roll_back(versions, editor, staff):
     assert versions() == [False, True, False]
     entries = AuditEntry.objects.filter(actor=staff.username).values_list("action", "subject")
     assert list(entries) == [("roll back model", "desk@2"), ("promote model", "desk@3")]
+
+
+def test_staff_are_told_that_a_version_loses_to_most_read(versions, workspace, editor, monkeypatch):
+    lost = {"loses_to_most_read": True, "against_most_read": "Its MRR is far lower."}
+    monkeypatch.setattr(Gate, "against_most_read", lambda gate, card: replace(card, **lost))
+    workspace.models.train("usercf", name="desk", log="clicks")
+    page = editor.post("/desk/models/desk/promote/4/", follow=True).text
+    assert "Feeds do not run it, because it loses to most read." in page
+    assert "Its MRR is far lower." in page
 
 
 def test_a_failed_training_is_shown_to_staff_and_to_monitors(editor, monkeypatch):
