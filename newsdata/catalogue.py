@@ -17,6 +17,7 @@ from newsdata.sql import schema, tombstones, urls
 from newsdata.sql.article_writer import ArticleWriter, Changes, OnConflict, Version, read_versions
 from newsdata.sql.database import BATCH, in_batches, open_databases
 from newsdata.sql.events import Events, match_urls
+from newsdata.sql.experiments import ExperimentTable
 from newsdata.sql.listing import IN_THE_FUTURE, SCHEDULED, Listing
 from newsdata.sql.removals import Removals
 from newsdata.tables import ARTICLES, TIME
@@ -38,6 +39,7 @@ class Catalogue:
         self.database = self.databases[0]
         self.listing = Listing(self.database, language)
         self.events = Events(self.database)
+        self.experiments = ExperimentTable(self.database)
         self.removals = Removals(self.databases)
 
     @property

@@ -97,8 +97,9 @@ class AllLogs:
         columns = "impression_id", "time", "shown"
         impressions = [log.impressions.select(*columns, log=pl.lit(log.name)) for log in logs]
         in_log = pl.when(history.IS_FEED).then(pl.lit(SERVED))
-        lists = events.drop_nulls("shown")
-        impressions.append(lists.select(*columns, "surface", "propensities", log=in_log))
+        lists = events.filter(pl.col("article_id").is_null())
+        lists = lists.with_columns(pl.col("shown").fill_null([]), log=in_log)
+        impressions.append(lists.select(*columns, "surface", "propensities", "arm", "log"))
         impressions = [part.cast({"shown": pl.List(pl.String)}) for part in impressions]
         clicks = [history.clicks_in(log).with_columns(log=pl.lit(log.name)) for log in logs]
         own = events.drop_nulls("article_id")

@@ -29,7 +29,7 @@ from newskg.web.storage import accounts_file
 COMMENT = "newskg backup of "
 # Commands make these again.
 LEFT_OUT = ("cache", "locks", "neo4j")
-# Of these, only the current versions are taken.
+# Of these, only the current and the pinned versions are taken.
 VERSIONED = ("graph", "models")
 # Hidden files are drafts, locks and checkpoints. SQLite's files cannot be copied as plain files.
 NOT_LINKED = (".*", "*.sqlite", "*.sqlite-wal", "*.sqlite-shm", "*.sqlite-journal")
@@ -99,6 +99,8 @@ def _take_snapshot(storage: WorkspaceStorage, snapshot: WorkspaceStorage) -> Non
     store = storage.root / "graph" / "store"
     for folder in (storage.graph_tables, store, store / "ledger", *storage.models.glob("[!.]*/")):
         _link_current_version(folder, snapshot.root / folder.relative_to(storage.root))
+    for folder in storage.models.glob("[!.]*/"):
+        _link_pinned_versions(folder, snapshot.models / folder.name)
     for path in storage.root.iterdir():
         if path.name not in (*LEFT_OUT, *VERSIONED):
             _link(path, snapshot.root / path.name)
@@ -120,6 +122,16 @@ def _link_current_version(folder: Path, target: Path) -> None:
             make_current(linked)
             return
         shutil.rmtree(linked, ignore_errors=True)
+
+
+def _link_pinned_versions(folder: Path, target: Path) -> None:
+    """The versions that the running experiment uses."""
+    from recommend.versions import ModelVersions
+
+    for version in (pinned := ModelVersions(folder).pinned()):
+        if not (linked := target / version.folder.name).exists():
+            _link(version.folder, linked)
+    ModelVersions(target).pin(version.card.version for version in pinned)
 
 
 def _link(source: Path, target: Path) -> None:

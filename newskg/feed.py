@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import fields
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
@@ -14,6 +15,7 @@ from newsdata.storage import WorkspaceStorage
 from newskg.results import Results, Row
 
 if TYPE_CHECKING:
+    from newskg.experiments import Experiments
     from newskg.live import LiveFeed
     from newskg.loader import Loaded
     from recommend.feed import Filters, Recommendation
@@ -132,6 +134,13 @@ class Feed:
         elif ranker is None:
             steps = "`newskg build` and " * (not loaded.build) + f"`newskg train {default}`"
             log.info("No model is trained, so fixed weights rank this feed. Run %s.", steps)
+
+    @cached_property
+    def experiments(self) -> "Experiments":
+        """Splitting the readers of live feeds between models, settings or "most read"."""
+        from newskg.experiments import Experiments
+
+        return Experiments(self._storage)
 
     def _model(self, name: str | None, device: str) -> "Model | None":
         """The named model, or else the default one. It is read again only if it has changed."""

@@ -9,7 +9,7 @@ import logging
 import re
 import shutil
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
 from functools import partial
@@ -108,6 +108,20 @@ def roll_back(models: Path, name: str, expected: int | None = None) -> Card:
         _read(previous, "cpu")
         versions.go_back_to(previous)
     return replace(previous.card, live=True)
+
+
+def pin(models: Path, references: Sequence[str]) -> None:
+    """Keep the versions that are named as `NAME@N`, however old they get. Unpin all others."""
+    named = [found for found in map(REFERENCE.fullmatch, references) if found]
+    if models.is_dir():
+        with _lock(models, "saving"):
+            for folder in _folders(models):
+                ModelVersions(folder).pin(int(one[2]) for one in named if one[1] == folder.name)
+
+
+def folder_of(models: Path, name: str) -> Path | None:
+    """Where a trained version is now. It moves when `forget` rewrites the version."""
+    return None if name in UNTRAINED else _find(models, name).folder
 
 
 def forget(

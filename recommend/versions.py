@@ -5,7 +5,7 @@
 """
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -18,6 +18,8 @@ from newsdata.files import ID, current_version, drop_drafts, make_current, new_f
 
 CARD = "card.json"
 HISTORY = "history.json"
+# An empty file such as `pinned-2` keeps that version from being pruned.
+PIN = "pinned-"
 # Raise this whenever older weights would load wrongly, as after a change to the features.
 FORMAT = 1
 # How many of the newest versions are kept. The live one and the one before it are always kept.
@@ -162,6 +164,18 @@ class ModelVersions:
     def set_experiment(self, number: int | None) -> None:
         self._write_history(replace(self.history, experiment=number))
 
+    def pinned(self) -> list[ModelVersion]:
+        return [v for v in self.all() if (self.folder / f"{PIN}{v.card.version}").exists()]
+
+    def pin(self, numbers: Iterable[int]) -> None:
+        """Pin these versions, and no others."""
+        pins = {self.folder / f"{PIN}{number}" for number in numbers}
+        present = set(self.folder.glob(f"{PIN}*"))
+        for path in present - pins:
+            path.unlink()
+        for path in pins - present:
+            path.touch()
+
     @contextmanager
     def rewriting(self, version: ModelVersion) -> Iterator[Path]:
         """Yield an empty folder, which takes the version's place if the block succeeds."""
@@ -174,7 +188,7 @@ class ModelVersions:
     def prune(self) -> None:
         """Delete old versions, and the unfinished files of killed processes."""
         previous = self.previous()
-        kept = {version.folder for version in self.all()[-KEPT:]}
+        kept = {version.folder for version in (*self.all()[-KEPT:], *self.pinned())}
         kept |= {path for path in (self._current(), previous and previous.folder) if path}
         for folder in set(self.folder.glob(ID)) - kept:
             shutil.rmtree(folder, ignore_errors=True)

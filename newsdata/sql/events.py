@@ -42,7 +42,8 @@ EVENTS = pl.Schema(
         "surface": pl.String(),
         # Of an impression: the chance that each article had of being shown, or null if all are 1.
         "propensities": pl.List(pl.Float64),
-        # Of an impression: the arm of the experiment that made it.
+        # Of an impression: the arm of the experiment that made it. An empty feed is stored only if
+        # it has an arm, and then with neither `shown` nor `article_id`.
         "arm": pl.String(),
         # Of a click: how much it counts, from 0 to 1, or null for 1; and the reading time.
         "weight": pl.Float64(),
@@ -173,6 +174,10 @@ class Recorder:
         """
         part = impression if seen is None else impression.only(seen)
         if not len(part.shown):
+            if part.arm and not len(impression.shown):
+                # Without this, an arm whose feeds are empty would lose its worst-served readers.
+                row = _checked_row(user_id, time, impression_id=part.id, arm=part.arm)
+                self._buffer.append(_Buffered(row, None))
             return False
         lists = _lists(part)
         row = _checked_row(user_id, time, shown=lists["shown"], impression_id=part.id)
@@ -193,7 +198,7 @@ class Recorder:
         feeds = {
             row["impression_id"]: (row["time"], row["shown"])
             for row, _ in buffered
-            if row["user_id"] == user_id and row["surface"] is None
+            if row["user_id"] == user_id and row["shown"] and row["surface"] is None
         }
         feeds |= {id: (time, shown) for id, time, shown, _ in stored}
         latest = [LiveImpression(time / 1e6, json.loads(shown)) for time, shown in feeds.values()]

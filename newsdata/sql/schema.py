@@ -17,7 +17,7 @@ from sqlalchemy import (
 )
 
 # The newest migration. It is repeated here so that most commands need not import Alembic.
-REVISION = "0006"
+REVISION = "0007"
 
 metadata = MetaData()
 
@@ -165,6 +165,21 @@ events = Table(
     Index("events_by_reader", "user_id", "time"),
     Index("events_by_impression", "impression_id"),
     sqlite_autoincrement=True,
+)
+
+# The one with no `stopped_at` is running. `cursor` is the last event before its start.
+experiments = Table(
+    "experiments",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("name", Text, nullable=False, unique=True),
+    Column("arms", JSON, nullable=False),
+    Column("metric", Text, nullable=False),
+    Column("days", Float, nullable=False),
+    Column("salt", Text, nullable=False),
+    Column("cursor", BigInteger, nullable=False),
+    Column("started_at", BigInteger, nullable=False),
+    Column("stopped_at", BigInteger),
 )
 
 # Keyed hashes of the ids and URLs of erased articles and readers. `owner` is the hash of the id.

@@ -10,7 +10,7 @@ from contextlib import suppress
 from newsdata import progress
 from newsdata.errors import NewskgError
 from newskg._packages import PACKAGES
-from newskg.cli import data, demo, graph, models, news, serve
+from newskg.cli import data, demo, experiments, graph, models, news, serve
 from newskg.cli.app import app
 from newskg.cli.output import CONTROL_CHARACTERS
 
@@ -38,6 +38,7 @@ PANELS: dict[str, list[Callable[..., None]]] = {
 for panel, commands in PANELS.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)
+app.add_typer(experiments.experiment_app, name="experiment", rich_help_panel="Recommend")
 app.add_typer(graph.neo4j_app, name="neo4j", rich_help_panel="Servers")
 
 

@@ -65,7 +65,8 @@ class BackgroundTasks:
 
     @property
     def problem(self) -> str | None:
-        problems = [self.refresher.current.problem, *(task.problem for task in self._tasks)]
+        problems = [self.refresher.current.problem, self.refresher.arms.problem]
+        problems += [task.problem for task in self._tasks]
         return next(filter(None, [*problems, self._builds.problem if self._builds else None]), None)
 
     def changed(self) -> None:

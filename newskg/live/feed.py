@@ -17,6 +17,7 @@ from newsdata.sql.impressions import RELATED, TRENDING, Impression
 from newsdata.storage import WorkspaceStorage
 from newsdata.times import EPOCH, aware
 from newskg.live.background import BackgroundTasks
+from newskg.live.ranking import Ranking
 from newskg.live.refresher import Current
 from newskg.live.removed import Removals
 from newskg.removal import remove_reader
@@ -137,14 +138,17 @@ class LiveFeed:
                 reader = replace(reader, feeds=feeds, earlier_feeds=earlier)
             context = self._context(current)
             request = replace(request, topics=self._followed(context.articles.topics, topics))
+            ranking = Ranking(self._storage, self._refresher, current, user)
+            request = ranking.applied_to(request)
             try:
                 items, chances = pipeline.feed_with_propensities(
-                    context, current.model, reader, request
+                    context, ranking.model, reader, request
                 )
             except NewskgError as error:
-                self._refresher.drop_model(error)
+                ranking.drop_model(error)
                 items, chances = pipeline.feed_with_propensities(context, None, reader, request)
-        return Prepared.of(items, datetime.fromtimestamp(context.now, UTC), propensities=chances)
+        made_at = datetime.fromtimestamp(context.now, UTC)
+        return Prepared.of(items, made_at, propensities=chances, arm=ranking.label)
 
     def prepare_related(
         self, article_id: str, *, k: int = 5, user: str | None = None, **filters: Unpack[Filters]

@@ -5,11 +5,13 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from newsdata.errors import NewskgError
 from newsdata.storage import WorkspaceStorage
+from newskg.live.arms import ArmModels
 from newskg.loader import Loaded, Versions, load_snapshot, with_new_events
 from recommend import registry
 from recommend.feed.candidates import CANDIDATES, best_of
@@ -56,6 +58,7 @@ class SnapshotRefresher:
         self._unencoded: Iterator[None] = iter(())
         self._last_click: object = None
         self._rested_at = 0.0
+        self.arms = ArmModels(storage, device)
         self.current: Current
         self._load(None, ENCODING_AT_START)
 
@@ -83,17 +86,19 @@ class SnapshotRefresher:
     @property
     def stale(self) -> bool:
         current, versions = self.current, Versions.of(self._storage)
-        return (versions, self._model_version()) != (current.loaded.versions, current.model_version)
+        held = current.loaded.versions, current.model_version
+        return (versions, self._model_version()) != held or self.arms.stale
 
     def refresh(self) -> bool:
         """Do the most pressing piece of slow work, and say whether more is waiting."""
         current = self.current
-        behind = current.problem or current.loaded.build != current.loaded.versions.build
+        problem = current.problem or self.arms.problem
+        behind = problem or current.loaded.build != current.loaded.versions.build
         due = self.stale or (behind and time.time() - current.loaded_at > RETRY_AFTER)
         if due and time.monotonic() >= self._rested_at:
             self._load(current, ENCODING_BEFORE_A_SWAP)
         try:
-            return next(self._unencoded, False) is None
+            return next(self._unencoded, False) is None or self.arms.encode()
         except NewskgError as error:
             self.drop_model(error)
             return False
@@ -113,6 +118,7 @@ class SnapshotRefresher:
     def _load(self, last: Current | None, encoding_seconds: float) -> None:
         began, version, problem = time.monotonic(), self._model_version(), None
         loaded = load_snapshot(self._storage, last.loaded if last else None, live=True)
+        warmed = partial(self._warm, loaded.snapshot, encoding_seconds)
         try:
             # A removal may have rewritten the model's files.
             same = last and (last.model_version, last.loaded.versions.removals, last.model_problem)
@@ -120,21 +126,27 @@ class SnapshotRefresher:
                 model = last.model
             else:
                 model = default_model(self._storage.models, version[0], self._device)
-            steps, deadline = _encoding(loaded.snapshot, model), time.monotonic() + encoding_seconds
-            for _ in steps:
-                if time.monotonic() > deadline or self._closed.is_set():
-                    break
+            steps = warmed(model)
         except NewskgError as error:
-            model, steps, problem = None, iter(()), str(error)
-        # The request that meets the model's error drops the model.
-        with suppress(NewskgError):
-            warm(loaded.snapshot.at(time.time()), model)
+            model, steps, problem = None, warmed(None), str(error)
+        self.arms.load(loaded.versions.removals, warmed)
         refusal = None if model else registry.refusal(self._storage.models, version[0])
         with self._swapping:
             self._add_events(Current(loaded, time.time(), model, version, problem, refusal))
             self._unencoded = steps
         # A stream of changes must not keep a core from the readers.
         self._rested_at = time.monotonic() + min(time.monotonic() - began, LONGEST_REST)
+
+    def _warm(self, snapshot: FeedSnapshot, seconds: float, model: Model | None) -> Iterator[None]:
+        """Encode articles for so long, and make one feed. Returns the steps that are left."""
+        steps, deadline = _encoding(snapshot, model), time.monotonic() + seconds
+        for _ in steps:
+            if time.monotonic() > deadline or self._closed.is_set():
+                break
+        # The request that meets the model's error drops the model.
+        with suppress(NewskgError):
+            warm(snapshot.at(time.time()), model)
+        return steps
 
     def _add_events(self, current: Current) -> None:
         began, last_click = time.monotonic(), self._last_click

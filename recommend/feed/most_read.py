@@ -3,9 +3,10 @@
 import numpy as np
 
 from recommend.behaviour.stream import HALF_LIVES_KEPT, HOUR, MINUTE
-from recommend.feed.candidates import best_of
+from recommend.feed.candidates import Candidates, best_of
 from recommend.feed.filters import Filter
 from recommend.feed.snapshot import NOTHING, FeedContext
+from recommend.models.base import Scored
 
 # Clicks are counted at the first of these half-lives. The second only fills a list on a quiet site.
 HALF_LIVES = 30 * MINUTE, 12 * HOUR
@@ -32,3 +33,29 @@ def decayed_clicks(context: FeedContext, half_life: float = HALF_LIVES[0]) -> np
     clicks = context.snapshot.clicks.between(start, context.now)
     weights = clicks.weights * np.exp2((clicks.times - context.as_of) / half_life)
     return np.bincount(clicks.articles, weights, count)[:count]
+
+
+def rank_most_read(candidates: Candidates) -> Scored:
+    """Scores that put a feed's candidates in that order, so that all else about a feed holds.
+
+    The n-th is taken to be 1/n as likely a click as the first (Zipf's law).
+    """
+    context, articles = candidates.context, candidates.articles
+    in_order = most_read_lately(context, _Among(articles), len(articles))
+    scores = np.empty(len(articles))
+    scores[np.argsort(articles)] = -np.log1p(np.argsort(in_order))
+    read = context.clicks_today[articles] > 0
+    return Scored(scores, {"trend": 1.0 * read, "fresh": 1.0 * ~read})
+
+
+class _Among(Filter):
+    """Allows just these articles, which have passed a request's filter."""
+
+    def __init__(self, articles: np.ndarray) -> None:
+        self._articles = articles
+
+    def __call__(self, articles: np.ndarray) -> np.ndarray:
+        return np.isin(articles, self._articles)
+
+    def everything(self) -> np.ndarray:
+        return self._articles

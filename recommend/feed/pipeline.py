@@ -10,6 +10,7 @@ from recommend.behaviour.histories import Reader
 from recommend.feed.candidates import CANDIDATES, Candidates, retrieve
 from recommend.feed.exploration import draw_trial, with_trial
 from recommend.feed.filters import Filter
+from recommend.feed.most_read import rank_most_read
 from recommend.feed.rank import rank
 from recommend.feed.reasons import Reasons, item
 from recommend.feed.request import Recommendation, Request
@@ -55,6 +56,8 @@ def feed_with_propensities(
         item(context, article, pick.score, reasons.why(pick, candidates, selection.scored.signals))
         for article, pick in zip(selection.articles, selection.picks, strict=True)
     ]
+    if request.most_read:
+        return items, None
     if draw := draw_trial(candidates, selection.allowed, selection.articles.tolist()):
         return with_trial(context, items, draw), draw.propensities
     return items, None
@@ -71,13 +74,16 @@ def select(
     """None if the request allows no article. Models can share `lists`, from `candidate_lists`."""
     selection, allowed = None, Filter(context, request, reader)
     for candidates in lists or candidate_lists(context, reader, request, allowed):
-        scored = rank(model, candidates, explain)
+        plain = request.most_read
+        scored = rank_most_read(candidates) if plain else rank(model, candidates, explain)
         if not np.isfinite(scored.scores).all():
             raise NewskgError(
                 "The model gives scores that are not numbers, so its training diverged. Train it "
                 "again with a lower learning rate."
             )
-        picks = rerank(candidates, scored.scores, allowed.excluded, request.k)
+        picks = rerank(
+            candidates, scored.scores, allowed.excluded, request.k, request.diversity, not plain
+        )
         selection = Selection(candidates, scored, picks, allowed)
         if len(picks) == request.k or len(candidates.articles) == len(allowed.everything()):
             break

@@ -12,6 +12,7 @@ LONGEST_FEED = 1000
 MOST_TOPICS = 100
 MOST_EXCLUDED = 5000
 MOST_NAMES = 100
+MOST_DIVERSITY = 10
 
 
 class Filters(TypedDict, total=False):
@@ -42,6 +43,10 @@ class Request:
     """Only articles by any of these authors, in any case."""
     paywalled: bool | None = None
     """Only paywalled articles, or only free ones. An article that does not say is free."""
+    diversity: float = 1.0
+    """The strength of reranking's penalties for likeness. Experiments set this and the next."""
+    most_read: bool = False
+    """Whether to rank by recent clicks alone."""
 
     @property
     def categories(self) -> list[str]:
@@ -52,6 +57,10 @@ class Request:
             raise NewskgError(f"k must be from 1 to {LONGEST_FEED}, not {self.k}.")
         if self.max_age is not None and not self.max_age > 0:
             raise NewskgError(f"max_age must be a number of hours above 0, not {self.max_age}.")
+        if not 0 <= self.diversity <= MOST_DIVERSITY:
+            raise NewskgError(
+                f"diversity must be from 0 to {MOST_DIVERSITY}, not {self.diversity}."
+            )
         if self.paywalled not in (None, True, False):
             raise NewskgError(f"paywalled must be True, False or None, not {self.paywalled!r}.")
         limits = {"topics": MOST_TOPICS, "exclude": MOST_EXCLUDED}

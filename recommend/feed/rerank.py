@@ -40,15 +40,26 @@ class Pick:
     """The cosine of its words with each read's."""
 
 
-def rerank(candidates: Candidates, scores: np.ndarray, excluded: np.ndarray, k: int) -> list[Pick]:
-    """Maximal marginal relevance: each pick is the best, given those above it."""
+def rerank(
+    candidates: Candidates,
+    scores: np.ndarray,
+    excluded: np.ndarray,
+    k: int,
+    diversity: float = 1.0,
+    feedback: bool = True,
+) -> list[Pick]:
+    """Maximal marginal relevance: each pick is the best, given those above it.
+
+    Without `feedback`, the two rules that use the served feeds are off.
+    """
     articles, count, topics = candidates.articles, len(candidates.articles), candidates.topics
     index, read = candidates.context.articles, candidates.recent
     told = Repeats(candidates.context, candidates.reader, articles, excluded)
-    hours, discounts = index.dates[articles] / HOUR, impression_discounts(candidates)
-    scores = scores + CLICK_RATE * candidates.context.click_rates.lifts[articles]
+    hours, discounts = index.dates[articles] / HOUR, feedback * impression_discounts(candidates)
+    scores = scores + feedback * CLICK_RATE * candidates.context.click_rates.lifts[articles]
     dated, categories = index.dated[articles], index.categories[articles]
-    pull = 2 * (np.ptp(scores) + SIMILARITY + CATEGORY) / (1 + len(read) / TOPIC_READS) ** 2
+    spread = np.ptp(scores) + max(diversity, 1) * (SIMILARITY + CATEGORY)
+    pull = 2 * spread / (1 + len(read) / TOPIC_READS) ** 2
     # Half of the pull wears off as a topic is served, so that topics take turns.
     steady = max(pull, TOPIC_FLOOR) * candidates.topic_strengths
     turn, scores = steady.copy(), np.where(told.outdated, -np.inf, scores)
@@ -57,7 +68,7 @@ def rerank(candidates: Candidates, scores: np.ndarray, excluded: np.ndarray, k: 
     similarity, repeats = np.zeros(count), np.zeros(count)
     picks: list[Pick] = []
     while len(picks) < k:
-        gains = scores + steady + turn - similarity - repeats - discounts
+        gains = scores + steady + turn - diversity * (similarity + repeats) - discounts
         best = int(gains.argmax())
         if gains[best] == -np.inf:
             break

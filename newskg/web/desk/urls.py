@@ -3,7 +3,7 @@
 from django.urls import path
 
 from newskg.web.accounts.access import staff_only
-from newskg.web.desk import model_views, views
+from newskg.web.desk import experiment_views, model_views, views
 
 app_name = "desk"
 urlpatterns = staff_only(
@@ -18,6 +18,9 @@ urlpatterns = staff_only(
     path("readers/", views.reader_list, name="readers"),
     path("readers/<key:id>/delete/", views.delete_reader, name="delete_reader"),
     path("readers/<key:id>/password/", views.password_link, name="password_link"),
+    path("experiments/", experiment_views.experiment_list, name="experiments"),
+    path("experiments/<slug:name>/", experiment_views.experiment, name="experiment"),
+    path("experiments/<slug:name>/stop/", experiment_views.stop, name="stop_experiment"),
     path("models/", model_views.model_list, name="models"),
     path("models/<key:name>/promote/<int:version>/", model_views.promote, name="promote_model"),
     path("models/<key:name>/back/<int:version>/", model_views.roll_back, name="roll_back_model"),

@@ -1,0 +1,1 @@
+"""Online experiments (A/B tests): their design, their statistics, and the report on one."""
