@@ -63,6 +63,18 @@ def keys_of(url: str | None) -> list[UrlKey]:
     return [UrlKey(host, path) for path in dict.fromkeys(whole)]
 
 
+def without_tracking(url: str, only_identifying: bool = False) -> str:
+    """The URL with no fragment and no tracking parameters, or with only those known as ids."""
+    start, _, query = url.partition("#")[0].partition("?")
+    kept = [
+        parameter
+        for parameter in query.split("&")
+        if (name := unquote(parameter.partition("=")[0]))
+        and (IDENTIFYING.fullmatch(name) if only_identifying else not TRACKING.fullmatch(name))
+    ]
+    return f"{start}?{'&'.join(kept)}" if kept else start
+
+
 def names_one_story(key: UrlKey) -> bool:
     """Whether the key looks like an article's URL, and not like a home page or a section."""
     return OF_ONE_STORY.search(key.path) is not None

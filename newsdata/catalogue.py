@@ -13,6 +13,7 @@ from typing import Any
 import polars as pl
 import sqlalchemy as sa
 
+from newsdata.article_urls import key_of
 from newsdata.sql import schema, tombstones, urls
 from newsdata.sql.article_writer import ArticleWriter, Changes, OnConflict, Version, read_versions
 from newsdata.sql.database import BATCH, in_batches, open_databases
@@ -87,6 +88,12 @@ class Catalogue:
         """Map each URL or path to the id of its article, if exactly one article has it."""
         with self.engine.connect() as connection:
             return urls.find(connection, addresses)
+
+    def has_url(self, url: str) -> bool:
+        """Whether any article has this URL. `find_urls` leaves out one that several share."""
+        with self.engine.connect() as connection:
+            key = key_of(url)
+            return bool(key and urls.hosts_with(connection, key.path) & {key.host, ""})
 
     def known(self, names: Iterable[str]) -> set[str]:
         """The ids and URLs, among these, that refer to a stored article."""

@@ -93,6 +93,8 @@ class ServingSettings(Section):
     """The reverse proxy whose X-Forwarded-For header is trusted. `*` trusts any peer."""
     requests_per_minute: int = Field(default=120_000, ge=1)
     """The rate limit for each API key."""
+    public_requests_per_minute: int = Field(default=600, ge=1)
+    """The rate limit for each IP address, on requests with a public key."""
     retrain_hours: float = Field(default=24, ge=0, le=24 * 366)
     """The least time between two trainings of the default model. 0 turns retraining off."""
     retrain_clicks: int = Field(default=1_000, ge=1)

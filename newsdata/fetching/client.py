@@ -6,7 +6,7 @@
 import io
 import math
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from email.message import Message
 from email.utils import parsedate_to_datetime
@@ -65,11 +65,11 @@ class Referrer:
 class Client:
     """Remembers each site's robots.txt, and any pause that it asked for. Not thread-safe.
 
-    robots.txt is obeyed only if `robot` is true.
+    robots.txt is obeyed only if `robot` is true. With `origins`, no request goes anywhere else.
     """
 
-    def __init__(self, *, robot: bool) -> None:
-        self._robot = robot
+    def __init__(self, *, robot: bool, origins: Collection[str] | None = None) -> None:
+        self._robot, self._origins = robot, origins
         self._agent = f"{AGENT}/{version('newskg')}"
         self._rules: dict[str, tuple[float, Protego]] = {}
         self._not_before: dict[str, float] = {}
@@ -99,6 +99,8 @@ class Client:
         visited: set[str] = set()
         for _ in range(MAX_REDIRECTS + 1):
             target = parse_url(url)
+            if self._origins is not None:
+                target.require_origin(self._origins)
             if self._robot and not is_robots_txt:
                 delay = self._check_robots(target, referrer)
                 # A redirect within a site does not wait for the Crawl-delay again.
@@ -182,7 +184,7 @@ class Client:
         except FetchError as error:
             if error.transient or not error.status:
                 cause = "robots.txt: " * bool(error.status) + str(error)
-                raise FetchError(cause, transient=error.transient, wait=error.wait) from None
+                raise type(error)(cause, transient=error.transient, wait=error.wait) from None
         return file.getvalue().decode("utf-8-sig", "replace")
 
 

@@ -63,6 +63,10 @@ class RawResponse:
         return 200 <= self.status < 300 and self.status not in NO_DOCUMENT
 
 
+class PrivateAddressError(FetchError):
+    """No request was sent, since the host has no address that may be reached."""
+
+
 class TooLargeError(FetchError):
     """The body is over the size limit. The output file may hold its start."""
 
@@ -155,7 +159,7 @@ def _connect(target: ParsedUrl, user_server: Peer | None) -> tuple[socket.socket
 
 
 def _private_address_error(target: ParsedUrl) -> FetchError:
-    return FetchError(
+    return PrivateAddressError(
         f"leads to a private address ({target.host}). Only a URL that you type may do that."
     )
 

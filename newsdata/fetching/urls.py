@@ -2,7 +2,7 @@
 
 import re
 from base64 import b64encode
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from urllib.parse import quote, unquote_to_bytes, urljoin, urlsplit
 
@@ -57,6 +57,10 @@ class ParsedUrl:
     @property
     def origin(self) -> str:
         return f"{self.scheme}://{self.host_and_port}".removesuffix(f":{PORTS[self.scheme]}")
+
+    def require_origin(self, origins: Collection[str]) -> None:
+        if self.origin not in origins:
+            raise FetchError(f"leads to {self.origin}, which is not an allowed origin.")
 
 
 def parse_url(url: str) -> ParsedUrl:

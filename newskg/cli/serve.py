@@ -19,6 +19,7 @@ class Scope(StrEnum):
     feed = "feed"
     graph = "graph"
     edit = "edit"
+    public = "public"
 
 
 def serve(
@@ -29,6 +30,12 @@ def serve(
     ] = "127.0.0.1",
     build: Annotated[bool, Option(help="Build the graph again when articles change.")] = True,
     device: DeviceOption = "auto",
+    intranet: Annotated[
+        bool,
+        Option(
+            "--intranet", help="Fetch public keys' pages at private addresses, as on localhost."
+        ),
+    ] = False,
 ) -> None:
     """Serve the site, the explorer and the REST API."""
     # A feed's matrices are small. More OpenMP threads only spin: twice the CPU for the same feeds.
@@ -36,7 +43,8 @@ def serve(
     from newskg.web.server import serving
 
     stop = threading.Event()
-    with serving(workspace_of(context), host, port, build=build, device=device) as url:
+    workspace = workspace_of(context)
+    with serving(workspace, host, port, build=build, device=device, intranet=intranet) as url:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: stop.set())
         say(url)
@@ -77,19 +85,33 @@ def create_key(
     context: Context,
     name: Annotated[str, Argument(help="What will use it, for the audit log.")],
     scope: Annotated[
-        Scope, Option(case_sensitive=False, help="Each allows all that the one before allows.")
+        Scope,
+        Option(
+            case_sensitive=False,
+            help="graph includes feed, and edit includes graph. Only public may sit in a page.",
+        ),
     ] = Scope.feed,
+    origin: Annotated[
+        list[str] | None,
+        Option(help="For a public key: a site that may use it, such as https://gazette.example."),
+    ] = None,
 ) -> None:
     """Make a key for the REST API, and print it, once."""
+    if scope is Scope.public and origin:
+        # Its pages bring the articles, so this may be the first command.
+        workspace_of(context).storage.create()
     _set_up_django(context)
     from newskg.web.accounts import access
 
-    say(access.create_key(name, scope.value))
-    note("Send it as `Authorization: Bearer KEY`. It cannot be shown again.")
+    say(access.create_key(name, scope.value, origin or ()))
+    if scope is Scope.public:
+        note("Give it to widget.js as `data-key`. The desk's Widget page shows it again.")
+    else:
+        note("Send it as `Authorization: Bearer KEY`. It cannot be shown again.")
 
 
 def list_keys(context: Context, form: FormatOption = OutputFormat.table) -> None:
-    """List the API keys' names and scopes."""
+    """List the API keys' names, scopes and origins."""
     _set_up_django(context)
     from newskg.web.accounts import access
 

@@ -171,15 +171,20 @@ class LiveFeed:
         return Prepared.of(items, surface=TRENDING)
 
     def log(
-        self, user: str | None, impression: Impression, seen: Collection[str] | None = None
+        self,
+        user: str | None,
+        impression: Impression,
+        seen: Collection[str] | None = None,
+        time: datetime | None = None,
     ) -> str | None:
         """Log a prepared list, and return its id; or None, if there is no reader or no article.
 
-        With `seen`, only those of its articles are logged, and a later call may add more.
+        With `seen`, only those of its articles are logged, and a later call may add more. `time` is
+        that of `Prepared`, and by default now.
         """
         if isinstance(seen, str):
             raise NewskgError(f"Give seen as a list, such as [{seen!r}].")
-        logged = user is not None and self._recorder.log(user, impression, seen)
+        logged = user is not None and self._recorder.log(user, impression, seen, time)
         return impression.id if logged else None
 
     def click(
@@ -210,6 +215,10 @@ class LiveFeed:
     ) -> Results[Recommendation]:
         """The items of `prepare_trending`. The score is the number of readers."""
         return self.prepare_trending(k=k, category=category, **options).items
+
+    def has(self, article_id: str) -> bool:
+        """Whether the feed has read this article yet. It reads a new one within seconds."""
+        return article_id in self._refresher.current.loaded.snapshot.articles.position
 
     def history(self, user: str) -> list[Read]:
         """For the reader to see: by when each article was last opened, the latest first."""
@@ -275,9 +284,7 @@ class LiveFeed:
         )
 
     def _served(self, user: str | None, prepared: Prepared) -> Served:
-        impression = prepared.impression
-        logged = user is not None and self._recorder.log(user, impression, time=prepared.time)
-        return Served(impression.id if logged else None, prepared.items)
+        return Served(self.log(user, prepared.impression, time=prepared.time), prepared.items)
 
     def _context(self, current: Current) -> FeedContext:
         # In whole microseconds, as an impression's time is stored.

@@ -9,9 +9,12 @@ AVATAR_PIXELS = 50_000_000
 FIELDS = 6_000
 JSON_DEPTH = 32
 EVENTS = 1_000
+PUBLIC_EVENTS = 20
 FEED_LENGTH = 100
 PAGE_LENGTH = 200
 PATHS = 20
 ID_LENGTH = 2_048
+# For a public key, it holds the ids of the whole list.
+IMPRESSION_ID_LENGTH = 300_000
 # The text in a page's search field.
 SEARCH_LENGTH = 200

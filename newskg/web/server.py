@@ -27,7 +27,15 @@ if TYPE_CHECKING:
 THREADS = 16
 # These paths have thread pools of their own, so that slow queries, or clicks that wait for an
 # ingest, cannot take the threads that feeds need.
-DEDICATED_THREADS = {"/api/v1/feed": 8, "/api/v1/events": 8, "/healthz": 1, "/metrics": 1}
+DEDICATED_THREADS = {
+    "/api/v1/feed": 8,
+    "/api/v1/related": 4,
+    "/api/v1/trending": 2,
+    "/api/v1/events": 8,
+    "/widget.js": 1,
+    "/healthz": 1,
+    "/metrics": 1,
+}
 # A browser keeps up to six connections open, and waitress allows only 100 by default.
 CONNECTIONS = 800
 IDLE_SECONDS = 30
@@ -43,10 +51,12 @@ def serving(
     *,
     build: bool = True,
     device: str = "auto",
+    intranet: bool = False,
 ) -> Iterator[str]:
     """Answer requests while the block runs, and yield the address. Port 0 takes a free one.
 
-    Without `build`, changed articles reach the graph only when something else builds it.
+    Without `build`, changed articles reach the graph only when something else builds it. With
+    `intranet`, the pages of a public key's origins are fetched even at private addresses.
     """
     redact_library_logs()
     with _listen(host, port) as listener:
@@ -55,7 +65,7 @@ def serving(
         # Import every view now, so that the first request does not wait for the imports.
         import_module(settings.ROOT_URLCONF)
         log.info("Reading the articles, the logs and the model...")
-        with runtime.running(build, device):
+        with runtime.running(build, device, intranet):
             _warn_if_empty()
             channels: dict = {}
             server = create_server(
@@ -112,7 +122,10 @@ class _PathDispatcher:
 def _warn_if_empty() -> None:
     state = runtime.live_feed().state
     if not state.articles:
-        log.warning("There are no articles yet. Run `newskg ingest PATH`, or publish at /desk/.")
+        log.warning(
+            "There are no articles yet. Run `newskg ingest PATH`, publish at /desk/, or open a "
+            "page that has the widget."
+        )
     elif not state.build and not state.problem:
         log.warning("There is no graph yet, so nothing has entities. Run `newskg build`.")
 

@@ -87,6 +87,7 @@ def settings_for(workspace: "Workspace", host: str) -> dict[str, Any]:
         ],
         "MIDDLEWARE": [
             "newskg.web.monitoring.TimingMiddleware",
+            "newskg.web.cors.CorsMiddleware",
             "newskg.web.middleware.RequestGuardMiddleware",
             "django.middleware.security.SecurityMiddleware",
             "whitenoise.middleware.WhiteNoiseMiddleware",

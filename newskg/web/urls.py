@@ -5,7 +5,7 @@ from urllib.parse import quote, unquote
 
 from django.urls import include, path, register_converter
 
-from newskg.web import monitoring
+from newskg.web import monitoring, widget
 
 
 class KeyConverter:
@@ -31,6 +31,7 @@ urlpatterns = [
     path("api/", include("newskg.web.api.urls")),
     path("healthz", monitoring.healthz),
     path("metrics", monitoring.metrics),
+    path("widget.js", widget.script, name="widget"),
     path("explore/", include("newskg.web.explorer.urls")),
     path("desk/", include("newskg.web.desk.urls")),
     path("", include("newskg.web.accounts.urls")),

@@ -20,6 +20,8 @@ NEEDS_GRAPH = {
     *("GET /news-events", "GET /news-events/{id}", "GET /quotes", "GET /offices"),
     *("GET /stories", "GET /stories/{id}"),
 }
+ONLY_PUBLIC = {"POST /reader", "DELETE /reader"}
+ALSO_PUBLIC = {"GET /feed", "GET /related", "GET /trending", "POST /events"}
 
 
 @pytest.fixture(scope="module")
@@ -34,12 +36,18 @@ def test_the_manual_lists_every_call(calls):
 
 
 def test_each_call_needs_a_key_of_its_scope(api, keys, calls):
-    def refused(key, status):
-        return {call for call in calls if api(*call.split(), key=key).status_code == status}
+    from newskg.web.accounts.access import create_key
+
+    def refused(key, status, **headers):
+        answers = {call: api(*call.split(), key=key, headers=headers) for call in calls}
+        return {call for call, answer in answers.items() if answer.status_code == status}
 
     assert refused(None, 401) == refused("nkg_made-up", 401) == calls
-    assert refused(keys["feed"], 403) == NEEDS_EDIT | NEEDS_GRAPH
-    assert refused(keys["graph"], 403) == NEEDS_EDIT
+    assert refused(keys["feed"], 403) == NEEDS_EDIT | NEEDS_GRAPH | ONLY_PUBLIC
+    assert refused(keys["graph"], 403) == NEEDS_EDIT | ONLY_PUBLIC
+    public = create_key("tests-contract", "public", ["https://fjord.example"])
+    assert calls - refused(public, 403, Origin="https://fjord.example") == ONLY_PUBLIC | ALSO_PUBLIC
+    assert refused(public, 403, Origin="https://other.example") == refused(public, 403) == calls
 
 
 def test_a_session_of_the_staff_is_no_key(api, client, staff):

@@ -11,6 +11,9 @@ def examples(api):
     calls = []
     for path, operations in api("GET", "/openapi.json", key=None).json()["paths"].items():
         for method, operation in operations.items():
+            # These take only a public key, from its own origins.
+            if operation["tags"] == ["Pages"]:
+                continue
             values = {
                 each["name"]: each["example"]
                 for each in operation["parameters"]

@@ -30,6 +30,8 @@ class PageMetadata:
         nodes = list(_json_ld_nodes(tree))
         self.articles = [n for n in nodes if ARTICLE_TYPE.search(str(n.get("@type", "Article")))]
         """The top-level JSON-LD nodes that describe the page or its article."""
+        self.types = " ".join(str(node.get("@type", "")) for node in nodes)
+        """The types of all top-level JSON-LD nodes."""
         self._by_id = {str(node["@id"]): node for node in nodes if "@id" in node}
         self._base = next(iter(tree.xpath("//base/@href")), "")
 

@@ -15,6 +15,7 @@ from urllib.parse import urlsplit
 
 from lxml import etree
 
+from newsdata.article_urls import without_tracking
 from newsdata.fetching.secrets import Secrets
 from newsdata.fetching.urls import without_credentials
 from newsdata.readers import limits
@@ -23,6 +24,7 @@ from newsdata.readers.press import DATE_LINE, has_database_marks, many_stories_e
 from newsdata.readers.results import Part, ReadOptions, UnreadableError
 from newsdata.readers.source import Source, encoding_error
 from newsdata.readers.web.items import Item, read_items, resolve_link
+from newsdata.readers.web.page_kinds import check_is_article, is_same_page
 from newsdata.readers.web.page_metadata import PageMetadata
 from newsdata.readers.xml_elements import Element
 
@@ -43,6 +45,8 @@ SHORTEST_STORY = 100
 
 SECTION = "//meta[@property='article:section' or @itemprop='articleSection']/@content"
 PUBLISHED = "//*[contains(@itemprop, 'datePublished')]/@*[name()='content' or name()='datetime']"
+CANONICAL = "/html/head//link[@rel='canonical']/@href"
+OPEN_GRAPH_URL = "//meta[@property='og:url']/@content"
 # The language is read from the page, since trafilatura's value is always its own guess.
 LANGUAGE = "/html/@lang | //meta[@property='og:locale' or @http-equiv='content-language']/@content"
 FEED = (
@@ -69,6 +73,21 @@ def page_item(source: Source, options: ReadOptions) -> Item:
     item = _item(tree, bad_encoding, source)
     public_link = _secrets(source).public_link
     return replace(item, url=public_link(item.url), image_url=public_link(item.image_url))
+
+
+def read_visited_page(source: Source) -> list[Part] | str:
+    """The article of a page that a reader visited, or else the other URL that it calls canonical.
+
+    Nobody chose this page as an article, so UnreadableError is raised unless it looks like one.
+    """
+    tree, bad_encoding = _parse(source, ReadOptions())
+    url = source.url or ""
+    canonical = resolve_link(source, _first(tree.xpath(CANONICAL) + tree.xpath(OPEN_GRAPH_URL)))
+    if canonical and not is_same_page(canonical, url):
+        return canonical
+    check_is_article(tree, item := _item(tree, bad_encoding, source), url, bool(canonical))
+    item = replace(item, url=without_tracking(canonical or url))
+    return list(read_items(source.name, [item], ReadOptions(), _secrets(source)))
 
 
 def feed_named_by(source: Source) -> str:

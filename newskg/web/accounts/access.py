@@ -1,8 +1,10 @@
 """Who may get in: staff-only URLs, staff accounts, password links and API keys."""
 
 import hashlib
+import re
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import wraps
 from typing import Any, NamedTuple
 
@@ -11,17 +13,22 @@ from django.contrib.auth.password_validation import validate_password
 from django.contrib.auth.tokens import default_token_generator
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import IntegrityError, connection
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern, reverse
 from django.utils.http import urlsafe_base64_encode
 
 from newsdata.errors import NewskgError, unknown
+from newsdata.fetching.urls import FetchError, parse_url
 from newskg.web.accounts.audit import audit
 from newskg.web.accounts.models import Account, ApiKey
 
-# The scopes of API keys. Each scope includes the ones before it.
+# The scopes of secret keys. Each scope includes the ones before it.
 SCOPES = ("feed", "graph", "edit")
+# The scope of a key that may sit in a page. It works only where an endpoint names it.
+PUBLIC = "public"
 LONGEST_KEY_NAME = 100
+MOST_ORIGINS = 20
 
 
 class KeyGrant(NamedTuple):
@@ -29,8 +36,15 @@ class KeyGrant(NamedTuple):
 
     name: str
     scope: str
+    origins: tuple[str, ...] = ()
+
+    @property
+    def public(self) -> bool:
+        return self.scope == PUBLIC
 
     def allows(self, scope: str) -> bool:
+        if PUBLIC in (scope, self.scope):
+            return scope == self.scope
         return SCOPES.index(self.scope) >= SCOPES.index(scope)
 
 
@@ -91,35 +105,49 @@ def password_path(account: Account) -> str:
     )
 
 
-def create_key(name: str, scope: str = "feed") -> str:
-    """Make an API key and return it. Only its hash is stored, so it cannot be shown again."""
-    if scope not in SCOPES:
-        raise unknown("scope", scope, SCOPES)
+def create_key(
+    name: str, scope: str = "feed", origins: Sequence[str] = (), by: HttpRequest | None = None
+) -> str:
+    """Make an API key and return it. Of a secret key, only the hash is stored."""
+    if scope not in (*SCOPES, PUBLIC):
+        raise unknown("scope", scope, (*SCOPES, PUBLIC))
+    allowed = " ".join(_checked_origins(scope, origins))
     name = name.strip()
     if not name or len(name) > LONGEST_KEY_NAME or not name.isprintable():
         raise NewskgError(f"A key's name is 1 to {LONGEST_KEY_NAME} printable characters.")
-    token = f"nkg_{secrets.token_urlsafe(32)}"
+    token = f"nkg_{'public_' * (scope == PUBLIC)}{secrets.token_urlsafe(32)}"
+    shown = token if scope == PUBLIC else ""
     try:
-        ApiKey.objects.create(name=name, scope=scope, digest=_digest(token))
+        ApiKey.objects.create(
+            name=name, scope=scope, digest=_digest(token), origins=allowed, public_token=shown
+        )
     except IntegrityError:
         raise NewskgError(
-            f"There is already a key named '{name}'. Choose another name, or end that one with "
-            "`newskg revoke-key`."
+            f"There is already a key named '{name}'. Choose another name.",
+            terminal="Or end that one with `newskg revoke-key`.",
         ) from None
-    audit(None, "create key", f"{name} ({scope})")
+    audit(by, "create key", f"{name} ({scope}) {allowed}".strip())
     return token
 
 
 def list_keys() -> list[dict]:
-    return list(ApiKey.objects.values("name", "scope", "created_at"))
+    return list(ApiKey.objects.values("name", "scope", "created_at", "origins"))
 
 
-def revoke_key(name: str) -> None:
+def public_keys() -> QuerySet[ApiKey]:
+    return ApiKey.objects.filter(scope=PUBLIC)
+
+
+def public_origins() -> set[str]:
+    return set(" ".join(public_keys().values_list("origins", flat=True)).split())
+
+
+def revoke_key(name: str, by: HttpRequest | None = None) -> None:
     names = list(ApiKey.objects.values_list("name", flat=True))
     if name not in names:
         raise unknown("key", name, names)
     ApiKey.objects.filter(name=name).delete()
-    audit(None, "revoke key", name)
+    audit(by, "revoke key", name)
 
 
 def find_key(token: str) -> KeyGrant | None:
@@ -128,11 +156,32 @@ def find_key(token: str) -> KeyGrant | None:
     This uses plain SQL because the ORM is far slower.
     """
     with connection.cursor() as cursor:
-        cursor.execute(
-            f"SELECT name, scope FROM {ApiKey._meta.db_table} WHERE digest = %s", [_digest(token)]
-        )
+        query = f"SELECT name, scope, origins FROM {ApiKey._meta.db_table} WHERE digest = %s"
+        cursor.execute(query, [_digest(token)])
         rows = cursor.fetchall()
-    return KeyGrant(*rows[0]) if rows else None
+    return next((KeyGrant(name, scope, tuple(text.split())) for name, scope, text in rows), None)
+
+
+def _checked_origins(scope: str, origins: Sequence[str]) -> list[str]:
+    if scope != PUBLIC and origins:
+        raise NewskgError("Only a public key has origins.", terminal="Add --scope public.")
+    if scope == PUBLIC and not 1 <= len(origins) <= MOST_ORIGINS:
+        raise NewskgError(
+            f"A public key needs 1 to {MOST_ORIGINS} origins: the sites whose pages will hold it.",
+            terminal="Name each with --origin, as in --origin https://gazette.example.",
+        )
+    return list(dict.fromkeys(map(_origin, origins)))
+
+
+def _origin(text: str) -> str:
+    """The origin as a browser writes it in the Origin header."""
+    if re.fullmatch(r"https?://[^/?#@%\s]+/?", text.strip(), re.IGNORECASE):
+        with suppress(FetchError):
+            return parse_url(text).origin
+    raise NewskgError(
+        f"'{text[:100]}' is not an origin. Give a scheme and a host, with no path and no *, such "
+        "as https://gazette.example or http://localhost:8080."
+    )
 
 
 def _require_staff(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:

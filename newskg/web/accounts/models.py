@@ -81,6 +81,10 @@ class ApiKey(models.Model):
     name = models.CharField(max_length=100, unique=True)
     scope = models.CharField(max_length=10)
     digest = models.CharField(max_length=64, unique=True)
+    origins = models.TextField(default="")
+    """Of a public key: the origins that it is answered for, with spaces between them."""
+    public_token = models.CharField(max_length=64, default="")
+    """Of a public key: the key itself. It is no secret, so the desk can show it again."""
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from ipaddress import IPv6Address, ip_address, ip_network
 from typing import Any
 
+from django.conf import settings
 from django.contrib.auth.backends import ModelBackend
 from django.core.cache import cache
 from django.core.exceptions import ValidationError
@@ -22,11 +23,11 @@ from newskg.web.accounts.models import Account
 class Throttled(ValidationError):
     """A rate limit was exceeded. Raised inside a form's `clean`, it becomes the form's error."""
 
-    def __init__(self, seconds: int) -> None:
+    def __init__(self, seconds: int, cause: str = "") -> None:
         minutes = math.ceil(seconds / 60)
         wait = "a minute" if minutes == 1 else f"{minutes} minutes"
         super().__init__(f"Too many attempts. Try again in {wait}.", code="throttled")
-        self.seconds = seconds
+        self.seconds, self.cause = seconds, cause
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,8 @@ class RateLimit:
     name: str
     times: int
     seconds: int
+    cause: str = ""
+    """For the API's error: who has used up what."""
 
     def hit(self, who: str) -> None:
         """Count one hit, or raise Throttled. It counts first, so parallel hits cannot slip by."""
@@ -45,7 +48,8 @@ class RateLimit:
             with suppress(ValueError):
                 if cache.incr(key) <= self.times:
                     return
-                raise Throttled(max(1, math.ceil(cache.get(f"{key}:ends", 0) - time.time())))
+                wait = max(1, math.ceil(cache.get(f"{key}:ends", 0) - time.time()))
+                raise Throttled(wait, self.cause)
         cache.set(f"{key}:ends", time.time() + self.seconds, self.seconds)
 
     def refund(self, who: str) -> None:
@@ -66,6 +70,24 @@ LOGINS_PER_IP_AND_ACCOUNT = RateLimit("guesses", 5, 15 * 60)
 LOGINS_PER_IP = RateLimit("guesses-from", 100, 15 * 60)
 LOGINS_PER_ACCOUNT = RateLimit("guesses-at", 50, 15 * 60)
 REGISTRATIONS = RateLimit("registrations", 100, 60 * 60)
+# Limits for public keys, which anyone can copy from a page.
+TOKENS_PER_IP = RateLimit("tokens", 120, 3600, "This address has had too many readers' tokens.")
+WITHDRAWALS_PER_IP = RateLimit(
+    "withdrawals", 120, 3600, "This address has erased too many readers."
+)
+FETCHES_PER_IP = RateLimit("fetches-from", 30, 60, "This address has named too many unknown pages.")
+FETCHES_PER_KEY = RateLimit("fetches", 120, 60, "This key has named too many unknown pages.")
+
+
+def limit_key(name: str) -> None:
+    cause = "This key has used up its requests for this minute."
+    RateLimit("requests", settings.SERVING.requests_per_minute, 60, cause).hit(name)
+
+
+def limit_public_client(request: HttpRequest) -> None:
+    cause = "This address has used up its requests for this minute."
+    times = settings.SERVING.public_requests_per_minute
+    RateLimit("requests-from", times, 60, cause).hit(client_ip(request))
 
 
 def client_ip(request: HttpRequest | None) -> str:

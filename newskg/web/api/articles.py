@@ -117,7 +117,7 @@ def restore_version(request: HttpRequest, id: Id, number: int) -> object:
 @router.get("/articles/{escaped:id}/related", response=responses(Feed, 404))
 def related_articles(request: HttpRequest, id: Id, params: Query[ListQuery]) -> object:
     """The same as /related."""
-    return serve_related(_visible_article(request, id).id, params)
+    return serve_related(request, _visible_article(request, id).id, params)
 
 
 @router.get("/articles/{escaped:id}", response=responses(Article, 404))

@@ -10,6 +10,8 @@ from ninja.errors import AuthenticationError, HttpError, ValidationError
 from newsdata.errors import Conflict, NewskgError, NotFound, Unavailable
 from newskg.web import limits
 from newskg.web.accounts.throttling import Throttled
+from newskg.web.api.signed import BadTokenError
+from newskg.web.cors import READER_HEADER
 
 FAULTS_SHOWN = 5
 # Pydantic's own messages for these errors use Python's terms, not JSON's.
@@ -33,8 +35,13 @@ def _unauthenticated(request: HttpRequest, error: Exception) -> HttpResponse:
     return error_response(401, detail, {"WWW-Authenticate": "Bearer"})
 
 
+def _bad_token(request: HttpRequest, error: Exception) -> HttpResponse:
+    detail = f"Send `{READER_HEADER}: TOKEN`, with a token from POST /reader on this server."
+    return error_response(401, detail, {"WWW-Authenticate": READER_HEADER})
+
+
 def _rate_limited(request: HttpRequest, error: Throttled) -> HttpResponse:
-    detail = f"This key has used up its requests for this minute. Wait {error.seconds} s."
+    detail = f"{error.cause} Wait {error.seconds} s."
     return error_response(429, detail, {"Retry-After": str(error.seconds)})
 
 
@@ -60,6 +67,8 @@ def _field_path(location: tuple) -> str:
     source, *steps = location
     if source == "query" and steps[:1] == ["params"]:  # The name of the views' argument.
         del steps[0]
+    # A tag such as `<click>` names the member of a union, and is not in the JSON.
+    steps = [step for step in steps if not str(step).startswith("<")]
     path = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps)
     return path.removeprefix(".") or source
 
@@ -78,6 +87,7 @@ def _fixed_error(status: int, detail: str) -> Callable[[HttpRequest, Exception],
 
 HANDLERS: dict[type[Exception], Callable[..., HttpResponse]] = {
     AuthenticationError: _unauthenticated,
+    BadTokenError: _bad_token,
     Throttled: _rate_limited,
     HttpError: _http_error,
     ValidationError: _invalid,

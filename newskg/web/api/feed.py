@@ -1,34 +1,62 @@
-"""The endpoints for feeds, clicks, topics and readers."""
+"""The endpoints for feeds, topics and readers."""
 
 import re
-import uuid
+from collections.abc import Callable
+from contextlib import suppress
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from functools import partial
+from typing import Annotated, Any
 
 from django.http import HttpRequest
-from ninja import Body, Query, Router, Status
+from ninja import Query, Router, Status
 from ninja.errors import HttpError
-from pydantic import AfterValidator, AliasChoices, BeforeValidator, Field, ValidationInfo
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    ValidationInfo,
+)
 
-from newsdata.sql.events import LONGEST_READ
-from newskg.live import Click
+from newsdata.errors import NotFound, Unavailable
+from newskg.live import Prepared, Served
 from newskg.web import limits
 from newskg.web.accounts.audit import audit, audited_delete_reader, pseudonym
 from newskg.web.accounts.models import READER_ID
-from newskg.web.api.auth import EDIT, FEED
-from newskg.web.api.schemas import Id, QueryParams, RequestBody, ResponseSchema, responses
+from newskg.web.accounts.throttling import Throttled
+from newskg.web.api import public
+from newskg.web.api.auth import EDIT, FEED, FEED_OR_PUBLIC
+from newskg.web.api.schemas import (
+    Id,
+    QueryParams,
+    ResponseSchema,
+    responses,
+)
+from newskg.web.api.signed import token_reader
+from newskg.web.cors import READER_HEADER
 from newskg.web.runtime import live_feed, workspace
 
 router = Router(auth=FEED, tags=["Feeds"])
 
 
-def _refuse_account_id(user_id: str) -> str:
+def _check_user_id(user_id: str, info: ValidationInfo) -> str:
+    if (info.context or {})["request"].auth.public:
+        raise HttpError(403, f"A public key cannot name a user_id. Send `{READER_HEADER}: TOKEN`.")
     if READER_ID.fullmatch(user_id):
         raise HttpError(403, "That id is of the form kept for the site's accounts. Use another.")
     return user_id
 
 
-UserId = Annotated[Id, AfterValidator(_refuse_account_id)]
+UserId = Annotated[Id, AfterValidator(_check_user_id)]
+
+
+def _or_token_reader(user_id: str | None, info: ValidationInfo) -> str | None:
+    return token_reader((info.context or {})["request"]) or user_id
+
+
+# The `user_id` of an endpoint that takes public keys. For those it is the reader of the token.
+UserIdOrToken = Annotated[
+    UserId | None, AfterValidator(_or_token_reader), Field(validate_default=True)
+]
 
 
 def _refuse_other_numbers(time: object) -> object:
@@ -68,7 +96,8 @@ class FilterQuery(QueryParams):
 
 
 class ListQuery(FilterQuery):
-    user_id: UserId | None = Field(None, description="Without one, the list is not logged.")
+    user_id: UserIdOrToken = Field(None, description="Without one, the list is not logged.")
+    page_url: Id | None = Field(None, description="The list's own page. Its article is left out.")
     k: int = Field(5, ge=1, le=limits.FEED_LENGTH, description="How many articles.")
 
 
@@ -79,30 +108,6 @@ class FeedQuery(ListQuery):
 
 class TopicsQuery(QueryParams):
     k: int = Field(30, ge=1, le=limits.PAGE_LENGTH, description="How many topics.")
-
-
-class Event(RequestBody):
-    type: Literal["click"]
-    user_id: UserId
-    article_id: Id = Field(
-        validation_alias=AliasChoices("article_id", "url"),
-        description="The article's id or URL. `url` is another name for this field.",
-    )
-    impression_id: Id | None = Field(None, description="That of the list which showed it.")
-    time: Time | None = Field(None, description="Now, by default and at the latest.")
-    seconds: float | None = Field(
-        None,
-        ge=0,
-        le=LONGEST_READ,
-        description="The reading time. It may follow in a second event.",
-    )
-
-
-Events = Annotated[
-    list[Event],
-    Field(max_length=limits.EVENTS),
-    BeforeValidator(lambda sent: [sent] if isinstance(sent, dict) else sent),
-]
 
 
 class Recommendation(ResponseSchema):
@@ -137,11 +142,6 @@ class Topics(ResponseSchema):
     items: list[Topic]
 
 
-class Accepted(ResponseSchema):
-    accepted: int
-    matched: int = Field(description="How many of them name a published article.")
-
-
 class Reader(ResponseSchema):
     user_id: str
     clicks: list[dict[str, Any]]
@@ -149,20 +149,31 @@ class Reader(ResponseSchema):
     history: list[str]
 
 
-@router.get("/feed", response=responses(Feed))
+@router.get("/feed", auth=FEED_OR_PUBLIC, response=responses(Feed))
 def get_feed(request: HttpRequest, params: Query[FeedQuery]) -> object:
     """What a reader should read next, and why. The feed is logged as an impression."""
-    return live_feed().serve(params.user_id, k=params.k, topics=params.topics, **params.filters())
+    return serve_list(request, params, partial(live_feed().prepare_feed, topics=params.topics))
 
 
-@router.post("/events", response=responses(Accepted, 400, 413))
-def record_events(request: HttpRequest, events: Body[Events]) -> object:
-    """Store clicks, all or none. They are on disk before this answers."""
-    # One backend posts for all of its readers, so its address says nothing about them.
-    source = uuid.uuid4().hex
-    live_feed().clicks([Click(**e.model_dump(exclude={"type"}), source=source) for e in events])
-    known = workspace().articles.known(event.article_id for event in events)
-    return {"accepted": len(events), "matched": sum(event.article_id in known for event in events)}
+def serve_list(request: HttpRequest, params: ListQuery, prepare: Callable[..., Prepared]) -> Served:
+    """Make a list with one of the live feed's `prepare` methods, and log it or sign it."""
+    filters, user = params.filters(), params.user_id
+    if params.page_url:
+        # A list is shown on any kind of page, so its URL need not be an article's.
+        with suppress(NotFound, Throttled, Unavailable):
+            if article_id := article_at(request, params.page_url):
+                filters["exclude"] = [*params.exclude, article_id]
+    prepared = prepare(user=user, k=params.k, **filters)
+    if request.auth.public:
+        return public.served(user, prepared)
+    return Served(live_feed().log(user, prepared.impression, time=prepared.time), prepared.items)
+
+
+def article_at(request: HttpRequest, url: str) -> str | None:
+    """None while the page is being fetched, which only a public key can cause."""
+    if request.auth.public:
+        return public.article_at(request, url)
+    return workspace().articles.published_id(url=url)
 
 
 @router.get("/topics", response=responses(Topics))

@@ -1,15 +1,18 @@
 """The endpoints for related and trending lists."""
 
-from django.http import HttpRequest
-from ninja import Query, Router
+from functools import partial
+
+from django.http import HttpRequest, HttpResponse
+from ninja import Query, Router, Status
 from pydantic import Field
 
-from newskg.web.api.auth import FEED
-from newskg.web.api.feed import Feed, ListQuery
+from newskg.web.api.auth import FEED_OR_PUBLIC
+from newskg.web.api.feed import Feed, ListQuery, article_at, serve_list
+from newskg.web.api.public import ask_to_retry
 from newskg.web.api.schemas import Id, responses
 from newskg.web.runtime import live_feed, workspace
 
-router = Router(auth=FEED, tags=["Feeds"])
+router = Router(auth=FEED_OR_PUBLIC, tags=["Feeds"])
 
 
 class RelatedQuery(ListQuery):
@@ -17,19 +20,29 @@ class RelatedQuery(ListQuery):
     url: Id | None = Field(None, description="Its URL. Tracking parameters are ignored.")
 
 
-@router.get("/related", response=responses(Feed, 404))
-def get_related(request: HttpRequest, params: Query[RelatedQuery]) -> object:
-    """Articles to offer beside one, with reasons. The list is logged as an impression."""
-    article_id = workspace().articles.published_id(params.article_id, params.url)
-    return serve_related(article_id, params)
+@router.get("/related", response=responses({200: Feed, 202: Feed}, 404))
+def get_related(
+    request: HttpRequest, response: HttpResponse, params: Query[RelatedQuery]
+) -> object:
+    """Articles to offer beside one, with reasons. The list is logged as an impression.
+
+    A public key gets 202 and no items while an unknown page of its origins is being ingested.
+    """
+    if params.url and not params.article_id:
+        article_id = article_at(request, params.url)
+    else:
+        article_id = workspace().articles.published_id(params.article_id, params.url)
+    if article_id is None or (request.auth.public and not live_feed().has(article_id)):
+        ask_to_retry(response)
+        return Status(202, {"impression_id": None, "items": []})
+    return serve_related(request, article_id, params)
 
 
 @router.get("/trending", response=responses(Feed))
 def get_trending(request: HttpRequest, params: Query[ListQuery]) -> object:
     """The most read of the last day. The list is logged as an impression."""
-    return live_feed().serve_trending(k=params.k, user=params.user_id, **params.filters())
+    return serve_list(request, params, live_feed().prepare_trending)
 
 
-def serve_related(article_id: str, params: ListQuery) -> object:
-    user = params.user_id
-    return live_feed().serve_related(article_id, k=params.k, user=user, **params.filters())
+def serve_related(request: HttpRequest, article_id: str, params: ListQuery) -> object:
+    return serve_list(request, params, partial(live_feed().prepare_related, article_id))

@@ -43,6 +43,13 @@ Id = Annotated[
     ),
     BeforeValidator(_int_to_str),
 ]
+ImpressionId = Annotated[
+    str,
+    StringConstraints(
+        strip_whitespace=True, min_length=1, max_length=limits.IMPRESSION_ID_LENGTH, pattern=NO_NUL
+    ),
+    BeforeValidator(_int_to_str),
+]
 
 
 class RequestBody(BaseModel):

@@ -12,7 +12,7 @@ from ninja.renderers import BaseRenderer
 from pydantic_core import to_json
 
 from newsdata.errors import NewskgError
-from newskg.web.api import articles, errors, feed, graph, lists, news
+from newskg.web.api import articles, errors, events, feed, graph, lists, news, public
 from newskg.web.api.schemas import RequestParser
 from newskg.web.runtime import workspace
 
@@ -59,7 +59,8 @@ api = Api(
     version="1",
     description=(
         "Feeds with reasons, articles and the knowledge graph. Make a key with `newskg create-key "
-        "NAME --scope feed|graph|edit`: each scope allows all that the one before it allows.\n\n"
+        "NAME --scope feed|graph|edit`: each scope allows all that the one before it allows. A "
+        "key of scope `public` may sit in a page, and works only from its origins.\n\n"
         "The examples are safe to try. Those that change something use a reader and an article "
         "called `api-example`, which is dated far ahead, so that no reader sees it. Make it with "
         "POST /articles, correct it with PUT, and delete it last."
@@ -71,7 +72,7 @@ api = Api(
     docs=Swagger({"validatorUrl": None, "tryItOutEnabled": True}),
 )
 
-for module in (feed, lists, articles, graph, news):
+for module in (feed, lists, events, public, articles, graph, news):
     api.add_router("", module.router)
 
 for kind, handler in errors.HANDLERS.items():

@@ -3,7 +3,7 @@
 from django.urls import path
 
 from newskg.web.accounts.access import staff_only
-from newskg.web.desk import experiment_views, model_views, views
+from newskg.web.desk import experiment_views, model_views, views, widget_views
 
 app_name = "desk"
 urlpatterns = staff_only(
@@ -21,6 +21,8 @@ urlpatterns = staff_only(
     path("experiments/", experiment_views.experiment_list, name="experiments"),
     path("experiments/<slug:name>/", experiment_views.experiment, name="experiment"),
     path("experiments/<slug:name>/stop/", experiment_views.stop, name="stop_experiment"),
+    path("widget/", widget_views.key_list, name="widget"),
+    path("widget/<int:id>/revoke/", widget_views.revoke, name="revoke_key"),
     path("models/", model_views.model_list, name="models"),
     path("models/<key:name>/promote/<int:version>/", model_views.promote, name="promote_model"),
     path("models/<key:name>/back/<int:version>/", model_views.roll_back, name="roll_back_model"),
