@@ -5,6 +5,7 @@ lower places, by another curve than the one that the feed assumes.
 """
 
 from collections import defaultdict
+from copy import copy, deepcopy
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -14,7 +15,6 @@ import polars as pl
 
 from newsdata.sql.events import EVENTS, LiveClick, LiveImpression
 from newsdata.tables import ARTICLES
-from recommend.behaviour.histories import Reader
 from recommend.dataset import Corpus, Dataset
 from recommend.feed import Request, pipeline
 from recommend.feed.snapshot import FeedSnapshot
@@ -44,9 +44,16 @@ class SimulatedSite:
         self._waiting: list[dict[str, object]] = []
         self._serial = 0
 
+    def copy(self) -> "SimulatedSite":
+        """A site that goes its own way from here. Snapshots never change, so they are shared."""
+        self.count()
+        other = copy(self)
+        other.clicks, other._feeds, other._waiting = deepcopy((self.clicks, self._feeds, []))
+        return other
+
     def feed(self, user: str, now: float) -> list[int]:
         """The reader's ten articles. It logs nothing."""
-        reader: Reader = self.snapshot.histories[user]
+        reader = self.snapshot.histories[user]
         reader = reader.plus(self.clicks[user], self.snapshot.articles.position)
         reader = replace(reader, feeds=self._feeds[user])
         items = pipeline.feed(self.snapshot.at(now), None, reader, Request(10))

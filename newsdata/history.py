@@ -21,6 +21,17 @@ IS_FEED = pl.col("shown").is_not_null() & pl.col("surface").is_null()
 IS_CLICK_OUTSIDE_FEEDS = pl.col("shown").is_null() & (
     pl.col("impression_id").is_null() | pl.col("surface").is_not_null()
 )
+# A read that is shorter than this many seconds is a bounce, and counts for this share of a read.
+BOUNCE_SECONDS, BOUNCE_WEIGHT = 10, 0.25
+# The longest reading time of a reader and an article decides. With none, a click is a read.
+IS_BOUNCE = (pl.col("seconds").max().over("user_id", "article_id") < BOUNCE_SECONDS).fill_null(
+    False
+)
+WEIGHT = pl.col("weight").fill_null(1)
+# False for a click that counts for nothing. Only its own reader's history has it.
+IS_COUNTED = WEIGHT > 0
+# A model has no use for a part of a click, so it is trained on those that count for this much.
+IS_TRUSTED = WEIGHT >= 0.5
 
 
 def first_reads(clicks: pl.DataFrame) -> pl.DataFrame:
@@ -52,7 +63,7 @@ def clicks_by_reader(events: pl.DataFrame, readers: list[str]) -> dict[str, list
     clicks = _live_clicks(events.filter(pl.col("user_id").is_in(readers)))
     times = pl.col("time", "served").dt.epoch("us") / 1e6
     found: dict[str, list[LiveClick]] = {}
-    for reader, *click in clicks.select("user_id", "article_id", times).iter_rows():
+    for reader, *click in clicks.select("user_id", "article_id", times, "seconds").iter_rows():
         found.setdefault(reader, []).append(LiveClick(*click))
     return found
 
@@ -89,14 +100,14 @@ def clicks_in(log: Log) -> pl.DataFrame:
 
 def clicks_log(events: pl.DataFrame) -> Log:
     """The log of the live clicks that belong to no feed."""
-    return Log(SERVED_CLICKS, clicks=events.filter(IS_CLICK_OUTSIDE_FEEDS)[[*CLICKS]])
+    return Log(SERVED_CLICKS, clicks=_examples(events).filter(IS_CLICK_OUTSIDE_FEEDS)[[*CLICKS]])
 
 
 def impressions_log(events: pl.DataFrame, earlier: pl.DataFrame) -> Log:
     """The log of the feeds served. `earlier` holds the readers' histories from imported logs."""
     served = events.filter(IS_FEED).sort("time", "serial").drop("article_id")
-    history = _histories(served, with_live_clicks(earlier, events))
-    table = served.with_columns(labels(served, events.drop_nulls("article_id")), history=history)
+    history = _histories(served, with_live_clicks(earlier, events.filter(IS_TRUSTED)))
+    table = served.with_columns(labels(served, _examples(events)), history=history)
     return Log(SERVED, impressions=table[[*IMPRESSIONS]].cast(IMPRESSIONS))
 
 
@@ -110,6 +121,11 @@ def labels(served: pl.DataFrame, clicks: pl.DataFrame) -> pl.Series:
         .group_by("impression_id", maintain_order=True)
         .agg(pl.col("clicked").fill_null(False))["clicked"]
     )
+
+
+def _examples(events: pl.DataFrame) -> pl.DataFrame:
+    """The clicks that a model may learn from."""
+    return events.drop_nulls("article_id").filter(IS_TRUSTED, ~IS_BOUNCE)
 
 
 def _live_clicks(events: pl.DataFrame) -> pl.DataFrame:

@@ -105,7 +105,7 @@ class AllLogs:
         own = events.drop_nulls("article_id")
         outside = history.IS_CLICK_OUTSIDE_FEEDS
         name = pl.when(outside).then(pl.lit(SERVED_CLICKS)).otherwise(pl.lit(SERVED))
-        clicks.append(own.select(*CLICKS, log=name))
+        clicks.append(own.select(*CLICKS, "weight", "seconds", log=name))
 
         def listed(parts: list[pl.DataFrame]) -> list[dict[str, Any]]:
             table = pl.concat(parts, how="diagonal").sort("time", maintain_order=True)

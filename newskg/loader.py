@@ -12,6 +12,7 @@ import polars as pl
 from kg_build.record import last_record
 from newsdata.decisions import decision_ids
 from newsdata.errors import NewskgError, Unavailable
+from newsdata.history import IS_COUNTED
 from newsdata.storage import WorkspaceStorage
 from newskg.datasets import NO_GRAPH, feed_dataset, read_graph
 from recommend.dataset import Corpus
@@ -64,8 +65,8 @@ class Loaded:
 def load_snapshot(storage: WorkspaceStorage, previous: Loaded | None, *, live: bool) -> Loaded:
     """The workspace as it is now.
 
-    A `live` feed holds only the latest events. It does not wait for a build, and does without a
-    graph that cannot be read.
+    A `live` feed holds only the latest events that count, so that a flood of others cannot push
+    them out. It does not wait for a build, and does without a graph that cannot be read.
     """
     # Taken first: what arrives while the rest is read leaves the result out of date.
     versions, catalogue = Versions.of(storage), storage.catalogue
@@ -89,15 +90,15 @@ def load_snapshot(storage: WorkspaceStorage, previous: Loaded | None, *, live: b
         events = pl.concat([previous.snapshot.events, catalogue.events.since(cursor)], rechunk=True)
     else:
         articles, cursor = catalogue.articles(), 0
-        events = catalogue.events.since(max(catalogue.events.cursor() - MOST_EVENTS, 0) * live)
-    events = events.tail(MOST_EVENTS) if live else events
+        events = catalogue.events.latest(MOST_EVENTS) if live else catalogue.events.since()
+    cursor = max(cursor, events["serial"][-1]) if len(events) else cursor
+    events = events.filter(IS_COUNTED).tail(MOST_EVENTS) if live else events
     corpus = Corpus(feed_dataset(storage, articles, graph, events))
     if previous:
         # With the same graph, a model need not encode the unchanged articles again.
         earlier = previous.snapshot.articles.corpus
         if corpus.dataset.read_graph().mentions is earlier.dataset.read_graph().mentions:
             corpus.earlier = weakref.ref(earlier)
-    cursor = events["serial"][-1] if len(events) else cursor
     return Loaded(FeedSnapshot.of(corpus), versions, cursor, articles, graph, build, problem)
 
 
@@ -106,6 +107,6 @@ def with_new_events(storage: WorkspaceStorage, loaded: Loaded, *, live: bool) ->
     events = storage.catalogue.events.since(loaded.cursor)
     if events.is_empty():
         return loaded
-    snapshot = loaded.snapshot.plus(events)
+    snapshot = loaded.snapshot.plus(events.filter(IS_COUNTED) if live else events)
     snapshot = snapshot.trimmed() if live else snapshot
     return replace(loaded, snapshot=snapshot, cursor=events["serial"][-1])

@@ -19,6 +19,7 @@ import sqlalchemy as sa
 
 from newsdata.errors import NewskgError, Unavailable
 from newsdata.sql import tombstones, urls
+from newsdata.sql.click_weights import IS_COUNTED, Weigh, add_weights
 from newsdata.sql.database import BATCH, Database, Row, in_batches
 from newsdata.sql.impressions import Impression
 from newsdata.sql.schema import events
@@ -89,7 +90,7 @@ SERVED_AT = sa.select(sa.func.min(_IMPRESSION.c.time)).where(
     _IMPRESSION.c.impression_id == events.c.impression_id, _IMPRESSION.c.shown.is_not(None)
 )
 CLICKS_OF = (
-    sa.select(events.c.article_id, events.c.time, SERVED_AT.scalar_subquery())
+    sa.select(events.c.article_id, events.c.time, SERVED_AT.scalar_subquery(), events.c.seconds)
     .where(events.c.user_id == sa.bindparam("user"), events.c.article_id.is_not(None))
     .order_by(events.c.serial)
 )
@@ -117,7 +118,7 @@ class Click:
     infer_impression: bool = True
     """Whether to attribute a click with no impression id to a recent impression of the article."""
     source: str | None = None
-    """Where it came from, such as the client's address. It is never stored."""
+    """The client's IP address, or any name for one batch of clicks. It is never stored."""
     seconds: float | None = None
     """The reading time. It may come later, in a second click of the same reader and article."""
 
@@ -129,6 +130,7 @@ class LiveClick(NamedTuple):
     time: float
     served: float | None
     """The time of its impression, if it has one."""
+    seconds: float | None = None
 
 
 class LiveImpression(NamedTuple):
@@ -142,6 +144,10 @@ class _Buffered(NamedTuple):
     row: Row
     whole: Impression | None
     """The list that the row is a part of, if it is logged in parts."""
+
+
+def _in_full(*_: object) -> float:
+    return 1.0
 
 
 class Recorder:
@@ -185,9 +191,12 @@ class Recorder:
         self._buffer.append(_Buffered(row, None if seen is None else impression))
         return True
 
-    def clicked(self, clicks: Iterable[Click]) -> None:
-        """Store the buffered impressions and then these clicks, in one transaction."""
-        self._write([(click, _click_row(click)) for click in clicks])
+    def clicked(self, clicks: Iterable[Click], weigh: Weigh = _in_full) -> None:
+        """Store the buffered impressions and then these clicks, in one transaction.
+
+        `weigh` is called for one click at a time, in the order in which they are stored.
+        """
+        self._write([(click, _click_row(click)) for click in clicks], weigh)
 
     def feeds_of(self, user_id: str) -> tuple[list[LiveImpression], int]:
         """A reader's latest feeds, stored or not, oldest first; and how many came before them."""
@@ -212,7 +221,7 @@ class Recorder:
         self._thread.join()
         self.flush()
 
-    def _write(self, clicks: list[tuple[Click, Row]]) -> None:
+    def _write(self, clicks: list[tuple[Click, Row]], weigh: Weigh = _in_full) -> None:
         # During a long ingest, waiting callers would otherwise use up the server's threads.
         if not self._write_lock.acquire(timeout=LOCK_TIMEOUT_SECONDS):
             raise Unavailable("The catalogue is busy with a long write. Try again.")
@@ -222,7 +231,7 @@ class Recorder:
         try:
             if served or clicks:
                 with self._database.writing("events") as connection:
-                    _insert(connection, served, clicks)
+                    _insert(connection, served, clicks, weigh)
         except Unavailable:
             self._buffer.extendleft(reversed(served))
             raise
@@ -270,7 +279,15 @@ class Events:
     def since(self, cursor: int = 0, user_id: str | None = None) -> pl.DataFrame:
         """The events after a cursor, as a table of EVENTS: everyone's, or one reader's."""
         query = SINCE if user_id is None else SINCE.filter_by(user_id=user_id)
-        parts = self._database.frames(query, STORED_COLUMNS, BATCH, cursor=cursor)
+        return self._table(query, cursor=cursor)
+
+    def latest(self, count: int) -> pl.DataFrame:
+        """The latest events, without the clicks that count for nothing."""
+        query = events.select().where(IS_COUNTED).order_by(events.c.serial.desc())
+        return self._table(query.limit(count))
+
+    def _table(self, query: sa.Executable, **parameters: object) -> pl.DataFrame:
+        parts = self._database.frames(query, STORED_COLUMNS, BATCH, **parameters)
         rows = pl.concat(parts, rechunk=True)
         if rows.is_empty():
             return EVENTS.to_frame()
@@ -279,11 +296,14 @@ class Events:
 
     def clicks_of(self, user_id: str) -> list[LiveClick]:
         rows = self._database.rows(CLICKS_OF, user=user_id)
-        return [LiveClick(id, time / 1e6, served and served / 1e6) for id, time, served in rows]
+        return [
+            LiveClick(id, time / 1e6, served and served / 1e6, seconds)
+            for id, time, served, seconds in rows
+        ]
 
     def count_clicks(self, after: datetime, until: datetime) -> int:
         within = events.c.time > microseconds(after), events.c.time <= microseconds(until)
-        is_click = events.c.article_id.is_not(None)
+        is_click = events.c.article_id.is_not(None) & IS_COUNTED
         return self._database.value(sa.select(sa.func.count()).where(is_click, *within))
 
     def has_article(self, article_id: str) -> bool:
@@ -365,7 +385,10 @@ def _click_row(click: Click) -> Row:
 
 
 def _insert(
-    connection: sa.Connection, served: list[_Buffered], clicks: list[tuple[Click, Row]]
+    connection: sa.Connection,
+    served: list[_Buffered],
+    clicks: list[tuple[Click, Row]],
+    weigh: Weigh,
 ) -> None:
     readers = {row["user_id"] for row, _ in served} | {click.user_id for click, _ in clicks}
     erased_readers = tombstones.among(connection, "reader", readers)
@@ -383,9 +406,10 @@ def _insert(
         if article_id is not None and click.user_id not in erased_readers:
             resolved = replace(click, article_id=article_id)
             impression = _find_impression(connection, resolved, row["time"])
-            rows.append(row | {"article_id": article_id, **impression})
+            rows.append((row | {"article_id": article_id, **impression}, click.source))
     if rows:
-        connection.execute(events.insert(), rows)
+        add_weights(connection, rows, weigh)
+        connection.execute(events.insert(), [row for row, _ in rows])
 
 
 def _add_part(connection: sa.Connection, row: Row, whole: Impression) -> None:

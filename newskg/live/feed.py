@@ -12,6 +12,7 @@ import numpy as np
 
 from newsdata.entity_ids import current_id
 from newsdata.errors import NewskgError
+from newsdata.sql.database import Row
 from newsdata.sql.events import Click, Recorder
 from newsdata.sql.impressions import RELATED, TRENDING, Impression
 from newsdata.storage import WorkspaceStorage
@@ -24,6 +25,7 @@ from newskg.removal import remove_reader
 from newskg.results import Results
 from newskg.stores import ENTITY_ID
 from recommend.behaviour.histories import Reader
+from recommend.behaviour.trust import Arrival, Trust
 from recommend.feed import Filters, Recommendation, Request, lists, pipeline
 from recommend.feed.health import Health, health
 from recommend.feed.related import related
@@ -89,6 +91,7 @@ class LiveFeed:
         self._storage, self._recorder, self._tasks = storage, recorder, tasks
         self._catalogue, self._refresher = storage.catalogue, tasks.refresher
         self._removals, self._turn = Removals(self._catalogue), threading.Semaphore(AT_ONCE)
+        self._trust = Trust()
 
     @classmethod
     @contextmanager
@@ -201,7 +204,9 @@ class LiveFeed:
 
     def clicks(self, clicks: Sequence[Click]) -> None:
         """Store all of them or none. They are on disk when this returns."""
-        self._recorder.clicked([replace(click, time=_past(click.time)) for click in clicks])
+        self._recorder.clicked(
+            [replace(click, time=_past(click.time)) for click in clicks], self._weigh
+        )
         self._refresher.clicked()
 
     def related(
@@ -285,6 +290,12 @@ class LiveFeed:
 
     def _served(self, user: str | None, prepared: Prepared) -> Served:
         return Served(self.log(user, prepared.impression, time=prepared.time), prepared.items)
+
+    def _weigh(self, click: Row, source: str | None, since: float | None) -> float:
+        imported = self._refresher.current.loaded.snapshot.histories
+        since = -np.inf if len(imported[click["user_id"]].read) else since
+        arrival = Arrival(click["user_id"], click["article_id"], source, since)
+        return self._trust.weigh(arrival, time.time(), has_log=len(imported) > 0)
 
     def _context(self, current: Current) -> FeedContext:
         # In whole microseconds, as an impression's time is stored.

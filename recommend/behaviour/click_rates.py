@@ -13,7 +13,7 @@ from typing import Self, TypeVar
 import numpy as np
 import polars as pl
 
-from newsdata.history import IS_FEED, first_reads
+from newsdata.history import BOUNCE_WEIGHT, IS_BOUNCE, IS_COUNTED, IS_FEED, WEIGHT, first_reads
 from recommend.behaviour.stream import DAY, HOUR
 
 # Rates are counted anew every `STEP` seconds, from the events that are `DELAY` seconds old. A live
@@ -56,9 +56,12 @@ class ClickRates:
         if events.is_empty():
             return cls(until, 0, lifts, expected)
         times = events["time"].dt.epoch("us").to_numpy() / 1e6
-        latest = events[np.flatnonzero((times >= until - SPAN) & (times < until))[-MOST_EVENTS:]]
+        counted = events.select(IS_COUNTED).to_series().to_numpy()
+        rows = np.flatnonzero(counted & (times >= until - SPAN) & (times < until))
+        latest = events[rows[-MOST_EVENTS:]]
         feeds = latest.filter(IS_FEED).select("impression_id", "shown")
-        clicks = first_reads(latest).with_columns(pl.col("weight").fill_null(1))
+        weight = WEIGHT * pl.when(IS_BOUNCE).then(BOUNCE_WEIGHT).otherwise(1)
+        clicks = first_reads(latest.drop_nulls("article_id").with_columns(weight=weight))
         for id, lift, exposure in _by_article(feeds, clicks, until).iter_rows():
             if id in position:
                 lifts[position[id]], expected[position[id]] = lift, exposure
@@ -76,6 +79,8 @@ def _by_article(feeds: pl.DataFrame, clicks: pl.DataFrame, until: float) -> pl.D
     return (
         clicks.select("serial", "impression_id", "article_id", "weight", decayed=decayed)
         .join(feeds, on="impression_id", maintain_order="left")
+        # Of a feed that is logged in parts, a snapshot may hold only the first part.
+        .filter(pl.col("shown").list.contains(pl.col("article_id")))
         .with_columns(place=pl.int_ranges(pl.col("shown").list.len()))
         .explode("shown", "place")
         .with_columns(share=share)

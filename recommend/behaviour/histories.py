@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
+from newsdata.history import BOUNCE_SECONDS, BOUNCE_WEIGHT
 from newsdata.sql.events import LATEST_FEEDS, LiveClick, LiveImpression
 from recommend.behaviour.activity import Activity
 from recommend.behaviour.stream import VISIT_GAP
@@ -30,6 +31,8 @@ class Reader:
     """The logged feeds that the reader was served, oldest first: all, or the latest."""
     earlier_feeds: int = 0
     """How many came before those."""
+    reading_times: Sequence[tuple[float, int, float]] = ()
+    """When each was told, of which article, and the seconds."""
 
     @classmethod
     def untimed(cls, read: np.ndarray) -> Self:
@@ -40,7 +43,9 @@ class Reader:
         """A logged history was read before its impression, so a replay of that one knows it."""
         # A feed that is replayed at its own time must not know of itself.
         feeds = self.feeds[: bisect_left(self.feeds, now, key=lambda feed: feed.time)]
-        return replace(self.where(self.times <= now + LEAD * ~self.timed), feeds=feeds)
+        told = [reading for reading in self.reading_times if reading[0] <= now]
+        known = self.where(self.times <= now + LEAD * ~self.timed)
+        return replace(known, feeds=feeds, reading_times=told)
 
     def where(self, keep: np.ndarray) -> Self:
         return replace(self, read=self.read[keep], times=self.times[keep], timed=self.timed[keep])
@@ -55,7 +60,16 @@ class Reader:
         timed = np.append(self.timed, np.ones(len(known), dtype=bool))
         order = np.argsort(times, kind="stable")
         first = order[np.sort(np.unique(read[order], return_index=True)[1])]
-        return replace(self, read=read[first], times=times[first], timed=timed[first])
+        told = [(c.time, position[c.article_id], c.seconds) for c in known if c.seconds is not None]
+        return replace(self, read=read, times=times, timed=timed, reading_times=told).where(first)
+
+    def weights(self, read: np.ndarray) -> np.ndarray:
+        """How much each of these reads says about the reader's interests: less for a bounce."""
+        stayed = {
+            article for _, article, seconds in self.reading_times if seconds >= BOUNCE_SECONDS
+        }
+        bounced = {article for _, article, _ in self.reading_times} - stayed
+        return np.array([BOUNCE_WEIGHT if article in bounced else 1 for article in read.tolist()])
 
     @property
     def latest_feeds(self) -> Sequence[LiveImpression]:
@@ -88,6 +102,9 @@ class HistoryIndex:
         self._timed = among(readers * width + articles, clicked)
         self.counts = np.bincount(articles, minlength=int(width))
         """How many have read each article, at any time."""
+
+    def __len__(self) -> int:
+        return len(self._ids)
 
     def __getitem__(self, reader: str) -> Reader:
         row, own = bisect_left(self._ids, reader), slice(0)

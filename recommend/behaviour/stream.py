@@ -4,11 +4,13 @@ Feeds, replay and training all count clicks here, exactly to the second. A count
 only the clicks up to that time, so a stream that also holds later clicks gives the same result.
 """
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Self
 
 import numpy as np
 import polars as pl
+
+from newsdata.history import BOUNCE_SECONDS, BOUNCE_WEIGHT
 
 MINUTE, HOUR, DAY = 60, 3600, 24 * 3600
 # A visit (session) ends after this long without a click.
@@ -20,9 +22,16 @@ WINDOW = 20_000
 HALF_LIVES_KEPT = 12
 NONE = -1
 
-# The input of a stream. `article` is a position in the corpus.
+# The input of a stream. `article` is a position in the corpus. `seconds` is the reading time,
+# if it is known. It may come in a later row of the same reader and article.
 TIMED_CLICKS = pl.Schema(
-    {"reader": pl.String(), "time": pl.Float64(), "article": pl.Int64(), "weight": pl.Float64()}
+    {
+        "reader": pl.String(),
+        "time": pl.Float64(),
+        "article": pl.Int64(),
+        "weight": pl.Float64(),
+        "seconds": pl.Float64(),
+    }
 )
 
 
@@ -37,7 +46,11 @@ class ClickStream:
     """A small number for the reader, to index tables with."""
     articles: np.ndarray
     weights: np.ndarray
-    """How much the click counts, from 0 to 1."""
+    """How much the click counts, from 0 to 1. `known_at` lowers it for a bounce."""
+    bounced: np.ndarray
+    """When a reading time first said that it was a bounce, or infinity."""
+    stayed: np.ndarray
+    """When a reading time first said that it was none, or infinity."""
     previous: np.ndarray
     """The article that the reader clicked before, or `NONE`."""
     gaps: np.ndarray
@@ -60,8 +73,9 @@ class ClickStream:
         new = _keyed(clicks)
         affected = pl.Series(self.keys).is_in(new["key"].implode()).to_numpy()
         rows = np.flatnonzero(affected)
-        columns = self.keys, self.times, self.articles, self.weights, self.readers
-        old = pl.DataFrame([c[rows] for c in columns], [*new.columns, "number"], orient="col")
+        columns = self.keys, self.times, self.articles, self.weights, self.bounced, self.stayed
+        old = pl.DataFrame([c[rows] for c in columns], new.columns, orient="col")
+        old = old.with_columns(number=self.readers[rows])
         unused = int(self.readers.max(initial=0)) + pl.col("key").rank("dense").cast(pl.Int64)
         numbers = pl.col("number").max().over("key").fill_null(unused)
         linked = self._linked(pl.concat([old, new], how="diagonal").with_columns(number=numbers))
@@ -72,12 +86,22 @@ class ClickStream:
     def __len__(self) -> int:
         return len(self.times)
 
-    def __getitem__(self, rows: slice) -> Self:
+    def __getitem__(self, rows: slice | np.ndarray) -> Self:
         return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
 
     def between(self, start: float, end: float) -> Self:
-        """The clicks after `start`, up to and including `end`."""
-        return self[slice(*self.times.searchsorted([start, end], side="right"))]
+        """The clicks after `start`, up to and including `end`, with their weights at `end`."""
+        return self[slice(*self.times.searchsorted([start, end], side="right"))].known_at(end)
+
+    def until(self, now: float) -> Self:
+        return self[: int(self.times.searchsorted(now, side="right"))]
+
+    def known_at(self, now: float) -> Self:
+        """With lower weights for the clicks that were then known to be bounces."""
+        if not (bounces := (self.bounced <= now) & (self.stayed > now)).any():
+            return self
+        weights = np.where(bounces, BOUNCE_WEIGHT * self.weights, self.weights)
+        return replace(self, weights=weights, bounced=np.where(bounces, np.inf, self.bounced))
 
     def counts(self, articles: int) -> np.ndarray:
         """The clicks on each of the first `articles` of the corpus."""
@@ -86,6 +110,8 @@ class ClickStream:
     @classmethod
     def _linked(cls, clicks: pl.DataFrame) -> Self:
         clicks = clicks.sort("time", maintain_order=True)
+        if clicks["bounced"].is_finite().any() or clicks["stayed"].is_finite().any():
+            clicks = clicks.with_columns(pl.col("bounced", "stayed").min().over("key", "article"))
         clicks = clicks.unique(["key", "article"], keep="first", maintain_order=True)
         times, articles = clicks["time"].to_numpy(), clicks["article"].to_numpy()
         readers = clicks["number"].cast(pl.Int64).to_numpy()
@@ -100,6 +126,8 @@ class ClickStream:
             readers,
             articles,
             clicks["weight"].to_numpy(),
+            clicks["bounced"].to_numpy(),
+            clicks["stayed"].to_numpy(),
             np.where(before == NONE, NONE, articles[before]),
             np.where(before == NONE, np.inf, times - times[before]).astype(np.float32),
             ordinals,
@@ -110,8 +138,7 @@ class RecentClicks:
     """The latest `WINDOW` clicks up to `now`, with weights that decay with their age at `as_of`."""
 
     def __init__(self, stream: ClickStream, now: float, as_of: float) -> None:
-        end = int(stream.times.searchsorted(now, side="right"))
-        self.clicks = stream[max(end - WINDOW, 0) : end]
+        self.clicks = stream.until(now)[-WINDOW:].known_at(now)
         self.as_of = as_of
         self.ages = (as_of - self.clicks.times).astype(np.float32)
         self._decayed: dict[float, tuple[np.ndarray, float]] = {}
@@ -138,4 +165,12 @@ def latest(values: np.ndarray, count: int) -> np.ndarray:
 
 
 def _keyed(clicks: pl.DataFrame) -> pl.DataFrame:
-    return clicks.select(pl.col("reader").hash().alias("key"), "time", "article", "weight")
+    short = pl.col("seconds") < BOUNCE_SECONDS
+    return clicks.select(
+        pl.col("reader").hash().alias("key"),
+        "time",
+        "article",
+        "weight",
+        bounced=pl.when(short).then("time").otherwise(np.inf),
+        stayed=pl.when(~short).then("time").otherwise(np.inf),
+    )

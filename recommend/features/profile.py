@@ -32,10 +32,11 @@ def recent_reads(context: FeedContext, read: np.ndarray) -> np.ndarray:
 class ContentProfile:
     """Dense vectors over the columns of the article index's sparse matrices."""
 
-    def __init__(self, context: FeedContext, read: np.ndarray, topics: Sequence[int]) -> None:
+    def __init__(self, context: FeedContext, reader: Reader, topics: Sequence[int]) -> None:
         index = context.articles
-        self.read = read = recent_reads(context, read)
-        self.weights = weights = np.exp2(np.arange(1 - len(read), 1) / HALF_LIFE_IN_READS)
+        self.read = read = recent_reads(context, reader.read)
+        fading = np.exp2(np.arange(1 - len(read), 1) / HALF_LIFE_IN_READS)
+        self.weights = weights = fading * reader.weights(read)
         self.words = _unit(summed(index.words, read, weights))
         entities = summed(index.subjects, read, weights)
         entities[[topic for topic in topics if topic < len(index.graph)]] += 1

@@ -68,7 +68,7 @@ def retrieve(
     count: int,
 ) -> Candidates:
     """The sources take turns to name their best, until there are `count` candidates."""
-    index, profile = context.articles, ContentProfile(context, reader.read, topics)
+    index, profile = context.articles, ContentProfile(context, reader, topics)
     co_reading, allowed = CoReading(context, reader), allows(pool.articles)
     fading = allowed / (1 + context.ages(pool.articles) / RELATED_AGE)
     merits = {"fresh": fading}

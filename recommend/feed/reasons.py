@@ -154,8 +154,8 @@ class Reasons:
         clicks = self._context.recent.clicks
         theirs = np.isin(clicks.readers, clicks.readers[clicks.articles == article], kind="table")
         shared, counts = (
-            np.bincount(articles, minlength=len(self._index))[self._read]
-            for articles in (clicks.articles[theirs], clicks.articles)
+            np.bincount(clicks.articles, weights, len(self._index))[self._read]
+            for weights in (clicks.weights * theirs, clicks.weights)
         )
         shared[shared < FEWEST_READERS_IN_COMMON] = 0
         if not shared.any():

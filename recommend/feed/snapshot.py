@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from newsdata.history import logs_of
+from newsdata.history import IS_COUNTED, IS_TRUSTED, WEIGHT, logs_of
 from newsdata.logs import LIVE_LOGS, without
 from newsdata.tables import Log
 from recommend.behaviour.activity import Activity
@@ -89,11 +89,11 @@ class FeedSnapshot:
     def at(self, now: float, gone: np.ndarray = NOTHING) -> "FeedContext":
         return FeedContext(self, now, gone)
 
-    def live_logs(self) -> list[Log]:
+    def live_logs(self, keep: pl.Expr = IS_COUNTED) -> list[Log]:
         """The live events as logs, without the articles that the corpus lacks."""
         named = pl.concat([self.events["article_id"], self.events["shown"].explode()])
         unknown = {id for id in named.drop_nulls().unique() if id not in self.articles.position}
-        return [without(log, set(), unknown) for log in logs_of(self.events)]
+        return [without(log, set(), unknown) for log in logs_of(self.events.filter(keep))]
 
     def click_rates(self, now: float) -> ClickRates:
         until = counted_until(now)
@@ -112,7 +112,7 @@ class FeedSnapshot:
                 return cached[1]
         activity, corpus = self.imported, self.articles.corpus
         if len(events):
-            activity = Activity(corpus, [*_imported_logs(corpus), *self.live_logs()])
+            activity = Activity(corpus, [*_imported_logs(corpus), *self.live_logs(IS_TRUSTED)])
         self.caches.trends = cached = (events["serial"][-1] if len(events) else 0), Trends(activity)
         return cached[1]
 
@@ -128,7 +128,7 @@ class FeedContext:
         """A mask of the articles that are out, without those deleted since the snapshot."""
         self.visible[gone], self.gone = False, gone
         self.newest = self.articles.newest(now)
-        self._known = snapshot.clicks.between(-np.inf, now)
+        self._known = snapshot.clicks.until(now)
         last = max(self.newest, self._known.times[-1] if len(self._known) else -np.inf)
         self.as_of = float(last) if LONGEST_SILENCE < now - last < np.inf else now
         """Trends and ages count back from here: now, or else the start of a long silence."""
@@ -148,7 +148,8 @@ class FeedContext:
 
     def readers_of(self, article: int) -> float:
         """How many have clicked an article so far."""
-        return float(self._known.weights[self._known.articles == article].sum())
+        own = self._known[np.flatnonzero(self._known.articles == article)]
+        return float(own.known_at(self.now).weights.sum())
 
     def ages(self, articles: np.ndarray) -> np.ndarray:
         """In seconds, for ranking. An archive's latest articles stay young, however old it is."""
@@ -191,15 +192,17 @@ def timed_clicks(activity: Activity) -> pl.DataFrame:
     """The activity's clicks as `TIMED_CLICKS`. A click in an impression has that one's time."""
     chosen = activity.listed.chosen
     listed = activity.listed.about[chosen.rows].with_columns(article=chosen.values)
-    parts = (part.with_columns(weight=1.0) for part in (listed, activity.clicks))
+    parts = (part.with_columns(weight=1.0, seconds=None) for part in (listed, activity.clicks))
     return pl.concat(part.select(*TIMED_CLICKS).cast(TIMED_CLICKS) for part in parts)
 
 
 def _live_clicks(index: ArticleIndex, events: pl.DataFrame) -> pl.DataFrame:
-    clicks = events.drop_nulls("article_id")
+    """Without those that count for nothing, which would push others out of the window."""
+    clicks = events.drop_nulls("article_id").filter(IS_COUNTED).with_columns(WEIGHT)
     articles = [index.position.get(id) for id in clicks["article_id"]]
-    columns = clicks["user_id"], seconds(clicks["time"]), articles, np.ones(len(clicks))
-    return pl.DataFrame(dict(zip(TIMED_CLICKS, columns, strict=True)), TIMED_CLICKS).drop_nulls()
+    columns = clicks["user_id"], seconds(clicks["time"]), articles, *clicks["weight", "seconds"]
+    table = pl.DataFrame(dict(zip(TIMED_CLICKS, columns, strict=True)), TIMED_CLICKS)
+    return table.drop_nulls("article")
 
 
 def _imported_logs(corpus: Corpus) -> Sequence[Log]:

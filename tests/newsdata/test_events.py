@@ -55,11 +55,12 @@ def test_events_become_logs_with_the_history_of_the_moment(workspace):
     assert storage.logs.size("served") == ("impressions", 5)
     assert storage.catalogue.events.since(cursor)["time"].to_list() == [at(64), at(65)]
 
-    assert storage.catalogue.events.clicks_of("bo") == [("b", at(5).timestamp(), None)]
+    assert storage.catalogue.events.clicks_of("bo") == [("b", at(5).timestamp(), None, None)]
 
     data = workspace.articles.reader_data("ann")
     assert data["history"] == ["h", "j", "b", "c", "d"]
-    assert data["clicks"][0] == {"article_id": "j", "time": "2024-03-03T22:21:00Z", "log": "old"}
+    first = {"article_id": "j", "time": "2024-03-03T22:21:00Z", "log": "old"}
+    assert data["clicks"][0] == first | {"weight": None, "seconds": None}
     assert len(data["impressions"]) == 5
 
 

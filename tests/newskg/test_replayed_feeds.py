@@ -43,6 +43,10 @@ def test_a_replayed_feed_equals_the_served_one(paper, monkeypatch):
             live.serve_trending(user=user)
             if turn % 7 == 6:
                 live.click(user, feed.items[1].article_id, impression_id=feed.impression_id)
+                opened = user, feed.items[1].article_id
+            elif turn % 7 == 1 and turn > 7:
+                live.click(*opened, seconds=turn / 2)
+                live.clicks([Click(f"bot{turn}-{n}", "a30", source="batch") for n in range(5)])
     logged = paper.storage.catalogue.events.since().drop_nulls("shown")
     logged = logged.rows_by_key("impression_id", named=True, unique=True)
     trials = 0

@@ -75,7 +75,8 @@ def test_what_others_read_while_the_reader_chose_another_counts_as_passed_over(t
 def test_clicks_added_late_and_out_of_order_give_the_stream_of_all_at_once():
     draws = np.random.default_rng(0)
     columns = draws.integers(12, size=200), draws.random(200), draws.integers(20, size=200)
-    clicks = pl.DataFrame([*columns, np.ones(200)], list(TIMED_CLICKS), orient="col")
+    seconds = draws.choice([3, 30, None], size=200).tolist()
+    clicks = pl.DataFrame([*columns, np.ones(200), seconds], list(TIMED_CLICKS), orient="col")
     clicks = clicks.cast(TIMED_CLICKS)
     whole, grown = ClickStream.of(clicks), ClickStream.of(clicks[:0])
     for part in clicks.iter_slices(7):
