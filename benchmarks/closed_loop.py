@@ -29,7 +29,6 @@ SINKING, TRIALS = (rerank, "PASSED_OVER"), (exploration, "TRIAL_SHARE")
 CLICK_RATES = rerank, "CLICK_RATE"
 TURNED_OFF = {
     "none": [SINKING, TRIALS, CLICK_RATES],
-    "sinking": [TRIALS, CLICK_RATES],
     "sinking, trials": [CLICK_RATES],
     "all": [],
 }
