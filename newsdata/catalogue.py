@@ -21,6 +21,7 @@ from newsdata.sql.events import Events, match_urls
 from newsdata.sql.experiments import ExperimentTable
 from newsdata.sql.listing import IN_THE_FUTURE, SCHEDULED, Listing
 from newsdata.sql.removals import Removals
+from newsdata.sql.rules import FeedbackTable, RuleTable
 from newsdata.tables import ARTICLES, TIME
 from newsdata.times import microseconds
 
@@ -41,6 +42,7 @@ class Catalogue:
         self.listing = Listing(self.database, language)
         self.events = Events(self.database)
         self.experiments = ExperimentTable(self.database)
+        self.rules, self.feedback = RuleTable(self.database), FeedbackTable(self.database)
         self.removals = Removals(self.databases)
 
     @property

@@ -109,6 +109,13 @@ class Articles:
         """The one article at a URL or a bare path, ignoring the scheme and tracking parameters."""
         return next(iter(self.many(self._storage.catalogue.find_urls([url]).values())), None)
 
+    def named(self, name: str, scheduled: bool = False) -> "Article":
+        """The article with this id or URL, which must be published unless `scheduled`."""
+        article = self.get(name) or self.find(name)
+        if article is None or (article.scheduled and not scheduled):
+            raise NotFound(f"There is no article with the id or URL '{name}'.")
+        return article
+
     def published_id(self, article_id: str | None = None, url: str | None = None) -> str:
         """The id of the published article with this id, or at this URL. Raises `NotFound`."""
         if (article_id is None) == (url is None):
@@ -190,8 +197,10 @@ class Articles:
         unremove(self._storage, list(article_ids), list(user_ids))
 
     def reader_data(self, user_id: str) -> dict[str, Any]:
-        """A reader's `history`, `clicks` and `impressions`, ready to be written as JSON."""
-        return self._storage.logs.of_reader(user_id)
+        """A reader's `history`, `clicks`, `impressions` and `feedback`, ready for JSON."""
+        given = self._storage.catalogue.feedback.of(user_id)
+        feedback = [vars(each) | {"time": each.time.isoformat()} for each in given]
+        return self._storage.logs.of_reader(user_id) | {"feedback": feedback}
 
     def table(self) -> "ResultFrame":
         """Every article's fields."""

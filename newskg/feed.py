@@ -12,13 +12,18 @@ from typing import TYPE_CHECKING, Unpack
 
 from newsdata.errors import NewskgError
 from newsdata.storage import WorkspaceStorage
+from newsdata.times import parse_time
+from newskg.articles import Articles
 from newskg.results import Results, Row
+from newskg.rules import ReaderFeedback, Rules
 
 if TYPE_CHECKING:
     from newskg.experiments import Experiments
     from newskg.live import LiveFeed
     from newskg.loader import Loaded
+    from newskg.steering import SteeringSource
     from recommend.feed import Filters, Recommendation
+    from recommend.feed.explanation import Explanation
     from recommend.feed.snapshot import FeedSnapshot
     from recommend.models.base import Model
 
@@ -33,6 +38,7 @@ class Feed:
         self._storage, self._loading = storage, threading.Lock()
         self._loaded: Loaded | None = None
         self._last_model: tuple[object, Model | None] = None, None
+        self.rules, self.feedback = Rules(storage), ReaderFeedback(storage)
 
     def recommend(
         self,
@@ -54,10 +60,16 @@ class Feed:
         from recommend.feed import Recommendation, Request
         from recommend.feed.offline import recommend_offline
 
-        request, as_of = Request(k, topics, **filters), _parse_time(at)
+        request, as_of = Request(k, topics, **filters), parse_time(at)
         with self._ranking(model, device) as (snapshot, ranker):
             items = recommend_offline(
-                snapshot, ranker, request, user_id=user, history=history, at=as_of
+                snapshot,
+                ranker,
+                request,
+                user_id=user,
+                history=history,
+                at=as_of,
+                steerings=self._steerings(),
             )
         return Results.of(Recommendation, items)
 
@@ -80,7 +92,7 @@ class Feed:
         from recommend.feed import Recommendation, Request
         from recommend.feed.offline import recommend_to_each
 
-        request, as_of = Request(k, topics, **filters), _parse_time(at)
+        request, as_of = Request(k, topics, **filters), parse_time(at)
         user_ids = _distinct_ids(users)
         if len(user_ids) * k > MOST_ROWS:
             raise NewskgError(
@@ -88,13 +100,47 @@ class Feed:
                 f"{MOST_ROWS:,} rows. Split the list, or lower k."
             )
         with self._ranking(model, device) as (snapshot, ranker):
-            feeds = recommend_to_each(snapshot, ranker, request, user_ids, as_of)
+            feeds = recommend_to_each(snapshot, ranker, request, user_ids, as_of, self._steerings())
         rows = (
             {"user_id": user_id, "rank": rank, **vars(item)}
             for user_id, items in feeds.items()
             for rank, item in enumerate(items, 1)
         )
         return Results(rows, ["user_id", "rank", *(f.name for f in fields(Recommendation))])
+
+    def explain(
+        self,
+        article_id: str,
+        user: str | None = None,
+        *,
+        history: Sequence[str] | None = None,
+        k: int = 10,
+        topics: Sequence[str] = (),
+        model: str | None = None,
+        at: datetime | str | None = None,
+        device: str = "auto",
+        **filters: Unpack["Filters"],
+    ) -> "Explanation":
+        """Why an article, by id or URL, is in the feed that `recommend` gives, or is not."""
+        from recommend.feed import Request
+        from recommend.feed.offline import explain_offline
+
+        request, as_of = Request(k, topics, **filters), parse_time(at)
+        id, steerings = (
+            Articles(self._storage).named(article_id, scheduled=True).id,
+            self._steerings(),
+        )
+        with self._ranking(model, device) as (snapshot, ranker):
+            return explain_offline(
+                snapshot,
+                ranker,
+                request,
+                id,
+                user_id=user,
+                history=history,
+                at=as_of,
+                steerings=steerings,
+            )
 
     def live(
         self, *, build: bool = True, device: str = "auto"
@@ -142,6 +188,11 @@ class Feed:
 
         return Experiments(self._storage)
 
+    def _steerings(self) -> "SteeringSource":
+        from newskg.steering import SteeringSource
+
+        return SteeringSource(self._storage.catalogue)
+
     def _model(self, name: str | None, device: str) -> "Model | None":
         """The named model, or else the default one. It is read again only if it has changed."""
         from recommend import registry
@@ -164,12 +215,3 @@ def _distinct_ids(users: Iterable[str] | str | Path) -> list[str]:
     if wrong := [id for id in distinct if not (isinstance(id, str) and id)]:
         raise NewskgError(f"A reader's id must be text that is not empty, unlike {wrong[0]!r}.")
     return distinct
-
-
-def _parse_time(at: datetime | str | None) -> datetime | None:
-    if not isinstance(at, str):
-        return at
-    try:
-        return datetime.fromisoformat(at.strip())
-    except ValueError:
-        raise NewskgError(f"'{at}' is not a time such as 2024-03-28T09:30+01:00.") from None

@@ -43,6 +43,7 @@ def remove_reader(
     catalogue.events.flush()
     found = bool(
         len(catalogue.events.since(user_id=user_id))
+        or catalogue.feedback.of(user_id)
         or storage.logs.imported.containing({user_id} - catalogue.removals.pending().readers, set())
     )
     # Delete the account first, so that the reader cannot add new events.

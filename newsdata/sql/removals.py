@@ -14,7 +14,8 @@ from newsdata.article_urls import UrlKey, key_of
 from newsdata.sql import article_writer, tombstones, urls
 from newsdata.sql.database import Database, increment
 from newsdata.sql.events import erase_article
-from newsdata.sql.schema import articles, events, owed, versions
+from newsdata.sql.rules import delete_about_article
+from newsdata.sql.schema import articles, events, feedback, owed, versions
 from newsdata.sql.tombstones import Kind
 
 
@@ -70,6 +71,7 @@ class Removals:
                 url = _url_of(connection, article_id) or article_id
                 article_writer.delete(connection, [article_id])
                 connection.execute(versions.delete().filter_by(id=article_id))
+                delete_about_article(connection, article_id)
                 tombstones.add(connection, "article", article_id, _unshared_keys(connection, url))
                 if database is self._database:
                     _add_pending(connection, article_id=article_id)
@@ -79,6 +81,7 @@ class Removals:
         for database in self._databases:
             with database.writing() as connection:
                 connection.execute(events.delete().filter_by(user_id=user_id))
+                connection.execute(feedback.delete().filter_by(user_id=user_id))
                 if database is self._database:
                     _add_pending(connection, reader_id=user_id)
 
@@ -93,6 +96,8 @@ class Removals:
             for article_id in article_ids:
                 with database.writing("events") as connection:
                     erase_article(connection, article_id)
+                    # On PostgreSQL, feedback may have arrived during the first step.
+                    connection.execute(feedback.delete().filter_by(article_id=article_id))
 
     def complete(self, done: PendingErasures) -> None:
         """Delete the records of finished erasures, and all bytes of deleted rows.

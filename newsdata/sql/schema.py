@@ -17,7 +17,7 @@ from sqlalchemy import (
 )
 
 # The newest migration. It is repeated here so that most commands need not import Alembic.
-REVISION = "0007"
+REVISION = "0008"
 
 metadata = MetaData()
 
@@ -180,6 +180,39 @@ experiments = Table(
     Column("cursor", BigInteger, nullable=False),
     Column("started_at", BigInteger, nullable=False),
     Column("stopped_at", BigInteger),
+)
+
+
+def _instruction_columns() -> list[Column]:
+    """`newsdata.sql.rules.Instruction` describes these."""
+    return [
+        Column("id", Serial, primary_key=True),
+        Column("action", Text, nullable=False),
+        *(Column(name, Text) for name in ("article_id", "entity_id", "category")),
+    ]
+
+
+# Editors' rules. Those that have ended stay, for feeds as of an earlier time.
+rules = Table(
+    "rules",
+    metadata,
+    *_instruction_columns(),
+    Column("position", Integer),
+    Column("starts_at", BigInteger, nullable=False),
+    Column("ends_at", BigInteger),
+    Column("deleted_at", BigInteger),
+    sqlite_autoincrement=True,
+)
+
+# What readers have muted, or asked for less of.
+feedback = Table(
+    "feedback",
+    metadata,
+    *_instruction_columns(),
+    Column("user_id", Text, nullable=False),
+    Column("time", BigInteger, nullable=False),
+    Index("feedback_by_reader", "user_id"),
+    sqlite_autoincrement=True,
 )
 
 # Keyed hashes of the ids and URLs of erased articles and readers. `owner` is the hash of the id.

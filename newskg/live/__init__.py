@@ -2,7 +2,7 @@
 
 from newsdata.sql.events import Click
 from newsdata.sql.impressions import Impression
-from newskg.live.feed import LiveFeed, Prepared, Read, Served, State
+from newskg.live.feed import LiveFeed, Prepared, Preview, Read, Served, State
 from recommend.feed.health import Health, Period
 from recommend.feed.topics import Topic
 
@@ -13,6 +13,7 @@ __all__ = [
     "LiveFeed",
     "Period",
     "Prepared",
+    "Preview",
     "Read",
     "Served",
     "State",

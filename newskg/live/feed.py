@@ -17,16 +17,20 @@ from newsdata.sql.events import Click, Recorder
 from newsdata.sql.impressions import RELATED, TRENDING, Impression
 from newsdata.storage import WorkspaceStorage
 from newsdata.times import EPOCH, aware
+from newskg.articles import Articles
 from newskg.live.background import BackgroundTasks
 from newskg.live.ranking import Ranking
 from newskg.live.refresher import Current
 from newskg.live.removed import Removals
 from newskg.removal import remove_reader
 from newskg.results import Results
+from newskg.steering import SteeringSource
 from newskg.stores import ENTITY_ID
 from recommend.behaviour.histories import Reader
 from recommend.behaviour.trust import Arrival, Trust
 from recommend.feed import Filters, Recommendation, Request, lists, pipeline
+from recommend.feed.explanation import NOT_LOADED, NOT_OUT, Explanation, explain
+from recommend.feed.filters import Filter
 from recommend.feed.health import Health, health
 from recommend.feed.related import related
 from recommend.feed.snapshot import NOTHING, FeedContext
@@ -63,6 +67,12 @@ class Prepared:
 
 
 @dataclass(frozen=True)
+class Preview:
+    items: Results[Recommendation]
+    explanation: Explanation | None
+
+
+@dataclass(frozen=True)
 class Read:
     article_id: str
     title: str
@@ -92,6 +102,7 @@ class LiveFeed:
         self._catalogue, self._refresher = storage.catalogue, tasks.refresher
         self._removals, self._turn = Removals(self._catalogue), threading.Semaphore(AT_ONCE)
         self._trust = Trust()
+        self._steering = SteeringSource(self._catalogue)
 
     @classmethod
     @contextmanager
@@ -140,9 +151,8 @@ class LiveFeed:
                 feeds, earlier = self._recorder.feeds_of(user)
                 reader = replace(reader, feeds=feeds, earlier_feeds=earlier)
             context = self._context(current)
-            request = replace(request, topics=self._followed(context.articles.topics, topics))
             ranking = Ranking(self._storage, self._refresher, current, user)
-            request = ranking.applied_to(request)
+            request = ranking.applied_to(self._steered(context, request, user))
             try:
                 items, chances = pipeline.feed_with_propensities(
                     context, ranking.model, reader, request
@@ -159,9 +169,10 @@ class LiveFeed:
         """Articles to offer beside this one, without what `user` has read."""
         current, request = self._refresher.latest(), Request(k, **filters)
         context = self._context(current)
-        article = context.articles.position.get(article_id, len(context.articles))
-        if article >= len(context.articles) or article in context.gone:
+        article = context.articles.stored_at(article_id)
+        if article is None or article in context.gone:
             return Prepared.of([], surface=RELATED)
+        request = self._steered(context, request, user)
         items = related(context, article, self._reader(current, user), request)
         return Prepared.of(items, surface=RELATED)
 
@@ -170,7 +181,9 @@ class LiveFeed:
     ) -> Prepared:
         """The most read of the last day, without what `user` has read."""
         current, request = self._refresher.latest(), Request(k, **filters)
-        items = lists.most_read(self._context(current), request, self._reader(current, user))
+        context = self._context(current)
+        request = self._steered(context, request, user)
+        items = lists.most_read(context, request, self._reader(current, user))
         return Prepared.of(items, surface=TRENDING)
 
     def log(
@@ -224,6 +237,36 @@ class LiveFeed:
     def has(self, article_id: str) -> bool:
         """Whether the feed has read this article yet. It reads a new one within seconds."""
         return article_id in self._refresher.current.loaded.snapshot.articles.position
+
+    def allowed(self, article_ids: Sequence[str], user: str | None = None) -> list[str]:
+        """For a list of your own: those of these articles that a list for this reader may hold."""
+        current = self._refresher.latest()
+        context, reader = self._context(current), self._reader(current, user)
+        allows = Filter(context, self._steered(context, Request(), user), reader)
+        places = {id: context.articles.stored_at(id) for id in article_ids}
+        return [id for id, at in places.items() if at is None or not allows.failed_check(at)]
+
+    def preview(
+        self,
+        history: Sequence[str] = (),
+        *,
+        k: int = 10,
+        topics: Sequence[str] = (),
+        article_id: str | None = None,
+        **filters: Unpack[Filters],
+    ) -> Preview:
+        """The feed of a sample reader, and why an article is in it or not. Nothing is logged."""
+        current, request = self._refresher.latest(), Request(k, topics, **filters)
+        context, explanation = self._context(current), None
+        reader = Reader.untimed(context.articles.places(history))
+        asked = context, current.model, reader, self._steered(context, request, None)
+        if article_id is not None:
+            stored = Articles(self._storage).named(article_id, scheduled=True)
+            if (article := context.articles.stored_at(stored.id)) is None:
+                explanation = NOT_OUT if stored.scheduled else NOT_LOADED
+            else:
+                explanation = explain(*asked, article)
+        return Preview(Results.of(Recommendation, pipeline.feed(*asked)), explanation)
 
     def history(self, user: str) -> list[Read]:
         """For the reader to see: by when each article was last opened, the latest first."""
@@ -301,6 +344,10 @@ class LiveFeed:
         # In whole microseconds, as an impression's time is stored.
         now = datetime.now(UTC).timestamp()
         return current.loaded.snapshot.at(now, self._removals.since(current).articles)
+
+    def _steered(self, context: FeedContext, request: Request, user: str | None) -> Request:
+        topics = self._followed(context.articles.topics, request.topics)
+        return replace(request, topics=topics, steering=self._steering.of(context, user))
 
     def _reader(self, current: Current, user: str | None) -> Reader:
         """Live clicks are asked of the catalogue each time, so a reader's own are never late."""

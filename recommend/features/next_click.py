@@ -103,6 +103,7 @@ class _Counter:
         # 0 stands for any other article, and the last cell for `NONE`.
         self.table = np.zeros(len(context.articles.corpus) + 1, dtype=np.int64)
         self.table[articles] = np.arange(1, self.size)
+        self.table[context.uncounted] = 0
         self.slots = self.table[context.recent.clicks.articles]
         recent = context.recent
         self.counts = {name: self(recent.decayed(span)) for name, span in HALF_LIVES.items()}
@@ -211,7 +212,10 @@ def _readers(co_reading: CoReading, counter: _Counter) -> Columns:
 def _categories(context: FeedContext, reader: Reader, visit: int, articles: np.ndarray) -> Columns:
     """The category's share of the reader's reads, against its share of everyone's."""
     index, clicks = context.articles, context.recent.clicks[-2000:]
-    site = np.bincount(index.categories[clicks.articles], clicks.weights, index.category_count)
+    weights = clicks.weights
+    if len(context.uncounted):
+        weights = weights * ~np.isin(clicks.articles, context.uncounted, kind="table")
+    site = np.bincount(index.categories[clicks.articles], weights, index.category_count)
     own = index.categories[articles]
     usual, filed = (site[own] + 1) / (site.sum() + len(site)), own > 0
     columns = {"trend_category": np.log(usual) * filed}

@@ -65,6 +65,11 @@ class ArticleIndex:
     def topics(self) -> Topics:
         return Topics(self.corpus, self.graph)
 
+    def stored_at(self, id: str) -> int | None:
+        """An article's position. None if it is unknown, or only a log names it."""
+        place = self.position.get(id, len(self))
+        return place if place < len(self) else None
+
     def places(self, ids: Iterable[str]) -> np.ndarray:
         """The positions of those that the corpus knows, once each."""
         known = (self.position[id] for id in dict.fromkeys(ids) if id in self.position)

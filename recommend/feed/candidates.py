@@ -9,7 +9,7 @@ from recommend.behaviour.histories import Reader
 from recommend.behaviour.stream import DAY, HOUR, MINUTE
 from recommend.features.next_click import next_click_features
 from recommend.features.profile import ContentProfile, CoReading
-from recommend.feed.snapshot import CandidatePool, FeedContext
+from recommend.feed.snapshot import NOTHING, CandidatePool, FeedContext
 
 CANDIDATES = 250
 # How many candidates each source brings, for each one that `text` brings. When a source runs out,
@@ -66,8 +66,9 @@ def retrieve(
     topics: Sequence[int],
     allows: Allowed,
     count: int,
+    required: np.ndarray = NOTHING,
 ) -> Candidates:
-    """The sources take turns to name their best, until there are `count` candidates."""
+    """The sources take turns to name their best, until there are `count` besides the `required`."""
     index, profile = context.articles, ContentProfile(context, reader, topics)
     co_reading, allowed = CoReading(context, reader), allows(pool.articles)
     fading = allowed / (1 + context.ages(pool.articles) / RELATED_AGE)
@@ -93,6 +94,7 @@ def retrieve(
     in_turn = np.concatenate(named)[np.argsort(np.concatenate(turns), kind="stable")]
     articles, firsts = np.unique(in_turn[: count * len(named)], return_index=True)
     articles = articles[np.sort(np.argsort(firsts)[:count])]
+    articles = np.union1d(articles, required) if len(required) else articles
     features = next_click_features(context, reader, articles, profile, co_reading)
     strengths, about = _followed(context, articles, topics)
     return Candidates(context, reader, profile.read, articles, features, about, strengths)
@@ -118,6 +120,7 @@ def _most_clicked(
     rows, weights, _ = co_reading.transitions
     votes[len(votes) - len(co_reading.clicks) + rows] += TRANSITIONS * weights / (weights.sum() + 3)
     totals = np.bincount(articles, votes)[: len(context.articles)]
+    totals[context.uncounted[context.uncounted < len(totals)]] = 0
     clicked = np.flatnonzero(totals > 0)
     return clicked[best_of(totals[clicked] * allows(clicked), count)]
 

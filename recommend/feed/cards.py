@@ -23,6 +23,7 @@ class Cards:
         )
         self.paywalled = self._shown["paywalled"].to_numpy()
         self.sensitive = articles["sensitive"].fill_null(False).to_numpy()
+        self.sensitive_articles = np.flatnonzero(self.sensitive)
         self.expires = np.nan_to_num(seconds(articles["expires_at"]), nan=np.inf)
 
     def __getitem__(self, article: int) -> dict[str, Any]:

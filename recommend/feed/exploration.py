@@ -7,6 +7,7 @@ that could have had a trial logs each article's propensity: the chance that it h
 import hashlib
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -29,6 +30,8 @@ OLDEST, ENOUGH_CLICKS = DAY, 5
 # One feed draws among at most this many articles. That bounds the time of comparing their stories.
 MOST_IN_A_DRAW = 10
 
+T = TypeVar("T")
+
 
 @dataclass(frozen=True)
 class Draw:
@@ -40,6 +43,14 @@ class Draw:
     """The article takes the first. Those there move down these places, and the last drops out."""
     propensities: list[float]
     """For each place of the feed that is served."""
+
+    def applied_to(self, feed: list[T], trial: T) -> list[T]:
+        served = feed.copy()
+        for place, moved in zip(
+            self.places, [trial, *(feed[n] for n in self.places)], strict=False
+        ):
+            served[place] = moved
+        return served
 
 
 def draw_trial(
@@ -58,7 +69,7 @@ def draw_trial(
     # Nor may a trial come before an earlier article of its story in the graph.
     apart = ~np.isin(stories[waiting], stories[shown]) | (stories[waiting] == 0)
     left = np.flatnonzero(apart & ~repeats.outdated)
-    if not (eligible := [int(waiting[n]) for n in left if repeats.check(n) is not None]):
+    if not (eligible := [int(waiting[n]) for n in left.tolist() if repeats.check(n) is not None]):
         return None
     propensities = [1.0] * len(shown)
     if (chance := _uniform(reader)) >= TRIAL_SHARE:
@@ -73,11 +84,9 @@ def with_trial(
 ) -> list[Recommendation]:
     if draw.article is None:
         return items
-    trial, served = item(context, draw.article, 0, Reason(Writer()("trial"))), items.copy()
-    for place, moved in zip(draw.places, [trial, *(items[n] for n in draw.places)], strict=False):
-        # Scores stay with their places, so that they still give the order.
-        served[place] = replace(moved, score=items[place].score)
-    return served
+    served = draw.applied_to(items, item(context, draw.article, 0, Reason(Writer()("trial"))))
+    # Scores stay with their places, so that they still give the order.
+    return [replace(new, score=old.score) for new, old in zip(served, items, strict=True)]
 
 
 def _waiting(
@@ -87,6 +96,7 @@ def _waiting(
     index, rates, pool = context.articles, context.click_rates, context.pool.articles
     young = pool[index.dated[pool] & (index.dates[pool] > context.now - OLDEST)]
     young = young[(rates.expected[young] < ENOUGH_CLICKS) & allowed(young)]
+    young = young[~allowed.demoted(young)]
     seen = {id for feed in reader.latest_feeds for id in feed.article_ids}
     seen.update(index.ids[article] for article in shown)
     # Articles with about the same exposure take turns, in an order that changes with the time.

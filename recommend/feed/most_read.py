@@ -32,7 +32,9 @@ def decayed_clicks(context: FeedContext, half_life: float = HALF_LIVES[0]) -> np
     start, count = context.as_of - HALF_LIVES_KEPT * half_life, len(context.articles)
     clicks = context.snapshot.clicks.between(start, context.now)
     weights = clicks.weights * np.exp2((clicks.times - context.as_of) / half_life)
-    return np.bincount(clicks.articles, weights, count)[:count]
+    counts = np.bincount(clicks.articles, weights, count)[:count]
+    counts[context.uncounted] = 0
+    return counts
 
 
 def rank_most_read(candidates: Candidates) -> Scored:

@@ -6,8 +6,10 @@ is told.
 
 import logging
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime
+from typing import Protocol
 
 import numpy as np
 
@@ -19,10 +21,12 @@ from newsdata.times import aware
 from recommend.behaviour.histories import Reader
 from recommend.behaviour.splits import when
 from recommend.feed.articles import ArticleIndex
+from recommend.feed.explanation import NOT_OUT, Explanation, explain
 from recommend.feed.pipeline import feed
 from recommend.feed.replay import readers_of
 from recommend.feed.request import Recommendation, Request
 from recommend.feed.snapshot import FeedContext, FeedSnapshot
+from recommend.feed.steering import Steering
 from recommend.models.base import Model
 
 IDS_SHOWN = 10
@@ -36,6 +40,14 @@ class UnknownTopic(NewskgError):
         self.topic = topic
 
 
+class Steerings(Protocol):
+    """Gives the rules and the feedback of a context's time."""
+
+    def of(self, context: FeedContext, user: str | None) -> Steering: ...
+
+    def of_each(self, context: FeedContext, users: Iterable[str]) -> Callable[[str], Steering]: ...
+
+
 def recommend_offline(
     snapshot: FeedSnapshot,
     model: Model | None,
@@ -44,11 +56,44 @@ def recommend_offline(
     user_id: str | None = None,
     history: Sequence[str] | None = None,
     at: datetime | None = None,
+    steerings: Steerings | None = None,
 ) -> list[Recommendation]:
     """For a reader, or for a history of ids, oldest first.
 
     With `at` (UTC unless it has a zone), nothing later is known.
     """
+    context, reader, request = _one_request(snapshot, request, user_id, history, at, steerings)
+    if not (items := feed(context, model, reader, request)):
+        logger.warning("Every article is read already, or ruled out by the options.")
+    return items
+
+
+def explain_offline(
+    snapshot: FeedSnapshot,
+    model: Model | None,
+    request: Request,
+    article_id: str,
+    *,
+    user_id: str | None = None,
+    history: Sequence[str] | None = None,
+    at: datetime | None = None,
+    steerings: Steerings | None = None,
+) -> Explanation:
+    """Why a stored article is in the feed that `recommend_offline` gives, or is not."""
+    context, reader, request = _one_request(snapshot, request, user_id, history, at, steerings)
+    if (article := snapshot.articles.stored_at(article_id)) is None:
+        return NOT_OUT
+    return explain(context, model, reader, request, article)
+
+
+def _one_request(
+    snapshot: FeedSnapshot,
+    request: Request,
+    user_id: str | None,
+    history: Sequence[str] | None,
+    at: datetime | None,
+    steerings: Steerings | None,
+) -> tuple[FeedContext, Reader, Request]:
     index = snapshot.articles
     if user_id is not None and history is not None:
         raise NewskgError("Give a reader's id or a history, not both.")
@@ -62,9 +107,8 @@ def recommend_offline(
         if missing := [id for id in history or [] if id not in index.position]:
             names = ", ".join(missing[:IDS_SHOWN])
             logger.warning("Left out of the history, as there is no such article: %s.", names)
-    if not (items := feed(context, model, reader, request)):
-        logger.warning("Every article is read already, or ruled out by the options.")
-    return items
+    steering = steerings.of(context, user_id) if steerings else None
+    return context, reader, replace(request, steering=steering)
 
 
 def recommend_to_each(
@@ -73,12 +117,15 @@ def recommend_to_each(
     request: Request,
     user_ids: Sequence[str],
     at: datetime | None = None,
+    steerings: Steerings | None = None,
 ) -> dict[str, list[Recommendation]]:
     """Each reader's feed, as `recommend_offline` gives it. Each warning is given once for all."""
     context, feeds, new = _checked_context(snapshot, request, at), {}, []
+    steering_of = steerings.of_each(context, user_ids) if steerings else None
     with task("Making feeds", len(user_ids)) as advance:
         for user_id, reader in zip(user_ids, _readers(snapshot, user_ids, at), strict=True):
-            feeds[user_id] = feed(context, model, reader, request)
+            steered = replace(request, steering=steering_of(user_id)) if steering_of else request
+            feeds[user_id] = feed(context, model, reader, steered)
             if not len(reader.read):
                 new.append(user_id)
             advance(1)

@@ -1,27 +1,30 @@
 """A reader's feed: candidate retrieval, ranking, reranking, reasons, and perhaps a trial."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from newsdata.errors import NewskgError
+from newsdata.sql.rules import Rule
 from recommend.behaviour.histories import Reader
 from recommend.feed.candidates import CANDIDATES, Candidates, retrieve
-from recommend.feed.exploration import draw_trial, with_trial
+from recommend.feed.exploration import Draw, draw_trial, with_trial
 from recommend.feed.filters import Filter
 from recommend.feed.most_read import rank_most_read
+from recommend.feed.pins import choose_pins, with_pins
 from recommend.feed.rank import rank
-from recommend.feed.reasons import Reasons, item
+from recommend.feed.reasons import Reason, Reasons, item
 from recommend.feed.request import Recommendation, Request
 from recommend.feed.rerank import Pick, rerank
-from recommend.feed.snapshot import LARGEST_POOL, CandidatePool, FeedContext
+from recommend.feed.snapshot import LARGEST_POOL, NOTHING, CandidatePool, FeedContext
 from recommend.models.base import Model, Scored
 
 # For each place in a long feed; and how many times as many if those did not fill it.
 CANDIDATES_A_PLACE, WIDER = 3, 6
 # Until a reader has read this much, a topic with little news is filled from the archive.
 NEW_READER = 5
+PINNED, BOOSTED = "Pinned by the editors.", "Promoted by the editors."
 
 
 @dataclass(frozen=True)
@@ -32,10 +35,18 @@ class Selection:
     scored: Scored
     picks: list[Pick]
     allowed: Filter
+    pins: dict[int, Rule]
+    """The rule of each pinned candidate."""
+    dropped: dict[int, int]
+    """For each candidate that reranking dropped, the article that it gave way to."""
 
     @property
     def articles(self) -> np.ndarray:
         return self.candidates.articles[[pick.candidate for pick in self.picks]]
+
+    def trial(self) -> Draw | None:
+        pinned = self.candidates.articles[list(self.pins)].tolist()
+        return draw_trial(self.candidates, self.allowed, self.articles.tolist(), pinned)
 
 
 def feed(
@@ -52,13 +63,8 @@ def feed_with_propensities(
         return [], None
     candidates, topics = selection.candidates, _topics(context, request)
     reasons = Reasons(context, candidates.recent, topics)
-    items = [
-        item(context, article, pick.score, reasons.why(pick, candidates, selection.scored.signals))
-        for article, pick in zip(selection.articles, selection.picks, strict=True)
-    ]
-    if request.most_read:
-        return items, None
-    if draw := draw_trial(candidates, selection.allowed, selection.articles.tolist()):
+    items = [_item(selection, request, reasons, pick) for pick in selection.picks]
+    if not request.most_read and (draw := selection.trial()):
         return with_trial(context, items, draw), draw.propensities
     return items, None
 
@@ -81,13 +87,27 @@ def select(
                 "The model gives scores that are not numbers, so its training diverged. Train it "
                 "again with a lower learning rate."
             )
-        picks = rerank(
-            candidates, scored.scores, allowed.excluded, request.k, request.diversity, not plain
-        )
-        selection = Selection(candidates, scored, picks, allowed)
-        if len(picks) == request.k or len(candidates.articles) == len(allowed.everything()):
+        selection = arrange(candidates, scored, request, allowed)
+        full = len(selection.picks) == request.k
+        if full or len(candidates.articles) == len(allowed.everything()):
             break
     return selection
+
+
+def arrange(candidates: Candidates, scored: Scored, request: Request, allowed: Filter) -> Selection:
+    """Reranking fills the places that pins leave, so nothing that it does can move a pin."""
+    scores, excluded, pins, dropped = scored.scores, allowed.excluded, [], dict[int, int]()
+    if (steering := request.steering) and (steering.rules.all or steering.feedback):
+        scores = scores + steering.lifts(candidates.articles)
+        pins = choose_pins(steering, candidates, scores, allowed, request.k)
+        pinned = candidates.articles[[pin.candidate for pin in pins]]
+        excluded = np.concatenate([excluded, steering.disliked, pinned])
+    free, feedback = request.k - len(pins), not request.most_read
+    picks = rerank(candidates, scores, excluded, free, request.diversity, feedback, dropped=dropped)
+    for pin in pins:
+        dropped.pop(pin.candidate, None)
+    rules = {pin.candidate: pin.rule for pin in pins}
+    return Selection(candidates, scored, with_pins(picks, pins), allowed, rules, dropped)
 
 
 def candidate_lists(
@@ -95,10 +115,15 @@ def candidate_lists(
 ) -> Iterator[Candidates]:
     """The candidates of the current articles; then, for a feed that needs them, wider lists."""
     topics = _topics(context, request)
-    reader = reader.where(~np.isin(reader.read, context.gone)) if len(context.gone) else reader
+    unwanted, required = context.gone, NOTHING
+    if steering := request.steering:
+        # A disliked article says nothing of the reader's interests, even if they opened it.
+        unwanted = np.append(unwanted, steering.disliked)
+        required = steering.required(context, allowed)
+    reader = reader.where(~np.isin(reader.read, unwanted)) if len(unwanted) else reader
     filled = topics if len(reader.read) < NEW_READER else []
     for pool, count in _pools(context, request.k, allowed, filled):
-        candidates = retrieve(context, pool, reader, topics, allowed, count)
+        candidates = retrieve(context, pool, reader, topics, allowed, count, required)
         if len(candidates.articles):
             yield candidates
 
@@ -107,6 +132,20 @@ def warm(context: FeedContext, model: Model | None) -> None:
     """Work out what a snapshot and a model leave until it is first needed."""
     feed(context, model, Reader.untimed(context.pool.articles[:1]), Request(k=1))
     context.articles.facts, context.articles.topics  # noqa: B018
+
+
+def _item(selection: Selection, request: Request, reasons: Reasons, pick: Pick) -> Recommendation:
+    """An item that is there by a rule says so."""
+    candidates = selection.candidates
+    context, article = candidates.context, candidates.articles[pick.candidate]
+    if pick.candidate in selection.pins:
+        return replace(item(context, article, pick.score, Reason(PINNED)), rule="pin")
+    told = item(
+        context, article, pick.score, reasons.why(pick, candidates, selection.scored.signals)
+    )
+    if request.steering and request.steering.rules.lifts(article) > 0:
+        return replace(told, why=f"{BOOSTED} {told.why}", rule="boost")
+    return told
 
 
 def _topics(context: FeedContext, request: Request) -> list[int]:

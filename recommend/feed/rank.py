@@ -23,6 +23,7 @@ from recommend.ragged import Ragged
 # A model that was trained on impressions knows nothing of the last minutes. So its scores take the
 # place of these signals alone, and are scaled to this standard deviation.
 INTEREST_SIGNALS, MODEL_SPREAD = ("text", "graph", "ties", "story", "event", "category"), 0.6
+CLICK_SIGNALS = ("trend", "readers")
 
 
 def default_model(models: Path, name: str, device: str) -> Model | None:
@@ -46,7 +47,10 @@ def rank(model: Model | None, candidates: Candidates, explain: bool = True) -> S
     if model:
         scored = model.explain(_as_impression(candidates))
         scale = MODEL_SPREAD / max(float(scored.scores.std()), 1e-9)
+        uncounted = np.isin(candidates.articles, candidates.context.uncounted)
         for signal, part in scored.signals.items():
+            # Such a model counts clicks by itself, so what they added is taken back.
+            part = np.where(uncounted, part.min(), part) if signal in CLICK_SIGNALS else part
             signals[signal] = signals.get(signal, 0) + scale * part
     signals = {name: part - part.mean() for name, part in signals.items()}
     return Scored(np.sum(list(signals.values()), axis=0), signals)

@@ -34,7 +34,8 @@ def replay(snapshot: FeedSnapshot, clicks: pl.DataFrame) -> Iterator[ReplayedCli
     """`clicks` are from `clicks_in`. It is quickest if they stay in the order of time."""
     reader_of = readers_of(snapshot, clicks["reader"].unique().to_list())
     for id, time, article in clicks.select("reader", "time", "article").iter_rows():
-        yield ReplayedClick(snapshot.at(time - LEAD), reader_of(id).until(time - LEAD), article)
+        context = snapshot.at(time - LEAD, all_clicks=True)
+        yield ReplayedClick(context, reader_of(id).until(time - LEAD), article)
 
 
 def readers_of(snapshot: FeedSnapshot, ids: list[str]) -> Callable[[str], Reader]:

@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import TypedDict
+from typing import TYPE_CHECKING, TypedDict
 
 from newsdata.categories import listed
 from newsdata.errors import NewskgError
+
+if TYPE_CHECKING:
+    from recommend.feed.steering import Steering
 
 LONGEST_FEED = 1000
 MOST_TOPICS = 100
@@ -47,6 +50,8 @@ class Request:
     """The strength of reranking's penalties for likeness. Experiments set this and the next."""
     most_read: bool = False
     """Whether to rank by recent clicks alone."""
+    steering: "Steering | None" = None
+    """The editors' rules and the reader's feedback."""
 
     @property
     def categories(self) -> list[str]:
@@ -88,3 +93,5 @@ class Recommendation:
     published_at: datetime | None = None
     authors: list[str] = field(default_factory=list, hash=False)
     paywalled: bool = False
+    rule: str | None = None
+    """`pin` or `boost`, if an editor's rule put it here."""

@@ -12,7 +12,7 @@ import numpy as np
 from recommend.behaviour.click_rates import attention
 from recommend.behaviour.stream import DAY, HOUR
 from recommend.feed.candidates import Candidates
-from recommend.feed.similarity import SEQUEL_HOURS, Repeats, earlier_in_story
+from recommend.feed.similarity import SEQUEL_HOURS, Repeats, later_in_story
 
 # What a candidate loses, in the unit of the scores: times its greatest similarity to an
 # article above it, and at most for those above it in its category.
@@ -47,16 +47,19 @@ def rerank(
     k: int,
     diversity: float = 1.0,
     feedback: bool = True,
+    *,
+    dropped: dict[int, int],
 ) -> list[Pick]:
     """Maximal marginal relevance: each pick is the best, given those above it.
 
-    Without `feedback`, the two rules that use the served feeds are off.
+    Without `feedback`, the two rules that use the served feeds are off. A candidate that is left
+    out goes into `dropped`, with the article that it gave way to.
     """
     articles, count, topics = candidates.articles, len(candidates.articles), candidates.topics
     index, read = candidates.context.articles, candidates.recent
     told = Repeats(candidates.context, candidates.reader, articles, excluded)
     hours, discounts = index.dates[articles] / HOUR, feedback * impression_discounts(candidates)
-    scores = scores + feedback * CLICK_RATE * candidates.context.click_rates.lifts[articles]
+    scores = scores + feedback * click_rate_lifts(candidates)
     dated, categories = index.dated[articles], index.categories[articles]
     spread = np.ptp(scores) + max(diversity, 1) * (SIMILARITY + CATEGORY)
     pull = 2 * spread / (1 + len(read) / TOPIC_READS) ** 2
@@ -79,12 +82,17 @@ def rerank(
         later = [n for n in rivals if dated[n] and hours[n] > hours[best] + SEQUEL_HOURS]
         if dated[best] and (sequels := [n for n in later if topics[n] == topics[best]]):
             scores[sequels] = np.maximum(scores[sequels], score)
+            dropped[best] = int(articles[sequels[0]])
             continue
         gain = min(gains[best], picks[-1].score if picks else np.inf)
         picks.append(Pick(best, gain, steady[best] + turn[best], like.words[told.reads]))
         for rival in rivals:
-            scores[rival] = -np.inf
-        scores[earlier_in_story(index, articles, articles[best : best + 1])] = -np.inf
+            scores[rival], dropped[rival] = -np.inf, int(articles[best])
+        if len(earlier := np.flatnonzero(later_in_story(index, articles, articles[[best]]) >= 0)):
+            dropped |= dict.fromkeys(
+                earlier[scores[earlier] > -np.inf].tolist(), int(articles[best])
+            )
+            scores[earlier] = -np.inf
         np.maximum(
             similarity, SIMILARITY / 2 * (like.words[:count] + like.names[:count]), out=similarity
         )
@@ -92,7 +100,14 @@ def rerank(
             repeats += CATEGORY_STEP * (crowding - repeats) * (categories == categories[best])
         if topics[best] >= 0:
             turn[topics == topics[best]] /= 2
+    dropped |= told.gave_way
     return picks
+
+
+def click_rate_lifts(candidates: Candidates) -> np.ndarray:
+    context, articles = candidates.context, candidates.articles
+    lifts = CLICK_RATE * context.click_rates.lifts[articles]
+    return lifts * ~np.isin(articles, context.uncounted) if len(context.uncounted) else lifts
 
 
 def impression_discounts(candidates: Candidates) -> np.ndarray:

@@ -82,34 +82,38 @@ class Repeats:
         self.reads = slice(len(articles), len(articles) + len(recent))
         """The places of the recent reads in a `Similarity`. The articles come before them."""
         read = reader.read[reader.read < len(index)]
-        self.outdated = earlier_in_story(
-            index, articles, np.append(read[context.visible[read]], shown)
-        )
+        later = later_in_story(index, articles, np.append(read[context.visible[read]], shown))
+        self.outdated = later >= 0
         """A mask of the articles whose story in the graph has gone on, for this reader."""
+        self.gave_way = {int(n): int(later[n]) for n in np.flatnonzero(self.outdated)}
+        """For the place of each article that is ruled out so far, the article that did so."""
 
     def check(self, place: int) -> Similarity | None:
         """One of the articles compared with all, or None if its text rules it out."""
         index, article = self._index, self._articles[place]
         like = self._compare(article)
         if like.words[self.reads].max(initial=0) >= REWRITE:
+            self.gave_way[place] = int(self._compared[self.reads][like.words[self.reads].argmax()])
             return None
         for n in (n for n in like.same_story if n >= self.reads.start):
             other = self._compared[n]
             dated = index.dated[article] and index.dated[other]
             earlier = dated and index.dates[article] < index.dates[other]
             if earlier or n in like.twins or n >= self.reads.stop:
+                self.gave_way[place] = int(other)
                 return None
         return like
 
 
-def earlier_in_story(index: ArticleIndex, articles: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """A mask of the articles that are dated before one of `others` in their story in the graph."""
+def later_in_story(index: ArticleIndex, articles: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """For each article, one of `others` that is dated after it in its story in the graph, or -1."""
     others = others[(index.stories[others] > 0) & index.dated[others]]
     if not len(others):
-        return np.zeros(len(articles), dtype=bool)
+        return np.full(len(articles), -1)
     same = index.stories[articles, None] == index.stories[others]
     earlier = index.dates[articles, None] < index.dates[others]
-    return (same & earlier).any(axis=1) & index.dated[articles]
+    found = same & earlier & index.dated[articles, None]
+    return np.where(found.any(axis=1), others[found.argmax(axis=1)], -1)
 
 
 class _Rows:

@@ -86,8 +86,10 @@ class FeedSnapshot:
         """With no more events and clicks than a live feed holds."""
         return replace(self, clicks=self.clicks[-MOST_CLICKS:], events=self.events[-MOST_EVENTS:])
 
-    def at(self, now: float, gone: np.ndarray = NOTHING) -> "FeedContext":
-        return FeedContext(self, now, gone)
+    def at(self, now: float, gone: np.ndarray = NOTHING, all_clicks: bool = False) -> "FeedContext":
+        """With `all_clicks`, those on sensitive articles count too, as a model must learn them."""
+        uncounted = NOTHING if all_clicks else self.articles.cards.sensitive_articles
+        return FeedContext(self, now, gone, uncounted)
 
     def live_logs(self, keep: pl.Expr = IS_COUNTED) -> list[Log]:
         """The live events as logs, without the articles that the corpus lacks."""
@@ -100,7 +102,11 @@ class FeedSnapshot:
         for rates in self.rates:
             if rates.until == until:
                 return rates
-        self.rates[:] = [rates := ClickRates.of(self.events, self.articles.position, until)]
+        index, events = self.articles, self.events
+        # A click lowers the rates of the feed's other articles, and so would lift a sensitive one.
+        if sensitive := [index.ids[article] for article in index.cards.sensitive_articles]:
+            events = events.filter(~pl.col("article_id").is_in(sensitive).fill_null(False))
+        self.rates[:] = [rates := ClickRates.of(events, index.position, until)]
         return rates
 
     def hourly_trends(self, hour: int) -> Trends:
@@ -120,13 +126,17 @@ class FeedSnapshot:
 class FeedContext:
     """What a snapshot knew at one moment. It serves one request."""
 
-    def __init__(self, snapshot: FeedSnapshot, now: float, gone: np.ndarray) -> None:
+    def __init__(
+        self, snapshot: FeedSnapshot, now: float, gone: np.ndarray, uncounted: np.ndarray
+    ) -> None:
         self.snapshot, self.articles = snapshot, snapshot.articles
         self.now = now
         """Later articles and clicks are unknown."""
         self.visible = self.articles.dates <= now
         """A mask of the articles that are out, without those deleted since the snapshot."""
         self.visible[gone], self.gone = False, gone
+        self.uncounted = uncounted
+        """The articles whose clicks must neither retrieve nor lift them."""
         self.newest = self.articles.newest(now)
         self._known = snapshot.clicks.until(now)
         last = max(self.newest, self._known.times[-1] if len(self._known) else -np.inf)
@@ -144,10 +154,14 @@ class FeedContext:
     @cached_property
     def clicks_today(self) -> np.ndarray:
         """Each article's clicks in the day before `as_of`."""
-        return self._known.between(self.as_of - DAY, self.now).counts(len(self.articles))
+        counts = self._known.between(self.as_of - DAY, self.now).counts(len(self.articles))
+        counts[self.uncounted] = 0
+        return counts
 
     def readers_of(self, article: int) -> float:
         """How many have clicked an article so far."""
+        if article in self.uncounted:
+            return 0.0
         own = self._known[np.flatnonzero(self._known.articles == article)]
         return float(own.known_at(self.now).weights.sum())
 
@@ -178,6 +192,7 @@ class FeedContext:
             active = np.where(index.dormant, -np.inf, index.dates)
             clicks = self._known.between(min(self.as_of, start) - POOL_SPAN, start)
             stored = clicks.articles < len(index)
+            stored[stored] = ~index.cards.sensitive[clicks.articles[stored]]
             np.maximum.at(active, clicks.articles[stored], clicks.times[stored])
             out = np.flatnonzero(index.dates <= start)
             current = np.count_nonzero(active[out] >= active[out].max(initial=0) - POOL_SPAN)

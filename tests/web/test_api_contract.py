@@ -11,6 +11,7 @@ from newskg.web import limits
 CLICK = {"type": "click", "user_id": "u", "article_id": "a"}
 NEEDS_EDIT = {
     *("GET /readers/{id}", "DELETE /readers/{id}"),
+    *("GET /rules", "POST /rules", "DELETE /rules/{id}"),
     *("POST /articles", "PUT /articles/{id}", "DELETE /articles/{id}"),
     *("GET /articles/{id}/versions", "POST /articles/{id}/versions/{number}/restore"),
     *("DELETE /tombstones/articles/{id}", "DELETE /tombstones/readers/{id}"),

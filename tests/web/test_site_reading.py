@@ -52,10 +52,11 @@ def test_related_articles_leave_out_what_was_read(client, reader):
 def test_a_reason_links_to_its_sentence_while_the_article_has_it(
     client, monkeypatch, sentence, links
 ):
+    from newskg.live import Prepared
     from newskg.web.runtime import live_feed
 
     item = replace(live_feed().related("deal")[0], sentence=sentence, sentence_article_id="chief")
-    monkeypatch.setattr(live_feed(), "related", lambda *_, **__: [item])
+    monkeypatch.setattr(live_feed(), "prepare_related", lambda *_, **__: Prepared.of([item]))
     assert read(client, "/articles/deal/").xpath("//*[@class='why']/a/@href") == links
 
 
@@ -153,7 +154,8 @@ def test_back_after_more_articles_keeps_the_list_and_the_place(page, log_in, rea
     expect(headlines.nth(17)).to_be_in_viewport(timeout=PATIENCE * 1000)
     assert headlines.all_inner_texts() == listed
     assert page.evaluate("scrollY") == pytest.approx(top, abs=50)
-    assert len(workspace.articles.reader_data(reader.reader_id)["impressions"]) == 2
+    impressions = workspace.articles.reader_data(reader.reader_id)["impressions"]
+    assert [each["surface"] for each in impressions].count(None) == 2
 
     page.get_by_role("link", name="History").click()
     page.wait_for_url("/history/")

@@ -4,12 +4,14 @@ The changes that the desk and the API have in common are here too, so both audit
 """
 
 from collections.abc import Iterable
+from typing import Any
 
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.utils.crypto import salted_hmac
 
 from newsdata.sql.listing import Article
+from newsdata.sql.rules import Rule
 from newskg.web.accounts.models import AuditEntry
 from newskg.web.runtime import live_feed, workspace
 
@@ -45,6 +47,16 @@ def audited_delete_reader(request: HttpRequest, reader_id: str) -> None:
     """Delete a reader's impressions and clicks, and their account if they have one."""
     live_feed().forget(reader_id)
     audit(request, "delete reader", pseudonym(reader_id))
+
+
+def audited_add_rule(request: HttpRequest, **values: Any) -> Rule:
+    rule = workspace().feed.rules.add(**values)
+    audit(request, "add rule", rule.summary)
+    return rule
+
+
+def audited_delete_rule(request: HttpRequest, rule_id: int) -> None:
+    audit(request, "delete rule", workspace().feed.rules.delete(rule_id).summary)
 
 
 def audit_entries(text: str = "") -> QuerySet[AuditEntry]:

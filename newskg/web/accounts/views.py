@@ -41,6 +41,7 @@ from newskg.web.accounts.forms import (
 from newskg.web.accounts.models import Account
 from newskg.web.accounts.throttling import clear_login_limits
 from newskg.web.runtime import live_feed, workspace
+from newskg.web.site.feedback import with_targets
 
 
 class RequestFormView(FormView):
@@ -174,6 +175,9 @@ def _export_account(account: Account) -> dict[str, Any]:
     profile = {name: getattr(account, name) for name in fields}
     profile |= {"topic_names": [found[0].name if found else None for found in named]}
     data = workspace().articles.reader_data(account.reader_id)
+    given = with_targets(workspace().feed.feedback.list(account.reader_id))
+    names = {each.id: target.name for each, target in given}
+    data["feedback"] = [each | {"name": names.get(each["id"])} for each in data["feedback"]]
     return {"account": profile | {"avatar": picture}, **_with_headlines(data)}
 
 

@@ -124,6 +124,7 @@ class Recommendation(ResponseSchema):
     published_at: datetime | None
     authors: list[str]
     paywalled: bool
+    rule: str | None = Field(description="`pin` or `boost`, if an editor's rule put it here.")
 
 
 class Feed(ResponseSchema):
@@ -147,6 +148,7 @@ class Reader(ResponseSchema):
     clicks: list[dict[str, Any]]
     impressions: list[dict[str, Any]]
     history: list[str]
+    feedback: list[dict[str, Any]]
 
 
 @router.get("/feed", auth=FEED_OR_PUBLIC, response=responses(Feed))
@@ -184,7 +186,7 @@ def list_topics(request: HttpRequest, params: Query[TopicsQuery]) -> object:
 
 @router.get("/readers/{escaped:id}", auth=EDIT, response=responses(Reader, 404))
 def export_reader(request: HttpRequest, id: Id) -> object:
-    """All that a reader was shown and clicked. Scope: edit."""
+    """All that a reader was shown, clicked and muted. Scope: edit."""
     data = workspace().articles.reader_data(id)
     audit(request, "export reader", pseudonym(id))
     return data

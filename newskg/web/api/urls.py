@@ -12,7 +12,7 @@ from ninja.renderers import BaseRenderer
 from pydantic_core import to_json
 
 from newsdata.errors import NewskgError
-from newskg.web.api import articles, errors, events, feed, graph, lists, news, public
+from newskg.web.api import articles, errors, events, feed, graph, lists, news, public, rules
 from newskg.web.api.schemas import RequestParser
 from newskg.web.runtime import workspace
 
@@ -27,6 +27,7 @@ EXAMPLE_BODIES = {
     "publish_article": {"id": EXAMPLE_ID, **EXAMPLE_ARTICLE},
     "put_article": EXAMPLE_ARTICLE | {"title": "A corrected example from the API's page"},
     "record_events": [{"type": "click", "user_id": EXAMPLE_ID, "article_id": EXAMPLE_ID}],
+    "add_rule": {"action": "boost", "article_id": EXAMPLE_ID},
     "run_cypher": {
         "query": "MATCH (e:Entity) RETURN e.name AS name, e.articles AS articles "
         "ORDER BY articles DESC LIMIT $n",
@@ -72,7 +73,7 @@ api = Api(
     docs=Swagger({"validatorUrl": None, "tryItOutEnabled": True}),
 )
 
-for module in (feed, lists, events, public, articles, graph, news):
+for module in (feed, lists, events, public, articles, rules, graph, news):
     api.add_router("", module.router)
 
 for kind, handler in errors.HANDLERS.items():
@@ -102,7 +103,13 @@ def _add_examples(document: dict[str, Any]) -> None:
         "find_paths": {"from": first["id"], "to": second["id"]},
         "get_news_event": {"id": event},
         "get_story": {"id": story},
+        "list_feedback": {"user_id": EXAMPLE_ID},
+        # No row has the id 0, so trying these deletes nothing that someone needs.
+        "delete_rule": {"id": 0},
+        "delete_feedback": {"id": 0, "user_id": EXAMPLE_ID},
     }
+    less = {"user_id": EXAMPLE_ID, "action": "less", "article_id": article}
+    bodies = EXAMPLE_BODIES | {"add_feedback": less}
     for operations in document["paths"].values():
         for operation in operations.values():
             name = operation["operationId"]
@@ -110,9 +117,9 @@ def _add_examples(document: dict[str, Any]) -> None:
             for parameter in operation.get("parameters", ()):
                 if parameter["name"] in values:
                     parameter["example"] = values[parameter["name"]]
-            if name in EXAMPLE_BODIES:
+            if name in bodies:
                 body = operation["requestBody"]["content"]["application/json"]
-                body["example"] = EXAMPLE_BODIES[name]
+                body["example"] = bodies[name]
 
 
 def _published_example() -> tuple[str, dict[str, Any], dict[str, Any]]:

@@ -3,7 +3,7 @@
 from django.urls import path
 
 from newskg.web.accounts.access import staff_only
-from newskg.web.desk import experiment_views, model_views, views, widget_views
+from newskg.web.desk import experiment_views, model_views, rule_views, views, widget_views
 
 app_name = "desk"
 urlpatterns = staff_only(
@@ -15,6 +15,9 @@ urlpatterns = staff_only(
     path("articles/<key:id>/", views.edit_article, name="edit_article"),
     path("articles/<key:id>/delete/", views.delete_article, name="delete_article"),
     path("articles/<key:id>/restore/<int:number>/", views.restore_article, name="restore_article"),
+    path("rules/", rule_views.rule_list, name="rules"),
+    path("rules/<int:id>/delete/", rule_views.delete_rule, name="delete_rule"),
+    path("preview/", rule_views.preview, name="preview"),
     path("readers/", views.reader_list, name="readers"),
     path("readers/<key:id>/delete/", views.delete_reader, name="delete_reader"),
     path("readers/<key:id>/password/", views.password_link, name="password_link"),

@@ -2,7 +2,7 @@
 
 from django.urls import path
 
-from newskg.web.site import views
+from newskg.web.site import feedback, views
 
 app_name = "site"
 urlpatterns = [
@@ -15,4 +15,7 @@ urlpatterns = [
     path("articles/<key:id>/", views.article, name="article"),
     path("history/", views.history, name="history"),
     path("account/topics/", views.TopicsView.as_view(), name="topics"),
+    path("account/muted/", feedback.feedback_page, name="feedback"),
+    path("account/muted/add/", feedback.give, name="give_feedback"),
+    path("account/muted/<int:id>/undo/", feedback.undo, name="undo_feedback"),
 ]

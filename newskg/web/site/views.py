@@ -130,18 +130,21 @@ def article(request: HttpRequest, id: str) -> HttpResponse:
         raise Http404
     reader = _recorded_reader(request)
     if reader and _is_real_visit(request):
-        # A feed's links name its impression. A click on any other link must not count for a feed.
+        # A list's links name its impression. A click on any other link must not count for a list.
         impression = request.GET.get("impression")
         click = Click(reader, id, impression, infer_impression=False, source=client_ip(request))
         live_feed().clicks([click])
     entities = topics.entities_of(id)
-    related = live_feed().related(id, k=RELATED, user=reader, exclude=_referring_article(request))
+    related = live_feed().prepare_related(
+        id, k=RELATED, user=reader, exclude=_referring_article(request)
+    )
+    logged = live_feed().log(reader, related.impression) if _is_real_visit(request) else None
     context = {
         "story": article_page(found, entities),
         "scheduled": scheduled,
         "part_of": topics.story_of(id),
         "entities": topics.group_by_kind((row["type"], row) for row in entities[:ENTITIES_LISTED]),
-        "related": recommendation_teasers(related),
+        "related": recommendation_teasers(related.items, logged),
     }
     return render(request, "site/article.html", context)
 
@@ -193,15 +196,13 @@ def _serve_feed(request: HttpRequest, k: int, **filters: Any) -> list[Teaser]:
 def _front_page(request: HttpRequest) -> dict[str, Any]:
     teasers = _serve_feed(request, FIRST_BATCH)
     shown = [item.id for item in teasers]
-    reads = live_feed().history(request.user.reader_id) if request.user.is_authenticated else []
-    read = {item.article_id for item in reads}
-    trending = live_feed().trending(FIRST_BATCH + SIDEBAR_LENGTH)
-    most_read = recommendation_teasers(
-        [item for item in trending if item.article_id not in read][:SIDEBAR_LENGTH]
-    )
-    seen = {*shown, *read, *(item.id for item in most_read)}
+    reader = _recorded_reader(request)
+    trending = live_feed().serve_trending(k=SIDEBAR_LENGTH, user=reader)
+    most_read = recommendation_teasers(trending.items, trending.impression_id)
     newest = workspace().articles.page(limit=FIRST_BATCH + 4 * SIDEBAR_LENGTH)
-    dated = [item for item in newest.articles if item.published_at and item.id not in seen]
+    unseen = set(live_feed().allowed([item.id for item in newest.articles], reader))
+    unseen -= {*shown, *(item.id for item in most_read)}
+    dated = [item for item in newest.articles if item.published_at and item.id in unseen]
     return {
         "teasers": teasers,
         "more": _more_url(shown) if len(shown) == FIRST_BATCH else None,
