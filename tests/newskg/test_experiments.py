@@ -94,6 +94,21 @@ def test_arms_hold_from_the_next_request_and_keep_the_filters(paper, live):
     assert feed(live, d)[1] is None
 
 
+def test_the_editors_rules_hold_in_every_arm(paper, live):
+    live.clicks([Click(f"fan{n}", "a2") for n in range(3)])
+    paper.feed.rules.add("block", article_id="a2")
+    paper.feed.rules.add("pin", article_id="a6", position=1)
+    started = paper.feed.experiments.start("x", "default", "most-read", "untrained", "usercf")
+    live.settle()
+    for letter in "ABCD":
+        shown, arm = feed(live, reader_in(started, letter))
+        assert (shown[0], sorted(shown), arm) == (
+            "a6",
+            ["a1", "a3", "a4", "a5", "a6"],
+            f"x/{letter}",
+        )
+
+
 def test_diversity_brings_another_category_forward(paper, live):
     started = paper.feed.experiments.start("x", "default,diversity=0", "default,diversity=10")
     assert feed(live, reader_in(started, "A"), k=2)[0] == ["a1", "a2"]
