@@ -14,7 +14,7 @@ import numpy as np
 
 from recommend.behaviour.histories import Reader
 from recommend.behaviour.stream import DAY, HOUR, MINUTE, NONE, VISIT_GAP, RecentClicks, latest
-from recommend.features.profile import CO_READING_HALF_LIFE, ContentProfile, CoReading
+from recommend.features.profile import ContentProfile, CoReading
 from recommend.features.similarity import Columns
 from recommend.feed.snapshot import FeedContext
 from recommend.matrices import row_products, summed
@@ -62,7 +62,8 @@ BY_RANK = np.exp2(np.arange(-399, 1) / 40)
 CLICKS_BEFORE, OWN_CLICKS = 100, 30
 # Smoothing: the site's shares of categories count as much as this many of a reader's reads.
 PRIOR_READS = 5
-LONGEST_GAP = 30 * DAY
+# Longer times between clicks count as these.
+LONGEST_PAUSE, LONGEST_GAP = 6 * HOUR, 30 * DAY
 
 
 def next_click_features(
@@ -77,10 +78,10 @@ def next_click_features(
     times = np.minimum(reader.click_times, context.now)
     visit = reader.visit_length(context.now)
     return {
-        **_trend(context.recent, counter),
-        **_age(context, times, visit, articles),
+        **_trend(context.recent, counter, context.now - times[-1] if len(times) else np.inf),
+        **_age(context, profile.read, times, visit, articles),
         **_passed_over(context.recent, reader, visit, counter),
-        **_readers(co_reading, counter),
+        **_readers(context.recent, co_reading, counter),
         **_categories(context, reader, visit, articles),
         **_content(context, profile, articles),
         **_context(context, reader, times, visit),
@@ -107,9 +108,8 @@ class _Counter:
         self.slots = self.table[context.recent.clicks.articles]
         recent = context.recent
         self.counts = {name: self(recent.decayed(span)) for name, span in HALF_LIVES.items()}
-        total = recent.total(CO_READING_HALF_LIFE)
-        self.share = (self.counts["3h"] + 0.03) / (total + 1)
-        self.one_click = 1 / (total + 1)
+        self.totals = {name: recent.total(span) for name, span in HALF_LIVES.items()}
+        self.shares = {n: (self.counts[n] + 0.03) / (self.totals[n] + 1) for n in HALF_LIVES}
 
     def __call__(self, weights: np.ndarray) -> np.ndarray:
         """`weights` are those of the latest clicks."""
@@ -119,13 +119,15 @@ class _Counter:
         return np.bincount(self.table[articles], weights, self.size)[1:]
 
 
-def _trend(recent: RecentClicks, counter: _Counter) -> Columns:
-    """Shares of the site's clicks, and who made those clicks."""
-    clicks, counts = recent.clicks, counter.counts
-    totals = {name: recent.total(span) for name, span in HALF_LIVES.items()}
-    columns = {f"trend_{n}": np.log((counts[n] + 0.03) / (totals[n] + 1)) for n in HALF_LIVES}
+def _trend(recent: RecentClicks, counter: _Counter, gap: float) -> Columns:
+    """Shares of the site's clicks, and who made them. `gap` is since the reader's last click."""
+    clicks, counts, totals = recent.clicks, counter.counts, counter.totals
+    columns = {f"trend_{name}": np.log(share) for name, share in counter.shares.items()}
     mix = sum(part * counts[n] / (totals[n] + ADDED_CLICKS) for n, part in TREND_MIX.items())
     columns["trend_mix"] = np.log1p(mix / (0.001 + 2 / (totals["12h"] + ADDED_CLICKS)))
+    ranked = np.sort(columns["trend_mix"])
+    ahead = len(ranked) - ranked.searchsorted(columns["trend_mix"], side="right")
+    columns["trend_rank"] = np.log1p(ahead)
     last = latest(clicks.weights, len(BY_RANK))
     columns["trend_40_clicks"] = np.log(counter(last * latest(BY_RANK, len(last))) + 0.03)
     columns["trend_window"] = np.log1p(counter(clicks.weights))
@@ -138,10 +140,25 @@ def _trend(recent: RecentClicks, counter: _Counter) -> Columns:
     for name, kind in ("entry", gaps > VISIT_GAP), ("newcomers", gaps == np.inf):
         usual = (own := weights * kind).sum() / (totals["30m"] + 1e-9)
         columns[f"trend_{name}"] = (counter(own) + usual) / (counts["30m"] + 1)
+    # Those who click after a similar pause are at a similar point of their visits.
+    apart = np.log(
+        (np.minimum(gaps, LONGEST_PAUSE) + 10) / np.float32(min(gap, LONGEST_PAUSE) + 10)
+    )
+    alike = np.exp(-apart * apart)
+    for name in "5m", "30m":
+        weights = recent.decayed(HALF_LIVES[name])
+        own = weights * latest(alike, len(weights))
+        columns[f"trend_same_pause_{name}"] = np.log((counter(own) + 0.1) / (own.sum() + 1))
+    weights = recent.decayed(HALF_LIVES["3h"])
+    onwards = weights * (latest(clicks.gaps, len(weights)) <= VISIT_GAP)
+    continued = counter.of(latest(clicks.previous, len(weights)), onwards)
+    columns["trend_continued"] = (continued + 0.5) / (counts["3h"] + 1)
     return columns
 
 
-def _age(context: FeedContext, times: np.ndarray, visit: int, articles: np.ndarray) -> Columns:
+def _age(
+    context: FeedContext, read: np.ndarray, times: np.ndarray, visit: int, articles: np.ndarray
+) -> Columns:
     """The article's age, and whether it came out after the reader's last click and last visit."""
     dates = context.articles.dates[articles]
     behind = np.maximum(context.newest - dates, 0) if context.newest > -np.inf else dates * 0
@@ -149,6 +166,9 @@ def _age(context: FeedContext, times: np.ndarray, visit: int, articles: np.ndarr
     for name, earlier in ("click", times), ("visit", times[: len(times) - visit]):
         since = dates - earlier[-1] if len(earlier) else dates * 0
         columns[f"age_since_{name}"] = np.sign(since) * np.log1p(np.abs(since) / MINUTE)
+    # Front pages and lists put articles of the same age side by side.
+    apart = np.abs(dates - context.articles.dates[read[-1]]) if len(read) else dates * 0
+    columns["age_from_last_read"] = np.log1p(apart / MINUTE)
     return columns
 
 
@@ -182,26 +202,25 @@ def _passed_over(recent: RecentClicks, reader: Reader, visit: int, counter: _Cou
     }
 
 
-def _readers(co_reading: CoReading, counter: _Counter) -> Columns:
+def _readers(recent: RecentClicks, co_reading: CoReading, counter: _Counter) -> Columns:
     """What others read after, before and beside the reader's articles, against its usual share."""
     clicks, (rows, weights, is_last) = co_reading.clicks, co_reading.transitions
     on_last, last_weights = co_reading.on_last_read
+    after, before = clicks.articles[rows], clicks.previous[on_last]
+    lately = is_last * np.exp2(-latest(recent.ages, len(clicks))[rows] / HALF_LIVES["30m"])
     columns = {}
-    for name, articles, own in (
-        ("after_last", clicks.articles[rows], weights * is_last),
-        ("after_earlier", clicks.articles[rows], weights * ~is_last),
-        (
-            "before_last",
-            clicks.previous[on_last],
-            last_weights * (clicks.previous[on_last] != NONE),
-        ),
+    for name, articles, own, span in (
+        ("after_last", after, weights * is_last, "3h"),
+        ("after_last_lately", after, clicks.weights[rows] * lately, "30m"),
+        ("after_earlier", after, weights * ~is_last, "3h"),
+        ("before_last", before, last_weights * (before != NONE), "3h"),
     ):
-        counts = counter.of(articles, own)
+        counts, expected = counter.of(articles, own), own.sum() * counter.shares[span]
         columns[f"readers_{name}"] = np.log1p(3 * counts)
-        columns[f"readers_{name}_lift"] = np.log((counts + 1) / (own.sum() * counter.share + 1))
+        columns[f"readers_{name}_lift"] = np.log((counts + 1) / (expected + 1))
     for name, own in zip(("visit", "history"), co_reading.similar_readers, strict=True):
-        total, one = own.sum(), counter.one_click
-        lift = (counter(own) / (total + 1e-9) + one) / (counter.share + one)
+        total, one_click = own.sum(), 1 / (counter.totals["3h"] + 1)
+        lift = (counter(own) / (total + 1e-9) + one_click) / (counter.shares["3h"] + one_click)
         columns[f"readers_by_{name}"] = np.log(lift) * (total > 0)
     continued, opened = (weights * is_last).sum(keepdims=True), last_weights.sum(keepdims=True)
     columns["context_last_readers"] = np.log1p(opened)

@@ -96,7 +96,7 @@ class FusionModel(Model):
         return cls(inputs, fitted, next_click), replace(result, epochs=result.epochs + epochs)
 
     def score_next_click(self, candidates: Candidates, explain: bool) -> Scored | None:
-        return self.next_click and self.next_click.score(candidates, explain)
+        return self.next_click.score(candidates, explain) if self.next_click else None
 
     def score(self, question: Question) -> np.ndarray:
         impressions, corpus = question.impressions, question.trends.corpus
