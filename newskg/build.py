@@ -154,8 +154,9 @@ def _erase_from_caches(storage: WorkspaceStorage) -> None:
     # Word and entity embeddings are fitted to all articles at once, so they are deleted whole.
     for path in storage.cache.glob("*/*.safetensors"):
         path.unlink(missing_ok=True)
-    if (storage.cache / "sentences").is_dir():
-        articles = storage.catalogue.articles()
-        sentence_embeddings.prune_cache(
-            Corpus(Dataset(articles, [], GraphFrames, storage.models, storage.cache))
-        )
+    with storage.lock("sentences"):
+        if (storage.cache / "sentences").is_dir():
+            articles = storage.catalogue.articles()
+            sentence_embeddings.prune_cache(
+                Corpus(Dataset(articles, [], GraphFrames, storage.models, storage.cache))
+            )

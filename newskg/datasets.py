@@ -20,13 +20,17 @@ from newskg.demo.readers import LOG_NAME as SIMULATED
 from newskg.stores import built_store
 from newskg.visibility import (
     HOLDS_SCHEDULED,
+    SENSITIVE_EVENT_KINDS,
     current_facts,
+    current_reports,
     holds_scheduled,
     without_sensitive_sentences,
 )
+from newskg.wording import event_summary
 from recommend.dataset import Dataset
 from recommend.feed.paths import tellable
-from recommend.graph import GROUPS, REPORTS, GraphFrames
+from recommend.feed.wording import display_name
+from recommend.graph import GROUPS, REPORTS, TOLD_REPORTS, GraphFrames
 
 NO_GRAPH = GraphFrames()
 
@@ -70,7 +74,8 @@ def feed_dataset(
     if holds_scheduled(storage, graph.mentions):
         log.warning(HOLDS_SCHEDULED)
         graph = NO_GRAPH
-    graph = replace(graph, facts=current_facts(storage, graph.facts))
+    facts, told = current_facts(storage, graph.facts), current_reports(storage, graph.told_reports)
+    graph = replace(graph, facts=facts, told_reports=told)
     return _dataset(storage, articles, logs, events, lambda: graph)
 
 
@@ -121,11 +126,13 @@ def _read_frames(storage: WorkspaceStorage, store: GraphStore) -> GraphFrames:
     with store.consistent_read():
         entities, edges, mentions = store.entities(), store.edges(), store.mentions()
     facts, groups, reports = NO_GRAPH.facts, NO_GRAPH.groups, NO_GRAPH.reports
+    told = NO_GRAPH.told_reports
     if last_record(storage):
         built = BuildOutput(storage)
         facts = built.use("facts", tellable)
         facts = built.use("reports", partial(without_sensitive_sentences, facts))
         groups, reports = built.table("articles", *GROUPS), built.table("reports", *REPORTS)
+        told = built.use("reports", partial(told_reports, entities))
     is_co_occurrence = pl.col("relation") == CO_OCCURS
     return GraphFrames(
         entities=entities,
@@ -138,4 +145,24 @@ def _read_frames(storage: WorkspaceStorage, store: GraphStore) -> GraphFrames:
         facts=facts,
         groups=groups,
         reports=reports,
+        told_reports=told,
     )
+
+
+def told_reports(entities: pl.DataFrame, reports: pl.LazyFrame) -> pl.DataFrame:
+    """The harmless reports of events that several articles report. Only those can link two."""
+    shared = reports.filter(
+        ~pl.col("kind").is_in(SENSITIVE_EVENT_KINDS),
+        pl.col("article_id").n_unique().over("event_id") > 1,
+    )
+    told = without_sensitive_sentences(shared.collect(), reports)
+    # No event about a person is worded, because several articles can be misread in the same way.
+    bodies = entities.filter(pl.col("type") != "Person")
+    names = pl.col("actor_id", "target_id").replace_strict(
+        bodies["id"], bodies["name"], default=None
+    )
+    summaries = [
+        event_summary(kind, display_name(actor), display_name(target)) if actor and target else None
+        for kind, actor, target in told.select("kind", names).iter_rows()
+    ]
+    return told.with_columns(summary=pl.Series(summaries, dtype=pl.String)).select(*TOLD_REPORTS)

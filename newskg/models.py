@@ -52,6 +52,17 @@ class Models:
 
         return run_distributed(train_and_save, device)
 
+    def encode(self, *, device: str = "auto") -> int:
+        """Cache the sentence embeddings that related articles need. Returns how many were new.
+
+        A live feed does this by itself, in the background.
+        """
+        from newskg.encoding import encode_articles
+        from recommend.devices import check_device
+
+        check_device(device)
+        return encode_articles(self._storage, device)
+
     def evaluate(
         self,
         *names: str,

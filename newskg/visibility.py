@@ -162,8 +162,14 @@ def current_facts(storage: WorkspaceStorage, facts: "pl.DataFrame") -> "pl.DataF
     return facts.filter(~facts["id"].is_in(list(dropped)))
 
 
+def current_reports(storage: WorkspaceStorage, reports: "pl.DataFrame") -> "pl.DataFrame":
+    """As `current_facts`, for reports of events. A whole event may have been rejected too."""
+    kept = ~reports["event_id"].is_in(list(_rejected_ids(storage)))
+    return current_facts(storage, reports.filter(kept))
+
+
 def without_sensitive_sentences(facts: "pl.DataFrame", reports: "pl.LazyFrame") -> "pl.DataFrame":
-    """The facts whose sentences tell of no charge, penalty, attack or acquittal.
+    """The facts, or reports, whose sentences tell of no charge, penalty, attack or acquittal.
 
     A feed's reason quotes its fact's sentence. "Quill, Norvik's chief, was jailed" must not be one.
     """

@@ -29,6 +29,10 @@ CO_OCCURRENCES = select(schema.CO_OCCURRENCES, "source_id", "target_id", "count"
 MENTIONS = schema.MENTION_EDGES
 GROUPS = select(schema.ARTICLES, "id", "story", "same_news")
 REPORTS = select(schema.REPORTS, "article_id", "event_id")
+TOLD_REPORTS = pl.Schema(
+    select(schema.REPORTS, "id", *REPORTS, "kind", "status", "sentence", "confidence")
+    | {"summary": pl.String()}
+)
 
 # The most neighbours that are kept for one entity.
 NEIGHBOURS = 16
@@ -47,6 +51,8 @@ class GraphFrames:
     groups: pl.DataFrame = field(default_factory=GROUPS.to_frame)
     """Each article's story, and its group of the same news if `build --analytics` found one."""
     reports: pl.DataFrame = field(default_factory=REPORTS.to_frame)
+    told_reports: pl.DataFrame = field(default_factory=TOLD_REPORTS.to_frame)
+    """The reports that a feed's reason may quote. Some have their event in words, as `summary`."""
 
 
 class GraphArrays:
@@ -107,6 +113,13 @@ class GraphArrays:
             head=self._positions(frame["subject_id"]),
             tail=self._positions(frame["object_id"]),
         ).filter(pl.min_horizontal("article", "head", "tail") >= 0)
+
+    @cached_property
+    def told_reports(self) -> pl.DataFrame:
+        """With each one's `article` position."""
+        frame = self._frames.told_reports
+        articles = positions(frame["article_id"], self._article_ids)
+        return frame.with_columns(article=articles).filter(pl.col("article") >= 0)
 
     @cached_property
     def triples(self) -> pl.DataFrame:

@@ -22,6 +22,17 @@ def _no_outside_settings():
         yield
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _no_background_encoding():
+    """A live feed in this process must not fetch and run MiniLM for a workspace's defaults.
+
+    A server in another process needs `sentence_encoder = "none"`.
+    """
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("newskg.live.encoding.REST_AT_START", float("inf"))
+        yield
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """A folder's tests share servers and trained models, so one worker takes them all."""

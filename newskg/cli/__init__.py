@@ -27,7 +27,7 @@ PANELS: dict[str, list[Callable[..., None]]] = {
     ],
     "Recommend": [
         *(models.train, models.evaluate, models.predict, models.recommend),
-        *(models.list_models, models.promote, models.rollback),
+        *(models.list_models, models.promote, models.rollback, models.encode),
     ],
     "Serve": [
         *(serve.serve, serve.mcp),

@@ -38,6 +38,11 @@ def train(
         show([card], form, brief if form is OutputFormat.table else None)
 
 
+def encode(context: Context, device: DeviceOption = "auto") -> None:
+    """Cache the sentence embeddings that related articles need. A server does so by itself."""
+    note(f"Articles encoded: {workspace_of(context).models.encode(device=device):,}.")
+
+
 def evaluate(
     context: Context,
     models: Annotated[

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from newsdata.errors import NewskgError
 from newsdata.storage import WorkspaceStorage
 from newskg.live.builds import Builds
+from newskg.live.encoding import Encoding
 from newskg.live.refresher import SnapshotRefresher
 
 log = logging.getLogger(__name__)
@@ -51,11 +52,13 @@ class BackgroundTasks:
         self._closed = threading.Event()
         self.refresher = SnapshotRefresher(storage, self._closed, device)
         self._builds = Builds(storage) if build else None
+        self._encoding = Encoding(storage, self.refresher, device)
         self._told: str | None = None
         self._tasks: list[PeriodicTask] = []
         self._tasks += [PeriodicTask("refresh", self.refresher.refresh, self._closed)]
         # Apart from the refresh, which can take many seconds.
         self._tasks += [PeriodicTask("counting", self._count, self._closed)]
+        self._tasks += [PeriodicTask("encoding", self._encoding.tend, self._closed)]
         if self._builds:
             self._tasks += [PeriodicTask("building", self._builds.tend, self._closed)]
 
@@ -88,6 +91,7 @@ class BackgroundTasks:
         self._closed.set()
         for task in self._tasks:
             task.join()
+        self._encoding.close()
         if self._builds:
             self._builds.close()
 

@@ -119,6 +119,8 @@ class SnapshotRefresher:
         began, version, problem = time.monotonic(), self._model_version(), None
         loaded = load_snapshot(self._storage, last.loaded if last else None, live=True)
         warmed = partial(self._warm, loaded.snapshot, encoding_seconds)
+        if last and loaded.snapshot.articles is not last.loaded.snapshot.articles:
+            loaded.snapshot.articles.embeddings.inherit(last.loaded.snapshot.articles.embeddings)
         try:
             # A removal may have rewritten the model's files.
             same = last and (last.model_version, last.loaded.versions.removals, last.model_problem)

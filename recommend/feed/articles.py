@@ -12,6 +12,8 @@ from newsdata.tfidf import apply_idf, short_text_discount, term_frequencies
 from recommend.behaviour.activity import Activity
 from recommend.behaviour.stream import DAY
 from recommend.feed.cards import Cards
+from recommend.feed.embeddings import ArticleEmbeddings
+from recommend.feed.events import Events
 from recommend.feed.paths import Facts
 from recommend.feed.topics import Topics
 from recommend.graph import GraphArrays, GraphFrames
@@ -45,6 +47,8 @@ class ArticleIndex:
         """`dormant` marks the undated articles of an archive that no log names."""
         self.words, self.originals = word_vectors(table), _originals(table)
         self.subjects, self.events = graph.subjects[:stored], graph.events[:stored]
+        self.embeddings = ArticleEmbeddings(corpus)
+        """Empty at first. A live feed fills it in the background."""
         self.named = np.diff(self.subjects.indptr) > 0
         self.stories = graph.groups("story")[:stored]
         """The number of each article's story in the graph, or 0."""
@@ -58,8 +62,22 @@ class ArticleIndex:
         return len(self.ids)
 
     @cached_property
+    def by_word(self) -> sparse.csr_array:
+        """[stems, articles]: the inverted index of `words`."""
+        return self.words.T.tocsr()
+
+    @cached_property
+    def by_entity(self) -> sparse.csr_array:
+        """[entities, articles]: the inverted index of `subjects`."""
+        return self.subjects.T.tocsr()
+
+    @cached_property
     def facts(self) -> Facts:
         return Facts(self.graph, self.titles, self.originals)
+
+    @cached_property
+    def reports(self) -> Events:
+        return Events(self.graph, self.dates, self.originals)
 
     @cached_property
     def topics(self) -> Topics:

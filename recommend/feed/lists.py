@@ -1,4 +1,4 @@
-"""The most read articles, and what such a list shares with `related`."""
+"""The most read articles of the last day."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -9,11 +9,10 @@ from recommend.behaviour.histories import Reader
 from recommend.feed.articles import ArticleIndex
 from recommend.feed.candidates import best_of
 from recommend.feed.filters import Filter
-from recommend.feed.reasons import Evidence, Reasons, item
+from recommend.feed.reasons import Reasons, item
 from recommend.feed.request import Recommendation, Request
 from recommend.feed.similarity import Comparer
 from recommend.feed.snapshot import NOTHING, FeedContext
-from recommend.feed.wording import counted
 
 CANDIDATES_A_PLACE = 10
 
@@ -24,16 +23,14 @@ def most_read(
     """By the clicks of the last day, without what the reader has read."""
     index, reasons = context.articles, Reasons(context, NOTHING, ())
     clicks = context.clicks_today * Filter(context, request, reader)(np.arange(len(index)))
-    found = one_a_story(index, best_of(clicks, CANDIDATES_A_PLACE * request.k))
-    items = []
-    for article in islice(found, request.k):
-        few = Evidence("read", {"readers": counted(clicks[article], "reader")})
-        why = reasons.told(reasons.trend(article) or few)
-        items.append(item(context, article, clicks[article], why))
-    return items
+    found = _one_a_story(index, best_of(clicks, CANDIDATES_A_PLACE * request.k))
+    return [
+        item(context, article, clicks[article], reasons.told(reasons.clicks(article)))
+        for article in islice(found, request.k)
+    ]
 
 
-def one_a_story(index: ArticleIndex, articles: np.ndarray) -> Iterator[int]:
+def _one_a_story(index: ArticleIndex, articles: np.ndarray) -> Iterator[int]:
     compare, told = Comparer(index, articles), np.zeros(len(articles), dtype=bool)
     for place, article in enumerate(articles.tolist()):
         if not told[place]:

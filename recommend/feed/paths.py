@@ -33,14 +33,18 @@ ONE_STEP = 0.6
 HUB_FACTOR, HUB_FLOOR = 1.5, 10
 THROUGH_HUB = 1e-3
 
+Step = tuple[int, int, int, int, bool]
+"""A relation's row or -1, two entities, the second's row of the mentions, and if one is a hub."""
+
 
 @dataclass(frozen=True)
 class StatedFact:
-    """A relation, and one article's statement of it."""
+    """A relation or an event, and one article's statement of it."""
 
     words: str
     """Such as "Ada Quill leads Norvik"."""
-    id: str
+    id: str | None
+    """The fact's. An event has none."""
     sentence: str
     article: int
 
@@ -73,10 +77,12 @@ class Facts:
     """
 
     def __init__(self, graph: GraphArrays, titles: pl.Series, originals: np.ndarray) -> None:
-        self._mentions, self._titles, self.originals = graph.mentions, titles, originals
+        self.originals = originals
         self.mentioned, self.rarity = graph.mentioned, graph.idf
         self.names = [display_name(name) for name in graph.entities["name"]]
         self.salience = graph.mentions["salience"].to_numpy()
+        self.about = _about(graph.mentions, titles)
+        """For each row of the mentions, whether it is more than a passing one."""
         self.weights = 0.2 + self.salience
         self.groups = np.flatnonzero(graph.entities["type"].to_numpy() == GROUP)
         self.people = graph.entities["type"].to_numpy() == "Person"
@@ -124,77 +130,102 @@ class Facts:
     def is_about(self, article: int, entity: int) -> bool:
         """Whether an article that mentions an entity does so more than in passing."""
         place = self.mentioned.starts[article] + np.argmax(self.mentioned[article] == entity)
-        mention = self._mentions.row(int(place), named=True)
-        if mention["salience"] < PASSING:
-            return False
-        # Salience is relative, so in an article with few names a single mention has much of it.
-        in_title = any(name in self._titles[int(article)] for name in mention["names"] or ())
-        return mention["count"] != 1 or mention["salience"] == 1 or in_title
+        return bool(self.about[place])
+
+
+def _about(mentions: pl.DataFrame, titles: pl.Series) -> np.ndarray:
+    salient = pl.col("salience") >= PASSING
+    # Salience is relative, so in an article with few names a single mention has much of it.
+    enough = pl.col("count").ne_missing(1) | (pl.col("salience") == 1)
+    about = mentions.select(salient & enough).to_series().to_numpy(writable=True)
+    doubtful = mentions.with_row_index().filter(salient, ~enough, pl.col("article") < len(titles))
+    doubtful = doubtful.with_columns(title=titles.gather(doubtful["article"])).explode("names")
+    in_title = doubtful.filter(pl.col("title").str.contains(pl.col("names"), literal=True))
+    about[in_title["index"].to_numpy()] = True
+    return about
 
 
 class PathFinder:
-    """For one reader. `visible` is a mask of the articles that a reason may quote."""
+    """For one reader. `quotable` is a mask of the articles that a reason may name or quote."""
 
     def __init__(
-        self, facts: Facts, history: np.ndarray, followed: np.ndarray, visible: np.ndarray
+        self, facts: Facts, history: np.ndarray, followed: np.ndarray, quotable: np.ndarray
     ) -> None:
-        self._facts, self._history, self._visible = facts, history, visible
+        self._facts, self._history, self._quotable = facts, set(history.tolist()), quotable
         mentioned = facts.mentioned
-        places = mentioned.places(history)
-        self._entities, self._salience = mentioned.values[places], facts.salience[places]
+        self._places = places = mentioned.places(history)
+        self._entities = mentioned.values[places]
         self._reads = history.repeat(mentioned.lengths[history])
         self._interest = np.bincount(self._entities, facts.weights[places], len(facts.names))
         self._interest[facts.groups] = 0
         self._interest[followed] += 1
+        self._last: tuple[int, list[Step]] = -1, []
 
-    def best(self, candidate: int) -> GraphPath | None:
-        """One through rare entities that both articles are about beats one through a hub."""
+    def best(self, candidate: int, *, tie: bool = False) -> GraphPath | None:
+        """With `tie`, of those that have a fact.
+
+        What both articles are about comes before passing mentions, and rare entities before hubs.
+        """
+        in_passing = None
+        for row, start, end, place, hub in self._steps(candidate):
+            about = self._facts.about[place]
+            if (tie and row < 0) or (in_passing and not about):
+                continue
+            fact = self._supported(row, start, end, candidate) if row >= 0 else None
+            if row < 0 or fact:
+                path = self._path(start, end, fact, about, hub)
+                if not path.in_passing:
+                    return path
+                in_passing = in_passing or path
+        return in_passing
+
+    def _steps(self, candidate: int) -> list[Step]:
+        """Each step from an interest to one of the candidate's entities, the strongest first."""
+        if self._last[0] == candidate:
+            return self._last[1]
         facts, first = self._facts, self._facts.mentioned.starts[candidate]
         own = facts.mentioned[candidate]
         places = facts.steps.places(own)
-        known = np.flatnonzero(self._interest[facts.steps.values[places]])
+        known = self._interest[facts.steps.values[places]].nonzero()[0]
         which = np.arange(len(own)).repeat(facts.steps.lengths[own])[known]
         places = places[known]
         starts, ends = facts.steps.values[places], own[which]
         hub = facts.hubs[starts] | facts.hubs[ends]
         strengths = np.log1p(self._interest[starts]) * facts.weights[first + which]
         strengths *= facts.strengths[places] * np.minimum(facts.rarity[starts], facts.rarity[ends])
-        for step in np.argsort(-np.where(hub, THROUGH_HUB * strengths, strengths), kind="stable"):
-            row, start, end = facts.rows[places[step]], starts[step], ends[step]
-            fact = self._supported(row, start, end, candidate) if row >= 0 else None
-            if row < 0 or fact:
-                return self._path(start, end, fact, candidate, bool(hub[step]))
-        return None
+        order = np.argsort(-np.where(hub, THROUGH_HUB * strengths, strengths), kind="stable")
+        columns = facts.rows[places], starts, ends, first + which, hub
+        steps = list(zip(*(column[order].tolist() for column in columns), strict=True))
+        self._last = candidate, steps
+        return steps
 
     def _supported(self, row: int, start: int, end: int, candidate: int) -> StatedFact | None:
         """The relation, if the candidate, a read or enough different texts state it."""
         facts = self._facts
-        sources = facts.sources[row][self._visible[facts.sources[row]]]
-        offered, read = sources[sources == candidate], sources[np.isin(sources, self._history)]
-        if len(np.unique(facts.originals[sources])) >= FEWEST_SOURCES:
-            return facts.stated(row, np.concatenate([offered, read, sources])[0])
+        sources = facts.sources[row][self._quotable[facts.sources[row]]]
+        listed = sources.tolist()
+        offered = [candidate] if candidate in listed else []
+        read = [source for source in listed if source in self._history]
+        if len(set(facts.originals[sources].tolist())) >= FEWEST_SOURCES:
+            return facts.stated(row, [*offered, *read, *listed][0])
         # What only one of the two articles says of a person may be about a namesake in the other.
-        if len(read) and (len(offered) or not facts.people[end]):
+        if read and (offered or not facts.people[end]):
             return facts.stated(row, read[0])
-        if len(offered) and not facts.people[start]:
+        if offered and not facts.people[start]:
             return facts.stated(row, candidate)
         return None
 
     def _path(
-        self, start: int, end: int, fact: StatedFact | None, candidate: int, through_hub: bool
+        self, start: int, end: int, fact: StatedFact | None, about: bool, through_hub: bool
     ) -> GraphPath:
-        facts, latest_first = self._facts, np.flatnonzero(self._entities == start)[::-1]
-        reads, salience = self._reads[latest_first], self._salience[latest_first]
-        read = int(reads[np.argmax(salience)]) if len(reads) else None
-        if fact and fact.article in reads:
-            read = fact.article
-        about = facts.is_about(candidate, end) and (read is None or facts.is_about(read, start))
-        return GraphPath(
-            read,
-            int(np.count_nonzero(salience >= PASSING)),
-            facts.names[start],
-            facts.names[end],
-            fact,
-            through_hub,
-            not about,
-        )
+        """`about` is whether the candidate is about `end`."""
+        facts, latest_first = self._facts, (self._entities == start).nonzero()[0][::-1]
+        reads, places = self._reads[latest_first].tolist(), self._places[latest_first]
+        read = None
+        if reads:
+            stating = fact.article if fact else None
+            at = reads.index(stating) if stating in reads else facts.salience[places].argmax()
+            read, about = reads[at], about and facts.about[places[at]]
+        count = int(np.count_nonzero(facts.salience[places] >= PASSING))
+        names = facts.names[start], facts.names[end]
+        return GraphPath(read, count, *names, fact, through_hub, not about)

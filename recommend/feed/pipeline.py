@@ -131,7 +131,9 @@ def candidate_lists(
 def warm(context: FeedContext, model: Model | None) -> None:
     """Work out what a snapshot and a model leave until it is first needed."""
     feed(context, model, Reader.untimed(context.pool.articles[:1]), Request(k=1))
-    context.articles.facts, context.articles.topics  # noqa: B018
+    index = context.articles
+    index.facts, index.reports, index.topics  # noqa: B018
+    index.by_word, index.by_entity, index.graph.adjacency  # noqa: B018
 
 
 def _item(selection: Selection, request: Request, reasons: Reasons, pick: Pick) -> Recommendation:

@@ -84,7 +84,7 @@ class Recommendation:
     """It orders one feed, and means nothing beside another feed's."""
     why: str
     sentence: str | None = None
-    """If `why` states a relation: a sentence that says so. The next two say where that is."""
+    """The source of the relation or event in `why`. The next two say where that sentence is."""
     sentence_article_id: str | None = None
     fact_id: str | None = None
     url: str | None = None

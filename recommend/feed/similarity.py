@@ -43,7 +43,7 @@ class Comparer:
 
     def __call__(self, article: int) -> Similarity:
         words, names = self._words.times(article), self._names.times(article)
-        known = self._stories == self._index.same_news[article]
+        known = self.same_news(article)
         # There are seldom more than two, and so few are quicker one by one than as arrays.
         near = (known | (words >= SAME_STORY_AND_NAMES)).nonzero()[0].tolist()
         same = [
@@ -58,6 +58,10 @@ class Comparer:
             and abs(self._dates[self._others[n]] - self._dates[article]) <= SEQUEL_HOURS * HOUR
         ]
         return Similarity(words, names, same, twins)
+
+    def same_news(self, article: int) -> np.ndarray:
+        """A mask of those with its text, or with its news according to the graph's analytics."""
+        return self._stories == self._index.same_news[article]
 
     def _one_story(self, one: int, other: int, words: float, names: float) -> bool:
         # One template filled with other names, such as two towns' forecasts, is not one story.

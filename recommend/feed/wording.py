@@ -22,6 +22,25 @@ WORDINGS = {
         "{fact}, and you read about {start} in {read}.",
         "You read about {start}, and this story has {end}: {fact}.",
     ),
+    "fact, mention": ("{fact}. This story names {end}, and {read} named {start}.",),
+    "story, latest": (
+        "The latest in a story that you follow, after {read}.",
+        "The newest on a story that you have been following, after {read}.",
+    ),
+    "story, later": (
+        "A later report on the story of {read}.",
+        "This story has moved on since {read}.",
+    ),
+    "story": ("On the same story as {read}.", "More on the story of {read}."),
+    "event": (
+        "{event} ({status}): more on this, after {read}.",
+        "{event} ({status}), as in {read}.",
+    ),
+    "event, reported": (
+        "Tells of an event that you read about in {read}.",
+        "More on an event that was reported in {read}.",
+    ),
+    "event, planned": ("Tells of a planned event that you read about in {read}.",),
     "entity": (
         "More on {start}, after {read}.",
         "You read about {start} in {read}.",
@@ -75,8 +94,10 @@ WORDINGS = {
     "other": ("Also in the news{filed}.", "Elsewhere in the paper{filed}."),
     "undated": ("Also in the paper{filed}.", "Elsewhere in the paper{filed}."),
     "archive": ("From the archive{filed}.", "An earlier story{filed}."),
+    "related story": ("On the same story.", "More on this story."),
+    "related story, later": ("Later in this story.", "A later report on this story."),
+    "related story, earlier": ("Earlier in this story.", "An earlier report on this story."),
     "related entity": ("Also about {start}.", "More on {start}.", "{start} is in this story too."),
-    "related mention": ("Also mentions {start}.", "{start} comes up in both."),
     "related fact": ("{fact}, and {end} is in this story.",),
     "related text": ("On a similar subject.", "In the same vein."),
 }

@@ -71,9 +71,8 @@ def choose_encoder(setting: str, articles: pl.DataFrame) -> str | None:
 
 def sentence_vectors(texts: pl.Series, encoder: str, cache: Path, device: str) -> np.ndarray:
     """[texts, width], of unit length. The encoder is not loaded if the cache has them all."""
-    folder = cache / "sentences" / _hash(encoder + _folder_stamp(Path(encoder)))
-    keys = _keys(texts)
-    paths = sorted(folder.glob("*.parquet"))
+    keys = text_keys(texts)
+    paths = sorted(cache_folder(cache, encoder).glob("*.parquet"))
     files = (_read_cache_file(path, path.stat().st_mtime_ns) for path in paths)
     parts = [file.filter(pl.col("key").is_in(keys.implode())) for file in files]
     missing = pl.DataFrame({"key": keys, "text": texts}).unique("key")
@@ -81,14 +80,38 @@ def sentence_vectors(texts: pl.Series, encoder: str, cache: Path, device: str) -
         missing = missing.join(pl.concat(parts), on="key", how="anti")
     if len(missing):
         with _encoder_lock:
-            parts += _encode(missing, _load(encoder, device, folder), folder)
+            parts += _encode_and_cache(missing, encoder, cache, device)
     known = pl.concat(parts).unique("key", keep="first", maintain_order=True)
     return known["vector"].to_numpy()[positions(keys, known["key"])]
 
 
+def encode_texts(texts: pl.DataFrame, encoder: str, cache: Path, device: str) -> pl.DataFrame:
+    """`key` and `vector` for each `key` and `text`. It writes nothing to the cache."""
+    vectors = _load(encoder, device, cache_folder(cache, encoder)).encode(
+        texts["text"].to_list(),
+        batch_size=TEXTS_AT_ONCE,
+        normalize_embeddings=True,
+        show_progress_bar=False,
+    )
+    return texts.select("key", vector=pl.Series(vectors.astype(np.float32)))
+
+
+def write_cache_file(vectors: pl.DataFrame, encoder: str, cache: Path) -> None:
+    with replacing(cache_folder(cache, encoder) / f"{uuid.uuid4().hex}.parquet") as draft:
+        vectors.write_parquet(draft)
+
+
+def cache_folder(cache: Path, encoder: str) -> Path:
+    return cache / "sentences" / _hash(encoder + _folder_stamp(Path(encoder)))
+
+
+def text_keys(texts: pl.Series) -> pl.Series:
+    return pl.Series("key", [_hash(text) for text in texts], pl.String)
+
+
 def prune_cache(corpus: Corpus) -> None:
     """Delete the cached vectors of texts that no article of the corpus has any more."""
-    keys = _keys(corpus.texts(np.arange(corpus.stored)))
+    keys = text_keys(corpus.texts(np.arange(corpus.stored)))
     for path in corpus.dataset.cache.glob("sentences/*/*.parquet"):
         kept = pl.read_parquet(path, columns=["key"], glob=False)["key"].is_in(keys.implode())
         if not kept.all():
@@ -103,21 +126,16 @@ def _read_cache_file(path: Path, changed: int) -> pl.DataFrame:
     return pl.read_parquet(path, glob=False)
 
 
-def _encode(texts: pl.DataFrame, model: "SentenceTransformer", folder: Path) -> list[pl.DataFrame]:
+def _encode_and_cache(
+    texts: pl.DataFrame, encoder: str, cache: Path, device: str
+) -> list[pl.DataFrame]:
     parts = []
     # Sorting by length keeps the padding in each batch small.
     texts = texts.sort(pl.col("text").str.len_chars(), "key")
     with progress.task("Encoding sentences", len(texts)) as advance:
         for part in texts.iter_slices(TEXTS_IN_A_FILE):
-            vectors = model.encode(
-                part["text"].to_list(),
-                batch_size=TEXTS_AT_ONCE,
-                normalize_embeddings=True,
-                show_progress_bar=False,
-            )
-            parts.append(part.select("key", vector=pl.Series(vectors.astype(np.float32))))
-            with replacing(folder / f"{uuid.uuid4().hex}.parquet") as draft:
-                parts[-1].write_parquet(draft)
+            parts.append(encode_texts(part, encoder, cache, device))
+            write_cache_file(parts[-1], encoder, cache)
             advance(len(part))
     return parts
 
@@ -158,10 +176,6 @@ def _folder_stamp(folder: Path) -> str:
     """A string that changes when the model in a local folder is replaced."""
     files = sorted(folder.glob("*.safetensors")) if folder.is_absolute() else []
     return "".join(f"{file.stat().st_size} {file.stat().st_mtime_ns}" for file in files)
-
-
-def _keys(texts: pl.Series) -> pl.Series:
-    return pl.Series("key", [_hash(text) for text in texts], pl.String)
 
 
 def _hash(text: str) -> str:

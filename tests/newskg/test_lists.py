@@ -38,7 +38,7 @@ def stored(tmp_path_factory):
     for id, fields in ARTICLES.items():
         # Alike enough to be related, and not so alike as to be one story.
         body = " ".join(
-            ["quay crane tide cargo anchor berth"] * 2 + [f"{n}{id}" for n in "abcdefghijklmnop"]
+            ["quay crane tide cargo anchor berth"] * 4 + [f"{n}{id}" for n in "abcdefghijklmnop"]
         )
         workspace.articles.add({"id": id, "published_at": NOON, "body": body, **fields})
     return path

@@ -268,8 +268,8 @@ def test_a_new_graph_and_model_are_picked_up_and_a_broken_model_done_without(wor
         weller, santos = offered["Tom Weller"], offered["Maria Santos"]
         assert (weller.kind, weller.articles) == ("Person", 2)
         assert sorted(ids(live.serve("new", topics=[weller.id], k=2).items)) == ["a2", "a3"]
-        assert [(i.article_id, i.why) for i in live.related("a5", k=1)] == [
-            ("a6", "Also about Lisbon.")
+        assert [(i.article_id, i.why) for i in live.related("a3", k=1)] == [
+            ("a2", "Earlier in this story.")
         ]
 
         workspace.graph.curation.merge("Tom Weller", "Maria Santos")

@@ -1,5 +1,8 @@
 """What commands, the Python API and the REST API show of a graph that lags behind the catalogue."""
 
+from dataclasses import replace
+
+import polars as pl
 import pytest
 
 from kg_build.tables import BuildOutput, table_path
@@ -62,6 +65,20 @@ def test_a_feed_has_no_fact_to_quote_that_is_rejected_or_edited_away(workspace):
     workspace.articles.put({"id": "a2", "body": "Profits rose."})
     workspace.articles.put({"id": "a3", "title": "Another headline"})
     assert set(quotable()) == {"FOUNDED"}
+
+
+def test_a_feed_has_no_report_to_quote_that_is_rejected_or_edited_away(workspace):
+    storage = workspace.storage
+    graph = read_graph(storage)
+    # The stories report no event twice, so their facts stand for reports. Rejections go by id.
+    rejected = graph.facts.filter(relation="LEADS")["id"][0]
+    of_event = pl.when(pl.col("relation") == "LEADS").then(pl.lit(rejected)).otherwise(pl.lit("e"))
+    reports = graph.facts.with_columns(id="relation", event_id=of_event)
+    workspace.graph.curation.reject(rejected, wait=False)
+    workspace.articles.put({"id": "a2", "body": "Profits rose."})
+    graph, events = replace(graph, told_reports=reports), storage.catalogue.events.since()
+    dataset = feed_dataset(storage, storage.catalogue.articles(), graph, events)
+    assert set(dataset.read_graph().told_reports["id"]) == {"FOUNDED"}
 
 
 def test_a_feed_has_no_fact_to_quote_whose_sentence_reports_a_penalty(workspace):

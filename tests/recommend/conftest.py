@@ -1,8 +1,9 @@
+import numpy as np
 import pytest
 
 from recommend.models import MODELS
 from recommend.training import train
-from tests.recommend.simulated import simulate, small
+from tests.recommend.simulated import TOPICS, simulate, small
 
 
 @pytest.fixture(scope="session")
@@ -20,3 +21,19 @@ def trained(tmp_path_factory, request):
 @pytest.fixture
 def untrained(tmp_path):
     return simulate(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def encoder(tmp_path_factory):
+    """A real sentence-transformers folder, small enough to make here."""
+    from sentence_transformers import SentenceTransformer
+    from sentence_transformers.sentence_transformer.modules import StaticEmbedding
+    from tokenizers import Tokenizer, models, pre_tokenizers
+
+    words = ["?", *" ".join(topic[0] for topic in TOPICS.values()).split()]
+    tokenizer = Tokenizer(models.WordLevel({word: n for n, word in enumerate(words)}, "?"))
+    tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
+    weights = np.random.default_rng(0).normal(size=(len(words), 12)).astype(np.float32)
+    folder = str(tmp_path_factory.mktemp("encoder"))
+    SentenceTransformer(modules=[StaticEmbedding(tokenizer, weights)], device="cpu").save(folder)
+    return folder

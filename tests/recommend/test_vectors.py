@@ -17,7 +17,7 @@ from recommend.text.entity_embeddings import fit_entities, imported_or_translate
 from recommend.text.tokens import align_entities, article_words
 from recommend.text.word_embeddings import fit_words
 from recommend.training import train
-from tests.recommend.simulated import SMALL, TOPICS, articles_of, dataset_of, graph_of, scores_of
+from tests.recommend.simulated import SMALL, articles_of, dataset_of, graph_of, scores_of
 
 
 def test_entities_are_aligned_to_the_words_of_their_longest_names(tmp_path):
@@ -78,22 +78,6 @@ def test_imported_vectors_and_facts_reach_the_score(untrained, model):
         )
     )
     assert all(np.abs(other - usual).max() > 1e-5 for other in others)
-
-
-@pytest.fixture(scope="module")
-def encoder(tmp_path_factory):
-    """A real sentence-transformers folder, small enough to make here."""
-    from sentence_transformers import SentenceTransformer
-    from sentence_transformers.sentence_transformer.modules import StaticEmbedding
-    from tokenizers import Tokenizer, models, pre_tokenizers
-
-    words = ["?", *" ".join(topic[0] for topic in TOPICS.values()).split()]
-    tokenizer = Tokenizer(models.WordLevel({word: n for n, word in enumerate(words)}, "?"))
-    tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
-    weights = np.random.default_rng(0).normal(size=(len(words), 12)).astype(np.float32)
-    folder = str(tmp_path_factory.mktemp("encoder"))
-    SentenceTransformer(modules=[StaticEmbedding(tokenizer, weights)], device="cpu").save(folder)
-    return folder
 
 
 def test_a_text_is_encoded_once(encoder, tmp_path, monkeypatch):

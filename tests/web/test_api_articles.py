@@ -27,7 +27,7 @@ def test_only_an_edit_key_sees_an_embargoed_article(api, keys):
 def test_related_articles_share_a_subject(api):
     [item] = api("GET", "/articles/final/related?k=1").json()["items"]
     assert item["article_id"] in ("coach", "injury")
-    assert "Leo Martins" in item["why"]
+    assert item["why"] == "Earlier in this story."
 
 
 @pytest.mark.parametrize("article_id", ["https://x.example//a b?c#d%41", "007/related", "Zoë"])

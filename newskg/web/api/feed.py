@@ -115,7 +115,7 @@ class Recommendation(ResponseSchema):
     title: str
     score: float
     why: str
-    sentence: str | None = Field(description="If `why` states a relation, a sentence that does.")
+    sentence: str | None = Field(description="The source of the relation or event in `why`.")
     sentence_article_id: str | None = Field(description="The article that has the sentence.")
     fact_id: str | None = Field(description="The fact that was found in the sentence.")
     url: str | None
