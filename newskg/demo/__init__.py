@@ -17,9 +17,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
+from kg_build.tables import BuildOutput
 from newsdata.errors import NewskgError
 from newsdata.settings import write_setting
-from newskg.demo.readers import LOG_NAME, simulate
+from newskg.demo.readers import LOG_NAME, Subjects, simulate
 
 if TYPE_CHECKING:
     from newskg.workspace import Workspace
@@ -44,13 +45,6 @@ MATCH (p:Person)-[r:LEADS]->(led:Entity)
 WHERE NOT r.former
 RETURN p.name AS person, led.name AS leads, r.support AS articles
 ORDER BY articles DESC, person, leads LIMIT 8"""
-
-TOP_ENTITIES_QUERY = """
-MATCH (a:Newskg:Article)-[:MENTIONS]->(e:Entity)
-WHERE e:Person OR e:Organization
-WITH e, collect(a.id) AS articles
-WHERE size(articles) >= 6
-RETURN e.name AS name, articles ORDER BY size(articles) DESC, name LIMIT 40"""
 
 
 def add_stories(workspace: "Workspace") -> None:
@@ -82,8 +76,8 @@ def ingest_stories(workspace: "Workspace", now: datetime) -> None:
 
 def simulate_readers(workspace: "Workspace", now: datetime) -> str:
     """Replace the simulated log, and return the id of the last reader in it."""
-    followed = {row["name"]: row["articles"] for row in workspace.graph.query(TOP_ENTITIES_QUERY)}
-    log = simulate(workspace.articles.table(), followed, now)
+    articles = workspace.articles.table()
+    log = simulate(articles, Subjects.of(BuildOutput(workspace.storage), articles["id"]), now)
     with workspace.storage.lock("ingest"):
         workspace.storage.logs.remove(LOG_NAME)
         workspace.storage.logs.add(log)
