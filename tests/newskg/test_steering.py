@@ -185,21 +185,27 @@ def test_blocks_and_mutes_hold_in_every_list_and_pins_only_in_feeds(paper, live,
 
 def test_a_rule_and_a_mute_follow_an_entity_that_is_merged(workspace):
     feed, names = workspace.feed, ("Tom Weller", "Maria Santos")
-    rules = [feed.rules.add("block", entity_id=name) for name in names]
-    both = set(ids(workspace.feed.recommend(k=50)))
-    for rule in rules:
-        feed.rules.delete(rule.id)
-    everything = set(ids(feed.recommend(k=50)))
-    assert not both & {"a2", "a3", "a5"}
-    assert "a3" in everything
-    for rule in rules:
-        feed.feedback.add(rule.entity_id, "mute", entity_id=rule.entity_id)
+
+    def steps(user=None):
+        """Of articles that name only Weller, only Santos, and neither."""
+        return [feed.explain(id, user).step for id in ("a3", "a6", "a5")]
+
     pin = feed.rules.add("pin", entity_id="tom weller")
-    assert ids(feed.recommend(k=1)) in (["a2"], ["a3"])
+    assert [(item.article_id, item.rule) for item in feed.recommend(k=1)] in (
+        *([("a2", "pin")], [("a3", "pin")]),
+    )
     feed.rules.delete(pin.id)
+    blocks = [feed.rules.delete(feed.rules.add("block", entity_id=name).id) for name in names]
+    for name, block in zip(names, blocks, strict=True):
+        feed.feedback.add(name, "mute", entity_id=block.entity_id)
+    assert [[step == "muted" for step in steps(name)] for name in names] == [[1, 0, 0], [0, 1, 0]]
+    blocks = [feed.rules.add("block", entity_id=name) for name in names]
     workspace.graph.curation.merge(*names)
-    for rule in rules:
-        assert set(ids(feed.recommend(rule.entity_id, k=50))) == both
+    for block in blocks:
+        assert [step == "blocked" for step in steps()] == [1, 1, 0]
+        feed.rules.delete(block.id)
+    for name in names:
+        assert [step == "muted" for step in steps(name)] == [1, 1, 0]
     with pytest.raises(NotFound, match="Did you mean"):
         feed.rules.add("block", entity_id="Tom Weler")
 

@@ -61,7 +61,7 @@ def test_opening_an_article_is_a_click_on_its_impression(client, reader, workspa
     link = read(client, "/").xpath(FEED_LINKS)[2]
     read(client, link.get("href"))
     events = workspace.storage.catalogue.events.since(user_id=reader.reader_id)
-    impression, click = events.rows(named=True)
+    impression, click = events.filter(events["surface"].is_null()).rows(named=True)
     assert click["impression_id"] == impression["impression_id"]
     assert link.get("href").endswith(f"?impression={impression['impression_id']}")
     assert click["article_id"] == impression["shown"][2]
@@ -77,7 +77,23 @@ def test_a_shared_or_mangled_link_is_a_click_on_no_impression(client, new_accoun
         read(client, address)
     data = workspace.articles.reader_data(friend.reader_id)
     assert "comet" in data["history"]
-    assert data["impressions"] == []
+    assert {each["surface"] for each in data["impressions"]} <= {"related"}
+    events = workspace.storage.catalogue.events.since(user_id=friend.reader_id)
+    assert events.drop_nulls("article_id")["impression_id"].to_list() == [None] * 3
+
+
+def test_a_click_in_a_related_list_is_on_that_lists_impression(client, reader, workspace):
+    client.force_login(reader)
+    read(client, read(client, "/articles/deal/").xpath("//aside//h3/a/@href")[0])
+    events = workspace.storage.catalogue.events.since(user_id=reader.reader_id)
+    listed, click = (
+        events.drop_nulls("shown").row(0, named=True),
+        events.drop_nulls("article_id")[1],
+    )
+    assert (listed["surface"], listed["impression_id"]) == (
+        "related",
+        click["impression_id"].item(),
+    )
 
 
 def test_a_page_that_the_browser_fetches_ahead_is_not_a_click(client, reader):
