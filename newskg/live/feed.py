@@ -234,9 +234,10 @@ class LiveFeed:
         """The items of `prepare_trending`. The score is the number of readers."""
         return self.prepare_trending(k=k, category=category, **options).items
 
-    def has(self, article_id: str) -> bool:
-        """Whether the feed has read this article yet. It reads a new one within seconds."""
-        return article_id in self._refresher.current.loaded.snapshot.articles.position
+    def has_caught_up(self, article_id: str) -> bool:
+        """Whether the feed has read this article, and no build or load is still to come."""
+        known = self._refresher.current.loaded.snapshot.articles.position
+        return article_id in known and not (self._tasks.building or self._refresher.stale)
 
     def allowed(self, article_ids: Sequence[str], user: str | None = None) -> list[str]:
         """For a list of your own: those of these articles that a list for this reader may hold."""

@@ -6,6 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from ninja import Query, Router, Status
 from pydantic import Field
 
+from newskg.live import Served
 from newskg.web.api.auth import FEED_OR_PUBLIC
 from newskg.web.api.feed import Feed, ListQuery, article_at, serve_list
 from newskg.web.api.public import ask_to_retry
@@ -26,16 +27,19 @@ def get_related(
 ) -> object:
     """Articles to offer beside one, with reasons. The list is logged as an impression.
 
-    A public key gets 202 and no items while an unknown page of its origins is being ingested.
+    A public key gets 202 and no items while an unknown page of its origins is being ingested, and
+    in place of an empty list that the running build may still fill.
     """
     if params.url and not params.article_id:
         article_id = article_at(request, params.url)
     else:
         article_id = workspace().articles.published_id(params.article_id, params.url)
-    if article_id is None or (request.auth.public and not live_feed().has(article_id)):
-        ask_to_retry(response)
-        return Status(202, {"impression_id": None, "items": []})
-    return serve_related(request, article_id, params)
+    if article_id is not None:
+        served = serve_related(request, article_id, params)
+        if served.items or not request.auth.public or live_feed().has_caught_up(article_id):
+            return served
+    ask_to_retry(response)
+    return Status(202, {"impression_id": None, "items": []})
 
 
 @router.get("/trending", response=responses(Feed))
@@ -44,5 +48,5 @@ def get_trending(request: HttpRequest, params: Query[ListQuery]) -> object:
     return serve_list(request, params, live_feed().prepare_trending)
 
 
-def serve_related(request: HttpRequest, article_id: str, params: ListQuery) -> object:
+def serve_related(request: HttpRequest, article_id: str, params: ListQuery) -> Served:
     return serve_list(request, params, partial(live_feed().prepare_related, article_id))

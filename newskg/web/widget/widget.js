@@ -9,7 +9,7 @@
   const STORED = `newskg ${API}`;
   const CONSENT = "data-newskg-consent";
   const TIMEOUT_MS = 10_000;
-  const RETRIES = 4;
+  const RETRIES = 5;
   // An item is seen once half of it has been on screen for a second, as in the IAB's guidelines.
   const SEEN_SHARE = 0.5;
   const SEEN_MS = 1000;
@@ -63,7 +63,8 @@
       keepalive: method !== "GET",
       signal: AbortSignal.timeout(TIMEOUT_MS),
     }).catch(() => {
-      throw new Error(`${API.origin} is down, or has no public key for ${location.origin}.`);
+      const cause = `${API.origin} is down, or has no public key for ${location.origin}.`;
+      throw Object.assign(new Error(cause), { unanswered: true });
     });
     const answer = await response.json().catch(() => ({}));
     if (response.ok) return { ...answer, retryAfter: Number(response.headers.get("Retry-After")) };
@@ -73,7 +74,12 @@
     throw error;
   }
 
-  // The server sends Retry-After while it is still fetching a page that it did not know.
+  // A report that is sent on leaving arrives, though the page never gets its answer.
+  function report(token, events) {
+    call("POST", "events", token, events).catch((error) => error.unanswered || warn(error));
+  }
+
+  // The server sends Retry-After while it is still taking in a page that it did not know.
   async function withRetries(send, isWanted) {
     for (let tries = 0; ; tries++) {
       const answer = await send();
@@ -214,7 +220,7 @@
       this.visibleMs += performance.now() - this.visibleSince;
       this.visibleSince = null;
       const seconds = Math.min(Math.round(this.visibleMs / 100) / 10, LONGEST_READ_SECONDS);
-      call("POST", "events", reader.token, [{ type: "click", url: this.url, seconds }]).catch(warn);
+      report(reader.token, [{ type: "click", url: this.url, seconds }]);
     },
 
     // A single-page site changes its URL with no new load.
@@ -274,7 +280,7 @@
       if (this.#seen.size === this.#reported && !others.length) return;
       this.#reported = this.#seen.size;
       const seen = { type: "impression", impression_id: this.#id, article_ids: [...this.#seen] };
-      call("POST", "events", this.#token, [seen, ...others]).catch(warn);
+      report(this.#token, [seen, ...others]);
     }
 
     stopWatching() {
@@ -416,6 +422,7 @@
     #draw(served, error) {
       const items = served.filter((item) => item.title && webUrl(item.url));
       if (served.length && !items.length) warn("No article in the list has a title and a URL.");
+      if (!served.length && !error) console.info(`newskg: ${this.#type.heading} has no articles.`);
       this.impression?.stopWatching();
       this.replaceChildren(...(items.length ? [this.#section(items)] : []));
       const state = error ? "error" : items.length ? "ready" : "empty";
