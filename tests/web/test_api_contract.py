@@ -22,7 +22,10 @@ NEEDS_GRAPH = {
     *("GET /stories", "GET /stories/{id}"),
 }
 ONLY_PUBLIC = {"POST /reader", "DELETE /reader"}
-ALSO_PUBLIC = {"GET /feed", "GET /related", "GET /trending", "POST /events"}
+ALSO_PUBLIC = {
+    *("GET /feed", "GET /related", "GET /trending", "POST /events"),
+    *("GET /feedback", "POST /feedback", "DELETE /feedback/{id}"),
+}
 
 
 @pytest.fixture(scope="module")
@@ -77,6 +80,8 @@ FAULTS = {
     "an address": ("POST /nothing", None, 404, "/api/v1/docs"),
     "a method": ("POST /feed", None, 405, "only GET"),
     "no body": ("POST /events", None, 422, "events: Field required."),
+    "no reader": ("POST /events", '{"type": "click", "url": "a"}', 422, "[0].user_id: Field req"),
+    "no reader's id": ("GET /feedback", None, 422, "user_id: Field required."),
     "cut JSON": ("POST /events", '[{"type": ', 400, "line 1 column 11"),
     "NaN": ("POST /events", "[NaN]", 400, "NaN is not a number"),
     "Latin-1": ("POST /articles", b'{"title": "Zo\xeb"}', 400, "UTF-8"),

@@ -201,6 +201,33 @@ def test_a_view_is_kept_only_if_it_is_of_a_published_article(call, token, worksp
     assert events_of(workspace, token)["article_id"].to_list() == ["cod"]
 
 
+def test_feedback_is_the_tokens_readers_alone(call, token):
+    other, mute = call("POST", "/reader").json()["token"], {"action": "mute", "category": "sport"}
+    assert call("POST", "/feedback", json=mute).status_code == 401
+    assert call("POST", "/feedback", token, json=mute | {"user_id": "u1"}).status_code == 403
+    assert call("GET", "/feedback?user_id=u1", token).status_code == 403
+    given = call("POST", "/feedback", token, json=mute).json()
+    assert not ids(call("GET", "/feed?category=sport", token).json())
+    assert ids(call("GET", "/feed?category=sport", other).json())
+    assert call("GET", "/feedback", other).json()["items"] == []
+    assert call("DELETE", f"/feedback/{given['id']}", other).status_code == 404
+    assert call("GET", "/feedback", token).json()["items"] == [given]
+    call("DELETE", "/reader", token)
+    assert call("GET", "/feedback", token).json()["items"] == []
+
+
+def test_an_empty_related_list_is_final_only_when_no_build_is_running(call, monkeypatch):
+    from newskg.live.background import BackgroundTasks
+    from newskg.web.runtime import live_feed
+
+    live_feed().settle()
+    assert call("GET", "/related?article_id=chief&tags=none").status_code == 200
+    monkeypatch.setattr(BackgroundTasks, "building", True)
+    answer = call("GET", "/related?article_id=chief&tags=none")
+    assert (answer.status_code, answer.headers["Retry-After"]) == (202, "2")
+    assert call("GET", "/related?article_id=chief").status_code == 200
+
+
 def test_withdrawing_forgets_the_reader_for_good(call, token, workspace):
     click = {"type": "click", "article_id": "cod"}
     call("POST", "/events", token, json=click)

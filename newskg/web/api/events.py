@@ -19,7 +19,7 @@ from newskg.web import limits
 from newskg.web.accounts.throttling import Throttled, client_ip
 from newskg.web.api import signed
 from newskg.web.api.auth import FEED_OR_PUBLIC
-from newskg.web.api.feed import Time, UserId
+from newskg.web.api.feed import RequiredUserIdOrToken, Time
 from newskg.web.api.public import article_at, ask_to_retry
 from newskg.web.api.schemas import Id, ImpressionId, RequestBody, ResponseSchema, responses
 from newskg.web.runtime import live_feed, workspace
@@ -37,7 +37,7 @@ class ImpressionEvent(RequestBody):
 
 class ClickEvent(RequestBody):
     type: Literal["click"]
-    user_id: UserId | None = Field(None, description="Required, except with a public key.")
+    user_id: RequiredUserIdOrToken
     article_id: Id = Field(
         validation_alias=AliasChoices("article_id", "url"),
         description="The article's id or URL. `url` is another name for this field.",
@@ -97,8 +97,6 @@ def _record_for_backend(events: list[Event]) -> int:
     for number, event in enumerate(events):
         if isinstance(event, ImpressionEvent):
             raise NewskgError(f"events[{number}].type: A secret key's lists are logged already.")
-        if event.user_id is None:
-            raise NewskgError(f"events[{number}].user_id: Field required.")
         clicks.append(Click(**event.model_dump(exclude={"type"}), source=source))
     live_feed().clicks(clicks)
     known = workspace().articles.known(click.article_id for click in clicks)

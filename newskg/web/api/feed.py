@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 from functools import partial
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from django.http import HttpRequest
 from ninja import Query, Router, Status
@@ -16,6 +16,7 @@ from pydantic import (
     Field,
     ValidationInfo,
 )
+from pydantic_core import PydanticKnownError
 
 from newsdata.errors import NotFound, Unavailable
 from newskg.live import Prepared, Served
@@ -31,7 +32,7 @@ from newskg.web.api.schemas import (
     ResponseSchema,
     responses,
 )
-from newskg.web.api.signed import token_reader
+from newskg.web.api.signed import BadTokenError, token_reader
 from newskg.web.cors import READER_HEADER
 from newskg.web.runtime import live_feed, workspace
 
@@ -57,6 +58,25 @@ def _or_token_reader(user_id: str | None, info: ValidationInfo) -> str | None:
 UserIdOrToken = Annotated[
     UserId | None, AfterValidator(_or_token_reader), Field(validate_default=True)
 ]
+
+
+def _require_reader(user_id: str | None, info: ValidationInfo) -> str:
+    if user_id is not None:
+        return user_id
+    if (info.context or {})["request"].auth.public:
+        raise BadTokenError
+    raise PydanticKnownError("missing")
+
+
+if TYPE_CHECKING:
+    # It may be left out of a request, but is never None once it is validated.
+    RequiredUserIdOrToken = str
+else:
+    RequiredUserIdOrToken = Annotated[
+        UserIdOrToken,
+        AfterValidator(_require_reader),
+        Field(default=None, description="Required, except with a public key."),
+    ]
 
 
 def _refuse_other_numbers(time: object) -> object:

@@ -8,8 +8,8 @@ from ninja import Body, Query, Router, Status
 from pydantic import Field, StrictInt
 
 from newskg.web.accounts.audit import audited_add_rule, audited_delete_rule
-from newskg.web.api.auth import EDIT, FEED
-from newskg.web.api.feed import Time, UserId
+from newskg.web.api.auth import EDIT, FEED_OR_PUBLIC
+from newskg.web.api.feed import RequiredUserIdOrToken, Time
 from newskg.web.api.schemas import Id, QueryParams, RequestBody, ResponseSchema, responses
 from newskg.web.runtime import workspace
 
@@ -34,12 +34,12 @@ class NewRule(Target):
 class NewFeedback(Target):
     """`less` needs an `article_id`, and `mute` an `entity_id` or a `category`."""
 
-    user_id: UserId
+    user_id: RequiredUserIdOrToken
     action: Literal["less", "mute"]
 
 
 class ReaderQuery(QueryParams):
-    user_id: UserId
+    user_id: RequiredUserIdOrToken
 
 
 class Instruction(ResponseSchema):
@@ -87,20 +87,22 @@ def delete_rule(request: HttpRequest, id: int) -> object:
     return Status(204, None)
 
 
-@router.post("/feedback", auth=FEED, response=responses({201: Feedback}, 400, 404, 409, 413))
+@router.post(
+    "/feedback", auth=FEED_OR_PUBLIC, response=responses({201: Feedback}, 400, 404, 409, 413)
+)
 def add_feedback(request: HttpRequest, feedback: Body[NewFeedback]) -> object:
     """A reader wants less like an article, or mutes an entity or a category."""
     values = feedback.model_dump(exclude={"user_id"})
     return Status(201, workspace().feed.feedback.add(feedback.user_id, **values))
 
 
-@router.get("/feedback", auth=FEED, response=responses(FeedbackList))
+@router.get("/feedback", auth=FEED_OR_PUBLIC, response=responses(FeedbackList))
 def list_feedback(request: HttpRequest, params: Query[ReaderQuery]) -> object:
     """A reader's feedback, the newest first."""
     return {"items": workspace().feed.feedback.list(params.user_id)}
 
 
-@router.delete("/feedback/{id}", auth=FEED, response=responses({204: None}, 404))
+@router.delete("/feedback/{id}", auth=FEED_OR_PUBLIC, response=responses({204: None}, 404))
 def delete_feedback(request: HttpRequest, id: int, params: Query[ReaderQuery]) -> object:
     """Undo one piece of a reader's feedback."""
     workspace().feed.feedback.delete(params.user_id, id)

@@ -453,7 +453,10 @@
       const picture = src && element("img", "picture", { alt: "", loading: "lazy", src });
       if (picture) picture.addEventListener("error", () => picture.remove());
       this.impression?.watch(link, item.article_id);
-      return element("li", "item", item.paywalled ? { "data-paywalled": "" } : {}, text, picture);
+      const entry = element("li", "item", {}, text, picture);
+      entry.toggleAttribute("data-paywalled", Boolean(item.paywalled));
+      if (item.rule) entry.dataset.rule = item.rule;
+      return entry;
     }
 
     #isOn(name, byDefault) {
