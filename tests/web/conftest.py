@@ -72,12 +72,16 @@ def served(workspace):
 
 @pytest.fixture(autouse=True)
 def _unthrottled(request):
-    """Every test comes from one address."""
+    """Every test comes from one address, and its new readers would use up the room of the next."""
     if "served" in request.fixturenames:
         request.getfixturevalue("served")
         from django.core.cache import cache
 
+        from newskg.web.runtime import live_feed
+        from recommend.behaviour.trust import Trust
+
         cache.clear()
+        live_feed()._trust = Trust()
 
 
 @pytest.fixture
