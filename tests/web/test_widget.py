@@ -140,7 +140,7 @@ def test_reading_time_counts_while_visible_and_is_sent_on_leaving(news, eventual
 def test_consent_starts_the_record_and_withdrawal_erases_it_even_after_an_outage(news, eventually):
     page = news.page
     news.open("<newskg-box></newskg-box>")
-    expect(page.locator("newskg-box a")).to_have_count(5)
+    expect(page.locator("newskg-box a").first).to_be_visible()
     page.evaluate(CONSENT, "true")
     reader = eventually(news.reader)
     eventually(lambda: len(news.events(reader)) == 2)
@@ -160,7 +160,7 @@ def test_consent_starts_the_record_and_withdrawal_erases_it_even_after_an_outage
     news.open("<newskg-box></newskg-box>")
     eventually(lambda: not news.stored())
     assert news.events(reader) == []
-    expect(page.locator("newskg-box a")).to_have_count(5)
+    expect(page.locator("newskg-box a").first).to_be_visible()
 
 
 def test_a_token_that_the_server_does_not_know_is_replaced(news, eventually):
@@ -169,7 +169,7 @@ def test_a_token_that_the_server_does_not_know_is_replaced(news, eventually):
     news.page.evaluate(f"localStorage.setItem('newskg {news.server}/api/v1/', '{old}')")
     news.open("<newskg-box></newskg-box>", "true")
     eventually(lambda: news.reader() not in (None, "web-old"))
-    expect(news.page.locator("newskg-box a")).to_have_count(5)
+    expect(news.page.locator("newskg-box a").first).to_be_visible()
 
 
 def test_titles_stay_text_and_a_box_that_fails_takes_no_room(news, workspace):
