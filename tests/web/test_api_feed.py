@@ -42,6 +42,14 @@ def test_a_click_takes_its_article_out_of_the_next_feed_and_is_logged(api, user)
     assert article not in ids(api("GET", "/feed", params={"user_id": user, "k": 100}))
 
 
+def test_new_ids_in_one_request_count_as_one_and_a_reading_time_is_kept(api, user):
+    names = [f"{user}-{n}" for n in range(3)]
+    api("POST", "/events", json=[click(name, user, seconds=42.5) for name in names])
+    stored = [api("GET", f"/readers/{name}").json()["clicks"][0] for name in names]
+    assert [(c["weight"], c["seconds"]) for c in stored[1:]] == [(0, 42.5)] * 2
+    assert api("POST", "/events", json=[click(user, "comet", seconds=-1)]).status_code == 422
+
+
 def test_a_feed_for_nobody_is_no_impression(api):
     response = api("GET", "/feed?user_id=&k=&topics=&category=&exclude=&max_age=")
     assert len(ids(response)) == 10
