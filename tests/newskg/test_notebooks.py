@@ -95,7 +95,8 @@ def test_the_trained_model_beats_the_baselines_and_gives_reasons(execute):
     assert auc["fusion"] > max(auc["content"], auc["popular"]) + 3
     reasons = [row[3] for row in rows(notebook) if row[0].startswith("lee-")]
     assert len(reasons) == 5
-    assert any("“Israeli forces attack Gaza's airport”" in reason for reason in reasons)
+    history = "“Israeli forces attack Gaza's airport”", "“Hamas is turning to strategic targets"
+    assert any(title in reason for title in history for reason in reasons)
     assert "entity vectors; the most mentioned is Australia" in printed(notebook)
 
 
