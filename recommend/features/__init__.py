@@ -1,4 +1,4 @@
-"""`fusion`'s ranking features: the inputs of its linear heads and gradient-boosted trees.
+"""The features with which `fusion` ranks logged impressions. Those of feeds are in `next_click`.
 
 A feature is a named array with one number for each candidate, in the order of
 `impressions.shown.values`. They are computed in these files:
