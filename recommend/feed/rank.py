@@ -39,11 +39,9 @@ def rank(model: Model | None, candidates: Candidates, explain: bool = True) -> S
         return scored
     signals: dict[str, np.ndarray] = {}
     for name, weight in UNTRAINED_WEIGHTS.items():
-        signal = signal_of(name)
-        if model is None or signal not in INTEREST_SIGNALS:
-            signals[signal] = signals.get(signal, 0) + weight * np.asarray(
-                candidates.features[name]
-            )
+        if _is_kept(signal := signal_of(name), model):
+            part = weight * np.asarray(candidates.features[name])
+            signals[signal] = signals.get(signal, 0) + part
     if model:
         scored = model.explain(_as_impression(candidates))
         scale = MODEL_SPREAD / max(float(scored.scores.std()), 1e-9)
@@ -54,6 +52,13 @@ def rank(model: Model | None, candidates: Candidates, explain: bool = True) -> S
             signals[signal] = signals.get(signal, 0) + scale * part
     signals = {name: part - part.mean() for name, part in signals.items()}
     return Scored(np.sum(list(signals.values()), axis=0), signals)
+
+
+def _is_kept(signal: str, model: Model | None) -> bool:
+    """Whether a signal of the untrained ranking counts beside this model."""
+    if model is None:
+        return True
+    return signal not in INTEREST_SIGNALS if model.personal else signal in ("trend", "fresh")
 
 
 def _as_impression(candidates: Candidates) -> Question:

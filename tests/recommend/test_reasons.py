@@ -97,9 +97,9 @@ def test_a_reason_does_not_give_away_what_one_or_two_others_read(tmp_path):
     assert "Harbour" not in reason(tmp_path, raised_by("readers"), readers=2)
 
 
-def test_popular_claims_no_likeness_to_the_history(tmp_path):
-    why = reason(tmp_path, Popular(), (["Norvik"], ["Norvik"]), readers=2)
-    assert why == "Being read: 2 readers in the last 24 hours."
+def test_popular_claims_no_reason_from_the_history(tmp_path):
+    why = reason(tmp_path, Popular(), (["Norvik"], ["Norvik"]), readers=5)
+    assert why == "Trending: 5 readers in the last 24 hours."
 
 
 def test_neighbours_in_a_feed_never_have_the_same_words(untrained):
