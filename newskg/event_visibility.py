@@ -14,7 +14,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from kg_build.record import last_record
-from newskg.visibility import SENSITIVE_EVENT_KINDS, Visibility, published_articles, says
+from newskg.visibility import SENSITIVE_EVENT_KINDS, Visibility, is_free, published_articles, says
 from newskg.wording import event_summary
 
 if TYPE_CHECKING:
@@ -63,6 +63,30 @@ class EventVisibility(Visibility):
             theirs = acquittals.get(_accused(event) or "", ())
             event["acquittals"] = [_evidence(one) for one in theirs if _follows(one, event)]
         return events
+
+    def free_events(self, events: Sequence[Row]) -> list[Row]:
+        """Results of `events`, without the reports that are behind a paywall.
+
+        An event is left out whole if only such reports have its status, or if an acquittal is one.
+        What remained would be out of date, and could be a charge with no word of the acquittal.
+        """
+        cited = [one for event in events for one in (*event["reports"], *event["acquittals"])]
+        articles = self._articles_of(cited)
+
+        def may_show(report: Row) -> bool:
+            article = articles.get(report["article_id"])
+            return article is not None and is_free(article, report["sentence"])
+
+        kept = []
+        for event in events:
+            reports = list(filter(may_show, event["reports"]))
+            has_status = any(report["status"] == event["status"] for report in reports)
+            if (has_status or reports == event["reports"]) and all(
+                map(may_show, event["acquittals"])
+            ):
+                free = event | {"reports": reports}
+                kept.append(free | {name: _evidence(free)[name] for name in EVIDENCE})
+        return kept
 
     def quotes(self, rows: Sequence[Row]) -> list[Row]:
         """An edit hides all of an article's quotes, because it may have changed who said them."""

@@ -140,10 +140,12 @@ class Graph(GraphReader):
             found = next(iter(Visibility(self._storage, store).entities(ids)), None)
             return store.named("profile", {"entity": found})[0] if found else None
 
-    def edges(self, rows: Sequence[Mapping[str, Any]]) -> list[VisibleEdge | None]:
+    def edges(
+        self, rows: Sequence[Mapping[str, Any]], public: bool = False
+    ) -> list[VisibleEdge | None]:
         """Check rows of edges or facts from a shipped query. See `Visibility.edges`."""
         with self._stores.store("pages") as store:
-            return Visibility(self._storage, store).edges(rows)
+            return Visibility(self._storage, store, public).edges(rows)
 
     def of_article(self, article_id: str) -> Results[Row]:
         """An article's entities, with the `names` that it uses. Empty until it is built."""

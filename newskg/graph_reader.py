@@ -202,7 +202,8 @@ class GraphReader:
                 return events
             # To list an event under a kind would label it as that kind.
             hidden = bool(bound["kind"])
-            return [for_visitors(one) for one in events if not (hidden and one["sentence_only"])]
+            free = visibility.free_events(events)
+            return [for_visitors(one) for one in free if not (hidden and one["sentence_only"])]
 
         events = self._page_in(store, "events", filters, shown)
         events.columns = list(EVENT_COLUMNS)

@@ -1,18 +1,20 @@
 """Which parts of the graph may be shown, and to whom.
 
 The graph is built from published articles only, but it lags behind the catalogue until the next
-build. Three rules cover that delay and the errors of extraction:
+build. Four rules cover that delay, the errors of extraction, and paywalls:
 
 - Nobody is shown what the next build will drop: a removed article, an entity that only removed
   articles mention, a sentence that an edit deleted, or a rejected fact. See `Visibility`, and
   `current_facts` for feeds. Only Cypher, shipped queries and exports give all that is stored.
 - Visitors are shown only relations that cannot harm anyone. See `is_public`, and
   `newskg.event_visibility` for events.
+- Visitors are shown no sentence from the body of a paywalled article. See `is_free`.
 - If the graph holds a scheduled (future-dated) article, visitors and feeds get nothing from the
   graph, as that article's names and counts cannot be separated from the rest. See `ScheduleCheck`.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -54,11 +56,12 @@ class VisibleEdge(NamedTuple):
 class Visibility:
     """Filters a store's query results against the catalogue.
 
-    Make a new instance for each result, because it caches the rejected facts.
+    Make a new instance for each result, because it caches the rejected facts. With `public`, an
+    edge's sentence must also be one that a visitor may read.
     """
 
-    def __init__(self, storage: WorkspaceStorage, store: GraphStore) -> None:
-        self._storage, self._store = storage, store
+    def __init__(self, storage: WorkspaceStorage, store: GraphStore, public: bool = False) -> None:
+        self._storage, self._store, self._public = storage, store, public
 
     def entities(self, ids: Iterable[str]) -> dict[str, dict[str, Any]]:
         """The entities that a stored article mentions or a knowledge base added, in order."""
@@ -128,7 +131,10 @@ class Visibility:
         ids = [row[key] for key in ("fact_id", "event_id", "report_id") if row.get(key)]
         if ids and not self._rejected.isdisjoint(ids):
             return False
-        return row["article_id"] in articles and says(articles[row["article_id"]], row["sentence"])
+        article = articles.get(row["article_id"])
+        if not (article and says(article, row["sentence"])):
+            return False
+        return not self._public or is_free(article, row["sentence"])
 
     def _other_evidence(self, row: Row) -> tuple[Row, "Article"] | None:
         # Only a relation's row has `support`. Any other row is a single fact, with one sentence.
@@ -195,6 +201,16 @@ def says(article: "Article", sentence: str) -> bool:
     wanted = "".join(sentence.split())
     fields = article.title, article.abstract, article.body
     return any(wanted in "".join(text.split()) for text in fields if text)
+
+
+def free_part(article: "Article") -> "Article":
+    """What a visitor may read of an article: of a paywalled one, its headline and its abstract."""
+    return replace(article, title=article.headline, body=None) if article.paywalled else article
+
+
+def is_free(article: "Article", sentence: str) -> bool:
+    """Whether a visitor may read this sentence of the article."""
+    return not article.paywalled or says(free_part(article), sentence)
 
 
 def is_public(relation: str, origin: str | None) -> bool:

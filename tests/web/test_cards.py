@@ -1,5 +1,6 @@
 """An article's picture, authors, tags, flags and time of expiry: in the API, the desk and pages."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
@@ -49,6 +50,21 @@ def test_the_site_shows_no_paywalled_body(client, workspace, article):
     for address in (f"/articles/{article.id}/", f"/sections/{article.category}/"):
         page = client.get(address).text
         assert ("subscribers" in page, "Ships sail" in page) == (True, False)
+
+
+def test_a_reasons_link_quotes_no_paywalled_body(workspace, article):
+    from newskg.web.runtime import live_feed
+    from newskg.web.site.articles import recommendation_teasers
+
+    def links(sentence):
+        item = replace(
+            live_feed().related("deal")[0], sentence=sentence, sentence_article_id=article.id
+        )
+        return bool(recommendation_teasers([item])[0].sentence_url)
+
+    assert links(TEXT["body"])
+    workspace.articles.put({"id": article.id, "paywalled": True})
+    assert (links(TEXT["abstract"]), links(TEXT["body"])) == (True, False)
 
 
 def test_an_articles_page_that_is_asked_for_as_a_picture_is_no_click(client, reader, workspace):

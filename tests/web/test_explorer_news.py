@@ -2,9 +2,11 @@
 
 import re
 import shutil
+from dataclasses import replace
 
 import pytest
 
+from newsdata.sql.listing import Listing
 from newskg import Workspace
 from tests.web.test_explorer_pages import drawn, words
 
@@ -100,6 +102,56 @@ def test_a_visitor_sees_a_charge_only_as_its_sentence_with_the_acquittal(client,
     client.force_login(staff)
     for page in [*pages, "/explore/events/?kind=charge"]:
         assert "Investigation or charge of Hugo Ferris" in words(client.get(page)), page
+
+
+@pytest.fixture
+def paywall(built, monkeypatch):
+    """Marks articles as they are read. A real edit would hide their quotes until the next build."""
+    many, ids = Listing.many, set()
+
+    def marked(listing, wanted):
+        return [replace(one, paywalled=one.id in ids) for one in many(listing, wanted)]
+
+    monkeypatch.setattr(Listing, "many", marked)
+    return ids
+
+
+def test_only_staff_see_sentences_of_paywalled_bodies(client, staff, graph, at, paywall):
+    paywall.update(["bid/1", "bid/2", "cabinet", "talks"])
+    vance, altamar = at("Nora Vance"), graph.search("Altamar Group")[0]["id"]
+    title, meeting = "the chief executive of Altamar Group", "will hold talks"
+    expected = {
+        vance: title,
+        vance + "facts/": title,
+        vance + "timeline/": title,
+        vance + f"with/{altamar}/": title,
+        vance + "quotes/": EXACT,
+        at("Clara Wynn") + "offices/": "visited a school",
+        at("Mira Dahl"): meeting,
+        "/explore/events/?words=Corvo": PURCHASE,
+        "/explore/connect/?from=Nora+Vance&to=Altamar+Group": title,
+        "/explore/connect/?from=Mira+Dahl&to=Omar+Reyes": meeting,
+    }
+
+    def showing():
+        answers = {page: client.get(page) for page in expected}
+        assert {answer.status_code for answer in answers.values()} == {200}
+        return [page for page, answer in answers.items() if expected[page] in words(answer)]
+
+    assert showing() == []
+    client.force_login(staff)
+    assert showing() == list(expected)
+
+
+def test_a_paywall_never_leaves_an_event_out_of_date(graph, paywall):
+    def sentences(name):
+        events = graph.events(name, public=True)
+        return [[report["sentence"] for report in event["reports"]] for event in events]
+
+    paywall.update(["bid/1", "ferris-2"])
+    assert (sentences("Corvo Energy"), sentences("Hugo Ferris")) == ([[PURCHASE]], [])
+    paywall.symmetric_difference_update(["bid/1", "bid/2"])
+    assert sentences("Corvo Energy") == []
 
 
 def test_only_exact_words_get_quotation_marks(client, at):

@@ -17,7 +17,15 @@ from django.urls import reverse
 from newsdata.ontology import CO_OCCURS, RELATION_TYPES, relation_phrase
 from newsdata.sql.listing import Article
 from newskg.namesakes import namesakes
-from newskg.visibility import SENSITIVE_EVENT_KINDS, Row, VisibleEdge, is_public, published_articles
+from newskg.visibility import (
+    SENSITIVE_EVENT_KINDS,
+    Row,
+    VisibleEdge,
+    free_part,
+    is_free,
+    is_public,
+    published_articles,
+)
 from newskg.web.explorer import wording
 from newskg.web.site.articles import TextRun, link_entities
 from newskg.wording import event_summary
@@ -123,11 +131,18 @@ class Viewer:
         self.namesakes = namesakes(self.storage)
 
     def articles(self, ids: Iterable[str]) -> dict[str, Article]:
-        return published_articles(self.storage, ids)
+        """The published articles, with only the text that this viewer may read."""
+        found = published_articles(self.storage, ids)
+        return found if self.staff else {id: free_part(article) for id, article in found.items()}
+
+    def may_read(self, article: Article | None, sentence: str | None) -> bool:
+        """True also where there is no sentence, as for an imported fact."""
+        return self.staff or not sentence or (article is not None and is_free(article, sentence))
 
     def claims(self, rows: Sequence[Row]) -> list[Claim | None]:
         """Each edge or fact as this viewer may see it, or None if it is hidden."""
-        return [self._claim(edge) if edge else None for edge in self.graph.edges(rows)]
+        edges = self.graph.edges(rows, public=not self.staff)
+        return [self._claim(edge) if edge else None for edge in edges]
 
     def relations(self, rows: Sequence[Row]) -> list[Claim]:
         """The rows that this viewer may see as relations."""

@@ -131,7 +131,9 @@ def load_event(viewer: Viewer, event_id: str) -> Event:
 
 def event_claims(viewer: Viewer, entity_id: str) -> list[Claim]:
     """The entity's latest harmless events with another party, as edges to draw."""
-    rows = viewer.graph.events(entity_id, kind=HARMLESS_KINDS, limit=EVENTS_DRAWN)
+    rows = viewer.graph.events(
+        entity_id, kind=HARMLESS_KINDS, limit=EVENTS_DRAWN, public=not viewer.staff
+    )
     pairs = [row for row in rows if entity_id in (row["actor_id"], row["target_id"])]
     entities, articles = _entities(viewer, pairs), viewer.articles(r["article_id"] for r in pairs)
     relation, origin = EVENT_HOP
@@ -241,7 +243,7 @@ def _quotes(viewer: Viewer, rows: Sequence[Row]) -> list[Quote]:
             *(speakers.get(row["speaker_id"]), row["attribution"], article),
         )
         for row in rows
-        if (article := articles.get(row["article_id"]))
+        if (article := articles.get(row["article_id"])) and viewer.may_read(article, row["text"])
     ]
 
 

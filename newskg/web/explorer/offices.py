@@ -61,6 +61,7 @@ def load_offices(
         )
         for row in rows
         if row["holder_id"] in entities
+        and viewer.may_read(articles.get(row["article_id"]), row["sentence"])
     ]
     return OpenPage(holdings, page, rows.truncated)
 

@@ -15,7 +15,7 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.text import get_text_list
 
-from newskg.visibility import says
+from newskg.visibility import free_part, says
 from newskg.web.runtime import workspace
 
 if TYPE_CHECKING:
@@ -245,9 +245,9 @@ def _sentence_url(item: "Recommendation", query: dict[str, str] | None) -> str |
     """A link to a reason's sentence: its article's URL, with a text fragment to highlight."""
     if not (item.sentence and item.sentence_article_id):
         return None
-    # The URL quotes the sentence, which a correction may have removed since the last build.
+    # The URL quotes the sentence, which may be behind a paywall, or removed since the last build.
     source = workspace().articles.get(item.sentence_article_id)
-    if not (source and says(source, item.sentence)):
+    if not (source and says(free_part(source), item.sentence)):
         return None
     words, count = item.sentence.split(), WORDS_AT_EACH_END
     ends = [words[:count], words[-count:]] if len(words) >= 2 * count else [words]
