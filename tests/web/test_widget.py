@@ -163,6 +163,18 @@ def test_consent_starts_the_record_and_withdrawal_erases_it_even_after_an_outage
     expect(page.locator("newskg-box a").first).to_be_visible()
 
 
+def test_an_editors_choice_says_so_with_reasons_off(news, workspace):
+    rules = workspace.feed.rules
+    added = [rules.add("pin", article_id="ski"), rules.add("boost", article_id="coach")]
+    try:
+        news.open('<newskg-box type="for-you" category="sport"></newskg-box>')
+        said = ["Pinned by the editors.", "Promoted by the editors."]
+        expect(news.page.locator(".newskg-why")).to_have_text(said)
+    finally:
+        for rule in added:
+            rules.delete(rule.id)
+
+
 def test_a_token_that_the_server_does_not_know_is_replaced(news, eventually):
     news.open("")
     old = json.dumps({"token": "web-old:signature"})

@@ -351,6 +351,8 @@
     }
   }
 
+  const firstSentence = (text) => text.slice(0, text.indexOf(".") + 1);
+
   class Box extends HTMLElement {
     static observedAttributes = ["type", "k", "url", "article-id", ...PARAMETERS, ...LOOKS];
     impression = null;
@@ -445,9 +447,12 @@
       const date = dateText(item.published_at, this.closest("[lang]")?.lang);
       const meta = [item.category, date].filter(Boolean).join(" · ");
       const link = element("a", "title", { href: webUrl(item.url), dir: "auto" }, item.title);
+      // An editor's choice is always disclosed. The reason's first sentence does that.
+      const disclosure = item.rule && firstSentence(item.why);
+      const why = this.#isOn("reasons", false) ? item.why : disclosure;
       const text = element("div", "text", {}, link,
         meta && element("div", "meta", {}, meta),
-        this.#isOn("reasons", false) && element("div", "why", { lang: "en" }, item.why));
+        why && element("div", "why", { lang: "en" }, why));
       const src = this.#isOn("pictures", true) && webUrl(item.image_url);
       // The title is beside the picture, so a screen reader needs no other text for it.
       const picture = src && element("img", "picture", { alt: "", loading: "lazy", src });
