@@ -302,9 +302,11 @@ class Events:
         ]
 
     def count_clicks(self, after: datetime, until: datetime) -> int:
+        """A reader and an article count once: a page's view and its reading time are rows too."""
         within = events.c.time > microseconds(after), events.c.time <= microseconds(until)
         is_click = events.c.article_id.is_not(None) & IS_COUNTED
-        return self._database.value(sa.select(sa.func.count()).where(is_click, *within))
+        reads = sa.select(events.c.user_id, events.c.article_id).where(is_click, *within).distinct()
+        return self._database.value(sa.select(sa.func.count()).select_from(reads.subquery()))
 
     def has_article(self, article_id: str) -> bool:
         named = (events.c.article_id == article_id) | _showing(article_id)

@@ -110,7 +110,15 @@ def _outcomes(arms: Sequence[str], cursor: int, followed: int, until: int) -> sa
         earlier.c.time < own.c.time,
         earlier.c.time > own.c.time - VISIT_GAP,
     )
-    returning, in_an_arm = (own.c.time > readers.c.first) & ~in_a_visit, own.c.arm.in_(arms)
+    # A page reports its reading time when it is left, which may be long after it was opened.
+    opened_before = sa.exists().where(
+        earlier.c.user_id == own.c.user_id,
+        earlier.c.time < own.c.time,
+        earlier.c.article_id == own.c.article_id,
+    )
+    is_new = own.c.seconds.is_(None) | ~opened_before
+    returning = (own.c.time > readers.c.first) & ~in_a_visit & is_new
+    in_an_arm = own.c.arm.in_(arms)
     in_time = own.c.time.between(readers.c.first, end) & (own.c.time <= until)
     counted = (
         sa.select(

@@ -39,7 +39,12 @@ def test_each_reader_is_followed_for_the_same_time_from_their_first_feed(catalog
         # Before her first feed; twice in its visit; two at once in a later visit; after her day.
         clicks = [("d", 0.9), ("a", 1.2), ("a", 1.6), ("b", 9), ("c", 9), ("d", 25.1)]
         recorder.clicked([Click("ann", article, time=at(hours)) for article, hours in clicks])
+        # Leaving a page hours after opening it is neither a click nor a return.
+        recorder.clicked([Click("ann", "b", time=at(12), seconds=10_800)])
         recorder.clicked([Click("dan", "a", time=at(3)), Click("cat", "a", time=at(50))])
+
+    # Ann's four articles, and one each for Dan and Cat.
+    assert catalogue.events.count_clicks(START, at(50)) == 6
 
     def outcomes():
         arms = ["x/A", "x/B", "x/B/fallback"]
