@@ -29,6 +29,7 @@ class Models:
         config: str | Path | Mapping[str, Any] | None = None,
         seed: int = 0,
         name: str | None = None,
+        short_holdout: bool = False,
         device: str = "auto",
     ) -> "Card":
         """Train a model and save it as the next version of `name`, by default the model's name.
@@ -36,6 +37,9 @@ class Models:
         The new version goes live unless it is worse than the live version. The model card that is
         returned says which, in `live` and `decision`. Feeds never run a version whose card has
         `loses_to_most_read`.
+
+        Without `log`, the last 20% of the logs is held out. `short_holdout` cuts that down to the
+        last day or 2,000 clicks, whichever is more.
 
         `config` is a mapping of settings, a TOML file of settings, or `paper` for the settings of
         the model's paper. Under torchrun only the main process reads and writes the workspace, and
@@ -46,6 +50,7 @@ class Models:
 
         def train_and_save(group: "DistributedGroup | None") -> "Card":
             options: dict[str, Any] = {"log": log, "seed": seed, "name": name, "device": device}
+            options["short_holdout"] = short_holdout
             values = _read_config(config) if isinstance(config, str | Path) else config
             with self._locked_dataset(log) as dataset:
                 return train(dataset, model, config=values, group=group, **options)

@@ -21,6 +21,7 @@ from recommend.behaviour.splits import (
     HELD_OUT,
     before,
     end_starts,
+    short_holdout_starts,
     telling,
     when,
 )
@@ -32,7 +33,7 @@ from recommend.devices import check_device, with_cpu_fallback
 from recommend.models import MODELS, UNTRAINED
 from recommend.models.base import FitResult, Model, TrainingData
 from recommend.promotion import Gate, PromotionDecision, spread_of
-from recommend.replayed_feeds import snapshot_to_replay
+from recommend.replayed_feeds import logged_clicks, replayable, snapshot_to_replay
 from recommend.versions import Card
 
 if TYPE_CHECKING:
@@ -50,11 +51,15 @@ def train(
     seed: int = 0,
     name: str | None = None,
     device: str = "auto",
+    short_holdout: bool = False,
     until: float | None = None,
     group: "DistributedGroup | None" = None,
     variant_of: str | None = None,
 ) -> Card:
     """Train a model on one log, or else on all logs but their end, which is kept for `evaluate`.
+
+    `short_holdout` keeps back only what the check of the new version needs, so that a long log's
+    last weeks are learnt too.
 
     `until` is another model's `Card.until`, to train on the same time span as that model. A
     training that was killed resumes from its checkpoints. `promotion` decides whether the new
@@ -64,6 +69,8 @@ def train(
         raise unknown("model", model, MODELS)
     if not 0 <= seed < 2**32:
         raise NewskgError(f"The seed must be from 0 to {2**32 - 1}, not {seed}.")
+    if short_holdout and log is not None:
+        raise NewskgError("All of a named log is trained on, so it has no hold-out to shorten.")
     name = model if name is None else name
     registry.check_name(name, model)
     check_device(device)
@@ -74,6 +81,9 @@ def train(
     activity = Activity(corpus, logs)
     impressions = telling(activity.impressions(logs), logs, "train on")
     end = end_starts(activity.labelled_times, HELD_OUT)
+    if short_holdout:
+        clicks = logged_clicks(activity, [whole.name for whole in logs], -np.inf)
+        end = max(end, short_holdout_starts(replayable(activity, clicks)["time"].to_numpy()))
     if log is None and until is None and np.isfinite(end):
         logger.info("Keeping what happened from %s on for `evaluate`.", when(end))
         logs = [before(whole, end) for whole in logs]

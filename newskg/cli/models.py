@@ -25,6 +25,9 @@ def train(
     ] = None,
     seed: int = 0,
     name: Annotated[str | None, Option(help="The name to save it under.")] = None,
+    short_holdout: Annotated[
+        bool, Option("--short-holdout", help="Hold out about a day of the logs, not the last 20%.")
+    ] = False,
     device: DeviceOption = "auto",
     form: FormatOption = OutputFormat.table,
 ) -> None:
@@ -32,7 +35,8 @@ def train(
     from recommend.torchrun import is_main_process
 
     models = workspace_of(context).models
-    card = asdict(models.train(model, log=log, config=config, seed=seed, name=name, device=device))
+    options: dict[str, Any] = {"log": log, "config": config, "seed": seed, "name": name}
+    card = asdict(models.train(model, short_holdout=short_holdout, device=device, **options))
     brief = "name", "version", "live", "logs", "impressions", "epochs", "validation_auc", "device"
     if is_main_process():
         show([card], form, brief if form is OutputFormat.table else None)

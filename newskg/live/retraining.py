@@ -123,7 +123,8 @@ class Retraining:
             config.write_text(tomlkit.dumps(values), encoding="utf-8")
             arguments = [live.model, f"--name={name}", f"--seed={live.seed}", f"--config={config}"]
         log.info("Training '%s' on the new clicks.", name)
-        self._running = Job(self._storage, "train", *arguments, f"--device={self._device}")
+        arguments += ["--short-holdout", f"--device={self._device}"]
+        self._running = Job(self._storage, "train", *arguments)
 
     def _finish(self, job: Job) -> None:
         self._running = None

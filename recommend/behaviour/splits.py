@@ -13,6 +13,9 @@ from recommend.dataset import seconds
 
 # Of all that there is, when no log is named.
 HELD_OUT = 0.2
+# A short hold-out is the last day, or this many clicks if the day has fewer. The check of a new
+# version replays 1,000, and takes only a few from each reader.
+SHORT_HOLDOUT_SECONDS, SHORT_HOLDOUT_CLICKS = 24 * HOUR, 2_000
 # Of the training impressions, to stop early on.
 CHECKED = 0.15
 FEWEST_CHECKED = 20
@@ -23,6 +26,14 @@ def end_starts(times: np.ndarray, share: float) -> float:
     times = np.sort(times)
     later = times[times > times[0]]
     return float(max(times[int(len(times) * (1 - share))], later[0])) if len(later) else np.inf
+
+
+def short_holdout_starts(click_times: np.ndarray) -> float:
+    """The time from which a short hold-out lies; minus infinity if there are too few clicks."""
+    if len(click_times) < SHORT_HOLDOUT_CLICKS:
+        return -np.inf
+    times = np.sort(click_times)
+    return float(min(times[-SHORT_HOLDOUT_CLICKS], times[-1] - SHORT_HOLDOUT_SECONDS))
 
 
 def before(log: Log, end: float) -> Log:

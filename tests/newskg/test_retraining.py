@@ -99,6 +99,22 @@ def test_a_new_version_keeps_the_live_ones_settings_and_is_not_repeated(workspac
     assert not due(storage, DAY), "A restarted server would train again."
 
 
+@pytest.mark.parametrize(("fewest", "last_day"), [(2, 97), (10, 89), (50, 79), (101, 79)])
+def test_a_short_holdout_is_a_day_or_enough_clicks_and_at_most_a_fifth(
+    workspace, monkeypatch, fewest, last_day
+):
+    monkeypatch.setattr("recommend.behaviour.splits.SHORT_HOLDOUT_CLICKS", fewest)
+    start = datetime(2025, 1, 1, tzinfo=UTC)
+    rows = [
+        (str(day), f"u{day % 4}", start + day * DAY, [], [f"a{day}", "b"], [True, False])
+        for day in range(100)
+    ]
+    workspace.storage.create()
+    workspace.storage.logs.add(Log("daily", pl.DataFrame(rows, IMPRESSIONS, orient="row")))
+    card = workspace.models.train("usercf", short_holdout=True)
+    assert datetime.fromisoformat(card.trained_until) == start + last_day * DAY
+
+
 def test_a_failure_is_told_and_not_tried_again_at_once(storage, caplog):
     click(storage, 3)
     with closing(Retraining(storage, device="abacus")) as trainer:
