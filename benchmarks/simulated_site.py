@@ -13,7 +13,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from newsdata.sql.events import EVENTS, LiveClick, LiveImpression
+from newsdata.sql.events import EVENTS, LiveClick
+from newsdata.sql.recorder import LiveImpression
 from newsdata.tables import ARTICLES
 from recommend.dataset import Corpus, Dataset
 from recommend.feed import Request, pipeline

@@ -10,7 +10,8 @@ from collections.abc import Iterable
 
 import polars as pl
 
-from newsdata.sql.events import SERVED, SERVED_CLICKS, LiveClick, LiveImpression
+from newsdata.sql.events import SERVED, SERVED_CLICKS, LiveClick
+from newsdata.sql.recorder import LiveImpression
 from newsdata.tables import CLICKS, IMPRESSIONS, LONGEST_HISTORY, Log
 
 # The time at which a live click counts as read. `served` is the time of its impression, if it has

@@ -13,7 +13,8 @@ import sqlalchemy as sa
 
 from newsdata.errors import Conflict
 from newsdata.sql.database import Database, Row, in_batches
-from newsdata.sql.events import HOUR, NEWEST
+from newsdata.sql.events import NEWEST
+from newsdata.sql.recorder import HOUR
 from newsdata.sql.schema import events, experiments, listing
 from newsdata.times import MICROSECOND, from_microseconds, microseconds
 

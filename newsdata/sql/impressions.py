@@ -1,9 +1,10 @@
 """An impression that has been made and is not yet stored."""
 
+import json
 import uuid
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Any, Self
 
 RELATED, TRENDING = "related", "trending"
 
@@ -27,3 +28,12 @@ class Impression:
         places = [place for place, article in enumerate(self.shown) if article in seen]
         chances = self.propensities and [self.propensities[place] for place in places]
         return replace(self, shown=[self.shown[place] for place in places], propensities=chances)
+
+    def stored_lists(self) -> dict[str, Any]:
+        """The columns `shown` and `propensities`, as the table `events` holds them."""
+        chances = json.dumps(list(self.propensities)) if self.propensities else None
+        return {"shown": encode_ids(self.shown), "propensities": chances}
+
+
+def encode_ids(article_ids: Sequence[str]) -> str:
+    return json.dumps(list(article_ids), ensure_ascii=False)

@@ -1,7 +1,7 @@
 """`Workspace.feed.live()`: a feed that logs what it serves, and keeps itself current."""
 
-from newsdata.sql.events import Click
 from newsdata.sql.impressions import Impression
+from newsdata.sql.recorder import Click
 from newskg.live.feed import LiveFeed, Prepared, Preview, Read, Served, State
 from recommend.feed.health import Health, Period
 from recommend.feed.topics import Topic

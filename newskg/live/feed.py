@@ -13,8 +13,8 @@ import numpy as np
 from newsdata.entity_ids import current_id
 from newsdata.errors import NewskgError
 from newsdata.sql.database import Row
-from newsdata.sql.events import Click, Recorder
 from newsdata.sql.impressions import RELATED, TRENDING, Impression
+from newsdata.sql.recorder import Click, Recorder
 from newsdata.storage import WorkspaceStorage
 from newsdata.times import EPOCH, aware
 from newskg.articles import Articles

@@ -10,7 +10,8 @@ import numpy as np
 import polars as pl
 
 from newsdata.history import BOUNCE_SECONDS, BOUNCE_WEIGHT
-from newsdata.sql.events import LATEST_FEEDS, LiveClick, LiveImpression
+from newsdata.sql.events import LiveClick
+from newsdata.sql.recorder import LATEST_FEEDS, LiveImpression
 from recommend.behaviour.activity import Activity
 from recommend.behaviour.stream import VISIT_GAP
 from recommend.ragged import Ragged, among

@@ -8,7 +8,8 @@ import pytest
 
 from newsdata.errors import NewskgError
 from newsdata.history import impressions_log
-from newsdata.sql.events import EVENTS, Click
+from newsdata.sql.events import EVENTS
+from newsdata.sql.recorder import Click
 from newsdata.tables import CLICKS, IMPRESSIONS, Log
 from newskg import Workspace
 
@@ -111,7 +112,7 @@ def test_a_bad_click_stores_none_of_its_batch(catalogue):
 CLICKING = """
 import itertools, pathlib, sys
 from newsdata.catalogue import Catalogue
-from newsdata.sql.events import Click
+from newsdata.sql.recorder import Click
 with Catalogue(pathlib.Path(sys.argv[1])).events.recording() as recorder:
     for article in map(str, itertools.count()):
         recorder.clicked([Click("ann", article, recorder.served("ann", [article]))])

@@ -6,8 +6,8 @@ import polars as pl
 import pytest
 
 from newsdata.errors import Conflict
-from newsdata.sql.events import Click
 from newsdata.sql.impressions import Impression
+from newsdata.sql.recorder import Click
 
 START = datetime(2025, 3, 1, tzinfo=UTC)
 PLAN = {"arms": [], "metric": "clicks", "days": 1, "salt": "s"}

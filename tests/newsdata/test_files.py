@@ -11,7 +11,7 @@ from safetensors.numpy import save_file
 from newsdata.catalogue import Catalogue
 from newsdata.errors import Unavailable
 from newsdata.files import replacing
-from newsdata.sql.events import Click
+from newsdata.sql.recorder import Click
 
 NOISE = np.random.default_rng(0).random(300_000)
 WRITING = """

@@ -11,8 +11,8 @@ from newsdata import decisions, entity_ids
 from newsdata.errors import NewskgError
 from newsdata.sql import schema
 from newsdata.sql.database import URL_VARIABLE, Database, server_url
-from newsdata.sql.events import Click
 from newsdata.sql.listing import Listing
+from newsdata.sql.recorder import Click
 from newskg import Workspace
 from tests.newsdata.servers import new_database
 from tests.newskg.traces import traces

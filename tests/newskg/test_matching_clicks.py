@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from newsdata.errors import Conflict, NotFound
-from newsdata.sql.events import Click
+from newsdata.sql.recorder import Click
 from newsdata.tables import IMPRESSIONS, Log
 from newskg import Workspace
 from newskg.ingestion import match_clicks

@@ -9,7 +9,7 @@ from kg_build.tables import BuildOutput
 from newsdata.errors import NewskgError
 from newsdata.files import current_version
 from newsdata.sql.database import Database
-from newsdata.sql.events import Click
+from newsdata.sql.recorder import Click
 from newskg import Workspace
 from recommend import registry
 from recommend.text import sentence_embeddings

@@ -4,7 +4,6 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from newsdata.sql import events
 from newsdata.sql.impressions import Impression
 from newskg import Workspace
 from newskg.live import Click
@@ -32,7 +31,7 @@ def paper(tmp_path):
 
 def test_a_replayed_feed_equals_the_served_one(paper, monkeypatch):
     # Impressions then stay in the buffer until a click stores them.
-    monkeypatch.setattr(events, "FLUSH_INTERVAL_SECONDS", 600)
+    monkeypatch.setattr("newsdata.sql.recorder.FLUSH_INTERVAL_SECONDS", 600)
     monkeypatch.setattr("recommend.behaviour.histories.LATEST_FEEDS", 8)
     monkeypatch.setattr(events, "FEEDS_OF", events.FEEDS_OF.limit(8))
     served = []

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 from newsdata.settings import write_setting
-from newsdata.sql.events import Click
+from newsdata.sql.recorder import Click
 from newsdata.tables import IMPRESSIONS, Log
 from newskg.live import retraining
 from newskg.live.retraining import Retraining, schedule

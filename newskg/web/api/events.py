@@ -13,7 +13,7 @@ from ninja.errors import HttpError
 from pydantic import AliasChoices, BeforeValidator, Discriminator, Field, Tag
 
 from newsdata.errors import NewskgError, NotFound, Unavailable
-from newsdata.sql.events import LONGEST_READ
+from newsdata.sql.recorder import LONGEST_READ
 from newskg.live import Click, Impression
 from newskg.web import limits
 from newskg.web.accounts.throttling import Throttled, client_ip

@@ -23,7 +23,7 @@ from django.views.decorators.http import require_safe
 from django.views.decorators.vary import vary_on_headers
 
 from newsdata.errors import NewskgError, Unavailable
-from newsdata.sql.events import Click
+from newsdata.sql.recorder import Click
 from newskg.web.accounts.throttling import client_ip
 from newskg.web.accounts.views import RequestFormView
 from newskg.web.runtime import live_feed, workspace

@@ -16,7 +16,7 @@ import polars as pl
 
 from newsdata.logs import add_vectors
 from newsdata.settings import FORMAT, write_setting
-from newsdata.sql.events import Click
+from newsdata.sql.recorder import Click
 from newsdata.sql.schema import REVISION
 from newsdata.tables import IMPRESSIONS, VECTORS, Log
 from newskg import Workspace
