@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from newsdata.sql.impressions import Impression
+from newsdata.sql.recorder import FEEDS_OF
 from newskg import Workspace
 from newskg.live import Click
 from tests.newskg.stories import write_csv
@@ -33,7 +34,7 @@ def test_a_replayed_feed_equals_the_served_one(paper, monkeypatch):
     # Impressions then stay in the buffer until a click stores them.
     monkeypatch.setattr("newsdata.sql.recorder.FLUSH_INTERVAL_SECONDS", 600)
     monkeypatch.setattr("recommend.behaviour.histories.LATEST_FEEDS", 8)
-    monkeypatch.setattr(events, "FEEDS_OF", events.FEEDS_OF.limit(8))
+    monkeypatch.setattr("newsdata.sql.recorder.FEEDS_OF", FEEDS_OF.limit(8))
     served = []
     with paper.feed.live(build=False) as live:
         for turn in range(36):

@@ -1,6 +1,7 @@
 """When a server trains again, and what comes of it. The clicks are simulated."""
 
 import time
+import uuid
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
@@ -29,7 +30,7 @@ def storage(workspace, tmp_path, monkeypatch):
 
 def click(storage, count):
     with storage.catalogue.events.recording() as recorder:
-        recorder.clicked(Click(f"new{number}", "a1") for number in range(count))
+        recorder.clicked(Click(uuid.uuid4().hex, "a1") for _ in range(count))
 
 
 def due(storage, later=timedelta(0)):
