@@ -107,10 +107,9 @@ def test_a_short_holdout_is_a_day_or_enough_clicks_and_at_most_a_fifth(
     monkeypatch.setattr("recommend.behaviour.splits.SHORT_HOLDOUT_CLICKS", fewest)
     start = datetime(2025, 1, 1, tzinfo=UTC)
     rows = [
-        (str(day), f"u{day % 4}", start + day * DAY, [], [f"a{day}", "b"], [True, False])
+        (str(day), f"u{day}", start + day * DAY, [], ["a1", "a2"], [True, False])
         for day in range(100)
     ]
-    workspace.storage.create()
     workspace.storage.logs.add(Log("daily", pl.DataFrame(rows, IMPRESSIONS, orient="row")))
     card = workspace.models.train("usercf", short_holdout=True)
     assert datetime.fromisoformat(card.trained_until) == start + last_day * DAY
