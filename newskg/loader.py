@@ -87,7 +87,8 @@ def load_snapshot(storage: WorkspaceStorage, previous: Loaded | None, *, live: b
         changed = catalogue.articles(changed_after=previous.versions.articles)
         kept = previous.articles.join(changed, on="id", how="anti")
         articles, cursor = pl.concat([kept, changed]).sort("id"), previous.cursor
-        events = pl.concat([previous.snapshot.events, catalogue.events.since(cursor)], rechunk=True)
+        held = _with_urls_matched(storage, previous.snapshot.events, articles)
+        events = pl.concat([held, catalogue.events.since(cursor)], rechunk=True)
     else:
         articles, cursor = catalogue.articles(), 0
         events = catalogue.events.latest(MOST_EVENTS) if live else catalogue.events.since()
@@ -110,3 +111,13 @@ def with_new_events(storage: WorkspaceStorage, loaded: Loaded, *, live: bool) ->
     snapshot = loaded.snapshot.plus(events.filter(IS_COUNTED) if live else events)
     snapshot = snapshot.trimmed() if live else snapshot
     return replace(loaded, snapshot=snapshot, cursor=events["serial"][-1])
+
+
+def _with_urls_matched(
+    storage: WorkspaceStorage, events: pl.DataFrame, articles: pl.DataFrame
+) -> pl.DataFrame:
+    """A click that came before its article holds a URL. It gets the id, as the stored one does."""
+    clicked = pl.col("article_id")
+    unknown = events.filter(clicked.str.contains("/"), ~clicked.is_in(articles["id"].implode()))
+    ids = storage.catalogue.find_urls(unknown["article_id"].unique())
+    return events.with_columns(clicked.replace(ids)) if ids else events

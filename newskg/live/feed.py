@@ -311,7 +311,6 @@ class LiveFeed:
         """Remove a reader. Their traces in files and models go with the next build."""
         self._recorder.flush()
         if remove_reader(self._storage, user, wait=False):
-            self._removals.since(self._refresher.current)
             self.changed()
 
     def settle(self, timeout: float = 120) -> None:
@@ -344,7 +343,7 @@ class LiveFeed:
     def _context(self, current: Current) -> FeedContext:
         # In whole microseconds, as an impression's time is stored.
         now = datetime.now(UTC).timestamp()
-        return current.loaded.snapshot.at(now, self._removals.since(current).articles)
+        return current.loaded.snapshot.at(now, self._removals.articles(current))
 
     def _steered(self, context: FeedContext, request: Request, user: str | None) -> Request:
         topics = self._followed(context.articles.topics, request.topics)
@@ -359,7 +358,7 @@ class LiveFeed:
 
     def _imported(self, current: Current, user: str) -> Reader:
         reader = current.loaded.snapshot.histories[user]
-        removed = user in self._removals.since(current).readers
+        removed = len(reader.read) and self._removals.has_reader(current, user)
         return reader.where(np.zeros_like(reader.timed)) if removed else reader
 
     def _followed(self, known: Topics, topics: Sequence[str]) -> list[str]:

@@ -190,6 +190,9 @@ def test_a_forgotten_reader_is_new_at_once_whatever_log_held_them(paper, tmp_pat
         live.forget("u")
         assert (live.history("u"), ids(live.history("v"))) == ([], ["apples"])
         assert len(live.serve("u").items) == 10
+        # Another program's erasure may be finished before the feed next looks.
+        Workspace(paper.path).articles.remove_reader("v")
+        assert live.history("v") == []
 
 
 def test_another_programs_edits_arrive_and_a_scheduled_article_waits_for_its_time(paper, live):
