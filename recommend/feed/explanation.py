@@ -107,7 +107,7 @@ def _gave_way(selection: Selection, request: Request, other: int) -> Explanation
         which = f"which is at position {int(np.argmax(selection.articles == other)) + 1}"
     elif other in selection.candidates.reader.read:
         which = "which the reader has read"
-    elif request.steering and other in request.steering.disliked:
+    elif other in request.disliked:
         which = "of which the reader wants less"
     else:
         which = "which is excluded" if index.ids[other] in request.exclude else "which is later"

@@ -64,11 +64,13 @@ def draw_trial(
     if not len(waiting := _waiting(context, reader, allowed, shown)):
         return None
     # The articles of the feed rule out their stories, as those of an earlier page do.
-    repeats = Repeats(context, reader, waiting, np.append(allowed.excluded, shown))
+    repeats = Repeats(
+        context, reader, waiting, np.append(allowed.excluded, shown), allowed.disliked
+    )
     stories = context.articles.stories
     # Nor may a trial come before an earlier article of its story in the graph.
     apart = ~np.isin(stories[waiting], stories[shown]) | (stories[waiting] == 0)
-    left = np.flatnonzero(apart & ~repeats.outdated)
+    left = np.flatnonzero(apart & ~repeats.out_of_order)
     if not (eligible := [int(waiting[n]) for n in left.tolist() if repeats.check(n) is not None]):
         return None
     propensities = [1.0] * len(shown)

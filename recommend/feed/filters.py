@@ -20,6 +20,7 @@ class Filter:
         self._context, self._request, index = context, request, context.articles
         read, excluded = reader.read if reader else NOTHING, index.places(request.exclude)
         self.excluded = excluded[excluded < len(index)]
+        self.disliked = request.disliked
         self._seen_texts = np.zeros(len(index), dtype=bool)
         self._seen_texts[index.originals[np.append(read[read < len(index)], self.excluded)]] = True
         self._categories = index.topics.filed_as(request.categories) if request.categories else None
@@ -63,4 +64,7 @@ class Filter:
         if request.paywalled is not None:
             yield "paywalled", index.cards.paywalled[articles] == request.paywalled
         if request.max_age is not None:
-            yield "max_age", context.true_ages(articles) <= request.max_age
+            yield (
+                "max_age",
+                index.dated[articles] & (context.true_ages(articles) <= request.max_age),
+            )

@@ -21,7 +21,7 @@ def most_read(
     context: FeedContext, request: Request, reader: Reader | None = None
 ) -> list[Recommendation]:
     """By the clicks of the last day, without what the reader has read."""
-    index, reasons = context.articles, Reasons(context, NOTHING, ())
+    index, reasons = context.articles, Reasons(context, request, NOTHING, ())
     clicks = context.clicks_today * Filter(context, request, reader)(np.arange(len(index)))
     found = _one_a_story(index, best_of(clicks, CANDIDATES_A_PLACE * request.k))
     return [

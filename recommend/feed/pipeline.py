@@ -38,7 +38,7 @@ class Selection:
     pins: dict[int, Rule]
     """The rule of each pinned candidate."""
     dropped: dict[int, int]
-    """For each candidate that reranking dropped, the article that it gave way to."""
+    """For each candidate that reranking dropped or put last, the article that it gave way to."""
 
     @property
     def articles(self) -> np.ndarray:
@@ -62,7 +62,7 @@ def feed_with_propensities(
     if (selection := select(context, model, reader, request, explain=True)) is None:
         return [], None
     candidates, topics = selection.candidates, _topics(context, request)
-    reasons = Reasons(context, candidates.recent, topics)
+    reasons = Reasons(context, request, candidates.recent, topics)
     items = [_item(selection, request, reasons, pick) for pick in selection.picks]
     if not request.most_read and (draw := selection.trial()):
         return with_trial(context, items, draw), draw.propensities
@@ -88,7 +88,7 @@ def select(
                 "again with a lower learning rate."
             )
         selection = arrange(candidates, scored, request, allowed)
-        full = len(selection.picks) == request.k
+        full = sum(not pick.out_of_order for pick in selection.picks) == request.k
         if full or len(candidates.articles) == len(allowed.everything()):
             break
     return selection
@@ -96,14 +96,12 @@ def select(
 
 def arrange(candidates: Candidates, scored: Scored, request: Request, allowed: Filter) -> Selection:
     """Reranking fills the places that pins leave, so nothing that it does can move a pin."""
-    scores, excluded, pins, dropped = scored.scores, allowed.excluded, [], dict[int, int]()
+    scores, shown, pins = scored.scores, allowed.excluded, []
     if (steering := request.steering) and (steering.rules.all or steering.feedback):
         scores = scores + steering.lifts(candidates.articles)
         pins = choose_pins(steering, candidates, scores, allowed, request.k)
-        pinned = candidates.articles[[pin.candidate for pin in pins]]
-        excluded = np.concatenate([excluded, steering.disliked, pinned])
-    free, feedback = request.k - len(pins), not request.most_read
-    picks = rerank(candidates, scores, excluded, free, request.diversity, feedback, dropped=dropped)
+        shown = np.append(shown, candidates.articles[[pin.candidate for pin in pins]])
+    picks, dropped = rerank(candidates, scores, shown, request.k - len(pins), request)
     for pin in pins:
         dropped.pop(pin.candidate, None)
     rules = {pin.candidate: pin.rule for pin in pins}
@@ -115,11 +113,9 @@ def candidate_lists(
 ) -> Iterator[Candidates]:
     """The candidates of the current articles; then, for a feed that needs them, wider lists."""
     topics = _topics(context, request)
-    unwanted, required = context.gone, NOTHING
-    if steering := request.steering:
-        # A disliked article says nothing of the reader's interests, even if they opened it.
-        unwanted = np.append(unwanted, steering.disliked)
-        required = steering.required(context, allowed)
+    required = request.steering.required(context, allowed) if request.steering else NOTHING
+    # A disliked article says nothing of the reader's interests, even if they opened it.
+    unwanted = np.append(context.gone, request.disliked)
     reader = reader.where(~np.isin(reader.read, unwanted)) if len(unwanted) else reader
     filled = topics if len(reader.read) < NEW_READER else []
     for pool, count in _pools(context, request.k, allowed, filled):

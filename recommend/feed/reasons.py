@@ -10,7 +10,7 @@ import numpy as np
 from recommend.behaviour.stream import DAY
 from recommend.feed.candidates import Candidates
 from recommend.feed.paths import GraphPath, PathFinder, StatedFact
-from recommend.feed.request import Recommendation
+from recommend.feed.request import Recommendation, Request
 from recommend.feed.rerank import Pick
 from recommend.feed.snapshot import POOL_SPAN, FeedContext
 from recommend.feed.topics import CATEGORY
@@ -53,10 +53,12 @@ class Reason:
 class Reasons:
     """For one feed, from its top."""
 
-    def __init__(self, context: FeedContext, read: np.ndarray, topics: Sequence[int]) -> None:
+    def __init__(
+        self, context: FeedContext, request: Request, read: np.ndarray, topics: Sequence[int]
+    ) -> None:
         self._context, self._index, self._read = context, context.articles, read
         self._topics, self._write, self._given = topics, Writer(), Counter[str]()
-        self._sensitive, self._quotable = self._index.cards.sensitive, quotable(context)
+        self._sensitive, self._quotable = self._index.cards.sensitive, quotable(context, request)
         self._named = read[self._quotable[read]]
         """The reads that a reason may name, or draw a path from."""
 
@@ -101,7 +103,8 @@ class Reasons:
         """For a list of the most read."""
         if self._sensitive[article]:
             return self._filler(article)
-        readers = counted(self._context.clicks_today[article], "reader")
+        # A bounce or a new reader's click counts for part of one, which must not round to none.
+        readers = counted(max(self._context.clicks_today[article], 1), "reader")
         return self._trend(article) or Evidence("read", {"readers": readers})
 
     def _trend(self, article: int) -> Evidence | None:
@@ -263,9 +266,14 @@ class Reasons:
         return quoted(self._index.titles[int(article)])
 
 
-def quotable(context: FeedContext) -> np.ndarray:
+def quotable(context: FeedContext, request: Request) -> np.ndarray:
     """A mask of the articles whose title or sentence a reason may give."""
-    return context.visible & ~context.articles.cards.sensitive
+    mask = context.visible & ~context.articles.cards.sensitive
+    if (steering := request.steering) and steering.rules.blocks:
+        mask &= ~steering.rules.blocked
+    if steering and steering.feedback:
+        mask &= ~steering.hidden
+    return mask
 
 
 def item(context: FeedContext, article: int, score: float, reason: Reason) -> Recommendation:

@@ -59,7 +59,7 @@ def related(
     """Without what the reader has read. There are fewer than `k` if no more are close enough."""
     index = context.articles
     allowed = Filter(context, request, reader)(np.arange(len(index)))
-    paths = PathFinder(index.facts, np.array([article]), NOTHING, quotable(context))
+    paths = PathFinder(index.facts, np.array([article]), NOTHING, quotable(context, request))
     write = Writer()
     return [
         item(context, found, score, _why(index, article, found, paths, write))

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TYPE_CHECKING, TypedDict
 
+import numpy as np
+
 from newsdata.categories import listed
 from newsdata.errors import NewskgError
 
@@ -56,6 +58,11 @@ class Request:
     @property
     def categories(self) -> list[str]:
         return listed(self.category)
+
+    @property
+    def disliked(self) -> np.ndarray:
+        """The latest articles of which the reader wants less, as positions in the article index."""
+        return self.steering.disliked if self.steering else np.zeros(0, dtype=np.int64)
 
     def __post_init__(self) -> None:
         if not 1 <= self.k <= LONGEST_FEED:

@@ -12,6 +12,7 @@ import numpy as np
 from recommend.behaviour.click_rates import attention
 from recommend.behaviour.stream import DAY, HOUR
 from recommend.feed.candidates import Candidates
+from recommend.feed.request import Request
 from recommend.feed.similarity import SEQUEL_HOURS, Repeats, later_in_story
 
 # What a candidate loses, in the unit of the scores: times its greatest similarity to an
@@ -38,26 +39,26 @@ class Pick:
     """What a followed topic added to the score."""
     like_reads: np.ndarray
     """The cosine of its words with each read's."""
+    out_of_order: bool = False
+    """Whether a later article of its story was shown first. Such picks only fill a short feed."""
 
 
 def rerank(
     candidates: Candidates,
     scores: np.ndarray,
-    excluded: np.ndarray,
+    shown: np.ndarray,
     k: int,
-    diversity: float = 1.0,
-    feedback: bool = True,
-    *,
-    dropped: dict[int, int],
-) -> list[Pick]:
-    """Maximal marginal relevance: each pick is the best, given those above it.
+    request: Request,
+) -> tuple[list[Pick], dict[int, int]]:
+    """Maximal marginal relevance: each pick is the best, given those above it and the `shown`.
 
-    Without `feedback`, the two rules that use the served feeds are off. A candidate that is left
-    out goes into `dropped`, with the article that it gave way to.
+    It also gives, for each candidate that was left out or put last, the article that it gave way
+    to. In a feed of the most read, the two rules that use the served feeds are off.
     """
+    diversity, feedback, dropped = request.diversity, not request.most_read, dict[int, int]()
     articles, count, topics = candidates.articles, len(candidates.articles), candidates.topics
     index, read = candidates.context.articles, candidates.recent
-    told = Repeats(candidates.context, candidates.reader, articles, excluded)
+    repeats = Repeats(candidates.context, candidates.reader, articles, shown, request.disliked)
     hours, discounts = index.dates[articles] / HOUR, feedback * impression_discounts(candidates)
     scores = scores + feedback * click_rate_lifts(candidates)
     dated, categories = index.dated[articles], index.categories[articles]
@@ -65,43 +66,51 @@ def rerank(
     pull = 2 * spread / (1 + len(read) / TOPIC_READS) ** 2
     # Half of the pull wears off as a topic is served, so that topics take turns.
     steady = max(pull, TOPIC_FLOOR) * candidates.topic_strengths
-    turn, scores = steady.copy(), np.where(told.outdated, -np.inf, scores)
+    turn, scores = steady.copy(), np.where(repeats.outdated, -np.inf, scores)
     # Someone who reads nothing but sport does not tire of it.
     crowding = CATEGORY * (1 - candidates.features["category_share"])
-    similarity, repeats = np.zeros(count), np.zeros(count)
+    similarity, same_category = np.zeros(count), np.zeros(count)
+    # The candidates that would take a story backwards wait until all others have run out.
+    waiting, filling = repeats.out_of_order.copy(), False
     picks: list[Pick] = []
     while len(picks) < k:
-        gains = scores + steady + turn - diversity * (similarity + repeats) - discounts
+        gains = scores + steady + turn - diversity * (similarity + same_category) - discounts
+        gains[waiting] = -np.inf
         best = int(gains.argmax())
         if gains[best] == -np.inf:
-            break
-        like, score, scores[best] = told.check(best), scores[best], -np.inf
+            if filling:
+                break
+            waiting[:], filling = False, True
+            continue
+        like, score, scores[best] = repeats.check(best), scores[best], -np.inf
         if like is None:
             continue
         rivals = [n for n in like.same_story if n < count and scores[n] > -np.inf]
         later = [n for n in rivals if dated[n] and hours[n] > hours[best] + SEQUEL_HOURS]
-        if dated[best] and (sequels := [n for n in later if topics[n] == topics[best]]):
+        sequels = [n for n in later if topics[n] == topics[best] and not waiting[n]]
+        if dated[best] and sequels:
             scores[sequels] = np.maximum(scores[sequels], score)
             dropped[best] = int(articles[sequels[0]])
             continue
         gain = min(gains[best], picks[-1].score if picks else np.inf)
-        picks.append(Pick(best, gain, steady[best] + turn[best], like.words[told.reads]))
+        picks.append(
+            Pick(best, gain, steady[best] + turn[best], like.words[repeats.reads], filling)
+        )
         for rival in rivals:
             scores[rival], dropped[rival] = -np.inf, int(articles[best])
-        if len(earlier := np.flatnonzero(later_in_story(index, articles, articles[[best]]) >= 0)):
-            dropped |= dict.fromkeys(
-                earlier[scores[earlier] > -np.inf].tolist(), int(articles[best])
-            )
-            scores[earlier] = -np.inf
+        if not filling and index.stories[articles[best]]:
+            earlier = (later_in_story(index, articles, articles[[best]]) >= 0) & (gains > -np.inf)
+            dropped |= dict.fromkeys(np.flatnonzero(earlier).tolist(), int(articles[best]))
+            waiting |= earlier
         np.maximum(
             similarity, SIMILARITY / 2 * (like.words[:count] + like.names[:count]), out=similarity
         )
         if categories[best]:
-            repeats += CATEGORY_STEP * (crowding - repeats) * (categories == categories[best])
+            step = CATEGORY_STEP * (crowding - same_category)
+            same_category += step * (categories == categories[best])
         if topics[best] >= 0:
             turn[topics == topics[best]] /= 2
-    dropped |= told.gave_way
-    return picks
+    return picks, dropped | repeats.gave_way
 
 
 def click_rate_lifts(candidates: Candidates) -> np.ndarray:

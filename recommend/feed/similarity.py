@@ -76,21 +76,29 @@ class Repeats:
     """Finds the articles that would repeat news for a reader, or take a story backwards."""
 
     def __init__(
-        self, context: FeedContext, reader: Reader, articles: np.ndarray, shown: np.ndarray
+        self,
+        context: FeedContext,
+        reader: Reader,
+        articles: np.ndarray,
+        shown: np.ndarray,
+        disliked: np.ndarray,
     ) -> None:
-        """`shown` are the articles of earlier pages."""
+        """`shown` are the articles of earlier pages, and those that this page is sure to hold."""
         index, recent = context.articles, recent_reads(context, reader.read)
         self._index, self._articles = index, articles
-        self._compared = np.concatenate([articles, recent, shown])
+        self._compared = np.concatenate([articles, recent, shown, disliked])
         self._compare = Comparer(index, self._compared)
         self.reads = slice(len(articles), len(articles) + len(recent))
         """The places of the recent reads in a `Similarity`. The articles come before them."""
         read = reader.read[reader.read < len(index)]
-        later = later_in_story(index, articles, np.append(read[context.visible[read]], shown))
-        self.outdated = later >= 0
-        """A mask of the articles whose story in the graph has gone on, for this reader."""
-        self.gave_way = {int(n): int(later[n]) for n in np.flatnonzero(self.outdated)}
-        """For the place of each article that is ruled out so far, the article that did so."""
+        known = later_in_story(index, articles, np.append(read[context.visible[read]], disliked))
+        self.outdated = known >= 0
+        """A mask of the articles that come before a read or disliked one in the graph's story."""
+        later = np.where(self.outdated, known, later_in_story(index, articles, shown))
+        self.out_of_order = later >= 0
+        """The same mask, with the articles that come before a shown one too."""
+        self.gave_way = {int(n): int(later[n]) for n in np.flatnonzero(self.out_of_order)}
+        """For the place of each of those, and of each that `check` rules out, the cause."""
 
     def check(self, place: int) -> Similarity | None:
         """One of the articles compared with all, or None if its text rules it out."""
@@ -110,14 +118,15 @@ class Repeats:
 
 
 def later_in_story(index: ArticleIndex, articles: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """For each article, one of `others` that is dated after it in its story in the graph, or -1."""
+    """For each article, the last of `others` in its story in the graph if that is later, or -1."""
     others = others[(index.stories[others] > 0) & index.dated[others]]
     if not len(others):
         return np.full(len(articles), -1)
-    same = index.stories[articles, None] == index.stories[others]
-    earlier = index.dates[articles, None] < index.dates[others]
-    found = same & earlier & index.dated[articles, None]
-    return np.where(found.any(axis=1), others[found.argmax(axis=1)], -1)
+    others = others[np.lexsort((index.dates[others], index.stories[others]))]
+    stories = index.stories[articles]
+    last = others[index.stories[others].searchsorted(stories, side="right") - 1]
+    earlier = index.dated[articles] & (index.dates[articles] < index.dates[last])
+    return np.where(earlier & (index.stories[last] == stories), last, -1)
 
 
 class _Rows:

@@ -343,3 +343,29 @@ def test_why_names_the_step_that_decided(paper, rules):
     low = explain("bridges", k=2)
     assert (low.step, low.shown, low.rank, low.parts["rule"]) == ("ranked", False, 4, -6)
     assert ids(paper.feed.recommend())[3] == "bridges"
+
+
+def test_a_reason_names_no_read_that_is_blocked_or_disliked(paper, live, rules):
+    def names_it():
+        return any("Apples" in item.why for item in live.prepare_feed("ida").items)
+
+    live.click("ida", "apples")
+    assert names_it()
+    block = rules.add("block", article_id="apples")
+    assert not names_it()
+    rules.delete(block.id)
+    paper.feed.feedback.add("ida", "less", article_id="apples")
+    assert not names_it()
+
+
+def test_a_click_on_a_url_counts_in_a_loaded_feed_once_its_article_is_stored(paper, live):
+    url = "https://gazette.example/eagles"
+    live.click("ida", url)
+    assert sorted(ids(paper.feed.recommend("ida"))) == NEWEST_FIRST
+    publish(paper, "eagles", 0.5, url=url)
+    assert sorted(ids(paper.feed.recommend("ida"))) == NEWEST_FIRST
+
+
+def test_a_trending_article_with_only_a_bounce_has_one_reader(live):
+    live.click("ida", "apples", seconds=2)
+    assert [item.why for item in live.trending()] == ["Opened by 1 reader so far."]

@@ -130,9 +130,11 @@ def court_case(folder, *events, undated=()):
     return replace(dataset, articles=articles, read_graph=lambda: graph)
 
 
-def test_a_story_never_runs_backwards(tmp_path):
+def test_a_story_does_not_run_backwards(tmp_path):
     def told(best, undated=(), **asked):
-        items = feed(court_case(tmp_path, undated=undated), Dictated(appeal={best: 9}), **asked)
+        items = feed(
+            court_case(tmp_path, undated=undated), Dictated(appeal={best: 9}), k=6, **asked
+        )
         return [id for id in ids(items) if id not in OLD]
 
     assert told("hearing") == ["hearing", "verdict"]
@@ -142,6 +144,15 @@ def test_a_story_never_runs_backwards(tmp_path):
     assert told("arrest", undated=["arrest"], history=["verdict"]) == ["arrest"]
 
 
-def test_nor_does_it_by_a_trial(tmp_path):
+def test_only_a_feed_that_would_run_short_ends_with_earlier_articles_of_a_story(tmp_path):
+    def after_five(**asked):
+        model = Dictated(appeal={"verdict": 9, "hearing": 8, "arrest": 7})
+        return ids(feed(court_case(tmp_path), model, **asked))[5:]
+
+    assert after_five()[1:] == after_five(exclude=["verdict"]) == ["hearing", "arrest"]
+    assert after_five(history=["verdict"]) == []
+
+
+def test_no_trial_takes_a_story_backwards(tmp_path):
     found = outcomes(court_case(tmp_path, *BUSY), 40, exclude=["hearing"])
     assert {articles for articles, _ in found} == {"a b c d", "a b verdict c"}

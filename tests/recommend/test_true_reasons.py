@@ -117,7 +117,7 @@ def test_an_undated_import_is_not_new(tmp_path, clicked):
     dataset = dataset_of(tmp_path, articles, logs)
     whys = {item.article_id: item.why for item in feed(dataset, Dictated(fresh={"moon": 1}))}
     assert whys["moon"] == "Also in the paper."
-    assert ids(feed(dataset, max_age=10**6)) == ["today"]
+    assert ids(feed(dataset, max_age=float("inf"))) == ["today"]
     assert clicked or ids(feed(dataset)) == ["today", "moon"]
 
 

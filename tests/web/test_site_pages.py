@@ -110,8 +110,7 @@ def test_more_goes_on_without_repeats_to_the_end_without_javascript(client, read
     while more := page.xpath("//a[.='More articles']/@href"):
         page = read(client, more[0])
         seen += texts(page, "//h3")
-    # Of the 28 articles, up to nine come before another on their story, and may be left out.
-    assert len(seen) == len(set(seen)) >= 19
+    assert len(seen) == len(set(seen)) > 20
     assert "That is all for now" in page.text_content()
 
 
