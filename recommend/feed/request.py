@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TYPE_CHECKING, TypedDict
 
-import numpy as np
-
 from newsdata.categories import listed
 from newsdata.errors import NewskgError
 
 if TYPE_CHECKING:
+    import numpy as np
+
     from recommend.feed.steering import Steering
 
 LONGEST_FEED = 1000
@@ -60,8 +60,10 @@ class Request:
         return listed(self.category)
 
     @property
-    def disliked(self) -> np.ndarray:
+    def disliked(self) -> "np.ndarray":
         """The latest articles of which the reader wants less, as positions in the article index."""
+        import numpy as np  # Not at the top: every command imports this module.
+
         return self.steering.disliked if self.steering else np.zeros(0, dtype=np.int64)
 
     def __post_init__(self) -> None:
