@@ -3,12 +3,13 @@
 import os
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cypher.store import GraphStore
+from cypher.store import STORE_FOLDER, GraphStore
 from newsdata.errors import NewskgError, Unavailable
+from newsdata.files import current_version
 
 if TYPE_CHECKING:
     from newsdata.settings import GraphSettings
@@ -50,6 +51,15 @@ def open_store(workspace: Path, settings: "GraphSettings") -> GraphStore:
         os.environ.get("NEO4J_DATABASE") or settings.database,
     )
     return Neo4jStore(workspace, settings, login)
+
+
+def start_engine_for(workspace: Path) -> None:
+    """Start the embedded engine if the workspace seems to use it, before its settings are read."""
+    with suppress(OSError, ValueError):
+        if not os.environ.get("NEO4J_URI") and current_version(workspace / STORE_FOLDER):
+            from cypher.embedded.process import Engine
+
+            Engine.start_idle()
 
 
 # Opening the embedded store starts Java, which is slow. So first wait briefly for a busy store.

@@ -8,9 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from cypher import guard, lookup
+from cypher.hubs import HubRows, saved_parameters
 from cypher.named import named_query
 from cypher.statements import statement
 from cypher.values import GraphState, Rows
+from newsdata import progress
 from newsdata.errors import NewskgError, NotFound, Unavailable
 from newsdata.files import drop_old_versions, new_version
 
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+STORE_FOLDER = Path("graph", "store")
 # Deletes a workspace's graph from a shared server, so that another workspace can use the server.
 RELEASE = "MATCH (n:Newskg) CALL (n) { DETACH DELETE n } IN TRANSACTIONS"
 # The kinds of parameter that are a node's id, and where a user finds such ids.
@@ -42,7 +45,7 @@ class GraphStore(ABC):
 
     def __init__(self, workspace: Path, settings: "GraphSettings") -> None:
         self.workspace = workspace.resolve()
-        self.folder = self.workspace / "graph" / "store"
+        self.folder = self.workspace / STORE_FOLDER
         self.manifest_folder = self.folder / "ledger"
         self.settings = settings
 
@@ -55,8 +58,11 @@ class GraphStore(ABC):
     @abstractmethod
     def close(self) -> None: ...
 
-    def start(self) -> None:  # noqa: B027
-        """Start the engine in the background, because a query will follow."""
+    def start(self, queries: Iterable[str] = ()) -> None:  # noqa: B027
+        """Start the engine in the background, and let it parse the named queries that follow."""
+
+    def optimise_start(self) -> None:  # noqa: B027
+        """Make later engines start sooner. The first call on a machine takes some seconds."""
 
     def warm_up(self) -> None:  # noqa: B027
         """Warm up the engine in the background, because a load will follow."""
@@ -101,7 +107,7 @@ class GraphStore(ABC):
         values = query.bind(parameters or {})
         for key, value in values.items():
             guard.check_value(key, value)
-        self._require_graph()
+        state = self._require_graph()
         for parameter in query.parameters:
             value = values[parameter.name]
             if value is None:
@@ -114,7 +120,29 @@ class GraphStore(ABC):
                     terminal=IDS_SHOWN[parameter.kind],
                     web="A correction may have taken it out.",
                 )
+        saved = HubRows(self.manifest_folder, state).answer(query, values)
+        if saved is not None and len(saved) <= self.settings.query_rows:
+            return saved
         return self._run(query.text, values)
+
+    def precompute_hubs(self) -> None:
+        """Save the rows that `cypher.hubs` describes, unless the last load already has them."""
+        state, least = self.state(), self.settings.hub_articles
+        if not state.finished or state.counts.get("articles", 0) < least:
+            return
+        hubs = [row["id"] for row in self._run(statement("hubs"), {"articles": least})]
+        saved = HubRows(self.manifest_folder, state)
+        if not (missing := [(query, hub) for hub in hubs for query in saved.missing(hub)]):
+            return
+        with progress.task("Precomputing the largest entities", len(missing)) as advance:
+            for query, hub in missing:
+                rows = self._run(query.text, saved_parameters(query, hub))
+                # A load since the query may have removed an article that these rows quote.
+                with self.write_lock():
+                    if self.state() != state:
+                        return
+                    HubRows(self.manifest_folder, state).save(query, hub, rows)
+                advance(1)
 
     def resolve(self, name: str, exact: bool = False) -> str:
         """The id of the entity that a name, alias, Wikidata id or id most likely means.
@@ -262,9 +290,10 @@ class GraphStore(ABC):
             )
         return state
 
-    def _require_graph(self) -> None:
-        if not self._built_state().finished:
+    def _require_graph(self) -> GraphState:
+        if not (state := self._built_state()).finished:
             log.warning("The last build is unfinished, so this answer may be incomplete.")
+        return state
 
     def _has(self, kind: str, identifier: str) -> bool:
         key = f"{kind.capitalize()}:{identifier}"

@@ -32,7 +32,7 @@ DISK_FULL_MESSAGES = (
 
 
 def user_cache(name: str) -> Path:
-    """A folder for downloads that all of a user's workspaces share."""
+    """A folder for downloads and caches that all of a user's workspaces share."""
     folder = Path(os.environ.get("NEWSKG_CACHE") or user_cache_path("newskg")) / name
     folder.mkdir(parents=True, exist_ok=True)
     return folder

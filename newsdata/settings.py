@@ -40,7 +40,7 @@ Language = Annotated[str, AfterValidator(_language)]
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(extra="forbid", frozen=True)
 
 
 class ExtractionSettings(Section):
@@ -71,6 +71,8 @@ class GraphSettings(Section):
     """A query that returns more rows is refused."""
     query_megabytes: int = Field(default=1024, ge=64)
     """A query that takes more memory is stopped."""
+    hub_articles: int = Field(default=10_000, ge=1)
+    """For an entity in this many articles or more, `build` precomputes what `entity` shows."""
 
 
 class ModelSettings(Section):

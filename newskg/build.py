@@ -20,6 +20,8 @@ from newskg.ingestion import match_clicks
 if TYPE_CHECKING:
     from kg_build.build import BuildReport
 
+HUB_QUERY_SECONDS = 600
+
 log = logging.getLogger(__name__)
 
 
@@ -37,7 +39,23 @@ def run_build(
         _erasing(storage) if articles else nullcontext(PendingErasures()) as pending,
         _store_for_build(storage, pending) as store,
     ):
-        return build(storage, store, analytics, ray)
+        report = build(storage, store, analytics, ray)
+    _prepare_for_queries(storage)
+    return report
+
+
+def _prepare_for_queries(storage: WorkspaceStorage) -> None:
+    """Do now what would slow every query. The build has succeeded, even if this fails."""
+    settings = storage.settings.graph
+    seconds = max(settings.query_seconds, HUB_QUERY_SECONDS)
+    try:
+        with open_store(
+            storage.root, settings.model_copy(update={"query_seconds": seconds})
+        ) as store:
+            store.optimise_start()
+            store.precompute_hubs()
+    except (NewskgError, OSError) as error:
+        log.warning("The graph is built, but its largest entities will be slow to show. %s", error)
 
 
 def finish_erasures(storage: WorkspaceStorage) -> None:

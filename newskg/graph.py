@@ -8,6 +8,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from cypher.hubs import PROFILE_QUERIES
 from cypher.named import named_query
 from kg_build.record import REJECTED, RESOLVED_MENTIONS, last_record
 from newsdata.errors import NotFound, unknown
@@ -105,7 +106,7 @@ class Graph(GraphReader):
         record = last_record(self._storage)
         if "--analytics" in shipped.description and record and not record.analysed:
             log.warning("The query '%s' needs `newskg build --analytics` first.", query)
-        with self._query_store("exploring") as store:
+        with self._query_store("exploring", query) as store:
             for parameter in shipped.parameters:
                 if parameter.kind == "entity" and (name := values.get(parameter.name)):
                     values[parameter.name] = entity_id(self._storage, store, str(name))
@@ -164,7 +165,7 @@ class Graph(GraphReader):
 
     def entity(self, name: str, limit: int = 10) -> EntityProfile:
         """An entity by name, alias or id, with up to `limit` rows of each kind about it."""
-        with self._query_store("exploring") as store:
+        with self._query_store("exploring", "lookup", *PROFILE_QUERIES) as store:
             entity = {"entity": self._visible_id(store, name)}
             visible = Visibility(self._storage, store)
             parameters = entity | {"limit": limit}
@@ -183,7 +184,7 @@ class Graph(GraphReader):
 
         A hop that is an event has an `event_id`, a `summary` and a `status`.
         """
-        with self._query_store("exploring") as store:
+        with self._query_store("exploring", "lookup", "paths") as store:
             ends = {"from": self._visible_id(store, first), "to": self._visible_id(store, second)}
             require_different(*ends.values())
             hops = store.named("paths", ends | {"limit": limit})

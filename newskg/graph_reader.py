@@ -186,7 +186,7 @@ class GraphReader:
     def _events(self, filters: Mapping[str, Any], public: bool) -> Results[Row]:
         if public:
             self.require_public()
-        with self._query_store(_workload(filters)) as store:
+        with self._query_store(_workload(filters), "events") as store:
             return self._events_in(store, filters, public)
 
     def _events_in(
@@ -210,7 +210,7 @@ class GraphReader:
         return events
 
     def _page(self, query: str, filters: Mapping[str, Any], shown: RowFilter) -> Results[Row]:
-        with self._query_store(_workload(filters)) as store:
+        with self._query_store(_workload(filters), query) as store:
             return self._page_in(store, query, filters, shown)
 
     def _page_in(
@@ -253,11 +253,14 @@ class GraphReader:
         return found
 
     @contextmanager
-    def _query_store(self, workload: Workload) -> Iterator[GraphStore]:
-        """A store to query, with a warning if articles have changed since the last build."""
+    def _query_store(self, workload: Workload, *queries: str) -> Iterator[GraphStore]:
+        """A store to query, with a warning if articles have changed since the last build.
+
+        `queries` names the shipped queries that will run, so that they are parsed early.
+        """
         with self._stores.store(workload) as store:
             # Start the embedded engine now, so that Java starts while the catalogue opens.
-            store.start()
+            store.start(queries)
             # A server builds by itself, so there this warning would only fill the log.
             if not self._stores.is_open and articles_changed(self._storage):
                 log.warning(CHANGED, "articles")

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import jpype
-from arcadedb_embedded.jvm import start_jvm
+from arcadedb_embedded.jvm import get_bundled_jre_lib_path, get_jar_path
 from jpype import JArray, JClass
 
 from cypher import guard, values
@@ -37,21 +37,6 @@ MUST_BE_EMPTY = {
     "configuration.json": ["configuration"],
 }
 
-JVM_ARGUMENTS = [
-    # Commands are too short to gain from the optimising compiler or a parallel collector.
-    "-XX:TieredStopAtLevel=1",
-    "-XX:+UseSerialGC",
-    # Verifying the classes of our own dependency would take a sixth of a query's time.
-    "-XX:+UnlockDiagnosticVMOptions",
-    "-XX:-BytecodeVerificationRemote",
-    "-Xms256m",
-    "-XX:-UsePerfData",
-    "-XX:+ExitOnOutOfMemoryError",
-    f"-Djava.util.logging.config.file={Path(__file__).with_name('logging.properties')}",
-    "-Duser.timezone=UTC",
-    "-Duser.language=en",
-    "-Duser.country=US",
-]
 SETTINGS = {
     "OPENCYPHER_LOAD_CSV_ALLOW_FILE_URLS": False,
     "OPENCYPHER_LOAD_CSV_ALLOW_REMOTE_URLS": False,
@@ -64,13 +49,13 @@ SETTINGS = {
 }
 
 
-def serve() -> None:
+def serve(java_options: list[str]) -> None:
     """Start Java, then run the parent's calls one by one."""
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # Java logs to standard output.
     calls: queue.SimpleQueue[tuple[str, tuple, bool]] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(sys.stdin.buffer, calls), daemon=True).start()
-    _start_java()
+    _start_java(java_options)
     database = ArcadeDatabase()
     while True:
         method, arguments, wants_reply = calls.get()
@@ -94,8 +79,11 @@ class ArcadeDatabase:
         self._database: Any = None
         self._result: Any = None
         self._batch: Any = None
+        self._opened: tuple[str, bool] | None = None
 
     def open(self, path: str, writable: bool) -> None:
+        if self._opened == (path, writable):
+            return
         self.close()
         _refuse_stored_code(Path(path))
         factory = JClass("com.arcadedb.database.DatabaseFactory")(path)
@@ -104,12 +92,17 @@ class ArcadeDatabase:
             self._database = factory.open(modes.READ_ONLY)
         else:
             self._database = factory.open() if factory.exists() else factory.create()
+        self._opened = path, writable
 
     def close(self) -> None:
+        self._opened = None
         self._end_batch()
         database, self._database = self._database, None
         if database is not None:
             database.close()
+
+    def exit(self) -> None:
+        JClass("java.lang.System").exit(0)
 
     def rows(self, text: str, parameters: dict[str, Any], limit: int) -> Rows:
         parsed = self._database.getCypherStatementCache().get(text)
@@ -137,11 +130,10 @@ class ArcadeDatabase:
         return str(batcher.nextJsonBatch(self._result, JSON_ROWS)).encode()
 
     def warm_up(self, path: str, texts: list[str]) -> None:
-        """Parse some statements now, because Java takes most of a second to load the parser."""
+        """Open a database and parse some statements now, because the first parses are slow."""
         self.open(path, writable=False)
         for text in texts:
             self._database.getCypherStatementCache().get(text)
-        self.close()
 
     def define(self, text: str) -> None:
         self._database.command(LANGUAGE, text, _to_java({})).close()
@@ -201,9 +193,10 @@ def _listen(requests: BinaryIO, calls: queue.SimpleQueue) -> None:
         os._exit(0)
 
 
-def _start_java() -> None:
-    os.environ.setdefault("ARCADEDB_JVM_ERROR_FILE", os.devnull)
-    start_jvm(jvm_args=JVM_ARGUMENTS)
+def _start_java(options: list[str]) -> None:
+    # Sorted, because an AOT cache is valid for one order only.
+    jars = sorted(Path(get_jar_path()).glob("*.jar"))
+    jpype.startJVM(get_bundled_jre_lib_path(), *options, classpath=jars, interrupt=False)
     configuration = JClass("com.arcadedb.GlobalConfiguration")
     for name, value in SETTINGS.items():
         getattr(configuration, name).setValue(value)

@@ -19,6 +19,7 @@ from typing import TYPE_CHECKING, Any
 
 import psutil
 
+from cypher.embedded import jvm
 from newsdata.errors import NewskgError, Unavailable
 
 if TYPE_CHECKING:
@@ -33,8 +34,9 @@ STATE = "state.json"
 _START = """
 import sys
 sys.path.append(sys.argv[1])
+sys.modules["numpy"] = None  # JPype would import it, and the engine has no use for it.
 from cypher.embedded.engine import serve
-serve()
+serve(sys.argv[2:])
 """
 
 WATCH_SECONDS = 0.02
@@ -45,11 +47,11 @@ _idle: list["Engine"] = []
 class Engine:
     """A child process that runs `cypher.embedded.engine`, and its `ArcadeDatabase`."""
 
-    def __init__(self) -> None:
+    def __init__(self, java_options: list[str] | None = None) -> None:
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         package_root = str(Path(__file__).parents[2])
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _START, package_root],
+            [sys.executable, "-P", "-c", _START, package_root, *(java_options or jvm.options())],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
@@ -65,6 +67,11 @@ class Engine:
                 return engine
         return cls()
 
+    @classmethod
+    def start_idle(cls) -> None:
+        """Start an engine for the next `take`, without waiting for it."""
+        _idle.append(cls.take())
+
     def release(self) -> None:
         """Close the engine's database, and keep the engine for the next store."""
         if self.alive and not _idle:
@@ -76,6 +83,11 @@ class Engine:
     @property
     def alive(self) -> bool:
         return self._process.poll() is None
+
+    def exit(self) -> None:
+        """Let Java shut down in order, which is when it writes an AOT cache."""
+        self.send("exit")
+        self._process.wait()
 
     def kill(self) -> None:
         self._process.kill()

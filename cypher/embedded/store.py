@@ -4,11 +4,12 @@ ArcadeDB lets readers share a database, but a writer locks out every other proce
 changes anything writes a new version of the store's folder, and readers open the current version.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cypher.embedded.process import DATABASE, STATE, Engine
+from cypher.named import named_query
 from cypher.statements import statement
 from cypher.store import GraphStore
 from cypher.values import GraphState, Rows
@@ -33,9 +34,16 @@ class EmbeddedStore(GraphStore):
         if engine is not None:
             engine.release()
 
-    def start(self) -> None:
-        if self._engine is None and current_version(self.folder):
+    def start(self, queries: Iterable[str] = ()) -> None:
+        if self._engine is None and (version := current_version(self.folder)):
             self._engine = Engine.take()
+            texts = [statement("find_node"), *(named_query(name).text for name in queries)]
+            self._engine.send("warm_up", str(version / DATABASE), texts)
+
+    def optimise_start(self) -> None:
+        from cypher.embedded.aot_cache import ensure_aot_cache
+
+        ensure_aot_cache()
 
     def warm_up(self) -> None:
         self.close()
@@ -46,6 +54,7 @@ class EmbeddedStore(GraphStore):
                 statement(text, type=name, labels=name, others=name) for text in WARM_UP_STATEMENTS
             ]
             self._engine.send("warm_up", str(version / DATABASE), texts)
+            self._engine.send("close")
 
     def state(self) -> GraphState:
         text = read_current(self.folder, lambda version: (version / STATE).read_text("utf-8"))

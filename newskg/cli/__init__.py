@@ -12,6 +12,7 @@ from newsdata.errors import NewskgError
 from newskg._packages import PACKAGES
 from newskg.cli import data, demo, experiments, graph, models, news, serve
 from newskg.cli.app import app
+from newskg.cli.early_start import start_early
 from newskg.cli.output import CONTROL_CHARACTERS
 
 PANELS: dict[str, list[Callable[..., None]]] = {
@@ -41,6 +42,8 @@ for panel, commands in PANELS.items():
 app.add_typer(experiments.experiment_app, name="experiment", rich_help_panel="Recommend")
 app.add_typer(graph.neo4j_app, name="neo4j", rich_help_panel="Servers")
 
+STORE_QUERIES = {command.__name__ for command in PANELS["Ask the graph"]} - {"suggest", "export"}
+
 
 class _ConsoleHandler(logging.Handler):
     """Prints log messages on standard error, above any progress bar."""
@@ -60,6 +63,8 @@ MESSAGES = _ConsoleHandler()
 
 
 def main(arguments: list[str] | None = None) -> None:
+    arguments = _workspace_first(sys.argv[1:] if arguments is None else arguments)
+    start_early(arguments, STORE_QUERIES)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Names may be in any alphabet, and JSON must be UTF-8 whatever the locale.
         sys.stdout.reconfigure(encoding="utf-8")
@@ -72,7 +77,7 @@ def main(arguments: list[str] | None = None) -> None:
         logger.addHandler(MESSAGES)
         logger.propagate = False
     try:
-        app(_workspace_first(sys.argv[1:] if arguments is None else arguments), prog_name="newskg")
+        app(arguments, prog_name="newskg")
     except NewskgError as error:
         sys.exit(CONTROL_CHARACTERS.sub("", f"Error: {error}"))
     except OSError as error:

@@ -11,6 +11,8 @@ from newskg.cli.output import OutputFormat
 if TYPE_CHECKING:
     from newskg.workspace import Workspace
 
+WORKSPACE_VARIABLE, DEFAULT_WORKSPACE = "NEWSKG_WORKSPACE", "workspace"
+
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 FormatOption = Annotated[
@@ -33,8 +35,8 @@ def _print_version(requested: bool) -> None:
 def options(
     context: typer.Context,
     workspace: Annotated[
-        Path, typer.Option(envvar="NEWSKG_WORKSPACE", help="The folder that holds everything.")
-    ] = Path("workspace"),
+        Path, typer.Option(envvar=WORKSPACE_VARIABLE, help="The folder that holds everything.")
+    ] = Path(DEFAULT_WORKSPACE),
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
