@@ -57,6 +57,7 @@ class _ConsoleHandler(logging.Handler):
             # cannot be written must not fail the request.
             with suppress(OSError):
                 sys.stderr.write(f"{message}\n")
+                sys.stderr.flush()
 
 
 MESSAGES = _ConsoleHandler()

@@ -112,7 +112,7 @@ class NextClickNetwork(BaseNetwork):
         given = (batch.features[0, :, :-1] - self.mean) / self.spread
         given = given.clamp(-MOST_DEVIATIONS, MOST_DEVIATIONS)
         matches = given.new_zeros(len(given), len(MATCHES))
-        if self.config.encoder and len(batch.read):
+        if self.config.encoder:
             matches = MATCH_SCALE * self._matches(news, batch)
         context = given[batch.data.send(batch.shown.starts)].index_select(1, self.context)
         gates = self.gate(context * self.config.gate).float().softmax(dim=-1)
@@ -134,12 +134,13 @@ class NextClickNetwork(BaseNetwork):
     def _matches(self, news: Tensor, batch: Batch) -> Tensor:
         """[candidates, MATCHES]; zero for a reader with no history."""
         reads, read = batch.reads, F.embedding(batch.read, news)
-        candidates, lengths = F.embedding(batch.candidates, news), reads.present.sum(dim=1)
-        last = reads.grid.gather(1, (lengths[:, None] - 1).clamp(min=0))[:, 0]
-        known, narrowed = (lengths > 0)[:, None], self.narrow(read).float()
-        reader = self.interest_gate(self.pool(narrowed, reads), narrowed[last] * known)
+        candidates, narrowed = F.embedding(batch.candidates, news), self.narrow(read).float()
+        # Each reader's last read, as a row of a table whose row 0 is zeros.
+        last = F.pad((reads.grid + 1) * reads.present, (1, 0)).amax(dim=1)
+        latest, latest_narrowed = (F.pad(rows, (0, 0, 1, 0))[last] for rows in (read, narrowed))
+        reader = self.interest_gate(self.pool(narrowed, reads), latest_narrowed)
         matches = (
-            match(read[last] * known, candidates),
+            match(latest, candidates),
             self.attention(read, reads, candidates),
             match(reader, self.narrow(candidates).float()),
         )

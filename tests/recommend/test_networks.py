@@ -124,7 +124,7 @@ def test_training_stops_when_the_end_of_the_log_gets_no_better(untrained, monkey
         weights.append(trainer.network.newcomer.reader.clone())
         check(trainer, *split)
 
-    monkeypatch.setattr(training_loop, "auc", lambda *_: next(aucs))
+    monkeypatch.setattr("recommend.neural.network.auc", lambda *_: next(aucs))
     monkeypatch.setattr(training_loop.Trainer, "_validate", check)
     monkeypatch.setattr(training_loop.Trainer, "single_pass", lambda *_: None)
     card = train(untrained, "nrms", log="train", config=small("nrms") | {"epochs": 9}, device="cpu")

@@ -84,7 +84,8 @@ def test_of_clicks_alone_frozen_knows_none_and_live_only_the_earlier_ones(untrai
     past = clicks_of("past", ("u", "a1", 1), ("v", "a1", 1), ("v", "a2", 1))
     dev = [("v", "a3", 5), ("v", "a4", 7.1), ("u", "a3", 7.2), ("u", "a4", 7.3), ("u", "a2", 7.4)]
     dataset = replace(untrained, logs=[past, clicks_of("dev", *dev)])
-    question = EvaluationPeriod(dataset, "dev", []).evaluation_set(protocol).question
+    period = EvaluationPeriod(dataset, "dev", [])
+    question = period.evaluation_set(period.impressions(), protocol).question
     impressions = question.impressions
     votes = UserCf(UserCfConfig(), 5).explain(question).signals["readers"]
     live = protocol == "live"

@@ -103,7 +103,10 @@ def test_an_acknowledged_click_survives_kill_9(after_a_kill):
 def test_what_was_served_trains_a_model_that_serves_without_a_restart(after_a_kill, eventually):
     server, workspace, clicks = after_a_kill
     served = workspace.storage.logs.read("served").impressions.explode("shown", "clicked")
-    assert dict(served.filter("clicked").select("user_id", "shown").rows()) == clicks
+    logged = dict(served.filter("clicked").select("user_id", "shown").rows())
+    # New readers who crowd on to three articles count for less, and some stay out of the log.
+    assert len(logged) >= 10
+    assert logged.items() <= clicks.items()
     assert server.health().json()["model"] == "untrained"
     workspace.models.train("usercf", log="served", name="mine")
     eventually(lambda: server.health().json()["model"] == "mine")
