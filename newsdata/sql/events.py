@@ -132,10 +132,13 @@ class Events:
             for id, time, served, seconds in rows
         ]
 
-    def count_clicks(self, after: datetime, until: datetime) -> int:
-        """A reader and an article count once: a page's view and its reading time are rows too."""
+    def count_clicks(self, after: datetime, until: datetime, *, counted: bool = True) -> int:
+        """The clicks that weigh above 0 or, if not `counted`, the others.
+
+        A reader and an article count once: a page's view and its reading time are rows too.
+        """
         within = events.c.time > microseconds(after), events.c.time <= microseconds(until)
-        is_click = events.c.article_id.is_not(None) & IS_COUNTED
+        is_click = events.c.article_id.is_not(None) & (IS_COUNTED if counted else ~IS_COUNTED)
         reads = sa.select(events.c.user_id, events.c.article_id).where(is_click, *within).distinct()
         return self._database.value(sa.select(sa.func.count()).select_from(reads.subquery()))
 

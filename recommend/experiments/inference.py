@@ -25,6 +25,10 @@ class Interval(NamedTuple):
     low: float
     high: float
 
+    def clipped(self, lowest: float, highest: float) -> "Interval":
+        """Without the impossible values, which cannot change whether it holds the true one."""
+        return Interval(self.value, max(self.low, lowest), min(self.high, highest))
+
 
 @dataclass(frozen=True)
 class Moments:

@@ -49,7 +49,7 @@ class Tally:
     def add(self, metric: str, values: np.ndarray, finished: np.ndarray, days: float) -> None:
         """`values` has one for each reader, or NaN for a reader who has none."""
         if metric in DAILY_CAPS:
-            values = np.minimum(values, DAILY_CAPS[metric] * max(days, 1))
+            values = np.minimum(values, _highest(metric, days))
         known = ~np.isnan(values)
         self.of_all[metric] += Moments.of(values[known])
         self.of_finished[metric] += Moments.of(values[known & finished])
@@ -118,7 +118,7 @@ def analyse(
     provisional = any(sums.finished < FEWEST_READERS for sums in tallies)
     samples = [sums.of_all if provisional else sums.of_finished for sums in tallies]
     results = [
-        ArmResult(arm, sums.readers, sums.finished, _estimates(sample, samples))
+        ArmResult(arm, sums.readers, sums.finished, _estimates(sample, samples, experiment.days))
         for arm, sums, sample in zip(experiment.arms, tallies, samples, strict=True)
     ]
     fallbacks = [
@@ -134,17 +134,24 @@ def analyse(
 
 
 def _estimates(
-    own: dict[str, Moments], samples: Sequence[dict[str, Moments]]
+    own: dict[str, Moments], samples: Sequence[dict[str, Moments]], days: float
 ) -> dict[str, Estimate]:
     control, comparisons = samples[0], len(samples) - 1
-    return {
-        metric: Estimate(
+    estimates = {}
+    for metric, sample in own.items():
+        interval, highest = mean_interval(sample), _highest(metric, days)
+        gap = None if own is control else difference_interval(sample, control[metric], comparisons)
+        estimates[metric] = Estimate(
             sample.mean if sample.count else None,
-            mean_interval(sample),
-            None if own is control else difference_interval(sample, control[metric], comparisons),
+            interval.clipped(0.0, highest) if interval else None,
+            gap.clipped(-highest, highest) if gap else None,
         )
-        for metric, sample in own.items()
-    }
+    return estimates
+
+
+def _highest(metric: str, days: float) -> float:
+    """The most that a reader can have. Diversity is a probability, and the others are capped."""
+    return 1.0 if metric == "diversity" else DAILY_CAPS[metric] * max(days, 1.0)
 
 
 def _obstacle(experiment: Experiment, tallies: Sequence[Tally]) -> tuple[Verdict, None, str] | None:

@@ -57,6 +57,16 @@ def test_the_interval_ends_where_the_mixture_likelihood_ratio_reaches_one_over_a
     assert (gap.value, gap.low, ratio) == (0, -gap.high, pytest.approx(2 / 0.05))
 
 
+def test_intervals_stay_within_what_a_metric_can_be():
+    tallies = [arm([0, 30], 1), arm([0, 29], 1)]
+    for tally in tallies:
+        tally.add("diversity", np.array([0.2, 0.9]), np.array([True, True]), 3)
+    found = report(*tallies).arms[1].metrics
+    for metric, highest in ("diversity", 1), ("clicks", 30):
+        assert found[metric].interval[1:] == (0, highest)
+        assert found[metric].difference[1:] == (-highest, highest)
+
+
 def test_equal_arms_looked_at_daily_seldom_get_a_winner_and_a_better_arm_does():
     equal = [simulate(Scenario("", readers=1200), seed) for seed in range(60)]
     assert sum(bool(run.ours) for run in equal) <= 3

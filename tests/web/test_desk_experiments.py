@@ -32,6 +32,8 @@ def test_staff_start_read_and_stop_an_experiment(experiments, workspace, editor,
     assert impression["arm"] == f"desk/{experiments.get().arm_of('in-an-arm').letter}"
     assert '<td data-label="Readers">1</td>' in editor.get(f"{PAGE}desk/").text
 
+    assert "Stop this experiment?" in editor.get(f"{PAGE}desk/stop/").text
+    assert experiments.get().stopped_at is None
     assert "stopped too early to tell" in editor.post(f"{PAGE}desk/stop/", follow=True).text
     # A colleague's page still has that button, which must not stop the next experiment.
     experiments.start("next", "default", "untrained")

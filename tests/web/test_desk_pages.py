@@ -73,6 +73,21 @@ def test_a_reader_with_no_account_is_found_by_id_and_leaves_no_trace(editor, sta
     assert workspace.articles.reader_data("crm/0042")["clicks"] == []
     assert [action for action, _ in logged(staff)] == ["delete reader", "search readers"]
     assert "0042" not in str(logged(staff))
+    assert re.search(r"Delete reader</strong> [0-9a-f]{12}<", editor.get("/desk/").text)
+
+
+def test_the_overview_says_how_many_clicks_weighed_nothing(editor, workspace):
+    from newskg.web.runtime import live_feed
+
+    readers = [f"private-window-{number}" for number in range(5)]
+    for reader in readers * 2:
+        live_feed().click(reader, "cod", source="one address")
+    page = editor.get("/desk/").text
+    clicks = workspace.storage.catalogue.events.since().to_dicts()
+    weightless = {(c["user_id"], c["article_id"]) for c in clicks if c["weight"] == 0}
+    for reader in readers:
+        live_feed().forget(reader)
+    assert f">{len(weightless)} clicks were not counted" in page
 
 
 def test_staff_cannot_delete_themselves_here(editor, staff):

@@ -229,11 +229,15 @@ def test_an_empty_related_list_is_final_only_when_no_build_is_running(call, monk
 
 
 def test_withdrawing_forgets_the_reader_for_good(call, token, workspace):
+    from newskg.web.accounts.models import AuditEntry
+
+    audited = AuditEntry.objects.count()
     click = {"type": "click", "article_id": "cod"}
     call("POST", "/events", token, json=click)
     assert len(events_of(workspace, token)) == 1
     assert call("DELETE", "/reader").status_code == 401
     assert call("DELETE", "/reader", token).status_code == 204
+    assert AuditEntry.objects.count() == audited
     call("POST", "/events", token, json=click)
     assert events_of(workspace, token).is_empty()
 

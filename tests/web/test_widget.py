@@ -81,6 +81,7 @@ def test_boxes_follow_the_page_and_their_attributes_and_store_nothing(news, api)
 
     page.evaluate("document.querySelector('link').href = 'https://fjord.example/sport/0'")
     expect(links).to_have_text(titles(api, "/related?article_id=final"))
+    page.evaluate("document.querySelector('newskg-box').remove()")
     late = '<newskg-box id="late" type="for-you" category="sport" k="9"></newskg-box>'
     page.evaluate("text => document.body.insertAdjacentHTML('beforeend', text)", late)
     expect(page.locator("#late a")).to_have_text(titles(api, "/feed?category=sport&exclude=final"))
@@ -93,6 +94,21 @@ def test_boxes_follow_the_page_and_their_attributes_and_store_nothing(news, api)
     expect(trending).to_have_text(titles(api, "/trending?category=business&k=1"))
     assert requests == ["GET"] * 6
     assert page.evaluate("localStorage.length + sessionStorage.length") == 0
+
+
+def test_a_later_box_leaves_out_what_an_earlier_one_shows_and_is_still_full(news):
+    page, box = news.page, '<newskg-box type="for-you" k="2"></newskg-box>'
+    news.open(box * 2)
+    links = page.locator("newskg-box a")
+    expect(links).to_have_count(4)
+    assert len(set(links.all_inner_texts())) == 4
+
+    # A box that is added before them takes the first one's articles, and both ask again.
+    page.evaluate("text => document.body.insertAdjacentHTML('afterbegin', text)", box)
+    expect(links).to_have_count(6)
+    for text in links.all_inner_texts():
+        expect(page.get_by_role("link", name=text, exact=True)).to_have_count(1)
+    expect(links).to_have_count(6)
 
 
 def test_only_what_was_on_screen_is_an_impression(news, api, eventually):

@@ -104,6 +104,12 @@ class AuditEntry(models.Model):
         db_table = "newskg_audit"
         ordering: ClassVar = ["-id"]
 
+    @property
+    def short_subject(self) -> str:
+        """The subject as it reads after the action: "add rule" and "rule 1" make "add rule 1"."""
+        noun = self.action.rpartition(" ")[2]
+        return self.subject.removeprefix(f"{noun} ") if noun in ("rule", "reader") else self.subject
+
 
 class Draft(models.Model):
     """An article that staff are still writing. The catalogue gets it only when it is published."""

@@ -13,7 +13,6 @@ from ninja import Router, Status
 from newskg.live import Prepared, Served
 from newskg.results import Results
 from newskg.web.accounts import throttling
-from newskg.web.accounts.audit import audited_delete_reader
 from newskg.web.accounts.throttling import client_ip
 from newskg.web.api import signed
 from newskg.web.api.auth import PUBLIC_ONLY
@@ -43,7 +42,8 @@ def withdraw_consent(request: HttpRequest) -> object:
     """Forget the reader whose token is in the header `Newskg-Reader`. Scope: public."""
     reader = signed.require_token_reader(request)
     throttling.WITHDRAWALS_PER_IP.hit(client_ip(request))
-    audited_delete_reader(request, reader)
+    # Not audited: visitors' withdrawals would bury what staff did.
+    live_feed().forget(reader)
     return Status(204, None)
 
 

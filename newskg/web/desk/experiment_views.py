@@ -6,7 +6,7 @@ from django import forms
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django.views.decorators.http import require_http_methods, require_safe
 
 from newsdata.errors import NewskgError, NotFound
 from newskg.web.accounts.audit import audit
@@ -110,10 +110,15 @@ def experiment(request: HttpRequest, name: str) -> HttpResponse:
     return render(request, "desk/experiment.html", context)
 
 
-@require_POST
+@require_http_methods(["GET", "HEAD", "POST"])
 def stop(request: HttpRequest, name: str) -> HttpResponse:
+    experiments = workspace().feed.experiments
     try:
-        workspace().feed.experiments.stop(name)
+        if request.method != "POST":
+            if (found := experiments.get(name)).stopped_at:
+                return redirect("desk:experiment", name)
+            return render(request, "desk/stop_experiment.html", {"experiment": found})
+        experiments.stop(name)
     except NewskgError as error:
         messages.error(request, error.for_web)
         return redirect("desk:experiments")
@@ -134,7 +139,7 @@ def _rows(report: Report, metric: str) -> list[_Row]:
 
 
 def _range(interval: Interval | None) -> str:
-    return f"{max(interval.low, 0):.2f} to {interval.high:.2f}" if interval else ""
+    return f"{interval.low:.2f} to {interval.high:.2f}" if interval else ""
 
 
 def _gap(gap: Interval | None, base: float | None) -> tuple[str, str]:

@@ -1,13 +1,14 @@
 """The feed's online metrics, as the charts and the table of the desk's overview."""
 
 from collections.abc import Callable
-from datetime import UTC
+from datetime import UTC, timedelta
 from typing import TYPE_CHECKING, NamedTuple
 
 from django.utils import timezone
 from django.utils.formats import date_format
 
 from newskg.web.charts import Chart, Point, make_chart
+from newskg.web.runtime import workspace
 
 if TYPE_CHECKING:
     from recommend.feed.health import Health, Period
@@ -77,6 +78,12 @@ def metric_table(health: "Health") -> list[list[str]]:
         ]
         for period in reversed(health.periods)
     ]
+
+
+def uncounted_clicks(days: int) -> int:
+    """The clicks of the last days that weigh 0, and so are in none of the figures."""
+    events, now = workspace().storage.catalogue.events, timezone.now()
+    return events.count_clicks(now - timedelta(days=days), now, counted=False)
 
 
 def _format(period: "Period", name: str) -> str:

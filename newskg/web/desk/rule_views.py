@@ -12,6 +12,26 @@ from newskg.web.desk.rule_forms import PreviewForm, RuleForm
 from newskg.web.runtime import live_feed, workspace
 from newskg.web.site.feedback import with_targets
 
+# What each part of a score measures, in an editor's words.
+PART_MEANINGS = {
+    "text": "How like the reader's reads its text is",
+    "graph": "Names shared with the reader's reads",
+    "ties": "Relations to names in the reader's reads",
+    "story": "A story that the reader follows",
+    "event": "An event that the reader has read about",
+    "category": "How much the reader reads its section",
+    "readers": "What similar readers read",
+    "trend": "How much it was read lately",
+    "fresh": "How new it is",
+    "appeal": "Its appeal to readers in general",
+    "other": "The rest of the model's score",
+    "click rate": "Its clicks, against those expected in its positions",
+    "passed over": "The reader saw it and did not open it",
+    "topic": "A topic that the reader follows",
+    "rule": "An editor's rule",
+    "feedback": "The reader asked for less like it",
+}
+
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def rule_list(request: HttpRequest) -> HttpResponse:
@@ -46,6 +66,8 @@ def preview(request: HttpRequest) -> HttpResponse:
     form = PreviewForm(request.GET)
     context: dict[str, object] = {"form": form}
     if form.is_valid():
-        context["preview"] = live_feed().preview(**form.cleaned_data)
+        context["preview"] = shown = live_feed().preview(**form.cleaned_data)
+        parts = shown.explanation.parts if shown.explanation else {}
+        context["parts"] = [(PART_MEANINGS.get(name, name), part) for name, part in parts.items()]
         context["asked"] = workspace().articles.get(form.cleaned_data["article_id"] or "")
     return render(request, "desk/preview.html", context, status=400 if form.errors else 200)

@@ -72,6 +72,7 @@ def home(request: HttpRequest) -> HttpResponse:
         "days": days,
         "spans": metrics.SPANS,
         "health": measured,
+        "uncounted": metrics.uncounted_clicks(days),
         "figures": metrics.metric_charts(measured),
         "table": metrics.metric_table(measured),
         "entries": with_articles(audit_entries()[:LATEST_ENTRIES]),

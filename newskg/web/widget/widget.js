@@ -360,6 +360,11 @@
     #turn = 0;
     #asked = null;
     #answer = null;
+    // The ids that are drawn, and the refresh that drew them.
+    #shown = [];
+    #drawnTurn = 0;
+    // A promise for later boxes to wait on, while this one awaits its first answer.
+    #pending = null;
 
     connectedCallback() {
       boxes.add(this);
@@ -378,15 +383,32 @@
 
     async refresh() {
       const turn = ++this.#turn;
+      let resolve;
+      this.#pending = new Promise((given) => (resolve = given));
+      const release = () => {
+        if (turn === this.#turn) this.#pending = null;
+        resolve();
+      };
+      await this.#load(turn, release).finally(release);
+    }
+
+    async #load(turn, release) {
       // Waiting lets changes that come together share one request, made as the right reader.
       await started;
       await reader.ready;
+      for (let busy; (busy = this.#earlier().find((box) => box.#pending)); ) await busy.#pending;
       const isWanted = () => turn === this.#turn && this.isConnected;
       if (!isWanted()) return;
       try {
         const [path, token] = [this.#path(), reader.token];
-        if (this.#asked !== `${path} ${token}`) {
-          const answer = await withRetries(() => call("GET", path, token), isWanted);
+        if (this.#asked !== `${path} ${token}` || this.#repeats()) {
+          const taken = this.#taken().map((id) => `&exclude=${encodeURIComponent(id)}`).join("");
+          const answer = await withRetries(async () => {
+            const answer = await call("GET", path + taken, token);
+            // Retries can take a minute, which is too long for later boxes to wait.
+            if (answer.retryAfter) release();
+            return answer;
+          }, isWanted);
           if (!isWanted()) return;
           [this.#asked, this.#answer] = [`${path} ${token}`, answer];
           this.impression?.stopWatching();
@@ -399,6 +421,21 @@
         this.#asked = null;
         this.#draw([], error);
       }
+    }
+
+    #earlier() {
+      return [...boxes].filter((box) => box.getRootNode() === this.getRootNode()
+        && this.compareDocumentPosition(box) & Node.DOCUMENT_POSITION_PRECEDING);
+    }
+
+    // What earlier boxes show. One that the page hides, as for another screen size, shows nothing.
+    #taken() {
+      const visible = this.#earlier().filter((box) => box.checkVisibility?.() !== false);
+      return visible.flatMap((box) => box.#shown);
+    }
+
+    #repeats() {
+      return this.#taken().some((id) => this.#shown.includes(id));
     }
 
     get #type() {
@@ -429,6 +466,11 @@
       this.replaceChildren(...(items.length ? [this.#section(items)] : []));
       const state = error ? "error" : items.length ? "ready" : "empty";
       this.setAttribute("state", state);
+      [this.#shown, this.#drawnTurn] = [items.map((item) => item.article_id), this.#turn];
+      for (const box of boxes) {
+        const isStale = box.#drawnTurn !== box.#turn || box.#repeats();
+        if (isStale && items.length && box.#earlier().includes(this)) box.refresh();
+      }
       const detail = { state, items, error: error?.message };
       this.dispatchEvent(new CustomEvent("newskg-load", { bubbles: true, composed: true, detail }));
     }
