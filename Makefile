@@ -7,8 +7,11 @@ INSTALLED := .venv/installed
 demo: install
 	$(BIN)/newskg demo
 
+# Many tests start a process, which should not compile the sources again. Tests often wait for a
+# server, so three workers keep two cores busy.
 test: install browser servers
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup --ignore tests/journeys
+	$(BIN)/python -m compileall -q newskg recommend encoders kg_build cypher newsdata
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist loadgroup --no-loadscope-reorder --ignore tests/journeys
 
 # The main jobs in a browser, with a restart during a build, on each set of databases.
 journeys: install browser servers

@@ -5,6 +5,9 @@ import pytest
 
 pytest_plugins = ["tests.cypher.servers"]
 
+ON_THE_DEMO = "test_demo.py", "test_docs.py", "test_notebooks.py"
+SLOWEST_FIRST = "demo", "web", "cypher", "recommend", "kg_build", "newskg", "newsdata"
+
 # With torch and spaCy loaded, each full collection scans millions of objects.
 gc.set_threshold(50_000, 20, 100)
 
@@ -35,6 +38,15 @@ def _no_background_encoding():
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """A folder's tests share servers and trained models, so one worker takes them all."""
+    """A group's tests share servers and trained models, so one worker takes them all.
+
+    The slowest groups start first, so that the workers end together.
+    """
     for item in items:
-        item.add_marker(pytest.mark.xdist_group(item.path.parent.name))
+        item.add_marker(pytest.mark.xdist_group(_group_of(item)))
+    order = {group: place for place, group in enumerate(SLOWEST_FIRST)}
+    items.sort(key=lambda item: order.get(_group_of(item), len(order)))
+
+
+def _group_of(item):
+    return "demo" if item.path.name in ON_THE_DEMO else item.path.parent.name
