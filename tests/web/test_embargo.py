@@ -66,7 +66,9 @@ def visit(client, keys, without, monkeypatch):
 
     def visit(workspace):
         with monkeypatch.context() as patch, override_settings(WORKSPACE=workspace):
-            patch.setattr(runtime, "_feed", None)  # So that the shared server gets its feed back.
+            # So that the shared server gets these back.
+            for name in "_feed", "_retraining", "_pages":
+                patch.setattr(runtime, name, None)
             with runtime.running(build=False):
                 answers = {page: client.get(page) for page in pages}
                 answers |= {call: client.get(f"/api/v1{call}", headers=key) for call in CALLS}
