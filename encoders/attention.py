@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from encoders.geometric import scatter, softmax
+from encoders.scatter import scatter_softmax, scatter_sum
 
 
 class Padding(NamedTuple):
@@ -104,5 +104,4 @@ class AdditiveAttention(nn.Module):
 
 def attend(values: Tensor, scores: Tensor, owners: Tensor, sequences: int) -> Tensor:
     """Sum each sequence's `values` [items, width], weighted by softmax(`scores` [items, 1])."""
-    weights = softmax(scores.float(), owners, num_nodes=sequences)
-    return scatter(weights * values, owners, dim_size=sequences)
+    return scatter_sum(scatter_softmax(scores, owners, sequences) * values, owners, sequences)

@@ -9,7 +9,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from encoders.geometric import MessagePassing, scatter, softmax
+from encoders.attention import attend
+from encoders.scatter import scatter_mean
 
 Aggregator = Literal["gcn", "graphsage"]
 
@@ -57,21 +58,21 @@ class EntityEncoder(nn.Module):
         nodes = graph.vectors[:, : self.width] + self.side(graph.vectors[:, self.width :])
         targets, own_edges = graph.hops[0]
         tails, heads = graph.edges[:, :own_edges]
-        context = scatter(nodes.index_select(0, tails), heads, dim_size=targets, reduce="mean")
+        context = scatter_mean(nodes.index_select(0, tails), heads, targets)
         shifts, relations = self.shifts(graph.relations), torch.floor_divide(graph.relations, 2)
         for layer, (count, edges) in zip(self.layers, reversed(graph.hops), strict=False):
             nodes = layer(nodes, graph.edges[:, :edges], relations[:edges], shifts[:edges], count)
         return nodes[:targets].float(), context
 
 
-class AttentionPropagation(MessagePassing):
+class AttentionPropagation(nn.Module):
     """One hop of graph attention (Eq. 14-17).
 
     It starts near the identity, so the pretrained embeddings are useful from the first step.
     """
 
     def __init__(self, width: int, relations: int, aggregator: Aggregator = "gcn") -> None:
-        super().__init__(aggr="sum", node_dim=0)
+        super().__init__()
         self.aggregator = aggregator
         self.projections = nn.Parameter(torch.eye(width).repeat(relations, 1, 1))
         self.combine = nn.Linear(width if aggregator == "gcn" else 2 * width, width, bias=False)
@@ -93,17 +94,11 @@ class AttentionPropagation(MessagePassing):
         tail, head = (
             F.embedding(ends * len(self.projections) + relations, projected) for ends in edges
         )
-        scores = (tail * torch.tanh(head + shifts)).sum(dim=-1).float()
-        attention = softmax(scores, edges[1], num_nodes=heads)
-        neighbourhood = self.propagate(
-            edges, x=(nodes, None), weight=attention, size=(len(nodes), heads)
-        )
+        scores = (tail * torch.tanh(head + shifts)).sum(dim=-1, keepdim=True)
+        neighbourhood = attend(nodes.index_select(0, edges[0]), scores, edges[1], heads)
         own = nodes[:heads]
         if self.aggregator == "gcn":
             joined = own + neighbourhood
         else:
             joined = torch.cat([own, neighbourhood], dim=-1)
         return F.leaky_relu(self.combine(joined), 0.2)
-
-    def message(self, x_j: Tensor, weight: Tensor) -> Tensor:
-        return weight[:, None] * x_j

@@ -12,7 +12,7 @@ from torch.nn import functional as F
 from torch.nn.utils.rnn import PackedSequence
 
 from encoders.attention import AdditiveAttention, attend
-from encoders.geometric import GatedGraphConv, scatter
+from encoders.scatter import scatter_sum
 
 
 class Reads(NamedTuple):
@@ -133,19 +133,27 @@ class ClickSubgraph(NamedTuple):
     """How many of the first nodes were read."""
 
 
-class FollowerConvolution(GatedGraphConv):
-    """One layer of `GatedGraphConv` (PAD-MPFN, Eq. 8), computed only for the articles read."""
+class FollowerConvolution(nn.Module):
+    """One gated graph convolution (PAD-MPFN, Eq. 8), computed only for the articles read.
+
+    It has the parameters of torch-geometric's `GatedGraphConv`, and draws them as that does.
+    """
 
     def __init__(self, width: int) -> None:
-        super().__init__(width, num_layers=1)
+        super().__init__()
+        self.rnn = nn.GRUCell(width, width)
+        bound = width**-0.5
+        self.weight = nn.Parameter(torch.empty(1, width, width).uniform_(-bound, bound))
+        self.rnn.reset_parameters()
 
     def forward(self, nodes: Tensor, graph: ClickSubgraph) -> Tensor:
         """[nodes, width] -> [reads, width]"""
         # The GRU cell runs in float32, as in `run_rnn`.
         with torch.autocast("cuda", enabled=False):
-            nodes = nodes.float()
-            messages = self.propagate(graph.edges, x=nodes, edge_weight=graph.weights)
-            updated = self.rnn(messages[: graph.heads] @ self.weight[0], nodes[: graph.heads])
+            nodes, (followers, read) = nodes.float(), graph.edges
+            messages = graph.weights[:, None] * nodes.index_select(0, followers)
+            received = scatter_sum(messages, read, graph.heads)
+            updated = self.rnn(received @ self.weight[0], nodes[: graph.heads])
             return updated.index_select(0, graph.reads)
 
 
@@ -219,7 +227,7 @@ def run_rnn(network: nn.RNNBase, news: Tensor, reads: Reads) -> Tensor:
 
 def total(values: Tensor, reads: Reads) -> Tensor:
     """The sum of each reader's reads: [reads, width] -> [readers, width]."""
-    return scatter(values, reads.readers, dim_size=len(reads.grid))
+    return scatter_sum(values, reads.readers, len(reads.grid))
 
 
 def mean(values: Tensor, reads: Reads) -> Tensor:

@@ -5,6 +5,7 @@ polars turns a column of 7 and "7" into text. So each column's type is worked ou
 its values. Both graph libraries are given the same `PropertyGraph`.
 """
 
+import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -181,7 +182,11 @@ class PropertyGraph:
         """Nodes and edges get only tensors, as loaders and transforms fail on lists of text."""
         import torch
 
-        from encoders.geometric import HeteroData
+        # The import warns about torch.jit.script and, in a notebook, about progress bars that
+        # newskg never shows. Neither warning needs any action from a user.
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", message=".*torch.jit.script|IProgress not found")
+            from torch_geometric.data import HeteroData
 
         data = HeteroData()
         data.ids, data.names = {}, {}

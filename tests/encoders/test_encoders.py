@@ -6,7 +6,6 @@ from torch.nn import functional as F
 
 from encoders.attention import PackedSequences, Padding, SelfAttention
 from encoders.entities import AttentionPropagation, EntityEncoder, Subgraph
-from encoders.geometric import GatedGraphConv
 from encoders.readers import (
     AdditivePooling,
     CandidateAttention,
@@ -19,6 +18,7 @@ from encoders.readers import (
     SequenceEncoder,
     weighted_mean,
 )
+from encoders.scatter import scatter_mean, scatter_softmax, scatter_sum
 from encoders.words import (
     AttentionEncoder,
     Convolution,
@@ -161,9 +161,26 @@ def test_long_term_interest_follows_equations_5_to_7():
     close(found[2], torch.zeros(3))
 
 
+@pytest.mark.filterwarnings("ignore:.*torch.jit.script")
+def test_scattering_agrees_with_torch_geometrics():
+    from torch_geometric.utils import scatter, softmax
+
+    values, groups = torch.randn(6, 3), torch.tensor([3, 0, 3, 3, 1, 0])
+    close(scatter_sum(values, groups, 5), scatter(values, groups, dim_size=5))
+    close(scatter_mean(values, groups, 5), scatter(values, groups, dim_size=5, reduce="mean"))
+    scores = values[:, :1] - 1000 * groups[:, None]
+    close(scatter_softmax(scores, groups, 5), softmax(scores, groups))
+
+
+@pytest.mark.filterwarnings("ignore:.*torch.jit.script")
 def test_the_click_graphs_layer_agrees_with_torch_geometrics():
-    layer, whole, nodes = FollowerConvolution(3), GatedGraphConv(3, 1), torch.randn(5, 3)
-    whole.load_state_dict(layer.state_dict())
+    from torch_geometric.nn import GatedGraphConv
+
+    torch.manual_seed(1)
+    whole = GatedGraphConv(3, 1)
+    torch.manual_seed(1)
+    layer, nodes = FollowerConvolution(3), torch.randn(5, 3)
+    close(layer.state_dict(), whole.state_dict())
     edges, weights = torch.tensor([[2, 3, 4], [0, 0, 1]]), torch.tensor([0.75, 0.25, 1])
     graph = ClickSubgraph(nodes, edges, weights, torch.tensor([1, 0, 1]), heads=2)
     close(layer(nodes, graph), whole(nodes, edges, weights)[[1, 0, 1]])

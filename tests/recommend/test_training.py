@@ -137,7 +137,7 @@ def test_popular_and_evaluation_do_not_import_torch():
 
 def test_the_gpu_benchmark_needs_only_a_bare_node_and_its_networks_leave_no_file(tmp_path):
     build = "gpu.mind.WORDS = gpu.mind.READERS = 9; list(gpu.networks(numpy.random.default_rng(0)))"
-    given = "numpy, encoders.geometric"
+    given = "numpy, torch"
     found = imported_by("benchmarks.gpu as gpu", given, build, TMPDIR=str(tmp_path))
     assert found - {"torch", "numpy"} == {"benchmarks", "encoders", "recommend"}
     assert not list(tmp_path.glob("*.py"))
