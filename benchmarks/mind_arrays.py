@@ -13,6 +13,10 @@ from recommend.ragged import Ragged
 ARTICLES, WORDS, READERS, ENTITIES, RELATIONS = 65_000, 60_000, 50_000, 30_000, 17
 LONGEST_TITLE, LONGEST_HISTORY, FOLLOWERS, NEIGHBOURS = 30, 50, 8, 16
 SENTENCE_WIDTH, FEATURES = 384, 64
+# As many of each group as `recommend.features.next_click` gives.
+_GROUPS = {"trend": 16, "age": 5, "passed": 5, "readers": 10, "category": 5, "text": 2}
+_GROUPS |= {"entities": 2, "ties": 1, "story": 1, "event": 1, "context": 13}
+NEXT_CLICK_FEATURES = [f"{group}_{n}" for group, count in _GROUPS.items() for n in range(count)]
 
 
 def simulated_articles(draws: np.random.Generator, entity_width: int) -> ArticleArrays:
@@ -56,6 +60,19 @@ def simulated_examples(draws: np.random.Generator, count: int, gist_width: int) 
         graph,
         draws.integers(READERS, size=count),
     )
+
+
+def simulated_next_clicks(draws: np.random.Generator, count: int, candidates: int) -> Examples:
+    """Replayed clicks. Each is the first of its candidates, and its first features are higher."""
+    history = _rows(draws, _lengths(draws, count, 20, 1.1, 0, LONGEST_HISTORY), ARTICLES, flat=50)
+    shown = _rows(draws, np.full(count, candidates), ARTICLES, flat=50)
+    shape = 1, len(shown.values), len(NEXT_CLICK_FEATURES) + 1
+    features = draws.standard_normal(shape, dtype=np.float32)
+    features[0, shown.starts, :4] += 1
+    # The last column is the offset of a sampled candidate's score.
+    features[..., -1] = 0
+    clicked = shown.with_values((shown.columns == 0).astype(np.int8))
+    return Examples(history, shown, clicked, features)
 
 
 def unit_vectors(draws: np.random.Generator, count: int, width: int) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""A training step of `pad-mpfn` and `fusion` on a GPU, and their scores there beside the CPU's.
+"""A training step of `pad-mpfn` and `fusion` on a GPU, and all networks' scores beside the CPU's.
 
 benchmarks/gpu.py has the method, and runs by itself on a bare node. With no GPU, both are
 unmeasured.
@@ -19,8 +19,12 @@ def measure(bench: Bench) -> Iterator[Figure]:
             yield _step(model, None, "torch sees no GPU")
         return
     for timing in timings(torch.device("cuda"), bench.scaled(200)):
-        detail = f"{timing.device}; {timing.steps} steps on simulated arrays of MIND's shape"
-        yield _step(timing.model, timing.ms_per_batch, f"{detail}; PAD-MPFN's paper takes 1,200 ms")
+        detail = f"{timing.device}; {timing.steps} steps on simulated arrays"
+        if timing.target_ms:
+            paper = "PAD-MPFN's paper takes 1,200 ms"
+            yield _step(timing.model, timing.ms_per_batch, f"{detail}; {paper}")
+        else:
+            detail += f"; {timing.ms_per_batch:g} ms for {timing.batch}"
         work, unit = f"{timing.model}: GPU's scores off the CPU's", "deviations"
         yield Figure(work, timing.score_gap, unit, "at most", TOLERANCE, detail)
 

@@ -14,8 +14,8 @@ from safetensors import SafetensorError, safe_open
 from torch import Tensor, nn
 from torch.nn import functional
 
-from kg_build.model.features import MAX_POSITIONS
 from kg_build.model.files import ENCODER
+from kg_build.model.inputs import MAX_POSITIONS
 from newsdata.errors import NewskgError
 
 WIDTH, LAYERS, HEADS = 384, 6, 12
@@ -53,10 +53,10 @@ class Layer(nn.Module):
 class Encoder(nn.Module):
     words: Tensor
 
-    def __init__(self, pretrained: Path) -> None:
-        """`pretrained` is the hub's safetensors file."""
+    def __init__(self, words: Tensor) -> None:
+        """`words` [vocabulary, width] are the pretrained `word_embeddings`."""
         super().__init__()
-        self.register_buffer("words", _word_embeddings(pretrained), persistent=False)
+        self.register_buffer("words", words, persistent=False)
         self.positions = nn.Embedding(MAX_POSITIONS, WIDTH)
         self.norm = nn.LayerNorm(WIDTH, NORM_EPSILON)
         self.layers = nn.ModuleList(Layer() for _ in range(LAYERS))
@@ -78,7 +78,8 @@ class Encoder(nn.Module):
                         setattr(layer, name, QuantizedLinear(module))
 
 
-def _word_embeddings(pretrained: Path) -> Tensor:
+def word_embeddings(pretrained: Path) -> Tensor:
+    """`pretrained` is the hub's safetensors file."""
     try:
         with safe_open(pretrained, "np") as file:
             words = file.get_tensor("embeddings.word_embeddings.weight")

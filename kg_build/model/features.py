@@ -1,11 +1,10 @@
-"""The model's input: a sentence's word pieces, and what spaCy found out about its words.
+"""Makes the model's input: a sentence's word pieces, and what spaCy found out about its words.
 
 The encoder is uncased and small, so each word also gets its shape, its part of speech, its place in
 the parse and the label of the candidate name that it is in.
 """
 
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 from spacy.strings import get_string_id
@@ -13,57 +12,25 @@ from spacy.tokens import Doc
 from tokenizers import Tokenizer
 
 from kg_build.mentions.spellings import capitalised
+from kg_build.model.inputs import CANDIDATES, DEPENDENCIES, TAGS, Sentence
 
 # A longer word is an address or a code, and its first pieces are enough.
 MAX_PIECES_PER_WORD = 5
-MAX_POSITIONS = 512
 UNKNOWN_PIECE = 100
 
-_TAGS = """$ '' , -LRB- -RRB- . : CC CD DT EX FW HYPH IN JJ JJR JJS MD NN NNP NNPS NNS PDT POS PRP
-PRP$ RB RBR RBS RP TO UH VB VBD VBG VBN VBP VBZ WDT WP WP$ WRB ``"""
-_DEPENDENCIES = """ROOT acl acomp advcl advmod agent amod appos attr aux auxpass case cc ccomp
-compound conj csubj dative dep det dobj expl mark neg nmod npadvmod nsubj nsubjpass nummod oprd
-parataxis pcomp pobj poss prep prt punct quantmod relcl xcomp"""
-_CANDIDATES = """PERSON ORG GPE LOC FAC NORP EVENT WORK_OF_ART LAW PRODUCT MISC DATE TIME MONEY
-PERCENT CARDINAL ORDINAL QUANTITY LANGUAGE"""
 PRONOUNS = frozenset(
     ["he", "him", "his", "she", "her", "it", "its", "they", "them", "their", "i", "my", "we", "our"]
 )
 
 
 def _numbered(names: str) -> dict[int, int]:
-    """By the id in spaCy's string store. 0 is left for any other label."""
+    """By the id in spaCy's string store."""
     return {get_string_id(name): number for number, name in enumerate(names.split(), 1)}
 
 
-TAG_NUMBERS, DEPENDENCY_NUMBERS = _numbered(_TAGS), _numbered(_DEPENDENCIES)
-CANDIDATE_NUMBERS = _numbered(_CANDIDATES)
-SHAPE, TAG, DEPENDENCY, CANDIDATE = range(4)
-# The number of values of each feature. A candidate's first word differs from its others.
-FEATURE_SIZES = (
-    48,
-    len(TAG_NUMBERS) + 1,
-    len(DEPENDENCY_NUMBERS) + 1,
-    2 * len(CANDIDATE_NUMBERS) + 2,
-)
-# Training gives some sentences this candidate label, so that the model does not just copy spaCy.
-HIDDEN_CANDIDATE = 1
+TAG_NUMBERS, DEPENDENCY_NUMBERS = _numbered(TAGS), _numbered(DEPENDENCIES)
+CANDIDATE_NUMBERS = _numbered(CANDIDATES)
 _BEGINS = 3
-
-
-class Sentence(NamedTuple):
-    """Its words are spaCy's tokens, without white space."""
-
-    tokens: np.ndarray
-    """Each word's index in the Doc."""
-    pieces: np.ndarray
-    """The ids of the word pieces, without the special ones."""
-    piece_counts: np.ndarray
-    features: np.ndarray
-    """[words, 4]"""
-    parents: np.ndarray
-    """Each word's parent in the parse, among the words. A root is its own."""
-    is_pronoun: np.ndarray
 
 
 class Featurizer:

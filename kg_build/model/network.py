@@ -2,10 +2,12 @@
 
 A node is a span or a trigger. The scorer represents an ordered pair of nodes by those two, by the
 words on the dependency path between them, and by attention over the whole sentence.
+
+All sizes and indices are computed on the CPU. A tensor is never indexed by a mask, because the host
+would have to wait for a GPU to count it.
 """
 
 from itertools import groupby
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -15,14 +17,14 @@ from torch.nn import functional
 
 from kg_build.model import labels
 from kg_build.model.encoder import END_PIECE, START_PIECE, WIDTH, Encoder, Runs
-from kg_build.model.features import FEATURE_SIZES, MAX_POSITIONS, Sentence
+from kg_build.model.inputs import FEATURE_SIZES, MAX_POSITIONS, Sentence
 
 HIDDEN, PAIR_WIDTH, PATH_WIDTH = WIDTH, 256, 64
 PAIR_HEADS, KEY_WIDTH, VALUE_WIDTH = 4, 32, 64
 # In a long list, a node is paired only with this many on each side.
 FARTHEST_NODE = 16
 _FEATURE_OFFSETS = np.cumsum([0, *FEATURE_SIZES[:-1]])
-_GAPS = torch.tensor([0, 1, 2, 3, 4, 6, 9, 14, 22])
+_GAPS = np.array([0, 1, 2, 3, 4, 6, 9, 14, 22])
 _LONGEST_PATH, _MOST_BETWEEN = 6, 4
 
 
@@ -51,6 +53,32 @@ def pairs_of(nodes: np.ndarray) -> np.ndarray:
     return np.argwhere(paired)
 
 
+def send(array: np.ndarray, device: torch.device) -> Tensor:
+    """Copy an array to the device, without waiting for the work that is queued there."""
+    return torch.from_numpy(np.ascontiguousarray(array)).to(device, non_blocking=True)
+
+
+class Grid(NamedTuple):
+    """Where the words or the pairs of all sentences go, when each is padded to the longest."""
+
+    shape: tuple[int, int]
+    cells: Tensor
+
+    @classmethod
+    def of(cls, sizes: np.ndarray, device: torch.device) -> "Grid":
+        present = np.arange(sizes.max()) < sizes[:, None]
+        return cls(present.shape, send(np.flatnonzero(present), device))
+
+    def padded(self, rows: Tensor) -> Tensor:
+        """[rows, ...] -> [sentences, longest, ...], with zeros in the other cells."""
+        cells = rows.new_zeros(self.shape[0] * self.shape[1], *rows.shape[1:])
+        return cells.index_copy_(0, self.cells, rows).unflatten(0, self.shape)
+
+    def packed(self, padded: Tensor) -> Tensor:
+        """[sentences, longest, ...] -> [rows, ...]"""
+        return padded.flatten(0, 1).index_select(0, self.cells)
+
+
 class Words(NamedTuple):
     """Encoded sentences, padded to the longest."""
 
@@ -58,6 +86,7 @@ class Words(NamedTuple):
     """[sentences, words, width]"""
     is_word: Tensor
     parents: Tensor
+    grid: Grid
 
 
 class PairScores(NamedTuple):
@@ -77,9 +106,9 @@ class Network(nn.Module):
     calibration: Tensor
     """The slope and the intercept of Platt scaling for a fact's confidence."""
 
-    def __init__(self, pretrained: Path) -> None:
+    def __init__(self, words: Tensor) -> None:
         super().__init__()
-        self.encoder = Encoder(pretrained)
+        self.encoder = Encoder(words)
         self.input_features = nn.EmbeddingBag(sum(FEATURE_SIZES), WIDTH, mode="sum")
         self.output_features = nn.EmbeddingBag(sum(FEATURE_SIZES), WIDTH, mode="sum")
         self.tagger = nn.Sequential(
@@ -90,9 +119,12 @@ class Network(nn.Module):
         self.pairs = PairScorer()
         self.register_buffer("calibration", torch.tensor([1.0, 0.0]))
 
+    @property
+    def device(self) -> torch.device:
+        return self.calibration.device
+
     def encode(self, sentences: list[Sentence]) -> Words:
         """It is quickest for sentences that are sorted by their number of pieces."""
-        device = self.calibration.device
         lengths = np.array([len(sentence.pieces) + 2 for sentence in sentences])
         runs: Runs = [(len(list(run)), length) for length, run in groupby(lengths.tolist())]
         starts = np.cumsum(lengths) - lengths
@@ -111,7 +143,7 @@ class Network(nn.Module):
         parents[is_word] = np.concatenate([sentence.parents for sentence in sentences])
 
         def tensor(array: np.ndarray) -> Tensor:
-            return torch.as_tensor(array, device=device)
+            return send(array, self.device)
 
         # The special pieces belong to no word, and get the row of zeros.
         added = functional.pad(self.input_features(tensor(features)), (0, 0, 1, 0))
@@ -121,13 +153,13 @@ class Network(nn.Module):
         words = states.index_select(0, tensor(first_pieces)) + self.output_features(
             tensor(features)
         )
-        padded = words.new_zeros(*is_word.shape, WIDTH)
-        padded[tensor(is_word)] = functional.dropout(words, 0.1, self.training)
-        return Words(padded, tensor(is_word), tensor(parents))
+        grid = Grid.of(sizes, self.device)
+        padded = grid.padded(functional.dropout(words, 0.1, self.training))
+        return Words(padded, tensor(is_word), tensor(parents), grid)
 
     def tag(self, words: Words) -> tuple[Tensor, Tensor]:
         """Logits of the [words, tags] and of the [words, event kinds], without padding."""
-        logits = self.tagger(words.states[words.is_word])
+        logits = self.tagger(words.grid.packed(words.states))
         return logits[:, : labels.TAGS], logits[:, labels.TAGS :]
 
 
@@ -160,18 +192,11 @@ class PairScorer(nn.Module):
         device, count = words.states.device, words.states.shape[1]
         sizes, pair_counts = (np.array([len(rows) for rows in part]) for part in (nodes, pairs))
         numbers = np.concatenate(pairs) + (np.cumsum(sizes) - sizes).repeat(pair_counts)[:, None]
-        first, second = torch.as_tensor(numbers.T.copy(), device=device)
-        starts, ends, types = torch.as_tensor(np.concatenate(nodes).T.copy(), device=device)
-        sentence = torch.as_tensor(np.arange(len(nodes)).repeat(sizes), device=device)
-        is_pair = torch.as_tensor(
-            np.arange(pair_counts.max()) < pair_counts[:, None], device=device
-        )
-
-        def by_sentence(rows: Tensor) -> Tensor:
-            """[pairs, ...] -> [sentences, most pairs, ...], to multiply by a sentence's words."""
-            padded = rows.new_zeros(*is_pair.shape, *rows.shape[1:])
-            padded[is_pair] = rows
-            return padded
+        first, second = send(numbers.T, device)
+        starts, ends, types = send(np.concatenate(nodes).T, device)
+        sentence = send(np.arange(len(nodes)).repeat(sizes), device)
+        # Pairs are padded by sentence, to multiply them by that sentence's words.
+        grid = Grid.of(pair_counts, device)
 
         flat = words.states.flatten(0, 1)
         edges = [flat.index_select(0, sentence * count + edge) for edge in (starts, ends - 1)]
@@ -190,12 +215,12 @@ class PairScorer(nn.Module):
         classes = (sides[first] * 5 + sides[second]) * 5 + places
         bias = self.attention_bias(classes).transpose(1, 2)
         bias = bias.masked_fill(~words.is_word[sentence[first], None], -1e4)
-        queries = by_sentence(source[1] + target[1]).unflatten(2, (PAIR_HEADS, -1)).transpose(1, 2)
+        queries = grid.padded(source[1] + target[1]).unflatten(2, (PAIR_HEADS, -1)).transpose(1, 2)
         keys, values = (x.unflatten(2, (PAIR_HEADS, -1)).transpose(1, 2) for x in (keys, values))
-        scores = queries @ keys.transpose(2, 3) / KEY_WIDTH**0.5 + by_sentence(bias).transpose(1, 2)
-        attended = (scores.softmax(dim=3) @ values).transpose(1, 2)[is_pair].flatten(1)
+        scores = queries @ keys.transpose(2, 3) / KEY_WIDTH**0.5 + grid.padded(bias).transpose(1, 2)
+        attended = grid.packed((scores.softmax(dim=3) @ values).transpose(1, 2)).flatten(1)
         along_path = [
-            (by_sentence(part / part.sum(dim=1, keepdim=True).clamp(min=1).sqrt()) @ value)[is_pair]
+            grid.packed(grid.padded(part / part.sum(1, keepdim=True).clamp(min=1).sqrt()) @ value)
             for part, value in zip((up, down, top), path_values, strict=True)
         ]
 
@@ -203,11 +228,11 @@ class PairScorer(nn.Module):
         gap = torch.maximum(starts[second] - ends[first], starts[first] - ends[second])
         steps = [part.sum(dim=1).clamp(max=_LONGEST_PATH) for part in (up, down)]
         layout = [
-            2 * torch.bucketize(gap, _GAPS.to(device)) + backwards,
+            2 * torch.bucketize(gap, send(_GAPS, device)) + backwards,
             steps[0] * (_LONGEST_PATH + 1) + steps[1],
             (second - first).clamp(-_MOST_BETWEEN, _MOST_BETWEEN) + _MOST_BETWEEN,
         ]
-        offsets = torch.as_tensor(np.cumsum([0, *self.layout_sizes[:-1]]), device=device)
+        offsets = send(np.cumsum([0, *self.layout_sizes[:-1]]), device)
         context = self.context(torch.cat([attended, *along_path, source[2] * target[2]], dim=1))
         hidden = source[0] + target[0] + context + self.layout(torch.stack(layout, 1) + offsets)
         hidden = self.norm(hidden)

@@ -1,10 +1,12 @@
 """What the model finds in one sentence. Positions are tokens of the Doc."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from spacy.tokens import Doc
+
+if TYPE_CHECKING:
+    from spacy.tokens import Doc
 
 
 class Node(NamedTuple):
@@ -18,7 +20,7 @@ class Node(NamedTuple):
 class Request(NamedTuple):
     """The sentences of one Doc that the model is to read."""
 
-    doc: Doc
+    doc: "Doc"
     sentences: list[tuple[int, int]]
     """Ranges of tokens."""
     given: tuple[Node, ...] = ()

@@ -8,22 +8,21 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors.torch import load_file
 from tokenizers import Tokenizer
 
-from kg_build.model import labels
+from kg_build.model import inference, labels
 from kg_build.model.decoding import PairProbabilities, add_links
-from kg_build.model.features import Featurizer, Sentence
+from kg_build.model.encoder import word_embeddings
+from kg_build.model.features import Featurizer
 from kg_build.model.files import PRETRAINED, TOKENIZER, WEIGHTS, encoder_folder
-from kg_build.model.network import ALLOWED_LINKS, Network, Words, pairs_of
+from kg_build.model.inputs import Sentence
+from kg_build.model.network import ALLOWED_LINKS, Network, Words, pairs_of, send
 from kg_build.model.predictions import Node, Prediction, Request, Vectors
 from kg_build.model.tagging import Tagged, certain, find_spans, find_triggers, vote_on_types
 from newsdata.errors import NewskgError
 
 log = logging.getLogger(__name__)
 
-# In word pieces. A CPU is quickest while a batch fits its cache.
-BATCH_PIECES = {"cpu": 600, "cuda": 16_000}
 # Half a gigabyte, which is about what a batch needs.
 GPU_TRIAL_NUMBERS = 1 << 27
 
@@ -51,15 +50,16 @@ class Predictor:
     ) -> list[list[Prediction]]:
         """A Prediction for each sentence of each request. No request affects another's result."""
         by_request = [self._jobs(request) for request in requests]
-        most_pieces = BATCH_PIECES[self._network.calibration.device.type]
-        batches = list(_batches([job for jobs in by_request for job in jobs], most_pieces))
+        every = [job for jobs in by_request for job in jobs]
+        numbers = inference.batches([job.sentence for job in every], self._network.device)
+        batches = [[every[number] for number in batch] for batch in numbers]
         encoded = [self._tag(batch) for batch in batches]
         for request, jobs in zip(requests, by_request, strict=True):
             vote_on_types(list(_names(request, jobs)))
         for batch, words in zip(batches, encoded, strict=True):
             if with_vectors:
                 self._add_vectors(batch, words)
-            self._link(batch, words)
+            self._link(batch, words, with_vectors)
         return [[job.prediction for job in jobs] for jobs in by_request]
 
     def _jobs(self, request: Request) -> list[_Job]:
@@ -70,11 +70,7 @@ class Predictor:
         ]
 
     def _tag(self, jobs: list[_Job]) -> Words:
-        words = self._network.encode([job.sentence for job in jobs])
-        tag_logits, kind_logits = self._network.tag(words)
-        cuts = np.cumsum([len(job.sentence.tokens) for job in jobs[:-1]], dtype=int)
-        tags = np.split(tag_logits.softmax(dim=1).cpu().numpy(), cuts)
-        kinds = np.split(kind_logits.sigmoid().cpu().numpy(), cuts)
+        words, (tags, kinds) = inference.tag(self._network, [job.sentence for job in jobs])
         for job, its_tags, its_kinds in zip(jobs, tags, kinds, strict=True):
             given = []
             for node in job.given:
@@ -84,16 +80,15 @@ class Predictor:
             job.tagged = sorted(spans, key=lambda span: (span.start, span.end, span.type))
         return words
 
-    def _link(self, jobs: list[_Job], words: Words) -> None:
+    def _link(self, jobs: list[_Job], words: Words, with_vectors: bool) -> None:
         arrays = [
             np.array([(s.start, s.end, s.type) for s in job.tagged], np.int64).reshape(-1, 3)
             for job in jobs
         ]
         pairs = [pairs_of(nodes) for nodes in arrays]
         if any(map(len, pairs)):
-            scores = self._network.pairs(words, arrays, pairs)
-            parts = scores.links.sigmoid(), scores.fact_status.softmax(2), scores.event_status
-            outputs = [part.cpu().numpy() for part in (*parts, scores.hidden)]
+            scores = inference.score_pairs(self._network, words, arrays, pairs)
+            hidden = scores.hidden.cpu().numpy() if with_vectors else np.empty(0)
         first = 0
         for job, array, its_pairs in zip(jobs, arrays, pairs, strict=True):
             tokens, prediction = job.sentence.tokens.tolist(), job.prediction
@@ -110,23 +105,25 @@ class Predictor:
             if not len(its_pairs):
                 continue
             rows = slice(first, first := first + len(its_pairs))
-            links, fact_status, event_status, hidden = (output[rows] for output in outputs)
+            links, fact_status, event_status = (output[rows] for output in scores[:3])
             links = links * ALLOWED_LINKS[tuple(array[its_pairs.T, 2])]
             probabilities = PairProbabilities(its_pairs, links, fact_status, event_status)
             add_links(prediction, nodes, chances, probabilities, self._calibration)
             if prediction.vectors is not None:
                 prediction.vectors.pairs.update(
                     ((nodes[a], nodes[b]), vector)
-                    for (a, b), vector in zip(its_pairs.tolist(), hidden, strict=True)
+                    for (a, b), vector in zip(its_pairs.tolist(), hidden[rows], strict=True)
                     if nodes[a].type in labels.PARTIES and nodes[b].type in labels.PARTIES
                 )
 
     def _add_vectors(self, jobs: list[_Job], words: Words) -> None:
-        for job, states in zip(jobs, words.states.cpu().numpy(), strict=True):
-            tokens, pieces, counts = job.sentence[:3]
-            first = torch.as_tensor(pieces[np.cumsum(counts) - counts], device=words.states.device)
-            embeddings = self._network.encoder.words[first].cpu().numpy()
-            job.prediction.vectors = Vectors(tokens, states[: len(tokens)], embeddings, {})
+        sentences = [job.sentence for job in jobs]
+        firsts = [one.pieces[np.cumsum(one.piece_counts) - one.piece_counts] for one in sentences]
+        alone = self._network.encoder.words[send(np.concatenate(firsts), self._network.device)]
+        padded = (part.cpu().numpy() for part in (words.states, words.grid.padded(alone)))
+        for job, states, embeddings in zip(jobs, *padded, strict=True):
+            tokens, count = job.sentence.tokens, len(job.sentence.tokens)
+            job.prediction.vectors = Vectors(tokens, states[:count], embeddings[:count], {})
 
 
 def _names(request: Request, jobs: list[_Job]) -> Iterator[tuple[tuple[str, ...], Tagged]]:
@@ -137,36 +134,18 @@ def _names(request: Request, jobs: list[_Job]) -> Iterator[tuple[tuple[str, ...]
                 yield tuple(request.doc[index].text for index in tokens), span
 
 
-def _batches(jobs: list[_Job], most_pieces: int) -> Iterator[list[_Job]]:
-    batch: list[_Job] = []
-    pieces = 0
-    for job in sorted(jobs, key=lambda job: len(job.sentence.pieces)):
-        batch.append(job)
-        pieces += len(job.sentence.pieces) + 2
-        if pieces >= most_pieces:
-            yield batch
-            batch, pieces = [], 0
-    if batch:
-        yield batch
-
-
 @lru_cache(1)
 def load_predictor(
     encoder: str | None = None, device: str = "auto", weights: Path = WEIGHTS
 ) -> Predictor:
     """`encoder` is a folder with a copy of the hub's files. `device` is `auto`, `cpu` or `cuda`."""
     folder = encoder_folder(encoder)
-    # The layers' random initial values would only be overwritten.
-    with torch.device("meta"):
-        network = Network(folder / PRETRAINED)
-    tensors = {name: tensor.float() for name, tensor in load_file(weights).items()}
-    network.load_state_dict(tensors, assign=True)
-    if not _moved_to_gpu(network, device):
-        network.encoder.quantize()
+    network = inference.trained_network(word_embeddings(folder / PRETRAINED), weights)
+    inference.place(network, torch.device("cuda" if _uses_gpu(device) else "cpu"))
     return Predictor(network, Tokenizer.from_file(str(folder / TOKENIZER)))
 
 
-def _moved_to_gpu(network: Network, device: str) -> bool:
+def _uses_gpu(device: str) -> bool:
     if device == "cpu" or (device == "auto" and not torch.cuda.is_available()):
         return False
     try:
@@ -177,7 +156,6 @@ def _moved_to_gpu(network: Network, device: str) -> bool:
             raise NewskgError(f"extraction.device is cuda, but no GPU works: {cause}") from None
         log.warning("Extraction runs on the CPU, because the GPU does not work: %s", cause)
         return False
-    network.cuda()
     return True
 
 

@@ -15,9 +15,10 @@ from kg_build.rules import Rules
 from kg_build.spacy_pipelines import load_mention_pipeline
 from kg_build.training import corpora
 from kg_build.training.corpora import is_held_out
-from kg_build.training.examples import Example, make_examples
+from kg_build.training.examples import make_examples
 from kg_build.training.fitting import calibrate, fit, initial_network
 from kg_build.training.markup import SENTENCES
+from kg_build.training.targets import Example
 from newsdata.settings import ExtractionSettings
 
 log = logging.getLogger(__name__)

@@ -13,8 +13,9 @@ from typing import Any
 from kg_build.mentions.gazetteers import place_of_demonym
 from kg_build.model import labels
 from kg_build.model.features import PRONOUNS
-from kg_build.training.examples import AFFILIATED, TARGET, Labelled, all_pairs
+from kg_build.training.examples import Labelled, all_pairs
 from kg_build.training.markup import Mark, MarkedSentence, numbered_lines, read_line
+from kg_build.training.targets import AFFILIATED, TARGET
 from newsdata.errors import NewskgError
 
 # One in this many of our own passages is kept out of training, for calibration and thresholds.

@@ -7,7 +7,6 @@ where it is known.
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import accumulate, product
-from typing import NamedTuple
 
 import numpy as np
 from spacy.language import Language
@@ -15,19 +14,12 @@ from spacy.tokens import Doc
 
 from kg_build.mentions.components import NAMES
 from kg_build.model import labels
-from kg_build.model.features import CANDIDATE, Featurizer, Sentence
+from kg_build.model.features import Featurizer
+from kg_build.model.inputs import CANDIDATE, Sentence
 from kg_build.model.labels import LINK, NODE_TYPE
 from kg_build.model.network import ALLOWED_LINKS, pairs_of
 from kg_build.training.markup import Mark
-
-# One more target for each pair: whether it has any of `labels.AFFILIATIONS`.
-AFFILIATED = "affiliated"
-# Wikidata's properties are further targets. They are not shipped: they only make the pairs' vectors
-# tell more relations apart, which teaching by examples relies on.
-PROPERTIES = 48
-TARGET = (
-    LINK | {AFFILIATED: len(LINK)} | {f"property {n}": len(LINK) + 1 + n for n in range(PROPERTIES)}
-)
+from kg_build.training.targets import TARGET, Example
 
 VALUE_TYPES = {"DATE": "date", "MONEY": "amount", "PERCENT": "share"}
 LONGEST_EXAMPLE = 90
@@ -50,22 +42,6 @@ class Labelled:
     unknown: set[Link] = field(default_factory=set)
     statuses: dict[Link, tuple[str, ...]] = field(default_factory=dict)
     """The statuses that each fact may have. An event's is under (trigger, kind, trigger)."""
-
-
-class Example(NamedTuple):
-    sentence: Sentence
-    raw_candidates: np.ndarray
-    """The candidate feature from spaCy's own names, before our repairs."""
-    tags: np.ndarray
-    """[words, tags]: the tags that each word may have."""
-    triggers: np.ndarray
-    """[words, kinds]: 1, 0, or -1 where unknown."""
-    nodes: np.ndarray
-    pairs: np.ndarray
-    links: np.ndarray
-    """[pairs, targets]: 1, 0, or -1 where unknown."""
-    statuses: np.ndarray
-    """Rows of a pair, a relation or -1 for an event, and a flag for each possible status."""
 
 
 def make_examples(

@@ -1,4 +1,8 @@
-"""Fine-tuning the encoder together with its heads, and calibrating the facts' confidence."""
+"""Fine-tuning the encoder together with its heads, and calibrating the facts' confidence.
+
+It imports only torch, numpy and safetensors, so it runs on a bare GPU node. A step never waits for
+the GPU.
+"""
 
 import logging
 import time
@@ -15,10 +19,11 @@ from torch.optim.swa_utils import AveragedModel
 
 from kg_build.model import labels
 from kg_build.model.decoding import FLOOR, log_odds, stated_probabilities
-from kg_build.model.encoder import LAYERS, MASK_PIECE
-from kg_build.model.features import CANDIDATE, HIDDEN_CANDIDATE, Sentence
-from kg_build.model.network import PAIR_WIDTH, Network
-from kg_build.training.examples import PROPERTIES, Example
+from kg_build.model.encoder import LAYERS, MASK_PIECE, word_embeddings
+from kg_build.model.inference import score_pairs
+from kg_build.model.inputs import CANDIDATE, HIDDEN_CANDIDATE, Sentence
+from kg_build.model.network import PAIR_WIDTH, Network, send
+from kg_build.training.targets import PROPERTIES, Example
 
 log = logging.getLogger(__name__)
 
@@ -30,12 +35,12 @@ RAW_CANDIDATES, NO_CANDIDATES = 0.25, 0.12
 # The share of names whose words are masked, so that the model also learns from the context alone.
 MASKED_NAMES = 0.08
 TRIGGER_WEIGHT, LINK_WEIGHT = 2.0, 1.5
-_AFFILIATIONS = [labels.LINK[name] for name in labels.AFFILIATIONS]
+_AFFILIATIONS = np.array([labels.LINK[name] for name in labels.AFFILIATIONS])
 
 
 def initial_network(pretrained: Path) -> Network:
     """The hub's encoder, under heads that start by finding nothing."""
-    network, hub = Network(pretrained), load_file(pretrained)
+    network, hub = Network(word_embeddings(pretrained)), load_file(pretrained)
     segment = hub["embeddings.token_type_embeddings.weight"][0]
     tensors = {"positions.weight": hub["embeddings.position_embeddings.weight"] + segment}
     parts = {
@@ -69,34 +74,49 @@ def initial_network(pretrained: Path) -> Network:
     return network
 
 
+class Trainer:
+    """AdamW, with a rate that rises and then falls linearly."""
+
+    def __init__(self, network: Network, random: np.random.Generator) -> None:
+        self._network, self._random = network.train(), random
+        self._further = nn.Linear(PAIR_WIDTH, PROPERTIES, device=network.device)
+        nn.init.constant_(self._further.bias, -5)
+        encoder = [*network.encoder.parameters(), network.input_features.weight]
+        parts = network.output_features, network.tagger, network.pairs, self._further
+        heads = [parameter for part in parts for parameter in part.parameters()]
+        self._parameters = [*encoder, *heads]
+        groups: list[dict[str, Any]] = [{"params": encoder}, {"params": heads}]
+        self.optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.02, fused=True)
+
+    def losses(self, batch: list[Example]) -> Tensor:
+        """Of tags, triggers, links and statuses, on a perturbed copy of the batch."""
+        sentences = [_perturbed(one, self._random) for one in batch]
+        return _losses(self._network, self._further, batch, sentences)
+
+    def step(self, batch: list[Example], done: float) -> Tensor:
+        """`done` is the share of the training that this step completes. Gives the `losses`."""
+        for group, rate in zip(self.optimizer.param_groups, (ENCODER_RATE, HEAD_RATE), strict=True):
+            group["lr"] = rate * min(done / WARM_UP, (1 - done) / (1 - WARM_UP))
+        losses = self.losses(batch)
+        losses.sum().backward()
+        nn.utils.clip_grad_norm_(self._parameters, 10.0, foreach=True)
+        self.optimizer.step()
+        self.optimizer.zero_grad()
+        return losses.detach()
+
+
 def fit(network: Network, epochs: Sequence[list[Example]], random: np.random.Generator) -> None:
-    """AdamW, with a rate that rises and then falls linearly. Each epoch has its own examples.
+    """Each epoch has its own examples.
 
     The result is the mean of the weights after each epoch but the first quarter (stochastic weight
     averaging, Izmailov et al. 2018). The last weights alone fit our own sentences too closely.
     """
-    further = nn.Linear(PAIR_WIDTH, PROPERTIES, device=network.calibration.device)
-    nn.init.constant_(further.bias, -5)
-    encoder = [*network.encoder.parameters(), network.input_features.weight]
-    parts = network.output_features, network.tagger, network.pairs, further
-    heads = [parameter for part in parts for parameter in part.parameters()]
-    groups: list[dict[str, Any]] = [{"params": encoder}, {"params": heads}]
-    optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.02, fused=True)
-    averaged = AveragedModel(network)
-    network.train()
+    trainer, averaged = Trainer(network, random), AveragedModel(network)
     started = time.monotonic()
     for epoch, examples in enumerate(epochs):
-        batches, total = list(_batches(examples, random)), torch.zeros(4)
+        batches, total = list(shuffled_batches(examples, random)), network.calibration.new_zeros(4)
         for step, batch in enumerate(batches, 1):
-            done = (epoch + step / len(batches)) / len(epochs)
-            for group, rate in zip(optimizer.param_groups, (ENCODER_RATE, HEAD_RATE), strict=True):
-                group["lr"] = rate * min(done / WARM_UP, (1 - done) / (1 - WARM_UP))
-            losses = _losses(network, further, batch, [_perturbed(one, random) for one in batch])
-            losses.sum().backward()
-            nn.utils.clip_grad_norm_([*encoder, *heads], 10.0, foreach=True)
-            optimizer.step()
-            optimizer.zero_grad()
-            total += losses.detach().cpu()
+            total += trainer.step(batch, (epoch + step / len(batches)) / len(epochs))
         log.info(
             "Epoch %d, %d s. Loss of tags %.2f, triggers %.2f, links %.2f, statuses %.2f",
             *(epoch + 1, time.monotonic() - started, *(total / len(batches)).tolist()),
@@ -107,7 +127,9 @@ def fit(network: Network, epochs: Sequence[list[Example]], random: np.random.Gen
     network.eval()
 
 
-def _batches(examples: list[Example], random: np.random.Generator) -> Iterator[list[Example]]:
+def shuffled_batches(
+    examples: list[Example], random: np.random.Generator
+) -> Iterator[list[Example]]:
     """Batches of roughly equal lengths, since the heads pad to the longest sentence."""
     lengths = np.array([len(one.sentence.pieces) for one in examples])
     order = np.argsort(lengths * random.uniform(0.7, 1.3, len(examples)))
@@ -140,7 +162,7 @@ def _losses(
     """The negative log likelihoods of tags, triggers, links and statuses, for each sentence."""
 
     def joined(arrays: list[np.ndarray]) -> Tensor:
-        return torch.as_tensor(np.concatenate(arrays), device=network.calibration.device)
+        return send(np.concatenate(arrays), network.device)
 
     words = network.encode(sentences)
     tags, kinds = network.tag(words)
@@ -151,11 +173,12 @@ def _losses(
     if not any(len(one.pairs) for one in batch):
         return torch.stack([*losses, *tags.new_zeros(2)]) / len(batch)
     scores = network.pairs(words, [one.nodes for one in batch], [one.pairs for one in batch])
-    affiliated = scores.links[:, _AFFILIATIONS].logsumexp(dim=1, keepdim=True)
+    affiliated = scores.links[:, send(_AFFILIATIONS, network.device)].logsumexp(dim=1, keepdim=True)
     logits = torch.cat([scores.links, affiliated, further(scores.vectors)], dim=1)
     losses.append(LINK_WEIGHT * _binary(logits, joined([one.links for one in batch])))
-    statuses = joined(_status_rows(batch))
-    facts, events = statuses[statuses[:, 1] >= 0], statuses[statuses[:, 1] < 0]
+    statuses = np.concatenate(_status_rows(batch))
+    of_fact = statuses[:, 1] >= 0
+    facts, events = (send(statuses[rows], network.device) for rows in (of_fact, ~of_fact))
     losses.append(
         _among(scores.fact_status[facts[:, 0], facts[:, 1]], facts[:, 2:] > 0)
         + _among(scores.event_status[events[:, 0]], events[:, 2:-1] > 0)
@@ -187,14 +210,12 @@ def calibrate(network: Network, examples: list[Example], random: np.random.Gener
     """Fit Platt scaling to whether the facts found in held-out examples are labelled as stated."""
     odds, truths = [], []
     with torch.no_grad():
-        for batch in _batches([one for one in examples if len(one.pairs)], random):
+        for batch in shuffled_batches([one for one in examples if len(one.pairs)], random):
             words = network.encode([one.sentence for one in batch])
-            scores = network.pairs(words, [o.nodes for o in batch], [o.pairs for o in batch])
+            scores = score_pairs(network, words, [o.nodes for o in batch], [o.pairs for o in batch])
             targets = np.concatenate([one.links for one in batch])[:, : len(labels.RELATIONS)]
-            links = scores.links.sigmoid().cpu().numpy()[:, : targets.shape[1]] * (targets >= 0)
-            related, stated = stated_probabilities(
-                links, scores.fact_status.softmax(2).cpu().numpy()
-            )
+            links = scores.links[:, : targets.shape[1]] * (targets >= 0)
+            related, stated = stated_probabilities(links, scores.fact_status)
             true = targets > 0
             for row, relation, asserted, ended, *_ in np.concatenate(_status_rows(batch)).tolist():
                 if relation >= 0:

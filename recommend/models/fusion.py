@@ -25,13 +25,13 @@ from recommend.features import feature_matrix, signal_of
 from recommend.features.plda import PldaProjection
 from recommend.feed.candidates import Candidates
 from recommend.models.base import SIGNALS, FitResult, Model, Scored, TrainingData
-from recommend.models.boosted_trees import BoostedTrees
 from recommend.models.embedding_cache import EmbeddingCache
 from recommend.models.fusion_inputs import FusionInputs, lists_of
 from recommend.models.fusion_training import FittedFusion, train_fusion
 from recommend.models.network_training import load_weights, save_weights
 from recommend.models.next_click import NextClickRanker
 from recommend.models.next_click_training import train_next_click
+from recommend.models.tree_scoring import BoostedTrees
 from recommend.neural.arrays import NO_ARTICLES, NO_EXAMPLES, Examples
 from recommend.neural.batches import Batch, DeviceData
 from recommend.neural.fusion import NETWORK_FEATURES, Fusion, FusionConfig

@@ -1,14 +1,12 @@
 """Training `fusion` on what it will serve: the feed's own candidates just before each click.
 
-1. Replay the clicks, and keep each one's candidates with their features.
-2. Train the views and the gate with a listwise (softmax) loss, with the news encoder frozen.
-3. Train the whole network, the encoder too, on the latest clicks.
-4. Make one pass over the validation set, which is the end of the log.
-
-The network starts as the untrained ranking. An epoch is kept only if it helps on validation.
+The clicks are replayed, and each one's candidates are kept with their features. The network starts
+as the untrained ranking, and `recommend.neural.next_click_stages` trains it on those arrays.
 """
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
@@ -28,22 +26,15 @@ from recommend.models.network_training import seeded, trainer_for
 from recommend.models.next_click import NextClickRanker
 from recommend.neural.arrays import Examples
 from recommend.neural.batches import DeviceData
-from recommend.neural.fusion import FrozenNewsEncoder, Fusion, FusionConfig
-from recommend.neural.network import encode
+from recommend.neural.fusion import Fusion, FusionConfig
+from recommend.neural.network import BaseNetwork
 from recommend.neural.next_click import NextClickNetwork
+from recommend.neural.next_click_stages import HEAD, SAMPLED, run_stages
+from recommend.neural.training_loop import Trainer
 from recommend.ragged import Ragged, renumbered
 
 # The clicks are drawn from the latest of the log, this many times as many.
 SPAN = 6
-# Sampled softmax: each click keeps the candidates that the untrained ranking puts first, and a
-# sample of the rest. An offset to their scores makes the sample stand for all of the rest.
-HEAD, SAMPLED = 28, 12
-LEARNING_RATE, WEIGHT_DECAY = 0.006, 0.05
-# The last two stages use this share of the learning rate. Encoding is slow, so the third stage
-# takes only this many clicks, in larger batches.
-FINE_TUNING_RATE, FINE_TUNING_CLICKS, FINE_TUNING_BATCH = 0.1, 4096, 256
-# A batch is this share of the clicks, within these sizes.
-BATCH_SHARE, SMALLEST_BATCH, LARGEST_BATCH = 1 / 64, 32, 128
 
 
 @dataclass(frozen=True)
@@ -75,12 +66,18 @@ def train_next_click(
     if min(len(train), len(validation)) < FEWEST_CHECKED:
         return None, 0
     data = DeviceData(inputs.arrays(corpus, replayed.articles), replayed.examples, inputs.device)
+
+    @contextmanager
+    def stage(name: str, size: int, part: BaseNetwork, settings: FusionConfig) -> Iterator[Trainer]:
+        with progress.task(name, size) as advance:
+            yield trainer_for(part, data, training, settings, advance)
+
     with seeded(training.seed, inputs.device):
         vectors = *inputs.lexicon.start_vectors(), start.axes.detach().cpu()
         network = NextClickNetwork(config, *vectors, replayed.names).to(inputs.device)
         network.news.load_state_dict(start.news.state_dict())
         network.start_from(data.features[0, :, :-1], UNTRAINED_WEIGHTS)
-        epochs = _run_stages(network, data, training, train, validation)
+        epochs = run_stages(network, data, train, validation, stage)
     return NextClickRanker(inputs, network), epochs
 
 
@@ -136,42 +133,3 @@ def _sampled(
 def _ragged(rows: list[np.ndarray]) -> Ragged:
     lengths = np.array([len(row) for row in rows], dtype=np.int64)
     return Ragged(np.concatenate([np.zeros(0, dtype=np.int64), *rows]), lengths)
-
-
-def _run_stages(
-    network: NextClickNetwork,
-    data: DeviceData,
-    training: TrainingData,
-    train: np.ndarray,
-    validation: np.ndarray,
-) -> int:
-    config = replace(
-        network.config,
-        epochs=network.config.click_epochs,
-        patience=network.config.click_epochs,
-        batch_size=int(np.clip(BATCH_SHARE * len(train), SMALLEST_BATCH, LARGEST_BATCH)),
-        per_click=False,
-        negatives=HEAD + SAMPLED,
-        learning_rate=LEARNING_RATE,
-        warmup=0.05,
-        weight_decay=WEIGHT_DECAY,
-    )
-    frozen = FrozenNewsEncoder(network, encode(network, data, np.arange(len(data.articles.words))))
-    with progress.task("Learning the next click", config.epochs * len(train)) as advance:
-        state = trainer_for(frozen, data, training, config, advance).fit(train, validation)
-    if not state.best_epochs:
-        return 0
-    config = replace(config, epochs=1, learning_rate=FINE_TUNING_RATE * LEARNING_RATE, warmup=0.0)
-    whole, latest, tuned = (
-        replace(config, batch_size=FINE_TUNING_BATCH),
-        train[-FINE_TUNING_CLICKS:],
-        0,
-    )
-    if config.encoder:
-        with progress.task("Training the whole network", len(latest)) as advance:
-            trainer = trainer_for(network, data, training, whole, advance)
-            tuned = trainer.fit(latest, validation).best_epochs
-    with progress.task("Learning from the end of the log", len(validation)) as advance:
-        last, settings = (network, whole) if tuned else (frozen, config)
-        trainer_for(last, data, training, settings, advance).single_pass(validation)
-    return state.best_epochs + tuned

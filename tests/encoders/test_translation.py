@@ -4,6 +4,7 @@ import torch
 
 from benchmarks.link_prediction import filtered_ranks
 from encoders.translation import Translation, TranslationConfig, fit_translation
+from tests.devices import on_each_device
 
 SIDE = 8
 
@@ -30,16 +31,10 @@ def hidden_towns(method, device="cpu"):
     return towns.tolist()
 
 
+@on_each_device
 @pytest.mark.parametrize("method", ["transe", "transr"])
-def test_a_hidden_link_follows_from_the_others(method):
-    assert hidden_towns(method) == [0, 1, 2, 3, 4, 5]
-
-
-@pytest.mark.gpu
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
-@pytest.mark.parametrize("method", ["transe", "transr"])
-def test_cuda_learns_the_same_and_returns_vectors_on_the_cpu(method):
-    assert hidden_towns(method, "cuda") == [0, 1, 2, 3, 4, 5]
+def test_a_hidden_link_follows_from_the_others(method, device):
+    assert hidden_towns(method, device) == [0, 1, 2, 3, 4, 5]
 
 
 def test_both_directions_are_learnt_from_sampled_negatives():

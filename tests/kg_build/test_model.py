@@ -17,6 +17,7 @@ from kg_build.model.predictor import load_predictor
 from kg_build.model.tagging import Tagged, certain, find_spans, vote_on_types
 from kg_build.training.fitting import initial_network
 from newsdata.errors import NewskgError
+from tests.devices import on_each_device
 
 TEXTS = [
     "Norvik chairman Ada Quill, who was born in Bergen, resigned on Monday.",
@@ -169,13 +170,13 @@ def test_a_gpu_that_does_not_work_is_an_error_only_if_it_was_asked_for(monkeypat
     assert list(found.spans) == [Node(0, 2, "per"), Node(4, 5, "org")]
 
 
-@pytest.mark.gpu
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
-def test_cuda_finds_what_the_cpu_finds(docs):
-    def sure(device):
-        return [
-            (list(one.spans), [fact[:4] for fact in one.facts if fact.confidence > 0.7])
-            for [one] in predicted(load_predictor.__wrapped__(None, device), docs[2:])
-        ]
-
-    assert sure("cuda") == sure("cpu")
+@on_each_device
+def test_each_device_finds_the_facts_and_gives_the_vectors(docs, device):
+    predictor = load_predictor.__wrapped__(None, device)
+    [[job], [home]] = predicted(predictor, docs[2:], with_vectors=True)
+    person, other = Node(0, 2, "per"), (4, 5)
+    for one, relation, kind in ((job, "WORKS_FOR", "org"), (home, "LIVES_IN", "loc")):
+        sure = [fact[:4] for fact in one.facts if fact.confidence > 0.7]
+        assert sure == [(relation, person, Node(*other, kind), "asserted")]
+        assert one.vectors.states.shape == one.vectors.embeddings.shape == (6, WIDTH)
+        assert one.vectors.pairs[person, Node(*other, kind)].shape == (WIDTH,)

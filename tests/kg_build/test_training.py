@@ -13,9 +13,10 @@ from kg_build.model.files import PRETRAINED, TOKENIZER, encoder_folder
 from kg_build.model.predictions import Request
 from kg_build.model.predictor import Predictor
 from kg_build.training import corpora
-from kg_build.training.examples import TARGET, make_examples
+from kg_build.training.examples import make_examples
 from kg_build.training.fitting import calibrate, fit, initial_network
 from kg_build.training.markup import SENTENCES, Mark, read_line
+from kg_build.training.targets import TARGET
 from newsdata.errors import NewskgError
 
 RESIGNED = (

@@ -29,7 +29,7 @@ class Record(NamedTuple):
 
 
 # A failing test prints the line to paste here.
-EXTRACTOR = Record("3", "167bd7c43c")
+EXTRACTOR = Record("3", "e51aa2fcb3")
 BUILD = Record("3-2", "ab2265dd8c")
 
 PACKAGE = Path(kg_build.__file__).parent

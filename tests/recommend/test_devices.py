@@ -6,17 +6,16 @@ from functools import cache
 import numpy as np
 import pytest
 import torch
-from torch.utils._python_dispatch import TorchDispatchMode
 
-from recommend.evaluation import evaluate
+from recommend.devices import choose_device
 from recommend.neural import training_loop
 from recommend.neural.batches import Batch, DeviceData
 from recommend.neural.network import score
 from recommend.training import train
+from tests.devices import never_mixing, never_waiting, on_each_device
 from tests.recommend.simulated import NETWORKS, scores_of, simulate, small
 
 networks = pytest.mark.parametrize("model", NETWORKS)
-needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +24,7 @@ def trainers(tmp_path_factory):
     untrained = simulate(tmp_path_factory.mktemp("trainers"))
 
     @cache
-    def of(model, device="cpu"):
+    def of(model, device):
         seen = []
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(
@@ -37,45 +36,36 @@ def trainers(tmp_path_factory):
     return of
 
 
-class Operations(TorchDispatchMode):
-    """Those that are run, but for any on `host`, a tensor that is on the CPU on any device."""
-
-    def __init__(self, host):
-        super().__init__()
-        self.seen, self.host = set(), host.untyped_storage().data_ptr()
-
-    def __torch_dispatch__(self, operation, types, args=(), kwargs=None):
-        tensors = [arg for arg in args if isinstance(arg, torch.Tensor)]
-        if not any(tensor.untyped_storage().data_ptr() == self.host for tensor in tensors):
-            self.seen.add(operation)
-        return operation(*args, **kwargs or {})
+def test_auto_is_cuda_when_there_is_one():
+    assert choose_device("auto").type == ("cuda" if torch.cuda.is_available() else "cpu")
 
 
+@on_each_device
 @networks
-def test_training_works_in_bfloat16(untrained, model, monkeypatch):
-    monkeypatch.setattr(
-        training_loop, "precision", lambda device: torch.autocast("cpu", torch.bfloat16)
-    )
-    assert (
-        train(untrained, model, log="train", config=small(model), device="cpu").validation_auc > 80
-    )
-    assert np.isfinite(scores_of(untrained, model).values).all()
+def test_training_in_bfloat16_gives_a_model_that_scores_alike_on_the_cpu(
+    untrained, model, device, monkeypatch
+):
+    if device == "cpu":
+        monkeypatch.setattr(training_loop, "precision", lambda _: torch.autocast("cpu"))
+    card = train(untrained, model, log="train", config=small(model), device=device)
+    assert (card.device, card.validation_auc > 80) == (device, True)
+    found, expected = (scores_of(untrained, model, device=on).values for on in (device, "cpu"))
+    np.testing.assert_allclose(found, expected, atol=1e-3, equal_nan=False)
 
 
+@on_each_device
 @networks
-def test_a_step_reads_no_value_back_from_the_device(trainers, model):
-    waiting = {torch.Tag.data_dependent_output, torch.Tag.dynamic_output_shape}
-    for trainer in trainers(model):
-        batch = Batch(trainer.data, np.arange(20))
-        with Operations(batch.reads.steps) as operations:
-            trainer.network.train().loss(batch).backward()
-        found = {str(operation) for operation in operations.seen if waiting & set(operation.tags)}
-        # Indexing is tagged for its boolean form, which goes through `nonzero`; ours has integers.
-        assert found <= {"aten.index.Tensor"}
+def test_a_step_never_waits_for_the_device(trainers, model, device):
+    for trainer in trainers(model, device):
+        trainer.network.train()
+        trainer.step(Batch(trainer.data, np.arange(20)))
+        batch = Batch(trainer.data, np.arange(20, 40))
+        with never_waiting(device, host=batch.reads.steps):
+            trainer.step(batch)
 
 
 def test_a_step_encodes_each_article_once_and_no_padding(trainers):
-    data = trainers("ancnn")[0].data
+    data = trainers("ancnn", "cpu")[0].data
     examples = data.examples
     articles = Batch(data, np.arange(len(examples.shown))).articles()
     assert articles.articles.tolist() == sorted({*examples.history.values, *examples.shown.values})
@@ -87,48 +77,19 @@ def test_a_step_encodes_each_article_once_and_no_padding(trainers):
 @networks
 def test_a_step_on_another_device_leaves_no_tensor_on_the_cpu(trainers, model):
     """The meta device takes the GPU's branches, holds no values, and refuses the CPU's tensors."""
-    for trainer in trainers(model):
+    for trainer in trainers(model, "cpu"):
         data = DeviceData(trainer.data.articles, trainer.data.examples, torch.device("meta"))
         network = deepcopy(trainer.network).to("meta").train()
-        network.loss(Batch(data, np.arange(4))).backward()
+        batch = Batch(data, np.arange(4))
+        with never_mixing(host=batch.reads.steps):
+            network.loss(batch).backward()
         assert {p.grad.device.type for p in network.parameters() if p.grad is not None} == {"meta"}
 
 
 @pytest.mark.parametrize("model", ["nrms", "pad-mpfn", "sub-attention"])
 def test_the_padding_that_a_gpu_takes_changes_no_score(trainers, model):
-    trainer, rows = trainers(model)[1], np.arange(30)
+    trainer, rows = trainers(model, "cpu")[1], np.arange(30)
     padded = copy(trainer.data)
     padded.padded = True
     found, expected = (score(trainer.network, data, rows) for data in (padded, trainer.data))
     np.testing.assert_allclose(found, expected, atol=1e-4)
-
-
-@pytest.mark.gpu
-@needs_cuda
-@networks
-def test_a_step_on_cuda_never_waits_for_it(trainers, model):
-    """In this mode, torch raises at any operation that waits."""
-    for trainer in trainers(model, "cuda"):
-        trainer.network.train()
-        trainer.step(Batch(trainer.data, np.arange(20)))
-        torch.cuda.set_sync_debug_mode("error")
-        try:
-            trainer.step(Batch(trainer.data, np.arange(20, 40)))
-        finally:
-            torch.cuda.set_sync_debug_mode("default")
-
-
-@pytest.mark.gpu
-@needs_cuda
-@networks
-def test_training_uses_cuda_when_there_is_one(untrained, model):
-    assert train(untrained, model, log="train", config=small(model)).device == "cuda"
-    assert evaluate(untrained, [model], log="dev", device="cpu")[0].auc > 85
-
-
-@pytest.mark.gpu
-@needs_cuda
-@networks
-def test_cuda_gives_the_scores_of_the_cpu(trained, model):
-    on_cuda = scores_of(trained, model, device="cuda:0").values
-    np.testing.assert_allclose(on_cuda, scores_of(trained, model).values, atol=1e-3)

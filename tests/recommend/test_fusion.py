@@ -1,9 +1,11 @@
 """The parts that only `fusion` has: its features and its trees."""
 
+import re
 import tomllib
 from dataclasses import asdict, replace
 from pathlib import Path
 
+import lightgbm
 import numpy as np
 import pytest
 from scipy import sparse
@@ -15,8 +17,9 @@ from recommend.features import similarity
 from recommend.features.behavioural import exposure_features
 from recommend.features.plda import PldaProjection
 from recommend.features.similarity import Bags
-from recommend.models.boosted_trees import BoostedTrees, Pairs, best_tree_count, fit_trees
+from recommend.models.boosted_trees import Pairs, best_tree_count, fit_trees
 from recommend.models.fusion import FusionModel
+from recommend.models.tree_scoring import BoostedTrees
 from recommend.neural.fusion import FusionConfig
 from recommend.neural.settings import KnowledgeConfig
 from recommend.ragged import Ragged
@@ -129,3 +132,28 @@ def test_the_documented_settings_are_the_defaults():
     page = (Path(__file__).parents[2] / "docs/fusion.md").read_text(encoding="utf-8")
     values = tomllib.loads(page.split("```toml")[1].split("```")[0])
     assert {**asdict(KnowledgeConfig()), **values} == asdict(FusionConfig())
+
+
+@pytest.mark.parametrize(("leaves", "least_in_leaf"), [(15, 5), (4, 5), (15, 5000)])
+def test_trees_are_scored_as_lightgbm_scores_them(leaves, least_in_leaf, monkeypatch):
+    """Full trees, small ones and a lone leaf; and features on both sides of each threshold."""
+    monkeypatch.setattr("recommend.models.tree_scoring.CELLS_AT_ONCE", 32 * 1001)
+    draws = np.random.default_rng(0)
+    features = draws.standard_normal((2500, 5), dtype=np.float32)
+    features[:, 3] = features[:, 3].round()
+    data = lightgbm.Dataset(features, 2 + np.sin(3 * features).prod(axis=1) + features[:, 3] ** 2)
+    settings = {
+        "num_leaves": leaves,
+        "min_data_in_leaf": least_in_leaf,
+        "feature_pre_filter": False,
+    }
+    booster = lightgbm.train(settings | {"verbose": -1, "num_threads": 1}, data, 20)
+    text = booster.model_to_string()
+    edges = np.array(" ".join(re.findall("^threshold=(.*)", text, re.M)).split(), np.float32)
+    # LightGBM reads a feature within 1e-35 of zero as zero.
+    edges = edges[abs(edges) > 1e-30]
+    near = np.concatenate([edges, np.nextafter(edges, 9), np.nextafter(edges, -9)])
+    features = np.vstack([features, near[:, None].repeat(5, axis=1)])
+    trees = BoostedTrees(text, np.eye(5))
+    np.testing.assert_allclose(trees.added(features), booster.predict(features), atol=1e-12)
+    np.testing.assert_allclose(trees.parts(features).sum(0), booster.predict(features), atol=1e-4)

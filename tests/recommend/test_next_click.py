@@ -11,7 +11,8 @@ from recommend.behaviour.stream import TIMED_CLICKS, ClickStream
 from recommend.feed import Request, pipeline
 from recommend.feed.filters import Filter
 from recommend.feed.replay import readers_of
-from recommend.models.next_click_training import HEAD, SAMPLED, _sampled
+from recommend.models.next_click_training import _sampled
+from recommend.neural.next_click_stages import HEAD, SAMPLED
 from recommend.training import train
 from tests.recommend.feeds import feed, ids, snapshot_of
 from tests.recommend.simulated import articles_of, at, clicks_of, dataset_of, small

@@ -1,5 +1,4 @@
 import json
-import os
 import subprocess
 import sys
 from dataclasses import replace
@@ -116,13 +115,9 @@ def test_a_failed_save_leaves_the_last_model(untrained, monkeypatch):
         evaluate(untrained, ["ancnn"], log="dev")
 
 
-def imported_by(modules, given="sys", then="pass", **variables):
-    """The packages that these modules import, beyond those that `given` does."""
-    code = (
-        f"import sys, {given}; before = set(sys.modules); import {modules}; {then}; "
-        "print(*set(sys.modules) - before)"
-    )
-    options = {"cwd": Path(__file__).parents[2], "env": os.environ | variables, "check": True}
+def imported_by(modules):
+    code = f"import sys, {modules}; print(*sys.modules)"
+    options = {"cwd": Path(__file__).parents[2], "check": True}
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, **options)
     assert done.stderr == ""
     return {name.partition(".")[0] for name in done.stdout.split()} - sys.stdlib_module_names
@@ -135,9 +130,6 @@ def test_popular_and_evaluation_do_not_import_torch():
     )
 
 
-def test_the_gpu_benchmark_needs_only_a_bare_node_and_its_networks_leave_no_file(tmp_path):
-    build = "gpu.mind.WORDS = gpu.mind.READERS = 9; list(gpu.networks(numpy.random.default_rng(0)))"
-    given = "numpy, torch"
-    found = imported_by("benchmarks.gpu as gpu", given, build, TMPDIR=str(tmp_path))
-    assert found - {"torch", "numpy"} == {"benchmarks", "encoders", "recommend"}
-    assert not list(tmp_path.glob("*.py"))
+def test_a_model_is_loaded_without_the_libraries_that_take_seconds_to_import():
+    found = imported_by("recommend.models.fusion, recommend.models.ranker")
+    assert not found & {"torch_geometric", "lightgbm", "sklearn", "pandas", "sympy"}
