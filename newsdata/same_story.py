@@ -2,7 +2,7 @@
 
 The test uses only word overlap, so it works in any language. A correction keeps most of its phrases
 (word trigrams). A rewritten story keeps its names and its subject in its opening. The thresholds
-were chosen on BBC stories, and docs/removal.md has the error rates.
+were chosen on BBC stories, and docs/figures.md has the error rates.
 """
 
 import hashlib
