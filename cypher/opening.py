@@ -2,6 +2,7 @@
 
 import os
 import threading
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -69,7 +70,8 @@ SECONDS_BEFORE_OPENING = 0.5
 class StorePool:
     """A pool of up to `size` open stores, each used by one thread at a time.
 
-    Up to `queue` more callers may wait for a store, each for at most `seconds`.
+    Up to `queue` more callers may wait for a store, each for at most `seconds`. They get one in
+    the order in which they came, or else a page that asks many times would starve the others.
     """
 
     def __init__(self, size: int, queue: int, seconds: float) -> None:
@@ -77,6 +79,7 @@ class StorePool:
         self._slots = threading.BoundedSemaphore(size + queue)
         self._returned = threading.Condition()
         self._idle: list[GraphStore] = []
+        self._waiting: deque[object] = deque()
         self._lent = 0
         self._closed = False
 
@@ -110,12 +113,20 @@ class StorePool:
         """An idle store, or None if the caller may open a new one."""
         if self._slots.acquire(blocking=False):
             with self._returned:
-                self._returned.wait_for(
-                    lambda: self._idle or not self._lent, SECONDS_BEFORE_OPENING
-                )
-                if self._returned.wait_for(lambda: self._lent < self._size, self._seconds):
-                    self._lent += 1
-                    return self._idle.pop() if self._idle else None
+                self._waiting.append(turn := object())
+                try:
+                    self._returned.wait_for(
+                        lambda: self._waiting[0] is turn and (self._idle or not self._lent),
+                        SECONDS_BEFORE_OPENING,
+                    )
+                    if self._returned.wait_for(
+                        lambda: self._waiting[0] is turn and self._lent < self._size, self._seconds
+                    ):
+                        self._lent += 1
+                        return self._idle.pop() if self._idle else None
+                finally:
+                    self._waiting.remove(turn)
+                    self._returned.notify_all()
             self._slots.release()
         raise Unavailable("The graph is busy with other queries. Try again in a moment.")
 

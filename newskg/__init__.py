@@ -1,10 +1,15 @@
 """News articles in; a knowledge graph, Cypher and an explained feed out."""
 
+import os
 from typing import TYPE_CHECKING
 
 from newskg._packages import prefer_own_packages
 
 prefer_own_packages()
+# An OpenMP thread that waits for another spins for milliseconds by default. When a server or a
+# build needs the cores too, that made training twenty times slower. torch reads this as it loads.
+if "OMP_WAIT_POLICY" not in os.environ:
+    os.environ.setdefault("GOMP_SPINCOUNT", "1000")
 
 from newsdata.errors import Conflict, NewskgError  # noqa: E402
 

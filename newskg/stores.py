@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, get_args
 
 from cypher import GraphStore, open_store
 from cypher.lookup import format_choices
@@ -32,9 +32,8 @@ Workload = Literal["pages", "exploring", "cypher"]
 
 POOL_SIZE = 2
 WAIT_SECONDS = 15
-# How many callers may wait for each pool. A waiting caller holds one of the server's threads, so
-# the slow workloads have short queues.
-QUEUE_LENGTHS: dict[Workload, int] = {"pages": 256, "exploring": 4, "cypher": 2}
+# How many callers may wait for each pool. A server queues requests before they get this far.
+QUEUE_LENGTH = 256
 
 log = logging.getLogger(__name__)
 
@@ -100,8 +99,8 @@ class StorePools:
     def keep_open(self) -> Iterator[None]:
         outer = self._pools
         pools = {
-            workload: StorePool(POOL_SIZE, queue, WAIT_SECONDS)
-            for workload, queue in QUEUE_LENGTHS.items()
+            workload: StorePool(POOL_SIZE, QUEUE_LENGTH, WAIT_SECONDS)
+            for workload in get_args(Workload)
         }
         self._pools = pools
         try:

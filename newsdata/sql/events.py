@@ -5,7 +5,7 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -90,13 +90,26 @@ class Events:
     @contextmanager
     def recording(self) -> Iterator[Recorder]:
         """Yield a recorder. Its buffered impressions are stored when the block ends."""
-        with self._database.kept_open():
-            self._recorders.append(recorder := Recorder(self._database))
-            try:
-                yield recorder
-            finally:
-                self._recorders.remove(recorder)
-                recorder.close()
+        with (
+            self._database.kept_open(),
+            closing(Recorder(self._database)) as recorder,
+            self._flushing(recorder),
+        ):
+            yield recorder
+
+    @contextmanager
+    def recording_with(self, recorder: Recorder) -> Iterator[None]:
+        """As `recording`, with the recorder of another process."""
+        with self._database.kept_open(), self._flushing(recorder):
+            yield
+
+    @contextmanager
+    def _flushing(self, recorder: Recorder) -> Iterator[None]:
+        self._recorders.append(recorder)
+        try:
+            yield
+        finally:
+            self._recorders.remove(recorder)
 
     def flush(self) -> None:
         """Store the impressions that are still buffered in this catalogue's recorders."""

@@ -63,6 +63,14 @@ class _ConsoleHandler(logging.Handler):
 MESSAGES = _ConsoleHandler()
 
 
+def log_to_console(level: int) -> None:
+    for package in PACKAGES:
+        logger = logging.getLogger(package)
+        logger.setLevel(level)
+        logger.addHandler(MESSAGES)
+        logger.propagate = False
+
+
 def main(arguments: list[str] | None = None) -> None:
     arguments = _workspace_first(sys.argv[1:] if arguments is None else arguments)
     start_early(arguments, STORE_QUERIES)
@@ -72,11 +80,7 @@ def main(arguments: list[str] | None = None) -> None:
     # Importing torch and spaCy makes millions of objects, which Python would keep scanning.
     gc.set_threshold(10_000)
     progress.show()
-    for package in PACKAGES:
-        logger = logging.getLogger(package)
-        logger.setLevel(logging.INFO)
-        logger.addHandler(MESSAGES)
-        logger.propagate = False
+    log_to_console(logging.INFO)
     try:
         app(arguments, prog_name="newskg")
     except NewskgError as error:

@@ -36,6 +36,7 @@ def serve(
             "--intranet", help="Fetch public keys' pages at private addresses, as on localhost."
         ),
     ] = False,
+    workers: Annotated[int, Option(help="Processes that answer: up to one for each core.")] = 1,
 ) -> None:
     """Serve the site, the explorer and the REST API."""
     # A feed's matrices are small. More OpenMP threads only spin: twice the CPU for the same feeds.
@@ -44,7 +45,9 @@ def serve(
 
     stop = threading.Event()
     workspace = workspace_of(context)
-    with serving(workspace, host, port, build=build, device=device, intranet=intranet) as url:
+    with serving(
+        workspace, host, port, build=build, device=device, intranet=intranet, workers=workers
+    ) as url:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: stop.set())
         say(url)

@@ -31,7 +31,6 @@ from newsdata.readers.web.page_kinds import check_may_be_article
 from newsdata.readers.web.pages import read_visited_page
 from newsdata.readers.worker import in_worker
 from newsdata.sql.article_writer import OnConflict
-from newsdata.sql.listing import Listing
 from newsdata.storage import WorkspaceStorage
 
 MOST_WAITING = 200
@@ -75,30 +74,12 @@ class PageFetcher:
         self._clients: dict[Origins, Client] = {}
         threading.Thread(target=self._run, name="pages", daemon=True).start()
 
-    def find(self, url: str, origins: Origins, before_fetch: Callable[[], None]) -> str | None:
-        """The id of the published article at a URL, or None while its page is being fetched.
-
-        Raises NotFound if there is no article to be had. `before_fetch` is called only for a new
-        fetch, and may raise to prevent it.
-        """
-        try:
-            article_id = self._stored_at(url) or self._request(url, origins, before_fetch)
-            if article_id and all(a.scheduled for a in self._listing.many([article_id])):
-                raise UnreadableError(NOT_AVAILABLE)
-        except (FetchError, UnreadableError) as error:
-            raise NotFound(f"{url}: {error}") from None
-        return article_id
-
     def close(self) -> None:
         """This does not wait for a slow site. A page that is lost is fetched at its next visit."""
         self._closed.set()
         self._queue.put(None)
 
-    @property
-    def _listing(self) -> Listing:
-        return self._storage.catalogue.listing
-
-    def _request(self, url: str, origins: Origins, before_fetch: Callable[[], None]) -> str | None:
+    def request(self, url: str, origins: Origins, before_fetch: Callable[[], None]) -> str | None:
         """Queue a fetch, unless one is waiting or the outcome of one is remembered."""
         check_may_be_article(url := _on_origins(url, origins))
         key = hash((url, origins))
@@ -150,15 +131,15 @@ class PageFetcher:
         if (bare := without_tracking(url, only_identifying=True)) != url:
             with suppress(NewskgError):
                 check_may_be_article(bare)
-                return self._stored_at(bare) or self._ingest_page(bare, origins)
-        return self._stored_at(url) or self._ingest_page(url, origins)
+                return _stored_at(self._storage, bare) or self._ingest_page(bare, origins)
+        return _stored_at(self._storage, url) or self._ingest_page(url, origins)
 
     def _ingest_page(self, url: str, origins: Origins) -> str:
         page = self._fetch(url, origins)
         if isinstance(page, str):
             # The canonical URL is fetched itself, or else one page could take another's URL.
             check_may_be_article(canonical := _on_origins(page, origins))
-            if article_id := self._stored_at(canonical):
+            if article_id := _stored_at(self._storage, canonical):
                 return article_id
             if isinstance(page := self._fetch(canonical, origins), str):
                 raise UnreadableError("names a canonical URL whose page names yet another.")
@@ -187,7 +168,7 @@ class PageFetcher:
         if self._closed.is_set():
             raise FetchError("came after the server had stopped.")
         with self._storage.lock("ingest"):
-            if article_id := self._stored_at(row["url"]) or self._with_same_text(row):
+            if article_id := _stored_at(self._storage, row["url"]) or self._with_same_text(row):
                 return article_id
             # An id that has only earlier versions is that of an article that was withdrawn.
             if catalogue.versions(row["id"]) or not (
@@ -197,23 +178,47 @@ class PageFetcher:
         self._on_stored()
         return row["id"]
 
-    def _stored_at(self, url: str) -> str | None:
-        """The article's id, or None for a new URL. Raises for a URL that is erased or shared."""
-        catalogue = self._storage.catalogue
-        # Asked first, or an article that is stored between the two queries would seem shared.
-        is_taken = catalogue.has_url(url)
-        if article_id := catalogue.find_urls([url]).get(url):
-            return article_id
-        if is_taken or catalogue.removals.removed([url]):
-            raise UnreadableError(NOT_AVAILABLE)
-        return None
-
     def _with_same_text(self, row: dict) -> str | None:
         """Many sites serve one article at any number of URLs, and call each one canonical."""
         words = " ".join(re.findall(r"\w+", row["title"])[:WORDS_SEARCHED])
-        found = self._listing.page(None, words, 0, TITLES_COMPARED, scheduled=True)
+        found = self._storage.catalogue.listing.page(
+            None, words, 0, TITLES_COMPARED, scheduled=True
+        )
         same = (a.id for a in found.articles if (a.title, a.body) == (row["title"], row["body"]))
         return next(same, None)
+
+
+def find_article(
+    storage: WorkspaceStorage,
+    fetcher: PageFetcher,
+    url: str,
+    origins: Origins,
+    before_fetch: Callable[[], None],
+) -> str | None:
+    """The id of the published article at a URL, or None while its page is being fetched.
+
+    Raises NotFound if there is no article to be had. `before_fetch` is called only for a new
+    fetch, and may raise to prevent it. It must be picklable if the fetcher is another process's.
+    """
+    try:
+        article_id = _stored_at(storage, url) or fetcher.request(url, origins, before_fetch)
+        if article_id and all(a.scheduled for a in storage.catalogue.listing.many([article_id])):
+            raise UnreadableError(NOT_AVAILABLE)
+    except (FetchError, UnreadableError) as error:
+        raise NotFound(f"{url}: {error}") from None
+    return article_id
+
+
+def _stored_at(storage: WorkspaceStorage, url: str) -> str | None:
+    """The article's id, or None for a new URL. Raises for a URL that is erased or shared."""
+    catalogue = storage.catalogue
+    # Asked first, or an article that is stored between the two queries would seem shared.
+    is_taken = catalogue.has_url(url)
+    if article_id := catalogue.find_urls([url]).get(url):
+        return article_id
+    if is_taken or catalogue.removals.removed([url]):
+        raise UnreadableError(NOT_AVAILABLE)
+    return None
 
 
 def _on_origins(url: str, origins: Origins) -> str:

@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from ctypes import c_uint64
 
 from newsdata.errors import NewskgError
 from newsdata.storage import WorkspaceStorage
@@ -15,6 +16,7 @@ log = logging.getLogger(__name__)
 
 POLL_SECONDS = 1.0
 SECONDS_AFTER_A_FAULT = 10.0
+SECONDS_FOR_MODELS = 30.0
 
 
 class PeriodicTask:
@@ -47,40 +49,90 @@ class PeriodicTask:
             self._woken.clear()
 
 
-class BackgroundTasks:
-    def __init__(self, storage: WorkspaceStorage, build: bool, device: str = "auto") -> None:
-        self._closed = threading.Event()
-        self.refresher = SnapshotRefresher(storage, self._closed, device)
+class BuildTask:
+    """Runs a server's builds, or none if it is not to `build`. It is for any thread."""
+
+    def __init__(self, storage: WorkspaceStorage, build: bool) -> None:
         self._builds = Builds(storage) if build else None
-        self._encoding = Encoding(storage, self.refresher, device)
+        self._closed, self._starting = threading.Event(), threading.Lock()
+        self._task: PeriodicTask | None = None
+
+    def start(self) -> None:
+        """Each feed calls this once it has read the graph, which a build would make it wait for."""
+        with self._starting:
+            if self._builds and not self._task:
+                self._task = PeriodicTask("building", self._builds.tend, self._closed)
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._builds and self._builds.busy)
+
+    @property
+    def problem(self) -> str | None:
+        return (self._task.problem or self._builds.problem) if self._task and self._builds else None
+
+    def pending(self) -> bool:
+        return bool(self._builds and self._builds.pending())
+
+    def want(self) -> None:
+        if self._builds:
+            self._builds.want()
+
+    def close(self) -> None:
+        self._closed.set()
+        if self._task:
+            self._task.join()
+        if self._builds:
+            self._builds.close()
+
+
+class BackgroundTasks:
+    """The threads of one feed. `last_click` and `encodes` are as in `Shared`."""
+
+    def __init__(
+        self,
+        storage: WorkspaceStorage,
+        builds: BuildTask,
+        last_click: c_uint64,
+        encodes: bool,
+        device: str,
+    ) -> None:
+        self._closed = threading.Event()
+        self.refresher = SnapshotRefresher(storage, self._closed, device, last_click)
+        self._builds = builds
+        self._encoding = Encoding(storage, self.refresher, device, encodes)
         self._told: str | None = None
         self._tasks: list[PeriodicTask] = []
         self._tasks += [PeriodicTask("refresh", self.refresher.refresh, self._closed)]
         # Apart from the refresh, which can take many seconds.
         self._tasks += [PeriodicTask("counting", self._count, self._closed)]
         self._tasks += [PeriodicTask("encoding", self._encoding.tend, self._closed)]
-        if self._builds:
-            self._tasks += [PeriodicTask("building", self._builds.tend, self._closed)]
+        builds.start()
 
     @property
     def building(self) -> bool:
-        return bool(self._builds and self._builds.busy)
+        return self._builds.busy
 
     @property
     def problem(self) -> str | None:
         problems = [self.refresher.current.problem, self.refresher.arms.problem]
         problems += [task.problem for task in self._tasks]
-        return next(filter(None, [*problems, self._builds.problem if self._builds else None]), None)
+        return next(filter(None, [*problems, self._builds.problem]), None)
 
     def changed(self) -> None:
-        # The build starts at the next look, so changes that come together share one.
-        if self._builds:
-            self._builds.want()
+        self._builds.want()
         self._tasks[0].wake()
+
+    def load_models(self) -> None:
+        deadline = time.monotonic() + SECONDS_FOR_MODELS
+        self._tasks[0].wake()
+        while self.refresher.stale and not self._closed.wait(0.02):
+            if time.monotonic() > deadline:
+                return
 
     def settle(self, timeout: float) -> None:
         deadline = time.monotonic() + timeout
-        while (self._builds and self._builds.pending()) or self.refresher.stale:
+        while self._builds.pending() or self.refresher.stale:
             if time.monotonic() > deadline:
                 cause = self.problem or "It is still building or reading the workspace."
                 raise NewskgError(f"The feed has not caught up in {timeout:g} s. {cause}")
@@ -92,8 +144,6 @@ class BackgroundTasks:
         for task in self._tasks:
             task.join()
         self._encoding.close()
-        if self._builds:
-            self._builds.close()
 
     def _count(self) -> None:
         told, self._told = self._told, self.problem

@@ -24,8 +24,10 @@ class Encoding:
     """For one thread. A failure is no problem of the feed: words and the graph rank the lists."""
 
     def __init__(
-        self, storage: WorkspaceStorage, refresher: SnapshotRefresher, device: str
+        self, storage: WorkspaceStorage, refresher: SnapshotRefresher, device: str, encodes: bool
     ) -> None:
+        """Unless it `encodes`, it only reads what another worker's runs have stored."""
+        self._encodes = encodes
         self._storage, self._refresher, self._device = storage, refresher, device
         self._running: Job | None = None
         self._not_before, self._failure = time.monotonic() + REST_AT_START, ""
@@ -37,7 +39,7 @@ class Encoding:
         embeddings = self._refresher.current.loaded.snapshot.articles.embeddings
         try:
             embeddings.read_cache()
-            if self._is_due(embeddings):
+            if self._encodes and self._is_due(embeddings):
                 self._running = Job(self._storage, "encode", "--device", self._device)
         except (OSError, pl.exceptions.PolarsError) as error:
             self._rest(str(error))

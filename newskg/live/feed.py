@@ -12,9 +12,8 @@ import numpy as np
 
 from newsdata.entity_ids import current_id
 from newsdata.errors import NewskgError
-from newsdata.sql.database import Row
 from newsdata.sql.impressions import RELATED, TRENDING, Impression
-from newsdata.sql.recorder import Click, Recorder
+from newsdata.sql.recorder import Click
 from newsdata.storage import WorkspaceStorage
 from newsdata.times import EPOCH, aware
 from newskg.articles import Articles
@@ -22,12 +21,12 @@ from newskg.live.background import BackgroundTasks
 from newskg.live.ranking import Ranking
 from newskg.live.refresher import Current
 from newskg.live.removed import Removals
+from newskg.live.shared import Shared, shared_parts
 from newskg.removal import remove_reader
 from newskg.results import Results
 from newskg.steering import SteeringSource
 from newskg.stores import ENTITY_ID
 from recommend.behaviour.histories import Reader
-from recommend.behaviour.trust import Arrival, Trust
 from recommend.feed import Filters, Recommendation, Request, lists, pipeline
 from recommend.feed.explanation import NOT_LOADED, NOT_OUT, Explanation, explain
 from recommend.feed.filters import Filter
@@ -95,23 +94,26 @@ class State:
 
 
 class LiveFeed:
-    def __init__(
-        self, storage: WorkspaceStorage, recorder: Recorder, tasks: BackgroundTasks
-    ) -> None:
-        self._storage, self._recorder, self._tasks = storage, recorder, tasks
+    def __init__(self, storage: WorkspaceStorage, shared: Shared, tasks: BackgroundTasks) -> None:
+        self._storage, self._tasks = storage, tasks
+        self._recorder, self._clicks = shared.recorder, shared.clicks
         self._catalogue, self._refresher = storage.catalogue, tasks.refresher
         self._removals, self._turn = Removals(self._catalogue), threading.Semaphore(AT_ONCE)
-        self._trust = Trust()
         self._steering = SteeringSource(self._catalogue)
 
     @classmethod
     @contextmanager
     def open(cls, storage: WorkspaceStorage, build: bool, device: str) -> Iterator[Self]:
-        with (
-            storage.catalogue.events.recording() as recorder,
-            closing(BackgroundTasks(storage, build, device)) as tasks,
-        ):
-            yield cls(storage, recorder, tasks)
+        with shared_parts(storage, build) as shared, cls.sharing(storage, shared, device) as feed:
+            yield feed
+
+    @classmethod
+    @contextmanager
+    def sharing(cls, storage: WorkspaceStorage, shared: Shared, device: str) -> Iterator[Self]:
+        """One of the feeds of a server, which has one for each worker."""
+        tasks = BackgroundTasks(storage, shared.builds, shared.last_click, shared.encodes, device)
+        with closing(tasks):
+            yield cls(storage, shared, tasks)
 
     def serve(
         self,
@@ -217,10 +219,11 @@ class LiveFeed:
 
     def clicks(self, clicks: Sequence[Click]) -> None:
         """Store all of them or none. They are on disk when this returns."""
-        self._recorder.clicked(
-            [replace(click, time=_past(click.time)) for click in clicks], self._weigh
-        )
-        self._refresher.clicked()
+        clicks = [replace(click, time=_past(click.time)) for click in clicks]
+        histories = self._refresher.current.loaded.snapshot.histories
+        readers = {click.user_id for click in clicks} | self._clicks.earlier_readers()
+        imported = {reader for reader in readers if reader and len(histories[reader].read)}
+        self._clicks.store(clicks, imported, has_log=len(histories) > 0)
 
     def related(
         self, article_id: str, *, k: int = 5, user: str | None = None, **filters: Unpack[Filters]
@@ -313,6 +316,10 @@ class LiveFeed:
         if remove_reader(self._storage, user, wait=False):
             self.changed()
 
+    def load_models(self) -> None:
+        """Wait, for up to 30 s, until the live model and an experiment's models are in use."""
+        self._tasks.load_models()
+
     def settle(self, timeout: float = 120) -> None:
         """Wait until the graph and the feed have caught up with everything so far."""
         self._recorder.flush()
@@ -333,12 +340,6 @@ class LiveFeed:
 
     def _served(self, user: str | None, prepared: Prepared) -> Served:
         return Served(self.log(user, prepared.impression, time=prepared.time), prepared.items)
-
-    def _weigh(self, click: Row, source: str | None, since: float | None) -> float:
-        imported = self._refresher.current.loaded.snapshot.histories
-        since = -np.inf if len(imported[click["user_id"]].read) else since
-        arrival = Arrival(click["user_id"], click["article_id"], source, since)
-        return self._trust.weigh(arrival, time.time(), has_log=len(imported) > 0)
 
     def _context(self, current: Current) -> FeedContext:
         # In whole microseconds, as an impression's time is stored.

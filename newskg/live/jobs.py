@@ -22,12 +22,14 @@ class Job:
         self._messages = tempfile.TemporaryFile()  # noqa: SIM115
         self._process = subprocess.Popen(
             # -P: a file in the current folder must not be taken for a module.
-            [sys.executable, "-P", "-m", "newskg", "--workspace", root, *arguments],
-            stdin=subprocess.DEVNULL,
+            [sys.executable, "-P", "-m", "newskg.job", "--workspace", root, *arguments],
+            stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=self._messages,
             start_new_session=True,
         )
+        assert self._process.stdin is not None
+        self._input = self._process.stdin
         with contextlib.suppress(OSError):
             os.setpriority(os.PRIO_PROCESS, self._process.pid, os.nice(0) + NICENESS)
 
@@ -38,6 +40,7 @@ class Job:
     def finish(self) -> str | None:
         """Wait for the command to end. Returns why it failed, or None if it succeeded."""
         status = self._process.wait()
+        self._input.close()
         with self._messages as messages:
             messages.seek(0)
             lines = messages.read().decode(errors="replace").strip().splitlines()
@@ -52,4 +55,5 @@ class Job:
                 if self.running:
                     os.killpg(self._process.pid, number)
                     self._process.wait(SECONDS_TO_STOP)
+        self._input.close()
         self._messages.close()

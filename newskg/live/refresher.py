@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from ctypes import c_uint64
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -40,7 +41,7 @@ class Current:
     model_problem: str | None = None
     refusal: str | None = None
     """Why the default model is not run, though it is trained."""
-    last_click: object = None
+    last_click: int = 0
 
     @property
     def problem(self) -> str | None:
@@ -51,25 +52,25 @@ class Current:
 class SnapshotRefresher:
     """`refresh` is for one thread; the rest is for any."""
 
-    def __init__(self, storage: WorkspaceStorage, closed: threading.Event, device: str) -> None:
+    def __init__(
+        self, storage: WorkspaceStorage, closed: threading.Event, device: str, last_click: c_uint64
+    ) -> None:
+        """`last_click` changes whenever any worker of the server has stored a click."""
         self._storage, self._closed, self._device = storage, closed, device
         self._swapping = threading.Lock()
         self._credit, self._credited_at = COUNTING_BURST, time.monotonic()
         self._unencoded: Iterator[None] = iter(())
-        self._last_click: object = None
+        self._last_click = last_click
         self._rested_at = 0.0
         self.arms = ArmModels(storage, device)
         self.current: Current
         self._load(None, ENCODING_AT_START)
 
-    def clicked(self) -> None:
-        self._last_click = object()
-
     def latest(self) -> Current:
-        """With every click that `clicked` has told of, unless counting is taking too much time."""
-        if self.current.last_click is not self._last_click and self._credit > 0:
+        """With every click of this server, unless counting is taking too much time."""
+        if self.current.last_click != self._last_click.value and self._credit > 0:
             with self._swapping:
-                if self.current.last_click is not self._last_click:
+                if self.current.last_click != self._last_click.value:
                     self._add_events(self.current)
         return self.current
 
@@ -151,7 +152,7 @@ class SnapshotRefresher:
         return steps
 
     def _add_events(self, current: Current) -> None:
-        began, last_click = time.monotonic(), self._last_click
+        began, last_click = time.monotonic(), self._last_click.value
         loaded = with_new_events(self._storage, current.loaded, live=True)
         self.current = replace(current, loaded=loaded, last_click=last_click)
         self._credit = max(self._credit - (time.monotonic() - began), -COUNTING_BURST / 4)

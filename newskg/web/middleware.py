@@ -30,6 +30,9 @@ UNKNOWN_HOST = (
     "This server does not answer to that name. Set public_url under [serving] in newskg.toml to "
     "the address that people use."
 )
+# The server sets this in a request's environment if it has no room for the request.
+OVERLOADED = "newskg.overloaded"
+TOO_BUSY = "The server has more requests than it can answer. Try again in a moment."
 JSON_PATHS = ("/api/", "/healthz", "/metrics")
 TRANSIENT_ERRORS = (
     Unavailable,
@@ -51,7 +54,8 @@ class RequestGuardMiddleware:
         except DisallowedHost:
             response = JsonResponse({"detail": UNKNOWN_HOST}, status=400)
         else:
-            response = self._get_response(request)
+            refused = request.META.get(OVERLOADED)
+            response = _unavailable(request, TOO_BUSY) if refused else self._get_response(request)
         if response.status_code in (405, 500) and request.path.startswith(JSON_PATHS):
             response = _as_json(response)
         response.headers.setdefault("Content-Security-Policy", CONTENT_SECURITY_POLICY)
@@ -66,13 +70,17 @@ class RequestGuardMiddleware:
             return None
         # SQLAlchemy's own message quotes the statement and its values.
         log.error("Cannot answer for now: %s", getattr(error, "orig", error))
-        response = (
-            JsonResponse({"detail": "The database does not answer. Try again."})
-            if request.path.startswith(JSON_PATHS)
-            else HttpResponse(render_to_string("503.html"))
-        )
-        response.status_code, response["Retry-After"] = 503, "5"
-        return response
+        return _unavailable(request, "The database does not answer. Try again.")
+
+
+def _unavailable(request: HttpRequest, detail: str) -> HttpResponse:
+    response = (
+        JsonResponse({"detail": detail})
+        if request.path.startswith(JSON_PATHS)
+        else HttpResponse(render_to_string("503.html"))
+    )
+    response.status_code, response["Retry-After"] = 503, "5"
+    return response
 
 
 def _as_json(response: HttpResponse) -> HttpResponse:

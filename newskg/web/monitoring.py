@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from functools import partial
 
 from django.core.cache import cache
 from django.db import connection
@@ -10,8 +11,9 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.http import require_safe
 from ninja.errors import AuthenticationError, HttpError
 from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector
-from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.exposition import choose_encoder
+from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
 from newskg.web import runtime
@@ -25,17 +27,16 @@ BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 
 # Counting a day's impressions is too much work for every scrape.
 CLICK_RATE_SECONDS = 300
 
-# Not the library's global registry, which belongs to the program that may be running this server.
-REGISTRY = CollectorRegistry()
+# In a worker, the library keeps these two in files. They are registered below.
 REQUESTS = Counter(
-    "newskg_requests", "Requests answered.", ("method", "route", "status"), registry=REGISTRY
+    "newskg_requests", "Requests answered.", ("method", "route", "status"), registry=None
 )
 DURATION = Histogram(
     "newskg_request_duration_seconds",
     "Time to make an answer, without the wait for a free thread.",
     ("method", "route"),
     buckets=BUCKETS,
-    registry=REGISTRY,
+    registry=None,
 )
 
 
@@ -87,7 +88,7 @@ def metrics(request: HttpRequest) -> HttpResponse:
     except (HttpError, Throttled) as error:
         return api.on_exception(request, error)
     encode, content_type = choose_encoder(request.headers.get("Accept", ""))
-    return HttpResponse(encode(REGISTRY), content_type=content_type)
+    return HttpResponse(encode(_registry()), content_type=content_type)
 
 
 class _StateCollector(Collector):
@@ -115,8 +116,34 @@ class _StateCollector(Collector):
         yield failing
 
 
-REGISTRY.register(_StateCollector())
-ProcessCollector(registry=REGISTRY)
+class _ProcessesCollector(Collector):
+    """The `process_*` metrics of the parent and of each worker, with the label `worker`."""
+
+    def __init__(self, process_ids: dict[str, int]) -> None:
+        self._process_ids = process_ids
+
+    def collect(self) -> Iterator[Metric]:
+        merged: dict[str, Metric] = {}
+        for worker, id in self._process_ids.items():
+            for one in ProcessCollector(pid=partial(str, id), registry=None).collect():
+                family = merged.setdefault(one.name, Metric(one.name, one.documentation, one.type))
+                family.samples += [each._replace(labels={"worker": worker}) for each in one.samples]
+        yield from merged.values()
+
+
+def _registry() -> CollectorRegistry:
+    """Not the library's global one, which belongs to the program that may be running the server."""
+    registry = CollectorRegistry()
+    if workers := runtime.workers():
+        # It adds up the files of all workers, also of those that have died.
+        MultiProcessCollector(registry)
+        registry.register(_ProcessesCollector(workers.process_ids()))
+    else:
+        registry.register(REQUESTS)
+        registry.register(DURATION)
+        ProcessCollector(registry=registry)
+    registry.register(_StateCollector())
+    return registry
 
 
 def _faults() -> dict[str, bool]:

@@ -5,7 +5,8 @@ it is used, and never the time that the sender gave. Ids cost nothing, so the li
 readers count for together: a click gets whatever room is left under all of them. Clicks that find
 no room use none, so a flood cannot take away what an article has earned.
 
-The counts are held in memory, under hashes, and start from zero with each process.
+The counts are held in memory, under hashes. After a restart, `restore` makes them again from the
+stored clicks, except those of each source, since sources are never stored.
 """
 
 from collections import OrderedDict
@@ -20,6 +21,8 @@ from recommend.behaviour.stream import HOUR, MINUTE
 NEW_FOR = HOUR
 # Each limit holds for counts with both of these half-lives: against a burst, and against a trickle.
 HALF_LIVES = np.array([5 * MINUTE, 3 * HOUR])
+# After this long, less than a two-hundredth of any count is left.
+REMEMBERED_FOR = 24 * HOUR
 # What one reader counts for, at each half-life.
 ONE_READER = np.array([15, 60])
 # What new readers count for on one article: from one source, from all, and from all on a new site.
@@ -63,19 +66,31 @@ class Trust:
 
     def weigh(self, click: Arrival, now: float, *, has_log: bool) -> float:
         """From 0 to 1. A site that has an imported log is not a new one."""
-        self._now, reader = max(now, self._now), hash(click.user_id)
-        # A sender can date a click in the past, so its arrival must be long enough ago too.
-        arrived = self._first_counted.get(reader, -np.inf)
-        regular = click.since is not None and now - max(click.since, arrived) >= NEW_FOR
+        self._now = max(now, self._now)
         weight = _weight(ONE_READER - self._count(click.user_id))
-        if regular:
+        if regular := self._is_regular(click, now):
             weight = self._of_regular(click, weight)
         else:
             weight = self._of_new_reader(click, weight, has_log)
-            if weight:
-                _hold(self._first_counted, reader, self._first_counted.get(reader, now))
-        self._add(click.user_id, weight)
+        self._add_to_reader(click, regular, now, weight)
         return weight
+
+    def restore(self, click: Arrival, now: float, weight: float) -> None:
+        """Count a click that arrived at `now`, and that was given this weight then."""
+        self._now, regular = max(now, self._now), self._is_regular(click, now)
+        self._add_click(SITE, "regular" if regular else "new", click.article_id, weight)
+        self._add_to_reader(click, regular, now, weight)
+
+    def _is_regular(self, click: Arrival, now: float) -> bool:
+        # A sender can date a click in the past, so its arrival must be long enough ago too.
+        arrived = self._first_counted.get(hash(click.user_id), -np.inf)
+        return click.since is not None and now - max(click.since, arrived) >= NEW_FOR
+
+    def _add_to_reader(self, click: Arrival, regular: bool, now: float, weight: float) -> None:
+        if weight and not regular:
+            reader = hash(click.user_id)
+            _hold(self._first_counted, reader, self._first_counted.get(reader, now))
+        self._add(click.user_id, weight)
 
     def _of_regular(self, click: Arrival, weight: float) -> float:
         if _is_address(click.source):

@@ -1,6 +1,7 @@
 """Stores that a server keeps open, on both engines."""
 
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -33,6 +34,22 @@ def test_threads_that_share_a_store_each_get_their_own_answer(built, pool):
         stores, answers = zip(*threads.map(doubled, range(40)), strict=True)
     assert answers == tuple(range(0, 80, 2))
     assert len(set(stores)) == 1
+
+
+def test_a_thread_that_asks_again_goes_behind_one_that_waits(tmp_path):
+    pool, order = StorePool(size=1, queue=8, seconds=120), []
+
+    def use(name):
+        with pool.lend(tmp_path, SETTINGS):
+            order.append(name)
+
+    with ThreadPoolExecutor(1) as threads:
+        with pool.lend(tmp_path, SETTINGS):
+            threads.submit(use, "waiting")
+            while not pool._waiting:
+                time.sleep(0.01)
+        use("again")
+    assert order == ["waiting", "again"]
 
 
 def test_a_kept_store_follows_a_new_build(built, pool):

@@ -65,6 +65,23 @@ def test_a_flood_pushes_no_event_out_of_a_feed_that_starts_again(paper, monkeypa
         assert "a9" in [item.article_id for item in live.trending(20)]
 
 
+def test_a_restart_gives_new_ids_no_new_room_and_keeps_what_regulars_earned(paper):
+    def counted(*clicks):
+        with paper.feed.live(build=False) as live:
+            live.clicks(clicks)
+        return paper.storage.catalogue.events.since().tail(len(clicks))["weight"].sum()
+
+    def bots(name, article, **options):
+        return [Click(f"{name}{n}", article, **options) for n in range(20)]
+
+    assert counted(*(Click(f"u{n}", "a9") for n in range(3))) == 3
+    assert counted(*bots("early", "advert", time=ago(600))) == 2
+    assert counted(*bots("late", "advert")) == 0
+    # Room for 2, for 2 more for each of 3 regulars, and for 0.25 * (10 / 13) ** 2 of those 2.
+    # Two of these ids have clicks dated ten hours ago. They must not count as regulars.
+    assert counted(*bots("early", "a9")) == pytest.approx(8.3, abs=0.5)
+
+
 def test_a_reading_time_joins_its_click_and_a_bounce_is_no_example(paper):
     with paper.feed.live(build=False) as live:
         for reader, seconds in ("u1", 3), ("u2", 60):

@@ -49,7 +49,8 @@ def visit(ws, paper):
 
         def visit(url):
             url, deadline = paper.url(url) if url[0] == "/" else url, time.monotonic() + 120
-            while not (found := fetcher.find(url, (paper.url(""),), lambda: None)):
+            asked = ws.storage, fetcher, url, (paper.url(""),), lambda: None
+            while not (found := on_demand.find_article(*asked)):
                 assert time.monotonic() < deadline
                 time.sleep(0.01)
             return ws.articles.get(found)

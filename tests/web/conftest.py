@@ -81,7 +81,7 @@ def _unthrottled(request):
         from recommend.behaviour.trust import Trust
 
         cache.clear()
-        live_feed()._trust = Trust()
+        live_feed()._clicks._trust = Trust()
 
 
 @pytest.fixture

@@ -1,7 +1,8 @@
 import shutil
 import socket
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from functools import partial
 
 import pytest
 import requests
@@ -9,7 +10,8 @@ import requests
 from newsdata.errors import NewskgError
 from newsdata.settings import write_setting
 from newskg import Workspace
-from newskg.web.server import THREADS, serving
+from newskg.web.dispatch import THREADS
+from newskg.web.server import serving
 from newskg.web.settings import allowed_hosts
 from tests.web.conftest import PASSWORD
 from tests.web.process import newskg, serve
@@ -67,6 +69,37 @@ def test_slow_queries_keep_no_feed_waiting(served, key, api, workspace, monkeypa
             assert api("GET", "/feed").ok
         finally:
             released.set()
+
+
+def test_queries_queue_apart_from_the_site_and_are_refused_past_a_limit(
+    served, key, api, workspace, monkeypatch
+):
+    arrived, released = threading.Semaphore(0), threading.Event()
+
+    def path(*_, **__):
+        arrived.release()
+        released.wait()
+        return []
+
+    monkeypatch.setattr(workspace.graph, "path", path)
+    url, headers = f"{served}/api/v1/paths?from=a&to=b", {"Authorization": f"Bearer {key}"}
+    # Six are answered at a time, and 64 wait.
+    with ThreadPoolExecutor(71) as pool:
+        ask = partial(pool.submit, requests.get, url, headers=headers)
+        try:
+            asked = [ask() for _ in range(6)]
+            assert all(arrived.acquire(timeout=60) for _ in asked)
+            asked += [ask() for _ in range(65)]
+            refused = next(as_completed(asked)).result()
+            assert (refused.status_code, refused.headers["Retry-After"]) == (503, "5")
+            assert "more requests than it can answer" in refused.json()["detail"]
+            assert requests.get(f"{served}/explore/", timeout=60).status_code == 503
+            assert requests.get(f"{served}/articles/chief/", timeout=60).ok
+        finally:
+            released.set()
+    assert sum(answer.result().ok for answer in asked) == 70
+    monkeypatch.setattr("newskg.web.dispatch.LONGEST_WAIT", 0)
+    assert api("GET", "/feed").status_code == 503
 
 
 @pytest.fixture(scope="module")

@@ -29,6 +29,10 @@ class Throttled(ValidationError):
         super().__init__(f"Too many attempts. Try again in {wait}.", code="throttled")
         self.seconds, self.cause = seconds, cause
 
+    def __reduce__(self) -> tuple:
+        """A server's parent process raises it, and pickles it for a worker."""
+        return Throttled, (self.seconds, self.cause)
+
 
 @dataclass(frozen=True)
 class RateLimit:
@@ -43,14 +47,17 @@ class RateLimit:
     def hit(self, who: str) -> None:
         """Count one hit, or raise Throttled. It counts first, so parallel hits cannot slip by."""
         key = self._key(who)
-        while not cache.add(key, 1, self.seconds):
-            # The count may expire between the two calls.
+        while True:
+            # Most hits find a count, and need only this one call of the cache.
             with suppress(ValueError):
                 if cache.incr(key) <= self.times:
                     return
                 wait = max(1, math.ceil(cache.get(f"{key}:ends", 0) - time.time()))
                 raise Throttled(wait, self.cause)
-        cache.set(f"{key}:ends", time.time() + self.seconds, self.seconds)
+            # Another hit may have started the count since.
+            if cache.add(key, 1, self.seconds):
+                cache.set(f"{key}:ends", time.time() + self.seconds, self.seconds)
+                return
 
     def refund(self, who: str) -> None:
         with suppress(ValueError):
@@ -88,6 +95,11 @@ def limit_public_client(request: HttpRequest) -> None:
     cause = "This address has used up its requests for this minute."
     times = settings.SERVING.public_requests_per_minute
     RateLimit("requests-from", times, 60, cause).hit(client_ip(request))
+
+
+def limit_fetch(address: str, key_name: str) -> None:
+    FETCHES_PER_IP.hit(address)
+    FETCHES_PER_KEY.hit(key_name)
 
 
 def client_ip(request: HttpRequest | None) -> str:

@@ -6,10 +6,12 @@ it, and no answer quotes an article's body.
 
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 
 from django.http import HttpRequest, HttpResponse
 from ninja import Router, Status
 
+from newskg.ingestion.on_demand import find_article
 from newskg.live import Prepared, Served
 from newskg.results import Results
 from newskg.web.accounts import throttling
@@ -17,7 +19,7 @@ from newskg.web.accounts.throttling import client_ip
 from newskg.web.api import signed
 from newskg.web.api.auth import PUBLIC_ONLY
 from newskg.web.api.schemas import ResponseSchema, responses
-from newskg.web.runtime import live_feed, pages
+from newskg.web.runtime import live_feed, pages, workspace
 from recommend.feed import Recommendation
 
 # How long a page should wait before it asks again about a URL that is being fetched.
@@ -64,12 +66,8 @@ def served(reader: str | None, prepared: Prepared) -> Served:
 
 def article_at(request: HttpRequest, url: str) -> str | None:
     """The id of the published article at a URL, or None while its page is being fetched."""
-
-    def count_fetch() -> None:
-        throttling.FETCHES_PER_IP.hit(client_ip(request))
-        throttling.FETCHES_PER_KEY.hit(request.auth.name)
-
-    return pages().find(url, request.auth.origins, count_fetch)
+    count_fetch = partial(throttling.limit_fetch, client_ip(request), request.auth.name)
+    return find_article(workspace().storage, pages(), url, request.auth.origins, count_fetch)
 
 
 def ask_to_retry(response: HttpResponse) -> None:

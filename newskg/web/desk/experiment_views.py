@@ -10,7 +10,7 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from newsdata.errors import NewskgError, NotFound
 from newskg.web.accounts.audit import audit
-from newskg.web.runtime import live_feed, workspace
+from newskg.web.runtime import live_feed, load_models, workspace
 from recommend.experiments import design
 from recommend.experiments.inference import Interval
 from recommend.experiments.report import FEWEST_READERS, Report, signed
@@ -82,6 +82,7 @@ def experiment_list(request: HttpRequest) -> HttpResponse:
             problem = error.for_web
         else:
             audit(request, "start experiment", f"{name}: {started.split}")
+            load_models()
             messages.success(request, "The experiment is running.")
             return redirect("desk:experiment", name)
     listed = experiments.all()

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from newsdata.errors import NewskgError
 from newskg.web.accounts.audit import audit
-from newskg.web.runtime import retraining, workspace
+from newskg.web.runtime import load_models, retraining, workspace
 
 if TYPE_CHECKING:
     from recommend.versions import Card
@@ -64,6 +64,7 @@ def _switch(request: HttpRequest, action: str, change: Callable[[], "Card"]) -> 
         messages.error(request, error.for_web)
     else:
         audit(request, action, card.reference)
+        load_models()
         unused = " Feeds do not run it, because it loses to most read." if card.refusal else ""
         messages.success(request, f"Version {card.version} of {card.name} is live.{unused}")
     return redirect("desk:models")
