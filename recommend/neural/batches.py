@@ -192,6 +192,19 @@ class Batch:
         return _pack(self._history.with_values(np.argsort(self._by_step)), self.data)
 
     @cached_property
+    def distinct_histories(self) -> tuple[Tensor, PackedSequences, Tensor]:
+        """Like `histories`, for an encoder that has no dropout and reads each article by itself.
+
+        Gives the distinct articles read, each impression's history once as indices into those, and
+        the number of each row's history. With `per_click`, several rows share an impression.
+        """
+        _, first, numbers = np.unique(self.rows, return_index=True, return_inverse=True)
+        history = self._history.take(first)
+        articles, rows = renumbered(history.values)
+        packed = _pack(history.with_values(rows), self.data)
+        return self._rows_of(articles), packed, self.data.send(numbers)
+
+    @cached_property
     def readers(self) -> np.ndarray:
         """[readers], on the CPU: each reader's row in the network's table of readers, or -1."""
         assert self.data.examples.readers is not None

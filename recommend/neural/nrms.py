@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from torch import Tensor
+from torch.nn import functional as F
 
 from encoders.attention import AdditiveAttention, SelfAttention
 from encoders.words import AttentionEncoder
@@ -33,6 +34,7 @@ class Nrms(Ranker):
         return self.news(articles.wording())
 
     def parts(self, read: Tensor, candidates: Tensor, news: Tensor, batch: Batch) -> list[Tensor]:
-        packed = batch.histories
-        readers = self.attention.pool(self.context(read, packed), packed.owners, packed.sequences)
+        articles, packed, numbers = batch.distinct_histories
+        states = self.context(F.embedding(articles, news), packed)
+        readers = F.embedding(numbers, self.attention.pool(states, packed.owners, packed.sequences))
         return [match(readers, candidates), self.newcomer(candidates, batch)]

@@ -142,6 +142,14 @@ def test_self_attention_agrees_with_torchs_on_each_sequence_alone():
     close(layer(table, runs._replace(padding=padding)), expected)
 
 
+def test_self_attentions_gradient_agrees_with_finite_differences():
+    layer = scrambled(SelfAttention(4, 2, 3)).double()
+    table = torch.randn(5, 4, dtype=torch.float64, requires_grad=True)
+    rows = torch.tensor([2, 3, 0, 1, 1, 0, 2, 3])
+    runs = PackedSequences(rows, torch.empty(0), [(1, 1), (2, 2), (1, 3)], 4)
+    assert torch.autograd.gradcheck(lambda table: layer(table, runs), table)
+
+
 def test_the_news_encoder_pools_by_pad_mpfns_equation_2():
     encoder = scrambled(AttentionEncoder(torch.randn(5, 4), 2, 3, 2, dropout=0.5))
     runs = PackedSequences(torch.tensor([0, 1, 0]), torch.tensor([0, 0, 0]), [(1, 3)], 1)
