@@ -20,12 +20,12 @@ import polars as pl
 from benchmarks.simulated_site import START, SimulatedSite
 from newskg import Workspace
 from newskg.loader import load_snapshot
+from recommend.behaviour.log_summary import timed_clicks
 from recommend.behaviour.stream import HOUR, MINUTE, ClickStream
 from recommend.behaviour.trust import Arrival, Trust
 from recommend.feed import Request
 from recommend.feed.pipeline import select
 from recommend.feed.replay import replay, sample
-from recommend.feed.snapshot import timed_clicks
 
 ARTICLES, REGULARS, CLICKS_A_MINUTE, NEW_SHARE = 100, 3000, 10, 1 / 3
 NOW, ASKED = START + 3 * HOUR, 40

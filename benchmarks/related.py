@@ -25,7 +25,7 @@ from newskg.loader import load_snapshot
 from recommend.dataset import Corpus
 from recommend.feed import Request
 from recommend.feed.articles import ArticleIndex
-from recommend.feed.pipeline import warm
+from recommend.feed.pipeline import warm, warm_related
 from recommend.feed.related import DEFAULTS, RelatedConfig, nearest, related
 from recommend.feed.snapshot import FeedSnapshot
 from recommend.text.sentence_embeddings import ENGLISH, sentence_vectors
@@ -136,6 +136,7 @@ def speed(workspace: Workspace, count: int) -> None:
     snapshot = FeedSnapshot.of(Corpus(dataset))
     snapshot.articles.embeddings.read_cache()
     warm(snapshot.at(time.time()), None)
+    warm_related(snapshot.articles)
     times = []
     for article in np.random.default_rng(0).integers(count, size=300).tolist():
         began = time.perf_counter()

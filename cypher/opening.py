@@ -16,10 +16,14 @@ if TYPE_CHECKING:
     from newsdata.settings import GraphSettings
 
 
+def is_embedded(settings: "GraphSettings") -> bool:
+    return settings.store == "embedded" and not os.environ.get("NEO4J_URI", "").strip()
+
+
 def open_store(workspace: Path, settings: "GraphSettings") -> GraphStore:
     """The store that NEO4J_URI names, or else the one in the settings. It connects on first use."""
     uri = os.environ.get("NEO4J_URI", "").strip()
-    if not uri and settings.store == "embedded":
+    if is_embedded(settings):
         from cypher.embedded.store import EmbeddedStore
 
         return EmbeddedStore(workspace, settings)

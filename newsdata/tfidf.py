@@ -15,6 +15,8 @@ from newsdata.tables import words_of
 STEM_LENGTH = 6
 # A text with this many terms has a similarity of 0.5 with itself. See `short_text_discount`.
 HALF_WEIGHT_TERMS = 6
+# See `apply_idf`.
+MIN_FREQUENCY = 2
 
 
 def term_frequencies(
@@ -36,7 +38,9 @@ def term_frequencies(
 
 
 def apply_idf(
-    vectors: sparse.csr_array, idf: Callable[[np.ndarray], np.ndarray], min_frequency: int = 2
+    vectors: sparse.csr_array,
+    idf: Callable[[np.ndarray], np.ndarray],
+    min_frequency: int = MIN_FREQUENCY,
 ) -> None:
     """Multiply [texts, terms], in place, by `idf` of each term's document frequency.
 
@@ -49,4 +53,9 @@ def apply_idf(
 def short_text_discount(vectors: sparse.csr_array) -> np.ndarray:
     """A factor below 1 for each stored value: a few shared words are weaker evidence than many."""
     terms = np.diff(vectors.indptr)
-    return np.sqrt(terms / (terms + HALF_WEIGHT_TERMS)).repeat(terms)
+    return length_discount(terms).repeat(terms)
+
+
+def length_discount(terms: np.ndarray) -> np.ndarray:
+    """That factor for each text, from its number of terms."""
+    return np.sqrt(terms / (terms + HALF_WEIGHT_TERMS))

@@ -141,7 +141,10 @@ def _store_for_build(storage: WorkspaceStorage, pending: PendingErasures) -> Ite
 
 
 def _erase_from_models_and_caches(storage: WorkspaceStorage, pending: PendingErasures) -> None:
+    from newskg import feed_cache
+
     with task("Erasing from models and caches"):
+        feed_cache.erase_cache(storage)
         _erase_from_saved_models(storage, pending)
         if pending.articles:
             _erase_from_caches(storage)

@@ -1,17 +1,18 @@
 """Loads the `Dataset` that models and feeds work on: published articles, logs and the graph."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, partial
 
 import polars as pl
 
 from cypher import GraphStore
-from kg_build.record import last_record
+from cypher.opening import is_embedded
+from kg_build.record import BuildRecord, last_record
 from kg_build.tables import BuildOutput
 from newsdata.errors import NewskgError, Unavailable
-from newsdata.logs import LIVE_LOGS, deduplicate_histories, read_vectors
+from newsdata.logs import LIVE_LOGS, read_vectors
 from newsdata.ontology import CO_OCCURS
 from newsdata.sql.events import EVENTS
 from newsdata.storage import WorkspaceStorage
@@ -30,7 +31,16 @@ from newskg.wording import event_summary
 from recommend.dataset import Dataset
 from recommend.feed.paths import tellable
 from recommend.feed.wording import display_name
-from recommend.graph import GROUPS, REPORTS, TOLD_REPORTS, GraphFrames
+from recommend.graph import (
+    CO_OCCURRENCES,
+    EDGES,
+    ENTITIES,
+    GROUPS,
+    MENTIONS,
+    REPORTS,
+    TOLD_REPORTS,
+    GraphFrames,
+)
 
 NO_GRAPH = GraphFrames()
 
@@ -61,20 +71,19 @@ def open_dataset(storage: WorkspaceStorage, log_name: str | None = None) -> Data
 
 
 def feed_dataset(
-    storage: WorkspaceStorage, articles: pl.DataFrame, graph: GraphFrames, events: pl.DataFrame
+    storage: WorkspaceStorage,
+    articles: pl.DataFrame,
+    graph: GraphFrames,
+    events: pl.DataFrame,
+    logs: Sequence[Log] = (),
+    record: BuildRecord | None = None,
 ) -> Dataset:
-    """The dataset for feeds, with the imported logs and these live events.
-
-    The demo's log is used only while it is the only imported log. So a demo site keeps its
-    popularity signals when visitors start to click.
-    """
-    names = storage.logs.imported.names()
-    names = [name for name in names if name != SIMULATED or len(names) == 1]
-    logs = [deduplicate_histories(storage.logs.read(name)) for name in names]
+    """The dataset for feeds. `record` is that of the graph's build, and by default the last."""
     if holds_scheduled(storage, graph.mentions):
         log.warning(HOLDS_SCHEDULED)
         graph = NO_GRAPH
-    facts, told = current_facts(storage, graph.facts), current_reports(storage, graph.told_reports)
+    facts = current_facts(storage, graph.facts, record)
+    told = current_reports(storage, graph.told_reports, record)
     graph = replace(graph, facts=facts, told_reports=told)
     return _dataset(storage, articles, logs, events, lambda: graph)
 
@@ -95,10 +104,32 @@ def read_graph(storage: WorkspaceStorage, *, wait: bool = True) -> GraphFrames:
             return _read_frames(storage, store)
 
 
+def read_feed_graph(storage: WorkspaceStorage, *, wait: bool) -> GraphFrames:
+    """As `read_graph`, but from the build's tables if that gives the same, which is far quicker.
+
+    Only a Neo4j server can hold more than its build, because users may add relationships to it.
+    """
+    if not (is_embedded(storage.settings.graph) and last_record(storage)):
+        return read_graph(storage, wait=wait)
+    built = BuildOutput(storage)
+    while True:
+        folder = built.folder
+        graph = _with_built_tables(
+            storage,
+            built.table("entities", *ENTITIES),
+            built.table("relations", *EDGES),
+            built.table("co_occurrences", *CO_OCCURRENCES),
+            built.table("mentions", *MENTIONS),
+        )
+        # Otherwise a build has ended meanwhile, and the tables may be from two.
+        if built.folder == folder:
+            return graph
+
+
 def _dataset(
     storage: WorkspaceStorage,
     articles: pl.DataFrame,
-    logs: list[Log],
+    logs: Sequence[Log],
     events: pl.DataFrame,
     graph: Callable[[], GraphFrames],
 ) -> Dataset:
@@ -125,6 +156,21 @@ def _training_graph(storage: WorkspaceStorage) -> GraphFrames:
 def _read_frames(storage: WorkspaceStorage, store: GraphStore) -> GraphFrames:
     with store.consistent_read():
         entities, edges, mentions = store.entities(), store.edges(), store.mentions()
+    is_co_occurrence = pl.col("relation") == CO_OCCURS
+    co_occurrences = edges.filter(is_co_occurrence).select(
+        source_id="subject_id", target_id="object_id", count="count"
+    )
+    relations = edges.filter(~is_co_occurrence)
+    return _with_built_tables(storage, entities, relations, co_occurrences, mentions)
+
+
+def _with_built_tables(
+    storage: WorkspaceStorage,
+    entities: pl.DataFrame,
+    edges: pl.DataFrame,
+    co_occurrences: pl.DataFrame,
+    mentions: pl.DataFrame,
+) -> GraphFrames:
     facts, groups, reports = NO_GRAPH.facts, NO_GRAPH.groups, NO_GRAPH.reports
     told = NO_GRAPH.told_reports
     if last_record(storage):
@@ -133,13 +179,10 @@ def _read_frames(storage: WorkspaceStorage, store: GraphStore) -> GraphFrames:
         facts = built.use("reports", partial(without_sensitive_sentences, facts))
         groups, reports = built.table("articles", *GROUPS), built.table("reports", *REPORTS)
         told = built.use("reports", partial(told_reports, entities))
-    is_co_occurrence = pl.col("relation") == CO_OCCURS
     return GraphFrames(
         entities=entities,
-        edges=edges.filter(~is_co_occurrence),
-        co_occurrences=edges.filter(is_co_occurrence).select(
-            source_id="subject_id", target_id="object_id", count="count"
-        ),
+        edges=edges,
+        co_occurrences=co_occurrences,
         mentions=mentions,
         vectors=read_vectors(storage.vectors),
         facts=facts,

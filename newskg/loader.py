@@ -3,18 +3,19 @@
 `Workspace.feed.recommend` and the live feed both load here.
 """
 
-import weakref
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Self
 
 import polars as pl
 
-from kg_build.record import last_record
+from kg_build.record import BuildRecord, last_record
 from newsdata.decisions import decision_ids
 from newsdata.errors import NewskgError, Unavailable
 from newsdata.history import IS_COUNTED
 from newsdata.storage import WorkspaceStorage
-from newskg.datasets import NO_GRAPH, feed_dataset, read_graph
+from newskg.datasets import NO_GRAPH, feed_dataset, read_feed_graph
+from newskg.feed_cache import FeedLogs, logs_version
 from recommend.dataset import Corpus
 from recommend.feed.snapshot import MOST_EVENTS, FeedSnapshot
 from recommend.graph import GraphFrames
@@ -40,9 +41,14 @@ class Versions:
             catalogue.count_scheduled(),
             decision_ids(catalogue),
             catalogue.removals.count(),
-            storage.logs.imported.version(),
+            logs_version(storage),
             record.id if record else None,
         )
+
+    def with_articles_of(self, storage: WorkspaceStorage) -> Self:
+        """With the present versions of the articles alone. It takes two small queries."""
+        catalogue = storage.catalogue
+        return replace(self, articles=catalogue.revision, scheduled=catalogue.count_scheduled())
 
 
 @dataclass(frozen=True)
@@ -55,11 +61,16 @@ class Loaded:
     """The serial number of the last live event in the snapshot."""
     articles: pl.DataFrame
     """With the scheduled ones, which the snapshot lacks."""
+    logs: FeedLogs
     graph: GraphFrames
-    build: str | None
-    """The build that `graph` is from. It is an earlier one if the latest could not be read."""
+    record: BuildRecord | None
+    """Of the build that `graph` is from. It is an earlier one if the latest could not be read."""
     problem: str | None
     """Why it could not be read."""
+
+    @property
+    def build(self) -> str | None:
+        return self.record.id if self.record else None
 
 
 def load_snapshot(storage: WorkspaceStorage, previous: Loaded | None, *, live: bool) -> Loaded:
@@ -72,35 +83,32 @@ def load_snapshot(storage: WorkspaceStorage, previous: Loaded | None, *, live: b
     versions, catalogue = Versions.of(storage), storage.catalogue
     if previous and versions == previous.versions and versions.build == previous.build:
         return with_new_events(storage, previous, live=live)
-    graph, build = (previous.graph, previous.build) if previous else (NO_GRAPH, None)
-    problem = None
-    if versions.build != build:
-        try:
-            graph, build = read_graph(storage, wait=not live), versions.build
-        except NewskgError as error:
-            if not live:
-                raise
-            # It is no fault if another build came in between. Its graph is read when it ends.
-            overtaken = storage.is_busy("build") or Versions.of(storage).build != versions.build
-            problem = None if overtaken and not isinstance(error, Unavailable) else str(error)
-    if previous and previous.versions.removals == versions.removals:
-        changed = catalogue.articles(changed_after=previous.versions.articles)
-        kept = previous.articles.join(changed, on="id", how="anti")
-        articles, cursor = pl.concat([kept, changed]).sort("id"), previous.cursor
-        held = _with_urls_matched(storage, previous.snapshot.events, articles)
-        events = pl.concat([held, catalogue.events.since(cursor)], rechunk=True)
-    else:
-        articles, cursor = catalogue.articles(), 0
+    held = previous and (previous.versions.removals, previous.versions.logs)
+    if previous and held == (versions.removals, versions.logs):
+        graph, record, problem = _latest_graph(storage, previous, live)
+        loaded = replace(previous, graph=graph, record=record, problem=problem)
+        return _with_changes(storage, loaded, versions, live)
+    # Both are read by libraries that leave the interpreter to this thread meanwhile.
+    with ThreadPoolExecutor(2) as threads:
+        reading_graph = threads.submit(_latest_graph, storage, previous, live)
+        reading_logs = threads.submit(FeedLogs.read, storage, versions.removals)
+        articles = catalogue.articles()
         events = catalogue.events.latest(MOST_EVENTS) if live else catalogue.events.since()
-    cursor = max(cursor, events["serial"][-1]) if len(events) else cursor
-    events = events.filter(IS_COUNTED).tail(MOST_EVENTS) if live else events
-    corpus = Corpus(feed_dataset(storage, articles, graph, events))
-    if previous:
-        # With the same graph, a model need not encode the unchanged articles again.
-        earlier = previous.snapshot.articles.corpus
-        if corpus.dataset.read_graph().mentions is earlier.dataset.read_graph().mentions:
-            corpus.earlier = weakref.ref(earlier)
-    return Loaded(FeedSnapshot.of(corpus), versions, cursor, articles, graph, build, problem)
+        (graph, record, problem), logs = reading_graph.result(), reading_logs.result()
+    cursor, events = events["serial"][-1] if len(events) else 0, _held(events, live)
+    events = _with_urls_matched(storage, events, articles)
+    dataset = feed_dataset(storage, articles, graph, events, logs.whole, record)
+    corpus = Corpus(dataset, logs.summary.articles, changing=True)
+    snapshot = FeedSnapshot.of(
+        corpus, logs.summary, previous.snapshot.articles if previous else None
+    )
+    return Loaded(snapshot, versions, cursor, articles, logs, graph, record, problem)
+
+
+def with_new_articles(storage: WorkspaceStorage, loaded: Loaded) -> Loaded:
+    """For a live feed: the same graph and logs, with the articles as they are now."""
+    versions = loaded.versions.with_articles_of(storage)
+    return loaded if versions == loaded.versions else _with_changes(storage, loaded, versions, True)
 
 
 def with_new_events(storage: WorkspaceStorage, loaded: Loaded, *, live: bool) -> Loaded:
@@ -111,6 +119,45 @@ def with_new_events(storage: WorkspaceStorage, loaded: Loaded, *, live: bool) ->
     snapshot = loaded.snapshot.plus(events.filter(IS_COUNTED) if live else events)
     snapshot = snapshot.trimmed() if live else snapshot
     return replace(loaded, snapshot=snapshot, cursor=events["serial"][-1])
+
+
+def _latest_graph(
+    storage: WorkspaceStorage, previous: Loaded | None, live: bool
+) -> tuple[GraphFrames, BuildRecord | None, str | None]:
+    """The graph and its build's record. If they are not the latest, the last value may say why."""
+    graph, held = (previous.graph, previous.record) if previous else (NO_GRAPH, None)
+    if (record := last_record(storage)) is None or (held and record.id == held.id):
+        return (graph, held, None) if record else (NO_GRAPH, None, None)
+    try:
+        return read_feed_graph(storage, wait=not live), record, None
+    except NewskgError as error:
+        if not live:
+            raise
+        # It is no fault if another build came in between. Its graph is read when it ends.
+        overtaken = storage.is_busy("build") or last_record(storage) != record
+        return graph, held, None if overtaken and not isinstance(error, Unavailable) else str(error)
+
+
+def _with_changes(
+    storage: WorkspaceStorage, loaded: Loaded, versions: Versions, live: bool
+) -> Loaded:
+    """Read the articles and events that `loaded` lacks, and make a snapshot with its graph."""
+    catalogue, logs, articles = storage.catalogue, loaded.logs, loaded.articles
+    if len(changed := catalogue.articles(changed_after=loaded.versions.articles)):
+        kept = articles.filter(~pl.col("id").is_in(changed["id"].implode()))
+        articles = pl.concat([kept, changed]).sort("id")
+    new = catalogue.events.since(loaded.cursor)
+    events = pl.concat([_with_urls_matched(storage, loaded.snapshot.events, articles), new])
+    dataset = feed_dataset(
+        storage, articles, loaded.graph, _held(events, live), logs.whole, loaded.record
+    )
+    snapshot = loaded.snapshot.changed(Corpus(dataset, logs.summary.articles, changing=True))
+    cursor = new["serial"][-1] if len(new) else loaded.cursor
+    return replace(loaded, snapshot=snapshot, versions=versions, cursor=cursor, articles=articles)
+
+
+def _held(events: pl.DataFrame, live: bool) -> pl.DataFrame:
+    return events.filter(IS_COUNTED).tail(MOST_EVENTS) if live else events
 
 
 def _with_urls_matched(

@@ -19,7 +19,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cypher import GraphStore, Rows
-from kg_build.record import last_record
+from kg_build.record import BuildRecord, last_record
 from newsdata.ontology import CO_OCCURS, DAMAGING_EVENT_KINDS, HARMLESS
 from newsdata.storage import WorkspaceStorage
 from newskg.wording import event_summary
@@ -154,9 +154,14 @@ class Visibility:
         return _rejected_ids(self._storage)
 
 
-def current_facts(storage: WorkspaceStorage, facts: "pl.DataFrame") -> "pl.DataFrame":
-    """The last build's `facts`, without those rejected or deleted by an edit since then."""
-    dropped, record = _rejected_ids(storage), last_record(storage)
+def current_facts(
+    storage: WorkspaceStorage, facts: "pl.DataFrame", record: BuildRecord | None = None
+) -> "pl.DataFrame":
+    """A build's `facts`, without those rejected or deleted by an edit since then.
+
+    `record` is that build's, and by default the last one's.
+    """
+    dropped, record = _rejected_ids(storage), record or last_record(storage)
     if record and record.revision is not None:
         edited = facts.filter(
             facts["article_id"].is_in(storage.catalogue.changed_ids(record.revision))
@@ -168,10 +173,12 @@ def current_facts(storage: WorkspaceStorage, facts: "pl.DataFrame") -> "pl.DataF
     return facts.filter(~facts["id"].is_in(list(dropped)))
 
 
-def current_reports(storage: WorkspaceStorage, reports: "pl.DataFrame") -> "pl.DataFrame":
+def current_reports(
+    storage: WorkspaceStorage, reports: "pl.DataFrame", record: BuildRecord | None = None
+) -> "pl.DataFrame":
     """As `current_facts`, for reports of events. A whole event may have been rejected too."""
     kept = ~reports["event_id"].is_in(list(_rejected_ids(storage)))
-    return current_facts(storage, reports.filter(kept))
+    return current_facts(storage, reports.filter(kept), record)
 
 
 def without_sensitive_sentences(facts: "pl.DataFrame", reports: "pl.LazyFrame") -> "pl.DataFrame":

@@ -4,7 +4,6 @@
 an article by its position in the corpus.
 """
 
-import weakref
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -15,6 +14,7 @@ import polars as pl
 
 from newsdata.sql.events import EVENTS
 from newsdata.tables import ARTICLE_IDS, TEXT_FIELDS, Log, or_opening
+from recommend import signatures
 from recommend.graph import GraphArrays, GraphFrames, positions
 from recommend.ragged import Ragged
 
@@ -46,14 +46,13 @@ class Corpus:
     that appear only in a log. Such an article has clicks but no text.
     """
 
-    def __init__(self, dataset: Dataset) -> None:
+    def __init__(
+        self, dataset: Dataset, logged: pl.Series | None = None, changing: bool = False
+    ) -> None:
+        """If `logged` is given, the logs are not read."""
         self.dataset = dataset
         self.stored = len(dataset.articles)
-        logged = [pl.Series(dtype=pl.String)]
-        for log in dataset.logs:
-            lists = (log.impressions[name].explode() for name in ("history", "shown"))
-            logged += [ids.unique().cast(pl.String) for ids in (log.clicks["article_id"], *lists)]
-        self.logged = pl.concat(logged).drop_nulls().unique().sort()
+        self.logged = _logged(dataset.logs) if logged is None else logged
         """The article ids that appear in any log."""
         unknown = pl.DataFrame({"id": self.logged}).join(
             dataset.articles.select("id"), on="id", how="anti", maintain_order="left"
@@ -64,8 +63,8 @@ class Corpus:
         self.ids = self.articles["id"]
         self.published = seconds(self.articles["published_at"])
         self.ingested = seconds(self.articles["ingested_at"])
-        self.earlier: weakref.ref[Corpus] | None = None
-        """An earlier corpus with the same graph. Models reuse their encodings of its articles."""
+        self.changing = changing
+        """Whether later corpora follow it, as in a feed. Models then keep their encodings."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -77,10 +76,20 @@ class Corpus:
     def shared_with(self, other: "Corpus") -> np.ndarray:
         """Each article's position in `other`, or -1 if it is missing there or has changed."""
         found = other.positions(self.ids)
-        same, clipped = found >= 0, np.maximum(found, 0)
-        for name in ("category", *TEXT_FIELDS):
-            same &= self.articles[name].eq_missing(other.articles[name].gather(clipped)).to_numpy()
-        return np.where(same, found, -1)
+        known = np.flatnonzero(found >= 0)
+        same = known[self._text_signatures[known] == other._text_signatures[found[known]]]
+        places = np.full(len(self), -1)
+        places[same] = found[same]
+        return places
+
+    def signatures(self, hops: int | None) -> np.ndarray:
+        """A hash of each article's id and text and, with `hops`, of the graph around it."""
+        texts = self._text_signatures
+        return texts if hops is None else signatures.combined(texts, self.graph.signatures(hops))
+
+    @cached_property
+    def _text_signatures(self) -> np.ndarray:
+        return signatures.of_rows(self.articles.select("id", "category", *TEXT_FIELDS))
 
     def listed(self, lists: pl.Series) -> Ragged:
         """A log's lists of ids as rows of positions (-1 if unknown), in int32 to save memory."""
@@ -117,6 +126,14 @@ class Corpus:
         """The input of text encoders: the title, then the abstract or else the body's opening."""
         text = pl.concat_str("title", or_opening("abstract"), separator="\n", ignore_nulls=True)
         return self.articles[articles].select(text=text.fill_null("")).to_series()
+
+
+def _logged(logs: Sequence[Log]) -> pl.Series:
+    logged = [pl.Series(dtype=pl.String)]
+    for log in logs:
+        lists = (log.impressions[name].explode() for name in ("history", "shown"))
+        logged += [ids.unique().cast(pl.String) for ids in (log.clicks["article_id"], *lists)]
+    return pl.concat(logged).drop_nulls().unique().sort()
 
 
 def seconds(times: pl.Series) -> np.ndarray:

@@ -4,6 +4,7 @@
 positions, and derives the triples, neighbours and matrices that models and feeds need.
 """
 
+import copy
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -15,6 +16,7 @@ from newsdata import graph_schema as schema
 from newsdata.graph_schema import select
 from newsdata.ontology import CO_OCCURS, HARMLESS
 from newsdata.tables import VECTORS
+from recommend import signatures
 from recommend.ragged import Ragged
 
 # The columns that models and feeds use.
@@ -62,9 +64,84 @@ class GraphArrays:
         self._frames, self._article_ids = frames, article_ids
         self.entities = frames.entities.sort("name", "type", "id")
         self.vectors = frames.vectors
+        self._mention_signatures: dict[int, np.ndarray] = {}
 
     def __len__(self) -> int:
         return len(self.entities)
+
+    def moved(
+        self, frames: GraphFrames, article_ids: pl.Series, places: np.ndarray
+    ) -> "GraphArrays | None":
+        """The same graph for other articles, in a fraction of the time; or None if it is another.
+
+        `places` has each old article's new position, or -1. `frames` may have fewer facts and
+        told reports.
+        """
+        if frames.mentions is not self._frames.mentions or (places < 0).any():
+            return None
+        added = article_ids.gather(np.delete(np.arange(len(article_ids)), places)).implode()
+        named = (table["article_id"].is_in(added) for table in (frames.mentions, frames.reports))
+        rows = places[(self.mentioned.lengths > 0) | (np.diff(self.events.indptr) > 0)]
+        if any(ids.any() for ids in named) or (np.diff(rows) < 0).any():
+            return None
+
+        def spread(lengths: np.ndarray) -> np.ndarray:
+            moved = np.zeros(len(article_ids), dtype=lengths.dtype)
+            moved[places] = lengths
+            return moved
+
+        def with_empty_rows(matrix: sparse.csr_array) -> sparse.csr_array:
+            ends = np.pad(spread(np.diff(matrix.indptr)), (1, 0)).cumsum(dtype=matrix.indptr.dtype)
+            shape = len(article_ids), matrix.shape[1]
+            return sparse.csr_array((matrix.data, matrix.indices, ends), shape)
+
+        # What has been worked out of the entities alone stays in the copy.
+        graph = copy.copy(self)
+        graph._frames, graph._article_ids = frames, article_ids
+        graph.mentioned = Ragged(self.mentioned.values, spread(self.mentioned.lengths))
+        graph.mentions = self.mentions.with_columns(article=graph.mentioned.rows)
+        graph.subjects, graph.events = map(with_empty_rows, (self.subjects, self.events))
+        for name in "facts", "told_reports":
+            vars(graph).pop(name, None)
+        return graph
+
+    def has_facts_of(self, other: "GraphArrays") -> bool:
+        return self._frames.facts["id"].equals(other._frames.facts["id"])
+
+    def signatures(self, hops: int) -> np.ndarray:
+        """For each article, a hash of its mentions and the graph up to `hops` edges from them."""
+        if hops not in self._mention_signatures:
+            entities = self.entities.select("name", "qid", key=entity_keys(self.entities))
+            vectors = signatures.of_rows(self.vectors).sum(keepdims=True)
+            nodes = signatures.combined(signatures.of_rows(entities), vectors)
+            links = signatures.of_rows(self.links.select("relation", "backwards"))
+            for _ in range(hops):
+                around = signatures.combined(nodes[self.neighbours.values], links)
+                nodes = signatures.combined(
+                    nodes, signatures.of_sets(around, self.neighbours.lengths)
+                )
+            own = self.mentions.select(pl.col("names").list.join("\n"), rank=self.mentioned.columns)
+            self._mention_signatures[hops] = signatures.combined(
+                nodes[self.mentioned.values], signatures.of_rows(own)
+            )
+        return signatures.of_sets(self._mention_signatures[hops], self.mentioned.lengths)
+
+    @cached_property
+    def by_entity(self) -> Ragged:
+        """For each entity, its rows of `mentions`."""
+        return Ragged.grouped(self.mentioned.values, np.arange(len(self.mentions)), len(self))
+
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        """Each entity's position, by its id and by its name in lower case.
+
+        Of two with one name, the one in more articles has it.
+        """
+        order = np.argsort(self.by_entity.lengths, kind="stable")
+        names = self.entities["name"].gather(order).to_list()
+        numbers = {name.casefold(): n for name, n in zip(names, order.tolist(), strict=True)}
+        numbers.update((id, n) for n, id in enumerate(self.entities["id"].to_list()))
+        return numbers
 
     @cached_property
     def mentions(self) -> pl.DataFrame:

@@ -46,6 +46,10 @@ class ArmModels:
         return loaded.model if loaded else None
 
     @property
+    def models(self) -> list[Model]:
+        return [loaded.model for loaded in self._loaded.values() if loaded.model]
+
+    @property
     def problem(self) -> str | None:
         return next(filter(None, (loaded.problem for loaded in self._loaded.values())), None)
 

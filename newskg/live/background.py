@@ -15,6 +15,8 @@ from newskg.live.refresher import SnapshotRefresher
 log = logging.getLogger(__name__)
 
 POLL_SECONDS = 1.0
+# Looking for changed articles takes two small queries.
+ARTICLES_POLL_SECONDS = 0.1
 SECONDS_AFTER_A_FAULT = 10.0
 SECONDS_FOR_MODELS = 30.0
 
@@ -22,7 +24,14 @@ SECONDS_FOR_MODELS = 30.0
 class PeriodicTask:
     """Does a piece of work again and again: at once if it returns True, or else after a pause."""
 
-    def __init__(self, name: str, work: Callable[[], bool | None], closed: threading.Event) -> None:
+    def __init__(
+        self,
+        name: str,
+        work: Callable[[], bool | None],
+        closed: threading.Event,
+        pause: float = POLL_SECONDS,
+    ) -> None:
+        self._pause = pause
         self._work, self._closed, self._woken = work, closed, threading.Event()
         self.problem: str | None = None
         self._thread = threading.Thread(target=self._run, name=name, daemon=True)
@@ -38,7 +47,7 @@ class PeriodicTask:
     def _run(self) -> None:
         while not self._closed.is_set():
             try:
-                pause, self.problem = 0 if self._work() else POLL_SECONDS, None
+                pause, self.problem = 0 if self._work() else self._pause, None
             # Whatever went wrong, the last good snapshot goes on being served.
             except Exception as error:
                 problem = str(error) or type(error).__name__
@@ -105,6 +114,8 @@ class BackgroundTasks:
         self._tasks: list[PeriodicTask] = []
         self._tasks += [PeriodicTask("refresh", self.refresher.refresh, self._closed)]
         # Apart from the refresh, which can take many seconds.
+        add_articles = self.refresher.add_articles
+        self._tasks += [PeriodicTask("articles", add_articles, self._closed, ARTICLES_POLL_SECONDS)]
         self._tasks += [PeriodicTask("counting", self._count, self._closed)]
         self._tasks += [PeriodicTask("encoding", self._encoding.tend, self._closed)]
         builds.start()
@@ -121,7 +132,8 @@ class BackgroundTasks:
 
     def changed(self) -> None:
         self._builds.want()
-        self._tasks[0].wake()
+        for task in self._tasks[:2]:
+            task.wake()
 
     def load_models(self) -> None:
         deadline = time.monotonic() + SECONDS_FOR_MODELS

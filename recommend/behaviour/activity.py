@@ -29,6 +29,12 @@ def named(logs: Sequence[Log], name: str | None) -> list[Log]:
     return chosen
 
 
+def available_from(corpus: Corpus, first_logged: np.ndarray) -> np.ndarray:
+    """When each article was published, or else first logged, or else ingested."""
+    undated = np.where(np.isfinite(first_logged), first_logged, corpus.ingested)
+    return np.where(np.isnan(corpus.published), undated, corpus.published)
+
+
 class Activity:
     def __init__(self, corpus: Corpus, logs: Sequence[Log]) -> None:
         self.corpus = corpus
@@ -89,10 +95,7 @@ class Activity:
 
     @cached_property
     def available(self) -> np.ndarray:
-        """When each article was published, or else first logged, or else ingested."""
-        logged = np.minimum(self.first_shown, self.first_read)
-        undated = np.where(np.isfinite(logged), logged, self.corpus.ingested)
-        return np.where(np.isnan(self.corpus.published), undated, self.corpus.published)
+        return available_from(self.corpus, np.minimum(self.first_shown, self.first_read))
 
     @cached_property
     def signs_of_life(self) -> tuple[np.ndarray, np.ndarray]:

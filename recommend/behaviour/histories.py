@@ -7,14 +7,12 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-import polars as pl
 
 from newsdata.history import BOUNCE_SECONDS, BOUNCE_WEIGHT
 from newsdata.sql.events import LiveClick
 from newsdata.sql.recorder import LATEST_FEEDS, LiveImpression
-from recommend.behaviour.activity import Activity
+from recommend.behaviour.log_summary import LogSummary
 from recommend.behaviour.stream import VISIT_GAP
-from recommend.ragged import Ragged, among
 
 # A replayed feed is asked for this many seconds before its click or impression.
 LEAD = 1.0
@@ -93,23 +91,19 @@ class Reader:
 class HistoryIndex:
     """The histories of all readers in the imported logs."""
 
-    def __init__(self, activity: Activity, clicks: pl.DataFrame) -> None:
-        """`clicks` are the activity's timed clicks."""
-        self._ids, reads = activity.readers, activity.reads
-        readers, articles = reads["reader"].to_numpy(), reads["article"].to_numpy()
-        self._reads = Ragged(articles, np.bincount(readers, minlength=len(self._ids)))
-        self._times, width = reads["time"].to_numpy(), np.int64(len(activity.corpus))
-        clicked = activity.numbers(clicks["reader"]) * width + clicks["article"].to_numpy()
-        self._timed = among(readers * width + articles, clicked)
-        self.counts = np.bincount(articles, minlength=int(width))
+    def __init__(self, logs: LogSummary, places: np.ndarray, articles: int) -> None:
+        """`places` has the position of each of the logs' articles, in a corpus of `articles`."""
+        self._logs, self._places = logs, places
+        self.counts = np.bincount(places, logs.counts, articles)
         """How many have read each article, at any time."""
 
     def __len__(self) -> int:
-        return len(self._ids)
+        return len(self._logs.readers)
 
     def __getitem__(self, reader: str) -> Reader:
-        row, own = bisect_left(self._ids, reader), slice(0)
-        if row < len(self._ids) and self._ids[row] == reader:
-            own = slice(self._reads.starts[row], self._reads.starts[row] + self._reads.lengths[row])
-        read = self._reads.values[own].astype(np.int64)
-        return Reader(reader, read, self._times[own], self._timed[own])
+        logs, own = self._logs, slice(0)
+        row = bisect_left(logs.readers, reader)
+        if row < len(logs.readers) and logs.readers[row] == reader:
+            start = logs.histories.starts[row]
+            own = slice(start, start + logs.lengths[row])
+        return Reader(reader, self._places[logs.reads[own]], logs.read_times[own], logs.timed[own])

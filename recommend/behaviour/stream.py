@@ -83,11 +83,16 @@ class ClickStream:
         arrays = ((getattr(self, f.name), getattr(linked, f.name)) for f in fields(self))
         return type(self)(*(np.insert(a[~affected], places, b) for a, b in arrays))
 
+    def moved(self, places: np.ndarray) -> Self:
+        """In another corpus. `places` has each article's position there."""
+        places = np.append(places, NONE)
+        return replace(self, articles=places[self.articles], previous=places[self.previous])
+
     def __len__(self) -> int:
         return len(self.times)
 
     def __getitem__(self, rows: slice | np.ndarray) -> Self:
-        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
+        return type(self)(*[column[rows] for column in vars(self).values()])
 
     def between(self, start: float, end: float) -> Self:
         """The clicks after `start`, up to and including `end`, with their weights at `end`."""

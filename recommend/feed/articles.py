@@ -8,20 +8,18 @@ import polars as pl
 from scipy import sparse
 
 from newsdata.tables import TEXT_FIELDS, or_opening
-from newsdata.tfidf import apply_idf, short_text_discount, term_frequencies
-from recommend.behaviour.activity import Activity
+from recommend.behaviour.activity import available_from
+from recommend.behaviour.log_summary import LogSummary
 from recommend.behaviour.stream import DAY
+from recommend.dataset import Corpus
 from recommend.feed.cards import Cards
 from recommend.feed.embeddings import ArticleEmbeddings
 from recommend.feed.events import Events
 from recommend.feed.paths import Facts
 from recommend.feed.topics import Topics
+from recommend.feed.words import TermCounts
 from recommend.graph import GraphArrays, GraphFrames
-from recommend.matrices import normalize_rows
 
-# News says what happened first; the end of an article is background.
-OPENING_CHARACTERS = 1000
-ARTICLES_AT_ONCE = 10_000
 # Beside dated articles, an undated one is taken to be this old when it is ingested.
 UNDATED_AGE = 3 * DAY
 
@@ -29,11 +27,14 @@ UNDATED_AGE = 3 * DAY
 class ArticleIndex:
     """Its arrays are by position in the corpus, and cover the stored articles."""
 
-    def __init__(self, activity: Activity) -> None:
-        self.corpus = corpus = activity.corpus
-        built, stored = corpus.dataset.built, corpus.stored
-        self.graph = graph = corpus.graph if built else GraphArrays(GraphFrames(), corpus.ids)
+    def __init__(
+        self, corpus: Corpus, logs: LogSummary, earlier: "ArticleIndex | None" = None
+    ) -> None:
+        """With an `earlier` index the result is the same, but comes sooner."""
+        self.corpus, stored = corpus, corpus.stored
         self.table = table = corpus.articles.head(stored)
+        self.logged = corpus.positions(logs.articles)
+        """The position of each article of the logs."""
         self.ids: list[str] = table["id"].to_list()
         self.titles = table.select(or_opening("title").fill_null("")).to_series()
         self.cards = Cards(table)
@@ -43,18 +44,24 @@ class ArticleIndex:
         self.category_count = int(corpus.categories.max(initial=0)) + 1
         self.dated = ~np.isnan(corpus.published[:stored])
         """Whether it came with a date. The others' dates are guesses, which only order them."""
-        self.dates, self.dormant = (values[:stored] for values in _dates(activity))
+        self.dates, self.dormant = (each[:stored] for each in _dates(corpus, logs, self.logged))
         """`dormant` marks the undated articles of an archive that no log names."""
-        self.words, self.originals = word_vectors(table), _originals(table)
-        self.subjects, self.events = graph.subjects[:stored], graph.events[:stored]
         self.embeddings = ArticleEmbeddings(corpus)
         """Empty at first. A live feed fills it in the background."""
+        self.graph: GraphArrays
+        if earlier is None:
+            self._terms, self._texts = TermCounts.of(table), _text_hashes(table)
+            self.words, self.originals = self._terms.tfidf(), _firsts(self._texts)
+        else:
+            self._take_over(earlier)
+        built = corpus.dataset.built
+        self.graph = graph = corpus.graph if built else GraphArrays(GraphFrames(), corpus.ids)
+        self.subjects, self.events = _head(graph.subjects, stored), _head(graph.events, stored)
         self.named = np.diff(self.subjects.indptr) > 0
         self.stories = graph.groups("story")[:stored]
         """The number of each article's story in the graph, or 0."""
         groups = graph.groups("same_news")[:stored]
-        _, firsts, back = np.unique(groups, return_index=True, return_inverse=True)
-        self.same_news = np.where(groups > 0, self.originals[firsts[back]], self.originals)
+        self.same_news = np.where(groups > 0, self.originals[_firsts(groups)], self.originals)
         """Equal for one text, and for the same news where the graph's analytics have found it."""
         self._publications = np.sort(self.dates[self.dated] if self.dated.any() else self.dates)
 
@@ -98,36 +105,57 @@ class ArticleIndex:
         count = self._publications.searchsorted(now, side="right")
         return float(self._publications[count - 1]) if count else -np.inf
 
+    def _take_over(self, earlier: "ArticleIndex") -> None:
+        """Reuse the work on the unchanged articles, and on the graph if it is the same."""
+        corpus, table = self.corpus, self.table
+        origins = corpus.shared_with(earlier.corpus)[: corpus.stored]
+        origins[origins >= len(earlier)] = -1
+        fresh, kept = np.flatnonzero(origins < 0), origins >= 0
+        self._terms = earlier._terms.changed(table, origins)
+        self.words = earlier.words if self._terms is earlier._terms else self._terms.tfidf()
+        if self.words is earlier.words and "by_word" in vars(earlier):
+            self.by_word = earlier.by_word
+        self._texts = np.empty(len(table), dtype=np.uint64)
+        self._texts[kept] = earlier._texts[origins[kept]]
+        self._texts[fresh] = _text_hashes(table[fresh])
+        self.originals = _firsts(self._texts)
+        self.embeddings.inherit(earlier.embeddings, origins)
+        places = corpus.positions(earlier.corpus.ids)
+        # An article that is no longer stored may still be in the graph, and must not be quoted.
+        if (places[: len(earlier)] < corpus.stored).all() and (
+            graph := earlier.graph.moved(corpus.dataset.read_graph(), corpus.ids, places)
+        ) is not None:
+            corpus.graph = graph
+            if (
+                "facts" in vars(earlier)
+                and not graph.mentioned.lengths[places[len(earlier) :]].any()
+            ):
+                self.facts = earlier.facts.moved(graph, self.titles, self.originals, places, fresh)
 
-def word_vectors(articles: pl.DataFrame) -> sparse.csr_array:
-    """[articles, stems]: TF-IDF, with the title counted twice."""
-    text = pl.concat_str("title", *TEXT_FIELDS, separator=" ", ignore_nulls=True)
-    opening = text.str.slice(0, OPENING_CHARACTERS)
-    cells = pl.concat(
-        term_frequencies(articles.slice(first, ARTICLES_AT_ONCE), opening, first_row=first)
-        for first in range(0, len(articles) + 1, ARTICLES_AT_ONCE)
-    )
-    stems, columns = np.unique(cells["term"].to_numpy(), return_inverse=True)
-    places = cells["row"].to_numpy().astype(np.int32), columns.astype(np.int32)
-    weights = sparse.csr_array((cells["weight"].to_numpy(), places), (len(articles), len(stems)))
-    apply_idf(weights, lambda frequency: np.log((len(articles) + 2) / frequency))
-    vectors = normalize_rows(weights.astype(np.float32))
-    vectors.data *= short_text_discount(vectors)
-    return vectors
+
+def _head(matrix: sparse.csr_array, rows: int) -> sparse.csr_array:
+    """`matrix[:rows]`, without a copy."""
+    end = matrix.indptr[rows]
+    cells = matrix.data[:end], matrix.indices[:end], matrix.indptr[: rows + 1]
+    return sparse.csr_array(cells, (rows, matrix.shape[1]))
 
 
-def _originals(articles: pl.DataFrame) -> np.ndarray:
-    """For each article, the first with its text but for case and spacing, or with its body."""
+def _firsts(values: np.ndarray) -> np.ndarray:
+    """For each value, the place of the first that equals it."""
+    _, firsts, back = np.unique(values, return_index=True, return_inverse=True)
+    return firsts[back]
+
+
+def _text_hashes(articles: pl.DataFrame) -> np.ndarray:
+    """Equal for articles with the same text but for case and spacing, or with the same body."""
     whole = pl.concat_str(TEXT_FIELDS, separator=" ", ignore_nulls=True)
     # A short body may be a stock line, such as a notice to subscribers, that many articles share.
     text = pl.when(pl.col("body").str.len_chars() > 400).then("body").otherwise(whole)
     plain = text.str.to_lowercase().str.replace_all(r"\s+", " ").str.strip_chars()
-    hashes = articles.select(plain.hash()).to_series().to_numpy()
-    _, firsts, back = np.unique(hashes, return_index=True, return_inverse=True)
-    return firsts[back]
+    return articles.select(plain.hash()).to_series().to_numpy()
 
 
-def _dates(activity: Activity) -> tuple[np.ndarray, np.ndarray]:
+def _dates(corpus: Corpus, logs: LogSummary, logged: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each article's date, guessed if it has none, and whether it is dormant.
 
     An undated article counts from when a log first names it, or from its ingestion if that is
@@ -135,15 +163,16 @@ def _dates(activity: Activity) -> tuple[np.ndarray, np.ndarray]:
     logs show that the undated articles ingested with it are older, it is part of an archive, and
     as old as the oldest of them.
     """
-    corpus = activity.corpus
+    shown, read, clicked = firsts = np.full((3, len(corpus)), np.inf)
+    firsts[:, logged] = logs.first_shown, logs.first_read, logs.first_clicked
     undated = np.isnan(corpus.published) & ~np.isnan(corpus.ingested)
-    seen = activity.first_shown.copy()
-    np.minimum.at(seen, activity.clicks["article"].to_numpy(), activity.clicks["time"].to_numpy())
+    seen = np.minimum(shown, clicked)
     batches, batch = np.unique(corpus.ingested[undated], return_inverse=True)
-    np.minimum.at(batches, batch, np.minimum(seen, activity.first_read)[undated])
+    np.minimum.at(batches, batch, np.minimum(seen, read)[undated])
     oldest = np.full(len(corpus), np.nan)
     oldest[undated] = batches[batch]
     unseen = undated & (seen > corpus.ingested)
     age = 0 if np.isnan(corpus.published).all() else UNDATED_AGE
-    dates = np.where(unseen, np.minimum(oldest, corpus.ingested - age), activity.available)
+    available = available_from(corpus, np.minimum(shown, read))
+    dates = np.where(unseen, np.minimum(oldest, corpus.ingested - age), available)
     return dates, unseen & (oldest < corpus.ingested) & np.isinf(seen)

@@ -25,7 +25,9 @@ class _Held(NamedTuple):
     rows: np.ndarray
     """Each article's row of `vectors`, or -1."""
     vectors: np.ndarray
-    mean: np.ndarray
+    total: np.ndarray
+    count: int
+    """The sum and the number of the rows in use. An edit leaves a row unused."""
 
 
 class ArticleEmbeddings:
@@ -34,11 +36,11 @@ class ArticleEmbeddings:
     def __init__(self, corpus: Corpus) -> None:
         self._corpus, dataset = corpus, corpus.dataset
         self.encoder = choose_encoder(dataset.sentence_encoder, dataset.articles)
-        self._held = _Held(np.full(corpus.stored, -1), np.zeros((0, 0)), np.zeros(0))
+        self._held = _Held(np.full(corpus.stored, -1), np.zeros((0, 0)), np.zeros(0), 0)
         self._files_read: set[Path] = set()
 
     def __len__(self) -> int:
-        return len(self._held.vectors)
+        return self._held.count
 
     def centred(self, articles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """[articles, width] of unit length, and a mask of the articles that have an embedding.
@@ -47,8 +49,9 @@ class ArticleEmbeddings:
         """
         held = self._held
         rows = held.rows[articles]
-        vectors = np.zeros((len(articles), len(held.mean)), dtype=np.float32)
-        vectors[rows >= 0] = normalize(held.vectors[rows[rows >= 0]] - held.mean)
+        vectors = np.zeros((len(articles), len(held.total)), dtype=np.float32)
+        mean = (held.total / (held.count + MEAN_PRIOR)).astype(np.float32)
+        vectors[rows >= 0] = normalize(held.vectors[rows[rows >= 0]] - mean)
         return vectors, rows >= 0
 
     @cached_property
@@ -61,14 +64,17 @@ class ArticleEmbeddings:
         articles = newest[self._held.rows[newest] < 0]
         return pl.DataFrame({"article": articles, "key": text_keys(corpus.texts(articles))})
 
-    def inherit(self, earlier: "ArticleEmbeddings") -> None:
-        """Take over the unchanged articles' embeddings. Call it before anything else."""
+    def inherit(self, earlier: "ArticleEmbeddings", origins: np.ndarray) -> None:
+        """Take over the unchanged articles' embeddings. Call it before anything else.
+
+        `origins` has each article's earlier position, or -1 if its text is new.
+        """
         held = earlier._held
-        if len(held.vectors) and earlier._folder == self._folder:
-            places = self._corpus.shared_with(earlier._corpus)[: self._corpus.stored]
-            stored = (places >= 0) & (places < len(held.rows))
-            articles = np.flatnonzero(stored)[held.rows[places[stored]] >= 0]
-            self._add(articles, held.vectors[held.rows[places[articles]]])
+        if held.count and earlier._folder == self._folder:
+            lost = np.delete(held.rows, origins[origins >= 0])
+            lost = held.vectors[lost[lost >= 0]]
+            rows, total = np.append(held.rows, -1)[origins], held.total - _sum(lost)
+            self._held = _Held(rows, held.vectors, total, held.count - len(lost))
 
     def read_cache(self) -> None:
         """Add what the cache has gained since the last call."""
@@ -89,9 +95,15 @@ class ArticleEmbeddings:
     def _add(self, articles: np.ndarray, vectors: np.ndarray) -> None:
         if not len(articles):
             return
-        rows, before = self._held.rows.copy(), len(self)
-        rows[articles] = before + np.arange(len(articles))
-        vectors = vectors.astype(np.float16, copy=False)
-        vectors = np.concatenate([self._held.vectors, vectors]) if before else vectors
-        mean = vectors.sum(axis=0, dtype=np.float32) / (len(vectors) + MEAN_PRIOR)
-        self._held = _Held(rows, vectors, mean)
+        held, vectors = self._held, vectors.astype(np.float16, copy=False)
+        order = np.append(np.flatnonzero(held.rows >= 0), articles)
+        rows, total = np.full(len(held.rows), -1), _sum(vectors)
+        rows[order] = np.arange(len(order))
+        if held.count:
+            vectors = np.concatenate([held.vectors[held.rows[held.rows >= 0]], vectors])
+            total += held.total
+        self._held = _Held(rows, vectors, total, len(order))
+
+
+def _sum(vectors: np.ndarray) -> np.ndarray:
+    return vectors.sum(axis=0, dtype=np.float64)

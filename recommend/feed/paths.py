@@ -1,5 +1,6 @@
 """The best path in the graph from what a reader has read, or follows, to a candidate."""
 
+import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -79,17 +80,44 @@ class Facts:
     def __init__(self, graph: GraphArrays, titles: pl.Series, originals: np.ndarray) -> None:
         self.originals = originals
         self.mentioned, self.rarity = graph.mentioned, graph.idf
-        self.names = [display_name(name) for name in graph.entities["name"]]
+        self._names = graph.entities["name"]
         self.salience = graph.mentions["salience"].to_numpy()
         self.about = _about(graph.mentions, titles)
         """For each row of the mentions, whether it is more than a passing one."""
         self.weights = 0.2 + self.salience
-        self.groups = np.flatnonzero(graph.entities["type"].to_numpy() == GROUP)
-        self.people = graph.entities["type"].to_numpy() == "Person"
+        self.groups = np.flatnonzero(graph.entities["type"].eq_missing(GROUP).to_numpy())
+        self.people = graph.entities["type"].eq_missing("Person").to_numpy()
         counts = np.bincount(self.mentioned.values, minlength=len(graph))
         articles = np.count_nonzero(self.mentioned.lengths)
         self.hubs = counts > max(HUB_FACTOR * articles**0.5, HUB_FLOOR)
+        self._graph = graph
+        self._find_relations()
 
+    def moved(
+        self,
+        graph: GraphArrays,
+        titles: pl.Series,
+        originals: np.ndarray,
+        places: np.ndarray,
+        edited: np.ndarray,
+    ) -> "Facts":
+        """For the result of `GraphArrays.moved` with these `places`."""
+        facts = copy.copy(self)
+        facts._graph, facts.mentioned, facts.originals = graph, graph.mentioned, originals
+        if len(rows := graph.mentioned.places(edited)):
+            facts.about = self.about.copy()
+            facts.about[rows] = _about(graph.mentions[rows], titles)
+        if graph.has_facts_of(self._graph):
+            facts.sources = self.sources.with_values(places[self.sources.values])
+        else:
+            facts._find_relations()
+        return facts
+
+    def name(self, entity: int) -> str:
+        return display_name(self._names[entity])
+
+    def _find_relations(self) -> None:
+        graph, originals = self._graph, self.originals
         key = ["head", "relation", "tail"]
         facts = graph.facts.filter(*TELLABLE, pl.col("article") < len(originals))
         self._relations = (
@@ -123,7 +151,7 @@ class Facts:
         """A relation, as one of its `sources` states it."""
         place = self.sources.starts[row] + np.argmax(self.sources[row] == article)
         fact = self._facts.row(int(place), named=True)
-        subject, object_ = self.names[fact["head"]], self.names[fact["tail"]]
+        subject, object_ = self.name(fact["head"]), self.name(fact["tail"])
         words = f"{subject} {relation_phrase(fact['relation'])} {object_}"
         return StatedFact(words, fact["id"], fact["sentence"], int(article))
 
@@ -156,7 +184,7 @@ class PathFinder:
         self._places = places = mentioned.places(history)
         self._entities = mentioned.values[places]
         self._reads = history.repeat(mentioned.lengths[history])
-        self._interest = np.bincount(self._entities, facts.weights[places], len(facts.names))
+        self._interest = np.bincount(self._entities, facts.weights[places], len(facts.hubs))
         self._interest[facts.groups] = 0
         self._interest[followed] += 1
         self._last: tuple[int, list[Step]] = -1, []
@@ -227,5 +255,5 @@ class PathFinder:
             at = reads.index(stating) if stating in reads else facts.salience[places].argmax()
             read, about = reads[at], about and facts.about[places[at]]
         count = int(np.count_nonzero(facts.salience[places] >= PASSING))
-        names = facts.names[start], facts.names[end]
+        names = facts.name(start), facts.name(end)
         return GraphPath(read, count, *names, fact, through_hub, not about)

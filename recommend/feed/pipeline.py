@@ -8,6 +8,7 @@ import numpy as np
 from newsdata.errors import NewskgError
 from newsdata.sql.rules import Rule
 from recommend.behaviour.histories import Reader
+from recommend.feed.articles import ArticleIndex
 from recommend.feed.candidates import CANDIDATES, Candidates, retrieve
 from recommend.feed.exploration import Draw, draw_trial, with_trial
 from recommend.feed.filters import Filter
@@ -129,6 +130,10 @@ def warm(context: FeedContext, model: Model | None) -> None:
     feed(context, model, Reader.untimed(context.pool.articles[:1]), Request(k=1))
     index = context.articles
     index.facts, index.reports, index.topics  # noqa: B018
+
+
+def warm_related(index: ArticleIndex) -> None:
+    """The same, for what only related lists need."""
     index.by_word, index.by_entity, index.graph.adjacency  # noqa: B018
 
 

@@ -4,7 +4,7 @@ It holds no time. `snapshot.at(now)` gives what was known at one moment, for one
 feed asks for the present, and replay and training ask for the time of each click.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
@@ -13,11 +13,12 @@ import numpy as np
 import polars as pl
 
 from newsdata.history import IS_COUNTED, IS_TRUSTED, WEIGHT, logs_of
-from newsdata.logs import LIVE_LOGS, without
+from newsdata.logs import without
 from newsdata.tables import Log
 from recommend.behaviour.activity import Activity
 from recommend.behaviour.click_rates import ClickRates, counted_until
 from recommend.behaviour.histories import HistoryIndex
+from recommend.behaviour.log_summary import LogSummary, imported_logs
 from recommend.behaviour.stream import DAY, HOUR, TIMED_CLICKS, ClickStream, RecentClicks
 from recommend.behaviour.trends import Trends
 from recommend.dataset import Corpus, seconds
@@ -48,13 +49,17 @@ class _Caches:
     """Results that hold for a whole hour. Snapshots that differ only in later events share them."""
 
     pool: tuple[float, np.ndarray, CandidatePool] | None = None
+    imported: Activity | None = None
     trends: tuple[int, Trends] | None = None
+    """With the serial number of the last event in them."""
+    trends_are_renewed: bool = False
+    """Whether a background thread keeps the trends current, so that a request need not."""
 
 
 @dataclass(frozen=True, eq=False)
 class FeedSnapshot:
     articles: ArticleIndex
-    imported: Activity
+    logs: LogSummary
     """Of the imported logs."""
     histories: HistoryIndex
     """Of the imported logs. A live feed reads a reader's live clicks from the catalogue."""
@@ -67,11 +72,40 @@ class FeedSnapshot:
     """The click rates that were last asked for, if any."""
 
     @classmethod
-    def of(cls, corpus: Corpus) -> Self:
-        imported, events = Activity(corpus, _imported_logs(corpus)), corpus.dataset.events
-        index, clicks = ArticleIndex(imported), timed_clicks(imported)
-        stream = ClickStream.of(pl.concat([clicks, _live_clicks(index, events)]))
-        return cls(index, imported, HistoryIndex(imported, clicks), stream, events)
+    def of(
+        cls, corpus: Corpus, logs: LogSummary | None = None, earlier: ArticleIndex | None = None
+    ) -> Self:
+        """With an `earlier` index the result is the same, but comes sooner."""
+        logs = logs or LogSummary.of(corpus.dataset)
+        return cls._of(ArticleIndex(corpus, logs, earlier), logs, None)
+
+    def changed(self, corpus: Corpus) -> Self:
+        """With other articles or graph. The logs must be the same, and no event removed."""
+        index, old = ArticleIndex(corpus, self.logs, self.articles), self.articles.corpus
+        if ((places := corpus.positions(old.ids)) < 0).any():
+            return self._of(index, self.logs, None)
+        # A click may come before its article.
+        early = self.events["serial"].filter(~self.events["article_id"].is_in(old.ids.implode()))
+        serial, last = pl.col("serial"), self.events["serial"].max() or 0
+        uncounted = corpus.dataset.events.filter(serial.is_in(early.implode()) | (serial > last))
+        clicks = self.clicks.moved(places).plus(_live_clicks(index, uncounted))
+        return self._of(index, self.logs, clicks)
+
+    @classmethod
+    def _of(cls, index: ArticleIndex, logs: LogSummary, clicks: ClickStream | None) -> Self:
+        events = index.corpus.dataset.events
+        if clicks is None:
+            imported = logs.clicks(index.logged)
+            clicks = ClickStream.of(pl.concat([imported, _live_clicks(index, events)]))
+        return cls(index, logs, HistoryIndex(logs, index.logged, len(index.corpus)), clicks, events)
+
+    @property
+    def imported(self) -> Activity:
+        """All of the imported logs. It is slow to make, and feeds seldom need it."""
+        if self.caches.imported is None:
+            corpus = self.articles.corpus
+            self.caches.imported = Activity(corpus, imported_logs(corpus.dataset))
+        return self.caches.imported
 
     def plus(self, events: pl.DataFrame) -> Self:
         """With further live events."""
@@ -111,16 +145,26 @@ class FeedSnapshot:
 
     def hourly_trends(self, hour: int) -> Trends:
         """Counts by whole hours, complete before `hour`, for the models that rank impressions."""
-        cached, events = self.caches.trends, self.events
-        if cached is not None:
-            later = events.filter(pl.col("serial") > cached[0])
-            if not (seconds(later["time"]) < hour * HOUR).any():
-                return cached[1]
-        activity, corpus = self.imported, self.articles.corpus
-        if len(events):
-            activity = Activity(corpus, [*_imported_logs(corpus), *self.live_logs(IS_TRUSTED)])
+        cached, events, corpus = self.caches.trends, self.events, self.articles.corpus
+        if cached is not None and (self.caches.trends_are_renewed or not self.lacks_trends(hour)):
+            return cached[1]
+        logs = [*imported_logs(corpus.dataset), *self.live_logs(IS_TRUSTED)]
+        activity = Activity(corpus, logs) if len(events) else self.imported
         self.caches.trends = cached = (events["serial"][-1] if len(events) else 0), Trends(activity)
         return cached[1]
+
+    def lacks_trends(self, hour: int) -> bool:
+        """Whether hourly trends are in use, and lack an event from before `hour`."""
+        if (cached := self.caches.trends) is None:
+            return False
+        later = self.events["time"].filter(self.events["serial"] > cached[0])
+        return bool((seconds(later) < hour * HOUR).any())
+
+    def renew_trends(self, warm: Callable[["FeedSnapshot"], None]) -> None:
+        """Count the hourly trends anew, on a copy. Requests use the old ones until `warm` ends."""
+        copy = replace(self, caches=replace(self.caches, trends=None))
+        warm(copy)
+        self.caches.trends = copy.caches.trends
 
 
 class FeedContext:
@@ -203,14 +247,6 @@ class FeedContext:
         return cached[1:]
 
 
-def timed_clicks(activity: Activity) -> pl.DataFrame:
-    """The activity's clicks as `TIMED_CLICKS`. A click in an impression has that one's time."""
-    chosen = activity.listed.chosen
-    listed = activity.listed.about[chosen.rows].with_columns(article=chosen.values)
-    parts = (part.with_columns(weight=1.0, seconds=None) for part in (listed, activity.clicks))
-    return pl.concat(part.select(*TIMED_CLICKS).cast(TIMED_CLICKS) for part in parts)
-
-
 def _live_clicks(index: ArticleIndex, events: pl.DataFrame) -> pl.DataFrame:
     """Without those that count for nothing, which would push others out of the window."""
     clicks = events.drop_nulls("article_id").filter(IS_COUNTED).with_columns(WEIGHT)
@@ -218,11 +254,6 @@ def _live_clicks(index: ArticleIndex, events: pl.DataFrame) -> pl.DataFrame:
     columns = clicks["user_id"], seconds(clicks["time"]), articles, *clicks["weight", "seconds"]
     table = pl.DataFrame(dict(zip(TIMED_CLICKS, columns, strict=True)), TIMED_CLICKS)
     return table.drop_nulls("article")
-
-
-def _imported_logs(corpus: Corpus) -> Sequence[Log]:
-    """The logs of live events date a click by its impression, so the events are used instead."""
-    return [log for log in corpus.dataset.logs if log.name not in LIVE_LOGS]
 
 
 def _greatest(articles: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:

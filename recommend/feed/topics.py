@@ -1,6 +1,6 @@
 """What a reader can follow: categories, and the graph's entities."""
 
-from collections import Counter
+from collections import ChainMap, Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -44,30 +44,31 @@ class Topics:
             corpus.articles["category"].drop_nulls().unique().sort().to_list()
         )
         """Category n of the corpus stands at n - 1."""
-        self._ids = [*graph.entities["id"], *(PREFIX + name for name in self.categories)]
-        names = [*graph.entities["name"], *self.categories]
-        self._names = [*map(display_name, graph.entities["name"]), *self.categories]
-        self._kinds = [*graph.entities["type"], *[CATEGORY] * len(self.categories)]
         # "Sport" and "sport" are one topic, under the first of their numbers.
         firsts: dict[str, int] = {}
-        spellings = enumerate(self.categories, self.entities)
+        spellings = enumerate(self.categories)
         sections = np.array([firsts.setdefault(name.casefold(), n) for n, name in spellings], int)
-        topics = np.append(graph.mentioned.values, sections[corpus.categories[filed] - 1])
-        self.articles = Ragged.grouped(
-            topics, np.append(graph.mentioned.rows, filed), len(self._ids)
-        )
+        own = Ragged.grouped(sections[corpus.categories[filed] - 1], filed, len(sections))
+        mentions = graph.by_entity
+        mentioning = mentions.with_values(graph.mentioned.rows[mentions.values])
+        self.articles = Ragged.joined([mentioning, own])
         """Each topic's articles, in the order of their positions."""
-        salience = np.append(graph.mentions["salience"].to_numpy(), np.ones(len(filed)))
-        self.salience = Ragged.grouped(topics, salience, len(self._ids))
-        # Of two with one name, a category wins, and else the one in more articles.
-        weight = self.articles.lengths + len(corpus) * (np.arange(len(self._ids)) >= self.entities)
-        self._numbers = {names[n].casefold(): n for n in np.argsort(weight).tolist()}
-        self._numbers |= zip(self._ids, [*range(self.entities), *sections.tolist()], strict=True)
+        salience = graph.mentions["salience"].to_numpy()[mentions.values]
+        self.salience = self.articles.with_values(np.append(salience, np.ones(len(filed))))
+        by_id = zip((PREFIX + name for name in self.categories), sections.tolist(), strict=True)
+        # Of an entity and a category with one name, the category wins.
+        self._numbers = ChainMap(
+            {key: self.entities + n for key, n in (*firsts.items(), *by_id)}, graph.numbers
+        )
         self._offered: tuple[np.ndarray | None, list[int]] = None, []
 
     def __getitem__(self, number: int) -> Topic:
         count = int(self.articles.lengths[number])
-        return Topic(self._ids[number], self._names[number], self._kinds[number], count)
+        if number >= self.entities:
+            name = self.categories[number - self.entities]
+            return Topic(PREFIX + name, name, CATEGORY, count)
+        entity = self._graph.entities.row(int(number), named=True)
+        return Topic(entity["id"], display_name(entity["name"]), entity["type"], count)
 
     def find(self, topic: str) -> int | None:
         """By id, or by name in any case."""
@@ -97,26 +98,27 @@ class Topics:
         best = np.argsort(-merit, kind="stable")[: min(np.count_nonzero(merit), CONSIDERED)]
         typical = merit[best[:TYPICAL][-1]] if len(best) else 0
         turns, ahead = {}, Counter[str]()
-        for number in best.tolist():
-            if (kind := self._kinds[number]) in SHARES:
+        topics = {number: self[number] for number in best.tolist()}
+        for number, topic in topics.items():
+            if (kind := topic.kind) in SHARES:
                 turns[number] = (ahead[kind] + 0.5) / SHARES[kind]
                 # A kind's turn does not make up for a topic that is hardly in the news.
                 turns[number] *= max(typical / merit[number], 1)
                 ahead[kind] += 1
-        sections = {self._names[n].casefold() for n in turns if n >= self.entities}
+        names = {number: topics[number].name.casefold() for number in turns}
+        sections = {name for number, name in names.items() if number >= self.entities}
         chosen: dict[int, set[int]] = {}
         for number in sorted(turns, key=turns.__getitem__):
-            if number < self.entities and self._names[number].casefold() in sections:
+            if number < self.entities and names[number] in sections:
                 continue
             own = set(self.articles[number].tolist())
             if len(chosen) == MOST_OFFERED:
                 break
-            if not any(self._same(number, own, *other) for other in chosen.items()):
+            if not any(names[number] == names[n] or _overlap(own, chosen[n]) for n in chosen):
                 chosen[number] = own
         return list(chosen)
 
-    def _same(self, one: int, own: set[int], other: int, theirs: set[int]) -> bool:
-        shared = len(own & theirs)
-        return self._names[one].casefold() == self._names[other].casefold() or (
-            shared > MOST_OVERLAP * (len(own) + len(theirs) - shared)
-        )
+
+def _overlap(own: set[int], theirs: set[int]) -> bool:
+    shared = len(own & theirs)
+    return shared > MOST_OVERLAP * (len(own) + len(theirs) - shared)

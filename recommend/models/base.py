@@ -118,6 +118,12 @@ class Model(ABC):
     def prepare(self, corpus: Corpus, articles: np.ndarray) -> None:  # noqa: B027
         """Encode these articles in advance, so that scoring them later has low latency."""
 
+    def save_prepared(self, corpus: Corpus) -> None:  # noqa: B027
+        """Keep the encoded articles in the workspace's cache, for the next start."""
+
+    def preload(self, corpus: Corpus) -> None:  # noqa: B027
+        """Load what only the encoding of a new article needs, so that the first need not wait."""
+
     def without(self, readers: set[str], articles: set[str]) -> Self | None:
         """A copy with these ids erased from its tables. None if it holds none of them."""
         return None

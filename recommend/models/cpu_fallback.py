@@ -37,6 +37,12 @@ class CpuFallback(Model):
     def prepare(self, corpus: Corpus, articles: np.ndarray) -> None:
         self._run(lambda model: model.prepare(corpus, articles))
 
+    def save_prepared(self, corpus: Corpus) -> None:
+        self._run(lambda model: model.save_prepared(corpus))
+
+    def preload(self, corpus: Corpus) -> None:
+        self._run(lambda model: model.preload(corpus))
+
     def save(self, folder: Path) -> None:
         self._model.save(folder)
 

@@ -125,6 +125,14 @@ class FusionModel(Model):
             corpus, articles
         )
 
+    def save_prepared(self, corpus: Corpus) -> None:
+        if self.next_click:
+            self.next_click.news.save(corpus)
+
+    def preload(self, corpus: Corpus) -> None:
+        if encoder := self.inputs.encoder:
+            encoder.preload(corpus.dataset.cache, str(self.inputs.device))
+
     def _prepare_impressions(self, corpus: Corpus, articles: np.ndarray) -> None:
         self.inputs.terms.add(corpus, articles)
         self._news.add(corpus, articles)
@@ -167,7 +175,7 @@ class FusionModel(Model):
         vectors = *lexicon.start_vectors(), weights["axes"]
         ranker = NextClickNetwork(config, *vectors, details["next_click_features"])
         ranker.load_state_dict(load_weights(folder, NEXT_CLICK_WEIGHTS))
-        return cls(inputs, fitted, NextClickRanker(inputs, ranker.to(inputs.device)))
+        return cls(inputs, fitted, NextClickRanker(inputs, ranker.to(inputs.device), folder.name))
 
     def _score(self, question: Question) -> np.ndarray:
         parts, features = self._linear(question)

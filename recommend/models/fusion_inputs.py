@@ -49,8 +49,8 @@ class FusionInputs:
     def __post_init__(self) -> None:
         text = TextFeaturizer(self.lexicon.words, self.encoder, self.config.words, str(self.device))
         self._text = text
-        self._vectors = EmbeddingCache(lambda *which: torch.from_numpy(text.vectors(*which)))
-        self.terms = EmbeddingCache(lambda *which: torch.from_numpy(text.terms(*which)))
+        self._vectors = EmbeddingCache(lambda *which: torch.from_numpy(text.vectors(*which)), None)
+        self.terms = EmbeddingCache(lambda *which: torch.from_numpy(text.terms(*which)), None)
 
     @classmethod
     def fit(cls, training: TrainingData, config: FusionConfig, articles: np.ndarray) -> Self:

@@ -21,11 +21,16 @@ from recommend.ragged import Ragged
 
 
 class NextClickRanker:
-    def __init__(self, inputs: FusionInputs, network: NextClickNetwork) -> None:
+    def __init__(
+        self, inputs: FusionInputs, network: NextClickNetwork, version: str | None = None
+    ) -> None:
+        """`version` identifies the saved model, if it is one."""
         self._inputs, self.network = inputs, network.eval()
         self.features = network.names[: -len(MATCHES)]
         """The names of the features that it was trained on."""
-        self._news = EmbeddingCache(self._encode)
+        # An entity that is new since training is described by its neighbours, one edge further.
+        hops = inputs.config.reach + 1 if inputs.config.graph else None
+        self.news = EmbeddingCache(self._encode, hops, version, inputs.device)
         signals = [signal_of(name) for name in network.names]
         self._signals = [name for name in dict.fromkeys(signals) if name != "other"]
         # The first row hides nothing, and each other row hides the features of one signal.
@@ -33,7 +38,7 @@ class NextClickRanker:
         self._hidden = torch.tensor(hidden, device=inputs.device)[:, None]
 
     def prepare(self, corpus: Corpus, articles: np.ndarray) -> None:
-        self._news.add(corpus, articles)
+        self.news.add(corpus, articles)
 
     @torch.inference_mode()
     def score(self, candidates: Candidates, explain: bool) -> Scored:
@@ -58,7 +63,7 @@ class NextClickRanker:
             NO_ARTICLES, Examples(history, shown, shown, features), self._inputs.device
         )
         with torch.inference_mode(False):
-            news = self._news.of(candidates.context.articles.corpus, articles)
+            news = self.news.of(candidates.context.articles.corpus, articles)
         return self.network.inputs(news, Batch(data, np.zeros(1, dtype=np.int64)))
 
     def _encode(self, corpus: Corpus, articles: np.ndarray) -> Tensor:

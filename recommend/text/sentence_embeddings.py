@@ -28,8 +28,8 @@ MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 # The size of a cache file, and so the most work that a killed command loses.
 TEXTS_IN_A_FILE = 4096
 TEXTS_AT_ONCE = 64
-# Cache files kept in memory. A server needs nearly all vectors again after each new article.
-FILES_HELD = 64
+# Cache files kept in memory, and those whose keys are. A new text is looked for in the keys alone.
+FILES_HELD, KEYS_HELD = 64, 4096
 
 # A tokenizer is not thread-safe.
 _encoder_lock = Lock()
@@ -57,6 +57,14 @@ class SentenceEncoder:
             vectors[stored] = normalize(found - np.array(self.centre, dtype=np.float32))
         return vectors
 
+    def preload(self, cache: Path, device: str) -> None:
+        """Load the encoder, which takes seconds. It downloads nothing."""
+        from huggingface_hub import try_to_load_from_cache
+
+        if Path(self.name).is_dir() or try_to_load_from_cache(self.name, "config.json"):
+            with _encoder_lock:
+                encode_texts(pl.DataFrame({"key": "", "text": "News"}), self.name, cache, device)
+
 
 def choose_encoder(setting: str, articles: pl.DataFrame) -> str | None:
     """The hub name or absolute folder that a setting means, or None for `none`."""
@@ -72,9 +80,13 @@ def choose_encoder(setting: str, articles: pl.DataFrame) -> str | None:
 def sentence_vectors(texts: pl.Series, encoder: str, cache: Path, device: str) -> np.ndarray:
     """[texts, width], of unit length. The encoder is not loaded if the cache has them all."""
     keys = text_keys(texts)
-    paths = sorted(cache_folder(cache, encoder).glob("*.parquet"))
-    files = (_read_cache_file(path, path.stat().st_mtime_ns) for path in paths)
-    parts = [file.filter(pl.col("key").is_in(keys.implode())) for file in files]
+    parts = []
+    for path in sorted(cache_folder(cache, encoder).glob("*.parquet")):
+        changed = path.stat().st_mtime_ns
+        if _read_keys(path, changed).is_in(keys.implode()).any():
+            parts.append(
+                _read_cache_file(path, changed).filter(pl.col("key").is_in(keys.implode()))
+            )
     missing = pl.DataFrame({"key": keys, "text": texts}).unique("key")
     if parts:
         missing = missing.join(pl.concat(parts), on="key", how="anti")
@@ -124,6 +136,11 @@ def prune_cache(corpus: Corpus) -> None:
 def _read_cache_file(path: Path, changed: int) -> pl.DataFrame:
     """`changed` is the file's modification time. It serves only as part of the memo's key."""
     return pl.read_parquet(path, glob=False)
+
+
+@lru_cache(KEYS_HELD)
+def _read_keys(path: Path, changed: int) -> pl.Series:
+    return pl.read_parquet(path, columns=["key"], glob=False)["key"]
 
 
 def _encode_and_cache(

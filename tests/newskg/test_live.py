@@ -297,7 +297,7 @@ def test_a_graph_that_cannot_be_read_is_a_problem_unless_a_build_is_running(work
     def overtaken(storage, wait):
         raise NewskgError("A build changed the graph while it was being read.")
 
-    monkeypatch.setattr(loader, "read_graph", overtaken)
+    monkeypatch.setattr(loader, "read_feed_graph", overtaken)
     with workspace.storage.lock("build"):
         assert loader.load_snapshot(workspace.storage, None, live=True).problem is None
     assert "changed the graph" in loader.load_snapshot(workspace.storage, None, live=True).problem
@@ -311,7 +311,8 @@ def test_after_a_publication_the_model_encodes_only_what_changed(paper, monkeypa
         return torch.tensor(corpus.titles(articles).str.len_chars().to_list())[:, None].float()
 
     vectors = EmbeddingCache(title_lengths)
-    monkeypatch.setattr(refresher, "default_model", lambda *_: SimpleNamespace(prepare=vectors.add))
+    model = SimpleNamespace(prepare=vectors.add, save_prepared=vectors.save, preload=len)
+    monkeypatch.setattr(refresher, "default_model", lambda *_: model)
     monkeypatch.setattr(refresher, "warm", lambda *_: None)
     with paper.feed.live(build=False) as live:
         assert sorted(encoded) == NAMES
