@@ -73,6 +73,8 @@ class GraphSettings(Section):
     """A query that takes more memory is stopped."""
     hub_articles: int = Field(default=10_000, ge=1)
     """For an entity in this many articles or more, `build` precomputes what `entity` shows."""
+    builder_minutes: float = Field(default=240, ge=0)
+    """How long after its last build a server keeps spaCy and Java loaded for the next."""
 
 
 class ModelSettings(Section):

@@ -9,13 +9,39 @@ from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 import polars as pl
 
 from kg_build.rules import Rules
-from kg_build.workers.jobs import BYTES_PER_WORKER, ONE_THREAD, JobQueue, JobRunner, processes, work
+from kg_build.workers.jobs import (
+    BYTES_PER_WORKER,
+    ONE_THREAD,
+    Job,
+    JobQueue,
+    JobRunner,
+    processes,
+    work,
+)
 from kg_build.workers.ray_cluster import run_on_cluster
 from newsdata.errors import NewskgError
 from newsdata.settings import ExtractionSettings
+from newsdata.tables import TEXT_FIELDS
 
 # Less text than this is not worth a further worker, which takes seconds to start.
 CHARACTERS_PER_WORKER = 60_000
+# With a pipeline already loaded, this much text is done before workers would have started.
+CHARACTERS_WHEN_LOADED = 300_000
+WARM_UP_TEXT = 'Ada Quill, the chief executive of Norvik, resigned on Monday. "I am off," she said.'
+
+_keeps_pipeline = False
+
+
+def keep_pipeline() -> None:
+    """From now on this process keeps its pipeline between builds, as a worker does between jobs."""
+    global _keeps_pipeline
+    _keeps_pipeline = True
+
+
+def warm_up(language: str, settings: ExtractionSettings, rules: Rules) -> None:
+    """Load the pipeline that this process keeps, and run it once."""
+    text = dict.fromkeys((*TEXT_FIELDS, "annotations")) | {"key": "", "body": WARM_UP_TEXT}
+    work(Job(language, [text | {"language": language}], settings, rules))
 
 
 def parse_texts(
@@ -38,7 +64,7 @@ def _run_locally(queue: JobQueue) -> Iterator[pl.DataFrame]:
     """Run the jobs on this machine's cores, and yield their results as they finish."""
     workers = _count_workers(queue)
     if workers == 1:
-        runner = JobRunner()
+        runner = work if _keeps_pipeline else JobRunner()
         while jobs := queue.take(1, workers):
             yield from map(runner, jobs)
         return
@@ -63,5 +89,7 @@ def _count_workers(queue: JobQueue) -> int:
     import loky
     import psutil
 
+    if _keeps_pipeline and queue.characters < CHARACTERS_WHEN_LOADED:
+        return 1
     allowed = min(loky.cpu_count(), psutil.virtual_memory().available // BYTES_PER_WORKER)
     return max(1, min(queue.settings.workers or allowed, queue.characters // CHARACTERS_PER_WORKER))

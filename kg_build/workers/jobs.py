@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import polars as pl
 
 from kg_build.rules import Rules
-from kg_build.spacy_pipelines import load_pipeline
+from kg_build.spacy_pipelines import find_pipeline, load_pipeline
 from newsdata.settings import ExtractionSettings
 from newsdata.tables import TEXT_FIELDS
 
@@ -72,27 +72,34 @@ class JobQueue:
 
 
 class JobRunner:
-    """Runs the jobs of one build, holding one language's pipeline at a time."""
+    """Runs jobs, holding one language's pipeline at a time."""
 
     def __init__(self) -> None:
-        self._loaded: dict[str, Language] = {}
+        self._loaded: tuple[object, Language] | None = None
 
     def is_ready_for(self, job: Job) -> bool:
-        nlp = self._loaded.get(job.language)
-        return nlp is not None and len(nlp.vocab) <= MAX_VOCABULARY
+        if self._loaded is None:
+            return False
+        return self._loaded[0] == _needs(job) and len(self._loaded[1].vocab) <= MAX_VOCABULARY
 
     def load_for(self, job: Job) -> None:
         if self._loaded:
-            self._loaded.clear()
+            self._loaded = None
             gc.collect()
-        self._loaded[job.language] = load_pipeline(job.language, job.settings, job.rules)
+        self._loaded = _needs(job), load_pipeline(job.language, job.settings, job.rules)
 
     def __call__(self, job: Job) -> pl.DataFrame:
         from kg_build.parsing import parse
 
         if not self.is_ready_for(job):
             self.load_for(job)
-        return parse(self._loaded[job.language], job.texts)
+        assert self._loaded is not None
+        return parse(self._loaded[1], job.texts)
+
+
+def _needs(job: Job) -> object:
+    """All that decides which pipeline a job needs."""
+    return job.language, job.settings, job.rules, find_pipeline(job.language, job.settings)
 
 
 _runner = JobRunner()

@@ -86,6 +86,8 @@ class BuildTask:
     def want(self) -> None:
         if self._builds:
             self._builds.want()
+        if self._task:
+            self._task.wake()
 
     def close(self) -> None:
         self._closed.set()
