@@ -11,6 +11,7 @@ and the queries, and not the command's start or its checks against the catalogue
 import argparse
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -20,6 +21,7 @@ import psutil
 from cypher import Rows, open_store
 from cypher.hubs import PROFILE_QUERIES
 from cypher.neo4j import private_server
+from kg_build.hubs import precompute_hubs
 from kg_build.loading import load
 from kg_build.tables import BuildOutput, GraphTables
 from newsdata.graph_schema import RELATION_KEY
@@ -28,6 +30,7 @@ from newsdata.storage import WorkspaceStorage
 
 SHARED_ENTITIES = 500
 RUNS = 4
+NEW = 20
 
 
 def simulated(graph: GraphTables, copies: int) -> tuple[GraphTables, str]:
@@ -71,6 +74,12 @@ def simulated(graph: GraphTables, copies: int) -> tuple[GraphTables, str]:
     return tables, hub
 
 
+def without_articles(graph: GraphTables) -> GraphTables:
+    """The graph before its last articles' mentions."""
+    last = graph.articles["id"].tail(NEW).implode()
+    return replace(graph, mentions=graph.mentions.filter(~pl.col("article_id").is_in(last)))
+
+
 def cpu_seconds(server: psutil.Process, work: Callable[[], object]) -> float:
     def used() -> float:
         return sum(server.cpu_times()[:2]) + time.process_time()
@@ -98,15 +107,20 @@ def measure(graph: GraphTables, copies: int) -> None:
                 load(tables, store, "benchmark", "simulated")
                 expected = show()
                 queried = min(cpu_seconds(server, show) for _ in range(RUNS))
-                once = cpu_seconds(server, store.precompute_hubs)
+                once = cpu_seconds(server, lambda: precompute_hubs(store))
                 saved = min(cpu_seconds(server, show) for _ in range(RUNS))
                 if show() != expected:
                     raise RuntimeError("The precomputed rows differ from the store's.")
+                load(without_articles(tables), store, "benchmark", "smaller")
+                again = cpu_seconds(server, lambda: load(tables, store, "benchmark", "larger"))
+                again += cpu_seconds(server, lambda: precompute_hubs(store))
+                after = cpu_seconds(server, show)
         finally:
             private_server.stop(Path(folder))
     print(
         f"A hub of {size:,} articles: {queried:.2f} s queried, {saved:.2f} s precomputed. "
-        f"Precomputing took {once:.2f} s.",
+        f"Precomputing took {once:.2f} s. Loading {NEW} more articles' mentions and precomputing "
+        f"again took {again:.2f} s, and the first query after it {after:.2f} s.",
         flush=True,
     )
 

@@ -1,10 +1,12 @@
-"""Precomputed rows for hubs: entities in so many articles that their queries are slow.
+"""Shortcuts for hubs: entities in so many articles that their queries are slow.
 
-To rank a hub's ties, a query reads every mention in every one of its articles. So after a load, the
-queries behind `entity` run once for each hub, and their first rows are saved. They are what the
-store would answer, and are checked against the catalogue later, like any other rows.
+To find the first rows about an entity, a query reads all of its articles. So after a load,
+`kg_build.hubs` saves each hub's totals, and the keys of the nodes that come first. For a hub, the
+opening of a shipped query is replaced by one that starts from those. The rest of the query still
+filters, orders and fills in the rows.
 
-The files lie in the load's manifest. The next load deletes that, so no removed text stays in them.
+The files hold ids, numbers and times, and no text. They lie in the load's manifest, which the next
+load deletes.
 """
 
 import hashlib
@@ -14,61 +16,77 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from cypher.named import NamedQuery, named_query
-from cypher.values import GraphState, Rows
+from cypher.named import NamedQuery
+from cypher.statements import checked, statement
+from cypher.values import GraphState
 from newsdata.files import current_version, replacing
 
-# Each has a total order, so a page of its result is a slice of a longer result.
 PROFILE_QUERIES = "profile", "relations", "co_occurring", "timeline", "events", "quotes", "offices"
+# For each query with an opening in `statements/hub_*.cypher`, the first line that is kept.
+KEPT_FROM = {
+    "profile": "RETURN ",
+    "relations": "WHERE r._digest",
+    "co_occurring": "WHERE sentences > 0",
+    "timeline": "WHERE m._digest",
+    "events": "WITH DISTINCT e",
+    "quotes": "WITH DISTINCT q",
+}
 SAVED_ROWS = 200
-PAGING = {"limit": SAVED_ROWS, "skip": 0}
+PAGING = {"limit", "skip"}
 TIME_TAG = "$time"
 
-
-def saved_parameters(query: NamedQuery, entity_id: str) -> dict[str, Any]:
-    """The parameters of the saved rows: the first page, with no filter but the entity."""
-    values = query.bind({"entity": entity_id})
-    return values | {name: value for name, value in PAGING.items() if name in values}
+# For each query, the parameters of its opening. `first` is a list, in the order of the result.
+Shortcuts = dict[str, dict[str, Any]]
 
 
-class HubRows:
-    """The saved rows of the store's present state."""
+class HubShortcuts:
+    """The shortcuts of the store's present state."""
 
     def __init__(self, manifest_folder: Path, state: GraphState) -> None:
         self._version = current_version(manifest_folder) if state.finished else None
         self._writer = state.writer
 
-    def missing(self, entity_id: str) -> list[NamedQuery]:
-        """The queries whose rows are not yet saved for this hub, and can be."""
-        queries = map(named_query, PROFILE_QUERIES if self._version else ())
-        return [query for query in queries if not self._file(query, entity_id).exists()]
+    def has(self, entity_id: str) -> bool:
+        return self._file(entity_id).exists()
 
-    def save(self, query: NamedQuery, entity_id: str, rows: Rows) -> None:
-        """The caller holds the store's write lock, and has checked that the state is the same."""
-        text = json.dumps([rows.columns, rows], default=lambda time: {TIME_TAG: time.isoformat()})
-        with replacing(self._file(query, entity_id)) as draft:
+    def save(self, entity_id: str, shortcuts: Shortcuts) -> None:
+        """The caller holds the store's write lock."""
+        text = json.dumps(shortcuts, default=lambda time: {TIME_TAG: time.isoformat()})
+        with replacing(self._file(entity_id)) as draft:
             draft.write_text(text, encoding="utf-8")
 
-    def answer(self, query: NamedQuery, values: Mapping[str, Any]) -> Rows | None:
-        """The query's result, or None if only the store has it."""
-        if not (self._version and query.name in PROFILE_QUERIES and values["entity"]):
+    def shortened(self, query: NamedQuery, values: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+        """The text and the parameters to run. They are the query's own, if there is no shortcut."""
+        saved = self._saved(query, values)
+        end = values.get("skip", 0) + values.get("limit", 0)
+        if saved is None:
+            return query.text, values
+        size = saved.pop("size", len(saved.get("first", ())))
+        if size >= SAVED_ROWS and end > SAVED_ROWS:
+            return query.text, values
+        opening = statement(f"hub_{query.name}")
+        if types := saved.pop("types", None):
+            opening = opening.replace("<types>", "|".join(f"`{checked(name)}`" for name in types))
+        if "first" in saved:
+            del saved["first"][end:]
+        return opening + query.text[
+            query.text.index(f"\n{KEPT_FROM[query.name]}") :
+        ], values | saved
+
+    def _saved(self, query: NamedQuery, values: Mapping[str, Any]) -> dict[str, Any] | None:
+        if not (self._version and query.name in KEPT_FROM and values["entity"]):
             return None
-        saved = saved_parameters(query, values["entity"])
-        if any(values[name] != saved[name] for name in saved.keys() - PAGING):
+        unfiltered = query.bind({"entity": values["entity"]})
+        if any(values[name] != unfiltered[name] for name in unfiltered.keys() - PAGING):
             return None
         try:
-            text = self._file(query, values["entity"]).read_bytes()
-            columns, rows = json.loads(text, object_hook=_with_times)
+            text = self._file(values["entity"]).read_bytes()
+            return json.loads(text, object_hook=_with_times).get(query.name)
         except (OSError, ValueError):
             return None
-        start = values.get("skip", 0)
-        end = start + values.get("limit", SAVED_ROWS)
-        complete = len(rows) < SAVED_ROWS
-        return Rows(rows[start:end], columns) if complete or end <= SAVED_ROWS else None
 
-    def _file(self, query: NamedQuery, entity_id: str) -> Path:
-        # With the query's text in the name, another release never takes these rows for its own.
-        key = json.dumps([self._writer, query.text, entity_id, SAVED_ROWS])
+    def _file(self, entity_id: str) -> Path:
+        key = json.dumps([self._writer, entity_id, SAVED_ROWS])
         assert self._version is not None
         return self._version / f"hub.{hashlib.sha256(key.encode()).hexdigest()[:32]}.json"
 

@@ -1,19 +1,20 @@
 """Incremental loading: makes a store hold the given nodes and edges, and writes only differences.
 
-Every node and edge has a property `_digest`, a hash of its content. Each load saves the keys and
-digests that it wrote in a manifest on disk, and the next load compares its rows with that manifest.
+Every node and edge has a property `_digest`, a hash of its content. The caller may say what has
+changed since the last load, from what it saved in that load's manifest. Then only that is compared.
 
 The manifest is only a cache. If it is missing, or another load has written since, or it disagrees
-with the store's counts, the digests are read back from the store. So a load is correct whatever an
+with the store's counts, all digests are read back from the store. So a load is correct whatever an
 interrupted load left behind.
 
 Throughout this module, `kind` is an edge type, or None for the nodes.
 """
 
+import json
 import shutil
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -33,8 +34,8 @@ NODE_DIGESTS = pl.Schema({"_key": pl.String(), "_digest": pl.Int64()})
 EDGE_DIGESTS = pl.Schema(
     {"source": pl.String(), "target": pl.String(), "predicate": pl.String(), "_digest": pl.Int64()}
 )
-# This file in a manifest names the load that the manifest describes.
-WRITER_FILE = "writer"
+# This file in a manifest names the load that it describes, and counts its nodes and edges.
+LOAD_FILE = "load.json"
 
 # Marks a node that has left the graph, but is kept because the user attached data to it.
 REMOVED_LABEL = "NewskgRemoved"
@@ -55,6 +56,27 @@ class LoadChanges:
 
 
 @dataclass(frozen=True)
+class Elements:
+    """Nodes and edges, in slices that can be read once.
+
+    Nodes have the column `_key`. Edges have `source` and `target`, which are keys of nodes. All
+    other columns are properties. Nodes' keys must be unique, and no two edges of a type may have
+    the same ends and `predicate`.
+    """
+
+    nodes: Iterable[Nodes]
+    edges: Mapping[str, Iterable[pl.DataFrame]]
+
+
+@dataclass(frozen=True)
+class Change:
+    """What a graph has gained and lost since the last load. What is in both may be unchanged."""
+
+    added: Elements
+    removed: Elements
+
+
+@dataclass(frozen=True)
 class Load:
     """The inputs of a writer: the store's state now, and its state after the load."""
 
@@ -72,26 +94,22 @@ class GraphWriter(ABC):
 
     def __init__(self, load: Load) -> None:
         self.changes = LoadChanges()
-        self._state, self._target, self._manifest = load.state, load.target, load.manifest
+        self._state, self._target, self.manifest = load.state, load.target, load.manifest
         self._stored_types = load.state.edge_types
         self._labels: set[str] = set()
         self._properties: set[str] = set()
 
-    def synchronise(
-        self, nodes: Iterable[Nodes], edges: Mapping[str, Iterable[pl.DataFrame]], advance: Advance
-    ) -> LoadChanges:
-        """Make the store hold exactly these nodes and edges. Only one slice is in memory at a time.
-
-        Nodes have the column `_key`. Edges have `source` and `target`, which are keys of nodes. All
-        other columns are properties. Nodes' keys must be unique, and no two edges of a type may
-        have the same ends and `predicate`.
-        """
+    def synchronise(self, whole: Elements, change: Change | None, advance: Advance) -> LoadChanges:
+        """Make the store hold exactly the `whole` graph. Only one slice is in memory at a time."""
         self._advance = advance
-        stored = self._stored_digests(None)
-        keys = [key for groups in nodes for key in self._put_nodes(groups, stored)]
-        self._key_hashes = pl.concat([pl.Series(dtype=pl.UInt64), *keys]).sort().rechunk()
-        for kind in sorted({*edges, *self._stored_types}):
-            self._put_edges(kind, edges.get(kind, ()))
+        given, stored = self._to_compare(None, whole, change)
+        keys = [key for groups in given.nodes for key in self._put_nodes(groups, stored)]
+        self._key_hashes = None
+        if given is whole:
+            self._key_hashes = pl.concat([pl.Series(dtype=pl.UInt64), *keys]).sort().rechunk()
+        for kind in sorted({*whole.edges, *self._stored_types}):
+            given, stored_edges = self._to_compare(kind, whole, change)
+            self._put_edges(kind, given.edges.get(kind, ()), stored_edges)
         self._remove_nodes(stored.others())
         return self.changes
 
@@ -119,23 +137,30 @@ class GraphWriter(ABC):
     @abstractmethod
     def _create_edges(self, kind: str, rows: pl.DataFrame) -> None: ...
 
-    def _stored_digests(self, kind: str | None) -> "StoredDigests":
-        if kind not in (None, *self._stored_types) or (count := self._count(kind)) == 0:
-            return StoredDigests(kind, [])
-        if self._manifest.last:
-            stored = StoredDigests(kind, self._manifest.last.files(kind))
-            if count in (None, len(stored)):
-                return stored
-        text = statement("held_edges", type=(kind,)) if kind else statement("held_nodes")
-        for table in self._read(text, _digest_columns(kind)):
-            self._manifest.read_back.add(kind, table)
-        return StoredDigests(kind, self._manifest.read_back.files(kind))
+    def _to_compare(
+        self, kind: str | None, whole: Elements, change: Change | None
+    ) -> tuple[Elements, "StoredDigests"]:
+        """The rows to look at, and the digests of the stored rows that they replace."""
+        count = self._count(kind) if kind in (None, *self._stored_types) else 0
+        expected = self.manifest.last_counts.get(kind or "", 0)
+        if change and count in (None, expected):
+            tables = [with_digest(rows) for rows in _of_kind(change.removed, kind) if len(rows)]
+            self.manifest.counts[kind or ""] = expected - sum(map(len, tables))
+            return change.added, StoredDigests(kind, lambda: tables)
+        self.manifest.counts[kind or ""] = 0
+        if count != 0:
+            text = statement("held_edges", type=(kind,)) if kind else statement("held_nodes")
+            for table in self._read(text, _digest_columns(kind)):
+                self.manifest.read_back.add(kind, table)
+        return whole, StoredDigests(kind, lambda: self.manifest.read_back.tables(kind))
 
     def _put_nodes(self, groups: Nodes, stored: "StoredDigests") -> Iterator[pl.Series]:
         """Write the new and changed nodes. Yields the hashes of all the nodes' keys."""
         for labels, rows in groups.items():
             self._labels.update(labels)
             self._properties.update(rows.columns, ["_digest"])
+            if rows.is_empty():
+                continue
             # An entity that changed its type loses the old label.
             siblings = {label for other in groups if other[0] == labels[0] for label in other}
             others = (REMOVED_LABEL, *sorted(siblings - set(labels)))
@@ -147,12 +172,13 @@ class GraphWriter(ABC):
                 self._create_nodes(labels, others, batch)
             yield rows["_key"].hash()
 
-    def _put_edges(self, kind: str, slices: Iterable[pl.DataFrame]) -> None:
-        stored = self._stored_digests(kind)
-        for rows in slices:
+    def _put_edges(
+        self, kind: str, slices: Iterable[pl.DataFrame], stored: "StoredDigests"
+    ) -> None:
+        for rows in filter(len, slices):
             self._check_ends(kind, rows)
-            unused = {"predicate": pl.lit(None, pl.String)} if "predicate" not in rows else {}
-            changed, new = self._diff(kind, rows.with_columns(**unused), stored)
+            unused = () if "predicate" in rows else ("predicate",)
+            changed, new = self._diff(kind, _with_predicate(rows), stored)
             self.changes.edges_written += len(changed) + len(new)
             properties = pl.struct(pl.exclude(*ENDS, "held", *unused))
             for batch in self._batches(changed.select(*ENDS, "held", properties=properties)):
@@ -169,7 +195,7 @@ class GraphWriter(ABC):
     ) -> tuple[pl.DataFrame, pl.DataFrame]:
         """The changed rows, with their old digest in `held`, and the new rows. Adds `_digest`."""
         rows = with_digest(rows)
-        self._manifest.next.add(kind, rows)
+        self.manifest.counts[kind or ""] += len(rows)
         old = stored.digests_of(rows)
         changed = rows.with_columns(held=old).filter(old != rows["_digest"])
         new = rows.filter(old.is_null())
@@ -177,8 +203,11 @@ class GraphWriter(ABC):
         return changed, new
 
     def _check_ends(self, kind: str, rows: pl.DataFrame) -> None:
+        # Where only some nodes were given, the store itself fails to find a missing end.
+        if (known := self._key_hashes) is None:
+            return
         for end in ENDS:
-            hashes, known = rows[end].hash(), self._key_hashes
+            hashes = rows[end].hash()
             dangling = known.search_sorted(hashes, "left") == known.search_sorted(hashes, "right")
             if dangling.any():
                 raise ValueError(f"A {kind} edge ends at no node: {rows[end].filter(dangling)[0]}")
@@ -204,21 +233,43 @@ def with_digest(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.with_columns(_digest=rows.hash_rows(seed=0).reinterpret(signed=True))
 
 
+def _with_predicate(edges: pl.DataFrame) -> pl.DataFrame:
+    return edges if "predicate" in edges else edges.with_columns(predicate=pl.lit(None, pl.String))
+
+
+def _of_kind(elements: Elements, kind: str | None) -> Iterable[pl.DataFrame]:
+    if kind:
+        return map(_with_predicate, elements.edges.get(kind, ()))
+    return (rows for groups in elements.nodes for rows in groups.values())
+
+
 class LoadManifest:
-    """The digests of the last load, if they can be trusted, and the digests of this load."""
+    """The folder of the last load, if it describes the store, and the folder of this load."""
 
     def __init__(self, draft: Path, writer: str | None) -> None:
         """`draft` is a new version of the manifest. `writer` is the store's last load."""
-        self.last: DigestFiles | None = None
-        last = current_version(draft.parent)
-        if last and (file := last / WRITER_FILE).is_file() and file.read_text("utf-8") == writer:
-            self.last = DigestFiles(last)
-        self.next = DigestFiles(draft)
+        self.draft, self.last = draft, describing(draft.parent, writer)
+        self.counts: dict[str, int] = {}
+        """The number of edges of each type. That of the nodes is under the empty name."""
+        self.last_counts: dict[str, int] = _summary(self.last)["counts"] if self.last else {}
         self.read_back = DigestFiles(draft / "read back")
 
     def close(self, writer: str | None) -> None:
         shutil.rmtree(self.read_back.folder, ignore_errors=True)
-        (self.next.folder / WRITER_FILE).write_text(str(writer), encoding="utf-8")
+        summary = json.dumps({"writer": writer, "counts": self.counts})
+        (self.draft / LOAD_FILE).write_text(summary, encoding="utf-8")
+
+
+def describing(manifests: Path, writer: str | None) -> Path | None:
+    """The current manifest, if it is that of the load `writer`."""
+    with suppress(OSError, ValueError, LookupError):
+        if writer and (last := current_version(manifests)) and _summary(last)["writer"] == writer:
+            return last
+    return None
+
+
+def _summary(manifest: Path) -> dict[str, Any]:
+    return json.loads((manifest / LOAD_FILE).read_bytes())
 
 
 class DigestFiles:
@@ -230,10 +281,13 @@ class DigestFiles:
     def add(self, kind: str | None, rows: pl.DataFrame) -> None:
         if len(rows):
             self.folder.mkdir(exist_ok=True)
-            name = f"{kind or 'nodes'}.{len(self.files(kind)):05}.parquet"
-            rows.select(*_digest_columns(kind)).write_parquet(self.folder / name, compression="lz4")
+            name = f"{kind or 'nodes'}.{len(self._files(kind)):05}.parquet"
+            rows.write_parquet(self.folder / name, compression="lz4")
 
-    def files(self, kind: str | None) -> list[Path]:
+    def tables(self, kind: str | None) -> Iterator[pl.DataFrame]:
+        return (pl.read_parquet(file, glob=False) for file in self._files(kind))
+
+    def _files(self, kind: str | None) -> list[Path]:
         return sorted(self.folder.glob(f"{kind or 'nodes'}.*.parquet"))
 
 
@@ -243,11 +297,13 @@ class StoredDigests:
     It needs 30 bytes for each row, because it keeps only a hash of the key in memory.
     """
 
-    def __init__(self, kind: str | None, files: list[Path]) -> None:
-        self._files, self._columns = files, _digest_columns(kind)
-        tables = (table.select(self._identity(), "_digest") for table in self._tables())
-        empty = self._columns.to_frame().select(self._identity(), "_digest")
-        self._rows = pl.concat([empty, *tables]).with_row_index("place").sort("identity").rechunk()
+    def __init__(self, kind: str | None, tables: Callable[[], Iterable[pl.DataFrame]]) -> None:
+        """`tables` gives the same keys and digests each time that it is called."""
+        self._tables, self._columns = tables, _digest_columns(kind)
+        self._rows, self._seen = pl.DataFrame(), np.zeros(0, dtype=bool)
+        if not (parts := [table.select(self._identity(), "_digest") for table in tables()]):
+            return
+        self._rows = pl.concat(parts).with_row_index("place").sort("identity").rechunk()
         self._seen = np.zeros(len(self._rows), dtype=bool)
         # If the user has copied one of our edges, the copy has the same digest. Deleting the copy
         # would delete both, so it counts as seen.
@@ -276,9 +332,6 @@ class StoredDigests:
         for table in self._tables():
             yield table.filter(~self._seen[start : start + len(table)])
             start += len(table)
-
-    def _tables(self) -> Iterable[pl.DataFrame]:
-        return (pl.read_parquet(file, glob=False) for file in self._files)
 
     def _identity(self) -> pl.Expr:
         # 128 bits. At a million articles, 64 bits would collide in one archive out of 100,000.

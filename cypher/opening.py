@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from cypher.embedded import DATABASE
 from cypher.store import STORE_FOLDER, GraphStore
 from newsdata.errors import NewskgError, Unavailable
 from newsdata.files import current_version
@@ -58,13 +59,26 @@ def open_store(workspace: Path, settings: "GraphSettings") -> GraphStore:
     return Neo4jStore(workspace, settings, login)
 
 
-def start_engine_for(workspace: Path) -> None:
-    """Start the embedded engine if the workspace seems to use it, before its settings are read."""
+def embedded_database(workspace: Path) -> Path | None:
+    """The embedded store's database, if the workspace seems to use it. It reads no settings."""
     with suppress(OSError, ValueError):
-        if not os.environ.get("NEO4J_URI") and current_version(workspace / STORE_FOLDER):
-            from cypher.embedded.process import Engine
+        if not os.environ.get("NEO4J_URI") and (
+            version := current_version(workspace / STORE_FOLDER)
+        ):
+            return version / DATABASE
+    return None
 
-            Engine.start_idle()
+
+def start_engine(keep_open: bool = False) -> None:
+    """Start the embedded engine for the next store that needs one.
+
+    With `keep_open` it keeps a database open between stores, and so the queries that it has parsed.
+    The caller must then end this process soon after a build replaces that database.
+    """
+    from cypher.embedded.process import Engine
+
+    Engine.keeps_open = keep_open
+    Engine.start_idle()
 
 
 # Opening the embedded store starts Java, which is slow. So first wait briefly for a busy store.

@@ -8,11 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from cypher import guard, lookup
-from cypher.hubs import HubRows, saved_parameters
+from cypher.hubs import HubShortcuts
 from cypher.named import named_query
 from cypher.statements import statement
 from cypher.values import GraphState, Rows
-from newsdata import progress
 from newsdata.errors import NewskgError, NotFound, Unavailable
 from newsdata.files import drop_old_versions, new_version
 
@@ -63,6 +62,9 @@ class GraphStore(ABC):
 
     def optimise_start(self) -> None:  # noqa: B027
         """Make later engines start sooner. The first call on a machine takes some seconds."""
+
+    def prepare_next_load(self) -> None:  # noqa: B027
+        """Do now what would delay the next load."""
 
     def warm_up(self) -> None:  # noqa: B027
         """Warm up the engine in the background, because a load will follow."""
@@ -120,29 +122,7 @@ class GraphStore(ABC):
                     terminal=IDS_SHOWN[parameter.kind],
                     web="A correction may have taken it out.",
                 )
-        saved = HubRows(self.manifest_folder, state).answer(query, values)
-        if saved is not None and len(saved) <= self.settings.query_rows:
-            return saved
-        return self._run(query.text, values)
-
-    def precompute_hubs(self) -> None:
-        """Save the rows that `cypher.hubs` describes, unless the last load already has them."""
-        state, least = self.state(), self.settings.hub_articles
-        if not state.finished or state.counts.get("articles", 0) < least:
-            return
-        hubs = [row["id"] for row in self._run(statement("hubs"), {"articles": least})]
-        saved = HubRows(self.manifest_folder, state)
-        if not (missing := [(query, hub) for hub in hubs for query in saved.missing(hub)]):
-            return
-        with progress.task("Precomputing the largest entities", len(missing)) as advance:
-            for query, hub in missing:
-                rows = self._run(query.text, saved_parameters(query, hub))
-                # A load since the query may have removed an article that these rows quote.
-                with self.write_lock():
-                    if self.state() != state:
-                        return
-                    HubRows(self.manifest_folder, state).save(query, hub, rows)
-                advance(1)
+        return self._run(*HubShortcuts(self.manifest_folder, state).shortened(query, values))
 
     def resolve(self, name: str, exact: bool = False) -> str:
         """The id of the entity that a name, alias, Wikidata id or id most likely means.

@@ -3,6 +3,7 @@
 import polars as pl
 
 from cypher import GraphStore
+from cypher.embedded.spare import drop_spare
 from cypher.embedded.store import EmbeddedStore
 from kg_build import curation
 from kg_build.build import open_extraction
@@ -44,6 +45,7 @@ def after_build(storage: WorkspaceStorage, store: GraphStore) -> None:
         if not isinstance(store, EmbeddedStore):
             (store.folder / POINTER).unlink(missing_ok=True)
             drop_old_versions(store.folder)
+            drop_spare(store.folder)
         elif record := last_record(storage):
             load(BuildOutput(storage).folder, store, record.workspace_id, record.id, afresh=True)
 

@@ -55,7 +55,7 @@ def draft_folder(parent: Path) -> Iterator[Path]:
     """Yield a private temporary folder. If the process is killed, `drop_drafts` deletes it."""
     drop_drafts(parent)
     folder = parent / f".{uuid.uuid4().hex[:12]}.draft"
-    with _lock_folder(parent, exclusive=False):
+    with lock_folder(parent, exclusive=False):
         folder.mkdir(mode=0o700)
         try:
             yield folder
@@ -66,7 +66,7 @@ def draft_folder(parent: Path) -> Iterator[Path]:
 def drop_drafts(folder: Path) -> None:
     """Delete the drafts that killed writers left in a folder, unless a writer is working there."""
     if drafts := list(folder.glob(DRAFTS)):
-        with _lock_folder(folder, exclusive=True) as locked:
+        with lock_folder(folder, exclusive=True) as locked:
             for draft in drafts if locked else []:
                 shutil.rmtree(draft, ignore_errors=True)
 
@@ -153,7 +153,7 @@ def room_for(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def _lock_folder(folder: Path, exclusive: bool) -> Iterator[bool]:
+def lock_folder(folder: Path, exclusive: bool) -> Iterator[bool]:
     """Lock a folder if the system can, and yield whether it is locked.
 
     Writers take a shared lock, which they lose when killed. An exclusive lock does not wait.

@@ -20,8 +20,6 @@ from newskg.ingestion import match_clicks
 if TYPE_CHECKING:
     from kg_build.build import BuildReport
 
-HUB_QUERY_SECONDS = 600
-
 log = logging.getLogger(__name__)
 
 
@@ -45,15 +43,14 @@ def run_build(
 
 
 def _prepare_for_queries(storage: WorkspaceStorage) -> None:
-    """Do now what would slow every query. The build has succeeded, even if this fails."""
-    settings = storage.settings.graph
-    seconds = max(settings.query_seconds, HUB_QUERY_SECONDS)
+    """Do now what would slow queries and the next load. The build has succeeded even so."""
+    from kg_build.hubs import precompute_hubs
+
     try:
-        with open_store(
-            storage.root, settings.model_copy(update={"query_seconds": seconds})
-        ) as store:
+        with open_store(storage.root, storage.settings.graph) as store:
+            precompute_hubs(store)
+            store.prepare_next_load()
             store.optimise_start()
-            store.precompute_hubs()
     except (NewskgError, OSError) as error:
         log.warning("The graph is built, but its largest entities will be slow to show. %s", error)
 
@@ -80,6 +77,8 @@ def finish_erasures(storage: WorkspaceStorage) -> None:
                 "The article is out of the catalogue and the feed, but not yet out of the graph. "
                 f"{error} The next `newskg build` finishes the removal."
             ) from None
+    if last_record(storage):
+        _prepare_for_queries(storage)
 
 
 @contextmanager

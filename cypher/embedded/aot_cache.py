@@ -7,8 +7,8 @@ nothing from any workspace, and all workspaces share it.
 from contextlib import suppress
 from pathlib import Path
 
-from cypher.embedded import jvm
-from cypher.embedded.process import DATABASE, Engine
+from cypher.embedded import DATABASE, jvm
+from cypher.embedded.process import Engine
 from cypher.named import named_queries
 from cypher.statements import statement
 from newsdata.errors import NewskgError

@@ -27,10 +27,6 @@ if TYPE_CHECKING:
 
     from newsdata.settings import GraphSettings
 
-# Each version of the store is a folder that holds these two.
-DATABASE = "database"
-STATE = "state.json"
-
 _START = """
 import sys
 sys.path.append(sys.argv[1])
@@ -46,6 +42,9 @@ _idle: list["Engine"] = []
 
 class Engine:
     """A child process that runs `cypher.embedded.engine`, and its `ArcadeDatabase`."""
+
+    keeps_open = False
+    """Whether an idle engine keeps its database open. See `cypher.opening.start_engine`."""
 
     def __init__(self, java_options: list[str] | None = None) -> None:
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
@@ -75,7 +74,8 @@ class Engine:
     def release(self) -> None:
         """Close the engine's database, and keep the engine for the next store."""
         if self.alive and not _idle:
-            self.call("close")
+            if not self.keeps_open:
+                self.call("close")
             _idle.append(self)
         else:
             self.kill()

@@ -5,16 +5,19 @@ changes anything writes a new version of the store's folder, and readers open th
 """
 
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cypher.embedded.process import DATABASE, STATE, Engine
+from cypher.embedded import DATABASE, STATE
+from cypher.embedded.process import Engine
+from cypher.embedded.spare import prepare_spare
 from cypher.named import named_query
 from cypher.statements import statement
 from cypher.store import GraphStore
 from cypher.values import GraphState, Rows
 from newsdata.errors import NewskgError, Unavailable
-from newsdata.files import current_version, read_current
+from newsdata.files import current_version, lock_folder, read_current
 
 if TYPE_CHECKING:
     import polars as pl
@@ -45,6 +48,10 @@ class EmbeddedStore(GraphStore):
 
         ensure_aot_cache()
 
+    def prepare_next_load(self) -> None:
+        with self.write_lock():
+            prepare_spare(self.folder)
+
     def warm_up(self) -> None:
         self.close()
         self._engine = Engine.take()
@@ -61,10 +68,12 @@ class EmbeddedStore(GraphStore):
         return GraphState.from_json(text)
 
     def _rows(self, text: str, parameters: dict[str, Any], limit: int, trusted: bool) -> Rows:
-        return self._reader().call("rows", text, parameters, limit, limits=self.settings)
+        with self._reader() as engine:
+            return engine.call("rows", text, parameters, limit, limits=self.settings)
 
     def _frames(self, text: str, columns: "pl.Schema") -> Iterator["pl.DataFrame"]:
-        return self._reader().frames(text, columns)
+        with self._reader() as engine:
+            yield from engine.frames(text, columns)
 
     def _writer(self, load: "Load") -> "GraphWriter":
         from cypher.embedded.writer import EmbeddedWriter
@@ -72,20 +81,25 @@ class EmbeddedStore(GraphStore):
         self.close()
         return EmbeddedWriter(self.folder, load)
 
-    def _reader(self) -> Engine:
+    @contextmanager
+    def _reader(self) -> Iterator[Engine]:
         """An engine with the current version open. It can read on if a build deletes the files."""
         if self._engine is None or not self._engine.alive:
             self._engine, self._version = Engine.take(), None
-        # A build moves the pointer before it deletes the old version. So if the pointer has not
-        # moved after a version was opened, that version was complete.
-        while (version := current_version(self.folder)) != self._version:
-            self._version = None
-            if version is None:
-                raise Unavailable("The embedded store has been deleted. Run `newskg build`.")
-            try:
-                self._engine.call("open", str(version / DATABASE), False)
-                self._version = version
-            except NewskgError:
-                if version == current_version(self.folder) or not self._engine.alive:
-                    raise
-        return self._engine
+        while version := current_version(self.folder):
+            # The lock keeps a later load from reusing these files: see `cypher.embedded.spare`.
+            with lock_folder(version / DATABASE, exclusive=False):
+                try:
+                    if version != self._version:
+                        self._version = None
+                        self._engine.call("open", str(version / DATABASE), False)
+                except NewskgError:
+                    if version == current_version(self.folder) or not self._engine.alive:
+                        raise
+                # A build moves the pointer before it takes the old version away. So if the pointer
+                # has not moved after a version was opened, that version was complete.
+                if version == current_version(self.folder):
+                    self._version = version
+                    yield self._engine
+                    return
+        raise Unavailable("The embedded store has been deleted. Run `newskg build`.")

@@ -1,6 +1,5 @@
 """Loading the embedded store. The load writes to a copy, which is made at the first change."""
 
-import shutil
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -8,11 +7,13 @@ from typing import Any
 
 import polars as pl
 
-from cypher.embedded.process import DATABASE, STATE, Engine
+from cypher.embedded import DATABASE, STATE
+from cypher.embedded.process import Engine
+from cypher.embedded.spare import next_version
 from cypher.loading import ENDS, GraphWriter, Labels, Load
 from cypher.statements import checked, statement
 from cypher.values import OUR_LABEL, GraphState
-from newsdata.files import current_version, new_version, replacing
+from newsdata.files import current_version, replacing
 
 # An address is ArcadeDB's record id, by which its bulk loader finds the ends of an edge.
 ADDRESSES = pl.Schema({"_key": pl.String(), "address": pl.String()})
@@ -77,6 +78,9 @@ class EmbeddedWriter(GraphWriter):
             found = engine.frames(statement("node_addresses"), ADDRESSES, keys=keys)
             self._addresses = pl.concat([self._addresses, *found])
         known, addresses = ends.join(self._addresses, on="_key").sort("_key")
+        if len(known) < len(ends):
+            missing = ends.filter(~pl.col("_key").is_in(known.implode())).item(0, 0)
+            raise ValueError(f"A {kind} edge ends at no node: {missing}")
         self._declare("Edge", kind, rows.drop(ENDS).schema)
         rows = rows.drop(ENDS).with_columns(
             _src=addresses.gather(known.search_sorted(rows["source"])),
@@ -96,11 +100,9 @@ class EmbeddedWriter(GraphWriter):
         """The folder of the new version, and an engine that has it open. Made on the first call."""
         if self._draft is None:
             engine = Engine.take()
-            version = self._cleanup.enter_context(new_version(self._folder))
+            version = self._cleanup.enter_context(next_version(self._folder, self._current))
             self._cleanup.push(lambda error, *_: engine.kill() if error else engine.release())
             self._draft = version, engine
-            if self._current:
-                shutil.copytree(self._current / DATABASE, version / DATABASE)
             engine.call("open", str(version / DATABASE), True)
             if not self._current:
                 self._declare("Vertex", OUR_LABEL, {"_key": pl.String(), "id": pl.String()})

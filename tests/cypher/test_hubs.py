@@ -1,84 +1,71 @@
-"""Precomputed rows for hubs, on both stores. The expected rows are the store's own answers."""
+"""The hubs' shortcuts, on both stores. The expected rows are the store's answers without them."""
 
-from dataclasses import replace
+import json
 
-import polars as pl
 import pytest
 
 from cypher import hubs, open_store
+from kg_build.hubs import precompute_hubs
 from kg_build.loading import load
-from newsdata.errors import NewskgError
 from newsdata.settings import GraphSettings
-from tests.cypher.sample import news_graph
+from tests.cypher.simulated import simulated_graph
 
-LISTS = [name for name in hubs.PROFILE_QUERIES if name != "profile"]
-PAGES = [{}, {"limit": 1}, {"limit": 2}, {"limit": 3}]
+LISTS = [name for name in hubs.KEPT_FROM if name != "profile"]
+PAGES = [{}, {"limit": 0}, {"limit": 1}, {"limit": 4}, {"limit": 6}]
 CASES = [
     ("profile", {}),
     *((name, page) for name in LISTS for page in PAGES),
-    ("timeline", {"limit": 1, "skip": 1}),
-    ("timeline", {"limit": 1, "skip": 2}),
-    ("timeline", {"since": "2100"}),
-    ("relations", {"relation": "LEADS"}),
-    ("co_occurring", {"min_sentences": 2}),
+    *((name, {"limit": 2, "skip": 3}) for name in ("timeline", "events", "quotes", "relations")),
+    ("timeline", {"limit": 2, "skip": 5}),
+    ("timeline", {"limit": 2, "until": "2024-03-02"}),
+    ("events", {"limit": 2, "order": "earliest"}),
+    ("relations", {"limit": 2, "relation": "RELATED_TO"}),
+    ("co_occurring", {"limit": 2, "min_sentences": 5}),
 ]
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def store(built):
-    # Ada Quill is in three articles, and Oslo in two.
-    with open_store(built, GraphSettings(hub_articles=3)) as store:
-        load(news_graph(), store, "workspace", "news")
+    with open_store(built, GraphSettings(hub_articles=10)) as store:
+        load(simulated_graph(range(40)), store, "workspace", "simulated")
         yield store
 
 
-def answers(store):
-    results = (store.named(name, {"entity": "ada"} | values) for name, values in CASES)
-    return [(rows.columns, list(rows)) for rows in results]
+def saved_files(store):
+    return list(store.manifest_folder.rglob("hub.*"))
 
 
-@pytest.mark.parametrize("saved_rows", [2, 200])
+@pytest.mark.parametrize("saved_rows", [6, 200])
 def test_every_page_and_filter_gives_the_rows_that_the_store_has(store, monkeypatch, saved_rows):
+    def answers():
+        for hub in "e0", "e2":
+            for name, values in CASES:
+                rows = store.named(name, {"entity": hub} | values)
+                yield hub, name, values, rows.columns, list(rows)
+
     monkeypatch.setattr(hubs, "SAVED_ROWS", saved_rows)
-    monkeypatch.setitem(hubs.PAGING, "limit", saved_rows)
-    expected = answers(store)
-    store.precompute_hubs()
-    assert answers(store) == expected
+    before, expected = len(saved_files(store)), list(answers())
+    precompute_hubs(store)
+    assert len(saved_files(store)) >= before + 2
+    assert list(answers()) == expected
 
 
-def test_only_a_hubs_rows_are_saved_and_they_answer_in_place_of_the_store(store):
-    store.precompute_hubs()
-    files = list(store.manifest_folder.rglob("hub.*"))
-    for file in files:
-        file.write_text('[["name"], [{"name": "saved"}]]')
-    assert store.named("profile", {"entity": "Ada Quill"}) == [{"name": "saved"}]
-    assert store.named("profile", {"entity": "oslo"})[0]["name"] == "Oslo"
-    for file in files:
+def test_a_hubs_queries_start_from_what_is_saved_unless_that_is_damaged(store):
+    def shown(entity):
+        return [row["article_id"] for row in store.named("timeline", {"entity": entity})]
+
+    precompute_hubs(store)
+    whole = shown("e0")
+    for file in saved_files(store):
+        file.write_text(json.dumps({"timeline": {"first": [f"Article:{whole[3]}"]}}))
+    assert (shown("e0"), shown("only7")) == ([whole[3]], ["a7"])
+    for file in saved_files(store):
         file.write_text("[[")
-    assert store.named("profile", {"entity": "ada"})[0]["name"] == "Ada Quill"
+    assert shown("e0") == whole
 
 
-def test_the_limit_on_rows_holds_for_saved_rows(store):
-    store.precompute_hubs()
-    store.settings = GraphSettings(query_rows=2)
-    with pytest.raises(NewskgError, match="more than 2 rows"):
-        store.named("timeline", {"entity": "ada"})
-
-
-@pytest.mark.parametrize("during", [False, True], ids=["after", "during"])
-def test_a_load_leaves_no_saved_text_of_the_graph_before(store, monkeypatch, during):
-    graph, save = news_graph(), store.write_lock
-    retitled = replace(graph, articles=graph.articles.with_columns(title=pl.lit("Corrected")))
-
-    def correct():
-        with open_store(store.workspace, store.settings) as builder:
-            load(retitled, builder, "workspace", "later")
-
-    if during:
-        monkeypatch.setattr(store, "write_lock", lambda: correct() or save())
-    store.precompute_hubs()
-    if not during:
-        assert list(store.manifest_folder.rglob("hub.*"))
-        correct()
-    assert not list(store.manifest_folder.rglob("hub.*"))
-    assert {row["title"] for row in store.named("timeline", {"entity": "ada"})} == {"Corrected"}
+def test_a_load_deletes_the_shortcuts_of_the_graph_before(store):
+    precompute_hubs(store)
+    assert saved_files(store)
+    load(simulated_graph(range(1, 41)), store, "workspace", "later")
+    assert not saved_files(store)

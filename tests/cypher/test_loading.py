@@ -23,6 +23,7 @@ from newsdata.files import current_version
 from newsdata.settings import GraphSettings
 from tests.cypher.line import Line
 from tests.cypher.sample import day, frame, news_graph, sample_graph
+from tests.cypher.simulated import simulated_graph
 
 # Loads the sample, and kills itself once the nodes and some of the edges are written.
 KILLED_LOAD = """
@@ -35,8 +36,8 @@ from newsdata.settings import GraphSettings
 from tests.cypher.sample import sample_graph
 
 put_edges = GraphWriter._put_edges
-def dying(self, kind, rows):
-    put_edges(self, kind, rows)
+def dying(self, kind, *rows):
+    put_edges(self, kind, *rows)
     if kind == "MENTIONS":
         os.kill(os.getpid(), signal.SIGKILL)
 GraphWriter._put_edges = dying
@@ -174,7 +175,7 @@ def test_events_quotes_offices_and_stories_come_and_go_and_stay_out_of_the_model
 def test_tables_on_disk_load_in_slices_what_those_in_memory_would(
     loaded_afresh, store, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("kg_build.loading.SLICE_ROWS", 4)
+    monkeypatch.setattr("kg_build.table_changes.SLICE_ROWS", 4)
     put(sample_graph(), store)
     for name, table in vars(changed_graph()).items():
         table.write_parquet(tmp_path / f"{name}.parquet")
@@ -192,6 +193,26 @@ def test_a_store_is_read_back_only_when_the_manifest_is_not_its_own(
         patch.setattr("cypher.embedded.writer.EmbeddedWriter._read", None)
         assert put(sample_graph(), store) == LoadChanges(7, 1, 18, 2)
     shutil.copytree(older, store.manifest_folder, dirs_exist_ok=True)
+    assert put(changed_graph(), store) == LoadChanges(3, 5, 6, 14)
+    assert contents(store) == loaded_afresh
+
+
+def test_loads_of_only_the_changed_rows_leave_nothing_for_a_comparison_of_all(store, monkeypatch):
+    monkeypatch.setattr("cypher.embedded.spare.MIN_BYTES", 0)
+    with monkeypatch.context() as patch:
+        patch.setattr("cypher.neo4j.writer.Neo4jWriter._read", None)
+        patch.setattr("cypher.embedded.writer.EmbeddedWriter._read", None)
+        for numbers in range(20), range(26), range(13, 26), range(11, 28):
+            assert put(simulated_graph(numbers), store)
+            assert store.query("MATCH (a:Article) RETURN count(a) AS n") == [{"n": len(numbers)}]
+    shutil.rmtree(store.manifest_folder)
+    assert not put(simulated_graph(numbers), store)
+
+
+@pytest.mark.parametrize("store", ["embedded"], indirect=True)
+def test_a_change_too_large_to_hold_is_found_from_the_store(loaded_afresh, store, monkeypatch):
+    monkeypatch.setattr("kg_build.table_changes.MAX_CHANGED_ROWS", 5)
+    put(sample_graph(), store)
     assert put(changed_graph(), store) == LoadChanges(3, 5, 6, 14)
     assert contents(store) == loaded_afresh
 
@@ -236,10 +257,10 @@ def test_a_load_that_loses_its_server_says_so_and_is_mended_by_the_next(
     put(sample_graph(), shared)
     put_edges = GraphWriter._put_edges
 
-    def cut_off(writer, kind, rows):
+    def cut_off(writer, kind, *rows):
         if kind == "MENTIONS":
             line.cut()
-        put_edges(writer, kind, rows)
+        put_edges(writer, kind, *rows)
 
     with monkeypatch.context() as patch, Line(neo4j_env.uri) as line:
         patch.setenv("NEO4J_URI", line.uri)
@@ -367,11 +388,11 @@ def test_a_second_workspace_is_refused_until_the_first_is_released(shared, neo4j
 def test_a_load_from_another_machine_takes_over(loaded_afresh, shared, tmp_path, monkeypatch):
     put_edges = GraphWriter._put_edges
 
-    def overtaken(writer, kind, rows):
+    def overtaken(writer, kind, *rows):
         monkeypatch.setattr(GraphWriter, "_put_edges", put_edges)
         with open_store(tmp_path / "elsewhere", GraphSettings()) as other:
             put(changed_graph(), other)
-        put_edges(writer, kind, rows)
+        put_edges(writer, kind, *rows)
 
     monkeypatch.setattr(GraphWriter, "_put_edges", overtaken)
     with pytest.raises(NewskgError, match="taken over"):

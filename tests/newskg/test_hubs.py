@@ -1,7 +1,6 @@
-"""`entity` for a hub, whose rows a build has precomputed."""
+"""`entity` for a hub, whose shortcuts a build has precomputed."""
 
 from newsdata.settings import write_setting
-from tests.newskg.traces import traces
 
 
 def test_a_hub_is_shown_as_before_and_follows_an_edit_and_a_removal(workspace):
@@ -11,16 +10,16 @@ def test_a_hub_is_shown_as_before_and_follows_an_edit_and_a_removal(workspace):
 
     queried = workspace.graph.entity("Norvik")
     assert "Weller works for Norvik" in repr([dict(row) for row in queried.relations])
-    write_setting(workspace.path, "graph.hub_articles", 3)
+    write_setting(workspace.path, "graph.hub_articles", 2)
     workspace.graph.build()
-    assert "Weller works for Norvik" in saved()
+    assert "Article:a1" in saved()
+    assert "Norvik" not in saved()
     assert workspace.graph.entity("Norvik") == queried
 
     workspace.articles.put({"id": "a2", "body": "Profits rose at Norvik."})
-    assert "Weller works for Norvik" in saved()
     relations = workspace.graph.entity("Norvik").relations
     assert "Weller works for Norvik" not in repr([dict(row) for row in relations])
 
-    assert "Norvik names a new chief" in saved()
     workspace.articles.remove("a1")
-    assert not traces(workspace.path, "Norvik names a new chief")
+    assert "Article:a2" in saved()
+    assert "Article:a1" not in saved()

@@ -1,0 +1,2 @@
+UNWIND $first AS key
+MATCH (e:Newskg {_key: key})

@@ -1,0 +1,2 @@
+UNWIND $first AS key
+MATCH (q:Newskg {_key: key})
