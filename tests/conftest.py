@@ -19,6 +19,8 @@ def _no_outside_settings():
         for name in list(os.environ):
             if name.startswith(("NEO4J_", "NEWSKG_")) and not name.startswith("NEWSKG_TEST_"):
                 patch.delenv(name)
+        # A command's engine must not outlive its test.
+        patch.setenv("NEWSKG_ENGINE_MINUTES", "0")
         # The machine's proxy stays for downloads of models, but cannot reach the tests' servers.
         own = os.environ.get("no_proxy", os.environ.get("NO_PROXY", ""))
         patch.setenv("no_proxy", ",".join(filter(None, [own, "127.0.0.1", "localhost", "::1"])))
@@ -27,12 +29,13 @@ def _no_outside_settings():
 
 @pytest.fixture(scope="session", autouse=True)
 def _no_background_encoding():
-    """A live feed in this process must not fetch and run MiniLM for a workspace's defaults.
+    """A live feed in this process must not fetch and run MiniLM, or load spaCy, unasked.
 
     A server in another process needs `sentence_encoder = "none"`.
     """
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("newskg.live.encoding.REST_AT_START", float("inf"))
+        patch.setattr("newskg.live.builds.SECONDS_BEFORE_WARM_UP", float("inf"))
         yield
 
 

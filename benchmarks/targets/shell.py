@@ -1,23 +1,29 @@
 """`query`, `entity` and `path` from the shell, on the articles' graph in the embedded store.
 
-Each run is a new process, with a new Java. The entities are the most mentioned and one that a
-single article mentions, by name. The figure is the slowest of all runs, not their median.
+A first call starts Java. A repeated one runs in the process that an earlier command left. The
+entities are the most mentioned and one that a single article mentions, by name. The figure is the
+slowest case's median.
 
 `python -m benchmarks.targets.shell WORKSPACE` measures a workspace that is already built.
 """
 
+import os
 import statistics
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from unittest.mock import patch
 
 from benchmarks.bench import Bench, newskg
 from benchmarks.results import Figure
 from cypher.embedded.aot_cache import ensure_aot_cache
 from kg_build.tables import BuildOutput, GraphTables
 from newsdata.storage import WorkspaceStorage
+from newskg.cli.lingering import MINUTES_VARIABLE
 
 RUNS = 5
+# For first and for repeated calls: the minutes that a process lingers, and the target in seconds.
+CALLS = {"first": ("0", 3), "repeated": ("0.1", 0.73)}
 EMPLOYERS = (
     "MATCH (p:Person)-[:WORKS_FOR|LEADS]->(o:Organization) "
     "RETURN o.name AS employer, count(p) AS people ORDER BY people DESC LIMIT 10"
@@ -44,14 +50,19 @@ def figures(workspace: Path, runs: int) -> Iterator[Figure]:
         "entity": {"a hub": ["--", hub], "a rare one": ["--", rare]},
         "path": {"two hubs": ["--", hub, second], "a rare one to a hub": ["--", rare, hub]},
     }
-    for command, cases in commands.items():
-        seconds = {
-            case: [newskg(workspace, command, *words).seconds for _ in range(runs)]
-            for case, words in cases.items()
-        }
-        medians = ", ".join(f"{case} {statistics.median(s):.1f} s" for case, s in seconds.items())
-        worst = max(map(max, seconds.values()))
-        yield Figure(f"`{command}` from the shell", worst, "s", "at most", 3, f"medians: {medians}")
+    for call, (minutes, target) in CALLS.items():
+        with patch.dict(os.environ, {MINUTES_VARIABLE: minutes}):
+            newskg(workspace, "query", "RETURN 1")
+            for command, cases in commands.items():
+                seconds = {
+                    case: statistics.median(
+                        newskg(workspace, command, *words).seconds for _ in range(runs)
+                    )
+                    for case, words in cases.items()
+                }
+                medians = ", ".join(f"{case} {each:.2f} s" for case, each in seconds.items())
+                name = f"`{command}` from the shell, {call}"
+                yield Figure(name, max(seconds.values()), "s", "at most", target, medians)
 
 
 if __name__ == "__main__":

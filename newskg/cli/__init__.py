@@ -72,8 +72,19 @@ def log_to_console(level: int) -> None:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    """Run the command line, or these arguments. Only the command line may use another process."""
+    run = _run if arguments is None else None
     arguments = _workspace_first(sys.argv[1:] if arguments is None else arguments)
-    start_early(arguments, STORE_QUERIES)
+    try:
+        status = start_early(arguments, STORE_QUERIES, run)
+    except NewskgError as error:
+        sys.exit(f"Error: {error}")
+    if status is not None:
+        sys.exit(status)
+    _run(arguments)
+
+
+def _run(arguments: list[str]) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Names may be in any alphabet, and JSON must be UTF-8 whatever the locale.
         sys.stdout.reconfigure(encoding="utf-8")

@@ -30,7 +30,7 @@ class Record(NamedTuple):
 
 # A failing test prints the line to paste here.
 EXTRACTOR = Record("3", "e51aa2fcb3")
-BUILD = Record("3-2", "ab2265dd8c")
+BUILD = Record("3-2", "10e41ff20d")
 
 PACKAGE = Path(kg_build.__file__).parent
 EXTRACTOR_PATHS = (
