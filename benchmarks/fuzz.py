@@ -1,113 +1,108 @@
 """Coverage-guided fuzzing of newskg's own parsers. It needs `pip install atheris`.
 
-    python -m benchmarks.fuzz TARGET [--seconds 600] [--folder fuzzing]
+    python -m benchmarks.fuzz [TARGET ...] [--seconds 600] [--jobs 2] [--folder fuzzing]
+    python -m benchmarks.fuzz --totals
     python -m benchmarks.fuzz TARGET --replay FILE
+
+The targets take turns, the least fuzzed first, until each has had `--seconds` of CPU time. The
+folder keeps the corpus and a record of each turn, so a later run goes on where this one stopped.
 
 A finding is any exception but a user's error, a result that breaks a rule, or an input that takes
 over five seconds of CPU. The first input of each kind is saved in the folder, and the run goes on.
-The folder also keeps the corpus, so a later run starts where this one stopped.
 """
 
 import argparse
-import importlib
 import json
 import logging
 import os
-import random
-import re
+import subprocess
 import sys
 import tempfile
-import time
-import traceback
+from collections import Counter, defaultdict
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from pathlib import Path
 
-import atheris
-
-SLOW_SECONDS = 5
-OURS = ["newsdata", "cypher", "kg_build"]
-VALUE = re.compile(rb'"[^"\n]*"|\[[^][]*\]|\{[^{}]*\}|<[^<>]*>|(?<=>)[^<>]+|[\w.:+-]+')
-ODD_VALUES = [
-    *(b"", b"null", b"true", b"0", b"-1", b"1e999", b"9" * 20, b"1.5", b"[]", b"[null]", b"[[1]]"),
-    *(b"{}", b'{"a": 1}', b'[{"a": 1}]', b'""', b'" "', b'"\\ud83d"', b'"\\u0000"', b'["a"]'),
-]
+from benchmarks.fuzz_targets import TARGETS
 
 
-def mutate(data: bytes, longest: int, seed: int) -> bytes:
-    """Changing bytes seldom leaves valid JSON or XML, so half the time one whole value changes."""
-    chance = random.Random(seed)
-    if chance.random() < 0.5 or not (values := list(VALUE.finditer(data))):
-        return atheris.Mutate(data, longest)
-    start, end = chance.choice(values).span()
-    new = chance.choice(ODD_VALUES) if chance.random() < 0.7 else chance.choice(values)[0]
-    return (data[:start] + new + data[end:])[:longest]
+def turns(folder: Path) -> list[dict]:
+    record = folder / "turns.jsonl"
+    return [json.loads(line) for line in record.read_text().splitlines()] if record.exists() else []
 
 
-class Run:
-    def __init__(self, name, check, folder, seconds):
-        self.name, self.check, self.folder, self.seconds = name, check, folder, seconds
-        self.executions, self.findings = 0, set()
-        self.wall, self.cpu = time.monotonic(), time.process_time()
+def total(folder: Path, measure: str) -> Counter[str]:
+    totals: Counter[str] = Counter()
+    for turn in turns(folder):
+        totals[turn["target"]] += turn[measure]
+    return totals
 
-    def __call__(self, data: bytes) -> None:
-        started = time.process_time()
-        try:
-            self.check(data)
-        except BaseException as error:
-            frames = traceback.extract_tb(error.__traceback__)
-            ours = [f for f in frames if {*OURS, "benchmarks"} & {*Path(f.filename).parts}][-1]
-            self.found(f"{type(error).__name__}-{Path(ours.filename).stem}-{ours.lineno}", data)
-        if time.process_time() - started > SLOW_SECONDS:
-            self.found("slow", data)
-        self.executions += 1
-        if time.monotonic() - self.wall > self.seconds:
-            self.finish()
 
-    def found(self, kind: str, data: bytes) -> None:
-        if kind not in self.findings:
-            self.findings.add(kind)
-            (self.folder / f"{self.name}-{kind}").write_bytes(data)
+def take_turn(folder: Path, name: str, seconds: float) -> bool:
+    """libFuzzer never returns, so each turn is a process. False if that process crashed."""
+    command = [sys.executable, "-m", "benchmarks.fuzz_turn", name, str(seconds), str(folder)]
+    # Idle threads spin, which would count as time spent on fuzzing.
+    environment = os.environ | {"POLARS_MAX_THREADS": "1", "OMP_NUM_THREADS": "1"}
+    with (folder / f"{name}.log").open("w") as log:
+        status = subprocess.run(command, env=environment, stdout=log, stderr=log).returncode
+    if status:
+        print(f"{name} crashed, and gets no more turns. See {log.name}.", flush=True)
+    return not status
 
-    def finish(self) -> None:
-        result = {"target": self.name, "executions": self.executions}
-        result["wall_seconds"] = round(time.monotonic() - self.wall)
-        result["cpu_seconds"] = round(time.process_time() - self.cpu)
-        print(json.dumps(result | {"findings": sorted(self.findings)}), flush=True)
-        # libFuzzer never returns.
-        os._exit(bool(self.findings))
+
+def fuzz(folder: Path, names: list[str], seconds: float, turn: float, jobs: int) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    waiting, running = list(names), {}
+    with ThreadPoolExecutor(jobs) as pool:
+        while True:
+            spent = total(folder, "cpu_seconds")
+            due = [name for name in names if name in waiting and spent[name] < seconds]
+            for name in sorted(due, key=spent.__getitem__)[: jobs - len(running)]:
+                waiting.remove(name)
+                length = min(turn, seconds - spent[name])
+                running[pool.submit(take_turn, folder, name, length)] = name
+            if not running:
+                return
+            for ended in wait(running, return_when=FIRST_COMPLETED).done:
+                waiting += [running.pop(ended)] * ended.result()
+
+
+def print_totals(folder: Path, names: list[str]) -> None:
+    seconds, executions = total(folder, "cpu_seconds"), total(folder, "executions")
+    findings = defaultdict(list)
+    for turn in turns(folder):
+        findings[turn["target"]] += [f"{kind} at {turn['commit']}" for kind in turn["findings"]]
+    print("| target | CPU seconds | inputs | findings |\n|---|---|---|---|")
+    for name in names:
+        kinds = ", ".join(dict.fromkeys(findings[name]))
+        print(f"| {name} | {seconds[name]:,.0f} | {executions[name]:,} | {kinds} |")
+    sums = [sum(measure[name] for name in names) for measure in (seconds, executions)]
+    print(f"| all {len(names)} | {sums[0]:,.0f} | {sums[1]:,} | |")
 
 
 def main() -> None:
-    with atheris.instrument_imports(include=OURS, enable_loader_override=False):
-        targets = importlib.import_module("benchmarks.fuzz_targets")
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("target", choices=targets.TARGETS)
-    parser.add_argument("--seconds", type=float, default=600, help="of wall time")
+    parser.add_argument("targets", nargs="*", help=f"by default all: {', '.join(TARGETS)}")
+    parser.add_argument("--seconds", type=float, default=600, help="of CPU, for each target")
+    parser.add_argument("--turn", type=float, default=120, help="seconds of CPU at a time")
+    parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--folder", type=Path, default=Path("fuzzing"))
+    parser.add_argument("--totals", action="store_true", help="only print what has been run")
     parser.add_argument("--replay", type=Path, help="run one saved input, with its traceback")
-    arguments = parser.parse_args()
-    logging.disable()
-    name, folder = arguments.target, arguments.folder.absolute()
-    check, seeds = targets.TARGETS[name]
-    if arguments.replay:
+    options = parser.parse_args()
+    names, folder = options.targets or list(TARGETS), options.folder.absolute()
+    if unknown := set(names) - set(TARGETS):
+        parser.error(f"There is no target {min(unknown)}. Targets: {', '.join(TARGETS)}.")
+    if options.replay:
+        logging.disable()
         with tempfile.TemporaryDirectory() as scratch:
-            check(Path(scratch), arguments.replay.read_bytes())
+            TARGETS[names[0]][0](Path(scratch), options.replay.read_bytes())
         return
-    corpus, scratch = folder / "corpus" / name, folder / "scratch" / name
-    for path in (corpus, scratch):
-        path.mkdir(parents=True, exist_ok=True)
-    for number, seed in enumerate(seeds):
-        (corpus / f"seed-{number}").write_bytes(seed)
-        # A seed that fails is a fault of the target. This also gets the lazy imports done.
-        check(scratch, seed)
-    words = folder / f"scratch/{name}.dict"
-    spelled = ("".join(f"\\x{byte:02x}" for byte in word.encode()) for word in targets.WORDS)
-    words.write_text("".join(f'"{word}"\n' for word in spelled))
-    flags = ["-seed=1", "-max_len=8192", f"-dict={words}", f"-artifact_prefix={folder}/{name}-"]
-    # libFuzzer's own idea of slow is by the wall clock, which a busy machine stretches.
-    flags += ["-verbosity=0", "-report_slow_units=1200"]
-    run = Run(name, lambda data: check(scratch, data), folder, arguments.seconds)
-    atheris.Setup([sys.argv[0], str(corpus), *flags], run.__call__, custom_mutator=mutate)
-    atheris.Fuzz()
+    earlier = len(turns(folder))
+    if not options.totals:
+        fuzz(folder, names, options.seconds, options.turn, options.jobs)
+    print_totals(folder, names)
+    is_short = min(total(folder, "cpu_seconds")[name] for name in names) < options.seconds
+    sys.exit(is_short or any(turn["findings"] for turn in turns(folder)[earlier:]))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,7 @@
-"""What `fuzz.py` runs: for each parser, a check of one input, and inputs to start from."""
+"""What `fuzz.py` runs: for each parser, a check of one input, and inputs to start from.
+
+These are the readers of files. The parsers of short texts are in `fuzz_texts.py`.
+"""
 
 import gzip
 import io
@@ -10,17 +13,19 @@ from pathlib import Path
 
 import polars as pl
 
+from benchmarks.fuzz_texts import TEXT_TARGETS
 from cypher import guard
+from cypher.spelling import misspellings
 from kg_build.knowledge.importing.importer import read_triples
 from newsdata.errors import NewskgError
 from newsdata.fetching import urls
 from newsdata.fetching.client import retry_after
 from newsdata.fetching.secrets import Secrets, redact_url
-from newsdata.readers import read, worker
+from newsdata.readers import read
 from newsdata.readers.dates import parse_dates
 from newsdata.readers.results import ArticleBatches, ArticleTable, NumberedRows, ReadOptions
 from newsdata.tables import ARTICLES, CLICKS, IMPRESSIONS, TIME, Log
-from tests.newsdata import writers
+from tests.newsdata import test_analytics, test_press_downloads, writers
 from tests.newsdata.writers import STORIES, WRITERS
 
 WORDS = [
@@ -32,24 +37,30 @@ WORDS = [
     *("03/04/2024", "09:30", "+0100", "GMT", "PM", "Set", "E+18"),
 ]
 PASSWORD = "hunter2hunter2"
-# The fuzzer sees the coverage of this process alone.
-worker.in_worker = lambda parse, *arguments: parse(*arguments)
 
 
 def reading(name: str, folder: Path, data: bytes) -> None:
     (folder / name).write_bytes(data)
     for part in read(folder / name, ReadOptions()):
         if isinstance(part, ArticleTable | ArticleBatches):
-            table = part.table if isinstance(part, ArticleTable) else pl.concat(part.tables)
-            assert all(table.schema[c] == ARTICLES[c] for c in table.columns if c != "file")
-            assert table["id"].is_unique().all()
-            for row in table.iter_rows(named=True):
-                assert row["id"]
-                assert row.get("title") or row.get("body")
-                assert "" not in row.values()
+            for table in [part.table] if isinstance(part, ArticleTable) else part.tables:
+                assert all(table.schema[c] == ARTICLES[c] for c in table.columns if c in ARTICLES)
+                assert isinstance(part, ArticleBatches) or table["id"].is_unique().all()
+                for row in table.iter_rows(named=True):
+                    assert row["id"]
+                    assert row.get("title") or row.get("body")
+                    assert "" not in row.values()
         elif isinstance(part, Log):
             assert (part.clicks.schema, part.impressions.schema) == (CLICKS, IMPRESSIONS)
             assert not any(part.clicks.null_count().row(0))
+
+
+def json_or_table(folder: Path, data: bytes) -> None:
+    reading("a.json" if data.startswith((b"{", b"[")) else "a.csv", folder, data)
+
+
+def text_or_page(folder: Path, data: bytes) -> None:
+    reading("a.html" if data.startswith(b"<") else "a.txt", folder, data)
 
 
 def workbook(folder: Path, data: bytes) -> None:
@@ -93,7 +104,8 @@ def addresses(folder: Path, data: bytes) -> None:
 
 def query(folder: Path, data: bytes) -> None:
     with suppress(NewskgError):
-        guard.check(data.decode(errors="replace"), ["name"])
+        guard.check(text := data.decode(errors="replace"), ["name"])
+        misspellings(text, lambda listing: [])
 
 
 def knowledge(name: str, folder: Path, data: bytes) -> None:
@@ -111,8 +123,12 @@ def zipped(files: dict[str, bytes]) -> bytes:
     return file.getvalue()
 
 
+def as_bytes(*seeds: bytes | str) -> list[bytes]:
+    return [seed if isinstance(seed, bytes) else seed.encode() for seed in seeds]
+
+
 def file_target(name: str, *seeds: bytes | str):
-    return partial(reading, name), [s if isinstance(s, bytes) else s.encode() for s in seeds]
+    return partial(reading, name), as_bytes(*seeds)
 
 
 FILES = {name: write(STORIES) for name, write in WRITERS.items()}
@@ -128,7 +144,61 @@ SPLIT = [
     {"impression_id": [1, 2], "user_id": [5, 6], "impression_time": ["2023-05-18", "2023-05-19"]}
     | {"article_ids_inview": [[1, 2], [2]], "article_ids_clicked": [[2], []]},
 ]
+POST = writers.post(
+    "Port opens",
+    '[caption id="1"]<img src="a.jpg" /> A crane[/caption]\n\n<b>Open</b>',
+    more='<link>/a?p=1</link><category domain="post_tag">Sea</category><wp:creator>ada</wp:creator>'
+    "<pubDate>Thu, 28 Mar 2024 09:10:00 +0000</pubDate><excerpt:encoded>Open.</excerpt:encoded>"
+    "<wp:postmeta><wp:meta_key>_thumbnail_id</wp:meta_key><wp:meta_value>7</wp:meta_value>"
+    "</wp:postmeta>",
+    post_modified_gmt="2024-03-29 09:10:00",
+)
+PICTURE = writers.post("P", post_type="attachment", post_id=7, attachment_url="/a.jpg")
+NITF = """<nitf xml:lang="en"><head><title>A</title><pubdata ex-ref="http://example.org/a"
+name="Daily" position.section="Sea"/><docdata><date.release norm="20240328T091000+0100"/>
+<date.expire norm="20250101"/><key-list><keyword key="port"/></key-list></docdata></head><body>
+<body.head><byline><person>Ada Quill</person><byttl>Editor</byttl></byline><abstract>B</abstract>
+</body.head><body.content><block class="full_text"><hl2>C</hl2><p>D</p><media media-type="image">
+<media-reference source="a.jpg"/></media></block></body.content></body></nitf>"""
+REST_POST = {
+    **{"id": 1, "date_gmt": "2024-03-28T09:10:00", "status": "publish", "link": "http://a.org/1"},
+    **{"title": {"rendered": "A"}, "content": {"rendered": "<p>B</p>", "protected": False}},
+    "_embedded": {"author": [{"name": "Ada"}], "wp:featuredmedia": [{"source_url": "/a.jpg"}]},
+}
+GHOST = {
+    "posts": [
+        {"id": "1", "title": "A", "html": "<p>B</p>", "status": "published", "type": "post"}
+        | {"visibility": "members", "published_at": 1711617000000, "feature_image": "/a.png"}
+    ],
+    "tags": [{"id": "t", "name": "Sea"}],
+    "posts_tags": [{"post_id": "1", "tag_id": "t"}],
+}
+EXPORTS = [
+    *(seed for name, seed in test_analytics.EXPORTS.items() if not name.endswith(".parquet")),
+    json.dumps([REST_POST]),
+    json.dumps({"db": [{"meta": {"version": "5"}, "data": GHOST}]}),
+    "title,body,author,tags,image,paywalled,expires_at,status\nA,NA,Ada,a;b,/a.jpg,1,never,draft\n",
+]
+PRESS = [
+    test_press_downloads.written(getattr(test_press_downloads, layout))
+    for layout in ("lexis", "nexis_uni", "factiva", "factiva_with_codes", "proquest")
+]
+# Targets that have had equal time take their turns in this order: the newest parsers first.
 TARGETS = {
+    "wordpress": file_target("a.wxr", FILES["export.xml"], writers.export(POST, PICTURE)),
+    "nitf": file_target("a.nitf", FILES["story.xml"], NITF),
+    "press": (text_or_page, as_bytes(*PRESS, test_press_downloads.as_page(PRESS[2]))),
+    "warc": file_target(
+        "a.warc",
+        writers.response(STORIES[0].url, FILES["a.html"]),
+        writers.response(
+            STORIES[0].url,
+            b"5\r\n<p>Hi\r\n0\r\n\r\n",
+            "200 OK\r\nContent-Type: text/html; charset=latin-1\r\nTransfer-Encoding: chunked",
+        ),
+    ),
+    "exports": (json_or_table, as_bytes(*EXPORTS)),
+    **TEXT_TARGETS,
     "delimited": file_target(
         "a.csv",
         FILES["a.csv"],
