@@ -148,7 +148,13 @@ def test_a_restore_overwrites_nothing_and_takes_no_damaged_file(own, tmp_path):
     whole, new = file.read_bytes(), Workspace(tmp_path / "new")
     in_a_table = whole.index(b"PAR1")
     changed = whole[:in_a_table] + b"x" + whole[in_a_table + 1 :]
-    for content, cause in ((whole[:-100], "cut off"), (changed, "is damaged")):
+    cases = [(whole[:-100], "cut off"), (changed, "is damaged")]
+    # In the zip's last entry: the version that it needs, its flags, its method, and its name.
+    entry = whole.rindex(b"PK\x01\x02")
+    for offset, byte in ((6, b"\xff"), (8, b"\x01"), (10, b"\x0c"), (46, b"\x00")):
+        damaged = whole[: entry + offset] + byte + whole[entry + offset + 1 :]
+        cases.append((damaged, "is damaged|not a file that"))
+    for content, cause in cases:
         file.write_bytes(content)
         with pytest.raises(NewskgError, match=cause):
             new.restore_backup(file)
