@@ -1,7 +1,6 @@
 """A workspace's `rules.toml`: the user's own names and relation types."""
 
 import re
-import tomllib
 from collections.abc import Sequence
 from pathlib import Path
 from textwrap import shorten
@@ -19,7 +18,7 @@ from pydantic import (
 from newsdata.errors import NewskgError, unknown
 from newsdata.graph_schema import RESERVED_EDGES
 from newsdata.ontology import ENTITY_TYPES, OPEN_RELATION, RELATION_TYPES
-from newsdata.settings import Section
+from newsdata.settings import Section, parse_toml
 
 RESERVED = (*RESERVED_EDGES, OPEN_RELATION)
 RELATION_NAME = re.compile(r"[A-Z][A-Z0-9]*(_[A-Z0-9]+)*")
@@ -175,9 +174,7 @@ class Rules(Section):
 def parse_rules(contents: bytes | None, path: Path) -> Rules:
     """The rules in a file's contents, or no rules for None. `path` is only for error messages."""
     try:
-        return Rules.model_validate(tomllib.loads((contents or b"").decode("utf-8-sig")))
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise NewskgError(f"{path} is not valid TOML: {error}") from None
+        return Rules.model_validate(parse_toml(contents or b"", path))
     except ValidationError as error:
         raise NewskgError(f"{path}: {_first_problem(error)}") from None
 

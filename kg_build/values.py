@@ -4,6 +4,7 @@ Each function takes the words of one span that the model found. It gives None wh
 fix a value, as in "a six-figure sum", "a majority" and "two years later".
 """
 
+import math
 import re
 from datetime import date, timedelta
 from functools import lru_cache
@@ -107,7 +108,7 @@ def parse_amount(text: str) -> Amount | None:
     text = _REFERENCE.sub(lambda found: chr(int(found[1])), text.lower()).replace("\\", "")
     text = " ".join(text.split())
     value = _number(text)
-    if not value or _NOT_MONEY.search(text):
+    if not value or not math.isfinite(value) or _NOT_MONEY.search(text):
         return None
     named = _CURRENCY.search(text)
     return Amount(round(value, 2), _CURRENCIES[named[0]] if named else None)

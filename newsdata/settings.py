@@ -4,7 +4,7 @@ import re
 import tomllib
 from functools import lru_cache
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, IPvAnyAddress, ValidationError
@@ -130,10 +130,7 @@ def read_settings(workspace: Path) -> Settings:
 @lru_cache(maxsize=8)
 def _parsed(workspace: Path, content: bytes) -> Settings:
     path = workspace / FILE_NAME
-    try:
-        values = tomllib.loads(content.decode("utf-8-sig"))
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise NewskgError(f"{path} is not valid TOML: {error}") from None
+    values = parse_toml(content, path)
     if isinstance(values.get("format"), int) and values["format"] > FORMAT:
         raise NewskgError(
             f"{workspace} has format {values['format']}, and this newskg reads up to {FORMAT}. "
@@ -143,6 +140,16 @@ def _parsed(workspace: Path, content: bytes) -> Settings:
         return Settings.model_validate(values)
     except ValidationError as error:
         raise NewskgError(f"{path}: {_first_problem(error)}") from None
+
+
+def parse_toml(content: bytes, path: Path) -> dict[str, Any]:
+    """The values in a user's TOML file. `path` is only for error messages."""
+    try:
+        return tomllib.loads(content.decode("utf-8-sig"))
+    except RecursionError:
+        raise NewskgError(f"{path} is not valid TOML: it is nested too deeply.") from None
+    except ValueError as error:
+        raise NewskgError(f"{path} is not valid TOML: {error}") from None
 
 
 def write_setting(workspace: Path, key: str, value: str | float) -> None:

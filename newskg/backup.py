@@ -5,6 +5,7 @@ newskg replaces its other files and never rewrites them, so a hard link keeps a 
 slow work of compressing then needs no lock.
 """
 
+import errno
 import logging
 import os
 import shutil
@@ -34,6 +35,10 @@ VERSIONED = ("graph", "models")
 # Hidden files are drafts, locks and checkpoints. SQLite's files cannot be copied as plain files.
 NOT_LINKED = (".*", "*.sqlite", "*.sqlite-wal", "*.sqlite-shm", "*.sqlite-journal")
 ALREADY_DENSE = (".parquet", ".safetensors")
+# A changed byte may also make a zip look encrypted, or give it an unknown version or an empty name.
+DAMAGED_ZIP = (BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, IndexError)
+# What wrong offsets and names give, unlike a fault of the disk.
+DAMAGED_ZIP_ERRNOS = (errno.EINVAL, errno.ENAMETOOLONG, errno.EISDIR, errno.ENOTDIR)
 
 log = logging.getLogger(__name__)
 
@@ -72,17 +77,26 @@ def restore(file: Path, root: Path) -> datetime:
         )
     root.mkdir(mode=0o700, parents=True, exist_ok=True)
     with draft_folder(root) as draft, room_for(root), task("Unpacking the backup"):
-        try:
-            with ZipFile(file) as archive:
-                archive.extractall(draft)
-        except (BadZipFile, zlib.error, EOFError) as error:
-            raise NewskgError(f"{file} is damaged: {error}. Use another backup.") from None
+        _unpack(file, draft)
         for path in draft.rglob("*"):
             path.chmod(0o700 if path.is_dir() else 0o600)
         # The settings make a folder a workspace, so they come last.
         for path in sorted(draft.iterdir(), key=lambda path: path.name == SETTINGS):
             path.rename(root / path.name)
     return time
+
+
+def _unpack(file: Path, folder: Path) -> None:
+    try:
+        with ZipFile(file) as archive:
+            if {item.compress_type for item in archive.infolist()} - {ZIP_STORED, ZIP_DEFLATED}:
+                raise BadZipFile("Unknown compression")
+            archive.extractall(folder)
+    except (*DAMAGED_ZIP, OSError) as error:
+        if isinstance(error, OSError) and error.errno not in DAMAGED_ZIP_ERRNOS:
+            raise
+        cause = f": {error}" if isinstance(error, BadZipFile) else ""
+        raise NewskgError(f"{file} is damaged{cause}. Use another backup.") from None
 
 
 def _check_destination(storage: WorkspaceStorage, file: Path) -> None:
@@ -173,7 +187,7 @@ def _write_zip(snapshot: Path, file: Path, time: datetime) -> None:
 
 def _time_of(file: Path) -> datetime | None:
     """When a backup was made. None for any other file."""
-    with suppress(BadZipFile, ValueError), ZipFile(file) as archive:
+    with suppress(*DAMAGED_ZIP), ZipFile(file) as archive:
         if (comment := archive.comment.decode()).startswith(COMMENT):
             return datetime.fromisoformat(comment.removeprefix(COMMENT))
     return None

@@ -1,12 +1,12 @@
 """`Workspace.models`: training, evaluating and versioning recommendation models."""
 
-import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from newsdata.errors import NewskgError
+from newsdata.settings import parse_toml
 from newsdata.storage import WorkspaceStorage
 from newskg.results import EvaluationResults, Results
 
@@ -197,6 +197,6 @@ def _read_config(path: str | Path) -> dict[str, Any]:
     if path == "paper":
         return {"preset": "paper"}
     try:
-        return tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
+        return parse_toml(Path(path).read_bytes(), Path(path))
     except (OSError, ValueError) as error:
         raise NewskgError(f"Cannot read {path} as TOML: {error}.") from None

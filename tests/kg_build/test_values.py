@@ -35,6 +35,7 @@ AMOUNTS = {
     "six-figure sum": None,
     "250p": None,
     "30%": None,
+    "$" + "9" * 400: None,
     "": None,
 }
 

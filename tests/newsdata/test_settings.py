@@ -12,6 +12,8 @@ from newsdata.settings import read_settings, write_setting
         ("[graph]\nquery_rows = 0", "graph.query_rows: Input should be greater"),
         ('language = "Klingon"', "not a code"),
         ("language = ", "not valid TOML"),
+        pytest.param("language = " + "[" * 5_000, "nested too deeply", id="deep"),
+        pytest.param("format = " + "9" * 5_000, "not valid TOML", id="long number"),
         ("format = 99\nnew = 1", "Upgrade newskg"),
     ],
 )
