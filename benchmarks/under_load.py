@@ -3,7 +3,7 @@
     python -m benchmarks.under_load WORKSPACE
 
 The workspace needs a built graph and a log, as that of `newskg demo` has. A copy of it is served.
-First `newskg train fusion` is timed alone. Then the clients ask for pages and calls without a
+First a tiny `newskg train fusion` is timed alone. Then the clients ask for pages and calls without a
 pause, about entities drawn from the most covered, while 20 articles are published and the same
 training runs again. They stop when both are done. The exit status is 1 after any error or stall.
 """
@@ -29,6 +29,7 @@ from newsdata.settings import write_setting
 # In seconds. A build or a training that takes longer under load has stalled.
 STALL = 120
 ARTICLES = 20
+TINY = "epochs = 1\nclick_epochs = 1\nclicks = 500\ntrees = 20\n"
 ENTITIES = (
     "MATCH (e:Entity)<-[:MENTIONS]-(a:Article) WITH e, count(a) AS articles "
     "RETURN e.id AS id ORDER BY articles DESC, id LIMIT 200"
@@ -78,12 +79,21 @@ class Load:
         return errors
 
 
-def train(workspace: Path) -> bool:
-    """As from a shell, with the libraries' own numbers of threads. False if it stalls."""
+def train(workspace: Path, name: str) -> bool:
+    """As from another shell, with the libraries' own numbers of threads. False if it stalls."""
+    (config := workspace.parent / "tiny.toml").write_text(TINY, encoding="utf-8")
     command = [sys.executable, "-m", "newskg", "--workspace", workspace, "train", "fusion"]
-    environment = {name: value for name, value in os.environ.items() if name != "OMP_NUM_THREADS"}
+    command += ["--name", name, "--config", config]
+    environment = {key: value for key, value in os.environ.items() if key != "OMP_NUM_THREADS"}
     try:
-        subprocess.run(command, env=environment, capture_output=True, timeout=STALL, check=True)
+        subprocess.run(
+            command,
+            env=environment,
+            capture_output=True,
+            timeout=STALL,
+            check=True,
+            start_new_session=True,
+        )
     except subprocess.TimeoutExpired:
         return False
     return True
@@ -125,7 +135,7 @@ def main() -> None:
     sys.stdout.reconfigure(line_buffering=True)
     with copy_of(options.workspace) as workspace:
         write_setting(workspace, "serving.retrain_hours", 0)
-        timed("the training alone", lambda: train(workspace))
+        timed("the training alone", lambda: train(workspace, "alone"))
         print(f"  {children_cpu():.1f} s of CPU")
         with (
             server(workspace) as (connect, _),
@@ -136,7 +146,9 @@ def main() -> None:
             try:
                 jobs = [
                     pool.submit(timed, "the build under load", lambda: publish(connect())),
-                    pool.submit(timed, "the training under load", lambda: train(workspace)),
+                    pool.submit(
+                        timed, "the training under load", lambda: train(workspace, "loaded")
+                    ),
                 ]
                 done = [job.result() for job in jobs]
             finally:

@@ -152,7 +152,9 @@ def _ties(
     )
     ties = ties.join(own.drop("number").with_row_index("row"), on="hub").join(entities, on="id")
     counts = shared[ties["row"].to_numpy(), ties["number"].to_numpy()] if len(ties) else []
-    ties = ties.rename({"articles": "other"}).with_columns(articles=pl.Series(counts, dtype=pl.Int64))
+    ties = ties.rename({"articles": "other"}).with_columns(
+        articles=pl.Series(counts, dtype=pl.Int64)
+    )
     both, total = pl.col("articles"), float(len(articles))
     npmi = (both * total / (pl.col("own") * pl.col("other"))).log() / (total / both).log()
     return ties.filter(both > 0, pl.col("sentences") > 0).with_columns(

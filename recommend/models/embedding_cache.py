@@ -111,19 +111,33 @@ class EmbeddingCache:
 
     def of(self, corpus: Corpus, articles: np.ndarray) -> Tensor:
         """The embeddings [articles, width] of one or more articles. Missing ones are encoded."""
-        self.add(corpus, articles)
-        table = self._tables[corpus]
+        # Another thread may have moved the corpus to a new store in between.
+        while ((table := self._table(corpus)).rows[articles] < 0).any():
+            self.add(corpus, articles)
         return table.store.take(table.rows[articles])
 
     def save(self, corpus: Corpus) -> None:
-        """Keep the corpus's embeddings for the next start, if enough of them are new."""
-        if (path := self._file(corpus)) and self._unsaved > UNSAVED * len(corpus):
-            self._unsaved, table = 0, self._table(corpus)
+        """Keep the corpus's embeddings for the next start, if enough of them are new.
+
+        They are then read from the file, so that a server's workers share one copy. One process
+        at a time may call this.
+        """
+        if not (path := self._file(corpus)) or self._unsaved <= UNSAVED * len(corpus):
+            return
+        self._unsaved, table = 0, self._table(corpus)
+        own, saved = table.keys[table.rows >= 0], self._read(corpus)
+        # Another worker may have saved the same articles.
+        if not saved or (saved.rows_of(own) < 0).sum() > UNSAVED * len(corpus):
             store = table.compacted(table.store.vectors, SPARE).store
             # Unused memory may hold anything.
             store.vectors[store.used :] = 0
             arrays = {"keys": store.keys[: store.used], "vectors": store.vectors.cpu().numpy()}
             write_arrays(path, arrays, FILES_KEPT)
+            saved = self._read(corpus)
+        if saved and corpus.changing:
+            with self._lock:
+                self._latest = saved
+                self._tables[corpus] = _Table(table.keys, saved, saved.rows_of(table.keys))
 
     def _table(self, corpus: Corpus) -> _Table:
         if (table := self._tables.get(corpus)) is not None:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import psutil
 import torch
 
 from recommend.dataset import Corpus
@@ -51,6 +52,18 @@ def test_edits_fill_the_store_and_then_its_outdated_rows_go(tmp_path):
     encoder.encoded_for(paper(tmp_path))
     for length in range(5, 12):
         assert encoder.encoded_for(paper(tmp_path, b="x" * length)) == "b"
+
+
+def test_two_workers_that_encoded_alike_end_up_on_one_file(tmp_path):
+    workers, files = [Encoder(1, "one"), Encoder(1, "one")], set()
+    assert [worker.encoded_for(paper(tmp_path)) for worker in workers] == ["abcd"] * 2
+    for worker in workers:
+        worker.cache.save(worker.corpus)
+        (file,) = tmp_path.rglob("embeddings-*")
+        files.add(file.stat().st_ino)
+    assert len(files) == 1
+    assert sum(each.path == str(file) for each in psutil.Process().memory_maps(grouped=False)) == 2
+    assert [worker.encoded_for(paper(tmp_path, c="Edited")) for worker in workers] == ["c"] * 2
 
 
 def test_a_model_finds_the_embeddings_that_it_saved_and_no_others(tmp_path):
