@@ -30,7 +30,7 @@ def moved(staffed, tmp_path_factory):
         with psycopg.connect(database) as connection:
             connection.execute("CREATE TABLE django_migrations (of_another_project text)")
         urls = {"NEWSKG_DATABASE_URL": database, "NEWSKG_CACHE_URL": cache}
-        with serve(path, key, "--no-build", **urls) as server:
+        with serve(path, key, "--no-build", "--workers", "2", **urls) as server:
             yield SimpleNamespace(
                 server=server,
                 path=path,
