@@ -66,13 +66,13 @@ class Client:
 
 
 @contextmanager
-def server(workspace: Path) -> Iterator[tuple[Callable[[], Client], psutil.Process]]:
+def server(workspace: Path, *options: str) -> Iterator[tuple[Callable[[], Client], psutil.Process]]:
     key = newskg(workspace, "create-key", "benchmark", "--scope", "edit").output.strip()
     command = [sys.executable, "-m", "newskg", "--workspace", workspace, "serve", "--port", "0"]
     started, log = time.perf_counter(), workspace.parent / "server.log"
     with (
         log.open("w") as errors,
-        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors) as process,
+        subprocess.Popen([*command, *options], stdout=subprocess.PIPE, stderr=errors) as process,
     ):
         try:
             url = process.stdout.readline().decode().strip() or sys.exit("It did not start.")

@@ -3,8 +3,8 @@
     python -m benchmarks.under_load WORKSPACE
 
 The workspace needs a built graph and a log, as that of `newskg demo` has. A copy of it is served.
-First a tiny `newskg train fusion` is timed alone. Then the clients ask for pages and calls without a
-pause, about entities drawn from the most covered, while 20 articles are published and the same
+First a tiny `newskg train fusion` is timed alone. Then the clients ask for pages and calls without
+a pause, about entities drawn from the most covered, while 20 articles are published and the same
 training runs again. They stop when both are done. The exit status is 1 after any error or stall.
 """
 
@@ -22,6 +22,7 @@ from random import Random
 
 import psutil
 
+from benchmarks.bench import newskg
 from benchmarks.copies import copy_of
 from benchmarks.serving import Client, percentiles, server
 from newsdata.settings import write_setting
@@ -131,14 +132,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("workspace", type=Path)
     parser.add_argument("--clients", type=int, default=16)
+    parser.add_argument("--workers", type=int, help="By default, the server's own default.")
     options = parser.parse_args()
     sys.stdout.reconfigure(line_buffering=True)
+    workers = ["--workers", str(options.workers)] if options.workers else []
     with copy_of(options.workspace) as workspace:
         write_setting(workspace, "serving.retrain_hours", 0)
+        # The graph may be of an older version, which the server would first build again.
+        newskg(workspace, "build")
+        cpu = children_cpu()
         timed("the training alone", lambda: train(workspace, "alone"))
-        print(f"  {children_cpu():.1f} s of CPU")
+        print(f"  {children_cpu() - cpu:.1f} s of CPU")
         with (
-            server(workspace) as (connect, _),
+            server(workspace, *workers) as (connect, _),
             ThreadPoolExecutor(options.clients + 2) as pool,
         ):
             load, cpu = Load([row["id"] for row in rows(connect(), ENTITIES)]), children_cpu()
