@@ -22,13 +22,21 @@ SHARED_SENTENCES = "shared_sentences"
 # and its pairs grow as the square of its length.
 MAX_ENTITIES_IN_A_SENTENCE = 15
 
+_PLACE = "article_id", "field", "sentence_start", "sentence_end"
 
-def article_nodes(articles: pl.DataFrame, first_logged: pl.DataFrame) -> pl.DataFrame:
+
+def headings(articles: pl.DataFrame) -> pl.DataFrame:
+    """What `article_nodes` needs of each article."""
+    columns = or_opening("title"), "url", "published_at", "category", "ingested_at"
+    return articles.select(pl.col("id").alias("article_id"), *columns)
+
+
+def article_nodes(headings: pl.DataFrame, first_logged: pl.DataFrame) -> pl.DataFrame:
     """An undated article is dated by its first log entry, or else by its ingestion."""
-    logged = articles.join(first_logged, left_on="id", right_on="article_id", how="left")
+    logged = headings.join(first_logged, on="article_id", how="left")
     nodes = logged.select(
-        "id",
-        or_opening("title"),
+        pl.col("article_id").alias("id"),
+        "title",
         "url",
         "published_at",
         "category",
@@ -121,19 +129,15 @@ def with_further_edges(edges: pl.DataFrame, further: pl.DataFrame) -> pl.DataFra
 
 
 def shared_sentences(mentions: pl.DataFrame) -> pl.DataFrame:
-    """The rows of SHARED_SENTENCES for these mentions."""
-    columns = "entity_id", "article_id", "field", "sentence_start", "sentence_end", "start", "text"
-    return _in_shared_sentences(mentions).select(columns).collect()
-
-
-def _in_shared_sentences(mentions: pl.DataFrame) -> pl.LazyFrame:
-    """The first mention of each entity, in each sentence that names another one too."""
+    """The rows of SHARED_SENTENCES: the first mention of each entity in such a sentence."""
     sentence = ["article_id", "sentence"]
     return (
         mentions.lazy()
         .sort(*sentence, "start")
         .unique([*sentence, "entity_id"], keep="first", maintain_order=True)
         .filter(pl.len().over(sentence).is_between(2, MAX_ENTITIES_IN_A_SENTENCE))
+        .select("entity_id", *_PLACE, "start", "text")
+        .collect()
     )
 
 
@@ -141,39 +145,41 @@ def naming_both(table: pl.LazyFrame, first: str, second: str) -> pl.DataFrame:
     """The SHARED_SENTENCES that name both entities, with the `start` and `text` of both names."""
     return (
         table.filter(pl.col("entity_id").is_in([first, second]))
-        .group_by("article_id", "field", "sentence_start", "sentence_end")
+        .group_by(_PLACE)
         .agg("start", "text")
         .filter(pl.col("start").list.len() == 2)
         .collect(engine="streaming")
     )
 
 
-def pairs(mentions: pl.DataFrame, articles: pl.DataFrame) -> pl.DataFrame:
-    """Pairs of entities that share a sentence, each with the sentence where the names are closest.
+def pairs(named: pl.LazyFrame, among: pl.DataFrame | None = None) -> pl.DataFrame:
+    """The pairs of entities in SHARED_SENTENCES, each with the sentence where they are closest.
 
-    `gap` is their distance in that sentence, in characters.
+    `gap` is their distance in that sentence, in characters. `among` has the only pairs to give.
     """
-    sentence = ["article_id", "sentence"]
-    named = _in_shared_sentences(mentions)
-    place = "article_id", "field", "sentence_start", "sentence_end"
-    sources = named.select(*place, "sentence", "start", source_id="entity_id")
+    pair, sentence = ["source_id", "target_id"], ["article_id", "field", "sentence_start"]
+    sources = named.select(*_PLACE, "start", source_id="entity_id")
     targets = named.select(*sentence, other_start="start", target_id="entity_id")
-    gap = (pl.col("start") - pl.col("other_start")).abs()
-    closest = (
-        sources.join(targets, on=sentence)
-        .filter(pl.col("source_id") < pl.col("target_id"))
-        .with_columns(gap=gap)
-        .sort("gap", *sentence)
-        .group_by("source_id", "target_id")
-        .agg(pl.col(*place, "gap").first(), count=pl.len().cast(pl.Int64))
+    found = sources.join(targets, on=sentence).filter(pl.col("source_id") < pl.col("target_id"))
+    if among is not None:
+        found = found.join(among.lazy(), on=pair, how="semi")
+    return (
+        found.with_columns(gap=(pl.col("start") - pl.col("other_start")).abs())
+        .sort("gap", "article_id", pl.col("field").cast(pl.Enum(TEXT_FIELDS)), "sentence_start")
+        .group_by(pair)
+        .agg(pl.col(*_PLACE, "gap").first(), count=pl.len().cast(pl.Int64))
         .collect()
     )
-    quoted = closest.join(_sentences(closest.select(place).unique(), articles), on=place)
-    return quoted.select(*graph_schema.CO_OCCURRENCES, "gap")
+
+
+def quoted(pairs: pl.DataFrame, articles: pl.DataFrame) -> pl.DataFrame:
+    """The `pairs` with the text of their `sentence`."""
+    found = pairs.join(_sentences(pairs.select(_PLACE).unique(), articles), on=_PLACE)
+    return found.select(*graph_schema.CO_OCCURRENCES, "gap")
 
 
 def co_occurrences(pairs: pl.DataFrame) -> pl.DataFrame:
-    """One CO_OCCURS edge for each pair of entities, from the `pairs` of all articles."""
+    """One CO_OCCURS edge for each pair of entities, from the `quoted` pairs of all articles."""
     pair = "source_id", "target_id"
     return (
         pairs.sort(*pair, "gap", "article_id")

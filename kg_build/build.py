@@ -1,7 +1,7 @@
 """A build: extract from new articles, make the graph's tables, and load what changed."""
 
 import logging
-from collections.abc import Iterator
+import shutil
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -12,7 +12,8 @@ from cypher import GraphStore
 from cypher.loading import LoadChanges
 from kg_build import assemble
 from kg_build.extraction import ExtractionRun
-from kg_build.inputs import BuildInputs, take_snapshot
+from kg_build.increments import ArticleChanged, LastBuild, published_articles
+from kg_build.inputs import BuildInputs, InputSnapshot, take_snapshot
 from kg_build.loading import load
 from kg_build.pipeline import write_tables
 from kg_build.record import BuildRecord, is_unfinished, last_record, mark_finished, mark_unfinished
@@ -22,7 +23,6 @@ from newsdata.errors import NewskgError
 from newsdata.files import drop_old_versions, new_version
 from newsdata.settings import ExtractionSettings
 from newsdata.storage import WorkspaceStorage
-from newsdata.tables import is_published
 
 log = logging.getLogger(__name__)
 
@@ -60,26 +60,27 @@ def build(
             inputs = snapshot.inputs.digests()
             if not last or last.inputs != inputs:
                 store.warm_up()
-            run = open_extraction(storage, snapshot.inputs)
+            # Analytics read every article.
+            base = None if analytics else LastBuild.open(storage, snapshot)
+            run, base = open_changes(storage, snapshot.inputs, base)
             parsed = run.parse_new(ray)
             analysed = inputs if analytics else last.analysed if last else None
 
-            extraction = run.digest()
-            made_from = inputs, extraction, analysed
+            made_from = inputs, run.digest(), analysed
             if last and not resumed and (last.inputs, last.extraction, last.analysed) == made_from:
                 record, changes = last, LoadChanges()
                 if not state.finished or state.build_id != last.id:
                     changes = load(BuildOutput(storage).folder, store, last.workspace_id, last.id)
             else:
                 with new_version(storage.graph_tables) as folder:
-                    counts = write_tables(snapshot, run, catalogue, folder)
+                    counts = write_changes(storage, snapshot, run, folder, base, ray)
                     if analysed:
                         _add_analytics(storage, run, folder, afresh=analytics)
                     record = BuildRecord(
                         id=f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%S.%fZ}",
                         workspace_id=catalogue.workspace_id,
                         inputs=inputs,
-                        extraction=extraction,
+                        extraction=run.digest(),
                         analysed=analysed,
                         counts=counts,
                         unparsed=sum(run.unparsed.values()),
@@ -99,6 +100,40 @@ def build(
     )
 
 
+def open_changes(
+    storage: WorkspaceStorage, inputs: BuildInputs, base: LastBuild | None
+) -> tuple[ExtractionRun, LastBuild | None]:
+    """A run that reads only what has changed since `base`. Failing that, a whole run and None."""
+    if base:
+        run = open_extraction(storage, inputs, base.to_read)
+        if run.include(base.unchanged):
+            return run, base
+        # A text that is parsed again may give other results than those in its memo.
+        base.discard()
+    return open_extraction(storage, inputs), None
+
+
+def write_changes(
+    storage: WorkspaceStorage,
+    snapshot: InputSnapshot,
+    run: ExtractionRun,
+    folder: Path,
+    base: LastBuild | None,
+    ray: str | None,
+) -> dict[str, int]:
+    """Write the tables from `base` and the changes, or from all articles if that fails."""
+    if base:
+        try:
+            return write_tables(snapshot, run, storage.catalogue, folder, base)
+        except (ArticleChanged, FileNotFoundError, pl.exceptions.ComputeError) as error:
+            log.info("The last build cannot be continued, so this is a whole one. %s", error)
+        shutil.rmtree(folder)
+        folder.mkdir()
+        run.read(published_articles(storage.catalogue, snapshot.inputs.time))
+        run.parse_new(ray)
+    return write_tables(snapshot, run, storage.catalogue, folder)
+
+
 def _add_analytics(
     storage: WorkspaceStorage, run: ExtractionRun, folder: Path, afresh: bool
 ) -> None:
@@ -115,19 +150,15 @@ def _add_analytics(
         getattr(graph, name).write_parquet(table_path(folder, name))
 
 
-def open_extraction(storage: WorkspaceStorage, inputs: BuildInputs | None = None) -> ExtractionRun:
-    """An extraction run over the workspace's published articles, with its rules and settings."""
+def open_extraction(
+    storage: WorkspaceStorage, inputs: BuildInputs | None = None, ids: list[str] | None = None
+) -> ExtractionRun:
+    """A run over the workspace's published articles, or these, with its rules and settings."""
     inputs = inputs or BuildInputs.read(storage)
     settings, rules = inputs.settings.extraction, parse_rules(inputs.rules, storage.rules)
     _refuse_pipelines_in_workspace(storage, settings)
-    return ExtractionRun(_published(storage, inputs.time), storage.extractions, settings, rules)
-
-
-def _published(storage: WorkspaceStorage, time: datetime) -> Iterator[pl.DataFrame]:
-    # An annotation without offsets cannot be a mention.
-    placed = pl.col("annotations").list.filter(pl.element().struct.field("start").is_not_null())
-    for articles in storage.catalogue.batches():
-        yield articles.filter(is_published(time)).with_columns(placed)
+    articles = published_articles(storage.catalogue, inputs.time, ids)
+    return ExtractionRun(articles, storage.extractions, settings, rules)
 
 
 def _refuse_pipelines_in_workspace(storage: WorkspaceStorage, settings: ExtractionSettings) -> None:

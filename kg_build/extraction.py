@@ -4,6 +4,7 @@ import json
 import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from copy import copy
 from hashlib import blake2b
 from importlib.metadata import version
 from pathlib import Path
@@ -56,20 +57,46 @@ class ExtractionRun:
         """There must be at least one batch. The partitions keep the order of the batches."""
         cache.mkdir(parents=True, exist_ok=True)
         self.settings, self.rules = settings, rules
-        self.articles = PartitionedTable(cache)
         self.unparsed: dict[str, int] = {}
         """Articles that no pipeline read, by language. `und` is text wrongly marked as English."""
         self.cache = ParseCache(cache)
         self._pipelines: dict[str, Pipeline] = {}
         self._extractor_digests: dict[str, str | None] = {}
+        self._folder = cache
+        self.read(batches)
+
+    def read(self, batches: Iterable[pl.DataFrame]) -> None:
+        """Make these the run's articles."""
+        self.articles = PartitionedTable(self._folder)
         rows, size = [], 0
         for batch in batches:
             part, size = size // PART_BYTES, size + int(min(batch.estimated_size(), PART_BYTES))
             self.articles.add(part, batch)
-            keys = pl.Series(self._keys(batch), dtype=pl.String)
-            rows.append(batch.select("id", "language", key=keys, length=LENGTH, part=part))
+            batch = batch.with_columns(extractor=self._extractors(batch["language"]))
+            keys = pl.Series(_keys(batch), dtype=pl.String)
+            rows.append(
+                batch.select("id", "language", "extractor", key=keys, length=LENGTH, part=part)
+            )
         self.rows = pl.concat(rows, rechunk=True)
-        """Each article's `id`, `language`, `length`, `part`, and the `key` of its text."""
+        """Each article's `id`, `language`, `extractor`, `length`, `part` and its text's `key`."""
+
+    def another(self, batches: Iterable[pl.DataFrame]) -> "ExtractionRun":
+        """A run over other articles, with the same cache."""
+        run = copy(self)
+        run.read(batches)
+        return run
+
+    def include(self, unread: pl.DataFrame) -> bool:
+        """Add `rows` of an earlier run without reading their articles. Their `part` is null.
+
+        Return False, and add none, if one of them would have to be parsed again.
+        """
+        missing = unread.drop_nulls("key").join(self.cache.index(), on="key", how="anti")
+        if missing.height or not unread["extractor"].equals(self._extractors(unread["language"])):
+            return False
+        unread = unread.with_columns(part=None).select(self.rows.columns).cast(self.rows.schema)
+        self.rows = pl.concat([self.rows, unread])
+        return True
 
     def languages(self) -> list[str]:
         """The articles' languages, the commonest first."""
@@ -114,10 +141,10 @@ class ExtractionRun:
         return _digest(self.cache.index().hash_rows().sum())
 
     def found(self, shards: Iterable[Shard]) -> Found:
-        """The rows of these shards, for each article that has their text."""
+        """The rows of these shards, for each article that was read and has their text."""
         found = Found(*(self.articles.another() for _ in Found._fields))
-        rows = self.rows.select("key", "part", article_id="id")
-        with task("Gathering names and facts", len(self.cache.index())) as advance:
+        rows = self.rows.select("key", "part", article_id="id").drop_nulls()
+        with task("Gathering names and facts", rows["key"].n_unique()) as advance:
             for shard in shards:
                 texts = shard.keys.to_frame().with_row_index("text_number").join(rows, on="key")
                 named = _for_each_article(texts, shard.mentions)
@@ -129,19 +156,14 @@ class ExtractionRun:
                 advance(len(shard.keys))
         return found
 
-    def _keys(self, articles: pl.DataFrame) -> Iterator[str | None]:
-        """Each article's cache key, or None if its language has no pipeline.
-
-        The key changes whenever the article's results could change.
-        """
-        for language in set(articles["language"].unique()) - set(self._extractor_digests):
+    def _extractors(self, languages: pl.Series) -> pl.Series:
+        """The digest of each language's extractor, or null if it has no pipeline."""
+        for language in set(languages.unique()) - set(self._extractor_digests):
             self._extractor_digests[language] = None
             if pipeline := find_pipeline(language, self.settings):
                 self._pipelines[language] = pipeline
                 self._extractor_digests[language] = _extractor_digest(pipeline, self.rules)
-        for language, *fields, annotations in articles.select("language", *CONTENT).iter_rows():
-            extractor = self._extractor_digests[language]
-            yield extractor and _digest(extractor, *fields, annotations or None)
+        return languages.replace_strict(self._extractor_digests, return_dtype=pl.String)
 
     def _texts(self, new: pl.DataFrame) -> Iterator[pl.DataFrame]:
         together = "language", "part"
@@ -161,6 +183,12 @@ class ExtractionRun:
                 "newskg.toml.",
             )
         self.unparsed = dict(+counts)
+
+
+def _keys(articles: pl.DataFrame) -> Iterator[str | None]:
+    """Each article's cache key, which changes whenever the article's results could change."""
+    for extractor, *fields, annotations in articles.select("extractor", *CONTENT).iter_rows():
+        yield extractor and _digest(extractor, *fields, annotations or None)
 
 
 def _warn_unparsed(count: float, reason: str) -> None:

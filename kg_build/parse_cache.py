@@ -15,6 +15,8 @@ from newsdata.files import replacing
 
 FULL_SHARD = 10_000
 MAX_SMALL_SHARDS = 8
+# A few texts can be read without the rest of their shard.
+TEXTS_IN_A_ROW_GROUP = 100
 INDEX = pl.Schema({"key": pl.String(), "foreign": pl.Boolean()})
 
 
@@ -27,7 +29,7 @@ class Shard(NamedTuple):
     reports: pl.DataFrame
     quotes: pl.DataFrame
     path: Path | None = None
-    """None for the empty shard that an empty cache gives."""
+    """None if these are not the results of one whole file."""
 
 
 class ParseCache:
@@ -70,6 +72,15 @@ class ParseCache:
             yield _flat(RESULTS.to_frame())
         yield from map(read_shard, self._index)
 
+    def only(self, keys: pl.Series) -> Shard:
+        """The results of a few texts."""
+        if not self._index:
+            return next(self.shards())
+        wanted = pl.col("key").is_in(keys.implode())
+        paths = [path for path, rows in self._index.items() if rows.select(wanted.any()).item()]
+        results = pl.scan_parquet(paths or next(iter(self._index)), glob=False)
+        return _flat((results.filter(wanted) if paths else results.clear()).collect())
+
     def keep_only(self, keys: pl.Series) -> None:
         """Delete every other text's results, and merge small shards once there are many."""
         # A build killed while it merged shards leaves some rows twice.
@@ -103,7 +114,7 @@ class ParseCache:
     def _write(self, results: pl.DataFrame) -> Path:
         shard = self._folder / f"{uuid.uuid4().hex}.parquet"
         with replacing(shard) as draft:
-            results.write_parquet(draft)
+            results.write_parquet(draft, row_group_size=TEXTS_IN_A_ROW_GROUP)
         self._index[shard] = results.select(INDEX.names())
         return shard
 

@@ -15,12 +15,16 @@ ROW_GROUP = 100_000
 
 
 class PartitionedTable:
-    """Rows in numbered partitions ("parts"). Each keeps the order in which its rows were added."""
+    """Rows in numbered partitions ("parts"). Each keeps the order in which its rows were added.
+
+    The first stays in memory, so a small table never goes to the disk.
+    """
 
     def __init__(self, folder: Path, count: int = 1) -> None:
         self.folder, self.count = folder, count
         self._spool = Spool(folder)
         self._pieces: dict[int, list[int]] = defaultdict(list)
+        self._first: list[pl.DataFrame] = []
         self._empty = pl.DataFrame()
         self._base: PartitionedTable | None = None
 
@@ -35,13 +39,18 @@ class PartitionedTable:
 
     def add(self, number: int, rows: pl.DataFrame) -> None:
         self._empty, self.count = pl.DataFrame(schema=rows.schema), max(self.count, number + 1)
-        if rows.height:
+        if number == 0:
+            self._first += [rows] if rows.height else []
+        elif rows.height:
             # In Arrow's newer string layout, a slice can carry the buffers of the whole column.
             with room_for(self.folder):
                 self._pieces[number].append(self._spool.add(rows, pl.CompatLevel.oldest()))
 
     def scatter(self, rows: pl.DataFrame) -> None:
         """Add each row to the part that its column `part` names."""
+        if self.count == 1 and not rows["part"].max():
+            self.add(0, rows.drop("part"))
+            return
         self.add(0, rows.drop("part").clear())
         for (number,), piece in rows.partition_by("part", as_dict=True, include_key=False).items():
             self.add(number, piece)
@@ -60,6 +69,7 @@ class PartitionedTable:
         found: dict[str, pl.Series] = {}
         if own := [name for name in self._empty.columns if name in columns]:
             pieces = [self._spool.read(piece, own) for piece in self._pieces[number]]
+            pieces += [piece.select(own) for piece in self._first if number == 0]
             found = pl.concat(pieces or [self._empty], rechunk=True).to_dict()
         if self._base and (others := [name for name in columns if name not in own]):
             found |= self._base.read(number, others).to_dict()
@@ -77,14 +87,32 @@ class PartitionedTable:
 
 
 @contextmanager
-def writing_parquet(path: Path) -> Iterator[Callable[[pl.DataFrame], None]]:
-    """Yield the function that adds rows to a Parquet file. Call it at least once."""
+def writing_parquet(
+    path: Path, kept: pl.LazyFrame | None = None, order: pl.Expr | None = None
+) -> Iterator[Callable[[pl.DataFrame], None]]:
+    """Yield the function that adds rows to a Parquet file. Call it at least once.
+
+    If there are `kept` rows, sorted by `order`, the added ones are merged into them.
+    """
     with TemporaryDirectory(dir=path.parent) as folder:
-        pieces: list[Path] = []
+        pieces: list[pl.LazyFrame] = []
 
         def add(rows: pl.DataFrame) -> None:
-            pieces.append(Path(folder, str(len(pieces))))
-            rows.write_parquet(pieces[-1], compression="lz4", row_group_size=ROW_GROUP)
+            if pieces:
+                piece = Path(folder, str(len(pieces)))
+                rows.write_parquet(piece, compression="lz4", row_group_size=ROW_GROUP)
+                pieces.append(pl.scan_parquet(piece, glob=False))
+            else:
+                pieces.append(rows.lazy())
 
         yield add
-        pl.scan_parquet(pieces, glob=False).sink_parquet(path, row_group_size=ROW_GROUP)
+        rows = pl.concat(pieces)
+        if kept is not None:
+            added = rows.with_columns(_order=order).sort("_order", maintain_order=True)
+            rows = kept.with_columns(_order=order).merge_sorted(added, "_order").drop("_order")
+        write_table(rows, path)
+
+
+def write_table(rows: pl.LazyFrame, path: Path) -> None:
+    # Every build writes all tables again, so speed counts for more than size.
+    rows.sink_parquet(path, compression="lz4", row_group_size=ROW_GROUP)

@@ -1,40 +1,49 @@
 """The middle of a build: from the parse cache to the graph's tables.
 
 `write_tables` runs entity resolution, entity linking, assembly and inference. Tables that grow with
-the number of mentions are processed one partition of articles at a time, to limit memory.
+the number of mentions are processed one partition of articles at a time, to limit memory. Given the
+last build, it reads only changed articles, and those whose entities have changed.
 """
 
 from collections.abc import Iterator
-from concurrent.futures import wait
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import polars as pl
 from loky import cpu_count
 
-from kg_build import assemble, parse_cache
+from kg_build import article_tables, assemble, parse_cache
+from kg_build.article_tables import Parsed, of_articles
 from kg_build.curation import without_rejected
 from kg_build.events.nodes import assemble_events
-from kg_build.events.reports import between_entities
 from kg_build.extraction import ExtractionRun
+from kg_build.increments import LastBuild, TableFolder, keep_for_next_build, read_again
 from kg_build.inference import infer
 from kg_build.inputs import InputSnapshot
 from kg_build.knowledge import KnowledgeBaseIndex, link_entities, open_knowledge, statements_about
+from kg_build.memo import FOLDER, Memo
 from kg_build.parse_cache import ParseCache, Shard
-from kg_build.partitioned_table import ROW_GROUP, PartitionedTable, writing_parquet
-from kg_build.quotes.table import quote_rows
+from kg_build.partitioned_table import PartitionedTable, write_table
 from kg_build.record import REJECTED, REJECTED_REPORTS, RESOLVED_MENTIONS
 from kg_build.rejections import without_restated
 from kg_build.relations import rejected_examples
-from kg_build.resolution.clusters import CLUSTER_COLUMNS
-from kg_build.resolution.cross_document import GROUP_COLUMNS, group_clusters, with_years
-from kg_build.resolution.descriptions import describe_namesakes
-from kg_build.resolution.entities import Resolved, make_entities, with_group_names
+from kg_build.resolution.cluster_table import with_turns
+from kg_build.resolution.cross_document import group_clusters
+from kg_build.resolution.descriptions import namesakes_to_describe, with_descriptions
+from kg_build.resolution.entities import (
+    Resolved,
+    first_cluster_rows,
+    make_entities,
+    with_group_names,
+    with_groups,
+)
 from kg_build.resolution.within_document import cluster_mentions
 from kg_build.standing import standing_tables
 from kg_build.standing.changes import changes_that_happened, opened_facts
 from kg_build.stories.table import find_stories
-from kg_build.tables import LINKS, scan_table, table_path
+from kg_build.tables import LINKS, table_path
 from kg_build.versions import graph_version
 from kg_build.workers.jobs import ONE_THREAD, processes
 from newsdata.catalogue import Catalogue
@@ -44,59 +53,65 @@ from newsdata.tables import TEXT_FIELDS
 
 # The main process could not keep up with more workers.
 MAX_WORKERS = 4
-# The columns of the mentions that the export, assembly, stories and entity linking need.
-EXPORTED = "article_id", "field", "start", "end", "text", "type", "entity_id", "qid"
-ASSEMBLED = *EXPORTED, "name", "sentence", "sentence_start", "sentence_end"
-SALIENT = "article_id", "entity_id", "field", "sentence", "name"
+# The steps over all articles take the names or the terms of this many at a time.
+PART_ARTICLES = 50_000
+# The columns of the mentions that entity linking needs.
 LINKED = "article_id", "field", "start", "end", "sentence", "name", "type", "fine_type", "qid"
 
 
 def write_tables(
-    snapshot: InputSnapshot, run: ExtractionRun, catalogue: Catalogue, folder: Path
+    snapshot: InputSnapshot,
+    run: ExtractionRun,
+    catalogue: Catalogue,
+    path: Path,
+    last: LastBuild | None = None,
 ) -> dict[str, int]:
     """Write the graph's tables, the resolved mentions and the rejected facts. Return row counts.
 
-    The catalogue is used only to keep entity ids stable from one build to the next.
+    With `last`, the run must include its unchanged articles. The catalogue keeps entity ids stable,
+    and gives the text of the unchanged articles that are needed after all.
     """
     decisions, rules = snapshot.decisions, run.rules
-    bases = snapshot.inputs.knowledge
-    knowledge = open_knowledge(bases, catalogue.workspace_id, run.languages())
-    workers = min(run.settings.workers or cpu_count(), MAX_WORKERS)
-    found = run.found(clustered_shards(run.cache, workers))
-    resolved = _resolve_entities(found.mentions, run.articles, knowledge, decisions, catalogue)
+    knowledge = open_knowledge(snapshot.inputs.knowledge, catalogue.workspace_id, run.languages())
+    folder = TableFolder(path, last.folder if last else None)
+    memo = Memo(last.folder / FOLDER if last else None, path / FOLDER)
+    (path / FOLDER).mkdir()
+    entities = _write_by_article(snapshot, run, catalogue, knowledge, folder, last, memo)
 
-    with task("Assembling the graph"):
-        logged = snapshot.first_logged
-        nodes = pl.concat(assemble.article_nodes(part, logged) for part in run.articles.each())
-        candidates, count = _write_by_article(resolved.mentions, found.facts, run.articles, folder)
-        _write_quotes(found.quotes, resolved.mentions, decisions, folder)
-        entities = resolved.entities
-        named = resolved.mentions.each("article_id", "field", "start", "entity_id")
-        reported = pl.concat(map(between_entities, found.reports.each(), named))
-        events, reports, rejected_reports = assemble_events(reported, entities, nodes, decisions)
-        edges = map(assemble.mention_edges, resolved.mentions.each(*SALIENT))
-        nodes, stories = find_stories(nodes, run.articles, edges, reports)
+    with task("Assembling the graph"), ThreadPoolExecutor(1) as beside:
+        headings, reported, candidates = (
+            folder.scan(name).collect()
+            for name in (article_tables.HEADINGS, article_tables.REPORTS, article_tables.FACTS)
+        )
+        nodes = assemble.article_nodes(headings, snapshot.first_logged)
+        events, reports, rejected_reports = assemble_events(
+            reported, entities, nodes, decisions, memo
+        )
+        # Much of story clustering uses one core, and no later step needs it.
+        clustering = beside.submit(_stories, folder, nodes, reports, run.articles.folder)
         changes = changes_that_happened(reports, events)
         candidates = pl.concat([candidates, opened_facts(changes, candidates)])
         candidates = assemble.with_valid_types(candidates, entities, rules)
         facts = without_rejected(without_restated(candidates, decisions), decisions)
-        taught = found.facts.each(*rejected_examples.COLUMNS)
+        taught = [folder.scan(article_tables.TAUGHT).collect()]
         alike = rejected_examples.like_rejected(taught, rejected_ids(decisions))
         facts = facts.filter(~pl.col("id").is_in(alike))
         facts, relations, offices, holdings = standing_tables(
-            facts, changes, entities, nodes, scan_table(folder, "mentions")
+            facts, changes, entities, nodes, folder.scan("mentions")
         )
         rejected = candidates.join(facts, on="id", how="anti")
-        entities = describe_namesakes(entities, resolved.mentions, rejected)
+        entities = with_descriptions(entities, folder.scan(article_tables.DESCRIPTIONS), rejected)
         if knowledge:
             further, imported = statements_about(entities, knowledge)
             entities = pl.concat([entities, further])
             relations = assemble.with_further_edges(relations, imported)
+        relations = assemble.with_further_edges(relations, infer(relations, rules))
+        nodes, stories = clustering.result()
         tables = {
             "articles": nodes,
             "entities": entities.sort("id"),
             "facts": facts,
-            "relations": assemble.with_further_edges(relations, infer(relations, rules)),
+            "relations": relations,
         }
         uncounted = {
             "offices": offices,
@@ -108,9 +123,72 @@ def write_tables(
             REJECTED: rejected,
         }
         for name, table in (tables | uncounted).items():
-            table.write_parquet(table_path(folder, name), row_group_size=ROW_GROUP)
+            write_table(table.lazy(), table_path(path, name))
+    keep_for_next_build(path, snapshot, run, catalogue)
     counts = {name: len(table) for name, table in tables.items()}
-    return counts | {"mentions": count}
+    return counts | {"mentions": folder.scan(RESOLVED_MENTIONS).select(pl.len()).collect().item()}
+
+
+def _write_by_article(
+    snapshot: InputSnapshot,
+    run: ExtractionRun,
+    catalogue: Catalogue,
+    knowledge: KnowledgeBaseIndex | None,
+    folder: TableFolder,
+    last: LastBuild | None,
+    memo: Memo,
+) -> pl.DataFrame:
+    """Resolve the entities, and write the tables that grow with the mentions. Return ENTITIES."""
+    if last:
+        changed = _parsed(run)
+        stale = pl.concat([last.stale, pl.Series(last.to_read, dtype=pl.String)])
+    else:
+        workers = min(run.settings.workers or cpu_count(), MAX_WORKERS)
+        changed = Parsed(run, run.found(clustered_shards(run.cache, workers)))
+        stale = run.rows["id"]
+    with task("Listing each article's names"):
+        article_tables.write_unresolved(folder, changed, stale)
+    resolved = _resolve_entities(folder, changed, knowledge, snapshot.decisions, catalogue, memo)
+
+    with task("Joining mentions, facts and quotes to entities"):
+        namesakes = namesakes_to_describe(resolved.entities)
+        others = article_tables.with_other_entities(resolved.names, namesakes, memo)
+        stale = pl.concat([stale, others])
+        reread = partial(read_again, run, catalogue=catalogue, time=snapshot.inputs.time)
+        articles = [changed, _parsed(reread(others))] if last else [changed]
+        article_tables.write_resolved(
+            folder, articles, stale, resolved.names, namesakes, snapshot.decisions
+        )
+
+        def texts_of(ids: pl.Series) -> pl.DataFrame:
+            return pl.concat(one.articles.whole("id", *TEXT_FIELDS) for one in (run, reread(ids)))
+
+        if last:
+            article_tables.write_changed_co_occurrences(folder, stale, texts_of)
+        else:
+            article_tables.write_all_co_occurrences(folder, run.articles)
+    return resolved.entities
+
+
+def _parsed(run: ExtractionRun) -> Parsed:
+    """What was found in the few articles that a run has read."""
+    shard = run.cache.only(run.rows.drop_nulls()["key"])
+    return Parsed(run, run.found([_with_clusters(shard, graph_version())]))
+
+
+def _stories(
+    folder: TableFolder, nodes: pl.DataFrame, reports: pl.DataFrame, scratch: Path
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    terms = [folder.scan(name) for name in (article_tables.WORDS, "mentions")]
+    parts = (
+        (ids, *(of_articles(table, ids).collect() for table in terms))
+        for ids in _in_parts(nodes["id"])
+    )
+    return find_stories(nodes, parts, reports, PartitionedTable(scratch))
+
+
+def _in_parts(ids: pl.Series) -> list[pl.Series]:
+    return [ids.slice(start, PART_ARTICLES) for start in range(0, len(ids) or 1, PART_ARTICLES)]
 
 
 def clustered_shards(cache: ParseCache, workers: int) -> Iterator[Shard]:
@@ -133,82 +211,58 @@ def clustered_shards(cache: ParseCache, workers: int) -> Iterator[Shard]:
             started = {path: pool.submit(_store_clusters, path, version) for path in missing}
         for shard in cache.shards():
             if shard.path in started:
-                # A worker's error is ignored: `_clusters` then does the work in this process.
+                # A worker's error is ignored: `_with_clusters` then does the work in this process.
                 wait([started[shard.path]])
-            yield shard._replace(mentions=shard.mentions.hstack(_clusters(shard, version)))
+            yield _with_clusters(shard, version)
 
 
 def _store_clusters(path: Path, version: str) -> None:
     """A worker's job. The result goes through the cache, not back to the caller."""
-    _clusters(parse_cache.read_shard(path), version)
+    _with_clusters(parse_cache.read_shard(path), version)
 
 
-def _clusters(shard: Shard, version: str) -> pl.DataFrame:
+def _with_clusters(shard: Shard, version: str) -> Shard:
     notes = parse_cache.read_notes(shard.path, version) if shard.path else None
     if notes is None:
         notes = cluster_mentions(shard.mentions.rename({"text_number": "article_id"}))
         if shard.path:
             parse_cache.write_notes(shard.path, version, notes)
-    return notes
+    return shard._replace(mentions=shard.mentions.hstack(notes))
 
 
 def _resolve_entities(
-    mentions: PartitionedTable,
-    articles: PartitionedTable,
+    folder: TableFolder,
+    changed: Parsed,
     knowledge: KnowledgeBaseIndex | None,
     decisions: list[Decision],
     catalogue: Catalogue,
+    memo: Memo,
 ) -> Resolved:
-    """Cross-document entity resolution, then entity linking, then the entities' ids and names."""
+    """Cross-document entity resolution, then entity linking, then the entities' ids and names.
+
+    With a knowledge base, all articles must be among the changed.
+    """
+    run, found = changed
     with task("Resolving entities"):
-        parts = mentions.each("article_id", *CLUSTER_COLUMNS), articles.each("id", "published_at")
-        clusters = map(with_years, *parts)
-        grouped = mentions.with_columns(group_clusters(clusters))
+        clusters = folder.scan(article_tables.CLUSTERS).collect()
+        grouping = partial(
+            with_groups,
+            first_rows=first_cluster_rows(clusters),
+            groups=group_clusters(clusters, memo),
+        )
+        del clusters
+        names = PartitionedTable(run.articles.folder)
+        for number, ids in enumerate(_in_parts(run.rows["id"].sort())):
+            names.add(
+                number, grouping(of_articles(folder.scan(article_tables.NAMES), ids).collect())
+            )
     links = LINKS.to_frame()
     if knowledge:
         with task("Linking to the knowledge bases"):
-            groups = with_group_names(grouped.whole(*LINKED, *GROUP_COLUMNS))
-            links = link_entities(groups, knowledge, articles.whole("id", *TEXT_FIELDS))
-            del groups
+            mentions = with_turns(found.mentions.whole(*LINKED, "turn", "referent"))
+            groups = with_group_names(grouping(mentions))
+            links = link_entities(groups, knowledge, run.articles.whole("id", *TEXT_FIELDS))
+            del mentions, groups
+    del grouping
     with task("Naming entities"):
-        return make_entities(grouped, links, decisions, catalogue)
-
-
-def _write_quotes(
-    quotes: PartitionedTable, mentions: PartitionedTable, decisions: list[Decision], folder: Path
-) -> None:
-    with writing_parquet(table_path(folder, "quotes")) as add_quotes:
-        for parsed, names in zip(quotes.each(), mentions.each(*EXPORTED), strict=True):
-            add_quotes(without_rejected(quote_rows(parsed, names), decisions))
-
-
-def _write_by_article(
-    mentions: PartitionedTable, stated: PartitionedTable, articles: PartitionedTable, folder: Path
-) -> tuple[pl.DataFrame, int]:
-    """Write the tables that grow with the mentions.
-
-    Return the facts between entities, and the number of mentions.
-    """
-    facts, count, pairs = [], 0, mentions.another()
-    parts = (
-        mentions.each(*ASSEMBLED),
-        stated.each(),
-        articles.each("id", "published_at", *TEXT_FIELDS),
-    )
-    with (
-        writing_parquet(table_path(folder, RESOLVED_MENTIONS)) as add_mentions,
-        writing_parquet(table_path(folder, "mentions")) as add_edges,
-        writing_parquet(table_path(folder, assemble.SHARED_SENTENCES)) as add_sentences,
-    ):
-        for part_mentions, part_facts, texts in zip(*parts, strict=True):
-            add_mentions(part_mentions.sort("article_id", "sentence", "start").select(EXPORTED))
-            add_edges(assemble.mention_edges(part_mentions))
-            add_sentences(assemble.shared_sentences(part_mentions))
-            count += part_mentions.height
-            facts.append(assemble.facts_between_entities(part_facts, part_mentions, texts))
-            by_source = pairs.by_digest(pl.col("source_id").str.slice(1))
-            pairs.scatter(assemble.pairs(part_mentions, texts).with_columns(by_source))
-    with writing_parquet(table_path(folder, "co_occurrences")) as add_pairs:
-        for part in pairs.each():
-            add_pairs(assemble.co_occurrences(part))
-    return pl.concat(facts), count
+        return make_entities(names, links, decisions, catalogue, memo)

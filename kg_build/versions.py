@@ -11,7 +11,7 @@ from importlib.metadata import version
 EXTRACTOR_VERSION = 3
 # The version of the later steps: entity resolution, entity linking, inference and the graph's
 # tables. Raising it rebuilds the graph from the cached parses.
-BUILD_VERSION = 2
+BUILD_VERSION = 3
 
 
 def graph_version() -> str:

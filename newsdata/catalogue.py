@@ -7,6 +7,7 @@ class is the entry point, and the modules in `newsdata.sql` do the work.
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -116,8 +117,10 @@ class Catalogue:
         """Every article, or those stored since a `revision`, in the order of their ids."""
         return pl.concat(self.batches(changed_after), rechunk=True)
 
-    def batches(self, changed_after: int | None = None) -> Iterator[pl.DataFrame]:
-        """The result of `articles`, in batches. There is always at least one batch."""
+    def batches(
+        self, changed_after: int | None = None, ids: Iterable[str] | None = None
+    ) -> Iterator[pl.DataFrame]:
+        """The result of `articles`, or of those with these ids, in one batch or more."""
         times = [name for name, kind in ARTICLES.items() if kind == TIME]
         stored: dict[str, Any] = dict(ARTICLES) | dict.fromkeys(times, pl.Int64())
         stored |= dict.fromkeys(schema.JSON_COLUMNS, pl.String())
@@ -127,7 +130,11 @@ class Catalogue:
         if changed_after is not None:
             later = sa.select(schema.listing.c.id).where(schema.listing.c.revision > changed_after)
             query = query.where(schema.articles.c.id.in_(later))
-        for table in self.database.frames(query, stored, BATCH):
+        queries = [query]
+        if ids is not None:
+            batches = list(in_batches(sorted(ids))) or [[]]
+            queries = [query.where(schema.articles.c.id.in_(batch)) for batch in batches]
+        for table in chain.from_iterable(self.database.frames(q, stored, BATCH) for q in queries):
             yield table.with_columns(
                 pl.col(times).cast(TIME),
                 *(pl.col(name).str.json_decode(ARTICLES[name]) for name in schema.JSON_COLUMNS),

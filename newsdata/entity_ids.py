@@ -4,6 +4,7 @@ When two entities are merged, the id of one redirects to the other. A key is the
 in one article, and records which entity that name was resolved to.
 """
 
+import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -11,10 +12,12 @@ import polars as pl
 from sqlalchemy import select
 
 from newsdata.catalogue import Catalogue
-from newsdata.sql.schema import entities, entity_keys
+from newsdata.sql.database import BATCH, in_batches
+from newsdata.sql.schema import entities, entity_keys, properties
 
 KEYS = pl.Schema({"key": pl.String(), "entity_id": pl.String()})
 KEYS_AT_ONCE = 200_000
+VERSION = "entity_ids_version"
 
 
 def current_id(catalogue: Catalogue, entity_id: str) -> str | None:
@@ -33,9 +36,19 @@ def read_ids(catalogue: Catalogue) -> dict[str, str | None]:
     return dict(catalogue.database.rows(query))
 
 
-def read_keys(catalogue: Catalogue) -> Iterator[pl.DataFrame]:
-    """Every key with its entity id, in batches that have the schema KEYS."""
-    return catalogue.database.frames(select(*entity_keys.c[*KEYS]), KEYS, KEYS_AT_ONCE)
+def read_keys(catalogue: Catalogue, keys: Iterable[str] | None = None) -> Iterator[pl.DataFrame]:
+    """Every key with its entity id, or these keys, in one or more batches with the schema KEYS."""
+    query = select(*entity_keys.c[*KEYS])
+    if keys is None:
+        yield from catalogue.database.frames(query, KEYS, KEYS_AT_ONCE)
+        return
+    for batch in list(in_batches(keys)) or [[]]:
+        yield from catalogue.database.frames(query.where(entity_keys.c.key.in_(batch)), KEYS, BATCH)
+
+
+def ids_version(catalogue: Catalogue) -> str | None:
+    """A token that changes whenever `write_ids` changes anything, or is told to `renew` it."""
+    return catalogue.database.value(select(properties.c.value).filter_by(name=VERSION))
 
 
 def some_keys(catalogue: Catalogue, entity_id: str, most: int) -> list[str]:
@@ -47,7 +60,10 @@ def some_keys(catalogue: Catalogue, entity_id: str, most: int) -> list[str]:
 
 
 def write_ids(
-    catalogue: Catalogue, redirects: Mapping[str, str | None], keys: Iterable[pl.DataFrame]
+    catalogue: Catalogue,
+    redirects: Mapping[str, str | None],
+    keys: Iterable[pl.DataFrame],
+    renew: bool = False,
 ) -> None:
     """Add or change ids and batches of KEYS, in one transaction.
 
@@ -68,3 +84,6 @@ def write_ids(
         upsert(entities.name, "id", "redirect", list(redirects.items()))
         for batch in keys:
             upsert(entity_keys.name, "key", "entity_id", batch.rows())
+            renew |= not batch.is_empty()
+        if renew or redirects:
+            upsert(properties.name, "name", "value", [(VERSION, uuid.uuid4().hex)])

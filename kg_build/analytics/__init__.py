@@ -8,7 +8,7 @@ from kg_build.analytics.duplicates import find_originals
 from kg_build.analytics.network import communities, entity_network, pagerank
 from kg_build.stories.clustering import Linkage, cluster, publication_days
 from kg_build.stories.table import earliest_id
-from kg_build.stories.vectors import article_vectors, term_weights
+from kg_build.stories.vectors import article_vectors, term_weights, word_weights
 from kg_build.tables import GraphTables
 from newsdata.progress import task
 
@@ -46,9 +46,14 @@ def _group_articles(articles: pl.DataFrame, graph: GraphTables) -> pl.DataFrame:
     groups = articles.select("id", "dated_at", original=ids.gather(copied))
     # Only originals are clustered. The copies of a syndicated article would dominate its group.
     originals = articles.filter(ids == groups["original"]).with_row_index("row")
+    batches = (
+        originals.slice(at, BATCH_ARTICLES) for at in range(0, len(originals) + 1, BATCH_ARTICLES)
+    )
     weights = [
-        term_weights(originals.slice(start, BATCH_ARTICLES), graph.mentions, graph.reports)
-        for start in range(0, len(originals) + 1, BATCH_ARTICLES)
+        term_weights(
+            batch.select("row", article_id="id"), word_weights(batch), graph.mentions, graph.reports
+        )
+        for batch in batches
     ]
     vectors = article_vectors(lambda: weights, len(originals))
     labels = cluster(vectors, publication_days(originals), SAME_NEWS)

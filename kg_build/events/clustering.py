@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from kg_build.events.kinds import KINDS
+from kg_build.events.kinds import KINDS, ROLES
 from newsdata.text import words
 
 MOST_CLUSTERS_COMPARED = 20
@@ -35,6 +35,20 @@ TOLD_BY_AMOUNT = words("deal penalty")
 WITH_RIVALS = words("acquisition appointment")
 # Words of a post or a category that do not tell it from another.
 FILLERS = words("the of for and in a best new chief officer executive")
+
+_BY_MAIN = {role: [name for name, kind in KINDS.items() if kind.main == role] for role in ROLES}
+# Reports in different blocks are never about one event. A takeover's parties may be swapped.
+BLOCK = pl.concat_str(
+    "kind",
+    pl.when(kind="acquisition")
+    .then(None)
+    .when(pl.col("kind").is_in(_BY_MAIN["actor"]))
+    .then(pl.coalesce("actor_id", "target_id"))
+    .when(pl.col("kind").is_in(_BY_MAIN["target"]))
+    .then(pl.coalesce("target_id", "actor_id"))
+    .otherwise(pl.min_horizontal("actor_id", "target_id")),
+    ignore_nulls=True,
+)
 
 
 class Row(NamedTuple):

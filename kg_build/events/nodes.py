@@ -7,9 +7,10 @@ from typing import NamedTuple
 import polars as pl
 
 from kg_build.curation import without_rejected
-from kg_build.events.clustering import cluster_reports, poorer_copies
+from kg_build.events.clustering import BLOCK, Row, cluster_reports, poorer_copies
 from kg_build.events.kinds import SENSITIVE_KINDS
 from kg_build.events.reports import prepared
+from kg_build.memo import Memo
 from newsdata import graph_schema
 from newsdata.decisions import Decision, rejected_ids
 
@@ -34,12 +35,13 @@ def assemble_events(
     entities: pl.DataFrame,
     articles: pl.DataFrame,
     decisions: Iterable[Decision] = (),
+    memo: Memo | None = None,
 ) -> EventTables:
     """`found` is what `between_entities` gave for all articles, in any order."""
     decisions = list(decisions)
     reports = _without_poorer_copies(prepared(found, entities, articles))
     reports = without_rejected(reports, decisions)
-    reports = _with_event_ids(reports.with_columns(cluster_reports(reports)))
+    reports = _with_event_ids(reports, memo or Memo())
     # Reports that were added since the decision are rejected with the event that they join.
     witnesses = list(rejected_ids(decisions, "witnesses"))
     is_rejected = pl.col("id").is_in(witnesses).any().over("event_id")
@@ -69,12 +71,21 @@ def _without_poorer_copies(reports: pl.DataFrame) -> pl.DataFrame:
     ).select(reports.columns)
 
 
-def _with_event_ids(reports: pl.DataFrame) -> pl.DataFrame:
+def _with_event_ids(reports: pl.DataFrame, memo: Memo) -> pl.DataFrame:
+    # The last four columns decide the order of the reports.
+    read = *(name for name in Row._fields if name != "published"), "published_at"
+    rows = reports.select(*read, "field", "position", "id", block=BLOCK)
+    named = memo.by_group("events", rows, "block", _event_ids)
+    return reports.join(named.drop("block"), on="id", maintain_order="left")
+
+
+def _event_ids(reports: pl.DataFrame) -> pl.DataFrame:
     """An event's id comes from its earliest report, so later articles do not change it."""
+    reports = reports.with_columns(cluster_reports(reports))
     firsts = reports.unique("cluster", keep="first").select("cluster", "id")
     ids = [blake2b(first.encode(), digest_size=8).hexdigest() for first in firsts["id"]]
     named = firsts.select("cluster", event_id=pl.Series(ids, dtype=pl.String))
-    return reports.join(named, on="cluster", maintain_order="left")
+    return reports.join(named, on="cluster").select("block", "id", "event_id").unique()
 
 
 def _completed(reports: pl.DataFrame) -> pl.DataFrame:

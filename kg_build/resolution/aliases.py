@@ -6,17 +6,23 @@ the cost is about linear.
 """
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from statistics import median_high
 
+import numpy as np
+import polars as pl
 from rapidfuzz.distance import DamerauLevenshtein
+from rapidfuzz.process import cpdist
 
+from kg_build.memo import Memo, digest_of
 from kg_build.mentions.gazetteers import CITIES, is_given_name, place_named
 from kg_build.mentions.spellings import is_common
-from kg_build.resolution.clusters import MentionCluster, clusters_by_group
+from kg_build.resolution.cluster_table import ClusterTable
+from kg_build.resolution.clusters import MentionCluster
 from kg_build.resolution.context import SAME_TOPIC, CandidateEntity, ContextIndex
-from kg_build.resolution.names import is_acronym, national_institution
+from kg_build.resolution.memory import name_cache
+from kg_build.resolution.names import core_words, is_acronym, national_institution
+from kg_build.resolution.units import Unit, UnitResolver
 from newsdata.text import words
 
 # By blocking key, for organizations and events. `namesakes` then parts two countries' parties.
@@ -30,6 +36,7 @@ _NICKNAMES = {
     "olympics": "olympic olympicgames",
 }
 _USUAL_KEYS = {key: usual for usual, keys in _NICKNAMES.items() for key in keys.split()}
+_IS_QUALIFIED = pl.col("group").str.contains("|", literal=True)
 
 # The last words that the news often leaves out.
 _EVENT_ENDINGS = words("award awards prize championship championships tournament")
@@ -61,96 +68,175 @@ _SOUNDS = [
 ]
 
 
-def join_listed_nicknames(clusters: Iterable[MentionCluster]) -> None:
+def join_listed_nicknames(table: ClusterTable) -> None:
     """Give `Tories` the key of `Conservative Party`."""
-    for cluster in clusters:
-        if cluster.key in _USUAL_KEYS and cluster.type in ("Organization", "Group", "Event"):
-            cluster.key = _USUAL_KEYS[cluster.key]
+    key = pl.col("key")
+    listed = key.is_in(list(_USUAL_KEYS)) & pl.col("type").is_in(["Organization", "Group", "Event"])
+    table.update(table.live("row", "key", where=listed).with_columns(key.replace(_USUAL_KEYS)))
 
 
-def join_aliases(clusters: list[MentionCluster], context: ContextIndex) -> None:
+def join_aliases(table: ClusterTable, resolver: UnitResolver) -> None:
     """Move the clusters of each variant to the group of the commoner name."""
-    for find_pairs in (_similar_spellings, _shorter_names):
-        groups = clusters_by_group(clusters)
-        usual: dict[str, str] = {}
-        for pair in sorted(set(find_pairs(groups))):
-            rare, common = sorted(pair, key=lambda group: (len(groups[group]), group))
-            if rare not in usual and _share_a_topic(groups[rare], groups[common], context):
-                usual[rare] = common
-        _move(groups, usual)
-    groups = clusters_by_group(clusters)
-    _move(groups, dict(_team_nicknames(groups)))
+    for step, find_pairs in ("spellings", _similar_spellings), ("shorter", _shorter_names):
+        if (pairs := find_pairs(table, resolver.memo)).height:
+            _move(table, _with_one_topic(step, pairs, table, resolver))
+    _move(table, _team_nicknames(table))
 
 
-def _move(groups: dict[str, list[MentionCluster]], usual: dict[str, str]) -> None:
+def _with_one_topic(
+    step: str, pairs: pl.DataFrame, table: ClusterTable, resolver: UnitResolver
+) -> dict[str, str]:
+    """Of pairs of groups that share a topic, map the rarer to its first commoner partner."""
+    members = table.unidentified("row", "group")
+    members = members.filter(pl.col("group").is_in(pl.concat(pairs).implode()))
+    sizes = dict(members.group_by("group").len().iter_rows())
+    in_order = sorted({tuple(sorted(pair)) for pair in pairs.iter_rows()})
+    ranked = [sorted(pair, key=lambda group: (sizes[group], group)) for pair in in_order]
+    units = pl.DataFrame(ranked, {"rare": pl.String, "common": pl.String}, orient="row")
+    units = units.with_row_index("unit")
+    members = pl.concat(
+        units.join(members, left_on=end, right_on="group").select("unit", "row", own=end == "rare")
+        for end in ("rare", "common")
+    )
+    shared = resolver.decide(step, members, _topic)
+    joined = shared.select(rare=table.rows["group"][shared["row"]], common="group")
+    joined = units.join(joined, on=joined.columns, how="semi", maintain_order="left")
+    return dict(joined.unique("rare", keep="first").drop("unit").iter_rows())
+
+
+def _topic(unit: Unit) -> Iterator[tuple[MentionCluster, str]]:
+    if _share_a_topic(unit.own, unit.others, unit.context):
+        yield unit.own[0], unit.others[0].group
+
+
+def _move(table: ClusterTable, usual: dict[str, str]) -> None:
     # Each step leads to a larger group, so the chain ends.
     for variant, group in usual.items():
         while group in usual:
             group = usual[group]
-        for cluster in groups[variant]:
-            cluster.group = group
+        usual[variant] = group
+    if usual:
+        moved = table.unidentified("row", "group").filter(pl.col("group").is_in(list(usual)))
+        table.update(moved.with_columns(pl.col("group").replace(usual)))
 
 
-def _shorter_names(groups: dict[str, list[MentionCluster]]) -> Iterator[tuple[str, str]]:
+def _shorter_names(table: ClusterTable, memo: Memo) -> pl.DataFrame:
     """Pairs of groups with one type, where one's name is short for the other's and for no third."""
-    named = {
-        (c.type, c.key): (group, c)
-        for group, members in sorted(groups.items())
-        for c in members
-        if c.type in ("Organization", "Event") and ("|" not in group or c.team)
-    }
-    longer = defaultdict(set)
-    for (kind, _), (group, cluster) in named.items():
-        for key in _short_keys(cluster):
-            if (kind, key) in named and named[kind, key][0] != group:
-                longer[named[kind, key][0]].add(group)
-    for short, longs in longer.items():
-        # Manchester has two clubs, but one event has several long names.
-        if len(longs) == 1 or groups[short][0].type == "Event":
-            yield from ((min(short, long), max(short, long)) for long in longs)
+    group = pl.col("group")
+    clusters = table.unidentified("row", "group", "type", "key", "name", "team")
+    named = (
+        clusters.filter(
+            pl.col("type").is_in(["Organization", "Event"]), ~_IS_QUALIFIED | pl.col("team")
+        )
+        .unique(["type", "key", "group"], keep="last")
+        .sort("group")
+        .unique(["type", "key"], keep="last")
+    )
+    spelled = named.select("name", "type", "team")
+    keys = memo.map("short_keys", spelled, lambda *row: list(_short_keys(*row)), pl.List(pl.String))
+    longer = (
+        named.select("type", key=keys, long=group)
+        .explode("key")
+        .join(named, on=["type", "key"])
+        .filter(group != pl.col("long"))
+        .select("group", "long")
+        .unique()
+    )
+    firsts = clusters.join(longer, "group", "semi", maintain_order="left").unique(
+        "group", keep="first"
+    )
+    # Manchester has two clubs, but one event has several long names.
+    is_event = group.is_in(firsts.filter(type="Event")["group"].implode())
+    return longer.filter(group.is_unique() | is_event)
 
 
-def _short_keys(cluster: MentionCluster) -> Iterator[str]:
-    first, *rest = cluster.words
+def _short_keys(name: str, kind: str, team: bool) -> Iterator[str]:
+    first, *rest = own_words = core_words(name)
     if not rest:
         # Yugansk for Yuganskneftegas.
         clipped = (first[:size] for size in range(MISSPELT_LETTERS + 1, len(first) - 4))
         yield from (key for key in clipped if not is_common(key))
         return
     # A sponsor's or an owner's name: the RBS Six Nations, BBC Radio 4.
-    owner = cluster.name.split()[0]
+    owner = name.split()[0]
     if len(rest) > 1 and is_acronym(owner) and not place_named(owner):
-        own = cluster.type == "Event" or not national_institution(" ".join(rest).title())
+        own = kind == "Event" or not national_institution(" ".join(rest).title())
         yield from ["".join(rest)] if own else []
-    if cluster.type == "Event":
+    if kind == "Event":
         if rest[-1] in _EVENT_ENDINGS and not (len(rest) == 1 and is_common(first)):
-            yield "".join(cluster.words[:-1])
-    elif (cluster.team and rest[-1] in _CLUB_ENDINGS) or rest == ["com"]:
-        yield "".join(cluster.words[:-1])
-    elif cluster.words[:2] == ("house", "of"):
+            yield "".join(own_words[:-1])
+    elif (team and rest[-1] in _CLUB_ENDINGS) or rest == ["com"]:
+        yield "".join(own_words[:-1])
+    elif own_words[:2] == ("house", "of"):
         yield "".join(rest[1:])
 
 
-def _similar_spellings(groups: dict[str, list[MentionCluster]]) -> Iterator[tuple[str, str]]:
+def _similar_spellings(table: ClusterTable, memo: Memo) -> pl.DataFrame:
     """Pairs of groups, one of whose names may be another spelling of the other's."""
-    spellings = []
-    for group, members in groups.items():
-        # The groups of a town and its team, or of two towns, were parted on purpose.
-        if "|" not in group or members[0].type == "Person":
-            for cluster in {c.key: c for c in members}.values():
-                if len(cluster.key) >= TRANSLITERATED_LETTERS and cluster.key.isalpha():
-                    spellings.append((cluster.key, group, cluster))
-                    if cluster.type == "Person" and cluster.person.given:
-                        spellings.append((cluster.person.surname, group, cluster))
-    for order in (_sounds, lambda key: key[::-1]):
-        spellings.sort(key=lambda one: (order(one[0]), one[0], one[1]))
-        for index, (key, group, cluster) in enumerate(spellings):
-            for other_key, other_group, other in spellings[index + 1 : index + 1 + WINDOW]:
-                close = key != other_key and DamerauLevenshtein.distance(key, other_key) <= 4
-                if close and group != other_group and _may_be_variants(cluster, other):
-                    yield min(group, other_group), max(group, other_group)
+    spellings = _spellings(table)
+    sounds = memo.map("sounds", spellings.select("spelling"), _sounds, pl.String)
+    orders = [
+        spellings.with_columns(order=order).sort("order", "rank")["rank"].to_numpy()
+        for order in (sounds, spellings["spelling"].str.reverse())
+    ]
+    steps = range(1, WINDOW + 1)
+    one = np.concatenate([order[:-step] for order in orders for step in steps])
+    other = np.concatenate([order[step:] for order in orders for step in steps])
+    word, group, person, digest = (
+        spellings[name].hash().to_numpy() for name in ("spelling", "group", "person", "digest")
+    )
+    compared = (word[one] != word[other]) & (group[one] != group[other])
+    compared &= person[one] == person[other]
+    one, other = one[compared], other[compared]
+
+    def are_variants(positions: pl.Series) -> pl.Series:
+        first, second = (spellings[end[positions.to_numpy()]] for end in (one, other))
+        words = first["spelling"].to_list(), second["spelling"].to_list()
+        close = pl.Series(cpdist(*words, scorer=DamerauLevenshtein.distance) <= 4)
+        ends = first.select("row", other_row=second["row"]).filter(close)
+        clusters = table.read(pl.concat(ends))
+        found = [_may_be_variants(clusters[a], clusters[b]) for a, b in ends.iter_rows()]
+        return close.scatter(close.arg_true(), pl.Series(found, dtype=pl.Boolean))
+
+    pairs = pl.DataFrame({"one": digest[one], "other": digest[other]})
+    digests = pairs.select(digest_of(pl.all())).to_series()
+    found = memo.values("variants", digests, are_variants, pl.Boolean).to_numpy()
+    return pl.DataFrame(
+        {"one": spellings["group"][one[found]], "other": spellings["group"][other[found]]}
+    )
 
 
+def _spellings(table: ClusterTable) -> pl.DataFrame:
+    """The keys and surnames in each group, each with the `row` of its last cluster.
+
+    `digest` covers all that `_may_be_variants` reads of that cluster.
+    """
+    key, person = pl.col("key"), pl.col("type") == "Person"
+    clusters = table.unidentified("row", "group", "key", "type")
+    # The groups of a town and its team, or of two towns, were parted on purpose.
+    parted = clusters.filter(_IS_QUALIFIED).filter(~person.first().over("group"))
+    lasts = (
+        clusters.join(parted, on="row", how="anti")
+        .group_by("group", "key")
+        .agg(pl.col("row").max(), first=pl.col("row").min())
+        .filter(key.str.contains(rf"^\p{{L}}{{{TRANSLITERATED_LETTERS},}}$"))
+    )
+    described = table.rows.select("name", "type", "qid", "gender", "given", "surname")
+    lasts = lasts.hstack(described[lasts["row"]])
+    surnames = lasts.filter(person, "given").with_columns(spelling="surname")
+    return (
+        pl.concat([lasts.with_columns(spelling=key), surnames])
+        .sort("spelling", "group", "first", maintain_order=True)
+        .with_row_index("rank")
+        .select(
+            *("rank", "row", "group", "spelling"),
+            person=person,
+            digest=digest_of("spelling", "name", "type", "qid", "gender"),
+        )
+    )
+
+
+@name_cache
 def _sounds(word: str) -> str:
     """What the transliterations of a word share: `Gaddafi` and `Qadhafi` give `kadafi`."""
     for pattern, sound in _SOUNDS:
@@ -205,19 +291,36 @@ def _share_a_topic(
     return median_high(ratios) >= SAME_TOPIC
 
 
-def _team_nicknames(groups: dict[str, list[MentionCluster]]) -> Iterator[tuple[str, str]]:
-    """Each plural such as "the Gunners" that always appears with one team, and that team."""
-    teams: dict[str, set[str]] = defaultdict(set)
-    for group, members in groups.items():
-        for cluster in members:
-            if cluster.team:
-                teams[cluster.article].add(group)
-    for group, members in sorted(groups.items()):
-        plurals = [c for c in members if len(c.words) == 1 and c.key.endswith("s") and c.definite]
-        if len(plurals) >= NICKNAME_ARTICLES and 2 * sum(c.team for c in plurals) > len(members):
-            beside = Counter(team for c in members for team in teams[c.article] if team != group)
-            usual = [team for team, n in beside.items() if n >= NICKNAME_SHARE * len(members)]
-            # A touring side is named beside its host as often as beside its own country.
-            is_club = len(usual) == 1 and not place_named(groups[usual[0]][0].name)
-            if is_club and len(groups[usual[0]]) > len(members):
-                yield group, usual[0]
+def _team_nicknames(table: ClusterTable) -> dict[str, str]:
+    """Map each plural such as "the Gunners" that always appears with one team to that team."""
+    team, size = pl.col("team"), pl.col("size")
+    plural = (pl.col("words") == 1) & pl.col("key").str.ends_with("s") & pl.col("definite")
+    clusters = table.unidentified("article_id", "group", "name", "team", plural=plural)
+    teams = clusters.filter(team).select("article_id", club="group").unique()
+    if teams.is_empty():
+        return {}
+    groups = (
+        clusters.join(teams.select(group="club"), on="group", how="semi", maintain_order="left")
+        .group_by("group")
+        .agg(
+            pl.col("name").first(),
+            size=pl.len(),
+            plurals=pl.col("plural").sum(),
+            as_team=(pl.col("plural") & team).sum(),
+        )
+    )
+    nicknames = groups.filter(pl.col("plurals") >= NICKNAME_ARTICLES, 2 * pl.col("as_team") > size)
+    usual = (
+        clusters.join(nicknames.select("group", "size"), on="group")
+        .join(teams, on="article_id")
+        .filter(pl.col("club") != pl.col("group"))
+        .group_by("group", "size", "club")
+        .len()
+        .filter(pl.col("len") >= NICKNAME_SHARE * size)
+        .filter(pl.col("group").is_unique())
+        .join(groups.select("name", club="group", club_size="size"), on="club")
+        .filter(pl.col("club_size") > size)
+        .select("group", "club", "name")
+    )
+    # A touring side is named beside its host as often as beside its own country.
+    return {group: club for group, club, name in usual.iter_rows() if not place_named(name)}

@@ -1,19 +1,17 @@
 """A cluster: the mentions in one article that name one thing. Also its form as table columns.
 
 `within_document` makes clusters and writes them as CLUSTER_COLUMNS, which the parse cache keeps.
-`cross_document` reads them back with a `ClusterReader`.
+`cluster_table` reads them back.
 """
 
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
-from functools import cache
 from operator import attrgetter
 from sys import intern
 from typing import Any, NamedTuple
 
-import numpy as np
 import polars as pl
 
 from kg_build.mentions import english
@@ -27,7 +25,7 @@ from kg_build.resolution.names import (
     title_gender,
 )
 from kg_build.resolution.occupations import BUSINESS, SPORT, field_of
-from kg_build.resolution.type_votes import STRONG, Mention
+from kg_build.resolution.type_votes import STRONG, Mention, vote
 
 # The share of a group's annotations that must agree before its other clusters take their id.
 QID_AGREEMENT = 2 / 3
@@ -38,6 +36,7 @@ QID_AGREEMENT = 2 / 3
 # - `turn`: the cluster's position in its article;
 # - `block`, `fullest`: its key and its name;
 # - `evidence`: its other fields, as JSON.
+# `own_vote` and `own_weight` are each mention's vote for a type, apart from its cluster's.
 # Offsets are relative, so an article's rows may move if they stay together and in order.
 CLUSTER_COLUMNS = pl.Schema(
     {
@@ -47,6 +46,8 @@ CLUSTER_COLUMNS = pl.Schema(
         "block": pl.String(),
         "fullest": pl.String(),
         "evidence": pl.String(),
+        "own_vote": pl.String(),
+        "own_weight": pl.Int64(),
     }
 )
 
@@ -94,8 +95,8 @@ class Attributes(NamedTuple):
 class MentionCluster:
     """The mentions in one article that name one thing.
 
-    There can be millions of clusters, so they share equal values to save memory. Never change a
-    value such as `votes` in place: assign a new one.
+    Clusters share their equal values. Never change a value such as `votes` in place: assign a new
+    one.
     """
 
     article: str
@@ -220,28 +221,26 @@ def clusters_by_key(clusters: Iterable[MentionCluster]) -> dict[str, list[Mentio
     return by_key
 
 
-def clusters_by_group(clusters: Iterable[MentionCluster]) -> dict[str, list[MentionCluster]]:
-    """The clusters that neither the gazetteer nor the publisher has identified."""
-    by_group = defaultdict(list)
-    for cluster in clusters:
-        if not cluster.place and not cluster.qid:
-            by_group[cluster.group].append(cluster)
-    return by_group
+def agreed_qids(annotated: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """For each group, the Wikidata id on which most of the publisher's annotations agree.
 
-
-def agreed_qids(clusters: Iterable[MentionCluster]) -> dict[str, str]:
-    """For each group, the Wikidata id on which most of the publisher's annotations agree."""
-    counts, totals = Counter((c.group, c.qid) for c in clusters if c.qid), Counter[str]()
+    It is given the group and the id of each annotated cluster.
+    """
+    counts, totals = Counter(annotated), Counter[str]()
     for (group, _), count in counts.items():
         totals[group] += count
     return {group: qid for (group, qid), n in counts.items() if n >= QID_AGREEMENT * totals[group]}
 
 
-def cluster_columns(articles: Iterable[list[ClusterBuilder]], height: int) -> pl.DataFrame:
-    """CLUSTER_COLUMNS for a table of `height` mentions, from the clusters of each article."""
+def cluster_columns(
+    articles: Iterable[tuple[list[Mention], list[ClusterBuilder]]], height: int
+) -> pl.DataFrame:
+    """CLUSTER_COLUMNS for `height` mentions, from each article's mentions and clusters."""
     columns: list[list[Any]] = [[None] * height for _ in CLUSTER_COLUMNS]
-    offsets, short_for, turns, keys, names, evidence = columns
-    for clusters in articles:
+    offsets, short_for, turns, keys, names, evidence, votes, weights = columns
+    for mentions, clusters in articles:
+        for mention in mentions:
+            votes[mention.row], weights[mention.row] = vote(mention)
         for turn, cluster in enumerate(clusters):
             first = cluster.first_row
             for row in cluster.rows:
@@ -249,44 +248,21 @@ def cluster_columns(articles: Iterable[list[ClusterBuilder]], height: int) -> pl
             if isinstance(cluster.short_for, ClusterBuilder):
                 short_for[first] = cluster.short_for.first_row - first
             turns[first], keys[first], names[first] = turn, cluster.key, cluster.name
-            votes = tuple(cluster.votes.items())
-            evidence[first] = _encoded(
-                cluster.language, cluster.size, votes, cluster.type, _EVIDENCE(cluster)
-            )
+            evidence[first] = evidence_of(cluster)
     return pl.DataFrame(columns, schema=CLUSTER_COLUMNS, orient="col")
 
 
-class ClusterReader:
-    """Reads clusters back from CLUSTER_COLUMNS. The clusters share their equal values."""
+def evidence_of(cluster: MentionCluster) -> str:
+    """The column `evidence` of CLUSTER_COLUMNS."""
+    votes = tuple(cluster.votes.items())
+    return _encoded(cluster.language, cluster.size, votes, cluster.type, _EVIDENCE(cluster))
 
-    def __init__(self) -> None:
-        self._spelling, self._decoded = cache(_spelling), cache(_decoded)
 
-    def read(self, table: pl.DataFrame) -> tuple[list[MentionCluster], pl.Series]:
-        """The clusters, sorted by article and turn, and the index of each mention's cluster."""
-        row = pl.int_range(pl.len())
-        table = table.with_columns(pl.col("referent", "short_for") + row, row=row)
-        firsts = table.drop_nulls("turn").sort("article_id", "turn")
-        columns = firsts.select("article_id", "block", "fullest", "evidence")
-        spelling, decoded = self._spelling, self._decoded
-        clusters = [
-            MentionCluster(intern(article), intern(key), *spelling(name), *decoded(evidence))
-            for article, key, name, evidence in zip(*(c.to_list() for c in columns), strict=True)
-        ]
-        if "year" in firsts.columns:
-            for cluster, year in zip(clusters, firsts["year"], strict=True):
-                if cluster.attributes.age:
-                    cluster.year = year
-        rows, index = firsts["row"].to_numpy(), np.zeros(table.height, np.uint32)
-        index[rows] = np.arange(len(clusters))
-        links = firsts.drop_nulls("short_for").select("row", "short_for").to_numpy()
-        for short, long in index[links].tolist():
-            clusters[short].short_for = clusters[long]
-        # Leave out the empty clusters. They were read only because `short_for` may point at one.
-        kept = np.array([cluster.size > 0 for cluster in clusters], dtype=bool)
-        index[rows] = kept.cumsum() - kept
-        of_mentions = pl.Series(index[table["referent"].to_numpy()])
-        return [cluster for cluster in clusters if cluster.size], of_mentions
+def read_cluster(article: str, key: str, name: str, evidence: str) -> MentionCluster:
+    """A cluster from its CLUSTER_COLUMNS. Clusters share their equal values."""
+    return MentionCluster(
+        article, key, name, core_words(name), person_name(name), *_decoded(evidence)
+    )
 
 
 @name_cache
@@ -294,13 +270,10 @@ def _encoded(*evidence: object) -> str:
     return json.dumps(evidence, default=lambda place: (place.name, place.country))
 
 
+@name_cache
 def _decoded(evidence: str) -> tuple[Any, ...]:
     language, size, votes, kind, (strong_types, *flags, known, place, state) = json.loads(evidence)
     attributes = Attributes(tuple(known[0]), tuple(known[1]), *known[2:])
     places = (each and Place(*each) for each in (place, state))
     typed = dict(votes), intern(kind), tuple(strong_types)
     return intern(language), size, *typed, *flags, attributes, *places
-
-
-def _spelling(name: str) -> tuple[str, tuple[str, ...], PersonName]:
-    return name, core_words(name), person_name(name)

@@ -8,18 +8,22 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cached_property
 from heapq import nlargest, nsmallest
-from itertools import chain, groupby
-from math import prod
-from operator import attrgetter
+from itertools import chain
+from math import inf, nextafter, prod
 from zlib import crc32
 
-from kg_build.mentions.gazetteers import country_of
+import numpy as np
+import polars as pl
+
+from kg_build.memo import digest_of
 from kg_build.resolution.clusters import MentionCluster
 
 # These limits keep the work for each cluster constant, however many articles there are.
 PROFILE_ARTICLES = 60
 MAX_CANDIDATES = 12
 
+# The leading bits that are kept of the number of articles with a name, and of all articles.
+COUNT_BITS, TOTAL_BITS = 2, 4
 # Smoothing: added to the number of articles, so that a name can be rare in a small workspace.
 UNSEEN_ARTICLES = 100
 # The largest likelihood ratio of one shared name, and of one shared country or state.
@@ -38,48 +42,114 @@ MIN_PROBABILITY = 0.75
 MAIN_COUNTRY = 0.4
 
 
-class ContextIndex:
-    """The blocking keys of the names in each article, and the number of articles with each key."""
+def rounded(counts: np.ndarray, bits: int) -> np.ndarray:
+    """Each count as the middle of the range of those that have the same leading bits."""
+    step = 2 ** (np.frexp(counts)[1] - bits).clip(min=0)
+    return np.asarray(counts // step * step + (step - 1) / 2)
 
-    def __init__(self, clusters: Iterable[MentionCluster]) -> None:
-        """The clusters must be sorted by article."""
-        self.names: dict[str, tuple[str, ...]] = {}
-        self.places: set[str] = set()
-        self.countries: set[str] = set()
-        self.country_of: dict[str, str | None] = {}
-        self.with_teams: set[str] = set()
-        self.about_sport: set[str] = set()
-        """The articles that name two teams or more."""
-        self.settings: dict[str, tuple[str, ...]] = {}
-        """The countries that each article is mostly about."""
-        for article, own in groupby(clusters, attrgetter("article")):
-            keys, named = set(), Counter[str]()
-            for cluster in own:
-                keys.add(cluster.key)
-                if cluster.team:
-                    if article in self.with_teams:
-                        self.about_sport.add(article)
-                    self.with_teams.add(article)
-                if cluster.place:
-                    self.places.add(cluster.key)
-                    country = cluster.place.country or country_of(cluster.name)
-                    self.country_of[cluster.key] = country
-                    if country:
-                        named[country] += cluster.size
-                    if cluster.place.country == cluster.place.name:
-                        self.countries.add(cluster.key)
-            self.names[article] = tuple(keys)
-            least = MAIN_COUNTRY * max(named.values(), default=0)
-            self.settings[article] = tuple(country for country, n in named.items() if n >= least)
-        self.articles = Counter(chain.from_iterable(self.names.values()))
+
+class ContextIndex:
+    """The blocking keys of the names in each article, and the number of articles with each key.
+
+    Those numbers are rounded, so that a new article changes few of them. Each use of one is noted
+    in `assumed`: a later build need not repeat a decision while its assumptions hold.
+    """
+
+    def __init__(self, clusters: pl.DataFrame) -> None:
+        """`clusters` are rows of a `ClusterTable`, sorted by article."""
+        places = clusters.filter("place")
+        keys = places.group_by("key").agg(pl.col("country").last(), pl.col("is_country").any())
+        self.country_of: dict[str, str | None] = dict(keys.select("key", "country").iter_rows())
+        self.places = set(self.country_of)
+        self.countries = set(keys.filter("is_country")["key"])
+
+        named = clusters.select("article_id", "key").unique(maintain_order=True)
+        counts = named.group_by("key").len().with_row_index("number")
+        self.counts = counts.select("key", count=rounded(counts["len"].to_numpy(), COUNT_BITS))
+        self._counts: dict[str, float] = dict(
+            zip(*map(pl.Series.to_list, self.counts), strict=True)
+        )
+        self._keys = np.array(list(self._counts), dtype=object)
+        named = named.join(counts.drop("len"), on="key", maintain_order="left")
+        self._numbers = named["number"].to_numpy()
+
+        size = pl.col("size")
+        settings = (
+            places.drop_nulls("country")
+            .group_by("article_id", "country")
+            .agg(size.sum())
+            .filter(size >= MAIN_COUNTRY * size.max().over("article_id"))
+            .group_by("article_id")
+            .agg(settings=pl.col("country").sort().str.join("|"))
+        )
+        teams = clusters.filter("team").group_by("article_id").len("teams")
+        kinds = keys.select("key", kind=digest_of("country", "is_country"))
+        articles = (
+            named.join(kinds, on="key", how="left", maintain_order="left")
+            .select("article_id", names=digest_of("key", "kind"))
+            .group_by("article_id", maintain_order=True)
+            .agg(pl.col("names").sum(), pl.len())
+            .join(settings, on="article_id", how="left", maintain_order="left")
+            .join(teams, on="article_id", how="left", maintain_order="left")
+            .with_columns(pl.col("teams").fill_null(0), end=pl.col("len").cum_sum())
+        )
+        self._total = float(rounded(np.array(len(articles) + UNSEEN_ARTICLES), TOTAL_BITS))
+        self.articles = articles.select(
+            "article_id",
+            "teams",
+            context=digest_of("names", "settings", "teams", pl.lit(self._total)),
+        )
+        """For each article, its number of `teams`, and a digest of all that is known of it here."""
+        self._about = {
+            row[0]: row[1:]
+            for row in articles.select("article_id", "end", "len", "settings", "teams").rows()
+        }
+        self._names: dict[str, frozenset[str]] = {}
+        self.assumed: set[tuple[str, float, float]] = set()
+        """Keys, each with the least and the greatest count that would have had the same effect."""
+
+    def names(self, article: str) -> frozenset[str]:
+        if (names := self._names.get(article)) is None:
+            end, count, *_ = self._about[article]
+            names = self._names[article] = frozenset(self._keys[self._numbers[end - count : end]])
+        return names
+
+    def forget_names(self) -> None:
+        """Free the memory that `names` has filled."""
+        self._names.clear()
+
+    def settings(self, article: str) -> list[str]:
+        """The countries that an article is mostly about."""
+        countries = self._about[article][2]
+        return countries.split("|") if countries else []
+
+    def is_about_sport(self, article: str) -> bool:
+        """Whether an article names two teams or more."""
+        return bool(self._about[article][3] > 1)
+
+    def is_in_at_most(self, key: str, articles: float) -> bool:
+        found = self._counts[key] <= articles
+        self.assumed.add((key, 0, articles) if found else (key, nextafter(articles, inf), inf))
+        return found
+
+    def lift(self, key: str, share: float, least: float, most: float) -> float:
+        """How many times as frequent a name is among some articles as among all, up to `most`.
+
+        `share` of those articles have it. The result is 0 unless it is above `least`.
+        """
+        count, expected = self._counts[key], share * self._total
+        if count <= (limit := expected / most):
+            self.assumed.add((key, 0, limit))
+            return most
+        if count >= (limit := expected / least):
+            self.assumed.add((key, limit, inf))
+            return 0
+        self.assumed.add((key, count, count))
+        return expected / count
 
     def countries_among(self, keys: Iterable[str]) -> set[str]:
         """The countries that these names are, or are states of."""
         return {country for key in keys if (country := self.country_of.get(key))}
-
-    def frequency(self, key: str) -> float:
-        """The share of all articles that have a name."""
-        return self.articles[key] / (len(self.names) + UNSEEN_ARTICLES)
 
     def companions(self, cluster: MentionCluster) -> set[str]:
         """The other names in the cluster's article, without countries and states."""
@@ -87,7 +157,7 @@ class ContextIndex:
 
     def other_names(self, cluster: MentionCluster) -> set[str]:
         """The keys of the other names in the cluster's article."""
-        keys = set(self.names[cluster.article])
+        keys = set(self.names(cluster.article))
         keys.remove(cluster.key)
         return keys
 
@@ -123,11 +193,18 @@ class CandidateEntity:
         if not shared:
             return penalty
         size = min(len(self.articles), PROFILE_ARTICLES)
-        total = len(context.names) + UNSEEN_ARTICLES
+        places, lift = context.places, context.lift
         ratios = [
-            min(lift, MAX_PLACE_RATIO if key in context.places else MAX_NAME_RATIO)
+            ratio
             for key in shared
-            if (lift := profile[key] / size * total / context.articles[key]) > MIN_RATIO
+            if (
+                ratio := lift(
+                    key,
+                    profile[key] / size,
+                    MIN_RATIO,
+                    MAX_PLACE_RATIO if key in places else MAX_NAME_RATIO,
+                )
+            )
         ]
         return prod(sorted(ratios)[-2:]) * penalty
 
@@ -137,7 +214,7 @@ class CandidateEntity:
         sample: Collection[str] = self.articles
         if len(sample) > PROFILE_ARTICLES:
             sample = nsmallest(PROFILE_ARTICLES, sample, key=lambda a: (crc32(a.encode()), a))
-        return Counter(chain.from_iterable(map(self.context.names.__getitem__, sample)))
+        return Counter(chain.from_iterable(map(self.context.names, sample)))
 
 
 class Disambiguator:

@@ -1,7 +1,7 @@
 """Cross-document entity resolution: joining the clusters of all articles into groups.
 
 A cluster's blocking key is its name without case, accents, punctuation or a legal form like Inc.
-By default, clusters with the same key form one group. `_set_groups`
+By default, clusters with the same key form one group. `group_clusters`
 refines that in this order:
 
 1. Variants of a name get one key: genitives, names that end in `'s`, plurals, and a country's
@@ -13,199 +13,200 @@ refines that in this order:
 6. `namesakes` divides the groups whose articles describe different people or things.
 7. The publisher's Wikidata ids overrule all of these.
 
-Names are compared only within blocks, so the cost is about linear. A group is identified by a
-string: a key such as `norvik`, a key with a qualifier such as `portland|Maine`, or a Wikidata id.
+A group is identified by a string: a key such as `norvik`, a key with a qualifier such as
+`portland|Maine`, or a Wikidata id. Simple rules run on the columns of a `ClusterTable`. Those that
+weigh context run on `units` of clusters, and only on the units that changed since the last build.
 """
-
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from sys import intern
 
 import polars as pl
 
+from kg_build.memo import Memo, map_distinct
 from kg_build.mentions.gazetteers import known_place, place_named
 from kg_build.mentions.spellings import is_common
 from kg_build.resolution.aliases import join_aliases, join_listed_nicknames
-from kg_build.resolution.clusters import ClusterReader, MentionCluster, agreed_qids
-from kg_build.resolution.context import ContextIndex
+from kg_build.resolution.cluster_table import ClusterTable
+from kg_build.resolution.clusters import agreed_qids
 from kg_build.resolution.memory import bulk_allocation
-from kg_build.resolution.names import blocking_key
+from kg_build.resolution.names import blocking_key, core_words
 from kg_build.resolution.namesakes import separate_namesakes
 from kg_build.resolution.other_entities import group_other_entities
 from kg_build.resolution.people import group_people
 from kg_build.resolution.type_votes import STRONG, UNSURE
+from kg_build.resolution.units import UnitResolver
 
-# One row for each mention. `head` is the fullest name that its own article has for the thing.
-# `vote` and `weight` are that article's evidence for the type.
+# One row for each cluster. `head` is the fullest name that its own article has for the thing.
+# `vote` and `weight` are that article's evidence for the type, for each mention.
 GROUP_COLUMNS = pl.Schema(
     {"group": pl.String(), "head": pl.String(), "vote": pl.String(), "weight": pl.Int64()}
 )
 
 # The languages whose genitive `s` has no apostrophe.
-BARE_GENITIVE = frozenset({"da", "de", "nb", "nl", "nn", "no", "sv"})
+BARE_GENITIVE = ("da", "de", "nb", "nl", "nn", "no", "sv")
 # A name loses its `'s` if it is written without one more than this many times as often.
 MOSTLY_BARE = 5
 
-
-def group_clusters(tables: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
-    """GROUP_COLUMNS for each table of `article_id`, CLUSTER_COLUMNS and perhaps `year`.
-
-    Each table's article ids must be greater than those of the table before it.
-    """
-    with bulk_allocation():
-        parts = list(map(ClusterReader().read, tables))
-        _set_groups([cluster for clusters, _ in parts for cluster in clusters])
-        while parts:
-            yield _groups(*parts.pop(0))
+_KEY, _NAME, _TYPE, _GROUP = map(pl.col, ("key", "name", "type", "group"))
 
 
-def with_years(table: pl.DataFrame, articles: pl.DataFrame) -> pl.DataFrame:
-    """Add the `year` of each row's article. Ages can be compared exactly only with it."""
-    years = articles.select(article_id="id", year=pl.col("published_at").dt.year())
-    return table.join(years, on="article_id", how="left", maintain_order="left")
+@bulk_allocation()
+def group_clusters(clusters: pl.DataFrame, memo: Memo) -> pl.DataFrame:
+    """GROUP_COLUMNS for the `cluster_rows` of all articles."""
+    table = ClusterTable(clusters)
+    _join_genitives(table)
+    _join_names_with_s(table)
+    _join_plurals(table)
+    _join_holdings(table)
+    join_listed_nicknames(table)
+    _join_country_prefixes(table)
+    resolver = UnitResolver(table, memo)
+    group_people(table, resolver)
+    group_other_entities(table, resolver)
+    _group_short_names(table)
+    join_aliases(table, resolver)
+    separate_namesakes(table, resolver)
+    _apply_annotations(table)
+    return _groups(table.rows)
 
 
-def _set_groups(clusters: list[MentionCluster]) -> None:
-    """Set the group of every cluster. The clusters must be sorted by article and turn."""
-    _join_genitives(clusters)
-    _join_names_with_s(clusters)
-    _join_plurals(clusters)
-    _join_holdings(clusters)
-    join_listed_nicknames(clusters)
-    _join_country_prefixes(clusters)
-    context = ContextIndex(clusters)
-    group_people(clusters, context)
-    group_other_entities([cluster for cluster in clusters if not cluster.group], context)
-    for cluster in clusters:
-        if not cluster.group:
-            cluster.group = _long_form_group(cluster)
-    join_aliases(clusters, context)
-    separate_namesakes(clusters, context)
-    agreed = agreed_qids(clusters)
-    for cluster in clusters:
-        cluster.group = cluster.qid or agreed.get(cluster.group, cluster.group)
-
-
-def _join_genitives(clusters: list[MentionCluster]) -> None:
+def _join_genitives(table: ClusterTable) -> None:
     """`Danmarks` is `Danmark`, in a language that writes no apostrophe."""
-    in_language = [cluster for cluster in clusters if cluster.language in BARE_GENITIVE]
-    keys = {cluster.key for cluster in in_language}
-    for cluster in in_language:
-        if len(cluster.key) > 4 and cluster.name.endswith("s") and cluster.key[:-1] in keys:
-            cluster.rename(intern(cluster.name[:-1].rstrip("'’")))
-            cluster.key = intern(cluster.key[:-1])
+    clusters = table.live("row", "key", "name", where=pl.col("language").is_in(BARE_GENITIVE))
+    genitives = clusters.filter(_KEY.str.len_chars() > 4, _NAME.str.ends_with("s"))
+    plain = genitives.with_columns(_KEY.str.head(-1), _NAME.str.head(-1).str.strip_chars_end("'’"))
+    table.rename(plain.join(clusters, on="key", how="semi"))
 
 
-def _join_names_with_s(clusters: list[MentionCluster]) -> None:
+def _join_names_with_s(table: ClusterTable) -> None:
     """Decide from all articles whether `'s` is part of a name.
 
     If one article shows that the name is McDonald's, then so is the name in "McDonald's sales"
     elsewhere. But a name that is far more often written without `'s` loses it everywhere.
     """
-    with_s = [cluster for cluster in clusters if cluster.name.endswith("'s")]
-    shown = Counter(cluster.key[:-1] for cluster in with_s)
-    without = [cluster for cluster in clusters if cluster.key in shown]
-    bare = Counter(cluster.key for cluster in without if not cluster.possessive)
-    kept = {key for key, count in shown.items() if bare[key] <= MOSTLY_BARE * count}
-    for cluster in with_s:
-        if cluster.key[:-1] not in kept:
-            cluster.rename(intern(cluster.name[:-2]))
-            cluster.key = intern(cluster.key[:-1])
-            cluster.set_votes({"Concept": UNSURE}, ())
-    for cluster in without:
-        someone_else = "Person" in cluster.strong_types or cluster.short_for or cluster.place
-        if cluster.key in kept and cluster.possessive and not someone_else:
-            cluster.rename(intern(f"{cluster.name}'s"))
-            cluster.key = intern(f"{cluster.key}s")
-            if cluster.type == "Person":
-                cluster.set_votes({"Organization": UNSURE}, ("Organization",))
+    with_s = table.live("row", "key", "name", where=_NAME.str.ends_with("'s"))
+    if with_s.is_empty():
+        return
+    shortened = with_s.with_columns(_KEY.str.head(-1), _NAME.str.head(-2))
+    shown = shortened.group_by("key").len("shown")
+    without = table.live(pl.all(), where=_KEY.is_in(shown["key"].implode()))
+    bare = without.filter(possessive=False).group_by("key").len("bare")
+    kept = shown.join(bare, on="key", how="left").filter(
+        pl.col("bare").fill_null(0) <= MOSTLY_BARE * pl.col("shown")
+    )
+    shortened = shortened.join(kept, on="key", how="anti")
+    table.rename(shortened)
+    table.set_votes(shortened["row"], {"Concept": UNSURE}, ())
+
+    someone_else = pl.col("strong_person") | pl.col("long").is_not_null() | pl.col("place")
+    lengthened = without.filter("possessive", ~someone_else).join(kept, on="key", how="semi")
+    lengthened = lengthened.join(shortened, on="row", how="anti")
+    table.rename(lengthened.select("row", _KEY + "s", _NAME + "'s"))
+    people = lengthened.filter(type="Person")["row"]
+    table.set_votes(people, {"Organization": UNSURE}, ("Organization",))
 
 
-def _join_plurals(clusters: list[MentionCluster]) -> None:
+def _join_plurals(table: ClusterTable) -> None:
     """Join `Tories` to `Tory`, if at least a third of their votes are for a group or an event."""
-    keys = {cluster.key for cluster in clusters}
-    singular = {
-        key: one
-        for key in keys
-        if (one := key[:-3] + "y" if key.endswith("ies") else key.removesuffix("s")) != key
-        and one in keys
-    }
-    paired = {*singular, *singular.values()}
-    clusters = [cluster for cluster in clusters if cluster.key in paired]
-    collective, every = Counter[str](), Counter[str]()
-    for cluster in clusters:
-        votes = cluster.votes
-        collective[cluster.key] += votes.get("Group", 0) + votes.get("Event", 0)
-        every[cluster.key] += sum(votes.values())
-    for cluster in clusters:
-        if (key := cluster.key) in singular and not cluster.place:
-            one = singular[key]
-            if 3 * (collective[key] + collective[one]) >= every[key] + every[one]:
-                cluster.key = one
+    votes = table.live("key", "collective_votes", "all_votes").group_by("key").sum()
+    singular = _KEY.str.replace("ies$", "ys").str.head(-1)
+    collective, every = (
+        pl.col(n) + pl.col(f"{n}_right") for n in ("collective_votes", "all_votes")
+    )
+    plurals = (
+        votes.filter(_KEY.str.ends_with("s"))
+        .with_columns(singular=singular)
+        .join(votes, left_on="singular", right_on="key")
+        .filter(3 * collective >= every)
+    )
+    joined = table.live("row", "key", where=~pl.col("place")).join(plurals, on="key")
+    table.update(joined.select("row", key="singular"))
 
 
-def _join_holdings(clusters: list[MentionCluster]) -> None:
+def _join_holdings(table: ClusterTable) -> None:
     """The news calls Norvik Holdings and Norvik Group plain `Norvik`."""
-    companies = [c for c in clusters if c.type == "Organization" and not c.team]
-    keys = {cluster.key for cluster in companies}
-    for cluster in companies:
-        if len(cluster.words) > 1 and cluster.words[-1] in ("holding", "holdings", "group"):
-            short = intern("".join(cluster.words[:-1]))
-            if short in keys and not is_common(short):
-                cluster.key = short
+
+    def short_key(name: str) -> str | None:
+        *short, last = core_words(name)
+        is_holding = short and last in ("holding", "holdings", "group")
+        return "".join(short) if is_holding and not is_common("".join(short)) else None
+
+    companies = table.live("row", "key", "name", where=(_TYPE == "Organization") & ~pl.col("team"))
+    holdings = companies.filter(_NAME.str.contains("(?i)holding|group"))
+    short = holdings.select("row", key=map_distinct(holdings[["name"]], short_key, pl.String))
+    table.update(short.join(companies, on="key", how="semi"))
 
 
-def _join_country_prefixes(clusters: list[MentionCluster]) -> None:
+def _join_country_prefixes(table: ClusterTable) -> None:
     """Join `US Federal Reserve` to `Federal Reserve`, unless another country has one too."""
-    keys = {cluster.key for cluster in clusters}
-    national: dict[str, dict[str, list[MentionCluster]]] = defaultdict(lambda: defaultdict(list))
-    for cluster in clusters:
-        if cluster.type == "Organization" and len(cluster.words) > 2:
-            first, _, rest = cluster.name.partition(" ")
-            place = known_place(first)
-            if place and place.country == place.name and blocking_key(rest) in keys:
-                national[blocking_key(rest)][place.name].append(cluster)
-    for key, by_country in national.items():
-        if len(by_country) == 1:
-            for cluster in next(iter(by_country.values())):
-                # "British" may be part of the name itself, but a writer adds "UK" or "US".
-                if cluster.name.split()[0].isupper():
-                    cluster.key = key
+
+    def country(word: str) -> str | None:
+        place = known_place(word)
+        return place.name if place and place.country == place.name else None
+
+    parts = _NAME.str.splitn(" ", 2).struct.rename_fields(["first", "rest"]).struct.unnest()
+    names = table.live("row", parts, where=(_TYPE == "Organization") & (pl.col("words") > 2))
+    names = names.with_columns(country=map_distinct(names[["first"]], country, pl.String))
+    names = names.drop_nulls()
+    national = (
+        names.with_columns(key=map_distinct(names[["rest"]], blocking_key, pl.String))
+        .join(table.live("key"), on="key", how="semi")
+        .filter(pl.col("country").n_unique().over("key") == 1)
+    )
+    # "British" may be part of the name itself, but a writer adds "UK" or "US".
+    added = map_distinct(national[["first"]], str.isupper, pl.Boolean)
+    table.update(national.filter(added).select("row", "key"))
 
 
-def _long_form_group(cluster: MentionCluster) -> str:
-    """The group at the end of a chain of short names."""
-    seen = {cluster}
-    while not cluster.group and cluster.short_for and cluster.short_for not in seen:
-        cluster = cluster.short_for
-        seen.add(cluster)
-    return cluster.qid or cluster.group or min(c.key for c in seen)
+def _group_short_names(table: ClusterTable) -> None:
+    """Give each cluster without a group the group at the end of its chain of short names."""
+    columns = table.rows.select("row", "long", "key", "qid", "group")
+    shorts = columns.filter(_GROUP == "")
+    chains = pl.concat([shorts, columns[shorts["long"].drop_nulls()]])
+    clusters = {cluster["row"]: cluster for cluster in chains.iter_rows(named=True)}
+    rows = table.live("row", where=_GROUP == "")
+    for row in rows["row"]:
+        cluster, seen = clusters[row], {row}
+        while not cluster["group"] and cluster["long"] is not None and cluster["long"] not in seen:
+            cluster = clusters[cluster["long"]]
+            seen.add(cluster["row"])
+        group = cluster["qid"] or cluster["group"] or min(clusters[one]["key"] for one in seen)
+        clusters[row]["group"] = group
+    groups = pl.Series([clusters[row]["group"] for row in rows["row"]], dtype=pl.String)
+    table.update(rows.with_columns(group=groups))
 
 
-def _groups(clusters: list[MentionCluster], of_mentions: pl.Series) -> pl.DataFrame:
-    """GROUP_COLUMNS for the mentions. `of_mentions` has the index of each mention's cluster."""
-    heads = [c.short_for if c.short_for and c.short_for.group == c.group else c for c in clusters]
-    columns = [
-        [cluster.group for cluster in clusters],
-        [f"{h.name} (team)" if h.team and place_named(h.name) else h.name for h in heads],
-        [head.type for head in heads],
-        list(map(_weight, heads)),
-    ]
-    return pl.DataFrame(columns, schema=GROUP_COLUMNS, orient="col")[of_mentions]
+def _apply_annotations(table: ClusterTable) -> None:
+    clusters = table.live("row", "group", "qid")
+    agreed = agreed_qids(clusters.drop("row").drop_nulls().iter_rows())
+    moved = clusters.filter(pl.col("qid").is_not_null() | _GROUP.is_in(list(agreed)))
+    table.update(moved.select("row", group=pl.coalesce("qid", _GROUP.replace(agreed))))
 
 
-def _weight(cluster: MentionCluster) -> int:
-    """The weight of the type vote of each mention in the cluster."""
-    weight = cluster.votes[cluster.type] // cluster.size or 1
-    # Vera Drake may be a film, if nothing but the name suggests a person.
-    shown = cluster.titled or cluster.shortened or any(cluster.attributes)
-    if cluster.type == "Person" and cluster.person.given and not shown and weight <= STRONG:
-        return weight // 3 + 1
-    if cluster.type in cluster.strong_types:
+def _groups(clusters: pl.DataFrame) -> pl.DataFrame:
+    teams = [name for name in clusters.filter("team")["name"].unique() if place_named(name)]
+    is_national_team = pl.col("team") & _NAME.is_in(teams)
+    own = clusters.select(
+        "group",
+        head=pl.when(is_national_team).then(_NAME + " (team)").otherwise(_NAME),
+        vote=_TYPE,
+        weight=_weight(),
+    )
+    heads = pl.when(_GROUP.gather("long") == _GROUP).then("long").otherwise("row")
+    return own[clusters.select(heads).to_series()]
+
+
+def _weight() -> pl.Expr:
+    """The weight of the type vote of each mention in a cluster."""
+    weight = (pl.col("type_votes") // pl.col("size")).clip(lower_bound=1).cast(pl.Int64)
+    person = _TYPE == "Person"
+    return (
+        # Vera Drake may be a film, if nothing but the name suggests a person.
+        pl.when(person, "given", ~pl.col("described"), weight <= STRONG)
+        .then(weight // 3 + 1)
         # One "gas firm Norvik" is strong evidence for every Norvik in its article.
-        return max(weight, STRONG)
-    if len(cluster.words) > 1:
-        return weight
-    # The NER model is unreliable on one-word short names, and labels unknown words as people.
-    doubtful = cluster.type == "Person" or cluster.group != cluster.key
-    return weight // 4 + 1 if doubtful else weight
+        .when("strong_type")
+        .then(weight.clip(lower_bound=STRONG))
+        # The NER model is unreliable on one-word short names, and labels unknown words as people.
+        .when(pl.col("words") <= 1, person | (_GROUP != _KEY))
+        .then(weight // 4 + 1)
+        .otherwise(weight)
+    )

@@ -4,19 +4,18 @@ A description is shown without its sentence, so it is made only of words that ca
 job, a team, a company or a school, and a country. Any other organization could be a banned group.
 """
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 import polars as pl
 
 from kg_build.mentions.gazetteers import GEORGIA, country_of, place_named
-from kg_build.partitioned_table import PartitionedTable
 from kg_build.resolution.names import has_legal_form, national_institution, plain_words
 from kg_build.resolution.occupations import SPORT, field_of, listed_role
 from newsdata.text import words
 
-_COLUMNS = "article_id", "entity_id", "name", "type", "group", "fine_type", "sense"
+_COLUMNS = "article_id", "entity_id", "name", "type", "qualifier", "fine_type", "sense"
 _ATTRIBUTES = "title", "role", "affiliation", "plays", "region"
 # An employer is named only if its article calls it a company or the like, or its name shows that.
 _HARMLESS_SENSES = ["company", "school", "media"]
@@ -25,39 +24,54 @@ _HARMLESS_WORDS = words("bank school college university hospital airlines airway
 Row = dict[str, Any]
 
 
-def describe_namesakes(
-    entities: pl.DataFrame, mentions: PartitionedTable, rejected: pl.DataFrame
+def with_descriptions(
+    entities: pl.DataFrame, described: pl.LazyFrame, rejected: pl.DataFrame
 ) -> pl.DataFrame:
-    """The entities, with a `description` for each namesake that has none from a knowledge base.
+    """The entities, with the best `description` of each namesake in the `description_rows`.
 
     An article says nothing about the subject of one of its `rejected` facts.
     """
-    wanted = _namesakes(entities).filter(pl.col("description").is_null())["id"]
-    counts: dict[str, Counter[tuple[int, str]]] = defaultdict(Counter)
-    doubted = rejected.select("article_id", entity_id="subject_id")
-    for part in mentions.each(*_COLUMNS, *_ATTRIBUTES) if len(wanted) else ():
-        for row in _own_rows(part, wanted, doubted):
-            counts[row["entity_id"]].update(_descriptions(row))
-    # The fullest kind of description wins, and then the commonest.
-    chosen = {
-        entity: min(found, key=lambda one: (one[0], -found[one], one[1]))[1]
-        for entity, found in counts.items()
-        if found
-    }
-    own = pl.col("id").replace_strict(chosen, default=None, return_dtype=pl.String)
-    return entities.with_columns(description=pl.coalesce("description", own))
+    doubted = rejected.lazy().select("article_id", entity_id="subject_id")
+    chosen = (
+        described.join(doubted, on=["article_id", "entity_id"], how="anti")
+        .group_by("entity_id", "rank", "description")
+        .agg(pl.col("count").sum())
+        # The fullest kind of description wins, and then the commonest.
+        .sort("rank", -pl.col("count"), "description")
+        .unique("entity_id", keep="first")
+        .select("description", id="entity_id")
+    )
+    return entities.update(chosen.collect(), on="id")
 
 
-def _namesakes(entities: pl.DataFrame) -> pl.DataFrame:
-    """The entities with a name or an alias that is the name of another."""
+def description_rows(mentions: pl.DataFrame, namesakes: pl.Series) -> pl.DataFrame:
+    """How often each article supports each description of these entities."""
+    counts = Counter(
+        (row["article_id"], row["entity_id"], *description)
+        for row in _own_rows(with_qualifiers(mentions).select(*_COLUMNS, *_ATTRIBUTES), namesakes)
+        for description in _descriptions(row)
+    )
+    schema = {"article_id": str, "entity_id": str, "rank": int, "description": str, "count": int}
+    return pl.DataFrame(sorted((*one, n) for one, n in counts.items()), schema, orient="row")
+
+
+def with_qualifiers(mentions: pl.DataFrame) -> pl.DataFrame:
+    """Add a place's `qualifier`. A town's group ends in its state, if that tells it apart."""
+    qualifier = pl.col("group").str.splitn("|", 2).struct.field("field_1")
+    return mentions.with_columns(qualifier=pl.when(type="Place").then(qualifier))
+
+
+def namesakes_to_describe(entities: pl.DataFrame) -> pl.Series:
+    """The entities with no description, and with a name or an alias that is another's name."""
     names = entities.select("id", "name", spelling=pl.concat_list("name", "aliases"))
     names = names.explode("spelling").with_columns(pl.col("name", "spelling").str.to_lowercase())
+    names = names.filter(pl.col("spelling").is_duplicated())
     is_a_name = (pl.col("name") == pl.col("spelling")).any()
     shared = names.filter(((pl.col("id").n_unique() > 1) & is_a_name).over("spelling"))
-    return entities.join(shared, on="id", how="semi")
+    return entities.join(shared, on="id", how="semi").filter(pl.col("description").is_null())["id"]
 
 
-def _own_rows(mentions: pl.DataFrame, ids: pl.Series, doubted: pl.DataFrame) -> Iterator[Row]:
+def _own_rows(mentions: pl.DataFrame, ids: pl.Series) -> Iterator[Row]:
     """The mentions of these entities, with their articles' `employers` and `places`."""
     name = pl.col("name")
     own = mentions.filter(pl.col("entity_id").is_in(ids.implode()))
@@ -69,8 +83,7 @@ def _own_rows(mentions: pl.DataFrame, ids: pl.Series, doubted: pl.DataFrame) -> 
             places=name.filter(pl.col("type") == "Place").unique(),
         )
     )
-    own = own.join(doubted, on=["article_id", "entity_id"], how="anti").unique()
-    return own.join(articles, on="article_id").iter_rows(named=True)
+    return own.unique().join(articles, on="article_id").iter_rows(named=True)
 
 
 def _descriptions(mention: Row) -> Iterator[tuple[int, str]]:
@@ -105,8 +118,8 @@ def _may_name_employer(mention: Row, role: str) -> bool:
 
 
 def _place(mention: Row) -> str | None:
-    """What a place is, or where. A town's group ends in its state, if that tells it apart."""
-    qualifier, place = mention["group"].partition("|")[2], place_named(mention["name"])
+    """What a place is, or where."""
+    qualifier, place = mention["qualifier"] or "", place_named(mention["name"])
     if place is None:
         return qualifier if place_named(qualifier) else mention["region"]
     if place.name == place.country or (place.name == GEORGIA.name and qualifier):

@@ -13,7 +13,7 @@ from typing import Any
 import polars as pl
 
 from kg_build.resolution.names import has_legal_form, plain
-from kg_build.resolution.type_votes import UNSURE, Mention, vote
+from kg_build.resolution.type_votes import UNSURE
 from newsdata.decisions import Decision
 
 
@@ -45,7 +45,7 @@ def replay(
 
     `joined` maps a group to another group that is linked to the same subject of a knowledge base.
     """
-    entities = _Entities(units, joined, witnesses, {e["id"] for e in _entities_in(decisions)})
+    entities = _Entities(units, joined, witnesses, ids_in(decisions))
     for decision in decisions:
         if decision.kind == "merge":
             entities.merge(*decision.details["entities"])
@@ -56,6 +56,10 @@ def replay(
             else:
                 entities.split(entity, aliases)
     return list({id(members): members for members in entities.units_with.values()}.values())
+
+
+def ids_in(decisions: Iterable[Decision]) -> set[str]:
+    return {entity["id"] for entity in _entities_in(decisions)}
 
 
 def witnesses_of(decisions: Iterable[Decision]) -> list[str]:
@@ -173,7 +177,8 @@ def _with_names(units: list[Unit], entity_name: str, aliases: list[str]) -> list
 
 def inherited_heads(units: pl.DataFrame) -> pl.DataFrame:
     """Each `unit` of a split group, and whether it `inherited` its head from another entity."""
-    parted = units.filter(pl.col("entity_id").n_unique().over("group") > 1)
+    groups = units.select("group", "entity_id").unique().filter(pl.col("group").is_duplicated())
+    parted = units.join(groups, on="group", how="semi")
     names = set(parted.select("entity_id", "name").iter_rows())
     spelled = {name for _, name in names}
     heads = parted.select("entity_id", "head", "split_off").iter_rows()
@@ -185,29 +190,29 @@ def inherited_heads(units: pl.DataFrame) -> pl.DataFrame:
     return parted.select("unit", inherited=pl.Series(inherited, dtype=pl.Boolean))
 
 
-def with_own_votes(mentions: pl.DataFrame, split_units: pl.DataFrame) -> pl.DataFrame:
-    """The mentions, with a new `head`, `vote` and `weight` where a split divided a cluster.
+def with_own_votes(names: pl.DataFrame, split_units: pl.DataFrame) -> pl.DataFrame:
+    """The names, with a new `head`, `vote` and `weight` where a split divided a cluster.
 
     Otherwise the two new entities would be named and typed by each other's mentions.
     """
-    parted = mentions.join(split_units, on="unit")
+    parted = names.join(split_units, on="unit")
     if parted.is_empty():
-        return mentions
+        return names
     cluster = "article_id", "group", "head"
     fullest = pl.col("name").sort_by(pl.col("name").str.len_chars(), "name").last()
-    rows = parted.with_row_index("row").select(Mention._fields).iter_rows()
-    kinds, weights = zip(*(vote(Mention._make(row)) for row in rows), strict=True)
     parted = parted.with_columns(
-        own_vote=pl.Series(kinds), own_weight=pl.Series(weights)
-    ).with_columns(
         mixed=pl.col("inherited") | (pl.col("entity_id").n_unique().over(cluster) > 1),
         head=pl.when("inherited").then(fullest.over(*cluster, "entity_id")).otherwise("head"),
     )
     # The NER model is unreliable on a short name.
-    weight = pl.when(pl.col("name") == pl.col("head")).then("own_weight").otherwise(UNSURE)
+    weight = (
+        pl.when(pl.col("name") == pl.col("head"))
+        .then("own_weight")
+        .otherwise(UNSURE * pl.col("len"))
+    )
     parted = parted.with_columns(
         vote=pl.when("mixed").then("own_vote").otherwise("vote"),
         weight=pl.when("mixed").then(weight).otherwise("weight"),
     )
-    others = mentions.join(split_units, on="unit", how="anti")
-    return pl.concat([others, parted.select(mentions.columns)])
+    others = names.join(split_units, on="unit", how="anti")
+    return pl.concat([others, parted.select(names.columns)])

@@ -10,15 +10,18 @@ linear.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import product
 from math import log
 from typing import Any
 from zlib import crc32
 
+import polars as pl
+
 from kg_build.mentions import senses
 from kg_build.mentions.gazetteers import country_of
-from kg_build.resolution.clusters import MentionCluster, clusters_by_group
+from kg_build.resolution.cluster_table import ClusterTable
+from kg_build.resolution.clusters import MentionCluster
 from kg_build.resolution.context import (
     MAX_CANDIDATES,
     MAX_NAME_RATIO,
@@ -28,6 +31,7 @@ from kg_build.resolution.context import (
 from kg_build.resolution.names import national_institution
 from kg_build.resolution.occupations import SPORT, are_related
 from kg_build.resolution.type_votes import STRONG
+from kg_build.resolution.units import Unit, UnitResolver
 
 # A part's group is its name's group, this mark, and the id of one of its articles.
 NAMESAKE = "\t"
@@ -63,14 +67,17 @@ MIN_MARGIN = 1.0
 Traits = Mapping[str, frozenset[Any]]
 
 
-def separate_namesakes(clusters: Iterable[MentionCluster], context: ContextIndex) -> None:
+def separate_namesakes(table: ClusterTable, resolver: UnitResolver) -> None:
     """Give new groups to the namesakes in each group. The largest part keeps the group."""
-    for group, members in clusters_by_group(clusters).items():
-        if len(members) > 1:
-            parts = sorted(_divide(members, context), key=lambda p: (-len(p), p[0].article))
-            for number, part in enumerate(parts[1:]):
-                for cluster in part:
-                    cluster.group = f"{group}{NAMESAKE}{part[0].article} {number}"
+    members = table.unidentified("row", unit="group").filter(pl.col("unit").is_duplicated())
+    table.update(resolver.decide("namesakes", members, _namesakes))
+
+
+def _namesakes(unit: Unit) -> Iterator[tuple[MentionCluster, str]]:
+    parts = sorted(_divide(unit.own, unit.context), key=lambda p: (-len(p), p[0].article))
+    for number, part in enumerate(parts[1:]):
+        for cluster in part:
+            yield cluster, f"{cluster.group}{NAMESAKE}{part[0].article} {number}"
 
 
 def traits_of(cluster: MentionCluster, context: ContextIndex) -> Traits:
@@ -88,14 +95,14 @@ def traits_of(cluster: MentionCluster, context: ContextIndex) -> Traits:
             "affiliation": known.affiliations,
             "home": [known.home],
             "age": [known.age and (known.age, cluster.year)],
-            "article countries": context.settings[cluster.article],
-            "in sport": [cluster.article in context.about_sport],
+            "article countries": context.settings(cluster.article),
+            "in sport": [context.is_about_sport(cluster.article)],
         }
         # A body that introduces someone by one word, with no "Mr", gives the whole name: Ronaldo.
         if cluster.person.given or (introduced and cluster.in_body and not cluster.titled):
             found["one name"] = ["no" if cluster.person.given else "yes"]
     elif national:
-        setting = [country_of(known.region)] if known.region else context.settings[cluster.article]
+        setting = [country_of(known.region)] if known.region else context.settings(cluster.article)
         found |= {"jurisdiction": [known.region], "setting": setting}
     else:
         found["seat"] = [known.region and country_of(known.region)]
@@ -193,12 +200,13 @@ class _Part:
     def support(self, cluster: MentionCluster) -> float:
         """The log-odds from the two rarest names that a cluster's article shares with the part."""
         context, size = self.context, len(self.profiled)
+        names, least = self.names, USUAL_NAME * size
         lifts = [
-            self.names[key] / size / context.frequency(key)
+            context.lift(key, names[key] / size, MIN_LIFT, MAX_NAME_RATIO)
             for key in context.companions(cluster)
-            if self.names.get(key, 0) >= USUAL_NAME * size
+            if names.get(key, 0) >= least
         ]
-        return sum(log(min(lift, MAX_NAME_RATIO)) for lift in sorted(lifts)[-2:] if lift > MIN_LIFT)
+        return sum(log(lift) for lift in sorted(lifts)[-2:] if lift)
 
     def is_namesake_of(self, larger: "_Part") -> bool:
         supports = sorted(map(larger.support, self.profiled))

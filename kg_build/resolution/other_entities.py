@@ -5,18 +5,23 @@ Equal names form one group, with two kinds of exception:
 - An acronym or a short name joins its long form, if other articles define it or the context
   supports it (`_LongForms`).
 - Different things with one name are kept apart, if there is strong evidence: a town and its team, a
-  place and a company, or towns in two states (`_group_namesakes`).
+  place and a company, or towns in two states (`_places_and_organizations`,
+  `_towns_in_states`).
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from statistics import median_low
 
+import polars as pl
+
+from kg_build.memo import Memo
 from kg_build.mentions import english
 from kg_build.mentions.gazetteers import CITIES, Place, place_named
 from kg_build.mentions.senses import conflict, sense_in_name
 from kg_build.mentions.spellings import is_common
-from kg_build.resolution.clusters import MentionCluster, clusters_by_key
+from kg_build.resolution.cluster_table import ClusterTable
+from kg_build.resolution.clusters import MentionCluster, clusters_by_key, read_cluster
 from kg_build.resolution.context import (
     ENOUGH_NAMES,
     SAME_TOPIC,
@@ -28,11 +33,11 @@ from kg_build.resolution.names import (
     blocking_key,
     clippings,
     core_words,
-    has_legal_form,
     initials,
     is_acronym,
     is_pairing,
 )
+from kg_build.resolution.units import Unit, UnitResolver
 from kg_build.resolution.within_document import only_trade_words
 
 # The odds that a short name means none of its candidate long forms: for an acronym that some
@@ -53,58 +58,106 @@ ESTABLISHED = 2
 _NEVER_SHORT = english.GENERIC | english.ORGANIZATION_HEADS | english.EVENTS | CITIES
 
 
-def group_other_entities(clusters: list[MentionCluster], context: ContextIndex) -> None:
-    """Set the group of each cluster that has no `short_for`."""
-    by_key = clusters_by_key(clusters)
-    for members in by_key.values():
-        _reject_contradicted_short_names(members, by_key)
-    long_forms = _LongForms(by_key, context)
-    long_form_of, settled = {}, set()
-    for key, members in by_key.items():
-        unexplained = [cluster for cluster in members if not cluster.short_for]
-        groups = _group_namesakes(unexplained, context)
-        groups |= long_forms.meant_by(key, [c for c in unexplained if not c.place and not c.state])
-        for cluster, group in groups.items():
-            cluster.group = group
-            if group == key:
-                settled.add(key)
-            elif group in by_key:
-                long_form_of[key] = group
+def group_other_entities(table: ClusterTable, resolver: UnitResolver) -> None:
+    """Set the group of each cluster that has none, and no `short_for`."""
+    key, group = pl.col("key"), pl.col("group")
+    rows = table.live("row", where=group == "")["row"]
+    _reject_contradicted_short_names(table, rows, resolver.memo)
+    clusters = table.rows[rows]
+    unexplained = clusters.filter(pl.col("long").is_null())
+    table.update(_places_and_organizations(unexplained, resolver.context))
+    towns = unexplained.select("row", "state", unit="key").filter(
+        pl.col("state").any().over("unit")
+    )
+    table.update(resolver.decide("towns", towns, _towns_in_states))
+    table.update(resolver.decide("long_forms", _with_long_forms(table, clusters, resolver), _meant))
+
     # A long form may itself be short for a third name. Follow that link too.
-    long_form_of = {key: group for key, group in long_form_of.items() if key not in settled}
-    for cluster in clusters:
-        cluster.group = long_form_of.get(cluster.group, cluster.group)
+    grouped = table.rows.select("row", "key", "group")[unexplained["row"]]
+    long_forms = (
+        grouped.filter(group != key)
+        .join(clusters.select(group=key), on="group", how="semi", maintain_order="left")
+        .join(grouped.filter(group == key), on="key", how="anti", maintain_order="left")
+        .unique("key", keep="last")
+        .select(group=key, further=group)
+    )
+    table.update(grouped.join(long_forms, on="group").select("row", group="further"))
 
 
-def _reject_contradicted_short_names(
-    members: list[MentionCluster], by_key: dict[str, list[MentionCluster]]
-) -> None:
+def _reject_contradicted_short_names(table: ClusterTable, rows: pl.Series, memo: Memo) -> None:
     """Clear `short_for` where other articles contradict it.
 
     `Sony` is not short for `Sony Music` in one article if it stands alone in many others.
     """
-    shorts = [(c, c.short_for) for c in members if c.short_for]
-    shorts = [(short, long) for short, long in shorts if not only_trade_words(long, short)]
-    alone = len(members) - len(shorts)
-    for short, long in shorts:
-        if short.key in initials(long.name):
-            continue
-        ordinary = all(map(is_common, short.words)) and short.type != "Place"
-        if (
-            not ordinary
-            and alone >= max(2, len(by_key.get(long.key, ())))
-            and not _is_nickname(short, long)
-        ):
-            short.short_for = None
+    clusters = table.rows.select("row", "key", "name", "evidence", "long")[rows]
+    shorts = clusters.drop_nulls("long")
+    longs = table.rows.select(long_key="key", long_name="name")[shorts["long"]]
+    shorts = shorts.hstack(longs)
+    spelled = shorts.select("key", "name", "evidence", "long_name")
+    sizes = clusters.group_by("key").len()
+    rejected = (
+        shorts.with_columns(doubtful=memo.map("short_names", spelled, _is_doubtful, pl.Boolean))
+        .drop_nulls("doubtful")
+        .join(sizes, on="key")
+        .join(sizes.select(long_key="key", long_len="len"), on="long_key", how="left")
+        .with_columns(alone=pl.col("len") - pl.len().over("key"))
+        .filter("doubtful", pl.col("alone") >= pl.max_horizontal(2, "long_len"))
+    )
+    table.update(rejected.select("row", long=pl.lit(None, pl.UInt32)))
 
 
-def _is_nickname(short: MentionCluster, long: MentionCluster) -> bool:
-    """Whether it follows `the` and is not the long name's first words: the Yankees, the Fed."""
-    return short.definite and long.words[: len(short.words)] != short.words
+def _is_doubtful(key: str, name: str, evidence: str, long_name: str) -> bool | None:
+    """Whether other articles can contradict a short name. None if it is hardly another name."""
+    short, long = (read_cluster("", key, each, evidence) for each in (name, long_name))
+    if only_trade_words(long, short):
+        return None
+    ordinary = all(map(is_common, short.words)) and short.type != "Place"
+    # It follows `the` and is not the long name's first words: the Yankees, the Fed.
+    nickname = short.definite and long.words[: len(short.words)] != short.words
+    return not (key in initials(long_name) or ordinary or nickname)
+
+
+def _with_long_forms(
+    table: ClusterTable, clusters: pl.DataFrame, resolver: UnitResolver
+) -> pl.DataFrame:
+    """A unit for each key that may be a short name, with the clusters of its long forms."""
+    rows = clusters.select("row", "key")
+    shorts = clusters.drop_nulls("long")
+    attested = shorts.select("key", long=table.rows["key"][shorts["long"]])
+    attested = attested.join(rows.select(long="key"), on="long", how="semi")
+    names = clusters.filter(pl.col("words") > 1, type="Organization").select("name", long="key")
+    names = names.unique()
+    keys = resolver.memo.map("short_forms", names.select("name"), _short_forms, pl.List(pl.String))
+    possible = names.select(key=keys, long="long").explode("key").join(attested, "key", "anti")
+    known = pl.DataFrame({"key": list(WELL_KNOWN), "long": list(WELL_KNOWN.values())})
+    asking = clusters.filter(pl.col("long").is_null(), place=False, state=False).select("key")
+    pairs = (
+        pl.concat([attested, possible, known])
+        .join(asking, on="key", how="semi")
+        .filter(~pl.col("key").is_in(list(_NEVER_SHORT)))
+        .unique()
+    )
+    own = rows.join(pairs, on="key", how="semi").select("row", unit="key", own=True)
+    others = pairs.filter(pl.col("key") != pl.col("long")).join(
+        rows.rename({"key": "long"}), "long"
+    )
+    return pl.concat([own, others.select("row", unit="key", own=False)])
+
+
+def _short_forms(name: str) -> list[str]:
+    """The keys that `_LongForms._possible` may take for short forms of a name."""
+    acronyms = (letters for letters in initials(name) if len(letters) > 2)
+    return list({*acronyms, *_shortenings(name), *clippings(name)})
+
+
+def _meant(unit: Unit) -> Iterable[tuple[MentionCluster, str]]:
+    long_forms = _LongForms(clusters_by_key([*unit.own, *unit.others]), unit.context)
+    unexplained = [c for c in unit.own if not (c.short_for or c.place or c.state)]
+    return long_forms.meant_by(unit.own[0].key, unexplained).items()
 
 
 class _LongForms:
-    """The long forms that each short name may stand for, from all articles."""
+    """The long forms that each short name may stand for, among these clusters."""
 
     def __init__(self, by_key: dict[str, list[MentionCluster]], context: ContextIndex) -> None:
         self.by_key, self.context = by_key, context
@@ -220,32 +273,34 @@ def _shortenings(name: str) -> Iterator[str]:
         yield words[-1]
 
 
-def _group_namesakes(
-    clusters: list[MentionCluster], context: ContextIndex
-) -> dict[MentionCluster, str]:
-    """The groups of clusters with one key: one group, unless strong evidence shows two things."""
-    groups = {c: c.key for c in clusters}
-    places = [c for c in clusters if c.place or c.state or (c.type == "Place" and c.strong_types)]
-    if not places:
-        return groups
-    organizations = [c for c in clusters if c.team or has_legal_form(c.name)]
-    if any(c.place for c in places):
-        groups.update({c: f"{c.key}|organization" for c in organizations})
-    elif organizations:
-        sport = any(c.team for c in organizations)
-        for cluster in set(clusters) - set(places):
-            playing = sport and cluster.article in context.with_teams
-            if cluster.type != "Place" or playing:
-                groups[cluster] = f"{cluster.key}|organization"
-    if states := Counter(c.state for c in places if c.state):
-        towns = [c for c in clusters if groups[c] == c.key]
-        home = _usual_state([c for c in towns if not c.state], states, context)
-        for town in towns:
-            named = [s for s in states if blocking_key(s.name) in context.names[town.article]]
-            state = town.state or (named[0] if len(named) == 1 and town.type == "Place" else home)
-            if state and state != home:
-                groups[town] = f"{town.key}|{state.name}"
-    return groups
+def _places_and_organizations(clusters: pl.DataFrame, context: ContextIndex) -> pl.DataFrame:
+    """Each `row` with its `group`: its key, unless strong evidence shows a place and a namesake."""
+    key, team, typed_place = pl.col("key"), pl.col("team"), pl.col("type") == "Place"
+    place = pl.col("place") | pl.col("state") | (typed_place & pl.col("any_strong"))
+    organization = team | pl.col("legal_form")
+    with_teams = context.articles.filter(pl.col("teams") > 0)["article_id"]
+    playing = team.any().over(key) & pl.col("article_id").is_in(with_teams.implode())
+    apart = (
+        pl.when(pl.col("place").any().over(key))
+        .then(organization)
+        .otherwise(place.any().over(key) & ~place & (~typed_place | playing))
+    )
+    both = clusters.join(clusters.filter(organization).select(key), on="key", how="semi")
+    parted = both.filter(apart).select("row", group=key + "|organization")
+    return pl.concat([clusters.select("row", group=key).join(parted, "row", "anti"), parted])
+
+
+def _towns_in_states(unit: Unit) -> Iterator[tuple[MentionCluster, str]]:
+    """The groups of the towns with one key that are not in its usual state."""
+    context = unit.context
+    states = Counter(c.state for c in unit.own if c.state)
+    towns = [c for c in unit.own if c.group == c.key]
+    home = _usual_state([c for c in towns if not c.state], states, context)
+    for town in towns:
+        named = [s for s in states if blocking_key(s.name) in context.names(town.article)]
+        state = town.state or (named[0] if len(named) == 1 and town.type == "Place" else home)
+        if state and state != home:
+            yield town, f"{town.key}|{state.name}"
 
 
 def _usual_state(

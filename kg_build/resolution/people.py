@@ -10,14 +10,18 @@
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import chain
 
+import polars as pl
+
 from kg_build.mentions.gazetteers import full_form, is_given_name
-from kg_build.resolution.clusters import MentionCluster, agreed_qids, clusters_by_key
+from kg_build.resolution.cluster_table import ClusterTable
+from kg_build.resolution.clusters import MentionCluster, agreed_qids, clusters_by_key, evidence_of
 from kg_build.resolution.context import SAME_TOPIC, CandidateEntity, ContextIndex, Disambiguator
 from kg_build.resolution.names import PersonName, has_legal_form, may_be_one, person_name
+from kg_build.resolution.units import Unit, UnitResolver, connected_components
 
 # The odds that a surname alone means someone whom no article names in full. They are multiplied by
 # the number of known people with that surname.
@@ -34,15 +38,44 @@ FAMOUS_ARTICLES = 20
 FEW_CLUSTERS = 3
 
 
-def group_people(clusters: list[MentionCluster], context: ContextIndex) -> None:
+def group_people(table: ClusterTable, resolver: UnitResolver) -> None:
     """Set the group of each cluster that names a person."""
+    found = resolver.decide("people", _by_surname(table), _people, ("group", "evidence"))
+    table.update(found.select("row", "group"))
+    table.set_evidence(found.select("row", "evidence").drop_nulls())
+
+
+def _by_surname(table: ClusterTable) -> pl.DataFrame:
+    """The clusters that may be people, in units that share no key, surname or Wikidata id."""
+    clusters = table.live("row", "key", "surname", "qid", "given", "place", "person_votes")
+    voted = clusters.filter(pl.col("person_votes") > 0).select("key").unique()
+    surnames = clusters.join(voted, on="key", how="semi").select("surname").unique()
+    bare = clusters.filter(given=False, place=False).join(surnames, on="surname", how="semi")
+    clusters = clusters.join(pl.concat([voted, bare.select("key")]), on="key", how="semi")
+    links = pl.concat(
+        clusters.select("key", other=other).drop_nulls().unique() for other in ("surname", "qid")
+    )
+    units = links.select("key", unit=connected_components(links["key"], links["other"])).unique()
+    return clusters.select("row", "key").join(units, on="key").select("row", "unit")
+
+
+def _people(unit: Unit) -> Iterator[tuple[MentionCluster, str, str | None]]:
+    """Each person's cluster with its group, and with its new evidence if its votes changed."""
+    votes = [cluster.votes for cluster in unit.own]
+    _set_groups(unit.own, unit.context)
+    for cluster, before in zip(unit.own, votes, strict=True):
+        if cluster.group:
+            yield cluster, cluster.group, None if cluster.votes == before else evidence_of(cluster)
+
+
+def _set_groups(clusters: list[MentionCluster], context: ContextIndex) -> None:
     by_key = clusters_by_key(clusters)
     full = _group_full_names([c for same in by_key.values() for c in _full_names(same)], context)
     shared = {key for key in set(full.values()) if _names_a_company_too(by_key[key])}
     for cluster, group in full.items():
         cluster.group = f"{group}|person" if group in shared else group
     labelled = (c for c in clusters if c.qid and c.type == "Person" and _known_name(c).given)
-    agreed = agreed_qids(full)
+    agreed = agreed_qids((c.group, c.qid) for c in full if c.qid)
     named = chain(full, (c for c in labelled if not c.group))
     groups = ((c, c.qid or agreed.get(c.group, c.group)) for c in named)
     known_people = _SurnameIndex(groups, context)
@@ -282,9 +315,7 @@ class _SurnameIndex:
         shared = Counter(key for keys in other_names.values() for key in keys)
         groups = {}
         for cluster, keys in other_names.items():
-            ties = [
-                key for key in keys if shared[key] > 1 and shared[key] * 10 >= context.articles[key]
-            ]
+            ties = [k for k in keys if shared[k] > 1 and context.is_in_at_most(k, 10 * shared[k])]
             tie = max(ties, key=lambda key: (shared[key], key), default=None)
             where = f"with {tie}" if tie else f"in {cluster.article}"
             groups[cluster] = f"{cluster.key}|{cluster.gender or ''}|{where}"

@@ -63,7 +63,8 @@ _READING_ORDER = {"body": 0, "abstract": 1, "title": 2}
 @bulk_allocation()
 def cluster_mentions(mentions: pl.DataFrame) -> pl.DataFrame:
     """CLUSTER_COLUMNS for these mentions. An article's clusters depend on no other article."""
-    return cluster_columns(map(_cluster_article, _articles(mentions)), mentions.height)
+    articles = ((own, _cluster_article(own)) for own in _articles(mentions))
+    return cluster_columns(articles, mentions.height)
 
 
 def _articles(mentions: pl.DataFrame) -> Iterator[list[Mention]]:

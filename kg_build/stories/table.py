@@ -10,7 +10,6 @@ from kg_build.partitioned_table import PartitionedTable
 from kg_build.stories.clustering import Linkage, cluster, publication_days
 from kg_build.stories.vectors import article_vectors, term_weights
 from newsdata import graph_schema
-from newsdata.tables import TEXT_FIELDS
 
 # An affair can rest for weeks, as a trial does before its verdict. A yearly event is a new story.
 ONE_STORY = Linkage(min_similarity=0.185, halved_after_days=90, running=True, margin=0.09)
@@ -20,20 +19,20 @@ REPRESENTATIVE = 0.85
 
 def find_stories(
     nodes: pl.DataFrame,
-    texts: PartitionedTable,
-    mentions: Iterable[pl.DataFrame],
+    parts: Iterable[tuple[pl.Series, pl.DataFrame, pl.DataFrame]],
     reports: pl.DataFrame,
+    weights: PartitionedTable,
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The article nodes with their `story`, and the stories.
 
-    `mentions` are the MENTIONS edges of each part of `texts`.
+    Each part has the ids of some articles, their `word_weights` and their MENTIONS edges.
+    `weights` is an empty table to work in.
     """
     # Not by `dated_at`: the time at which an article was ingested must not decide its story.
     articles = nodes.sort("published_at", "id").with_row_index("row")
-    rows, weights = articles.select("id", "row"), texts.another()
-    for number, edges in enumerate(mentions):
-        part = texts.read(number, ("id", *TEXT_FIELDS)).join(rows, on="id")
-        weights.add(number, term_weights(part, edges, reports))
+    for number, (ids, words, mentions) in enumerate(parts):
+        rows = articles.filter(pl.col("id").is_in(ids.implode())).select("row", article_id="id")
+        weights.add(number, term_weights(rows, words, mentions, reports))
     vectors = article_vectors(weights.each, len(articles))
     labels = cluster(vectors, publication_days(articles), ONE_STORY)
     members = (

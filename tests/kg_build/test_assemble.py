@@ -15,7 +15,13 @@ def day(number):
 
 
 def mentions(*rows):
-    return pl.DataFrame(rows, schema=COLUMNS, orient="row").with_columns(name="entity_id")
+    return pl.DataFrame(rows, schema=COLUMNS, orient="row").with_columns(
+        name="entity_id", text="entity_id"
+    )
+
+
+def pairs_of(mentions, texts):
+    return assemble.quoted(assemble.pairs(assemble.shared_sentences(mentions).lazy()), texts)
 
 
 def articles(*rows):
@@ -36,7 +42,7 @@ def test_salience_is_a_share_of_the_heaviest_entity():
 
 def test_a_pair_counts_once_a_sentence_and_quotes_the_closest():
     texts = articles({"id": "a", "body": "X and X, then Y. Y\nmet X. Z."})
-    pairs = assemble.pairs(
+    pairs = pairs_of(
         mentions(
             *(
                 ("a", "body", 0, 0, 16, start, name)
@@ -59,7 +65,7 @@ def test_a_pair_in_several_parts_is_summed_and_quotes_the_first_of_the_closest()
 def test_a_list_of_names_makes_no_pairs():
     def pairs(count):
         names = mentions(*(("a", "body", 0, 0, 4, n, f"e{n}") for n in range(count)))
-        return len(assemble.pairs(names, articles({"id": "a", "body": "Team"})))
+        return len(pairs_of(names, articles({"id": "a", "body": "Team"})))
 
     assert (pairs(15), pairs(16)) == (105, 0)
 
@@ -71,7 +77,7 @@ def test_an_undated_article_counts_from_its_first_click_or_else_its_ingest():
         {"id": "c", "ingested_at": day(9)},
     )
     logged = pl.DataFrame([("u", "a", day(5)), ("u", "b", day(5))], schema=CLICKS, orient="row")
-    nodes = assemble.article_nodes(texts, logged.drop("user_id"))
+    nodes = assemble.article_nodes(assemble.headings(texts), logged.drop("user_id"))
     assert nodes["dated_at"].to_list() == [day(1), day(5), day(9)]
     assert nodes["published_at"].to_list() == [day(1), None, None]
 

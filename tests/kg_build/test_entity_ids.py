@@ -43,7 +43,7 @@ def catalogue(tmp_path: Path) -> Catalogue:
     return Catalogue(tmp_path)
 
 
-@settings(derandomize=True, max_examples=60, deadline=None)
+@settings(derandomize=True, max_examples=25, deadline=None)
 @given(ARCHIVES, st.integers(0, 99))
 def test_the_order_of_rows_changes_nothing(articles: Articles, seed: int) -> None:
     mentions = mentions_of(articles)

@@ -8,8 +8,6 @@ import polars as pl
 import pytest
 
 from cypher.lookup import only_match
-from kg_build.resolution.cross_document import group_clusters, with_years
-from kg_build.resolution.within_document import cluster_mentions
 from newsdata.catalogue import Catalogue
 from newsdata.errors import NewskgError
 from tests.kg_build.sample_articles import Extraction
@@ -101,8 +99,7 @@ def test_ages_are_compared_by_the_dates_of_their_articles(later: int, expected: 
     mentions = mentions_of(articles_of("Tom Reed/p|age=30", "Tom Reed/p|age=50"))
     dates = [datetime(year, 6, 1, tzinfo=UTC) for year in (2004, later)]
     articles = pl.DataFrame({"id": ["a00", "a01"], "published_at": dates})
-    (groups,) = group_clusters([with_years(mentions.hstack(cluster_mentions(mentions)), articles)])
-    assert pattern(groups["group"]) == expected
+    assert pattern(group_mentions(mentions, articles)["group"]) == expected
 
 
 @pytest.mark.parametrize(

@@ -65,6 +65,7 @@ def test_a_part_for_each_article_gives_the_tables_of_one_part(
     whole = tables("whole", 1)
     monkeypatch.setattr(catalogue, "BATCH", 1)
     monkeypatch.setattr(extraction, "PART_BYTES", 1)
+    monkeypatch.setattr(pipeline, "PART_ARTICLES", 1)
     for name, table in tables("parts", len(STORIES)).items():
         assert_frame_equal(table, whole[name])
     assert whole["articles"]["id"].to_list() == ["Z", "a", "b", "c", "é"]

@@ -7,6 +7,7 @@ from polars.testing import assert_frame_equal
 
 from kg_build.partitioned_table import PartitionedTable
 from kg_build.stories.table import find_stories
+from kg_build.stories.vectors import word_weights
 from newsdata import graph_schema
 from newsdata.tables import ARTICLES
 
@@ -41,14 +42,13 @@ def find(tmp_path):
                 for entity in fields.get("about", ())
             ]
             reports += [{"article_id": name, "event_id": e} for e in fields.get("events", ())]
-        texts = PartitionedTable(tmp_path)
-        for part in range(parts):
-            texts.add(part, pl.DataFrame(rows[part::parts], ARTICLES))
+        edges = pl.DataFrame(mentions, graph_schema.MENTION_EDGES)
+        texts = (pl.DataFrame(rows[part::parts], ARTICLES) for part in range(parts))
         nodes, stories = find_stories(
             pl.DataFrame(rows, graph_schema.ARTICLES).sort("id"),
-            texts,
-            [pl.DataFrame(mentions, graph_schema.MENTION_EDGES)] * parts,
+            [(part["id"], word_weights(part), edges) for part in texts],
             pl.DataFrame(reports, graph_schema.REPORTS),
+            PartitionedTable(tmp_path),
         )
         return dict(nodes.select("id", "story").drop_nulls().iter_rows()), stories
 

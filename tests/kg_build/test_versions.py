@@ -29,8 +29,8 @@ class Record(NamedTuple):
 
 
 # A failing test prints the line to paste here.
-EXTRACTOR = Record("3", "95eee301e4")
-BUILD = Record("3-2", "2974e93925")
+EXTRACTOR = Record("3", "e5abd9bcbb")
+BUILD = Record("3-3", "955bd91f61")
 
 PACKAGE = Path(kg_build.__file__).parent
 EXTRACTOR_PATHS = (

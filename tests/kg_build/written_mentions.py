@@ -5,17 +5,31 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from kg_build.memo import Memo
 from kg_build.mentions.rows import EXTRA_COLUMNS
 from kg_build.partitioned_table import PartitionedTable
-from kg_build.resolution.cross_document import group_clusters
-from kg_build.resolution.descriptions import describe_namesakes
-from kg_build.resolution.entities import make_entities, with_group_names
+from kg_build.resolution.cluster_table import cluster_rows, with_turns
+from kg_build.resolution.cross_document import GROUP_COLUMNS, group_clusters
+from kg_build.resolution.descriptions import (
+    description_rows,
+    namesakes_to_describe,
+    with_descriptions,
+)
+from kg_build.resolution.entities import (
+    first_cluster_rows,
+    make_entities,
+    name_rows,
+    with_entities,
+    with_group_names,
+    with_groups,
+)
 from kg_build.resolution.within_document import cluster_mentions
 from kg_build.tables import LINKS, MENTIONS
 from newsdata.catalogue import Catalogue
 from newsdata.decisions import list_decisions
 
 TYPES = {"p": "Person", "o": "Organization", "l": "Place", "g": "Group", "t": "Organization"}
+UNDATED = pl.DataFrame(schema={"id": pl.String, "published_at": pl.Datetime})
 Articles = Mapping[str, Sequence[str]]
 """By id, each article's mentions: `Ada Quill/p`, or with a title, `Quill/p/mrs`.
 
@@ -70,13 +84,15 @@ def build(
     ]
     parts = PartitionedTable(catalogue.path.parent)
     half = pl.col("article_id").is_in(list(articles)[len(articles) // 2 :])
-    parts.scatter(grouped.with_columns(part=half.cast(pl.Int8)))
-    resolved = make_entities(
-        parts, pl.DataFrame(links, schema=LINKS), list_decisions(catalogue), catalogue
-    )
+    own = grouped.select("article_id", "turn", *GROUP_COLUMNS).unique()
+    names = name_rows(grouped).join(own, on=["article_id", "turn"], maintain_order="left")
+    parts.scatter(names.with_columns(part=half.cast(pl.Int8)))
+    linked = pl.DataFrame(links, schema=LINKS)
+    resolved = make_entities(parts, linked, list_decisions(catalogue), catalogue, Memo())
+    mentions = with_entities(grouped.drop("group"), resolved.names.whole())
+    described = description_rows(mentions, namesakes_to_describe(resolved.entities))
     facts = pl.DataFrame(rejected, {"article_id": pl.String, "subject_id": pl.String}, orient="row")
-    entities = describe_namesakes(resolved.entities, resolved.mentions, facts)
-    return Resolved(resolved.mentions.whole(), entities)
+    return Resolved(mentions, with_descriptions(resolved.entities, described.lazy(), facts))
 
 
 def entity(resolved: Resolved, name: str) -> dict[str, Any]:
@@ -91,7 +107,12 @@ def partition(mentions: pl.DataFrame, by: str = "entity_id") -> set[frozenset[tu
     return {frozenset(part.select("article_id", "start").iter_rows()) for part in parts}
 
 
-def group_mentions(mentions: pl.DataFrame) -> pl.DataFrame:
+def group_mentions(
+    mentions: pl.DataFrame, articles: pl.DataFrame = UNDATED, memo: Memo | None = None
+) -> pl.DataFrame:
     """Mentions that fit in memory, with GROUPS and each group's name and type."""
-    (groups,) = group_clusters([mentions.hstack(cluster_mentions(mentions))])
-    return with_group_names(mentions.hstack(groups))
+    mentions = mentions.hstack(cluster_mentions(mentions))
+    clusters = cluster_rows(mentions, articles)
+    groups = group_clusters(clusters, memo or Memo())
+    grouped = with_groups(with_turns(mentions), first_cluster_rows(clusters), groups)
+    return with_group_names(grouped.drop("referent", "short_for", "block", "fullest", "evidence"))
