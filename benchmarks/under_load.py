@@ -100,13 +100,13 @@ def train(workspace: Path, name: str) -> bool:
     return True
 
 
-def publish(client: Client) -> bool:
+def publish(client: Client, count: int) -> bool:
     """Publish articles, and wait until the graph has them. False if the build stalls."""
-    for number in range(ARTICLES):
+    for number in range(count):
         body = f"Ada Quill, the chief executive of Norvik Inc., met {number + 2} buyers in Oslo."
         client.call("PUT", f"/api/v1/articles/under-load-{number}", {"title": body, "body": body})
     deadline = time.perf_counter() + STALL
-    while rows(client, PUBLISHED)[0]["articles"] < ARTICLES:
+    while rows(client, PUBLISHED)[0]["articles"] < count:
         if time.perf_counter() > deadline:
             return False
         time.sleep(0.5)
@@ -147,11 +147,15 @@ def main() -> None:
             server(workspace, *workers) as (connect, _),
             ThreadPoolExecutor(options.clients + 2) as pool,
         ):
+            # This one loads spaCy and the model, as a server does soon after its start.
+            timed("one article's build, with no load", lambda: publish(connect(), 1))
             load, cpu = Load([row["id"] for row in rows(connect(), ENTITIES)]), children_cpu()
             clients = [pool.submit(load.ask, connect(), seed) for seed in range(options.clients)]
             try:
                 jobs = [
-                    pool.submit(timed, "the build under load", lambda: publish(connect())),
+                    pool.submit(
+                        timed, "the build under load", lambda: publish(connect(), ARTICLES)
+                    ),
                     pool.submit(
                         timed, "the training under load", lambda: train(workspace, "loaded")
                     ),

@@ -54,8 +54,9 @@ class Engine:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
-            # Ctrl-C is for the caller, which then ends this process.
-            start_new_session=True,
+            # Ctrl-C is for the caller, which then ends this process. In a session of its own, Linux
+            # would give each engine as much of the processor as a whole server and its builds.
+            process_group=0,
         )
 
     @classmethod

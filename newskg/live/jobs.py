@@ -9,8 +9,9 @@ import tempfile
 
 from newsdata.storage import WorkspaceStorage
 
-# Feeds come first when the processor is short.
-NICENESS = 5
+# When the processor is short, a job gets about two thirds of a busy thread's share. So feeds come
+# first, and a build does not starve beside busy workers and engines.
+NICENESS = 2
 SECONDS_TO_STOP = 5
 
 
@@ -26,7 +27,7 @@ class Job:
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=self._messages,
-            start_new_session=True,
+            process_group=0,
         )
         assert self._process.stdin is not None
         self._input = self._process.stdin

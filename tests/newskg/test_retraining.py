@@ -12,6 +12,7 @@ from newsdata.settings import write_setting
 from newsdata.sql.recorder import Click
 from newsdata.tables import IMPRESSIONS, Log
 from newskg.live import retraining
+from newskg.live.jobs import Job
 from newskg.live.retraining import Retraining, schedule
 from tests.newskg.stories import write_clicks
 
@@ -113,6 +114,14 @@ def test_a_short_holdout_is_a_day_or_enough_clicks_and_at_most_a_fifth(
     workspace.storage.logs.add(Log("daily", pl.DataFrame(rows, IMPRESSIONS, orient="row")))
     card = workspace.models.train("usercf", short_holdout=True)
     assert datetime.fromisoformat(card.trained_until) == start + last_day * DAY
+
+
+def test_a_training_ends_when_its_server_is_gone(storage):
+    # It would wait for this lock for ever. A killed server's end of the pipe closes like this.
+    with storage.lock("training"):
+        job = Job(storage, "train", "usercf")
+        job._input.close()
+        assert job.finish() == "It was killed."
 
 
 def test_a_failure_is_told_and_not_tried_again_at_once(storage, caplog):
