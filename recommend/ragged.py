@@ -58,12 +58,12 @@ class Ragged:
 
     @cached_property
     def starts(self) -> np.ndarray:
-        return np.cumsum(self.lengths) - self.lengths
+        return self.lengths.cumsum() - self.lengths
 
     @cached_property
     def rows(self) -> np.ndarray:
         """Each value's row."""
-        return np.repeat(np.arange(len(self)), self.lengths)
+        return np.arange(len(self.lengths)).repeat(self.lengths)
 
     @cached_property
     def columns(self) -> np.ndarray:
@@ -111,8 +111,8 @@ class Ragged:
 
 def spans(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """The concatenation of `range(start, start + length)` for each start and length."""
-    places = np.arange(lengths.sum())
-    places += np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
+    places = (starts - (lengths.cumsum() - lengths)).repeat(lengths)
+    places += np.arange(len(places))
     return places
 
 

@@ -6,11 +6,12 @@ A catalogue starts as a SQLite file. Once NEWSKG_DATABASE_URL is set, it is copi
 import logging
 import os
 import sqlite3
+import threading
 import uuid
 import weakref
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -38,17 +39,25 @@ POOL_SIZE = 16
 BATCH = 2_000
 
 PROPERTY = sa.select(schema.properties.c.value).filter_by(name=sa.bindparam("name"))
+PROPERTIES = sa.select(*schema.properties.c["name", "value"])
 
 Row = dict[str, Any]
 
 log = logging.getLogger(__name__)
 
 
+class _Reading(threading.local):
+    """What one thread holds inside `Database.reading`."""
+
+    connection: sa.Connection | None = None
+    properties: dict[str, str] | None = None
+
+
 class Database:
     """A SQLite file or a PostgreSQL database. Opening it runs any missing migrations."""
 
     def __init__(self, url: sa.URL) -> None:
-        self._url = url
+        self._url, self._reading = url, _Reading()
         self.is_sqlite = url.drivername == "sqlite"
         self.name = str(url.database) if self.is_sqlite else f"'{url.database}' in PostgreSQL"
         # SQLite gets no pool. With no open connection, its file is complete and can be copied.
@@ -85,15 +94,27 @@ class Database:
                 connection.execute(sa.select(sa.func.pg_advisory_xact_lock(key)))
             yield connection
 
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """For the few small queries of one request, which must write nothing meanwhile.
+
+        This thread's `rows` and `value` share a connection, and the properties are read only once.
+        """
+        with self.engine.connect() as self._reading.connection:
+            try:
+                yield
+            finally:
+                self._reading.connection = self._reading.properties = None
+
     def rows(self, query: sa.Executable, **parameters: object) -> list[Any]:
-        with self.engine.connect() as connection:
+        with self._connection() as connection:
             return list(connection.execute(query, parameters).all())
 
     def column(self, query: sa.Executable, **parameters: object) -> list[Any]:
         return [row[0] for row in self.rows(query, **parameters)]
 
     def value(self, query: sa.Executable, **parameters: object) -> Any:
-        with self.engine.connect() as connection:
+        with self._connection() as connection:
             return connection.scalar(query, parameters)
 
     def frames(
@@ -108,7 +129,10 @@ class Database:
                 yield pl.DataFrame(cells, schema=columns, orient="col")
 
     def read_property(self, name: str) -> str:
-        return str(self.value(PROPERTY, name=name))
+        if (reading := self._reading).connection is None:
+            return str(self.value(PROPERTY, name=name))
+        reading.properties = reading.properties or dict(self.rows(PROPERTIES))
+        return str(reading.properties.get(name))
 
     def compact(self) -> None:
         """Leave no bytes of deleted rows in a SQLite file, or in its write-ahead log."""
@@ -120,6 +144,10 @@ class Database:
                 connection.exec_driver_sql("VACUUM")
                 if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
                     raise Unavailable(f"Another program is reading {self.name}. Close it first.")
+
+    def _connection(self) -> AbstractContextManager[sa.Connection]:
+        held = self._reading.connection
+        return self.engine.connect() if held is None else nullcontext(held)
 
     def _engine(self, pooled: bool) -> sa.Engine:
         options: dict[str, Any] = {"poolclass": sa.NullPool}

@@ -2,7 +2,8 @@
 
 from newsdata.sql.impressions import Impression
 from newsdata.sql.recorder import Click
-from newskg.live.feed import LiveFeed, Prepared, Preview, Read, Served, State
+from newskg.live.answers import Prepared, Preview, Read, Served, State
+from newskg.live.feed import LiveFeed
 from recommend.feed.health import Health, Period
 from recommend.feed.topics import Topic
 

@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any, Self, Unpack
 
@@ -17,6 +17,7 @@ from newsdata.sql.recorder import Click
 from newsdata.storage import WorkspaceStorage
 from newsdata.times import EPOCH, aware
 from newskg.articles import Articles
+from newskg.live.answers import Prepared, Preview, Read, Served, State
 from newskg.live.background import BackgroundTasks
 from newskg.live.ranking import Ranking
 from newskg.live.refresher import Current
@@ -28,7 +29,7 @@ from newskg.steering import SteeringSource
 from newskg.stores import ENTITY_ID
 from recommend.behaviour.histories import Reader
 from recommend.feed import Filters, Recommendation, Request, lists, pipeline
-from recommend.feed.explanation import NOT_LOADED, NOT_OUT, Explanation, explain
+from recommend.feed.explanation import NOT_LOADED, NOT_OUT, explain
 from recommend.feed.filters import Filter
 from recommend.feed.health import Health, health
 from recommend.feed.related import related
@@ -37,60 +38,6 @@ from recommend.feed.topics import Topic, Topics
 
 # Threads that work on feeds at once. More would only take turns at the interpreter's lock.
 AT_ONCE = 2
-
-
-@dataclass(frozen=True)
-class Served:
-    impression_id: str | None
-    """None if nothing was logged: there was no reader, or nothing to show."""
-    items: Results[Recommendation]
-
-
-@dataclass(frozen=True)
-class Prepared:
-    """A list that is not yet logged."""
-
-    items: Results[Recommendation]
-    impression: Impression
-    """For `LiveFeed.log`."""
-    time: datetime | None = None
-    """The moment that a feed was made for. A replay at this time gives the same feed."""
-
-    @classmethod
-    def of(
-        cls, items: Sequence[Recommendation], time: datetime | None = None, **details: Any
-    ) -> Self:
-        """`details` are the other fields of the impression."""
-        shown = [item.article_id for item in items]
-        return cls(Results.of(Recommendation, items), Impression(shown, **details), time)
-
-
-@dataclass(frozen=True)
-class Preview:
-    items: Results[Recommendation]
-    explanation: Explanation | None
-
-
-@dataclass(frozen=True)
-class Read:
-    article_id: str
-    title: str
-    time: datetime
-
-
-@dataclass(frozen=True)
-class State:
-    model: str
-    """The name of the model that ranks, or `untrained`."""
-    articles: int
-    build: str | None
-    """The id of the build whose graph is in use."""
-    building: bool
-    renewed_at: datetime
-    problem: str | None
-    """What is keeping the feed from being current. It goes on serving meanwhile."""
-    refusal: str | None
-    """Why the untrained ranking runs in place of a trained model that loses to most read."""
 
 
 class LiveFeed:
@@ -148,13 +95,14 @@ class LiveFeed:
         request = Request(k, topics, **filters)
         with self._turn:
             current = self._refresher.latest()
-            reader = self._reader(current, user)
-            if user is not None:
-                feeds, earlier = self._recorder.feeds_of(user)
-                reader = replace(reader, feeds=feeds, earlier_feeds=earlier)
-            context = self._context(current)
-            ranking = Ranking(self._storage, self._refresher, current, user)
-            request = ranking.applied_to(self._steered(context, request, user))
+            with self._catalogue.database.reading():
+                reader = self._reader(current, user)
+                if user is not None:
+                    feeds, earlier = self._recorder.feeds_of(user)
+                    reader = replace(reader, feeds=feeds, earlier_feeds=earlier)
+                context = self._context(current)
+                ranking = Ranking(self._catalogue, self._refresher, current, user)
+                request = ranking.applied_to(self._steered(context, request, user))
             try:
                 items, chances = pipeline.feed_with_propensities(
                     context, ranking.model, reader, request
@@ -169,23 +117,19 @@ class LiveFeed:
         self, article_id: str, *, k: int = 5, user: str | None = None, **filters: Unpack[Filters]
     ) -> Prepared:
         """Articles to offer beside this one, without what `user` has read."""
-        current, request = self._refresher.latest(), Request(k, **filters)
-        context = self._context(current)
+        context, reader, request = self._asked(user, Request(k, **filters))
         article = context.articles.stored_at(article_id)
         if article is None or article in context.gone:
             return Prepared.of([], surface=RELATED)
-        request = self._steered(context, request, user)
-        items = related(context, article, self._reader(current, user), request)
+        items = related(context, article, reader, request)
         return Prepared.of(items, surface=RELATED)
 
     def prepare_trending(
         self, *, k: int = 5, user: str | None = None, **filters: Unpack[Filters]
     ) -> Prepared:
         """The most read of the last day, without what `user` has read."""
-        current, request = self._refresher.latest(), Request(k, **filters)
-        context = self._context(current)
-        request = self._steered(context, request, user)
-        items = lists.most_read(context, request, self._reader(current, user))
+        context, reader, request = self._asked(user, Request(k, **filters))
+        items = lists.most_read(context, request, reader)
         return Prepared.of(items, surface=TRENDING)
 
     def log(
@@ -244,9 +188,8 @@ class LiveFeed:
 
     def allowed(self, article_ids: Sequence[str], user: str | None = None) -> list[str]:
         """For a list of your own: those of these articles that a list for this reader may hold."""
-        current = self._refresher.latest()
-        context, reader = self._context(current), self._reader(current, user)
-        allows = Filter(context, self._steered(context, Request(), user), reader)
+        context, reader, request = self._asked(user, Request())
+        allows = Filter(context, request, reader)
         places = {id: context.articles.stored_at(id) for id in article_ids}
         return [id for id, at in places.items() if at is None or not allows.failed_check(at)]
 
@@ -340,6 +283,13 @@ class LiveFeed:
 
     def _served(self, user: str | None, prepared: Prepared) -> Served:
         return Served(self.log(user, prepared.impression, time=prepared.time), prepared.items)
+
+    def _asked(self, user: str | None, request: Request) -> tuple[FeedContext, Reader, Request]:
+        """What a list other than a feed is made from. The request gains its steering."""
+        current = self._refresher.latest()
+        with self._catalogue.database.reading():
+            context = self._context(current)
+            return context, self._reader(current, user), self._steered(context, request, user)
 
     def _context(self, current: Current) -> FeedContext:
         # In whole microseconds, as an impression's time is stored.

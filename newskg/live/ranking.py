@@ -1,9 +1,9 @@
 """What ranks one reader's feed: the default model, or their arm of the running experiment."""
 
+from newsdata.catalogue import Catalogue
 from newsdata.errors import NewskgError
-from newsdata.storage import WorkspaceStorage
-from newskg.experiments import running_experiment
 from newskg.live.refresher import Current, SnapshotRefresher
+from recommend.experiments.design import Experiment
 from recommend.feed import Request
 
 
@@ -12,14 +12,15 @@ class Ranking:
 
     def __init__(
         self,
-        storage: WorkspaceStorage,
+        catalogue: Catalogue,
         refresher: SnapshotRefresher,
         current: Current,
         user: str | None,
     ) -> None:
         self._refresher, self.model = refresher, current.model
         self._experiment, self._arm = None, None
-        if user is not None and (experiment := running_experiment(storage)):
+        if user is not None and (stored := catalogue.experiments.running()):
+            experiment = Experiment.of(stored)
             self._experiment, self._arm = experiment, experiment.arm_of(user)
             self.model = refresher.arms.model_of(self._arm, current.model)
 

@@ -96,7 +96,8 @@ class ExpiredFormMiddleware:
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
         response = self._get_response(request)
-        if response.get("Location", "").startswith(f"{resolve_url(settings.LOGIN_URL)}?"):
+        location = response.get("Location")
+        if location and location.startswith(f"{resolve_url(settings.LOGIN_URL)}?"):
             return _redisplay_with_login(request) or response
         return response
 

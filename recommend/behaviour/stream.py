@@ -5,6 +5,7 @@ only the clicks up to that time, so a stream that also holds later clicks gives 
 """
 
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -92,7 +93,13 @@ class ClickStream:
         return len(self.times)
 
     def __getitem__(self, rows: slice | np.ndarray) -> Self:
-        return type(self)(*[column[rows] for column in vars(self).values()])
+        return type(self)(*[getattr(self, name)[rows] for name in self.__dataclass_fields__])
+
+    @cached_property
+    def last_reading(self) -> float:
+        """When a reading time last changed a weight. From then on `known_at` gives the same."""
+        told = np.append(self.bounced, self.stayed)
+        return float(told.max(where=np.isfinite(told), initial=-np.inf))
 
     def between(self, start: float, end: float) -> Self:
         """The clicks after `start`, up to and including `end`, with their weights at `end`."""

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cached_property
 
 import numpy as np
 
@@ -72,7 +72,13 @@ class Reasons:
         if rises["topic"] == strongest > 0:
             rises, least = {"topic": strongest}, 0
         topic = int(candidates.topics[pick.candidate])
-        evidence = cache(lambda signal: self._evidence(signal, article, pick, topic))
+        found: dict[str, Evidence | None] = {}
+
+        def evidence(signal: str) -> Evidence | None:
+            if signal not in found:
+                found[signal] = self._evidence(signal, article, pick, topic)
+            return found[signal]
+
         specific = {
             n: r * SPECIFIC[n] for n, r in rises.items() if n in SPECIFIC and r >= REAL_RISE
         }
@@ -112,15 +118,9 @@ class Reasons:
         if not (clicks := round(context.clicks_today[article])):
             return self._all_readers(article)
         values: dict[str, object] = {"readers": counted(clicks, "reader")}
-        if clicks >= self._trending_from:
+        if clicks >= max(context.today.upper_quartile, FEWEST_TRENDING):
             return Evidence("trending" if today else "trending, then", values)
         return Evidence("being read", values, True) if today else self._all_readers(article)
-
-    @cached_property
-    def _trending_from(self) -> float:
-        """The clicks in a day that put an article in the top quarter of those that had any."""
-        clicks = self._context.clicks_today
-        return max(float(np.quantile(clicks[clicks > 0], 0.75)), FEWEST_TRENDING)
 
     def _evidence(self, signal: str, article: int, pick: Pick, topic: int) -> Evidence | None:
         # Nobody is told that a sensitive article is popular, or who else reads it.

@@ -44,6 +44,19 @@ class CandidatePool:
         self.words, self.subjects = index.words[articles], index.subjects[articles]
 
 
+class ClickCounts:
+    """Each article's clicks in a span of time. Requests share it until a click comes or goes."""
+
+    def __init__(self, key: tuple, counts: np.ndarray) -> None:
+        self.key, self.counts = key, counts
+        counts.flags.writeable = False
+
+    @cached_property
+    def upper_quartile(self) -> float:
+        """Of the articles that had any."""
+        return float(np.quantile(self.counts[self.counts > 0], 0.75))
+
+
 @dataclass
 class _Caches:
     """Results that hold for a whole hour. Snapshots that differ only in later events share them."""
@@ -70,6 +83,8 @@ class FeedSnapshot:
     caches: _Caches = field(default_factory=_Caches)
     rates: list[ClickRates] = field(default_factory=list)
     """The click rates that were last asked for, if any."""
+    counts: dict[float, ClickCounts] = field(default_factory=dict)
+    """For each span of time, the counts that were last asked for."""
 
     @classmethod
     def of(
@@ -114,11 +129,14 @@ class FeedSnapshot:
         rates = [counted for counted in self.rates if not (times < counted.until).any()]
         events = pl.concat([self.events, events])
         events = events.rechunk() if events.n_chunks() > MOST_CHUNKS else events
-        return replace(self, clicks=clicks, events=events, rates=rates)
+        counts = self.counts if clicks is self.clicks else {}
+        return replace(self, clicks=clicks, events=events, rates=rates, counts=counts)
 
     def trimmed(self) -> Self:
         """With no more events and clicks than a live feed holds."""
-        return replace(self, clicks=self.clicks[-MOST_CLICKS:], events=self.events[-MOST_EVENTS:])
+        if len(self.clicks) > MOST_CLICKS:
+            return replace(self, clicks=self.clicks[-MOST_CLICKS:], counts={}).trimmed()
+        return replace(self, events=self.events[-MOST_EVENTS:])
 
     def at(self, now: float, gone: np.ndarray = NOTHING, all_clicks: bool = False) -> "FeedContext":
         """With `all_clicks`, those on sensitive articles count too, as a model must learn them."""
@@ -182,8 +200,8 @@ class FeedContext:
         self.uncounted = uncounted
         """The articles whose clicks must neither retrieve nor lift them."""
         self.newest = self.articles.newest(now)
-        self._known = snapshot.clicks.until(now)
-        last = max(self.newest, self._known.times[-1] if len(self._known) else -np.inf)
+        self._known = known = int(snapshot.clicks.times.searchsorted(now, side="right"))
+        last = max(self.newest, snapshot.clicks.times[known - 1] if known else -np.inf)
         self.as_of = float(last) if LONGEST_SILENCE < now - last < np.inf else now
         """Trends and ages count back from here: now, or else the start of a long silence."""
 
@@ -196,18 +214,17 @@ class FeedContext:
         return self.snapshot.click_rates(self.now)
 
     @cached_property
+    def today(self) -> ClickCounts:
+        """The clicks in the day before `as_of`."""
+        return self._counts(DAY)
+
+    @property
     def clicks_today(self) -> np.ndarray:
-        """Each article's clicks in the day before `as_of`."""
-        counts = self._known.between(self.as_of - DAY, self.now).counts(len(self.articles))
-        counts[self.uncounted] = 0
-        return counts
+        return self.today.counts
 
     def readers_of(self, article: int) -> float:
         """How many have clicked an article so far."""
-        if article in self.uncounted:
-            return 0.0
-        own = self._known[np.flatnonzero(self._known.articles == article)]
-        return float(own.known_at(self.now).weights.sum())
+        return float(self._counts(np.inf).counts[article])
 
     def ages(self, articles: np.ndarray) -> np.ndarray:
         """In seconds, for ranking. An archive's latest articles stay young, however old it is."""
@@ -228,13 +245,23 @@ class FeedContext:
         """Those of the articles that were last published or clicked."""
         return _greatest(articles, self._hour[0], count)
 
+    def _counts(self, span: float) -> ClickCounts:
+        clicks, held = self.snapshot.clicks, self.snapshot.counts
+        first = int(clicks.times.searchsorted(self.as_of - span, side="right"))
+        key = first, self._known, min(self.now, clicks.last_reading), len(self.uncounted)
+        if (found := held.get(span)) is None or found.key != key:
+            counts = clicks[first : self._known].known_at(self.now).counts(len(self.articles))
+            counts[self.uncounted] = 0
+            found = held[span] = ClickCounts(key, counts)
+        return found
+
     @cached_property
     def _hour(self) -> tuple[np.ndarray, CandidatePool]:
         """When each article was last published or clicked, and the pool, as the hour began."""
         start, index, caches = self.now // HOUR * HOUR, self.articles, self.snapshot.caches
         if (cached := caches.pool) is None or cached[0] != start:
             active = np.where(index.dormant, -np.inf, index.dates)
-            clicks = self._known.between(min(self.as_of, start) - POOL_SPAN, start)
+            clicks = self.snapshot.clicks.between(min(self.as_of, start) - POOL_SPAN, start)
             stored = clicks.articles < len(index)
             stored[stored] = ~index.cards.sensitive[clicks.articles[stored]]
             np.maximum.at(active, clicks.articles[stored], clicks.times[stored])

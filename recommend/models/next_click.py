@@ -3,6 +3,8 @@
 The network is in `recommend.neural.next_click`, and its training in `next_click_training`.
 """
 
+from typing import cast
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -16,8 +18,24 @@ from recommend.models.fusion_inputs import FusionInputs
 from recommend.neural.arrays import NO_ARTICLES, NO_EXAMPLES, Examples
 from recommend.neural.batches import Batch, DeviceData
 from recommend.neural.network import encode
-from recommend.neural.next_click import MATCHES, Inputs, NextClickNetwork
+from recommend.neural.next_click import MATCHES, Inputs, NextClickNetwork, View, weighted
 from recommend.ragged import Ragged
+
+
+class _ViewVariants:
+    """Scores a view with some features hidden. Variants that it cannot tell apart run only once."""
+
+    def __init__(self, view: View, hidden: Tensor) -> None:
+        """`hidden` is a mask [variants, features]."""
+        distinct, self._variants = hidden[:, view.columns].unique(dim=0, return_inverse=True)
+        self._view, self._hidden = view, distinct[:, None].float()
+        self._kept = 1 - self._hidden
+
+    def scores(self, features: Tensor, means: Tensor) -> Tensor:
+        """[variants, candidates]. A hidden feature has its mean."""
+        seen, means = (each.index_select(-1, self._view.columns) for each in (features, means))
+        variants = torch.addcmul(self._hidden * means, self._kept, seen)
+        return self._view.score(variants).index_select(0, self._variants)
 
 
 class NextClickRanker:
@@ -35,7 +53,8 @@ class NextClickRanker:
         self._signals = [name for name in dict.fromkeys(signals) if name != "other"]
         # The first row hides nothing, and each other row hides the features of one signal.
         hidden = [[own == signal for own in signals] for signal in [None, *self._signals]]
-        self._hidden = torch.tensor(hidden, device=inputs.device)[:, None]
+        table = torch.tensor(hidden, device=inputs.device)
+        self._views = [_ViewVariants(view, table) for view in cast(list[View], network.views)]
 
     def prepare(self, corpus: Corpus, articles: np.ndarray) -> None:
         self.news.add(corpus, articles)
@@ -44,9 +63,12 @@ class NextClickRanker:
     def score(self, candidates: Candidates, explain: bool) -> Scored:
         """A signal is what the score would lose if its features were the candidates' mean."""
         features, gates = self.inputs(candidates)
-        hidden = self._hidden if explain else self._hidden[:1]
-        variants = torch.where(hidden, features.mean(dim=0), features)
-        scores, *without = self.network.weighted_views(variants, gates).sum(dim=-1).cpu().numpy()
+        if explain:
+            means = features.mean(dim=0)
+            parts = weighted([view.scores(features, means) for view in self._views], gates)
+        else:
+            parts = self.network.weighted_views(features[None], gates)
+        scores, *without = parts.sum(dim=-1).cpu().numpy()
         signals = {
             name: scores - other for name, other in zip(self._signals, without, strict=False)
         }

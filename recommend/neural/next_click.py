@@ -48,9 +48,12 @@ class View(nn.Module):
 
     def forward(self, features: Tensor) -> Tensor:
         """[..., features] -> [...]"""
-        features = features.index_select(-1, self.columns)
-        linear = (features[..., : len(self.linear)] * self.linear).sum(dim=-1)
-        return linear + self.layers(features)[..., 0].float()
+        return self.score(features.index_select(-1, self.columns))
+
+    def score(self, seen: Tensor) -> Tensor:
+        """From its own `columns` alone: [..., columns] -> [...]"""
+        linear = (seen[..., : len(self.linear)] * self.linear).sum(dim=-1)
+        return linear + self.layers(seen)[..., 0].float()
 
 
 class Inputs(NamedTuple):
@@ -119,8 +122,7 @@ class NextClickNetwork(BaseNetwork):
         return Inputs(torch.cat([given, matches], 1), gates[batch.data.send(batch.shown.rows)])
 
     def weighted_views(self, features: Tensor, gates: Tensor) -> Tensor:
-        """[..., candidates, views]. Even gates leave each view's score as it is."""
-        return len(VIEWS) * gates * torch.stack([view(features) for view in self.views], dim=-1)
+        return weighted([view(features) for view in self.views], gates)
 
     def forward(self, news: Tensor, batch: Batch) -> Tensor:
         scores = self.weighted_views(*self.inputs(news, batch)).sum(dim=-1)
@@ -145,6 +147,11 @@ class NextClickNetwork(BaseNetwork):
             match(reader, self.narrow(candidates).float()),
         )
         return torch.stack(matches, dim=-1).flatten(0, 1).index_select(0, batch.cells)
+
+
+def weighted(scores: list[Tensor], gates: Tensor) -> Tensor:
+    """The views' scores as [..., candidates, views]. Even gates leave each score as it is."""
+    return len(VIEWS) * gates * torch.stack(scores, dim=-1)
 
 
 def _perceptron(*widths: int) -> nn.Sequential:
