@@ -7,6 +7,7 @@ positions, and derives the triples, neighbours and matrices that models and feed
 import copy
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -17,7 +18,7 @@ from newsdata.graph_schema import select
 from newsdata.ontology import CO_OCCURS, HARMLESS
 from newsdata.tables import VECTORS
 from recommend import signatures
-from recommend.ragged import Ragged
+from recommend.ragged import Ragged, stable_order
 
 # The columns that models and feeds use.
 ENTITIES = select(schema.ENTITIES, "id", "name", "type", "qid")
@@ -80,7 +81,8 @@ class GraphArrays:
         if frames.mentions is not self._frames.mentions or (places < 0).any():
             return None
         added = article_ids.gather(np.delete(np.arange(len(article_ids)), places)).implode()
-        named = (table["article_id"].is_in(added) for table in (frames.mentions, frames.reports))
+        columns = frames.mentions["article_id"], frames.reports["article_id"], frames.groups["id"]
+        named = (ids.is_in(added) for ids in columns)
         rows = places[(self.mentioned.lengths > 0) | (np.diff(self.events.indptr) > 0)]
         if any(ids.any() for ids in named) or (np.diff(rows) < 0).any():
             return None
@@ -101,12 +103,14 @@ class GraphArrays:
         graph.mentioned = Ragged(self.mentioned.values, spread(self.mentioned.lengths))
         graph.mentions = self.mentions.with_columns(article=graph.mentioned.rows)
         graph.subjects, graph.events = map(with_empty_rows, (self.subjects, self.events))
+        graph._groups = pl.DataFrame({ids.name: spread(ids.to_numpy()) for ids in self._groups})
         for name in "facts", "told_reports":
             vars(graph).pop(name, None)
         return graph
 
-    def has_facts_of(self, other: "GraphArrays") -> bool:
-        return self._frames.facts["id"].equals(other._frames.facts["id"])
+    def has_same(self, table: Literal["facts", "told_reports"], other: "GraphArrays") -> bool:
+        """For two of one build, from which edits and rejections may have taken rows."""
+        return getattr(self._frames, table)["id"].equals(getattr(other._frames, table)["id"])
 
     def signatures(self, hops: int) -> np.ndarray:
         """For each article, a hash of its mentions and the graph up to `hops` edges from them."""
@@ -223,12 +227,11 @@ class GraphArrays:
         backwards = self.triples.with_columns(
             head="tail", tail="head", backwards=pl.col("relation") != CO_OCCURS
         )
-        return (
-            pl.concat([forwards, backwards])
-            .sort("head", "weight", descending=[False, True], maintain_order=True)
-            .unique(["head", "tail"], keep="first", maintain_order=True)
-            .filter(pl.int_range(pl.len()).over("head") < NEIGHBOURS)
-        )
+        both = pl.concat([forwards, backwards])
+        heads, tails, weights = (both[name].to_numpy() for name in ("head", "tail", "weight"))
+        rows = stable_order(np.unique(-weights).searchsorted(-weights))
+        rows = rows[pl.Series(heads[rows] * len(self) + tails[rows]).is_first_distinct().to_numpy()]
+        return both[Ragged.grouped(heads[rows], rows, len(self)).head(NEIGHBOURS).values]
 
     @cached_property
     def neighbours(self) -> Ragged:
@@ -267,9 +270,13 @@ class GraphArrays:
 
     def groups(self, column: str) -> np.ndarray:
         """For each article, the number of its `story` or `same_news` from 1, or 0 for none."""
+        return self._groups[column].to_numpy()
+
+    @cached_property
+    def _groups(self) -> pl.DataFrame:
         table = self._article_ids.rename("id").to_frame()
         table = table.join(self._frames.groups, on="id", how="left", maintain_order="left")
-        return table[column].rank("dense").fill_null(0).cast(pl.Int64).to_numpy()
+        return table.select(pl.exclude("id").rank("dense").fill_null(0).cast(pl.Int64))
 
     @cached_property
     def idf(self) -> np.ndarray:

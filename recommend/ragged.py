@@ -30,7 +30,7 @@ class Ragged:
     @classmethod
     def grouped(cls, rows: np.ndarray, values: np.ndarray, count: int) -> "Ragged":
         """Group values into `count` rows by their row numbers. Each row keeps their order."""
-        return cls(values[np.argsort(rows, kind="stable")], np.bincount(rows, minlength=count))
+        return cls(values[stable_order(rows)], np.bincount(rows, minlength=count))
 
     @classmethod
     def joined(cls, parts: Sequence["Ragged"]) -> "Ragged":
@@ -114,6 +114,12 @@ def spans(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     places = (starts - (lengths.cumsum() - lengths)).repeat(lengths)
     places += np.arange(len(places))
     return places
+
+
+def stable_order(indices: np.ndarray) -> np.ndarray:
+    """A stable `argsort` of indices. A plain sort is several times quicker in numpy."""
+    count = max(len(indices), 1)
+    return np.sort(indices.astype(np.int64) * count + np.arange(len(indices))) % count
 
 
 def renumbered(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -20,6 +20,8 @@ from recommend.feed.topics import Topics
 from recommend.feed.words import TermCounts
 from recommend.graph import GraphArrays, GraphFrames
 
+# It leaves out the common case, which makes replacing several times quicker.
+NOT_ONE_SPACE = r"\s{2,}|[^\S ]"
 # Beside dated articles, an undated one is taken to be this old when it is ingested.
 UNDATED_AGE = 3 * DAY
 
@@ -35,10 +37,11 @@ class ArticleIndex:
         self.table = table = corpus.articles.head(stored)
         self.logged = corpus.positions(logs.articles)
         """The position of each article of the logs."""
-        self.ids: list[str] = table["id"].to_list()
-        self.titles = table.select(or_opening("title").fill_null("")).to_series()
+        ids: list[str] = corpus.ids.to_list()
+        self.ids = ids[:stored]
+        self.titles = _titles(table)
         self.cards = Cards(table)
-        self.position = {id: place for place, id in enumerate(corpus.ids)}
+        self.position = dict(zip(ids, range(len(ids)), strict=True))
         """Of the articles that only a log names, too."""
         self.categories = corpus.categories
         self.category_count = int(corpus.categories.max(initial=0)) + 1
@@ -49,6 +52,8 @@ class ArticleIndex:
         self.embeddings = ArticleEmbeddings(corpus)
         """Empty at first. A live feed fills it in the background."""
         self.graph: GraphArrays
+        self.moved = np.zeros(0, dtype=np.int64)
+        """The position here of each article of the `earlier` index, or -1."""
         if earlier is None:
             self._terms, self._texts = TermCounts.of(table), _text_hashes(table)
             self.words, self.originals = self._terms.tfidf(), _firsts(self._texts)
@@ -120,17 +125,28 @@ class ArticleIndex:
         self._texts[fresh] = _text_hashes(table[fresh])
         self.originals = _firsts(self._texts)
         self.embeddings.inherit(earlier.embeddings, origins)
-        places = corpus.positions(earlier.corpus.ids)
+        self.moved = places = corpus.positions(earlier.corpus.ids)
         # An article that is no longer stored may still be in the graph, and must not be quoted.
-        if (places[: len(earlier)] < corpus.stored).all() and (
-            graph := earlier.graph.moved(corpus.dataset.read_graph(), corpus.ids, places)
-        ) is not None:
-            corpus.graph = graph
-            if (
-                "facts" in vars(earlier)
-                and not graph.mentioned.lengths[places[len(earlier) :]].any()
-            ):
-                self.facts = earlier.facts.moved(graph, self.titles, self.originals, places, fresh)
+        if (places[: len(earlier)] >= corpus.stored).any():
+            return
+        if (graph := earlier.graph.moved(corpus.dataset.read_graph(), corpus.ids, places)) is None:
+            return
+        corpus.graph = graph
+        # Their rows leave out the articles that only a log named, which may now be stored.
+        if "reports" in vars(earlier) and not earlier.graph.mentioned.lengths[len(earlier) :].any():
+            self.facts = earlier.facts.moved(graph, self.titles, self.originals, places, fresh)
+            self.reports = earlier.reports.moved(graph, self.dates, self.originals, places)
+
+
+def _titles(articles: pl.DataFrame) -> pl.Series:
+    """An article with no title gets its opening, which is too slow to find for all of them."""
+    titles = articles["title"]
+    if not len(untitled := titles.is_null().arg_true()):
+        return titles
+    openings = articles[untitled].select(or_opening("title").fill_null("")).to_series()
+    places = np.arange(len(titles))
+    places[untitled.to_numpy()] = len(titles) + np.arange(len(untitled))
+    return pl.concat([titles, openings]).gather(places)
 
 
 def _head(matrix: sparse.csr_array, rows: int) -> sparse.csr_array:
@@ -151,7 +167,7 @@ def _text_hashes(articles: pl.DataFrame) -> np.ndarray:
     whole = pl.concat_str(TEXT_FIELDS, separator=" ", ignore_nulls=True)
     # A short body may be a stock line, such as a notice to subscribers, that many articles share.
     text = pl.when(pl.col("body").str.len_chars() > 400).then("body").otherwise(whole)
-    plain = text.str.to_lowercase().str.replace_all(r"\s+", " ").str.strip_chars()
+    plain = text.str.to_lowercase().str.replace_all(NOT_ONE_SPACE, " ").str.strip_chars()
     return articles.select(plain.hash()).to_series().to_numpy()
 
 

@@ -1,5 +1,6 @@
 """The events that a reason may tell of: those that the offered article and a read both report."""
 
+import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -45,10 +46,26 @@ class Events:
             reports[name].to_numpy() for name in ("article", "event", "summary", "status", "sure")
         )
         self._sentences, self._originals = reports["sentence"], originals
-        told = np.flatnonzero(self._sure & (self._statuses != ""))
+        self._told = told = np.flatnonzero(self._sure & (self._statuses != ""))
         self._of_article = Ragged.grouped(self._articles[told], told, len(dates))
+        self._graph, self._dates = graph, reports["date"].to_numpy()
         self._of_event = Ragged.grouped(self._events, np.arange(len(reports)), 0)
         """Each event's reports, the oldest first."""
+
+    def moved(
+        self, graph: GraphArrays, dates: np.ndarray, originals: np.ndarray, places: np.ndarray
+    ) -> "Events":
+        """For the result of `GraphArrays.moved` with these `places`."""
+        articles = places[self._articles]
+        if (
+            not graph.has_same("told_reports", self._graph)
+            or (dates[articles] != self._dates).any()
+        ):
+            return Events(graph, dates, originals)
+        events = copy.copy(self)
+        events._graph, events._articles, events._originals = graph, articles, originals
+        events._of_article = Ragged.grouped(articles[self._told], self._told, len(dates))
+        return events
 
     def shared(self, article: int, reads: np.ndarray, visible: np.ndarray) -> SharedEvent | None:
         """One that can be worded comes first, and then the surest. `visible` masks articles."""

@@ -107,7 +107,7 @@ class Facts:
         if len(rows := graph.mentioned.places(edited)):
             facts.about = self.about.copy()
             facts.about[rows] = _about(graph.mentions[rows], titles)
-        if graph.has_facts_of(self._graph):
+        if graph.has_same("facts", self._graph):
             facts.sources = self.sources.with_values(places[self.sources.values])
         else:
             facts._find_relations()

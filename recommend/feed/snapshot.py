@@ -97,13 +97,13 @@ class FeedSnapshot:
     def changed(self, corpus: Corpus) -> Self:
         """With other articles or graph. The logs must be the same, and no event removed."""
         index, old = ArticleIndex(corpus, self.logs, self.articles), self.articles.corpus
-        if ((places := corpus.positions(old.ids)) < 0).any():
+        if (index.moved < 0).any():
             return self._of(index, self.logs, None)
         # A click may come before its article.
         early = self.events["serial"].filter(~self.events["article_id"].is_in(old.ids.implode()))
         serial, last = pl.col("serial"), self.events["serial"].max() or 0
         uncounted = corpus.dataset.events.filter(serial.is_in(early.implode()) | (serial > last))
-        clicks = self.clicks.moved(places).plus(_live_clicks(index, uncounted))
+        clicks = self.clicks.moved(index.moved).plus(_live_clicks(index, uncounted))
         return self._of(index, self.logs, clicks)
 
     @classmethod
