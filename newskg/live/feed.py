@@ -93,16 +93,16 @@ class LiveFeed:
     ) -> Prepared:
         """The `prepare` methods log nothing. `log` does that later."""
         request = Request(k, topics, **filters)
+        current = self._refresher.latest()
+        with self._catalogue.database.reading():
+            reader = self._reader(current, user)
+            if user is not None:
+                feeds, earlier = self._recorder.feeds_of(user)
+                reader = replace(reader, feeds=feeds, earlier_feeds=earlier)
+            context = self._context(current)
+            ranking = Ranking(self._catalogue, self._refresher, current, user)
+            request = ranking.applied_to(self._steered(context, request, user))
         with self._turn:
-            current = self._refresher.latest()
-            with self._catalogue.database.reading():
-                reader = self._reader(current, user)
-                if user is not None:
-                    feeds, earlier = self._recorder.feeds_of(user)
-                    reader = replace(reader, feeds=feeds, earlier_feeds=earlier)
-                context = self._context(current)
-                ranking = Ranking(self._catalogue, self._refresher, current, user)
-                request = ranking.applied_to(self._steered(context, request, user))
             try:
                 items, chances = pipeline.feed_with_propensities(
                     context, ranking.model, reader, request

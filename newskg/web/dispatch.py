@@ -4,8 +4,10 @@ A request waits in its pool's queue, where it holds no thread. So slow queries, 
 for an ingest, cannot take the threads that feeds and the site need.
 """
 
+import gc
 import re
 import socket
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -48,6 +50,9 @@ MOST_WAITING, LONGEST_WAIT = 64, 20
 # A browser keeps up to six connections open, and waitress allows only 100 by default.
 CONNECTIONS = 800
 IDLE_SECONDS = 30
+# A feed gives up the interpreter's lock hundreds of times. While another thread computes, each
+# return takes up to this many seconds. Python's default is five times as long.
+SWITCH_INTERVAL = 0.001
 
 _this_thread = threading.local()
 
@@ -72,6 +77,10 @@ def answering(listener: socket.socket) -> Iterator[None]:
     )
     server.task_dispatcher = _PathDispatcher(server.task_dispatcher)
     loop = threading.Thread(target=server.run, name="http", daemon=True)
+    usual_interval = sys.getswitchinterval()
+    sys.setswitchinterval(SWITCH_INTERVAL)
+    # A full collection would stop every request while it searched the imported libraries' objects.
+    gc.freeze()
     loop.start()
     try:
         yield
@@ -81,6 +90,8 @@ def answering(listener: socket.socket) -> Iterator[None]:
         server.task_dispatcher.shutdown()
         server.trigger.pull_trigger(lambda: wasyncore.close_all(channels))
         loop.join()
+        gc.unfreeze()
+        sys.setswitchinterval(usual_interval)
 
 
 class _Application(WSGIHandler):

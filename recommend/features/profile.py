@@ -54,7 +54,9 @@ class ContentProfile:
         """For each article, the weight of the reads that came before it in its story."""
         index, stories = self._index, self._index.stories[self.read]
         weights = np.zeros(len(articles))
-        if len(found := np.flatnonzero(np.isin(index.stories[articles], stories[stories > 0]))):
+        followed = np.zeros(index.story_count, dtype=bool)
+        followed[stories], followed[0] = True, False
+        if len(found := followed[index.stories[articles]].nonzero()[0]):
             same = index.stories[articles[found], None] == stories
             later = index.dates[articles[found], None] > index.dates[self.read]
             weights[found] = (same & later) @ self.weights

@@ -65,6 +65,7 @@ class ArticleIndex:
         self.named = np.diff(self.subjects.indptr) > 0
         self.stories = graph.groups("story")[:stored]
         """The number of each article's story in the graph, or 0."""
+        self.story_count = int(self.stories.max(initial=0)) + 1
         groups = graph.groups("same_news")[:stored]
         self.same_news = np.where(groups > 0, self.originals[_firsts(groups)], self.originals)
         """Equal for one text, and for the same news where the graph's analytics have found it."""

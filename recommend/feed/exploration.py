@@ -97,6 +97,8 @@ def _waiting(
     """The young articles with the least exposure, among those that are new to this reader."""
     index, rates, pool = context.articles, context.click_rates, context.pool.articles
     young = pool[index.dated[pool] & (index.dates[pool] > context.now - OLDEST)]
+    if not len(young):
+        return young
     young = young[(rates.expected[young] < ENOUGH_CLICKS) & allowed(young)]
     young = young[~allowed.demoted(young)]
     seen = {id for feed in reader.latest_feeds for id in feed.article_ids}

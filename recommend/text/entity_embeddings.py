@@ -4,7 +4,9 @@ An entity's embedding has three parts: a knowledge graph embedding (TransE or Tr
 workspace's graph, the word embedding of its name, and an imported vector such as MIND's.
 """
 
+import weakref
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -43,8 +45,7 @@ class EntityEmbeddings:
         An entity that is new since training (cold start) gets the mean point of its known
         neighbours.
         """
-        known = positions(entity_keys(graph.entities), self.keys)
-        points = np.pad(self.points, ((0, 1), (0, 0)))
+        known, points = self._matched(graph)[0], self._padded_points
         around = graph.neighbours.take(needed)
         around = around.with_values(known[around.values]).where(known[around.values] >= 0)
         sums = count_matrix(around, len(points)) @ points
@@ -61,8 +62,30 @@ class EntityEmbeddings:
 
     def link_relations(self, graph: GraphArrays) -> np.ndarray:
         """The row in `shifts` of each of the graph's links."""
+        return self._matched(graph)[1]
+
+    def _matched(self, graph: GraphArrays) -> tuple[np.ndarray, np.ndarray]:
+        """The rows of the graph's entities and links. A feed asks again for each new article."""
+        for entities, known, shifts in self._last_matched.copy():
+            if entities() is graph.entities:
+                return known, shifts
+        known = positions(entity_keys(graph.entities), self.keys)
         relations = positions(graph.links["relation"], self.relations).clip(0)
-        return 2 * relations + graph.links["backwards"].to_numpy()
+        shifts = 2 * relations + graph.links["backwards"].to_numpy()
+        # A feed uses two graphs while it takes in a new one.
+        self._last_matched[:] = [
+            *self._last_matched[-1:],
+            (weakref.ref(graph.entities), known, shifts),
+        ]
+        return known, shifts
+
+    @cached_property
+    def _last_matched(self) -> list[tuple[weakref.ref, np.ndarray, np.ndarray]]:
+        return []
+
+    @cached_property
+    def _padded_points(self) -> np.ndarray:
+        return np.pad(self.points, ((0, 1), (0, 0)))
 
 
 def fit_entities(
@@ -115,9 +138,8 @@ def imported_or_translated(graph: GraphArrays, needed: np.ndarray, width: int) -
     qids = graph.entities["qid"]
     own = _imported(qids.gather(needed), graph.vectors, width)
     properties = {name: kind.wikidata for name, kind in RELATION_TYPES.items()}
-    links = graph.links.filter(
-        pl.col("head").is_in(needed[~own.any(axis=1)]), pl.col("relation").is_in(list(properties))
-    )
+    links = graph.links[graph.neighbours.places(needed[~own.any(axis=1)])]
+    links = links.filter(pl.col("relation").is_in(list(properties)))
     tails = _imported(qids.gather(links["tail"]), graph.vectors, width)
     kinds = links["relation"].replace_strict(properties, return_dtype=pl.String)
     shifts = _imported(kinds, graph.vectors, width)
@@ -131,6 +153,7 @@ def imported_or_translated(graph: GraphArrays, needed: np.ndarray, width: int) -
 
 def _imported(qids: pl.Series, vectors: pl.DataFrame, width: int) -> np.ndarray:
     """[qids, width]: the vector of each Wikidata id, or zeros if it has none of that width."""
+    vectors = vectors.filter(pl.col("qid").is_in(qids.drop_nulls().implode()))
     vectors = vectors.filter(pl.col("vector").list.len() == width).unique("qid", keep="last")
     found = positions(qids, vectors["qid"])
     table = np.zeros((len(qids), width), dtype=np.float32)
