@@ -177,9 +177,9 @@ def lists(client: Client, readers: list[str], articles: list[str]) -> None:
         print(f"one client, {len(seconds)} {name} lists: {percentiles(seconds)}")
 
 
-def many_clients(client: Client, readers: list[str], clients: int) -> int:
+def many_clients(connect: Callable[[], Client], readers: list[str], clients: int) -> int:
     """They are coroutines on bare sockets, and the answers are checked after the timing."""
-    seconds, answers, waiting = [], [], iter(readers)
+    client, seconds, answers, waiting = connect(), [], [], iter(readers)
     host, port = client.connection.host, client.connection.port
     headers = f"Host: {host}:{port}\r\nAuthorization: {client.headers['Authorization']}\r\n"
 
@@ -273,7 +273,7 @@ def main() -> None:
                 one_client(connect(), readers[: options.feeds])
                 lists(connect(), readers, Random(0).choices(articles, k=LISTS))
                 before = cpu_seconds(process)
-                errors = many_clients(connect(), readers[options.feeds :], options.clients)
+                errors = many_clients(connect, readers[options.feeds :], options.clients)
                 cpu = 1000 * (cpu_seconds(process) - before) / options.feeds
                 memory = sum(each.memory_full_info().pss for each in python_processes(process))
                 print(f"  {cpu:.1f} ms of CPU a feed, {memory / 2**30:.2f} GiB")

@@ -15,24 +15,13 @@ from pathlib import Path
 import psutil
 
 from benchmarks.copies import copy_of
-from benchmarks.serving import IDLE_PERCENT, many_clients, readers_of, server
+from benchmarks.serving import cpu_seconds, many_clients, readers_of, server, wait_until_idle
 from newsdata.storage import WorkspaceStorage
+from newskg.live.refresher import PRELOAD_AFTER
 from recommend.array_files import FOLDER
 
 WARM_UP_FEEDS = 200
 MIB = 2**20
-
-
-def cpu_seconds(processes: list[psutil.Process]) -> float:
-    return sum(sum(process.cpu_times()[:2]) for process in processes)
-
-
-def wait_until_idle(processes: list[psutil.Process]) -> None:
-    """Until every worker has encoded the articles."""
-    used = -float("inf")
-    while (now := cpu_seconds(processes)) - used > 2 * IDLE_PERCENT / 100:
-        used = now
-        time.sleep(2)
 
 
 def print_memory(processes: list[psutil.Process], workspace: Path) -> None:
@@ -53,13 +42,13 @@ def measure(original: Path, workers: int, feeds: int, clients: int) -> float:
     ):
         readers = readers_of(workspace, WARM_UP_FEEDS + feeds)
         children = [child for child in parent.children() if "newskg.job" not in child.cmdline()]
-        wait_until_idle(processes := [parent, *children])
+        wait_until_idle(parent, PRELOAD_AFTER + 1)
         errors = many_clients(connect, readers[:WARM_UP_FEEDS], clients)
-        started, cpu = time.perf_counter(), cpu_seconds(processes)
+        started, cpu = time.perf_counter(), cpu_seconds(parent)
         errors += many_clients(connect, readers[WARM_UP_FEEDS:], clients)
         rate = feeds / (time.perf_counter() - started)
-        print(f"  {1000 * (cpu_seconds(processes) - cpu) / feeds:.1f} ms of CPU a feed")
-        print_memory(processes, workspace)
+        print(f"  {1000 * (cpu_seconds(parent) - cpu) / feeds:.1f} ms of CPU a feed")
+        print_memory([parent, *children], workspace)
     if errors:
         sys.exit("Some feeds failed, so the rate would mislead.")
     return rate

@@ -82,10 +82,13 @@ class Corpus:
         places[same] = found[same]
         return places
 
-    def signatures(self, hops: int | None) -> np.ndarray:
-        """A hash of each article's id and text and, with `hops`, of the graph around it."""
-        texts = self._text_signatures
-        return texts if hops is None else signatures.combined(texts, self.graph.signatures(hops))
+    def signatures(
+        self, hops: int | None = None, last_links: np.ndarray | None = None
+    ) -> np.ndarray:
+        """A hash of each article's id and text and, with `hops`, `GraphArrays.signatures`."""
+        if hops is None:
+            return self._text_signatures
+        return signatures.combined(self._text_signatures, self.graph.signatures(hops, last_links))
 
     @cached_property
     def _text_signatures(self) -> np.ndarray:

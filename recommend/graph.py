@@ -65,7 +65,7 @@ class GraphArrays:
         self._frames, self._article_ids = frames, article_ids
         self.entities = frames.entities.sort("name", "type", "id")
         self.vectors = frames.vectors
-        self._mention_signatures: dict[int, np.ndarray] = {}
+        self._mention_signatures: dict[tuple, np.ndarray] = {}
 
     def __len__(self) -> int:
         return len(self.entities)
@@ -112,23 +112,28 @@ class GraphArrays:
         """For two of one build, from which edits and rejections may have taken rows."""
         return getattr(self._frames, table)["id"].equals(getattr(other._frames, table)["id"])
 
-    def signatures(self, hops: int) -> np.ndarray:
-        """For each article, a hash of its mentions and the graph up to `hops` edges from them."""
-        if hops not in self._mention_signatures:
+    def signatures(self, hops: int, last_links: np.ndarray | None = None) -> np.ndarray:
+        """For each article, a hash of its mentions and the graph up to `hops` edges from them.
+
+        `last_links` is a mask of the `links` that count for the last hop. By default all do.
+        """
+        key = hops, None if last_links is None else hash(last_links.tobytes())
+        if key not in self._mention_signatures:
             entities = self.entities.select("name", "qid", key=entity_keys(self.entities))
             vectors = signatures.of_rows(self.vectors).sum(keepdims=True)
             nodes = signatures.combined(signatures.of_rows(entities), vectors)
             links = signatures.of_rows(self.links.select("relation", "backwards"))
-            for _ in range(hops):
+            for hop in range(hops):
                 around = signatures.combined(nodes[self.neighbours.values], links)
-                nodes = signatures.combined(
-                    nodes, signatures.of_sets(around, self.neighbours.lengths)
-                )
+                if hop == 0 and last_links is not None:
+                    around[~last_links] = 0
+                around = signatures.of_sets(around, self.neighbours.lengths)
+                nodes = signatures.combined(nodes, around)
             own = self.mentions.select(pl.col("names").list.join("\n"), rank=self.mentioned.columns)
-            self._mention_signatures[hops] = signatures.combined(
+            self._mention_signatures[key] = signatures.combined(
                 nodes[self.mentioned.values], signatures.of_rows(own)
             )
-        return signatures.of_sets(self._mention_signatures[hops], self.mentioned.lengths)
+        return signatures.of_sets(self._mention_signatures[key], self.mentioned.lengths)
 
     @cached_property
     def by_entity(self) -> Ragged:

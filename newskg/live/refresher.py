@@ -29,8 +29,8 @@ from recommend.models.base import Model
 COUNTING_SHARE, COUNTING_BURST = 0.05, 2.0
 # In seconds: the longest pause after a load, and the wait before a failed one is tried again.
 LONGEST_REST, RETRY_AFTER = 5, 60
-# In seconds: how long a model may encode articles besides the current ones, before it replaces a
-# running one. The rest follow later.
+# In seconds: how long a model may encode articles besides the current ones, before a new graph or
+# model replaces the running one. The rest follow later.
 ENCODING_BEFORE_A_SWAP = 15
 # In seconds. Loading the sentence encoder slows requests, and a short run never needs it.
 PRELOAD_AFTER = 5
@@ -162,8 +162,7 @@ class SnapshotRefresher:
         try:
             same = loaded.versions.removals == removals
             model = loading.result() if same else self._model(None, version, removals)
-            # A running model has the articles that matter already, but for the few that changed.
-            steps = self._warm(loaded, 0, model) if last and model is last.model else warmed(model)
+            steps = warmed(model)
         except NewskgError as error:
             model, steps, problem = None, warmed(None), str(error)
         self.arms.load(loaded.versions.removals, warmed)

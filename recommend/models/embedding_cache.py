@@ -19,8 +19,6 @@ from recommend.dataset import Corpus
 
 # Limits the memory that the articles' words and entities take during encoding.
 ARTICLES_AT_ONCE = 20_000
-# No news encoder looks further than this from an article's entities.
-MOST_HOPS = 5
 # A feed's store has this share of spare rows. When they are used up, outdated rows are dropped.
 SPARE = 0.1
 # The file is written again once this share of the embeddings is not in it.
@@ -82,16 +80,17 @@ class EmbeddingCache:
     def __init__(
         self,
         encode: Callable[[Corpus, np.ndarray], Tensor],
-        hops: int | None = MOST_HOPS,
+        signatures: Callable[[Corpus], np.ndarray] = Corpus.signatures,
         saved_as: str | None = None,
         device: torch.device | None = None,
     ) -> None:
         """`encode` gives [articles, width] for distinct articles, in order.
 
-        It looks `hops` edges into the graph, or with None not at all. `saved_as` identifies it, for
-        the file that `save` writes and that is later read to `device`.
+        `signatures` gives a hash of its input for each article, by default of the text alone.
+        `saved_as` names it in the file that `save` writes, which is later read to `device`.
         """
-        self._encode, self._hops, self._saved_as, self._device = encode, hops, saved_as, device
+        self._encode, self._signatures = encode, signatures
+        self._saved_as, self._device = saved_as, device
         self._lock, self._unsaved = Lock(), 0
         self._tables: WeakKeyDictionary[Corpus, _Table] = WeakKeyDictionary()
         self._latest: _Store | None = None
@@ -145,7 +144,7 @@ class EmbeddingCache:
         keys, store = np.zeros(len(corpus), np.uint64), _empty_store()
         if corpus.changing:
             self._latest = store = self._latest or self._read(corpus) or store
-            keys = corpus.signatures(self._hops)
+            keys = self._signatures(corpus)
         table = _Table(keys, store, store.rows_of(keys))
         with self._lock:
             return self._tables.setdefault(corpus, table)

@@ -74,7 +74,7 @@ class FusionModel(Model):
         self._trees = [
             text and BoostedTrees(text, one_hot[: len(names)]) for text in self.fitted.trees
         ]
-        self._news = EmbeddingCache(self._encode)
+        self._news = EmbeddingCache(self._encode, self.inputs.signatures)
 
     @classmethod
     def capacity(cls, config: FusionConfig) -> float:

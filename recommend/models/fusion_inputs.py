@@ -49,8 +49,8 @@ class FusionInputs:
     def __post_init__(self) -> None:
         text = TextFeaturizer(self.lexicon.words, self.encoder, self.config.words, str(self.device))
         self._text = text
-        self._vectors = EmbeddingCache(lambda *which: torch.from_numpy(text.vectors(*which)), None)
-        self.terms = EmbeddingCache(lambda *which: torch.from_numpy(text.terms(*which)), None)
+        self._vectors = EmbeddingCache(lambda *which: torch.from_numpy(text.vectors(*which)))
+        self.terms = EmbeddingCache(lambda *which: torch.from_numpy(text.terms(*which)))
 
     @classmethod
     def fit(cls, training: TrainingData, config: FusionConfig, articles: np.ndarray) -> Self:
@@ -114,6 +114,9 @@ class FusionInputs:
         """The input of the news encoder."""
         sentences = self._text.sentences(self._vectors.of(corpus, articles).numpy())
         return replace(self.lexicon.arrays(corpus, articles, self.config), sentences=sentences)
+
+    def signatures(self, corpus: Corpus) -> np.ndarray:
+        return self.lexicon.signatures(corpus, self.config)
 
     def node_vectors(self, corpus: Corpus, articles: np.ndarray) -> np.ndarray:
         """Mean word embeddings for the click graph, which is too large for sentence embeddings."""

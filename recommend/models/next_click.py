@@ -46,9 +46,7 @@ class NextClickRanker:
         self._inputs, self.network = inputs, network.eval()
         self.features = network.names[: -len(MATCHES)]
         """The names of the features that it was trained on."""
-        # An entity that is new since training is described by its neighbours, one edge further.
-        hops = inputs.config.reach + 1 if inputs.config.graph else None
-        self.news = EmbeddingCache(self._encode, hops, version, inputs.device)
+        self.news = EmbeddingCache(self._encode, inputs.signatures, version, inputs.device)
         signals = [signal_of(name) for name in network.names]
         self._signals = [name for name in dict.fromkeys(signals) if name != "other"]
         # The first row hides nothing, and each other row hides the features of one signal.

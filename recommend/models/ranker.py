@@ -4,6 +4,7 @@ The networks themselves are in `recommend.neural`.
 """
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -46,7 +47,7 @@ class RankerModel(Model):
     def __init__(self, config: Any, lexicon: Lexicon, device: torch.device) -> None:
         self.config, self.lexicon, self.device = config, lexicon, device
         self.network = self.build().to(device).eval()
-        self._embeddings = EmbeddingCache(self._encode)
+        self._embeddings = EmbeddingCache(self._encode, partial(lexicon.signatures, config=config))
 
     def build(self) -> Ranker:
         words, shifts = self.lexicon.start_vectors()

@@ -64,6 +64,12 @@ class EntityEmbeddings:
         """The row in `shifts` of each of the graph's links."""
         return self._matched(graph)[1]
 
+    def links_read(self, graph: GraphArrays) -> np.ndarray:
+        """A mask of the graph's links from which `table` may estimate their head's embedding."""
+        new = self._matched(graph)[0] < 0
+        typed = (graph.links["relation"] != CO_OCCURS).to_numpy() if len(self.axes) else False
+        return new.repeat(graph.neighbours.lengths) | typed
+
     def _matched(self, graph: GraphArrays) -> tuple[np.ndarray, np.ndarray]:
         """The rows of the graph's entities and links. A feed asks again for each new article."""
         for entities, known, shifts in self._last_matched.copy():

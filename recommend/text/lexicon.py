@@ -63,6 +63,12 @@ class Lexicon:
             self.entities.link_relations(graph),
         )
 
+    def signatures(self, corpus: Corpus, config: NetworkConfig) -> np.ndarray:
+        """For each article, a hash that changes when its part of `arrays` does."""
+        if self.entities is None or not isinstance(config, ChannelConfig):
+            return corpus.signatures()
+        return corpus.signatures(config.reach + 1, self.entities.links_read(corpus.graph))
+
     def save(self, folder: Path) -> None:
         names = {"words": self.words.words}
         arrays = {"words": self.words.vectors, "rarity": self.words.idf}

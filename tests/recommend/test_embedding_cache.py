@@ -3,9 +3,11 @@
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 import psutil
 import torch
 
+from recommend import registry
 from recommend.dataset import Corpus
 from recommend.models.embedding_cache import EmbeddingCache
 from tests.recommend.simulated import articles_of, dataset_of, graph_of
@@ -18,7 +20,7 @@ class Encoder:
     """An article's embedding is the length of its title."""
 
     def __init__(self, hops, saved_as=None):
-        self.cache = EmbeddingCache(self._encode, hops, saved_as)
+        self.cache = EmbeddingCache(self._encode, lambda corpus: corpus.signatures(hops), saved_as)
 
     def encoded_for(self, dataset):
         self.corpus, self._encoded = Corpus(dataset, changing=True), []
@@ -45,6 +47,20 @@ def test_after_a_build_only_the_articles_near_a_change_are_encoded_again(tmp_pat
         assert encoder.encoded_for(longer) == near
     graph = graph_of(MENTIONS | {"a": ["A", "B"]}, CHAIN)
     assert encoder.encoded_for(replace(paper(tmp_path), read_graph=lambda: graph))[0] == "a"
+
+
+def test_a_trained_model_keeps_no_embedding_that_a_build_has_changed(trained):
+    """A new entity's embedding comes from its neighbours, so a change travels one edge further."""
+    model, graph = registry.load(trained.models, "ancnn", "cpu"), trained.read_graph()
+    known = graph.mentions["entity_id"].unique().sort()
+    new = graph_of({}, [(known[0], "OWNS", "New"), ("New", "OWNS", known[1])])
+    entities = pl.concat([graph.entities, new.entities.filter(id="New")])
+    for edges in new.edges[:1], new.edges:
+        built = replace(graph, entities=entities, edges=pl.concat([graph.edges, edges]))
+        corpus = Corpus(replace(trained, read_graph=lambda built=built: built), changing=True)
+        articles = np.arange(len(corpus))
+        kept = model._embeddings.of(corpus, articles)
+        torch.testing.assert_close(kept, model._encode(corpus, articles))
 
 
 def test_edits_fill_the_store_and_then_its_outdated_rows_go(tmp_path):
