@@ -26,7 +26,7 @@ class _Held(NamedTuple):
     """Each article's row of `vectors`, or -1."""
     vectors: np.ndarray
     total: np.ndarray
-    count: int
+    used: int
     """The sum and the number of the rows in use. An edit leaves a row unused."""
 
 
@@ -40,7 +40,7 @@ class ArticleEmbeddings:
         self._files_read: set[Path] = set()
 
     def __len__(self) -> int:
-        return self._held.count
+        return self._held.used
 
     def centred(self, articles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """[articles, width] of unit length, and a mask of the articles that have an embedding.
@@ -50,7 +50,7 @@ class ArticleEmbeddings:
         held = self._held
         rows = held.rows[articles]
         vectors = np.zeros((len(articles), len(held.total)), dtype=np.float32)
-        mean = (held.total / (held.count + MEAN_PRIOR)).astype(np.float32)
+        mean = (held.total / (held.used + MEAN_PRIOR)).astype(np.float32)
         vectors[rows >= 0] = normalize(held.vectors[rows[rows >= 0]] - mean)
         return vectors, rows >= 0
 
@@ -70,11 +70,11 @@ class ArticleEmbeddings:
         `origins` has each article's earlier position, or -1 if its text is new.
         """
         held = earlier._held
-        if held.count and earlier._folder == self._folder:
+        if held.used and earlier._folder == self._folder:
             lost = np.delete(held.rows, origins[origins >= 0])
             lost = held.vectors[lost[lost >= 0]]
             rows, total = np.append(held.rows, -1)[origins], held.total - _sum(lost)
-            self._held = _Held(rows, held.vectors, total, held.count - len(lost))
+            self._held = _Held(rows, held.vectors, total, held.used - len(lost))
 
     def read_cache(self) -> None:
         """Add what the cache has gained since the last call."""
@@ -99,7 +99,7 @@ class ArticleEmbeddings:
         order = np.append(np.flatnonzero(held.rows >= 0), articles)
         rows, total = np.full(len(held.rows), -1), _sum(vectors)
         rows[order] = np.arange(len(order))
-        if held.count:
+        if held.used:
             vectors = np.concatenate([held.vectors[held.rows[held.rows >= 0]], vectors])
             total += held.total
         self._held = _Held(rows, vectors, total, len(order))

@@ -61,7 +61,9 @@ class SentenceEncoder:
         """Load the encoder, which takes seconds. It downloads nothing."""
         from huggingface_hub import try_to_load_from_cache
 
-        if Path(self.name).is_dir() or try_to_load_from_cache(self.name, "config.json"):
+        folder = Path(self.name)
+        is_local = folder.is_absolute()
+        if folder.is_dir() if is_local else try_to_load_from_cache(self.name, "config.json"):
             with _encoder_lock:
                 encode_texts(pl.DataFrame({"key": "", "text": "News"}), self.name, cache, device)
 
