@@ -140,10 +140,12 @@ class AdditiveAttention(nn.Module):
 
     def pool(self, values: Tensor, owners: Tensor, sequences: int) -> Tensor:
         """[items, width] -> [sequences, width]; zero for an empty sequence."""
-        # tanh(x) is 2 sigmoid(2x) - 1, and softmax ignores the constant. On a CPU, sigmoid takes
-        # a third of the time.
-        hidden = F.linear(values, 2 * self.key.weight, 2 * self.key.bias).sigmoid_()
-        return attend(values, 2 * self.query(hidden), owners, sequences)
+        return attend(values, self.scores(self.key(values)), owners, sequences)
+
+    def scores(self, keys: Tensor) -> Tensor:
+        """W x + b [items, hidden] -> [items, 1], apart from a constant that softmax ignores."""
+        # tanh(x) is 2 sigmoid(2x) - 1. On a CPU, sigmoid takes a third of the time.
+        return 2 * self.query((2 * keys).sigmoid_())
 
 
 def attend(values: Tensor, scores: Tensor, owners: Tensor, sequences: int) -> Tensor:

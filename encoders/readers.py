@@ -12,7 +12,7 @@ from torch.nn import functional as F
 from torch.nn.utils.rnn import PackedSequence
 
 from encoders.attention import AdditiveAttention, attend
-from encoders.scatter import scatter_sum
+from encoders.scatter import scatter_softmax, scatter_sum
 
 
 class Reads(NamedTuple):
@@ -26,6 +26,29 @@ class Reads(NamedTuple):
     """[readers, longest history]: the indices of each reader's reads, padded with 0."""
     present: Tensor
     """[readers, longest history]: which cells of `grid` hold a read."""
+
+
+class ReadLookup(NamedTuple):
+    """The reads as rows of a table that has each of their articles once.
+
+    Readers share articles. So a layer that depends only on the article runs on far fewer rows.
+    """
+
+    reads: Reads
+    rows: Tensor
+    """[reads]: each read's row in the table."""
+    by_reader: Tensor
+    """[reads]: the indices of the reads, one reader after another."""
+    offsets: Tensor
+    """[readers]: where each reader starts in `by_reader`."""
+
+    def total(self, table: Tensor, weights: Tensor) -> Tensor:
+        """Each reader's weighted sum: [rows, width], [reads, 1] -> [readers, width]."""
+        rows, weights = (part.index_select(0, self.by_reader) for part in (self.rows, weights))
+        table = table.float().contiguous()
+        return F.embedding_bag(
+            rows, table, self.offsets, mode="sum", per_sample_weights=weights[:, 0]
+        )
 
 
 class SequenceEncoder(nn.Module):
@@ -76,6 +99,23 @@ class AdditivePooling(AdditiveAttention):
     def forward(self, values: Tensor, reads: Reads) -> Tensor:
         """[reads, width] -> [readers, width]; zero for a reader with no history."""
         return self.pool(values, reads.readers, len(reads.grid))
+
+    def of_table(
+        self, table: Tensor, lookup: ReadLookup, added: tuple[Tensor, nn.Linear] | None = None
+    ) -> Tensor:
+        """`forward` for the values `table[lookup.rows]`, without making them.
+
+        `added` is a narrow state for each read, and a layer with no bias. Its output is added to
+        the values. The layer is linear, so it is applied to the readers' sums.
+        """
+        reads, keys = lookup.reads, self.key(table)
+        if added:
+            states, layer = added
+            keys = F.embedding(lookup.rows, keys) + F.linear(states, self.key.weight @ layer.weight)
+        scores = self.scores(keys) if added else F.embedding(lookup.rows, self.scores(keys))
+        weights = scatter_softmax(scores, reads.readers, len(reads.grid))
+        pooled = lookup.total(table, weights)
+        return pooled + layer(total(weights * states, reads)) if added else pooled
 
 
 class CandidateAttention(nn.Module):
@@ -169,7 +209,11 @@ class ClickGraphEncoder(nn.Module):
 
     def forward(self, graph: ClickSubgraph) -> Tensor:
         """The term that the click graph adds to each read's embedding: [reads, output]."""
-        return self.output(self.convolution(self.narrow(graph.vectors), graph))
+        return self.output(self.states(graph))
+
+    def states(self, graph: ClickSubgraph) -> Tensor:
+        """[reads, hidden]"""
+        return self.convolution(self.narrow(graph.vectors), graph)
 
 
 class NeighbourBank(nn.Module):
@@ -201,28 +245,45 @@ class NeighbourBank(nn.Module):
         return (cosines * nearest).sum(dim=1) / cosines.sum(dim=1).clamp(min=1e-6)
 
 
-def run_rnn(network: nn.RNNBase, news: Tensor, reads: Reads) -> Tensor:
-    """A GRU's or an LSTM's state after each read: [reads, width] -> [reads, hidden]."""
+def run_rnn(network: nn.RNNBase, news: Tensor, reads: Reads, rows: Tensor | None = None) -> Tensor:
+    """A GRU's or an LSTM's state after each read: [reads, width] -> [reads, hidden].
+
+    With `rows`, `news` is a table, and those are the reads' rows in it.
+    """
+
+    def by_read(values: Tensor) -> Tensor:
+        return values if rows is None else F.embedding(rows, values)
+
     if not len(reads.steps):
         return news.new_zeros(0, network.hidden_size)
     news, with_gradients = news.float(), torch.is_grad_enabled()
     # Autocast would give cuDNN's cells float16, whose gradients underflow without a scaler.
     with torch.autocast("cpu" if news.is_cpu else "cuda", enabled=False):
-        # A PackedSequence is fastest, but two cases use the loop below. In training on a CPU, its
+        # A PackedSequence is fastest, but three cases use the loop below. In training on a CPU, its
         # backward pass fills a copy of all reads at every step. In scoring on a GPU, cuDNN rounds
-        # to TF32, so the scores would differ from the CPU's.
-        if with_gradients != news.is_cpu:
-            return network(PackedSequence(news, reads.steps))[0].data
+        # to TF32, so the scores would differ from the CPU's. And a CPU projects a table only once.
+        if (not with_gradients and rows is None) if news.is_cpu else with_gradients:
+            return network(PackedSequence(by_read(news), reads.steps))[0].data
         state = memory = news.new_zeros(len(reads.grid), network.hidden_size)
         weights, states = list(network.parameters()), []
-        for read in news.split(reads.steps.tolist()):
+        is_gru = isinstance(network, nn.GRU)
+        inputs = by_read(F.linear(news, weights[0], weights[2]) if is_gru else news)
+        for read in inputs.split(reads.steps.tolist()):
             state, memory = state[: len(read)], memory[: len(read)]
-            if isinstance(network, nn.LSTM):
-                state, memory = torch.lstm_cell(read, (state, memory), *weights)
+            if is_gru:
+                state = _gru_step(read, F.linear(state, weights[1], weights[3]), state)
             else:
-                state = torch.gru_cell(read, state, *weights)
+                state, memory = torch.lstm_cell(read, (state, memory), *weights)
             states.append(state)
         return torch.cat(states)
+
+
+def _gru_step(of_read: Tensor, of_state: Tensor, state: Tensor) -> Tensor:
+    """`nn.GRUCell` after its two linear layers, so that the first can run before the loop."""
+    hidden = state.shape[1]
+    (read_gates, read), (state_gates, old) = (x.split(2 * hidden, 1) for x in (of_read, of_state))
+    reset, update = (read_gates + state_gates).sigmoid().chunk(2, dim=1)
+    return torch.lerp(torch.addcmul(read, reset, old).tanh(), state, update)
 
 
 def total(values: Tensor, reads: Reads) -> Tensor:
@@ -235,7 +296,12 @@ def mean(values: Tensor, reads: Reads) -> Tensor:
     return total(values, reads) / reads.present.sum(dim=1, keepdim=True).clamp(min=1)
 
 
-def weighted_mean(values: Tensor, weights: Tensor, reads: Reads) -> Tensor:
-    """PAD-MPFN's Eq. 19. Weights that are all zero give the plain mean."""
+def shares(weights: Tensor, reads: Reads) -> Tensor:
+    """[reads] -> [reads, 1], summing to 1 for each reader. Weights that are all zero are equal."""
     weights = weights[:, None] + 1e-6
-    return total(weights * values, reads) / total(weights, reads).clamp(min=1e-6)
+    return weights / total(weights, reads).index_select(0, reads.readers)
+
+
+def weighted_mean(values: Tensor, weights: Tensor, reads: Reads) -> Tensor:
+    """PAD-MPFN's Eq. 19."""
+    return total(shares(weights, reads) * values, reads)

@@ -104,7 +104,7 @@ def read_graph(storage: WorkspaceStorage, *, wait: bool = True) -> GraphFrames:
             return _read_frames(storage, store)
 
 
-def read_feed_graph(storage: WorkspaceStorage, *, wait: bool) -> GraphFrames:
+def read_model_graph(storage: WorkspaceStorage, *, wait: bool) -> GraphFrames:
     """As `read_graph`, but from the build's tables if that gives the same, which is far quicker.
 
     Only a Neo4j server can hold more than its build, because users may add relationships to it.
@@ -140,11 +140,11 @@ def _dataset(
 
 def _training_graph(storage: WorkspaceStorage) -> GraphFrames:
     """The graph, checked to hold no scheduled article."""
-    graph = read_graph(storage)
+    graph = read_model_graph(storage, wait=True)
     if holds_scheduled(storage, graph.mentions):
         # A running build may be removing the scheduled article, so wait for it and read again.
         with storage.lock("build"):
-            graph = read_graph(storage)
+            graph = read_model_graph(storage, wait=True)
         if holds_scheduled(storage, graph.mentions):
             raise NewskgError(
                 "The graph holds an article that is now dated in the future, which no model may "

@@ -14,7 +14,7 @@ from newsdata.decisions import decision_ids
 from newsdata.errors import NewskgError, Unavailable
 from newsdata.history import IS_COUNTED
 from newsdata.storage import WorkspaceStorage
-from newskg.datasets import NO_GRAPH, feed_dataset, read_feed_graph
+from newskg.datasets import NO_GRAPH, feed_dataset, read_model_graph
 from newskg.feed_cache import FeedLogs, logs_version
 from recommend.dataset import Corpus
 from recommend.feed.snapshot import MOST_EVENTS, FeedSnapshot
@@ -129,7 +129,7 @@ def _latest_graph(
     if (record := last_record(storage)) is None or (held and record.id == held.id):
         return (graph, held, None) if record else (NO_GRAPH, None, None)
     try:
-        return read_feed_graph(storage, wait=not live), record, None
+        return read_model_graph(storage, wait=not live), record, None
     except NewskgError as error:
         if not live:
             raise

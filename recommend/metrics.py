@@ -8,7 +8,13 @@ from recommend.ragged import Ragged
 def ranks_of(scores: Ragged) -> Ragged:
     """Each score's rank in its row; 1 is the best. A tie goes to the article listed first."""
     ranks = np.empty(len(scores.values), dtype=np.int64)
-    ranks[np.lexsort((-scores.values, scores.rows))] = scores.columns + 1
+    # Rows of one length form a matrix. Sorting each of its rows is far quicker than one long sort.
+    by_length = np.argsort(scores.lengths, kind="stable")
+    lengths, firsts = np.unique(scores.lengths[by_length], return_index=True)
+    for length, starts in zip(lengths, np.split(scores.starts[by_length], firsts)[1:], strict=True):
+        starts, columns = starts[:, None], np.arange(length)
+        order = np.argsort(-scores.values[starts + columns], axis=1, kind="stable")
+        ranks[starts + order] = columns + 1
     return scores.with_values(ranks)
 
 

@@ -13,6 +13,8 @@ import numpy as np
 
 # An index takes 8 bytes, so the indices into a long log are made in batches of this size.
 VALUES_AT_ONCE = 2_000_000
+# `similar_shapes` divides histories at these lengths, and gives a batch about this many articles.
+HISTORY_CLASSES, ARTICLES_IN_A_GRID = (1, 7, 15, 25, 38, 64, 128, 256, 512), 6000
 
 
 @dataclass(frozen=True)
@@ -105,6 +107,13 @@ class Ragged:
         partners = ones.starts[zeros.rows] + draws.integers(ones.lengths[zeros.rows])
         return ones.values[partners], zeros.values, 1 / zeros.lengths[zeros.rows]
 
+    def padded(self, fill: int) -> np.ndarray:
+        """[rows, longest], with `fill` after the end of each row."""
+        present = np.arange(self.lengths.max()) < self.lengths[:, None]
+        grid = np.full(present.shape, fill, dtype=self.values.dtype)
+        grid[present] = self.values
+        return grid
+
     def sums(self) -> np.ndarray:
         return np.bincount(self.rows, self.values, minlength=len(self))
 
@@ -147,3 +156,18 @@ def batches(
     shares = np.maximum(costs / most_cost, 1 / most_rows)
     group = (np.cumsum(shares) - shares).astype(np.int64)
     return np.split(rows, np.flatnonzero(np.diff(group)) + 1) if len(rows) else []
+
+
+def similar_shapes(history: np.ndarray, shown: np.ndarray, most_rows: int) -> list[np.ndarray]:
+    """Batches of impressions that need little padding, from their two lengths.
+
+    An impression that shows nothing is in none.
+    """
+    rows = np.flatnonzero(shown)
+    classes = np.searchsorted(HISTORY_CLASSES, history[rows], side="right")
+    order = np.lexsort([shown[rows], classes])
+    return [
+        batch
+        for part in np.split(rows[order], np.flatnonzero(np.diff(classes[order])) + 1)
+        for batch in batches(part, history[part] + shown[part], ARTICLES_IN_A_GRID, most_rows)
+    ]

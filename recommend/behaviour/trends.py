@@ -11,12 +11,13 @@ import polars as pl
 
 from recommend.behaviour.activity import Activity
 from recommend.behaviour.impressions import HOUR, hour_of
-from recommend.behaviour.tally import Tally
-from recommend.ragged import Ragged
+from recommend.behaviour.tally import HOURS, Tally
+from recommend.ragged import Ragged, renumbered
 
 HALF_LIVES = (1.0, 6.0, 48.0)
 EXPOSURE_HALF_LIVES = (0.25, *HALF_LIVES, np.inf)
 SALIENT_ENTITIES = 8
+DENSE_STAMPS = 32
 
 # A / T for an article of age A, and the mean time of its clicks as a share of A, falling.
 _SPANS = np.geomspace(0.5, 200, 200)
@@ -33,8 +34,13 @@ class Moments:
 
     def distinct(self) -> tuple["Moments", np.ndarray]:
         """Without repeats, and where each went. The hour settles `known`."""
-        stamps = self.now * (self.articles.max(initial=0) + 1) + self.articles
-        _, first, back = np.unique(stamps, return_index=True, return_inverse=True)
+        hours, width = self.now - self.now.min(initial=HOURS), self.articles.max(initial=0) + 1
+        stamps = hours * width + self.articles
+        # A table of all stamps is quicker than a sort, unless they lie far apart.
+        close = stamps.max(initial=0) < DENSE_STAMPS * len(stamps)
+        found, back = renumbered(stamps) if close else np.unique(stamps, return_inverse=True)
+        first = np.empty(len(found), dtype=np.int64)
+        first[back] = np.arange(len(back))
         return Moments(self.articles[first], self.now[first], self.known[first]), back
 
 

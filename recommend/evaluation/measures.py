@@ -32,7 +32,7 @@ TAIL_QUANTILE = 0.8
 FRESH_HOURS = 24
 # ILMD (intra-list minimum distance) compares all pairs of a list, so long lists are left out.
 LONGEST_FOR_ILMD = 100
-ILMD_ARTICLES_AT_ONCE = 4096
+ILMD_ARTICLES_AT_ONCE = 16_384
 
 # A reader with at most this many earlier clicks counts as a cold-start reader.
 COLD_CLICKS = 5
@@ -226,13 +226,18 @@ class _TopN:
 
 def _nearest_pairs(terms: sparse.csr_array, lists: Ragged) -> np.ndarray:
     """For each list, the greatest dot product of two of its rows of `terms`."""
-    own = terms[lists.values]
-    # Give each list its own columns, so that articles of different lists are never multiplied.
-    keys = lists.rows.repeat(np.diff(own.indptr)) * terms.shape[1] + own.indices
-    found, columns = np.unique(keys, return_inverse=True)
-    apart = sparse.csr_array((own.data, columns, own.indptr), (own.shape[0], len(found)))
-    pairs, greatest = sparse.triu(apart @ apart.T, k=1), np.zeros(len(lists), dtype=own.dtype)
-    np.maximum.at(greatest, lists.rows[pairs.row], pairs.data)
+    own = terms[lists.values].tocsc()
+    # Give each list its own columns, so that articles of different lists are never multiplied. A
+    # term's rows are in order, so a new column starts wherever the term or the list changes.
+    starts = np.diff(lists.rows[own.indices], prepend=-1, append=-1) != 0
+    starts[own.indptr] = True
+    # A term that only one article of its list has adds nothing.
+    shared = ~(starts[:-1] & starts[1:])
+    ends = np.append(np.flatnonzero(starts[:-1][shared]), shared.sum())
+    cells = own.data[shared], own.indices[shared], ends
+    apart = sparse.csc_array(cells, (own.shape[0], len(ends) - 1))
+    pairs, greatest = (apart @ apart.T).tocoo(), np.zeros(len(lists), dtype=own.dtype)
+    np.maximum.at(greatest, lists.rows[pairs.row], pairs.data * (pairs.row != pairs.col))
     return greatest
 
 

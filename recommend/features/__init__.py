@@ -63,7 +63,6 @@ PRIOR_WEIGHTS = {
     "lift_48": 0.3,
     "age": -0.1,
 }
-ROWS_AT_ONCE = 2048
 
 
 def content_features(
@@ -105,9 +104,5 @@ def signal_of(feature: str) -> str:
 
 
 def feature_matrix(columns: list[np.ndarray]) -> np.ndarray:
-    """[candidates, features] in float32. Copying by blocks of rows stays within the CPU cache."""
-    table = np.empty((len(columns[0]), len(columns)), dtype=np.float32)
-    for first in range(0, len(table), ROWS_AT_ONCE):
-        rows = slice(first, first + ROWS_AT_ONCE)
-        np.stack([column[rows] for column in columns], axis=1, out=table[rows])
-    return table
+    """[candidates, features] in float32. It is stored by column, as the trees read it."""
+    return np.stack(columns, dtype=np.float32).T

@@ -4,6 +4,7 @@ import numpy as np
 
 from recommend.behaviour.protocols import Question
 from recommend.features.similarity import Columns
+from recommend.matrices import count_matrix
 from recommend.ragged import Ragged, among
 
 # How many of a reader's earlier impressions count, and the half-life of `seen_lately` in hours.
@@ -79,6 +80,7 @@ def _sums_by_key(keys: np.ndarray, weights: np.ndarray, wanted: np.ndarray) -> l
 
 def _same_category_reads(categories: np.ndarray, history: Ragged, shown: Ragged) -> np.ndarray:
     """For each candidate, how many reads in the history have its category."""
-    read = np.sort(history.rows * KEY_STRIDE + categories[history.values])
-    wanted = shown.rows * KEY_STRIDE + categories[shown.values]
-    return np.searchsorted(read, wanted, side="right") - np.searchsorted(read, wanted)
+    width = categories.max(initial=0) + 1
+    counts = count_matrix(history.with_values(categories[history.values]), width)
+    counts.sum_duplicates()
+    return counts[shown.rows, categories[shown.values]] if len(shown.values) else np.zeros(0)

@@ -72,15 +72,18 @@ class PldaProjection:
         matches = np.empty(len(shown.values), dtype=np.float32)
         for first in range(0, len(matches), CANDIDATES_AT_ONCE):
             part = slice(first, first + CANDIDATES_AT_ONCE)
-            own, candidates = tastes[shown.rows[part]], projected[shown.values[part]]
-            matches[part] = np.einsum("ij,ij->i", own, candidates)
+            own, candidates = (
+                tastes.take(shown.rows[part], 0),
+                projected.take(shown.values[part], 0),
+            )
+            matches[part] = np.vecdot(own, candidates)
         return matches
 
 
 def taste_features(plda: PldaProjection, vectors: np.ndarray, lists: ImpressionLists) -> Columns:
     """`taste` uses the full history. The cosines use the latest reads, like all other cosines."""
     projected = plda.project(vectors)
-    cosines = cosine_features("taste", plda.directions(projected), lists.history, lists.shown)
+    cosines = cosine_features("taste", plda.directions(projected), lists)
     return {"taste": plda.matches(projected, lists.full_history, lists.shown), **cosines}
 
 

@@ -2,15 +2,17 @@
 
 import zlib
 from dataclasses import dataclass
-from typing import Self
+from functools import cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
 from scipy import sparse
 
 from recommend.dataset import Corpus
+from recommend.graph import positions
 from recommend.matrices import normalize
-from recommend.ragged import Ragged, among, batches, renumbered, spans
+from recommend.ragged import Ragged, batches, renumbered, similar_shapes, spans
 from recommend.text.sentence_embeddings import SentenceEncoder
 from recommend.text.tokens import article_fields, article_words
 from recommend.text.word_embeddings import WordEmbeddings
@@ -25,7 +27,24 @@ WORDS_WEIGHT, CATEGORY_WEIGHT = 0.5, 0.4
 RECENT_READS = 5
 NEAREST_READS = 3
 # Batch sizes that fit in the CPU cache.
-CELLS_AT_ONCE, READS_AT_ONCE = 1 << 20, 512
+CELLS_AT_ONCE, IMPRESSIONS_AT_ONCE = 1 << 21, 256
+# Added to the cosines with padding, which then sort before all others.
+PADDING_OFFSET = np.float32(-4)
+
+
+class Grid(NamedTuple):
+    """Impressions of a similar shape, padded so that one matrix product compares all of them."""
+
+    read: np.ndarray
+    """[impressions, reads]"""
+    shown: np.ndarray
+    """[impressions, candidates]"""
+    cells: np.ndarray
+    """The indices of the candidates in the flattened `shown`, without the padding."""
+    places: np.ndarray
+    """The indices of the same candidates among those of all impressions."""
+    lengths: np.ndarray
+    """[impressions]: the number of reads."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +56,18 @@ class ImpressionLists:
     history: Ragged
     """The latest reads of `full_history`, as many as the setting allows. Most features use it."""
     shown: Ragged
+
+    @cached_property
+    def grids(self) -> list[Grid]:
+        """The impressions that have both reads and candidates."""
+        lengths, grids = self.history.lengths, []
+        for rows in similar_shapes(
+            lengths, self.shown.lengths * (lengths > 0), IMPRESSIONS_AT_ONCE
+        ):
+            read, shown = self.history.take(rows).padded(0), self.shown.take(rows).padded(-1)
+            cells = np.flatnonzero(shown >= 0)
+            grids.append(Grid(read, shown, cells, self.shown.places(rows), lengths[rows]))
+        return grids
 
 
 @dataclass(frozen=True)
@@ -86,9 +117,9 @@ class TextFeaturizer:
         bags = Bags(listed, weights).of_unit_length()
         columns = {"terms": _per_read(bags.overlap(bags, history, shown), history, shown)}
         words = normalize(vectors[:, : self.vocabulary.vectors.shape[1]])
-        columns |= cosine_features("words", words, history, shown)
+        columns |= cosine_features("words", words, lists)
         if (sentences := self.sentences(vectors)) is not None:
-            columns |= cosine_features("sentences", sentences, history, shown)
+            columns |= cosine_features("sentences", sentences, lists)
         return columns
 
 
@@ -103,24 +134,17 @@ def graph_features(corpus: Corpus, lists: ImpressionLists) -> Columns:
     }
 
 
-def cosine_features(name: str, vectors: np.ndarray, history: Ragged, shown: Ragged) -> Columns:
+def cosine_features(name: str, vectors: np.ndarray, lists: ImpressionLists) -> Columns:
     """Five summaries of each candidate's cosines with the history, such as `words_mean`.
 
     `mean` is over all reads, `recent` over the latest few, and `near` over the nearest few.
     `nearest` is the highest cosine, and `centre` is the cosine with the mean of the reads.
     """
-    columns = np.zeros((5, len(shown.values)), dtype=np.float32)
+    columns = np.zeros((5, len(lists.shown.values)), dtype=np.float32)
     vectors = np.ascontiguousarray(vectors)
-    # Group impressions by history length, so that a group's cosines form one matrix.
-    by_length = Ragged.grouped(history.lengths, np.arange(len(history)), 0)
-    for length in (np.flatnonzero(by_length.lengths[1:]) + 1).tolist():
-        same_length, step = by_length[length], -(-READS_AT_ONCE // length)
-        for first in range(0, len(same_length), step):
-            rows = same_length[first : first + step]
-            places = shown.places(rows)
-            read = vectors[history.take(rows).values.reshape(len(rows), -1)]
-            candidates = Ragged(shown.values[places], shown.lengths[rows])
-            columns[:, places] = _cosine_summaries(vectors, read, candidates)
+    for grid in lists.grids:
+        for column, summary in zip(columns, _cosine_summaries(vectors, grid), strict=True):
+            column[grid.places] = summary.take(grid.cells)
     kinds = "mean", "centre", "recent", "nearest", "near"
     return {f"{name}_{kind}": column for kind, column in zip(kinds, columns, strict=True)}
 
@@ -158,44 +182,60 @@ class Bags:
         """
         items = np.unique_counts(candidates.items.take(renumbered(shown.values)[0]).values).values
         read, candidates = self._restricted_to(items), candidates._restricted_to(items)
-        width, rows = len(items), np.arange(len(shown))
-        table = np.zeros(min(width * len(rows), CELLS_AT_ONCE + 2 * width))
+        width, rows = max(len(items), 1), np.arange(len(shown))
+        read_bags, shown_bags = read._matrix(width), candidates._matrix(width)
         sizes = history.with_values(read.items.lengths[history.values]).sums() + width
-        products = [np.zeros(0)]
+        products = [np.zeros(0, dtype=np.float32)]
         for part in batches(rows, sizes, CELLS_AT_ONCE, CELLS_AT_ONCE):
-            filled, weights = read._cells(history.take(part), width)
-            np.add.at(table, filled.values, weights)
-            wanted, weights = candidates._cells(shown.take(part), width)
-            products.append(wanted.with_values(table[wanted.values] * weights).sums())
-            table[filled.values] = 0
+            own, offered = history.take(part), shown.take(part)
+            summed, wanted = read_bags[own.values], shown_bags[offered.values]
+            # Join the rows of each history. `toarray` adds the weights of a repeated item.
+            ends = summed.indptr[np.append(0, own.lengths.cumsum())]
+            table = sparse.csr_array((summed.data, summed.indices, ends), (len(part), width))
+            # Move each candidate's items to its own history's row of the flattened table.
+            ends = wanted.indptr[np.append(0, offered.lengths.cumsum())]
+            firsts = np.arange(0, len(part) * width, width, dtype=wanted.indices.dtype)
+            cells = wanted.data, wanted.indices + firsts.repeat(np.diff(ends)), wanted.indptr
+            wanted = sparse.csr_array(cells, (len(offered.values), len(part) * width))
+            products.append(wanted @ table.toarray().ravel())
         return np.concatenate(products)
 
     def _restricted_to(self, items: np.ndarray) -> "Bags":
-        """Keep only these sorted `items`, and renumber each by its index in `items`."""
-        kept = self.items.with_values(np.arange(len(self.weights)))
-        kept = kept.where(among(self.items.values, items))
-        places = np.searchsorted(items, self.items.values[kept.values])
-        return Bags(kept.with_values(places), self.weights[kept.values].astype(np.float64))
+        """Keep only these `items`, and renumber each by its index in `items`."""
+        places = positions(
+            pl.Series(self.items.values, dtype=pl.Int64), pl.Series(items, dtype=pl.Int64)
+        )
+        kept = self.items.with_values(places).where(places >= 0)
+        return Bags(kept, self.weights[places >= 0])
 
-    def _cells(self, lists: Ragged, width: int) -> tuple[Ragged, np.ndarray]:
-        """The flat indices of the listed bags' items in a [lists, width] table, and the weights."""
-        places, lengths = self.items.places(lists.values), self.items.lengths[lists.values]
-        cells = (lists.rows * width).repeat(lengths) + self.items.values[places]
-        return Ragged(cells, lengths), self.weights[places]
+    def _matrix(self, width: int) -> sparse.csr_array:
+        ends = np.append(0, self.items.lengths.cumsum()).astype(np.int32)
+        cells = self.weights.astype(np.float32), self.items.values.astype(np.int32), ends
+        return sparse.csr_array(cells, (len(self.items), width))
 
 
-def _cosine_summaries(vectors: np.ndarray, read: np.ndarray, shown: Ragged) -> list[np.ndarray]:
-    """`read` is [impressions, reads, width]."""
-    cosines, end = np.empty((len(shown.values), read.shape[1]), dtype=vectors.dtype), 0
-    for own, count in zip(read, shown.lengths.tolist(), strict=True):
-        rows, end = slice(end, end + count), end + count
-        np.matmul(vectors.take(shown.values[rows], axis=0), own.T, out=cosines[rows])
-    centres, mean = read.mean(axis=1), cosines.mean(axis=1)
-    lengths = np.sqrt(np.vecdot(centres, centres)) + 1e-6
-    nearest = np.sort(cosines, axis=1)[:, -NEAREST_READS:]
-    recent = cosines[:, -RECENT_READS:].mean(axis=1)
-    to_centre = mean / lengths.repeat(shown.lengths)
-    return [mean, to_centre, recent, nearest[:, -1], nearest.mean(axis=1)]
+def _cosine_summaries(vectors: np.ndarray, grid: Grid) -> list[np.ndarray]:
+    """Those of `cosine_features`, each [impressions, candidates]."""
+    read, order = vectors.take(grid.read, axis=0), np.arange(grid.read.shape[1])
+    cosines = vectors.take(grid.shown, axis=0) @ read.mT
+    # For each read, 1 if it is the latest, 2 for the one before, and 0 or less for padding.
+    ages = grid.lengths[:, None] - order
+    weights = _equal_weights(np.stack([ages > 0, (ages > 0) & (ages <= RECENT_READS)], axis=2))
+    mean, recent = (cosines @ weights).transpose(2, 0, 1)
+    centres = weights.mT[:, :1] @ read
+    cosines += PADDING_OFFSET * (ages <= 0)[:, None]
+    cosines.sort(axis=2)
+    ranks = order[:NEAREST_READS][::-1]
+    near = cosines[..., -NEAREST_READS:] @ _equal_weights(
+        (ranks < grid.lengths[:, None])[..., None]
+    )
+    to_centre = mean / (np.sqrt(np.vecdot(centres, centres)) + 1e-6)
+    return [mean, to_centre, recent, cosines[..., -1], near]
+
+
+def _equal_weights(chosen: np.ndarray) -> np.ndarray:
+    """[impressions, reads, means]: the weights that give the mean of the chosen reads."""
+    return chosen / chosen.sum(axis=1, keepdims=True, dtype=np.float32)
 
 
 def _per_read(sums: np.ndarray, history: Ragged, shown: Ragged) -> np.ndarray:

@@ -6,8 +6,10 @@
 """
 
 import json
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from functools import partial
+from operator import call
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -34,8 +36,8 @@ from recommend.models.next_click_training import train_next_click
 from recommend.models.tree_scoring import BoostedTrees
 from recommend.neural.arrays import NO_ARTICLES, NO_EXAMPLES, Examples
 from recommend.neural.batches import Batch, DeviceData
-from recommend.neural.fusion import NETWORK_FEATURES, Fusion, FusionConfig
-from recommend.neural.network import encode, score_in_batches
+from recommend.neural.fusion import NETWORK_FEATURES, Fusion, FusionConfig, grouped_scores
+from recommend.neural.network import encode
 from recommend.neural.next_click import NextClickNetwork
 from recommend.ragged import Ragged
 from recommend.text.lexicon import Lexicon
@@ -104,11 +106,14 @@ class FusionModel(Model):
         steps = impressions.steps(shown.lengths, CANDIDATES_FOR_A_CORE)
         if len(steps) < 2:
             return self._score(question)
-        # Fill the caches that the threads share, so that each is computed only once.
-        self._prepare_impressions(
-            corpus, lists_of(impressions, self.inputs.config.history).articles
-        )
-        self.inputs.log_features(question.take(steps[0][:1]))
+        # Fill the caches that the threads share, so that each is computed only once. The sentence
+        # encoder comes first and alone: if it has to run, it uses all cores itself.
+        articles = lists_of(impressions, self.inputs.config.history).articles
+        self.inputs.vectors.add(corpus, articles)
+        shares = np.array_split(articles, min(torch.get_num_threads(), len(steps)))
+        jobs: list[Callable[[], object]] = [partial(self._news.add, corpus, s) for s in shares]
+        jobs += [partial(self.inputs.log_features, question.take(steps[0][:1]))]
+        parallel_map(call, [*jobs, partial(self.inputs.terms.add, corpus, articles)])
         scores = np.empty(len(shown.values))
         parts = parallel_map(lambda rows: self._score(question.take(rows)), steps)
         scores[shown.places(np.concatenate(steps))] = np.concatenate(parts)
@@ -196,12 +201,7 @@ class FusionModel(Model):
         examples = Examples(lists.history, lists.shown, clicked, features[None], popularity)
         head = PROTOCOLS.index(question.protocol)
         data = DeviceData(NO_ARTICLES, examples, inputs.device)
-
-        def signals(batch: Batch) -> Tensor:
-            by_feature = network.heads(network.all_features(news, batch, followed))[head]
-            return (by_feature @ self._signal_matrix).T
-
-        return score_in_batches(signals, data, np.arange(len(lists.shown))), features
+        return grouped_scores(network, news, followed, data, head, self._signal_matrix), features
 
     @torch.no_grad()
     def _encode(self, corpus: Corpus, articles: np.ndarray) -> Tensor:

@@ -49,7 +49,7 @@ class FusionInputs:
     def __post_init__(self) -> None:
         text = TextFeaturizer(self.lexicon.words, self.encoder, self.config.words, str(self.device))
         self._text = text
-        self._vectors = EmbeddingCache(lambda *which: torch.from_numpy(text.vectors(*which)))
+        self.vectors = EmbeddingCache(lambda *which: torch.from_numpy(text.vectors(*which)))
         self.terms = EmbeddingCache(lambda *which: torch.from_numpy(text.terms(*which)))
 
     @classmethod
@@ -103,7 +103,7 @@ class FusionInputs:
     def content_features(
         self, corpus: Corpus, lists: ImpressionLists, plda: PldaProjection | None
     ) -> Columns:
-        vectors = self._vectors.of(corpus, lists.articles).numpy()
+        vectors = self.vectors.of(corpus, lists.articles).numpy()
         terms = self.terms.of(corpus, lists.articles).numpy()
         return content_features(corpus, lists, self._text, vectors, terms, plda, self.config.graph)
 
@@ -112,7 +112,7 @@ class FusionInputs:
 
     def arrays(self, corpus: Corpus, articles: np.ndarray) -> ArticleArrays:
         """The input of the news encoder."""
-        sentences = self._text.sentences(self._vectors.of(corpus, articles).numpy())
+        sentences = self._text.sentences(self.vectors.of(corpus, articles).numpy())
         return replace(self.lexicon.arrays(corpus, articles, self.config), sentences=sentences)
 
     def signatures(self, corpus: Corpus) -> np.ndarray:
@@ -133,7 +133,7 @@ class FusionInputs:
         if not self.config.tastes:
             return [None] * (1 + FOLDS)
         rows = training.impressions.latest_of_each_reader()
-        vectors = self._vectors.of(training.trends.corpus, lists.articles).numpy()
+        vectors = self.vectors.of(training.trends.corpus, lists.articles).numpy()
         histories = (
             lists.full_history.take(rows[folds[rows] != fold]) for fold in range(-1, FOLDS)
         )

@@ -67,7 +67,7 @@ class BoostedTrees:
 
     def _leaves(self, features: np.ndarray) -> np.ndarray:
         """[trees, candidates]: the leaf that each candidate reaches."""
-        columns = np.ascontiguousarray(features.T, dtype=np.float32)
+        columns = np.asarray(features.T, dtype=np.float32)
         goes_left = np.concatenate(
             [np.packbits(columns[n] <= values, axis=1) for n, values in self._thresholds.items()]
         )

@@ -14,7 +14,7 @@ from torch.nn import functional as F
 
 from encoders.attention import PackedSequences, Padding
 from encoders.entities import Subgraph
-from encoders.readers import ClickSubgraph, Reads
+from encoders.readers import ClickSubgraph, ReadLookup, Reads
 from encoders.words import PackedText, WordSequences
 from recommend.neural.arrays import ArticleArrays, Examples
 from recommend.ragged import Ragged, renumbered, spans
@@ -137,7 +137,8 @@ class Batch:
         self.shown = Ragged(examples.shown.places(self.rows), examples.shown.lengths[self.rows])
         """The candidates, as indices into `examples.shown.values`."""
         self._history = examples.history.take(self.rows)
-        self._by_step = np.argsort(self._history.columns, kind="stable")
+        # For 16-bit numbers, numpy's stable sort is a radix sort.
+        self._by_step = np.argsort(self._history.columns.astype(np.int16), kind="stable")
         self._read_places = examples.history.places(self.rows)[self._by_step]
         self._encoded: np.ndarray | None = None
 
@@ -182,14 +183,21 @@ class Batch:
     @cached_property
     def reads(self) -> Reads:
         history, send = self._history, self.data.send
-        grid = _grid(history.with_values(np.argsort(self._by_step)), fill=-1)
+        grid = history.with_values(self._by_reader).padded(-1)
         steps = torch.from_numpy(np.bincount(history.columns))
         return Reads(send(history.rows[self._by_step]), steps, send(grid.clip(0)), send(grid >= 0))
 
     @cached_property
+    def lookup(self) -> tuple[Tensor, ReadLookup]:
+        """The distinct articles that were read, and the reads as rows of those."""
+        articles, rows = renumbered(self._history.values[self._by_step])
+        indices = map(self.data.send, (rows, self._by_reader, self._history.starts))
+        return self._rows_of(articles), ReadLookup(self.reads, *indices)
+
+    @cached_property
     def histories(self) -> PackedSequences:
         """The histories for self-attention: a sequence of indices into `read` for each reader."""
-        return _pack(self._history.with_values(np.argsort(self._by_step)), self.data)
+        return _pack(self._history.with_values(self._by_reader), self.data)
 
     @cached_property
     def distinct_histories(self) -> tuple[Tensor, PackedSequences, Tensor]:
@@ -219,7 +227,7 @@ class Batch:
     def labels(self) -> Tensor:
         """[readers, most]: 1 for a click, 0 for a non-click, -1 for an empty cell."""
         clicked = self.data.examples.clicked.values[self.shown.values]
-        return self.data.send(_grid(self.shown.with_values(clicked), fill=-1))
+        return self.data.send(self.shown.with_values(clicked).padded(-1))
 
     @cached_property
     def features(self) -> Tensor:
@@ -258,8 +266,12 @@ class Batch:
         )
 
     @cached_property
+    def _by_reader(self) -> np.ndarray:
+        return _indices_in(self._by_step, np.arange(len(self._by_step)))
+
+    @cached_property
     def _shown_grid(self) -> np.ndarray:
-        return _grid(self.shown, fill=self.shown.values[0])
+        return self.shown.padded(self.shown.values[0])
 
     def _rows_of(self, articles: np.ndarray) -> Tensor:
         rows = articles if self._encoded is None else _indices_in(self._encoded, articles)
@@ -284,9 +296,3 @@ def _indices_in(distinct: np.ndarray, values: np.ndarray) -> np.ndarray:
     places = np.empty(distinct.max(initial=-1) + 1, dtype=np.int64)
     places[distinct] = np.arange(len(distinct))
     return places[values]
-
-
-def _grid(rows: Ragged, fill: int) -> np.ndarray:
-    grid = np.full((len(rows), rows.lengths.max()), fill, dtype=rows.values.dtype)
-    grid[rows.rows, rows.columns] = rows.values
-    return grid

@@ -5,6 +5,7 @@ The heads weight the features of `recommend.features`, and a few that the networ
 """
 
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 import torch
@@ -17,14 +18,15 @@ from encoders.readers import (
     ClickGraphEncoder,
     Gate,
     SequenceEncoder,
-    weighted_mean,
+    run_rnn,
+    shares,
 )
 from recommend.neural.ancnn import KnowledgeEncoder
 from recommend.neural.batches import ArticleBatch, Batch, DeviceData
 from recommend.neural.distributed import SINGLE_PROCESS, DistributedGroup
-from recommend.neural.network import BaseNetwork
+from recommend.neural.network import BaseNetwork, score_in_batches
 from recommend.neural.settings import WIDEST, KnowledgeConfig, within
-from recommend.ragged import Ragged
+from recommend.ragged import Ragged, batches
 
 # One head for each protocol: `frozen` has stale click counts, and `live` has fresh ones.
 HEADS = 2
@@ -33,6 +35,8 @@ TOPICS = 24
 # The features that the network computes. They follow those of `recommend.features`.
 NETWORK_FEATURES = ("reader_match", "attended", "typical", *(f"topic_{n}" for n in range(TOPICS)))
 
+# In scoring, the reader encoder takes about this many reads at once.
+READS_AT_ONCE = 1 << 16
 NEWTON_STEPS = 6
 MIN_STD = 0.02
 # `solve_heads` samples at most this many impressions, and this many non-clicks from each.
@@ -98,32 +102,48 @@ class Fusion(BaseNetwork):
     def content(self, news: Tensor) -> Tensor:
         return news[:, : self.width]
 
-    def reader(self, read: Tensor, followed: Tensor, mentioned: Tensor, batch: Batch) -> Tensor:
-        """[readers, width]: PAD-MPFN's Eq. 5-12, 19 and 24, with the entity graph as a view."""
-        views = self.sequence(read, batch.reads), read + followed, read + self.knowledge(mentioned)
-        pooled = [pool(view, batch.reads) for pool, view in zip(self.pools, views, strict=True)]
-        popular = weighted_mean(read, batch.popularity, batch.reads)
-        return self.perspective_gate(self.interest_gate(*pooled), popular)
+    def reader(self, news: Tensor, batch: Batch, followed: Tensor | None = None) -> Tensor:
+        """[readers, width]: PAD-MPFN's Eq. 5-12, 19 and 24, with the entity graph as a view.
 
-    def all_features(self, news: Tensor, batch: Batch, followed: Tensor | None = None) -> Tensor:
-        """[heads, candidates, features]: the batch's features, then `NETWORK_FEATURES`.
-
-        `followed` [articles, width] is the click graph's term for each article, if it was computed
-        in advance.
+        Each view adds a term to the reads' embeddings: from the GRU, the click graph or the
+        entities. `followed` [articles, width] is the click graph's, if it was computed in advance.
         """
-        rows = F.embedding(batch.read, news)
-        read, mentioned = rows[:, : self.width], rows[:, self.width :]
-        candidates = F.embedding(batch.candidates, self.content(news))
-        followed = self.clicks(batch.click_graph) if followed is None else followed[batch.read]
-        reader = F.normalize(self.reader(read, followed, mentioned, batch))
+        articles, lookup = batch.lookup
+        read, mentioned = (F.embedding(articles, x) for x in news.tensor_split([self.width], 1))
+        by_sequence, by_clicks, by_entities = (cast(AdditivePooling, one) for one in self.pools)
+        states = run_rnn(self.sequence.gru, read, batch.reads, lookup.rows)
+        sequence = by_sequence.of_table(read, lookup, (states, self.sequence.output))
+        if followed is None:
+            states = self.clicks.states(batch.click_graph)
+            clicks = by_clicks.of_table(read, lookup, (states, self.clicks.output))
+        else:
+            clicks = by_clicks.of_table(read + F.embedding(articles, followed), lookup)
+        entities = by_entities.of_table(read + self.knowledge(mentioned), lookup)
+        interest = self.interest_gate(sequence, clicks, entities)
+        popular = lookup.total(read, shares(batch.popularity, batch.reads))
+        return F.normalize(self.perspective_gate(interest, popular))
+
+    def matches(self, news: Tensor, batch: Batch, readers: Tensor) -> Tensor:
+        """[candidates, (reader_match, attended)]. `readers` come from `reader`."""
+        content = self.content(news)
+        candidates = F.embedding(batch.candidates, content)
+        in_table = batch.reads._replace(grid=batch.read[batch.reads.grid])
         matches = (
-            candidates @ reader[..., None],
-            self.attention(read, batch.reads, candidates)[..., None],
-            candidates @ self.directions,
+            (readers[:, None] @ candidates.mT)[:, 0],
+            self.attention(content, in_table, candidates),
         )
-        own = torch.cat([match.float() for match in matches], dim=-1).flatten(0, 1)
-        own = own.index_select(0, batch.cells)
-        return torch.cat([batch.features.expand(HEADS, -1, -1), own.expand(HEADS, -1, -1)], dim=-1)
+        own = torch.stack([match.float() for match in matches], dim=-1)
+        return own.flatten(0, 1).index_select(0, batch.cells)
+
+    def appeals(self, news: Tensor) -> Tensor:
+        """[articles, 1 + TOPICS]: the features that do not depend on the reader."""
+        return (self.content(news) @ self.directions).float()
+
+    def all_features(self, news: Tensor, batch: Batch) -> Tensor:
+        """[heads, candidates, features]: the batch's features, then `NETWORK_FEATURES`."""
+        shown = F.embedding(batch.candidates.flatten().index_select(0, batch.cells), news)
+        own = self.matches(news, batch, self.reader(news, batch)), self.appeals(shown)
+        return torch.cat([part.expand(HEADS, -1, -1) for part in (batch.features, *own)], dim=-1)
 
     def forward(self, news: Tensor, batch: Batch) -> Tensor:
         return self.heads(self.all_features(news, batch)).sum(dim=-1)
@@ -144,6 +164,11 @@ class LinearHeads(nn.Module):
     def forward(self, features: Tensor) -> Tensor:
         """What each feature adds to a score, in float32: [heads, candidates, features]."""
         return (features.float() - self.mean) * (self.linear / self.spread)
+
+    def affine(self, head: int) -> tuple[Tensor, Tensor]:
+        """Two [features]. A feature adds its value times the first, and the second."""
+        weights = (self.linear / self.spread)[head, 0]
+        return weights, -self.mean[head, 0] * weights
 
     @torch.no_grad()
     def solve(self, clicked: Tensor, skipped: Tensor, weights: Tensor, priors: Tensor) -> None:
@@ -188,6 +213,32 @@ class FrozenNewsEncoder(BaseNetwork):
 
     def loss(self, batch: Batch, group: DistributedGroup = SINGLE_PROCESS) -> Tensor:
         return self.loss_of_clicks(self.news, batch, group)
+
+
+@torch.no_grad()
+def grouped_scores(
+    network: Fusion, news: Tensor, followed: Tensor, data: DeviceData, head: int, groups: Tensor
+) -> np.ndarray:
+    """[groups, candidates]: one head's scores of all the examples, split by groups of features.
+
+    `groups` [features, groups] is one-hot. The sum is what `forward` gives. It is quicker, because
+    the readers are encoded in large batches, and each article's appeal is computed once.
+    """
+    history, shown = data.examples.history, data.examples.shown
+    rows, readers = np.arange(len(shown)), news.new_empty(len(shown), network.width)
+    for part in batches(rows, history.lengths + 1, READS_AT_ONCE, READS_AT_ONCE):
+        batch = Batch(data, part)
+        readers[data.send(batch.rows)] = network.reader(news, batch, followed)
+    matches = score_in_batches(
+        lambda batch: network.matches(news, batch, readers[data.send(batch.rows)]).T, data, rows
+    )
+    weights, constants = network.heads.affine(head)
+    sizes = [data.features.shape[-1], len(matches), 1 + TOPICS]
+    of_given, of_matches, of_appeals = (weights[:, None] * groups).split(sizes)
+    by_article = network.appeals(news) @ of_appeals + constants @ groups
+    scores = F.embedding(data.send(shown.values), by_article)
+    scores.addmm_(data.features[0], of_given).addmm_(data.send(matches.T), of_matches)
+    return scores.cpu().numpy().T
 
 
 @torch.no_grad()

@@ -15,7 +15,7 @@ from encoders.readers import total
 from recommend.metrics import auc, ranks_of
 from recommend.neural.batches import ArticleBatch, Batch, DeviceData
 from recommend.neural.distributed import SINGLE_PROCESS, DistributedGroup
-from recommend.ragged import Ragged, spans
+from recommend.ragged import Ragged, similar_shapes, spans
 
 # The loss on histories: the most reads that a step holds out, and the inverse temperature.
 HELD_OUT_READS = 512
@@ -172,12 +172,8 @@ def score_in_batches(
 ) -> np.ndarray:
     """Run `scores_of` on batches of the impressions `rows`: [outputs, candidates], in order."""
     lengths = data.examples.shown.lengths[rows]
-    # Batch impressions of similar size, which leaves few empty cells in a batch's grid.
-    by_size, starts = np.argsort(lengths, kind="stable"), np.cumsum(lengths) - lengths
-    by_size = by_size[lengths[by_size] > 0]
-    places, scores = [], []
-    for first in range(0, len(by_size), IMPRESSIONS_AT_ONCE):
-        part = by_size[first : first + IMPRESSIONS_AT_ONCE]
+    starts, places, scores = np.cumsum(lengths) - lengths, [], []
+    for part in similar_shapes(data.examples.history.lengths[rows], lengths, IMPRESSIONS_AT_ONCE):
         batch = Batch(data, rows[part])
         places.append(spans(starts[part[batch.order]], batch.shown.lengths))
         scores.append(scores_of(batch))

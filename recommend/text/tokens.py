@@ -8,7 +8,7 @@ from newsdata.tables import or_opening, words_of
 from newsdata.tfidf import apply_idf
 from recommend.dataset import Corpus
 from recommend.matrices import normalize_rows
-from recommend.ragged import Ragged
+from recommend.ragged import Ragged, spans
 
 FIELDS = ("category", "title", "abstract")
 
@@ -53,13 +53,24 @@ def align_entities(corpus: Corpus, articles: np.ndarray, words: pl.Series) -> Ra
         .filter(pl.col("name").list.len() > 0)
         .sort(pl.col("name").list.len(), maintain_order=True)
     )
-    texts = words.to_list()
-    for row, entity, name in names.iter_rows():
-        text = texts[row]
-        for start, word in enumerate(text):
-            if word == name[0] and text[start : start + len(name)] == name:
-                aligned[row][start : start + len(name)] = entity
-    return aligned
+    if names.is_empty():
+        return aligned
+    # Find each name's first word in its article, and keep the places where the rest follows.
+    every = words.explode()
+    text = pl.DataFrame({"row": aligned.rows, "word": every}).with_row_index("start")
+    firsts = names.select("row", word=pl.col("name").list.first()).with_row_index("number")
+    found = firsts.join(text, on=["row", "word"]).sort("number", "start")
+    numbers, starts = (found[name].cast(pl.Int64).to_numpy() for name in ("number", "start"))
+    lengths = lengths_of(names["name"])[numbers]
+    fits = aligned.columns[starts] + lengths <= aligned.lengths[aligned.rows[starts]]
+    numbers, places = numbers[fits], Ragged(spans(starts[fits], lengths[fits]), lengths[fits])
+    if len(numbers):
+        differs = every.gather(places.values) != names["name"].gather(numbers).explode()
+        whole = (places.with_values(differs.to_numpy()).sums() == 0)[places.rows]
+        # Names are sorted by length, so the highest number is the longest name.
+        np.maximum.at(aligned.values, places.values[whole], numbers[places.rows[whole]])
+    entities = np.append(names["entity"].to_numpy(), -1)
+    return aligned.with_values(entities[aligned.values])
 
 
 def tfidf_vectors(corpus: Corpus, articles: np.ndarray) -> sparse.csr_array:

@@ -14,8 +14,10 @@ from encoders.readers import (
     Gate,
     LongTermInterest,
     NeighbourBank,
+    ReadLookup,
     Reads,
     SequenceEncoder,
+    run_rnn,
     weighted_mean,
 )
 from encoders.scatter import scatter_mean, scatter_softmax, scatter_sum
@@ -92,6 +94,15 @@ def test_an_article_is_not_touched_by_the_one_beside_it():
     both = encode([1, 2, 0, 3, 4], [0, 1, 0, 0, 0], [0, 1, 3, 4], [0, 2], [0, 0, 1, 1])
     close(both[:1], encode([1, 2], [0, 1], [0, 1], [0], [0, 0]))
     close(both[1:], encode([3, 4], [0, 0], [0, 1], [0], [0, 0]))
+
+
+def test_reads_as_rows_of_a_table_give_what_their_own_embeddings_give():
+    table, rows = torch.randn(3, 3), torch.tensor([2, 2, 0, 2])
+    lookup = ReadLookup(READS, rows, torch.tensor([0, 2, 3, 1]), torch.tensor([0, 3, 4]))
+    sequence, pool = scrambled(SequenceEncoder(3, 2)), scrambled(AdditivePooling(3, 2))
+    close(pool.of_table(table, lookup), pool(table[rows], READS))
+    added = run_rnn(sequence.gru, table, READS, rows), sequence.output
+    close(pool.of_table(table, lookup, added), pool(sequence(table[rows], READS), READS))
 
 
 def test_the_gru_runs_over_each_history_by_itself():

@@ -297,7 +297,7 @@ def test_a_graph_that_cannot_be_read_is_a_problem_unless_a_build_is_running(work
     def overtaken(storage, wait):
         raise NewskgError("A build changed the graph while it was being read.")
 
-    monkeypatch.setattr(loader, "read_feed_graph", overtaken)
+    monkeypatch.setattr(loader, "read_model_graph", overtaken)
     with workspace.storage.lock("build"):
         assert loader.load_snapshot(workspace.storage, None, live=True).problem is None
     assert "changed the graph" in loader.load_snapshot(workspace.storage, None, live=True).problem

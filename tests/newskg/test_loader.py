@@ -11,7 +11,7 @@ from scipy import sparse
 from newsdata.errors import Unavailable
 from newsdata.settings import write_setting
 from newskg import loader
-from newskg.datasets import read_feed_graph, read_graph
+from newskg.datasets import read_graph, read_model_graph
 from newskg.live import Click
 from recommend.feed import Request, pipeline, snapshot
 from recommend.feed.words import TermCounts
@@ -85,7 +85,7 @@ def test_a_snapshot_that_takes_in_changes_equals_a_new_one(workspace, tmp_path, 
 
 def test_the_tables_give_the_graph_that_the_store_has(workspace):
     ids = workspace.articles.table()["id"]
-    readers = read_graph(workspace.storage), read_feed_graph(workspace.storage, wait=False)
+    readers = read_graph(workspace.storage), read_model_graph(workspace.storage, wait=False)
     stored, built = (GraphArrays(frames, ids) for frames in readers)
     for name in "entities", "mentions", "triples", "facts":
         assert len(getattr(stored, name))

@@ -8,19 +8,25 @@ from pathlib import Path
 import lightgbm
 import numpy as np
 import pytest
+import torch
 from scipy import sparse
 from sklearn.metrics import roc_auc_score
 
+from benchmarks import mind_arrays
 from recommend import registry
 from recommend.evaluation import evaluate
 from recommend.features import similarity
 from recommend.features.behavioural import exposure_features
 from recommend.features.plda import PldaProjection
-from recommend.features.similarity import Bags
+from recommend.features.similarity import Bags, ImpressionLists, cosine_features
+from recommend.matrices import normalize
 from recommend.models.boosted_trees import Pairs, best_tree_count, fit_trees
 from recommend.models.fusion import FusionModel
 from recommend.models.tree_scoring import BoostedTrees
-from recommend.neural.fusion import FusionConfig
+from recommend.neural.arrays import NO_ARTICLES
+from recommend.neural.batches import DeviceData
+from recommend.neural.fusion import NETWORK_FEATURES, Fusion, FusionConfig, grouped_scores
+from recommend.neural.network import score_in_batches
 from recommend.neural.settings import KnowledgeConfig
 from recommend.ragged import Ragged
 from recommend.training import train
@@ -48,6 +54,23 @@ def test_a_taste_is_trusted_more_as_reads_add_up():
     tastes = PldaProjection(np.zeros(1), np.ones((1, 1)), np.array([0.25]))
     history, shown = Ragged.of([[], [0], [0, 0, 0]]), Ragged.of([[0], [0], [0]])
     assert tastes.matches(np.ones((1, 1)), history, shown) == pytest.approx([0, 1 / 4, 1 / 2])
+
+
+def test_cosine_summaries_agree_with_each_impression_taken_alone():
+    """Short and long histories share a padded batch. Some impressions have no reads."""
+    draws = np.random.default_rng(0)
+    vectors = normalize(draws.normal(size=(30, 4))).astype(np.float32)
+    history, shown = (
+        Ragged.of([draws.integers(30, size=draws.integers(most)) for _ in range(60)])
+        for most in (12, 6)
+    )
+    found = cosine_features("x", vectors, ImpressionLists(np.arange(30), history, history, shown))
+    for place, (row, article) in enumerate(zip(shown.rows, shown.values, strict=True)):
+        read, expected = vectors[history[row]], [0] * 5
+        if len(cosines := read @ vectors[article]):
+            centre, best = normalize(read.mean(axis=0)) @ vectors[article], np.sort(cosines)
+            expected = [cosines.mean(), centre, cosines[-5:].mean(), best[-1], best[-3:].mean()]
+        assert [column[place] for column in found.values()] == pytest.approx(expected, abs=1e-4)
 
 
 @pytest.mark.parametrize("cells", [5, 1000])
@@ -157,3 +180,27 @@ def test_trees_are_scored_as_lightgbm_scores_them(leaves, least_in_leaf, monkeyp
     trees = BoostedTrees(text, np.eye(5))
     np.testing.assert_allclose(trees.added(features), booster.predict(features), atol=1e-12)
     np.testing.assert_allclose(trees.parts(features).sum(0), booster.predict(features), atol=1e-4)
+
+
+@pytest.mark.parametrize("head", [0, 1])
+def test_scores_by_groups_add_up_to_those_that_training_computes(head, monkeypatch):
+    """On simulated arrays, with random weights and the click graph's term left at zero."""
+    for name, count in {"ARTICLES": 50, "READERS": 9}.items():
+        monkeypatch.setattr(mind_arrays, name, count)
+    monkeypatch.setattr("recommend.neural.fusion.READS_AT_ONCE", 200)
+    config = FusionConfig(width=8, entity_width=4, hidden=4)
+    network = Fusion(config, torch.ones(2, 8), torch.ones(2, 4), torch.empty(0, 0), 64).eval()
+    torch.manual_seed(0)
+    for values in network.state_dict().values():
+        values.normal_(std=0.3)
+    network.heads.spread.uniform_(0.5, 2), network.clicks.output.weight.data.zero_()
+    examples = mind_arrays.simulated_examples(np.random.default_rng(0), 30, config.width)
+    examples = replace(examples, features=examples.features[:1])
+    data, news = DeviceData(NO_ARTICLES, examples, torch.device("cpu")), torch.randn(50, 12)
+    groups = torch.eye(3)[torch.arange(64 + len(NETWORK_FEATURES)) % 3]
+
+    def by_group(batch):
+        return (network.heads(network.all_features(news, batch))[head] @ groups).T
+
+    found = grouped_scores(network, news, torch.zeros(50, 8), data, head, groups)
+    np.testing.assert_allclose(found, score_in_batches(by_group, data, np.arange(30)), atol=1e-4)
