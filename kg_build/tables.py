@@ -86,6 +86,7 @@ class GraphTables:
 
 
 TABLE_NAMES = tuple(table.name for table in fields(GraphTables))
+NO_ROWS = GraphTables()
 
 
 def table_path(folder: Path, name: str) -> Path:
@@ -97,7 +98,7 @@ def scan_table(folder: Path, name: str) -> pl.LazyFrame:
     path = table_path(folder, name)
     if name not in TABLE_NAMES:
         return pl.scan_parquet(path, glob=False)
-    empty: pl.DataFrame = getattr(GraphTables(), name)
+    empty: pl.DataFrame = getattr(NO_ROWS, name)
     # In a folder that is not current, a newer build has deleted the file, and the scan must fail.
     if not path.exists() and folder == current_version(folder.parent):
         return empty.lazy()
