@@ -94,7 +94,7 @@ def measure(graph: GraphTables, copies: int) -> None:
     size, name = len(tables.articles), tables.entities.filter(id=hub)["name"].item()
     settings = GraphSettings(store="private", query_seconds=600, hub_articles=size)
     with TemporaryDirectory() as folder:
-        server = psutil.Process(private_server.start(Path(folder)).pid)
+        private_server.start(Path(folder))
         try:
             with open_store(Path(folder), settings) as store:
 
@@ -105,6 +105,8 @@ def measure(graph: GraphTables, copies: int) -> None:
                     return found + [store.named(query, entity | {"limit": 10}) for query in lists]
 
                 load(tables, store, "benchmark", "simulated")
+                # A large first load restarts the server.
+                server = psutil.Process(private_server.start(Path(folder)).pid)
                 expected = show()
                 queried = min(cpu_seconds(server, show) for _ in range(RUNS))
                 once = cpu_seconds(server, lambda: precompute_hubs(store))
