@@ -36,6 +36,7 @@ from benchmarks.copies import copy_of
 from benchmarks.kills_processes import Command, Moment
 from benchmarks.kills_serve import serve_trials
 from benchmarks.kills_states import contents, differences, differences_from_whole_build, leftovers
+from kg_build.workers.jobs import ONE_THREAD
 from newsdata.settings import write_setting
 from newskg import Workspace
 
@@ -177,7 +178,7 @@ def main() -> None:
         parser.error("--full-disk fills its file system, so give it one of under 1 GiB.")
     logging.disable()
     # Idle threads only spin on so small a workspace.
-    os.environ |= dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+    os.environ |= ONE_THREAD
     counts, failed = Counter(), Counter()
 
     with TemporaryDirectory() as folder, TemporaryDirectory(dir=options.full_disk) as place:
