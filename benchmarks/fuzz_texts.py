@@ -113,6 +113,7 @@ def values(folder: Path, data: bytes) -> None:
 
 def prose(folder: Path, data: bytes) -> None:
     """What reads an article's characters before the model does, and the marked sentences."""
+    from kg_build.mentions.components import make_doc
     from kg_build.mentions.preprocessing import RepairedText, mark_sentences, unwrap_lines
     from kg_build.quotes.marks import quotations
     from kg_build.resolution import names
@@ -122,7 +123,7 @@ def prose(folder: Path, data: bytes) -> None:
     text = unwrap_lines(repaired.text)
     assert len(text) == len(repaired.text)
     for language in ("en", "da"):
-        mark_sentences(doc := _tokenizer(language)(text))
+        mark_sentences(doc := make_doc(_pipeline(language), text, []))
         for quotation in quotations(doc):
             assert quotation.text
     for token in doc:
@@ -138,10 +139,10 @@ def prose(folder: Path, data: bytes) -> None:
 
 
 @cache
-def _tokenizer(language: str):
+def _pipeline(language: str):
     import spacy
 
-    return spacy.blank(language).tokenizer
+    return spacy.blank(language)
 
 
 def search(folder: Path, data: bytes) -> None:

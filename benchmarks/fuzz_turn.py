@@ -85,8 +85,8 @@ class Turn:
                 signal.setitimer(signal.ITIMER_PROF, 0)
         except BaseException as error:
             frames = traceback.extract_tb(error.__traceback__)
-            checks = [f for f in frames if f.filename.startswith(str(ROOT / "benchmarks"))]
-            last = ([f for f in frames if is_ours(f.filename)] or checks)[-1]
+            checks = [f for f in frames if f.filename.endswith(("_targets.py", "_texts.py"))]
+            last = ([f for f in frames if is_ours(f.filename)] or checks or frames)[-1]
             self.found(f"{type(error).__name__}-{Path(last.filename).stem}-{last.lineno}", data)
         self.executions += 1
         if (spent := time.process_time() - self.started) > self.seconds:

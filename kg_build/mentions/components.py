@@ -8,6 +8,7 @@ from typing import Any
 
 from spacy.language import Language
 from spacy.matcher import PhraseMatcher
+from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc, Span
 from spacy.util import filter_spans
 
@@ -21,7 +22,7 @@ from kg_build.mentions.labels import (
     ontonotes_label,
 )
 from kg_build.mentions.missed_spans import add_repeated_spans, find_missed_spans
-from kg_build.mentions.preprocessing import mark_sentences, unwrap_lines
+from kg_build.mentions.preprocessing import break_long_runs, mark_sentences, unwrap_lines
 from kg_build.mentions.shared_names import settle_shared_names
 from kg_build.mentions.spans import NameSpan
 from kg_build.mentions.trim_spans import filter_non_names, trim_span
@@ -37,7 +38,8 @@ _ENTITIES = ["doc.ents", "token.ent_iob", "token.ent_type"]
 
 def make_doc(nlp: Language, text: str, annotations: list[dict[str, Any]]) -> Doc:
     """A Doc to pass to `nlp`, with the publisher's annotations: start, end, qid, label, type."""
-    doc = nlp.make_doc(text)
+    # Scripts without spaces have tokenizers of their own.
+    doc = nlp.make_doc(break_long_runs(text) if isinstance(nlp.tokenizer, Tokenizer) else text)
     if annotations:
         doc.user_data[ANNOTATIONS] = annotations
     return doc

@@ -44,6 +44,7 @@ FULL_LINE = 0.85
 _BLOCK = re.compile(r"^ *+\S.*+(?:\n *+\S.*+)+", re.MULTILINE)
 _ODD_SPACE = re.compile(r"[^\S\n ]")
 _LINE_END = re.compile("\r(?!\n)|[\f\v\x85\u2028\u2029]")
+_LONG_RUN = re.compile(r"(?<!\S)\S{500,}")
 _BULLET = re.compile(r"[-*•–]\s|\d{1,2}[.)]\s")
 
 # A text with less than one sentence end in this many tokens is taken for a transcript. The parser
@@ -113,6 +114,15 @@ def _repaired(found: re.Match[str]) -> str:
         before, after = (side if side.isalpha() and side.isascii() else "." for side in sides)
         text = fix_encoding(before + text + after)[1:-1]
     return _INVISIBLE.sub("", text)
+
+
+def break_long_runs(text: str) -> str:
+    """Put a space in place of every 500th character of a run without spaces, such as a line of `=`.
+
+    spaCy takes one sign at a time off a word's ends, and searches all the rest each time. For
+    100,000 signs that would take many minutes.
+    """
+    return _LONG_RUN.sub(lambda run: re.sub("(.{499}).", r"\1 ", run[0]), text)
 
 
 def unwrap_lines(text: str) -> str:

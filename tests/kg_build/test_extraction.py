@@ -8,6 +8,7 @@ import pytest
 from spacy.language import Language
 
 from kg_build import parse_cache, parsing
+from kg_build.mentions.components import make_doc
 from kg_build.parsing import is_foreign
 from kg_build.rules import Rules
 from kg_build.tables import MENTIONS, STATED
@@ -86,6 +87,11 @@ def test_a_very_long_article_is_read_in_pieces(
     assert whole.facts.height == 3
     assert pieces.facts.equals(whole.facts)
     assert pieces.mentions.select(MENTIONS.names()).equals(whole.mentions.select(MENTIONS.names()))
+
+
+def test_a_long_run_of_signs_is_broken_and_keeps_the_offsets_after_it(nlp: Language) -> None:
+    doc = make_doc(nlp, f"{'!' * 1_100} {LIVES}", [])
+    assert doc.text == f"{'!' * 499} {'!' * 499} {'!' * 100} {LIVES}"
 
 
 def test_only_new_texts_are_parsed_and_each_once(again: Extract) -> None:
