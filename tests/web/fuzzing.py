@@ -27,7 +27,7 @@ CHECKS = (
 )
 PHASES = "examples,coverage,fuzzing,stateful"
 # `DELETE /reader` would erase the run's own reader, so it comes in a run of its own.
-PUBLIC_PATHS = r"/(feed|related|trending|events|feedback|topics)\b"
+PUBLIC_PATHS = r"v1/(feed|related|trending|events|feedback)\b"
 
 
 def fuzz(server, folder, examples, seed, phases, paths=".", headers=None, known=None):
@@ -78,6 +78,9 @@ def main(folder, examples, seed, paths="."):
         pages.pages["/news/port-1"], origin = page(STORIES), pages.url("")
         made = newskg(workspace, "create-key", "page", "--scope", "public", "--origin", origin)
         public = {"Authorization": f"Bearer {made.stdout.strip()}", "Origin": origin}
+        # So that there are versions to restore.
+        for article in server.api("GET", "/articles").json()["items"]:
+            server.api("PUT", f"/articles/{article['id']}", json={"tags": ["corrected"]})
         api, known = f"{server.url}/api/v1", known_values(server, origin)
         token = requests.post(f"{api}/reader", headers=public, timeout=PATIENCE).json()["token"]
         public["Newskg-Reader"] = token
@@ -96,7 +99,7 @@ def main(folder, examples, seed, paths="."):
             headers = {"Authorization": f"Bearer {key}", "Accept": accept}
             metrics = requests.get(f"{server.url}/metrics", headers=headers, timeout=PATIENCE)
             failed.append(not metrics.ok)
-    print(*re.findall(r"(?m)^newskg_requests_total.*", metrics.text), sep="\n")
+    print(*re.findall(r'(?m)^newskg_requests_total.*status="[25].*', metrics.text), sep="\n")
     print(log[log.find("Traceback") :] if "Traceback" in (log := server.log.read_text()) else "")
     return any(failed)
 

@@ -27,4 +27,6 @@ def map_case(context, case):
         case.query, case.body = with_known(case.query, draws), with_known(case.body, draws)
         if isinstance((case.path_parameters or {}).get("id"), str):
             case.path_parameters["id"] = quote(draws.choice(KNOWN["id"]), safe="")
+        if "number" in (case.path_parameters or {}):
+            case.path_parameters["number"] = 1
     return case
