@@ -60,18 +60,19 @@ class Clients:
 
     def publish(self) -> None:
         own, number, chance = self._stored("article"), next(self._numbers), self._draws.random()
-        section = {"category": f"live-section-{number}"}
+        # The graph has an article's URL, so it shows which correction was built.
+        link = {"url": f"https://gazette.example/live-{number}"}
         if own and chance < 0.3 and self.with_removals:
             self._write(("article", own[0]), None, "DELETE", f"/articles/{own[0]}")
         elif own and chance < 0.75:
             name = self._draws.choice(own)
-            self._write(("article", name), section["category"], "PUT", f"/articles/{name}", section)
+            self._write(("article", name), link["url"], "PUT", f"/articles/{name}", link)
         else:
             _, title, body = self._draws.choice(self._stories)
             # A text that the parse cache has needs no spaCy, which takes seconds to load.
             body += f" Norvik hired {number} welders in Oslo." * self.with_new_texts
-            fields = {"id": f"live-{number}", "title": title, "body": body} | section
-            self._write(("article", fields["id"]), section["category"], "POST", "/articles", fields)
+            fields = {"id": f"live-{number}", "title": title, "body": body} | link
+            self._write(("article", fields["id"]), link["url"], "POST", "/articles", fields)
 
     def steer(self) -> None:
         """A rule is told from the others by the year in which it ends."""
@@ -88,10 +89,10 @@ class Clients:
         rules = self.call("GET", "/rules").json()["items"]
         events = self._workspace.storage.catalogue.events.since().drop_nulls("article_id")
         clicks = events.group_by("user_id").agg("article_id")
-        articles = self._workspace.articles.table().select("id", "category")
+        articles = self._workspace.articles.table().select("id", "url")
         found = {("rule", rule["ends_at"][:4]): rule["action"] for rule in rules}
         found |= {("clicks", reader): tuple(sorted(read)) for reader, read in clicks.rows()}
-        found |= {("article", name): section for name, section in articles.rows()}
+        found |= {("article", name): url for name, url in articles.rows()}
         faults = [
             f"{thing} is {found.get(thing)}, not in {values}"
             for thing, values in self._possible.items()
@@ -189,9 +190,9 @@ def _faults_after_restart(server: Command, workspace: Workspace, clients: Client
     feed = clients.call("GET", "/feed?user_id=simulated-reader-2-of")
     if not (feed.ok and feed.json()["items"]):
         faults.append(f"the feed is {feed.status_code} {feed.text[:200]}")
-    query = {"query": "MATCH (a:Article) RETURN a.id AS id, a.category AS category"}
+    query = {"query": "MATCH (a:Article) RETURN a.id AS id, a.url AS url"}
     in_graph = clients.call("POST", "/cypher", query)
-    stored = workspace.articles.table().select("id", "category").sort("id").to_dicts()
+    stored = workspace.articles.table().select("id", "url").sort("id").to_dicts()
     if not in_graph.ok or sorted(in_graph.json()["rows"], key=lambda row: row["id"]) != stored:
         faults.append(f"the graph has other articles than the catalogue: {in_graph.text[:200]}")
     # The server may still be writing its caches.
