@@ -26,7 +26,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from itertools import islice, pairwise
+from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -183,27 +183,31 @@ def main() -> None:
 
     with TemporaryDirectory() as folder, TemporaryDirectory(dir=options.full_disk) as place:
         Command.outputs = Path(folder)
-        base, trial = Path(folder, "base"), Path(place, "trial")
+        base = Path(folder, "base")
         commands, plans, start = prepare(options.workspace, base), {}, base
         last = max((STEPS.index(step) for step in steps if step in commands), default=-1)
         for step in STEPS[: last + 1]:
             plans[step] = plan(step, commands[step], start)
             start = start.with_name(f"after-{step}")
+        runs = {}
         for step in steps:
-            draws = random.Random(f"{step} {options.seed}")
+            draws, trial = random.Random(f"{step} {options.seed}"), Path(place, step)
             if step == "serve":
-                results = serve_trials(base, trial, draws, options.times)
+                runs[step] = serve_trials(base, trial, draws, options.times)
             else:
-                results = islice(
-                    trials(plans[step], trial, draws, options.full_disk), options.times
-                )
-            for done, faults in results:
-                counts[step] += 1
-                print(f"{step} {counts[step]}, {done}: {'; '.join(faults) or 'ok'}", flush=True)
-                if faults:
-                    failed[step] += 1
-                    kept = Path("failed-kills", f"{step}-{options.seed}-{counts[step]}")
-                    shutil.copytree(trial, kept, dirs_exist_ok=True)
+                runs[step] = trials(plans[step], trial, draws, options.full_disk)
+        # The commands take turns, so that a run that is stopped early has tried them all.
+        order = [step for step in steps if step != "serve"] * options.times
+        for step in order + ["serve"] * options.times * ("serve" in steps):
+            done, faults = next(runs[step])
+            counts[step] += 1
+            print(f"{step} {counts[step]}, {done}: {'; '.join(faults) or 'ok'}", flush=True)
+            if faults:
+                failed[step] += 1
+                kept = Path("failed-kills", f"{step}-{options.seed}-{counts[step]}")
+                shutil.copytree(Path(place, step), kept, dirs_exist_ok=True)
+        for run in runs.values():
+            run.close()
     print(json.dumps({"trials": dict(counts), "with_a_fault": dict(failed)}))
     sys.exit(bool(failed))
 

@@ -3,7 +3,9 @@
 Nothing here may run a polars query: that starts threads, which a forked process would wait for.
 """
 
+import atexit
 import gc
+import os
 from importlib import import_module
 from pathlib import Path
 from unittest.mock import patch
@@ -35,5 +37,7 @@ jobs.load_pipeline = lambda *_: ENGLISH
 # Often enough that a training of seconds has something to go on from.
 checkpoints.SECONDS_APART = 0.1
 gc.freeze()
+# Otherwise unloading these libraries takes seconds, and one of them prints warnings.
+atexit.register(os._exit, 0)
 threads = {file.read_text().strip() for file in Path("/proc/self/task").glob("*/comm")}
 assert "polars-0" not in threads, "A module runs a polars query when it is imported."
