@@ -10,6 +10,7 @@ from pathlib import Path
 from typer import Context
 
 from newskg.cli.app import workspace_of
+from newskg.cli.graph_output import print_events
 from newskg.cli.output import OutputFormat, print_evaluation, print_feed, say, show
 
 NEXT_STEPS = """
@@ -48,17 +49,20 @@ def demo(context: Context) -> None:
     built = workspace.graph.build()
     say(f"{built.entities:,} entities, {built.mentions:,} mentions and {built.facts:,} facts.")
 
-    say("\n2. A question in Cypher: who leads what?\n")
+    say("\n2. What happened to the insurer HIH?\n")
+    print_events(workspace.graph.events("HIH", kind="bankruptcy"))
+
+    say("\n3. A question in Cypher: who leads what?\n")
     say(textwrap.indent(LEADERS_QUERY, "    ") + "\n")
     show(workspace.graph.query(LEADERS_QUERY), OutputFormat.table)
 
-    say(f"\n3. Training fusion on {READERS} simulated readers\n")
+    say(f"\n4. Training fusion on {READERS} simulated readers\n")
     say("No real person made these clicks, so the figures show only that the model learns.")
     reader = simulate_readers(workspace, now)
     workspace.models.train("fusion")
     print_evaluation(workspace.models.evaluate("fusion", "popular"), brief=True)
 
-    say(f"\n4. The feed of the reader {reader}\n")
+    say(f"\n5. The feed of the reader {reader}\n")
     print_feed(workspace.feed.recommend(reader, k=5, model="fusion"))
 
     # After `make demo`, the program is in a virtual environment that is not on the PATH.

@@ -17,6 +17,7 @@ def test_the_demo_runs_the_whole_chain_and_its_next_steps_work(demo_once, run, t
     folder, outcome = demo_once
     assert outcome.status == 0, outcome.err
     shutil.copytree(folder / "workspace", tmp_path / "workspace")
+    assert re.search(r"Bankruptcy of HIH: happened .*\n +> .*HIH", outcome.out)
     assert re.search(r"Ariel Sharon +Israel", outcome.out)
     assert "300 real news stories" in outcome.out
     assert "simulated readers" in outcome.out
