@@ -1,6 +1,6 @@
 """Time every feature through each interface that has it, on a small and a large workspace.
 
-    python -m benchmarks.interfaces WORKSPACE [--sizes 250 20000] [--output benchmarks/interfaces.md]
+    python -m benchmarks.interfaces WORKSPACE [--sizes 250 20000] [--output FILE]
 
 Both are made from the built WORKSPACE by `benchmarks.simulated_newsroom`. Questions are about the
 two people that most articles mention, which is the worst case.
