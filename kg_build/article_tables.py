@@ -157,9 +157,8 @@ def write_changed_co_occurrences(
 
 def of_articles(table: pl.LazyFrame, ids: pl.Series) -> pl.LazyFrame:
     """The rows of a range of articles. A table that is sorted by article is read only there."""
-    return table.filter(
-        _ARTICLE.is_between(*(pl.lit(end, pl.String) for end in (ids.min(), ids.max())))
-    )
+    first, last = (pl.lit(end, pl.String) for end in (ids.min(), ids.max()))
+    return table.filter(_ARTICLE.is_between(first, last))
 
 
 @contextmanager

@@ -179,9 +179,9 @@ def _parsed(run: ExtractionRun) -> Parsed:
 def _stories(
     folder: TableFolder, nodes: pl.DataFrame, reports: pl.DataFrame, scratch: Path
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    terms = [folder.scan(name) for name in (article_tables.WORDS, "mentions")]
+    words, mentions = folder.scan(article_tables.WORDS), folder.scan("mentions")
     parts = (
-        (ids, *(of_articles(table, ids).collect() for table in terms))
+        (ids, of_articles(words, ids).collect(), of_articles(mentions, ids).collect())
         for ids in _in_parts(nodes["id"])
     )
     return find_stories(nodes, parts, reports, PartitionedTable(scratch))
