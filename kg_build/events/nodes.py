@@ -72,7 +72,7 @@ def _without_poorer_copies(reports: pl.DataFrame) -> pl.DataFrame:
 
 
 def _with_event_ids(reports: pl.DataFrame, memo: Memo) -> pl.DataFrame:
-    # The last four columns decide the order of the reports.
+    # What clustering reads, and what decides the order of the reports.
     read = *(name for name in Row._fields if name != "published"), "published_at"
     rows = reports.select(*read, "field", "position", "id", block=BLOCK)
     named = memo.by_group("events", rows, "block", _event_ids)
@@ -85,7 +85,7 @@ def _event_ids(reports: pl.DataFrame) -> pl.DataFrame:
     firsts = reports.unique("cluster", keep="first").select("cluster", "id")
     ids = [blake2b(first.encode(), digest_size=8).hexdigest() for first in firsts["id"]]
     named = firsts.select("cluster", event_id=pl.Series(ids, dtype=pl.String))
-    return reports.join(named, on="cluster").select("block", "id", "event_id").unique()
+    return reports.join(named, on="cluster").select("block", "id", "event_id")
 
 
 def _completed(reports: pl.DataFrame) -> pl.DataFrame:

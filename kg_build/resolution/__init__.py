@@ -21,6 +21,7 @@ The commonest joins, and where each is decided:
     a goalkeeper and a banker with one name       namesakes.conflict
 
 The steps share `names` (comparing spellings), `type_votes` (the evidence for a type), `clusters`
-(the data structure), `occupations` (fields of work) and `context` (the other names of an article,
-as evidence). docs/entities.md gives the rules and their limits for users.
+and `cluster_table` (the data structures), `occupations` (fields of work), `context` (the other
+names of an article, as evidence) and `units` (repeating only the decisions that may have changed).
+docs/entities.md gives the rules and their limits for users.
 """
