@@ -96,7 +96,8 @@ class _BlockAttention(torch.autograd.Function):
     def forward(ctx: Any, projected: Tensor, rows: Tensor, blocks: list[tuple[int, int]]) -> Tensor:
         """[rows, heads, (query, key, value), head width] -> [items, heads * head width]"""
         _, heads, _, width = ctx.shape = projected.shape
-        ctx.sizes, saved = [count * length for count, length in blocks], []
+        ctx.sizes = [count * length for count, length in blocks]
+        saved: list[Tensor] = []
         attended = projected.new_empty(len(rows), heads * width)
         parts = zip(blocks, rows.split(ctx.sizes), attended.split(ctx.sizes), strict=True)
         for (count, length), own, output in parts:

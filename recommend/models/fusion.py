@@ -9,7 +9,6 @@ import json
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from functools import partial
-from operator import call
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -113,7 +112,8 @@ class FusionModel(Model):
         shares = np.array_split(articles, min(torch.get_num_threads(), len(steps)))
         jobs: list[Callable[[], object]] = [partial(self._news.add, corpus, s) for s in shares]
         jobs += [partial(self.inputs.log_features, question.take(steps[0][:1]))]
-        parallel_map(call, [*jobs, partial(self.inputs.terms.add, corpus, articles)])
+        jobs += [partial(self.inputs.terms.add, corpus, articles)]
+        parallel_map(lambda job: job(), jobs)
         scores = np.empty(len(shown.values))
         parts = parallel_map(lambda rows: self._score(question.take(rows)), steps)
         scores[shown.places(np.concatenate(steps))] = np.concatenate(parts)
