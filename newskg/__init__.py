@@ -1,6 +1,7 @@
 """News articles in; a knowledge graph, Cypher and an explained feed out."""
 
 import os
+import warnings
 from typing import TYPE_CHECKING
 
 from newskg._packages import prefer_own_packages
@@ -10,6 +11,8 @@ prefer_own_packages()
 # build needs the cores too, that made training twenty times slower. torch reads this as it loads.
 if "OMP_WAIT_POLICY" not in os.environ:
     os.environ.setdefault("GOMP_SPINCOUNT", "1000")
+# In a notebook, importing torch or spaCy warns about progress bars that newskg never shows.
+warnings.filterwarnings("ignore", message="IProgress not found")
 
 from newsdata.errors import Conflict, NewskgError  # noqa: E402
 

@@ -182,10 +182,9 @@ class PropertyGraph:
         """Nodes and edges get only tensors, as loaders and transforms fail on lists of text."""
         import torch
 
-        # The import warns about torch.jit.script and, in a notebook, about progress bars that
-        # newskg never shows. Neither warning needs any action from a user.
+        # The import warns about torch.jit.script, which needs no action from a user.
         with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", message=".*torch.jit.script|IProgress not found")
+            warnings.filterwarnings("ignore", message=".*torch.jit.script")
             from torch_geometric.data import HeteroData
 
         data = HeteroData()

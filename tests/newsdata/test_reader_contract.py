@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import sys
 import zipfile
 from dataclasses import replace
@@ -107,6 +108,8 @@ def test_an_empty_file_or_an_error_page_gets_one_message(saved, name):
 
 WORDS = st.text(st.sampled_from("aZé中ß0\"',;|\\<>&=%#*-."), min_size=1, max_size=6)
 PHRASES = st.lists(WORDS, min_size=1, max_size=4).map(lambda words: f"A {' '.join(words)} Z")
+# What looks like a character reference or a tag is read as one.
+PHRASES = PHRASES.filter(lambda text: not re.search(r"&#?\w+;|<\w+ \S+=", text))
 TIMES = st.datetimes(datetime(1996, 1, 1), datetime(2025, 1, 1), timezones=st.just(UTC))
 
 

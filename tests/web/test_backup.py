@@ -85,7 +85,7 @@ def test_a_version_that_is_replaced_during_the_backup_is_not_taken_in_part(
 ):
     tables, link = own.storage.graph_tables, backup.os.link
     first = current_version(tables)
-    files = sorted(path.name for path in first.iterdir())
+    files = sorted(path.name for path in first.glob("[!.]*"))
 
     def link_and_replace(source, target):
         link(source, target)
