@@ -36,16 +36,16 @@ from recommend.feed.related import related
 from recommend.feed.snapshot import NOTHING, FeedContext
 from recommend.feed.topics import Topic, Topics
 
-# Threads that work on feeds at once. More would only take turns at the interpreter's lock.
-AT_ONCE = 2
-
 
 class LiveFeed:
     def __init__(self, storage: WorkspaceStorage, shared: Shared, tasks: BackgroundTasks) -> None:
         self._storage, self._tasks = storage, tasks
         self._recorder, self._clicks = shared.recorder, shared.clicks
         self._catalogue, self._refresher = storage.catalogue, tasks.refresher
-        self._removals, self._turn = Removals(self._catalogue), threading.Semaphore(AT_ONCE)
+        self._removals = Removals(self._catalogue)
+        # Two threads that rank at once pass the interpreter's lock back and forth, which takes a
+        # third more time for each feed.
+        self._turn = threading.Lock()
         self._steering = SteeringSource(self._catalogue)
 
     @classmethod
