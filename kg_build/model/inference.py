@@ -42,8 +42,8 @@ class PairOutputs(NamedTuple):
 
 def trained_network(words: Tensor, weights: Path = WEIGHTS) -> Network:
     """On the CPU, in float32. `words` are the pretrained word embeddings."""
-    # The layers' random initial values would only be overwritten.
-    with torch.device("meta"):
+    # Not on the meta device: its first use imports torch's compiler, which takes seconds.
+    with torch.random.fork_rng(devices=[]):
         network = Network(words)
     tensors = {name: tensor.float() for name, tensor in load_file(weights).items()}
     network.load_state_dict(tensors, assign=True)
