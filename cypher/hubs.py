@@ -3,7 +3,7 @@
 To find the first rows about an entity, a query reads all of its articles. So after a load,
 `kg_build.hubs` saves each hub's totals, and the keys of the nodes that come first. For a hub, the
 opening of a shipped query is replaced by one that starts from those. The rest of the query still
-filters, orders and fills in the rows.
+filters, orders and fills in the rows. The lists of all events and all stories are saved likewise.
 
 The files hold ids, numbers and times, and no text. They lie in the load's manifest, which the next
 load deletes.
@@ -30,7 +30,10 @@ KEPT_FROM = {
     "timeline": "WHERE m._digest",
     "events": "WITH DISTINCT e",
     "quotes": "WITH DISTINCT q",
+    "stories": "WITH a\n",
 }
+# In place of a hub's id, for the queries that are given no entity.
+WHOLE_GRAPH = ""
 SAVED_ROWS = 200
 PAGING = {"limit", "skip"}
 TIME_TAG = "$time"
@@ -74,13 +77,13 @@ class HubShortcuts:
         ], values | saved
 
     def _saved(self, query: NamedQuery, values: Mapping[str, Any]) -> dict[str, Any] | None:
-        if not (self._version and query.name in KEPT_FROM and values["entity"]):
+        if not (self._version and query.name in KEPT_FROM):
             return None
         unfiltered = query.bind({"entity": values["entity"]})
         if any(values[name] != unfiltered[name] for name in unfiltered.keys() - PAGING):
             return None
         try:
-            text = self._file(values["entity"]).read_bytes()
+            text = self._file(values["entity"] or WHOLE_GRAPH).read_bytes()
             return json.loads(text, object_hook=_with_times).get(query.name)
         except (OSError, ValueError):
             return None

@@ -10,12 +10,15 @@ import numpy as np
 import polars as pl
 
 from cypher import GraphStore, hubs
-from cypher.hubs import HubShortcuts, Shortcuts
+from cypher.hubs import WHOLE_GRAPH, HubShortcuts, Shortcuts
 from cypher.loading import describing
 from kg_build.table_changes import Tables, loaded_tables
 from newsdata import progress
 from newsdata.graph_schema import HAS_OFFICE_AS_OBJECT
 from newsdata.ontology import OPEN_RELATION
+
+# Only so many of the largest entities are precomputed, because every build does it again.
+MOST_HUBS = 200
 
 
 def precompute_hubs(store: GraphStore) -> None:
@@ -32,15 +35,33 @@ def precompute_hubs(store: GraphStore) -> None:
         entities = tables["entities"].select("id").collect()
         entities = entities.with_columns(notes["entities"]["articles"]).with_row_index("number")
         saved = HubShortcuts(store.manifest_folder, state)
-        large = entities.filter(pl.col("articles") >= least)["id"]
-        if missing := [hub for hub in large if not saved.has(hub)]:
+        if not saved.has(WHOLE_GRAPH):
+            saved.save(WHOLE_GRAPH, _whole_graph(tables))
+        large = entities.filter(pl.col("articles") >= least).top_k(MOST_HUBS, by=["articles", "id"])
+        if missing := [hub for hub in large["id"] if not saved.has(hub)]:
             with progress.task("Precomputing the largest entities"):
                 for hub, shortcuts in _shortcuts(tables, entities, missing).items():
                     saved.save(hub, shortcuts)
 
 
+def _whole_graph(tables: Tables) -> Shortcuts:
+    events = tables["events"].select("id", "date", "support", hub=pl.lit(WHOLE_GRAPH)).collect()
+    sizes = tables["articles"].group_by(id="story").agg(size=pl.len().cast(pl.Int64))
+    stories = tables["stories"].select("id", hub=pl.lit(WHOLE_GRAPH)).join(sizes, on="id").collect()
+    first = {
+        "events": _first_events(tables, _dates(tables), events),
+        "stories": _first(stories, "Story:" + pl.col("id"), -pl.col("size"), "id"),
+    }
+    return {query: {"first": rows.get(WHOLE_GRAPH, [])} for query, rows in first.items()}
+
+
+def _dates(tables: Tables) -> pl.DataFrame:
+    return tables["articles"].select("dated_at", "published_at", article_id="id").collect()
+
+
 def _shortcuts(tables: Tables, entities: pl.DataFrame, ids: list[str]) -> dict[str, Shortcuts]:
-    articles = tables["articles"].select("dated_at", "published_at", article_id="id").collect()
+    articles, parties = _dates(tables), ["actor_id", "target_id", "place_id"]
+    events = _of_hubs(tables["events"], ids, parties, "id", "date", "support").unique(["hub", "id"])
     mentions = _of_hubs(tables["mentions"], ids, ["entity_id"], "article_id", "count", "salience")
     mentions = mentions.join(articles, on="article_id")
     quotes = _of_hubs(tables["quotes"], ids, ["speaker_id"], "id", "article_id", "start")
@@ -51,7 +72,7 @@ def _shortcuts(tables: Tables, entities: pl.DataFrame, ids: list[str]) -> dict[s
     first = {
         "timeline": _first(mentions, "Article:" + article, -dated, -pl.col("salience"), article),
         "quotes": _first(quotes, "Quote:" + pl.col("id"), -dated, article, "start", "id"),
-        "events": _first_events(tables, articles, ids),
+        "events": _first_events(tables, articles, events),
         "co_occurring": _first(ties, tie, -pl.col("npmi"), -pl.col("sentences"), "id"),
     }
     found: dict[str, Shortcuts] = {
@@ -104,9 +125,9 @@ def _relations(tables: Tables, ids: list[str]) -> pl.DataFrame:
     return rows.group_by("hub").agg(types=types, least_support=first.min(), size=pl.len())
 
 
-def _first_events(tables: Tables, articles: pl.DataFrame, ids: list[str]) -> dict[str, list[Any]]:
-    parties = ["actor_id", "target_id", "place_id"]
-    events = _of_hubs(tables["events"], ids, parties, "id", "date", "support").unique(["hub", "id"])
+def _first_events(
+    tables: Tables, articles: pl.DataFrame, events: pl.DataFrame
+) -> dict[str, list[Any]]:
     reports = tables["reports"].select("article_id", id="event_id")
     reported = (
         reports.filter(pl.col("id").is_in(events["id"].implode()))

@@ -71,7 +71,7 @@ class GraphSettings(Section):
     """A query that returns more rows is refused."""
     query_megabytes: int = Field(default=1024, ge=64)
     """A query that takes more memory is stopped."""
-    hub_articles: int = Field(default=10_000, ge=1)
+    hub_articles: int = Field(default=2_000, ge=1)
     """For an entity in this many articles or more, `build` precomputes what `entity` shows."""
     builder_minutes: float = Field(default=240, ge=0)
     """How long after its last build a server keeps spaCy and Java loaded for the next."""

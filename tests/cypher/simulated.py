@@ -38,7 +38,7 @@ def simulated_graph(numbers: range) -> GraphTables:
             status = pick.choice(["planned", "happened"])
             reports.append(own | {"event_id": f"n{pick.randrange(30)}", "status": status})
 
-    events = []
+    events, stories = [], [numbers.start % 3, (numbers.start + 1) % 3]
     for id in sorted({report["event_id"] for report in reports}):
         pick, own = random.Random(id), [one for one in reports if one["event_id"] == id]
         parties = {f"{role}_id": pick.choice(ENTITIES[:3]) for role in ("actor", "target", "place")}
@@ -64,5 +64,5 @@ def simulated_graph(numbers: range) -> GraphTables:
         events=frame(schema.EVENTS, events),
         reports=frame(schema.REPORTS, reports),
         quotes=frame(schema.QUOTES, quotes),
-        stories=frame(schema.STORIES, [{"id": f"s{numbers.start % 3}", "title": "A story"}]),
+        stories=frame(schema.STORIES, [{"id": f"s{n}", "title": "A story"} for n in stories]),
     )

@@ -42,11 +42,14 @@ def test_every_page_and_filter_gives_the_rows_that_the_store_has(store, monkeypa
             for name, values in CASES:
                 rows = store.named(name, {"entity": hub} | values)
                 yield hub, name, values, rows.columns, list(rows)
+        for name in "events", "stories", "quotes":
+            for values in *PAGES, {"limit": 2, "skip": 1}, {"since": "2024-03-02"}:
+                yield name, values, list(store.named(name, values))
 
     monkeypatch.setattr(hubs, "SAVED_ROWS", saved_rows)
     before, expected = len(saved_files(store)), list(answers())
     precompute_hubs(store)
-    assert len(saved_files(store)) >= before + 2
+    assert len(saved_files(store)) >= before + 3
     assert list(answers()) == expected
 
 

@@ -30,7 +30,7 @@ class Record(NamedTuple):
 
 # A failing test prints the line to paste here.
 EXTRACTOR = Record("3", "b1b5549729")
-BUILD = Record("3-3", "955bd91f61")
+BUILD = Record("3-3", "4f47830015")
 
 PACKAGE = Path(kg_build.__file__).parent
 EXTRACTOR_PATHS = (
