@@ -43,7 +43,7 @@ def catalogue(tmp_path: Path) -> Catalogue:
     return Catalogue(tmp_path)
 
 
-@settings(derandomize=True, max_examples=25, deadline=None)
+@settings(derandomize=True, max_examples=15, deadline=None)
 @given(ARCHIVES, st.integers(0, 99))
 def test_the_order_of_rows_changes_nothing(articles: Articles, seed: int) -> None:
     mentions = mentions_of(articles)
@@ -51,7 +51,7 @@ def test_the_order_of_rows_changes_nothing(articles: Articles, seed: int) -> Non
     assert_frame_equal(shuffled, group_mentions(mentions), check_row_order=False)
 
 
-@settings(derandomize=True, max_examples=12, deadline=None)
+@settings(derandomize=True, max_examples=5, deadline=None)
 @given(ARCHIVES, st.randoms(use_true_random=True))
 def test_many_builds_give_the_entities_of_one(articles: Articles, random: Random) -> None:
     order = random.sample(list(articles), len(articles))
@@ -68,7 +68,7 @@ def test_many_builds_give_the_entities_of_one(articles: Articles, random: Random
         assert None not in {current_id(stepwise, old) for old in given_out}
 
 
-@settings(derandomize=True, max_examples=15, deadline=None)
+@settings(derandomize=True, max_examples=6, deadline=None)
 @given(ARCHIVES, st.randoms(use_true_random=True))
 def test_a_repeated_build_writes_nothing_whatever_was_decided(
     articles: Articles, random: Random

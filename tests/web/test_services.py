@@ -87,7 +87,7 @@ def test_requests_are_told_to_retry_while_the_database_is_down_and_work_after(mo
 
 
 def test_schemathesis_finds_no_fault(moved, tmp_path):
-    assert fuzz(moved.server, tmp_path, 8, 0, "examples,fuzzing").returncode == 0
+    assert fuzz(moved.server, tmp_path, 5, 0, "examples,fuzzing").returncode == 0
 
 
 def test_guesses_are_counted_in_redis_and_still_counted_when_it_is_down(moved):

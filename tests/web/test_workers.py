@@ -5,12 +5,14 @@ All tests share one server, and the last one kills it.
 
 import shutil
 import stat
+import time
 from contextlib import suppress
 from pathlib import Path
 from types import SimpleNamespace
 
 import psutil
 import pytest
+import requests
 from prometheus_client.parser import text_string_to_metric_families
 
 from newsdata.errors import NewskgError
@@ -63,17 +65,26 @@ class Client(Browser):
 
 
 def connect(server, paused):
-    """While one worker is paused, the other must take the connection."""
-    client = Client(server.url)
-    client.headers["Authorization"] = f"Bearer {server.key}"
-    paused.suspend()
-    try:
-        while paused.status() != psutil.STATUS_STOPPED:
-            pass
-        assert client.open("/healthz").ok
-    finally:
-        paused.resume()
-    return client
+    """While one worker is paused, the other must take the connection.
+
+    The paused one may hold a lock that the other needs, so it runs on between the tries.
+    """
+    deadline = time.monotonic() + PATIENCE
+    while time.monotonic() < deadline:
+        client = Client(server.url)
+        client.headers["Authorization"] = f"Bearer {server.key}"
+        paused.suspend()
+        try:
+            while paused.status() != psutil.STATUS_STOPPED:
+                pass
+            assert client.get(f"{server.url}/healthz", timeout=3).ok
+            return client
+        except requests.Timeout:
+            client.close()
+        finally:
+            paused.resume()
+        time.sleep(0.5)
+    pytest.fail("The other worker does not answer.")
 
 
 @pytest.fixture
