@@ -51,15 +51,21 @@ def test_a_mistyped_workspace_is_named_and_not_made(tmp_path):
     assert not (tmp_path / "typo").exists()
 
 
-def test_slow_queries_keep_no_feed_waiting(served, key, api, workspace, monkeypatch):
+def block(graph, method, monkeypatch):
+    """Make the method wait. Returns a semaphore that each call releases, and the event to set."""
     arrived, released = threading.Semaphore(0), threading.Event()
 
-    def search(*_, **__):
+    def wait(*_, **__):
         arrived.release()
         released.wait()
         return []
 
-    monkeypatch.setattr(workspace.graph, "search", search)
+    monkeypatch.setattr(graph, method, wait)
+    return arrived, released
+
+
+def test_slow_queries_keep_no_feed_waiting(served, key, api, workspace, monkeypatch):
+    arrived, released = block(workspace.graph, "search", monkeypatch)
     url, headers = f"{served}/api/v1/entities?q=a", {"Authorization": f"Bearer {key}"}
     with ThreadPoolExecutor(THREADS) as pool:
         try:
@@ -74,14 +80,7 @@ def test_slow_queries_keep_no_feed_waiting(served, key, api, workspace, monkeypa
 def test_queries_queue_apart_from_the_site_and_are_refused_past_a_limit(
     served, key, api, workspace, monkeypatch
 ):
-    arrived, released = threading.Semaphore(0), threading.Event()
-
-    def path(*_, **__):
-        arrived.release()
-        released.wait()
-        return []
-
-    monkeypatch.setattr(workspace.graph, "path", path)
+    arrived, released = block(workspace.graph, "path", monkeypatch)
     url, headers = f"{served}/api/v1/paths?from=a&to=b", {"Authorization": f"Bearer {key}"}
     # Six are answered at a time, and 64 wait.
     with ThreadPoolExecutor(71) as pool:
